@@ -1,0 +1,57 @@
+"""Column-level lineage for Polars and SQL pipelines.
+
+Importing the package registers `LazyFrame.lineage`. Everything else loads when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lineagekit.frames.reader import from_explain, from_polars
+    from lineagekit.model.diagnostics import Diagnostic
+    from lineagekit.model.document import LineageDocument
+    from lineagekit.model.errors import LineageError
+    from lineagekit.model.graph import LineageGraph
+    from lineagekit.model.traversal import Hop, Node
+    from lineagekit.project.loading import from_project
+    from lineagekit.project.steps import dataset
+    from lineagekit.runtime.tracing import trace
+    from lineagekit.sql.reader import from_sql
+
+__all__ = [
+    "Diagnostic",
+    "Hop",
+    "LineageDocument",
+    "LineageError",
+    "LineageGraph",
+    "Node",
+    "dataset",
+    "from_explain",
+    "from_polars",
+    "from_project",
+    "from_sql",
+    "trace",
+]
+
+_HOMES = {
+    "Diagnostic": "model.diagnostics",
+    "Hop": "model.traversal",
+    "LineageDocument": "model.document",
+    "LineageError": "model.errors",
+    "LineageGraph": "model.graph",
+    "Node": "model.traversal",
+    "dataset": "project.steps",
+    "from_explain": "frames.reader",
+    "from_polars": "frames.reader",
+    "from_project": "project.loading",
+    "from_sql": "sql.reader",
+    "trace": "runtime.tracing",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lineagekit' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"lineagekit.{_HOMES[name]}"), name)
+        return globals()[name]

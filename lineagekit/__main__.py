@@ -1,0 +1,3 @@
+from lineagekit.cli.app import main
+
+main()

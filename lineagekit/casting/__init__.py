@@ -1,0 +1,1 @@
+"""Making a frame conform to a schema."""

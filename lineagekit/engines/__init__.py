@@ -1,0 +1,1 @@
+"""Compiling a rule or a cast to Polars expressions or to SQL, and running it."""

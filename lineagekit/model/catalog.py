@@ -1,0 +1,231 @@
+"""Every dataset that a build knows by name, with the columns it has at this point of the build."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from lineagekit.model.datasets import DatasetKind, Project
+from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.names import (
+    CatalogName,
+    Part,
+    TableName,
+    file_name,
+    is_file,
+    is_location,
+    spell_name,
+    split_name,
+    table_of_uri,
+    without_secrets,
+)
+from lineagekit.model.types import DataType
+
+
+class Field(NamedTuple):
+    """A column of a stored dataset. `key` is as in `Part`. One named `*` says that there are more."""
+
+    name: str
+    type: DataType | None = None
+    type_guessed: bool = False
+    key: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One dataset. Readers set `kind` and `fields` as statements create and alter it."""
+
+    name: str
+    """Its name in the document."""
+    kind: DatasetKind
+    table: TableName = ()
+    """Its name, completed with the project's defaults; empty for a file or an unnamed frame."""
+    fields: Sequence[Field] | None = None
+    uri: str | None = None
+    aliases: set[str] = field(default_factory=set)
+    declared: bool = False
+    """A schema, a contract or a step defines it; it is not merely mentioned by a query."""
+    ambiguous_between: tuple[str, ...] = ()
+
+    def ambiguity(self, file: str | None, line: int | None) -> Doubt | None:
+        """The doubt to attach to what is read from a short name that several tables end with."""
+        if not self.ambiguous_between:
+            return None
+        message = (
+            f"`{self.name}` could be {' or '.join(self.ambiguous_between)}, so it is kept apart. "
+            "Write the longer name, or set `schema` in lineagekit.toml."
+        )
+        return Doubt("inferred", Diagnostic("warning", "ambiguous-table", message, file, line))
+
+
+class Catalog:
+    """Turns each spelling of a name into one `Entry`."""
+
+    def __init__(self, project: Project | None = None, root: Path | None = None) -> None:
+        self.project = project or Project()
+        self.root = root
+        self._defaults = (self.project.service, self.project.database, self.project.schema)
+        self._entries: dict[str, Entry] = {}
+        self._tables: dict[str, list[tuple[TableName, Entry]]] = {}
+        self._files: dict[str, Entry] = {}
+        self._temporaries: dict[tuple[str, str | None], Entry] = {}
+        self._scripts_by_temporary: dict[str, set[str | None]] = {}
+        self._waiting: dict[str, list[tuple[str, Callable[[str], Sequence[Field]]]]] = {}
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries.values())
+
+    def __getitem__(self, name: str) -> Entry:
+        """The entry with this name in the document."""
+        return self._entries[name]
+
+    def add_schemas(self, names: Iterable[str], load: Callable[[str], Sequence[Field]]) -> None:
+        """Make tables known. `load(name)` runs only for those that are used, so a big schema is cheap."""
+        for name in names:
+            if is_location(name):
+                self.named(name).fields = load(name)
+            else:
+                last = split_name(name)[-1].text if name[-1:] in '"`]' else name.rpartition(".")[2]
+                self._waiting.setdefault(last.lower(), []).append((name, load))
+
+    def find(self, name: TableName) -> Entry | None:
+        """The entry that `name` means, if any yet: that very table, else the only one that ends so."""
+        full = self._completed(name)
+        if same := self._same(full):
+            return same
+        longer = self._longer(full)
+        return longer[0] if len(longer) == 1 else None
+
+    def table(self, name: TableName) -> Entry:
+        """The entry for a table that is read or changed. A short name matches as in `find`."""
+        if found := self.find(name):
+            return found
+        full = self._completed(name)
+        candidates = tuple(sorted(entry.name for entry in self._longer(full)))
+        entry = self._add_table(full)
+        entry.ambiguous_between = candidates
+        return entry
+
+    def declare(self, name: TableName) -> Entry:
+        """The entry for a table that is defined here. `orders` is never taken for `raw.orders`."""
+        full = self._completed(name)
+        entry = self._same(full) or self._add_table(full)
+        entry.declared, entry.ambiguous_between = True, ()
+        return entry
+
+    def at(self, uri: str) -> Entry:
+        """The entry for a path or a URI."""
+        key = self._location_key(uri)
+        if key not in self._files:
+            if is_file(uri):
+                entry = self._add(Entry(key if key not in self._entries else f"./{key}", "file"))
+            else:
+                entry = self.declare(table_of_uri(uri))
+            self.tie_uri(uri, entry)
+        return self._files[key]
+
+    def named(self, text: str, *, declare: bool = False) -> Entry:
+        """The entry for a name that a user gave outside SQL: a table's name, a path or a URI."""
+        if is_location(text):
+            return self.at(text)
+        return self.declare(split_name(text)) if declare else self.table(split_name(text))
+
+    def frame(self, name: str) -> Entry:
+        """The entry for an in-memory frame that has only a made-up name."""
+        return self._entries.get(name) or self._add(Entry(name, "frame"))
+
+    def expect_temporary(self, name: TableName, script: str | None) -> None:
+        """Note ahead of time that `script` makes this temporary table, so that clashes are named alike."""
+        self._scripts_by_temporary.setdefault(spell_name(name).lower(), set()).add(script)
+
+    def temporary(self, name: TableName, script: str | None) -> Entry:
+        """The entry for a table that is private to `script`."""
+        written = spell_name(name)
+        key = written.lower(), script
+        if key not in self._temporaries:
+            self.expect_temporary(name, script)
+            clashes = len(self._scripts_by_temporary[key[0]]) > 1 or self._same(self._completed(name))
+            label = f"{written}@{script or 'script'}" if clashes or written in self._entries else written
+            self._temporaries[key] = self._add(Entry(label, "temporary", declared=True))
+        return self._temporaries[key]
+
+    def tie_uri(self, uri: str, entry: Entry) -> None:
+        """Make a path or URI one more spelling of `entry`."""
+        key = self._location_key(uri)
+        self._files[key] = entry
+        entry.uri = entry.uri or key
+
+    def tie_alias(self, alias: str, entry: Entry) -> None:
+        """Make a name, path or URI one more spelling of `entry`."""
+        if is_location(alias):
+            self._files[self._location_key(alias)] = entry
+            entry.aliases.add(self._location_key(alias))
+        else:
+            name = self._completed(split_name(alias))
+            self._bucket(name).insert(0, (name, entry))
+            entry.aliases.add(alias)
+
+    def catalog_name(self, entry: Entry) -> CatalogName | None:
+        if not entry.table:
+            return None
+        written = [None, None, None, *(part.text for part in entry.table[:-1])][-3:]
+        service, database, schema = (
+            own or default for own, default in zip(written, self._defaults, strict=True)
+        )
+        return CatalogName(service, database, schema, entry.table[-1].text)
+
+    def _location_key(self, uri: str) -> str:
+        return file_name(uri, self.root) if is_file(uri) else without_secrets(uri)
+
+    def _completed(self, name: TableName) -> TableName:
+        while len(name) < 4 and (default := self._defaults[3 - len(name)]):
+            name = (Part(default), *name)
+        return name
+
+    def _shortened(self, name: TableName) -> TableName:
+        while 1 < len(name) <= 4 and name[0].text.lower() == (self._defaults[4 - len(name)] or "").lower():
+            name = name[1:]
+        return name
+
+    def _bucket(self, name: TableName) -> list[tuple[TableName, Entry]]:
+        """Every spelling whose last part is like `name`'s."""
+        last = name[-1].text.lower()
+        bucket = self._tables.setdefault(last, [])
+        for text, load in self._waiting.pop(last, ()):
+            full = self._completed(split_name(text))
+            twins = (entry for spelt, entry in bucket if [p.text for p in spelt] == [p.text for p in full])
+            entry = next(twins, None) or self._add_table(full)
+            entry.declared, entry.fields = True, load(text)
+        return bucket
+
+    def _same(self, name: TableName) -> Entry | None:
+        matches = [
+            (spelt, entry)
+            for spelt, entry in self._bucket(name)
+            if len(spelt) == len(name) and all(map(Part.matches, spelt, name))
+        ]
+        if len(matches) > 1:
+            matches.sort(key=lambda match: spell_name(match[0]) != spell_name(name))
+        return matches[0][1] if matches else None
+
+    def _longer(self, name: TableName) -> list[Entry]:
+        found = (
+            entry
+            for spelt, entry in self._bucket(name)
+            if entry.declared and len(spelt) > len(name) and all(map(Part.matches, spelt[-len(name) :], name))
+        )
+        return list(dict.fromkeys(found))
+
+    def _add_table(self, name: TableName) -> Entry:
+        short = self._shortened(name)
+        label = spell_name(short)
+        if label in self._entries:
+            # In Snowflake `"orders"` is not `orders`, yet both need a name.
+            label = ".".join(f'"{part.text}"' for part in short)
+        entry = self._add(Entry(label, "table", name))
+        self._tables.setdefault(name[-1].text.lower(), []).append((name, entry))
+        return entry
+
+    def _add(self, entry: Entry) -> Entry:
+        self._entries[entry.name] = entry
+        return entry

@@ -1,0 +1,130 @@
+"""The records that a graph holds and a document stores."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lineagekit.model.contracts import ContractTerms
+from lineagekit.model.diagnostics import Confidence
+from lineagekit.model.inputs import Input, RowInput
+from lineagekit.model.names import CatalogName
+from lineagekit.model.results import CheckResult
+from lineagekit.model.rules import Rule
+from lineagekit.model.types import DataType
+
+DatasetKind = Literal["table", "view", "temporary", "file", "frame"]
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    """The project's name, and the defaults that complete its tables' names."""
+
+    name: str = "default"
+    service: str | None = None
+    database: str | None = None
+    schema: str | None = None
+    dialect: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """A tag on a column. `origins` holds the `dataset.column`s it flowed from; none where it is declared."""
+
+    name: str
+    origins: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Column:
+    """A column of a stored dataset. Its inputs are one hop away."""
+
+    name: str
+    type: DataType | None = None
+    type_guessed: bool = False
+    confidence: Confidence = "exact"
+    declared: bool = False
+    """The user stated the inputs; they were not read from code."""
+    inputs: tuple[Input, ...] = ()
+    expression: str | None = None
+    """What last computed it, a line for each branch or statement; null for a plain copy."""
+    file: str | None = None
+    line: int | None = None
+    fingerprint: str | None = None
+    """A hash of its logic; null where no step writes it."""
+    description: str | None = None
+    description_from: str | None = None
+    """The `dataset.column` that the description was inherited from."""
+    tags: tuple[Tag, ...] = ()
+    rules: tuple[str, ...] = ()
+    """The names of the dataset's rules that read it."""
+
+    @property
+    def certainty(self) -> str:
+        """The word to show a reader: the confidence, or `declared`."""
+        return "declared" if self.declared else self.confidence
+
+
+@dataclass(slots=True)
+class Dataset:
+    name: str
+    kind: DatasetKind = "table"
+    uri: str | None = None
+    catalog_name: CatalogName | None = None
+    """Null for what no catalog knows: a file, a temporary table, an unnamed frame."""
+    aliases: tuple[str, ...] = ()
+    file: str | None = None
+    line: int | None = None
+    upstream: tuple[str, ...] = ()
+    """Every dataset that it reads, with or without a column edge."""
+    columns: list[Column] = field(default_factory=list)
+    columns_complete: bool = True
+    """False where only the columns that some step reads or writes are known."""
+    row_inputs: tuple[RowInput, ...] = ()
+    row_confidence: Confidence = "exact"
+    row_fingerprint: str | None = None
+    """A hash of its filters, joins, groupings and sorts; null where no step writes it."""
+    description: str | None = None
+    owner: str | None = None
+    tags: tuple[str, ...] = ()
+    contract: ContractTerms | None = None
+    rules: tuple[Rule, ...] = ()
+    """Every rule on it, its contract's included."""
+    results: tuple[CheckResult, ...] = ()
+
+    @property
+    def is_source(self) -> bool:
+        return self.row_fingerprint is None
+
+    def column(self, name: str) -> Column | None:
+        """The column with this name, else the only one that has it in another case."""
+        alike = [column for column in self.columns if column.name.lower() == name.lower()]
+        return alike[0] if len(alike) == 1 else next((c for c in alike if c.name == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One SQL statement, Polars function or traced write."""
+
+    language: Literal["sql", "polars", "python"]
+    file: str | None = None
+    line: int | None = None
+    name: str | None = None
+    """The function, procedure or dbt model that it is, or is part of."""
+    sql: str | None = None
+    dialect: str | None = None
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+
+    def sort_key(self) -> tuple[str, int, tuple[str, ...]]:
+        return self.file or "", self.line or 0, self.writes
+
+
+@dataclass(frozen=True, slots=True)
+class Exposure:
+    """A dashboard, model or application outside the project that reads its datasets."""
+
+    name: str
+    kind: str | None = None
+    owner: str | None = None
+    url: str | None = None
+    description: str | None = None
+    reads: tuple[str, ...] = ()

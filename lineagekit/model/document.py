@@ -1,0 +1,87 @@
+"""The saved form of a graph: all that any exporter, `diff` or the service needs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
+
+from lineagekit.model.datasets import Dataset, Exposure, Project, Step
+from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
+from lineagekit.model.errors import LineageError
+from lineagekit.model.files import read_text, write_text
+
+DOCUMENT_LIMIT_MB = 2048
+
+
+class LineageDocument(BaseModel):
+    """Column-level lineage, as stored in `lineage.json`."""
+
+    format_version: Literal[1]
+    project: Project = Project()
+    datasets: list[Dataset]
+    steps: list[Step] = []
+    exposures: list[Exposure] = []
+    diagnostics: list[Diagnostic] = []
+
+    @model_validator(mode="after")
+    def _edges_lead_to_datasets(self) -> Self:
+        names = Counter(dataset.name for dataset in self.datasets)
+        for dataset in self.datasets:
+            if names[dataset.name] > 1:
+                raise ValueError(f"the dataset `{dataset.name}` is listed twice")
+            read = {edge.dataset for column in dataset.columns for edge in column.inputs}
+            read.update(dataset.upstream, (edge.dataset for edge in dataset.row_inputs))
+            if missing := [name for name in read if name not in names]:
+                raise ValueError(f"`{dataset.name}` reads `{min(missing)}`, which is not listed")
+            dataset.upstream = tuple(sorted(read))
+        return self
+
+    @classmethod
+    def load(cls, path: str | Path) -> "LineageDocument":
+        """Read a saved `lineage.json`."""
+        return parse_document(read_text(Path(path), limit_mb=DOCUMENT_LIMIT_MB), str(path))
+
+    def save(self, path: str | Path) -> None:
+        """Write `lineage.json`, atomically, with the same bytes on every run."""
+        write_text(Path(path), json_pieces(self))
+
+
+def parse_document(text: str | bytes, origin: str) -> LineageDocument:
+    """The document in `text`, or a `LineageError` that names `origin`."""
+    try:
+        return LineageDocument.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors(include_url=False)[0]
+        if first["loc"] == ("format_version",) and isinstance(first["input"], int):
+            cause = (
+                f"has format version {first['input']}, which this release cannot read. Upgrade lineagekit."
+            )
+        else:
+            where = ".".join(map(str, first["loc"]))
+            problem = f"{where}: {first['msg']}" if where else first["msg"]
+            cause = f"is not a lineage document ({problem}). Write it again with `lineagekit build`."
+        raise LineageError(f"{origin} {cause}") from error
+
+
+_DATASET = TypeAdapter(Dataset)
+_EMPTY_DATASETS = '\n  "datasets": []'
+
+
+def json_pieces(document: LineageDocument) -> Iterator[str]:
+    """The document as JSON, a dataset at a time, so that a large one is never in memory twice."""
+    frame = document.model_copy(update={"datasets": []}).model_dump_json(indent=2)
+    before, _, after = frame.partition(_EMPTY_DATASETS)
+    yield before + _EMPTY_DATASETS[:-1]
+    for position, dataset in enumerate(document.datasets):
+        text = "\n" + _DATASET.dump_json(dataset, indent=2).decode()
+        yield ("," if position else "") + text.replace("\n", "\n    ")
+    yield ("\n  ]" if document.datasets else "]") + after + "\n"
+
+
+def count_confidences(document: LineageDocument) -> dict[Confidence, int]:
+    """How many of the columns that steps write are exact, inferred and unknown."""
+    written = (dataset for dataset in document.datasets if not dataset.is_source)
+    counts = Counter(column.confidence for dataset in written for column in dataset.columns)
+    return {confidence: counts[confidence] for confidence in CONFIDENCES}

@@ -1,0 +1,45 @@
+"""Reading users' text files, and writing ours so that nobody sees half of one."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lineagekit.model.errors import LineageError
+
+MEGABYTE = 1 << 20
+
+
+def read_text(path: Path, *, limit_mb: int, shown_as: str | None = None) -> str:
+    """The text of a UTF-8 file, with or without a BOM, with `\\n` line ends."""
+    name = shown_as or str(path)
+    try:
+        if path.stat().st_size > limit_mb * MEGABYTE:
+            raise LineageError(f"{name} is over the limit of {limit_mb} MB. Split it into smaller files.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise LineageError(f"{name} is not UTF-8 text (see line {line}). Save it as UTF-8.") from error
+    except OSError as error:
+        raise LineageError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path beside `path`, which takes its place only if the block ends well."""
+    scratch = path.with_name(f".lineagekit-{os.urandom(6).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise LineageError(f"{path} cannot be written: {error.strerror}. Choose another path.") from error
+
+
+def write_text(path: Path, text: str | Iterable[str]) -> None:
+    """Write `text`, whole or in pieces, atomically."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.writelines([text] if isinstance(text, str) else text)

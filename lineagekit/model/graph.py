@@ -1,0 +1,104 @@
+"""The lineage graph: datasets, columns, and the steps that connect them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lineagekit.model.datasets import Dataset, Exposure, Project, Step
+from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.lookup import find_node
+from lineagekit.model.merging import merge_datasets
+from lineagekit.model.traversal import Direction, Hop, Node, Walk, network_of, walk
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class LineageGraph:
+    """Column-level lineage. Cycles are legal: an incremental model reads itself."""
+
+    def __init__(
+        self,
+        datasets: Iterable[Dataset] = (),
+        *,
+        steps: Iterable[Step] = (),
+        diagnostics: Iterable[Diagnostic] = (),
+        exposures: Iterable[Exposure] = (),
+        project: Project | None = None,
+    ) -> None:
+        self.datasets = {dataset.name: dataset for dataset in datasets}
+        self.steps = list(steps)
+        self.diagnostics = sorted(set(diagnostics), key=Diagnostic.sort_key)
+        self.exposures = list(exposures)
+        self.project = project or Project()
+
+    @classmethod
+    def from_document(cls, document: LineageDocument) -> "LineageGraph":
+        return cls(
+            document.datasets,
+            steps=document.steps,
+            diagnostics=document.diagnostics,
+            exposures=document.exposures,
+            project=document.project,
+        )
+
+    def to_document(self) -> LineageDocument:
+        return LineageDocument.model_construct(
+            format_version=1,
+            project=self.project,
+            datasets=[self.datasets[name] for name in sorted(self.datasets)],
+            steps=sorted(dict.fromkeys(self.steps), key=Step.sort_key),
+            exposures=sorted(set(self.exposures), key=lambda exposure: (exposure.name, exposure.reads)),
+            diagnostics=sorted(set(self.diagnostics), key=Diagnostic.sort_key),
+        )
+
+    def to_networkx(self) -> "nx.MultiDiGraph[Node]":
+        """A new networkx graph of `Node`s, each with its `record`.
+
+        Edges have `kind`, `side` and `confidence`, as in `Hop`; a dataset `contains` its columns.
+        """
+        return network_of(self.datasets.values())
+
+    def merge(self, *others: "LineageGraph") -> "LineageGraph":
+        """A new graph with all of this one and of `others`. Datasets of one name become one."""
+        graphs = (self, *others)
+        return LineageGraph(
+            merge_datasets(dataset for graph in graphs for dataset in graph.datasets.values()),
+            steps=[step for graph in graphs for step in graph.steps],
+            diagnostics=[diagnostic for graph in graphs for diagnostic in graph.diagnostics],
+            exposures=[exposure for graph in graphs for exposure in graph.exposures],
+            project=self.project,
+        )
+
+    def find(self, name: str) -> Node:
+        """The dataset or column that `NAME[.COLUMN]` means. Raises `LineageError` with the nearest name."""
+        return Node(*find_node(self.datasets, name))
+
+    def upstream(self, name: str | Node, *, rows: bool = False, depth: int | None = None) -> list[Node]:
+        """The columns that a column is made from, or the datasets that a dataset reads; nearest first.
+
+        With `rows`, also the columns that decide its rows.
+        """
+        return self._walk(name, "upstream", rows, depth).nodes
+
+    def downstream(self, name: str | Node, *, rows: bool = False, depth: int | None = None) -> list[Node]:
+        """The columns that are made from a column, or the datasets that read a dataset; nearest first.
+
+        With `rows`, also every column of the datasets whose rows it decides.
+        """
+        return self._walk(name, "downstream", rows, depth).nodes
+
+    def hops(
+        self, name: str | Node, direction: Direction, *, rows: bool = False, depth: int | None = None
+    ) -> list[Hop]:
+        """Every edge that `upstream` or `downstream` follows, once, nearest first."""
+        return self._walk(name, direction, rows, depth).hops
+
+    def _walk(self, name: str | Node, direction: Direction, rows: bool, depth: int | None) -> Walk:
+        start = self.find(name) if isinstance(name, str) else name
+        return walk(self._network, start, direction, rows, depth)
+
+    @cached_property
+    def _network(self) -> "nx.MultiDiGraph[Node]":
+        return self.to_networkx()

@@ -1,0 +1,53 @@
+"""Finding the dataset or column that a person typed."""
+
+from collections.abc import Mapping
+
+from lineagekit.model.datasets import Dataset
+from lineagekit.model.diagnostics import did_you_mean
+from lineagekit.model.errors import LineageError
+
+
+def find_dataset(datasets: Mapping[str, Dataset], name: str) -> Dataset | None:
+    """The dataset with this name, label, URI or catalog name in any case, else the one that ends with it."""
+    if name in datasets:
+        return datasets[name]
+    wanted = name.lower().removeprefix("./")
+    spellings = [(dataset, _spellings(dataset)) for dataset in datasets.values()]
+    found = [dataset for dataset, spelt in spellings if wanted in spelt]
+    found = found or [dataset for dataset, spelt in spellings if _ends_with(dataset, spelt, wanted)]
+    if len(found) > 1:
+        names = " or ".join(sorted(dataset.name for dataset in found))
+        raise LineageError(f"`{name}` could be {names}. Give the longer name.")
+    return found[0] if found else None
+
+
+def find_node(datasets: Mapping[str, Dataset], name: str) -> tuple[str, str | None]:
+    """The dataset and column that `NAME[.COLUMN]` means, trying the longest dataset name first."""
+    cuts = [position for position in range(len(name), 0, -1) if name[position : position + 1] in ("", ".")]
+    lacking: tuple[Dataset, str] | None = None
+    # Exact names come first because they need no search through every dataset.
+    for cut in sorted(cuts, key=lambda cut: name[:cut] not in datasets):
+        if dataset := find_dataset(datasets, name[:cut]):
+            if cut == len(name):
+                return dataset.name, None
+            if column := dataset.column(name[cut + 1 :]):
+                return dataset.name, column.name
+            lacking = lacking or (dataset, name[cut + 1 :])
+    if lacking:
+        dataset, missing = lacking
+        names = [column.name for column in dataset.columns]
+        hint = did_you_mean(missing, names) or f" It has: {', '.join(names[:30])}."
+        raise LineageError(f"{dataset.name} has no column `{missing}`.{hint}")
+    hint = did_you_mean(name.rpartition(".")[0], datasets) if name.count(".") > 1 else ""
+    hint = hint or did_you_mean(name, datasets) or " `lineagekit extract` lists the datasets."
+    raise LineageError(f"No dataset is called `{name}`.{hint}")
+
+
+def _spellings(dataset: Dataset) -> list[str]:
+    names = (dataset.name, *dataset.aliases, dataset.uri, dataset.catalog_name and str(dataset.catalog_name))
+    return [name.lower() for name in names if name]
+
+
+def _ends_with(dataset: Dataset, spellings: list[str], wanted: str) -> bool:
+    separator = "/" if dataset.kind == "file" else "."
+    return any(name.endswith(separator + wanted) for name in spellings if ("/" in name) == (separator == "/"))

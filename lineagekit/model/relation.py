@@ -1,0 +1,62 @@
+"""An intermediate result: named values in order, and what decides its rows."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from lineagekit.model.catalog import Entry
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.inputs import STAR
+from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of, source_rows, source_value
+
+JoinType = Literal["inner", "left", "right", "full", "cross", "semi", "anti"]
+
+
+class Relation(NamedTuple):
+    """Names may repeat, as in SQL. A column named `*` stands for those that cannot be listed."""
+
+    columns: Sequence[tuple[str, Value]]
+    rows: Rows = NO_ROWS
+
+
+def source_relation(entry: Entry) -> Relation:
+    """All that is known of a stored dataset's columns."""
+    if entry.fields is None:
+        return Relation([(STAR, source_value(entry.name, STAR))], source_rows(entry.name))
+    columns = [(f.name, source_value(entry.name, f.name, f.type, f.type_guessed)) for f in entry.fields]
+    return Relation(columns, source_rows(entry.name))
+
+
+def unreadable(names: Sequence[str] | None, datasets: Sequence[str], doubt: Doubt, logic: str) -> Relation:
+    """The result of a step that could not be read, of which only the upstream `datasets` are known."""
+    value = Value(logic=logic, doubts=frozenset([doubt]))
+    rows = Rows(datasets=frozenset(datasets), doubts=frozenset([doubt]), logic=logic)
+    return Relation([(name, value) for name in names or [STAR]], rows)
+
+
+def combined_rows(operation: str, parts: Sequence[Rows]) -> Rows:
+    """The rows of a join or a union of `parts`, before any key is compared."""
+    return Rows(
+        frozenset().union(*(part.inputs for part in parts)),
+        frozenset().union(*(part.datasets for part in parts)),
+        frozenset().union(*(part.doubts for part in parts)),
+        logic_of(operation, [part.logic for part in parts]),
+    )
+
+
+def merged_key(how: JoinType, left: Value, right: Value) -> Value:
+    """The one column that `USING`, or a coalescing Polars join, makes of two keys."""
+    if how == "full":
+        return one_of("merged key", [left.from_side("left"), right.from_side("right")])
+    return right.from_side("right") if how == "right" else left.from_side("left")
+
+
+def union_by_name(branches: Sequence[Relation]) -> Relation:
+    """Every column of every branch, in order of first appearance."""
+    found: dict[str, list[Value]] = {}
+    places: dict[str, list[int]] = {}
+    for place, branch in enumerate(branches):
+        for name, value in branch.columns:
+            found.setdefault(name, []).append(value)
+            places.setdefault(name, []).append(place)
+    columns = [(name, one_of(f"union {places[name]}", values)) for name, values in found.items()]
+    return Relation(columns, combined_rows("union", [branch.rows for branch in branches]))

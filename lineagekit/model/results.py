@@ -1,0 +1,52 @@
+"""The outcomes of rules, and the file in which `check` saves them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from lineagekit.model.rules import Action
+
+Status = Literal["PASS", "FAIL", "ERROR"]
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    """The outcome of the rule called `name`."""
+
+    name: str
+    kind: str
+    columns: tuple[str, ...]
+    severity: Action
+    status: Status
+    message: str = ""
+    observed: JsonValue = None
+    expected: JsonValue = None
+    rows_count: int | None = None
+    fails_count: int | None = None
+    null_count: int | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.status == "ERROR" or (self.status == "FAIL" and self.severity == "fail")
+
+
+class DatasetResults(BaseModel):
+    dataset: str
+    results: list[CheckResult] = []
+    not_run: dict[str, str] = {}
+    """For each rule that did not run, the reason."""
+
+
+class CheckRun(BaseModel):
+    """One run of `lineagekit check`: what `--results` reads, and what the service records."""
+
+    format_version: Literal[1] = 1
+    project: str
+    started_at: datetime
+    datasets: list[DatasetResults] = []
+
+    @property
+    def ok(self) -> bool:
+        return not any(result.blocks for dataset in self.datasets for result in dataset.results)

@@ -1,0 +1,150 @@
+"""What is known of one column, and of the rows, of an intermediate result.
+
+Both readers compute with these values, so the rules for kinds, sides and structs are written once.
+
+`logic` describes a computation for `diff`: operations, literals and source columns, never aliases
+or formatting. Equal logic means equal results. It is hashed as soon as it grows long.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.inputs import Input, Kind, RowInput, RowKind, Side, kind_after
+from lineagekit.model.types import DataType
+
+_LONGEST_LOGIC = 160
+_MOST_EXPRESSIONS = 8
+
+
+def fingerprint(logic: str) -> str:
+    return blake2b(logic.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+def logic_of(operation: str, operands: Iterable[str]) -> str:
+    logic = f"{operation}({','.join(operands)})"
+    return logic if len(logic) <= _LONGEST_LOGIC else fingerprint(logic)
+
+
+class Rows(NamedTuple):
+    """What decides the rows of a result, and every dataset that it reads, even by `COUNT(*)` alone."""
+
+    inputs: frozenset[RowInput] = frozenset()
+    datasets: frozenset[str] = frozenset()
+    doubts: frozenset[Doubt] = frozenset()
+    logic: str = ""
+
+    def including(self, other: "Rows") -> "Rows":
+        """These rows, with the inputs, datasets and doubts of `other`. The logic stays as it is."""
+        if other is NO_ROWS or other is self:
+            return self
+        return Rows(
+            self.inputs | other.inputs, self.datasets | other.datasets, self.doubts | other.doubts, self.logic
+        )
+
+    def decided_by(self, kind: RowKind, values: Sequence["Value"], operation: str = "") -> "Rows":
+        """The rows after a filter, join, grouping or sort on `values`. `operation` holds its options."""
+        inputs, datasets, doubts = set(self.inputs), set(self.datasets), set(self.doubts)
+        for value in values:
+            inputs.update([RowInput(edge[0], edge[1], kind) for edge in value.inputs], value.rows.inputs)
+            datasets.update(value.rows.datasets)
+            doubts.update(value.doubts, value.rows.doubts)
+        logic = logic_of(f"{kind} {operation}", [self.logic, *[value.logic for value in values]])
+        return Rows(frozenset(inputs), frozenset(datasets), frozenset(doubts), logic)
+
+    def after(self, operation: str) -> "Rows":
+        """The rows after a step that reads no column, such as `LIMIT 10`."""
+        return self._replace(logic=logic_of(operation, [self.logic]))
+
+
+NO_ROWS = Rows()
+
+
+class Value(NamedTuple):
+    """One column of an intermediate result."""
+
+    inputs: frozenset[Input] = frozenset()
+    logic: str = ""
+    type: DataType | None = None
+    type_guessed: bool = False
+    expression: str | None = None
+    """The text of the last step that computed it; None for a source column that was only passed on."""
+    line: int | None = None
+    doubts: frozenset[Doubt] = frozenset()
+    rows: Rows = NO_ROWS
+    """Row inputs that count only if this value is used, such as the `WHERE` of a scalar subquery."""
+    fields: Mapping[str, "Value"] | None = None
+    """The members of a struct that the query itself built. `inputs` holds theirs too."""
+
+    def used_as(self, kind: Kind) -> "Value":
+        """The same value, its inputs and its members' now playing the part `kind`."""
+        if kind == "identity":
+            return self
+        inputs = frozenset([Input(e[0], e[1], kind_after(e[2], kind), e[3]) for e in self.inputs])
+        fields = self.fields and {name: member.used_as(kind) for name, member in self.fields.items()}
+        return self._replace(inputs=inputs, fields=fields)
+
+    def from_side(self, side: Side) -> "Value":
+        """The same value, having passed through a join."""
+        inputs = frozenset([Input(edge[0], edge[1], edge[2], side) for edge in self.inputs])
+        fields = self.fields and {name: member.from_side(side) for name, member in self.fields.items()}
+        return self._replace(inputs=inputs, fields=fields)
+
+    def doubted(self, doubt: Doubt) -> "Value":
+        fields = self.fields and {name: member.doubted(doubt) for name, member in self.fields.items()}
+        return self._replace(doubts=self.doubts | {doubt}, fields=fields)
+
+    def member(self, name: str) -> "Value":
+        """A struct's member: followed if the query built the struct, else the whole column transformed."""
+        if self.fields and name in self.fields:
+            return self.fields[name]
+        type_ = self.type.members.get(name) if self.type else None
+        whole = computed(f"member {name!r}", [("transformation", self)])
+        return whole._replace(type=type_, type_guessed=self.type_guessed and type_ is not None)
+
+
+def source_rows(dataset: str) -> Rows:
+    return Rows(datasets=frozenset([dataset]), logic=repr(dataset))
+
+
+def source_value(dataset: str, column: str, type_: DataType | None = None, guessed: bool = False) -> Value:
+    return Value(frozenset([Input(dataset, column, "identity")]), f"{dataset!r}.{column!r}", type_, guessed)
+
+
+def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
+    """The result of `operation`, which names a function with its options, or a literal."""
+    inputs: set[Input] = set()
+    doubts: frozenset[Doubt] = frozenset()
+    rows = NO_ROWS
+    for kind, value in operands:
+        inputs.update([Input(e[0], e[1], kind_after(e[2], kind), e[3]) for e in value.inputs])
+        if value.doubts:
+            doubts |= value.doubts
+        rows = rows.including(value.rows)
+    logic = logic_of(operation, [value.logic for _, value in operands])
+    return Value(frozenset(inputs), logic, doubts=doubts, rows=rows)
+
+
+def struct_of(members: Mapping[str, Value]) -> Value:
+    whole = computed(f"struct {list(members)!r}", [("transformation", value) for value in members.values()])
+    return whole._replace(fields=members)
+
+
+def one_of(operation: str, branches: Sequence[Value], beside: Sequence[tuple[Kind, Value]] = ()) -> Value:
+    """A value taken from any of `branches`: a union, a merged key, a `CASE`.
+
+    `beside` holds what chooses between them. Structs are still followed member by member.
+    """
+    merged = computed(operation, [*(("identity", branch) for branch in branches), *beside])
+    names = dict.fromkeys(name for branch in branches for name in branch.fields or ())
+    fields = {name: one_of(operation, [branch.member(name) for branch in branches], beside) for name in names}
+    typed = [branch for branch in branches if branch.type and branch.type.family != "null"]
+    texts = dict.fromkeys(text for branch in branches for text in (branch.expression or "").splitlines())
+    return merged._replace(
+        type=typed[0].type if typed else None,
+        type_guessed=any(branch.type_guessed or branch.type != typed[0].type for branch in typed),
+        expression="\n".join(list(texts)[:_MOST_EXPRESSIONS]) or None,
+        line=next((branch.line for branch in branches if branch.line), None),
+        fields=fields or None,
+    )

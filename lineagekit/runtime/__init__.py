@@ -1,0 +1,1 @@
+"""What runs users' code, or joins many parts."""
