@@ -1,0 +1,37 @@
+"""Keeping users' text as text in Markdown and Mermaid."""
+
+import re
+
+_LINE_BREAKS = re.compile(r"\s*[\r\n\x0b\x0c\x85\u2028\u2029]\s*")
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= )")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
+_MERMAID_UNSAFE = re.compile(r"[^\w ./,+=?!-]")
+
+
+def one_line(text: str) -> str:
+    return _LINE_BREAKS.sub(" ", text)
+
+
+def markdown_text(text: str) -> str:
+    """`text` for a paragraph, heading, link label or table cell. An `@name` in it notifies nobody."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(text).strip()).translate(_ENTITIES)
+
+
+def markdown_code(text: str) -> str:
+    """`text` as inline code that is safe in a table cell, and anywhere else."""
+    text = one_line(text)
+    if "|" in text or "`" in text or "<" in text:
+        # In a code span no spelling of a pipe is right both inside and outside a table.
+        return f"<code>{markdown_text(text)}</code>"
+    return f"`{text}`" if text.strip() else ""
+
+
+def markdown_block(text: str, language: str = "") -> str:
+    """`text` as a fenced block that nothing in it can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def mermaid_text(text: str) -> str:
+    """`text` for a quoted Mermaid label."""
+    return _MERMAID_UNSAFE.sub(lambda found: f"#{ord(found[0])};", one_line(text)) or " "
