@@ -1,9 +1,15 @@
 """A data contract as data: what the document keeps of it."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import JsonValue
 
 from lineagekit.model.rules import Rule
 from lineagekit.model.types import ANY, DataType
+
+ELEMENT = "[]"
+"""The name of a list's one member."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +23,28 @@ class ContractField:
     tags: tuple[str, ...] = ()
     masks: tuple[str, ...] = ()
     """Tags that stop here instead of flowing on, because the column masks what they mark."""
+    id: str | None = None
+    """What stays the same when it is renamed."""
+    physical_type: DataType | None = None
+    """How it is stored, such as `decimal(10, 2)` for a `number`. Data is not held to it."""
+    format: str | None = None
+    """The Java pattern, such as `dd/MM/yyyy`, in which text spells a date or a time."""
+    timezone: str | None = None
+    """The zone of a timestamp that states none."""
+    default: JsonValue = None
+    members: tuple["ContractField", ...] = ()
+    """A struct's members, or a list's `ELEMENT`."""
+
+    @property
+    def stored_type(self) -> DataType | None:
+        """The most exact type that the contract gives, if any."""
+        stored = self.physical_type
+        is_usable = stored and stored.family != "other" and not (self.type.bits or self.type.items)
+        if stored and is_usable and self.type.family in ("any", stored.family):
+            return stored
+        if stored and stored.is_numeric and self.type.family == "number":
+            return stored
+        return None if self.type == ANY else self.type
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,3 +61,14 @@ class ContractTerms:
     fields: tuple[ContractField, ...] = ()
     rules: tuple[Rule, ...] = ()
     file: str | None = None
+    line: int | None = None
+    id: str | None = None
+    """What stays the same when it is renamed."""
+    primary_key: tuple[str, ...] = ()
+    form: Literal["short", "odcs"] = "short"
+    """In ODCS every listed field must exist, so there an optional field is one that may be null."""
+
+    @property
+    def dataset(self) -> str:
+        """The name of its dataset, as the contract spells it."""
+        return f"{self.namespace}.{self.name}" if self.namespace else self.name
