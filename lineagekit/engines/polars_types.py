@@ -1,6 +1,7 @@
 """Our types to and from Polars'."""
 
 from functools import lru_cache
+from typing import cast
 
 import polars as pl
 from polars.datatypes import DataTypeClass
@@ -81,7 +82,7 @@ def to_polars_type(type_: DataType) -> pl.DataType | None:
         case "list" | "struct" | "map":
             return _nested(type_)
     plain = _BY_SIZE.get((type_.family, None, False))
-    return plain() if plain else None
+    return cast(pl.DataType, plain()) if plain else None
 
 
 def _nested(type_: DataType) -> pl.DataType | None:

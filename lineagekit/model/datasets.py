@@ -94,6 +94,10 @@ class Dataset:
     def is_source(self) -> bool:
         return self.row_fingerprint is None
 
+    @property
+    def is_exact(self) -> bool:
+        return self.row_confidence == "exact" and all(column.confidence == "exact" for column in self.columns)
+
     def column(self, name: str) -> Column | None:
         """The column with this name, else the only one that has it in another case."""
         alike = [column for column in self.columns if column.name.lower() == name.lower()]
