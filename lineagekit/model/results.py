@@ -1,6 +1,6 @@
 """The outcomes of rules, and the file in which `check` saves them."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -26,6 +26,12 @@ class CheckResult:
     rows_count: int | None = None
     fails_count: int | None = None
     null_count: int | None = None
+    details: dict[str, str] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, JsonValue]:
+        """The result as JSON. `details` is there only if the rule has some."""
+        keys = asdict(self) | {"columns": list(self.columns)}
+        return {key: value for key, value in keys.items() if key != "details" or value}
 
     @property
     def blocks(self) -> bool:

@@ -20,16 +20,8 @@ class Tolerance:
 class Rule:
     """One check on a dataset. Its name is unique there.
 
-    | kind | `params` |
-    |---|---|
-    | `not_null`, `unique` | |
-    | `row_count`, `range` | `min`, `max` |
-    | `values_in` | `allowed` |
-    | `regex` | `pattern` |
-    | `freshness` | `max_age`, `timezone` |
-    | `expr` | `expr`, `type` (`ROW` or `AGGREGATE`), `language` (`sql` or `polars`) |
-    | `foreign_key` | `dataset`, `columns` |
-    | `sql`, `custom` | as the contract or the dbt test gave them |
+    `lineagekit.quality.kinds` lists each kind's `params`; a `foreign_key` keeps the other table's key
+    under `columns`. A rule of any other kind, such as `custom`, is kept and not run.
     """
 
     name: str
@@ -42,3 +34,5 @@ class Rule:
     nulls: Literal["pass", "fail"] = "pass"
     file: str | None = None
     line: int | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    """Notes for people, such as a description or a business impact. They are copied to the result."""
