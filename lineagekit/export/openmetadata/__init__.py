@@ -1,0 +1,1 @@
+"""Lineage, tests, contracts and tags in OpenMetadata: the offline file, the push and the pull."""
