@@ -1,0 +1,174 @@
+"""A document in the compact form that `templates/explorer/data.js` reads.
+
+Columns are nearly all of a large page, so each is a short list of numbers: positions in one table of
+values, and for its inputs, positions among all columns.
+"""
+
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from lineagekit.export.explorer.layout import group_labels, in_flow_order
+from lineagekit.model.contracts import ContractTerms
+from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.diagnostics import place
+from lineagekit.model.document import LineageDocument, count_confidences
+from lineagekit.model.results import CheckResult
+from lineagekit.model.rules import Rule
+
+Json = dict[str, Any]
+
+
+def page_data(document: LineageDocument, projects: Mapping[str, str]) -> Json:
+    datasets = in_flow_order(document.datasets)
+    packer = _Packer(datasets)
+    languages = {name: step.language for step in document.steps for name in step.writes}
+    return {
+        "counts": count_confidences(document),
+        "datasets": [
+            _filled(
+                **packer.dataset(d), group=group, project=projects.get(d.name), language=languages.get(d.name)
+            )
+            for d, group in zip(datasets, group_labels(datasets, projects), strict=True)
+        ],
+        "exposures": [
+            _filled(**asdict(exposure) | {"reads": packer.positions(exposure.reads)})
+            for exposure in document.exposures
+        ],
+        "diagnostics": [
+            [packer.value(part) for part in (d.severity, d.code, d.message, place(d.file, d.line), d.dataset)]
+            for d in document.diagnostics
+        ],
+        "values": list(packer.values),
+    }
+
+
+class _Packer:
+    def __init__(self, datasets: Sequence[Dataset]) -> None:
+        self.values: dict[Hashable, int] = {None: 0}
+        self._datasets = {dataset.name: position for position, dataset in enumerate(datasets)}
+        self._columns = _columns_with_those_read(datasets)
+        keys = ((name, column.name) for name, columns in self._columns.items() for column in columns)
+        self._ids = {key: position for position, key in enumerate(keys)}
+
+    def value(self, value: Hashable) -> int:
+        return self.values.setdefault(value, len(self.values))
+
+    def positions(self, names: Iterable[str]) -> list[int]:
+        return [self._datasets[name] for name in names if name in self._datasets]
+
+    def dataset(self, dataset: Dataset) -> Json:
+        return {
+            "name": dataset.name,
+            "kind": dataset.kind,
+            "isSource": dataset.is_source,
+            "uri": dataset.uri,
+            "aliases": dataset.aliases,
+            "file": dataset.file,
+            "line": dataset.line,
+            "upstream": self.positions(dataset.upstream),
+            "columns": [self._column(column, dataset) for column in self._columns[dataset.name]],
+            "incomplete": not dataset.columns_complete,
+            "rowInputs": self._edges((*edge, None) for edge in dataset.row_inputs),
+            "rowCertainty": None if dataset.row_confidence == "exact" else dataset.row_confidence,
+            "description": dataset.description,
+            "owner": dataset.owner,
+            "tags": dataset.tags,
+            "contract": dataset.contract and _contract(dataset.contract),
+            "checks": _checks(dataset),
+        }
+
+    def _column(self, column: Column, dataset: Dataset) -> list[Any]:
+        details = (
+            column.certainty,
+            column.type_guessed,
+            None if column.file == dataset.file else column.file,
+            column.description,
+            column.description_from,
+            tuple((tag.name, tag.origins) for tag in column.tags),
+            column.rules,
+        )
+        return [
+            self.value(column.name),
+            self.value(column.type and str(column.type)),
+            self.value(column.expression),
+            column.line or 0,
+            self.value(details),
+            *self._edges(column.inputs),
+        ]
+
+    def _edges(self, edges: Iterable[tuple[str, str, str, str | None]]) -> list[int]:
+        """Two numbers for each edge: its source column, then its kind and side."""
+        return [number for edge in edges for number in (self._ids[edge[:2]], self.value(edge[2:]))]
+
+
+def _columns_with_those_read(datasets: Sequence[Dataset]) -> dict[str, list[Column]]:
+    """A step may read a column that its source does not list. The edge still needs an end."""
+    columns = {dataset.name: list(dataset.columns) for dataset in datasets}
+    read = {edge[:2] for d in datasets for column in d.columns for edge in column.inputs}
+    read.update(edge[:2] for d in datasets for edge in d.row_inputs)
+    read.difference_update((d.name, column.name) for d in datasets for column in d.columns)
+    for dataset, column in sorted(read):
+        columns[dataset].append(Column(column, confidence="unknown"))
+    return columns
+
+
+def _contract(contract: ContractTerms) -> Json:
+    fields = [
+        [field.name, str(field.type), field.required, field.nullable, field.masks]
+        for field in contract.fields
+    ]
+    return _filled(
+        name=".".join(filter(None, [contract.namespace, contract.name])),
+        version=contract.version,
+        strict=contract.strict,
+        file=contract.file,
+    ) | {"fields": fields}
+
+
+def _checks(dataset: Dataset) -> list[Json]:
+    """Each rule with its result, if it has one, and each result whose rule is not in the document."""
+    checks = {rule.name: _rule(rule) for rule in dataset.rules}
+    for result in dataset.results:
+        checks[result.name] = checks.get(result.name, {}) | _result(result)
+    return list(checks.values())
+
+
+def _rule(rule: Rule) -> Json:
+    terms = {name: value for name, value in rule.params.items() if value is not None}
+    if rule.tolerance:
+        terms["tolerance"] = {name: most for name, most in asdict(rule.tolerance).items() if most is not None}
+    return _filled(
+        name=rule.name,
+        kind=rule.kind,
+        columns=rule.columns,
+        severity=rule.severity,
+        terms=", ".join(f"{name}: {_shown(value)}" for name, value in terms.items()),
+        place=place(rule.file, rule.line),
+    )
+
+
+def _result(result: CheckResult) -> Json:
+    return _filled(
+        name=result.name,
+        kind=result.kind,
+        columns=result.columns,
+        severity=result.severity,
+        status=result.status,
+        blocks=result.blocks,
+        message=result.message,
+        observed=_shown(result.observed),
+        expected=_shown(result.expected),
+        rowCount=result.rows_count,
+        failCount=result.fails_count,
+    )
+
+
+def _shown(value: object) -> str | None:
+    """As text, since JavaScript would round a large integer and cannot parse a NaN."""
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _filled(**parts: Any) -> Json:
+    return {name: part for name, part in parts.items() if part}

@@ -1,0 +1,114 @@
+// Pan, zoom and fit, by mouse, touch and wheel.
+
+const viewport = byId("viewport");
+const world = byId("world");
+const MARGIN = 32;
+const READABLE_SCALE = 0.62;
+const DRAG_THRESHOLD = 4;
+
+const camera = {
+  x: 0,
+  y: 0,
+  scale: 1,
+  size: { width: 0, height: 0 },
+
+  moveTo(x, y, scale = this.scale) {
+    Object.assign(this, { x, y, scale });
+    world.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
+  },
+
+  panBy(right, down) {
+    this.moveTo(this.x + right, this.y + down);
+  },
+
+  zoomBy(factor, x = viewport.clientWidth / 2, y = viewport.clientHeight / 2) {
+    const scale = clamp(this.scale * factor, Math.min(0.2, this.scaleToFit(this.size)), 2.5);
+    const ratio = scale / this.scale;
+    this.moveTo(x - (x - this.x) * ratio, y - (y - this.y) * ratio, scale);
+  },
+
+  scaleToFit({ width, height }) {
+    const room = (length) => Math.max(length - 2 * MARGIN, MARGIN);
+    return Math.min(1.1, room(viewport.clientWidth) / width, room(viewport.clientHeight) / height);
+  },
+
+  fit() {
+    this.centre(this.scaleToFit(this.size), { x: 0, y: 0 });
+  },
+
+  /** Shows everything if that is readable, and otherwise the surroundings of `point`. */
+  frame(size, point) {
+    this.size = size;
+    const scale = this.scaleToFit(size);
+    this.centre(scale >= READABLE_SCALE || (!point && scale >= 0.45) ? scale : 0.8, point ?? { x: 0, y: size.firstY });
+  },
+
+  centre(scale, point) {
+    const along = (room, length, at) =>
+      length * scale <= room - 2 * MARGIN + 1
+        ? (room - length * scale) / 2
+        : clamp(room / 2 - at * scale, room - MARGIN - length * scale, MARGIN);
+    const { clientWidth, clientHeight } = viewport;
+    this.moveTo(along(clientWidth, this.size.width, point.x), along(clientHeight, this.size.height, point.y), scale);
+  },
+
+  reveal(element) {
+    const [box, frame] = [element, viewport].map((each) => each.getBoundingClientRect());
+    const shift = (start, end, least, most) => Math.max(least + MARGIN - start, Math.min(0, most - MARGIN - end));
+    this.panBy(shift(box.left, box.right, frame.left, frame.right), shift(box.top, box.bottom, frame.top, frame.bottom));
+  },
+};
+
+const pointers = new Map();
+let dragged = false;
+
+function inViewport({ clientX, clientY }) {
+  const { left, top } = viewport.getBoundingClientRect();
+  return { x: clientX - left, y: clientY - top };
+}
+
+viewport.addEventListener("pointerdown", (event) => {
+  if (event.button !== 0) return;
+  if (event.isPrimary) pointers.clear();
+  pointers.set(event.pointerId, inViewport(event));
+  dragged = false;
+});
+
+viewport.addEventListener("pointermove", (event) => {
+  const before = pointers.get(event.pointerId);
+  if (!before) return;
+  const now = inViewport(event);
+  const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+  if (!dragged && apart(before, now) < DRAG_THRESHOLD) return;
+  dragged = true;
+  // Once captured, the pointer's release is no click on the card where the drag began.
+  viewport.setPointerCapture(event.pointerId);
+  const other = [...pointers.values()].find((point) => point !== before);
+  if (other) camera.zoomBy(apart(now, other) / (apart(before, other) || 1), other.x, other.y);
+  else camera.panBy(now.x - before.x, now.y - before.y);
+  pointers.set(event.pointerId, now);
+});
+
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
+viewport.addEventListener("dragstart", (event) => event.preventDefault());
+
+viewport.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 20;
+    const { x, y } = inViewport(event);
+    // Browsers report a pinch on a trackpad as the wheel with Ctrl held.
+    if (event.ctrlKey || event.metaKey) camera.zoomBy(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), x, y);
+    else camera.panBy(-event.deltaX * unit, -event.deltaY * unit);
+  },
+  { passive: false },
+);
+
+viewport.addEventListener("focusin", ({ target }) => {
+  if (target !== viewport && target.matches(":focus-visible")) camera.reveal(target);
+});
+
+byId("zoom-in").addEventListener("click", () => camera.zoomBy(1.25));
+byId("zoom-out").addEventListener("click", () => camera.zoomBy(0.8));
+byId("fit").addEventListener("click", () => camera.fit());

@@ -1,0 +1,76 @@
+// A card for a dataset: a head, and a row for each column shown. Heights are fixed here, so that
+// layout never waits for the browser to measure.
+
+const HEAD_HEIGHT = 50;
+const ROW_HEIGHT = 24;
+const LOGIC_HEIGHT = 18;
+const CARD_FOOT = 4;
+
+/** `ports` says where the links of the dataset, and of each node on the card, attach. */
+function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
+  const card = { rank: dataset.rank, ports: new Map(), height: HEAD_HEIGHT };
+  card.ports.set(dataset, { card, y: HEAD_HEIGHT / 2 });
+  const logicOf = (node) => (withLogic ? logicText(node) : "");
+  const heightOf = (node) => ROW_HEIGHT + (logicOf(node) ? LOGIC_HEIGHT : 0);
+  for (const node of rows) {
+    card.ports.set(node, { card, y: card.height + ROW_HEIGHT / 2 });
+    card.height += heightOf(node);
+  }
+  card.height += (hidden ? ROW_HEIGHT : 0) + (rows.length ? CARD_FOOT : 0);
+  const subtitle = subtitleOf(dataset, withLogic);
+  const widths = [
+    textWidth(dataset.name, 600) + 48,
+    Math.min(textWidth(subtitle) * 0.87, 190) + statusWidth(dataset) + 28,
+    largest(rows, (node) => rowWidth(node, logicOf(node))),
+  ];
+  card.width = clamp(Math.max(...widths), 150, withLogic ? 290 : 340);
+  card.draw = (register) =>
+    el(
+      `div.card.${dataset.kind}`,
+      { "data-tone": dataset.failures?.length && failureTone(dataset.failures) || null },
+      register(dataset, cardHead(dataset, subtitle), HEAD_HEIGHT),
+      rows.map((node) => register(node, cardRow(node, logicOf(node), withLogic), heightOf(node))),
+      hidden > 0 && el("div.row.rest", `and ${counted(hidden, "more column")}`),
+    );
+  return card;
+}
+
+function subtitleOf(dataset, withFile) {
+  if (dataset.kind === "exposure") return dataset.role ?? "exposure";
+  const what = dataset.project ?? (dataset.isSource ? "source" : (LANGUAGES[dataset.language] ?? dataset.kind));
+  if (!withFile) return `${what} · ${counted(dataset.columns.length, "column")}`;
+  const file = !dataset.isSource && dataset.file?.split("/").at(-1);
+  return file ? [dataset.project, file].filter(Boolean).join(" · ") : what;
+}
+
+const LANGUAGES = { sql: "SQL", polars: "Polars", python: "Python" };
+
+function logicText(node) {
+  if (node.isRows) return kindsOf(node).filter((kind) => kind !== "reads").join(", ").replace("_", " ");
+  return node.expression?.slice(0, 200) ?? "";
+}
+
+function rowWidth(node, logic) {
+  const first = textWidth(node.name ?? "which rows") + Math.min(textWidth(typeText(node)) * 0.87, 90) + statusWidth(node) + 58;
+  return Math.max(first, Math.min(logic.length * 6.7 + 76, 250));
+}
+
+function cardHead(dataset, subtitle) {
+  return linkTo(
+    dataset,
+    "a.head",
+    el("span.line", icon(dataset.kind), el("span.name", { title: dataset.name }, dataset.name)),
+    el("span.line", el("span.subtitle", { title: dataset.file }, subtitle), statusBadges(dataset)),
+  );
+}
+
+function cardRow(node, logic, withSigns) {
+  const signs = withSigns && !node.isRows && kindsOf(node).map(kindSign);
+  const name = node.isRows ? "which rows" : node.name;
+  return linkTo(
+    node,
+    node.isRows ? "a.row.rows" : "a.row",
+    el("span.line", signs, el("span.name", { title: name }, name), statusBadges(node), el("span.type", typeText(node))),
+    logic && el("span.line.logic", el("code", { title: logic }, logic), node.line && el("span.where", { title: place(node) }, `:${node.line}`)),
+  );
+}

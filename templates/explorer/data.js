@@ -1,0 +1,86 @@
+// Unpacks what page_data.py wrote. Datasets, exposures, columns and each dataset's `rows` are nodes,
+// with edges in `inputs` and `outputs`. A dataset's `rank` is its place in the order that data flows.
+
+const NONE = Object.freeze([]);
+const isDoubtful = (certainty) => certainty === "inferred" || certainty === "unknown";
+const hasFailed = (check) => check.status === "FAIL" || check.status === "ERROR";
+const isPii = (tag) => /^pii\b/i.test(tag);
+
+function unpack(packed) {
+  const { values } = packed;
+  const datasets = packed.datasets.map((dataset, rank) => unpackDataset(dataset, rank, values));
+  const columns = datasets.flatMap((dataset) => dataset.columns);
+  const connectAll = (numbers, from, target, list) => {
+    for (let at = from; at < numbers.length; at += 2) {
+      const [kind, side] = values[numbers[at + 1]];
+      connect(columns[numbers[at]], target, kind, side, list);
+    }
+  };
+  packed.datasets.forEach((stored, rank) => {
+    const dataset = datasets[rank];
+    stored.columns?.forEach((numbers, at) => connectAll(numbers, 5, dataset.columns[at], "outputs"));
+    connectAll(stored.rowInputs ?? NONE, 0, dataset.rows, "rowOutputs");
+    for (const source of (stored.upstream ?? NONE).map((position) => datasets[position])) {
+      connect(source, dataset, "reads", null, "outputs");
+      if (!source.isSource && source !== dataset) connect(source.rows, dataset.rows, "reads", null, "rowOutputs");
+    }
+  });
+  const exposures = packed.exposures.map((stored, at) => {
+    const exposure = { ...stored, role: stored.kind, kind: "exposure", rank: datasets.length + at, inputs: [], outputs: NONE };
+    for (const position of stored.reads ?? NONE) connect(datasets[position], exposure, "reads", null, "outputs");
+    return exposure;
+  });
+  const named = new Map(datasets.map((dataset) => [dataset.name, dataset]));
+  const diagnostics = packed.diagnostics.map((numbers) => {
+    const [severity, code, message, place, name] = numbers.map((position) => values[position]);
+    const diagnostic = { severity, code, message, place, dataset: named.get(name) };
+    diagnostic.dataset?.diagnostics.push(diagnostic);
+    return diagnostic;
+  });
+  return { name: byId("home").textContent.trim(), counts: packed.counts, datasets, named, columns, exposures, diagnostics };
+}
+
+function unpackDataset(stored, rank, values) {
+  const dataset = { name: "", tags: NONE, checks: NONE, aliases: NONE, ...stored, rank, inputs: [], outputs: [], diagnostics: [] };
+  dataset.certainty = stored.rowCertainty ?? "exact";
+  dataset.failures = dataset.checks.filter(hasFailed);
+  dataset.columns = (stored.columns ?? NONE).map((numbers) => unpackColumn(numbers, dataset, values));
+  dataset.star = dataset.columns.find((column) => column.name === "*");
+  dataset.pii = dataset.tags.some(isPii) || dataset.columns.some((column) => column.pii);
+  dataset.doubt = ["unknown", "inferred"].find(
+    (doubt) => dataset.certainty === doubt || dataset.columns.some((column) => column.certainty === doubt),
+  );
+  const { certainty, file, line } = dataset;
+  dataset.rows = { isRows: true, dataset, certainty, file, line, inputs: [], outputs: NONE, rowOutputs: [] };
+  return dataset;
+}
+
+function unpackColumn([name, type, expression, line, details], dataset, values) {
+  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules] = values[details];
+  return {
+    dataset, line, certainty, typeGuessed, description, descriptionFrom, tags, rules,
+    name: values[name],
+    type: values[type],
+    expression: values[expression],
+    file: file ?? dataset.file,
+    pii: tags.some(([tag]) => isPii(tag)),
+    inputs: [],
+    outputs: [],
+    rowOutputs: [],
+  };
+}
+
+function connect(source, target, kind, side, list) {
+  const edge = { source, target, kind, side };
+  source[list].push(edge);
+  target.inputs.push(edge);
+}
+
+const readsColumn = (column) => (check) => check.columns?.includes(column.name) || column.rules.includes(check.name);
+const checksOf = (column) => column.dataset.checks.filter(readsColumn(column));
+const failuresOf = (column) => column.dataset.failures.filter(readsColumn(column));
+const isUnguarded = (column) => column.name !== "*" && !column.rules.length && !checksOf(column).length;
+const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
+const exposuresOf = (dataset) => dataset.outputs.map((edge) => edge.target).filter((node) => node.kind === "exposure");
+
+const project = unpack(JSON.parse(byId("data").textContent));

@@ -1,0 +1,63 @@
+// What the stage shows for a selection: cards, and links between their ports.
+
+const MOST_DRAWN_WHOLE = 48;
+const MOST_COLUMNS_ON_CARD = 24;
+
+const laidOut = (scene) => Object.assign(scene, layOut(scene.cards, scene.links));
+
+/** The most detailed overview that is still readable in the window: columns, datasets or groups. */
+function overviewScene(scaleOf) {
+  if (project.datasets.length <= MOST_DRAWN_WHOLE) {
+    const nodes = [...project.datasets, ...project.exposures];
+    const edges = nodes.flatMap((node) => node.inputs);
+    const open = laidOut(datasetScene(nodes, edges, () => true));
+    if (scaleOf(open) >= 0.72) return open;
+    const shut = laidOut(datasetScene(nodes, edges, () => false));
+    if (scaleOf(shut) >= 0.5 || project.datasets.length <= 20) return shut;
+  }
+  return laidOut(groupScene());
+}
+
+function traceScene(path, mostCards) {
+  const part = nearest(path, mostCards);
+  const scene = path.start.dataset
+    ? columnScene(part)
+    : datasetScene([...part.nodes], [...part.edges], (dataset) => dataset === path.start);
+  return laidOut({ ...scene, part });
+}
+
+function datasetScene(nodes, edges, isOpen) {
+  const cards = nodes.map((node) => {
+    const columns = (isOpen(node) && node.columns) || NONE;
+    const shown = columns.length > MOST_COLUMNS_ON_CARD + 1 ? columns.slice(0, MOST_COLUMNS_ON_CARD) : columns;
+    return datasetCard(node, shown, { hidden: columns.length - shown.length });
+  });
+  return { cards, links: linksOf(cards, edges) };
+}
+
+function columnScene({ nodes, edges }) {
+  const datasets = distinct([...nodes].map((node) => node.dataset));
+  const cards = datasets.map((dataset) => {
+    const rows = [...dataset.columns, dataset.rows].filter((node) => nodes.has(node));
+    return datasetCard(dataset, rows, { withLogic: true });
+  });
+  return { cards, links: linksOf(cards, [...edges]) };
+}
+
+/** A column that plays two parts has two edges, but one link. */
+function linksOf(cards, edges) {
+  const ports = new Map(cards.flatMap((card) => [...card.ports]));
+  return [...grouped(edges, (edge) => edge.source).values()].flatMap((leaving) =>
+    [...grouped(leaving, (edge) => edge.target).values()].map((parallel) => {
+      const { source, target, kind } = parallel.find((edge) => edge.kind !== "conditional") ?? parallel[0];
+      return {
+        from: ports.get(source),
+        to: ports.get(target),
+        ends: [source, target],
+        style: target.dataset ? kindClass(kind) : "reads",
+        doubtful: isDoubtful(target.certainty),
+        title: distinct(parallel.map((edge) => edge.kind)).join(", "),
+      };
+    }),
+  );
+}

@@ -1,0 +1,80 @@
+// The search box: finds datasets, columns and exposures as one types.
+
+const MOST_MATCHES = 40;
+const searchBox = byId("search");
+const matchList = byId("matches");
+let searchIndex;
+let activeMatch = 0;
+
+/** Every word must be in the full name. A node's own name counts most: whole, then its start, then a part. */
+function findMatches(query) {
+  searchIndex ??= [...project.datasets, ...project.exposures, ...project.columns].map((node) => ({
+    node,
+    own: (node.dataset ? node.name : node.name.split(".").at(-1)).toLowerCase(),
+    full: fullName(node).toLowerCase(),
+  }));
+  const words = query.split(/\s+/);
+  const last = words.at(-1).split(".").at(-1);
+  const grades = [[], [], [], [], []];
+  for (const { node, own, full } of searchIndex) {
+    if (!words.every((word) => full.includes(word))) continue;
+    const grade = [full === query, own === last, own.startsWith(last), !node.dataset || own.includes(last), true].indexOf(true);
+    grades[grade].push(node);
+  }
+  return grades.flat();
+}
+
+function showMatches() {
+  const query = searchBox.value.trim().toLowerCase();
+  if (!query) return hideMatches();
+  const matches = findMatches(query);
+  const options = matches.slice(0, MOST_MATCHES).map((node, at) => {
+    const option = linkTo(node, "a.item", icon(node.kind ?? "column"), nodeName(node), statusBadges(node), el("span.type", node.kind ?? typeText(node)));
+    setAttributes(option, { id: `match-${at}`, role: "option", tabindex: -1 });
+    return option;
+  });
+  const left = matches.length - options.length;
+  fill(matchList, options, (left || !options.length) && el("p.muted", left ? `${number(left)} more. Add a word to narrow it.` : "No dataset or column has that name."));
+  matchList.hidden = false;
+  searchBox.setAttribute("aria-expanded", "true");
+  activateMatch(0);
+}
+
+function hideMatches() {
+  matchList.hidden = true;
+  fill(matchList);
+  searchBox.setAttribute("aria-expanded", "false");
+  searchBox.removeAttribute("aria-activedescendant");
+}
+
+function activateMatch(position) {
+  const options = matchList.querySelectorAll("a");
+  if (!options.length) return;
+  activeMatch = (position + options.length) % options.length;
+  options.forEach((option, at) => option.setAttribute("aria-selected", at === activeMatch));
+  options[activeMatch].scrollIntoView({ block: "nearest" });
+  searchBox.setAttribute("aria-activedescendant", options[activeMatch].id);
+}
+
+function leaveSearch() {
+  searchBox.value = "";
+  viewport.focus();
+}
+
+searchBox.addEventListener("input", showMatches);
+searchBox.addEventListener("focus", showMatches);
+searchBox.addEventListener("blur", hideMatches);
+searchBox.addEventListener("keydown", (event) => {
+  const action = {
+    ArrowDown: () => activateMatch(activeMatch + 1),
+    ArrowUp: () => activateMatch(activeMatch - 1),
+    Enter: () => byId(`match-${activeMatch}`)?.click(),
+    Escape: leaveSearch,
+  }[event.key];
+  if (!action || event.isComposing) return;
+  event.preventDefault();
+  action();
+});
+// The box keeps the focus, or the list would close before the click lands.
+matchList.addEventListener("mousedown", (event) => event.preventDefault());
+matchList.addEventListener("click", ({ target }) => target.closest("a") && leaveSearch());

@@ -1,0 +1,119 @@
+// The pieces that the side panel is made of.
+
+const PAGE_LENGTH = 30;
+
+/** The first items, and a button for more, so that a list of any length costs little. */
+function paged(items, draw, length = PAGE_LENGTH) {
+  const first = items.slice(0, length).map(draw);
+  if (items.length <= length) return first;
+  const more = button(`Show more (${number(items.length - length)} left)`, () => {
+    const rest = paged(items.slice(length), draw, length * 3);
+    more.replaceWith(...rest);
+    (rest[0].querySelector("a") ?? rest[0]).focus({ preventScroll: true });
+  });
+  more.className = "more";
+  return [...first, more];
+}
+
+function listSection(title, items, draw, length) {
+  return items.length > 0 && el("section", el("h2", title, el("span.count", number(items.length))), paged(items, draw, length));
+}
+
+function heading(above, name, ...below) {
+  return el("header", el("div.above", above), el("h1", name), below);
+}
+
+function facts(pairs) {
+  const known = Object.entries(pairs).filter(([, value]) => (Array.isArray(value) ? value.length : value));
+  return known.length > 0 && el("dl", known.map(([term, value]) => [el("dt", term), el("dd", value)]));
+}
+
+const codeOf = (text) => text && el("code", text);
+const tagBadge = (tag) => badge(tag, isPii(tag) ? "pii" : "");
+
+function nodeName(node) {
+  if (node.isRows) return el("span.name", el("span.muted", "rows of "), node.dataset.name);
+  return el("span.name", node.dataset && el("span.muted", `${node.dataset.name}.`), node.name);
+}
+
+function nodeItem(node) {
+  return linkTo(node, "a.item", !node.dataset && icon(node.kind), nodeName(node), statusBadges(node));
+}
+
+function exposureItem(exposure) {
+  return linkTo(exposure, "a.item", icon("exposure"), nodeName(exposure), el("span.type", exposure.owner));
+}
+
+function columnItem(column) {
+  const guards = checksOf(column).length;
+  const guard = guards ? badge(counted(guards, "check"), "") : column.dataset.checks.length > 0 && isUnguarded(column) && el("span.badge.outline", "unguarded");
+  return linkTo(column, "a.item", el("span.name", column.name), statusBadges(column), !failuresOf(column).length && guard, el("span.type", typeText(column)));
+}
+
+function checkItem(check, dataset) {
+  const tone = hasFailed(check) ? failureTone([check]) : check.status ? "good" : "";
+  const status = { PASS: "passed", FAIL: "failed", ERROR: "error" }[check.status] ?? "not run";
+  const rule = `${check.kind}${check.columns ? `(${check.columns.join(", ")})` : ""}`;
+  const measures = [
+    check.failCount && `${number(check.failCount)}${check.rowCount ? ` of ${number(check.rowCount)}` : ""} rows bad`,
+    check.observed && `observed ${check.observed}`,
+    check.expected && `expected ${check.expected}`,
+  ];
+  return el(
+    "div.entry.check",
+    el("div.line", badge(status, tone), el("span.name", check.name), check.severity !== "fail" && badge(check.severity, "outline", "What a failure does")),
+    dataset && linkTo(dataset, "a", dataset.name),
+    el("code.muted", [rule, check.terms].filter(Boolean).join(" ")),
+    hasFailed(check) && el("p", check.message || measures.filter(Boolean).join(", ")),
+    check.place && el("code.place", check.place),
+  );
+}
+
+function checkSection(checks) {
+  const failedFirst = checks.toSorted((a, b) => hasFailed(b) - hasFailed(a));
+  return listSection("Checks", failedFirst, (check) => checkItem(check));
+}
+
+function diagnosticItem({ severity, code, message, place, dataset }) {
+  const words = message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
+  const elsewhere = dataset && dataset !== (selection.node?.dataset ?? selection.node);
+  return el(
+    "div.entry",
+    el("div.line", badge(code, { error: "bad", warning: "warn" }[severity], severity), elsewhere && linkTo(dataset, "a.name", dataset.name)),
+    el("p", words),
+    place && el("code.place", place),
+  );
+}
+
+/** One step of a path: a column, how it is computed and where, and the edges that lead into it. */
+function hopItem([target, edges]) {
+  return el(
+    "div.entry.hop",
+    el("div.line", linkTo(target, "a.target", nodeName(target)), statusBadges(target)),
+    target.expression && el("pre", target.expression),
+    paged(edges, edgeItem, 8),
+    place(target) && el("code.place", place(target)),
+  );
+}
+
+function edgeItem(edge) {
+  return linkTo(edge.source, "a.item.edge", nodeName(edge.source), kindBadge(edge));
+}
+
+const hopSection = (title, edges) => listSection(title, [...grouped(edges, (edge) => edge.target)], hopItem, 12);
+
+function contractSection({ contract }) {
+  if (!contract) return null;
+  const row = (field) => el("tr", el("td", field[0]), el("td.muted", promiseOf(field)));
+  return el(
+    "section",
+    el("h2", "Contract"),
+    facts({ Name: contract.name, Version: contract.version, Strict: contract.strict && "No other columns allowed", File: codeOf(contract.file) }),
+    el("table", contract.fields.map(row)),
+  );
+}
+
+function promiseOf([, type, required, nullable, masks]) {
+  const terms = [type !== "any" && type, required && "required", !nullable && "not null", masks.length && `masks ${masks.join(", ")}`];
+  return terms.filter(Boolean).join(", ") || "any type";
+}
