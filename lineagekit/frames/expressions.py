@@ -1,0 +1,179 @@
+"""The lineage rules for expressions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from lineagekit.engines.polars_types import from_polars_type
+from lineagekit.frames import structs
+from lineagekit.frames.frame import Frame
+from lineagekit.frames.functions import behaviour
+from lineagekit.frames.nodes import Call, Constant, Expr
+from lineagekit.model.inputs import Kind
+from lineagekit.model.values import Value, computed, logic_of
+
+_NO_INPUTS: frozenset = frozenset()  # type: ignore[type-arg]
+_ELEMENT = Value(logic="element")
+
+
+@dataclass(slots=True)
+class Scope:
+    """Where an expression is evaluated."""
+
+    frame: Frame
+    hidden_logic: str
+    rows_logic: str
+    """The rows and groups that an aggregate runs over."""
+    struct: Value = _ELEMENT
+    """What `pl.field` reads."""
+    element: Value = _ELEMENT
+    """What `pl.element` reads."""
+
+
+def evaluate(expr: Expr, scope: Scope) -> Value:
+    if isinstance(expr, str):
+        return scope.frame.column(expr)
+    if isinstance(expr, Constant):
+        return Value(_NO_INPUTS, expr.logic)
+    value = _RULES.get(expr.name, _function)(expr, scope)
+    if expr.hidden is not None:
+        value = structs.carried(f"hiding {expr.hidden} {scope.hidden_logic}", "identity", value, ())
+    return value.doubted(expr.doubt) if expr.doubt else value
+
+
+def _operation(call: Call) -> str:
+    return f"{call.name}{call.options}" if call.options else call.name
+
+
+def _function(call: Call, scope: Scope) -> Value:
+    first, others, _, sees_rows, keeps_members = behaviour(call.name)
+    operation = f"{_operation(call)} over {scope.rows_logic}" if sees_rows else _operation(call)
+    operands = [(others, evaluate(arg, scope)) for arg in call.args]
+    if not operands:
+        return computed(operation, ())
+    value = operands[0][1]
+    if keeps_members and value.fields:
+        return structs.carried(operation, first, value, operands[1:])
+    operands[0] = first, value
+    return computed(operation, operands)
+
+
+def _cast(call: Call, scope: Scope) -> Value:
+    value, dtype = evaluate(call.args[0], scope), call.options[0]
+    if value.fields:
+        inner = dtype
+        while isinstance(inner, pl.List | pl.Array):
+            inner = inner.inner
+        if isinstance(inner, pl.Struct):
+            return structs.cast_members(value, _operation(call), [member.name for member in inner.fields])
+        if "Struct(" in str(dtype):
+            return structs.carried(_operation(call), "transformation", value, ())
+    cast = computed(_operation(call), [("transformation", value)])
+    return cast if isinstance(dtype, str) else cast._replace(type=from_polars_type(dtype))
+
+
+def _when(call: Call, scope: Scope) -> Value:
+    condition, *branches = [evaluate(arg, scope) for arg in call.args]
+    return _any_branch("when", branches, [("conditional", condition)])
+
+
+def _any_branch(
+    operation: str,
+    branches: Sequence[Value],
+    beside: Sequence[tuple[Kind, Value]],
+    kind: Kind = "transformation",
+) -> Value:
+    if any(branch.fields for branch in branches):
+        merged = structs.either(operation, [branch.used_as(kind) for branch in branches], beside)
+        return merged._replace(type=None)
+    return computed(operation, [*[(kind, branch) for branch in branches], *beside])
+
+
+def _first_not_null(call: Call, scope: Scope) -> Value:
+    branches = [evaluate(arg, scope) for arg in call.args]
+    nulls = [branch.fields[structs.NULLS] for branch in branches[:-1] if branch.fields]
+    return _any_branch(_operation(call), branches, [("conditional", value) for value in nulls])
+
+
+def _collected(call: Call, scope: Scope) -> Value:
+    return _any_branch(_operation(call), [evaluate(arg, scope) for arg in call.args], ())
+
+
+def _filled(call: Call, scope: Scope) -> Value:
+    """`shift_and_fill` and `extend_constant` take a count, and a value for the new places."""
+    values = [evaluate(arg, scope) for arg in call.args]
+    if len(values) != 3:
+        return _function(call, scope)
+    count = values.pop(1 if call.name == "shift_and_fill" else 2)
+    operation = f"{call.name} over {scope.rows_logic}"
+    return _any_branch(operation, values, [("aggregation", count)], "aggregation")
+
+
+def _each_element(call: Call, scope: Scope) -> Value:
+    """`list.eval` and its like. An aggregate in them stays within one row."""
+    lists = evaluate(call.args[0], scope)
+    inner = evaluate(call.args[1], replace(scope, element=lists if lists.fields else _ELEMENT, rows_logic=""))
+    shape = lists.fields[structs.NULLS] if lists.fields else lists
+    return structs.carried(_operation(call), "transformation", inner, [("transformation", shape)])
+
+
+def _over(call: Call, scope: Scope) -> Value:
+    value = evaluate(call.args[0], scope)
+    keys: list[tuple[Kind, Value]] = [("window", evaluate(arg, scope)) for arg in call.args[1:]]
+    return structs.carried(logic_of(_operation(call), ()), "identity", value, keys)
+
+
+def _struct(call: Call, scope: Scope) -> Value:
+    if len(call.options) != len(call.args):
+        return _function(call, scope)
+    return structs.built(
+        {name: evaluate(arg, scope) for name, arg in zip(call.options, call.args, strict=True)}
+    )
+
+
+def _with_fields(call: Call, scope: Scope) -> Value:
+    value = evaluate(call.args[0], scope)
+    inside = replace(scope, struct=value)
+    added = {name: evaluate(arg, inside) for name, arg in zip(call.options, call.args[1:], strict=True)}
+    return structs.with_members(value, added, keep_others=call.name == "struct.with_fields")
+
+
+def _rename_members(call: Call, scope: Scope) -> Value:
+    value = evaluate(call.args[0], scope)
+    if not call.options:
+        return structs.renamed_by(value, None)
+    how = call.options[0]
+    if call.name == "struct.rename_fields":
+        return structs.renamed_in_order(value, how)
+    if call.name == "struct.drop":
+        return structs.without_members(value, how)
+    if call.name == "name.map_fields":
+        return structs.renamed_by(value, how)
+    return structs.renamed_by(value, lambda name: how + name if "prefix" in call.name else name + how)
+
+
+_RULES: dict[str, Callable[[Call, Scope], Value]] = {
+    "cast": _cast,
+    "when": _when,
+    "over": _over,
+    "struct": _struct,
+    "element": lambda _, scope: scope.element,
+    "field": lambda call, scope: structs.member(scope.struct, call.options[0]),
+    "struct.field": lambda call, scope: structs.member(evaluate(call.args[0], scope), call.options[0]),
+    **dict.fromkeys(["struct.with_fields", "struct.eval"], _with_fields),
+    **dict.fromkeys(["coalesce", "fill_null"], _first_not_null),
+    **dict.fromkeys(["append", "concat_arr", "concat_list", "list"], _collected),
+    **dict.fromkeys(["extend_constant", "shift_and_fill"], _filled),
+    **dict.fromkeys(["arr.agg", "arr.eval", "list.agg", "list.eval"], _each_element),
+    **dict.fromkeys(
+        [
+            "name.map_fields",
+            "name.prefix_fields",
+            "name.suffix_fields",
+            "struct.drop",
+            "struct.rename_fields",
+        ],
+        _rename_members,
+    ),
+}

@@ -1,0 +1,87 @@
+"""An intermediate frame, and finding a column in it.
+
+The text of a plan hides some names: a join's suffix, whether it merges its keys, the index of a
+grouping over time. Such a column is held under an `Unsure` name until a later step reads it, which
+settles the option.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from lineagekit.frames import doubts
+from lineagekit.frames.structs import either
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.inputs import STAR
+from lineagekit.model.values import Rows, Value, computed
+
+
+class Question(NamedTuple):
+    """What is open about a column's name, and what follows once that is known."""
+
+    base: str
+    is_suffixed: bool
+    doubt: Doubt
+    found: Callable[[str], None]
+    """Told the column's name."""
+    absent: Callable[[], None] | None = None
+    """Told that the column does not exist; None if it surely does."""
+    beside: str | None = None
+    """The column that a reader of the result would take for it."""
+
+    def fits(self, name: str) -> bool:
+        return name.startswith(self.base) and (name != self.base) == self.is_suffixed
+
+    @property
+    def likely_name(self) -> str:
+        return f"{self.base}_right" if self.is_suffixed else self.base
+
+
+class Unsure(str):
+    """The key of a column whose name is not known."""
+
+    question: Question
+
+    def __new__(cls, question: Question) -> "Unsure":
+        key = super().__new__(cls, f"{question.base}\0{id(question)}")
+        key.question = question
+        return key
+
+
+class Frame(NamedTuple):
+    """A column named `*` stands for those that cannot be listed."""
+
+    columns: dict[str, Value]
+    rows: Rows
+
+    def column(self, name: str) -> Value:
+        return self.columns.get(name) or self._unlisted(name)
+
+    def candidates(self, name: str) -> list[Unsure]:
+        return [key for key in self.columns if isinstance(key, Unsure) and key.question.fits(name)]
+
+    def _unlisted(self, name: str) -> Value:
+        keys = self.candidates(name)
+        values = [self.columns[key] for key in keys]
+        if STAR in self.columns:
+            values.append(out_of_star(self.columns[STAR], name))
+        if not values:
+            return any_of(self.columns.values(), doubts.missing_column(name))
+        if len(values) > 1:
+            return either("one of", values).doubted(keys[0].question.doubt)
+        if keys:
+            keys[0].question.found(name)
+        return values[0]
+
+
+def out_of_star(star: Value, name: str) -> Value:
+    """One of the columns that `star` stands for."""
+    inputs = [edge._replace(column=name) if edge.column == STAR else edge for edge in star.inputs]
+    return star._replace(inputs=frozenset(inputs), logic=f"{star.logic}.{name!r}")
+
+
+def any_of(values: Iterable[Value], doubt: Doubt, operation: str = "any of") -> Value:
+    return computed(operation, [("transformation", value) for value in values]).doubted(doubt)
+
+
+def doubted_rows(rows: Rows, doubt: Doubt) -> Rows:
+    return rows._replace(doubts=rows.doubts | {doubt})

@@ -1,0 +1,71 @@
+"""Filling in, from the text of a plan, what its typed view will not show."""
+
+from collections.abc import Collection
+
+from lineagekit.frames import doubts, nodes
+from lineagekit.frames.file_schemas import mark_path_column
+from lineagekit.frames.nodes import Call, Expr, Plan, columns_in
+from lineagekit.frames.paths import common_path
+from lineagekit.frames.scanner import PlanTextError
+from lineagekit.frames.text import parse_plan
+from lineagekit.frames.typed_expressions import UNVIEWABLE, Expressions
+
+
+def fill_gaps(plan: Plan, text: str, expressions: Expressions, names: Collection[str]) -> None:
+    """Complete `plan` in place from `text`, which prints the same steps. `names` holds all its columns."""
+    try:
+        twin: Plan | None = parse_plan(text, names)
+    except PlanTextError:
+        twin = None
+    waiting, seen = [(plan, twin)], set()
+    while waiting:
+        node, twin = waiting.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if twin is not None and (type(twin) is not type(node) or len(twin.inputs) != len(node.inputs)):
+            twin = None
+        _fill_step(node, twin, expressions)
+        waiting += zip(node.inputs, twin.inputs if twin else [None] * len(node.inputs), strict=True)
+
+
+def _fill_step(node: Plan, twin: Plan | None, expressions: Expressions) -> None:
+    if isinstance(node, nodes.Source) and isinstance(twin, nodes.Source) and node.format == "unviewable":
+        node.added, node.limit, node.format, node.files = twin.added, twin.limit, twin.format, twin.files
+        node.path = common_path(twin.files, node.schema, has_more=twin.has_more_files) if twin.files else None
+        mark_path_column(node)
+    elif isinstance(node, nodes.Join) and isinstance(twin, nodes.Join) and node.by is None:
+        if twin.predicate is not None:
+            node.predicate, node.by = twin.predicate, ()
+        return
+    waiting = _paired(node.expressions(), twin.expressions() if twin else [])
+    while waiting:
+        expr, printed = waiting.pop()
+        if isinstance(expr, Call) and expr.name == UNVIEWABLE:
+            _fill_expression(expr, printed, expressions)
+        elif isinstance(expr, Call):
+            waiting += _paired(expr.args, printed.args if isinstance(printed, Call) else [])
+
+
+def _paired(exprs: list[Expr], printed: list[Expr]) -> list[tuple[Expr, Expr | None]]:
+    return list(zip(exprs, printed if len(printed) == len(exprs) else [None] * len(exprs), strict=True))
+
+
+def _fill_expression(gap: Call, printed: Expr | None, expressions: Expressions) -> None:
+    if isinstance(printed, Call) and printed.name in ("field", "element"):
+        gap.name, gap.options = printed.name, printed.options
+        return
+    columns, logic = expressions.below(gap.options[0])
+    gap.options, gap.hidden = (), logic
+    if isinstance(printed, nodes.Constant):
+        gap.name, gap.args = "lit", [printed]
+    elif isinstance(printed, Call) and columns <= columns_in(printed):
+        gap.name, gap.args, gap.options, gap.doubt = (
+            printed.name,
+            printed.args,
+            printed.options,
+            printed.doubt,
+        )
+    else:
+        gap.args = [*sorted(columns | columns_in(printed or gap))]
+        gap.doubt = doubts.unclear_expression()

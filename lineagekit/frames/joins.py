@@ -1,0 +1,163 @@
+"""The lineage rules for joins: which side each column comes from, and under what name."""
+
+from collections.abc import Callable
+
+from lineagekit.frames import doubts
+from lineagekit.frames.expressions import Scope, evaluate
+from lineagekit.frames.frame import Frame, Question, Unsure, doubted_rows, out_of_star
+from lineagekit.frames.nodes import Call, Expr, Join
+from lineagekit.frames.structs import either
+from lineagekit.model.inputs import STAR, Side
+from lineagekit.model.relation import combined_rows
+from lineagekit.model.values import Rows, Value
+
+_SUFFIX = doubts.left_out_of_text("the `suffix` of a join")
+_COALESCE = doubts.left_out_of_text("whether a join merges its keys (`coalesce`)")
+
+Settle = Callable[..., None]
+"""Gives a node the options that a later step has revealed."""
+
+
+def join(node: Join, left: Frame, right: Frame, hidden_logic: str, settle: Settle) -> Frame:
+    rows = _rows(node, left, right, hidden_logic)
+    is_filter = node.how in ("semi", "anti")
+    columns = _Layout(node, left, right, settle).columns() if node.predicate or not is_filter else {}
+    if node.predicate is not None:
+        condition = evaluate(node.predicate, Scope(Frame(columns, rows), hidden_logic, rows.logic))
+        rows = rows.decided_by("join", [condition])
+    return Frame(_from_side(left, "left") if is_filter else columns, rows)
+
+
+def _rows(node: Join, left: Frame, right: Frame, hidden_logic: str) -> Rows:
+    left_scope, right_scope = (Scope(frame, hidden_logic, frame.rows.logic) for frame in (left, right))
+    keys = [evaluate(key, left_scope) for key in node.left_on]
+    keys += [evaluate(key, right_scope) for key in node.right_on]
+    rows = combined_rows(node.how, [left.rows, right.rows])
+    if node.by is None:
+        keys += [*left.columns.values(), *right.columns.values()]
+        rows = doubted_rows(rows, doubts.left_out_of_text("the `by` columns of `join_asof`"))
+    for left_name, right_name in node.by or ():
+        keys += [left.column(left_name), right.column(right_name)]
+    return rows.decided_by("join", keys, node.options)
+
+
+def _from_side(frame: Frame, side: Side) -> dict[str, Value]:
+    return {name: value.from_side(side) for name, value in frame.columns.items()}
+
+
+def _key_name(key: Expr) -> str | None:
+    """The column that a key is, under the cast with which Polars brings both sides to one type."""
+    if isinstance(key, Call) and key.name == "cast" and not key.options[1]:
+        key = key.args[0]
+    return key if isinstance(key, str) else None
+
+
+class _Layout:
+    """Works out the columns of a join's result."""
+
+    def __init__(self, node: Join, left: Frame, right: Frame, settle: Settle) -> None:
+        self._node, self._settle = node, settle
+        self._left, self._right = _from_side(left, "left"), _from_side(right, "right")
+        names = [(_key_name(a), _key_name(b)) for a, b in zip(node.left_on, node.right_on, strict=False)]
+        self._keys = [(a, b) for a, b in names if a is not None and b is not None]
+        if len(self._keys) < len(names) or node.coalesce is False:
+            self._keys = []
+        for left_name, right_name in self._keys:
+            if left_name not in self._left and STAR in self._left:
+                self._left[left_name] = out_of_star(self._left[STAR], left_name)
+            if right_name not in self._right and STAR in self._right:
+                self._right[right_name] = out_of_star(self._right[STAR], right_name)
+        self._keys = [(a, b) for a, b in self._keys if a in self._left and b in self._right]
+        self._perhaps: dict[str, str] = {}
+
+    def columns(self) -> dict[str, Value]:
+        left, right = self._left, self._right
+        if self._node.coalesce is None:
+            self._leave_keys_open()
+        else:
+            self._merge_keys()
+        for _, name in self._node.by or ():
+            right.pop(name, None)
+        columns = dict(left)
+        is_plain = self._node.suffix is not None and not self._perhaps and STAR not in left | right
+        for name, value in right.items():
+            if is_plain:
+                columns[name + (self._node.suffix or "") if name in left else name] = value
+            else:
+                self._add_unsure(columns, name, value)
+        return columns
+
+    def _merge_keys(self) -> None:
+        node, left, right = self._node, self._left, self._right
+        if node.how == "full":
+            left.update({a: either("merged key", [left[a], right[b]]) for a, b in self._keys})
+        for left_name, right_name in self._keys:
+            if node.how == "right":
+                left.pop(left_name, None)
+            elif not node.is_asof or left_name == right_name:
+                right.pop(right_name, None)
+
+    def _leave_keys_open(self) -> None:
+        """Lay the keys out so that the answer holds whether or not the join merges them."""
+        how, left, right = self._node.how, self._left, self._right
+        for left_name, right_name in dict(self._keys).items():
+            if how == "right" and left_name not in right:
+                left[self._unsure(left_name, is_suffixed=False, beside=right_name)] = left.pop(left_name)
+                continue
+            twin = left_name if how == "right" else right_name
+            if how in ("right", "full"):
+                left[left_name] = either("merged key", [left[left_name], right[twin]]).doubted(_COALESCE)
+            if not self._node.is_asof or left_name == right_name:
+                self._perhaps[twin] = left_name
+
+    def _add_unsure(self, columns: dict[str, Value], name: str, value: Value) -> None:
+        left, suffix = self._left, self._node.suffix
+        if name == STAR:
+            self._add_star(columns, value)
+        elif isinstance(name, Unsure):
+            columns[name] = value
+        elif name in self._perhaps or (name in left and suffix is None):
+            columns[self._unsure(name, is_suffixed=name in left, beside=self._perhaps.get(name))] = value
+        elif name in left:
+            columns[f"{name}{suffix}"] = value
+        elif rivals := self._rivals(name):
+            # If the left side has this name too, the right side's column is the one that gets the suffix.
+            columns[name] = either("one of", [*rivals, value]).doubted(_SUFFIX)
+            columns[Unsure(Question(name, True, _SUFFIX, lambda _: None, lambda: None))] = value
+        else:
+            columns[name] = value
+
+    def _rivals(self, name: str) -> list[Value]:
+        """The left side's columns that may have this name."""
+        return [
+            out_of_star(value, name) if key == STAR else value
+            for key, value in self._left.items()
+            if key == STAR or (isinstance(key, Unsure) and key.question.likely_name == name)
+        ]
+
+    def _add_star(self, columns: dict[str, Value], star: Value) -> None:
+        """Any of the right side's unlisted columns may also be there with the suffix."""
+        for name in self._left:
+            if name != STAR and not isinstance(name, Unsure) and name not in self._right:
+                question = Question(name, True, _SUFFIX, lambda _: None, lambda: None)
+                columns[Unsure(question)] = out_of_star(star, name)
+        others = [columns[STAR]] if STAR in columns else []
+        columns[STAR] = either("one of", [*others, star]).doubted(doubts.unknown_schema()) if others else star
+
+    def _unsure(self, base: str, *, is_suffixed: bool, beside: str | None) -> Unsure:
+        """`beside` is given for a key, which exists only if the join does not merge its keys."""
+        node, settle = self._node, self._settle
+        if is_suffixed and node.suffix is not None:
+            base, is_suffixed = base + node.suffix, False
+
+        def found(name: str) -> None:
+            if is_suffixed:
+                settle(node, suffix=name.removeprefix(base))
+            if beside is not None:
+                settle(node, coalesce=False)
+
+        if beside is None:
+            return Unsure(Question(base, is_suffixed, _SUFFIX, found))
+        return Unsure(
+            Question(base, is_suffixed, _COALESCE, found, lambda: settle(node, coalesce=True), beside)
+        )

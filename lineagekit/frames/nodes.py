@@ -1,0 +1,230 @@
+"""The few node types that both adapters make of a Polars plan. The lineage rules know only these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import polars as pl
+
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.relation import JoinType
+
+Schema = Mapping[str, pl.DataType | None]
+"""Column names in order, with their types where the plan shows them."""
+
+
+@dataclass(slots=True)
+class Constant:
+    text: str
+    logic: str
+    is_scalar: bool = True
+
+
+@dataclass(slots=True)
+class Call:
+    """A function or operator. `col("a").round(2)` is `Call("round", ["a"], (2,))`."""
+
+    name: str
+    args: list["Expr"]
+    options: tuple[Any, ...] = ()
+    hidden: str | None = None
+    """Set where the plan hides part of the logic, to whatever more is known of it."""
+    doubt: Doubt | None = None
+
+
+Expr = str | Constant | Call
+"""A bare string is a column, as in Polars."""
+
+Outputs = list[tuple[str, Expr]]
+
+
+@dataclass(slots=True, eq=False)
+class Plan:
+    """A step. As it stands, one that hands on its input unchanged."""
+
+    inputs: list["Plan"]
+
+    def expressions(self) -> list[Expr]:
+        return []
+
+
+@dataclass(slots=True, eq=False)
+class Source(Plan):
+    """A frame that is read: one that a marker names, a scan of `path`, or neither."""
+
+    schema: Schema
+    width: int | None = None
+    """How many columns it has, where `schema` does not list them all."""
+    marker: Sequence[str] = ()
+    path: str | None = None
+    format: str = ""
+    files: Sequence[str] = ()
+    """The files that the text of a plan lists."""
+    has_more_files: bool = False
+    added: Mapping[str, str] = field(default_factory=dict)
+    """The columns that the scan makes up, by what they hold: a row index, the path of the file."""
+    limit: str = ""
+    data: Any = None
+    """An in-memory frame, to tell one that is read twice from two that look alike."""
+
+
+@dataclass(slots=True, eq=False)
+class Select(Plan):
+    outputs: Outputs
+    keeps_others: bool = False
+
+    def expressions(self) -> list[Expr]:
+        return [expr for _, expr in self.outputs]
+
+
+@dataclass(slots=True, eq=False)
+class Project(Plan):
+    """Keeps `width` columns, of which `names` are the first."""
+
+    names: Sequence[str]
+    width: int
+
+
+@dataclass(slots=True, eq=False)
+class Filter(Plan):
+    predicate: Expr
+
+    def expressions(self) -> list[Expr]:
+        return [self.predicate]
+
+
+@dataclass(slots=True, eq=False)
+class Sort(Plan):
+    keys: list[Expr]
+    options: str
+
+    def expressions(self) -> list[Expr]:
+        return self.keys
+
+
+@dataclass(slots=True, eq=False)
+class Slice(Plan):
+    options: str
+
+
+@dataclass(slots=True, eq=False)
+class Distinct(Plan):
+    subset: Sequence[str] | None
+    options: str
+
+
+@dataclass(slots=True, eq=False)
+class GroupBy(Plan):
+    keys: Outputs
+    aggregates: Outputs
+    options: str
+    over_time: Literal["no", "rolling", "dynamic", "perhaps"] = "no"
+    index: str = ""
+    boundaries: bool | None = False
+
+    def expressions(self) -> list[Expr]:
+        return [expr for _, expr in (*self.keys, *self.aggregates)]
+
+
+@dataclass(slots=True, eq=False)
+class Join(Plan):
+    """An option is None where the plan's text leaves it out."""
+
+    how: JoinType
+    left_on: list[Expr]
+    right_on: list[Expr]
+    options: str = ""
+    suffix: str | None = None
+    coalesce: bool | None = None
+    predicate: Expr | None = None
+    is_asof: bool = False
+    by: Sequence[tuple[str, str]] | None = ()
+
+    def expressions(self) -> list[Expr]:
+        return [*self.left_on, *self.right_on, *([] if self.predicate is None else [self.predicate])]
+
+
+@dataclass(slots=True, eq=False)
+class Union(Plan):
+    """With `sorted_by`, a `merge_sorted`."""
+
+    sorted_by: Sequence[str] = ()
+
+
+@dataclass(slots=True, eq=False)
+class SideBySide(Plan):
+    options: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Gather(Plan):
+    """The rows of the first input at the positions in the second."""
+
+
+@dataclass(slots=True, eq=False)
+class Explode(Plan):
+    names: Sequence[str]
+    options: str
+
+
+@dataclass(slots=True, eq=False)
+class Unnest(Plan):
+    members: Mapping[str, Sequence[str] | None]
+    """Each struct column's member names, where the plan shows them."""
+    separator: str | None
+
+
+@dataclass(slots=True, eq=False)
+class Unpivot(Plan):
+    on: Sequence[str]
+    index: Sequence[str]
+    variable_name: str
+    value_name: str
+
+
+@dataclass(slots=True, eq=False)
+class RowIndex(Plan):
+    name: str
+    offset: int
+
+
+@dataclass(slots=True, eq=False)
+class Cache(Plan):
+    """One object for all the uses of a cached frame."""
+
+
+@dataclass(slots=True, eq=False)
+class Sink(Plan):
+    path: str | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Opaque(Plan):
+    """A step whose output may come from any column of its inputs."""
+
+    doubt: Doubt
+    names: Sequence[str] | None = None
+    keys: list[Expr] = field(default_factory=list)
+
+    def expressions(self) -> list[Expr]:
+        return self.keys
+
+
+def sources_of(plan: Plan) -> list[Source]:
+    seen, waiting = {plan: None}, [plan]
+    while waiting:
+        unseen = [node for node in waiting.pop().inputs if node not in seen]
+        seen |= dict.fromkeys(unseen)
+        waiting += unseen
+    return [node for node in seen if isinstance(node, Source)]
+
+
+def columns_in(expr: Expr) -> set[str]:
+    found, waiting = set(), [expr]
+    while waiting:
+        next_ = waiting.pop()
+        if isinstance(next_, str):
+            found.add(next_)
+        elif isinstance(next_, Call):
+            waiting += next_.args
+    return found

@@ -1,0 +1,185 @@
+"""Column lineage from a Polars LazyFrame, or from the text of its plan."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from lineagekit.frames import doubts
+from lineagekit.frames.frame import doubted_rows
+from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
+from lineagekit.frames.guesses import doubt_guesses
+from lineagekit.frames.results import FrameLineage, lineage_of
+from lineagekit.frames.sources import Sources
+from lineagekit.frames.text import is_optimized, is_plan
+from lineagekit.frames.views import plan_of, plan_of_text
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Catalog, Entry, Field
+from lineagekit.model.datasets import Step
+from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.names import is_location
+from lineagekit.model.relation import Relation
+
+__all__ = ["FrameLineage", "from_explain", "from_polars", "is_plan", "read_explain", "read_frame"]
+
+T = TypeVar("T")
+
+_DEEPEST_CALL = 60_000
+_LONGEST_TEXT = 50_000_000
+_LONGEST_DERIVED_NAME = 80
+
+
+def from_polars(frame: pl.LazyFrame | pl.DataFrame, target: str | None = None) -> LineageGraph:
+    """The lineage of a query. No data is collected.
+
+    The result is called `target`; else by the path of its lazy sink, the `destination_table` of a
+    source, or a name derived from its sources' names.
+    """
+    if not isinstance(frame, pl.LazyFrame):
+        raise LineageError(_not_lazy(frame))
+    builder = GraphBuilder(Catalog(root=Path.cwd()))
+    sources = Sources(builder, None, None, {})
+    found = _however_deep(lambda: lineage_of(*plan_of(frame), sources, "", None))
+    catalog = builder.catalog
+    if target is None and found.sinks:
+        outputs = [(catalog.at(path), relation) for path, relation in found.sinks]
+    else:
+        name = target or found.destination or _derived_name(sources.labels)
+        outputs = [(_output(catalog, name), found.relation)]
+    for entry, relation in outputs:
+        _store(builder, entry, relation, Step("polars"))
+    return builder.finish()
+
+
+def from_explain(text: str, schemas: Mapping[str, Any] | None = None, target: str = "result") -> LineageGraph:
+    """The lineage of the text of `explain(optimized=False)`.
+
+    `schemas` gives the columns of sources by name or path: each a list of names, or a mapping from
+    names to Polars types.
+    """
+    builder = GraphBuilder(Catalog(root=Path.cwd()))
+    _read_text(text, builder, None, target, fields_by_name(schemas or {}))
+    return builder.finish()
+
+
+def read_frame(
+    frame: pl.LazyFrame,
+    builder: GraphBuilder,
+    *,
+    file: str | None = None,
+    line: int | None = None,
+    known: Mapping[str, Relation] | None = None,
+    hidden_logic: str = "",
+) -> FrameLineage:
+    """What `frame` computes, from the datasets of the builder's catalog. Nothing is stored.
+
+    `known` holds the results that `mark_known` refers to. `hidden_logic` enters the fingerprint of
+    whatever the plan does not show, such as a Python function.
+    """
+
+    def read(frame: pl.LazyFrame, sources: Sources) -> FrameLineage:
+        return _however_deep(lambda: lineage_of(*plan_of(frame), sources, hidden_logic, line))
+
+    def read_again() -> Relation:
+        # A frame remembers its resolved plan; one that is built on it does not.
+        return read(frame.cache(), Sources(builder, file, line, known or {})).relation
+
+    sources = Sources(builder, file, line, known or {})
+    found = read(frame, sources)
+    guessed = [key for key in sources.uncertain if key[0] in sources.stand_ins]
+    if not guessed:
+        return found
+    relation = doubt_guesses(found.relation, guessed, read_again)
+    sinks = tuple((path, relation if sunk is found.relation else sunk) for path, sunk in found.sinks)
+    return FrameLineage(relation, sinks, found.destination)
+
+
+def read_explain(text: str, builder: GraphBuilder, file: str | None, target: str) -> None:
+    """Store the result of a saved plan as `target`."""
+    _read_text(text, builder, file, target, {})
+
+
+def _read_text(
+    text: str, builder: GraphBuilder, file: str | None, target: str, schemas: Mapping[str, list[Field]]
+) -> None:
+    if not isinstance(text, str) or len(text) > _LONGEST_TEXT or not is_plan(text := _as_printed(text)):
+        raise LineageError(
+            f"This is not the text of a Polars plan of at most {_LONGEST_TEXT // 10**6} MB. "
+            "Save what `LazyFrame.explain(optimized=False)` returns."
+        )
+    names = [field.name for fields in schemas.values() for field in fields]
+    line = None if file is None else 1
+
+    def read() -> Relation:
+        plan = plan_of_text(text, names)
+        apply_schemas(plan, schemas, builder.catalog)
+        logic = blake2b(text.encode(errors="replace"), digest_size=8).hexdigest() if file else ""
+        return lineage_of(plan, None, Sources(builder, file, line, {}), logic, line).relation
+
+    relation = _however_deep(read)
+    if is_optimized(text):
+        doubt = doubts.optimized_plan()
+        columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
+        relation = Relation(columns, doubted_rows(relation.rows, doubt))
+    _store(builder, _output(builder.catalog, target), relation, Step("polars", file, line))
+
+
+def _as_printed(text: str) -> str:
+    """The text without what saving or pasting adds: a BOM, CRLF, the heading of `print(lazy_frame)`."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return re.sub(r"\A\s*naive plan: .*\n", "\n", text, flags=re.IGNORECASE)
+
+
+def _output(catalog: Catalog, name: str) -> Entry:
+    entry = catalog.named(name, declare=True)
+    if not is_location(name) and len(entry.table) == 1 and entry.fields is None:
+        entry.kind = "frame"
+    return entry
+
+
+def _store(builder: GraphBuilder, entry: Entry, relation: Relation, step: Step) -> None:
+    """A query may read the dataset that it writes, whose other columns then have to stay."""
+    before = entry.fields or ()
+    builder.create(entry, relation, step)
+    if entry.name in relation.rows.datasets:
+        written = dict(relation.columns)
+        entry.fields = [*(entry.fields or ()), *(field for field in before if field.name not in written)]
+
+
+def _derived_name(labels: Iterable[str]) -> str:
+    stem = "__".join(sorted({re.sub(r"\W+", "_", label) for label in labels})) or "literals"
+    if len(stem) > _LONGEST_DERIVED_NAME:
+        stem = f"{stem[:_LONGEST_DERIVED_NAME]}_{blake2b(stem.encode(), digest_size=4).hexdigest()}"
+    return f"derived.lineage.public.{stem}__result"
+
+
+def _not_lazy(frame: object) -> str:
+    if isinstance(frame, pl.DataFrame):
+        return (
+            "A DataFrame does not remember how it was made. Pass the LazyFrame before `collect()`, "
+            "or run the code inside `with lineagekit.trace():`."
+        )
+    return f"`from_polars` takes a Polars LazyFrame, not {type(frame).__name__}."
+
+
+def _however_deep(read: Callable[[], T]) -> T:
+    """Plans and expressions are trees, and a loop of `with_columns` makes one thousands of steps deep."""
+    try:
+        return read()
+    except RecursionError:
+        pass
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _DEEPEST_CALL))
+    try:
+        return read()
+    except RecursionError:
+        raise LineageError(
+            "The query is nested more than 10,000 deep. Split it into several steps."
+        ) from None
+    finally:
+        sys.setrecursionlimit(limit)

@@ -1,0 +1,148 @@
+"""Expressions as text for people, close to how they are written in Polars."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from lineagekit.frames.functions import OPERATORS
+from lineagekit.frames.nodes import Call, Constant, Expr
+from lineagekit.model.names import text_without_secrets
+from lineagekit.model.values import Value
+
+_LONGEST = 2000
+_FREE_STANDING = frozenset(
+    [
+        "all_horizontal", "any_horizontal", "arctan2", "business_day_count", "coalesce", "concat_arr",
+        "concat_list", "concat_str", "corr", "cum_fold", "cum_reduce", "date_range", "date_ranges", "datetime",
+        "datetime_range", "datetime_ranges", "duration", "fold", "format", "int_range", "int_ranges",
+        "linear_space", "linear_spaces", "list", "max_horizontal", "mean_horizontal", "min_horizontal",
+        "reduce", "repeat", "sum_horizontal", "time_range", "time_ranges",
+    ]
+)  # fmt: skip
+# A plan gives options by position. `_` marks one that is not shown, and a flag shows only when it is set.
+_OPTION_NAMES = {
+    **dict.fromkeys(["cum_count", "cum_max", "cum_min", "cum_prod", "cum_sum"], "reverse"),
+    **dict.fromkeys(["arg_sort", "list.sort", "arr.sort"], "descending nulls_last"),
+    **dict.fromkeys(["rolling_max", "rolling_mean", "rolling_min", "rolling_sum"], "window_size min_samples"),
+    **dict.fromkeys(["rolling_std", "rolling_var", "rolling_quantile"], "window_size min_samples"),
+    **dict.fromkeys(["diff", "hash", "int_range", "int_ranges", "std", "var", "rolling"], "_"),
+    "concat_str": "separator ignore_nulls",
+    "fill_null_with_strategy": "strategy limit",
+    "rank": "method descending",
+    "round": "decimals",
+    "sort": "_ nulls_last descending",
+    "sort_by": "_ nulls_last descending",
+    "str.contains": "literal",
+    "str.replace": "n literal",
+    "str.strptime": "format",
+    "top_k": "reverse",
+    "top_k_by": "reverse",
+}
+
+
+def spell(value: Any) -> str:
+    """A literal or an option."""
+    if isinstance(value, str):
+        return json.dumps(text_without_secrets(value), ensure_ascii=False)
+    if isinstance(value, list | tuple):
+        more = ", …" if len(value) > 12 else ""
+        return f"[{', '.join([spell(item) for item in value[:12]])}{more}]"
+    return "…" if callable(value) else text_without_secrets(repr(value)).replace("datetime.", "")
+
+
+def render(expr: Expr, columns: Mapping[str, Value]) -> str:
+    text = f"lit({expr.text})" if isinstance(expr, Constant) else _Renderer(columns).text(expr)
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+
+
+class _Renderer:
+    def __init__(self, columns: Mapping[str, Value]) -> None:
+        self._columns = columns
+
+    def text(self, expr: Expr) -> str:
+        if isinstance(expr, str):
+            return self._column(expr)
+        if isinstance(expr, Constant):
+            return expr.text
+        if expr.name in OPERATORS:
+            return f"{self._operand(expr.args[0])} {expr.name} {self._operand(expr.args[1])}"
+        return _FORMS.get(expr.name, _Renderer._call)(self, expr)
+
+    def _column(self, name: str) -> str:
+        if "_POLARS_" in name and name in self._columns:
+            # Polars numbers its own temporary columns differently on each run.
+            value = self._columns[name]
+            return f"({value.expression})" if value.expression else "col(…)"
+        return f'col("{name}")' if name.isidentifier() else f"col({spell(name)})"
+
+    def _operand(self, expr: Expr) -> str:
+        if isinstance(expr, Call) and expr.name == "cast" and not expr.options[1]:
+            expr = expr.args[0]  # Polars puts these in to bring both sides to one type.
+        return (
+            f"({self.text(expr)})" if isinstance(expr, Call) and expr.name in OPERATORS else self.text(expr)
+        )
+
+    def _receiver(self, expr: Expr) -> str:
+        if isinstance(expr, Constant):
+            return f"lit({expr.text})"
+        return (
+            f"({self.text(expr)})" if isinstance(expr, Call) and expr.name in OPERATORS else self.text(expr)
+        )
+
+    def _argument(self, expr: Expr) -> str:
+        """Where Polars would take a string for a column, it is written `lit("x")`."""
+        is_string = isinstance(expr, Constant) and expr.text.startswith('"')
+        return self._receiver(expr) if is_string else self.text(expr)
+
+    def _call(self, call: Call) -> str:
+        if call.name in _FREE_STANDING or not call.args:
+            return f"{call.name}({', '.join([*[self._argument(arg) for arg in call.args], *_options(call)])})"
+        arguments = [*[self.text(arg) for arg in call.args[1:]], *_options(call)]
+        return f"{self._receiver(call.args[0])}.{call.name}({', '.join(arguments)})"
+
+    def _cast(self, call: Call) -> str:
+        return f"{self._receiver(call.args[0])}.cast({call.options[0]})"
+
+    def _when(self, call: Call) -> str:
+        condition, then, otherwise = call.args
+        text = f"when({self.text(condition)}).then({self._argument(then)})"
+        if isinstance(otherwise, Call) and otherwise.name == "when":
+            return f"{text}.{self._when(otherwise)}"
+        rest = self._argument(otherwise)
+        return text if rest == "None" else f"{text}.otherwise({rest})"
+
+    def _over(self, call: Call) -> str:
+        mapping, partitions, *order = call.options
+        keys = [spell(arg) if isinstance(arg, str) else self.text(arg) for arg in call.args[1:]]
+        keys[partitions:] = [f"order_by={key}" for key in keys[partitions:]]
+        keys += ["descending=True"] if order and order[0] else []
+        keys += [f'mapping_strategy="{mapping}"'] if mapping in ("explode", "join") else []
+        return f"{self._receiver(call.args[0])}.over({', '.join(keys)})"
+
+    def _struct(self, call: Call) -> str:
+        members = call.args if call.name == "struct" else call.args[1:]
+        texts = [
+            self._argument(arg) if arg == name else f"{self._receiver(arg)}.alias({spell(name)})"
+            for name, arg in zip(call.options, members, strict=False)
+        ]
+        receiver = "" if call.name == "struct" else f"{self._receiver(call.args[0])}."
+        return f"{receiver}{call.name}({', '.join(texts)})"
+
+
+def _options(call: Call) -> list[str]:
+    if call.name not in _OPTION_NAMES:
+        return [spell(option) for option in call.options if option is not None and type(option) is not bool]
+    named = zip(_OPTION_NAMES[call.name].split(), call.options, strict=False)
+    return [f"{name}={spell(option)}" for name, option in named if name != "_" and _is_set(option)]
+
+
+def _is_set(option: Any) -> bool:
+    return any(option) if isinstance(option, list) else option is not None and option is not False
+
+
+_FORMS: dict[str, Callable[[_Renderer, Call], str]] = {
+    "cast": _Renderer._cast,
+    "when": _Renderer._when,
+    "over": _Renderer._over,
+    **dict.fromkeys(["struct", "struct.eval", "struct.with_fields"], _Renderer._struct),
+}

@@ -1,0 +1,41 @@
+"""Choosing the view of a LazyFrame's plan that can be read: the typed one, else the text."""
+
+import polars as pl
+
+from lineagekit.frames import typed
+from lineagekit.frames.file_schemas import add_schema
+from lineagekit.frames.lakehouse import DATASET_SCAN, with_tables_marked
+from lineagekit.frames.nodes import Plan, Schema, sources_of
+from lineagekit.frames.scanner import PlanTextError
+from lineagekit.frames.text import parse_plan
+from lineagekit.model.errors import LineageError
+from lineagekit.model.names import text_without_secrets
+
+
+def plan_of(frame: pl.LazyFrame) -> tuple[Plan, Schema | None]:
+    """The plan, and the schema of its result where Polars gives it."""
+    try:
+        text = frame.explain(optimized=False)
+        if DATASET_SCAN in text and (marked := with_tables_marked(frame)) is not None:
+            frame, text = marked, marked.explain(optimized=False)
+        if DATASET_SCAN not in text and typed.knows_this_polars():
+            return typed.typed_plan(frame, text)
+        schema = None if text.startswith("SINK") else frame.collect_schema()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = text_without_secrets(str(error).partition("\n\n")[0].strip())
+        raise LineageError(f"Polars cannot plan this query: {cause}") from None
+    plan = plan_of_text(text, list(schema or ()))
+    for source in sources_of(plan):
+        add_schema(source)
+    return plan, schema
+
+
+def plan_of_text(text: str, names: list[str]) -> Plan:
+    try:
+        return parse_plan(text, names)
+    except PlanTextError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise LineageError(
+            f"The plan cannot be read: expected {error.expected} on line {line}. "
+            "Save the whole text of `explain(optimized=False)`."
+        ) from None
