@@ -21,4 +21,14 @@ Results = Annotated[
     Path | None,
     typer.Option("--results", metavar="FILE", help="Also send these results of `lineagekit check`."),
 ]
+Jobs = Annotated[
+    int, typer.Option("--jobs", metavar="N", min=1, max=32, help="How many requests to send at once.")
+]
+StorageService = Annotated[
+    str | None,
+    typer.Option("--storage-service", metavar="NAME", help="The storage service that holds the files."),
+]
+
+# The client's own defaults, repeated so that `--help` need not import it.
 TIMEOUT = 30.0
+JOBS = 4

@@ -3,12 +3,12 @@
 import os
 import random
 import ssl
-import time
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from pathlib import Path
+from time import sleep
 from typing import Any, Self
 
 import httpx
@@ -112,11 +112,11 @@ class HttpClient:
                 unanswered += 1
                 if unanswered == MOST_TRIES_UNANSWERED or _tls_error(error):
                     raise LineageError(self._hidden(self._silence(error))) from None
-                time.sleep(_backoff(tries))
+                sleep(_backoff(tries))
             else:
                 if response.status_code not in _BUSY:
                     return self._answer(response)
-                time.sleep(self._pause(response, tries))
+                sleep(self._pause(response, tries))
             if took_effect and (found := took_effect()):
                 return found
 
@@ -220,13 +220,14 @@ def _trust(ca_file: str | Path | None) -> ssl.SSLContext | bool:
         raise LineageError(f"{ca_file} {cause}. Give the CA's certificate as a PEM file.") from error
 
 
-def _tls_error(error: BaseException | None) -> ssl.SSLError | None:
+def _tls_error(error: httpx.RequestError) -> ssl.SSLError | None:
     """The TLS failure behind `error` that a retry cannot mend, if any."""
     if not isinstance(error, httpx.ConnectError):
         return None
-    while error and not isinstance(error, ssl.SSLError):
-        error = error.__cause__ or error.__context__
-    return None if isinstance(error, ssl.SSLEOFError) else error
+    cause: BaseException | None = error
+    while cause is not None and not isinstance(cause, ssl.SSLError):
+        cause = cause.__cause__ or cause.__context__
+    return None if isinstance(cause, ssl.SSLEOFError) else cause
 
 
 def _backoff(tries: int) -> float:

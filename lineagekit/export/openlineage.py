@@ -15,6 +15,7 @@ from lineagekit.export.outcomes import results_by_dataset
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import STAR, Input, RowInput
+from lineagekit.model.names import without_secrets
 from lineagekit.model.results import CheckResult, CheckRun
 from lineagekit.model.types import DataType
 
@@ -48,7 +49,8 @@ def openlineage_events(
     `namespace` is that of the tables, such as `postgres://db:5432`, or one for each service's name.
     `event_time` defaults to the time of `results`, else to the start of 1970.
     """
-    namespaces = {EVERY_SERVICE: namespace} if isinstance(namespace, str) else namespace or {}
+    given = {EVERY_SERVICE: namespace} if isinstance(namespace, str) else namespace or {}
+    namespaces = {service: without_secrets(uri) for service, uri in given.items()}
     checked = results_by_dataset(document, results) if results else {}
     time = event_time or (results.started_at if results else _EPOCH)
     jobs = _Jobs(fold_temporaries(document), namespaces)

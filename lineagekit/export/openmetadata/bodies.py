@@ -8,6 +8,11 @@ from lineagekit.export.openmetadata.columns import Json, column_body
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.inputs import STAR
 
+# The `sourceHash` of what we create, with all of its columns or only those that steps name.
+# A connector that takes the entity over puts its own hash there, and then it is no longer ours.
+MADE_WHOLE = OUR_NAME
+MADE_IN_PART = f"{OUR_NAME}-partial"
+
 _FIXED: dict[str, Json] = {
     "databaseService": {"serviceType": "CustomDatabase"},
     "storageService": {"serviceType": "CustomStorage"},
@@ -44,8 +49,7 @@ def creation_body(address: Address, datasets: Sequence[Dataset] = ()) -> Json:
             body["parent"] = parent.fqn
     if datasets:
         body |= _table(datasets) if address.type == "table" else _container(datasets)
-        # A connector that takes the entity over puts its own hash here, and then it is no longer ours.
-        body["sourceHash"] = OUR_NAME
+        body["sourceHash"] = MADE_WHOLE if datasets[0].columns_complete else MADE_IN_PART
         if description := datasets[0].description:
             body["description"] = description
     return body
