@@ -1,0 +1,142 @@
+"""Columns that were added, removed, renamed, retyped or computed differently."""
+
+from collections.abc import Iterator
+
+from lineagekit.analysis.diff.changes import ChangeKind, Grade
+from lineagekit.analysis.diff.findings import Finding, Spot
+from lineagekit.analysis.diff.matching import Matching, Pair
+from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.inputs import STAR
+from lineagekit.model.types import DataType
+
+
+class ColumnChanges:
+    """Takes pairs upstream first, so that what merely follows from a change is put down to it."""
+
+    def __init__(self, matching: Matching) -> None:
+        self._matching = matching
+        self._causes: dict[tuple[ChangeKind, Spot], Finding] = {}
+        self._retyped: dict[Spot, bool] = {}
+        """For each column whose type differs, whether that is certain."""
+
+    def of(self, pair: Pair) -> Iterator[Finding]:
+        for old, new in pair.columns:
+            if old.name != new.name and not self._only_case_differs(pair, old, new):
+                yield from self._renamed(pair, old, new)
+            if finding := self._altered(pair, old, new):
+                yield finding
+
+    def removed(self, pair: Pair, old: Column) -> Iterator[Finding]:
+        finding = Finding("removed", "cannot-tell", (pair.new.name, old.name), "", old.file, old.line)
+        yield from self._unless_a_copy(_placed(finding, pair.old), old)
+
+    def added(self, pair: Pair, new: Column) -> Iterator[Finding]:
+        finding = Finding("added", "additive", (pair.new.name, new.name), "", new.file, new.line)
+        finding.after = new.expression
+        yield from self._unless_a_copy(_placed(finding, pair.new), new)
+
+    def _renamed(self, pair: Pair, old: Column, new: Column) -> Iterator[Finding]:
+        spot = pair.new.name, old.name
+        finding = Finding("renamed", "cannot-tell", spot, "", new.file, new.line, old.name, new.name)
+        if new.fingerprint is None:
+            # Only its place and type say that it is the same column, so its values may well differ.
+            finding.starts.append((pair.new.name, new.name))
+        copied = all(edge.column == new.name for edge in new.inputs)
+        yield from self._unless_a_copy(_placed(finding, pair.new), old if copied else None)
+
+    def _unless_a_copy(self, finding: Finding, column: Column | None) -> Iterator[Finding]:
+        """A copy that shares the fate of its source, as under `SELECT *`, is no change of its own."""
+        for source in _copied_from(column) if column else ():
+            if cause := self._causes.get((finding.kind, source)):
+                cause.copies[finding.spot] = source
+                self._causes[finding.kind, finding.spot] = cause
+                return
+        self._causes[finding.kind, finding.spot] = finding
+        yield finding
+
+    def _only_case_differs(self, pair: Pair, old: Column, new: Column) -> bool:
+        """Unquoted SQL names have no case. Those of Polars and of files do."""
+        if old.name.lower() != new.name.lower() or pair.new.kind in ("file", "frame"):
+            return False
+        sides = (self._matching.old, pair.old, old), (self._matching.new, pair.new, new)
+        return all(
+            step.language == "sql" and f'"{column.name}"' not in (step.sql or "")
+            for side, dataset, column in sides
+            for step in side.writers.get(dataset.name, ())
+        )
+
+    def _altered(self, pair: Pair, old: Column, new: Column) -> Finding | None:
+        same_logic = pair.old.is_source or self._matching.same_logic(old.fingerprint, new.fingerprint)
+        same_logic = same_logic or pair.new.is_source
+        if same_logic and old.type == new.type:
+            return None
+        spot = pair.new.name, new.name
+        certain = not (old.type_guessed or new.type_guessed)
+        retyped = _differ(old.type, new.type)
+        inherited = any(self._retyped.get(edge[:2], -1) >= certain for edge in new.inputs)
+        if old.type != new.type:
+            self._retyped[spot] = certain and retyped
+        if retyped and not inherited and (certain or same_logic):
+            finding = _retyping(spot, old, new, certain, same_logic)
+        elif same_logic:
+            return None
+        else:
+            finding = _new_logic(spot, old, new, retyped)
+        finding.starts = [(pair.new.name, column.name) for column in _standing_for(new, pair.new)]
+        return _placed(finding, pair.new)
+
+
+def _placed(finding: Finding, dataset: Dataset) -> Finding:
+    if finding.file is None and finding.line is None:
+        finding.file, finding.line = dataset.file, dataset.line
+    return finding
+
+
+def _copied_from(column: Column) -> list[Spot]:
+    if all(edge.kind == "identity" and edge.column == column.name for edge in column.inputs):
+        return [edge[:2] for edge in column.inputs]
+    return []
+
+
+def _standing_for(column: Column, dataset: Dataset) -> list[Column]:
+    if column.name != STAR:
+        return [column]
+    return [other for other in dataset.columns if other.fingerprint == column.fingerprint]
+
+
+def _differ(old: DataType | None, new: DataType | None) -> bool:
+    """A type that is only stated more exactly, such as `integer` as `int64`, is the same type."""
+    if old is None or new is None or {old.family, new.family} & {"any", "null"}:
+        return False
+    if "number" in (old.family, new.family):
+        return not (old.is_numeric and new.is_numeric)
+    vague = DataType(old.family) in (old, new) and old.family in ("integer", "float", "list", "struct", "map")
+    return old != new and not (vague and old.family == new.family)
+
+
+def _retyping(spot: Spot, old: Column, new: Column, certain: bool, same_logic: bool) -> Finding:
+    grade: Grade = "breaking" if certain else "cannot-tell"
+    message = "Its readers get another type." if certain else "The type is a guess. A CAST would settle it."
+    message += "" if same_logic else " Its logic changed too."
+    return Finding("retyped", grade, spot, message, new.file, new.line, str(old.type), str(new.type))
+
+
+def _new_logic(spot: Spot, old: Column, new: Column, retyped: bool) -> Finding:
+    finding = Finding("logic", "changes-values", spot, "", new.file, new.line)
+    before, after = _formula(old), _formula(new)
+    if "unknown" in (old.confidence, new.confidence):
+        finding.grade, finding.message = "cannot-tell", "The code that computes it could not be read."
+    elif new.fingerprint is None:
+        finding.message = "No step fills it any more."
+    elif before == after:
+        finding.message = "The change is in an earlier step, or in a function that it calls."
+    if before != after:
+        finding.before, finding.after = before, after
+    if retyped:
+        finding.message = f"{finding.message} Its type seems to go from `{old.type}` to `{new.type}`.".strip()
+    return finding
+
+
+def _formula(column: Column) -> str | None:
+    copied = dict.fromkeys(f"{edge.dataset}.{edge.column}" for edge in column.inputs)
+    return column.expression or ", ".join(copied) or None

@@ -1,0 +1,138 @@
+"""Who still uses a name that is gone, and so how grave its removal or renaming is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from lineagekit.analysis.diff.changes import Reader
+from lineagekit.analysis.diff.findings import Finding, Spot
+from lineagekit.analysis.diff.sides import Side, is_unreadable, stated_columns
+from lineagekit.model.datasets import Dataset
+from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.inputs import STAR
+
+_UNREAD = "No step, check or contract in this project uses it. Readers outside the project cannot be seen."
+_OPAQUE = "A step that could not be read has it as an input, and may still use it."
+
+
+class Losses:
+    """Looks for readers in the new side."""
+
+    def __init__(self, side: Side) -> None:
+        self._side = side
+
+    def grade_dataset(self, finding: Finding, remains: list[Dataset]) -> None:
+        """`remains` holds the sources that its readers are left with."""
+        names = dict.fromkeys([finding.spot[0], *(dataset.name for dataset in remains)])
+        for name in names:
+            finding.starts.append((name, None))
+            for reader in self._readers_of.get(name, ()):
+                steps = [step for step in self._side.writers.get(reader.name, ()) if name in step.reads]
+                places = [(step.file, step.line) for step in steps] or [(reader.file, reader.line)]
+                finding.readers += [Reader("step", reader.name, *place) for place in places]
+            finding.readers += self._exposures_of.get(name, ())
+        for contract in filter(None, (dataset.contract for dataset in remains)):
+            finding.readers.append(Reader("contract", contract.name, contract.file, contract.line))
+        _grade(finding, opaque=False)
+
+    def grade_column(self, finding: Finding) -> None:
+        opaque = False
+        for name, column in (finding.spot, *finding.copies):
+            assert column is not None
+            dataset = self._side.datasets[name]
+            spellings = self._spellings_read.get((name, column.lower()), {})
+            finding.starts += [(name, spelling) for spelling in (column, *spellings)]
+            finding.readers += self._steps_using(dataset, column)
+            finding.readers += _guards_using(dataset, column)
+            opaque |= name in self._read_opaquely
+        _grade(finding, opaque)
+
+    def _steps_using(self, dataset: Dataset, column: str) -> list[Reader]:
+        """A diagnostic has the very line, and also sees a use that leaves no edge."""
+        named = re.compile(rf"""[`"'](?:[^`"'\s]*\.)?{re.escape(column)}[`"']""", re.IGNORECASE)
+        exact = [
+            Reader("step", reader, found.file, found.line)
+            for reader, found in self._complaints_about.get(dataset.name, ())
+            if named.search(found.message.partition("Did you mean")[0].partition("valid columns")[0])
+        ]
+        known = {reader.name for reader in exact}
+        by_edge = self._spellings_read.get((dataset.name, column.lower()), {}).values()
+        return exact + [reader for readers in by_edge for reader in readers if reader.name not in known]
+
+    @cached_property
+    def _spellings_read(self) -> dict[Spot, dict[str, list[Reader]]]:
+        """The edges that lead from no column, by dataset and lower-case name, then by spelling."""
+        stated = {name: stated_columns(dataset) for name, dataset in self._side.datasets.items()}
+        found: dict[Spot, dict[str, list[Reader]]] = defaultdict(lambda: defaultdict(list))
+        for reader in self._side.datasets.values():
+            for name, column, file, line in _uses(reader):
+                if column not in stated[name] and STAR not in stated[name]:
+                    found[name, column.lower()][column].append(Reader("step", reader.name, file, line))
+        return found
+
+    @cached_property
+    def _readers_of(self) -> dict[str, list[Dataset]]:
+        found = defaultdict(list)
+        for reader in self._side.datasets.values():
+            for name in reader.upstream:
+                found[name].append(reader)
+        return found
+
+    @cached_property
+    def _read_opaquely(self) -> set[str]:
+        return {
+            name for reader in filter(is_unreadable, self._side.datasets.values()) for name in reader.upstream
+        }
+
+    @cached_property
+    def _complaints_about(self) -> dict[str, list[tuple[str, Diagnostic]]]:
+        """For each dataset, what went wrong in the steps that read it."""
+        found = defaultdict(list)
+        for reader in self._side.datasets.values():
+            for diagnostic in self._side.diagnostics.get(reader.name, ()):
+                failed = diagnostic.severity == "error" and is_unreadable(reader)
+                if failed or diagnostic.code == "unknown-column":
+                    for name in reader.upstream:
+                        found[name].append((reader.name, diagnostic))
+        return found
+
+    @cached_property
+    def _exposures_of(self) -> dict[str, list[Reader]]:
+        found = defaultdict(list)
+        for exposure in self._side.exposures:
+            for name in exposure.reads:
+                found[name].append(Reader("exposure", exposure.name))
+        return found
+
+
+def _uses(reader: Dataset) -> Iterator[tuple[str, str, str | None, int | None]]:
+    for column in reader.columns:
+        for edge in column.inputs:
+            yield edge.dataset, edge.column, column.file, column.line
+    for row in reader.row_inputs:
+        yield row.dataset, row.column, reader.file, reader.line
+
+
+def _guards_using(dataset: Dataset, column: str) -> Iterator[Reader]:
+    if dataset.column(column):
+        return
+    contract, wanted = dataset.contract, column.lower()
+    promised = contract is not None and any(field.name.lower() == wanted for field in contract.fields)
+    if contract and promised:
+        yield Reader("contract", contract.name, contract.file, contract.line)
+    in_contract = {rule.name for rule in contract.rules} if contract and promised else ()
+    for rule in dataset.rules:
+        if rule.name not in in_contract and wanted in map(str.lower, rule.columns):
+            yield Reader("check", rule.name, rule.file, rule.line)
+
+
+def _grade(finding: Finding, opaque: bool) -> None:
+    finding.readers = list(dict.fromkeys(finding.readers))
+    if finding.readers:
+        finding.grade = "breaking"
+        finding.message = "The old name is still used." if finding.kind == "renamed" else "It is still used."
+    else:
+        finding.message = _OPAQUE if opaque else _UNREAD
+        if finding.kind == "renamed":
+            finding.message = finding.message.replace("uses it", "uses the old name")

@@ -1,0 +1,197 @@
+"""What changed in the code: datasets, their rows and their columns."""
+
+from collections.abc import Iterator
+
+from lineagekit.analysis.diff.columns import ColumnChanges
+from lineagekit.analysis.diff.findings import Finding
+from lineagekit.analysis.diff.losses import Losses
+from lineagekit.analysis.diff.matching import Matching, Pair
+from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
+from lineagekit.model.datasets import Dataset
+from lineagekit.model.inputs import STAR
+
+_ROW_WORDS = {"filter": "filters on", "join": "joins on", "group_by": "groups by", "sort": "sorts by"}
+_MOST_NAMED = 5
+
+
+class CodeChanges:
+    def __init__(self, matching: Matching) -> None:
+        self._matching = matching
+        self._old, self._new = matching.old, matching.new
+        self._columns = ColumnChanges(matching)
+        self._losses = Losses(matching.new)
+        self._obscured = {source.name for sources in matching.remains.values() for source in sources}
+        """Datasets whose columns are known on one side alone, which leaves their readers in the dark too."""
+        self._new_blind_spots = _BlindSpots(self._new, self._old)
+        self._old_blind_spots = _BlindSpots(self._old, self._new)
+
+    def find(self) -> list[Finding]:
+        findings = [finding for pair in self._matching.pairs for finding in self._of_pair(pair)]
+        for finding in findings:
+            if finding.kind in ("removed", "renamed") and finding.spot[1] is not None:
+                self._losses.grade_column(finding)
+        findings += map(self._removed, filter(_is_announced, self._matching.removed))
+        findings += map(self._added, filter(_is_announced, self._matching.added))
+        return list(filter(self._matters, findings))
+
+    def _matters(self, finding: Finding) -> bool:
+        """A temporary table's names are as private as a CTE's."""
+        if finding.kind not in ("added", "removed", "renamed") or finding.readers:
+            return True
+        names = [spot[0] for spot in (finding.spot, *finding.copies)]
+        return not all(is_private(self._old.datasets.get(n) or self._new.datasets[n]) for n in names)
+
+    def _removed(self, old: Dataset) -> Finding:
+        remains = self._matching.remains.get(old.name, [])
+        if self._new_blind_spots.may_hide(old):
+            finding = _unknown(old, "It is missing, but may be in code that could not be read.")
+            finding.starts += [(source.name, None) for source in remains]
+            return finding
+        finding = Finding("removed", "cannot-tell", (old.name, None), "", old.file, old.line)
+        self._losses.grade_dataset(finding, remains)
+        if old.contract and not finding.readers:
+            finding.grade, finding.message = "breaking", "A contract promised it to its readers."
+        return finding
+
+    def _added(self, new: Dataset) -> Finding:
+        if self._old_blind_spots.may_hide(new):
+            return _unknown(new, "It may be new, or may have been in code that could not be read.")
+        return Finding("added", "additive", (new.name, None), "", new.file, new.line)
+
+    def _of_pair(self, pair: Pair) -> Iterator[Finding]:
+        old, new = pair.old, pair.new
+        if pair.renamed or (is_private(new) and not is_private(old)):
+            yield self._lost_name(pair)
+        if is_unreadable(old) or is_unreadable(new) or self._lost_a_step(pair):
+            yield from self._unreadable(pair)
+            return
+        listable = _can_be_listed(old), _can_be_listed(new)
+        if listable[0] != listable[1] and self._obscured.intersection(new.upstream):
+            self._obscured.add(new.name)
+            yield from self._columns.of(pair)
+            return
+        yield from self._rows(pair)
+        yield from self._columns.of(pair)
+        if listable[0] == listable[1]:
+            yield from self._come_and_gone(pair)
+        else:
+            yield from self._listed_on_one_side(pair)
+
+    def _lost_name(self, pair: Pair) -> Finding:
+        old, new = pair.old, pair.new
+        finding = Finding(
+            "renamed", "cannot-tell", (old.name, None), "", new.file, new.line, old.name, new.name
+        )
+        if not pair.renamed:
+            message = "It is now a temporary table, which only its own script can read."
+            return Finding("removed", "cannot-tell", (old.name, None), message, new.file, new.line)
+        self._losses.grade_dataset(finding, self._matching.remains.get(old.name, []))
+        if new.is_source:
+            finding.starts.append((new.name, None))
+        return finding
+
+    def _lost_a_step(self, pair: Pair) -> bool:
+        """Whether a statement that writes it may be among those that could not be read."""
+        hidden = self._new_blind_spots.holds(pair.old) or self._old_blind_spots.holds(pair.new)
+        writers = self._old.writers.get(pair.old.name, ()), self._new.writers.get(pair.new.name, ())
+        return hidden and len(writers[0]) != len(writers[1])
+
+    def _unreadable(self, pair: Pair) -> Iterator[Finding]:
+        old, new = pair.old, pair.new
+        same = self._matching.same_logic
+        if same(old.row_fingerprint, new.row_fingerprint) and not (pair.added or pair.removed):
+            yield from self._columns.of(pair)
+            return
+        follows = not self._obscured.isdisjoint(new.upstream)
+        self._obscured.add(new.name)
+        if not follows:
+            side = "old" if is_unreadable(old) and not is_unreadable(new) else "new"
+            yield _unknown(new, f"Its {side} code could not be read, so the two cannot be compared.")
+
+    def _come_and_gone(self, pair: Pair) -> Iterator[Finding]:
+        for column in pair.removed:
+            yield from self._columns.removed(pair, column)
+        for column in pair.added:
+            yield from self._columns.added(pair, column)
+
+    def _listed_on_one_side(self, pair: Pair) -> Iterator[Finding]:
+        old, new = pair.old, pair.new
+        self._obscured.add(new.name)
+        if _can_be_listed(old):
+            yield _unknown(new, "Its columns can no longer be listed, so some may be gone.")
+            return
+        if not old.is_source:
+            yield _unknown(new, "Its old columns could not be listed, so some may be gone.")
+        for column in old.columns:
+            if column.name != STAR and not new.column(column.name):
+                yield from self._columns.removed(pair, column)
+
+    def _rows(self, pair: Pair) -> Iterator[Finding]:
+        old, new = pair.old, pair.new
+        if self._matching.same_logic(old.row_fingerprint, new.row_fingerprint):
+            return
+        finding = Finding("rows", "changes-values", (new.name, None), "", new.file, new.line)
+        finding.starts.append(finding.spot)
+        if new.is_source:
+            finding.grade, finding.message = "cannot-tell", "No step in this project writes it any more."
+        elif old.is_source:
+            finding.message = "A step in this project now writes it."
+        else:
+            finding.message = _row_differences(old, new)
+        yield finding
+
+
+class _BlindSpots:
+    """The files that one side could not read, in which a dataset of the other side may lie unseen."""
+
+    def __init__(self, side: Side, other: Side) -> None:
+        self._other = other
+        self._files = {error.file for error in side.unread}
+        # A file that the other side knows nothing of may be any of its files, moved.
+        strangers = self._files - other.files() - {error.file for error in other.unread}
+        self._anywhere = bool(strangers)
+        self._kept = side.files() if strangers else set()
+
+    def holds(self, dataset: Dataset) -> bool:
+        return bool(self._files) and not self._files.isdisjoint(self._other.files_of(dataset))
+
+    def may_hide(self, dataset: Dataset) -> bool:
+        return self.holds(dataset) or (self._anywhere and dataset.file not in self._kept)
+
+
+def _is_announced(dataset: Dataset) -> bool:
+    """A source comes and goes with its readers, whose own changes say so."""
+    return is_defined(dataset) or dataset.contract is not None
+
+
+def _can_be_listed(dataset: Dataset) -> bool:
+    """An `INSERT` into a table with no DDL lists what it writes, though there may be more."""
+    return dataset.columns_complete or (not dataset.is_source and STAR not in stated_columns(dataset))
+
+
+def _unknown(dataset: Dataset, message: str) -> Finding:
+    spot = dataset.name, None
+    return Finding("unknown", "cannot-tell", spot, message, dataset.file, dataset.line, starts=[spot])
+
+
+def _row_differences(old: Dataset, new: Dataset) -> str:
+    before, after = _row_facts(old), _row_facts(new)
+    sentences = [
+        f"It {when} {verb} {_some(sorted(has[verb] - lacks[verb]))}."
+        for when, has, lacks in (("now", after, before), ("no longer", before, after))
+        for verb in has
+        if has[verb] - lacks[verb]
+    ]
+    return " ".join(sentences) or "A filter, join, grouping, sort or limit changed, on the same columns."
+
+
+def _row_facts(dataset: Dataset) -> dict[str, set[str]]:
+    facts = {"reads": set(dataset.upstream), **{verb: set[str]() for verb in _ROW_WORDS.values()}}
+    for edge in dataset.row_inputs:
+        facts[_ROW_WORDS[edge.kind]].add(f"{edge.dataset}.{edge.column}")
+    return facts
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(f"`{name}`" for name in names[:_MOST_NAMED]) + more

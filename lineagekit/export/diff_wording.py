@@ -1,0 +1,130 @@
+"""The words that the terminal and the Markdown forms of a diff share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from lineagekit.analysis.diff.changes import GRADES, Change, Elsewhere, LineageDiff, Place, Reach, Reader
+from lineagekit.model.diagnostics import place
+
+GRADE_WORDS = {
+    "breaking": "breaking",
+    "cannot-tell": "cannot tell",
+    "changes-values": "changes values",
+    "additive": "additive",
+    "unchanged": "no change",
+}
+_HAPPENINGS = {
+    "logic": "logic changed",
+    "rows": "rows changed",
+    "contract": "contract changed",
+    "rule": "rule changed",
+    "pii": "pii in a new place",
+    "unknown": "not comparable",
+}
+
+
+class Item(NamedTuple):
+    """A user's name for something, and a remark on it."""
+
+    name: str
+    remark: str = ""
+
+
+class Listing(NamedTuple):
+    """The first of `total` items, under a label."""
+
+    label: str
+    items: list[Item]
+    total: int
+
+    @property
+    def more(self) -> int:
+        return self.total - len(self.items)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(changes: Sequence[Change]) -> str:
+    """`3 changes (1 breaking, 2 additive)`."""
+    counts = Counter(change.grade for change in changes)
+    grades = ", ".join(f"{counts[grade]:,} {GRADE_WORDS[grade]}" for grade in GRADES if counts[grade])
+    return f"{counted(len(changes), 'change')} ({grades})"
+
+
+def summary(diff: LineageDiff) -> str:
+    """The sentences that follow the verdict. They hold nothing that a user wrote."""
+    pii = sum(change.kind == "pii" and change.grade != "additive" for change in diff.changes)
+    projects = {found.project for change in diff.changes for found in change.elsewhere}
+    sizes = {
+        "column": sum(len(dataset.columns) for dataset in diff.reach.datasets),
+        "check": len(diff.reach.checks),
+        "contract": len(diff.reach.contracts),
+        "exposure": len(diff.reach.exposures),
+        "other project": len(projects),
+    }
+    reached = ", ".join(counted(size, noun) for noun, size in sizes.items() if size)
+    sentences = [
+        diff.changes and tally(diff.changes) + (f", reaching {reached}" if reached else ""),
+        pii and f"Personal data (pii) reaches {counted(pii, 'new column')}",
+        diff.new_errors and f"The new side has {counted(len(diff.new_errors), 'new error')}",
+        diff.not_compared and "Part of the old side could not be read, and was not compared",
+    ]
+    return " ".join(f"{text}." for text in sentences if text) or "Both sides have the same lineage and logic."
+
+
+def happening(change: Change) -> str:
+    return _HAPPENINGS.get(change.kind) or f"{'dataset' if change.column is None else 'column'} {change.kind}"
+
+
+def shows_code(change: Change) -> bool:
+    """Whether `before` and `after` are expressions, as against names or types."""
+    return change.kind in ("logic", "added")
+
+
+def listings(change: Change, most: int) -> list[Listing]:
+    """What a change reaches, with at most `most` items under each label. Empty lists are left out."""
+    copies = set(change.copies)
+    found = [
+        _listing("still used by", [_reader(reader) for reader in change.readers], most),
+        _listing(f"{change.kind} with it", [Item(str(copy)) for copy in change.copies], most),
+        *_reach_listings(change.reach, copies, most),
+        _listing("other projects", [_elsewhere(other) for other in change.elsewhere], most),
+    ]
+    return [listing for listing in found if listing.total]
+
+
+def owners(diff: LineageDiff, most: int) -> Listing:
+    abroad = {other.owner for change in diff.changes for other in change.elsewhere if other.owner}
+    return _listing("owners", [Item(name) for name in sorted(abroad.union(diff.reach.owners))], most)
+
+
+def _reach_listings(reach: Reach, copies: set[Place], most: int) -> Iterable[Listing]:
+    by_column = [dataset for dataset in reach.datasets if not dataset.rows]
+    places = (Place(dataset.name, column) for dataset in by_column for column in dataset.columns)
+    names = islice((Item(str(found)) for found in places if found not in copies), most)
+    reached = {dataset.name for dataset in by_column}
+    total = sum(len(dataset.columns) for dataset in by_column) - sum(c.dataset in reached for c in copies)
+    yield Listing("columns", list(names), max(total, 0))
+    yield _listing("every column of", [Item(found.name) for found in reach.datasets if found.rows], most)
+    yield _listing("checks", [Item(check.name, f"on {check.dataset}") for check in reach.checks], most)
+    yield _listing("contracts", [Item(name) for name in reach.contracts], most)
+    yield _listing("exposures", [Item(name) for name in reach.exposures], most)
+    yield _listing("owners", [Item(name) for name in reach.owners], most)
+
+
+def _listing(label: str, items: list[Item], most: int) -> Listing:
+    return Listing(label, items[:most], len(items))
+
+
+def _reader(reader: Reader) -> Item:
+    kind = "" if reader.kind == "step" else reader.kind
+    return Item(reader.name, ", ".join(filter(None, [kind, place(reader.file, reader.line)])))
+
+
+def _elsewhere(other: Elsewhere) -> Item:
+    remark = f"in {other.project}" + (f", owned by {other.owner}" if other.owner else "")
+    return Item(str(Place(other.dataset, other.column)), remark)

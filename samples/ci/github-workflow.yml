@@ -1,0 +1,94 @@
+# Save as .github/workflows/lineage.yml, then set under Settings > Secrets and variables > Actions:
+#   variable LINEAGEKIT_GIT_URL   the git URL of lineagekit, ending in @<tag or commit>
+#   variable OPENMETADATA_URL     optional: the catalog that main is pushed to
+#   secret   LINEAGEKIT_TOKEN     that catalog's token
+name: Lineage
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+concurrency:
+  group: lineage-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+env:
+  PROJECT: . # the folder that holds lineagekit.toml
+  DOCS: docs/lineage
+  LINEAGEKIT_GIT_URL: ${{ vars.LINEAGEKIT_GIT_URL }}
+
+jobs:
+  review:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # HEAD is the pull request merged into its base, so HEAD^1 is that base.
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install
+        id: install
+        # Add whatever your Polars pipelines import.
+        run: pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL"
+
+      - name: Compare with the base
+        id: diff
+        run: |
+          status=0
+          lineagekit diff 'HEAD^1' "$PROJECT" --format markdown > "$RUNNER_TEMP/lineage.md" || status=$?
+          if [ -s "$RUNNER_TEMP/lineage.md" ]; then
+            cat "$RUNNER_TEMP/lineage.md" >> "$GITHUB_STEP_SUMMARY"
+            echo "report=true" >> "$GITHUB_OUTPUT"
+          fi
+          exit "$status"
+
+      - name: Comment
+        # The token of a pull request from a fork cannot comment. The job summary has the same text.
+        if: >-
+          !cancelled() && steps.diff.outputs.report == 'true'
+          && github.event.pull_request.head.repo.full_name == github.repository
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: |
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | contains("<!-- lineagekit diff -->"))) | .id'
+          id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --field "body=@$RUNNER_TEMP/lineage.md"
+          else
+            gh api --silent --method POST "$issues/$NUMBER/comments" --field "body=@$RUNNER_TEMP/lineage.md"
+          fi
+
+      - name: Check that the docs are current
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        run: lineagekit build "$PROJECT" --out "$DOCS" --check
+
+  publish:
+    if: github.event_name == 'push' && vars.OPENMETADATA_URL != ''
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install
+        run: pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL"
+      - name: Push to the catalog
+        env:
+          LINEAGEKIT_TOKEN: ${{ secrets.LINEAGEKIT_TOKEN }}
+          OPENMETADATA_URL: ${{ vars.OPENMETADATA_URL }}
+        run: lineagekit push openmetadata "$PROJECT" --url "$OPENMETADATA_URL"
