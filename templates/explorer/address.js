@@ -3,12 +3,13 @@
 /** `node` is a column, dataset or exposure; `list` and `group` choose a list beside the overview. */
 let selection = {};
 
-function addressOf({ node, list, group, rows = selection.rows }) {
+function addressOf({ node, list, group, view = selection.view, rows = selection.rows }) {
   const parts = new URLSearchParams();
   if (node) parts.set(node.kind === "exposure" ? "exposure" : "dataset", (node.dataset ?? node).name);
   if (node?.dataset) parts.set("column", node.name);
   if (list) parts.set("list", list);
   if (group) parts.set("group", group);
+  if (view) parts.set("view", view);
   if (rows) parts.set("rows", "1");
   return `#${parts}`;
 }
@@ -25,6 +26,7 @@ function selectionAt(address) {
     missing: found ? "" : asked.map((part) => parts.get(part)).join("."),
     list: LISTS.has(parts.get("list")) ? parts.get("list") : null,
     group: project.datasets.some(({ group }) => group === parts.get("group")) ? parts.get("group") : null,
+    view: parts.get("view"),
     rows: parts.get("rows") === "1",
   };
 }

@@ -27,13 +27,25 @@ function show(address) {
 }
 
 function showStage(path, mostCards) {
-  const scene = path ? traceScene(path, mostCards) : overviewScene((size) => camera.scaleToFit(size));
-  const port = path && scene.cards.find((card) => card.ports.has(path.start)).ports.get(path.start);
-  const first = scene.cards.find((card) => card.x === 0);
-  camera.frame({ ...scene, firstY: first?.y ?? 0 }, port && { x: port.card.x + port.card.width / 2, y: port.card.y + port.y });
+  const scene = path ? traceScene(path, mostCards) : overviewScene(selection.view);
+  fill(world);
+  fill(byId("notice"), noticeOf(scene, path, mostCards));
+  fill(byId("views"), !path && viewLinks(scene));
+  camera.frame(scene, path ? pointOf(path.start, scene) : { x: 0, y: 0 });
+  if (!path && scene.links.length) camera.fit();
   drawScene(scene, path?.start);
   light(listedNodes(selection));
-  fill(byId("notice"), noticeOf(scene, path, mostCards));
+}
+
+function pointOf(node, { cards }) {
+  const card = cards.find(({ ports }) => ports.has(node));
+  return { x: card.x + card.width / 2, y: card.y + (node.dataset ? card.ports.get(node).y : Math.min(card.height, camera.room().height) / 2) };
+}
+
+function viewLinks({ isGrouped }) {
+  const { length } = project.datasets;
+  const link = (label, view, isShown) => el("a", { href: addressOf({ ...selection, view }), "aria-current": isShown && "true" }, label);
+  return length >= FEWEST_GROUPED && length <= MOST_DRAWN_WHOLE && [link("Groups", "groups", isGrouped), link("Graph", "graph", !isGrouped)];
 }
 
 function noticeOf({ part }, path, mostCards) {

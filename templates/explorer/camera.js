@@ -2,7 +2,7 @@
 
 const viewport = byId("viewport");
 const world = byId("world");
-const MARGIN = 32;
+const MARGIN = 24;
 const READABLE_SCALE = 0.62;
 const DRAG_THRESHOLD = 4;
 
@@ -27,9 +27,14 @@ const camera = {
     this.moveTo(x - (x - this.x) * ratio, y - (y - this.y) * ratio, scale);
   },
 
+  room() {
+    const inside = (length) => Math.max(length - 2 * MARGIN, MARGIN);
+    return { width: inside(viewport.clientWidth), height: inside(viewport.clientHeight) };
+  },
+
   scaleToFit({ width, height }) {
-    const room = (length) => Math.max(length - 2 * MARGIN, MARGIN);
-    return Math.min(1.1, room(viewport.clientWidth) / width, room(viewport.clientHeight) / height);
+    const room = this.room();
+    return Math.min(1.1, room.width / width, room.height / height);
   },
 
   fit() {
@@ -39,8 +44,8 @@ const camera = {
   /** Shows everything if that is readable, and otherwise the surroundings of `point`. */
   frame(size, point) {
     this.size = size;
-    const scale = this.scaleToFit(size);
-    this.centre(scale >= READABLE_SCALE || (!point && scale >= 0.45) ? scale : 0.8, point ?? { x: 0, y: size.firstY });
+    const [whole, across] = [size, { ...size, height: 0 }].map((part) => this.scaleToFit(part));
+    this.centre([whole, Math.min(across, 0.9), 0.8].find((scale) => scale >= READABLE_SCALE), point);
   },
 
   centre(scale, point) {

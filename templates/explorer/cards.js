@@ -11,16 +11,18 @@ function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
   const card = { rank: dataset.rank, ports: new Map(), height: HEAD_HEIGHT };
   card.ports.set(dataset, { card, y: HEAD_HEIGHT / 2 });
   const logicOf = (node) => (withLogic ? logicText(node) : "");
-  const heightOf = (node) => ROW_HEIGHT + (logicOf(node) ? LOGIC_HEIGHT : 0);
+  const rowHeight = (node) => ROW_HEIGHT + (logicOf(node) ? LOGIC_HEIGHT : 0);
   for (const node of rows) {
     card.ports.set(node, { card, y: card.height + ROW_HEIGHT / 2 });
-    card.height += heightOf(node);
+    card.height += rowHeight(node);
   }
   card.height += (hidden ? ROW_HEIGHT : 0) + (rows.length ? CARD_FOOT : 0);
   const subtitle = subtitleOf(dataset, withLogic);
+  // In a trace, `pii` or a doubt on the head would be taken for the traced column's.
+  const status = statusOf(dataset).slice(0, withLogic ? Math.min(dataset.failures.length, 1) : undefined);
   const widths = [
     textWidth(dataset.name, 600) + 48,
-    Math.min(textWidth(subtitle) * 0.87, 190) + statusWidth(dataset) + 28,
+    Math.min(textWidth(subtitle) * 0.87, 190) + statusWidth(status) + 28,
     largest(rows, (node) => rowWidth(node, logicOf(node))),
   ];
   card.width = clamp(Math.max(...widths), 150, withLogic ? 290 : 340);
@@ -28,8 +30,8 @@ function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
     el(
       `div.card.${dataset.kind}`,
       { "data-tone": dataset.failures?.length && failureTone(dataset.failures) || null },
-      register(dataset, cardHead(dataset, subtitle), HEAD_HEIGHT),
-      rows.map((node) => register(node, cardRow(node, logicOf(node), withLogic), heightOf(node))),
+      register(dataset, cardHead(dataset, subtitle, status), HEAD_HEIGHT),
+      rows.map((node) => register(node, cardRow(node, logicOf(node), withLogic), rowHeight(node))),
       hidden > 0 && el("div.row.rest", `and ${counted(hidden, "more column")}`),
     );
   return card;
@@ -51,16 +53,16 @@ function logicText(node) {
 }
 
 function rowWidth(node, logic) {
-  const first = textWidth(node.name ?? "which rows") + Math.min(textWidth(typeText(node)) * 0.87, 90) + statusWidth(node) + 58;
+  const first = textWidth(node.name ?? "which rows") + Math.min(textWidth(typeText(node)) * 0.87, 90) + statusWidth(statusOf(node)) + 58;
   return Math.max(first, Math.min(logic.length * 6.7 + 76, 250));
 }
 
-function cardHead(dataset, subtitle) {
+function cardHead(dataset, subtitle, status) {
   return linkTo(
     dataset,
     "a.head",
     el("span.line", icon(dataset.kind), el("span.name", { title: dataset.name }, dataset.name)),
-    el("span.line", el("span.subtitle", { title: dataset.file }, subtitle), statusBadges(dataset)),
+    el("span.line", el("span.subtitle", { title: dataset.file }, subtitle), status.map(([text, tone]) => badge(text, tone))),
   );
 }
 

@@ -56,9 +56,9 @@ function unpackDataset(stored, rank, values) {
 }
 
 function unpackColumn([name, type, expression, line, details], dataset, values) {
-  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules] = values[details];
+  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded] = values[details];
   return {
-    dataset, line, certainty, typeGuessed, description, descriptionFrom, tags, rules,
+    dataset, line, certainty, typeGuessed, description, descriptionFrom, tags, rules, unguarded,
     name: values[name],
     type: values[type],
     expression: values[expression],
@@ -79,7 +79,6 @@ function connect(source, target, kind, side, list) {
 const readsColumn = (column) => (check) => check.columns?.includes(column.name) || column.rules.includes(check.name);
 const checksOf = (column) => column.dataset.checks.filter(readsColumn(column));
 const failuresOf = (column) => column.dataset.failures.filter(readsColumn(column));
-const isUnguarded = (column) => column.name !== "*" && !column.rules.length && !checksOf(column).length;
 const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
 const exposuresOf = (dataset) => dataset.outputs.map((edge) => edge.target).filter((node) => node.kind === "exposure");
 

@@ -30,7 +30,7 @@ function drawLink(link) {
     { class: `link ${link.style}${link.doubtful ? " doubtful" : ""}` },
     svg("title", {}, link.title),
     svg("path", { d: link.path, "stroke-width": link.weight }),
-    svg("polygon", { points: `${x},${y} ${x - 2 * size},${y - size} ${x - 2 * size},${y + size}` }),
+    svg("polygon", { points: `${x},${y} ${x - ARROW_LENGTH},${y - size} ${x - ARROW_LENGTH},${y + size}` }),
   );
   return link.element;
 }

@@ -1,7 +1,7 @@
 // The overview of a project too large to draw whole: a card for each group of datasets.
 
 const CHIP_HEIGHT = 24;
-const CELL = 11;
+const CELLS_AREA = 50_000;
 const GROUP_PADDING = 10;
 const MOST_NAMED = 160;
 
@@ -19,8 +19,10 @@ function groupScene() {
   }
   const meanDepth = (name) => sum(members.get(name), (dataset) => depths.get(dataset)) / members.get(name).length;
   const names = [...members.keys()].map((name) => [meanDepth(name), name]).sort(([a], [b]) => a - b);
-  const namesAll = project.datasets.length <= MOST_NAMED && members.size <= 4;
-  const cards = new Map(names.map(([, name], rank) => [name, groupCard(name, members.get(name), rank, namesAll)]));
+  const namesAll = project.datasets.length <= MOST_NAMED;
+  const mostMembers = largest([...members.values()], ({ length }) => length);
+  const cell = clamp(Math.floor(Math.sqrt(CELLS_AREA / mostMembers)), 3, 14);
+  const cards = new Map(names.map(([, name], rank) => [name, groupCard(name, members.get(name), rank, namesAll, cell)]));
   return { cards: [...cards.values()], links: groupLinks(cards), isGrouped: true };
 }
 
@@ -34,18 +36,18 @@ function groupLinks(cards) {
       links.push({ from: cards.get(source).port, to: cards.get(target).port, style: "reads", count: length, title, ends: NONE });
     }
   }
+  links.sort((a, b) => a.from.card.rank - b.from.card.rank);
   const most = largest(links, (link) => link.count);
-  for (const link of links) link.weight = 1 + 4 * Math.sqrt(link.count / most);
+  for (const link of links) link.weight = 1 + 3 * Math.sqrt(link.count / most);
   return links;
 }
 
-function groupCard(name, datasets, rank, namesAll) {
+function groupCard(name, datasets, rank, namesAll, cell) {
   const named = namesAll ? datasets.toSorted(byName) : datasets.toSorted(byInterest).slice(0, 6);
   const across = namesAll ? Math.ceil(named.length / 25) : 1;
-  const chipWidth = clamp(largest(named, (dataset) => textWidth(shortName(dataset))) + 38, across > 1 ? 84 : 176, 220);
+  const chipWidth = clamp(largest(named, (dataset) => textWidth(shortName(dataset))) + 38, across > 1 ? 84 : namesAll ? 150 : 176, 220);
   const cells = named.length < datasets.length ? datasets.toSorted(byName) : NONE;
   const inner = Math.ceil(across * chipWidth);
-  const cell = clamp(Math.floor(Math.sqrt((inner * 300) / largestGroupSize())), 3, CELL);
   const cellsAcross = Math.floor(inner / cell);
   const down = Math.ceil(named.length / across);
   const cellsHeight = cells.length ? Math.ceil(cells.length / cellsAcross) * cell + GROUP_PADDING : 0;
@@ -62,10 +64,6 @@ function groupCard(name, datasets, rank, namesAll) {
     return el("div.card.group", groupHead(name, datasets, href), cells.length > 0 && map, chips, rest);
   };
   return card;
-}
-
-function largestGroupSize() {
-  return largest([...grouped(project.datasets, (dataset) => dataset.group).values()], (members) => members.length);
 }
 
 function groupHead(name, datasets, href) {

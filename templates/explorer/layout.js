@@ -1,26 +1,27 @@
-// Places cards in layers from left to right, and routes links so that none crosses a card.
+// Places cards in layers from left to right, leaving room so that no link has to cross a card.
 //
 // A link curves only in the gap between two layers. It crosses a layer along a lane, which is stacked
 // among that layer's cards like one more of them. Links that leave the same port share their lanes.
 
-const LAYER_GAP = 56;
 const CARD_GAP = 18;
 const LANE_GAP = 9;
-const TURN = 26;
 
 /** Cards have `rank`, `width` and `height`; links join ports, `{ card, y }`. Sets `x`, `y` and `path`. */
-function layOut(cards, links) {
+function layOut({ cards, links, isGrouped }, room) {
   const linked = new Set(links.flatMap(({ from, to }) => [from.card, to.card]));
   const layers = assignLayers(cards.filter((card) => linked.has(card)), links);
-  addLanes(layers, links);
-  orderLayers(layers);
-  alignLayers(layers);
-  const width = spreadLayers(layers);
+  const segments = addLanes(layers, links);
+  if (isGrouped) alignHeads(layers);
+  else alignLayers(orderLayers(layers));
+  const top = layers.flat().reduce((least, item) => Math.min(least, item.y), Infinity);
+  for (const item of layers.flat()) item.y = Math.round(item.y - top);
+  const width = spreadLayers(layers, segments);
   for (const link of links) link.path = route(link);
   const height = largest(layers.flat(), (item) => item.y + item.height);
-  return shelve(cards.filter((card) => !linked.has(card)), width, height);
+  return shelve(cards.filter((card) => !linked.has(card)), width, height, room);
 }
 
+const gapBetween = (above, below) => (above.isLane && below.isLane ? LANE_GAP : CARD_GAP);
 const goesForward = ({ from, to }) => from.card.rank < to.card.rank;
 
 function assignLayers(cards, links) {
@@ -40,7 +41,9 @@ function assignLayers(cards, links) {
   return layers;
 }
 
+/** Gives the segments: each pair of ports, from left to right, that a link joins across a gap. */
 function addLanes(layers, links) {
+  const segments = [];
   const lanesOf = new Map();
   const newLane = (layer) => {
     const lane = { isLane: true, layer, height: 0, left: [], right: [] };
@@ -57,22 +60,24 @@ function addLanes(layers, links) {
     for (let layer = step > 0 ? first + 1 : first; step > 0 ? layer < last : layer >= last; layer += step) {
       if (!lanes.has(layer)) {
         lanes.set(layer, newLane(layer));
-        tie(previous, lanes.get(layer));
+        tie(previous, lanes.get(layer), segments);
       }
       previous = lanes.get(layer);
-      link.lanes.push(previous.card);
+      link.lanes.push(previous);
     }
-    tie(previous, link.to);
+    tie(previous, link.to, segments);
   }
+  return segments;
 }
 
 /** Notes that two ports would like to be level. A lane that turns round stays next to its card. */
-function tie(one, other) {
+function tie(one, other, segments) {
   const [a, b] = one.card.layer <= other.card.layer ? [one, other] : [other, one];
   if (a.card.layer === b.card.layer) {
     const [lane, card] = a.card.isLane ? [a.card, b.card] : [b.card, a.card];
     lane.beside ??= card;
   } else {
+    segments.push([a, b]);
     a.card.right.push({ item: b.card, offset: b.y - a.y, y: b.y });
     b.card.left.push({ item: a.card, offset: a.y - b.y, y: a.y });
   }
@@ -92,6 +97,7 @@ function orderLayers(layers) {
       number(layer.sort((a, b) => a.key - b.key));
     }
   }
+  return layers;
 }
 
 function alignLayers(layers) {
@@ -104,9 +110,17 @@ function alignLayers(layers) {
       });
     }
   }
-  const items = layers.flat();
-  const top = items.reduce((least, item) => Math.min(least, item.y), Infinity);
-  for (const item of items) item.y = Math.round(item.y - top);
+  layers.forEach(straighten);
+}
+
+/** Group cards are tall and are linked at their heads, so they stand level and lanes pass over them. */
+function alignHeads(layers) {
+  for (const layer of layers) {
+    stack(layer.sort((a, b) => Boolean(b.isLane) - Boolean(a.isLane)), () => 0);
+    const { y } = layer.find((item) => !item.isLane) ?? layer.at(-1);
+    for (const item of layer) item.y -= y;
+  }
+  layers.forEach(straighten);
 }
 
 /** Puts items as near their wishes as their order allows: those that would collide move as one block. */
@@ -115,7 +129,7 @@ function stack(layer, wishOf) {
   let offset = 0;
   const offsets = layer.map((item, at) => {
     const above = layer[at - 1];
-    if (above) offset += above.height + (above.isLane && item.isLane ? LANE_GAP : CARD_GAP);
+    if (above) offset += above.height + gapBetween(above, item);
     const block = { total: wishOf(item) - offset, count: 1 };
     while (blocks.length && blocks.at(-1).total / blocks.at(-1).count > block.total / block.count) {
       const { total, count } = blocks.pop();
@@ -131,44 +145,37 @@ function stack(layer, wishOf) {
   }
 }
 
-/** Cards of a layer share a width. Steep links get a wider gap, so that they stay apart. */
-function spreadLayers(layers) {
+/** Levels an item with its one predecessor where there is room, which takes the small kinks out of links. */
+function straighten(layer) {
+  const gap = (above, below) => above.y + above.height + gapBetween(above, below);
+  layer.forEach((item, at) => {
+    if (item.left.length !== 1) return;
+    const [above, below] = [layer[at - 1], layer[at + 1]];
+    const y = item.left[0].item.y + item.left[0].offset;
+    const fits = (!above || y >= gap(above, item)) && (!below || below.y >= gap({ ...item, y }, below));
+    if (fits && (item.isLane || Math.abs(y - item.y) < LAYER_GAP)) item.y = y;
+  });
+}
+
+/** Cards of a layer share a width. Steep curves and trunks get a wider gap, so that they stay apart. */
+function spreadLayers(layers, segments) {
+  const leaving = grouped(segments, ([from]) => from.card.layer);
   let x = 0;
   let right = 0;
-  for (const layer of layers) {
+  layers.forEach((layer, at) => {
     const width = Math.ceil(largest(layer, (item) => item.width ?? 0));
     for (const item of layer) Object.assign(item, { x, width });
-    const rise = largest(layer, (item) => largest(item.right, (tied) => Math.abs(tied.item.y + tied.offset - item.y)));
     right = x + width;
-    x = right + Math.round(clamp(rise / 6, LAYER_GAP, 4 * LAYER_GAP));
-  }
+    x = right + layGap(leaving.get(at) ?? NONE, right);
+  });
   return right;
 }
 
-function route({ from, to, lanes }) {
-  const forward = from.card.layer < to.card.layer;
-  let [x, y] = [from.card.x + from.card.width, from.card.y + from.y];
-  let path = `M${x} ${y}`;
-  const curveTo = (endX, endY) => {
-    const bend = endX === x ? x + (path.includes("H") ? -TURN : TURN) : (x + endX) / 2;
-    path += `C${bend} ${y} ${bend} ${endY} ${endX} ${endY}`;
-    [x, y] = [endX, endY];
-  };
-  for (const lane of lanes) {
-    curveTo(forward ? lane.x : lane.x + lane.width, lane.y);
-    x = forward ? lane.x + lane.width : lane.x;
-    path += `H${x}`;
-  }
-  curveTo(to.card.x, to.card.y + to.y);
-  return path;
-}
-
-/** Cards with no link go in rows under the rest. Gives the size of the whole. */
-function shelve(cards, width, height) {
+/** Cards with no link go in rows under the rest, at most `room` wide unless the rest is wider. */
+function shelve(cards, width, height, room) {
   const cardWidth = Math.ceil(largest(cards, (card) => card.width));
   const pitch = cardWidth + CARD_GAP;
-  const squarish = Math.sqrt((1.4 * sum(cards, (card) => card.height + CARD_GAP)) / pitch);
-  const across = Math.max(1, Math.floor((width + CARD_GAP) / pitch), Math.round(squarish));
+  const across = Math.max(1, Math.floor((Math.max(width, room) + CARD_GAP) / pitch));
   for (let first = 0; first < cards.length; first += across) {
     const row = cards.slice(first, first + across);
     const y = height && height + CARD_GAP * (first ? 1 : 2);

@@ -10,7 +10,7 @@ const LISTS = new Map([
   ["passed", { title: "Passed checks", tone: "good", find: checksWhere((check) => check.status === "PASS"), draw: drawCheck }],
   ["not-run", { title: "Checks with no result", find: checksWhere((check) => !check.status), draw: drawCheck }],
   ["pii", { title: "Columns with pii", tone: "pii", find: () => project.columns.filter((column) => column.pii) }],
-  ["unguarded", { title: "Unguarded columns", note: "No rule reads these columns.", find: () => project.columns.filter(isUnguarded) }],
+  ["unguarded", { title: "Unguarded columns", note: "No rule or contract guards these columns.", find: () => project.columns.filter((column) => column.unguarded && column.dataset.kind !== "temporary") }],
   ["inferred", { title: "Inferred columns", note: "Every candidate input is listed; some may not be read.", find: writtenColumns("inferred") }],
   ["unknown", { title: "Unknown columns", note: "Their step could not be read, so inputs may be missing.", find: writtenColumns("unknown") }],
   ["declared", { title: "Declared columns", note: "Their inputs were stated, not read from code.", find: writtenColumns("declared") }],

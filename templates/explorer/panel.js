@@ -57,7 +57,7 @@ function listPanel(list) {
 
 function datasetPanel(dataset, { down }) {
   const kind = [dataset.isSource ? "source" : LANGUAGES[dataset.language], dataset.kind].filter(Boolean).join(" ");
-  const unguarded = dataset.columns.filter(isUnguarded).length;
+  const unguarded = dataset.columns.filter((column) => column.unguarded).length;
   const readers = dataset.outputs.map((edge) => edge.target).filter((node) => node.kind !== "exposure");
   return [
     heading([icon(dataset.kind), kind, statusBadges(dataset)], dataset.name, dataset.description && el("p", dataset.description)),
@@ -73,9 +73,9 @@ function datasetPanel(dataset, { down }) {
       "Row inputs": isDoubtful(dataset.certainty) && badge(dataset.certainty, "warn"),
     }),
     listSection("Diagnostics", dataset.diagnostics, diagnosticItem, 5),
-    listSection("Failed checks", dataset.failures, (check) => checkItem(check)),
+    checkSection("Failed checks", dataset.failures),
     listSection("Columns", dataset.columns, columnItem),
-    listSection(dataset.failures.length ? "Other checks" : "Checks", dataset.checks.filter((check) => !hasFailed(check)), (check) => checkItem(check), 10),
+    checkSection(dataset.failures.length ? "Other checks" : "Checks", dataset.checks.filter((check) => !hasFailed(check))),
     contractSection(dataset),
     listSection("Row inputs", dataset.rows.inputs.filter((edge) => edge.kind !== "reads"), edgeItem, 10),
     listSection("Reads", dataset.inputs.map((edge) => edge.source), nodeItem, 10),
@@ -92,7 +92,7 @@ const CERTAINTY_NOTES = {
 
 function columnPanel(column, { up, down }) {
   const { dataset, certainty } = column;
-  const field = dataset.contract?.fields.find(([name]) => name === column.name);
+  const field = dataset.contract?.fields.find(([name]) => name.toLowerCase() === column.name.toLowerCase());
   const reached = distinct([column, ...down.nodes].map((node) => node.dataset));
   const inherited = column.descriptionFrom && el("span.muted", ` (from ${column.descriptionFrom})`);
   return [
@@ -104,10 +104,10 @@ function columnPanel(column, { up, down }) {
       Owner: dataset.owner,
       Tags: column.tags.map(([tag, origins]) => el("div", tagBadge(tag), origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`))),
       Contract: field && promiseOf(field),
-      Checks: isUnguarded(column) && el("span.muted", "Unguarded: no rule reads it"),
+      Checks: column.unguarded && el("span.muted", "Unguarded by any rule or contract"),
     }),
     isDoubtful(certainty) && listSection("Diagnostics", dataset.diagnostics, diagnosticItem, 3),
-    checkSection(checksOf(column)),
+    checkSection("Checks", checksOf(column).sort((a, b) => hasFailed(b) - hasFailed(a))),
     !column.inputs.length && column.expression && el("section", el("h2", "Reads no column"), hopItem([column, NONE])),
     hopSection("Upstream", up.edges),
     hopSection("Downstream", down.edges),

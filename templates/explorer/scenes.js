@@ -1,21 +1,25 @@
 // What the stage shows for a selection: cards, and links between their ports.
 
-const MOST_DRAWN_WHOLE = 48;
+const MOST_DRAWN_WHOLE = 300;
+const FEWEST_GROUPED = 21;
 const MOST_COLUMNS_ON_CARD = 24;
 
-const laidOut = (scene) => Object.assign(scene, layOut(scene.cards, scene.links));
+const laidOut = (scene) => Object.assign(scene, layOut(scene, camera.room().width / 0.75));
 
-/** The most detailed overview that is still readable in the window: columns, datasets or groups. */
-function overviewScene(scaleOf) {
-  if (project.datasets.length <= MOST_DRAWN_WHOLE) {
+const isReadable = (scene) => camera.scaleToFit(scene) >= READABLE_SCALE;
+
+/** The most detailed overview that is still readable in the window, unless the reader chose a `view`. */
+function overviewScene(view) {
+  const { length } = project.datasets;
+  if (length < FEWEST_GROUPED || (length <= MOST_DRAWN_WHOLE && view !== "groups")) {
     const nodes = [...project.datasets, ...project.exposures];
     const edges = nodes.flatMap((node) => node.inputs);
-    const open = laidOut(datasetScene(nodes, edges, () => true));
-    if (scaleOf(open) >= 0.72) return open;
     const shut = laidOut(datasetScene(nodes, edges, () => false));
-    if (scaleOf(shut) >= 0.5 || project.datasets.length <= 20) return shut;
+    if (isReadable(shut)) return [laidOut(datasetScene(nodes, edges, () => true)), shut].find(isReadable);
+    if (view === "graph" || length < FEWEST_GROUPED) return shut;
   }
-  return laidOut(groupScene());
+  const linked = laidOut(groupScene());
+  return camera.scaleToFit(linked) >= 0.55 ? linked : laidOut({ ...groupScene(), links: NONE });
 }
 
 function traceScene(path, mostCards) {

@@ -33,7 +33,7 @@ const tagBadge = (tag) => badge(tag, isPii(tag) ? "pii" : "");
 
 function nodeName(node) {
   if (node.isRows) return el("span.name", el("span.muted", "rows of "), node.dataset.name);
-  return el("span.name", node.dataset && el("span.muted", `${node.dataset.name}.`), node.name);
+  return el("span.name", node.dataset && [el("span.muted", `${node.dataset.name}.`), el("wbr")], node.name);
 }
 
 function nodeItem(node) {
@@ -45,9 +45,9 @@ function exposureItem(exposure) {
 }
 
 function columnItem(column) {
-  const guards = checksOf(column).length;
-  const guard = guards ? badge(counted(guards, "check"), "") : column.dataset.checks.length > 0 && isUnguarded(column) && el("span.badge.outline", "unguarded");
-  return linkTo(column, "a.item", el("span.name", column.name), statusBadges(column), !failuresOf(column).length && guard, el("span.type", typeText(column)));
+  const title = column.unguarded ? "Unguarded" : "Guarded by a rule or the contract";
+  const guard = el(column.unguarded ? "span.guard.off" : "span.guard", { title, role: "img", "aria-label": title }, icon("shield"));
+  return linkTo(column, "a.item", guard, el("span.name", column.name), statusBadges(column), el("span.type", typeText(column)));
 }
 
 function checkItem(check, dataset) {
@@ -69,10 +69,7 @@ function checkItem(check, dataset) {
   );
 }
 
-function checkSection(checks) {
-  const failedFirst = checks.toSorted((a, b) => hasFailed(b) - hasFailed(a));
-  return listSection("Checks", failedFirst, (check) => checkItem(check));
-}
+const checkSection = (title, checks) => listSection(title, checks, (check) => checkItem(check), 10);
 
 function diagnosticItem({ severity, code, message, place, dataset }) {
   const words = message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from lineagekit.analysis.coverage import unguarded_columns
 from lineagekit.export.explorer.layout import group_labels, in_flow_order
 from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.datasets import Column, Dataset
@@ -59,6 +60,7 @@ class _Packer:
         return [self._datasets[name] for name in names if name in self._datasets]
 
     def dataset(self, dataset: Dataset) -> Json:
+        unguarded = set(unguarded_columns(dataset))
         return {
             "name": dataset.name,
             "kind": dataset.kind,
@@ -68,7 +70,7 @@ class _Packer:
             "file": dataset.file,
             "line": dataset.line,
             "upstream": self.positions(dataset.upstream),
-            "columns": [self._column(column, dataset) for column in self._columns[dataset.name]],
+            "columns": [self._column(c, dataset, c.name in unguarded) for c in self._columns[dataset.name]],
             "incomplete": not dataset.columns_complete,
             "rowInputs": self._edges((*edge, None) for edge in dataset.row_inputs),
             "rowCertainty": None if dataset.row_confidence == "exact" else dataset.row_confidence,
@@ -79,7 +81,7 @@ class _Packer:
             "checks": _checks(dataset),
         }
 
-    def _column(self, column: Column, dataset: Dataset) -> list[Any]:
+    def _column(self, column: Column, dataset: Dataset, unguarded: bool) -> list[Any]:
         details = (
             column.certainty,
             column.type_guessed,
@@ -88,6 +90,7 @@ class _Packer:
             column.description_from,
             tuple((tag.name, tag.origins) for tag in column.tags),
             column.rules,
+            unguarded,
         )
         return [
             self.value(column.name),

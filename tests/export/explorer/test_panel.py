@@ -1,0 +1,98 @@
+"""What the panel and the cards say of each kind of thing."""
+
+import pytest
+
+from lineagekit.export.explorer import explorer_page
+
+pytestmark = pytest.mark.browser
+
+
+def lines(locator):
+    return [line for line in locator.inner_text().splitlines() if line.strip()]
+
+
+def test_the_overview_counts_certainty_and_what_needs_attention(explore, shop):
+    tab = explore(shop)
+    assert lines(tab.panel.locator(".figures")) == ["5 exact", "1 inferred", "1 unknown"]
+    counts = dict(text.split("\n") for text in tab.section("Browse").locator("a").all_inner_texts())
+    assert counts == {
+        "Failed checks": "1",
+        "Diagnostics": "1",
+        "Columns with pii": "2",
+        "Unguarded columns": "11",
+        "Declared columns": "1",
+        "Checks with no result": "1",
+        "Datasets": "5",
+    }
+    tab.panel.get_by_text("Columns with pii").click()
+    assert tab.panel.locator(".item .name").all_inner_texts() == ["raw.users.email", "mart.revenue.email"]
+
+
+def test_failures_pii_and_doubt_show_on_the_graph(explore, shop):
+    tab = explore(shop)
+    badges = {name: tab.card(name).locator(".head .badge").all_inner_texts() for name in tab.cards}
+    assert {name: texts for name, texts in badges.items() if texts} == {
+        "raw.users": ["pii"],
+        "mart.revenue": ["1 failed", "pii"],
+        "mart.scores": ["unknown"],
+    }
+    assert tab.card("mart.scores").locator(".row .badge").all_inner_texts() == [
+        "inferred",
+        "declared",
+        "unknown",
+    ]
+
+
+def test_a_dataset(explore, shop):
+    tab = explore(shop, {"dataset": "mart.revenue"})
+    assert lines(tab.panel.locator("header"))[-2:] == ["mart.revenue", "Revenue by customer."]
+    assert tab.facts == {
+        "Owner": "finance@example.com",
+        "Tags": "gold",
+        "Defined in": "sql/mart.revenue.sql:1",
+        "Unguarded": "1 of 2 columns",
+    }
+    failed = ["failed", "total_range", "range(total) min: 0", "3 rows are below 0"]
+    assert lines(tab.section("Failed checks"))[1:] == failed
+    assert lines(tab.section("Other checks"))[1:] == ["not run", "not_empty", "row_count"]
+    assert lines(tab.section("Contract"))[-2:] == ["1.2.0", "total\tfloat64, required"]
+    assert lines(tab.section("Exposures"))[1:] == ["Sales", "bi@example.com"]
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (
+            "mart.revenue.total",
+            {"Type": "float64guessed", "Lineage": "exact", "Contract": "float64, required"},
+        ),
+        (
+            "mart.revenue.email",
+            {"Tags": "pii from raw.users.email", "Checks": "Unguarded by any rule or contract"},
+        ),
+        ("mart.scores.band", {"Lineage": "declaredStated, not read from code."}),
+        ("raw.users.id", {"Type": "int64", "Lineage": "Starts here, in a source"}),
+    ],
+)
+def test_a_column(explore, shop, column, expected):
+    dataset, name = column.rsplit(".", 1)
+    assert explore(shop, {"dataset": dataset, "column": name}).facts.items() >= expected.items()
+
+
+def test_a_doubtful_column_shows_the_cause(explore, shop):
+    tab = explore(shop, {"dataset": "mart.scores", "column": "score"})
+    assert lines(tab.section("Diagnostics"))[1:] == ["opaque-step", "Declare score.", "scores.py:9"]
+
+
+def test_an_exposure(explore, shop):
+    tab = explore(shop, {"exposure": "Sales"})
+    assert tab.facts == {"Owner": "bi@example.com", "URL": "https://example.com"}
+    assert set(tab.cards) == {"raw.orders", "raw.users", "stage.orders", "mart.revenue", "Sales"}
+
+
+def test_links_and_project_labels_of_a_joined_graph(explore, shop):
+    page = explorer_page(shop, links=[("Runs", "/runs?a=1&b=2")], projects={"mart.revenue": "finance"})
+    tab = explore(page, {"dataset": "mart.revenue"})
+    assert tab.page.get_by_role("link", name="Runs").get_attribute("href") == "/runs?a=1&b=2"
+    assert tab.facts["Project"] == "finance"
+    assert "finance" in tab.card("mart.revenue").inner_text()
