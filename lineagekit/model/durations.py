@@ -3,20 +3,26 @@
 import re
 from datetime import timedelta
 
-from pydantic import TypeAdapter
-
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_SHORT = re.compile(r"(\d+(?:\.\d+)?) *(s|m|h|d|w|sec|min|hr|second|minute|hour|day|week)(?:(?<=[a-z]{2})s)?")
-_ISO = TypeAdapter(timedelta)
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_AMOUNT = r"[0-9]{1,12}(?:\.[0-9]+)?"
+_UNIT = r"s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?"
+_PART = rf"({_AMOUNT}) ?({_UNIT}) ?"
+_ISO = rf"p(?:{_AMOUNT}w)?(?:{_AMOUNT}d)?(?:t(?:{_AMOUNT}h)?(?:{_AMOUNT}m)?(?:{_AMOUNT}s)?)?"
+_LONGEST = timedelta(days=365_000)
 
 
 def parse_duration(value: object) -> timedelta:
-    """`24h`, `2 days`, `PT1H`, a number of seconds or a `timedelta`. Raises `ValueError` for the rest."""
-    try:
-        if isinstance(value, str) and (short := _SHORT.fullmatch(value.strip().lower())):
-            return timedelta(**{_UNITS[short[2][0]]: float(short[1])})
-        if not isinstance(value, bool) and (length := _ISO.validate_python(value)) >= timedelta(0):
-            return length
-    except (ValueError, OverflowError):
-        pass
-    raise ValueError(f"`{value}` is not a length of time such as 30m, 24h, 7d or PT1H")
+    """`24h`, `1 day 6h`, `PT90M`, a number of seconds or a `timedelta`. Raises `ValueError` for the rest."""
+    if isinstance(value, timedelta):
+        seconds = value.total_seconds()
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        seconds = value
+    else:
+        spelt = str(value).strip().lower()
+        parts = re.findall(_PART, spelt)
+        if not parts or not re.fullmatch(f"(?:{_PART})+|{_ISO}", spelt):
+            raise ValueError(f"{value!r:.60} is not a duration such as 30m, 24h, 7d, 2w or PT90M")
+        seconds = sum(float(amount) * _UNIT_SECONDS[unit[0]] for amount, unit in parts)
+    if not 0 <= seconds <= _LONGEST.total_seconds():
+        raise ValueError("it must be between zero and a thousand years")
+    return timedelta(seconds=seconds)

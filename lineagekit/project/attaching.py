@@ -148,7 +148,7 @@ def _named_once(rules: Iterable[Rule]) -> tuple[Rule, ...]:
         name, count = rule.name, 1
         while name in named and _demand(named[name]) != _demand(rule):
             count += 1
-            name = f"{rule.name}_{count}"
+            name = f"{rule.name} #{count}"
         named.setdefault(name, replace(rule, name=name))
     return tuple(named.values())
 

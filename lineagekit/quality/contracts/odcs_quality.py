@@ -1,0 +1,176 @@
+"""An entry of ODCS `quality` as checks."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from lineagekit.model.yaml_files import parse_yaml
+from lineagekit.quality.contracts.odcs_fields import ENGINE
+from lineagekit.quality.contracts.sections import Section, hint, is_number
+
+Check = dict[str, Any]
+"""A check as data. One whose kind is `text` or `custom` is kept and not run."""
+
+DETAILS = ("description", "dimension", "businessImpact", "schedule", "scheduler")
+OPERATORS = {
+    "mustBe": "==",
+    "mustNotBe": "!=",
+    "mustBeGreaterThan": ">",
+    "mustBeGreaterOrEqualTo": ">=",
+    "mustBeLessThan": "<",
+    "mustBeLessOrEqualTo": "<=",
+    "mustBeBetween": "between",
+    "mustNotBeBetween": "not_between",
+}
+_METRICS = ("nullValues", "missingValues", "invalidValues", "duplicateValues", "rowCount")
+_OLD_RULES = {
+    **{metric: metric for metric in _METRICS},
+    "nullCheck": "nullValues",
+    "nullCount": "nullValues",
+    "validValues": "invalidValues",
+    "duplicateCount": "duplicateValues",
+}
+
+
+def quality_checks(
+    entry: Section, element: Section, target: Check, columns: Mapping[str, str]
+) -> list[Check]:
+    """The checks of one entry on `element`. `target` names its column, and is empty for a table."""
+    entry.refuse_slips((*OPERATORS, "metric", "arguments", "severity", "query"))
+    common: Check = {"severity": _severity(entry)}
+    if name := entry.text("name") or entry.text("id"):
+        common["name"] = name
+    match entry.choice("type", ("library", "sql", "text", "custom")) or _implied_type(entry):
+        case "custom" if entry.text("engine") == ENGINE:
+            return [{**common, **check} for check in _own_check(entry, target)]
+        case "custom":
+            reason = f"It is for the engine `{entry.needed_text('engine')}`."
+            checks = [
+                {"kind": "custom", **target, "reason": reason, "implementation": entry.get("implementation")}
+            ]
+        case "text":
+            checks = [{"kind": "text", **target, "reason": "It is a description for people."}]
+        case "sql":
+            column = {"columns": target["columns"]} if target else {}
+            checks = [{"kind": "sql", **column, "query": entry.needed_text("query"), "must": _must(entry)}]
+        case _:
+            checks = list(_library_checks(entry, element, target, columns))
+    if len(checks) > 1 and name:
+        return [{**common, **check, "name": f"{name} ({check['kind']})"} for check in checks]
+    return [{**common, **check} for check in checks]
+
+
+def _implied_type(entry: Section) -> str:
+    if "query" in entry:
+        return "sql"
+    return "library" if any(key in entry for key in ("metric", "rule", *OPERATORS)) else "text"
+
+
+def _severity(entry: Section) -> str:
+    return "warn" if (entry.text("severity") or "").lower() in ("info", "warn", "warning") else "fail"
+
+
+def _own_check(entry: Section, target: Check) -> Iterator[Check]:
+    implementation = entry.values.get("implementation")
+    if isinstance(implementation, str):
+        implementation = parse_yaml(implementation, entry.where("implementation"))
+    if not isinstance(implementation, Mapping):
+        raise entry.refusal("give a check here, such as {kind: expr, expr: a <= b}.", "implementation")
+    if "kind" in implementation:
+        given = {*implementation, *(implementation.get("params") or ())}
+        is_placed = given & {"column", "columns", "expr"} or implementation["kind"] == "row_count"
+        yield {**({} if is_placed else target), **implementation}
+
+
+def _library_checks(
+    entry: Section, element: Section, target: Check, columns: Mapping[str, str]
+) -> Iterator[Check]:
+    if "metric" not in entry and (rule := entry.text("rule")) and rule not in _OLD_RULES:
+        # Version 3.0 leaves the names of rules open.
+        reason = f"lineagekit has no rule `{rule}`.{hint(rule, _METRICS)}"
+        must = {key: entry.get(key) for key in OPERATORS if key in entry}
+        yield {"kind": "custom", **target, "reason": reason, "implementation": {"rule": rule, **must}}
+        return
+    metric = entry.choice("metric", _METRICS) or _OLD_RULES[entry.text("rule") or entry.needed_text("metric")]
+    if metric == "rowCount":
+        yield {"kind": "row_count", **_row_bounds(entry)}
+        return
+    arguments = entry.section("arguments")
+    if names := arguments.texts("properties"):
+        target = {"columns": [listed_column(arguments, "properties", name, columns) for name in names]}
+    elif not target and metric == "duplicateValues":
+        target = {"columns": list(dict.fromkeys(columns.values()))}
+    elif not target:
+        raise entry.refusal(f"`{metric}` needs a column. Move it under one, or give `arguments.properties`.")
+    for check in _measures(metric, entry, element):
+        yield {**check, **target, **_allowance(entry)}
+
+
+def listed_column(section: Section, key: str, name: str, columns: Mapping[str, str]) -> str:
+    if name not in columns:
+        raise section.refusal(f"`{name}` is not a listed column.{hint(name, columns)}", key)
+    return columns[name]
+
+
+def _measures(metric: str, entry: Section, element: Section) -> list[Check]:
+    arguments = entry.section("arguments")
+    if metric == "missingValues":
+        arguments.refuse_slips(["missingValues"])
+        return [{"kind": "values_not_in", "forbidden": arguments.items("missingValues") or [None, ""]}]
+    if metric != "invalidValues":
+        return [{"kind": "not_null" if metric == "nullValues" else "unique"}]
+    arguments.refuse_slips(["validValues", "pattern"])
+    allowed, pattern = arguments.items("validValues") or entry.items("validValues"), arguments.get("pattern")
+    if not allowed and not pattern:
+        allowed, pattern = enum_values(element), element.section("logicalTypeOptions").get("pattern")
+    if not allowed and not pattern:
+        raise entry.refusal("`invalidValues` needs `arguments.validValues` or `arguments.pattern`. Add one.")
+    return [
+        *([{"kind": "values_in", "allowed": allowed}] if allowed else []),
+        *([{"kind": "regex", "pattern": pattern}] if pattern else []),
+    ]
+
+
+def enum_values(element: Section) -> list[Any]:
+    return [item.get("value") if isinstance(item, Mapping) else item for item in element.items("enum")]
+
+
+def _must(entry: Section) -> dict[str, Any]:
+    must = {sign: _operand(entry, key) for key, sign in OPERATORS.items() if key in entry}
+    if not must:
+        raise entry.refusal(f"it has nothing to compare with. Add one of: {', '.join(OPERATORS)}.")
+    return must
+
+
+def _operand(entry: Section, key: str) -> Any:
+    if key in ("mustBe", "mustNotBe") and "query" in entry:
+        return entry.get(key)
+    if not key.endswith("Between"):
+        return entry.number(key)
+    ends = entry.items(key)
+    if len(ends) != 2 or not all(map(is_number, ends)) or ends[0] >= ends[1]:
+        raise entry.refusal("this must be two numbers, the smaller first, such as [1, 10].", key)
+    return ends
+
+
+def _row_bounds(entry: Section) -> Check:
+    must = _must(entry)
+    if must.keys() <= {">=", "<="} and all(isinstance(bound, int) for bound in must.values()):
+        return {key: must[sign] for key, sign in (("min", ">="), ("max", "<=")) if sign in must}
+    return {"must": must}
+
+
+def _allowance(entry: Section) -> Check:
+    """How many bad rows pass: a tolerance wherever one says the same as the comparison."""
+    if "metric" not in entry and not any(key in entry for key in OPERATORS):
+        return {}
+    must = _must(entry)
+    unit = (entry.text("unit") or "rows").lower()
+    if unit not in ("rows", "row", "percent", "%"):
+        raise entry.refusal(f"`{unit}` is not a unit.{hint(unit, ('rows', 'percent'))}", "unit")
+    is_percent = unit in ("percent", "%")
+    if must in ({"==": 0}, {"<=": 0}):
+        return {}
+    if must.keys() == {"<="} and (is_percent or isinstance(must["<="], int)):
+        # Rounding undoes the error of the division: 0.7 / 100 is a little under 0.007.
+        return {"tolerance": {"rel": round(must["<="] / 100, 15)} if is_percent else {"abs": must["<="]}}
+    return {"must": must, "unit": "percent"} if is_percent else {"must": must}

@@ -1,0 +1,175 @@
+"""Every guarantee of one ODCS table as a rule."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic_core import to_jsonable_python
+
+from lineagekit.model.contracts import ELEMENT, ContractField
+from lineagekit.model.rules import Rule
+from lineagekit.quality.contracts.java_formats import to_strftime
+from lineagekit.quality.contracts.odcs_fields import member_elements, required_members, stored_name
+from lineagekit.quality.contracts.odcs_quality import DETAILS, Check, enum_values, quality_checks
+from lineagekit.quality.contracts.sections import Section
+from lineagekit.quality.definitions import to_rule
+
+KEPT_KINDS = ("text", "custom")
+"""Rules that are kept and not run. Each has its `reason`."""
+
+_LENGTHS = (("minLength", "maxLength"), ("minItems", "maxItems"), ("dimensions", "dimensions"))
+_GUARDING = (
+    "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+    "pattern", "minItems", "maxItems", "uniqueItems", "required",
+)  # fmt: skip
+
+
+class TableRules:
+    """Collects a table's rules, each once and under a name of its own."""
+
+    def __init__(self, table: Section, fields: tuple[ContractField, ...]) -> None:
+        self._table = table
+        self._rules: dict[str, Rule] = {}
+        self._said: dict[str, str] = {}
+        self._given_names: set[str] = set()
+        elements = table.sections("properties")
+        self.fields = {field.name: field for field in fields}
+        self.columns = {
+            **{name: stored_name(e) for e in elements for name in (e.text("id"), e.text("name")) if name},
+            **{name: name for name in self.fields},
+        }
+        """The stored name of each column, by all that the contract calls it."""
+        keyed = [element for element in elements if element.flag("primaryKey")]
+        keyed.sort(key=lambda element: element.number("primaryKeyPosition") or 0)
+        self.primary_key = tuple(map(stored_name, keyed))
+        for element, field in zip(elements, fields, strict=True):
+            self._add_element(element, field, {"columns": [field.name]})
+        if keyed:
+            self.add({"kind": "unique", "columns": list(self.primary_key)}, keyed[0], "primaryKey")
+        self._add_quality(table, {})
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(self._rules.values())
+
+    def add(self, check: Check, source: Section, key: str | None = None, **details: str) -> None:
+        rule = _rule_of(check, source, key)
+        rule = replace(rule, details=details | rule.details)
+        if "name" in check:
+            if rule.name in self._given_names:
+                raise source.refusal(f"two rules of this table are called `{rule.name}`. Rename one.", "name")
+            self._given_names.add(rule.name)
+        said = repr(replace(rule, name="", line=None, details={}))
+        if said in self._said and "name" not in check:
+            # `required`, `primaryKey` and `nullValues` often say the same of one column.
+            first = self._rules[self._said[said]]
+            self._rules[first.name] = replace(first, details=details | first.details)
+            return
+        name, count = rule.name, 1
+        while name in self._rules:
+            count += 1
+            name = f"{rule.name} #{count}"
+        self._rules[name], self._said[said] = replace(rule, name=name), name
+
+    def _add_element(self, element: Section, field: ContractField, target: Check) -> None:
+        if not field.nullable:
+            self.add({"kind": "not_null", **target}, element, "required")
+        if element.flag("unique") and field.name == ELEMENT:
+            self.add(
+                {"kind": "unique_items", **target, "path": target["path"][:-1] or None}, element, "unique"
+            )
+        elif element.flag("unique"):
+            self.add({"kind": "unique", **target}, element, "unique")
+        if allowed := enum_values(element):
+            self.add({"kind": "values_in", **target, "allowed": allowed}, element, "enum")
+        options = element.section("logicalTypeOptions")
+        options.refuse_slips(_GUARDING)
+        for key, check in _option_checks(options, field):
+            self.add({**check, **target}, options, key)
+        self._add_quality(element, target)
+        members, path = {member.name: member for member in field.members}, target.get("path", [])
+        for name in required_members(element):
+            self.add({"kind": "not_null", **target, "path": [*path, name]}, options, "required")
+        for name, member in member_elements(element):
+            if name in members:
+                self._add_element(member, members[name], {**target, "path": [*path, name]})
+
+    def _add_quality(self, element: Section, target: Check) -> None:
+        for entry in element.sections("quality"):
+            details = {key: text for key in DETAILS if (text := entry.text(key))}
+            for check in quality_checks(entry, element, target, self.columns):
+                if check["kind"] == "sql":
+                    check.setdefault("object", self._table.text("name"))
+                self.add(check, entry, **details)
+
+
+def _rule_of(check: Check, source: Section, key: str | None) -> Rule:
+    line, columns = source.line(key), tuple(check.get("columns", ()))
+    if check["kind"] in KEPT_KINDS and "reason" in check:
+        params = {name: check[name] for name in ("reason", "implementation") if name in check}
+        name = check.get("name") or (f"{check['kind']}({columns[0]})" if columns else check["kind"])
+        severity = check.get("severity", "fail")
+        return Rule(
+            name, check["kind"], columns, to_jsonable_python(params), severity, file=source.file, line=line
+        )
+    return rule_from(check, source, key)
+
+
+def rule_from(check: Mapping[str, Any], source: Section, key: str | None = None) -> Rule:
+    """As `to_rule`, but in a contract `freshness` may have no column: it then judges `produced_at`."""
+    file, line, where = source.file, source.line(key), source.path_to(key) or "contract"
+    if check.get("kind") != "freshness" or {"column", "columns"} & {*check, *(check.get("params") or ())}:
+        return to_rule(check, file=file, line=line, where=where)
+    rule = to_rule({"name": "freshness", **check, "column": "produced_at"}, file=file, line=line, where=where)
+    return replace(rule, columns=())
+
+
+def _option_checks(options: Section, field: ContractField) -> Iterator[tuple[str, Check]]:
+    if bounds := {name: _bound(value, field) for name, value in _bounds(options)}:
+        yield next(key for key in _GUARDING if key in options), {"kind": "range", **bounds}
+    for least, most in _LENGTHS:
+        if lengths := {
+            end: options.number(key) for end, key in (("min", least), ("max", most)) if key in options
+        }:
+            yield least if least in options else most, {"kind": "length", **lengths}
+    if "multipleOf" in options:
+        yield "multipleOf", {"kind": "multiple_of", "factor": options.number("multipleOf")}
+    if "pattern" in options:
+        yield "pattern", {"kind": "regex", "pattern": options.get("pattern")}
+    if options.flag("uniqueItems"):
+        yield "uniqueItems", {"kind": "unique_items"}
+    for key in ("minProperties", "maxProperties"):
+        if options.number(key):
+            reason = f"lineagekit does not run `{key}`."
+            yield key, {"kind": "custom", "reason": reason, "implementation": {key: options.get(key)}}
+
+
+def _bounds(options: Section) -> Iterator[tuple[str, Any]]:
+    for name, key in (("min", "Minimum"), ("max", "Maximum")):
+        inclusive, exclusive = options.get(key.lower()), options.get(f"exclusive{key}")
+        if isinstance(exclusive, bool):
+            # Version 3.0 flags the bound; later ones give it.
+            inclusive, exclusive = (None, inclusive) if exclusive else (inclusive, None)
+        ends = ((name, inclusive), (f"exclusive_{name}", exclusive))
+        yield from (end for end in ends if end[1] is not None)
+
+
+def _bound(value: Any, field: ContractField) -> Any:
+    """A bound on a date or a timestamp as ISO text, where the field's format or zone has a say in it."""
+    if not isinstance(value, str) or field.type.family not in ("date", "timestamp"):
+        return value
+    try:
+        moment = datetime.strptime(value, spelling) if (spelling := to_strftime(field.format)) else None
+    except ValueError:
+        moment = None
+    try:
+        moment = moment or datetime.fromisoformat(value)
+    except ValueError:
+        return value
+    if field.type.family == "date":
+        return moment.date().isoformat()
+    if field.type.timezone and not moment.tzinfo:
+        moment = moment.replace(tzinfo=ZoneInfo(field.type.timezone))
+    return moment.isoformat()
