@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.nodes import Source
-from lineagekit.frames.paths import common_path
 
 _SCANS: dict[str, Callable[..., pl.LazyFrame]] = {
     "Csv": pl.scan_csv,
@@ -26,7 +25,6 @@ def add_schema(source: Source) -> None:
     for schema in (own, dict.fromkeys(folders) | own):
         if len(schema) == source.width:
             source.schema = {**own, **schema}
-            source.path = common_path(source.files, schema, has_more=source.has_more_files)
             return
 
 

@@ -24,9 +24,12 @@ class Question(NamedTuple):
     found: Callable[[str], None]
     """Told the column's name."""
     absent: Callable[[], None] | None = None
-    """Told that the column does not exist; None if it surely does."""
+    """Told that the column does not exist."""
     beside: str | None = None
     """The column that a reader of the result would take for it."""
+
+    is_likely: bool = True
+    """It exists if the options that are not shown have their defaults."""
 
     def fits(self, name: str) -> bool:
         return name.startswith(self.base) and (name != self.base) == self.is_suffixed
@@ -45,6 +48,11 @@ class Unsure(str):
         key = super().__new__(cls, f"{question.base}\0{id(question)}")
         key.question = question
         return key
+
+    @classmethod
+    def perhaps(cls, base: str, doubt: Doubt, *, is_suffixed: bool = False) -> "Unsure":
+        """A column that may not exist, and from which nothing follows if it does."""
+        return cls(Question(base, is_suffixed, doubt, lambda _: None, is_likely=False))
 
 
 class Frame(NamedTuple):

@@ -12,6 +12,8 @@ OPERATORS = frozenset(["+", "-", "*", "/", "//", "%", "&", "|", "^", "==", "!=",
 PYTHON_FUNCTION = "map_batches"
 PLUGIN = "plugin."
 
+Length = Literal["one", "same", "unknown"]
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -21,6 +23,7 @@ _SPELLINGS = {
     "==v": "eq_missing", "!=v": "ne_missing", "trunc_div": "truncdiv", "rust_div": "/", "&&": "&", "||": "|",
     "all_ignore_nulls": "all", "any_ignore_nulls": "any", "argwhere": "arg_where", "atan2": "arctan2",
     "as_struct": "struct", "as_list": "list", "concat": "append", "concat_expr": "append", "negate": "neg",
+    "clip_max": "clip", "clip_min": "clip",
     "not": "not_", "pearson_correlation": "corr", "spearman_rank_correlation": "corr", "covariance": "corr",
     "python_udf": PYTHON_FUNCTION, "rolling_rsum": "rolling_sum", "rolling_rsum_by": "rolling_sum_by",
     "str.concat_horizontal": "concat_str", "str.concat_vertical": "str.join", "str.format": "format",
@@ -63,9 +66,7 @@ _ROW_BY_ROW_PREFIXES = (
     "str.", "dt.", "list.", "arr.", "bin.", "cat.", "struct.", "name.", "map.", "ext.", "bitwise_", PLUGIN,
 )  # fmt: skip
 
-_HANDS_ON_VALUES = _words(
-    "drop_nulls drop_nans filter gather_every over rechunk rolling set_sorted slice unique"
-)
+_HANDS_ON_VALUES = _words("drop_nulls drop_nans filter gather_every rechunk rolling set_sorted slice unique")
 _KEEPS_MEMBERS = _words("""
     arr.explode arr.get arr.shift arr.slice arr.to_list drop_nulls explode fill_null_with_strategy filter
     first first_non_null gather gather_every get implode item last last_non_null list.drop_nulls list.gather
@@ -109,7 +110,7 @@ class Behaviour(NamedTuple):
     first: Kind
     """The part that the first argument plays."""
     others: Kind
-    length: Height | Literal["one", "same", "unknown"]
+    length: Height | Length
     sees_rows: bool
     """Its result depends on which rows it runs over."""
     keeps_members: bool
@@ -133,7 +134,11 @@ def behaviour(name: str) -> Behaviour:
     if name in ("get", "gather"):
         first, across = "aggregation", True
     known = across or name in _ROW_BY_ROW or name.startswith(_ROW_BY_ROW_PREFIXES)
-    length = _HEIGHTS.get(name) or ("one" if name in _TO_ONE_ROW else "same" if known else "unknown")
+    length: Length = "one" if name in _TO_ONE_ROW else "same" if known else "unknown"
     return Behaviour(
-        first, others, length, across or name in ("slice", "gather_every"), name in _KEEPS_MEMBERS
+        first,
+        others,
+        _HEIGHTS.get(name, length),
+        across or name in ("slice", "gather_every"),
+        name in _KEEPS_MEMBERS,
     )

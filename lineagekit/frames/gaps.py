@@ -5,7 +5,6 @@ from collections.abc import Collection
 from lineagekit.frames import doubts, nodes
 from lineagekit.frames.file_schemas import mark_path_column
 from lineagekit.frames.nodes import Call, Expr, Plan, columns_in
-from lineagekit.frames.paths import common_path
 from lineagekit.frames.scanner import PlanTextError
 from lineagekit.frames.text import parse_plan
 from lineagekit.frames.typed_expressions import UNVIEWABLE, Expressions
@@ -32,7 +31,7 @@ def fill_gaps(plan: Plan, text: str, expressions: Expressions, names: Collection
 def _fill_step(node: Plan, twin: Plan | None, expressions: Expressions) -> None:
     if isinstance(node, nodes.Source) and isinstance(twin, nodes.Source) and node.format == "unviewable":
         node.added, node.limit, node.format, node.files = twin.added, twin.limit, twin.format, twin.files
-        node.path = common_path(twin.files, node.schema, has_more=twin.has_more_files) if twin.files else None
+        node.file_count = twin.file_count
         mark_path_column(node)
     elif isinstance(node, nodes.Join) and isinstance(twin, nodes.Join) and node.by is None:
         if twin.predicate is not None:

@@ -8,6 +8,7 @@ import polars as pl
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames import markers
 from lineagekit.frames.nodes import Plan, Source, sources_of
+from lineagekit.frames.paths import path_of
 from lineagekit.model.catalog import Catalog, Field
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import is_location
@@ -29,19 +30,19 @@ def apply_schemas(plan: Plan, schemas: Mapping[str, list[Field]], catalog: Catal
     """
     sources, used = sources_of(plan), set()
     for source in sources:
-        if uri := source.marker[2] if source.marker[:1] == (markers.SOURCE,) else source.path:
+        if uri := source.marker[2] if source.marker[:1] == (markers.SOURCE,) else path_of(source):
             entry = catalog.at(uri)
             meant = [name for name in schemas if is_location(name) and catalog.at(name) is entry]
-            stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else None
+            stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else entry.name
             meant += [name for name in (entry.name, *source.marker[1:2], stem) if name in schemas]
             entry.fields = schemas[meant[0]] if meant else entry.fields
             used.update(meant)
     for source in sources:
         fitting = [name for name in schemas if name not in used and _fits(source, schemas[name])]
-        if len(fitting) == 1 and not source.marker and source.path is None:
+        if len(fitting) == 1 and not source.marker and not source.files:
             entry = catalog.named(fitting[0], declare=True)
             entry.fields, source.marker = schemas[fitting[0]], (markers.DATASET, entry.name)
-        if fitting and not source.marker and source.path is None and _agree(schemas, fitting):
+        if fitting and not source.marker and not source.files and _agree(schemas, fitting):
             source.schema = dict.fromkeys(field.name for field in schemas[fitting[0]])
 
 
@@ -69,6 +70,6 @@ def _type(dtype: Any) -> DataType | None:
     try:
         if isinstance(dtype, str):
             return DataType.parse(dtype.lower())
-        return from_polars_type(pl.datatypes.parse_into_dtype(dtype))  # type: ignore[attr-defined]
+        return from_polars_type(pl.datatypes.parse_into_dtype(dtype))
     except (TypeError, ValueError):
         return None

@@ -1,6 +1,7 @@
 """The lineage rules for joins: which side each column comes from, and under what name."""
 
 from collections.abc import Callable
+from functools import partial
 
 from lineagekit.frames import doubts
 from lineagekit.frames.expressions import Scope, evaluate
@@ -101,14 +102,18 @@ class _Layout:
         """Lay the keys out so that the answer holds whether or not the join merges them."""
         how, left, right = self._node.how, self._left, self._right
         for left_name, right_name in dict(self._keys).items():
-            if how == "right" and left_name not in right:
-                left[self._unsure(left_name, is_suffixed=False, beside=right_name)] = left.pop(left_name)
+            if how == "right":
+                key, namesake = left.pop(left_name), right.get(left_name)
+                left[self._unsure(left_name, is_suffixed=bool(namesake), beside=right_name)] = namesake or key
+                if namesake:
+                    right[left_name] = either("merged key", [key, namesake]).doubted(_COALESCE)
                 continue
-            twin = left_name if how == "right" else right_name
-            if how in ("right", "full"):
-                left[left_name] = either("merged key", [left[left_name], right[twin]]).doubted(_COALESCE)
+            if how == "full":
+                left[left_name] = either("merged key", [left[left_name], right[right_name]]).doubted(
+                    _COALESCE
+                )
             if not self._node.is_asof or left_name == right_name:
-                self._perhaps[twin] = left_name
+                self._perhaps[right_name] = left_name
 
     def _add_unsure(self, columns: dict[str, Value], name: str, value: Value) -> None:
         left, suffix = self._left, self._node.suffix
@@ -123,7 +128,7 @@ class _Layout:
         elif rivals := self._rivals(name):
             # If the left side has this name too, the right side's column is the one that gets the suffix.
             columns[name] = either("one of", [*rivals, value]).doubted(_SUFFIX)
-            columns[Unsure(Question(name, True, _SUFFIX, lambda _: None, lambda: None))] = value
+            columns[Unsure.perhaps(name, _SUFFIX, is_suffixed=True)] = value
         else:
             columns[name] = value
 
@@ -139,8 +144,7 @@ class _Layout:
         """Any of the right side's unlisted columns may also be there with the suffix."""
         for name in self._left:
             if name != STAR and not isinstance(name, Unsure) and name not in self._right:
-                question = Question(name, True, _SUFFIX, lambda _: None, lambda: None)
-                columns[Unsure(question)] = out_of_star(star, name)
+                columns[Unsure.perhaps(name, _SUFFIX, is_suffixed=True)] = out_of_star(star, name)
         others = [columns[STAR]] if STAR in columns else []
         columns[STAR] = either("one of", [*others, star]).doubted(doubts.unknown_schema()) if others else star
 
@@ -158,6 +162,5 @@ class _Layout:
 
         if beside is None:
             return Unsure(Question(base, is_suffixed, _SUFFIX, found))
-        return Unsure(
-            Question(base, is_suffixed, _COALESCE, found, lambda: settle(node, coalesce=True), beside)
-        )
+        absent = partial(settle, node, coalesce=True)
+        return Unsure(Question(base, is_suffixed, _COALESCE, found, absent, beside, node.how == "full"))

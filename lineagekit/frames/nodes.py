@@ -50,17 +50,16 @@ class Plan:
 
 @dataclass(slots=True, eq=False)
 class Source(Plan):
-    """A frame that is read: one that a marker names, a scan of `path`, or neither."""
+    """A frame that is read: one that a marker names, a scan of `files`, or neither."""
 
     schema: Schema
     width: int | None = None
     """How many columns it has, where `schema` does not list them all."""
     marker: Sequence[str] = ()
-    path: str | None = None
     format: str = ""
     files: Sequence[str] = ()
-    """The files that the text of a plan lists."""
-    has_more_files: bool = False
+    file_count: int = 0
+    """More than there are `files`, where the text of a plan lists only the first."""
     added: Mapping[str, str] = field(default_factory=dict)
     """The columns that the scan makes up, by what they hold: a row index, the path of the file."""
     limit: str = ""
@@ -210,13 +209,19 @@ class Opaque(Plan):
         return self.keys
 
 
-def sources_of(plan: Plan) -> list[Source]:
-    seen, waiting = {plan: None}, [plan]
+def steps_of(plan: Plan) -> list[Plan]:
+    """Every step once, in the order in which Polars prints them."""
+    seen: dict[Plan, None] = {}
+    waiting = [plan]
     while waiting:
-        unseen = [node for node in waiting.pop().inputs if node not in seen]
-        seen |= dict.fromkeys(unseen)
-        waiting += unseen
-    return [node for node in seen if isinstance(node, Source)]
+        if (step := waiting.pop()) not in seen:
+            seen[step] = None
+            waiting += reversed(step.inputs)
+    return list(seen)
+
+
+def sources_of(plan: Plan) -> list[Source]:
+    return [step for step in steps_of(plan) if isinstance(step, Source)]
 
 
 def columns_in(expr: Expr) -> set[str]:

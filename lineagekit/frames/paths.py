@@ -2,36 +2,44 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
-from os.path import commonprefix
+from collections.abc import Sequence
 
+from lineagekit.frames.nodes import Source
 from lineagekit.model.names import without_secrets
 
+_WORD = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)
 
-def common_path(paths: Sequence[str], columns: Collection[str], *, has_more: bool = False) -> str:
-    """The file, the hive folder, or the narrowest glob. With `has_more`, `paths` is only the first."""
-    cleaned = dict.fromkeys(without_secrets(path).replace("\\", "/") for path in paths)
-    split = [path.split("/") for path in cleaned]
-    first = split[0]
-    for depth, folder in enumerate(first[:-1]):
-        differs = has_more or any(path[: depth + 1] != first[: depth + 1] for path in split)
-        if "=" in folder and (differs or folder.partition("=")[0] in columns):
-            if all(path[:depth] == first[:depth] for path in split):
-                return "/".join(first[:depth]) or "."
-            break
+
+def path_of(source: Source) -> str | None:
+    """The file, the hive folder, or the narrowest glob that has all the files of a scan."""
+    if not source.files:
+        return None
+    cleaned = dict.fromkeys(without_secrets(path).replace("\\", "/") for path in source.files)
+    paths = [path.split("/") for path in cleaned]
+    has_more = source.file_count > len(source.files)
+    *folders, file = paths[0]
+    shared = _shared_start([path[:-1] for path in paths])
+    for depth, folder in enumerate(folders[: len(shared) + 1]):
+        key, is_partition, _ = folder.partition("=")
+        if is_partition and (has_more or depth == len(shared) or key in source.schema):
+            return "/".join(folders[:depth]) or "."
     if has_more:
-        return "/".join([*first[:-1], "*" + posixpath.splitext(first[-1])[1]])
-    if len({len(path) for path in split}) == 1:
-        return "/".join(_glob(names) for names in zip(*split, strict=True))
-    return "/".join([*commonprefix([path[:-1] for path in split]), "**", _glob([path[-1] for path in split])])
+        return "/".join([*folders, "*" + posixpath.splitext(file)[1]])
+    if len({len(path) for path in paths}) == 1:
+        return "/".join(_glob(names) for names in zip(*paths, strict=True))
+    return "/".join([*shared, "**", _glob([path[-1] for path in paths])])
 
 
 def _glob(names: Sequence[str]) -> str:
-    """`orders_*.csv` for `orders_01.csv` and `orders_02.csv`: whole words are kept, so more files fit."""
+    """`orders_*.csv` for `orders_01.csv` and `orders_02.csv`. It keeps whole words, so more files fit."""
     if len(set(names)) == 1:
         return names[0]
-    start = re.sub(r"\d+$|[^\W\d_]+$", "", commonprefix(list(names)), count=1)
-    if all(name[len(stem := commonprefix(list(names))) :][:1].isdigit() for name in names):
-        start = stem.rstrip("0123456789")
-    end = commonprefix([name[len(start) :][::-1] for name in names])[::-1]
-    return f"{start}*{re.sub(r'^[^._-]*', '', end)}"
+    words = [_WORD.findall(name) for name in names]
+    start = _shared_start(words)
+    end = _shared_start([name[len(start) :][::-1] for name in words])
+    return "".join([*start, "*", *reversed(end)])
+
+
+def _shared_start(lists: Sequence[list[str]]) -> list[str]:
+    first, last = min(lists), max(lists)
+    return first[: next((n for n, part in enumerate(first) if part != last[n]), len(first))]

@@ -148,7 +148,7 @@ def _window_columns(node: nodes.GroupBy, index: Value, reading: Reading) -> dict
         edge = name if name in _BOUNDARIES else "label"
         value = computed(f"{edge} {node.options}", [("transformation", index)])
         if name in _BOUNDARIES and node.boundaries is None:
-            name = Unsure(Question(name, False, _OVER_TIME, lambda _: None, lambda: None))
+            name = Unsure.perhaps(name, _OVER_TIME)
         columns[name] = reading.described(value, f"group_by_dynamic({spell(node.index)})")
     return columns
 
@@ -165,7 +165,9 @@ def _possible_indexes(node: nodes.GroupBy, frame: Frame, reading: Reading) -> di
             reading.settle(node, over_time="no")
 
     return {
-        name if name == STAR else Unsure(Question(name, False, _OVER_TIME, found, absent)): value
+        name
+        if name == STAR
+        else Unsure(Question(name, False, _OVER_TIME, found, absent, is_likely=False)): value
         for name, value in frame.columns.items()
         if name not in taken and not isinstance(name, Unsure)
     }

@@ -13,8 +13,7 @@ _LONGEST = 2000
 _FREE_STANDING = frozenset(
     [
         "all_horizontal", "any_horizontal", "arctan2", "business_day_count", "coalesce", "concat_arr",
-        "concat_list", "concat_str", "corr", "cum_fold", "cum_reduce", "date_range", "date_ranges", "datetime",
-        "datetime_range", "datetime_ranges", "duration", "fold", "format", "int_range", "int_ranges",
+        "concat_list", "concat_str", "corr", "cum_fold", "cum_reduce", "date_range", "date_ranges", "datetime", "datetime_range", "datetime_ranges", "duration", "fold", "format", "int_range", "int_ranges",
         "linear_space", "linear_spaces", "list", "max_horizontal", "mean_horizontal", "min_horizontal",
         "reduce", "repeat", "sum_horizontal", "time_range", "time_ranges",
     ]

@@ -59,11 +59,10 @@ def _as_listed(frame: Frame) -> Frame:
     for name, value in frame.columns.items():
         if not isinstance(name, Unsure):
             columns[name] = value.doubted(doubts.unknown_schema()) if name == STAR else value
-        elif name.question.absent is None and name.question.likely_name not in frame.columns:
+        elif name.question.is_likely and name.question.likely_name not in frame.columns:
             columns[name.question.likely_name] = value.doubted(name.question.doubt)
-    for question in [
-        key.question for key in frame.columns if isinstance(key, Unsure) and key.question.absent
-    ]:
+    questions = [key.question for key in frame.columns if isinstance(key, Unsure)]
+    for question in [question for question in questions if not question.is_likely]:
         if question.beside is not None and question.beside in columns:
             columns[question.beside] = columns[question.beside].doubted(question.doubt)
         elif STAR not in columns:
@@ -88,7 +87,7 @@ def _typed(frame: Frame, schema: Schema, uncertain: Mapping[tuple[str, str], Fie
 def _is_guess(value: Value, type_: DataType | None, uncertain: Mapping[tuple[str, str], Field]) -> bool:
     """Whether the type follows from one that is not certain. That of a cast or a comparison does not."""
     if type_ is None or (
-        value.expression and (type_.family == "boolean" or value.type and not value.type_guessed)
+        value.expression and (type_.family == "boolean" or (value.type and not value.type_guessed))
     ):
         return False
     return any(edge[:2] in uncertain and edge.kind not in ("conditional", "window") for edge in value.inputs)

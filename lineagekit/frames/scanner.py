@@ -71,17 +71,17 @@ class Scanner:
     def is_at_end(self) -> bool:
         return self.position >= len(self.text)
 
-    def name(self, end: str, closer: str, *, is_last: bool = False) -> str:
-        """A name whose opening quote was taken, up to `end`. With `is_last`, no method can follow it."""
+    def name(self, closer: str, *, is_alias: bool = False) -> str:
+        """The name in `col("name")` or `alias("name")`, whose opening quote was taken."""
         for name in self._odd_names:
-            if self.takes(name + end):
+            if self.takes(name + '")'):
                 return name
-        return self.up_to(end, closer, is_last=is_last, limit=_LONGEST_NAME)
+        return self.up_to('")', closer, is_alias=is_alias, limit=_LONGEST_NAME)
 
-    def up_to(self, end: str, closer: str, *, is_last: bool = False, limit: int | None = None) -> str:
+    def up_to(self, end: str, closer: str, *, is_alias: bool = False, limit: int | None = None) -> str:
         """The text up to the first `end` after which an expression can go on, or `closer` ends it."""
         stop = len(self.text) if limit is None else self.position + limit
-        found = _ending(end, closer, is_last).search(self.text, self.position, stop)
+        found = _ending(end, closer, is_alias).search(self.text, self.position, stop)
         if not found:
             raise self.fail(f"a closing `{end}`")
         start, self.position = self.position, found.end()
@@ -89,6 +89,7 @@ class Scanner:
 
 
 @lru_cache(maxsize=64)
-def _ending(end: str, closer: str, is_last: bool) -> re.Pattern[str]:
-    follows = ", " if is_last else _CONTINUES
+def _ending(end: str, closer: str, is_alias: bool) -> re.Pattern[str]:
+    # An alias ends its expression, unless that is the first argument of a function.
+    follows = r", |\.(?!alias\()[A-Za-z_/]" if is_alias else _CONTINUES
     return re.compile(rf"{re.escape(end)}(?={follows}|{re.escape(closer)}| *$)", re.MULTILINE)

@@ -9,6 +9,7 @@ from lineagekit.frames import doubts, markers
 from lineagekit.frames.frame import Frame
 from lineagekit.frames.identity import is_same_frame
 from lineagekit.frames.nodes import Source
+from lineagekit.frames.paths import path_of
 from lineagekit.frames.structs import carried
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry, Field
@@ -64,7 +65,7 @@ class Sources:
                 entry = _by_document_name(self._builder, name)
                 self.stand_ins.update([entry.name] if kind == markers.STAND_IN else [])
             case _:
-                entry = self._made_up(node) if node.path is None else catalog.at(node.path)
+                entry = catalog.at(path) if (path := path_of(node)) else self._made_up(node)
         self.labels.add(_short_name(entry))
         return entry
 

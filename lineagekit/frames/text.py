@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import cast
+from typing import cast, get_args
 
 from lineagekit.frames import doubts, nodes
 from lineagekit.frames.markers import label_of
 from lineagekit.frames.nodes import Expr, Plan
-from lineagekit.frames.paths import common_path
 from lineagekit.frames.scanner import PlanTextError, Scanner
 from lineagekit.frames.text_expressions import ExpressionParser, quoted_names
 from lineagekit.model.relation import JoinType
@@ -16,9 +15,9 @@ _SOURCE = re.compile(r"^ *(DF \[|\S+ SCAN \[)", re.MULTILINE)
 _OPTIMIZED = re.compile(r"PROJECT(\[.*\])? \d+/\d+ COLUMNS$|^ *SELECTION: ", re.MULTILINE)
 _HEAD = re.compile(
     r"(?P<scan>\S+ SCAN \[)|(?P<loop>(?:\w+ )?NESTED LOOP JOIN ON )|(?P<join>\w+ JOIN:)"
-    r"|(?:SLICED )?(?P<word>DF \[|SELECT |WITH_COLUMNS:|FILTER |SORT BY |SLICE\[|UNIQUE\[|AGGREGATE|UNION|HCONCAT"
-    r"|SINK_MULTIPLE|SINK|MERGE SORTED|GATHER\[|EXPLODE \[|UNNEST by:\[|UNPIVOT on: \[|ROW INDEX name: "
-    r"|CACHE\[|simple π |OPAQUE_PYTHON|hint\.sorted|RECHUNK|EXTERNAL_CONTEXT)"
+    r"|(?:SLICED )?(?P<word>DF \[|SELECT |WITH_COLUMNS:|FILTER |SORT BY |SLICE\[|UNIQUE\[|AGGREGATE"
+    r"|UNION|HCONCAT|SINK_MULTIPLE|SINK|MERGE SORTED|GATHER\[|EXPLODE \[|UNNEST by:\[|UNPIVOT on: \["
+    r"|ROW INDEX name: |CACHE\[|simple π |OPAQUE_PYTHON|hint\.sorted|RECHUNK|EXTERNAL_CONTEXT)"
 )
 _IN_MEMORY = re.compile(r"(.{0,10000}?)\]; PROJECT.{0,10000}?/(\d{1,9}) COLUMNS", re.DOTALL)
 _SCAN_DETAIL = re.compile(r"\s*(PROJECT|SELECTION:|SLICE:|ROW_INDEX:|ESTIMATED ROWS:|INFO:) ")
@@ -27,9 +26,8 @@ _BRANCH = re.compile(r"\s*PLAN \d+:")
 _SORT_OPTIONS = re.compile(r"\[((?:slice|maintain_order|descending|nulls_last): [^\n\"]*?)\] (?=\[)")
 _UNPIVOT = re.compile(r"(.*?)\]\[(.*)\], variable_name: (.*), value_name: (.*)")
 _PROJECTION = re.compile(r"(\d{1,9})/\d+ \[(.*?)(?:, \.\.\. \d+ other columns?)?\]")
-_MORE_FILES = re.compile(r", \.\.\. \d+ other sources?$")
+_MORE_FILES = re.compile(r", \.\.\. ([0-9]{1,9}) other sources?$")
 _NO_FILES = re.compile(r"|PL_PY_DSET|open-file|\d+ in-mem bytes")
-_JOIN_TYPES = ("inner", "left", "right", "full", "cross", "semi", "anti")
 
 
 def is_plan(text: str) -> bool:
@@ -81,7 +79,7 @@ class _PlanParser:
         scan = self.scan
         indent = scan.column - scan.sees("WITH_COLUMNS")
         name = re.sub(r"[^\w ].*", "", scan.rest_of_line()[:40]).strip()
-        inputs = []
+        inputs: list[Plan] = []
         while True:
             end = scan.position
             scan.skip_space()
@@ -131,10 +129,9 @@ class _PlanParser:
 
     def _scan_of_files(self, head: str) -> Plan:
         scan = self.scan
-        listed, more = _MORE_FILES.subn("", scan.rest_of_line().rpartition("]")[0])
+        listed, more, *_ = *_MORE_FILES.split(scan.rest_of_line().rpartition("]")[0]), "0"
         files = [file for file in listed.split(", ") if not _NO_FILES.fullmatch(file)]
-        source = nodes.Source([], {}, format=head.split()[0], files=files, has_more_files=bool(more))
-        source.path = common_path(files, (), has_more=bool(more)) if files else None
+        source = nodes.Source([], {}, format=head.split()[0], files=files, file_count=len(files) + int(more))
         plan: Plan = source
         while detail := scan.matches(_SCAN_DETAIL):
             if detail[1] == "SELECTION:":
@@ -207,7 +204,7 @@ class _PlanParser:
     def _join(self, head: str) -> Plan:
         scan, word = self.scan, head.split()[0].lower()
         how = {"asof": "left", "nested": "cross"}.get(word, word)
-        if how not in _JOIN_TYPES:
+        if how not in get_args(JoinType):
             raise scan.fail("a kind of join")
         predicate = self._expressions.expression(":")[1] if "NESTED" in head else None
         scan.takes(":")

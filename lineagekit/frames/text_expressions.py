@@ -66,7 +66,7 @@ class ExpressionParser:
         name, expr = self._primary(closer)
         while scan.sees("."):
             if scan.takes('.alias("'):
-                name = scan.name('")', closer, is_last=True)
+                name = scan.name(closer, is_alias=True)
             elif method := scan.matches(_PLUGIN):
                 expr = Call(PLUGIN + method[1], [expr, *self._arguments()], hidden="")
             else:
@@ -80,14 +80,14 @@ class ExpressionParser:
     def _primary(self, closer: str) -> Named:
         scan = self._scan
         if scan.takes('col("'):
-            name = scan.name('")', closer)
+            name = scan.name(closer)
             return name, name
         if scan.takes("("):
             return self._closed()
         if scan.sees("[(") and scan.takes("["):  # How Polars once printed an operator.
             return self._closed("]")
         if scan.takes('field("'):
-            name = scan.name('")', closer)
+            name = scan.name(closer)
             return name, Call("field", [], (name,))
         if scan.takes("when("):
             _, condition = self._closed()

@@ -3,16 +3,17 @@
 import json
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, cast, get_args
 
 import polars as pl
 
 from lineagekit.frames import doubts, nodes
 from lineagekit.frames.gaps import fill_gaps
 from lineagekit.frames.markers import MARK, label_of
+from lineagekit.frames.merged_scans import with_scans_apart
 from lineagekit.frames.nodes import Outputs, Plan, Schema
-from lineagekit.frames.paths import common_path
 from lineagekit.frames.typed_expressions import Expressions
+from lineagekit.model.relation import JoinType
 
 _OLDEST_AND_NEWEST = (14, 7), (16, 2)
 _NO_OPTIMIZATIONS = pl.QueryOptFlags.none()
@@ -39,6 +40,8 @@ def typed_plan(frame: pl.LazyFrame, text: str) -> tuple[Plan, Schema]:
     if converter.has_gaps or converter.expressions.has_gaps:
         converter.reach_markers()
         fill_gaps(plan, unoptimized.describe_optimized_plan(), converter.expressions, converter.names())
+    if " SCAN [" in text and "UNION[" in text:
+        plan = with_scans_apart(plan, text)
     return plan, converter.result_schema(root)
 
 
@@ -127,8 +130,8 @@ class _Converter:
         schema, options = self._schema(id_), node.file_options
         added = {f"row index {options.row_index[1]}": options.row_index[0]} if options.row_index else {}
         added |= {"file path": options.include_file_paths} if options.include_file_paths else {}
-        path = common_path([str(path) for path in node.paths], schema) if node.paths else None
-        return nodes.Source([], schema, path=path, added=added, limit=str(options.n_rows or ""))
+        files, limit = [str(path) for path in node.paths], str(options.n_rows or "")
+        return nodes.Source([], schema, files=files, file_count=len(files), added=added, limit=limit)
 
     def _select(self, node: Any, id_: int) -> Plan:
         input_ = node.input
@@ -188,11 +191,13 @@ class _Converter:
         kind, nulls_equal, _, suffix, coalesce, order = node.options
         how, *details = (kind,) if isinstance(kind, str) else kind
         how, is_asof = "left" if how == "AsOf" else how.lower(), how == "AsOf"
-        if how not in ("inner", "left", "right", "full", "cross", "semi", "anti"):
+        if how not in get_args(JoinType):
             return None
         inputs = [self.convert(left), self.convert(right)]
         keys = self._exprs(node.left_on, left), self._exprs(node.right_on, right)
-        join = nodes.Join(inputs, how, *keys, suffix=suffix, coalesce=coalesce, is_asof=is_asof)
+        join = nodes.Join(
+            inputs, cast(JoinType, how), *keys, suffix=suffix, coalesce=coalesce, is_asof=is_asof
+        )
         if is_asof:
             join.by = list(zip(details.pop(3) or (), details.pop(3) or (), strict=True))
         join.options = f"{details} {nulls_equal} {order}"
