@@ -1,1 +1,60 @@
-"""Expectations, checks and contracts."""
+"""Expectations, checks and contracts: three ways to write a rule, and one engine behind them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lineagekit.model.results import CheckResult
+    from lineagekit.quality.decorators import check_output
+    from lineagekit.quality.errors import (
+        CheckDefinitionError,
+        DataQualityCheckFailedError,
+        DataQualityError,
+        DataQualityWarning,
+    )
+    from lineagekit.quality.expectations import DataQualityCheck, DataQualityExpectation, ExpectationTolerance
+    from lineagekit.quality.fluent import expect
+    from lineagekit.quality.report import Report
+    from lineagekit.quality.splitting import Split
+    from lineagekit.quality.step import QualityStep
+
+__all__ = [
+    "CheckDefinitionError",
+    "CheckResult",
+    "DataQualityCheck",
+    "DataQualityCheckFailedError",
+    "DataQualityError",
+    "DataQualityExpectation",
+    "DataQualityWarning",
+    "ExpectationTolerance",
+    "QualityStep",
+    "Report",
+    "Split",
+    "check_output",
+    "expect",
+]
+
+# Each name loads on first use, so a build that only attaches rules does not pay for the engines.
+_HOMES = {
+    "CheckDefinitionError": "quality.errors",
+    "CheckResult": "model.results",
+    "DataQualityCheck": "quality.expectations",
+    "DataQualityCheckFailedError": "quality.errors",
+    "DataQualityError": "quality.errors",
+    "DataQualityExpectation": "quality.expectations",
+    "DataQualityWarning": "quality.errors",
+    "ExpectationTolerance": "quality.expectations",
+    "QualityStep": "quality.step",
+    "Report": "quality.report",
+    "Split": "quality.splitting",
+    "check_output": "quality.decorators",
+    "expect": "quality.fluent",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lineagekit.quality' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"lineagekit.{_HOMES[name]}"), name)
+        return globals()[name]

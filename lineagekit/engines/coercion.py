@@ -1,0 +1,121 @@
+"""Bringing typed terms to one type, by the same rules whatever the engine."""
+
+import math
+import struct
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+from lineagekit.engines.terms import MOST_DIGITS, NULL_TYPE, TIMESTAMP, RuleError, Term, literal
+from lineagekit.model.types import FLOAT64, DataType
+
+_LARGEST_FLOAT32 = 3.4e38
+_FROM_TEXT: dict[str, Callable[[str], Any]] = {
+    "date": lambda text: date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text),
+    "timestamp": datetime.fromisoformat,
+    "time": time.fromisoformat,
+}
+_NOT_FINITE = ("nan", "inf", "-inf", "infinity", "-infinity")
+
+
+class TypeMismatchError(RuleError):
+    """An operation met a value of the wrong type."""
+
+
+def describe(term: Term) -> str:
+    """`column `a` (string)`, for a message."""
+    family = term.type.names[0] if term.type.family == "other" and term.type.names else term.type.family
+    if term.op == "literal":
+        return f"{term.value!r:.40} ({family})" if isinstance(term.value, str) else f"{term.value} ({family})"
+    inner = term.args[0] if term.op == "read" else term
+    return f"column `{inner.value}` ({family})" if inner.op == "column" else f"a value of type {family}"
+
+
+def signed_bits(type_: DataType) -> int:
+    """How many bits hold every value of an integer type, with a sign."""
+    return (type_.bits or 64) + type_.unsigned
+
+
+def as_decimal(type_: DataType) -> DataType:
+    """The smallest decimal type that holds an integer or decimal type."""
+    if type_.family == "decimal":
+        return type_
+    return decimal_type(math.ceil(signed_bits(type_) * math.log10(2)), 0)
+
+
+def decimal_type(whole_digits: int, scale: int) -> DataType:
+    return DataType("decimal", precision=min(whole_digits + scale, MOST_DIGITS), scale=scale)
+
+
+def digits(type_: DataType) -> tuple[int, int]:
+    """The digits before and after the point. Only Postgres has decimals of no fixed size, and ignores these."""
+    exact = as_decimal(type_)
+    return (exact.precision or MOST_DIGITS) - (exact.scale or 0), exact.scale or 0
+
+
+def common_type(terms: Sequence[Term]) -> DataType:
+    typed = [term for term in terms if term.type.family != "null"]
+    if not typed:
+        return NULL_TYPE
+    types = [term.type for term in typed]
+    families = {type_.family for type_ in types}
+    if families == {"integer"}:
+        return DataType("integer", max(map(signed_bits, types)))
+    if families <= {"integer", "decimal"}:
+        wholes, scales = zip(*map(digits, types), strict=True)
+        return decimal_type(max(wholes), max(scales))
+    if families <= {"integer", "decimal", "float"}:
+        return FLOAT64
+    if families == {"date", "timestamp"}:
+        return TIMESTAMP
+    if len(families) > 1:
+        other = next(term for term in typed if term.type.family != types[0].family)
+        raise TypeMismatchError(f"{describe(typed[0])} cannot be compared or combined with {describe(other)}")
+    return types[0]
+
+
+def unify(terms: Sequence[Term]) -> tuple[Term, ...]:
+    """`terms` in their common type. A literal takes its meaning from the others: `day > '2024-01-31'`."""
+    typed = [term for term in terms if term.type.family not in ("null", "string")]
+    lead = next((term for term in typed if term.op != "literal"), typed[0] if typed else None)
+    terms = [_beside(term, lead) if lead and term.op == "literal" else term for term in terms]
+    target = common_type(terms)
+    if target.family == "integer" and signed_bits(target) <= 64:
+        return tuple(term if term.type.family == "integer" else convert(term, target) for term in terms)
+    return tuple(convert(term, target) for term in terms)
+
+
+def _beside(constant: Term, lead: Term) -> Term:
+    family, value = lead.type.family, constant.value
+    if isinstance(value, str) and family in _FROM_TEXT:
+        return read_moment(value, family)
+    if isinstance(value, str) and family == "float" and value.lower() in _NOT_FINITE:
+        return literal(float(value))
+    if constant.type.is_numeric and lead.type == DataType("float", 32) and abs(value) < _LARGEST_FLOAT32:
+        # The stored 0.1 is the nearest 32-bit float to a tenth, and must equal the rule's 0.1.
+        return Term("literal", (), struct.unpack("f", struct.pack("f", float(value)))[0], FLOAT64)
+    return constant
+
+
+def read_moment(text: str, family: str) -> Term:
+    try:
+        return literal(_FROM_TEXT[family](text.strip()))
+    except (ValueError, OverflowError):
+        raise RuleError(f"{text!r:.40} is not a {family} in ISO 8601 form") from None
+
+
+def convert(term: Term, target: DataType) -> Term:
+    """`term` in a type that is wide enough for it."""
+    numeric = target.is_numeric and (term.type != target or target.family != "float")
+    if target.family == "null" or (term.type.family == target.family and not numeric):
+        return term
+    if term.op != "literal":
+        return Term("convert", (term,), type=target)
+    widen: dict[str, Callable[[Any], Any]] = {
+        "integer": int,
+        "float": float,
+        "decimal": Decimal,
+        "timestamp": lambda day: datetime.combine(day, time()),
+    }
+    return Term("literal", (), None if term.value is None else widen[target.family](term.value), target)

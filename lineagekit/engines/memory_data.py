@@ -1,0 +1,133 @@
+"""pandas, Arrow, records and JSON as Polars frames, and their rows back again as they came."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from lineagekit.engines.polars_engine import PolarsEngine
+from lineagekit.model.errors import LineageError
+
+Added = tuple[str, pl.Series] | None
+
+
+def package_of(data: object) -> str:
+    """The library that `data` belongs to, found without importing any."""
+    packages = [kind.__module__.partition(".")[0].lstrip("_") for kind in type(data).__mro__]
+    known = ("polars", "pandas", "pyarrow", "duckdb", "psycopg", "pyspark")
+    return next((package for package in packages if package in known), packages[0])
+
+
+def to_frame(data: Any) -> pl.DataFrame:
+    return open_in_memory(data).frame.collect()
+
+
+def open_in_memory(data: Any) -> PolarsEngine:
+    if isinstance(data, pl.DataFrame):
+        return PolarsEngine(data.lazy(), restore=lambda rows, added: _polars_rows(data, rows, added))
+    if isinstance(data, list | tuple):
+        return _open_records(data)
+    if package_of(data) == "pandas" and hasattr(data, "columns"):
+        return _open_pandas(data)
+    if package_of(data) == "pyarrow" and hasattr(data, "append_column"):
+        return PolarsEngine(pl.DataFrame(data).lazy(), restore=lambda rows, new: _arrow_rows(data, rows, new))
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
+        return open_in_memory(pl.DataFrame(data))
+    raise LineageError(
+        f"A {type(data).__name__} cannot be checked. Give a Polars, pandas, Arrow or Spark frame, a DuckDB "
+        "relation, a file's path, JSON, a list of dicts, or a connection with `table=`."
+    )
+
+
+def parse_records(text: str, name: str) -> list[Any]:
+    """A JSON array of objects, or one object on each line."""
+    lines = not text.lstrip().startswith("[")
+    decoder, records, position = json.JSONDecoder(), [], 0
+    try:
+        while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
+            value, position = decoder.raw_decode(text, position)
+            records += [value] if lines or not isinstance(value, list) else value
+    except json.JSONDecodeError as error:
+        raise LineageError(f"{name} is not valid JSON: {error.msg} (line {error.lineno}).") from error
+    except (RecursionError, ValueError) as error:
+        raise LineageError(f"{name} is nested too deeply, or holds too long a number.") from error
+    return records
+
+
+def _open_records(records: Sequence[Any]) -> PolarsEngine:
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, Mapping):
+            raise LineageError(f"Row {number} is a {type(record).__name__}. Each row must be a dict.")
+    names = dict.fromkeys(name for record in records for name in record)
+    notes: dict[str, str] = {}
+    columns = [_from_values(str(name), [record.get(name) for record in records], notes) for name in names]
+
+    def restore(rows: pl.Series, added: Added) -> list[Any]:
+        if added is None:
+            return [records[row] for row in rows]
+        return [
+            {**records[row], added[0]: value} for row, value in zip(rows, added[1].to_list(), strict=True)
+        ]
+
+    frame = pl.DataFrame(columns) if columns else pl.DataFrame([{}] * len(records))
+    return PolarsEngine(frame.lazy(), restore=restore, notes=notes)
+
+
+def _from_values(name: str, values: list[Any], notes: dict[str, str]) -> pl.Series:
+    """A column that mixes kinds of value becomes text: Polars would quietly turn `True` into 1."""
+    kinds = {type(value) for value in values} - {type(None)}
+    numeric = all(issubclass(kind, int | float | Decimal) and kind is not bool for kind in kinds)
+    if len(kinds) <= 1 or numeric or all(issubclass(kind, datetime) for kind in kinds):
+        try:
+            series = _typed(name, values, kinds)
+            if series.dtype != pl.Object and series.null_count() == sum(value is None for value in values):
+                return series
+        except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError):
+            pass
+    if len(kinds) > 1:
+        notes[name] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
+    return pl.Series(name, [None if value is None else str(value) for value in values], pl.String)
+
+
+def _typed(name: str, values: list[Any], kinds: set[type]) -> pl.Series:
+    if any(issubclass(kind, float) for kind in kinds):
+        return pl.Series(name, [None if value is None else float(value) for value in values], pl.Float64)
+    # Unlike a Series, a frame of records takes its nested types from every row.
+    return pl.from_dicts([{name: value} for value in values], infer_schema_length=None).to_series()
+
+
+def _open_pandas(data: Any) -> PolarsEngine:
+    names = [str(name) for name in data.columns]
+    if len(set(names)) < len(names):
+        raise LineageError("The pandas frame has two columns of one name. Rename one of them.")
+    notes: dict[str, str] = {}
+    columns = [_from_pandas(name, data.iloc[:, position], notes) for position, name in enumerate(names)]
+
+    def restore(rows: pl.Series, added: Added) -> Any:
+        chosen = data.iloc[rows.to_numpy()]
+        return chosen if added is None else chosen.assign(**{added[0]: added[1].to_list()})
+
+    return PolarsEngine(pl.DataFrame(columns).lazy(), restore=restore, notes=notes)
+
+
+def _from_pandas(name: str, series: Any, notes: dict[str, str]) -> pl.Series:
+    import pyarrow as pa
+
+    if series.dtype == object:
+        gaps = series.isna().tolist()
+        values = [value.tolist() if hasattr(value, "tolist") else value for value in series.tolist()]
+        return _from_values(name, [None if gap else v for v, gap in zip(values, gaps, strict=True)], notes)
+    # Arrow reads NaN as null where NumPy holds the column, and keeps it where the column has its own nulls.
+    return pl.Series(name, pa.array(series, from_pandas=True))
+
+
+def _polars_rows(data: pl.DataFrame, rows: pl.Series, added: Added) -> pl.DataFrame:
+    return data[rows] if added is None else data[rows].with_columns(added[1])
+
+
+def _arrow_rows(data: Any, rows: pl.Series, added: Added) -> Any:
+    chosen = data.take(rows.to_arrow())
+    return chosen if added is None else chosen.append_column(added[0], added[1].to_arrow())

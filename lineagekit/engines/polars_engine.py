@@ -1,0 +1,200 @@
+"""Rules on streaming Polars."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lineagekit.engines.engine import ROUTES, Engine, Key, Measures, Route, RowTest, Tally
+from lineagekit.engines.polars_terms import for_each_row, to_polars
+from lineagekit.engines.polars_types import from_polars_type
+from lineagekit.engines.terms import RuleError, Term
+from lineagekit.model.names import text_without_secrets
+from lineagekit.model.types import ANY
+
+Restore = Callable[[pl.Series, tuple[str, pl.Series] | None], Any]
+"""Takes row numbers, and perhaps a named column to add; gives those rows in the kind of data that came in."""
+
+_ROW = "\0row"
+_ROUTE = "\0route"
+
+
+@contextmanager
+def polars_errors() -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = text_without_secrets(str(error).strip().partition("\n")[0])
+        raise RuleError(f"Polars says: {cause}") from error
+
+
+def collect(frame: pl.LazyFrame) -> pl.DataFrame:
+    with polars_errors():
+        return frame.collect(engine="streaming")
+
+
+def failed(condition: pl.Expr, nulls_fail: bool) -> pl.Expr:
+    return ~condition.fill_null(not nulls_fail)
+
+
+class PolarsEngine(Engine):
+    name = "polars"
+
+    def __init__(
+        self,
+        frame: pl.LazyFrame,
+        *,
+        restore: Restore | None = None,
+        texts: Mapping[str, str] | None = None,
+        notes: Mapping[str, str] | None = None,
+        ambiguous: frozenset[str] = frozenset(),
+    ) -> None:
+        self._frame, self._restore = frame, restore
+        self.texts, self.notes, self.ambiguous = texts or {}, notes or {}, ambiguous
+        self._bad_keys: dict[Key, pl.DataFrame] = {}
+        with polars_errors():
+            self.schema = {
+                name: from_polars_type(t) or ANY for name, t in self.frame.collect_schema().items()
+            }
+
+    @property
+    def frame(self) -> pl.LazyFrame:
+        return self._frame.drop(pl.selectors.by_name(*self.texts.values())) if self.texts else self._frame
+
+    def measure(self, conditions: Sequence[Term], aggregates: Sequence[Term]) -> Measures:
+        with polars_errors():
+            names = [f"\0{position}" for position in range(len(conditions))]
+            flags = [for_each_row(term).alias(name) for name, term in zip(names, conditions, strict=True)]
+            wanted = [pl.len(), *(pl.col(name).sum() for name in names)]
+            wanted += [*(pl.col(name).null_count() for name in names), *map(to_polars, aggregates)]
+            outputs = [expression.alias(str(position)) for position, expression in enumerate(wanted)]
+            rows, *found = collect(self._frame.with_columns(flags).select(outputs)).row(0)
+        size = len(names)
+        tallies = [
+            Tally(rows - true - null, null) for true, null in zip(found[:size], found[size:], strict=False)
+        ]
+        return Measures(rows, tallies, found[2 * size :])
+
+    def count_bad_keys(self, key: Key) -> tuple[int, int]:
+        bad = self._find_bad_keys(key)
+        return int(bad["rows"].cast(pl.Int64).sum()), bad.height
+
+    def _find_bad_keys(self, key: Key) -> pl.DataFrame:
+        """Each bad key, with its number of `rows`."""
+        if key not in self._bad_keys:
+            with polars_errors():
+                keys = self._keys(key.parts)
+                self._bad_keys[key] = _repeated(keys) if key.parent is None else _orphans(keys, key)
+        return self._bad_keys[key]
+
+    def _keys(self, parts: Sequence[Term]) -> pl.LazyFrame:
+        return self._frame.filter(_complete(parts)).select(_packed(parts).alias("key"))
+
+    def _failed(self, test: RowTest) -> pl.Expr:
+        if isinstance(test.condition, Term):
+            return failed(for_each_row(test.condition), test.nulls_fail)
+        parts, bad = test.condition.parts, self._find_bad_keys(test.condition)["key"]
+        found = _packed(parts).is_in(bad.implode()) if len(bad) else pl.lit(False)
+        return pl.when(_complete(parts)).then(found).otherwise(test.nulls_fail)
+
+    def failing(self, test: RowTest, shown: Sequence[Term], limit: int) -> list[tuple[Any, ...]]:
+        values = {str(position): for_each_row(term) for position, term in enumerate(shown)}
+        distinct = self._frame.filter(self._failed(test)).select(**values).unique()
+        return collect(distinct.sort(list(values), nulls_last=True).head(limit)).rows()
+
+    def _parts(
+        self, frame: pl.LazyFrame, tests: Sequence[RowTest], reasons: str
+    ) -> dict[Route, pl.LazyFrame]:
+        names = [f"\0{position}" for position in range(len(tests))]
+        marked = list(zip(names, tests, strict=True))
+
+        def goes(route: Route) -> pl.Expr:
+            return pl.any_horizontal(pl.lit(False), *(name for name, test in marked if test.route == route))
+
+        frame = frame.with_columns(self._failed(test).alias(name) for name, test in marked)
+        route = pl.when(goes("quarantined")).then(2).when(goes("dropped")).then(1).otherwise(0)
+        frame = frame.with_columns(route.cast(pl.UInt8).alias(_ROUTE))
+        parts = {name: frame.filter(pl.col(_ROUTE) == number) for number, name in enumerate(ROUTES)}
+        labels = [pl.when(pl.col(name)).then(pl.lit(test.name)) for name, test in marked]
+        listed = pl.concat_list(labels or [pl.lit(None, pl.String)]).list.drop_nulls()
+        parts["quarantined"] = parts["quarantined"].with_columns(listed.alias(reasons))
+        return {name: part.drop(_ROUTE, *names, *self.texts.values()) for name, part in parts.items()}
+
+    def split(self, tests: Sequence[RowTest], reasons: str) -> dict[Route, Any]:
+        if self._restore is None:
+            return self._parts(self._frame, tests, reasons)
+        parts = self._parts(self._frame.with_row_index(_ROW), tests, reasons)
+        found = {
+            route: collect(part.select(pl.selectors.by_name(_ROW, reasons, require_all=False)))
+            for route, part in parts.items()
+        }
+        return {
+            route: self._restore(rows[_ROW], (reasons, rows[reasons]) if route == "quarantined" else None)
+            for route, rows in found.items()
+        }
+
+    def write_split(self, tests: Sequence[RowTest], reasons: str, paths: Mapping[Route, Path]) -> None:
+        with polars_errors():
+            parts = self._parts(self._frame, tests, reasons)
+            # One run feeds every file, so the parts add up even where the query's rows vary between runs.
+            sinks = [parts[route].sink_parquet(path, lazy=True) for route, path in paths.items()]
+            pl.collect_all(sinks, engine="streaming")
+
+    def query(self, tree: Any, tables: Mapping[str, Engine]) -> list[tuple[Any, ...]]:
+        frames = {name: _on_polars(table).frame for name, table in tables.items()}
+        with polars_errors():
+            return collect(pl.SQLContext(frames).execute(tree.sql("postgres", comments=False)).head(2)).rows()
+
+    def head(self, rows: int) -> "PolarsEngine":
+        cut = copy.copy(self)
+        cut._frame, cut._bad_keys = self._frame.head(rows), {}
+        return cut
+
+    def filter_of(self, test: RowTest, *, failing: bool) -> pl.Expr:
+        return self._failed(test) if failing else ~self._failed(test)
+
+    def expecting(self, columns: Sequence[str]) -> "PolarsEngine":
+        if self.schema or collect(self._frame).height:
+            return self
+        return PolarsEngine(pl.LazyFrame(schema=dict.fromkeys(columns, pl.Null)), restore=self._restore)
+
+
+def _on_polars(table: Engine | None) -> PolarsEngine:
+    if not isinstance(table, PolarsEngine):
+        raise RuleError("the other table is not on Polars. Give both tables on one engine")
+    return table
+
+
+def _complete(parts: Sequence[Term]) -> pl.Expr:
+    return pl.all_horizontal(for_each_row(part).is_not_null() for part in parts)
+
+
+def _packed(parts: Sequence[Term]) -> pl.Expr:
+    values = [for_each_row(part).alias(str(position)) for position, part in enumerate(parts)]
+    return values[0] if len(values) == 1 else pl.struct(values)
+
+
+def _repeated(keys: pl.LazyFrame) -> pl.DataFrame:
+    """Sorting 8 bytes a row takes a fraction of the time and memory of a hash table of the keys."""
+    key = pl.col("key")
+    if keys.collect_schema()["key"].is_integer():
+        surplus = _surplus(collect(keys).to_series()).to_frame()
+        return surplus.group_by("key").agg(rows=pl.len() + 1)
+    suspects = _surplus(collect(keys.select(key.hash())).to_series()).unique()
+    candidates = keys.filter(key.hash().is_in(suspects.implode())) if len(suspects) else keys.clear()
+    return collect(candidates.group_by("key").agg(rows=pl.len()).filter(pl.col("rows") > 1))
+
+
+def _surplus(values: pl.Series) -> pl.Series:
+    """Each value, once for every time that it repeats."""
+    values = values.sort()
+    later = values.slice(1)
+    return later.filter(later == values.slice(0, len(later)))
+
+
+def _orphans(keys: pl.LazyFrame, key: Key) -> pl.DataFrame:
+    known = _on_polars(key.parent)._keys(key.parent_parts)
+    return collect(keys.join(known, on="key", how="anti").group_by("key").agg(rows=pl.len()))

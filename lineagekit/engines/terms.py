@@ -1,0 +1,93 @@
+"""The small expression tree that stands between a rule and every engine."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from lineagekit.model.errors import LineageError
+from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, STRING, DataType
+
+NULL_TYPE = DataType("null")
+TIME = DataType("time")
+TIMESTAMP = DataType("timestamp", unit="us")
+"""Every timestamp is held as wall time in UTC, so no session's time zone can change a verdict."""
+DURATION = DataType("duration", unit="us")
+"""Every duration is held as a whole number of microseconds."""
+MOST_DIGITS = 38
+
+AGGREGATES = frozenset(["count_rows", "count", "count_distinct", "sum", "avg", "min", "max", "stddev"])
+
+
+class RuleError(LineageError):
+    """A rule cannot be read, or cannot be evaluated on this data."""
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """An operation on terms: `a > 1` is `Term("gt", (column("a"), literal(1)))`.
+
+    `value` holds what is not a term, such as a column's name. `type` is `ANY` until a `Binder` sets it.
+    """
+
+    op: str
+    args: tuple["Term", ...] = ()
+    value: Any = None
+    type: DataType = ANY
+
+    def walk(self) -> Iterator["Term"]:
+        yield self
+        for argument in self.args:
+            yield from argument.walk()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that it reads, in order of appearance."""
+        return tuple(dict.fromkeys(term.value for term in self.walk() if term.op == "column"))
+
+
+NULL = Term("literal", type=NULL_TYPE)
+
+
+def call(op: str, *args: Term, value: Any = None) -> Term:
+    return Term(op, args, value)
+
+
+def column(name: str) -> Term:
+    return Term("column", value=name)
+
+
+def literal(value: Any) -> Term:
+    """A typed constant. A float counts as the decimal that it prints as, so `0.1` is exactly a tenth."""
+    match value:
+        case None:
+            return NULL
+        case bool():
+            return Term("literal", (), value, BOOLEAN)
+        case int() if abs(value) < 10**MOST_DIGITS:
+            return Term("literal", (), value, DataType("integer", value.bit_length() + 1))
+        case int() | float() | Decimal():
+            return _fraction(Decimal(str(value)))
+        case str():
+            return Term("literal", (), value, STRING)
+        case datetime():
+            utc = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+            return Term("literal", (), utc, TIMESTAMP)
+        case date():
+            return Term("literal", (), value, DATE)
+        case time():
+            return Term("literal", (), value, TIME)
+        case timedelta():
+            return Term("literal", (), value // timedelta(microseconds=1), DURATION)
+    raise RuleError(f"a {type(value).__name__} cannot be used as a value")
+
+
+def _fraction(number: Decimal) -> Term:
+    scale = max(0, -int(number.as_tuple().exponent)) if number.is_finite() else math.inf
+    whole_digits = max(1, number.adjusted() + 1)
+    if scale > MOST_DIGITS // 2 or whole_digits + scale > MOST_DIGITS:
+        return Term("literal", (), float(number), FLOAT64)
+    type_ = DataType("decimal", precision=whole_digits + int(scale), scale=int(scale))
+    return Term("literal", (), number, type_)

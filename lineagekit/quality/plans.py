@@ -1,0 +1,139 @@
+"""What an engine must measure for each rule, and how the measures become its result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, time
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from lineagekit.engines.binding import Binder, find_column, require
+from lineagekit.engines.coercion import TypeMismatchError, convert
+from lineagekit.engines.engine import Engine, Key, Measures, Route, RowTest, Tally
+from lineagekit.engines.queries import as_aggregate, parse_query, resolve_tables
+from lineagekit.engines.rule_text import parse_rule_text
+from lineagekit.engines.terms import RuleError, Term, call, column
+from lineagekit.model.results import CheckResult
+from lineagekit.model.rules import Rule
+from lineagekit.model.types import BOOLEAN, DataType
+from lineagekit.quality import verdicts
+from lineagekit.quality.arguments import instant
+from lineagekit.quality.conditions import is_complete, row_condition
+from lineagekit.quality.definitions import judges_rows
+from lineagekit.quality.polars_rules import native_term
+
+_ROUTES: dict[str, Route] = {"drop": "dropped", "quarantine": "quarantined"}
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+
+
+@dataclass(frozen=True)
+class Plan:
+    judge: Callable[[Measures], CheckResult]
+    conditions: tuple[Term, ...] = ()
+    aggregates: tuple[Term, ...] = ()
+    test: RowTest | None = None
+    """How to find the failing rows, if the rule judges rows."""
+
+
+class Planner:
+    def __init__(self, engine: Engine, now: datetime, others: Mapping[str, Engine]) -> None:
+        self.engine, self.others = engine, others
+        self.binder = Binder(engine.schema, now, engine.texts)
+
+    def plan(self, rule: Rule) -> Plan:
+        """Raises `LineageError` if the rule cannot be evaluated on this table."""
+        names = [find_column(name, self.engine.schema) for name in rule.columns]
+        notes = {name: self.engine.notes[name] for name in names if name in self.engine.notes}
+        for name in self.engine.ambiguous.intersection(notes):
+            if rule.kind not in ("not_null", "unique", "regex", "length"):
+                raise RuleError(f"`{name}` is ambiguous: {notes[name]}")
+        try:
+            return self._rows(rule) if judges_rows(rule) else _TABLE_PLANS[rule.kind](self, rule)
+        except TypeMismatchError as error:
+            causes = [f"`{name}` was read as text because {note}" for name, note in notes.items()]
+            raise RuleError(". ".join([str(error), *causes])) from None
+
+    def _rows(self, rule: Rule) -> Plan:
+        condition = row_condition(rule, self.binder, self.engine, self.others)
+        test = RowTest(rule.name, condition, rule.nulls == "fail", _ROUTES.get(rule.severity, "kept"))
+        if isinstance(condition, Term):
+            return Plan(
+                lambda found: verdicts.row_result(rule, found.rows, found.tallies[0]), (condition,), (), test
+            )
+        return self._key(rule, condition, test)
+
+    def _key(self, rule: Rule, key: Key, test: RowTest) -> Plan:
+        def judge(found: Measures) -> CheckResult:
+            rows, keys = self.engine.count_bad_keys(key)
+            return verdicts.row_result(rule, found.rows, Tally(rows, found.tallies[0].false), keys)
+
+        return Plan(judge, (is_complete(key, self.binder),), test=test)
+
+    def row_count(self, rule: Rule) -> Plan:
+        return Plan(lambda found: verdicts.value_result(rule, found.rows, found.rows))
+
+    def aggregate(self, rule: Rule) -> Plan:
+        if rule.params.get("language") == "polars":
+            terms = [native_term(rule, self.engine)]
+        else:
+            written = parse_rule_text(str(rule.params["expr"]))
+            holds = require(self.binder.aggregate(written), "boolean", needs="a true-or-false condition")
+            left = [self.binder.aggregate(written.args[0])] if written.op in _COMPARISONS else []
+            terms = [convert(holds, BOOLEAN), *(term for term in left if term.type.is_numeric)]
+        return Plan(
+            lambda found: verdicts.aggregate_result(rule, found.rows, *found.values), (), tuple(terms)
+        )
+
+    def freshness(self, rule: Rule) -> Plan:
+        params: Mapping[str, Any] = rule.params
+        stamps, zone = self.binder.bind(column(rule.columns[0])), params.get("timezone")
+        has_zone = self.binder.stored(rule.columns[0]).type.timezone is not None
+        conditions: tuple[Term, ...] = ()
+        if stamps.type.family == "string":
+            parsed = call("cast", stamps, value=(DataType("timestamp", timezone=zone or "UTC"), None))
+            readable = call("or", call("is_null", stamps), call("not", call("is_null", parsed)))
+            stamps, has_zone, conditions = self.binder.bind(parsed), True, (self.binder.condition(readable),)
+        require(stamps, "date", "timestamp", needs="a date or a timestamp")
+        now = instant(params.get("now") or self.binder.now)
+
+        def judge(found: Measures) -> CheckResult:
+            if conditions and (unread := found.tallies[0].false):
+                raise RuleError(
+                    f"`{rule.columns[0]}` is text, and {unread:,} values are not ISO 8601 timestamps"
+                )
+            newest = found.values[0] and _in_utc(found.values[0], None if has_zone else zone)
+            return verdicts.freshness_result(rule, found.rows, newest, now)
+
+        return Plan(judge, conditions, (self.binder.aggregate(call("max", stamps)),))
+
+    def query(self, rule: Rule) -> Plan:
+        params: Mapping[str, Any] = rule.params
+        tree = parse_query(params["query"], self.binder.name(rule.columns[0]) if rule.columns else None)
+        tables = resolve_tables(tree, self.engine, params.get("object"), self.others)
+        if list(tables.values()) == [self.engine] and (term := as_aggregate(tree)):
+            value = self.binder.aggregate(term)
+            return Plan(lambda found: verdicts.value_result(rule, found.rows, found.values[0]), (), (value,))
+
+        def judge(found: Measures) -> CheckResult:
+            rows = self.engine.query(tree, tables)
+            if len(rows) > 1 or any(len(row) != 1 for row in rows):
+                raise RuleError("the query must give one row of one column")
+            return verdicts.value_result(rule, found.rows, rows[0][0] if rows else None)
+
+        return Plan(judge)
+
+
+def _in_utc(moment: Any, zone: str | None) -> datetime:
+    wall = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+    try:
+        return wall.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC).replace(tzinfo=None) if zone else wall
+    except OverflowError:
+        # A stand-in such as 9999-12-31 has no room for an offset, and no need of one.
+        return wall
+
+
+_TABLE_PLANS: dict[str, Callable[[Planner, Rule], Plan]] = {
+    "row_count": Planner.row_count,
+    "expr": Planner.aggregate,
+    "freshness": Planner.freshness,
+    "sql": Planner.query,
+}

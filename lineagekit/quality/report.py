@@ -1,0 +1,70 @@
+"""The outcome of running some rules on one table."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+from lineagekit.model.files import write_text
+from lineagekit.model.results import CheckResult, Status
+from lineagekit.quality.errors import DataQualityError, DataQualityWarning
+
+
+@dataclass(frozen=True)
+class Report:
+    results: tuple[CheckResult, ...] = ()
+    not_run: dict[str, str] = field(default_factory=dict)
+    """For each rule that did not run, the reason."""
+    sample: int | None = None
+    """The most rows that were read, if only a sample was."""
+
+    @property
+    def ok(self) -> bool:
+        """False only if a check of severity `fail` failed, or a check could not be evaluated."""
+        return not any(result.blocks for result in self.results)
+
+    @property
+    def summary(self) -> dict[str, int]:
+        return {
+            status: sum(result.status == status for result in self.results) for status in get_args(Status)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "summary": self.summary,
+            "results": [result.to_dict() for result in self.results],
+            "not_run": self.not_run,
+            "sample": self.sample,
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report as JSON."""
+        write_text(Path(path), self.to_json())
+
+    def raise_or_warn(
+        self, subject: str = "The data", error: type[DataQualityError] = DataQualityError, stacklevel: int = 2
+    ) -> None:
+        """One exception with every failure if any blocks; else one warning with every failure."""
+        failures = [result for result in self.results if result.status != "PASS"]
+        message = f"{subject} failed {len(failures)} of {len(self.results)} checks:\n{_lines(failures)}"
+        if not self.ok:
+            raise error(message, self)
+        if failures:
+            warnings.warn(message, DataQualityWarning, stacklevel=stacklevel)
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in self.summary.items())
+        sampled = "" if self.sample is None else f" on a sample of at most {self.sample:,} rows"
+        skipped = [f"  NOT RUN {name}: {reason}" for name, reason in self.not_run.items()]
+        return "\n".join(filter(None, [counts + sampled, _lines(self.results), *skipped]))
+
+
+def _lines(results: Iterable[CheckResult]) -> str:
+    return "\n".join(f"  {each.status:5} {each.name} ({each.severity}): {each.message}" for each in results)
