@@ -6,7 +6,14 @@ Importing the package registers `LazyFrame.lineage`. Everything else loads when 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lineagekit.runtime.namespace import LineageNamespace, lineage
+
 if TYPE_CHECKING:
+    from lineagekit.analysis.diff import LineageDiff, diff_documents
+    from lineagekit.export.openlineage import openlineage_events
+    from lineagekit.export.openlineage_push import push_openlineage
+    from lineagekit.export.openmetadata.client import OpenMetadataCatalog
+    from lineagekit.export.openmetadata.sdk import openmetadata_sdk_requests
     from lineagekit.frames.reader import from_explain, from_polars
     from lineagekit.model.diagnostics import Diagnostic
     from lineagekit.model.document import LineageDocument
@@ -21,19 +28,33 @@ if TYPE_CHECKING:
 __all__ = [
     "Diagnostic",
     "Hop",
+    "LineageDiff",
     "LineageDocument",
     "LineageError",
     "LineageGraph",
+    "LineageNamespace",
     "Node",
+    "OpenMetadataCatalog",
     "dataset",
+    "diff_documents",
     "from_explain",
     "from_polars",
     "from_project",
     "from_sql",
+    "lineage",
+    "openlineage_events",
+    "openmetadata_sdk_requests",
+    "push_openlineage",
     "trace",
 ]
 
 _HOMES = {
+    "diff_documents": "analysis.diff",
+    "LineageDiff": "analysis.diff",
+    "openlineage_events": "export.openlineage",
+    "push_openlineage": "export.openlineage_push",
+    "OpenMetadataCatalog": "export.openmetadata.client",
+    "openmetadata_sdk_requests": "export.openmetadata.sdk",
     "Diagnostic": "model.diagnostics",
     "Hop": "model.traversal",
     "LineageDocument": "model.document",
@@ -55,3 +76,6 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'lineagekit' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"lineagekit.{_HOMES[name]}"), name)
         return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
@@ -94,6 +95,13 @@ class LineageGraph:
     ) -> list[Hop]:
         """Every edge that `upstream` or `downstream` follows, once, nearest first."""
         return self._walk(name, direction, rows, depth).hops
+
+    def _repr_html_(self) -> str:
+        # The exporters sit above the model, so this one is found by name.
+        return str(import_module("lineagekit.export.explorer").notebook_html(self.to_document()))
+
+    def __repr__(self) -> str:
+        return f"<LineageGraph of {len(self.datasets)} datasets, {len(self.diagnostics)} diagnostics>"
 
     def _walk(self, name: str | Node, direction: Direction, rows: bool, depth: int | None) -> Walk:
         start = self.find(name) if isinstance(name, str) else name

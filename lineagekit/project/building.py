@@ -1,0 +1,214 @@
+"""From the files of an inventory to one annotated graph."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Catalog
+from lineagekit.model.datasets import Project
+from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.rules import Rule
+from lineagekit.project.attaching import ProjectContracts, annotate
+from lineagekit.project.dbt.documentation import document_datasets, rules_of_tests
+from lineagekit.project.dbt.models import DbtProject
+from lineagekit.project.dbt.rules import contract_of_model
+from lineagekit.project.declarations import Declarations
+from lineagekit.project.discovery import Inventory
+from lineagekit.project.importing import inside_project
+from lineagekit.project.python_files import plan_tasks, python_tasks
+from lineagekit.project.python_steps import with_document_names
+from lineagekit.project.saved_traces import trace_tasks
+from lineagekit.project.schema_files import read_schema_file
+from lineagekit.project.settings import Settings
+from lineagekit.project.sql_files import sql_scripts, sql_task
+from lineagekit.project.steps import CONTRACT_ATTRIBUTE, PythonStep
+from lineagekit.project.tasks import Task, entries, in_dependency_order
+from lineagekit.sql.reader import SqlScript
+
+T = TypeVar("T")
+_MOST_REHEARSALS = 8
+
+
+class Tracker(Protocol):
+    """Passes `items` through, and may show how far along they are."""
+
+    def __call__(self, items: Sequence[T], label: str) -> Iterable[T]: ...
+
+
+def untracked(items: Sequence[T], label: str) -> Iterable[T]:
+    return items
+
+
+@dataclass
+class Build:
+    graph: LineageGraph
+    root: Path
+    settings: Settings
+    catalog: Catalog
+    steps: list[SqlScript | PythonStep]
+    """In dependency order. A Polars step's datasets are named as in the document."""
+
+    def templates_folder(self, given: Path | None) -> Path | None:
+        """The folder of the user's own templates: the one `given`, else the project's."""
+        folder = given or (self.root / self.settings.templates if self.settings.templates else None)
+        if folder and not folder.is_dir():
+            raise LineageError(f"The templates folder {folder} does not exist. Check the path.")
+        return folder
+
+
+def build(inventory: Inventory, dialect: str | None = None, track: Tracker = untracked) -> Build:
+    with ExitStack() as stack:
+        stack.enter_context(_rare_collections())
+        if inventory.polars:
+            folders = sorted({path.parent for path in inventory.polars})
+            stack.enter_context(inside_project(inventory.root, folders))
+        plan = _Plan(inventory, dialect or inventory.settings.dialect, track)
+        # The files that a Polars step scans and sinks show only when it runs, and may call for another order.
+        while not (reading := _Reading(plan)).read_in_a_sound_order(track):
+            pass
+        return reading.finish()
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A build makes millions of objects that live on, which the collector would walk over and over."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 50, 1_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+class _Plan:
+    """The tasks of an inventory."""
+
+    def __init__(self, inventory: Inventory, dialect: str | None, track: Tracker) -> None:
+        self.inventory = inventory
+        self.rules: list[tuple[str, Rule]] = []
+        self.dbt: list[DbtProject] = []
+        self.tasks = [sql_task(script) for script in track(list(sql_scripts(inventory, dialect)), "Parsing")]
+        self.tasks += [*python_tasks(inventory, self.rules), *plan_tasks(inventory)]
+        for path in inventory.manifests:
+            with self.reporting(path, inventory.diagnostics.append):
+                self.dbt.append(DbtProject(path, inventory, dialect))
+                self.tasks += self.dbt[-1].tasks()
+        for path in inventory.traces:
+            with self.reporting(path, inventory.diagnostics.append):
+                self.tasks += trace_tasks(LineageDocument.load(path), inventory.shown(path))
+        settings, dbt = inventory.settings, next(iter(self.dbt), None)
+        self.project = Project(
+            settings.name or (dbt and dbt.manifest.metadata.project_name) or Project().name,
+            settings.service,
+            settings.database,
+            settings.default_schema,
+            (dbt.dialect if dbt else dialect),
+        )
+
+    @contextmanager
+    def reporting(self, path: Path, report: Callable[[Diagnostic], Any]) -> Iterator[None]:
+        """Turn a failure to read `path` into a diagnostic, so that the other files still build."""
+        try:
+            yield
+        except LineageError as error:
+            message = str(error).replace(f"{self.inventory.root}/", "")
+            report(Diagnostic("error", "unreadable-file", message, self.inventory.shown(path)))
+
+
+class _Reading:
+    """One pass over a plan's tasks."""
+
+    def __init__(self, plan: _Plan) -> None:
+        self._plan, self._inventory = plan, plan.inventory
+        self._catalog = Catalog(plan.project, plan.inventory.root)
+        self._builder = GraphBuilder(self._catalog)
+        self._contracts = ProjectContracts(self._builder)
+        self._declarations = Declarations(plan.inventory.config, self._builder, whole=plan.inventory.whole)
+        self._declare_names()
+        self._groups = in_dependency_order(plan.tasks, self._catalog)
+
+    def _declare_names(self) -> None:
+        for path in self._inventory.schemas:
+            with self._plan.reporting(path, self._builder.report):
+                read_schema_file(path, self._inventory.shown(path), self._catalog, self._plan.project.dialect)
+        self._declarations.tie_aliases()
+        for task in self._plan.tasks:
+            for name in task.temporaries:
+                self._catalog.expect_temporary(name, task.file)
+            for created in task.creates:
+                if not isinstance(created, str):
+                    self._catalog.declare(created)
+        self._declarations.tie_uris_and_columns()
+        self._contracts.read(self._inventory.contracts, self._inventory.root)
+        for step in (task.step for task in self._plan.tasks if isinstance(task.step, PythonStep)):
+            if promised := getattr(step.function, CONTRACT_ATTRIBUTE, None):
+                self._contracts.add(self._catalog.named(step.outputs[0]).name, promised.terms)
+        for dbt in self._plan.dbt:
+            for node in dbt.nodes.values():
+                if node.is_stored and node.config.contract.enforced:
+                    terms = contract_of_model(node, dbt.dialect, dbt.file_of(node, node.documented_in))
+                    self._contracts.add(self._catalog.named(node.dataset).name, terms)
+
+    def read_in_a_sound_order(self, track: Tracker) -> bool:
+        """Read every task, and say whether the order still holds with all that was learnt on the way."""
+        mentions = self._mentions()
+        for group in track(self._groups, "Reading"):
+            if len(group) > 1 or group[0].reads_its_result:
+                self._rehearse(group)
+            for task in group:
+                self._read(task, self._builder)
+        return mentions == self._mentions() or self._groups == in_dependency_order(
+            self._plan.tasks, self._catalog
+        )
+
+    def _mentions(self) -> int:
+        return sum(len(task.reads) + len(task.creates) for task in self._plan.tasks)
+
+    def _read(self, task: Task, builder: GraphBuilder) -> None:
+        task.read(builder)
+        for entry in entries(self._catalog, [*task.creates, *task.changes]):
+            self._declarations.complete(entry)
+            self._contracts.fill_types(entry)
+
+    def _rehearse(self, group: list[Task]) -> None:
+        """Read tasks that need each other's results, keeping only the columns of what they create."""
+        created = entries(self._catalog, (name for task in group for name in task.creates))
+        changed = entries(self._catalog, (name for task in group for name in task.changes))
+        unaltered = {entry: entry.fields for entry in changed if entry not in created}
+        for _ in range(min(len(group), _MOST_REHEARSALS)):
+            before = [entry.fields for entry in created]
+            for task in group:
+                self._read(task, GraphBuilder(self._catalog))
+            for entry, fields in unaltered.items():
+                entry.fields = fields
+            if before == [entry.fields for entry in created]:
+                break
+
+    def finish(self) -> Build:
+        graph = self._builder.finish()
+        rules: dict[str, list[Rule]] = {}
+        named_rules = [(self._catalog.named(name).name, rule) for name, rule in self._plan.rules]
+        for dbt in self._plan.dbt:
+            document_datasets(dbt, self._catalog, graph)
+            named_rules += rules_of_tests(dbt, self._catalog)
+        for name, rule in named_rules:
+            rules.setdefault(name, []).append(rule)
+        self._declarations.apply(graph)
+        annotate(graph, self._contracts.terms, rules)
+        graph.diagnostics = sorted(
+            {*graph.diagnostics, *self._inventory.diagnostics}, key=Diagnostic.sort_key
+        )
+        steps = [
+            with_document_names(task.step, self._catalog) if isinstance(task.step, PythonStep) else task.step
+            for group in self._groups
+            for task in group
+            if task.step
+        ]
+        return Build(graph, self._inventory.root, self._inventory.settings, self._catalog, steps)

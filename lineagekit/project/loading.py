@@ -1,0 +1,73 @@
+"""From the `PATH`s that a user gives to a build."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from lineagekit.analysis.temporaries import fold_temporaries
+from lineagekit.model.catalog import Catalog
+from lineagekit.model.diagnostics import did_you_mean
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
+from lineagekit.project.building import Build, Tracker, build, untracked
+from lineagekit.project.discovery import is_project, loose_inventory, nothing_to_read, project_inventory
+from lineagekit.project.settings import SETTINGS_FILE, Settings
+from lineagekit.sql.reader import check_dialect
+
+
+def from_project(*paths: str | os.PathLike[str], dialect: str | None = None) -> LineageGraph:
+    """The graph of a project, a folder of SQL, single files, a dbt manifest or a saved `lineage.json`.
+
+    With no path, of the current folder. `dialect` overrides the project's.
+    """
+    built = load([os.fspath(path) for path in paths], dialect)
+    return folded(built.graph) if built.settings.fold_temporary else built.graph
+
+
+def folded(graph: LineageGraph) -> LineageGraph:
+    return LineageGraph.from_document(fold_temporaries(graph.to_document()))
+
+
+def load(
+    paths: Sequence[str],
+    dialect: str | None = None,
+    *,
+    piped_sql: str | None = None,
+    track: Tracker = untracked,
+) -> Build:
+    """Projects and saved documents are built one by one, all other paths together, and the graphs merged."""
+    check_dialect(dialect)
+    builds, loose = [], []
+    for path in dict.fromkeys(map(_existing, paths or ([] if piped_sql is not None else ["."]))):
+        if path.is_dir() and is_project(path):
+            inventory = project_inventory(path)
+            if inventory.is_empty:
+                raise nothing_to_read(path)
+            builds.append(build(inventory, dialect, track))
+        elif path.suffix.lower() == ".json" and path.is_file() and not _is_dbt_manifest(path):
+            graph = LineageGraph.from_document(LineageDocument.load(os.path.relpath(path)))
+            builds.append(Build(graph, Path.cwd(), Settings(), Catalog(graph.project), []))
+        else:
+            loose.append(path)
+    if loose or piped_sql is not None:
+        builds.append(build(loose_inventory(loose, piped_sql), dialect, track))
+    first, *others = builds
+    if others:
+        first.graph = first.graph.merge(*(other.graph for other in others))
+    return first
+
+
+def _existing(name: str) -> Path:
+    path = Path(os.path.abspath(name))  # noqa: PTH100  `resolve` would name a linked file by its target.
+    if not path.exists():
+        beside = [child.name for child in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise LineageError(f"{name} does not exist.{did_you_mean(path.name, beside) or ' Check the path.'}")
+    return path.parent if path.name == SETTINGS_FILE else path
+
+
+def _is_dbt_manifest(path: Path) -> bool:
+    with path.open("rb") as file:
+        opening = file.read(2048)
+    return bool(re.search(rb'"dbt_schema_version"|"adapter_type"', opening)) or path.name == "manifest.json"

@@ -1,0 +1,165 @@
+"""Calling a Polars step: with empty frames for its lineage, or with data."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from lineagekit.frames.markers import mark
+from lineagekit.frames.reader import read_frame
+from lineagekit.frames.stand_ins import empty_frame
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Catalog, Entry
+from lineagekit.model.datasets import Step
+from lineagekit.model.diagnostics import Diagnostic, Doubt, did_you_mean
+from lineagekit.model.errors import LineageError
+from lineagekit.model.inputs import STAR
+from lineagekit.model.relation import unreadable
+from lineagekit.project.code_fingerprint import code_fingerprint
+from lineagekit.project.file_access import FileAccess, Source
+from lineagekit.project.importing import USER_CODE_FAILURES, describe_error, place_of_error
+from lineagekit.project.steps import PythonStep
+from lineagekit.project.tasks import Reference, Task, reference
+from lineagekit.quality.attaching import checks_off
+
+
+def call_step(
+    step: PythonStep, frames: Mapping[str, pl.LazyFrame], catalog: Catalog, source: Source
+) -> dict[str, pl.LazyFrame]:
+    """What `step` makes of `frames`, by dataset. Its checks do not run, and it writes no file."""
+    return _call(step, frames, FileAccess(catalog, source, lambda frame, _: frame))
+
+
+def with_document_names(step: PythonStep, catalog: Catalog) -> PythonStep:
+    outputs = tuple(catalog.named(name).name for name in step.outputs)
+    return replace(
+        step, outputs=outputs, inputs={key: catalog.named(v).name for key, v in step.inputs.items()}
+    )
+
+
+def _call(
+    step: PythonStep, frames: Mapping[str, pl.LazyFrame], access: FileAccess
+) -> dict[str, pl.LazyFrame]:
+    _check_parameters(step)
+    with checks_off(), access.installed():
+        result = step.function(**{parameter: frames[name] for parameter, name in step.inputs.items()})
+    written = {access.catalog.named(path).name: frame for path, frame in access.written}
+    if result is None and written:
+        result = next(iter(written.values())) if len(written) == len(step.outputs) == 1 else written
+    if isinstance(result, Mapping):
+        by_name = {access.catalog.named(str(name)).name: frame for name, frame in result.items()}
+        result = [by_name.get(name) for name in step.outputs]
+    results = list(result) if isinstance(result, tuple | list) else [result]
+    if len(results) != len(step.outputs) or not all(
+        isinstance(r, pl.LazyFrame | pl.DataFrame) for r in results
+    ):
+        returned = ", ".join(type(item).__name__ for item in results)
+        raise LineageError(
+            f"It returns {returned}. Return a LazyFrame for each of: {', '.join(step.outputs)}."
+        )
+    return written | {name: frame.lazy() for name, frame in zip(step.outputs, results, strict=True)}
+
+
+def _check_parameters(step: PythonStep) -> None:
+    signature = inspect.signature(step.function)
+    try:
+        signature.bind(**step.inputs)
+    except TypeError as error:
+        stray = [name for name in step.inputs if name not in signature.parameters]
+        hint = did_you_mean(stray[0], signature.parameters) if stray else ""
+        cure = "Give each parameter a dataset in `inputs`, or a default."
+        raise LineageError(f"`inputs` does not fit its parameters ({error}). {cure}{hint}") from error
+
+
+def python_task(step: PythonStep, root: Path) -> Task:
+    reads = [reference(name) for name in step.inputs.values()]
+    creates = [reference(name) for name in step.outputs]
+    return Task(_StepReader(step, root, reads, creates).read, step, step.file, reads, creates)
+
+
+@dataclass
+class _StepReader:
+    step: PythonStep
+    root: Path
+    reads: list[Reference]
+    creates: list[Reference]
+    """The task's own lists. The files that a step scans and sinks show only when it runs."""
+
+    @cached_property
+    def _code(self) -> str:
+        return code_fingerprint(self.step.function, self.root)
+
+    def read(self, builder: GraphBuilder) -> None:
+        catalog = builder.catalog
+        step = with_document_names(self.step, catalog)
+        inputs = [catalog[name] for name in step.inputs.values()]
+        access = FileAccess(catalog, lambda entry: empty_frame(entry) if _is_listed(entry) else None, mark)
+        record = Step("polars", step.file, step.line, step.name)
+        problem = self._unknown_input(inputs)
+        try:
+            if problem is None:
+                self._store(_call(step, {e.name: empty_frame(e) for e in inputs}, access), record, builder)
+        except USER_CODE_FAILURES as error:
+            problem = self._failure(error, [*inputs, *map(catalog.at, access.scanned)])
+        self.reads += [path for path in dict.fromkeys(access.scanned) if path not in self.reads]
+        self.creates += [name for path, _ in access.written if (name := reference(path)) not in self.creates]
+        if problem:
+            upstream = [entry.name for entry in (*inputs, *map(catalog.at, access.scanned))]
+            for name in step.outputs:
+                builder.create(
+                    catalog[name], unreadable(None, upstream, Doubt("unknown", problem), self._code), record
+                )
+
+    def _store(self, frames: Mapping[str, pl.LazyFrame], record: Step, builder: GraphBuilder) -> None:
+        relations = {
+            name: read_frame(
+                frame, builder, file=record.file, line=record.line, hidden_logic=self._code
+            ).relation
+            for name, frame in frames.items()
+        }
+        for name, relation in relations.items():
+            builder.create(builder.catalog[name], relation, record)
+
+    def _unknown_input(self, inputs: list[Entry]) -> Diagnostic | None:
+        entry = next((entry for entry in inputs if not _is_listed(entry)), None)
+        if entry is None:
+            return None
+        message = (
+            f"`{self.step.name}` reads {entry.name}, whose columns are not known, so it cannot be called. "
+            f"Check the name, and {_where_to_declare(entry)}."
+        )
+        return Diagnostic("warning", "unknown-schema", message, self.step.file, self.step.line)
+
+    def _failure(self, error: BaseException, inputs: list[Entry]) -> Diagnostic:
+        file, line = place_of_error(error, self.root) or (self.step.file, self.step.line)
+        cause = str(error) if isinstance(error, LineageError) else describe_error(error, self.root)
+        code, cure = "python-error", ""
+        missing = [entry for entry in inputs if not _is_listed(entry)]
+        untyped = [(e, f.name) for e in inputs for f in e.fields or () if f.type is None or f.type_guessed]
+        if missing:
+            code, cure = "unknown-schema", f" To build without the data, {_where_to_declare(missing[-1])}."
+        elif isinstance(error, pl.exceptions.PolarsError) or isinstance(
+            error.__cause__, pl.exceptions.PolarsError
+        ):
+            code = "invalid-plan"
+            if untyped and not isinstance(error.__cause__ or error, pl.exceptions.ColumnNotFoundError):
+                untyped.sort(key=lambda pair: any(f.name == pair[1] and f.type for f in pair[0].fields or ()))
+                names = ", ".join(f"{entry.name}.{name}" for entry, name in untyped[:8])
+                where = _where_to_declare(untyped[0][0])
+                cure = f" These types are not certain: {names}. If that is the cause, {where}."
+        cause = cause.replace(f"{self.root}/", "")
+        return Diagnostic("error", code, f"`{self.step.name}` could not be read. {cause}{cure}", file, line)
+
+
+def _is_listed(entry: Entry) -> bool:
+    return entry.fields is not None and all(field.name != STAR for field in entry.fields)
+
+
+def _where_to_declare(entry: Entry) -> str:
+    return (
+        f'declare its columns and their types under [datasets."{entry.name}".columns] in lineagekit.toml, '
+        "in a contract, or in DDL"
+    )

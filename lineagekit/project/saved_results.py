@@ -1,0 +1,16 @@
+"""The file that `--results` names."""
+
+from pathlib import Path
+
+from lineagekit.model.files import read_text
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.results import CheckRun
+from lineagekit.project.attaching import load_results
+from lineagekit.project.dbt.manifest import ARTIFACT_LIMIT_MB
+from lineagekit.project.dbt.rules import dbt_check_run
+
+
+def results_for(graph: LineageGraph, path: Path) -> CheckRun:
+    """The outcomes that `lineagekit check` saved, or those in dbt's `run_results.json`."""
+    is_from_dbt = '"dbt_schema_version"' in read_text(path, limit_mb=ARTIFACT_LIMIT_MB)
+    return dbt_check_run(path, graph) if is_from_dbt else load_results(path)

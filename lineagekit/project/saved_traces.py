@@ -1,0 +1,101 @@
+"""A saved trace, or any `lineage.json`, as tasks of a project."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Catalog, Entry, Field
+from lineagekit.model.datasets import Column, Dataset, Step
+from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.fingerprints import source_mark, with_marks
+from lineagekit.model.names import Part
+from lineagekit.model.relation import Relation
+from lineagekit.model.values import Rows, Value
+from lineagekit.project.tasks import Reference, Task
+
+
+def trace_tasks(document: LineageDocument, file: str) -> Iterator[Task]:
+    saved = _SavedTrace(document, file)
+    for dataset in document.datasets:
+        if not dataset.is_source:
+            reads = [saved.datasets[name] for name in dataset.upstream]
+            yield Task(
+                partial(saved.read, dataset),
+                file=file,
+                reads=[_reference(source) for source in reads if _is_stored(source)],
+                creates=[_reference(dataset)] if _is_stored(dataset) else [],
+            )
+    yield Task(saved.report, file=file)
+
+
+def _is_stored(dataset: Dataset) -> bool:
+    return dataset.kind == "file" or dataset.catalog_name is not None
+
+
+def _reference(dataset: Dataset) -> Reference:
+    if dataset.catalog_name and dataset.kind != "file":
+        return tuple(map(Part, dataset.catalog_name.parts))
+    return dataset.name
+
+
+class _SavedTrace:
+    def __init__(self, document: LineageDocument, file: str) -> None:
+        self._document, self._file = document, file
+        self.datasets = {dataset.name: dataset for dataset in document.datasets}
+        self._steps = {name: step for step in reversed(document.steps) for name in step.writes}
+
+    def read(self, dataset: Dataset, builder: GraphBuilder) -> None:
+        sources = {name: self._source(self.datasets[name], builder.catalog) for name in dataset.upstream}
+        edges = [*dataset.row_inputs, *(edge for column in dataset.columns for edge in column.inputs)]
+        pairs = {(name, "") for name in sources} | {(edge.dataset, edge.column) for edge in edges}
+        marks = {source_mark(name, column): source_mark(sources[name].name, column) for name, column in pairs}
+        rows = Rows(
+            frozenset(row._replace(dataset=sources[row.dataset].name) for row in dataset.row_inputs),
+            frozenset(entry.name for entry in sources.values()),
+            self._doubts(dataset, dataset.row_confidence),
+            with_marks(dataset.row_fingerprint or "", marks),
+        )
+        columns = [(column.name, self._value(dataset, column, sources, marks)) for column in dataset.columns]
+        step = self._steps.get(dataset.name) or Step("polars", dataset.file, dataset.line)
+        builder.create(self._entry(dataset, builder.catalog), Relation(columns, rows), step)
+
+    def report(self, builder: GraphBuilder) -> None:
+        for found in self._document.diagnostics:
+            about = self.datasets.get(found.dataset or "")
+            builder.report(replace(found, dataset=about and self._entry(about, builder.catalog).name))
+
+    def _value(
+        self, dataset: Dataset, column: Column, sources: Mapping[str, Entry], marks: Mapping[str, str]
+    ) -> Value:
+        return Value(
+            frozenset(edge._replace(dataset=sources[edge.dataset].name) for edge in column.inputs),
+            with_marks(column.fingerprint or "", marks),
+            column.type,
+            column.type_guessed,
+            column.expression,
+            column.line,
+            self._doubts(dataset, column.confidence),
+        )
+
+    def _doubts(self, dataset: Dataset, confidence: Confidence) -> frozenset[Doubt]:
+        if confidence == "exact":
+            return frozenset()
+        said = (found for found in self._document.diagnostics if found.dataset == dataset.name)
+        message = f"{self._file} does not know this lineage exactly. Declare it in lineagekit.toml."
+        return frozenset([Doubt(confidence, next(said, Diagnostic("warning", "saved-doubt", message)))])
+
+    def _entry(self, dataset: Dataset, catalog: Catalog) -> Entry:
+        if not _is_stored(dataset):
+            return catalog.frame(f"{dataset.name}@{self._file}")
+        name = _reference(dataset)
+        return catalog.at(name) if isinstance(name, str) else catalog.table(name)
+
+    def _source(self, dataset: Dataset, catalog: Catalog) -> Entry:
+        entry = self._entry(dataset, catalog)
+        if entry.fields is None and dataset.columns_complete:
+            entry.fields = [
+                Field(column.name, column.type, column.type_guessed) for column in dataset.columns
+            ]
+        return entry

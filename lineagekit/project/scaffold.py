@@ -1,0 +1,63 @@
+"""A first `lineagekit.toml`, from what a folder holds."""
+
+import glob
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from lineagekit.export.templating import render
+from lineagekit.model.errors import LineageError
+from lineagekit.model.files import write_text
+from lineagekit.project.discovery import DBT_MANIFEST, DBT_PROJECT, files_under
+from lineagekit.project.settings import SETTINGS_FILE
+from lineagekit.sql.reader import check_dialect
+
+_STEP = re.compile(rb"^\s*@(\w+\.)?dataset\(", re.MULTILINE)
+_CONTRACT = re.compile(rb"^kind: *['\"]?DataContract|^schema:\s*\n\s*- ", re.MULTILINE)
+
+
+def write_settings(folder: Path, dialect: str | None) -> tuple[Path, str]:
+    """The file that was written, and what it lists in words."""
+    check_dialect(dialect)
+    path = folder / SETTINGS_FILE
+    if path.exists():
+        raise LineageError(f"{path} exists already, and is left as it is. Edit it, or move it away first.")
+    files = sorted(file for file in files_under(folder) if file.is_file())
+    dbt = next((file.parent for file in files if file.name == DBT_PROJECT), None)
+    sql = [file for file in files if file.suffix.lower() == ".sql" and not (dbt and file.is_relative_to(dbt))]
+    steps = [file for file in files if file.suffix == ".py" and _STEP.search(file.read_bytes())]
+    contracts = [
+        file for file in files if file.suffix in (".yaml", ".yml") and _CONTRACT.search(file.read_bytes())
+    ]
+    values = {
+        "name": folder.resolve().name,
+        "dialect": dialect,
+        "sql": _patterns(sql, files, folder),
+        "polars": _patterns(steps, files, folder),
+        "contracts": _patterns(contracts, files, folder),
+        "dbt": dbt and (dbt / DBT_MANIFEST).relative_to(folder).as_posix(),
+    }
+    # JSON spells strings and lists as TOML does.
+    spelt = {key: value and json.dumps(value, ensure_ascii=False) for key, value in values.items()}
+    write_text(path, render("lineagekit.toml.j2", **spelt))
+    counts = {
+        "SQL file": len(sql),
+        "Polars file": len(steps),
+        "contract": len(contracts),
+        "dbt project": bool(dbt),
+    }
+    return path, ", ".join(f"{count:d} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
+
+
+def _patterns(chosen: Sequence[Path], files: Sequence[Path], folder: Path) -> list[str]:
+    """A glob for each top folder whose files of that kind are all chosen, else the files themselves."""
+
+    def pattern_of(file: Path) -> str:
+        top, *rest = file.relative_to(folder).parts
+        return f"{glob.escape(top)}/**/*{file.suffix}" if rest else f"*{file.suffix}"
+
+    others = set(files).difference(chosen)
+    too_wide = {pattern_of(file) for file in others if file.name != "__init__.py"}
+    own = {file: glob.escape(file.relative_to(folder).as_posix()) for file in chosen}
+    return sorted({own[file] if pattern_of(file) in too_wide else pattern_of(file) for file in chosen})

@@ -1,0 +1,142 @@
+"""`lineagekit.toml`."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from lineagekit.model.diagnostics import Diagnostic, did_you_mean
+from lineagekit.model.errors import LineageError
+from lineagekit.model.files import read_text
+
+SETTINGS_FILE = "lineagekit.toml"
+
+T = TypeVar("T")
+OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class SqlFiles(_Table):
+    files: OneOrMore[str]
+    dialect: str | None = None
+
+
+class DatasetSettings(_Table):
+    uri: str | None = None
+    aliases: OneOrMore[str] = []
+    columns: dict[str, str] = {}
+    lineage: dict[str, OneOrMore[str]] = {}
+    row_inputs: OneOrMore[str] | None = None
+    description: str | None = None
+    owner: str | None = None
+    tags: OneOrMore[str] = []
+    service: str | None = None
+    catalog_name: str | None = None
+
+
+class Connection(_Table):
+    url_env: str
+
+
+def _as_table(value: Any) -> Any:
+    return {"files": value} if isinstance(value, str) else value
+
+
+class Settings(_Table):
+    name: str | None = None
+    dialect: str | None = None
+    service: str | None = None
+    database: str | None = None
+    default_schema: str | None = Field(None, alias="schema")
+    sql: OneOrMore[Annotated[SqlFiles, BeforeValidator(_as_table)]] | None = None
+    polars: OneOrMore[str] = []
+    contracts: OneOrMore[str] = []
+    schemas: OneOrMore[str] = []
+    traces: OneOrMore[str] = []
+    dbt: str | None = None
+    exclude: OneOrMore[str] = []
+    allow: OneOrMore[str] = []
+    templates: str | None = None
+    fold_temporary: bool = False
+    vars: dict[str, Any] = {}
+    datasets: dict[str, DatasetSettings] = {}
+    connections: dict[str, Connection] = {}
+
+
+class SettingsFile:
+    """The settings that are right, and a diagnostic for each that is not."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._text = read_text(path, limit_mb=16) if path else ""
+        self.diagnostics: list[Diagnostic] = []
+        try:
+            values = tomllib.loads(self._text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            line = re.search(r"at line (\d+)", str(error))
+            where = f"{path}:{line[1]}" if line else path
+            raise LineageError(f"{where}: this is not TOML: {error}. Correct it.") from error
+        self.settings = self._validated(values)
+
+    def line_of(self, *words: str) -> int | None:
+        """The line of the last of `words`, each being looked for after the one before."""
+        position = None
+        for word in words:
+            pattern = re.compile(rf"^[^#\n]*?(?<![\w-])({re.escape(word)})(?![\w-])", re.MULTILINE)
+            start = self._text.rfind("\n", 0, position or 0) + 1
+            if found := pattern.search(self._text, start):
+                position = found.start(1)
+        return None if position is None else self._text.count("\n", 0, position) + 1
+
+    def problem(self, code: str, message: str, *words: str) -> Diagnostic:
+        return Diagnostic("error", code, message, SETTINGS_FILE, self.line_of(*words))
+
+    def _validated(self, values: dict[str, Any]) -> Settings:
+        while True:
+            try:
+                return Settings.model_validate(values)
+            except ValidationError as error:
+                first = error.errors(include_url=False)[0]
+                keys = [key for key in first["loc"] if isinstance(key, str)]
+                if first["type"] == "extra_forbidden":
+                    code, message = "unknown-setting", _unknown_key(keys)
+                else:
+                    code, message = (
+                        "bad-setting",
+                        f"`{'.'.join(keys)}` is ignored: {first['msg']}. Correct it.",
+                    )
+                self.diagnostics.append(self.problem(code, message, *keys))
+                _remove(values, first["loc"])
+
+
+def _unknown_key(keys: list[str]) -> str:
+    tables: dict[str, type[_Table]] = {
+        "sql": SqlFiles,
+        "datasets": DatasetSettings,
+        "connections": Connection,
+    }
+    table = tables[keys[0]] if len(keys) > 1 else Settings
+    known = [field.alias or name for name, field in table.model_fields.items()]
+    hint = did_you_mean(keys[-1], known) or f" The keys here are: {', '.join(known)}."
+    if table is DatasetSettings and len(keys) == 3 and not did_you_mean(keys[-1], known):
+        hint += f' A name with a dot needs quotes: [datasets."{keys[1]}.{keys[2]}"].'
+    return f"`{keys[-1]}` is not a setting, so it is ignored.{hint}"
+
+
+def _remove(values: Any, location: tuple[int | str, ...]) -> None:
+    """Delete the value at `location`, or the nearest one around it that exists."""
+    holder, key = values, location[0]
+    for step in location[1:]:
+        inner = holder[key]
+        if isinstance(inner, dict) and step == 0:
+            continue
+        if not (
+            step in inner if isinstance(inner, dict) else isinstance(inner, list) and isinstance(step, int)
+        ):
+            break
+        holder, key = inner, step
+    del holder[key]

@@ -1,0 +1,79 @@
+"""A project's SQL files as tasks."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.errors import LineageError
+from lineagekit.model.files import read_text
+from lineagekit.project.discovery import Inventory
+from lineagekit.project.tasks import Task
+from lineagekit.project.templated_sql import fill_template
+from lineagekit.sql.reader import SqlScript, check_dialect, outline_sql, read_sql
+
+SQL_LIMIT_MB = 16
+PIPED = "<stdin>"
+
+
+def sql_task(script: SqlScript) -> Task:
+    outline = outline_sql(script)
+    return Task(
+        partial(read_sql, script),
+        script,
+        script.file,
+        reads=list(outline.reads),
+        creates=list(outline.creates),
+        changes=list(outline.writes),
+        temporaries=outline.temporaries,
+    )
+
+
+def sql_scripts(inventory: Inventory, default_dialect: str | None) -> Iterator[SqlScript]:
+    """Each file that can be read. The others are reported to `inventory`."""
+    dialects = {path: dialect or default_dialect for path, dialect in inventory.sql.items()}
+    usable = {dialect for dialect in {default_dialect, *dialects.values()} if _is_known(dialect, inventory)}
+    targets = _targets(inventory)
+    texts = (
+        [(PIPED, inventory.piped_sql, default_dialect, "result")] if inventory.piped_sql is not None else []
+    )
+    for path in sorted(dialects):
+        file = inventory.shown(path)
+        try:
+            texts.append(
+                (file, read_text(path, limit_mb=SQL_LIMIT_MB, shown_as=file), dialects[path], targets[path])
+            )
+        except LineageError as error:
+            inventory.diagnostics.append(Diagnostic("error", "unreadable-file", str(error), file))
+    for file, text, dialect, target in texts:
+        filled = fill_template(text, inventory.settings.vars, file)
+        if isinstance(filled, Diagnostic):
+            inventory.diagnostics.append(filled)
+        elif dialect in usable:
+            yield SqlScript(filled, dialect, file, target)
+
+
+def _is_known(dialect: str | None, inventory: Inventory) -> bool:
+    try:
+        check_dialect(dialect)
+    except LineageError as error:
+        message = f"{error} Until then, the SQL files of that dialect are not read."
+        inventory.diagnostics.append(
+            inventory.config.problem("unknown-dialect", message, "dialect", str(dialect))
+        )
+        return False
+    return True
+
+
+def _targets(inventory: Inventory) -> dict[Path, str]:
+    """The name of each file's bare `SELECT`: the file's own, after its folders where two files share one."""
+    targets: dict[Path, str] = {}
+    unnamed = list(inventory.sql)
+    for folders in range(4):
+        claims: dict[str, list[Path]] = {}
+        for path in unnamed:
+            parts = Path(inventory.shown(path)).with_suffix("").parts[-folders - 1 :]
+            targets[path] = ".".join(parts)
+            claims.setdefault(targets[path].lower(), []).append(path)
+        unnamed = [path for paths in claims.values() if len(paths) > 1 for path in paths]
+    return targets | {path: "_".join(Path(inventory.shown(path)).with_suffix("").parts) for path in unnamed}
