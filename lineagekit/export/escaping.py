@@ -26,6 +26,16 @@ def markdown_code(text: str) -> str:
     return f"`{text}`" if text.strip() else ""
 
 
+def markdown_message(text: str) -> str:
+    """One of our messages, in which backticks mark code."""
+    pieces = re.split("`([^`]+)`", text)
+    pieces[::2] = [
+        re.sub(r"\S.*\S|\S", lambda found: markdown_text(found[0]), one_line(p)) for p in pieces[::2]
+    ]
+    pieces[1::2] = map(markdown_code, pieces[1::2])
+    return "".join(pieces)
+
+
 def markdown_block(text: str, language: str = "") -> str:
     """`text` as a fenced block that nothing in it can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -7,7 +7,13 @@ from typing import Any
 from jinja2 import FileSystemLoader, StrictUndefined, TemplateError, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
-from lineagekit.export.escaping import markdown_block, markdown_code, markdown_text, mermaid_text
+from lineagekit.export.escaping import (
+    markdown_block,
+    markdown_code,
+    markdown_message,
+    markdown_text,
+    mermaid_text,
+)
 from lineagekit.model.errors import LineageError
 
 _PACKAGE = Path(__file__).parent.parent
@@ -26,7 +32,11 @@ def _environment(overrides: Path | None) -> SandboxedEnvironment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        text=markdown_text, code=markdown_code, block=markdown_block, label=mermaid_text
+        text=markdown_text,
+        message=markdown_message,
+        code=markdown_code,
+        block=markdown_block,
+        label=mermaid_text,
     )
     return environment
 

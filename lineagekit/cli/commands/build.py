@@ -1,0 +1,59 @@
+"""`lineagekit build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineagekit.cli.options import Dialect, FoldTemporary, Paths, Results, Strict, Templates
+
+_MOST_LISTED = 20
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(build)
+
+
+def build(
+    paths: Paths = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")] = Path("lineage"),
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is stale.")] = False,
+    strict: Strict = False,
+    dialect: Dialect = None,
+    fold_temporary: FoldTemporary = False,
+    results: Results = None,
+    templates: Templates = None,
+) -> None:
+    """Write the lineage docs, the explorer and lineage.json.
+
+    \b
+    Examples:
+      lineagekit build --out docs/lineage
+      lineagekit build sql/ --dialect snowflake --out docs/lineage
+      lineagekit build --out docs/lineage --check --strict
+    """
+    from lineagekit.cli.loading import load_document
+    from lineagekit.cli.printing import counted, has_findings, report_diagnostics, track
+    from lineagekit.export.docs_folder import folder_contents, refuse_to_overwrite, synchronise
+
+    built, document = load_document(paths, dialect, fold_temporary, results)
+    contents = folder_contents(document, built.templates_folder(templates))
+    if not check:
+        refuse_to_overwrite(out, contents)
+    found = synchronise(
+        out, track(list(contents.items()), "Checking" if check else "Writing"), write=not check
+    )
+    stale = [*found.changed, *found.left_over]
+    if not stale:
+        typer.echo(f"{out} is up to date.")
+    elif check:
+        more = f", and {len(stale) - _MOST_LISTED:,} more" if len(stale) > _MOST_LISTED else ""
+        typer.echo(
+            f"{out} is stale: {', '.join(stale[:_MOST_LISTED])}{more}. Run this again without --check."
+        )
+    else:
+        removed = f" and removed {counted(len(found.left_over), 'old page')}" if found.left_over else ""
+        typer.echo(f"Wrote {counted(len(found.changed), 'file')}{removed}. Open {out / 'index.html'}")
+    report_diagnostics(document, built.root)
+    if (check and stale) or has_findings(document, strict=strict, allow=built.settings.allow):
+        raise typer.Exit(1)

@@ -1,0 +1,49 @@
+"""Building the `PATH`s of a command line."""
+
+import sys
+from pathlib import Path
+
+from lineagekit.cli.printing import track
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.errors import LineageError
+from lineagekit.model.files import MEGABYTE
+from lineagekit.model.graph import LineageGraph
+from lineagekit.project.attaching import attach_results
+from lineagekit.project.building import Build
+from lineagekit.project.loading import folded, load
+from lineagekit.project.saved_results import results_for
+from lineagekit.project.sql_files import SQL_LIMIT_MB
+
+
+def load_build(paths: list[str] | None, dialect: str | None = None, fold_temporary: bool = False) -> Build:
+    paths = paths or []
+    piped_sql = _standard_input() if "-" in paths else None
+    built = load([path for path in paths if path != "-"], dialect, piped_sql=piped_sql, track=track)
+    if fold_temporary or built.settings.fold_temporary:
+        built.graph = folded(built.graph)
+    return built
+
+
+def load_graph(
+    paths: list[str] | None, dialect: str | None = None, fold_temporary: bool = False
+) -> LineageGraph:
+    return load_build(paths, dialect, fold_temporary).graph
+
+
+def load_document(
+    paths: list[str] | None, dialect: str | None, fold_temporary: bool, results: Path | None
+) -> tuple[Build, LineageDocument]:
+    built = load_build(paths, dialect, fold_temporary)
+    if results:
+        attach_results(built.graph, results_for(built.graph, results))
+    return built, built.graph.to_document()
+
+
+def _standard_input() -> str:
+    piped = sys.stdin.buffer.read(SQL_LIMIT_MB * MEGABYTE + 1)
+    if len(piped) > SQL_LIMIT_MB * MEGABYTE:
+        raise LineageError(f"Standard input is over the limit of {SQL_LIMIT_MB} MB. Split it into files.")
+    try:
+        return piped.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise LineageError("Standard input is not UTF-8 text. Convert it to UTF-8.") from error

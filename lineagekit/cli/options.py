@@ -1,0 +1,32 @@
+"""The arguments that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_PATH_HELP = "A project, a folder of SQL, a file, `-`, a dbt manifest or a lineage.json. [default: .]"
+
+Paths = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help=_PATH_HELP, show_default=False)]
+OnePath = Annotated[str | None, typer.Argument(metavar="[PATH]", help=_PATH_HELP, show_default=False)]
+Dialect = Annotated[
+    str | None, typer.Option("--dialect", metavar="NAME", help="The SQL dialect, in place of the project's.")
+]
+FoldTemporary = Annotated[
+    bool, typer.Option("--fold-temporary", help="Leave temporary tables out, joining the hops through them.")
+]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Exit 1 on anything not exact, unless `allow` lists its code.")
+]
+Results = Annotated[
+    Path | None,
+    typer.Option("--results", metavar="FILE", help="Outcomes saved by `check`, or dbt's run_results.json."),
+]
+Templates = Annotated[
+    Path | None,
+    typer.Option("--templates", metavar="DIR", help="Templates to use in place of the built-in ones."),
+]
+
+FormatName = StrEnum("FormatName", "table json csv markdown mermaid openmetadata openlineage")
+Format = Annotated[FormatName, typer.Option("--format", "-f", case_sensitive=False, help="What to print.")]

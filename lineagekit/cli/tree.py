@@ -1,0 +1,61 @@
+"""A walk up or down the graph as a tree for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from typer import style
+
+from lineagekit.cli.listing import doubt_label
+from lineagekit.cli.printing import printable
+from lineagekit.model.diagnostics import place
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.traversal import Direction, Hop, Node
+
+_WIDEST_INDENT = 160
+Branches = dict[Node, dict[Node, list[Hop]]]
+
+
+def tree_lines(graph: LineageGraph, start: Node, hops: Sequence[Hop], direction: Direction) -> Iterator[str]:
+    branches = _branches(start, hops, direction)
+    shown: set[Node] = set()
+    stack: list[tuple[Node, list[Hop], str, str]] = [(start, [], "", "")]
+    while stack:
+        node, leading, indent, fork = stack.pop()
+        is_rows = node.column is None and start.column is not None
+        name = style(printable(f"rows of {node}" if is_rows else str(node)), bold=node == start)
+        kinds = ", ".join(dict.fromkeys(hop.kind for hop in leading if hop.kind != "reads"))
+        line = f"{indent}{fork}{name}" + (f"  {style(kinds, fg='cyan')}" if kinds else "")
+        if node in shown:
+            yield line + (style("  (see above)", dim=True) if node in branches else "")
+            continue
+        shown.add(node)
+        yield line + _details(graph, node)
+        inner = (indent + {"": "", "└─ ": "   ", "├─ ": "│  "}[fork])[:_WIDEST_INDENT]
+        for position, (child, edges) in enumerate(reversed(branches.get(node, {}).items())):
+            stack.append((child, edges, inner, "├─ " if position else "└─ "))
+
+
+def _branches(start: Node, hops: Sequence[Hop], direction: Direction) -> Branches:
+    """The nodes under each node, with the hops that lead to them."""
+    branches: Branches = {}
+    reached = {start: None}
+    for hop in hops:
+        near, far = (hop.target, hop.source) if direction == "upstream" else (hop.source, hop.target)
+        if near not in reached:
+            # A walk with row inputs passes between a dataset's rows and its columns without a hop.
+            holder = next(node for node in reversed(reached) if node.dataset == near.dataset)
+            branches.setdefault(holder, {})[near] = []
+        branches.setdefault(near, {}).setdefault(far, []).append(hop)
+        reached.update({near: None, far: None})
+    return branches
+
+
+def _details(graph: LineageGraph, node: Node) -> str:
+    dataset = graph.datasets[node.dataset]
+    column = dataset.column(node.column) if node.column is not None else None
+    if column is None:
+        file, line, expression, certainty = dataset.file, dataset.line, None, dataset.row_confidence
+    else:
+        file, line, expression, certainty = column.file, column.line, column.expression, column.certainty
+    text = f"  = {printable('; '.join(expression.splitlines()))}" if expression else ""
+    where = f"  {style(printable(place(file, line)), dim=True)}" if file else ""
+    return text + where + doubt_label(certainty)

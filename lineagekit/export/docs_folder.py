@@ -1,0 +1,99 @@
+"""The folder that `build` writes."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from lineagekit.export.explorer import explorer_page
+from lineagekit.export.markdown import PAGES_FOLDER, MarkdownDocs
+from lineagekit.export.openmetadata.offline import offline_requests
+from lineagekit.model.document import LineageDocument, json_pieces
+from lineagekit.model.errors import LineageError
+from lineagekit.model.files import write_text
+
+Content = Callable[[], Iterable[str]]
+
+# How a file of ours starts. Any other file is never overwritten or removed.
+_OPENINGS = {
+    ".md": re.compile(rb"<!-- lineagekit build wrote "),
+    ".json": re.compile(rb'\{\s*"format_version"'),
+    ".html": re.compile(rb"<!-- lineagekit build wrote "),
+}
+
+
+@dataclass
+class Differences:
+    """Paths inside the folder."""
+
+    changed: list[str] = field(default_factory=list)
+    left_over: list[str] = field(default_factory=list)
+
+
+def folder_contents(document: LineageDocument, templates: Path | None) -> dict[str, Content]:
+    """Each file's path in the folder, and a function that makes its text."""
+    docs = MarkdownDocs(document, templates)
+    pages = {f"{PAGES_FOLDER}/{docs.file_names[d.name]}": partial(docs.page, d) for d in document.datasets}
+    pages |= {"README.md": partial(docs.overview), "index.html": partial(explorer_page, document, templates)}
+    return {
+        **{name: partial(_signed, name, page) for name, page in pages.items()},
+        "lineage.json": partial(json_pieces, document),
+        "openmetadata.json": lambda: json_text(offline_requests(document)),
+    }
+
+
+def json_text(value: object) -> Iterator[str]:
+    yield from json.JSONEncoder(indent=2, ensure_ascii=False).iterencode(value)
+    yield "\n"
+
+
+def _signature(name: str) -> str:
+    return f"<!-- lineagekit build wrote {name.replace('--', '-')}; edits will be lost -->"
+
+
+def _signed(name: str, page: Callable[[], str]) -> list[str]:
+    return [_signature(name), "\n", page()]
+
+
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(512).removeprefix(b"\xef\xbb\xbf")
+
+
+def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
+    for path in (folder / name for name in names):
+        if path.is_file() and (opening := _opening(path)) and not _OPENINGS[path.suffix].search(opening):
+            raise LineageError(
+                f"{path} was not written by lineagekit. Move it, or give another --out folder."
+            )
+
+
+def synchronise(folder: Path, contents: Iterable[tuple[str, Content]], *, write: bool) -> Differences:
+    """Compare `folder` with `contents` and, if `write`, make it equal. A file that is right is left."""
+    found, names = Differences(), set()
+    for name, content in contents:
+        names.add(name)
+        path = folder / name
+        if not _holds(path, content):
+            found.changed.append(name)
+            if write:
+                write_text(path, content())
+    for path in sorted((folder / PAGES_FOLDER).glob("*.md")):
+        name = f"{PAGES_FOLDER}/{path.name}"
+        is_ours = path.is_file() and _opening(path).startswith(_signature(name).encode())
+        if is_ours and name not in names:
+            found.left_over.append(name)
+            if write:
+                path.unlink()
+    return found
+
+
+def _holds(path: Path, content: Content) -> bool:
+    """Line ends do not count, since git may have changed them."""
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        texts = (piece.replace("\r\n", "\n").replace("\r", "\n") for piece in content())
+        return all(file.read(len(text)) == text for text in texts) and not file.read(1)
