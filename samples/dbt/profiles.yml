@@ -1,0 +1,6 @@
+library:
+  target: local
+  outputs:
+    local:
+      type: duckdb
+      path: library.duckdb
