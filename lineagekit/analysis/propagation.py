@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from lineagekit.model.datasets import Column, Dataset, Tag
 from lineagekit.model.inputs import STAR
@@ -18,6 +18,13 @@ _Key = tuple[str, str]
 def is_pii(tag: str) -> bool:
     """True of `pii` in any case, and of its kinds, such as `PII.Sensitive` and `pii:email`."""
     return bool(_PII.match(tag))
+
+
+def holds_pii(dataset: Dataset, names: Sequence[str] = ()) -> bool:
+    """Whether the dataset as a whole is tagged so, or any of the named columns; with no names, any column."""
+    columns = [dataset.column(name) or dataset.column(STAR) for name in names] or dataset.columns
+    tags = [*dataset.tags, *(tag.name for column in columns if column for tag in column.tags)]
+    return any(map(is_pii, tags))
 
 
 def propagate(datasets: Mapping[str, Dataset]) -> None:

@@ -11,7 +11,7 @@ from lineagekit.engines.binding import find_column
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.polars_casts import cast_expression
 from lineagekit.engines.polars_engine import PolarsEngine
-from lineagekit.model.contracts import ContractField, ContractTerms
+from lineagekit.model.contracts import ELEMENT, ContractField, ContractTerms
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.results import CheckResult, Status
 from lineagekit.model.rules import Rule
@@ -102,8 +102,9 @@ class Judgement:
     def _reason_not_to_run(self, rule: Rule) -> str | None:
         if reason := rule.params.get("reason"):
             return str(reason)
-        absent = [f.name for f in self._fields if f.name not in self._columns and not f.required]
-        missing = next((name for name in rule.columns if name in absent), None)
+        path: Any = rule.params.get("path") or []
+        absent = (_absent_option(self._fields, self._engine.schema, [name, *path]) for name in rule.columns)
+        missing = next(filter(None, absent), None)
         return missing and f"The optional column `{missing}` is not in the data."
 
     def _undated(self, rule: Rule) -> CheckResult:
@@ -154,6 +155,20 @@ def _text_columns(engine: Engine, terms: ContractTerms | None) -> dict[str, Cont
     typed = [field for field in (terms.fields if terms else ()) if field.type.family in _PARSED]
     named = {name: field for field in typed if (name := find_column(field.name, engine.schema))}
     return {name: field for name, field in named.items() if engine.schema[name].family in TEXT_FAMILIES}
+
+
+def _absent_option(
+    fields: Sequence[ContractField], found: Mapping[str, DataType], path: list[str]
+) -> str | None:
+    """The first step of `path` that the contract makes optional and the data lacks."""
+    field = next((field for field in fields if field.name == path[0]), None)
+    if field is None:
+        return None
+    if not (name := find_column(field.name, found)):
+        return None if field.required else field.name
+    type_ = found[name]
+    inner = {ELEMENT: type_.items[0]} if type_.family == "list" and type_.items else type_.members
+    return _absent_option(field.members, inner, path[1:]) if path[1:] and inner else None
 
 
 def _result_name(field: ContractField) -> str:

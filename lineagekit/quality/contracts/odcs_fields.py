@@ -1,6 +1,6 @@
 """An ODCS property as a field: its type, its members, and what only lineagekit can say of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -10,6 +10,7 @@ from lineagekit.model.contracts import ELEMENT, ContractField
 from lineagekit.model.errors import LineageError
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.model.types import ANY, BOOLEAN, DATE, STRING, DataType
+from lineagekit.model.yaml_files import parse_yaml
 from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.quality.contracts.sections import Section
 
@@ -47,9 +48,19 @@ def stored_name(element: Section) -> str:
 def additions(element: Section) -> Section:
     """What `engine: lineagekit` entries say of the element itself, as opposed to the checks they carry."""
     for entry in element.sections("quality"):
-        if entry.text("engine") == ENGINE and "kind" not in (found := entry.section("implementation")):
+        if entry.text("engine") == ENGINE and "kind" not in (found := implementation_of(entry)):
             return found
     return Section({})
+
+
+def implementation_of(entry: Section) -> Section:
+    """ODCS lets an `implementation` be a mapping, or text that holds one."""
+    said = entry.values.get("implementation")
+    if isinstance(said, str):
+        said = parse_yaml(said, entry.where("implementation"))
+    if not isinstance(said, Mapping):
+        raise entry.refusal("give a check here, such as {kind: expr, expr: a <= b}.", "implementation")
+    return Section(said, entry.file, entry.path_to("implementation"))
 
 
 def read_fields(parent: Section) -> tuple[ContractField, ...]:
@@ -70,7 +81,7 @@ def member_elements(element: Section) -> Iterator[tuple[str, Section]]:
 def _read_field(element: Section, name: str) -> ContractField:
     element.refuse_slips(_GUARDING)
     added, options = additions(element), element.section("logicalTypeOptions")
-    added.allow_only(("required", "masks", "default", "type"))
+    added.allow_only(("kind", "required", "masks", "default", "type"))
     members = _members(element)
     physical = _physical_type(element)
     type_ = exact_type(added, "type") if "type" in added else _logical_type(element, physical, members)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lineagekit.model.yaml_files import parse_yaml
-from lineagekit.quality.contracts.odcs_fields import ENGINE
+from lineagekit.quality.contracts.odcs_fields import ENGINE, implementation_of
 from lineagekit.quality.contracts.sections import Section, hint, is_number
 
 Check = dict[str, Any]
@@ -70,11 +69,7 @@ def _severity(entry: Section) -> str:
 
 
 def _own_check(entry: Section, target: Check) -> Iterator[Check]:
-    implementation = entry.values.get("implementation")
-    if isinstance(implementation, str):
-        implementation = parse_yaml(implementation, entry.where("implementation"))
-    if not isinstance(implementation, Mapping):
-        raise entry.refusal("give a check here, such as {kind: expr, expr: a <= b}.", "implementation")
+    implementation = implementation_of(entry).values
     if "kind" in implementation:
         given = {*implementation, *(implementation.get("params") or ())}
         is_placed = given & {"column", "columns", "expr"} or implementation["kind"] == "row_count"

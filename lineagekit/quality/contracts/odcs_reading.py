@@ -83,7 +83,7 @@ def _check_header(document: Section) -> None:
 
 def _read_table(section: Section, document: Section) -> _Table:
     section.refuse_slips(("properties", "quality", "relationships", "physicalName"))
-    additions(section).allow_only(("strict",))
+    additions(section).allow_only(("kind", "strict"))
     name = stored_name(section)
     namespace = None if "." in name or is_location(name) else document.text("domain")
     return _Table(section, name, namespace, TableRules(section, read_fields(section)))

@@ -129,7 +129,7 @@ def _is_slip(key: str, meant: str) -> bool:
     key, meant = key.lower().replace("_", ""), meant.lower()
     if abs(len(key) - len(meant)) > 1 or key[:1] != meant[:1]:
         return False
-    return sorted(key) == sorted(meant) or SequenceMatcher(None, key, meant).ratio() > 0.9
+    return sorted(key) == sorted(meant) or SequenceMatcher(None, key, meant).ratio() > 0.85
 
 
 def _without_dates(value: Any) -> Any:

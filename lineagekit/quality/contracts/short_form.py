@@ -147,7 +147,7 @@ def _property(field: Section, name: str | None, column: str, *, is_key: bool = F
         required=not field.flag("nullable", default=not is_required) or None,
         unique=field.flag("unique") or None,
         tags=list(field.texts("tags")),
-        logicalTypeOptions=_mapping(field, format=size, **_time_options(field, logical)),
+        logicalTypeOptions=_mapping(field, **{"format": size} | _time_options(field, logical)),
         **_nested(field, logical, column),
     )
     own = _mapping(
@@ -192,6 +192,11 @@ def _nested(field: Section, logical: str | None, column: str) -> dict[str, Any]:
 
 def _add_constraints(field: Section, element: YamlMap, logical: str | None, column: str) -> None:
     """Each is tried as a rule first, so that a refusal names the key that the user wrote."""
+    for key in ("min", "max"):
+        if logical in ("integer", "number"):
+            field.number(key)
+        elif logical in TEMPORAL and not isinstance(field.get(key), str | None):
+            raise field.refusal(f"this must be a {logical} in ISO 8601, such as 2024-01-31 or 08:00.", key)
     for kind, arguments, options_by_type in _OPTIONS:
         if given := [key for key in arguments if key in field]:
             check = {"kind": kind, **{arguments[key]: field.get(key) for key in given}}
