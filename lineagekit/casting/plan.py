@@ -1,0 +1,211 @@
+"""Options and a source schema, resolved into the steps that every engine follows."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import polars as pl
+
+from lineagekit.casting.fields import Field
+from lineagekit.casting.reconciling import Mode, reconciled, sources_of
+from lineagekit.casting.steps import Step, read_step
+from lineagekit.engines.binding import Binder
+from lineagekit.engines.cast_rules import CastError, match_name
+from lineagekit.engines.polars_casts import cast_expression, is_bad
+from lineagekit.engines.rule_text import parse_rule_text
+from lineagekit.engines.terms import Term
+from lineagekit.model.types import STRING, DataType
+
+if TYPE_CHECKING:
+    from lineagekit.casting.options import CastOptions
+
+NULL = DataType("null")
+
+
+@dataclass(frozen=True)
+class Column:
+    """One output column: where it comes from, and what it must become."""
+
+    source: str | None
+    source_type: DataType
+    target: Field
+    is_declared: bool = False
+    """The target gives its type."""
+
+    @property
+    def name(self) -> str:
+        return self.target.name
+
+    @property
+    def converts(self) -> bool:
+        return self.source_type != self.target.dtype
+
+    @property
+    def time_format(self) -> str | None:
+        return self.target.metadata.get("format")
+
+    def bad_values(self) -> str:
+        """A failure's message, which each engine completes with the count and a value."""
+        return f"column {self.name!r} cannot be cast to {self.target.dtype}. Bad values: "
+
+    def null_values(self) -> str:
+        return f"column {self.name!r} may hold no nulls, and has no default. Null, missing or bad values: "
+
+
+class Sampling(NamedTuple):
+    time: str
+    type: DataType
+    step: Step
+    partition: list[str]
+    fill: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Keys name an output column or, failing that, a source column that the target drops."""
+
+    target: Field
+    columns: list[Column]
+    safe: bool
+    predicate: Term | pl.Expr | None
+    order_by: list[str]
+    sampling: Sampling | None
+    unique_by: list[str]
+    row_limit: int | None
+
+    @property
+    def chooses_rows(self) -> bool:
+        chosen = self.order_by or self.sampling or self.unique_by
+        return bool(chosen) or self.predicate is not None or self.row_limit is not None
+
+
+def make_plan(options: "CastOptions", source: Field) -> Plan:
+    mode = Mode(options.schema_mode)
+    if options.target is None or options.checked_cast or mode is Mode.OVERWRITE:
+        target, casts = source, [Column(m.name, m.dtype, m) for m in source.fields]
+    else:
+        target = reconciled(source, _as_table(options.target), mode)
+        typed = {m.name for m in options.target.to_schema().fields if m.dtype.family not in ("any", "null")}
+        pairs = zip(sources_of(source, target), target.fields, strict=True)
+        casts = [_column(found, wanted, wanted.name in typed) for found, wanted in pairs]
+    predicate = options.predicate
+    return Plan(
+        target,
+        casts,
+        options.safe,
+        Binder(source.dtype.members).condition(parse_rule_text(predicate))
+        if isinstance(predicate, str)
+        else predicate,
+        _key_names("order_by", options.order_by, target, source),
+        _sampling(options, target),
+        _key_names("unique_by", options.unique_by, target, source),
+        options.row_limit,
+    )
+
+
+def predicate_columns(predicate: object) -> list[str]:
+    if isinstance(predicate, str):
+        return list(parse_rule_text(predicate).columns)
+    if isinstance(predicate, pl.Expr):
+        return predicate.meta.root_names()
+    if predicate is not None:
+        raise TypeError(f"predicate must be SQL text or a Polars expression, not {type(predicate).__name__}")
+    return []
+
+
+def sampling_of(options: "CastOptions", *, required: bool) -> tuple[str, Step] | None:
+    """The first column of `time_sample_by` that has a positive step."""
+    declared = {m.name.casefold(): m for m in options.target.to_schema().fields} if options.target else {}
+    for key in _listed(options.time_sample_by):
+        name = key if isinstance(key, str) else key.name
+        fields = (key, declared.get(name.casefold()))
+        steps = [
+            f.metadata["time_sampling"]
+            for f in fields
+            if isinstance(f, Field) and "time_sampling" in f.metadata
+        ]
+        if steps and (step := read_step(steps[0])).size:
+            return name, step
+        if required and not steps:
+            raise CastError(f"to resample on {name!r}, give its field metadata={{'time_sampling': 'PT1H'}}")
+    return None
+
+
+def default_text(field: Field) -> str:
+    """The default as text, which every engine reads alike."""
+    value = field.default.as_py() if hasattr(field.default, "as_py") else field.default
+    if isinstance(value, dict | list | tuple):
+        return json.dumps(value, default=str)
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def has_default(field: Field) -> bool:
+    return field.default is not None or any(map(has_default, field.fields))
+
+
+def forbids_nulls(field: Field) -> bool:
+    """Whether a null in it, or in one of its members, is an error."""
+    return (not field.nullable and field.default is None) or any(map(forbids_nulls, field.fields))
+
+
+def _listed(keys: Any) -> Sequence[str | Field]:
+    return keys or ()
+
+
+def _as_table(target: Field) -> Field:
+    if not target.name and target.dtype.family != "struct":
+        raise CastError(
+            f"a table cannot be cast to the bare type {target.dtype}; give a schema or a named field"
+        )
+    return target.to_schema()
+
+
+def _column(found: Field | None, target: Field, is_declared: bool) -> Column:
+    if found is None and not target.nullable and target.default is None:
+        raise CastError(
+            f"column {target.name!r} is missing, and may hold no nulls; add it, or give it a default"
+        )
+    column = Column(found.name, found.dtype, target, is_declared) if found else Column(None, NULL, target)
+    try:
+        cast_expression(pl.col(target.name), column.source_type, target.dtype, column.time_format)
+        _check_defaults(target)
+    except CastError as error:
+        raise CastError(f"column {target.name!r}: {error}") from None
+    return column
+
+
+def _check_defaults(field: Field) -> None:
+    if field.default is not None:
+        text = pl.DataFrame({"default": [default_text(field)]})
+        if text.select(is_bad(pl.col("default"), STRING, field.dtype, exact=True)).item():
+            raise CastError(f"the default {field.default!r} is not a valid {field.dtype}")
+    for member in field.fields:
+        _check_defaults(member)
+
+
+def _key_names(option: str, keys: Any, *schemas: Field) -> list[str]:
+    names = []
+    for key in _listed(keys):
+        name = key if isinstance(key, str) else key.name
+        matches = [found for schema in schemas if (found := match_name(name, schema.names, [])) is not None]
+        if not matches:
+            raise CastError(f"{option} names {name!r}, but the columns are {', '.join(schemas[0].names)}")
+        names.append(matches[0])
+    return list(dict.fromkeys(names))
+
+
+def _sampling(options: "CastOptions", target: Field) -> Sampling | None:
+    found = sampling_of(options, required=True)
+    if found is None:
+        return None
+    [time], step = _key_names("time_sample_by", found[:1], target), found[1]
+    dtype = target.dtype.members[time]
+    if dtype.family != "timestamp" and (dtype.family != "date" or step.unit == "microseconds"):
+        raise CastError(
+            f"column {time!r} is {dtype}, which cannot be resampled by that step; make it a timestamp"
+        )
+    declared = options.target.to_schema().fields if options.target else ()
+    keys = [m for m in declared if str(m.metadata.get("primary_key")).lower() in ("true", "1")]
+    partition = [name for name in _key_names("primary_key", keys, target) if name != time]
+    return Sampling(time, dtype, step, partition, options.fill_strategy)

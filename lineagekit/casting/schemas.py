@@ -1,0 +1,146 @@
+"""Any library's type, field, schema or frame, and any contract, as a `Field`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+from polars.datatypes import DataTypeClass
+
+from lineagekit.casting.fields import Field, schema_with
+from lineagekit.engines.cast_rules import CastError
+from lineagekit.engines.memory_data import package_of, to_frame
+from lineagekit.engines.polars_types import from_polars_type
+from lineagekit.engines.sql_types import parse_sql_type
+from lineagekit.model.types import ANY, DataType
+
+_PYTHON_TYPES = {
+    int: "int64", float: "float64", str: "string", bool: "boolean", bytes: "binary", Decimal: "decimal",
+    date: "date", time: "time", datetime: "timestamp", timedelta: "duration", object: "any",
+}  # fmt: skip
+
+
+def field(
+    name: str,
+    dtype: Any = ANY,
+    nullable: bool = True,
+    metadata: Mapping[Any, Any] | None = None,
+    default: Any = None,
+) -> Field:
+    """A column. `dtype` is an Arrow, Polars, Spark or Python type, text such as `"int8"`, or a dict.
+
+    `metadata` may hold `format`, `time_sampling` and `primary_key`. `default` takes the place of nulls.
+    """
+    return replace(
+        as_field(dtype), name=name, nullable=nullable, metadata=_decoded(metadata), default=default
+    )
+
+
+def as_field(obj: Any) -> Field:
+    match obj:
+        case Field():
+            return obj
+        case DataType():
+            return Field("", obj)
+        case str():
+            return Field("", _spelt_type(obj))
+        case pl.DataType() | DataTypeClass():
+            return Field("", _polars_type(obj))
+        case type() if obj in _PYTHON_TYPES:
+            return Field("", DataType.parse(_PYTHON_TYPES[obj]))
+        case pl.Field() | pl.Series():
+            return Field(obj.name, _polars_type(obj.dtype))
+        case pl.DataFrame() | pl.LazyFrame():
+            return as_field(obj.collect_schema())
+        case Mapping():
+            return schema_with(replace(as_field(dtype), name=name) for name, dtype in obj.items())
+        case list() | tuple() if all(
+            isinstance(item, Field) or package_of(item) == "pyarrow" for item in obj
+        ):
+            return schema_with(map(as_field, obj))
+    # Contracts are a layer above this one, so they describe themselves.
+    if package_of(obj) == "lineagekit" and hasattr(obj, "to_field"):
+        return as_field(obj.to_field())
+    reader = {"pyarrow": _from_arrow, "pandas": _from_pandas, "pyspark": _from_spark}.get(package_of(obj))
+    found = reader(obj) if reader else None
+    if found is None:
+        raise TypeError(
+            f"expected a type, a field, a schema, a frame or a contract, not {type(obj).__name__}"
+        )
+    return found
+
+
+def _spelt_type(text: str) -> DataType:
+    try:
+        return DataType.parse(text)
+    except ValueError as error:
+        found = parse_sql_type(text, "duckdb")
+        if found is None or found.family == "other":
+            raise CastError(str(error)) from None
+        return found
+
+
+def _polars_type(dtype: Any) -> DataType:
+    if dtype is pl.List or dtype is pl.Struct:
+        return DataType("list" if dtype is pl.List else "struct")
+    return from_polars_type(dtype) or ANY
+
+
+def _decoded(metadata: Mapping[Any, Any] | None) -> dict[str, Any]:
+    def text(value: Any) -> Any:
+        return value.decode(errors="surrogateescape") if isinstance(value, bytes) else value
+
+    return {text(key): text(value) for key, value in (metadata or {}).items()}
+
+
+def _from_arrow(obj: Any) -> Field | None:
+    import pyarrow as pa
+
+    from lineagekit.engines.arrow_types import from_arrow_type
+
+    match obj:
+        case pa.DataType():
+            members = tuple(map(as_field, obj)) if pa.types.is_struct(obj) else ()
+            return Field("", from_arrow_type(obj), fields=members, _arrow_type=obj)
+        case pa.Field():
+            return field(obj.name, obj.type, obj.nullable, obj.metadata)
+        case pa.Schema():
+            return field("", pa.struct(obj), metadata=obj.metadata)
+        case pa.Array() | pa.ChunkedArray():
+            return as_field(obj.type)
+        case pa.Table() | pa.RecordBatch() | pa.RecordBatchReader():
+            return as_field(obj.schema)
+    return None
+
+
+def _from_pandas(obj: Any) -> Field | None:
+    import pandas as pd
+
+    if isinstance(obj, pd.Series):
+        return _from_pandas_column("" if obj.name is None else str(obj.name), obj)
+    if isinstance(obj, pd.DataFrame):
+        return schema_with(_from_pandas_column(str(name), column) for name, column in obj.items())
+    return _from_pandas_column("", pd.Series([], dtype=obj)) if hasattr(obj, "na_value") else None
+
+
+def _from_pandas_column(name: str, column: Any) -> Field:
+    # Only a column of Python objects has to be read to know its type.
+    telling = column if column.dtype == object else column.iloc[:0]
+    return replace(as_field(to_frame(telling.to_frame("values")).to_series()), name=name)
+
+
+def _from_spark(obj: Any) -> Field | None:
+    from pyspark.sql import DataFrame, types
+
+    from lineagekit.engines.spark_engine import from_spark_type
+
+    match obj:
+        case types.StructType():
+            return schema_with(map(as_field, obj.fields))
+        case types.StructField():
+            return field(obj.name, obj.dataType, obj.nullable, obj.metadata)
+        case types.DataType():
+            return Field("", from_spark_type(obj))
+    return as_field(obj.schema) if isinstance(obj, DataFrame) else None

@@ -1,0 +1,65 @@
+"""Choosing rows on Spark: order, resampling, de-duplication and the limit."""
+
+from pyspark.sql import DataFrame
+
+from lineagekit.casting.plan import Plan, Sampling
+from lineagekit.casting.steps import DAYS_SINCE_MONDAY, Step
+from lineagekit.engines.cast_spark_nested import SPARK
+
+
+def chosen_rows(frame: DataFrame, plan: Plan, aliases: dict[str, str]) -> DataFrame:
+    """`aliases` gives the name in `frame` of each column that the plan names."""
+    order = [aliases[name] for name in plan.order_by]
+    if plan.sampling:
+        frame = _resampled(frame, plan, plan.sampling, aliases)
+        order = [aliases[name] for name in (*plan.sampling.partition, plan.sampling.time)]
+    if plan.unique_by:
+        frame = _first_of_each(frame, [aliases[name] for name in plan.unique_by], order)
+    if order:
+        frame = frame.orderBy(*(frame[name].asc_nulls_last() for name in order))
+    return frame if plan.row_limit is None else frame.limit(plan.row_limit)
+
+
+def _window(partition: list[str], order: list[str]) -> str:
+    ordering = "ORDER BY " + ", ".join(f"{name} NULLS LAST" for name in order)
+    return f"PARTITION BY {', '.join(partition)} {ordering}" if partition else ordering
+
+
+def _first_of_each(frame: DataFrame, keys: list[str], order: list[str]) -> DataFrame:
+    ranked = frame.selectExpr("*", f"ROW_NUMBER() OVER ({_window(keys, order)}) AS place")
+    return ranked.where("place = 1").drop("place")
+
+
+def _resampled(frame: DataFrame, plan: Plan, sampling: Sampling, aliases: dict[str, str]) -> DataFrame:
+    time, partition = aliases[sampling.time], [aliases[name] for name in sampling.partition]
+    frame = frame.selectExpr("*", f"{_bucket(time, sampling)} AS bucket")
+    frame = _first_of_each(frame, [*partition, "bucket"], [time, *(aliases[name] for name in plan.order_by)])
+    columns = {name: name for name in frame.columns} | {time: "bucket"}
+    if sampling.fill != "none":
+        # A frame that ends at the current row is computed in one pass, so a backward fill reverses the order.
+        order = "bucket NULLS LAST" if sampling.fill == "ffill" else "bucket DESC NULLS FIRST"
+        window = f"{'PARTITION BY ' + ', '.join(partition) if partition else ''} ORDER BY {order}"
+        values = {aliases[name] for name in plan.target.names} - {time, *partition}
+        columns |= {name: f"LAST({name}, TRUE) OVER ({window} ROWS UNBOUNDED PRECEDING)" for name in values}
+    return frame.selectExpr(*(f"{sql} AS {name}" for name, sql in columns.items()))
+
+
+def _bucket(time: str, sampling: Sampling) -> str:
+    zone = sampling.type.timezone and SPARK.literal(sampling.type.timezone)
+    if sampling.step.unit == "microseconds":
+        ticks = f"UNIX_MICROS({time if zone else SPARK.instant.format(time)})"
+        start = f"TIMESTAMP_MICROS({ticks} - PMOD({ticks}, {sampling.step.size}))"
+        return start if zone else SPARK.wall_time.format(start, "'UTC'")
+    day = _first_day(f"CAST({SPARK.wall_time.format(time, zone) if zone else time} AS DATE)", sampling.step)
+    if sampling.type.family == "date":
+        return day
+    midnight = f"CAST({day} AS TIMESTAMP_NTZ)"
+    return SPARK.instant.format(SPARK.in_utc.format(midnight, zone)) if zone else midnight
+
+
+def _first_day(day: str, step: Step) -> str:
+    if step.unit == "months":
+        surplus = f"PMOD((YEAR({day}) - 1970) * 12 + MONTH({day}) - 1, {step.size})"
+        return f"ADD_MONTHS(DATE_SUB({day}, DAY({day}) - 1), -{surplus})"
+    days, shift = (step.size * 7, DAYS_SINCE_MONDAY) if step.unit == "weeks" else (step.size, 0)
+    return f"DATE_SUB({day}, PMOD(UNIX_DATE({day}) + {shift}, {days}))"

@@ -1,0 +1,61 @@
+"""Splitting JSON text one level at a time, as Polars expressions.
+
+`str.json_decode` raises on one bad row and reads every number as a float, so the text is cut into
+tokens instead, and each leaf is cast as the text that it is.
+"""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from lineagekit.model.types import DataType
+
+MAX_JSON_NESTING = 16
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_BRACKETS = rf'[\[{{](?:{_STRING}|[^\[\]{{}}"]|' * (MAX_JSON_NESTING - 1)
+_BRACKETS += rf'[\[{{](?:{_STRING}|[^\[\]{{}}"])*[\]}}]' + r")*[\]}]" * (MAX_JSON_NESTING - 1)
+_VALUE = rf"(?:{_STRING}|{_BRACKETS}|[0-9A-Za-z.+-]+)"
+_KEY = rf"{_STRING}\s*:\s*"
+
+
+def naming(expr: pl.Expr, body: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+    """`body(expr)` with `expr`, which is no list, written once: repeats would multiply at each level."""
+    return pl.concat_list(expr).list.eval(body(pl.element())).list.first()
+
+
+def read_json(text: pl.Expr, shape: DataType) -> pl.Expr:
+    """JSON text as `shape`, a list, map or struct of text. Null where it is anything else."""
+    inside = naming(text, lambda named: _inside(named, "[" if shape.family == "list" else "{"))
+    if shape.family == "list":
+        return inside.str.extract_all(_VALUE).list.eval(_as_text(pl.element()))
+    key = _as_text(pl.element().str.extract(f"^({_STRING})"))
+    value = _as_text(pl.element().str.replace(f"^{_KEY}", ""))
+    entries = inside.str.extract_all(_KEY + _VALUE).list.eval(pl.struct(key=key, value=value))
+    if shape.family == "map":
+        return entries
+    return naming(pl.struct(entries=entries), lambda named: _struct(named.struct.field("entries"), shape))
+
+
+def _struct(entries: pl.Expr, shape: DataType) -> pl.Expr:
+    members = [_member(entries, name).alias(name) for name in shape.names]
+    return pl.when(entries.is_not_null()).then(pl.struct(members))
+
+
+def _member(entries: pl.Expr, name: str) -> pl.Expr:
+    key, value = pl.element().struct.field("key"), pl.element().struct.field("value")
+    exact = entries.list.eval(value.filter(key == name))
+    similar = entries.list.eval(value.filter(key.str.to_lowercase() == name.lower()))
+    only = pl.when(similar.list.len() == 1).then(similar.list.first())
+    return pl.when(exact.list.len() > 0).then(exact.list.last()).otherwise(only)
+
+
+def _inside(text: pl.Expr, opening: str) -> pl.Expr:
+    text = text.str.strip_chars(" \t\r\n")
+    valid = text.str.starts_with(opening) & text.str.json_path_match("$").is_not_null()
+    return pl.when(valid & text.str.contains(f"^{_BRACKETS}$")).then(text.str.slice(1))
+
+
+def _as_text(token: pl.Expr) -> pl.Expr:
+    unquoted = pl.when(token.str.starts_with('"')).then(token.str.json_path_match("$"))
+    return unquoted.when(token != "null").then(token)

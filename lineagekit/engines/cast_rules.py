@@ -1,0 +1,112 @@
+"""What a cast means, whichever engine runs it: which casts exist, and which text they read.
+
+The patterns use only what Rust, RE2, Java and Postgres read alike, and carry no anchors.
+"""
+
+from lineagekit.model.errors import LineageError
+from lineagekit.model.types import FLOAT64, STRING, DataType
+
+
+class CastError(LineageError, ValueError):
+    """Data does not fit its target, or a cast was asked for that cannot be made."""
+
+
+TIMESTAMP = DataType("timestamp", unit="us")
+TEXT_FAMILIES = ("string", "json", "categorical", "enum")
+NESTED_FAMILIES = ("list", "struct", "map")
+FRACTION_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+TRUE_WORDS = ("true", "t", "yes", "1")
+FALSE_WORDS = ("false", "f", "no", "0")
+
+NUMBER = "[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"
+_YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+_BY_FOUR = "(?:0[48]|[2468][048]|[13579][26])"
+_DAY = "(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+# The calendar is in the pattern, so that an engine with no TRY_CAST is never handed 30 February.
+ISO_DATE = f"(?:{_YEAR}-{_DAY}|(?:[0-9]{{2}}{_BY_FOUR}|{_BY_FOUR}00)-02-29)"
+_HOUR = "(?:[01][0-9]|2[0-3])"
+ISO_TIME = f"{_HOUR}:[0-5][0-9](?::[0-5][0-9](?:[.][0-9]+)?)?"
+OFFSET = f"[+-]{_HOUR}(?::?[0-5][0-9])?"
+ISO_TIMESTAMP = f"{ISO_DATE}(?:[T ]{ISO_TIME}(?: ?(?:Z|{OFFSET}))?)?"
+
+_NUMBERS = ("integer", "float", "decimal", "number", "boolean")
+_TARGETS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(_NUMBERS, (*_NUMBERS, *TEXT_FAMILIES)),
+    **dict.fromkeys(
+        TEXT_FAMILIES, (*_NUMBERS, *TEXT_FAMILIES, *NESTED_FAMILIES, "binary", "date", "time", "timestamp")
+    ),
+    **dict.fromkeys(("date", "timestamp"), ("date", "timestamp", *TEXT_FAMILIES)),
+    "time": ("time", *TEXT_FAMILIES),
+    "binary": ("binary", *TEXT_FAMILIES),
+    "duration": ("duration",),
+    "list": ("list", "map"),
+    "map": ("list", "map"),
+    "struct": ("struct",),
+}
+
+
+def require_cast(source: DataType, target: DataType) -> None:
+    """Refuse a pair whose meaning would be a guess, such as a date to an integer."""
+    if source.family != "null" and target.family not in _TARGETS.get(source.family, ()):
+        raise CastError(f"there is no cast from {source} to {target}; convert the column yourself first")
+    if target.family in NESTED_FAMILIES and not target.items:
+        raise CastError(f"a cast from {source} to {target} needs the types of what it holds")
+
+
+def integer_range(type_: DataType) -> tuple[int, int]:
+    bits = type_.bits or 64
+    return (0, 2**bits - 1) if type_.unsigned else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+
+
+def decimal_size(type_: DataType) -> tuple[int, int]:
+    """Precision and scale. A bare `decimal` is `decimal(38, 9)`."""
+    return type_.precision or 38, type_.scale if type_.scale is not None else 0 if type_.precision else 9
+
+
+def element_of(type_: DataType) -> DataType:
+    """A list's element; for a map, its entry."""
+    if type_.family == "map":
+        return DataType("struct", items=type_.items, names=("key", "value"))
+    return type_.items[0]
+
+
+def match_name(name: str, found: list[str], taken: list[str]) -> str | None:
+    """The one of `found` that `name` means: exactly, else ignoring case unless `taken` claims it exactly."""
+    if name in found:
+        return name
+    matches = [other for other in found if other.casefold() == name.casefold() and other not in taken]
+    if len(matches) > 1:
+        raise CastError(
+            f"{name!r} could be any of {', '.join(map(repr, matches))}; rename or drop all but one"
+        )
+    return matches[0] if matches else None
+
+
+def rounding_witness(source: DataType, target: DataType) -> DataType | None:
+    """A type in which a value and its cast differ if the cast rounded it. None if it never does."""
+    if source.family in TEXT_FAMILIES:
+        return {"decimal": FLOAT64, "date": TIMESTAMP}.get(target.family)
+    if source.family in ("float", "decimal"):
+        return source if target.family in ("integer", "decimal") else None
+    if source.family == "integer":
+        return source if target.family == "float" else None
+    if source.family in ("timestamp", "duration") and target.family not in TEXT_FAMILIES:
+        coarser = FRACTION_DIGITS[target.unit or "us"] < FRACTION_DIGITS[source.unit or "us"]
+        return source if coarser or target.family == "date" else None
+    return None
+
+
+def excess_digits(source: DataType, target: DataType) -> str | None:
+    """A pattern for text whose fraction has more digits than `target` keeps."""
+    if source.family not in TEXT_FAMILIES:
+        return None
+    if target.family == "decimal":
+        return f"[^eE]*[.][0-9]{{{decimal_size(target)[1]}}}0*[1-9][0-9 ]*"
+    if target.family == "timestamp":
+        return f".*:[0-9]{{2}}[.][0-9]{{{FRACTION_DIGITS[target.unit or 'us']}}}0*[1-9].*"
+    return None
+
+
+def json_shape(target: DataType) -> DataType:
+    """The outermost level of `target` with text inside: what one step of reading JSON gives."""
+    return DataType(target.family, items=(STRING,) * len(target.items), names=target.names)

@@ -1,0 +1,116 @@
+"""Casts of lists, maps, structs and JSON text as Spark SQL, on top of the scalar casts."""
+
+from collections.abc import Iterator
+
+from lineagekit.engines.cast_dialects import SPELLINGS, backquoted
+from lineagekit.engines.cast_rules import (
+    NESTED_FAMILIES,
+    TEXT_FAMILIES,
+    element_of,
+    excess_digits,
+    json_shape,
+    match_name,
+    rounding_witness,
+)
+from lineagekit.engines.sql_casts import cast_text
+from lineagekit.model.types import DataType
+
+SPARK = SPELLINGS["spark"]
+_STANDARD_JSON = "MAP('allowSingleQuotes', 'false', 'allowNonNumericNumbers', 'false')"
+
+
+def spark_cast(sql: str, source: DataType, target: DataType, time_format: str | None = None) -> str:
+    if target.family not in NESTED_FAMILIES or source.family == "null" or source == target:
+        return cast_text(sql, source, target, "spark", time_format)
+    sql, source = _opened(sql, source, target)
+    if target.family == "struct":
+        members = {
+            name: spark_cast(part, found, wanted, time_format)
+            for name, part, found, wanted in _members(source, target)
+        }
+        return _with_part(sql, struct_unless_null("__part", members))
+    items = f"TRANSFORM({sql}, __part -> {spark_cast('__part', element_of(source), element_of(target), time_format)})"
+    if target.family == "map":
+        keys = "ARRAY_DISTINCT(ARRAY_COMPACT(__part.key))"
+        return _with_part(items, f"MAP_FROM_ENTRIES(CASE WHEN SIZE({keys}) = SIZE(__part) THEN __part END)")
+    return items if target.length is None else f"CASE WHEN SIZE({sql}) = {target.length} THEN {items} END"
+
+
+def spark_is_bad(sql: str, source: DataType, target: DataType, time_format: str | None, exact: bool) -> str:
+    """Whether the cast loses the value or any part of it. With `exact`, rounding it counts too."""
+    if source == target or source.family == "null":
+        return "FALSE"
+    result = spark_cast(sql, source, target, time_format)
+    tests = [f"({result}) IS NULL"]
+    if target.family in NESTED_FAMILIES:
+        tests.append(_has_bad_part(sql, source, target, time_format, exact))
+    if exact and (witness := rounding_witness(source, target)):
+        before, after = (
+            spark_cast(sql, source, witness, time_format),
+            spark_cast(f"({result})", target, witness),
+        )
+        tests.append(f"NOT (({before}) <=> ({after}))")
+    if exact and (pattern := excess_digits(source, target)):
+        tests.append(f"{sql} RLIKE {SPARK.whole(pattern)}")
+    return f"({sql} IS NOT NULL AND COALESCE({' OR '.join(tests)}, FALSE))"
+
+
+def struct_unless_null(parent: str, members: dict[str, str]) -> str:
+    arguments = ", ".join(f"{SPARK.literal(name)}, {sql}" for name, sql in members.items())
+    return f"CASE WHEN {parent} IS NOT NULL THEN NAMED_STRUCT({arguments}) END"
+
+
+def _has_bad_part(sql: str, source: DataType, target: DataType, time_format: str | None, exact: bool) -> str:
+    sql, source = _opened(sql, source, target)
+    if target.family != "struct":
+        element = spark_is_bad("__part", element_of(source), element_of(target), time_format, exact)
+        return f"EXISTS({sql}, __part -> {element})"
+    members = [
+        spark_is_bad(part, found, wanted, time_format, exact)
+        for _, part, found, wanted in _members(source, target)
+    ]
+    return _with_part(sql, " OR ".join(members))
+
+
+def _with_part(sql: str, body: str) -> str:
+    return f"TRANSFORM(ARRAY({sql}), __part -> {body})[0]"
+
+
+def _members(source: DataType, target: DataType) -> Iterator[tuple[str, str, DataType, DataType]]:
+    for name, wanted in target.members.items():
+        found = match_name(name, list(source.names), list(target.names))
+        if found is None:
+            yield name, "NULL", DataType("null"), wanted
+        else:
+            yield name, f"__part.{backquoted(found)}", source.members[found], wanted
+
+
+def _opened(sql: str, source: DataType, target: DataType) -> tuple[str, DataType]:
+    """`sql` as an array or a struct whose parts can be reached."""
+    if source.family not in TEXT_FAMILIES:
+        return f"MAP_ENTRIES({sql})" if source.family == "map" else sql, source
+    shape = json_shape(target)
+    if target.family == "list":
+        return _from_json(sql, r"\[.*\]", "ARRAY<STRING>"), shape
+    entries = "MAP_ENTRIES({})".format(_from_json(sql, r"\{.*\}", "MAP<STRING, STRING>"))
+    if target.family == "map":
+        return entries, shape
+    return _with_part(
+        entries, struct_unless_null("__part", {name: _json_member(name) for name in target.names})
+    ), shape
+
+
+def _from_json(sql: str, outline: str, schema: str) -> str:
+    # Spark ignores whatever follows the first value.
+    return "FROM_JSON({}, '{}', {})".format(
+        SPARK.matching(sql, rf"(?s)\s*{outline}\s*"), schema, _STANDARD_JSON
+    )
+
+
+def _json_member(name: str) -> str:
+    exact = f"FILTER(__part, __entry -> __entry.key = {SPARK.literal(name)})"
+    similar = f"FILTER(__part, __entry -> LOWER(__entry.key) = {SPARK.literal(name.lower())})"
+    return (
+        f"CASE WHEN SIZE({exact}) > 0 THEN ELEMENT_AT({exact}, -1).value "
+        f"WHEN SIZE({similar}) = 1 THEN {similar}[0].value END"
+    )

@@ -1,0 +1,62 @@
+"""The scalar casts of rule text, on the real engines, each in a session far from UTC."""
+
+import pytest
+from sqlglot import exp
+
+from lineagekit.engines.cast_dialects import SPELLINGS
+from lineagekit.engines.cast_rules import CastError
+from lineagekit.engines.sql_casts import cast_sql, cast_text
+from lineagekit.model.types import DATE, INT64, STRING
+from tests.support.cast_cases import SCALARS, TIMES, comparable
+from tests.support.tiers import need_module
+
+cases = pytest.mark.parametrize("case", SCALARS + TIMES, ids=lambda case: case.id)
+
+
+def query(case, dialect):
+    spelling = SPELLINGS[dialect]
+    literals = ("NULL" if value is None else spelling.literal(str(value)) for value in case.values)
+    rows = ", ".join(f"({row}, {spelling.cast(text, case.source)})" for row, text in enumerate(literals))
+    cast = cast_text("v", case.source, case.target, dialect, case.format)
+    return f"SELECT {cast} AS v FROM (VALUES {rows}) AS t(i, v) ORDER BY i"
+
+
+@pytest.fixture(scope="module")
+def duckdb():
+    need_module("duckdb")
+    import duckdb
+
+    with duckdb.connect() as connection:
+        yield connection.execute("SET TimeZone = 'America/Los_Angeles'")
+
+
+@pytest.fixture(scope="module")
+def postgres(postgres_url):
+    import psycopg
+
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        connection.execute("SET TimeZone = 'America/Los_Angeles'")
+        yield connection
+
+
+@cases
+def test_duckdb(case, duckdb):
+    assert comparable(duckdb.sql(query(case, "duckdb")).to_arrow_table()["v"].to_pylist()) == case.expected
+
+
+@pytest.mark.postgres
+@cases
+def test_postgres(case, postgres):
+    assert comparable([value for (value,) in postgres.execute(query(case, "postgres"))]) == case.expected
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("target", [INT64, DATE])
+def test_a_bad_constant_is_null_on_postgres(target, postgres):
+    cast = cast_sql(exp.Literal.string("2023-02-30"), STRING, target, "postgres")
+    assert postgres.execute(exp.select(cast).sql("postgres")).fetchall() == [(None,)]
+
+
+def test_a_pair_with_no_meaning_is_refused():
+    with pytest.raises(CastError, match="no cast from date to int64"):
+        cast_sql(exp.column("day"), DATE, INT64, "duckdb")
