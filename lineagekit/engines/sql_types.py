@@ -6,7 +6,7 @@ from functools import lru_cache
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, STRING, DataType
+from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, INT64, STRING, DataType
 
 
 def _each(names: str, type_: DataType) -> dict[str, DataType]:
@@ -50,6 +50,13 @@ _TYPES: dict[str, DataType] = {
     "NULL": DataType("null"),
 }
 
+_SMALL_INTEGERS = ("TINYINT", "SMALLINT", "INT")
+_DIALECT_TYPES: dict[tuple[str | None, str], DataType] = {
+    # In these, every integer type is one and the same, and so is every float.
+    **{(dialect, name): INT64 for dialect in ("bigquery", "snowflake", "sqlite") for name in _SMALL_INTEGERS},
+    **{(dialect, "FLOAT"): FLOAT64 for dialect in ("bigquery", "snowflake", "sqlite")},
+}
+
 
 @lru_cache(maxsize=4096)
 def parse_sql_type(text: str, dialect: str | None = None) -> DataType | None:
@@ -57,20 +64,20 @@ def parse_sql_type(text: str, dialect: str | None = None) -> DataType | None:
     if not text.strip():
         return None
     try:
-        return from_sql_type(exp.DataType.build(text, dialect=dialect))
+        return from_sql_type(exp.DataType.build(text, dialect=dialect), dialect)
     except (SqlglotError, ValueError, RecursionError):
         return DataType("other", names=(text,))
 
 
-def from_sql_type(node: exp.DataType) -> DataType | None:
+def from_sql_type(node: exp.DataType, dialect: str | None = None) -> DataType | None:
     """None where sqlglot does not know the type."""
     name = "INTERVAL" if isinstance(node.this, exp.Interval) else str(getattr(node.this, "name", node.this))
     if name == "UNKNOWN":
         return None
-    inner = [_inner_type(item) for item in node.expressions]
+    inner = [_inner_type(item, dialect) for item in node.expressions]
     if name in ("NULLABLE", "LOWCARDINALITY") and inner:
         return inner[0]
-    base = _TYPES.get(name)
+    base = _DIALECT_TYPES.get((dialect, name)) or _TYPES.get(name)
     if base is None:
         return DataType("other", names=(node.sql(),))
     sizes = [int(item.name) for item in node.expressions if item.name.isdecimal()]
@@ -89,6 +96,6 @@ def from_sql_type(node: exp.DataType) -> DataType | None:
     return base
 
 
-def _inner_type(item: exp.Expression) -> DataType:
+def _inner_type(item: exp.Expression, dialect: str | None) -> DataType:
     kind = item.args.get("kind") if isinstance(item, exp.ColumnDef) else item
-    return (from_sql_type(kind) if isinstance(kind, exp.DataType) else None) or ANY
+    return (from_sql_type(kind, dialect) if isinstance(kind, exp.DataType) else None) or ANY

@@ -1,12 +1,14 @@
 """Collects what the readers find, step by step, and makes the graph of it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from lineagekit.model.catalog import Catalog, Entry, Field
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt, weakest
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.inputs import STAR, in_order
+from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.relation import Relation
 from lineagekit.model.values import Rows, Value, fingerprint, logic_of, one_of
 
@@ -18,6 +20,8 @@ class Written:
     step: Step
     rows: Rows
     columns: dict[str, tuple[Value, Step]] = field(default_factory=dict)
+    steps: list[int] = field(default_factory=list)
+    """The places of its steps among all steps."""
 
 
 class GraphBuilder:
@@ -29,6 +33,15 @@ class GraphBuilder:
         self._written: dict[str, Written] = {}
         self._steps: list[Step] = []
         self._shown: dict[str, Step | None] = {}
+        self._readers: dict[str, list[str]] = {}
+        self._dropped: dict[str, list[Field]] = {}
+        self.spellings: dict[tuple[str, str], str] = {}
+        """How a column of a table with no schema was first spelt, by the table and the column's key."""
+        self.automatic: dict[str, set[str]] = {}
+        """The identity and computed columns of each table, which an INSERT with no column list may skip."""
+
+    def is_written(self, entry: Entry) -> bool:
+        return entry.name in self._written
 
     def report(self, diagnostic: Diagnostic) -> None:
         self.diagnostics.add(diagnostic)
@@ -53,16 +66,82 @@ class GraphBuilder:
         )
         rows = rows._replace(datasets=reads)
         self._steps.append(replace(step, reads=tuple(sorted(reads)), writes=(entry.name,)))
-        if written := self._written.get(entry.name):
-            logic = logic_of("then", [written.rows.logic, rows.logic])
-            written.rows = written.rows.including(rows)._replace(logic=logic)
+        for name in reads:
+            self._readers.setdefault(name, []).append(entry.name)
+        columns = {name: (value, step) for name, value in relation.columns}
+        written = Written(step, rows, columns, [len(self._steps) - 1])
+        earlier = self._written.get(entry.name)
+        self._written[entry.name] = _joined(earlier, written) if earlier else written
+
+    def rename(self, old: Entry, new: Entry) -> None:
+        """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
+        new.fields, new.kind, old.fields = old.fields, old.kind, None
+        if old.name in self._shown:
+            self.show(new, self._shown.pop(old.name))
+        self._move({old.name: new.name})
+
+    def swap(self, first: Entry, second: Entry) -> None:
+        """Exchange the columns and the lineage of two tables."""
+        if first.fields is not None and second.fields is not None:
+            first.fields, second.fields = second.fields, first.fields
         else:
-            written = self._written[entry.name] = Written(step, rows)
-        for name, value in relation.columns:
-            if earlier := written.columns.get(name):
-                written.columns[name] = one_of("then", [earlier[0], value]), earlier[1]
-            else:
-                written.columns[name] = value, step
+            first.fields = second.fields = first.fields or second.fields
+        self._move({first.name: second.name, second.name: first.name})
+
+    def rename_column(self, entry: Entry, old: str, new: str) -> None:
+        """Rename a column, in the steps that have read it too."""
+        entry.fields = entry.fields and [
+            f._replace(name=new, key=None) if f.name == old else f for f in entry.fields
+        ]
+        if written := self._written.get(entry.name):
+            written.columns = {new if name == old else name: kept for name, kept in written.columns.items()}
+        self._redirect(
+            self._readers.get(entry.name, ()),
+            lambda *edge: (edge[0], new) if edge == (entry.name, old) else edge,
+        )
+
+    def drop_column(self, entry: Entry, name: str) -> None:
+        """Hide a column from later steps. It stays in the graph only if an earlier step has read it."""
+        dropped = [known for known in entry.fields or () if known.name == name]
+        entry.fields = entry.fields and [known for known in entry.fields if known.name != name]
+        readers = [
+            self._written[reader] for reader in self._readers.get(entry.name, ()) if reader in self._written
+        ]
+        if any(edge[:2] == (entry.name, name) for written in readers for edge in _edges(written)):
+            self._dropped.setdefault(entry.name, []).extend(dropped)
+        elif written := self._written.get(entry.name):
+            written.columns.pop(name, None)
+
+    def _move(self, names: dict[str, str]) -> None:
+        """Lineage moves with a table, and its readers follow it. A table that no step wrote has none to move."""
+        names = {old: new for old, new in names.items() if old in self._written and old != new}
+        readers = {old: self._readers.pop(old, []) for old in names}
+        self._redirect(
+            [reader for group in readers.values() for reader in group],
+            lambda dataset, column: (names.get(dataset, dataset), column),
+        )
+        for old, written in [(old, self._written.pop(old)) for old in names]:
+            new = names[old]
+            self._readers.setdefault(new, []).extend(readers[old])
+            for name in written.rows.datasets:
+                self._readers.setdefault(name, []).append(new)
+            for place in written.steps:
+                self._steps[place] = replace(self._steps[place], writes=(new,))
+            self._written[new] = _joined(self._written[new], written) if new in self._written else written
+
+    def _redirect(self, readers: Iterable[str], to: Callable[[str, str], tuple[str, ...]]) -> None:
+        def moved(edges: frozenset[Any]) -> frozenset[Any]:
+            return frozenset(type(edge)(*to(edge[0], edge[1]), *edge[2:]) for edge in edges)
+
+        for reader in self._written.keys() & set(readers):
+            written = self._written[reader]
+            datasets = frozenset(to(name, "")[0] for name in written.rows.datasets)
+            written.rows = written.rows._replace(inputs=moved(written.rows.inputs), datasets=datasets)
+            for name, (value, step) in written.columns.items():
+                written.columns[name] = value._replace(inputs=moved(value.inputs)), step
+            for place in written.steps:
+                reads = sorted({to(name, "")[0] for name in self._steps[place].reads})
+                self._steps[place] = replace(self._steps[place], reads=tuple(reads))
 
     def finish(self) -> LineageGraph:
         names = {*self._written, *self._shown}.union(
@@ -75,7 +154,8 @@ class GraphBuilder:
         )
 
     def _dataset(self, entry: Entry) -> Dataset:
-        columns = {name: Column(name, type_, guessed) for name, type_, guessed, _ in entry.fields or ()}
+        fields = [*(entry.fields or ()), *self._dropped.get(entry.name, ())]
+        columns = {name: Column(name, type_, guessed) for name, type_, guessed, _ in fields}
         dataset = Dataset(entry.name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
         dataset.aliases = tuple(sorted(entry.aliases - {entry.name}))
         dataset.columns_complete = entry.fields is not None and STAR not in columns
@@ -94,6 +174,21 @@ class GraphBuilder:
             self.diagnostics.update(_placed(doubt, entry, written.step) for doubt in doubts)
         dataset.columns = list(columns.values())
         return dataset
+
+
+def _edges(written: Written) -> list[Input | RowInput]:
+    return [*written.rows.inputs, *(edge for value, _ in written.columns.values() for edge in value.inputs)]
+
+
+def _joined(first: Written, second: Written) -> Written:
+    """What two runs of steps have put into one dataset."""
+    logic = logic_of("then", [first.rows.logic, second.rows.logic])
+    first.rows = first.rows.including(second.rows)._replace(logic=logic)
+    first.steps += second.steps
+    for name, later in second.columns.items():
+        earlier = first.columns.get(name)
+        first.columns[name] = (one_of("then", [earlier[0], later[0]]), earlier[1]) if earlier else later
+    return first
 
 
 def _fill(column: Column, value: Value, step: Step) -> None:
@@ -121,7 +216,7 @@ def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:
     }
     if not known:
         return
-    wanted = {
+    wanted: set[tuple[str, str]] = {
         (edge[0], edge[1])
         for dataset in datasets.values()
         for edges in (dataset.row_inputs, *(column.inputs for column in dataset.columns))

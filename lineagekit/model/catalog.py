@@ -124,6 +124,10 @@ class Catalog:
             self.tie_uri(uri, entry)
         return self._files[key]
 
+    def knows(self, uri: str) -> bool:
+        """Whether a path or a URI already has an entry."""
+        return self._location_key(uri) in self._files
+
     def named(self, text: str, *, declare: bool = False) -> Entry:
         """The entry for a name that a user gave outside SQL: a table's name, a path or a URI."""
         if is_location(text):

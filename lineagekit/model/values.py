@@ -7,24 +7,28 @@ or formatting. Equal logic means equal results. It is hashed as soon as it grows
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from hashlib import blake2b
 from typing import NamedTuple
 
 from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.fingerprints import fingerprint as fingerprint
+from lineagekit.model.fingerprints import source_mark
 from lineagekit.model.inputs import Input, Kind, RowInput, RowKind, Side, kind_after
 from lineagekit.model.types import DataType
 
-_LONGEST_LOGIC = 160
+_LONGEST_LOGIC = 600
 _MOST_EXPRESSIONS = 8
+NO_DOUBTS: frozenset[Doubt] = frozenset()
+
+# A named tuple's own constructor and `_replace` are written in Python, and cost several times this.
+_new = tuple.__new__
 
 
-def fingerprint(logic: str) -> str:
-    return blake2b(logic.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+def shortened(logic: str) -> str:
+    return logic if len(logic) <= _LONGEST_LOGIC else fingerprint(logic)
 
 
 def logic_of(operation: str, operands: Iterable[str]) -> str:
-    logic = f"{operation}({','.join(operands)})"
-    return logic if len(logic) <= _LONGEST_LOGIC else fingerprint(logic)
+    return shortened(f"{operation}({','.join(operands)})")
 
 
 class Rows(NamedTuple):
@@ -87,9 +91,17 @@ class Value(NamedTuple):
 
     def from_side(self, side: Side) -> "Value":
         """The same value, having passed through a join."""
-        inputs = frozenset([Input(edge[0], edge[1], edge[2], side) for edge in self.inputs])
+        inputs = frozenset([_new(Input, (edge[0], edge[1], edge[2], side)) for edge in self.inputs])
         fields = self.fields and {name: member.from_side(side) for name, member in self.fields.items()}
-        return self._replace(inputs=inputs, fields=fields)
+        return _new(Value, (inputs, *self[1:8], fields))
+
+    def placed(self, expression: str | None, line: int | None) -> "Value":
+        """The same value, written as `expression` on `line`."""
+        inputs, logic, type_, guessed, _, _, doubts, rows, fields = self
+        return _new(Value, (inputs, logic, type_, guessed, expression, line, doubts, rows, fields))
+
+    def with_logic(self, logic: str) -> "Value":
+        return _new(Value, (self.inputs, logic, *self[2:]))
 
     def doubted(self, doubt: Doubt) -> "Value":
         fields = self.fields and {name: member.doubted(doubt) for name, member in self.fields.items()}
@@ -105,11 +117,13 @@ class Value(NamedTuple):
 
 
 def source_rows(dataset: str) -> Rows:
-    return Rows(datasets=frozenset([dataset]), logic=repr(dataset))
+    return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset)))
 
 
 def source_value(dataset: str, column: str, type_: DataType | None = None, guessed: bool = False) -> Value:
-    return Value(frozenset([Input(dataset, column, "identity")]), f"{dataset!r}.{column!r}", type_, guessed)
+    inputs = frozenset([_new(Input, (dataset, column, "identity", None))])
+    logic = source_mark(dataset, column)
+    return _new(Value, (inputs, logic, type_, guessed, None, None, NO_DOUBTS, NO_ROWS, None))
 
 
 def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
@@ -118,10 +132,14 @@ def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
     doubts: frozenset[Doubt] = frozenset()
     rows = NO_ROWS
     for kind, value in operands:
-        inputs.update([Input(e[0], e[1], kind_after(e[2], kind), e[3]) for e in value.inputs])
+        if kind == "identity":
+            inputs |= value.inputs
+        else:
+            inputs.update([_new(Input, (e[0], e[1], kind_after(e[2], kind), e[3])) for e in value.inputs])
         if value.doubts:
             doubts |= value.doubts
-        rows = rows.including(value.rows)
+        if value.rows is not NO_ROWS:
+            rows = rows.including(value.rows)
     logic = logic_of(operation, [value.logic for _, value in operands])
     return Value(frozenset(inputs), logic, doubts=doubts, rows=rows)
 

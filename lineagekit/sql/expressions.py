@@ -1,0 +1,649 @@
+"""The columns that an expression reads, the part that each plays, and the expression's logic.
+
+One loop walks an expression without recursion, so that `a + b + ...` may be any length. A node at which
+the part changes, such as a CASE or an aggregate, has a rule in `_RULES`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from lineagekit.model.inputs import STAR, Input, Kind, RowKind, kind_after
+from lineagekit.model.types import BOOLEAN, DataType
+from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Value, logic_of, shortened, struct_of
+from lineagekit.sql import findings
+from lineagekit.sql.dialects import key_of
+from lineagekit.sql.guessing import cast_type, element_type, guess_type
+from lineagekit.sql.results import Columns, Result, stored_columns
+from lineagekit.sql.scope import Scope, nth_member, qualifier_of, row_of
+from lineagekit.sql.sources import member_of, members_of
+from lineagekit.sql.vocabulary import AGGREGATES, DATE_PARTS, EXPANDERS, TAKE_A_DATE_PART, words
+
+Node = exp.Expression
+Rule = Callable[["Reading", Any, Kind], None]
+
+_new = tuple.__new__
+_OPERATORS = {
+    getattr(exp, name): name
+    for name in ("And", "Or", "EQ", "NEQ", "GT", "GTE", "LT", "LTE", "Add", "Sub", "Mul")
+}
+_VERBATIM = words("JSONPathKey RawString National ByteString UnicodeString Heredoc JSONPathFilter")
+"""Nodes whose text is data, so that its case counts."""
+
+
+class Reading:
+    """What has been read of one or more expressions: values, the part of each, and logic in prefix order."""
+
+    __slots__ = ("kinds", "logic", "nodes", "scope", "values")
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.values: list[Value] = []
+        self.kinds: list[Kind] = []
+        self.nodes: list[Node] = []
+        self.logic: list[str] = []
+
+    def read(self, node: Any, kind: Kind) -> None:
+        """Read a node, or a list of them, whose columns play the part `kind` unless a rule says otherwise."""
+        stack = node[::-1] if type(node) is list else [node]
+        note, pinned = self.logic.append, self.scope.pinned
+        while stack:
+            node = stack.pop()
+            cls = type(node)
+            if pinned and id(node) in pinned:
+                self.take(pinned[id(node)], node, kind)
+            elif cls is exp.Column:
+                self.take(self.scope.column(node), node, kind)
+            elif cls in _OPERATORS:
+                note(_OPERATORS[cls])
+                stack += (node.args["expression"], node.args["this"])
+            elif cls is exp.Literal:
+                note(repr(node.args["this"]) if node.args["is_string"] else str(node.args["this"]).lower())
+            elif cls is exp.Paren:
+                stack.append(node.args["this"])
+            elif rule := _rule_for(cls):
+                rule(self, node, kind)
+            elif isinstance(node, Node):
+                stack += self.open(node)[::-1]
+            elif node is not None:
+                note(str(node).lower())
+
+    def open(self, node: Node, leaving: Sequence[str] = ()) -> list[Any]:
+        """Note a node's name and options, and return its operands."""
+        name = type(node).__name__
+        operands: list[Any] = []
+        for key, argument in node.args.items():
+            if not argument or key in leaving:
+                continue
+            if isinstance(argument, Node):
+                name += f" {key}"
+                operands.append(argument)
+            elif type(argument) is list:
+                name += f" {key}{len(argument)}"
+                operands += argument
+            else:
+                name += (
+                    f" {key}={argument!r}"
+                    if type(node).__name__ in _VERBATIM
+                    else f" {key}={argument}".lower()
+                )
+        self.logic.append(name)
+        return operands
+
+    def take(self, value: Value, node: Node, kind: Kind) -> None:
+        self.values.append(value)
+        self.kinds.append(kind)
+        self.nodes.append(node)
+        self.logic.append(value.logic)
+
+    def value(self, type_: DataType | None = None, guessed: bool = True) -> Value:
+        inputs = set()
+        doubts, rows = NO_DOUBTS, NO_ROWS
+        for value, kind in zip(self.values, self.kinds, strict=True):
+            for dataset, column, earlier, side in value.inputs:
+                inputs.add(_new(Input, (dataset, column, kind_after(earlier, kind), side)))
+            if value.doubts:
+                doubts |= value.doubts
+            if value.rows is not NO_ROWS:
+                rows = rows.including(value.rows)
+        logic = shortened(";".join(self.logic))
+        guessed = guessed and type_ is not None
+        return _new(Value, (frozenset(inputs), logic, type_, guessed, None, None, doubts, rows, None))
+
+
+def decide_rows(scope: Scope, kind: RowKind, node: Any) -> None:
+    """Make all that a node, or a list of them, reads a row input of the scope's query."""
+    reading = Reading(scope)
+    reading.read(node, "transformation")
+    scope.rows.read(kind, reading.values)
+    scope.rows.logic.append(f"{kind} {';'.join(reading.logic)}")
+
+
+def value_of(node: Any, scope: Scope) -> Value:
+    while type(node) is exp.Paren:
+        node = node.this
+    if scope.pinned and id(node) in scope.pinned:
+        return scope.pinned[id(node)]
+    if type(node) is exp.Column:
+        return scope.column(node)
+    if (whole := _WHOLE_VALUES.get(type(node).__name__)) and (value := whole(node, scope)):
+        return value
+    return _computed(node, scope)
+
+
+def described(node: Any, scope: Scope) -> Value:
+    """The value of a select item or an assignment, with its text and line."""
+    value = value_of(node, scope)
+    while type(node) is exp.Paren:
+        node = node.this
+    session = scope.session
+    if type(node) is exp.Column and not (node.args.get("table") and value.inputs and _is_member(value)):
+        return value if value.expression else value.placed(None, session.line_of(node.args["this"]))
+    line = session.line_of(node)
+    return value.placed(session.text_of(node), line)
+
+
+def _is_member(value: Value) -> bool:
+    return value.expression is None and next(iter(value.inputs)).kind != "identity"
+
+
+def _computed(node: Any, scope: Scope) -> Value:
+    reading = Reading(scope)
+    reading.read(node, "transformation")
+    operands = dict(zip(map(id, reading.nodes), reading.values, strict=True))
+    dialect = scope.session.dialect
+    if type(node) in (exp.Cast, exp.TryCast):
+        value = reading.value(cast_type(node, dialect), guessed=False)
+    else:
+        value = reading.value(guess_type(node, operands, dialect))
+    for operand in reading.values:
+        if operand.fields:
+            return _with_members(value, node, operands, scope)
+    return value
+
+
+# --- Structs ---
+
+_CARRIED = {
+    **dict.fromkeys(
+        words(
+            "Paren Alias Window Filter Order Limit IgnoreNulls RespectNulls HavingMax WithinGroup AnyValue First "
+            "Last FirstValue LastValue NthValue Max Min ArgMax ArgMin ArrayAgg ArrayUniqueAgg ArrayConcatAgg Bracket "
+            "Explode ExplodeOuter Cast TryCast Nullif ArraySlice ArrayReverse ArrayFirst ArrayLast"
+        ),
+        ("this",),
+    ),
+    **dict.fromkeys(["Lag", "Lead"], ("this", "default")),
+    **dict.fromkeys(["Coalesce", "ArrayConcat"], ("this", "expressions")),
+    **dict.fromkeys(["Array", "Distinct", "List"], ("expressions",)),
+    "If": ("true", "false"),
+    "Case": ("ifs", "default"),
+}
+"""The arguments whose struct, or array of structs, a node hands on with its members apart."""
+
+
+def _carried(node: Node, operands: dict[int, Value]) -> Iterator[Node]:
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        if id(node) in operands:
+            yield node
+            continue
+        for key in _CARRIED.get(type(node).__name__, ()):
+            argument = node.args.get(key) or []
+            stack += argument if type(argument) is list else [argument]
+
+
+def _with_members(value: Value, node: Node, operands: dict[int, Value], scope: Scope) -> Value:
+    """Follow a built struct through `node`, by reading it again with each member in the struct's place."""
+    structs = {id(leaf): operands[id(leaf)] for leaf in _carried(node, operands)}
+    shapes = [list(struct.fields) for struct in structs.values() if struct.fields]
+    if not shapes:
+        return value
+    cast_names = list(value.type.members) if type(node) in (exp.Cast, exp.TryCast) and value.type else []
+    is_by_position = scope.session.dialect.family != "duckdb" or shapes[0][0].startswith("_col_")
+    if is_by_position and len({len(shape) for shape in shapes}) == 1 and STAR not in shapes[0]:
+        names = cast_names if len(cast_names) == len(shapes[0]) else shapes[0]
+    else:
+        names, is_by_position = list(dict.fromkeys(name for shape in shapes for name in shape)), False
+    is_by_position = is_by_position and scope.session.dialect.family != "snowflake"
+    pinned, members = scope.pinned, {}
+    for position, name in enumerate(names, 1):
+        scope.pinned = dict(operands)
+        for place, struct in structs.items():
+            scope.pinned[place] = (
+                nth_member(struct, position, scope.session)
+                if is_by_position
+                else member_of(struct, name, scope.session)
+            )
+        reading = Reading(scope)
+        reading.read(node, "transformation")
+        first = scope.pinned[next(iter(structs))]
+        members[name] = reading.value(first.type)
+        if first.fields:
+            members[name] = _with_members(members[name], node, scope.pinned, scope)
+    scope.pinned = pinned
+    return value._replace(fields=members)
+
+
+def _struct(node: Node, scope: Scope) -> Value | None:
+    members: Columns = []
+    for item in node.expressions:
+        if type(item) is exp.PropertyEQ:
+            if not isinstance(item.this, exp.Identifier | exp.Literal):
+                return None
+            members.append((item.name, value_of(item.expression, scope)))
+        elif item.is_star and not isinstance(item, exp.Query):
+            members += star_columns(item, scope).columns
+        else:
+            members.append(
+                (item.output_name if type(item) is not exp.Literal else "", value_of(item.unalias(), scope))
+            )
+    return _typed_struct(members)
+
+
+def _typed_struct(members: Columns) -> Value:
+    named = dict(stored_columns(members))
+    types = [value.type for value in named.values() if value.type]
+    if len(types) < len(named):
+        return struct_of(named)
+    type_ = DataType("struct", items=tuple(types), names=tuple(map(str, named)))
+    return struct_of(named)._replace(type=type_, type_guessed=True)
+
+
+def dotted_names(node: Any, scope: Scope) -> list[str] | None:
+    """The names of `a.b.c.d.e`, which sqlglot parses in part as a Column and in part as Dots."""
+    names: list[str] = []
+    name_of = scope.session.dialect.name_of
+    while type(node) is exp.Dot and type(node.expression) is exp.Identifier:
+        names.append(name_of(node.expression))
+        node = node.this
+    if type(node) is exp.Column and type(node.this) is exp.Identifier:
+        return [*qualifier_of(node, scope.session), name_of(node.this), *names[::-1]]
+    return [name_of(node), *names[::-1]] if type(node) is exp.Identifier else None
+
+
+def _is_lambda_parameter(node: Node, name: str) -> bool:
+    while found := node.find_ancestor(exp.Lambda):
+        if any(parameter.name.lower() == name.lower() for parameter in found.expressions):
+            return True
+        node = found
+    return False
+
+
+def _dot(node: Node, scope: Scope) -> Value | None:
+    member = node.expression
+    if names := dotted_names(node, scope):
+        return None if _is_lambda_parameter(node, names[0]) else scope.path(names, node)
+    if type(member) is exp.Star:
+        return row_of(star_columns(node, scope).columns)
+    if isinstance(member, exp.Func):
+        return _method_call(node, scope)
+    whole = value_of(node.this, scope)
+    if member.name.isdecimal():
+        return nth_member(whole, int(member.name), scope.session)
+    return member_of(whole, member.name, scope.session) if type(member) is exp.Identifier else None
+
+
+_TSQL_METHODS = words("value query exist nodes modify tostring getancestor getlevel isdescendantof")
+
+
+def _method_call(node: Node, scope: Scope) -> Value | None:
+    """`x.upper()` reads the column `x`; `util.clean(a)` has only a schema's name before the dot."""
+    names = dotted_names(node.this, scope)
+    if not names or _is_lambda_parameter(node, names[0]):
+        return None
+    family, method = scope.session.dialect.family, node.expression.name.lower()
+    if family == "tsql":
+        is_column = method in _TSQL_METHODS or (
+            method.startswith("st") and scope.source(names[:1]) is not None
+        )
+    else:
+        is_column = family == "duckdb" and names[0].lower() not in ("main", "pg_catalog", "system")
+        is_column = is_column and (len(names) > 1 or scope.lookup(names[0], node) is not None)
+    reading = Reading(scope)
+    if is_column or scope.session.variables.get(names[0].lower()):
+        reading.take(scope.path(names, node), node.this, "transformation")
+    else:
+        reading.logic.append(".".join(names).lower())
+    reading.read(node.expression, "transformation")
+    return reading.value()
+
+
+def _bracket(node: Node, scope: Scope) -> Value | None:
+    """`s['a']`, and Trino's `row[1]`. An array's element is computed like anything else."""
+    keys = node.expressions
+    if len(keys) != 1 or type(keys[0]) is not exp.Literal:
+        return None
+    if not keys[0].is_string and not (type(node.this) is exp.Struct and keys[0].is_int):
+        return None
+    whole = value_of(node.this, scope)
+    if not keys[0].is_string:
+        first = scope.session.dialect.grammars[0].INDEX_OFFSET
+        return nth_member(whole, int(keys[0].name) + max(first, 1), scope.session)
+    return _keyed(whole, keys[0].name, scope)
+
+
+def _keyed(whole: Value, key: str, scope: Scope) -> Value:
+    if whole.fields or (whole.type and whole.type.members):
+        return member_of(whole, key, scope.session)
+    type_ = element_type(whole.type)
+    return whole.member(key)._replace(type=type_, type_guessed=type_ is not None)
+
+
+def _struct_extract(node: Node, scope: Scope) -> Value | None:
+    key = node.expression
+    return _keyed(value_of(node.this, scope), key.name, scope) if key.is_string else None
+
+
+def _json_path(node: Node, scope: Scope) -> Value | None:
+    """A path into an object that the query built is followed like a struct's member."""
+    path = node.expression
+    if type(path) is not exp.JSONPath or len(path.expressions) < 2 or node.expressions:
+        return None
+    whole = value = value_of(node.this, scope)
+    for step in path.expressions[1:]:
+        if value.fields and type(step) is exp.JSONPathKey and step.this in value.fields:
+            value = member_of(value, step.this, scope.session)
+        elif type(step) is not exp.JSONPathSubscript:
+            break
+    reading = Reading(scope)
+    reading.open(node)
+    reading.take(value, node.this, "transformation")
+    reading.read(path, "transformation")
+    type_ = guess_type(node, {id(node.this): whole}, scope.session.dialect)
+    return reading.value(type_)._replace(fields=value.fields if value is not whole else None)
+
+
+def star_columns(node: Node, scope: Scope) -> Result:
+    """The columns of `*`, `t.*` or `(struct).*`, before any modifier."""
+    if type(node) is exp.Dot:
+        if names := dotted_names(node.this, scope):
+            columns, starred = scope.star(names, node)
+            return Result(columns, NO_ROWS, starred)
+        return Result(members_of(value_of(node.this, scope), scope.session, scope.session.place(node)))
+    columns, starred = scope.star(qualifier_of(node, scope.session) if type(node) is exp.Column else (), node)
+    return Result(columns, NO_ROWS, starred)
+
+
+# --- Subqueries, variables and positions ---
+
+
+def _subquery(node: Node, scope: Scope) -> Value:
+    result = scope.session.read_query(node, scope, "scalar")
+    inner = node.unnest()
+    is_struct = len(result.columns) != 1 or inner.args.get("kind") == "STRUCT"
+    value = _typed_struct(result.columns) if is_struct else result.columns[0][1]
+    logic = logic_of("subquery", [value.logic, result.rows.logic])
+    rows = result.rows.including(value.rows)
+    fields = value.fields and {
+        name: member._replace(logic=logic_of("subquery", [member.logic, rows.logic]))
+        for name, member in value.fields.items()
+    }
+    if inner.args.get("for_") or inner.args.get("options"):
+        return value.used_as("aggregation")._replace(logic=logic, rows=rows, type=None, fields=None)
+    return value._replace(logic=logic, rows=rows, fields=fields)
+
+
+def _exists(node: Node, scope: Scope) -> Value | None:
+    if not isinstance(node.this, exp.Query):
+        return None
+    rows = scope.session.read_query(node.this, scope, "exists").rows
+    return Value(logic=logic_of("exists", [rows.logic]), type=BOOLEAN, type_guessed=True, rows=rows)
+
+
+def _variable(node: Node, scope: Scope) -> Value | None:
+    name, session = node.name.lower(), scope.session
+    if name.isdecimal() and session.dialect.family == "snowflake":
+        return scope.at_position(int(name), (), node)
+    return session.variable(name, is_marked=type(node) is exp.Parameter)
+
+
+def _named_by_text(node: Node, scope: Scope) -> Value:
+    """Snowflake's `IDENTIFIER('a')`."""
+    text = scope.session.constant_text(node.this if isinstance(node.this, Node) else node.expressions[0])
+    if text is None:
+        return Value(logic="identifier").doubted(findings.dynamic_sql(scope.session.place(node)))
+    return scope.path([name.strip('"') for name in text.split(".")], node)
+
+
+def _inserted_value(name: str, node: Node, scope: Scope) -> Value | None:
+    return scope.path(["excluded", name], node) if scope.source(["excluded"]) else None
+
+
+def _function_value(node: Node, scope: Scope) -> Value | None:
+    name, arguments = node.name.lower(), node.expressions
+    if len(arguments) == 1:
+        if name == "identifier":
+            return _named_by_text(node, scope)
+        if name == "values":
+            return _inserted_value(arguments[0].name, node, scope)
+        if name == "getvariable":
+            return scope.session.variable(arguments[0].name.lower(), is_marked=True)
+        if name in scope.session.variables and scope.session.dialect.family == "oracle":
+            return scope.session.variables[name]
+    if name in ("row", "tuple") and arguments:
+        return _typed_struct([("", value_of(argument, scope)) for argument in arguments])
+    return None
+
+
+_WHOLE_VALUES: dict[str, Callable[[Any, Scope], Value | None]] = {
+    **dict.fromkeys(["Subquery", "Select", "Union", "Intersect", "Except"], _subquery),
+    **dict.fromkeys(["Parameter", "Placeholder"], _variable),
+    **dict.fromkeys(["JSONExtract", "JSONExtractScalar"], _json_path),
+    "Exists": _exists,
+    "Struct": _struct,
+    "Dot": _dot,
+    "Bracket": _bracket,
+    "StructExtract": _struct_extract,
+    "DynamicIdentifier": _named_by_text,
+    "Anonymous": _function_value,
+    "PositionalColumn": lambda node, scope: scope.at_position(int(node.name), (), node),
+}
+"""Nodes whose value is not simply computed from all that is under them. None means that it is, this time."""
+
+
+# --- Rules for the part that a column plays ---
+
+
+def _whole(reading: Reading, node: Node, kind: Kind) -> None:
+    if value := _WHOLE_VALUES[type(node).__name__](node, reading.scope):
+        reading.take(value, node, kind)
+    else:
+        reading.read(reading.open(node), kind)
+
+
+def _with_parts(parts: dict[str, Kind]) -> Rule:
+    """The rule for a node whose named arguments play other parts than the rest."""
+
+    def rule(reading: Reading, node: Node, kind: Kind) -> None:
+        operands = reading.open(node, leaving=tuple(parts))
+        for key, part in parts.items():
+            if argument := node.args.get(key):
+                reading.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
+                reading.read(argument, kind_after(part, kind))
+        reading.read(operands, kind)
+
+    return rule
+
+
+def _aggregate(reading: Reading, node: Node, kind: Kind) -> None:
+    scope = reading.scope
+    reading.logic.append(scope.group_logic)
+    operands = reading.open(node)
+    if type(node) is exp.Count and type(node.this) is exp.Star:
+        return
+    clause = scope.clause
+    if clause != "select":
+        scope.clause = "aggregate"
+    if type(node).__name__ == "CombinedAggFunc" and node.name.endswith("If"):
+        reading.read(operands.pop(), kind_after("conditional", kind))
+    reading.read(operands, kind_after("aggregation", kind))
+    scope.clause = clause
+
+
+def _within_group(reading: Reading, node: Node, kind: Kind) -> None:
+    """A percentile is computed from what it is ordered by; anything else is only put in that order."""
+    is_measured = isinstance(node.this, exp.PercentileCont | exp.PercentileDisc | exp.Mode)
+    reading.logic.append("WithinGroup")
+    reading.read(node.this, kind_after("aggregation", kind))
+    reading.read(node.expression.expressions, kind_after("aggregation" if is_measured else "window", kind))
+
+
+def _window(reading: Reading, node: Node, kind: Kind) -> None:
+    scope = reading.scope
+    reading.logic += ["Window", scope.window_logic]
+    function = node.this
+    if _rule_for(type(function)) is _aggregate and type(function) is not exp.Count:
+        function = reading.open(function)
+    reading.read(function, kind_after("aggregation", kind))
+    clauses = {key: argument for key, argument in node.args.items() if argument}
+    named, seen = clauses.get("alias"), set()
+    while (
+        isinstance(named, Node) and (key := named.name.lower()) not in seen and key in (scope.windows or ())
+    ):
+        seen.add(key)
+        base = scope.windows[key].args if scope.windows else {}
+        clauses = {key: argument for key, argument in base.items() if argument} | clauses
+        named = base.get("alias")
+    for key in ("partition_by", "order", "spec", "first"):
+        if argument := clauses.get(key):
+            reading.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
+            reading.read(argument, kind_after("window", kind))
+
+
+def _decode(reading: Reading, node: Node, kind: Kind) -> None:
+    operands = reading.open(node)
+    for place, operand in enumerate(operands):
+        is_compared = place == 0 or (place % 2 == 1 and place < len(operands) - 1)
+        reading.read(operand, kind_after("conditional", kind) if is_compared else kind)
+
+
+def _star(reading: Reading, node: Node, kind: Kind) -> None:
+    reading.take(row_of(reading.scope.session.expand_star(node, reading.scope).columns), node, kind)
+
+
+def _expanding(reading: Reading, node: Node, kind: Kind) -> None:
+    inner = Reading(reading.scope)
+    inner.read(inner.open(node), "transformation")
+    reading.scope.expanded.append(inner.value())
+    for value, leaf, part in zip(inner.values, inner.nodes, inner.kinds, strict=True):
+        reading.take(value, leaf, kind_after(part, kind))
+    reading.logic += inner.logic
+
+
+def _anonymous(reading: Reading, node: Node, kind: Kind) -> None:
+    name, arguments = node.name.lower(), node.expressions
+    if value := _function_value(node, reading.scope):
+        reading.take(value, node, kind)
+    elif name in AGGREGATES or name.endswith("_agg"):
+        _aggregate(reading, node, kind)
+    elif name in EXPANDERS and reading.scope.session.dialect.family in ("postgres", "duckdb", ""):
+        _expanding(reading, node, kind)
+    else:
+        operands = reading.open(node)
+        if name in TAKE_A_DATE_PART and arguments and _is_date_part(arguments[0]):
+            reading.logic.append(arguments[0].name.lower())
+            operands = arguments[1:]
+        if returned := reading.scope.session.functions.get(name):
+            reading.take(returned.columns[0][1], node.this, kind)
+        reading.read(operands, kind)
+
+
+def _is_date_part(node: Node) -> bool:
+    return type(node) is exp.Column and not node.table and node.name.lower() in DATE_PARTS
+
+
+def _with_unit(reading: Reading, node: Node, kind: Kind) -> None:
+    unit = node.args.get("unit")
+    if unit is not None and _is_date_part(unit):
+        reading.logic.append(unit.name.lower())
+        reading.read(reading.open(node, leaving=["unit"]), kind)
+    else:
+        reading.read(reading.open(node), kind)
+
+
+def _comprehension(reading: Reading, node: Node, kind: Kind) -> None:
+    scope = reading.scope
+    reading.logic.append("Comprehension")
+    reading.read(node.args["iterator"], kind)
+    variables = [variable for variable in (node.expression, node.args.get("position")) if variable]
+    bound, leads = scope.bound, scope.aliases_lead
+    scope.bound = {**(bound or {})}
+    for place, variable in enumerate(variables):
+        scope.bound[key_of(scope.session.dialect.name_of(variable))] = Value(logic=f"item {place}")
+    scope.aliases_lead = True
+    reading.read(node.this, kind)
+    reading.read(node.args.get("condition") or None, kind_after("conditional", kind))
+    scope.bound, scope.aliases_lead = bound, leads
+
+
+def _only(key: str) -> Rule:
+    return lambda reading, node, kind: reading.read(node.args.get(key), kind)
+
+
+def _named_argument(reading: Reading, node: Node, kind: Kind) -> None:
+    if type(node.this) is exp.Column and not node.this.table:
+        reading.logic.append(node.this.name.lower())
+        reading.read(node.expression, kind)
+    else:
+        reading.read(reading.open(node), kind)
+
+
+def _assigning(reading: Reading, node: Node, kind: Kind) -> None:
+    """MySQL's `@total := @total + a`; otherwise a named argument."""
+    if type(node.this) is not exp.Parameter:
+        _named_argument(reading, node, kind)
+        return
+    value = value_of(node.expression, reading.scope)
+    reading.scope.session.assign(f"@{node.this.name}", value, adding=True)
+    reading.take(value, node, kind)
+
+
+def _unsupported(reading: Reading, node: Node, kind: Kind) -> None:
+    doubt = findings.unsupported(f"{type(node).__name__} in this place", reading.scope.session.place(node))
+    reading.take(Value(logic=type(node).__name__).doubted(doubt), node, kind)
+
+
+_RULES: dict[str, Rule] = {
+    **dict.fromkeys(_WHOLE_VALUES, _whole),
+    **dict.fromkeys(["Case", "If", "Nvl2"], _with_parts({"this": "conditional"})),
+    **dict.fromkeys(["Filter", "ArrayFilter"], _with_parts({"expression": "conditional"})),
+    **dict.fromkeys(["ExplodingGenerateSeries", "Inline", "Stack"], _expanding),
+    **dict.fromkeys(["Table", "Command", "Pivot"], _unsupported),
+    "Order": _with_parts({"expressions": "window"}),
+    "HavingMax": _with_parts({"expression": "window"}),
+    "WithinGroup": _within_group,
+    "Window": _window,
+    "DecodeCase": _decode,
+    "Star": _star,
+    "Columns": _star,
+    "PropertyEQ": _assigning,
+    "Anonymous": _anonymous,
+    "Comprehension": _comprehension,
+    "Alias": _only("this"),
+    "Kwarg": _named_argument,
+    "NextValueFor": lambda reading, node, kind: reading.logic.append(node.sql().lower()),
+}
+_rules_by_class: dict[type, Rule | None] = {}
+
+
+def _rule_for(cls: type) -> Rule | None:
+    if cls not in _rules_by_class:
+        rule = _RULES.get(cls.__name__)
+        if rule is None and issubclass(cls, exp.AggFunc):
+            rule = _aggregate
+        elif rule is None and issubclass(cls, exp.Explode):
+            rule = _expanding
+        elif rule is None and "unit" in getattr(cls, "arg_types", ()):
+            rule = _with_unit
+        _rules_by_class[cls] = rule
+    return _rules_by_class[cls]
+
+
+def is_aggregate(node: Node) -> bool:
+    """Whether this very node combines rows."""
+    if type(node) is exp.Anonymous:
+        return node.name.lower() in AGGREGATES or node.name.lower().endswith("_agg")
+    return isinstance(node, exp.AggFunc | exp.Window | exp.Filter | exp.WithinGroup)

@@ -1,0 +1,80 @@
+"""Handing one statement at a time to sqlglot's parser."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlglot import exp
+from sqlglot.errors import ParseError
+
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.sql import findings
+from lineagekit.sql.findings import Place
+from lineagekit.sql.phrases import Phrase
+from lineagekit.sql.repairs import simpler_forms
+from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
+from lineagekit.sql.tokenizing import MAX_NESTING, is_too_deep
+
+_LOGGER = logging.getLogger("sqlglot")
+
+
+@contextmanager
+def sqlglot_silenced() -> Iterator[None]:
+    """sqlglot logs SQL that it cannot parse, secrets and all. We report such SQL ourselves."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    _LOGGER.addFilter(drop)
+    try:
+        yield
+    finally:
+        _LOGGER.removeFilter(drop)
+
+
+class Parser:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._parsers = [grammar.parser() for grammar in session.dialect.grammars]
+
+    def parse(self, phrase: Phrase) -> Any:
+        """The tree of a statement. Raises `UnreadableError`."""
+        at = Place(self._session.script.file, phrase.line)
+        if is_too_deep(phrase):
+            raise UnreadableError(findings.over_limit(f"This statement nests over {MAX_NESTING} deep", at))
+        found = self._attempt(phrase, at)
+        if isinstance(found, Doubt):
+            for simpler in simpler_forms(phrase, self._session.dialect):
+                if not isinstance(second := self._attempt(simpler, at), Doubt):
+                    return second
+            raise UnreadableError(found)
+        return found
+
+    def _attempt(self, phrase: Phrase, at: Place) -> exp.Expression | Doubt:
+        doubts = []
+        for parser in self._parsers:
+            try:
+                trees: list[Any] = parser.parse(phrase.tokens, phrase.source)
+            except ParseError as error:
+                doubts.append(self._syntax_error(error, phrase))
+            except SQLGLOT_FAULTS:
+                doubts.append(findings.unsupported("This statement", at))
+            else:
+                if trees and trees[0] is not None and type(trees[0]) is not exp.Command:
+                    tree: exp.Expression = trees[0]
+                    return tree
+                doubts.append(findings.unsupported(f"This form of {phrase.word(0) or 'statement'}", at))
+        return doubts[0]
+
+    def _syntax_error(self, error: ParseError, phrase: Phrase) -> Doubt:
+        first = error.errors[0] if error.errors else {}
+        cause = re.split(r" but got| for <class|\n", str(first.get("description") or "Invalid SQL"))[0]
+        cause = "Something is missing" if cause.startswith("Required keyword") else cause
+        near = str(first.get("highlight") or "")
+        # A string may be a secret.
+        where = f" at `{near}`" if re.fullmatch(r"[^'\"\s]{1,40}", near) and near in self._session.sql else ""
+        line = phrase.offset + first["line"] if first.get("line") else phrase.line
+        at = Place(self._session.script.file, max(line, phrase.line))
+        return findings.syntax_error(f"{cause.rstrip('.')}{where}", self._session.dialect.name, at)

@@ -1,0 +1,113 @@
+"""Column-level lineage of SQL: sqlglot parses each statement, and one pass over its tree resolves the names."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from lineagekit.engines.sql_types import parse_sql_type
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Field
+from lineagekit.model.errors import LineageError
+from lineagekit.model.fingerprints import fingerprint
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.relation import Relation, unreadable
+from lineagekit.sql import findings
+from lineagekit.sql.blocks import structure_of
+from lineagekit.sql.dialects import find_dialect
+from lineagekit.sql.outlining import Outliner
+from lineagekit.sql.parsing import sqlglot_silenced
+from lineagekit.sql.running import Runner
+from lineagekit.sql.script import Outline, SqlScript
+from lineagekit.sql.session import Session
+from lineagekit.sql.tokenizing import MAX_CHARACTERS
+
+__all__ = ["Outline", "SqlScript", "check_dialect", "from_sql", "outline_sql", "read_query", "read_sql"]
+
+
+def from_sql(
+    sql: str, dialect: str | None = None, schema: Mapping[str, Any] | None = None, target: str = "result"
+) -> LineageGraph:
+    """The lineage of a query or a script.
+
+    `schema` maps tables to their columns and types: `{"raw.orders": {"id": "INT"}}`, or nested as
+    `{"raw": {"orders": {"id": "INT"}}}`. `target` names the result of a bare SELECT.
+    Mistakes in the SQL are the graph's `diagnostics`; an unknown dialect raises `LineageError`.
+    """
+    if not isinstance(sql, str):
+        raise LineageError(
+            f"from_sql takes the text of SQL, not a {type(sql).__name__}. Read the file first."
+        )
+    name, builder = find_dialect(dialect).name, GraphBuilder()
+    if schema:
+        tables = dict(_tables(schema, ""))
+        builder.catalog.add_schemas(tables, lambda table: _fields(tables[table], name))
+    read_sql(SqlScript(sql, dialect, None, target), builder)
+    return builder.finish()
+
+
+def check_dialect(name: str | None) -> None:
+    """Raise `LineageError`, with the nearest name, unless `name` is a dialect or None."""
+    find_dialect(name)
+
+
+def read_sql(script: SqlScript, builder: GraphBuilder) -> None:
+    """Add to `builder` all that `script` defines and writes, and what is wrong with it."""
+    session = Session(script, builder)
+    if len(script.text) > MAX_CHARACTERS:
+        session.report(
+            findings.over_limit(f"This SQL has over {MAX_CHARACTERS:,} characters", session.place())
+        )
+        return
+    with sqlglot_silenced():
+        Runner(session).run_script(structure_of(script.text, session.dialect, script.first_line))
+
+
+def read_query(
+    sql: str, dialect: str | None, builder: GraphBuilder, file: str | None, line: int | None
+) -> Relation:
+    """The result of the last query in `sql`, which is not stored. All of it is placed on `line` of `file`."""
+    session = Session(SqlScript(sql, dialect, file, "result", first_line=line or 1), builder)
+    session.only_line, session.results = line, []
+    with sqlglot_silenced():
+        Runner(session).run_script(structure_of(sql[:MAX_CHARACTERS], session.dialect, line or 1))
+    if session.results and len(sql) <= MAX_CHARACTERS:
+        return session.results[-1]
+    return unreadable(
+        None, [], findings.unsupported("SQL that is not a query", session.place()), fingerprint(sql)
+    )
+
+
+def outline_sql(script: SqlScript) -> Outline:
+    """What `script` reads and writes, from its tokens alone. It may list too much, and reports nothing."""
+    return Outliner(script).outline()
+
+
+def _tables(schema: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    if not isinstance(schema, Mapping):
+        raise LineageError('The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.')
+    for name, inner in schema.items():
+        if type(inner) is dict or isinstance(inner, Mapping):
+            first = next(iter(inner.values()), None)
+            is_table = type(first) is str or not isinstance(first, Mapping | list)
+        else:
+            is_table = isinstance(inner, list | tuple)
+        if is_table:
+            yield f"{prefix}{name}", inner
+        else:
+            yield from _tables(inner, f"{prefix}{name}.")
+
+
+def _fields(columns: Any, dialect: str | None) -> Sequence[Field]:
+    if not columns:
+        return [Field("*")]
+    pairs = columns.items() if isinstance(columns, Mapping) else dict.fromkeys(columns).items()
+    try:
+        return _typed(tuple(pairs), dialect)
+    except TypeError:
+        raise LineageError('In the schema, a column\'s type must be text, such as "INT", or None.') from None
+
+
+@lru_cache(maxsize=1024)
+def _typed(pairs: tuple[tuple[Any, Any], ...], dialect: str | None) -> Sequence[Field]:
+    """Cached, because one schema is often passed with query after query."""
+    return tuple(Field(str(name), parse_sql_type(str(type_ or ""), dialect)) for name, type_ in pairs)

@@ -1,0 +1,263 @@
+"""Token-level rewrites of statements that sqlglot cannot parse into ones with the same lineage that it can."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from sqlglot.tokens import TokenType
+
+from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.naming import name_at
+from lineagekit.sql.phrases import Phrase
+from lineagekit.sql.tokenizing import tokenized
+from lineagekit.sql.vocabulary import words
+
+_INSERT = (TokenType.INSERT, "INSERT")
+_INTO = (TokenType.INTO, "INTO")
+_COPY = (TokenType.COPY, "COPY")
+_FROM = (TokenType.FROM, "FROM")
+_OPEN = (TokenType.L_PAREN, "(")
+_CLOSE = (TokenType.R_PAREN, ")")
+_TO = (TokenType.VAR, "TO")
+_AFTER_OUTPUT = words("FROM WHERE SELECT VALUES DEFAULT EXEC EXECUTE OPTION OUTPUT")
+_TEMPORARY_WORDS = words("TEMP TEMPORARY VOLATILE")
+_CONSTRAINTS = words(
+    "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PERIOD FULLTEXT SPATIAL EXCLUDE SUPPLEMENTAL"
+)
+
+
+class Repaired(NamedTuple):
+    phrase: Phrase
+    variables: tuple[str, ...] = ()
+    """Those that its result goes INTO."""
+    output: Phrase | None = None
+    """T-SQL's OUTPUT clause, without that word."""
+    cursor: str = ""
+    """The one in WHERE CURRENT OF."""
+
+
+def repaired(phrase: Phrase, dialect: Dialect, in_block: bool) -> Repaired:
+    if rewrite := _REWRITES.get(phrase.word(0)):
+        phrase = rewrite(phrase, dialect)
+    head, cursor, output = phrase.word(0), "", None
+    if head in ("UPDATE", "DELETE") and phrase.says(phrase.size - 4, "WHERE", "CURRENT", "OF"):
+        phrase, cursor = phrase.part(0, -4), phrase.tokens[-1].text.lower()
+    if dialect.family == "tsql" and head in ("INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "SELECT"):
+        phrase, output = _without_output(_plain_tsql(phrase))
+    elif head in ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "("):
+        if in_block or dialect.family in ("mysql", "oracle"):
+            return _without_variables(phrase, dialect)._replace(cursor=cursor)
+    return Repaired(phrase, (), output, cursor)
+
+
+def _without_variables(phrase: Phrase, dialect: Dialect) -> Repaired:
+    places = [place for place in phrase.outside_brackets() if phrase.keyword(place) in ("INTO", "RETURNING")]
+    is_query = phrase.word(phrase.find(["SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"])) in ("SELECT", "")
+    if not is_query:
+        places = places[
+            next((n + 1 for n, p in enumerate(places) if phrase.word(p) == "RETURNING"), len(places)) :
+        ]
+    if not places or phrase.word(places[0] + 1) in (*_TEMPORARY_WORDS, "TABLE", "#"):
+        return Repaired(phrase)
+    start = end = places[0]
+    if phrase.word(start + 1) in ("OUTFILE", "DUMPFILE"):
+        end = phrase.find(["FROM"], start)
+        return Repaired(_copied_to(phrase.replacing(start, end), phrase.string(start + 2) or ""))
+    end += phrase.word(end + 1) == "STRICT"
+    names = []
+    while end == places[0] or phrase.word(end) in (",", "STRICT"):
+        name, end = phrase.variable(end + 1)
+        while phrase.word(end) == ".":
+            name, end = f"{name}.{phrase.variable(end + 1)[0]}", end + 2
+        end = phrase.after_brackets(end) if phrase.word(end) == "(" and dialect.family == "oracle" else end
+        names.append(name)
+    start -= 2 * phrase.says(start - 2, "BULK", "COLLECT") + (phrase.word(start - 1) == "BULK COLLECT")
+    return Repaired(phrase.replacing(start, end), tuple(names))
+
+
+def _copied_to(query: Phrase, path: str) -> Phrase:
+    closed = query.replacing(query.size, query.size, _CLOSE, _TO, (TokenType.STRING, path))
+    return closed.replacing(0, 0, _COPY, _OPEN)
+
+
+def _plain_tsql(phrase: Phrase) -> Phrase:
+    """Without the TOP of a change and a DELETE's first FROM, and with `a += b` written out."""
+    for place in reversed(list(phrase.outside_brackets())):
+        word = phrase.word(place)
+        if word == "TOP" and phrase.word(place - 1) in ("INSERT", "UPDATE", "DELETE", "MERGE"):
+            end = phrase.after_brackets(place + 1)
+            phrase = phrase.replacing(place, end + (phrase.word(end) == "PERCENT"))
+        elif (
+            word in ("+", "-", "*", "/", "%") and phrase.word(place + 1) == "=" and phrase.touches_next(place)
+        ):
+            start = place - 1
+            while phrase.word(start - 1) in (".", "@"):
+                start -= 1 + (phrase.word(start - 1) == ".")
+            operator, equals = phrase.tokens[place : place + 2]
+            spelt_out = [equals, *phrase.tokens[start:place], operator]
+            phrase = phrase._replace(tokens=[*phrase.tokens[:place], *spelt_out, *phrase.tokens[place + 2 :]])
+    first = phrase.find(["DELETE"]) + 1
+    if phrase.word(first) == "FROM" and phrase.find(["FROM"], first + 1) < phrase.size:
+        return phrase.replacing(first, first + 1)
+    return phrase
+
+
+def _without_output(phrase: Phrase) -> tuple[Phrase, Phrase | None]:
+    output = None
+    while (start := phrase.find(["OUTPUT"])) < phrase.size and phrase.word(0) != "SELECT":
+        end = phrase.find(_AFTER_OUTPUT, start + 1)
+        output, phrase = output or phrase.part(start + 1, end), phrase.replacing(start, end)
+    return phrase, output
+
+
+def _replace_into(phrase: Phrase, dialect: Dialect) -> Phrase:
+    return phrase.replacing(0, 1, _INSERT)
+
+
+def _insert(phrase: Phrase, dialect: Dialect) -> Phrase:
+    while phrase.word(1) in ("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED"):
+        phrase = phrase.replacing(1, 2)
+    if phrase.says(1, "OVERWRITE", "ALL") or phrase.says(1, "OVERWRITE", "FIRST"):
+        phrase = phrase.replacing(1, 2)
+    if (
+        dialect.family == "postgres"
+        and (place := phrase.find(["OVERRIDING", "SELECT", "VALUES"])) < phrase.size
+    ):
+        return phrase.replacing(place, place + 3) if phrase.word(place) == "OVERRIDING" else phrase
+    return phrase
+
+
+def _unload(phrase: Phrase, dialect: Dialect) -> Phrase:
+    """Redshift's `UNLOAD ('query') TO 'path'`, and Athena's, whose query is not quoted."""
+    if phrase.word(1) != "(":
+        return phrase
+    query, path = phrase.inside_brackets(1), phrase.string(phrase.after_brackets(1) + 1)
+    if (text := query.string(0)) is not None:
+        inner = next(tokenized(text, dialect, 1))
+        tokens = inner.tokens if isinstance(inner, Phrase) else []
+        query = query.replacing(0, query.size, *((t.token_type, t.text) for t in tokens if t.text != ";"))
+    return _copied_to(query, path) if path and query.tokens else phrase
+
+
+def _bulk_insert(phrase: Phrase, dialect: Dialect) -> Phrase:
+    return phrase.part(0, phrase.find(["FROM"]) + 2).replacing(0, 2, _COPY)
+
+
+def _load_data(phrase: Phrase, dialect: Dialect) -> Phrase:
+    """MySQL's LOAD DATA INFILE, unless it computes columns."""
+    path = phrase.string(phrase.find(["INFILE"]) + 1)
+    start = phrase.find(["INTO"]) + 2
+    sets = [
+        p for p in phrase.outside_brackets() if phrase.word(p) == "SET" and phrase.word(p - 1) != "CHARACTER"
+    ]
+    if path is None or sets or start >= phrase.size:
+        return phrase
+    end, listed = name_at(phrase, start, dialect)[1], phrase.find(["("], start)
+    tokens = phrase.tokens[start:end] + phrase.tokens[listed:]
+    table = phrase._replace(tokens=tokens).replacing(0, 0, _COPY)
+    return table.replacing(table.size, table.size, _FROM, (TokenType.STRING, path))
+
+
+def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
+    """ClickHouse's `ALTER TABLE t UPDATE a = b WHERE ...`."""
+    end = name_at(phrase, 2, dialect)[1]
+    if dialect.family == "clickhouse" and phrase.word(end) == "UPDATE":
+        return phrase.replacing(end, end + 1, (TokenType.SET, "SET")).replacing(
+            0, 2, (TokenType.UPDATE, "UPDATE")
+        )
+    return phrase
+
+
+_REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
+    "REPLACE": _replace_into,
+    "UPSERT": _replace_into,
+    "INSERT": _insert,
+    "UNLOAD": _unload,
+    "BULK": _bulk_insert,
+    "LOAD": _load_data,
+    "ALTER": _alter,
+}
+
+
+# --- Second tries, for what sqlglot has refused ---
+
+
+def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
+    """The statement without options that say nothing of lineage."""
+    head = phrase.word(0)
+    if head == "CREATE":
+        yield from _simpler_create(phrase, dialect)
+    elif head == "COPY" and (place := phrase.find(["FROM", "TO"])) < phrase.size:
+        if phrase.string(place + 1) is not None and phrase.find(["MATCH_BY_COLUMN_NAME"]) == phrase.size:
+            yield phrase.part(0, place + 2)
+    elif head == "ALTER" and phrase.word(1) == "VIEW":
+        yield from _simpler_create(phrase.replacing(0, 1, (TokenType.CREATE, "CREATE")), dialect)
+    elif (place := phrase.find(["LOG", "OPTION"])) < phrase.size and phrase.word(place + 1) in (
+        "ERRORS",
+        "(",
+    ):
+        yield phrase.part(0, place)
+
+
+def created_at(phrase: Phrase) -> tuple[int, int]:
+    """In CREATE, ALTER or DROP, the places of the word TABLE or VIEW and of the name; else the size twice."""
+    for kind in range(1, min(phrase.size, 16)):
+        if phrase.word(kind) in ("TABLE", "VIEW"):
+            name = kind + 1
+            while phrase.word(name) in ("IF", "NOT", "EXISTS", "ONLY"):
+                name += 1
+            return kind, name
+        if phrase.word(kind) in ("ON", "AS", "FOR", "("):
+            break
+    return phrase.size, phrase.size
+
+
+def is_temporary(phrase: Phrase, kind: int) -> bool:
+    return any(phrase.word(place) in _TEMPORARY_WORDS for place in range(kind))
+
+
+def _simpler_create(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
+    kind, start = created_at(phrase)
+    end = name_at(phrase, start, dialect)[1]
+    if end == start:
+        return
+    kept = [place for place in range(1, kind) if phrase.word(place) in (*_TEMPORARY_WORDS, "GLOBAL")]
+    head = [phrase.tokens[place] for place in (0, *kept, kind)] + phrase.tokens[start:end]
+    listed = phrase.tokens[end : phrase.after_brackets(end)] if phrase.word(end) == "(" else []
+    places = [p for p in phrase.outside_brackets(end) if phrase.word(p) in ("AS", "CLONE", "LIKE")]
+    query = next((p for p in places if phrase.word(p + 1) in ("SELECT", "WITH", "(", "FROM", "VALUES")), None)
+    if query is not None:
+        body = phrase.tokens[query : _end_of_query(phrase, query)]
+        yield phrase._replace(tokens=head + listed + body)
+        yield phrase._replace(tokens=head + _bare_columns(phrase, end, with_types=False).tokens + body)
+    elif places and phrase.word(places[0]) != "AS":
+        yield phrase._replace(
+            tokens=head + phrase.tokens[places[0] : name_at(phrase, places[0] + 1, dialect)[1]]
+        )
+    elif listed and phrase.find(["SELECT", "AS"], end) == phrase.size:
+        yield phrase._replace(tokens=head + listed)
+        yield phrase._replace(tokens=head + _bare_columns(phrase, end, with_types=True).tokens)
+        yield phrase._replace(tokens=head + _bare_columns(phrase, end, with_types=False).tokens)
+
+
+def _end_of_query(phrase: Phrase, start: int) -> int:
+    for place in phrase.outside_brackets(start + 2):
+        word, after = phrase.word(place), phrase.word(place + 1)
+        if word == "WITH" and after in ("CHECK", "CASCADED", "LOCAL", "READ", "DATA"):
+            return place
+        if word == "DISTRIBUTED" and after in ("BY", "RANDOMLY", "REPLICATED"):
+            return place
+    return phrase.size
+
+
+def _bare_columns(phrase: Phrase, opening: int, *, with_types: bool) -> Phrase:
+    """A list of column definitions, cut down to names, or to names and types."""
+    bare = phrase.part(opening, opening + 1) if phrase.word(opening) == "(" else phrase.part(0, 0)
+    for item in phrase.inside_brackets(opening).split() if bare.tokens else ():
+        if item.word(0).partition(" ")[0] not in _CONSTRAINTS:
+            has_size = item.word(2) == "(" and item.word(1) != "AS"
+            length = (
+                1 if not with_types or item.word(1) == "AS" else item.after_brackets(2) if has_size else 2
+            )
+            bare = bare._replace(tokens=bare.tokens + item.tokens[:length])
+            bare = bare.replacing(bare.size, bare.size, (TokenType.COMMA, ","))
+    return bare.replacing(bare.size - 1, bare.size, _CLOSE) if bare.size > 1 else phrase.part(0, 0)

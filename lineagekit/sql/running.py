@@ -1,0 +1,314 @@
+"""Going through a script in order, as a database would, but taking every branch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of
+from lineagekit.sql import definitions, findings
+from lineagekit.sql.blocks import (
+    Block,
+    Branch,
+    Declaration,
+    Foreign,
+    Loop,
+    Node,
+    Routine,
+    TooDeep,
+    structure_of,
+)
+from lineagekit.sql.commands import kind_of, renames_in, sp_rename_kind
+from lineagekit.sql.findings import Place
+from lineagekit.sql.naming import name_at
+from lineagekit.sql.phrases import Phrase
+from lineagekit.sql.repairs import created_at, repaired
+from lineagekit.sql.results import Result, RowDraft
+from lineagekit.sql.scope import row_of
+from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
+from lineagekit.sql.sources import Stored
+from lineagekit.sql.statements import Statements
+from lineagekit.sql.tokenizing import MAX_NESTING, Unclosed
+from lineagekit.sql.variables import Variables
+
+_SYSTEM_PACKAGES = ("dbms_output", "dbms_stats", "dbms_application_info", "dbms_lock", "dbms_mview", "sys")
+_SYSTEM_PROCEDURES = ("raise_application_error", "sp_addextendedproperty", "sp_updatestats", "sp_refreshview")
+_MOST_REHEARSALS = 8
+
+
+class Runner:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._statements = Statements(session)
+        self._variables = Variables(self._statements)
+        self._routines: set[str] = set()
+        self._returned: list[Result] | None = None
+        self._last: Node | None = None
+        self._depth = 0
+
+    def run_script(self, nodes: list[Node]) -> None:
+        self._last = nodes[-1] if nodes else None
+        self._run(nodes)
+
+    def _run(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            _RULES[type(node)](self, node)
+
+    def _guarded(self, phrase: Phrase, action: Callable[[], object]) -> None:
+        """Do `action` as the reading of `phrase`. If it fails, the rest of the script is still read."""
+        session = self._session
+        session.begin(phrase)
+        try:
+            action()
+        except UnreadableError as error:
+            self._give_up(phrase, error.doubt)
+        except RecursionError:
+            self._give_up(phrase, findings.over_limit("This statement nests too deeply", session.place()))
+        except SQLGLOT_FAULTS:
+            # sqlglot accepts much that is not SQL, and then its tree lacks parts that are always there otherwise.
+            self._give_up(phrase, findings.unsupported("This statement", session.place()))
+        session.end()
+
+    def _give_up(self, phrase: Phrase, doubt: Doubt) -> None:
+        session = self._session
+        statement = repaired(phrase, session.dialect, session.in_block)
+        self._statements.give_up(statement.phrase, doubt, has_result=not statement.variables)
+        self._variables.doubt([*statement.variables, *self._variables.assigned_by(phrase)], doubt)
+
+    # --- Structure ---
+
+    @contextmanager
+    def _inside(self, guard: Rows | None = None) -> Iterator[None]:
+        session = self._session
+        before = session.guard, session.is_conditional, session.in_block
+        session.in_block = True
+        if guard is not None:
+            session.is_conditional = True
+            if guard.logic:
+                both = session.guard.including(guard)
+                session.guard = both._replace(logic=logic_of("and", [session.guard.logic, guard.logic]))
+        yield
+        session.guard, session.is_conditional, session.in_block = before
+
+    def _block(self, block: Block) -> None:
+        with self._inside():
+            self._run(block.body)
+
+    def _branch(self, branch: Branch) -> None:
+        rows = RowDraft()
+        with self._inside():
+            for condition in branch.conditions:
+                self._guarded(
+                    condition, lambda c=condition: rows.decide("filter", [self._variables.value(c)])
+                )  # type: ignore[misc]
+        with self._inside(rows.finish() if rows.logic else NO_ROWS):
+            self._run(branch.body)
+
+    def _loop(self, loop: Loop) -> None:
+        """A variable that is set late in a loop is read early in the next round, so the body is rehearsed."""
+        session = self._session
+        if not session.is_rehearsal:
+            session.is_rehearsal = True
+            for _ in range(_MOST_REHEARSALS):
+                before = self._variables.reach()
+                self._loop(loop)
+                if self._variables.reach() == before:
+                    break
+            session.is_rehearsal = False
+        guards = [NO_ROWS]
+        with self._inside():
+            if loop.source.tokens:
+                self._guarded(
+                    loop.source, lambda: guards.append(self._variables.iterate(loop.variables, loop.source))
+                )
+            elif loop.variables:
+                session.variables[loop.variables[0]] = Value(logic="counter")
+        with self._inside(guards[-1]):
+            self._run(loop.body)
+
+    def _routine(self, routine: Routine) -> None:
+        session, heading = self._session, routine.heading
+        short_name = heading.name.lower().rpartition(".")[2]
+        self._routines.add(short_name)
+        before = session.variables, session.routine, session.ctes, self._returned
+        parameters = {
+            name: Value(logic=f"parameter {place}") for place, name in enumerate(heading.parameters)
+        }
+        session.variables, session.routine = session.variables | parameters, heading.name
+        self._returned = returned = []
+        self._bind_trigger_rows(routine)
+        with self._inside():
+            self._run(routine.body)
+        session.variables, session.routine, session.ctes, self._returned = before
+        if heading.is_function and returned:
+            session.functions[short_name] = self._variables.any_result(returned)
+
+    def _bind_trigger_rows(self, routine: Routine) -> None:
+        session = self._session
+        if routine.heading.table:
+            source = Stored(session, *session.table(routine.heading.table))
+            rows = Result(source.columns(session.place()), source.rows, source.starred)
+            session.ctes = {"inserted": rows, "deleted": rows}
+            row = row_of(rows.columns)
+        elif session.dialect.family == "postgres" and routine.heading.is_function:
+            row = Value(logic="row").doubted(
+                findings.unsupported("A trigger function's row", session.place())
+            )
+        else:
+            return
+        session.variables |= {"new": row, "old": row}
+
+    def _declaration(self, declaration: Declaration) -> None:
+        self._guarded(declaration.phrase, lambda: self._variables.declare(declaration.phrase))
+
+    def _foreign(self, foreign: Foreign) -> None:
+        what = f"A routine in {foreign.language.title()}"
+        self._session.report(
+            findings.unsupported(what, Place(self._session.script.file, foreign.phrase.line))
+        )
+
+    def _unclosed(self, unclosed: Unclosed) -> None:
+        session = self._session
+        at = Place(session.script.file, unclosed.line)
+        session.begin(unclosed.phrase)
+        doubt = findings.syntax_error("A quote or a comment is never closed", session.dialect.name, at)
+        self._statements.give_up(unclosed.phrase, doubt, has_result=True)
+
+    def _too_deep(self, node: TooDeep) -> None:
+        self._session.begin(node.phrase)
+        doubt = findings.over_limit(f"This block nests over {MAX_NESTING} deep", self._session.place())
+        self._statements.give_up(node.phrase, doubt)
+
+    # --- Single statements ---
+
+    def _phrase(self, phrase: Phrase) -> None:
+        session = self._session
+        if not session.search_path.follow(phrase):
+            action = _ACTIONS.get(kind_of(phrase, session.dialect))
+            if action:
+                self._guarded(phrase, lambda: action(self, phrase))
+        session.statements_read += 1
+
+    def _data(self, phrase: Phrase) -> None:
+        session = self._session
+        statement = repaired(phrase, session.dialect, session.in_block)
+        if session.is_rehearsal and phrase.word(0) in ("CREATE", "ALTER", "COPY", "LOAD"):
+            return
+        if phrase.word(0) == "INSERT" and phrase.find(["EXEC", "EXECUTE"]) < phrase.size:
+            raise UnreadableError(findings.unsupported("What INSERT ... EXEC inserts", session.place()))
+        self._variables.note_assignments_within(phrase)
+        guard = session.guard
+        if statement.cursor:
+            session.guard = self._variables.cursor_result(statement.cursor).rows.including(guard)
+        try:
+            result = self._statements.read(statement, is_last=phrase is self._last)
+        finally:
+            session.guard = guard
+        if result and statement.variables:
+            self._variables.receive(statement.variables, result)
+
+    def _assignment(self, phrase: Phrase) -> None:
+        self._variables.assign(phrase)
+
+    def _cursor(self, phrase: Phrase) -> None:
+        self._variables.use_cursor(phrase)
+
+    def _return(self, phrase: Phrase) -> None:
+        start = 1 + (phrase.word(1) in ("QUERY", "NEXT") or phrase.says(1, "TABLE", "("))
+        if phrase.word(start) == "EXECUTE":
+            raise UnreadableError(findings.dynamic_sql(self._session.place()))
+        if start < phrase.size and self._returned is not None:
+            self._returned.append(self._variables.result(phrase.part(start)))
+
+    def _execute(self, phrase: Phrase) -> None:
+        session = self._session
+        if phrase.word(0) == "PREPARE":
+            self._prepare(phrase)
+            return
+        place = 1 + (phrase.word(1) in ("IMMEDIATE", "("))
+        name, end = name_at(phrase, place + 3 * (phrase.word(3) == "="), session.dialect)
+        is_dynamic = bool(name) and name[-1].text.lower() == "sp_executesql"
+        if session.dialect.family in ("tsql", "oracle") and place == 1 and not is_dynamic:
+            if name and not name[-1].text.startswith("@"):
+                self._called(name, phrase.part(end))
+                return
+        self._dynamic(phrase, phrase.part(end if is_dynamic else place))
+
+    def _prepare(self, phrase: Phrase) -> None:
+        start = phrase.find(["AS", "FROM"]) + 1
+        if phrase.word(start) in ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"):
+            self._data(phrase.part(start))
+        else:
+            self._dynamic(phrase, phrase.part(start))
+        self._variables.prepared.add(phrase.variable(1)[0])
+
+    def _dynamic(self, phrase: Phrase, argument: Phrase) -> None:
+        """Only what the text starts with is known. If that names a table to write, the table is in doubt."""
+        session, doubt = self._session, findings.dynamic_sql(self._session.place())
+        if argument.variable(0)[0] in self._variables.prepared:
+            return
+        into = argument.find(["INTO"])
+        self._variables.doubt([item.variable(0)[0] for item in argument.part(into + 1).split()], doubt)
+        nodes = structure_of(self._variables.sketch(argument.part(0, into)), session.dialect, phrase.line)
+        known = [
+            node if type(node) is Phrase else node[0] for node in nodes if type(node) in (Phrase, Unclosed)
+        ]
+        for sketch in known or [phrase.part(0, 0)]:
+            self._statements.give_up(sketch, doubt)  # type: ignore[arg-type]
+
+    def _call(self, phrase: Phrase) -> None:
+        name, end = name_at(phrase, int(phrase.word(0) in ("CALL", "PERFORM")), self._session.dialect)
+        if name and phrase.word(end) in ("(", ""):
+            self._called(name, phrase.part(end))
+
+    def _called(self, name: Any, arguments: Phrase) -> None:
+        first, last = name[0].text.lower(), name[-1].text.lower()
+        if first in _SYSTEM_PACKAGES or last in _SYSTEM_PROCEDURES or first in self._session.variables:
+            return
+        doubt = findings.procedure_call(".".join(part.text for part in name), self._session.place())
+        outputs = [item for item in arguments.split() if item.word(item.size - 1) in ("OUT", "OUTPUT")]
+        self._variables.doubt([item.variable(item.size - 3)[0] for item in outputs], doubt)
+        if last not in self._routines or self._variables.mentioned(arguments).inputs:
+            self._session.report(doubt)
+
+    def _rename(self, phrase: Phrase) -> None:
+        session = self._session
+        pairs, kind = renames_in(phrase, session.dialect), sp_rename_kind(phrase)
+        if not pairs:
+            raise UnreadableError(findings.unsupported("This rename", session.place()))
+        for old, new in pairs if not session.is_rehearsal else ():
+            if phrase.word(0) == "EXCHANGE":
+                session.builder.swap(session.table(old)[0], session.table(new)[0])
+            elif kind == "COLUMN" and len(old) > 1:
+                definitions.rename_column(session.table(old[:-1])[0], old[-1].text, new[-1].text, session)
+            elif kind == "OBJECT":
+                definitions.rename(old, new, session)
+
+    def _drop(self, phrase: Phrase) -> None:
+        for item in phrase.part(created_at(phrase)[1]).split():
+            name = name_at(item, 0, self._session.dialect)[0]
+            if name and not self._session.is_conditional:
+                self._session.forget(name)
+
+
+_RULES: dict[type, Callable[[Runner, Any], None]] = {
+    Phrase: Runner._phrase,
+    Declaration: Runner._declaration,
+    Block: Runner._block,
+    Branch: Runner._branch,
+    Loop: Runner._loop,
+    Routine: Runner._routine,
+    Foreign: Runner._foreign,
+    Unclosed: Runner._unclosed,
+    TooDeep: Runner._too_deep,
+}
+_ACTIONS: dict[str, Callable[[Runner, Phrase], None]] = {
+    "data": Runner._data,
+    "assignment": Runner._assignment,
+    "cursor": Runner._cursor,
+    "return": Runner._return,
+    "execute": Runner._execute,
+    "call": Runner._call,
+    "rename": Runner._rename,
+    "drop": Runner._drop,
+}

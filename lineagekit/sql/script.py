@@ -1,0 +1,27 @@
+"""A piece of SQL to read, and what it is known to touch before it is read."""
+
+from dataclasses import dataclass
+
+from lineagekit.model.names import TableName
+
+
+@dataclass(frozen=True, slots=True)
+class SqlScript:
+    text: str
+    dialect: str | None
+    file: str | None
+    target: str
+    """The name of a bare SELECT's result. A second one is `<target>_2`."""
+    name: str | None = None
+    first_line: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """Tables by their names, completed by `USE` and `search_path`; files by their paths."""
+
+    reads: tuple[TableName | str, ...]
+    writes: tuple[TableName | str, ...]
+    """What it changes without defining it."""
+    creates: tuple[TableName | str, ...]
+    temporaries: tuple[TableName, ...]

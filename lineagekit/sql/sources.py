@@ -1,0 +1,217 @@
+"""What a FROM clause reads from: a stored dataset, or the result of a query or a table function."""
+
+from typing import Any
+
+from lineagekit.model.catalog import Entry, Field
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.fingerprints import source_mark, with_marks
+from lineagekit.model.inputs import STAR, Input, Side
+from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Rows, Value, logic_of, source_rows, source_value
+from lineagekit.sql import findings
+from lineagekit.sql.dialects import Cased, key_of
+from lineagekit.sql.findings import Place
+from lineagekit.sql.results import Columns, Result, any_of, unlisted
+from lineagekit.sql.session import Session
+
+_new = tuple.__new__
+
+
+class Source:
+    """Columns by key (see `key_of`). A value is made only when it is asked for."""
+
+    __slots__ = (
+        "alias", "copy", "element", "entry", "found", "index", "is_open", "label", "path", "repeats", "rows",
+        "session", "side", "starred",
+    )  # fmt: skip
+
+    session: Session
+    alias: str
+    """The key that qualifies its columns; empty if it has none."""
+    label: str
+    """What to call it in a message."""
+    path: tuple[str, ...]
+    """The keys of its table's name, unless an alias hides that."""
+    entry: Entry | None
+    rows: Rows
+    starred: tuple[str, ...]
+    index: dict[str, Any]
+    repeats: bool
+    """Some key belongs to several columns."""
+    is_open: bool
+    """It has columns that cannot be listed."""
+    found: dict[str, Value]
+    """The columns asked for so far. For an open source, this is the proof that it has them."""
+    element: Value | None
+    """For an unnested array, what its alias alone means."""
+    side: Side | None
+    copy: int
+    """How many sources before it read the same dataset. It tells the copies in a self-join apart."""
+
+    def columns(self, at: Place) -> Columns:
+        raise NotImplementedError
+
+    def through_star(self, name: str, at: Place) -> Value:
+        """The column `name` of an open source, supposing that it has one."""
+        raise NotImplementedError
+
+    def _value(self, key: str) -> Value:
+        raise NotImplementedError
+
+    def _matches_any_case(self, key: str) -> bool:
+        return True
+
+    def listed_as(self, key: str) -> str | None:
+        """The key of the listed column that `key` means."""
+        if key in self.index:
+            return key
+        lower = key[1:].lower()
+        return lower if key[:1] == '"' and lower in self.index and self._matches_any_case(lower) else None
+
+    def listed(self, key: str, name: str, node: Any = None) -> Value:
+        if self.repeats:
+            return self._one_of_several(key, name, self.session.place(node))
+        value = self.found.get(key)
+        if value is None:
+            value = self.found[key] = self._value(key)
+        return value
+
+    def column(self, name: str, node: Any = None) -> Value | None:
+        """The column that the query says is this source's; None if it surely has none of that name."""
+        key = key_of(name)
+        if listed := self.listed_as(key):
+            return self.listed(listed, name, node)
+        if key not in self.found:
+            if self.is_open:
+                self.found[key] = self.through_star(name, self.session.place(node))
+            elif self.element and not self.element.fields:
+                return member_of(self.element, name, self.session)
+        return self.found.get(key)
+
+    def names(self) -> list[str]:
+        return [name for name, _ in self.columns(self.session.place()) if name and name != STAR]
+
+    def _one_of_several(self, key: str, name: str, at: Place) -> Value:
+        alike = [column for column in self.columns(at) if key_of(column[0]) == key]
+        values = [value for spelt, value in alike if spelt == name] or [value for _, value in alike]
+        if len({value.logic for value in values}) == 1:
+            return values[0]
+        return any_of(values, self.session.mistake(findings.ambiguous_column(name, [self.label], at)))
+
+
+class Stored(Source):
+    __slots__ = ("_doubts",)
+
+    entry: Entry
+
+    def __init__(self, session: Session, entry: Entry, doubt: Doubt | None = None) -> None:
+        self.session, self.entry, self.label, self.starred = session, entry, entry.name, (entry.name,)
+        self.alias, self.path, self.element, self.side, self.copy, self.found = "", (), None, None, 0, {}
+        self.index = session.fields_by_key(entry)
+        self.repeats = len(self.index) < len(entry.fields or ())
+        self.is_open = entry.fields is None or STAR in self.index
+        self.rows = source_rows(entry.name)
+        self._doubts = NO_DOUBTS
+        if doubt:
+            self._doubts = frozenset([doubt])
+            self.rows = self.rows._replace(doubts=self._doubts)
+
+    def columns(self, at: Place) -> Columns:
+        keeps_case = self.session.dialect.keeps_case
+        columns = []
+        for field in self.entry.fields or [Field(STAR)]:
+            value = self._of_field(field, at.line)
+            if field.name == STAR:
+                value = value.doubted(findings.unknown_schema(self.label, at))
+            is_cased = keeps_case and field.key and field.key[0] == '"'
+            columns.append((Cased(field.name) if is_cased else field.name, value))
+        return columns
+
+    def through_star(self, name: str, at: Place) -> Value:
+        return self._of_field(Field(self.session.spelling(self.entry.name, name)))
+
+    def _value(self, key: str) -> Value:
+        return self._of_field(self.index[key])
+
+    def _matches_any_case(self, key: str) -> bool:
+        return self.index[key].key is None
+
+    def _of_field(self, field: Field, line: int | None = None) -> Value:
+        name, type_, guessed, _ = field
+        inputs = frozenset([_new(Input, (self.label, name, "identity", self.side))])
+        logic = source_mark(self.label, name)
+        if self.copy:
+            logic = f"copy {self.copy}({logic})"
+        return _new(Value, (inputs, logic, type_, guessed, None, line, self._doubts, NO_ROWS, None))
+
+
+class Derived(Source):
+    __slots__ = ("_columns",)
+
+    def __init__(self, session: Session, result: Result, label: str = "a subquery") -> None:
+        self.session, self.entry, self.label = session, None, label
+        self.alias, self.path, self.element, self.side, self.copy, self.found = "", (), None, None, 0, {}
+        self._columns, self.rows, self.starred = result
+        if session.dialect.keeps_case:
+            self.index = {key_of(name): value for name, value in self._columns}
+        else:
+            self.index = {name.lower(): value for name, value in self._columns}
+        self.repeats = len(self.index) < len(self._columns)
+        self.is_open = STAR in self.index
+
+    def columns(self, at: Place) -> Columns:
+        if not self.side and not self.copy:
+            return self._columns
+        return [(name, self._as_read(value)) for name, value in self._columns]
+
+    def through_star(self, name: str, at: Place) -> Value:
+        stars = [value for spelt, value in self._columns if spelt == STAR]
+        values = [named_in_star(star, name, self.session) for star in stars]
+        if len({value.logic for value in values}) == 1:
+            return self._as_read(values[0])
+        owners = sorted(edge.dataset for value in values for edge in value.inputs)
+        return self._as_read(any_of(values, findings.unknown_owner(name, owners, at)))
+
+    def _value(self, key: str) -> Value:
+        return self._as_read(self.index[key])
+
+    def _as_read(self, value: Value) -> Value:
+        if self.copy:
+            value = value.with_logic(logic_of(f"copy {self.copy}", [value.logic]))
+        return value.from_side(self.side) if self.side else value
+
+
+def named_in_star(star: Value, name: str, session: Session) -> Value:
+    """The column called `name` among those that `star` stands for."""
+    names = {
+        edge.dataset: session.spelling(edge.dataset, name) for edge in star.inputs if edge.column == STAR
+    }
+    inputs = frozenset(e._replace(column=names[e.dataset]) if e.column == STAR else e for e in star.inputs)
+    marks = {source_mark(dataset, STAR): source_mark(dataset, column) for dataset, column in names.items()}
+    logic = with_marks(star.logic, marks) if marks else logic_of(f"column {name.lower()!r}", [star.logic])
+    return star._replace(inputs=inputs, logic=logic, doubts=star.doubts - unlisted(star), type=None)
+
+
+def member_of(value: Value, name: str, session: Session) -> Value:
+    """A struct's member, whose name SQL matches in any case."""
+    members = value.fields or (value.type.members if value.type else {})
+    if name not in members:
+        lower = name.lower()
+        if value.fields and STAR in value.fields and all(spelt.lower() != lower for spelt in members):
+            return named_in_star(value.fields[STAR], name, session)
+        name = next((spelt for spelt in members if spelt.lower() == lower), lower)
+    member = value.member(str(name))
+    return member if value.rows is NO_ROWS else member._replace(rows=member.rows.including(value.rows))
+
+
+def members_of(value: Value, session: Session, at: Place) -> Columns:
+    """The columns of `struct.*`."""
+    names = value.fields or (value.type.members if value.type else None)
+    if names:
+        return [(name, member_of(value, name, session)) for name in names]
+    whole = value.used_as("transformation")._replace(type=None)
+    return [(STAR, whole.doubted(findings.unknown_schema("a struct", at)))]
+
+
+def missing_from(datasets: list[str], name: str, doubt: Doubt) -> Value:
+    """A column that `datasets` lack. The edges stay, so that a diff can name the reader of a removed column."""
+    return any_of([source_value(dataset, str(name)) for dataset in datasets] or [Value()], doubt)

@@ -1,0 +1,114 @@
+"""Text to tokens: what only a client program understands is taken out, and the limits are held."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlglot.errors import TokenError
+from sqlglot.tokens import TokenType
+
+from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.phrases import Phrase
+
+MAX_CHARACTERS = 20_000_000
+MAX_NESTING = 100
+_MOST_RETRIES = 20
+
+_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_COPIED_ROWS = re.compile(r"(?<=stdin;)\n(?:.*\n)*?\\\.$", re.IGNORECASE | re.MULTILINE)
+_PSQL_COPY = re.compile(r"^[ \t]*\\(copy\b.*?);?$", re.IGNORECASE | re.MULTILINE)
+_PSQL = r"\\[a-z!?].*"
+_CLIENT_LINES = {
+    family: re.compile(rf"^[ \t]*(?:{pattern})$", re.IGNORECASE | re.MULTILINE)
+    for family, pattern in {
+        "postgres": _PSQL,
+        "redshift": _PSQL,
+        "duckdb": r"\.(?:mode|headers?|timer|echo|print|output|once|bail|maxrows|open|exit|quit)(?: [^(\n]*)?",
+        "snowflake": r"!(?:set|define|print|spool)\b.*",
+        "tsql": r":(?:setvar|on error|connect)\b.*",
+        "oracle": r"(?:prompt|rem|remark|spool|whenever (?:sql|os)error|show errors?|undefine)(?:[ \t].*)?"
+        r"|set[ \t]+(?:serveroutput|define|echo|feedback|verify|timing|linesize|pagesize|heading|termout)[ \t]+\w.*",
+    }.items()
+}
+_END_OF_STATEMENT = re.compile(r";[ \t]*$|^[ \t]*GO[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_DEEPER = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
+_SHALLOWER = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
+
+
+class Unclosed(NamedTuple):
+    """A statement with a quote or comment that never ends; `phrase` holds the tokens before it."""
+
+    phrase: Phrase
+    line: int
+
+
+def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase | Unclosed]:
+    """The whole of `text` as one phrase, unless a part of it cannot be made into tokens."""
+    text = _without_client_commands(
+        text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), dialect
+    )
+    offset = first_line - 1
+    for _ in range(_MOST_RETRIES):
+        tokenizer = dialect.tokenizer(dialect.grammars[0])
+        try:
+            yield Phrase(tokenizer.tokenize(text), text, offset)
+            return
+        except TokenError:
+            read = Phrase(list(tokenizer.tokens), text, offset)
+        ends = [place for place, token in enumerate(read.tokens) if token.token_type is TokenType.SEMICOLON]
+        whole = ends[-1] + 1 if ends else 0
+        stop = read.tokens[-1].end + 1 if read.tokens else 0
+        stop += len(text[stop:]) - len(text[stop:].lstrip())
+        yield read.part(0, whole)
+        yield Unclosed(read.part(whole), offset + text.count("\n", 0, stop) + 1)
+        resumed = _END_OF_STATEMENT.search(text, stop)
+        if not resumed:
+            return
+        text, offset = text[resumed.end() :], offset + text.count("\n", 0, resumed.end())
+    yield Unclosed(Phrase([], text, offset), offset + 1)
+
+
+def _without_client_commands(text: str, dialect: Dialect) -> str:
+    """`text` with the same lines, but none that psql, SQL*Plus or the like would keep from the database."""
+    if dialect.family == "mysql":
+        return _with_semicolons(text)
+    if dialect.family in ("postgres", "redshift"):
+        if "\\" not in text:
+            return text
+        if "\n\\." in text:
+            text = _COPIED_ROWS.sub(lambda found: "\n" * found[0].count("\n"), text)
+        text = _PSQL_COPY.sub(r"\1;", text)
+    elif dialect.family == "duckdb" and "\n." not in text and not text.startswith("."):
+        return text
+    pattern = _CLIENT_LINES.get(dialect.family)
+    return pattern.sub("", text) if pattern else text
+
+
+def _with_semicolons(text: str) -> str:
+    first, *rest = _DELIMITER.split(text)
+    pieces = [first]
+    for delimiter, piece in zip(rest[::2], rest[1::2], strict=True):
+        ending = re.compile(rf"{re.escape(delimiter)}(?=[ \t]*(?:$|--))", re.MULTILINE)
+        pieces.append(ending.sub(";", piece))
+    return "".join(pieces)
+
+
+def is_too_deep(phrase: Phrase) -> bool:
+    """Whether parsing might overflow the stack, which in compiled sqlglot ends the process."""
+    text = phrase.text
+    if phrase.size < 2_000 and text.count("(") + text.count("[") + text.count("{") <= MAX_NESTING:
+        return False
+    depth = run = 0
+    for token in phrase.tokens:
+        type_ = token.token_type
+        run = run + 1 if type_ in _PREFIXES else 0
+        if type_ in _DEEPER:
+            depth += 1
+        elif type_ in _SHALLOWER:
+            depth -= 1
+        if depth + run > MAX_NESTING:
+            return True
+    return False
+
+
+_PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})

@@ -1,0 +1,91 @@
+"""Names that mean something to a database although sqlglot parses them as any column or function."""
+
+from collections import defaultdict
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_EVERYWHERE = words(
+    "current_catalog current_date current_role current_schema current_time current_timestamp current_user "
+    "localtime localtimestamp session_user default"
+)
+_HIERARCHY = "connect_by_isleaf connect_by_iscycle"
+PSEUDO_COLUMNS: dict[str, frozenset[str]] = defaultdict(
+    lambda: _EVERYWHERE,
+    {
+        family: _EVERYWHERE | words(names)
+        for family, names in {
+            "bigquery": "_partitiontime _partitiondate _table_suffix _file_name",
+            "clickhouse": "_part _partition_id _table _path _file _shard_num",
+            "duckdb": "rowid",
+            "hive": "input__file__name block__offset__inside__file grouping__id",
+            "mysql": "utc_date utc_time utc_timestamp",
+            "oracle": f"rownum rowid level sysdate systimestamp user uid ora_rowscn sqlcode sqlerrm {_HIERARCHY} "
+            "sessiontimezone dbtimezone",
+            "postgres": "ctid xmin xmax cmin cmax tableoid user",
+            "redshift": "sysdate user current_user_id",
+            "snowflake": "metadata$filename metadata$file_row_number metadata$file_last_modified metadata$action "
+            "metadata$isupdate metadata$row_id metadata$start_scan_time metadata$file_content_key",
+            "spark": "_metadata grouping__id",
+            "sqlite": "rowid _rowid_",
+            "tsql": "$action $identity $rowguid system_user user",
+        }.items()
+    },
+)
+SEQUENCE_WORDS = words("nextval currval")
+
+DATE_PARTS = words(
+    "year years yy yyyy y yr quarter qq q month months mm m mon dayofyear dy doy day days dd d week weeks wk ww w "
+    "weekday dw dow dayofweek isoweek iso_week isoyear hour hours hh h minute minutes mi n second seconds ss s "
+    "millisecond ms microsecond mcs us nanosecond ns epoch tzoffset tz"
+)
+TAKE_A_DATE_PART = words(
+    "date_bucket datediff_big datename datepart date_part datetrunc dateadd datediff timestampadd timestampdiff "
+    "timeadd timediff get_format"
+)
+
+AGGREGATES = words(
+    "any arbitrary approx_percentile approx_count_distinct arg_max_null arg_min_null bit_and bit_or bit_xor "
+    "bitstring_agg checksum checksum_agg collect collect_list collect_set count_big entropy every favg fsum geomean "
+    "geometric_mean histogram json_agg json_arrayagg json_group_array json_group_object json_objectagg jsonb_agg "
+    "kahan_sum list listagg mad map_agg map_union mean multimap_agg percentile product range_agg "
+    "reservoir_quantile sem some stats_mode std stdev stdevp sumkahan total try_avg try_sum var varp wavg "
+    "weighted_avg wm_concat xmlagg"
+)
+
+_PAIRS = ("key", "value")
+EXPANDERS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(["json_each", "json_each_text", "jsonb_each", "jsonb_each_text", "each"], _PAIRS),
+    **dict.fromkeys(
+        words("json_array_elements json_array_elements_text jsonb_array_elements jsonb_array_elements_text"),
+        ("value",),
+    ),
+    **{
+        name: (name,)
+        for name in words(
+            "generate_subscripts json_object_keys jsonb_object_keys jsonb_path_query regexp_matches "
+            "regexp_split_to_table skeys string_to_table svals"
+        )
+    },
+    **dict.fromkeys(["split_to_table", "strtok_split_to_table"], ("SEQ", "INDEX", "VALUE")),
+    **dict.fromkeys(["variant_explode", "variant_explode_outer"], ("pos", "key", "value")),
+    "string_split": ("value",),
+    "numbers": ("number",),
+    "zeros": ("zero",),
+}
+"""Functions that turn their arguments into rows, with the columns that they give."""
+
+OPEN_EXPANDERS = words(
+    "json_populate_record json_populate_recordset json_to_record json_to_recordset json_tree json_tuple "
+    "jsonb_populate_record jsonb_populate_recordset jsonb_to_record jsonb_to_recordset nodes parse_url_tuple "
+    "inline_outer stack table"
+)
+"""Functions that read only their arguments, and whose columns the query has to name."""
+
+FILE_READERS = words(
+    "read_parquet parquet_scan read_csv read_csv_auto read_json read_json_auto read_ndjson read_ndjson_auto "
+    "read_json_objects read_ndjson_objects read_xlsx read_avro read_arrow read_text read_blob delta_scan "
+    "iceberg_scan st_read read_files cloud_files file s3 url hdfs gcs deltalake iceberg hudi"
+)
