@@ -16,6 +16,7 @@ from lineagekit.model.document import LineageDocument, count_confidences
 T = TypeVar("T")
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
+_STYLES = re.compile(r"\x1b\[\d+m")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -34,7 +35,7 @@ def print_result(text: str | Iterable[str]) -> None:
 def print_lines(lines: Iterable[str]) -> None:
     """Styled lines, in colour only on a terminal."""
     plain = not sys.stdout.isatty() or bool(os.environ.get("NO_COLOR"))
-    print_result((typer.unstyle(line) if plain else line).rstrip() + "\n" for line in lines)
+    print_result((_STYLES.sub("", line) if plain else line).rstrip() + "\n" for line in lines)
 
 
 @contextmanager

@@ -52,6 +52,9 @@ def _branches(start: Node, hops: Sequence[Hop], direction: Direction) -> Branche
 def _details(graph: LineageGraph, node: Node) -> str:
     dataset = graph.datasets[node.dataset]
     column = dataset.column(node.column) if node.column is not None else None
+    certainty: str
+    if column is None and node.column is not None:
+        return doubt_label("missing")
     if column is None:
         file, line, expression, certainty = dataset.file, dataset.line, None, dataset.row_confidence
     else:

@@ -29,9 +29,7 @@ def _rows(dataset: Dataset) -> Iterator[Row]:
     about = None, dataset.row_confidence, None, dataset.file, dataset.line
     for row in dataset.row_inputs:
         yield dataset.name, None, *row, *about
-    named = {
-        edge.dataset for edges in (dataset.row_inputs, *(c.inputs for c in dataset.columns)) for edge in edges
-    }
+    named = {name for name, _ in dataset.columns_read()}
     for upstream in (name for name in dataset.upstream if name not in named):
         yield dataset.name, None, upstream, None, "reads", *about
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lineagekit.model.datasets import DatasetKind, Project
 from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.inputs import STAR
 from lineagekit.model.names import (
     CatalogName,
     Part,
@@ -46,6 +47,10 @@ class Entry:
     declared: bool = False
     """A schema, a contract or a step defines it; it is not merely mentioned by a query."""
     ambiguous_between: tuple[str, ...] = ()
+
+    @property
+    def lists_its_columns(self) -> bool:
+        return self.fields is not None and all(field.name != STAR for field in self.fields)
 
     def ambiguity(self, file: str | None, line: int | None) -> Doubt | None:
         """The doubt to attach to what is read from a short name that several tables end with."""

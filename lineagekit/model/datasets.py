@@ -98,6 +98,11 @@ class Dataset:
     def is_exact(self) -> bool:
         return self.row_confidence == "exact" and all(column.confidence == "exact" for column in self.columns)
 
+    def columns_read(self) -> set[tuple[str, str]]:
+        """The dataset and name of each column input and row input."""
+        inputs = {(edge.dataset, edge.column) for column in self.columns for edge in column.inputs}
+        return inputs.union((row.dataset, row.column) for row in self.row_inputs)
+
     def column(self, name: str) -> Column | None:
         """The column with this name, else the only one that has it in another case."""
         alike = [column for column in self.columns if column.name.lower() == name.lower()]

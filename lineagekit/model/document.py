@@ -31,8 +31,7 @@ class LineageDocument(BaseModel):
         for dataset in self.datasets:
             if names[dataset.name] > 1:
                 raise ValueError(f"the dataset `{dataset.name}` is listed twice")
-            read = {edge.dataset for column in dataset.columns for edge in column.inputs}
-            read.update(dataset.upstream, (edge.dataset for edge in dataset.row_inputs))
+            read = {name for name, _ in dataset.columns_read()}.union(dataset.upstream)
             if missing := [name for name in read if name not in names]:
                 raise ValueError(f"`{dataset.name}` reads `{min(missing)}`, which is not listed")
             dataset.upstream = tuple(sorted(read))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -65,6 +66,7 @@ class CatalogName:
         return ".".join(map(spell_part, self.parts))
 
 
+@lru_cache(maxsize=4096)
 def split_name(text: str) -> TableName:
     """`raw."v1.2"` as its two parts."""
     parts = (quoted.replace('""', '"') or "".join(rest) for quoted, *rest in _PART.findall(text))
@@ -89,6 +91,7 @@ def is_file(uri: str) -> bool:
     return not found or found[1].lower() in _FILE_SCHEMES
 
 
+@lru_cache(maxsize=4096)
 def without_secrets(uri: str) -> str:
     """`uri` less its user, password, query string, fragment and `;key=value` options."""
     found = _URI.match(uri)
@@ -120,6 +123,7 @@ def file_name(uri: str, root: Path | None) -> str:
     return path
 
 
+@lru_cache(maxsize=4096)
 def table_of_uri(uri: str) -> TableName:
     """The table that a URI names: `https://crm/accounts` is `https.crm.public.accounts`."""
     scheme, _, rest = without_secrets(uri).partition("://")
@@ -133,4 +137,6 @@ def table_of_uri(uri: str) -> TableName:
 
 def text_without_secrets(text: str) -> str:
     """`text`, such as another library's error message, with each URI in it made safe to print."""
+    if "://" not in text:
+        return text
     return re.sub(r"(?<![\w+])[A-Za-z][\w+]+://[^\s'\"]+", lambda found: without_secrets(found[0]), text)

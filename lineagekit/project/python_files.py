@@ -16,7 +16,7 @@ from lineagekit.project.python_steps import python_task
 from lineagekit.project.tasks import Task, reference
 from lineagekit.quality.attaching import rules_of
 from lineagekit.quality.definitions import to_rule
-from lineagekit.quality.expectation import DataQualityExpectation
+from lineagekit.quality.expectations import DataQualityExpectation
 
 PLAN_LIMIT_MB = 16
 

@@ -12,15 +12,15 @@ from lineagekit.frames.markers import mark
 from lineagekit.frames.reader import read_frame
 from lineagekit.frames.stand_ins import empty_frame
 from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Catalog, Entry
+from lineagekit.model.catalog import Catalog
 from lineagekit.model.datasets import Step
-from lineagekit.model.diagnostics import Diagnostic, Doubt, did_you_mean
+from lineagekit.model.diagnostics import Doubt, did_you_mean
 from lineagekit.model.errors import LineageError
-from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import unreadable
 from lineagekit.project.code_fingerprint import code_fingerprint
 from lineagekit.project.file_access import FileAccess, Source
-from lineagekit.project.importing import USER_CODE_FAILURES, describe_error, place_of_error
+from lineagekit.project.importing import USER_CODE_FAILURES
+from lineagekit.project.step_failures import step_failure, unknown_input
 from lineagekit.project.steps import PythonStep
 from lineagekit.project.tasks import Reference, Task, reference
 from lineagekit.quality.attaching import checks_off
@@ -96,14 +96,16 @@ class _StepReader:
         catalog = builder.catalog
         step = with_document_names(self.step, catalog)
         inputs = [catalog[name] for name in step.inputs.values()]
-        access = FileAccess(catalog, lambda entry: empty_frame(entry) if _is_listed(entry) else None, mark)
+        access = FileAccess(
+            catalog, lambda entry: empty_frame(entry) if entry.lists_its_columns else None, mark
+        )
         record = Step("polars", step.file, step.line, step.name)
-        problem = self._unknown_input(inputs)
+        problem = next((unknown_input(step, entry) for entry in inputs if not entry.lists_its_columns), None)
         try:
             if problem is None:
                 self._store(_call(step, {e.name: empty_frame(e) for e in inputs}, access), record, builder)
         except USER_CODE_FAILURES as error:
-            problem = self._failure(error, [*inputs, *map(catalog.at, access.scanned)])
+            problem = step_failure(step, error, [*inputs, *map(catalog.at, access.scanned)], self.root)
         self.reads += [path for path in dict.fromkeys(access.scanned) if path not in self.reads]
         self.creates += [name for path, _ in access.written if (name := reference(path)) not in self.creates]
         if problem:
@@ -122,44 +124,3 @@ class _StepReader:
         }
         for name, relation in relations.items():
             builder.create(builder.catalog[name], relation, record)
-
-    def _unknown_input(self, inputs: list[Entry]) -> Diagnostic | None:
-        entry = next((entry for entry in inputs if not _is_listed(entry)), None)
-        if entry is None:
-            return None
-        message = (
-            f"`{self.step.name}` reads {entry.name}, whose columns are not known, so it cannot be called. "
-            f"Check the name, and {_where_to_declare(entry)}."
-        )
-        return Diagnostic("warning", "unknown-schema", message, self.step.file, self.step.line)
-
-    def _failure(self, error: BaseException, inputs: list[Entry]) -> Diagnostic:
-        file, line = place_of_error(error, self.root) or (self.step.file, self.step.line)
-        cause = str(error) if isinstance(error, LineageError) else describe_error(error, self.root)
-        code, cure = "python-error", ""
-        missing = [entry for entry in inputs if not _is_listed(entry)]
-        untyped = [(e, f.name) for e in inputs for f in e.fields or () if f.type is None or f.type_guessed]
-        if missing:
-            code, cure = "unknown-schema", f" To build without the data, {_where_to_declare(missing[-1])}."
-        elif isinstance(error, pl.exceptions.PolarsError) or isinstance(
-            error.__cause__, pl.exceptions.PolarsError
-        ):
-            code = "invalid-plan"
-            if untyped and not isinstance(error.__cause__ or error, pl.exceptions.ColumnNotFoundError):
-                untyped.sort(key=lambda pair: any(f.name == pair[1] and f.type for f in pair[0].fields or ()))
-                names = ", ".join(f"{entry.name}.{name}" for entry, name in untyped[:8])
-                where = _where_to_declare(untyped[0][0])
-                cure = f" These types are not certain: {names}. If that is the cause, {where}."
-        cause = cause.replace(f"{self.root}/", "")
-        return Diagnostic("error", code, f"`{self.step.name}` could not be read. {cause}{cure}", file, line)
-
-
-def _is_listed(entry: Entry) -> bool:
-    return entry.fields is not None and all(field.name != STAR for field in entry.fields)
-
-
-def _where_to_declare(entry: Entry) -> str:
-    return (
-        f'declare its columns and their types under [datasets."{entry.name}".columns] in lineagekit.toml, '
-        "in a contract, or in DDL"
-    )

@@ -48,8 +48,7 @@ class _SavedTrace:
 
     def read(self, dataset: Dataset, builder: GraphBuilder) -> None:
         sources = {name: self._source(self.datasets[name], builder.catalog) for name in dataset.upstream}
-        edges = [*dataset.row_inputs, *(edge for column in dataset.columns for edge in column.inputs)]
-        pairs = {(name, "") for name in sources} | {(edge.dataset, edge.column) for edge in edges}
+        pairs = {(name, "") for name in sources} | dataset.columns_read()
         marks = {source_mark(name, column): source_mark(sources[name].name, column) for name, column in pairs}
         rows = Rows(
             frozenset(row._replace(dataset=sources[row.dataset].name) for row in dataset.row_inputs),
@@ -64,7 +63,9 @@ class _SavedTrace:
     def report(self, builder: GraphBuilder) -> None:
         for found in self._document.diagnostics:
             about = self.datasets.get(found.dataset or "")
-            builder.report(replace(found, dataset=about and self._entry(about, builder.catalog).name))
+            builder.report(
+                replace(found, dataset=self._entry(about, builder.catalog).name if about else None)
+            )
 
     def _value(
         self, dataset: Dataset, column: Column, sources: Mapping[str, Entry], marks: Mapping[str, str]

@@ -52,7 +52,7 @@ class Settings(_Table):
     dialect: str | None = None
     service: str | None = None
     database: str | None = None
-    default_schema: str | None = Field(None, alias="schema")
+    default_schema: str | None = Field(default=None, alias="schema")
     sql: OneOrMore[Annotated[SqlFiles, BeforeValidator(_as_table)]] | None = None
     polars: OneOrMore[str] = []
     contracts: OneOrMore[str] = []

@@ -61,8 +61,8 @@ def in_dependency_order(tasks: Sequence[Task], catalog: Catalog) -> list[list[Ta
             needs.add_edge(("filled", name), number)
     cycles = nx.condensation(needs)
     numbers = {
-        cycle: sorted(member for member in members if isinstance(member, int))
-        for cycle, members in cycles.nodes(data="members")
+        cycle: sorted(member for member in cycles.nodes[cycle]["members"] if isinstance(member, int))
+        for cycle in cycles
     }
     order = nx.lexicographical_topological_sort(cycles, key=lambda cycle: min(numbers[cycle], default=-1))
     return [[tasks[number] for number in numbers[cycle]] for cycle in order if numbers[cycle]]

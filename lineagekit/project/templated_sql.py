@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, UndefinedError
+from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
-from jinja2.sandbox import SandboxedEnvironment, SecurityError
+from jinja2.sandbox import SandboxedEnvironment
 
 from lineagekit.model.diagnostics import Diagnostic
 
@@ -24,7 +25,7 @@ _TEXT_OR_PLACEHOLDER = re.compile(
 class _Placeholder(StrictUndefined):
     """An unset variable stays as it was written, which is harmless inside a SQL string."""
 
-    def __str__(self) -> str:
+    def __str__(self) -> str:  # type: ignore[override]
         return f"{{{{ {self._undefined_name} }}}}"
 
     def __getattr__(self, name: str) -> Any:
@@ -32,7 +33,7 @@ class _Placeholder(StrictUndefined):
             raise AttributeError(name)
         return _Placeholder(name=f"{self._undefined_name}.{name}")
 
-    def __call__(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self
 
 

@@ -29,7 +29,9 @@ def rule_of_test(test: Node, referenced: str | None, file: str) -> Rule:
     if rule.kind == "custom":
         generic = test.test_metadata
         arguments = {key: value for key, value in generic.kwargs.items() if key != "model"} if generic else {}
-        what = {"test": generic.name, "arguments": arguments} if generic else {"query": test.raw_code}
+        what: dict[str, Any] = (
+            {"test": generic.name, "arguments": arguments} if generic else {"query": test.raw_code}
+        )
         rule = replace(rule, params={"engine": "dbt", **what, "where": test.config.where})
     return replace(rule, severity=severity, details={_DBT_ID: test.unique_id})
 
