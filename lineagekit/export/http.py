@@ -60,7 +60,7 @@ class HttpClient:
         headers = {"Accept": "application/json", "User-Agent": "lineagekit"}
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
-        self._client = httpx.Client(headers=headers, timeout=timeout, verify=_trust(ca_file))
+        self._client = httpx.Client(headers=headers, timeout=timeout, verify=_trust(self.url, ca_file))
 
     def __enter__(self) -> Self:
         return self
@@ -208,9 +208,10 @@ def _checked_token(token: str) -> str:
     return token
 
 
-def _trust(ca_file: str | Path | None) -> ssl.SSLContext | bool:
+def _trust(url: str, ca_file: str | Path | None) -> ssl.SSLContext | bool:
     if ca_file is None:
-        return True
+        # Loading the public CAs takes longer than a small push, so for plain HTTP none is loaded.
+        return url.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         return ssl.create_default_context(cafile=ca_file)
     except OSError as error:

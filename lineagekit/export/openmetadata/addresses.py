@@ -1,6 +1,7 @@
 """What OpenMetadata calls a dataset, and where its API keeps each type of entity."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -82,6 +83,7 @@ class Address(NamedTuple):
         return _RANKS[self.type], len(self.parts), self.parts
 
 
+@lru_cache(maxsize=1 << 16)
 def stored_name(name: str) -> str:
     """`a>b` as the catalog holds it: `a__reserved__arrow__b`."""
     return _FORBIDDEN.sub(lambda found: f"__reserved__{_RESERVED.get(found[0], ord(found[0][0]))}__", name)

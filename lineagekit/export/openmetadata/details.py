@@ -32,8 +32,7 @@ def lineage_details(links: Sequence[Link], source_column: ColumnFqn, target_colu
 def _mappings(links: Sequence[Link], source_column: ColumnFqn, target_column: ColumnFqn) -> list[Json]:
     mappings: dict[str, Json] = {}
     for column, inputs in (feed for link in links for feed in link.feeds):
-        read = (source_column(edge.column) for edge in inputs if edge.column != STAR)
-        sources = {fqn for fqn in read if fqn}
+        sources = {fqn for edge in inputs if edge.column != STAR and (fqn := source_column(edge.column))}
         if sources and column.name != STAR and (target := target_column(column.name)):
             mapping = mappings.setdefault(target, {"fromColumns": [], "toColumn": target})
             mapping["fromColumns"] = sorted(sources.union(mapping["fromColumns"]))

@@ -59,7 +59,7 @@ class Entity:
         alike = {self.columns[place]["name"]: place for place in self._positions.get(stored.lower(), ())}
         if stored in alike:
             return alike[stored]
-        free = [place for spelt, place in alike.items() if spelt not in self.claimed]
+        free = [place for spelt, place in alike.items() if not {stored, spelt} <= self.claimed]
         return free[0] if len(free) == 1 else None
 
     def column(self, name: str) -> Json | None:

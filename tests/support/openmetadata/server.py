@@ -62,7 +62,7 @@ class StandIn(LocalServer):
             self.store.user = "human"
             return route(self.store, method, "/".join(path).split("/"), {}, body)[1]
 
-    def add_table(self, *parts, **columns):
+    def add_table(self, /, *parts, **columns):
         """`add_table("wh", "db", "raw", "orders", id="INT")`, with its parents, as a connector would."""
         service, database, schema, table = parts
         above = [".".join(map(part, parts[:depth])) for depth in (1, 2, 3)]
@@ -77,7 +77,7 @@ class StandIn(LocalServer):
             "PUT", "tables", body={"name": table, "databaseSchema": above[2], "columns": listed}
         )
 
-    def add_edge(self, source, target, **details):
+    def add_edge(self, source, target, /, **details):
         ends = {"fromEntity": source, "toEntity": target}
         edge = {key: {"id": self.table(fqn)["id"], "type": "table"} for key, fqn in ends.items()}
         self.curate("PUT", "lineage", body={"edge": {**edge, "lineageDetails": details}})

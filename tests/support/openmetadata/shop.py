@@ -26,7 +26,7 @@ def document_of(sql=REVENUE, schema=SCHEMA, name="shop", dialect="postgres"):
             dataset.catalog_name = CatalogName(
                 "wh", "db", dataset.catalog_name.schema, dataset.catalog_name.table
             )
-    document.project = replace(document.project, name=name, service="wh", database="db")
+    document.project = replace(document.project, name=name, service="wh", database="db", dialect=dialect)
     return document
 
 
