@@ -72,7 +72,7 @@ def remainder(term: Term) -> Term:
 
 
 def rounded(term: Term) -> Term:
-    """`ROUND`, `FLOOR` or `CEIL`. Engines round a float to places in different ways, so they get only wholes."""
+    """`ROUND`, `FLOOR` or `CEIL`. Engines dispute a float's places, so they round only to wholes."""
     (number,) = term.args
     if number.type.family == "integer":
         return number

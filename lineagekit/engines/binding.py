@@ -25,14 +25,11 @@ from lineagekit.model.types import ANY, BOOLEAN, FLOAT64, INT64, STRING, DataTyp
 
 NUMBERS = ("integer", "decimal", "float")
 ORDERED = (*NUMBERS, "boolean", "string", "date", "time", "timestamp", "duration")
-MOST_TERMS = 200_000
 
 _HELD_AS = {
     "categorical": STRING, "enum": STRING, "timestamp": TIMESTAMP, "duration": DURATION, "time": TIME,
     "string": STRING, "any": DataType("other"),
 }  # fmt: skip
-# These name an operand more than once when they are compiled, so nesting them multiplies the work.
-_REPEATING = dict.fromkeys(["cast", "round", "floor", "ceil", "mod", "sqrt", "greatest", "is_nan"], 5)
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:
@@ -52,18 +49,12 @@ class Binder:
         """A condition on each row."""
         if any(each.op in AGGREGATES for each in term.walk()):
             raise RuleError("a ROW check cannot hold an aggregate. Give it the type AGGREGATE")
-        return _condition(self._sized(term))
+        return _condition(self.bind(term))
 
     def aggregate(self, term: Term) -> Term:
         """One value for the whole table."""
         _require_aggregated(term)
-        return self._sized(term)
-
-    def _sized(self, term: Term) -> Term:
-        bound = self.bind(term)
-        if _compiled_size(bound, {}) > MOST_TERMS:
-            raise RuleError("the rule is too deeply nested to compile. Split it into several rules")
-        return bound
+        return self.bind(term)
 
     def name(self, written: str) -> str:
         return _find(written, self.schema, "there is no column")
@@ -126,12 +117,6 @@ def _require_aggregated(term: Term) -> None:
             _require_aggregated(argument)
         elif any(each.op in AGGREGATES for each in argument.walk()):
             raise RuleError("an aggregate cannot hold another")
-
-
-def _compiled_size(term: Term, known: dict[int, int]) -> int:
-    if id(term) not in known:
-        known[id(term)] = 1 + _REPEATING.get(term.op, 1) * sum(_compiled_size(a, known) for a in term.args)
-    return known[id(term)]
 
 
 def _condition(term: Term) -> Term:

@@ -49,7 +49,7 @@ def decimal_type(whole_digits: int, scale: int) -> DataType:
 
 
 def digits(type_: DataType) -> tuple[int, int]:
-    """The digits before and after the point. Only Postgres has decimals of no fixed size, and ignores these."""
+    """The digits before and after the point. Postgres, whose decimals need no size, ignores them."""
     exact = as_decimal(type_)
     return (exact.precision or MOST_DIGITS) - (exact.scale or 0), exact.scale or 0
 

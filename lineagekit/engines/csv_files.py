@@ -24,7 +24,7 @@ _RECORDS_SEEN = 200
 
 class _Record(NamedTuple):
     cells: list[str]
-    last_line: int
+    lines_before: int
 
     @property
     def filled(self) -> int:
@@ -43,7 +43,7 @@ def open_csv(files: Sequence[Path], types: Mapping[str, DataType]) -> PolarsEngi
     text = pl.concat([frame for frame, _ in scans], how="diagonal")
     names = text.collect_schema().names()
     readings = read_columns(text, {name: types.get(name, ANY) for name in names}, scans[0][1])
-    texts = {name: f"\0text of {name}" for name, reading in readings.items() if reading.converted}
+    texts = {name: f"\x1ftext of {name}" for name, reading in readings.items() if reading.converted}
     frame = text.select(
         *(reading.values.alias(name) for name, reading in readings.items()),
         *(pl.nth(names.index(name)).alias(hidden) for name, hidden in texts.items()),
@@ -65,11 +65,10 @@ def _scan(file: Path, types: Mapping[str, DataType]) -> tuple[pl.LazyFrame, str]
         glob=False,
         has_header=False,
         separator=separator,
-        skip_lines=header.last_line,
+        skip_lines=header.lines_before,
         eol_char="\n" if "\n" in start or "\r" not in start else "\r",
         schema={f"column_{position + 1}": pl.String for position in range(len(header.cells))},
-        raise_if_empty=False,
-    )
+    ).slice(1)
     blank = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "")
     named = [pl.nth(position).alias(name) for position, name in _names(header.cells, types).items()]
     return frame.filter(~blank).select(pl.when(each != "").then(each) for each in named), separator
@@ -90,9 +89,11 @@ def _start(file: Path) -> str:
 
 def _records(text: str, separator: str) -> Iterator[_Record]:
     reader = csv.reader(StringIO(text, newline=""), delimiter=separator)
+    lines_before = 0
     try:
         for cells, _ in zip(reader, range(_RECORDS_SEEN), strict=False):
-            yield _Record(cells, reader.line_num)
+            yield _Record(cells, lines_before)
+            lines_before = reader.line_num
     except csv.Error:
         # Python's reader stops at a very long field. The records before it are enough.
         return

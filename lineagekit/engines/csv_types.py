@@ -142,7 +142,9 @@ def read_columns(text: pl.LazyFrame, expected: Mapping[str, DataType], separator
     counts = collect(text.select(column.counts().alias(name) for name, column in columns.items())).row(0)
     for column, counted in zip(columns.values(), counts, strict=True):
         column.choose(counted, separator)
-    numbered = text.with_row_index("\0row", offset=1).select(pl.exclude("\0row"), "\0row")
-    wanted = [column.faults(pl.col("\0row")).alias(name) for name, column in columns.items() if column.chosen]
+    numbered = text.with_row_index("\x1frow", offset=1).select(pl.exclude("\x1frow"), "\x1frow")
+    wanted = [
+        column.faults(pl.col("\x1frow")).alias(name) for name, column in columns.items() if column.chosen
+    ]
     faults = collect(numbered.select(wanted)).row(0, named=True) if wanted else {}
     return {name: column.reading(faults.get(name)) for name, column in columns.items()}

@@ -1,5 +1,6 @@
 """Rules on a DuckDB relation or table."""
 
+import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import Any
 from uuid import uuid4
 
 import duckdb
+import polars as pl
 
-from lineagekit.engines.engine import Route, RowTest
+from lineagekit.engines.engine import Engine, MissingTableError, Route, RowTest
 from lineagekit.engines.sql_engine import SqlEngine, name_parts, quoted_table
 from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.engines.terms import RuleError
@@ -23,6 +25,8 @@ def _errors(raised: type[LineageError] = RuleError, about: str = "") -> Iterator
         yield
     except duckdb.Error as error:
         cause = text_without_secrets(str(error).partition("\n")[0])
+        if about and isinstance(error, duckdb.CatalogException):
+            raised = MissingTableError
         raise raised(f"{about}DuckDB says: {cause}") from error
 
 
@@ -31,15 +35,41 @@ class DuckdbEngine(SqlEngine):
     keeps_order = True
     reasons_template = "list_filter([{}], lambda reason: reason IS NOT NULL)"
 
-    def __init__(self, run: Callable[[str], duckdb.DuckDBPyRelation], source: str) -> None:
-        self._run = run
+    def __init__(
+        self,
+        run: Callable[[str], duckdb.DuckDBPyRelation],
+        source: str,
+        shared_source: Callable[[], str] | None = None,
+        file: str | None = None,
+    ) -> None:
+        self._run, self._shared_source, self._file = run, shared_source, file
         self.handed_out = False
         """Whether relations that read the source are now in the caller's hands."""
         with _errors(LineageError, "The table cannot be read. "):
             relation = run(f"SELECT * FROM {source}")
         types = (_from_duckdb_type(str(type_)) for type_ in relation.types)
-        # A relation does not tell its connection. DuckDB itself refuses a view from another one.
         super().__init__(source, dict(zip(relation.columns, types, strict=True)), home=None)
+
+    def _beside(self, table: Engine | None) -> SqlEngine:
+        other = copy.copy(super()._beside(table))
+        assert isinstance(other, DuckdbEngine)
+        if table is not self and not (self._file and self._file == other._file):
+            with _errors():
+                # A relation does not tell its connection, but refuses to be combined across two.
+                self._run("SELECT 1").union(other._run("SELECT 1"))
+                other._source = other._shared_source() if other._shared_source else other._source
+        return other
+
+    def to_frame(self) -> pl.DataFrame:
+        # Polars has no type for DuckDB's intervals, so they travel as microseconds.
+        spans = [name for name, type_ in self.schema.items() if type_.family == "duration"]
+        outputs = [
+            f"{'epoch_us' * (name in spans)}(c{position}) AS {self._writer.name(name)}"
+            for position, name in enumerate(self.schema)
+        ]
+        with _errors():
+            frame = self._run(f"SELECT {', '.join(outputs)} FROM {self._table}").pl()
+        return frame.cast(dict.fromkeys(spans, pl.Duration("us")))
 
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         with _errors():
@@ -63,7 +93,7 @@ def _from_duckdb_type(text: str) -> DataType:
 @contextmanager
 def open_relation(relation: duckdb.DuckDBPyRelation) -> Iterator[DuckdbEngine]:
     view = f"lineagekit_{uuid4().hex}"
-    engine = DuckdbEngine(lambda sql: relation.query(view, sql), view)
+    engine = DuckdbEngine(lambda sql: relation.query(view, sql), view, lambda: f"({relation.sql_query()})")
     try:
         yield engine
     finally:
@@ -72,11 +102,11 @@ def open_relation(relation: duckdb.DuckDBPyRelation) -> Iterator[DuckdbEngine]:
                 relation.query(view, f"DROP VIEW {view}")
 
 
-def open_table(connection: duckdb.DuckDBPyConnection, table: str) -> DuckdbEngine:
-    return DuckdbEngine(connection.sql, quoted_table(name_parts(table), "duckdb"))
+def open_table(connection: duckdb.DuckDBPyConnection, table: str, file: str | None = None) -> DuckdbEngine:
+    return DuckdbEngine(connection.sql, quoted_table(name_parts(table), "duckdb"), file=file)
 
 
 def open_database(path: str, table: str) -> DuckdbEngine:
     """The file is closed when the engine, and every relation split from it, is gone."""
     with _errors(LineageError, f"{path} cannot be opened. "):
-        return open_table(duckdb.connect(path, read_only=True), table)
+        return open_table(duckdb.connect(path, read_only=True), table, path)

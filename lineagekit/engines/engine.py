@@ -6,16 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import polars as pl
+
 from lineagekit.engines.terms import Term
+from lineagekit.model.errors import LineageError
 from lineagekit.model.types import DataType
 
 Route = Literal["kept", "dropped", "quarantined"]
 ROUTES: tuple[Route, ...] = ("kept", "dropped", "quarantined")
 
 
+class MissingTableError(LineageError):
+    """The database answers, and has no such table."""
+
+
 @dataclass(frozen=True)
 class Key:
-    """Columns that must not repeat or, with a `parent`, that must be found there. A null part exempts a row."""
+    """Columns that must not repeat or, with a `parent`, must be found there. A null exempts a row."""
 
     parts: tuple[Term, ...]
     parent: "Engine | None" = None
@@ -86,6 +93,10 @@ class Engine(ABC):
     @abstractmethod
     def filter_of(self, test: RowTest, *, failing: bool) -> Any:
         """What this engine's own `filter` takes to select the rows that pass, or that fail."""
+
+    @abstractmethod
+    def to_frame(self) -> pl.DataFrame:
+        """Every row, in memory, for running a pipeline on this machine. No check needs it."""
 
     def expecting(self, columns: Sequence[str]) -> "Engine":
         """This table, with `columns` if it is an empty list of records, which cannot name its own."""

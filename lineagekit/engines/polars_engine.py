@@ -18,8 +18,9 @@ from lineagekit.model.types import ANY
 Restore = Callable[[pl.Series, tuple[str, pl.Series] | None], Any]
 """Takes row numbers, and perhaps a named column to add; gives those rows in the kind of data that came in."""
 
-_ROW = "\0row"
-_ROUTE = "\0route"
+# A control character keeps our own columns apart from those of the data.
+_ROW = "\x1frow"
+_ROUTE = "\x1froute"
 
 
 @contextmanager
@@ -66,7 +67,7 @@ class PolarsEngine(Engine):
 
     def measure(self, conditions: Sequence[Term], aggregates: Sequence[Term]) -> Measures:
         with polars_errors():
-            names = [f"\0{position}" for position in range(len(conditions))]
+            names = [f"\x1f{position}" for position in range(len(conditions))]
             flags = [for_each_row(term).alias(name) for name, term in zip(names, conditions, strict=True)]
             wanted = [pl.len(), *(pl.col(name).sum() for name in names)]
             wanted += [*(pl.col(name).null_count() for name in names), *map(to_polars, aggregates)]
@@ -108,7 +109,7 @@ class PolarsEngine(Engine):
     def _parts(
         self, frame: pl.LazyFrame, tests: Sequence[RowTest], reasons: str
     ) -> dict[Route, pl.LazyFrame]:
-        names = [f"\0{position}" for position in range(len(tests))]
+        names = [f"\x1f{position}" for position in range(len(tests))]
         marked = list(zip(names, tests, strict=True))
 
         def goes(route: Route) -> pl.Expr:
@@ -155,6 +156,9 @@ class PolarsEngine(Engine):
 
     def filter_of(self, test: RowTest, *, failing: bool) -> pl.Expr:
         return self._failed(test) if failing else ~self._failed(test)
+
+    def to_frame(self) -> pl.DataFrame:
+        return collect(self.frame)
 
     def expecting(self, columns: Sequence[str]) -> "PolarsEngine":
         if self.schema or collect(self._frame).height:

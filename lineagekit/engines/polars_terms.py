@@ -94,7 +94,7 @@ def _multiply(term: Term, left: pl.Expr, right: pl.Expr) -> pl.Expr:
 
 
 def _divide(term: Term, dividend: pl.Expr, divisor: pl.Expr) -> pl.Expr:
-    # Polars divides by a constant through its reciprocal, which makes 49 / 49 less than 1. This hides the constant.
+    # Polars divides by a constant through its reciprocal, making 49 / 49 less than 1. This hides it.
     return dividend / pl.when((divisor != 0) & dividend.is_not_null()).then(divisor)
 
 

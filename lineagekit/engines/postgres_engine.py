@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import polars as pl
 import psycopg
 from psycopg.rows import tuple_row
 
-from lineagekit.engines.engine import Route, RowTest
+from lineagekit.engines.engine import MissingTableError, Route, RowTest
+from lineagekit.engines.polars_types import to_polars_type
 from lineagekit.engines.sql_engine import SqlEngine, name_parts, quoted_table
 from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.engines.terms import RuleError
@@ -60,7 +62,7 @@ class PostgresEngine(SqlEngine):
                 break
         else:
             hint = did_you_mean(table, [name for (name,) in _fetch(connection, _TABLES)])
-            raise LineageError(f"Postgres has no table `{table}` that this user can see.{hint}")
+            raise MissingTableError(f"Postgres has no table `{table}` that this user can see.{hint}")
         schema = {name: _from_postgres_type(spelt, is_enum) for name, is_enum, spelt in columns}
         super().__init__(
             source, schema, home=(connection.info.host, connection.info.port, connection.info.dbname)
@@ -68,6 +70,15 @@ class PostgresEngine(SqlEngine):
 
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         return _fetch(self._connection, sql)
+
+    def to_frame(self) -> pl.DataFrame:
+        dtypes = {name: to_polars_type(type_) or pl.String() for name, type_ in self.schema.items()}
+        outputs = [
+            f"CAST(c{position} AS TEXT)" if dtype in (pl.String, pl.Categorical) else f"c{position}"
+            for position, dtype in enumerate(dtypes.values())
+        ]
+        rows = self._fetch(f"SELECT {', '.join(outputs)} FROM {self._table}")
+        return pl.DataFrame(rows, schema=dtypes, orient="row")
 
     def _deferred(self, sql: str) -> str:
         return sql

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import polars as pl
 from py4j.protocol import Py4JError  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as spark
 
-from lineagekit.engines.engine import Route, RowTest
+from lineagekit.engines.engine import MissingTableError, Route, RowTest
 from lineagekit.engines.sql_engine import SqlEngine, name_parts, quoted_table
 from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.engines.terms import RuleError
@@ -26,6 +27,8 @@ def _errors(raised: type[LineageError] = RuleError, about: str = "") -> Iterator
         yield
     except (PySparkException, Py4JError) as error:
         cause = " ".join(str(error).strip().splitlines()[: 2 if isinstance(error, Py4JError) else 1])
+        if about and "TABLE_OR_VIEW_NOT_FOUND" in cause:
+            raised = MissingTableError
         raise raised(f"{about}Spark says: {text_without_secrets(cause)[:400]}") from error
 
 
@@ -69,6 +72,10 @@ class SparkEngine(SqlEngine):
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         with _errors():
             return [tuple(row) for row in self._session.sql(sql).collect()]
+
+    def to_frame(self) -> pl.DataFrame:
+        with _errors():
+            return pl.DataFrame(self._session.sql(f"SELECT * FROM {self._source}").toArrow())
 
     def _deferred(self, sql: str) -> DataFrame:
         with _errors():

@@ -126,7 +126,8 @@ class SqlEngine(Engine):
 
     def _queries(self, tests: Sequence[RowTest], reasons: str) -> dict[Route, str]:
         def goes(route: Route) -> str:
-            return f"({' OR '.join([f'f{i}' for i, test in enumerate(tests) if test.route == route] or ['FALSE'])})"
+            flags = [f"f{i}" for i, test in enumerate(tests) if test.route == route]
+            return f"({' OR '.join(flags) or 'FALSE'})"
 
         labels = [f"CASE WHEN f{i} THEN {self._writer.text(test.name)} END" for i, test in enumerate(tests)]
         listed = self.reasons_template.format(", ".join(labels) or "''")

@@ -55,8 +55,8 @@ _DUCKDB = {
     # DuckDB raises on the deviation of a value that is not finite; the others answer NaN.
     "stddev": "(CASE WHEN COUNT({0}) > 1 THEN "
     "COALESCE(STDDEV_SAMP(CASE WHEN isfinite({0}) THEN {0} END), 0) + SUM({0} - {0}) END)",
-    # Parquet statistics leave NaN out. Arithmetic keeps DuckDB from answering out of them.
-    "read:float": "({0} + 0)",
+    # Parquet statistics leave NaN out. DuckDB cannot answer for this identity out of them.
+    "read:float": "nextafter({0}, {0})",
     "read:string": "CAST({0} AS VARCHAR)",
     "read:duration": "epoch_us({0})",
     "read:timestamp": "CAST({0} AS TIMESTAMP)",
@@ -66,7 +66,8 @@ _POSTGRES = {
     "matches": "({0} ~ {1})",
     "list_length": "cardinality({0})",
     "distinct_length": "(SELECT COUNT(*) FROM (SELECT DISTINCT unnest({0})) AS items)",
-    "every": "(CASE WHEN {0} IS NOT NULL THEN NOT EXISTS (SELECT FROM unnest({0}) AS item{v} WHERE NOT {1}) END)",
+    "every": "(CASE WHEN {0} IS NOT NULL THEN "
+    "NOT EXISTS (SELECT FROM unnest({0}) AS item{v} WHERE NOT {1}) END)",
     "round:float": "(TRUNC({0}) + CASE WHEN ABS({0} - TRUNC({0})) >= 0.5 THEN SIGN({0}) ELSE 0 END)",
     "add_micros": "({0} + {1} * INTERVAL '1 microsecond')",
     "micros_between": "CAST(EXTRACT(EPOCH FROM {0} - {1}) * 1000000 AS BIGINT)",

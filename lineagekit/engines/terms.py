@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -20,6 +20,10 @@ MOST_DIGITS = 38
 
 AGGREGATES = frozenset(["count_rows", "count", "count_distinct", "sum", "avg", "min", "max", "stddev"])
 
+_MOST_TERMS = 500_000
+# An engine's spelling of these names the operand about this many times.
+_REPEATS = dict.fromkeys(["cast", "round", "floor", "ceil", "mod", "div", "sqrt", "greatest"], 4)
+
 
 class RuleError(LineageError):
     """A rule cannot be read, or cannot be evaluated on this data."""
@@ -36,6 +40,13 @@ class Term:
     args: tuple["Term", ...] = ()
     value: Any = None
     type: DataType = ANY
+    size: int = field(init=False, compare=False, repr=False)
+    """How many terms it comes to when compiled. Shared operands make that far more than were written."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "size", 1 + _REPEATS.get(self.op, 1) * sum(each.size for each in self.args))
+        if self.size > _MOST_TERMS:
+            raise RuleError("the rule is too large to compile. Split it into several rules")
 
     def walk(self) -> Iterator["Term"]:
         yield self

@@ -5,6 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lineagekit.model.results import CheckResult
+    from lineagekit.quality.contracts import (
+        Contract,
+        ContractDiff,
+        ContractViolationError,
+        contract_task,
+        diff_contracts,
+        enforce_contract,
+        load_contract,
+    )
     from lineagekit.quality.decorators import check_output
     from lineagekit.quality.errors import (
         CheckDefinitionError,
@@ -21,6 +30,9 @@ if TYPE_CHECKING:
 __all__ = [
     "CheckDefinitionError",
     "CheckResult",
+    "Contract",
+    "ContractDiff",
+    "ContractViolationError",
     "DataQualityCheck",
     "DataQualityCheckFailedError",
     "DataQualityError",
@@ -31,11 +43,22 @@ __all__ = [
     "Report",
     "Split",
     "check_output",
+    "contract_task",
+    "diff_contracts",
+    "enforce_contract",
     "expect",
+    "load_contract",
 ]
 
 # Each name loads on first use, so a build that only attaches rules does not pay for the engines.
 _HOMES = {
+    "Contract": "quality.contracts",
+    "ContractDiff": "quality.contracts",
+    "ContractViolationError": "quality.contracts",
+    "contract_task": "quality.contracts",
+    "diff_contracts": "quality.contracts",
+    "enforce_contract": "quality.contracts",
+    "load_contract": "quality.contracts",
     "CheckDefinitionError": "quality.errors",
     "CheckResult": "model.results",
     "DataQualityCheck": "quality.expectations",

@@ -1,4 +1,4 @@
-"""The values that a check's arguments may have. Each reader raises `RuleError`, or gives the value as JSON."""
+"""What a check's arguments may be. Each reader raises `RuleError`, or gives the value as JSON."""
 
 import math
 from collections.abc import Callable, Collection, Mapping

@@ -103,7 +103,7 @@ def _about(key: str) -> Iterator[None]:
 
 
 def sentence(text: str) -> str:
-    return text if text.endswith((".", "?")) else text + "."
+    return text if text.endswith((".", "?", "!")) else text + "."
 
 
 def _refuse_unknown(given: Iterable[object], known: tuple[str, ...]) -> None:

@@ -229,5 +229,5 @@ def _failing_rows(rule: Rule) -> pl.Expr:
             return batch.select(planner.engine.filter_of(test, failing=True)).to_series()
 
     names = "|".join(map(pl.escape_regex, rule.columns))
-    columns = pl.struct(pl.col(f"^(?i:{names})$"), pl.first().is_null().alias("\0"))
+    columns = pl.struct(pl.col(f"^(?i:{names})$"), pl.first().is_null().alias("\x1f"))
     return columns.map_batches(evaluate, return_dtype=pl.Boolean, is_elementwise=True).alias(rule.name)

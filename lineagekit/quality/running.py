@@ -24,7 +24,7 @@ from lineagekit.quality.verdicts import as_json, error_result
 
 
 class Run:
-    """Some rules on an open table. `tests` finds the failing rows of each row rule that could be evaluated."""
+    """Some rules on an open table. `tests` finds the failing rows of each row rule that ran."""
 
     def __init__(self, planner: Planner, rules: Sequence[Rule], sample: int | None = None) -> None:
         self.engine = planner.engine

@@ -18,7 +18,8 @@ from lineagekit.quality.arguments import duration
 from lineagekit.quality.definitions import sentence
 
 _COMPARE = {
-    "==": operator.eq, "!=": operator.ne, ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le,
+    "==": operator.eq, "!=": operator.ne,
+    ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le,
     "between": lambda value, ends: ends[0] < value < ends[1],
     "not_between": lambda value, ends: not ends[0] < value < ends[1],
 }  # fmt: skip
