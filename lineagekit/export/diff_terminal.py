@@ -52,4 +52,4 @@ def _printable(line: str) -> str:
 
 
 def _painted(text: str, grade: str, colour: bool) -> str:
-    return f"\x1b[1;{_COLOURS[grade]}m{text}\x1b[0m" if colour else text
+    return f"\x1b[{_COLOURS[grade]}m\x1b[1m{text}\x1b[0m" if colour else text

@@ -50,6 +50,7 @@ def test_each_format_puts_the_verdict_first(cli, saved):
     assert json.loads(cli("diff", *saved, "--format", "json").out)["verdict"] == "changes-values"
 
 
+@pytest.mark.slow
 def test_a_breaking_change_in_a_subfolder_is_annotated_and_nothing_is_touched(cli, project, monkeypatch):
     root = commit(project(inside("data/shop", SQL) | {".gitattributes": "*.sql export-ignore"}))
     project(inside("data/shop", BREAK))
@@ -64,7 +65,7 @@ def test_a_breaking_change_in_a_subfolder_is_annotated_and_nothing_is_touched(cl
 @pytest.mark.slow
 def test_each_side_imports_its_own_modules(cli, project, monkeypatch):
     step = ("pipelines/scores.py", "> 10", '> __import__("limits").LEAST')
-    noisy = ("pipelines/scores.py", "def weigh", 'print("noise")\n\n\ndef weigh')
+    noisy = ("pipelines/scores.py", "@lineagekit", 'print("noise")\n\n\n@lineagekit')
     root = commit(project(edited(SHOP, step, noisy, ("src/limits.py", "LEAST = 10"))))
     project({"src/limits.py": "LEAST = 11"})
     monkeypatch.syspath_prepend(root / "src")

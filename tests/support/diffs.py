@@ -74,10 +74,6 @@ import polars as pl
 import lineagekit
 
 
-def weigh(value):
-    return value * 3
-
-
 @lineagekit.dataset("mart.scores", inputs={"orders": "staging.orders", "people": "raw.customers"})
 def scores(orders, people):
     large = orders.filter(pl.col("total") > 10)
@@ -87,8 +83,22 @@ def scores(orders, people):
         "customer_id",
         "country",
         score=pl.col("twice") + 1,
-        weight=pl.col("tax").map_elements(weigh, return_dtype=pl.Float64),
+        weight=pl.col("tax").cast(pl.Float32),
     )
+""",
+    "pipelines/labels.py": """\
+import polars as pl
+
+import lineagekit
+
+
+def shout(text):
+    return "-".join(text.upper())
+
+
+@lineagekit.dataset("mart.labels", inputs={"people": "raw.customers"})
+def labels(people):
+    return people.select("id", label=pl.col("country").map_elements(shout, return_dtype=pl.String))
 """,
     "sql/best.sql": "CREATE VIEW mart.best AS\nSELECT customer_id,\n  score\nFROM mart.scores;\n",
 }

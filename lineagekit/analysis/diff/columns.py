@@ -19,11 +19,12 @@ class ColumnChanges:
         self._retyped: dict[Spot, bool] = {}
         """For each column whose type differs, whether that is certain."""
 
-    def of(self, pair: Pair) -> Iterator[Finding]:
+    def of(self, pair: Pair, *, rows_changed: bool = False) -> Iterator[Finding]:
         for old, new in pair.columns:
             if old.name != new.name and not self._only_case_differs(pair, old, new):
                 yield from self._renamed(pair, old, new)
-            if finding := self._altered(pair, old, new):
+            finding = self._altered(pair, old, new)
+            if finding and not (rows_changed and _follows_from_rows(finding, old, new)):
                 yield finding
 
     def removed(self, pair: Pair, old: Column) -> Iterator[Finding]:
@@ -90,6 +91,14 @@ def _placed(finding: Finding, dataset: Dataset) -> Finding:
     if finding.file is None and finding.line is None:
         finding.file, finding.line = dataset.file, dataset.line
     return finding
+
+
+def _follows_from_rows(finding: Finding, old: Column, new: Column) -> bool:
+    """An aggregate's logic holds that of its rows, whose change is graded alike and reaches it anyway."""
+    reads = [{edge[:3] for edge in column.inputs} for column in (old, new)]
+    sees_rows = not new.inputs or any(edge.kind in ("aggregation", "window") for edge in new.inputs)
+    looks_alike = old.expression == new.expression and reads[0] == reads[1]
+    return finding.grade == "changes-values" and sees_rows and looks_alike
 
 
 def _copied_from(column: Column) -> list[Spot]:

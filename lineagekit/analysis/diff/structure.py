@@ -70,8 +70,9 @@ class CodeChanges:
             self._obscured.add(new.name)
             yield from self._columns.of(pair)
             return
-        yield from self._rows(pair)
-        yield from self._columns.of(pair)
+        rows = list(self._rows(pair))
+        yield from rows
+        yield from self._columns.of(pair, rows_changed=bool(rows))
         if listable[0] == listable[1]:
             yield from self._come_and_gone(pair)
         else:

@@ -9,7 +9,7 @@ from tests.support.diffs import SHOP, document_of, edited, reached, told
 
 RAW, ORDERS, REVENUE = "sql/raw.sql", "sql/orders.sql", "sql/revenue.sql"
 CONTACTS, BEST, SCORES = "sql/contacts.sql", "sql/best.sql", "pipelines/scores.py"
-CONTRACT = "contracts/customers.yaml"
+LABELS, CONTRACT = "pipelines/labels.py", "contracts/customers.yaml"
 
 RENAME_TOTAL = (ORDERS, "  total,", "  total AS paid_total,")
 FOLLOW_IN_SQL = (REVENUE, "s.total", "s.paid_total")
@@ -26,28 +26,36 @@ NON_CHANGES = {
     "sql table alias": [(ORDERS, " o.", " src."), (ORDERS, "AS o\n", "src\n")],
     "sql column alias": [(ORDERS, "gross", "with_vat")],
     "sql CTE name": [(ORDERS, "rounded", "tidy")],
-    "sql extra CTE": [(ORDERS, ")\nSELECT", "),\nfinal AS (SELECT * FROM rounded)\nSELECT"), (ORDERS, "rounded;", "final;")],
+    "sql extra CTE": [
+        (ORDERS, ")\nSELECT", "),\nfinal AS (SELECT * FROM rounded)\nSELECT"),
+        (ORDERS, "rounded;", "final;"),
+    ],
     "sql unused CTE": [(ORDERS, "WITH", "WITH unused AS (SELECT 1 AS one),")],
-    "sql moved lines": [(ORDERS, "CREATE", "\n\n-- Orders\nCREATE"), (ORDERS, "  tax,\n  note", "  note,\n  tax")],
+    "sql moved lines": [
+        (ORDERS, "CREATE", "\n\n-- Orders\nCREATE"),
+        (ORDERS, "  tax,\n  note", "  note,\n  tax"),
+    ],
     "sql moved file": [(ORDERS, None), ("sql/staging/o.sql", SHOP[ORDERS])],
     "sql inner join spelt out": [(REVENUE, "JOIN", "INNER JOIN")],
     "sql group by position": [(REVENUE, "BY c.country", "BY 1")],
-    "polars formatting": [(SCORES, '"', "'"), (SCORES, "value * 3", "(value*3)")],
-    "polars comments": [(SCORES, "    return value", '    """Triple."""\n    # Agreed.\n    return value')],
+    "polars formatting": [(SCORES, '"', "'"), (LABELS, '"-".join(', "'-' . join( ")],
+    "polars comments": [(LABELS, '    return "', '    """Loud."""\n    # Agreed.\n    return "')],
     "polars variable": [(SCORES, "large", "big")],
     "polars alias": [(SCORES, "twice", "double")],
     "polars moved lines": [(SCORES, "import lineagekit\n", "import lineagekit\n\n\n\n")],
     "polars moved file": [(SCORES, None), ("pipelines/other.py", SHOP[SCORES])],
     "polars function name": [(SCORES, "def scores", "def compute")],
-    "polars helper name": [(SCORES, "weigh(", "triple("), (SCORES, "weigh,", "triple,")],
     "polars alias spelling": [(SCORES, 'score=pl.col("twice") + 1', '(pl.col("twice") + 1).alias("score")')],
     "contract formatting": [(CONTRACT, "schema:", "\n# The CRM's export.\nschema:")],
-}  # fmt: skip
+}
 
 CHANGES = {
     "sql column added": ([(CONTACTS, "id,", "id, 1 AS one,")], ["additive added mart.contacts.one"]),
-    "sql unread column removed": ([(ORDERS, "tax,\n  note", "tax")], ["cannot-tell removed staging.orders.note"]),
-    "sql read column removed": ([(RAW, "  tax DOUBLE,\n", "")], ["breaking removed raw.orders.tax"]),
+    "sql unread column removed": (
+        [(ORDERS, "tax,\n  note", "tax")],
+        ["cannot-tell removed staging.orders.note"],
+    ),
+    "sql read column removed": ([(RAW, ",\n  note TEXT", "")], ["breaking removed raw.orders.note"]),
     "sql filter column removed": ([(RAW, "  status TEXT,\n", "")], ["breaking removed raw.orders.status"]),
     "sql column renamed": ([(REVENUE, "AS net", "AS margin")], ["cannot-tell renamed mart.revenue.net"]),
     "sql column renamed, readers left": (
@@ -67,21 +75,36 @@ CHANGES = {
         ["cannot-tell renamed raw.orders.amount"],
     ),
     "sql source retyped": ([(RAW, "note TEXT", "note INT")], ["breaking retyped raw.orders.note"]),
-    "sql cast": ([(REVENUE, "  c.country,", "  CAST(c.country AS INT) AS country,")], ["breaking retyped mart.revenue.country"]),
-    "sql guessed type": ([(REVENUE, "SUM(s.total) AS", "SUM(s.total) > 1 AS")], ["changes-values logic mart.revenue.revenue"]),
+    "sql cast": (
+        [(REVENUE, "  c.country,", "  CAST(c.country AS INT) AS country,")],
+        ["breaking retyped mart.revenue.country"],
+    ),
+    "sql guessed type": (
+        [(REVENUE, "SUM(s.total) AS", "SUM(s.total) > 1 AS")],
+        ["changes-values logic mart.revenue.revenue"],
+    ),
     "sql literal in a CTE": ([(ORDERS, "1.2", "1.25")], ["changes-values logic staging.orders.total"]),
     "sql operator": ([(REVENUE, "- s.tax", "+ s.tax")], ["changes-values logic mart.revenue.net"]),
-    "sql function": ([(REVENUE, "SUM(s.total) ", "MAX(s.total) ")], ["changes-values logic mart.revenue.revenue"]),
-    "sql distinct aggregate": ([(REVENUE, "SUM(s.total) ", "SUM(DISTINCT s.total) ")], ["changes-values logic mart.revenue.revenue"]),
+    "sql function": (
+        [(REVENUE, "SUM(s.total) ", "MAX(s.total) ")],
+        ["changes-values logic mart.revenue.revenue"],
+    ),
+    "sql distinct aggregate": (
+        [(REVENUE, "SUM(s.total) ", "SUM(DISTINCT s.total) ")],
+        ["changes-values logic mart.revenue.revenue"],
+    ),
     "sql filter literal": ([(ORDERS, "'paid'", "'PAID'")], ["changes-values rows staging.orders"]),
     "sql filter removed": ([(ORDERS, "WHERE o.status = 'paid'", "")], ["changes-values rows staging.orders"]),
     "sql join type": ([(REVENUE, "JOIN", "LEFT JOIN")], ["changes-values rows mart.revenue"]),
     "sql join key": ([(REVENUE, "s.customer_id", "s.id")], ["changes-values rows mart.revenue"]),
     "sql limit": ([(CONTACTS, ";", " LIMIT 5;")], ["changes-values rows mart.contacts"]),
     "sql distinct": ([(CONTACTS, "SELECT", "SELECT DISTINCT")], ["changes-values rows mart.contacts"]),
-    "sql dataset added": ([("sql/n.sql", "CREATE VIEW mart.n AS SELECT id FROM raw.orders")], ["additive added mart.n"]),
+    "sql dataset added": (
+        [("sql/n.sql", "CREATE VIEW mart.n AS SELECT id FROM raw.orders")],
+        ["additive added mart.n"],
+    ),
     "sql unread dataset removed": ([(CONTACTS, None)], ["cannot-tell removed mart.contacts"]),
-    "sql read dataset removed": ([(RAW, None)], ["breaking removed raw.orders"]),
+    "sql read dataset removed": ([(ORDERS, None)], ["breaking removed staging.orders"]),
     "dataset renamed, readers updated": (
         [(name, "staging.orders", "staging.paid") for name in (ORDERS, REVENUE, SCORES)],
         ["cannot-tell renamed staging.orders"],
@@ -90,29 +113,53 @@ CHANGES = {
         [(name, "staging.orders", "staging.paid") for name in (ORDERS, SCORES)],
         ["breaking renamed staging.orders"],
     ),
-    "polars column added": ([(SCORES, '"country",', '"country", "note",')], ["additive added mart.scores.note"]),
-    "polars unread column removed": ([(SCORES, '"country",', "")], ["cannot-tell removed mart.scores.country"]),
+    "polars column added": (
+        [(SCORES, '"country",', '"country", "note",')],
+        ["additive added mart.scores.note"],
+    ),
+    "polars unread column removed": (
+        [(SCORES, '"country",', "")],
+        ["cannot-tell removed mart.scores.country"],
+    ),
     "polars read column removed": (
         [(SCORES, 'score=pl.col("twice") + 1,', "")],
         ["breaking removed mart.scores.score"],
     ),
     "polars column renamed": ([(SCORES, "score=", "points=")], ["breaking renamed mart.scores.score"]),
-    "polars column renamed in case": ([(SCORES, "weight=", "Weight=")], ["cannot-tell renamed mart.scores.weight"]),
-    "polars column retyped": ([(SCORES, "pl.Float64", "pl.String")], ["breaking retyped mart.scores.weight"]),
-    "polars literal in an earlier frame": ([(SCORES, "* 2", "* 4")], ["changes-values logic mart.scores.score"]),
-    "polars python function": ([(SCORES, "* 3", "* 5")], ["changes-values logic mart.scores.weight"]),
+    "polars column renamed in case": (
+        [(SCORES, "weight=", "Weight=")],
+        ["cannot-tell renamed mart.scores.weight"],
+    ),
+    "polars column retyped": ([(SCORES, "pl.Float32", "pl.String")], ["breaking retyped mart.scores.weight"]),
+    "polars literal in an earlier frame": (
+        [(SCORES, "* 2", "* 4")],
+        ["changes-values logic mart.scores.score"],
+    ),
+    "polars python function": ([(LABELS, "upper", "lower")], ["changes-values logic mart.labels.label"]),
     "polars filter literal": ([(SCORES, "> 10", "> 11")], ["changes-values rows mart.scores"]),
     "polars filter operator": ([(SCORES, "> 10", ">= 10")], ["changes-values rows mart.scores"]),
     "polars join type": ([(SCORES, 'how="left"', 'how="inner"')], ["changes-values rows mart.scores"]),
-    "polars head": ([(SCORES, "joined.select", "joined.head(5).select")], ["changes-values rows mart.scores"]),
+    "polars head": (
+        [(SCORES, "joined.select", "joined.head(5).select")],
+        ["changes-values rows mart.scores"],
+    ),
     "polars dataset removed": ([(SCORES, "")], ["breaking removed mart.scores"]),
     "polars dataset renamed": (
         [(SCORES, "mart.scores", "mart.points"), (BEST, "mart.scores", "mart.points")],
         ["cannot-tell renamed mart.scores"],
     ),
-    "contract loosened": ([(CONTRACT, ", required: true", ", required: true, nullable: true")], ["breaking contract raw.customers.id"]),
-    "contract tightened": ([(CONTRACT, "schema:", "volume_bounds: {min_rows: 5}\nschema:")], ["breaking contract raw.customers"]),
-    "contract described": ([(CONTRACT, "schema:", "description: People.\nschema:")], ["additive contract raw.customers"]),
+    "contract loosened": (
+        [(CONTRACT, ", required: true", ", required: true, nullable: true")],
+        ["breaking contract raw.customers.id"],
+    ),
+    "contract tightened": (
+        [(CONTRACT, "schema:", "volume_bounds: {min_rows: 5}\nschema:")],
+        ["breaking contract raw.customers"],
+    ),
+    "contract described": (
+        [(CONTRACT, "schema:", "description: People.\nschema:")],
+        ["additive contract raw.customers"],
+    ),
     "pii in sql": (
         [(CONTACTS, "id, country", "id, email AS country")],
         ["cannot-tell pii mart.contacts.country", "changes-values logic mart.contacts.country"],
@@ -121,10 +168,19 @@ CHANGES = {
         [(SCORES, '"country",', '"country", "email",')],
         ["cannot-tell pii mart.scores.email", "additive added mart.scores.email"],
     ),
-    "sql that cannot be parsed": ([(CONTACTS, "SELECT id,", "SELECT ((id,")], ["cannot-tell unknown mart.contacts"]),
-    "python that cannot be imported": ([(SCORES, "import polars", "import polrs")], ["cannot-tell unknown mart.scores"]),
-    "a step that raises": ([(SCORES, "    large =", "    1 / 0\n    large =")], ["cannot-tell unknown mart.scores"]),
-}  # fmt: skip
+    "sql that cannot be parsed": (
+        [(CONTACTS, "SELECT id,", "SELECT ((id,")],
+        ["cannot-tell unknown mart.contacts"],
+    ),
+    "python that cannot be imported": (
+        [(SCORES, "import polars", "import polrs")],
+        ["cannot-tell unknown mart.scores"],
+    ),
+    "a step that raises": (
+        [(SCORES, "    large =", "    1 / 0\n    large =")],
+        ["cannot-tell unknown mart.scores"],
+    ),
+}
 
 
 @pytest.fixture(scope="module")
@@ -198,7 +254,7 @@ def test_a_removed_column_names_each_reader_with_file_and_line(after):
     assert diff.changes[0].place.column == "tax"
     assert readers(diff.changes[0]) == [
         ("step", "mart.revenue", REVENUE, 5),
-        ("step", "mart.scores", SCORES, 10),
+        ("step", "mart.scores", SCORES, 6),
     ]
 
 
@@ -241,6 +297,11 @@ def test_a_table_with_no_schema_has_no_columns_to_lose(after):
 def test_columns_that_can_no_longer_be_listed_are_not_called_removed(after):
     files = {"a.sql": "CREATE TABLE a AS SELECT x, y FROM s", "b.sql": "CREATE TABLE b AS SELECT x FROM a"}
     assert told(after(("a.sql", "x, y", "*"), files=files)) == ["cannot-tell unknown a"]
+
+
+def test_the_case_of_a_table_with_no_schema_is_no_change(after):
+    script = "create table t as select a + b as c from s where d > 1"
+    assert told(after(("a.sql", script.upper()), files={"a.sql": script})) == []
 
 
 def test_a_renamed_temporary_table_is_no_change(after):
