@@ -42,7 +42,7 @@ def cast_hosted(host: Host, source: Field, plan: Plan, quarantine: bool) -> Cast
     frame, working = loaded(host, [name for name in source.names if name in needed], plan, worked)
     moves = plan.chooses_rows or quarantine
     if moves or not frame.width:
-        frame = frame.with_columns(pl.int_range(len(host), eager=True).alias(ROW))
+        frame = pl.DataFrame([*frame, pl.int_range(len(host), eager=True).alias(ROW)])
     result = cast_frame(frame, working, quarantine, [*names, *([ROW] if moves else [])])
     data = host.build(plan, result.data, result.data[ROW] if moves else None)
     quarantined = None if result.quarantined is None else host.take(result.quarantined[ROW])

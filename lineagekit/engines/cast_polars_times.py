@@ -26,7 +26,8 @@ def to_date(expr: pl.Expr, source: DataType, time_format: str | None) -> pl.Expr
         return expr.dt.date()
     if time_format:
         return to_timestamp(expr, source, TIMESTAMP, time_format).dt.date()
-    return _less_offset(matching(expr.str.strip_chars(" "), ISO_TIMESTAMP)).dt.date()
+    longer = pl.when(expr.str.len_bytes() > len("YYYY-MM-DD")).then(expr).str.strip_chars(" ")
+    return pl.coalesce(plain_date(expr), _less_offset(matching(longer, ISO_TIMESTAMP)).dt.date())
 
 
 def to_time(text: pl.Expr) -> pl.Expr:

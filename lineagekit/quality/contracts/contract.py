@@ -9,12 +9,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from lineagekit.casting import CastOptions, Field
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import write_text
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.yaml_files import NESTING_LIMIT, is_too_deep, parse_yaml, read_yaml, yaml_text
+from lineagekit.quality.contracts.conforming import target_of
 from lineagekit.quality.contracts.odcs_lineage import fill_lineage
 from lineagekit.quality.contracts.odcs_reading import owner_of, purpose_of, read_tables
 from lineagekit.quality.contracts.sections import Section, hint
@@ -56,6 +58,30 @@ class Contract:
         if name not in named:
             raise LineageError(f"The contract `{self.name}` has no table `{name}`.{hint(name, named)}")
         return named[name]
+
+    def to_field(self, table: str | None = None) -> Field:
+        """Its columns as the target of a cast. `table` names one of several tables."""
+        return target_of(self.terms if table is None else self.table(table))
+
+    def conform(
+        self,
+        data: Any,
+        *,
+        report: bool = False,
+        quarantine: bool = False,
+        table: str | None = None,
+        **options: Any,
+    ) -> Any:
+        """`data` cast to this contract, as the same kind of frame. `options` are those of `CastOptions`.
+
+        With `report` or `quarantine` the result is a `CastResult`, which also says what did not fit.
+        """
+        casting = CastOptions.check(self.to_field(table), **options)
+        return (
+            casting.cast_with_report(data, quarantine=quarantine)
+            if report or quarantine
+            else casting.cast(data)
+        )
 
     def to_odcs(self, lineage: Lineage | None = None) -> dict[str, Any]:
         """The ODCS document, with every key that was loaded. `lineage` says where each column comes from."""

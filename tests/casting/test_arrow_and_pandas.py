@@ -1,0 +1,69 @@
+import itertools
+
+import pytest
+
+from lineagekit.casting import CastOptions, field
+from tests.support.tiers import need_module
+
+
+@pytest.fixture
+def pa():
+    need_module("pyarrow")
+    import pyarrow
+
+    return pyarrow
+
+
+def test_arrow_gets_exactly_the_target_schema(pa):
+    types = [pa.large_string(), pa.dictionary(pa.int8(), pa.string()), pa.list_(pa.int8()), pa.timestamp("s")]
+    schema = pa.schema([*zip("abcd", types, strict=True), ("e", pa.map_(pa.string(), pa.int8()))], {"k": "v"})
+    batch = pa.record_batch({"a": ["x"], "b": [1], "c": ["[1]"], "d": ["1970-01-01"], "e": ['{"k": 1}']})
+    found = CastOptions.check(schema).cast(batch)
+    assert isinstance(found, pa.RecordBatch) and found.schema.equals(schema, check_metadata=True)
+    assert found["e"].to_pylist() == [[("k", 1)]]
+
+
+def test_arrays_stay_arrays(pa):
+    options = CastOptions.check(pa.int8())
+    assert options.cast(pa.array([1, 300])).equals(pa.array([1, None], pa.int8()))
+    assert options.cast(pa.chunked_array([[1], [300]])).equals(pa.chunked_array([[1, None]], pa.int8()))
+
+
+def test_a_column_that_needs_no_cast_is_not_copied(pa):
+    table = pa.table({"a": ["x", "y"], "b": [1, 2]})
+    found = CastOptions(target=[field("a", str, nullable=False), field("b", "int8")]).cast(table)
+    assert found["a"].chunk(0).buffers()[2].address == table["a"].chunk(0).buffers()[2].address
+
+
+def test_a_stream_is_regrouped_and_deduplicated_as_it_is_read(pa):
+    endless = (pa.record_batch({"k": [str(n), str(n + 1), None]}) for n in itertools.count())
+    batches = CastOptions(target={"k": int}, unique_by="k", row_size=4, row_limit=6).cast(endless)
+    assert [batch["k"].to_pylist() for batch in batches] == [[0, 1, None, 2], [3, 4]]
+
+
+def test_a_reader_is_regrouped_by_bytes(pa):
+    table = pa.table({"t": ["x" * 10] * 20 + ["y" * 500] + ["z"]})
+    reader = CastOptions(byte_size=100).cast(table.to_reader(3))
+    batches = list(reader)
+    assert isinstance(reader, pa.RecordBatchReader) and pa.Table.from_batches(batches) == table
+    assert [len(batch) for batch in batches] == [7, 7, 6, 1, 1]
+
+
+def test_a_stream_is_resampled_across_batches(pa):
+    table = pa.table({"at": ["2024-01-02T10:00", "2024-01-01T10:00", "2024-01-02T09:00"], "v": [1, 2, 3]})
+    target = [field("at", "timestamp", metadata={"time_sampling": "P1D"}), field("v", int)]
+    assert CastOptions(target=target, time_sample_by="at").cast(table.to_reader(1)).read_all()[
+        "v"
+    ].to_pylist() == [2, 3]
+
+
+def test_pandas_keeps_its_index_and_uses_nullable_integers():
+    need_module("pandas")
+    import pandas as pd
+
+    frame = pd.DataFrame({"a": [1.9, None, 1.2], "b": [1, "2", "x"], "c": [0.5] * 3}, index=["p", "p", "q"])
+    found = CastOptions(target={"a": "int8", "b": int, "c": float}, unique_by="a").cast(frame)
+    expected = {"a": pd.array([1, None], "Int8"), "b": pd.array([1, 2], "Int64"), "c": [0.5] * 2}
+    pd.testing.assert_frame_equal(found, pd.DataFrame(expected, index=["p", "p"]))
+    series = CastOptions(target="int8").cast(frame["a"])
+    pd.testing.assert_series_equal(series, pd.Series([1, None, 1], frame.index, "Int8", "a"))
