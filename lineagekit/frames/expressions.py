@@ -11,9 +11,8 @@ from lineagekit.frames.frame import Frame
 from lineagekit.frames.functions import behaviour
 from lineagekit.frames.nodes import Call, Constant, Expr
 from lineagekit.model.inputs import Kind
-from lineagekit.model.values import Value, computed, logic_of
+from lineagekit.model.values import Value, computed
 
-_NO_INPUTS: frozenset = frozenset()  # type: ignore[type-arg]
 _ELEMENT = Value(logic="element")
 
 
@@ -35,7 +34,7 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
     if isinstance(expr, str):
         return scope.frame.column(expr)
     if isinstance(expr, Constant):
-        return Value(_NO_INPUTS, expr.logic)
+        return Value(logic=expr.logic)
     value = _RULES.get(expr.name, _function)(expr, scope)
     if expr.hidden is not None:
         value = structs.carried(f"hiding {expr.hidden} {scope.hidden_logic}", "identity", value, ())
@@ -49,13 +48,11 @@ def _operation(call: Call) -> str:
 def _function(call: Call, scope: Scope) -> Value:
     first, others, _, sees_rows, keeps_members = behaviour(call.name)
     operation = f"{_operation(call)} over {scope.rows_logic}" if sees_rows else _operation(call)
-    operands = [(others, evaluate(arg, scope)) for arg in call.args]
-    if not operands:
-        return computed(operation, ())
-    value = operands[0][1]
-    if keeps_members and value.fields:
-        return structs.carried(operation, first, value, operands[1:])
-    operands[0] = first, value
+    operands: list[tuple[Kind, Value]] = []
+    for arg in call.args:
+        operands.append((others if operands else first, evaluate(arg, scope)))
+    if keeps_members and operands and operands[0][1].fields:
+        return structs.carried(operation, first, operands[0][1], operands[1:])
     return computed(operation, operands)
 
 
@@ -121,7 +118,7 @@ def _each_element(call: Call, scope: Scope) -> Value:
 def _over(call: Call, scope: Scope) -> Value:
     value = evaluate(call.args[0], scope)
     keys: list[tuple[Kind, Value]] = [("window", evaluate(arg, scope)) for arg in call.args[1:]]
-    return structs.carried(logic_of(_operation(call), ()), "identity", value, keys)
+    return structs.carried(_operation(call), "identity", value, keys)
 
 
 def _struct(call: Call, scope: Scope) -> Value:

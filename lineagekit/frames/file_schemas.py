@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.nodes import Source
+from lineagekit.model.inputs import STAR
 
 _SCANS: dict[str, Callable[..., pl.LazyFrame]] = {
     "Csv": pl.scan_csv,
@@ -22,10 +23,12 @@ def add_schema(source: Source) -> None:
     if source.marker or own is None:
         return
     folders = [folder.partition("=")[0] for folder in Path(source.files[0]).parent.parts if "=" in folder]
-    for schema in (own, dict.fromkeys(folders) | own):
-        if len(schema) == source.width:
-            source.schema = {**own, **schema}
-            return
+    schemas = own, own | {key: None for key in folders if key not in own}
+    if fitting := [schema for schema in schemas if len(schema) == source.width]:
+        source.schema = fitting[0]
+    elif source.file_count == 1 and len(own) + 1 == source.width:
+        # One file can have only one column more than its own: that of `include_file_paths`.
+        source.schema, source.width, source.added = own, None, {**source.added, "file path": STAR}
 
 
 def mark_path_column(source: Source) -> None:

@@ -24,7 +24,7 @@ class Question(NamedTuple):
     found: Callable[[str], None]
     """Told the column's name."""
     absent: Callable[[], None] | None = None
-    """Told that the column does not exist."""
+    """Told that the column does not exist, nor any other that has the same `absent`."""
     beside: str | None = None
     """The column that a reader of the result would take for it."""
 
@@ -51,7 +51,7 @@ class Unsure(str):
 
     @classmethod
     def perhaps(cls, base: str, doubt: Doubt, *, is_suffixed: bool = False) -> "Unsure":
-        """A column that may not exist, and from which nothing follows if it does."""
+        """A column that may not exist, and from whose name nothing follows."""
         return cls(Question(base, is_suffixed, doubt, lambda _: None, is_likely=False))
 
 
@@ -64,11 +64,8 @@ class Frame(NamedTuple):
     def column(self, name: str) -> Value:
         return self.columns.get(name) or self._unlisted(name)
 
-    def candidates(self, name: str) -> list[Unsure]:
-        return [key for key in self.columns if isinstance(key, Unsure) and key.question.fits(name)]
-
     def _unlisted(self, name: str) -> Value:
-        keys = self.candidates(name)
+        keys = [key for key in self.columns if isinstance(key, Unsure) and key.question.fits(name)]
         values = [self.columns[key] for key in keys]
         if STAR in self.columns:
             values.append(out_of_star(self.columns[STAR], name))

@@ -15,7 +15,7 @@ PLUGIN = "plugin."
 Length = Literal["one", "same", "unknown"]
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -24,7 +24,7 @@ _SPELLINGS = {
     "all_ignore_nulls": "all", "any_ignore_nulls": "any", "argwhere": "arg_where", "atan2": "arctan2",
     "as_struct": "struct", "as_list": "list", "concat": "append", "concat_expr": "append", "negate": "neg",
     "clip_max": "clip", "clip_min": "clip",
-    "not": "not_", "pearson_correlation": "corr", "spearman_rank_correlation": "corr", "covariance": "corr",
+    "unique_stable": "unique", "not": "not_", "pearson_correlation": "corr", "spearman_rank_correlation": "corr", "covariance": "corr",
     "python_udf": PYTHON_FUNCTION, "rolling_rsum": "rolling_sum", "rolling_rsum_by": "rolling_sum_by",
     "str.concat_horizontal": "concat_str", "str.concat_vertical": "str.join", "str.format": "format",
     "str.lowercase": "str.to_lowercase", "str.uppercase": "str.to_uppercase",
@@ -38,13 +38,13 @@ _SPELLINGS = {
     "struct.map_field_names": "name.map_fields", "map_field_names": "name.map_fields",
 }  # fmt: skip
 
-_TO_ONE_ROW = _words("""
+_TO_ONE_ROW = words("""
     agg_groups all any approx_n_unique approx_quantile_estimate approx_quantile_sketch arg_max arg_min
     bitwise_and bitwise_or bitwise_xor corr count entropy first first_non_null has_nulls implode index_of
     is_empty is_sorted item kurtosis last last_non_null len max max_by mean median min min_by n_unique nan_max
     nan_min null_count product quantile skew std str.join sum var
 """)
-_ACROSS_ROWS = _words("""
+_ACROSS_ROWS = words("""
     arg_sort arg_unique arg_where bin_intervals bin_intervals_uniform bin_quantiles bin_quantiles_uniform
     bin_ranks bin_ranks_uniform bottom_k cat.get_categories cum_count cum_max cum_min cum_prod cum_sum
     cumulative_eval diff fill_null_with_strategy hist interpolate interpolate_by is_duplicated
@@ -52,12 +52,13 @@ _ACROSS_ROWS = _words("""
     rle_id sample search_sorted shift shift_and_fill shuffle sort sort_by top_k top_k_by unique_counts
     value_counts
 """)
-_ROW_BY_ROW = OPERATORS | _words("""
+_ROW_BY_ROW = OPERATORS | words("""
     abs add_business_days all_horizontal any_horizontal arccos arccosh arcsin arcsinh arctan arctan2 arctanh
     business_day_count cast cbrt ceil clip coalesce concat_arr concat_list concat_str cos cosh cot cum_fold
     cum_reduce cut date_ranges datetime datetime_ranges degrees duration element eq_missing erf erfc exp field
     fill_null floor fold format hash int_ranges is_between is_business_day is_close is_finite is_in
-    is_infinite is_nan is_not_nan is_not_null is_null linear_spaces list lit log log1p map_batches max_horizontal
+    is_infinite is_nan is_not_nan is_not_null is_null linear_spaces list lit log log1p map_batches
+    max_horizontal row_decode row_encode row_encode_ordered row_encode_unordered
     mean_horizontal min_horizontal ne_missing neg not_ over pow radians rechunk reduce reinterpret repeat_by
     replace replace_strict rolling round round_sig_figs set_sorted sign sin sinh sqrt struct sum_horizontal
     tan tanh time_ranges to_physical truncate truncdiv when x_log_y
@@ -66,15 +67,15 @@ _ROW_BY_ROW_PREFIXES = (
     "str.", "dt.", "list.", "arr.", "bin.", "cat.", "struct.", "name.", "map.", "ext.", "bitwise_", PLUGIN,
 )  # fmt: skip
 
-_HANDS_ON_VALUES = _words("drop_nulls drop_nans filter gather_every rechunk rolling set_sorted slice unique")
-_KEEPS_MEMBERS = _words("""
+_HANDS_ON_VALUES = words("drop_nulls drop_nans filter gather_every rechunk rolling set_sorted slice unique")
+_KEEPS_MEMBERS = words("""
     arr.explode arr.get arr.shift arr.slice arr.to_list drop_nulls explode fill_null_with_strategy filter
     first first_non_null gather gather_every get implode item last last_non_null list.drop_nulls list.gather
     list.gather_every list.get list.sample list.sample_n list.shift list.slice list.to_array max_by min_by
     over rechunk repeat repeat_by reshape reverse rolling sample set_sorted shift shuffle slice sort_by
     top_k_by
 """)
-_CHOOSES = _words("filter gather get slice")
+_CHOOSES = words("filter gather get slice")
 
 
 class Height(NamedTuple):
@@ -89,14 +90,14 @@ class Height(NamedTuple):
 
 _FIRST, _SECOND, _REST, _ALL, _NONE = slice(0, 1), slice(1, 2), slice(1, None), slice(None), slice(0)
 _HEIGHTS = {
-    **dict.fromkeys(_words("arg_where arr.explode drop_nans drop_nulls explode"), Height("filter", _FIRST)),
+    **dict.fromkeys(words("arg_where arr.explode drop_nans drop_nulls explode"), Height("filter", _FIRST)),
     **dict.fromkeys(
-        _words("arg_unique cat.get_categories mode rle unique unique_counts value_counts"),
+        words("arg_unique cat.get_categories mode rle unique unique_counts value_counts"),
         Height("group_by", _FIRST),
     ),
-    **dict.fromkeys(_words("filter gather_every reshape sample slice"), Height("filter", _REST)),
-    **dict.fromkeys(_words("bottom_k top_k top_k_by"), Height("filter", _SECOND)),
-    **dict.fromkeys(_words("date_range datetime_range int_range time_range"), Height("filter", _ALL, _NONE)),
+    **dict.fromkeys(words("filter gather_every reshape sample slice"), Height("filter", _REST)),
+    **dict.fromkeys(words("bottom_k top_k top_k_by"), Height("filter", _SECOND)),
+    **dict.fromkeys(words("date_range datetime_range int_range time_range"), Height("filter", _ALL, _NONE)),
     "append": Height("filter", _NONE, _ALL),
     "extend_constant": Height("filter", slice(2, 3)),
     "gather": Height("filter", _NONE, _SECOND),

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from lineagekit.frames import doubts, nodes
 from lineagekit.frames.file_schemas import mark_path_column
-from lineagekit.frames.nodes import Call, Expr, Plan, columns_in
+from lineagekit.frames.nodes import Call, Expr, Plan, calls_in, columns_in
 from lineagekit.frames.scanner import PlanTextError
 from lineagekit.frames.text import parse_plan
 from lineagekit.frames.typed_expressions import UNVIEWABLE, Expressions
@@ -54,7 +54,10 @@ def _fill_expression(gap: Call, printed: Expr | None, expressions: Expressions) 
     if isinstance(printed, Call) and printed.name in ("field", "element"):
         gap.name, gap.options = printed.name, printed.options
         return
-    columns, logic = expressions.below(gap.options[0])
+    columns, logic, has_exploding_window = expressions.below(gap.options[0])
+    for call in calls_in(printed) if printed and not has_exploding_window else ():
+        if call.name == "over":
+            call.options = ("groups_to_rows", *call.options[1:])
     gap.options, gap.hidden = (), logic
     if isinstance(printed, nodes.Constant):
         gap.name, gap.args = "lit", [printed]

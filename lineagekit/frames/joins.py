@@ -80,7 +80,9 @@ class _Layout:
         for _, name in self._node.by or ():
             right.pop(name, None)
         columns = dict(left)
-        is_plain = self._node.suffix is not None and not self._perhaps and STAR not in left | right
+        is_plain = (
+            self._node.suffix is not None and not self._perhaps and STAR not in left and STAR not in right
+        )
         for name, value in right.items():
             if is_plain:
                 columns[name + (self._node.suffix or "") if name in left else name] = value
@@ -120,7 +122,7 @@ class _Layout:
         if name == STAR:
             self._add_star(columns, value)
         elif isinstance(name, Unsure):
-            columns[name] = value
+            self._add_unsure_again(columns, name, value)
         elif name in self._perhaps or (name in left and suffix is None):
             columns[self._unsure(name, is_suffixed=name in left, beside=self._perhaps.get(name))] = value
         elif name in left:
@@ -131,6 +133,21 @@ class _Layout:
             columns[Unsure.perhaps(name, _SUFFIX, is_suffixed=True)] = value
         else:
             columns[name] = value
+
+    def _add_unsure_again(self, columns: dict[str, Value], key: Unsure, value: Value) -> None:
+        """A column whose name was open already may clash with one on the left, and get this suffix too."""
+        question = key.question
+        rivals = [
+            name
+            for name in self._left
+            if name == STAR or question.fits(name.question.likely_name if isinstance(name, Unsure) else name)
+        ]
+        if not rivals:
+            columns[key] = value
+            return
+        columns[Unsure.perhaps(question.base, _SUFFIX, is_suffixed=True)] = value
+        if not question.is_suffixed and question.base not in self._left:
+            columns[Unsure.perhaps(question.base, _SUFFIX)] = value
 
     def _rivals(self, name: str) -> list[Value]:
         """The left side's columns that may have this name."""

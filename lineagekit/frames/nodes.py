@@ -224,12 +224,13 @@ def sources_of(plan: Plan) -> list[Source]:
     return [step for step in steps_of(plan) if isinstance(step, Source)]
 
 
+def calls_in(expr: Expr) -> list[Call]:
+    calls = [expr] if isinstance(expr, Call) else []
+    for call in calls:
+        calls += [arg for arg in call.args if isinstance(arg, Call)]
+    return calls
+
+
 def columns_in(expr: Expr) -> set[str]:
-    found, waiting = set(), [expr]
-    while waiting:
-        next_ = waiting.pop()
-        if isinstance(next_, str):
-            found.add(next_)
-        elif isinstance(next_, Call):
-            waiting += next_.args
-    return found
+    leaves = [expr, *(arg for call in calls_in(expr) for arg in call.args)]
+    return {leaf for leaf in leaves if isinstance(leaf, str)}

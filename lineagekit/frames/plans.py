@@ -45,16 +45,16 @@ class Reading:
             setattr(node, name, value)
 
     def described(self, value: Value, text: str) -> Value:
-        return value._replace(expression=text, line=self.line)
+        return value.placed(text, self.line)
 
     def outputs(self, outputs: Outputs, scope: Scope) -> dict[str, Value]:
-        frame = scope.frame
-        return {
-            name: frame.column(expr)
-            if isinstance(expr, str)
-            else self.described(evaluate(expr, scope), render(expr, frame.columns))
-            for name, expr in outputs
-        }
+        frame, columns = scope.frame, {}
+        for name, expr in outputs:
+            if isinstance(expr, str):
+                columns[name] = frame.column(expr)
+            else:
+                columns[name] = evaluate(expr, scope).placed(render(expr, frame.columns), self.line)
+        return columns
 
 
 def _select(node: nodes.Select, reading: Reading) -> Frame:
@@ -70,7 +70,8 @@ def _project(node: nodes.Project, reading: Reading) -> Frame:
     columns = {name: frame.column(name) for name in node.names}
     if len(columns) < node.width:
         rest = {n: v for n, v in frame.columns.items() if n not in columns and "_POLARS_" not in n}
-        if len(columns) + len(rest) != node.width:
+        listed = [name for name in rest if not isinstance(name, Unsure) and name != STAR]
+        if len(columns) + len(listed) > node.width:
             doubt = doubts.left_out_of_text("all the columns that a projection keeps")
             rest = {name: value.doubted(doubt) for name, value in rest.items()}
         columns |= rest
@@ -131,7 +132,7 @@ def _group_by(node: nodes.GroupBy, reading: Reading, aggregates: Outputs | None 
         candidates = _possible_indexes(node, scope.frame, reading)
         keys += candidates.values()
         columns |= candidates
-        rows = doubted_rows(rows, _OVER_TIME)
+        rows = doubted_rows(rows, _OVER_TIME) if candidates else rows
     elif node.over_time != "no":
         keys.append(scope.frame.column(node.index))
         columns |= _window_columns(node, keys[-1], reading)
@@ -312,7 +313,7 @@ def _opaque(node: nodes.Opaque, reading: Reading) -> Frame:
     value = any_of(values, node.doubt, f"{operation} over {rows.logic}")
     names = [STAR] if node.names is None else node.names
     logics = [logic_of(f"column {position}", [value.logic]) for position in range(len(names))]
-    return Frame({name: value._replace(logic=logic) for name, logic in zip(names, logics, strict=True)}, rows)
+    return Frame({name: value.with_logic(logic) for name, logic in zip(names, logics, strict=True)}, rows)
 
 
 _RULES: dict[type[Plan], Callable[[Any, Reading], Frame]] = {

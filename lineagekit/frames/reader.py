@@ -1,8 +1,10 @@
 """Column lineage from a Polars LazyFrame, or from the text of its plan."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +31,8 @@ __all__ = ["FrameLineage", "from_explain", "from_polars", "is_plan", "read_expla
 
 T = TypeVar("T")
 
+_as_path = lru_cache(maxsize=1)(Path)
+
 _DEEPEST_CALL = 60_000
 _LONGEST_TEXT = 50_000_000
 _LONGEST_DERIVED_NAME = 80
@@ -42,7 +46,7 @@ def from_polars(frame: pl.LazyFrame | pl.DataFrame, target: str | None = None) -
     """
     if not isinstance(frame, pl.LazyFrame):
         raise LineageError(_not_lazy(frame))
-    builder = GraphBuilder(Catalog(root=Path.cwd()))
+    builder = _new_builder()
     sources = Sources(builder, None, None, {})
     found = _however_deep(lambda: lineage_of(*plan_of(frame), sources, "", None))
     catalog = builder.catalog
@@ -62,7 +66,7 @@ def from_explain(text: str, schemas: Mapping[str, Any] | None = None, target: st
     `schemas` gives the columns of sources by name or path: each a list of names, or a mapping from
     names to Polars types.
     """
-    builder = GraphBuilder(Catalog(root=Path.cwd()))
+    builder = _new_builder()
     _read_text(text, builder, None, target, fields_by_name(schemas or {}))
     return builder.finish()
 
@@ -133,6 +137,11 @@ def _as_printed(text: str) -> str:
     """The text without what saving or pasting adds: a BOM, CRLF, the heading of `print(lazy_frame)`."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     return re.sub(r"\A\s*naive plan: .*\n", "\n", text, flags=re.IGNORECASE)
+
+
+def _new_builder() -> GraphBuilder:
+    """Files in the working directory are named relative to it."""
+    return GraphBuilder(Catalog(root=_as_path(os.getcwd())))  # noqa: PTH109
 
 
 def _output(catalog: Catalog, name: str) -> Entry:

@@ -2,29 +2,43 @@
 
 import json
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
-from lineagekit.frames.functions import OPERATORS
+from lineagekit.frames.functions import OPERATORS, PYTHON_FUNCTION, words
 from lineagekit.frames.nodes import Call, Constant, Expr
 from lineagekit.model.names import text_without_secrets
 from lineagekit.model.values import Value
 
 _LONGEST = 2000
-_FREE_STANDING = frozenset(
-    [
-        "all_horizontal", "any_horizontal", "arctan2", "business_day_count", "coalesce", "concat_arr",
-        "concat_list", "concat_str", "corr", "cum_fold", "cum_reduce", "date_range", "date_ranges", "datetime", "datetime_range", "datetime_ranges", "duration", "fold", "format", "int_range", "int_ranges",
-        "linear_space", "linear_spaces", "list", "max_horizontal", "mean_horizontal", "min_horizontal",
-        "reduce", "repeat", "sum_horizontal", "time_range", "time_ranges",
-    ]
-)  # fmt: skip
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+_FREE_STANDING = words("""
+    all_horizontal any_horizontal arctan2 business_day_count coalesce concat_arr concat_list concat_str corr
+    cum_fold cum_reduce date_range date_ranges datetime datetime_range datetime_ranges fold int_range
+    int_ranges linear_space linear_spaces list max_horizontal mean_horizontal min_horizontal reduce repeat
+    sum_horizontal time_range time_ranges
+""")
+_DURATION_PARTS = (
+    "weeks",
+    "days",
+    "hours",
+    "minutes",
+    "seconds",
+    "milliseconds",
+    "microseconds",
+    "nanoseconds",
+)
+_TIME_UNITS = (("h", 3600 * 10**9), ("m", 60 * 10**9), ("s", 10**9), ("ms", 10**6), ("us", 1000), ("ns", 1))
+_FRIENDLY_NAMES = {"fill_null_with_strategy": "fill_null", "shift_and_fill": "shift"}
 # A plan gives options by position. `_` marks one that is not shown, and a flag shows only when it is set.
 _OPTION_NAMES = {
     **dict.fromkeys(["cum_count", "cum_max", "cum_min", "cum_prod", "cum_sum"], "reverse"),
     **dict.fromkeys(["arg_sort", "list.sort", "arr.sort"], "descending nulls_last"),
     **dict.fromkeys(["rolling_max", "rolling_mean", "rolling_min", "rolling_sum"], "window_size min_samples"),
     **dict.fromkeys(["rolling_std", "rolling_var", "rolling_quantile"], "window_size min_samples"),
-    **dict.fromkeys(["diff", "hash", "int_range", "int_ranges", "std", "var", "rolling"], "_"),
+    **dict.fromkeys(["diff", "hash", "int_range", "int_ranges", "std", "var", "is_in"], "_"),
+    "rolling": "period",
+    "gather_every": "offset n",
     "concat_str": "separator ignore_nulls",
     "fill_null_with_strategy": "strategy limit",
     "rank": "method descending",
@@ -42,11 +56,24 @@ _OPTION_NAMES = {
 def spell(value: Any) -> str:
     """A literal or an option."""
     if isinstance(value, str):
-        return json.dumps(text_without_secrets(value), ensure_ascii=False)
+        return _quoted(text_without_secrets(value) if "://" in value else value)
+    if isinstance(value, int | float):
+        return repr(value)
+    if isinstance(value, tuple) and [type(part) for part in value] == [int, int, int, int, bool, bool]:
+        return f'"{_interval(*value)}"'
     if isinstance(value, list | tuple):
         more = ", …" if len(value) > 12 else ""
         return f"[{', '.join([spell(item) for item in value[:12]])}{more}]"
     return "…" if callable(value) else text_without_secrets(repr(value)).replace("datetime.", "")
+
+
+def _interval(months: int, weeks: int, days: int, rest: int, counts_rows: bool, is_negative: bool) -> str:
+    """A length of time as Polars spells it, such as `1d12h`."""
+    parts = [(months, "mo"), (weeks, "w"), (days, "d")]
+    for unit, size in [("i", 1)] if counts_rows else _TIME_UNITS:
+        parts.append((rest // size, unit))
+        rest %= size
+    return "-" * is_negative + ("".join(f"{count}{unit}" for count, unit in parts if count) or "0s")
 
 
 def render(expr: Expr, columns: Mapping[str, Value]) -> str:
@@ -97,10 +124,27 @@ class _Renderer:
         if call.name in _FREE_STANDING or not call.args:
             return f"{call.name}({', '.join([*[self._argument(arg) for arg in call.args], *_options(call)])})"
         arguments = [*[self.text(arg) for arg in call.args[1:]], *_options(call)]
-        return f"{self._receiver(call.args[0])}.{call.name}({', '.join(arguments)})"
+        return f"{self._receiver(call.args[0])}.{_FRIENDLY_NAMES.get(call.name, call.name)}({', '.join(arguments)})"
 
     def _cast(self, call: Call) -> str:
         return f"{self._receiver(call.args[0])}.cast({call.options[0]})"
+
+    def _python(self, call: Call) -> str:
+        if len(call.args) == 1:
+            return f"{self._receiver(call.args[0])}.map_batches(<Python function>)"
+        return f"map_batches([{', '.join([self._argument(arg) for arg in call.args])}], <Python function>)"
+
+    def _duration(self, call: Call) -> str:
+        parts = zip(_DURATION_PARTS, [self.text(arg) for arg in call.args], strict=False)
+        return f"duration({', '.join([f'{name}={text}' for name, text in parts if text != '0'])})"
+
+    def _format(self, call: Call) -> str:
+        arguments = [self._argument(arg) for arg in call.args]
+        match call.options:
+            case (str(text), list(places)):
+                pieces = [text.encode()[start:end] for start, end in pairwise([0, *places, None])]
+                arguments.insert(0, spell(b"{}".join(pieces).decode(errors="replace")))
+        return f"format({', '.join(arguments)})"
 
     def _when(self, call: Call) -> str:
         condition, then, otherwise = call.args
@@ -112,7 +156,10 @@ class _Renderer:
 
     def _over(self, call: Call) -> str:
         mapping, partitions, *order = call.options
-        keys = [spell(arg) if isinstance(arg, str) else self.text(arg) for arg in call.args[1:]]
+        keys = [
+            spell(arg) if isinstance(arg, str) and "_POLARS_" not in arg else self.text(arg)
+            for arg in call.args[1:]
+        ]
         keys[partitions:] = [f"order_by={key}" for key in keys[partitions:]]
         keys += ["descending=True"] if order and order[0] else []
         keys += [f'mapping_strategy="{mapping}"'] if mapping in ("explode", "join") else []
@@ -142,6 +189,9 @@ def _is_set(option: Any) -> bool:
 _FORMS: dict[str, Callable[[_Renderer, Call], str]] = {
     "cast": _Renderer._cast,
     "when": _Renderer._when,
+    "duration": _Renderer._duration,
+    "format": _Renderer._format,
+    PYTHON_FUNCTION: _Renderer._python,
     "over": _Renderer._over,
     **dict.fromkeys(["struct", "struct.eval", "struct.with_fields"], _Renderer._struct),
 }

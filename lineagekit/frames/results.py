@@ -46,10 +46,11 @@ def _as_named(frame: Frame, names: Sequence[str]) -> Frame:
     if list(frame.columns) == names:
         return frame
     columns = {name: frame.column(name) for name in names}
-    wanted = {key for name in names if name not in frame.columns for key in frame.candidates(name)}
-    for key in frame.columns:
-        if isinstance(key, Unsure) and key not in wanted and key.question.absent:
-            key.question.absent()
+    questions = [key.question for key in frame.columns if isinstance(key, Unsure)]
+    still_open = {question.absent for question in questions if any(map(question.fits, names))}
+    for question in questions:
+        if question.absent and question.absent not in still_open:
+            question.absent()
     return Frame(columns, frame.rows)
 
 
@@ -78,8 +79,8 @@ def _typed(frame: Frame, schema: Schema, uncertain: Mapping[tuple[str, str], Fie
         is_guess = bool(uncertain) and _is_guess(value, type_, uncertain)
         if is_guess and value.type is None and value.expression is None:
             type_, is_guess = None, False
-        if type_ != value.type or is_guess != value.type_guessed:
-            value = value._replace(type=type_, type_guessed=is_guess)
+        if type_ is not value.type or is_guess != value.type_guessed:
+            value = Value(value.inputs, value.logic, type_, is_guess, *value[4:])
         columns.append((name, value))
     return Relation(columns, frame.rows)
 

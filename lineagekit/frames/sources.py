@@ -1,7 +1,6 @@
 """Tying each frame that a plan reads to a dataset of the catalog."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 
 from lineagekit.engines.polars_types import from_polars_type
@@ -16,7 +15,7 @@ from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import Value, logic_of, source_rows, source_value
+from lineagekit.model.values import NO_ROWS, Value, logic_of, source_rows, source_value
 
 
 class Sources:
@@ -28,7 +27,7 @@ class Sources:
         self._builder, self._file, self._line, self._known = builder, file, line, known
         self._entries: dict[Source, Entry] = {}
         self._unnamed: dict[str, list[Source]] = {}
-        self.reads: Counter[str] = Counter()
+        self.reads: dict[str, int] = {}
         self.destination: str | None = None
         self.labels: set[str] = set()
         """The shortest name of each source."""
@@ -37,13 +36,16 @@ class Sources:
         self.stand_ins: set[str] = set()
 
     def frame(self, node: Source) -> Frame:
+        if not (node.schema or node.width or node.marker or node.files):
+            return Frame({}, NO_ROWS)  # What `pl.select` starts from.
         if node.marker and node.marker[0] == markers.KNOWN:
             key, frame = f"known {node.marker[1]}", self._earlier_result(node)
         else:
             entry = self._entries.get(node) or self._entries.setdefault(node, self._entry(node))
             key, frame = entry.name, self._dataset(node, entry)
-        self.reads[key] += 1
-        return another_copy(frame, self.reads[key] - 1)
+        earlier = self.reads.get(key, 0)
+        self.reads[key] = earlier + 1
+        return another_copy(frame, earlier)
 
     def _earlier_result(self, node: Source) -> Frame:
         if node.marker[1] not in self._known:
@@ -78,7 +80,9 @@ class Sources:
             self.destination = destination
 
     def _made_up(self, node: Source) -> Entry:
-        digest = blake2b(ascii((self._file, list(node.schema), node.width)).encode(), digest_size=3)
+        digest = blake2b(
+            ascii((self._file, list(node.schema), node.width or len(node.schema))).encode(), digest_size=3
+        )
         stem = f"frame_{digest.hexdigest()}"
         alike = self._unnamed.setdefault(stem, [])
         place = next((n for n, other in enumerate(alike) if is_same_frame(other.data, node.data)), len(alike))
@@ -88,20 +92,25 @@ class Sources:
         return entry
 
     def _dataset(self, node: Source, entry: Entry) -> Frame:
-        fields = _fields(node, entry)
         name, rows = entry.name, source_rows(entry.name)
-        columns = {f.name: source_value(name, f.name, f.type, f.type_guessed) for f in fields}
-        self.uncertain.update({(name, f.name): f for f in fields if f.type is None or f.type_guessed})
+        columns = {}
+        for field in _fields(node, entry):
+            column, type_, is_guess, _ = field
+            columns[column] = source_value(name, column, type_, is_guess)
+            if is_guess or type_ is None:
+                self.uncertain[name, column] = field
         if node.added:
-            made_up = {
-                column: Value(logic=logic_of(what, [rows.logic])) for what, column in node.added.items()
-            }
-            order = [column for column in (*node.added.values(), *columns) if column not in node.schema]
-            columns = {column: made_up.get(column) or columns[column] for column in (*order, *node.schema)}
-        frame = Frame(columns, rows.after(f"slice {node.limit}") if node.limit else rows)
+            columns = _with_added(columns, node, rows.logic)
         if doubt := entry.ambiguity(self._file, self._line):
-            return Frame({column: value.doubted(doubt) for column, value in columns.items()}, frame.rows)
-        return frame
+            columns = {column: value.doubted(doubt) for column, value in columns.items()}
+        return Frame(columns, rows.after(f"slice {node.limit}") if node.limit else rows)
+
+
+def _with_added(columns: dict[str, Value], node: Source, rows_logic: str) -> dict[str, Value]:
+    """The columns of a scan with those that it makes up. A row index comes first."""
+    added = {name: Value(logic=logic_of(what, [rows_logic])) for what, name in node.added.items()}
+    first = [name for what, name in node.added.items() if what.startswith("row index")]
+    return {name: added.get(name) or columns[name] for name in (*first, *columns, *added)}
 
 
 def another_copy(frame: Frame, number: int) -> Frame:
@@ -112,8 +121,9 @@ def another_copy(frame: Frame, number: int) -> Frame:
 
 
 def _copy(value: Value, operation: str) -> Value:
-    fields = carried(operation, "identity", value, ()).fields if value.fields else None
-    return value._replace(logic=logic_of(operation, [value.logic]), fields=fields)
+    if value.fields:
+        value = value._replace(fields=carried(operation, "identity", value, ()).fields)
+    return value.with_logic(logic_of(operation, [value.logic]))
 
 
 def _by_document_name(builder: GraphBuilder, name: str) -> Entry:
@@ -132,27 +142,27 @@ def _short_name(entry: Entry) -> str:
 
 def _fields(node: Source, entry: Entry) -> list[Field]:
     """The columns that the plan reads from `entry`, which learns of those that it lacked."""
-    listed = {field.name: field for field in entry.fields or ()}
-    names = (
-        [name for name in node.schema if name not in node.added.values()] if node.added else [*node.schema]
-    )
-    if node.width is not None and len(names) < node.width:
-        fits = entry.fields is not None and len(listed) == node.width and list(listed)[: len(names)] == names
-        if not fits:
-            return [listed.get(name) or Field(name) for name in dict.fromkeys([*names, *listed, STAR])]
-        names = list(listed)
-    new = {name: _field(name, node) for name in names if name not in listed}
-    if new or entry.fields is None:
-        entry.fields = [*listed.values(), *new.values()]
-    if not listed:
-        return list(new.values())
-    is_real = not node.marker or node.marker[0] != markers.STAND_IN
-    return [
-        _field(name, node) if name in new or (is_real and node.schema.get(name)) else listed[name]
-        for name in names
+    added = node.added.values()
+    shown = [
+        Field(name, dtype and from_polars_type(dtype))
+        for name, dtype in node.schema.items()
+        if name not in added
     ]
+    if node.width is not None and len(shown) < node.width:
+        return _completed(shown, node.width, entry.fields or ())
+    if entry.fields is None:
+        entry.fields = shown
+        return shown
+    listed = {field.name: field for field in entry.fields}
+    if new := [field for field in shown if field.name not in listed]:
+        entry.fields = [*entry.fields, *new]
+    # The types of a stand-in are only what the entry says, and so no more certain.
+    is_real = not node.marker or node.marker[0] != markers.STAND_IN
+    return [field if is_real and field.type else listed.get(field.name, field) for field in shown]
 
 
-def _field(name: str, node: Source) -> Field:
-    dtype = node.schema[name]
-    return Field(name, None if dtype is None else from_polars_type(dtype))
+def _completed(shown: list[Field], width: int, listed: Sequence[Field]) -> list[Field]:
+    """The columns of a source of which the text of a plan gives the number, and at most the first few."""
+    if len(listed) == width and all(a.name == b.name for a, b in zip(shown, listed, strict=False)):
+        return list(listed)
+    return list({field.name: field for field in (*shown, *listed, Field(STAR))}.values())

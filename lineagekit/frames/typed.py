@@ -31,6 +31,11 @@ def knows_this_polars() -> bool:
     return bool(oldest <= version and version[0] <= newest[0])
 
 
+def text_of(frame: pl.LazyFrame) -> str:
+    """`explain(optimized=False)`, without the cost of its checks of arguments."""
+    return frame._ldf.describe_plan() if knows_this_polars() else frame.explain(optimized=False)
+
+
 def typed_plan(frame: pl.LazyFrame, text: str) -> tuple[Plan, Schema]:
     """The plan of `frame`, whose `explain` is `text`, and its schema. It hangs on a Delta or Iceberg scan."""
     unoptimized = frame._ldf.with_optimizations(_NO_OPTIMIZATIONS._pyoptflags)
@@ -101,7 +106,8 @@ class _Converter:
         return [(expr.output_name, convert(expr.node)) for expr in exprs]
 
     def _exprs(self, exprs: list[Any], input_: int) -> list[nodes.Expr]:
-        return [expr for _, expr in self._outputs(exprs, input_)]
+        self.visitor.set_node(input_)
+        return [self.expressions.convert(expr.node) for expr in exprs]
 
     def _unviewable(self, id_: int, reason: str) -> Plan:
         inputs, schema = self._inputs(id_), self._schema(id_)
@@ -164,7 +170,9 @@ class _Converter:
         return nodes.Project([self.convert(node.input)], names, len(names))
 
     def _filter(self, node: Any, id_: int) -> Plan:
-        return nodes.Filter([self.convert(node.input)], self._exprs([node.predicate], node.input)[0])
+        inputs = [self.convert(node.input)]
+        self.visitor.set_node(node.input)
+        return nodes.Filter(inputs, self.expressions.convert(node.predicate.node))
 
     def _sort(self, node: Any, id_: int) -> Plan:
         options = f"{node.sort_options} {node.slice}"

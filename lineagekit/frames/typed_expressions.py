@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from datetime import timedelta
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -16,6 +17,7 @@ UNVIEWABLE = "unviewable"
 """Stands for an expression that Polars will not show. Its one option is the expression's id."""
 
 _MOST_HASHED = 100_000
+_PER_MICROSECOND = {"ms": 0.001, "us": 1, "ns": 1000}
 _NAMESPACES = {
     "ArrayFunction": "arr.", "BitwiseFunction": "bitwise_", "EwmFunction": "ewm_", "ListFunction": "list.",
     "RollingFunction": "rolling_", "RollingFunctionBy": "rolling_", "StringFunction": "str.",
@@ -29,6 +31,13 @@ _OPERATORS = {
 }  # fmt: skip
 _WITH_FLAG = {"count": "len", "max": "nan_max", "min": "nan_min"}
 _PEAKS = {"peak_max": "peak_min", "peak_min": "peak_max"}
+
+
+class Inside(NamedTuple):
+    columns: set[str]
+    logic: str
+    """The options that the expression's text leaves out."""
+    has_exploding_window: bool
 
 
 class Expressions:
@@ -55,12 +64,12 @@ class Expressions:
         self.has_gaps = True
         return Call(UNVIEWABLE, [], (id_,))
 
-    def below(self, id_: int) -> tuple[set[str], str]:
-        """The columns inside an unviewable expression, and the logic there that its text leaves out.
+    def below(self, id_: int) -> Inside:
+        """What can be seen inside an unviewable expression.
 
         Ids are in post-order, so what is inside has the ids just below that nothing else reaches.
         """
-        columns, logic = set(), []
+        columns, logic, mappings = set(), [], set()
         while (id_ := id_ - 1) >= 0 and id_ not in self.reached:
             try:
                 node = self._view(id_)
@@ -75,7 +84,10 @@ class Expressions:
                 logic.append(self._literal(node, id_).logic)
             elif kind in ("Agg", "Sort"):
                 logic.append(repr(node.options))
-        return columns, " ".join(logic)
+            elif kind == "Window":
+                mappings.add(node.options.kind)
+                logic.append(f"{node.options.kind} {node.order_by_descending} {node.order_by_nulls_last}")
+        return Inside(columns, " ".join(logic), "explode" in mappings)
 
     def _all(self, ids: list[int]) -> list[Expr]:
         return [self.convert(id_) for id_ in ids]
@@ -84,10 +96,12 @@ class Expressions:
         value = node.value
         if isinstance(value, _PY_SERIES):
             return _series(pl.Series._from_pyseries(value))
+        if type(value) is int and abs(value) >= 1000 and isinstance(dtype := node.dtype, pl.Duration):
+            value = timedelta(microseconds=value / _PER_MICROSECOND[dtype.time_unit])
         return Constant(spell(value), repr(value))
 
     def _binary(self, node: Any, id_: int) -> Call:
-        operator = str(node.op).partition(".")[2]
+        operator = str(node.op).removeprefix("Operator.")
         return Call(_OPERATORS.get(operator, operator), [self.convert(node.left), self.convert(node.right)])
 
     def _aggregate(self, node: Any, id_: int) -> Call:

@@ -15,9 +15,9 @@ from lineagekit.model.names import text_without_secrets
 def plan_of(frame: pl.LazyFrame) -> tuple[Plan, Schema | None]:
     """The plan, and the schema of its result where Polars gives it."""
     try:
-        text = frame.explain(optimized=False)
+        text = typed.text_of(frame)
         if DATASET_SCAN in text and (marked := with_tables_marked(frame)) is not None:
-            frame, text = marked, marked.explain(optimized=False)
+            frame, text = marked, typed.text_of(marked)
         if DATASET_SCAN not in text and typed.knows_this_polars():
             return typed.typed_plan(frame, text)
         schema = None if text.startswith("SINK") else frame.collect_schema()

@@ -1,0 +1,123 @@
+"""Less common calls, whose plans look least like what was written."""
+
+import polars as pl
+from polars import col
+
+from tests.support.polars_cases.tables import case, copied
+
+ARCHIVE_KEYS = ["orders.order_id", "orders_archive.order_id"]
+
+
+@case(columns={"r": ["orders.discount"]}, rows=[])
+def member_added_to_a_struct_that_may_be_null(t):
+    perhaps = pl.when(col("discount") > 0).then(pl.struct("amount", "quantity"))
+    return t.orders.select(perhaps.struct.with_fields(r=pl.lit(1)).struct.field("r"))
+
+
+@case(
+    columns={
+        "city": ["customers.address"],
+        "zip": ["customers.address"],
+        "z": ["customers.address", "customers.name"],
+    },
+    rows=[],
+)
+def added_member_leaves_the_others_alone(t):
+    return t.customers.select(col("address").struct.with_fields(z=col("name"))).unnest("address")
+
+
+@case(columns={"s": ["orders.amount", "orders.discount"]}, rows=["orders.status"])
+def member_of_a_list_of_structs(t):
+    lines = pl.struct("amount", "quantity").filter(col("discount") > 0)
+    amounts = col("s").list.eval(pl.element().struct.field("amount"))
+    return t.orders.group_by("status").agg(s=lines).select(amounts)
+
+
+@case(columns={"quantity": ["orders.status", "orders.quantity"]}, rows=[])
+def sorting_a_struct_compares_every_member(t):
+    return t.orders.select(pl.struct("status", "quantity").sort().struct.field("quantity"))
+
+
+@case(columns={"amount": ["orders.amount"], "seconds": ["events.seconds"]}, rows=[])
+def union_of_structs_with_other_members(t):
+    parts = [t.orders.select(s=pl.struct("amount")), t.events.select(s=pl.struct("seconds"))]
+    return pl.concat(parts, how="vertical_relaxed").unnest("s")
+
+
+@case(columns=copied("orders", "amount", "quantity"), rows=[])
+def struct_cast_goes_by_name(t):
+    dtype = pl.Struct({"amount": pl.Int32, "quantity": pl.String})
+    return t.orders.select(s=pl.struct("quantity", "amount").cast(dtype, strict=False)).unnest("s")
+
+
+@case(columns={"amount_x": ["orders.amount"]}, rows=[])
+def struct_members_with_a_suffix(t):
+    renamed = pl.struct("amount", "quantity").name.suffix_fields("_x")
+    return t.orders.select(renamed.struct.field("amount_x"))
+
+
+@case(columns={"i": ["orders.quantity"], "one": []}, rows=["orders.quantity"])
+def range_sets_the_height(t):
+    return t.orders.select(i=pl.int_range(col("quantity").sum())).with_columns(one=1)
+
+
+@case(columns={"amount": ["orders.amount", "orders.status"]}, rows=["orders.status"])
+def exploding_window_sets_the_height(t):
+    return t.orders.select(col("amount").head(2).over("status", mapping_strategy="explode"))
+
+
+@case(columns={"amount": ["orders.amount", "orders.status"]}, rows=[])
+def gather_has_the_height_of_its_positions(t):
+    return t.orders.select(col("amount").filter(col("status") == "paid").gather([0, 1]))
+
+
+@case(columns={"amount": ["orders.amount", "orders.discount"]}, rows=["orders.discount"])
+def append_has_the_heights_of_both(t):
+    return t.orders.select(col("amount").append(col("discount").drop_nulls()))
+
+
+@case(columns=copied("orders", "amount"), rows=["events.product_id"])
+def rows_gathered_by_another_frame(t):
+    return t.orders.select("amount").gather(t.events.select("product_id"))
+
+
+@case(columns=copied("orders", "amount"), rows=["orders.quantity"])
+def unique_by_an_expression(t):
+    return t.orders.unique(col("quantity") % 2).select("amount")
+
+
+@case(
+    columns=copied("orders", "amount") | copied("products", "name"), rows=["orders.amount", "products.price"]
+)
+def left_join_where(t):
+    offers = t.products.select("price", "name")
+    return (
+        t.orders.select("amount").join_where(offers, col("amount") > col("price"), how="left").drop("price")
+    )
+
+
+@case(columns={"order_id": ARCHIVE_KEYS, "amount_right": ["orders_archive.amount"]}, rows=ARCHIVE_KEYS)
+def full_join_on_keys_of_two_types(t):
+    old = t.orders_archive.select(col("order_id").cast(pl.Int32), "amount")
+    return t.orders.join(old, on="order_id", how="full", coalesce=True).select("order_id", "amount_right")
+
+
+@case(columns={"seconds": ["events.seconds"]}, rows=["events.ts"])
+def index_of_a_dynamic_grouping_is_dropped(t):
+    return t.events.group_by_dynamic("ts", every="1d").agg(col("seconds").sum()).select("seconds")
+
+
+@case(columns={"n": ["orders.quantity", "orders.status"], "m": ["orders.amount"]}, rows=[])
+def python_functions_side_by_side(t):
+    total = col("quantity").sum().over("status").map_elements(abs, return_dtype=pl.Int64)
+    return t.orders.select(n=total, m=col("amount").round(1).map_batches(abs, return_dtype=pl.Float64))
+
+
+@case(
+    columns={"name": ["customers.name"], "s": ["orders.amount"]},
+    rows=["orders.customer_id", "customers.customer_id"],
+)
+def sql_correlated_subquery(t):
+    return pl.SQLContext(o=t.orders, c=t.customers).execute(
+        "SELECT name, (SELECT SUM(amount) FROM o WHERE o.customer_id = c.customer_id) AS s FROM c"
+    )
