@@ -71,6 +71,9 @@ def _scan(file: Path, types: Mapping[str, DataType]) -> tuple[pl.LazyFrame, str]
     ).slice(1)
     blank = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "")
     named = [pl.nth(position).alias(name) for position, name in _names(header.cells, types).items()]
+    if len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:]):
+        # Typed by hand as `a, b`: the space belongs to the separator.
+        named = [each.str.strip_prefix(" ") for each in named]
     return frame.filter(~blank).select(pl.when(each != "").then(each) for each in named), separator
 
 
@@ -82,7 +85,7 @@ def _start(file: Path) -> str:
     except UnicodeDecodeError as error:
         line = start.count(b"\n", 0, error.start) + 1
         raise RuleError(f"It is not UTF-8 text (see line {line}). Save it as UTF-8.") from error
-    if "\0" in text:
+    if "\0" in text.partition("\n")[0]:
         raise RuleError("It is not UTF-8 text. Save it as UTF-8.")
     return text
 
@@ -118,7 +121,7 @@ def _find_header(records: list[_Record], separator: str) -> _Layout:
     fullest = max(record.filled for record in records if len(record.cells) == width)
     wide = [record for record in records if len(record.cells) >= width or record.filled >= max(fullest, 2)]
     header = next(record for record in wide if record.filled >= min(fullest, max(2, fullest // 2 + 1)))
-    names_it = not any(re.fullmatch(r"[\d\s.,+-]+", cell) for cell in header.cells) or header is records[0]
+    names_it = not all(re.fullmatch(r"[\d\s.,+-]+", cell) for cell in header.cells) or header is records[0]
     return _Layout(separator, header, (width > 1 and names_it, widths[width] * names_it, width))
 
 

@@ -101,7 +101,9 @@ def _within(value: Term, params: Params) -> list[Term]:
 def _range(value: Term, params: Params, binder: Binder) -> Term:
     # NaN is above every number, so a finite upper bound refuses it already.
     capped = any(isinstance(params.get(key), int | float) for key in ("max", "exclusive_max"))
-    not_nan = [call("not", call("is_nan", value))] if value.type.family == "float" and not capped else []
+    # Postgres has NaN among its decimals too.
+    has_nan = value.type.family in ("float", "decimal")
+    not_nan = [call("not", call("is_nan", value))] if has_nan and not capped else []
     return call("and", *_within(value, params), *not_nan)
 
 

@@ -12,6 +12,9 @@ from lineagekit.model.files import write_text
 from lineagekit.model.results import CheckResult, Status
 from lineagekit.quality.errors import DataQualityError, DataQualityWarning
 
+WARNING = "Warning:"
+"""Marks a message that deserves attention although its check may pass."""
+
 
 @dataclass(frozen=True)
 class Report:
@@ -58,6 +61,8 @@ class Report:
             raise error(message, self)
         if failures:
             warnings.warn(message, DataQualityWarning, stacklevel=stacklevel)
+        if cautions := [each for each in self.results if each.status == "PASS" and WARNING in each.message]:
+            warnings.warn(f"{subject} passed:\n{_lines(cautions)}", DataQualityWarning, stacklevel=stacklevel)
 
     def __str__(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self.summary.items())

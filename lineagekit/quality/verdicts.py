@@ -16,6 +16,7 @@ from lineagekit.model.results import CheckResult, Status
 from lineagekit.model.rules import Rule
 from lineagekit.quality.arguments import duration
 from lineagekit.quality.definitions import sentence
+from lineagekit.quality.report import WARNING
 
 _COMPARE = {
     "==": operator.eq, "!=": operator.ne,
@@ -126,7 +127,7 @@ def _compare(value: Any, must: Mapping[str, Any]) -> tuple[bool, str]:
     except TypeError:
         raise RuleError(f"the value is a {type(value).__name__}, and is compared with a number") from None
     on_end = any(value in _exact(ends) for sign, ends in must.items() if "between" in sign)
-    return passed, ". Warning: that is an end of the range, and ends are not between" * on_end
+    return passed, f". {WARNING} that is an end of the range, and ends are not between" * on_end
 
 
 def row_result(rule: Rule, rows: int, tally: Tally, keys: int | None = None) -> CheckResult:
@@ -190,7 +191,7 @@ def freshness_result(rule: Rule, rows: int, newest: datetime | None, now: dateti
         return _result(rule, "FAIL", "There is no timestamp to be fresh", rows_count=rows)
     observed, age = newest.isoformat() + "Z", now - newest
     if age < timedelta(0):
-        message = f"Warning: the newest timestamp, {observed}, is {_span(-age)} in the future"
+        message = f"{WARNING} the newest timestamp, {observed}, is {_span(-age)} in the future"
     else:
         message = f"The newest timestamp, {observed}, is {_span(age)} old; it must be {expected_of(rule)}"
     return _result(rule, _status(age <= duration(rule.params["max_age"])), message, observed, rows_count=rows)

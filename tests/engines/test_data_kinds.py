@@ -135,6 +135,7 @@ SAVED = {
     '1,00501,1234.5,1/31/2024,"a, b"\r\n2,10001,NULL,2/1/2024,é\r\n',
     "german": "sep=;\nid;zip;price;day;name\n1;00501;1.234,5;31.01.2024;a, b\n2;10001;;01.02.2024;é",
     "tabs": "id\tzip\tprice\tday\tname\r1\t00501\t1,234.50\t31 Jan 2024\ta, b\r2\t10001\t\t1 Feb 2024\té\r",
+    "typed": 'id, zip, price, day, name\n1, 00501, 1234.5, 2024-01-31,"a, b"\n2, 10001, , 2024-02-01, é\n',
     "titled": "Orders, 2024\n\n id ,zip,price,day,name\n\n"
     '1,00501,1234.5,2024/01/31,"a, b"\n,,,,\n2,10001,,2024/2/1,é\n\n',
     "padded": "Orders;;;;;\n;;;;;\nid;zip;price;day;name;\n"

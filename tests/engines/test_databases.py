@@ -74,8 +74,9 @@ def test_postgres_by_url_and_inside_a_transaction(postgres_url):
         connection.execute("INSERT INTO moods VALUES ('sad', 0.125, '{}', 'a')")
         checks = expect(connection, "Public.Moods").expr("m > 'ok' AND c * 2 = 0.25 AND z = 'a'").unique("j")
         assert statuses(checks) == ["PASS", "ERROR"]
-        connection.execute("INSERT INTO moods DEFAULT VALUES")
+        connection.execute("INSERT INTO moods (c) VALUES ('NaN')")
     assert statuses(expect(postgres_url, "moods").row_count(min=2, max=2)) == ["PASS"]
+    assert statuses(expect(postgres_url, "moods").range("c", min=0)) == ["FAIL"]
     with pytest.raises(LineageError, match="Did you mean `moods`"):
         expect(postgres_url, "modos").row_count(1).evaluate()
     with psycopg.connect(postgres_url) as connection:

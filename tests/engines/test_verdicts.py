@@ -122,7 +122,8 @@ def test_freshness_compares_instants_in_utc(engine, far_from_utc):
         }
     )
     cases = [
-        ("PASS", "naive", "1h", None), ("FAIL", "naive", "59m", None), ("FAIL", "naive", "2h", "Europe/Paris"),
+        ("PASS", "naive", "1h", None), ("FAIL", "naive", "59m", None),
+        ("FAIL", "naive", "2h", "Europe/Paris"),
         ("PASS", "naive", "3h", "Europe/Paris"), ("PASS", "zoned", "1h", "Europe/Paris"),
         ("FAIL", "zoned", 3599, None), ("PASS", "day", "PT12H", None), ("FAIL", "day", "11h", None),
         ("FAIL", "none", "2w", None), ("PASS", "text", "1h", None), ("FAIL", "text", "59m", None),

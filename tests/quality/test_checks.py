@@ -245,6 +245,14 @@ def test_check_output_warns_and_returns_the_value_itself():
     assert caught[0].filename == __file__
 
 
+def test_check_output_warns_of_a_timestamp_in_the_future():
+    load = check_output([{"kind": "freshness", "column": "at", "max_age": "1h"}])(
+        lambda: [{"at": "2999-01-01"}]
+    )
+    with pytest.warns(DataQualityWarning, match="in the future"):
+        load()
+
+
 def test_check_output_removes_rows_and_hands_over_the_quarantined():
     held = []
     known = DataQualityExpectation("known", "state IN ('new', 'old')", action="QUARANTINE")
