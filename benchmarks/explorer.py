@@ -2,8 +2,8 @@
 
 The project is made up (tests/support/large_projects.py): 2,000 datasets of 25 columns, half of the
 written ones with an expression of their own. Times in Chromium are wall-clock, the least of five tries.
-Opening runs from navigation to the first painted frame. A trace runs from the click until style and
-layout are done, and the figure is the worst of 21 columns: the most read one, and 20 spread over the
+Opening runs from navigation to the first painted frame. A trace runs from the click to the next
+painted frame (cards outside the window follow it), and the figure is the worst of 21 columns: the most read one, and 20 spread over the
 project, each with and without row inputs. Scaling is CPU time for each dataset at 10,000 over that at 2,000.
 """
 
@@ -24,13 +24,16 @@ TRIES = 5
 PAINTED = (
     "() => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
 )
-TRACE = """(address) => {
+TRACE = """async (address) => {
   const link = document.body.appendChild(Object.assign(document.createElement("a"), { href: address }));
   const start = performance.now();
   link.click();
-  document.querySelector(".row[aria-current]").getBoundingClientRect();
-  const time = performance.now() - start;
   link.remove();
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  if (!document.querySelector(".row[aria-current]")) throw new Error(`${address} was not traced`);
+  const time = performance.now() - start;
+  while (document.querySelector("[aria-busy=true]")) await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
   return time;
 }"""
 

@@ -3,6 +3,9 @@
 /** `node` is a column, dataset or exposure; `list` and `group` choose a list beside the overview. */
 let selection = {};
 
+// A notebook's frame has no address of its own to keep the selection in.
+const isEmbedded = location.protocol === "about:";
+
 function addressOf({ node, list, group, view = selection.view, rows = selection.rows }) {
   const parts = new URLSearchParams();
   if (node) parts.set(node.kind === "exposure" ? "exposure" : "dataset", (node.dataset ?? node).name);

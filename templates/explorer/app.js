@@ -1,8 +1,6 @@
 // Ties the parts together: shows the selection, follows links, and handles keys and the theme.
 
 const FIRST_CARDS = 60;
-// A notebook's frame has no address of its own to keep the selection in, and no storage.
-const isEmbedded = location.protocol === "about:";
 
 function go(address) {
   if (!isEmbedded && address !== (location.hash || "#")) history.pushState(null, "", address);
@@ -20,32 +18,39 @@ function show(address) {
   byId("rows").checked = rows;
   byId("rows-switch").hidden = !node?.dataset;
   fill(byId("crumbs"), crumbsOf(node));
-  showStage(path, FIRST_CARDS);
+  fill(world);
   showPanel(path);
+  showStage(path, FIRST_CARDS);
   if (wasInPanel) byId("panel").focus();
   else if (wasOnStage) (drawn.elementsOf.get(node)?.[0] ?? viewport).focus({ preventScroll: true });
 }
 
 function showStage(path, mostCards) {
   const scene = path ? traceScene(path, mostCards) : overviewScene(selection.view);
-  fill(world);
   fill(byId("notice"), noticeOf(scene, path, mostCards));
   fill(byId("views"), !path && viewLinks(scene));
   camera.frame(scene, path ? pointOf(path.start, scene) : { x: 0, y: 0 });
   if (!path && scene.links.length) camera.fit();
   drawScene(scene, path?.start);
-  light(listedNodes(selection));
 }
 
 function pointOf(node, { cards }) {
   const card = cards.find(({ ports }) => ports.has(node));
-  return { x: card.x + card.width / 2, y: card.y + (node.dataset ? card.ports.get(node).y : Math.min(card.height, camera.room().height) / 2) };
+  return {
+    x: card.x + card.width / 2,
+    y: card.y + (node.dataset ? card.ports.get(node).y : Math.min(card.height, camera.room().height) / 2),
+  };
 }
 
 function viewLinks({ isGrouped }) {
   const { length } = project.datasets;
-  const link = (label, view, isShown) => el("a", { href: addressOf({ ...selection, view }), "aria-current": isShown && "true" }, label);
-  return length >= FEWEST_GROUPED && length <= MOST_DRAWN_WHOLE && [link("Groups", "groups", isGrouped), link("Graph", "graph", !isGrouped)];
+  const link = (label, view, isShown) =>
+    el("a", { href: addressOf({ ...selection, view }), "aria-current": isShown && "true" }, label);
+  const isOfUse = length > FEW_DATASETS || isGrouped || selection.view;
+  return (
+    isOfUse &&
+    length <= MOST_DRAWN_WHOLE && [link("Groups", "groups", isGrouped), link("Graph", "graph", !isGrouped)]
+  );
 }
 
 function noticeOf({ part }, path, mostCards) {
@@ -54,12 +59,19 @@ function noticeOf({ part }, path, mostCards) {
   if (!part || part.nodes.size === part.total) return null;
   return [
     `Showing the nearest ${number(part.nodes.size)} of ${counted(part.total, path.start.dataset ? "column" : "dataset")}.`,
-    button("Show more", () => showStage(path, mostCards * 3)),
+    button("Show more", () => {
+      showStage(path, mostCards * 3);
+      viewport.focus();
+    }),
   ];
 }
 
 function crumbsOf(node) {
-  if (!node) return [el("b", "Overview"), project.datasets.length > 0 && el("span.hint", "Choose a dataset or column to trace it")];
+  if (!node)
+    return [
+      el("b", "Overview"),
+      project.datasets.length > 0 && el("span.hint", "Choose a dataset or column to trace it"),
+    ];
   return [
     el("a", { href: addressOf({}) }, "Overview"),
     node.dataset && linkTo(node.dataset, "a", node.dataset.name),
@@ -72,7 +84,8 @@ function toggleRows() {
 }
 
 function arrow(right, down) {
-  return () => (world.contains(document.activeElement) ? moveFocus(right, down) : camera.panBy(-80 * right, -80 * down));
+  return () =>
+    world.contains(document.activeElement) ? moveFocus(right, down) : camera.panBy(-80 * right, -80 * down);
 }
 
 const KEYS = new Map([
@@ -92,7 +105,9 @@ const KEYS = new Map([
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   const isCommand = event.ctrlKey || event.metaKey;
-  const action = isCommand ? key === "k" && KEYS.get("/") : !event.altKey && event.target !== searchBox && KEYS.get(key);
+  const action = isCommand
+    ? key === "k" && KEYS.get("/")
+    : !event.altKey && event.target !== searchBox && KEYS.get(key);
   if (!action || (key.startsWith("arrow") && byId("panel").contains(event.target))) return;
   event.preventDefault();
   action();
@@ -117,12 +132,16 @@ function withStorage(use) {
 
 byId("theme").addEventListener("click", () => {
   const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = dataset.theme
+    ? dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
   withStorage((storage) => storage.setItem("lineagekit-theme", dataset.theme));
 });
 
-setAttributes(document.documentElement, { "data-theme": withStorage((storage) => storage.getItem("lineagekit-theme")) });
+setAttributes(document.documentElement, {
+  "data-theme": withStorage((storage) => storage.getItem("lineagekit-theme")),
+});
 byId("rows").addEventListener("change", toggleRows);
 addEventListener("popstate", () => show(location.hash));
 show(location.hash);

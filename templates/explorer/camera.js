@@ -45,7 +45,10 @@ const camera = {
   frame(size, point) {
     this.size = size;
     const [whole, across] = [size, { ...size, height: 0 }].map((part) => this.scaleToFit(part));
-    this.centre([whole, Math.min(across, 0.9), 0.8].find((scale) => scale >= READABLE_SCALE), point);
+    this.centre(
+      [whole, Math.min(across, 0.9), 0.8].find((scale) => scale >= READABLE_SCALE),
+      point,
+    );
   },
 
   centre(scale, point) {
@@ -54,13 +57,30 @@ const camera = {
         ? (room - length * scale) / 2
         : clamp(room / 2 - at * scale, room - MARGIN - length * scale, MARGIN);
     const { clientWidth, clientHeight } = viewport;
-    this.moveTo(along(clientWidth, this.size.width, point.x), along(clientHeight, this.size.height, point.y), scale);
+    this.moveTo(
+      along(clientWidth, this.size.width, point.x),
+      along(clientHeight, this.size.height, point.y),
+      scale,
+    );
+  },
+
+  /** A test of whether any part of a card is in the window. */
+  sight() {
+    const meets = (shift, start, length, room) =>
+      shift + start * this.scale < room && shift + (start + length) * this.scale > 0;
+    const { clientWidth, clientHeight } = viewport;
+    return ({ x, y, width, height }) =>
+      meets(this.x, x, width, clientWidth) && meets(this.y, y, height, clientHeight);
   },
 
   reveal(element) {
     const [box, frame] = [element, viewport].map((each) => each.getBoundingClientRect());
-    const shift = (start, end, least, most) => Math.max(least + MARGIN - start, Math.min(0, most - MARGIN - end));
-    this.panBy(shift(box.left, box.right, frame.left, frame.right), shift(box.top, box.bottom, frame.top, frame.bottom));
+    const shift = (start, end, least, most) =>
+      Math.max(least + MARGIN - start, Math.min(0, most - MARGIN - end));
+    this.panBy(
+      shift(box.left, box.right, frame.left, frame.right),
+      shift(box.top, box.bottom, frame.top, frame.bottom),
+    );
   },
 };
 
@@ -94,17 +114,21 @@ viewport.addEventListener("pointermove", (event) => {
   pointers.set(event.pointerId, now);
 });
 
-for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
+for (const type of ["pointerup", "pointercancel"])
+  addEventListener(type, (event) => pointers.delete(event.pointerId));
 viewport.addEventListener("dragstart", (event) => event.preventDefault());
 
 viewport.addEventListener(
   "wheel",
   (event) => {
+    // In a notebook, the plain wheel keeps scrolling the notebook.
+    if (isEmbedded && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 20;
     const { x, y } = inViewport(event);
     // Browsers report a pinch on a trackpad as the wheel with Ctrl held.
-    if (event.ctrlKey || event.metaKey) camera.zoomBy(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), x, y);
+    if (event.ctrlKey || event.metaKey)
+      camera.zoomBy(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), x, y);
     else camera.panBy(-event.deltaX * unit, -event.deltaY * unit);
   },
   { passive: false },

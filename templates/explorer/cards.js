@@ -3,7 +3,8 @@
 
 const HEAD_HEIGHT = 50;
 const ROW_HEIGHT = 24;
-const LOGIC_HEIGHT = 18;
+const LOGIC_HEIGHT = 14;
+const LOGIC_LINE_LENGTH = 30;
 const CARD_FOOT = 4;
 
 /** `ports` says where the links of the dataset, and of each node on the card, attach. */
@@ -11,7 +12,7 @@ function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
   const card = { rank: dataset.rank, ports: new Map(), height: HEAD_HEIGHT };
   card.ports.set(dataset, { card, y: HEAD_HEIGHT / 2 });
   const logicOf = (node) => (withLogic ? logicText(node) : "");
-  const rowHeight = (node) => ROW_HEIGHT + (logicOf(node) ? LOGIC_HEIGHT : 0);
+  const rowHeight = (node) => ROW_HEIGHT + logicHeight(logicOf(node));
   for (const node of rows) {
     card.ports.set(node, { card, y: card.height + ROW_HEIGHT / 2 });
     card.height += rowHeight(node);
@@ -29,7 +30,7 @@ function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
   card.draw = (register) =>
     el(
       `div.card.${dataset.kind}`,
-      { "data-tone": dataset.failures?.length && failureTone(dataset.failures) || null },
+      { "data-tone": (dataset.failures?.length && failureTone(dataset.failures)) || null },
       register(dataset, cardHead(dataset, subtitle, status), HEAD_HEIGHT),
       rows.map((node) => register(node, cardRow(node, logicOf(node), withLogic), rowHeight(node))),
       hidden > 0 && el("div.row.rest", `and ${counted(hidden, "more column")}`),
@@ -39,7 +40,8 @@ function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
 
 function subtitleOf(dataset, withFile) {
   if (dataset.kind === "exposure") return dataset.role ?? "exposure";
-  const what = dataset.project ?? (dataset.isSource ? "source" : (LANGUAGES[dataset.language] ?? dataset.kind));
+  const what =
+    dataset.project ?? (dataset.isSource ? "source" : (LANGUAGES[dataset.language] ?? dataset.kind));
   if (!withFile) return `${what} · ${counted(dataset.columns.length, "column")}`;
   const file = !dataset.isSource && dataset.file?.split("/").at(-1);
   return file ? [dataset.project, file].filter(Boolean).join(" · ") : what;
@@ -48,13 +50,23 @@ function subtitleOf(dataset, withFile) {
 const LANGUAGES = { sql: "SQL", polars: "Polars", python: "Python" };
 
 function logicText(node) {
-  if (node.isRows) return kindsOf(node).filter((kind) => kind !== "reads").join(", ").replace("_", " ");
+  if (node.isRows)
+    return kindsOf(node)
+      .filter((kind) => kind !== "reads")
+      .join(", ")
+      .replace("_", " ");
   return node.expression?.slice(0, 200) ?? "";
 }
 
+const logicHeight = ({ length }) => length && CARD_FOOT + LOGIC_HEIGHT * (length > LOGIC_LINE_LENGTH ? 2 : 1);
+
 function rowWidth(node, logic) {
-  const first = textWidth(node.name ?? "which rows") + Math.min(textWidth(typeText(node)) * 0.87, 90) + statusWidth(statusOf(node)) + 58;
-  return Math.max(first, Math.min(logic.length * 6.7 + 76, 250));
+  const first =
+    textWidth(node.name ?? "which rows") +
+    Math.min(textWidth(typeText(node)) * 0.87, 90) +
+    statusWidth(statusOf(node)) +
+    58;
+  return Math.max(first, Math.min(logic.length * 6.7 + 66, 256));
 }
 
 function cardHead(dataset, subtitle, status) {
@@ -62,7 +74,11 @@ function cardHead(dataset, subtitle, status) {
     dataset,
     "a.head",
     el("span.line", icon(dataset.kind), el("span.name", { title: dataset.name }, dataset.name)),
-    el("span.line", el("span.subtitle", { title: dataset.file }, subtitle), status.map(([text, tone]) => badge(text, tone))),
+    el(
+      "span.line",
+      el("span.subtitle", { title: dataset.file }, subtitle),
+      status.map(([text, tone]) => badge(text, tone)),
+    ),
   );
 }
 
@@ -72,7 +88,18 @@ function cardRow(node, logic, withSigns) {
   return linkTo(
     node,
     node.isRows ? "a.row.rows" : "a.row",
-    el("span.line", signs, el("span.name", { title: name }, name), statusBadges(node), el("span.type", typeText(node))),
-    logic && el("span.line.logic", el("code", { title: logic }, logic), node.line && el("span.where", { title: place(node) }, `:${node.line}`)),
+    el(
+      "span.line",
+      signs,
+      el("span.name", { title: name }, name),
+      statusBadges(node),
+      el("span.type", typeText(node)),
+    ),
+    logic &&
+      el(
+        logic.length > LOGIC_LINE_LENGTH ? "span.line.logic.long" : "span.line.logic",
+        el("code", { title: logic }, logic),
+        node.line && el("span.where", { title: place(node) }, `:${node.line}`),
+      ),
   );
 }

@@ -22,12 +22,21 @@ function unpack(packed) {
     connectAll(stored.rowInputs ?? NONE, 0, dataset.rows, "rowOutputs");
     for (const source of (stored.upstream ?? NONE).map((position) => datasets[position])) {
       connect(source, dataset, "reads", null, "outputs");
-      if (!source.isSource && source !== dataset) connect(source.rows, dataset.rows, "reads", null, "rowOutputs");
+      if (!source.isSource && source !== dataset)
+        connect(source.rows, dataset.rows, "reads", null, "rowOutputs");
     }
   });
   const exposures = packed.exposures.map((stored, at) => {
-    const exposure = { ...stored, role: stored.kind, kind: "exposure", rank: datasets.length + at, inputs: [], outputs: NONE };
-    for (const position of stored.reads ?? NONE) connect(datasets[position], exposure, "reads", null, "outputs");
+    const exposure = {
+      ...stored,
+      role: stored.kind,
+      kind: "exposure",
+      rank: datasets.length + at,
+      inputs: [],
+      outputs: NONE,
+    };
+    for (const position of stored.reads ?? NONE)
+      connect(datasets[position], exposure, "reads", null, "outputs");
     return exposure;
   });
   const named = new Map(datasets.map((dataset) => [dataset.name, dataset]));
@@ -37,11 +46,29 @@ function unpack(packed) {
     diagnostic.dataset?.diagnostics.push(diagnostic);
     return diagnostic;
   });
-  return { name: byId("home").textContent.trim(), counts: packed.counts, datasets, named, columns, exposures, diagnostics };
+  return {
+    name: byId("home").textContent.trim(),
+    counts: packed.counts,
+    datasets,
+    named,
+    columns,
+    exposures,
+    diagnostics,
+  };
 }
 
 function unpackDataset(stored, rank, values) {
-  const dataset = { name: "", tags: NONE, checks: NONE, aliases: NONE, ...stored, rank, inputs: [], outputs: [], diagnostics: [] };
+  const dataset = {
+    name: "",
+    tags: NONE,
+    checks: NONE,
+    aliases: NONE,
+    ...stored,
+    rank,
+    inputs: [],
+    outputs: [],
+    diagnostics: [],
+  };
   dataset.certainty = stored.rowCertainty ?? "exact";
   dataset.failures = dataset.checks.filter(hasFailed);
   dataset.columns = (stored.columns ?? NONE).map((numbers) => unpackColumn(numbers, dataset, values));
@@ -56,9 +83,18 @@ function unpackDataset(stored, rank, values) {
 }
 
 function unpackColumn([name, type, expression, line, details], dataset, values) {
-  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded] = values[details];
+  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded] =
+    values[details];
   return {
-    dataset, line, certainty, typeGuessed, description, descriptionFrom, tags, rules, unguarded,
+    dataset,
+    line,
+    certainty,
+    typeGuessed,
+    description,
+    descriptionFrom,
+    tags,
+    rules,
+    unguarded,
     name: values[name],
     type: values[type],
     expression: values[expression],
@@ -76,10 +112,12 @@ function connect(source, target, kind, side, list) {
   target.inputs.push(edge);
 }
 
-const readsColumn = (column) => (check) => check.columns?.includes(column.name) || column.rules.includes(check.name);
+const readsColumn = (column) => (check) =>
+  check.columns?.includes(column.name) || column.rules.includes(check.name);
 const checksOf = (column) => column.dataset.checks.filter(readsColumn(column));
 const failuresOf = (column) => column.dataset.failures.filter(readsColumn(column));
 const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
-const exposuresOf = (dataset) => dataset.outputs.map((edge) => edge.target).filter((node) => node.kind === "exposure");
+const exposuresOf = (dataset) =>
+  dataset.outputs.map((edge) => edge.target).filter((node) => node.kind === "exposure");
 
 const project = unpack(JSON.parse(byId("data").textContent));

@@ -13,14 +13,32 @@ function drawScene(scene, selected) {
     if (scene.part?.cutBelow.has(node)) element.classList.add("cut-below");
     return element;
   };
-  const cards = scene.cards.toSorted((a, b) => a.x - b.x || a.y - b.y).map((card) => {
+  const draw = (card) => {
     const element = card.draw(register);
-    Object.assign(element.style, { left: `${card.x}px`, top: `${card.y}px`, width: `${card.width}px`, height: `${card.height}px` });
+    if (card.ports.has(selected)) element.classList.add("selected");
+    element.style.cssText = `left: ${card.x}px; top: ${card.y}px; width: ${card.width}px; height: ${card.height}px`;
     return element;
-  });
+  };
+  // Cards outside the window are most of a long trace. They keep their place in the tab order, and wait a frame.
+  const waiting = new Map();
+  const sees = camera.sight();
+  const inOrder = scene.cards.toSorted((a, b) => a.x - b.x || a.y - b.y);
+  const cards = inOrder.map((card) =>
+    sees(card) ? draw(card) : entry(waiting, card, () => document.createComment("")),
+  );
   fill(world, svg("svg", { class: "links", "aria-hidden": "true" }, scene.links.map(drawLink)), cards);
-  world.className = "";
   fill(byId("legend"), legendOf(scene));
+  light(listedNodes(selection));
+  world.ariaBusy = waiting.size > 0;
+  if (waiting.size) afterPaint(() => drawn.scene === scene && drawWaiting(waiting, draw));
+}
+
+const afterPaint = (action) => requestAnimationFrame(() => setTimeout(action, 30));
+
+function drawWaiting(waiting, draw) {
+  for (const [card, placeholder] of waiting) placeholder.replaceWith(draw(card));
+  light(listedNodes(selection));
+  world.ariaBusy = false;
 }
 
 function drawLink(link) {
@@ -35,15 +53,27 @@ function drawLink(link) {
   return link.element;
 }
 
-function legendOf({ links, isGrouped }) {
+function legendOf({ links, isGrouped, part }) {
   if (isGrouped) {
     const present = new Set(project.datasets.map((dataset) => statusOf(dataset)[0]?.[1]));
-    const tones = [["bad", "failed"], ["pii", "pii"], ["warn", "warning or not exact"]].filter(([tone]) => present.has(tone));
-    return [...tones.map(([tone, text]) => el("span", el("i.cell", { "data-tone": tone }), text)), el("span.hint", "Point at a dataset to light its lineage")];
+    const tones = [
+      ["bad", "failed"],
+      ["pii", "pii"],
+      ["warn", "warning or not exact"],
+    ].filter(([tone]) => present.has(tone));
+    return [
+      ...tones.map(([tone, text]) => el("span", el("i.cell", { "data-tone": tone }), text)),
+      el("span.hint", "Point at a dataset to light its lineage"),
+    ];
   }
-  const styles = new Set(links.flatMap((link) => [link.style, ...link.title.split(", ")]));
+  const styles = new Set([
+    ...links.map((link) => link.style),
+    ...[...(part?.nodes ?? NONE)].flatMap(kindsOf),
+  ]);
   return [
-    Object.keys(KIND_SIGNS).filter((kind) => styles.has(kind)).map((kind) => el("span", kindSign(kind), kind)),
+    Object.keys(KIND_SIGNS)
+      .filter((kind) => styles.has(kind))
+      .map((kind) => el("span", kindSign(kind), kind)),
     styles.has("row-input") && el("span", el("i.stroke.row-input"), "row input"),
     links.some((link) => link.doubtful) && el("span", el("i.stroke.doubtful"), "inferred or unknown"),
   ];
@@ -54,7 +84,8 @@ function light(nodes) {
   for (const element of world.querySelectorAll(".lit")) element.classList.remove("lit");
   world.classList.toggle("dimmed", Boolean(nodes));
   if (!nodes) return;
-  for (const node of nodes) for (const element of drawn.elementsOf.get(node) ?? NONE) element.classList.add("lit");
+  for (const node of nodes)
+    for (const element of drawn.elementsOf.get(node) ?? NONE) element.classList.add("lit");
   for (const { ends, element } of drawn.scene.links) {
     if (ends.length && ends.every((node) => nodes.has(node))) element.classList.add("lit");
   }
@@ -67,10 +98,15 @@ function lineageOnStage(node) {
     const leaving = grouped(edges, (edge) => edge[from]);
     return walk(node, (each) => leaving.get(each) ?? NONE, to);
   };
-  const isLinked = !drawn.scene.isGrouped && edges.some(({ source, target }) => source === node || target === node);
-  const { up, down } = isLinked ? { up: follow("target", "source"), down: follow("source", "target") } : trace(node, false);
+  const isLinked =
+    !drawn.scene.isGrouped && edges.some(({ source, target }) => source === node || target === node);
+  const { up, down } = isLinked
+    ? { up: follow("target", "source"), down: follow("source", "target") }
+    : trace(node, false);
   const nodes = [node, ...up.nodes, ...down.nodes];
-  return new Set(nodes.concat(nodes.map((each) => each.dataset ?? each)));
+  return new Set(
+    nodes.flatMap((each) => [each, ...(each.dataset ? [each.dataset] : (each.columns ?? NONE))]),
+  );
 }
 
 let hoverTimer;
@@ -82,10 +118,16 @@ function hover(element) {
   if (node === lastHovered) return;
   lastHovered = node;
   clearTimeout(hoverTimer);
-  hoverTimer = setTimeout(() => light(node && drawn.elementsOf.has(node) ? lineageOnStage(node) : listedNodes(selection)), 120);
+  hoverTimer = setTimeout(
+    () => light(node && drawn.elementsOf.has(node) ? lineageOnStage(node) : listedNodes(selection)),
+    120,
+  );
 }
 
-viewport.addEventListener("pointermove", (event) => event.pointerType === "mouse" && !event.buttons && hover(event.target));
+viewport.addEventListener(
+  "pointermove",
+  (event) => event.pointerType === "mouse" && !event.buttons && hover(event.target),
+);
 viewport.addEventListener("pointerleave", () => hover(null));
 
 /** Up and down go through the cards in order; left and right follow a link. */
@@ -98,7 +140,8 @@ function moveFocus(right, down) {
   }
   const [near, far] = right > 0 ? [0, 1] : [1, 0];
   const node = drawn.nodeOf.get(current);
-  const leaves = (from) => drawn.scene.links.find(({ ends }) => from && ends[near] === from && ends[far] !== from);
+  const leaves = (from) =>
+    drawn.scene.links.find(({ ends }) => from && ends[near] === from && ends[far] !== from);
   const link = leaves(node) ?? leaves(node?.dataset);
-  if (link) drawn.elementsOf.get(link.ends[far])[0].focus();
+  if (link) drawn.elementsOf.get(link.ends[far])?.[0].focus();
 }

@@ -8,18 +8,25 @@ function el(selector, ...children) {
   const element = document.createElement(tag);
   if (classes.length) element.className = classes.join(" ");
   if (children[0]?.constructor === Object) setAttributes(element, children.shift());
-  return fill(element, children);
+  return append(element, children);
 }
 
 function svg(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   setAttributes(element, attributes);
-  return fill(element, children);
+  return append(element, children);
 }
 
 function fill(element, ...children) {
   element.replaceChildren();
-  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return append(element, children);
+}
+
+function append(element, children) {
+  for (const child of children) {
+    if (Array.isArray(child)) append(element, child);
+    else if (child) element.append(child);
+  }
   return element;
 }
 
@@ -47,8 +54,16 @@ const ICONS = {
   column: "M5.5 2h5v12h-5zM5.5 6h5",
 };
 
+const drawnIcons = new Map();
+
 function icon(name) {
-  return svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+  const draw = () =>
+    svg(
+      "svg",
+      { class: "icon", viewBox: "0 0 16 16", "aria-hidden": "true" },
+      svg("path", { d: ICONS[name] }),
+    );
+  return entry(drawnIcons, name, draw).cloneNode(true);
 }
 
 const ruler = document.createElement("canvas").getContext("2d");

@@ -15,25 +15,40 @@ function groupScene() {
   const members = grouped(project.datasets, (dataset) => dataset.group);
   const depths = new Map();
   for (const dataset of project.datasets) {
-    depths.set(dataset, largest(dataset.inputs, ({ source }) => (depths.get(source) ?? -1) + 1));
+    depths.set(
+      dataset,
+      largest(dataset.inputs, ({ source }) => (depths.get(source) ?? -1) + 1),
+    );
   }
-  const meanDepth = (name) => sum(members.get(name), (dataset) => depths.get(dataset)) / members.get(name).length;
+  const meanDepth = (name) =>
+    sum(members.get(name), (dataset) => depths.get(dataset)) / members.get(name).length;
   const names = [...members.keys()].map((name) => [meanDepth(name), name]).sort(([a], [b]) => a - b);
   const namesAll = project.datasets.length <= MOST_NAMED;
   const mostMembers = largest([...members.values()], ({ length }) => length);
   const cell = clamp(Math.floor(Math.sqrt(CELLS_AREA / mostMembers)), 3, 14);
-  const cards = new Map(names.map(([, name], rank) => [name, groupCard(name, members.get(name), rank, namesAll, cell)]));
+  const cards = new Map(
+    names.map(([, name], rank) => [name, groupCard(name, members.get(name), rank, namesAll, cell)]),
+  );
   return { cards: [...cards.values()], links: groupLinks(cards), isGrouped: true };
 }
 
 /** One link for each pair of groups, as thick as the reads between them are many. */
 function groupLinks(cards) {
-  const reads = project.datasets.flatMap((dataset) => dataset.inputs).filter(({ source, target }) => source.group !== target.group);
+  const reads = project.datasets
+    .flatMap((dataset) => dataset.inputs)
+    .filter(({ source, target }) => source.group !== target.group);
   const links = [];
   for (const [source, edges] of grouped(reads, (edge) => edge.source.group)) {
     for (const [target, { length }] of grouped(edges, (edge) => edge.target.group)) {
       const title = `${target} reads ${source} ${counted(length, "time")}`;
-      links.push({ from: cards.get(source).port, to: cards.get(target).port, style: "reads", count: length, title, ends: NONE });
+      links.push({
+        from: cards.get(source).port,
+        to: cards.get(target).port,
+        style: "reads",
+        count: length,
+        title,
+        ends: NONE,
+      });
     }
   }
   links.sort((a, b) => a.from.card.rank - b.from.card.rank);
@@ -45,19 +60,31 @@ function groupLinks(cards) {
 function groupCard(name, datasets, rank, namesAll, cell) {
   const named = namesAll ? datasets.toSorted(byName) : datasets.toSorted(byInterest).slice(0, 6);
   const across = namesAll ? Math.ceil(named.length / 25) : 1;
-  const chipWidth = clamp(largest(named, (dataset) => textWidth(shortName(dataset))) + 38, across > 1 ? 84 : namesAll ? 150 : 176, 220);
+  const chipWidth = clamp(
+    largest(named, (dataset) => textWidth(shortName(dataset))) + 38,
+    across > 1 ? 84 : namesAll ? 150 : 176,
+    220,
+  );
   const cells = named.length < datasets.length ? datasets.toSorted(byName) : NONE;
   const inner = Math.ceil(across * chipWidth);
   const cellsAcross = Math.floor(inner / cell);
   const down = Math.ceil(named.length / across);
   const cellsHeight = cells.length ? Math.ceil(cells.length / cellsAcross) * cell + GROUP_PADDING : 0;
   const card = { rank, ports: new Map(), width: inner + 2 * GROUP_PADDING };
-  card.height = HEAD_HEIGHT + cellsHeight + down * CHIP_HEIGHT + GROUP_PADDING + (cells.length ? CHIP_HEIGHT : 0);
+  card.height =
+    HEAD_HEIGHT + cellsHeight + down * CHIP_HEIGHT + GROUP_PADDING + (cells.length ? CHIP_HEIGHT : 0);
   card.port = { card, y: HEAD_HEIGHT / 2 };
   card.draw = (register) => {
     const href = addressOf({ group: name });
-    const map = el("div.cells", { "aria-hidden": "true" }, cells.map((dataset) => register(dataset, datasetCell(dataset))));
-    const chips = el("div.chips", named.map((dataset) => register(dataset, datasetChip(dataset))));
+    const map = el(
+      "div.cells",
+      { "aria-hidden": "true" },
+      cells.map((dataset) => register(dataset, datasetCell(dataset))),
+    );
+    const chips = el(
+      "div.chips",
+      named.map((dataset) => register(dataset, datasetChip(dataset))),
+    );
     map.style.grid = `auto-flow ${cell}px / repeat(${cellsAcross}, ${cell}px)`;
     chips.style.grid = `repeat(${down}, ${CHIP_HEIGHT}px) / auto-flow minmax(0, 1fr)`;
     const rest = cells.length > 0 && el("a.row.rest", { href }, `All ${number(datasets.length)} →`);
@@ -72,7 +99,11 @@ function groupHead(name, datasets, href) {
     "a.head",
     { href },
     el("span.line", icon("group"), el("span.name", { title: name }, name)),
-    el("span.line", el("span.subtitle", counted(datasets.length, "dataset")), failures.length > 0 && badge(`${number(failures.length)} failed`, failureTone(failures))),
+    el(
+      "span.line",
+      el("span.subtitle", counted(datasets.length, "dataset")),
+      failures.length > 0 && badge(`${number(failures.length)} failed`, failureTone(failures)),
+    ),
   );
 }
 

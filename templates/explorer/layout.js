@@ -9,7 +9,10 @@ const LANE_GAP = 9;
 /** Cards have `rank`, `width` and `height`; links join ports, `{ card, y }`. Sets `x`, `y` and `path`. */
 function layOut({ cards, links, isGrouped }, room) {
   const linked = new Set(links.flatMap(({ from, to }) => [from.card, to.card]));
-  const layers = assignLayers(cards.filter((card) => linked.has(card)), links);
+  const layers = assignLayers(
+    cards.filter((card) => linked.has(card)),
+    links,
+  );
   const segments = addLanes(layers, links);
   if (isGrouped) alignHeads(layers);
   else alignLayers(orderLayers(layers));
@@ -18,7 +21,12 @@ function layOut({ cards, links, isGrouped }, room) {
   const width = spreadLayers(layers, segments);
   for (const link of links) link.path = route(link);
   const height = largest(layers.flat(), (item) => item.y + item.height);
-  return shelve(cards.filter((card) => !linked.has(card)), width, height, room);
+  return shelve(
+    cards.filter((card) => !linked.has(card)),
+    width,
+    height,
+    room,
+  );
 }
 
 const gapBetween = (above, below) => (above.isLane && below.isLane ? LANE_GAP : CARD_GAP);
@@ -26,7 +34,8 @@ const goesForward = ({ from, to }) => from.card.rank < to.card.rank;
 
 function assignLayers(cards, links) {
   cards.sort((a, b) => a.rank - b.rank);
-  for (const card of cards) Object.assign(card, { layer: 0, reads: new Set(), readers: new Set(), left: [], right: [] });
+  for (const card of cards)
+    Object.assign(card, { layer: 0, reads: new Set(), readers: new Set(), left: [], right: [] });
   for (const { from, to } of links.filter(goesForward)) {
     to.card.reads.add(from.card);
     from.card.readers.add(to.card);
@@ -34,7 +43,8 @@ function assignLayers(cards, links) {
   for (const card of cards) card.layer = largest([...card.reads], (source) => source.layer + 1);
   // A card moves up to its readers where that shortens more links than it lengthens.
   for (const card of cards.toReversed()) {
-    if (card.readers.size > card.reads.size) card.layer = [...card.readers].reduce((least, { layer }) => Math.min(least, layer), Infinity) - 1;
+    if (card.readers.size > card.reads.size)
+      card.layer = [...card.readers].reduce((least, { layer }) => Math.min(least, layer), Infinity) - 1;
   }
   const layers = Array.from({ length: largest(cards, (card) => card.layer + 1) }, () => []);
   for (const card of cards) layers[card.layer].push(card);
@@ -90,7 +100,8 @@ function orderLayers(layers) {
   for (const side of ["left", "right", "left", "right", "left"]) {
     for (const layer of side === "left" ? layers : layers.toReversed()) {
       for (const item of layer) {
-        const orderOf = ({ item: { order, height, layer }, y }) => order + y / (height + 1) / layers[layer].length;
+        const orderOf = ({ item: { order, height, layer }, y }) =>
+          order + y / (height + 1) / layers[layer].length;
         item.key = item[side].length ? sum(item[side], orderOf) / item[side].length : item.order;
       }
       for (const item of layer) if (item.beside) item.key = item.beside.key + 1e-9;
@@ -102,7 +113,14 @@ function orderLayers(layers) {
 
 function alignLayers(layers) {
   for (const layer of layers) stack(layer, () => 0);
-  for (const sides of [["left"], ["right"], ["left"], ["right", "left"], ["left", "right"], ["right", "left"]]) {
+  for (const sides of [
+    ["left"],
+    ["right"],
+    ["left"],
+    ["right", "left"],
+    ["left", "right"],
+    ["right", "left"],
+  ]) {
     for (const layer of sides[0] === "left" ? layers : layers.toReversed()) {
       stack(layer, (item) => {
         const ties = sides.flatMap((side) => item[side]);
@@ -116,7 +134,10 @@ function alignLayers(layers) {
 /** Group cards are tall and are linked at their heads, so they stand level and lanes pass over them. */
 function alignHeads(layers) {
   for (const layer of layers) {
-    stack(layer.sort((a, b) => Boolean(b.isLane) - Boolean(a.isLane)), () => 0);
+    stack(
+      layer.sort((a, b) => Boolean(b.isLane) - Boolean(a.isLane)),
+      () => 0,
+    );
     const { y } = layer.find((item) => !item.isLane) ?? layer.at(-1);
     for (const item of layer) item.y -= y;
   }

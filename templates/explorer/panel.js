@@ -4,10 +4,10 @@ function showPanel(path) {
   const { node } = selection;
   const list = listOf(selection);
   const panel = byId("panel");
+  panel.scrollTop = 0;
   if (!node) fill(panel, list ? listPanel(list) : projectPanel());
   else if (node.dataset) fill(panel, columnPanel(node, path));
   else fill(panel, node.kind === "exposure" ? exposurePanel(node) : datasetPanel(node, path));
-  panel.scrollTop = 0;
 }
 
 function projectPanel() {
@@ -15,22 +15,58 @@ function projectPanel() {
   const listLink = (name) => {
     const list = LISTS.get(name);
     const { length } = itemsOf(list);
-    return length > 0 && el("a.item", { href: addressOf({ list: name }) }, el("span.name", list.title), badge(number(length), list.tone));
+    return (
+      length > 0 &&
+      el(
+        "a.item",
+        { href: addressOf({ list: name }) },
+        el("span.name", list.title),
+        badge(number(length), list.tone),
+      )
+    );
   };
-  const mostRead = datasets.filter((dataset) => dataset.outputs.length > 1).sort((a, b) => b.outputs.length - a.outputs.length);
+  const mostRead = datasets
+    .filter((dataset) => dataset.outputs.length > 1)
+    .sort((a, b) => b.outputs.length - a.outputs.length);
   return [
-    heading("Project", project.name, el("p.muted", `${counted(datasets.length, "dataset")}, ${counted(columns.length, "column")}`)),
+    heading(
+      "Project",
+      project.name,
+      el("p.muted", `${counted(datasets.length, "dataset")}, ${counted(columns.length, "column")}`),
+    ),
     certaintySection(),
     datasets.length + project.diagnostics.length > 0 &&
-      el("section", el("h2", "Browse"), ["failed", "diagnostics", "pii", "unguarded", "declared", "passed", "not-run", "datasets"].map(listLink)),
+      el(
+        "section",
+        el("h2", "Browse"),
+        ["failed", "diagnostics", "pii", "unguarded", "declared", "passed", "not-run", "datasets"].map(
+          listLink,
+        ),
+      ),
     listSection("Exposures", exposures, exposureItem, 6),
     mostRead.length > 0 && el("section", el("h2", "Most read"), mostRead.slice(0, 5).map(readersItem)),
-    el("p.keys", el("kbd", "/"), " search ", el("kbd", "F"), " fit ", el("kbd", "R"), " row inputs ", el("kbd", "Esc"), " back"),
+    el(
+      "p.keys",
+      el("kbd", "/"),
+      " search ",
+      el("kbd", "F"),
+      " fit ",
+      el("kbd", "R"),
+      " row inputs ",
+      el("kbd", "Esc"),
+      " back",
+    ),
   ];
 }
 
 function readersItem(dataset) {
-  return linkTo(dataset, "a.item", icon(dataset.kind), nodeName(dataset), el("span.type", counted(dataset.outputs.length, "reader")));
+  return linkTo(
+    dataset,
+    "a.item",
+    icon(dataset.kind),
+    nodeName(dataset),
+    el("span.type", counted(dataset.outputs.length, "reader")),
+  );
 }
 
 function certaintySection() {
@@ -44,23 +80,38 @@ function certaintySection() {
     const href = count > 0 && LISTS.has(certainty) && addressOf({ list: certainty });
     return el(`${href ? "a" : "span"}.${certainty}`, { href }, el("b", number(count)), ` ${certainty}`);
   };
-  return el("section", el("h2", "Lineage of written columns"), el("div.meter", counts.map(share)), el("div.figures", counts.map(figure)));
+  return el(
+    "section",
+    el("h2", "Lineage of written columns"),
+    el("div.meter", counts.map(share)),
+    el("div.figures", counts.map(figure)),
+  );
 }
 
 function listPanel(list) {
   const items = itemsOf(list);
   return [
-    heading(el("a", { href: addressOf({}) }, "← Overview"), [list.title, el("span.count", number(items.length))], list.note && el("p.muted", list.note)),
+    heading(
+      el("a", { href: addressOf({}) }, "← Overview"),
+      [list.title, el("span.count", number(items.length))],
+      list.note && el("p.muted", list.note),
+    ),
     el("section", paged(items, list.draw ?? nodeItem, 100)),
   ];
 }
 
 function datasetPanel(dataset, { down }) {
-  const kind = [dataset.isSource ? "source" : LANGUAGES[dataset.language], dataset.kind].filter(Boolean).join(" ");
+  const kind = [dataset.isSource ? "source" : LANGUAGES[dataset.language], dataset.kind]
+    .filter(Boolean)
+    .join(" ");
   const unguarded = dataset.columns.filter((column) => column.unguarded).length;
   const readers = dataset.outputs.map((edge) => edge.target).filter((node) => node.kind !== "exposure");
   return [
-    heading([icon(dataset.kind), kind, statusBadges(dataset)], dataset.name, dataset.description && el("p", dataset.description)),
+    heading(
+      [icon(dataset.kind), kind, statusBadges(dataset)],
+      dataset.name,
+      dataset.description && el("p", dataset.description),
+    ),
     facts({
       Project: dataset.project,
       Owner: dataset.owner,
@@ -68,19 +119,38 @@ function datasetPanel(dataset, { down }) {
       "Defined in": codeOf(place(dataset)),
       URI: dataset.uri !== dataset.name && codeOf(dataset.uri),
       Aliases: dataset.aliases.join(", "),
-      Unguarded: dataset.columns.length > 0 && `${number(unguarded)} of ${counted(dataset.columns.length, "column")}`,
+      Unguarded:
+        dataset.columns.length > 0 && `${number(unguarded)} of ${counted(dataset.columns.length, "column")}`,
       Schema: dataset.incomplete && "Not known: it may have more columns",
       "Row inputs": isDoubtful(dataset.certainty) && badge(dataset.certainty, "warn"),
     }),
     listSection("Diagnostics", dataset.diagnostics, diagnosticItem, 5),
     checkSection("Failed checks", dataset.failures),
     listSection("Columns", dataset.columns, columnItem),
-    checkSection(dataset.failures.length ? "Other checks" : "Checks", dataset.checks.filter((check) => !hasFailed(check))),
+    checkSection(
+      dataset.failures.length ? "Other checks" : "Checks",
+      dataset.checks.filter((check) => !hasFailed(check)),
+    ),
     contractSection(dataset),
-    listSection("Row inputs", dataset.rows.inputs.filter((edge) => edge.kind !== "reads"), edgeItem, 10),
-    listSection("Reads", dataset.inputs.map((edge) => edge.source), nodeItem, 10),
+    listSection(
+      "Row inputs",
+      bySource(dataset.rows.inputs.filter((edge) => edge.kind !== "reads")),
+      sourceItem,
+      10,
+    ),
+    listSection(
+      "Reads",
+      dataset.inputs.map((edge) => edge.source),
+      nodeItem,
+      10,
+    ),
     listSection("Read by", readers, nodeItem, 10),
-    listSection("Exposures downstream", down.nodes.filter((node) => node.kind === "exposure"), exposureItem, 10),
+    listSection(
+      "Exposures downstream",
+      down.nodes.filter((node) => node.kind === "exposure"),
+      exposureItem,
+      10,
+    ),
   ];
 }
 
@@ -96,21 +166,40 @@ function columnPanel(column, { up, down }) {
   const reached = distinct([column, ...down.nodes].map((node) => node.dataset));
   const inherited = column.descriptionFrom && el("span.muted", ` (from ${column.descriptionFrom})`);
   return [
-    heading(linkTo(dataset, "a", icon(dataset.kind), dataset.name), column.name, column.description && el("p", column.description, inherited)),
+    heading(
+      linkTo(dataset, "a", icon(dataset.kind), dataset.name),
+      column.name,
+      column.description && el("p", column.description, inherited),
+    ),
     facts({
-      Type: column.type ? [el("code", column.type), column.typeGuessed && badge("guessed", "outline", "Worked out from the expression")] : el("span.muted", "not known"),
-      Lineage: originOf(column) ?? [badge(certainty, { exact: "good", declared: "" }[certainty] ?? "warn"), el("span.muted", CERTAINTY_NOTES[certainty])],
+      Type: column.type
+        ? [
+            el("code", column.type),
+            column.typeGuessed && badge("guessed", "outline", "Worked out from the expression"),
+          ]
+        : el("span.muted", "not known"),
+      Lineage: originOf(column) ?? [
+        badge(certainty, { exact: "good", declared: "" }[certainty] ?? "warn"),
+        el("span.muted", CERTAINTY_NOTES[certainty]),
+      ],
       Project: dataset.project,
       Owner: dataset.owner,
-      Tags: column.tags.map(([tag, origins]) => el("div", tagBadge(tag), origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`))),
+      Tags: column.tags.map(([tag, origins]) =>
+        el("div", tagBadge(tag), origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`)),
+      ),
       Contract: field && promiseOf(field),
       Checks: column.unguarded && el("span.muted", "Unguarded by any rule or contract"),
     }),
     isDoubtful(certainty) && listSection("Diagnostics", dataset.diagnostics, diagnosticItem, 3),
-    checkSection("Checks", checksOf(column).sort((a, b) => hasFailed(b) - hasFailed(a))),
-    !column.inputs.length && column.expression && el("section", el("h2", "Reads no column"), hopItem([column, NONE])),
-    hopSection("Upstream", up.edges),
-    hopSection("Downstream", down.edges),
+    checkSection(
+      "Checks",
+      checksOf(column).sort((a, b) => hasFailed(b) - hasFailed(a)),
+    ),
+    !column.inputs.length &&
+      column.expression &&
+      el("section", el("h2", "Reads no column"), hopItem([column, NONE])),
+    hopSection("Upstream", up),
+    hopSection("Downstream", down),
     listSection("Exposures of these datasets", distinct(reached.flatMap(exposuresOf)), exposureItem, 10),
   ];
 }
@@ -123,8 +212,19 @@ function exposurePanel(exposure) {
   const { url } = exposure;
   const isWebAddress = /^https?:\/\//i.test(url ?? "");
   return [
-    heading([icon("exposure"), exposure.role ?? "exposure"], exposure.name, exposure.description && el("p", exposure.description)),
-    facts({ Owner: exposure.owner, URL: isWebAddress ? el("a", { href: url, target: "_blank", rel: "noreferrer" }, url) : url }),
-    listSection("Reads", exposure.inputs.map((edge) => edge.source), nodeItem),
+    heading(
+      [icon("exposure"), exposure.role ?? "exposure"],
+      exposure.name,
+      exposure.description && el("p", exposure.description),
+    ),
+    facts({
+      Owner: exposure.owner,
+      URL: isWebAddress ? el("a", { href: url, target: "_blank", rel: "noreferrer" }, url) : url,
+    }),
+    listSection(
+      "Reads",
+      exposure.inputs.map((edge) => edge.source),
+      nodeItem,
+    ),
   ];
 }

@@ -1,7 +1,7 @@
 // What the stage shows for a selection: cards, and links between their ports.
 
 const MOST_DRAWN_WHOLE = 300;
-const FEWEST_GROUPED = 21;
+const FEW_DATASETS = 20;
 const MOST_COLUMNS_ON_CARD = 24;
 
 const laidOut = (scene) => Object.assign(scene, layOut(scene, camera.room().width / 0.75));
@@ -11,12 +11,12 @@ const isReadable = (scene) => camera.scaleToFit(scene) >= READABLE_SCALE;
 /** The most detailed overview that is still readable in the window, unless the reader chose a `view`. */
 function overviewScene(view) {
   const { length } = project.datasets;
-  if (length < FEWEST_GROUPED || (length <= MOST_DRAWN_WHOLE && view !== "groups")) {
+  if (length <= MOST_DRAWN_WHOLE && view !== "groups") {
     const nodes = [...project.datasets, ...project.exposures];
     const edges = nodes.flatMap((node) => node.inputs);
     const shut = laidOut(datasetScene(nodes, edges, () => false));
     if (isReadable(shut)) return [laidOut(datasetScene(nodes, edges, () => true)), shut].find(isReadable);
-    if (view === "graph" || length < FEWEST_GROUPED) return shut;
+    if (view === "graph" || (length <= FEW_DATASETS && camera.scaleToFit(shut) >= 0.45)) return shut;
   }
   const linked = laidOut(groupScene());
   return camera.scaleToFit(linked) >= 0.55 ? linked : laidOut({ ...groupScene(), links: NONE });
@@ -33,7 +33,8 @@ function traceScene(path, mostCards) {
 function datasetScene(nodes, edges, isOpen) {
   const cards = nodes.map((node) => {
     const columns = (isOpen(node) && node.columns) || NONE;
-    const shown = columns.length > MOST_COLUMNS_ON_CARD + 1 ? columns.slice(0, MOST_COLUMNS_ON_CARD) : columns;
+    const shown =
+      columns.length > MOST_COLUMNS_ON_CARD + 1 ? columns.slice(0, MOST_COLUMNS_ON_CARD) : columns;
     return datasetCard(node, shown, { hidden: columns.length - shown.length });
   });
   return { cards, links: linksOf(cards, edges) };

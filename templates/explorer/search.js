@@ -18,7 +18,13 @@ function findMatches(query) {
   const grades = [[], [], [], [], []];
   for (const { node, own, full } of searchIndex) {
     if (!words.every((word) => full.includes(word))) continue;
-    const grade = [full === query, own === last, own.startsWith(last), !node.dataset || own.includes(last), true].indexOf(true);
+    const grade = [
+      full === query,
+      own === last,
+      own.startsWith(last),
+      !node.dataset || own.includes(last),
+      true,
+    ].indexOf(true);
     grades[grade].push(node);
   }
   return grades.flat();
@@ -29,12 +35,27 @@ function showMatches() {
   if (!query) return hideMatches();
   const matches = findMatches(query);
   const options = matches.slice(0, MOST_MATCHES).map((node, at) => {
-    const option = linkTo(node, "a.item", icon(node.kind ?? "column"), nodeName(node), statusBadges(node), el("span.type", node.kind ?? typeText(node)));
+    const option = linkTo(
+      node,
+      "a.item",
+      icon(node.kind ?? "column"),
+      nodeName(node),
+      statusBadges(node),
+      el("span.type", node.kind ?? typeText(node)),
+    );
     setAttributes(option, { id: `match-${at}`, role: "option", tabindex: -1 });
     return option;
   });
   const left = matches.length - options.length;
-  fill(matchList, options, (left || !options.length) && el("p.muted", left ? `${number(left)} more. Add a word to narrow it.` : "No dataset or column has that name."));
+  fill(
+    matchList,
+    options,
+    (left || !options.length) &&
+      el(
+        "p.muted",
+        left ? `${number(left)} more. Add a word to narrow it.` : "No dataset or column has that name.",
+      ),
+  );
   matchList.hidden = false;
   searchBox.setAttribute("aria-expanded", "true");
   activateMatch(0);

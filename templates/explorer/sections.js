@@ -15,8 +15,10 @@ function paged(items, draw, length = PAGE_LENGTH) {
   return [...first, more];
 }
 
-function listSection(title, items, draw, length) {
-  return items.length > 0 && el("section", el("h2", title, el("span.count", number(items.length))), paged(items, draw, length));
+function listSection(title, items, draw, length, count = number(items.length)) {
+  return (
+    items.length > 0 && el("section", el("h2", title, el("span.count", count)), paged(items, draw, length))
+  );
 }
 
 function heading(above, name, ...below) {
@@ -25,10 +27,18 @@ function heading(above, name, ...below) {
 
 function facts(pairs) {
   const known = Object.entries(pairs).filter(([, value]) => (Array.isArray(value) ? value.length : value));
-  return known.length > 0 && el("dl", known.map(([term, value]) => [el("dt", term), el("dd", value)]));
+  return (
+    known.length > 0 &&
+    el(
+      "dl",
+      known.map(([term, value]) => [el("dt", term), el("dd", value)]),
+    )
+  );
 }
 
 const codeOf = (text) => text && el("code", text);
+const withCode = (message) =>
+  message && message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
 const tagBadge = (tag) => badge(tag, isPii(tag) ? "pii" : "");
 
 function nodeName(node) {
@@ -46,25 +56,43 @@ function exposureItem(exposure) {
 
 function columnItem(column) {
   const title = column.unguarded ? "Unguarded" : "Guarded by a rule or the contract";
-  const guard = el(column.unguarded ? "span.guard.off" : "span.guard", { title, role: "img", "aria-label": title }, icon("shield"));
-  return linkTo(column, "a.item", guard, el("span.name", column.name), statusBadges(column), el("span.type", typeText(column)));
+  const guard = el(
+    column.unguarded ? "span.guard.off" : "span.guard",
+    { title, role: "img", "aria-label": title },
+    icon("shield"),
+  );
+  return linkTo(
+    column,
+    "a.item",
+    guard,
+    el("span.name", column.name),
+    statusBadges(column),
+    el("span.type", typeText(column)),
+  );
 }
 
 function checkItem(check, dataset) {
   const tone = hasFailed(check) ? failureTone([check]) : check.status ? "good" : "";
   const status = { PASS: "passed", FAIL: "failed", ERROR: "error" }[check.status] ?? "not run";
   const rule = `${check.kind}${check.columns ? `(${check.columns.join(", ")})` : ""}`;
+  const definition = [rule !== check.name && rule, check.terms].filter(Boolean).join(" ");
   const measures = [
-    check.failCount && `${number(check.failCount)}${check.rowCount ? ` of ${number(check.rowCount)}` : ""} rows bad`,
+    check.failCount &&
+      `${number(check.failCount)}${check.rowCount ? ` of ${number(check.rowCount)}` : ""} rows bad`,
     check.observed && `observed ${check.observed}`,
     check.expected && `expected ${check.expected}`,
   ];
   return el(
     "div.entry.check",
-    el("div.line", badge(status, tone), el("span.name", check.name), check.severity !== "fail" && badge(check.severity, "outline", "What a failure does")),
+    el(
+      "div.line",
+      badge(status, tone),
+      el("span.name", check.name),
+      check.severity !== "fail" && badge(check.severity, "outline", "What a failure does"),
+    ),
     dataset && linkTo(dataset, "a", dataset.name),
-    el("code.muted", [rule, check.terms].filter(Boolean).join(" ")),
-    hasFailed(check) && el("p", check.message || measures.filter(Boolean).join(", ")),
+    definition && el("code", definition),
+    hasFailed(check) && el("p", withCode(check.message) || measures.filter(Boolean).join(", ")),
     check.place && el("code.place", check.place),
   );
 }
@@ -72,12 +100,15 @@ function checkItem(check, dataset) {
 const checkSection = (title, checks) => listSection(title, checks, (check) => checkItem(check), 10);
 
 function diagnosticItem({ severity, code, message, place, dataset }) {
-  const words = message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
   const elsewhere = dataset && dataset !== (selection.node?.dataset ?? selection.node);
   return el(
     "div.entry",
-    el("div.line", badge(code, { error: "bad", warning: "warn" }[severity], severity), elsewhere && linkTo(dataset, "a.name", dataset.name)),
-    el("p", words),
+    el(
+      "div.line",
+      badge(code, { error: "bad", warning: "warn" }[severity], severity),
+      elsewhere && linkTo(dataset, "a.name", dataset.name),
+    ),
+    el("p", withCode(message)),
     place && el("code.place", place),
   );
 }
@@ -88,16 +119,28 @@ function hopItem([target, edges]) {
     "div.entry.hop",
     el("div.line", linkTo(target, "a.target", nodeName(target)), statusBadges(target)),
     target.expression && el("pre", target.expression),
-    paged(edges, edgeItem, 8),
+    paged(bySource(edges), sourceItem, 8),
     place(target) && el("code.place", place(target)),
   );
 }
 
-function edgeItem(edge) {
-  return linkTo(edge.source, "a.item.edge", nodeName(edge.source), kindBadge(edge));
+const bySource = (edges) => [...grouped(edges, (edge) => edge.source)];
+
+function sourceItem([source, edges]) {
+  return linkTo(source, "a.item.edge", nodeName(source), el("span.kinds", edges.map(kindBadge)));
 }
 
-const hopSection = (title, edges) => listSection(title, [...grouped(edges, (edge) => edge.target)], hopItem, 12);
+function hopSection(title, { edges, nodes }) {
+  const rows = nodes.filter((node) => node.isRows).length;
+  const reach = [counted(nodes.length - rows, "column"), rows && `the rows of ${counted(rows, "dataset")}`];
+  return listSection(
+    title,
+    [...grouped(edges, (edge) => edge.target)],
+    hopItem,
+    6,
+    reach.filter(Boolean).join(", "),
+  );
+}
 
 function contractSection({ contract }) {
   if (!contract) return null;
@@ -105,12 +148,22 @@ function contractSection({ contract }) {
   return el(
     "section",
     el("h2", "Contract"),
-    facts({ Name: contract.name, Version: contract.version, Strict: contract.strict && "No other columns allowed", File: codeOf(contract.file) }),
+    facts({
+      Name: contract.name,
+      Version: contract.version,
+      Strict: contract.strict && "No other columns allowed",
+      File: codeOf(contract.file),
+    }),
     el("table", contract.fields.map(row)),
   );
 }
 
 function promiseOf([, type, required, nullable, masks]) {
-  const terms = [type !== "any" && type, required && "required", !nullable && "not null", masks.length && `masks ${masks.join(", ")}`];
+  const terms = [
+    type !== "any" && type,
+    required && "required",
+    !nullable && "not null",
+    masks.length && `masks ${masks.join(", ")}`,
+  ];
   return terms.filter(Boolean).join(", ") || "any type";
 }

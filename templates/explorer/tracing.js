@@ -23,8 +23,12 @@ function walk(start, edgesOf, end, companionOf = () => null) {
 function throughStar(node) {
   const star = node.dataset?.star;
   if (!star || node === star || node.isRows) return NONE;
-  const named = new Set(node.outputs.filter(({ target }) => target.name === node.name).map(({ target }) => target.dataset));
-  return star.outputs.filter(({ target }) => !named.has(target.dataset)).map((edge) => ({ ...edge, source: node }));
+  const named = new Set(
+    node.outputs.filter(({ target }) => target.name === node.name).map(({ target }) => target.dataset),
+  );
+  return star.outputs
+    .filter(({ target }) => !named.has(target.dataset))
+    .map((edge) => ({ ...edge, source: node }));
 }
 
 function rowOutputsOf(node) {
@@ -36,7 +40,11 @@ function trace(start, withRows) {
   const followsRows = withRows && start.dataset;
   const rowsOf = ({ dataset }) => (followsRows && dataset.rows.inputs.length ? dataset.rows : null);
   const outputsOf = (node) => node.outputs.concat(throughStar(node), followsRows ? rowOutputsOf(node) : NONE);
-  return { start, up: walk(start, (node) => node.inputs, "source", rowsOf), down: walk(start, outputsOf, "target") };
+  return {
+    start,
+    up: walk(start, (node) => node.inputs, "source", rowsOf),
+    down: walk(start, outputsOf, "target"),
+  };
 }
 
 /** The part of a trace nearest to its start that fits on `mostCards` cards, with a few rows on each. */

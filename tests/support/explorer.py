@@ -46,6 +46,11 @@ class Tab:
     def go(self, **selection):
         """As if the address were edited."""
         self.page.evaluate("(address) => { location.hash = address }", urlencode(selection))
+        self.settle()
+
+    def settle(self):
+        """Wait for the cards outside the window too."""
+        self.page.wait_for_selector("#world[aria-busy=false]", state="attached")
 
     @property
     def selection(self):
@@ -54,11 +59,13 @@ class Tab:
     @property
     def columns(self):
         """The dataset and name of each column on the stage."""
+        self.settle()
         links = self.page.locator(".card a.row:not(.rows)").evaluate_all("(rows) => rows.map((a) => a.href)")
         return {(part["dataset"], part["column"]) for part in map(_selection, links)}
 
     @property
     def cards(self):
+        self.settle()
         return self.page.locator(".card .head .name").all_text_contents()
 
     def card(self, name):
@@ -74,6 +81,7 @@ class Tab:
 
     def collisions(self):
         """Each place where cards or labels overlap, or a link crosses a card."""
+        self.settle()
         return self.page.evaluate(_COLLISIONS)
 
 
@@ -92,5 +100,8 @@ def opened(browser, url, viewport=WIDE, **options):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: request.url == url.partition("#")[0] or faults.append(request.url))
         page.goto(url)
-        yield Tab(page)
+        tab = Tab(page)
+        if not page.main_frame.child_frames:
+            tab.settle()
+        yield tab
         assert faults == []

@@ -64,4 +64,6 @@ def _bands(ordered: Sequence[Dataset]) -> list[str]:
 def _band(depth: int, width: int, deepest: int) -> str:
     first = depth - (depth - 1) % width
     last = min(first + width - 1, deepest)
+    if deepest == 1:
+        return "Outputs"
     return f"Step {first}" if first == last else f"Steps {first}–{last}"

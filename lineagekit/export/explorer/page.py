@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lineagekit.export.explorer.page_data import page_data
 from lineagekit.export.templating import render
+from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
 
 
@@ -29,7 +30,7 @@ def explorer_page(
     return render(
         "explorer.html.j2",
         templates,
-        title=document.project.name,
+        title="lineagekit" if document.project.name == Project().name else document.project.name,
         links=links,
         policy=_policy(script, style),
         script=script,

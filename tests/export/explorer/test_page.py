@@ -56,7 +56,7 @@ def test_a_chain_deeper_than_the_stack_is_summed_up_in_a_few_bands():
         (["raw.a", "raw.b", "mart.c"], [None, "x/b.sql", "y/c.sql"], {"raw": 2, "mart": 1}),
         (["db.a", "db.b", "db.c"], [None, "x/b.sql", "y/c.sql"], {"Sources": 1, "x": 1, "y": 1}),
         (["a", "stg_b", "fct_c"], [None, "b.sql", "c.sql"], {"Sources": 1, "stg_*": 1, "fct_*": 1}),
-        (["a", "b", "c"], [None, "b.sql", "c.sql"], {"Sources": 1, "Step 1": 2}),
+        (["a", "b", "c"], [None, "b.sql", "c.sql"], {"Sources": 1, "Outputs": 2}),
     ],
     ids=["schema", "folder", "prefix", "depth"],
 )
