@@ -1,6 +1,6 @@
 """A data contract as data: what the document keeps of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import JsonValue
@@ -34,6 +34,7 @@ class ContractField:
     default: JsonValue = None
     members: tuple["ContractField", ...] = ()
     """A struct's members, or a list's `ELEMENT`."""
+    line: int | None = field(default=None, compare=False)
 
     @property
     def stored_type(self) -> DataType | None:

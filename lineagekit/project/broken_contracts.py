@@ -12,6 +12,7 @@ from lineagekit.model.schema_breaches import type_breaches
 from lineagekit.model.type_fit import holds
 
 _MISSPELT = 0.9
+_FEW = 20
 
 
 def broken_promises(dataset: Dataset, terms: ContractTerms) -> Iterator[Diagnostic]:
@@ -63,11 +64,17 @@ def stray_contracts(graph: LineageGraph) -> Iterator[Diagnostic]:
     used = {name for step in graph.steps for name in (*step.reads, *step.writes)}
     unguarded = sorted(name for name in used & graph.datasets.keys() if not graph.datasets[name].contract)
     by_table = {name.rpartition(".")[2].lower(): name for name in reversed(unguarded)}
-    for name, dataset in graph.datasets.items():
-        if (terms := dataset.contract) and name not in used and not dataset.uri and not dataset.file:
-            namesake = by_table.get(name.rpartition(".")[2].lower())
-            for meant in [namesake] if namesake else get_close_matches(name, unguarded, 1, _MISSPELT):
-                message = (
-                    f"No step reads or writes {name}, so its contract guards nothing. Did you mean `{meant}`?"
-                )
-                yield Diagnostic("warning", "unused-contract", message, terms.file, terms.line, name)
+    strays = {
+        name: dataset.contract
+        for name, dataset in graph.datasets.items()
+        if dataset.contract and name not in used and not dataset.uri and not dataset.file
+    }
+    # Many such contracts are no slip of the pen, and looking for each one's nearest name would be quadratic.
+    candidates = unguarded if len(strays) <= _FEW else []
+    for name, terms in strays.items():
+        namesake = by_table.get(name.rpartition(".")[2].lower())
+        for meant in [namesake] if namesake else get_close_matches(name, candidates, 1, _MISSPELT):
+            message = (
+                f"No step reads or writes {name}, so its contract guards nothing. Did you mean `{meant}`?"
+            )
+            yield Diagnostic("warning", "unused-contract", message, terms.file, terms.line, name)

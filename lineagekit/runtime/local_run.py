@@ -1,10 +1,11 @@
 """Computing a project's steps on frames in memory. Nothing is written to their destinations."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -13,13 +14,16 @@ from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import place
 from lineagekit.model.errors import LineageError
 from lineagekit.project.building import Build
+from lineagekit.project.file_access import FileAccess
 from lineagekit.project.importing import USER_CODE_FAILURES, describe_error, inside_project, place_of_error
-from lineagekit.project.python_steps import call_step
+from lineagekit.project.python_steps import _call
 from lineagekit.project.steps import PythonStep
 from lineagekit.runtime.local_sql import LocalStatement, NotRunnable
 
 Source = Callable[[str], pl.LazyFrame | None]
 """Gives a dataset's rows, or None if it has none."""
+Files = Callable[[str], str | None]
+"""Gives the path of a dataset that is a stored file, for a step that scans it."""
 
 
 class Problem(NamedTuple):
@@ -36,6 +40,19 @@ class Computed:
 
 class NoData(LineageError):
     """There are no rows to work on, for the reason given. A `Source` may raise it."""
+
+
+class _StoredFiles(FileAccess):
+    """Lets a step read a stored file itself, with its own options, from wherever the file now is."""
+
+    files: Files
+
+    def _scan(self, format_: str, scan: Any, real: Any, source: Any, *arguments: Any, **options: Any) -> Any:
+        is_path = isinstance(source, str | os.PathLike)
+        if is_path and (path := self.files(self.catalog.at(os.fspath(source)).name)):
+            # A URL as the step wrote it may hold a token, which the graph leaves out.
+            return real(source if "://" in path else path, *arguments, **options)
+        return super()._scan(format_, scan, real, source, *arguments, **options)
 
 
 @dataclass(eq=False)
@@ -68,11 +85,13 @@ class LocalStep:
         """Whether it only adds rows to its target. Ask it while the step runs."""
         return not self.function and self._statement.inserts
 
-    def run(self, source: Source) -> Computed:
+    def run(self, source: Source, files: Files = lambda name: None) -> Computed:
         """What it makes of the rows that `source` gives. What goes wrong is a problem, never raised."""
         where = place(self.file, self.line)
         try:
-            return Computed(self._call(self.function, source) if self.function else self._execute(source))
+            return Computed(
+                self._call(self.function, source, files) if self.function else self._execute(source)
+            )
         except NoData as error:
             problem = Problem(str(error), False)
         except NotRunnable as error:
@@ -84,10 +103,14 @@ class LocalStep:
             problem = Problem(f"The step at {where} failed: {describe_error(error, self.build.root)}", True)
         return Computed(problems=dict.fromkeys(self.writes, problem))
 
-    def _call(self, function: PythonStep, source: Source) -> dict[str, pl.DataFrame]:
-        frames = {name: _needed(name, source) for name in function.inputs.values()}
+    def _call(self, function: PythonStep, source: Source, files: Files) -> dict[str, pl.DataFrame]:
+        # The step's own calls to Polars' readers are stood in for, so `source` must be done before it starts.
+        wanted = [name for name in self.reads if name in function.inputs.values() or not files(name)]
+        frames = {name: _needed(name, source) for name in wanted}
+        access = _StoredFiles(self.build.catalog, lambda e: _needed(e.name, frames.get), lambda rows, _: rows)
+        access.files = files
         with inside_project(self.build.root, [(self.build.root / function.file).parent]):
-            made = call_step(function, frames, self.build.catalog, lambda entry: _needed(entry.name, source))
+            made = _call(function, frames, access)
             return {name: frame.collect() for name, frame in made.items()}
 
     @cached_property

@@ -99,6 +99,7 @@ def _read_field(element: Section, name: str) -> ContractField:
         timezone=zone_name(options, "defaultTimezone"),
         default=added.get("default"),
         members=members,
+        line=element.line(),
     )
 
 

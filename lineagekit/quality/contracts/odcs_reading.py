@@ -9,7 +9,7 @@ from lineagekit.model.names import is_location
 from lineagekit.quality.contracts.odcs_fields import additions, read_fields, stored_name
 from lineagekit.quality.contracts.odcs_quality import Check, listed_column
 from lineagekit.quality.contracts.odcs_rules import TableRules
-from lineagekit.quality.contracts.sections import Section, hint, is_number
+from lineagekit.quality.contracts.sections import Section, as_number, hint, is_number
 
 _SECONDS = {
     **dict.fromkeys(["ms", "millisecond"], 0.001),
@@ -161,7 +161,7 @@ def _add_freshness(promise: Section, elements: str | None, tables: Sequence[_Tab
 
 
 def _max_age(promise: Section) -> str:
-    value, unit = promise.get("value"), (promise.text("unit") or "").lower()
+    value, unit = as_number(promise.get("value")), (promise.text("unit") or "").lower()
     if not unit and isinstance(value, str):
         return value
     if not is_number(value) or not unit:

@@ -13,7 +13,7 @@ from lineagekit.model.rules import Rule
 from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.quality.contracts.odcs_fields import member_elements, required_members, stored_name
 from lineagekit.quality.contracts.odcs_quality import DETAILS, Check, enum_values, quality_checks
-from lineagekit.quality.contracts.sections import Section
+from lineagekit.quality.contracts.sections import Section, as_number
 from lineagekit.quality.definitions import to_rule
 
 KEPT_KINDS = ("text", "custom")
@@ -157,7 +157,9 @@ def _bounds(options: Section) -> Iterator[tuple[str, Any]]:
 
 
 def _bound(value: Any, field: ContractField) -> Any:
-    """A bound on a date or a timestamp as ISO text, where the field's format or zone has a say in it."""
+    """A bound as a number, or as ISO text: the field's format and zone have a say in what it means."""
+    if field.type.is_numeric:
+        return as_number(value)
     if not isinstance(value, str) or field.type.family not in ("date", "timestamp"):
         return value
     try:

@@ -1,5 +1,6 @@
 """Reading the mappings of a contract file, so that every mistake is told with its line and key."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date, time
@@ -71,9 +72,9 @@ class Section:
         return default if text is None else _FLAGS[text.lower()]
 
     def number(self, key: str) -> int | float | None:
-        value = self.get(key)
+        value = as_number(self.get(key))
         if value is not None and not is_number(value):
-            raise self.refusal(f"`{value}` must be a number, without quotes or separators.", key)
+            raise self.refusal(f"`{value}` must be a number, such as 1234.5.", key)
         return value  # type: ignore[no-any-return]
 
     def items(self, key: str) -> list[Any]:
@@ -117,6 +118,12 @@ class Section:
 
 def hint(word: str, known: Collection[str]) -> str:
     return did_you_mean(word, known) or f" Use one of: {', '.join(known)}."
+
+
+def as_number(value: Any) -> Any:
+    """A number in quotes as that number; anything else as it is."""
+    found = re.fullmatch(r"-?[0-9]{1,40}(\.[0-9]+)?", value) if isinstance(value, str) else None
+    return value if not found else float(value) if found[1] else int(value)
 
 
 def is_number(value: object) -> bool:

@@ -192,17 +192,12 @@ def _nested(field: Section, logical: str | None, column: str) -> dict[str, Any]:
 
 def _add_constraints(field: Section, element: YamlMap, logical: str | None, column: str) -> None:
     """Each is tried as a rule first, so that a refusal names the key that the user wrote."""
-    for key in ("min", "max"):
-        if logical in ("integer", "number"):
-            field.number(key)
-        elif logical in TEMPORAL and not isinstance(field.get(key), str | None):
-            raise field.refusal(f"this must be a {logical} in ISO 8601, such as 2024-01-31 or 08:00.", key)
     for kind, arguments, options_by_type in _OPTIONS:
         if given := [key for key in arguments if key in field]:
-            check = {"kind": kind, **{arguments[key]: field.get(key) for key in given}}
+            check = {"kind": kind, **{arguments[key]: _argument(field, key, logical) for key in given}}
             rule_from({**check, "column": column}, field, given[0])
             if options := options_by_type.get(logical or ""):
-                said = {option: field.get(key) for key, option in zip(arguments, options, strict=True)}
+                said = dict(zip(options, map(check.get, arguments.values()), strict=True))
                 earlier = element.get("logicalTypeOptions", {})
                 element["logicalTypeOptions"] = _mapping(field, **earlier, **said)
             else:
@@ -222,6 +217,14 @@ def _add_constraints(field: Section, element: YamlMap, logical: str | None, colu
             _add_quality(element, _own_entry(field, link))
 
 
+def _argument(field: Section, key: str, logical: str | None) -> Any:
+    if key.endswith("_length") or (key != "pattern" and logical in ("integer", "number")):
+        return field.number(key)
+    if logical in TEMPORAL and not isinstance(field.get(key), str):
+        raise field.refusal(f"this must be a {logical} in ISO 8601, such as 2024-01-31 or 08:00.", key)
+    return field.get(key)
+
+
 def _add_volume(bounds: Section, table: YamlMap) -> None:
     bounds.allow_only(("min_rows", "max_rows"))
     least, most = bounds.number("min_rows"), bounds.number("max_rows")
@@ -230,7 +233,9 @@ def _add_volume(bounds: Section, table: YamlMap) -> None:
     # Readers of ODCS disagree on whether `mustBeBetween` includes its ends, so each end is a rule.
     for key, operator in (("min_rows", "mustBeGreaterOrEqualTo"), ("max_rows", "mustBeLessOrEqualTo")):
         if key in bounds:
-            _add_quality(table, _mapping(bounds, name=key, metric="rowCount", **{operator: bounds.get(key)}))
+            _add_quality(
+                table, _mapping(bounds, name=key, metric="rowCount", **{operator: bounds.number(key)})
+            )
 
 
 def _add_check(check: Section, table: YamlMap, columns: Mapping[str, YamlMap]) -> None:

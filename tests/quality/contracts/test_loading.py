@@ -202,6 +202,7 @@ def test_units_of_latency(unit, age):
     "saved",
     [
         "\ufeff" + ORDERS.replace("\n", "\r\n"),
+        ORDERS.replace("min: 0", "min: '0'").replace("max_rows: 10", 'max_rows: "10"'),
         f"# Orders\n---\n{ORDERS}\n\n...\n",
         ORDERS.replace("strict: yes", "strict: 'True'").replace("type: integer", "type: Integer"),
     ],

@@ -1,0 +1,85 @@
+"""`lineagekit check`."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineagekit.cli.options import Dialect, OnePath
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    JUNIT = "junit"
+
+
+_BY_SUFFIX = {".json": Format.JSON, ".md": Format.MARKDOWN, ".xml": Format.JUNIT}
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(check)
+
+
+def check(
+    path: OnePath = None,
+    data: Annotated[
+        Path | None, typer.Option("--data", metavar="DIR", help="Look for the data files in this folder.")
+    ] = None,
+    run: Annotated[
+        bool, typer.Option("--run", help="First compute the project's steps locally. Nothing is written.")
+    ] = False,
+    format_: Annotated[
+        Format | None, typer.Option("--format", help="What to print, or to write to --out. [default: table]")
+    ] = None,
+    out: Annotated[
+        list[Path] | None,
+        typer.Option("--out", metavar="FILE", help="Also write a report: .json, .md or .xml. Repeatable."),
+    ] = None,
+    samples: Annotated[
+        int,
+        typer.Option(
+            "--samples", metavar="N", min=0, max=1000, help="Failing values to show for each check."
+        ),
+    ] = 5,
+    strict: Annotated[bool, typer.Option("--strict", help="Also exit 1 if a check could not run.")] = False,
+    dialect: Dialect = None,
+) -> None:
+    """Run the project's contracts and rules on its data.
+
+    Each failure comes with sample values, the columns it comes from, and the columns and owners it reaches.
+
+    \b
+    Examples:
+      lineagekit check                            the files and tables as they are
+      lineagekit check --run --data fixtures      compute every step from other files
+      lineagekit check --out results.json --out junit.xml
+    """
+    from lineagekit.cli.printing import has_findings, print_result, report_diagnostics, track
+    from lineagekit.export.check_report import check_report, check_table
+    from lineagekit.model.errors import LineageError
+    from lineagekit.model.files import write_text
+    from lineagekit.project.loading import load
+    from lineagekit.runtime.checking import check_project
+
+    files = {file: format_ or _BY_SUFFIX.get(file.suffix.lower()) for file in out or ()}
+    if unknown := [str(file) for file, kind in files.items() if kind is None]:
+        raise LineageError(
+            f"The name {unknown[0]} tells no format. End it in .json, .md or .xml, or give --format."
+        )
+    build = load([path] if path else [], dialect, track=track)
+    document = build.graph.to_document()
+    report_diagnostics(document, build.root)
+    outcome = check_project(build, data=data, run=run, samples=samples, track=track)
+    if format_ is None or format_ is Format.TABLE or files:
+        print_result(check_table(outcome, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
+    else:
+        print_result(check_report(outcome, format_))
+    for file, kind in files.items():
+        write_text(file, check_report(outcome, str(kind)))
+    if has_findings(document) or not outcome.ok or (strict and outcome.summary["NOT_RUN"]):
+        raise typer.Exit(1)

@@ -1,0 +1,154 @@
+"""`lineagekit check`: a project's contracts and rules on its data, each failure explained by lineage."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlglot import exp
+
+from lineagekit.analysis.explaining import explain_failures, reads_pii
+from lineagekit.analysis.propagation import holds_pii
+from lineagekit.engines.engine import Engine
+from lineagekit.engines.polars_engine import PolarsEngine
+from lineagekit.engines.queries import SUBJECT, parse_query
+from lineagekit.model.datasets import Dataset
+from lineagekit.model.errors import LineageError
+from lineagekit.model.failures import ExplainedRun, Failure
+from lineagekit.model.lookup import find_dataset
+from lineagekit.model.results import CheckResult, DatasetResults
+from lineagekit.model.rules import Rule
+from lineagekit.project.building import Build, Tracker, untracked
+from lineagekit.quality.contracts.judging import SCHEMA, Judgement, schema_check_names
+from lineagekit.runtime.checking_data import RunData
+from lineagekit.runtime.checking_sources import Sources
+from lineagekit.runtime.local_run import NoData
+
+DATA = "data"
+"""The name and kind of the result that says a dataset could not be read or computed."""
+
+
+def check_project(
+    build: Build, *, data: Path | None = None, run: bool = False, samples: int = 5, track: Tracker = untracked
+) -> ExplainedRun:
+    """`build` must have its temporary tables, which `run` computes like any other."""
+    graph, now = build.graph, datetime.now(UTC)
+    guarded = [dataset for _, dataset in sorted(graph.datasets.items()) if dataset.rules or dataset.contract]
+    with ExitStack() as stack:
+        rows = RunData(build, Sources(build, data), stack)
+        checker = _Checker(build, rows, now)
+        if run:
+            referred = [name for dataset in guarded for name in checker.referred_to(dataset).values()]
+            rows.compute([*(dataset.name for dataset in guarded), *referred], track)
+        broken = {name for name, problem in rows.problems.items() if problem.is_error}
+        names = sorted(broken.union(dataset.name for dataset in guarded))
+        outcomes = [checker.check(graph.datasets[name]) for name in track(names, "Checking")]
+        failures = [checker.with_samples(failure, samples) for failure in explain_failures(graph, outcomes)]
+    return ExplainedRun(
+        project=graph.project.name, started_at=now, datasets=outcomes, failures=tuple(failures)
+    )
+
+
+class _Checker:
+    def __init__(self, build: Build, rows: RunData, now: datetime) -> None:
+        self._datasets, self._rows, self._now = build.graph.datasets, rows, now
+        self._graph = build.graph
+        self._judgements: dict[str, Judgement] = {}
+
+    def check(self, dataset: Dataset) -> DatasetResults:
+        names = [*schema_check_names(dataset.contract), *(rule.name for rule in dataset.rules)]
+        try:
+            engine = self._rows.open(dataset.name)
+        except NoData as reason:
+            return DatasetResults(dataset=dataset.name, not_run=dict.fromkeys(names, str(reason)))
+        except LineageError as error:
+            result = CheckResult(DATA, DATA, (), "fail", "ERROR", str(error))
+            not_run = dict.fromkeys(names, "Its rows could not be read or computed.")
+            return DatasetResults(dataset=dataset.name, results=[result], not_run=not_run)
+        others, lacking = self._others(dataset, engine)
+        not_run = dict(self._unanswerable(dataset, lacking))
+        rules = [rule for rule in dataset.rules if rule.name not in not_run]
+        judgement = self._judgements[dataset.name] = Judgement(
+            engine, dataset.contract, rules, now=self._now, others=others
+        )
+        report = judgement.report()
+        results = [_without_pii(result, dataset) for result in report.results]
+        return DatasetResults(dataset=dataset.name, results=results, not_run=not_run | report.not_run)
+
+    def with_samples(self, failure: Failure, limit: int) -> Failure:
+        result = failure.result
+        if not (limit and result.fails_count and result.columns) or result.kind == "not_null":
+            return failure
+        if reads_pii(self._graph, self._datasets[failure.dataset], result):
+            return replace(failure, samples_withheld=True)
+        return replace(failure, samples=tuple(self._judgements[failure.dataset].samples(result.name, limit)))
+
+    def referred_to(self, dataset: Dataset) -> dict[str, str]:
+        """The datasets that its foreign keys and queries read, by the names that they use."""
+        found: dict[str, str] = {}
+        for written in {name for rule in dataset.rules for name in _tables_of(rule)}:
+            schema = dataset.name.rpartition(".")[0]
+            with suppress(LineageError):
+                other = self._datasets.get(f"{schema}.{written}") or find_dataset(self._datasets, written)
+                found |= {written: other.name} if other else {}
+        return found
+
+    def _others(self, dataset: Dataset, engine: Engine) -> tuple[dict[str, Engine], dict[str, str]]:
+        """The tables referred to that can be used beside `engine`, and why the rest cannot."""
+        others, lacking = {}, {}
+        for written, name in self.referred_to(dataset).items():
+            try:
+                other = self._rows.open(name)
+            except LineageError:
+                lacking[written] = f"It reads {name}, which has no data."
+                continue
+            if other.name == engine.name:
+                others[written] = other
+            elif isinstance(engine, PolarsEngine):
+                others[written] = PolarsEngine(other.to_frame().lazy())
+            else:
+                lacking[written] = f"It reads {name}, which is not in the same database."
+        return others, lacking
+
+    def _unanswerable(self, dataset: Dataset, lacking: dict[str, str]) -> Iterator[tuple[str, str]]:
+        is_computed = self._rows.is_computed(dataset.name)
+        unwritten = {column.name for column in dataset.columns if is_computed and not column.fingerprint}
+        for rule in dataset.rules:
+            if table := next((name for name in _tables_of(rule) if name in lacking), None):
+                yield rule.name, lacking[table]
+            elif column := next((name for name in rule.columns if name in unwritten), None):
+                yield rule.name, f"No step writes `{column}`, and its default is not known locally."
+
+
+def _tables_of(rule: Rule) -> Sequence[str]:
+    if rule.kind == "foreign_key":
+        return [str(rule.params.get("dataset"))]
+    with suppress(LineageError):
+        if rule.kind == "sql":
+            tables = parse_query(str(rule.params.get("query")), next(iter(rule.columns), None)).find_all(
+                exp.Table
+            )
+            names = (".".join(part.name for part in table.parts) for table in tables)
+            return [name for name in names if name not in (SUBJECT, rule.params.get("object"))]
+    return []
+
+
+def _without_pii(result: CheckResult, dataset: Dataset) -> CheckResult:
+    """Most results hold only counts. These kinds, and an engine's error, may quote a value."""
+    quotes_value = result.fails_count is None and result.kind not in (SCHEMA, "row_count")
+    is_own_error = result.status == "ERROR" and " says: " not in result.message
+    reads = result.columns if result.kind != "sql" else ()
+    if (
+        not quotes_value
+        or is_own_error
+        or not holds_pii(dataset, reads)
+        or not (reads or result.kind == "sql")
+    ):
+        return result
+    verb = {"PASS": "It meets", "FAIL": "It does not meet", "ERROR": "The engine could not evaluate"}[
+        result.status
+    ]
+    return replace(
+        result, observed=None, message=f"{verb} `{result.expected}`. Values are withheld, as it reads pii."
+    )

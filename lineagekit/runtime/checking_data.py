@@ -1,0 +1,119 @@
+"""The rows that one run of `check` sees: those stored, or those that `--run` computed from them."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack, suppress
+from functools import partial
+
+import polars as pl
+
+from lineagekit.analysis.propagation import holds_pii
+from lineagekit.engines.engine import Engine, MissingTableError
+from lineagekit.engines.opening import open_data
+from lineagekit.engines.polars_engine import PolarsEngine
+from lineagekit.engines.polars_types import to_polars_type
+from lineagekit.model.datasets import Dataset
+from lineagekit.model.errors import LineageError
+from lineagekit.model.types import ANY
+from lineagekit.project.building import Build, Tracker
+from lineagekit.quality.contracts.judging import reading_types, typed_frame
+from lineagekit.runtime.checking_sources import Sources
+from lineagekit.runtime.local_run import LocalStep, NoData, Problem, local_steps
+
+_VALUE = re.compile(r"""(?<= failed: )(\w+(?: Error)?)?.*""", re.DOTALL)
+
+
+class RunData:
+    """Opens each dataset once. What was opened is closed with `stack`."""
+
+    def __init__(self, build: Build, sources: Sources, stack: ExitStack) -> None:
+        self._build, self._datasets = build, build.graph.datasets
+        self._sources, self._stack = sources, stack
+        self._stored: dict[str, Engine | LineageError] = {}
+        self._computed: dict[str, pl.DataFrame] = {}
+        self.problems: dict[str, Problem] = {}
+        """Why `compute` gave a dataset no rows."""
+
+    def open(self, name: str) -> Engine:
+        """Raises `NoData`, or `LineageError` if the rows cannot be read or computed."""
+        if problem := self.problems.get(name):
+            raise (LineageError if problem.is_error else NoData)(problem.reason)
+        if name in self._computed:
+            return PolarsEngine(self._computed[name].lazy())
+        if name not in self._stored:
+            self._stored[name] = self._open_stored(self._datasets[name])
+        if isinstance(found := self._stored[name], LineageError):
+            raise found
+        return found
+
+    def is_computed(self, name: str) -> bool:
+        return name in self._computed
+
+    def _open_stored(self, dataset: Dataset) -> Engine | LineageError:
+        declared = {c.name: c.type if c.type and not c.type_guessed else ANY for c in dataset.columns}
+        promised = {name: type_ for name, type_ in reading_types(dataset.contract).items() if type_ != ANY}
+        try:
+            data, table = self._sources.locate(dataset)
+            return self._stack.enter_context(open_data(data, table, declared | promised))
+        except MissingTableError as error:
+            return NoData(str(error))
+        except LineageError as error:
+            return type(error)(str(error).replace(f"{self._build.root}/", ""))
+
+    def compute(self, wanted: Collection[str], track: Tracker) -> None:
+        """Run the steps that the `wanted` datasets are made by, directly or not."""
+        for step in track(_leading_to(wanted, local_steps(self._build)), "Running"):
+            outcome = step.run(partial(self._rows, step), self._path)
+            self._computed |= outcome.frames
+            for name, problem in outcome.problems.items():
+                self.problems.setdefault(name, self._without_pii(problem, step))
+
+    def _path(self, name: str) -> str | None:
+        with suppress(NoData):
+            if name not in self._computed and name not in self.problems:
+                # A step may scan a file that leaves no trace in its lineage, such as a list of settings.
+                dataset = self._datasets.get(name) or Dataset(name, uri=self._build.catalog[name].uri)
+                location = self._sources.locate(dataset)
+                return None if location.table else location.data
+        return None
+
+    def _rows(self, step: LocalStep, name: str) -> pl.LazyFrame | None:
+        if name in step.writes and step.inserts and name not in {*self._computed, *self.problems}:
+            # What is stored came from this very statement, and would be there twice.
+            return None
+        try:
+            engine = self.open(name)
+        except NoData:
+            if name in self.problems and name in step.writes:
+                raise
+            return None
+        except LineageError as error:
+            self.problems.setdefault(name, Problem(str(error), True))
+            raise NoData(f"It is made from {name}, which could not be read or computed.") from error
+        if name in self._computed or not isinstance(engine, PolarsEngine):
+            return engine.to_frame().lazy()
+        return _as_declared(engine, self._datasets[name])
+
+    def _without_pii(self, problem: Problem, step: LocalStep) -> Problem:
+        """An engine's error quotes the value that it choked on."""
+        if not problem.is_error or not any(holds_pii(self._datasets[name]) for name in step.reads):
+            return problem
+        return problem._replace(
+            reason=_VALUE.sub(r"\1. The rest is withheld, as it reads pii.", problem.reason, 1)
+        )
+
+
+def _as_declared(engine: PolarsEngine, dataset: Dataset) -> pl.LazyFrame:
+    """A file's rows as the steps expect them: an empty column has its declared type too."""
+    empty = [c for c in dataset.columns if c.type and engine.schema.get(c.name, ANY).family == "null"]
+    types = {column.name: dtype for column in empty if column.type and (dtype := to_polars_type(column.type))}
+    return typed_frame(engine, dataset.contract).with_columns(pl.col(n).cast(t) for n, t in types.items())
+
+
+def _leading_to(wanted: Iterable[str], steps: list[LocalStep]) -> list[LocalStep]:
+    needed, kept = set(wanted), []
+    for step in reversed(steps):
+        if needed.intersection(step.writes):
+            needed.update(step.reads)
+            kept.append(step)
+    return kept[::-1]
