@@ -26,7 +26,8 @@ def built_in(rule: Rule) -> Definition | None:
     """The definition that OpenMetadata ships for `rule`, if one fits."""
     params = {key: value for key, value in rule.params.items() if value is not None}
     bounds = {theirs: str(params[ours]) for ours, theirs in _BOUNDS.items() if ours in params}
-    if rule.tolerance or any(key in params for key in _REFINEMENTS):
+    fails_nulls = rule.nulls == "fail" and rule.kind != "not_null"
+    if rule.tolerance or fails_nulls or any(key in params for key in _REFINEMENTS):
         return None
     match rule.kind, len(rule.columns), params:
         case "row_count", _, _:
@@ -46,9 +47,11 @@ def built_in(rule: Rule) -> Definition | None:
 
 def our_definition(rule: Rule) -> Definition:
     """A definition that OpenMetadata shows and never runs: the rule as text."""
-    settings = {**rule.params, **({"tolerance": asdict(rule.tolerance)} if rule.tolerance else {})}
+    options: Json = {"tolerance": asdict(rule.tolerance)} if rule.tolerance else {}
+    options |= {"nulls": rule.nulls} if rule.nulls == "fail" else {}
+    settings = rule.params | options
     arguments = [*rule.columns, *(f"{key}={_json(value)}" for key, value in sorted(settings.items()))]
-    text = rule.params.get("expr") if rule.kind == "expr" and not rule.tolerance else None
+    text = rule.params.get("expr") if rule.kind == "expr" and not options else None
     expression = str(text or f"{rule.kind}({', '.join(arguments)})")
     return Definition(OUR_DEFINITION, {"expression": expression}, on_column=False)
 
@@ -76,8 +79,6 @@ def _measures(result: CheckResult, definition: str) -> dict[str, object]:
         return {"rowCount": result.observed}
     if definition == "columnValuesToBeNotNull":
         return {"nullCount": result.fails_count}
-    if definition == "columnValuesToBeBetween" and isinstance(result.observed, dict):
-        return {bound: result.observed.get(bound) for bound in _BOUNDS}
     if result.rows_count is not None and result.fails_count is not None:
         values = result.rows_count - (result.null_count or 0)
         good = values - result.fails_count
@@ -88,6 +89,7 @@ def _measures(result: CheckResult, definition: str) -> dict[str, object]:
                 return {"allowedValueCount": good}
             case "columnValuesToMatchRegex":
                 return {"likeCount": good}
+        return {"failedRows": result.fails_count}
     return {"observed": result.observed}
 
 

@@ -42,7 +42,7 @@ def plan_contract_results(
     draft: Draft, contracts: list[tuple[Dataset, Ref]], checked: Checked, time: datetime
 ) -> None:
     results = [
-        _contract_result(ref, own, time)
+        _contract_result(ref, own, _promised(dataset), time)
         for dataset, ref in contracts
         if (own := _of_contract(dataset, checked.get(dataset.name, ())))
     ]
@@ -53,22 +53,27 @@ def plan_contract_results(
         _plan(draft, results)
 
 
+def _promised(dataset: Dataset) -> set[str]:
+    return {rule.name for rule in dataset.contract.rules} if dataset.contract else set()
+
+
 def _of_contract(dataset: Dataset, results: Sequence[CheckResult]) -> list[CheckResult]:
     """All results but those of expectations outside the contract: those on its schema have no rule."""
-    promised = dataset.contract.rules if dataset.contract else ()
-    outside = {rule.name for rule in dataset.rules} - {rule.name for rule in promised}
+    outside = {rule.name for rule in dataset.rules} - _promised(dataset)
     return [result for result in results if result.name not in outside]
 
 
-def _contract_result(ref: Ref, results: list[CheckResult], time: datetime) -> _Result:
+def _contract_result(ref: Ref, results: list[CheckResult], promised: set[str], time: datetime) -> _Result:
+    not_run = sorted(promised - {result.name for result in results})
     bad = [result for result in results if result.status != "PASS"]
     if any(result.status == "FAIL" and result.blocks for result in bad):
         status = "Failed"
     elif any(result.status == "ERROR" for result in bad):
         status = "Aborted"
     else:
-        status = "PartialSuccess" if bad else "Success"
+        status = "PartialSuccess" if bad or not_run else "Success"
     summary = f"{len(results) - len(bad)} of {len(results)} checks passed."
+    summary += f" Not run: {', '.join(not_run)}." if not_run else ""
     body = {
         "dataContractFQN": ref.fqn,
         "timestamp": _milliseconds(time),

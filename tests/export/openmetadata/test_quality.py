@@ -5,6 +5,7 @@ import pytest
 
 from lineagekit import LineageError
 from lineagekit.model.datasets import Tag
+from lineagekit.model.results import CheckResult, DatasetResults
 from lineagekit.model.rules import Rule, Tolerance
 from tests.support.openmetadata.guarded import NOT_NULL, RUN, guarded_document
 from tests.support.openmetadata.shop import MAPPINGS, MART, dataset_in
@@ -31,6 +32,7 @@ def confirm_tag(server, tag, **classification):
 
 
 DEFINITIONS = [
+    (Rule("n", "unique", ("email",), nulls="fail"), OURS, {"expression": 'unique(email, nulls="fail")'}),
     (Rule("a", "row_count", (), {"min": 1, "max": None}), "tableRowCountToBeBetween", {"minValue": "1"}),
     (Rule("b", "not_null", ("EMAIL",)), "columnValuesToBeNotNull", {}),
     (Rule("c", "unique", ("email",)), "columnValuesToBeUnique", {}),
@@ -132,6 +134,45 @@ def test_results_arrive_once_for_each_run(shop, catalog):
         (row["contractExecutionStatus"], row["result"]) for row in results_of(shop, "dataContract", CONTRACT)
     ]
     assert outcomes == [("Failed", "0 of 1 checks passed. Not passed: email_not_null.")] * 2
+
+
+@pytest.mark.parametrize(
+    ("outcome", "expected"),
+    [
+        ({"status": "PASS"}, "Success"),
+        ({"status": "FAIL", "severity": "warn"}, "PartialSuccess"),
+        ({"status": "ERROR"}, "Aborted"),
+        ({"status": "PASS", "name": "the rule did not run, only this"}, "PartialSuccess"),
+    ],
+)
+def test_a_contracts_result(shop, catalog, outcome, expected):
+    run = RUN.model_copy(deep=True)
+    run.datasets[0].results[0] = replace(run.datasets[0].results[0], **outcome)
+    catalog.push(guarded_document(), results=run)
+    assert [row["contractExecutionStatus"] for row in results_of(shop, "dataContract", CONTRACT)] == [
+        expected
+    ]
+
+
+def test_a_result_has_the_numbers_that_its_definition_charts(shop, catalog):
+    rules = [rule for rule, *_ in DEFINITIONS if rule.name in "acdef"]
+    checks = {"a": {"observed": 10, "fails_count": None}}
+    base = CheckResult("", "", (), "fail", "FAIL", observed=2, rows_count=10, fails_count=2, null_count=1)
+    results = [replace(base, name=rule.name, **checks.get(rule.name, {})) for rule in rules]
+    run = RUN.model_copy(update={"datasets": [DatasetResults(dataset="mart.revenue", results=results)]})
+    catalog.push(guarded_document(rules), results=run)
+    assert {
+        fqn[-1]: {
+            found["name"]: found["value"] for found in results_of(shop, "testCase", fqn)[0]["testResultValue"]
+        }
+        for fqn in shop.all("testCase")
+    } == {
+        "a": {"rowCount": "10"},
+        "c": {"valueCount": "9", "uniqueCount": "7"},
+        "d": {"allowedValueCount": "7"},
+        "e": {"failedRows": "2"},
+        "f": {"likeCount": "7"},
+    }
 
 
 def test_the_results_of_another_project_are_refused(shop, catalog):
