@@ -29,7 +29,8 @@ def spark_cast(sql: str, source: DataType, target: DataType, time_format: str | 
             for name, part, found, wanted in _members(source, target)
         }
         return _with_part(sql, struct_unless_null("__part", members))
-    items = f"TRANSFORM({sql}, __part -> {spark_cast('__part', element_of(source), element_of(target), time_format)})"
+    item = spark_cast("__part", element_of(source), element_of(target), time_format)
+    items = f"TRANSFORM({sql}, __part -> {item})"
     if target.family == "map":
         keys = "ARRAY_DISTINCT(ARRAY_COMPACT(__part.key))"
         return _with_part(items, f"MAP_FROM_ENTRIES(CASE WHEN SIZE({keys}) = SIZE(__part) THEN __part END)")
