@@ -22,7 +22,9 @@ def test_permissive_casts(engine):
         expected[name] = case.expected + padding
         if engine.name == "pandas" and case.target.family == "float":
             expected[name] = [None if value == "not a number" else value for value in expected[name]]
-    assert engine.cast(CastOptions(target=target), columns) == expected
+    found = engine.cast(CastOptions(target=target), columns)
+    wrong = {name: found[name] for name, values in expected.items() if found[name] != values}
+    assert not wrong, "\n".join(f"{name}: {values}" for name, values in wrong.items())
 
 
 STRICT = [

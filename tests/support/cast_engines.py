@@ -17,7 +17,12 @@ class Engine:
 
     def load(self, frame):
         if self.name == "spark":
-            return self.session.createDataFrame(frame.to_arrow()).coalesce(1)
+            from pyspark.sql.pandas.types import from_arrow_schema
+
+            # Without a schema, Spark takes naive timestamps for instants in the session's zone.
+            table = frame.to_arrow()
+            schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
+            return self.session.createDataFrame(table, schema).coalesce(1)
         if self.name == "pandas":
             return frame.to_pandas(use_pyarrow_extension_array=True)
         return frame.to_arrow() if self.name == "arrow" else frame.lazy() if self.name == "lazy" else frame
