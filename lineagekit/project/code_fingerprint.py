@@ -1,89 +1,150 @@
-"""A hash of a step's code, for the logic that a Polars plan does not show."""
+"""Hashes of a step's code, for the logic that a Polars plan does not show.
+
+Formatting, comments, annotations, decorators and the names of variables and helpers do not count.
+"""
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Iterator
+from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from lineagekit.model.values import fingerprint
+from lineagekit.model.fingerprints import fingerprint
 from lineagekit.project.importing import is_project_file
 
-
-def code_fingerprint(function: Callable[..., Any], root: Path) -> str:
-    """Covers the function, and the project's functions, classes and constants that it names.
-
-    Formatting, comments, docstrings, annotations and decorators do not count.
-    """
-    pending: list[Any] = [inspect.unwrap(function)]
-    seen: set[int] = set()
-    pieces = []
-    while pending:
-        value = pending.pop()
-        if id(value) in seen:
-            continue
-        seen.add(id(value))
-        tree = _syntax_tree(value)
-        pieces.append(ast.unparse(tree) if tree else "")
-        for named in _values_named(tree, value) if tree else ():
-            if _is_own_code(named, root):
-                pending.append(inspect.unwrap(named))
-            else:
-                pieces.append(_constant(named, pending, root))
-    return fingerprint("\n".join(pieces))
+_HIDES_ITS_ARGUMENTS = re.compile(r"^map_|_map$|fold$|reduce$|plugin|business")
+_PLAIN_MODULES = ("builtins", "datetime", "decimal", "re", "polars.datatypes.classes")
+_DEEPEST_DATA = 16
 
 
-def _syntax_tree(value: Any) -> ast.AST | None:
+class StepCode:
+    """A step's function, with the project's functions, classes and constants that it names."""
+
+    def __init__(self, function: Callable[..., Any], root: Path) -> None:
+        self._function, self._root = inspect.unwrap(function), root
+        self._hashes: dict[Any, str] = {}
+        self._trees: dict[Any, ast.AST] = {}
+
+    @cached_property
+    def whole(self) -> str:
+        return self._hash_of(self._function)
+
+    @cached_property
+    def hidden(self) -> str:
+        """Covers what is handed to `map_elements` and its like; the whole step where that cannot be told."""
+        whole, pieces = self.whole, []
+        for owner, tree in list(self._trees.items()):
+            for call in filter(_hides_its_arguments, (n for n in ast.walk(tree) if isinstance(n, ast.Call))):
+                needed = _with_definitions([*call.args, *call.keywords], tree)
+                pieces.append(whole if needed is None else self._text(needed, owner))
+        return fingerprint("\n".join(pieces)) if pieces else whole
+
+    def _hash_of(self, code: Any) -> str:
+        if code not in self._hashes:
+            self._hashes[code] = "recursion"
+            self._trees[code] = tree = _syntax_tree(code)
+            defaults = self._value_text(
+                [getattr(code, "__defaults__", None), getattr(code, "__kwdefaults__", None)]
+            )
+            self._hashes[code] = fingerprint(self._text([tree], code) + defaults)
+        return self._hashes[code]
+
+    def _text(self, nodes: list[ast.AST], owner: Any) -> str:
+        """`nodes`, with their own variables numbered, and every other name replaced by what it stands for."""
+        nodes = deepcopy(nodes)
+        inner = [node for outer in nodes for node in ast.walk(outer)]
+        own = {name: f"v{number}" for number, name in enumerate(dict.fromkeys(_names_bound(inner)))}
+        scope = _scope_of(owner)
+        for node in inner:
+            match node:
+                case ast.Attribute(ast.Name(name), member) if isinstance(scope.get(name), ModuleType):
+                    if is_project_file(getattr(scope[name], "__file__", None), self._root):
+                        node.attr = self._value_text(vars(scope[name]).get(member))
+                case ast.Name(name):
+                    node.id = own.get(name) or (self._value_text(scope[name]) if name in scope else name)
+                case ast.arg(name):
+                    node.arg = own[name]
+                case ast.FunctionDef(name) | ast.ClassDef(name):
+                    node.name = own[name]
+        return "\n".join(map(ast.dump, nodes))
+
+    def _value_text(self, value: Any, depth: int = 0) -> str:
+        """Plain data counts by value. Any other object's text may hold an address, so it counts by name."""
+        if isinstance(value, dict):
+            value = list(value.items())
+        if isinstance(value, list | tuple | set | frozenset) and depth < _DEEPEST_DATA:
+            items = [self._value_text(item, depth + 1) for item in value]
+            return repr(sorted(items) if isinstance(value, set | frozenset) else items)
+        if callable(value) and not isinstance(value, type):
+            value = inspect.unwrap(value)
+        for code in (value, type(value)):
+            if isinstance(code, FunctionType | type) and is_project_file(_file_of(code), self._root):
+                state = () if code is value or depth >= _DEEPEST_DATA else getattr(value, "__dict__", ())
+                return self._hash_of(code) + self._value_text(state, depth + 1)
+        text = repr(value) if type(value).__module__ in _PLAIN_MODULES else " at 0x"
+        if " at 0x" in text or isinstance(value, ModuleType):
+            return str(getattr(value, "__name__", type(value).__name__))
+        return text.replace(str(self._root), "")
+
+
+def _file_of(code: FunctionType | type) -> str | None:
+    if isinstance(code, FunctionType):
+        return code.__code__.co_filename
+    return getattr(inspect.getmodule(code), "__file__", None)
+
+
+def _syntax_tree(code: Any) -> ast.AST:
     try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(value)))
+        tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
     except (OSError, TypeError, SyntaxError):
-        return None
+        # A lambda in the middle of a statement has no source that parses alone.
+        compiled = getattr(code, "__code__", None)
+        constants = [c for c in compiled.co_consts if not inspect.iscode(c)] if compiled else []
+        return ast.Constant(repr(compiled and (compiled.co_code, compiled.co_names, constants)))
     for node in ast.walk(tree):
         if isinstance(node, ast.arg):
             node.annotation = None
         elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-            node.name, node.decorator_list = "_", []
+            node.decorator_list = []
             node.body = node.body[1:] if ast.get_docstring(node) is not None else node.body
             if isinstance(node, ast.FunctionDef):
                 node.returns = None
     return tree
 
 
-def _values_named(tree: ast.AST, owner: Any) -> Iterator[Any]:
-    scope = dict(getattr(owner, "__globals__", None) or getattr(inspect.getmodule(owner), "__dict__", {}))
+def _scope_of(owner: Any) -> dict[str, Any]:
     if isinstance(owner, FunctionType):
-        scope |= inspect.getclosurevars(owner).nonlocals
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and node.id in scope:
-            yield scope[node.id]
-        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
-            module = scope.get(node.value.id)
-            if isinstance(module, ModuleType) and node.attr in vars(module):
-                yield vars(module)[node.attr]
+        return {**owner.__globals__, **inspect.getclosurevars(owner).nonlocals}
+    return dict(getattr(inspect.getmodule(owner), "__dict__", {}))
 
 
-def _is_own_code(value: Any, root: Path) -> bool:
-    value = inspect.unwrap(value) if callable(value) and not isinstance(value, type) else value
-    if isinstance(value, FunctionType):
-        return is_project_file(value.__code__.co_filename, root)
-    return isinstance(value, type) and is_project_file(
-        getattr(inspect.getmodule(value), "__file__", None), root
-    )
+def _hides_its_arguments(call: ast.Call) -> bool:
+    called = call.func
+    return bool(_HIDES_ITS_ARGUMENTS.search(getattr(called, "attr", None) or getattr(called, "id", "")))
 
 
-def _constant(value: Any, pending: list[Any], root: Path, depth: int = 0) -> str:
-    """The text of plain data. Any other object's may hold an address or a path, so it counts by type."""
-    if isinstance(value, dict):
-        value = list(value.items())
-    if isinstance(value, list | tuple | set | frozenset) and depth < 16:
-        items = [_constant(item, pending, root, depth + 1) for item in value]
-        return repr(sorted(items) if isinstance(value, set | frozenset) else items)
-    if _is_own_code(value, root):
-        pending.append(inspect.unwrap(value))
-    is_plain = isinstance(value, str | bytes | int | float | None) or type(value).__module__ in (
-        "decimal",
-        "re",
-    )
-    return repr(value).replace(str(root), "") if is_plain else type(value).__name__
+def _names_bound(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        match node:
+            case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
+                yield name
+
+
+def _with_definitions(nodes: list[ast.AST], tree: ast.AST) -> list[ast.AST] | None:
+    """`nodes` and the inner functions that they name; None if they use another variable of the function."""
+    local = list(_names_bound(list(ast.walk(tree))))
+    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    for node in nodes:
+        inner = list(ast.walk(node))
+        used = {name.id for name in inner if isinstance(name, ast.Name)}.difference(_names_bound(inner))
+        for name in sorted(used.intersection(local)):
+            if name not in functions or local.count(name) > 1:
+                return None
+            if functions[name] not in nodes:
+                nodes.append(functions[name])
+    return nodes

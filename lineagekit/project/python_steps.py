@@ -17,7 +17,7 @@ from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.relation import unreadable
-from lineagekit.project.code_fingerprint import code_fingerprint
+from lineagekit.project.code_fingerprint import StepCode
 from lineagekit.project.file_access import FileAccess, Source
 from lineagekit.project.importing import USER_CODE_FAILURES
 from lineagekit.project.step_failures import step_failure, unknown_input
@@ -89,8 +89,8 @@ class _StepReader:
     """The task's own lists. The files that a step scans and sinks show only when it runs."""
 
     @cached_property
-    def _code(self) -> str:
-        return code_fingerprint(self.step.function, self.root)
+    def _code(self) -> StepCode:
+        return StepCode(self.step.function, self.root)
 
     def read(self, builder: GraphBuilder) -> None:
         catalog = builder.catalog
@@ -112,13 +112,15 @@ class _StepReader:
             upstream = [entry.name for entry in (*inputs, *map(catalog.at, access.scanned))]
             for name in step.outputs:
                 builder.create(
-                    catalog[name], unreadable(None, upstream, Doubt("unknown", problem), self._code), record
+                    catalog[name],
+                    unreadable(None, upstream, Doubt("unknown", problem), self._code.whole),
+                    record,
                 )
 
     def _store(self, frames: Mapping[str, pl.LazyFrame], record: Step, builder: GraphBuilder) -> None:
         relations = {
             name: read_frame(
-                frame, builder, file=record.file, line=record.line, hidden_logic=self._code
+                frame, builder, file=record.file, line=record.line, hidden_logic=self._code.hidden
             ).relation
             for name, frame in frames.items()
         }
