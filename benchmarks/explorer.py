@@ -1,10 +1,11 @@
 """The explorer of a large project: its size, how fast it opens and traces, and how writing it scales.
 
-The project is made up (tests/support/large_projects.py): 2,000 datasets of 25 columns, half of the
-written ones with an expression of their own. Times in Chromium are wall-clock, the least of five tries.
-Opening runs from navigation to the first painted frame. A trace runs from the click to the next
-painted frame (cards outside the window follow it), and the figure is the worst of 21 columns: the most read one, and 20 spread over the
-project, each with and without row inputs. Scaling is CPU time for each dataset at 10,000 over that at 2,000.
+The project is made up (tests/support/large_projects.py): 2,000 datasets of 25 columns, half of the written
+ones with an expression of their own. Times in Chromium are wall-clock, the least of five tries. Opening
+runs from navigation to the first painted frame. A trace runs from the click to the next painted frame
+(cards outside the window follow it), and the figure is the worst of 21 columns: the most read one, and 20
+spread over the project, each with and without row inputs. Scaling is CPU time for each dataset at 10,000
+over that at 2,000.
 """
 
 import tempfile

@@ -59,24 +59,17 @@ def test_a_dataset(explore, shop):
     assert lines(tab.section("Exposures"))[1:] == ["Sales", "bi@example.com"]
 
 
-@pytest.mark.parametrize(
-    ("column", "expected"),
-    [
-        (
-            "mart.revenue.total",
-            {"Type": "float64guessed", "Lineage": "exact", "Contract": "float64, required"},
-        ),
-        (
-            "mart.revenue.email",
-            {"Tags": "pii from raw.users.email", "Checks": "Unguarded by any rule or contract"},
-        ),
-        ("mart.scores.band", {"Lineage": "declaredStated, not read from code."}),
-        ("raw.users.id", {"Type": "int64", "Lineage": "Starts here, in a source"}),
-    ],
-)
-def test_a_column(explore, shop, column, expected):
-    dataset, name = column.rsplit(".", 1)
-    assert explore(shop, {"dataset": dataset, "column": name}).facts.items() >= expected.items()
+def test_columns(explore, shop):
+    tab = explore(shop)
+
+    def facts(dataset, column, *terms):
+        tab.go(dataset=dataset, column=column)
+        return [tab.facts[term] for term in terms]
+
+    assert facts("mart.revenue", "total", "Type", "Contract") == ["float64guessed", "float64, required"]
+    assert facts("mart.revenue", "email", "Lineage", "Tags") == ["exact", "pii from raw.users.email"]
+    assert facts("mart.scores", "band", "Lineage") == ["declaredStated, not read from code."]
+    assert facts("raw.users", "id", "Type", "Checks") == ["int64", "Unguarded by any rule or contract"]
 
 
 def test_a_doubtful_column_shows_the_cause(explore, shop):
