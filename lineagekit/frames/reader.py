@@ -14,7 +14,7 @@ import polars as pl
 from lineagekit.frames import doubts
 from lineagekit.frames.frame import doubted_rows
 from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
-from lineagekit.frames.guesses import doubt_guesses
+from lineagekit.frames.guesses import read_despite_guesses
 from lineagekit.frames.results import FrameLineage, lineage_of
 from lineagekit.frames.sources import Sources
 from lineagekit.frames.text import is_optimized, is_plan
@@ -86,21 +86,11 @@ def read_frame(
     whatever the plan does not show, such as a Python function.
     """
 
-    def read(frame: pl.LazyFrame, sources: Sources) -> FrameLineage:
-        return _however_deep(lambda: lineage_of(*plan_of(frame), sources, hidden_logic, line))
+    def read() -> FrameLineage:
+        sources = Sources(builder, file, line, known or {})
+        return lineage_of(*plan_of(frame), sources, hidden_logic, line)
 
-    def read_again() -> Relation:
-        # A frame remembers its resolved plan; one that is built on it does not.
-        return read(frame.cache(), Sources(builder, file, line, known or {})).relation
-
-    sources = Sources(builder, file, line, known or {})
-    found = read(frame, sources)
-    guessed = [key for key in sources.uncertain if key[0] in sources.stand_ins]
-    if not guessed:
-        return found
-    relation = doubt_guesses(found.relation, guessed, read_again)
-    sinks = tuple((path, relation if sunk is found.relation else sunk) for path, sunk in found.sinks)
-    return FrameLineage(relation, sinks, found.destination)
+    return read_despite_guesses(lambda: _however_deep(read))
 
 
 def read_explain(text: str, builder: GraphBuilder, file: str | None, target: str) -> None:
@@ -122,8 +112,7 @@ def _read_text(
     def read() -> Relation:
         plan = plan_of_text(text, names)
         apply_schemas(plan, schemas, builder.catalog)
-        logic = blake2b(text.encode(errors="replace"), digest_size=8).hexdigest() if file else ""
-        return lineage_of(plan, None, Sources(builder, file, line, {}), logic, line).relation
+        return lineage_of(plan, None, Sources(builder, file, line, {}), "", line).relation
 
     relation = _however_deep(read)
     if is_optimized(text):

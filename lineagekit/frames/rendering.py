@@ -124,7 +124,8 @@ class _Renderer:
         if call.name in _FREE_STANDING or not call.args:
             return f"{call.name}({', '.join([*[self._argument(arg) for arg in call.args], *_options(call)])})"
         arguments = [*[self.text(arg) for arg in call.args[1:]], *_options(call)]
-        return f"{self._receiver(call.args[0])}.{_FRIENDLY_NAMES.get(call.name, call.name)}({', '.join(arguments)})"
+        name = _FRIENDLY_NAMES.get(call.name, call.name)
+        return f"{self._receiver(call.args[0])}.{name}({', '.join(arguments)})"
 
     def _cast(self, call: Call) -> str:
         return f"{self._receiver(call.args[0])}.cast({call.options[0]})"
@@ -152,7 +153,7 @@ class _Renderer:
         if isinstance(otherwise, Call) and otherwise.name == "when":
             return f"{text}.{self._when(otherwise)}"
         rest = self._argument(otherwise)
-        return text if rest == "None" else f"{text}.otherwise({rest})"
+        return text if rest == "None" or rest.startswith("lit(None).cast(") else f"{text}.otherwise({rest})"
 
     def _over(self, call: Call) -> str:
         mapping, partitions, *order = call.options

@@ -33,7 +33,6 @@ class Sources:
         """The shortest name of each source."""
         self.uncertain: dict[tuple[str, str], Field] = {}
         """The columns whose type is a guess or unknown, by dataset and name."""
-        self.stand_ins: set[str] = set()
 
     def frame(self, node: Source) -> Frame:
         if not (node.schema or node.width or node.marker or node.files):
@@ -63,9 +62,8 @@ class Sources:
                 self.labels.add(label or _short_name(entry))
                 self._note_destination(destination)
                 return entry
-            case (kind, name):
+            case (_, name):
                 entry = _by_document_name(self._builder, name)
-                self.stand_ins.update([entry.name] if kind == markers.STAND_IN else [])
             case _:
                 entry = catalog.at(path) if (path := path_of(node)) else self._made_up(node)
         self.labels.add(_short_name(entry))
@@ -97,7 +95,7 @@ class Sources:
         for field in _fields(node, entry):
             column, type_, is_guess, _ = field
             columns[column] = source_value(name, column, type_, is_guess)
-            if is_guess or type_ is None:
+            if is_guess or (type_ is None and _is_stand_in(node)):
                 self.uncertain[name, column] = field
         if node.added:
             columns = _with_added(columns, node, rows.logic)
@@ -133,6 +131,10 @@ def _by_document_name(builder: GraphBuilder, name: str) -> Entry:
         return builder.catalog.named(name)
 
 
+def _is_stand_in(node: Source) -> bool:
+    return bool(node.marker) and node.marker[0] == markers.STAND_IN
+
+
 def _short_name(entry: Entry) -> str:
     if entry.table:
         return entry.table[-1].text
@@ -157,7 +159,7 @@ def _fields(node: Source, entry: Entry) -> list[Field]:
     if new := [field for field in shown if field.name not in listed]:
         entry.fields = [*entry.fields, *new]
     # The types of a stand-in are only what the entry says, and so no more certain.
-    is_real = not node.marker or node.marker[0] != markers.STAND_IN
+    is_real = not _is_stand_in(node)
     return [field if is_real and field.type else listed.get(field.name, field) for field in shown]
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 import polars as pl
 
 from lineagekit.frames import doubts
-from lineagekit.frames.functions import PLUGIN, PYTHON_FUNCTION, canonical
+from lineagekit.frames.functions import PLUGIN, canonical
 from lineagekit.frames.nodes import Call, Constant, Expr, Outputs
 from lineagekit.frames.scanner import OPERATOR, Scanner
 from lineagekit.model.names import text_without_secrets
@@ -21,7 +21,7 @@ from lineagekit.model.names import text_without_secrets
 Named = tuple[str, Expr]
 
 _OPERATOR = re.compile(rf" ({OPERATOR}) ")
-_METHOD = re.compile(r"\.([A-Za-z_][\w.]*)\(")
+_METHOD = re.compile(r"\.([A-Za-z_][\w.]*)(?:\[[\w, ]*\])?\(")
 _PLUGIN = re.compile(r"\.[^\n\"()]{1,1000}?\.(?:so|dll|pyd|dylib):(\w+)\(")
 _NAMED_FUNCTION = re.compile(r"\.([^\n\"()\d][^\n\"()]{0,200})\(")
 _WORD = re.compile(rf"(?:dyn \w+: )?((?:(?!\.[A-Za-z_/]|, | {OPERATOR} )[^\n()\[\]{{}}\"'])+)")
@@ -149,9 +149,8 @@ class ExpressionParser:
             options = (self._options(),)
             if not scan.takes("("):
                 return Call(canonical(name), [first], options)
-        name = canonical(name)
-        hidden = "" if name == PYTHON_FUNCTION else None
-        return Call(name, [first, *self._arguments()], options, hidden)
+        # The text leaves out most options: `round(2)` is printed as `round()`.
+        return Call(canonical(name), [first, *self._arguments()], options, hidden="")
 
     def _with_expression(self, name: str, first: Expr) -> Call:
         _, argument = self.expression(")")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
 from hashlib import blake2b
@@ -118,6 +119,9 @@ class Expressions:
                 options = tuple(member.name for member in self._visitor.get_dtype(id_).fields)
             except pl.exceptions.PolarsError:
                 return None
+        elif name in ("str.strptime", "str.json_decode"):
+            with suppress(pl.exceptions.PolarsError):
+                options += (self._visitor.get_dtype(id_),)
         elif name in _PEAKS and self._visitor.version() < (16, 0):
             name = _PEAKS[name]
         args = self._all(node.input)

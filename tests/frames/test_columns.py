@@ -41,7 +41,7 @@ ROW_KINDS = [
     (T.group_by("g").len(), {"t.g group_by"}),
     (T.unique("g").explode("items", empty_as_null=True), {"t.g group_by", "t.items filter"}),
     (T.join(U, on="a", how="anti"), {"t.a join", "u.a join"}),
-    (T.join_where(U, col("b") > col("c"), col("g") == "x"), {"t.b join", "u.c join", "t.g filter"}),
+    (T.join_where(U, col("b") > col("a_right"), col("g") == "x"), {"t.b join", "u.a join", "t.g filter"}),
     (T.top_k(3, by="a"), {"t.a sort"}),
     (T.select(col("g").unique()), {"t.g group_by"}),
 ]

@@ -36,28 +36,31 @@ SAME = {
 }
 
 EXPRESSIONS = [
-    col("a") + 1, col("a") + 2, col("a") - 1, col("b") + 1, 1 - col("a"), col("f").round(1), col("f").round(2),
-    col("a").cum_sum(), col("a").cum_sum(reverse=True), col("a").std(), col("a").std(ddof=0), col("a").count(),
-    col("a").len(), col("f").max(), col("f").nan_max(), col("a").cast(pl.Int8), col("a").cast(pl.Int16),
-    col("a").cast(pl.Int8, strict=False), col("a").sum().over("g"), col("a").sum().over("b"), col("a").sort(),
+    col("a") + 1, col("a") + 2, col("a") - 1, col("b") + 1, 1 - col("a"), col("f").round(1),
+    col("f").round(2), col("a").cum_sum(), col("a").cum_sum(reverse=True), col("a").std(),
+    col("a").std(ddof=0), col("a").count(), col("a").len(), col("f").max(), col("f").nan_max(),
+    col("a").cast(pl.Int8), col("a").cast(pl.Int16), col("a").cast(pl.Int8, strict=False),
+    col("a").sum().over("g"), col("a").sum().over("b"), col("a").sort(),
     col("a").cum_sum().over("g", order_by="b"), col("a").cum_sum().over("g", order_by="b", descending=True),
     col("a").cum_sum().over("g", "b"), col("a").sort(descending=True), col("g") + "x", col("g") + "y",
     col("a").is_in(range(50)), col("a").is_in([*range(25), 99, *range(26, 50)]), pl.lit(pl.Series([1, 2])),
     pl.lit(pl.Series([1, 3])), python(col("f").round(1)), python(col("f").round(2)), pl.struct(x="a"),
     pl.struct(y="a"), col("items").list.eval(pl.element() + 1), col("items").list.eval(pl.element() + 2),
-    pl.lit("https://a:one@host"), pl.lit("https://a:two@host"), pl.lit(1), pl.lit(None), col("a").arg_max(), col("a").arg_sort(), col("a").rolling_sum(2),
-    col("a").rolling_sum(3), col("g").str.to_date("%Y"), col("g").str.to_datetime("%Y"),
+    pl.lit("https://a:one@host"), pl.lit("https://a:two@host"), pl.lit(1), pl.lit(None), col("a").arg_max(),
+    col("a").arg_sort(), col("a").rolling_sum(2), col("a").rolling_sum(3), col("g").str.to_date("%Y"),
+    col("g").str.to_datetime("%Y"),
 ]  # fmt: skip
 
 ROWS = [
-    T, T.head(1), T.head(2), T.tail(1), T.sort("a"), T.sort("a", descending=True), T.sort("a", nulls_last=True),
-    T.sort("b"), T.filter(col("a") > 1), T.filter(col("a") > 2), T.unique("a"), T.unique("a", keep="last"),
-    T.join(T, on="a"), T.join(T, on="b"), T.join(T, on="a", how="left"), T.join(T, on="a", nulls_equal=True),
-    T.join_asof(T, on="a"), T.join_asof(T, on="a", strategy="forward"), T.join_asof(T, on="a", tolerance=1),
-    T.join_asof(T, on="a", by="g"), T.group_by("a").len(), T.group_by_dynamic("a", every="2i").agg(pl.len()),
-    T.group_by_dynamic("a", every="3i").agg(pl.len()), T.group_by("a").head(1), T.group_by("a").head(2),
-    pl.concat([T, T]), T.select(col("a").head(3)), T.select(col("a").head(4)), T.select(col("a").sum()),
-    T.join(T, on="a").filter(col("b") > 1), T.join(T, on="a").filter(col("b_right") > 1),
+    T, T.head(1), T.head(2), T.tail(1), T.sort("a"), T.sort("a", descending=True),
+    T.sort("a", nulls_last=True), T.sort("b"), T.filter(col("a") > 1), T.filter(col("a") > 2), T.unique("a"),
+    T.unique("a", keep="last"), T.join(T, on="a"), T.join(T, on="b"), T.join(T, on="a", how="left"),
+    T.join(T, on="a", nulls_equal=True), T.join_asof(T, on="a"), T.join_asof(T, on="a", strategy="forward"),
+    T.join_asof(T, on="a", tolerance=1), T.join_asof(T, on="a", by="g"), T.group_by("a").len(),
+    T.group_by_dynamic("a", every="2i").agg(pl.len()), T.group_by_dynamic("a", every="3i").agg(pl.len()),
+    T.group_by("a").head(1), T.group_by("a").head(2), pl.concat([T, T]), T.select(col("a").head(3)),
+    T.select(col("a").head(4)), T.select(col("a").sum()), T.join(T, on="a").filter(col("b") > 1),
+    T.join(T, on="a").filter(col("b_right") > 1),
 ]  # fmt: skip
 
 

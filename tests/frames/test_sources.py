@@ -177,6 +177,24 @@ def test_columns_picked_by_a_guessed_type_are_inferred():
     assert built_from_guesses(lambda t: t.drop_nulls(cs.float()).select("sure")).row_confidence == "inferred"
 
 
+def test_a_column_of_unknown_type_is_given_one_that_the_step_can_run_with():
+    dataset = built_from_guesses(lambda t: t.filter(col("open") > 10).select("open", "sure"))
+    assert (inputs_of(dataset), dataset.is_exact) == ({"open": ["t.open"], "sure": ["t.sure"]}, True)
+    assert dataset.columns[0].type is None
+    with pytest.raises(lineagekit.LineageError, match="absent"):
+        built_from_guesses(lambda t: t.select("absent"))
+
+
+def test_guesses_are_followed_into_a_sink_and_past_a_resolved_schema():
+    def resolved(t):
+        frame = t.select(cs.numeric())
+        frame.collect_schema()
+        return frame
+
+    assert not built_from_guesses(resolved).is_exact
+    assert not built_from_guesses(lambda t: resolved(t).sink_csv("a.csv", lazy=True)).is_exact
+
+
 def test_a_selector_that_no_guess_can_change_is_exact():
     assert built_from_guesses(lambda t: t.select("sure", "text").select(cs.numeric())).is_exact
     assert built_from_guesses(lambda t: t.fill_null(0)).is_exact

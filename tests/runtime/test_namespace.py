@@ -78,11 +78,8 @@ def test_a_destination_survives_joins():
 
 
 def test_of_two_destinations_the_first_is_used():
-    graph = (
-        named("orders", destination_table="a")
-        .join(named("refunds", destination_table="b"), on="id")
-        .lineage.graph()
-    )
+    first, second = named("orders", destination_table="a"), named("refunds", destination_table="b")
+    graph = first.join(second, on="id").lineage.graph()
     assert (result_in(graph).name, codes_of(graph)) == ("a", ["several-destinations"])
 
 

@@ -75,7 +75,7 @@ def right_join_frees_the_left_key_name(t):
     return order_lines(t).join(referred, left_on="customer_id", right_on="referrer_id", how="right")
 
 
-@case(columns=copied("customers", "customer_id", "name"), rows=CUSTOMER_KEYS + ["orders.status"])
+@case(columns=copied("customers", "customer_id", "name"), rows=[*CUSTOMER_KEYS, "orders.status"])
 def semi_join(t):
     return customer_names(t).join(t.orders.filter(col("status") == "refunded"), on="customer_id", how="semi")
 
@@ -283,7 +283,7 @@ def diamond_over_a_cached_frame(t):
 
 @case(
     columns={"who": ["customers.name"], "state": ["customers.status"], "spent": ["orders.amount"]},
-    rows=CUSTOMER_KEYS + ["orders.status"],
+    rows=[*CUSTOMER_KEYS, "orders.status"],
 )
 def sql_context_join(t):
     context = pl.SQLContext(o=t.orders, c=t.customers, unused=t.products)
@@ -296,7 +296,7 @@ def sql_context_join(t):
     )
 
 
-@case(columns=copied("customers", "name"), rows=CUSTOMER_KEYS + ["orders.quantity"])
+@case(columns=copied("customers", "name"), rows=[*CUSTOMER_KEYS, "orders.quantity"])
 def sql_in_subquery(t):
     context = pl.SQLContext(orders=t.orders, customers=t.customers)
     return context.execute(

@@ -48,11 +48,11 @@ def influences(build, seeds=(0,)):
         before = _run(build, sources)
         for output in before:
             found.setdefault(output, set())
-        for table, name in [(table, name) for table in sorted(sources.used) for name in SCHEMAS[table]]:
+        for table, name in [(used, column) for used in sorted(sources.used) for column in SCHEMAS[used]]:
             for data in _disturbed(seed, table, name):
                 try:
                     after = _run(build, _Sources(data))
-                except (pl.exceptions.PolarsError, TypeError):
+                except (pl.exceptions.PolarsError, pl.exceptions.PanicException, TypeError):
                     continue  # The query rejects this data, such as a null in a time index.
                 for output in before:
                     if repr(after[output]) != repr(before[output]):

@@ -110,9 +110,9 @@ def funnel(t):
         "r": ["orders.ordered_on"],
         "f": ["orders.order_id"],
         "m": NET,
-        "segment": NET + ["orders.ordered_on", "orders.order_id", "customers.is_vip"],
+        "segment": [*NET, "orders.ordered_on", "orders.order_id", "customers.is_vip"],
     },
-    rows=CUSTOMER_KEYS + ["orders.status"],
+    rows=[*CUSTOMER_KEYS, "orders.status"],
 )
 def recency_frequency_monetary(t):
     def score(value):
@@ -143,7 +143,7 @@ def recency_frequency_monetary(t):
         "retention": CUSTOMER_KEYS,
         "revenue": ["orders.amount"],
     },
-    rows=CUSTOMER_KEYS + ["customers.signed_up", "customers.status", "orders.ordered_on"],
+    rows=[*CUSTOMER_KEYS, "customers.signed_up", "customers.status", "orders.ordered_on"],
 )
 def cohort_retention(t):
     members = t.customers.filter(col("status") != "closed").select(
@@ -166,11 +166,15 @@ def cohort_retention(t):
         "month": twins("ordered_on"),
         "country": ["customers.country"],
         "revenue": twins("amount", "discount"),
-        "margin": twins("amount", "discount", "quantity") + ["products.price"],
-        "growth": twins("amount", "discount", "ordered_on") + ["customers.country"],
+        "margin": [*twins("amount", "discount", "quantity"), "products.price"],
+        "growth": [*twins("amount", "discount", "ordered_on"), "customers.country"],
     },
-    rows=twins("order_id", "status", "customer_id", "product_id", "ordered_on")
-    + ["customers.customer_id", "customers.country", "products.product_id"],
+    rows=[
+        *twins("order_id", "status", "customer_id", "product_id", "ordered_on"),
+        "customers.customer_id",
+        "customers.country",
+        "products.product_id",
+    ],
 )
 def monthly_revenue_mart(t):
     return (
@@ -194,7 +198,7 @@ def monthly_revenue_mart(t):
         "together": [],
         "confidence": ["orders.customer_id"],
     },
-    rows=PRODUCT_KEYS + ["orders.customer_id"],
+    rows=[*PRODUCT_KEYS, "orders.customer_id"],
 )
 def bought_together(t):
     baskets = t.orders.select("customer_id", "product_id").unique()
@@ -248,10 +252,10 @@ def reconciliation(t):
         "spend_z": NET,
         "dwell_z": ["events.seconds"],
         "in_bonn": ["customers.address"],
-        "country_mean": NET + ["customers.country"],
+        "country_mean": [*NET, "customers.country"],
         "churned": ["customers.status"],
     },
-    rows=CUSTOMER_KEYS + ["events.customer_id", "orders.ordered_on"],
+    rows=[*CUSTOMER_KEYS, "events.customer_id", "orders.ordered_on"],
 )
 def model_features(t):
     def standardise(frame, *names):
@@ -285,7 +289,7 @@ def model_features(t):
         "stars": ["products.ratings"],
         "share": ["orders.quantity"],
     },
-    rows=PRODUCT_KEYS + ["products.tags", "orders.status"],
+    rows=[*PRODUCT_KEYS, "products.tags", "orders.status"],
 )
 def tag_leaderboard(t):
     sold = t.orders.remove(status="cancelled").group_by("product_id").agg(units=col("quantity").sum())

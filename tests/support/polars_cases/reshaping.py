@@ -203,7 +203,7 @@ def update_by_position(t):
     return t.orders.select("amount", "status").update(t.orders_archive.select("amount").head(20))
 
 
-@case(columns={"id": twins("customer_id")}, rows=twins("customer_id") + ["orders.status"])
+@case(columns={"id": twins("customer_id")}, rows=[*twins("customer_id"), "orders.status"])
 def sql_union(t):
     context = pl.SQLContext(recent=t.orders, old=t.orders_archive)
     return context.execute(
