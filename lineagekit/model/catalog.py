@@ -203,14 +203,17 @@ class Catalog:
         for text, load in self._waiting.pop(last, ()):
             full = self._completed(split_name(text))
             twins = (entry for spelt, entry in bucket if [p.text for p in spelt] == [p.text for p in full])
-            entry = next(twins, None) or self._add_table(full)
+            entry = (next(twins, None) if bucket else None) or self._add_table(full)
             entry.declared, entry.fields = True, load(text)
         return bucket
 
     def _same(self, name: TableName) -> Entry | None:
+        bucket = self._bucket(name)
+        if len(bucket) == len(name) == 1 and len(bucket[0][0]) == 1:
+            return bucket[0][1] if bucket[0][0][0].matches(name[0]) else None
         matches = [
             (spelt, entry)
-            for spelt, entry in self._bucket(name)
+            for spelt, entry in bucket
             if len(spelt) == len(name) and all(map(Part.matches, spelt, name))
         ]
         if len(matches) > 1:

@@ -7,6 +7,7 @@ A fingerprint is the hash of a computation's shape, then a mark for each source 
 import re
 from collections.abc import Mapping
 from hashlib import blake2b
+from itertools import count
 from zlib import crc32
 
 _MARK = re.compile("(~[0-9a-f]{8})")
@@ -21,8 +22,9 @@ def source_mark(dataset: str, column: str = "") -> str:
 def fingerprint(logic: str) -> str:
     """The result is itself logic, and can be an operand of more."""
     pieces = _MARK.split(logic)
-    places: dict[str, int] = {}
-    pieces[1::2] = [str(places.setdefault(mark, len(places))) for mark in pieces[1::2]]
+    marks = pieces[1::2]
+    places = dict(zip(dict.fromkeys(marks), map(str, count()), strict=False))
+    pieces[1::2] = map(places.__getitem__, marks)
     shape = blake2b("\0".join(pieces).encode(errors="surrogatepass"), digest_size=8)
     return shape.hexdigest() + "".join(places)
 

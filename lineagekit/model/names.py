@@ -69,6 +69,8 @@ class CatalogName:
 @lru_cache(maxsize=4096)
 def split_name(text: str) -> TableName:
     """`raw."v1.2"` as its two parts."""
+    if text.isidentifier():
+        return (Part(text),)
     parts = (quoted.replace('""', '"') or "".join(rest) for quoted, *rest in _PART.findall(text))
     return tuple(Part(part) for part in parts) or (Part(text),)
 
@@ -83,7 +85,7 @@ def spell_name(name: TableName) -> str:
 
 def is_location(text: str) -> bool:
     """Whether `text`, which a user gave as a dataset's name, is a path or URI instead of a table's name."""
-    return "/" in text or "\\" in text or bool(_FILE_SUFFIX.search(text))
+    return "/" in text or "\\" in text or ("." in text and bool(_FILE_SUFFIX.search(text)))
 
 
 def is_file(uri: str) -> bool:

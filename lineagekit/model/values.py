@@ -7,20 +7,22 @@ or formatting. Equal logic means equal results. It is hashed as soon as it grows
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from lineagekit.model import fingerprints
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.fingerprints import fingerprint as fingerprint
-from lineagekit.model.fingerprints import source_mark
 from lineagekit.model.inputs import Input, Kind, RowInput, RowKind, Side, kind_after
 from lineagekit.model.types import DataType
 
-_LONGEST_LOGIC = 600
+_LONGEST_LOGIC = 4_000
 _MOST_EXPRESSIONS = 8
 NO_DOUBTS: frozenset[Doubt] = frozenset()
 
 # A named tuple's own constructor and `_replace` are written in Python, and cost several times this.
 _new = tuple.__new__
+source_mark = lru_cache(maxsize=1 << 14)(fingerprints.source_mark)
 
 
 def shortened(logic: str) -> str:
@@ -116,6 +118,7 @@ class Value(NamedTuple):
         return whole._replace(type=type_, type_guessed=self.type_guessed and type_ is not None)
 
 
+@lru_cache(maxsize=1 << 12)
 def source_rows(dataset: str) -> Rows:
     return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset)))
 
@@ -154,15 +157,45 @@ def one_of(operation: str, branches: Sequence[Value], beside: Sequence[tuple[Kin
 
     `beside` holds what chooses between them. Structs are still followed member by member.
     """
-    merged = computed(operation, [*(("identity", branch) for branch in branches), *beside])
-    names = dict.fromkeys(name for branch in branches for name in branch.fields or ())
+    inputs: set[Input] = set()
+    doubts, rows = NO_DOUBTS, NO_ROWS
+    type_, guessed, line = None, False, None
+    texts: dict[str, None] = {}
+    names: dict[str, None] = {}
+    for branch in branches:
+        inputs |= branch.inputs
+        line = line or branch.line
+        if branch.doubts:
+            doubts |= branch.doubts
+        if branch.rows is not NO_ROWS:
+            rows = rows.including(branch.rows)
+        if branch.type and branch.type.family != "null":
+            type_ = type_ or branch.type
+            guessed = guessed or branch.type_guessed or (branch.type is not type_ and branch.type != type_)
+        if branch.expression and len(texts) < _MOST_EXPRESSIONS:
+            texts.update(dict.fromkeys(branch.expression.splitlines()))
+        if branch.fields:
+            names.update(dict.fromkeys(branch.fields))
+    logic = [branch.logic for branch in branches]
+    if beside:
+        choosing = computed("by", beside)
+        inputs, doubts, rows = (
+            inputs | choosing.inputs,
+            doubts | choosing.doubts,
+            rows.including(choosing.rows),
+        )
+        logic.append(choosing.logic)
     fields = {name: one_of(operation, [branch.member(name) for branch in branches], beside) for name in names}
-    typed = [branch for branch in branches if branch.type and branch.type.family != "null"]
-    texts = dict.fromkeys(text for branch in branches for text in (branch.expression or "").splitlines())
-    return merged._replace(
-        type=typed[0].type if typed else None,
-        type_guessed=any(branch.type_guessed or branch.type != typed[0].type for branch in typed),
-        expression="\n".join(list(texts)[:_MOST_EXPRESSIONS]) or None,
-        line=next((branch.line for branch in branches if branch.line), None),
-        fields=fields or None,
+    text = "\n".join(list(texts)[:_MOST_EXPRESSIONS]) or None
+    parts = (
+        frozenset(inputs),
+        logic_of(operation, logic),
+        type_,
+        guessed,
+        text,
+        line,
+        doubts,
+        rows,
+        fields or None,
     )
+    return _new(Value, parts)

@@ -4,6 +4,7 @@ Only the structure is found here, from sqlglot's tokens. Each statement is left 
 """
 
 from collections.abc import Callable, Collection
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlglot.tokens import TokenType
@@ -58,6 +59,7 @@ class TooDeep(NamedTuple):
 
 Node = Phrase | Declaration | Block | Branch | Loop | Routine | Foreign | Unclosed | TooDeep
 
+_TYPE = attrgetter("token_type")
 _TRANSACTION_WORDS = words(
     "; TRAN TRANSACTION WORK ISOLATION DISTRIBUTED READ NAME DEFERRED IMMEDIATE EXCLUSIVE"
 )
@@ -88,7 +90,7 @@ def structure_of(text: str, dialect: Dialect, first_line: int = 1, depth: int = 
 class _Structure:
     def __init__(self, phrase: Phrase, dialect: Dialect, depth: int) -> None:
         self._phrase, self._dialect, self._depth = phrase, dialect, depth
-        self._types = [token.token_type for token in phrase.tokens]
+        self._types = list(map(_TYPE, phrase.tokens))
         self._is_tsql = dialect.family == "tsql"
         self._place = 0
 
@@ -156,7 +158,8 @@ class _Structure:
             self._place += self._word() in ("TRY", "CATCH")
         else:
             self._place += self._word() in _AFTER_END
-            self._place += self._word(1) == ";" and self._word() != ";"
+            is_last = self._word(1) == ";" or self._place + 1 == len(self._types)
+            self._place += is_last and self._word() != ";"
 
     def _stray_end(self) -> list[Node]:
         """Outside a block, END is another word for COMMIT."""

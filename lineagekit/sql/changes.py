@@ -17,7 +17,9 @@ from lineagekit.sql.scope import Scope, qualifier_of
 from lineagekit.sql.select_list import SelectList
 from lineagekit.sql.session import Session, UnreadableError
 from lineagekit.sql.sources import Derived, Source, Stored, members_of
+from lineagekit.sql.table_functions import function_name
 from lineagekit.sql.targets import Target
+from lineagekit.sql.vocabulary import FILE_READERS
 
 
 def read_change(node: Any, scope: Scope) -> Result:
@@ -30,6 +32,9 @@ def target_of(node: Any, session: Session) -> tuple[Target, list[Any]]:
     table, listed = (node.this, node.expressions) if type(node) is exp.Schema else (node, [])
     if type(table) is exp.Directory:
         return Target(session, session.catalog.at(table.name)), []
+    call = table.this if type(table) is exp.Table else table
+    if function_name(call) in FILE_READERS and call.expressions and call.expressions[0].is_string:
+        return Target(session, session.catalog.at(call.expressions[0].name)), []
     if type(table) is not exp.Table:
         raise UnreadableError(findings.unsupported("The target of this statement", session.place(node)))
     target = Target(session, *session.table(session.table_name(table), table))
@@ -47,7 +52,7 @@ def _insert(node: Any, scope: Scope) -> Result:
     query = args.get("expression") or args.get("source")
     result = read_query(query, scope) if query else Result([])
     target, listed = target_of(node.this, session)
-    if type(node.this) is exp.Directory:
+    if type(node.this) is exp.Directory or args.get("is_function"):
         session.create(target.entry, result)
         return Result([])
     _fill(target, node, listed, result, scope)

@@ -67,7 +67,14 @@ def _defines_lineage(phrase: Phrase, dialect: Dialect) -> bool:
     kind, start = created_at(phrase)
     if phrase.word(0) == "CREATE":
         return kind < phrase.size or phrase.find(["CLONE", "SELECT", "STREAM", "SYNONYM"]) < phrase.size
-    place = phrase.find(_CHANGING, name_at(phrase, start, dialect)[1])
+    if phrase.word(1) in ("SCHEMA", "DATABASE"):
+        return phrase.find(["RENAME", "SWAP"]) < phrase.size
+    end = name_at(phrase, start, dialect)[1]
+    if phrase.says(end, "SET", "SCHEMA"):
+        return True
+    if phrase.word(end) in ("ATTACH", "MOVE") and dialect.family != "clickhouse":
+        return False
+    place = phrase.find(_CHANGING, end)
     word, after = phrase.word(place), phrase.word(place + 1).partition(" ")[0]
     if word == "ALTER":
         return dialect.family == "tsql" or phrase.find(["TYPE"], place) < phrase.size

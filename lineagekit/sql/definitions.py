@@ -44,6 +44,8 @@ def create(node: Any, scope: Scope) -> None:
     elif type(query) is exp.Table:
         # ClickHouse's `CREATE TABLE a AS b` copies no data.
         items, query = [exp.LikeProperty(this=query)], None
+    if query and session.phrase.find(["RECURSIVE", "AS"]) < session.phrase.find(["AS"]):
+        query = _as_recursive_cte(table, items, query)
     result = read_query(query, with_ctes(node, scope)) if query else None
     if result and (to := properties.get("ToTableProperty")):
         target, _ = target_of(to.this, session)
@@ -62,6 +64,16 @@ def create(node: Any, scope: Scope) -> None:
         _declare(entry, fields_of(stored_columns(_listed(result.columns, items, session))), [], node, session)
     else:
         session.create(entry, result._replace(columns=_listed(result.columns, items, session)))
+
+
+def _as_recursive_cte(view: Any, names: list[Any], query: Any) -> exp.Select:
+    cte = exp.CTE(
+        this=query, alias=exp.TableAlias(this=view.this.copy(), columns=[name.copy() for name in names])
+    )
+    itself = exp.From(this=exp.Table(this=view.this.copy()))
+    return exp.Select(
+        expressions=[exp.Star()], from_=itself, with_=exp.With(expressions=[cte], recursive=True)
+    )
 
 
 def _entry(table: Any, is_view: bool, properties: dict[str, Any], session: Session) -> Entry:
@@ -267,6 +279,6 @@ def _place(entry: Entry, definition: Any, session: Session) -> None:
         field = fields.pop(place)._replace(type=field.type, type_guessed=False)
         del names[place]
     if position := definition.args.get("position"):
-        after = position.name.lower()
+        after = position.this.name.lower() if position.this else ""
         place = names.index(after) + 1 if after in names else 0
     entry.fields = [*fields[:place], field, *fields[place:]]

@@ -1,10 +1,15 @@
 """The dialects that can be read, and how each treats case and names."""
 
+import threading
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from sqlglot import Dialects, exp
 from sqlglot.dialects.dialect import Dialect as Grammar
+from sqlglot.errors import ErrorLevel
+from sqlglot.generator import Generator
+from sqlglot.parser import Parser
 from sqlglot.tokens import Tokenizer
 
 from lineagekit.model.diagnostics import did_you_mean
@@ -46,6 +51,12 @@ class Cased(str):
     __slots__ = ()
 
 
+class Implied(str):
+    """The name that Postgres gives an unnamed column, such as `count`. A query can use it; a dataset does not."""
+
+    __slots__ = ()
+
+
 def key_of(name: str) -> str:
     """What is compared when `name` is looked up; see `Part.key`."""
     return '"' + name if type(name) is Cased else name.lower()
@@ -76,7 +87,8 @@ class Dialect:
         return self.spelt(text, bool(identifier.args.get("quoted"))) if self.keeps_case else text
 
     def key(self, identifier: exp.Expression) -> str:
-        return key_of(self.name_of(identifier))
+        text = identifier.args.get("this")
+        return text.lower() if type(text) is str and not self.keeps_case else key_of(self.name_of(identifier))
 
     def part(self, text: str, quoted: bool) -> Part:
         """One identifier of a table's name."""
@@ -102,3 +114,24 @@ def find_dialect(spelling: str | None) -> Dialect:
         settings["IDENTIFIERS"] = ['"', "`"]
     tokenizer = type("Tokenizer", (grammars[0].tokenizer_class,), settings)
     return Dialect(name, family, grammars, tokenizer, family in _QUOTES_KEEP_CASE)
+
+
+class Tools(NamedTuple):
+    tokenizer: Tokenizer
+    parsers: list[Parser]
+    generator: Generator
+
+
+_of_thread = threading.local()
+
+
+def tools_for(dialect: Dialect) -> Tools:
+    """sqlglot's tools keep state as they work, so each thread has its own."""
+    made: dict[str, Tools] = _of_thread.__dict__
+    name, first = dialect.name or "", dialect.grammars[0]
+    if name not in made:
+        generator = first.generator(comments=False, unsupported_level=ErrorLevel.IGNORE)
+        made[name] = Tools(
+            dialect.tokenizer(first), [grammar.parser() for grammar in dialect.grammars], generator
+        )
+    return made[name]

@@ -5,13 +5,15 @@ the part changes, such as a CASE or an aggregate, has a rule in `_RULES`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from sqlglot import exp
 
 from lineagekit.model.inputs import STAR, Input, Kind, RowKind, kind_after
 from lineagekit.model.types import BOOLEAN, DataType
-from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Value, logic_of, shortened, struct_of
+from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Value, fingerprint, logic_of, shortened, struct_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.guessing import cast_type, element_type, guess_type
@@ -24,6 +26,8 @@ Node = exp.Expression
 Rule = Callable[["Reading", Any, Kind], None]
 
 _new = tuple.__new__
+_FIRST = itemgetter(0)
+_COLUMN, _LITERAL, _PAREN = exp.Column, exp.Literal, exp.Paren
 _OPERATORS = {
     getattr(exp, name): name
     for name in ("And", "Or", "EQ", "NEQ", "GT", "GTE", "LT", "LTE", "Add", "Sub", "Mul")
@@ -35,39 +39,46 @@ _VERBATIM = words("JSONPathKey RawString National ByteString UnicodeString Hered
 class Reading:
     """What has been read of one or more expressions: values, the part of each, and logic in prefix order."""
 
-    __slots__ = ("kinds", "logic", "nodes", "scope", "values")
+    __slots__ = ("logic", "reads", "scope")
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.values: list[Value] = []
-        self.kinds: list[Kind] = []
-        self.nodes: list[Node] = []
+        self.reads: list[tuple[Value, Kind, Node]] = []
         self.logic: list[str] = []
 
     def read(self, node: Any, kind: Kind) -> None:
         """Read a node, or a list of them, whose columns play the part `kind` unless a rule says otherwise."""
         stack = node[::-1] if type(node) is list else [node]
-        note, pinned = self.logic.append, self.scope.pinned
+        scope, note = self.scope, self.logic.append
+        pinned = scope.pinned
         while stack:
             node = stack.pop()
             cls = type(node)
             if pinned and id(node) in pinned:
                 self.take(pinned[id(node)], node, kind)
-            elif cls is exp.Column:
-                self.take(self.scope.column(node), node, kind)
+            elif cls is _COLUMN:
+                value = scope.column(node)
+                self.reads.append((value, kind, node))
+                note(value.logic)
             elif cls in _OPERATORS:
                 note(_OPERATORS[cls])
-                stack += (node.args["expression"], node.args["this"])
-            elif cls is exp.Literal:
-                note(repr(node.args["this"]) if node.args["is_string"] else str(node.args["this"]).lower())
-            elif cls is exp.Paren:
+                args = node.args
+                stack += (args["expression"], args["this"])
+            elif cls is _LITERAL:
+                args = node.args
+                note(repr(args["this"]) if args["is_string"] else str(args["this"]).lower())
+            elif cls is _PAREN:
                 stack.append(node.args["this"])
-            elif rule := _rule_for(cls):
+            elif rule := _RULES_BY_CLASS[cls]:
                 rule(self, node, kind)
             elif isinstance(node, Node):
                 stack += self.open(node)[::-1]
             elif node is not None:
                 note(str(node).lower())
+
+    @property
+    def values(self) -> Iterator[Value]:
+        return map(_FIRST, self.reads)
 
     def open(self, node: Node, leaving: Sequence[str] = ()) -> list[Any]:
         """Note a node's name and options, and return its operands."""
@@ -92,17 +103,25 @@ class Reading:
         return operands
 
     def take(self, value: Value, node: Node, kind: Kind) -> None:
-        self.values.append(value)
-        self.kinds.append(kind)
-        self.nodes.append(node)
+        self.reads.append((value, kind, node))
         self.logic.append(value.logic)
 
     def value(self, type_: DataType | None = None, guessed: bool = True) -> Value:
         inputs = set()
         doubts, rows = NO_DOUBTS, NO_ROWS
-        for value, kind in zip(self.values, self.kinds, strict=True):
+        for value, kind, _ in self.reads:
             for dataset, column, earlier, side in value.inputs:
-                inputs.add(_new(Input, (dataset, column, kind_after(earlier, kind), side)))
+                inputs.add(
+                    _new(
+                        Input,
+                        (
+                            dataset,
+                            column,
+                            kind if earlier in ("identity", kind) else kind_after(earlier, kind),
+                            side,
+                        ),
+                    )
+                )
             if value.doubts:
                 doubts |= value.doubts
             if value.rows is not NO_ROWS:
@@ -132,16 +151,19 @@ def value_of(node: Any, scope: Scope) -> Value:
     return _computed(node, scope)
 
 
-def described(node: Any, scope: Scope) -> Value:
+def described(node: Any, scope: Scope, alias: Node | None = None) -> Value:
     """The value of a select item or an assignment, with its text and line."""
-    value = value_of(node, scope)
-    while type(node) is exp.Paren:
+    while type(node) is _PAREN:
         node = node.this
     session = scope.session
-    if type(node) is exp.Column and not (node.args.get("table") and value.inputs and _is_member(value)):
-        return value if value.expression else value.placed(None, session.line_of(node.args["this"]))
-    line = session.line_of(node)
-    return value.placed(session.text_of(node), line)
+    if type(node) is not _COLUMN:
+        return value_of(node, scope).placed(*session.text_and_line(node, alias))
+    value = scope.column(node)
+    if value.expression:
+        return value
+    if node.args.get("table") and value.inputs and _is_member(value):
+        return value.placed(*session.text_and_line(node, alias))
+    return value.placed(None, session.line_of(node.args["this"]))
 
 
 def _is_member(value: Value) -> bool:
@@ -151,13 +173,13 @@ def _is_member(value: Value) -> bool:
 def _computed(node: Any, scope: Scope) -> Value:
     reading = Reading(scope)
     reading.read(node, "transformation")
-    operands = dict(zip(map(id, reading.nodes), reading.values, strict=True))
+    operands = {id(leaf): operand for operand, _, leaf in reading.reads}
     dialect = scope.session.dialect
     if type(node) in (exp.Cast, exp.TryCast):
         value = reading.value(cast_type(node, dialect), guessed=False)
     else:
         value = reading.value(guess_type(node, operands, dialect))
-    for operand in reading.values:
+    for operand, _, _ in reading.reads:
         if operand.fields:
             return _with_members(value, node, operands, scope)
     return value
@@ -190,9 +212,9 @@ def _carried(node: Node, operands: dict[int, Value]) -> Iterator[Node]:
         if id(node) in operands:
             yield node
             continue
-        for key in _CARRIED.get(type(node).__name__, ()):
+        for key in reversed(_CARRIED.get(type(node).__name__, ())):
             argument = node.args.get(key) or []
-            stack += argument if type(argument) is list else [argument]
+            stack += argument[::-1] if type(argument) is list else [argument]
 
 
 def _with_members(value: Value, node: Node, operands: dict[int, Value], scope: Scope) -> Value:
@@ -231,6 +253,9 @@ def _struct(node: Node, scope: Scope) -> Value | None:
     members: Columns = []
     for item in node.expressions:
         if type(item) is exp.PropertyEQ:
+            if type(item.this) is exp.Identifier and scope.session.dialect.family == "snowflake":
+                # A key of OBJECT_CONSTRUCT that is not a string is a column.
+                item.set("this", exp.Column(this=item.this))
             if not isinstance(item.this, exp.Identifier | exp.Literal):
                 return None
             members.append((item.name, value_of(item.expression, scope)))
@@ -292,6 +317,8 @@ _TSQL_METHODS = words("value query exist nodes modify tostring getancestor getle
 def _method_call(node: Node, scope: Scope) -> Value | None:
     """`x.upper()` reads the column `x`; `util.clean(a)` has only a schema's name before the dot."""
     names = dotted_names(node.this, scope)
+    if not names:
+        _restore_columns(node.this)
     if not names or _is_lambda_parameter(node, names[0]):
         return None
     family, method = scope.session.dialect.family, node.expression.name.lower()
@@ -309,6 +336,30 @@ def _method_call(node: Node, scope: Scope) -> Value | None:
         reading.logic.append(".".join(names).lower())
     reading.read(node.expression, "transformation")
     return reading.value()
+
+
+_NAMING = (
+    exp.Column,
+    exp.Dot,
+    exp.Table,
+    exp.TableAlias,
+    exp.ColumnDef,
+    exp.DataType,
+    exp.Schema,
+    exp.Parameter,
+)
+
+
+def _restore_columns(receiver: Node) -> None:
+    """Before `.method()`, sqlglot takes every column for a part of the function's name, even in a subquery."""
+    for node in list(receiver.find_all(exp.Identifier)):
+        parent, key = node.parent, node.arg_key
+        is_name = isinstance(parent, _NAMING) or key in ("alias", "using")
+        is_name = is_name or (
+            key == "this" and isinstance(parent, exp.PropertyEQ | exp.Anonymous | exp.Window)
+        )
+        if not is_name and not _is_lambda_parameter(node, node.name):
+            node.replace(exp.Column(this=node.copy()))
 
 
 def _bracket(node: Node, scope: Scope) -> Value | None:
@@ -423,6 +474,9 @@ def _function_value(node: Node, scope: Scope) -> Value | None:
             return scope.session.variable(arguments[0].name.lower(), is_marked=True)
         if name in scope.session.variables and scope.session.dialect.family == "oracle":
             return scope.session.variables[name]
+    if name == "tupleelement" and len(arguments) == 2 and type(arguments[1]) is exp.Literal:
+        whole, key = value_of(arguments[0], scope), arguments[1].name
+        return nth_member(whole, int(key), scope.session) if key.isdecimal() else _keyed(whole, key, scope)
     if name in ("row", "tuple") and arguments:
         return _typed_struct([("", value_of(argument, scope)) for argument in arguments])
     return None
@@ -434,6 +488,7 @@ _WHOLE_VALUES: dict[str, Callable[[Any, Scope], Value | None]] = {
     **dict.fromkeys(["JSONExtract", "JSONExtractScalar"], _json_path),
     "Exists": _exists,
     "Struct": _struct,
+    "Tuple": _struct,
     "Dot": _dot,
     "Bracket": _bracket,
     "StructExtract": _struct_extract,
@@ -468,9 +523,15 @@ def _with_parts(parts: dict[str, Kind]) -> Rule:
     return rule
 
 
+@lru_cache(maxsize=16)
+def _hashed(rows_logic: str) -> str:
+    """Every aggregate of a query holds the logic of its rows, which is long."""
+    return fingerprint(rows_logic)
+
+
 def _aggregate(reading: Reading, node: Node, kind: Kind) -> None:
     scope = reading.scope
-    reading.logic.append(scope.group_logic)
+    reading.logic.append(_hashed(scope.group_logic))
     operands = reading.open(node)
     if type(node) is exp.Count and type(node.this) is exp.Star:
         return
@@ -493,9 +554,9 @@ def _within_group(reading: Reading, node: Node, kind: Kind) -> None:
 
 def _window(reading: Reading, node: Node, kind: Kind) -> None:
     scope = reading.scope
-    reading.logic += ["Window", scope.window_logic]
+    reading.logic += ["Window", _hashed(scope.window_logic)]
     function = node.this
-    if _rule_for(type(function)) is _aggregate and type(function) is not exp.Count:
+    if _RULES_BY_CLASS[type(function)] is _aggregate and type(function) is not exp.Count:
         function = reading.open(function)
     reading.read(function, kind_after("aggregation", kind))
     clauses = {key: argument for key, argument in node.args.items() if argument}
@@ -528,7 +589,7 @@ def _expanding(reading: Reading, node: Node, kind: Kind) -> None:
     inner = Reading(reading.scope)
     inner.read(inner.open(node), "transformation")
     reading.scope.expanded.append(inner.value())
-    for value, leaf, part in zip(inner.values, inner.nodes, inner.kinds, strict=True):
+    for value, part, leaf in inner.reads:
         reading.take(value, leaf, kind_after(part, kind))
     reading.logic += inner.logic
 
@@ -557,11 +618,29 @@ def _is_date_part(node: Node) -> bool:
 
 def _with_unit(reading: Reading, node: Node, kind: Kind) -> None:
     unit = node.args.get("unit")
+    if (
+        type(unit) is exp.Var
+        and unit.name.lower() not in DATE_PARTS
+        and (column := _unit_column(unit, reading.scope))
+    ):
+        reading.take(column, unit, kind)
     if unit is not None and _is_date_part(unit):
         reading.logic.append(unit.name.lower())
         reading.read(reading.open(node, leaving=["unit"]), kind)
     else:
         reading.read(reading.open(node), kind)
+
+
+def _unit_column(unit: Node, scope: Scope) -> Value | None:
+    """Where a date part is a string it may come from a column, whose name sqlglot takes for the part."""
+    phrase = scope.session.phrase
+    if (
+        scope.session.dialect.family not in ("postgres", "duckdb", "trino")
+        or type(unit.parent) is exp.Interval
+    ):
+        return None
+    is_argument = (phrase.says(place, "(", unit.name.upper(), ",") for place in range(phrase.size))
+    return scope.lookup(unit.name.lower(), unit) if any(is_argument) else None
 
 
 def _comprehension(reading: Reading, node: Node, kind: Kind) -> None:
@@ -584,7 +663,7 @@ def _only(key: str) -> Rule:
 
 
 def _named_argument(reading: Reading, node: Node, kind: Kind) -> None:
-    if type(node.this) is exp.Column and not node.this.table:
+    if type(node.this) is exp.Column and not node.this.table and type(node.parent) is not exp.Struct:
         reading.logic.append(node.this.name.lower())
         reading.read(node.expression, kind)
     else:
@@ -626,11 +705,12 @@ _RULES: dict[str, Rule] = {
     "Kwarg": _named_argument,
     "NextValueFor": lambda reading, node, kind: reading.logic.append(node.sql().lower()),
 }
-_rules_by_class: dict[type, Rule | None] = {}
 
 
-def _rule_for(cls: type) -> Rule | None:
-    if cls not in _rules_by_class:
+class _RulesByClass(dict[type, Rule | None]):
+    """Rules are listed by name, because some classes exist only in some versions of sqlglot."""
+
+    def __missing__(self, cls: type) -> Rule | None:
         rule = _RULES.get(cls.__name__)
         if rule is None and issubclass(cls, exp.AggFunc):
             rule = _aggregate
@@ -638,8 +718,11 @@ def _rule_for(cls: type) -> Rule | None:
             rule = _expanding
         elif rule is None and "unit" in getattr(cls, "arg_types", ()):
             rule = _with_unit
-        _rules_by_class[cls] = rule
-    return _rules_by_class[cls]
+        self[cls] = rule
+        return rule
+
+
+_RULES_BY_CLASS = _RulesByClass()
 
 
 def is_aggregate(node: Node) -> bool:

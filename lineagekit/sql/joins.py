@@ -25,6 +25,9 @@ _READ_TIME = ("sample", "when", "version", "system_time", "changes", "only", "pa
 
 def bind_from(scope: Scope, node: Any, joins: Sequence[Any] = (), side: Side | None = None) -> None:
     """Add to `scope` the sources of `node` and `joins`. `side` is theirs in a join further out."""
+    if type(node) is exp.Final:
+        node = node.this
+        scope.rows.logic.append("final")
     if nested := node.args.get("joins"):
         joins = [*nested, *joins]
     last = len(joins) - 1
@@ -41,7 +44,7 @@ def bind_from(scope: Scope, node: Any, joins: Sequence[Any] = (), side: Side | N
         bind_from(
             scope, join.args["this"], (), side or (None if last < 0 else "right" if place == last else "left")
         )
-        if len(join.args) == 1 or not any(value for key, value in join.args.items() if key != "this"):
+        if len(join.args) == 1 or sum(map(bool, join.args.values())) == 1:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
             start = middle
         else:
@@ -138,7 +141,7 @@ def _table(node: Any, scope: Scope) -> Source:
             return aliased(Derived(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
     elif type(this) is exp.Values:
         return aliased(Derived(session, session.read_query(this, scope, "table"), "VALUES"), node)
-    elif this is None or (_is_call(this) and type(node) is exp.Table):
+    elif this is None or (type(this) is not exp.Identifier and _is_call(this) and type(node) is exp.Table):
         return _function(node, this, scope)
     try:
         name = session.table_name(node)
@@ -154,9 +157,10 @@ def _table(node: Any, scope: Scope) -> Source:
         ):
             return _path_items(node, scope.path([part.text for part in name], node), scope)
     source = Stored(session, *session.table(name, node))
-    for option in _READ_TIME if len(args) > 1 else ():
-        if chosen := args.get(option):
-            source.rows = source.rows.after(str(chosen).lower())
+    if any(map(args.get, _READ_TIME)):
+        source.rows = source.rows.after(
+            " ".join(str(args.get(option) or "") for option in _READ_TIME).lower()
+        )
     if not args.get("alias"):
         source.path = tuple([part.text.lower() for part in name])
         source.alias = name[-1].key or source.path[-1]

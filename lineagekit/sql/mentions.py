@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sqlglot.tokens import TokenType
 
-from lineagekit.model.names import TableName
+from lineagekit.model.names import TableName, split_name
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
@@ -29,7 +29,7 @@ _WATCHED = _LEAVING_FROM | _VERBS | {
 _BEFORE_A_TARGET = words(
     "INTO OVERWRITE TABLE FROM ONLY IGNORE OR REPLACE LOCAL DIRECTORY TEMP TEMPORARY UNLOGGED"
 )
-_NO_TABLE = words("SELECT WITH FROM VALUES LATERAL UNNEST SET ALL FIRST STDIN STDOUT DUAL")
+_NO_TABLE = words("SELECT WITH FROM VALUES LATERAL UNNEST SET ALL FIRST STDIN STDOUT DUAL WHERE")
 _NOT_A_STATEMENT = words("FOR DO THEN KEY ON")
 
 
@@ -141,7 +141,9 @@ class _Scan:
                     pending = phrase.tokens[place + 1 + is_recursive].text.lower()
                     self._ctes.update([pending] if is_recursive else [])
         self.found.writes = [self._aliases.get(_bare(name), name) for name in self.found.writes]
-        self.found.writes = [name for name in self.found.writes if _bare(name) not in self._ctes]
+        if any(_bare(name) in self._ctes for name in self.found.writes):
+            self.found.writes = [name for name in self.found.writes if _bare(name) not in self._ctes]
+            self.found.writes += self.found.reads
 
     def _keyword(self, place: int, type_: TokenType, state: str) -> str:
         phrase = self._phrase
@@ -155,7 +157,11 @@ class _Scan:
         if type_ in _VERBS and before not in _NOT_A_STATEMENT and phrase.word(place + 1) != "(":
             self._target(place + 1, self.found.writes)
             return "insert" if type_ is TokenType.INSERT else "from"
-        if type_ is TokenType.INTO and before not in ("INSERT", "MERGE", "COPY", "DATA"):
+        if (
+            type_ is TokenType.INTO
+            and phrase.word(place + 1) != "NAME"
+            and before not in ("INSERT", "MERGE", "COPY", "DATA")
+        ):
             is_private = phrase.word(place + 1) in ("TEMP", "TEMPORARY")
             made = self.found.temporaries if is_private else self.found.creates
             self._target(
@@ -170,7 +176,9 @@ class _Scan:
         if type_ is TokenType.USING and state in ("from", "select") and phrase.string(place + 1) is None:
             self._source(place + 1)
             return "from"
-        if type_ in (TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE) and is_first:
+        if type_ in (TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE) and (
+            is_first or place + 2 == phrase.size
+        ):
             self._source(place + 1)
         return state
 
@@ -199,7 +207,9 @@ class _Scan:
             return
         name, end = name_at(phrase, place, self._dialect)
         if name and phrase.word(end) == "(" and not is_listed:
-            if name[-1].text.lower() in FILE_READERS:
+            if name[-1].text.upper() in ("IDENTIFIER", "TABLE"):
+                self.found.reads += map(split_name, self._strings(end + 1, end + 2))
+            elif name[-1].text.lower() in FILE_READERS:
                 arguments = phrase.inside_brackets(end).split()
                 self.found.reads += self._strings(end + 1, end + 1 + arguments[0].size) if arguments else []
         elif name and _bare(name) not in self._ctes:
@@ -211,7 +221,11 @@ class _Scan:
     def _target(self, place: int, into: list[Name]) -> None:
         while self._phrase.word(place) in _BEFORE_A_TARGET:
             place += 1
-        if name := self._location(place) or self._name(place):
+        if self._phrase.word(place) == "FUNCTION":
+            into += self._strings(place + 3, place + 4)
+        elif self._phrase.says(place, "IDENTIFIER", "("):
+            into += map(split_name, self._strings(place + 2, place + 3))
+        elif name := self._location(place) or self._name(place):
             into.append(name)
 
 

@@ -14,6 +14,10 @@ _DEFAULT_SCHEMAS = {"tsql": "dbo", "snowflake": "public"}
 def name_of_table(node: exp.Expression, dialect: Dialect) -> TableName:
     args = node.args
     this = args["this"]
+    if type(this) is exp.Identifier and not (
+        args.get("db") or args.get("catalog") or dialect.family in ("tsql", "redshift")
+    ):
+        return (dialect.part(this.args["this"], bool(this.args.get("quoted"))),)
     if type(this) is exp.Parameter:
         return (dialect.part(f"@{this.name}", False),)
     last = list(this.flatten()) if type(this) is exp.Dot else [this]
@@ -67,7 +71,7 @@ def path_of_table(name: TableName, dialect: Dialect) -> str | None:
     """The file that a name means: DuckDB's `'a.csv'`, Spark's ``parquet.`/data` ``, Snowflake's `@stage`."""
     text = name[-1].text
     if len(name) == 1 and dialect.family in ("duckdb", "", "clickhouse"):
-        return text if is_location(text) else None
+        return text if not text.isidentifier() and is_location(text) else None
     if len(name) == 2 and name[0].text.lower() in _FILE_FORMATS:
         return text if is_location(text) else None
     if dialect.family == "snowflake" and name[0].text.startswith("@"):

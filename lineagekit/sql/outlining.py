@@ -7,9 +7,9 @@ from lineagekit.sql.blocks import Block, Branch, Declaration, Loop, Node, Routin
 from lineagekit.sql.commands import kind_of, renames_in, sp_rename_kind
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.mentions import Mentions, Name, mentions_in
-from lineagekit.sql.naming import SearchPath, path_of_table
+from lineagekit.sql.naming import SearchPath, name_at, path_of_table
 from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.repairs import repaired
+from lineagekit.sql.repairs import created_at, repaired
 from lineagekit.sql.script import Outline, SqlScript
 from lineagekit.sql.statements import QUERY_WORDS
 from lineagekit.sql.tokenizing import MAX_CHARACTERS, Unclosed
@@ -70,13 +70,16 @@ class Outliner:
             if statement.output:
                 found.writes += mentions_in(statement.output, self._dialect).writes
             is_assignment = statement.variables or (phrase.word(1) == "@" and phrase.word(3) == "=")
-            is_bare = not (found.writes or found.creates or found.temporaries or is_assignment)
+            is_change = found.writes and phrase.find(["INSERT", "UPDATE", "DELETE", "MERGE"]) < phrase.size
+            is_bare = not (is_change or found.creates or found.temporaries or is_assignment)
             self._add(found)
             if is_bare and statement.phrase.word(0) in QUERY_WORDS and (found.reads or not self._all.creates):
                 self._add_result()
         elif kind == "rename" and sp_rename_kind(phrase) == "OBJECT":
             for old, new in renames_in(phrase, self._dialect):
                 self._add(Mentions(writes=[old], creates=[(*old[: max(len(old) - len(new), 0)], *new)]))
+        elif kind == "drop" and not in_block:
+            self._private.discard(_spelt(name_at(phrase, created_at(phrase)[1], self._dialect)[0]))
         elif kind in ("assignment", "cursor", "return"):
             self._expression(phrase.part(phrase.find(["SELECT", "WITH", "("])))
 

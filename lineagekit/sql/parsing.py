@@ -1,5 +1,6 @@
 """Handing one statement at a time to sqlglot's parser."""
 
+import gc
 import logging
 import re
 from collections.abc import Iterator
@@ -11,12 +12,14 @@ from sqlglot.errors import ParseError
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.sql import findings
+from lineagekit.sql.dialects import tools_for
 from lineagekit.sql.findings import Place
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.repairs import simpler_forms
 from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
 from lineagekit.sql.tokenizing import MAX_NESTING, is_too_deep
 
+_MOST_UNCOLLECTED = 1_000_000
 _LOGGER = logging.getLogger("sqlglot")
 
 
@@ -34,13 +37,27 @@ def sqlglot_silenced() -> Iterator[None]:
         _LOGGER.removeFilter(drop)
 
 
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """A tree is garbage once it is read. Until then, each pass of the cycle collector over it is wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Parser:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._parsers = [grammar.parser() for grammar in session.dialect.grammars]
+        self._parsers = tools_for(session.dialect).parsers
 
     def parse(self, phrase: Phrase) -> Any:
         """The tree of a statement. Raises `UnreadableError`."""
+        if gc.get_count()[0] > _MOST_UNCOLLECTED:
+            gc.collect(0)
         at = Place(self._session.script.file, phrase.line)
         if is_too_deep(phrase):
             raise UnreadableError(findings.over_limit(f"This statement nests over {MAX_NESTING} deep", at))

@@ -16,12 +16,13 @@ from lineagekit.sql.scope import Scope
 from lineagekit.sql.select_list import SelectList
 from lineagekit.sql.session import UnreadableError, Use
 from lineagekit.sql.set_operations import combined
-from lineagekit.sql.sources import Derived
+from lineagekit.sql.sources import Derived, members_of
 from lineagekit.sql.stars import excluding
 from lineagekit.sql.vocabulary import words
 
 _SORTS = ("distribute", "cluster", "sort", "order")
 _CUTS = ("limit", "offset", "sample")
+_ENDINGS = frozenset(_SORTS + _CUTS)
 _UNDERSTOOD = words(
     "with_ kind expressions hint distinct into from_ operation_modifiers exclude match laterals joins connect "
     "pivots prewhere where group having qualify windows locks settings format options for_"
@@ -104,6 +105,10 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
     scope.keeps_names = use == "scalar" and _selects_one_name(node)
     columns = items.columns() if use != "exists" else []
     scope.keeps_names = False
+    if args.get("kind") == "VALUE" and use == "table" and len(columns) == 1:
+        value = columns[0][1]
+        if value.type is None or value.type.family == "struct":
+            columns = members_of(value, scope.session, scope.session.place(node))
     if excluded := args.get("exclude"):
         columns = excluding(columns, excluded, scope)
     if scope.expanded:
@@ -117,6 +122,7 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
         else:
             scope.rows.decide("group_by", values_of(columns), "distinct")
     sort_and_limit(node, scope, items)
+    scope.aliases = None
     for key in args.keys() - _UNDERSTOOD:
         if args[key]:
             scope.rows.doubts.add(findings.unsupported(f"The clause `{key}`", scope.session.place(node)))
@@ -131,10 +137,9 @@ def _from(node: Any, scope: Scope) -> None:
         bind_from(scope, from_.args["this"], args.get("joins") or ())
     for lateral in args.get("laterals") or ():
         bind_from(scope, lateral)
-    pivots = [
-        *(args.get("pivots") or ()),
-        *(p for j in args.get("joins") or () for p in j.args.get("pivots") or ()),
-    ]
+    pivots = list(args.get("pivots") or ())
+    for join in args.get("joins") or ():
+        pivots += join.args.get("pivots") or ()
     for pivot in pivots:
         whole = Derived(session, Result(scope.star((), pivot)[0], scope.rows.finish()))
         _start_over(scope, pivoted(pivot, whole, scope), pivot)
@@ -177,6 +182,8 @@ def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
 
 
 def sort_and_limit(node: Any, scope: Scope, items: SelectList) -> None:
+    if _ENDINGS.isdisjoint(node.args):
+        return
     for key in _SORTS:
         if clause := node.args.get(key):
             _by_output(scope, items, "sort", clause.expressions)

@@ -15,7 +15,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.blocks import structure_of
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.outlining import Outliner
-from lineagekit.sql.parsing import sqlglot_silenced
+from lineagekit.sql.parsing import collection_paused, sqlglot_silenced
 from lineagekit.sql.running import Runner
 from lineagekit.sql.script import Outline, SqlScript
 from lineagekit.sql.session import Session
@@ -41,8 +41,9 @@ def from_sql(
     if schema:
         tables = dict(_tables(schema, ""))
         builder.catalog.add_schemas(tables, lambda table: _fields(tables[table], name))
-    read_sql(SqlScript(sql, dialect, None, target), builder)
-    return builder.finish()
+    with collection_paused():
+        read_sql(SqlScript(sql, dialect, None, target), builder)
+        return builder.finish()
 
 
 def check_dialect(name: str | None) -> None:
@@ -58,7 +59,7 @@ def read_sql(script: SqlScript, builder: GraphBuilder) -> None:
             findings.over_limit(f"This SQL has over {MAX_CHARACTERS:,} characters", session.place())
         )
         return
-    with sqlglot_silenced():
+    with sqlglot_silenced(), collection_paused():
         Runner(session).run_script(structure_of(script.text, session.dialect, script.first_line))
 
 
@@ -68,7 +69,7 @@ def read_query(
     """The result of the last query in `sql`, which is not stored. All of it is placed on `line` of `file`."""
     session = Session(SqlScript(sql, dialect, file, "result", first_line=line or 1), builder)
     session.only_line, session.results = line, []
-    with sqlglot_silenced():
+    with sqlglot_silenced(), collection_paused():
         Runner(session).run_script(structure_of(sql[:MAX_CHARACTERS], session.dialect, line or 1))
     if session.results and len(sql) <= MAX_CHARACTERS:
         return session.results[-1]
@@ -100,14 +101,15 @@ def _tables(schema: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 def _fields(columns: Any, dialect: str | None) -> Sequence[Field]:
     if not columns:
         return [Field("*")]
-    pairs = columns.items() if isinstance(columns, Mapping) else dict.fromkeys(columns).items()
+    columns = columns if type(columns) is dict or isinstance(columns, Mapping) else dict.fromkeys(columns)
     try:
-        return _typed(tuple(pairs), dialect)
+        return _typed(tuple(columns), tuple(columns.values()), dialect)
     except TypeError:
         raise LineageError('In the schema, a column\'s type must be text, such as "INT", or None.') from None
 
 
 @lru_cache(maxsize=1024)
-def _typed(pairs: tuple[tuple[Any, Any], ...], dialect: str | None) -> Sequence[Field]:
+def _typed(names: tuple[Any, ...], types: tuple[Any, ...], dialect: str | None) -> Sequence[Field]:
     """Cached, because one schema is often passed with query after query."""
-    return tuple(Field(str(name), parse_sql_type(str(type_ or ""), dialect)) for name, type_ in pairs)
+    parsed = [parse_sql_type(str(type_ or ""), dialect) for type_ in types]
+    return tuple(map(Field, map(str, names), parsed))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokens import Token, TokenType
 
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.naming import name_at
@@ -50,7 +50,11 @@ def repaired(phrase: Phrase, dialect: Dialect, in_block: bool) -> Repaired:
 
 
 def _without_variables(phrase: Phrase, dialect: Dialect) -> Repaired:
-    places = [place for place in phrase.outside_brackets() if phrase.keyword(place) in ("INTO", "RETURNING")]
+    places = [
+        place
+        for place in phrase.outside_brackets()
+        if phrase.keyword(place) in ("INTO", "BULK COLLECT INTO", "RETURNING")
+    ]
     is_query = phrase.word(phrase.find(["SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"])) in ("SELECT", "")
     if not is_query:
         places = places[
@@ -70,7 +74,7 @@ def _without_variables(phrase: Phrase, dialect: Dialect) -> Repaired:
             name, end = f"{name}.{phrase.variable(end + 1)[0]}", end + 2
         end = phrase.after_brackets(end) if phrase.word(end) == "(" and dialect.family == "oracle" else end
         names.append(name)
-    start -= 2 * phrase.says(start - 2, "BULK", "COLLECT") + (phrase.word(start - 1) == "BULK COLLECT")
+    start -= 2 * phrase.says(start - 2, "BULK", "COLLECT")
     return Repaired(phrase.replacing(start, end), tuple(names))
 
 
@@ -158,13 +162,82 @@ def _load_data(phrase: Phrase, dialect: Dialect) -> Phrase:
 
 
 def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
-    """ClickHouse's `ALTER TABLE t UPDATE a = b WHERE ...`."""
-    end = name_at(phrase, 2, dialect)[1]
-    if dialect.family == "clickhouse" and phrase.word(end) == "UPDATE":
-        return phrase.replacing(end, end + 1, (TokenType.SET, "SET")).replacing(
-            0, 2, (TokenType.UPDATE, "UPDATE")
+    """The forms of ALTER TABLE that change rows or move them between tables, and SET SCHEMA."""
+    start = created_at(phrase)[1]
+    table = _name_tokens(phrase, start, dialect)
+    end = start + len(table)
+    end += 3 * phrase.says(end, "ON", "CLUSTER")
+    verb = phrase.word(end)
+    if verb == "UPDATE":
+        update = phrase._replace(tokens=table + phrase.tokens[end:]).replacing(
+            0, 0, (TokenType.UPDATE, "UPDATE")
         )
+        return update.replacing(len(table) + 1, len(table) + 2, (TokenType.SET, "SET"))
+    if phrase.says(end, "SET", "SCHEMA"):
+        renaming = phrase.replacing(end, end + 2, (TokenType.RENAME, "RENAME"), _TO)
+        dotted = renaming.replacing(renaming.size, renaming.size, (TokenType.DOT, "."))
+        return dotted._replace(tokens=dotted.tokens + table[-1:])
+    place = phrase.find(["TO", "FROM", "WITH"], end) + 1
+    if verb in ("SWITCH", "MOVE", "APPEND", "ATTACH", "REPLACE", "EXCHANGE") and place < phrase.size:
+        other = _name_tokens(phrase, place + (phrase.word(place) == "TABLE"), dialect)
+        into, source = (other, table) if phrase.word(place - 1) == "TO" else (table, other)
+        if other and (verb != "MOVE" or phrase.word(place) == "TABLE"):
+            return _copying(
+                phrase, phrase._replace(tokens=into).replacing(0, 0, _INSERT, _INTO).tokens, source
+            )
     return phrase
+
+
+def _copying(phrase: Phrase, head: list[Token], source: list[Token], joint: str = "") -> Phrase:
+    """`head`, then `SELECT * FROM source`."""
+    made = [
+        *([(TokenType.ALIAS, joint)] if joint else []),
+        (TokenType.SELECT, "SELECT"),
+        (TokenType.STAR, "*"),
+        _FROM,
+    ]
+    return phrase._replace(tokens=head + source).replacing(len(head), len(head), *made)
+
+
+def _create(phrase: Phrase, dialect: Dialect) -> Phrase:
+    """A stream and a synonym show another table's columns, as a view does."""
+    kind = next(
+        (place for place in range(1, 6) if phrase.word(place) in ("STREAM", "SYNONYM", "TABLE", "VIEW")), 0
+    )
+    if phrase.word(kind) not in ("STREAM", "SYNONYM"):
+        return phrase
+    start = kind + 1 + 3 * phrase.says(kind + 1, "IF", "NOT", "EXISTS")
+    other = phrase.find(["FOR", "TABLE", "VIEW"], start) + 1
+    head = phrase.part(start, name_at(phrase, start, dialect)[1])
+    head = head.replacing(0, 0, (TokenType.CREATE, "CREATE"), (TokenType.VIEW, "VIEW"))
+    return _copying(phrase, head.tokens, _name_tokens(phrase, other, dialect), "AS")
+
+
+def _name_tokens(phrase: Phrase, place: int, dialect: Dialect) -> list[Token]:
+    return phrase.tokens[place : name_at(phrase, place, dialect)[1]]
+
+
+def _update(phrase: Phrase, dialect: Dialect) -> Phrase:
+    """Oracle's `UPDATE (query) SET ...` changes a table through the query, as if that were a CTE."""
+    if phrase.word(1) != "(" or phrase.word(2) != "SELECT":
+        return phrase
+    end, name = phrase.after_brackets(1), (TokenType.VAR, "changed")
+    phrase = phrase.replacing(end, end, (TokenType.UPDATE, "UPDATE"), name)
+    return phrase.replacing(0, 1, (TokenType.WITH, "WITH"), name, (TokenType.ALIAS, "AS"))
+
+
+def _merge(phrase: Phrase, dialect: Dialect) -> Phrase:
+    """Redshift's REMOVE DUPLICATES, and the DELETE WHERE of Oracle's UPDATE branch, as branches of their own."""
+    when, matched, then = (TokenType.WHEN, "WHEN"), (TokenType.VAR, "MATCHED"), (TokenType.THEN, "THEN")
+    if phrase.says(phrase.size - 2, "REMOVE", "DUPLICATES"):
+        made = when, (TokenType.NOT, "NOT"), matched, then, _INSERT, (TokenType.ROW, "ROW")
+        return phrase.replacing(phrase.size - 2, phrase.size, *made)
+    place = phrase.find(["DELETE"]) if dialect.family == "oracle" else phrase.size
+    if phrase.word(place + 1) != "WHERE":
+        return phrase
+    end = phrase.find(["WHEN", "LOG"], place)
+    phrase = phrase.replacing(end, end, then, (TokenType.DELETE, "DELETE"))
+    return phrase.replacing(place, place + 2, when, matched, (TokenType.AND, "AND"))
 
 
 _REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
@@ -175,6 +248,9 @@ _REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
     "BULK": _bulk_insert,
     "LOAD": _load_data,
     "ALTER": _alter,
+    "UPDATE": _update,
+    "MERGE": _merge,
+    "CREATE": _create,
 }
 
 
@@ -224,9 +300,19 @@ def _simpler_create(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
     head = [phrase.tokens[place] for place in (0, *kept, kind)] + phrase.tokens[start:end]
     listed = phrase.tokens[end : phrase.after_brackets(end)] if phrase.word(end) == "(" else []
     places = [p for p in phrase.outside_brackets(end) if phrase.word(p) in ("AS", "CLONE", "LIKE")]
-    query = next((p for p in places if phrase.word(p + 1) in ("SELECT", "WITH", "(", "FROM", "VALUES")), None)
+    query = next(
+        (
+            p
+            for p in places
+            if phrase.word(p + 1) in ("SELECT", "WITH", "(", "FROM", "VALUES", "PIVOT", "UNPIVOT")
+        ),
+        None,
+    )
     if query is not None:
         body = phrase.tokens[query : _end_of_query(phrase, query)]
+        if phrase.word(query + 1).endswith("PIVOT"):
+            bracketed = phrase._replace(tokens=body).replacing(len(body), len(body), _CLOSE)
+            body = bracketed.replacing(1, 1, _FROM, _OPEN).tokens
         yield phrase._replace(tokens=head + listed + body)
         yield phrase._replace(tokens=head + _bare_columns(phrase, end, with_types=False).tokens + body)
     elif places and phrase.word(places[0]) != "AS":
@@ -243,6 +329,8 @@ def _end_of_query(phrase: Phrase, start: int) -> int:
     for place in phrase.outside_brackets(start + 2):
         word, after = phrase.word(place), phrase.word(place + 1)
         if word == "WITH" and after in ("CHECK", "CASCADED", "LOCAL", "READ", "DATA"):
+            return place
+        if word == "WITH" and after == "NO" and phrase.word(created_at(phrase)[0]) == "VIEW":
             return place
         if word == "DISTRIBUTED" and after in ("BY", "RANDOMLY", "REPLICATED"):
             return place

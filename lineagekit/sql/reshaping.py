@@ -69,6 +69,8 @@ def _pivot(node: exp.Expression, scope: Scope) -> Columns:
     cells = list(product(product(*(field.expressions for field in fields)), measures))
     given = [session.dialect.name_of(name) for name in node.args.get("columns") or []]
     names = given if len(given) == len(cells) else [_cell_name(values, alias) for values, (alias, _) in cells]
+    if session.dialect.family == "oracle":
+        names = [_cell_name(values, alias, keep_quotes=True) for values, (alias, _) in cells]
     labels = [repr([value.unalias().sql() for value in values]) for values, _ in cells]
     return kept + [
         (name, cell(label, pair[1][1])) for name, label, pair in zip(names, labels, cells, strict=True)
@@ -80,8 +82,9 @@ def _lists_values(field: exp.Expression) -> bool:
     return bool(listed) and not any(isinstance(item, exp.PivotAny | exp.Query) for item in listed)
 
 
-def _cell_name(values: tuple[exp.Expression, ...], alias: str) -> str:
-    return "_".join([*(value.alias_or_name or value.sql() for value in values), *([alias] if alias else [])])
+def _cell_name(values: tuple[exp.Expression, ...], alias: str, *, keep_quotes: bool = False) -> str:
+    words = [(value.alias if keep_quotes else value.alias_or_name) or value.sql() for value in values]
+    return "_".join([*words, alias] if alias else words)
 
 
 def _unpivot(node: exp.Expression, scope: Scope) -> Columns:

@@ -1,17 +1,20 @@
 """The result of a query, and what can be done with one whose columns cannot all be listed."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR, RowInput, RowKind
 from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.sql import findings
+from lineagekit.sql.dialects import Implied
 
 Columns = list[tuple[str, Value]]
 """An unnamed column has the name "". Each `*` stands for the columns of one table that has no schema."""
 
 _new = tuple.__new__
+_NAME, _VALUE = itemgetter(0), itemgetter(1)
 
 
 class Result(NamedTuple):
@@ -67,11 +70,11 @@ class RowDraft:
 
 
 def values_of(columns: Columns) -> list[Value]:
-    return [value for _, value in columns]
+    return list(map(_VALUE, columns))
 
 
 def is_open(columns: Columns) -> bool:
-    return any(name == STAR for name, _ in columns)
+    return STAR in map(_NAME, columns)
 
 
 def any_of(candidates: Sequence[Value], doubt: Doubt) -> Value:
@@ -105,7 +108,7 @@ def stored_columns(columns: Columns) -> Columns:
         if name == STAR and STAR in named:
             named[STAR] = one_of("any of", [named[STAR], value])
             continue
-        label = name or f"_col_{position}"
+        label = name if name and type(name) is not Implied else f"_col_{position}"
         while label in named:
             label = f"{label}_{position}"
         named[label] = value

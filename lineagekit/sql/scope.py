@@ -16,6 +16,7 @@ from lineagekit.sql.vocabulary import PSEUDO_COLUMNS, SEQUENCE_WORDS
 
 Clause = Literal["from", "where", "group", "having", "select", "qualify", "order", "aggregate"]
 
+_IDENTIFIER = exp.Identifier
 _HAVE_STRUCT_PATHS = frozenset({"", "bigquery", "clickhouse", "duckdb", "hive", "redshift", "spark", "trino"})
 _HAVE_ROW_VALUES = frozenset({"", "bigquery", "duckdb", "postgres"})
 
@@ -82,20 +83,27 @@ class Scope:
         """The value of a Column node. A listed column by a plain name takes the short way."""
         args = node.args
         identifier = args["this"]
-        if type(identifier) is exp.Identifier and not self.aliases_lead:
-            name = self.session.dialect.name_of(identifier)
-            key = name.lower() if type(name) is str else key_of(name)
-            qualifier = args.get("table")
-            if qualifier is None:
-                owners = [part for part in self.parts if key in part.index]
-            elif not args.get("db"):
-                alias = self.session.dialect.key(qualifier)
-                owners = [source for source in self.sources if source.alias == alias]
-            else:
-                owners = []
-            if len(owners) == 1 and key in owners[0].index:
-                return owners[0].listed(key, name, identifier)
-        return self._column_by_path(node)
+        if type(identifier) is not _IDENTIFIER or self.aliases_lead or args.get("db"):
+            return self._column_by_path(node)
+        dialect, owner = self.session.dialect, None
+        name = dialect.name_of(identifier) if dialect.keeps_case else identifier.args["this"]
+        key = name.lower() if type(name) is str else key_of(name)
+        if (qualifier := args.get("table")) is None:
+            for part in self.parts:
+                if key in part.index:
+                    if owner:
+                        return self._column_by_path(node)
+                    owner = part
+        else:
+            alias = dialect.key(qualifier)
+            for source in self.sources:
+                if source.alias == alias:
+                    if owner or key not in source.index:
+                        return self._column_by_path(node)
+                    owner = source
+        if owner is None:
+            return self._column_by_path(node)
+        return owner.found.get(key) or owner.listed(key, name, identifier)
 
     def path(self, names: Sequence[str], node: Any) -> Value:
         """The value of `a`, `t.a`, `db.t.a`, `t.a.member` or `a.member`."""

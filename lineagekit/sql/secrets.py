@@ -26,6 +26,18 @@ _CONNECTORS = (
     "s3", "s3cluster", "gcs", "azureblobstorage", "mysql", "postgresql", "mongodb", "remote", "remotesecure",
     "openrowset", "deltalake", "iceberg", "hudi",
 )  # fmt: skip
+_CONNECTOR_HINTS = (
+    "s3",
+    "gcs",
+    "azure",
+    "sql",
+    "mongodb",
+    "remote",
+    "openrowset",
+    "deltalake",
+    "iceberg",
+    "hudi",
+)
 _FLAGS = re.IGNORECASE | re.DOTALL
 _AFTER_WORD = re.compile(
     rf"((?:{_SECRET_WORD}[\w.]{{0,40}}['\"]?(?:\s*(?:=>|:=|=)\s*|\s+)|identified\s+by\s+)(?:as\s+)?){_STRING}",
@@ -41,10 +53,10 @@ _ANY_STRING = re.compile(_STRING, _FLAGS)
 
 def sql_without_secrets(text: str) -> str:
     lower = text.lower()
-    if any(hint in lower for hint in _HINTS):
+    if any(map(lower.__contains__, _HINTS)):
         text = _AFTER_WORD.sub(rf"\1{_HIDDEN}", text_without_secrets(text))
         text = _CIPHER_KEY.sub(rf"\1{_HIDDEN}", _IN_CONNECTION_STRING.sub(r"\1***", text))
-    if any(name in lower for name in _CONNECTORS):
+    if any(map(lower.__contains__, _CONNECTOR_HINTS)):
         # These take a user and a password by position, so all but the first argument is hidden.
         text = _CONNECTOR_CALL.sub(
             lambda call: call[0].replace(call[1], _ANY_STRING.sub(_HIDDEN, call[1])), text

@@ -7,12 +7,12 @@ from sqlglot import exp
 
 from lineagekit.model.inputs import STAR
 from lineagekit.model.values import Value
-from lineagekit.sql.dialects import key_of
+from lineagekit.sql.dialects import Implied, key_of
 from lineagekit.sql.expressions import described, is_aggregate, value_of
 from lineagekit.sql.results import Columns
 from lineagekit.sql.scope import Clause, Scope, nth_column
 from lineagekit.sql.stars import expand_star, is_star
-from lineagekit.sql.table_functions import generated_columns, is_generator
+from lineagekit.sql.table_functions import function_name, generated_columns, is_generator
 from lineagekit.sql.vocabulary import words
 
 _LATERAL = words("clickhouse duckdb exasol redshift snowflake teradata") | {""}
@@ -44,11 +44,10 @@ class SelectList:
         self._may_repeat = self._dialect.family in ("duckdb", "clickhouse") and scope.session.mentions_columns
         self.group_keys: set[str] = set()
         self.starred: tuple[str, ...] = ()
-        scope.aliases = self
-        self.enter("from")
+        scope.aliases, scope.clause = self, "from"
 
     def enter(self, clause: Clause) -> None:
-        if self._scope.clause == "from" and clause != "from":
+        if self._places and self._scope.clause == "from":
             # An alias in a join's condition was worked out before all sources were there.
             self._columns = [None] * len(self._items)
         family = self._dialect.family
@@ -114,6 +113,8 @@ class SelectList:
         if place is None or place in self._working:
             return None
         if type(self._items[place]) is not exp.Alias:
+            if self._is_aggregated(place):
+                return None
             return (self._at(place)[0][1], True) if clause in ("group", "having", "order") else None
         if clause == "select":
             current = self._working[-1] if self._working else len(self._items)
@@ -129,8 +130,11 @@ class SelectList:
         if self._places is None:
             self._places = {}
             for place, item in enumerate(self._items):
-                if type(item) in (exp.Alias, exp.Column, exp.Dot, exp.Cast) and not self._is_many(item):
-                    self._places.setdefault(key_of(self._name(item)), place)
+                named = item.args.get("alias") if type(item) is exp.Alias else item.args.get("this")
+                if type(named) is exp.Identifier and type(item) in (exp.Alias, exp.Column):
+                    self._places.setdefault(self._dialect.key(named), place)
+                elif (name := self._name(item)) and not self._is_many(item):
+                    self._places.setdefault(key_of(name), place)
         return self._places.get(key)
 
     def _at(self, place: int) -> Columns:
@@ -148,9 +152,13 @@ class SelectList:
     def _work_out(self, place: int) -> Columns:
         item, scope = self._items[place], self._scope
         self._working.append(place)
-        if not self._is_many(item):
-            name = self._name(item)
-            columns = [(name, described(item.args["this"] if type(item) is exp.Alias else item, scope))]
+        cls, args = type(item), item.args
+        if cls is exp.Column and type(args["this"]) is exp.Identifier:
+            columns = [(self._dialect.name_of(args["this"]), described(item, scope))]
+        elif cls is exp.Alias and not (self._may_repeat and self._is_many(item)):
+            columns = [(self._dialect.name_of(args["alias"]), described(args["this"], scope, args["alias"]))]
+        elif not self._is_many(item):
+            columns = [(self._name(item), described(item, scope))]
         elif is_star(item):
             columns, _, starred = expand_star(item, scope)
             self.starred += starred
@@ -172,6 +180,11 @@ class SelectList:
             return self._dialect.name_of(item.args["alias"])
         while type(item) is exp.Paren or (type(item) is exp.Cast and self._dialect.family in _NAME_CASTS):
             item = item.this
+        if self._dialect.family in ("postgres", "redshift"):
+            while type(item) in (exp.Window, exp.Filter, exp.WithinGroup):
+                item = item.this
+            if isinstance(item, exp.Func) and not isinstance(item, exp.Binary):
+                return Implied(function_name(item))
         named = (
             item.args["this"]
             if type(item) is exp.Column

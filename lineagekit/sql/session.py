@@ -1,12 +1,11 @@
 """What a script has set up so far, and the way from its statements to the graph."""
 
 from collections.abc import Callable
-from functools import cached_property
+from operator import itemgetter
 from typing import Any, Literal
 
 from sqlglot import exp
-from sqlglot.errors import ErrorLevel, SqlglotError
-from sqlglot.generator import Generator
+from sqlglot.errors import SqlglotError
 
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry, Field
@@ -16,13 +15,14 @@ from lineagekit.model.names import TableName, spell_name, split_name
 from lineagekit.model.relation import Relation
 from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.sql import findings
-from lineagekit.sql.dialects import Cased, find_dialect, key_of
+from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of, tools_for
 from lineagekit.sql.findings import Place
 from lineagekit.sql.naming import SearchPath, name_of_table, path_of_table
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.results import Columns, Result, stored_columns
 from lineagekit.sql.script import SqlScript
 from lineagekit.sql.secrets import sql_without_secrets
+from lineagekit.sql.spans import written_before
 
 Use = Literal["table", "scalar", "exists"]
 """What a query is for: its rows and columns, one value, or only whether it has rows."""
@@ -39,6 +39,7 @@ SQLGLOT_FAULTS = (
 """What sqlglot has been seen to raise on SQL that it does not expect."""
 
 _LONGEST_EXPRESSION = 4_000
+_NAME = itemgetter(0)
 
 
 class UnreadableError(Exception):
@@ -85,7 +86,7 @@ class Session:
         self.sql = ""
         self.mentions_columns = False
         """Only then need each select item be searched for `COLUMNS(...)`."""
-        self._has_secrets = False
+        self._has_secrets = self._has_angled_types = False
         self._mistakes: dict[Doubt, None] = {}
         self._written_before = 0
         self._indexes: dict[str, tuple[object, dict[str, Field]]] = {}
@@ -97,7 +98,10 @@ class Session:
         text = phrase.text
         self.sql = sql_without_secrets(text)
         self._has_secrets = self.sql != text
-        self.mentions_columns = "columns" in text.lower()
+        lower = text.lower()
+        self.mentions_columns = "columns" in lower
+        # The comma in `STRUCT<a INT, b INT>` would be taken for the end of an item.
+        self._has_angled_types = "struct<" in lower or "map<" in lower
 
     def end(self) -> None:
         """Report the mistakes that reached no stored column, such as those in an unused CTE."""
@@ -121,16 +125,22 @@ class Session:
     def text_of(self, node: exp.Expression) -> str | None:
         """`node` on one line. Writing it may change it, so it is copied if it will be read again."""
         try:
-            text = self._generator.sql(node.copy() if self.rereading else node)
+            text = tools_for(self.dialect).generator.sql(node.copy() if self.rereading else node)
         except (*SQLGLOT_FAULTS, RecursionError):
             return None
+        return self._fit_to_store(text)
+
+    def text_and_line(self, node: exp.Expression, alias: exp.Expression | None) -> tuple[str | None, int]:
+        """An expression as it was written if it has an alias, which tells where it ends; else as sqlglot writes it."""
+        if alias and not self._has_angled_types and (written := written_before(alias, self.phrase)):
+            return self._fit_to_store(written[0]), written[1]
+        line = self.line_of(node)
+        return self.text_of(node), line
+
+    def _fit_to_store(self, text: str) -> str:
         text = sql_without_secrets(text) if self._has_secrets else text
         text = text if text.isprintable() else " ".join(text.split())
         return text if len(text) <= _LONGEST_EXPRESSION else text[:_LONGEST_EXPRESSION] + " ..."
-
-    @cached_property
-    def _generator(self) -> Generator:
-        return self.dialect.grammars[0].generator(comments=False, unsupported_level=ErrorLevel.IGNORE)
 
     def mistake(self, doubt: Doubt) -> Doubt:
         """Note an error in the user's SQL, to be reported whether or not it reaches a column."""
@@ -171,7 +181,7 @@ class Session:
             return self.define(name, temporary=True), None
         candidates = self.search_path.candidates(name)
         doubt = None
-        if candidates == [name]:
+        if candidates[0] == name:
             entry = self.catalog.table(name)
         elif (entry := self._on_search_path(name, candidates)) is None:
             entry = self.catalog.table(candidates[0])
@@ -216,7 +226,8 @@ class Session:
             if self.dialect.keeps_case:
                 index = {field.key or field.name.lower(): field for field in entry.fields or ()}
             else:
-                index = {field[0].lower(): field for field in entry.fields or ()}
+                names = map(_NAME, entry.fields or ())
+                index = dict(zip(map(str.lower, names), entry.fields or (), strict=True))
             self._indexes[entry.name] = entry.fields, index
         return index
 
@@ -266,7 +277,14 @@ class Session:
         columns = stored_columns(result.columns)
         self.write(entry, columns, result.rows)
         if not self.is_rehearsal:
-            entry.fields = fields_of(columns)
+            entry.fields = fields = fields_of(columns)
+            for place, (name, _) in enumerate(result.columns if len(result.columns) == len(fields) else ()):
+                if (
+                    type(name) is Implied
+                    and all(name != other.key for other in fields)
+                    and name not in dict(columns)
+                ):
+                    fields[place] = fields[place]._replace(key=str(name))
 
     def write(self, entry: Entry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""

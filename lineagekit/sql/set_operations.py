@@ -21,8 +21,9 @@ def combined(first: Result, steps: list[tuple[exp.Expression, Result]], session:
         first, steps = _with_intersections_done(first, steps, session)
     start = 0
     # A run of one operator is done in one go, so that a long UNION costs no more than its length.
+    operations = [_operation(operator) for operator, _ in steps]
     for end in range(1, len(steps) + 1):
-        if end == len(steps) or _operation(steps[end][0]) != _operation(steps[start][0]):
+        if end == len(steps) or operations[end] != operations[start]:
             first = _apply(steps[start][0], [first, *(result for _, result in steps[start:end])], session)
             start = end
     return first
@@ -43,9 +44,9 @@ def _with_intersections_done(
 
 
 def _operation(operator: exp.Expression) -> str:
-    args = operator.args
-    options = [str(args.get(key) or "") for key in ("distinct", "by_name", "side", "kind", "on")]
-    return " ".join([type(operator).__name__, *options])
+    get = operator.args.get
+    by_name = f"{get('side')} {get('kind')} {get('on')}" if get("by_name") else ""
+    return f"{type(operator).__name__} {bool(get('distinct'))} {by_name}"
 
 
 def _apply(operator: exp.Expression, operands: Sequence[Result], session: Session) -> Result:

@@ -4,9 +4,18 @@ from typing import Any
 
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.diagnostics import Doubt
-from lineagekit.model.fingerprints import source_mark, with_marks
+from lineagekit.model.fingerprints import with_marks
 from lineagekit.model.inputs import STAR, Input, Side
-from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Rows, Value, logic_of, source_rows, source_value
+from lineagekit.model.values import (
+    NO_DOUBTS,
+    NO_ROWS,
+    Rows,
+    Value,
+    logic_of,
+    source_mark,
+    source_rows,
+    source_value,
+)
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import Cased, key_of
 from lineagekit.sql.findings import Place
@@ -54,7 +63,7 @@ class Source:
         """The column `name` of an open source, supposing that it has one."""
         raise NotImplementedError
 
-    def _value(self, key: str) -> Value:
+    def _value(self, listed: Any, /) -> Value:
         raise NotImplementedError
 
     def _matches_any_case(self, key: str) -> bool:
@@ -72,7 +81,7 @@ class Source:
             return self._one_of_several(key, name, self.session.place(node))
         value = self.found.get(key)
         if value is None:
-            value = self.found[key] = self._value(key)
+            value = self.found[key] = self._value(self.index[key])
         return value
 
     def column(self, name: str, node: Any = None) -> Value | None:
@@ -119,7 +128,7 @@ class Stored(Source):
         keeps_case = self.session.dialect.keeps_case
         columns = []
         for field in self.entry.fields or [Field(STAR)]:
-            value = self._of_field(field, at.line)
+            value = self._value(field, at.line)
             if field.name == STAR:
                 value = value.doubted(findings.unknown_schema(self.label, at))
             is_cased = keeps_case and field.key and field.key[0] == '"'
@@ -127,15 +136,12 @@ class Stored(Source):
         return columns
 
     def through_star(self, name: str, at: Place) -> Value:
-        return self._of_field(Field(self.session.spelling(self.entry.name, name)))
-
-    def _value(self, key: str) -> Value:
-        return self._of_field(self.index[key])
+        return self._value(Field(self.session.spelling(self.entry.name, name)))
 
     def _matches_any_case(self, key: str) -> bool:
         return self.index[key].key is None
 
-    def _of_field(self, field: Field, line: int | None = None) -> Value:
+    def _value(self, field: Field, line: int | None = None) -> Value:
         name, type_, guessed, _ = field
         inputs = frozenset([_new(Input, (self.label, name, "identity", self.side))])
         logic = source_mark(self.label, name)
@@ -161,20 +167,17 @@ class Derived(Source):
     def columns(self, at: Place) -> Columns:
         if not self.side and not self.copy:
             return self._columns
-        return [(name, self._as_read(value)) for name, value in self._columns]
+        return [(name, self._value(value)) for name, value in self._columns]
 
     def through_star(self, name: str, at: Place) -> Value:
         stars = [value for spelt, value in self._columns if spelt == STAR]
         values = [named_in_star(star, name, self.session) for star in stars]
         if len({value.logic for value in values}) == 1:
-            return self._as_read(values[0])
+            return self._value(values[0])
         owners = sorted(edge.dataset for value in values for edge in value.inputs)
-        return self._as_read(any_of(values, findings.unknown_owner(name, owners, at)))
+        return self._value(any_of(values, findings.unknown_owner(name, owners, at)))
 
-    def _value(self, key: str) -> Value:
-        return self._as_read(self.index[key])
-
-    def _as_read(self, value: Value) -> Value:
+    def _value(self, value: Value) -> Value:
         if self.copy:
             value = value.with_logic(logic_of(f"copy {self.copy}", [value.logic]))
         return value.from_side(self.side) if self.side else value

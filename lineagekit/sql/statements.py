@@ -49,6 +49,10 @@ class Statements:
         """Store what a statement writes. Returns its result if that goes into variables."""
         session, scope = self.session, Scope(self.session)
         tree = self.parser.parse(statement.phrase)
+        if type(tree) in (exp.Create, exp.Alter) and tree.text("kind").upper() not in ("TABLE", "VIEW"):
+            raise UnreadableError(
+                findings.unsupported(f"What this does to a {tree.text('kind').lower()}", session.place())
+            )
         if rule := _WITHOUT_RESULT.get(type(tree).__name__):
             if type(tree) is not exp.Cache or tree.expression:
                 rule(tree, scope)
@@ -67,7 +71,7 @@ class Statements:
         if variables:
             for name, (_, value) in zip(variables, result.columns, strict=False):
                 session.assign(name, value._replace(rows=value.rows.including(result.rows)))
-        elif first.args.get("into"):
+        elif type(first) is exp.Select and first.args.get("into"):
             definitions.select_into(first, result, session)
         elif session.results is not None:
             columns = [
@@ -97,15 +101,21 @@ class Statements:
                 session.results.append(unreadable(None, reads, doubt, logic))
                 return
             made = [self._result_entry(frozenset(reads))]
+        if phrase.word(0) == "ALTER" and phrase.word(1) != "VIEW" and phrase.find(["USING"]) == phrase.size:
+            # It moves no data, but the table may now have other columns.
+            for entry in (
+                changed if phrase.find(["ADD", "DROP", "CHANGE", "RENAME", "REPLACE"]) < phrase.size else ()
+            ):
+                _leave_open(entry)
+                session.report(doubt, entry.name)
+            if changed:
+                return
         for entry in dict.fromkeys(made + changed):
             names = [field.name for field in entry.fields or ()] if phrase.word(0) != "DELETE" else None
             columns, rows = unreadable(names, [name for name in reads if name != entry.name], doubt, logic)
             session.write(entry, list(columns) if phrase.word(0) != "DELETE" else [], rows)
-            if entry in made or phrase.word(0) == "ALTER":
-                entry.fields = entry.fields and [
-                    *entry.fields,
-                    *([] if STAR in (names or ()) else [Field(STAR)]),
-                ]
+            if entry in made:
+                _leave_open(entry)
         if not made and not changed:
             session.report(doubt)
 
@@ -142,6 +152,11 @@ class Statements:
         if session.script.name is None and (entry.name in reads or entry in session.written):
             entry = session.catalog.named(f"{name}_result", declare=True)
         return entry
+
+
+def _leave_open(entry: Entry) -> None:
+    if entry.fields and all(field.name != STAR for field in entry.fields):
+        entry.fields = [*entry.fields, Field(STAR)]
 
 
 def _take_assignments(select: Any) -> list[str]:

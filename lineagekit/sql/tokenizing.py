@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot.errors import TokenError
 from sqlglot.tokens import TokenType
 
-from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.phrases import Phrase
 
 MAX_CHARACTERS = 20_000_000
@@ -17,6 +17,7 @@ _MOST_RETRIES = 20
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _COPIED_ROWS = re.compile(r"(?<=stdin;)\n(?:.*\n)*?\\\.$", re.IGNORECASE | re.MULTILINE)
 _PSQL_COPY = re.compile(r"^[ \t]*\\(copy\b.*?);?$", re.IGNORECASE | re.MULTILINE)
+_LONE_SLASH = re.compile(r"^[ \t]*/[ \t]*$", re.MULTILINE)
 _PSQL = r"\\[a-z!?].*"
 _CLIENT_LINES = {
     family: re.compile(rf"^[ \t]*(?:{pattern})$", re.IGNORECASE | re.MULTILINE)
@@ -31,8 +32,12 @@ _CLIENT_LINES = {
     }.items()
 }
 _END_OF_STATEMENT = re.compile(r";[ \t]*$|^[ \t]*GO[ \t]*$", re.IGNORECASE | re.MULTILINE)
-_DEEPER = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
-_SHALLOWER = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
+_STEPS = {
+    **dict.fromkeys([TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE], 1),
+    **dict.fromkeys([TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END], -1),
+    **dict.fromkeys([TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE], 0),
+}
+"""How a token changes the depth. Those of 0 nest only when several are in a row."""
 
 
 class Unclosed(NamedTuple):
@@ -49,7 +54,7 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase |
     )
     offset = first_line - 1
     for _ in range(_MOST_RETRIES):
-        tokenizer = dialect.tokenizer(dialect.grammars[0])
+        tokenizer = tools_for(dialect).tokenizer
         try:
             yield Phrase(tokenizer.tokenize(text), text, offset)
             return
@@ -80,6 +85,8 @@ def _without_client_commands(text: str, dialect: Dialect) -> str:
         text = _PSQL_COPY.sub(r"\1;", text)
     elif dialect.family == "duckdb" and "\n." not in text and not text.startswith("."):
         return text
+    elif dialect.family == "oracle":
+        text = _LONE_SLASH.sub(";", text)
     pattern = _CLIENT_LINES.get(dialect.family)
     return pattern.sub("", text) if pattern else text
 
@@ -100,15 +107,11 @@ def is_too_deep(phrase: Phrase) -> bool:
         return False
     depth = run = 0
     for token in phrase.tokens:
-        type_ = token.token_type
-        run = run + 1 if type_ in _PREFIXES else 0
-        if type_ in _DEEPER:
-            depth += 1
-        elif type_ in _SHALLOWER:
-            depth -= 1
+        step = _STEPS.get(token.token_type)
+        if step is None:
+            run = 0
+            continue
+        depth, run = depth + step, 0 if step else run + 1
         if depth + run > MAX_NESTING:
             return True
     return False
-
-
-_PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})

@@ -1,0 +1,170 @@
+--- intersect binds tighter (postgres)
+SELECT a FROM t EXCEPT SELECT d FROM u INTERSECT SELECT x FROM dst
+--> result: a = t.a | t.a u.d dst.x
+--- union all then intersect (postgres)
+SELECT a FROM t UNION ALL SELECT d FROM u INTERSECT SELECT x FROM dst
+--> result: a = t.a u.d dst.x | u.d dst.x
+--- corresponding (bigquery)
+SELECT a, b FROM t INNER UNION ALL BY NAME SELECT d, a FROM u
+--> result: a = t.a u.a
+--- order by number after a union (postgres, tsql, oracle, mysql)
+SELECT a, b FROM t UNION ALL SELECT d, e FROM u ORDER BY 2
+--> result: a = t.a u.d; b = t.b u.e | t.b u.e
+--- using three times (postgres, snowflake)
+SELECT * FROM t JOIN u USING (a) FULL JOIN (SELECT x AS a FROM dst) AS d USING (a)
+--> result: a = t.a dst.x; b = t.b; c = t.c; d = u.d; e = u.e | t.a u.a dst.x
+--- using keeps the key in place (duckdb)
+SELECT * FROM (SELECT b, a FROM t) JOIN u USING (a)
+--> result: b = t.b; a = t.a; d = u.d; e = u.e | t.a u.a
+--- a join under an alias (postgres)
+SELECT j.a, j.d FROM (t RIGHT JOIN u USING (a)) AS j
+--> result: a = u.a; d = u.d | t.a u.a
+--- nested joins (postgres, tsql)
+SELECT y FROM t JOIN u JOIN dst ON d = x ON b = e
+--> result: y = dst.y | u.d dst.x t.b u.e
+--- semi join (spark, duckdb)
+SELECT * FROM t SEMI JOIN u USING (a)
+--> result: a = t.a; b = t.b; c = t.c | t.a u.a
+--- an implicit lateral (duckdb)
+SELECT v FROM t, (SELECT b + 1 AS v)
+--> result: v = t.b
+--- order by an output that two tables have (postgres, mysql)
+SELECT u.a FROM t, u ORDER BY a
+--> result: a = u.a | u.a
+--- order by an expression (postgres, duckdb, tsql)
+SELECT b AS a FROM t ORDER BY a + 1
+--> result: a = t.b | t.a
+--- order by an expression of an alias (bigquery, trino, spark)
+SELECT b AS a FROM t ORDER BY a + 1
+--> result: a = t.b | t.b
+--- having (mysql, duckdb, snowflake, bigquery)
+SELECT SUM(b + c) AS b FROM t GROUP BY a HAVING b > 1
+--> result: b = t.b t.c | t.a t.b t.c
+--- an aggregate in having reads the column (mysql, duckdb, snowflake, postgres)
+SELECT SUM(c) AS b FROM t GROUP BY a HAVING SUM(b) > 1
+--> result: b = t.c | t.a t.b
+--- group by prefers the alias (bigquery)
+SELECT b AS a FROM t GROUP BY a
+--> result: a = t.b | t.b
+--- grouping sets (postgres, spark, snowflake, trino)
+SELECT GROUPING(a) AS g FROM t GROUP BY GROUPING SETS ((a), (a, b), ())
+--> result: g = t.a | t.a t.b
+--- all (duckdb)
+SELECT a, list(b) AS l, len(l) AS k FROM t GROUP BY ALL ORDER BY ALL
+--> result: a = t.a; l = t.b; k = t.b | t.a t.b
+--- a number after a star (postgres)
+SELECT *, b + c AS s FROM t ORDER BY 4, 1
+--> result: a = t.a; b = t.b; c = t.c; s = t.b t.c | t.a t.b t.c
+--- limit by (clickhouse)
+SELECT a FROM t ORDER BY b LIMIT 1 BY c
+--> result: a = t.a | t.b t.c
+--- an alias of its own column (clickhouse)
+SELECT sum(b) AS b, sumIf(a, c > 0) AS s, quantile(0.5)(c) AS m FROM t
+--> result: b = t.b; s = t.a t.c; m = t.c
+--- names differ by case (clickhouse)
+SELECT b AS A, a AS k FROM t
+--> result: a = t.b; k = t.a
+--- distribute (hive, spark)
+SELECT a FROM t DISTRIBUTE BY b SORT BY c
+--> result: a = t.a | t.b t.c
+--- a limit from a subquery (postgres)
+SELECT a FROM t LIMIT (SELECT MAX(d) FROM u)
+--> result: a = t.a | u.d
+--- any and all (postgres)
+SELECT a = ANY (SELECT d FROM u) AS k FROM t WHERE (b, c) IN (SELECT x, y FROM dst)
+--> result: k = t.a u.d | t.b t.c dst.x dst.y
+--- an unused subquery adds nothing (postgres)
+SELECT a FROM (SELECT a, (SELECT d FROM u WHERE e = b) AS k FROM t) AS s
+--> result: a = t.a
+--- for xml (tsql)
+SELECT STUFF((SELECT ',' + d FROM u WHERE u.a = t.a FOR XML PATH(''), TYPE).value('.', 'NVARCHAR(MAX)'), 1, 1, '') AS l FROM t
+--> result: l = u.d | u.a t.a
+--- keep (oracle)
+SELECT MAX(a) KEEP (DENSE_RANK FIRST ORDER BY b) AS k, LISTAGG(c, ',') WITHIN GROUP (ORDER BY b) AS l FROM t
+--> result: k = t.a t.b; l = t.b t.c
+--- recursion that rotates (postgres, duckdb, mysql)
+WITH RECURSIVE r (p, q, s) AS (SELECT a, b, c FROM t UNION ALL SELECT q, s, s FROM r) SELECT p FROM r
+--> result: p = t.a t.b t.c
+--- a cte that is defined later (postgres)
+WITH RECURSIVE one AS (SELECT * FROM two), two AS (SELECT a FROM t) SELECT * FROM one
+--> result: a = t.a
+--- search (postgres)
+WITH RECURSIVE r AS (SELECT a, b FROM t UNION ALL SELECT a, d FROM r JOIN u USING (a)) SEARCH DEPTH FIRST BY b SET o
+SELECT o FROM r
+--> result: o = t.b u.d | t.a u.a
+--- a cte of the table's name in a union (postgres, bigquery)
+WITH t AS (SELECT a FROM t UNION ALL SELECT b FROM t) SELECT * FROM t
+--> result: a = t.a t.b
+--- columns in an expression (duckdb)
+SELECT MAX(COLUMNS('[ab]')) AS "top_\0", COALESCE(*COLUMNS(['b', 'c'])) AS k FROM t WHERE COLUMNS('c') > 0
+--> result: top_a = t.a; top_b = t.b; k = t.b t.c | t.c
+--- star modifiers (duckdb)
+SELECT * EXCLUDE (u.a, c) REPLACE (d + b AS b) FROM t, u
+--> result: a = t.a; b = t.b u.d; d = u.d; e = u.e
+--- star like (duckdb)
+SELECT * LIKE '%s', COLUMNS(k -> k LIKE 'i%'), #4 AS last FROM n
+--> result: xs = n.xs; ys = n.ys; id = n.id; last = n.doc
+--- star ilike (snowflake, new)
+SELECT * ILIKE '%S' FROM n
+--> result: xs = n.xs; ys = n.ys
+--- star apply (clickhouse)
+SELECT * EXCEPT (a) APPLY (sum) FROM t
+--> result: _col_1 = t.b; _col_2 = t.c
+--- star in a function (snowflake)
+SELECT HASH(*) AS h, OBJECT_CONSTRUCT(* EXCLUDE a) AS o, COUNT(*) OVER () AS k, $2 AS second FROM t
+--> result: h = t.a t.b t.c; o = t.b t.c; k = ; second = t.b
+--- a whole row (postgres)
+SELECT row_to_json(z) AS j, (z).b, to_jsonb(z.*) AS k FROM t AS z
+--> result: j = t.a t.b t.c; b = t.b; k = t.a t.b t.c
+--- a built struct (duckdb)
+SELECT s.p, s['q'] AS q, struct_extract(s, 'p') AS r, s.* FROM (SELECT {'p': a, 'q': b} AS s FROM t)
+--> result: p = t.a; q = t.b; r = t.a; p_4 = t.a; q_5 = t.b
+--- a struct through case and an array (spark)
+SELECT l[0].p AS v FROM (SELECT COLLECT_LIST(CASE WHEN c > 0 THEN named_struct('p', a, 'q', b) END) AS l FROM t)
+--> result: v = t.a t.c
+--- a cast row (trino)
+SELECT CAST(ROW(a, b) AS ROW(p INT, q INT)).q AS v FROM t
+--> result: v = t.b
+--- a tuple (clickhouse)
+SELECT s.2 AS v, tupleElement(s, 1) AS w FROM (SELECT (a, b) AS s FROM t)
+--> result: v = t.b; w = t.a
+--- a built object (snowflake)
+SELECT o:p::INT AS v FROM (SELECT OBJECT_CONSTRUCT('p', a, 'q', b) AS o FROM t)
+--> result: v = t.a
+--- select as struct (bigquery)
+SELECT s.b FROM (SELECT AS STRUCT a, b FROM t) AS s
+--> result: b = t.b
+--- select as value (bigquery)
+SELECT * FROM (SELECT AS VALUE ARRAY_AGG(z ORDER BY c LIMIT 1)[OFFSET(0)] FROM t AS z GROUP BY a)
+--> result: a = t.a t.c; b = t.b t.c; c = t.c | t.a
+--- lambdas and comprehensions (duckdb)
+SELECT [id + 1 FOR id IN xs IF id > ys] AS l, list_transform(xs, doc -> doc.f + id) AS m, doc.upper() AS k FROM n
+--> result: l = n.xs n.ys; m = n.xs n.id; k = n.doc
+--- a function in a schema (postgres, bigquery, tsql, snowflake)
+SELECT util.clean(a) AS k FROM t
+--> result: k = t.a
+--- an implied name (postgres)
+SELECT s.max + s.a AS k FROM (SELECT MAX(b), a::INT FROM t GROUP BY a) AS s
+--> result: k = t.a t.b | t.a
+--- quoted names (postgres)
+SELECT s."A" AS p, s.A AS q FROM (SELECT a, b AS "A" FROM t) AS s
+--> result: p = t.b; q = t.a
+--- quotes do not keep case (mysql, bigquery, spark)
+SELECT `S`.`B` FROM (SELECT b FROM `t`) AS s
+--> result: b = t.b
+--- pipe syntax (bigquery)
+FROM t |> WHERE c > 0 |> AGGREGATE SUM(b) AS s GROUP BY a |> SELECT s
+--> result: s = t.b | t.a t.c
+--- date parts (bigquery)
+SELECT DATE_DIFF(a, b, WEEK(MONDAY)) AS p, DATE_TRUNC(a, ISOWEEK) AS q, EXTRACT(DAY FROM c) AS r, a + INTERVAL b DAY AS s FROM t
+--> result: p = t.a t.b; q = t.a; r = t.c; s = t.a t.b
+--- date parts (redshift)
+SELECT DATE_PART(dow, a) AS p, DATEDIFF(hr, a, b) AS q FROM t
+--> result: p = t.a; q = t.a t.b
+--- date parts (tsql)
+SELECT DATENAME(mm, a) AS p, DATEDIFF_BIG(ms, a, b) AS q, DATETRUNC(month, c) AS r, NEXT VALUE FOR dbo.s AS s FROM t
+--> result: p = t.a; q = t.a t.b; r = t.c; s =
+--- a variable that carries rows (mysql)
+SELECT @before AS p, @before := a AS q FROM t
+--> result: p! = ; q = t.a
+--! unsupported-sql
