@@ -39,12 +39,14 @@ def not_run(report):
     }
 
 
+@pytest.mark.slow
 def test_the_sample_passes(check, duckdb):
     code, report = check(SHOP, "--run")
     assert (code, report["ok"], report["failures"], not_run(report)) == (0, True, [], {})
     assert report["summary"]["PASS"] > 50
 
 
+@pytest.mark.slow
 def test_a_dataset_with_no_data_is_listed_as_not_run(check):
     code, report = check(SHOP)
     assert (code, not_run(report)["staging.orders"]) == (0, {"It has no stored data. `--run` computes it."})
@@ -71,6 +73,7 @@ def test_a_failure_is_traced_up_and_down(check, duckdb):
     assert found["raw.customers", "regex(email)"]["samples_withheld"]
 
 
+@pytest.mark.slow
 def test_every_format_at_once_and_back_onto_the_graph(cli, tmp_path, duckdb):
     paths = [tmp_path / name for name in ("r.json", "r.md", "r.xml")]
     outcome = cli("check", SHOP, *FAULTY, *(part for path in paths for part in ("--out", path)))
