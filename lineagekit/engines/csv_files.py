@@ -42,7 +42,7 @@ def open_csv(files: Sequence[Path], types: Mapping[str, DataType]) -> PolarsEngi
     scans = [_scan(file, types) for file in files]
     text = pl.concat([frame for frame, _ in scans], how="diagonal")
     names = text.collect_schema().names()
-    readings = read_columns(text, {name: types.get(name, ANY) for name in names}, scans[0][1])
+    text, readings = read_columns(text, {name: types.get(name, ANY) for name in names}, scans[0][1])
     texts = {name: f"\x1ftext of {name}" for name, reading in readings.items() if reading.converted}
     frame = text.select(
         *(reading.values.alias(name) for name, reading in readings.items()),

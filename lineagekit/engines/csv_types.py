@@ -43,14 +43,21 @@ class _Column:
 
     def __init__(self, position: int, expected: DataType, start: list[str]) -> None:
         self.raw, self.expected = pl.nth(position), expected
-        trimmed = self.raw.str.strip_chars()
-        self.text = pl.when(~trimmed.is_in(_NO_VALUE)).then(trimmed)
+        # Each stage is a column of its own: the next one names it many times.
+        self._stages = f"\x1ftrimmed {position}", f"\x1fplain {position}"
+        self.text, self.plain = map(pl.col, self._stages)
         self.guessing = expected.family == "any"
         meanings = _MEANINGS.get(expected.family, ())
         known = [s for s in SPELLINGS + ([] if self.guessing else ON_REQUEST) if s.meaning in meanings]
         seen = {value.strip() for value in start}.difference(_NO_VALUE)
         self.spellings = [s for s in known if not seen or _reads_most(s, seen, self.guessing)]
+        self.counted: dict[str, int] = {}
+        self.best: list[Spelling] = []
         self.chosen: Spelling | None = None
+
+    def trimming(self) -> pl.Expr:
+        trimmed = self.raw.str.strip_chars()
+        return pl.when(~trimmed.is_in(_NO_VALUE)).then(trimmed).alias(self._stages[0])
 
     def counts(self) -> pl.Expr:
         tests = {
@@ -60,7 +67,9 @@ class _Column:
             tests |= {"values": self.text.is_not_null(), "codes": self.text.str.contains(_LEADING_ZERO)}
         if any(spelling.meaning == "timestamp" for spelling in self.spellings):
             tests["offsets"] = self.text.str.contains(_OFFSET)
-        return pl.struct(cells=self.raw.count(), **{name: test.sum() for name, test in tests.items()})
+        return pl.struct(
+            self.raw.count().alias("cells"), *(test.sum().alias(name) for name, test in tests.items())
+        )
 
     def choose(self, counts: dict[str, int], separator: str) -> None:
         self.counted = counts
@@ -74,7 +83,10 @@ class _Column:
         is_code = self.guessing and counts.get("codes", 0) > 0
         self.chosen = self.best[0] if self.best and not is_code else None
 
-    def plain(self, spelling: Spelling) -> pl.Expr:
+    def respelling(self) -> pl.Expr:
+        return (self._respelt(self.chosen) if self.chosen else self.text).alias(self._stages[1])
+
+    def _respelt(self, spelling: Spelling) -> pl.Expr:
         return pl.when(self.text.str.contains(spelling.anchored)).then(spelling.plain(self.text))
 
     def typed(self, spelling: Spelling) -> pl.Expr:
@@ -88,7 +100,7 @@ class _Column:
         if self.expected.family == "decimal" and self.expected.scale is not None:
             # Room for more places than are declared: rounding here would hide a fault.
             target = DataType("decimal", precision=38, scale=max(self.expected.scale, 12))
-        return cast_expression(self.plain(spelling), STRING, target)
+        return cast_expression(self.plain, STRING, target)
 
     @property
     def rival(self) -> Spelling | None:
@@ -99,7 +111,7 @@ class _Column:
         """The first row that does not convert, and the first that could be read in two ways."""
         assert self.chosen
         unfit = self.text.is_not_null() & self.typed(self.chosen).is_null()
-        disputed = self.plain(self.chosen) != self.plain(self.rival) if self.rival else unfit & False
+        disputed = self.plain != self._respelt(self.rival) if self.rival else self.plain != self.plain
         return pl.struct(unfit=pl.when(unfit).then(row).min(), disputed=pl.when(disputed).then(row).min())
 
     def reading(self, faults: dict[str, int | None] | None) -> Reading:
@@ -116,7 +128,7 @@ class _Column:
             return Reading(self.raw, note=note, ambiguous=True)
         if faults["unfit"]:
             note = f"data row {faults['unfit']:,} is not a valid {self.chosen.meaning}"
-            values = self.raw if self.guessing else pl.coalesce(self.plain(self.chosen), self.text)
+            values = self.raw if self.guessing else pl.coalesce(self.plain, self.text)
             return Reading(values, note=note)
         return Reading(self.typed(self.chosen), converted=True)
 
@@ -132,19 +144,23 @@ def _reads_most(spelling: Spelling, values: set[str], guessing: bool) -> bool:
     return read * 2 >= len(values) if guessing else read > 0
 
 
-def read_columns(text: pl.LazyFrame, expected: Mapping[str, DataType], separator: str) -> dict[str, Reading]:
-    """How to read each column of `text`, which `expected` lists in order."""
+def read_columns(
+    text: pl.LazyFrame, expected: Mapping[str, DataType], separator: str
+) -> tuple[pl.LazyFrame, dict[str, Reading]]:
+    """How to read each column of `text`, which `expected` lists in order, and the frame to read from."""
     start = collect(text.head(_ROWS_SEEN))
     columns = {
         name: _Column(position, type_, start.to_series(position).drop_nulls().to_list())
         for position, (name, type_) in enumerate(expected.items())
     }
+    text = text.with_columns(column.trimming() for column in columns.values())
     counts = collect(text.select(column.counts().alias(name) for name, column in columns.items())).row(0)
     for column, counted in zip(columns.values(), counts, strict=True):
         column.choose(counted, separator)
+    text = text.with_columns(column.respelling() for column in columns.values())
     numbered = text.with_row_index("\x1frow", offset=1).select(pl.exclude("\x1frow"), "\x1frow")
     wanted = [
         column.faults(pl.col("\x1frow")).alias(name) for name, column in columns.items() if column.chosen
     ]
     faults = collect(numbered.select(wanted)).row(0, named=True) if wanted else {}
-    return {name: column.reading(faults.get(name)) for name, column in columns.items()}
+    return text, {name: column.reading(faults.get(name)) for name, column in columns.items()}

@@ -37,12 +37,13 @@ class DuckdbEngine(SqlEngine):
 
     def __init__(
         self,
-        run: Callable[[str], duckdb.DuckDBPyRelation],
+        run: Callable[[str], Any],
         source: str,
         shared_source: Callable[[], str] | None = None,
         file: str | None = None,
     ) -> None:
-        self._run, self._shared_source, self._file = run, shared_source, file
+        self._run: Callable[[str], duckdb.DuckDBPyRelation] = run
+        self._shared_source, self._file = shared_source, file
         self.handed_out = False
         """Whether relations that read the source are now in the caller's hands."""
         with _errors(LineageError, "The table cannot be read. "):
@@ -68,7 +69,7 @@ class DuckdbEngine(SqlEngine):
             for position, name in enumerate(self.schema)
         ]
         with _errors():
-            frame = self._run(f"SELECT {', '.join(outputs)} FROM {self._table}").pl()
+            frame: pl.DataFrame = self._run(f"SELECT {', '.join(outputs)} FROM {self._table}").pl()
         return frame.cast(dict.fromkeys(spans, pl.Duration("us")))
 
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:

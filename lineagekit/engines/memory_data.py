@@ -1,8 +1,9 @@
 """pandas, Arrow, records and JSON as Polars frames, and their rows back again as they came."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
@@ -12,6 +13,8 @@ from lineagekit.engines.polars_engine import PolarsEngine
 from lineagekit.model.errors import LineageError
 
 Added = tuple[str, pl.Series] | None
+
+_NOT_SPACE = re.compile(r"\S")
 
 
 def package_of(data: object) -> str:
@@ -44,12 +47,11 @@ def open_in_memory(data: Any) -> PolarsEngine:
 
 def parse_records(text: str, name: str) -> list[Any]:
     """A JSON array of objects, or one object on each line."""
-    lines = not text.lstrip().startswith("[")
     decoder, records, position = json.JSONDecoder(), [], 0
     try:
-        while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
-            value, position = decoder.raw_decode(text, position)
-            records += [value] if lines or not isinstance(value, list) else value
+        while start := _NOT_SPACE.search(text, position):
+            value, position = decoder.raw_decode(text, start.start())
+            records += value if isinstance(value, list) else [value]
     except json.JSONDecodeError as error:
         raise LineageError(f"{name} is not valid JSON: {error.msg} (line {error.lineno}).") from error
     except (RecursionError, ValueError) as error:
@@ -95,6 +97,11 @@ def _from_values(name: str, values: list[Any], notes: dict[str, str]) -> pl.Seri
 def _typed(name: str, values: list[Any], kinds: set[type]) -> pl.Series:
     if any(issubclass(kind, float) for kind in kinds):
         return pl.Series(name, [None if value is None else float(value) for value in values], pl.Float64)
+    if any(isinstance(value, datetime) and value.tzinfo for value in values):
+        values = [
+            value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+            for value in values
+        ]
     # Unlike a Series, a frame of records takes its nested types from every row.
     return pl.from_dicts([{name: value} for value in values], infer_schema_length=None).to_series()
 

@@ -32,6 +32,18 @@ def polars_errors() -> Iterator[None]:
         raise RuleError(f"Polars says: {cause}") from error
 
 
+@contextmanager
+def user_errors(terms: Sequence[Term]) -> Iterator[None]:
+    """A user's own expression may call Python, and so raise anything."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, RuleError) or all(term.op != "native" for term in terms):
+            raise
+        cause = str(error).partition("\n")[0]
+        raise RuleError(f"the expression raised {type(error).__name__}: {cause}") from error
+
+
 def collect(frame: pl.LazyFrame) -> pl.DataFrame:
     with polars_errors():
         return frame.collect(engine="streaming")
@@ -66,7 +78,7 @@ class PolarsEngine(Engine):
         return self._frame.drop(pl.selectors.by_name(*self.texts.values())) if self.texts else self._frame
 
     def measure(self, conditions: Sequence[Term], aggregates: Sequence[Term]) -> Measures:
-        with polars_errors():
+        with user_errors([*conditions, *aggregates]), polars_errors():
             names = [f"\x1f{position}" for position in range(len(conditions))]
             flags = [for_each_row(term).alias(name) for name, term in zip(names, conditions, strict=True)]
             wanted = [pl.len(), *(pl.col(name).sum() for name in names)]

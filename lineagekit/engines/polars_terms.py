@@ -67,8 +67,9 @@ def _read(term: Term, stored: pl.Expr) -> pl.Expr:
 
 def _in(term: Term, subject: pl.Expr) -> pl.Expr:
     constants = term.args[1:]
-    if len(constants) <= _FEW_VALUES:
-        return reduce(operator.or_, [subject == _literal(constant) for constant in constants])
+    # Polars does not take `is_in` of a constant for a constant.
+    if len(constants) <= _FEW_VALUES or not term.columns:
+        return _COMPILERS["or"](term, *(subject == _literal(constant) for constant in constants))
     dtype = _dtype(term.args[0].type)
     return subject.cast(dtype).is_in(pl.Series([each.value for each in constants], dtype=dtype).implode())
 

@@ -87,7 +87,8 @@ def as_aggregate(tree: Any) -> Term | None:
         or len(tree.selects) != 1
     ):
         return None
-    if not isinstance(tree.find(exp.From).this, exp.Table) or any(c.table for c in tree.find_all(exp.Column)):  # type: ignore[union-attr]
+    source = tree.args.get("from_") or tree.args["from"]
+    if not isinstance(source.this, exp.Table) or any(each.table for each in tree.find_all(exp.Column)):
         return None
     try:
         value = to_term(tree.selects[0].unalias())

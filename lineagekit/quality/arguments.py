@@ -48,7 +48,7 @@ def names(value: object) -> list[Any]:
 def number(value: object) -> int | float:
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal) or value != value:
         raise RuleError(f"it must be a number, and is {shown(value)}")
-    if abs(value) >= 1e308:
+    if not -1e308 < value < 1e308:
         raise RuleError("it must be finite")
     return value if isinstance(value, int | float) else int(value) if value == int(value) else float(value)
 

@@ -41,7 +41,7 @@ class Planner:
 
     def plan(self, rule: Rule) -> Plan:
         """Raises `LineageError` if the rule cannot be evaluated on this table."""
-        names = [find_column(name, self.engine.schema) for name in rule.columns]
+        names = [find_column(name, self.engine.schema) or name for name in rule.columns]
         notes = {name: self.engine.notes[name] for name in names if name in self.engine.notes}
         for name in self.engine.ambiguous.intersection(notes):
             if rule.kind not in ("not_null", "unique", "regex", "length"):

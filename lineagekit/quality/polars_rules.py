@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.engines.engine import Engine
-from lineagekit.engines.polars_engine import PolarsEngine, polars_errors
+from lineagekit.engines.polars_engine import PolarsEngine, polars_errors, user_errors
 from lineagekit.engines.terms import RuleError, Term
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.rules import Rule
@@ -28,9 +28,9 @@ def native_term(rule: Rule, engine: Engine) -> Term:
     for name in rule.columns:
         if name not in engine.schema:
             raise RuleError(f"there is no column `{name}`.{did_you_mean(name, engine.schema)}")
-    with polars_errors():
+    with user_errors([Term("native")]), polars_errors():
         on_no_rows = engine.frame.clear().collect().select(expression)
-    if on_no_rows.dtypes not in ([pl.Boolean], [pl.Null]):
+    if on_no_rows.dtypes not in ([pl.Boolean()], [pl.Null()]):
         raise RuleError(
             f"the expression gives {', '.join(map(str, on_no_rows.dtypes))}, not one true or false"
         )

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -18,7 +18,7 @@ from lineagekit.quality.arguments import duration
 from lineagekit.quality.definitions import sentence
 from lineagekit.quality.report import WARNING
 
-_COMPARE = {
+_COMPARE: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq, "!=": operator.ne,
     ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le,
     "between": lambda value, ends: ends[0] < value < ends[1],
@@ -123,7 +123,7 @@ def _compare(value: Any, must: Mapping[str, Any]) -> tuple[bool, str]:
     """Whether `value` meets every comparison, and a warning if it lies on an end of a range."""
     value = _exact(value)
     try:
-        passed = all(_COMPARE[sign](value, _exact(operand)) for sign, operand in must.items())  # type: ignore[operator]
+        passed = all(_COMPARE[sign](value, _exact(operand)) for sign, operand in must.items())
     except TypeError:
         raise RuleError(f"the value is a {type(value).__name__}, and is compared with a number") from None
     on_end = any(value in _exact(ends) for sign, ends in must.items() if "between" in sign)

@@ -77,6 +77,11 @@ def test_records_are_typed_from_every_row():
     assert "it mixes values of type bool and int" in mixed.message
 
 
+def test_records_may_mix_time_zones_and_a_naive_time_is_utc():
+    rows = [{"at": datetime.fromisoformat(text)} for text in ("2024-01-01T00:00", "2024-01-01T01:00+01:00")]
+    assert expect(rows).unique("at").evaluate().results[0].fails_count == 2
+
+
 @pytest.mark.parametrize("nothing", [[], "[]"])
 def test_no_records_is_a_table_with_no_rows(nothing):
     report = expect(nothing).not_null("id").unique("id").regex("code", "a").row_count(min=1).evaluate()

@@ -77,8 +77,9 @@ def test_fail_raises_only_when_asked():
         (pl.col("close") + 1, "ROW", "gives Float64, not one true or false"),
         (pl.col("clse") > 1, "ROW", "Did you mean `close`"),
         (pl.col("symbol").cast(pl.Int64) > 1, "ROW", "Polars says"),
+        (pl.col("close").map_batches(lambda _: 1 / 0, pl.Boolean), "ROW", "by zero"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_error_blocks_whatever_the_action(condition, type_, message):
     broken = DataQualityExpectation("broken", condition, type_, action="WARN")
