@@ -28,6 +28,7 @@ from lineagekit.project.saved_traces import trace_tasks
 from lineagekit.project.schema_files import read_schema_file
 from lineagekit.project.settings import Settings
 from lineagekit.project.sql_files import sql_scripts, sql_task
+from lineagekit.project.step_lines import place_columns
 from lineagekit.project.steps import CONTRACT_ATTRIBUTE, PythonStep
 from lineagekit.project.tasks import Task, entries, in_dependency_order
 from lineagekit.sql.reader import SqlScript
@@ -211,4 +212,7 @@ class _Reading:
             for task in group
             if task.step
         ]
+        for step in (step for step in steps if isinstance(step, PythonStep)):
+            for name in graph.datasets.keys() & step.outputs:
+                place_columns(step, graph.datasets[name])
         return Build(graph, self._inventory.root, self._inventory.settings, self._catalog, steps)

@@ -1,5 +1,6 @@
 """Why a Polars step could not be read, and what the user can do."""
 
+import re
 from pathlib import Path
 
 from polars.exceptions import ColumnNotFoundError, PolarsError
@@ -8,6 +9,7 @@ from lineagekit.model.catalog import Entry
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.project.importing import describe_error, place_of_error
+from lineagekit.project.step_lines import line_that_names
 from lineagekit.project.steps import PythonStep
 
 _MOST_NAMED = 8
@@ -29,7 +31,10 @@ def step_failure(step: PythonStep, error: BaseException, inputs: list[Entry], ro
     code, cure = "invalid-plan" if is_invalid else "python-error", ""
     if unlisted := [entry for entry in inputs if not entry.lists_its_columns]:
         code, cure = "unknown-schema", f" To build without the data, {_where_to_declare(unlisted[-1])}."
-    elif is_invalid and not isinstance(raised, ColumnNotFoundError):
+    elif isinstance(raised, ColumnNotFoundError):
+        if (file, line) == (step.file, step.line) and (missing := re.search('"(.*?)"', str(raised))):
+            line = line_that_names(step, missing[1]) or line
+    elif is_invalid:
         cure = _cure_for_types(inputs)
     message = f"`{step.name}` could not be read. {cause.replace(f'{root}/', '')}{cure}"
     return Diagnostic("error", code, message, file, line)

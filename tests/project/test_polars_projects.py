@@ -34,6 +34,16 @@ def test_sql_and_polars_feed_each_other_without_data(cli, mixed):
     )
 
 
+def test_a_column_has_the_line_that_names_it(cli, mixed):
+    code = STEP + "    return orders.select(\n'Id',\n big=pl.col('amount') * 2,\n)"
+    code += ".with_columns(pl.len().alias('n'))"
+    assert [column["line"] for column in dataset_of(extracted(cli, mixed(code)), "mart.out")["columns"]] == [
+        3,
+        7,
+        8,
+    ]
+
+
 def test_the_function_stays_an_ordinary_function():
     @lineagekit.dataset("doubled", inputs={"frame": "numbers"})
     def doubled(frame, by=2):
@@ -109,7 +119,7 @@ def test_the_process_is_left_as_it_was(mixed):
         ),
         (STEP + "    return 3", ("python-error", "steps/a.py", 3), "returns int"),
         (STEP.replace("out(orders", "out(order") + "    pass", ("python-error", "steps/a.py", 3), "`order`"),
-        (STEP + "    return orders.select('amont')", ("invalid-plan", "steps/a.py", 3), "amont"),
+        (STEP + "    return orders.select('amont')", ("invalid-plan", "steps/a.py", 5), "amont"),
         (
             STEP + "    return pl.scan_csv('gone.csv')",
             ("unknown-schema", "steps/a.py", 3),
