@@ -47,7 +47,7 @@ def _literal(term: Term) -> pl.Expr:
     if term.type.family == "integer" and term.value is not None and signed_bits(term.type) < 32:
         # Left untyped, a small number takes the column's type, and the column is not copied.
         return pl.lit(term.value)
-    return pl.lit(pl.Series([term.value], dtype=_dtype(term.type))).first()
+    return pl.lit(term.value, _dtype(term.type))
 
 
 def _read(term: Term, stored: pl.Expr) -> pl.Expr:

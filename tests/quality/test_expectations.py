@@ -88,6 +88,7 @@ def test_an_error_blocks_whatever_the_action(condition, type_, message):
         broken.raise_or_warn()
 
 
+@pytest.mark.filterwarnings("ignore::polars.exceptions.PolarsInefficientMapWarning")
 def test_a_polars_window_or_function_is_a_row_condition():
     top = pl.col("close") == pl.col("close").max().over("symbol")
     mapped = pl.col("close").map_elements(lambda close: close > 127, pl.Boolean)
