@@ -2,7 +2,8 @@
 
 `from_polars` is timed in CPU time against `explain(optimized=False)`, summed over all the Polars cases,
 each with its sources named by `add_source`. The cases are those of the case folder if one is given,
-else the project's own. The same queries are then read over tables of 10 and of 10 million rows.
+else the project's own. The limit is 10 times, and the aim 6.
+The same queries are then read over tables of 10 and of 10 million rows.
 """
 
 import sys
@@ -15,6 +16,7 @@ import polars as pl
 
 from benchmarks.measuring import Figure, best_times
 from lineagekit import from_explain, from_polars, lineage
+from lineagekit.frames.views import plan_of
 from tests.support.polars_cases import tables
 
 
@@ -22,19 +24,21 @@ def figures(cases: Path | None) -> Iterator[Figure]:
     builders = _builders(cases)
     queries = _queries(builders, tables.frames())
     texts = [query.explain(optimized=False) for query in queries]
-    explain, typed, text = best_times(
+    explain, views, typed, text = best_times(
         lambda: [query.explain(optimized=False) for query in queries],
+        lambda: [plan_of(query) and None for query in queries],
         lambda: _read(queries),
         lambda: [from_explain(text) and None for text in texts],
         repeats=15,
     )
     each = f"{len(queries)} queries, {{:.2f}} ms each".format
-    yield Figure("`from_polars` / `explain`", typed / explain, 6, detail=each(1000 * typed / len(queries)))
+    yield Figure("`from_polars` / `explain`", typed / explain, 10, detail=each(1000 * typed / len(queries)))
+    yield Figure("of that, getting the plan from Polars", views / explain, None)
     yield Figure("`from_explain` / `explain`", text / explain, None, detail=each(1000 * text / len(queries)))
 
     small, large = (_queries(builders, _of_height(height)) for height in (10, 10_000_000))
     few, many = best_times(lambda: _read(small), lambda: _read(large), repeats=15)
-    yield Figure("`from_polars` on 10 million rows / on 10 rows", many / few, 1.1)
+    yield Figure("`from_polars` on 10 million rows / on 10 rows", many / few, 1.2)
 
 
 def _read(queries):

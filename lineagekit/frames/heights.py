@@ -13,6 +13,7 @@ from lineagekit.model.inputs import RowKind
 from lineagekit.model.values import Rows
 
 _INNER_EXPRESSION = frozenset(["arr.agg", "arr.eval", "cumulative_eval", "list.agg", "list.eval"])
+_MOST_RESIZES = 200
 _LOOKS_UP = frozenset(["get", "search_sorted"])
 
 
@@ -30,7 +31,7 @@ _Length = list[_Resize] | None
 
 def rows_of_select(exprs: Sequence[Expr], scope: Scope) -> Rows:
     rows = scope.frame.rows
-    lengths = [_length(expr) for expr in exprs]
+    lengths = [_limited_length(expr) for expr in exprs]
     if all(length is None for length in lengths):
         return rows.after("one row")
     keeps_height = [] in lengths
@@ -39,11 +40,21 @@ def rows_of_select(exprs: Sequence[Expr], scope: Scope) -> Rows:
         if resize.is_window and resize.doubt and keeps_height:
             continue
         values = [evaluate(expr, scope) for expr in resize.by]
+        if keeps_height and not resize.doubt and not any(value.inputs for value in values):
+            continue  # Such as `pl.int_range(pl.len())` beside a plain column.
         if (key := (resize.operation, *[value.logic for value in values])) not in seen:
             seen.add(key)
             rows = rows.decided_by(resize.kind, values, resize.operation)
             rows = doubted_rows(rows, resize.doubt) if resize.doubt else rows
     return rows
+
+
+def _limited_length(expr: Expr) -> _Length:
+    """Each resize is evaluated by itself, so a chain of very many counts as one."""
+    length = _length(expr)
+    if length and len(length) > _MOST_RESIZES:
+        return [_Resize("filter", "resized", [expr], doubts.unclear_expression())]
+    return length
 
 
 def _length(expr: Expr) -> _Length:

@@ -146,7 +146,7 @@ def _fields(node: Source, entry: Entry) -> list[Field]:
     """The columns that the plan reads from `entry`, which learns of those that it lacked."""
     added = node.added.values()
     shown = [
-        Field(name, dtype and from_polars_type(dtype))
+        Field(name, None if dtype is None else from_polars_type(dtype))
         for name, dtype in node.schema.items()
         if name not in added
     ]

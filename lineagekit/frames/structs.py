@@ -15,11 +15,22 @@ NULLS = "\0nulls"
 REST = "\0rest"
 """The members that cannot be listed, such as those of a source's struct."""
 
+_MOST_MEMBERS = 10_000
 _NOTHING = Value(logic="null")
 
 
 def built(members: Mapping[str, Value]) -> Value:
-    return struct_of({**members, NULLS: _NOTHING})
+    return _limited(struct_of({**members, NULLS: _NOTHING}))
+
+
+def _limited(struct: Value) -> Value:
+    """Nesting a struct in itself doubles its members each time, so past a limit they count as one."""
+    members = [struct]
+    for value in members:
+        members += (value.fields or {}).values()
+        if len(members) > _MOST_MEMBERS:
+            return struct._replace(fields=unnamed(struct))
+    return struct
 
 
 def member(value: Value, name: str) -> Value:
@@ -62,7 +73,7 @@ def with_members(value: Value, added: Mapping[str, Value], *, keep_others: bool)
     nulls = fields[NULLS]
     kept = fields if keep_others else {NULLS: nulls}
     new = {name: carried("member", "identity", v, [("conditional", nulls)]) for name, v in added.items()}
-    return struct_of({**kept, **new})
+    return _limited(struct_of({**kept, **new}))
 
 
 def without_members(value: Value, names: Sequence[str]) -> Value:

@@ -11,8 +11,9 @@ from lineagekit.frames.scanner import PlanTextError, Scanner
 from lineagekit.frames.text_expressions import ExpressionParser, quoted_names
 from lineagekit.model.relation import JoinType
 
+_MOST_FAULTS = 50
 _SOURCE = re.compile(r"^ *(DF \[|\S+ SCAN \[)", re.MULTILINE)
-_OPTIMIZED = re.compile(r"PROJECT(\[.*\])? \d+/\d+ COLUMNS$|^ *SELECTION: ", re.MULTILINE)
+_OPTIMIZED = re.compile(r" \d{1,9}/\d{1,9} COLUMNS$|^ *SELECTION: ", re.MULTILINE)
 _HEAD = re.compile(
     r"(?P<scan>\S+ SCAN \[)|(?P<loop>(?:\w+ )?NESTED LOOP JOIN ON )|(?P<join>\w+ JOIN:)"
     r"|(?:SLICED )?(?P<word>DF \[|SELECT |WITH_COLUMNS:|FILTER |SORT BY |SLICE\[|UNIQUE\[|AGGREGATE"
@@ -55,7 +56,7 @@ class _PlanParser:
         self._expressions = ExpressionParser(self.scan)
         self._names = set(names)
         self._caches: dict[str, Plan] = {}
-        self._steps = 0
+        self._steps = self._faults = 0
 
     def step(self) -> Plan:
         scan = self.scan
@@ -68,8 +69,9 @@ class _PlanParser:
             if head := scan.matches(_HEAD):
                 return _RULES[head["word"] or str(head.lastgroup)](self, head[0])
         except PlanTextError:
+            self._faults += 1
             # Once an input has been read, the fault is not in this step's own line.
-            if self._steps > steps:
+            if self._steps > steps or self._faults > _MOST_FAULTS:
                 raise
         scan.position = start
         return self._unknown()
@@ -110,14 +112,12 @@ class _PlanParser:
         """The names in a list that has no escapes. One that holds a comma is found if it was seen before."""
         inner = text.removeprefix(quote).removesuffix(quote)
         separator = f"{quote}, {quote}"
-        pieces, names = inner.split(separator) if text else [], []
-        while pieces:
-            spans = (
-                n for n in range(min(len(pieces), 8), 1, -1) if separator.join(pieces[:n]) in self._names
-            )
-            span = next(spans, 1)
-            names.append(separator.join(pieces[:span]))
-            del pieces[:span]
+        pieces, names, start = inner.split(separator) if text else [], [], 0
+        while start < len(pieces):
+            ends = range(min(len(pieces), start + 8), start + 1, -1)
+            end = next((end for end in ends if separator.join(pieces[start:end]) in self._names), start + 1)
+            names.append(separator.join(pieces[start:end]))
+            start = end
         return names
 
     def _in_memory(self, head: str) -> Plan:

@@ -27,7 +27,7 @@ _NAMED_FUNCTION = re.compile(r"\.([^\n\"()\d][^\n\"()]{0,200})\(")
 _WORD = re.compile(rf"(?:dyn \w+: )?((?:(?!\.[A-Za-z_/]|, | {OPERATOR} )[^\n()\[\]{{}}\"'])+)")
 _BRACKET_OR_QUOTE = re.compile(r'[()\[\]{}"]')
 _COLUMN_IN_LITERAL = re.compile(r'col\("([^"]*)"\)')
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"?')
 _MEMBER_OF_TYPE = re.compile(r"'([^']*)': |([({])|[)}]")
 _PYTHON_SPELLING = {"null": "None", "true": "True", "false": "False"}
 

@@ -122,7 +122,7 @@ class Expressions:
         elif name in ("str.strptime", "str.json_decode"):
             with suppress(pl.exceptions.PolarsError):
                 options += (self._visitor.get_dtype(id_),)
-        elif name in _PEAKS and self._visitor.version() < (16, 0):
+        elif name in _PEAKS and self._visitor.version() < (15, 0):
             name = _PEAKS[name]
         args = self._all(node.input)
         if name == "is_in" and isinstance(args[1], Constant) and args[1].text.startswith("["):

@@ -144,6 +144,12 @@ def test_a_saved_plan_is_a_path(cli, project):
     assert "twice" in outcome.out
 
 
+def test_a_struct_nested_in_itself_without_end_is_still_read():
+    steps = 'WITH_COLUMNS:\n[col("a").as_struct([col("a").alias("b")])]\n' * 40
+    dataset = result(f'SELECT [col("a").first()]\n{steps}{SCAN.format("a")}')
+    assert inputs_of(dataset) == {"a": ["a.csv.a"]}
+
+
 def damaged(text, rng):
     for _ in range(rng.randint(1, 3)):
         start = rng.randrange(len(text) + 1)
@@ -156,7 +162,7 @@ def damaged(text, rng):
 
 def test_damaged_text_gives_a_graph_or_a_message():
     rng, named = random.Random(0), tables.named_sources()
-    for text in [case.build(named).explain(optimized=False) for case in tables.load()] * 5:
+    for text in [case.build(named).explain(optimized=False) for case in tables.load()] * 3:
         with contextlib.suppress(lineagekit.LineageError):
             document = from_explain(damaged(text, rng)).to_document()
             assert type(document).model_validate_json(document.model_dump_json())

@@ -103,6 +103,10 @@ def test_a_change_to_one_column_leaves_the_rest_alone():
     assert (before[0][1:], before[1]) == (after[0][1:], after[1])
 
 
+def test_a_row_number_beside_a_column_leaves_the_rows_alone():
+    assert fingerprints(T.select("a", pl.int_range(pl.len())))[1] == fingerprints(T.select("a"))[1]
+
+
 def test_hidden_logic_enters_only_what_the_plan_hides():
     frame = T.select(x=python(col("f")), y=col("f") + 1)
     first, second = (read_frame(frame, GraphBuilder(), hidden_logic=code).relation for code in "12")

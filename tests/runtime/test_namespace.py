@@ -101,7 +101,8 @@ def test_an_empty_argument_gets_a_message(options):
 
 def test_naming_a_frame_loads_nothing_heavy():
     code = (
-        "import sys, polars, lineagekit; polars.LazyFrame({'a': [1]}).lineage.add_source(name='t', uri='t.csv');"
+        "import sys, polars, lineagekit;"
+        "polars.LazyFrame({'a': [1]}).lineage.add_source(name='t', uri='t.csv');"
         "print(*{'pydantic', 'networkx', 'sqlglot'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
