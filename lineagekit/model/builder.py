@@ -113,7 +113,10 @@ class GraphBuilder:
             written.columns.pop(name, None)
 
     def _move(self, names: dict[str, str]) -> None:
-        """Lineage moves with a table, and its readers follow it. A table that no step wrote has none to move."""
+        """Lineage moves with a table, and its readers follow it.
+
+        A table that no step wrote has none to move.
+        """
         names = {old: new for old, new in names.items() if old in self._written and old != new}
         readers = {old: self._readers.pop(old, []) for old in names}
         self._redirect(
@@ -157,7 +160,7 @@ class GraphBuilder:
         fields = [*(entry.fields or ()), *self._dropped.get(entry.name, ())]
         columns = {name: Column(name, type_, guessed) for name, type_, guessed, _ in fields}
         dataset = Dataset(entry.name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
-        dataset.aliases = tuple(sorted(entry.aliases - {entry.name}))
+        dataset.aliases = tuple(sorted(entry.aliases - {entry.name})) if entry.aliases else ()
         dataset.columns_complete = entry.fields is not None and STAR not in columns
         written = self._written.get(entry.name)
         if step := written.step if written else self._shown.get(entry.name):
@@ -196,7 +199,7 @@ def _fill(column: Column, value: Value, step: Step) -> None:
         column.type, column.type_guessed = value.type, value.type_guessed
     if value.doubts:
         column.confidence = weakest(doubt.confidence for doubt in value.doubts)
-    column.inputs = in_order(value.inputs)
+    column.inputs = in_order(value.inputs) if len(value.inputs) > 1 else tuple(value.inputs)
     column.expression = value.expression
     column.file, column.line = step.file, value.line or step.line
     column.fingerprint = fingerprint(value.logic)
@@ -217,10 +220,9 @@ def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:
     if not known:
         return
     wanted: set[tuple[str, str]] = {
-        (edge[0], edge[1])
+        (edge.dataset, edge.column)
         for dataset in datasets.values()
-        for edges in (dataset.row_inputs, *(column.inputs for column in dataset.columns))
-        for edge in edges
+        for edge in _edges_of(dataset)
         if edge[0] in known
     }
     added: dict[tuple[str, str], Column] = {}
@@ -232,6 +234,10 @@ def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:
             wanted.update((edge[0], edge[1]) for edge in added[key].inputs)
     for key in sorted(added):
         datasets[key[0]].columns.append(added[key])
+
+
+def _edges_of(dataset: Dataset) -> list[Input | RowInput]:
+    return [*dataset.row_inputs, *(edge for column in dataset.columns for edge in column.inputs)]
 
 
 def _through_star(name: str, star: Column) -> Column:

@@ -87,7 +87,9 @@ class Catalog:
     def add_schemas(self, names: Iterable[str], load: Callable[[str], Sequence[Field]]) -> None:
         """Make tables known. `load(name)` runs only for those that are used, so a big schema is cheap."""
         for name in names:
-            if is_location(name):
+            if name.isidentifier():
+                self._waiting.setdefault(name.lower(), []).append((name, load))
+            elif is_location(name):
                 self.named(name).fields = load(name)
             else:
                 last = split_name(name)[-1].text if name[-1:] in '"`]' else name.rpartition(".")[2]
@@ -177,6 +179,8 @@ class Catalog:
     def catalog_name(self, entry: Entry) -> CatalogName | None:
         if not entry.table:
             return None
+        if len(entry.table) == 1:
+            return CatalogName(*self._defaults, entry.table[0].text)
         written = [None, None, None, *(part.text for part in entry.table[:-1])][-3:]
         service, database, schema = (
             own or default for own, default in zip(written, self._defaults, strict=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import NamedTuple
 
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType
 
 from lineagekit.sql.boundaries import batches, end_of_statement
 from lineagekit.sql.dialects import Dialect

@@ -1,4 +1,7 @@
-"""Where a T-SQL statement or batch ends. T-SQL needs no semicolons, so the next statement's first word tells."""
+"""Where a T-SQL statement or batch ends.
+
+T-SQL needs no semicolons, so the next statement's first word tells.
+"""
 
 from collections.abc import Iterator
 
@@ -6,8 +9,10 @@ from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.vocabulary import words
 
 _STARTS = words(
-    "SELECT INSERT UPDATE DELETE MERGE WITH DECLARE SET IF ELSE WHILE BEGIN END CREATE ALTER DROP TRUNCATE EXEC "
-    "EXECUTE PRINT RETURN OPEN FETCH CLOSE DEALLOCATE COMMIT ROLLBACK RAISERROR THROW USE GRANT DENY REVOKE GOTO "
+    "SELECT INSERT UPDATE DELETE MERGE WITH DECLARE SET IF ELSE WHILE BEGIN "
+    "END CREATE ALTER DROP TRUNCATE EXEC "
+    "EXECUTE PRINT RETURN OPEN FETCH CLOSE DEALLOCATE COMMIT ROLLBACK "
+    "RAISERROR THROW USE GRANT DENY REVOKE GOTO "
     "BREAK CONTINUE WAITFOR BULK DBCC SAVE CHECKPOINT BACKUP RESTORE ;"
 )
 _DATA = words("SELECT INSERT UPDATE DELETE MERGE")

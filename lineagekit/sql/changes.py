@@ -102,9 +102,8 @@ def _upsert(conflict: Any, target: Target, query: Any, scope: Scope) -> None:
         source.alias = alias.lower()
         scope.sources.append(source)
     if type(query) is exp.Values and query.alias and query.args["alias"].columns:
-        source = aliased(Derived(session, Result(list(target.values.items()))), query)
-        scope.sources[-1] = source
-        scope.parts.append(source)
+        scope.sources[-1] = aliased(Derived(session, Result(list(target.values.items()))), query)
+        scope.parts.append(scope.sources[-1])
     if args.get("duplicate") and type(query) is exp.Select and (from_ := query.args.get("from_")):
         # MySQL's UPDATE may also read the tables of the SELECT.
         scope.outer = Scope(session, scope.outer)
@@ -190,7 +189,10 @@ class _Changed:
 
 
 def _bind_changed(scope: Scope, table: Any, others: list[Any]) -> Source:
-    """Bind the table to change and those beside it. T-SQL and MySQL may name it again, or by alias, among them."""
+    """Bind the table to change and those beside it.
+
+    T-SQL and MySQL may name it again, or by alias, among them.
+    """
     if others and not table.args.get("alias") and not table.args.get("joins"):
         names = [part.name.lower() for part in table.parts]
         may_repeat = scope.session.dialect.family in ("tsql", "mysql", "redshift", "teradata", "")
@@ -250,6 +252,9 @@ def _assignments(items: list[Any], scope: Scope) -> list[tuple[list[str], Value,
             found.append((_path(column, session), value, column))
         else:
             found.append((_path(left, session), described(right, scope), left))
+            if session.dialect.family == "mysql" and len(scope.parts) == 1:
+                # MySQL assigns from left to right: later items read the new value.
+                scope.parts[0].found[key_of(found[-1][0][-1])] = found[-1][1]
     return found
 
 

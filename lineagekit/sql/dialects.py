@@ -52,7 +52,10 @@ class Cased(str):
 
 
 class Implied(str):
-    """The name that Postgres gives an unnamed column, such as `count`. A query can use it; a dataset does not."""
+    """The name that Postgres gives an unnamed column, such as `count`.
+
+    A query can use it; a dataset does not.
+    """
 
     __slots__ = ()
 

@@ -190,8 +190,10 @@ def _computed(node: Any, scope: Scope) -> Value:
 _CARRIED = {
     **dict.fromkeys(
         words(
-            "Paren Alias Window Filter Order Limit IgnoreNulls RespectNulls HavingMax WithinGroup AnyValue First "
-            "Last FirstValue LastValue NthValue Max Min ArgMax ArgMin ArrayAgg ArrayUniqueAgg ArrayConcatAgg Bracket "
+            "Paren Alias Window Filter Order Limit IgnoreNulls RespectNulls "
+            "HavingMax WithinGroup AnyValue First "
+            "Last FirstValue LastValue NthValue Max Min ArgMax ArgMin ArrayAgg "
+            "ArrayUniqueAgg ArrayConcatAgg Bracket "
             "Explode ExplodeOuter Cast TryCast Nullif ArraySlice ArrayReverse ArrayFirst ArrayLast"
         ),
         ("this",),
@@ -213,7 +215,7 @@ def _carried(node: Node, operands: dict[int, Value]) -> Iterator[Node]:
             yield node
             continue
         for key in reversed(_CARRIED.get(type(node).__name__, ())):
-            argument = node.args.get(key) or []
+            argument: Any = node.args.get(key) or []
             stack += argument[::-1] if type(argument) is list else [argument]
 
 
@@ -351,7 +353,7 @@ _NAMING = (
 
 
 def _restore_columns(receiver: Node) -> None:
-    """Before `.method()`, sqlglot takes every column for a part of the function's name, even in a subquery."""
+    """Before `.method()`, sqlglot takes every column for part of a name, even in a subquery."""
     for node in list(receiver.find_all(exp.Identifier)):
         parent, key = node.parent, node.arg_key
         is_name = isinstance(parent, _NAMING) or key in ("alias", "using")
@@ -437,10 +439,10 @@ def _subquery(node: Node, scope: Scope) -> Value:
     return value._replace(logic=logic, rows=rows, fields=fields)
 
 
-def _exists(node: Node, scope: Scope) -> Value | None:
+def _exists(node: Any, scope: Scope) -> Value | None:
     if not isinstance(node.this, exp.Query):
         return None
-    rows = scope.session.read_query(node.this, scope, "exists").rows
+    rows = scope.session.read_query(node.args["this"], scope, "exists").rows
     return Value(logic=logic_of("exists", [rows.logic]), type=BOOLEAN, type_guessed=True, rows=rows)
 
 
@@ -526,7 +528,7 @@ def _with_parts(parts: dict[str, Kind]) -> Rule:
 @lru_cache(maxsize=16)
 def _hashed(rows_logic: str) -> str:
     """Every aggregate of a query holds the logic of its rows, which is long."""
-    return fingerprint(rows_logic)
+    return fingerprint(rows_logic) if "(" in rows_logic else rows_logic
 
 
 def _aggregate(reading: Reading, node: Node, kind: Kind) -> None:
@@ -572,6 +574,29 @@ def _window(reading: Reading, node: Node, kind: Kind) -> None:
         if argument := clauses.get(key):
             reading.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
             reading.read(argument, kind_after("window", kind))
+
+
+def _between(reading: Reading, node: Node, kind: Kind) -> None:
+    args = node.args
+    reading.logic.append("Between symmetric" if args.get("symmetric") else "Between")
+    reading.read([args["this"], args["low"], args["high"]], kind)
+
+
+def _in(reading: Reading, node: Node, kind: Kind) -> None:
+    listed, field, scope = node.args.get("expressions"), node.args.get("field"), reading.scope
+    is_name = type(field) is exp.Column and scope.session.dialect.family in ("clickhouse", "sqlite")
+    if (
+        field
+        and is_name
+        and not scope.is_listed(field.name.lower())
+        and field.name not in (scope.macros or ())
+    ):
+        # `a IN t` is short for `a IN (SELECT * FROM t)`.
+        table = exp.From(this=exp.Table(this=field.this, db=field.args.get("table")))
+        listed = [exp.Select(expressions=[exp.Star()], from_=table)]
+    if listed:
+        reading.logic.append(f"In {len(listed)}")
+    reading.read([node.args["this"], *listed] if listed else reading.open(node), kind)
 
 
 def _decode(reading: Reading, node: Node, kind: Kind) -> None:
@@ -697,6 +722,8 @@ _RULES: dict[str, Rule] = {
     "Window": _window,
     "DecodeCase": _decode,
     "Star": _star,
+    "Between": _between,
+    "In": _in,
     "Columns": _star,
     "PropertyEQ": _assigning,
     "Anonymous": _anonymous,
@@ -725,7 +752,7 @@ class _RulesByClass(dict[type, Rule | None]):
 _RULES_BY_CLASS = _RulesByClass()
 
 
-def is_aggregate(node: Node) -> bool:
+def is_aggregate(node: Any) -> bool:
     """Whether this very node combines rows."""
     if type(node) is exp.Anonymous:
         return node.name.lower() in AGGREGATES or node.name.lower().endswith("_agg")

@@ -1,7 +1,6 @@
 """The likely type of a computed column. Only a CAST's type is certain."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,7 +9,7 @@ from sqlglot import exp
 from lineagekit.engines.sql_types import from_sql_type
 from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, INT64, MAX_NESTING, STRING, DataType
 from lineagekit.model.values import Value
-from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.dialects import Dialect, find_dialect
 from lineagekit.sql.vocabulary import words
 
 _INT32 = DataType("integer", 32)
@@ -65,7 +64,7 @@ class _Guess:
             return None
         rule = _RULES.get(type(node).__name__)
         if rule is None:
-            return _fixed_type(type(node), self.dialect.name, self.dialect.grammars[0].__class__)
+            return _fixed_type(node.__class__, self.dialect.name)
         self.depth += 1
         type_ = rule(self, node)
         self.depth -= 1
@@ -92,11 +91,11 @@ def _rank(type_: DataType) -> tuple[int, int]:
 
 
 @cache
-def _fixed_type(cls: type, dialect: str | None, grammar: Any) -> DataType | None:
+def _fixed_type(cls: Any, dialect: str | None) -> DataType | None:
     """The type that sqlglot knows a function always returns."""
     if issubclass(cls, exp.Predicate | exp.Connector | exp.Not):
         return BOOLEAN
-    returns = grammar.EXPRESSION_METADATA.get(cls, {}).get("returns")
+    returns = find_dialect(dialect).grammars[0].EXPRESSION_METADATA.get(cls, {}).get("returns")
     return from_sql_type(exp.DataType.build(returns)) if returns else None
 
 
@@ -172,7 +171,7 @@ def _sum(guess: _Guess, node: Any) -> DataType | None:
     if type_ and type_.family in ("integer", "boolean"):
         return INT64
     if type_ and type_.family == "decimal":
-        return replace(type_, precision=38) if type_.precision else type_
+        return DataType("decimal", precision=38, scale=type_.scale) if type_.precision else type_
     return FLOAT64 if type_ and type_.family == "float" else type_
 
 
@@ -225,10 +224,13 @@ def _within_group(guess: _Guess, node: Any) -> DataType | None:
 _RULES: dict[str, _Rule] = {
     **dict.fromkeys(
         words(
-            "Paren Alias Neg Abs Round Ceil Floor Trunc Window Filter Order Limit IgnoreNulls RespectNulls AnyValue "
-            "First Last FirstValue LastValue NthValue ArgMax ArgMin Nullif Lag Lead Mode HavingMax Collate Prior "
+            "Paren Alias Neg Abs Round Ceil Floor Trunc Window Filter Order "
+            "Limit IgnoreNulls RespectNulls AnyValue "
+            "First Last FirstValue LastValue NthValue ArgMax ArgMin Nullif Lag "
+            "Lead Mode HavingMax Collate Prior "
             "ConnectByRoot AtTimeZone ArraySort SortArray ArrayFilter ArrayDistinct ArraySlice ArrayConcat "
-            "ArrayConcatAgg ArrayReverse BitwiseAnd BitwiseOr BitwiseXor AddMonths PercentileDisc Try SafeFunc"
+            "ArrayConcatAgg ArrayReverse BitwiseAnd BitwiseOr BitwiseXor "
+            "AddMonths PercentileDisc Try SafeFunc"
         ),
         _like("this"),
     ),
@@ -244,15 +246,18 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(words("Bracket Explode"), lambda guess, node: element_type(guess.of(node.this))),
     **dict.fromkeys(
         words(
-            "Count CountIf RowNumber Rank DenseRank Ntile DateDiff TimestampDiff DatetimeDiff Extract IntDiv Length "
-            "ArraySize Grouping ApproxDistinct ExplodingGenerateSeries Year Month Day Quarter Week Hour Minute"
+            "Count CountIf RowNumber Rank DenseRank Ntile DateDiff TimestampDiff "
+            "DatetimeDiff Extract IntDiv Length "
+            "ArraySize Grouping ApproxDistinct ExplodingGenerateSeries Year "
+            "Month Day Quarter Week Hour Minute"
         ),
         _always(INT64),
     ),
     **dict.fromkeys(words("Median PercentileCont PercentRank CumeDist Pow Corr"), _always(FLOAT64)),
     **dict.fromkeys(
         words(
-            "Concat ConcatWs Substring Left Right Lower Upper Trim Pad Replace RegexpReplace RegexpExtract SplitPart "
+            "Concat ConcatWs Substring Left Right Lower Upper Trim Pad Replace "
+            "RegexpReplace RegexpExtract SplitPart "
             "GroupConcat Initcap JSONExtractScalar JSONBExtractScalar TimeToStr ToChar National MD5"
         ),
         _always(STRING),

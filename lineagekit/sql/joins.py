@@ -244,9 +244,9 @@ def _expanded(node: Any, expansion: Expansion, listed: Sequence[Any], scope: Sco
         columns = named_as(expansion.columns, [session.dialect.name_of(name) for name in listed])
     for place, definition in enumerate(listed[: len(columns)]):
         if isinstance(kind := definition.args.get("kind"), exp.DataType):
-            name, value = columns[place]
+            label, value = columns[place]
             columns[place] = (
-                name,
+                label,
                 value._replace(type=from_sql_type(kind, session.dialect.family), type_guessed=False),
             )
     alias = node.args.get("alias")

@@ -6,7 +6,7 @@ may have written. It may list too much.
 
 from dataclasses import dataclass, field
 
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType
 
 from lineagekit.model.names import TableName, split_name
 from lineagekit.sql.dialects import Dialect
@@ -38,7 +38,7 @@ class Mentions:
     reads: list[Name] = field(default_factory=list)
     writes: list[Name] = field(default_factory=list)
     creates: list[Name] = field(default_factory=list)
-    temporaries: list[TableName] = field(default_factory=list)
+    temporaries: list[Name] = field(default_factory=list)
 
 
 def mentions_in(phrase: Phrase, dialect: Dialect) -> Mentions:
@@ -53,7 +53,7 @@ def mentions_in(phrase: Phrase, dialect: Dialect) -> Mentions:
     found = scan.found
     if UNKNOWN_PART in phrase.source:
         for names in (found.reads, found.writes, found.creates, found.temporaries):
-            names[:] = [name for name in names if UNKNOWN_PART not in str(name)]  # type: ignore[assignment]
+            names[:] = [name for name in names if UNKNOWN_PART not in str(name)]
     return found
 
 
@@ -166,7 +166,7 @@ class _Scan:
             made = self.found.temporaries if is_private else self.found.creates
             self._target(
                 place + 1, made if state == "select" and phrase.word(0) != "INSERT" else self.found.writes
-            )  # type: ignore[arg-type]
+            )
         is_first = place == 0 or before in ("(", "AS", ")") or state == "with"
         if (
             type_ is TokenType.FROM and before != "DISTINCT" and (state or is_first)

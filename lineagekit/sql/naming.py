@@ -1,7 +1,6 @@
 """Tables' names as SQL writes them, and what `USE` and `search_path` add to them."""
 
-from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType, exp
 
 from lineagekit.model.names import Part, TableName, is_location
 from lineagekit.sql.dialects import Dialect
@@ -70,8 +69,10 @@ def _continues_word(phrase: Phrase, place: int, dialect: Dialect) -> bool:
 def path_of_table(name: TableName, dialect: Dialect) -> str | None:
     """The file that a name means: DuckDB's `'a.csv'`, Spark's ``parquet.`/data` ``, Snowflake's `@stage`."""
     text = name[-1].text
+    if len(name) == 1 and text.isidentifier():
+        return None
     if len(name) == 1 and dialect.family in ("duckdb", "", "clickhouse"):
-        return text if not text.isidentifier() and is_location(text) else None
+        return text if is_location(text) else None
     if len(name) == 2 and name[0].text.lower() in _FILE_FORMATS:
         return text if is_location(text) else None
     if dialect.family == "snowflake" and name[0].text.startswith("@"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lineagekit.model.names import TableName, is_location, split_name
+from lineagekit.model.names import is_location, split_name
 from lineagekit.sql.blocks import Block, Branch, Declaration, Loop, Node, Routine, structure_of
 from lineagekit.sql.commands import kind_of, renames_in, sp_rename_kind
 from lineagekit.sql.dialects import find_dialect
@@ -31,7 +31,7 @@ class Outliner:
             _once(found.reads),
             _once(found.writes),
             _once(found.creates),
-            tuple(dict.fromkeys(found.temporaries)),
+            tuple(name for name in _once(found.temporaries) if isinstance(name, tuple)),
         )
 
     def _follow(self, nodes: Sequence[Node], in_block: bool) -> None:
@@ -90,9 +90,7 @@ class Outliner:
             self._all.creates.append(target)
             return
         named = [*self._all.reads, *self._all.writes, *self._all.creates] if self._script.name is None else []
-        is_taken = any(
-            _spelt(name) == _spelt(split_name(target)) for name in named if not isinstance(name, str)
-        )
+        is_taken = any(_spelt(name) == _spelt(split_name(target)) for name in named)
         self._all.creates.append(split_name(f"{target}_result" if is_taken else target))
 
     def _add(self, found: Mentions) -> None:
@@ -116,8 +114,8 @@ class Outliner:
             yield from self._search_path.candidates(name)
 
 
-def _spelt(name: TableName) -> str:
-    return ".".join([part.text.lower() for part in name])
+def _spelt(name: Name) -> str:
+    return name if isinstance(name, str) else ".".join([part.text.lower() for part in name])
 
 
 def _once(names: list[Name]) -> tuple[Name, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.inputs import RowKind
-from lineagekit.model.values import Value, one_of
+from lineagekit.model.values import Value, fingerprint, one_of
 from lineagekit.sql import findings
 from lineagekit.sql.expressions import Reading, decide_rows, described, value_of
 from lineagekit.sql.joins import aliased, bind_from, connect_by, renamed, source_of
@@ -22,9 +22,10 @@ from lineagekit.sql.vocabulary import words
 
 _SORTS = ("distribute", "cluster", "sort", "order")
 _CUTS = ("limit", "offset", "sample")
-_ENDINGS = frozenset(_SORTS + _CUTS)
+_MODIFIERS = (*_SORTS, *_CUTS, "where")
 _UNDERSTOOD = words(
-    "with_ kind expressions hint distinct into from_ operation_modifiers exclude match laterals joins connect "
+    "with_ kind expressions hint distinct into from_ operation_modifiers "
+    "exclude match laterals joins connect "
     "pivots prewhere where group having qualify windows locks settings format options for_"
 ).union(_SORTS, _CUTS)
 _RECURSE_UNASKED = words("oracle snowflake sqlite tsql")
@@ -69,7 +70,7 @@ def _everything_in(node: Any, outer: Scope) -> Result:
 
 def _with_modifiers(node: Any, result: Result, outer: Scope) -> Result:
     """The ORDER BY or LIMIT after a set operation or a bracketed query."""
-    if not any(map(node.args.get, (*_SORTS, *_CUTS, "where"))):
+    if not any(map(node.args.get, _MODIFIERS)):
         return result
     scope = Scope(outer.session, outer)
     scope.add(Derived(outer.session, result))
@@ -90,6 +91,8 @@ def _with_modifiers(node: Any, result: Result, outer: Scope) -> Result:
 def _select(node: Any, outer: Scope, use: Use) -> Result:
     scope, args = Scope(outer.session, outer), node.args
     items = SelectList(args.get("expressions") or [], scope)
+    if scope.session.dialect.family == "clickhouse":
+        scope.macros = (scope.macros or {}) | _aliases_within(node, scope)
     _from(node, scope)
     items.enter("where")
     for key in ("prewhere", "where"):
@@ -97,6 +100,8 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
             decide_rows(scope, "filter", clause.args["this"])
     if group := args.get("group"):
         _group_by(group, scope, items)
+        # Each aggregate will hold this logic, so it is hashed once here.
+        scope.rows.logic = [fingerprint(scope.rows.logic_so_far())]
     scope.group_logic = scope.window_logic = scope.rows.logic_so_far()
     if having := args.get("having"):
         items.enter("having")
@@ -123,10 +128,19 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
             scope.rows.decide("group_by", values_of(columns), "distinct")
     sort_and_limit(node, scope, items)
     scope.aliases = None
-    for key in args.keys() - _UNDERSTOOD:
+    for key in () if _UNDERSTOOD.issuperset(args) else args.keys() - _UNDERSTOOD:
         if args[key]:
             scope.rows.doubts.add(findings.unsupported(f"The clause `{key}`", scope.session.place(node)))
     return Result(columns, scope.rows.finish(), items.starred)
+
+
+def _aliases_within(node: Any, scope: Scope) -> dict[str, Any]:
+    """ClickHouse lets any part of an expression be named, as in `(a + 1 AS b) * 2`."""
+    inner = node.walk(
+        prune=lambda part: part is not node and isinstance(part, exp.Query | exp.Join | exp.Star)
+    )
+    aliases = [part for part in inner if type(part) is exp.Alias and part.parent is not node]
+    return {scope.session.dialect.key(alias.args["alias"]): alias.this.copy() for alias in aliases}
 
 
 def _from(node: Any, scope: Scope) -> None:
@@ -171,7 +185,8 @@ def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
         key = stack.pop()
         if type(key) is exp.Column:
             items.group_keys.add(scope.session.dialect.key(key.args["this"]))
-        if type(key) in (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren):
+            reading.take(scope.column(key), key, "identity")
+        elif type(key) in (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren):
             stack += [key.this] if type(key) is exp.Paren else reading.open(key)[::-1]
         elif _is_position(key) and scope.session.dialect.family not in ("tsql", "oracle"):
             reading.take(items.numbered(key), key, "identity")
@@ -182,7 +197,7 @@ def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
 
 
 def sort_and_limit(node: Any, scope: Scope, items: SelectList) -> None:
-    if _ENDINGS.isdisjoint(node.args):
+    if not any(map(node.args.get, _MODIFIERS[:-1])):
         return
     for key in _SORTS:
         if clause := node.args.get(key):
@@ -203,7 +218,10 @@ def _by_output(scope: Scope, items: SelectList, kind: RowKind, keys: list[Any]) 
     reading = Reading(scope)
     for key in keys:
         if type(key) is exp.Ordered:
-            reading.read(reading.open(key, leaving=["this"]), "identity")
+            options = key.args
+            reading.logic.append(f"by {bool(options.get('desc'))} {bool(options.get('nulls_first'))}")
+            if fill := options.get("with_fill"):
+                reading.read(fill, "identity")
             key = key.args["this"]
         is_bare = type(key) is exp.Column and not key.args.get("table")
         if is_bare and (value := items.named(scope.session.dialect.key(key.args["this"]))):

@@ -1,12 +1,13 @@
-"""Column-level lineage of SQL: sqlglot parses each statement, and one pass over its tree resolves the names."""
+"""Column-level lineage of SQL: sqlglot parses, and one pass over its tree resolves the names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Field
+from lineagekit.model.catalog import Catalog, Field
+from lineagekit.model.datasets import Project
 from lineagekit.model.errors import LineageError
 from lineagekit.model.fingerprints import fingerprint
 from lineagekit.model.graph import LineageGraph
@@ -37,9 +38,10 @@ def from_sql(
         raise LineageError(
             f"from_sql takes the text of SQL, not a {type(sql).__name__}. Read the file first."
         )
-    name, builder = find_dialect(dialect).name, GraphBuilder()
+    name = find_dialect(dialect).name
+    builder = GraphBuilder(Catalog(Project(dialect=name)))
     if schema:
-        tables = dict(_tables(schema, ""))
+        tables = _tables(schema)
         builder.catalog.add_schemas(tables, lambda table: _fields(tables[table], name))
     with collection_paused():
         read_sql(SqlScript(sql, dialect, None, target), builder)
@@ -83,19 +85,25 @@ def outline_sql(script: SqlScript) -> Outline:
     return Outliner(script).outline()
 
 
-def _tables(schema: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+def _tables(schema: Any) -> Mapping[str, Any]:
+    """A schema that may be nested, by its tables' dotted names."""
     if not isinstance(schema, Mapping):
         raise LineageError('The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.')
-    for name, inner in schema.items():
-        if type(inner) is dict or isinstance(inner, Mapping):
-            first = next(iter(inner.values()), None)
-            is_table = type(first) is str or not isinstance(first, Mapping | list)
-        else:
-            is_table = isinstance(inner, list | tuple)
-        if is_table:
-            yield f"{prefix}{name}", inner
-        else:
-            yield from _tables(inner, f"{prefix}{name}.")
+    nested = [name for name, inner in schema.items() if not _is_table(inner)]
+    if not nested:
+        return schema
+    tables = dict(schema)
+    for name in nested:
+        tables |= {f"{name}.{table}": columns for table, columns in _tables(tables.pop(name)).items()}
+    return tables
+
+
+def _is_table(value: Any) -> bool:
+    if type(value) is not dict and not isinstance(value, Mapping):
+        return isinstance(value, list | tuple)
+    for first in value.values():
+        return type(first) is str or not isinstance(first, Mapping | list)
+    return True
 
 
 def _fields(columns: Any, dialect: str | None) -> Sequence[Field]:

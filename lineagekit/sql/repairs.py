@@ -1,9 +1,9 @@
-"""Token-level rewrites of statements that sqlglot cannot parse into ones with the same lineage that it can."""
+"""Rewriting the tokens of a statement that sqlglot cannot parse into one with the same lineage."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType
 
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.naming import name_at
@@ -18,6 +18,7 @@ _FROM = (TokenType.FROM, "FROM")
 _OPEN = (TokenType.L_PAREN, "(")
 _CLOSE = (TokenType.R_PAREN, ")")
 _TO = (TokenType.VAR, "TO")
+_VERBS = words("SELECT WITH INSERT UPDATE DELETE MERGE")
 _AFTER_OUTPUT = words("FROM WHERE SELECT VALUES DEFAULT EXEC EXECUTE OPTION OUTPUT")
 _TEMPORARY_WORDS = words("TEMP TEMPORARY VOLATILE")
 _CONSTRAINTS = words(
@@ -41,11 +42,10 @@ def repaired(phrase: Phrase, dialect: Dialect, in_block: bool) -> Repaired:
     head, cursor, output = phrase.word(0), "", None
     if head in ("UPDATE", "DELETE") and phrase.says(phrase.size - 4, "WHERE", "CURRENT", "OF"):
         phrase, cursor = phrase.part(0, -4), phrase.tokens[-1].text.lower()
-    if dialect.family == "tsql" and head in ("INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "SELECT"):
+    if dialect.family == "tsql" and head in _VERBS:
         phrase, output = _without_output(_plain_tsql(phrase))
-    elif head in ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "("):
-        if in_block or dialect.family in ("mysql", "oracle"):
-            return _without_variables(phrase, dialect)._replace(cursor=cursor)
+    elif head in (*_VERBS, "(") and (in_block or dialect.family in ("mysql", "oracle")):
+        return _without_variables(phrase, dialect)._replace(cursor=cursor)
     return Repaired(phrase, (), output, cursor)
 
 
@@ -227,7 +227,7 @@ def _update(phrase: Phrase, dialect: Dialect) -> Phrase:
 
 
 def _merge(phrase: Phrase, dialect: Dialect) -> Phrase:
-    """Redshift's REMOVE DUPLICATES, and the DELETE WHERE of Oracle's UPDATE branch, as branches of their own."""
+    """Redshift's REMOVE DUPLICATES and Oracle's DELETE WHERE, as branches of their own."""
     when, matched, then = (TokenType.WHEN, "WHEN"), (TokenType.VAR, "MATCHED"), (TokenType.THEN, "THEN")
     if phrase.says(phrase.size - 2, "REMOVE", "DUPLICATES"):
         made = when, (TokenType.NOT, "NOT"), matched, then, _INSERT, (TokenType.ROW, "ROW")

@@ -35,7 +35,7 @@ def _column_names(nodes: list[Any]) -> set[str]:
     return {found.name.lower() for node in nodes for found in node.find_all(exp.Column)}
 
 
-def _items(node: exp.Expression) -> list[exp.Expression]:
+def _items(node: Any) -> list[Any]:
     return list(node.expressions) if type(node) is exp.Tuple else [node.unnest()]
 
 
@@ -69,7 +69,9 @@ def _pivot(node: exp.Expression, scope: Scope) -> Columns:
     cells = list(product(product(*(field.expressions for field in fields)), measures))
     given = [session.dialect.name_of(name) for name in node.args.get("columns") or []]
     names = given if len(given) == len(cells) else [_cell_name(values, alias) for values, (alias, _) in cells]
-    if session.dialect.family == "oracle":
+    if session.dialect.family == "bigquery":
+        names = [f"_{name}" if name[:1].isdecimal() else name for name in names]
+    elif session.dialect.family == "oracle":
         names = [_cell_name(values, alias, keep_quotes=True) for values, (alias, _) in cells]
     labels = [repr([value.unalias().sql() for value in values]) for values, _ in cells]
     return kept + [

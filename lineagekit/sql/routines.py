@@ -1,4 +1,4 @@
-"""The heading of a procedure, function, trigger or task: its name, its parameters, and where its body starts."""
+"""The heading of a procedure, function, trigger or task: its name and parameters, up to its body."""
 
 from typing import NamedTuple
 
@@ -53,9 +53,7 @@ def _place_of_kind(phrase: Phrase, start: int) -> int | None:
         word = phrase.word(place)
         if word in _ROUTINES:
             return place
-        if (
-            word in _OTHER_OBJECTS and not phrase.says(place, "TABLE", "FUNCTION", *())
-        ) or place >= phrase.size:
+        if word in _OTHER_OBJECTS and not phrase.says(place, "TABLE", "FUNCTION"):
             return None
     return None
 

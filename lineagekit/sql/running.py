@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from lineagekit.model.diagnostics import Doubt
@@ -65,7 +66,7 @@ class Runner:
         except RecursionError:
             self._give_up(phrase, findings.over_limit("This statement nests too deeply", session.place()))
         except SQLGLOT_FAULTS:
-            # sqlglot accepts much that is not SQL, and then its tree lacks parts that are always there otherwise.
+            # sqlglot accepts much that is not SQL, and then its tree lacks parts that valid SQL has.
             self._give_up(phrase, findings.unsupported("This statement", session.place()))
         session.end()
 
@@ -96,11 +97,13 @@ class Runner:
 
     def _branch(self, branch: Branch) -> None:
         rows = RowDraft()
+
+        def decide(condition: Phrase) -> None:
+            rows.decide("filter", [self._variables.value(condition)])
+
         with self._inside():
             for condition in branch.conditions:
-                self._guarded(
-                    condition, lambda c=condition: rows.decide("filter", [self._variables.value(c)])
-                )  # type: ignore[misc]
+                self._guarded(condition, partial(decide, condition))
         with self._inside(rows.finish() if rows.logic else NO_ROWS):
             self._run(branch.body)
 
@@ -135,7 +138,8 @@ class Runner:
             name: Value(logic=f"parameter {place}") for place, name in enumerate(heading.parameters)
         }
         session.variables, session.routine = session.variables | parameters, heading.name
-        self._returned = returned = []
+        returned: list[Result] = []
+        self._returned = returned
         self._bind_trigger_rows(routine)
         with self._inside():
             self._run(routine.body)
@@ -228,11 +232,11 @@ class Runner:
         place = 1 + (phrase.word(1) in ("IMMEDIATE", "("))
         name, end = name_at(phrase, place + 3 * (phrase.word(3) == "="), session.dialect)
         is_dynamic = bool(name) and name[-1].text.lower() == "sp_executesql"
-        if session.dialect.family in ("tsql", "oracle") and place == 1 and not is_dynamic:
-            if name and not name[-1].text.startswith("@"):
-                self._called(name, phrase.part(end))
-                return
-        self._dynamic(phrase, phrase.part(end if is_dynamic else place))
+        is_call = session.dialect.family in ("tsql", "oracle") and place == 1 and not is_dynamic
+        if is_call and name and not name[-1].text.startswith("@"):
+            self._called(name, phrase.part(end))
+        else:
+            self._dynamic(phrase, phrase.part(end if is_dynamic else place))
 
     def _prepare(self, phrase: Phrase) -> None:
         start = phrase.find(["AS", "FROM"]) + 1

@@ -35,8 +35,9 @@ class Scope:
     """The sources of one SELECT, inside the scopes of the queries around it."""
 
     __slots__ = (
-        "aliases", "aliases_lead", "bound", "clause", "copies", "ctes", "expanded", "group_logic", "keeps_names",
-        "macros", "outer", "parts", "pinned", "rows", "session", "siblings", "sources", "window_logic", "windows",
+        "aliases", "aliases_lead", "bound", "clause", "copies", "ctes", "expanded", "group_logic",
+        "keeps_names", "macros", "outer", "parts", "pinned", "rows", "session", "siblings", "sources",
+        "window_logic", "windows",
     )  # fmt: skip
 
     def __init__(self, session: Session, outer: "Scope | None" = None) -> None:

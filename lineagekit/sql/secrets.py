@@ -57,8 +57,10 @@ def sql_without_secrets(text: str) -> str:
         text = _AFTER_WORD.sub(rf"\1{_HIDDEN}", text_without_secrets(text))
         text = _CIPHER_KEY.sub(rf"\1{_HIDDEN}", _IN_CONNECTION_STRING.sub(r"\1***", text))
     if any(map(lower.__contains__, _CONNECTOR_HINTS)):
-        # These take a user and a password by position, so all but the first argument is hidden.
-        text = _CONNECTOR_CALL.sub(
-            lambda call: call[0].replace(call[1], _ANY_STRING.sub(_HIDDEN, call[1])), text
-        )
+        text = _CONNECTOR_CALL.sub(_with_first_argument_only, text)
     return text
+
+
+def _with_first_argument_only(call: re.Match[str]) -> str:
+    """These functions take a user and a password by position."""
+    return call[0].replace(call[1], _ANY_STRING.sub(_HIDDEN, call[1]))

@@ -122,7 +122,7 @@ class Session:
     def place(self, node: Any = None) -> Place:
         return Place(self.script.file, self.only_line or self.line_of(node))
 
-    def text_of(self, node: exp.Expression) -> str | None:
+    def text_of(self, node: Any) -> str | None:
         """`node` on one line. Writing it may change it, so it is copied if it will be read again."""
         try:
             text = tools_for(self.dialect).generator.sql(node.copy() if self.rereading else node)
@@ -131,7 +131,7 @@ class Session:
         return self._fit_to_store(text)
 
     def text_and_line(self, node: exp.Expression, alias: exp.Expression | None) -> tuple[str | None, int]:
-        """An expression as it was written if it has an alias, which tells where it ends; else as sqlglot writes it."""
+        """As the user wrote it if an alias tells where it ends; else as sqlglot writes it."""
         if alias and not self._has_angled_types and (written := written_before(alias, self.phrase)):
             return self._fit_to_store(written[0]), written[1]
         line = self.line_of(node)
@@ -139,7 +139,7 @@ class Session:
 
     def _fit_to_store(self, text: str) -> str:
         text = sql_without_secrets(text) if self._has_secrets else text
-        text = text if text.isprintable() else " ".join(text.split())
+        text = " ".join(text.split()) if "\n" in text else text
         return text if len(text) <= _LONGEST_EXPRESSION else text[:_LONGEST_EXPRESSION] + " ..."
 
     def mistake(self, doubt: Doubt) -> Doubt:
@@ -156,7 +156,7 @@ class Session:
 
     # --- Tables ---
 
-    def table_name(self, node: exp.Expression) -> TableName:
+    def table_name(self, node: Any) -> TableName:
         this = node.args.get("this")
         if type(this) in (exp.Identifier, exp.Dot) or (
             type(this) is exp.Parameter and self.dialect.family == "tsql"

@@ -216,5 +216,8 @@ def members_of(value: Value, session: Session, at: Place) -> Columns:
 
 
 def missing_from(datasets: list[str], name: str, doubt: Doubt) -> Value:
-    """A column that `datasets` lack. The edges stay, so that a diff can name the reader of a removed column."""
+    """A column that `datasets` lack.
+
+    The edges stay, so that a diff can name the reader of a removed column.
+    """
     return any_of([source_value(dataset, str(name)) for dataset in datasets] or [Value()], doubt)

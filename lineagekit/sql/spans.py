@@ -4,8 +4,7 @@ from bisect import bisect_left
 from itertools import pairwise
 from operator import attrgetter
 
-from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType, exp
 
 from lineagekit.sql.phrases import Phrase
 

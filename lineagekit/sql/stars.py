@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.model.inputs import STAR
+from lineagekit.model.inputs import STAR, Kind
 from lineagekit.model.values import NO_ROWS, Value, computed
 from lineagekit.sql import findings
-from lineagekit.sql.expressions import described, star_columns
+from lineagekit.sql.expressions import described, is_aggregate, star_columns
 from lineagekit.sql.results import Columns, Result
 from lineagekit.sql.scope import Scope
 
@@ -30,9 +30,13 @@ def is_star(node: Any) -> bool:
 def expand_star(node: Any, scope: Scope) -> Result:
     if type(node) is exp.Apply:
         columns = expand_star(node.this, scope).columns
-        applied = [
-            (name, computed(node.expression.sql(), [("transformation", value)])) for name, value in columns
-        ]
+        call = (
+            exp.func(node.expression.name or "f", "x", dialect="clickhouse")
+            if type(node.expression) is exp.Var
+            else node.expression
+        )
+        kind: Kind = "aggregation" if any(map(is_aggregate, call.walk())) else "transformation"
+        applied = [(name, computed(node.expression.sql(), [(kind, value)])) for name, value in columns]
         return Result([(name if name == STAR else "", value) for name, value in applied])
     if type(node) is exp.Columns:
         return _chosen_columns(node.this, scope)

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType, exp
 
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.diagnostics import Doubt
@@ -94,7 +93,9 @@ class Statements:
         found = mentions_in(phrase, session.dialect)
         reads = [self._entry(name).name for name in found.reads]
         made = [self._entry(name, create=True) for name in found.creates]
-        made += [session.define(name, temporary=True) for name in found.temporaries]
+        made += [
+            session.define(name, temporary=True) for name in found.temporaries if isinstance(name, tuple)
+        ]
         changed = [self._entry(name) for name in found.writes]
         if has_result and not made and not changed and phrase.word(0) in QUERY_WORDS:
             if session.results is not None:

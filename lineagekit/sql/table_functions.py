@@ -29,7 +29,7 @@ class Expansion(NamedTuple):
     starred: tuple[str, ...] = ()
 
 
-def function_name(call: exp.Expression) -> str:
+def function_name(call: Any) -> str:
     while type(call) is exp.Dot:
         call = call.expression
     return (
@@ -37,7 +37,7 @@ def function_name(call: exp.Expression) -> str:
     ).lower()
 
 
-def expand(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
+def expand(call: Any, names: Sequence[str], scope: Scope) -> Expansion:
     """The rows of a table function. `names` are those that the query gives its columns."""
     if function_name(call) in FILE_READERS:
         return _files(call, scope)
@@ -300,7 +300,7 @@ def _user_function(call: Any, name: str, scope: Scope) -> Expansion:
 
 def _files(call: Any, scope: Scope) -> Expansion:
     session = scope.session
-    first, *rest = [argument for argument in call.iter_expressions()] or [None]
+    first, *rest = list(call.iter_expressions()) or [None]
     paths = [
         session.constant_text(item) for item in (first.expressions if type(first) is exp.Array else [first])
     ]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sqlglot import TokenType
 from sqlglot.errors import TokenError
-from sqlglot.tokens import TokenType
 
 from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.phrases import Phrase
@@ -13,6 +13,10 @@ from lineagekit.sql.phrases import Phrase
 MAX_CHARACTERS = 20_000_000
 MAX_NESTING = 100
 _MOST_RETRIES = 20
+_MOST_SUBSCRIPTS = 12
+"""The time that sqlglot takes for `a[1][2]...` doubles with each subscript."""
+_SURELY_SHALLOW = 1_000
+"""So few tokens cannot fill the stack, whatever they are."""
 
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _COPIED_ROWS = re.compile(r"(?<=stdin;)\n(?:.*\n)*?\\\.$", re.IGNORECASE | re.MULTILINE)
@@ -24,11 +28,12 @@ _CLIENT_LINES = {
     for family, pattern in {
         "postgres": _PSQL,
         "redshift": _PSQL,
-        "duckdb": r"\.(?:mode|headers?|timer|echo|print|output|once|bail|maxrows|open|exit|quit)(?: [^(\n]*)?",
+        "duckdb": r"\.(?:mode|headers?|timer|echo|print|output|once|bail|open|exit|quit)(?: [^(\n]*)?",
         "snowflake": r"!(?:set|define|print|spool)\b.*",
         "tsql": r":(?:setvar|on error|connect)\b.*",
         "oracle": r"(?:prompt|rem|remark|spool|whenever (?:sql|os)error|show errors?|undefine)(?:[ \t].*)?"
-        r"|set[ \t]+(?:serveroutput|define|echo|feedback|verify|timing|linesize|pagesize|heading|termout)[ \t]+\w.*",
+        r"|set[ \t]+(?:serveroutput|define|echo|feedback|verify|timing"
+        r"|linesize|pagesize|heading|termout)[ \t]+\w.*",
     }.items()
 }
 _END_OF_STATEMENT = re.compile(r";[ \t]*$|^[ \t]*GO[ \t]*$", re.IGNORECASE | re.MULTILINE)
@@ -101,17 +106,24 @@ def _with_semicolons(text: str) -> str:
 
 
 def is_too_deep(phrase: Phrase) -> bool:
-    """Whether parsing might overflow the stack, which in compiled sqlglot ends the process."""
+    """Whether parsing might take for ever, or overflow the stack and so end the process."""
     text = phrase.text
-    if phrase.size < 2_000 and text.count("(") + text.count("[") + text.count("{") <= MAX_NESTING:
+    if (
+        phrase.size < _SURELY_SHALLOW
+        and text.count("(") + text.count("{") <= MAX_NESTING
+        and text.count("[") <= _MOST_SUBSCRIPTS
+    ):
         return False
-    depth = run = 0
+    depth = run = subscripts = 0
+    before = None
     for token in phrase.tokens:
         step = _STEPS.get(token.token_type)
         if step is None:
-            run = 0
+            run, before = 0, None
             continue
-        depth, run = depth + step, 0 if step else run + 1
-        if depth + run > MAX_NESTING:
+        if token.token_type is TokenType.L_BRACKET:
+            subscripts = subscripts + 1 if before is TokenType.R_BRACKET else 0
+        depth, run, before = depth + step, 0 if step else run + 1, token.token_type
+        if depth + run > MAX_NESTING or subscripts > _MOST_SUBSCRIPTS:
             return True
     return False

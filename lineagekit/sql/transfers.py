@@ -123,7 +123,6 @@ def _contents(paths: list[str], session: Session) -> Result:
 
 
 def _load(target: Target, listed: list[Any], result: Result, is_by_name: bool, is_file: bool = False) -> None:
-    session = target.session
     if is_by_name and not listed:
         target.put_by_name(result, skip_others=True)
     elif is_file and is_open(result.columns):

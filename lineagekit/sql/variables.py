@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.values import Rows, Value, computed, logic_of, one_of, struct_of
@@ -155,7 +155,7 @@ class Variables:
         )
 
     def note_assignments_within(self, phrase: Phrase) -> None:
-        """MySQL's `SELECT @prev, @prev := a` carries a value from row to row, in an order that is not defined."""
+        """MySQL's `SELECT @prev, @prev := a` carries a value from row to row, in no set order."""
         if self._session.dialect.family == "mysql" and ":=" in self._session.sql:
             names = [phrase.variable(p - 2)[0] for p in range(2, phrase.size) if phrase.word(p) == ":="]
             doubt = findings.unsupported("A variable that a query both sets and reads", self._session.place())

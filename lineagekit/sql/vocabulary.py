@@ -11,7 +11,6 @@ _EVERYWHERE = words(
     "current_catalog current_date current_role current_schema current_time current_timestamp current_user "
     "localtime localtimestamp session_user default"
 )
-_HIERARCHY = "connect_by_isleaf connect_by_iscycle"
 PSEUDO_COLUMNS: dict[str, frozenset[str]] = defaultdict(
     lambda: _EVERYWHERE,
     {
@@ -22,11 +21,12 @@ PSEUDO_COLUMNS: dict[str, frozenset[str]] = defaultdict(
             "duckdb": "rowid",
             "hive": "input__file__name block__offset__inside__file grouping__id",
             "mysql": "utc_date utc_time utc_timestamp",
-            "oracle": f"rownum rowid level sysdate systimestamp user uid ora_rowscn sqlcode sqlerrm {_HIERARCHY} "
-            "sessiontimezone dbtimezone",
+            "oracle": "rownum rowid level sysdate systimestamp user uid ora_rowscn "
+            "sqlcode sqlerrm connect_by_isleaf connect_by_iscycle sessiontimezone dbtimezone",
             "postgres": "ctid xmin xmax cmin cmax tableoid user",
             "redshift": "sysdate user current_user_id",
-            "snowflake": "metadata$filename metadata$file_row_number metadata$file_last_modified metadata$action "
+            "snowflake": "metadata$filename metadata$file_row_number metadata$action "
+            "metadata$file_last_modified "
             "metadata$isupdate metadata$row_id metadata$start_scan_time metadata$file_content_key",
             "spark": "_metadata grouping__id",
             "sqlite": "rowid _rowid_",
@@ -37,19 +37,24 @@ PSEUDO_COLUMNS: dict[str, frozenset[str]] = defaultdict(
 SEQUENCE_WORDS = words("nextval currval")
 
 DATE_PARTS = words(
-    "year years yy yyyy y yr quarter qq q month months mm m mon dayofyear dy doy day days dd d week weeks wk ww w "
-    "weekday dw dow dayofweek isoweek iso_week isoyear hour hours hh h minute minutes mi n second seconds ss s "
+    "year years yy yyyy y yr quarter qq q month months mm m mon dayofyear dy "
+    "doy day days dd d week weeks wk ww w "
+    "weekday dw dow dayofweek isoweek iso_week isoyear hour hours hh h "
+    "minute minutes mi n second seconds ss s "
     "millisecond ms microsecond mcs us nanosecond ns epoch tzoffset tz"
 )
 TAKE_A_DATE_PART = words(
-    "date_bucket datediff_big datename datepart date_part datetrunc dateadd datediff timestampadd timestampdiff "
+    "date_bucket datediff_big datename datepart date_part datetrunc dateadd "
+    "datediff timestampadd timestampdiff "
     "timeadd timediff get_format"
 )
 
 AGGREGATES = words(
     "any arbitrary approx_percentile approx_count_distinct arg_max_null arg_min_null bit_and bit_or bit_xor "
-    "bitstring_agg checksum checksum_agg collect collect_list collect_set count_big entropy every favg fsum geomean "
-    "geometric_mean histogram json_agg json_arrayagg json_group_array json_group_object json_objectagg jsonb_agg "
+    "bitstring_agg checksum checksum_agg collect collect_list collect_set "
+    "count_big entropy every favg fsum geomean "
+    "geometric_mean histogram json_agg json_arrayagg json_group_array "
+    "json_group_object json_objectagg jsonb_agg "
     "kahan_sum list listagg mad map_agg map_union mean multimap_agg percentile product range_agg "
     "reservoir_quantile sem some stats_mode std stdev stdevp sumkahan total try_avg try_sum var varp wavg "
     "weighted_avg wm_concat xmlagg"

@@ -129,3 +129,9 @@ INSERT INTO other SELECT a, b + 1 FROM t
 INSERT INTO t SELECT d, raw.*, e FROM u, raw
 --> t: a = u.d; b? = raw.*; c = u.e
 --! unknown-position unknown-schema
+--- assignments from left to right (mysql)
+UPDATE dst SET x = y + 1, y = x
+--> dst: x = dst.y; y = dst.y
+--- a list of qualified columns (oracle)
+INSERT /*+ APPEND */ INTO dst d (d.y, d.x) SELECT a, b FROM t
+--> dst: x = t.b; y = t.a

@@ -168,3 +168,15 @@ SELECT DATENAME(mm, a) AS p, DATEDIFF_BIG(ms, a, b) AS q, DATETRUNC(month, c) AS
 SELECT @before AS p, @before := a AS q FROM t
 --> result: p! = ; q = t.a
 --! unsupported-sql
+--- a column where a word usually is (postgres, duckdb)
+SELECT DATE_TRUNC(b, a) AS k FROM t
+--> result: k = t.a t.b
+--- a column as a key (snowflake)
+SELECT OBJECT_CONSTRUCT(a, b) AS k FROM t
+--> result: k = t.a t.b
+--- a method of an expression (duckdb)
+SELECT (a + b).abs() AS k FROM t
+--> result: k = t.a t.b
+--- an alias inside an expression, and in a table (clickhouse)
+SELECT (a + 1 AS k) * 2 AS j, k FROM t WHERE (b, c) IN dst
+--> result: j = t.a; k = t.a | t.b t.c dst.x dst.y

@@ -120,3 +120,6 @@ SELECT TRANSFORM(a, b) USING 'run.py' AS (k) FROM t
 --- values in a lateral (postgres)
 SELECT z.* FROM t, LATERAL (VALUES (1, b), (2, c)) AS z (k, v)
 --> result: k = ; v = t.b t.c
+--- pivot of numbers (bigquery)
+SELECT _1 FROM t PIVOT (SUM(c) FOR b IN (1, 2))
+--> result: _1 = t.b t.c | t.a
