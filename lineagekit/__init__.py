@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lineagekit.export.openlineage_push import push_openlineage
     from lineagekit.export.openmetadata.client import OpenMetadataCatalog
     from lineagekit.export.openmetadata.sdk import openmetadata_sdk_requests
+    from lineagekit.export.service_client import record_run
     from lineagekit.frames.reader import from_explain, from_polars
     from lineagekit.model.diagnostics import Diagnostic
     from lineagekit.model.document import LineageDocument
@@ -45,10 +46,12 @@ __all__ = [
     "openlineage_events",
     "openmetadata_sdk_requests",
     "push_openlineage",
+    "record_run",
     "trace",
 ]
 
 _HOMES = {
+    "record_run": "export.service_client",
     "diff_documents": "analysis.diff",
     "LineageDiff": "analysis.diff",
     "openlineage_events": "export.openlineage",

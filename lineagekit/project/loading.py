@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from lineagekit.analysis.joining import join_documents
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.model.catalog import Catalog
 from lineagekit.model.diagnostics import did_you_mean
@@ -37,7 +38,7 @@ def load(
     piped_sql: str | None = None,
     track: Tracker = untracked,
 ) -> Build:
-    """Projects and saved documents are built one by one, all other paths together, and the graphs merged."""
+    """Projects and saved documents are built one by one, all other paths together, and the graphs joined."""
     check_dialect(dialect)
     builds, loose = [], []
     for path in dict.fromkeys(map(_existing, paths or ([] if piped_sql is not None else ["."]))):
@@ -53,10 +54,16 @@ def load(
             loose.append(path)
     if loose or piped_sql is not None:
         builds.append(build(loose_inventory(loose, piped_sql), dialect, track))
-    first, *others = builds
-    if others:
-        first.graph = first.graph.merge(*(other.graph for other in others))
-    return first
+    if len(builds) > 1:
+        builds[0].graph = _joined([built.graph for built in builds])
+    return builds[0]
+
+
+def _joined(graphs: list[LineageGraph]) -> LineageGraph:
+    names = [graph.project.name for graph in graphs]
+    labels = [name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)]
+    documents = {label: graph.to_document() for label, graph in zip(labels, graphs, strict=True)}
+    return join_documents(documents).to_graph(graphs[0].project)
 
 
 def _existing(name: str) -> Path:

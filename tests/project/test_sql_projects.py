@@ -86,6 +86,23 @@ def test_groups_have_their_own_dialect_and_exclude_applies(cli, project):
     assert inputs_of(extracted(cli, root / "old/a.sql"), "a") == {"total": ["t.x"]}
 
 
+def test_two_projects_join_on_tables_but_keep_their_own_files(cli, project):
+    first = project(
+        {
+            "lineagekit.toml": 'name = "a"\ndialect = "duckdb"\ndatabase = "db"',
+            "q.sql": "CREATE TABLE mart.t AS SELECT x FROM 'in.csv'",
+        },
+        "a",
+    )
+    second = project(
+        {"lineagekit.toml": 'name = "b"\ndialect = "duckdb"', "r.sql": "SELECT t.x FROM db.mart.t, 'in.csv'"},
+        "b",
+    )
+    document = extracted(cli, first, second)
+    assert inputs_of(document, "r") == {"x": ["mart.t.x"]}
+    assert sum("in.csv" in name for name in names_of(document)) == 2
+
+
 def test_sql_from_a_pipe(cli, tmp_path):
     document = extracted(cli, "-", stdin="\ufeffSELECT a + b AS c\r\nFROM t", cwd=tmp_path)
     assert inputs_of(document, "result") == {"c": ["t.a", "t.b"]}
