@@ -32,5 +32,5 @@ $(VENV)/bin/uv:
 $(VENV)/.demo: EXTRAS = fast
 $(VENV)/.dev: EXTRAS := $(EXTRAS),spark,dev
 $(VENV)/.demo $(VENV)/.test $(VENV)/.dev: pyproject.toml | $(VENV)/bin/uv
-	$(VENV)/bin/uv pip install --quiet --python $(VENV) --editable ".[$(EXTRAS)]"
+	$(VENV)/bin/uv pip install --quiet --compile-bytecode --python $(VENV) --editable ".[$(EXTRAS)]"
 	touch $@
