@@ -1,0 +1,81 @@
+"""Reading hints for the generated tables from a Polars plan's text, and from the step's constants."""
+
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterator
+from datetime import date
+from types import CodeType
+from typing import Any
+
+import polars as pl
+
+from lineagekit.runtime.verifying.hints import Condition, Hints, Spelling
+
+_USE = re.compile(r'col\("([^"\n]*)"\)((?:(?!col\(|\.alias\(|\.then\().)*)')
+_OPERATOR = re.compile(r" (==|!=|<=|>=|<|>)v? |\.(is_in|is_between|is_null|starts_with|ends_with|contains)\(")
+_CONSTANT = re.compile(r'"([^"\n]*)"|(\d{4}-\d\d-\d\d(?: [\d:]{8})?)|(?<![\w.])(-?\d+(?:\.\d+)?)(?!\w)')
+_PARSED = {
+    r"\.str\.(strptime|to_date)": pl.Date(),
+    r"\.str\.to_(integer|decimal)|cast\((U?Int|Float|Decimal)": pl.Int64(),
+    r"cast\(Date": pl.Date(),
+}
+_MOST_CONSTANTS = 12
+
+
+def polars_hints(plan: str, function: Callable[..., Any], columns: Collection[str]) -> Hints:
+    """The text is only skimmed. An exact reading is what is being tested, and is not needed here."""
+    hints, constants = Hints(), list(_constants_of(function))
+    formats = [text for text in constants if isinstance(text, str) and re.search("%[Yy]", text)]
+    for name, use in _USE.findall(plan):
+        conditions = list(_conditions(use))
+        if name in columns:
+            hints.conditions[name.lower()] += conditions
+        else:
+            hints.constants += [constant for operator, constant in conditions if operator != "~"]
+        for pattern, dtype in _PARSED.items():
+            if re.search(pattern, use):
+                hints.spellings[name.lower()] = Spelling(dtype, formats[0] if formats else None)
+    # What the plan does not show is the test of an eager call or of a Python function, or a long list.
+    hidden = (value for value in constants if str(value) not in plan and value not in (*columns, *formats))
+    hints.constants = list(dict.fromkeys([*hints.constants, *hidden]))[:_MOST_CONSTANTS]
+    return hints
+
+
+def _conditions(use: str) -> Iterator[Condition]:
+    if not (found := _OPERATOR.search(use)):
+        return
+    constants = [
+        (float(number) if "." in number else int(number)) if number else day or text
+        for text, day, number in _CONSTANT.findall(use, found.end())
+    ]
+    match found[1] or found[2]:
+        case "is_null":
+            yield Condition("==", None)
+        case "is_in":
+            yield from (Condition("==", constant) for constant in constants)
+        case "is_between":
+            yield from map(Condition, (">=", "<="), constants)
+        case "starts_with" | "ends_with" | "contains" as test if constants:
+            text = str(constants[0])
+            patterns = {"starts_with": f"^{re.escape(text)}.*", "ends_with": f".*{re.escape(text)}$"}
+            yield Condition("~", patterns.get(test, text))
+        case operator if constants:
+            yield Condition(operator, constants[0])
+
+
+def _constants_of(function: Callable[..., Any]) -> Iterator[Any]:
+    function = inspect.unwrap(function)
+    waiting = [getattr(function, "__code__", None), getattr(function, "__defaults__", None)]
+    known, seen = getattr(function, "__globals__", {}), set()
+    for item in waiting:
+        if id(item) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, CodeType):
+            waiting += [*item.co_consts, *(known.get(name) for name in item.co_names)]
+        elif inspect.isfunction(item) and item.__globals__ is known:
+            waiting.append(item.__code__)
+        elif isinstance(item, tuple | list | dict | set | frozenset) and len(item) <= 100:
+            waiting += sorted(item, key=repr)
+        elif type(item) in (int, float) or isinstance(item, date) or (type(item) is str and len(item) < 40):
+            yield item

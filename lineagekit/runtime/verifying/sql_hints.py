@@ -1,0 +1,158 @@
+"""Reading hints for the generated tables from a statement's parse tree."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import networkx as nx
+import polars as pl
+from sqlglot import exp
+
+from lineagekit.runtime.verifying.hints import Condition, Hints, Spelling
+
+Evaluate = Callable[[Any], Any]
+"""Gives the value of an expression that reads no column, or None."""
+
+_OPERATORS = {
+    "eq": "==", "nullsafeeq": "==", "neq": "!=", "nullsafeneq": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">=",
+    "nullif": "!=",
+}  # fmt: skip
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "~": "!~"}
+_TYPES_BY_USE: dict[pl.DataType, str] = {
+    pl.String(): "lower upper trim length substring dpipe concat split splitpart replace left right md5 pad "
+    "regexpreplace regexpextract startswith strposition sha2",
+    pl.Datetime(): "datetrunc timestamptrunc datediff dateadd year month day quarter week timetostr lastday",
+    pl.Int64(): "sum avg mul div round abs mod stddev",
+    pl.Boolean(): "and or not where if logicaland logicalor",
+    pl.List(pl.Int64()): "explode unnest arraysize arraycontains",
+}
+_TYPE_BY_USE = {use: dtype for dtype, uses in _TYPES_BY_USE.items() for use in uses.split()}
+
+
+def sql_hints(tree: Any, evaluate: Evaluate) -> Hints:
+    hints = Hints()
+    compared: nx.Graph[str] = nx.Graph()
+    aliases: dict[str, list[str]] = defaultdict(list)
+    for alias in tree.find_all(exp.Alias):
+        aliases[alias.alias.lower()] += _names(alias.this)[:3]
+    for join in tree.find_all(exp.Join):
+        hints.keys.update(name.name.lower() for name in join.args.get("using") or ())
+    for node in tree.walk():
+        for subject, operator, other in _comparisons(node):
+            names, others = _behind(_names(subject), aliases), _behind(_names(other), aliases)
+            if others and operator == "==":
+                hints.keys.update(names, others)
+            if others and len(_names(subject)) == len(_names(other)) == 1:
+                compared.add_edges_from((name, second) for name in names for second in others)
+            elif not others and names:
+                condition = _condition(node, operator, evaluate(other))
+                for name in names:
+                    hints.conditions[name].append(condition)
+        if isinstance(node, exp.Column):
+            _note_use(node, _behind([node.name.lower()], aliases), hints)
+    for group in nx.connected_components(compared):
+        _share(sorted(group), hints)
+    return hints
+
+
+def _names(node: Any) -> list[str]:
+    """The columns that make the value of `node`: of a subquery, those that it selects."""
+    if isinstance(node, exp.Query):
+        return [name for item in node.selects[:1] for name in _names(item)]
+    inner = node.walk(prune=lambda child: isinstance(child, exp.Query))
+    return [column.name.lower() for column in inner if isinstance(column, exp.Column)]
+
+
+def _behind(names: Sequence[str], aliases: dict[str, list[str]]) -> list[str]:
+    found = list(dict.fromkeys(names))
+    for name in found:
+        found += [inner for inner in dict.fromkeys(aliases.get(name, ())) if inner not in found]
+    return found
+
+
+def _comparisons(node: Any) -> Iterator[tuple[Any, str, Any]]:
+    if operator := _OPERATORS.get(node.key):
+        if _names(node.this):
+            yield node.this, operator, node.expression
+        else:
+            yield node.expression, _MIRRORED.get(operator, operator), node.this
+    elif isinstance(node, exp.Between):
+        yield node.this, ">=", node.args["low"]
+        yield node.this, "<=", node.args["high"]
+    elif isinstance(node, exp.In):
+        others = [node.args["query"]] if node.args.get("query") else node.expressions[:20]
+        yield from ((node.this, "==", other) for other in others)
+    elif isinstance(node, exp.Is):
+        yield node.this, "==", node.expression
+    elif isinstance(node, exp.Case) and node.this:
+        yield from ((node.this, "==", branch.this) for branch in node.args["ifs"])
+    elif node.key in (
+        "like",
+        "ilike",
+        "regexplike",
+        "regexpfullmatch",
+        "similarto",
+        "startswith",
+        "contains",
+    ):
+        yield node.this, "~", node.expression
+
+
+def _condition(node: Any, operator: str, constant: Any) -> Condition:
+    if node.key in ("like", "ilike"):
+        pieces = ({"%": ".*", "_": "."}.get(character) or re.escape(character) for character in str(constant))
+        constant = f"^{''.join(pieces)}$"
+    elif node.key in ("startswith", "contains"):
+        constant = f"^{re.escape(str(constant))}.*"
+    outer = node.parent.parent if isinstance(node.parent, exp.Paren) else node.parent
+    is_negated = isinstance(outer, exp.Not) or node.args.get("negate")
+    return Condition(_NEGATED[operator] if is_negated else operator, constant)
+
+
+def _note_use(column: Any, names: list[str], hints: Hints) -> None:
+    user, dtype = column.parent, None
+    while isinstance(user, exp.Trim | exp.Nullif | exp.Paren) and isinstance(user.parent, exp.Cast):
+        user = user.parent
+    if isinstance(user, exp.Extract) or (isinstance(user, exp.Add | exp.Sub) and user.find(exp.Interval)):
+        dtype = pl.Datetime()
+    elif column.arg_key == "this" or isinstance(user, exp.Binary | exp.Concat | exp.DateDiff | exp.Unnest):
+        dtype = _TYPE_BY_USE.get(user.key)
+    for name in names:
+        if spelling := _spelling(user, hints.spellings.get(name)):
+            hints.spellings[name] = spelling
+        if found := dtype or (spelling and pl.String()):
+            hints.types.setdefault(name, found)
+
+
+def _spelling(user: Any, earlier: Spelling | None) -> Spelling | None:
+    if isinstance(user, exp.Cast):
+        if user.to.is_type(*exp.DataType.NUMERIC_TYPES):
+            return Spelling(pl.Int64())
+        if user.to.is_type(*exp.DataType.TEMPORAL_TYPES):
+            return Spelling(pl.Date())
+        return Spelling(pl.Boolean()) if user.to.is_type("boolean") else None
+    if isinstance(user, exp.StrToTime | exp.StrToDate) and user.args.get("format"):
+        return Spelling(pl.Datetime(), user.args["format"].name)
+    if isinstance(user, exp.JSONExtract | exp.JSONExtractScalar):
+        path = [key.name for key in user.expression.find_all(exp.JSONPathKey)]
+        return Spelling(_with_member(earlier.dtype if earlier else None, path))
+    return None
+
+
+def _with_member(dtype: Any, path: list[str]) -> Any:
+    if not path:
+        return dtype or pl.Int64()
+    members = dict(dtype.to_schema()) if isinstance(dtype, pl.Struct) else {}
+    return pl.Struct(members | {path[0]: _with_member(members.get(path[0]), path[1:])})
+
+
+def _share(names: list[str], hints: Hints) -> None:
+    """Columns that are compared with each other need values from the same range."""
+    conditions = [condition for name in names for condition in hints.conditions.get(name, ())]
+    dtype = next((hints.types[name] for name in names if name in hints.types), None)
+    for name in names:
+        hints.conditions[name] = [c for c in conditions if c.constant is not None]
+        if dtype:
+            hints.types.setdefault(name, dtype)

@@ -1,0 +1,30 @@
+"""What an experiment needs of a step, in either language."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
+
+from lineagekit.model.errors import LineageError
+from lineagekit.runtime.verifying.hints import Hints
+from lineagekit.runtime.verifying.tables import Frames
+
+MOST_RESULT_ROWS = 20_000
+
+
+class Rejected(LineageError):
+    """The step failed on these tables. It may accept others."""
+
+
+class Subject(Protocol):
+    reads: Sequence[str]
+    has_order: bool
+    """Whether the order of its rows is part of its result."""
+    carried: Collection[str]
+    """The columns in which a statement that changes its table in place may leave the stored value."""
+
+    def hints(self) -> Hints: ...
+
+    def run(self, frames: Frames, only: Mapping[str, Sequence[str]] | None = None) -> Frames:
+        """The rows that it writes, by dataset. `only` names the columns that are needed.
+
+        Raises `Rejected`, or `NotRunnable` if no tables would do.
+        """

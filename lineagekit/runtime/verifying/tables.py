@@ -1,0 +1,218 @@
+"""Small seeded tables for one step, and ways to change one of their columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from random import Random
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from lineagekit.engines.polars_types import to_polars_type
+from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.inputs import STAR
+from lineagekit.runtime.verifying.domains import MOST_ROWS, Domain, domain_of
+from lineagekit.runtime.verifying.hints import Condition, Hints, Spelling
+
+Frames = Mapping[str, pl.DataFrame]
+Change = Callable[[list[Any], Domain, Random], list[Any]]
+
+UNLISTED = "(other columns)"
+"""Stands for the columns of a table that are not known."""
+
+
+class Source(NamedTuple):
+    dataset: str
+    column: str
+
+    def __str__(self) -> str:
+        return f"{self.dataset}.{self.column}"
+
+
+class Guess(NamedTuple):
+    """What to suppose where neither a schema nor the step says."""
+
+    untyped: pl.DataType
+    text: Spelling | None = None
+
+
+GUESSES = (
+    Guess(pl.Int64()),
+    Guess(pl.String()),
+    Guess(pl.String(), Spelling(pl.Int64())),
+    Guess(pl.String(), Spelling(pl.Date())),
+    Guess(pl.Date(), Spelling(pl.Datetime())),
+)
+
+
+def _fresh(values: list[Any], domain: Domain, chance: Random) -> list[Any]:
+    return chance.choices(domain.values, k=len(values))
+
+
+def _shuffled(values: list[Any], domain: Domain, chance: Random) -> list[Any]:
+    return chance.sample(values, len(values))
+
+
+def _partly_null(values: list[Any], domain: Domain, chance: Random) -> list[Any]:
+    return [None if chance.random() < 0.4 else value for value in values]
+
+
+def _constant(values: list[Any], domain: Domain, chance: Random) -> list[Any]:
+    return [chance.choice(values)] * len(values)
+
+
+def _still_passing(values: list[Any], domain: Domain, chance: Random) -> list[Any]:
+    return chance.choices(domain.passing, k=len(values))
+
+
+def _null(values: list[Any], domain: Domain, chance: Random) -> list[Any]:
+    return [None] * len(values)
+
+
+CHANGES: tuple[Change, ...] = (_fresh, _shuffled, _partly_null, _still_passing, _constant, _null)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A table for each dataset that the step reads."""
+
+    frames: Frames
+    domains: Mapping[Source, Domain]
+
+    def changed(self, sources: Sequence[Source], change: Change, chance: Random) -> Frames:
+        frames = dict(self.frames)
+        for source in sources:
+            domain, frame = self.domains[source], frames[source.dataset]
+            values = change(frame[source.column].to_list(), domain, chance)
+            frames[source.dataset] = frame.with_columns(pl.Series(source.column, values, domain.dtype))
+        return frames
+
+
+class _Recipe(NamedTuple):
+    """No one shape of data suits a step that wants matches and another that wants rows without any."""
+
+    keys: int
+    """How many different values a key takes."""
+    aligned: float
+    """The chance that a row has the key which the same row of every other table has."""
+    passing: float
+    nulls: float
+
+
+class Tables:
+    def __init__(
+        self, datasets: Sequence[Dataset], hints: Hints, types: Mapping[Source, pl.DataType]
+    ) -> None:
+        """`types` is for the columns that the graph does not type."""
+        self._datasets, self._hints, self._types = datasets, hints, types
+        self._domains = cache(self._find_domains)
+
+    def draw(self, guess: Guess, chance: Random) -> Sample:
+        domains = self._domains(guess)
+        recipe = _Recipe(
+            chance.choice((2, 3, 4, 6, 8)),
+            chance.choice((1, 0.9, 0.7, 0.3)),
+            chance.choice((1, 1, 0.85, 0.6)),
+            chance.choice((0, 0.05, 0.15)),
+        )
+        # Each repeat of a key multiplies the rows of a join.
+        most = min(MOST_ROWS, recipe.keys * (4 if len(self._datasets) <= 3 else 2))
+        frames = {}
+        for dataset in self._datasets:
+            height = most if chance.random() < 0.6 else chance.randint(max(2, recipe.keys - 1), most)
+            frames[dataset.name] = self._table(dataset, domains, recipe, height, chance)
+        return Sample(frames, domains)
+
+    def _table(
+        self, dataset: Dataset, domains: Mapping[Source, Domain], recipe: _Recipe, height: int, chance: Random
+    ) -> pl.DataFrame:
+        unique = [
+            rule.columns for rule in dataset.rules if rule.kind == "unique" and "path" not in rule.params
+        ]
+        columns = []
+        for column in _columns(dataset):
+            domain = domains[Source(dataset.name, column.name)]
+            if (column.name,) in unique:
+                values = [domain.keys[row % len(domain.keys)] for row in range(height)]
+            elif column.name.lower() in self._hints.keys:
+                values = _keys(domain, recipe, height, chance)
+            else:
+                values = _values(domain, recipe, height, chance)
+            if domain.nullable:
+                values = [None if chance.random() < recipe.nulls else value for value in values]
+            columns.append(pl.Series(column.name, values, domain.dtype))
+        frame = pl.DataFrame(columns)
+        for key in unique:
+            if key and set(key) <= set(frame.columns):
+                frame = frame.unique(key, keep="first", maintain_order=True)
+        return frame
+
+    def _find_domains(self, guess: Guess) -> dict[Source, Domain]:
+        return {
+            Source(dataset.name, column.name): self._domain(dataset, column, guess)
+            for dataset in self._datasets
+            for column in _columns(dataset)
+        }
+
+    def _domain(self, dataset: Dataset, column: Column, guess: Guess) -> Domain:
+        hints, name = self._hints, column.name.lower()
+        conditions = hints.conditions.get(name, [])
+        dtype = (
+            (to_polars_type(column.type) if column.type else None)
+            or self._types.get(Source(dataset.name, column.name))
+            or hints.types.get(name)
+            or _type_of_constants(conditions)
+            or guess.untyped
+        )
+        spelling = hints.spellings.get(name) or guess.text
+        if not spelling and column.type and column.type.family == "json":
+            spelling = Spelling(pl.Struct({"value": pl.Int64()}))
+        if not conditions and not spelling and name not in hints.keys:
+            fitting = (value for value in hints.constants if isinstance(value, str) != dtype.is_numeric())
+            conditions = [Condition("==", value) for value in fitting]
+        rules = [r for r in dataset.rules if column.name in r.columns and "path" not in r.params]
+        return domain_of(dtype, spelling, conditions, rules)
+
+
+def _columns(dataset: Dataset) -> list[Column]:
+    listed = [column for column in dataset.columns if column.name != STAR]
+    return listed if listed and len(listed) == len(dataset.columns) else [*listed, Column(UNLISTED)]
+
+
+def _keys(domain: Domain, recipe: _Recipe, height: int, chance: Random) -> list[Any]:
+    keys = domain.keys[: recipe.keys]
+    return [
+        keys[row % len(keys)]
+        if chance.random() < recipe.aligned
+        else chance.choice(domain.keys[: len(keys) + 1])
+        for row in range(height)
+    ]
+
+
+def _values(domain: Domain, recipe: _Recipe, height: int, chance: Random) -> list[Any]:
+    """Some columns take only a few values, so that groups and partitions have several rows."""
+    passing = chance.sample(domain.passing, min(len(domain.passing), chance.choice((3, 6, 99, 99))))
+    share = recipe.passing if chance.random() < 0.85 else 0.4
+    return [chance.choice(passing if chance.random() < share else domain.values) for _ in range(height)]
+
+
+def _type_of_constants(conditions: Sequence[Condition]) -> pl.DataType | None:
+    for _, constant in conditions:
+        match constant:
+            case bool():
+                return pl.Boolean()
+            case int():
+                return pl.Int64()
+            case float() | Decimal():
+                return pl.Float64()
+            case date():
+                return pl.Datetime()
+            case str():
+                return pl.Date() if _is_date(constant) else pl.String()
+    return None
+
+
+def _is_date(text: str) -> bool:
+    return Condition("~", r"^\d{4}-\d\d-\d\d").holds(text)
