@@ -97,7 +97,7 @@ class Dialect:
         """One identifier of a table's name."""
         if quoted and self.family != "clickhouse":
             return Part(text, key_of(self.spelt(text, quoted)) if self.keeps_case else None)
-        return Part(text, text.lower() if self.family != "clickhouse" else None)
+        return tuple.__new__(Part, (text, text.lower() if self.family != "clickhouse" else None))
 
 
 @cache

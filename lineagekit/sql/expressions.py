@@ -479,6 +479,9 @@ def _function_value(node: Node, scope: Scope) -> Value | None:
     if name == "tupleelement" and len(arguments) == 2 and type(arguments[1]) is exp.Literal:
         whole, key = value_of(arguments[0], scope), arguments[1].name
         return nth_member(whole, int(key), scope.session) if key.isdecimal() else _keyed(whole, key, scope)
+    if name == "named_struct" and len(arguments) % 2 == 0 and all(key.is_string for key in arguments[::2]):
+        pairs = zip(arguments[::2], arguments[1::2], strict=True)
+        return _typed_struct([(key.name, value_of(member, scope)) for key, member in pairs])
     if name in ("row", "tuple") and arguments:
         return _typed_struct([("", value_of(argument, scope)) for argument in arguments])
     return None

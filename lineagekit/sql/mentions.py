@@ -24,7 +24,8 @@ _LEAVING_FROM = frozenset(getattr(TokenType, name) for name in _CLAUSES.split())
 _VERBS = frozenset({TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE})
 _WATCHED = _LEAVING_FROM | _VERBS | {
     TokenType.L_PAREN, TokenType.R_PAREN, TokenType.COMMA, TokenType.WITH, TokenType.SELECT, TokenType.FROM,
-    TokenType.JOIN, TokenType.USING, TokenType.INTO, TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE,
+    TokenType.IN, TokenType.JOIN, TokenType.USING, TokenType.INTO, TokenType.PIVOT, TokenType.UNPIVOT,
+    TokenType.TABLE,
 }  # fmt: skip
 _BEFORE_A_TARGET = words(
     "INTO OVERWRITE TABLE FROM ONLY IGNORE OR REPLACE LOCAL DIRECTORY TEMP TEMPORARY UNLOGGED"
@@ -150,6 +151,8 @@ class _Scan:
         before = phrase.word(place - 1)
         if type_ is TokenType.WITH:
             return "with" if state in ("", "insert") and phrase.word(place + 1) != "(" else state
+        if type_ is TokenType.IN and self._dialect.family in ("clickhouse", "sqlite"):
+            self._source(place + 1)
         if type_ is TokenType.SELECT:
             return "select"
         if type_ in _LEAVING_FROM:

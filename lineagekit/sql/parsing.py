@@ -83,6 +83,8 @@ class Parser:
                     tree: exp.Expression = trees[0]
                     return tree
                 doubts.append(findings.unsupported(f"This form of {phrase.word(0) or 'statement'}", at))
+            finally:
+                parser.reset()
         return doubts[0]
 
     def _syntax_error(self, error: ParseError, phrase: Phrase) -> Doubt:

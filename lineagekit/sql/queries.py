@@ -45,6 +45,13 @@ def read_query(node: Any, outer: Scope, use: Use = "table") -> Result:
     if cls is exp.Select:
         return _select(node, outer, use)
     if isinstance(node, exp.SetOperation):
+        if (
+            type(last := node.expression) is exp.Select
+            and last.args.get("order")
+            and not last.args.get("limit")
+        ):
+            # sqlglot 29 gives T-SQL's closing ORDER BY to the last branch.
+            node.set("order", last.args.pop("order"))
         result = _set_operation(node, outer, use)
     elif cls is exp.Subquery or cls is exp.Paren:
         result = read_query(node.this, outer, use)

@@ -118,6 +118,10 @@ def _replace_into(phrase: Phrase, dialect: Dialect) -> Phrase:
 
 
 def _insert(phrase: Phrase, dialect: Dialect) -> Phrase:
+    opening = phrase.find(["(", "SELECT", "VALUES"]) if dialect.family == "oracle" else phrase.size
+    if phrase.word(opening) == "(" and phrase.word(opening + 2) == ".":
+        for place in reversed(range(opening, phrase.after_brackets(opening))):
+            phrase = phrase.replacing(place - 1, place + 1) if phrase.word(place) == "." else phrase
     while phrase.word(1) in ("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED"):
         phrase = phrase.replacing(1, 2)
     if phrase.says(1, "OVERWRITE", "ALL") or phrase.says(1, "OVERWRITE", "FIRST"):

@@ -69,7 +69,13 @@ def _pivot(node: exp.Expression, scope: Scope) -> Columns:
     cells = list(product(product(*(field.expressions for field in fields)), measures))
     given = [session.dialect.name_of(name) for name in node.args.get("columns") or []]
     names = given if len(given) == len(cells) else [_cell_name(values, alias) for values, (alias, _) in cells]
-    if session.dialect.family == "bigquery":
+    if session.dialect.family == "snowflake":
+        names = (
+            [values[0].alias or name for name, (values, _) in zip(names, cells, strict=True)]
+            if len(measures) == 1 and not measures[0][0]
+            else names
+        )
+    elif session.dialect.family == "bigquery":
         names = [f"_{name}" if name[:1].isdecimal() else name for name in names]
     elif session.dialect.family == "oracle":
         names = [_cell_name(values, alias, keep_quotes=True) for values, (alias, _) in cells]

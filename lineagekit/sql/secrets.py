@@ -52,6 +52,8 @@ _ANY_STRING = re.compile(_STRING, _FLAGS)
 
 
 def sql_without_secrets(text: str) -> str:
+    if "'" not in text and '"' not in text and "$$" not in text and "://" not in text:
+        return text
     lower = text.lower()
     if any(map(lower.__contains__, _HINTS)):
         text = _AFTER_WORD.sub(rf"\1{_HIDDEN}", text_without_secrets(text))

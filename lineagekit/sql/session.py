@@ -1,7 +1,7 @@
 """What a script has set up so far, and the way from its statements to the graph."""
 
-from collections.abc import Callable
-from operator import itemgetter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 from sqlglot import exp
@@ -39,7 +39,6 @@ SQLGLOT_FAULTS = (
 """What sqlglot has been seen to raise on SQL that it does not expect."""
 
 _LONGEST_EXPRESSION = 4_000
-_NAME = itemgetter(0)
 
 
 class UnreadableError(Exception):
@@ -89,7 +88,6 @@ class Session:
         self._has_secrets = self._has_angled_types = False
         self._mistakes: dict[Doubt, None] = {}
         self._written_before = 0
-        self._indexes: dict[str, tuple[object, dict[str, Field]]] = {}
 
     # --- The present statement ---
 
@@ -221,15 +219,7 @@ class Session:
         self.temporaries.pop(_temporary_key(name), None)
 
     def fields_by_key(self, entry: Entry) -> dict[str, Field]:
-        fields, index = self._indexes.get(entry.name, (None, {}))
-        if fields is not entry.fields:
-            if self.dialect.keeps_case:
-                index = {field.key or field.name.lower(): field for field in entry.fields or ()}
-            else:
-                names = map(_NAME, entry.fields or ())
-                index = dict(zip(map(str.lower, names), entry.fields or (), strict=True))
-            self._indexes[entry.name] = entry.fields, index
-        return index
+        return _indexed(_Same(entry.fields or ()), self.dialect.keeps_case)
 
     def spelling(self, dataset: str, name: str) -> str:
         """The one spelling of a column that no schema lists."""
@@ -299,6 +289,26 @@ class Session:
         self.builder.write(
             entry, Relation([(str(name), value) for name, value in columns], rows), self.step()
         )
+
+
+class _Same:
+    """A table's fields as a key that is cheap to hash. Whoever alters a table gives it a new list."""
+
+    __slots__ = ("fields",)
+
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self.fields = fields
+
+    def __hash__(self) -> int:
+        return id(self.fields)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.fields is self.fields
+
+
+@lru_cache(maxsize=256)
+def _indexed(table: _Same, keeps_case: bool) -> dict[str, Field]:
+    return {(keeps_case and field.key) or field.name.lower(): field for field in table.fields}
 
 
 def fields_of(columns: Columns) -> list[Field]:

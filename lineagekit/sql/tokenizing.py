@@ -61,10 +61,14 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase |
     for _ in range(_MOST_RETRIES):
         tokenizer = tools_for(dialect).tokenizer
         try:
-            yield Phrase(tokenizer.tokenize(text), text, offset)
-            return
+            tokens = tokenizer.tokenize(text)
         except TokenError:
             read = Phrase(list(tokenizer.tokens), text, offset)
+        else:
+            # The tokenizer outlives the script, and would keep its tokens.
+            tokenizer.tokenize("")
+            yield Phrase(tokens, text, offset)
+            return
         ends = [place for place, token in enumerate(read.tokens) if token.token_type is TokenType.SEMICOLON]
         whole = ends[-1] + 1 if ends else 0
         stop = read.tokens[-1].end + 1 if read.tokens else 0

@@ -109,7 +109,7 @@ MERGE dst USING log ON x = p WHEN NOT MATCHED THEN INSERT ROW WHEN NOT MATCHED B
 --- merge inserts from the source alone (snowflake, bigquery, postgres, tsql, trino)
 MERGE INTO t USING u ON t.a = u.a WHEN NOT MATCHED THEN INSERT (a, b) VALUES (a, d)
 --> t: a = u.a; b = u.d | t.a u.a
---- merge with where (oracle)
+--- merge with where (oracle, new)
 MERGE INTO dst USING t ON (x = a) WHEN MATCHED THEN UPDATE SET y = b WHERE c = 1 DELETE WHERE y = 0
 --> dst: y = t.b | dst.x t.a t.c dst.y
 --- merge using a key (duckdb)
