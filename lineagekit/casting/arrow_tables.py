@@ -25,6 +25,12 @@ class ArrowHost:
             column = column.cast(
                 pa.list_(pa.struct({"key": column.type.key_type, "value": column.type.item_type}))
             )
+        if pa.types.is_decimal256(column.type):
+            if column.type.precision > 38:
+                raise CastError(
+                    f"column {name!r} is {column.type}, and 38 digits are the most; narrow it first"
+                )
+            column = column.cast(pa.decimal128(column.type.precision, column.type.scale))
         return pl.Series(name, column)
 
     def has_nulls(self, name: str) -> bool:

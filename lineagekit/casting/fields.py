@@ -29,9 +29,9 @@ class Field:
     nullable: bool = True
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
     default: Any = field(default=None, hash=False)
-    fields: tuple["Field", ...] = field(default=(), repr=False)
+    fields: tuple["Field", ...] = ()
     """A struct's members."""
-    _arrow_type: Any = field(default=None, repr=False, compare=False)
+    _arrow_type: Any = field(default=None, compare=False)
     """The type as Arrow gave it, which tells `string` from `large_string`."""
 
     def __post_init__(self) -> None:
@@ -44,6 +44,15 @@ class Field:
         if len(set(self.names)) < len(self.names):
             twice = next(name for name in self.names if self.names.count(name) > 1)
             raise CastError(f"two columns are named {twice!r}; rename one of them")
+
+    def __repr__(self) -> str:
+        given = {
+            "nullable": None if self.nullable else False,
+            "metadata": self.metadata or None,
+            "default": self.default,
+        }
+        extras = "".join(f", {name}={value!r}" for name, value in given.items() if value is not None)
+        return f"field({self.name!r}, {str(self.dtype)!r}{extras})"
 
     @property
     def names(self) -> list[str]:

@@ -90,20 +90,21 @@ class CastOptions:
         options = replace(self, **given)
         return options if columns is None else replace(options, target=_narrowed(options.target, columns))
 
-    def with_source(self, source: Any) -> Self:
-        return self.copy(source=source)
+    # Options are frozen, so in these five `copy=False` alters nothing either: use what they return.
+    def with_source(self, f: Any, copy: bool = False) -> Self:
+        return self.copy(source=f)
 
-    def with_target(self, target: Any) -> Self:
-        return self.copy(target=target)
+    def with_target(self, f: Any, copy: bool = True) -> Self:
+        return self.copy(target=f)
 
-    def with_checked_cast(self, value: bool = True) -> Self:
+    def with_checked_cast(self, value: bool = True, copy: bool = False) -> Self:
         return self.copy(checked_cast=value)
 
-    def check_source(self, obj: Any = None) -> Self:
+    def check_source(self, obj: Any = None, copy: bool = True) -> Self:
         """These options with the schema of `obj` as their source, unless they have one."""
         return self if obj is None or self.source or self.checked_cast else self.with_source(obj)
 
-    def check_target(self, obj: Any) -> Self:
+    def check_target(self, obj: Any, copy: bool = True) -> Self:
         """These options with the schema of `obj` as their target, unless they have one."""
         return self if obj is None or self.target or self.checked_cast else self.with_target(obj)
 
@@ -158,7 +159,8 @@ class CastOptions:
 
     def cast(self, obj: Data) -> Data:
         """`obj` with every option applied, as the same kind of object. Lazy data stays lazy."""
-        return cast_any(obj, self, quarantine=False).data
+        result: CastResult[Data] = cast_any(obj, self, quarantine=False)
+        return result.data
 
     def cast_with_report(self, obj: Data, *, quarantine: bool = False) -> CastResult[Data]:
         """`cast(obj)` and what it lost. `quarantine` sets aside, unchanged, each row that does not fit."""

@@ -168,11 +168,22 @@ def _column(found: Field | None, target: Field, is_declared: bool) -> Column:
         )
     column = Column(found.name, found.dtype, target, is_declared) if found else Column(None, NULL, target)
     try:
+        _check_zones(target.dtype)
         cast_expression(pl.col(target.name), column.source_type, target.dtype, column.time_format)
         _check_defaults(target)
     except CastError as error:
         raise CastError(f"column {target.name!r}: {error}") from None
     return column
+
+
+def _check_zones(dtype: DataType) -> None:
+    if dtype.timezone:
+        try:
+            pl.Series(dtype=pl.Datetime("us", dtype.timezone))
+        except pl.exceptions.ComputeError:
+            raise CastError(f"{dtype.timezone!r} is not a time zone; give one such as Europe/Paris") from None
+    for item in dtype.items:
+        _check_zones(item)
 
 
 def _check_defaults(field: Field) -> None:

@@ -13,12 +13,14 @@ from lineagekit.model.types import STRING
 _LONGEST_SHOWN = 80
 
 
+def named(name: str) -> pl.Expr:
+    """`pl.col` would take `*` and `^...$` for patterns."""
+    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+    return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
+
+
 def read(column: Column) -> pl.Expr:
-    if column.source is None:
-        return pl.lit(None)
-    # `pl.col` would take `*` and `^...$` for patterns.
-    is_pattern = column.source == "*" or (column.source.startswith("^") and column.source.endswith("$"))
-    return pl.col(f"^{pl.escape_regex(column.source)}$" if is_pattern else column.source)
+    return pl.lit(None) if column.source is None else named(column.source)
 
 
 def converted(expr: pl.Expr, column: Column) -> pl.Expr:
@@ -101,7 +103,7 @@ def eagerly(frame: pl.DataFrame, columns: Sequence[Column], safe: bool) -> pl.Da
                 result = result.with_columns(value.scatter(rows, again))
         if safe and (nulled or (column.name not in quick and _fails_without_nulls(column))):
             problems += _bad_values(suspects, column)
-    fills = [filled(pl.col(c.name), c.target).alias(c.name) for c in columns if has_default(c.target)]
+    fills = [filled(named(c.name), c.target).alias(c.name) for c in columns if has_default(c.target)]
     result = result.with_columns(fills) if fills else result
     problems = problems or [problem for column in columns for problem in _null_values(frame, result, column)]
     if problems:
@@ -127,7 +129,7 @@ def _bad_values(values: pl.Series, column: Column) -> list[str]:
 def _null_values(frame: pl.DataFrame, result: pl.DataFrame, column: Column) -> list[str]:
     if not forbids_nulls(column.target) or not (column.target.fields or result[column.name].has_nulls()):
         return []
-    wrong = result.select(wrongly_null(pl.col(column.name), column.target)).to_series()
+    wrong = result.select(wrongly_null(named(column.name), column.target)).to_series()
     causes = frame[column.source].filter(wrong).drop_nulls() if column.source is not None else pl.Series()
     return [f"{column.null_values()}{wrong.sum()}{_example(causes)}"] if wrong.any() else []
 

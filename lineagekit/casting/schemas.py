@@ -29,7 +29,7 @@ def field(
     metadata: Mapping[Any, Any] | None = None,
     default: Any = None,
 ) -> Field:
-    """A column. `dtype` is an Arrow, Polars, Spark or Python type, text such as `"int8"`, or a dict.
+    """A column. `dtype` is an Arrow, Polars, pandas, Spark or Python type, text such as `"int8"`, or a dict.
 
     `metadata` may hold `format`, `time_sampling` and `primary_key`. `default` takes the place of nulls.
     """
@@ -50,6 +50,8 @@ def as_field(obj: Any) -> Field:
             return Field("", _polars_type(obj))
         case type() if obj in _PYTHON_TYPES:
             return Field("", DataType.parse(_PYTHON_TYPES[obj]))
+        case type() if obj.__module__ == "numpy":
+            return as_field(obj().dtype)
         case pl.Field() | pl.Series():
             return Field(obj.name, _polars_type(obj.dtype))
         case pl.DataFrame() | pl.LazyFrame():
@@ -63,7 +65,8 @@ def as_field(obj: Any) -> Field:
     # Contracts are a layer above this one, so they describe themselves.
     if package_of(obj) == "lineagekit" and hasattr(obj, "to_field"):
         return as_field(obj.to_field())
-    reader = {"pyarrow": _from_arrow, "pandas": _from_pandas, "pyspark": _from_spark}.get(package_of(obj))
+    readers = {"pyarrow": _from_arrow, "pandas": _from_pandas, "numpy": _from_numpy, "pyspark": _from_spark}
+    reader = readers.get(package_of(obj))
     found = reader(obj) if reader else None
     if found is None:
         raise TypeError(
@@ -83,8 +86,8 @@ def _spelt_type(text: str) -> DataType:
 
 
 def _polars_type(dtype: Any) -> DataType:
-    if dtype is pl.List or dtype is pl.Struct:
-        return DataType("list" if dtype is pl.List else "struct")
+    if any(dtype is bare for bare in (pl.List, pl.Struct, pl.Decimal)):
+        return DataType(dtype.__name__.lower())
     return from_polars_type(dtype) or ANY
 
 
@@ -129,6 +132,14 @@ def _from_pandas_column(name: str, column: Any) -> Field:
     # Only a column of Python objects has to be read to know its type.
     telling = column if column.dtype == object else column.iloc[:0]
     return replace(as_field(to_frame(telling.to_frame("values")).to_series()), name=name)
+
+
+def _from_numpy(obj: Any) -> Field | None:
+    import numpy as np
+
+    if not isinstance(obj, np.dtype):
+        return None
+    return Field("") if obj.kind == "O" else as_field(pl.Series(np.empty(0, obj)))
 
 
 def _from_spark(obj: Any) -> Field | None:

@@ -8,12 +8,23 @@ from lineagekit.casting.plan import Column, Plan, default_text, forbids_nulls, h
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.spark_rows import chosen_rows
 from lineagekit.engines.cast_dialects import backquoted
-from lineagekit.engines.cast_rules import CastError
+from lineagekit.engines.cast_rules import TEXT_FAMILIES, CastError, decimal_size
 from lineagekit.engines.cast_spark_nested import SPARK, spark_cast, spark_is_bad, struct_unless_null
 from lineagekit.engines.sql_terms import SqlWriter
-from lineagekit.model.types import STRING
+from lineagekit.model.types import STRING, DataType
 
 Aliases = dict[str | None, str]
+_LITERALS = {
+    **dict.fromkeys(TEXT_FAMILIES, "''"),
+    "boolean": "FALSE",
+    "integer": "0Y",
+    "float": "0F",
+    "binary": "X''",
+    "date": "DATE '2000-01-01'",
+    "duration": "INTERVAL '0' SECOND",
+    "list": "ARRAY()",
+    "map": "MAP()",
+}
 
 
 def cast_spark(frame: DataFrame, plan: Plan, quarantine: bool) -> CastResult[DataFrame]:
@@ -43,13 +54,33 @@ def cast_spark(frame: DataFrame, plan: Plan, quarantine: bool) -> CastResult[Dat
     made = {column.name: f"target_{position}" for position, column in enumerate(plan.columns)}
     frame = frame.selectExpr("*", *(f"{_finished(c, aliases)} AS {made[c.name]}" for c in plan.columns))
     frame = chosen_rows(frame, plan, found | made)
-    data = frame.select(*(made[column.name] for column in plan.columns)).toDF(*made)
+    data = frame.selectExpr(*(_declared(made[c.name], c) for c in plan.columns)).toDF(*made)
     return CastResult(data, quarantined, lambda: _losses(wanted, plan, aliases))
 
 
 def _finished(column: Column, aliases: Aliases) -> str:
     value = spark_cast(aliases[column.source], column.source_type, column.target.dtype, column.time_format)
     return _filled(f"({value})", column.target)
+
+
+def _declared(alias: str, column: Column) -> str:
+    """Spark calls a column non-nullable only if it falls back on a literal, which is never reached."""
+    literal = None if column.target.nullable else _some_literal(column.target.dtype)
+    if literal is None:
+        return alias
+    return f"COALESCE({alias}, RAISE_ERROR({SPARK.literal(column.null_values() + 'at least 1')}), {literal})"
+
+
+def _some_literal(dtype: DataType) -> str | None:
+    """A value that Spark widens to `dtype`."""
+    match dtype.family:
+        case "decimal":
+            return f"0.{'0' * decimal_size(dtype)[1]}BD"
+        case "timestamp":
+            return f"{SPARK.type_name(dtype)} '2000-01-01'"
+        case "struct":
+            return f"NAMED_STRUCT({', '.join(f'{SPARK.literal(name)}, NULL' for name in dtype.names)})"
+    return _LITERALS.get(dtype.family)
 
 
 def _filled(sql: str, field: Field) -> str:

@@ -11,7 +11,7 @@ from lineagekit.casting.arrow_tables import ArrowHost, output_schema, to_arrow
 from lineagekit.casting.fields import Field
 from lineagekit.casting.hosted import cast_hosted, loaded
 from lineagekit.casting.plan import Plan
-from lineagekit.casting.polars_columns import eagerly, run
+from lineagekit.casting.polars_columns import eagerly, named, run
 from lineagekit.casting.polars_frames import filtered
 from lineagekit.casting.polars_rows import chosen_rows, thinned
 
@@ -49,7 +49,9 @@ def _as_table(frame: pl.DataFrame, plan: Plan, source: pa.Schema) -> pa.Table:
 
 
 def _unseen(table: pa.Table, source: Field, plan: Plan, seen: set[str]) -> pa.Table:
-    frame = _cast(table, source, plan).unique(plan.unique_by, keep="first", maintain_order=True)
+    frame = _cast(table, source, plan).unique(
+        list(map(named, plan.unique_by)), keep="first", maintain_order=True
+    )
     keys = [repr(key) for key in zip(*(_comparable(frame[name]) for name in plan.unique_by), strict=True)]
     is_new = pl.Series([key not in seen for key in keys], dtype=pl.Boolean)
     seen.update(keys)

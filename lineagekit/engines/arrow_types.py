@@ -17,7 +17,9 @@ _PLAIN: dict[pa.DataType, DataType] = {
     pa.bool_(): BOOLEAN,
     pa.null(): DataType("null"),
 }
-_WRITTEN = {(ours.family, ours.bits, ours.unsigned): theirs for theirs, ours in _PLAIN.items()}
+_WRITTEN: dict[tuple[str, int | None, bool], pa.DataType] = {
+    (ours.family, ours.bits, ours.unsigned): theirs for theirs, ours in _PLAIN.items()
+}
 
 
 def from_arrow_type(dtype: pa.DataType) -> DataType:

@@ -1,5 +1,6 @@
 """How DuckDB, Postgres and Spark spell the few operations that casts are built from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -46,6 +47,12 @@ class Spelling:
 
     def replaced(self, text: str, pattern: str, replacement: str = "") -> str:
         return self.replace.format(text, self.literal(pattern), self.literal(replacement))
+
+    def naming(self, sql: str, body: Callable[[str], str]) -> str:
+        """`body(sql)`. Spark computes a repeated operand again in each branch, so there it is bound once."""
+        if self.name != "spark":
+            return body(sql)
+        return f"TRANSFORM(ARRAY({sql}), __bound -> {body('__bound')})[0]"
 
     def cast(self, sql: str, target: DataType) -> str:
         return f"CAST({sql} AS {self.type_name(target)})"

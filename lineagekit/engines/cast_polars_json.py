@@ -8,15 +8,8 @@ from collections.abc import Callable
 
 import polars as pl
 
+from lineagekit.engines.cast_rules import JSON_BRACKETS, JSON_KEY, JSON_QUOTE, JSON_STRING, JSON_VALUE
 from lineagekit.model.types import DataType
-
-MAX_JSON_NESTING = 16
-
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_BRACKETS = rf'[\[{{](?:{_STRING}|[^\[\]{{}}"]|' * (MAX_JSON_NESTING - 1)
-_BRACKETS += rf'[\[{{](?:{_STRING}|[^\[\]{{}}"])*[\]}}]' + r")*[\]}]" * (MAX_JSON_NESTING - 1)
-_VALUE = rf"(?:{_STRING}|{_BRACKETS}|[0-9A-Za-z.+-]+)"
-_KEY = rf"{_STRING}\s*:\s*"
 
 
 def naming(expr: pl.Expr, body: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
@@ -28,10 +21,10 @@ def read_json(text: pl.Expr, shape: DataType) -> pl.Expr:
     """JSON text as `shape`, a list, map or struct of text. Null where it is anything else."""
     inside = naming(text, lambda named: _inside(named, "[" if shape.family == "list" else "{"))
     if shape.family == "list":
-        return inside.str.extract_all(_VALUE).list.eval(_as_text(pl.element()))
-    key = _as_text(pl.element().str.extract(f"^({_STRING})"))
-    value = _as_text(pl.element().str.replace(f"^{_KEY}", ""))
-    entries = inside.str.extract_all(_KEY + _VALUE).list.eval(pl.struct(key=key, value=value))
+        return inside.str.extract_all(JSON_VALUE).list.eval(_as_text(pl.element()))
+    key = _as_text(pl.element().str.extract(f"^({JSON_STRING})"))
+    value = _as_text(pl.element().str.replace(f"^{JSON_KEY}", ""))
+    entries = inside.str.extract_all(JSON_KEY + JSON_VALUE).list.eval(pl.struct(key=key, value=value))
     if shape.family == "map":
         return entries
     return naming(pl.struct(entries=entries), lambda named: _struct(named.struct.field("entries"), shape))
@@ -53,9 +46,9 @@ def _member(entries: pl.Expr, name: str) -> pl.Expr:
 def _inside(text: pl.Expr, opening: str) -> pl.Expr:
     text = text.str.strip_chars(" \t\r\n")
     valid = text.str.starts_with(opening) & text.str.json_path_match("$").is_not_null()
-    return pl.when(valid & text.str.contains(f"^{_BRACKETS}$")).then(text.str.slice(1))
+    return pl.when(valid & text.str.contains(f"^{JSON_BRACKETS}$")).then(text.str.slice(1))
 
 
 def _as_text(token: pl.Expr) -> pl.Expr:
-    unquoted = pl.when(token.str.starts_with('"')).then(token.str.json_path_match("$"))
+    unquoted = pl.when(token.str.contains(f"^{JSON_QUOTE}")).then(token.str.json_path_match("$"))
     return unquoted.when(token != "null").then(token)

@@ -5,10 +5,13 @@ from dataclasses import replace
 import polars as pl
 
 from lineagekit.engines.cast_formats import read_format
-from lineagekit.engines.cast_rules import FRACTION_DIGITS, ISO_DATE, ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
+from lineagekit.engines.cast_rules import FRACTION_DIGITS, ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
 from lineagekit.model.types import DataType
 
 _MICROSECONDS = 1_000_000
+_DATE_TAIL = int.from_bytes(b"00-00-00")
+# The bits that all digits share, and all the bits of each dash.
+_DIGITS_AND_DASHES = 0xF0F0_FF_F0F0_FF_F0F0
 
 
 def matching(text: pl.Expr, pattern: str) -> pl.Expr:
@@ -18,7 +21,10 @@ def matching(text: pl.Expr, pattern: str) -> pl.Expr:
 
 def plain_date(text: pl.Expr) -> pl.Expr:
     """Text that is exactly `YYYY-MM-DD`. Polars alone would read `24-1-2` too, as the year 24."""
-    return matching(text, ISO_DATE).str.to_date("%Y-%m-%d", strict=False, cache=False)
+    # Comparing the last eight bytes as one number takes a third of the time of a pattern.
+    tail = text.cast(pl.Binary).bin.slice(2).bin.reinterpret(dtype=pl.UInt64, endianness="big")
+    is_plain = (tail & _DIGITS_AND_DASHES == _DATE_TAIL) & text.is_between(pl.lit("0001"), pl.lit(":"))
+    return pl.when(is_plain).then(text.str.to_date("%Y-%m-%d", strict=False, cache=False))
 
 
 def to_date(expr: pl.Expr, source: DataType, time_format: str | None) -> pl.Expr:

@@ -29,6 +29,15 @@ ISO_TIME = f"{_HOUR}:[0-5][0-9](?::[0-5][0-9](?:[.][0-9]+)?)?"
 OFFSET = f"[+-]{_HOUR}(?::?[0-5][0-9])?"
 ISO_TIMESTAMP = f"{ISO_DATE}(?:[T ]{ISO_TIME}(?: ?(?:Z|{OFFSET}))?)?"
 
+MAX_JSON_NESTING = 16
+# No quote is written as itself: Polars prints a plan without escapes, and lineage must read it back.
+JSON_QUOTE = r"\x22"
+JSON_STRING = rf"{JSON_QUOTE}(?:[^{JSON_QUOTE}\\]|\\.)*{JSON_QUOTE}"
+_OPENING = rf"[\[{{](?:{JSON_STRING}|[^\[\]{{}}{JSON_QUOTE}]"
+JSON_BRACKETS = "|".join([_OPENING] * MAX_JSON_NESTING) + r")*[\]}]" * MAX_JSON_NESTING
+JSON_VALUE = rf"(?:{JSON_STRING}|{JSON_BRACKETS}|[0-9A-Za-z.+-]+)"
+JSON_KEY = rf"{JSON_STRING}\s*:\s*"
+
 _NUMBERS = ("integer", "float", "decimal", "number", "boolean")
 _TARGETS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(_NUMBERS, (*_NUMBERS, *TEXT_FAMILIES)),

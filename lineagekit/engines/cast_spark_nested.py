@@ -4,6 +4,10 @@ from collections.abc import Iterator
 
 from lineagekit.engines.cast_dialects import SPELLINGS, backquoted
 from lineagekit.engines.cast_rules import (
+    JSON_BRACKETS,
+    JSON_KEY,
+    JSON_STRING,
+    JSON_VALUE,
     NESTED_FAMILIES,
     TEXT_FAMILIES,
     element_of,
@@ -16,6 +20,7 @@ from lineagekit.engines.sql_casts import cast_text
 from lineagekit.model.types import DataType
 
 SPARK = SPELLINGS["spark"]
+_SPACES = " \t\r\n"
 _STANDARD_JSON = "MAP('allowSingleQuotes', 'false', 'allowNonNumericNumbers', 'false')"
 
 
@@ -92,8 +97,14 @@ def _opened(sql: str, source: DataType, target: DataType) -> tuple[str, DataType
         return f"MAP_ENTRIES({sql})" if source.family == "map" else sql, source
     shape = json_shape(target)
     if target.family == "list":
-        return _from_json(sql, r"\[.*\]", "ARRAY<STRING>"), shape
-    entries = "MAP_ENTRIES({})".format(_from_json(sql, r"\{.*\}", "MAP<STRING, STRING>"))
+        return (
+            f"TRANSFORM({_tokens(sql, 'ARRAY<STRING>', JSON_VALUE)}, __part -> {_as_text('__part')})",
+            shape,
+        )
+    key = _as_text(SPARK.extract("__part", _possessive(f"^({JSON_STRING})")))
+    value = _as_text(SPARK.replaced("__part", _possessive(f"^{JSON_KEY}")))
+    pairs = _tokens(sql, "MAP<STRING, STRING>", JSON_KEY + JSON_VALUE)
+    entries = f"TRANSFORM({pairs}, __part -> NAMED_STRUCT('key', {key}, 'value', {value}))"
     if target.family == "map":
         return entries, shape
     return _with_part(
@@ -101,11 +112,25 @@ def _opened(sql: str, source: DataType, target: DataType) -> tuple[str, DataType
     ), shape
 
 
-def _from_json(sql: str, outline: str, schema: str) -> str:
-    # Spark ignores whatever follows the first value.
-    return "FROM_JSON({}, '{}', {})".format(
-        SPARK.matching(sql, rf"(?s)\s*{outline}\s*"), schema, _STANDARD_JSON
+def _tokens(sql: str, schema: str, token: str) -> str:
+    """The parts of JSON text as written. `FROM_JSON` only validates: it reads each number as a float."""
+    opening = "[" if schema.startswith("ARRAY") else "{"
+    whole = SPARK.matching("__part", _possessive(JSON_BRACKETS))
+    is_valid = (
+        f"LEFT(__part, 1) = '{opening}' AND FROM_JSON({whole}, '{schema}', {_STANDARD_JSON}) IS NOT NULL"
     )
+    parts = f"REGEXP_EXTRACT_ALL(SUBSTRING(__part, 2), {SPARK.literal(_possessive(token))}, 0)"
+    return _with_part(f"BTRIM({sql}, {SPARK.literal(_SPACES)})", f"CASE WHEN {is_valid} THEN {parts} END")
+
+
+def _as_text(token: str) -> str:
+    unquoted = f"FROM_JSON('[' || {token} || ']', 'ARRAY<STRING>')[0]"
+    return f"CASE WHEN LEFT({token}, 1) = '\"' THEN {unquoted} WHEN {token} <> 'null' THEN {token} END"
+
+
+def _possessive(pattern: str) -> str:
+    """Java spends stack on each turn of a group that may backtrack, and long text would overflow it."""
+    return pattern.replace(")*", ")*+")
 
 
 def _json_member(name: str) -> str:

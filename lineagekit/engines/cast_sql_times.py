@@ -1,7 +1,5 @@
 """Casts to dates, times and timestamps, as SQL. None depends on the session's time zone."""
 
-from collections.abc import Callable
-
 from lineagekit.engines.cast_dialects import Spelling
 from lineagekit.engines.cast_formats import MONTHS, read_format
 from lineagekit.engines.cast_rules import ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
@@ -32,8 +30,8 @@ def to_timestamp(
 ) -> str:
     if source.family == "string":
         text = _as_iso(f"TRIM({sql})", time_format, spelling) if time_format else f"TRIM({sql})"
-        valid = _naming(text, lambda name: spelling.matching(name, ISO_TIMESTAMP), spelling)
-        utc = _naming(valid, lambda name: _read_iso(name, target.timezone, spelling), spelling)
+        valid = spelling.naming(text, lambda name: spelling.matching(name, ISO_TIMESTAMP))
+        utc = spelling.naming(valid, lambda name: _read_iso(name, target.timezone, spelling))
     elif source.timezone:
         utc = spelling.wall_time.format(sql, "'UTC'")
     else:
@@ -50,14 +48,7 @@ def timestamp_text(sql: str, source: DataType, spelling: Spelling) -> str:
 
 def _with_microseconds(naive: str, spelling: Spelling) -> str:
     text = spelling.timestamp_text.format(naive)
-    return f"RPAD(RPAD({text}, 20, '.'), 26, '0')" if spelling.name == "spark" else text
-
-
-def _naming(sql: str, body: Callable[[str], str], spelling: Spelling) -> str:
-    """`body(sql)`. Spark computes a repeated operand again in each branch, so there it is bound once."""
-    if spelling.name != "spark":
-        return body(sql)
-    return f"TRANSFORM(ARRAY({sql}), __bound -> {body('__bound')})[0]"
+    return f"RPAD(SUBSTRING_INDEX({text} || '.', '.', 2), 26, '0')" if spelling.name == "spark" else text
 
 
 def _in_unit(naive: str, target: DataType, spelling: Spelling) -> str:
@@ -67,9 +58,7 @@ def _in_unit(naive: str, target: DataType, spelling: Spelling) -> str:
     if target.unit != "ns":
         return naive
     first, last = (spelling.cast(f"'{bound}'", TIMESTAMP) for bound in _NANOSECOND_RANGE)
-    return _naming(
-        naive, lambda name: f"CASE WHEN {name} BETWEEN {first} AND {last} THEN {name} END", spelling
-    )
+    return spelling.naming(naive, lambda name: f"CASE WHEN {name} BETWEEN {first} AND {last} THEN {name} END")
 
 
 def _read_iso(text: str, zone: str | None, spelling: Spelling) -> str:
@@ -108,7 +97,7 @@ def _wall_time_in_utc(naive: str, zone: str | None, spelling: Spelling) -> str:
             f"WHEN {late_fits} AND NOT {early_fits} THEN {late} END"
         )
 
-    return _naming(naive, resolve, spelling)
+    return spelling.naming(naive, resolve)
 
 
 def _as_iso(text: str, time_format: str, spelling: Spelling) -> str:
@@ -122,7 +111,7 @@ def _as_iso(text: str, time_format: str, spelling: Spelling) -> str:
         }
         return _joined(parts, spelling)
 
-    return _naming(spelling.matching(text, layout.pattern), respell, spelling)
+    return spelling.naming(spelling.matching(text, layout.pattern), respell)
 
 
 def _joined(parts: dict[str, str], spelling: Spelling) -> str:

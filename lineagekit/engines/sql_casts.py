@@ -6,8 +6,6 @@ looks at a `CASE`.
 
 from collections.abc import Callable
 
-from sqlglot import exp
-
 from lineagekit.engines import cast_sql_times as times
 from lineagekit.engines.cast_dialects import SPELLINGS, Spelling
 from lineagekit.engines.cast_rules import (
@@ -31,11 +29,8 @@ _FLOAT_LIMITS = {
 }
 # The sizes between which Polars writes a float without an exponent.
 _PLAIN_FLOATS = {32: (1e-6, 1e13), 64: (1e-5, 1e16)}
-
-
-def cast_sql(node: exp.Expression, source: DataType, target: DataType, dialect: str) -> exp.Expression:
-    """`node` cast to `target`, as finished SQL that no later generator rewrites."""
-    return exp.Var(this=f"({cast_text(f'({node.sql(dialect)})', source, target, dialect)})")
+# The sizes between which Java's own digits are the shortest, and the decimal places to try outside them.
+_JAVA_FLOATS = {32: ("1e-6", "1e7", (5, 6, 7, 8)), 64: ("1e-6", "1e15", (14, 15, 16))}
 
 
 def cast_text(
@@ -123,7 +118,11 @@ def _finite(number: str, target: DataType, spelling: Spelling) -> str:
 
 
 def _to_decimal(sql: str, source: DataType, target: DataType, spelling: Spelling) -> str:
-    if source.family in ("string", "float", "number"):
+    if source.family == "float":
+        sql = spelling.naming(
+            _shortest_digits(sql, source, spelling), lambda text: spelling.matching(text, NUMBER)
+        )
+    elif source.family in ("string", "number"):
         sql = spelling.matching(f"TRIM({spelling.cast(sql, STRING)})", NUMBER)
     if spelling.name != "postgres":
         return f"TRY_CAST({sql} AS {spelling.type_name(target)})"
@@ -144,7 +143,8 @@ def _to_text(sql: str, source: DataType, target: DataType, spelling: Spelling) -
     if source.family == "timestamp":
         text = times.timestamp_text(sql, source, spelling)
     elif source.family == "float":
-        text = _float_text(sql, source, spelling)
+        digits = f"LOWER({_shortest_digits(sql, source, spelling)})"
+        text = spelling.naming(digits, lambda name: _float_text(sql, name, source, spelling))
     elif source.family == "binary":
         spelling.type_name(source)
         text = f"TRY_VALIDATE_UTF8({text})"
@@ -153,9 +153,20 @@ def _to_text(sql: str, source: DataType, target: DataType, spelling: Spelling) -
     return text if target.length is None else f"CASE WHEN LENGTH({text}) <= {target.length} THEN {text} END"
 
 
-def _float_text(sql: str, source: DataType, spelling: Spelling) -> str:
-    """The shortest digits, laid out as Polars does: `1.0`, `0.00001`, `1e+16`, `inf`, `NaN`."""
-    text = f"LOWER({spelling.cast(sql, STRING)})"
+def _shortest_digits(sql: str, source: DataType, spelling: Spelling) -> str:
+    """Before version 19, Java writes some very large or small floats with needless digits."""
+    text = spelling.cast(sql, STRING)
+    if spelling.name != "spark":
+        return text
+    least, most, places = _JAVA_FLOATS[32 if source.bits == 32 else 64]
+    tries = ", ".join(f"FORMAT_STRING('%.{count}e', {sql})" for count in places)
+    first = f"GET(FILTER(ARRAY({tries}), __try -> {spelling.cast('__try', source)} = {sql}), 0)"
+    is_extreme = f"{sql} <> 0 AND ABS({sql}) NOT BETWEEN {least} AND {most}"
+    return f"CASE WHEN {is_extreme} THEN {spelling.replaced(first, '[.]?0*e', 'e')} ELSE {text} END"
+
+
+def _float_text(sql: str, text: str, source: DataType, spelling: Spelling) -> str:
+    """Its shortest digits, `text`, laid out as Polars does: `1.0`, `0.00001`, `1e+16`, `NaN`."""
     least, most = (
         spelling.cast(f"'{bound}'", source) for bound in _PLAIN_FLOATS[32 if source.bits == 32 else 64]
     )

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from lineagekit.casting import CastOptions, field
+from lineagekit.casting import CastError, CastOptions, field
 from tests.support.tiers import need_module
 
 
@@ -27,6 +27,13 @@ def test_arrays_stay_arrays(pa):
     options = CastOptions.check(pa.int8())
     assert options.cast(pa.array([1, 300])).equals(pa.array([1, None], pa.int8()))
     assert options.cast(pa.chunked_array([[1], [300]])).equals(pa.chunked_array([[1, None]], pa.int8()))
+
+
+def test_wide_decimals_are_read_up_to_38_digits(pa):
+    options = CastOptions.check(pa.int8())
+    assert options.cast(pa.array([1, 300], pa.decimal256(38, 2))).to_pylist() == [1, None]
+    with pytest.raises(CastError, match="38 digits are the most"):
+        options.cast(pa.array([1], pa.decimal256(50, 2)))
 
 
 def test_a_column_that_needs_no_cast_is_not_copied(pa):
@@ -67,3 +74,11 @@ def test_pandas_keeps_its_index_and_uses_nullable_integers():
     pd.testing.assert_frame_equal(found, pd.DataFrame(expected, index=["p", "p"]))
     series = CastOptions(target="int8").cast(frame["a"])
     pd.testing.assert_series_equal(series, pd.Series([1, None, 1], frame.index, "Int8", "a"))
+
+
+def test_numpy_types_are_targets():
+    need_module("pandas")
+    import numpy as np
+
+    target = {"a": np.int8, "b": np.dtype("float32"), "c": np.dtype(object)}
+    assert str(CastOptions(target=target).target.dtype) == "struct<a: int8, b: float32, c: any>"

@@ -46,6 +46,7 @@ def test_options_are_a_frozen_value():
         ({"unique_by": "b"}, CastError, "unique_by names 'b'"),
         ({"time_sample_by": "a"}, CastError, "time_sampling"),
         ({"target": field("a", "int8", default=300)}, CastError, "default 300 is not a valid int8"),
+        ({"target": {"a": "timestamp(us, Mars/Base)"}}, CastError, "'Mars/Base' is not a time zone"),
         ({"target": field("a", "date", metadata={"format": "%j"})}, CastError, "format '%j'"),
     ],
 )
@@ -67,6 +68,7 @@ def test_ends_are_bound_once_and_merged():
     bound = options.check_source(pl.DataFrame(schema={"c": pl.Date, "A": pl.String, "b": pl.Int8}))
     assert str(bound.merged.dtype) == "struct<a: string, b: int8, c: date>"
     assert bound.check_source({"z": int}) is bound.check_target({"z": int}) is bound
+    assert options.with_source({"z": int}, copy=False).source and options.source is None
     assert options.with_checked_cast().check_source({"z": int}).source is None
 
 
@@ -81,6 +83,17 @@ def test_need_cast_compares_the_chosen_respects():
     }
     for respect, other in others.items():
         assert options.need_cast(a, other, **{respect: True}) and not options.need_cast(a, other)
+
+
+def test_a_field_shows_as_it_is_written():
+    assert (
+        repr(field("a", pl.Int8, nullable=False, default=0))
+        == "field('a', 'int8', nullable=False, default=0)"
+    )
+
+
+def test_a_bare_decimal_keeps_fractions():
+    assert CastOptions(target=pl.Decimal).cast(pl.Series(["1.5"])).item() == 1.5
 
 
 def test_nothing_to_do_returns_the_input():

@@ -5,6 +5,7 @@ import math
 import random
 import re
 import struct
+from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 import polars as pl
@@ -90,3 +91,22 @@ def test_no_value_becomes_a_different_valid_one(engine):
         if result != right_value(value, DataType.parse(target))
     ]
     assert wrong == []
+
+
+def right_date(text):
+    found = re.fullmatch(r" *([0-9]{4})-([0-9]{2})-([0-9]{2}) *", text)
+    try:
+        return found and date(*map(int, found.groups()))
+    except ValueError:
+        return None
+
+
+def test_no_mistyped_date_becomes_a_valid_one(engine):
+    chance, texts = random.Random(9), []
+    for _ in range(2000):
+        text = list(chance.choice(["2024-02-29", "0001-01-01", "1900-12-31"]))
+        for _ in range(chance.randint(1, 3)):
+            text[chance.randrange(10)] = chance.choice([*"0123 +-:\t\xa0", "", "00"])
+        texts.append("".join(text))
+    found = engine.cast(CastOptions(target={"day": date}), {"day": texts})
+    assert found["day"] == [right_date(text) for text in texts]

@@ -94,6 +94,23 @@ def test_a_null_with_no_default_is_an_error(engine, safe):
         engine.cast(options, {"b": [1]})
 
 
+@pytest.mark.spark
+def test_spark_columns_are_as_nullable_as_the_target(spark):
+    texts = {
+        "int8": "1", "uint64": "1", "float32": "1", "float64": "1", "decimal(2, 2)": ".5",
+        "decimal(9, 0)": "1", "boolean": "1", "binary": "1", "string(3)": "1", "date": "2024-01-02",
+        "timestamp(ms)": "2024-01-02", "timestamp(us, UTC)": "2024-01-02", "list<int8>": "[null]",
+        "struct<a: date>": "{}", "map<string, int8>": "{}",
+    }  # fmt: skip
+    frame = spark.sql("SELECT " + ", ".join(f"'{text}' AS `{dtype}`" for dtype, text in texts.items()))
+    loose, strict = (
+        CastOptions(target=[field(dtype, dtype, nullable) for dtype in texts]).cast(frame)
+        for nullable in (True, False)
+    )
+    assert [column.name for column in strict.schema if column.nullable] == []
+    assert (strict.dtypes, strict.collect()) == (loose.dtypes, loose.collect())
+
+
 def test_a_null_member_with_no_default_is_an_error(engine):
     options = CastOptions(target=[field("a", [field("x", int, nullable=False)])])
     with pytest.raises(engine.failure, match=r"column 'a' may hold no nulls.*: 1"):
@@ -130,6 +147,18 @@ def test_modes_that_forbid_drift(engine, mode):
     assert engine.cast(options, {"a": [1], "b": [2]}) == {"a": [1], "b": [2]}
     with pytest.raises(CastError, match="'a' is string, not int64; 'b' is missing; 'extra' is new"):
         engine.cast(options, {"extra": [2], "a": ["1"]})
+
+
+def test_one_column_may_feed_two(engine):
+    found = engine.cast(CastOptions(target={"Id": int, "ID": bool}), {"id": ["1"]})
+    assert found == {"Id": [1], "ID": [True]}
+
+
+def test_names_are_never_patterns(engine):
+    target = [field("^a$", int, default=1), field("*", int, nullable=False)]
+    options = CastOptions(target=target, unique_by="^a$", order_by="*")
+    found = engine.cast(options, {"^a$": [None, "1", "2"], "*": ["5", "4", "3"], "a": ["7", "8", "9"]})
+    assert found == {"^a$": [2, 1], "*": [3, 4]}
 
 
 def test_an_empty_frame_gets_the_columns(engine):

@@ -1,11 +1,10 @@
 """The scalar casts of rule text, on the real engines, each in a session far from UTC."""
 
 import pytest
-from sqlglot import exp
 
 from lineagekit.engines.cast_dialects import SPELLINGS
 from lineagekit.engines.cast_rules import CastError
-from lineagekit.engines.sql_casts import cast_sql, cast_text
+from lineagekit.engines.sql_casts import cast_text
 from lineagekit.model.types import DATE, INT64, STRING
 from tests.support.cast_cases import SCALARS, TIMES, comparable
 from tests.support.tiers import need_module
@@ -53,10 +52,10 @@ def test_postgres(case, postgres):
 @pytest.mark.postgres
 @pytest.mark.parametrize("target", [INT64, DATE])
 def test_a_bad_constant_is_null_on_postgres(target, postgres):
-    cast = cast_sql(exp.Literal.string("2023-02-30"), STRING, target, "postgres")
-    assert postgres.execute(exp.select(cast).sql("postgres")).fetchall() == [(None,)]
+    cast = cast_text("'2023-02-30'", STRING, target, "postgres")
+    assert postgres.execute(f"SELECT {cast}").fetchall() == [(None,)]
 
 
 def test_a_pair_with_no_meaning_is_refused():
     with pytest.raises(CastError, match="no cast from date to int64"):
-        cast_sql(exp.column("day"), DATE, INT64, "duckdb")
+        cast_text("day", DATE, INT64, "duckdb")

@@ -86,11 +86,14 @@ SCALARS = [
         (1e15, "1000000000000000.0"),
         (1e16, "1e+16"),
         (1.5e20, "1.5e+20"),
+        (2.0**62, "4.611686018427388e+18"),
+        (2.0**-44, "5.684341886080802e-14"),
         (1e-5, "0.00001"),
         (1.5e-7, "1.5e-7"),
         (NAN, "NaN"),
         (-INF, "-inf"),
     ),
+    case("float32", "string", (0.1, "0.1"), (2.0**31, "2147483600.0"), (1e20, "1e+20")),
     case("decimal(6, 2)", "int8", (D("1.99"), 1), (D("-2.50"), -2), (D("127.90"), 127), bad=[D("128.00")]),
     case(
         "decimal(6, 3)",
@@ -162,6 +165,10 @@ SCALARS = [
             "01/02/2024",
             "24-01-02",
             "2024-1-2",
+            "24-01-  02",
+            "2024- 1-02",
+            "+024-01-02",
+            "\t024-01-02",
             "0000-01-01",
             "2024",
             "today",
@@ -269,6 +276,8 @@ TIMES = [
 ]
 
 BEYOND_RULE_TEXT = [
+    # Postgres writes the same float as 1.9999999999999998e+23.
+    case("float64", "string", (2e23, "2e+23")),
     case("binary", "string", ("é€😀".encode(), "é€😀"), bad=[b"\xff", b"\xc3"]),
     case("string", "binary", ("é", "é".encode())),
     case("duration(us)", "duration(ms)", (timedelta(microseconds=-1500), timedelta(milliseconds=-2))),
@@ -292,7 +301,14 @@ BEYOND_RULE_TEXT = [
         (" []", []),
         bad=["[1,", '{"a": 1}', "1", "", "[1] x", "['1']"],
     ),
-    case("string", "list<string>", (r'["a,\"]", "\u00e9", "null", ""]', ['a,"]', "é", "null", ""])),
+    case(
+        "string",
+        "list<string>",
+        (r'["a,\"]", "\u00e9", "null", ""]', ['a,"]', "é", "null", ""]),
+        ('\n[1.50, {"a": [1e2]}, true]\t', ["1.50", '{"a": [1e2]}', "true"]),
+        (f'["{"x" * 50_000}"]', ["x" * 50_000]),
+        bad=["[" * 17 + "]" * 17, "[1 2]", "[1][2]"],
+    ),
     case(
         "string",
         "struct<id: decimal(22, 2), tags: list<string>, at: struct<on: date>>",

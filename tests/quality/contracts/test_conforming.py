@@ -46,7 +46,11 @@ def test_lineage_passes_through_exactly(safe, tmp_path, monkeypatch):
     people = next(dataset for dataset in document.datasets if dataset.name == "people")
     reads = {column.name: {found.column for found in column.inputs} for column in people.columns}
     assert reads == {"id": {"ID"}, "born": {"born"}, "tags": {"tags"}, "seen": {"seen"}, "json": {"json"}}
-    assert {column.confidence for column in people.columns if column.name != "json"} == {"exact"}
+    assert {column.confidence for column in people.columns} == {"exact"}
+    assert [column.expression for column in people.columns[:2]] == [
+        'col("ID").cast(Int64)',
+        'col("born").cast(Date)',
+    ]
     assert {(found.column, found.kind) for found in people.row_inputs} == {
         ("note", "filter"),
         ("ID", "group_by"),
