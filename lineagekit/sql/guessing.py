@@ -137,10 +137,12 @@ def _arithmetic(guess: _Guess, node: Any) -> DataType | None:
 def _combined(left: DataType | None, right: DataType | None, step: Any, family: str) -> DataType | None:
     if left is None or right is None:
         return None
+    if left.family == right.family == "integer" and left.bits == right.bits:
+        return left
     if left.is_numeric and right.is_numeric:
         if left.family == "decimal" and type(step.expression) is exp.Literal:
             return _DECIMAL
-        widest = max(left, right, key=_rank)
+        widest = right if _rank(right) > _rank(left) else left
         return _DECIMAL if widest.family == "decimal" else widest
     families = left.family, right.family
     if type(step) is exp.Sub and set(families) <= {"date", "timestamp"}:

@@ -67,7 +67,7 @@ def _bind_one(scope: Scope, node: Any, side: Side | None) -> None:
     if type(node) is exp.Subquery and not args.get("alias") and not args.get("pivots") and _holds_joins(node):
         bind_from(scope, node.this, (), side)
         return
-    source = source_of(node, scope)
+    source = _table(node, scope) if type(node) is exp.Table else source_of(node, scope)
     for pivot in args.get("pivots") or ():
         source = aliased(
             Derived(scope.session, pivoted(pivot, source, scope), "a pivot"), pivot, source.alias

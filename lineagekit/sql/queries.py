@@ -40,7 +40,8 @@ _ROWS_DESCRIBED = 8
 
 
 def read_query(node: Any, outer: Scope, use: Use = "table") -> Result:
-    outer = with_ctes(node, outer)
+    if node.args.get("with_"):
+        outer = with_ctes(node, outer)
     cls = type(node)
     if cls is exp.Select:
         return _select(node, outer, use)

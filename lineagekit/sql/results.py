@@ -62,7 +62,9 @@ class RowDraft:
 
     def logic_so_far(self) -> str:
         # A query that only selects columns has the rows of what it reads, so wrapping changes nothing.
-        return self.logic[0] if len(self.logic) == 1 else logic_of("rows", self.logic)
+        if len(self.logic) != 1:
+            self.logic = [logic_of("rows", self.logic)]
+        return self.logic[0]
 
     def finish(self) -> Rows:
         inputs, datasets, doubts = frozenset(self.inputs), frozenset(self.datasets), frozenset(self.doubts)

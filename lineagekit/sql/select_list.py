@@ -65,7 +65,7 @@ class SelectList:
 
     def named(self, key: str) -> Value | None:
         """The item that has this output name."""
-        place = self._place_of(key)
+        place = self._place_of(key) if self._places is None else self._places.get(key)
         return None if place is None or place in self._working else self._at(place)[0][1]
 
     def numbered(self, node: exp.Expression) -> Value:

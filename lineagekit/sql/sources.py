@@ -1,5 +1,6 @@
 """What a FROM clause reads from: a stored dataset, or the result of a query or a table function."""
 
+from functools import lru_cache
 from typing import Any
 
 from lineagekit.model.catalog import Entry, Field
@@ -143,11 +144,16 @@ class Stored(Source):
 
     def _value(self, field: Field, line: int | None = None) -> Value:
         name, type_, guessed, _ = field
-        inputs = frozenset([_new(Input, (self.label, name, "identity", self.side))])
-        logic = source_mark(self.label, name)
+        inputs, logic = _read_of(self.label, name, self.side)
         if self.copy:
             logic = f"copy {self.copy}({logic})"
         return _new(Value, (inputs, logic, type_, guessed, None, line, self._doubts, NO_ROWS, None))
+
+
+@lru_cache(maxsize=1 << 14)
+def _read_of(dataset: str, column: str, side: Side | None) -> tuple[frozenset[Input], str]:
+    """Shared by all who read the column, which saves a large project memory as well as time."""
+    return frozenset([Input(dataset, column, "identity", side)]), source_mark(dataset, column)
 
 
 class Derived(Source):
