@@ -16,13 +16,12 @@ from lineagekit.project.settings import SETTINGS_FILE
 
 
 def load_to_send(
-    paths: list[str] | None, dialect: str | None, results: Path | None, *, must_be_whole: bool = False
+    paths: list[str] | None, dialect: str | None, results: Path | None, *, harm_of_a_part: str | None = None
 ) -> tuple[LineageDocument, CheckRun | None]:
     built = load_build(paths, dialect)
-    if must_be_whole and is_project(built.root) and (parts := [p for p in paths or () if _is_part(Path(p))]):
+    if harm_of_a_part and is_project(built.root) and (parts := [p for p in paths or () if _is_part(Path(p))]):
         raise LineageError(
-            f"{parts[0]} is only a part of its project, so --prune would delete the edges of the rest. "
-            "Give the project's folder."
+            f"{parts[0]} is only a part of its project, so {harm_of_a_part}. Give the project's folder."
         )
     document = built.graph.to_document()
     report_diagnostics(document, built.root)

@@ -98,13 +98,13 @@ class Downstream:
         queue, seen = deque(shown), set(shown)
         while queue:
             spot = queue.popleft()
-            for target in self._after(spot):
+            for target in self.after(spot):
                 yield shown.get(spot, spot), target
                 if target not in seen:
                     seen.add(target)
                     queue.append(target)
 
-    def _after(self, spot: Spot) -> Iterable[Spot]:
+    def after(self, spot: Spot) -> Iterable[Spot]:
         name, column = spot
         direct = self._next.get(spot, ())
         if column is None:

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from lineagekit.cli.options import Dialect, OnePath
+from lineagekit.cli.server_options import CaFile
 
 
 class Format(StrEnum):
@@ -48,6 +49,13 @@ def check(
     ] = 5,
     strict: Annotated[bool, typer.Option("--strict", help="Also exit 1 if a check could not run.")] = False,
     dialect: Dialect = None,
+    record: Annotated[
+        str | None,
+        typer.Option(
+            "--record", metavar="URL", help="Store the run, without sample values, in this service."
+        ),
+    ] = None,
+    ca_file: CaFile = None,
 ) -> None:
     """Run the project's contracts and rules on its data.
 
@@ -81,5 +89,9 @@ def check(
         print_result(check_report(outcome, format_))
     for file, kind in files.items():
         write_text(file, check_report(outcome, str(kind)))
+    if record:
+        from lineagekit.export.service_client import record_run
+
+        typer.echo(f"Recorded as run {record_run(outcome, record, ca_file=ca_file)}.", err=True)
     if has_findings(document) or not outcome.ok or (strict and outcome.summary["NOT_RUN"]):
         raise typer.Exit(1)

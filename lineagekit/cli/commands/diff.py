@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from lineagekit.cli.options import Dialect
+from lineagekit.cli.server_options import TIMEOUT, CaFile, Timeout
+from lineagekit.cli.service_options import ProjectName
 
 if TYPE_CHECKING:
     from lineagekit.analysis.diff.changes import Grade, LineageDiff
@@ -45,6 +47,15 @@ def diff(
         Bar, typer.Option(case_sensitive=False, help="Exit 1 on this grade or one listed before it.")
     ] = Bar.BREAKING,
     dialect: Dialect = None,
+    service: Annotated[
+        str | None,
+        typer.Option(
+            "--service", metavar="URL", help="Add what the changes reach in this service's other projects."
+        ),
+    ] = None,
+    project: ProjectName = None,
+    ca_file: CaFile = None,
+    timeout: Timeout = TIMEOUT,
 ) -> None:
     """Show what changed, what that breaks, and whom it reaches.
 
@@ -54,6 +65,7 @@ def diff(
     Examples:
       lineagekit diff origin/main .
       lineagekit diff origin/main . --format markdown > comment.md
+      lineagekit diff origin/main . --service https://lineage.example.com
       lineagekit diff v1.0 v2.0 --fail-on changes-values
       lineagekit diff origin/main:docs/lineage/lineage.json .
     """
@@ -68,7 +80,14 @@ def diff(
         sides = load_sides(old, new, dialect)
     for note in sides.notes:
         typer.echo(f"note: {note}", err=True)
-    found = diff_documents(sides.old, sides.new)
+    if service:
+        from lineagekit.export.service_client import ask_impact, project_name
+
+        name = project_name(sides.new, project)
+        with progress("Asking the service"):
+            found = ask_impact(sides.old, sides.new, name, service, ca_file=ca_file, timeout=timeout)
+    else:
+        found = diff_documents(sides.old, sides.new)
     if format_ is Format.TERMINAL:
         print_lines(diff_text(found, colour=True).splitlines())
     else:

@@ -89,7 +89,8 @@ def openmetadata(
     from lineagekit.cli.sending import load_to_send, print_outcome
     from lineagekit.export.openmetadata.client import OpenMetadataCatalog, PushOptions
 
-    document, run = load_to_send(paths, dialect, results, must_be_whole=prune and not pipeline)
+    harm = "--prune would delete the edges of the rest" if prune and not pipeline else None
+    document, run = load_to_send(paths, dialect, results, harm_of_a_part=harm)
     skipped = [part.value for part in skip or ()]
     options = PushOptions(
         create_missing=create_missing, prune=prune, pipeline=pipeline, results=run, skip=skipped

@@ -1,0 +1,19 @@
+"""What the service refuses, with a 413 or a 422."""
+
+from lineagekit.model.files import MEGABYTE
+
+DOCUMENT_BYTES = 128 * MEGABYTE
+RUN_BYTES = 16 * MEGABYTE
+SQL_BYTES = 4 * MEGABYTE
+"""The request that holds the SQL and its schema."""
+SQL_CHARACTERS = 1_000_000
+FORM_BYTES = 4096
+
+PAGE_SIZE = 1000
+NAME_CHARACTERS = 500
+LARGEST_NUMBER = 2**31 - 1
+PROJECT_CHARACTERS = 100
+PROJECT_PATTERN = r"^[^/\x00-\x1f\x7f]+$"
+
+FLOWS = 200
+RECORDED_CHECKS = 5000

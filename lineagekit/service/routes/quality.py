@@ -1,0 +1,167 @@
+"""The kinds of checks, the checks that projects define, and their recorded runs. A flow is a project."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+from itertools import islice
+from typing import Annotated, Any, get_args
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import BaseModel, Field, JsonValue, field_validator
+
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.results import CheckRun, Status
+from lineagekit.quality.kinds import catalog
+from lineagekit.service import limits
+from lineagekit.service.access import RunReader, RunWriter, check_project
+from lineagekit.service.bodies import described_as, parsed, up_to
+from lineagekit.service.history import DEFAULT_WINDOW, EARLIEST, Summary, start_of, summarise
+from lineagekit.service.routes.parameters import ProjectFilter
+from lineagekit.service.runs import Recorded
+from lineagekit.service.store import TheStore
+
+router = APIRouter(prefix="/quality", tags=["quality"])
+
+
+class Kinds(BaseModel):
+    kinds: list[dict[str, JsonValue]]
+
+
+class Check(BaseModel):
+    flow_name: str
+    dataset: str
+    name: str
+    kind: str
+    columns: tuple[str, ...]
+    severity: str
+    params: dict[str, JsonValue]
+
+
+class Checks(Kinds):
+    checks: list[Check]
+    truncated: bool
+    """There are more flows than were looked at."""
+
+
+class PostedRun(CheckRun):
+    project: str = Field(max_length=limits.PROJECT_CHARACTERS, pattern=limits.PROJECT_PATTERN)
+
+    @field_validator("started_at")
+    @classmethod
+    def _in_utc(cls, time: datetime) -> datetime:
+        time = time if time.tzinfo else time.replace(tzinfo=UTC)
+        # A run from the future would be the newest in every window until then.
+        if not EARLIEST <= time <= datetime.now(UTC) + timedelta(days=1):
+            raise ValueError("it must lie between 1970 and tomorrow; check the sender's clock")
+        return time.astimezone(UTC)
+
+
+class RunReceipt(BaseModel):
+    run_id: str
+    created: bool
+    """False if this very run was recorded before."""
+
+
+class Run(BaseModel):
+    run_id: str
+    flow_name: str
+    started_at: datetime
+    ok: bool
+    summary: dict[Status, int]
+    results: list[dict[str, JsonValue]]
+    """As in a report, each with its `dataset`."""
+    not_run: list[dict[str, str]]
+
+
+@router.get("/catalog")
+def check_kinds(caller: RunReader) -> Kinds:
+    """The supported kinds of checks."""
+    return Kinds(kinds=catalog())
+
+
+@router.get("/checks")
+def list_checks(caller: RunReader, store: TheStore, flow_name: ProjectFilter = None) -> Checks:
+    """The kinds, and the checks in the current documents of the 200 flows that changed last."""
+    check_project(caller, flow_name)
+    flows = {n: d for n, d in store.seen_by(caller).documents.items() if flow_name in (None, n)}
+    checks = checks_in(dict(islice(flows.items(), limits.FLOWS)))
+    return Checks(kinds=catalog(), checks=checks, truncated=len(flows) > limits.FLOWS)
+
+
+@router.post(
+    "/runs",
+    status_code=HTTPStatus.CREATED,
+    responses={200: {"model": RunReceipt, "description": "This run was recorded before."}},
+    openapi_extra=described_as(PostedRun),
+)
+def record_run(
+    caller: RunWriter, store: TheStore, body: Annotated[bytes, up_to(limits.RUN_BYTES)], response: Response
+) -> RunReceipt:
+    """Store a run, as `check --out results.json` saves it."""
+    run = parsed(PostedRun, body)
+    check_project(caller, run.project)
+    id_, created = store.runs.store(run)
+    if not created:
+        response.status_code = HTTPStatus.OK
+    return RunReceipt(run_id=id_, created=created)
+
+
+@router.get("/runs/{run_id}", response_model=Run)
+def fetch_run(caller: RunReader, store: TheStore, run_id: str) -> Any:
+    """A run's results, summary and verdict."""
+    found = store.runs.find(run_id)
+    if not found or caller.project not in (None, found.run.project):
+        raise HTTPException(HTTPStatus.NOT_FOUND, "No run has that id. GET /quality/summary lists the runs.")
+    return _shown(found)
+
+
+@router.get("/summary")
+def summary(
+    caller: RunReader, store: TheStore, flow_name: ProjectFilter = None, window: str = DEFAULT_WINDOW
+) -> Summary:
+    """The pass rate of a flow, or of all, over at most the newest 5,000 checks in the window."""
+    check_project(caller, flow_name)
+    return summarise(store.runs, flow_name or caller.project, window, window_start(window))
+
+
+def window_start(window: str) -> datetime:
+    if since := start_of(window):
+        return since
+    message = "The window must be a whole number above 0 and m, h, d or w, such as 30m, 24h, 7d or 2w."
+    raise HTTPException(HTTPStatus.BAD_REQUEST, message)
+
+
+def checks_in(flows: Mapping[str, LineageDocument]) -> list[Check]:
+    return [
+        Check(
+            flow_name=flow,
+            dataset=dataset.name,
+            name=rule.name,
+            kind=rule.kind,
+            columns=rule.columns,
+            severity=rule.severity,
+            params=rule.params,
+        )
+        for flow, document in flows.items()
+        for dataset in document.datasets
+        for rule in dataset.rules
+    ]
+
+
+def _shown(recorded: Recorded) -> Run:
+    id_, run, results = recorded
+    counts = Counter(result.status for _, result in results)
+    return Run(
+        run_id=id_,
+        flow_name=run.project,
+        started_at=run.started_at,
+        ok=run.ok,
+        summary={status: counts[status] for status in get_args(Status)},
+        results=[{"dataset": dataset, **result.to_dict()} for dataset, result in results],
+        not_run=[
+            {"dataset": each.dataset, "name": name, "reason": reason}
+            for each in run.datasets
+            for name, reason in each.not_run.items()
+        ],
+    )
