@@ -3,8 +3,11 @@
 Six columns: two integers that narrow (one overflows in 1% of rows), a float to an integer, text to an
 integer (1% bad), ISO text to a date, and one that needs no cast. The hand-written side is the plain
 `cast(strict=False)` and `str.to_date`, which neither trim spaces nor refuse `24-1-2`; the results are
-asserted equal. CPU time, best of three, taking turns. The copy is measured by buffer addresses.
+asserted equal. Polars' date cache, on by default, slows it on these 20,000 distinct days, so the ratio
+with it off is given too. CPU time, best of three, taking turns. The copy is measured by buffer addresses.
 """
+
+from functools import partial
 
 import polars as pl
 
@@ -34,9 +37,10 @@ def sample():
     )
 
 
-def by_hand(frame):
+def by_hand(frame, cache=True):
     numbers = {name: dtype for name, dtype in TARGET.items() if name != "day"}
-    return frame.cast(numbers, strict=False).with_columns(pl.col("day").str.to_date("%Y-%m-%d", strict=False))
+    day = pl.col("day").str.to_date("%Y-%m-%d", strict=False, cache=cache)
+    return frame.cast(numbers, strict=False).with_columns(day)
 
 
 def copied_bytes(before, after):
@@ -52,16 +56,14 @@ def copied_bytes(before, after):
 
 def figures(cases):
     frame, options = sample(), CastOptions(target=TARGET)
-    runs = {
-        "eager": (lambda: options.cast(frame), lambda: by_hand(frame)),
-        "lazy": (lambda: options.cast(frame.lazy()).collect(), lambda: by_hand(frame.lazy()).collect()),
-    }
-    for name, (ours, theirs) in runs.items():
-        assert ours().equals(theirs())
-        mine, floor = best_times(ours, theirs, repeats=3)
-        yield Figure(
-            f"Cast, {name}, against Polars by hand", mine / floor, 1.2, detail=f"{mine:.2f} s, {floor:.2f} s"
-        )
+    runs = {"eager": lambda cast: cast(frame), "lazy": lambda cast: cast(frame.lazy()).collect()}
+    for name, run in runs.items():
+        assert run(options.cast).equals(run(by_hand))
+        casts = options.cast, by_hand, partial(by_hand, cache=False)
+        mine, plain, tuned = best_times(*(partial(run, cast) for cast in casts), repeats=3)
+        label = f"Cast, {name}, against Polars by hand"
+        yield Figure(label, mine / plain, 1.2, detail=f"{mine:.2f} s, {plain:.2f} s")
+        yield Figure(f"{label} with its date cache off", mine / tuned, None, detail=f"{tuned:.2f} s")
     numbers = frame.select("id", "real")
     unneeded, table = CastOptions(target=numbers.schema, safe=True), numbers.to_arrow()
     copied = copied_bytes(table, unneeded.cast(numbers).to_arrow()) + copied_bytes(
