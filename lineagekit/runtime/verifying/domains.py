@@ -26,6 +26,8 @@ class Domain:
     keys: list[Any]
     """In the same order for columns that are matched with each other."""
     nullable: bool
+    wants_nulls: bool
+    """The step tests it for nulls."""
 
 
 def domain_of(
@@ -54,8 +56,8 @@ def domain_of(
     keys = kept([*(passing[:4] if best else ()), *(nth(inner, n + 1) for n in range(MOST_ROWS)), *special])
     unparsed = [text for text in texts if converted(text, inner) is None]
     nullable = not any(rule.kind == "not_null" for rule in rules)
-    nulls = [None] * len(passing) if nullable and Condition("==", None) in conditions else []
-    return Domain(dtype, stored(values) + unparsed, stored(passing) + nulls, stored(keys), nullable)
+    wants_nulls = Condition("==", None) in conditions
+    return Domain(dtype, stored(values) + unparsed, stored(passing), stored(keys), nullable, wants_nulls)
 
 
 def _allowed(rule: Rule) -> list[Any]:

@@ -69,7 +69,7 @@ class Experiment:
         failures = []
         for guess in GUESSES:
             for _ in range(_DRAWS_PER_ROUND):
-                sample = self._tables.draw(guess, self._chance)
+                sample = self._tables.draw(guess, self._chance, nulls=False)
                 try:
                     outputs = self._outputs(sample.frames)
                 except Rejected as error:

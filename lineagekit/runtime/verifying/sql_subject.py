@@ -110,7 +110,10 @@ class SqlSubject(LocalStatement):
             given = columns
         names = [*self._names, *given[len(self._names) :]]
         spelt = {name.lower(): name for name in columns} | {name: name for name in columns}
-        found = [spelt.get(name) or spelt.get(name.lower()) for name in names]
+        found = [
+            None if _is_repeat(name, names[:place]) else spelt.get(name) or spelt.get(name.lower())
+            for place, name in enumerate(names)
+        ]
         places: dict[str, int] = {}
         for place, name in enumerate(found):
             if STAR in columns:
@@ -144,6 +147,12 @@ def _mentioned(tree: Any, catalog: Catalog) -> Iterator[str]:
         if table.name and not is_target and not _is_cte(table):
             entry = catalog.find(tuple(Part(part.name) for part in table.parts))
             yield from [entry.name] if entry and entry.fields else []
+
+
+def _is_repeat(name: str, earlier: list[str]) -> bool:
+    """DuckDB numbers a repeated name in a way of its own, so only its place tells which column it is."""
+    stem, _, number = name.lower().rpartition("_")
+    return number.isdigit() and stem in map(str.lower, earlier)
 
 
 def _carried(statement: Any, columns: list[str]) -> list[str]:

@@ -109,13 +109,13 @@ class Tables:
         self._datasets, self._hints, self._types = datasets, hints, types
         self._domains = cache(self._find_domains)
 
-    def draw(self, guess: Guess, chance: Random) -> Sample:
+    def draw(self, guess: Guess, chance: Random, *, nulls: bool = True) -> Sample:
         domains = self._domains(guess)
         recipe = _Recipe(
             chance.choice((2, 3, 4, 6, 8)),
             chance.choice((1, 0.9, 0.7, 0.3)),
             chance.choice((1, 1, 0.85, 0.6)),
-            chance.choice((0, 0.05, 0.15)),
+            chance.choice((0, 0.05, 0.15)) if nulls else 0,
         )
         # Each repeat of a key multiplies the rows of a join.
         most = min(MOST_ROWS, recipe.keys * (4 if len(self._datasets) <= 3 else 2))
@@ -140,8 +140,9 @@ class Tables:
                 values = _keys(domain, recipe, height, chance)
             else:
                 values = _values(domain, recipe, height, chance)
-            if domain.nullable:
-                values = [None if chance.random() < recipe.nulls else value for value in values]
+            if domain.nullable and recipe.nulls:
+                share = 0.5 if domain.wants_nulls else recipe.nulls
+                values = [None if chance.random() < share else value for value in values]
             columns.append(pl.Series(column.name, values, domain.dtype))
         frame = pl.DataFrame(columns)
         for key in unique:

@@ -113,10 +113,9 @@ def _add_hints(written: Dataset, hints: Hints) -> None:
         dtype = to_polars_type(column.type) if column.type else None
         field = fields.get(column.name)
         if len(names) == 1 and dtype and dtype != pl.String and (field or dtype.is_temporal()):
-            if field and field.format:
-                hints.spellings[names.pop()] = Spelling(dtype, to_strftime(field.format))
-            else:
-                hints.spellings.setdefault(names.pop(), Spelling(dtype))
+            name, format_ = names.pop(), to_strftime(field.format) if field and field.format else None
+            if format_ or name not in hints.spellings:
+                hints.spellings[name] = Spelling(dtype, format_)
 
 
 def _unsteady(experiment: Experiment) -> Sequence[str]:
