@@ -77,7 +77,7 @@ def join_documents(documents: Mapping[str, LineageDocument]) -> Joined:
     conflicts: list[Conflict] = []
     for name, group in members.items():
         views = [respellings[project].of(dataset) for project, dataset in group]
-        datasets[name] = views[0] if len(views) == 1 else merge_datasets(views)[0]
+        datasets[name] = _merged(views)
         conflicts += _claimed_twice(name, group)
         for project, dataset in group:
             conflicts += _missing_columns(project, dataset, respellings[project])
@@ -101,6 +101,26 @@ def _named(groups: list[list[Member]]) -> dict[str, list[Member]]:
             name += f"@{project}"
         named[name] = group
     return dict(sorted(named.items()))
+
+
+def _merged(views: list[Dataset]) -> Dataset:
+    lead, *others = views
+    telling = [view for view in others if not _is_a_mention(view, lead)]
+    return merge_datasets([lead, *telling])[0] if telling else lead
+
+
+def _is_a_mention(view: Dataset, lead: Dataset) -> bool:
+    """Most readers know nothing of a dataset that its writer does not, and merging is slow."""
+    if not view.is_source or view.description or view.owner or view.tags or view.rules or view.contract:
+        return False
+    if view.uri not in (None, lead.uri) or not set(lead.aliases).issuperset(view.aliases):
+        return False
+    types = {column.name: column.type for column in lead.columns}
+    return all(
+        column.name in types
+        and not (column.tags or column.description or (column.type and not types[column.name]))
+        for column in view.columns
+    )
 
 
 def _renamed(datasets: Iterable[str], names: Mapping[str, str]) -> tuple[str, ...]:

@@ -15,8 +15,8 @@ class Respelling:
         self._names = names
         self._columns: dict[tuple[str, str], str] = {}
         self._written: dict[str, tuple[str, dict[str, None]]] = {}
-        """For each source whose writers list all its columns: the first of them, and the columns."""
-        for own, name in names.items():
+        """For a source that has other columns here than its writers list: the first writer, and theirs."""
+        for name in names.values():
             for member in members[name][1:]:
                 if member.project == project:
                     self._match_columns(member.dataset, members[name])
@@ -51,11 +51,15 @@ class Respelling:
                     yield self._names[own], column, self._written[own][0]
 
     def _match_columns(self, dataset: Dataset, group: list[Member]) -> None:
+        leading = {column.name for column in group[0].dataset.columns}
+        strangers = [column.name for column in dataset.columns if column.name not in leading]
+        if not strangers:
+            return
+        for name in strangers:
+            found = next(filter(None, (member.dataset.column(name) for member in group))).name
+            if found != name:
+                self._columns[dataset.name, name] = found
         writers = [member for member in group if not member.dataset.is_source]
-        for column in dataset.columns:
-            spellings = (member.dataset.column(column.name) for member in group)
-            if (found := next(filter(None, spellings)).name) != column.name:
-                self._columns[dataset.name, column.name] = found
         if dataset.is_source and writers and all(writer.dataset.columns_complete for writer in writers):
             columns = dict.fromkeys(column.name for writer in writers for column in writer.dataset.columns)
             self._written[dataset.name] = writers[0].project, columns

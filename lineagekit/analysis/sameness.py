@@ -82,9 +82,12 @@ def _rank(member: Member) -> tuple[bool, bool, str]:
 
 
 def _tables(dataset: Dataset, project: Project) -> Iterator[_Table]:
+    spellings = dataset.aliases
     if name := dataset.catalog_name:
         yield _lowered(name.service, name.database, name.schema, name.table)
-    for alias in dataset.aliases:
+    elif dataset.kind in ("table", "view"):
+        spellings += (dataset.name,)
+    for alias in spellings:
         if not is_location(alias):
             parts = [part.text for part in split_name(alias)][-4:]
             yield _lowered(*(project.service, project.database, project.schema)[: 4 - len(parts)], *parts)

@@ -1,6 +1,8 @@
 """The current version of every project, joined, and kept in memory until one of them changes."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple, cast
@@ -9,10 +11,12 @@ from lineagekit.analysis.joining import join_documents
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument, parse_document
-from lineagekit.model.lookup import find_node
+from lineagekit.model.results import CheckResult
 from lineagekit.model.traversal import Direction, Hop, Node, walk
 from lineagekit.service.documents import Documents
+from lineagekit.service.finding import Finder
 from lineagekit.service.network import LazyNetwork
+from lineagekit.service.runs import Recorded
 
 LINKS = (("Lineage", "./"), ("Checks", "checks"), ("Sign out", "sign-in"))
 
@@ -23,13 +27,17 @@ class Snapshot:
     def __init__(self, documents: Mapping[str, LineageDocument]) -> None:
         self.documents = documents
         self.joined = join_documents(documents)
+        self.finder = Finder(self.joined.datasets)
+        self._finders = {name: Finder({d.name: d for d in own.datasets}) for name, own in documents.items()}
         self._network = LazyNetwork(self.joined.datasets)
+        self._page: tuple[list[str], bytes] | None = None
+        self._drawing = Lock()
 
     def find(self, name: str, project: str | None) -> Node:
         """What `NAME[.COLUMN]` means in the joined graph, or to `project`."""
         if project is None:
-            return Node(*find_node(self.joined.datasets, name))
-        own, column = find_node({d.name: d for d in self.documents[project].datasets}, name)
+            return self.finder.find(name)
+        own, column = self._finders[project].find(name)
         dataset = self.joined.datasets[self.joined.names[project][own]]
         found = column and dataset.column(column)
         return Node(dataset.name, found.name if found else column)
@@ -37,37 +45,34 @@ class Snapshot:
     def hops(self, start: Node, direction: Direction, rows: bool, depth: int | None) -> list[Hop]:
         return walk(cast("Any", self._network), start, direction, rows, depth).hops
 
-    def search(self, text: str) -> list[Node]:
-        """Whole names first, then those that start with `text`; datasets before columns."""
-        wanted = text.strip().lower()
-        table, dot, field = wanted.rpartition(".")
-        ranked = []
-        for name, dataset in self.joined.datasets.items():
-            spellings = [
-                str(s).lower() for s in (name, dataset.catalog_name, dataset.uri, *dataset.aliases) if s
-            ]
-            if ranks := [_rank(spelling, wanted) for spelling in spellings if wanted in spelling]:
-                ranked.append((min(ranks), False, Node(name)))
-            part = field if dot and any(spelling.endswith(table) for spelling in spellings) else wanted
-            for column in dataset.columns:
-                if part in (lower := column.name.lower()):
-                    ranked.append((_rank(lower, part), True, Node(name, column.name)))
-        ranked.sort(key=lambda match: match[:2])
-        return [node for *_, node in ranked]
-
     @cached_property
     def document(self) -> LineageDocument:
         return self.joined.to_graph(Project("lineagekit")).to_document()
 
-    @cached_property
-    def explorer(self) -> bytes:
-        homes = {name: self.joined.home(name) for name in self.joined.datasets}
-        return explorer_page(self.document, links=LINKS, projects=homes).encode()
+    def explorer(self, runs: Sequence[Recorded]) -> bytes:
+        """The page, with each check's first result among `runs`. The last page made is kept."""
+        ids = [run.id for run in runs]
+        with self._drawing:
+            if self._page is None or self._page[0] != ids:
+                homes = {name: self.joined.home(name) for name in self.joined.datasets}
+                self._page = (
+                    ids,
+                    explorer_page(self._with_results(runs), links=LINKS, projects=homes).encode(),
+                )
+            return self._page[1]
 
-
-def _rank(name: str, wanted: str) -> int:
-    ends = (name, name.rpartition(".")[2])
-    return 0 if wanted in ends else 1 if any(end.startswith(wanted) for end in ends) else 2
+    def _with_results(self, runs: Sequence[Recorded]) -> LineageDocument:
+        newest: dict[str | None, dict[str, CheckResult]] = defaultdict(dict)
+        for _, run, results in runs:
+            for own, result in results:
+                newest[self.joined.names[run.project].get(own)].setdefault(result.name, result)
+        datasets = [
+            replace(dataset, results=tuple(newest[dataset.name].values()))
+            if dataset.name in newest
+            else dataset
+            for dataset in self.document.datasets
+        ]
+        return self.document.model_copy(update={"datasets": datasets})
 
 
 class _State(NamedTuple):

@@ -118,7 +118,7 @@ class Tokens:
     def _caller(self, query: Executable, **values: object) -> Caller | None:
         with self._database.reading() as connection:
             row = connection.execute(query, values).first()
-        return row and Caller(row[0], row[1], row[2].split(), row[3], row[4])
+        return Caller(row[0], row[1], row[2].split(), row[3], row[4]) if row else None
 
 
 def _add(connection: Connection, name: str, scopes: Collection[str], project: str | None) -> str:

@@ -77,6 +77,16 @@ def test_a_token_limited_to_a_project_learns_nothing_of_the_others(on_sqlite):
         assert "claimed-twice" in pushed.text and "finance" not in pushed.text
 
 
+def test_the_explorer_shows_the_newest_results_to_those_who_may_read_runs(on_sqlite):
+    on_sqlite.push("shop", SHOP)
+    on_sqlite.record(run_of("shop", ["ERROR"], hours_ago=1))
+    assert "It gave ERROR." in on_sqlite.get("/").text
+    on_sqlite.record(run_of("shop", ["FAIL"]))
+    assert re.findall(r"It gave \w+", on_sqlite.get("/").text) == ["It gave FAIL"]
+    with Client(on_sqlite.url, on_sqlite.tokens.create("lineage", ["lineage.read"])) as reader:
+        assert "It gave" not in reader.get("/").raise_for_status().text
+
+
 def test_a_session_only_reads_and_ends_with_its_token(service, monkeypatch):
     token = service.tokens.create("person", SCOPES)
     with Client(service.url) as browser:

@@ -65,6 +65,8 @@ def test_walks_cross_projects_and_follow_their_current_versions(service):
     missing = service.get("/lineage/upstream?name=mart.orders.totl")
     assert (missing.status_code, "Did you mean `total`?" in missing.text) == (404, True)
 
+    assert "Did you mean `fin.revenue`?" in service.get("/lineage/upstream?name=fin.revenu").text
+
     service.push("finance", FINANCE.replace("TOTAL", "id"))
     assert ends(service.json("/lineage/downstream", name="raw.orders.amount"), "target") == reached[:1]
     assert service.delete("/projects/finance").status_code == 204

@@ -69,6 +69,7 @@ def test_the_summary_reads_the_newest_5000_checks(service):
     assert (counts(summary), summary["truncated"]) == ([5000, 4000, 1000, 0, 0.8], True)
 
 
+@pytest.mark.slow
 def test_checks_come_from_the_200_newest_flows(on_sqlite):
     assert [kind["kind"] for kind in on_sqlite.json("/quality/catalog")["kinds"]] == list(KINDS)
     document = document_of(SHOP)

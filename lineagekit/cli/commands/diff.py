@@ -108,6 +108,7 @@ def _diagnostics(found: "LineageDiff") -> Iterator["Diagnostic"]:
     for change in found.changes:
         if change.grade == "breaking":
             message = f"{happening(change).capitalize()}: {change.place}. {change.message}"
+            places: list[tuple[str | None, int | None]]
             places = [(reader.file, reader.line) for reader in change.readers if reader.file]
             for file, line in dict.fromkeys(places or [(change.file, change.line)]):
                 yield Diagnostic("error", "breaking-change", message, file, line)

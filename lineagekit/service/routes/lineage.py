@@ -75,7 +75,7 @@ def search(
     """The datasets and columns whose names hold `q`, in any case, best first."""
     check_project(caller, project)
     snapshot = store.seen_by(caller)
-    found = snapshot.search(q)
+    found = snapshot.finder.search(q)
     if project:
         own = set(snapshot.joined.names.get(project, {}).values())
         found = [node for node in found if node.dataset in own]

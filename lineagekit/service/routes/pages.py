@@ -15,7 +15,7 @@ from lineagekit.service import limits
 from lineagekit.service.access import SESSION_COOKIE, LineageReader, RunReader, signed_in
 from lineagekit.service.bodies import up_to
 from lineagekit.service.checks_page import BARS, flow_of
-from lineagekit.service.history import DEFAULT_WINDOW, summarise
+from lineagekit.service.history import DEFAULT_WINDOW, EARLIEST, summarise
 from lineagekit.service.routes.quality import window_start
 from lineagekit.service.snapshots import LINKS
 from lineagekit.service.store import TheStore
@@ -35,7 +35,9 @@ def explorer(caller: LineageReader, store: TheStore) -> Response:
     snapshot = store.seen_by(caller)
     if not snapshot.documents:
         return page("empty")
-    return _html(snapshot.explorer, explorer_policy())
+    flows = snapshot.documents if "runs.read" in caller.scopes else ()
+    runs = [run for flow in flows for run in store.runs.newest(flow, EARLIEST)[0]]
+    return _html(snapshot.explorer(runs), explorer_policy())
 
 
 @router.get("/checks")

@@ -1,0 +1,72 @@
+"""Finding datasets and columns by name among many thousands."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import cached_property
+
+from lineagekit.model.datasets import Dataset
+from lineagekit.model.errors import LineageError
+from lineagekit.model.lookup import find_node
+from lineagekit.model.traversal import Node
+
+_SEPARATOR = re.compile(r"[./]")
+
+
+class Finder:
+    def __init__(self, datasets: Mapping[str, Dataset]) -> None:
+        self._datasets = datasets
+
+    def find(self, name: str) -> Node:
+        """As `find_node`, which is shown only the datasets that `name` could mean."""
+        table, _, column = name.rpartition(".")
+        if name in self._datasets:
+            return Node(name)
+        if table in self._datasets and (found := self._datasets[table].column(column)):
+            return Node(table, found.name)
+        near = {each for part in _SEPARATOR.split(name.lower()) for each in self._by_ending.get(part, ())}
+        try:
+            return self._among(near, name)
+        except LineageError:
+            # Again, for a message that offers the nearest name.
+            alike = (get_close_matches(word, self._datasets, n=1) for word in (name, table))
+            return self._among(near.union(*alike), name)
+
+    def search(self, text: str) -> list[Node]:
+        """Whole names first, then those that start with `text`; datasets before columns."""
+        wanted = text.strip().lower()
+        table, dot, field = wanted.rpartition(".")
+        ranked = []
+        for name, spellings in self._spellings.items():
+            if ranks := [_rank(spelling, wanted) for spelling in spellings if wanted in spelling]:
+                ranked.append((min(ranks), False, Node(name)))
+            part = field if dot and any(spelling.endswith(table) for spelling in spellings) else wanted
+            for column in self._datasets[name].columns:
+                if part in (lower := column.name.lower()):
+                    ranked.append((_rank(lower, part), True, Node(name, column.name)))
+        ranked.sort(key=lambda match: match[:2])
+        return [node for *_, node in ranked]
+
+    def _among(self, names: set[str], name: str) -> Node:
+        return Node(*find_node({each: self._datasets[each] for each in sorted(names)}, name))
+
+    @cached_property
+    def _spellings(self) -> dict[str, set[str]]:
+        return {
+            name: {str(each).lower() for each in (name, d.catalog_name, d.uri, *d.aliases) if each}
+            for name, d in self._datasets.items()
+        }
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name, spellings in self._spellings.items():
+            for spelling in spellings:
+                names[_SEPARATOR.split(spelling)[-1]].append(name)
+        return names
+
+
+def _rank(name: str, wanted: str) -> int:
+    last = name.rpartition(".")[2]
+    return 0 if wanted in (name, last) else 1 if name.startswith(wanted) or last.startswith(wanted) else 2
