@@ -13,7 +13,16 @@ from sqlglot import exp
 
 from lineagekit.model.inputs import STAR, Input, Kind, RowKind, kind_after
 from lineagekit.model.types import BOOLEAN, DataType
-from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Value, fingerprint, logic_of, shortened, struct_of
+from lineagekit.model.values import (
+    NO_DOUBTS,
+    NO_ROWS,
+    Value,
+    fingerprint,
+    logic_of,
+    one_of,
+    shortened,
+    struct_of,
+)
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.guessing import cast_type, element_type, guess_type
@@ -219,9 +228,23 @@ def _carried(node: Node, operands: dict[int, Value]) -> Iterator[Node]:
             stack += argument[::-1] if type(argument) is list else [argument]
 
 
+def _compared_members(leaf: Any, node: Node, struct: Value, position: int) -> list[tuple[Kind, Value]]:
+    """The other members that choose one: `MAX` compares those before it, and `DISTINCT` or `NULLIF` all."""
+    users = set()
+    while leaf is not node and (leaf := leaf.parent):
+        users.add(type(leaf).__name__)
+    members = list((struct.fields or {}).values())
+    ranks = bool(users & {"Max", "Min"})
+    is_array = bool(users & {"Array", "List"}) or bool(struct.type and struct.type.family == "list")
+    compares_all = users & {"Distinct", "ArrayUniqueAgg", "Nullif"} or (ranks and is_array)
+    rivals = members[: position - 1] if ranks or compares_all else []
+    return [("conditional", member) for member in rivals + (members[position:] if compares_all else [])]
+
+
 def _with_members(value: Value, node: Node, operands: dict[int, Value], scope: Scope) -> Value:
     """Follow a built struct through `node`, by reading it again with each member in the struct's place."""
-    structs = {id(leaf): operands[id(leaf)] for leaf in _carried(node, operands)}
+    leaves = {id(leaf): leaf for leaf in _carried(node, operands)}
+    structs = {place: operands[place] for place in leaves}
     shapes = [list(struct.fields) for struct in structs.values() if struct.fields]
     if not shapes:
         return value
@@ -241,6 +264,8 @@ def _with_members(value: Value, node: Node, operands: dict[int, Value], scope: S
                 if is_by_position
                 else member_of(struct, name, scope.session)
             )
+            if rivals := _compared_members(leaves[place], node, struct, position):
+                scope.pinned[place] = one_of("compared", [scope.pinned[place]], rivals)
         reading = Reading(scope)
         reading.read(node, "transformation")
         first = scope.pinned[next(iter(structs))]

@@ -35,6 +35,11 @@ _PREFER_ALIASES: dict[Clause, frozenset[str]] = {
 _NAME_CASTS = words("postgres redshift spark")
 
 
+def prefers_aliases(family: str, clause: Clause) -> bool:
+    """Whether, in this clause, a select item's alias hides a column of the same name."""
+    return family in _PREFER_ALIASES.get(clause, ()) or (family == "clickhouse" and clause != "from")
+
+
 class SelectList:
     def __init__(self, items: list[exp.Expression], scope: Scope) -> None:
         self._items, self._scope, self._dialect = items, scope, scope.session.dialect
@@ -50,11 +55,8 @@ class SelectList:
         if self._places and self._scope.clause == "from":
             # An alias in a join's condition was worked out before all sources were there.
             self._columns = [None] * len(self._items)
-        family = self._dialect.family
         self._scope.clause = clause
-        self._scope.aliases_lead = family in _PREFER_ALIASES.get(clause, ()) or (
-            family == "clickhouse" and clause != "from"
-        )
+        self._scope.aliases_lead = prefers_aliases(self._dialect.family, clause)
 
     def columns(self) -> Columns:
         self.enter("select")

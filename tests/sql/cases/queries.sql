@@ -119,6 +119,12 @@ SELECT row_to_json(z) AS j, (z).b, to_jsonb(z.*) AS k FROM t AS z
 --- a built struct (duckdb)
 SELECT s.p, s['q'] AS q, struct_extract(s, 'p') AS r, s.* FROM (SELECT {'p': a, 'q': b} AS s FROM t)
 --> result: p = t.a; q = t.b; r = t.a; p_4 = t.a; q_5 = t.b
+--- the greatest struct is chosen by its earlier members (duckdb)
+SELECT s.p, s.q, s.r FROM (SELECT MAX({'p': a, 'q': b, 'r': c}) AS s FROM t)
+--> result: p = t.a; q = t.a t.b; r = t.a t.b t.c
+--- distinct structs are told apart by every member (duckdb)
+SELECT l[1].p AS v, n.p AS w FROM (SELECT LIST(DISTINCT {'p': a, 'q': b}) AS l, NULLIF(FIRST({'p': a, 'q': c}), {'p': 1, 'q': 2}) AS n FROM t)
+--> result: v = t.a t.b; w = t.a t.c
 --- a struct through case and an array (spark)
 SELECT l[0].p AS v FROM (SELECT COLLECT_LIST(CASE WHEN c > 0 THEN named_struct('p', a, 'q', b) END) AS l FROM t)
 --> result: v = t.a t.c
