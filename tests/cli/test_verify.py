@@ -160,6 +160,28 @@ def test_a_step_that_cannot_run_is_listed_and_hides_no_other(cli, project):
     assert cli("verify", root, "--dataset", "othr").code == 2
 
 
+@pytest.mark.parametrize(
+    ("dialect", "sql", "status"),
+    [
+        ("clickhouse", "SELECT id, b * 2 AS a FROM t WHERE a > 3", "not_run"),
+        ("snowflake", 'SELECT v FROM (SELECT a AS "v", b AS v FROM t)', "not_run"),
+        ("postgres", "INSERT INTO u (x, y) SELECT * FROM no_schema", "not_run"),
+        ("bigquery", "SELECT id, SUM(a) AS a FROM t GROUP BY id ORDER BY a", "run"),
+        ("mysql", "UPDATE u SET u.x = u.y", "run"),
+    ],
+)
+def test_sql_is_run_only_where_duckdb_means_the_same(cli, project, dialect, sql, status):
+    code, found = verified(cli, project(sql_files(sql, f'dialect = "{dialect}"')))
+    assert (code, found["steps"][0]["status"]) == (0, status)
+
+
+def test_a_step_that_could_not_be_read_is_seen_to_read_and_breaks_no_promise(cli, project):
+    _, found = verified(cli, project(polars_files("t.select(v=pl.col('a') + t.collect()['b'][0])")))
+    assert found["breaches"] == []
+    assert (found["opaque"][0]["column"], found["opaque"][0]["confidence"]) == ("v", "unknown")
+    assert [source["column"] for source in found["opaque"][0]["reads"]] == ["a", "b"]
+
+
 def test_sql_reaches_no_file(cli, project, tmp_path):
     (tmp_path / "note.txt").write_text("private")
     sql = f"SELECT * FROM glob('{tmp_path}/*'); COPY (SELECT a FROM t) TO '{tmp_path}/out.csv'"
@@ -195,7 +217,7 @@ def test_what_picks_the_rows_of_an_opaque_step_need_not_be_declared_for_a_column
 
 def test_generated_values_keep_the_contract(cli, project):
     contract = "name: t\nschema:\n  - {name: s, type: string, required: true, pattern: '^[A-Z]{2}-\\d+$'}\n"
-    body = "t.select(n=pl.col('s').str.slice(3).map_elements(int, pl.Int64, skip_nulls=False))"
+    body = "t.select(n=pl.col('s').str.slice(3).cast(pl.Int64))"
     files = polars_files(body, 'contracts = ["t.yaml"]\n') | {"t.yaml": contract}
     _, found = verified(cli, project(files))
     assert pairs(found["edges"], "observed") == {("n", "t.s")}

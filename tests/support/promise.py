@@ -15,8 +15,8 @@ COLUMNS = {
 }  # fmt: skip
 TABLES = ("t1", "t2", "t3")
 SQL_TYPES = {
-    "int": "BIGINT", "float": "DOUBLE", "text": "VARCHAR", "date": "DATE", "bool": "BOOLEAN", "list": "BIGINT[]",
-    "struct": "STRUCT(p BIGINT, q VARCHAR)",
+    "int": "BIGINT", "float": "DOUBLE", "text": "VARCHAR", "date": "DATE", "bool": "BOOLEAN",
+    "list": "BIGINT[]", "struct": "STRUCT(p BIGINT, q VARCHAR)",
 }  # fmt: skip
 
 
@@ -25,8 +25,8 @@ def ddl(table):
 
 
 def seeds(default):
-    first, _, last = os.environ.get("PROMISE_SEEDS", f"0-{default}").partition("-")
-    return range(int(first), int(last))
+    first, _, last = os.environ.get("PROMISE_SEEDS", "").partition("-")
+    return range(int(first), int(last)) if first else default
 
 
 def assert_promise_holds(build, code):

@@ -28,14 +28,15 @@ SCALARS = {
     ],
     "date": ["(<date> + CAST(<int> % 50 AS INTEGER))", "least(<date>, <date>)", "last_day(<date>)"],
     "bool": [
-        "(<int> > <int>)", "(<int> <= 22)", "(<int> BETWEEN 2 AND <int>)", "(<text> LIKE '%e%')", "(<int> IS NULL)",
-        "(<int> IN (1, 2, <int>))", "(<bool> OR <bool>)", "(<bool> AND <bool>)", "(NOT <bool>)",
-        "(<date> >= DATE '2024-01-05')", "(<text> IS DISTINCT FROM <text>)", "list_contains(<list>, <int>)",
+        "(<int> > <int>)", "(<int> <= 22)", "(<int> BETWEEN 2 AND <int>)", "(<text> LIKE '%e%')",
+        "(<int> IS NULL)", "(<int> IN (1, 2, <int>))", "(<bool> OR <bool>)", "(<bool> AND <bool>)",
+        "(NOT <bool>)", "(<date> >= DATE '2024-01-05')", "(<text> IS DISTINCT FROM <text>)",
+        "list_contains(<list>, <int>)",
     ],
     "list": [
-        "list_value(<int>, <int>)", "list_concat(<list>, <list>)", "list_transform(<list>, lambda e: e + [int])",
-        "list_filter(<list>, lambda e: e > [int])", "(<list>)[1:2]", "list_sort(<list>)",
-        "([e * [int] FOR e IN <list> IF e <> [int]])",
+        "list_value(<int>, <int>)", "list_concat(<list>, <list>)",
+        "list_transform(<list>, lambda e: e + [int])", "list_filter(<list>, lambda e: e > [int])",
+        "(<list>)[1:2]", "list_sort(<list>)", "([e * [int] FOR e IN <list> IF e <> [int]])",
     ],
     "struct": [
         "{'p': <int>, 'q': <text>}", "struct_pack(p := <int>, q := <text>)",
@@ -43,20 +44,23 @@ SCALARS = {
     ],
 }  # fmt: skip
 LITERALS = {
-    "int": "CAST(3 AS BIGINT)", "float": "CAST(1.5 AS DOUBLE)", "text": "'elm'", "date": "DATE '2024-02-01'",
-    "bool": "TRUE", "list": "list_value(1, 2)", "struct": "{'p': 1, 'q': 'z'}",
+    "int": "CAST(3 AS BIGINT)", "float": "CAST(1.5 AS DOUBLE)", "text": "lower('E')",
+    "date": "DATE '2024-02-01'", "bool": "TRUE", "list": "list_value(1, 2)",
+    "struct": "{'p': 1, 'q': 'z'}",
 }  # fmt: skip
 AGGREGATES = [
     ("int", "CAST(sum(<int>) AS BIGINT)"), ("int", "count(*)"), ("int", "count(DISTINCT <text>)"),
-    ("int", "max(<int>) FILTER (WHERE <bool>)"), ("int", "count(*) FILTER (WHERE <bool>)"), ("float", "avg(<float>)"),
-    ("text", "min(<text>)"), ("text", "string_agg(<text>, ',' ORDER BY [int])"), ("int", "arg_max(<int>, <date>)"),
-    ("list", "list(<int> ORDER BY [text])"), ("bool", "bool_or(<bool>)"), ("int", "(max(<int>) - min(<int>))"),
-    ("struct", "max(<struct>)"), ("int", "(max({'m': <int>, 'n': <int>})).n"),
+    ("int", "max(<int>) FILTER (WHERE <bool>)"), ("int", "count(*) FILTER (WHERE <bool>)"),
+    ("float", "avg(<float>)"), ("text", "min(<text>)"), ("text", "string_agg(<text>, ',' ORDER BY [int])"),
+    ("int", "arg_max(<int>, <date>)"), ("list", "list(<int> ORDER BY [text])"), ("bool", "bool_or(<bool>)"),
+    ("int", "(max(<int>) - min(<int>))"), ("struct", "max(<struct>)"),
+    ("int", "(max({'m': <int>, 'n': <int>})).n"),
     ("float", "percentile_cont(0.5) WITHIN GROUP (ORDER BY <float>)"),
 ]  # fmt: skip
 WINDOWS = [
-    ("int", "row_number() OVER (PARTITION BY [bool] ORDER BY [int], [text])"), ("int", "rank() OVER (ORDER BY <int>)"),
-    ("int", "lag(<int>, 1, [int]) OVER (ORDER BY [date], [int])"), ("int", "max(<int>) OVER (PARTITION BY <text>)"),
+    ("int", "row_number() OVER (PARTITION BY [bool] ORDER BY [int], [text])"),
+    ("int", "rank() OVER (ORDER BY <int>)"), ("int", "lag(<int>, 1, [int]) OVER (ORDER BY [date], [int])"),
+    ("int", "max(<int>) OVER (PARTITION BY <text>)"),
     ("int", "min(<int>) FILTER (WHERE <bool>) OVER (ORDER BY [int] ROWS 2 PRECEDING)"),
     ("text", "first_value(<text> IGNORE NULLS) OVER (PARTITION BY [int] ORDER BY [float] DESC)"),
     ("int", "count(*) OVER ()"), ("struct", "lead(<struct>) OVER (ORDER BY [int])"),

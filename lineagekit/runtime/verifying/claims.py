@@ -19,6 +19,9 @@ class Claims:
         """The column that stands for a column of a result. If the graph lacks it, it has no inputs."""
         return self._columns.get(name) or self._columns.get(STAR) or Column(name)
 
+    def certainty(self, column: str | None) -> str:
+        return self.dataset.row_confidence if column is None else self.column(column).certainty
+
     def edge(self, source: Source, column: str | None) -> Source | None:
         """How the graph lists `source` for a column or, with None, for the rows: by name, as `*`, or not."""
         listed = self._rows if column is None else self._inputs.get(self.column(column).name, set())

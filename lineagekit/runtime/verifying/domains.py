@@ -33,7 +33,7 @@ class Domain:
 def domain_of(
     dtype: pl.DataType, spelling: Spelling | None, conditions: Sequence[Condition], rules: Sequence[Rule]
 ) -> Domain:
-    spelling = spelling if dtype == pl.String else None
+    spelling = spelling if spelling and dtype == pl.String and _suits(spelling, rules) else None
     inner = spelling.dtype if spelling else dtype
     wanted = _typed(conditions[:_MOST_CONDITIONS], inner)
     demanded = _typed([condition for rule in rules for condition in demands(rule)], inner)
@@ -58,6 +58,13 @@ def domain_of(
     nullable = not any(rule.kind == "not_null" for rule in rules)
     wants_nulls = Condition("==", None) in conditions
     return Domain(dtype, stored(values) + unparsed, stored(passing), stored(keys), nullable, wants_nulls)
+
+
+def _suits(spelling: Spelling, rules: Sequence[Rule]) -> bool:
+    """A spelling is a guess from the code, and gives way to a contract that says otherwise."""
+    text = spelt(nth(spelling.dtype, 1), spelling)
+    patterns = (condition for rule in rules for condition in demands(rule) if condition.operator == "~")
+    return not any(map(_allowed, rules)) and all(pattern.holds(text) for pattern in patterns)
 
 
 def _allowed(rule: Rule) -> list[Any]:

@@ -74,7 +74,7 @@ class Evidence:
 
     def note_repeat(self, first: Output, second: Output) -> None:
         """Compare two runs on the same tables."""
-        if first.height != second.height:
+        if first.height != second.height or first.columns.keys() != second.columns.keys():
             self.has_unsteady_rows = True
             return
         while found := first.differing(second, [name for name in self.steady if name in first.columns]):

@@ -12,7 +12,7 @@ _LONGEST_REPEAT = 200
 
 
 def examples(pattern: str, count: int) -> list[str]:
-    """Up to `count` matches, always the same ones. There are none for a pattern that is beyond this module."""
+    """Up to `count` matches, always the same ones. A pattern with lookarounds may have none."""
     try:
         parsed, chance = _parser.parse(pattern), Random(pattern)
         texts = dict.fromkeys(_spell(parsed, chance) for _ in range(count))

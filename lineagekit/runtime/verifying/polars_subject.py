@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, suppress
 
 from lineagekit.frames.stand_ins import empty_frame
@@ -18,7 +18,7 @@ from lineagekit.runtime.verifying.tables import Frames
 
 class PolarsSubject:
     has_order = True
-    carried = ()
+    carried: Collection[str] = ()
 
     def __init__(self, step: LocalStep, function: PythonStep) -> None:
         self._step, self._function = step, function

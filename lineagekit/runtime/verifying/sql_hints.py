@@ -15,8 +15,8 @@ Evaluate = Callable[[Any], Any]
 """Gives the value of an expression that reads no column, or None."""
 
 _OPERATORS = {
-    "eq": "==", "nullsafeeq": "==", "neq": "!=", "nullsafeneq": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">=",
-    "nullif": "!=",
+    "eq": "==", "nullsafeeq": "==", "neq": "!=", "nullsafeneq": "!=", "lt": "<", "lte": "<=",
+    "gt": ">", "gte": ">=", "nullif": "!=",
 }  # fmt: skip
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "~": "!~"}
@@ -112,7 +112,8 @@ def _condition(node: Any, operator: str, constant: Any) -> Condition:
 
 
 def _note_use(column: Any, names: list[str], hints: Hints) -> None:
-    user, dtype = column.parent, None
+    user = column.parent
+    dtype: pl.DataType | None = None
     while isinstance(user, exp.Trim | exp.Nullif | exp.Paren) and isinstance(user.parent, exp.Cast):
         user = user.parent
     if isinstance(user, exp.Extract) or (isinstance(user, exp.Add | exp.Sub) and user.find(exp.Interval)):

@@ -1,6 +1,6 @@
 """A SQL statement, run many times in one DuckDB that can reach no file and no network."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
@@ -18,6 +18,7 @@ from lineagekit.model.datasets import Dataset, Step
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part
 from lineagekit.runtime.local_sql import LocalStatement, NotRunnable, _duckdb, _first_line, _is_cte, _settings
+from lineagekit.runtime.verifying.dialect_gaps import check_names
 from lineagekit.runtime.verifying.hints import Hints
 from lineagekit.runtime.verifying.sql_hints import sql_hints
 from lineagekit.runtime.verifying.subjects import MOST_RESULT_ROWS, Rejected
@@ -41,6 +42,9 @@ class SqlSubject(LocalStatement):
             self._tree: Any = sqlglot.parse_one(self._inserted or self._sql, read="duckdb")
         except (SqlglotError, RecursionError) as error:
             raise NotRunnable(f"it cannot be put into DuckDB's SQL: {_first_line(error)}") from error
+        check_names(
+            written, self._dialect, {f.name for name in self.reads for f in catalog[name].fields or ()}
+        )
         self._columns = [column.name for column in target.columns]
         self._is_query = self.inserts or not self.changes_in_place
         self._by_position = isinstance(written, exp.Insert) and not (
@@ -49,14 +53,11 @@ class SqlSubject(LocalStatement):
         if not self._is_query:
             self.reads = sorted({*self.reads, self.target})
         self.has_order = self._is_query and bool(self._tree.args.get("order"))
-        self.carried = () if self._is_query else _carried(self._tree, self._columns)
-        for cte in self._tree.find_all(exp.CTE):
-            # DuckDB computes every column of a materialised CTE, even those that `only` leaves out.
-            cte.set("materialized", None if cte.parent.args.get("recursive") else False)
-        self._tree.set("returning", None)
-        self._text = self._tree.sql("duckdb")
+        self.carried: Collection[str] = () if self._is_query else _carried(self._tree, self._columns)
+        self._text = _prepared(self._tree)
         self._local = self._connect(stack)
         self._registered: dict[str, pl.DataFrame] = {}
+        self._places: dict[str, int] = {}
         self._timeouts = 0
 
     def _connect(self, stack: ExitStack) -> Any:
@@ -108,6 +109,8 @@ class SqlSubject(LocalStatement):
             if len(given) != len(columns) or STAR in columns:
                 raise NotRunnable("it does not name the columns that it fills")
             given = columns
+        if len(self._names) > len(given):
+            raise NotRunnable("it reads `*` of a table whose columns are not known")
         names = [*self._names, *given[len(self._names) :]]
         spelt = {name.lower(): name for name in columns} | {name: name for name in columns}
         found = [
@@ -138,6 +141,17 @@ class SqlSubject(LocalStatement):
         finally:
             timer.cancel()
         return rows
+
+
+def _prepared(tree: Any) -> str:
+    for cte in tree.find_all(exp.CTE):
+        # DuckDB computes every column of a materialised CTE, even those that `only` leaves out.
+        cte.set("materialized", None if cte.parent and cte.parent.args.get("recursive") else False)
+    for update in tree.find_all(exp.Update):
+        for assigned in (item.this for item in update.expressions if isinstance(item.this, exp.Column)):
+            assigned.set("table", None)
+    tree.set("returning", None)
+    return str(tree.sql("duckdb"))
 
 
 def _mentioned(tree: Any, catalog: Catalog) -> Iterator[str]:

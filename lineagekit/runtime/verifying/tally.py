@@ -25,26 +25,26 @@ class Tally:
         self.steps: list[StepOutcome] = []
         self._breaches: list[Breach] = []
         self._observed: dict[str, set[Influence]] = defaultdict(set)
-        self._seen: dict[str, set[Influence]] = defaultdict(set)
+        self._doubts: dict[tuple[str, str | None, str], set[Source]] = {}
+        """What changed each column that is not exact, under its real name even if the graph has only `*`."""
         self._tested: dict[str, set[str | None]] = defaultdict(set)
 
     def add(self, step: Step, evidence: Evidence) -> None:
         claims, name = evidence.claims, evidence.claims.dataset.name
         if not evidence.has_unsteady_rows:
             self._tested[name] |= {None, *(claims.column(column).name for column in evidence.steady)}
+            self._add_doubts(evidence)
         for source, column in evidence.seen:
             listed = None if column is None else claims.column(column).name
-            self._seen[name].add(Influence(source, listed))
             if edge := claims.edge(source, column):
                 self._observed[name].add(Influence(edge, listed))
         for source, column in sorted(evidence.breaches, key=lambda found: (found.column or "", found.source)):
-            certainty = claims.dataset.row_confidence if column is None else claims.column(column).certainty
             self._breaches.append(
                 Breach(
                     dataset=name,
                     column=column,
                     input=_origin(source),
-                    confidence=certainty,
+                    confidence=claims.certainty(column),
                     file=step.file,
                     line=step.line,
                 )
@@ -59,7 +59,10 @@ class Tally:
             steps_run=sum(step.status != "not_run" for step in self.steps),
             breaches=len(self._breaches),
         )
-        opaque = [found for dataset in datasets for found in self._opaque(dataset)]
+        opaque = [
+            Opaque(dataset=name, column=column, confidence=certainty, reads=list(map(_origin, sorted(reads))))
+            for (name, column, certainty), reads in self._doubts.items()
+        ]
         return Verification(
             seed=seed, summary=summary, breaches=self._breaches, edges=edges, opaque=opaque, steps=self.steps
         )
@@ -78,15 +81,12 @@ class Tally:
                     status=status,
                 )
 
-    def _opaque(self, dataset: Dataset) -> Iterator[Opaque]:
-        tested, seen = self._tested[dataset.name], self._seen[dataset.name]
-        targets = {column: certainty for column, certainty, _ in _targets(dataset) if column in tested}
-        for column, certainty in targets.items():
-            if certainty in ("inferred", "unknown"):
-                reads = sorted(source for source, changed in seen if changed == column)
-                yield Opaque(
-                    dataset=dataset.name, column=column, confidence=certainty, reads=list(map(_origin, reads))
-                )
+    def _add_doubts(self, evidence: Evidence) -> None:
+        claims, seen = evidence.claims, evidence.seen
+        for column in (*evidence.steady, None):
+            if (certainty := claims.certainty(column)) in ("inferred", "unknown"):
+                reads = self._doubts.setdefault((claims.dataset.name, column, certainty), set())
+                reads.update(source for source, changed in seen if changed == column)
 
 
 def _targets(dataset: Dataset) -> Iterator[tuple[str | None, str, list[Source]]]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from lineagekit.model.diagnostics import place
-from lineagekit.runtime.verifying.report import Breach, Count, Edge, Verification
+from lineagekit.runtime.verifying.report import Breach, Count, Edge, Opaque, Verification
 
 _STEP_HEADINGS = {"not_run": "Not run", "not_deterministic": "Not deterministic", "no_rows": "No rows"}
 
@@ -23,13 +23,7 @@ def verification_lines(found: Verification, *, every_edge: bool = False) -> Iter
         "Not observed (which does not make them wrong)",
         _edges(edge for edge in unseen if every_edge or edge.confidence in ("exact", "declared")),
     )
-    yield from _section(
-        "Seen to be read, where the graph is not sure",
-        [
-            f"{_target(one.dataset, one.column)} ({one.confidence}) <- {', '.join(map(str, one.reads)) or 'nothing'}"
-            for one in found.opaque
-        ],
-    )
+    yield from _section("Seen to be read, where the graph is not sure", list(map(_opaque, found.opaque)))
     for status, heading in _STEP_HEADINGS.items():
         steps = (step for step in found.steps if step.status == status)
         yield from _section(
@@ -64,6 +58,11 @@ def _edges(edges: Iterable[Edge]) -> list[str]:
 
 def _target(dataset: str, column: str | None) -> str:
     return f"the rows of {dataset}" if column is None else f"{dataset}.{column}"
+
+
+def _opaque(found: Opaque) -> str:
+    reads = ", ".join(map(str, found.reads)) or "nothing"
+    return f"{_target(found.dataset, found.column)} ({found.confidence}) <- {reads}"
 
 
 def _breach(breach: Breach) -> str:

@@ -92,6 +92,7 @@ def _instant(constant: Any, dtype: pl.Date | pl.Datetime) -> date | None:
 
 def around(value: Any, dtype: Any) -> list[Any]:
     """`value`, and its neighbours on both sides."""
+    near: list[Any]
     if isinstance(value, date) and value.year in _YEARS:
         near = [value + timedelta(days=days) for days in (1, -1, 9, -9, 40, -40)]
     elif dtype.is_numeric():
