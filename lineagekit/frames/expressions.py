@@ -129,6 +129,22 @@ def _struct(call: Call, scope: Scope) -> Value:
     )
 
 
+def _running_fold(call: Call, scope: Scope) -> Value:
+    """`cum_fold` and `cum_reduce` give a struct. Each member has been handed the arguments up to its own."""
+    if len(call.options) != len(call.args):
+        return _function(call, scope)
+    members: dict[str, Value] = {}
+    so_far: list[Value] = []
+    for name, arg in zip(call.options, call.args, strict=True):
+        operands = [*so_far, evaluate(arg, scope)]
+        members[name] = computed(call.name, [("transformation", value) for value in operands])
+        so_far = [members[name]]
+        if call.name == "cum_fold" and len(operands) == 1:
+            # No plan shows `include_init`, so the start may or may not be a member.
+            members[structs.REST] = members.pop(name)
+    return structs.built(members)
+
+
 def _with_fields(call: Call, scope: Scope) -> Value:
     value = evaluate(call.args[0], scope)
     inside = replace(scope, struct=value)
@@ -159,6 +175,7 @@ _RULES: dict[str, Callable[[Call, Scope], Value]] = {
     "field": lambda call, scope: structs.member(scope.struct, call.options[0]),
     "struct.field": lambda call, scope: structs.member(evaluate(call.args[0], scope), call.options[0]),
     **dict.fromkeys(["struct.with_fields", "struct.eval"], _with_fields),
+    **dict.fromkeys(["cum_fold", "cum_reduce"], _running_fold),
     **dict.fromkeys(["coalesce", "fill_null"], _first_not_null),
     **dict.fromkeys(["append", "concat_arr", "concat_list", "list"], _collected),
     **dict.fromkeys(["extend_constant", "shift_and_fill"], _filled),

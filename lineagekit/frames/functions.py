@@ -24,6 +24,7 @@ _SPELLINGS = {
     "all_ignore_nulls": "all", "any_ignore_nulls": "any", "argwhere": "arg_where", "atan2": "arctan2",
     "as_struct": "struct", "as_list": "list", "concat": "append", "concat_expr": "append", "negate": "neg",
     "clip_max": "clip", "clip_min": "clip", "unique_stable": "unique", "not": "not_",
+    "groups": "agg_groups",
     "pearson_correlation": "corr", "spearman_rank_correlation": "corr", "covariance": "corr",
     "python_udf": PYTHON_FUNCTION, "rolling_rsum": "rolling_sum", "rolling_rsum_by": "rolling_sum_by",
     "str.concat_horizontal": "concat_str", "str.concat_vertical": "str.join", "str.format": "format",

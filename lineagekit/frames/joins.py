@@ -14,13 +14,17 @@ from lineagekit.model.values import Rows, Value
 
 _SUFFIX = doubts.left_out_of_text("the `suffix` of a join")
 _COALESCE = doubts.left_out_of_text("whether a join merges its keys (`coalesce`)")
+_NULLS = doubts.left_out_of_text("whether a semi join on all columns is an `INTERSECT`")
 
 Settle = Callable[..., None]
 """Gives a node the options that a later step has revealed."""
 
 
-def join(node: Join, left: Frame, right: Frame, hidden_logic: str, settle: Settle) -> Frame:
+def join(node: Join, left: Frame, right: Frame, hidden_logic: str, settle: Settle, is_unique: bool) -> Frame:
+    """`is_unique` says that the next step drops repeated rows."""
     rows = _rows(node, left, right, hidden_logic)
+    if _is_intersection(node, left, is_unique):
+        return Frame(_from_both_sides(node, left, Scope(right, hidden_logic, right.rows.logic)), rows)
     is_filter = node.how in ("semi", "anti")
     columns = _Layout(node, left, right, settle).columns() if node.predicate or not is_filter else {}
     if node.predicate is not None:
@@ -40,6 +44,26 @@ def _rows(node: Join, left: Frame, right: Frame, hidden_logic: str) -> Rows:
     for left_name, right_name in node.by or ():
         keys += [left.column(left_name), right.column(right_name)]
     return rows.decided_by("join", keys, node.options)
+
+
+def _is_intersection(node: Join, left: Frame, is_unique: bool) -> bool:
+    """Polars plans `INTERSECT` as a semi join on all columns, in which nulls match, and then `unique`.
+
+    For `INTERSECT ALL` it numbers the repeats in a last key of its own instead.
+    """
+    if node.how != "semi" or node.nulls_equal is False or not node.left_on:
+        return False
+    keys = [_key_name(key) or "" for key in node.left_on]
+    return keys == list(left.columns) and (is_unique or keys[-1].startswith("_POLARS_TMP"))
+
+
+def _from_both_sides(node: Join, left: Frame, right: Scope) -> dict[str, Value]:
+    pairs = zip(left.columns.items(), node.right_on, strict=False)
+    columns = {
+        name: either("intersect", [value, evaluate(_key_name(key) or key, right)])
+        for (name, value), key in pairs
+    }
+    return columns if node.nulls_equal else {name: value.doubted(_NULLS) for name, value in columns.items()}
 
 
 def _from_side(frame: Frame, side: Side) -> dict[str, Value]:

@@ -135,6 +135,7 @@ class Join(Plan):
     options: str = ""
     suffix: str | None = None
     coalesce: bool | None = None
+    nulls_equal: bool | None = None
     predicate: Expr | None = None
     is_asof: bool = False
     by: Sequence[tuple[str, str]] | None = ()

@@ -116,7 +116,11 @@ def _slice(node: nodes.Slice, reading: Reading) -> Frame:
 
 
 def _distinct(node: nodes.Distinct, reading: Reading) -> Frame:
-    frame = reading.frame(node.inputs[0])
+    below = node.inputs[0]
+    if isinstance(below, nodes.Join):
+        frame = _join(below, reading, is_unique=node.subset is None)
+    else:
+        frame = reading.frame(below)
     keys = [*frame.columns.values()] if node.subset is None else [frame.column(name) for name in node.subset]
     rows = frame.rows.decided_by("group_by", keys, f"unique {node.options}")
     if node.subset is None and STAR in frame.columns:
@@ -174,9 +178,9 @@ def _possible_indexes(node: nodes.GroupBy, frame: Frame, reading: Reading) -> di
     }
 
 
-def _join(node: nodes.Join, reading: Reading) -> Frame:
+def _join(node: nodes.Join, reading: Reading, is_unique: bool = False) -> Frame:
     left, right = reading.frame(node.inputs[0]), reading.frame(node.inputs[1])
-    return join(node, left, right, reading.hidden_logic, reading.settle)
+    return join(node, left, right, reading.hidden_logic, reading.settle, is_unique)
 
 
 def _union(node: nodes.Union, reading: Reading) -> Frame:

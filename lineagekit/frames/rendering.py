@@ -37,6 +37,7 @@ _OPTION_NAMES = {
     **dict.fromkeys(["rolling_max", "rolling_mean", "rolling_min", "rolling_sum"], "window_size min_samples"),
     **dict.fromkeys(["rolling_std", "rolling_var", "rolling_quantile"], "window_size min_samples"),
     **dict.fromkeys(["diff", "hash", "int_range", "int_ranges", "std", "var", "is_in"], "_"),
+    **dict.fromkeys(["cum_fold", "cum_reduce"], "_"),
     "rolling": "period",
     "gather_every": "offset n",
     "concat_str": "separator ignore_nulls",

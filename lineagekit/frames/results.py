@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames import doubts
-from lineagekit.frames.frame import Frame, Unsure, doubted_rows
+from lineagekit.frames.frame import Frame, Unsure
 from lineagekit.frames.nodes import Plan, Schema
 from lineagekit.frames.plans import Reading
 from lineagekit.frames.sources import Sources
+from lineagekit.frames.structs import either
 from lineagekit.model.catalog import Field
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
@@ -55,20 +56,26 @@ def _as_named(frame: Frame, names: Sequence[str]) -> Frame:
 
 
 def _as_listed(frame: Frame) -> Frame:
-    """With no schema to go by, a column has the name that Polars gives it by default."""
-    columns, rows = {}, frame.rows
+    """With no schema to go by, a column has the name that Polars gives it by default.
+
+    One that exists only under an option that is not the default is among `*`.
+    """
+    columns = {}
     for name, value in frame.columns.items():
         if not isinstance(name, Unsure):
             columns[name] = value.doubted(doubts.unknown_schema()) if name == STAR else value
         elif name.question.is_likely and name.question.likely_name not in frame.columns:
             columns[name.question.likely_name] = value.doubted(name.question.doubt)
-    questions = [key.question for key in frame.columns if isinstance(key, Unsure)]
-    for question in [question for question in questions if not question.is_likely]:
-        if question.beside is not None and question.beside in columns:
-            columns[question.beside] = columns[question.beside].doubted(question.doubt)
-        elif STAR not in columns:
-            rows = doubted_rows(rows, question.doubt)
-    return Frame(columns, rows)
+    unlisted = []
+    for key in [key for key in frame.columns if isinstance(key, Unsure) and not key.question.is_likely]:
+        doubt, beside = key.question.doubt, key.question.beside
+        if beside is not None and beside in columns:
+            columns[beside] = columns[beside].doubted(doubt)
+        else:
+            unlisted.append(frame.columns[key].doubted(doubt))
+    if unlisted:
+        columns[STAR] = either("one of", [*unlisted, *([columns[STAR]] if STAR in columns else [])])
+    return Frame(columns, frame.rows)
 
 
 def _typed(frame: Frame, schema: Schema, uncertain: Mapping[tuple[str, str], Field]) -> Relation:

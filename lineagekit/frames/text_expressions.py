@@ -73,7 +73,7 @@ class ExpressionParser:
                 method = scan.matches(_METHOD) or scan.match(_NAMED_FUNCTION, "a method")
                 expr = _METHODS.get(method[1], ExpressionParser._function)(self, method[1], expr)
                 name = expr.options[0] if expr.name == "struct.field" else name
-                if expr.name == "struct":
+                if expr.name in ("struct", "cum_fold", "cum_reduce"):
                     expr.options = (name, *expr.options)
         return name, expr
 
@@ -195,6 +195,11 @@ class ExpressionParser:
         names = tuple(name for name, _ in members)
         return Call(canonical(name), [first, *[expr for _, expr in members]], names)
 
+    def _running_fold(self, name: str, first: Expr) -> Call:
+        call = self._struct(name, first)
+        call.hidden = ""
+        return call
+
     def _member_list(self, name: str, first: Expr) -> Call:
         if not self._scan.sees("["):
             return self._function(name, first)
@@ -217,6 +222,7 @@ _METHODS: dict[str, Callable[[ExpressionParser, str, Expr], Call]] = {
     **dict.fromkeys(
         ["struct.rename_fields", "struct.drop_fields", "struct.drop"], ExpressionParser._member_list
     ),
+    **dict.fromkeys(["cum_fold", "cum_reduce"], ExpressionParser._running_fold),
     "over": ExpressionParser._over,
     "rolling": ExpressionParser._rolling,
     "slice": ExpressionParser._slice,

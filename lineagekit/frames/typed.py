@@ -208,6 +208,7 @@ class _Converter:
         )
         if is_asof:
             join.by = list(zip(details.pop(3) or (), details.pop(3) or (), strict=True))
+        join.nulls_equal = nulls_equal
         join.options = f"{details} {nulls_equal} {order}"
         if (predicate := getattr(node, "predicate", None)) is not None:
             join.predicate = self._exprs([predicate], id_)[0]

@@ -20,7 +20,10 @@ HIDDEN_FROM_THE_TEXT = {
     "exploding_window_sets_the_height",
     "full_join_on_keys_of_two_types",
     "index_of_a_dynamic_grouping_is_dropped",
+    "semi_join_made_unique_is_no_intersection",
     "six_joins",
+    "sql_intersect",
+    "sql_intersect_all",
     "struct_members_with_a_suffix",
 }
 

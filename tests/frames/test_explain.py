@@ -93,6 +93,14 @@ def test_a_suffix_is_inferred_unless_a_later_step_shows_it():
     assert (spelt(shown.inputs), shown.confidence) == (["u.x"], "exact")
 
 
+def test_a_column_that_the_text_hides_is_among_the_star():
+    frame = source("t", at=pl.Date, v=pl.Int64).rolling("at", period="2d").agg(col("v").sum())
+    result = from_explain(frame.explain(optimized=False)).datasets["result"]
+    assert inputs_of(result) == {"v": ["t.v"], "*": ["t.at"]}
+    assert [column.confidence for column in result.columns] == ["exact", "inferred"]
+    assert not result.columns_complete
+
+
 def test_a_step_that_is_not_known_is_inferred():
     below = T.explain(optimized=False).replace("\n", "\n    ")
     graph = from_explain(f'SELECT [col("x")]\n  TELEPORT[far: true]\n    {below}')

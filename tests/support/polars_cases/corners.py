@@ -121,3 +121,55 @@ def sql_correlated_subquery(t):
     return pl.SQLContext(o=t.orders, c=t.customers).execute(
         "SELECT name, (SELECT SUM(amount) FROM o WHERE o.customer_id = c.customer_id) AS s FROM c"
     )
+
+
+@case(columns={"quantity": ["orders.quantity"], "amount": ["orders.amount", "orders.quantity"]}, rows=[])
+def running_sum_across_columns(t):
+    sums = t.orders.select(pl.cum_sum_horizontal("quantity", "amount"))
+    return sums.unnest("cum_sum").select("quantity", "amount")
+
+
+@case(columns={"quantity": ["orders.quantity"], "order_id": ["orders.order_id", "orders.quantity"]}, rows=[])
+def running_reduce_reads_only_earlier_columns(t):
+    return t.orders.select(s=pl.cum_reduce(lambda a, b: a + b, ["quantity", "order_id"])).unnest("s")
+
+
+@case(columns={"start": ["orders.product_id"], "next": ["orders.product_id", "orders.quantity"]}, rows=[])
+def running_fold_with_its_start(t):
+    sums = pl.cum_fold(col("product_id"), lambda a, b: a + b, ["quantity", "order_id"], include_init=True)
+    return t.orders.select(start=sums.struct.field("product_id"), next=sums.struct.field("quantity"))
+
+
+BUYERS = ["customers.referrer_id", "orders.customer_id"]
+
+
+def intersection(t, operator):
+    query = f"SELECT customer_id FROM o {operator} SELECT referrer_id FROM c"
+    return pl.SQLContext(o=t.orders, c=t.customers).execute(query)
+
+
+@case(columns={"customer_id": BUYERS}, rows=BUYERS)
+def sql_intersect(t):
+    return intersection(t, "INTERSECT")
+
+
+@case(columns={"customer_id": BUYERS}, rows=BUYERS)
+def sql_intersect_all(t):
+    return intersection(t, "INTERSECT ALL")
+
+
+@case(columns=copied("orders", "customer_id"), rows=BUYERS)
+def semi_join_made_unique_is_no_intersection(t):
+    buyers = t.orders.select("customer_id")
+    return buyers.join(t.customers, left_on="customer_id", right_on="referrer_id", how="semi").unique()
+
+
+@case(columns={"best": ["orders.amount"]}, rows=["orders.status"])
+def member_read_inside_list_eval(t):
+    lines = t.orders.group_by("status").agg(s=pl.struct("amount", "quantity"))
+    return lines.select(best=col("s").list.eval(pl.element().struct.field("amount")).list.max())
+
+
+@case(columns=copied("orders", "quantity"), rows=[])
+def borrowed_type_reads_no_values(t):
+    return t.orders.select(col("quantity").map_batches(lambda s: s * 1.0, return_dtype=pl.dtype_of("amount")))
