@@ -21,16 +21,16 @@ def explain_failures(graph: LineageGraph, outcomes: Sequence[DatasetResults]) ->
     ]
     failing: dict[Node, list[str]] = defaultdict(list)
     for dataset, result in failed:
-        for node in dict.fromkeys([Node(dataset.name), *_nodes(dataset, result)]):
+        for node in dict.fromkeys([Node(dataset.name), *_nodes(dataset, result.columns)]):
             failing[node].append(result.name)
     return [_explained(graph, dataset, result, failing) for dataset, result in failed]
 
 
-def reads_pii(graph: LineageGraph, dataset: Dataset, result: CheckResult) -> bool:
-    """Whether a result's columns are `pii`, or are copied to a column that is tagged so further down."""
-    if holds_pii(dataset, result.columns):
+def reads_pii(graph: LineageGraph, dataset: Dataset, names: Sequence[str] = ()) -> bool:
+    """Whether one of these columns, or with no names any, is `pii` or is copied to a column tagged so."""
+    if holds_pii(dataset, names):
         return True
-    copies = set(_nodes(dataset, result))
+    copies = set(_nodes(dataset, names or [column.name for column in dataset.columns]))
     for hop in (hop for start in sorted(copies) for hop in graph.hops(start, "downstream")):
         if hop.kind == "identity" and hop.source in copies:
             copies.add(hop.target)
@@ -40,16 +40,16 @@ def reads_pii(graph: LineageGraph, dataset: Dataset, result: CheckResult) -> boo
     return False
 
 
-def _nodes(dataset: Dataset, result: CheckResult) -> list[Node]:
-    """The columns that a result is about; the whole dataset if it names none that is known."""
-    columns = filter(None, map(dataset.column, result.columns))
+def _nodes(dataset: Dataset, names: Sequence[str]) -> list[Node]:
+    """The named columns; the whole dataset if none of them is known."""
+    columns = filter(None, map(dataset.column, names))
     return [Node(dataset.name, column.name) for column in columns] or [Node(dataset.name)]
 
 
 def _explained(
     graph: LineageGraph, dataset: Dataset, result: CheckResult, failing: dict[Node, list[str]]
 ) -> Failure:
-    starts = _nodes(dataset, result)
+    starts = _nodes(dataset, result.columns)
     columns = [Node(dataset.name, column.name) for column in dataset.columns]
     is_whole = starts[0].column is None
     made = _once(

@@ -23,6 +23,9 @@ from lineagekit.engines.terms import AGGREGATES, DURATION, NULL, TIME, TIMESTAMP
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.types import ANY, BOOLEAN, FLOAT64, INT64, STRING, DataType
 
+Casts = Mapping[str, tuple[DataType, str | None]]
+"""For text columns that rules see as another type, that type and how the text spells a date."""
+
 NUMBERS = ("integer", "decimal", "float")
 ORDERED = (*NUMBERS, "boolean", "string", "date", "time", "timestamp", "duration")
 
@@ -44,6 +47,7 @@ class Binder:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     texts: Mapping[str, str] = field(default_factory=dict)
     """For a column whose type was worked out from text, the hidden column that holds that text."""
+    casts: Casts = field(default_factory=dict)
 
     def condition(self, term: Term) -> Term:
         """A condition on each row."""
@@ -68,7 +72,9 @@ class Binder:
         if term.type != ANY:
             return term
         if term.op == "column":
-            return read(self.stored(term.value))
+            stored = self.stored(term.value)
+            cast = self.casts.get(stored.value)
+            return self.bind(Term("cast", (read(stored),), cast)) if cast else read(stored)
         if term.op in ("now", "today"):
             return literal(self.now if term.op == "now" else self.now.astimezone(UTC).date())
         arguments = tuple(self.bind(argument) for argument in term.args)

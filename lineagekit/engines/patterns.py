@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import groupby
 
-from lineagekit.engines.terms import RuleError
+from lineagekit.engines.terms import RuleError, UnsupportedError
 
 Ranges = list[tuple[int, int]]
 
@@ -72,8 +72,8 @@ class _Translation:
             raise self._refusal("a `)` closes nothing")
         return spelt
 
-    def _refusal(self, cause: str) -> RuleError:
-        return RuleError(f"the pattern is not in the RE2 subset: {cause} (near character {self.at + 1})")
+    def _refusal(self, cause: str, error: type[RuleError] = RuleError) -> RuleError:
+        return error(f"the pattern is not in the RE2 subset: {cause} (near character {self.at + 1})")
 
     def _take(self, syntax: re.Pattern[str]) -> re.Match[str] | None:
         found = syntax.match(self.pattern, self.at)
@@ -128,7 +128,8 @@ class _Translation:
         least = int(repeat[2])
         most = int(repeat[4] or least)
         if not least <= most <= MOST_REPEATS:
-            raise self._refusal(f"a repeat must be an ascending range within {MOST_REPEATS}")
+            error = UnsupportedError if least <= most else RuleError
+            raise self._refusal(f"a repeat must be an ascending range within {MOST_REPEATS}", error)
         if most <= _POSTGRES_REPEATS or self.engine != "postgres":
             return atom + repeat[0].removesuffix("?")
         needed = [f"{atom}{{{size}}}" for size in _batches(least)]
@@ -137,7 +138,9 @@ class _Translation:
 
     def _characters(self, flags: frozenset[str]) -> str:
         if self.pattern[self.at] == "(":
-            raise self._refusal("lookaround, and flags other than `i` and `s`, are not supported")
+            raise self._refusal(
+                "lookaround, and flags other than `i` and `s`, are not supported", UnsupportedError
+            )
         if _REPEAT.match(self.pattern, self.at):
             raise self._refusal("there is nothing to repeat")
         if self._skip("."):
@@ -177,7 +180,7 @@ class _Translation:
         if letter in "dwsDWS":
             return _named(_pairs(_SHORTHAND[letter.lower()]), letter.isupper(), flags)
         if letter.isalnum() and letter not in _CONTROLS:
-            raise self._refusal(f"this `\\{letter}` is not supported")
+            raise self._refusal(f"this `\\{letter}` is not supported", UnsupportedError)
         return _pairs(_CONTROLS.get(letter, letter) * 2)
 
     def _spell(self, ranges: Ranges) -> str:

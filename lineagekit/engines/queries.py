@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
+from sqlglot.errors import ParseError, SqlglotError
 
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.rule_text import filtered, parse_statement, to_term
-from lineagekit.engines.terms import AGGREGATES, RuleError, Term
+from lineagekit.engines.terms import AGGREGATES, RuleError, Term, UnsupportedError
 
 SUBJECT = "lineagekit_object"
 
 _WRITING = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.NextValueFor)
+_DIALECTS = ("tsql", "snowflake", "bigquery", "postgres", "databricks", "oracle", "mysql")
 _TABLE_FUNCTION_KEYS = ("read_csv", "readcsv", "readparquet")
 
 
@@ -21,17 +23,29 @@ def parse_query(text: str, column: str | None) -> Any:
         raise RuleError("the query uses {property}, and the rule has no column")
     for mark, name in (("{object}", SUBJECT), ("{property}", "lineagekit_property")):
         text = text.replace("$" + mark, name).replace(mark, name)
-    tree = parse_statement(text)
+    try:
+        tree = parse_statement(text)
+    except RuleError as error:
+        if isinstance(error.__context__, ParseError) and any(_is_query(text, each) for each in _DIALECTS):
+            raise UnsupportedError("the query is not standard SQL") from None
+        raise
     if not isinstance(tree, exp.Query) or tree.find(*_WRITING):
         raise RuleError("the query must be one SELECT that only reads")
     for node in list(tree.walk()):
         if isinstance(node, exp.Identifier) and node.name == "lineagekit_property":
             node.replace(exp.to_identifier(column, quoted=True))
         elif isinstance(node, exp.Anonymous) and node.name.upper() != "NOW":
-            raise RuleError(f"the query calls {node.name}, which is not a standard function")
+            raise UnsupportedError(f"the query calls {node.name}, which is not a standard function")
         elif node.key in _TABLE_FUNCTION_KEYS or (isinstance(node, exp.Table) and not node.name):
-            raise RuleError("the query may read tables only, not files or table functions")
+            raise UnsupportedError("the query may read tables only, not files or table functions")
     return tree
+
+
+def _is_query(text: str, dialect: str) -> bool:
+    try:
+        return isinstance(parse_one(text, dialect=dialect), exp.Query)
+    except (SqlglotError, RecursionError):
+        return False
 
 
 def resolve_tables(

@@ -29,6 +29,10 @@ class RuleError(LineageError):
     """A rule cannot be read, or cannot be evaluated on this data."""
 
 
+class UnsupportedError(RuleError):
+    """A pattern or query may be right for another tool, and cannot be run alike on every engine."""
+
+
 @dataclass(frozen=True, slots=True)
 class Term:
     """An operation on terms: `a > 1` is `Term("gt", (column("a"), literal(1)))`.

@@ -55,8 +55,10 @@ class Expectations:
     def values_not_in(self, column: str, forbidden: Collection[Any], **options: Any) -> "Expectations":
         return self._with("values_not_in", options, column=column, forbidden=forbidden)
 
-    def freshness(self, column: str, max_age: str | float | timedelta, **options: Any) -> "Expectations":
-        return self._with("freshness", options, column=column, max_age=max_age)
+    def freshness(
+        self, column: str, max_age: str | float | timedelta, now: datetime | str | None = None, **options: Any
+    ) -> "Expectations":
+        return self._with("freshness", options, column=column, max_age=max_age, now=now)
 
     def range(self, column: str, min: Any = None, max: Any = None, **options: Any) -> "Expectations":
         return self._with("range", options, column=column, min=min, max=max)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from lineagekit.engines.binding import Binder, find_column, require
+from lineagekit.engines.binding import Binder, Casts, find_column, require
 from lineagekit.engines.coercion import TypeMismatchError, convert
 from lineagekit.engines.engine import Engine, Key, Measures, Route, RowTest, Tally
 from lineagekit.engines.queries import as_aggregate, parse_query, resolve_tables
@@ -35,9 +35,9 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, engine: Engine, now: datetime, others: Mapping[str, Engine]) -> None:
+    def __init__(self, engine: Engine, now: datetime, others: Mapping[str, Engine], casts: Casts) -> None:
         self.engine, self.others = engine, others
-        self.binder = Binder(engine.schema, now, engine.texts)
+        self.binder = Binder(engine.schema, now, engine.texts, casts)
 
     def plan(self, rule: Rule) -> Plan:
         """Raises `LineageError` if the rule cannot be evaluated on this table."""
@@ -86,7 +86,8 @@ class Planner:
     def freshness(self, rule: Rule) -> Plan:
         params: Mapping[str, Any] = rule.params
         stamps, zone = self.binder.bind(column(rule.columns[0])), params.get("timezone")
-        has_zone = self.binder.stored(rule.columns[0]).type.timezone is not None
+        stored = self.binder.stored(rule.columns[0])
+        has_zone = self.binder.casts.get(stored.value, [stored.type])[0].timezone is not None
         conditions: tuple[Term, ...] = ()
         if stamps.type.family == "string":
             parsed = call("cast", stamps, value=(DataType("timestamp", timezone=zone or "UTC"), None))

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from lineagekit.engines.binding import read
+from lineagekit.engines.binding import Casts, read
 from lineagekit.engines.engine import Engine, Measures, RowTest
 from lineagekit.engines.opening import open_data
 from lineagekit.engines.terms import RuleError
@@ -89,6 +89,7 @@ def planning(
     *,
     table: str | None = None,
     types: Mapping[str, DataType] | None = None,
+    casts: Casts | None = None,
     now: datetime | str | None = None,
     sample: int | None = None,
     others: Mapping[str, Any] | None = None,
@@ -106,7 +107,7 @@ def planning(
         opened = {
             name: stack.enter_context(open_data(*_located(other))) for name, other in (others or {}).items()
         }
-        yield Planner(engine if sample is None else engine.head(sample), moment, opened)
+        yield Planner(engine if sample is None else engine.head(sample), moment, opened, casts or {})
 
 
 def _located(other: Any) -> tuple[Any, str | None]:

@@ -75,6 +75,25 @@ def expected_of(rule: Rule) -> str:
     return rule.kind.replace("_", " ")
 
 
+def _demand(rule: Rule) -> str:
+    """What a row rule asks, as a clause that cannot be taken for the fault."""
+    expected = expected_of(rule)
+    match rule.kind:
+        case "not_null":
+            return "the value must not be null"
+        case "unique" | "foreign_key":
+            return f"the key must be {expected}"
+        case "unique_items":
+            return "the items must be unique"
+        case "length":
+            return f"the length must be {expected.removeprefix('length ')}"
+        case "regex":
+            return f"the value must match {rule.params['pattern']}"
+        case "expr":
+            return f"{expected} must be true"
+    return f"the value must be {expected}"
+
+
 def _some(values: list[Any]) -> str:
     more = f" and {len(values) - _VALUES_SHOWN:,} more" if len(values) > _VALUES_SHOWN else ""
     return ", ".join(map(repr, values[:_VALUES_SHOWN])) + more
@@ -133,12 +152,12 @@ def _compare(value: Any, must: Mapping[str, Any]) -> tuple[bool, str]:
 def row_result(rule: Rule, rows: int, tally: Tally, keys: int | None = None) -> CheckResult:
     fails = tally.false + tally.null * (rule.nulls == "fail")
     share = Fraction(fails, rows or 1)
-    message = f"{fails:,} of {rows:,} rows ({float(share):.2%}) fail: {expected_of(rule)}"
+    message = f"{fails:,} of {rows:,} rows ({float(share):.2%}) fail: {_demand(rule)}"
     if keys:
         plural = "s" * (keys != 1)
         message += f" ({keys:,} {'repeated' if rule.kind == 'unique' else 'missing'} key{plural})"
     if not fails:
-        message = f"All {rows:,} rows pass" if rows else "There are no rows"
+        message = {0: "There are no rows", 1: "The only row passes"}.get(rows, f"All {rows:,} rows pass")
     passed, allowance = _allows(rule, fails, share)
     nulls = tally.false if rule.kind == "not_null" else tally.null
     counts = {"rows_count": rows, "fails_count": fails, "null_count": nulls}

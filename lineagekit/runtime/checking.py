@@ -9,7 +9,6 @@ from pathlib import Path
 from sqlglot import exp
 
 from lineagekit.analysis.explaining import explain_failures, reads_pii
-from lineagekit.analysis.propagation import holds_pii
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.polars_engine import PolarsEngine
 from lineagekit.engines.queries import SUBJECT, parse_query
@@ -20,7 +19,8 @@ from lineagekit.model.lookup import find_dataset
 from lineagekit.model.results import CheckResult, DatasetResults
 from lineagekit.model.rules import Rule
 from lineagekit.project.building import Build, Tracker, untracked
-from lineagekit.quality.contracts.judging import SCHEMA, Judgement, schema_check_names
+from lineagekit.quality.contracts.judging import Judgement, schema_check_names
+from lineagekit.quality.withholding import without_pii
 from lineagekit.runtime.checking_data import RunData
 from lineagekit.runtime.checking_sources import Sources
 from lineagekit.runtime.local_run import NoData
@@ -73,14 +73,27 @@ class _Checker:
             engine, dataset.contract, rules, now=self._now, others=others
         )
         report = judgement.report()
-        results = [_without_pii(result, dataset) for result in report.results]
+        results = self._without_pii(report.results, dataset)
         return DatasetResults(dataset=dataset.name, results=results, not_run=not_run | report.not_run)
+
+    def _without_pii(self, results: Sequence[CheckResult], dataset: Dataset) -> list[CheckResult]:
+        tables = [dataset, *(self._datasets[name] for name in self.referred_to(dataset).values())]
+        if not any(reads_pii(self._graph, table) for table in tables):
+            return list(results)
+
+        def reads(result: CheckResult) -> bool:
+            # A query may read any column of any table that it was given.
+            return result.kind == "sql" or (
+                bool(result.columns) and reads_pii(self._graph, dataset, result.columns)
+            )
+
+        return [without_pii(result, reads_pii=reads(result)) for result in results]
 
     def with_samples(self, failure: Failure, limit: int) -> Failure:
         result = failure.result
         if not (limit and result.fails_count and result.columns) or result.kind == "not_null":
             return failure
-        if reads_pii(self._graph, self._datasets[failure.dataset], result):
+        if reads_pii(self._graph, self._datasets[failure.dataset], result.columns):
             return replace(failure, samples_withheld=True)
         return replace(failure, samples=tuple(self._judgements[failure.dataset].samples(result.name, limit)))
 
@@ -132,23 +145,3 @@ def _tables_of(rule: Rule) -> Sequence[str]:
             names = (".".join(part.name for part in table.parts) for table in tables)
             return [name for name in names if name not in (SUBJECT, rule.params.get("object"))]
     return []
-
-
-def _without_pii(result: CheckResult, dataset: Dataset) -> CheckResult:
-    """Most results hold only counts. These kinds, and an engine's error, may quote a value."""
-    quotes_value = result.fails_count is None and result.kind not in (SCHEMA, "row_count")
-    is_own_error = result.status == "ERROR" and " says: " not in result.message
-    reads = result.columns if result.kind != "sql" else ()
-    if (
-        not quotes_value
-        or is_own_error
-        or not holds_pii(dataset, reads)
-        or not (reads or result.kind == "sql")
-    ):
-        return result
-    verb = {"PASS": "It meets", "FAIL": "It does not meet", "ERROR": "The engine could not evaluate"}[
-        result.status
-    ]
-    return replace(
-        result, observed=None, message=f"{verb} `{result.expected}`. Values are withheld, as it reads pii."
-    )

@@ -7,7 +7,7 @@ from functools import partial
 
 import polars as pl
 
-from lineagekit.analysis.propagation import holds_pii
+from lineagekit.analysis.explaining import reads_pii
 from lineagekit.engines.engine import Engine, MissingTableError
 from lineagekit.engines.opening import open_data
 from lineagekit.engines.polars_engine import PolarsEngine
@@ -17,6 +17,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.types import ANY
 from lineagekit.project.building import Build, Tracker
 from lineagekit.quality.contracts.judging import reading_types, typed_frame
+from lineagekit.quality.withholding import without_engine_text
 from lineagekit.runtime.checking_sources import Sources
 from lineagekit.runtime.local_run import LocalStep, NoData, Problem, local_steps
 
@@ -52,13 +53,17 @@ class RunData:
     def _open_stored(self, dataset: Dataset) -> Engine | LineageError:
         declared = {c.name: c.type if c.type and not c.type_guessed else ANY for c in dataset.columns}
         promised = {name: type_ for name, type_ in reading_types(dataset.contract).items() if type_ != ANY}
+        table = None
         try:
             data, table = self._sources.locate(dataset)
             return self._stack.enter_context(open_data(data, table, declared | promised))
         except MissingTableError as error:
             return NoData(str(error))
         except LineageError as error:
-            return type(error)(str(error).replace(f"{self._build.root}/", ""))
+            message = str(error).replace(f"{self._build.root}/", "")
+            # Opening a file reads its rows. Opening a table does not.
+            may_quote = table is None and reads_pii(self._build.graph, dataset)
+            return type(error)(without_engine_text(message) if may_quote else message)
 
     def compute(self, wanted: Collection[str], track: Tracker) -> None:
         """Run the steps that the `wanted` datasets are made by, directly or not."""
@@ -96,7 +101,8 @@ class RunData:
 
     def _without_pii(self, problem: Problem, step: LocalStep) -> Problem:
         """An engine's error quotes the value that it choked on."""
-        if not problem.is_error or not any(holds_pii(self._datasets[name]) for name in step.reads):
+        touched = filter(None, map(self._datasets.get, (*step.reads, *step.writes)))
+        if not problem.is_error or not any(reads_pii(self._build.graph, each) for each in touched):
             return problem
         return problem._replace(
             reason=_VALUE.sub(r"\1. The rest is withheld, as it reads pii.", problem.reason, 1)

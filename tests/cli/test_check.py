@@ -173,6 +173,24 @@ def test_nor_of_a_column_that_is_called_pii_only_further_down(check, project):
     ]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    ["id,note\n1,secret\n", 'id,note\n1,"secret"x"\n2,b\n', "1,secret\n2,b\n", "id,note\n1,a,secret\n"],
+)
+def test_nor_from_a_broken_file_or_through_another_dataset(cli, project, rows):
+    query = "checks: [{kind: sql, query: 'SELECT MAX(note) FROM raw.orders', must: {'==': x}}]"
+    files = {
+        "lineagekit.toml": ORDERS["lineagekit.toml"] + '[datasets."raw.other"]\nuri = "data/other.csv"\n',
+        "orders.yaml": "name: raw.orders\nstrict: true\nschema: {id: {min: 0}, note: {tags: [pii]}}",
+        "other.yaml": f"name: raw.other\nschema: {{id: integer}}\n{query}",
+        "data/orders.csv": rows,
+        "data/other.csv": "id\n1\n",
+    }
+    outcome = cli("check", project(files), "--format", "json")
+    assert outcome.code == 1
+    assert "secret" not in outcome.out + outcome.err
+
+
 def test_a_step_that_fails_is_an_error_and_its_readers_do_not_run(check, project, duckdb):
     sql = "CREATE TABLE a AS SELECT note::INT AS n FROM raw.orders;\nCREATE TABLE b AS SELECT n FROM a"
     code, report = check(project(ORDERS | {"a.sql": sql, "b.yaml": "name: b\nschema: {n: integer}"}), "--run")

@@ -42,7 +42,7 @@ def test_every_row_of_a_repeated_key_fails_and_keys_with_a_null_are_skipped(engi
     checks = engine.expect(ORDERS).unique(["id"]).unique(["id", "code"]).unique("code", nulls="fail")
     one, both, text = checks.evaluate().results
     assert counts(one) == ("FAIL", 9, 5, 2)
-    assert one.message == "5 of 9 rows (55.56%) fail: unique (2 repeated keys)."
+    assert one.message == "5 of 9 rows (55.56%) fail: the key must be unique (2 repeated keys)."
     assert counts(both) == ("FAIL", 9, 2, 3)
     assert counts(text) == ("FAIL", 9, 5, 1)
 

@@ -82,7 +82,7 @@ def test_the_report(tmp_path):
         "observed": 1,
         "expected": "one of 'new', 'old'",
         "status": "FAIL",
-        "message": "1 of 3 rows (33.33%) fail: one of 'new', 'old'.",
+        "message": "1 of 3 rows (33.33%) fail: the value must be one of 'new', 'old'.",
         "rows_count": 3,
         "fails_count": 1,
         "null_count": 0,
@@ -291,3 +291,17 @@ def test_a_step_set_to_error_raises_only_for_what_blocks():
     assert len(QualityStep([HAS_ID | {"severity": "quarantine"}], on_failure="error").run(ROWS).fail_out) == 1
     with pytest.raises(CheckDefinitionError, match="Did you mean `error`"):
         QualityStep([HAS_ID], on_failure="eror")
+
+
+def test_a_message_says_what_was_asked_and_not_only_its_terms():
+    checks = expect([{"a": -1, "s": "x", "n": None, "at": "2025-01-01"}]).range("a", 0).not_null("n")
+    checks = checks.regex("s", "y").length("s", 2).expr("a > 0").freshness("at", "1d", "2025-01-02")
+    *failed, fresh = checks.evaluate().results
+    assert fresh.status == "PASS"
+    assert [result.message.removeprefix("1 of 1 rows (100.00%) fail: ") for result in failed] == [
+        "the value must be >= 0.",
+        "the value must not be null.",
+        "the value must match y.",
+        "the length must be >= 2.",
+        "a > 0 must be true.",
+    ]

@@ -7,10 +7,13 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from os import PathLike
 from typing import Any, Literal, TypeVar, cast
 
+from lineagekit.analysis.propagation import is_pii
+from lineagekit.engines.engine import Engine
 from lineagekit.engines.opening import open_data
-from lineagekit.model.contracts import ContractTerms
+from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.errors import LineageError
 from lineagekit.quality.attaching import checks_are_on
 from lineagekit.quality.contracts.contract import Contract, ContractSource, load_contract, tables_by_name
@@ -18,6 +21,7 @@ from lineagekit.quality.contracts.judging import Judgement, reading_types
 from lineagekit.quality.contracts.sections import hint
 from lineagekit.quality.errors import CheckDefinitionError, DataQualityError
 from lineagekit.quality.report import Report
+from lineagekit.quality.withholding import without_engine_text, without_pii
 
 F = TypeVar("F", bound=Callable[..., Any])
 Severity = Literal["error", "warn"]
@@ -51,7 +55,7 @@ def enforce_contract(
     For several tables, `data` is a dict by table name; foreign keys between those given are checked.
     With a connection as `data`, `table` names the table.
     """
-    if isinstance(data, Contract):
+    if isinstance(data, Contract) or not isinstance(contract, Contract | Mapping | str | PathLike):
         contract, data = data, contract
     _check_severity(severity)
     loaded, moment, now = load_contract(contract), _moment(produced_at), now or datetime.now(UTC)
@@ -59,11 +63,13 @@ def enforce_contract(
     with ExitStack() as stack:
         # Each is opened once, with its own contract's types, whether it is judged or referred to.
         for terms, rows in given:
-            others[terms.dataset] = stack.enter_context(open_data(rows, table, reading_types(terms)))
+            others[terms.dataset] = _opened(stack, terms, rows, table)
         reports = {
-            t.name: Judgement(
-                others[t.dataset], t, t.rules, now=now, others=others, produced_at=moment
-            ).report()
+            t.name: _without_pii(
+                Judgement(others[t.dataset], t, t.rules, now=now, others=others, produced_at=moment).report(),
+                t,
+                loaded,
+            )
             for t, _ in given
         }
     report = _merged(reports)
@@ -130,6 +136,33 @@ def _by_table(contract: Contract, data: Any) -> tuple[list[tuple[ContractTerms, 
     for name in data.keys() - referenced:
         contract.table(name)
     return [(terms, others[terms.dataset]) for terms in contract.tables if terms.dataset in others], others
+
+
+def _pii_columns(terms: ContractTerms) -> set[str]:
+    def is_tagged(field: ContractField) -> bool:
+        return any(map(is_pii, (*terms.tags, *field.tags))) or any(map(is_tagged, field.members))
+
+    return {field.name.lower() for field in terms.fields if is_tagged(field)}
+
+
+def _opened(stack: ExitStack, terms: ContractTerms, rows: Any, table: str | None) -> Engine:
+    try:
+        return stack.enter_context(open_data(rows, table, reading_types(terms)))
+    except LineageError as error:
+        if table is None and _pii_columns(terms):
+            raise type(error)(without_engine_text(str(error))) from None
+        raise
+
+
+def _without_pii(report: Report, terms: ContractTerms, contract: Contract) -> Report:
+    if not any(map(_pii_columns, contract.tables)):
+        return report
+    tagged = _pii_columns(terms)
+    results = (
+        without_pii(r, reads_pii=r.kind == "sql" or any(name.lower() in tagged for name in r.columns))
+        for r in report.results
+    )
+    return replace(report, results=tuple(results))
 
 
 def _merged(reports: Mapping[str, Report]) -> Report:

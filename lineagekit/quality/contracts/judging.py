@@ -17,7 +17,7 @@ from lineagekit.model.results import CheckResult, Status
 from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import TEMPORAL, type_breaches, type_name
 from lineagekit.model.type_fit import TEXT_FAMILIES
-from lineagekit.model.types import FLOAT64, STRING, DataType
+from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
 from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.quality.report import Report
 from lineagekit.quality.running import failing_values, run_rules
@@ -68,15 +68,14 @@ class Judgement:
         self._columns = {f.name: name for f in self._fields if (name := find_column(f.name, engine.schema))}
         self._texts = _text_columns(engine, terms)
         self._parsing = [_parsing_rule(field) for field in self._texts.values()]
-        self._typed = PolarsEngine(typed_frame(engine, terms)) if isinstance(engine, PolarsEngine) else engine
 
     def report(self) -> Report:
         not_run = {rule.name: reason for rule in self._rules if (reason := self._reason_not_to_run(rule))}
         runnable = [*self._parsing, *(rule for rule in self._rules if rule.name not in not_run)]
         results = {r.name: self._undated(r) for r in runnable if r.kind == "freshness" and not r.columns}
-        for engine in dict.fromkeys([self._engine, self._typed]):
-            if batch := [r for r in runnable if r.name not in results and self._engine_of(r) is engine]:
-                found = run_rules(engine, batch, now=self._now, others=self._others)
+        for is_typed in (False, True):
+            if batch := [r for r in runnable if r.name not in results and self._is_typed(r) == is_typed]:
+                found = run_rules(rules=batch, **self._reading(is_typed))
                 results |= {result.name: result for result in found.results}
                 not_run |= found.not_run
         ruled = (results[rule.name] for rule in self._rules if rule.name in results)
@@ -86,18 +85,26 @@ class Judgement:
         """Some of the values that fail the rule, or the type, whose result is called `name`."""
         for rule in (*self._parsing, *self._rules):
             if rule.name == name:
-                return failing_values(
-                    self._engine_of(rule), rule, limit=limit, now=self._now, others=self._others
-                )
+                return failing_values(rule=rule, limit=limit, **self._reading(self._is_typed(rule)))
         return []
 
-    def _engine_of(self, rule: Rule) -> Engine:
+    def _is_typed(self, rule: Rule) -> bool:
         """One `n/a` is a failure of the type. It must not keep a `range` from judging the other rows."""
         names = {find_column(name, self._engine.schema) for name in rule.columns}
-        is_typed = (
+        return bool(
             rule.kind not in _ABOUT_TEXT and names & self._texts.keys() and not names & self._engine.ambiguous
         )
-        return self._typed if is_typed else self._engine
+
+    def _reading(self, is_typed: bool) -> dict[str, Any]:
+        """The data as stored, or with its text read as the contract's types."""
+        options = {"data": self._engine, "now": self._now, "others": self._others}
+        if not is_typed:
+            return options
+        if isinstance(self._engine, PolarsEngine):
+            return options | {"data": PolarsEngine(typed_frame(self._engine, self._terms))}
+        return options | {
+            "casts": {name: (_target(f), to_strftime(f.format)) for name, f in self._texts.items()}
+        }
 
     def _reason_not_to_run(self, rule: Rule) -> str | None:
         if reason := rule.params.get("reason"):
@@ -120,6 +127,9 @@ class Judgement:
     def _schema_results(self, results: Mapping[str, CheckResult]) -> Iterator[CheckResult]:
         listed = set(self._columns.values())
         extras = [name for name in self._engine.schema if name not in listed]
+        if extras and len(self._fields) > 1 and not listed:
+            # In a file with no header, these names are the values of the first row.
+            extras = [f"column {position + 1}" for position in range(len(extras))]
         for field in self._fields:
             if field.name in self._columns:
                 yield self._type_result(field, results.get(_result_name(field)))
@@ -191,4 +201,6 @@ def _parsing_rule(field: ContractField) -> Rule:
 def _target(field: ContractField) -> DataType:
     if field.type.family == "timestamp":
         return DataType("timestamp", timezone=field.timezone or field.type.timezone)
+    if field.type.family == "integer":
+        return INT64
     return FLOAT64 if field.type.family in ("float", "decimal", "number") else DataType(field.type.family)

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from lineagekit.engines.patterns import portable_pattern
+from lineagekit.engines.queries import parse_query
+from lineagekit.engines.terms import RuleError, UnsupportedError
 from lineagekit.quality.contracts.odcs_fields import ENGINE, implementation_of
 from lineagekit.quality.contracts.sections import Section, hint, is_number
 
@@ -53,9 +56,27 @@ def quality_checks(
             checks = [{"kind": "sql", **column, "query": entry.needed_text("query"), "must": _must(entry)}]
         case _:
             checks = list(_library_checks(entry, element, target, columns))
+    checks = [kept_if_unsupported(check) for check in checks]
     if len(checks) > 1 and name:
         return [{**common, **check, "name": f"{name} ({check['kind']})"} for check in checks]
     return [{**common, **check} for check in checks]
+
+
+def kept_if_unsupported(check: Check) -> Check:
+    """ODCS allows any database's SQL and any ECMA pattern, so a file that has one is not wrong."""
+    try:
+        if check["kind"] == "sql":
+            parse_query(check["query"], next(iter(check.get("columns", ())), None))
+        elif check["kind"] == "regex" and isinstance(check["pattern"], str):
+            portable_pattern(check["pattern"], "polars")
+    except UnsupportedError as error:
+        place: Check = {key: check[key] for key in ("columns", "path") if key in check}
+        reason = f"lineagekit cannot run it: {str(error).rstrip('.')}."
+        return {"kind": "custom", **place, "reason": reason, "implementation": check}
+    except RuleError:
+        # It is refused, with its file and line, when it becomes a rule.
+        return check
+    return check
 
 
 def _implied_type(entry: Section) -> str:

@@ -12,7 +12,13 @@ from lineagekit.model.contracts import ELEMENT, ContractField
 from lineagekit.model.rules import Rule
 from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.quality.contracts.odcs_fields import member_elements, required_members, stored_name
-from lineagekit.quality.contracts.odcs_quality import DETAILS, Check, enum_values, quality_checks
+from lineagekit.quality.contracts.odcs_quality import (
+    DETAILS,
+    Check,
+    enum_values,
+    kept_if_unsupported,
+    quality_checks,
+)
 from lineagekit.quality.contracts.sections import Section, as_number
 from lineagekit.quality.definitions import to_rule
 
@@ -87,7 +93,7 @@ class TableRules:
         options = element.section("logicalTypeOptions")
         options.refuse_slips(_GUARDING)
         for key, check in _option_checks(options, field):
-            self.add({**check, **target}, options, key)
+            self.add(kept_if_unsupported({**check, **target}), options, key)
         self._add_quality(element, target)
         members, path = {member.name: member for member in field.members}, target.get("path", [])
         for name in required_members(element):

@@ -350,3 +350,54 @@ def test_contract_task_refuses_mistakes_at_once():
         contract_task(ORDERS, severity="warning")
     with pytest.raises(LineageError, match="needs a contract"):
         contract_task(lambda: None)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "logicalTypeOptions: {pattern: '^(?!x)'}",
+        r"quality: [{metric: invalidValues, arguments: {pattern: '(.)\1'}, mustBe: 0}]",
+        "quality: [{type: sql, query: 'SELECT our_score({property}) FROM {object}', mustBe: 0}]",
+        "quality: [{type: sql, query: 'SELECT TOP 1 a FROM {object}', mustBe: 0}]",
+    ],
+)
+def test_an_odcs_rule_written_for_another_tool_is_kept_and_listed_as_not_run(rule):
+    written = odcs(f"name: a, logicalType: string, required: true, {rule}")
+    report = judged(written, ("x", None))
+    assert load_contract(written).to_odcs() == written
+    assert problems(report) == {"not_null(a)": 1}
+    assert [reason.split(":")[0] for reason in report.not_run.values()] == ["lineagekit cannot run it"]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    ["logicalTypeOptions: {pattern: '[a'}", "quality: [{type: sql, query: 'SELECT (1 FROM t', mustBe: 0}]"],
+)
+def test_an_odcs_rule_that_no_tool_could_run_is_refused(rule):
+    with pytest.raises(LineageError, match=r"properties\[0\]"):
+        load_contract(odcs(f"name: a, logicalType: string, {rule}"))
+
+
+def test_the_data_may_come_first():
+    assert enforce_contract([{"a": 1}], short("name: a, type: integer")).results[0].status == "PASS"
+
+
+def test_no_result_shows_a_value_of_a_pii_field():
+    checks = (
+        "checks: [{kind: expr, type: AGGREGATE, expr: MAX(a) < 5},"
+        " {kind: freshness, column: born, max_age: 1d},"
+        " {kind: sql, query: 'SELECT MIN(a) FROM {object}', must: {'<': 5}},"
+        " {kind: expr, type: AGGREGATE, expr: MAX(n) < 5}]"
+    )
+    contract = short("name: a, tags: [pii]", "name: born, tags: [pii]", "name: n", rest=checks)
+    report = judged(contract, [{"a": 987654, "born": date(1961, 1, 1), "n": 7}])
+    assert [result.observed for result in report.results if result.status == "FAIL"] == [None, None, None, 7]
+    assert "987654" not in report.to_json()
+    assert "1961" not in report.to_json()
+
+
+def test_nor_does_an_error_that_another_column_runs_into():
+    rows = pl.LazyFrame({"a": ["secret"]}).with_columns(n=pl.col("a").cast(pl.Int64))
+    report = judged(short("name: a, tags: [pii]", "name: n, min: 0"), rows)
+    assert problems(report) == {"range(n)": "ERROR"}
+    assert "secret" not in report.to_json()

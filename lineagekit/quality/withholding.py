@@ -1,0 +1,37 @@
+"""Keeping the values of `pii` columns out of results and errors."""
+
+import re
+from dataclasses import replace
+
+from lineagekit.model.results import CheckResult
+
+# What is known to hold no data is kept. An engine's other words could be anything.
+_HARMLESS = (
+    r"(?:Binder|Catalog|Parser) Error.*|[A-Za-z ]+ Error(?=:)|\[[A-Z_.]+\]|permission denied|"
+    r"invalid input syntax|invalid utf-8|could not parse|found more fields than defined"
+)
+_FOREIGN_TEXT = re.compile(
+    rf"\b(?:(Polars|DuckDB|Postgres|Spark) says|(the expression raised \w+)): ({_HARMLESS})?(.*)", re.DOTALL
+)
+
+
+def without_engine_text(message: str) -> str:
+    """An engine's error quotes what it choked on, which need not be in a column that the rule reads."""
+
+    def shortened(found: re.Match[str]) -> str:
+        engine, raised, harmless, rest = found.groups()
+        cause = (raised or f"{engine} failed") + (f" ({harmless})" if harmless else "")
+        return f"{cause}. The rest is withheld, as it may quote pii." if rest else found[0]
+
+    return _FOREIGN_TEXT.sub(shortened, message)
+
+
+def without_pii(result: CheckResult, *, reads_pii: bool) -> CheckResult:
+    """A result on a table that holds pii. Most hold only counts; some kinds show a value that they read."""
+    if result.status == "ERROR":
+        return replace(result, message=without_engine_text(result.message))
+    if not reads_pii or result.fails_count is not None or result.kind in ("schema", "row_count"):
+        return result
+    verb = "meets" if result.status == "PASS" else "does not meet"
+    message = f"It {verb} `{result.expected}`. Values are withheld, as it reads pii."
+    return replace(result, observed=None, message=message)
