@@ -9,6 +9,9 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input, RowInput, in_order, kind_after
 from lineagekit.model.values import fingerprint
 
+_MISSING = Column("", confidence="unknown")
+"""Stands for a column that a step reads and the temporary table lacks."""
+
 
 def fold_temporaries(document: LineageDocument) -> LineageDocument:
     """A document without the temporary tables, whose readers read what those were made from."""
@@ -91,7 +94,8 @@ class _Folder:
         for edge in queue:
             if edge.dataset not in self._temporaries:
                 yield edge
-            elif column := self._columns.get((edge.dataset, edge.column)):
+            else:
+                column = self._columns.get((edge.dataset, edge.column), _MISSING)
                 passed.append(column)
                 for inner in column.inputs:
                     joined = inner._replace(

@@ -53,3 +53,8 @@ def main() -> None:
     except LineageError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(2)
+    except OSError as error:
+        # The machine refused something: a folder that may not be read, a full disk, an overlong name.
+        subject = f"{error.filename}: " if error.filename else ""
+        typer.echo(f"error: {subject}{error.strerror or error}.", err=True)
+        sys.exit(2)

@@ -8,6 +8,7 @@ from lineagekit.export.diff_wording import GRADE_WORDS, Listing, happening, list
 from lineagekit.model.diagnostics import place
 
 _MOST_ITEMS = 20
+_WIDTH = 96
 _COLOURS = {"breaking": 31, "cannot-tell": 35, "changes-values": 33, "additive": 32, "unchanged": 32}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -36,14 +37,23 @@ def _lines(change: Change) -> Iterator[str]:
     if shows_code(change):
         for sign, code in (("-", change.before), ("+", change.after)):
             yield from (f"{sign} {line}" for line in (code or "").splitlines())
-    yield from map(_listed, listings(change, _MOST_ITEMS))
+    for listing in listings(change, _MOST_ITEMS):
+        yield from _listed(listing)
     if not change.reach.complete:
         yield "It reaches more than is listed."
 
 
-def _listed(listing: Listing) -> str:
-    names = ", ".join(f"{item.name} ({item.remark})" if item.remark else item.name for item in listing.items)
-    return f"{listing.label}: {names}" + (f" and {listing.more:,} more" if listing.more else "")
+def _listed(listing: Listing) -> Iterator[str]:
+    """Lines break between names, so that each can still be searched for."""
+    names = [f"{item.name} ({item.remark})" if item.remark else item.name for item in listing.items]
+    pieces = [f"{name}," for name in names[:-1]] + names[-1:]
+    line = f"{listing.label}:"
+    for position, piece in enumerate(pieces + [f"and {listing.more:,} more"] * bool(listing.more)):
+        if position and len(line) + len(piece) >= _WIDTH:
+            yield line
+            line = "   "
+        line += f" {piece}"
+    yield line
 
 
 def _printable(line: str) -> str:

@@ -13,6 +13,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text, write_text
 
 DOCUMENT_LIMIT_MB = 2048
+_PARAMETER_SHAPES: dict[str, type] = {"path": list, "allowed": list, "forbidden": list, "must": dict}
 
 
 class LineageDocument(BaseModel):
@@ -26,7 +27,7 @@ class LineageDocument(BaseModel):
     diagnostics: list[Diagnostic] = []
 
     @model_validator(mode="after")
-    def _edges_lead_to_datasets(self) -> Self:
+    def _is_consistent(self) -> Self:
         names = Counter(dataset.name for dataset in self.datasets)
         for dataset in self.datasets:
             if names[dataset.name] > 1:
@@ -35,6 +36,10 @@ class LineageDocument(BaseModel):
             if missing := [name for name in read if name not in names]:
                 raise ValueError(f"`{dataset.name}` reads `{min(missing)}`, which is not listed")
             dataset.upstream = tuple(sorted(read))
+            for rule in (*dataset.rules, *(dataset.contract.rules if dataset.contract else ())):
+                for key, shape in _PARAMETER_SHAPES.items():
+                    if not isinstance(rule.params.get(key), shape | None) and rule.kind != "custom":
+                        raise ValueError(f"`{key}` of the rule `{rule.name}` is not a {shape.__name__}")
         return self
 
     @classmethod

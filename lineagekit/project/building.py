@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
+from lineagekit.model.names import text_without_secrets
 from lineagekit.model.rules import Rule
 from lineagekit.project.attaching import ProjectContracts, annotate
 from lineagekit.project.dbt.documentation import document_datasets, rules_of_tests
@@ -203,8 +204,10 @@ class _Reading:
             rules.setdefault(name, []).append(rule)
         self._declarations.apply(graph)
         annotate(graph, self._contracts.terms, rules)
+        found = {*graph.diagnostics, *self._inventory.diagnostics}
         graph.diagnostics = sorted(
-            {*graph.diagnostics, *self._inventory.diagnostics}, key=Diagnostic.sort_key
+            {replace(one, message=text_without_secrets(one.message)) for one in found},
+            key=Diagnostic.sort_key,
         )
         steps = [
             with_document_names(task.step, self._catalog) if isinstance(task.step, PythonStep) else task.step

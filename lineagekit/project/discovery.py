@@ -124,16 +124,24 @@ def loose_inventory(paths: Sequence[Path], piped_sql: str | None) -> Inventory:
     inventory.whole, inventory.piped_sql = not (root / SETTINGS_FILE).is_file(), piped_sql
     groups = [group for group in inventory.settings.sql or () if group.dialect]
     dialects = {path: group.dialect for group in groups for path in inventory.matching("sql", group.files)}
+    steps = inventory.matching("polars", inventory.settings.polars) if any(map(Path.is_dir, paths)) else []
     others = {".py": inventory.polars, ".json": inventory.manifests, ".csv": inventory.schemas}
     others |= dict.fromkeys([".txt", ".plan", ".explain"], inventory.plans)
     others |= dict.fromkeys([".yaml", ".yml"], inventory.contracts)
     for path in sorted(set(paths)):
         if path.is_dir():
             inventory.sql |= {file: dialects.get(file) for file in inventory.included(sql_files_under(path))}
+            inventory.polars += [f for f in steps if f.is_relative_to(path) and f not in inventory.polars]
+        elif path in inventory.schemas:
+            continue
         elif path.suffix.lower() not in others:
             inventory.sql[path] = dialects.get(path)
         elif path not in others[path.suffix.lower()]:
             others[path.suffix.lower()].append(path)
+    for folder in filter(Path.is_dir, paths):
+        read = (*inventory.sql, *inventory.polars, *inventory.contracts, *inventory.schemas)
+        if not any(file.is_relative_to(folder) for file in read):
+            raise nothing_to_read(folder)
     if inventory.is_empty:
         raise nothing_to_read(common)
     return inventory

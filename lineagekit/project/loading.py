@@ -13,7 +13,13 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.project.building import Build, Tracker, build, untracked
-from lineagekit.project.discovery import is_project, loose_inventory, nothing_to_read, project_inventory
+from lineagekit.project.discovery import (
+    DBT_PROJECT,
+    is_project,
+    loose_inventory,
+    nothing_to_read,
+    project_inventory,
+)
 from lineagekit.project.settings import SETTINGS_FILE, Settings
 from lineagekit.sql.reader import check_dialect
 
@@ -71,10 +77,17 @@ def _existing(name: str) -> Path:
     if not path.exists():
         beside = [child.name for child in path.parent.iterdir()] if path.parent.is_dir() else []
         raise LineageError(f"{name} does not exist.{did_you_mean(path.name, beside) or ' Check the path.'}")
-    return path.parent if path.name == SETTINGS_FILE else path
+    if path.name in (SETTINGS_FILE, DBT_PROJECT):
+        return path.parent
+    manifest = path / "manifest.json"
+    # The rest of dbt's `target` folder holds each model twice, and its tests as queries.
+    return manifest if (path.parent / DBT_PROJECT).is_file() and manifest.is_file() else path
 
 
 def _is_dbt_manifest(path: Path) -> bool:
     with path.open("rb") as file:
         opening = file.read(2048)
+    if other := re.search(rb'"dbt_schema_version"\s*:\s*"[^"]*/(catalog|run-results|sources)/', opening):
+        cure = " Pass this one with --results." if other[1] == b"run-results" else ""
+        raise LineageError(f"{path.name} holds no models. Give the manifest.json that is beside it.{cure}")
     return bool(re.search(rb'"dbt_schema_version"|"adapter_type"', opening)) or path.name == "manifest.json"

@@ -111,6 +111,8 @@ def _at_revision(text: str, other: str, scratch: Path) -> _Side:
     for needed in inventory.manifests if inventory else [path] * (path.suffix == ".json"):
         if not needed.exists():
             raise _not_committed(revision, Path(os.path.relpath(needed, copy)))
+    if colon and not path.exists() and not subject.exists() and _is_path(other):
+        raise LineageError(f"`{inner}` is neither in {revision} nor in the working tree. Check its spelling.")
     root = repository.top / inventory.root.relative_to(copy) if inventory else Path.cwd()
     return _Side(text, path, root, _holds_nothing(path, inventory), _import_path(repository, copy))
 

@@ -10,11 +10,13 @@ from lineagekit.export.templating import render
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import write_text
 from lineagekit.project.discovery import DBT_MANIFEST, DBT_PROJECT, files_under
+from lineagekit.project.schema_files import EXPORT_HEADER
 from lineagekit.project.settings import SETTINGS_FILE
 from lineagekit.sql.reader import check_dialect
 
-_STEP = re.compile(rb"^\s*@(\w+\.)?dataset\(", re.MULTILINE)
-_CONTRACT = re.compile(rb"^kind: *['\"]?DataContract|^schema:\s*\n\s*- ", re.MULTILINE)
+_STEP = re.compile(rb"^[ \t]*@(\w+\.)*(dataset|contract_task)\(", re.MULTILINE)
+_CONTRACT = re.compile(rb"^kind: *['\"]?DataContract|^schema:[ \t]*(#.*)?(\r?\n|[\[{])", re.MULTILINE)
+_SCHEMA_EXPORT_OPENING = 4096
 
 
 def write_settings(folder: Path, dialect: str | None) -> tuple[Path, str]:
@@ -30,12 +32,14 @@ def write_settings(folder: Path, dialect: str | None) -> tuple[Path, str]:
     contracts = [
         file for file in files if file.suffix in (".yaml", ".yml") and _CONTRACT.search(file.read_bytes())
     ]
+    schemas = [file for file in files if file.suffix.lower() in (".csv", ".tsv") and _is_schema_export(file)]
     values = {
         "name": folder.resolve().name,
         "dialect": dialect,
         "sql": _patterns(sql, files, folder),
         "polars": _patterns(steps, files, folder),
         "contracts": _patterns(contracts, files, folder),
+        "schemas": _patterns(schemas, files, folder),
         "dbt": dbt and (dbt / DBT_MANIFEST).relative_to(folder).as_posix(),
     }
     # JSON spells strings and lists as TOML does.
@@ -45,9 +49,15 @@ def write_settings(folder: Path, dialect: str | None) -> tuple[Path, str]:
         "SQL file": len(sql),
         "Polars file": len(steps),
         "contract": len(contracts),
+        "schema export": len(schemas),
         "dbt project": bool(dbt),
     }
     return path, ", ".join(f"{count:d} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
+
+
+def _is_schema_export(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(EXPORT_HEADER.search(file.read(_SCHEMA_EXPORT_OPENING)))
 
 
 def _patterns(chosen: Sequence[Path], files: Sequence[Path], folder: Path) -> list[str]:

@@ -15,7 +15,9 @@ from lineagekit.model.types import DataType
 from lineagekit.model.yaml_files import read_yaml
 
 CSV_LIMIT_MB = 512
-_HEADER = re.compile(r"^(?=.*\btable[_ ]name\b)(?=.*\bcolumn[_ ]name\b).*$", re.IGNORECASE | re.MULTILINE)
+EXPORT_HEADER = re.compile(
+    r"^(?=.*\btable[_ ]name\b)(?=.*\bcolumn[_ ]name\b).*$", re.IGNORECASE | re.MULTILINE
+)
 _TABLE_PARTS = ("table_catalog", "table_schema", "table_name")
 
 Columns = dict[str, str | None]
@@ -63,7 +65,7 @@ def _mapped_tables(value: Any, name: tuple[str, ...], file: str) -> Iterator[tup
 
 
 def _exported_tables(text: str, file: str) -> dict[str, Columns]:
-    header = _HEADER.search(text)
+    header = EXPORT_HEADER.search(text)
     if header is None:
         raise LineageError(
             f"{file} has no header with table_name and column_name. "

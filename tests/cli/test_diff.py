@@ -163,3 +163,9 @@ def test_a_revision_outside_any_repository_is_explained(cli, project):
     outcome = cli("diff", "main", ".", cwd=project(SQL))
     assert outcome.code == 2
     assert "`main` is not a path, and cannot be a git revision" in outcome.err
+
+
+def test_a_path_that_is_in_neither_the_revision_nor_the_working_tree_is_a_typo(cli, project):
+    outcome = cli("diff", "main:analytcs", "analytics", cwd=commit(project(inside("analytics", SQL))))
+    assert outcome.code == 2
+    assert "`analytcs` is neither in main nor in the working tree" in outcome.err

@@ -145,3 +145,10 @@ def test_the_diagram_falls_back_from_columns_to_datasets():
     markdown = diff_markdown(diff_documents(chain("abc", columns), chain("abc", columns, "0")))
     assert diagram_of(markdown).startswith('flowchart LR\n  n0["b"]\n  n1["c"]\n  n0 --> n1\n')
     assert "The diagram shows datasets, as there are too many columns to draw.\n" in markdown
+
+
+def test_a_long_list_breaks_between_names():
+    names = [f"a_rather_long_name_{letter}" for letter in "abcdefghijkl"]
+    text = diff_text(diff_documents(chain(names, "x"), chain(names, "x", "0")))
+    assert max(map(len, text.splitlines())) <= 100
+    assert set(re.findall(r"a_rather\S+", text.replace(",", ""))) >= set(names[1:])

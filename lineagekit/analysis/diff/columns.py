@@ -18,6 +18,8 @@ class ColumnChanges:
         self._causes: dict[tuple[ChangeKind, Spot], Finding] = {}
         self._retyped: dict[Spot, bool] = {}
         """For each column whose type differs, whether that is certain."""
+        self._restated: set[Spot] = set()
+        """The columns whose type is the same, but is stated more exactly on one side."""
 
     def of(self, pair: Pair, *, rows_changed: bool = False) -> Iterator[Finding]:
         for old, new in pair.columns:
@@ -75,6 +77,9 @@ class ColumnChanges:
         certain = not (old.type_guessed or new.type_guessed)
         retyped = _differ(old.type, new.type)
         inherited = any(self._retyped.get(edge[:2], -1) >= certain for edge in new.inputs)
+        inherited |= same_logic and any(edge[:2] in self._restated for edge in new.inputs)
+        if old.type and new.type and old.type != new.type and not retyped:
+            self._restated.add(spot)
         if old.type != new.type:
             self._retyped[spot] = certain and retyped
         if retyped and not inherited and (certain or same_logic):
@@ -138,7 +143,9 @@ def _new_logic(spot: Spot, old: Column, new: Column, retyped: bool) -> Finding:
     elif new.fingerprint is None:
         finding.message = "No step fills it any more."
     elif before == after:
-        finding.message = "The change is in an earlier step, or in a function that it calls."
+        finding.message = (
+            "Its expression reads the same. The change is in a CTE, frame or function behind it."
+        )
     if before != after:
         finding.before, finding.after = before, after
     if retyped:

@@ -22,6 +22,8 @@ class CodeChanges:
         self._losses = Losses(matching.new)
         self._obscured = {source.name for sources in matching.remains.values() for source in sources}
         """Datasets whose columns are known on one side alone, which leaves their readers in the dark too."""
+        self._newly_listed: set[str] = set()
+        """Those among them that only gained a schema, so that no finding speaks for their readers."""
         self._new_blind_spots = _BlindSpots(self._new, self._old)
         self._old_blind_spots = _BlindSpots(self._old, self._new)
 
@@ -67,8 +69,15 @@ class CodeChanges:
             return
         listable = _can_be_listed(old), _can_be_listed(new)
         if listable[0] != listable[1] and self._obscured.intersection(new.upstream):
+            if not self._is_behind_a_finding(new):
+                self._newly_listed.add(new.name)
+                yield from self._rows(pair)
             self._obscured.add(new.name)
             yield from self._columns.of(pair)
+            return
+        if self._is_declared_in_the_dark(pair):
+            yield _unknown(new, "Its inputs are known on one side only, so its logic cannot be compared.")
+            yield from self._come_and_gone(pair)
             return
         rows = list(self._rows(pair))
         yield from rows
@@ -77,6 +86,17 @@ class CodeChanges:
             yield from self._come_and_gone(pair)
         else:
             yield from self._listed_on_one_side(pair)
+
+    def _is_behind_a_finding(self, dataset: Dataset) -> bool:
+        return any(name in self._obscured and name not in self._newly_listed for name in dataset.upstream)
+
+    def _is_declared_in_the_dark(self, pair: Pair) -> bool:
+        """Declared lineage hides that a step could be called on one side only."""
+        return (
+            not self._obscured.isdisjoint(pair.new.upstream)
+            and any(column.declared for column in pair.new.columns)
+            and not self._matching.same_logic(pair.old.row_fingerprint, pair.new.row_fingerprint)
+        )
 
     def _lost_name(self, pair: Pair) -> Finding:
         old, new = pair.old, pair.new
@@ -103,7 +123,7 @@ class CodeChanges:
         if same(old.row_fingerprint, new.row_fingerprint) and not (pair.added or pair.removed):
             yield from self._columns.of(pair)
             return
-        follows = not self._obscured.isdisjoint(new.upstream)
+        follows = self._is_behind_a_finding(new)
         self._obscured.add(new.name)
         if not follows:
             side = "old" if is_unreadable(old) and not is_unreadable(new) else "new"
@@ -121,7 +141,9 @@ class CodeChanges:
         if _can_be_listed(old):
             yield _unknown(new, "Its columns can no longer be listed, so some may be gone.")
             return
-        if not old.is_source:
+        if old.is_source:
+            self._newly_listed.add(new.name)
+        else:
             yield _unknown(new, "Its old columns could not be listed, so some may be gone.")
         for column in old.columns:
             if column.name != STAR and not new.column(column.name):
@@ -152,11 +174,21 @@ class _BlindSpots:
         strangers = self._files - other.files() - {error.file for error in other.unread}
         self._anywhere = bool(strangers)
         self._kept = side.files() if strangers else set()
+        # A function names only some of its outputs. What it sinks shows only if it can be called.
+        self._uncalled = {
+            (step.file, step.name)
+            for name, steps in side.writers.items()
+            for step in steps
+            if step.language == "polars" and name in side.datasets and is_unreadable(side.datasets[name])
+        }
 
     def holds(self, dataset: Dataset) -> bool:
         return bool(self._files) and not self._files.isdisjoint(self._other.files_of(dataset))
 
     def may_hide(self, dataset: Dataset) -> bool:
+        writers = self._other.writers.get(dataset.name, ()) if dataset.kind == "file" else ()
+        if any((step.file, step.name) in self._uncalled for step in writers):
+            return True
         return self.holds(dataset) or (self._anywhere and dataset.file not in self._kept)
 
 

@@ -254,7 +254,7 @@ def test_a_removed_column_names_each_reader_with_file_and_line(after):
     assert diff.changes[0].place.column == "tax"
     assert readers(diff.changes[0]) == [
         ("step", "mart.revenue", REVENUE, 5),
-        ("step", "mart.scores", SCORES, 6),
+        ("step", "mart.scores", SCORES, 15),
     ]
 
 
@@ -334,3 +334,60 @@ def test_what_the_old_side_could_not_read_is_not_called_added(after):
 def test_a_broken_file_that_was_moved_is_not_called_removed(after):
     diff = after((SCORES, None), ("pipelines/moved.py", SHOP[SCORES] + "(("))
     assert told(diff) == ["cannot-tell unknown mart.scores"]
+
+
+RIDES = {
+    "lineagekit.toml": """\
+polars = "p.py"
+contracts = "wear.yaml"
+[datasets.risk]
+row_inputs = []
+lineage = { risk = "wear.km" }
+""",
+    "wear.yaml": "name: wear\nschema: {id: integer, km: float}",
+    "rides.sql": "CREATE TABLE trips (id INT, km DOUBLE);\nCREATE TABLE rides AS SELECT id, km FROM trips",
+    "wear.sql": "CREATE TABLE wear AS SELECT id, km FROM rides",
+    "alerts.sql": "CREATE TABLE alerts AS SELECT id FROM 'lake/graded.parquet'",
+    "p.py": """\
+import polars as pl
+import lineagekit
+
+@lineagekit.dataset("graded", inputs={"wear": "wear"})
+def graded(wear):
+    wear.sink_parquet("lake/graded.parquet")
+    return wear
+
+@lineagekit.dataset("risk", inputs={"wear": "wear"})
+def risk(wear):
+    return wear.map_batches(lambda rows: rows.select(risk=pl.col("km")), schema={"risk": pl.Float64})
+""",
+}
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        ("rides.sql", "SELECT id", "SELECT ((id"),
+        ("wear.sql", "SELECT", "SELECT (("),
+        ("p.py", "wear.sink", "w.sink"),
+    ],
+)
+def test_a_slip_is_not_blamed_on_the_steps_that_follow_it(after, slip):
+    assert {change.kind for change in after(slip, files=RIDES).changes} == {"unknown"}
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (("a.sql", "> 1", "> 2"), ["changes-values rows a", "cannot-tell unknown b"]),
+        (("p.py", "head(1)", "head(2)"), ["cannot-tell unknown b"]),
+    ],
+)
+def test_a_new_schema_hides_no_edit(after, edit, expected):
+    files = {
+        "lineagekit.toml": 'polars = "p.py"\n',
+        "a.sql": "CREATE TABLE a AS SELECT * FROM s WHERE x > 1",
+        "p.py": "import lineagekit\n@lineagekit.dataset('b', inputs={'s': 's'})\ndef b(s): return s.head(1)",
+    }
+    schema = ("lineagekit.toml", "\n", '\n[datasets.s]\ncolumns = { x = "INT" }')
+    assert sorted(told(after(edit, schema, files=files))) == sorted(expected)
