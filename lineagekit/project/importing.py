@@ -1,6 +1,7 @@
 """Importing a project's Python files to find their steps, and leaving the process as it was."""
 
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -37,13 +38,28 @@ def inside_project(root: Path, folders: Sequence[Path] = ()) -> Iterator[None]:
     sys.dont_write_bytecode = True
     invalidate_caches()
     try:
-        with chdir(root), redirect_stdout(sys.stderr):
+        with chdir(root), _output_to_standard_error():
             yield
     finally:
         # Another project, or this one after an edit, may use the same module names.
         for name in [name for name in sys.modules.keys() - modules if _lives_in(sys.modules[name], root)]:
             del sys.modules[name]
         sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+
+
+@contextmanager
+def _output_to_standard_error() -> Iterator[None]:
+    """The descriptor too: a child process or a native library would write into the command's result."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def _lives_in(module: ModuleType, root: Path) -> bool:

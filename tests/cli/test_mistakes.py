@@ -1,11 +1,13 @@
 """What people give the commands by mistake, or mean in a way that the docs do not spell out."""
 
 import json
+import subprocess
+import sys
 import tomllib
 
 import pytest
 
-from tests.support.documents import column_of, extracted, inputs_of, names_of
+from tests.support.documents import column_of, extracted, findings_of, inputs_of, names_of
 
 STEP = "import lineagekit\n@lineagekit.dataset('b', inputs={'a': 'a'})\ndef b(a): return a"
 MIXED = {
@@ -52,6 +54,37 @@ def test_the_parts_of_a_dbt_project_stand_for_its_manifest(cli, project, path):
         "target/compiled/a_test.sql": "SELECT 1 AS x",
     }
     assert names_of(extracted(cli, project(files) / path)) == []
+
+
+def manifest_with(**model):
+    node = {"unique_id": "model.p.m", "name": "m", "resource_type": "model", "original_file_path": "m.sql"}
+    return {"manifest.json": artifact("manifest", nodes={"model.p.m": node | model})}
+
+
+def test_the_manifest_of_an_old_dbt_is_read(cli, project):
+    path = project(manifest_with(compiled_sql="SELECT x FROM s")) / "manifest.json"
+    assert inputs_of(extracted(cli, path), "m") == {"x": ["s.x"]}
+
+
+@pytest.mark.parametrize(
+    ("hook", "found"),
+    [
+        ("update {{ this }}\nset x = 1", [("dbt-hook", "m.sql", None)]),
+        ("DELETE FROM {{ this }} WHERE x < 0", [("dbt-hook", "m.sql", None)]),
+        ("grant select, insert, update, delete on {{ this }} to loader", []),
+    ],
+)
+def test_a_dbt_hook_that_writes_data_is_reported(cli, project, hook, found):
+    files = manifest_with(compiled_code="SELECT x FROM s", config={"post-hook": [{"sql": hook}]})
+    assert findings_of(extracted(cli, project(files) / "manifest.json")) == found
+
+
+def test_what_a_child_process_of_a_step_prints_stays_out_of_the_result(project):
+    root = project(MIXED | {"jobs/b.py": f"import os\nos.system('echo noise')\n{STEP}"})
+    command = [sys.executable, "-m", "lineagekit", "extract", root, "--format", "json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "b" in names_of(json.loads(done.stdout))
+    assert "noise" in done.stderr
 
 
 def test_what_the_machine_refuses_is_one_line(cli):

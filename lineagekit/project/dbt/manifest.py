@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text
@@ -31,6 +31,10 @@ class ContractSwitch(Record):
     enforced: bool = False
 
 
+class Hook(Record):
+    sql: str = ""
+
+
 class Config(Record):
     materialized: str = ""
     severity: str = "error"
@@ -44,6 +48,8 @@ class Config(Record):
     updated_at: str | None = None
     hard_deletes: str | None = None
     snapshot_meta_column_names: dict[str, str | None] = {}
+    pre_hook: list[Hook] = Field(default=[], validation_alias="pre-hook")
+    post_hook: list[Hook] = Field(default=[], validation_alias="post-hook")
 
 
 class Described(Record):
@@ -86,8 +92,11 @@ class Node(Described):
     original_file_path: str = ""
     patch_path: str | None = None
     language: str = "sql"
-    raw_code: str = ""
-    compiled_code: str | None = None
+    # Before dbt 1.3, these two ended in `_sql`.
+    raw_code: str = Field(default="", validation_alias=AliasChoices("raw_code", "raw_sql"))
+    compiled_code: str | None = Field(
+        default=None, validation_alias=AliasChoices("compiled_code", "compiled_sql")
+    )
     depends_on: Dependencies = Dependencies()
     columns: dict[str, DocumentedColumn] = {}
     source_meta: dict[str, Any] = {}

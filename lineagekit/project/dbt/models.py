@@ -1,5 +1,6 @@
 """A dbt project's sources, seeds, models and snapshots as tasks of a build."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,9 @@ _DIALECTS = {
     "alloydb": "postgres",
     "vertica": "postgres",
 }
+_WRITES_DATA = re.compile(
+    r"\b(insert\s+(into|overwrite)|merge\s+into|delete\s+from|update\s[^;]{0,300}?\sset)\s", re.IGNORECASE
+)
 _CURES = {
     "dbt-not-compiled": "has no compiled SQL in the manifest, so only the tables it reads are known. "
     "Run `dbt compile` without --select.",
@@ -148,6 +152,12 @@ class DbtProject:
         if not builder.is_written(entry):
             self._write_unknown(node, script, entry, builder)
         _take_types(entry, self._built_fields(node))
+        if any(_WRITES_DATA.search(hook.sql) for hook in (*node.config.pre_hook, *node.config.post_hook)):
+            message = (
+                f"A hook of `{node.name}` writes data. dbt does not compile hooks into the manifest, so that "
+                "is in neither the lineage nor a diff. Move it into a model, or list this code under `allow`."
+            )
+            builder.report(Diagnostic("warning", "dbt-hook", message, self.file_of(node), dataset=entry.name))
         if entry.kind == "table" and node.config.materialized in ("view", "materialized_view"):
             entry.kind = "view"
 
