@@ -10,9 +10,8 @@ from typing import Any
 from lineagekit.engines.binding import find_column
 from lineagekit.engines.engine import ROUTES, Engine, RowTest
 from lineagekit.model.files import replacing
-from lineagekit.model.rules import Rule
 from lineagekit.quality.report import Report
-from lineagekit.quality.running import Run, planning
+from lineagekit.quality.running import Run
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,6 @@ def reasons_column(engine: Engine) -> str:
 def split_run(run: Run, tests: Sequence[RowTest] | None = None) -> Split:
     parts = run.engine.split(_tests(run) if tests is None else tests, reasons_column(run.engine))
     return Split(parts["kept"], parts["dropped"], parts["quarantined"], run.report)
-
-
-def split_rows(data: Any, rules: Sequence[Rule], **options: Any) -> Split:
-    """The split, whatever the report says. A rule that could not be evaluated removes no rows."""
-    with planning(data, rules, **options) as planner:
-        return split_run(Run(planner, rules))
 
 
 def write_run(run: Run, folder: str | os.PathLike[str]) -> None:
