@@ -66,7 +66,9 @@ def to_polars_type(type_: DataType) -> pl.DataType | None:
     match type_.family:
         case "integer" | "float" | "number":
             family = "integer" if type_.family == "integer" else "float"
-            return _BY_SIZE.get((family, min(type_.bits or 64, 128), type_.unsigned), pl.Float64)()
+            size = (family, min(type_.bits or 64, 128), type_.unsigned)
+            sized: pl.DataType = _BY_SIZE.get(size, pl.Float64)()
+            return sized
         case "decimal":
             precision = min(type_.precision or _WIDEST_DECIMAL, _WIDEST_DECIMAL)
             scale = type_.scale if type_.scale is not None else 0 if type_.precision else 9

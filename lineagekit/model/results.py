@@ -30,7 +30,8 @@ class CheckResult:
 
     def to_dict(self) -> dict[str, JsonValue]:
         """The result as JSON. `details` is there only if the rule has some."""
-        keys = asdict(self) | {"columns": list(self.columns)}
+        keys = asdict(self)
+        keys["columns"] = list(self.columns)
         return {key: value for key, value in keys.items() if key != "details" or value}
 
     @property

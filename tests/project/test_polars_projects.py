@@ -25,7 +25,7 @@ def mixed(project):
 
 def test_sql_and_polars_feed_each_other_without_data(cli, mixed):
     code = STEP + "    print('hello')\n    return orders.select('Id', big=pl.col('amount') * 2)"
-    document = extracted(cli, mixed(code, a_sql="SELECT * FROM mart.out"), "--strict")
+    document = extracted(cli, mixed(code, a_sql='SELECT * FROM mart."out"'), "--strict")
     assert inputs_of(document, "mart.out") == {"Id": ["raw.orders.Id"], "big": ["raw.orders.amount"]}
     assert inputs_of(document, "a") == {"Id": ["mart.out.Id"], "big": ["mart.out.big"]}
     assert (dataset_of(document, "mart.out")["file"], dataset_of(document, "mart.out")["line"]) == (
