@@ -6,6 +6,8 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 
+_MOST_OFFERED = 5
+
 
 def find_dataset(datasets: Mapping[str, Dataset], name: str) -> Dataset | None:
     """The dataset with this name, label, URI or catalog name in any case, else the one that ends with it."""
@@ -39,8 +41,16 @@ def find_node(datasets: Mapping[str, Dataset], name: str) -> tuple[str, str | No
         hint = did_you_mean(missing, names) or f" It has: {', '.join(names[:30])}."
         raise LineageError(f"{dataset.name} has no column `{missing}`.{hint}")
     hint = did_you_mean(name.rpartition(".")[0], datasets) if name.count(".") > 1 else ""
-    hint = hint or did_you_mean(name, datasets) or " `lineagekit extract` lists the datasets."
-    raise LineageError(f"No dataset is called `{name}`.{hint}")
+    hint = hint or _columns_called(datasets, name) or did_you_mean(name, datasets)
+    raise LineageError(f"No dataset is called `{name}`.{hint or ' `lineagekit extract` lists the datasets.'}")
+
+
+def _columns_called(datasets: Mapping[str, Dataset], name: str) -> str:
+    found = sorted(
+        f"`{key}.{column.name}`" for key, each in datasets.items() if (column := each.column(name))
+    )
+    more = f" {len(found) - _MOST_OFFERED:,} more have that column." if len(found) > _MOST_OFFERED else ""
+    return f" Did you mean {' or '.join(found[:_MOST_OFFERED])}?{more}" if found else ""
 
 
 def _spellings(dataset: Dataset) -> list[str]:

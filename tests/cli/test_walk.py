@@ -37,7 +37,9 @@ def test_json_lists_the_hops_to_a_depth(cli, root):
     assert (hop["source"], hop["kind"]) == ({"dataset": "paid", "column": None}, "reads")
 
 
-@pytest.mark.parametrize(("name", "hint"), [("totals.totl", "`total`"), ("total", "`totals`")])
+@pytest.mark.parametrize(
+    ("name", "hint"), [("totals.totl", "`total`"), ("totls", "`totals`"), ("net", "`paid.net`")]
+)
 def test_a_typo_gets_the_nearest_name(cli, root, name, hint):
     outcome = cli("upstream", name, root)
     assert outcome.code == 2

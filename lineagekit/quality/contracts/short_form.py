@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.model.types import ANY, FLOAT64, DataType
@@ -26,6 +27,7 @@ _KEYS = (
     "name", "namespace", "version", "description", "owner", "tags", "strict", "schema", "primary_key",
     "freshness", "volume_bounds", "checks",
 )  # fmt: skip
+_OTHER_TOOLS_SCHEMA_KEYS = ("columns", "fields", "properties")
 _FIELD_KEYS = (
     "name", "type", "required", "nullable", "description", "tags", "masks", "id", "unique", "allowed", "min",
     "max", "pattern", "min_length", "max_length", "references", "format", "timezone", "default",
@@ -59,6 +61,9 @@ _PLAIN_REFERENCE = re.compile(r"[A-Za-z_]\w*\.[A-Za-z_]\w*", re.ASCII)
 
 
 def as_odcs(short: Section) -> YamlMap:
+    for key in _OTHER_TOOLS_SCHEMA_KEYS:
+        if key in short:
+            raise short.refusal(f"`{key}` is not a key here. Did you mean `schema`?", key)
     short.allow_only(_KEYS)
     name, namespace, owner = short.needed_text("name"), short.text("namespace"), short.text("owner")
     table = _mapping(short, name=name, logicalType="object", properties=_properties(short, "schema", None))
@@ -169,7 +174,18 @@ def _type_of(field: Section) -> DataType:
     try:
         return _TYPES.get(text.lower()) or DataType.parse(text)
     except ValueError as error:
-        raise field.refusal(f"`{text}` is not a type.{hint(text, _TYPES)}", "type") from error
+        raise field.refusal(f"`{text}` is not a type.{_type_hint(text)}", "type") from error
+
+
+def _type_hint(text: str) -> str:
+    """People type the names that their warehouse uses, which do not look like ours."""
+    meant = parse_sql_type(text)
+    if meant is None or meant.family == "other":
+        return hint(text, _TYPES)
+    general = _LOGICAL_NAMES.get(meant.family, str(meant))
+    return (
+        f" Did you mean `{general}`?" if general == str(meant) else f" Did you mean `{general}` or `{meant}`?"
+    )
 
 
 def _time_options(field: Section, logical: str | None) -> dict[str, Any]:
