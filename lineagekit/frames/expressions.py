@@ -34,7 +34,7 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
     if isinstance(expr, str):
         return scope.frame.column(expr)
     if isinstance(expr, Constant):
-        return Value(logic=expr.logic)
+        return expr.value or Value(logic=expr.logic)
     value = _RULES.get(expr.name, _function)(expr, scope)
     if expr.hidden is not None:
         value = structs.carried(f"hiding {expr.hidden} {scope.hidden_logic}", "identity", value, ())

@@ -8,6 +8,7 @@ import polars as pl
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.relation import JoinType
+from lineagekit.model.values import Value
 
 Schema = Mapping[str, pl.DataType | None]
 """Column names in order, with their types where the plan shows them."""
@@ -18,6 +19,10 @@ class Constant:
     text: str
     logic: str
     is_scalar: bool = True
+    data: Any = None
+    """What it holds, where the plan shows that."""
+    value: Value | None = None
+    """Its lineage, where a trace saw that it was made from data."""
 
 
 @dataclass(slots=True)

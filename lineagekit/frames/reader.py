@@ -15,6 +15,7 @@ from lineagekit.frames import doubts
 from lineagekit.frames.frame import doubted_rows
 from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
 from lineagekit.frames.guesses import read_despite_guesses
+from lineagekit.frames.nodes import Plan
 from lineagekit.frames.results import FrameLineage, lineage_of
 from lineagekit.frames.sources import Sources
 from lineagekit.frames.text import is_optimized, is_plan
@@ -79,16 +80,19 @@ def read_frame(
     line: int | None = None,
     known: Mapping[str, Relation] | None = None,
     hidden_logic: str = "",
+    revise: Callable[[Plan], None] | None = None,
 ) -> FrameLineage:
     """What `frame` computes, from the datasets of the builder's catalog. Nothing is stored.
 
     `known` holds the results that `mark_known` refers to. `hidden_logic` enters the fingerprint of
-    whatever the plan does not show, such as a Python function.
+    whatever the plan does not show, such as a Python function. `revise` may change the plan first.
     """
 
     def read() -> FrameLineage:
-        sources = Sources(builder, file, line, known or {})
-        return lineage_of(*plan_of(frame), sources, hidden_logic, line)
+        plan, schema = plan_of(frame)
+        if revise:
+            revise(plan)
+        return lineage_of(plan, schema, Sources(builder, file, line, known or {}), hidden_logic, line)
 
     return read_despite_guesses(lambda: _however_deep(read))
 

@@ -99,7 +99,7 @@ class Expressions:
             return _series(pl.Series._from_pyseries(value))
         if type(value) is int and abs(value) >= 1000 and isinstance(dtype := node.dtype, pl.Duration):
             value = timedelta(microseconds=value / _PER_MICROSECOND[dtype.time_unit])
-        return Constant(spell(value), repr(value))
+        return Constant(spell(value), repr(value), data=value)
 
     def _binary(self, node: Any, id_: int) -> Call:
         operator = str(node.op).removeprefix("Operator.")
@@ -177,13 +177,13 @@ def _series(series: pl.Series) -> Constant:
     step = len(series) // _MOST_HASHED * 100 + 1
     values = series.gather_every(step).to_list() if series.dtype != pl.Object else []
     digest = blake2b(ascii(values).encode(), digest_size=8).hexdigest()
-    return Constant(f"Series({len(series)} values)", f"series {len(series)} {digest}", is_scalar=False)
+    return Constant(f"Series({len(series)} values)", f"series {len(series)} {digest}", False, series)
 
 
 def _unordered(values: list[Any]) -> Constant:
     """The order of the values of `is_in` means nothing, and from a set it changes with the hash seed."""
-    values = sorted(values, key=lambda value: (0, value, "") if type(value) is int else (1, 0, repr(value)))
-    return Constant(spell(values), repr(values))
+    ordered = sorted(values, key=lambda value: (0, value, "") if type(value) is int else (1, 0, repr(value)))
+    return Constant(spell(ordered), repr(ordered), data=values)
 
 
 _PY_SERIES: type[Any] = type(pl.Series()._s)

@@ -1,0 +1,164 @@
+"""Replacing Polars' functions and methods for a while."""
+
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property, update_wrapper
+from pathlib import Path
+from types import FunctionType
+from typing import Any, Literal, Protocol
+
+import polars as pl
+
+from lineagekit.frames.tracing.targets import ALWAYS_HEARD, Target, is_storage, targets
+
+HOOK_FILE = str(Path(pl.__file__).with_name("<lineagekit>"))
+"""Polars blames a warning on the first caller outside its folder, which has to stay the script."""
+
+Mode = Literal["script", "polars", "twin"]
+"""Who is calling. What Polars calls on its own behalf is part of the call that the script made."""
+
+
+@dataclass
+class Call:
+    """One call to Polars. A method's `args` start with its object."""
+
+    owner: str
+    name: str
+    real: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    @cached_property
+    def given(self) -> dict[str, Any]:
+        """The arguments that were passed, by the names of their parameters."""
+        return dict(_signature(self.real).bind(*self.args, **self.kwargs).arguments)
+
+    @property
+    def operands(self) -> list[Any]:
+        return [*self.args, *self.kwargs.values()]
+
+
+_signature = cache(inspect.signature)
+
+
+class Observer(Protocol):
+    def before(self, call: Call) -> None: ...
+
+    def after(self, call: Call, result: Any) -> Any:
+        """Gives the result, or for an iterator one that yields the same."""
+
+    def born(self, made: Any) -> None: ...
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        # Polars calls Python functions from threads of its own.
+        started = (thread for thread in threading.enumerate() if type(thread).__name__ != "_DummyThread")
+        is_pythons = threading.get_ident() in [thread.ident for thread in started]
+        self.mode: Mode = "script" if is_pythons else "polars"
+
+
+_thread = _Thread()
+_observers: tuple[Observer, ...] = ()
+_installing = threading.Lock()
+
+
+@contextmanager
+def calling_as(mode: Mode) -> Iterator[None]:
+    earlier, _thread.mode = _thread.mode, mode
+    try:
+        yield
+    finally:
+        _thread.mode = earlier
+
+
+@contextmanager
+def hooked(observer: Observer, namespace: dict[str, Any]) -> Iterator[None]:
+    """Hear what is asked of Polars meanwhile. `namespace` may hold functions imported from it earlier."""
+    global _observers
+    with _installing:
+        _observers = (*_observers, observer)
+        _set_all(_replacements(), True)
+        _rebind(namespace, {id(real): hook for _, real, hook in _replacements()})
+    try:
+        yield
+    finally:
+        with _installing:
+            _observers = tuple(other for other in _observers if other is not observer)
+            if not _observers:
+                _set_all(_replacements(), False)
+                _rebind(namespace, {id(hook): real for _, real, hook in _replacements()})
+
+
+def _set_all(replacements: Sequence[tuple[Target, Any, Any]], on: bool) -> None:
+    for target, real, hook in replacements:
+        # What someone else has put there, such as a test's mock, is theirs to take away.
+        if vars(target.holder).get(target.name) is (real if on else hook):
+            setattr(target.holder, target.name, hook if on else real)
+
+
+def _rebind(namespace: MutableMapping[str, Any], others: dict[int, Any]) -> None:
+    namespace.update({name: others[id(value)] for name, value in namespace.items() if id(value) in others})
+
+
+@cache
+def _replacements() -> list[tuple[Target, Any, Any]]:
+    reals = [(target, vars(target.holder)[target.name]) for target in targets()]
+    return [(target, real, _replacement(target, real)) for target, real in reals]
+
+
+def _replacement(target: Target, real: Any) -> Any:
+    if isinstance(real, classmethod):
+        return classmethod(_birth_hook(real.__func__))
+    if isinstance(real, property):
+        if real.fset:
+            return real.setter(_hook(target, real.fset))
+        return real.getter(_hook(target, real.fget))
+    return _hook(target, real)
+
+
+def _birth_hook(real: Callable[..., Any]) -> Callable[..., Any]:
+    def hook(*args: Any, **kwargs: Any) -> Any:
+        made = real(*args, **kwargs)
+        for observer in _observers:
+            observer.born(made)
+        return made
+
+    return hook
+
+
+def _hook(target: Target, real: Any) -> Callable[..., Any]:
+    owner, name = target.owner, target.name
+    stores, is_always_heard = is_storage(name), name in ALWAYS_HEARD
+
+    def hook(*args: Any, **kwargs: Any) -> Any:
+        mode, observers = _thread.mode, _observers
+        if not observers or not (
+            mode == "script" or (mode == "twin" and is_always_heard) or (stores and _is_from_a_callback())
+        ):
+            return real(*args, **kwargs)
+        call = Call(owner, name, real, args, kwargs)
+        for observer in observers:
+            observer.before(call)
+        _thread.mode = "polars"
+        try:
+            result = real(*call.args, **call.kwargs)
+            for observer in observers if result is not NotImplemented else ():
+                result = observer.after(call, result)
+            return result
+        finally:
+            _thread.mode = mode
+
+    assert isinstance(hook, FunctionType)
+    hook.__code__ = hook.__code__.replace(co_filename=HOOK_FILE)
+    return update_wrapper(hook, real)
+
+
+def _is_from_a_callback() -> bool:
+    """Whether the hook's caller is the script's own function, which Polars has called."""
+    module = sys._getframe(2).f_globals.get("__name__", "")
+    return module.partition(".")[0] not in ("polars", "lineagekit")

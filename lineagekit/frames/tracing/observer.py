@@ -1,0 +1,209 @@
+"""Choosing the rule for each call. A call that has none, or whose rule fails, gives `unknown`."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import polars as pl
+
+from lineagekit.frames.functions import words
+from lineagekit.frames.tracing import arrivals, doubts, frame_rules, series_rules, storage
+from lineagekit.frames.tracing.exits import leave, watched
+from lineagekit.frames.tracing.frame_rules import Rule
+from lineagekit.frames.tracing.hooks import Call, calling_as
+from lineagekit.frames.tracing.targets import is_reader, is_storage, is_writer
+from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, Write, names_of
+from lineagekit.model.inputs import STAR
+from lineagekit.model.relation import Relation
+
+_RULE_FAILURES = (Exception, pl.exceptions.PanicException)
+"""A twin may refuse anything that the real frame took, and the script has to run on."""
+
+_IN_PLACE = words("""
+    __setitem__ append columns drop_in_place extend hstack insert_column replace_column scatter sort vstack
+""")
+_TWINS_WARNINGS = ("ignore", None, Warning, re.compile(r"lineagekit\."), 0)
+
+
+class TraceObserver:
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+
+    def born(self, made: Any) -> None:
+        self._tracer.put(made)
+
+    def before(self, call: Call) -> None:
+        if call.name != "__init__" and not call.name.startswith("from_") and not is_storage(call.name):
+            # The twin needs the arguments too, and a generator gives them only once.
+            call.args = tuple(_lasting(value) for value in call.args)
+            call.kwargs = {name: _lasting(value) for name, value in call.kwargs.items()}
+        if call.name in _IN_PLACE and isinstance(call.args[0], Data):
+            with self.on_twins(), suppress(*_RULE_FAILURES):
+                self._tracer.relation(call.args[0])
+
+    def after(self, call: Call, result: Any) -> Any:
+        with self.on_twins():
+            try:
+                return _rule(call, result)(self._tracer, call, result) or result
+            except _RULE_FAILURES:
+                _not_followed(self._tracer, call, result)
+                return result
+
+    @contextmanager
+    def on_twins(self) -> Iterator[None]:
+        # `catch_warnings` would make Python forget which warnings it has already shown.
+        filters: Any = warnings.filters
+        with self._tracer.lock, calling_as("twin"):
+            filters.insert(0, _TWINS_WARNINGS)
+            try:
+                yield
+            finally:
+                filters.remove(_TWINS_WARNINGS)
+
+
+def _lasting(value: Any) -> Any:
+    is_consumed = isinstance(value, Iterator) and not hasattr(value, "read") and not hasattr(value, "agg")
+    return list(value) if is_consumed else value
+
+
+def _rule(call: Call, result: Any) -> Rule:
+    owner, name = call.owner, call.name
+    if is_storage(name):
+        return storage.read if is_reader(name) else storage.write
+    if name == "__init__" or (not owner and name.startswith(("from_", "json_"))):
+        return arrivals.constructed
+    if name == "__setstate__":
+        return _not_followed
+    if rule := _RULES.get(owner, {}).get(name) or _RULES_OF_OWNERS.get(owner):
+        return rule
+    if owner.startswith("Series"):
+        return series_rules.as_expression
+    if not owner:
+        return _not_followed
+    return frame_rules.mirrored if isinstance(result, FRAMES) or hasattr(result, "agg") else leave
+
+
+def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
+    doubt = doubts.not_followed(call.name.strip("_"), tracer.script.place())
+    sources = []
+    for operand in [] if call.name in ("__init__", "__setstate__") else _frames_in(call.operands):
+        with suppress(*_RULE_FAILURES):
+            sources.append(tracer.relation(operand))
+    changed = call.args[:1] if call.name in (*_IN_PLACE - {"sort"}, "__init__", "__setstate__") else ()
+    made = _frames_in([result, *(changed if result is None or call.name == "drop_in_place" else ())])
+    for frame in made:
+        tracer.put(frame)
+        with suppress(*_RULE_FAILURES):
+            tracer.assign(frame, tracer.opaque(names_of(frame), sources, doubt))
+    if is_writer(call.name) and (name := storage.name_written(call)):
+        entry = storage.entry_written(tracer.builder.catalog, call, name)
+        storage.store(tracer, Write(entry, tracer.opaque([STAR], sources, doubt), call.name))
+    elif not made:
+        tracer.literals.note_exit(name for source in sources for name in source.rows.datasets)
+
+
+def _frames_in(values: list[Any]) -> list[Any]:
+    parts = [part for value in values for part in (value if type(value) in (list, tuple) else [value])]
+    return [part for part in parts if isinstance(part, FRAMES)]
+
+
+def _collected(tracer: Tracer, call: Call, result: Any) -> None:
+    """Also `collect_all`. Only now does a lazy sink write."""
+    planned = _frames_in(call.operands[:1])
+    writes = [write for frame in planned if (note := tracer.note(frame)) for write in note.writes]
+    if isinstance(result, pl.LazyFrame):
+        tracer.put(result, twin=pl.LazyFrame(), plan=result._ldf, writes=writes)
+        return
+    for write in writes:
+        storage.store(tracer, write)
+    for frame, made in zip(planned, result if isinstance(result, list) else [result], strict=True):
+        if isinstance(made, pl.DataFrame):
+            tracer.follow(made, tracer.twin(frame))
+
+
+def _combined(tracer: Tracer, call: Call, result: Any) -> None:
+    """A function of several frames, such as `concat`."""
+    args: list[Any] = [list(arg) if isinstance(arg, type({}.values())) else arg for arg in call.args]
+    if isinstance(result, pl.Series):
+        series_rules.joined(tracer, _frames_in([*args, *call.kwargs.values()]), result)
+    elif not isinstance(result, pl.Expr):
+        kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items()}
+        twins = call.real(*map(tracer.twins, args), **kwargs)
+        for made, twin in zip(_frames_in([result]), _frames_in([twins]), strict=True):
+            tracer.follow(made, twin)
+
+
+def _lazy_slice(tracer: Tracer, call: Call, result: Any) -> None:
+    """Polars plans a slice of no rows as a new frame, which has lost its markers."""
+    if call.name == "clear" or 0 in (call.given.get("n"), call.given.get("length")):
+        tracer.follow(result, tracer.twin(call.args[0]).head(1))
+    else:
+        frame_rules.mirrored(tracer, call, result)
+
+
+def _groups(tracer: Tracer, call: Call, result: Any) -> Any:
+    grouping = call.args[0]
+    rows = tracer.read(tracer.twin(grouping).agg()).rows
+    relation = Relation(tracer.relation(grouping).columns, rows)
+    tracer.literals.note_exit(rows.datasets)
+    return watched(result, lambda group: tracer.assign(group[1], relation))
+
+
+def _grouping(tracer: Tracer, call: Call, result: Any) -> None:
+    """It remembers the frame's columns, for when it is iterated."""
+    frame_rules.mirrored(tracer, call, result)
+    tracer.put(result, twin=tracer.twin(result), relation=tracer.relation(call.args[0]))
+
+
+def _mapped_groups(tracer: Tracer, call: Call, result: Any) -> None:
+    schema = result.schema if isinstance(result, pl.DataFrame) else call.given["schema"]
+    tracer.follow(result, tracer.twin(call.args[0]).map_groups(call.given["function"], schema))
+    _doubt_what_it_brings(tracer, call, result)
+
+
+def _mapped_batches(tracer: Tracer, call: Call, result: Any) -> None:
+    frame_rules.mirrored(tracer, call, result)
+    _doubt_what_it_brings(tracer, call, result)
+
+
+def _doubt_what_it_brings(tracer: Tracer, call: Call, result: Any) -> None:
+    if arrivals.brings_data(tracer, call.given["function"]):
+        _not_followed(tracer, call, result)
+
+
+def _in_sql_context(tracer: Tracer, call: Call, result: Any) -> None:
+    context, *args = call.args
+    if not (note := tracer.note(context)):
+        tracer.put(context, twin=pl.SQLContext())
+        return _in_sql_context(tracer, call, result)
+    args = [tracer.twin(arg) if isinstance(arg, FRAMES) else arg for arg in args]
+    kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items() if name != "eager"}
+    twin = call.real(note.twin, *args, **kwargs)
+    return tracer.follow(result, twin) if call.name == "execute" else None
+
+
+_RULES: dict[str, dict[str, Rule]] = {
+    "": {
+        "lit": arrivals.literal,
+        "collect_all": _collected,
+        **dict.fromkeys(["align_frames", "concat", "merge_sorted", "union"], _combined),
+    },
+    "DataFrame": frame_rules.FRAME_RULES
+    | dict.fromkeys(["group_by", "group_by_dynamic", "rolling"], _grouping),
+    "Series": series_rules.SERIES_RULES,
+    "GroupBy": {"__iter__": _groups, "map_groups": _mapped_groups},
+    "LazyFrame": {
+        "describe": frame_rules.summary,
+        "map_batches": _mapped_batches,
+        **dict.fromkeys(["collect", "fetch"], _collected),
+        **dict.fromkeys(["inspect", "lazy", "clone", "__copy__", "__deepcopy__"], frame_rules.copied),
+        **dict.fromkeys(["clear", "head", "limit", "slice", "tail"], _lazy_slice),
+    },
+}
+_RULES_OF_OWNERS: dict[str, Rule] = {
+    "Expr": arrivals.hidden_arguments,
+    "SQLContext": _in_sql_context,
+    "Series.": series_rules.namespace,
+}

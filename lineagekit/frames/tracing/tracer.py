@@ -1,0 +1,217 @@
+"""What a trace knows of each frame and Series.
+
+It is kept on the object itself, so it keeps no frame alive and cannot pass to another at the same address.
+"""
+
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from lineagekit.engines.polars_types import from_polars_type
+from lineagekit.frames.doubts import unnamed_frame
+from lineagekit.frames.frame import any_of, doubted_rows
+from lineagekit.frames.markers import mark_known
+from lineagekit.frames.reader import read_frame
+from lineagekit.frames.tracing import doubts
+from lineagekit.frames.tracing.literals import LITERAL, SCALARS, Literals
+from lineagekit.frames.tracing.places import Script
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Entry, Field
+from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.relation import Relation, combined_rows, source_relation
+from lineagekit.model.values import Value, fingerprint
+
+Data = pl.DataFrame | pl.Series
+FRAMES = (pl.DataFrame, pl.LazyFrame, pl.Series)
+
+QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], Relation]
+"""Gives the result of a query, from its text and the name of its kind of database, if that is known."""
+
+_numbers = count()
+
+
+class Write(NamedTuple):
+    entry: Entry
+    relation: Relation
+    method: str
+
+
+@dataclass(slots=True)
+class Note:
+    """With neither a relation nor a twin, the object was made in the trace by a call that it did not see."""
+
+    relation: Relation | None = None
+    twin: Any = None
+    empty: pl.DataFrame | None = None
+    """The columns that `relation` describes, with no rows."""
+    plan: object = None
+    """The real plan that `twin` mirrors. `add_source` puts another in its place."""
+    writes: Sequence[Write] = ()
+    """What a lazy sink will write once it is collected."""
+
+
+class Tracer:
+    def __init__(self, builder: GraphBuilder, script: Script, read_query: QueryReader) -> None:
+        self.builder, self.script, self.read_query = builder, script, read_query
+        self.literals = Literals(script)
+        self.lock = threading.RLock()
+        self.exported: dict[int, Relation] = {}
+        self._attribute = f"_lineagekit_note_{next(_numbers)}"
+        self._known: dict[str, Relation] = {}
+        self._unnamed: dict[str, Diagnostic] = {}
+
+    def note(self, thing: Any) -> Note | None:
+        note: Note | None = vars(thing).get(self._attribute)
+        return note
+
+    def put(self, thing: Any, **known: Any) -> None:
+        vars(thing)[self._attribute] = Note(**known)
+
+    def twin(self, thing: Any) -> Any:
+        """The lazy counterpart of a frame, a Series or a grouping."""
+        note = self.note(thing)
+        if isinstance(thing, pl.LazyFrame) and (note is None or note.plan not in (None, thing._ldf)):
+            return thing
+        if note and note.twin is not None:
+            return note.twin
+        relation, note = self.relation(thing), self.note(thing)
+        return self.frame_of(relation, note.empty if note and note.empty is not None else _empty(thing))
+
+    def frame_of(self, relation: Relation, empty: pl.DataFrame) -> pl.LazyFrame:
+        if not empty.width:
+            return pl.LazyFrame()
+        key = str(len(self._known))
+        self._known[key] = relation
+        return mark_known(empty.lazy(), key)
+
+    def twins(self, value: Any) -> Any:
+        """An argument, with each frame in it replaced by its twin."""
+        if isinstance(value, pl.DataFrame | pl.LazyFrame):
+            return self.twin(value)
+        if isinstance(value, list | tuple) and value and isinstance(value[0], pl.DataFrame | pl.LazyFrame):
+            return [self.twins(item) for item in value]
+        return value
+
+    def relation(self, thing: Any) -> Relation:
+        note = self.note(thing)
+        if isinstance(thing, pl.LazyFrame) and (note is None or note.plan is not None):
+            return self.read(self.twin(thing))
+        if note and note.relation:
+            return note.relation
+        if note:
+            self.assign(thing, self.opaque(names_of(thing), [], doubts.unseen(self.script.place())))
+        else:
+            self.assign(thing, self.unnamed(thing))
+        return self.relation(thing)
+
+    def read(self, twin: pl.LazyFrame) -> Relation:
+        found = read_frame(
+            twin,
+            self.builder,
+            file=self.script.file,
+            line=self.script.line(),
+            known=self._known,
+            hidden_logic=self.script.logic,
+            revise=self.literals.resolve,
+        ).relation
+        columns = [
+            (name, value._replace(doubts=self._placed(value.doubts)) if value.doubts else value)
+            for name, value in found.columns
+        ]
+        return Relation(columns, found.rows._replace(doubts=self._placed(found.rows.doubts)))
+
+    def _placed(self, found: frozenset[Doubt]) -> frozenset[Doubt]:
+        if all(doubt.diagnostic.file for doubt in found) or (at := self.script.place()).line is None:
+            return found
+        return frozenset(
+            doubt if doubt.diagnostic.file else doubt._replace(diagnostic=replace(doubt[1], **at._asdict()))
+            for doubt in found
+        )
+
+    def follow(self, result: Any, twin: Any) -> None:
+        """`result` is what `twin` computes."""
+        if isinstance(result, pl.DataFrame):
+            relation = self.read(twin)
+            if [name for name, _ in relation.columns] != result.columns:
+                raise LookupError("The twin has other columns than the frame.")
+            self.put(result, relation=relation, empty=result.clear())
+        else:
+            self.put(result, twin=twin, plan=getattr(result, "_ldf", None))
+
+    def assign(self, result: Any, relation: Relation) -> None:
+        """`relation` has the columns of `result`, by name. For a Series, any name will do."""
+        empty, values = _empty(result), dict(relation.columns)
+        if isinstance(result, pl.Series):
+            values = {result.name: values.get(result.name) or relation.columns[0][1]}
+        columns = [(name, _typed(values[name], dtype)) for name, dtype in empty.schema.items()]
+        if isinstance(result, pl.LazyFrame):
+            self.follow(result, self.frame_of(Relation(columns, relation.rows), empty))
+        else:
+            self.put(result, relation=Relation(columns, relation.rows), empty=empty)
+
+    def value(self, data: Any) -> Value:
+        """The lineage of one column's worth of data, in whatever form. It carries its own row inputs."""
+        if isinstance(data, pl.Series):
+            relation = self.relation(data)
+            value = relation.columns[0][1]
+            return value._replace(rows=relation.rows.including(value.rows))
+        if isinstance(data, SCALARS):
+            return self.literals.of_scalar(data) or Value(logic=repr(data))
+        if hasattr(data, "shape") or self.literals.may_be_data(data):
+            return self.literals.unknown()
+        return LITERAL
+
+    def export(self, table: Any, relation: Relation) -> None:
+        """`table` holds `relation` for as long as it lives, since an Arrow table cannot be changed."""
+        self.exported[id(table)] = relation
+        weakref.finalize(table, self.exported.pop, id(table), None)
+
+    def described(self, value: Value, text: str) -> Value:
+        return value.placed(text, self.script.line())
+
+    def opaque(self, names: Iterable[str], sources: Sequence[Relation], doubt: Doubt) -> Relation:
+        """A result in which any column of `sources` may feed any column, and decide the rows."""
+        values = [value for source in sources for _, value in source.columns]
+        operation = f"opaque {self.script.logic}"
+        rows = combined_rows(operation, [source.rows for source in sources]).decided_by("filter", values)
+        value = any_of(values, doubt, operation)
+        return Relation([(name, value) for name in names], doubted_rows(rows, doubt))
+
+    def unnamed(self, thing: Any) -> Relation:
+        """A frame that comes from no dataset is a source of its own."""
+        schema = _empty(thing).schema
+        if not schema:
+            return Relation([])
+        stem = f"frame_{fingerprint(ascii((self.script.file, list(schema))))[:6]}"
+        name = stem if stem not in self._unnamed else f"{stem}_{len(self._unnamed) + 1}"
+        entry = self.builder.catalog.frame(name)
+        entry.fields = [Field(column, from_polars_type(dtype)) for column, dtype in schema.items()]
+        found = unnamed_frame(name, *self.script.place())
+        self._unnamed[name] = replace(found, message=found.message.replace("`.lineage", "`.lazy().lineage"))
+        return source_relation(entry)
+
+    def report_unnamed(self, relation: Relation) -> None:
+        """An unnamed frame matters only once it reaches a stored dataset."""
+        for name in relation.rows.datasets.union(*(value.rows.datasets for _, value in relation.columns)):
+            if name in self._unnamed:
+                self.builder.report(self._unnamed[name])
+
+
+def names_of(thing: Any) -> list[str]:
+    return [thing.name] if isinstance(thing, pl.Series) else thing.collect_schema().names()
+
+
+def _empty(thing: Any) -> pl.DataFrame:
+    if isinstance(thing, pl.LazyFrame):
+        return pl.DataFrame(schema=thing.collect_schema())
+    return thing.clear().to_frame() if isinstance(thing, pl.Series) else thing.clear()
+
+
+def _typed(value: Value, dtype: pl.DataType) -> Value:
+    type_ = from_polars_type(dtype)
+    return value if value.type == type_ else value._replace(type=type_)

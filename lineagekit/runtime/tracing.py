@@ -1,0 +1,73 @@
+"""`lineagekit.trace()`: the lineage of the Polars code that runs inside a `with` block."""
+
+import linecache
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from lineagekit.frames.tracing.hooks import hooked
+from lineagekit.frames.tracing.observer import TraceObserver
+from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.tracer import Tracer
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Catalog
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.relation import Relation
+
+
+class Trace:
+    """What the traced code has read and written so far."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
+
+    def graph(self) -> LineageGraph:
+        with self._tracer.lock:
+            return self._tracer.builder.finish()
+
+    def to_json(self) -> LineageDocument:
+        """The document, as a pydantic model: `model_dump_json()` gives its text."""
+        return self.graph().to_document()
+
+    def to_markdown(self) -> str:
+        """A report, with a diagram and a table of the columns."""
+        from lineagekit.export.markdown import markdown_report
+
+        return markdown_report(self.to_json())
+
+
+def trace() -> AbstractContextManager[Trace]:
+    """Follow eager and lazy Polars calls, from what they read to what they write, inside a `with` block."""
+    caller = sys._getframe(1)
+    return tracing(new_tracer(caller.f_code.co_filename), caller.f_globals)
+
+
+def new_tracer(path: str) -> Tracer:
+    """For the code in `path`. Files are named from the project around the working directory, else from it."""
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if (folder / "lineagekit.toml").is_file()), here)
+    linecache.checkcache(path)
+    return Tracer(GraphBuilder(Catalog(root=root)), Script(path, root), _read_query)
+
+
+@contextmanager
+def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
+    with hooked(TraceObserver(tracer), namespace):
+        yield Trace(tracer)
+
+
+def _read_query(
+    sql: str, database: str | None, builder: GraphBuilder, file: str | None, line: int | None
+) -> Relation:
+    # Most scripts hold no SQL, and sqlglot takes long to import.
+    from lineagekit.sql.reader import check_dialect, read_query
+
+    try:
+        check_dialect(database)
+    except LineageError:
+        database = None
+    return read_query(sql, database, builder, file, line)
