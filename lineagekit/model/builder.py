@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import starmap
+from operator import itemgetter
 from typing import Any
 
 from lineagekit.model.catalog import Catalog, Entry, Field
@@ -10,7 +12,10 @@ from lineagekit.model.diagnostics import Diagnostic, Doubt, weakest
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import Rows, Value, fingerprint, logic_of, one_of
+from lineagekit.model.values import NO_ROWS, Rows, Value, fingerprint, logic_of, one_of
+
+_FIRST = itemgetter(0)
+_NAME_AND_TYPE = itemgetter(0, 1, 2)
 
 
 @dataclass(slots=True)
@@ -59,13 +64,13 @@ class GraphBuilder:
         """Record a step that fills the named columns, each named once. Writes to a dataset add up."""
         rows = relation.rows
         for _, value in relation.columns:
-            rows = rows.including(value.rows)
+            if value.rows is not NO_ROWS:
+                rows = rows.including(value.rows)
         reads = rows.datasets.union(
-            [edge[0] for _, value in relation.columns for edge in value.inputs],
-            [edge[0] for edge in rows.inputs],
+            [edge[0] for _, value in relation.columns for edge in value.inputs], map(_FIRST, rows.inputs)
         )
-        rows = rows._replace(datasets=reads)
-        self._steps.append(replace(step, reads=tuple(sorted(reads)), writes=(entry.name,)))
+        rows = Rows(rows.inputs, reads, rows.doubts, rows.logic)
+        self._steps.append(step.touching(tuple(sorted(reads)), (entry.name,)))
         for name in reads:
             self._readers.setdefault(name, []).append(entry.name)
         columns = {name: (value, step) for name, value in relation.columns}
@@ -157,26 +162,36 @@ class GraphBuilder:
         )
 
     def _dataset(self, entry: Entry) -> Dataset:
-        fields = [*(entry.fields or ()), *self._dropped.get(entry.name, ())]
-        columns = {name: Column(name, type_, guessed) for name, type_, guessed, _ in fields}
-        dataset = Dataset(entry.name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
-        dataset.aliases = tuple(sorted(entry.aliases - {entry.name})) if entry.aliases else ()
-        dataset.columns_complete = entry.fields is not None and STAR not in columns
-        written = self._written.get(entry.name)
-        if step := written.step if written else self._shown.get(entry.name):
+        name, fields = entry.name, entry.fields or ()
+        if name in self._dropped:
+            fields = [*fields, *self._dropped[name]]
+        typed = dict(zip(map(_FIRST, fields), map(_NAME_AND_TYPE, fields), strict=True))
+        dataset = Dataset(name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
+        dataset.columns = list(starmap(Column, typed.values()))
+        dataset.columns_complete = entry.fields is not None and STAR not in typed
+        if entry.aliases:
+            dataset.aliases = tuple(sorted(entry.aliases - {name}))
+        if written := self._written.get(name):
+            self._add_lineage(dataset, written)
+        elif step := self._shown.get(name):
             dataset.file, dataset.line = step.file, step.line
-        if written:
-            doubts = set(written.rows.doubts)
-            for name, (value, step) in written.columns.items():
-                _fill(columns.get(name) or columns.setdefault(name, Column(name)), value, step)
-                doubts.update(value.doubts)
-            dataset.upstream = tuple(sorted(written.rows.datasets))
-            dataset.row_inputs = tuple(sorted(written.rows.inputs))
-            dataset.row_confidence = weakest(doubt.confidence for doubt in written.rows.doubts)
-            dataset.row_fingerprint = fingerprint(written.rows.logic)
-            self.diagnostics.update(_placed(doubt, entry, written.step) for doubt in doubts)
-        dataset.columns = list(columns.values())
         return dataset
+
+    def _add_lineage(self, dataset: Dataset, written: Written) -> None:
+        rows = written.rows
+        columns = {column.name: column for column in dataset.columns}
+        doubts = set(rows.doubts)
+        for name, (value, step) in written.columns.items():
+            _fill(columns.get(name) or columns.setdefault(name, Column(name)), value, step)
+            doubts |= value.doubts
+        dataset.columns = list(columns.values())
+        dataset.file, dataset.line = written.step.file, written.step.line
+        dataset.upstream = tuple(sorted(rows.datasets))
+        dataset.row_inputs = tuple(sorted(rows.inputs))
+        dataset.row_fingerprint = fingerprint(rows.logic)
+        if doubts:
+            dataset.row_confidence = weakest(doubt.confidence for doubt in rows.doubts)
+            self.diagnostics.update(_placed(doubt, dataset.name, written.step) for doubt in doubts)
 
 
 def _edges(written: Written) -> list[Input | RowInput]:
@@ -205,9 +220,9 @@ def _fill(column: Column, value: Value, step: Step) -> None:
     column.fingerprint = fingerprint(value.logic)
 
 
-def _placed(doubt: Doubt, entry: Entry, step: Step) -> Diagnostic:
+def _placed(doubt: Doubt, dataset: str, step: Step) -> Diagnostic:
     found = doubt.diagnostic
-    return replace(found, file=found.file or step.file, line=found.line or step.line, dataset=entry.name)
+    return replace(found, file=found.file or step.file, line=found.line or step.line, dataset=dataset)
 
 
 def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:

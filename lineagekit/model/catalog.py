@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +76,9 @@ class Catalog:
         self._files: dict[str, Entry] = {}
         self._temporaries: dict[tuple[str, str | None], Entry] = {}
         self._scripts_by_temporary: dict[str, set[str | None]] = {}
-        self._waiting: dict[str, list[tuple[str, Callable[[str], Sequence[Field]]]]] = {}
+        self._has_defaults = any(self._defaults)
+        self._schemas: list[tuple[dict[str, list[str]], Callable[[str], Sequence[Field]]]] = []
+        """The tables that are not loaded yet, by the last part of their names."""
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries.values())
@@ -86,18 +89,14 @@ class Catalog:
 
     def add_schemas(self, names: Iterable[str], load: Callable[[str], Sequence[Field]]) -> None:
         """Make tables known. `load(name)` runs only for those that are used, so a big schema is cheap."""
-        for name in names:
-            if name.isidentifier():
-                self._waiting.setdefault(name.lower(), []).append((name, load))
-            elif is_location(name):
-                self.named(name).fields = load(name)
-            else:
-                last = split_name(name)[-1].text if name[-1:] in '"`]' else name.rpartition(".")[2]
-                self._waiting.setdefault(last.lower(), []).append((name, load))
+        tables, locations = _by_last_part(tuple(names))
+        self._schemas.append((tables.copy(), load))
+        for name in locations:
+            self.named(name).fields = load(name)
 
     def find(self, name: TableName) -> Entry | None:
         """The entry that `name` means, if any yet: that very table, else the only one that ends so."""
-        full = self._completed(name)
+        full = self._completed(name) if self._has_defaults else name
         if same := self._same(full):
             return same
         longer = self._longer(full)
@@ -109,14 +108,14 @@ class Catalog:
             return found
         full = self._completed(name)
         candidates = tuple(sorted(entry.name for entry in self._longer(full)))
-        entry = self._add_table(full)
+        entry = self._add_table(full, self._bucket(full))
         entry.ambiguous_between = candidates
         return entry
 
     def declare(self, name: TableName) -> Entry:
         """The entry for a table that is defined here. `orders` is never taken for `raw.orders`."""
         full = self._completed(name)
-        entry = self._same(full) or self._add_table(full)
+        entry = self._same(full) or self._add_table(full, self._bucket(full))
         entry.declared, entry.ambiguous_between = True, ()
         return entry
 
@@ -177,15 +176,7 @@ class Catalog:
             entry.aliases.add(alias)
 
     def catalog_name(self, entry: Entry) -> CatalogName | None:
-        if not entry.table:
-            return None
-        if len(entry.table) == 1:
-            return CatalogName(*self._defaults, entry.table[0].text)
-        written = [None, None, None, *(part.text for part in entry.table[:-1])][-3:]
-        service, database, schema = (
-            own or default for own, default in zip(written, self._defaults, strict=True)
-        )
-        return CatalogName(service, database, schema, entry.table[-1].text)
+        return _catalog_name(entry.table, self._defaults) if entry.table else None
 
     def _location_key(self, uri: str) -> str:
         return file_name(uri, self.root) if is_file(uri) else without_secrets(uri)
@@ -195,26 +186,23 @@ class Catalog:
             name = (Part(default), *name)
         return name
 
-    def _shortened(self, name: TableName) -> TableName:
-        while 1 < len(name) <= 4 and name[0].text.lower() == (self._defaults[4 - len(name)] or "").lower():
-            name = name[1:]
-        return name
-
     def _bucket(self, name: TableName) -> list[tuple[TableName, Entry]]:
         """Every spelling whose last part is like `name`'s."""
         last = name[-1].text.lower()
         bucket = self._tables.setdefault(last, [])
-        for text, load in self._waiting.pop(last, ()):
-            full = self._completed(split_name(text))
-            twins = (entry for spelt, entry in bucket if [p.text for p in spelt] == [p.text for p in full])
-            entry = (next(twins, None) if bucket else None) or self._add_table(full)
-            entry.declared, entry.fields = True, load(text)
+        for waiting, load in self._schemas:
+            for text in waiting.pop(last, ()):
+                full = self._completed(split_name(text)) if self._has_defaults else split_name(text)
+                entry = (bucket and _spelt_alike(bucket, full)) or self._add_table(full, bucket)
+                entry.declared, entry.fields = True, load(text)
         return bucket
 
     def _same(self, name: TableName) -> Entry | None:
         bucket = self._bucket(name)
-        if len(bucket) == len(name) == 1 and len(bucket[0][0]) == 1:
-            return bucket[0][1] if bucket[0][0][0].matches(name[0]) else None
+        if len(bucket) == 1 == len(name):
+            spelt, entry = bucket[0]
+            if len(spelt) == 1 and (spelt[0].key is None or name[0].key in (None, spelt[0].key)):
+                return entry
         matches = [
             (spelt, entry)
             for spelt, entry in bucket
@@ -232,16 +220,47 @@ class Catalog:
         )
         return list(dict.fromkeys(found))
 
-    def _add_table(self, name: TableName) -> Entry:
-        short = self._shortened(name)
+    def _add_table(self, name: TableName, bucket: list[tuple[TableName, Entry]]) -> Entry:
+        short = self._shortened(name) if self._has_defaults else name
         label = spell_name(short)
         if label in self._entries:
             # In Snowflake `"orders"` is not `orders`, yet both need a name.
             label = ".".join(f'"{part.text}"' for part in short)
-        entry = self._add(Entry(label, "table", name))
-        self._tables.setdefault(name[-1].text.lower(), []).append((name, entry))
+        entry = self._entries[label] = Entry(label, "table", name)
+        bucket.append((name, entry))
         return entry
+
+    def _shortened(self, name: TableName) -> TableName:
+        while 1 < len(name) <= 4 and name[0].text.lower() == (self._defaults[4 - len(name)] or "").lower():
+            name = name[1:]
+        return name
 
     def _add(self, entry: Entry) -> Entry:
         self._entries[entry.name] = entry
         return entry
+
+
+def _spelt_alike(bucket: list[tuple[TableName, Entry]], name: TableName) -> Entry | None:
+    texts = [part.text for part in name]
+    return next((entry for spelt, entry in bucket if [part.text for part in spelt] == texts), None)
+
+
+@lru_cache(maxsize=4)
+def _by_last_part(names: tuple[str, ...]) -> tuple[dict[str, list[str]], list[str]]:
+    """A schema's tables, and its paths. Cached, because one schema is often passed with query after query."""
+    tables: dict[str, list[str]] = {}
+    locations = []
+    for name in names:
+        if is_location(name):
+            locations.append(name)
+        else:
+            last = split_name(name)[-1].text if name[-1:] in '"`]' else name.rpartition(".")[2]
+            tables.setdefault(last.lower(), []).append(name)
+    return tables, locations
+
+
+@lru_cache(maxsize=4096)
+def _catalog_name(table: TableName, defaults: tuple[str | None, ...]) -> CatalogName:
+    written = [None, None, None, *(part.text for part in table[:-1])][-3:]
+    service, database, schema = (own or default for own, default in zip(written, defaults, strict=True))
+    return CatalogName(service, database, schema, table[-1].text)

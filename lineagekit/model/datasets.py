@@ -123,6 +123,9 @@ class Step:
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
 
+    def touching(self, reads: tuple[str, ...], writes: tuple[str, ...]) -> "Step":
+        return Step(self.language, self.file, self.line, self.name, self.sql, self.dialect, reads, writes)
+
     def sort_key(self) -> tuple[str, int, tuple[str, ...]]:
         return self.file or "", self.line or 0, self.writes
 

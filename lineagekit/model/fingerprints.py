@@ -8,9 +8,12 @@ import re
 from collections.abc import Mapping
 from hashlib import blake2b
 from itertools import count
+from struct import pack
 from zlib import crc32
 
-_MARK = re.compile("(~[0-9a-f]{8})")
+_MARK = re.compile("~[0-9a-f]{8}")
+_RUN_OF_MARKS = re.compile("(~[0-9a-f]{8}(?:~[0-9a-f]{8})*+)")
+_COPY = blake2b(b"copy", digest_size=8).hexdigest()
 
 
 def source_mark(dataset: str, column: str = "") -> str:
@@ -21,12 +24,15 @@ def source_mark(dataset: str, column: str = "") -> str:
 
 def fingerprint(logic: str) -> str:
     """The result is itself logic, and can be an operand of more."""
-    pieces = _MARK.split(logic)
-    marks = pieces[1::2]
-    places = dict(zip(dict.fromkeys(marks), map(str, count()), strict=False))
-    pieces[1::2] = map(places.__getitem__, marks)
-    shape = blake2b("\0".join(pieces).encode(errors="surrogatepass"), digest_size=8)
-    return shape.hexdigest() + "".join(places)
+    if len(logic) == len("~1a2b3c4d") and _MARK.match(logic):
+        return _COPY + logic
+    pieces = _RUN_OF_MARKS.split(logic)
+    # Each run starts with an empty mark, which keeps the runs apart.
+    marks = "~".join(pieces[1::2]).split("~")
+    first_uses: dict[str, int] = {}
+    shape = blake2b("\0".join(pieces[::2]).encode("utf-8", "surrogatepass"), digest_size=8)
+    shape.update(pack(f"<{len(marks)}I", *map(first_uses.setdefault, marks, count())))
+    return shape.hexdigest() + "~".join(first_uses)
 
 
 def with_marks(hashed: str, replacements: Mapping[str, str]) -> str:

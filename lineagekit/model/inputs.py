@@ -1,6 +1,6 @@
 """The two sets of lineage: a column's inputs, and a dataset's row inputs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, Literal, NamedTuple, get_type_hints
 
 from pydantic import GetCoreSchemaHandler
@@ -68,5 +68,9 @@ def kind_after(kind: Kind, step: Kind) -> Kind:
     return step if kind == "transformation" and step == "aggregation" else kind
 
 
-def in_order(inputs: Iterable[Input]) -> tuple[Input, ...]:
-    return tuple(sorted(inputs, key=lambda edge: (*edge[:3], edge.side or "")))
+def in_order(inputs: Collection[Input]) -> tuple[Input, ...]:
+    try:
+        return tuple(sorted(inputs))
+    except TypeError:
+        # Two differ only in that one has no side.
+        return tuple(sorted(inputs, key=lambda edge: (*edge[:3], edge.side or "")))

@@ -80,6 +80,8 @@ def spell_part(text: str) -> str:
 
 
 def spell_name(name: TableName) -> str:
+    if len(name) == 1:
+        return spell_part(name[0].text)
     return ".".join([spell_part(part.text) for part in name])
 
 

@@ -30,7 +30,8 @@ def shortened(logic: str) -> str:
 
 
 def logic_of(operation: str, operands: Iterable[str]) -> str:
-    return shortened(f"{operation}({','.join(operands)})")
+    logic = f"{operation}({','.join(operands)})"
+    return logic if len(logic) <= _LONGEST_LOGIC else fingerprint(logic)
 
 
 class Rows(NamedTuple):
@@ -45,15 +46,14 @@ class Rows(NamedTuple):
         """These rows, with the inputs, datasets and doubts of `other`. The logic stays as it is."""
         if other is NO_ROWS or other is self:
             return self
-        return Rows(
-            self.inputs | other.inputs, self.datasets | other.datasets, self.doubts | other.doubts, self.logic
-        )
+        inputs, datasets = self.inputs | other.inputs, self.datasets | other.datasets
+        return _new(Rows, (inputs, datasets, self.doubts | other.doubts, self.logic))
 
     def decided_by(self, kind: RowKind, values: Sequence["Value"], operation: str = "") -> "Rows":
         """The rows after a filter, join, grouping or sort on `values`. `operation` holds its options."""
         inputs, datasets, doubts = set(self.inputs), set(self.datasets), set(self.doubts)
         for value in values:
-            inputs.update([RowInput(edge[0], edge[1], kind) for edge in value.inputs], value.rows.inputs)
+            inputs.update(row_inputs_of(kind, value.inputs), value.rows.inputs)
             datasets.update(value.rows.datasets)
             doubts.update(value.doubts, value.rows.doubts)
         logic = logic_of(f"{kind} {operation}", [self.logic, *[value.logic for value in values]])
@@ -87,15 +87,13 @@ class Value(NamedTuple):
         """The same value, its inputs and its members' now playing the part `kind`."""
         if kind == "identity":
             return self
-        inputs = frozenset([Input(e[0], e[1], kind_after(e[2], kind), e[3]) for e in self.inputs])
         fields = self.fields and {name: member.used_as(kind) for name, member in self.fields.items()}
-        return self._replace(inputs=inputs, fields=fields)
+        return self._replace(inputs=inputs_as(kind, self.inputs), fields=fields)
 
     def from_side(self, side: Side) -> "Value":
         """The same value, having passed through a join."""
-        inputs = frozenset([_new(Input, (edge[0], edge[1], edge[2], side)) for edge in self.inputs])
         fields = self.fields and {name: member.from_side(side) for name, member in self.fields.items()}
-        return _new(Value, (inputs, *self[1:8], fields))
+        return _new(Value, (_inputs_from(side, self.inputs), *self[1:8], fields))
 
     def placed(self, expression: str | None, line: int | None) -> "Value":
         """The same value, written as `expression` on `line`."""
@@ -123,6 +121,22 @@ def source_rows(dataset: str) -> Rows:
     return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset)))
 
 
+@lru_cache(maxsize=1 << 12)
+def inputs_as(kind: Kind, inputs: frozenset[Input]) -> frozenset[Input]:
+    """`inputs` once a step has used them as `kind`. Cached, as SQL reads one column over and over."""
+    return frozenset([_new(Input, (e[0], e[1], kind_after(e[2], kind), e[3])) for e in inputs])
+
+
+@lru_cache(maxsize=1 << 12)
+def row_inputs_of(kind: RowKind, inputs: frozenset[Input]) -> frozenset[RowInput]:
+    return frozenset([_new(RowInput, (edge[0], edge[1], kind)) for edge in inputs])
+
+
+@lru_cache(maxsize=1 << 12)
+def _inputs_from(side: Side, inputs: frozenset[Input]) -> frozenset[Input]:
+    return frozenset([_new(Input, (edge[0], edge[1], edge[2], side)) for edge in inputs])
+
+
 def source_value(dataset: str, column: str, type_: DataType | None = None, guessed: bool = False) -> Value:
     inputs = frozenset([_new(Input, (dataset, column, "identity", None))])
     logic = source_mark(dataset, column)
@@ -138,7 +152,7 @@ def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
         if kind == "identity":
             inputs |= value.inputs
         else:
-            inputs.update([_new(Input, (e[0], e[1], kind_after(e[2], kind), e[3])) for e in value.inputs])
+            inputs |= inputs_as(kind, value.inputs)
         if value.doubts:
             doubts |= value.doubts
         if value.rows is not NO_ROWS:

@@ -3,6 +3,7 @@
 Only the structure is found here, from sqlglot's tokens. Each statement is left for sqlglot to parse.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import NamedTuple
@@ -59,7 +60,7 @@ class TooDeep(NamedTuple):
 
 Node = Phrase | Declaration | Block | Branch | Loop | Routine | Foreign | Unclosed | TooDeep
 
-_TYPE = attrgetter("token_type")
+_START = attrgetter("start")
 _TRANSACTION_WORDS = words(
     "; TRAN TRANSACTION WORK ISOLATION DISTRIBUTED READ NAME DEFERRED IMMEDIATE EXCLUSIVE"
 )
@@ -90,13 +91,13 @@ def structure_of(text: str, dialect: Dialect, first_line: int = 1, depth: int = 
 class _Structure:
     def __init__(self, phrase: Phrase, dialect: Dialect, depth: int) -> None:
         self._phrase, self._dialect, self._depth = phrase, dialect, depth
-        self._types = list(map(_TYPE, phrase.tokens))
+        self._size = len(phrase.tokens)
         self._is_tsql = dialect.family == "tsql"
         self._place = 0
 
     def statements(self, until: Collection[str]) -> list[Node]:
         nodes: list[Node] = []
-        while self._place < len(self._types) and (word := self._word()) not in until:
+        while self._place < self._size and (word := self._word()) not in until:
             if word == ";":
                 self._place += 1
             else:
@@ -118,10 +119,14 @@ class _Structure:
     def _end(self) -> int:
         if self._is_tsql:
             return end_of_statement(self._phrase, self._place)
-        try:
-            return self._types.index(TokenType.SEMICOLON, self._place)
-        except ValueError:
-            return len(self._types)
+        # Searching the text is many times faster than looking at each token.
+        tokens, source, place = self._phrase.tokens, self._phrase.source, self._place
+        while place < self._size and (position := source.find(";", tokens[place].start)) >= 0:
+            place = bisect_left(tokens, position, place, key=_START)
+            if place < self._size and tokens[place].token_type is TokenType.SEMICOLON:
+                return place
+            place += place < self._size and tokens[place].start == position
+        return self._size
 
     def _rest(self) -> Phrase:
         """The tokens up to the end of the statement, which are not yet taken."""
@@ -136,7 +141,7 @@ class _Structure:
 
     def _skip_label(self) -> None:
         if self._word() in ("<", "<<"):
-            while self._word() not in (">", ">>", ";") and self._place < len(self._types):
+            while self._word() not in (">", ">>", ";") and self._place < self._size:
                 self._place += 1
             while self._word() in (">", ">>"):
                 self._place += 1
@@ -158,7 +163,7 @@ class _Structure:
             self._place += self._word() in ("TRY", "CATCH")
         else:
             self._place += self._word() in _AFTER_END
-            is_last = self._word(1) == ";" or self._place + 1 == len(self._types)
+            is_last = self._word(1) == ";" or self._place + 1 == self._size
             self._place += is_last and self._word() != ";"
 
     def _stray_end(self) -> list[Node]:
@@ -190,7 +195,7 @@ class _Structure:
             self._take(["FOR"])
             while self._word() in _HANDLED or self._word().isdecimal() or not self._word():
                 self._place += 1
-                if self._place >= len(self._types):
+                if self._place >= self._size:
                     return []
             self._place += self._word() not in _RULES and self._word(1) in ("BEGIN", "SET")
             return [Branch([], self._statement())]
@@ -202,7 +207,7 @@ class _Structure:
     def _declarations(self) -> list[Node]:
         """A section of declarations, and the block after it."""
         nodes: list[Node] = []
-        while self._place < len(self._types) and (word := self._word()) not in ("BEGIN", "END"):
+        while self._place < self._size and (word := self._word()) not in ("BEGIN", "END"):
             if word in (";", "DECLARE"):
                 self._place += 1
             elif word in ("PROCEDURE", "FUNCTION"):

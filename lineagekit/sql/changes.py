@@ -254,7 +254,7 @@ def _assignments(items: list[Any], scope: Scope) -> list[tuple[list[str], Value,
             found.append((_path(left, session), described(right, scope), left))
             if session.dialect.family == "mysql" and len(scope.parts) == 1:
                 # MySQL assigns from left to right: later items read the new value.
-                scope.parts[0].found[key_of(found[-1][0][-1])] = found[-1][1]
+                scope.parts[0].overrule(found[-1][0][-1], found[-1][1])
     return found
 
 

@@ -18,6 +18,7 @@ from lineagekit.model.values import (
     NO_ROWS,
     Value,
     fingerprint,
+    inputs_as,
     logic_of,
     one_of,
     shortened,
@@ -58,32 +59,37 @@ class Reading:
     def read(self, node: Any, kind: Kind) -> None:
         """Read a node, or a list of them, whose columns play the part `kind` unless a rule says otherwise."""
         stack = node[::-1] if type(node) is list else [node]
-        scope, note = self.scope, self.logic.append
+        scope, reads, logic = self.scope, self.reads, self.logic
         pinned = scope.pinned
         while stack:
             node = stack.pop()
             cls = type(node)
+            while cls in _OPERATORS and not pinned:
+                logic.append(_OPERATORS[cls])
+                args = node.args
+                stack.append(args["expression"])
+                node = args["this"]
+                cls = type(node)
             if pinned and id(node) in pinned:
                 self.take(pinned[id(node)], node, kind)
             elif cls is _COLUMN:
                 value = scope.column(node)
-                self.reads.append((value, kind, node))
-                note(value.logic)
-            elif cls in _OPERATORS:
-                note(_OPERATORS[cls])
-                args = node.args
-                stack += (args["expression"], args["this"])
+                reads.append((value, kind, node))
+                logic.append(value.logic)
             elif cls is _LITERAL:
                 args = node.args
-                note(repr(args["this"]) if args["is_string"] else str(args["this"]).lower())
-            elif cls is _PAREN:
-                stack.append(node.args["this"])
+                logic.append(repr(args["this"]) if args["is_string"] else str(args["this"]).lower())
             elif rule := _RULES_BY_CLASS[cls]:
                 rule(self, node, kind)
+            elif cls is _PAREN:
+                stack.append(node.args["this"])
+            elif cls in _OPERATORS:
+                logic.append(_OPERATORS[cls])
+                stack += (node.args["expression"], node.args["this"])
             elif isinstance(node, Node):
                 stack += self.open(node)[::-1]
             elif node is not None:
-                note(str(node).lower())
+                logic.append(str(node).lower())
 
     @property
     def values(self) -> Iterator[Value]:
@@ -116,21 +122,10 @@ class Reading:
         self.logic.append(value.logic)
 
     def value(self, type_: DataType | None = None, guessed: bool = True) -> Value:
-        inputs = set()
+        inputs: set[Input] = set()
         doubts, rows = NO_DOUBTS, NO_ROWS
         for value, kind, _ in self.reads:
-            for dataset, column, earlier, side in value.inputs:
-                inputs.add(
-                    _new(
-                        Input,
-                        (
-                            dataset,
-                            column,
-                            kind if earlier in ("identity", kind) else kind_after(earlier, kind),
-                            side,
-                        ),
-                    )
-                )
+            inputs |= inputs_as(kind, value.inputs)
             if value.doubts:
                 doubts |= value.doubts
             if value.rows is not NO_ROWS:
@@ -692,7 +687,9 @@ def _unit_column(unit: Node, scope: Scope) -> Value | None:
         or type(unit.parent) is exp.Interval
     ):
         return None
-    is_argument = (phrase.says(place, "(", unit.name.upper(), ",") for place in range(phrase.size))
+    name = unit.name.upper()
+    places = [place for place, token in enumerate(phrase.tokens) if token.text.upper() == name]
+    is_argument = (phrase.says(place - 1, "(", name, ",") for place in places)
     return scope.lookup(unit.name.lower(), unit) if any(is_argument) else None
 
 

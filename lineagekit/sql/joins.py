@@ -7,19 +7,22 @@ from sqlglot import exp
 
 from lineagekit.engines.sql_types import from_sql_type
 from lineagekit.model.inputs import STAR, Side
+from lineagekit.model.names import TableName
 from lineagekit.model.values import Value, one_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, value_of
+from lineagekit.sql.naming import MARK_TEMPORARIES
 from lineagekit.sql.reshaping import pivoted
 from lineagekit.sql.results import Columns, Result, RowDraft, aligned, is_open
 from lineagekit.sql.scope import Scope
 from lineagekit.sql.session import Session, UnreadableError
 from lineagekit.sql.sources import Derived, Source, Stored
 from lineagekit.sql.table_functions import Expansion, element_of, expand, function_name, named_as, position_in
+from lineagekit.sql.vocabulary import words
 
 _KEEP_KEYS_IN_PLACE = ("duckdb", "sqlite", "clickhouse")
-_READ_TIME = ("sample", "when", "version", "system_time", "changes", "only", "partition", "pattern")
+_READ_TIME = words("sample when version system_time changes only partition pattern")
 """The options of a table that change which of its rows are read."""
 
 
@@ -30,21 +33,23 @@ def bind_from(scope: Scope, node: Any, joins: Sequence[Any] = (), side: Side | N
         scope.rows.logic.append("final")
     if nested := node.args.get("joins"):
         joins = [*nested, *joins]
+    if not joins:
+        _bind_one(scope, node, side)
+        return
     last = len(joins) - 1
     while last >= 0 and _is_expansion(joins[last]):
         last -= 1
     start = len(scope.parts)
     _bind_one(scope, node, side or ("left" if last >= 0 else None))
     for place, join in enumerate(joins):
-        middle = len(scope.parts)
-        if join.args.get("kind") == "ARRAY":
+        middle, sources, args = len(scope.parts), len(scope.sources), join.args
+        if args.get("kind") == "ARRAY":
             _array_join(scope, join)
             continue
-        sources = len(scope.sources)
         bind_from(
-            scope, join.args["this"], (), side or (None if last < 0 else "right" if place == last else "left")
+            scope, args["this"], (), side or (None if last < 0 else "right" if place == last else "left")
         )
-        if len(join.args) == 1 or sum(map(bool, join.args.values())) == 1:
+        if len(args) == 1 or len([*filter(None, args.values())]) == 1:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
             start = middle
         else:
@@ -68,15 +73,16 @@ def _bind_one(scope: Scope, node: Any, side: Side | None) -> None:
         bind_from(scope, node.this, (), side)
         return
     source = _table(node, scope) if type(node) is exp.Table else source_of(node, scope)
-    for pivot in args.get("pivots") or ():
-        source = aliased(
-            Derived(scope.session, pivoted(pivot, source, scope), "a pivot"), pivot, source.alias
-        )
+    if pivots := args.get("pivots"):
+        for pivot in pivots:
+            result = pivoted(pivot, source, scope)
+            source = aliased(Derived(scope.session, result, "a pivot"), pivot, source.alias)
     if source.label != _EXPANSION:
         source.side = side
     scope.add(source)
-    for lateral in (args.get("laterals") or ()) if type(node) is exp.Table else ():
-        bind_from(scope, lateral)
+    if "laterals" in args and type(node) is exp.Table:
+        for lateral in args["laterals"] or ():
+            bind_from(scope, lateral)
 
 
 def _holds_joins(node: Any) -> bool:
@@ -133,12 +139,15 @@ def _beside(scope: Scope) -> Scope:
 def _table(node: Any, scope: Scope) -> Source:
     session, args = scope.session, node.args
     this = args.get("this")
+    dialect = session.dialect
     if type(this) is exp.Identifier and not args.get("db") and not args.get("catalog"):
-        key = session.dialect.key(this)
+        key = dialect.key(this)
         if key in scope.ctes and not this.args.get("temporary"):
             return aliased(Derived(session, scope.ctes[key], this.name), node, key)
-        if key == "dual" and session.dialect.family in ("oracle", "mysql", "snowflake"):
+        if key == "dual" and dialect.family in ("oracle", "mysql", "snowflake"):
             return aliased(Derived(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
+        if dialect.family not in MARK_TEMPORARIES:
+            return _stored(node, (dialect.part(this.args["this"], bool(this.args.get("quoted"))),), session)
     elif type(this) is exp.Values:
         return aliased(Derived(session, session.read_query(this, scope, "table"), "VALUES"), node)
     elif this is None or (type(this) is not exp.Identifier and _is_call(this) and type(node) is exp.Table):
@@ -156,16 +165,21 @@ def _table(node: Any, scope: Scope) -> Source:
             and not session.catalog.find(name)
         ):
             return _path_items(node, scope.path([part.text for part in name], node), scope)
-    source = Stored(session, *session.table(name, node))
-    if any(map(args.get, _READ_TIME)):
-        source.rows = source.rows.after(
-            " ".join(str(args.get(option) or "") for option in _READ_TIME).lower()
-        )
-    if not args.get("alias"):
-        source.path = tuple([part.text.lower() for part in name])
-        source.alias = name[-1].key or source.path[-1]
-        return source
-    return aliased(source, node)
+    return _stored(node, name, session)
+
+
+def _stored(node: Any, name: TableName, session: Session) -> Source:
+    entry, doubt = session.table(name, node)
+    source, args = Stored(session, entry, doubt), node.args
+    if not _READ_TIME.isdisjoint(args) and any(map(args.get, _READ_TIME)):
+        options = [str(args.get(option) or "") for option in sorted(_READ_TIME)]
+        source.rows = source.rows.after(" ".join(options).lower())
+    if args.get("alias"):
+        return aliased(source, node)
+    text, key = name[-1]
+    source.path = (text.lower(),) if len(name) == 1 else tuple([part.text.lower() for part in name])
+    source.alias = key or source.path[-1]
+    return source
 
 
 def _is_call(node: Any) -> bool:

@@ -7,16 +7,14 @@ from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.phrases import Phrase
 
 _FILE_FORMATS = frozenset({"parquet", "csv", "json", "delta", "orc", "avro", "text", "binaryfile"})
+MARK_TEMPORARIES = ("tsql", "redshift")
+"""Where sqlglot takes the `#` off a table's name."""
 _DEFAULT_SCHEMAS = {"tsql": "dbo", "snowflake": "public"}
 
 
 def name_of_table(node: exp.Expression, dialect: Dialect) -> TableName:
     args = node.args
     this = args["this"]
-    if type(this) is exp.Identifier and not (
-        args.get("db") or args.get("catalog") or dialect.family in ("tsql", "redshift")
-    ):
-        return (dialect.part(this.args["this"], bool(this.args.get("quoted"))),)
     if type(this) is exp.Parameter:
         return (dialect.part(f"@{this.name}", False),)
     last = list(this.flatten()) if type(this) is exp.Dot else [this]

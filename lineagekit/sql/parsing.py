@@ -37,15 +37,15 @@ def sqlglot_silenced() -> Iterator[None]:
         _LOGGER.removeFilter(drop)
 
 
-@contextmanager
-def collection_paused() -> Iterator[None]:
+class CollectionPause:
     """A tree is garbage once it is read. Until then, each pass of the cycle collector over it is wasted."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
+
+    def __enter__(self) -> None:
+        self._was_enabled = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_enabled:
             gc.enable()
 
 

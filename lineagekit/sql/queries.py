@@ -138,7 +138,7 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
     scope.aliases = None
     for key in () if _UNDERSTOOD.issuperset(args) else args.keys() - _UNDERSTOOD:
         if args[key]:
-            scope.rows.doubts.add(findings.unsupported(f"The clause `{key}`", scope.session.place(node)))
+            scope.rows.doubts |= {findings.unsupported(f"The clause `{key}`", scope.session.place(node))}
     return Result(columns, scope.rows.finish(), items.starred)
 
 

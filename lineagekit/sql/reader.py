@@ -16,7 +16,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.blocks import structure_of
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.outlining import Outliner
-from lineagekit.sql.parsing import collection_paused, sqlglot_silenced
+from lineagekit.sql.parsing import CollectionPause, sqlglot_silenced
 from lineagekit.sql.running import Runner
 from lineagekit.sql.script import Outline, SqlScript
 from lineagekit.sql.session import Session
@@ -43,8 +43,8 @@ def from_sql(
     if schema:
         tables = _tables(schema)
         builder.catalog.add_schemas(tables, lambda table: _fields(tables[table], name))
-    with collection_paused():
-        read_sql(SqlScript(sql, dialect, None, target), builder)
+    read_sql(SqlScript(sql, dialect, None, target), builder)
+    with CollectionPause():
         return builder.finish()
 
 
@@ -55,14 +55,19 @@ def check_dialect(name: str | None) -> None:
 
 def read_sql(script: SqlScript, builder: GraphBuilder) -> None:
     """Add to `builder` all that `script` defines and writes, and what is wrong with it."""
-    session = Session(script, builder)
     if len(script.text) > MAX_CHARACTERS:
+        session = Session(script, builder)
         session.report(
             findings.over_limit(f"This SQL has over {MAX_CHARACTERS:,} characters", session.place())
         )
         return
-    with sqlglot_silenced(), collection_paused():
-        Runner(session).run_script(structure_of(script.text, session.dialect, script.first_line))
+    with sqlglot_silenced(), CollectionPause():
+        _run(Session(script, builder))
+
+
+def _run(session: Session) -> None:
+    script = session.script
+    Runner(session).run_script(structure_of(script.text[:MAX_CHARACTERS], session.dialect, script.first_line))
 
 
 def read_query(
@@ -71,8 +76,8 @@ def read_query(
     """The result of the last query in `sql`, which is not stored. All of it is placed on `line` of `file`."""
     session = Session(SqlScript(sql, dialect, file, "result", first_line=line or 1), builder)
     session.only_line, session.results = line, []
-    with sqlglot_silenced(), collection_paused():
-        Runner(session).run_script(structure_of(sql[:MAX_CHARACTERS], session.dialect, line or 1))
+    with sqlglot_silenced(), CollectionPause():
+        _run(session)
     if session.results and len(sql) <= MAX_CHARACTERS:
         return session.results[-1]
     return unreadable(

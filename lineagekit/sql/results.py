@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR, RowInput, RowKind
-from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of
+from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Rows, Value, logic_of, one_of, row_inputs_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import Implied
 
@@ -32,27 +32,28 @@ class RowDraft:
     def __init__(self, start: Rows | None = None) -> None:
         self.inputs: set[RowInput] = set()
         self.datasets: set[str] = set()
-        self.doubts: set[Doubt] = set()
+        self.doubts = NO_DOUBTS
         self.logic: list[str] = []
         if start:
             self.add(start)
 
     def add(self, rows: Rows) -> None:
-        self.inputs |= rows.inputs
+        if rows.inputs:
+            self.inputs |= rows.inputs
+        if rows.doubts:
+            self.doubts |= rows.doubts
         self.datasets |= rows.datasets
-        self.doubts |= rows.doubts
         self.logic.append(rows.logic)
 
     def read(self, kind: RowKind, values: Iterable[Value]) -> None:
         """Make `values` row inputs, leaving the logic to the caller."""
-        add = self.inputs.add
+        inputs = self.inputs
         for value in values:
-            for edge in value.inputs:
-                add(_new(RowInput, (edge[0], edge[1], kind)))
+            inputs |= row_inputs_of(kind, value.inputs)
             if value.doubts:
                 self.doubts |= value.doubts
             if (rows := value.rows) is not NO_ROWS:
-                self.inputs |= rows.inputs
+                inputs |= rows.inputs
                 self.datasets |= rows.datasets
                 self.doubts |= rows.doubts
 
@@ -67,8 +68,9 @@ class RowDraft:
         return self.logic[0]
 
     def finish(self) -> Rows:
-        inputs, datasets, doubts = frozenset(self.inputs), frozenset(self.datasets), frozenset(self.doubts)
-        return _new(Rows, (inputs, datasets, doubts, self.logic_so_far()))
+        return _new(
+            Rows, (frozenset(self.inputs), frozenset(self.datasets), self.doubts, self.logic_so_far())
+        )
 
 
 def values_of(columns: Columns) -> list[Value]:

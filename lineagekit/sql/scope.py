@@ -35,14 +35,15 @@ class Scope:
     """The sources of one SELECT, inside the scopes of the queries around it."""
 
     __slots__ = (
-        "aliases", "aliases_lead", "bound", "clause", "copies", "ctes", "expanded", "group_logic",
-        "keeps_names", "macros", "outer", "parts", "pinned", "rows", "session", "siblings", "sources",
-        "window_logic", "windows",
+        "_ignores_case", "aliases", "aliases_lead", "bound", "clause", "copies", "ctes", "expanded",
+        "group_logic", "keeps_names", "macros", "outer", "parts", "pinned", "rows", "session", "siblings",
+        "sources", "window_logic", "windows",
     )  # fmt: skip
 
     def __init__(self, session: Session, outer: "Scope | None" = None) -> None:
         self.session = session
         self.outer = outer
+        self._ignores_case = not session.dialect.keeps_case
         self.ctes: dict[str, Result] = outer.ctes if outer else session.ctes
         self.copies: dict[str, int] = outer.copies.copy() if outer else {}
         self.sources: list[Source] = []
@@ -69,34 +70,33 @@ class Scope:
         self.group_logic = self.window_logic = ""
 
     def add(self, source: Source) -> None:
-        copies = self.copies
-        datasets = source.rows.datasets
+        copies, copy, rows = self.copies, source.copy, source.rows
+        datasets = rows.datasets
+        if not copies.keys().isdisjoint(datasets):
+            copy = max(copy, *[copies.get(dataset, 0) for dataset in datasets])
         for dataset in datasets:
-            if dataset in copies:
-                source.copy = max(source.copy, copies[dataset])
-        for dataset in datasets:
-            copies[dataset] = source.copy + 1
+            copies[dataset] = copy + 1
+        source.seat(copy)
         self.sources.append(source)
         self.parts.append(source)
-        self.rows.add(source.rows)
+        self.rows.add(rows)
 
     def column(self, node: exp.Expression) -> Value:
         """The value of a Column node. A listed column by a plain name takes the short way."""
         args = node.args
         identifier = args["this"]
-        if type(identifier) is not _IDENTIFIER or self.aliases_lead or args.get("db"):
+        if type(identifier) is not _IDENTIFIER or self.aliases_lead:
             return self._column_by_path(node)
-        dialect, owner = self.session.dialect, None
-        name = dialect.name_of(identifier) if dialect.keeps_case else identifier.args["this"]
-        key = name.lower() if type(name) is str else key_of(name)
-        if (qualifier := args.get("table")) is None:
+        key = identifier.args["this"].lower() if self._ignores_case else self.session.dialect.key(identifier)
+        owner = None
+        if len(args) == 1 or (qualifier := args.get("table")) is None:
             for part in self.parts:
                 if key in part.index:
                     if owner:
                         return self._column_by_path(node)
                     owner = part
-        else:
-            alias = dialect.key(qualifier)
+        elif len(args) == 2 or not args.get("db"):
+            alias = self.session.dialect.key(qualifier)
             for source in self.sources:
                 if source.alias == alias:
                     if owner or key not in source.index:
@@ -104,7 +104,7 @@ class Scope:
                     owner = source
         if owner is None:
             return self._column_by_path(node)
-        return owner.found.get(key) or owner.listed(key, name, identifier)
+        return owner.found.get(key) or owner.listed(key, self.session.dialect.name_of(identifier), identifier)
 
     def path(self, names: Sequence[str], node: Any) -> Value:
         """The value of `a`, `t.a`, `db.t.a`, `t.a.member` or `a.member`."""

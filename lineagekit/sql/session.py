@@ -1,7 +1,6 @@
 """What a script has set up so far, and the way from its statements to the graph."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable
 from typing import Any, Literal
 
 from sqlglot import exp
@@ -173,9 +172,12 @@ class Session:
         """The dataset that a statement reads or changes, and any doubt that it is the right one."""
         if self.temporaries and (entry := self.temporaries.get(_temporary_key(name))):
             return entry, None
-        if path := path_of_table(name, self.dialect):
+        if len(name) == 1 and name[0].text.isidentifier():
+            if not self.search_path.schemas and (known := self.catalog.find(name)) and known.declared:
+                return known, None
+        elif path := path_of_table(name, self.dialect):
             return self.catalog.at(path), None
-        if name[-1].text[:1] in ("#", "@"):
+        elif name[-1].text[:1] in ("#", "@"):
             return self.define(name, temporary=True), None
         candidates = self.search_path.candidates(name)
         doubt = None
@@ -217,9 +219,6 @@ class Session:
     def forget(self, name: TableName) -> None:
         """A dropped temporary table no longer hides a lasting one of its name."""
         self.temporaries.pop(_temporary_key(name), None)
-
-    def fields_by_key(self, entry: Entry) -> dict[str, Field]:
-        return _indexed(_Same(entry.fields or ()), self.dialect.keeps_case)
 
     def spelling(self, dataset: str, name: str) -> str:
         """The one spelling of a column that no schema lists."""
@@ -289,26 +288,6 @@ class Session:
         self.builder.write(
             entry, Relation([(str(name), value) for name, value in columns], rows), self.step()
         )
-
-
-class _Same:
-    """A table's fields as a key that is cheap to hash. Whoever alters a table gives it a new list."""
-
-    __slots__ = ("fields",)
-
-    def __init__(self, fields: Sequence[Field]) -> None:
-        self.fields = fields
-
-    def __hash__(self) -> int:
-        return id(self.fields)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.fields is self.fields
-
-
-@lru_cache(maxsize=256)
-def _indexed(table: _Same, keeps_case: bool) -> dict[str, Field]:
-    return {(keeps_case and field.key) or field.name.lower(): field for field in table.fields}
 
 
 def fields_of(columns: Columns) -> list[Field]:

@@ -1,5 +1,6 @@
 """What a FROM clause reads from: a stored dataset, or the result of a query or a table function."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +25,7 @@ from lineagekit.sql.results import Columns, Result, any_of, unlisted
 from lineagekit.sql.session import Session
 
 _new = tuple.__new__
+_MOST_LAYOUTS = 256
 
 
 class Source:
@@ -63,6 +65,14 @@ class Source:
     def through_star(self, name: str, at: Place) -> Value:
         """The column `name` of an open source, supposing that it has one."""
         raise NotImplementedError
+
+    def seat(self, copy: int) -> None:
+        """Take its place in a FROM clause, now that its side is known."""
+        self.copy = copy
+
+    def overrule(self, name: str, value: Value) -> None:
+        """Make `name` mean `value` from now on."""
+        self.found = {**self.found, key_of(name): value}
 
     def _value(self, listed: Any, /) -> Value:
         raise NotImplementedError
@@ -108,22 +118,59 @@ class Source:
         return any_of(values, self.session.mistake(findings.ambiguous_column(name, [self.label], at)))
 
 
+class _Layout:
+    """A table's fields, and the values made of them so far, shared by all who read it."""
+
+    __slots__ = ("fields", "index", "is_open", "repeats", "rows", "values")
+
+    def __init__(self, dataset: str, fields: Sequence[Field] | None, keeps_case: bool) -> None:
+        self.fields = fields
+        self.index = {(keeps_case and field.key) or field.name.lower(): field for field in fields or ()}
+        self.repeats = len(self.index) < len(fields or ())
+        self.is_open = fields is None or STAR in self.index
+        self.rows = source_rows(dataset)
+        self.values: dict[tuple[Side | None, int], dict[str, Value]] = {}
+
+
+_LAYOUTS: dict[tuple[str, int, bool], _Layout] = {}
+"""By the identity of a table's fields, which the layout keeps alive. Whoever alters a table replaces them."""
+
+
 class Stored(Source):
-    __slots__ = ("_doubts",)
+    __slots__ = ("_doubts", "_layout")
 
     entry: Entry
 
     def __init__(self, session: Session, entry: Entry, doubt: Doubt | None = None) -> None:
-        self.session, self.entry, self.label, self.starred = session, entry, entry.name, (entry.name,)
-        self.alias, self.path, self.element, self.side, self.copy, self.found = "", (), None, None, 0, {}
-        self.index = session.fields_by_key(entry)
-        self.repeats = len(self.index) < len(entry.fields or ())
-        self.is_open = entry.fields is None or STAR in self.index
-        self.rows = source_rows(entry.name)
+        name, keeps_case = entry.name, session.dialect.keeps_case
+        key = name, id(entry.fields), keeps_case
+        if (layout := _LAYOUTS.get(key)) is None:
+            if len(_LAYOUTS) >= _MOST_LAYOUTS:
+                _LAYOUTS.clear()
+            layout = _LAYOUTS[key] = _Layout(name, entry.fields, keeps_case)
+        self.session = session
+        self.entry = entry
+        self.label = name
+        self.starred = (name,)
+        self.alias = ""
+        self.path = ()
+        self.element = self.side = None
+        self.copy = 0
+        self.found = {}
+        self.index = layout.index
+        self.repeats = layout.repeats
+        self.is_open = layout.is_open
+        self.rows = layout.rows
+        self._layout = layout
         self._doubts = NO_DOUBTS
         if doubt:
             self._doubts = frozenset([doubt])
             self.rows = self.rows._replace(doubts=self._doubts)
+
+    def seat(self, copy: int) -> None:
+        self.copy = copy
+        if not (self.is_open or self._doubts or self.found):
+            self.found = self._layout.values.setdefault((self.side, copy), {})
 
     def columns(self, at: Place) -> Columns:
         keeps_case = self.session.dialect.keeps_case
@@ -160,8 +207,10 @@ class Derived(Source):
     __slots__ = ("_columns",)
 
     def __init__(self, session: Session, result: Result, label: str = "a subquery") -> None:
-        self.session, self.entry, self.label = session, None, label
-        self.alias, self.path, self.element, self.side, self.copy, self.found = "", (), None, None, 0, {}
+        self.session, self.label = session, label
+        self.entry = self.element = self.side = None
+        self.alias, self.path, self.copy = "", (), 0
+        self.found = {}
         self._columns, self.rows, self.starred = result
         if session.dialect.keeps_case:
             self.index = {key_of(name): value for name, value in self._columns}
