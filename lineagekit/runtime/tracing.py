@@ -1,6 +1,5 @@
 """`lineagekit.trace()`: the lineage of the Polars code that runs inside a `with` block."""
 
-import linecache
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -50,13 +49,17 @@ def new_tracer(path: str) -> Tracer:
     """For the code in `path`. Files are named from the project around the working directory, else from it."""
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / "lineagekit.toml").is_file()), here)
-    linecache.checkcache(path)
     return Tracer(GraphBuilder(Catalog(root=root)), Script(path, root), _read_query)
 
 
 @contextmanager
 def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
-    with hooked(TraceObserver(tracer), namespace):
+    def namespaces() -> list[dict[str, Any]]:
+        found = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+        own = [names for names in found if (file := names.get("__file__")) and tracer.script.is_own(file)]
+        return [namespace, *own]
+
+    with hooked(TraceObserver(tracer), namespaces):
         yield Trace(tracer)
 
 

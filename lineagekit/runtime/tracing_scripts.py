@@ -17,6 +17,10 @@ from lineagekit.model.errors import LineageError
 from lineagekit.runtime.tracing import new_tracer, tracing
 
 _INTERRUPTED = 130
+_NOTHING_WRITTEN = (
+    "The script wrote no dataset through Polars in this process, so it has no lineage. "
+    "Write its results with a `write_*` or `sink_*` method."
+)
 
 
 class TracedRun(NamedTuple):
@@ -41,6 +45,8 @@ def trace_script(script: str, arguments: Sequence[str]) -> TracedRun:
             if exit_code := _end_as_python_does(error):
                 tracer.builder.report(_failure(error, exit_code, tracer.script))
         _wait_for_threads(earlier)
+    if not exit_code and not traced.graph().steps:
+        tracer.builder.report(Diagnostic("warning", "nothing-written", _NOTHING_WRITTEN, tracer.script.file))
     return TracedRun(traced.to_json(), exit_code, tracer.script.root)
 
 

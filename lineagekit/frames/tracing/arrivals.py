@@ -1,17 +1,13 @@
-"""Data on its way into Polars: constructors, literals, and what a Python function brings along."""
+"""Data on its way into Polars: constructors and literals."""
 
-import inspect
-from collections.abc import Mapping
-from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import polars as pl
 
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.literals import SCALARS
-from lineagekit.frames.tracing.places import is_library
+from lineagekit.frames.tracing.outside import SCALARS
 from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, names_of
 from lineagekit.model.relation import Relation, combined_rows
 from lineagekit.model.values import NO_ROWS, Rows, Value, computed
@@ -38,11 +34,11 @@ def constructed(tracer: Tracer, call: Call, result: Any) -> None:
 def _followed(tracer: Tracer, data: Any, made: Any) -> Relation | None:
     if isinstance(data, Data):
         relation = tracer.relation(data)
-    elif id(data) in tracer.exported:
-        relation = tracer.exported[id(data)]
+    elif copied := tracer.outside.copy_of(data):
+        relation = copied
     elif isinstance(made, pl.Series):
         return None
-    elif isinstance(data, Mapping) and any(isinstance(part, pl.Series) for part in data.values()):
+    elif isinstance(data, Mapping) and any(_is_column(tracer, part) for part in data.values()):
         relation = _side_by_side(tracer, data)
     elif isinstance(data, list | tuple) and data and all(isinstance(part, pl.Series) for part in data):
         relation = _side_by_side(tracer, {part.name: part for part in data})
@@ -54,15 +50,19 @@ def _followed(tracer: Tracer, data: Any, made: Any) -> Relation | None:
     return relation if names == names_of(made) else _unknown(tracer, made, relation.rows)
 
 
+def _is_column(tracer: Tracer, data: Any) -> bool:
+    return isinstance(data, pl.Series) or tracer.outside.copy_of(data) is not None
+
+
 def _side_by_side(tracer: Tracer, parts: Mapping[str, Any]) -> Relation:
     columns = [(name, tracer.value(part)) for name, part in parts.items()]
-    rows = [tracer.relation(part).rows for part in parts.values() if isinstance(part, pl.Series)]
+    rows = [value.rows for name, value in columns if _is_column(tracer, parts[name])]
     return Relation(columns, combined_rows("side by side", rows))
 
 
 def arrived(tracer: Tracer, data: Any, made: Any) -> Relation:
     """A frame or a Series that was made of Python's own objects."""
-    if tracer.literals.may_be_data(data) or _holds_frames(data):
+    if tracer.outside.may_be_data(data) or _holds_frames(data):
         return _unknown(tracer, made, NO_ROWS)
     if isinstance(made, pl.Series):
         return (
@@ -83,7 +83,7 @@ def _holds_frames(data: Any) -> bool:
 
 
 def _unknown(tracer: Tracer, made: Any, rows: Rows) -> Relation:
-    value = tracer.literals.unknown()
+    value = tracer.outside.unknown()
     rows = rows.including(value.rows._replace(doubts=value.doubts))
     return Relation([(name, value) for name in names_of(made)], rows)
 
@@ -102,53 +102,27 @@ def _recast(relation: Relation, made: Any) -> Relation:
 
 def literal(tracer: Tracer, call: Call, result: Any) -> None:
     data = call.given["value"]
-    if isinstance(data, SCALARS):
-        if value := tracer.literals.of_scalar(data):
-            tracer.literals.register(data, value)
-    elif getattr(data, "ndim", 0):
+    if isinstance(data, SCALARS) or getattr(data, "ndim", None) == 0:
+        if value := tracer.outside.scalar(data):
+            tracer.literals.register_scalar(data, value)
+    elif hasattr(data, "ndim"):
         tracer.literals.register(pl.Series("literal", data), tracer.value(data))
     elif isinstance(data, pl.Series | list | tuple | dict):
         is_nested = not isinstance(data, pl.Series) and _holds_frames(data)
-        tracer.literals.register(data, tracer.literals.unknown() if is_nested else tracer.value(data))
+        tracer.literals.register(data, tracer.outside.unknown() if is_nested else tracer.value(data))
 
 
-def hidden_arguments(tracer: Tracer, call: Call, result: Any) -> None:
-    """The arguments that a plan does not hold as expressions: a Python function, the breaks of `cut`."""
-    if call.name == "cut":
-        breaks = tracer.value(call.given["breaks"])
-        if breaks.inputs or breaks.doubts:
-            tracer.literals.suspect("cut")
-    elif brings_data(tracer, call.given["function"]):
-        tracer.literals.suspect("function")
+def members(tracer: Tracer, call: Call, result: Any) -> None:
+    """`is_in` makes a list of its own, in which a copy of a Series would no longer be known."""
+    other = call.given["other"]
+    if isinstance(other, Collection) and not isinstance(other, str):
+        data = other if isinstance(other, pl.Series | list) else list(other)
+        tracer.literals.register(data, tracer.value(other))
 
 
-def brings_data(tracer: Tracer, function: Any, seen: set[int] | None = None) -> bool:
-    """Whether `function` can reach a frame, or after data has left Polars, an object that could hold it."""
-    seen = set() if seen is None else seen
-    if isinstance(function, (*SCALARS, ModuleType, type, pl.Expr, pl.DataType)) or id(function) in seen:
-        return tracer.literals.of_scalar(function) is not None
-    seen.add(id(function))
-    if isinstance(function, FRAMES):
-        return True
-    if isinstance(function, FunctionType):
-        reached = [] if is_library(function.__code__.co_filename) else _reached_by(function)
-    elif isinstance(function, partial):
-        reached = [function.func, *function.args, *function.keywords.values()]
-    elif inspect.isroutine(function) or type(function).__name__ == "ufunc":
-        reached = [getattr(function, "__self__", None)]
-    else:
-        return tracer.literals.may_be_data(function)
-    return any(brings_data(tracer, item, seen) for item in reached)
-
-
-def _reached_by(function: FunctionType) -> list[Any]:
-    codes = [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    names = {name for code in codes for name in code.co_names} & function.__globals__.keys()
-    return [
-        *(function.__globals__[name] for name in names),
-        *inspect.getclosurevars(function).nonlocals.values(),
-        *(function.__defaults__ or ()),
-        *(function.__kwdefaults__ or {}).values(),
-    ]
+def counted(tracer: Tracer, call: Call, result: Any) -> None:
+    """`int_range(..., eager=True)`."""
+    if isinstance(result, pl.Series):
+        bounds = [tracer.value(bound) for bound in call.operands if isinstance(bound, int)]
+        value = computed("int_range", [("transformation", bound) for bound in bounds])
+        tracer.assign(result, Relation([("", value)], NO_ROWS.decided_by("filter", bounds)))

@@ -21,7 +21,7 @@ def from_python(left: Place | None, at: Place) -> Doubt:
 
 def scalar(left: Place, at: Place) -> Doubt:
     message = (
-        f"A literal here is the value that left Polars at {place(*left)}, so its inputs are inferred. "
+        f"A value here comes from one that left Polars at {place(*left)}, so its inputs are inferred. "
         "Compute it in the expression, as in `pl.col(...).max()`, or join it on."
     )
     return _doubt("inferred", "left-polars", message, at)
@@ -29,10 +29,18 @@ def scalar(left: Place, at: Place) -> Doubt:
 
 def alike(at: Place) -> Doubt:
     message = (
-        "Literals of different origin have the same name and values, so the inputs of each are listed. "
-        "Give the Series another name with `alias`."
+        "A Series or a list here cannot be told from another in the plan, so the inputs of each are listed. "
+        "Give the Series another name with `alias`, or join its frame on."
     )
     return _doubt("inferred", "ambiguous-literal", message, at)
+
+
+def option(at: Place) -> Doubt:
+    message = (
+        "An option of an expression here is made of data, which the plan does not show, so its inputs "
+        f"are inferred. Write the values out, or {_DECLARE}"
+    )
+    return _doubt("inferred", "left-polars", message, at)
 
 
 def unseen(at: Place) -> Doubt:

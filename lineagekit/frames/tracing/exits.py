@@ -4,53 +4,70 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
+import polars as pl
+
 from lineagekit.frames.functions import words
 from lineagekit.frames.tracing.hooks import Call, calling_as
-from lineagekit.frames.tracing.literals import SCALARS
+from lineagekit.frames.tracing.outside import SCALARS
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import computed
+from lineagekit.model.values import Value, computed
 
 _MOST_ITEMS = 100
-_COPIES = words("__getitem__ __iter__ item row rows iter_rows to_dict to_dicts to_list")
+_COPIES = words("__getitem__ __iter__ __array__ item row rows iter_rows rows_by_key")
 
 
-def leave(tracer: Tracer, call: Call, result: Any, relation: Relation | None = None) -> Any:
+def leave(tracer: Tracer, call: Call, result: Any, relation: Relation | None = None) -> None:
     """`result` is a Python object that was made from the call's frame."""
     relation = relation or tracer.relation(call.args[0])
-    tracer.literals.note_exit(relation.rows.datasets)
-    kind: Kind = "identity" if call.name in _COPIES else "aggregation"
-    value = computed(call.name, [(kind, value) for _, value in relation.columns])
-    value = value._replace(rows=relation.rows.including(value.rows))
-    if isinstance(result, Iterator) and call.name in _COPIES:
-        return _first_noted(result, lambda item: tracer.literals.note_scalars(_scalars(item), value))
-    tracer.literals.note_scalars(_scalars(result), value)
-    if call.name == "to_arrow":
-        tracer.export(result, relation)
-    return None
+    is_copy = call.name in _COPIES or call.name.startswith(("to_", "write_"))
+    value = as_one(relation, "identity" if is_copy else "aggregation", call.name)
+    tracer.outside.note_exit(value, islice(_scalars(result), _MOST_ITEMS))
+    is_list = call.name == "to_list" and not call.args[0].dtype.is_nested()
+    is_column = isinstance(call.args[0], pl.Series)
+    is_view = call.name == "to_numpy" and is_column and not result.flags.writeable
+    if is_list or is_view or call.name == "to_arrow":
+        tracer.outside.note_copy(result, relation)
+
+
+def as_one(relation: Relation, kind: Kind, operation: str) -> Value:
+    """A value that was made from all of `relation`, and carries its row inputs."""
+    value = computed(operation, [(kind, value) for _, value in relation.columns])
+    return value._replace(rows=relation.rows.including(value.rows))
+
+
+def with_values_put_in(tracer: Tracer, query: Relation) -> Relation:
+    """The result of SQL whose text or parameters the script may have made from data."""
+    if not (put_in := tracer.outside.operands()):
+        return query
+    columns = [
+        (name, _also_reading(value, put_in) if value.expression else value) for name, value in query.columns
+    ]
+    return Relation(columns, query.rows.decided_by("filter", [put_in]))
+
+
+def _also_reading(value: Value, other: Value) -> Value:
+    both = computed("with", [("identity", value), ("transformation", other)])
+    return both.placed(value.expression, value.line)
 
 
 def _scalars(result: Any) -> Iterator[Any]:
     if isinstance(result, SCALARS):
         yield result
     elif isinstance(result, list | tuple | dict):
-        for item in islice(result.values() if isinstance(result, dict) else result, _MOST_ITEMS):
+        for item in result.values() if isinstance(result, dict) else result:
             yield from _scalars(item)
 
 
-def _first_noted(items: Iterator[Any], note: Callable[[Any], None]) -> Iterator[Any]:
-    for item in islice(items, _MOST_ITEMS):
-        note(item)
-        yield item
-    yield from items
+class Watched(Iterator[Any]):
+    """`items`, each of which is shown to `note` first. Unlike a generator, it holds none between calls."""
 
+    def __init__(self, items: Iterator[Any], note: Callable[[Any], None]) -> None:
+        self._items, self._note = items, note
 
-def watched(items: Iterator[Any], note: Callable[[Any], None]) -> Iterator[Any]:
-    """`items`, each frame of which is shown to `note` first."""
-    while True:
+    def __next__(self) -> Any:
         with calling_as("polars"):
-            if (item := next(items, None)) is None:
-                return
-            note(item)
-        yield item
+            item = next(self._items)
+            self._note(item)
+            return item

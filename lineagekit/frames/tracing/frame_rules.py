@@ -1,15 +1,17 @@
 """The lineage of DataFrame methods that no LazyFrame method of the same name describes."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from lineagekit.frames.structs import built
 from lineagekit.frames.tracing import doubts
-from lineagekit.frames.tracing.exits import leave, watched
+from lineagekit.frames.tracing.callbacks import brought
+from lineagekit.frames.tracing.exits import Watched, as_one, leave
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.literals import SCALARS
+from lineagekit.frames.tracing.targets import GROUPINGS
 from lineagekit.frames.tracing.tracer import Data, Tracer, names_of
 from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation, combined_rows, union_by_name
@@ -24,13 +26,45 @@ def mirrored(tracer: Tracer, call: Call, result: Any) -> None:
     own, *args = call.args
     method = getattr(tracer.twin(own), call.name)
     kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items()}
-    tracer.follow(result, method(*map(tracer.twins, args), **kwargs))
+    twin = method(*map(tracer.twins, args), **kwargs)
+    tracer.follow(result, twin, None if isinstance(result, pl.DataFrame) else _lines(tracer, call))
+
+
+def _lines(tracer: Tracer, call: Call) -> dict[str, int]:
+    """A lazy query is read only when it runs, so the line of each column is noted as it is written."""
+    lines: dict[str, int] = {}
+    for operand in reversed(call.operands):
+        if isinstance(operand, (pl.LazyFrame, *GROUPINGS)) and (note := tracer.note(operand)):
+            lines |= note.lines
+    if call.name in ("agg", "select", "with_columns") and (line := tracer.script.line()):
+        given = [part for arg in call.args[1:] for part in (arg if type(arg) in (list, tuple) else [arg])]
+        computing = [expr for expr in given if isinstance(expr, pl.Expr) and not expr.meta.is_column()]
+        names = [expr.meta.output_name(raise_if_undetermined=False) for expr in computing]
+        lines |= {name: line for name in (*names, *call.kwargs) if name}
+    return lines
+
+
+def filtered(tracer: Tracer, call: Call, result: Any) -> None:
+    """Polars would merge the masks into a new Series, and plan `filter(False)` as a new frame."""
+    own, *conditions = call.args
+    conditions = [_as_condition(tracer, condition) for condition in conditions]
+    mirrored(tracer, replace(call, args=(own, *conditions)), result)
+
+
+def _as_condition(tracer: Tracer, condition: Any) -> Any:
+    if isinstance(condition, pl.Series | bool):
+        return pl.lit(condition)
+    if isinstance(condition, str | pl.Expr) or any(isinstance(part, pl.Expr) for part in condition[:1]):
+        return condition
+    mask = pl.Series("mask", condition, pl.Boolean)
+    tracer.assign(mask, Relation([("", tracer.value(condition))]))
+    return pl.lit(mask)
 
 
 def copied(tracer: Tracer, call: Call, result: Any) -> None:
     own = call.args[0]
     if isinstance(result, pl.LazyFrame):
-        tracer.follow(result, tracer.twin(own))
+        tracer.follow(result, tracer.twin(own), _lines(tracer, call))
     else:
         tracer.assign(result, tracer.relation(own))
 
@@ -41,6 +75,14 @@ def some_rows(tracer: Tracer, call: Call, result: Any) -> None:
     relation = tracer.relation(own)
     counts = [tracer.value(option) for option in options]
     tracer.assign(result, Relation(relation.columns, relation.rows.decided_by("filter", counts, call.name)))
+
+
+def gathered(tracer: Tracer, call: Call, result: Any) -> None:
+    """Polars would make a new frame of positions that are not yet one."""
+    is_planned = any(
+        isinstance(option, pl.Expr | pl.LazyFrame | pl.DataFrame) for option in call.operands[1:]
+    )
+    (mirrored if is_planned else some_rows)(tracer, call, result)
 
 
 def indexed(tracer: Tracer, call: Call, result: Any) -> None:
@@ -74,12 +116,13 @@ def _columns(tracer: Tracer, call: Call, result: Any) -> Any:
         tracer.assign(column, Relation([(column.name, values[column.name])], relation.rows))
 
     if isinstance(result, Iterator):
-        return watched(result, note)
+        return Watched(result, note)
     found = (
         list(result.values()) if isinstance(result, dict) else result if type(result) is list else [result]
     )
     if not all(isinstance(column, pl.Series) for column in found):
-        return leave(tracer, call, result)
+        leave(tracer, call, result)
+        return None
     for column in found:
         if column is not call.given.get("default"):
             note(column)
@@ -136,7 +179,7 @@ def _partitions(tracer: Tracer, call: Call, result: Any) -> None:
     for part in result.values() if isinstance(result, dict) else result:
         tracer.assign(part, Relation(relation.columns, rows))
     if isinstance(result, dict):
-        tracer.literals.note_exit(rows.datasets)
+        tracer.outside.note_exit(as_one(keys, "identity", "key"))
 
 
 def _pivot(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
@@ -219,7 +262,7 @@ def _arithmetic(tracer: Tracer, call: Call, result: Any) -> None:
         operands, rows = [value for _, value in right.columns], rows.including(right.rows)
     else:
         operands = [tracer.value(other)] * own.width
-    text = f"{call.name.strip('_')}({other!r})" if isinstance(other, SCALARS) else call.name.strip("_")
+    text = f"{call.name.strip('_')}()"
     columns = [
         (name, tracer.described(computed(call.name, [("transformation", v) for v in (value, operand)]), text))
         for name, (_, value), operand in zip(result.columns, relation.columns, operands, strict=True)
@@ -229,13 +272,18 @@ def _arithmetic(tracer: Tracer, call: Call, result: Any) -> None:
 
 def mixed(tracer: Tracer, call: Call, result: Any) -> None:
     doubt = doubts.mixes_columns(call.name, tracer.script.place())
-    tracer.assign(result, tracer.opaque(names_of(result), [tracer.relation(call.args[0])], doubt))
+    sources = [tracer.relation(call.args[0])]
+    if other := brought(tracer, call):
+        sources.append(Relation([("", other)]))
+    tracer.assign(result, tracer.opaque(names_of(result), sources, doubt))
 
 
 _OPERATORS = "add radd sub mul rmul truediv floordiv mod eq ne lt le gt ge"
 _GROUPS: list[tuple[str, Rule]] = [
     ("lazy clone rechunk shrink_to_fit __copy__ __deepcopy__", copied),
     ("head tail limit slice sample clear", some_rows),
+    ("filter remove", filtered),
+    ("gather", gathered),
     ("__getitem__", indexed),
     ("get_column get_columns to_series to_dict iter_columns __iter__ __reversed__ drop_in_place", _columns),
     ("vstack extend", _stacked),

@@ -3,23 +3,28 @@
 import inspect
 import sys
 import threading
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
-from types import FunctionType
+from types import CodeType
 from typing import Any, Literal, Protocol
 
 import polars as pl
 
-from lineagekit.frames.tracing.targets import ALWAYS_HEARD, Target, is_storage, targets
+from lineagekit.frames.tracing.targets import Target, is_storage, targets
 
 HOOK_FILE = str(Path(pl.__file__).with_name("<lineagekit>"))
 """Polars blames a warning on the first caller outside its folder, which has to stay the script."""
 
-Mode = Literal["script", "polars", "twin"]
-"""Who is calling. What Polars calls on its own behalf is part of the call that the script made."""
+Mode = Literal["script", "polars", "expression", "twin"]
+"""Who is calling. What Polars calls on its own behalf is part of the call that the script made.
+
+Literals are heard all the same while it builds an `expression`, and in a `twin`'s call.
+"""
+
+Namespaces = Callable[[], Iterable[dict[str, Any]]]
 
 
 @dataclass
@@ -65,6 +70,8 @@ class _Thread(threading.local):
 _thread = _Thread()
 _observers: tuple[Observer, ...] = ()
 _installing = threading.Lock()
+_generators: set[CodeType] = set()
+"""Polars' own, such as `iter_rows`, which go on calling it after their hook has returned."""
 
 
 @contextmanager
@@ -76,14 +83,18 @@ def calling_as(mode: Mode) -> Iterator[None]:
         _thread.mode = earlier
 
 
+def is_on_twins() -> bool:
+    return _thread.mode == "twin"
+
+
 @contextmanager
-def hooked(observer: Observer, namespace: dict[str, Any]) -> Iterator[None]:
-    """Hear what is asked of Polars meanwhile. `namespace` may hold functions imported from it earlier."""
+def hooked(observer: Observer, namespaces: Namespaces) -> Iterator[None]:
+    """Hear what is asked of Polars meanwhile. `namespaces` may hold functions imported from it."""
     global _observers
     with _installing:
         _observers = (*_observers, observer)
         _set_all(_replacements(), True)
-        _rebind(namespace, {id(real): hook for _, real, hook in _replacements()})
+        _rebind(namespaces, {id(real): hook for _, real, hook in _replacements()})
     try:
         yield
     finally:
@@ -91,7 +102,7 @@ def hooked(observer: Observer, namespace: dict[str, Any]) -> Iterator[None]:
             _observers = tuple(other for other in _observers if other is not observer)
             if not _observers:
                 _set_all(_replacements(), False)
-                _rebind(namespace, {id(hook): real for _, real, hook in _replacements()})
+                _rebind(namespaces, {id(hook): real for _, real, hook in _replacements()})
 
 
 def _set_all(replacements: Sequence[tuple[Target, Any, Any]], on: bool) -> None:
@@ -101,8 +112,9 @@ def _set_all(replacements: Sequence[tuple[Target, Any, Any]], on: bool) -> None:
             setattr(target.holder, target.name, hook if on else real)
 
 
-def _rebind(namespace: MutableMapping[str, Any], others: dict[int, Any]) -> None:
-    namespace.update({name: others[id(value)] for name, value in namespace.items() if id(value) in others})
+def _rebind(namespaces: Namespaces, others: dict[int, Any]) -> None:
+    for names in namespaces():
+        names.update({name: others[id(value)] for name, value in list(names.items()) if id(value) in others})
 
 
 @cache
@@ -128,23 +140,27 @@ def _birth_hook(real: Callable[..., Any]) -> Callable[..., Any]:
             observer.born(made)
         return made
 
-    return hook
+    return _in_place_of(real, hook)
 
 
 def _hook(target: Target, real: Any) -> Callable[..., Any]:
-    owner, name = target.owner, target.name
-    stores, is_always_heard = is_storage(name), name in ALWAYS_HEARD
+    owner, name, stores = target.owner, target.name, is_storage(target.name)
+    heard_in = ("script", "expression", "twin") if name in ("lit", "is_in") else ("script",)
+    inside: Mode = "expression" if owner == "Expr" and name != "is_in" else "polars"
+    if inspect.isgeneratorfunction(plain := inspect.unwrap(real)):
+        _generators.add(plain.__code__)
 
     def hook(*args: Any, **kwargs: Any) -> Any:
         mode, observers = _thread.mode, _observers
-        if not observers or not (
-            mode == "script" or (mode == "twin" and is_always_heard) or (stores and _is_from_a_callback())
-        ):
-            return real(*args, **kwargs)
+        is_heard = observers and (mode in heard_in or (stores and _is_from_a_callback()))
+        if not is_heard or sys._getframe(1).f_code in _generators:
+            for observer in observers if name == "__init__" else ():
+                observer.born(args[0])
+            return real(*args, **kwargs) if mode != "script" else _unheard(real, args, kwargs)
         call = Call(owner, name, real, args, kwargs)
         for observer in observers:
             observer.before(call)
-        _thread.mode = "polars"
+        _thread.mode = inside
         try:
             result = real(*call.args, **call.kwargs)
             for observer in observers if result is not NotImplemented else ():
@@ -153,7 +169,19 @@ def _hook(target: Target, real: Any) -> Callable[..., Any]:
         finally:
             _thread.mode = mode
 
-    assert isinstance(hook, FunctionType)
+    _in_place_of(real, hook)
+    if inspect.ismodule(target.holder):
+        # `pickle` looks a function up by its name, as when it is sent to a pool of processes.
+        hook.__module__, hook.__qualname__ = target.holder.__name__, name
+    return hook
+
+
+def _unheard(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    with calling_as("polars"):
+        return real(*args, **kwargs)
+
+
+def _in_place_of(real: Callable[..., Any], hook: Callable[..., Any]) -> Callable[..., Any]:
     hook.__code__ = hook.__code__.replace(co_filename=HOOK_FILE)
     return update_wrapper(hook, real)
 

@@ -2,18 +2,19 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, ValuesView
 from contextlib import contextmanager, suppress
+from itertools import repeat
 from typing import Any
 
 import polars as pl
 
 from lineagekit.frames.functions import words
-from lineagekit.frames.tracing import arrivals, doubts, frame_rules, series_rules, storage
-from lineagekit.frames.tracing.exits import leave, watched
+from lineagekit.frames.tracing import arrivals, callbacks, doubts, frame_rules, series_rules, storage
+from lineagekit.frames.tracing.exits import Watched, as_one, leave, with_values_put_in
 from lineagekit.frames.tracing.frame_rules import Rule
 from lineagekit.frames.tracing.hooks import Call, calling_as
-from lineagekit.frames.tracing.targets import is_reader, is_storage, is_writer
+from lineagekit.frames.tracing.targets import GROUPINGS, is_reader, is_storage, is_writer
 from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, Write, names_of
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
@@ -39,6 +40,11 @@ class TraceObserver:
             # The twin needs the arguments too, and a generator gives them only once.
             call.args = tuple(_lasting(value) for value in call.args)
             call.kwargs = {name: _lasting(value) for name, value in call.kwargs.items()}
+        if call.name in ("select", "with_columns") and [*map(type, call.args[1:])] == [pl.DataFrame]:
+            call.args = call.args[0], call.args[1].get_columns()
+        if call.owner == "Expr.name" or call.name == "rename":
+            call.args = (call.args[0], *map(_asked_once, call.args[1:]))
+            call.kwargs = {name: _asked_once(value) for name, value in call.kwargs.items()}
         if call.name in _IN_PLACE and isinstance(call.args[0], Data):
             with self.on_twins(), suppress(*_RULE_FAILURES):
                 self._tracer.relation(call.args[0])
@@ -46,10 +52,11 @@ class TraceObserver:
     def after(self, call: Call, result: Any) -> Any:
         with self.on_twins():
             try:
-                return _rule(call, result)(self._tracer, call, result) or result
+                stand_in = _rule(call, result)(self._tracer, call, result)
             except _RULE_FAILURES:
                 _not_followed(self._tracer, call, result)
                 return result
+        return result if stand_in is None else stand_in
 
     @contextmanager
     def on_twins(self) -> Iterator[None]:
@@ -64,8 +71,14 @@ class TraceObserver:
 
 
 def _lasting(value: Any) -> Any:
-    is_consumed = isinstance(value, Iterator) and not hasattr(value, "read") and not hasattr(value, "agg")
-    return list(value) if is_consumed else value
+    is_consumed = (
+        isinstance(value, Iterator) and not hasattr(value, "read") and not isinstance(value, GROUPINGS)
+    )
+    return list(value) if is_consumed or isinstance(value, ValuesView) else value
+
+
+def _asked_once(value: Any) -> Any:
+    return callbacks.Renaming(value) if callable(value) else value
 
 
 def _rule(call: Call, result: Any) -> Rule:
@@ -82,7 +95,7 @@ def _rule(call: Call, result: Any) -> Rule:
         return series_rules.as_expression
     if not owner:
         return _not_followed
-    return frame_rules.mirrored if isinstance(result, FRAMES) or hasattr(result, "agg") else leave
+    return frame_rules.mirrored if isinstance(result, (*FRAMES, *GROUPINGS)) else leave
 
 
 def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
@@ -101,7 +114,7 @@ def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
         entry = storage.entry_written(tracer.builder.catalog, call, name)
         storage.store(tracer, Write(entry, tracer.opaque([STAR], sources, doubt), call.name))
     elif not made:
-        tracer.literals.note_exit(name for source in sources for name in source.rows.datasets)
+        tracer.outside.note_exit(as_one(tracer.opaque([STAR], sources, doubt), "identity", call.name))
 
 
 def _frames_in(values: list[Any]) -> list[Any]:
@@ -118,37 +131,47 @@ def _collected(tracer: Tracer, call: Call, result: Any) -> None:
         return
     for write in writes:
         storage.store(tracer, write)
-    for frame, made in zip(planned, result if isinstance(result, list) else [result], strict=True):
+    for frame, made in zip(planned, result if isinstance(result, list) else repeat(result), strict=False):
         if isinstance(made, pl.DataFrame):
-            tracer.follow(made, tracer.twin(frame))
+            tracer.settle(made, tracer.relation(frame))
+        else:
+            leave(tracer, call, None, tracer.relation(frame))
 
 
 def _combined(tracer: Tracer, call: Call, result: Any) -> None:
     """A function of several frames, such as `concat`."""
-    args: list[Any] = [list(arg) if isinstance(arg, type({}.values())) else arg for arg in call.args]
     if isinstance(result, pl.Series):
-        series_rules.joined(tracer, _frames_in([*args, *call.kwargs.values()]), result)
+        series_rules.joined(tracer, _frames_in(call.operands), result)
     elif not isinstance(result, pl.Expr):
-        kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items()}
-        twins = call.real(*map(tracer.twins, args), **kwargs)
+        kwargs = {name: tracer.twins(_with_columns(value)) for name, value in call.kwargs.items()}
+        twins = call.real(*[tracer.twins(_with_columns(arg)) for arg in call.args], **kwargs)
         for made, twin in zip(_frames_in([result]), _frames_in([twins]), strict=True):
             tracer.follow(made, twin)
+
+
+def _with_columns(frames: Any) -> Any:
+    """A loop may start from `pl.DataFrame()`, which only the eager `concat` passes over."""
+    if not isinstance(frames, list | tuple):
+        return frames
+    return [frame for frame in frames if not isinstance(frame, pl.DataFrame) or frame.width] or frames
 
 
 def _lazy_slice(tracer: Tracer, call: Call, result: Any) -> None:
     """Polars plans a slice of no rows as a new frame, which has lost its markers."""
     if call.name == "clear" or 0 in (call.given.get("n"), call.given.get("length")):
         tracer.follow(result, tracer.twin(call.args[0]).head(1))
+    elif tracer.outside.operands():
+        frame_rules.some_rows(tracer, call, result)
     else:
         frame_rules.mirrored(tracer, call, result)
 
 
 def _groups(tracer: Tracer, call: Call, result: Any) -> Any:
     grouping = call.args[0]
-    rows = tracer.read(tracer.twin(grouping).agg()).rows
-    relation = Relation(tracer.relation(grouping).columns, rows)
-    tracer.literals.note_exit(rows.datasets)
-    return watched(result, lambda group: tracer.assign(group[1], relation))
+    keys = tracer.read(tracer.twin(grouping).agg())
+    relation = Relation(tracer.relation(grouping).columns, keys.rows)
+    tracer.outside.note_exit(as_one(keys, "identity", "key"))
+    return Watched(result, lambda group: tracer.assign(group[1], relation))
 
 
 def _grouping(tracer: Tracer, call: Call, result: Any) -> None:
@@ -169,41 +192,58 @@ def _mapped_batches(tracer: Tracer, call: Call, result: Any) -> None:
 
 
 def _doubt_what_it_brings(tracer: Tracer, call: Call, result: Any) -> None:
-    if arrivals.brings_data(tracer, call.given["function"]):
+    if callbacks.brought(tracer, call):
         _not_followed(tracer, call, result)
 
 
 def _in_sql_context(tracer: Tracer, call: Call, result: Any) -> None:
     context, *args = call.args
-    if not (note := tracer.note(context)):
+    if not tracer.note(context):
         tracer.put(context, twin=pl.SQLContext())
-        return _in_sql_context(tracer, call, result)
     args = [tracer.twin(arg) if isinstance(arg, FRAMES) else arg for arg in args]
     kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items() if name != "eager"}
-    twin = call.real(note.twin, *args, **kwargs)
-    return tracer.follow(result, twin) if call.name == "execute" else None
+    twin = call.real(tracer.twin(context), *args, **kwargs)
+    if call.name == "execute":
+        tracer.follow(result, twin)
+        _note_values_put_in(tracer, result)
+
+
+def _sql(tracer: Tracer, call: Call, result: Any) -> None:
+    frame_rules.mirrored(tracer, call, result)
+    _note_values_put_in(tracer, result)
+
+
+def _note_values_put_in(tracer: Tracer, result: Any) -> None:
+    if tracer.outside.operands():
+        tracer.assign(result, with_values_put_in(tracer, tracer.relation(result)))
 
 
 _RULES: dict[str, dict[str, Rule]] = {
     "": {
         "lit": arrivals.literal,
-        "collect_all": _collected,
+        **dict.fromkeys(["collect_all", "collect_all_async"], _collected),
         **dict.fromkeys(["align_frames", "concat", "merge_sorted", "union"], _combined),
     },
     "DataFrame": frame_rules.FRAME_RULES
+    | {"sql": _sql}
     | dict.fromkeys(["group_by", "group_by_dynamic", "rolling"], _grouping),
+    "Expr": {"is_in": arrivals.members, "arange": arrivals.counted, "int_range": arrivals.counted},
     "Series": series_rules.SERIES_RULES,
     "GroupBy": {"__iter__": _groups, "map_groups": _mapped_groups},
     "LazyFrame": {
         "describe": frame_rules.summary,
         "map_batches": _mapped_batches,
-        **dict.fromkeys(["collect", "fetch"], _collected),
+        "gather": frame_rules.gathered,
+        "sql": _sql,
+        **dict.fromkeys(["collect", "collect_async", "fetch"], _collected),
+        **dict.fromkeys(["filter", "remove"], frame_rules.filtered),
         **dict.fromkeys(["inspect", "lazy", "clone", "__copy__", "__deepcopy__"], frame_rules.copied),
         **dict.fromkeys(["clear", "head", "limit", "slice", "tail"], _lazy_slice),
     },
 }
 _RULES_OF_OWNERS: dict[str, Rule] = {
-    "Expr": arrivals.hidden_arguments,
+    "Expr": callbacks.hidden_arguments,
+    "Expr.name": lambda tracer, call, result: None,
     "SQLContext": _in_sql_context,
     "Series.": series_rules.namespace,
 }

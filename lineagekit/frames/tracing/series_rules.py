@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.tracing import frame_rules
-from lineagekit.frames.tracing.arrivals import brings_data
+from lineagekit.frames.tracing.callbacks import brought
 from lineagekit.frames.tracing.exits import leave
 from lineagekit.frames.tracing.frame_rules import Rule
 from lineagekit.frames.tracing.hooks import Call
@@ -22,16 +22,16 @@ def namespace(tracer: Tracer, call: Call, result: Any) -> None:
     tracer.put(result, relation=tracer.relation(own), empty=own.clear().to_frame())
 
 
-def as_expression(tracer: Tracer, call: Call, result: Any) -> Any:
+def as_expression(tracer: Tracer, call: Call, result: Any) -> None:
     if not isinstance(result, Data):
-        return leave(tracer, call, result)
+        return _summed_up(tracer, call, result)
     own, *args = call.args
     twin = tracer.twin(own)
     column: Any = pl.nth(0)
     if accessor := call.owner.partition(".")[2]:
         column = getattr(column, accessor)
     kwargs = {name: value for name, value in call.kwargs.items() if name not in _NOT_OF_EXPRESSIONS}
-    if call.name.startswith("__"):
+    if call.name.startswith("__") and not accessor:
         args = [pl.lit(arg) if isinstance(arg, str) else arg for arg in args]
     twin = twin.select(getattr(column, call.name)(*args, **kwargs))
     if isinstance(result, pl.DataFrame) and twin.collect_schema().names() != result.columns:
@@ -42,6 +42,13 @@ def as_expression(tracer: Tracer, call: Call, result: Any) -> Any:
         relation = Relation(list(zip(result.columns, values, strict=True)), relation.rows)
     tracer.assign(result, relation)
     return None
+
+
+def _summed_up(tracer: Tracer, call: Call, result: Any) -> None:
+    """A Python value, which `dot` or `max_by` makes of a second Series too."""
+    own = tracer.relation(call.args[0])
+    others = [("", tracer.value(other)) for other in call.operands[1:] if isinstance(other, pl.Series)]
+    leave(tracer, call, result, Relation([*own.columns, *others], own.rows))
 
 
 def _to_frame(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
@@ -71,8 +78,9 @@ def _row_by_row(tracer: Tracer, call: Call, result: Any, operands: list[Value], 
 
 
 def _mapped(tracer: Tracer, call: Call, result: Any) -> None:
-    brought = [tracer.literals.unknown()] if brings_data(tracer, call.given["function"]) else []
-    _row_by_row(tracer, call, result, [tracer.value(call.args[0]), *brought], call.name)
+    own, other = tracer.value(call.args[0]), brought(tracer, call)
+    own = own.used_as("aggregation") if call.name == "rolling_map" else own
+    _row_by_row(tracer, call, result, [own, *([other] if other else [])], call.name)
 
 
 def _zipped(tracer: Tracer, call: Call, result: Any) -> None:
@@ -81,10 +89,10 @@ def _zipped(tracer: Tracer, call: Call, result: Any) -> None:
     _row_by_row(tracer, call, result, [tracer.value(own), tracer.value(other), chosen], call.name)
 
 
-def _numpy_function(tracer: Tracer, call: Call, result: Any) -> Any:
+def _numpy_function(tracer: Tracer, call: Call, result: Any) -> None:
     _, function, method, *inputs = call.args
     if not isinstance(result, pl.Series):
-        return leave(tracer, call, result)
+        return _summed_up(tracer, call, result)
     values = [tracer.value(operand) for operand in inputs]
     if method != "__call__" or function.signature:
         values = [value.used_as("aggregation") for value in values]
@@ -93,7 +101,7 @@ def _numpy_function(tracer: Tracer, call: Call, result: Any) -> Any:
 
 _GROUPS: list[tuple[str, Rule]] = [
     ("alias rename clone rechunk shrink_to_fit set_sorted __copy__ __deepcopy__", frame_rules.copied),
-    ("head tail limit slice sample clear", frame_rules.some_rows),
+    ("head tail limit slice sample clear new_from_index", frame_rules.some_rows),
     ("__getitem__", frame_rules.indexed),
     ("to_dummies", frame_rules.dummies),
     ("describe", frame_rules.summary),
@@ -101,7 +109,7 @@ _GROUPS: list[tuple[str, Rule]] = [
     ("to_frame", _to_frame),
     ("append extend", _appended),
     ("__setitem__ scatter set", _scattered),
-    ("map_elements", _mapped),
+    ("map_elements rolling_map", _mapped),
     ("zip_with", _zipped),
     ("__array_ufunc__", _numpy_function),
 ]

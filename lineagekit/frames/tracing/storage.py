@@ -1,6 +1,7 @@
 """Reads and writes: the datasets that a script's frames come from and go to."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,17 @@ from lineagekit.frames.frame import Frame, doubted_rows
 from lineagekit.frames.markers import mark
 from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.arrivals import arrived
-from lineagekit.frames.tracing.exits import leave, watched
+from lineagekit.frames.tracing.exits import Watched, leave, with_values_put_in
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.tracer import Tracer, Write, names_of
+from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog, Entry, Field
 from lineagekit.model.datasets import Step
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation, union_by_name
 from lineagekit.model.values import Value, source_rows, source_value
 
-_RENAMING = ("new_columns", "with_column_names")
+_RENAMING = ("new_columns", "with_column_names", "schema")
 _ADDING = ("row_index_name", "include_file_paths")
 _PLAIN_SCANS = ("scan_csv", "scan_ipc", "scan_ndjson", "scan_parquet")
 _HEADER_OPTIONS = ("separator", "quote_char", "comment_prefix", "skip_rows", "skip_lines", "eol_char")
@@ -60,6 +62,13 @@ def entry_at(catalog: Catalog, path: str) -> Entry:
     return catalog.at(path)
 
 
+def _entry_read(builder: GraphBuilder, path: str) -> Entry:
+    """A glob in a folder that the script has written is that folder."""
+    folder = re.split(r"/[^/]*[*?\[]", path)[0]
+    is_written = folder != path and builder.is_written(entry_at(builder.catalog, folder))
+    return entry_at(builder.catalog, folder if is_written else path)
+
+
 def entry_written(catalog: Catalog, call: Call, name: str) -> Entry:
     return catalog.named(name) if call.name == "write_database" else entry_at(catalog, name)
 
@@ -67,8 +76,12 @@ def entry_written(catalog: Catalog, call: Call, name: str) -> Entry:
 def read(tracer: Tracer, call: Call, result: Any) -> Any:
     if "query" in call.given:
         return _read_database(tracer, call, result)
-    entries = [entry_at(tracer.builder.catalog, path) for path in paths_read(call)]
-    is_renamed = any(call.given.get(option) for option in _RENAMING)
+    entries = [_entry_read(tracer.builder, path) for path in paths_read(call)]
+    for entry in entries:
+        tracer.builder.show(entry)
+    is_renamed = call.name.endswith("_csv") and (
+        any(call.given.get(option) for option in _RENAMING) or not call.given.get("has_header", True)
+    )
     if entries and call.name in _PLAIN_SCANS and not is_renamed:
         # The file is not opened before the script would open it.
         tracer.follow(result, pl.concat([mark(result, entry.name) for entry in entries]))
@@ -85,7 +98,7 @@ def read(tracer: Tracer, call: Call, result: Any) -> Any:
 def _stored(call: Call, entry: Entry, frame: pl.DataFrame | pl.LazyFrame, *, is_renamed: bool) -> Relation:
     added = [call.given.get(option) for option in _ADDING]
     schema = {name: dtype for name, dtype in frame.collect_schema().items() if name not in added}
-    stored = _header(call) if is_renamed and call.given.get("has_header", True) else list(schema)
+    stored = (is_renamed and _stored_names(call, entry, len(schema))) or list(schema)
     fields = [
         Field(name, from_polars_type(dtype)) for name, dtype in zip(stored, schema.values(), strict=True)
     ]
@@ -100,18 +113,26 @@ def _stored(call: Call, entry: Entry, frame: pl.DataFrame | pl.LazyFrame, *, is_
     return Relation(list(columns.items()), rows.after(f"slice {limit}") if limit else rows)
 
 
-def _header(call: Call) -> list[str]:
-    """The names that a CSV file gives to the columns that the script reads under other names."""
+def _stored_names(call: Call, entry: Entry, width: int) -> list[str] | None:
+    """The names that a CSV file has for the columns that the script reads under other names."""
+    path, chosen = paths_read(call)[0], call.given.get("columns")
+    if not call.given.get("has_header", True):
+        return [field.name for field in entry.fields] if entry.fields and len(entry.fields) == width else None
+    if Path(path).is_fifo():
+        return None  # Reading it again would wait for ever.
     kept = {name: call.given[name] for name in (*_HEADER_OPTIONS, "storage_options") if name in call.given}
-    scan = pl.scan_csv(paths_read(call)[0], infer_schema=False, encoding="utf8-lossy", **kept)
-    if call.given.get("columns"):
-        return pl.read_csv(
-            paths_read(call)[0], columns=call.given["columns"], n_rows=0, infer_schema=False, **kept
-        ).columns
-    return scan.collect_schema().names()
+    kept |= {"infer_schema": False, "encoding": "utf8-lossy"}
+    header = pl.read_csv(path, columns=chosen, n_rows=0, **kept) if chosen else pl.scan_csv(path, **kept)
+    names, read = header.collect_schema().names(), list(call.given.get("schema") or ())
+    return None if sorted(names) == sorted(read) and _matches_by_name() else names[:width]
 
 
-def query_of(tracer: Tracer, call: Call) -> Relation:
+def _matches_by_name() -> bool:
+    """Polars 1 gives the names of `schema` to the columns of a CSV file in their order."""
+    return not pl.__version__.startswith("1.")
+
+
+def _query(tracer: Tracer, call: Call) -> Relation:
     query = call.given["query"]
     text = " UNION ALL ".join(query) if isinstance(query, list) else str(query)
     database = _kind_of_database(call.given.get("connection", call.given.get("uri")))
@@ -128,15 +149,17 @@ def _kind_of_database(connection: Any) -> str | None:
 
 
 def _read_database(tracer: Tracer, call: Call, result: Any) -> Any:
-    relation = query_of(tracer, call)
+    relation = with_values_put_in(tracer, _query(tracer, call))
     if isinstance(result, Iterator):
-        return watched(result, lambda batch: tracer.assign(batch, _as_returned(relation, names_of(batch))))
+        return Watched(result, lambda batch: tracer.assign(batch, _as_returned(relation, names_of(batch))))
     return tracer.assign(result, _as_returned(relation, names_of(result)))
 
 
 def _as_returned(relation: Relation, names: list[str]) -> Relation:
     """The result of a query under the names that the database gave it, which also say what a `*` holds."""
     values = dict(relation.columns)
+    if sorted(values) == sorted(names):
+        return relation
     if STAR not in values:
         return Relation(list(zip(names, [v for _, v in relation.columns], strict=True)), relation.rows)
     star = values[STAR]
@@ -149,9 +172,10 @@ def _as_returned(relation: Relation, names: list[str]) -> Relation:
     return Relation([(name, frame.column(spelt.get(name.lower(), name))) for name in names], relation.rows)
 
 
-def write(tracer: Tracer, call: Call, result: Any) -> Any:
+def write(tracer: Tracer, call: Call, result: Any) -> None:
     if (name := name_written(call)) is None:
-        return leave(tracer, call, None)
+        leave(tracer, call, None)
+        return
     own = call.args[0]
     relation = tracer.relation(own)
     if call.given.get("mode") == "merge":
@@ -163,7 +187,6 @@ def write(tracer: Tracer, call: Call, result: Any) -> Any:
         tracer.put(result, twin=pl.LazyFrame(), plan=result._ldf, writes=[pending])
     else:
         store(tracer, pending)
-    return None
 
 
 def store(tracer: Tracer, written: Write) -> None:

@@ -11,9 +11,6 @@ from polars.lazyframe.group_by import LazyGroupBy
 
 from lineagekit.frames.functions import words
 
-ALWAYS_HEARD = frozenset(["lit"])
-"""Heard in a twin's call too, where Polars makes literals of the script's arguments."""
-
 _OPERATORS = words("add sub mul truediv floordiv mod pow matmul and or xor")
 _PROTOCOLS = words("""
     eq ne lt le gt ge neg pos abs invert contains getitem setitem iter reversed
@@ -23,7 +20,23 @@ _SPECIAL = frozenset(f"__{name}__" for name in (*_OPERATORS, *(f"r{n}" for n in 
 _NO_DATA = words("collect_schema estimated_size explain get_column_index glimpse n_chunks show show_graph")
 _MADE_OF_OTHERS = frozenset(["pipe", "iter_slices"])
 _SERIES_NAMESPACES = ("arr", "bin", "cat", "dt", "ext", "list", "map", "str", "struct")
-_FUNCTIONS = ("align_frames", "collect_all", "concat", "defer", "json_normalize", "merge_sorted", "union")
+_FUNCTIONS = (
+    "align_frames",
+    "collect_all",
+    "collect_all_async",
+    "concat",
+    "defer",
+    "json_normalize",
+    "merge_sorted",
+    "union",
+)
+_TAKE_FUNCTIONS = ("cum_fold", "cum_reduce", "fold", "map_batches", "map_groups", "reduce")
+_EXPRESSION_METHODS = words("""
+    is_in map_batches map_elements rolling_map cut qcut quantile round round_sig_figs ewm_mean ewm_std ewm_var
+    rolling_max rolling_mean rolling_median rolling_min rolling_quantile rolling_std rolling_sum rolling_var
+""")
+"""Those with an argument that may be data, and that does not reach the plan as the literal it was."""
+GROUPINGS = (GroupBy, DynamicGroupBy, RollingGroupBy, LazyGroupBy)
 
 
 class Target(NamedTuple):
@@ -50,10 +63,12 @@ def targets() -> Iterator[Target]:
         if is_reader(name) or name in _FUNCTIONS or (name.startswith("from_") and name != "from_epoch"):
             yield Target(pl, "", name)
     yield from (Target(module, "", "lit") for module in (pl, polars.functions))
-    yield from (Target(pl, "Expr", name) for name in ("map_batches", "map_groups"))
-    yield from (Target(pl.Expr, "Expr", name) for name in ("map_batches", "map_elements", "cut"))
+    yield from (Target(pl, "Expr", name) for name in (*_TAKE_FUNCTIONS, "arange", "int_range"))
+    yield from (Target(pl.Expr, "Expr", name) for name in _EXPRESSION_METHODS)
+    yield from (Target(type(pl.all().name), "Expr.name", name) for name in ("map", "map_fields"))
+    yield Target(pl.LazyFrame, "LazyFrame", "_scan_python_function")
     yield from (Target(pl.SQLContext, "SQLContext", name) for name in ("register", "unregister", "execute"))
-    for grouping in (GroupBy, DynamicGroupBy, RollingGroupBy, LazyGroupBy):
+    for grouping in GROUPINGS:
         yield from _methods(grouping, "GroupBy")
     for kind, wrap in ((pl.DataFrame, "pydf"), (pl.LazyFrame, "pyldf"), (pl.Series, "pyseries")):
         yield from _methods(kind, kind.__name__)

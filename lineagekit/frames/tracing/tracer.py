@@ -4,9 +4,8 @@ It is kept on the object itself, so it keeps no frame alive and cannot pass to a
 """
 
 import threading
-import weakref
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -15,10 +14,12 @@ import polars as pl
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames.doubts import unnamed_frame
 from lineagekit.frames.frame import any_of, doubted_rows
-from lineagekit.frames.markers import mark_known
+from lineagekit.frames.markers import KNOWN, mark_known
+from lineagekit.frames.nodes import Plan, sources_of
 from lineagekit.frames.reader import read_frame
 from lineagekit.frames.tracing import doubts
-from lineagekit.frames.tracing.literals import LITERAL, SCALARS, Literals
+from lineagekit.frames.tracing.literals import Literals
+from lineagekit.frames.tracing.outside import SCALARS, Outside
 from lineagekit.frames.tracing.places import Script
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry, Field
@@ -53,14 +54,15 @@ class Note:
     """The real plan that `twin` mirrors. `add_source` puts another in its place."""
     writes: Sequence[Write] = ()
     """What a lazy sink will write once it is collected."""
+    lines: Mapping[str, int] = field(default_factory=dict)
+    """The line on which each column of a lazy query was last computed."""
 
 
 class Tracer:
     def __init__(self, builder: GraphBuilder, script: Script, read_query: QueryReader) -> None:
         self.builder, self.script, self.read_query = builder, script, read_query
-        self.literals = Literals(script)
+        self.literals, self.outside = Literals(script), Outside(script)
         self.lock = threading.RLock()
-        self.exported: dict[int, Relation] = {}
         self._attribute = f"_lineagekit_note_{next(_numbers)}"
         self._known: dict[str, Relation] = {}
         self._unnamed: dict[str, Diagnostic] = {}
@@ -75,19 +77,22 @@ class Tracer:
     def twin(self, thing: Any) -> Any:
         """The lazy counterpart of a frame, a Series or a grouping."""
         note = self.note(thing)
-        if isinstance(thing, pl.LazyFrame) and (note is None or note.plan not in (None, thing._ldf)):
-            return thing
-        if note and note.twin is not None:
+        if note and note.twin is not None and note.plan is getattr(thing, "_ldf", None):
             return note.twin
         relation, note = self.relation(thing), self.note(thing)
-        return self.frame_of(relation, note.empty if note and note.empty is not None else _empty(thing))
+        if isinstance(thing, pl.LazyFrame):
+            return self.frame_of(relation, _empty(thing))
+        assert note and note.empty is not None
+        note.twin = self.frame_of(relation, note.empty)
+        return note.twin
 
     def frame_of(self, relation: Relation, empty: pl.DataFrame) -> pl.LazyFrame:
-        if not empty.width:
-            return pl.LazyFrame()
+        return mark_known(empty.lazy(), self._key(relation)) if empty.width else pl.LazyFrame()
+
+    def _key(self, relation: Relation) -> str:
         key = str(len(self._known))
         self._known[key] = relation
-        return mark_known(empty.lazy(), key)
+        return key
 
     def twins(self, value: Any) -> Any:
         """An argument, with each frame in it replaced by its twin."""
@@ -99,17 +104,17 @@ class Tracer:
 
     def relation(self, thing: Any) -> Relation:
         note = self.note(thing)
-        if isinstance(thing, pl.LazyFrame) and (note is None or note.plan is not None):
-            return self.read(self.twin(thing))
-        if note and note.relation:
-            return note.relation
-        if note:
-            self.assign(thing, self.opaque(names_of(thing), [], doubts.unseen(self.script.place())))
-        else:
-            self.assign(thing, self.unnamed(thing))
-        return self.relation(thing)
+        if isinstance(thing, pl.LazyFrame):
+            if note and note.plan is thing._ldf:
+                return _on_lines(self.read(note.twin), note.lines)
+            # One from before the trace, or that `add_source` has named since, is read as `from_polars` would.
+            return self.read(thing, is_from_before=note is None)
+        if not (note and note.relation):
+            self.assign(thing, self.unseen(names_of(thing)) if note else self.unnamed(thing))
+            return self.relation(thing)
+        return note.relation
 
-    def read(self, twin: pl.LazyFrame) -> Relation:
+    def read(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
         found = read_frame(
             twin,
             self.builder,
@@ -117,13 +122,24 @@ class Tracer:
             line=self.script.line(),
             known=self._known,
             hidden_logic=self.script.logic,
-            revise=self.literals.resolve,
+            revise=self.literals.resolve if is_from_before else self._revise,
         ).relation
         columns = [
             (name, value._replace(doubts=self._placed(value.doubts)) if value.doubts else value)
             for name, value in found.columns
         ]
         return Relation(columns, found.rows._replace(doubts=self._placed(found.rows.doubts)))
+
+    def _revise(self, plan: Plan) -> None:
+        """Every frame that the trace knows has a marker, so one that has none must not pass for a source."""
+        self.literals.resolve(plan)
+        for source in sources_of(plan):
+            if source.schema and not source.marker and not source.files:
+                source.marker = KNOWN, self._key(self.unseen(source.schema))
+
+    def unseen(self, names: Iterable[str]) -> Relation:
+        relation = self.opaque(names, [], doubts.unseen(self.script.place()))
+        return relation._replace(rows=relation.rows.including(self.outside.exposed()))
 
     def _placed(self, found: frozenset[Doubt]) -> frozenset[Doubt]:
         if all(doubt.diagnostic.file for doubt in found) or (at := self.script.place()).line is None:
@@ -133,15 +149,21 @@ class Tracer:
             for doubt in found
         )
 
-    def follow(self, result: Any, twin: Any) -> None:
+    def follow(self, result: Any, twin: Any, lines: Mapping[str, int] | None = None) -> None:
         """`result` is what `twin` computes."""
         if isinstance(result, pl.DataFrame):
-            relation = self.read(twin)
-            if [name for name, _ in relation.columns] != result.columns:
-                raise LookupError("The twin has other columns than the frame.")
-            self.put(result, relation=relation, empty=result.clear())
+            self.settle(result, self.read(twin))
         else:
-            self.put(result, twin=twin, plan=getattr(result, "_ldf", None))
+            self.put(result, twin=twin, plan=getattr(result, "_ldf", None), lines=lines or {})
+
+    def settle(self, result: pl.DataFrame, planned: Relation) -> None:
+        """`result` is what a plan gave. Polars has been seen to give a column more than it planned."""
+        if [name for name, _ in planned.columns] == result.columns:
+            self.put(result, relation=planned, empty=result.clear())
+        else:
+            self.assign(
+                result, Relation([*self.unseen(result.columns).columns, *planned.columns], planned.rows)
+            )
 
     def assign(self, result: Any, relation: Relation) -> None:
         """`relation` has the columns of `result`, by name. For a Series, any name will do."""
@@ -156,20 +178,16 @@ class Tracer:
 
     def value(self, data: Any) -> Value:
         """The lineage of one column's worth of data, in whatever form. It carries its own row inputs."""
-        if isinstance(data, pl.Series):
-            relation = self.relation(data)
+        if relation := self.relation(data) if isinstance(data, pl.Series) else self.outside.copy_of(data):
             value = relation.columns[0][1]
-            return value._replace(rows=relation.rows.including(value.rows))
+            # That a column's values are in doubt says nothing of the rows of the frame that it is put in.
+            rows = relation.rows._replace(doubts=relation.rows.doubts - value.doubts)
+            return value._replace(rows=rows.including(value.rows))
         if isinstance(data, SCALARS):
-            return self.literals.of_scalar(data) or Value(logic=repr(data))
-        if hasattr(data, "shape") or self.literals.may_be_data(data):
-            return self.literals.unknown()
-        return LITERAL
-
-    def export(self, table: Any, relation: Relation) -> None:
-        """`table` holds `relation` for as long as it lives, since an Arrow table cannot be changed."""
-        self.exported[id(table)] = relation
-        weakref.finalize(table, self.exported.pop, id(table), None)
+            return self.outside.scalar(data) or Value(logic=repr(data))
+        if hasattr(data, "shape") or self.outside.may_be_data(data):
+            return self.outside.unknown()
+        return Value(logic=f"literal {self.script.logic}")
 
     def described(self, value: Value, text: str) -> Value:
         return value.placed(text, self.script.line())
@@ -204,6 +222,14 @@ class Tracer:
 
 def names_of(thing: Any) -> list[str]:
     return [thing.name] if isinstance(thing, pl.Series) else thing.collect_schema().names()
+
+
+def _on_lines(relation: Relation, lines: Mapping[str, int]) -> Relation:
+    columns = [
+        (name, value._replace(line=lines[name]) if value.expression and name in lines else value)
+        for name, value in relation.columns
+    ]
+    return Relation(columns, relation.rows)
 
 
 def _empty(thing: Any) -> pl.DataFrame:
