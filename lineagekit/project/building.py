@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -32,6 +32,7 @@ from lineagekit.project.sql_files import sql_scripts, sql_task
 from lineagekit.project.step_lines import place_columns
 from lineagekit.project.steps import CONTRACT_ATTRIBUTE, PythonStep
 from lineagekit.project.tasks import Task, entries, in_dependency_order
+from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.reader import SqlScript
 
 T = TypeVar("T")
@@ -94,6 +95,9 @@ class _Plan:
 
     def __init__(self, inventory: Inventory, dialect: str | None, track: Tracker) -> None:
         self.inventory = inventory
+        # An unknown dialect is reported below, with its line.
+        with suppress(LineageError):
+            dialect = find_dialect(dialect).name
         self.rules: list[tuple[str, Rule]] = []
         self.dbt: list[DbtProject] = []
         self.tasks = [sql_task(script) for script in track(list(sql_scripts(inventory, dialect)), "Parsing")]

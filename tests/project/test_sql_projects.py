@@ -231,3 +231,14 @@ owner = "nobody"
     assert (accounts["owner"], accounts["catalog_name"]["service"]) == ("sales", "salesforce")
     assert [*dataset_of(document, "q")["catalog_name"].values()] == ["a", "b", "c", "d"]
     assert findings_of(document) == [("unknown-dataset", "lineagekit.toml", 11)]
+
+
+@pytest.mark.parametrize("spelling", ["POSTGRES", "PostgreSQL"])
+def test_any_spelling_of_the_dialect_gives_the_same_document(cli, project, spelling):
+    settings = 'dialect = "{}"\n[datasets.t.columns]\nid = "BIGSERIAL"'.format
+    files = {"a.sql": "SELECT id FROM t"}
+    document = extracted(cli, project(files | {"lineagekit.toml": settings(spelling)}))
+    assert (document["project"]["dialect"], dataset_of(document, "a")["columns"][0]["type"]) == (
+        "postgres",
+        "int64",
+    )
