@@ -8,8 +8,8 @@ import typer
 
 _PATH_HELP = "A project, a folder of SQL, a file, `-`, a dbt manifest or a lineage.json. [default: .]"
 
-Paths = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help=_PATH_HELP, show_default=False)]
-OnePath = Annotated[str | None, typer.Argument(metavar="[PATH]", help=_PATH_HELP, show_default=False)]
+Paths = Annotated[list[str] | None, typer.Argument(metavar="PATH", help=_PATH_HELP, show_default=False)]
+OnePath = Annotated[str | None, typer.Argument(metavar="PATH", help=_PATH_HELP, show_default=False)]
 Dialect = Annotated[
     str | None, typer.Option("--dialect", metavar="NAME", help="The SQL dialect, in place of the project's.")
 ]

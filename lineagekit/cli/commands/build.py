@@ -16,7 +16,9 @@ def register(app: typer.Typer) -> None:
 
 def build(
     paths: Paths = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")] = Path("lineage"),
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")] = Path(
+        "lineage"
+    ),
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is stale.")] = False,
     strict: Strict = False,
     dialect: Dialect = None,

@@ -35,11 +35,19 @@ def check(
         bool, typer.Option("--run", help="First compute the project's steps locally. Nothing is written.")
     ] = False,
     format_: Annotated[
-        Format | None, typer.Option("--format", help="What to print, or to write to --out. [default: table]")
+        Format | None,
+        typer.Option(
+            "--format",
+            "-f",
+            case_sensitive=False,
+            help="What to print, or to write to --out. [default: table]",
+        ),
     ] = None,
     out: Annotated[
         list[Path] | None,
-        typer.Option("--out", metavar="FILE", help="Also write a report: .json, .md or .xml. Repeatable."),
+        typer.Option(
+            "--out", "-o", metavar="FILE", help="Also write a report: .json, .md or .xml. Repeatable."
+        ),
     ] = None,
     samples: Annotated[
         int,

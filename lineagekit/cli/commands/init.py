@@ -13,7 +13,7 @@ def register(app: typer.Typer) -> None:
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.")] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The project's folder.")] = Path(),
     dialect: Dialect = None,
 ) -> None:
     """Write a lineagekit.toml for the files in a folder.

@@ -14,7 +14,9 @@ pull_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 Out = Annotated[
     Path | None,
-    typer.Option("--out", metavar="FILE", help="[default: lineagekit.schemas.yaml, which every build reads]"),
+    typer.Option(
+        "--out", "-o", metavar="FILE", help="[default: lineagekit.schemas.yaml, which every build reads]"
+    ),
 ]
 
 _HEADER = "# The columns of this project's sources. `lineagekit pull openmetadata` rewrites those it finds.\n"

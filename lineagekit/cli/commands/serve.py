@@ -23,7 +23,7 @@ def serve(
     host: Annotated[str, typer.Option("--host", metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     database: DatabaseUrl = DATABASE,
 ) -> None:
-    """Serve one catalog of many projects, with the history of their checks.
+    """Serve one catalog of many projects, with check history.
 
     The first start prints a token that has every scope.
 

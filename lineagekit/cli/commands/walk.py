@@ -37,7 +37,7 @@ def _register(app: typer.Typer, direction: "Direction", help_text: str) -> None:
         ] = False,
         depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after N hops.")] = None,
         format_: Annotated[
-            WalkFormat, typer.Option("--format", "-f", help="What to print.")
+            WalkFormat, typer.Option("--format", "-f", case_sensitive=False, help="What to print.")
         ] = WalkFormat.tree,
         dialect: Dialect = None,
         fold_temporary: FoldTemporary = False,
