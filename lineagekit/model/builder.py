@@ -165,10 +165,12 @@ class GraphBuilder:
         name, fields = entry.name, entry.fields or ()
         if name in self._dropped:
             fields = [*fields, *self._dropped[name]]
-        typed = dict(zip(map(_FIRST, fields), map(_NAME_AND_TYPE, fields), strict=True))
+        names = set(map(_FIRST, fields))
+        if len(names) < len(fields):
+            fields = list({field.name: field for field in fields}.values())
         dataset = Dataset(name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
-        dataset.columns = list(starmap(Column, typed.values()))
-        dataset.columns_complete = entry.fields is not None and STAR not in typed
+        dataset.columns = list(starmap(Column, map(_NAME_AND_TYPE, fields)))
+        dataset.columns_complete = entry.fields is not None and STAR not in names
         if entry.aliases:
             dataset.aliases = tuple(sorted(entry.aliases - {name}))
         if written := self._written.get(name):

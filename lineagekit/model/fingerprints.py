@@ -1,18 +1,21 @@
 """Hashes of logic, from which a rename can be told apart from a change.
 
-A fingerprint is the hash of a computation's shape, then a mark for each source in order of first use:
+A fingerprint is the hash of a computation's shape, then marks for its sources in order of first use:
 `a - b` is `9f2c41d07be35a68~1a2b3c4d~5e6f7a8b`. Renaming `a` changes its mark and nothing else.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from itertools import count
 from struct import pack
 from zlib import crc32
 
 _MARK = re.compile("~[0-9a-f]{8}")
-_RUN_OF_MARKS = re.compile("(~[0-9a-f]{8}(?:~[0-9a-f]{8})*+)")
+_MARK_LENGTH = 9
+_RUN_OF_MARKS = re.compile("(~[0-9a-f]{8}[0-9a-f~]*)")
+_MOST_REPEATED = 64
+"""A fingerprint with more marks lists each only once, or they would double with every self-join."""
 _COPY = blake2b(b"copy", digest_size=8).hexdigest()
 
 
@@ -24,15 +27,23 @@ def source_mark(dataset: str, column: str = "") -> str:
 
 def fingerprint(logic: str) -> str:
     """The result is itself logic, and can be an operand of more."""
-    if len(logic) == len("~1a2b3c4d") and _MARK.match(logic):
+    if len(logic) == _MARK_LENGTH and _MARK.match(logic):
         return _COPY + logic
+    # An operand that is itself a fingerprint has a run of marks, which is handled in one step.
     pieces = _RUN_OF_MARKS.split(logic)
-    # Each run starts with an empty mark, which keeps the runs apart.
-    marks = "~".join(pieces[1::2]).split("~")
+    shape = "\0".join(pieces[::2]).encode("utf-8", "surrogatepass")
+    runs, repeats = _each_once(pieces[1::2])
+    marks = "".join(runs)
+    if len(marks) > _MOST_REPEATED * _MARK_LENGTH:
+        runs, more_repeats = _each_once(marks.split("~"))
+        marks, repeats = "~".join(runs), repeats + more_repeats
+    return blake2b(shape + repeats, digest_size=8).hexdigest() + marks
+
+
+def _each_once(marks: list[str]) -> tuple[Iterable[str], bytes]:
+    """`marks` without repeats, and where each was first used."""
     first_uses: dict[str, int] = {}
-    shape = blake2b("\0".join(pieces[::2]).encode("utf-8", "surrogatepass"), digest_size=8)
-    shape.update(pack(f"<{len(marks)}I", *map(first_uses.setdefault, marks, count())))
-    return shape.hexdigest() + "~".join(first_uses)
+    return first_uses, pack(f"<{len(marks)}I", *map(first_uses.setdefault, marks, count()))
 
 
 def with_marks(hashed: str, replacements: Mapping[str, str]) -> str:

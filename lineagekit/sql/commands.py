@@ -47,7 +47,7 @@ _MOVING_ROWS = words("EXCHANGE SWITCH APPEND REPLACE ATTACH MOVE")
 def kind_of(phrase: Phrase, dialect: Dialect) -> Kind:
     head = phrase.word(0).partition(" ")[0]
     if head in _DATA:
-        return "harmless" if phrase.says(0, "UPDATE", "STATISTICS") else "data"
+        return "harmless" if head == "UPDATE" and phrase.word(1) == "STATISTICS" else "data"
     if phrase.find([":="]) < phrase.size and head not in ("CREATE", "CALL"):
         return "assignment"
     if head in ("CREATE", "ALTER"):

@@ -38,7 +38,7 @@ class Phrase(NamedTuple):
     def line_at(self, place: int) -> int:
         if not self.tokens:
             return self.offset + 1
-        token = self.tokens[min(place, self.size - 1)]
+        token = self.tokens[place if place < len(self.tokens) else -1]
         # A token carries the line on which it ends.
         return self.offset + token.line - self.source.count("\n", token.start, token.end)
 

@@ -28,6 +28,9 @@ _UNDERSTOOD = words(
     "exclude match laterals joins connect "
     "pivots prewhere where group having qualify windows locks settings format options for_"
 ).union(_SORTS, _CUTS)
+_SORTS_AND_CUTS = frozenset([*_SORTS, *_CUTS]) - {"limit"}
+"""Keys that sqlglot gives a SELECT only if it has the clause."""
+_RESHAPING = words("laterals pivots match connect")
 _RECURSE_UNASKED = words("oracle snowflake sqlite tsql")
 _VALUES_NAMES = {
     "duckdb": "col{}",
@@ -104,7 +107,7 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
     _from(node, scope)
     items.enter("where")
     for key in ("prewhere", "where"):
-        if clause := args.get(key):
+        if key in args and (clause := args[key]):
             decide_rows(scope, "filter", clause.args["this"])
     if group := args.get("group"):
         _group_by(group, scope, items)
@@ -134,7 +137,8 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
             _by_output(scope, items, "group_by", on.expressions if type(on) is exp.Tuple else [on.unnest()])
         else:
             scope.rows.decide("group_by", values_of(columns), "distinct")
-    sort_and_limit(node, scope, items)
+    if args.get("limit") or not _SORTS_AND_CUTS.isdisjoint(args):
+        sort_and_limit(node, scope, items)
     scope.aliases = None
     for key in () if _UNDERSTOOD.issuperset(args) else args.keys() - _UNDERSTOOD:
         if args[key]:
@@ -155,14 +159,15 @@ def _from(node: Any, scope: Scope) -> None:
     args, session = node.args, scope.session
     if windows := args.get("windows"):
         scope.windows = {window.name.lower(): window for window in windows}
+    joins = args.get("joins") or ()
     if from_ := args.get("from_"):
-        bind_from(scope, from_.args["this"], args.get("joins") or ())
+        bind_from(scope, from_.args["this"], joins)
+    pivots = [pivot for join in joins if len(join.args) > 1 for pivot in join.args.get("pivots") or ()]
+    if not pivots and _RESHAPING.isdisjoint(args):
+        return
     for lateral in args.get("laterals") or ():
         bind_from(scope, lateral)
-    pivots = list(args.get("pivots") or ())
-    for join in args.get("joins") or ():
-        pivots += join.args.get("pivots") or ()
-    for pivot in pivots:
+    for pivot in [*(args.get("pivots") or ()), *pivots]:
         whole = Derived(session, Result(scope.star((), pivot)[0], scope.rows.finish()))
         _start_over(scope, pivoted(pivot, whole, scope), pivot)
     if match := args.get("match"):
@@ -179,7 +184,7 @@ def _start_over(scope: Scope, result: Result, node: exp.Expression) -> None:
 def _selects_one_name(node: exp.Expression) -> bool:
     """`(SELECT MAX(a) FROM t)` would be pointless if `a` belonged to the query around it."""
     items = node.expressions
-    return len(items) == 1 and len(list(items[0].find_all(exp.Column))) == 1
+    return len(items) == 1 and (type(items[0]) is exp.Column or len([*items[0].find_all(exp.Column)]) == 1)
 
 
 def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
@@ -200,13 +205,10 @@ def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
             reading.take(items.numbered(key), key, "identity")
         else:
             reading.read(key, "identity")
-    scope.rows.read("group_by", reading.values)
-    scope.rows.logic.append(";".join(reading.logic))
+    reading.decide_rows("group_by")
 
 
 def sort_and_limit(node: Any, scope: Scope, items: SelectList) -> None:
-    if not any(map(node.args.get, _MODIFIERS[:-1])):
-        return
     for key in _SORTS:
         if clause := node.args.get(key):
             _by_output(scope, items, "sort", clause.expressions)
@@ -214,8 +216,7 @@ def sort_and_limit(node: Any, scope: Scope, items: SelectList) -> None:
         if clause := node.args.get(key):
             reading = Reading(scope)
             reading.read(reading.open(clause, leaving=["expressions"]), "identity")
-            scope.rows.read("filter", reading.values)
-            scope.rows.logic.append(";".join(reading.logic))
+            reading.decide_rows("filter")
             if clause.expressions:
                 _by_output(scope, items, "group_by", clause.expressions)
 
@@ -241,8 +242,7 @@ def _by_output(scope: Scope, items: SelectList, kind: RowKind, keys: list[Any]) 
                 reading.take(value, key, "identity")
         else:
             reading.read(key, "identity")
-    scope.rows.read(kind, reading.values)
-    scope.rows.logic.append(f"{kind} {';'.join(reading.logic)}")
+    reading.decide_rows(kind)
 
 
 def _is_position(node: Any) -> bool:

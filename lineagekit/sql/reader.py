@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 from lineagekit.engines.sql_types import parse_sql_type
@@ -92,15 +93,23 @@ def outline_sql(script: SqlScript) -> Outline:
 
 def _tables(schema: Any) -> Mapping[str, Any]:
     """A schema that may be nested, by its tables' dotted names."""
-    if not isinstance(schema, Mapping):
+    if type(schema) is not dict and not isinstance(schema, Mapping):
         raise LineageError('The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.')
-    nested = [name for name, inner in schema.items() if not _is_table(inner)]
-    if not nested:
+    if _is_flat(schema):
         return schema
+    nested = [name for name, inner in schema.items() if not _is_table(inner)]
     tables = dict(schema)
     for name in nested:
         tables |= {f"{name}.{table}": columns for table, columns in _tables(tables.pop(name)).items()}
     return tables
+
+
+def _is_flat(schema: Mapping[str, Any]) -> bool:
+    """Whether it is plainly `{table: {column: "type"}}`, found with no Python loop over a big schema."""
+    if set(map(type, schema.values())) != {dict}:
+        return False
+    first_types = map(next, map(iter, map(dict.values, schema.values())), repeat(""))
+    return set(map(type, first_types)) == {str}
 
 
 def _is_table(value: Any) -> bool:

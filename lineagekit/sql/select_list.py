@@ -1,7 +1,8 @@
 """The items of a SELECT, each worked out once, when the first clause needs it."""
 
 import re
-from typing import Any
+from functools import cache
+from typing import Any, get_args
 
 from sqlglot import exp
 
@@ -35,9 +36,12 @@ _PREFER_ALIASES: dict[Clause, frozenset[str]] = {
 _NAME_CASTS = words("postgres redshift spark")
 
 
-def prefers_aliases(family: str, clause: Clause) -> bool:
-    """Whether, in this clause, a select item's alias hides a column of the same name."""
-    return family in _PREFER_ALIASES.get(clause, ()) or (family == "clickhouse" and clause != "from")
+@cache
+def _led_by_aliases(family: str) -> frozenset[Clause]:
+    """The clauses in which a select item's alias hides a column of the same name."""
+    if family == "clickhouse":
+        return frozenset(get_args(Clause)) - {"from"}
+    return frozenset(clause for clause, families in _PREFER_ALIASES.items() if family in families)
 
 
 class SelectList:
@@ -47,6 +51,7 @@ class SelectList:
         self._places: dict[str, int] | None = None
         self._working: list[int | str] = []
         self._may_repeat = self._dialect.family in ("duckdb", "clickhouse") and scope.session.mentions_columns
+        self._led_by_aliases = _led_by_aliases(self._dialect.family)
         self.group_keys: set[str] = set()
         self.starred: tuple[str, ...] = ()
         scope.aliases, scope.clause = self, "from"
@@ -56,7 +61,7 @@ class SelectList:
             # An alias in a join's condition was worked out before all sources were there.
             self._columns = [None] * len(self._items)
         self._scope.clause = clause
-        self._scope.aliases_lead = prefers_aliases(self._dialect.family, clause)
+        self._scope.aliases_lead = clause in self._led_by_aliases
 
     def columns(self) -> Columns:
         self.enter("select")
@@ -155,8 +160,8 @@ class SelectList:
         item, scope = self._items[place], self._scope
         self._working.append(place)
         cls, args = type(item), item.args
-        if cls is exp.Column and type(args["this"]) is exp.Identifier:
-            columns = [(self._dialect.name_of(args["this"]), described(item, scope))]
+        if cls is exp.Column and type(name := args["this"]) is exp.Identifier:
+            columns = [(self._dialect.name_of(name), described(item, scope))]
         elif cls is exp.Alias and not (self._may_repeat and self._is_many(item)):
             columns = [(self._dialect.name_of(args["alias"]), described(args["this"], scope, args["alias"]))]
         elif not self._is_many(item):

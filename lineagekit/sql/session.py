@@ -98,7 +98,7 @@ class Session:
         lower = text.lower()
         self.mentions_columns = "columns" in lower
         # The comma in `STRUCT<a INT, b INT>` would be taken for the end of an item.
-        self._has_angled_types = "struct<" in lower or "map<" in lower
+        self._has_angled_types = "<" in text and ("struct<" in lower or "map<" in lower)
 
     def end(self) -> None:
         """Report the mistakes that reached no stored column, such as those in an unused CTE."""

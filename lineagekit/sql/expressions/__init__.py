@@ -1,0 +1,11 @@
+"""The columns that an expression reads, the part that each plays, and the expression's logic."""
+
+from lineagekit.sql.expressions.aggregates import is_aggregate
+from lineagekit.sql.expressions.computing import described, value_of
+from lineagekit.sql.expressions.members import star_columns
+from lineagekit.sql.expressions.reading import RULES_BY_CLASS, Reading, decide_rows
+from lineagekit.sql.expressions.rules import rule_for
+
+__all__ = ["Reading", "decide_rows", "described", "is_aggregate", "star_columns", "value_of"]
+
+RULES_BY_CLASS.choose = rule_for

@@ -1,0 +1,71 @@
+"""Aggregates and window functions."""
+
+from functools import lru_cache
+from typing import Any
+
+from sqlglot import exp
+
+from lineagekit.model.inputs import Kind, kind_after
+from lineagekit.model.values import (
+    fingerprint,
+)
+from lineagekit.sql.expressions.reading import RULES_BY_CLASS, Node, Reading
+from lineagekit.sql.vocabulary import AGGREGATES
+
+
+@lru_cache(maxsize=16)
+def _hashed(rows_logic: str) -> str:
+    """Every aggregate of a query holds the logic of its rows, which is long."""
+    return fingerprint(rows_logic) if "(" in rows_logic else rows_logic
+
+
+def aggregate(reading: Reading, node: Node, kind: Kind) -> None:
+    scope = reading.scope
+    reading.logic.append(_hashed(scope.group_logic))
+    operands = reading.open(node)
+    if type(node) is exp.Count and type(node.this) is exp.Star:
+        return
+    clause = scope.clause
+    if clause != "select":
+        scope.clause = "aggregate"
+    if type(node).__name__ == "CombinedAggFunc" and node.name.endswith("If"):
+        reading.read(operands.pop(), kind_after("conditional", kind))
+    reading.read(operands, kind_after("aggregation", kind))
+    scope.clause = clause
+
+
+def within_group(reading: Reading, node: Node, kind: Kind) -> None:
+    """A percentile is computed from what it is ordered by; anything else is only put in that order."""
+    is_measured = isinstance(node.this, exp.PercentileCont | exp.PercentileDisc | exp.Mode)
+    reading.logic.append("WithinGroup")
+    reading.read(node.this, kind_after("aggregation", kind))
+    reading.read(node.expression.expressions, kind_after("aggregation" if is_measured else "window", kind))
+
+
+def window(reading: Reading, node: Node, kind: Kind) -> None:
+    scope = reading.scope
+    reading.logic += ["Window", _hashed(scope.window_logic)]
+    function = node.this
+    if RULES_BY_CLASS[type(function)] is aggregate and type(function) is not exp.Count:
+        function = reading.open(function)
+    reading.read(function, kind_after("aggregation", kind))
+    clauses = {key: argument for key, argument in node.args.items() if argument}
+    named, seen = clauses.get("alias"), set()
+    while (
+        isinstance(named, Node) and (key := named.name.lower()) not in seen and key in (scope.windows or ())
+    ):
+        seen.add(key)
+        base = scope.windows[key].args if scope.windows else {}
+        clauses = {key: argument for key, argument in base.items() if argument} | clauses
+        named = base.get("alias")
+    for key in ("partition_by", "order", "spec", "first"):
+        if argument := clauses.get(key):
+            reading.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
+            reading.read(argument, kind_after("window", kind))
+
+
+def is_aggregate(node: Any) -> bool:
+    """Whether this very node combines rows."""
+    if type(node) is exp.Anonymous:
+        return node.name.lower() in AGGREGATES or node.name.lower().endswith("_agg")
+    return isinstance(node, exp.AggFunc | exp.Window | exp.Filter | exp.WithinGroup)

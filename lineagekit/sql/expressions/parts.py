@@ -1,0 +1,181 @@
+"""Rules for the part that a column plays in a node."""
+
+from sqlglot import exp
+
+from lineagekit.model.inputs import Kind, kind_after
+from lineagekit.model.values import (
+    Value,
+)
+from lineagekit.sql import findings
+from lineagekit.sql.dialects import key_of
+from lineagekit.sql.expressions.aggregates import aggregate
+from lineagekit.sql.expressions.computing import value_of
+from lineagekit.sql.expressions.reading import WHOLE_VALUES, Node, Reading, Rule
+from lineagekit.sql.expressions.references import function_value
+from lineagekit.sql.scope import Scope, row_of
+from lineagekit.sql.vocabulary import AGGREGATES, DATE_PARTS, EXPANDERS, TAKE_A_DATE_PART
+
+
+def whole(reading: Reading, node: Node, kind: Kind) -> None:
+    if value := WHOLE_VALUES[type(node).__name__](node, reading.scope):
+        reading.take(value, node, kind)
+    else:
+        reading.read(reading.open(node), kind)
+
+
+def with_parts(parts: dict[str, Kind]) -> Rule:
+    """The rule for a node whose named arguments play other parts than the rest."""
+
+    def rule(reading: Reading, node: Node, kind: Kind) -> None:
+        operands = reading.open(node, leaving=tuple(parts))
+        for key, part in parts.items():
+            if argument := node.args.get(key):
+                reading.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
+                reading.read(argument, kind_after(part, kind))
+        reading.read(operands, kind)
+
+    return rule
+
+
+def case(reading: Reading, node: Node, kind: Kind) -> None:
+    args = node.args
+    subject, branches, default = args.get("this"), args["ifs"], args.get("default")
+    reading.logic.append(f"Case {bool(subject)} {len(branches)} {bool(default)}")
+    reading.read([subject, *[branch.args["this"] for branch in branches]], kind_after("conditional", kind))
+    reading.read([*[branch.args["true"] for branch in branches], default], kind)
+
+
+def between(reading: Reading, node: Node, kind: Kind) -> None:
+    args = node.args
+    reading.logic.append("Between symmetric" if args.get("symmetric") else "Between")
+    reading.read([args["this"], args["low"], args["high"]], kind)
+
+
+def membership(reading: Reading, node: Node, kind: Kind) -> None:
+    listed, field, scope = node.args.get("expressions"), node.args.get("field"), reading.scope
+    is_name = type(field) is exp.Column and scope.session.dialect.family in ("clickhouse", "sqlite")
+    if (
+        field
+        and is_name
+        and not scope.is_listed(field.name.lower())
+        and field.name not in (scope.macros or ())
+    ):
+        # `a IN t` is short for `a IN (SELECT * FROM t)`.
+        table = exp.From(this=exp.Table(this=field.this, db=field.args.get("table")))
+        listed = [exp.Select(expressions=[exp.Star()], from_=table)]
+    if listed:
+        reading.logic.append(f"In {len(listed)}")
+    reading.read([node.args["this"], *listed] if listed else reading.open(node), kind)
+
+
+def decode(reading: Reading, node: Node, kind: Kind) -> None:
+    operands = reading.open(node)
+    for place, operand in enumerate(operands):
+        is_compared = place == 0 or (place % 2 == 1 and place < len(operands) - 1)
+        reading.read(operand, kind_after("conditional", kind) if is_compared else kind)
+
+
+def star(reading: Reading, node: Node, kind: Kind) -> None:
+    reading.take(row_of(reading.scope.session.expand_star(node, reading.scope).columns), node, kind)
+
+
+def expanding(reading: Reading, node: Node, kind: Kind) -> None:
+    inner = Reading(reading.scope)
+    inner.read(inner.open(node), "transformation")
+    reading.scope.expanded.append(inner.value())
+    for value, part, leaf in inner.reads:
+        reading.take(value, leaf, kind_after(part, kind))
+    reading.logic += inner.logic
+
+
+def anonymous(reading: Reading, node: Node, kind: Kind) -> None:
+    name, arguments = node.name.lower(), node.expressions
+    if value := function_value(node, reading.scope):
+        reading.take(value, node, kind)
+    elif name in AGGREGATES or name.endswith("_agg"):
+        aggregate(reading, node, kind)
+    elif name in EXPANDERS and reading.scope.session.dialect.family in ("postgres", "duckdb", ""):
+        expanding(reading, node, kind)
+    else:
+        operands = reading.open(node)
+        if name in TAKE_A_DATE_PART and arguments and _is_date_part(arguments[0]):
+            reading.logic.append(arguments[0].name.lower())
+            operands = arguments[1:]
+        if returned := reading.scope.session.functions.get(name):
+            reading.take(returned.columns[0][1], node.this, kind)
+        reading.read(operands, kind)
+
+
+def _is_date_part(node: Node) -> bool:
+    return type(node) is exp.Column and not node.table and node.name.lower() in DATE_PARTS
+
+
+def with_unit(reading: Reading, node: Node, kind: Kind) -> None:
+    unit = node.args.get("unit")
+    if (
+        type(unit) is exp.Var
+        and unit.name.lower() not in DATE_PARTS
+        and (column := _unit_column(unit, reading.scope))
+    ):
+        reading.take(column, unit, kind)
+    if unit is not None and _is_date_part(unit):
+        reading.logic.append(unit.name.lower())
+        reading.read(reading.open(node, leaving=["unit"]), kind)
+    else:
+        reading.read(reading.open(node), kind)
+
+
+def _unit_column(unit: Node, scope: Scope) -> Value | None:
+    """Where a date part is a string it may come from a column, whose name sqlglot takes for the part."""
+    phrase = scope.session.phrase
+    if (
+        scope.session.dialect.family not in ("postgres", "duckdb", "trino")
+        or type(unit.parent) is exp.Interval
+    ):
+        return None
+    name = unit.name.upper()
+    places = [place for place, token in enumerate(phrase.tokens) if token.text.upper() == name]
+    is_argument = (phrase.says(place - 1, "(", name, ",") for place in places)
+    return scope.lookup(unit.name.lower(), unit) if any(is_argument) else None
+
+
+def comprehension(reading: Reading, node: Node, kind: Kind) -> None:
+    scope = reading.scope
+    reading.logic.append("Comprehension")
+    reading.read(node.args["iterator"], kind)
+    variables = [variable for variable in (node.expression, node.args.get("position")) if variable]
+    bound, leads = scope.bound, scope.aliases_lead
+    scope.bound = {**(bound or {})}
+    for place, variable in enumerate(variables):
+        scope.bound[key_of(scope.session.dialect.name_of(variable))] = Value(logic=f"item {place}")
+    scope.aliases_lead = True
+    reading.read(node.this, kind)
+    reading.read(node.args.get("condition") or None, kind_after("conditional", kind))
+    scope.bound, scope.aliases_lead = bound, leads
+
+
+def only(key: str) -> Rule:
+    return lambda reading, node, kind: reading.read(node.args.get(key), kind)
+
+
+def named_argument(reading: Reading, node: Node, kind: Kind) -> None:
+    if type(node.this) is exp.Column and not node.this.table and type(node.parent) is not exp.Struct:
+        reading.logic.append(node.this.name.lower())
+        reading.read(node.expression, kind)
+    else:
+        reading.read(reading.open(node), kind)
+
+
+def assigning(reading: Reading, node: Node, kind: Kind) -> None:
+    """MySQL's `@total := @total + a`; otherwise a named argument."""
+    if type(node.this) is not exp.Parameter:
+        named_argument(reading, node, kind)
+        return
+    value = value_of(node.expression, reading.scope)
+    reading.scope.session.assign(f"@{node.this.name}", value, adding=True)
+    reading.take(value, node, kind)
+
+
+def unsupported(reading: Reading, node: Node, kind: Kind) -> None:
+    doubt = findings.unsupported(f"{type(node).__name__} in this place", reading.scope.session.place(node))
+    reading.take(Value(logic=type(node).__name__).doubted(doubt), node, kind)

@@ -1,0 +1,80 @@
+"""Expressions that stand for something else: subqueries, variables, names in text and positions."""
+
+from typing import Any
+
+from sqlglot import exp
+
+from lineagekit.model.types import BOOLEAN
+from lineagekit.model.values import (
+    Value,
+    logic_of,
+)
+from lineagekit.sql import findings
+from lineagekit.sql.expressions.computing import value_of
+from lineagekit.sql.expressions.members import keyed, typed_struct
+from lineagekit.sql.expressions.reading import Node
+from lineagekit.sql.scope import Scope, nth_member
+
+
+def subquery(node: Node, scope: Scope) -> Value:
+    result = scope.session.read_query(node, scope, "scalar")
+    inner = node.unnest()
+    is_struct = len(result.columns) != 1 or inner.args.get("kind") == "STRUCT"
+    value = typed_struct(result.columns) if is_struct else result.columns[0][1]
+    logic = logic_of("subquery", [value.logic, result.rows.logic])
+    rows = result.rows.including(value.rows)
+    fields = value.fields and {
+        name: member._replace(logic=logic_of("subquery", [member.logic, rows.logic]))
+        for name, member in value.fields.items()
+    }
+    if inner.args.get("for_") or inner.args.get("options"):
+        return value.used_as("aggregation")._replace(logic=logic, rows=rows, type=None, fields=None)
+    return value._replace(logic=logic, rows=rows, fields=fields)
+
+
+def exists(node: Any, scope: Scope) -> Value | None:
+    if not isinstance(node.this, exp.Query):
+        return None
+    rows = scope.session.read_query(node.args["this"], scope, "exists").rows
+    return Value(logic=logic_of("exists", [rows.logic]), type=BOOLEAN, type_guessed=True, rows=rows)
+
+
+def variable(node: Node, scope: Scope) -> Value | None:
+    name, session = node.name.lower(), scope.session
+    if name.isdecimal() and session.dialect.family == "snowflake":
+        return scope.at_position(int(name), (), node)
+    return session.variable(name, is_marked=type(node) is exp.Parameter)
+
+
+def named_by_text(node: Node, scope: Scope) -> Value:
+    """Snowflake's `IDENTIFIER('a')`."""
+    text = scope.session.constant_text(node.this if isinstance(node.this, Node) else node.expressions[0])
+    if text is None:
+        return Value(logic="identifier").doubted(findings.dynamic_sql(scope.session.place(node)))
+    return scope.path([name.strip('"') for name in text.split(".")], node)
+
+
+def _inserted_value(name: str, node: Node, scope: Scope) -> Value | None:
+    return scope.path(["excluded", name], node) if scope.source(["excluded"]) else None
+
+
+def function_value(node: Node, scope: Scope) -> Value | None:
+    name, arguments = node.name.lower(), node.expressions
+    if len(arguments) == 1:
+        if name == "identifier":
+            return named_by_text(node, scope)
+        if name == "values":
+            return _inserted_value(arguments[0].name, node, scope)
+        if name == "getvariable":
+            return scope.session.variable(arguments[0].name.lower(), is_marked=True)
+        if name in scope.session.variables and scope.session.dialect.family == "oracle":
+            return scope.session.variables[name]
+    if name == "tupleelement" and len(arguments) == 2 and type(arguments[1]) is exp.Literal:
+        whole, key = value_of(arguments[0], scope), arguments[1].name
+        return nth_member(whole, int(key), scope.session) if key.isdecimal() else keyed(whole, key, scope)
+    if name == "named_struct" and len(arguments) % 2 == 0 and all(key.is_string for key in arguments[::2]):
+        pairs = zip(arguments[::2], arguments[1::2], strict=True)
+        return typed_struct([(key.name, value_of(member, scope)) for key, member in pairs])
+    if name in ("row", "tuple") and arguments:
+        return typed_struct([("", value_of(argument, scope)) for argument in arguments])
+    return None
