@@ -5,10 +5,11 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lineagekit.casting.fields import Field
-from lineagekit.casting.plan import Plan
-from lineagekit.engines.arrow_types import to_arrow_type
+from lineagekit.casting.plan import Column, Plan
+from lineagekit.engines.arrow_types import to_arrow_type, to_series
 from lineagekit.engines.cast_rules import CastError
 
 
@@ -20,18 +21,7 @@ class ArrowHost:
         return len(self.table)
 
     def to_polars(self, name: str) -> pl.Series:
-        column = self.table[name]
-        if pa.types.is_map(column.type):
-            column = column.cast(
-                pa.list_(pa.struct({"key": column.type.key_type, "value": column.type.item_type}))
-            )
-        if pa.types.is_decimal256(column.type):
-            if column.type.precision > 38:
-                raise CastError(
-                    f"column {name!r} is {column.type}, and 38 digits are the most; narrow it first"
-                )
-            column = column.cast(pa.decimal128(column.type.precision, column.type.scale))
-        return pl.Series(name, column)
+        return to_series(name, self.table[name])
 
     def has_nulls(self, name: str) -> bool:
         return bool(self.table[name].null_count)
@@ -45,9 +35,9 @@ class ArrowHost:
     def build(self, plan: Plan, computed: pl.DataFrame, rows: pl.Series | None) -> pa.Table:
         schema = output_schema(plan, self.table.schema)
         columns = [
-            to_arrow(computed[column.name], wanted)
+            as_type(computed[column.name].to_arrow(), column, wanted)
             if column.name in computed
-            else _as_type(_taken(self.table[column.source], rows), wanted)
+            else as_type(_taken(self.table[column.source], rows), column, wanted)
             for column, wanted in zip(plan.columns, schema, strict=True)
         ]
         return pa.table(columns, schema=schema)
@@ -62,13 +52,6 @@ def output_schema(plan: Plan, source: pa.Schema) -> pa.Schema:
         for column in plan.columns
     ]
     return pa.schema(fields, metadata=_encoded(plan.target))
-
-
-def to_arrow(values: pl.Series, wanted: pa.Field) -> Any:
-    if "map<" in str(wanted.type):
-        # Arrow has no cast from a list of entries to a map.
-        return pa.array(values.to_list(), wanted.type)
-    return _as_type(values.to_arrow(), wanted)
 
 
 def _arrow_field(field: Field, unchanged: pa.DataType | None = None) -> pa.Field:
@@ -95,12 +78,48 @@ def _taken(column: pa.ChunkedArray, rows: pl.Series | None) -> pa.ChunkedArray:
     return column.cast(plain).take(rows.to_arrow()).cast(column.type)
 
 
-def _as_type(values: Any, wanted: pa.Field) -> Any:
+def as_type(values: Any, column: Column, wanted: pa.Field) -> Any:
     try:
-        if pa.types.is_dictionary(wanted.type) and not pa.types.is_dictionary(values.type):
-            values = values.cast(wanted.type.value_type).dictionary_encode()
-        return values if values.type == wanted.type else values.cast(wanted.type)
+        return _retyped(values, wanted.type)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise CastError(
-            f"column {wanted.name!r} does not fit the Arrow type {wanted.type}: {error}"
-        ) from None
+        cause = f": {error}" if column.shows_values else ""
+        raise CastError(f"column {wanted.name!r} does not fit the Arrow type {wanted.type}{cause}") from None
+
+
+def _retyped(values: Any, dtype: pa.DataType) -> Any:
+    """Arrow's own cast makes no map from a list, and refuses the members of a null struct as nulls."""
+    if values.type == dtype:
+        return values
+    if pa.types.is_dictionary(dtype) and not pa.types.is_dictionary(values.type):
+        return values.cast(dtype.value_type).dictionary_encode().cast(dtype)
+    if isinstance(values, pa.StructArray):
+        return _retyped_struct(values, dtype)
+    if isinstance(values, pa.LargeListArray):
+        return _retyped_list(values, dtype)
+    return values.cast(dtype)
+
+
+def _retyped_struct(values: pa.StructArray, dtype: pa.StructType) -> pa.StructArray:
+    nulls = values.is_null()
+
+    def retyped(part: pa.Array, member: pa.Field) -> pa.Array:
+        if member.nullable or not values.null_count:
+            return _retyped(part, member.type)
+        # Under a null struct such a member must hold some value, which nobody sees.
+        if values.null_count == len(values):
+            return pa.array([None] * len(values), pa.struct([member])).field(0)
+        rows = pc.if_else(nulls, nulls.index(False), pl.int_range(len(values), eager=True).to_arrow())
+        return _retyped(part.take(rows), member.type)
+
+    return pa.StructArray.from_arrays(
+        list(map(retyped, values.flatten(), dtype)), fields=list(dtype), mask=nulls
+    )
+
+
+def _retyped_list(values: pa.LargeListArray, dtype: pa.DataType) -> pa.Array:
+    item, nulls = dtype.field(0), values.is_null()
+    items = _retyped(values.flatten(), item.type)
+    offsets = pa.concat_arrays([pa.array([0]), pc.cumulative_sum(values.value_lengths().fill_null(0))])
+    if pa.types.is_map(dtype):
+        return pa.MapArray.from_arrays(offsets, *items.flatten(), type=dtype, mask=nulls)
+    return pa.LargeListArray.from_arrays(offsets, items, pa.large_list(item), mask=nulls).cast(dtype)

@@ -11,6 +11,7 @@ from lineagekit.casting.fields import Field
 from lineagekit.casting.reconciling import Mode, reconciled, sources_of
 from lineagekit.casting.steps import Step, read_step
 from lineagekit.engines.binding import Binder
+from lineagekit.engines.cast_formats import Formats, format_of_member
 from lineagekit.engines.cast_rules import CastError, match_name
 from lineagekit.engines.polars_casts import cast_expression, is_bad
 from lineagekit.engines.rule_text import parse_rule_text
@@ -42,8 +43,13 @@ class Column:
         return self.source_type != self.target.dtype
 
     @property
-    def time_format(self) -> str | None:
-        return self.target.metadata.get("format")
+    def formats(self) -> Formats:
+        return formats_of(self.target)
+
+    @property
+    def shows_values(self) -> bool:
+        """Whether an error may quote what the column holds."""
+        return not holds_pii(self.target)
 
     def bad_values(self) -> str:
         """A failure's message, which each engine completes with the count and a value."""
@@ -140,6 +146,21 @@ def default_text(field: Field) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def formats_of(field: Field, inherited: Formats = None) -> Formats:
+    own: Formats = field.metadata.get("format") or inherited
+    members = {m.name: found for m in field.fields if (found := formats_of(m, format_of_member(own, m.name)))}
+    return members or own
+
+
+def holds_pii(field: Field) -> bool:
+    return _is_marked(field, "pii") or any(map(holds_pii, field.fields))
+
+
+def _is_marked(field: Field, key: str) -> bool:
+    """Arrow's metadata holds only text."""
+    return str(field.metadata.get(key)).lower() in ("true", "1")
+
+
 def has_default(field: Field) -> bool:
     return field.default is not None or any(map(has_default, field.fields))
 
@@ -168,8 +189,9 @@ def _column(found: Field | None, target: Field, is_declared: bool) -> Column:
         )
     column = Column(found.name, found.dtype, target, is_declared) if found else Column(None, NULL, target)
     try:
-        _check_zones(target.dtype)
-        cast_expression(pl.col(target.name), column.source_type, target.dtype, column.time_format)
+        if column.converts:
+            _check_zones(target.dtype)
+        cast_expression(pl.col(target.name), column.source_type, target.dtype, column.formats)
         _check_defaults(target)
     except CastError as error:
         raise CastError(f"column {target.name!r}: {error}") from None
@@ -187,6 +209,8 @@ def _check_zones(dtype: DataType) -> None:
 
 
 def _check_defaults(field: Field) -> None:
+    if isinstance(field.default, bytes) and default_text(field).encode() != field.default:
+        raise CastError(f"the default {field.default!r} is not UTF-8; fill the nulls after the cast")
     if field.default is not None:
         text = pl.DataFrame({"default": [default_text(field)]})
         if text.select(is_bad(pl.col("default"), STRING, field.dtype, exact=True)).item():
@@ -217,6 +241,6 @@ def _sampling(options: "CastOptions", target: Field) -> Sampling | None:
             f"column {time!r} is {dtype}, which cannot be resampled by that step; make it a timestamp"
         )
     declared = options.target.to_schema().fields if options.target else ()
-    keys = [m for m in declared if str(m.metadata.get("primary_key")).lower() in ("true", "1")]
+    keys = [m for m in declared if _is_marked(m, "primary_key")]
     partition = [name for name in _key_names("primary_key", keys, target) if name != time]
     return Sampling(time, dtype, step, partition, options.fill_strategy)

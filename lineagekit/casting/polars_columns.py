@@ -24,11 +24,11 @@ def read(column: Column) -> pl.Expr:
 
 
 def converted(expr: pl.Expr, column: Column) -> pl.Expr:
-    return cast_expression(expr, column.source_type, column.target.dtype, column.time_format)
+    return cast_expression(expr, column.source_type, column.target.dtype, column.formats)
 
 
 def bad(expr: pl.Expr, column: Column, safe: bool) -> pl.Expr:
-    return is_bad(expr, column.source_type, column.target.dtype, column.time_format, exact=safe)
+    return is_bad(expr, column.source_type, column.target.dtype, column.formats, exact=safe)
 
 
 def filled(expr: pl.Expr, field: Field) -> pl.Expr:
@@ -59,7 +59,8 @@ def lazily(expr: pl.Expr, column: Column, safe: bool) -> pl.Expr:
         is_nested = column.source_type.family in NESTED_FAMILIES
         shown = pl.struct(value=expr).struct.json_encode() if is_nested else _as_text(expr, column)
         wrong = bad(expr, column, safe)
-        result = _unless(wrong, column.bad_values(), shown.filter(wrong).first(), result)
+        example = shown.filter(wrong).first() if column.shows_values else None
+        result = _unless(wrong, column.bad_values(), example, result)
     return result
 
 
@@ -84,7 +85,7 @@ def eagerly(frame: pl.DataFrame, columns: Sequence[Column], safe: bool) -> pl.Da
     quick = {
         column.name: expr
         for column in changed
-        if not column.time_format
+        if not column.formats
         and (expr := shortcut(read(column), column.source_type, column.target.dtype)) is not None
     }
     casts = [quick.get(c.name, converted(read(c), c)).alias(c.name) for c in changed]
@@ -123,7 +124,7 @@ def _fails_without_nulls(column: Column) -> bool:
 
 def _bad_values(values: pl.Series, column: Column) -> list[str]:
     wrong = run(values.to_frame().lazy().filter(bad(read(column), column, safe=True))).to_series()
-    return [f"{column.bad_values()}{len(wrong)}{_example(wrong)}"] if len(wrong) else []
+    return [f"{column.bad_values()}{len(wrong)}{_example(wrong, column)}"] if len(wrong) else []
 
 
 def _null_values(frame: pl.DataFrame, result: pl.DataFrame, column: Column) -> list[str]:
@@ -131,11 +132,11 @@ def _null_values(frame: pl.DataFrame, result: pl.DataFrame, column: Column) -> l
         return []
     wrong = result.select(wrongly_null(named(column.name), column.target)).to_series()
     causes = frame[column.source].filter(wrong).drop_nulls() if column.source is not None else pl.Series()
-    return [f"{column.null_values()}{wrong.sum()}{_example(causes)}"] if wrong.any() else []
+    return [f"{column.null_values()}{wrong.sum()}{_example(causes, column)}"] if wrong.any() else []
 
 
-def _example(values: pl.Series) -> str:
-    if values.is_empty():
+def _example(values: pl.Series, column: Column) -> str:
+    if values.is_empty() or not column.shows_values:
         return ""
     value = values.head(1).to_list()[0]
     return f", such as {repr(value) if isinstance(value, str) else value!s:.{_LONGEST_SHOWN}}"

@@ -3,7 +3,10 @@
 from dataclasses import replace
 from enum import StrEnum
 
+import polars as pl
+
 from lineagekit.casting.fields import Field, schema_with
+from lineagekit.casting.schemas import as_field
 from lineagekit.engines.cast_rules import CastError, decimal_size, match_name
 from lineagekit.model.types import ANY, DataType
 
@@ -39,6 +42,8 @@ def reconciled(source: Field, target: Field, mode: Mode) -> Field:
         )
     if not (target.fields and source.dtype.family == "struct"):
         dtype = exact_type(target.dtype, source.dtype)
+        if dtype.family == "null" and target.default is not None:
+            dtype = as_field(pl.Series([target.default])).dtype
         if dtype == target.dtype:
             return target
         members = source.fields if dtype == source.dtype else ()
@@ -69,7 +74,7 @@ def exact_type(target: DataType, source: DataType) -> DataType:
             unit, zone = (source.unit, source.timezone) if same else ("us", None)
             return replace(target, unit=unit, timezone=target.timezone or zone)
         case "list" | "map" | "struct" if not target.items:
-            return source if same else target
+            return source if same or source.family == "null" else target
         case "list" | "map":
             inner = source.items if same and source.items else (ANY,) * len(target.items)
             return replace(target, items=tuple(map(_exact_item, target.items, inner)))

@@ -13,7 +13,6 @@ from lineagekit.casting.fields import Field, schema_with
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.engines.memory_data import package_of, to_frame
 from lineagekit.engines.polars_types import from_polars_type
-from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.model.types import ANY, DataType
 
 _PYTHON_TYPES = {
@@ -31,7 +30,7 @@ def field(
 ) -> Field:
     """A column. `dtype` is an Arrow, Polars, pandas, Spark or Python type, text such as `"int8"`, or a dict.
 
-    `metadata` may hold `format`, `time_sampling` and `primary_key`. `default` takes the place of nulls.
+    `metadata` may hold `format`, `time_sampling`, `primary_key` and `pii`. `default` replaces nulls.
     """
     return replace(
         as_field(dtype), name=name, nullable=nullable, metadata=_decoded(metadata), default=default
@@ -76,13 +75,11 @@ def as_field(obj: Any) -> Field:
 
 
 def _spelt_type(text: str) -> DataType:
+    """SQL's names are not read: its `INT8` has 64 bits, where the `Int8` of Polars and pandas has eight."""
     try:
-        return DataType.parse(text)
+        return DataType.parse(text.lower() if text.isalnum() else text)
     except ValueError as error:
-        found = parse_sql_type(text, "duckdb")
-        if found is None or found.family == "other":
-            raise CastError(str(error)) from None
-        return found
+        raise CastError(str(error)) from None
 
 
 def _polars_type(dtype: Any) -> DataType:

@@ -59,7 +59,7 @@ def cast_spark(frame: DataFrame, plan: Plan, quarantine: bool) -> CastResult[Dat
 
 
 def _finished(column: Column, aliases: Aliases) -> str:
-    value = spark_cast(aliases[column.source], column.source_type, column.target.dtype, column.time_format)
+    value = spark_cast(aliases[column.source], column.source_type, column.target.dtype, column.formats)
     return _filled(f"({value})", column.target)
 
 
@@ -98,9 +98,7 @@ def _wrongly_null(sql: str, field: Field) -> str:
 
 
 def _bad(column: Column, aliases: Aliases, safe: bool) -> str:
-    return spark_is_bad(
-        aliases[column.source], column.source_type, column.target.dtype, column.time_format, safe
-    )
+    return spark_is_bad(aliases[column.source], column.source_type, column.target.dtype, column.formats, safe)
 
 
 def _tests(column: Column, aliases: Aliases, safe: bool, losses: bool) -> list[tuple[str, str]]:
@@ -114,8 +112,8 @@ def _tests(column: Column, aliases: Aliases, safe: bool, losses: bool) -> list[t
 def _guarded(frame: DataFrame, plan: Plan, aliases: Aliases) -> DataFrame:
     """`frame`, made to fail when it is run. A subquery counts the bad values, so the count is whole."""
     messages = [
-        f"CASE WHEN COUNT_IF({test}) > 0 THEN CONCAT({SPARK.literal(message)}, COUNT_IF({test}), COALESCE("
-        f"', such as ' || LEFT(MIN(IF({test}, CAST({aliases[column.source]} AS STRING), NULL)), 80), '')) END"
+        f"CASE WHEN COUNT_IF({test}) > 0 THEN "
+        f"CONCAT({SPARK.literal(message)}, COUNT_IF({test}), {_example(column, test, aliases)}) END"
         for column in plan.columns
         for test, message in _tests(column, aliases, plan.safe, plan.safe)
     ]
@@ -123,6 +121,11 @@ def _guarded(frame: DataFrame, plan: Plan, aliases: Aliases) -> DataFrame:
         return frame
     problems = frame.selectExpr(f"CONCAT_WS('\\n', {', '.join(messages)}) AS problems")
     return frame.where(problems.selectExpr("IF(problems = '', TRUE, RAISE_ERROR(problems))").scalar())
+
+
+def _example(column: Column, test: str, aliases: Aliases) -> str:
+    least = f"MIN(IF({test}, CAST({aliases[column.source]} AS STRING), NULL))"
+    return f"COALESCE(', such as ' || LEFT({least}, 80), '')" if column.shows_values else "''"
 
 
 def _losses(frame: DataFrame, plan: Plan, aliases: Aliases) -> dict[str, int]:

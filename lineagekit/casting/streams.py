@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 import pyarrow as pa
 
-from lineagekit.casting.arrow_tables import ArrowHost, output_schema, to_arrow
+from lineagekit.casting.arrow_tables import ArrowHost, as_type, output_schema
 from lineagekit.casting.fields import Field
 from lineagekit.casting.hosted import cast_hosted, loaded
 from lineagekit.casting.plan import Plan
@@ -45,7 +45,8 @@ def _cast(table: pa.Table, source: Field, plan: Plan) -> pl.DataFrame:
 
 def _as_table(frame: pl.DataFrame, plan: Plan, source: pa.Schema) -> pa.Table:
     schema = output_schema(plan, source)
-    return pa.table([to_arrow(frame[field.name], field) for field in schema], schema=schema)
+    columns = [as_type(frame[c.name].to_arrow(), c, schema.field(c.name)) for c in plan.columns]
+    return pa.table(columns, schema=schema)
 
 
 def _unseen(table: pa.Table, source: Field, plan: Plan, seen: set[str]) -> pa.Table:

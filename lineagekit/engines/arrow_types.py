@@ -1,5 +1,8 @@
-"""Our types to and from Arrow's."""
+"""Our types to and from Arrow's, and Arrow's columns on Polars."""
 
+import re
+
+import polars as pl
 import pyarrow as pa
 
 from lineagekit.engines.cast_rules import TEXT_FAMILIES, CastError, decimal_size
@@ -76,3 +79,31 @@ def to_arrow_type(type_: DataType) -> pa.DataType:
     if written is None:
         raise CastError(f"Arrow has no type for {type_}")
     return written
+
+
+def to_series(name: str, values: pa.Array | pa.ChunkedArray) -> pl.Series:
+    try:
+        held = _held_as(values.type)
+    except CastError as error:
+        raise CastError(f"column {name!r} is {values.type}, and {error}") from None
+    return pl.Series(name, values if held == values.type else values.cast(held))
+
+
+def _held_as(dtype: pa.DataType) -> pa.DataType:
+    """The type to hand to Polars, in place of one that it lacks or would take for another."""
+    match dtype:
+        case pa.MapType():
+            return pa.list_(_held_as(pa.struct({"key": dtype.key_type, "value": dtype.item_type})))
+        case pa.StructType():
+            return pa.struct([member.with_type(_held_as(member.type)) for member in dtype])
+        case pa.ListType() | pa.LargeListType() | pa.FixedSizeListType():
+            item = _held_as(dtype.value_type)
+            return dtype if item == dtype.value_type else pa.large_list(item)
+        case pa.Decimal256Type():
+            if dtype.precision > 38:
+                raise CastError("38 digits are the most; narrow it first")
+            return pa.decimal128(dtype.precision, dtype.scale)
+        case pa.TimestampType() if re.fullmatch(r"[+-]\d\d:(?!00)\d\d", dtype.tz or ""):
+            # Polars knows offsets only in whole hours. The instants stay the same.
+            return pa.timestamp(dtype.unit, "UTC")
+    return pa.date32() if dtype == pa.date64() else dtype

@@ -23,8 +23,10 @@ from lineagekit.engines.terms import AGGREGATES, DURATION, NULL, TIME, TIMESTAMP
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.types import ANY, BOOLEAN, FLOAT64, INT64, STRING, DataType
 
-Casts = Mapping[str, tuple[DataType, str | None]]
-"""For text columns that rules see as another type, that type and how the text spells a date."""
+Place = tuple[str, ...]
+"""A column's name, and then the way into it: `("items", "[]", "price")`."""
+Casts = Mapping[Place, tuple[DataType, str | None]]
+"""For text that rules see as another type, that type and how the text spells a date."""
 
 NUMBERS = ("integer", "decimal", "float")
 ORDERED = (*NUMBERS, "boolean", "string", "date", "time", "timestamp", "duration")
@@ -73,8 +75,7 @@ class Binder:
             return term
         if term.op == "column":
             stored = self.stored(term.value)
-            cast = self.casts.get(stored.value)
-            return self.bind(Term("cast", (read(stored),), cast)) if cast else read(stored)
+            return self.typed(read(stored), (stored.value,))
         if term.op in ("now", "today"):
             return literal(self.now if term.op == "now" else self.now.astimezone(UTC).date())
         arguments = tuple(self.bind(argument) for argument in term.args)
@@ -85,7 +86,13 @@ class Binder:
             arguments = tuple(self.as_text(each) if each.type.is_numeric else each for each in arguments)
         if term.op not in _ACCEPT_NULL and any(each.type.family == "null" for each in arguments):
             return NULL
-        return _RULES[term.op](replace(term, args=arguments))
+        bound = _RULES[term.op](replace(term, args=arguments))
+        return self.typed(bound, _place_of(bound)) if term.op == "member" else bound
+
+    def typed(self, value: Term, place: Place) -> Term:
+        """The `value` found at `place`, as the type that its text stands for."""
+        cast = self.casts.get(place) if value.type == STRING else None
+        return self.bind(Term("cast", (value,), cast)) if cast else value
 
     def as_text(self, term: Term) -> Term:
         """A CSV column as it was written, so that a rule about text can read `zip` codes; else `term`."""
@@ -106,6 +113,14 @@ def require(term: Term, *families: str, needs: str) -> Term:
     if term.type.family not in (*families, "null"):
         raise TypeMismatchError(f"{describe(term)} is not {needs}")
     return term
+
+
+def _place_of(term: Term) -> Place:
+    if term.op == "read":
+        return _place_of(term.args[0])
+    if term.op == "member":
+        return (*_place_of(term.args[0]), term.value)
+    return (term.value if term.op == "column" else "",)
 
 
 def _find(written: str, names: Iterable[str], lacking: str) -> str:

@@ -1,10 +1,14 @@
 """A field's `format`: the part of `strftime` that every engine can be made to read alike."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from lineagekit.engines.cast_rules import CastError
+
+Formats = str | Mapping[str, "Formats"] | None
+"""How text spells the dates in a value: all in one way, or by the name of a struct's member."""
 
 MONTHS = (
     "january", "february", "march", "april", "may", "june",
@@ -26,6 +30,7 @@ _DIRECTIVES = {
     "%.f": "(?:[.][0-9]{1,9})?",
     "%z": "[+-](?:[01][0-9]|2[0-3]):?[0-5][0-9]",
 }
+_DAY = ("%Y", "%m", "%d")
 _WORDS = ("%b", "%B", "%p")
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", ".%f": "%.f"}
 _CLOCKS = [set(), {"%H", "%M"}, {"%H", "%M", "%S"}, {"%I", "%M", "%p"}, {"%I", "%M", "%S", "%p"}]
@@ -39,14 +44,28 @@ class TimeFormat(NamedTuple):
     directives: tuple[str, ...]
 
 
+def format_of_member(formats: Formats, name: str) -> Formats:
+    return formats.get(name) if isinstance(formats, Mapping) else formats
+
+
+def format_of_value(formats: Formats) -> str | None:
+    return formats if isinstance(formats, str) else None
+
+
 @lru_cache(maxsize=256)
-def read_format(text: str) -> TimeFormat:
+def read_format(text: str, *, is_clock: bool = False) -> TimeFormat:
+    """The format of a date or a timestamp or, with `is_clock`, of a time of day."""
     strftime = text
     for short, long in _SHORTHANDS.items():
         strftime = strftime.replace(short, long)
     tokens = _TOKEN.findall(strftime)
     directives = tuple(token for token in tokens if token.startswith("%"))
-    if not _names_a_moment(directives):
+    if is_clock and not (directives and "%z" not in directives and _names_a_moment((*_DAY, *directives))):
+        raise CastError(
+            f"the format {text!r} cannot be read. A time needs an hour (%H, or %I with %p) and a minute "
+            "(%M), and may have seconds (%S, .%f), each once"
+        )
+    if not is_clock and not _names_a_moment(directives):
         raise CastError(
             f"the format {text!r} cannot be read. It needs a year (%Y, %y), a month (%m, %b, %B) and a day "
             "(%d), and may have a time (%H or %I with %p, %M, %S, .%f, %z), each once"

@@ -36,7 +36,10 @@ def to_date(expr: pl.Expr, source: DataType, time_format: str | None) -> pl.Expr
     return pl.coalesce(plain_date(expr), _less_offset(matching(longer, ISO_TIMESTAMP)).dt.date())
 
 
-def to_time(text: pl.Expr) -> pl.Expr:
+def to_time(text: pl.Expr, time_format: str | None) -> pl.Expr:
+    if time_format:
+        layout = read_format(time_format, is_clock=True)
+        return matching(text.str.strip_chars(" "), layout.pattern).str.to_time(layout.strftime, strict=False)
     text = matching(text.str.strip_chars(" "), ISO_TIME)
     return (_seconds_of_day(text, 0) * 1_000_000_000 + _fraction(text, 9)).cast(pl.Time)
 

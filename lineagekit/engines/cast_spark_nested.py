@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lineagekit.engines.cast_dialects import SPELLINGS, backquoted
+from lineagekit.engines.cast_formats import Formats, format_of_member, format_of_value
 from lineagekit.engines.cast_rules import (
     JSON_BRACKETS,
     JSON_KEY,
@@ -24,17 +25,17 @@ _SPACES = " \t\r\n"
 _STANDARD_JSON = "MAP('allowSingleQuotes', 'false', 'allowNonNumericNumbers', 'false')"
 
 
-def spark_cast(sql: str, source: DataType, target: DataType, time_format: str | None = None) -> str:
+def spark_cast(sql: str, source: DataType, target: DataType, formats: Formats = None) -> str:
     if target.family not in NESTED_FAMILIES or source.family == "null" or source == target:
-        return cast_text(sql, source, target, "spark", time_format)
+        return cast_text(sql, source, target, "spark", format_of_value(formats))
     sql, source = _opened(sql, source, target)
     if target.family == "struct":
         members = {
-            name: spark_cast(part, found, wanted, time_format)
+            name: spark_cast(part, found, wanted, format_of_member(formats, name))
             for name, part, found, wanted in _members(source, target)
         }
         return _with_part(sql, struct_unless_null("__part", members))
-    item = spark_cast("__part", element_of(source), element_of(target), time_format)
+    item = spark_cast("__part", element_of(source), element_of(target), formats)
     items = f"TRANSFORM({sql}, __part -> {item})"
     if target.family == "map":
         keys = "ARRAY_DISTINCT(ARRAY_COMPACT(__part.key))"
@@ -42,17 +43,17 @@ def spark_cast(sql: str, source: DataType, target: DataType, time_format: str | 
     return items if target.length is None else f"CASE WHEN SIZE({sql}) = {target.length} THEN {items} END"
 
 
-def spark_is_bad(sql: str, source: DataType, target: DataType, time_format: str | None, exact: bool) -> str:
+def spark_is_bad(sql: str, source: DataType, target: DataType, formats: Formats, exact: bool) -> str:
     """Whether the cast loses the value or any part of it. With `exact`, rounding it counts too."""
     if source == target or source.family == "null":
         return "FALSE"
-    result = spark_cast(sql, source, target, time_format)
+    result = spark_cast(sql, source, target, formats)
     tests = [f"({result}) IS NULL"]
     if target.family in NESTED_FAMILIES:
-        tests.append(_has_bad_part(sql, source, target, time_format, exact))
+        tests.append(_has_bad_part(sql, source, target, formats, exact))
     if exact and (witness := rounding_witness(source, target)):
         before, after = (
-            spark_cast(sql, source, witness, time_format),
+            spark_cast(sql, source, witness, formats),
             spark_cast(f"({result})", target, witness),
         )
         tests.append(f"NOT (({before}) <=> ({after}))")
@@ -66,14 +67,14 @@ def struct_unless_null(parent: str, members: dict[str, str]) -> str:
     return f"CASE WHEN {parent} IS NOT NULL THEN NAMED_STRUCT({arguments}) END"
 
 
-def _has_bad_part(sql: str, source: DataType, target: DataType, time_format: str | None, exact: bool) -> str:
+def _has_bad_part(sql: str, source: DataType, target: DataType, formats: Formats, exact: bool) -> str:
     sql, source = _opened(sql, source, target)
     if target.family != "struct":
-        element = spark_is_bad("__part", element_of(source), element_of(target), time_format, exact)
+        element = spark_is_bad("__part", element_of(source), element_of(target), formats, exact)
         return f"EXISTS({sql}, __part -> {element})"
     members = [
-        spark_is_bad(part, found, wanted, time_format, exact)
-        for _, part, found, wanted in _members(source, target)
+        spark_is_bad(part, found, wanted, format_of_member(formats, name), exact)
+        for name, part, found, wanted in _members(source, target)
     ]
     return _with_part(sql, " OR ".join(members))
 

@@ -1,7 +1,7 @@
 """Casts to dates, times and timestamps, as SQL. None depends on the session's time zone."""
 
 from lineagekit.engines.cast_dialects import Spelling
-from lineagekit.engines.cast_formats import MONTHS, read_format
+from lineagekit.engines.cast_formats import MONTHS, TimeFormat, read_format
 from lineagekit.engines.cast_rules import ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
 from lineagekit.model.types import DATE, STRING, DataType
 
@@ -19,7 +19,9 @@ def to_date(sql: str, source: DataType, spelling: Spelling, time_format: str | N
     return spelling.cast(sql, DATE)
 
 
-def to_time(text: str, target: DataType, spelling: Spelling) -> str:
+def to_time(text: str, target: DataType, spelling: Spelling, time_format: str | None) -> str:
+    if time_format:
+        text = _as_iso(f"TRIM({text})", read_format(time_format, is_clock=True), spelling)
     return spelling.cast(
         spelling.extract(spelling.matching(f"TRIM({text})", ISO_TIME), f"({_CLOCK})"), target
     )
@@ -29,7 +31,8 @@ def to_timestamp(
     sql: str, source: DataType, target: DataType, spelling: Spelling, time_format: str | None
 ) -> str:
     if source.family == "string":
-        text = _as_iso(f"TRIM({sql})", time_format, spelling) if time_format else f"TRIM({sql})"
+        text = f"TRIM({sql})"
+        text = _as_iso(text, read_format(time_format), spelling) if time_format else text
         valid = spelling.naming(text, lambda name: spelling.matching(name, ISO_TIMESTAMP))
         utc = spelling.naming(valid, lambda name: _read_iso(name, target.timezone, spelling))
     elif source.timezone:
@@ -100,9 +103,8 @@ def _wall_time_in_utc(naive: str, zone: str | None, spelling: Spelling) -> str:
     return spelling.naming(naive, resolve)
 
 
-def _as_iso(text: str, time_format: str, spelling: Spelling) -> str:
+def _as_iso(text: str, layout: TimeFormat, spelling: Spelling) -> str:
     """Text in a field's format, spelt again as ISO-8601."""
-    layout = read_format(time_format)
 
     def respell(valid: str) -> str:
         parts = {
@@ -128,5 +130,6 @@ def _joined(parts: dict[str, str], spelling: Spelling) -> str:
         for directive in ("%m", "%d", "%H", "%M", "%S")
     )
     tail = [f"COALESCE({parts[directive]}, '')" for directive in ("%.f", "%z") if directive in parts]
-    pieces = [parts["%Y"], "'-'", month, "'-'", day, "' '", hour, "':'", minute, "':'", second, *tail]
+    date = [parts["%Y"], "'-'", month, "'-'", day, "' '"] if "%Y" in parts else []
+    pieces = [*date, hour, "':'", minute, "':'", second, *tail]
     return f"({' || '.join(pieces)})"

@@ -132,7 +132,9 @@ def _names(cells: list[str], types: Mapping[str, DataType]) -> dict[int, str]:
         written.pop()
     names = [name or f"column_{position + 1}" for position, name in enumerate(written)]
     if twins := [name for name, times in Counter(names).items() if times > 1]:
-        raise RuleError(f"Its header names `{twins[0]}` twice. Rename one of the columns.")
+        # In a file with no header these names are values, so they are not quoted.
+        first, second, *_ = (position for position, name in enumerate(names, 1) if name == twins[0])
+        raise RuleError(f"Columns {first} and {second} of its header have the same name. Rename one of them.")
     respelt = {find_column(wanted, names): wanted for wanted in types if wanted not in names}
     return {
         position: name if name in types else respelt.get(name, name) for position, name in enumerate(names)

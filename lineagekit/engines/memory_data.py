@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -15,6 +16,7 @@ from lineagekit.model.errors import LineageError
 Added = tuple[str, pl.Series] | None
 
 _NOT_SPACE = re.compile(r"\S")
+_EXACT_FLOATS = 2**53
 
 
 def package_of(data: object) -> str:
@@ -36,7 +38,7 @@ def open_in_memory(data: Any) -> PolarsEngine:
     if package_of(data) == "pandas" and hasattr(data, "columns"):
         return _open_pandas(data)
     if package_of(data) == "pyarrow" and hasattr(data, "append_column"):
-        return PolarsEngine(pl.DataFrame(data).lazy(), restore=lambda rows, new: _arrow_rows(data, rows, new))
+        return _open_arrow(data)
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         return open_in_memory(pl.DataFrame(data))
     raise LineageError(
@@ -79,23 +81,48 @@ def _open_records(records: Sequence[Any]) -> PolarsEngine:
 
 
 def _from_values(name: str, values: list[Any], notes: dict[str, str]) -> pl.Series:
-    """A column that mixes kinds of value becomes text: Polars would quietly turn `True` into 1."""
+    try:
+        series = _typed(name, _unmixed(values, name, notes))
+        if series.dtype != pl.Object and series.null_count() == sum(value is None for value in values):
+            return series
+    except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError):
+        pass
+    return pl.Series(name, _as_text(values), pl.String)
+
+
+def _unmixed(values: list[Any], path: str, notes: dict[str, str]) -> list[Any]:
+    """Values of mixed kinds become text, at any depth: Polars would quietly turn `True` into 1."""
     kinds = {type(value) for value in values} - {type(None)}
-    numeric = all(issubclass(kind, int | float | Decimal) and kind is not bool for kind in kinds)
-    if len(kinds) <= 1 or numeric or all(issubclass(kind, datetime) for kind in kinds):
-        try:
-            series = _typed(name, values, kinds)
-            if series.dtype != pl.Object and series.null_count() == sum(value is None for value in values):
-                return series
-        except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError):
-            pass
-    if len(kinds) > 1:
-        notes[name] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
-    return pl.Series(name, [None if value is None else str(value) for value in values], pl.String)
+    if kinds == {dict}:
+        keys = dict.fromkeys(key for value in values if value for key in value)
+        members = {
+            key: iter(_unmixed([v[key] for v in values if v and key in v], f"{path}.{key}", notes))
+            for key in keys
+        }
+        return [value and {key: next(members[key]) for key in value} for value in values]
+    if kinds == {list}:
+        items = iter(_unmixed([item for value in values if value for item in value], f"{path}[]", notes))
+        return [value and [next(items) for _ in value] for value in values]
+    if len(kinds) <= 1 or all(issubclass(kind, datetime) for kind in kinds):
+        return values
+    if all(issubclass(kind, int | float | Decimal) and kind is not bool for kind in kinds):
+        has_floats = any(issubclass(kind, float) for kind in kinds)
+        if not (
+            has_floats and any(isinstance(value, int) and abs(value) > _EXACT_FLOATS for value in values)
+        ):
+            return values
+        notes[path] = "it mixes floats with integers that are too large for a float"
+    else:
+        notes[path] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
+    return _as_text(values)
 
 
-def _typed(name: str, values: list[Any], kinds: set[type]) -> pl.Series:
-    if any(issubclass(kind, float) for kind in kinds):
+def _as_text(values: list[Any]) -> list[str | None]:
+    return [None if value is None else str(value) for value in values]
+
+
+def _typed(name: str, values: list[Any]) -> pl.Series:
+    if any(isinstance(value, float) for value in values):
         return pl.Series(name, [None if value is None else float(value) for value in values], pl.Float64)
     if any(isinstance(value, datetime) and value.tzinfo for value in values):
         values = [
@@ -106,10 +133,25 @@ def _typed(name: str, values: list[Any], kinds: set[type]) -> pl.Series:
     return pl.from_dicts([{name: value} for value in values], infer_schema_length=None).to_series()
 
 
+def _distinct(names: list[str]) -> list[str]:
+    if twins := [name for name, times in Counter(names).items() if times > 1]:
+        raise LineageError(f"Two columns are named `{twins[0]}`. Rename one of them.")
+    return names
+
+
+def _open_arrow(data: Any) -> PolarsEngine:
+    from lineagekit.engines.arrow_types import to_series
+
+    def restore(rows: pl.Series, added: Added) -> Any:
+        chosen = data.take(rows.to_arrow())
+        return chosen if added is None else chosen.append_column(added[0], added[1].to_arrow())
+
+    columns = [to_series(name, data[name]) for name in _distinct(data.column_names)]
+    return PolarsEngine(pl.DataFrame(columns).lazy(), restore=restore)
+
+
 def _open_pandas(data: Any) -> PolarsEngine:
-    names = [str(name) for name in data.columns]
-    if len(set(names)) < len(names):
-        raise LineageError("The pandas frame has two columns of one name. Rename one of them.")
+    names = _distinct([str(name) for name in data.columns])
     notes: dict[str, str] = {}
     columns = [_from_pandas(name, data.iloc[:, position], notes) for position, name in enumerate(names)]
 
@@ -123,18 +165,17 @@ def _open_pandas(data: Any) -> PolarsEngine:
 def _from_pandas(name: str, series: Any, notes: dict[str, str]) -> pl.Series:
     import pyarrow as pa
 
-    if series.dtype == object:
+    from lineagekit.engines.arrow_types import to_series
+
+    if hasattr(series, "sparse"):
+        series = series.sparse.to_dense()
+    if series.dtype == object or series.dtype.kind == "c":
         gaps = series.isna().tolist()
         values = [value.tolist() if hasattr(value, "tolist") else value for value in series.tolist()]
         return _from_values(name, [None if gap else v for v, gap in zip(values, gaps, strict=True)], notes)
     # Arrow reads NaN as null where NumPy holds the column, and keeps it where the column has its own nulls.
-    return pl.Series(name, pa.array(series, from_pandas=True))
+    return to_series(name, pa.array(series, from_pandas=True))
 
 
 def _polars_rows(data: pl.DataFrame, rows: pl.Series, added: Added) -> pl.DataFrame:
     return data[rows] if added is None else data[rows].with_columns(added[1])
-
-
-def _arrow_rows(data: Any, rows: pl.Series, added: Added) -> Any:
-    chosen = data.take(rows.to_arrow())
-    return chosen if added is None else chosen.append_column(added[0], added[1].to_arrow())

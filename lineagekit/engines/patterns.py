@@ -141,6 +141,8 @@ class _Translation:
             raise self._refusal(
                 "lookaround, and flags other than `i` and `s`, are not supported", UnsupportedError
             )
+        if self.pattern[self.at] == "+" and self.pattern[self.at - 1 : self.at] in tuple("*+?}"):
+            raise self._refusal("a possessive repeat is not supported", UnsupportedError)
         if _REPEAT.match(self.pattern, self.at):
             raise self._refusal("there is nothing to repeat")
         if self._skip("."):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import polars as pl
 
 from lineagekit.engines import cast_polars_times as times
+from lineagekit.engines.cast_formats import Formats, format_of_member, format_of_value
 from lineagekit.engines.cast_polars_json import naming, read_json
 from lineagekit.engines.cast_rules import (
     FALSE_WORDS,
@@ -34,10 +35,8 @@ _UTF8 = (
 )
 
 
-def cast_expression(
-    expr: pl.Expr, source: DataType, target: DataType, time_format: str | None = None
-) -> pl.Expr:
-    """`expr`, of type `source`, as `target`. `time_format` is how text spells a date or timestamp."""
+def cast_expression(expr: pl.Expr, source: DataType, target: DataType, formats: Formats = None) -> pl.Expr:
+    """`expr`, of type `source`, as `target`. A bad value becomes null."""
     if source == target or target.family in ("any", "null"):
         return expr
     require_cast(source, target)
@@ -47,13 +46,13 @@ def cast_expression(
         expr, source = expr.cast(pl.String) if source.family != "string" else expr, STRING
     match target.family:
         case "date":
-            return times.to_date(expr, source, time_format)
+            return times.to_date(expr, source, format_of_value(formats))
         case "timestamp":
-            return times.to_timestamp(expr, source, target, time_format)
+            return times.to_timestamp(expr, source, target, format_of_value(formats))
         case "time":
-            return times.to_time(expr) if source == STRING else expr
+            return times.to_time(expr, format_of_value(formats)) if source == STRING else expr
         case "list" | "map" | "struct":
-            return _to_nested(expr, source, target, time_format)
+            return _to_nested(expr, source, target, formats)
     return _CASTS[target.family](expr, source, target)
 
 
@@ -70,17 +69,17 @@ def shortcut(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr | Non
 
 
 def is_bad(
-    expr: pl.Expr, source: DataType, target: DataType, time_format: str | None = None, *, exact: bool = False
+    expr: pl.Expr, source: DataType, target: DataType, formats: Formats = None, *, exact: bool = False
 ) -> pl.Expr:
     """Whether the cast loses the value or any part of it. With `exact`, rounding it counts too."""
-    result = cast_expression(expr, source, target, time_format)
+    result = cast_expression(expr, source, target, formats)
     lost = expr.is_not_null() & result.is_null()
     if source == target or source.family == "null":
         return lost
     if target.family in NESTED_FAMILIES:
-        return lost | _has_bad_part(expr, source, target, time_format, exact).fill_null(False)
+        return lost | _has_bad_part(expr, source, target, formats, exact).fill_null(False)
     if exact and (witness := rounding_witness(source, target)):
-        before = cast_expression(expr, source, witness, time_format)
+        before = cast_expression(expr, source, witness, formats)
         lost |= before.ne_missing(cast_expression(result, target, witness))
     if exact and (pattern := excess_digits(source, target)):
         lost |= times.matching(expr.cast(pl.String), pattern).is_not_null()
@@ -89,7 +88,10 @@ def is_bad(
 
 def polars_type(type_: DataType) -> pl.DataType:
     dtype = pl.Null() if type_.family == "any" else to_polars_type(type_)
-    if dtype is None or (type_.precision or 0) > 38:
+    # `to_polars_type` gives the nearest type, and a cast must give the very one.
+    precision, scale = decimal_size(type_)
+    sizes = (16, 32, 64) if type_.family == "float" else (8, 16, 32, 64, 128)
+    if dtype is None or not 0 <= scale <= precision <= 38 or type_.bits not in (None, *sizes):
         raise CastError(f"Polars has no type for {type_}")
     return dtype
 
@@ -166,41 +168,43 @@ def _to_binary(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
     return pl.when(size == target.length if target.padded else size <= target.length).then(data)
 
 
-def _to_nested(expr: pl.Expr, source: DataType, target: DataType, time_format: str | None) -> pl.Expr:
+def _to_nested(expr: pl.Expr, source: DataType, target: DataType, formats: Formats) -> pl.Expr:
     expr, source = _opened(expr, source, target)
     if target.family == "struct":
-        return naming(expr, lambda struct: _to_struct(struct, source, target, time_format))
+        return naming(expr, lambda struct: _to_struct(struct, source, target, formats))
     if element_of(source) != element_of(target):
-        expr = expr.list.eval(
-            cast_expression(pl.element(), element_of(source), element_of(target), time_format)
-        )
+        expr = expr.list.eval(cast_expression(pl.element(), element_of(source), element_of(target), formats))
+    if target.family == "map":
+        keys = expr.list.eval(pl.element().struct.field("key").drop_nulls().unique())
+        return pl.when(keys.list.len() == expr.list.len()).then(expr)
     if target.length is None:
         return expr
     return pl.when(expr.list.len() == target.length).then(expr).list.to_array(target.length)
 
 
-def _to_struct(expr: pl.Expr, source: DataType, target: DataType, time_format: str | None) -> pl.Expr:
+def _to_struct(expr: pl.Expr, source: DataType, target: DataType, formats: Formats) -> pl.Expr:
     members = [
-        cast_expression(member, found, wanted, time_format).alias(name)
+        cast_expression(member, found, wanted, format_of_member(formats, name)).alias(name)
         for name, member, found, wanted in _members(expr, source, target)
     ]
     return pl.when(expr.is_not_null()).then(pl.struct(members))
 
 
 def _has_bad_part(
-    expr: pl.Expr, source: DataType, target: DataType, time_format: str | None, exact: bool
+    expr: pl.Expr, source: DataType, target: DataType, formats: Formats, exact: bool
 ) -> pl.Expr:
     expr, source = _opened(expr, source, target)
 
     def any_member(struct: pl.Expr) -> pl.Expr:
         members = _members(struct, source, target)
         return struct.is_not_null() & pl.any_horizontal(
-            is_bad(*member[1:], time_format, exact=exact) for member in members
+            is_bad(member, found, wanted, format_of_member(formats, name), exact=exact)
+            for name, member, found, wanted in members
         )
 
     if target.family == "struct":
         return naming(expr, any_member)
-    element = is_bad(pl.element(), element_of(source), element_of(target), time_format, exact=exact)
+    element = is_bad(pl.element(), element_of(source), element_of(target), formats, exact=exact)
     return expr.list.eval(element).list.any()
 
 

@@ -1,5 +1,6 @@
 """A rule that is a whole query: making sure that it only reads, and only the tables that it may."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ SUBJECT = "lineagekit_object"
 
 _WRITING = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.NextValueFor)
 _DIALECTS = ("tsql", "snowflake", "bigquery", "postgres", "databricks", "oracle", "mysql")
+_PROCEDURE_CALL = re.compile(r"\s*(?:CALL|EXEC|EXECUTE)\s", re.IGNORECASE)
 _TABLE_FUNCTION_KEYS = ("read_csv", "readcsv", "readparquet")
 
 
@@ -23,9 +25,13 @@ def parse_query(text: str, column: str | None) -> Any:
         raise RuleError("the query uses {property}, and the rule has no column")
     for mark, name in (("{object}", SUBJECT), ("{property}", "lineagekit_property")):
         text = text.replace("$" + mark, name).replace(mark, name)
+    if _PROCEDURE_CALL.match(text):
+        raise UnsupportedError("the query calls a procedure")
     try:
         tree = parse_statement(text)
     except RuleError as error:
+        if "{{" in text or "{%" in text:
+            raise UnsupportedError("the query is a template") from None
         if isinstance(error.__context__, ParseError) and any(_is_query(text, each) for each in _DIALECTS):
             raise UnsupportedError("the query is not standard SQL") from None
         raise

@@ -53,7 +53,7 @@ def cast_text(
         case "timestamp":
             return times.to_timestamp(sql, source, target, spelling, time_format)
         case "time":
-            return times.to_time(sql, target, spelling) if source == STRING else sql
+            return times.to_time(sql, target, spelling, time_format) if source == STRING else sql
     if target.family not in _CASTS:
         raise CastError(f"there is no cast to {target} in {dialect}'s SQL")
     return _CASTS[target.family](sql, source, target, spelling)

@@ -37,7 +37,7 @@ _TYPES: dict[str, DataType] = {
     **_each("VARBINARY BLOB TINYBLOB MEDIUMBLOB LONGBLOB IMAGE", DataType("binary")),
     "BINARY": DataType("binary", padded=True),
     **_each("DATE DATE32", DATE),
-    **_each("TIME TIMETZ", DataType("time")),
+    **_each("TIME TIMETZ TIME_NS", DataType("time")),
     **_each("TIMESTAMP TIMESTAMPNTZ DATETIME DATETIME2 DATETIME64 SMALLDATETIME", DataType("timestamp")),
     **{f"TIMESTAMP_{unit.upper()}": DataType("timestamp", unit=unit) for unit in ("s", "ms", "ns")},
     **_each("TIMESTAMPTZ TIMESTAMPLTZ", DataType("timestamp", timezone="UTC")),

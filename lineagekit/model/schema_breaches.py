@@ -18,14 +18,18 @@ def type_breaches(field: ContractField, actual: DataType, name: str) -> Iterator
         return
     if not meets(DataType(promised.family) if field.members else promised, actual):
         yield f"`{name}` is {actual}, not {type_name(promised)}"
-    elif actual.family in ("struct", "list") and actual.items:
-        inner = actual.members if actual.family == "struct" else {ELEMENT: actual.items[0]}
+    elif inner := parts_of(actual):
         for member in field.members:
             path = name + (ELEMENT if member.name == ELEMENT else f".{member.name}")
             if member.name in inner:
                 yield from type_breaches(member, inner[member.name], path)
             elif member.required:
                 yield f"`{path}` is missing"
+
+
+def parts_of(type_: DataType) -> dict[str, DataType]:
+    """A struct's members or a list's element, by the names that a contract gives them."""
+    return {ELEMENT: type_.items[0]} if type_.family == "list" and type_.items else type_.members
 
 
 def type_name(type_: DataType) -> str:

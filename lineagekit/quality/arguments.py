@@ -106,7 +106,7 @@ def _pattern(value: object) -> str:
 
 
 def _format(value: object) -> str:
-    read_format(text(value))
+    read_format(text(value), is_clock="%d" not in text(value) and "%F" not in text(value))
     return text(value)
 
 

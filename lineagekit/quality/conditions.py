@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from lineagekit.engines.binding import NUMBERS, ORDERED, Binder, read, require
@@ -37,12 +38,13 @@ def row_condition(rule: Rule, binder: Binder, engine: Engine, others: Mapping[st
     if rule.kind == "foreign_key":
         return _foreign_key(rule, binder, others[params["dataset"]])
 
-    def test(value: Term) -> Term:
+    path = params.get("path", ())
+
+    def test(name: str, value: Term) -> Term:
+        value = binder.typed(value, (binder.name(name), *path))
         return binder.condition(_TESTS[rule.kind](value, params, binder))
 
-    tests = [
-        _inside(binder.bind(column(name)), params.get("path", ()), test, binder) for name in rule.columns
-    ]
+    tests = [_inside(binder.bind(column(name)), path, partial(test, name), binder) for name in rule.columns]
     return binder.condition(call("and", *tests))
 
 
@@ -71,8 +73,8 @@ def _key_part(name: str, path: Sequence[str], binder: Binder) -> Term:
     part = binder.stored(name)
     if part.type.family == "null":
         return convert(NULL, BOOLEAN)
-    if path or part.type.family in ("float", "enum", "categorical"):
-        part = read(part)
+    if path or part.type.family in ("float", "enum", "categorical") or (part.value,) in binder.casts:
+        part = binder.bind(column(name))
     for member in path:
         part = binder.bind(call("member", part, value=member))
     return part

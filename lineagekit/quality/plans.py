@@ -87,7 +87,7 @@ class Planner:
         params: Mapping[str, Any] = rule.params
         stamps, zone = self.binder.bind(column(rule.columns[0])), params.get("timezone")
         stored = self.binder.stored(rule.columns[0])
-        has_zone = self.binder.casts.get(stored.value, [stored.type])[0].timezone is not None
+        has_zone = self.binder.casts.get((stored.value,), [stored.type])[0].timezone is not None
         conditions: tuple[Term, ...] = ()
         if stamps.type.family == "string":
             parsed = call("cast", stamps, value=(DataType("timestamp", timezone=zone or "UTC"), None))

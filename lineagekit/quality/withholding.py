@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from lineagekit.analysis.propagation import is_pii
+from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.results import CheckResult
 
 # What is known to hold no data is kept. An engine's other words could be anything.
@@ -13,6 +15,15 @@ _HARMLESS = (
 _FOREIGN_TEXT = re.compile(
     rf"\b(?:(Polars|DuckDB|Postgres|Spark) says|(the expression raised \w+)): ({_HARMLESS})?(.*)", re.DOTALL
 )
+
+
+def pii_columns(terms: ContractTerms) -> set[str]:
+    """In lower case. A tag on the table covers every column, and one on a member its whole column."""
+
+    def is_tagged(field: ContractField) -> bool:
+        return any(map(is_pii, (*terms.tags, *field.tags))) or any(map(is_tagged, field.members))
+
+    return {field.name.lower() for field in terms.fields if is_tagged(field)}
 
 
 def without_engine_text(message: str) -> str:

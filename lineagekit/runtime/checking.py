@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from sqlglot import exp
 
@@ -93,9 +94,21 @@ class _Checker:
         result = failure.result
         if not (limit and result.fails_count and result.columns) or result.kind == "not_null":
             return failure
-        if reads_pii(self._graph, self._datasets[failure.dataset], result.columns):
+        dataset = self._datasets[failure.dataset]
+        if reads_pii(self._graph, dataset, result.columns) or self._refers_to_pii(dataset, result.name):
             return replace(failure, samples_withheld=True)
         return replace(failure, samples=tuple(self._judgements[failure.dataset].samples(result.name, limit)))
+
+    def _refers_to_pii(self, dataset: Dataset, name: str) -> bool:
+        """A key that is missing from a `pii` column is no less personal than those that are in it."""
+        rule = next(
+            (rule for rule in dataset.rules if rule.name == name and rule.kind == "foreign_key"), None
+        )
+        if rule is None:
+            return False
+        parent = self._datasets[self.referred_to(dataset)[str(rule.params["dataset"])]]
+        referenced: Any = rule.params.get("columns") or rule.columns
+        return reads_pii(self._graph, parent, referenced)
 
     def referred_to(self, dataset: Dataset) -> dict[str, str]:
         """The datasets that its foreign keys and queries read, by the names that they use."""

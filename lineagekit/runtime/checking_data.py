@@ -16,7 +16,7 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import ANY
 from lineagekit.project.building import Build, Tracker
-from lineagekit.quality.contracts.judging import reading_types, typed_frame
+from lineagekit.quality.contracts.typed_text import reading_types, typed_frame
 from lineagekit.quality.withholding import without_engine_text
 from lineagekit.runtime.checking_sources import Sources
 from lineagekit.runtime.local_run import LocalStep, NoData, Problem, local_steps

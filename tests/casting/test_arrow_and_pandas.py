@@ -82,3 +82,25 @@ def test_numpy_types_are_targets():
 
     target = {"a": np.int8, "b": np.dtype("float32"), "c": np.dtype(object)}
     assert str(CastOptions(target=target).target.dtype) == "struct<a: int8, b: float32, c: any>"
+
+
+def test_a_null_struct_may_have_members_that_forbid_nulls(pa):
+    point = pa.struct([pa.field("x", pa.int8(), nullable=False)])
+    schema = pa.schema({"a": point, "b": pa.list_(point)})
+    columns = {"a": [{"x": 1}, None], "b": [None, [{"x": 2}, None]]}
+    found = CastOptions(target=schema).cast(pa.table(columns))
+    found.validate(full=True)
+    assert (found.schema, found.to_pydict()) == (schema, columns)
+
+
+def test_a_map_keeps_its_nanoseconds(pa):
+    target = {"m": pa.map_(pa.string(), pa.timestamp("ns"))}
+    found = CastOptions(target=target).cast(pa.table({"m": ['{"k": "1970-01-01 00:00:00.000000007"}']}))
+    assert found["m"].chunk(0).items.cast(pa.int64()).to_pylist() == [7]
+
+
+def test_types_that_polars_lacks_are_cast_or_left_alone(pa):
+    india = pa.array([0], pa.timestamp("s", "+05:30"))
+    table = pa.table({"day": pa.array([0], pa.date64()), "at": india, "kept": india})
+    found = CastOptions(target={"day": str, "at": str}, schema_mode="append", unique_by="kept").cast(table)
+    assert found.equals(pa.table({"day": ["1970-01-01"], "at": ["1970-01-01 00:00:00+00:00"], "kept": india}))

@@ -42,6 +42,9 @@ def test_options_are_a_frozen_value():
         ({"fill_strategy": "linear"}, CastError, "ffill, bfill, none"),
         ({"row_size": 0}, CastError, "at least 1"),
         ({"target": {"a": "int7"}}, CastError, "not a type"),
+        ({"target": {"a": "timestamp[ms]"}}, CastError, "not a type"),
+        ({"target": {"a": "decimal(2, 5)"}}, CastError, "no type for decimal"),
+        ({"target": field("a", "binary", default=b"\xff")}, CastError, "not UTF-8"),
         ({"target": {"a": int}, "columns": ["b"]}, CastError, "the target has a"),
         ({"unique_by": "b"}, CastError, "unique_by names 'b'"),
         ({"time_sample_by": "a"}, CastError, "time_sampling"),
@@ -126,3 +129,8 @@ def test_polars_alone_is_enough():
         "print(CastOptions(target={'a': int}, unique_by='a').cast(pl.DataFrame({'a': ['1', ' 1']})).rows())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[(1,)]\n"
+
+
+def test_a_size_in_the_name_of_a_type_is_in_bits_in_any_letter_case():
+    options = CastOptions(target={"a": "Int8", "b": "UInt16", "c": "Float32"})
+    assert options.cast(pl.DataFrame({"a": [1]})).dtypes == [pl.Int8, pl.UInt16, pl.Float32]

@@ -1,6 +1,6 @@
 """What becomes of each value: the same on every engine."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 
 import polars as pl
@@ -171,3 +171,37 @@ def test_deeply_nested_json_is_cast_in_little_memory():
     for _ in range(5):
         dtype, text, value = f"struct<a: {dtype}, b: date>", f'{{"a": {text}}}', {"a": value, "b": None}
     assert CastOptions(target=dtype).cast(pl.Series("v", [text])).to_list() == [value]
+
+
+def test_a_time_and_each_member_of_a_struct_have_their_own_format(engine):
+    members = [
+        field("eu", "date", metadata={"format": "%d/%m/%Y"}),
+        field("us", "date", metadata={"format": "%m/%d/%Y"}),
+        field("iso", "date"),
+    ]
+    options = CastOptions(target=[field("s", members)], safe=True)
+    found = engine.cast(options, {"s": [{"eu": "01/02/2024", "us": "01/02/2024", "iso": "2024-03-04"}]})
+    assert found == {"s": [{"eu": date(2024, 2, 1), "us": date(2024, 1, 2), "iso": date(2024, 3, 4)}]}
+    if engine.name != "spark":
+        options = CastOptions(target=[field("t", "time", metadata={"format": "%I:%M %p"})])
+        assert engine.cast(options, {"t": ["01:30 PM", "01:30"]}) == {"t": [time(13, 30), None]}
+
+
+def test_a_map_with_a_bad_or_repeated_key_is_a_bad_value(engine):
+    data = engine.load(pl.DataFrame({"m": ['{"1": 2}', '{"x": 2}', '{"1": 2, "01": 3}', "{}", None]}))
+    result = CastOptions(target={"m": "map<int8, int8>"}).cast_with_report(data)
+    assert [value is None for value in engine.columns(result.data)["m"]] == [False, True, True, False, True]
+    assert result.lost == {"m": 2}
+
+
+def test_an_untyped_column_with_no_values_takes_its_default(engine):
+    options = CastOptions(target=[field("a"), field("b", nullable=False, default=5)])
+    assert engine.cast(options, {"a": [1]}) == {"a": [1], "b": [5]}
+
+
+@pytest.mark.parametrize("safe", [False, True])
+def test_an_error_quotes_no_value_of_a_pii_column(engine, safe):
+    options = CastOptions(target=[field("a", "int8", nullable=False, metadata={"pii": True})], safe=safe)
+    with pytest.raises(engine.failure, match="values: 1") as raised:
+        engine.cast(options, {"a": ["1", "Lovelace"]})
+    assert "Lovelace" not in str(raised.value)

@@ -277,3 +277,18 @@ def test_a_connection_that_is_unset_or_wrong(check, project, monkeypatch):
 def test_mistakes_on_the_command_line(cli, project, arguments, message):
     outcome = cli("check", *arguments, cwd=project(ORDERS))
     assert (outcome.code, message in outcome.err) == (2, True)
+
+
+def test_keys_that_are_missing_from_a_pii_column_are_withheld(cli, project):
+    root = project(
+        {
+            "lineagekit.toml": 'contracts = ["*.yaml"]\n'
+            '[datasets."raw.people"]\nuri = "people.csv"\n[datasets."raw.visits"]\nuri = "visits.csv"\n',
+            "people.yaml": "{name: people, namespace: raw, schema: [{name: email, tags: [pii]}]}",
+            "visits.yaml": "{name: visits, namespace: raw, schema: {who: {references: raw.people.email}}}",
+            "people.csv": "email\nada@example.com\n",
+            "visits.csv": "who\nbo@example.com\n",
+        }
+    )
+    [failure] = json.loads(cli("check", root, "--format", "json").out)["failures"]
+    assert (failure["samples"], failure["samples_withheld"]) == ([], True)

@@ -207,10 +207,25 @@ def test_rules_on_a_csv_see_its_text_and_ignore_header_case(tmp_path):
         ("name\né\n".encode("cp1252"), r"not UTF-8 text \(see line 2\)"),
         ("name\na\n".encode("utf-16"), "not UTF-8"),
         ("\n", "It is empty"),
-        ("a,a\n1,2\n", "names `a` twice"),
+        ("a,a\n1,2\n", "Columns 1 and 2 of its header have the same name"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "more fields"),
     ],
 )
 def test_a_csv_that_cannot_be_read(content, message, tmp_path):
     with pytest.raises(LineageError, match=rf"a\.csv cannot be read.*{message}"):
         read(tmp_path, content)
+
+
+def test_a_large_integer_among_floats_is_not_rounded_into_a_duplicate():
+    assert expect([{"a": 2**53}, {"a": 2**53 + 1}, {"a": 0.5}]).unique(["a"]).evaluate().ok
+
+
+def test_arrow_and_pandas_types_that_polars_lacks_are_checked():
+    moments = pd.to_datetime(["2025-01-01T00:00+05:30", "2025-01-01T06:00+05:30"])
+    frame = pd.DataFrame({"at": moments, "n": pd.arrays.SparseArray([0, 5]), "z": [1j, 2j]})
+    table = pa.table({"at": pa.array(moments), "n": pa.array([0, 5]).cast(pa.decimal256(30, 0))})
+    for data in (frame, table):
+        report = expect(data).range("at", min="2025-01-01").range("n", min=1).evaluate()
+        assert [result.fails_count for result in report.results] == [1, 1]
+    with pytest.raises(LineageError, match="column 'n' is decimal256"):
+        expect(pa.table({"n": pa.array([1], pa.decimal256(50, 0))})).row_count(min=1).evaluate()

@@ -4,32 +4,32 @@ from dataclasses import replace
 from typing import Any
 
 from lineagekit.casting.fields import Field, schema_with
+from lineagekit.casting.plan import formats_of
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.types import ANY
 from lineagekit.quality.contracts.java_formats import to_strftime
+from lineagekit.quality.withholding import pii_columns
 
 
 def target_of(terms: ContractTerms) -> Field:
     if not terms.fields:
         raise CastError(f"the contract of `{terms.dataset}` lists no columns to cast to; add a `schema`")
-    return schema_with(_column(promise, promise.name in terms.primary_key) for promise in terms.fields)
+    private = pii_columns(terms)
+    return schema_with(
+        _column(promise, primary_key=promise.name in terms.primary_key, pii=promise.name.lower() in private)
+        for promise in terms.fields
+    )
 
 
-def _column(promise: ContractField, is_key: bool = False) -> Field:
+def _column(promise: ContractField, **marks: bool) -> Field:
     dtype = promise.stored_type or ANY
-    metadata: dict[str, Any] = {"primary_key": True} if is_key else {}
+    members = [_column(member) for member in promise.members]
+    metadata: dict[str, Any] = {**marks, "format": to_strftime(promise.format)}
     if dtype.family == "timestamp" and promise.timezone:
         dtype = replace(dtype, timezone=promise.timezone)
-    if dtype.family in ("date", "timestamp") and (layout := _time_format(promise)):
-        metadata["format"] = layout
+    if dtype.family == "list" and members:
+        dtype, metadata["format"] = replace(dtype, items=(members[0].dtype,)), formats_of(members[0])
+    metadata = {key: value for key, value in metadata.items() if value}
     column = Field(promise.name, dtype, promise.nullable, metadata, promise.default)
-    has_members = dtype.family == "struct" and promise.members
-    return schema_with(map(_column, promise.members), column) if has_members else column
-
-
-def _time_format(promise: ContractField) -> str | None:
-    try:
-        return to_strftime(promise.format)
-    except ValueError as error:
-        raise CastError(f"column {promise.name!r}: `{error}` in its format cannot be read") from None
+    return schema_with(members, column) if dtype.family == "struct" and members else column

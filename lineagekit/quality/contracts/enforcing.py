@@ -10,18 +10,18 @@ from datetime import UTC, datetime
 from os import PathLike
 from typing import Any, Literal, TypeVar, cast
 
-from lineagekit.analysis.propagation import is_pii
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.opening import open_data
-from lineagekit.model.contracts import ContractField, ContractTerms
+from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.errors import LineageError
 from lineagekit.quality.attaching import checks_are_on
 from lineagekit.quality.contracts.contract import Contract, ContractSource, load_contract, tables_by_name
-from lineagekit.quality.contracts.judging import Judgement, reading_types
+from lineagekit.quality.contracts.judging import Judgement
 from lineagekit.quality.contracts.sections import hint
+from lineagekit.quality.contracts.typed_text import reading_types
 from lineagekit.quality.errors import CheckDefinitionError, DataQualityError
 from lineagekit.quality.report import Report
-from lineagekit.quality.withholding import without_engine_text, without_pii
+from lineagekit.quality.withholding import pii_columns, without_engine_text, without_pii
 
 F = TypeVar("F", bound=Callable[..., Any])
 Severity = Literal["error", "warn"]
@@ -138,26 +138,19 @@ def _by_table(contract: Contract, data: Any) -> tuple[list[tuple[ContractTerms, 
     return [(terms, others[terms.dataset]) for terms in contract.tables if terms.dataset in others], others
 
 
-def _pii_columns(terms: ContractTerms) -> set[str]:
-    def is_tagged(field: ContractField) -> bool:
-        return any(map(is_pii, (*terms.tags, *field.tags))) or any(map(is_tagged, field.members))
-
-    return {field.name.lower() for field in terms.fields if is_tagged(field)}
-
-
 def _opened(stack: ExitStack, terms: ContractTerms, rows: Any, table: str | None) -> Engine:
     try:
         return stack.enter_context(open_data(rows, table, reading_types(terms)))
     except LineageError as error:
-        if table is None and _pii_columns(terms):
+        if table is None and pii_columns(terms):
             raise type(error)(without_engine_text(str(error))) from None
         raise
 
 
 def _without_pii(report: Report, terms: ContractTerms, contract: Contract) -> Report:
-    if not any(map(_pii_columns, contract.tables)):
+    if not any(map(pii_columns, contract.tables)):
         return report
-    tagged = _pii_columns(terms)
+    tagged = pii_columns(terms)
     results = (
         without_pii(r, reads_pii=r.kind == "sql" or any(name.lower() in tagged for name in r.columns))
         for r in report.results

@@ -2,6 +2,9 @@
 
 import re
 
+from lineagekit.engines.cast_formats import read_format
+from lineagekit.engines.cast_rules import CastError
+
 _LETTERS = {
     **dict.fromkeys(["yyyy", "uuuu", "YYYY"], "%Y"),
     **dict.fromkeys(["yy", "uu"], "%y"),
@@ -23,16 +26,25 @@ _ISO = re.compile(r"(%Y-%m-%d[ T]?)?(%H:%M(:%S(\.%f)?)?)?(%z|Z)?")
 
 
 def to_strftime(pattern: str | None) -> str | None:
-    """`dd/MM/yyyy` as `%d/%m/%Y`. None for ISO 8601, which needs no format. Raises `ValueError`."""
+    """`dd/MM/yyyy` as `%d/%m/%Y`. None for ISO 8601, which needs no format."""
     if not pattern or pattern.lower() in ("date", "date-time", "time", "iso8601", "iso-8601"):
         return None
     spelt = pattern if "%" in pattern else _TOKEN.sub(_directive, pattern)
     return None if _ISO.fullmatch(spelt) else spelt
 
 
+def is_readable(pattern: str | None, family: str) -> bool:
+    """Whether text that spells a date, a timestamp or a time in this way can be read."""
+    try:
+        if spelling := to_strftime(pattern):
+            read_format(spelling, is_clock=family == "time")
+    except CastError:
+        return False
+    return True
+
+
 def _directive(token: re.Match[str]) -> str:
     if token[1] is not None:
         return token[1] or "'"
-    if token[0] not in _LETTERS:
-        raise ValueError(token[0])
-    return _LETTERS[token[0]]
+    # Letters that we do not know stay a directive, which is refused only where text is read with it.
+    return _LETTERS.get(token[0], f"%?{token[0]}")

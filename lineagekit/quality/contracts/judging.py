@@ -7,18 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.engines.binding import find_column
+from lineagekit.engines.binding import Place, find_column
 from lineagekit.engines.engine import Engine
-from lineagekit.engines.polars_casts import cast_expression
 from lineagekit.engines.polars_engine import PolarsEngine
-from lineagekit.model.contracts import ELEMENT, ContractField, ContractTerms
+from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.results import CheckResult, Status
 from lineagekit.model.rules import Rule
-from lineagekit.model.schema_breaches import TEMPORAL, type_breaches, type_name
-from lineagekit.model.type_fit import TEXT_FAMILIES
-from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
-from lineagekit.quality.contracts.java_formats import to_strftime
+from lineagekit.model.schema_breaches import parts_of, type_breaches, type_name
+from lineagekit.model.types import FLOAT64, DataType
+from lineagekit.quality.contracts.java_formats import is_readable, to_strftime
+from lineagekit.quality.contracts.typed_text import cast_of, is_parsed, spelt, text_fields, typed_frame
+from lineagekit.quality.contracts.zones import in_zone
 from lineagekit.quality.report import Report
 from lineagekit.quality.running import failing_values, run_rules
 
@@ -26,26 +26,11 @@ SCHEMA = "schema"
 """The kind of a result on a column's presence and type."""
 STRICT = "no_extra_columns"
 
-_PARSED = ("integer", "float", "decimal", "number", "boolean", *TEMPORAL)
-_ABOUT_TEXT = ("not_null", "unique", "values_not_in", "parses_as", "regex", "length")
-
-
-def reading_types(terms: ContractTerms | None) -> dict[str, DataType]:
-    """The types that steer the reading of a CSV file. A date in a format of its own arrives as text."""
-    return {f.name: STRING if to_strftime(f.format) else f.type for f in (terms.fields if terms else ())}
+_ABOUT_TEXT = ("not_null", "values_not_in", "parses_as", "regex", "length")
 
 
 def schema_check_names(terms: ContractTerms | None) -> list[str]:
     return [*map(_result_name, terms.fields), *[STRICT] * terms.strict] if terms else []
-
-
-def typed_frame(engine: PolarsEngine, terms: ContractTerms | None) -> pl.LazyFrame:
-    """The data with its text read as the contract's types. A value that does not parse is null."""
-    return engine.frame.with_columns(
-        cast_expression(pl.col(name).cast(pl.String), STRING, _target(f), to_strftime(f.format)).alias(name)
-        for name, f in _text_columns(engine, terms).items()
-        if name not in engine.ambiguous
-    )
 
 
 class Judgement:
@@ -63,15 +48,19 @@ class Judgement:
     ) -> None:
         self._fields = terms.fields if terms else ()
         self._engine = engine = engine.expecting([field.name for field in self._fields])
-        self._terms, self._rules = terms, rules
+        self._terms = terms
         self._now, self._others, self._produced_at = now, others, produced_at
         self._columns = {f.name: name for f in self._fields if (name := find_column(f.name, engine.schema))}
-        self._texts = _text_columns(engine, terms)
-        self._parsing = [_parsing_rule(field) for field in self._texts.values()]
+        self._texts = text_fields(engine, terms)
+        self._parsed = {place: field for place, field in self._texts.items() if is_parsed(place, field)}
+        promised = {stored: name for name, stored in self._columns.items()}
+        self._parsing = [_parsing_rule(place, f, promised[place[0]]) for place, f in self._parsed.items()]
+        self._rules = [self._in_its_zone(rule) for rule in rules]
 
     def report(self) -> Report:
-        not_run = {rule.name: reason for rule in self._rules if (reason := self._reason_not_to_run(rule))}
-        runnable = [*self._parsing, *(rule for rule in self._rules if rule.name not in not_run)]
+        rules = [*self._parsing, *self._rules]
+        not_run = {rule.name: reason for rule in rules if (reason := self._reason_not_to_run(rule))}
+        runnable = [rule for rule in rules if rule.name not in not_run]
         results = {r.name: self._undated(r) for r in runnable if r.kind == "freshness" and not r.columns}
         for is_typed in (False, True):
             if batch := [r for r in runnable if r.name not in results and self._is_typed(r) == is_typed]:
@@ -79,7 +68,8 @@ class Judgement:
                 results |= {result.name: result for result in found.results}
                 not_run |= found.not_run
         ruled = (results[rule.name] for rule in self._rules if rule.name in results)
-        return Report((*self._schema_results(results), *ruled), not_run)
+        schema = (result for result in self._schema_results(results) if result.name not in not_run)
+        return Report((*schema, *ruled), not_run)
 
     def samples(self, name: str, limit: int) -> list[dict[str, Any]]:
         """Some of the values that fail the rule, or the type, whose result is called `name`."""
@@ -90,10 +80,21 @@ class Judgement:
 
     def _is_typed(self, rule: Rule) -> bool:
         """One `n/a` is a failure of the type. It must not keep a `range` from judging the other rows."""
-        names = {find_column(name, self._engine.schema) for name in rule.columns}
-        return bool(
-            rule.kind not in _ABOUT_TEXT and names & self._texts.keys() and not names & self._engine.ambiguous
-        )
+        read = self._parsed_by(rule)
+        if rule.kind in _ABOUT_TEXT or {place[0] for place in read} & self._engine.ambiguous:
+            return False
+        # Long keys that differ as text can be the same float.
+        return bool(read) and (rule.kind != "unique" or all(cast_of(f)[0] != FLOAT64 for f in read.values()))
+
+    def _parsed_by(self, rule: Rule) -> dict[Place, ContractField]:
+        """The text of another type that the rule may read."""
+        path: Any = rule.params.get("path") or []
+        places = [(find_column(name, self._engine.schema), *path) for name in rule.columns]
+        return {
+            place: field
+            for place, field in self._parsed.items()
+            if place in places or (rule.kind in ("expr", "sql") and place[:1] in places)
+        }
 
     def _reading(self, is_typed: bool) -> dict[str, Any]:
         """The data as stored, or with its text read as the contract's types."""
@@ -101,14 +102,25 @@ class Judgement:
         if not is_typed:
             return options
         if isinstance(self._engine, PolarsEngine):
-            return options | {"data": PolarsEngine(typed_frame(self._engine, self._terms))}
-        return options | {
-            "casts": {name: (_target(f), to_strftime(f.format)) for name, f in self._texts.items()}
-        }
+            # A query on Polars reads the frame itself, and sees no casts.
+            options["data"] = PolarsEngine(typed_frame(self._engine, self._terms))
+        return options | {"casts": {place: cast_of(field) for place, field in self._parsed.items()}}
+
+    def _in_its_zone(self, rule: Rule) -> Rule:
+        field = next((field for field in self._fields if rule.columns == (field.name,)), None)
+        if field is None or field.name not in self._columns:
+            return rule
+        return in_zone(rule, field, self._engine.schema[self._columns[field.name]])
 
     def _reason_not_to_run(self, rule: Rule) -> str | None:
         if reason := rule.params.get("reason"):
             return str(reason)
+        reads_values = rule.kind == "parses_as" or self._is_typed(rule)
+        for place, field in self._parsed_by(rule).items() if reads_values else ():
+            if not is_readable(field.format, field.type.family):
+                return (
+                    f"`{spelt(place)}` is text in the format `{field.format}`, which lineagekit cannot read."
+                )
         path: Any = rule.params.get("path") or []
         absent = (_absent_option(self._fields, self._engine.schema, [name, *path]) for name in rule.columns)
         missing = next(filter(None, absent), None)
@@ -133,6 +145,8 @@ class Judgement:
         for field in self._fields:
             if field.name in self._columns:
                 yield self._type_result(field, results.get(_result_name(field)))
+                inner = (r.name for r in self._parsing if r.columns == (field.name,) and "path" in r.params)
+                yield from (replace(results[name], kind=SCHEMA) for name in inner if name in results)
             elif field.required:
                 near = did_you_mean(field.name, extras)
                 yield _schema_result(
@@ -156,15 +170,14 @@ class Judgement:
         breaches = [*type_breaches(field, actual, name)]
         if note and (breaches or field.type.family == "string"):
             breaches = [f"`{name}` is not all {type_name(field.type)}: {note}"]
+        breaches += [
+            f"`{spelt(place)}` is not all string: {mixed}"
+            for place, member in self._texts.items()
+            if place[0] == name and place[1:] and member.type.family == "string"
+            if (mixed := self._engine.notes.get(spelt(place)))
+        ]
         message = "; ".join(breaches) or f"`{name}` is {actual}"
         return _schema_result(field, "FAIL" if breaches else "PASS", f"{message}.", str(actual))
-
-
-def _text_columns(engine: Engine, terms: ContractTerms | None) -> dict[str, ContractField]:
-    """The columns that arrived as text although the contract gives them another type."""
-    typed = [field for field in (terms.fields if terms else ()) if field.type.family in _PARSED]
-    named = {name: field for field in typed if (name := find_column(field.name, engine.schema))}
-    return {name: field for name, field in named.items() if engine.schema[name].family in TEXT_FAMILIES}
 
 
 def _absent_option(
@@ -176,8 +189,7 @@ def _absent_option(
         return None
     if not (name := find_column(field.name, found)):
         return None if field.required else field.name
-    type_ = found[name]
-    inner = {ELEMENT: type_.items[0]} if type_.family == "list" and type_.items else type_.members
+    inner = parts_of(found[name])
     return _absent_option(field.members, inner, path[1:]) if path[1:] and inner else None
 
 
@@ -192,15 +204,10 @@ def _schema_result(field: ContractField, status: Status, message: str, observed:
     )
 
 
-def _parsing_rule(field: ContractField) -> Rule:
+def _parsing_rule(place: Place, field: ContractField, column: str) -> Rule:
+    """`column` is the first step of `place`, as the contract spells it."""
     family = "number" if field.type.family in ("float", "decimal") else field.type.family
     params: dict[str, Any] = {"type": family, "format": to_strftime(field.format)}
-    return Rule(_result_name(field), "parses_as", (field.name,), params)
-
-
-def _target(field: ContractField) -> DataType:
-    if field.type.family == "timestamp":
-        return DataType("timestamp", timezone=field.timezone or field.type.timezone)
-    if field.type.family == "integer":
-        return INT64
-    return FLOAT64 if field.type.family in ("float", "decimal", "number") else DataType(field.type.family)
+    if place[1:]:
+        params["path"] = list(place[1:])
+    return Rule(f"{SCHEMA}({spelt((column, *place[1:]))})", "parses_as", (column,), params)

@@ -4,14 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from lineagekit.engines.cast_formats import read_format
 from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.model.contracts import ELEMENT, ContractField
-from lineagekit.model.errors import LineageError
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.model.types import ANY, BOOLEAN, DATE, STRING, DataType
 from lineagekit.model.yaml_files import parse_yaml
-from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.quality.contracts.sections import Section
 
 ENGINE = "lineagekit"
@@ -95,7 +92,7 @@ def _read_field(element: Section, name: str) -> ContractField:
         masks=added.texts("masks"),
         id=element.text("id"),
         physical_type=physical,
-        format=time_format(options) if type_.family in TEMPORAL else None,
+        format=options.text("format") if type_.family in TEMPORAL else None,
         timezone=zone_name(options, "defaultTimezone"),
         default=added.get("default"),
         members=members,
@@ -151,17 +148,6 @@ def exact_type(section: Section, key: str) -> DataType:
         return DataType.parse(section.needed_text(key))
     except ValueError as error:
         raise section.refusal(f"{error}.", key) from error
-
-
-def time_format(section: Section) -> str | None:
-    text = section.text("format")
-    try:
-        if spelling := to_strftime(text):
-            read_format(spelling)
-    except (ValueError, LineageError) as error:
-        cure = "It needs a year, a month and a day, and may have a time: dd/MM/yyyy HH:mm:ss."
-        raise section.refusal(f"`{text}` is not a format that can be read. {cure}", "format") from error
-    return text
 
 
 def zone_name(section: Section, key: str) -> str | None:

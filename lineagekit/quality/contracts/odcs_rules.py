@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from lineagekit.model.contracts import ELEMENT, ContractField
 from lineagekit.model.rules import Rule
+from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.quality.contracts.odcs_fields import member_elements, required_members, stored_name
 from lineagekit.quality.contracts.odcs_quality import (
@@ -166,12 +167,14 @@ def _bound(value: Any, field: ContractField) -> Any:
     """A bound as a number, or as ISO text: the field's format and zone have a say in what it means."""
     if field.type.is_numeric:
         return as_number(value)
-    if not isinstance(value, str) or field.type.family not in ("date", "timestamp"):
+    if not isinstance(value, str) or field.type.family not in TEMPORAL:
         return value
     try:
         moment = datetime.strptime(value, spelling) if (spelling := to_strftime(field.format)) else None
     except ValueError:
         moment = None
+    if field.type.family == "time":
+        return moment.time().isoformat() if moment else value
     try:
         moment = moment or datetime.fromisoformat(value)
     except ValueError:

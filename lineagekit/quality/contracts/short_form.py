@@ -11,11 +11,11 @@ from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.model.types import ANY, FLOAT64, DataType
 from lineagekit.model.yaml_files import YamlMap
+from lineagekit.quality.contracts.java_formats import is_readable
 from lineagekit.quality.contracts.odcs_fields import (
     ENGINE,
     LOGICAL_TYPES,
     NUMBER_FORMATS,
-    time_format,
     zone_name,
 )
 from lineagekit.quality.contracts.odcs_rules import rule_from
@@ -193,7 +193,14 @@ def _time_options(field: Section, logical: str | None) -> dict[str, Any]:
         if key in field and logical not in types:
             raise field.refusal(f"`{key}` is for a {' or '.join(types)}. Set `type`, or remove it.", key)
     zone = zone_name(field, "timezone")
-    spelt = {"format": time_format(field)} if "format" in field else {}
+    if not is_readable(text := field.text("format"), logical or ""):
+        cure = (
+            "It needs an hour and a minute: hh:mm a."
+            if logical == "time"
+            else "It needs a year, a month and a day, and may have a time: dd/MM/yyyy HH:mm:ss."
+        )
+        raise field.refusal(f"`{text}` is not a format that can be read. {cure}", "format")
+    spelt = {"format": text} if "format" in field else {}
     return spelt | ({"timezone": True, "defaultTimezone": zone} if zone else {})
 
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import lineagekit
-from lineagekit.casting import CastOptions
+from lineagekit.casting import CastError, CastOptions
 from lineagekit.quality.contracts import load_contract
 
 CONTRACT = {
@@ -55,3 +55,22 @@ def test_lineage_passes_through_exactly(safe, tmp_path, monkeypatch):
         ("note", "filter"),
         ("ID", "group_by"),
     }
+
+
+def test_formats_apply_at_any_depth_and_an_absent_optional_object_is_null():
+    day = {"type": "date", "format": "dd/MM/yyyy"}
+    stop = {"type": "object", "fields": {"day": day}}
+    lists = {"days": {"type": "array", "items": day}, "stops": {"type": "array", "items": stop}}
+    contract = load_contract({"name": "trips", "schema": {"first": stop, **lists, "extras": "object"}})
+
+    def row(value):
+        return {"first": {"day": value}, "days": [value], "stops": [{"day": value}]}
+
+    found = contract.conform(pl.DataFrame([row("01/02/2024")]), safe=True)
+    assert found.to_dicts() == [{**row(date(2024, 2, 1)), "extras": None}]
+
+
+def test_an_error_quotes_no_value_of_a_field_tagged_pii():
+    contract = load_contract({"name": "people", "schema": {"born": {"type": "date", "tags": ["pii"]}}})
+    with pytest.raises(CastError, match=r"Bad values: 1$"):
+        contract.conform(pl.DataFrame({"born": ["31/12/1980"]}), safe=True)

@@ -358,6 +358,9 @@ def test_contract_task_refuses_mistakes_at_once():
         "logicalTypeOptions: {pattern: '^(?!x)'}",
         r"quality: [{metric: invalidValues, arguments: {pattern: '(.)\1'}, mustBe: 0}]",
         "quality: [{type: sql, query: 'SELECT our_score({property}) FROM {object}', mustBe: 0}]",
+        "logicalTypeOptions: {pattern: '^x*+$'}",
+        "quality: [{type: sql, query: 'CALL count_bad_rows()', mustBe: 0}]",
+        "quality: [{type: sql, query: 'SELECT COUNT(*) FROM {{ ref(orders) }}', mustBe: 0}]",
         "quality: [{type: sql, query: 'SELECT TOP 1 a FROM {object}', mustBe: 0}]",
     ],
 )
@@ -401,3 +404,20 @@ def test_nor_does_an_error_that_another_column_runs_into():
     report = judged(short("name: a, tags: [pii]", "name: n, min: 0"), rows)
     assert problems(report) == {"range(n)": "ERROR"}
     assert "secret" not in report.to_json()
+
+
+def test_kinds_that_are_mixed_inside_records_break_the_type():
+    members = "[{name: n, type: integer}, {name: s, type: string}, {name: free}]"
+    contract = short(f"name: a, type: object, fields: {members}", "name: b, type: array, items: integer")
+    rows = [{"a": {"n": 1, "s": "x", "free": 1}, "b": [1]}, {"a": {"n": 2, "s": "y", "free": "z"}, "b": []}]
+    assert enforce_contract(contract, rows).ok
+    report = enforce_contract(contract, [*rows, {"a": {"n": True, "s": 5}, "b": [True]}], "warn")
+    assert problems(report) == {"schema(a)": "FAIL", "schema(b)": "FAIL"}
+    assert "`a.s` is not all string: it mixes values of type int and str" in report.results[0].message
+
+
+def test_a_pii_value_is_not_quoted_from_a_file_that_lacks_its_header(tmp_path):
+    (tmp_path / "people.csv").write_text("Ada,Ada\nBo,Cy\n")
+    with pytest.raises(LineageError, match="Columns 1 and 2") as raised:
+        enforce_contract(short("name: a, tags: [pii]", "name: b"), tmp_path / "people.csv")
+    assert "Ada" not in str(raised.value)
