@@ -102,20 +102,29 @@ class Catalog:
         longer = self._longer(full)
         return longer[0] if len(longer) == 1 else None
 
+    def plain_table(self, key: str) -> Entry | None:
+        """As `find`, but quicker, and only for the one declared table whose whole name is this one word."""
+        bucket = self._bucket(key)
+        if len(bucket) != 1 or self._has_defaults:
+            return None
+        name, entry = bucket[0]
+        is_it = len(name) == 1 and name[0].key in (None, key)
+        return entry if is_it and entry.declared and not entry.ambiguous_between else None
+
     def table(self, name: TableName) -> Entry:
         """The entry for a table that is read or changed. A short name matches as in `find`."""
         if found := self.find(name):
             return found
         full = self._completed(name)
         candidates = tuple(sorted(entry.name for entry in self._longer(full)))
-        entry = self._add_table(full, self._bucket(full))
+        entry = self._add_table(full, self._bucket(_last(full)))
         entry.ambiguous_between = candidates
         return entry
 
     def declare(self, name: TableName) -> Entry:
         """The entry for a table that is defined here. `orders` is never taken for `raw.orders`."""
         full = self._completed(name)
-        entry = self._same(full) or self._add_table(full, self._bucket(full))
+        entry = self._same(full) or self._add_table(full, self._bucket(_last(full)))
         entry.declared, entry.ambiguous_between = True, ()
         return entry
 
@@ -172,7 +181,7 @@ class Catalog:
             entry.aliases.add(self._location_key(alias))
         else:
             name = self._completed(split_name(alias))
-            self._bucket(name).insert(0, (name, entry))
+            self._bucket(_last(name)).insert(0, (name, entry))
             entry.aliases.add(alias)
 
     def catalog_name(self, entry: Entry) -> CatalogName | None:
@@ -186,9 +195,8 @@ class Catalog:
             name = (Part(default), *name)
         return name
 
-    def _bucket(self, name: TableName) -> list[tuple[TableName, Entry]]:
-        """Every spelling whose last part is like `name`'s."""
-        last = name[-1].text.lower()
+    def _bucket(self, last: str) -> list[tuple[TableName, Entry]]:
+        """Every spelling whose last part, in lower case, is `last`."""
         bucket = self._tables.setdefault(last, [])
         for waiting, load in self._schemas:
             for text in waiting.pop(last, ()):
@@ -198,14 +206,9 @@ class Catalog:
         return bucket
 
     def _same(self, name: TableName) -> Entry | None:
-        bucket = self._bucket(name)
-        if len(bucket) == 1 == len(name):
-            spelt, entry = bucket[0]
-            if len(spelt) == 1 and (spelt[0].key is None or name[0].key in (None, spelt[0].key)):
-                return entry
         matches = [
             (spelt, entry)
-            for spelt, entry in bucket
+            for spelt, entry in self._bucket(_last(name))
             if len(spelt) == len(name) and all(map(Part.matches, spelt, name))
         ]
         if len(matches) > 1:
@@ -215,7 +218,7 @@ class Catalog:
     def _longer(self, name: TableName) -> list[Entry]:
         found = (
             entry
-            for spelt, entry in self._bucket(name)
+            for spelt, entry in self._bucket(_last(name))
             if entry.declared and len(spelt) > len(name) and all(map(Part.matches, spelt[-len(name) :], name))
         )
         return list(dict.fromkeys(found))
@@ -238,6 +241,10 @@ class Catalog:
     def _add(self, entry: Entry) -> Entry:
         self._entries[entry.name] = entry
         return entry
+
+
+def _last(name: TableName) -> str:
+    return name[-1].text.lower()
 
 
 def _spelt_alike(bucket: list[tuple[TableName, Entry]], name: TableName) -> Entry | None:

@@ -58,8 +58,8 @@ class _Guess:
         self.operands, self.dialect, self.depth = operands, dialect, 0
 
     def of(self, node: Any) -> DataType | None:
-        if id(node) in self.operands:
-            return self.operands[id(node)].type
+        if operand := self.operands.get(id(node)):
+            return operand.type
         if node is None or self.depth > MAX_NESTING // 2:
             return None
         rule = _RULES.get(type(node).__name__)

@@ -7,12 +7,10 @@ from sqlglot import exp
 
 from lineagekit.engines.sql_types import from_sql_type
 from lineagekit.model.inputs import STAR, Side
-from lineagekit.model.names import TableName
 from lineagekit.model.values import Value, one_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, value_of
-from lineagekit.sql.naming import MARK_TEMPORARIES
 from lineagekit.sql.reshaping import pivoted
 from lineagekit.sql.results import Columns, Result, RowDraft, aligned, is_open
 from lineagekit.sql.scope import Scope
@@ -43,17 +41,38 @@ def bind_from(scope: Scope, node: Any, joins: Sequence[Any] = (), side: Side | N
     _bind_one(scope, node, side or ("left" if last >= 0 else None))
     for place, join in enumerate(joins):
         middle, sources, args = len(scope.parts), len(scope.sources), join.args
-        if args.get("kind") == "ARRAY":
+        is_comma = len(args) == 1 or len([*filter(None, args.values())]) == 1
+        if not is_comma and args.get("kind") == "ARRAY":
             _array_join(scope, join)
             continue
-        bind_from(
-            scope, args["this"], (), side or (None if last < 0 else "right" if place == last else "left")
-        )
-        if len(args) == 1 or len([*filter(None, args.values())]) == 1:
+        this, own_side = args["this"], side or (None if last < 0 else "right" if place == last else "left")
+        if not _bind_plain_table(scope, this, own_side):
+            bind_from(scope, this, (), own_side)
+        if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
             start = middle
         else:
             _join(scope, join, start, middle, sources)
+
+
+def _bind_plain_table(scope: Scope, node: Any, side: Side | None) -> bool:
+    """The short way for nearly every table: one that a schema knows by one word, with at most an alias."""
+    args, session = node.args, scope.session
+    if type(node) is not exp.Table or len(args) != 1 + ("alias" in args):
+        return False
+    if type(this := args.get("this")) is not exp.Identifier or len(name := this.args) != 2 or name["quoted"]:
+        return False
+    key = name["this"].lower()
+    if key in scope.ctes or not (entry := session.known_table(key)):
+        return False
+    source: Source = Stored(session, entry)
+    if len(args) == 1:
+        source.alias, source.path = key, (key,)
+    else:
+        source = aliased(source, node)
+    source.side = side
+    scope.add(source)
+    return True
 
 
 def _is_expansion(join: exp.Expression) -> bool:
@@ -68,6 +87,8 @@ def _is_expansion(join: exp.Expression) -> bool:
 
 
 def _bind_one(scope: Scope, node: Any, side: Side | None) -> None:
+    if _bind_plain_table(scope, node, side):
+        return
     args = node.args
     if type(node) is exp.Subquery and not args.get("alias") and not args.get("pivots") and _holds_joins(node):
         bind_from(scope, node.this, (), side)
@@ -146,8 +167,6 @@ def _table(node: Any, scope: Scope) -> Source:
             return aliased(Derived(session, scope.ctes[key], this.name), node, key)
         if key == "dual" and dialect.family in ("oracle", "mysql", "snowflake"):
             return aliased(Derived(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
-        if dialect.family not in MARK_TEMPORARIES:
-            return _stored(node, (dialect.part(this.args["this"], bool(this.args.get("quoted"))),), session)
     elif type(this) is exp.Values:
         return aliased(Derived(session, session.read_query(this, scope, "table"), "VALUES"), node)
     elif this is None or (type(this) is not exp.Identifier and _is_call(this) and type(node) is exp.Table):
@@ -165,20 +184,14 @@ def _table(node: Any, scope: Scope) -> Source:
             and not session.catalog.find(name)
         ):
             return _path_items(node, scope.path([part.text for part in name], node), scope)
-    return _stored(node, name, session)
-
-
-def _stored(node: Any, name: TableName, session: Session) -> Source:
-    entry, doubt = session.table(name, node)
-    source, args = Stored(session, entry, doubt), node.args
+    source = Stored(session, *session.table(name, node))
     if not _READ_TIME.isdisjoint(args) and any(map(args.get, _READ_TIME)):
         options = [str(args.get(option) or "") for option in sorted(_READ_TIME)]
         source.rows = source.rows.after(" ".join(options).lower())
     if args.get("alias"):
         return aliased(source, node)
-    text, key = name[-1]
-    source.path = (text.lower(),) if len(name) == 1 else tuple([part.text.lower() for part in name])
-    source.alias = key or source.path[-1]
+    source.path = tuple([part.text.lower() for part in name])
+    source.alias = name[-1].key or source.path[-1]
     return source
 
 
@@ -189,12 +202,14 @@ def _is_call(node: Any) -> bool:
 
 def aliased(source: Source, node: Any, default: str = "") -> Source:
     """`source` under the alias, and the column names, that `node` gives it."""
-    alias, dialect = node.args.get("alias"), source.session.dialect
-    if alias and (listed := alias.args.get("columns")):
+    if not (alias := node.args.get("alias")):
+        source.alias = default
+        return source
+    if listed := alias.args.get("columns"):
         columns = renamed(source.columns(source.session.place(alias)), listed, source.session)
         source = Derived(source.session, Result(columns, source.rows), source.label)
-    name = alias.args.get("this") if alias else None
-    source.alias = dialect.key(name) if name else default
+    name = alias.args.get("this")
+    source.alias = source.session.dialect.key(name) if name else default
     if name and not source.entry:
         source.label = name.name
     return source

@@ -7,8 +7,6 @@ from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.phrases import Phrase
 
 _FILE_FORMATS = frozenset({"parquet", "csv", "json", "delta", "orc", "avro", "text", "binaryfile"})
-MARK_TEMPORARIES = ("tsql", "redshift")
-"""Where sqlglot takes the `#` off a table's name."""
 _DEFAULT_SCHEMAS = {"tsql": "dbo", "snowflake": "public"}
 
 

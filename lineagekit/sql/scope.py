@@ -71,10 +71,10 @@ class Scope:
 
     def add(self, source: Source) -> None:
         copies, copy, rows = self.copies, source.copy, source.rows
-        datasets = rows.datasets
-        if not copies.keys().isdisjoint(datasets):
-            copy = max(copy, *[copies.get(dataset, 0) for dataset in datasets])
-        for dataset in datasets:
+        for dataset in rows.datasets:
+            if dataset in copies and copies[dataset] > copy:
+                copy = copies[dataset]
+        for dataset in rows.datasets:
             copies[dataset] = copy + 1
         source.seat(copy)
         self.sources.append(source)
@@ -104,7 +104,9 @@ class Scope:
                     owner = source
         if owner is None:
             return self._column_by_path(node)
-        return owner.found.get(key) or owner.listed(key, self.session.dialect.name_of(identifier), identifier)
+        if key in owner.found:
+            return owner.found[key]
+        return owner.listed(key, self.session.dialect.name_of(identifier), identifier)
 
     def path(self, names: Sequence[str], node: Any) -> Value:
         """The value of `a`, `t.a`, `db.t.a`, `t.a.member` or `a.member`."""

@@ -9,10 +9,8 @@ _STRING = r"""(?:N?'(?:[^'\\]|\\.|'')*'|"[^"\n]*"|\$\$.*?\$\$)"""
 _SECRET_WORD = (
     r"(?:password|passwd|passphrase|pwd|secret|credential|token|access_?key|key_id|master_key|symmetric_key)"
 )
-_HINTS = (
-    "://", "pass", "pwd", "secret", "credential", "token", "access_key", "accesskey", "key_id",
-    "master_", "ric_key", "crypt", "identified",
-)  # fmt: skip
+_HINTS = ("://", "pass", "pwd", "secret", "credential", "token", "crypt", "identified")
+_KEY_HINTS = ("access_key", "accesskey", "key_id", "master_key", "symmetric_key")
 _CONNECTORS = (
     "s3", "s3cluster", "gcs", "azureblobstorage", "mysql", "postgresql", "mongodb", "remote", "remotesecure",
     "openrowset", "deltalake", "iceberg", "hudi",
@@ -35,7 +33,7 @@ def sql_without_secrets(text: str) -> str:
     if "'" not in text and '"' not in text and "$$" not in text and "://" not in text:
         return text
     lower = text.lower()
-    if any(map(lower.__contains__, _HINTS)):
+    if any(map(lower.__contains__, _HINTS + _KEY_HINTS if "key" in lower else _HINTS)):
         text = _AFTER_WORD.sub(rf"\1{_HIDDEN}", text_without_secrets(text))
         text = _CIPHER_KEY.sub(rf"\1{_HIDDEN}", _IN_CONNECTION_STRING.sub(r"\1***", text))
     if any(_is_connector(text, call.start()) for call in _CALL_WITH_A_STRING.finditer(text)):

@@ -65,7 +65,7 @@ class SelectList:
 
     def columns(self) -> Columns:
         self.enter("select")
-        columns = []
+        columns: Columns = []
         for place, known in enumerate(self._columns):
             columns += self._work_out(place) if known is None else known
         return columns

@@ -172,12 +172,9 @@ class Session:
         """The dataset that a statement reads or changes, and any doubt that it is the right one."""
         if self.temporaries and (entry := self.temporaries.get(_temporary_key(name))):
             return entry, None
-        if len(name) == 1 and name[0].text.isidentifier():
-            if not self.search_path.schemas and (known := self.catalog.find(name)) and known.declared:
-                return known, None
-        elif path := path_of_table(name, self.dialect):
+        if path := path_of_table(name, self.dialect):
             return self.catalog.at(path), None
-        elif name[-1].text[:1] in ("#", "@"):
+        if name[-1].text[:1] in ("#", "@"):
             return self.define(name, temporary=True), None
         candidates = self.search_path.candidates(name)
         doubt = None
@@ -190,6 +187,12 @@ class Session:
                     name[-1].text, map(spell_name, candidates), self.place(node)
                 )
         return entry, entry.ambiguity(*self.place(node)) if entry.ambiguous_between else doubt
+
+    def known_table(self, key: str) -> Entry | None:
+        """The table that one unquoted word surely means, where nothing in the script bears on that."""
+        if self.temporaries or self.search_path.schemas or self.dialect.family == "clickhouse":
+            return None
+        return self.catalog.plain_table(key) if key.isidentifier() and key != "dual" else None
 
     def _on_search_path(self, name: TableName, candidates: list[TableName]) -> Entry | None:
         """The first candidate that is known, else a table that is known by only the end of such a name."""

@@ -55,7 +55,13 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
         table = [_by_names(operand, names, session) for operand in operands]
     else:
         names = [name for name, _ in operands[0].columns]
-        table = [_by_position(operand, operands[0], operator, session) for operand in operands]
+        width = None if STAR in names else len(names)
+        table = [
+            values_of(operand.columns)
+            if len(operand.columns) == width and not is_open(operand.columns)
+            else _by_position(operand, operands[0], operator, session)
+            for operand in operands
+        ]
     rows = RowDraft()
     for operand in operands:
         rows.add(operand.rows)
@@ -72,7 +78,7 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
 def _by_position(operand: Result, first: Result, operator: exp.Expression, session: Session) -> list[Value]:
     columns, wanted = operand.columns, first.columns
     is_listed = not is_open(columns) and not is_open(wanted)
-    if operand is first or (is_listed and len(columns) == len(wanted)):
+    if operand is first:
         return values_of(columns)
     what, at = type(operator).__name__.upper(), session.place(operator.expression)
     if is_listed:

@@ -25,7 +25,7 @@ from lineagekit.sql.results import Columns, Result, any_of, unlisted
 from lineagekit.sql.session import Session
 
 _new = tuple.__new__
-_MOST_LAYOUTS = 256
+_MOST_LAYOUTS = 2_048
 
 
 class Source:

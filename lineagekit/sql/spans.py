@@ -30,11 +30,10 @@ def written_before(alias: exp.Expression, phrase: Phrase) -> tuple[str, int] | N
     end -= tokens[end - 1].token_type is _AS
     depth = 0
     for before in range(end - 1, -1, -1):
-        type_ = tokens[before].token_type
-        if type_ in _DEPTHS:
-            depth += _DEPTHS[type_]
-            if depth <= 0 and (depth or not _DEPTHS[type_]):
+        if (type_ := tokens[before].token_type) in _DEPTHS:
+            if depth == 0 and _DEPTHS[type_] <= 0:
                 break
+            depth += _DEPTHS[type_]
     first = tokens[before + 1]
     if type_ is not _COMMA and (type_ is not _SELECT or first.token_type in _SELECT_OPTIONS):
         return None
