@@ -2,10 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
-from lineagekit.analysis.diff.changes import GRADES, Change, Elsewhere, LineageDiff, Place, Reach, Reader
+from lineagekit.analysis.diff.changes import (
+    GRADES,
+    Change,
+    Elsewhere,
+    LineageDiff,
+    Place,
+    Reach,
+    ReachedCheck,
+    Reader,
+)
 from lineagekit.model.diagnostics import place
 
 GRADE_WORDS = {
@@ -110,10 +120,18 @@ def _reach_listings(reach: Reach, copies: set[Place], most: int) -> Iterable[Lis
     total = sum(len(dataset.columns) for dataset in by_column) - sum(c.dataset in reached for c in copies)
     yield Listing("columns", list(names), max(total, 0))
     yield _listing("every column of", [Item(found.name) for found in reach.datasets if found.rows], most)
-    yield _listing("checks", [Item(check.name, f"on {check.dataset}") for check in reach.checks], most)
+    yield Listing("checks", list(_checks(reach.checks[:most])), len(reach.checks))
     yield _listing("contracts", [Item(name) for name in reach.contracts], most)
     yield _listing("exposures", [Item(name) for name in reach.exposures], most)
     yield _listing("owners", [Item(name) for name in reach.owners], most)
+
+
+def _checks(checks: Sequence[ReachedCheck]) -> Iterable[Item]:
+    """A dataset is named once, after the last of its checks."""
+    for dataset, of_dataset in groupby(sorted(checks, key=attrgetter("dataset")), attrgetter("dataset")):
+        *others, last = of_dataset
+        yield from (Item(check.name) for check in others)
+        yield Item(last.name, f"these {len(others) + 1} on {dataset}" if others else f"on {dataset}")
 
 
 def _listing(label: str, items: list[Item], most: int) -> Listing:

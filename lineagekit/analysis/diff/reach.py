@@ -36,7 +36,7 @@ class Downstream:
 
     def _add_edges(self, dataset: Dataset) -> None:
         rows, following = (dataset.name, None), self._next
-        blind: list[Spot] = [rows] if is_unreadable(dataset) else []
+        blind: list[Spot] = []
         for column in dataset.columns:
             spot = dataset.name, column.name
             for edge in column.inputs:
@@ -45,6 +45,9 @@ class Downstream:
                 blind.append(spot)
         for row in dataset.row_inputs:
             following[row[:2]].append(rows)
+        if is_unreadable(dataset):
+            # Its rows stand for all its columns; a hop to each would be drawn as if it were known.
+            blind = [rows]
         for name in dataset.upstream:
             following[name, None].append(rows)
             if blind:

@@ -1,11 +1,14 @@
 """Checks, contracts, exposures and other projects, on documents."""
 
+from lineagekit import from_sql
 from lineagekit.analysis.diff import Elsewhere, diff_documents
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Dataset, Exposure
 from lineagekit.model.rules import Rule
 from tests.support.chains import chain
 from tests.support.diffs import reached, told
+
+UNREADABLE = "CREATE TABLE b (x INT, y INT); INSERT INTO b SELECT x, y FROM a WHERE ((("
 
 
 def guarded():
@@ -103,3 +106,11 @@ def test_many_changes_share_a_budget_and_the_whole_reach_stays_whole(monkeypatch
     assert (first.complete, first.datasets[0].name, len(first.datasets)) == (False, "t002", 26)
     assert (last.complete, reached(last)) == (True, {"t200.x"})
     assert (diff.reach.complete, len(diff.reach.datasets)) == (True, 199)
+
+
+def test_an_unreadable_step_is_reached_as_a_whole_and_no_column_hop_is_made_up():
+    old, new = (from_sql(f"CREATE TABLE a AS SELECT x + {n} AS x FROM raw; " + UNREADABLE) for n in (1, 2))
+    diff = diff_documents(old.to_document(), new.to_document())
+    assert [(str(edge.source), str(edge.target)) for edge in diff.edges if edge.source.dataset == "a"] == [
+        ("a.x", "b")
+    ]
