@@ -7,7 +7,6 @@ from lineagekit.cli.printing import track
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import MEGABYTE
-from lineagekit.model.graph import LineageGraph
 from lineagekit.project.attaching import attach_results
 from lineagekit.project.building import Build
 from lineagekit.project.loading import folded, load
@@ -22,12 +21,6 @@ def load_build(paths: list[str] | None, dialect: str | None = None, fold_tempora
     if fold_temporary or built.settings.fold_temporary:
         built.graph = folded(built.graph)
     return built
-
-
-def load_graph(
-    paths: list[str] | None, dialect: str | None = None, fold_temporary: bool = False
-) -> LineageGraph:
-    return load_build(paths, dialect, fold_temporary).graph
 
 
 def load_document(

@@ -119,9 +119,9 @@ def edited(files, *edits):
 
 
 def document_of(folder):
-    from lineagekit.cli.loading import load_graph
+    from lineagekit.cli.loading import load_build
 
-    return load_graph([str(folder)]).to_document()
+    return load_build([str(folder)], None, False).graph.to_document()
 
 
 def told(diff):
