@@ -14,7 +14,7 @@ from lineagekit.casting.polars_frames import cast_frame
 from lineagekit.casting.reconciling import exact_type
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.schemas import as_field
-from lineagekit.engines.cast_rules import CastError
+from lineagekit.engines.cast_rules import CastError, match_name
 from lineagekit.engines.memory_data import package_of
 from lineagekit.engines.polars_casts import polars_type
 from lineagekit.model.types import ANY
@@ -72,10 +72,16 @@ def _one_column(name: str, source: Field, options: "CastOptions") -> tuple[str, 
     target: Field | None = options.target
     if target is None:
         return name or "value", options
-    if not target.name and name in target.names and source.dtype.family != "struct":
-        target = target.fields[target.names.index(name)]
+    if source.dtype.family != "struct":
+        target = _own_field(name, target)
     column = target.name or name or "value"
     return column, options.with_target(schema_with([replace(target, name=column)]))
+
+
+def _own_field(name: str, target: Field) -> Field:
+    """A lone column's part of a table's schema, if that lists it."""
+    found = None if target.name else match_name(name, target.names, [])
+    return target if found is None else target.fields[target.names.index(found)]
 
 
 def _each(result: CastResult[Any], unwrap: Any) -> CastResult[Any]:
@@ -93,7 +99,8 @@ def _expression(expr: pl.Expr, options: "CastOptions") -> pl.Expr:
     if source and source.fields and own in source.names:
         source = source.fields[source.names.index(own)]
     if source is None:
-        cast = expr.map_batches(options.cast, return_dtype=_declared_type(options.target))
+        target = _own_field(own, options.target)
+        cast = expr.map_batches(options.with_target(target).cast, return_dtype=_declared_type(target))
     else:
         name, single = _one_column(own, source, options)
         cast = lazily(

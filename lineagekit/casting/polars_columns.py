@@ -8,19 +8,14 @@ from lineagekit.casting.fields import Field
 from lineagekit.casting.plan import Column, default_text, forbids_nulls, has_default
 from lineagekit.engines.cast_rules import NESTED_FAMILIES, CastError, excess_digits, rounding_witness
 from lineagekit.engines.polars_casts import cast_expression, is_bad, shortcut
+from lineagekit.engines.polars_terms import exact_column
 from lineagekit.model.types import STRING
 
 _LONGEST_SHOWN = 80
 
 
-def named(name: str) -> pl.Expr:
-    """`pl.col` would take `*` and `^...$` for patterns."""
-    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
-    return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
-
-
 def read(column: Column) -> pl.Expr:
-    return pl.lit(None) if column.source is None else named(column.source)
+    return pl.lit(None) if column.source is None else exact_column(column.source)
 
 
 def converted(expr: pl.Expr, column: Column) -> pl.Expr:
@@ -104,7 +99,7 @@ def eagerly(frame: pl.DataFrame, columns: Sequence[Column], safe: bool) -> pl.Da
                 result = result.with_columns(value.scatter(rows, again))
         if safe and (nulled or (column.name not in quick and _fails_without_nulls(column))):
             problems += _bad_values(suspects, column)
-    fills = [filled(named(c.name), c.target).alias(c.name) for c in columns if has_default(c.target)]
+    fills = [filled(exact_column(c.name), c.target).alias(c.name) for c in columns if has_default(c.target)]
     result = result.with_columns(fills) if fills else result
     problems = problems or [problem for column in columns for problem in _null_values(frame, result, column)]
     if problems:
@@ -130,7 +125,7 @@ def _bad_values(values: pl.Series, column: Column) -> list[str]:
 def _null_values(frame: pl.DataFrame, result: pl.DataFrame, column: Column) -> list[str]:
     if not forbids_nulls(column.target) or not (column.target.fields or result[column.name].has_nulls()):
         return []
-    wrong = result.select(wrongly_null(named(column.name), column.target)).to_series()
+    wrong = result.select(wrongly_null(exact_column(column.name), column.target)).to_series()
     causes = frame[column.source].filter(wrong).drop_nulls() if column.source is not None else pl.Series()
     return [f"{column.null_values()}{wrong.sum()}{_example(causes, column)}"] if wrong.any() else []
 

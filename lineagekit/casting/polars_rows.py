@@ -3,9 +3,9 @@
 import polars as pl
 
 from lineagekit.casting.plan import Plan, Sampling
-from lineagekit.casting.polars_columns import named
 from lineagekit.casting.steps import DAYS_SINCE_MONDAY, Step
 from lineagekit.engines.polars_casts import polars_type
+from lineagekit.engines.polars_terms import exact_column
 
 _BUCKET = "__lineagekit_bucket"
 
@@ -13,13 +13,15 @@ _BUCKET = "__lineagekit_bucket"
 def thinned(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
     """Without the rows that cannot reach the result. A stream does this again as more rows arrive."""
     if plan.order_by:
-        frame = frame.sort(map(named, plan.order_by), nulls_last=True, maintain_order=True)
+        frame = frame.sort(map(exact_column, plan.order_by), nulls_last=True, maintain_order=True)
     if not (sampling := plan.sampling):
         return _first_rows(frame, plan)
     return (
-        frame.sort(map(named, [*sampling.partition, sampling.time]), nulls_last=True, maintain_order=True)
+        frame.sort(
+            map(exact_column, [*sampling.partition, sampling.time]), nulls_last=True, maintain_order=True
+        )
         .with_columns(_bucket(sampling).alias(_BUCKET))
-        .unique(list(map(named, [*sampling.partition, _BUCKET])), keep="first", maintain_order=True)
+        .unique(list(map(exact_column, [*sampling.partition, _BUCKET])), keep="first", maintain_order=True)
         .drop(_BUCKET)
     )
 
@@ -31,23 +33,27 @@ def chosen_rows(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
     fills = []
     if sampling.fill != "none":
         values = [
-            named(name) for name in plan.target.names if name not in (sampling.time, *sampling.partition)
+            exact_column(name)
+            for name in plan.target.names
+            if name not in (sampling.time, *sampling.partition)
         ]
         fills = [
             value.forward_fill() if sampling.fill == "ffill" else value.backward_fill() for value in values
         ]
-    fills = [fill.over(map(named, sampling.partition)) if sampling.partition else fill for fill in fills]
+    fills = [
+        fill.over(map(exact_column, sampling.partition)) if sampling.partition else fill for fill in fills
+    ]
     return _first_rows(frame.with_columns(_bucket(sampling).alias(sampling.time), *fills), plan)
 
 
 def _first_rows(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
     if plan.unique_by:
-        frame = frame.unique(list(map(named, plan.unique_by)), keep="first", maintain_order=True)
+        frame = frame.unique(list(map(exact_column, plan.unique_by)), keep="first", maintain_order=True)
     return frame if plan.row_limit is None else frame.head(plan.row_limit)
 
 
 def _bucket(sampling: Sampling) -> pl.Expr:
-    time, dtype, zone = named(sampling.time), polars_type(sampling.type), sampling.type.timezone
+    time, dtype, zone = exact_column(sampling.time), polars_type(sampling.type), sampling.type.timezone
     if sampling.step.unit == "microseconds":
         start = time.dt.epoch("us") // sampling.step.size * sampling.step.size
         return start.cast(pl.Datetime("us", zone)).cast(dtype)

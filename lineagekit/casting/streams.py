@@ -11,9 +11,10 @@ from lineagekit.casting.arrow_tables import ArrowHost, as_type, output_schema
 from lineagekit.casting.fields import Field
 from lineagekit.casting.hosted import cast_hosted, loaded
 from lineagekit.casting.plan import Plan
-from lineagekit.casting.polars_columns import eagerly, named, run
+from lineagekit.casting.polars_columns import eagerly, run
 from lineagekit.casting.polars_frames import filtered
 from lineagekit.casting.polars_rows import chosen_rows, thinned
+from lineagekit.engines.polars_terms import exact_column
 
 Planned = tuple[pa.Table, Field, Plan]
 """A batch, its schema and the plan for it. Batches of one stream may differ in schema."""
@@ -51,7 +52,7 @@ def _as_table(frame: pl.DataFrame, plan: Plan, source: pa.Schema) -> pa.Table:
 
 def _unseen(table: pa.Table, source: Field, plan: Plan, seen: set[str]) -> pa.Table:
     frame = _cast(table, source, plan).unique(
-        list(map(named, plan.unique_by)), keep="first", maintain_order=True
+        list(map(exact_column, plan.unique_by)), keep="first", maintain_order=True
     )
     keys = [repr(key) for key in zip(*(_comparable(frame[name]) for name in plan.unique_by), strict=True)]
     is_new = pl.Series([key not in seen for key in keys], dtype=pl.Boolean)

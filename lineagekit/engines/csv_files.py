@@ -70,6 +70,9 @@ def _scan(file: Path, types: Mapping[str, DataType]) -> tuple[pl.LazyFrame, str]
         schema={f"column_{position + 1}": pl.String for position in range(len(header.cells))},
     ).slice(1)
     blank = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "")
+    if len(header.cells) == 1:
+        # A lone `""` is how programs write a null, so that it is not taken for an empty row.
+        blank &= pl.first().ne_missing("")
     named = [pl.nth(position).alias(name) for position, name in _names(header.cells, types).items()]
     if len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:]):
         # Typed by hand as `a, b`: the space belongs to the separator.

@@ -11,6 +11,9 @@ from lineagekit.engines.polars_casts import cast_expression
 from lineagekit.engines.polars_engine import collect
 from lineagekit.model.types import BOOLEAN, DATE, FLOAT64, INT64, STRING, DataType
 
+UNREAD = DataType("other")
+"""Expected of a column that is not text, and that the caller will read itself."""
+
 _ROWS_SEEN = 1000
 _NO_VALUE = ["", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "None", "\\N"]
 _LEADING_ZERO = "^0[0-9]+$"
@@ -65,6 +68,9 @@ class _Column:
         }
         if self.spellings:
             tests |= {"values": self.text.is_not_null(), "codes": self.text.str.contains(_LEADING_ZERO)}
+        if self.expected.family in ("integer", "number"):
+            overflows = self.text.cast(pl.Int64, strict=False).is_null()
+            tests["huge"] = self.text.str.contains("^[+-]?[0-9]+$") & overflows
         if any(spelling.meaning == "timestamp" for spelling in self.spellings):
             tests["offsets"] = self.text.str.contains(_OFFSET)
         return pl.struct(
@@ -95,6 +101,8 @@ class _Column:
         elif spelling.meaning == "timestamp" or self.expected.family == "timestamp":
             zone = self.expected.timezone or ("UTC" if self.counted.get("offsets") else None)
             target = DataType("timestamp", unit="us", timezone=zone)
+        elif spelling.meaning == "integer" and self.counted.get("huge"):
+            target = DataType("decimal", precision=38, scale=0)
         else:
             target = _PLAIN_TYPES[spelling.meaning]
         if self.expected.family == "decimal" and self.expected.scale is not None:
@@ -120,7 +128,8 @@ class _Column:
         ):
             return Reading(pl.when(self.raw.is_null()).then(None))
         if self.chosen is None or faults is None:
-            return Reading(self.raw, note=self._why_text())
+            values = self.text if self.expected == UNREAD else self.raw
+            return Reading(values, note=self._why_text())
         if faults["disputed"] and self.rival:
             ways = f"{self.chosen.rival} or {self.rival.rival}"
             cure = "1234.5, with no mark between thousands" if POINT in ways else "2024-01-31"

@@ -81,8 +81,12 @@ def _open_records(records: Sequence[Any]) -> PolarsEngine:
 
 
 def _from_values(name: str, values: list[Any], notes: dict[str, str]) -> pl.Series:
+    if not values:
+        return pl.Series(name, dtype=pl.Null)
     try:
-        series = _typed(name, _unmixed(values, name, notes))
+        # Unlike a Series, a frame of records takes its nested types from every row.
+        records = [{name: value} for value in _unmixed(values, name, notes)]
+        series = pl.from_dicts(records, infer_schema_length=None).to_series()
         if series.dtype != pl.Object and series.null_count() == sum(value is None for value in values):
             return series
     except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError):
@@ -91,7 +95,7 @@ def _from_values(name: str, values: list[Any], notes: dict[str, str]) -> pl.Seri
 
 
 def _unmixed(values: list[Any], path: str, notes: dict[str, str]) -> list[Any]:
-    """Values of mixed kinds become text, at any depth: Polars would quietly turn `True` into 1."""
+    """The values as one kind, at any depth. Unlike kinds become text: Polars would turn `True` into 1."""
     kinds = {type(value) for value in values} - {type(None)}
     if kinds == {dict}:
         keys = dict.fromkeys(key for value in values if value for key in value)
@@ -103,34 +107,27 @@ def _unmixed(values: list[Any], path: str, notes: dict[str, str]) -> list[Any]:
     if kinds == {list}:
         items = iter(_unmixed([item for value in values if value for item in value], f"{path}[]", notes))
         return [value and [next(items) for _ in value] for value in values]
-    if len(kinds) <= 1 or all(issubclass(kind, datetime) for kind in kinds):
+    if all(issubclass(kind, datetime) for kind in kinds):
+        return list(map(_in_utc, values)) if any(value and value.tzinfo for value in values) else values
+    if len(kinds) == 1:
         return values
-    if all(issubclass(kind, int | float | Decimal) and kind is not bool for kind in kinds):
-        has_floats = any(issubclass(kind, float) for kind in kinds)
-        if not (
-            has_floats and any(isinstance(value, int) and abs(value) > _EXACT_FLOATS for value in values)
-        ):
-            return values
+    if not all(issubclass(kind, int | float | Decimal) and kind is not bool for kind in kinds):
+        notes[path] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
+    elif not any(issubclass(kind, float) for kind in kinds):
+        return [None if value is None else Decimal(value) for value in values] if Decimal in kinds else values
+    elif any(isinstance(value, int) and abs(value) > _EXACT_FLOATS for value in values):
         notes[path] = "it mixes floats with integers that are too large for a float"
     else:
-        notes[path] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
+        return [None if value is None else float(value) for value in values]
     return _as_text(values)
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    return moment and (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC))
 
 
 def _as_text(values: list[Any]) -> list[str | None]:
     return [None if value is None else str(value) for value in values]
-
-
-def _typed(name: str, values: list[Any]) -> pl.Series:
-    if any(isinstance(value, float) for value in values):
-        return pl.Series(name, [None if value is None else float(value) for value in values], pl.Float64)
-    if any(isinstance(value, datetime) and value.tzinfo for value in values):
-        values = [
-            value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
-            for value in values
-        ]
-    # Unlike a Series, a frame of records takes its nested types from every row.
-    return pl.from_dicts([{name: value} for value in values], infer_schema_length=None).to_series()
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
-from lineagekit.model.contracts import ELEMENT, ContractField, ContractTerms
+from lineagekit.model.contracts import ELEMENT, ContractField, ContractTerms, spell_path
 from lineagekit.model.guarantees import Guarantee, guarantees_of
 from lineagekit.model.rules import Rule
 from lineagekit.model.type_fit import holds
@@ -151,7 +151,8 @@ def _field_changes(old: ContractField, new: ContractField, path: _Path) -> Itera
         verb = "changed" if readers and writers else "widened" if readers else "narrowed"
         message = f"The type of {name} {verb} from {before} to {after}."
         yield ContractChange(f"type-{verb}", message, columns, readers, writers)
-    for aspect in ("timezone", "format"):
+    # Where the type holds the zone, the change above has told of it.
+    for aspect in ("timezone", "format") if before.timezone == after.timezone else ("format",):
         if (was := getattr(old, aspect)) != (now := getattr(new, aspect)):
             message = f"The {aspect} of {name} changed from {was or 'the default'} to {now or 'the default'}."
             yield ContractChange("type-changed", message, columns, True, True)
@@ -219,7 +220,7 @@ def _guarantee_change(
 
 
 def _spelt(path: _Path) -> str:
-    return f"`{'.'.join(path).replace(f'.{ELEMENT}', ELEMENT)}`"
+    return f"`{spell_path(path)}`"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """A data contract as data: what the document keeps of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +11,11 @@ from lineagekit.model.types import ANY, DataType
 
 ELEMENT = "[]"
 """The name of a list's one member."""
+
+
+def spell_path(path: Sequence[str]) -> str:
+    """A column and the way into it, as messages write them: `items[].price`."""
+    return path[0] + "".join(step if step == ELEMENT else f".{step}" for step in path[1:])
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lineagekit.model.contracts import ELEMENT, ContractField
+from lineagekit.model.contracts import ELEMENT, ContractField, spell_path
 from lineagekit.model.type_fit import TEXT_FAMILIES, meets
 from lineagekit.model.types import DataType
 
@@ -20,7 +20,7 @@ def type_breaches(field: ContractField, actual: DataType, name: str) -> Iterator
         yield f"`{name}` is {actual}, not {type_name(promised)}"
     elif inner := parts_of(actual):
         for member in field.members:
-            path = name + (ELEMENT if member.name == ELEMENT else f".{member.name}")
+            path = spell_path((name, member.name))
             if member.name in inner:
                 yield from type_breaches(member, inner[member.name], path)
             elif member.required:

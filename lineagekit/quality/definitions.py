@@ -10,6 +10,7 @@ import polars as pl
 from lineagekit.engines.queries import parse_query
 from lineagekit.engines.rule_text import parse_rule_text
 from lineagekit.engines.terms import RuleError
+from lineagekit.model.contracts import spell_path
 from lineagekit.model.diagnostics import did_you_mean, place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.rules import Action, Rule, Tolerance
@@ -218,7 +219,5 @@ def _with_common_keys(rule: Rule, check: dict[str, Any]) -> Rule:
 def _made_up_name(rule: Rule) -> str:
     if rule.kind == "expr":
         return " ".join(str(rule.params["expr"]).split())[:80]
-    path = "".join(
-        step if step == "[]" else f".{step}" for step in cast(list[str], rule.params.get("path", []))
-    )
-    return f"{rule.kind}({', '.join(rule.columns)}{path})" if rule.columns else rule.kind
+    path = spell_path([", ".join(rule.columns), *cast(list[str], rule.params.get("path", []))])
+    return f"{rule.kind}({path})" if rule.columns else rule.kind

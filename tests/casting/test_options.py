@@ -134,3 +134,10 @@ def test_polars_alone_is_enough():
 def test_a_size_in_the_name_of_a_type_is_in_bits_in_any_letter_case():
     options = CastOptions(target={"a": "Int8", "b": "UInt16", "c": "Float32"})
     assert options.cast(pl.DataFrame({"a": [1]})).dtypes == [pl.Int8, pl.UInt16, pl.Float32]
+
+
+@pytest.mark.parametrize("name", ["a", "A"])
+def test_a_lone_column_takes_its_own_type_from_the_schema_of_a_table(name):
+    frame, options = pl.DataFrame({name: ["1", "300"]}), CastOptions(target={"a": "int8", "b": "date"})
+    assert options.cast(frame[name]).to_list() == [1, None]
+    assert frame.select(options.cast(pl.col(name))).to_series().to_list() == [1, None]

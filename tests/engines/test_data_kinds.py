@@ -229,3 +229,20 @@ def test_arrow_and_pandas_types_that_polars_lacks_are_checked():
         assert [result.fails_count for result in report.results] == [1, 1]
     with pytest.raises(LineageError, match="column 'n' is decimal256"):
         expect(pa.table({"n": pa.array([1], pa.decimal256(50, 0))})).row_count(min=1).evaluate()
+
+
+def test_whole_numbers_and_fractions_may_share_a_json_list():
+    report = expect('[{"a": [1, 1.5]}, {"a": [1]}]').checks(
+        [{"kind": "range", "column": "a", "path": ["[]"], "max": 1}]
+    )
+    assert report.evaluate().results[0].fails_count == 1
+
+
+def test_a_quoted_empty_cell_in_a_file_of_one_column_is_a_null_and_not_an_empty_row(tmp_path):
+    (tmp_path / "ids.csv").write_text('id\n1\n""\n2\n\n')
+    [result] = expect(tmp_path / "ids.csv").not_null(["id"]).evaluate().results
+    assert (result.rows_count, result.fails_count) == (3, 1)
+
+
+def test_row_checks_pass_on_a_pandas_frame_with_neither_rows_nor_types():
+    assert expect(pd.DataFrame(columns=["a"])).range("a", min=0).evaluate().ok

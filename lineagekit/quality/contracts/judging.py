@@ -10,14 +10,14 @@ import polars as pl
 from lineagekit.engines.binding import Place, find_column
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.polars_engine import PolarsEngine
-from lineagekit.model.contracts import ContractField, ContractTerms
+from lineagekit.model.contracts import ContractField, ContractTerms, spell_path
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.results import CheckResult, Status
 from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import parts_of, type_breaches, type_name
 from lineagekit.model.types import FLOAT64, DataType
 from lineagekit.quality.contracts.java_formats import is_readable, to_strftime
-from lineagekit.quality.contracts.typed_text import cast_of, is_parsed, spelt, text_fields, typed_frame
+from lineagekit.quality.contracts.typed_text import cast_of, is_parsed, text_fields, typed_frame
 from lineagekit.quality.contracts.zones import in_zone
 from lineagekit.quality.report import Report
 from lineagekit.quality.running import failing_values, run_rules
@@ -118,9 +118,7 @@ class Judgement:
         reads_values = rule.kind == "parses_as" or self._is_typed(rule)
         for place, field in self._parsed_by(rule).items() if reads_values else ():
             if not is_readable(field.format, field.type.family):
-                return (
-                    f"`{spelt(place)}` is text in the format `{field.format}`, which lineagekit cannot read."
-                )
+                return f"`{spell_path(place)}` is text, and its format `{field.format}` cannot be read."
         path: Any = rule.params.get("path") or []
         absent = (_absent_option(self._fields, self._engine.schema, [name, *path]) for name in rule.columns)
         missing = next(filter(None, absent), None)
@@ -171,10 +169,10 @@ class Judgement:
         if note and (breaches or field.type.family == "string"):
             breaches = [f"`{name}` is not all {type_name(field.type)}: {note}"]
         breaches += [
-            f"`{spelt(place)}` is not all string: {mixed}"
+            f"`{spell_path(place)}` is not all string: {mixed}"
             for place, member in self._texts.items()
             if place[0] == name and place[1:] and member.type.family == "string"
-            if (mixed := self._engine.notes.get(spelt(place)))
+            if (mixed := self._engine.notes.get(spell_path(place)))
         ]
         message = "; ".join(breaches) or f"`{name}` is {actual}"
         return _schema_result(field, "FAIL" if breaches else "PASS", f"{message}.", str(actual))
@@ -210,4 +208,4 @@ def _parsing_rule(place: Place, field: ContractField, column: str) -> Rule:
     params: dict[str, Any] = {"type": family, "format": to_strftime(field.format)}
     if place[1:]:
         params["path"] = list(place[1:])
-    return Rule(f"{SCHEMA}({spelt((column, *place[1:]))})", "parses_as", (column,), params)
+    return Rule(f"{SCHEMA}({spell_path((column, *place[1:]))})", "parses_as", (column,), params)

@@ -152,7 +152,8 @@ def _add_freshness(promise: Section, elements: str | None, tables: Sequence[_Tab
         holders = [t for t in tables if (t.is_called(name) if name else column in t.rules.columns)]
         for table in holders:
             stored = table.rules.columns.get(column, column)
-            table.rules.add({**check, "column": stored}, promise)
+            zone = table.rules.fields[stored].timezone if stored in table.rules.fields else None
+            table.rules.add({**check, "column": stored, **({"timezone": zone} if zone else {})}, promise)
         if not holders:
             reason = f"Its element `{element}` is in no table of the contract."
             kept = {"kind": "custom", "reason": reason, "implementation": {**check, "element": element}}

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import polars as pl
 
 from lineagekit.engines.binding import Place, find_column
+from lineagekit.engines.csv_types import UNREAD
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.polars_casts import cast_expression
 from lineagekit.engines.polars_engine import PolarsEngine
 from lineagekit.engines.polars_terms import exact_column
-from lineagekit.model.contracts import ELEMENT, ContractField, ContractTerms
+from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.schema_breaches import TEMPORAL, parts_of
 from lineagekit.model.type_fit import TEXT_FAMILIES
 from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
@@ -19,7 +20,7 @@ from lineagekit.quality.contracts.zones import zone_of
 
 def reading_types(terms: ContractTerms | None) -> dict[str, DataType]:
     """The types that steer the reading of a CSV file. A date in a format of its own arrives as text."""
-    return {f.name: STRING if to_strftime(f.format) else f.type for f in (terms.fields if terms else ())}
+    return {f.name: UNREAD if to_strftime(f.format) else f.type for f in (terms.fields if terms else ())}
 
 
 def text_fields(engine: Engine, terms: ContractTerms | None) -> dict[Place, ContractField]:
@@ -59,8 +60,3 @@ def typed_frame(engine: PolarsEngine, terms: ContractTerms | None) -> pl.LazyFra
         if is_parsed((name,), field) and is_readable(field.format, field.type.family)
         if not path and name not in engine.ambiguous
     )
-
-
-def spelt(place: Place) -> str:
-    """As messages write it: `items[].price`."""
-    return place[0] + "".join(step if step == ELEMENT else f".{step}" for step in place[1:])

@@ -155,3 +155,8 @@ def test_a_break_asks_for_a_major_version():
     announced = diff_contracts(old, short(rest="version: 2.0.0"))
     assert (announced.exit_code, announced.needs_major_version) == (1, False)
     assert (diff_contracts(old, old).exit_code, str(diff_contracts(old, old))) == (0, "No changes.")
+
+
+def test_a_new_time_zone_is_one_change():
+    old, new = (field(f"type: timestamp, timezone: {zone}") for zone in ("UTC", "Asia/Tokyo"))
+    assert [change.kind for change in diff_contracts(old, new).changes] == ["type-changed"]

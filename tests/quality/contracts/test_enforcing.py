@@ -421,3 +421,16 @@ def test_a_pii_value_is_not_quoted_from_a_file_that_lacks_its_header(tmp_path):
     with pytest.raises(LineageError, match="Columns 1 and 2") as raised:
         enforce_contract(short("name: a, tags: [pii]", "name: b"), tmp_path / "people.csv")
     assert "Ada" not in str(raised.value)
+
+
+@pytest.mark.parametrize("type_", ["integer", "uint64", "number"])
+def test_a_csv_file_may_hold_integers_of_over_63_bits(type_, tmp_path):
+    (tmp_path / "ids.csv").write_text("a\n12345678901234567890\n12345678901234567891\n12345678901234567891\n")
+    report = enforce_contract(short(f"name: a, type: {type_}, unique: true"), tmp_path / "ids.csv", "warn")
+    assert problems(report) == {"unique(a)": 2}
+
+
+def test_a_stand_in_is_null_in_a_csv_column_of_formatted_dates(tmp_path):
+    (tmp_path / "days.csv").write_text("a,b\n01/02/2024,1\nN/A,2\n")
+    contract = short("name: a, type: date, format: dd/MM/yyyy, required: true")
+    assert problems(enforce_contract(contract, tmp_path / "days.csv", "warn")) == {"not_null(a)": 1}

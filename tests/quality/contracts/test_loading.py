@@ -79,7 +79,7 @@ def test_short_form(project):
     rules = {rule.name: rule for rule in contract.terms.rules}
     assert rules["values_in(country)"].params == {"allowed": ["NO", "SE"]}
     assert rules["range(at)"].params == {"min": "2024-01-01T00:00:00+01:00"}
-    assert rules["freshness(at)"].params == {"max_age": "24h"}
+    assert rules["freshness(at)"].params == {"max_age": "24h", "timezone": "Europe/Paris"}
     assert (rules["not_null(total)"].severity, rules["not_null(total)"].tolerance) == (
         "warn",
         Tolerance(rel=0.07),
