@@ -99,7 +99,8 @@ class Expressions:
             return _series(pl.Series._from_pyseries(value))
         if type(value) is int and abs(value) >= 1000 and isinstance(dtype := node.dtype, pl.Duration):
             value = timedelta(microseconds=value / _PER_MICROSECOND[dtype.time_unit])
-        return Constant(spell(value), repr(value), data=value)
+        shown = _sampled(value) if type(value) is list else value
+        return Constant(spell(shown), repr(shown), data=value)
 
     def _binary(self, node: Any, id_: int) -> Call:
         operator = str(node.op).removeprefix("Operator.")
@@ -126,7 +127,7 @@ class Expressions:
             name = _PEAKS[name]
         args = self._all(node.input)
         if name == "is_in" and isinstance(args[1], Constant) and args[1].text.startswith("["):
-            args[1] = _unordered(self._view(node.input[1]).value)
+            args[1] = _unordered(args[1].data)
         return Call(name, args, options)
 
     def _window(self, node: Any, id_: int) -> Call:
@@ -180,9 +181,16 @@ def _series(series: pl.Series) -> Constant:
     return Constant(f"Series({len(series)} values)", f"series {len(series)} {digest}", False, series)
 
 
+def _sampled(values: list[Any]) -> list[Any]:
+    return values[:: len(values) // _MOST_HASHED * 100 + 1]
+
+
 def _unordered(values: list[Any]) -> Constant:
     """The order of the values of `is_in` means nothing, and from a set it changes with the hash seed."""
-    ordered = sorted(values, key=lambda value: (0, value, "") if type(value) is int else (1, 0, repr(value)))
+    if len(values) > _MOST_HASHED and set(map(type, values)) in ({int}, {str}):
+        ordered = _sampled(sorted(values))
+    else:
+        ordered = sorted(values, key=lambda item: (0, item, "") if type(item) is int else (1, 0, repr(item)))
     return Constant(spell(ordered), repr(ordered), data=values)
 
 

@@ -44,7 +44,10 @@ class _SavedTrace:
     def __init__(self, document: LineageDocument, file: str) -> None:
         self._document, self._file = document, file
         self.datasets = {dataset.name: dataset for dataset in document.datasets}
-        self._steps = {name: step for step in reversed(document.steps) for name in step.writes}
+        self._steps: dict[str, list[Step]] = {}
+        for step in document.steps:
+            for name in step.writes:
+                self._steps.setdefault(name, []).append(step)
 
     def read(self, dataset: Dataset, builder: GraphBuilder) -> None:
         sources = {name: self._source(self.datasets[name], builder.catalog) for name in dataset.upstream}
@@ -57,8 +60,13 @@ class _SavedTrace:
             with_marks(dataset.row_fingerprint or "", marks),
         )
         columns = [(column.name, self._value(dataset, column, sources, marks)) for column in dataset.columns]
-        step = self._steps.get(dataset.name) or Step("polars", dataset.file, dataset.line)
-        builder.create(self._entry(dataset, builder.catalog), Relation(columns, rows), step)
+        entry = self._entry(dataset, builder.catalog)
+        first, *later = self._steps.get(dataset.name) or [Step("polars", dataset.file, dataset.line)]
+        builder.create(entry, Relation(columns, rows), first)
+        # A document holds only the sum of what its steps wrote.
+        for step in later:
+            reads = frozenset(sources[name].name for name in step.reads if name in sources)
+            builder.write(entry, Relation([], Rows(datasets=reads)), step)
 
     def report(self, builder: GraphBuilder) -> None:
         for found in self._document.diagnostics:

@@ -18,7 +18,7 @@ def register(app: typer.Typer) -> None:
 def trace(
     script: Annotated[str, typer.Argument(metavar="SCRIPT", help="A Python script that uses Polars.")],
     arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[ARGS]...", help="Passed on to it.", show_default=False)
+        list[str] | None, typer.Argument(metavar="ARGS", help="Passed on to it.", show_default=False)
     ] = None,
     out: Annotated[
         Path | None,
