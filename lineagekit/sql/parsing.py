@@ -12,6 +12,7 @@ from sqlglot.errors import ParseError
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.sql import findings
+from lineagekit.sql.arrows import with_json_arrows
 from lineagekit.sql.dialects import tools_for
 from lineagekit.sql.findings import Place
 from lineagekit.sql.phrases import Phrase
@@ -70,10 +71,10 @@ class Parser:
         return found
 
     def _attempt(self, phrase: Phrase, at: Place) -> exp.Expression | Doubt:
-        doubts = []
+        doubts, tokens = [], with_json_arrows(phrase, self._session.dialect)
         for parser in self._parsers:
             try:
-                trees: list[Any] = parser.parse(phrase.tokens, phrase.source)
+                trees: list[Any] = parser.parse(tokens, phrase.source)
             except ParseError as error:
                 doubts.append(self._syntax_error(error, phrase))
             except SQLGLOT_FAULTS:

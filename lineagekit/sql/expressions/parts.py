@@ -135,7 +135,9 @@ def _unit_column(unit: Node, scope: Scope) -> Value | None:
         return None
     name = unit.name.upper()
     places = [place for place, token in enumerate(phrase.tokens) if token.text.upper() == name]
-    is_argument = (phrase.says(place - 1, "(", name, ",") for place in places)
+    # What sqlglot calls the unit of DATE_BIN and TIME_BUCKET is their last argument, the origin.
+    before, after = ",)" if type(unit.parent).__name__ == "DateBin" else "(,"
+    is_argument = (phrase.says(place - 1, before, name, after) for place in places)
     return scope.lookup(unit.name.lower(), unit) if any(is_argument) else None
 
 
