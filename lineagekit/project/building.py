@@ -81,12 +81,19 @@ def build(inventory: Inventory, dialect: str | None = None, track: Tracker = unt
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """A build makes millions of objects that live on, which the collector would walk over and over."""
+    """A build makes millions of objects that live on, which the collector would walk over and over.
+
+    Its garbage is parse trees, which die young, so the old generations are left alone.
+    """
     thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 50, 1_000)
+    gc.set_threshold(5_000, 10_000, 10_000)
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # This moves every object to the oldest generation without walking any.
+            gc.freeze()
+            gc.unfreeze()
         gc.set_threshold(*thresholds)
 
 

@@ -48,7 +48,7 @@ def kind_of(phrase: Phrase, dialect: Dialect) -> Kind:
     head = phrase.word(0).partition(" ")[0]
     if head in _DATA:
         return "harmless" if head == "UPDATE" and phrase.word(1) == "STATISTICS" else "data"
-    if phrase.find([":="]) < phrase.size and head not in ("CREATE", "CALL"):
+    if head not in ("CREATE", "CALL") and phrase.find([":="]) < phrase.size:
         return "assignment"
     if head in ("CREATE", "ALTER"):
         return "data" if _defines_lineage(phrase, dialect) else "harmless"
