@@ -16,7 +16,15 @@ from lineagekit.sql.results import Columns, Result, RowDraft, aligned, is_open
 from lineagekit.sql.scope import Scope
 from lineagekit.sql.session import Session, UnreadableError
 from lineagekit.sql.sources import Derived, Source, Stored
-from lineagekit.sql.table_functions import Expansion, element_of, expand, function_name, named_as, position_in
+from lineagekit.sql.table_functions import (
+    Expansion,
+    element_of,
+    expand,
+    function_name,
+    items_of,
+    named_as,
+    position_in,
+)
 from lineagekit.sql.vocabulary import words
 
 _KEEP_KEYS_IN_PLACE = ("duckdb", "sqlite", "clickhouse")
@@ -243,10 +251,8 @@ def _function(node: Any, call: Any, scope: Scope) -> Source:
     names = [session.dialect.name_of(name) for name in listed]
     offset = call.args.get("offset") if type(call) is exp.Unnest else None
     is_numbered = bool(offset or node.args.get("ordinality"))
-    if session.dialect.family == "bigquery" and type(call) is exp.Unnest:
-        names, element_name = [], names[0] if names else ""
-    else:
-        element_name = ""
+    # In BigQuery the one name is that of the item, and renames no column.
+    is_item_named = bool(names) and session.dialect.family == "bigquery" and type(call) is exp.Unnest
     counter = session.dialect.name_of(offset) if isinstance(offset, exp.Identifier) else "ordinality"
     if call is None:
         calls = [item.this if type(item) is exp.Table else item for item in node.args.get("rows_from") or []]
@@ -260,8 +266,8 @@ def _function(node: Any, call: Any, scope: Scope) -> Source:
         expansion = expansion._replace(
             columns=[*expansion.columns, (counter, position_in(expansion.expanded))]
         )
-    source = _expanded(holder, expansion, listed if names else [], scope)
-    source.alias = key_of(element_name) or source.alias or (function_name(call) if call else "")
+    source = _expanded(holder, expansion, [] if is_item_named else listed, scope)
+    source.alias = key_of(names[0]) if is_item_named else source.alias or function_name(call)
     return source
 
 
@@ -293,8 +299,7 @@ def _expanded(node: Any, expansion: Expansion, listed: Sequence[Any], scope: Sco
 
 def _path_items(node: Any, array: Value, scope: Scope) -> Source:
     """`FROM orders AS o, o.lines AS l`."""
-    element = element_of(array)
-    source = _expanded(node, Expansion([], [array], element), [], scope)
+    source = _expanded(node, items_of(array, node.alias_or_name, scope, node), [], scope)
     source.alias = source.alias or node.name.lower()
     return source
 
@@ -305,8 +310,10 @@ def _super_items(node: Any, scope: Scope) -> Source:
     counter, item = (node.expression, node.this) if type(node).__name__ == "AtIndex" else (None, node)
     path = item.unalias()
     array = scope.path([part.name for part in path.parts], path)
-    columns = [(counter.name, position_in([array]))] if counter else []
-    source = _expanded(exp.Table(), Expansion(columns, [array], element_of(array)), [], scope)
+    items = items_of(array, item.alias_or_name, scope, item)
+    if counter:
+        items = items._replace(columns=[*items.columns, (counter.name, position_in([array]))])
+    source = _expanded(exp.Table(), items, [], scope)
     source.alias = item.alias_or_name.lower()
     return source
 

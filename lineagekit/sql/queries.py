@@ -18,6 +18,7 @@ from lineagekit.sql.session import UnreadableError, Use
 from lineagekit.sql.set_operations import combined
 from lineagekit.sql.sources import Derived, members_of
 from lineagekit.sql.stars import excluding
+from lineagekit.sql.table_functions import function_name
 from lineagekit.sql.vocabulary import words
 
 _SORTS = ("distribute", "cluster", "sort", "order")
@@ -39,6 +40,8 @@ _VALUES_NAMES = {
     "mysql": "column_{}",
     "trino": "_col{}",
 }
+_TIME_WINDOWS = words("window session_window")
+"""Grouping by one of these gives Spark's select list a struct of that name."""
 _ROWS_DESCRIBED = 8
 
 
@@ -191,7 +194,8 @@ def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
     items.enter("group")
     reading = Reading(scope)
     stack = reading.open(group)[::-1]
-    if group.args.get("all") or (len(stack) == 1 and _is_all(stack[0])):
+    all_word = "AUTO" if scope.session.dialect.family == "trino" else "ALL"
+    if group.args.get("all") or (len(stack) == 1 and _is_all(stack[0], all_word)):
         scope.rows.decide("group_by", items.not_aggregated())
         stack = []
     while stack:
@@ -203,6 +207,9 @@ def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
             stack += [key.this] if type(key) is exp.Paren else reading.open(key)[::-1]
         elif _is_position(key) and scope.session.dialect.family not in ("tsql", "oracle"):
             reading.take(items.numbered(key), key, "identity")
+        elif scope.session.dialect.family == "spark" and (name := function_name(key)) in _TIME_WINDOWS:
+            scope.bound = {**(scope.bound or {}), name: value_of(key, scope)}
+            reading.take(scope.bound[name], key, "identity")
         else:
             reading.read(key, "identity")
     reading.decide_rows("group_by")
@@ -249,11 +256,11 @@ def _is_position(node: Any) -> bool:
     return type(node) is exp.Literal and not node.args["is_string"] and str(node.this).isdecimal()
 
 
-def _is_all(node: Any) -> bool:
+def _is_all(node: Any, word: str = "ALL") -> bool:
     named = node.args["this"] if type(node) is exp.Column else node
     return (
         type(named) in (exp.Identifier, exp.Var)
-        and named.name.upper() == "ALL"
+        and named.name.upper() == word
         and not named.args.get("quoted")
     )
 

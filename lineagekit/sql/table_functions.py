@@ -125,17 +125,27 @@ def _pair(mapping: Value) -> Columns:
     return [("key", _part(mapping, "key", key)), ("value", _part(mapping, "value", value))]
 
 
+def items_of(array: Value, alias: str, scope: Scope, node: Any) -> Expansion:
+    """An array as a table. BigQuery gives each member of a struct a column; any other item is one column."""
+    element, session = element_of(array), scope.session
+    if session.dialect.family != "bigquery":
+        columns = [(alias, element)]
+    elif _has_members(element):
+        columns = members_of(element, session, session.place(node))
+    elif element.type is None or element.type.family == "struct":
+        columns = [_unlisted(element, "an array with no known type", scope, node)]
+    else:
+        columns = [(alias, element)]
+    return Expansion(columns, [array], element)
+
+
 def _unnest(call: Any, names: Sequence[str], scope: Scope) -> Expansion:
     session, family = scope.session, scope.session.dialect.family
     arrays = [value_of(argument, scope) for argument in call.expressions]
     elements = [element_of(array) for array in arrays]
     columns: Columns = []
     if family == "bigquery" and elements:
-        if _has_members(elements[0]):
-            columns = members_of(elements[0], session, session.place(call))
-        elif elements[0].type is None or elements[0].type.family == "struct":
-            columns = [_unlisted(elements[0], "an array with no known type", scope, call)]
-        return Expansion(columns, arrays, elements[0])
+        return items_of(arrays[0], names[0] if names else "", scope, call)
     has_more_names = len(names) > len(arrays)
     for array, element in zip(arrays, elements, strict=True):
         if _is_map(array):
@@ -285,7 +295,8 @@ def _user_function(call: Any, name: str, scope: Scope) -> Expansion:
         )
     ]
     whole = computed(inner.sql().lower(), [("transformation", value) for value in handed])
-    defined = session.functions.get(name)
+    qualifier = call.this.name.lower() if type(call) is exp.Dot else inner.parent.text("db").lower()
+    defined = session.functions.result(name, qualifier, len(inner.expressions), session.place(call))
     if defined is None:
         whole = whole.doubted(findings.opaque_function(name or "here", session.place(call)))
         return Expansion([(STAR, whole)], [whole])

@@ -10,6 +10,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions.aggregates import aggregate
 from lineagekit.sql.expressions.computing import value_of
+from lineagekit.sql.expressions.lookups import looked_up
 from lineagekit.sql.expressions.reading import WHOLE_VALUES, Node, Reading, Rule
 from lineagekit.sql.expressions.references import function_value
 from lineagekit.sql.scope import Scope, row_of
@@ -101,8 +102,8 @@ def anonymous(reading: Reading, node: Node, kind: Kind) -> None:
         if name in TAKE_A_DATE_PART and arguments and _is_date_part(arguments[0]):
             reading.logic.append(arguments[0].name.lower())
             operands = arguments[1:]
-        if returned := reading.scope.session.functions.get(name):
-            reading.take(returned.columns[0][1], node.this, kind)
+        if beside := looked_up(name, node, reading.scope):
+            reading.take(beside, node.this, kind)
         reading.read(operands, kind)
 
 
@@ -112,11 +113,7 @@ def _is_date_part(node: Node) -> bool:
 
 def with_unit(reading: Reading, node: Node, kind: Kind) -> None:
     unit = node.args.get("unit")
-    if (
-        type(unit) is exp.Var
-        and unit.name.lower() not in DATE_PARTS
-        and (column := _unit_column(unit, reading.scope))
-    ):
+    if unit is not None and (column := _unit_column(unit, reading.scope)):
         reading.take(column, unit, kind)
     if unit is not None and _is_date_part(unit):
         reading.logic.append(unit.name.lower())
@@ -125,11 +122,31 @@ def with_unit(reading: Reading, node: Node, kind: Kind) -> None:
         reading.read(reading.open(node), kind)
 
 
+def extract(reading: Reading, node: Node, kind: Kind) -> None:
+    """Postgres' `date_part(unit, a)` arrives as EXTRACT."""
+    if column := _unit_column(node.this, reading.scope):
+        reading.take(column, node.this, kind)
+    reading.read(reading.open(node), kind)
+
+
+def naming(key: str) -> Rule:
+    """The rule for a node with an argument that names a type or the like, though parsed as a column."""
+
+    def rule(reading: Reading, node: Node, kind: Kind) -> None:
+        if name := node.args.get(key):
+            reading.logic.append(str(name).lower())
+        reading.read(reading.open(node, leaving=(key,)), kind)
+
+    return rule
+
+
 def _unit_column(unit: Node, scope: Scope) -> Value | None:
     """Where a date part is a string it may come from a column, whose name sqlglot takes for the part."""
     phrase = scope.session.phrase
     if (
-        scope.session.dialect.family not in ("postgres", "duckdb", "trino")
+        type(unit) is not exp.Var
+        or unit.name.lower() in DATE_PARTS
+        or scope.session.dialect.family not in ("postgres", "duckdb", "trino")
         or type(unit.parent) is exp.Interval
     ):
         return None

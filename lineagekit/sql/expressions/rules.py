@@ -41,6 +41,10 @@ _RULES: dict[str, Rule] = {
     "Anonymous": parts.anonymous,
     "Comprehension": parts.comprehension,
     "Alias": parts.only("this"),
+    "Extract": parts.extract,
+    "DataType": parts.naming("collate"),
+    "Normalize": parts.naming("form"),
+    **dict.fromkeys(["JSONObject", "JSONArray"], parts.naming("return_type")),
     "Kwarg": parts.named_argument,
     "NextValueFor": lambda reading, node, kind: reading.logic.append(node.sql().lower()),
 }

@@ -186,3 +186,12 @@ SELECT (a + b).abs() AS k FROM t
 --- an alias inside an expression, and in a table (clickhouse)
 SELECT (a + 1 AS k) * 2 AS j, k FROM t WHERE (b, c) IN dst
 --> result: j = t.a; k = t.a | t.b t.c dst.x dst.y
+--- grouping by a time window (spark, databricks)
+SELECT window.start AS s, window, SUM(c) AS total FROM t GROUP BY a, window(b, '1 hour')
+--> result: s = t.b; window = t.b; total = t.c | t.a t.b
+--- grouping by a session window (spark)
+SELECT session_window.end AS e FROM t GROUP BY session_window(b, '5 minutes')
+--> result: e = t.b | t.b
+--- group by auto (trino)
+SELECT a, SUM(b) AS s FROM t GROUP BY AUTO
+--> result: a = t.a; s = t.b | t.a

@@ -69,7 +69,7 @@ SELECT (SELECT p.value FROM UNNEST(xs) AS p WHERE p.key = n.id) AS v, 1 IN UNNES
 SELECT k, z.v FROM t, UNNEST([STRUCT('b' AS k, b AS v), STRUCT('c', c)]) AS z
 --> result: k = ; v = t.b t.c | t.b t.c
 --- a path in a subquery (bigquery)
-SELECT ARRAY(SELECT AS STRUCT l.f, id FROM n.xs AS l)[OFFSET(0)].id AS v FROM n
+SELECT ARRAY(SELECT AS STRUCT l.f, n.id FROM n.xs AS l)[OFFSET(0)].id AS v FROM n
 --> result: v = n.id | n.xs
 --- lateral views (hive, spark)
 SELECT p, v, k, w, j FROM n LATERAL VIEW OUTER POSEXPLODE(xs) e AS p, v LATERAL VIEW EXPLODE(ys) m AS k, w
@@ -123,3 +123,16 @@ SELECT z.* FROM t, LATERAL (VALUES (1, b), (2, c)) AS z (k, v)
 --- pivot of numbers (bigquery)
 SELECT _1 FROM t PIVOT (SUM(c) FOR b IN (1, 2))
 --> result: _1 = t.b t.c | t.a
+--- a star over unnested values holds them by the alias (bigquery)
+WITH s AS (SELECT * FROM t, UNNEST([b, c]) AS item WITH OFFSET AS o) SELECT item, o, a FROM s
+--> result: item = t.b t.c; o = t.b t.c; a = t.a | t.b t.c
+--- a star over a calendar (bigquery)
+WITH days AS (SELECT * FROM UNNEST(GENERATE_DATE_ARRAY('2024-01-01', (SELECT MAX(d) FROM u))) AS day)
+SELECT day FROM days
+--> result: day = u.d | u.d
+--- a star over a path holds its items (bigquery)
+WITH s AS (SELECT [STRUCT(a AS m)] AS pairs, [b] AS bs FROM t) SELECT * EXCEPT (pairs, bs) FROM s, s.pairs, s.bs AS one
+--> result: m = t.a; one = t.b | t.a t.b
+--- a star over a SUPER array holds its items (redshift)
+SELECT * FROM (SELECT xs FROM n) AS s, s.xs AS item AT place
+--> result: xs = n.xs; item = n.xs; place = n.xs | n.xs

@@ -1,0 +1,41 @@
+SQL that sqlglot misreads: a JSON arrow as a lambda, a column as a date part, a name as a column.
+
+--- JSON arrow in an argument (postgres, mysql, sqlite, duckdb)
+SELECT COALESCE(doc -> 'a' ->> 'b', 'z') AS v, mine(1, doc -> 0) AS w, mine((doc) -> id) AS k FROM n
+WHERE mine(xs -> 'a') > 0
+--> result: v = n.doc; w = n.doc; k = n.doc n.id | n.xs
+--- JSON arrow in a table function (postgres)
+SELECT e.value, r.f FROM n, jsonb_array_elements(doc -> 'items') AS e, jsonb_to_recordset(xs -> 'x') AS r (f INT)
+--> result: value = n.doc; f = n.xs | n.doc n.xs
+--- JSON arrows beside and inside lambdas (duckdb)
+SELECT list_transform(doc -> 'items', id -> json_type(id -> 'a')) AS v, xs.apply(id -> 1 + id) AS w,
+    list_reduce(ys, (id, doc) -> id + doc) AS r, list_transform(xs, id -> 'a' || id) AS s
+FROM n
+--> result: v = n.doc; w = n.xs; r = n.ys; s = n.xs |
+--- JSON arrow beside a lambda in a dialect with both (starrocks, generic)
+SELECT mine(doc -> 'a') AS v, array_map(id -> id + 1, xs) AS w FROM n
+--> result: v = n.doc; w = n.xs |
+--- origin of a bin (postgres)
+SELECT date_bin('1 day', a, b) AS v, date_bin('1 day', a, t.c) AS w FROM t
+--> result: v = t.a t.b; w = t.a t.c |
+--- origin of a bucket (duckdb)
+SELECT time_bucket(INTERVAL 1 DAY, a, b) AS v FROM t
+--> result: v = t.a t.b |
+--- a date part from a column (postgres)
+SELECT date_part(a, b) AS v, EXTRACT(century FROM b) AS w FROM t
+--> result: v = t.a t.b; w = t.b |
+--- a collation is no column (spark, new)
+SELECT CAST(a AS STRING COLLATE UTF8_LCASE) AS v FROM t
+--> result: v = t.a |
+--- a normal form is no column (bigquery)
+SELECT NORMALIZE_AND_CASEFOLD(a, NFKC) AS v FROM t
+--> result: v = t.a |
+--- a returned type and an element's name are no columns (oracle)
+SELECT JSON_OBJECT('k' VALUE a RETURNING CLOB) AS v, XMLAGG(XMLELEMENT(e, b, ',').EXTRACT('//text()')).getclobval() AS w FROM t
+--> result: v = t.a; w = t.b |
+--- statistics are no update (tsql)
+UPDATE STATISTICS t; SELECT a FROM t
+--> result: a = t.a |
+--- a qualified file format (snowflake)
+UNDROP TABLE dst; COPY INTO dst FROM (SELECT $1, $2 FROM @in/day) FILE_FORMAT = db.public.csv
+--> dst: x = @in/day.$1; y = @in/day.$2 |
