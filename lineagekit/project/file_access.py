@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import polars as pl
 
@@ -18,6 +18,10 @@ Source = Callable[[Entry], pl.LazyFrame | None]
 """Gives a dataset's frame, or None to have its file scanned."""
 
 
+class Collects(BaseException):
+    """Stops a step that leaves its lazy plan. The step's own `except Exception` must not catch it."""
+
+
 @dataclass
 class FileAccess:
     """What a step read and meant to write."""
@@ -26,6 +30,8 @@ class FileAccess:
     source: Source
     label: Callable[[pl.LazyFrame, str], pl.LazyFrame]
     """Applied to each file that is really scanned, with its dataset's name."""
+    stays_lazy: bool = False
+    """`read_*` gives a LazyFrame too, and collecting one raises `Collects`."""
     scanned: list[str] = field(default_factory=list)
     written: list[tuple[str, pl.LazyFrame]] = field(default_factory=list)
 
@@ -34,13 +40,20 @@ class FileAccess:
         with ExitStack() as stack:
             for format_ in _FORMATS:
                 scan = partial(self._scan, format_, getattr(pl, f"scan_{format_}"))
-                for verb in ("scan", "read"):
-                    real = getattr(pl, f"{verb}_{format_}")
-                    stack.enter_context(_replaced(pl, f"{verb}_{format_}", partial(scan, real)))
+                scanner, reader = (partial(scan, getattr(pl, f"{v}_{format_}")) for v in ("scan", "read"))
+                stack.enter_context(_replaced(pl, f"scan_{format_}", scanner))
+                stack.enter_context(_replaced(pl, f"read_{format_}", partial(self._read, reader)))
+            if self.stays_lazy:
+                stack.enter_context(_replaced(pl.LazyFrame, "collect", _stop))
+                stack.enter_context(_replaced(pl, "collect_all", _stop))
             for owner, verb in ((pl.LazyFrame, "sink_"), (pl.DataFrame, "write_")):
                 for name in [name for name in vars(owner) if name.startswith(verb)]:
                     stack.enter_context(_replaced(owner, name, self._writer(getattr(owner, name))))
             yield
+
+    def _read(self, reader: Any, *arguments: Any, **options: Any) -> Any:
+        frame = reader(*arguments, **options)
+        return frame.collect() if isinstance(frame, pl.LazyFrame) and not self.stays_lazy else frame
 
     def _scan(self, format_: str, scan: Any, real: Any, source: Any, *arguments: Any, **options: Any) -> Any:
         if not isinstance(source, str | os.PathLike):
@@ -69,6 +82,10 @@ class FileAccess:
             return frame if options.get("lazy") else None
 
         return write
+
+
+def _stop(*arguments: Any, **options: Any) -> NoReturn:
+    raise Collects
 
 
 @contextmanager

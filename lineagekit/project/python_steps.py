@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import polars as pl
@@ -11,19 +11,24 @@ import polars as pl
 from lineagekit.frames.markers import mark
 from lineagekit.frames.reader import read_frame
 from lineagekit.frames.stand_ins import empty_frame
+from lineagekit.frames.tracing.hooks import hooked
+from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.tracer import Tracer
+from lineagekit.frames.tracing.without_data import DatalessObserver
 from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Catalog
+from lineagekit.model.catalog import Catalog, Entry
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, did_you_mean
 from lineagekit.model.errors import LineageError
-from lineagekit.model.relation import unreadable
+from lineagekit.model.relation import Relation, unreadable
 from lineagekit.project.code_fingerprint import StepCode
-from lineagekit.project.file_access import FileAccess, Source
+from lineagekit.project.file_access import Collects, FileAccess, Source
 from lineagekit.project.importing import USER_CODE_FAILURES
 from lineagekit.project.step_failures import step_failure, unknown_input
 from lineagekit.project.steps import PythonStep
 from lineagekit.project.tasks import Reference, Task, reference
 from lineagekit.quality.attaching import checks_off
+from lineagekit.sql.reader import read_query
 
 
 def call_step(
@@ -96,18 +101,17 @@ class _StepReader:
         catalog = builder.catalog
         step = with_document_names(self.step, catalog)
         inputs = [catalog[name] for name in step.inputs.values()]
-        access = FileAccess(
-            catalog, lambda entry: empty_frame(entry) if entry.lists_its_columns else None, mark
-        )
+        access = FileAccess(catalog, _stand_in, mark, stays_lazy=True)
         record = Step("polars", step.file, step.line, step.name)
         problem = next((unknown_input(step, entry) for entry in inputs if not entry.lists_its_columns), None)
         try:
             if problem is None:
-                self._store(_call(step, {e.name: empty_frame(e) for e in inputs}, access), record, builder)
+                for name, relation in self._relations(step, access, builder).items():
+                    builder.create(catalog[name], relation, record)
         except USER_CODE_FAILURES as error:
             problem = step_failure(step, error, [*inputs, *map(catalog.at, access.scanned)], self.root)
         self.reads += [path for path in dict.fromkeys(access.scanned) if path not in self.reads]
-        self.creates += [name for path, _ in access.written if (name := reference(path)) not in self.creates]
+        self.creates += [made for path, _ in access.written if (made := reference(path)) not in self.creates]
         if problem:
             upstream = [entry.name for entry in (*inputs, *map(catalog.at, access.scanned))]
             for name in step.outputs:
@@ -117,12 +121,37 @@ class _StepReader:
                     record,
                 )
 
-    def _store(self, frames: Mapping[str, pl.LazyFrame], record: Step, builder: GraphBuilder) -> None:
-        relations = {
-            name: read_frame(
-                frame, builder, file=record.file, line=record.line, hidden_logic=self._code.hidden
-            ).relation
-            for name, frame in frames.items()
-        }
-        for name, relation in relations.items():
-            builder.create(builder.catalog[name], relation, record)
+    def _relations(self, step: PythonStep, access: FileAccess, builder: GraphBuilder) -> dict[str, Relation]:
+        """From the step's plans if it stays lazy, since only a plan can be read again with other types."""
+        inputs = {name: empty_frame(builder.catalog[name]) for name in step.inputs.values()}
+        try:
+            frames = _call(step, inputs, access)
+        except Collects:
+            return self._traced(step, inputs, access, builder)
+        except (AttributeError, TypeError):
+            if not access.scanned:
+                raise
+            # It may have used the LazyFrame that `read_*` gave as a DataFrame.
+            return self._traced(step, inputs, access, builder)
+        read = partial(read_frame, file=step.file, line=step.line, hidden_logic=self._code.hidden)
+        return {name: read(frame, builder).relation for name, frame in frames.items()}
+
+    def _traced(
+        self, step: PythonStep, inputs: Mapping[str, pl.LazyFrame], access: FileAccess, builder: GraphBuilder
+    ) -> dict[str, Relation]:
+        script = Script(inspect.unwrap(step.function).__code__.co_filename, self.root)
+        script.logic = self._code.hidden
+        observer = DatalessObserver(Tracer(builder, script, read_query))
+        access.stays_lazy, access.label, access.written = False, _without_rows, []
+        with hooked(observer, script.namespaces):
+            frames = _call(step, inputs, access)
+        read = [*map(builder.catalog.__getitem__, inputs), *map(builder.catalog.at, access.scanned)]
+        return {name: observer.relation(frame, read) for name, frame in frames.items()}
+
+
+def _stand_in(entry: Entry) -> pl.LazyFrame | None:
+    return empty_frame(entry) if entry.lists_its_columns else None
+
+
+def _without_rows(scan: pl.LazyFrame, name: str) -> pl.LazyFrame:
+    return mark(pl.LazyFrame(schema=scan.collect_schema()), name)

@@ -54,12 +54,7 @@ def new_tracer(path: str) -> Tracer:
 
 @contextmanager
 def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
-    def namespaces() -> list[dict[str, Any]]:
-        found = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
-        own = [names for names in found if (file := names.get("__file__")) and tracer.script.is_own(file)]
-        return [namespace, *own]
-
-    with hooked(TraceObserver(tracer), namespaces):
+    with hooked(TraceObserver(tracer), lambda: [namespace, *tracer.script.namespaces()]):
         yield Trace(tracer)
 
 

@@ -112,6 +112,12 @@ def literal(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(data, tracer.outside.unknown() if is_nested else tracer.value(data))
 
 
+def operands_as_literals(tracer: Tracer, call: Call, result: Any) -> None:
+    """`series * pl.col("a")` is an expression."""
+    for series in [operand for operand in call.operands if isinstance(operand, pl.Series)]:
+        tracer.literals.register(series, tracer.value(series))
+
+
 def members(tracer: Tracer, call: Call, result: Any) -> None:
     """`is_in` makes a list of its own, in which a copy of a Series would no longer be known."""
     other = call.given["other"]

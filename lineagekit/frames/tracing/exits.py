@@ -1,6 +1,7 @@
 """Data on its way out of Polars."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -9,7 +10,7 @@ import polars as pl
 from lineagekit.frames.functions import words
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.outside import SCALARS
-from lineagekit.frames.tracing.tracer import Tracer
+from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation
 from lineagekit.model.values import Value, computed
@@ -69,5 +70,6 @@ class Watched(Iterator[Any]):
     def __next__(self) -> Any:
         with calling_as("polars"):
             item = next(self._items)
-            self._note(item)
+            with suppress(*RULE_FAILURES):
+                self._note(item)
             return item

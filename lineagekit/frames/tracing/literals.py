@@ -66,8 +66,6 @@ class Literals:
 
     def resolve(self, plan: Plan) -> None:
         """Give each literal of `plan` that is data its lineage."""
-        if not (self._scalars or self._data_columns or self._suspects):
-            return
         for expr in [expr for step in steps_of(plan) for expr in step.expressions()]:
             calls = calls_in(expr)
             for leaf in [expr, *(arg for call in calls for arg in call.args)]:
@@ -92,8 +90,15 @@ class Literals:
                 # The text of a plan leaves the values out.
                 return self._guess(list(self._data_columns.values()))
         if not isinstance(data, pl.Series | list | dict):
-            return self._scalars.get(_spelt(constant.text.strip('"') if data is None else data))
-        return self._column_value(data)
+            shown = constant.text.strip('"') if data is None else data
+            return self._scalars.get(_spelt(shown)) if self._scalars else None
+        if (value := self._column_value(data)) or not isinstance(data, pl.Series) or self._is_plain(data):
+            return value
+        return Value(logic="Series", doubts=frozenset([doubts.unseen(self._script.place())]))
+
+    def _is_plain(self, series: pl.Series) -> bool:
+        """Whether it may be a cast of a literal that was seen, or the nameless list of SQL's `IN`."""
+        return len(series) in self._columns or not series.name
 
     def _column_value(self, data: Any) -> Value | None:
         length, column = _described(data)

@@ -15,16 +15,14 @@ from lineagekit.frames.tracing.exits import Watched, as_one, leave, with_values_
 from lineagekit.frames.tracing.frame_rules import Rule
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.targets import GROUPINGS, is_reader, is_storage, is_writer
-from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, Write, names_of
+from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, Write, names_of
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
-
-_RULE_FAILURES = (Exception, pl.exceptions.PanicException)
-"""A twin may refuse anything that the real frame took, and the script has to run on."""
 
 _IN_PLACE = words("""
     __setitem__ append columns drop_in_place extend hstack insert_column replace_column scatter sort vstack
 """)
+_SIZES = words("__len__ height is_empty len shape")
 _TWINS_WARNINGS = ("ignore", None, Warning, re.compile(r"lineagekit\."), 0)
 
 
@@ -46,15 +44,19 @@ class TraceObserver:
             call.args = (call.args[0], *map(_asked_once, call.args[1:]))
             call.kwargs = {name: _asked_once(value) for name, value in call.kwargs.items()}
         if call.name in _IN_PLACE and isinstance(call.args[0], Data):
-            with self.on_twins(), suppress(*_RULE_FAILURES):
+            with self.on_twins(), suppress(*RULE_FAILURES):
                 self._tracer.relation(call.args[0])
 
     def after(self, call: Call, result: Any) -> Any:
+        if is_size(call):
+            return result
         with self.on_twins():
             try:
-                stand_in = _rule(call, result)(self._tracer, call, result)
-            except _RULE_FAILURES:
-                _not_followed(self._tracer, call, result)
+                rule = _not_followed if _is_outdated(self._tracer, call) else _rule(call, result)
+                stand_in = rule(self._tracer, call, result)
+            except RULE_FAILURES:
+                with suppress(*RULE_FAILURES):
+                    _not_followed(self._tracer, call, result)
                 return result
         return result if stand_in is None else stand_in
 
@@ -70,6 +72,11 @@ class TraceObserver:
                 filters.remove(_TWINS_WARNINGS)
 
 
+def is_size(call: Call) -> bool:
+    """As with `COUNT(*)`, a number of rows reads no column."""
+    return call.name in _SIZES and call.owner in ("DataFrame", "Series")
+
+
 def _lasting(value: Any) -> Any:
     is_consumed = (
         isinstance(value, Iterator) and not hasattr(value, "read") and not isinstance(value, GROUPINGS)
@@ -81,6 +88,13 @@ def _asked_once(value: Any) -> Any:
     return callbacks.Renaming(value) if callable(value) else value
 
 
+def _is_outdated(tracer: Tracer, call: Call) -> bool:
+    """Whether the call is on a grouping whose frame has since been changed in place."""
+    frame = getattr(call.args[0], "df", None) if call.owner == "GroupBy" else None
+    now, then = (None, None) if frame is None else map(tracer.note, (frame, call.args[0]))
+    return bool(now and now.relation and then and now.relation is not then.relation)
+
+
 def _rule(call: Call, result: Any) -> Rule:
     owner, name = call.owner, call.name
     if is_storage(name):
@@ -89,6 +103,8 @@ def _rule(call: Call, result: Any) -> Rule:
         return arrivals.constructed
     if name == "__setstate__":
         return _not_followed
+    if owner.startswith("Series") and isinstance(result, pl.Expr):
+        return arrivals.operands_as_literals
     if rule := _RULES.get(owner, {}).get(name) or _RULES_OF_OWNERS.get(owner):
         return rule
     if owner.startswith("Series"):
@@ -102,13 +118,13 @@ def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
     doubt = doubts.not_followed(call.name.strip("_"), tracer.script.place())
     sources = []
     for operand in [] if call.name in ("__init__", "__setstate__") else _frames_in(call.operands):
-        with suppress(*_RULE_FAILURES):
+        with suppress(*RULE_FAILURES):
             sources.append(tracer.relation(operand))
     changed = call.args[:1] if call.name in (*_IN_PLACE - {"sort"}, "__init__", "__setstate__") else ()
     made = _frames_in([result, *(changed if result is None or call.name == "drop_in_place" else ())])
     for frame in made:
         tracer.put(frame)
-        with suppress(*_RULE_FAILURES):
+        with suppress(*RULE_FAILURES):
             tracer.assign(frame, tracer.opaque(names_of(frame), sources, doubt))
     if is_writer(call.name) and (name := storage.name_written(call)):
         entry = storage.entry_written(tracer.builder.catalog, call, name)
@@ -126,11 +142,9 @@ def _collected(tracer: Tracer, call: Call, result: Any) -> None:
     """Also `collect_all`. Only now does a lazy sink write."""
     planned = _frames_in(call.operands[:1])
     writes = [write for frame in planned if (note := tracer.note(frame)) for write in note.writes]
+    storage.write_when_run(tracer, result, writes)
     if isinstance(result, pl.LazyFrame):
-        tracer.put(result, twin=pl.LazyFrame(), plan=result._ldf, writes=writes)
         return
-    for write in writes:
-        storage.store(tracer, write)
     for frame, made in zip(planned, result if isinstance(result, list) else repeat(result), strict=False):
         if isinstance(made, pl.DataFrame):
             tracer.settle(made, tracer.relation(frame))
@@ -180,6 +194,10 @@ def _grouping(tracer: Tracer, call: Call, result: Any) -> None:
     tracer.put(result, twin=tracer.twin(result), relation=tracer.relation(call.args[0]))
 
 
+def _narrowed(tracer: Tracer, call: Call, result: Any) -> None:
+    (_grouping if hasattr(result, "df") else frame_rules.mirrored)(tracer, call, result)
+
+
 def _mapped_groups(tracer: Tracer, call: Call, result: Any) -> None:
     schema = result.schema if isinstance(result, pl.DataFrame) else call.given["schema"]
     tracer.follow(result, tracer.twin(call.args[0]).map_groups(call.given["function"], schema))
@@ -204,18 +222,27 @@ def _in_sql_context(tracer: Tracer, call: Call, result: Any) -> None:
     kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items() if name != "eager"}
     twin = call.real(tracer.twin(context), *args, **kwargs)
     if call.name == "execute":
-        tracer.follow(result, twin)
-        _note_values_put_in(tracer, result)
+        _executed(tracer, call, result, twin)
 
 
 def _sql(tracer: Tracer, call: Call, result: Any) -> None:
-    frame_rules.mirrored(tracer, call, result)
-    _note_values_put_in(tracer, result)
+    own, *args = call.args
+    _executed(tracer, call, result, tracer.twin(own).sql(*args, **call.kwargs))
 
 
-def _note_values_put_in(tracer: Tracer, result: Any) -> None:
-    if tracer.outside.operands():
-        tracer.assign(result, with_values_put_in(tracer, tracer.relation(result)))
+def _executed(tracer: Tracer, call: Call, result: Any, twin: pl.LazyFrame) -> None:
+    if re.search(r"\bcopy\b", call.given["query"], re.IGNORECASE) and (
+        writes := storage.sinks_of(tracer, twin)
+    ):
+        storage.write_when_run(tracer, result, writes)
+    elif tracer.outside.operands():
+        tracer.assign(result, with_values_put_in(tracer, tracer.read(twin)))
+    else:
+        tracer.follow(result, twin)
+
+
+def _nothing(tracer: Tracer, call: Call, result: Any) -> None:
+    """The call is hooked only for what `before` does, or so that its inner calls go unheard."""
 
 
 _RULES: dict[str, dict[str, Rule]] = {
@@ -225,17 +252,18 @@ _RULES: dict[str, dict[str, Rule]] = {
         **dict.fromkeys(["align_frames", "concat", "merge_sorted", "union"], _combined),
     },
     "DataFrame": frame_rules.FRAME_RULES
-    | {"sql": _sql}
+    | {"sql": _sql, "glimpse": _nothing, "show": _nothing}
     | dict.fromkeys(["group_by", "group_by_dynamic", "rolling"], _grouping),
     "Expr": {"is_in": arrivals.members, "arange": arrivals.counted, "int_range": arrivals.counted},
     "Series": series_rules.SERIES_RULES,
-    "GroupBy": {"__iter__": _groups, "map_groups": _mapped_groups},
+    "GroupBy": {"having": _narrowed, "__iter__": _groups, "map_groups": _mapped_groups},
     "LazyFrame": {
         "describe": frame_rules.summary,
         "map_batches": _mapped_batches,
         "gather": frame_rules.gathered,
+        "show": _nothing,
         "sql": _sql,
-        **dict.fromkeys(["collect", "collect_async", "fetch"], _collected),
+        **dict.fromkeys(["collect", "collect_async", "execute", "fetch"], _collected),
         **dict.fromkeys(["filter", "remove"], frame_rules.filtered),
         **dict.fromkeys(["inspect", "lazy", "clone", "__copy__", "__deepcopy__"], frame_rules.copied),
         **dict.fromkeys(["clear", "head", "limit", "slice", "tail"], _lazy_slice),
@@ -243,7 +271,7 @@ _RULES: dict[str, dict[str, Rule]] = {
 }
 _RULES_OF_OWNERS: dict[str, Rule] = {
     "Expr": callbacks.hidden_arguments,
-    "Expr.name": lambda tracer, call, result: None,
+    "Expr.name": _nothing,
     "SQLContext": _in_sql_context,
     "Series.": series_rules.namespace,
 }

@@ -44,6 +44,10 @@ class Outside:
         self._lists: list[_List] = []
         self._frozen: dict[int, Relation] = {}
 
+    @property
+    def has_data(self) -> bool:
+        return self._last_exit is not None
+
     def note_exit(self, value: Value, scalars: Iterable[Any] = ()) -> None:
         """The call that is under way gives Python something made from `value`, with `scalars` in it."""
         left = _Exit(value, self._script.place())

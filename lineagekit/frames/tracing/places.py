@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from types import CodeType, FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineagekit.frames.tracing.flows import Origin, Span, flows_in
 from lineagekit.model.fingerprints import fingerprint
@@ -71,6 +71,13 @@ class Script:
         """Whether a file is the user's, and not a library's."""
         is_installed = path.startswith(_LIBRARIES) or "site-packages" in path or "dist-packages" in path
         return path == self.path or not is_installed
+
+    def namespaces(self) -> list[dict[str, Any]]:
+        """The globals of the user's modules."""
+        found = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
+        return [
+            names for names in found if isinstance(file := names.get("__file__"), str) and self.is_own(file)
+        ]
 
     def _own_frames(self) -> Iterator[FrameType]:
         return (frame for frame in _stack() if self.is_own(frame.f_code.co_filename))

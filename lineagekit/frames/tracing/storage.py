@@ -31,7 +31,7 @@ _HEADER_OPTIONS = ("separator", "quote_char", "comment_prefix", "skip_rows", "sk
 
 def paths_read(call: Call) -> list[str]:
     """Empty for bytes in memory."""
-    source = next(iter(call.given.values()), None)
+    source = call.given.get("source")
     paths = [_path(item) for item in (source if isinstance(source, list | tuple) else [source])]
     return [path for path in paths if path] if all(paths) else []
 
@@ -74,7 +74,7 @@ def entry_written(catalog: Catalog, call: Call, name: str) -> Entry:
 
 
 def read(tracer: Tracer, call: Call, result: Any) -> Any:
-    if "query" in call.given:
+    if "database" in call.name:
         return _read_database(tracer, call, result)
     entries = [_entry_read(tracer.builder, path) for path in paths_read(call)]
     for entry in entries:
@@ -88,7 +88,7 @@ def read(tracer: Tracer, call: Call, result: Any) -> Any:
         return None
     for frame in result.values() if isinstance(result, dict) else [result]:
         if not entries:
-            tracer.assign(frame, arrived(tracer, next(iter(call.operands), None), frame))
+            tracer.assign(frame, arrived(tracer, call.given.get("source"), frame))
         else:
             parts = [_stored(call, entry, frame, is_renamed=is_renamed) for entry in entries]
             tracer.assign(frame, parts[0] if len(parts) == 1 else union_by_name(parts))
@@ -133,9 +133,12 @@ def _matches_by_name() -> bool:
 
 
 def _query(tracer: Tracer, call: Call) -> Relation:
-    query = call.given["query"]
+    query = call.given.get("query", call.given.get("source"))
     text = " UNION ALL ".join(query) if isinstance(query, list) else str(query)
-    database = _kind_of_database(call.given.get("connection", call.given.get("uri")))
+    if call.given.get("source_type") == "table" or len(text.split()) == 1:
+        text = f"SELECT * FROM {text}"
+    connection = call.given.get("connection", call.given.get("uri"))
+    database = call.given.get("dialect") or _kind_of_database(connection)
     return tracer.read_query(text, database, tracer.builder, tracer.script.file, tracer.script.line())
 
 
@@ -183,10 +186,21 @@ def write(tracer: Tracer, call: Call, result: Any) -> None:
         columns = [(column, value.doubted(doubt)) for column, value in relation.columns]
         relation = Relation(columns, doubted_rows(relation.rows, doubt))
     pending = Write(entry_written(tracer.builder.catalog, call, name), relation, call.name)
+    write_when_run(tracer, result, [pending])
+
+
+def sinks_of(tracer: Tracer, twin: pl.LazyFrame) -> list[Write]:
+    """SQL's `COPY ... TO` is planned as a lazy sink."""
+    catalog = tracer.builder.catalog
+    return [Write(entry_at(catalog, path), relation, "COPY") for path, relation in tracer.lineage(twin).sinks]
+
+
+def write_when_run(tracer: Tracer, result: Any, writes: list[Write]) -> None:
     if isinstance(result, pl.LazyFrame):
-        tracer.put(result, twin=pl.LazyFrame(), plan=result._ldf, writes=[pending])
+        tracer.put(result, twin=pl.LazyFrame(), plan=result._ldf, writes=writes)
     else:
-        store(tracer, pending)
+        for written in writes:
+            store(tracer, written)
 
 
 def store(tracer: Tracer, written: Write) -> None:

@@ -13,11 +13,11 @@ from lineagekit.frames.functions import words
 
 _OPERATORS = words("add sub mul truediv floordiv mod pow matmul and or xor")
 _PROTOCOLS = words("""
-    eq ne lt le gt ge neg pos abs invert contains getitem setitem iter reversed
+    eq ne lt le gt ge neg pos abs invert len contains getitem setitem iter reversed
     copy deepcopy getstate setstate array array_ufunc arrow_c_stream dataframe
 """)
 _SPECIAL = frozenset(f"__{name}__" for name in (*_OPERATORS, *(f"r{n}" for n in _OPERATORS), *_PROTOCOLS))
-_NO_DATA = words("collect_schema estimated_size explain get_column_index glimpse n_chunks show show_graph")
+_NO_DATA = words("collect_schema estimated_size explain get_column_index n_chunks show_graph")
 _MADE_OF_OTHERS = frozenset(["pipe", "iter_slices"])
 _SERIES_NAMESPACES = ("arr", "bin", "cat", "dt", "ext", "list", "map", "str", "struct")
 _FUNCTIONS = (
@@ -73,7 +73,8 @@ def targets() -> Iterator[Target]:
     for kind, wrap in ((pl.DataFrame, "pydf"), (pl.LazyFrame, "pyldf"), (pl.Series, "pyseries")):
         yield from _methods(kind, kind.__name__)
         yield from (Target(kind, kind.__name__, name) for name in ("__init__", f"_from_{wrap}"))
-    yield Target(pl.DataFrame, "DataFrame", "columns")
+    yield from (Target(pl.DataFrame, "DataFrame", name) for name in ("columns", "height", "shape"))
+    yield Target(pl.Series, "Series", "shape")
     for name in _SERIES_NAMESPACES:
         if isinstance(vars(pl.Series).get(name), property):
             yield Target(pl.Series, "Series.", name)
@@ -84,7 +85,6 @@ def _methods(kind: type, owner: str) -> Iterator[Target]:
     for name, member in vars(kind).items():
         is_public = name in _SPECIAL or not name.startswith("_")
         asks_for_a_name = name == "__contains__" and kind is not pl.Series
-        counts_rows = name in ("len", "is_empty") and kind in (pl.DataFrame, pl.Series)
-        is_left_alone = asks_for_a_name or counts_rows or name in _NO_DATA or name in _MADE_OF_OTHERS
+        is_left_alone = asks_for_a_name or name in _NO_DATA or name in _MADE_OF_OTHERS
         if isinstance(member, FunctionType) and is_public and not is_left_alone:
             yield Target(kind, owner, name)

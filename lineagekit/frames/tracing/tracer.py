@@ -16,7 +16,7 @@ from lineagekit.frames.doubts import unnamed_frame
 from lineagekit.frames.frame import any_of, doubted_rows
 from lineagekit.frames.markers import KNOWN, mark_known
 from lineagekit.frames.nodes import Plan, sources_of
-from lineagekit.frames.reader import read_frame
+from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.literals import Literals
 from lineagekit.frames.tracing.outside import SCALARS, Outside
@@ -29,6 +29,9 @@ from lineagekit.model.values import Value, fingerprint
 
 Data = pl.DataFrame | pl.Series
 FRAMES = (pl.DataFrame, pl.LazyFrame, pl.Series)
+
+RULE_FAILURES = (Exception, pl.exceptions.PanicException)
+"""A twin may refuse anything that the real frame took, and the script has to run on."""
 
 QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], Relation]
 """Gives the result of a query, from its text and the name of its kind of database, if that is known."""
@@ -114,8 +117,8 @@ class Tracer:
             return self.relation(thing)
         return note.relation
 
-    def read(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
-        found = read_frame(
+    def lineage(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> FrameLineage:
+        return read_frame(
             twin,
             self.builder,
             file=self.script.file,
@@ -123,7 +126,10 @@ class Tracer:
             known=self._known,
             hidden_logic=self.script.logic,
             revise=self.literals.resolve if is_from_before else self._revise,
-        ).relation
+        )
+
+    def read(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
+        found = self.lineage(twin, is_from_before=is_from_before).relation
         columns = [
             (name, value._replace(doubts=self._placed(value.doubts)) if value.doubts else value)
             for name, value in found.columns

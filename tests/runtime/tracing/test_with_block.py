@@ -119,6 +119,13 @@ def test_frames_from_before_the_trace():
     ]
 
 
+def test_a_series_in_an_expression_from_before_the_trace_is_no_literal():
+    total = col("a") + pl.read_parquet("u")["c"]
+    with lineagekit.trace() as trace:
+        pl.read_parquet("t").select(total).write_csv("r.csv")
+    assert trace.graph().datasets["r.csv"].columns[0].confidence == "unknown"
+
+
 def test_an_outer_trace_sees_what_an_inner_one_does():
     before = polars_as_it_is()
     with lineagekit.trace() as outer:
@@ -136,6 +143,13 @@ def test_a_lazy_sink_counts_once_it_has_run():
         sinks = [pl.scan_parquet("t").select(name).sink_csv(f"{name}.csv", lazy=True) for name in "abk"]
         pl.collect_all(sinks[:2])
     assert [step.writes for step in trace.graph().steps] == [("a.csv",), ("b.csv",)]
+
+
+@pytest.mark.skipif(pl.__version__.startswith("1."), reason="COPY needs Polars 2")
+def test_copy_in_sql_is_a_write():
+    with lineagekit.trace() as trace:
+        pl.SQLContext(orders=pl.read_parquet("t")).execute("COPY (SELECT a FROM orders) TO 'r.csv'").collect()
+    assert inputs_of(trace.graph().datasets["r.csv"]) == {"a": ["t.a"]}
 
 
 def test_no_output_holds_data():
