@@ -40,6 +40,9 @@ class GraphBuilder:
         self._shown: dict[str, Step | None] = {}
         self._readers: dict[str, list[str]] = {}
         self._dropped: dict[str, list[Field]] = {}
+        self._generated: dict[str, dict[str, tuple[Value, Step]]] = {}
+        self.functions: dict[str, dict[str, Relation]] = {}
+        """What each SQL function defined so far returns."""
         self.spellings: dict[tuple[str, str], str] = {}
         """How a column of a table with no schema was first spelt, by the table and the column's key."""
         self.automatic: dict[str, set[str]] = {}
@@ -78,11 +81,21 @@ class GraphBuilder:
         earlier = self._written.get(entry.name)
         self._written[entry.name] = _joined(earlier, written) if earlier else written
 
+    def generate(self, entry: Entry, name: str, value: Value, step: Step) -> None:
+        """Record a column that its table computes. That alone does not stop the table from being a source."""
+        self._generated.setdefault(entry.name, {})[name] = value, step
+
+    def forget_generated(self, entry: Entry) -> None:
+        """Note that a table is defined anew."""
+        self._generated.pop(entry.name, None)
+
     def rename(self, old: Entry, new: Entry) -> None:
         """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
         new.fields, new.kind, old.fields = old.fields, old.kind, None
         if old.name in self._shown:
             self.show(new, self._shown.pop(old.name))
+        self._generated[new.name] = self._generated.pop(old.name, {})
+        self.automatic[new.name] = self.automatic.pop(old.name, set())
         self._move({old.name: new.name})
 
     def swap(self, first: Entry, second: Entry) -> None:
@@ -91,6 +104,8 @@ class GraphBuilder:
             first.fields, second.fields = second.fields, first.fields
         else:
             first.fields = second.fields = first.fields or second.fields
+        generated = self._generated
+        generated[first.name], generated[second.name] = (generated.get(e.name, {}) for e in (second, first))
         self._move({first.name: second.name, second.name: first.name})
 
     def rename_column(self, entry: Entry, old: str, new: str) -> None:
@@ -100,6 +115,10 @@ class GraphBuilder:
         ]
         if written := self._written.get(entry.name):
             written.columns = {new if name == old else name: kept for name, kept in written.columns.items()}
+        self._generated[entry.name] = {
+            new if name == old else name: (_with_column_renamed(value, old, new), step)
+            for name, (value, step) in self._generated.get(entry.name, {}).items()
+        }
         self._redirect(
             self._readers.get(entry.name, ()),
             lambda *edge: (edge[0], new) if edge == (entry.name, old) else edge,
@@ -177,7 +196,20 @@ class GraphBuilder:
             self._add_lineage(dataset, written)
         elif step := self._shown.get(name):
             dataset.file, dataset.line = step.file, step.line
+        if generated := self._generated.get(name):
+            self._add_generated(dataset, generated)
         return dataset
+
+    def _add_generated(self, dataset: Dataset, generated: dict[str, tuple[Value, Step]]) -> None:
+        names = {column.name for column in dataset.columns}
+        for column in dataset.columns:
+            if column.name in generated and not column.inputs:
+                value, step = generated[column.name]
+                # The table may have been renamed since.
+                own = [edge._replace(dataset=dataset.name) for edge in value.inputs if edge.column in names]
+                _fill(column, value._replace(inputs=frozenset(own)), step)
+                dataset.upstream = tuple(sorted({*dataset.upstream, dataset.name}))
+                self.diagnostics.update(_placed(doubt, dataset.name, step) for doubt in value.doubts)
 
     def _add_lineage(self, dataset: Dataset, written: Written) -> None:
         rows = written.rows
@@ -198,6 +230,11 @@ class GraphBuilder:
 
 def _edges(written: Written) -> list[Input | RowInput]:
     return [*written.rows.inputs, *(edge for value, _ in written.columns.values() for edge in value.inputs)]
+
+
+def _with_column_renamed(value: Value, old: str, new: str) -> Value:
+    inputs = [edge._replace(column=new) if edge.column == old else edge for edge in value.inputs]
+    return value._replace(inputs=frozenset(inputs))
 
 
 def _joined(first: Written, second: Written) -> Written:

@@ -28,7 +28,7 @@ from lineagekit.project.python_steps import with_document_names
 from lineagekit.project.saved_traces import trace_tasks
 from lineagekit.project.schema_files import read_schema_file
 from lineagekit.project.settings import Settings
-from lineagekit.project.sql_files import sql_scripts, sql_task
+from lineagekit.project.sql_files import sql_scripts, sql_tasks
 from lineagekit.project.step_lines import place_columns
 from lineagekit.project.steps import CONTRACT_ATTRIBUTE, PythonStep
 from lineagekit.project.tasks import Task, entries, in_dependency_order
@@ -107,7 +107,7 @@ class _Plan:
             dialect = find_dialect(dialect).name
         self.rules: list[tuple[str, Rule]] = []
         self.dbt: list[DbtProject] = []
-        self.tasks = [sql_task(script) for script in track(list(sql_scripts(inventory, dialect)), "Parsing")]
+        self.tasks = sql_tasks(track(list(sql_scripts(inventory, dialect)), "Parsing"))
         self.tasks += [*python_tasks(inventory, self.rules), *plan_tasks(inventory)]
         for path in inventory.manifests:
             with self.reporting(path, inventory.diagnostics.append):
@@ -198,7 +198,9 @@ class _Reading:
         for _ in range(min(len(group), _MOST_REHEARSALS)):
             before = [entry.fields for entry in created]
             for task in group:
-                self._read(task, GraphBuilder(self._catalog))
+                scratch = GraphBuilder(self._catalog)
+                scratch.functions = self._builder.functions
+                self._read(task, scratch)
             for entry, fields in unaltered.items():
                 entry.fields = fields
             if before == [entry.fields for entry in created]:

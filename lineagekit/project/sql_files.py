@@ -1,6 +1,7 @@
 """A project's SQL files as tasks."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,23 +11,36 @@ from lineagekit.model.files import read_text
 from lineagekit.project.discovery import Inventory
 from lineagekit.project.tasks import Task
 from lineagekit.project.templated_sql import fill_template
-from lineagekit.sql.reader import SqlScript, check_dialect, outline_sql, read_sql
+from lineagekit.sql.reader import Outline, SqlScript, check_dialect, outline_sql, read_sql
 
 SQL_LIMIT_MB = 16
 PIPED = "<stdin>"
+_CALL = re.compile(r"""(?<![\w$])([\w$]++)[`"\]]?\s*+\(""")
 
 
-def sql_task(script: SqlScript) -> Task:
-    outline = outline_sql(script)
+def sql_tasks(scripts: Iterable[SqlScript]) -> list[Task]:
+    """A file that calls a function is read after the file that defines it."""
+    outlined = [(script, outline_sql(script)) for script in scripts]
+    defined = {name for _, outline in outlined for name in outline.functions}
+    return [_task(script, outline, defined) for script, outline in outlined]
+
+
+def _task(script: SqlScript, outline: Outline, functions: set[str]) -> Task:
+    called = functions.intersection(_CALL.findall(script.text.lower())) if functions else ()
     return Task(
         partial(read_sql, script),
         script,
         script.file,
-        reads=list(outline.reads),
-        creates=list(outline.creates),
+        reads=[*outline.reads, *map(_as_reference, sorted(called))],
+        creates=[*outline.creates, *map(_as_reference, outline.functions)],
         changes=list(outline.writes),
         temporaries=outline.temporaries,
     )
+
+
+def _as_reference(function: str) -> str:
+    """Tasks are ordered by datasets, so a function stands as a path that no file has."""
+    return f"<function>/{function}"
 
 
 def sql_scripts(inventory: Inventory, default_dialect: str | None) -> Iterator[SqlScript]:

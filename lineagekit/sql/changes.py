@@ -363,6 +363,8 @@ def _merge(node: Any, outer: Scope) -> Result:
         branch = copy(scope)
         branch.parts = scope.parts if seen is scope.sources else seen
         action = when.args["then"]
+        if scope.session.dialect.family == "oracle" and type(action) is exp.Var:
+            _see_new_values(branch, target)
         scope.rows.logic.append(f"when {when.args.get('matched')} {when.args.get('source')} {action.key}")
         for condition in filter(None, [when.args.get("condition"), action.args.get("where")]):
             decide_rows(branch, "filter", condition)
@@ -372,6 +374,14 @@ def _merge(node: Any, outer: Scope) -> Result:
             _merge_action(action, target, sources, changed, branch)
     changed.store("merge")
     return _returned(node, target, scope)
+
+
+def _see_new_values(scope: Scope, target: Target) -> None:
+    """Oracle's DELETE WHERE judges the row as the UPDATE before it has left it."""
+    updated = copy(scope.sources[0])
+    for name, value in target.values.items():
+        updated.overrule(name, value)
+    scope.sources, scope.parts = [updated, *scope.sources[1:]], [updated, *scope.parts[1:]]
 
 
 def _merge_action(

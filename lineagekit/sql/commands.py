@@ -20,7 +20,7 @@ _HARMLESS = words(
     "PRINT PUT QUIT RAISE RAISERROR REFRESH "
     "REINDEX RELEASE REMOVE RESET RESIGNAL REVERT REVOKE ROLLBACK SAVE SAVEPOINT "
     "SHOW SIGNAL START SUMMARIZE SYSTEM THROW "
-    "TRUNCATE UNCACHE UNLISTEN UNLOCK UNSET VACUUM WAITFOR COLLECT COMPUTE INVALIDATE"
+    "TRUNCATE UNCACHE UNDROP UNLISTEN UNLOCK UNSET VACUUM WAITFOR COLLECT COMPUTE INVALIDATE"
 )
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(_HARMLESS, "harmless"),
@@ -47,7 +47,7 @@ _MOVING_ROWS = words("EXCHANGE SWITCH APPEND REPLACE ATTACH MOVE")
 def kind_of(phrase: Phrase, dialect: Dialect) -> Kind:
     head = phrase.word(0).partition(" ")[0]
     if head in _DATA:
-        return "harmless" if head == "UPDATE" and phrase.word(1) == "STATISTICS" else "data"
+        return "harmless" if phrase.word(0) == "UPDATE STATISTICS" else "data"
     if head not in ("CREATE", "CALL") and phrase.find([":="]) < phrase.size:
         return "assignment"
     if head in ("CREATE", "ALTER"):
@@ -70,7 +70,10 @@ def kind_of(phrase: Phrase, dialect: Dialect) -> Kind:
 def _defines_lineage(phrase: Phrase, dialect: Dialect) -> bool:
     kind, start = created_at(phrase)
     if phrase.word(0) == "CREATE":
-        return kind < phrase.size or phrase.find(["CLONE", "SELECT", "STREAM", "SYNONYM"]) < phrase.size
+        return (
+            kind < phrase.size
+            or phrase.find(["CLONE", "SELECT", "STREAM", "SYNONYM", "RULE", "FLOW"]) < phrase.size
+        )
     if phrase.word(1) in ("SCHEMA", "DATABASE"):
         return phrase.find(["RENAME", "SWAP"]) < phrase.size
     end = name_at(phrase, start, dialect)[1]

@@ -13,6 +13,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.changes import target_of
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
+from lineagekit.sql.generated import note_generated
 from lineagekit.sql.joins import renamed
 from lineagekit.sql.queries import read_query, with_ctes
 from lineagekit.sql.results import Columns, Result, stored_columns
@@ -63,6 +64,7 @@ def create(node: Any, scope: Scope) -> None:
     ):
         _declare(entry, fields_of(stored_columns(_listed(result.columns, items, session))), [], node, session)
     else:
+        session.builder.forget_generated(entry)
         session.create(entry, result._replace(columns=_listed(result.columns, items, session)))
 
 
@@ -150,6 +152,8 @@ def _declare(entry: Entry, fields: list[Field], items: list[Any], node: Any, ses
     is_listed = any(field.name != STAR for field in fields)
     if is_listed and not (node.args.get("exists") and entry.fields and session.builder.is_written(entry)):
         entry.fields = fields
+        session.builder.forget_generated(entry)
+        note_generated(entry, items, session)
     automatic = {item.name for item in items if type(item) is exp.ColumnDef and item.find(*_AUTOMATIC)}
     if automatic:
         session.builder.automatic[entry.name] = automatic
@@ -224,6 +228,7 @@ def _alter_columns(entry: Entry, action: Any, scope: Scope) -> None:
             _alter_columns(entry, definition, scope)
     elif type(action) is exp.ColumnDef:
         _place(entry, action, session)
+        note_generated(entry, [action], session)
     elif type(action) is exp.RenameColumn:
         rename_column(entry, session.dialect.name_of(action.this), args["to"].name, session)
     elif type(action) is exp.Drop and action.text("kind").upper() in ("COLUMN", "COLUMNS"):

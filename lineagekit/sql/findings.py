@@ -102,6 +102,21 @@ def opaque_function(name: str, at: Place) -> Doubt:
     return _doubt("unknown", "warning", "opaque-function", message, at)
 
 
+def ambiguous_function(name: str, at: Place) -> Doubt:
+    message = (
+        f"Several functions are called {name}, so what each reads is listed. Put the schema before the name."
+    )
+    return _doubt("inferred", "warning", "unresolved-column", message, at)
+
+
+def unknown_key(dictionary: str, at: Place) -> Doubt:
+    message = (
+        f"The key of the dictionary {dictionary} is not known, so each of its other columns is listed. "
+        f"Join to its table, or {_DECLARE}."
+    )
+    return _doubt("inferred", "warning", "unresolved-column", message, at)
+
+
 def unsupported(what: str, at: Place) -> Doubt:
     message = f"{what} cannot be read, so inputs may be missing. Write it another way, or {_DECLARE}."
     return _doubt("unknown", "warning", "unsupported-sql", message, at)

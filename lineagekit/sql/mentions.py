@@ -13,7 +13,7 @@ from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.repairs import created_at, is_temporary
-from lineagekit.sql.vocabulary import FILE_READERS, words
+from lineagekit.sql.vocabulary import DICTIONARY_READERS, FILE_READERS, words
 
 Name = TableName | str
 UNKNOWN_PART = "lineagekit_unknown"
@@ -51,6 +51,8 @@ def mentions_in(phrase: Phrase, dialect: Dialect) -> Mentions:
         scan.transfer()
     if head != "COPY" or phrase.find(["("]) < phrase.size:
         scan.clauses()
+    if dialect.family == "clickhouse":
+        scan.dictionaries()
     found = scan.found
     if UNKNOWN_PART in phrase.source:
         for names in (found.reads, found.writes, found.creates, found.temporaries):
@@ -115,6 +117,11 @@ class _Scan:
             is_unload = phrase.string(2) is not None or phrase.word(2) == "@"
             self._target(1, found.creates if is_unload else found.writes)
             self._source(place + 1)
+
+    def dictionaries(self) -> None:
+        for place, token in enumerate(self._phrase.tokens):
+            if token.text.lower().startswith(DICTIONARY_READERS):
+                self.found.reads += map(split_name, self._strings(place + 2, place + 3))
 
     def clauses(self) -> None:
         """Follow each level of brackets through WITH, SELECT and FROM."""

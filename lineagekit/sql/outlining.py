@@ -21,6 +21,7 @@ class Outliner:
         self._search_path = SearchPath(self._dialect)
         self._all = Mentions()
         self._private: set[str] = set()
+        self._functions: list[str] = []
         self._results = 0
 
     def outline(self) -> Outline:
@@ -32,6 +33,7 @@ class Outliner:
             _once(found.writes),
             _once(found.creates),
             tuple(name for name in _once(found.temporaries) if isinstance(name, tuple)),
+            tuple(self._functions),
         )
 
     def _follow(self, nodes: Sequence[Node], in_block: bool) -> None:
@@ -45,17 +47,21 @@ class Outliner:
                 if node.phrase.word(0) == "@" and node.phrase.find(["TABLE"]) < node.phrase.size:
                     self._all.temporaries.append((self._dialect.part(node.phrase.part(0, 2).text, False),))
             elif isinstance(node, Block | Branch | Loop | Routine):
-                if isinstance(node, Routine) and node.heading.table:
-                    self._add(Mentions(reads=[node.heading.table]))
-                for part in (
-                    node.conditions
-                    if isinstance(node, Branch)
-                    else [node.source]
-                    if isinstance(node, Loop)
-                    else []
-                ):
-                    self._expression(part)
+                self._head(node)
                 self._follow(node.body, in_block=True)
+
+    def _head(self, node: Block | Branch | Loop | Routine) -> None:
+        if isinstance(node, Branch):
+            for condition in node.conditions:
+                self._expression(condition)
+        elif isinstance(node, Loop):
+            self._expression(node.source)
+        elif isinstance(node, Routine):
+            heading = node.heading
+            if heading.table:
+                self._add(Mentions(reads=[heading.table]))
+            if heading.is_function and not heading.is_temporary:
+                self._functions.append(heading.name.lower().rpartition(".")[2])
 
     def _expression(self, phrase: Phrase) -> None:
         self._add(Mentions(reads=mentions_in(phrase, self._dialect).reads))

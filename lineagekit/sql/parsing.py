@@ -15,6 +15,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.arrows import with_json_arrows
 from lineagekit.sql.dialects import tools_for
 from lineagekit.sql.findings import Place
+from lineagekit.sql.gaps import beyond_the_parser
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.repairs import simpler_forms
 from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
@@ -67,6 +68,8 @@ class Parser:
             for simpler in simpler_forms(phrase, self._session.dialect):
                 if not isinstance(second := self._attempt(simpler, at), Doubt):
                     return second
+            if what := beyond_the_parser(phrase, self._session.dialect):
+                found = findings.unsupported(what, at)
             raise UnreadableError(found)
         return found
 

@@ -1,6 +1,7 @@
 """Rewriting the tokens of a statement that sqlglot cannot parse into one with the same lineage."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from sqlglot import Token, TokenType
@@ -17,6 +18,7 @@ _COPY = (TokenType.COPY, "COPY")
 _FROM = (TokenType.FROM, "FROM")
 _OPEN = (TokenType.L_PAREN, "(")
 _CLOSE = (TokenType.R_PAREN, ")")
+_COMMA = (TokenType.COMMA, ",")
 _TO = (TokenType.VAR, "TO")
 _VERBS = words("SELECT WITH INSERT UPDATE DELETE MERGE")
 _AFTER_OUTPUT = words("FROM WHERE SELECT VALUES DEFAULT EXEC EXECUTE OPTION OUTPUT")
@@ -39,6 +41,8 @@ class Repaired(NamedTuple):
 def repaired(phrase: Phrase, dialect: Dialect, in_block: bool) -> Repaired:
     if rewrite := _REWRITES.get(phrase.word(0)):
         phrase = rewrite(phrase, dialect)
+    if dialect.name == "databricks":
+        phrase = _without_streams(phrase)
     head, cursor, output = phrase.word(0), "", None
     if head in ("UPDATE", "DELETE") and phrase.says(phrase.size - 4, "WHERE", "CURRENT", "OF"):
         phrase, cursor = phrase.part(0, -4), phrase.tokens[-1].text.lower()
@@ -47,6 +51,36 @@ def repaired(phrase: Phrase, dialect: Dialect, in_block: bool) -> Repaired:
     elif head in (*_VERBS, "(") and (in_block or dialect.family in ("mysql", "oracle")):
         return _without_variables(phrase, dialect)._replace(cursor=cursor)
     return Repaired(phrase, (), output, cursor)
+
+
+def _without_streams(phrase: Phrase) -> Phrase:
+    """In a Databricks pipeline, `STREAM(t)`, `STREAM t` and `LIVE.t` all read `t`."""
+    places = [place for place, token in enumerate(phrase.tokens) if token.text.upper() in ("STREAM", "LIVE")]
+    is_pipeline = phrase.word(0) == "CREATE" and any(
+        phrase.word(place) in ("LIVE", "STREAMING", "REFRESH")
+        for place in range(min(created_at(phrase)[0], 6))
+    )
+    for place in reversed(places):
+        word, before, after = phrase.word(place), phrase.word(place - 1), phrase.word(place + 1)
+        if (
+            is_pipeline
+            and word == "LIVE"
+            and after == "."
+            and before in ("FROM", "JOIN", "(", "STREAM", "INTO")
+        ):
+            phrase = phrase.replacing(place, place + 2)
+        elif word == "STREAM" and before in ("FROM", "JOIN") and after == "(":
+            end = phrase.after_brackets(place + 1)
+            is_query = phrase.word(place + 2) in ("SELECT", "WITH")
+            phrase = phrase if is_query else phrase.replacing(end - 1, end)
+            phrase = phrase.replacing(place, place + 2 - is_query)
+        elif word == "STREAM" and before in ("FROM", "JOIN") and _is_name(phrase, place + 1):
+            phrase = phrase.replacing(place, place + 1)
+    return phrase
+
+
+def _is_name(phrase: Phrase, place: int) -> bool:
+    return place < phrase.size and phrase.tokens[place].token_type in (TokenType.VAR, TokenType.IDENTIFIER)
 
 
 def _without_variables(phrase: Phrase, dialect: Dialect) -> Repaired:
@@ -126,6 +160,8 @@ def _insert(phrase: Phrase, dialect: Dialect) -> Phrase:
         phrase = phrase.replacing(1, 2)
     if phrase.says(1, "OVERWRITE", "ALL") or phrase.says(1, "OVERWRITE", "FIRST"):
         phrase = phrase.replacing(1, 2)
+    if dialect.family == "duckdb" and phrase.says(place := phrase.find(["BY", "SELECT"]), "BY", "POSITION"):
+        return phrase.replacing(place, place + 2)
     if (
         dialect.family == "postgres"
         and (place := phrase.find(["OVERRIDING", "SELECT", "VALUES"])) < phrase.size
@@ -151,18 +187,50 @@ def _bulk_insert(phrase: Phrase, dialect: Dialect) -> Phrase:
 
 
 def _load_data(phrase: Phrase, dialect: Dialect) -> Phrase:
-    """MySQL's LOAD DATA INFILE, unless it computes columns."""
+    """MySQL's LOAD DATA INFILE."""
     path = phrase.string(phrase.find(["INFILE"]) + 1)
     start = phrase.find(["INTO"]) + 2
-    sets = [
-        p for p in phrase.outside_brackets() if phrase.word(p) == "SET" and phrase.word(p - 1) != "CHARACTER"
-    ]
-    if path is None or sets or start >= phrase.size:
+    if path is None or start >= phrase.size:
         return phrase
-    end, listed = name_at(phrase, start, dialect)[1], phrase.find(["("], start)
-    tokens = phrase.tokens[start:end] + phrase.tokens[listed:]
-    table = phrase._replace(tokens=tokens).replacing(0, 0, _COPY)
-    return table.replacing(table.size, table.size, _FROM, (TokenType.STRING, path))
+    places = [
+        p for p in phrase.outside_brackets(start) if phrase.word(p - 1) not in ("CHARACTER", "PARTITION")
+    ]
+    sets = next((place for place in places if phrase.word(place) == "SET"), phrase.size)
+    opening = next((place for place in places if phrase.word(place) == "(" and place < sets), sets)
+    table, listed = phrase.part(start, name_at(phrase, start, dialect)[1]), phrase.part(opening, sets)
+    if sets == phrase.size and not any(token.text == "@" for token in listed.tokens):
+        copy = table._replace(tokens=table.tokens + listed.tokens).replacing(0, 0, _COPY)
+        return copy.replacing(copy.size, copy.size, _FROM, (TokenType.STRING, path))
+    return _computed_load(table, path, listed, phrase.part(sets + 1)) if listed.tokens else phrase
+
+
+def _computed_load(table: Phrase, path: str, listed: Phrase, assignments: Phrase) -> Phrase:
+    """`t (a, @v) SET b = f(@v)` is `INSERT INTO t (a, b) SELECT a, f("@v") FROM file AS f (a, "@v")`."""
+
+    def made(*tokens: tuple[TokenType, str]) -> list[Token]:
+        return table.replacing(0, table.size, *tokens).tokens
+
+    def joined(items: list[Phrase]) -> list[Token]:
+        return [token for item in items for token in (*made(_COMMA), *item.tokens)][1:]
+
+    plain = [item for item in listed.inside_brackets(0).split() if item.word(0) != "@"]
+    pairs = [
+        (item.part(0, (equals := item.find(["="]))), item.part(equals + 1)) for item in assignments.split()
+    ]
+    names, values = plain + [name for name, _ in pairs], plain + [_variables_as_names(v) for _, v in pairs]
+    file = made(
+        _FROM, (TokenType.VAR, "read_csv"), _OPEN, (TokenType.STRING, path), _CLOSE, (TokenType.VAR, "f")
+    )
+    head = [*made(_INSERT, _INTO), *table.tokens, *made(_OPEN), *joined(names), *made(_CLOSE)]
+    query = [*made((TokenType.SELECT, "SELECT")), *joined(values), *file, *_variables_as_names(listed).tokens]
+    return table._replace(tokens=head + query)
+
+
+def _variables_as_names(phrase: Phrase) -> Phrase:
+    for place in reversed(range(phrase.size - 1)):
+        if phrase.word(place) == "@":
+            phrase = phrase.replacing(place, place + 2, (TokenType.IDENTIFIER, phrase.variable(place)[0]))
+    return phrase
 
 
 def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
@@ -204,10 +272,12 @@ def _copying(phrase: Phrase, head: list[Token], source: list[Token], joint: str 
 
 
 def _create(phrase: Phrase, dialect: Dialect) -> Phrase:
-    """A stream and a synonym show another table's columns, as a view does."""
+    """A stream and a synonym show another table's columns, as a view does. A flow is its INSERT."""
     kind = next(
         (place for place in range(1, 6) if phrase.word(place) in ("STREAM", "SYNONYM", "TABLE", "VIEW")), 0
     )
+    if phrase.word(1) == "FLOW" and phrase.word(query := phrase.find(["AS"]) + 1) == "INSERT":
+        return phrase.part(query)
     if phrase.word(kind) not in ("STREAM", "SYNONYM"):
         return phrase
     start = kind + 1 + 3 * phrase.says(kind + 1, "IF", "NOT", "EXISTS")
@@ -264,6 +334,10 @@ _REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
 def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
     """The statement without options that say nothing of lineage."""
     head = phrase.word(0)
+    if dialect.family == "spark":
+        yield from _with_window_as_name(phrase)
+    if head == "COPY":
+        yield from _with_plain_format_name(phrase)
     if head == "CREATE":
         yield from _simpler_create(phrase, dialect)
     elif head == "COPY" and (place := phrase.find(["FROM", "TO"])) < phrase.size:
@@ -276,6 +350,25 @@ def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
         "(",
     ):
         yield phrase.part(0, place)
+
+
+def _with_window_as_name(phrase: Phrase) -> Iterator[Phrase]:
+    """Spark's `GROUP BY window(ts, '1 hour')`, which sqlglot takes for the start of a WINDOW clause."""
+    named = phrase
+    for place, token in enumerate(phrase.tokens):
+        if token.token_type is TokenType.WINDOW and not phrase.says(place + 2, "AS", "("):
+            named = named.replacing(place, place + 1, (TokenType.VAR, token.text))
+    if named is not phrase:
+        yield named
+
+
+def _with_plain_format_name(phrase: Phrase) -> Iterator[Phrase]:
+    """Snowflake's `FILE_FORMAT = db.schema.name`."""
+    start = end = phrase.find(["FILE_FORMAT"]) + 2
+    while phrase.word(end + 1) == ".":
+        end += 2
+    if end > start:
+        yield phrase.replacing(start, end)
 
 
 def created_at(phrase: Phrase) -> tuple[int, int]:
@@ -325,8 +418,9 @@ def _simpler_create(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
         )
     elif listed and phrase.find(["SELECT", "AS"], end) == phrase.size:
         yield phrase._replace(tokens=head + listed)
-        yield phrase._replace(tokens=head + _bare_columns(phrase, end, with_types=True).tokens)
-        yield phrase._replace(tokens=head + _bare_columns(phrase, end, with_types=False).tokens)
+        for with_formulas, with_types in product((True, False), repeat=2):
+            bare = _bare_columns(phrase, end, with_types=with_types, with_formulas=with_formulas)
+            yield phrase._replace(tokens=head + bare.tokens)
 
 
 def _end_of_query(phrase: Phrase, start: int) -> int:
@@ -341,8 +435,8 @@ def _end_of_query(phrase: Phrase, start: int) -> int:
     return phrase.size
 
 
-def _bare_columns(phrase: Phrase, opening: int, *, with_types: bool) -> Phrase:
-    """A list of column definitions, cut down to names, or to names and types."""
+def _bare_columns(phrase: Phrase, opening: int, *, with_types: bool, with_formulas: bool = False) -> Phrase:
+    """A list of column definitions, cut down to names, and perhaps types and formulas."""
     bare = phrase.part(opening, opening + 1) if phrase.word(opening) == "(" else phrase.part(0, 0)
     for item in phrase.inside_brackets(opening).split() if bare.tokens else ():
         if item.word(0).partition(" ")[0] not in _CONSTRAINTS:
@@ -350,6 +444,9 @@ def _bare_columns(phrase: Phrase, opening: int, *, with_types: bool) -> Phrase:
             length = (
                 1 if not with_types or item.word(1) == "AS" else item.after_brackets(2) if has_size else 2
             )
-            bare = bare._replace(tokens=bare.tokens + item.tokens[:length])
-            bare = bare.replacing(bare.size, bare.size, (TokenType.COMMA, ","))
+            formula = item.find(["AS"], length)
+            has_formula = with_formulas and item.word(formula + 1) == "("
+            end = item.after_brackets(formula + 1) if has_formula else formula
+            bare = bare._replace(tokens=bare.tokens + item.tokens[:length] + item.tokens[formula:end])
+            bare = bare.replacing(bare.size, bare.size, _COMMA)
     return bare.replacing(bare.size - 1, bare.size, _CLOSE) if bare.size > 1 else phrase.part(0, 0)

@@ -21,6 +21,11 @@ class Heading(NamedTuple):
     name: str
     is_function: bool
     parameters: list[str]
+    outputs: list[str]
+    """The names of a function's result: its OUT parameters, or the columns of RETURNS TABLE."""
+    row_type: TableName
+    """The type that a function RETURNS, which may be a table's row."""
+    is_temporary: bool
     table: TableName
     """The table that a trigger is on."""
     language: str
@@ -45,7 +50,22 @@ def heading_of(phrase: Phrase, start: int, dialect: Dialect) -> Heading | None:
     parameters = [item.variable(int(item.word(0) in _MODES))[0] for item in listed.split()]
     table = name_at(rest, rest.find(["ON"]) + 1, dialect)[0] if is_trigger else ()
     is_function = phrase.word(kind) in ("FUNCTION", "MACRO")
-    return Heading(spell_name(name), is_function, parameters, table, _language(rest), place + body)
+    outputs = [item.variable(1)[0] for item in listed.split() if item.word(0) in ("OUT", "INOUT")]
+    if rest.says(returns := rest.find(["RETURNS"]), "RETURNS", "TABLE", "("):
+        outputs = [item.variable(0)[0] for item in rest.inside_brackets(returns + 2).split()]
+    row_type = name_at(rest, returns + 1 + (rest.word(returns + 1) == "SETOF"), dialect)[0]
+    is_temporary = any(phrase.word(word) in ("TEMP", "TEMPORARY") for word in range(start, kind))
+    return Heading(
+        spell_name(name),
+        is_function,
+        parameters,
+        outputs,
+        row_type,
+        is_temporary,
+        table,
+        _language(rest),
+        place + body,
+    )
 
 
 def _place_of_kind(phrase: Phrase, start: int) -> int | None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.relation import unreadable
 from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of
 from lineagekit.sql import definitions, findings
 from lineagekit.sql.blocks import (
@@ -25,6 +26,7 @@ from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.repairs import created_at, repaired
 from lineagekit.sql.results import Result, RowDraft
+from lineagekit.sql.routines import Heading
 from lineagekit.sql.scope import row_of
 from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
 from lineagekit.sql.sources import Stored
@@ -75,6 +77,9 @@ class Runner:
         statement = repaired(phrase, session.dialect, session.in_block)
         self._statements.give_up(statement.phrase, doubt, has_result=not statement.variables)
         self._variables.doubt([*statement.variables, *self._variables.assigned_by(phrase)], doubt)
+        if phrase.word(0) == "RETURN" and self._returned is not None:
+            columns, rows = unreadable(None, [], doubt, "unknown")
+            self._returned.append(Result(list(columns), rows))
 
     # --- Structure ---
 
@@ -131,8 +136,7 @@ class Runner:
 
     def _routine(self, routine: Routine) -> None:
         session, heading = self._session, routine.heading
-        short_name = heading.name.lower().rpartition(".")[2]
-        self._routines.add(short_name)
+        self._routines.add(heading.name.lower().rpartition(".")[2])
         before = session.variables, session.routine, session.ctes, self._returned
         parameters = {
             name: Value(logic=f"parameter {place}") for place, name in enumerate(heading.parameters)
@@ -143,9 +147,14 @@ class Runner:
         self._bind_trigger_rows(routine)
         with self._inside():
             self._run(routine.body)
+        if heading.is_function and (result := self._variables.returned(returned, self._outputs(heading))):
+            session.functions.define(heading.name, len(parameters), result, is_temporary=heading.is_temporary)
         session.variables, session.routine, session.ctes, self._returned = before
-        if heading.is_function and returned:
-            session.functions[short_name] = self._variables.any_result(returned)
+
+    def _outputs(self, heading: Heading) -> list[str]:
+        is_row = heading.row_type and not heading.outputs and self._session.dialect.family == "postgres"
+        table = self._session.catalog.find(heading.row_type) if is_row else None
+        return [field.name for field in table.fields or ()] if table else heading.outputs
 
     def _bind_trigger_rows(self, routine: Routine) -> None:
         session = self._session

@@ -25,3 +25,5 @@ class Outline:
     """What it changes without defining it."""
     creates: tuple[TableName | str, ...]
     temporaries: tuple[TableName, ...]
+    functions: tuple[str, ...]
+    """The last part of the name of each lasting function that it defines, in lower case."""

@@ -16,6 +16,7 @@ from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of, tools_for
 from lineagekit.sql.findings import Place
+from lineagekit.sql.functions import Functions
 from lineagekit.sql.naming import SearchPath, name_of_table, path_of_table
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.results import Columns, Result, stored_columns
@@ -63,7 +64,7 @@ class Session:
         self.variables: dict[str, Value] = {}
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
-        self.functions: dict[str, Result] = {}
+        self.functions = Functions(builder.functions)
         self.ctes: dict[str, Result] = {}
         """What every query here can read, such as a trigger's `inserted`."""
         self.routine = ""

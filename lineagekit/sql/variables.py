@@ -12,7 +12,7 @@ from lineagekit.sql.expressions import described
 from lineagekit.sql.mentions import UNKNOWN_PART
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.repairs import Repaired
-from lineagekit.sql.results import Result, RowDraft, aligned, is_open
+from lineagekit.sql.results import Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.scope import Scope, row_of
 from lineagekit.sql.session import UnreadableError
 from lineagekit.sql.sources import members_of
@@ -71,19 +71,27 @@ class Variables:
             return self.cursor_result(name)
         return Result([("", self.value(inner))])
 
-    def any_result(self, results: Sequence[Result]) -> Result:
-        """What a function gives, whichever of its RETURNs it leaves by."""
+    def returned(self, results: Sequence[Result], outputs: Sequence[str]) -> Result | None:
+        """What a function gives, whichever of its RETURNs it leaves by, and by the variables in `outputs`."""
+        assigned = [(name, self._session.variables.get(name, Value())) for name in outputs]
+        if any(value.inputs or value.doubts or value.rows.datasets for _, value in assigned):
+            results = [*results, Result(assigned)]
+        if not results:
+            return None
         rows = RowDraft()
         for result in results:
             rows.add(result.rows)
         whole = rows.finish()
-        columns = []
-        for place, (name, _) in enumerate(results[0].columns):
-            value = one_of(
-                "return", [result.columns[place][1] for result in results if place < len(result.columns)]
-            )
-            columns.append((name, _within(value, whole)))
-        return Result(columns, whole)
+        names = outputs or [name for name, _ in results[0].columns]
+        doubt = findings.unknown_positions("A function's result", self._session.place())
+        table = [
+            values_of(result.columns)
+            if len(result.columns) == len(names)
+            else aligned(result.columns, names, doubt)
+            for result in results
+        ]
+        merged = [_within(one_of("return", branches), whole) for branches in zip(*table, strict=True)]
+        return Result(list(zip(names, merged, strict=True)), whole)
 
     def declare(self, phrase: Phrase) -> None:
         session = self._session

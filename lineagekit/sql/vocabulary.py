@@ -59,6 +59,10 @@ AGGREGATES = words(
     "reservoir_quantile sem some stats_mode std stdev stdevp sumkahan total try_avg try_sum var varp wavg "
     "weighted_avg wm_concat xmlagg"
 )
+DICTIONARY_READERS = ("dictget", "dicthas", "dictisin", "joinget")
+"""How the names of ClickHouse's functions that read a dictionary start."""
+RUN_SQL = words("query_to_xml table_to_xml cursor_to_xml dblink_exec ts_stat")
+"""Scalar functions that run the SQL which they are handed."""
 
 _PAIRS = ("key", "value")
 EXPANDERS: dict[str, tuple[str, ...]] = {

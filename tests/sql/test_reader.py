@@ -125,3 +125,26 @@ def test_damaged_sql_gives_diagnostics_and_never_an_exception():
         outline_sql(SqlScript(sql, case.dialect, None, "result"))
         refused += bool(lineagekit.from_sql(sql, case.dialect, SCHEMA).to_document().diagnostics)
     assert refused > len(cases) / 2
+
+
+def test_a_function_is_followed_from_another_file(tmp_path):
+    (tmp_path / "a.sql").write_text("CREATE TABLE paid AS SELECT fx.rate(currency) AS rate FROM orders")
+    (tmp_path / "b.sql").write_text(
+        "CREATE FUNCTION fx.rate(wanted text) RETURNS numeric LANGUAGE sql "
+        "AS $$ SELECT rate FROM rates WHERE code = wanted $$"
+    )
+    (tmp_path / "lineagekit.toml").write_text('dialect = "postgres"')
+    graph = lineagekit.from_project(tmp_path)
+    paid = graph.datasets["paid"]
+    assert {edge[:2] for edge in paid.column("rate").inputs} == {("orders", "currency"), ("rates", "rate")}
+    assert [edge[:2] for edge in paid.row_inputs] == [("rates", "code")]
+    assert set(graph.datasets) == {"orders", "paid", "rates"}
+
+
+def test_a_table_with_a_generated_column_is_still_a_source():
+    graph = lineagekit.from_sql(
+        "CREATE TABLE g (k INT, twice INT GENERATED ALWAYS AS (k * 2) STORED)", "postgres"
+    )
+    table = graph.datasets["g"]
+    assert (table.is_source, table.column("twice").expression) == (True, "k * 2")
+    assert graph.downstream("g.k") == [graph.find("g.twice")]

@@ -16,7 +16,7 @@ from lineagekit.sql.guessing import element_type, guess_type
 from lineagekit.sql.results import Columns, Result, stored_columns
 from lineagekit.sql.scope import Scope, nth_member, qualifier_of, row_of
 from lineagekit.sql.sources import member_of, members_of
-from lineagekit.sql.vocabulary import words
+from lineagekit.sql.vocabulary import EXPANDERS, words
 
 
 def struct(node: Node, scope: Scope) -> Value | None:
@@ -30,7 +30,7 @@ def struct(node: Node, scope: Scope) -> Value | None:
                 return None
             members.append((item.name, value_of(item.expression, scope)))
         elif item.is_star and not isinstance(item, exp.Query):
-            members += star_columns(item, scope).columns
+            members += scope.session.expand_star(item, scope).columns
         else:
             members.append(
                 (item.output_name if type(item) is not exp.Literal else "", value_of(item.unalias(), scope))
@@ -126,7 +126,7 @@ def _restore_columns(receiver: Node) -> None:
         parent, key = node.parent, node.arg_key
         is_name = isinstance(parent, _NAMING) or key in ("alias", "using")
         is_name = is_name or (
-            key == "this" and isinstance(parent, exp.PropertyEQ | exp.Anonymous | exp.Window)
+            key == "this" and isinstance(parent, exp.PropertyEQ | exp.Anonymous | exp.Window | exp.XMLElement)
         )
         if not is_name and not _is_lambda_parameter(node, node.name):
             node.replace(exp.Column(this=node.copy()))
@@ -183,6 +183,9 @@ def star_columns(node: Node, scope: Scope) -> Result:
         if names := dotted_names(node.this, scope):
             columns, starred = scope.star(names, node)
             return Result(columns, NO_ROWS, starred)
-        return Result(members_of(value_of(node.this, scope), scope.session, scope.session.place(node)))
+        whole, call = value_of(node.this, scope), node.this.unnest()
+        if type(call) is exp.Anonymous and (labels := EXPANDERS.get(call.name.lower())):
+            return Result([(label, member_of(whole, label, scope.session)) for label in labels])
+        return Result(members_of(whole, scope.session, scope.session.place(node)))
     columns, starred = scope.star(qualifier_of(node, scope.session) if type(node) is exp.Column else (), node)
     return Result(columns, NO_ROWS, starred)

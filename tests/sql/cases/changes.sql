@@ -111,7 +111,24 @@ MERGE INTO t USING u ON t.a = u.a WHEN NOT MATCHED THEN INSERT (a, b) VALUES (a,
 --> t: a = u.a; b = u.d | t.a u.a
 --- merge with where (oracle, new)
 MERGE INTO dst USING t ON (x = a) WHEN MATCHED THEN UPDATE SET y = b WHERE c = 1 DELETE WHERE y = 0
---> dst: y = t.b | dst.x t.a t.c dst.y
+--> dst: y = t.b | dst.x t.a t.c t.b
+--- delete where sees the updated row (oracle, new)
+MERGE INTO dst USING t ON (a > 0) WHEN MATCHED THEN UPDATE SET y = b DELETE WHERE dst.y = 0 AND x = 1
+--> dst: y = t.b | t.a t.b dst.x
+--- by position (duckdb)
+INSERT INTO dst BY POSITION SELECT b AS y, c AS x FROM t
+--> dst: x = t.b; y = t.c
+--- a flow (databricks)
+CREATE FLOW f AS INSERT INTO dst BY NAME SELECT a AS y FROM STREAM(t)
+--> dst: y = t.a
+--- apply changes (databricks)
+APPLY CHANGES INTO dst FROM STREAM(t) KEYS (a) SEQUENCE BY b
+--> dst: x! =; y! = |!
+--! unsupported-sql
+--- a rule (postgres)
+CREATE RULE r AS ON INSERT TO t DO ALSO INSERT INTO log VALUES (NEW.a, NEW.b)
+--> log: p! =; q! = |!
+--! unsupported-sql
 --- merge using a key (duckdb)
 MERGE INTO t USING u USING (a) WHEN NOT MATCHED THEN INSERT
 --> t: a = u.a; b = u.d; c = u.e | t.a u.a

@@ -163,3 +163,32 @@ CREATE TABLE one.w AS SELECT COUNT(a) FROM t; ALTER TABLE one.w SET SCHEMA two; 
 CREATE STREAM s ON TABLE dst; INSERT INTO log SELECT x, y FROM s WHERE METADATA$ACTION = 'INSERT'
 --> s: x = dst.x; y = dst.y
 --> log: p = s.x; q = s.y
+--- a generated column (postgres, mysql, sqlite)
+CREATE TABLE g (k INT, twice INT GENERATED ALWAYS AS (k * 2) STORED);
+INSERT INTO g (k) SELECT a FROM t
+--> g: k = t.a; twice = g.k
+--- a virtual column (oracle, duckdb)
+CREATE TABLE g (k INT, twice INT GENERATED ALWAYS AS (k * 2) VIRTUAL);
+INSERT INTO g (k) SELECT a FROM t
+--> g: k = t.a; twice = g.k
+--- computed columns, one added later (tsql)
+CREATE TABLE g (k INT, twice AS k * 2 PERSISTED);
+INSERT INTO g SELECT a FROM t;
+ALTER TABLE g ADD next AS (k + 1)
+--> g: k = t.a; twice = g.k; next = g.k
+--- a default counts where nothing is inserted (clickhouse)
+CREATE TABLE g (k Int32, m Int32 MATERIALIZED k + 1, p Int32 DEFAULT k, q Int32 DEFAULT k) ENGINE = Log;
+INSERT INTO g (k, p) SELECT a, b FROM t
+--> g: k = t.a; m = g.k; p = t.b; q = g.k
+--- a generated column follows renames (duckdb)
+CREATE TABLE g (k INT, twice AS (k * 2));
+ALTER TABLE g RENAME COLUMN k TO z;
+ALTER TABLE g RENAME TO h;
+INSERT INTO h SELECT a FROM t
+--> h: z = t.a; twice = h.z
+--- streams of a pipeline (databricks)
+CREATE OR REFRESH STREAMING TABLE s AS SELECT b, d FROM STREAM(LIVE.t) AS o JOIN STREAM u ON c = e
+--> s: b = t.b; d = u.d | t.c u.e
+--- a schema called live (databricks)
+SELECT k FROM live.events
+--> result: k = live.events.k

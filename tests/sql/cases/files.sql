@@ -83,3 +83,12 @@ INSERT INTO FUNCTION file('out.csv') SELECT a FROM t
 SELECT k FROM OPENQUERY(linked, 'SELECT k FROM z')
 --> result: k! = |!
 --! opaque-function
+--- infile with computed columns (mysql)
+SELECT a, b, c FROM t INTO OUTFILE '/o.csv';
+LOAD DATA INFILE '/o.csv' INTO TABLE dst CHARACTER SET utf8 (x, @skip, @v) SET y = @v + x
+--> /o.csv: a = t.a; b = t.b; c = t.c
+--> dst: x = /o.csv.a; y = /o.csv.c /o.csv.a
+--- infile that lists no columns to compute from (mysql)
+LOAD DATA INFILE '/o.csv' INTO TABLE dst SET y = x + 1
+--> dst: x! =; y! = |!
+--! unsupported-sql

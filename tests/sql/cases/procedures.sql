@@ -349,3 +349,26 @@ INSERT INTO dst SELECT a, getvariable('top') FROM some_rows();
 BEGIN; INSERT INTO dst SELECT a, b FROM t; END; BEGIN TRANSACTION; SELECT a FROM t; COMMIT;
 --> dst: x = t.a; y = t.b
 --> result: a = t.a
+--- a function with an out parameter (postgres)
+CREATE FUNCTION f(k int, OUT r int) LANGUAGE plpgsql AS $$ BEGIN SELECT d INTO r FROM u WHERE a = k; END $$;
+SELECT f(b) AS v FROM t
+--> result: v = t.b u.d | u.a
+--- returns table names the columns (postgres)
+CREATE FUNCTION f() RETURNS TABLE (m int, o int) LANGUAGE sql AS $$ SELECT d, e FROM u $$;
+SELECT o FROM f()
+--> result: o = u.e
+--- returns a table's rows (postgres)
+CREATE FUNCTION f() RETURNS SETOF dst LANGUAGE sql AS $$ SELECT d, e FROM u $$;
+SELECT y FROM f()
+--> result: y = u.e
+--- functions of one name in two schemas (postgres)
+CREATE FUNCTION one.f() RETURNS int LANGUAGE sql AS $$ SELECT max(d) FROM u $$;
+CREATE FUNCTION two.f() RETURNS int LANGUAGE sql AS $$ SELECT max(e) FROM u $$;
+SELECT one.f() AS p, two.f() AS q, f() AS r
+--> result: p = u.d; q = u.e; r? = u.d u.e
+--! unresolved-column
+--- a function whose body cannot be read (postgres)
+CREATE FUNCTION f(k int) RETURNS int LANGUAGE sql AS $$ SELECT d FROM u ORDER BY $$;
+SELECT f(b) AS v FROM t
+--> result: v! = t.b |!
+--! syntax-error

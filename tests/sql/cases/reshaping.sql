@@ -136,3 +136,9 @@ WITH s AS (SELECT [STRUCT(a AS m)] AS pairs, [b] AS bs FROM t) SELECT * EXCEPT (
 --- a star over a SUPER array holds its items (redshift)
 SELECT * FROM (SELECT xs FROM n) AS s, s.xs AS item AT place
 --> result: xs = n.xs; item = n.xs; place = n.xs | n.xs
+--- a star over a set function (postgres)
+SELECT id, (jsonb_each(doc)).* FROM n
+--> result: id = n.id; key = n.doc; value = n.doc | n.doc
+--- a star with a pattern in an object (snowflake, new)
+SELECT {* ILIKE 'b%'} AS o FROM t
+--> result: o = t.b

@@ -114,3 +114,15 @@ INSERT INTO dst SELECT a, b FROM t;
 --- a whole schema is cloned or swapped (snowflake)
 CREATE SCHEMA dev CLONE prod; ALTER SCHEMA dev SWAP WITH prod
 --! unsupported-sql
+--- a dictionary (clickhouse)
+SELECT dictGet('u', 'd', b) AS v, c FROM t
+--> result: v? = t.b u.a u.d u.e; c = t.c
+--! unresolved-column
+--- a function that runs text (postgres)
+SELECT query_to_xml('SELECT 1', true, true, '') AS v, a FROM t
+--> result: v! =; a = t.a
+--! dynamic-sql
+--- the model clause (oracle)
+SELECT a, b FROM t MODEL DIMENSION BY (a) MEASURES (b) RULES (b[1] = b[2])
+--> result: *! = |!
+--! unsupported-sql

@@ -1,0 +1,50 @@
+"""What the functions that a script or its project defines return."""
+
+from lineagekit.model.relation import Relation
+from lineagekit.model.values import Value
+from lineagekit.sql import findings
+from lineagekit.sql.findings import Place
+from lineagekit.sql.results import Result, RowDraft, any_of
+
+Definitions = dict[str, dict[str, Relation]]
+"""Results by the last part of a function's name, then by its whole name and number of parameters."""
+
+
+class Functions:
+    def __init__(self, shared: Definitions) -> None:
+        self._shared = shared
+        self._private: Definitions = {}
+
+    def define(self, name: str, parameters: int, result: Result, *, is_temporary: bool) -> None:
+        known = self._private if is_temporary else self._shared
+        overloads = known.setdefault(name.lower().rpartition(".")[2], {})
+        overloads[f"{name.lower()}/{parameters}"] = Relation(result.columns, result.rows)
+
+    def knows(self, name: str) -> bool:
+        return name in self._private or name in self._shared
+
+    def result(self, name: str, qualifier: str, arguments: int, at: Place) -> Result | None:
+        """What a call gives. `qualifier` is the schema written before `name`, if any; both in lower case."""
+        known = self._private.get(name) or self._shared.get(name, {})
+        fitting = [key for key in sorted(known) if not qualifier or _may_be_in(key, qualifier)]
+        fitting = [key for key in fitting if key.endswith(f"/{arguments}")] or fitting
+        results = [Result(list(known[key].columns), known[key].rows) for key in fitting]
+        return _any_of(results, name, at) if len(results) > 1 else next(iter(results), None)
+
+
+def _may_be_in(key: str, schema: str) -> bool:
+    return key.split(".")[-2:-1] in ([], [schema])
+
+
+def _any_of(results: list[Result], name: str, at: Place) -> Result:
+    doubt = findings.ambiguous_function(name, at)
+    rows = RowDraft()
+    values: dict[str, list[Value]] = {}
+    for result in results:
+        rows.add(result.rows)
+        for label, value in result.columns:
+            values.setdefault(label if len(result.columns) > 1 else results[0].columns[0][0], []).append(
+                value
+            )
+    rows.doubts |= {doubt}
+    return Result([(label, any_of(candidates, doubt)) for label, candidates in values.items()], rows.finish())
