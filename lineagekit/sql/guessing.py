@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.engines.sql_types import from_sql_type
+from lineagekit.engines.sql_types import from_sql_type, parse_sql_type
 from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, INT64, MAX_NESTING, STRING, DataType
 from lineagekit.model.values import Value
 from lineagekit.sql.dialects import Dialect, find_dialect
@@ -17,6 +17,7 @@ _DECIMAL = DataType("decimal")
 _TIMESTAMP = DataType("timestamp")
 _DURATION = DataType("duration")
 _JSON = DataType("json")
+_MAP = DataType("map")
 _NULL = DataType("null")
 _WIDTH = {"boolean": 0, "integer": 1, "decimal": 2, "number": 3, "float": 4, "date": 5, "timestamp": 6}
 _DIVIDE_INTEGERS = words("postgres redshift tsql trino sqlite teradata")
@@ -28,6 +29,7 @@ _FUNCTIONS = {
     **dict.fromkeys(words("count_big date_part datepart strlen epoch_ms hash"), INT64),
     **dict.fromkeys(words("mean geomean product stdev stdevp mad"), FLOAT64),
     **dict.fromkeys(words("to_char format printf btrim datename to_varchar"), STRING),
+    **dict.fromkeys(words("map_concat map_filter transform_keys transform_values"), _MAP),
     "age": _DURATION,
 }
 
@@ -223,6 +225,12 @@ def _within_group(guess: _Guess, node: Any) -> DataType | None:
     return guess.of(node.this)
 
 
+def _named_type(name: Any, dialect: Dialect) -> DataType | None:
+    """The type in `from_json(a, 'map<string, int>')`. A bare list of members is not read."""
+    named = parse_sql_type(name.name, dialect.name) if name and name.is_string else None
+    return named if named and named.family in ("list", "map", "struct") else None
+
+
 _RULES: dict[str, _Rule] = {
     **dict.fromkeys(
         words(
@@ -268,6 +276,8 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(words("RegexpLike StartsWith EndsWith Contains ArrayContains Boolean"), _always(BOOLEAN)),
     **dict.fromkeys(words("Date TsOrDsToDate StrToDate LastDay CurrentDate"), _always(DATE)),
     **dict.fromkeys(words("GenerateSeries GenerateDateArray"), _list_of(_like("start"))),
+    **dict.fromkeys(words("Map VarMap StrToMap MapFromEntries"), _always(_MAP)),
+    "FromJson": lambda guess, node: _named_type(node.expression, guess.dialect),
     "Array": _list_of(_like("expressions")),
     "Distinct": _like("expressions"),
     "Literal": _literal,

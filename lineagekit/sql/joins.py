@@ -378,6 +378,8 @@ def _merged(
         pair = [half.bare(name, join) for half in halves]
         scope.rows.decide("join", pair, "using")
         keys[name.lower()] = name, one_of("merged key", pair) if side == "FULL" else pair[side == "RIGHT"]
+    if session.dialect.family == "spark":
+        scope.leading = (scope.leading or {}) | dict.fromkeys([*scope.sources, *left, *right], tuple(keys))
     rest = [column for column in second if column[0].lower() not in keys]
     if session.dialect.family in _KEEP_KEYS_IN_PLACE and not is_open(first):
         columns = [keys.get(name.lower(), (name, value)) for name, value in first] + rest

@@ -20,6 +20,7 @@ _OPEN = (TokenType.L_PAREN, "(")
 _CLOSE = (TokenType.R_PAREN, ")")
 _COMMA = (TokenType.COMMA, ",")
 _TO = (TokenType.VAR, "TO")
+_EVERYTHING_FROM = (TokenType.SELECT, "SELECT"), (TokenType.STAR, "*"), _FROM
 _VERBS = words("SELECT WITH INSERT UPDATE DELETE MERGE")
 _AFTER_OUTPUT = words("FROM WHERE SELECT VALUES DEFAULT EXEC EXECUTE OPTION OUTPUT")
 _TEMPORARY_WORDS = words("TEMP TEMPORARY VOLATILE")
@@ -262,12 +263,7 @@ def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
 
 def _copying(phrase: Phrase, head: list[Token], source: list[Token], joint: str = "") -> Phrase:
     """`head`, then `SELECT * FROM source`."""
-    made = [
-        *([(TokenType.ALIAS, joint)] if joint else []),
-        (TokenType.SELECT, "SELECT"),
-        (TokenType.STAR, "*"),
-        _FROM,
-    ]
+    made = [*([(TokenType.ALIAS, joint)] if joint else []), *_EVERYTHING_FROM]
     return phrase._replace(tokens=head + source).replacing(len(head), len(head), *made)
 
 
@@ -317,6 +313,7 @@ def _merge(phrase: Phrase, dialect: Dialect) -> Phrase:
 _REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
     "REPLACE": _replace_into,
     "UPSERT": _replace_into,
+    "TABLE": lambda phrase, dialect: phrase.replacing(0, 1, *_EVERYTHING_FROM),
     "INSERT": _insert,
     "UNLOAD": _unload,
     "BULK": _bulk_insert,
@@ -336,6 +333,8 @@ def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
     head = phrase.word(0)
     if dialect.family == "spark":
         yield from _with_window_as_name(phrase)
+    if head == "INSERT":
+        yield from _with_table_as_query(phrase, dialect)
     if head == "COPY":
         yield from _with_plain_format_name(phrase)
     if head == "CREATE":
@@ -360,6 +359,13 @@ def _with_window_as_name(phrase: Phrase) -> Iterator[Phrase]:
             named = named.replacing(place, place + 1, (TokenType.VAR, token.text))
     if named is not phrase:
         yield named
+
+
+def _with_table_as_query(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
+    """A closing `TABLE t` is short for `SELECT * FROM t`."""
+    for place in phrase.outside_brackets():
+        if phrase.keyword(place) == "TABLE" and name_at(phrase, place + 1, dialect)[1] == phrase.size:
+            yield phrase.replacing(place, place + 1, *_EVERYTHING_FROM)
 
 
 def _with_plain_format_name(phrase: Phrase) -> Iterator[Phrase]:

@@ -9,6 +9,7 @@ from lineagekit.model.inputs import STAR
 from lineagekit.model.values import Value, struct_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
+from lineagekit.sql.findings import Place
 from lineagekit.sql.results import Columns, Result, RowDraft, any_of, stored_columns
 from lineagekit.sql.session import Session
 from lineagekit.sql.sources import Source, member_of, members_of, missing_from
@@ -36,8 +37,8 @@ class Scope:
 
     __slots__ = (
         "_ignores_case", "aliases", "aliases_lead", "bound", "clause", "copies", "ctes", "expanded",
-        "group_logic", "keeps_names", "macros", "outer", "parts", "pinned", "rows", "session", "siblings",
-        "sources", "window_logic", "windows",
+        "group_logic", "keeps_names", "leading", "macros", "outer", "parts", "pinned", "rows", "session",
+        "siblings", "sources", "window_logic", "windows",
     )  # fmt: skip
 
     def __init__(self, session: Session, outer: "Scope | None" = None) -> None:
@@ -58,6 +59,8 @@ class Scope:
         """DuckDB lets a subquery in FROM read the sources before it, if nothing else has the name."""
         self.keeps_names = False
         """Names here cannot sensibly belong to an outer query, as in `IN (SELECT id FROM t)`."""
+        self.leading: dict[Source, tuple[str, ...]] | None = None
+        """The keys of a USING join, which Spark puts first in each side's `*` too."""
         self.aliases: Aliases | None = None
         self.aliases_lead = False
         self.clause: Clause = "from"
@@ -131,13 +134,20 @@ class Scope:
         at = self.session.place(node)
         if not qualifier:
             parts = self._nearest_parts()
-            columns = [column for part in parts for column in part.columns(at)]
+            columns = [column for part in parts for column in self._columns_of(part, at)]
             return columns, tuple(name for part in parts for name in part.starred)
         if source := self.source(qualifier):
             if source.element and self.session.dialect.family == "bigquery":
                 return members_of(source.element, self.session, at), ()
-            return list(source.columns(at)), source.starred
+            return list(self._columns_of(source, at)), source.starred
         return members_of(self.path(qualifier, node), self.session, at), ()
+
+    def _columns_of(self, source: Source, at: Place) -> Columns:
+        columns = source.columns(at)
+        if not self.leading or source not in self.leading or source.is_open:
+            return columns
+        ranks = {key: rank for rank, key in enumerate(self.leading[source])}
+        return sorted(columns, key=lambda column: ranks.get(column[0].lower(), len(ranks)))
 
     def source(self, qualifier: Sequence[str]) -> Source | None:
         keys = tuple(map(key_of, qualifier))

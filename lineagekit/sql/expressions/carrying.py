@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlglot import exp
-
 from lineagekit.model.inputs import STAR, Kind
 from lineagekit.model.values import (
     Value,
     one_of,
 )
 from lineagekit.sql.expressions.reading import Node, Reading
+from lineagekit.sql.guessing import element_type
 from lineagekit.sql.scope import Scope, nth_member
 from lineagekit.sql.sources import member_of
 from lineagekit.sql.vocabulary import words
@@ -67,10 +66,11 @@ def with_members(value: Value, node: Node, operands: dict[int, Value], scope: Sc
     shapes = [list(struct.fields) for struct in structs.values() if struct.fields]
     if not shapes:
         return value
-    cast_names = list(value.type.members) if type(node) in (exp.Cast, exp.TryCast) and value.type else []
+    stated = element_type(value.type) or value.type
+    stated_names = list(stated.members) if stated else []
     is_by_position = scope.session.dialect.family != "duckdb" or shapes[0][0].startswith("_col_")
     if is_by_position and len({len(shape) for shape in shapes}) == 1 and STAR not in shapes[0]:
-        names = cast_names if len(cast_names) == len(shapes[0]) else shapes[0]
+        names = stated_names if len(stated_names) == len(shapes[0]) else shapes[0]
     else:
         names, is_by_position = list(dict.fromkeys(name for shape in shapes for name in shape)), False
     is_by_position = is_by_position and scope.session.dialect.family != "snowflake"

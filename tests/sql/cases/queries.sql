@@ -195,3 +195,15 @@ SELECT session_window.end AS e FROM t GROUP BY session_window(b, '5 minutes')
 --- group by auto (trino)
 SELECT a, SUM(b) AS s FROM t GROUP BY AUTO
 --> result: a = t.a; s = t.b | t.a
+--- using puts the key first in a semi join (spark)
+INSERT INTO dst SELECT * FROM (SELECT d, a FROM u) AS v LEFT SEMI JOIN t USING (a)
+--> dst: x = u.a; y = u.d | t.a u.a
+--- using puts the key first in one side's star (spark)
+SELECT v.* FROM (SELECT d, a FROM u) AS v JOIN t USING (a)
+--> result: a = u.a; d = u.d | t.a u.a
+--- a table as a query (spark, mysql, postgres, trino)
+INSERT INTO dst TABLE log
+--> dst: x = log.p; y = log.q |
+--- a table as a statement (spark, mysql, postgres, trino)
+TABLE log
+--> result: p = log.p; q = log.q |

@@ -142,3 +142,13 @@ SELECT id, (jsonb_each(doc)).* FROM n
 --- a star with a pattern in an object (snowflake, new)
 SELECT {* ILIKE 'b%'} AS o FROM t
 --> result: o = t.b
+--- exploding a map that the query builds (spark)
+SELECT * FROM (SELECT EXPLODE(MAP(a, b)) FROM t) LATERAL VIEW EXPLODE(FROM_JSON(key, 'array<int>')) e
+--> result: key = t.a t.b; value = t.a t.b; col = t.a t.b | t.a t.b
+--- exploding a map from JSON (spark, new)
+SELECT EXPLODE(FROM_JSON(doc, 'map<string, int>')) FROM n
+--> result: key = n.doc; value = n.doc | n.doc
+--- an array's type names the members (bigquery)
+SELECT v, z.w FROM t, UNNEST(ARRAY<STRUCT<k STRING, v INT64>>[('a', a), ('b', b)]),
+    UNNEST([STRUCT<j STRING, w INT64>('c', c), ('d', 1)]) AS z
+--> result: v = t.a t.b; w = t.c | t.a t.b t.c
