@@ -115,7 +115,8 @@ def _rule(call: Call, result: Any) -> Rule:
 
 
 def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
-    doubt = doubts.not_followed(call.name.strip("_"), tracer.script.place())
+    shown = "pickle.loads" if call.name == "__setstate__" else call.name.strip("_")
+    doubt = doubts.not_followed(shown, tracer.script.place())
     sources = []
     for operand in [] if call.name in ("__init__", "__setstate__") else _frames_in(call.operands):
         with suppress(*RULE_FAILURES):

@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 
 import lineagekit
-from tests.support.frames import inputs_of, spelt
+from tests.support.frames import inputs_of, result_of, spelt
 from tests.support.polars_cases import tables
+from tests.support.polars_cases.random_pipelines import pipeline
 
 CANNOT_BE_COLLECTED = {"python_functions_side_by_side"}
 CASES = [case for case in tables.load() if case.supported and case.id not in CANNOT_BE_COLLECTED]
@@ -63,3 +64,23 @@ def test_eager_pipelines(case, folder, monkeypatch):
     with lineagekit.trace() as trace:
         case.build(Files(pl.read_parquet)).lazy().collect().write_parquet("result")
     assert_right(trace, case)
+
+
+def answer(dataset):
+    return [(c.name, c.inputs, c.confidence) for c in dataset.columns], dataset.row_inputs, dataset.is_exact
+
+
+def test_an_eager_random_pipeline_has_the_lineage_of_its_plan(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(pl.DataFrame, "cache", lambda frame: frame, raising=False)
+    compared = 0
+    for seed in range(30):
+        try:
+            with lineagekit.trace() as trace:
+                pipeline(seed)(Files(pl.read_parquet)).write_parquet("result")
+            planned = result_of(pipeline(seed)(Files(pl.scan_parquet)))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            continue  # Two columns may get one name.
+        assert answer(trace.graph().datasets["result"]) == answer(planned), seed
+        compared += 1
+    assert compared > 20
