@@ -16,6 +16,9 @@ from lineagekit.sql.expressions.references import function_value
 from lineagekit.sql.scope import Scope, row_of
 from lineagekit.sql.vocabulary import AGGREGATES, DATE_PARTS, EXPANDERS, TAKE_A_DATE_PART
 
+_UNIT_LAST = {"spark": ("DateTrunc",), "hive": ("TimestampTrunc",)}
+"""The nodes that `trunc(a, unit)` becomes."""
+
 
 def whole(reading: Reading, node: Node, kind: Kind) -> None:
     if value := WHOLE_VALUES[type(node).__name__](node, reading.scope):
@@ -91,7 +94,9 @@ def expanding(reading: Reading, node: Node, kind: Kind) -> None:
 
 def anonymous(reading: Reading, node: Node, kind: Kind) -> None:
     name, arguments = node.name.lower(), node.expressions
-    if value := function_value(node, reading.scope):
+    if name == "identity" and reading.scope.session.dialect.family == "tsql":
+        reading.logic.append(node.sql().lower())
+    elif value := function_value(node, reading.scope):
         reading.take(value, node, kind)
     elif name in AGGREGATES or name.endswith("_agg"):
         aggregate(reading, node, kind)
@@ -129,31 +134,32 @@ def extract(reading: Reading, node: Node, kind: Kind) -> None:
     reading.read(reading.open(node), kind)
 
 
-def naming(key: str) -> Rule:
-    """The rule for a node with an argument that names a type or the like, though parsed as a column."""
+def naming(*keys: str) -> Rule:
+    """The rule for a node with arguments that name a type or the like, though parsed as columns."""
 
     def rule(reading: Reading, node: Node, kind: Kind) -> None:
-        if name := node.args.get(key):
-            reading.logic.append(str(name).lower())
-        reading.read(reading.open(node, leaving=(key,)), kind)
+        for key in keys:
+            if name := node.args.get(key):
+                reading.logic.append(str(name).lower())
+        reading.read(reading.open(node, leaving=keys), kind)
 
     return rule
 
 
 def _unit_column(unit: Node, scope: Scope) -> Value | None:
     """Where a date part is a string it may come from a column, whose name sqlglot takes for the part."""
-    phrase = scope.session.phrase
+    phrase, family = scope.session.phrase, scope.session.dialect.family
     if (
-        type(unit) is not exp.Var
+        type(unit) not in (exp.Var, exp.Literal)
         or unit.name.lower() in DATE_PARTS
-        or scope.session.dialect.family not in ("postgres", "duckdb", "trino")
+        or family not in ("postgres", "redshift", "duckdb", "trino", "spark", "hive")
         or type(unit.parent) is exp.Interval
     ):
         return None
     name = unit.name.upper()
     places = [place for place, token in enumerate(phrase.tokens) if token.text.upper() == name]
     # What sqlglot calls the unit of DATE_BIN and TIME_BUCKET is their last argument, the origin.
-    before, after = ",)" if type(unit.parent).__name__ == "DateBin" else "(,"
+    before, after = ",)" if type(unit.parent).__name__ in _UNIT_LAST.get(family, ("DateBin",)) else "(,"
     is_argument = (phrase.says(place - 1, before, name, after) for place in places)
     return scope.lookup(unit.name.lower(), unit) if any(is_argument) else None
 

@@ -42,7 +42,7 @@ _RULES: dict[str, Rule] = {
     "Comprehension": parts.comprehension,
     "Alias": parts.only("this"),
     "Extract": parts.extract,
-    "DataType": parts.naming("collate"),
+    "DataType": parts.naming("collate", "kind"),
     "Normalize": parts.naming("form"),
     **dict.fromkeys(["JSONObject", "JSONArray"], parts.naming("return_type")),
     "Kwarg": parts.named_argument,

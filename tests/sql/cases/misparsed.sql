@@ -39,3 +39,6 @@ UPDATE STATISTICS t; SELECT a FROM t
 --- a qualified file format (snowflake)
 UNDROP TABLE dst; COPY INTO dst FROM (SELECT $1, $2 FROM @in/day) FILE_FORMAT = db.public.csv
 --> dst: x = @in/day.$1; y = @in/day.$2 |
+--- a type in a schema is no column (postgres, tsql, oracle)
+SELECT CAST(a AS sales.mood) AS v FROM t WHERE b = CAST('x' AS sales.mood)
+--> result: v = t.a | t.b
