@@ -394,6 +394,8 @@ def _merge_action(
         _set(items, scope.sources[0], changed, scope)
         return
     listed = items[0].expressions if items and type(items[0]) is exp.Tuple else []
+    if [name.sql().upper() for name in listed] == ["DEFAULT"]:
+        return
     if values := action.args.get("expression"):
         cells = values.expressions if type(values) is exp.Tuple else []
         target.put_by_position([("", described(cell, scope)) for cell in cells], listed) if cells else None

@@ -6,7 +6,7 @@ from lineagekit.model.names import TableName, split_name
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.repairs import created_at
+from lineagekit.sql.repairs import created_at, explained_change
 from lineagekit.sql.vocabulary import words
 
 Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop"]
@@ -55,7 +55,7 @@ def kind_of(phrase: Phrase, dialect: Dialect) -> Kind:
     if head in ("EXEC", "EXECUTE") and _is_sp_rename(phrase, dialect):
         return "rename"
     if head == "EXPLAIN":
-        return "harmless"
+        return "data" if explained_change(phrase) else "harmless"
     if head == "LOAD":
         return "data" if phrase.word(1) == "DATA" else "harmless"
     if head in _KINDS:

@@ -24,6 +24,7 @@ from lineagekit.sql.targets import Target
 from lineagekit.sql.transfers import locations_in, read_files_as
 
 _TEMPORARY = ("TemporaryProperty", "VolatileProperty")
+_PLAIN_FILES = ("parquet", "orc", "csv", "json", "avro", "text")
 _AUTOMATIC = (
     exp.GeneratedAsIdentityColumnConstraint,
     exp.AutoIncrementColumnConstraint,
@@ -39,6 +40,8 @@ def create(node: Any, scope: Scope) -> None:
     properties = {
         type(item).__name__: item for item in (args.get("properties") or exp.Properties()).expressions
     }
+    if "ExecuteAsProperty" in properties:
+        raise UnreadableError(findings.dynamic_sql(session.place()))
     query = args.get("expression")
     if clone := args.get("clone"):
         query = clone.this
@@ -143,7 +146,17 @@ def _defined_fields(items: list[Any], properties: dict[str, Any], session: Sessi
         else:
             found = []
         fields.update((field.key or field.name.lower(), field) for field in found)
+    if partitions and _keeps_partitions_last(properties, session):
+        for key in (key.name.lower() for key in partitions.expressions):
+            fields |= {key: fields.pop(key)} if key in fields else {}
     return list(fields.values())
+
+
+def _keeps_partitions_last(properties: dict[str, Any], session: Session) -> bool:
+    """Spark moves them to the end of a table of plain files. Databricks' default format is Delta."""
+    stated = properties["FileFormatProperty"].name.lower() if "FileFormatProperty" in properties else None
+    is_plain = stated in _PLAIN_FILES if stated else session.dialect.name != "databricks"
+    return session.dialect.family == "spark" and is_plain
 
 
 def _declare(entry: Entry, fields: list[Field], items: list[Any], node: Any, session: Session) -> None:

@@ -23,8 +23,9 @@ class Functions:
     def knows(self, name: str) -> bool:
         return name in self._private or name in self._shared
 
-    def result(self, name: str, qualifier: str, arguments: int, at: Place) -> Result | None:
-        """What a call gives. `qualifier` is the schema written before `name`, if any; both in lower case."""
+    def result(self, written: str, arguments: int, at: Place) -> Result | None:
+        """What a call gives. `written` is the function's name, after its schema if the call names one."""
+        *_, qualifier, name = "", *written.lower().split(".")
         known = self._private.get(name) or self._shared.get(name, {})
         fitting = [key for key in sorted(known) if not qualifier or _may_be_in(key, qualifier)]
         fitting = [key for key in fitting if key.endswith(f"/{arguments}")] or fitting

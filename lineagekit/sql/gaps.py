@@ -10,6 +10,7 @@ _GAPS: dict[str, dict[str, str]] = {
         r"\bWITH \(": "A WITH expression",
         r"\|> (SET|DROP|RENAME|CALL|WINDOW|ASSERT) ": "This pipe operator",
     },
+    "clickhouse": {r" APPLY \w": "APPLY without brackets"},
     "mysql": {r"^LOAD (DATA|XML) ": "This form of LOAD DATA"},
     "oracle": {
         r" MODEL .*\bDIMENSION BY ": "The MODEL clause",

@@ -19,11 +19,15 @@ def name_of_table(node: exp.Expression, dialect: Dialect) -> TableName:
     parts = []
     for piece in (args.get("catalog"), args.get("db"), *last):
         if isinstance(piece, exp.Expression):
-            mark = "##" if piece.args.get("global_") else "#" if piece.args.get("temporary") else ""
-            parts.append(dialect.part(mark + piece.name, bool(piece.args.get("quoted"))))
+            parts.append(dialect.part(temporary_mark(piece) + piece.name, bool(piece.args.get("quoted"))))
         elif parts:
             parts.append(dialect.part(_DEFAULT_SCHEMAS.get(dialect.family, "public"), False))
     return tuple(parts)
+
+
+def temporary_mark(identifier: exp.Expression) -> str:
+    """The `#` or `##` that sqlglot has taken off a name."""
+    return "##" if identifier.args.get("global_") else "#" if identifier.args.get("temporary") else ""
 
 
 def name_at(phrase: Phrase, place: int, dialect: Dialect) -> tuple[TableName, int]:

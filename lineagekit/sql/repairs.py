@@ -183,6 +183,14 @@ def _unload(phrase: Phrase, dialect: Dialect) -> Phrase:
     return _copied_to(query, path) if path and query.tokens else phrase
 
 
+def explained_change(phrase: Phrase) -> Phrase | None:
+    """The statement that EXPLAIN ANALYZE runs, if it writes."""
+    start = phrase.find(["SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE"])
+    is_run = any(phrase.word(place) in ("ANALYZE", "ANALYSE") for place in range(start))
+    writes = phrase.find(["INSERT", "UPDATE", "DELETE", "MERGE", "CREATE"]) < phrase.size
+    return phrase.part(start) if is_run and writes else None
+
+
 def _bulk_insert(phrase: Phrase, dialect: Dialect) -> Phrase:
     return phrase.part(0, phrase.find(["FROM"]) + 2).replacing(0, 2, _COPY)
 
@@ -317,6 +325,7 @@ _REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
     "INSERT": _insert,
     "UNLOAD": _unload,
     "BULK": _bulk_insert,
+    "EXPLAIN": lambda phrase, dialect: explained_change(phrase) or phrase,
     "LOAD": _load_data,
     "ALTER": _alter,
     "UPDATE": _update,

@@ -145,11 +145,13 @@ class Runner:
         returned: list[Result] = []
         self._returned = returned
         self._bind_trigger_rows(routine)
+        was_in_function, session.in_function = session.in_function, heading.is_function
         with self._inside():
             self._run(routine.body)
         if heading.is_function and (result := self._variables.returned(returned, self._outputs(heading))):
             session.functions.define(heading.name, len(parameters), result, is_temporary=heading.is_temporary)
         session.variables, session.routine, session.ctes, self._returned = before
+        session.in_function = was_in_function
 
     def _outputs(self, heading: Heading) -> list[str]:
         is_row = heading.row_type and not heading.outputs and self._session.dialect.family == "postgres"

@@ -10,6 +10,7 @@ from lineagekit.model.values import Value, struct_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.findings import Place
+from lineagekit.sql.naming import temporary_mark
 from lineagekit.sql.results import Columns, Result, RowDraft, any_of, stored_columns
 from lineagekit.sql.session import Session
 from lineagekit.sql.sources import Source, member_of, members_of, missing_from
@@ -282,10 +283,9 @@ class Scope:
 
     def _not_a_column(self, name: str, node: Any) -> Value | None:
         lower = name.lower()
-        # Inside a query, Snowflake wants a colon before a variable.
-        if lower in self.session.variables and not (
-            self.session.dialect.family == "snowflake" and self.parts
-        ):
+        # Inside a query, Snowflake wants a colon before a variable, though not before a function's parameter.
+        needs_colon = self.session.dialect.family == "snowflake" and not self.session.in_function
+        if lower in self.session.variables and not (needs_colon and self.parts):
             return self.session.variables[lower]
         is_quoted = isinstance(node, exp.Identifier) and node.quoted
         if not is_quoted and lower in PSEUDO_COLUMNS[self.session.dialect.family]:
@@ -331,7 +331,11 @@ class Scope:
 
 def qualifier_of(column: exp.Expression, session: Session) -> list[str]:
     parts = (column.args.get(key) for key in ("catalog", "db", "table"))
-    return [session.dialect.name_of(part) for part in parts if part]
+    return [
+        temporary_mark(part) + part.name if temporary_mark(part) else session.dialect.name_of(part)
+        for part in parts
+        if part
+    ]
 
 
 def row_of(columns: Columns) -> Value:

@@ -46,7 +46,8 @@ def _led_by_aliases(family: str) -> frozenset[Clause]:
 
 class SelectList:
     def __init__(self, items: list[exp.Expression], scope: Scope) -> None:
-        self._items, self._scope, self._dialect = items, scope, scope.session.dialect
+        self._scope, self._dialect = scope, scope.session.dialect
+        self._items = list(map(_with_plain_alias, items)) if self._dialect.family == "tsql" else items
         self._columns: list[Columns | None] = [None] * len(items)
         self._places: dict[str, int] | None = None
         self._working: list[int | str] = []
@@ -226,6 +227,15 @@ class SelectList:
                 if earlier is not None and is_alias and self._is_aggregated(earlier):
                     return True
         return False
+
+
+def _with_plain_alias(item: exp.Expression) -> exp.Expression:
+    """T-SQL's `'a' = b` and `a = (SELECT ...)`, which sqlglot does not parse as aliases."""
+    if type(item) is exp.EQ and item.this.is_string:
+        return exp.Alias(this=item.expression, alias=exp.Identifier(this=item.this.name, quoted=True))
+    if type(item) is exp.Subquery and (alias := item.args.get("alias")):
+        return exp.Alias(this=item, alias=alias if type(alias) is exp.Identifier else alias.this)
+    return item
 
 
 def _repeated_over(item: exp.Expression) -> list[exp.Expression]:

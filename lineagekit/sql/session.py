@@ -68,7 +68,7 @@ class Session:
         self.ctes: dict[str, Result] = {}
         """What every query here can read, such as a trigger's `inserted`."""
         self.routine = ""
-        self.in_block = False
+        self.in_block = self.in_function = False
         self.statements_read = 0
         self.results: list[Relation] | None = None
         """Where the results of bare queries go, if they are not to be stored."""

@@ -6,7 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.inputs import STAR, Kind
-from lineagekit.model.values import NO_ROWS, Value, computed
+from lineagekit.model.values import NO_ROWS, Value, computed, struct_of
 from lineagekit.sql import findings
 from lineagekit.sql.expressions import described, is_aggregate, star_columns
 from lineagekit.sql.results import Columns, Result
@@ -54,17 +54,21 @@ def expand_star(node: Any, scope: Scope) -> Result:
         result = _matching(result, _as_regex(exp.ILike, pattern.name), scope)
     columns = excluding(result.columns, star.args.get("except_") or [], scope)
     for item in star.args.get("replace") or []:
-        columns = _changed(
-            columns, item.args["alias"], item.args["alias"], described(item.this, scope), scope
-        )
-    for item in star.args.get("rename") or []:
-        columns = _changed(columns, item.this, item.args["alias"], None, scope)
+        name = item.args["alias"]
+        columns = _changed(columns, _places(columns, name), name, name, described(item.this, scope), scope)
+    # Each old name means the column that had it before any was renamed, so two may be swapped.
+    renames = [(item, _places(columns, item.this)) for item in star.args.get("rename") or []]
+    for item, places in renames:
+        columns = _changed(columns, places, item.this, item.args["alias"], None, scope)
     return Result(columns, NO_ROWS, result.starred)
 
 
 def excluding(columns: Columns, excluded: list[exp.Expression], scope: Scope) -> Columns:
     for item in excluded:
         places = _places(columns, item)
+        if type(item) is exp.Column and item.table and not scope.source([item.table]):
+            columns = [_without_member(column, item) for column in columns]
+            continue
         if type(item) is exp.Column and item.table:
             logic = scope.column(item).logic
             places = [place for place in places if columns[place][1].logic == logic]
@@ -74,16 +78,33 @@ def excluding(columns: Columns, excluded: list[exp.Expression], scope: Scope) ->
     return columns
 
 
+def _without_member(column: tuple[str, Value], member: exp.Column) -> tuple[str, Value]:
+    """Databricks' `* EXCEPT (struct.member)`."""
+    name, value = column
+    if name.lower() != member.parts[0].name.lower():
+        return column
+    if not value.fields or len(member.parts) > 2:
+        return name, computed(f"without {member.sql().lower()}", [("transformation", value)])
+    return name, struct_of(
+        {key: kept for key, kept in value.fields.items() if key.lower() != member.name.lower()}
+    )
+
+
 def _places(columns: Columns, named: exp.Expression) -> list[int]:
     places = [place for place, (name, _) in enumerate(columns) if name.lower() == named.name.lower()]
     return [place for place in places if columns[place][0] == named.name] or places
 
 
 def _changed(
-    columns: Columns, old: exp.Expression, new: exp.Expression, value: Value | None, scope: Scope
+    columns: Columns,
+    places: list[int],
+    old: exp.Expression,
+    new: exp.Expression,
+    value: Value | None,
+    scope: Scope,
 ) -> Columns:
     name = scope.session.dialect.name_of(new)
-    if places := _places(columns, old):
+    if places:
         place = places[0]
         return [*columns[:place], (name, value or columns[place][1]), *columns[place + 1 :]]
     own = scope.bare(scope.session.dialect.name_of(old), old)

@@ -295,8 +295,8 @@ def _user_function(call: Any, name: str, scope: Scope) -> Expansion:
         )
     ]
     whole = computed(inner.sql().lower(), [("transformation", value) for value in handed])
-    qualifier = call.this.name.lower() if type(call) is exp.Dot else inner.parent.text("db").lower()
-    defined = session.functions.result(name, qualifier, len(inner.expressions), session.place(call))
+    qualifier = call.this.name if type(call) is exp.Dot else inner.parent.text("db")
+    defined = session.functions.result(f"{qualifier}.{name}", len(inner.expressions), session.place(call))
     if defined is None:
         whole = whole.doubted(findings.opaque_function(name or "here", session.place(call)))
         return Expansion([(STAR, whole)], [whole])

@@ -14,10 +14,10 @@ from lineagekit.sql.vocabulary import DICTIONARY_READERS, RUN_SQL
 def looked_up(name: str, call: Node, scope: Scope) -> Value | None:
     """What a call of the function `name` reads beside its arguments."""
     session = scope.session
-    if session.functions.knows(name):
+    if session.functions.knows(name.rpartition(".")[2]):
         parent = call.parent
-        qualifier = parent.this.name.lower() if type(parent) is exp.Dot and call.arg_key != "this" else ""
-        result = session.functions.result(name, qualifier, len(call.expressions), session.place(call))
+        qualifier = parent.this.name if type(parent) is exp.Dot and call.arg_key != "this" else ""
+        result = session.functions.result(f"{qualifier}.{name}", len(call.expressions), session.place(call))
         return result and (result.columns[0][1] if len(result.columns) == 1 else row_of(result.columns))
     if name in RUN_SQL:
         return Value(logic=name).doubted(findings.dynamic_sql(session.place(call)))

@@ -23,8 +23,7 @@ def struct(node: Node, scope: Scope) -> Value | None:
     members: Columns = []
     for item in node.expressions:
         if type(item) is exp.PropertyEQ:
-            if type(item.this) is exp.Identifier and scope.session.dialect.family == "snowflake":
-                # A key of OBJECT_CONSTRUCT that is not a string is a column.
+            if _is_column_as_key(item.this, scope):
                 item.set("this", exp.Column(this=item.this))
             if not isinstance(item.this, exp.Identifier | exp.Literal):
                 return None
@@ -36,6 +35,14 @@ def struct(node: Node, scope: Scope) -> Value | None:
                 (item.output_name if type(item) is not exp.Literal else "", value_of(item.unalias(), scope))
             )
     return typed_struct(members)
+
+
+def _is_column_as_key(key: Node, scope: Scope) -> bool:
+    """A key of Snowflake's objects is a string or a column. sqlglot may make an identifier of either."""
+    if type(key) is not exp.Identifier or scope.session.dialect.family != "snowflake":
+        return False
+    start = key.meta.get("start")
+    return start is not None and scope.session.phrase.source[start] != "'"
 
 
 def typed_struct(members: Columns) -> Value:

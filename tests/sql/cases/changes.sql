@@ -152,3 +152,20 @@ UPDATE dst SET x = y + 1, y = x
 --- a list of qualified columns (oracle)
 INSERT /*+ APPEND */ INTO dst d (d.y, d.x) SELECT a, b FROM t
 --> dst: x = t.b; y = t.a
+--- a temporary table as a qualifier (tsql)
+SELECT a, IDENTITY(int, 1, 1) AS i INTO #z FROM t;
+UPDATE #z SET i = d FROM u WHERE u.a = #z.a;
+SELECT #z.i FROM #z
+--> #z: a = t.a; i = u.d | u.a #z.a
+--> result: i = #z.i
+--- merge inserts default values (postgres)
+MERGE INTO dst USING t ON x = a WHEN NOT MATCHED THEN INSERT DEFAULT VALUES
+--> dst: | dst.x t.a
+--- explain analyze runs the statement (postgres)
+EXPLAIN INSERT INTO log SELECT a, b FROM t;
+EXPLAIN ANALYZE INSERT INTO dst SELECT a, b FROM t
+--> dst: x = t.a; y = t.b
+--- a table from a prepared statement (postgres)
+CREATE TABLE w AS EXECUTE q(1)
+--> w: *! = |!
+--! dynamic-sql

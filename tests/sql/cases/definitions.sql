@@ -192,3 +192,9 @@ CREATE OR REFRESH STREAMING TABLE s AS SELECT b, d FROM STREAM(LIVE.t) AS o JOIN
 --- a schema called live (databricks)
 SELECT k FROM live.events
 --> result: k = live.events.k
+--- spark moves a partition column to the end (spark, databricks)
+CREATE TABLE z (p INT, q INT) USING parquet PARTITIONED BY (p); INSERT INTO z SELECT a, b FROM t
+--> z: q = t.a; p = t.b
+--- delta leaves a partition column in place (spark, databricks)
+CREATE TABLE z (p INT, q INT) USING delta PARTITIONED BY (p); INSERT INTO z SELECT a, b FROM t
+--> z: p = t.a; q = t.b

@@ -372,3 +372,11 @@ CREATE FUNCTION f(k int) RETURNS int LANGUAGE sql AS $$ SELECT d FROM u ORDER BY
 SELECT f(b) AS v FROM t
 --> result: v! = t.b |!
 --! syntax-error
+--- a function's parameter needs no colon (snowflake)
+CREATE FUNCTION g(k int) RETURNS TABLE (m int, o int) AS 'SELECT d, e FROM u WHERE a = k';
+SELECT o FROM TABLE(g(1))
+--> result: o = u.e | u.a
+--- a function by its quoted path (bigquery)
+CREATE FUNCTION ds.f(k INT64) AS ((SELECT MAX(d) FROM u WHERE a = k));
+SELECT `p.ds.f`(b) AS v, `p.ds`.f(c) AS w FROM t
+--> result: v = t.b u.d; w = t.c u.d | u.a

@@ -207,3 +207,18 @@ INSERT INTO dst TABLE log
 --- a table as a statement (spark, mysql, postgres, trino)
 TABLE log
 --> result: p = log.p; q = log.q |
+--- a star swaps two names (snowflake, duckdb)
+SELECT * RENAME (a AS b, b AS a) FROM t
+--> result: b = t.a; a = t.b; c = t.c
+--- a star leaves out a member (databricks)
+SELECT * EXCEPT (s.p) FROM (SELECT named_struct('p', a, 'q', b) AS s FROM t)
+--> result: s = t.b
+--- aliases before an equals sign (tsql)
+SELECT 'y' = c, w = (SELECT MAX(d) FROM u) FROM t ORDER BY w
+--> result: y = t.c; w = u.d | u.d
+--- the keys of an object are strings (snowflake)
+SELECT o:j AS v FROM (SELECT {'k': a, 'j': b} AS o FROM t)
+--> result: v = t.b
+--- a unit from a column (spark)
+SELECT trunc(a, b) AS r, date_trunc(c, a) AS d FROM t
+--> result: r = t.a t.b; d = t.a t.c
