@@ -59,7 +59,8 @@ class Outliner:
         elif isinstance(node, Routine):
             heading = node.heading
             if heading.table:
-                self._add(Mentions(reads=[heading.table]))
+                may_assign = self._dialect.family in ("mysql", "oracle")
+                self._add(Mentions(reads=[heading.table], writes=[heading.table] * may_assign))
             if heading.is_function and not heading.is_temporary:
                 self._functions.append(heading.name.lower().rpartition(".")[2])
 

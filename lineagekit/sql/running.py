@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.names import TableName
 from lineagekit.model.relation import unreadable
 from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of
 from lineagekit.sql import definitions, findings
@@ -32,6 +33,7 @@ from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
 from lineagekit.sql.sources import Stored
 from lineagekit.sql.statements import Statements
 from lineagekit.sql.tokenizing import MAX_NESTING, Unclosed
+from lineagekit.sql.triggers import as_update
 from lineagekit.sql.variables import Variables
 
 _SYSTEM_PACKAGES = ("dbms_output", "dbms_stats", "dbms_application_info", "dbms_lock", "dbms_mview", "sys")
@@ -46,6 +48,7 @@ class Runner:
         self._variables = Variables(self._statements)
         self._routines: set[str] = set()
         self._returned: list[Result] | None = None
+        self._trigger_table: TableName = ()
         self._last: Node | None = None
         self._depth = 0
 
@@ -143,7 +146,7 @@ class Runner:
         }
         session.variables, session.routine = session.variables | parameters, heading.name
         returned: list[Result] = []
-        self._returned = returned
+        self._returned, self._trigger_table = returned, heading.table
         self._bind_trigger_rows(routine)
         was_in_function, session.in_function = session.in_function, heading.is_function
         with self._inside():
@@ -151,7 +154,7 @@ class Runner:
         if heading.is_function and (result := self._variables.returned(returned, self._outputs(heading))):
             session.functions.define(heading.name, len(parameters), result, is_temporary=heading.is_temporary)
         session.variables, session.routine, session.ctes, self._returned = before
-        session.in_function = was_in_function
+        session.in_function, self._trigger_table = was_in_function, ()
 
     def _outputs(self, heading: Heading) -> list[str]:
         is_row = heading.row_type and not heading.outputs and self._session.dialect.family == "postgres"
@@ -223,6 +226,8 @@ class Runner:
             self._variables.receive(statement.variables, result)
 
     def _assignment(self, phrase: Phrase) -> None:
+        if update := as_update(phrase, self._trigger_table):
+            self._data(update)
         self._variables.assign(phrase)
 
     def _cursor(self, phrase: Phrase) -> None:

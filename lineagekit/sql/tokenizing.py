@@ -19,6 +19,8 @@ _SURELY_SHALLOW = 1_000
 """So few tokens cannot fill the stack, whatever they are."""
 
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_VERSIONED = re.compile(r"/\*!\d{5,6}((?:[^*/]|\*(?!/)|/(?!\*!))*+)\*/")
+"""mysqldump puts views and triggers in comments that only MySQL runs."""
 _COPIED_ROWS = re.compile(r"(?<=stdin;)\n(?:.*\n)*?\\\.$", re.IGNORECASE | re.MULTILINE)
 _PSQL_COPY = re.compile(r"^[ \t]*\\(copy\b.*?);?$", re.IGNORECASE | re.MULTILINE)
 _LONE_SLASH = re.compile(r"^[ \t]*/[ \t]*$", re.MULTILINE)
@@ -85,7 +87,7 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase |
 def _without_client_commands(text: str, dialect: Dialect) -> str:
     """`text` with the same lines, but none that psql, SQL*Plus or the like would keep from the database."""
     if dialect.family == "mysql":
-        return _with_semicolons(text)
+        return _with_semicolons(_VERSIONED.sub(r" \1 ", text))
     if dialect.family in ("postgres", "redshift"):
         if "\\" not in text:
             return text
