@@ -75,7 +75,7 @@ class _Folder:
 
     def _folded_column(self, column: Column) -> Column:
         passed = [column]
-        inputs = in_order(self._through(column.inputs, passed))
+        inputs = in_order(set(self._through(column.inputs, passed)))
         if len(passed) == 1:
             return column
         computed = next((step for step in passed if step.expression), column)

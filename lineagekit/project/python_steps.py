@@ -35,7 +35,7 @@ def call_step(
     step: PythonStep, frames: Mapping[str, pl.LazyFrame], catalog: Catalog, source: Source
 ) -> dict[str, pl.LazyFrame]:
     """What `step` makes of `frames`, by dataset. Its checks do not run, and it writes no file."""
-    return _call(step, frames, FileAccess(catalog, source, lambda frame, _: frame))
+    return call_with(step, frames, FileAccess(catalog, source, lambda frame, _: frame))
 
 
 def with_document_names(step: PythonStep, catalog: Catalog) -> PythonStep:
@@ -45,7 +45,7 @@ def with_document_names(step: PythonStep, catalog: Catalog) -> PythonStep:
     )
 
 
-def _call(
+def call_with(
     step: PythonStep, frames: Mapping[str, pl.LazyFrame], access: FileAccess
 ) -> dict[str, pl.LazyFrame]:
     _check_parameters(step)
@@ -125,7 +125,7 @@ class _StepReader:
         """From the step's plans if it stays lazy, since only a plan can be read again with other types."""
         inputs = {name: empty_frame(builder.catalog[name]) for name in step.inputs.values()}
         try:
-            frames = _call(step, inputs, access)
+            frames = call_with(step, inputs, access)
         except Collects:
             return self._traced(step, inputs, access, builder)
         except (AttributeError, TypeError):
@@ -144,7 +144,7 @@ class _StepReader:
         observer = DatalessObserver(Tracer(builder, script, read_query))
         access.stays_lazy, access.label, access.written = False, _without_rows, []
         with hooked(observer, script.namespaces):
-            frames = _call(step, inputs, access)
+            frames = call_with(step, inputs, access)
         read = [*map(builder.catalog.__getitem__, inputs), *map(builder.catalog.at, access.scanned)]
         return {name: observer.relation(frame, read) for name, frame in frames.items()}
 

@@ -16,7 +16,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.project.building import Build
 from lineagekit.project.file_access import FileAccess
 from lineagekit.project.importing import USER_CODE_FAILURES, describe_error, inside_project, place_of_error
-from lineagekit.project.python_steps import _call
+from lineagekit.project.python_steps import call_with
 from lineagekit.project.steps import PythonStep
 from lineagekit.runtime.local_sql import LocalStatement, NotRunnable
 
@@ -110,7 +110,7 @@ class LocalStep:
         access = _StoredFiles(self.build.catalog, lambda e: _needed(e.name, frames.get), lambda rows, _: rows)
         access.files = files
         with inside_project(self.build.root, [(self.build.root / function.file).parent]):
-            made = _call(function, frames, access)
+            made = call_with(function, frames, access)
             return {name: frame.collect() for name, frame in made.items()}
 
     @cached_property

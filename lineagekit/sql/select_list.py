@@ -37,7 +37,7 @@ _NAME_CASTS = words("postgres redshift spark")
 
 
 @cache
-def _led_by_aliases(family: str) -> frozenset[Clause]:
+def led_by_aliases(family: str) -> frozenset[Clause]:
     """The clauses in which a select item's alias hides a column of the same name."""
     if family == "clickhouse":
         return frozenset(get_args(Clause)) - {"from"}
@@ -52,7 +52,7 @@ class SelectList:
         self._places: dict[str, int] | None = None
         self._working: list[int | str] = []
         self._may_repeat = self._dialect.family in ("duckdb", "clickhouse") and scope.session.mentions_columns
-        self._led_by_aliases = _led_by_aliases(self._dialect.family)
+        self._led_by_aliases = led_by_aliases(self._dialect.family)
         self.group_keys: set[str] = set()
         self.starred: tuple[str, ...] = ()
         scope.aliases, scope.clause = self, "from"

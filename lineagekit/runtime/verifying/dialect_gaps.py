@@ -8,7 +8,7 @@ from sqlglot import exp
 from lineagekit.runtime.local_sql import NotRunnable
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.scope import Clause
-from lineagekit.sql.select_list import prefers_aliases
+from lineagekit.sql.select_list import led_by_aliases
 
 _CLAUSES: tuple[Clause, ...] = ("select", "where", "group", "having", "qualify", "order")
 
@@ -27,7 +27,7 @@ def check_names(tree: Any, dialect: Dialect, stored: Collection[str]) -> None:
     clauses = [
         "expressions" if clause == "select" else clause
         for clause in _CLAUSES
-        if prefers_aliases(dialect.family, clause) != prefers_aliases("duckdb", clause)
+        if clause in led_by_aliases(dialect.family) ^ led_by_aliases("duckdb")
     ]
     names = [*(name.lower() for name in stored), *(alias.alias.lower() for alias in aliases)]
     for alias in aliases:
