@@ -26,8 +26,12 @@ class Diagnostic:
         where = place(self.file, self.line)
         return f"{where}: {self.code}: {self.message}" if where else f"{self.code}: {self.message}"
 
-    def sort_key(self) -> tuple[str, int, str, str, str]:
-        return self.file or "", self.line or 0, self.code, self.message, self.dataset or ""
+
+def by_place(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each once, in order of file and line."""
+    return sorted(
+        set(diagnostics), key=lambda d: (d.file or "", d.line or 0, d.code, d.message, d.dataset or "")
+    )
 
 
 class Doubt(NamedTuple):

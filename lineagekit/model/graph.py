@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
-from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.lookup import find_node
 from lineagekit.model.merging import merge_datasets
@@ -30,7 +30,7 @@ class LineageGraph:
     ) -> None:
         self.datasets = {dataset.name: dataset for dataset in datasets}
         self.steps = list(steps)
-        self.diagnostics = sorted(set(diagnostics), key=Diagnostic.sort_key)
+        self.diagnostics = by_place(diagnostics)
         self.exposures = list(exposures)
         self.project = project or Project()
 
@@ -51,7 +51,7 @@ class LineageGraph:
             datasets=[self.datasets[name] for name in sorted(self.datasets)],
             steps=sorted(dict.fromkeys(self.steps), key=Step.sort_key),
             exposures=sorted(set(self.exposures), key=lambda exposure: (exposure.name, exposure.reads)),
-            diagnostics=sorted(set(self.diagnostics), key=Diagnostic.sort_key),
+            diagnostics=by_place(self.diagnostics),
         )
 
     def to_networkx(self) -> "nx.MultiDiGraph[Node]":

@@ -13,7 +13,7 @@ from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.contract_changes import contract_changes
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Column, Dataset, Tag
-from lineagekit.model.diagnostics import Diagnostic, did_you_mean, place
+from lineagekit.model.diagnostics import Diagnostic, by_place, did_you_mean, place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text
 from lineagekit.model.graph import LineageGraph
@@ -112,7 +112,7 @@ def annotate(
         dataset.rules = _named_once([*(terms.rules if terms else ()), *dataset.rules, *rules.get(name, ())])
         found.extend(_attach_rules(dataset))
     found.extend(stray_contracts(graph))
-    graph.diagnostics = sorted(set(found), key=Diagnostic.sort_key)
+    graph.diagnostics = by_place(found)
     propagate(graph.datasets)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog
 from lineagekit.model.datasets import Project
-from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
@@ -218,10 +218,7 @@ class _Reading:
         self._declarations.apply(graph)
         annotate(graph, self._contracts.terms, rules)
         found = {*graph.diagnostics, *self._inventory.diagnostics}
-        graph.diagnostics = sorted(
-            {replace(one, message=text_without_secrets(one.message)) for one in found},
-            key=Diagnostic.sort_key,
-        )
+        graph.diagnostics = by_place(replace(one, message=text_without_secrets(one.message)) for one in found)
         steps = [
             with_document_names(task.step, self._catalog) if isinstance(task.step, PythonStep) else task.step
             for group in self._groups

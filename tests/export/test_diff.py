@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lineagekit.analysis.diff import Elsewhere, diff_documents
+from lineagekit.analysis.diff.changes import with_elsewhere
 from lineagekit.export.diff_markdown import diff_markdown
 from lineagekit.export.diff_terminal import diff_text
 from lineagekit.model.datasets import Exposure
@@ -30,7 +31,7 @@ def one_change():
     new = chain("abc", "xy")
     new.datasets[1].columns[0] = chain("abc", "xy", "0").datasets[1].columns[0]
     diff = diff_documents(chain("abc", "xy"), new)
-    return diff.with_elsewhere(lambda change: [Elsewhere("billing", "invoices", "due", "payments")])
+    return with_elsewhere(diff, lambda change: [Elsewhere("billing", "invoices", "due", "payments")])
 
 
 def everywhere(name, datasets=3):
@@ -41,7 +42,7 @@ def everywhere(name, datasets=3):
     new.exposures = [Exposure(name, owner=name, reads=tuple(names))]
     new.diagnostics = [Diagnostic("error", "bad", f"{name} `{name}`", file, 1) for file in names]
     old.diagnostics = [Diagnostic("error", "old", f"{name} `{name}`", file, 1) for file in names]
-    return diff_documents(old, new).with_elsewhere(lambda change: [Elsewhere(name, name, name, name)])
+    return with_elsewhere(diff_documents(old, new), lambda change: [Elsewhere(name, name, name, name)])
 
 
 def diagram_of(markdown):

@@ -127,14 +127,15 @@ class LineageDiff(BaseModel, frozen=True):
         """Whether the verdict is `bar` or graver, or the new side has errors that the old one lacks."""
         return bool(self.new_errors) or self.verdict in GRADES[: GRADES.index(bar) + 1]
 
-    def with_elsewhere(self, find: Callable[[Change], Iterable[Elsewhere]]) -> "LineageDiff":
-        """This diff, with what `find` says that each change reaches in other projects.
 
-        A removal or a rename that reaches another project becomes breaking.
-        """
-        changes = gravest_first(_reaching(change, tuple(find(change))) for change in self.changes)
-        verdict = verdict_of(changes, doubted=bool(self.new_errors or self.not_compared))
-        return self.model_copy(update={"changes": changes, "verdict": verdict})
+def with_elsewhere(diff: LineageDiff, find: Callable[[Change], Iterable[Elsewhere]]) -> LineageDiff:
+    """`diff`, with what `find` says that each change reaches in other projects.
+
+    A removal or a rename that reaches another project becomes breaking.
+    """
+    changes = gravest_first(_reaching(change, tuple(find(change))) for change in diff.changes)
+    verdict = verdict_of(changes, doubted=bool(diff.new_errors or diff.not_compared))
+    return diff.model_copy(update={"changes": changes, "verdict": verdict})
 
 
 def gravest_first(changes: Iterable[Change]) -> tuple[Change, ...]:

@@ -9,7 +9,7 @@ from lineagekit.analysis.diff.matching import Matching
 from lineagekit.analysis.diff.reach import Downstream
 from lineagekit.analysis.diff.sides import Side
 from lineagekit.analysis.diff.structure import CodeChanges
-from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 
 # Every change may reach every column, so listing each one's reach in full would grow with the square of
@@ -66,4 +66,4 @@ def _new_errors(old: list[Diagnostic], new: list[Diagnostic]) -> tuple[Diagnosti
         known[key] -= 1
         if known[key] < 0:
             fresh.append(error)
-    return tuple(sorted(fresh, key=Diagnostic.sort_key))
+    return tuple(by_place(fresh))

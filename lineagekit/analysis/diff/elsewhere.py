@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from lineagekit.analysis.diff.changes import Change, Elsewhere, LineageDiff
+from lineagekit.analysis.diff.changes import Change, Elsewhere, LineageDiff, with_elsewhere
 from lineagekit.analysis.diff.comparing import diff_documents
 from lineagekit.analysis.diff.findings import Spot
 from lineagekit.analysis.diff.reach import Downstream
@@ -26,7 +26,7 @@ def diff_across_projects(
         return diff
     abroad = _Abroad(project, join_documents({**projects, project: old}))
     most = max(_FEWEST_PLACES, _PLACES_TO_SHARE // len(diff.changes))
-    return diff.with_elsewhere(lambda change: islice(abroad.reached_by(change), most))
+    return with_elsewhere(diff, lambda change: islice(abroad.reached_by(change), most))
 
 
 class _Abroad:

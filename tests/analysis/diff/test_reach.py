@@ -2,6 +2,7 @@
 
 from lineagekit import from_sql
 from lineagekit.analysis.diff import Elsewhere, diff_documents
+from lineagekit.analysis.diff.changes import with_elsewhere
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Dataset, Exposure
 from lineagekit.model.rules import Rule
@@ -93,8 +94,8 @@ def test_a_contract_is_additive_to_add_and_breaking_to_remove():
 def test_a_removal_that_reaches_another_project_is_breaking():
     diff = diff_documents(chain("abc", "x"), chain("ab", "x"))
     reader = Elsewhere("billing", "invoices", "x", "payments")
-    joined = diff.with_elsewhere(lambda change: [reader])
-    assert (diff.verdict, diff.with_elsewhere(lambda change: []).verdict) == ("cannot-tell", "cannot-tell")
+    joined = with_elsewhere(diff, lambda change: [reader])
+    assert (diff.verdict, with_elsewhere(diff, lambda change: []).verdict) == ("cannot-tell", "cannot-tell")
     assert (joined.verdict, joined.changes[0].elsewhere) == ("breaking", (reader,))
 
 
