@@ -1,8 +1,11 @@
 import json
+from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
+from tests.support.tiers import need_module
 
 SHOP = Path(__file__).parents[2] / "samples" / "shop"
 FAULTY = ("--run", "--data", SHOP / "data-faulty")
@@ -26,7 +29,8 @@ def check(cli):
 
 @pytest.fixture
 def duckdb():
-    return pytest.importorskip("duckdb")
+    need_module("duckdb")
+    return import_module("duckdb")
 
 
 def failures(report):

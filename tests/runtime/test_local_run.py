@@ -4,8 +4,6 @@ import pytest
 from lineagekit.project.loading import load
 from lineagekit.runtime.local_run import local_steps
 
-pytest.importorskip("duckdb")
-
 SETTINGS = """
 [datasets."raw.t"]
 uri = "t.csv"

@@ -299,7 +299,8 @@ AS t(id, zip, total, day)"""
 
 
 def test_on_duckdb():
-    duckdb = pytest.importorskip("duckdb")
+    import duckdb
+
     assert problems(judged(ORDERS, duckdb.connect().sql(ROWS))) == {**FAULTS, "schema(day)": 1}
 
 
