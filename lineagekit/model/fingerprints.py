@@ -14,6 +14,8 @@ from zlib import crc32
 _MARK = re.compile("~[0-9a-f]{8}")
 _MARK_LENGTH = 9
 _RUN_OF_MARKS = re.compile("(~[0-9a-f]{8}[0-9a-f~]*)")
+_FEW_RUNS = 3
+"""So few are listed as they come, which is quicker than looking for repeats."""
 _MOST_REPEATED = 64
 """A fingerprint with more marks lists each only once, or they would double with every self-join."""
 _COPY = blake2b(b"copy", digest_size=8).hexdigest()
@@ -32,7 +34,7 @@ def fingerprint(logic: str) -> str:
     # An operand that is itself a fingerprint has a run of marks, which is handled in one step.
     pieces = _RUN_OF_MARKS.split(logic)
     shape = "\0".join(pieces[::2]).encode("utf-8", "surrogatepass")
-    runs, repeats = _each_once(pieces[1::2])
+    runs, repeats = _each_once(pieces[1::2]) if len(pieces) > 2 * _FEW_RUNS + 1 else (pieces[1::2], b"")
     marks = "".join(runs)
     if len(marks) > _MOST_REPEATED * _MARK_LENGTH:
         runs, more_repeats = _each_once(marks.split("~"))

@@ -21,6 +21,7 @@ _MAP = DataType("map")
 _NULL = DataType("null")
 _WIDTH = {"boolean": 0, "integer": 1, "decimal": 2, "number": 3, "float": 4, "date": 5, "timestamp": 6}
 _DIVIDE_INTEGERS = words("postgres redshift tsql trino sqlite teradata")
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Mod)
 _FUNCTIONS = {
     **dict.fromkeys(
         words("now getdate sysdate sysdatetime getutcdate to_timestamp make_timestamp"), _TIMESTAMP
@@ -127,12 +128,12 @@ def _literal(guess: _Guess, node: Any) -> DataType:
 
 def _arithmetic(guess: _Guess, node: Any) -> DataType | None:
     steps = []
-    while type(node) in (exp.Add, exp.Sub, exp.Mul, exp.Mod) and id(node) not in guess.operands:
+    while type(node) in _ARITHMETIC and id(node) not in guess.operands:
         steps.append(node)
-        node = node.this
+        node = node.args["this"]
     type_ = guess.of(node)
     for step in reversed(steps):
-        type_ = _combined(type_, guess.of(step.expression), step, guess.dialect.family)
+        type_ = _combined(type_, guess.of(step.args["expression"]), step, guess.dialect.family)
     return type_
 
 
@@ -175,8 +176,13 @@ def _sum(guess: _Guess, node: Any) -> DataType | None:
     if type_ and type_.family in ("integer", "boolean"):
         return INT64
     if type_ and type_.family == "decimal":
-        return DataType("decimal", precision=38, scale=type_.scale) if type_.precision else type_
+        return _widest_decimal(type_.scale) if type_.precision else type_
     return FLOAT64 if type_ and type_.family == "float" else type_
+
+
+@cache
+def _widest_decimal(scale: int | None) -> DataType:
+    return DataType("decimal", precision=38, scale=scale)
 
 
 def _average(guess: _Guess, node: Any) -> DataType | None:

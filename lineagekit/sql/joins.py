@@ -34,28 +34,29 @@ _READ_TIME = words("sample when version system_time changes only partition patte
 
 def bind_from(scope: Scope, node: Any, joins: Sequence[Any] = (), side: Side | None = None) -> None:
     """Add to `scope` the sources of `node` and `joins`. `side` is theirs in a join further out."""
+    if not joins and _bind_plain_table(scope, node, side):
+        return
     if type(node) is exp.Final:
         node = node.this
         scope.rows.logic.append("final")
     if nested := node.args.get("joins"):
         joins = [*nested, *joins]
-    if not joins:
-        _bind_one(scope, node, side)
-        return
     last = len(joins) - 1
     while last >= 0 and _is_expansion(joins[last]):
         last -= 1
     start = len(scope.parts)
-    _bind_one(scope, node, side or ("left" if last >= 0 else None))
+    first_side = side or ("left" if last >= 0 else None)
+    if not (joins and _bind_plain_table(scope, node, first_side)):
+        _bind_one(scope, node, first_side)
     for place, join in enumerate(joins):
         middle, sources, args = len(scope.parts), len(scope.sources), join.args
         is_comma = len(args) == 1 or len([*filter(None, args.values())]) == 1
         if not is_comma and args.get("kind") == "ARRAY":
             _array_join(scope, join)
             continue
-        this, own_side = args["this"], side or (None if last < 0 else "right" if place == last else "left")
-        if not _bind_plain_table(scope, this, own_side):
-            bind_from(scope, this, (), own_side)
+        bind_from(
+            scope, args["this"], (), side or (None if last < 0 else "right" if place == last else "left")
+        )
         if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
             start = middle
@@ -95,8 +96,6 @@ def _is_expansion(join: exp.Expression) -> bool:
 
 
 def _bind_one(scope: Scope, node: Any, side: Side | None) -> None:
-    if _bind_plain_table(scope, node, side):
-        return
     args = node.args
     if type(node) is exp.Subquery and not args.get("alias") and not args.get("pivots") and _holds_joins(node):
         bind_from(scope, node.this, (), side)

@@ -31,6 +31,8 @@ _UNDERSTOOD = words(
 ).union(_SORTS, _CUTS)
 _SORTS_AND_CUTS = frozenset([*_SORTS, *_CUTS]) - {"limit"}
 """Keys that sqlglot gives a SELECT only if it has the clause."""
+_OF_ITS_OWN = frozenset(["with_", *_SORTS, *_CUTS])
+"""Clauses that make a set operation one operand of the next."""
 _RESHAPING = words("laterals pivots match connect")
 _RECURSE_UNASKED = words("oracle snowflake sqlite tsql")
 _VALUES_NAMES = {
@@ -108,9 +110,9 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
     if scope.session.dialect.family == "clickhouse":
         scope.macros = (scope.macros or {}) | _aliases_within(node, scope)
     _from(node, scope)
-    items.enter("where")
     for key in ("prewhere", "where"):
         if key in args and (clause := args[key]):
+            items.enter("where")
             decide_rows(scope, "filter", clause.args["this"])
     if group := args.get("group"):
         _group_by(group, scope, items)
@@ -143,10 +145,10 @@ def _select(node: Any, outer: Scope, use: Use) -> Result:
     if args.get("limit") or not _SORTS_AND_CUTS.isdisjoint(args):
         sort_and_limit(node, scope, items)
     scope.aliases = None
-    for key in () if _UNDERSTOOD.issuperset(args) else args.keys() - _UNDERSTOOD:
-        if args[key]:
+    if not _UNDERSTOOD.issuperset(args):
+        for key in filter(args.get, args.keys() - _UNDERSTOOD):
             scope.rows.doubts |= {findings.unsupported(f"The clause `{key}`", scope.session.place(node))}
-    return Result(columns, scope.rows.finish(), items.starred)
+    return tuple.__new__(Result, (columns, scope.rows.finish(), items.starred))
 
 
 def _aliases_within(node: Any, scope: Scope) -> dict[str, Any]:
@@ -165,7 +167,7 @@ def _from(node: Any, scope: Scope) -> None:
     joins = args.get("joins") or ()
     if from_ := args.get("from_"):
         bind_from(scope, from_.args["this"], joins)
-    pivots = [pivot for join in joins if len(join.args) > 1 for pivot in join.args.get("pivots") or ()]
+    pivots = joins and [pivot for join in joins for pivot in join.args.get("pivots") or ()]
     if not pivots and _RESHAPING.isdisjoint(args):
         return
     for lateral in args.get("laterals") or ():
@@ -271,9 +273,9 @@ def _is_all(node: Any, word: str = "ALL") -> bool:
 def _branches(node: Any) -> tuple[Any, list[Any]]:
     """The first branch of a chain of set operations, and its operators from left to right."""
     operators = [node]
-    while isinstance(left := operators[-1].args["this"], exp.SetOperation) and not any(
-        map(left.args.get, ("with_", *_SORTS, *_CUTS))
-    ):
+    while isinstance(left := operators[-1].args["this"], exp.SetOperation):
+        if not _OF_ITS_OWN.isdisjoint(left.args) and any(map(left.args.get, _OF_ITS_OWN)):
+            break
         operators.append(left)
     return left, operators[::-1]
 

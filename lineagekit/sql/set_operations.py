@@ -17,7 +17,8 @@ _EQUAL_PRECEDENCE = ("oracle", "sqlite")
 
 def combined(first: Result, steps: list[tuple[exp.Expression, Result]], session: Session) -> Result:
     """`first`, then each operator with its right operand, from left to right."""
-    if session.dialect.family not in _EQUAL_PRECEDENCE:
+    has_intersections = any(type(operator) is exp.Intersect for operator, _ in steps)
+    if has_intersections and session.dialect.family not in _EQUAL_PRECEDENCE:
         first, steps = _with_intersections_done(first, steps, session)
     start = 0
     # A run of one operator is done in one go, so that a long UNION costs no more than its length.
