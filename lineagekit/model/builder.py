@@ -215,7 +215,12 @@ class GraphBuilder:
         rows = written.rows
         columns = {column.name: column for column in dataset.columns}
         doubts = set(rows.doubts)
+        star, star_step = written.columns.get(STAR, (None, None))
         for name, (value, step) in written.columns.items():
+            if star and step is not star_step and name not in columns:
+                # Another step's `*` fills every column that is not listed, and so this one too.
+                hidden = star._replace(inputs=frozenset(_named_in_star(name, star.inputs)))
+                value = one_of("then", [hidden, value])
             _fill(columns.get(name) or columns.setdefault(name, Column(name)), value, step)
             doubts |= value.doubts
         dataset.columns = list(columns.values())
@@ -296,5 +301,8 @@ def _edges_of(dataset: Dataset) -> list[Input | RowInput]:
 
 def _through_star(name: str, star: Column) -> Column:
     """A column that is read from a dataset made by `SELECT *`: it has that name where the star came from."""
-    inputs = [edge._replace(column=name) if edge.column == STAR else edge for edge in star.inputs]
-    return replace(star, name=name, inputs=in_order(set(inputs)))
+    return replace(star, name=name, inputs=in_order(_named_in_star(name, star.inputs)))
+
+
+def _named_in_star(name: str, inputs: Iterable[Input]) -> set[Input]:
+    return {edge._replace(column=name) if edge.column == STAR else edge for edge in inputs}

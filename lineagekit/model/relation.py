@@ -1,7 +1,7 @@
 """An intermediate result: named values in order, and what decides its rows."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lineagekit.model.catalog import Entry
 from lineagekit.model.diagnostics import Doubt
@@ -9,6 +9,8 @@ from lineagekit.model.inputs import STAR
 from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of, source_rows, source_value
 
 JoinType = Literal["inner", "left", "right", "full", "cross", "semi", "anti"]
+
+_union = frozenset[Any]().union
 
 
 class Relation(NamedTuple):
@@ -35,19 +37,8 @@ def unreadable(names: Sequence[str] | None, datasets: Sequence[str], doubt: Doub
 
 def combined_rows(operation: str, parts: Sequence[Rows]) -> Rows:
     """The rows of a join or a union of `parts`, before any key is compared."""
-    return Rows(
-        frozenset().union(*(part.inputs for part in parts)),
-        frozenset().union(*(part.datasets for part in parts)),
-        frozenset().union(*(part.doubts for part in parts)),
-        logic_of(operation, [part.logic for part in parts]),
-    )
-
-
-def merged_key(how: JoinType, left: Value, right: Value) -> Value:
-    """The one column that `USING`, or a coalescing Polars join, makes of two keys."""
-    if how == "full":
-        return one_of("merged key", [left.from_side("left"), right.from_side("right")])
-    return right.from_side("right") if how == "right" else left.from_side("left")
+    inputs, datasets, doubts, logics = zip(*parts, strict=True) if parts else ((), (), (), ())
+    return Rows(_union(*inputs), _union(*datasets), _union(*doubts), logic_of(operation, logics))
 
 
 def union_by_name(branches: Sequence[Relation]) -> Relation:

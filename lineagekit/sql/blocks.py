@@ -273,6 +273,12 @@ class _Structure:
         self._skip_end()
         return [Loop(variables, source, body)]
 
+    def _jump(self) -> list[Node]:
+        """`EXIT WHEN a > 0` is `IF a > 0 THEN EXIT`."""
+        phrase = self._take()
+        when = phrase.find(["WHEN"])
+        return [Branch([phrase.part(when + 1)], [phrase.part(0, when)])] if when < phrase.size else [phrase]
+
     def _for_all(self) -> list[Node]:
         rest = self._rest()
         self._place += rest.find(["INSERT", "UPDATE", "DELETE", "MERGE", "EXECUTE"])
@@ -333,6 +339,7 @@ _RULES: dict[str, Callable[[_Structure], list[Node]]] = {
     **dict.fromkeys(["LOOP", "WHILE", "FOR", "FOREACH", "REPEAT"], _Structure._loop),
     **dict.fromkeys(["CREATE", "ALTER"], _Structure._create),
     **dict.fromkeys(["EXEC", "EXECUTE"], _Structure._execute),
+    **dict.fromkeys(["EXIT", "CONTINUE"], _Structure._jump),
     "BEGIN": _Structure._begin,
     "END": _Structure._stray_end,
     "DECLARE": _Structure._declare,

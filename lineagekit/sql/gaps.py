@@ -11,6 +11,7 @@ _GAPS: dict[str, dict[str, str]] = {
         r"\|> (SET|DROP|RENAME|CALL|WINDOW|ASSERT) ": "This pipe operator",
     },
     "clickhouse": {r" APPLY \w": "APPLY without brackets"},
+    "hive": {r"^(IMPORT|EXPORT) ": "IMPORT or EXPORT"},
     "mysql": {r"^LOAD (DATA|XML) ": "This form of LOAD DATA"},
     "oracle": {
         r" MODEL .*\bDIMENSION BY ": "The MODEL clause",
@@ -22,6 +23,7 @@ _GAPS: dict[str, dict[str, str]] = {
     "snowflake": {r" ->> ": "The flow operator"},
     "spark": {
         r"\b(APPLY CHANGES|AUTO CDC) INTO ": "APPLY CHANGES",
+        r"^RESTORE ": "RESTORE",
         r"^\w+ WITH SCHEMA EVOLUTION ": "A change with schema evolution",
         r"\|> (SET|DROP) ": "This pipe operator",
     },

@@ -243,7 +243,7 @@ def _variables_as_names(phrase: Phrase) -> Phrase:
 
 
 def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
-    """The forms of ALTER TABLE that change rows or move them between tables, and SET SCHEMA."""
+    """The forms of ALTER TABLE that change rows or move them between tables, and two renames."""
     start = created_at(phrase)[1]
     table = _name_tokens(phrase, start, dialect)
     end = start + len(table)
@@ -254,6 +254,13 @@ def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
             0, 0, (TokenType.UPDATE, "UPDATE")
         )
         return update.replacing(len(table) + 1, len(table) + 2, (TokenType.SET, "SET"))
+    if (
+        verb == "RENAME"
+        and phrase.word(end + 2) == "TO"
+        and phrase.word(end + 1) not in ("TO", "AS", "COLUMN")
+    ):
+        # Postgres lets the word COLUMN be left out, and sqlglot then renames the table.
+        return phrase.replacing(end + 1, end + 1, (TokenType.COLUMN, "COLUMN"))
     if phrase.says(end, "SET", "SCHEMA"):
         renaming = phrase.replacing(end, end + 2, (TokenType.RENAME, "RENAME"), _TO)
         dotted = renaming.replacing(renaming.size, renaming.size, (TokenType.DOT, "."))

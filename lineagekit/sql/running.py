@@ -38,6 +38,7 @@ from lineagekit.sql.variables import Variables
 
 _SYSTEM_PACKAGES = ("dbms_output", "dbms_stats", "dbms_application_info", "dbms_lock", "dbms_mview", "sys")
 _SYSTEM_PROCEDURES = ("raise_application_error", "sp_addextendedproperty", "sp_updatestats", "sp_refreshview")
+_JUMPS = ("RETURN", "CONTINUE", "ITERATE", "EXIT", "LEAVE", "BREAK")
 _MOST_REHEARSALS = 8
 
 
@@ -94,10 +95,14 @@ class Runner:
         if guard is not None:
             session.is_conditional = True
             if guard.logic:
-                both = session.guard.including(guard)
-                session.guard = both._replace(logic=logic_of("and", [session.guard.logic, guard.logic]))
+                self._guard_by(guard)
         yield
         session.guard, session.is_conditional, session.in_block = before
+
+    def _guard_by(self, guard: Rows) -> None:
+        session = self._session
+        both = session.guard.including(guard)
+        session.guard = both._replace(logic=logic_of("and", [session.guard.logic, guard.logic]))
 
     def _block(self, block: Block) -> None:
         with self._inside():
@@ -112,8 +117,12 @@ class Runner:
         with self._inside():
             for condition in branch.conditions:
                 self._guarded(condition, partial(decide, condition))
-        with self._inside(rows.finish() if rows.logic else NO_ROWS):
+        guard = rows.finish() if rows.logic else NO_ROWS
+        with self._inside(guard):
             self._run(branch.body)
+        if guard.inputs and self._session.in_block and _leaves(branch.body):
+            # Its condition also decides whether the rest of the block runs.
+            self._guard_by(guard)
 
     def _loop(self, loop: Loop) -> None:
         """A variable that is set late in a loop is read early in the next round, so the body is rehearsed."""
@@ -238,7 +247,11 @@ class Runner:
         if phrase.word(start) == "EXECUTE":
             raise UnreadableError(findings.dynamic_sql(self._session.place()))
         if start < phrase.size and self._returned is not None:
-            self._returned.append(self._variables.result(phrase.part(start)))
+            result, guard = self._variables.result(phrase.part(start)), self._session.guard
+            if guard is not NO_ROWS:
+                logic = logic_of("if", [guard.logic, result.rows.logic])
+                result = result._replace(rows=result.rows.including(guard)._replace(logic=logic))
+            self._returned.append(result)
 
     def _execute(self, phrase: Phrase) -> None:
         session = self._session
@@ -309,6 +322,14 @@ class Runner:
             name = name_at(item, 0, self._session.dialect)[0]
             if name and not self._session.is_conditional:
                 self._session.forget(name)
+
+
+def _leaves(body: Sequence[Node]) -> bool:
+    """Whether these statements end by jumping past those that follow them."""
+    last = body[-1] if body else None
+    if type(last) is Block:
+        return _leaves(last.body)
+    return type(last) is Phrase and last.word(0) in _JUMPS and last.word(1) not in ("NEXT", "QUERY")
 
 
 _RULES: dict[type, Callable[[Runner, Any], None]] = {

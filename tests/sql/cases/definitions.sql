@@ -198,3 +198,6 @@ CREATE TABLE z (p INT, q INT) USING parquet PARTITIONED BY (p); INSERT INTO z SE
 --- delta leaves a partition column in place (spark, databricks)
 CREATE TABLE z (p INT, q INT) USING delta PARTITIONED BY (p); INSERT INTO z SELECT a, b FROM t
 --> z: p = t.a; q = t.b
+--- a rename without the word column (postgres, duckdb, sqlite)
+CREATE TABLE z AS SELECT a, b FROM t; ALTER TABLE z RENAME a TO k
+--> z: k = t.a; b = t.b

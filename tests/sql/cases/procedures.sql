@@ -380,3 +380,18 @@ SELECT o FROM TABLE(g(1))
 CREATE FUNCTION ds.f(k INT64) AS ((SELECT MAX(d) FROM u WHERE a = k));
 SELECT `p.ds.f`(b) AS v, `p.ds`.f(c) AS w FROM t
 --> result: v = t.b u.d; w = t.c u.d | u.a
+--- an early return decides the rest (tsql)
+CREATE PROCEDURE p AS
+INSERT INTO dst SELECT a, b FROM t
+IF NOT EXISTS (SELECT 1 FROM t WHERE c = 1) BEGIN PRINT 'none'; RETURN END
+INSERT INTO log SELECT d, e FROM u
+--> dst: x = t.a; y = t.b
+--> log: p = u.d; q = u.e | t.c
+--- continue when skips rows (oracle)
+BEGIN FOR r IN (SELECT * FROM t) LOOP CONTINUE WHEN r.a > 1; INSERT INTO dst VALUES (r.b, r.c); END LOOP; END;
+--> dst: x = t.b; y = t.c | t.a
+--- a function that returns by a condition on data (postgres)
+CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$
+BEGIN IF (SELECT max(d) FROM u) > 0 THEN RETURN 1; END IF; RETURN 0; END $$;
+SELECT a + f() AS v FROM t
+--> result: v = t.a | u.d

@@ -126,3 +126,9 @@ SELECT query_to_xml('SELECT 1', true, true, '') AS v, a FROM t
 SELECT a, b FROM t MODEL DIMENSION BY (a) MEASURES (b) RULES (b[1] = b[2])
 --> result: *! = |!
 --! unsupported-sql
+--- a column that an earlier star has filled too (postgres)
+CREATE TABLE z AS SELECT *, 1 AS o FROM p;
+ALTER TABLE z ADD COLUMN fresh INT;
+UPDATE z SET k = a, o = b, fresh = c FROM t
+--> z: *? = p.*; o = t.b; fresh = t.c; k? = p.k t.a
+--! unknown-schema
