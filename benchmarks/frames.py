@@ -16,7 +16,7 @@ import polars as pl
 
 from benchmarks.measuring import Figure, best_times
 from lineagekit import from_explain, from_polars, lineage
-from lineagekit.frames.views import plan_of
+from lineagekit.frames.views import plan_of, with_text
 from tests.support.polars_cases import tables
 
 
@@ -26,7 +26,7 @@ def figures(cases: Path | None) -> Iterator[Figure]:
     texts = [query.explain(optimized=False) for query in queries]
     explain, views, typed, text = best_times(
         lambda: [query.explain(optimized=False) for query in queries],
-        lambda: [plan_of(query) and None for query in queries],
+        lambda: [plan_of(*with_text(query)) and None for query in queries],
         lambda: _read(queries),
         lambda: [from_explain(text) and None for text in texts],
         repeats=15,

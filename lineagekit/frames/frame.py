@@ -6,6 +6,7 @@ settles the option.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineagekit.frames import doubts
@@ -55,17 +56,30 @@ class Unsure(str):
         return cls(Question(base, is_suffixed, doubt, lambda _: None, is_likely=False))
 
 
-class Frame(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Frame:
     """A column named `*` stands for those that cannot be listed."""
 
     columns: dict[str, Value]
     rows: Rows
+    _unsure: dict[str, list[tuple[int, Unsure]]] | None = field(default=None, init=False)
+    """The open names by their base, each with its place."""
 
     def column(self, name: str) -> Value:
         return self.columns.get(name) or self._unlisted(name)
 
+    def keys_that_fit(self, name: str) -> list[Unsure]:
+        """The columns, in order, whose open name may be `name`."""
+        if self._unsure is None:
+            self._unsure = {}
+            for place, key in enumerate(self.columns):
+                if isinstance(key, Unsure):
+                    self._unsure.setdefault(key.question.base, []).append((place, key))
+        found = [placed for end in range(len(name) + 1) for placed in self._unsure.get(name[:end], ())]
+        return [key for _, key in sorted(found) if key.question.fits(name)]
+
     def _unlisted(self, name: str) -> Value:
-        keys = [key for key in self.columns if isinstance(key, Unsure) and key.question.fits(name)]
+        keys = self.keys_that_fit(name)
         values = [self.columns[key] for key in keys]
         if STAR in self.columns:
             values.append(out_of_star(self.columns[STAR], name))

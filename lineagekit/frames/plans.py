@@ -11,7 +11,7 @@ from lineagekit.frames.joins import join
 from lineagekit.frames.nodes import Call, Expr, Outputs, Plan
 from lineagekit.frames.rendering import render, spell
 from lineagekit.frames.sources import Sources, another_copy
-from lineagekit.model.inputs import STAR, RowKind
+from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import combined_rows
 from lineagekit.model.values import Value, computed, logic_of
 
@@ -80,16 +80,19 @@ def _project(node: nodes.Project, reading: Reading) -> Frame:
 
 def _filter(node: nodes.Filter, reading: Reading) -> Frame:
     scope = reading.scope(node)
-    rows, below = scope.frame.rows, node.inputs[0]
-    while isinstance(below, nodes.Filter):
-        below = below.inputs[0]
-    # `join_where` is a filter on a cross join.
-    may_join = isinstance(below, nodes.Join) and below.how == "cross"
+    rows = scope.frame.rows
     for condition in _conditions(node.predicate):
         value = evaluate(condition, scope)
-        kind: RowKind = "join" if may_join and len({edge.side for edge in value.inputs}) > 1 else "filter"
-        rows = rows.decided_by(kind, [value])
+        is_join = len({edge.side for edge in value.inputs}) > 1 and _is_on_a_cross_join(node)
+        rows = rows.decided_by("join" if is_join else "filter", [value])
     return Frame(scope.frame.columns, rows)
+
+
+def _is_on_a_cross_join(step: Plan) -> bool:
+    """That is how Polars plans `join_where`."""
+    while isinstance(step, nodes.Filter):
+        step = step.inputs[0]
+    return isinstance(step, nodes.Join) and step.how == "cross"
 
 
 def _conditions(predicate: Expr) -> list[Expr]:

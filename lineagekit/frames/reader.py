@@ -2,16 +2,16 @@
 
 import os
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
 from lineagekit.frames import doubts
+from lineagekit.frames.depth import however_deep
 from lineagekit.frames.frame import doubted_rows
 from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
 from lineagekit.frames.guesses import read_despite_guesses
@@ -19,7 +19,7 @@ from lineagekit.frames.nodes import Plan
 from lineagekit.frames.results import FrameLineage, lineage_of
 from lineagekit.frames.sources import Sources
 from lineagekit.frames.text import is_optimized, is_plan
-from lineagekit.frames.views import plan_of, plan_of_text
+from lineagekit.frames.views import plan_of, plan_of_text, with_text
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog, Entry, Field
 from lineagekit.model.datasets import Step
@@ -30,11 +30,8 @@ from lineagekit.model.relation import Relation
 
 __all__ = ["FrameLineage", "from_explain", "from_polars", "is_plan", "read_explain", "read_frame"]
 
-T = TypeVar("T")
-
 _as_path = lru_cache(maxsize=1)(Path)
 
-_DEEPEST_CALL = 60_000
 _LONGEST_TEXT = 50_000_000
 _LONGEST_DERIVED_NAME = 80
 
@@ -49,7 +46,8 @@ def from_polars(frame: pl.LazyFrame | pl.DataFrame, target: str | None = None) -
         raise LineageError(_not_lazy(frame))
     builder = _new_builder()
     sources = Sources(builder, None, None, {})
-    found = _however_deep(lambda: lineage_of(*plan_of(frame), sources, "", None))
+    readable, text = with_text(frame)
+    found = however_deep(text, lambda: lineage_of(*plan_of(readable, text), sources, "", None))
     catalog = builder.catalog
     if target is None and found.sinks:
         outputs = [(catalog.at(path), relation) for path, relation in found.sinks]
@@ -88,13 +86,17 @@ def read_frame(
     whatever the plan does not show, such as a Python function. `revise` may change the plan first.
     """
 
-    def read() -> FrameLineage:
-        plan, schema = plan_of(frame)
+    def read_plan(readable: pl.LazyFrame, text: str) -> FrameLineage:
+        plan, schema = plan_of(readable, text)
         if revise:
             revise(plan)
         return lineage_of(plan, schema, Sources(builder, file, line, known or {}), hidden_logic, line)
 
-    return read_despite_guesses(lambda: _however_deep(read))
+    def read() -> FrameLineage:
+        readable, text = with_text(frame)
+        return however_deep(text, lambda: read_plan(readable, text))
+
+    return read_despite_guesses(read)
 
 
 def read_explain(text: str, builder: GraphBuilder, file: str | None, target: str) -> None:
@@ -118,7 +120,7 @@ def _read_text(
         apply_schemas(plan, schemas, builder.catalog)
         return lineage_of(plan, None, Sources(builder, file, line, {}), "", line).relation
 
-    relation = _however_deep(read)
+    relation = however_deep(text, read)
     if is_optimized(text):
         doubt = doubts.optimized_plan()
         columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
@@ -167,21 +169,3 @@ def _not_lazy(frame: object) -> str:
             "or run the code inside `with lineagekit.trace():`."
         )
     return f"`from_polars` takes a Polars LazyFrame, not {type(frame).__name__}."
-
-
-def _however_deep(read: Callable[[], T]) -> T:
-    """Plans and expressions are trees, and a loop of `with_columns` makes one thousands of steps deep."""
-    try:
-        return read()
-    except RecursionError:
-        pass
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _DEEPEST_CALL))
-    try:
-        return read()
-    except RecursionError:
-        raise LineageError(
-            "The query is nested more than 10,000 deep. Split it into several steps."
-        ) from None
-    finally:
-        sys.setrecursionlimit(limit)

@@ -48,7 +48,7 @@ def _as_named(frame: Frame, names: Sequence[str]) -> Frame:
         return frame
     columns = {name: frame.column(name) for name in names}
     questions = [key.question for key in frame.columns if isinstance(key, Unsure)]
-    still_open = {question.absent for question in questions if any(map(question.fits, names))}
+    still_open = {key.question.absent for name in names for key in frame.keys_that_fit(name)}
     for question in questions:
         if question.absent and question.absent not in still_open:
             question.absent()

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames import doubts, markers
 from lineagekit.frames.frame import Frame
-from lineagekit.frames.identity import is_same_frame
+from lineagekit.frames.identity import Frames
 from lineagekit.frames.nodes import Source
 from lineagekit.frames.paths import path_of
 from lineagekit.frames.structs import carried
@@ -26,7 +26,7 @@ class Sources:
     ) -> None:
         self._builder, self._file, self._line, self._known = builder, file, line, known
         self._entries: dict[Source, Entry] = {}
-        self._unnamed: dict[str, list[Source]] = {}
+        self._unnamed: dict[str, Frames] = {}
         self.reads: dict[str, int] = {}
         self.destination: str | None = None
         self.labels: set[str] = set()
@@ -82,10 +82,8 @@ class Sources:
             ascii((self._file, list(node.schema), node.width or len(node.schema))).encode(), digest_size=3
         )
         stem = f"frame_{digest.hexdigest()}"
-        alike = self._unnamed.setdefault(stem, [])
-        place = next((n for n, other in enumerate(alike) if is_same_frame(other.data, node.data)), len(alike))
-        alike[place : place + 1] = [node]
-        entry = self._builder.catalog.frame(f"{stem}_{place + 1}" if place else stem)
+        number = self._unnamed.setdefault(stem, Frames()).number_of(node.data)
+        entry = self._builder.catalog.frame(f"{stem}_{number}" if number > 1 else stem)
         self._builder.report(doubts.unnamed_frame(entry.name, self._file, self._line))
         return entry
 

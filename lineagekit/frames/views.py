@@ -11,23 +11,37 @@ from lineagekit.frames.text import parse_plan
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import text_without_secrets
 
+_ERRORS_OF_PLANNING = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
-def plan_of(frame: pl.LazyFrame) -> tuple[Plan, Schema | None]:
-    """The plan, and the schema of its result where Polars gives it."""
+
+def with_text(frame: pl.LazyFrame) -> tuple[pl.LazyFrame, str]:
+    """The frame to read, in which stand-ins replace Delta and Iceberg scans if they can, and its text."""
     try:
         text = typed.text_of(frame)
         if DATASET_SCAN in text and (marked := with_tables_marked(frame)) is not None:
-            frame, text = marked, typed.text_of(marked)
+            return marked, typed.text_of(marked)
+    except _ERRORS_OF_PLANNING as error:
+        raise _cannot_plan(error) from None
+    return frame, text
+
+
+def plan_of(frame: pl.LazyFrame, text: str) -> tuple[Plan, Schema | None]:
+    """The plan of what `with_text` gives, and the schema of its result where Polars gives it."""
+    try:
         if DATASET_SCAN not in text and typed.knows_this_polars():
             return typed.typed_plan(frame, text)
         schema = None if text.startswith("SINK") else frame.collect_schema()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = text_without_secrets(str(error).partition("\n\n")[0].strip())
-        raise LineageError(f"Polars cannot plan this query: {cause}") from None
+    except _ERRORS_OF_PLANNING as error:
+        raise _cannot_plan(error) from None
     plan = plan_of_text(text, list(schema or ()))
     for source in sources_of(plan):
         add_schema(source)
     return plan, schema
+
+
+def _cannot_plan(error: BaseException) -> LineageError:
+    cause = text_without_secrets(str(error).partition("\n\n")[0].strip())
+    return LineageError(f"Polars cannot plan this query: {cause}")
 
 
 def plan_of_text(text: str, names: list[str]) -> Plan:

@@ -122,6 +122,15 @@ def test_a_very_long_chain_of_steps(either_view):
     assert inputs_of(result_of(frame)) == {"a": ["u.a"], "c": ["u.c"]}
 
 
+def test_no_length_of_chain_falls_foul_of_the_recursion_limit():
+    frame = pl.LazyFrame(schema={"a": pl.Int64, "nested": pl.List(pl.Struct({"at": pl.Datetime}))})
+    (name,) = result_of(frame).upstream
+    for length in range(510):
+        frame = frame.head(9)
+        if length % 3 == 0:
+            assert result_of(frame).upstream == (name,)
+
+
 def test_a_very_long_expression(either_view):
     (column,) = result_of(U.select(sum([col("c")] * 600, start=col("a").cast(pl.Float64)))).columns
     assert len(column.inputs) == 2
