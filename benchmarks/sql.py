@@ -3,7 +3,8 @@
 `from_sql` is timed whole: tokenizing, parsing, loading the schema's tables, resolving, and making the graph,
 but not `to_document`. TPC-DS is the case folder's 99 queries, one call each, with the whole schema passed to
 each. The other shapes are generated: each is a place where a reader can grow faster than its input.
-After the first turn the schema's types are cached, as they are for anyone who reads many queries.
+After the first turn the schema's types, and the values made of its columns, are cached, as they are for
+anyone who reads many queries.
 """
 
 from collections.abc import Iterator
