@@ -67,7 +67,7 @@ def _cast(call: Call, scope: Scope) -> Value:
         if "Struct(" in str(dtype):
             return structs.carried(_operation(call), "transformation", value, ())
     cast = computed(_operation(call), [("transformation", value)])
-    return cast if isinstance(dtype, str) else cast._replace(type=from_polars_type(dtype))
+    return cast if isinstance(dtype, str) else cast.typed(from_polars_type(dtype))
 
 
 def _when(call: Call, scope: Scope) -> Value:

@@ -31,10 +31,10 @@ _Length = list[_Resize] | None
 
 def rows_of_select(exprs: Sequence[Expr], scope: Scope) -> Rows:
     rows = scope.frame.rows
-    lengths = [_limited_length(expr) for expr in exprs]
-    if all(length is None for length in lengths):
-        return rows.after("one row")
+    lengths = list(map(_limited_length, exprs))
     keeps_height = [] in lengths
+    if not any(lengths):
+        return rows if keeps_height else rows.after("one row")
     seen = set()
     for resize in [resize for length in lengths if length for resize in length]:
         if resize.is_window and resize.doubt and keeps_height:

@@ -22,7 +22,7 @@ from lineagekit.frames.text import is_optimized, is_plan
 from lineagekit.frames.views import plan_of, plan_of_text, with_text
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog, Entry, Field
-from lineagekit.model.datasets import Step
+from lineagekit.model.datasets import Project, Step
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.names import is_location
@@ -32,6 +32,8 @@ __all__ = ["FrameLineage", "from_explain", "from_polars", "is_plan", "read_expla
 
 _as_path = lru_cache(maxsize=1)(Path)
 
+_NO_PROJECT = Project()
+_LIVE_STEP = Step("polars")
 _LONGEST_TEXT = 50_000_000
 _LONGEST_DERIVED_NAME = 80
 
@@ -55,7 +57,7 @@ def from_polars(frame: pl.LazyFrame | pl.DataFrame, target: str | None = None) -
         name = target or found.destination or _derived_name(sources.labels)
         outputs = [(_output(catalog, name), found.relation)]
     for entry, relation in outputs:
-        _store(builder, entry, relation, Step("polars"))
+        _store(builder, entry, relation, _LIVE_STEP)
     return builder.finish()
 
 
@@ -136,7 +138,7 @@ def _as_printed(text: str) -> str:
 
 def _new_builder() -> GraphBuilder:
     """Files in the working directory are named relative to it."""
-    return GraphBuilder(Catalog(root=_as_path(os.getcwd())))  # noqa: PTH109
+    return GraphBuilder(Catalog(_NO_PROJECT, _as_path(os.getcwd())))  # noqa: PTH109
 
 
 def _output(catalog: Catalog, name: str) -> Entry:

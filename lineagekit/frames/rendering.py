@@ -124,7 +124,7 @@ class _Renderer:
     def _call(self, call: Call) -> str:
         if call.name in _FREE_STANDING or not call.args:
             return f"{call.name}({', '.join([*[self._argument(arg) for arg in call.args], *_options(call)])})"
-        arguments = [*[self.text(arg) for arg in call.args[1:]], *_options(call)]
+        arguments = [*map(self.text, call.args[1:]), *_options(call)]
         name = _FRIENDLY_NAMES.get(call.name, call.name)
         return f"{self._receiver(call.args[0])}.{name}({', '.join(arguments)})"
 
@@ -178,6 +178,8 @@ class _Renderer:
 
 
 def _options(call: Call) -> list[str]:
+    if not call.options:
+        return []
     if call.name not in _OPTION_NAMES:
         return [spell(option) for option in call.options if option is not None and type(option) is not bool]
     named = zip(_OPTION_NAMES[call.name].split(), call.options, strict=False)

@@ -87,7 +87,7 @@ def _typed(frame: Frame, schema: Schema, uncertain: Mapping[tuple[str, str], Fie
         if is_guess and value.type is None and value.expression is None:
             type_, is_guess = None, False
         if type_ is not value.type or is_guess != value.type_guessed:
-            value = Value(value.inputs, value.logic, type_, is_guess, *value[4:])
+            value = value.typed(type_, is_guess)
         columns.append((name, value))
     return Relation(columns, frame.rows)
 

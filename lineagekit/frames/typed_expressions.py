@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -103,8 +103,7 @@ class Expressions:
         return Constant(spell(shown), repr(shown), data=value)
 
     def _binary(self, node: Any, id_: int) -> Call:
-        operator = str(node.op).removeprefix("Operator.")
-        return Call(_OPERATORS.get(operator, operator), [self.convert(node.left), self.convert(node.right)])
+        return Call(_operator_name(node.op), [self.convert(node.left), self.convert(node.right)])
 
     def _aggregate(self, node: Any, id_: int) -> Call:
         name, option = node.name, node.options
@@ -161,6 +160,12 @@ def _name_and_options(node: Any) -> tuple[str, tuple[Any, ...]]:
     name = _function_name(str(head))
     # Polars reports `arg_sort` under the name of `arg_max`, which has no options.
     return "arg_sort" if name == "arg_max" and options else name, options
+
+
+@cache
+def _operator_name(operator: object) -> str:
+    name = str(operator).removeprefix("Operator.")
+    return _OPERATORS.get(name, name)
 
 
 @lru_cache(maxsize=1024)

@@ -124,7 +124,8 @@ class Catalog:
     def declare(self, name: TableName) -> Entry:
         """The entry for a table that is defined here. `orders` is never taken for `raw.orders`."""
         full = self._completed(name)
-        entry = self._same(full) or self._add_table(full, self._bucket(_last(full)))
+        bucket = self._bucket(_last(full))
+        entry = (bucket and self._same(full)) or self._add_table(full, bucket)
         entry.declared, entry.ambiguous_between = True, ()
         return entry
 
@@ -136,7 +137,7 @@ class Catalog:
                 entry = self._add(Entry(key if key not in self._entries else f"./{key}", "file"))
             else:
                 entry = self.declare(table_of_uri(uri))
-            self.tie_uri(uri, entry)
+            self._files[key], entry.uri = entry, entry.uri or key
         return self._files[key]
 
     def knows(self, uri: str) -> bool:

@@ -51,17 +51,20 @@ class Rows(NamedTuple):
 
     def decided_by(self, kind: RowKind, values: Sequence["Value"], operation: str = "") -> "Rows":
         """The rows after a filter, join, grouping or sort on `values`. `operation` holds its options."""
-        inputs, datasets, doubts = set(self.inputs), set(self.datasets), set(self.doubts)
+        rows, inputs, doubts, logic = self, [], NO_DOUBTS, [self.logic]
         for value in values:
-            inputs.update(row_inputs_of(kind, value.inputs), value.rows.inputs)
-            datasets.update(value.rows.datasets)
-            doubts.update(value.doubts, value.rows.doubts)
-        logic = logic_of(f"{kind} {operation}", [self.logic, *[value.logic for value in values]])
-        return Rows(frozenset(inputs), frozenset(datasets), frozenset(doubts), logic)
+            inputs.append(row_inputs_of(kind, value.inputs))
+            logic.append(value.logic)
+            if value.doubts:
+                doubts |= value.doubts
+            if value.rows is not NO_ROWS:
+                rows = rows.including(value.rows)
+        decided = logic_of(f"{kind} {operation}", logic)
+        return _new(Rows, (rows.inputs.union(*inputs), rows.datasets, rows.doubts | doubts, decided))
 
     def after(self, operation: str) -> "Rows":
         """The rows after a step that reads no column, such as `LIMIT 10`."""
-        return self._replace(logic=logic_of(operation, [self.logic]))
+        return _new(Rows, (self.inputs, self.datasets, self.doubts, logic_of(operation, [self.logic])))
 
 
 NO_ROWS = Rows()
@@ -92,13 +95,19 @@ class Value(NamedTuple):
 
     def from_side(self, side: Side) -> "Value":
         """The same value, having passed through a join."""
-        fields = self.fields and {name: member.from_side(side) for name, member in self.fields.items()}
-        return _new(Value, (_inputs_from(side, self.inputs), *self[1:8], fields))
+        inputs, logic, type_, guessed, text, line, doubts, rows, fields = self
+        inputs = _inputs_from(side, inputs)
+        fields = fields and {name: member.from_side(side) for name, member in fields.items()}
+        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields))
 
     def placed(self, expression: str | None, line: int | None) -> "Value":
         """The same value, written as `expression` on `line`."""
         inputs, logic, type_, guessed, _, _, doubts, rows, fields = self
         return _new(Value, (inputs, logic, type_, guessed, expression, line, doubts, rows, fields))
+
+    def typed(self, type_: DataType | None, guessed: bool = False) -> "Value":
+        inputs, logic, _, _, text, line, doubts, rows, fields = self
+        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields))
 
     def with_logic(self, logic: str) -> "Value":
         return _new(Value, (self.inputs, logic, *self[2:]))
@@ -113,7 +122,7 @@ class Value(NamedTuple):
             return self.fields[name]
         type_ = self.type.members.get(name) if self.type else None
         whole = computed(f"member {name!r}", [("transformation", self)])
-        return whole._replace(type=type_, type_guessed=self.type_guessed and type_ is not None)
+        return whole.typed(type_, self.type_guessed and type_ is not None)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -145,20 +154,17 @@ def source_value(dataset: str, column: str, type_: DataType | None = None, guess
 
 def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
     """The result of `operation`, which names a function with its options, or a literal."""
-    inputs: set[Input] = set()
-    doubts: frozenset[Doubt] = frozenset()
-    rows = NO_ROWS
+    parts, logic, doubts, rows = [], [], NO_DOUBTS, NO_ROWS
     for kind, value in operands:
-        if kind == "identity":
-            inputs |= value.inputs
-        else:
-            inputs |= inputs_as(kind, value.inputs)
+        logic.append(value.logic)
+        if value.inputs:
+            parts.append(value.inputs if kind == "identity" else inputs_as(kind, value.inputs))
         if value.doubts:
             doubts |= value.doubts
         if value.rows is not NO_ROWS:
             rows = rows.including(value.rows)
-    logic = logic_of(operation, [value.logic for _, value in operands])
-    return Value(frozenset(inputs), logic, doubts=doubts, rows=rows)
+    inputs = parts[0] if len(parts) == 1 else frozenset().union(*parts)
+    return _new(Value, (inputs, logic_of(operation, logic), None, False, None, None, doubts, rows, None))
 
 
 def struct_of(members: Mapping[str, Value]) -> Value:
