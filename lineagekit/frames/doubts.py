@@ -43,6 +43,14 @@ def unclear_members() -> Doubt:
     )
 
 
+def unclear_reshape() -> Doubt:
+    return _doubt(
+        "unclear-expression",
+        "The plan does not show whether `reshape` is given lists, whose lengths would set the number "
+        "of rows. Cast its argument to the type that it has.",
+    )
+
+
 def left_out_of_text(what: str) -> Doubt:
     return _doubt(
         "ambiguous-plan-text",

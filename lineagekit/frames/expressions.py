@@ -1,14 +1,15 @@
 """The lineage rules for expressions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from lineagekit.engines.polars_types import from_polars_type
-from lineagekit.frames import structs
+from lineagekit.frames import doubts, structs
 from lineagekit.frames.frame import Frame
 from lineagekit.frames.functions import behaviour
+from lineagekit.frames.lengths import Resize, length_of
 from lineagekit.frames.nodes import Call, Constant, Expr
 from lineagekit.model.inputs import Kind
 from lineagekit.model.values import Value, computed
@@ -28,6 +29,8 @@ class Scope:
     """What `pl.field` reads."""
     element: Value = _ELEMENT
     """What `pl.element` reads."""
+    resized: dict[int, Value] = field(default_factory=dict)
+    """The resized structs so far, by the id of their call. Without it, nesting them would double the work."""
 
 
 def evaluate(expr: Expr, scope: Scope) -> Value:
@@ -39,6 +42,18 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
     if expr.hidden is not None:
         value = structs.carried(f"hiding {expr.hidden} {scope.hidden_logic}", "identity", value, ())
     return value.doubted(expr.doubt) if expr.doubt else value
+
+
+def deciders(resize: Resize, scope: Scope) -> list[Value]:
+    """The values that decide how many rows `resize` leaves."""
+    values = [evaluate(expr, scope) for expr in resize.by]
+    if not resize.needs_list:
+        return values
+    return [
+        value if value.type else value.doubted(doubts.unclear_reshape())
+        for value in values
+        if value.inputs and (not value.type or (value.type.family == "list" and value.type.length is None))
+    ]
 
 
 def _operation(call: Call) -> str:
@@ -118,15 +133,32 @@ def _each_element(call: Call, scope: Scope) -> Value:
 def _over(call: Call, scope: Scope) -> Value:
     value = evaluate(call.args[0], scope)
     keys: list[tuple[Kind, Value]] = [("window", evaluate(arg, scope)) for arg in call.args[1:]]
-    return structs.carried(_operation(call), "identity", value, keys)
+    kind: Kind = "aggregation" if call.options[0] == "join" else "identity"
+    return structs.carried(_operation(call), kind, value, keys)
 
 
 def _struct(call: Call, scope: Scope) -> Value:
     if len(call.options) != len(call.args):
         return _function(call, scope)
-    return structs.built(
-        {name: evaluate(arg, scope) for name, arg in zip(call.options, call.args, strict=True)}
-    )
+    if id(call) in scope.resized:
+        return scope.resized[id(call)]
+    members = {name: evaluate(arg, scope) for name, arg in zip(call.options, call.args, strict=True)}
+    lengths = list(map(length_of, call.args))
+    if [] in lengths or not any(lengths):
+        return structs.built(members)
+    causes: list[tuple[Kind, Value]] = [
+        ("conditional", value.doubted(resize.doubt) if resize.doubt else value)
+        for length in lengths
+        for resize in length or ()
+        for value in deciders(resize, scope)
+    ]
+    # A scalar is repeated to the length of the other members, and so is one that is added later.
+    for name, length in zip(call.options, lengths, strict=True):
+        if length is None:
+            members[name] = structs.carried("repeated", "identity", members[name], causes)
+    certain = [cause for cause in causes if not cause[1].doubts]
+    scope.resized[id(call)] = structs.with_length(structs.built(members), certain)
+    return scope.resized[id(call)]
 
 
 def _running_fold(call: Call, scope: Scope) -> Value:

@@ -24,7 +24,8 @@ _SPELLINGS = {
     "all_ignore_nulls": "all", "any_ignore_nulls": "any", "argwhere": "arg_where", "atan2": "arctan2",
     "as_struct": "struct", "as_list": "list", "concat": "append", "concat_expr": "append", "negate": "neg",
     "clip_max": "clip", "clip_min": "clip", "unique_stable": "unique", "not": "not_",
-    "groups": "agg_groups",
+    "groups": "agg_groups", "is_empty_ignore_nulls": "is_empty", "mode_stable": "mode",
+    "date_diff": "dt.date_diff",
     "pearson_correlation": "corr", "spearman_rank_correlation": "corr", "covariance": "corr",
     "python_udf": PYTHON_FUNCTION, "rolling_rsum": "rolling_sum", "rolling_rsum_by": "rolling_sum_by",
     "str.concat_horizontal": "concat_str", "str.concat_vertical": "str.join", "str.format": "format",
@@ -50,7 +51,7 @@ _ACROSS_ROWS = words("""
     bin_ranks bin_ranks_uniform bottom_k cat.get_categories cum_count cum_max cum_min cum_prod cum_sum
     cumulative_eval diff fill_null_with_strategy hist interpolate interpolate_by is_duplicated
     is_first_distinct is_last_distinct is_unique mode pct_change peak_max peak_min qcut rank reverse rle
-    rle_id sample search_sorted shift shift_and_fill shuffle sort sort_by top_k top_k_by unique_counts
+    rle_id rolling sample search_sorted shift shift_and_fill shuffle sort sort_by top_k top_k_by unique_counts
     value_counts
 """)
 _ROW_BY_ROW = OPERATORS | words("""
@@ -61,14 +62,14 @@ _ROW_BY_ROW = OPERATORS | words("""
     is_infinite is_nan is_not_nan is_not_null is_null linear_spaces list lit log log1p map_batches
     max_horizontal row_decode row_encode row_encode_ordered row_encode_unordered
     mean_horizontal min_horizontal ne_missing neg not_ over pow radians rechunk reduce reinterpret repeat_by
-    replace replace_strict rolling round round_sig_figs set_sorted sign sin sinh sqrt struct sum_horizontal
+    replace replace_strict round round_sig_figs set_sorted sign sin sinh sqrt struct sum_horizontal
     tan tanh time_ranges to_physical truncate truncdiv when x_log_y
 """)
 _ROW_BY_ROW_PREFIXES = (
     "str.", "dt.", "list.", "arr.", "bin.", "cat.", "struct.", "name.", "map.", "ext.", "bitwise_", PLUGIN,
 )  # fmt: skip
 
-_HANDS_ON_VALUES = words("drop_nulls drop_nans filter gather_every rechunk rolling set_sorted slice unique")
+_HANDS_ON_VALUES = words("drop_nulls drop_nans filter gather_every rechunk set_sorted slice unique")
 _KEEPS_MEMBERS = words("""
     arr.explode arr.get arr.shift arr.slice arr.to_list drop_nulls explode fill_null_with_strategy filter
     first first_non_null gather gather_every get implode item last last_non_null list.drop_nulls list.gather
@@ -91,12 +92,14 @@ class Height(NamedTuple):
 
 _FIRST, _SECOND, _REST, _ALL, _NONE = slice(0, 1), slice(1, 2), slice(1, None), slice(None), slice(0)
 _HEIGHTS = {
-    **dict.fromkeys(words("arg_where arr.explode drop_nans drop_nulls explode"), Height("filter", _FIRST)),
+    **dict.fromkeys(
+        words("arg_where arr.explode drop_nans drop_nulls explode reshape"), Height("filter", _FIRST)
+    ),
     **dict.fromkeys(
         words("arg_unique cat.get_categories mode rle unique unique_counts value_counts"),
         Height("group_by", _FIRST),
     ),
-    **dict.fromkeys(words("filter gather_every reshape sample slice"), Height("filter", _REST)),
+    **dict.fromkeys(words("filter gather_every sample slice"), Height("filter", _REST)),
     **dict.fromkeys(words("bottom_k top_k top_k_by"), Height("filter", _SECOND)),
     **dict.fromkeys(words("date_range datetime_range int_range time_range"), Height("filter", _ALL, _NONE)),
     "append": Height("filter", _NONE, _ALL),

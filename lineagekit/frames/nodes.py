@@ -1,5 +1,6 @@
 """The few node types that both adapters make of a Polars plan. The lineage rules know only these."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -12,6 +13,9 @@ from lineagekit.model.values import Value
 
 Schema = Mapping[str, pl.DataType | None]
 """Column names in order, with their types where the plan shows them."""
+
+ANY_WIDTH = sys.maxsize
+"""The `width` of a source whose text does not even count its columns."""
 
 
 @dataclass(slots=True)
@@ -201,6 +205,11 @@ class Cache(Plan):
 @dataclass(slots=True, eq=False)
 class Sink(Plan):
     path: str | None = None
+    keys: Outputs = field(default_factory=list)
+    """What it partitions by. Each is a column of the folder that it writes."""
+
+    def expressions(self) -> list[Expr]:
+        return [expr for _, expr in self.keys]
 
 
 @dataclass(slots=True, eq=False)

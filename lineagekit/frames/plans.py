@@ -59,10 +59,22 @@ class Reading:
 
 def _select(node: nodes.Select, reading: Reading) -> Frame:
     scope = reading.scope(node)
+    if copies := _reversed_together(node, scope.frame):
+        return Frame(reading.outputs(copies, scope), scope.frame.rows.after("reverse"))
     columns = reading.outputs(node.outputs, scope)
     if node.keeps_others:
         return Frame(scope.frame.columns | columns, scope.frame.rows)
     return Frame(columns, rows_of_select(node.expressions(), scope))
+
+
+def _reversed_together(node: nodes.Select, frame: Frame) -> Outputs:
+    """The columns of a step that reverses whole rows, as `LazyFrame.reverse` does; else nothing."""
+    copies: dict[str, Expr] = {}
+    for name, expr in node.outputs:
+        if not (isinstance(expr, Call) and expr.name == "reverse" and isinstance(expr.args[0], str)):
+            return []
+        copies[name] = expr.args[0]
+    return [] if node.keeps_others and list(copies) != list(frame.columns) else list(copies.items())
 
 
 def _project(node: nodes.Project, reading: Reading) -> Frame:
@@ -303,9 +315,13 @@ def _cache(node: nodes.Cache, reading: Reading) -> Frame:
 
 def _sink(node: nodes.Sink, reading: Reading) -> Frame:
     frames = [reading.frame(part) for part in node.inputs]
+    frame = frames[0]
+    if node.keys:
+        keys = reading.outputs(node.keys, Scope(frame, reading.hidden_logic, frame.rows.logic))
+        frame = Frame(frame.columns | keys, frame.rows)
     if node.path is not None:
-        reading.sinks.append((node.path, frames[0]))
-    return frames[0]
+        reading.sinks.append((node.path, frame))
+    return frame
 
 
 def _opaque(node: nodes.Opaque, reading: Reading) -> Frame:

@@ -11,7 +11,7 @@ from lineagekit.model.inputs import Kind
 from lineagekit.model.values import Value, computed, one_of, struct_of
 
 NULLS = "\0nulls"
-"""What decides whether the struct as a whole is null."""
+"""What decides whether the struct as a whole is null, or is there at all."""
 REST = "\0rest"
 """The members that cannot be listed, such as those of a source's struct."""
 
@@ -21,6 +21,11 @@ _NOTHING = Value(logic="null")
 
 def built(members: Mapping[str, Value]) -> Value:
     return _limited(struct_of({**members, NULLS: _NOTHING}))
+
+
+def with_length(struct: Value, causes: Sequence[tuple[Kind, Value]]) -> Value:
+    """A struct that was built of members whose length `causes` decide."""
+    return struct._replace(fields={**_opened(struct), NULLS: computed("length", causes)})
 
 
 def _limited(struct: Value) -> Value:

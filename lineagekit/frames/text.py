@@ -11,6 +11,9 @@ from lineagekit.frames.scanner import PlanTextError, Scanner
 from lineagekit.frames.text_expressions import ExpressionParser, quoted_names
 from lineagekit.model.relation import JoinType
 
+RESOLVER = "RESOLVER[name: "
+"""How the step of `scan_database`, `scan_lance` or a `LazyFrameResolver` starts."""
+
 _MOST_FAULTS = 50
 _SOURCE = re.compile(r"^ *(DF \[|\S+ SCAN \[)", re.MULTILINE)
 _OPTIMIZED = re.compile(r" \d{1,9}/\d{1,9} COLUMNS$|^ *SELECTION: ", re.MULTILINE)
@@ -18,7 +21,8 @@ _HEAD = re.compile(
     r"(?P<scan>\S+ SCAN \[)|(?P<loop>(?:\w+ )?NESTED LOOP JOIN ON )|(?P<join>\w+ JOIN:)"
     r"|(?:SLICED )?(?P<word>DF \[|SELECT |WITH_COLUMNS:|FILTER |SORT BY |SLICE\[|UNIQUE\[|AGGREGATE"
     r"|UNION|HCONCAT|SINK_MULTIPLE|SINK|MERGE SORTED|GATHER\[|EXPLODE \[|UNNEST by:\[|UNPIVOT on: \["
-    r"|ROW INDEX name: |CACHE\[|simple π |OPAQUE_PYTHON|hint\.sorted|RECHUNK|EXTERNAL_CONTEXT)"
+    r"|ROW INDEX name: |CACHE\[|simple π |OPAQUE_PYTHON|hint\.sorted|RECHUNK|EXTERNAL_CONTEXT"
+    r"|RESOLVER\[name: )"
 )
 _IN_MEMORY = re.compile(r"(.{0,10000}?)\]; PROJECT.{0,10000}?/(\d{1,9}) COLUMNS", re.DOTALL)
 _SCAN_DETAIL = re.compile(r"\s*(PROJECT|SELECTION:|SLICE:|ROW_INDEX:|ESTIMATED ROWS:|INFO:) ")
@@ -33,7 +37,7 @@ _NO_FILES = re.compile(r"|PL_PY_DSET|open-file|\d+ in-mem bytes")
 
 def is_plan(text: str) -> bool:
     """Whether `text` looks like what `explain` prints."""
-    return bool(_SOURCE.search(text)) and " COLUMNS" in text
+    return RESOLVER in text or (bool(_SOURCE.search(text)) and " COLUMNS" in text)
 
 
 def is_optimized(text: str) -> bool:
@@ -140,6 +144,12 @@ class _PlanParser:
         if source.width is None:
             raise scan.fail("the number of columns")
         return plan
+
+    def _resolver(self, head: str) -> Plan:
+        """Only an optimised plan has steps below it, and filters may have been moved into those."""
+        self.scan.position -= len(head)
+        source = nodes.Source([], {}, nodes.ANY_WIDTH)
+        return nodes.Opaque([source], doubts.optimized_plan()) if self._unknown().inputs else source
 
     def _select(self, head: str) -> Plan:
         outputs = self._outputs()
@@ -310,6 +320,7 @@ _RULES: dict[str, Callable[[_PlanParser, str], Plan]] = {
     "EXTERNAL_CONTEXT": _PlanParser._with_context,
     "FILTER ": _PlanParser._filter,
     "MERGE SORTED": _PlanParser._merge_sorted,
+    RESOLVER: _PlanParser._resolver,
     "ROW INDEX name: ": _PlanParser._row_index,
     "SELECT ": _PlanParser._select,
     "SLICE[": _PlanParser._slice,

@@ -145,7 +145,8 @@ class ExpressionParser:
     def _function(self, name: str, first: Expr) -> Call:
         scan = self._scan
         options: tuple[str, ...] = ()
-        if not scan.sees((")", "[")):
+        # A few names end in brackets of their own, as in `ext.storage()()`.
+        if not scan.takes(")(") and not scan.sees((")", "[")):
             options = (self._options(),)
             if not scan.takes("("):
                 return Call(canonical(name), [first], options)

@@ -37,7 +37,10 @@ def text_of(frame: pl.LazyFrame) -> str:
 
 
 def typed_plan(frame: pl.LazyFrame, text: str) -> tuple[Plan, Schema]:
-    """The plan of `frame`, whose `explain` is `text`, and its schema. It hangs on a Delta or Iceberg scan."""
+    """The plan of `frame`, whose `explain` is `text`, and its schema.
+
+    It hangs on a Delta or Iceberg scan, and on a resolver.
+    """
     unoptimized = frame._ldf.with_optimizations(_NO_OPTIMIZATIONS._pyoptflags)
     converter = _Converter(unoptimized.visit(), text)
     root = converter.visitor.get_node()
@@ -72,8 +75,12 @@ class _Converter:
         return (convert and convert(self, node, id_)) or self._unknown(id_, type(node).__name__)
 
     def result_schema(self, id_: int) -> Schema:
+        keys = []
         while not (schema := self._schema(id_)) and self._is_sink(id_):
+            keys += self.visitor.get_exprs()
             id_ = self.visitor.get_inputs()[0]
+        for key in keys:
+            schema[key.output_name] = self.visitor.get_dtype(key.node)
         return schema
 
     def _is_sink(self, id_: int) -> bool:
@@ -242,9 +249,8 @@ class _Converter:
         payload = json.loads(node.payload)
         options = next(iter(payload.values())) if isinstance(payload, dict) else {}
         target = options.get("target") or options.get("base_path")
-        return nodes.Sink(
-            [self.convert(node.input)], target.get("inner") if isinstance(target, dict) else None
-        )
+        path, keys = target.get("inner") if isinstance(target, dict) else None, self.visitor.get_exprs()
+        return nodes.Sink([self.convert(node.input)], path, self._outputs(keys, node.input))
 
 
 _CONVERTERS: dict[str, Callable[[_Converter, Any, int], Plan | None]] = {

@@ -7,7 +7,7 @@ from lineagekit.frames.file_schemas import add_schema
 from lineagekit.frames.lakehouse import DATASET_SCAN, with_tables_marked
 from lineagekit.frames.nodes import Plan, Schema, sources_of
 from lineagekit.frames.scanner import PlanTextError
-from lineagekit.frames.text import parse_plan
+from lineagekit.frames.text import RESOLVER, parse_plan
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import text_without_secrets
 
@@ -28,7 +28,7 @@ def with_text(frame: pl.LazyFrame) -> tuple[pl.LazyFrame, str]:
 def plan_of(frame: pl.LazyFrame, text: str) -> tuple[Plan, Schema | None]:
     """The plan of what `with_text` gives, and the schema of its result where Polars gives it."""
     try:
-        if DATASET_SCAN not in text and typed.knows_this_polars():
+        if DATASET_SCAN not in text and RESOLVER not in text and typed.knows_this_polars():
             return typed.typed_plan(frame, text)
         schema = None if text.startswith("SINK") else frame.collect_schema()
     except _ERRORS_OF_PLANNING as error:

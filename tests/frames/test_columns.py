@@ -24,6 +24,7 @@ KINDS = [
     (col("a").sort_by("b").first(), {"a aggregation", "b window"}),
     (col("a").max_by("b"), {"a aggregation", "b window"}),
     (col("a").rolling_sum_by("d", "2d"), {"a aggregation", "d window"}),
+    (col("a").rolling("d", period="2d"), {"a aggregation", "d window"}),
     (col("items").list.eval(pl.element().max()), {"items transformation"}),
     (pl.struct("a", "b").struct.field("a"), {"a identity"}),
     (col("a").map_elements(abs, return_dtype=pl.Int64), {"a transformation"}),
@@ -34,6 +35,25 @@ KINDS = [
 def test_kinds(expr, expected, either_view):
     (column,) = result_of(T.select(x=expr)).columns
     assert {f"{edge.column} {edge.kind}" for edge in column.inputs} == expected
+
+
+def test_a_window_that_lists_its_values_aggregates_them():
+    (column,) = result_of(T.select(col("a").over("g", mapping_strategy="join"))).columns
+    assert {f"{edge.column} {edge.kind}" for edge in column.inputs} == {"a aggregation", "g window"}
+
+
+@pytest.mark.parametrize("frame", [U.reverse(), U.with_columns(pl.all().reverse())], ids=["frame", "columns"])
+def test_reversing_whole_rows_copies_each_column(frame, either_view):
+    dataset = result_of(frame)
+    assert [(c.inputs, c.expression) for c in dataset.columns] == [
+        ((("u", name, "identity", None),), None) for name in "ac"
+    ]
+    assert dataset.row_fingerprint != result_of(U).row_fingerprint
+
+
+@pytest.mark.parametrize("frame", [U.with_columns(col("a").reverse()), U.select(col("a").reverse(), "c")])
+def test_reversing_one_column_moves_values_between_rows(frame, either_view):
+    assert [edge.kind for edge in result_of(frame).column("a").inputs] == ["aggregation"]
 
 
 ROW_KINDS = [

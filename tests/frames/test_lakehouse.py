@@ -1,4 +1,4 @@
-"""Real Delta and Iceberg tables. A fault here hangs the process, so a watchdog ends it."""
+"""Real Delta and Iceberg tables, and resolvers. A fault here hangs the process, so a watchdog ends it."""
 
 import faulthandler
 
@@ -69,3 +69,39 @@ def test_with_a_python_function(table):
 def test_saved_text_takes_the_schema_that_fits(table):
     graph = lineagekit.from_explain(table.drop("g").explain(optimized=False), {"lake.t": DATA.schema})
     assert inputs_of(graph.datasets["result"]) == {"k": ["lake.t.k"], "x": ["lake.t.x"]}
+
+
+@pytest.fixture
+def resolved():
+    """What `scan_database` and `scan_lance` are made of."""
+    if not hasattr(pl.LazyFrame, "from_lazyframe_resolver"):
+        pytest.skip("This Polars has no resolvers.")
+    from polars.lazyframe.resolver import LazyFrameResolver
+
+    class Resolver(LazyFrameResolver):
+        def schema(self):
+            return DATA.schema
+
+        def resolve_lazyframe(self, **_):
+            return DATA.lazy()
+
+    return Resolver().lazy()
+
+
+def test_a_resolver_is_a_source(resolved):
+    query = resolved.filter(col("g") == "a").select(y=col("x") * 2)
+    for graph in (
+        lineagekit.from_polars(query, "result"),
+        lineagekit.from_explain(query.explain(optimized=False)),
+    ):
+        dataset = graph.datasets["result"]
+        (name,) = dataset.upstream
+        assert (inputs_of(dataset), spelt(dataset.row_inputs)) == ({"y": [f"{name}.x"]}, [f"{name}.g"])
+        assert codes_of(graph) == ["unnamed-frame"]
+    assert "optimized-plan" in codes_of(lineagekit.from_explain(query.explain()))
+
+
+def test_a_named_resolver_is_exact(resolved):
+    dataset = result_of(resolved.lineage.add_source(name="t", uri="lake/t").drop("g"))
+    assert inputs_of(dataset) == {"k": ["lake/t.k"], "x": ["lake/t.x"]}
+    assert dataset.is_exact

@@ -95,6 +95,14 @@ def test_a_lazy_sink_names_the_result():
     assert not list(Path().iterdir())
 
 
+def test_a_computed_partition_key_is_a_column_of_the_folder():
+    folder = pl.PartitionBy("out", key={"bucket": col("k") % 8})
+    sink = source("t", k=pl.Int64, x=pl.Float64).sink_parquet(folder, lazy=True)
+    dataset = lineagekit.from_polars(sink).datasets["out"]
+    assert inputs_of(dataset) == {"k": ["t.k"], "x": ["t.x"], "bucket": ["t.k"]}
+    assert (str(dataset.column("bucket").type), dataset.is_exact) == ("int64", True)
+
+
 def test_a_sink_has_no_secret_in_its_name():
     sink = source("t", k=pl.Int64).sink_parquet("s3://key:secret@bucket/a.parquet?token=secret", lazy=True)
     document = lineagekit.from_polars(sink).to_document()

@@ -173,3 +173,55 @@ def member_read_inside_list_eval(t):
 @case(columns=copied("orders", "quantity"), rows=[])
 def borrowed_type_reads_no_values(t):
     return t.orders.select(col("quantity").map_batches(lambda s: s * 1.0, return_dtype=pl.dtype_of("amount")))
+
+
+@case(columns={"amount": ["orders.amount", "orders.quantity"]}, rows=["orders.quantity"])
+def diff_drops_as_many_rows_as_a_column_says(t):
+    return t.orders.select(col("amount").diff(col("quantity").first(), null_behavior="drop"))
+
+
+@case(columns={"amount": ["orders.amount", "orders.quantity"], "status": ["orders.status"]}, rows=[])
+def diff_by_a_column_keeps_the_height(t):
+    return t.orders.select(col("amount").diff(col("quantity").first()), "status")
+
+
+@case(columns=copied("products", "ratings"), rows=["products.ratings"])
+def reshape_explodes_lists(t):
+    return t.products.select(col("ratings").reshape((-1,)))
+
+
+@case(columns=copied("orders", "amount"), rows=[])
+def reshape_of_numbers_reads_no_value_for_its_height(t):
+    return t.orders.select(col("amount").reshape((-1, 2)))
+
+
+@case(columns={"amount": ["orders.amount", "orders.discount"]}, rows=[])
+def scalar_member_is_as_long_as_the_others(t):
+    lines = pl.struct(col("amount").first(), col("quantity").filter(col("discount") > 0))
+    return t.orders.select(lines.struct.field("amount").sum())
+
+
+@case(columns={"n": ["orders.discount"]}, rows=[])
+def items_of_a_list_of_structs_are_as_many_as_their_members(t):
+    lines = pl.struct(col("quantity").filter(col("discount") > 0)).implode()
+    return t.orders.select(n=lines.list.eval(pl.element().struct.with_fields(n=1).struct.field("n")))
+
+
+@case(columns={"mode": ["orders.order_id"]}, rows=["orders.order_id"])
+def mode_that_keeps_its_order(t):
+    return t.orders.select(mode=col("order_id").mode(maintain_order=True))
+
+
+@case(columns=copied("orders", "discount"), rows=[])
+def is_empty_that_ignores_nulls(t):
+    return t.orders.select(col("discount").is_empty(ignore_nulls=True))
+
+
+@case(columns=copied("orders", "amount"), rows=[])
+def storage_of_an_extension_type(t):
+    return t.orders.select(col("amount").ext.storage())
+
+
+@case(columns={"days": ["customers.signed_up"]}, rows=[], min_polars="2.2")
+def date_diff(t):
+    return t.customers.select(days=pl.date_diff("signed_up", col("signed_up").max(), "day"))
