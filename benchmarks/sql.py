@@ -1,17 +1,21 @@
 """The SQL reader beside `sqlglot.parse` of the same text, in CPU time, best of several turns.
 
-`from_sql` is timed whole: tokenizing, parsing, loading the schema's tables, resolving, and making the graph,
-but not `to_document`. TPC-DS is the case folder's 99 queries, one call each, with the whole schema passed to
+`from_sql` tokenizes, parses, loads the schema's tables and resolves every name. The records of columns and
+their fingerprints are made at the first walk or `to_document`, so that is timed as well. The peer is
+`sqlglot.lineage` at its best: all columns in one call, no copies, and the schema loaded beforehand.
+TPC-DS is the case folder's 99 queries, one call each, with the whole schema passed to
 each. The other shapes are generated: each is a place where a reader can grow faster than its input.
 After the first turn the schema's types, and the values made of its columns, are cached, as they are for
 anyone who reads many queries.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import sqlglot
 import yaml
+from sqlglot.lineage import lineage
 
 import lineagekit
 from benchmarks.measuring import Figure, best_times
@@ -60,10 +64,11 @@ def figures(cases: Path | None) -> Iterator[Figure]:
         folder = cases / "sql" / "tpcds"
         schema = yaml.safe_load((folder / "schema.yaml").read_text())
         queries = [path.read_text() for path in sorted(folder.glob("*.sql"))]
-        yield _beside_parse("TPC-DS", queries, schema, target=2, repeats=15)
+        yield from _beside_parse("TPC-DS", queries, schema, target=2, repeats=25)
+        yield _peer(queries, schema)
     for name, shape in SHAPES.items():
         query, schema = shape()
-        yield _beside_parse(name, [query], schema, target=3, repeats=9)
+        yield from _beside_parse(name, [query], schema, target=3, repeats=9)
 
 
 def _beside_parse(name, queries, schema, target, repeats):
@@ -72,10 +77,28 @@ def _beside_parse(name, queries, schema, target, repeats):
             graph = lineagekit.from_sql(query, "duckdb", schema)
             assert not graph.diagnostics, graph.diagnostics
 
-    def parse():
+    def save():
         for query in queries:
-            sqlglot.parse(query, dialect="duckdb")
+            lineagekit.from_sql(query, "duckdb", schema).to_document()
 
-    ours, floor = best_times(read, parse, repeats=repeats)
+    ours, saved, floor = best_times(read, save, partial(_parse, queries), repeats=repeats)
     detail = f"{ours * 1000:.1f} ms against {floor * 1000:.1f} ms"
-    return Figure(f"`from_sql` / `sqlglot.parse`: {name}", ours / floor, target, detail=detail)
+    yield Figure(f"`from_sql` / `sqlglot.parse`: {name}", ours / floor, target, detail=detail)
+    yield Figure("the same with `to_document`", saved / floor, None)
+
+
+def _peer(queries, schema):
+    mapping = sqlglot.MappingSchema(schema, dialect="duckdb")
+
+    def trace():
+        for query in queries:
+            tree = sqlglot.parse_one(query, dialect="duckdb")
+            lineage(None, tree, schema=mapping, dialect="duckdb", trim_selects=False, copy=False)
+
+    theirs, floor = best_times(trace, partial(_parse, queries), repeats=9)
+    return Figure("`sqlglot.lineage` / `sqlglot.parse`: TPC-DS", theirs / floor, None)
+
+
+def _parse(queries):
+    for query in queries:
+        sqlglot.parse(query, dialect="duckdb")

@@ -1,32 +1,20 @@
 """Collects what the readers find, step by step, and makes the graph of it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from itertools import starmap
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
 from lineagekit.model.catalog import Catalog, Entry, Field
-from lineagekit.model.datasets import Column, Dataset, Step
-from lineagekit.model.diagnostics import Diagnostic, Doubt, weakest
+from lineagekit.model.datasets import Dataset, Step
+from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.inputs import STAR, Input, RowInput, in_order
+from lineagekit.model.inputs import Input, RowInput
+from lineagekit.model.records import Records, Written
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import NO_ROWS, Rows, Value, fingerprint, logic_of, one_of
+from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of
 
 _FIRST = itemgetter(0)
-_NAME_AND_TYPE = itemgetter(0, 1, 2)
-
-
-@dataclass(slots=True)
-class Written:
-    """What the steps so far have put into one dataset."""
-
-    step: Step
-    rows: Rows
-    columns: dict[str, tuple[Value, Step]] = field(default_factory=dict)
-    steps: list[int] = field(default_factory=list)
-    """The places of its steps among all steps."""
 
 
 class GraphBuilder:
@@ -171,66 +159,27 @@ class GraphBuilder:
                 self._steps[place] = replace(self._steps[place], reads=tuple(reads))
 
     def finish(self) -> LineageGraph:
-        names = {*self._written, *self._shown}.union(
-            *(written.rows.datasets for written in self._written.values())
-        )
-        datasets = {name: self._dataset(self.catalog[name]) for name in sorted(names)}
-        _add_columns_that_are_read(datasets)
+        """The graph so far. More steps may follow."""
+        return self._graph(list(self._records()))
+
+    def close(self) -> LineageGraph:
+        """The graph, where no step follows. Its records are made when it is first walked or saved."""
+        return self._graph(self._records())
+
+    def _records(self) -> Records:
+        return Records(self.catalog, self._written, self._shown, self._dropped, self._generated)
+
+    def _graph(self, datasets: Iterable[Dataset]) -> LineageGraph:
+        diagnostics = set(self.diagnostics)
+        for name, written in self._written.items():
+            doubts = written.rows.doubts.union(*[value.doubts for value, _ in written.columns.values()])
+            diagnostics.update(_placed(doubt, name, written.step) for doubt in doubts)
+        for name, columns in self._generated.items():
+            for value, step in columns.values():
+                diagnostics.update(_placed(doubt, name, step) for doubt in value.doubts)
         return LineageGraph(
-            datasets.values(), steps=self._steps, diagnostics=self.diagnostics, project=self.catalog.project
+            datasets, steps=self._steps, diagnostics=diagnostics, project=self.catalog.project
         )
-
-    def _dataset(self, entry: Entry) -> Dataset:
-        name, fields = entry.name, entry.fields or ()
-        if name in self._dropped:
-            fields = [*fields, *self._dropped[name]]
-        names = set(map(_FIRST, fields))
-        if len(names) < len(fields):
-            fields = list({field.name: field for field in fields}.values())
-        dataset = Dataset(name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
-        dataset.columns = list(starmap(Column, map(_NAME_AND_TYPE, fields)))
-        dataset.columns_complete = entry.fields is not None and STAR not in names
-        if entry.aliases:
-            dataset.aliases = tuple(sorted(entry.aliases - {name}))
-        if written := self._written.get(name):
-            self._add_lineage(dataset, written)
-        elif step := self._shown.get(name):
-            dataset.file, dataset.line = step.file, step.line
-        if generated := self._generated.get(name):
-            self._add_generated(dataset, generated)
-        return dataset
-
-    def _add_generated(self, dataset: Dataset, generated: dict[str, tuple[Value, Step]]) -> None:
-        names = {column.name for column in dataset.columns}
-        for column in dataset.columns:
-            if column.name in generated and not column.inputs:
-                value, step = generated[column.name]
-                # The table may have been renamed since.
-                own = [edge._replace(dataset=dataset.name) for edge in value.inputs if edge.column in names]
-                _fill(column, value._replace(inputs=frozenset(own)), step)
-                dataset.upstream = tuple(sorted({*dataset.upstream, dataset.name}))
-                self.diagnostics.update(_placed(doubt, dataset.name, step) for doubt in value.doubts)
-
-    def _add_lineage(self, dataset: Dataset, written: Written) -> None:
-        rows = written.rows
-        columns = {column.name: column for column in dataset.columns}
-        doubts = set(rows.doubts)
-        star, star_step = written.columns.get(STAR, (None, None))
-        for name, (value, step) in written.columns.items():
-            if star and step is not star_step and name not in columns:
-                # Another step's `*` fills every column that is not listed, and so this one too.
-                hidden = star._replace(inputs=frozenset(_named_in_star(name, star.inputs)))
-                value = one_of("then", [hidden, value])
-            _fill(columns.get(name) or columns.setdefault(name, Column(name)), value, step)
-            doubts |= value.doubts
-        dataset.columns = list(columns.values())
-        dataset.file, dataset.line = written.step.file, written.step.line
-        dataset.upstream = tuple(sorted(rows.datasets))
-        dataset.row_inputs = tuple(sorted(rows.inputs))
-        dataset.row_fingerprint = fingerprint(rows.logic)
-        if doubts:
-            dataset.row_confidence = weakest(doubt.confidence for doubt in rows.doubts)
-            self.diagnostics.update(_placed(doubt, dataset.name, written.step) for doubt in doubts)
 
 
 def _edges(written: Written) -> list[Input | RowInput]:
@@ -253,56 +202,6 @@ def _joined(first: Written, second: Written) -> Written:
     return first
 
 
-def _fill(column: Column, value: Value, step: Step) -> None:
-    if column.type is None:
-        column.type, column.type_guessed = value.type, value.type_guessed
-    if value.doubts:
-        column.confidence = weakest(doubt.confidence for doubt in value.doubts)
-    column.inputs = in_order(value.inputs) if len(value.inputs) > 1 else tuple(value.inputs)
-    column.expression = value.expression
-    column.file, column.line = step.file, value.line or step.line
-    column.fingerprint = fingerprint(value.logic)
-
-
 def _placed(doubt: Doubt, dataset: str, step: Step) -> Diagnostic:
     found = doubt.diagnostic
     return replace(found, file=found.file or step.file, line=found.line or step.line, dataset=dataset)
-
-
-def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:
-    """A table with no schema has the columns that steps read from it."""
-    known = {
-        name: {column.name: column for column in dataset.columns}
-        for name, dataset in datasets.items()
-        if not dataset.columns_complete
-    }
-    if not known:
-        return
-    wanted: set[tuple[str, str]] = {
-        (edge.dataset, edge.column)
-        for dataset in datasets.values()
-        for edge in _edges_of(dataset)
-        if edge[0] in known
-    }
-    added: dict[tuple[str, str], Column] = {}
-    while wanted:
-        name, missing = key = wanted.pop()
-        if name in known and missing not in known[name] and key not in added:
-            star = known[name].get(STAR)
-            added[key] = _through_star(missing, star) if star else Column(missing)
-            wanted.update((edge[0], edge[1]) for edge in added[key].inputs)
-    for key in sorted(added):
-        datasets[key[0]].columns.append(added[key])
-
-
-def _edges_of(dataset: Dataset) -> list[Input | RowInput]:
-    return [*dataset.row_inputs, *(edge for column in dataset.columns for edge in column.inputs)]
-
-
-def _through_star(name: str, star: Column) -> Column:
-    """A column that is read from a dataset made by `SELECT *`: it has that name where the star came from."""
-    return replace(star, name=name, inputs=in_order(_named_in_star(name, star.inputs)))
-
-
-def _named_in_star(name: str, inputs: Iterable[Input]) -> set[Input]:
-    return {edge._replace(column=name) if edge.column == STAR else edge for edge in inputs}

@@ -10,6 +10,7 @@ from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.lookup import find_node
 from lineagekit.model.merging import merge_datasets
+from lineagekit.model.records import Records
 from lineagekit.model.traversal import Direction, Hop, Node, Walk, network_of, walk
 
 if TYPE_CHECKING:
@@ -28,11 +29,15 @@ class LineageGraph:
         exposures: Iterable[Exposure] = (),
         project: Project | None = None,
     ) -> None:
-        self.datasets = {dataset.name: dataset for dataset in datasets}
+        self._records = datasets if isinstance(datasets, Records) else tuple(datasets)
         self.steps = list(steps)
         self.diagnostics = by_place(diagnostics)
         self.exposures = list(exposures)
         self.project = project or Project()
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        return {dataset.name: dataset for dataset in self._records}
 
     @classmethod
     def from_document(cls, document: LineageDocument) -> "LineageGraph":
@@ -95,6 +100,10 @@ class LineageGraph:
     ) -> list[Hop]:
         """Every edge that `upstream` or `downstream` follows, once, nearest first."""
         return self._walk(name, direction, rows, depth).hops
+
+    def __getstate__(self) -> dict[str, object]:
+        # What the records are made from holds functions, which cannot be pickled.
+        return {**vars(self), "datasets": self.datasets, "_records": ()}
 
     def _repr_html_(self) -> str:
         # The exporters sit above the model, so this one is found by name.

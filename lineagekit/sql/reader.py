@@ -45,8 +45,7 @@ def from_sql(
         tables = _tables(schema)
         builder.catalog.add_schemas(tables, lambda table: _fields(tables[table], name))
     read_sql(SqlScript(sql, dialect, None, target), builder)
-    with CollectionPause():
-        return builder.finish()
+    return builder.close()
 
 
 def check_dialect(name: str | None) -> None:

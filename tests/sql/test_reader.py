@@ -1,5 +1,6 @@
 """The reader's arguments, its diagnostics, and bad input."""
 
+import pickle
 import random
 from pathlib import Path
 
@@ -148,3 +149,8 @@ def test_a_table_with_a_generated_column_is_still_a_source():
     table = graph.datasets["g"]
     assert (table.is_source, table.column("twice").expression) == (True, "k * 2")
     assert graph.downstream("g.k") == [graph.find("g.twice")]
+
+
+def test_a_graph_can_be_pickled_before_its_first_use():
+    graph = lineagekit.from_sql("SELECT a + 1 AS b FROM t", schema={"t": {"a": "INT"}})
+    assert pickle.loads(pickle.dumps(graph)).upstream("result.b") == [("t", "a")]
