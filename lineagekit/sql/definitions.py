@@ -68,7 +68,9 @@ def create(node: Any, scope: Scope) -> None:
         _declare(entry, fields_of(stored_columns(_listed(result.columns, items, session))), [], node, session)
     else:
         session.builder.forget_generated(entry)
-        session.create(entry, result._replace(columns=_listed(result.columns, items, session)))
+        places = {key: place for place, key in enumerate(_keys_moved_last(properties, session), 1)}
+        columns = sorted(_listed(result.columns, items, session), key=lambda c: places.get(c[0].lower(), 0))
+        session.create(entry, result._replace(columns=columns))
 
 
 def _as_recursive_cte(view: Any, names: list[Any], query: Any) -> exp.Select:
@@ -146,17 +148,18 @@ def _defined_fields(items: list[Any], properties: dict[str, Any], session: Sessi
         else:
             found = []
         fields.update((field.key or field.name.lower(), field) for field in found)
-    if partitions and _keeps_partitions_last(properties, session):
-        for key in (key.name.lower() for key in partitions.expressions):
-            fields |= {key: fields.pop(key)} if key in fields else {}
+    for key in _keys_moved_last(properties, session):
+        fields |= {key: fields.pop(key)} if key in fields else {}
     return list(fields.values())
 
 
-def _keeps_partitions_last(properties: dict[str, Any], session: Session) -> bool:
-    """Spark moves them to the end of a table of plain files. Databricks' default format is Delta."""
+def _keys_moved_last(properties: dict[str, Any], session: Session) -> list[str]:
+    """Spark moves partition keys to the end of a table of plain files. Databricks' default is Delta."""
+    if session.dialect.family != "spark" or "PartitionedByProperty" not in properties:
+        return []
     stated = properties["FileFormatProperty"].name.lower() if "FileFormatProperty" in properties else None
     is_plain = stated in _PLAIN_FILES if stated else session.dialect.name != "databricks"
-    return session.dialect.family == "spark" and is_plain
+    return [key.name.lower() for key in properties["PartitionedByProperty"].this.expressions if is_plain]
 
 
 def _declare(entry: Entry, fields: list[Field], items: list[Any], node: Any, session: Session) -> None:

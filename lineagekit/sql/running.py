@@ -233,6 +233,8 @@ class Runner:
             session.guard = guard
         if result and statement.variables:
             self._variables.receive(statement.variables, result)
+            if session.dialect.family in ("postgres", "redshift"):
+                session.assign("found", Value(logic=logic_of("found", [result.rows.logic]), rows=result.rows))
 
     def _assignment(self, phrase: Phrase) -> None:
         if update := as_update(phrase, self._trigger_table):

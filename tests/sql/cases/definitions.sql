@@ -201,3 +201,6 @@ CREATE TABLE z (p INT, q INT) USING delta PARTITIONED BY (p); INSERT INTO z SELE
 --- a rename without the word column (postgres, duckdb, sqlite)
 CREATE TABLE z AS SELECT a, b FROM t; ALTER TABLE z RENAME a TO k
 --> z: k = t.a; b = t.b
+--- a query's partition key moves last (spark)
+CREATE TABLE w USING parquet PARTITIONED BY (a) AS SELECT a, b FROM t; INSERT INTO w SELECT d, e FROM u
+--> w: b = t.b u.d; a = t.a u.e |

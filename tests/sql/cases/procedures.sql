@@ -395,3 +395,6 @@ CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$
 BEGIN IF (SELECT max(d) FROM u) > 0 THEN RETURN 1; END IF; RETURN 0; END $$;
 SELECT a + f() AS v FROM t
 --> result: v = t.a | u.d
+--- FOUND stands for the last query's rows (postgres)
+DO $$ DECLARE v INT; BEGIN SELECT 1 INTO v FROM u WHERE d > 0; IF FOUND THEN UPDATE dst SET x = y; END IF; END $$
+--> dst: x = dst.y | u.d
