@@ -8,9 +8,10 @@ from sqlglot import exp
 from lineagekit.model.inputs import STAR
 from lineagekit.model.values import Rows, Value, one_of
 from lineagekit.sql import findings
+from lineagekit.sql.aliasing import aliased
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described, value_of
-from lineagekit.sql.joins import aliased, bind_from
+from lineagekit.sql.from_clause import bind_from
 from lineagekit.sql.queries import read_query, sort_and_limit, with_ctes
 from lineagekit.sql.results import Columns, Result, RowDraft
 from lineagekit.sql.scope import Scope, qualifier_of

@@ -3,10 +3,11 @@
 from typing import Literal
 
 from lineagekit.model.names import TableName, split_name
+from lineagekit.sql.created import created_at
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.repairs import created_at, explained_change
+from lineagekit.sql.repairs import explained_change
 from lineagekit.sql.vocabulary import words
 
 Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop"]

@@ -10,11 +10,11 @@ from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName
 from lineagekit.model.values import Value
 from lineagekit.sql import findings
+from lineagekit.sql.aliasing import renamed
 from lineagekit.sql.changes import target_of
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.generated import note_generated
-from lineagekit.sql.joins import renamed
 from lineagekit.sql.queries import read_query, with_ctes
 from lineagekit.sql.results import Columns, Result, stored_columns
 from lineagekit.sql.scope import Scope

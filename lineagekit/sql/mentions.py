@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from sqlglot import TokenType
 
 from lineagekit.model.names import TableName, split_name
+from lineagekit.sql.created import created_at, is_temporary
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.repairs import created_at, is_temporary
 from lineagekit.sql.vocabulary import DICTIONARY_READERS, FILE_READERS, words
 
 Name = TableName | str

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from lineagekit.model.names import is_location, split_name
 from lineagekit.sql.blocks import Block, Branch, Declaration, Loop, Node, Routine, structure_of
 from lineagekit.sql.commands import kind_of, renames_in, sp_rename_kind
+from lineagekit.sql.created import created_at
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.mentions import Mentions, Name, mentions_in
 from lineagekit.sql.naming import SearchPath, name_at, path_of_table
 from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.repairs import created_at, repaired
+from lineagekit.sql.repairs import repaired
 from lineagekit.sql.script import Outline, SqlScript
 from lineagekit.sql.statements import QUERY_WORDS
 from lineagekit.sql.tokenizing import MAX_CHARACTERS, Unclosed

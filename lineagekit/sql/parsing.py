@@ -17,7 +17,7 @@ from lineagekit.sql.dialects import tools_for
 from lineagekit.sql.findings import Place
 from lineagekit.sql.gaps import beyond_the_parser
 from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.repairs import simpler_forms
+from lineagekit.sql.second_tries import simpler_forms
 from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
 from lineagekit.sql.tokenizing import MAX_NESTING, is_too_deep
 

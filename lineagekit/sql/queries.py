@@ -8,8 +8,10 @@ from sqlglot import exp
 from lineagekit.model.inputs import RowKind
 from lineagekit.model.values import Value, fingerprint, one_of
 from lineagekit.sql import findings
+from lineagekit.sql.aliasing import aliased, renamed
 from lineagekit.sql.expressions import Reading, decide_rows, described, value_of
-from lineagekit.sql.joins import aliased, bind_from, connect_by, renamed, source_of
+from lineagekit.sql.from_clause import bind_from, source_of
+from lineagekit.sql.joins import connect_by
 from lineagekit.sql.reshaping import matched, pivoted
 from lineagekit.sql.results import Result, values_of
 from lineagekit.sql.scope import Scope

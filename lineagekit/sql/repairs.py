@@ -1,32 +1,20 @@
 """Rewriting the tokens of a statement that sqlglot cannot parse into one with the same lineage."""
 
-from collections.abc import Callable, Iterator
-from itertools import product
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlglot import Token, TokenType
 
+from lineagekit.sql.created import TEMPORARY_WORDS, created_at
 from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.made_tokens import CLOSE, COMMA, COPY, EVERYTHING_FROM, FROM, INSERT, INTO, OPEN, TO
 from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.tokenizing import tokenized
 from lineagekit.sql.vocabulary import words
 
-_INSERT = (TokenType.INSERT, "INSERT")
-_INTO = (TokenType.INTO, "INTO")
-_COPY = (TokenType.COPY, "COPY")
-_FROM = (TokenType.FROM, "FROM")
-_OPEN = (TokenType.L_PAREN, "(")
-_CLOSE = (TokenType.R_PAREN, ")")
-_COMMA = (TokenType.COMMA, ",")
-_TO = (TokenType.VAR, "TO")
-_EVERYTHING_FROM = (TokenType.SELECT, "SELECT"), (TokenType.STAR, "*"), _FROM
 _VERBS = words("SELECT WITH INSERT UPDATE DELETE MERGE")
 _AFTER_OUTPUT = words("FROM WHERE SELECT VALUES DEFAULT EXEC EXECUTE OPTION OUTPUT")
-_TEMPORARY_WORDS = words("TEMP TEMPORARY VOLATILE")
-_CONSTRAINTS = words(
-    "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PERIOD FULLTEXT SPATIAL EXCLUDE SUPPLEMENTAL"
-)
 
 
 class Repaired(NamedTuple):
@@ -95,7 +83,7 @@ def _without_variables(phrase: Phrase, dialect: Dialect) -> Repaired:
         places = places[
             next((n + 1 for n, p in enumerate(places) if phrase.word(p) == "RETURNING"), len(places)) :
         ]
-    if not places or phrase.word(places[0] + 1) in (*_TEMPORARY_WORDS, "TABLE", "#"):
+    if not places or phrase.word(places[0] + 1) in (*TEMPORARY_WORDS, "TABLE", "#"):
         return Repaired(phrase)
     start = end = places[0]
     if phrase.word(start + 1) in ("OUTFILE", "DUMPFILE"):
@@ -114,8 +102,8 @@ def _without_variables(phrase: Phrase, dialect: Dialect) -> Repaired:
 
 
 def _copied_to(query: Phrase, path: str) -> Phrase:
-    closed = query.replacing(query.size, query.size, _CLOSE, _TO, (TokenType.STRING, path))
-    return closed.replacing(0, 0, _COPY, _OPEN)
+    closed = query.replacing(query.size, query.size, CLOSE, TO, (TokenType.STRING, path))
+    return closed.replacing(0, 0, COPY, OPEN)
 
 
 def _plain_tsql(phrase: Phrase) -> Phrase:
@@ -149,7 +137,7 @@ def _without_output(phrase: Phrase) -> tuple[Phrase, Phrase | None]:
 
 
 def _replace_into(phrase: Phrase, dialect: Dialect) -> Phrase:
-    return phrase.replacing(0, 1, _INSERT)
+    return phrase.replacing(0, 1, INSERT)
 
 
 def _insert(phrase: Phrase, dialect: Dialect) -> Phrase:
@@ -192,7 +180,7 @@ def explained_change(phrase: Phrase) -> Phrase | None:
 
 
 def _bulk_insert(phrase: Phrase, dialect: Dialect) -> Phrase:
-    return phrase.part(0, phrase.find(["FROM"]) + 2).replacing(0, 2, _COPY)
+    return phrase.part(0, phrase.find(["FROM"]) + 2).replacing(0, 2, COPY)
 
 
 def _load_data(phrase: Phrase, dialect: Dialect) -> Phrase:
@@ -208,8 +196,8 @@ def _load_data(phrase: Phrase, dialect: Dialect) -> Phrase:
     opening = next((place for place in places if phrase.word(place) == "(" and place < sets), sets)
     table, listed = phrase.part(start, name_at(phrase, start, dialect)[1]), phrase.part(opening, sets)
     if sets == phrase.size and not any(token.text == "@" for token in listed.tokens):
-        copy = table._replace(tokens=table.tokens + listed.tokens).replacing(0, 0, _COPY)
-        return copy.replacing(copy.size, copy.size, _FROM, (TokenType.STRING, path))
+        copy = table._replace(tokens=table.tokens + listed.tokens).replacing(0, 0, COPY)
+        return copy.replacing(copy.size, copy.size, FROM, (TokenType.STRING, path))
     return _computed_load(table, path, listed, phrase.part(sets + 1)) if listed.tokens else phrase
 
 
@@ -220,7 +208,7 @@ def _computed_load(table: Phrase, path: str, listed: Phrase, assignments: Phrase
         return table.replacing(0, table.size, *tokens).tokens
 
     def joined(items: list[Phrase]) -> list[Token]:
-        return [token for item in items for token in (*made(_COMMA), *item.tokens)][1:]
+        return [token for item in items for token in (*made(COMMA), *item.tokens)][1:]
 
     plain = [item for item in listed.inside_brackets(0).split() if item.word(0) != "@"]
     pairs = [
@@ -228,9 +216,9 @@ def _computed_load(table: Phrase, path: str, listed: Phrase, assignments: Phrase
     ]
     names, values = plain + [name for name, _ in pairs], plain + [_variables_as_names(v) for _, v in pairs]
     file = made(
-        _FROM, (TokenType.VAR, "read_csv"), _OPEN, (TokenType.STRING, path), _CLOSE, (TokenType.VAR, "f")
+        FROM, (TokenType.VAR, "read_csv"), OPEN, (TokenType.STRING, path), CLOSE, (TokenType.VAR, "f")
     )
-    head = [*made(_INSERT, _INTO), *table.tokens, *made(_OPEN), *joined(names), *made(_CLOSE)]
+    head = [*made(INSERT, INTO), *table.tokens, *made(OPEN), *joined(names), *made(CLOSE)]
     query = [*made((TokenType.SELECT, "SELECT")), *joined(values), *file, *_variables_as_names(listed).tokens]
     return table._replace(tokens=head + query)
 
@@ -262,7 +250,7 @@ def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
         # Postgres lets the word COLUMN be left out, and sqlglot then renames the table.
         return phrase.replacing(end + 1, end + 1, (TokenType.COLUMN, "COLUMN"))
     if phrase.says(end, "SET", "SCHEMA"):
-        renaming = phrase.replacing(end, end + 2, (TokenType.RENAME, "RENAME"), _TO)
+        renaming = phrase.replacing(end, end + 2, (TokenType.RENAME, "RENAME"), TO)
         dotted = renaming.replacing(renaming.size, renaming.size, (TokenType.DOT, "."))
         return dotted._replace(tokens=dotted.tokens + table[-1:])
     place = phrase.find(["TO", "FROM", "WITH"], end) + 1
@@ -270,15 +258,13 @@ def _alter(phrase: Phrase, dialect: Dialect) -> Phrase:
         other = _name_tokens(phrase, place + (phrase.word(place) == "TABLE"), dialect)
         into, source = (other, table) if phrase.word(place - 1) == "TO" else (table, other)
         if other and (verb != "MOVE" or phrase.word(place) == "TABLE"):
-            return _copying(
-                phrase, phrase._replace(tokens=into).replacing(0, 0, _INSERT, _INTO).tokens, source
-            )
+            return _copying(phrase, phrase._replace(tokens=into).replacing(0, 0, INSERT, INTO).tokens, source)
     return phrase
 
 
 def _copying(phrase: Phrase, head: list[Token], source: list[Token], joint: str = "") -> Phrase:
     """`head`, then `SELECT * FROM source`."""
-    made = [*([(TokenType.ALIAS, joint)] if joint else []), *_EVERYTHING_FROM]
+    made = [*([(TokenType.ALIAS, joint)] if joint else []), *EVERYTHING_FROM]
     return phrase._replace(tokens=head + source).replacing(len(head), len(head), *made)
 
 
@@ -315,7 +301,7 @@ def _merge(phrase: Phrase, dialect: Dialect) -> Phrase:
     """Redshift's REMOVE DUPLICATES and Oracle's DELETE WHERE, as branches of their own."""
     when, matched, then = (TokenType.WHEN, "WHEN"), (TokenType.VAR, "MATCHED"), (TokenType.THEN, "THEN")
     if phrase.says(phrase.size - 2, "REMOVE", "DUPLICATES"):
-        made = when, (TokenType.NOT, "NOT"), matched, then, _INSERT, (TokenType.ROW, "ROW")
+        made = when, (TokenType.NOT, "NOT"), matched, then, INSERT, (TokenType.ROW, "ROW")
         return phrase.replacing(phrase.size - 2, phrase.size, *made)
     place = phrase.find(["DELETE"]) if dialect.family == "oracle" else phrase.size
     if phrase.word(place + 1) != "WHERE":
@@ -328,7 +314,7 @@ def _merge(phrase: Phrase, dialect: Dialect) -> Phrase:
 _REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
     "REPLACE": _replace_into,
     "UPSERT": _replace_into,
-    "TABLE": lambda phrase, dialect: phrase.replacing(0, 1, *_EVERYTHING_FROM),
+    "TABLE": lambda phrase, dialect: phrase.replacing(0, 1, *EVERYTHING_FROM),
     "INSERT": _insert,
     "UNLOAD": _unload,
     "BULK": _bulk_insert,
@@ -339,136 +325,3 @@ _REWRITES: dict[str, Callable[[Phrase, Dialect], Phrase]] = {
     "MERGE": _merge,
     "CREATE": _create,
 }
-
-
-# --- Second tries, for what sqlglot has refused ---
-
-
-def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
-    """The statement without options that say nothing of lineage."""
-    head = phrase.word(0)
-    if dialect.family == "spark":
-        yield from _with_window_as_name(phrase)
-    if head == "INSERT":
-        yield from _with_table_as_query(phrase, dialect)
-    if head == "COPY":
-        yield from _with_plain_format_name(phrase)
-    if head == "CREATE":
-        yield from _simpler_create(phrase, dialect)
-    elif head == "COPY" and (place := phrase.find(["FROM", "TO"])) < phrase.size:
-        if phrase.string(place + 1) is not None and phrase.find(["MATCH_BY_COLUMN_NAME"]) == phrase.size:
-            yield phrase.part(0, place + 2)
-    elif head == "ALTER" and phrase.word(1) == "VIEW":
-        yield from _simpler_create(phrase.replacing(0, 1, (TokenType.CREATE, "CREATE")), dialect)
-    elif (place := phrase.find(["LOG", "OPTION"])) < phrase.size and phrase.word(place + 1) in (
-        "ERRORS",
-        "(",
-    ):
-        yield phrase.part(0, place)
-
-
-def _with_window_as_name(phrase: Phrase) -> Iterator[Phrase]:
-    """Spark's `GROUP BY window(ts, '1 hour')`, which sqlglot takes for the start of a WINDOW clause."""
-    named = phrase
-    for place, token in enumerate(phrase.tokens):
-        if token.token_type is TokenType.WINDOW and not phrase.says(place + 2, "AS", "("):
-            named = named.replacing(place, place + 1, (TokenType.VAR, token.text))
-    if named is not phrase:
-        yield named
-
-
-def _with_table_as_query(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
-    """A closing `TABLE t` is short for `SELECT * FROM t`."""
-    for place in phrase.outside_brackets():
-        if phrase.keyword(place) == "TABLE" and name_at(phrase, place + 1, dialect)[1] == phrase.size:
-            yield phrase.replacing(place, place + 1, *_EVERYTHING_FROM)
-
-
-def _with_plain_format_name(phrase: Phrase) -> Iterator[Phrase]:
-    """Snowflake's `FILE_FORMAT = db.schema.name`."""
-    start = end = phrase.find(["FILE_FORMAT"]) + 2
-    while phrase.word(end + 1) == ".":
-        end += 2
-    if end > start:
-        yield phrase.replacing(start, end)
-
-
-def created_at(phrase: Phrase) -> tuple[int, int]:
-    """In CREATE, ALTER or DROP, the places of the word TABLE or VIEW and of the name; else the size twice."""
-    for kind in range(1, min(phrase.size, 16)):
-        if phrase.word(kind) in ("TABLE", "VIEW"):
-            name = kind + 1
-            while phrase.word(name) in ("IF", "NOT", "EXISTS", "ONLY"):
-                name += 1
-            return kind, name
-        if phrase.word(kind) in ("ON", "AS", "FOR", "("):
-            break
-    return phrase.size, phrase.size
-
-
-def is_temporary(phrase: Phrase, kind: int) -> bool:
-    return any(phrase.word(place) in _TEMPORARY_WORDS for place in range(kind))
-
-
-def _simpler_create(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
-    kind, start = created_at(phrase)
-    end = name_at(phrase, start, dialect)[1]
-    if end == start:
-        return
-    kept = [place for place in range(1, kind) if phrase.word(place) in (*_TEMPORARY_WORDS, "GLOBAL")]
-    head = [phrase.tokens[place] for place in (0, *kept, kind)] + phrase.tokens[start:end]
-    listed = phrase.tokens[end : phrase.after_brackets(end)] if phrase.word(end) == "(" else []
-    places = [p for p in phrase.outside_brackets(end) if phrase.word(p) in ("AS", "CLONE", "LIKE")]
-    query = next(
-        (
-            p
-            for p in places
-            if phrase.word(p + 1) in ("SELECT", "WITH", "(", "FROM", "VALUES", "PIVOT", "UNPIVOT")
-        ),
-        None,
-    )
-    if query is not None:
-        body = phrase.tokens[query : _end_of_query(phrase, query)]
-        if phrase.word(query + 1).endswith("PIVOT"):
-            bracketed = phrase._replace(tokens=body).replacing(len(body), len(body), _CLOSE)
-            body = bracketed.replacing(1, 1, _FROM, _OPEN).tokens
-        yield phrase._replace(tokens=head + listed + body)
-        yield phrase._replace(tokens=head + _bare_columns(phrase, end, with_types=False).tokens + body)
-    elif places and phrase.word(places[0]) != "AS":
-        yield phrase._replace(
-            tokens=head + phrase.tokens[places[0] : name_at(phrase, places[0] + 1, dialect)[1]]
-        )
-    elif listed and phrase.find(["SELECT", "AS"], end) == phrase.size:
-        yield phrase._replace(tokens=head + listed)
-        for with_formulas, with_types in product((True, False), repeat=2):
-            bare = _bare_columns(phrase, end, with_types=with_types, with_formulas=with_formulas)
-            yield phrase._replace(tokens=head + bare.tokens)
-
-
-def _end_of_query(phrase: Phrase, start: int) -> int:
-    for place in phrase.outside_brackets(start + 2):
-        word, after = phrase.word(place), phrase.word(place + 1)
-        if word == "WITH" and after in ("CHECK", "CASCADED", "LOCAL", "READ", "DATA"):
-            return place
-        if word == "WITH" and after == "NO" and phrase.word(created_at(phrase)[0]) == "VIEW":
-            return place
-        if word == "DISTRIBUTED" and after in ("BY", "RANDOMLY", "REPLICATED"):
-            return place
-    return phrase.size
-
-
-def _bare_columns(phrase: Phrase, opening: int, *, with_types: bool, with_formulas: bool = False) -> Phrase:
-    """A list of column definitions, cut down to names, and perhaps types and formulas."""
-    bare = phrase.part(opening, opening + 1) if phrase.word(opening) == "(" else phrase.part(0, 0)
-    for item in phrase.inside_brackets(opening).split() if bare.tokens else ():
-        if item.word(0).partition(" ")[0] not in _CONSTRAINTS:
-            has_size = item.word(2) == "(" and item.word(1) != "AS"
-            length = (
-                1 if not with_types or item.word(1) == "AS" else item.after_brackets(2) if has_size else 2
-            )
-            formula = item.find(["AS"], length)
-            has_formula = with_formulas and item.word(formula + 1) == "("
-            end = item.after_brackets(formula + 1) if has_formula else formula
-            bare = bare._replace(tokens=bare.tokens + item.tokens[:length] + item.tokens[formula:end])
-            bare = bare.replacing(bare.size, bare.size, _COMMA)
-    return bare.replacing(bare.size - 1, bare.size, _CLOSE) if bare.size > 1 else phrase.part(0, 0)

@@ -22,10 +22,11 @@ from lineagekit.sql.blocks import (
     structure_of,
 )
 from lineagekit.sql.commands import kind_of, renames_in, sp_rename_kind
+from lineagekit.sql.created import created_at
 from lineagekit.sql.findings import Place
 from lineagekit.sql.naming import name_at
 from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.repairs import created_at, repaired
+from lineagekit.sql.repairs import repaired
 from lineagekit.sql.results import Result, RowDraft
 from lineagekit.sql.routines import Heading
 from lineagekit.sql.scope import row_of

@@ -6,9 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.inputs import Kind, kind_after
-from lineagekit.model.values import (
-    fingerprint,
-)
+from lineagekit.model.values import fingerprint
 from lineagekit.sql.expressions.reading import RULES_BY_CLASS, Node, Reading
 from lineagekit.sql.vocabulary import AGGREGATES
 

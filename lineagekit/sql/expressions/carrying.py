@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineagekit.model.inputs import STAR, Kind
-from lineagekit.model.values import (
-    Value,
-    one_of,
-)
+from lineagekit.model.values import Value, one_of
 from lineagekit.sql.expressions.reading import Node, Reading
 from lineagekit.sql.guessing import element_type
 from lineagekit.sql.scope import Scope, nth_member

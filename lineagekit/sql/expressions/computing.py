@@ -4,9 +4,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.model.values import (
-    Value,
-)
+from lineagekit.model.values import Value
 from lineagekit.sql.expressions.carrying import with_members
 from lineagekit.sql.expressions.reading import WHOLE_VALUES, Node, Reading
 from lineagekit.sql.guessing import cast_type, guess_type

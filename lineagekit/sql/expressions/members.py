@@ -5,11 +5,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.types import DataType
-from lineagekit.model.values import (
-    NO_ROWS,
-    Value,
-    struct_of,
-)
+from lineagekit.model.values import NO_ROWS, Value, struct_of
 from lineagekit.sql.expressions.computing import value_of
 from lineagekit.sql.expressions.reading import Node, Reading
 from lineagekit.sql.guessing import element_type, guess_type

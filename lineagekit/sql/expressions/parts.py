@@ -3,9 +3,7 @@
 from sqlglot import exp
 
 from lineagekit.model.inputs import Kind, kind_after
-from lineagekit.model.values import (
-    Value,
-)
+from lineagekit.model.values import Value
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions.aggregates import aggregate

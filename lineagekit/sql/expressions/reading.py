@@ -11,13 +11,7 @@ from sqlglot import exp
 
 from lineagekit.model.inputs import Input, Kind, RowKind
 from lineagekit.model.types import DataType
-from lineagekit.model.values import (
-    NO_DOUBTS,
-    NO_ROWS,
-    Value,
-    inputs_as,
-    shortened,
-)
+from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Value, inputs_as, shortened
 from lineagekit.sql.scope import Scope
 from lineagekit.sql.vocabulary import words
 

@@ -5,10 +5,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.types import BOOLEAN
-from lineagekit.model.values import (
-    Value,
-    logic_of,
-)
+from lineagekit.model.values import Value, logic_of
 from lineagekit.sql import findings
 from lineagekit.sql.expressions.computing import value_of
 from lineagekit.sql.expressions.members import keyed, typed_struct
