@@ -20,7 +20,7 @@ Keys = str | Field | Sequence[str | Field]
 _FILLS = ("ffill", "bfill", "none")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class CastOptions:
     """How to filter, cast, fill, resample and de-duplicate data. The defaults change nothing.
 
@@ -57,6 +57,21 @@ class CastOptions:
                 raise CastError(f"{name} must be a whole number of at least {least}, not {cap!r}")
         predicate_columns(self.predicate)
         sampling_of(self, required=False)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, CastOptions) or type(other) is not type(self):
+            return NotImplemented
+        ours, theirs = self.predicate, other.predicate
+        # `==` on a Polars expression makes another expression.
+        if isinstance(ours, pl.Expr) and isinstance(theirs, pl.Expr):
+            return ours.meta.eq(theirs) and self._others() == other._others()
+        return type(ours) is type(theirs) and (ours, self._others()) == (theirs, other._others())
+
+    def __hash__(self) -> int:
+        return hash(self._others())
+
+    def _others(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in sorted(self.field_names() - {"predicate"}))
 
     @classmethod
     def check(cls, options: Any = None, /, **overrides: Any) -> Self:

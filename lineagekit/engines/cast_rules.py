@@ -80,10 +80,11 @@ def element_of(type_: DataType) -> DataType:
 
 
 def match_name(name: str, found: list[str], taken: list[str]) -> str | None:
-    """The one of `found` that `name` means: exactly, else ignoring case unless `taken` claims it exactly."""
+    """The one of `found` that `name` means: exactly, else but for case and outer spaces, unless `taken`."""
     if name in found:
         return name
-    matches = [other for other in found if other.casefold() == name.casefold() and other not in taken]
+    loose = name.strip().casefold()
+    matches = [other for other in found if other.strip().casefold() == loose and other not in taken]
     if len(matches) > 1:
         raise CastError(
             f"{name!r} could be any of {', '.join(map(repr, matches))}; rename or drop all but one"

@@ -18,7 +18,7 @@ from lineagekit.model.types import BOOLEAN, DataType
 from lineagekit.quality import verdicts
 from lineagekit.quality.arguments import instant
 from lineagekit.quality.conditions import is_complete, row_condition
-from lineagekit.quality.definitions import judges_rows
+from lineagekit.quality.definitions import judges_rows, to_rule
 from lineagekit.quality.polars_rules import native_term
 
 _ROUTES: dict[str, Route] = {"drop": "dropped", "quarantine": "quarantined"}
@@ -41,6 +41,8 @@ class Planner:
 
     def plan(self, rule: Rule) -> Plan:
         """Raises `LineageError` if the rule cannot be evaluated on this table."""
+        # A saved document may have been edited since its rules were loaded.
+        to_rule(rule)
         names = [find_column(name, self.engine.schema) or name for name in rule.columns]
         notes = {name: self.engine.notes[name] for name in names if name in self.engine.notes}
         for name in self.engine.ambiguous.intersection(notes):

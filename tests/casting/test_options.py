@@ -141,3 +141,8 @@ def test_a_lone_column_takes_its_own_type_from_the_schema_of_a_table(name):
     frame, options = pl.DataFrame({name: ["1", "300"]}), CastOptions(target={"a": "int8", "b": "date"})
     assert options.cast(frame[name]).to_list() == [1, None]
     assert frame.select(options.cast(pl.col(name))).to_series().to_list() == [1, None]
+
+
+def test_options_with_an_expression_compare_and_hash_as_values():
+    first, same, other = (CastOptions(target={"a": int}, predicate=pl.col("a") > n) for n in (1, 1, 2))
+    assert len({first, same, other, first.copy(predicate="a > 1"), first.copy(safe=True)}) == 4

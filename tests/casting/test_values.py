@@ -119,7 +119,7 @@ def test_a_null_member_with_no_default_is_an_error(engine):
 
 def test_columns_match_exactly_then_ignoring_case(engine):
     options = CastOptions(target={"b.c": int, "a": int, "new": str})
-    found = engine.cast(options, {"A": ["1"], "a": ["2"], "B.C": ["3"], "extra": [4]})
+    found = engine.cast(options, {"A": ["1"], "a": ["2"], "B.C ": ["3"], "extra": [4]})
     assert list(found.items()) == [("b.c", [3]), ("a", [2]), ("new", [None])]
     with pytest.raises(CastError, match="'id' could be any of 'Id', 'ID'"):
         engine.cast(CastOptions(target={"id": int}), {"Id": [1], "ID": [2]})

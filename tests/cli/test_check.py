@@ -296,3 +296,17 @@ def test_keys_that_are_missing_from_a_pii_column_are_withheld(cli, project):
     )
     [failure] = json.loads(cli("check", root, "--format", "json").out)["failures"]
     assert (failure["samples"], failure["samples_withheld"]) == ([], True)
+
+
+def test_a_rule_that_was_damaged_in_a_saved_document_is_an_error(check, cli, project):
+    files = {
+        "lineagekit.toml": 'contracts = ["t.yaml"]\n[datasets.t]\nuri = "t.csv"',
+        "t.yaml": "name: t\nschema: {a: {type: integer, min: 0}}",
+        "t.csv": "a\n1\n",
+    }
+    root = project(files)
+    document = json.loads(cli("extract", root, "--format", "json").out)
+    document["datasets"][0]["rules"][0]["params"] = {}
+    (root / "saved.json").write_text(json.dumps(document))
+    code, report = check(root / "saved.json", "--data", root)
+    assert (code, report["summary"]["ERROR"], report["summary"]["PASS"]) == (1, 1, 1)
