@@ -15,6 +15,8 @@ from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.model.values import Rows, Value, computed
 
+_USUAL_SUFFIX = "_right"
+
 
 class Question(NamedTuple):
     """What is open about a column's name, and what follows once that is known."""
@@ -37,7 +39,7 @@ class Question(NamedTuple):
 
     @property
     def likely_name(self) -> str:
-        return f"{self.base}_right" if self.is_suffixed else self.base
+        return self.base + _USUAL_SUFFIX if self.is_suffixed else self.base
 
 
 class Unsure(str):
@@ -51,9 +53,11 @@ class Unsure(str):
         return key
 
     @classmethod
-    def perhaps(cls, base: str, doubt: Doubt, *, is_suffixed: bool = False) -> "Unsure":
+    def perhaps(
+        cls, base: str, doubt: Doubt, *, is_suffixed: bool = False, absent: Callable[[], None] | None = None
+    ) -> "Unsure":
         """A column that may not exist, and from whose name nothing follows."""
-        return cls(Question(base, is_suffixed, doubt, lambda _: None, is_likely=False))
+        return cls(Question(base, is_suffixed, doubt, lambda _: None, absent, is_likely=False))
 
 
 @dataclass(slots=True, eq=False)
@@ -82,7 +86,7 @@ class Frame:
         keys = self.keys_that_fit(name)
         values = [self.columns[key] for key in keys]
         if STAR in self.columns:
-            values.append(out_of_star(self.columns[STAR], name))
+            values.append(_from_star(self.columns[STAR], name))
         if not values:
             return any_of(self.columns.values(), doubts.missing_column(name))
         if len(values) > 1:
@@ -96,6 +100,14 @@ def out_of_star(star: Value, name: str) -> Value:
     """One of the columns that `star` stands for."""
     inputs = [edge._replace(column=name) if edge.column == STAR else edge for edge in star.inputs]
     return star._replace(inputs=frozenset(inputs), logic=f"{star.logic}.{name!r}")
+
+
+def _from_star(star: Value, name: str) -> Value:
+    """Where a join has put two lots of unlisted columns together, it may have given one its suffix."""
+    value = out_of_star(star, name)
+    if star.doubts and name.endswith(_USUAL_SUFFIX) and any(edge.side for edge in star.inputs):
+        return either("one of", [value, _from_star(star, name.removesuffix(_USUAL_SUFFIX))])
+    return value
 
 
 def any_of(values: Iterable[Value], doubt: Doubt, operation: str = "any of") -> Value:

@@ -1,7 +1,7 @@
 """The lineage rules for joins: which side each column comes from, and under what name."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from lineagekit.frames import doubts
 from lineagekit.frames.expressions import Scope, evaluate
@@ -10,7 +10,7 @@ from lineagekit.frames.nodes import Call, Expr, Join
 from lineagekit.frames.structs import either
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.relation import combined_rows
-from lineagekit.model.values import Rows, Value
+from lineagekit.model.values import NO_ROWS, Rows, Value
 
 _SUFFIX = doubts.left_out_of_text("the `suffix` of a join")
 _COALESCE = doubts.left_out_of_text("whether a join merges its keys (`coalesce`)")
@@ -70,6 +70,10 @@ def _from_side(frame: Frame, side: Side) -> dict[str, Value]:
     return {name: value.from_side(side) for name, value in frame.columns.items()}
 
 
+def _is_listed(columns: dict[str, Value]) -> bool:
+    return STAR not in columns and Unsure not in map(type, columns)
+
+
 def _key_name(key: Expr) -> str | None:
     """The column that a key is, under the cast with which Polars brings both sides to one type."""
     if isinstance(key, Call) and key.name == "cast" and not key.options[1]:
@@ -88,11 +92,10 @@ class _Layout:
         if len(self._keys) < len(names) or node.coalesce is False:
             self._keys = []
         for left_name, right_name in self._keys:
-            if left_name not in self._left and STAR in self._left:
-                self._left[left_name] = out_of_star(self._left[STAR], left_name)
-            if right_name not in self._right and STAR in self._right:
-                self._right[right_name] = out_of_star(self._right[STAR], right_name)
-        self._keys = [(a, b) for a, b in self._keys if a in self._left and b in self._right]
+            if left_name not in self._left:
+                self._left[left_name] = left.column(left_name).from_side("left")
+            if right_name not in self._right:
+                self._right[right_name] = right.column(right_name).from_side("right")
         self._perhaps: dict[str, str] = {}
 
     def columns(self) -> dict[str, Value]:
@@ -104,9 +107,8 @@ class _Layout:
         for _, name in self._node.by or ():
             right.pop(name, None)
         columns = dict(left)
-        is_plain = (
-            self._node.suffix is not None and not self._perhaps and STAR not in left and STAR not in right
-        )
+        shows_options = self._node.suffix is not None and self._node.by is not None and not self._perhaps
+        is_plain = shows_options and _is_listed(left) and _is_listed(right)
         for name, value in right.items():
             if is_plain:
                 columns[name + (self._node.suffix or "") if name in left else name] = value
@@ -147,14 +149,20 @@ class _Layout:
             self._add_star(columns, value)
         elif isinstance(name, Unsure):
             self._add_unsure_again(columns, name, value)
-        elif name in self._perhaps or (name in left and suffix is None):
-            columns[self._unsure(name, is_suffixed=name in left, beside=self._perhaps.get(name))] = value
         elif name in left:
-            columns[f"{name}{suffix}"] = value
+            # A `by` column of `join_asof` is dropped, so where those are hidden any column may be.
+            if name in self._perhaps or suffix is None or self._node.by is None:
+                columns[self._unsure(name, is_suffixed=True, beside=self._perhaps.get(name))] = value
+            else:
+                columns[name + suffix] = value
         elif rivals := self._rivals(name):
             # If the left side has this name too, the right side's column is the one that gets the suffix.
-            columns[name] = either("one of", [*rivals, value]).doubted(_SUFFIX)
+            beside = self._perhaps.get(name)
+            key = name if beside is None else self._unsure(name, is_suffixed=False, beside=beside)
+            columns[key] = either("one of", [*rivals, value]).doubted(_SUFFIX)
             columns[Unsure.perhaps(name, _SUFFIX, is_suffixed=True)] = value
+        elif name in self._perhaps:
+            columns[self._unsure(name, is_suffixed=False, beside=self._perhaps[name])] = value
         else:
             columns[name] = value
 
@@ -169,22 +177,26 @@ class _Layout:
         if not rivals:
             columns[key] = value
             return
-        columns[Unsure.perhaps(question.base, _SUFFIX, is_suffixed=True)] = value
+        # While a name fits these, the column cannot be said to be absent.
+        columns[Unsure.perhaps(question.base, _SUFFIX, is_suffixed=True, absent=question.absent)] = value
         if not question.is_suffixed and question.base not in self._left:
-            columns[Unsure.perhaps(question.base, _SUFFIX)] = value
+            columns[Unsure.perhaps(question.base, _SUFFIX, absent=question.absent)] = value
 
     def _rivals(self, name: str) -> list[Value]:
         """The left side's columns that may have this name."""
-        return [
-            out_of_star(value, name) if key == STAR else value
-            for key, value in self._left.items()
-            if key == STAR or (isinstance(key, Unsure) and key.question.likely_name == name)
-        ]
+        rivals = [self._left[key] for key in self._laid_out_left.keys_that_fit(name)]
+        return [*rivals, out_of_star(self._left[STAR], name)] if STAR in self._left else rivals
+
+    @cached_property
+    def _laid_out_left(self) -> Frame:
+        """Asked for only once the keys are laid out, which changes the left side's names."""
+        return Frame(self._left, NO_ROWS)
 
     def _add_star(self, columns: dict[str, Value], star: Value) -> None:
         """Any of the right side's unlisted columns may also be there with the suffix."""
-        for name in self._left:
-            if name != STAR and not isinstance(name, Unsure) and name not in self._right:
+        for key in self._left:
+            name = key.question.likely_name if isinstance(key, Unsure) else key
+            if name != STAR and name not in self._right:
                 columns[Unsure.perhaps(name, _SUFFIX, is_suffixed=True)] = out_of_star(star, name)
         others = [columns[STAR]] if STAR in columns else []
         columns[STAR] = either("one of", [*others, star]).doubted(doubts.unknown_schema()) if others else star

@@ -184,12 +184,23 @@ def _possible_indexes(node: nodes.GroupBy, frame: Frame, reading: Reading) -> di
         if node.over_time == "perhaps":
             reading.settle(node, over_time="no")
 
+    def as_candidate(key: str) -> str:
+        if not isinstance(key, Unsure):
+            return Unsure(Question(key, False, _OVER_TIME, found, absent, is_likely=False))
+        earlier = key.question
+
+        def found_both(name: str) -> None:
+            earlier.found(name)
+            found(name)
+
+        return Unsure(
+            Question(earlier.base, earlier.is_suffixed, _OVER_TIME, found_both, absent, is_likely=False)
+        )
+
     return {
-        name
-        if name == STAR
-        else Unsure(Question(name, False, _OVER_TIME, found, absent, is_likely=False)): value
+        name if name == STAR else as_candidate(name): value
         for name, value in frame.columns.items()
-        if name not in taken and not isinstance(name, Unsure)
+        if name not in taken
     }
 
 

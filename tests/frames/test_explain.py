@@ -7,7 +7,7 @@ from polars import col
 
 import lineagekit
 from lineagekit import from_explain
-from tests.support.frames import codes_of, inputs_of, source, spelt
+from tests.support.frames import codes_of, inputs_of, result_of, source, spelt
 from tests.support.polars_cases import tables
 
 PLAN = """\
@@ -117,6 +117,63 @@ def test_a_function_that_is_not_known_may_set_the_height():
 def test_a_plugin_is_exact_and_its_path_is_left_out():
     dataset = result(f'SELECT [col("k")./opt/my env/lib.abi3.so:shout([col("x")])]\n{SCAN.format("a")}')
     assert (dataset.columns[0].expression, dataset.is_exact) == ('col("k").plugin.shout(col("x"))', True)
+
+
+U = source("u", k=pl.Int64, x=pl.Int64, y=pl.Int64)
+
+
+def scan(name):
+    pl.DataFrame({"k": [1], "x": [2], "y": [3]}).write_parquet(name)
+    return pl.scan_parquet(name)
+
+
+def by_time(frame, index):
+    return frame.rolling(index, period="2i").agg(n=col("y").sum())
+
+
+OPEN_NAMES = {
+    "index with a suffix": lambda: by_time(T.join(U, how="cross"), "x_right"),
+    "index that gets a suffix": lambda: T.drop("k").join(by_time(U, "x"), how="cross"),
+    "key of a right join among unlisted columns": lambda: T.join(
+        scan("a"), left_on="x", right_on="y", how="right", coalesce=False
+    ).select("x_right"),
+    "key that clashes with an unlisted column": lambda: (
+        scan("a").join(U, left_on="k", right_on="x", how="full").select("x", "x_right")
+    ),
+    "unlisted columns on both sides": lambda: scan("a").join(scan("b"), on="k").select("x_right"),
+    "one suffix on both sides": lambda: T.join(U, how="cross", suffix="_2").join(
+        T.join(T, on="k", suffix="_2").filter(col("x_2") > 0), how="cross"
+    ),
+    "by column whose suffixed name is taken": lambda: U.join_asof(U, on="k", by="x").join(
+        U.select("k", x_right="y"), on="k"
+    ),
+    "key whose name is open": lambda: (
+        T.select(z="x")
+        .join(
+            T.join(U, how="cross").join(U, how="cross", suffix="_2"),
+            left_on="z",
+            right_on="x_2",
+            how="full",
+            coalesce=True,
+        )
+        .select("z")
+    ),
+}
+
+
+@pytest.mark.parametrize("build", OPEN_NAMES.values(), ids=OPEN_NAMES)
+def test_a_name_that_the_text_leaves_open_misleads_no_later_step(build, here, request):
+    query = build()
+    true = result_of(query)
+    request.getfixturevalue("text_only")
+    for dataset in result_of(query), result(query.explain(optimized=False)):
+        answers = [(dataset.row_inputs, dataset.row_confidence, true.row_inputs)]
+        answers += [
+            (c.inputs, c.confidence, true.column(c.name).inputs) for c in dataset.columns if c.name != "*"
+        ]
+        for edges, confidence, right in answers:
+            found, expected = set(spelt(edges)), set(spelt(right))
+            assert found == expected if confidence == "exact" else found >= expected
 
 
 def test_an_optimised_plan_is_inferred(here):
