@@ -1,12 +1,13 @@
 """Run every benchmark, or the named ones, and print a Markdown table."""
 
 import argparse
+import compileall
 import pkgutil
 import sys
-from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.measuring import report
+from benchmarks.measuring import report_topic
 
 FOLDER = Path(__file__).parent
 TOPICS = [
@@ -22,6 +23,15 @@ arguments = parser.parse_args()
 if unknown := set(arguments.topics) - set(TOPICS):
     parser.error(f"no topic {min(unknown)}; choose from {', '.join(TOPICS)}")
 
-print("| benchmark | measured | at most | detail |\n|---|---|---|---|")
-modules = (import_module(f"benchmarks.{topic}") for topic in arguments.topics or TOPICS)
-sys.exit(report(figure for module in modules for figure in module.figures(arguments.cases)))
+# An installed package has its bytecode, so no command that is timed should have to compile.
+compileall.compile_dir(FOLDER.parent / "lineagekit", quiet=1)
+print("| benchmark | measured | at most | detail |\n|---|---|---|---|", flush=True)
+# Each topic has a process of its own: a child's peak memory starts at that of its parent.
+topics = [
+    get_context("spawn").Process(target=report_topic, args=(topic, arguments.cases))
+    for topic in arguments.topics or TOPICS
+]
+for process in topics:
+    process.start()
+    process.join()
+sys.exit(any(process.exitcode for process in topics))

@@ -4,7 +4,7 @@ Six columns: two integers that narrow (one overflows in 1% of rows), a float to 
 integer (1% bad), ISO text to a date, and one that needs no cast. The hand-written side is the plain
 `cast(strict=False)` and `str.to_date`, which neither trim spaces nor refuse `24-1-2`; the results are
 asserted equal. Polars' date cache, on by default, slows it on these 20,000 distinct days, so the ratio
-with it off is given too. CPU time, best of three, taking turns. The copy is measured by buffer addresses.
+with it off is given too. CPU time, best of nine, taking turns. The copy is measured by buffer addresses.
 """
 
 from functools import partial
@@ -60,7 +60,7 @@ def figures(cases):
     for name, run in runs.items():
         assert run(options.cast).equals(run(by_hand))
         casts = options.cast, by_hand, partial(by_hand, cache=False)
-        mine, plain, tuned = best_times(*(partial(run, cast) for cast in casts), repeats=3)
+        mine, plain, tuned = best_times(*(partial(run, cast) for cast in casts), repeats=9)
         label = f"Cast, {name}, against Polars by hand"
         yield Figure(label, mine / plain, 1.2, detail=f"{mine:.2f} s, {plain:.2f} s")
         yield Figure(f"{label} with its date cache off", mine / tuned, None, detail=f"{tuned:.2f} s")

@@ -1,7 +1,9 @@
 """Timing beside a floor or a peer, and the one way in which every benchmark reports."""
 
 import gc
+import sys
 import time
+from importlib import import_module
 from typing import NamedTuple
 
 
@@ -31,10 +33,10 @@ def best_times(*functions, repeats=5, clock=time.process_time):
     return best
 
 
-def report(figures):
-    """Print a Markdown row for each figure as it arrives. Returns the exit code."""
+def report_topic(topic, cases):
+    """Print a Markdown row for each figure as it arrives. Exits 1 if a target is missed."""
     all_met = True
-    for figure in figures:
+    for figure in import_module(f"benchmarks.{topic}").figures(cases):
         target = "" if figure.target is None else f"{figure.target:g} {figure.unit}"
         verdict = "" if figure.met else " (missed)"
         print(
@@ -42,4 +44,4 @@ def report(figures):
             flush=True,
         )
         all_met &= figure.met
-    return 0 if all_met else 1
+    sys.exit(not all_met)

@@ -54,7 +54,7 @@ def figures(cases: Path | None) -> Iterator[Figure]:
             plain, traced = best_times(*runs, clock=clock)
             yield Figure(f"{name} adds to a script on {FEW_ROWS:,} rows", 1000 * (traced - plain), None, "ms")
             _write_tables(ROWS)
-            plain, traced = best_times(*runs, repeats=3, clock=clock)
+            plain, traced = best_times(*runs, repeats=5, clock=clock)
             added = 100 * (traced / plain - 1)
             yield Figure(f"{name} adds on 10 million rows", added, 5, "%", f"{plain:.2f} s without it")
     plain, traced = best_times(_small_calls, _small_calls_traced)
