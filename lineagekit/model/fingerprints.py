@@ -44,6 +44,8 @@ def fingerprint(logic: str) -> str:
 
 def _each_once(marks: list[str]) -> tuple[Iterable[str], bytes]:
     """`marks` without repeats, and where each was first used."""
+    if len(set(marks)) == len(marks):
+        return marks, b""
     first_uses: dict[str, int] = {}
     return first_uses, pack(f"<{len(marks)}I", *map(first_uses.setdefault, marks, count()))
 

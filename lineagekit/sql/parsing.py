@@ -3,8 +3,6 @@
 import gc
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from sqlglot import exp
@@ -25,18 +23,17 @@ _MOST_UNCOLLECTED = 1_000_000
 _LOGGER = logging.getLogger("sqlglot")
 
 
-@contextmanager
-def sqlglot_silenced() -> Iterator[None]:
+class SqlglotSilence:
     """sqlglot logs SQL that it cannot parse, secrets and all. We report such SQL ourselves."""
 
-    def drop(record: logging.LogRecord) -> bool:
+    def filter(self, record: logging.LogRecord) -> bool:
         return False
 
-    _LOGGER.addFilter(drop)
-    try:
-        yield
-    finally:
-        _LOGGER.removeFilter(drop)
+    def __enter__(self) -> None:
+        _LOGGER.addFilter(self)
+
+    def __exit__(self, *_: object) -> None:
+        _LOGGER.removeFilter(self)
 
 
 class CollectionPause:

@@ -17,7 +17,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.blocks import structure_of
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.outlining import Outliner
-from lineagekit.sql.parsing import CollectionPause, sqlglot_silenced
+from lineagekit.sql.parsing import CollectionPause, SqlglotSilence
 from lineagekit.sql.running import Runner
 from lineagekit.sql.script import Outline, SqlScript
 from lineagekit.sql.session import Session
@@ -61,7 +61,7 @@ def read_sql(script: SqlScript, builder: GraphBuilder) -> None:
             findings.over_limit(f"This SQL has over {MAX_CHARACTERS:,} characters", session.place())
         )
         return
-    with sqlglot_silenced(), CollectionPause():
+    with SqlglotSilence(), CollectionPause():
         _run(Session(script, builder))
 
 
@@ -76,7 +76,7 @@ def read_query(
     """The result of the last query in `sql`, which is not stored. All of it is placed on `line` of `file`."""
     session = Session(SqlScript(sql, dialect, file, "result", first_line=line or 1), builder)
     session.only_line, session.results = line, []
-    with sqlglot_silenced(), CollectionPause():
+    with SqlglotSilence(), CollectionPause():
         _run(session)
     if session.results and len(sql) <= MAX_CHARACTERS:
         return session.results[-1]

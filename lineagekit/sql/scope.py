@@ -20,6 +20,7 @@ Clause = Literal["from", "where", "group", "having", "select", "qualify", "order
 
 _IDENTIFIER = exp.Identifier
 _HAVE_STRUCT_PATHS = frozenset({"", "bigquery", "clickhouse", "duckdb", "hive", "redshift", "spark", "trino"})
+_ONLY_FOR_ROWS = ("where", "having")
 _HAVE_ROW_VALUES = frozenset({"", "bigquery", "duckdb", "postgres"})
 
 
@@ -38,8 +39,8 @@ class Scope:
 
     __slots__ = (
         "_ignores_case", "aliases", "aliases_lead", "bound", "clause", "copies", "ctes", "expanded",
-        "group_logic", "keeps_names", "leading", "macros", "outer", "parts", "pinned", "rows", "session",
-        "siblings", "sources", "window_logic", "windows",
+        "group_logic", "is_shown", "keeps_names", "leading", "macros", "outer", "parts", "pinned", "rows",
+        "session", "siblings", "sources", "window_logic", "windows",
     )  # fmt: skip
 
     def __init__(self, session: Session, outer: "Scope | None" = None) -> None:
@@ -62,6 +63,8 @@ class Scope:
         """Names here cannot sensibly belong to an outer query, as in `IN (SELECT id FROM t)`."""
         self.leading: dict[Source, tuple[str, ...]] | None = None
         """The keys of a USING join, which Spark puts first in each side's `*` too."""
+        self.is_shown: bool = outer is None or (outer.is_shown and outer.clause not in _ONLY_FOR_ROWS)
+        """Its items may reach a stored column, and so need their text."""
         self.aliases: Aliases | None = None
         self.aliases_lead = False
         self.clause: Clause = "from"

@@ -22,7 +22,7 @@ from lineagekit.runtime.verifying.sql_subject import SqlSubject
 from lineagekit.runtime.verifying.subjects import Rejected, Subject
 from lineagekit.runtime.verifying.tables import Source, Tables
 from lineagekit.runtime.verifying.tally import Tally
-from lineagekit.sql.parsing import sqlglot_silenced
+from lineagekit.sql.parsing import SqlglotSilence
 
 
 def verify(
@@ -37,7 +37,7 @@ def verify(
     graph = graph or build.graph
     verifier = _Verifier(build, graph, seed)
     steps = [step for step in _all_steps(build) if not only or set(only) & set(step.writes)]
-    with sqlglot_silenced():
+    with SqlglotSilence():
         for step in track(steps, "Verifying"):
             verifier.verify(step)
     names = sorted(name for name in graph.datasets if not only or name in only)

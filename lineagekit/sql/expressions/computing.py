@@ -36,6 +36,8 @@ def value_of(node: Any, scope: Scope) -> Value:
 
 def described(node: Any, scope: Scope, alias: Node | None = None) -> Value:
     """The value of a select item or an assignment, with its text and line."""
+    if not scope.is_shown:
+        return value_of(node, scope)
     while type(node) is exp.Paren:
         node = node.this
     if type(node) is not exp.Column:
