@@ -1,19 +1,19 @@
 """What tracing adds to a script that processes 10 million rows.
 
 The script reads two Parquet files, mixes eager and lazy calls with a Series and a scalar, and writes two.
-It is timed in CPU time, first inside this process and then as a whole command, where loading lineagekit
-counts too. The limit is 5%. The cost hardly grows with the rows, so a small run shows it with less noise.
+It is timed first inside this process and then as a whole command, where loading lineagekit counts too.
+The clock is user CPU time: the kernel's time for the script's page faults varies by more than the limit,
+which is 5%. The cost hardly grows with the rows, so a small run shows it with less noise.
 """
 
-import os
 import runpy
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 import polars as pl
 
@@ -44,8 +44,12 @@ totals.write_csv("totals.csv")
 def figures(cases: Path | None) -> Iterator[Figure]:
     command = [Path(sys.executable).with_name("lineagekit"), "trace", "--out", "job.json"]
     ways = [
-        ("`with trace()`", (_run, _run_traced), time.process_time),
-        ("`lineagekit trace`", (lambda: _start([sys.executable]), lambda: _start(command)), _children_time),
+        ("`with trace()`", (_run, _run_traced), lambda: _user_time(RUSAGE_SELF)),
+        (
+            "`lineagekit trace`",
+            (lambda: _start([sys.executable]), lambda: _start(command)),
+            lambda: _user_time(RUSAGE_CHILDREN),
+        ),
     ]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         Path("job.py").write_text(SCRIPT, encoding="utf-8")
@@ -88,9 +92,8 @@ def _start(command):
     subprocess.run([*command, "job.py"], check=True, capture_output=True)
 
 
-def _children_time():
-    times = os.times()
-    return times.children_user + times.children_system
+def _user_time(whose):
+    return getrusage(whose).ru_utime
 
 
 def _small_calls():
