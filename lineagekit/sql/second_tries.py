@@ -22,6 +22,8 @@ def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
     head = phrase.word(0)
     if dialect.family == "spark":
         yield from _with_window_as_name(phrase)
+    if dialect.family == "bigquery":
+        yield from _with_paths_unnested(phrase)
     if head == "INSERT":
         yield from _with_table_as_query(phrase, dialect)
     if head == "COPY":
@@ -48,6 +50,22 @@ def _with_window_as_name(phrase: Phrase) -> Iterator[Phrase]:
             named = named.replacing(place, place + 1, (TokenType.VAR, token.text))
     if named is not phrase:
         yield named
+
+
+def _with_paths_unnested(phrase: Phrase) -> Iterator[Phrase]:
+    """BigQuery's `t.items AS i WITH OFFSET`, which sqlglot reads only after UNNEST."""
+    unnested = phrase
+    for place in reversed(range(phrase.size)):
+        if phrase.says(place, "WITH", "OFFSET"):
+            has_alias = phrase.word(place - 2) != "."
+            start = end = place - has_alias - (phrase.word(place - 2) == "AS")
+            while phrase.word(start - 2) == ".":
+                start -= 2
+            if start < end:
+                unnested = unnested.replacing(end, end, CLOSE)
+                unnested = unnested.replacing(start - 1, start - 1, (TokenType.UNNEST, "UNNEST"), OPEN)
+    if unnested is not phrase:
+        yield unnested
 
 
 def _with_table_as_query(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:

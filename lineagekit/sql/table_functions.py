@@ -50,7 +50,7 @@ def is_generator(item: exp.Expression) -> bool:
     return (
         cls is exp.Aliases
         or cls.__name__ in _GENERATORS
-        or (cls is exp.Anonymous and item.name.lower() == "json_tuple")
+        or (cls is exp.Anonymous and item.name.lower() in _NAMED_GENERATORS)
     )
 
 
@@ -204,7 +204,7 @@ def _flatten(call: Any, scope: Scope) -> Expansion:
 
 
 def _inline(call: Any, names: Sequence[str], scope: Scope) -> Expansion:
-    array = value_of(call.this, scope)
+    array = value_of(call.expressions[0] if type(call) is exp.Anonymous else call.this, scope)
     return Expansion(members_of(element_of(array), scope.session, scope.session.place(call)), [array])
 
 
@@ -258,6 +258,8 @@ def _by_name(call: Any, names: Sequence[str], scope: Scope) -> Expansion:
     name, session = function_name(call), scope.session
     if name == "range":
         return _series(call, names, scope)
+    if name == "inline_outer" and call.expressions:
+        return _inline(call, names, scope)
     if name == "stack":
         return _stack(call, names, scope)
     if name == "table" and len(call.expressions) == 1 and isinstance(call.expressions[0], exp.Func | exp.Dot):
@@ -361,4 +363,5 @@ _RULES: dict[str, Callable[[Any, Sequence[str], Scope], Expansion]] = {
     "Stack": _stack,
     "QueryTransform": _transform,
 }
+_NAMED_GENERATORS = ("json_tuple", "parse_url_tuple", "inline_outer")
 _GENERATORS = frozenset([*_EXPLODES, "Inline", "Stack", "QueryTransform"])

@@ -89,7 +89,7 @@ EXPANDERS: dict[str, tuple[str, ...]] = {
 OPEN_EXPANDERS = words(
     "json_populate_record json_populate_recordset json_to_record json_to_recordset json_tree json_tuple "
     "jsonb_populate_record jsonb_populate_recordset jsonb_to_record jsonb_to_recordset nodes parse_url_tuple "
-    "inline_outer stack table"
+    "stack table"
 )
 """Functions that read only their arguments, and whose columns the query has to name."""
 

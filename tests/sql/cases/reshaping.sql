@@ -152,3 +152,9 @@ SELECT EXPLODE(FROM_JSON(doc, 'map<string, int>')) FROM n
 SELECT v, z.w FROM t, UNNEST(ARRAY<STRUCT<k STRING, v INT64>>[('a', a), ('b', b)]),
     UNNEST([STRUCT<j STRING, w INT64>('c', c), ('d', 1)]) AS z
 --> result: v = t.a t.b; w = t.c | t.a t.b t.c
+--- inline_outer gives each member a column (spark)
+SELECT a, INLINE_OUTER(ARRAY(NAMED_STRUCT('m', b, 'k', c))) FROM t
+--> result: a = t.a; m = t.b; k = t.c | t.b t.c
+--- a path with an offset (bigquery)
+SELECT x, i, y, k FROM n, n.xs AS x WITH OFFSET AS i LEFT JOIN n.doc.ys y WITH OFFSET k
+--> result: x = n.xs; i = n.xs; y = n.doc; k = n.doc | n.xs n.doc
