@@ -50,14 +50,15 @@ TAKE_A_DATE_PART = words(
 )
 
 AGGREGATES = words(
-    "any arbitrary approx_percentile approx_count_distinct arg_max_null arg_min_null bit_and bit_or bit_xor "
-    "bitstring_agg checksum checksum_agg collect collect_list collect_set "
-    "count_big entropy every favg fsum geomean "
-    "geometric_mean histogram json_agg json_arrayagg json_group_array "
-    "json_group_object json_objectagg jsonb_agg "
-    "kahan_sum list listagg mad map_agg map_union mean multimap_agg percentile product range_agg "
-    "reservoir_quantile sem some stats_mode std stdev stdevp sumkahan total try_avg try_sum var varp wavg "
-    "weighted_avg wm_concat xmlagg"
+    "any approx_count_distinct approx_most_frequent approx_percentile approx_set approximate_count_distinct "
+    "arbitrary arg_max_null arg_max_nulls_last arg_min_null arg_min_nulls_last bit_and bit_or bit_xor "
+    "bitstring_agg checksum checksum_agg collect collect_list collect_set count_big count_min_sketch "
+    "count_star entropy every favg fsum geomean geometric_mean histogram histogram_exact histogram_numeric "
+    "hll_accumulate hll_combine json_agg json_arrayagg json_group_array json_group_object json_objectagg "
+    "jsonb_agg kahan_sum kurtosis_pop list listagg mad map_agg map_union mean merge multimap_agg "
+    "numeric_histogram percentile product range_agg reservoir_quantile sem set_union some st_extent "
+    "stats_mode std stdev stdevp sum_no_overflow sumkahan total try_avg try_sum var varp wavg weighted_avg "
+    "wm_concat xmlagg"
 )
 DICTIONARY_READERS = ("dictget", "dicthas", "dictisin", "joinget")
 """How the names of ClickHouse's functions that read a dictionary start."""
@@ -74,8 +75,8 @@ EXPANDERS: dict[str, tuple[str, ...]] = {
     **{
         name: (name,)
         for name in words(
-            "generate_subscripts json_object_keys jsonb_object_keys jsonb_path_query regexp_matches "
-            "regexp_split_to_table skeys string_to_table svals"
+            "generate_subscripts json_object_keys jsonb_object_keys jsonb_path_query jsonb_path_query_tz "
+            "regexp_matches regexp_split_to_table skeys string_to_table svals"
         )
     },
     **dict.fromkeys(["split_to_table", "strtok_split_to_table"], ("SEQ", "INDEX", "VALUE")),

@@ -222,3 +222,6 @@ SELECT o:j AS v FROM (SELECT {'k': a, 'j': b} AS o FROM t)
 --- a unit from a column (spark)
 SELECT trunc(a, b) AS r, date_trunc(c, a) AS d FROM t
 --> result: r = t.a t.b; d = t.a t.c
+--- group by all leaves out an aggregate that sqlglot does not know (duckdb)
+SELECT a, kurtosis_pop(b) AS k FROM t GROUP BY ALL
+--> result: a = t.a; k = t.b | t.a

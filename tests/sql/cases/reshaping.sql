@@ -158,3 +158,6 @@ SELECT a, INLINE_OUTER(ARRAY(NAMED_STRUCT('m', b, 'k', c))) FROM t
 --- a path with an offset (bigquery)
 SELECT x, i, y, k FROM n, n.xs AS x WITH OFFSET AS i LEFT JOIN n.doc.ys y WITH OFFSET k
 --> result: x = n.xs; i = n.xs; y = n.doc; k = n.doc | n.xs n.doc
+--- a record set in the select list makes rows (postgres)
+SELECT id, jsonb_populate_recordset(NULL::log, doc) AS r FROM n
+--> result: id = n.id; r = n.doc | n.doc
