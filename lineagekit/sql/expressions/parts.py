@@ -92,13 +92,14 @@ def expanding(reading: Reading, node: Node, kind: Kind) -> None:
 
 def anonymous(reading: Reading, node: Node, kind: Kind) -> None:
     name, arguments = node.name.lower(), node.expressions
+    makes_rows = name in EXPANDERS or name.endswith("_recordset")
     if name == "identity" and reading.scope.session.dialect.family == "tsql":
         reading.logic.append(node.sql().lower())
     elif value := function_value(node, reading.scope):
         reading.take(value, node, kind)
     elif name in AGGREGATES or name.endswith("_agg"):
         aggregate(reading, node, kind)
-    elif name in EXPANDERS and reading.scope.session.dialect.family in ("postgres", "duckdb", ""):
+    elif makes_rows and reading.scope.session.dialect.family in ("postgres", "duckdb", ""):
         expanding(reading, node, kind)
     else:
         operands = reading.open(node)
