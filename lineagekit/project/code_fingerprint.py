@@ -71,7 +71,7 @@ class StepCode:
                     node.arg = own[name]
                 case ast.FunctionDef(name) | ast.ClassDef(name):
                     node.name = own[name]
-        return "\n".join(map(ast.dump, nodes))
+        return "\n".join(map(_written_out, nodes))
 
     def _value_text(self, value: Any, depth: int = 0) -> str:
         """Plain data counts by value. Any other object's text may hold an address, so it counts by name."""
@@ -98,11 +98,33 @@ def _file_of(code: FunctionType | type) -> str | None:
     return getattr(inspect.getmodule(code), "__file__", None)
 
 
+def _written_out(node: Any) -> str:
+    """As `ast.dump`, but the same on every Python: a field counts only if it holds something."""
+    if isinstance(node, ast.Constant):
+        return repr(node.value)
+    if isinstance(node, ast.JoinedStr):
+        # Python 3.12 pads the format of `f"{a:{width}}"` with empty strings.
+        return "f" + _written_out([part for part in node.values if getattr(part, "value", None) != ""])
+    if isinstance(node, ast.AST):
+        fields = [f"{name}={_written_out(value)}" for name, value in ast.iter_fields(node) if value]
+        return f"{type(node).__name__}({','.join(fields)})"
+    return f"[{','.join(map(_written_out, node))}]" if isinstance(node, list) else repr(node)
+
+
+def _parsed(code: Any) -> ast.AST:
+    if getattr(code, "__name__", "") != "<lambda>":
+        return ast.parse(textwrap.dedent(inspect.getsource(code)))
+    # A lambda in the middle of a statement has no source that parses alone.
+    nodes = ast.walk(ast.parse("".join(inspect.findsource(code)[0])))
+    line = code.__code__.co_firstlineno
+    return ast.List([n for n in nodes if isinstance(n, ast.Lambda) and n.lineno == line], ast.Load())
+
+
 def _syntax_tree(code: Any) -> ast.AST:
     try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
+        tree = _parsed(code)
     except (OSError, TypeError, SyntaxError):
-        # A lambda in the middle of a statement has no source that parses alone.
+        # With no source there is only bytecode, which differs from one Python to the next.
         compiled = getattr(code, "__code__", None)
         constants = [c for c in compiled.co_consts if not inspect.iscode(c)] if compiled else []
         return ast.Constant(repr(compiled and (compiled.co_code, compiled.co_names, constants)))
