@@ -83,7 +83,7 @@ def from_sql_type(node: exp.DataType, dialect: str | None = None) -> DataType | 
     sizes = [int(item.name) for item in node.expressions if item.name.isdecimal()]
     match base.family:
         case "decimal" if sizes:
-            return replace(base, precision=sizes[0], scale=sizes[1] if len(sizes) > 1 else 0)
+            return DataType("decimal", precision=sizes[0], scale=sizes[1] if len(sizes) > 1 else 0)
         case "string" | "binary":
             return replace(base, length=sizes[0] if sizes else None, padded=base.padded and bool(sizes))
         case "list" | "map" if len(inner) == (1 if base.family == "list" else 2):

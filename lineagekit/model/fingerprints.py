@@ -44,10 +44,9 @@ def fingerprint(logic: str) -> str:
 
 def _each_once(marks: list[str]) -> tuple[Iterable[str], bytes]:
     """`marks` without repeats, and where each was first used."""
-    if len(set(marks)) == len(marks):
-        return marks, b""
     first_uses: dict[str, int] = {}
-    return first_uses, pack(f"<{len(marks)}I", *map(first_uses.setdefault, marks, count()))
+    places = list(map(first_uses.setdefault, marks, count()))
+    return first_uses, pack(f"<{len(marks)}I", *places) if len(first_uses) < len(marks) else b""
 
 
 def with_marks(hashed: str, replacements: Mapping[str, str]) -> str:

@@ -49,14 +49,17 @@ def bind_from(scope: Scope, node: Any, joins: Sequence[Any] = (), side: Side | N
     if not (joins and _bind_plain_table(scope, node, first_side)):
         _bind_one(scope, node, first_side)
     for place, join in enumerate(joins):
-        middle, sources, args = len(scope.parts), len(scope.sources), join.args
-        is_comma = len(args) == 1 or len([*filter(None, args.values())]) == 1
+        args = join.args
+        own_side = side or (None if last < 0 else "right" if place == last else "left")
+        if len(args) == 1 and _bind_plain_table(scope, args["this"], own_side):
+            start = len(scope.parts) - 1
+            continue
+        middle, sources = len(scope.parts), len(scope.sources)
+        is_comma = len([*filter(None, args.values())]) == 1
         if not is_comma and args.get("kind") == "ARRAY":
             array_join(scope, join)
             continue
-        bind_from(
-            scope, args["this"], (), side or (None if last < 0 else "right" if place == last else "left")
-        )
+        bind_from(scope, args["this"], (), own_side)
         if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
             start = middle

@@ -61,7 +61,7 @@ class Phrase(NamedTuple):
         return self.tokens[place].text if is_string else None
 
     def part(self, start: int, end: int | None = None) -> "Phrase":
-        return Phrase(self.tokens[start:end], self.source, self.offset)
+        return tuple.__new__(Phrase, (self.tokens[start:end], self.source, self.offset))
 
     def replacing(self, start: int, end: int, *made: tuple[TokenType, str]) -> "Phrase":
         """This phrase with other tokens, or none, in the place of those from `start` to `end`."""

@@ -105,10 +105,11 @@ def _tables(schema: Any) -> Mapping[str, Any]:
 
 def _is_flat(schema: Mapping[str, Any]) -> bool:
     """Whether it is plainly `{table: {column: "type"}}`, found with no Python loop over a big schema."""
-    if set(map(type, schema.values())) != {dict}:
-        return False
     first_types = map(next, map(iter, map(dict.values, schema.values())), repeat(""))
-    return set(map(type, first_types)) == {str}
+    try:
+        return set(map(type, first_types)) == {str}
+    except TypeError:
+        return False
 
 
 def _is_table(value: Any) -> bool:

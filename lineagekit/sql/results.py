@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR, RowInput, RowKind
-from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Rows, Value, logic_of, one_of, row_inputs_of
+from lineagekit.model.values import NO_DOUBTS, NO_ROWS, ROW_INPUTS_AS, Rows, Value, logic_of, one_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import Implied
 
@@ -47,9 +47,9 @@ class RowDraft:
 
     def read(self, kind: RowKind, values: Iterable[Value]) -> None:
         """Make `values` row inputs, leaving the logic to the caller."""
-        inputs = self.inputs
+        inputs, relabelled = self.inputs, ROW_INPUTS_AS[kind]
         for value in values:
-            inputs |= row_inputs_of(kind, value.inputs)
+            inputs |= relabelled[value.inputs]
             if value.doubts:
                 self.doubts |= value.doubts
             if (rows := value.rows) is not NO_ROWS:

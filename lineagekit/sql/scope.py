@@ -77,16 +77,10 @@ class Scope:
         self.group_logic = self.window_logic = ""
 
     def add(self, source: Source) -> None:
-        copies, copy, rows = self.copies, source.copy, source.rows
-        for dataset in rows.datasets:
-            if dataset in copies and copies[dataset] > copy:
-                copy = copies[dataset]
-        for dataset in rows.datasets:
-            copies[dataset] = copy + 1
-        source.seat(copy)
+        source.seat(self.copies)
         self.sources.append(source)
         self.parts.append(source)
-        self.rows.add(rows)
+        self.rows.add(source.rows)
 
     def column(self, node: exp.Expression) -> Value:
         """The value of a Column node. A listed column by a plain name takes the short way."""
@@ -96,13 +90,13 @@ class Scope:
             return self._column_by_path(node)
         key = identifier.args["this"].lower() if self._ignores_case else self.session.dialect.key(identifier)
         owner = None
-        if len(args) == 1 or (qualifier := args.get("table")) is None:
+        if "table" not in args or (qualifier := args["table"]) is None:
             for part in self.parts:
                 if key in part.index:
                     if owner:
                         return self._column_by_path(node)
                     owner = part
-        elif len(args) == 2 or not args.get("db"):
+        elif "db" not in args or not args["db"]:
             alias = self.session.dialect.key(qualifier)
             for source in self.sources:
                 if source.alias == alias:

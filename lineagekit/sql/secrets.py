@@ -24,7 +24,8 @@ _IN_CONNECTION_STRING = re.compile(rf"({_SECRET_WORD}\w{{0,40}}=)[^\s;'\"*][^\s;
 _CONNECTOR_CALL = re.compile(
     rf"\b(?:{'|'.join(_CONNECTORS)})\s*\(\s*{_STRING}((?:\s*[,;]\s*{_STRING})+)", _FLAGS
 )
-_CALL_WITH_A_STRING = re.compile(r"""\(\s*[Nn]?['"$]""")
+_CALL_WITH_A_STRING = re.compile(r"""\((?<![Ii][Nn] \()\s*+[Nn]?['"$]""")
+"""Lists after `IN` are left out only because they are many."""
 _CIPHER_KEY = re.compile(rf"((?:en|de)crypt\w{{0,20}}\s*\([^,()]*,\s*){_STRING}", _FLAGS)
 _ANY_STRING = re.compile(_STRING, _FLAGS)
 

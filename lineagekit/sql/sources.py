@@ -1,5 +1,6 @@
 """What a FROM clause reads from: a stored dataset, or the result of a query or a table function."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -66,8 +67,14 @@ class Source:
         """The column `name` of an open source, supposing that it has one."""
         raise NotImplementedError
 
-    def seat(self, copy: int) -> None:
-        """Take its place in a FROM clause, now that its side is known."""
+    def seat(self, copies: dict[str, int]) -> None:
+        """Take its place in a FROM clause, once its side is known. `copies` counts reads per dataset."""
+        copy, datasets = self.copy, self.rows.datasets
+        for dataset in datasets:
+            if dataset in copies and copies[dataset] > copy:
+                copy = copies[dataset]
+        for dataset in datasets:
+            copies[dataset] = copy + 1
         self.copy = copy
 
     def overrule(self, name: str, value: Value) -> None:
@@ -129,7 +136,7 @@ class _Layout:
         self.repeats = len(self.index) < len(fields or ())
         self.is_open = fields is None or STAR in self.index
         self.rows = source_rows(dataset)
-        self.values: dict[tuple[Side | None, int], dict[str, Value]] = {}
+        self.values: dict[tuple[Side | None, int], dict[str, Value]] = defaultdict(dict)
 
 
 _LAYOUTS: dict[tuple[str, int, bool], _Layout] = {}
@@ -167,10 +174,13 @@ class Stored(Source):
             self._doubts = frozenset([doubt])
             self.rows = self.rows._replace(doubts=self._doubts)
 
-    def seat(self, copy: int) -> None:
-        self.copy = copy
+    def seat(self, copies: dict[str, int]) -> None:
+        name = self.label
+        if name in copies and copies[name] > self.copy:
+            self.copy = copies[name]
+        copies[name] = self.copy + 1
         if not (self.is_open or self._doubts or self.found):
-            self.found = self._layout.values.setdefault((self.side, copy), {})
+            self.found = self._layout.values[self.side, self.copy]
 
     def columns(self, at: Place) -> Columns:
         keeps_case = self.session.dialect.keeps_case

@@ -41,14 +41,14 @@ def written_before(alias: exp.Expression, phrase: Phrase) -> tuple[str, int] | N
     if not text:
         return None
     if "\n" in text or "/*" in text:
-        return _on_one_line(phrase.part(before + 1, end), text), phrase.line_at(before + 1)
+        return _on_one_line(text, phrase, before + 1, end), phrase.line_at(before + 1)
     return text, phrase.offset + first.line
 
 
-def _on_one_line(phrase: Phrase, text: str) -> str:
-    if "--" not in text and "/*" not in text and "#" not in text and "//" not in text:
+def _on_one_line(text: str, phrase: Phrase, start: int, end: int) -> str:
+    if "--" not in text and "#" not in text and ("/" not in text or ("/*" not in text and "//" not in text)):
         return " ".join(map(str.strip, text.splitlines()))
-    pieces = [phrase.source[phrase.tokens[0].start : phrase.tokens[0].end + 1]]
-    for before, token in pairwise(phrase.tokens):
+    pieces = [phrase.source[phrase.tokens[start].start : phrase.tokens[start].end + 1]]
+    for before, token in pairwise(phrase.tokens[start:end]):
         pieces += [" " * (token.start > before.end + 1), phrase.source[token.start : token.end + 1]]
     return "".join(pieces)

@@ -56,9 +56,9 @@ class Unclosed(NamedTuple):
 
 def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase | Unclosed]:
     """The whole of `text` as one phrase, unless a part of it cannot be made into tokens."""
-    text = _without_client_commands(
-        text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), dialect
-    )
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _without_client_commands(text.removeprefix("\ufeff"), dialect)
     offset = first_line - 1
     for _ in range(_MOST_RETRIES):
         tokenizer = tools_for(dialect).tokenizer
@@ -116,8 +116,8 @@ def is_too_deep(phrase: Phrase) -> bool:
     text = phrase.text
     if (
         phrase.size < _SURELY_SHALLOW
-        and text.count("(") + text.count("{") <= MAX_NESTING
-        and text.count("[") <= _MOST_SUBSCRIPTS
+        and text.count("(") + ("{" in text and text.count("{")) <= MAX_NESTING
+        and ("[" not in text or text.count("[") <= _MOST_SUBSCRIPTS)
     ):
         return False
     depth = run = subscripts = 0

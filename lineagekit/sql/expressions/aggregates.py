@@ -18,17 +18,22 @@ def _hashed(rows_logic: str) -> str:
 
 
 def aggregate(reading: Reading, node: Node, kind: Kind) -> None:
-    scope = reading.scope
-    reading.logic.append(_hashed(scope.group_logic))
-    operands = reading.open(node)
-    if type(node) is exp.Count and type(node.this) is exp.Star:
-        return
+    scope, args, name = reading.scope, node.args, type(node).__name__
     clause = scope.clause
     if clause != "select":
         scope.clause = "aggregate"
-    if type(node).__name__ == "CombinedAggFunc" and node.name.endswith("If"):
-        reading.read(operands.pop(), kind_after("conditional", kind))
-    reading.read(operands, kind_after("aggregation", kind))
+    if len(args) == 1 and type(column := args.get("this")) is exp.Column and not scope.pinned:
+        # Most aggregates are of one column, and need no walk.
+        value = scope.column(column)
+        reading.reads.append((value, kind_after("aggregation", kind), column))
+        reading.logic += _hashed(scope.group_logic), f"{name} this", value.logic
+    else:
+        reading.logic.append(_hashed(scope.group_logic))
+        operands = reading.open(node)
+        if name == "CombinedAggFunc" and node.name.endswith("If"):
+            reading.read(operands.pop(), kind_after("conditional", kind))
+        if name != "Count" or type(args.get("this")) is not exp.Star:
+            reading.read(operands, kind_after("aggregation", kind))
     scope.clause = clause
 
 

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from lineagekit.model.values import Value
 from lineagekit.sql.expressions.carrying import with_members
-from lineagekit.sql.expressions.reading import WHOLE_VALUES, Node, Reading
+from lineagekit.sql.expressions.reading import RULES_BY_CLASS, WHOLE_VALUES, Node, Reading
 from lineagekit.sql.guessing import cast_type, guess_type
 from lineagekit.sql.scope import Scope
 
@@ -21,7 +21,7 @@ def value_of(node: Any, scope: Scope) -> Value:
     if (whole := WHOLE_VALUES.get(cls.__name__)) and (value := whole(node, scope)):
         return value
     reading = Reading(scope)
-    reading.read(node, "transformation")
+    (RULES_BY_CLASS[cls] or Reading.read)(reading, node, "transformation")
     operands, has_struct = {}, False
     for operand, _, leaf in reading.reads:
         operands[id(leaf)] = operand

@@ -5,13 +5,14 @@ column plays changes, such as a CASE or an aggregate, has a rule.
 """
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from sqlglot import exp
 
 from lineagekit.model.inputs import Input, Kind, RowKind
 from lineagekit.model.types import DataType
-from lineagekit.model.values import NO_DOUBTS, NO_ROWS, Value, inputs_as, shortened
+from lineagekit.model.values import INPUTS_AS, NO_DOUBTS, NO_ROWS, Value, shortened
 from lineagekit.sql.scope import Scope
 from lineagekit.sql.vocabulary import words
 
@@ -22,6 +23,7 @@ WHOLE_VALUES: dict[str, Callable[[Any, Scope], Value | None]] = {}
 """Nodes whose value is not simply computed from all that is under them. None means that it is, this time."""
 
 _new = tuple.__new__
+_VALUE = itemgetter(0)
 _COLUMN, _LITERAL, _PAREN = exp.Column, exp.Literal, exp.Paren
 _OPERATORS = {
     getattr(exp, name): name
@@ -113,7 +115,7 @@ class Reading:
         parts: list[frozenset[Input]] = []
         doubts, rows = NO_DOUBTS, NO_ROWS
         for value, kind, _ in self.reads:
-            parts.append(inputs_as(kind, value.inputs))
+            parts.append(INPUTS_AS[kind][value.inputs])
             if value.doubts:
                 doubts |= value.doubts
             if value.rows is not NO_ROWS:
@@ -126,7 +128,7 @@ class Reading:
     def decide_rows(self, kind: RowKind) -> None:
         """Make all that was read a row input of the scope's query."""
         rows = self.scope.rows
-        rows.read(kind, [read[0] for read in self.reads])
+        rows.read(kind, map(_VALUE, self.reads))
         rows.logic.append(f"{kind} {';'.join(self.logic)}")
 
 
