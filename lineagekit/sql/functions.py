@@ -20,6 +20,18 @@ class Functions:
         overloads = known.setdefault(name.lower().rpartition(".")[2], {})
         overloads[f"{name.lower()}/{parameters}"] = Relation(result.columns, result.rows)
 
+    @property
+    def has_any(self) -> bool:
+        return bool(self._private or self._shared)
+
+    def takes_bare_call(self, name: str, arguments: int) -> bool:
+        """Whether one with that many parameters is in the schema where a name with none is looked for."""
+        known = self._private.get(name) or self._shared.get(name, {})
+        return any(
+            key.endswith(f"/{arguments}") and (_may_be_in(key, "public") or _may_be_in(key, "main"))
+            for key in known
+        )
+
     def knows(self, name: str) -> bool:
         return name in self._private or name in self._shared
 

@@ -10,10 +10,10 @@ from sqlglot.errors import ParseError
 
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.sql import findings
-from lineagekit.sql.arrows import with_json_arrows
 from lineagekit.sql.dialects import tools_for
 from lineagekit.sql.findings import Place
 from lineagekit.sql.gaps import beyond_the_parser
+from lineagekit.sql.misreadings import as_meant
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.second_tries import simpler_forms
 from lineagekit.sql.session import SQLGLOT_FAULTS, Session, UnreadableError
@@ -71,7 +71,7 @@ class Parser:
         return found
 
     def _attempt(self, phrase: Phrase, at: Place) -> exp.Expression | Doubt:
-        doubts, tokens = [], with_json_arrows(phrase, self._session.dialect)
+        doubts, tokens = [], as_meant(phrase, self._session)
         for parser in self._parsers:
             try:
                 trees: list[Any] = parser.parse(tokens, phrase.source)

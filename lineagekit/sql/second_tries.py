@@ -15,6 +15,14 @@ from lineagekit.sql.vocabulary import words
 _CONSTRAINTS = words(
     "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PERIOD FULLTEXT SPATIAL EXCLUDE SUPPLEMENTAL"
 )
+_UNRESERVED = words(
+    "ALTER CUBE DROP FORCE GRANT IF INSTALL LIST LOCK MAP NULLABLE OBJECT PARTITIONED_BY RANGE "
+    "REGEXP REVOKE RLIKE ROLLBACK ROLLUP ROW STRUCT UNCACHE XOR"
+)
+"""Keywords to sqlglot that some databases allow as the names of columns."""
+_BEFORE_A_VALUE = words(
+    "SELECT DISTINCT WHERE HAVING ON AND OR NOT CASE WHEN THEN ELSE ( , + - * / = < > <= >= <> != ||"
+) | {"GROUP BY", "ORDER BY", "PARTITION BY"}
 
 
 def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
@@ -24,6 +32,8 @@ def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
         yield from _with_window_as_name(phrase)
     if dialect.family == "bigquery":
         yield from _with_paths_unnested(phrase)
+    if head != "ALTER":
+        yield from _with_keywords_as_names(phrase)
     if head == "INSERT":
         yield from _with_table_as_query(phrase, dialect)
     if head == "COPY":
@@ -48,6 +58,16 @@ def _with_window_as_name(phrase: Phrase) -> Iterator[Phrase]:
     for place, token in enumerate(phrase.tokens):
         if token.token_type is TokenType.WINDOW and not phrase.says(place + 2, "AS", "("):
             named = named.replacing(place, place + 1, (TokenType.VAR, token.text))
+    if named is not phrase:
+        yield named
+
+
+def _with_keywords_as_names(phrase: Phrase) -> Iterator[Phrase]:
+    named = phrase
+    for place, token in enumerate(phrase.tokens):
+        is_name = phrase.word(place) in _UNRESERVED and phrase.word(place - 1) in _BEFORE_A_VALUE
+        if is_name and phrase.word(place + 1) not in ("(", "{"):
+            named = named.replacing(place, place + 1, (TokenType.IDENTIFIER, token.text))
     if named is not phrase:
         yield named
 

@@ -82,7 +82,7 @@ class Session:
         self.rereading = 0
         self.written: list[Entry] = []
         self.phrase = Phrase([], "", script.first_line - 1)
-        self.sql = ""
+        self.sql = self.lower_sql = ""
         self.mentions_columns = False
         """Only then need each select item be searched for `COLUMNS(...)`."""
         self._has_secrets = self._has_angled_types = False
@@ -96,7 +96,7 @@ class Session:
         text = phrase.text
         self.sql = sql_without_secrets(text)
         self._has_secrets = self.sql != text
-        lower = text.lower()
+        lower = self.lower_sql = text.lower()
         self.mentions_columns = "columns" in lower
         # The comma in `STRUCT<a INT, b INT>` would be taken for the end of an item.
         self._has_angled_types = "<" in text and ("struct<" in lower or "map<" in lower)

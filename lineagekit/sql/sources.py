@@ -266,6 +266,9 @@ def member_of(value: Value, name: str, session: Session) -> Value:
         lower = name.lower()
         if value.fields and STAR in value.fields and all(spelt.lower() != lower for spelt in members):
             return named_in_star(value.fields[STAR], name, session)
+        if session.dialect.family == "postgres" and f"_col_{lower.removeprefix('f')}" in members:
+            # Postgres calls the members of `ROW(a, b)` `f1` and `f2`.
+            lower = f"_col_{lower.removeprefix('f')}"
         name = next((spelt for spelt in members if spelt.lower() == lower), lower)
     member = value.member(str(name))
     return member if value.rows is NO_ROWS else member._replace(rows=member.rows.including(value.rows))

@@ -89,6 +89,12 @@ def decode(reading: Reading, node: Node, kind: Kind) -> None:
         reading.read(operand, kind_after("conditional", kind) if is_compared else kind)
 
 
+def next_value(reading: Reading, node: Node, kind: Kind) -> None:
+    reading.logic.append(f"next value for {node.this.sql().lower()}")
+    if order := node.args.get("order"):
+        reading.read(order, kind)
+
+
 def star(reading: Reading, node: Node, kind: Kind) -> None:
     reading.take(row_of(reading.scope.session.expand_star(node, reading.scope).columns), node, kind)
 

@@ -11,6 +11,17 @@ from lineagekit.sql.expressions.computing import value_of
 from lineagekit.sql.expressions.members import keyed, typed_struct
 from lineagekit.sql.expressions.reading import Node
 from lineagekit.sql.scope import Scope, nth_member
+from lineagekit.sql.sources import member_of
+from lineagekit.sql.vocabulary import words
+
+BARE_FUNCTIONS = {
+    name.title().replace("_", ""): name
+    for name in words(
+        "current_catalog current_date current_time current_timestamp current_user "
+        "localtime localtimestamp session_user"
+    )
+}
+"""The nodes of functions that need no brackets, and how each is written."""
 
 
 def subquery(node: Node, scope: Scope) -> Value:
@@ -43,6 +54,13 @@ def variable(node: Node, scope: Scope) -> Value | None:
     return session.variable(name, is_marked=type(node) is exp.Parameter)
 
 
+def column_before_function(node: Node, scope: Scope) -> Value | None:
+    """In DuckDB and SQLite, `localtime` is a column wherever a table has one of that name."""
+    name = BARE_FUNCTIONS[type(node).__name__]
+    is_column = scope.session.dialect.family in ("duckdb", "sqlite") and scope.is_listed(name)
+    return scope.bare(name, node) if is_column else None
+
+
 def named_by_text(node: Node, scope: Scope) -> Value:
     """Snowflake's `IDENTIFIER('a')`."""
     text = scope.session.constant_text(node.this if isinstance(node.this, Node) else node.expressions[0])
@@ -53,6 +71,18 @@ def named_by_text(node: Node, scope: Scope) -> Value:
 
 def _inserted_value(name: str, node: Node, scope: Scope) -> Value | None:
     return scope.path(["excluded", name], node) if scope.source(["excluded"]) else None
+
+
+def _with_members_set(struct: Node, settings: list[Node], scope: Scope) -> Value | None:
+    whole = value_of(struct, scope)
+    if any(type(setting) is not exp.PropertyEQ for setting in settings):
+        return None
+    new = {setting.name.lower(): (setting.name, value_of(setting.expression, scope)) for setting in settings}
+    names = whole.fields or (whole.type.members if whole.type else None)
+    if not names:
+        return None
+    old = {name.lower(): (name, member_of(whole, name, scope.session)) for name in names}
+    return typed_struct(list((old | new).values()))
 
 
 def function_value(node: Node, scope: Scope) -> Value | None:
@@ -72,6 +102,8 @@ def function_value(node: Node, scope: Scope) -> Value | None:
     if name == "named_struct" and len(arguments) % 2 == 0 and all(key.is_string for key in arguments[::2]):
         pairs = zip(arguments[::2], arguments[1::2], strict=True)
         return typed_struct([(key.name, value_of(member, scope)) for key, member in pairs])
+    if name in ("struct_insert", "struct_update") and arguments:
+        return _with_members_set(arguments[0], arguments[1:], scope)
     if name in ("row", "tuple") and arguments:
         return typed_struct([("", value_of(argument, scope)) for argument in arguments])
     return None

@@ -10,6 +10,7 @@ WHOLE_VALUES.update(
         **dict.fromkeys(["Subquery", "Select", "Union", "Intersect", "Except"], references.subquery),
         **dict.fromkeys(["Parameter", "Placeholder"], references.variable),
         **dict.fromkeys(["JSONExtract", "JSONExtractScalar"], members.json_path),
+        **dict.fromkeys(references.BARE_FUNCTIONS, references.column_before_function),
         "Exists": references.exists,
         "Struct": members.struct,
         "Tuple": members.struct,
@@ -46,7 +47,7 @@ _RULES: dict[str, Rule] = {
     "Normalize": parts.naming("form"),
     **dict.fromkeys(["JSONObject", "JSONArray"], parts.naming("return_type")),
     "Kwarg": parts.named_argument,
-    "NextValueFor": lambda reading, node, kind: reading.logic.append(node.sql().lower()),
+    "NextValueFor": parts.next_value,
 }
 
 

@@ -42,3 +42,43 @@ UNDROP TABLE dst; COPY INTO dst FROM (SELECT $1, $2 FROM @in/day) FILE_FORMAT = 
 --- a type in a schema is no column (postgres, tsql, oracle)
 SELECT CAST(a AS sales.mood) AS v FROM t WHERE b = CAST('x' AS sales.mood)
 --> result: v = t.a | t.b
+--- a column called interval (postgres, duckdb, snowflake, tsql, sqlite)
+SELECT interval + 1 AS v, interval - b AS w, interval * 2 AS x FROM plans WHERE interval NOT IN (1, 2)
+--> result: v = plans.interval; w = plans.b plans.interval; x = plans.interval | plans.interval
+--- intervals beside a column called interval (postgres, duckdb)
+SELECT a::interval * 2 AS v, b + INTERVAL '1 day' * interval AS w FROM plans
+--> result: v = plans.a; w = plans.b plans.interval |
+--- an interval with a sign (spark, mysql, bigquery)
+SELECT a + INTERVAL -b DAY AS v FROM t
+--> result: v = t.a t.b |
+--- columns named like sqlglot's keywords (duckdb, postgres)
+SELECT force, b + install AS v, max(rollback) AS w FROM m WHERE range < 1 GROUP BY force, b, install, lock
+--> result: force = m.force; v = m.b m.install; w = m.rollback | m.b m.force m.install m.lock m.range
+--- a column named like a function with no brackets (duckdb, sqlite)
+CREATE TABLE w ("localtime" TEXT, "current_user" TEXT);
+SELECT localtime, upper(current_user) AS v, current_date AS d FROM (SELECT localtime, current_user FROM w) AS s
+--> result: localtime = w.localtime; v = w.current_user; d = |
+--- the frequency of a percentile (spark, databricks)
+SELECT percentile(a, 0.5, b) AS v, percentile(a, array(0.1, 0.9)) AS w FROM t GROUP BY c
+--> result: v = t.a t.b; w = t.a | t.c
+--- the frequency of a percentile over a window (spark)
+SELECT percentile(a, 0.5, b) OVER (PARTITION BY c) AS v FROM t
+--> result: v = t.a t.b t.c |
+--- the order in which a sequence is drawn (tsql)
+SELECT NEXT VALUE FOR dbo.ids OVER (ORDER BY a) AS v, NEXT VALUE FOR ids AS w FROM t
+--> result: v = t.a; w = |
+--- a function named like one that sqlglot knows (postgres)
+CREATE FUNCTION safe_divide(p INT, q INT) RETURNS INT AS $$ SELECT max(d) FROM u $$ LANGUAGE sql;
+CREATE FUNCTION other.lower(p INT) RETURNS INT AS $$ SELECT max(e) FROM u $$ LANGUAGE sql;
+SELECT safe_divide(a, b) AS v, lower(c) AS w FROM t
+--> result: v = t.a t.b u.d; w = t.c |
+--- a macro named like a built-in (duckdb)
+CREATE MACRO levenshtein(p, q) AS (SELECT max(d) FROM u);
+SELECT levenshtein(a, b) AS v FROM t
+--> result: v = t.a t.b u.d |
+--- the recurring table of a keyed CTE (duckdb, new)
+WITH RECURSIVE r (k, v) USING KEY (k) AS (
+    SELECT a, b FROM t UNION SELECT r.k, s.v + u.d FROM r JOIN recurring.r AS s ON r.k = s.k, u
+)
+SELECT v FROM r
+--> result: v = t.b u.d | t.a t.b u.d

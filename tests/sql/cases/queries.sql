@@ -225,3 +225,9 @@ SELECT trunc(a, b) AS r, date_trunc(c, a) AS d FROM t
 --- group by all leaves out an aggregate that sqlglot does not know (duckdb)
 SELECT a, kurtosis_pop(b) AS k FROM t GROUP BY ALL
 --> result: a = t.a; k = t.b | t.a
+--- members of a row by their default names (postgres)
+SELECT (ROW(a, b)).f2 AS v FROM t
+--> result: v = t.b |
+--- members put into a struct (duckdb)
+SELECT struct_insert({'p': a}, q := b).p AS v, struct_update({'p': a, 'q': c}, Q := b).q AS w FROM t
+--> result: v = t.a; w = t.b |

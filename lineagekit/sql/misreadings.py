@@ -1,0 +1,74 @@
+"""Tokens that sqlglot would parse without complaint, but as something else than the database does."""
+
+from sqlglot import Token, TokenType
+
+from lineagekit.sql.arrows import with_json_arrows
+from lineagekit.sql.phrases import Phrase
+from lineagekit.sql.session import Session
+from lineagekit.sql.vocabulary import words
+
+_UNSIGNED_INTERVALS = words("postgres redshift duckdb snowflake oracle tsql sqlite")
+"""The families in which no sign follows the keyword INTERVAL."""
+_AFTER_A_VALUE = words("* / % || IN NOT BETWEEN")
+
+
+def as_meant(phrase: Phrase, session: Session) -> list[Token]:
+    """The tokens to hand to the parser."""
+    text, family = session.lower_sql, session.dialect.family
+    if "interval" in text:
+        phrase = _with_interval_as_name(phrase, family)
+    if family == "duckdb" and "recurring" in text:
+        phrase = _without_recurring(phrase)
+    if family == "spark" and "percentile" in text:
+        phrase = _with_frequencies(phrase)
+    if session.functions.has_any:
+        phrase = _with_plain_calls(phrase, session)
+    return with_json_arrows(phrase, session.dialect)
+
+
+def _with_interval_as_name(phrase: Phrase, family: str) -> Phrase:
+    """`interval * 2` reads a column."""
+    operators = _AFTER_A_VALUE | {"+", "-"} if family in _UNSIGNED_INTERVALS else _AFTER_A_VALUE
+    tokens = list(phrase.tokens)
+    for place, token in enumerate(phrase.tokens):
+        if token.token_type is TokenType.INTERVAL and phrase.word(place + 1) in operators:
+            is_type = phrase.word(place - 1) == "::" or phrase.says(place + 1, "NOT", "NULL")
+            tokens[place] = token if is_type else _retyped(token, TokenType.VAR, token.comments)
+    return phrase._replace(tokens=tokens)
+
+
+def _without_recurring(phrase: Phrase) -> Phrase:
+    """In a CTE `r` that is USING KEY, `recurring.r` is all of `r` so far."""
+    if any(phrase.says(place, "USING", "KEY") for place in range(phrase.size)):
+        for place in reversed(range(phrase.size)):
+            if phrase.says(place, "RECURRING", ".") and phrase.word(place - 1) in ("FROM", "JOIN", ","):
+                phrase = phrase.replacing(place, place + 2)
+    return phrase
+
+
+def _with_frequencies(phrase: Phrase) -> Phrase:
+    """sqlglot drops the third argument of `percentile`, unless the call names its schema."""
+    for place in reversed(range(phrase.size)):
+        is_call = phrase.keyword(place) == "PERCENTILE" and phrase.word(place + 1) == "("
+        if is_call and len(phrase.inside_brackets(place + 1).split()) == 3:
+            phrase = phrase.replacing(place, place, (TokenType.VAR, "builtin"), (TokenType.DOT, "."))
+    return phrase
+
+
+def _with_plain_calls(phrase: Phrase, session: Session) -> Phrase:
+    """A function that the project defines is no built-in, whatever sqlglot knows by that name."""
+    tokens = list(phrase.tokens)
+    for place, token in enumerate(phrase.tokens[:-1]):
+        if tokens[place + 1].token_type is not TokenType.L_PAREN or phrase.word(place - 1) == ".":
+            continue
+        name = token.text.lower()
+        if session.functions.knows(name):
+            last = phrase.after_brackets(place + 1) - 1
+            count = len(phrase.part(place + 2, last).split())
+            if session.functions.takes_bare_call(name, count):
+                tokens[last] = _retyped(tokens[last], tokens[last].token_type, ["sqlglot.anonymous"])
+    return phrase._replace(tokens=tokens)
+
+
+def _retyped(token: Token, type_: TokenType, comments: list[str]) -> Token:
+    return Token(type_, token.text, token.line, token.col, token.start, token.end, comments)
