@@ -15,7 +15,7 @@ from lineagekit.frames.depth import however_deep
 from lineagekit.frames.frame import doubted_rows
 from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
 from lineagekit.frames.guesses import read_despite_guesses
-from lineagekit.frames.nodes import Plan
+from lineagekit.frames.nodes import Plan, Sink
 from lineagekit.frames.results import FrameLineage, lineage_of
 from lineagekit.frames.sources import Sources
 from lineagekit.frames.text import is_optimized, is_plan
@@ -117,17 +117,22 @@ def _read_text(
     names = [field.name for fields in schemas.values() for field in fields]
     line = None if file is None else 1
 
-    def read() -> Relation:
-        plan = plan_of_text(text, names)
+    def read() -> list[Relation]:
+        plan, sources = plan_of_text(text, names), Sources(builder, file, line, {})
         apply_schemas(plan, schemas, builder.catalog)
-        return lineage_of(plan, None, Sources(builder, file, line, {}), "", line).relation
+        queries = plan.inputs if type(plan) is Sink and len(plan.inputs) > 1 else [plan]
+        return [lineage_of(query, None, sources, "", line).relation for query in queries]
 
-    relation = however_deep(text, read)
-    if is_optimized(text):
-        doubt = doubts.optimized_plan()
-        columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
-        relation = Relation(columns, doubted_rows(relation.rows, doubt))
-    _store(builder, _output(builder.catalog, target), relation, Step("polars", file, line))
+    for number, relation in enumerate(however_deep(text, read), 1):
+        name = target if number == 1 else f"{target}_{number}"
+        stored = _as_optimized(relation) if is_optimized(text) else relation
+        _store(builder, _output(builder.catalog, name), stored, Step("polars", file, line))
+
+
+def _as_optimized(relation: Relation) -> Relation:
+    doubt = doubts.optimized_plan()
+    columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
+    return Relation(columns, doubted_rows(relation.rows, doubt))
 
 
 def _as_printed(text: str) -> str:

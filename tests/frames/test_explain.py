@@ -231,3 +231,11 @@ def test_damaged_text_gives_a_graph_or_a_message():
         with contextlib.suppress(lineagekit.LineageError):
             document = from_explain(damaged(text, rng)).to_document()
             assert type(document).model_validate_json(document.model_dump_json())
+
+
+def test_each_of_several_queries_in_one_text_is_a_dataset():
+    branches = [PLAN, 'SELECT [col("status")]\n  ' + PLAN.partition("FROM\n")[2].strip()]
+    text = "SINK_MULTIPLE\n" + "".join(f"PLAN {n}:\n{plan}\n" for n, plan in enumerate(branches))
+    graph = from_explain(text + "END SINK_MULTIPLE", target="out")
+    assert graph.upstream("out.twice") == [("data/orders.parquet", "amount")]
+    assert graph.upstream("out_2.status") == [("data/orders.parquet", "status")]
