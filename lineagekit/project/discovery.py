@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from fnmatch import translate
 from pathlib import Path
 
-from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.diagnostics import Diagnostic, Severity
 from lineagekit.model.errors import LineageError
 from lineagekit.project.settings import SETTINGS_FILE, Settings, SettingsFile
 
 PULLED_SCHEMAS = "lineagekit.schemas.yaml"
 DBT_PROJECT = "dbt_project.yml"
 DBT_MANIFEST = "target/manifest.json"
+_WHOLE_DISK = re.compile(r"/+($|\*\*)")
 _NOT_SOURCE = frozenset({"node_modules", "site-packages", "dbt_packages", "__pycache__"})
 
 
@@ -54,6 +55,9 @@ class Inventory:
         """The files that the patterns of the setting `key` match."""
         found: set[Path] = set()
         for pattern in patterns:
+            if _WHOLE_DISK.match(pattern):
+                self._report("error", key, pattern, f"would search the whole disk. Write `.{pattern}`.")
+                continue
             # Path.glob refuses absolute patterns and `..`, and enters hidden folders.
             names = glob.glob(pattern, root_dir=self.root, recursive=True)  # noqa: PTH207
             paths = [Path(os.path.normpath(self.root / name)) for name in names]
@@ -61,11 +65,14 @@ class Inventory:
                 paths = list(sql_files_under(self.root / pattern))
             files = [path for path in paths if not path.is_dir()]
             if not files:
-                message = f"`{pattern}` in `{key}` matches no file. Patterns start at the project's folder."
-                line = self.config.line_of(key, pattern)
-                self.diagnostics.append(Diagnostic("warning", "no-files", message, SETTINGS_FILE, line))
+                cause = "matches no file. Patterns start at the project's folder."
+                self._report("warning", key, pattern, cause)
             found.update(files)
         return self.included(found)
+
+    def _report(self, severity: Severity, key: str, pattern: str, cause: str) -> None:
+        message, line = f"`{pattern}` in `{key}` {cause}", self.config.line_of(key, pattern)
+        self.diagnostics.append(Diagnostic(severity, "no-files", message, SETTINGS_FILE, line))
 
     def included(self, paths: Iterable[Path]) -> list[Path]:
         """`paths` in order, less those that `exclude` names or that lie in a folder it names."""

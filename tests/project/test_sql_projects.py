@@ -1,5 +1,6 @@
 import pytest
 
+import lineagekit
 from tests.support.documents import column_of, dataset_of, extracted, findings_of, inputs_of, names_of, spelt
 
 ORDERS = "CREATE TABLE raw.orders (id INT, amount DOUBLE, status TEXT);"
@@ -242,3 +243,15 @@ def test_any_spelling_of_the_dialect_gives_the_same_document(cli, project, spell
         "postgres",
         "int64",
     )
+
+
+@pytest.mark.parametrize("pattern", ["/", "/**/*.sql"])
+def test_a_pattern_for_the_whole_disk_is_refused_with_its_cure(project, monkeypatch, pattern):
+    root = project({"a.sql": "SELECT x FROM t", "lineagekit.toml": f'sql = ["{pattern}"]'})
+    with monkeypatch.context() as patch:
+        patch.setattr("glob.glob", lambda *_, **__: pytest.fail("the disk is searched"))
+        [found] = lineagekit.from_project(root).diagnostics
+    assert (found.severity, found.line) == ("error", 1)
+    assert f"Write `.{pattern}`" in found.message
+    cured = lineagekit.from_project(project({"lineagekit.toml": f'sql = [".{pattern}"]'}))
+    assert cured.upstream("a.x") == [("t", "x")]
