@@ -154,3 +154,9 @@ def test_a_table_with_a_generated_column_is_still_a_source():
 def test_a_graph_can_be_pickled_before_its_first_use():
     graph = lineagekit.from_sql("SELECT a + 1 AS b FROM t", schema={"t": {"a": "INT"}})
     assert pickle.loads(pickle.dumps(graph)).upstream("result.b") == [("t", "a")]
+
+
+def test_members_put_into_an_unknown_struct_are_read_once_however_deep():
+    nest = "struct_insert(" * 25 + "s" + "".join(f", q{number} := b)" for number in range(25))
+    graph = lineagekit.from_sql(f"SELECT {nest} AS v FROM t", "duckdb")
+    assert graph.upstream("result.v") == [("t", "b"), ("t", "s")]

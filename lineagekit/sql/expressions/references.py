@@ -5,7 +5,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.types import BOOLEAN
-from lineagekit.model.values import Value, logic_of
+from lineagekit.model.values import Value, computed, logic_of
 from lineagekit.sql import findings
 from lineagekit.sql.expressions.computing import value_of
 from lineagekit.sql.expressions.members import keyed, typed_struct
@@ -74,13 +74,15 @@ def _inserted_value(name: str, node: Node, scope: Scope) -> Value | None:
 
 
 def _with_members_set(struct: Node, settings: list[Node], scope: Scope) -> Value | None:
-    whole = value_of(struct, scope)
     if any(type(setting) is not exp.PropertyEQ for setting in settings):
         return None
+    whole = value_of(struct, scope)
     new = {setting.name.lower(): (setting.name, value_of(setting.expression, scope)) for setting in settings}
     names = whole.fields or (whole.type.members if whole.type else None)
     if not names:
-        return None
+        # Giving None here would have the arguments read again, at every level of a nest.
+        operands = [whole, *(value for _, value in new.values())]
+        return computed(f"with members {list(new)!r}", [("transformation", value) for value in operands])
     old = {name.lower(): (name, member_of(whole, name, scope.session)) for name in names}
     return typed_struct(list((old | new).values()))
 
