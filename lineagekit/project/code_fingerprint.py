@@ -9,7 +9,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -115,9 +115,17 @@ def _parsed(code: Any) -> ast.AST:
     if getattr(code, "__name__", "") != "<lambda>":
         return ast.parse(textwrap.dedent(inspect.getsource(code)))
     # A lambda in the middle of a statement has no source that parses alone.
-    nodes = ast.walk(ast.parse("".join(inspect.findsource(code)[0])))
-    line = code.__code__.co_firstlineno
-    return ast.List([n for n in nodes if isinstance(n, ast.Lambda) and n.lineno == line], ast.Load())
+    by_line = _lambdas_by_line("".join(inspect.findsource(code)[0]))
+    return ast.List(deepcopy(by_line.get(code.__code__.co_firstlineno, [])), ast.Load())
+
+
+@lru_cache(maxsize=16)
+def _lambdas_by_line(source: str) -> dict[int, list[ast.expr]]:
+    found: dict[int, list[ast.expr]] = {}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Lambda):
+            found.setdefault(node.lineno, []).append(node)
+    return found
 
 
 def _syntax_tree(code: Any) -> ast.AST:
