@@ -123,10 +123,12 @@ def _read_text(
         queries = plan.inputs if type(plan) is Sink and len(plan.inputs) > 1 else [plan]
         return [lineage_of(query, None, sources, "", line).relation for query in queries]
 
-    for number, relation in enumerate(however_deep(text, read), 1):
+    relations = however_deep(text, read)
+    if is_optimized(text):
+        relations = list(map(_as_optimized, relations))
+    for number, relation in enumerate(relations, 1):
         name = target if number == 1 else f"{target}_{number}"
-        stored = _as_optimized(relation) if is_optimized(text) else relation
-        _store(builder, _output(builder.catalog, name), stored, Step("polars", file, line))
+        _store(builder, _output(builder.catalog, name), relation, Step("polars", file, line))
 
 
 def _as_optimized(relation: Relation) -> Relation:

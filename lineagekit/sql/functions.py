@@ -26,10 +26,9 @@ class Functions:
 
     def takes_bare_call(self, name: str, arguments: int) -> bool:
         """Whether one with that many parameters is in the schema where a name with none is looked for."""
-        known = self._private.get(name) or self._shared.get(name, {})
         return any(
             key.endswith(f"/{arguments}") and (_may_be_in(key, "public") or _may_be_in(key, "main"))
-            for key in known
+            for key in self._overloads(name)
         )
 
     def knows(self, name: str) -> bool:
@@ -38,11 +37,14 @@ class Functions:
     def result(self, written: str, arguments: int, at: Place) -> Result | None:
         """What a call gives. `written` is the function's name, after its schema if the call names one."""
         *_, qualifier, name = "", *written.lower().split(".")
-        known = self._private.get(name) or self._shared.get(name, {})
+        known = self._overloads(name)
         fitting = [key for key in sorted(known) if not qualifier or _may_be_in(key, qualifier)]
         fitting = [key for key in fitting if key.endswith(f"/{arguments}")] or fitting
         results = [Result(list(known[key].columns), known[key].rows) for key in fitting]
         return _any_of(results, name, at) if len(results) > 1 else next(iter(results), None)
+
+    def _overloads(self, name: str) -> dict[str, Relation]:
+        return self._private.get(name) or self._shared.get(name, {})
 
 
 def _may_be_in(key: str, schema: str) -> bool:

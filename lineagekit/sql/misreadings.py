@@ -29,12 +29,14 @@ def as_meant(phrase: Phrase, session: Session) -> list[Token]:
 def _with_interval_as_name(phrase: Phrase, family: str) -> Phrase:
     """`interval * 2` reads a column."""
     operators = _AFTER_A_VALUE | {"+", "-"} if family in _UNSIGNED_INTERVALS else _AFTER_A_VALUE
-    tokens = list(phrase.tokens)
-    for place, token in enumerate(phrase.tokens):
-        if token.token_type is TokenType.INTERVAL and phrase.word(place + 1) in operators:
-            is_type = phrase.word(place - 1) == "::" or phrase.says(place + 1, "NOT", "NULL")
-            tokens[place] = token if is_type else _retyped(token, TokenType.VAR, token.comments)
-    return phrase._replace(tokens=tokens)
+    places = [
+        place
+        for place, token in enumerate(phrase.tokens)
+        if token.token_type is TokenType.INTERVAL
+        and phrase.word(place + 1) in operators
+        and not (phrase.word(place - 1) == "::" or phrase.says(place + 1, "NOT", "NULL"))
+    ]
+    return phrase.with_names_at(places)
 
 
 def _without_recurring(phrase: Phrase) -> Phrase:
@@ -66,9 +68,9 @@ def _with_plain_calls(phrase: Phrase, session: Session) -> Phrase:
             last = phrase.after_brackets(place + 1) - 1
             count = len(phrase.part(place + 2, last).split())
             if session.functions.takes_bare_call(name, count):
-                tokens[last] = _retyped(tokens[last], tokens[last].token_type, ["sqlglot.anonymous"])
+                tokens[last] = _with_comment(tokens[last], "sqlglot.anonymous")
     return phrase._replace(tokens=tokens)
 
 
-def _retyped(token: Token, type_: TokenType, comments: list[str]) -> Token:
-    return Token(type_, token.text, token.line, token.col, token.start, token.end, comments)
+def _with_comment(token: Token, comment: str) -> Token:
+    return Token(token.token_type, token.text, token.line, token.col, token.start, token.end, [comment])

@@ -69,6 +69,14 @@ class Phrase(NamedTuple):
         new = [Token(type_, text, near.line, near.col, near.start, near.end) for type_, text in made]
         return Phrase([*self.tokens[:start], *new, *self.tokens[end:]], self.source, self.offset)
 
+    def with_names_at(self, places: Collection[int], type_: TokenType = TokenType.VAR) -> "Phrase":
+        """This phrase with the keywords at `places` made names."""
+        tokens = list(self.tokens)
+        for place in places:
+            old = tokens[place]
+            tokens[place] = Token(type_, old.text, old.line, old.col, old.start, old.end)
+        return self._replace(tokens=tokens)
+
     def as_query(self) -> "Phrase":
         """An expression, or a list of them, as the select list of a query."""
         return self.replacing(0, 0, (TokenType.SELECT, "SELECT"))

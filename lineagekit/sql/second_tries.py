@@ -54,22 +54,25 @@ def simpler_forms(phrase: Phrase, dialect: Dialect) -> Iterator[Phrase]:
 
 def _with_window_as_name(phrase: Phrase) -> Iterator[Phrase]:
     """Spark's `GROUP BY window(ts, '1 hour')`, which sqlglot takes for the start of a WINDOW clause."""
-    named = phrase
-    for place, token in enumerate(phrase.tokens):
-        if token.token_type is TokenType.WINDOW and not phrase.says(place + 2, "AS", "("):
-            named = named.replacing(place, place + 1, (TokenType.VAR, token.text))
-    if named is not phrase:
-        yield named
+    places = [
+        place
+        for place, token in enumerate(phrase.tokens)
+        if token.token_type is TokenType.WINDOW and not phrase.says(place + 2, "AS", "(")
+    ]
+    if places:
+        yield phrase.with_names_at(places)
 
 
 def _with_keywords_as_names(phrase: Phrase) -> Iterator[Phrase]:
-    named = phrase
-    for place, token in enumerate(phrase.tokens):
-        is_name = phrase.word(place) in _UNRESERVED and phrase.word(place - 1) in _BEFORE_A_VALUE
-        if is_name and phrase.word(place + 1) not in ("(", "{"):
-            named = named.replacing(place, place + 1, (TokenType.IDENTIFIER, token.text))
-    if named is not phrase:
-        yield named
+    places = [
+        place
+        for place in range(phrase.size)
+        if phrase.word(place) in _UNRESERVED
+        and phrase.word(place - 1) in _BEFORE_A_VALUE
+        and phrase.word(place + 1) not in ("(", "{")
+    ]
+    if places:
+        yield phrase.with_names_at(places, TokenType.IDENTIFIER)
 
 
 def _with_paths_unnested(phrase: Phrase) -> Iterator[Phrase]:

@@ -1,7 +1,5 @@
 """Rules for the part that a column plays in a node."""
 
-from operator import attrgetter
-
 from sqlglot import exp
 
 from lineagekit.model.inputs import Kind, kind_after
@@ -16,7 +14,6 @@ from lineagekit.sql.expressions.references import function_value
 from lineagekit.sql.scope import Scope, row_of
 from lineagekit.sql.vocabulary import AGGREGATES, DATE_PARTS, EXPANDERS, TAKE_A_DATE_PART
 
-_ARGS = attrgetter("args")
 _UNIT_LAST = {"spark": ("DateTrunc",), "hive": ("TimestampTrunc",)}
 """The nodes that `trunc(a, unit)` becomes."""
 
@@ -68,18 +65,9 @@ def membership(reading: Reading, node: Node, kind: Kind) -> None:
         # `a IN t` is short for `a IN (SELECT * FROM t)`.
         table = exp.From(this=exp.Table(this=field.this, db=field.args.get("table")))
         listed = [exp.Select(expressions=[exp.Star()], from_=table)]
-    if not listed:
-        reading.read(reading.open(node), kind)
-        return
-    reading.logic.append(f"In {len(listed)}")
-    if set(map(type, listed)) == {exp.Literal}:
-        reading.read(node.args["this"], kind)
-        reading.logic += [
-            repr(args["this"]) if args["is_string"] else f"{args['this']}".lower()
-            for args in map(_ARGS, listed)
-        ]
-    else:
-        reading.read([node.args["this"], *listed], kind)
+    if listed:
+        reading.logic.append(f"In {len(listed)}")
+    reading.read([node.args["this"], *listed] if listed else reading.open(node), kind)
 
 
 def decode(reading: Reading, node: Node, kind: Kind) -> None:
