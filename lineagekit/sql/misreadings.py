@@ -10,6 +10,8 @@ from lineagekit.sql.vocabulary import words
 _UNSIGNED_INTERVALS = words("postgres redshift duckdb snowflake oracle tsql sqlite")
 """The families in which no sign follows the keyword INTERVAL."""
 _AFTER_A_VALUE = words("* / % || IN NOT BETWEEN")
+_NAMES_IN_SQLITE = words("ANY FETCH LATERAL TABLESAMPLE")
+"""Keywords to sqlglot that mean nothing to SQLite."""
 
 
 def as_meant(phrase: Phrase, session: Session) -> list[Token]:
@@ -21,6 +23,9 @@ def as_meant(phrase: Phrase, session: Session) -> list[Token]:
         phrase = _without_recurring(phrase)
     if family == "spark" and "percentile" in text:
         phrase = _with_frequencies(phrase)
+    if family == "sqlite":
+        places = [place for place in range(phrase.size) if phrase.keyword(place) in _NAMES_IN_SQLITE]
+        phrase = phrase.with_names_at(places, TokenType.IDENTIFIER)
     if session.functions.has_any:
         phrase = _with_plain_calls(phrase, session)
     return with_json_arrows(phrase, session.dialect)

@@ -10,7 +10,7 @@ from lineagekit.model.inputs import STAR
 from lineagekit.model.values import Value
 from lineagekit.sql.dialects import Implied, key_of
 from lineagekit.sql.expressions import described, is_aggregate, value_of
-from lineagekit.sql.expressions.references import BARE_FUNCTIONS, column_before_function
+from lineagekit.sql.expressions.references import BARE_WORDS, word_as_column
 from lineagekit.sql.results import Columns
 from lineagekit.sql.scope import Clause, Scope, nth_column
 from lineagekit.sql.stars import expand_star, is_star
@@ -189,8 +189,8 @@ class SelectList:
             return self._dialect.name_of(item.args["alias"])
         while type(item) is exp.Paren or (type(item) is exp.Cast and self._dialect.family in _NAME_CASTS):
             item = item.this
-        if type(item).__name__ in BARE_FUNCTIONS and column_before_function(item, self._scope):
-            return BARE_FUNCTIONS[type(item).__name__]
+        if type(item).__name__ in BARE_WORDS and (name := word_as_column(item, self._scope)):
+            return name
         if self._dialect.family in ("postgres", "redshift"):
             while type(item) in (exp.Window, exp.Filter, exp.WithinGroup):
                 item = item.this

@@ -14,14 +14,19 @@ from lineagekit.sql.scope import Scope, nth_member
 from lineagekit.sql.sources import member_of
 from lineagekit.sql.vocabulary import words
 
-BARE_FUNCTIONS = {
+BARE_WORDS = {
     name.title().replace("_", ""): name
     for name in words(
-        "current_catalog current_date current_time current_timestamp current_user "
+        "boolean current_catalog current_date current_time current_timestamp current_user "
         "localtime localtimestamp session_user"
     )
 }
-"""The nodes of functions that need no brackets, and how each is written."""
+"""The nodes that are one keyword. Each but `Boolean` is written as it is named."""
+_NEVER_COLUMNS = {
+    "duckdb": words("true false"),
+    "sqlite": words("current_date current_time current_timestamp"),
+}
+"""The families in which a column wins over a keyword of its name, each with its exceptions."""
 
 
 def subquery(node: Node, scope: Scope) -> Value:
@@ -54,11 +59,18 @@ def variable(node: Node, scope: Scope) -> Value | None:
     return session.variable(name, is_marked=type(node) is exp.Parameter)
 
 
-def column_before_function(node: Node, scope: Scope) -> Value | None:
-    """In DuckDB and SQLite, `localtime` is a column wherever a table has one of that name."""
-    name = BARE_FUNCTIONS[type(node).__name__]
-    is_column = scope.session.dialect.family in ("duckdb", "sqlite") and scope.is_listed(name)
-    return scope.bare(name, node) if is_column else None
+def word_as_column(node: Node, scope: Scope) -> str:
+    """The column that a keyword such as `localtime` names because a table has one, or else empty."""
+    reserved = _NEVER_COLUMNS.get(scope.session.dialect.family)
+    if reserved is None:
+        return ""
+    name = str(node.this).lower() if type(node) is exp.Boolean else BARE_WORDS[type(node).__name__]
+    return name if name not in reserved and scope.is_listed(name) else ""
+
+
+def column_before_word(node: Node, scope: Scope) -> Value | None:
+    name = word_as_column(node, scope)
+    return scope.bare(name, node) if name else None
 
 
 def named_by_text(node: Node, scope: Scope) -> Value:

@@ -10,7 +10,7 @@ WHOLE_VALUES.update(
         **dict.fromkeys(["Subquery", "Select", "Union", "Intersect", "Except"], references.subquery),
         **dict.fromkeys(["Parameter", "Placeholder"], references.variable),
         **dict.fromkeys(["JSONExtract", "JSONExtractScalar"], members.json_path),
-        **dict.fromkeys(references.BARE_FUNCTIONS, references.column_before_function),
+        **dict.fromkeys(references.BARE_WORDS, references.column_before_word),
         "Exists": references.exists,
         "Struct": members.struct,
         "Tuple": members.struct,

@@ -58,6 +58,22 @@ SELECT force, b + install AS v, max(rollback) AS w FROM m WHERE range < 1 GROUP 
 CREATE TABLE w ("localtime" TEXT, "current_user" TEXT);
 SELECT localtime, upper(current_user) AS v, current_date AS d FROM (SELECT localtime, current_user FROM w) AS s
 --> result: localtime = w.localtime; v = w.current_user; d = |
+--- columns named true and false (sqlite)
+CREATE TABLE w ("true" INT, "false" INT, n INT);
+SELECT true, n + true AS v FROM (SELECT true, n FROM w WHERE false > 1) AS s
+--> result: true = w.true; v = w.n w.true | w.false
+--- true beside a column of that name (duckdb, postgres)
+CREATE TABLE w ("true" INT, n INT);
+SELECT true AS v FROM w
+--> result: v = |
+--- the date beside a column of that name (sqlite)
+CREATE TABLE w ("current_date" TEXT, "current_time" TEXT, "current_timestamp" TEXT);
+SELECT current_date AS d, current_time || current_timestamp AS v, w.current_date AS c FROM w
+--> result: d = ; v = ; c = w.current_date |
+--- columns named like the keywords of other databases (sqlite)
+CREATE TABLE w (any ANY, fetch INT, lateral INT, tablesample INT) STRICT;
+SELECT sum(fetch) AS v, any + 1 AS x, lateral FROM w WHERE tablesample > 1 GROUP BY any, lateral
+--> result: v = w.fetch; x = w.any; lateral = w.lateral | w.any w.lateral w.tablesample
 --- the frequency of a percentile (spark, databricks)
 SELECT percentile(a, 0.5, b) AS v, percentile(a, array(0.1, 0.9)) AS w FROM t GROUP BY c
 --> result: v = t.a t.b; w = t.a | t.c
