@@ -1,8 +1,9 @@
 """Tokens that sqlglot would parse without complaint, but as something else than the database does."""
 
-from sqlglot import Token, TokenType
+from sqlglot import Token, TokenType, exp, parse_one
 
 from lineagekit.sql.arrows import with_json_arrows
+from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.session import Session
 from lineagekit.sql.vocabulary import words
@@ -12,11 +13,15 @@ _UNSIGNED_INTERVALS = words("postgres redshift duckdb snowflake oracle tsql sqli
 _AFTER_A_VALUE = words("* / % || IN NOT BETWEEN")
 _NAMES_IN_SQLITE = words("ANY FETCH LATERAL TABLESAMPLE")
 """Keywords to sqlglot that mean nothing to SQLite."""
+_CALLS_AFTER_A_DOT = not isinstance(parse_one("t.current_date"), exp.Column)
+"""Older versions of sqlglot read a function there."""
 
 
 def as_meant(phrase: Phrase, session: Session) -> list[Token]:
     """The tokens to hand to the parser."""
     text, family = session.lower_sql, session.dialect.family
+    if _CALLS_AFTER_A_DOT:
+        phrase = _with_names_after_dots(phrase, session.dialect)
     if "interval" in text:
         phrase = _with_interval_as_name(phrase, family)
     if family == "duckdb" and "recurring" in text:
@@ -29,6 +34,17 @@ def as_meant(phrase: Phrase, session: Session) -> list[Token]:
     if session.functions.has_any:
         phrase = _with_plain_calls(phrase, session)
     return with_json_arrows(phrase, session.dialect)
+
+
+def _with_names_after_dots(phrase: Phrase, dialect: Dialect) -> Phrase:
+    """`t.current_date` reads a column."""
+    functions = tools_for(dialect).parsers[0].NO_PAREN_FUNCTIONS
+    places = [
+        place
+        for place, token in enumerate(phrase.tokens)
+        if token.token_type in functions and phrase.word(place - 1) == "." and phrase.word(place + 1) != "("
+    ]
+    return phrase.with_names_at(places)
 
 
 def _with_interval_as_name(phrase: Phrase, family: str) -> Phrase:

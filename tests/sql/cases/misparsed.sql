@@ -58,6 +58,9 @@ SELECT force, b + install AS v, max(rollback) AS w FROM m WHERE range < 1 GROUP 
 CREATE TABLE w ("localtime" TEXT, "current_user" TEXT);
 SELECT localtime, upper(current_user) AS v, current_date AS d FROM (SELECT localtime, current_user FROM w) AS s
 --> result: localtime = w.localtime; v = w.current_user; d = |
+--- a qualified column named like a function with no brackets (postgres, duckdb, mysql, spark)
+SELECT w.current_user AS u, w.localtime AS v FROM w WHERE w.current_date > current_date
+--> result: u = w.current_user; v = w.localtime | w.current_date
 --- columns named true and false (sqlite)
 CREATE TABLE w ("true" INT, "false" INT, n INT);
 SELECT true, n + true AS v FROM (SELECT true, n FROM w WHERE false > 1) AS s
