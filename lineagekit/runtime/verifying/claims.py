@@ -1,8 +1,8 @@
 """What the graph under test says of one dataset."""
 
+from lineagekit.generation.tables import Source
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.inputs import STAR
-from lineagekit.runtime.verifying.tables import Source
 
 
 class Claims:

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lineagekit.generation.tables import Source
 from lineagekit.runtime.verifying.claims import Claims
 from lineagekit.runtime.verifying.outputs import Output
-from lineagekit.runtime.verifying.tables import Source
 
 
 class Influence(NamedTuple):

@@ -6,12 +6,7 @@ from random import Random
 
 import polars as pl
 
-from lineagekit.runtime.local_sql import NotRunnable
-from lineagekit.runtime.verifying.claims import Claims
-from lineagekit.runtime.verifying.evidence import Evidence
-from lineagekit.runtime.verifying.outputs import Output
-from lineagekit.runtime.verifying.subjects import MOST_RESULT_ROWS, Rejected, Subject
-from lineagekit.runtime.verifying.tables import (
+from lineagekit.generation.tables import (
     CHANGES,
     GUESSES,
     Change,
@@ -21,6 +16,11 @@ from lineagekit.runtime.verifying.tables import (
     Source,
     Tables,
 )
+from lineagekit.runtime.local_sql import NotRunnable
+from lineagekit.runtime.verifying.claims import Claims
+from lineagekit.runtime.verifying.evidence import Evidence
+from lineagekit.runtime.verifying.outputs import Output
+from lineagekit.runtime.verifying.subjects import MOST_RESULT_ROWS, Rejected, Subject
 
 Outputs = Mapping[str, Output]
 

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, suppress
 
 from lineagekit.frames.stand_ins import empty_frame
+from lineagekit.generation.hints import Hints
+from lineagekit.generation.polars_hints import polars_hints
+from lineagekit.generation.tables import Frames
 from lineagekit.project.importing import USER_CODE_FAILURES, inside_project
 from lineagekit.project.python_steps import call_step
 from lineagekit.project.steps import PythonStep
 from lineagekit.runtime.local_run import LocalStep
-from lineagekit.runtime.verifying.hints import Hints
-from lineagekit.runtime.verifying.polars_hints import polars_hints
 from lineagekit.runtime.verifying.subjects import Rejected
-from lineagekit.runtime.verifying.tables import Frames
 
 
 class PolarsSubject:

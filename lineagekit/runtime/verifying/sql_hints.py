@@ -9,7 +9,7 @@ import networkx as nx
 import polars as pl
 from sqlglot import exp
 
-from lineagekit.runtime.verifying.hints import Condition, Hints, Spelling
+from lineagekit.generation.hints import Condition, Hints, Spelling
 
 Evaluate = Callable[[Any], Any]
 """Gives the value of an expression that reads no column, or None."""

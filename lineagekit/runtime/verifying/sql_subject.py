@@ -13,16 +13,16 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from lineagekit.generation.hints import Hints
+from lineagekit.generation.tables import UNLISTED, Frames
 from lineagekit.model.catalog import Catalog
 from lineagekit.model.datasets import Dataset, Step
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part
 from lineagekit.runtime.local_sql import LocalStatement, NotRunnable, _duckdb, _first_line, _is_cte, _settings
 from lineagekit.runtime.verifying.dialect_gaps import check_names
-from lineagekit.runtime.verifying.hints import Hints
 from lineagekit.runtime.verifying.sql_hints import sql_hints
 from lineagekit.runtime.verifying.subjects import MOST_RESULT_ROWS, Rejected
-from lineagekit.runtime.verifying.tables import UNLISTED, Frames
 from lineagekit.sql.dialects import find_dialect
 
 _MOST_SECONDS = 5

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
+from lineagekit.generation.hints import Hints
+from lineagekit.generation.tables import Frames
 from lineagekit.model.errors import LineageError
-from lineagekit.runtime.verifying.hints import Hints
-from lineagekit.runtime.verifying.tables import Frames
 
 MOST_RESULT_ROWS = 20_000
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from lineagekit.generation.tables import UNLISTED, Source
 from lineagekit.model.datasets import Dataset, Step
 from lineagekit.model.inputs import STAR
 from lineagekit.runtime.verifying.evidence import Evidence, Influence
@@ -17,7 +18,6 @@ from lineagekit.runtime.verifying.report import (
     Summary,
     Verification,
 )
-from lineagekit.runtime.verifying.tables import UNLISTED, Source
 
 
 class Tally:

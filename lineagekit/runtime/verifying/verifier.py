@@ -7,6 +7,8 @@ from random import Random
 import polars as pl
 
 from lineagekit.engines.polars_types import to_polars_type
+from lineagekit.generation.hints import Hints, Spelling
+from lineagekit.generation.tables import Source, Tables
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.graph import LineageGraph
 from lineagekit.project.building import Build, Tracker, untracked
@@ -15,12 +17,10 @@ from lineagekit.runtime.local_run import LocalStep, local_steps
 from lineagekit.runtime.local_sql import NotRunnable
 from lineagekit.runtime.verifying.claims import Claims
 from lineagekit.runtime.verifying.experiment import Experiment
-from lineagekit.runtime.verifying.hints import Hints, Spelling
 from lineagekit.runtime.verifying.polars_subject import PolarsSubject
 from lineagekit.runtime.verifying.report import StepOutcome, Verification
 from lineagekit.runtime.verifying.sql_subject import SqlSubject
 from lineagekit.runtime.verifying.subjects import Rejected, Subject
-from lineagekit.runtime.verifying.tables import Source, Tables
 from lineagekit.runtime.verifying.tally import Tally
 from lineagekit.sql.parsing import SqlglotSilence
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.runtime.verifying.hints import Spelling
+from lineagekit.generation.hints import Spelling
 
 ORDINARY = (1, 2, 3, 4, 5, 6, 0, 9, 13, 22, 37, 58, 95, 140, 231, 365, 410, 777, -3)
 """Close together and far apart: as days, they span weeks, months and years."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.runtime.verifying.hints import Condition, Hints, Spelling
+from lineagekit.generation.hints import Condition, Hints, Spelling
 
 _USE = re.compile(r'col\("([^"\n]*)"\)((?:(?!col\(|\.alias\(|\.then\().)*)')
 _OPERATOR = re.compile(r" (==|!=|<=|>=|<|>)v? |\.(is_in|is_between|is_null|starts_with|ends_with|contains)\(")

@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.generation.hints import Condition, Spelling, demands
+from lineagekit.generation.patterns import examples
+from lineagekit.generation.values import ORDINARY, around, converted, nth, spelt
 from lineagekit.model.rules import Rule
-from lineagekit.runtime.verifying.hints import Condition, Spelling, demands
-from lineagekit.runtime.verifying.patterns import examples
-from lineagekit.runtime.verifying.values import ORDINARY, around, converted, nth, spelt
 
 MOST_ROWS = 16
 _MOST_CONDITIONS = 60

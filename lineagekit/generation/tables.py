@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lineagekit.engines.polars_types import to_polars_type
+from lineagekit.generation.domains import MOST_ROWS, Domain, domain_of
+from lineagekit.generation.hints import Condition, Hints, Spelling
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.inputs import STAR
-from lineagekit.runtime.verifying.domains import MOST_ROWS, Domain, domain_of
-from lineagekit.runtime.verifying.hints import Condition, Hints, Spelling
 
 Frames = Mapping[str, pl.DataFrame]
 Change = Callable[[list[Any], Domain, Random], list[Any]]

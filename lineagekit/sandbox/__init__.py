@@ -1,0 +1,1 @@
+"""Running users' code where it can do no harm."""
