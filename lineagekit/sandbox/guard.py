@@ -19,8 +19,9 @@ def confine(writable: Sequence[Path], on_refusal: Callable[[Refused], None]) -> 
     `on_refusal` hears of what Python code is refused, in that code's thread, just before `Refused` is raised.
     Native code and other programs get only an error from the system.
 
-    Before Landlock's ABI 8, native threads that already run can still write anywhere. So call this before
-    the first query of Polars, DuckDB or Arrow, which starts their pools of threads.
+    Before Landlock's ABI 8, native code in threads that already run can still write anywhere. So call this
+    before DuckDB or Arrow is imported, and before Polars is used, or even asked for a schema. Polars' workers
+    are known by their names, and raise `RuntimeError`.
     """
     folders = [folder.resolve(strict=True) for folder in writable]
     kernel_confines = _confine_in_kernel(folders)

@@ -4,14 +4,17 @@ The numbers are those of the kernel's `linux/landlock.h`.
 """
 
 import os
+import re
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from lineagekit.sandbox.linux import forgo_new_privileges, syscall
 
 TRUNCATE_ABI = 3
 _ALL_THREADS_ABI = 8
+_POLARS_WORKER = re.compile(rb"polars-\d|tokio-|async-executor")
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _CREATE_RULESET_VERSION = 1 << 0
@@ -49,6 +52,11 @@ def abi_version() -> int:
 
 def restrict(folders: Sequence[Path], streams: Sequence[Path], abi: int) -> None:
     """Leaves only `folders` and `streams` writable, as far as version `abi` can."""
+    if abi < _ALL_THREADS_ABI and _polars_has_workers():
+        raise RuntimeError(
+            "Polars has started its worker threads, which this kernel cannot confine, so they could write "
+            "anywhere. Confine the process before it first uses Polars."
+        )
     file_rights = _known(_FILE_RIGHTS, abi)
     attributes = struct.pack("=QQQ", file_rights, _known(_NETWORK_RIGHTS, abi), _known(_SCOPES, abi))
     ruleset = syscall(_CREATE_RULESET, attributes, len(attributes), 0)
@@ -63,6 +71,15 @@ def restrict(folders: Sequence[Path], streams: Sequence[Path], abi: int) -> None
         syscall(_RESTRICT_SELF, ruleset, _RESTRICT_SELF_TSYNC if abi >= _ALL_THREADS_ABI else 0)
     finally:
         os.close(ruleset)
+
+
+def _polars_has_workers() -> bool:
+    for name in Path("/proc/self/task").glob("*/comm"):
+        # A thread can end while the others are read.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if _POLARS_WORKER.match(name.read_bytes()):
+                return True
+    return False
 
 
 def _known(flags_by_abi: dict[int, int], abi: int) -> int:

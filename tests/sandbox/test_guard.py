@@ -413,3 +413,10 @@ del _socket.socketpair
 left, right = importlib.reload(socket).socketpair()
 assert left.family == socket.AF_INET"""
     assert run(tmp_path, "floor", {"pair": (code, {})}) == {"pair": [None, []]}
+
+
+@needs_landlock
+def test_workers_that_cannot_be_confined_are_an_error(tmp_path):
+    code = f"pl.LazyFrame([[1]]).sink_csv('early.csv'); {GUARDS['ABI 6']}"
+    error, _ = run(tmp_path, "none", {"late": (code, {})})["late"]
+    assert error.startswith("RuntimeError: Polars has started its worker threads")
