@@ -6,6 +6,7 @@ from dataclasses import replace
 from lineagekit.analysis.sameness import Member
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
+from lineagekit.model.intake import summed_intake
 
 
 class Respelling:
@@ -41,6 +42,7 @@ class Respelling:
             upstream=tuple(sorted({self._names[read] for read in dataset.upstream})),
             columns=[self._respelt(own, c, named) for c in dataset.columns if not self._lacks(own, c.name)],
             row_inputs=tuple(sorted(set(rows))),
+            source_fingerprints=self._intake(dataset),
         )
 
     def read_in_vain(self, dataset: Dataset) -> Iterator[tuple[str, str, str]]:
@@ -73,6 +75,10 @@ class Respelling:
             for source in self._sources(edge.dataset, edge.column, apart)
         }
         return replace(column, name=self._column(own, column.name), inputs=in_order(inputs))
+
+    def _intake(self, dataset: Dataset) -> dict[str, str] | None:
+        ways = dataset.source_fingerprints
+        return ways and summed_intake((self._names.get(own, own), way) for own, way in ways.items())
 
     def _sources(self, own: str, column: str, apart: Container[str] = ()) -> list[tuple[str, str]]:
         if column == STAR and own in self._written:

@@ -7,6 +7,7 @@ from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input, RowInput, in_order, kind_after
+from lineagekit.model.intake import merged_intake, summed_intake
 from lineagekit.model.values import fingerprint
 
 _MISSING = Column("", confidence="unknown")
@@ -71,6 +72,14 @@ class _Folder:
             row_inputs=tuple(sorted(row_inputs)),
             row_confidence=weakest(confidences),
             row_fingerprint=fingerprint(repr(logic)),
+            source_fingerprints=merged_intake(map(self._lasting_intake, parts)),
+        )
+
+    def _lasting_intake(self, dataset: Dataset) -> dict[str, str] | None:
+        """The way in which a temporary table is taken in passes to what that was made from, if anything."""
+        ways = dataset.source_fingerprints
+        return ways and summed_intake(
+            (name, way) for source, way in ways.items() for name in self.lasting((source,)) or (source,)
         )
 
     def _folded_column(self, column: Column) -> Column:

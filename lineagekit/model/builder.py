@@ -1,6 +1,6 @@
 """Collects what the readers find, step by step, and makes the graph of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any
@@ -29,6 +29,7 @@ class GraphBuilder:
         self._readers: dict[str, list[str]] = {}
         self._dropped: dict[str, list[Field]] = {}
         self._generated: dict[str, dict[str, tuple[Value, Step]]] = {}
+        self._intake: dict[str, set[tuple[str, str]]] = {}
         self.functions: dict[str, dict[str, Relation]] = {}
         """What each SQL function defined so far returns."""
         self.spellings: dict[tuple[str, str], str] = {}
@@ -68,6 +69,13 @@ class GraphBuilder:
         written = Written(step, rows, columns, [len(self._steps) - 1])
         earlier = self._written.get(entry.name)
         self._written[entry.name] = _joined(earlier, written) if earlier else written
+
+    def note_intake(self, written: Entry, sources: Mapping[str, str]) -> None:
+        """Record a hash of the way in which a step that writes `written` took in each of `sources`.
+
+        The keys are entries' names. An empty mapping says that no source has options. Calls add up.
+        """
+        self._intake.setdefault(written.name, set()).update(sources.items())
 
     def generate(self, entry: Entry, name: str, value: Value, step: Step) -> None:
         """Record a column that its table computes. That alone does not stop the table from being a source."""
@@ -130,6 +138,7 @@ class GraphBuilder:
         A table that no step wrote has none to move.
         """
         names = {old: new for old, new in names.items() if old in self._written and old != new}
+        self._move_intake(names)
         readers = {old: self._readers.pop(old, []) for old in names}
         self._redirect(
             [reader for group in readers.values() for reader in group],
@@ -143,6 +152,12 @@ class GraphBuilder:
             for place in written.steps:
                 self._steps[place] = replace(self._steps[place], writes=(new,))
             self._written[new] = _joined(self._written[new], written) if new in self._written else written
+
+    def _move_intake(self, names: dict[str, str]) -> None:
+        noted, self._intake = self._intake, {}
+        for name, ways in noted.items():
+            moved = ((names.get(source, source), way) for source, way in ways)
+            self._intake.setdefault(names.get(name, name), set()).update(moved)
 
     def _redirect(self, readers: Iterable[str], to: Callable[[str, str], tuple[str, ...]]) -> None:
         def moved(edges: frozenset[Any]) -> frozenset[Any]:
@@ -167,7 +182,7 @@ class GraphBuilder:
         return self._graph(self._records())
 
     def _records(self) -> Records:
-        return Records(self.catalog, self._written, self._shown, self._dropped, self._generated)
+        return Records(self.catalog, self._written, self._shown, self._dropped, self._generated, self._intake)
 
     def _graph(self, datasets: Iterable[Dataset]) -> LineageGraph:
         diagnostics = set(self.diagnostics)

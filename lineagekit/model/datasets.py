@@ -89,6 +89,8 @@ class Dataset:
     rules: tuple[Rule, ...] = ()
     """Every rule on it, its contract's included."""
     results: tuple[CheckResult, ...] = ()
+    source_fingerprints: dict[str, str] | None = None
+    """A hash of the scan options or inline values of each source that has any; left out where not known."""
 
     @property
     def is_source(self) -> bool:

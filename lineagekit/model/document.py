@@ -3,9 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    SerializerFunctionWrapHandler,
+    TypeAdapter,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
@@ -13,6 +20,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text, write_text
 
 DOCUMENT_LIMIT_MB = 2048
+_INTAKE = "source_fingerprints"
 _PARAMETER_SHAPES: dict[str, type] = {"path": list, "allowed": list, "forbidden": list, "must": dict}
 
 
@@ -41,6 +49,15 @@ class LineageDocument(BaseModel):
                     if not isinstance(rule.params.get(key), shape | None) and rule.kind != "custom":
                         raise ValueError(f"`{key}` of the rule `{rule.name}` is not a {shape.__name__}")
         return self
+
+    # With a return type, pydantic would describe the saved form by that type and not by the fields.
+    @model_serializer(mode="wrap")
+    def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        saved: dict[str, Any] = serialize(self)
+        for dataset in saved.get("datasets", ()):
+            if dataset.get(_INTAKE) is None:
+                dataset.pop(_INTAKE, None)
+        return saved
 
     @classmethod
     def load(cls, path: str | Path) -> "LineageDocument":
@@ -79,7 +96,8 @@ def json_pieces(document: LineageDocument) -> Iterator[str]:
     before, _, after = frame.partition(_EMPTY_DATASETS)
     yield before + _EMPTY_DATASETS[:-1]
     for position, dataset in enumerate(document.datasets):
-        text = "\n" + _DATASET.dump_json(dataset, indent=2).decode()
+        left_out = {_INTAKE} if dataset.source_fingerprints is None else None
+        text = "\n" + _DATASET.dump_json(dataset, indent=2, exclude=left_out).decode()
         yield ("," if position else "") + text.replace("\n", "\n    ")
     yield ("\n  ]" if document.datasets else "]") + after + "\n"
 

@@ -49,6 +49,11 @@ def _each_once(marks: list[str]) -> tuple[Iterable[str], bytes]:
     return first_uses, pack(f"<{len(marks)}I", *places) if len(first_uses) < len(marks) else b""
 
 
+def marks_in(hashed: str) -> list[str]:
+    """The marks of the sources that a fingerprint's logic uses."""
+    return _MARK.findall(hashed)
+
+
 def with_marks(hashed: str, replacements: Mapping[str, str]) -> str:
     """The fingerprint that the same logic has when its sources have other names."""
     return _MARK.sub(lambda found: replacements.get(found[0], found[0]), hashed) if replacements else hashed

@@ -7,6 +7,7 @@ from typing import TypeVar
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import in_order
+from lineagekit.model.intake import merged_intake
 from lineagekit.model.values import fingerprint
 
 T = TypeVar("T")
@@ -45,6 +46,7 @@ def _merged_dataset(first: Dataset, second: Dataset) -> Dataset:
         contract=first.contract or second.contract,
         rules=tuple(rules.values()),
         results=tuple(results.values()),
+        source_fingerprints=merged_intake([first.source_fingerprints, second.source_fingerprints]),
     )
 
 

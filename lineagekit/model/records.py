@@ -9,6 +9,7 @@ from lineagekit.model.catalog import Catalog, Entry, Field
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
+from lineagekit.model.intake import summed_intake
 from lineagekit.model.values import Rows, Value, fingerprint, one_of
 
 _FIRST = itemgetter(0)
@@ -35,6 +36,7 @@ class Records:
     shown: dict[str, Step | None]
     dropped: dict[str, list[Field]]
     generated: dict[str, dict[str, tuple[Value, Step]]]
+    intake: dict[str, set[tuple[str, str]]]
 
     def __iter__(self) -> Iterator[Dataset]:
         names = {*self.written, *self.shown}.union(*(each.rows.datasets for each in self.written.values()))
@@ -56,6 +58,8 @@ class Records:
             dataset.aliases = tuple(sorted(entry.aliases - {name}))
         if written := self.written.get(name):
             self._add_lineage(dataset, written)
+            if name in self.intake:
+                dataset.source_fingerprints = summed_intake(self.intake[name])
         elif step := self.shown.get(name):
             dataset.file, dataset.line = step.file, step.line
         if generated := self.generated.get(name):

@@ -63,6 +63,10 @@ class _SavedTrace:
         entry = self._entry(dataset, builder.catalog)
         first, *later = self._steps.get(dataset.name) or [Step("polars", dataset.file, dataset.line)]
         builder.create(entry, Relation(columns, rows), first)
+        if dataset.source_fingerprints is not None:
+            builder.note_intake(entry, {})
+            for name, way in dataset.source_fingerprints.items():
+                builder.note_intake(entry, {sources[name].name if name in sources else name: way})
         # A document holds only the sum of what its steps wrote.
         for step in later:
             reads = frozenset(sources[name].name for name in step.reads if name in sources)

@@ -33,6 +33,7 @@ class Matching:
         self.remains: dict[str, list[Dataset]] = defaultdict(list)
         """For an old dataset that the code no longer makes, the sources that its readers now read."""
         self._marks: dict[str, str] = {}
+        self._old_names: dict[str, str] = {}
         self._left = {name: dataset for name, dataset in old.datasets.items() if self._is_lost(dataset)}
         self._by_spelling = {key: dataset for dataset in self._left.values() for key in _spellings(dataset)}
         self._by_ending: dict[str, list[Dataset]] = defaultdict(list)
@@ -48,6 +49,10 @@ class Matching:
     def same_logic(self, old: str | None, new: str | None) -> bool:
         """Whether two fingerprints differ in nothing but the names of what was renamed."""
         return old == new or (new is not None and old == with_marks(new, self._marks))
+
+    def old_name(self, name: str) -> str:
+        """What the old side calls a dataset of the new side."""
+        return self._old_names.get(name, name)
 
     def _is_lost(self, dataset: Dataset) -> bool:
         now = self.new.datasets.get(dataset.name)
@@ -125,6 +130,7 @@ class Matching:
 
     def _alias_all(self, old: Dataset, new: Dataset) -> None:
         """A column that only its readers name is spelt as the first of them spells it."""
+        self._old_names[new.name] = old.name
         self._alias(old.name, "", new.name, "")
         exact = {column.name for column in old.columns}
         spelt = {name.lower(): name for name in sorted(exact)}

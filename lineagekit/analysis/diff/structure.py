@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lineagekit.analysis.diff.columns import ColumnChanges
 from lineagekit.analysis.diff.findings import Finding
+from lineagekit.analysis.diff.intake import with_intake_changes
 from lineagekit.analysis.diff.losses import Losses
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
@@ -28,7 +29,11 @@ class CodeChanges:
         self._old_blind_spots = _BlindSpots(self._old, self._new)
 
     def find(self) -> list[Finding]:
-        findings = [finding for pair in self._matching.pairs for finding in self._of_pair(pair)]
+        findings = [
+            finding
+            for pair in self._matching.pairs
+            for finding in with_intake_changes(self._of_pair(pair), pair, self._matching)
+        ]
         for finding in findings:
             if finding.kind in ("removed", "renamed") and finding.spot[1] is not None:
                 self._losses.grade_column(finding)

@@ -1,0 +1,71 @@
+"""Sources that a dataset takes in another way: with other scan options, or as other inline values."""
+
+from collections.abc import Iterable, Iterator
+
+from lineagekit.analysis.diff.findings import Finding
+from lineagekit.analysis.diff.matching import Matching, Pair
+from lineagekit.analysis.diff.sides import is_unreadable
+from lineagekit.model.datasets import Dataset
+from lineagekit.model.fingerprints import marks_in, source_mark
+
+
+def with_intake_changes(findings: Iterable[Finding], pair: Pair, matching: Matching) -> list[Finding]:
+    """The `findings` of a pair, and those of its intake. A spot that has one already gets both reasons."""
+    found = list(findings)
+    reasons = {source: _reason(source, matching) for source in _taken_in_otherwise(pair, matching)}
+    if not reasons:
+        return found
+    known = {finding.spot: finding for finding in found if finding.kind in ("logic", "rows", "retyped")}
+    for finding in _changes(pair, reasons):
+        if earlier := known.get(finding.spot):
+            earlier.message = f"{earlier.message} {finding.message}".strip()
+        else:
+            found.append(finding)
+    return found
+
+
+def _taken_in_otherwise(pair: Pair, matching: Matching) -> Iterator[str]:
+    """By their new names. A source that only one side reads shows as a change of logic instead."""
+    old, new = pair.old, pair.new
+    before, after = old.source_fingerprints, new.source_fingerprints
+    # A step that failed halfway has told of only some of its sources.
+    if before is None or after is None or is_unreadable(old) != is_unreadable(new):
+        return
+    for source in sorted({*new.upstream, *after}):
+        was = matching.old_name(source)
+        if (was in old.upstream or was in before) and before.get(was) != after.get(source):
+            yield source
+
+
+def _reason(source: str, matching: Matching) -> str:
+    dataset = matching.new.datasets.get(source)
+    if dataset is None or dataset.kind == "frame":
+        return "The values of an inline table changed."
+    return f"It reads `{source}` with other options."
+
+
+def _changes(pair: Pair, reasons: dict[str, str]) -> Iterator[Finding]:
+    new = pair.new
+    if deciding := [reason for source, reason in reasons.items() if _may_decide_rows(source, new)]:
+        spot = new.name, None
+        yield Finding("rows", "changes-values", spot, _joined(deciding), new.file, new.line, starts=[spot])
+    for _, column in pair.columns:
+        if read := [reasons[edge.dataset] for edge in column.inputs if edge.dataset in reasons]:
+            place = (column.file, column.line) if column.file or column.line else (new.file, new.line)
+            own = new.name, column.name
+            yield Finding("logic", "changes-values", own, _joined(read), *place, starts=[own])
+
+
+def _may_decide_rows(source: str, dataset: Dataset) -> bool:
+    """It does not only where it feeds some column, and the logic of the rows is all about other sources."""
+    feeds_a_column = any(edge.dataset == source for column in dataset.columns for edge in column.inputs)
+    is_a_row_input = any(row.dataset == source for row in dataset.row_inputs)
+    if is_a_row_input or not feeds_a_column or dataset.row_confidence != "exact":
+        return True
+    others = {source_mark(name) for name in dataset.upstream if name != source}
+    others.update(source_mark(row.dataset, row.column) for row in dataset.row_inputs)
+    return not others.issuperset(marks_in(dataset.row_fingerprint or ""))
+
+
+def _joined(sentences: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(sentences))
