@@ -5,22 +5,30 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from lineagekit.export.templating import render
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import write_text
 from lineagekit.project.discovery import DBT_MANIFEST, DBT_PROJECT, files_under
 from lineagekit.project.schema_files import EXPORT_HEADER
+from lineagekit.project.script_finding import python_that_uses_polars
 from lineagekit.project.settings import SETTINGS_FILE
 from lineagekit.sql.reader import check_dialect
 
-_STEP = re.compile(rb"^[ \t]*@(\w+\.)*(dataset|contract_task)\(", re.MULTILINE)
 _CONTRACT = re.compile(rb"^kind: *['\"]?DataContract|^schema:[ \t]*(#.*)?(\r?\n|[\[{])", re.MULTILINE)
 _SCHEMA_EXPORT_OPENING = 4096
 
 
-def write_settings(folder: Path, dialect: str | None) -> tuple[Path, str]:
-    """The file that was written, and what it lists in words."""
+class Scaffold(NamedTuple):
+    path: Path
+    found: str
+    """What the file lists, in words."""
+    unfinished: int
+    """How many scripts are commented out, because they need arguments."""
+
+
+def write_settings(folder: Path, dialect: str | None) -> Scaffold:
     check_dialect(dialect)
     path = folder / SETTINGS_FILE
     if path.exists():
@@ -28,7 +36,7 @@ def write_settings(folder: Path, dialect: str | None) -> tuple[Path, str]:
     files = sorted(file for file in files_under(folder) if file.is_file())
     dbt = next((file.parent for file in files if file.name == DBT_PROJECT), None)
     sql = [file for file in files if file.suffix.lower() == ".sql" and not (dbt and file.is_relative_to(dbt))]
-    steps = [file for file in files if file.suffix == ".py" and _STEP.search(file.read_bytes())]
+    python = python_that_uses_polars(folder)
     contracts = [
         file for file in files if file.suffix in (".yaml", ".yml") and _CONTRACT.search(file.read_bytes())
     ]
@@ -37,22 +45,30 @@ def write_settings(folder: Path, dialect: str | None) -> tuple[Path, str]:
         "name": folder.resolve().name,
         "dialect": dialect,
         "sql": _patterns(sql, files, folder),
-        "polars": _patterns(steps, files, folder),
+        "polars": _patterns(python.steps, files, folder),
         "contracts": _patterns(contracts, files, folder),
         "schemas": _patterns(schemas, files, folder),
         "dbt": dbt and (dbt / DBT_MANIFEST).relative_to(folder).as_posix(),
     }
-    # JSON spells strings and lists as TOML does.
-    spelt = {key: value and json.dumps(value, ensure_ascii=False) for key, value in values.items()}
-    write_text(path, render("lineagekit.toml.j2", **spelt))
+    spelt = {key: value and _as_toml(value) for key, value in values.items()}
+    scripts = [(_as_toml(" ".join([s.command, *s.required])), bool(s.required)) for s in python.scripts]
+    write_text(path, render("lineagekit.toml.j2", scripts=scripts, **spelt))
+    unfinished = sum(bool(script.required) for script in python.scripts)
     counts = {
         "SQL file": len(sql),
-        "Polars file": len(steps),
+        "Polars file": len(python.steps),
+        "script": len(python.scripts),
         "contract": len(contracts),
         "schema export": len(schemas),
         "dbt project": bool(dbt),
     }
-    return path, ", ".join(f"{count:d} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
+    found = ", ".join(f"{count:d} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
+    return Scaffold(path, found, unfinished)
+
+
+def _as_toml(value: object) -> str:
+    """JSON spells strings and lists as TOML does."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _is_schema_export(path: Path) -> bool:

@@ -18,7 +18,8 @@ def init(
 ) -> None:
     """Write a lineagekit.toml for the files in a folder.
 
-    It lists the SQL, Polars steps, contracts and dbt project that it finds. It runs none of them.
+    It lists the SQL, Polars steps, scripts, notebooks, contracts and dbt project that it finds.
+    It runs none of them.
 
     \b
     Examples:
@@ -27,8 +28,10 @@ def init(
     """
     from lineagekit.project.scaffold import write_settings
 
-    path, found = write_settings(folder, dialect)
+    path, found, unfinished = write_settings(folder, dialect)
     typer.echo(
         f"Wrote {path}. {f'Found {found}.' if found else 'Found nothing to read yet: list your files there.'}"
     )
+    if unfinished:
+        typer.echo(f"Fill in the arguments of the scripts that are commented out there ({unfinished}).")
     typer.echo(f"Next: lineagekit build{'' if folder == Path() else f' {folder}'} --out docs/lineage")
