@@ -33,6 +33,8 @@ class LineageDocument(BaseModel):
     steps: list[Step] = []
     exposures: list[Exposure] = []
     diagnostics: list[Diagnostic] = []
+    code_fingerprints: dict[str, str] | None = None
+    """In a saved trace, a hash of each of the project's files that ran; left out of any other document."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -54,6 +56,8 @@ class LineageDocument(BaseModel):
     @model_serializer(mode="wrap")
     def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         saved: dict[str, Any] = serialize(self)
+        if self.code_fingerprints is None:
+            saved.pop("code_fingerprints", None)
         for dataset in saved.get("datasets", ()):
             if dataset.get(_INTAKE) is None:
                 dataset.pop(_INTAKE, None)

@@ -34,6 +34,8 @@ class LineageGraph:
         self.diagnostics = by_place(diagnostics)
         self.exposures = list(exposures)
         self.project = project or Project()
+        self.code_fingerprints: dict[str, str] | None = None
+        """As in a document: only the graph of one trace has them."""
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:
@@ -41,13 +43,15 @@ class LineageGraph:
 
     @classmethod
     def from_document(cls, document: LineageDocument) -> "LineageGraph":
-        return cls(
+        graph = cls(
             document.datasets,
             steps=document.steps,
             diagnostics=document.diagnostics,
             exposures=document.exposures,
             project=document.project,
         )
+        graph.code_fingerprints = document.code_fingerprints
+        return graph
 
     def to_document(self) -> LineageDocument:
         return LineageDocument.model_construct(
@@ -57,6 +61,7 @@ class LineageGraph:
             steps=sorted(dict.fromkeys(self.steps), key=Step.sort_key),
             exposures=sorted(set(self.exposures), key=lambda exposure: (exposure.name, exposure.reads)),
             diagnostics=by_place(self.diagnostics),
+            code_fingerprints=self.code_fingerprints,
         )
 
     def to_networkx(self) -> "nx.MultiDiGraph[Node]":

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog, Entry, Field
@@ -14,9 +15,11 @@ from lineagekit.model.names import Part
 from lineagekit.model.relation import Relation
 from lineagekit.model.values import Rows, Value
 from lineagekit.project.tasks import Reference, Task
+from lineagekit.project.traced_code import changes_since
 
 
 def trace_tasks(document: LineageDocument, file: str) -> Iterator[Task]:
+    """The code that was traced is looked for under the root of the catalog that the tasks are read with."""
     saved = _SavedTrace(document, file)
     for dataset in document.datasets:
         if not dataset.is_source:
@@ -44,6 +47,7 @@ class _SavedTrace:
     def __init__(self, document: LineageDocument, file: str) -> None:
         self._document, self._file = document, file
         self.datasets = {dataset.name: dataset for dataset in document.datasets}
+        self._staleness = cache(self._doubts_of_changed_code)
         self._steps: dict[str, list[Step]] = {}
         for step in document.steps:
             for name in step.writes:
@@ -53,13 +57,15 @@ class _SavedTrace:
         sources = {name: self._source(self.datasets[name], builder.catalog) for name in dataset.upstream}
         pairs = {(name, "") for name in sources} | dataset.columns_read()
         marks = {source_mark(name, column): source_mark(sources[name].name, column) for name, column in pairs}
+        stale = self._staleness(builder.catalog.root)
         rows = Rows(
             frozenset(row._replace(dataset=sources[row.dataset].name) for row in dataset.row_inputs),
             frozenset(entry.name for entry in sources.values()),
-            self._doubts(dataset, dataset.row_confidence),
+            self._doubts(dataset, dataset.row_confidence) | stale,
             with_marks(dataset.row_fingerprint or "", marks),
         )
         columns = [(column.name, self._value(dataset, column, sources, marks)) for column in dataset.columns]
+        columns = [(name, value._replace(doubts=value.doubts | stale)) for name, value in columns]
         entry = self._entry(dataset, builder.catalog)
         first, *later = self._steps.get(dataset.name) or [Step("polars", dataset.file, dataset.line)]
         builder.create(entry, Relation(columns, rows), first)
@@ -73,11 +79,25 @@ class _SavedTrace:
             builder.write(entry, Relation([], Rows(datasets=reads)), step)
 
     def report(self, builder: GraphBuilder) -> None:
+        if all(dataset.is_source for dataset in self.datasets.values()):
+            # No dataset carries the doubt, though the code may write some by now.
+            for doubt in self._staleness(builder.catalog.root):
+                builder.report(replace(doubt.diagnostic, file=self._file))
         for found in self._document.diagnostics:
             about = self.datasets.get(found.dataset or "")
             builder.report(
                 replace(found, dataset=self._entry(about, builder.catalog).name if about else None)
             )
+
+    def _doubts_of_changed_code(self, root: Path | None) -> frozenset[Doubt]:
+        changes = list(changes_since(self._document.code_fingerprints or {}, root)) if root else []
+        if not changes:
+            return frozenset()
+        message = (
+            f"{self._file} is out of date, so its lineage is inferred: {', '.join(changes)}. "
+            f"Run `lineagekit trace --out {self._file}` on the script again, or take it out of `traces`."
+        )
+        return frozenset([Doubt("inferred", Diagnostic("warning", "stale-trace", message))])
 
     def _value(
         self, dataset: Dataset, column: Column, sources: Mapping[str, Entry], marks: Mapping[str, str]

@@ -1,7 +1,7 @@
 """`lineagekit.trace()`: the lineage of the Polars code that runs inside a `with` block."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.relation import Relation
+from lineagekit.project.traced_code import file_fingerprint
 
 
 class Trace:
@@ -23,10 +24,15 @@ class Trace:
 
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
+        self._hashes: dict[Path, str | None] = {}
+        # Now, since a script may be edited while it runs.
+        self._note_code([tracer.script.path])
 
     def graph(self) -> LineageGraph:
         with self._tracer.lock:
-            return self._tracer.builder.finish()
+            graph = self._tracer.builder.finish()
+            graph.code_fingerprints = self._code_fingerprints(graph) or None
+        return graph
 
     def to_json(self) -> LineageDocument:
         """The document, as a pydantic model: `model_dump_json()` gives its text."""
@@ -37,6 +43,20 @@ class Trace:
         from lineagekit.export.markdown import markdown_report
 
         return markdown_report(self.to_json())
+
+    def _code_fingerprints(self, graph: LineageGraph) -> dict[str, str]:
+        script = self._tracer.script
+        modules = [namespace["__file__"] for namespace in script.namespaces()]
+        # A file that was run by its path is among no modules.
+        with_steps = [str(script.root / step.file) for step in graph.steps if step.file]
+        self._note_code(file for file in (*modules, *with_steps) if file.endswith(".py"))
+        named = {path.relative_to(script.root).as_posix(): found for path, found in self._hashes.items()}
+        return {name: found for name, found in sorted(named.items()) if found}
+
+    def _note_code(self, files: Iterable[str]) -> None:
+        for path in {Path(file).resolve() for file in files}.difference(self._hashes):
+            if path.is_relative_to(self._tracer.script.root):
+                self._hashes[path] = file_fingerprint(path)
 
 
 def trace() -> AbstractContextManager[Trace]:
