@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from lineagekit.model.graph import LineageGraph
     from lineagekit.model.traversal import Hop, Node
     from lineagekit.project.loading import from_project
-    from lineagekit.project.steps import dataset
+    from lineagekit.project.python.steps import dataset
     from lineagekit.runtime.tracing import trace
     from lineagekit.sql.reader import from_sql
 
@@ -64,7 +64,7 @@ _HOMES = {
     "LineageError": "model.errors",
     "LineageGraph": "model.graph",
     "Node": "model.traversal",
-    "dataset": "project.steps",
+    "dataset": "project.python.steps",
     "from_explain": "frames.reader",
     "from_polars": "frames.reader",
     "from_project": "project.loading",

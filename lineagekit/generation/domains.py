@@ -25,6 +25,8 @@ class Domain:
     """Those that meet most of the step's conditions on the column."""
     keys: list[Any]
     """In the same order for columns that are matched with each other."""
+    named: list[Any]
+    """Those that the step or the contract spells out."""
     nullable: bool
     wants_nulls: bool
     """The step tests it for nulls."""
@@ -57,7 +59,10 @@ def domain_of(
     unparsed = [text for text in texts if converted(text, inner) is None]
     nullable = not any(rule.kind == "not_null" for rule in rules)
     wants_nulls = Condition("==", None) in conditions
-    return Domain(dtype, stored(values) + unparsed, stored(passing), stored(keys), nullable, wants_nulls)
+    equals = [condition.constant for condition in wanted if condition.operator == "=="]
+    named = [value for value in values if value in equals or allowed]
+    values, passing, keys, named = map(stored, (values, passing, keys, named))
+    return Domain(dtype, values + unparsed, passing, keys, named, nullable, wants_nulls)
 
 
 def _suits(spelling: Spelling, rules: Sequence[Rule]) -> bool:

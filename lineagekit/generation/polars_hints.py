@@ -1,9 +1,9 @@
-"""Reading hints for the generated tables from a Polars plan's text, and from the step's constants."""
+"""Reading hints for the generated tables from the text of a step's expressions, and from its constants."""
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterator
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
 from types import CodeType
 from typing import Any
 
@@ -22,11 +22,11 @@ _PARSED = {
 _MOST_CONSTANTS = 12
 
 
-def polars_hints(plan: str, function: Callable[..., Any], columns: Collection[str]) -> Hints:
+def polars_hints(expressions: str, constants: Sequence[Any], columns: Collection[str]) -> Hints:
     """The text is only skimmed. An exact reading is what is being tested, and is not needed here."""
-    hints, constants = Hints(), list(_constants_of(function))
+    hints = Hints()
     formats = [text for text in constants if isinstance(text, str) and re.search("%[Yy]", text)]
-    for name, use in _USE.findall(plan):
+    for name, use in _USE.findall(expressions):
         conditions = list(_conditions(use))
         if name in columns:
             hints.conditions[name.lower()] += conditions
@@ -35,8 +35,10 @@ def polars_hints(plan: str, function: Callable[..., Any], columns: Collection[st
         for pattern, dtype in _PARSED.items():
             if re.search(pattern, use):
                 hints.spellings[name.lower()] = Spelling(dtype, formats[0] if formats else None)
-    # What the plan does not show is the test of an eager call or of a Python function, or a long list.
-    hidden = (value for value in constants if str(value) not in plan and value not in (*columns, *formats))
+    # What no expression shows is a test in Python or on a Series, or a long list.
+    hidden = (
+        value for value in constants if str(value) not in expressions and value not in (*columns, *formats)
+    )
     hints.constants = list(dict.fromkeys([*hints.constants, *hidden]))[:_MOST_CONSTANTS]
     return hints
 
@@ -63,10 +65,9 @@ def _conditions(use: str) -> Iterator[Condition]:
             yield Condition(operator, constants[0])
 
 
-def _constants_of(function: Callable[..., Any]) -> Iterator[Any]:
-    function = inspect.unwrap(function)
-    waiting = [getattr(function, "__code__", None), getattr(function, "__defaults__", None)]
-    known, seen = getattr(function, "__globals__", {}), set()
+def constants_in(start: Iterable[Any], known: Mapping[str, Any]) -> Iterator[Any]:
+    """The numbers, dates and short texts in code and values, and in the globals in `known` that they name."""
+    waiting, seen = list(start), set()
     for item in waiting:
         if id(item) in seen:
             continue
@@ -74,8 +75,8 @@ def _constants_of(function: Callable[..., Any]) -> Iterator[Any]:
         if isinstance(item, CodeType):
             waiting += [*item.co_consts, *(known.get(name) for name in item.co_names)]
         elif inspect.isfunction(item) and item.__globals__ is known:
-            waiting.append(item.__code__)
+            waiting += [item.__code__, item.__defaults__]
         elif isinstance(item, tuple | list | dict | set | frozenset) and len(item) <= 100:
             waiting += sorted(item, key=repr)
-        elif type(item) in (int, float) or isinstance(item, date) or (type(item) is str and len(item) < 40):
+        elif type(item) in (int, float, date, datetime) or (type(item) is str and len(item) < 40):
             yield item

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cache
+from itertools import cycle, islice
 from random import Random
 from typing import Any, NamedTuple
 
@@ -21,6 +22,9 @@ Change = Callable[[list[Any], Domain, Random], list[Any]]
 
 UNLISTED = "(other columns)"
 """Stands for the columns of a table that are not known."""
+
+_PLAIN_ROWS = MOST_ROWS // 2
+_FEW_VALUES = 3
 
 
 class Source(NamedTuple):
@@ -125,13 +129,26 @@ class Tables:
             frames[dataset.name] = self._table(dataset, domains, recipe, height, chance)
         return Sample(frames, domains)
 
+    def plain(self, guess: Guess, *, second: bool = False) -> Frames:
+        """Tables with no nulls and few repeats, whose rows join in their order.
+
+        The `second` ones share only the values that are spelt out, or that are all there are.
+        """
+        domains, frames = self._domains(guess), {}
+        for dataset in self._datasets:
+            own = {column.name: domains[Source(dataset.name, column.name)] for column in _columns(dataset)}
+            height = min(MOST_ROWS, max(_PLAIN_ROWS, *(len(domain.named) for domain in own.values())))
+            columns = [
+                pl.Series(name, list(islice(cycle(_half(domain, second)), height)), domain.dtype)
+                for name, domain in own.items()
+            ]
+            frames[dataset.name] = _with_unique_keys(pl.DataFrame(columns), dataset)
+        return frames
+
     def _table(
         self, dataset: Dataset, domains: Mapping[Source, Domain], recipe: _Recipe, height: int, chance: Random
     ) -> pl.DataFrame:
-        unique = [
-            rule.columns for rule in dataset.rules if rule.kind == "unique" and "path" not in rule.params
-        ]
-        columns = []
+        unique, columns = _unique_keys(dataset), []
         for column in _columns(dataset):
             domain = domains[Source(dataset.name, column.name)]
             if (column.name,) in unique:
@@ -144,11 +161,7 @@ class Tables:
                 share = 0.5 if domain.wants_nulls else recipe.nulls
                 values = [None if chance.random() < share else value for value in values]
             columns.append(pl.Series(column.name, values, domain.dtype))
-        frame = pl.DataFrame(columns)
-        for key in unique:
-            if key and set(key) <= set(frame.columns):
-                frame = frame.unique(key, keep="first", maintain_order=True)
-        return frame
+        return _with_unique_keys(pl.DataFrame(columns), dataset)
 
     def _find_domains(self, guess: Guess) -> dict[Source, Domain]:
         return {
@@ -180,6 +193,28 @@ class Tables:
 def _columns(dataset: Dataset) -> list[Column]:
     listed = [column for column in dataset.columns if column.name != STAR]
     return listed if listed and len(listed) == len(dataset.columns) else [*listed, Column(UNLISTED)]
+
+
+def _unique_keys(dataset: Dataset) -> list[tuple[str, ...]]:
+    return [rule.columns for rule in dataset.rules if rule.kind == "unique" and "path" not in rule.params]
+
+
+def _with_unique_keys(frame: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    for key in _unique_keys(dataset):
+        if key and set(key) <= set(frame.columns):
+            frame = frame.unique(key, keep="first", maintain_order=True)
+    return frame
+
+
+def _half(domain: Domain, second: bool) -> list[Any]:
+    is_narrowed = len(domain.passing) < len(domain.values)
+    others = [
+        value for value in (domain.passing if is_narrowed else domain.keys) if value not in domain.named
+    ]
+    if len(others) > _FEW_VALUES:
+        middle = min(_PLAIN_ROWS, len(others) // 2)
+        others = others[middle:] if second else others[:middle]
+    return [*domain.named, *others]
 
 
 def _keys(domain: Domain, recipe: _Recipe, height: int, chance: Random) -> list[Any]:

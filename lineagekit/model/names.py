@@ -90,6 +90,11 @@ def is_location(text: str) -> bool:
     return "/" in text or "\\" in text or ("." in text and bool(_FILE_SUFFIX.search(text)))
 
 
+def is_data_file(path: str) -> bool:
+    """By its suffix. JSON is more often settings."""
+    return bool(_FILE_SUFFIX.search(path)) and not path.lower().endswith(".json")
+
+
 def is_file(uri: str) -> bool:
     found = _URI.match(uri)
     return not found or found[1].lower() in _FILE_SCHEMES

@@ -1,9 +1,10 @@
 """From the files of an inventory to one annotated graph."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -22,16 +23,17 @@ from lineagekit.project.dbt.models import DbtProject
 from lineagekit.project.dbt.rules import contract_of_model
 from lineagekit.project.declarations import Declarations
 from lineagekit.project.discovery import Inventory
-from lineagekit.project.importing import inside_project
-from lineagekit.project.python_files import plan_tasks, python_tasks
-from lineagekit.project.python_steps import with_document_names
+from lineagekit.project.python.answers import Knowledge
+from lineagekit.project.python.messages import FunctionJob
+from lineagekit.project.python.runner import Runner
+from lineagekit.project.python.tasks import PythonTasks
+from lineagekit.project.saved_plans import plan_tasks
 from lineagekit.project.saved_traces import trace_tasks
 from lineagekit.project.schema_files import read_schema_file
 from lineagekit.project.settings import Settings
 from lineagekit.project.sql_files import sql_scripts, sql_tasks
-from lineagekit.project.step_lines import place_columns
-from lineagekit.project.steps import CONTRACT_ATTRIBUTE, PythonStep
-from lineagekit.project.tasks import Task, entries, in_dependency_order
+from lineagekit.project.tasks import PythonStep, Task, entries, in_dependency_order
+from lineagekit.sandbox.process import Limits
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.reader import SqlScript
 
@@ -56,7 +58,10 @@ class Build:
     settings: Settings
     catalog: Catalog
     steps: list[SqlScript | PythonStep]
-    """In dependency order. A Polars step's datasets are named as in the document."""
+    """In dependency order."""
+    import_folders: Sequence[Path] = ()
+    side_files: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
+    """What the project's Python wrote beside datasets, when it ran on generated rows."""
 
     def templates_folder(self, given: Path | None) -> Path | None:
         """The folder of the user's own templates: the one `given`, else the project's."""
@@ -67,13 +72,14 @@ class Build:
 
 
 def build(inventory: Inventory, dialect: str | None = None, track: Tracker = untracked) -> Build:
-    with ExitStack() as stack:
-        stack.enter_context(_rare_collections())
-        if inventory.polars:
-            folders = sorted({path.parent for path in inventory.polars})
-            stack.enter_context(inside_project(inventory.root, folders))
-        plan = _Plan(inventory, dialect or inventory.settings.dialect, track)
-        # The files that a Polars step scans and sinks show only when it runs, and may call for another order.
+    settings = inventory.settings
+    folders = sorted({path.parent for path in inventory.polars})
+    runner = Runner(inventory.root, folders, Limits(settings.python_seconds, settings.python_memory_mb))
+    with _rare_collections(), closing(runner):
+        if inventory.has_python:
+            runner.start_ahead()
+        plan = _Plan(inventory, dialect or settings.dialect, track, runner)
+        # The files that Python reads and writes show only when it runs, and may call for another order.
         while not (reading := _Reading(plan)).read_in_a_sound_order(track):
             pass
         return reading.finish()
@@ -100,15 +106,16 @@ def _rare_collections() -> Iterator[None]:
 class _Plan:
     """The tasks of an inventory."""
 
-    def __init__(self, inventory: Inventory, dialect: str | None, track: Tracker) -> None:
-        self.inventory = inventory
+    def __init__(self, inventory: Inventory, dialect: str | None, track: Tracker, runner: Runner) -> None:
+        self.inventory, self.runner = inventory, runner
         # An unknown dialect is reported below, with its line.
         with suppress(LineageError):
             dialect = find_dialect(dialect).name
-        self.rules: list[tuple[str, Rule]] = []
+        self.python = PythonTasks(inventory, runner)
         self.dbt: list[DbtProject] = []
         self.tasks = sql_tasks(track(list(sql_scripts(inventory, dialect)), "Parsing"))
-        self.tasks += [*python_tasks(inventory, self.rules), *plan_tasks(inventory)]
+        after_sql = len(self.tasks)
+        self.tasks += plan_tasks(inventory)
         for path in inventory.manifests:
             with self.reporting(path, inventory.diagnostics.append):
                 self.dbt.append(DbtProject(path, inventory, dialect))
@@ -124,6 +131,7 @@ class _Plan:
             settings.default_schema,
             (dbt.dialect if dbt else dialect),
         )
+        self.tasks[after_sql:after_sql] = self.python.find(cache(lambda: _Reading(self).knowledge))
 
     @contextmanager
     def reporting(self, path: Path, report: Callable[[Diagnostic], Any]) -> Iterator[None]:
@@ -145,7 +153,23 @@ class _Reading:
         self._contracts = ProjectContracts(self._builder)
         self._declarations = Declarations(plan.inventory.config, self._builder, whole=plan.inventory.whole)
         self._declare_names()
-        self._groups = in_dependency_order(plan.tasks, self._catalog)
+        declared = {entry.name for entry in self._catalog if entry.declared or entry.fields is not None}
+        self.knowledge = Knowledge(self._catalog, declared, self._rules_of)
+
+    @cached_property
+    def _groups(self) -> list[list[Task]]:
+        return in_dependency_order(self._plan.tasks, self._catalog)
+
+    def _rules_of(self, dataset: str) -> list[Rule]:
+        terms = self._contracts.terms.get(dataset)
+        return [*(terms.rules if terms else ()), *self._python_rules.get(dataset, ())]
+
+    @cached_property
+    def _python_rules(self) -> dict[str, list[Rule]]:
+        rules: dict[str, list[Rule]] = {}
+        for name, rule in self._plan.python.rules:
+            rules.setdefault(self._catalog.named(name).name, []).append(rule)
+        return rules
 
     def _declare_names(self) -> None:
         for path in self._inventory.schemas:
@@ -160,9 +184,9 @@ class _Reading:
                     self._catalog.declare(created)
         self._declarations.tie_uris_and_columns()
         self._contracts.read(self._inventory.contracts, self._inventory.root)
-        for step in (task.step for task in self._plan.tasks if isinstance(task.step, PythonStep)):
-            if promised := getattr(step.function, CONTRACT_ATTRIBUTE, None):
-                self._contracts.add(self._catalog.named(step.outputs[0]).name, promised.terms)
+        for job in (task.step.job for task in self._plan.tasks if isinstance(task.step, PythonStep)):
+            if isinstance(job, FunctionJob) and job.contract:
+                self._contracts.add(self._catalog.named(job.outputs[0]).name, job.contract)
         for dbt in self._plan.dbt:
             for node in dbt.nodes.values():
                 if node.is_stored and node.config.contract.enforced:
@@ -171,12 +195,13 @@ class _Reading:
 
     def read_in_a_sound_order(self, track: Tracker) -> bool:
         """Read every task, and say whether the order still holds with all that was learnt on the way."""
-        mentions = self._mentions()
+        mentions, self._plan.python.knowledge = self._mentions(), self.knowledge
         for group in track(self._groups, "Reading"):
             if len(group) > 1 or group[0].reads_its_result:
                 self._rehearse(group)
             for task in group:
                 self._read(task, self._builder)
+        self._plan.python.link()
         return mentions == self._mentions() or self._groups == in_dependency_order(
             self._plan.tasks, self._catalog
         )
@@ -187,6 +212,7 @@ class _Reading:
     def _read(self, task: Task, builder: GraphBuilder) -> None:
         task.read(builder)
         for entry in entries(self._catalog, [*task.creates, *task.changes]):
+            self.knowledge.present.add(entry.name)
             self._declarations.complete(entry)
             self._contracts.fill_types(entry)
 
@@ -208,24 +234,15 @@ class _Reading:
 
     def finish(self) -> Build:
         graph = self._builder.finish()
-        rules: dict[str, list[Rule]] = {}
-        named_rules = [(self._catalog.named(name).name, rule) for name, rule in self._plan.rules]
+        rules = self._python_rules
         for dbt in self._plan.dbt:
             document_datasets(dbt, self._catalog, graph)
-            named_rules += rules_of_tests(dbt, self._catalog)
-        for name, rule in named_rules:
-            rules.setdefault(name, []).append(rule)
+            for name, rule in rules_of_tests(dbt, self._catalog):
+                rules.setdefault(name, []).append(rule)
         self._declarations.apply(graph)
         annotate(graph, self._contracts.terms, rules)
         found = {*graph.diagnostics, *self._inventory.diagnostics}
         graph.diagnostics = by_place(replace(one, message=text_without_secrets(one.message)) for one in found)
-        steps = [
-            with_document_names(task.step, self._catalog) if isinstance(task.step, PythonStep) else task.step
-            for group in self._groups
-            for task in group
-            if task.step
-        ]
-        for step in (step for step in steps if isinstance(step, PythonStep)):
-            for name in graph.datasets.keys() & step.outputs:
-                place_columns(step, graph.datasets[name])
-        return Build(graph, self._inventory.root, self._inventory.settings, self._catalog, steps)
+        steps = [task.step for group in self._groups for task in group if task.step]
+        root, settings, folders = self._inventory.root, self._inventory.settings, self._plan.runner.folders
+        return Build(graph, root, settings, self._catalog, steps, folders, self.knowledge.side_files)

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import translate
 from pathlib import Path
 
@@ -16,6 +16,7 @@ PULLED_SCHEMAS = "lineagekit.schemas.yaml"
 DBT_PROJECT = "dbt_project.yml"
 DBT_MANIFEST = "target/manifest.json"
 _WHOLE_DISK = re.compile(r"/+($|\*\*)")
+_IMPORTS_US = re.compile(rb"^\s*(import|from) .*\blineagekit\b", re.MULTILINE)
 _NOT_SOURCE = frozenset({"node_modules", "site-packages", "dbt_packages", "__pycache__"})
 
 
@@ -31,6 +32,10 @@ class Inventory:
     """Each file, with its own dialect if it has one."""
     piped_sql: str | None = None
     polars: list[Path] = field(default_factory=list)
+    scripts: list[Path] = field(default_factory=list)
+    """Those that were named, beside any that the settings list."""
+    asked: list[Path] | None = None
+    """The files and folders whose listed Python is read, if not all of it is."""
     plans: list[Path] = field(default_factory=list)
     contracts: list[Path] = field(default_factory=list)
     schemas: list[Path] = field(default_factory=list)
@@ -44,8 +49,19 @@ class Inventory:
 
     @property
     def is_empty(self) -> bool:
-        lists = (self.sql, self.polars, self.plans, self.contracts, self.traces, self.manifests)
-        return not any(lists) and self.piped_sql is None and not self.diagnostics
+        lists = (self.sql, self.plans, self.contracts, self.traces, self.manifests)
+        return not any(lists) and not self.has_python and self.piped_sql is None and not self.diagnostics
+
+    @property
+    def has_python(self) -> bool:
+        """Whether there may be Python to run."""
+        settings = self.settings
+        is_listed = settings.scripts or any(said.function for said in settings.datasets.values())
+        may_be_asked = self.asked is None or any(map(Path.is_dir, self.asked))
+        return bool(self.polars or self.scripts or (is_listed and may_be_asked))
+
+    def covers(self, file: str) -> bool:
+        return self.asked is None or any((self.root / file).is_relative_to(path) for path in self.asked)
 
     def shown(self, path: Path) -> str:
         """`path` as outputs spell it: from the root, with forward slashes."""
@@ -123,17 +139,19 @@ def loose_inventory(paths: Sequence[Path], piped_sql: str | None) -> Inventory:
     """The named files and folders alone, read with the settings of the project around them."""
     folders = [path if path.is_dir() else path.parent for path in paths] or [Path.cwd()]
     common = Path(os.path.commonpath(folders))
-    root = _project_around(common)
+    root = project_around(common)
     if root is None:
         is_one_folder = list(paths) == [common]
         root = Path.cwd() if common.is_relative_to(Path.cwd()) and not is_one_folder else common
     inventory = _settings_at(root)
     inventory.whole, inventory.piped_sql = not (root / SETTINGS_FILE).is_file(), piped_sql
+    inventory.asked = list(paths)
     groups = [group for group in inventory.settings.sql or () if group.dialect]
     dialects = {path: group.dialect for group in groups for path in inventory.matching("sql", group.files)}
     steps = inventory.matching("polars", inventory.settings.polars) if any(map(Path.is_dir, paths)) else []
     others = {".py": inventory.polars, ".json": inventory.manifests, ".csv": inventory.schemas}
     others |= dict.fromkeys([".txt", ".plan", ".explain"], inventory.plans)
+    others[".ipynb"] = inventory.scripts
     others |= dict.fromkeys([".yaml", ".yml"], inventory.contracts)
     for path in sorted(set(paths)):
         if path.is_dir():
@@ -141,17 +159,31 @@ def loose_inventory(paths: Sequence[Path], piped_sql: str | None) -> Inventory:
             inventory.polars += [f for f in steps if f.is_relative_to(path) and f not in inventory.polars]
         elif path in inventory.schemas:
             continue
+        elif path.suffix.lower() == ".py" and _is_script(path, inventory):
+            inventory.scripts.append(path)
         elif path.suffix.lower() not in others:
             inventory.sql[path] = dialects.get(path)
         elif path not in others[path.suffix.lower()]:
             others[path.suffix.lower()].append(path)
     for folder in filter(Path.is_dir, paths):
         read = (*inventory.sql, *inventory.polars, *inventory.contracts, *inventory.schemas)
-        if not any(file.is_relative_to(folder) for file in read):
+        if not any(file.is_relative_to(folder) for file in read) and not _has_listed_python(
+            inventory, folder
+        ):
             raise nothing_to_read(folder)
     if inventory.is_empty:
         raise nothing_to_read(common)
     return inventory
+
+
+def _is_script(path: Path, inventory: Inventory) -> bool:
+    """A file with steps is listed under `polars`, or else imports lineagekit."""
+    listed = replace(inventory, diagnostics=[]).matching("polars", inventory.settings.polars)
+    return path not in listed and not _IMPORTS_US.search(path.read_bytes())
+
+
+def _has_listed_python(inventory: Inventory, folder: Path) -> bool:
+    return inventory.has_python and any(path.suffix in (".py", ".ipynb") for path in files_under(folder))
 
 
 def nothing_to_read(folder: Path) -> LineageError:
@@ -161,7 +193,7 @@ def nothing_to_read(folder: Path) -> LineageError:
     )
 
 
-def _project_around(folder: Path) -> Path | None:
+def project_around(folder: Path) -> Path | None:
     for candidate in (folder, *folder.parents):
         if is_project(candidate):
             return candidate

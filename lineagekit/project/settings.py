@@ -5,7 +5,15 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from lineagekit.model.diagnostics import Diagnostic, did_you_mean
 from lineagekit.model.errors import LineageError
@@ -37,6 +45,9 @@ class DatasetSettings(_Table):
     tags: OneOrMore[str] = []
     service: str | None = None
     catalog_name: str | None = None
+    function: Annotated[str, Field(pattern=r"^[^:]+:[\w.]+$")] | None = None
+    inputs: dict[str, str] = {}
+    arguments: dict[str, Any] = {}
 
 
 class Connection(_Table):
@@ -55,6 +66,9 @@ class Settings(_Table):
     default_schema: str | None = Field(default=None, alias="schema")
     sql: OneOrMore[Annotated[SqlFiles, BeforeValidator(_as_table)]] | None = None
     polars: OneOrMore[str] = []
+    scripts: OneOrMore[str] = []
+    python_seconds: PositiveFloat = 30
+    python_memory_mb: PositiveInt = 2048
     contracts: OneOrMore[str] = []
     schemas: OneOrMore[str] = []
     traces: OneOrMore[str] = []
@@ -104,6 +118,8 @@ class SettingsFile:
                 keys = [key for key in first["loc"] if isinstance(key, str)]
                 if first["type"] == "extra_forbidden":
                     code, message = "unknown-setting", _unknown_key(keys)
+                elif first["type"] == "string_pattern_mismatch":
+                    code, message = "bad-setting", '`function` is ignored: write it as "package.module:name".'
                 else:
                     code, message = (
                         "bad-setting",

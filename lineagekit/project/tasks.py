@@ -7,7 +7,7 @@ from typing import Any
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog, Entry
 from lineagekit.model.names import TableName, is_location, split_name
-from lineagekit.project.steps import PythonStep
+from lineagekit.project.python.messages import Conditions, FunctionJob, ScriptJob
 from lineagekit.sql.reader import SqlScript
 
 Reference = TableName | str
@@ -15,8 +15,22 @@ Reference = TableName | str
 
 
 @dataclass(eq=False)
+class PythonStep:
+    """A function or a script, with what its run showed. Datasets are named as in the document."""
+
+    job: FunctionJob | ScriptJob
+    conditions: Conditions
+    reads: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+
+    @property
+    def file(self) -> str:
+        return self.job.file
+
+
+@dataclass(eq=False)
 class Task:
-    """A SQL file, a Polars function, a dbt model or a saved trace."""
+    """A SQL file, a Polars function or script, a dbt model or a saved trace."""
 
     read: Callable[[GraphBuilder], None]
     step: SqlScript | PythonStep | None = None
@@ -31,6 +45,11 @@ class Task:
 
 def reference(name: str) -> Reference:
     return name if is_location(name) else split_name(name)
+
+
+def reference_to(entry: Entry) -> Reference | None:
+    """What finds the same dataset in the catalog of another pass. A frame with a made-up name has none."""
+    return entry.table or entry.uri
 
 
 def entries(catalog: Catalog, references: Iterable[Reference]) -> list[Entry]:

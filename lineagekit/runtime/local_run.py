@@ -1,11 +1,10 @@
 """Computing a project's steps on frames in memory. Nothing is written to their destinations."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,22 +13,22 @@ from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import place
 from lineagekit.model.errors import LineageError
 from lineagekit.project.building import Build
-from lineagekit.project.file_access import FileAccess
-from lineagekit.project.importing import USER_CODE_FAILURES, describe_error, inside_project, place_of_error
-from lineagekit.project.python_steps import call_with
-from lineagekit.project.steps import PythonStep
+from lineagekit.project.python.failures import cause
+from lineagekit.project.python.runner import Runner
+from lineagekit.project.tasks import PythonStep
+from lineagekit.runtime.local_python import Files, compute
 from lineagekit.runtime.local_sql import LocalStatement, NotRunnable
 
 Source = Callable[[str], pl.LazyFrame | None]
 """Gives a dataset's rows, or None if it has none."""
-Files = Callable[[str], str | None]
-"""Gives the path of a dataset that is a stored file, for a step that scans it."""
 
 
 class Problem(NamedTuple):
     reason: str
     is_error: bool
     """The step failed, as opposed to lacking data or not being runnable here."""
+    is_final: bool = False
+    """It hung or crashed, and is not worth another try."""
 
 
 @dataclass
@@ -42,26 +41,14 @@ class NoData(LineageError):
     """There are no rows to work on, for the reason given. A `Source` may raise it."""
 
 
-class _StoredFiles(FileAccess):
-    """Lets a step read a stored file itself, with its own options, from wherever the file now is."""
-
-    files: Files
-
-    def _scan(self, format_: str, scan: Any, real: Any, source: Any, *arguments: Any, **options: Any) -> Any:
-        is_path = isinstance(source, str | os.PathLike)
-        if is_path and (path := self.files(self.catalog.at(os.fspath(source)).name)):
-            # A URL as the step wrote it may hold a token, which the graph leaves out.
-            return real(source if "://" in path else path, *arguments, **options)
-        return super()._scan(format_, scan, real, source, *arguments, **options)
-
-
 @dataclass(eq=False)
 class LocalStep:
-    """One SQL statement, or one Polars function. `records` are its steps in the graph."""
+    """One SQL statement, or one Polars function or script. `records` are its steps in the graph."""
 
     build: Build
+    runner: Runner
     records: list[Step]
-    function: PythonStep | None = None
+    python: PythonStep | None = None
 
     @property
     def file(self) -> str | None:
@@ -73,8 +60,16 @@ class LocalStep:
 
     @property
     def reads(self) -> tuple[str, ...]:
-        handed = self.function.inputs.values() if self.function else ()
-        return tuple(sorted({*handed, *(name for record in self.records for name in record.reads)}))
+        handed = self.python.reads if self.python else ()
+        named = {*handed, *(name for record in self.records for name in record.reads)}
+        # A table that the code spells out is not one that it can be given.
+        return tuple(
+            sorted(
+                name
+                for name in named
+                if not self.python or self.build.catalog[name].kind != "frame" or name in handed
+            )
+        )
 
     @property
     def writes(self) -> tuple[str, ...]:
@@ -83,14 +78,14 @@ class LocalStep:
     @property
     def inserts(self) -> bool:
         """Whether it only adds rows to its target. Ask it while the step runs."""
-        return not self.function and self._statement.inserts
+        return not self.python and self._statement.inserts
 
-    def run(self, source: Source, files: Files = lambda name: None) -> Computed:
+    def run(self, source: Source, files: Files | None = None) -> Computed:
         """What it makes of the rows that `source` gives. What goes wrong is a problem, never raised."""
         where = place(self.file, self.line)
         try:
-            return Computed(
-                self._call(self.function, source, files) if self.function else self._execute(source)
+            return (
+                self._compute(self.python, source, files) if self.python else Computed(self._execute(source))
             )
         except NoData as error:
             problem = Problem(str(error), False)
@@ -98,20 +93,20 @@ class LocalStep:
             problem = Problem(f"The step at {where} was not run: {error}.", False)
         except LineageError as error:
             problem = Problem(f"The step at {where} failed: {str(error).rstrip('.')}.", True)
-        except USER_CODE_FAILURES as error:
-            where = place(*place_of_error(error, self.build.root) or (self.file, self.line))
-            problem = Problem(f"The step at {where} failed: {describe_error(error, self.build.root)}", True)
         return Computed(problems=dict.fromkeys(self.writes, problem))
 
-    def _call(self, function: PythonStep, source: Source, files: Files) -> dict[str, pl.DataFrame]:
-        # The step's own calls to Polars' readers are stood in for, so `source` must be done before it starts.
-        wanted = [name for name in self.reads if name in function.inputs.values() or not files(name)]
-        frames = {name: _needed(name, source) for name in wanted}
-        access = _StoredFiles(self.build.catalog, lambda e: _needed(e.name, frames.get), lambda rows, _: rows)
-        access.files = files
-        with inside_project(self.build.root, [(self.build.root / function.file).parent]):
-            made = call_with(function, frames, access)
-            return {name: frame.collect() for name, frame in made.items()}
+    def _compute(self, python: PythonStep, source: Source, files: Files | None) -> Computed:
+        outcome = compute(python, self.build, self.runner, partial(_needed, source=source), files)
+        if failure := outcome.failure:
+            where = place(failure.file or self.file, failure.line or (None if failure.file else self.line))
+            problem = Problem(
+                f"The step at {where} failed: {cause(failure)}", True, failure.kind == "stopped"
+            )
+            return Computed(problems=dict.fromkeys(self.writes, problem))
+        unwritten = Problem(f"The code in {python.file} did not write it on these rows.", False)
+        return Computed(
+            outcome.frames, {name: unwritten for name in self.writes if name not in outcome.frames}
+        )
 
     @cached_property
     def _statement(self) -> LocalStatement:
@@ -139,17 +134,21 @@ def _needed(name: str, source: Source) -> pl.LazyFrame:
     return frame
 
 
-def local_steps(build: Build) -> list[LocalStep]:
+def local_steps(build: Build, runner: Runner) -> list[LocalStep]:
     """Every step that can be tried, in dependency order. `build` must have its temporary tables."""
-    return list(_steps(build))
+    return list(_steps(build, runner))
 
 
-def _steps(build: Build) -> Iterator[LocalStep]:
+def _steps(build: Build, runner: Runner) -> Iterator[LocalStep]:
     by_file: dict[str | None, list[Step]] = defaultdict(list)
+    by_dataset: dict[str, list[Step]] = defaultdict(list)
     for record in build.graph.steps:
         by_file[record.file].append(record)
+        for name in record.writes:
+            by_dataset[name].append(record)
     for step in build.steps:
         if not isinstance(step, PythonStep):
-            yield from (LocalStep(build, [record]) for record in by_file.pop(step.file, ()) if record.sql)
-        elif records := [r for r in by_file[step.file] if (r.line, r.name) == (step.line, step.name)]:
-            yield LocalStep(build, records, step)
+            statements = [record for record in by_file.pop(step.file, ()) if record.sql]
+            yield from (LocalStep(build, runner, [record]) for record in statements)
+        elif records := [r for name in step.writes for r in by_dataset[name] if r.file == step.file]:
+            yield LocalStep(build, runner, records, step)

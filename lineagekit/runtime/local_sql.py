@@ -25,12 +25,17 @@ class NotRunnable(LineageError):
 class LocalStatement:
     """A statement in DuckDB's dialect, with each table called by its dataset's name."""
 
-    def __init__(self, step: Step, catalog: Catalog) -> None:
+    def __init__(self, step: Step, catalog: Catalog, parameters: Any = None) -> None:
+        """`parameters` are those of a query that Python sent, by position or by name."""
         self._step, self._catalog = step, catalog
         self._dialect = find_dialect(step.dialect)
         self.target = step.writes[0]
         try:
             tree: Any = sqlglot.parse_one(step.sql or "", read=self._dialect.grammars[0])
+            if isinstance(parameters, Mapping):
+                tree = exp.replace_placeholders(tree, **parameters)
+            elif parameters:
+                tree = exp.replace_placeholders(tree, *parameters)
             self._rename_tables(tree)
             statement, self._names = _as_query_or_change(tree, step)
             self.changes_in_place = not isinstance(statement, exp.Query | exp.Values)

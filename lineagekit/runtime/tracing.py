@@ -6,6 +6,9 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from lineagekit.embedded_sql.queries import read_query
+from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing.file_events import noting_file_events
 from lineagekit.frames.tracing.hooks import hooked
 from lineagekit.frames.tracing.observer import TraceObserver
 from lineagekit.frames.tracing.places import Script
@@ -13,9 +16,7 @@ from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog
 from lineagekit.model.document import LineageDocument
-from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.relation import Relation
 from lineagekit.project.traced_code import file_fingerprint
 
 
@@ -30,6 +31,7 @@ class Trace:
 
     def graph(self) -> LineageGraph:
         with self._tracer.lock:
+            storage.catch_up(self._tracer)
             graph = self._tracer.builder.finish()
             graph.code_fingerprints = self._code_fingerprints(graph) or None
         return graph
@@ -69,23 +71,17 @@ def new_tracer(path: str) -> Tracer:
     """For the code in `path`. Files are named from the project around the working directory, else from it."""
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / "lineagekit.toml").is_file()), here)
-    return Tracer(GraphBuilder(Catalog(root=root)), Script(path, root), _read_query)
+    return Tracer(GraphBuilder(Catalog(root=root)), Script(path, root), read_query)
 
 
 @contextmanager
 def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
-    with hooked(TraceObserver(tracer), lambda: [namespace, *tracer.script.namespaces()]):
-        yield Trace(tracer)
-
-
-def _read_query(
-    sql: str, database: str | None, builder: GraphBuilder, file: str | None, line: int | None
-) -> Relation:
-    # Most scripts hold no SQL, and sqlglot takes long to import.
-    from lineagekit.sql.reader import check_dialect, read_query
-
-    try:
-        check_dialect(database)
-    except LineageError:
-        database = None
-    return read_query(sql, database, builder, file, line)
+    with (
+        hooked(TraceObserver(tracer), lambda: [namespace, *tracer.script.namespaces()]),
+        noting_file_events(tracer.trail.events),
+    ):
+        try:
+            yield Trace(tracer)
+        finally:
+            with tracer.lock:
+                storage.finish(tracer)

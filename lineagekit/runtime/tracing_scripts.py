@@ -10,6 +10,7 @@ from types import ModuleType, TracebackType
 from typing import NamedTuple
 
 from lineagekit.frames.tracing.hooks import HOOK_FILE
+from lineagekit.frames.tracing.main_module import wait_for_threads
 from lineagekit.frames.tracing.places import Script
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
@@ -44,7 +45,7 @@ def trace_script(script: str, arguments: Sequence[str]) -> TracedRun:
         except BaseException as error:  # noqa: BLE001  Whatever ends the script, its lineage is still due.
             if exit_code := _end_as_python_does(error):
                 tracer.builder.report(_failure(error, exit_code, tracer.script))
-        _wait_for_threads(earlier)
+        wait_for_threads(earlier)
     if not exit_code and not traced.graph().steps:
         tracer.builder.report(Diagnostic("warning", "nothing-written", _NOTHING_WRITTEN, tracer.script.file))
     return TracedRun(traced.to_json(), exit_code, tracer.script.root)
@@ -99,15 +100,3 @@ def _failure(error: BaseException, exit_code: int, script: Script) -> Diagnostic
     )
     line = lines[-1] if lines else getattr(error, "lineno", None)
     return Diagnostic("error", "script-failed", message, script.file, line)
-
-
-def _wait_for_threads(earlier: set[threading.Thread]) -> None:
-    """Python does so before it exits. The workers of an open pool end only then, and are not waited for."""
-    while waiting := [t for t in threading.enumerate() if t not in earlier and _ends_by_itself(t)]:
-        for thread in waiting:
-            thread.join()
-
-
-def _ends_by_itself(thread: threading.Thread) -> bool:
-    runs = getattr(thread, "_target", None) or type(thread)
-    return not thread.daemon and not getattr(runs, "__module__", "").startswith("concurrent.futures")

@@ -122,7 +122,7 @@ def test_the_process_is_left_as_it_was(mixed):
         (STEP + "    return orders.select('amont')", ("invalid-plan", "steps/a.py", 5), "amont"),
         (
             STEP + "    return pl.scan_csv('gone.csv')",
-            ("unknown-schema", "steps/a.py", 3),
+            ("unknown-schema", "steps/a.py", 5),
             '"gone.csv".columns',
         ),
     ],

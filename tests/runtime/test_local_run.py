@@ -1,7 +1,10 @@
+from contextlib import closing
+
 import polars as pl
 import pytest
 
 from lineagekit.project.loading import load
+from lineagekit.project.python.runner import Runner
 from lineagekit.runtime.local_run import local_steps
 
 SETTINGS = """
@@ -20,10 +23,11 @@ def run(project):
         steps = f"import polars as pl, lineagekit\n{python}"
         root = project({"lineagekit.toml": settings, "result.sql": sql, "s.py": steps})
         frames, problems = {"raw.t": pl.LazyFrame({"a": [1, 3], "b": ["x", "y"]})}, {}
-        for step in local_steps(load([str(root)])):
-            outcome = step.run(frames.get)
-            frames |= {name: frame.lazy() for name, frame in outcome.frames.items()}
-            problems |= outcome.problems
+        with closing(Runner(root, [], None)) as runner:
+            for step in local_steps(load([str(root)]), runner):
+                outcome = step.run(frames.get)
+                frames |= {name: frame.lazy() for name, frame in outcome.frames.items()}
+                problems |= outcome.problems
         assert sorted(path.name for path in root.iterdir()) == ["lineagekit.toml", "result.sql", "s.py"]
         return problems.get("result") or sorted(frames["result"].collect().to_series().to_list())
 

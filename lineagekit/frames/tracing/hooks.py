@@ -36,11 +36,18 @@ class Call:
     real: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
+    instead: Callable[[], Any] | None = None
+    """Set by an observer that answers the call itself, as a build does for a read or a write."""
 
     @cached_property
     def given(self) -> dict[str, Any]:
         """The arguments that were passed, by the names of their parameters."""
-        return dict(_signature(self.real).bind(*self.args, **self.kwargs).arguments)
+        signature = _signature(self.real)
+        try:
+            return dict(signature.bind(*self.args, **self.kwargs).arguments)
+        except TypeError:
+            # A deprecated keyword is in no signature.
+            return dict(zip(signature.parameters, self.args, strict=False)) | self.kwargs
 
     @property
     def operands(self) -> list[Any]:
@@ -162,7 +169,7 @@ def _hook(target: Target, real: Any) -> Callable[..., Any]:
             observer.before(call)
         _thread.mode = inside
         try:
-            result = real(*call.args, **call.kwargs)
+            result = call.instead() if call.instead else real(*call.args, **call.kwargs)
             for observer in observers if result is not NotImplemented else ():
                 result = observer.after(call, result)
             return result

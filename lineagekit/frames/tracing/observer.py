@@ -15,7 +15,7 @@ from lineagekit.frames.tracing.exits import Watched, as_one, leave, with_values_
 from lineagekit.frames.tracing.frame_rules import Rule
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.targets import GROUPINGS, is_reader, is_storage, is_writer
-from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, Write, names_of
+from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, names_of
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
 
@@ -128,8 +128,7 @@ def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
         with suppress(*RULE_FAILURES):
             tracer.assign(frame, tracer.opaque(names_of(frame), sources, doubt))
     if is_writer(call.name) and (name := storage.name_written(call)):
-        entry = storage.entry_written(tracer.builder.catalog, call, name)
-        storage.store(tracer, Write(entry, tracer.opaque([STAR], sources, doubt), call.name))
+        storage.store(tracer, storage.write_of(tracer, call, name, tracer.opaque([STAR], sources, doubt)))
     elif not made:
         tracer.outside.note_exit(as_one(tracer.opaque([STAR], sources, doubt), "identity", call.name))
 

@@ -119,6 +119,12 @@ class Outside:
         rows = likely.rows.including(self.exposed())
         return likely._replace(rows=rows).doubted(doubts.from_python(left, self._script.place()))
 
+    def hidden(self, text: str) -> str:
+        return text
+
+    def controlled(self, relation: Relation) -> Relation:
+        return relation
+
     def exposed(self) -> Rows:
         return Rows(datasets=frozenset(self._datasets)) if self._datasets else NO_ROWS
 

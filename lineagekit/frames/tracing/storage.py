@@ -1,31 +1,42 @@
 """Reads and writes: the datasets that a script's frames come from and go to."""
 
+import inspect
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from lineagekit.engines.polars_types import from_polars_type
-from lineagekit.frames.frame import Frame, doubted_rows
+from lineagekit.frames.frame import doubted_rows
+from lineagekit.frames.functions import words
 from lineagekit.frames.markers import mark
 from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.arrivals import arrived
-from lineagekit.frames.tracing.exits import Watched, leave, with_values_put_in
+from lineagekit.frames.tracing.exits import leave
+from lineagekit.frames.tracing.file_events import absolute
+from lineagekit.frames.tracing.file_trail import Passing
 from lineagekit.frames.tracing.hooks import Call
+from lineagekit.frames.tracing.queries import read_database
 from lineagekit.frames.tracing.tracer import Tracer, Write, names_of
-from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog, Entry, Field
 from lineagekit.model.datasets import Step
 from lineagekit.model.inputs import STAR
-from lineagekit.model.relation import Relation, union_by_name
-from lineagekit.model.values import Value, source_rows, source_value
+from lineagekit.model.names import is_data_file
+from lineagekit.model.relation import Relation, source_relation, union_by_name
+from lineagekit.model.values import Value, fingerprint, source_rows, source_value
 
 _RENAMING = ("new_columns", "with_column_names", "schema")
 _ADDING = ("row_index_name", "include_file_paths")
 _PLAIN_SCANS = ("scan_csv", "scan_ipc", "scan_ndjson", "scan_parquet")
+_NOT_OF_VALUES = words("""
+    batch_size cache columns credential_provider file_cache_ttl glob include_file_paths low_memory memory_map
+    n_rows n_threads new_columns parallel raise_if_empty rechunk retries row_index_name row_index_offset
+    sample_size source storage_options use_pyarrow use_statistics
+""")
 _HEADER_OPTIONS = ("separator", "quote_char", "comment_prefix", "skip_rows", "skip_lines", "eol_char")
 
 
@@ -38,8 +49,13 @@ def paths_read(call: Call) -> list[str]:
 
 def name_written(call: Call) -> str | None:
     """A path or a table's name; None for a buffer, or for text that is returned."""
-    named = (call.given.get(key) for key in ("path", "file", "target", "table_name", "workbook"))
-    return _path(next((target for target in named if target is not None), None))
+    return _path(target_of(call)[1])
+
+
+def target_of(call: Call) -> tuple[str, Any]:
+    """Where a writer writes, and the parameter that says so."""
+    named = ((key, call.given.get(key)) for key in ("path", "file", "target", "table_name", "workbook"))
+    return next(((key, target) for key, target in named if target is not None), ("", None))
 
 
 def _path(target: Any) -> str | None:
@@ -62,23 +78,85 @@ def entry_at(catalog: Catalog, path: str) -> Entry:
     return catalog.at(path)
 
 
-def _entry_read(builder: GraphBuilder, path: str) -> Entry:
+def entry_named(tracer: Tracer, path: str) -> Entry:
+    """The dataset at a path of the call under way. No value from outside the code stands in its name."""
+    catalog, hidden = tracer.builder.catalog, tracer.outside.hidden(path)
+    if hidden != path and (entry := entry_at(catalog, path)).declared | entry.lists_its_columns:
+        return entry
+    return catalog.at(hidden) if hidden.startswith("<") else entry_at(catalog, hidden)
+
+
+def _entry_read(tracer: Tracer, path: str) -> Entry:
     """A glob in a folder that the script has written is that folder."""
     folder = re.split(r"/[^/]*[*?\[]", path)[0]
-    is_written = folder != path and builder.is_written(entry_at(builder.catalog, folder))
-    return entry_at(builder.catalog, folder if is_written else path)
+    return (
+        tracer.trail.stored.get(absolute(path))
+        or tracer.trail.stored.get(absolute(folder))
+        or entry_named(tracer, path)
+    )
 
 
-def entry_written(catalog: Catalog, call: Call, name: str) -> Entry:
-    return catalog.named(name) if call.name == "write_database" else entry_at(catalog, name)
+def entries_read(tracer: Tracer, path: str) -> list[Entry]:
+    """A glob or a folder takes in the files under it that the script has written."""
+    entry, pattern = _entry_read(tracer, path), absolute(path)
+    members = [
+        member
+        for place, member in tracer.trail.stored.items()
+        if place.startswith(pattern + os.sep) or fnmatchcase(place, pattern.replace("**/", ""))
+    ]
+    return [entry] if tracer.builder.is_written(entry) or not members else list(dict.fromkeys(members))
+
+
+def write_of(tracer: Tracer, call: Call, name: str, relation: Relation) -> Write:
+    if call.name == "write_database":
+        return Write(tracer.builder.catalog.named(tracer.outside.hidden(name)), relation, call.name)
+    catch_up(tracer)
+    path = absolute(name)
+    return Write(
+        None if tracer.trail.is_temporary(path) else entry_named(tracer, name), relation, call.name, path
+    )
+
+
+def note_options(tracer: Tracer, call: Call, entry: Entry) -> None:
+    """Options such as `null_values` change the values that are read, and no plan's logic shows them."""
+    defaults = inspect.signature(call.real).parameters
+    options = [
+        f"{name}={tracer.outside.hidden(_option_text(value))}"
+        for name, value in sorted(call.kwargs.items())
+        if name not in _NOT_OF_VALUES
+        and _option_text(value) != repr(getattr(defaults.get(name), "default", ()))
+    ]
+    if options:
+        tracer.intakes[entry.name] = fingerprint(f"{tracer.intakes.get(entry.name, '')}{options}")
+
+
+def _option_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return repr(dict(value))
+    return re.sub(" at 0x[0-9a-f]+", "", repr(value))
 
 
 def read(tracer: Tracer, call: Call, result: Any) -> Any:
     if "database" in call.name:
-        return _read_database(tracer, call, result)
-    entries = [_entry_read(tracer.builder, path) for path in paths_read(call)]
+        return read_database(tracer, call, result)
+    catch_up(tracer)
+    trail, source = tracer.trail, call.given.get("source")
+    paths = paths_read(call) or list(filter(None, [trail.file_with(source)]))
+    passing = [rows for path in paths for rows in trail.passing_through(absolute(path))]
+    passing += filter(None, [None if paths else trail.in_buffer(source)])
+    frames = list(result.values()) if isinstance(result, dict) else [result]
+    if passing:
+        for frame in frames:
+            tracer.assign(
+                frame, _passed_on(tracer, union_by_name([rows.relation for rows in passing]), frame)
+            )
+        return None
+    originals = [_original(tracer, path, frames[0]) for path in paths]
+    paths = list(filter(None, originals)) if all(originals) else []
+    entries = [entry for path in paths for entry in entries_read(tracer, path)]
     for entry in entries:
         tracer.builder.show(entry)
+        note_options(tracer, call, entry)
     is_renamed = call.name.endswith("_csv") and (
         any(call.given.get(option) for option in _RENAMING) or not call.given.get("has_header", True)
     )
@@ -86,13 +164,32 @@ def read(tracer: Tracer, call: Call, result: Any) -> Any:
         # The file is not opened before the script would open it.
         tracer.follow(result, pl.concat([mark(result, entry.name) for entry in entries]))
         return None
-    for frame in result.values() if isinstance(result, dict) else [result]:
+    for frame in frames:
         if not entries:
-            tracer.assign(frame, arrived(tracer, call.given.get("source"), frame))
+            tracer.assign(frame, arrived(tracer, source, frame))
         else:
             parts = [_stored(call, entry, frame, is_renamed=is_renamed) for entry in entries]
             tracer.assign(frame, parts[0] if len(parts) == 1 else union_by_name(parts))
     return None
+
+
+def _passed_on(tracer: Tracer, written: Relation, frame: Any) -> Relation:
+    """What was written, as it is read back."""
+    if set(names_of(frame)) <= {name for name, _ in written.columns}:
+        return written
+    return tracer.opaque(names_of(frame), [written], doubts.mixes_columns("read", tracer.script.place()))
+
+
+def _original(tracer: Tracer, path: str, frame: Any) -> str | None:
+    """The path whose dataset a file stands for. None for a temporary file that Python filled."""
+    trail, place = tracer.trail, absolute(path)
+    if trail.is_temporary(place):
+        return trail.copies.get(place) or None
+    if place not in trail.stored and (source := trail.copies.get(place)):
+        _store_copy(tracer, source, place, names_of(frame))
+    elif trail.is_written_by_python(place) and tracer.outside.exposed().datasets:
+        _store_from_python(tracer, place, names_of(frame))
+    return path
 
 
 def _stored(call: Call, entry: Entry, frame: pl.DataFrame | pl.LazyFrame, *, is_renamed: bool) -> Relation:
@@ -132,61 +229,21 @@ def _matches_by_name() -> bool:
     return not pl.__version__.startswith("1.")
 
 
-def _query(tracer: Tracer, call: Call) -> Relation:
-    query = call.given.get("query", call.given.get("source"))
-    text = " UNION ALL ".join(query) if isinstance(query, list) else str(query)
-    if call.given.get("source_type") == "table" or len(text.split()) == 1:
-        text = f"SELECT * FROM {text}"
-    connection = call.given.get("connection", call.given.get("uri"))
-    database = call.given.get("dialect") or _kind_of_database(connection)
-    return tracer.read_query(text, database, tracer.builder, tracer.script.file, tracer.script.line())
-
-
-def _kind_of_database(connection: Any) -> str | None:
-    if isinstance(connection, str):
-        return connection.partition("://")[0].partition("+")[0] if "://" in connection else None
-    if name := getattr(getattr(getattr(connection, "bind", connection), "dialect", None), "name", None):
-        return str(name)
-    driver = type(connection).__module__.strip("_").partition(".")[0]
-    return "postgres" if driver.startswith(("psycopg", "asyncpg")) else driver.removesuffix("3")
-
-
-def _read_database(tracer: Tracer, call: Call, result: Any) -> Any:
-    relation = with_values_put_in(tracer, _query(tracer, call))
-    if isinstance(result, Iterator):
-        return Watched(result, lambda batch: tracer.assign(batch, _as_returned(relation, names_of(batch))))
-    return tracer.assign(result, _as_returned(relation, names_of(result)))
-
-
-def _as_returned(relation: Relation, names: list[str]) -> Relation:
-    """The result of a query under the names that the database gave it, which also say what a `*` holds."""
-    values = dict(relation.columns)
-    if sorted(values) == sorted(names):
-        return relation
-    if STAR not in values:
-        return Relation(list(zip(names, [v for _, v in relation.columns], strict=True)), relation.rows)
-    star = values[STAR]
-    if len(relation.columns) == len(star.inputs) == 1:
-        values[STAR] = star._replace(
-            doubts=frozenset(d for d in star.doubts if d[1].code != "unknown-schema")
-        )
-    spelt = {name.lower(): name for name in values}
-    frame = Frame(values, relation.rows)
-    return Relation([(name, frame.column(spelt.get(name.lower(), name))) for name in names], relation.rows)
-
-
 def write(tracer: Tracer, call: Call, result: Any) -> None:
+    relation = tracer.relation(call.args[0])
     if (name := name_written(call)) is None:
         leave(tracer, call, None)
+        catch_up(tracer)
+        buffer = target_of(call)[1]
+        tracer.trail.note_buffer(
+            result if buffer is None else buffer, Passing(relation, _step(tracer, call.name))
+        )
         return
-    own = call.args[0]
-    relation = tracer.relation(own)
     if call.given.get("mode") == "merge":
         doubt = doubts.not_followed("merge", tracer.script.place())
         columns = [(column, value.doubted(doubt)) for column, value in relation.columns]
         relation = Relation(columns, doubted_rows(relation.rows, doubt))
-    pending = Write(entry_written(tracer.builder.catalog, call, name), relation, call.name)
-    write_when_run(tracer, result, [pending])
+    write_when_run(tracer, result, [write_of(tracer, call, name, relation)])
 
 
 def sinks_of(tracer: Tracer, twin: pl.LazyFrame) -> list[Write]:
@@ -204,11 +261,72 @@ def write_when_run(tracer: Tracer, result: Any, writes: list[Write]) -> None:
 
 
 def store(tracer: Tracer, written: Write) -> None:
-    """Columns that the dataset had before stay listed, since earlier steps may have read them."""
-    entry, relation = written.entry, written.relation
-    tracer.report_unnamed(relation)
+    relation = tracer.outside.controlled(written.relation)
+    _store(tracer, written.entry, written.path, Passing(relation, _step(tracer, written.method)))
+
+
+def _step(tracer: Tracer, method: str) -> Step:
     line = tracer.script.line()
     file, line = (tracer.script.file, line) if line else tracer.script.place()
-    before, names = entry.fields or (), dict(relation.columns)
-    tracer.builder.create(entry, relation, Step("polars", file, line, written.method))
+    return Step("polars", file, line, method)
+
+
+def _store(tracer: Tracer, entry: Entry | None, path: str | None, rows: Passing) -> None:
+    """Columns that the dataset had before stay listed, since earlier steps may have read them."""
+    if path:
+        tracer.trail.note_write(path, entry or rows)
+    if entry is None:
+        return
+    tracer.report_unnamed(rows.relation)
+    before, names = entry.fields or (), dict(rows.relation.columns)
+    tracer.builder.create(entry, rows.relation, rows.step)
+    tracer.builder.note_intake(entry, intakes_of(tracer, rows.relation))
     entry.fields = [*(entry.fields or ()), *(field for field in before if field.name not in names)]
+
+
+def intakes_of(tracer: Tracer, relation: Relation) -> dict[str, str]:
+    read = relation.rows.datasets.union(
+        *(value.rows.datasets for _, value in relation.columns),
+        (edge.dataset for _, value in relation.columns for edge in value.inputs),
+    )
+    return {name: way for name, way in tracer.intakes.items() if name in read}
+
+
+def catch_up(tracer: Tracer) -> None:
+    """Give datasets to the files that Python has since filled or renamed."""
+    for path, rows, moved in tracer.trail.arrivals():
+        entry = None if tracer.trail.is_temporary(path) else _entry_of_file(tracer, path)
+        if rows:
+            _store(tracer, entry, path, rows)
+        elif entry and moved:
+            if entry is not moved:
+                tracer.builder.rename(moved, entry)
+            tracer.trail.note_write(path, entry)
+
+
+def finish(tracer: Tracer) -> None:
+    """Also those that Python filled with what had left Polars, and copies of what Polars wrote."""
+    catch_up(tracer)
+    trail = tracer.trail
+    for path, source in list(trail.copies.items()):
+        if source in trail.stored and not trail.is_temporary(path):
+            _store_copy(tracer, source, path, [field.name for field in trail.stored[source].fields or ()])
+    for path in trail.written_by_python() if tracer.outside.exposed().datasets else ():
+        if is_data_file(path):
+            _store_from_python(tracer, path, [STAR])
+
+
+def _entry_of_file(tracer: Tracer, path: str) -> Entry:
+    return tracer.builder.catalog.at(tracer.outside.hidden(path))
+
+
+def _store_copy(tracer: Tracer, source: str, path: str, names: list[str]) -> None:
+    entry = tracer.trail.stored.get(source) or _entry_of_file(tracer, source)
+    entry.fields = entry.fields or [Field(name) for name in names]
+    _store(tracer, _entry_of_file(tracer, path), path, Passing(source_relation(entry), _step(tracer, "copy")))
+
+
+def _store_from_python(tracer: Tracer, path: str, names: list[str]) -> None:
+    value = tracer.outside.unknown()
+    relation = Relation([(name, value) for name in names], value.rows._replace(doubts=value.doubts))
+    _store(tracer, _entry_of_file(tracer, path), path, Passing(relation, _step(tracer, "open")))

@@ -18,6 +18,7 @@ from lineagekit.frames.markers import KNOWN, mark_known
 from lineagekit.frames.nodes import Plan, sources_of
 from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.tracing import doubts
+from lineagekit.frames.tracing.file_trail import FileTrail
 from lineagekit.frames.tracing.literals import Literals
 from lineagekit.frames.tracing.outside import SCALARS, Outside
 from lineagekit.frames.tracing.places import Script
@@ -36,13 +37,16 @@ RULE_FAILURES = (Exception, pl.exceptions.PanicException)
 QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], Relation]
 """Gives the result of a query, from its text and the name of its kind of database, if that is known."""
 
+_NOTE = "_lineagekit_note_"
 _numbers = count()
 
 
 class Write(NamedTuple):
-    entry: Entry
+    entry: Entry | None
+    """None for a temporary file."""
     relation: Relation
     method: str
+    path: str | None = None
 
 
 @dataclass(slots=True)
@@ -66,13 +70,19 @@ class Tracer:
         self.builder, self.script, self.read_query = builder, script, read_query
         self.literals, self.outside = Literals(script), Outside(script)
         self.lock = threading.RLock()
-        self._attribute = f"_lineagekit_note_{next(_numbers)}"
+        self.trail = FileTrail()
+        self.intakes: dict[str, str] = {}
+        self._attribute = f"{_NOTE}{next(_numbers)}"
         self._known: dict[str, Relation] = {}
         self._unnamed: dict[str, Diagnostic] = {}
 
     def note(self, thing: Any) -> Note | None:
         note: Note | None = vars(thing).get(self._attribute)
         return note
+
+    def is_known_elsewhere(self, thing: Any) -> bool:
+        """Whether another tracer saw it being made, and this one did not."""
+        return self._attribute not in vars(thing) and any(name.startswith(_NOTE) for name in vars(thing))
 
     def put(self, thing: Any, **known: Any) -> None:
         vars(thing)[self._attribute] = Note(**known)

@@ -1,7 +1,7 @@
 """Verifying each step of a project against a graph."""
 
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from random import Random
 
 import polars as pl
@@ -12,6 +12,7 @@ from lineagekit.generation.tables import Source, Tables
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.graph import LineageGraph
 from lineagekit.project.building import Build, Tracker, untracked
+from lineagekit.project.python.runner import Runner
 from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.runtime.local_run import LocalStep, local_steps
 from lineagekit.runtime.local_sql import NotRunnable
@@ -22,6 +23,7 @@ from lineagekit.runtime.verifying.report import StepOutcome, Verification
 from lineagekit.runtime.verifying.sql_subject import SqlSubject
 from lineagekit.runtime.verifying.subjects import Rejected, Subject
 from lineagekit.runtime.verifying.tally import Tally
+from lineagekit.sandbox.process import Limits
 from lineagekit.sql.parsing import SqlglotSilence
 
 
@@ -36,19 +38,21 @@ def verify(
     """Test `graph`, or the build's own, by running the steps that write the datasets in `only`, or all."""
     graph = graph or build.graph
     verifier = _Verifier(build, graph, seed)
-    steps = [step for step in _all_steps(build) if not only or set(only) & set(step.writes)]
-    with SqlglotSilence():
+    limits = Limits(build.settings.python_seconds, build.settings.python_memory_mb)
+    runner = Runner(build.root, build.import_folders, limits)
+    steps = [step for step in _all_steps(build, runner) if not only or set(only) & set(step.writes)]
+    with SqlglotSilence(), closing(runner):
         for step in track(steps, "Verifying"):
             verifier.verify(step)
     names = sorted(name for name in graph.datasets if not only or name in only)
     return verifier.tally.finish([graph.datasets[name] for name in names], seed)
 
 
-def _all_steps(build: Build) -> list[LocalStep]:
+def _all_steps(build: Build, runner: Runner) -> list[LocalStep]:
     """Also those that came from a saved document, a trace or a plan, of which only SQL can be run."""
-    steps = local_steps(build)
+    steps = local_steps(build, runner)
     known = {record for step in steps for record in step.records}
-    return steps + [LocalStep(build, [r]) for r in build.graph.steps if r not in known and r.writes]
+    return steps + [LocalStep(build, runner, [r]) for r in build.graph.steps if r not in known and r.writes]
 
 
 class _Verifier:
@@ -83,10 +87,10 @@ class _Verifier:
         for name in (*step.reads, *step.writes):
             if name not in self._graph.datasets and self._dataset(name).kind == "temporary":
                 raise NotRunnable(f"the saved graph leaves out the temporary table {name}")
-        if step.function:
-            return PolarsSubject(step, step.function)
+        if step.python:
+            return PolarsSubject(step, step.python)
         if record.language != "sql" or not record.sql:
-            raise NotRunnable("its code is not at hand: only SQL and the project's Polars functions are run")
+            raise NotRunnable("its code is not at hand: only SQL and the project's own Python are run")
         return SqlSubject(record, self._build.catalog, datasets[record.writes[0]], stack)
 
     def _experiment(self, step: LocalStep, subject: Subject) -> Experiment:

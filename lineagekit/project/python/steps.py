@@ -15,7 +15,7 @@ CONTRACT_ATTRIBUTE = "lineagekit_contract"
 
 
 @dataclass(frozen=True, eq=False)
-class PythonStep:
+class Marked:
     function: Callable[..., Any]
     outputs: tuple[str, ...]
     inputs: Mapping[str, str]
@@ -23,19 +23,15 @@ class PythonStep:
     file: str = ""
     line: int | None = None
 
-    @property
-    def name(self) -> str:
-        return str(getattr(self.function, "__name__", self.outputs[0]))
 
-
-declared_steps: ContextVar[list[PythonStep] | None] = ContextVar("declared_steps", default=None)
+declared_steps: ContextVar[list[Marked] | None] = ContextVar("declared_steps", default=None)
 """Where a build collects the steps of the files that it imports."""
 
 
 def dataset(name: str | Sequence[str], *, inputs: Mapping[str, str] | None = None) -> Callable[[F], F]:
     """Mark a function as the step that makes the dataset `name`. It stays an ordinary function.
 
-    `inputs` gives the dataset for each parameter that takes a LazyFrame. With several names, the
+    `inputs` gives the dataset for each parameter that takes a frame. With several names, the
     function returns a tuple of frames in that order, or a dict of them by name.
     """
     outputs = (name,) if isinstance(name, str) else () if callable(name) else tuple(name)
@@ -49,7 +45,7 @@ def dataset(name: str | Sequence[str], *, inputs: Mapping[str, str] | None = Non
     def mark(function: F) -> F:
         code = getattr(inspect.unwrap(function), "__code__", None)
         file, line = (code.co_filename, code.co_firstlineno) if code else ("", None)
-        step = PythonStep(function, outputs, dict(inputs or {}), file, line)
+        step = Marked(function, outputs, dict(inputs or {}), file, line)
         setattr(function, STEP_ATTRIBUTE, step)
         if (collected := declared_steps.get()) is not None:
             collected.append(step)

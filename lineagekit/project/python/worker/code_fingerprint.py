@@ -15,7 +15,6 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from lineagekit.model.fingerprints import fingerprint
-from lineagekit.project.importing import is_project_file
 
 _HIDES_ITS_ARGUMENTS = re.compile(r"^map_|_map$|fold$|reduce$|plugin|business")
 _PLAIN_MODULES = ("builtins", "datetime", "decimal", "re", "polars.datatypes.classes")
@@ -63,7 +62,7 @@ class StepCode:
         for node in inner:
             match node:
                 case ast.Attribute(ast.Name(name), member) if isinstance(scope.get(name), ModuleType):
-                    if is_project_file(getattr(scope[name], "__file__", None), self._root):
+                    if _is_project_file(getattr(scope[name], "__file__", None), self._root):
                         node.attr = self._value_text(vars(scope[name]).get(member))
                 case ast.Name(name):
                     node.id = own.get(name) or (self._value_text(scope[name]) if name in scope else name)
@@ -83,13 +82,17 @@ class StepCode:
         if callable(value) and not isinstance(value, type):
             value = inspect.unwrap(value)
         for code in (value, type(value)):
-            if isinstance(code, FunctionType | type) and is_project_file(_file_of(code), self._root):
+            if isinstance(code, FunctionType | type) and _is_project_file(_file_of(code), self._root):
                 state = () if code is value or depth >= _DEEPEST_DATA else getattr(value, "__dict__", ())
                 return self._hash_of(code) + self._value_text(state, depth + 1)
         text = repr(value) if type(value).__module__ in _PLAIN_MODULES else " at 0x"
         if " at 0x" in text or isinstance(value, ModuleType):
             return str(getattr(value, "__name__", type(value).__name__))
         return text.replace(str(self._root), "")
+
+
+def _is_project_file(file: str | None, root: Path) -> bool:
+    return file is not None and Path(file).is_relative_to(root)
 
 
 def _file_of(code: FunctionType | type) -> str | None:

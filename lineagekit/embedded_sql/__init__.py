@@ -1,0 +1,1 @@
+"""SQL that Python code runs, followed through the SQL reader."""

@@ -1,0 +1,58 @@
+"""`read_database` and its kin, whose SQL goes to the SQL reader."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lineagekit.frames.frame import Frame
+from lineagekit.frames.tracing.exits import Watched, with_values_put_in
+from lineagekit.frames.tracing.hooks import Call
+from lineagekit.frames.tracing.tracer import Tracer, names_of
+from lineagekit.model.inputs import STAR
+from lineagekit.model.relation import Relation
+
+
+def query_of(call: Call) -> tuple[str, str | None]:
+    """Its text, and the kind of database if that can be told."""
+    query = call.given.get("query", call.given.get("source"))
+    text = " UNION ALL ".join(query) if isinstance(query, list) else str(query)
+    if call.given.get("source_type") == "table" or len(text.split()) == 1:
+        text = f"SELECT * FROM {text}"
+    connection = call.given.get("connection", call.given.get("uri"))
+    return text, call.given.get("dialect") or _kind_of_database(connection)
+
+
+def query_result(tracer: Tracer, call: Call) -> Relation:
+    return tracer.read_query(*query_of(call), tracer.builder, tracer.script.file, tracer.script.line())
+
+
+def _kind_of_database(connection: Any) -> str | None:
+    if isinstance(connection, str):
+        return connection.partition("://")[0].partition("+")[0] if "://" in connection else None
+    if name := getattr(getattr(getattr(connection, "bind", connection), "dialect", None), "name", None):
+        return str(name)
+    driver = type(connection).__module__.strip("_").partition(".")[0]
+    return "postgres" if driver.startswith(("psycopg", "asyncpg")) else driver.removesuffix("3")
+
+
+def read_database(tracer: Tracer, call: Call, result: Any) -> Any:
+    relation = with_values_put_in(tracer, query_result(tracer, call))
+    if isinstance(result, Iterator):
+        return Watched(result, lambda batch: tracer.assign(batch, _as_returned(relation, names_of(batch))))
+    return tracer.assign(result, _as_returned(relation, names_of(result)))
+
+
+def _as_returned(relation: Relation, names: list[str]) -> Relation:
+    """The result of a query under the names that the database gave it, which also say what a `*` holds."""
+    values = dict(relation.columns)
+    if sorted(values) == sorted(names):
+        return relation
+    if STAR not in values:
+        return Relation(list(zip(names, [v for _, v in relation.columns], strict=True)), relation.rows)
+    star = values[STAR]
+    if len(relation.columns) == len(star.inputs) == 1:
+        values[STAR] = star._replace(
+            doubts=frozenset(d for d in star.doubts if d[1].code != "unknown-schema")
+        )
+    spelt = {name.lower(): name for name in values}
+    frame = Frame(values, relation.rows)
+    return Relation([(name, frame.column(spelt.get(name.lower(), name))) for name in names], relation.rows)

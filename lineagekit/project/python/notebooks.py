@@ -1,0 +1,60 @@
+"""A Jupyter notebook's code, as Python whose lines are numbered as in the notebook's file."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from lineagekit.model.errors import LineageError
+
+_RUNS_ITS_PYTHON = re.compile(r"%%(time|timeit|capture|prun|debug)\b")
+_TIMED = re.compile(r"^(\s*)%(?:time|timeit|prun)\s+(?:-\w+\s*\d*\s+)*")
+_NOT_PYTHON = re.compile(r"^(\s*)(?:[\w, ]+=\s*)?(?:[%!?][\w./?]|[\w.]+\?\??\s*$)")
+_RUNS_OTHER_CODE = re.compile(r"\s*(?:[\w, ]+=\s*)?%%?(run|sql|bash|sh|script|spark|R)\b")
+
+
+class Notebook(NamedTuple):
+    source: str
+    skipped: list[tuple[int, str]]
+    """The lines and names of the magics whose code is not run."""
+
+
+def read_notebook(text: str) -> Notebook:
+    try:
+        cells = [cell["source"] for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise LineageError("It is not a Jupyter notebook of format 4. Save it again with Jupyter.") from error
+    starts = _starts(text.splitlines())
+    lines: list[str] = []
+    skipped = []
+    for cell in cells:
+        own = "".join(cell).splitlines()
+        lines += [""] * (next(starts, 0) - len(lines))
+        magics = ((number, _RUNS_OTHER_CODE.match(line)) for number, line in enumerate(own, len(lines) + 1))
+        skipped += [(number, magic[1]) for number, magic in magics if magic]
+        lines += _as_python(own)
+    return Notebook("\n".join(lines) + "\n", skipped)
+
+
+def _starts(file: list[str]) -> Iterator[int]:
+    """How many lines of the file come before each code cell's source. Jupyter gives each of those a line."""
+    is_code = False
+    for number, line in enumerate(file, 1):
+        if line.lstrip().startswith('"cell_type":'):
+            is_code = '"code"' in line
+        elif is_code and line.lstrip().startswith('"source":'):
+            is_code = False
+            yield number if line.rstrip().endswith("[") else number - 1
+
+
+def _as_python(lines: list[str]) -> list[str]:
+    first = next((line for line in lines if line.strip()), "")
+    if first.startswith("%%") and not _RUNS_ITS_PYTHON.match(first):
+        return [""] * len(lines)
+    with suppress(SyntaxError):
+        ast.parse("\n".join(lines))
+        return [re.sub(r"^from __future__ import .*", "", line) for line in lines]
+    timed = ["" if line.startswith("%%") else _TIMED.sub(r"\1", line) for line in lines]
+    return [f"{found[1]}pass" if (found := _NOT_PYTHON.match(line)) else line for line in timed]

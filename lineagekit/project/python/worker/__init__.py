@@ -1,0 +1,1 @@
+"""The process that runs users' code. It learns all that it knows of the project by asking."""

@@ -1,0 +1,104 @@
+"""Tracing a job on generated rows, for the lineage of what it writes and returns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lineagekit.embedded_sql.queries import read_query
+from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing.file_events import noting_file_events
+from lineagekit.frames.tracing.hooks import Observer, calling_as
+from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.tracer import Tracer
+from lineagekit.model.catalog import Entry
+from lineagekit.model.datasets import Step
+from lineagekit.model.relation import Relation
+from lineagekit.project.python.messages import last_writes
+from lineagekit.project.python.worker import lines
+from lineagekit.project.python.worker.code_fingerprint import StepCode
+from lineagekit.project.python.worker.functions import Frame
+from lineagekit.project.python.worker.generated_reads import GeneratedReads
+from lineagekit.project.python.worker.looks import Looks
+from lineagekit.project.python.worker.remote import ForwardingBuilder
+from lineagekit.project.python.worker.rows import GeneratedRows
+from lineagekit.project.python.worker.storage_calls import Context
+
+
+class DryRun:
+    def __init__(self, context: Context, rows: GeneratedRows, builder: ForwardingBuilder, path: Path) -> None:
+        self._workplace, self._catalog, self._files, self._outcome = context
+        self._builder = builder
+        self._tracer = Tracer(builder, Script(str(path), self._workplace.root), read_query)
+        self._looks = Looks(context, self._tracer)
+        self._reads = GeneratedReads(context, rows, self._tracer, self._looks)
+        self._files.on_data = self._reads.note_data
+        self.observers: Sequence[Observer] = [self._looks, self._reads]
+        self._function: Callable[..., Any] | None = None
+        self._code: StepCode | None = None
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        with noting_file_events(self._tracer.trail.events):
+            yield
+
+    def frame(self, entry: Entry, *, is_eager: bool) -> Frame:
+        return self._reads.frame(entry, is_eager=is_eager)
+
+    def enter_function(self, function: Callable[..., Any]) -> None:
+        self._function, self._code = function, StepCode(function, self._workplace.root)
+        with self._workplace.calls.paused():
+            self._tracer.script.logic = self._code.hidden
+
+    def take_results(self, frames: Mapping[str, Frame]) -> None:
+        for name, frame in frames.items():
+            self._take(name, self._relation(frame))
+
+    def _relation(self, frame: Frame) -> Relation:
+        self._looks.note_use(frame)
+        with calling_as("twin"):
+            relation = self._tracer.outside.controlled(self._tracer.relation(frame))
+        self._tracer.report_unnamed(relation)
+        return relation
+
+    def _take(self, name: str, relation: Relation) -> None:
+        with self._workplace.calls.paused():
+            placed = lines.with_lines(self._function, relation) if self._function else relation
+        self._outcome.results.append((name, placed))
+        self._builder.note_intake(self._catalog[name], storage.intakes_of(self._tracer, relation))
+
+    def _written(self) -> dict[str, Relation]:
+        with calling_as("twin"), self._workplace.calls.paused():
+            storage.finish(self._tracer)
+        return last_writes(self._builder.changes)
+
+    def take_unreturned(self, outputs: Sequence[str]) -> bool:
+        """A function that returns no frame makes its datasets by writing them, or else by collecting one."""
+        written = self._written()
+        if written.keys() >= set(outputs):
+            return True
+        if len(outputs) == len(written) == 1:
+            self._take(outputs[0], *written.values())
+        elif len(outputs) == 1 and not written and (collected := self._looks.last_collected):
+            self.take_results({outputs[0]: collected[0]})
+        return bool(self._outcome.results)
+
+    def take_collected(self, name: str) -> None:
+        """As a bare `SELECT` is, a query that a script only collects is a dataset named after its file."""
+        if self._written() or not (collected := self._looks.last_collected):
+            return
+        frame, line = collected
+        relation = self._relation(frame)
+        if relation.rows.datasets & self._outcome.reads:
+            entry = self._catalog.named(name, declare=True)
+            self._builder.create(entry, relation, Step("polars", self._tracer.script.file, line, "collect"))
+            self._builder.note_intake(entry, storage.intakes_of(self._tracer, relation))
+
+    def finish(self) -> None:
+        outcome = self._outcome
+        self._written()
+        self._looks.finish()
+        outcome.side_files = self._files.side_files()
+        outcome.missing = [(name, *place) for name, place in self._files.missing.items()]
+        if outcome.failure and self._code:
+            outcome.logic = self._code.whole

@@ -1,0 +1,117 @@
+"""What went wrong in users' code, in words that are the same on every machine and hold no secret."""
+
+import linecache
+import os
+import re
+import sys
+import traceback
+from pathlib import Path
+
+from polars.exceptions import ColumnNotFoundError, PanicException, PolarsError
+
+from lineagekit.model.errors import LineageError
+from lineagekit.model.names import text_without_secrets
+from lineagekit.project.python.messages import Failure, FailureKind
+from lineagekit.project.python.worker.files import NoSchema
+from lineagekit.project.python.worker.workplace import Workplace
+from lineagekit.sandbox.guard import Refused
+
+USER_CODE_FAILURES = (Exception, SystemExit, KeyboardInterrupt, PanicException)
+"""Users' code may raise anything, and the other steps must still be read."""
+
+_SECRET_WORD = r"pass(?:word|wd|phrase)?|pwd|secret|token|api[_-]?key|access[_-]?key|credentials?"
+_SECRET_NAME = re.compile(f"{_SECRET_WORD}|key|salt|pepper|auth|dsn|ur[il]", re.IGNORECASE)
+_AFTER_SECRET_WORD = re.compile(
+    rf"""((?:{_SECRET_WORD})['"]?\s*[=:]\s*|\bbearer\s+)(?!<env )('[^']*'|"[^"]*"|[^\s;,&'")]+)""",
+    re.IGNORECASE,
+)
+_DENIED = re.compile("permission denied|operation not permitted|readonly database", re.IGNORECASE)
+_SHORTEST_VALUE = 4
+_LONGEST_TEXT = 400
+_REFUSALS = {
+    "write": "write `{}`, which is outside the project",
+    "connection": "connect to {}",
+    "process": "start or signal `{}`",
+}
+
+
+def failure_of(error: BaseException, workplace: Workplace, last_words: str = "") -> Failure:
+    """`last_words` are what the code wrote to standard error before it exited."""
+    chain = _chain(error)
+    file, line = next(filter(None, (_place(link, workplace) for link in chain)), (None, None))
+    if missing := next((link for link in chain if isinstance(link, NoSchema)), None):
+        return Failure("schema", "", "", *(_place(missing, workplace) or (file, line)), missing.dataset)
+    if refused := next((link for link in chain if isinstance(link, Refused)), None):
+        return Failure("refused", "", refusal_text(refused, workplace), file, line)
+    if isinstance(error, LineageError) and not isinstance(error.__context__, PolarsError):
+        return Failure("usage", "", cleaned(str(error), workplace), file, line)
+    raised = error.__context__ if isinstance(error, LineageError) and error.__context__ else error
+    text = raised.msg if isinstance(raised, SyntaxError) else str(raised)
+    if isinstance(raised, SystemExit) and isinstance(raised.code, int):
+        text = f"exit code {raised.code}{' after ' + repr(last_words) if last_words else ''}"
+    if _DENIED.search(text):
+        return Failure("refused", "", "write outside the project, or to connect", file, line)
+    # Polars appends the whole plan after a blank line.
+    text = " ".join(cleaned(text.partition("\n\n")[0], workplace).split())[:_LONGEST_TEXT].rstrip(".")
+    return Failure(_kind(raised), type(raised).__name__, text, file, line, _missing_variable(chain))
+
+
+def refusal_text(refused: Refused, workplace: Workplace) -> str:
+    target = Path(refused.target).name if refused.kind != "connection" else refused.target
+    return _REFUSALS[refused.kind].format(cleaned(target, workplace))
+
+
+def _kind(error: BaseException) -> FailureKind:
+    if isinstance(error, ColumnNotFoundError):
+        return "column"
+    return "polars" if isinstance(error, PolarsError) else "python"
+
+
+def _chain(error: BaseException) -> list[BaseException]:
+    chain = [error]
+    while (inner := chain[-1].__cause__ or chain[-1].__context__) and inner not in chain:
+        chain.append(inner)
+    return chain
+
+
+def _place(error: BaseException, workplace: Workplace) -> tuple[str, int | None] | None:
+    """The last line of the project's own code that `error` passed through."""
+    places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno or 1))
+    own = [(file, line) for file, line in places if workplace.is_own(file)]
+    return (workplace.shown(own[-1][0]), own[-1][1]) if own else None
+
+
+def _missing_variable(chain: list[BaseException]) -> str | None:
+    for error in chain:
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        if isinstance(error, KeyError) and frames and frames[-1].f_locals.get("self") is os.environ:
+            return str(error.args[0])
+    return None
+
+
+def cleaned(text: str, workplace: Workplace) -> str:
+    for name, value in _variables_in(text, workplace):
+        text = text.replace(value, f"<env {name}>")
+    scratch = workplace.scratch
+    text = re.sub(re.escape(str(scratch.folder / "tmp")) + r"[^\s'\"]*", "<temporary>", text)
+    for folder in (workplace.root, workplace.real_root):
+        text = text.replace(f"{folder}{os.sep}", "").replace(str(folder), ".")
+    text = re.sub(
+        re.escape(str(scratch.folder)) + r"[^\s'\"]*", lambda path: workplace.location(path[0]), text
+    )
+    for folder in (Path(sys.prefix), Path(sys.base_prefix)):
+        text = re.sub(re.escape(f"{folder}{os.sep}lib") + r"\S*?python[\d.]+/(site-packages/)?", "", text)
+    text = re.sub(r" at 0x[0-9a-f]+", "", text)
+    return _AFTER_SECRET_WORD.sub(r"\1***", text_without_secrets(text))
+
+
+def _variables_in(text: str, workplace: Workplace) -> list[tuple[str, str]]:
+    """Those that the code names, or whose names say that they are secret. The longest values come first."""
+    present = [(name, v) for name, v in os.environ.items() if len(v) >= _SHORTEST_VALUE and v in text]
+    present = [(name, value) for name, value in present if name != "PWD" and not workplace.is_own(value)]
+    files = workplace.code_files() if present else []
+    code = "".join(line for file in files for line in linecache.getlines(file)).upper()
+    named = [(name, value) for name, value in present if name.upper() in code or _SECRET_NAME.search(name)]
+    return sorted(named, key=lambda variable: (-len(variable[1]), variable[0]))

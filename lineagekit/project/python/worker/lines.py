@@ -1,0 +1,43 @@
+"""The lines of a Polars step on which columns are named. A plan holds no lines."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from lineagekit.model.relation import Relation
+
+_MAKES_COLUMNS = frozenset({"select", "with_columns", "agg", "group_by", "select_seq", "with_columns_seq"})
+
+
+def line_that_names(function: Callable[..., Any], column: str) -> int | None:
+    """The first line of the step's body on which `column` stands as a string."""
+    strings = (node for node in _body(function) if isinstance(node, ast.Constant) and node.value == column)
+    return min((node.lineno for node in strings), default=None)
+
+
+def with_lines(function: Callable[..., Any], relation: Relation) -> Relation:
+    """Move each computed column from the line of its call to the last `name=` or `.alias("name")`."""
+    lines: dict[object, int] = {}
+    for node in _body(function):
+        match node:
+            case ast.Call(ast.Attribute(attr="alias"), [ast.Constant(name) as given]):
+                lines[name] = max(lines.get(name, 0), given.lineno)
+            case ast.Call(ast.Attribute(attr=method), keywords=keywords) if method in _MAKES_COLUMNS:
+                lines |= {keyword.arg: max(lines.get(keyword.arg, 0), keyword.lineno) for keyword in keywords}
+    columns = [
+        (name, value.placed(value.expression, lines[name]) if value.expression and name in lines else value)
+        for name, value in relation.columns
+    ]
+    return Relation(columns, relation.rows)
+
+
+def _body(function: Callable[..., Any]) -> Iterator[ast.AST]:
+    try:
+        lines, first = inspect.getsourcelines(function)
+        (definition,) = ast.increment_lineno(ast.parse(textwrap.dedent("".join(lines))), first - 1).body
+    except (OSError, TypeError, SyntaxError, ValueError):
+        return
+    for statement in getattr(definition, "body", ()):
+        yield from ast.walk(statement)

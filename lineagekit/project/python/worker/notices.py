@@ -1,0 +1,64 @@
+"""What a run does beside calling Polars, and what that means for its lineage."""
+
+from collections.abc import Callable
+
+from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.project.python.messages import Outcome
+from lineagekit.project.python.worker.errors import refusal_text
+from lineagekit.project.python.worker.files import RunFiles
+from lineagekit.project.python.worker.workplace import Workplace
+from lineagekit.sandbox.guard import Refused
+
+_PROGRAM = (
+    "This starts another program. It can change nothing outside the scratch folder and connect to nothing, "
+    "and what it reads and writes is not followed. If it makes datasets, list it in lineagekit.toml."
+)
+_STATEMENT = (
+    "This statement is not sent to the database, and is not followed. "
+    "If it makes a dataset, keep it in a SQL file."
+)
+
+
+class Notices:
+    def __init__(
+        self, workplace: Workplace, files: RunFiles, outcome: Outcome, report: Callable[[Diagnostic], None]
+    ) -> None:
+        self._workplace, self._files, self._outcome, self._report = workplace, files, outcome, report
+        self._refusals: dict[Diagnostic, bool] = {}
+        """And whether each may have changed the way that the code went."""
+
+    def on_refusal(self, refused: Refused) -> None:
+        if (place := self._workplace.place()).file:
+            message = (
+                f"This tries to {refusal_text(refused, self._workplace)}. That is refused, and the "
+                "code went on without it, perhaps by another way than it really takes."
+            )
+            matters = refused.kind == "connection" or self._workplace.is_called_directly()
+            self._refusals[Diagnostic("warning", "refused-action", message, *place)] = matters
+
+    def on_program(self) -> None:
+        if (place := self._workplace.place()).file and self._workplace.is_called_directly():
+            self._report(Diagnostic("warning", "not-followed", _PROGRAM, *place))
+            with self._workplace.calls.paused():
+                self._workplace.scratch.provide_ahead(self._workplace.root)
+
+    def on_glob(self, pattern: str) -> None:
+        self._files.note_glob(pattern)
+
+    def on_statement(self, *, is_run: bool) -> None:
+        if not is_run:
+            self._report(Diagnostic("warning", "not-followed", _STATEMENT, *self._workplace.place()))
+        elif not self._workplace.calls.is_paused:
+            self._files.on_data("a database")
+
+    def finish(self) -> None:
+        """A refusal that ended the run is reported as its failure."""
+        failure = self._outcome.failure
+        for found, matters in self._refusals.items():
+            if not (
+                failure
+                and failure.kind == "refused"
+                and (failure.file, failure.line) == (found.file, found.line)
+            ):
+                self._report(found)
+                self._outcome.doubts += [Doubt("inferred", found)] * matters

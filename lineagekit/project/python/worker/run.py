@@ -1,0 +1,168 @@
+"""One run of one job."""
+
+import inspect
+import os
+import random
+import re
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lineagekit.frames.tracing.hooks import calling_as
+from lineagekit.model.errors import LineageError
+from lineagekit.project.python.messages import Failure, FunctionJob, ImportJob, Outcome, Request, ScriptJob
+from lineagekit.project.python.steps import Marked
+from lineagekit.project.python.worker import functions, importing, lines, scripts
+from lineagekit.project.python.worker.clock import still_clock
+from lineagekit.project.python.worker.clues import ClueCollector
+from lineagekit.project.python.worker.computing import Computing
+from lineagekit.project.python.worker.dry_run import DryRun
+from lineagekit.project.python.worker.errors import USER_CODE_FAILURES, failure_of
+from lineagekit.project.python.worker.files import RunFiles
+from lineagekit.project.python.worker.notices import Notices
+from lineagekit.project.python.worker.remote import ForwardingBuilder, RemoteCatalog
+from lineagekit.project.python.worker.rows import GeneratedRows, SuppliedRows
+from lineagekit.project.python.worker.storage_calls import Context
+from lineagekit.project.python.worker.workplace import Workplace
+from lineagekit.quality.attaching import checks_off
+
+
+class Run:
+    def __init__(self, workplace: Workplace, request: Request) -> None:
+        self._workplace, self._request, self._conditions = workplace, request, request.conditions
+        self._outcome, self._clues = Outcome(), ClueCollector()
+        self._catalog = RemoteCatalog(workplace, request.project)
+        self._builder = ForwardingBuilder(self._catalog, workplace.parent.tell)
+        self._path = Path(os.path.normpath(workplace.root / request.job.file))
+        rows = (
+            GeneratedRows(workplace, request.conditions)
+            if request.wanted is None
+            else SuppliedRows(workplace)
+        )
+        self._files = RunFiles(workplace, request, self._catalog, rows, self._outcome)
+        context = Context(workplace, self._catalog, self._files, self._outcome)
+        self._mode: DryRun | Computing
+        if isinstance(rows, GeneratedRows):
+            self._mode = DryRun(context, rows, self._builder, self._path)
+        else:
+            self._mode = Computing(context, rows, request.wanted or ())
+        self._function: Callable[..., Any] | None = None
+
+    def outcome(self) -> Outcome:
+        workplace, outcome = self._workplace, self._outcome
+        notices = Notices(workplace, self._files, outcome, self._builder.report)
+        with (
+            workplace.running(self._files, [self._clues, *self._mode.observers], notices),
+            ExitStack() as stack,
+        ):
+            self._prepare(stack)
+            written_before = workplace.error_output_size()
+            try:
+                self._work()
+            except USER_CODE_FAILURES as error:
+                outcome.failure = self._placed(
+                    failure_of(error, workplace, workplace.last_words(written_before))
+                )
+            with calling_as("polars"):
+                notices.finish()
+                self._mode.finish()
+                if outcome.failure or outcome.empty_looks or self._request.wants_clues:
+                    outcome.clues = self._clues.clues()
+        outcome.entries = list(self._catalog)
+        return outcome
+
+    def _placed(self, failure: Failure) -> Failure:
+        """A lazy query fails after its function has returned, so it is placed where the column is named."""
+        missing = re.search('"(.*?)"', failure.text) if failure.kind == "column" else None
+        if failure.file or not missing or not self._function:
+            return failure
+        return failure._replace(line=lines.line_that_names(self._function, missing[1]))
+
+    def _prepare(self, stack: ExitStack) -> None:
+        workplace, conditions = self._workplace, self._conditions
+        os.chdir(workplace.root)
+        stack.enter_context(checks_off())
+        stack.enter_context(self._mode.following())
+        for name, value in conditions.variables:
+            os.environ[name] = value
+            stack.callback(os.environ.pop, name, None)
+        if self._request.wanted is None:
+            random.seed(0)
+            if not conditions.has_real_clock:
+                stack.enter_context(still_clock())
+        if conditions.copies_ahead:
+            with workplace.calls.paused():
+                workplace.scratch.provide_ahead(workplace.root)
+
+    def _work(self) -> None:
+        match job := self._request.job:
+            case ImportJob():
+                self._find_steps(job)
+            case FunctionJob():
+                self._twice_if_asked(lambda: self._call(job))
+            case ScriptJob():
+                if self._path.suffix == ".ipynb":
+                    for found in scripts.unpack_notebook(self._path, job.file):
+                        self._builder.report(found)
+                self._twice_if_asked(lambda: self._run_script(job))
+
+    def _twice_if_asked(self, work: Callable[[], None]) -> None:
+        work()
+        if self._conditions.runs_twice and self._request.wanted is None:
+            os.chdir(self._workplace.root)
+            # Code may well refuse to run again on its own output.
+            with suppress(*USER_CODE_FAILURES):
+                work()
+
+    def _imported(self, file: str, target: str | None, *, again: bool) -> importing.Imported:
+        workplace = self._workplace
+        if again:
+            workplace.forget_modules()
+        if (key := target or file) not in workplace.imported:
+            self._builder.is_muted = True
+            found = importing.import_target(target) if target else importing.import_file(self._path, file)
+            workplace.imported[key], self._builder.is_muted = found, False
+        imported: importing.Imported = workplace.imported[key]
+        return imported
+
+    def _find_steps(self, job: ImportJob) -> None:
+        self._workplace.imported.pop(job.target or job.file, None)
+        imported = self._imported(job.file, job.target, again=self._conditions.imports_again)
+        for number, step in enumerate(imported.steps):
+            file = self._workplace.shown(step.file) if self._workplace.is_own(step.file) else job.file
+            self._outcome.steps.append(importing.job_of(step, file, number))
+        self._outcome.rules += importing.expectations_in(imported, job.file)
+        if imported.error:
+            raise imported.error
+
+    def _step(self, job: FunctionJob) -> Marked:
+        again = self._conditions.imports_again or self._conditions.has_real_clock
+        imported = self._imported(job.file, job.target, again=again)
+        if job.number >= len(imported.steps):
+            raise imported.error or LineageError(
+                "Its file defines other steps each time that it is imported."
+            )
+        os.chdir(imported.folder if imported.folder.is_dir() else self._workplace.root)
+        return imported.steps[job.number]
+
+    def _call(self, job: FunctionJob) -> None:
+        step = self._step(job)
+        self._function = function = inspect.unwrap(step.function)
+        self._clues.add_code([function, dict(job.arguments)], getattr(function, "__globals__", {}))
+        self._mode.enter_function(function)
+        outputs = [self._catalog.named(name).name for name in job.outputs]
+        result = functions.call_function(step.function, job, self._frame)
+        if functions.holds_frames(result) or not self._mode.take_unreturned(outputs):
+            self._mode.take_results(functions.returned_frames(result, outputs, self._catalog))
+
+    def _frame(self, dataset: str, wants_eager: bool | None) -> pl.LazyFrame | pl.DataFrame:
+        is_eager = self._conditions.is_eager if wants_eager is None else wants_eager
+        return self._mode.frame(self._catalog.named(dataset), is_eager=is_eager)
+
+    def _run_script(self, job: ScriptJob) -> None:
+        self._workplace.forget_modules()
+        scripts.run_script(job, self._path, self._clues)
+        self._mode.take_collected(job.result)

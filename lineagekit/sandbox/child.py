@@ -1,0 +1,54 @@
+"""What a confined process does first."""
+
+import faulthandler
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from lineagekit.sandbox.guard import Refused, confine
+from lineagekit.sandbox.process import STACK_FILE
+
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+def settle_in(folder: Path, on_refusal: Callable[[Refused], None]) -> None:
+    """From here on, nothing changes outside `folder` and no connection is made."""
+    _write_stack_at_any_end(folder / STACK_FILE)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    confine([folder], on_refusal)
+    if sys.platform != "win32":
+        # `time.sleep` is taken now, before a clock that stands still replaces it.
+        threading.Thread(
+            target=_end_with_parent, args=(folder, os.getppid(), time.sleep), daemon=True
+        ).start()
+
+
+def _write_stack_at_any_end(path: Path) -> None:
+    stack = os.open(path, os.O_WRONLY | os.O_CREAT)
+    faulthandler.enable(stack)
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGTERM, stack, chain=True)
+    exit_at_once = os._exit
+
+    def exit_with_stack(status: int) -> NoReturn:
+        faulthandler.dump_traceback(stack)
+        exit_at_once(status)
+
+    os._exit = exit_with_stack
+
+
+def _end_with_parent(folder: Path, parent: int, sleep: Callable[[float], None]) -> None:
+    """A command that is killed cannot end this process, whose code may be hanging."""
+    while os.getppid() == parent:
+        sleep(_SECONDS_BETWEEN_LOOKS)
+    shutil.rmtree(folder, ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
