@@ -15,6 +15,8 @@ from lineagekit.model.types import DataType
 from lineagekit.model.yaml_files import read_yaml
 
 CSV_LIMIT_MB = 512
+ONE_BYTE_INTEGER = "i8"
+"""No spelling of SQL's means that in every dialect."""
 EXPORT_HEADER = re.compile(
     r"^(?=.*\btable[_ ]name\b)(?=.*\bcolumn[_ ]name\b).*$", re.IGNORECASE | re.MULTILINE
 )
@@ -29,7 +31,7 @@ def written_type(text: str | None, dialect: str | None) -> DataType | None:
         return None
     try:
         # Postgres' `int8` has eight bytes, and ours eight bits.
-        ours = None if text == "int8" else DataType.parse(text)
+        ours = None if text == "int8" else DataType.parse("int8" if text == ONE_BYTE_INTEGER else text)
     except ValueError:
         ours = None
     return None if ours and ours.family == "any" else ours or parse_sql_type(text, dialect)

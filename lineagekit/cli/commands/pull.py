@@ -1,6 +1,5 @@
-"""`lineagekit pull openmetadata`."""
+"""`lineagekit pull`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -18,12 +17,25 @@ Out = Annotated[
         "--out", "-o", metavar="FILE", help="[default: lineagekit.schemas.yaml, which every build reads]"
     ),
 ]
-
-_HEADER = "# The columns of this project's sources. `lineagekit pull openmetadata` rewrites those it finds.\n"
+DataPaths = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="PATH", help="The project's folder, or data files, globs and folders.", show_default=False
+    ),
+]
+UrlVariable = Annotated[
+    str | None,
+    typer.Option(
+        "--url-env", metavar="VARIABLE", help="The environment variable that holds a database's URL."
+    ),
+]
+DatabaseFile = Annotated[
+    str | None, typer.Option("--file", metavar="DATABASE", help="A DuckDB or SQLite file.")
+]
 
 
 def register(app: typer.Typer) -> None:
-    app.add_typer(pull_app, name="pull", help="Fetch the schemas of the project's sources from a catalog.")
+    app.add_typer(pull_app, name="pull", help="Fetch the schemas of the project's sources.")
 
 
 @pull_app.command()
@@ -52,6 +64,7 @@ def openmetadata(
     from lineagekit.export.openmetadata.client import OpenMetadataCatalog
     from lineagekit.model.files import write_text
     from lineagekit.project.discovery import PULLED_SCHEMAS
+    from lineagekit.project.pulled_schemas import PulledFile
 
     built = load_build(paths, dialect)
     document, out = built.graph.to_document(), out or built.root / PULLED_SCHEMAS
@@ -59,7 +72,7 @@ def openmetadata(
         pulled = OpenMetadataCatalog(
             url, ca_file=ca_file, timeout=timeout, jobs=jobs, storage_service=storage_service, progress=update
         ).pull(document)
-    text, lines = _updated(out, pulled.schemas), []
+    text, lines = PulledFile(out).text_with(pulled.schemas), []
     if dry_run:
         print_result(text)
     elif pulled.schemas:
@@ -71,14 +84,63 @@ def openmetadata(
         raise typer.Exit(1)
 
 
-def _updated(path: Path, schemas: dict[str, dict[str, str]]) -> str:
-    """The file's text with `schemas` in it. Tables that were not pulled this time stay."""
-    from lineagekit.model.yaml_files import read_yaml, yaml_text
+@pull_app.command()
+def files(paths: DataPaths = None, out: Out = None, dry_run: DryRun = False, dialect: Dialect = None) -> None:
+    """Write the schemas of Parquet, CSV, JSON, IPC and Delta files into a file to commit.
 
-    earlier = (read_yaml(path) if path.exists() else None) or {}
-    if not isinstance(earlier, dict) or not all(isinstance(table, dict | list) for table in earlier.values()):
-        raise LineageError(
-            f"{path} is not a file of schemas, so it is left as it is. Choose another with --out."
-        )
-    plain = json.loads(json.dumps(earlier))
-    return _HEADER + yaml_text(dict(sorted((plain | schemas).items())))
+    With no data named, it builds the project to learn which files that reads. No values are stored.
+    Exit 1 if a file cannot be read; the others are still written.
+
+    \b
+    Examples:
+      lineagekit pull files
+      lineagekit pull files data/orders.csv "data/events/*.parquet"
+    """
+    from lineagekit.cli.printing import track
+    from lineagekit.cli.pulling import finish_pull, is_a_project, start_pull
+    from lineagekit.runtime.pulling.files import pull_named_files, pull_project_files
+
+    projects = [path for path in paths or () if is_a_project(Path(path))]
+    data = [path for path in paths or () if path not in projects]
+    if len(projects) > 1:
+        raise LineageError(f"{' and '.join(projects)} are projects. Pull for one at a time.")
+    pull = start_pull(Path(*projects), out)
+    if data:
+        pull_named_files(pull, data)
+    else:
+        pull_project_files(pull, dialect, track)
+    finish_pull(pull, dry_run, "The project reads no files. Name some, or list its code in lineagekit.toml.")
+
+
+@pull_app.command()
+def database(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The project's folder.")] = Path(),
+    url_env: UrlVariable = None,
+    file: DatabaseFile = None,
+    every_table: Annotated[bool, typer.Option("--all", help="Also the tables that nothing reads.")] = False,
+    out: Out = None,
+    dry_run: DryRun = False,
+    dialect: Dialect = None,
+) -> None:
+    """Write the schemas of Postgres, DuckDB or SQLite tables into a file to commit.
+
+    It uses the project's [connections] unless you name a database, and reads only the catalog.
+    Exit 1 if a table is not there; the others are still written.
+
+    \b
+    Examples:
+      lineagekit pull database
+      lineagekit pull database --url-env WAREHOUSE_URL
+      lineagekit pull database --file shop.duckdb --all
+    """
+    from lineagekit.cli.printing import track
+    from lineagekit.cli.pulling import finish_pull, given_connection, start_pull
+    from lineagekit.runtime.pulling.tables import pull_tables
+
+    given = given_connection(url_env, file)
+    pull = start_pull(folder, out)
+    pull_tables(pull, given, every_table=every_table, dialect=dialect, track=track)
+    nothing = (
+        "The database has no tables." if every_table else "The project needs no table's schema. Try --all."
+    )
+    finish_pull(pull, dry_run, nothing)

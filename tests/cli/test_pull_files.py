@@ -1,0 +1,246 @@
+"""`lineagekit pull files`."""
+
+import gzip
+import io
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import polars as pl
+import pytest
+
+from lineagekit.engines.polars_types import from_polars_type
+from lineagekit.model.yaml_files import read_yaml
+from lineagekit.project.schema_files import written_type
+from tests.support.documents import dataset_of, extracted
+from tests.support.tiers import need_module
+
+FILE = "lineagekit.schemas.yaml"
+ROWS = pl.DataFrame({"id": [1, 2], "note": ["zq-one", "zq-two"]})
+COLUMNS = {"id": "int64", "note": "string"}
+
+
+def saved(method, frame=ROWS):
+    buffer = io.BytesIO()
+    getattr(frame, f"write_{method}")(buffer)
+    return buffer.getvalue()
+
+
+def pulled(cli, root, *arguments, code=0):
+    outcome = cli("pull", "files", *arguments, cwd=root)
+    assert outcome.code == code, outcome.err
+    text = (root / FILE).read_text() if (root / FILE).exists() else ""
+    assert "zq" not in text + outcome.out + outcome.err
+    return (read_yaml(root / FILE) if text else None), outcome
+
+
+def reading(*paths):
+    selects = (f"CREATE TABLE t{n} AS SELECT * FROM read_parquet('{path}');" for n, path in enumerate(paths))
+    return {"lineagekit.toml": 'dialect = "duckdb"', "q.sql": "\n".join(selects)}
+
+
+FORMATS = {
+    "a.parquet": saved("parquet"),
+    "./a.bin": saved("parquet"),
+    "a.arrow": saved("ipc"),
+    "./a.arrows": saved("ipc_stream"),
+    "a.json": saved("json"),
+    "a.jsonl": saved("ndjson"),
+    "lines.json": saved("ndjson"),
+    "a.ndjson.gz": gzip.compress(saved("ndjson")),
+    "a [1].csv": saved("csv"),
+    "a.csv.gz": gzip.compress(saved("csv")),
+    "a.tsv": "id\tnote\n1\tzq\n",
+    "excel.CSV": "\ufeffOrders of zq\r\n\r\nid;note\r\n1;zq\r\n2;zq, too\r\n",
+    "no notes.csv": "id,note\n1,\n2,\n",
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_format(cli, project, name):
+    schemas, outcome = pulled(cli, project({name: FORMATS[name]}), name)
+    assert schemas == {name: COLUMNS}
+    assert outcome.out == f"Wrote 1 schema to {FILE}.\n  {name}: 2 columns\n"
+
+
+def test_a_pull_makes_a_clone_without_data_exact(cli, project):
+    need_module("deltalake")
+    files = reading("data/a.parquet", "data/days/*.parquet", "events", "data/delta", "data/named.csv")
+    files["lineagekit.toml"] += '\n[datasets."raw.named"]\nuri = "data/named.csv"'
+    data = ["data/a.parquet", "data/days/1.parquet", "events/n=1/0.parquet", "events/n=2.5/0.parquet"]
+    root = project(
+        files | dict.fromkeys(data, saved("parquet")) | {"data/named.csv": saved("csv")}, "env=prod"
+    )
+    ROWS.write_delta(root / "data/delta")
+    schemas, _ = pulled(cli, root)
+    assert list(schemas) == ["./events", "data/a.parquet", "data/days/*.parquet", "data/delta", "raw.named"]
+    shutil.rmtree(root / "data"), shutil.rmtree(root / "events")
+    document = extracted(cli, root, "--strict")
+    types = [{c["name"]: c["type"] for c in dataset_of(document, f"t{n}")["columns"]} for n in range(5)]
+    assert types == [COLUMNS, COLUMNS, COLUMNS | {"n": "float64"}, COLUMNS, COLUMNS]
+
+
+def test_sources_that_show_only_once_others_are_known(cli, project):
+    step = (
+        "import lineagekit, polars as pl\n@lineagekit.dataset('out', inputs={'first': 'raw.first'})\n"
+        "def out(first):\n    return first.join(pl.scan_csv('second.csv'), on='id')"
+    )
+    settings = 'polars = ["step.py"]\n[datasets."raw.first"]\nuri = "first.csv"'
+    root = project(
+        {"lineagekit.toml": settings, "step.py": step, "first.csv": "id\n1", "second.csv": "id\n1"}
+    )
+    dry = pulled(cli, root, "--dry-run")
+    assert dry[0] is None and "second.csv:" in dry[1].out
+    assert list(pulled(cli, root)[0]) == ["raw.first", "second.csv"]
+    assert (root / FILE).read_text() == dry[1].out
+
+
+TYPES = [
+    *(pl.Int8, pl.UInt8, pl.Int16, pl.UInt64, pl.Int128, pl.Float32, pl.Boolean, pl.Binary, pl.Null),
+    *(pl.Date, pl.Time, pl.Duration("ms"), pl.Datetime("ns"), pl.Datetime("us", "America/New_York")),
+    *(pl.Decimal(12, 2), pl.Categorical, pl.List(pl.List(pl.Int8)), pl.Array(pl.Float64, (2, 3))),
+    pl.Struct({"a b": pl.List(pl.Struct({'é"<,>': pl.Datetime("ms", "UTC")})), "": pl.Int8, "1": pl.String}),
+]
+
+
+@pytest.mark.parametrize("dialect", [None, "postgres", "snowflake", "sqlite"])
+def test_each_type_reads_back_as_itself(cli, project, dialect):
+    frame = pl.DataFrame(schema={f"no: {n}": dtype for n, dtype in enumerate(TYPES)})
+    schemas, _ = pulled(cli, project({"a.ipc": saved("ipc", frame)}), "a.ipc")
+    read = {name: written_type(text, dialect) for name, text in schemas["a.ipc"].items()}
+    assert read == {name: from_polars_type(dtype) for name, dtype in frame.schema.items()}
+
+
+def test_members_and_keys_that_are_data_are_left_out(cli, project):
+    enum = pl.Enum(["zq"])
+    frame = pl.DataFrame(schema={"e": enum, "deep": pl.Struct({"l": pl.List(enum)})})
+    by_user = '[{"id": 1, "visits": {"zq@example.com": 3}}]'
+    schemas, _ = pulled(cli, project({"d/a.ipc": saved("ipc", frame), "d/b.json": by_user}), "d")
+    assert schemas == {
+        "d/a.ipc": {"e": "enum", "deep": "struct<l: list<enum>>"},
+        "d/b.json": {"id": "int64", "visits": "struct"},
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "zq,1\nzr,2\n",
+        "zq;1,5\nzr;-20\n",
+        "zq,zq,7\nzr,zr,8\n",
+        "zq,2024-01-31\n",
+        "zq,zq@example.com\nzr,none\n",
+        "zq,C-104\nzr,C-7\n",
+        "zq,open\nzr,shut\nzs,open\n",
+        "zq,open,NA\nzr,open,3\n",
+        "zq,true\nzr,FALSE\n",
+        "zq,1990,2020\nzr,1985,2001\n",
+    ],
+)
+def test_a_first_row_of_data_is_not_taken_for_names(cli, project, text):
+    schemas, outcome = pulled(cli, project({"a.csv": text}), "a.csv")
+    polars = pl.read_csv(text.encode(), has_header=False, separator=";" if ";" in text else ",")
+    assert list(schemas["a.csv"]) == polars.columns
+    assert "a.csv: Its first row looks like data" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "land,2019,2020\nzq,5,1999\nzr,6,7\n",
+        "land,1/22/20\nzq,5\n",
+        "q1,q2\n",
+        "type,n\ntype,1\nzq,2\n",
+        "a,b\nzq,1\na,b\nzr,2\n",
+    ],
+)
+def test_a_header_with_numbers_is_one(cli, project, text):
+    assert ",".join(pulled(cli, project({"a.csv": text}), "a.csv")[0]["a.csv"]) == text.partition("\n")[0]
+
+
+BAD = {
+    "cut.parquet": (saved("parquet")[:40], "not valid Parquet"),
+    "cut.csv.gz": (gzip.compress(saved("csv"))[:20], "not valid CSV"),
+    "plain.csv.gz": (saved("csv"), "not valid CSV"),
+    "empty.csv": ("", "It is empty"),
+    "latin.csv": ("a\nzqé\n".encode("latin-1"), "not UTF-8"),
+    "quote.csv": ('a,b\n1,2\n3,4\n5,"zq\n', "not valid CSV"),
+    "cut.json": ('[{"a": "zq', "not valid JSON"),
+    "numbers.json": ("[1, 2]", "not valid JSON"),
+    "none.json": ("[]", "no columns"),
+    "keyed.json": ('{"zq@example.com": 1}', "keys look like data"),
+    "merge.csv": ("<<,b\n1,2\n", "`<<`"),
+    "book.xlsx": ("PK zq", "not Parquet, CSV"),
+}
+
+
+def test_one_bad_file_does_not_hide_the_others(cli, project):
+    need_module("deltalake")
+    files = {name: content for name, (content, _) in BAD.items()} | {"delta/_delta_log/0.json": "zq"}
+    root = project(files | {"good.csv": saved("csv")})
+    schemas, outcome = pulled(cli, root, *BAD, "delta", "gone.csv", "good.csv", code=1)
+    assert schemas == {"good.csv": COLUMNS}
+    causes = {name: cause for name, (_, cause) in BAD.items()} | {
+        "delta": "Delta",
+        "gone.csv": "no data file",
+    }
+    said = dict(line.removeprefix("not pulled: ").split(": ", 1) for line in outcome.err.splitlines())
+    assert [name for name, cause in causes.items() if cause not in said[name]] == []
+
+
+def test_a_folder_is_split_into_its_datasets_and_named_from_the_project(cli, project):
+    parquet = ["hive/n=1/a.parquet", "parts/part-0.parquet", "named/a.parquet", "more/a.parquet"]
+    files = {f"data/{name}": saved("parquet") for name in parquet} | {
+        "data/README.md": "",
+        "data/a.csv": "a\n1",
+    }
+    root = project(files | {"lineagekit.toml": '[datasets."raw.named"]\nuri = "./data/named/"'})
+    assert cli("pull", "files", "../data", cwd=root / "data").code == 0
+    keys = ["data/a.csv", "data/hive", "data/more/a.parquet", "data/parts", "raw.named"]
+    assert list(read_yaml(root / FILE)) == keys
+
+
+def test_what_the_file_holds_is_kept(cli, project):
+    held = "z.other: [a]\ngone.parquet: {x: date}\na.parquet: {old: int32}\n"
+    root = project(reading("a.parquet", "gone.parquet") | {"a.parquet": saved("parquet"), FILE: held})
+    schemas, _ = pulled(cli, root, code=1)
+    assert list(schemas.items()) == [
+        ("a.parquet", COLUMNS),
+        ("gone.parquet", {"x": "date"}),
+        ("z.other", ["a"]),
+    ]
+    first = (root / FILE).read_bytes()
+    assert cli("pull", "files", root).code == 1
+    assert (root / FILE).read_bytes() == first
+
+
+def test_another_kind_of_file_is_not_overwritten(cli, project):
+    root = project({"a.csv": saved("csv")})
+    assert cli("pull", "files", "a.csv", "--out", "a.csv", cwd=root).code == 2
+    assert (root / "a.csv").read_bytes() == saved("csv")
+
+
+class Ranges(BaseHTTPRequestHandler):
+    def do_GET(self):
+        content = saved("parquet")
+        first, _, last = self.headers.get("Range", "0-").removeprefix("bytes=").partition("-")
+        part = content[int(first) : int(last or len(content)) + 1] if first else content[-int(last) :]
+        start = int(first) if first else len(content) - len(part)
+        self.send_response(206 if "Range" in self.headers else 200)
+        self.send_header("Content-Range", f"bytes {start}-{start + len(part) - 1}/{len(content)}")
+        self.send_header("Content-Length", len(part))
+        self.end_headers()
+        self.wfile.write(part if self.command == "GET" else b"")
+
+    do_HEAD = do_GET
+
+
+def test_a_file_at_a_url(cli, project):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Ranges) as server:
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        root = project(reading(f"{url}/a.parquet", f"{url}/b.csv"))
+        outcome = cli("pull", "files", root)
+        server.shutdown()
+    assert "b.csv: From a URL, only Parquet and IPC" in outcome.err
+    assert [column["name"] for column in dataset_of(extracted(cli, root), "t0")["columns"]] == ["id", "note"]
