@@ -73,7 +73,7 @@ class Outline:
         self.has_guard = False
         self.modules: list[Dotted] = []
         """Every module that it imports."""
-        for node in ast.walk(ast.Module(statements, [])):
+        for node in _at_any_depth(statements):
             self._note_import(node)
             if isinstance(node, _DEFINITIONS):
                 self.decorators += [dotted(d.func) for d in node.decorator_list if isinstance(d, ast.Call)]
@@ -126,6 +126,15 @@ class Outline:
             name = dotted(decorator.func if isinstance(decorator, ast.Call) else decorator)
             if len(name) == 2:
                 self.commands[name[0]].append(ast.Name(node.name))
+
+
+def _at_any_depth(statements: list[ast.stmt]) -> list[ast.AST]:
+    """Several times quicker than `ast.walk`, which enters every expression too."""
+    found: list[ast.AST] = list(statements)
+    for node in found:
+        for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+            found += getattr(node, block, ())
+    return found
 
 
 def _carried_out(call: ast.Call) -> list[ast.AST]:

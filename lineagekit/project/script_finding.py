@@ -23,6 +23,10 @@ _NOT_A_PIPELINE = re.compile(
 )
 _STEP_DECORATORS = ("dataset", "contract_task")
 _STEP = re.compile(rf"^[ \t]*@(\w+\.)*({'|'.join(_STEP_DECORATORS)})\(", re.MULTILINE)
+# A line at the margin that is no definition, import or comment, and opens a bracket or a block.
+_MAY_RUN = re.compile(
+    r"^(?!(?:def|class|async def|import|from)\b)[\w(\[].*[(\[{:\\]|^[(\[]|^\w.*;", re.MULTILINE
+)
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+\S+[ \t]+)?import\b[ \t]*(?:\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -133,6 +137,9 @@ class _Project:
         return self._outlines.get(path)
 
     def _has_steps(self, path: Path) -> bool:
+        is_imported = not self._imported_words[path].isdisjoint(_STEP_DECORATORS)
+        if not (is_imported or any(map(_STEP.search, self._cells[path]))):
+            return False
         outline = self._outline(path)
         if outline is None:
             # A file of steps that does not parse, or lacks its import, is for the build to report.
@@ -148,7 +155,7 @@ class _Project:
         )
 
     def _as_script(self, path: Path) -> FoundScript | None:
-        outline = self._outline(path)
+        outline = self._outline(path) if any(map(_MAY_RUN.search, self._cells[path])) else None
         if outline is None or path.stem == "__init__":
             return None
         reach = Reach(outline, self._outline, [self._root, self._root / "src", *_package_root(path)])
