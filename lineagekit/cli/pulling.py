@@ -9,7 +9,7 @@ from lineagekit.cli.printing import counted, print_result
 from lineagekit.cli.sending import print_outcome
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import write_text
-from lineagekit.project.discovery import PULLED_SCHEMAS, _project_around, is_project
+from lineagekit.project.discovery import PULLED_SCHEMAS, project_around, is_project
 from lineagekit.project.pulled_schemas import PulledFile
 from lineagekit.project.settings import SETTINGS_FILE
 from lineagekit.runtime.pulling.rounds import Pull
@@ -27,7 +27,7 @@ def start_pull(project: Path, out: Path | None) -> Pull:
     if not folder.is_dir():
         # It is not quoted, since it may be a database's URL.
         raise LineageError("The project's folder does not exist. A database goes after --url-env or --file.")
-    root = _project_around(folder) or folder
+    root = project_around(folder) or folder
     return Pull(root, PulledFile(out or Path(os.path.relpath(root / PULLED_SCHEMAS))))
 
 
