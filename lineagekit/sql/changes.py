@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from lineagekit.model.catalog import Entry
 from lineagekit.model.inputs import STAR
 from lineagekit.model.values import Rows, Value, one_of
 from lineagekit.sql import findings
@@ -17,7 +18,7 @@ from lineagekit.sql.results import Columns, Result, RowDraft
 from lineagekit.sql.scope import Scope, qualifier_of
 from lineagekit.sql.select_list import SelectList
 from lineagekit.sql.session import Session, UnreadableError
-from lineagekit.sql.sources import Derived, Source, Stored, members_of
+from lineagekit.sql.sources import Derived, Source, Stored, members_of, stored
 from lineagekit.sql.table_functions import function_name
 from lineagekit.sql.targets import Target
 from lineagekit.sql.vocabulary import FILE_READERS
@@ -166,13 +167,13 @@ class _Changed:
         if len(names) != 1:
             what = f"A change to {source.label}, which does not read exactly one table,"
             raise UnreadableError(findings.unsupported(what, self._scope.session.place()))
-        return self._target(names[0])
+        return self._target(source.entry or self._scope.session.catalog[names[0]])
 
     def put(self, source: Source, name: str, value: Value, node: Any) -> None:
         behind = None if source.entry else source.column(name, node)
         if behind and len(behind.inputs) == 1:
             [edge] = behind.inputs
-            self._target(edge.dataset).put(edge.column, value, node)
+            self._target(self._scope.session.catalog[edge.dataset]).put(edge.column, value, node)
         else:
             self.table(source).put(name, value, node)
 
@@ -183,10 +184,10 @@ class _Changed:
             target.store(rows._replace(datasets=rows.datasets - {name}))
         return rows
 
-    def _target(self, name: str) -> Target:
-        if name not in self.targets:
-            self.targets[name] = Target(self._scope.session, self._scope.session.catalog[name])
-        return self.targets[name]
+    def _target(self, entry: Entry) -> Target:
+        if entry.name not in self.targets:
+            self.targets[entry.name] = Target(self._scope.session, entry)
+        return self.targets[entry.name]
 
 
 def _bind_changed(scope: Scope, table: Any, others: list[Any]) -> Source:
@@ -420,7 +421,7 @@ def _returned(node: Any, target: Target | None, scope: Scope) -> Result:
     session, inner = scope.session, Scope(scope.session, scope.outer)
     inner.sources, inner.parts = list(scope.sources), scope.parts
     for alias in ("inserted", "deleted", "new", "old"):
-        source = Stored(session, target.entry)
+        source = stored(session, target.entry)
         source.alias = alias
         inner.sources.append(source)
     rows = scope.rows.finish().including(target.source.rows)

@@ -21,7 +21,7 @@ from lineagekit.sql.reshaping import pivoted
 from lineagekit.sql.results import Result
 from lineagekit.sql.scope import Scope
 from lineagekit.sql.session import UnreadableError
-from lineagekit.sql.sources import Derived, Source, Stored
+from lineagekit.sql.sources import Derived, Source, Stored, stored
 from lineagekit.sql.table_functions import (
     Expansion,
     function_name,
@@ -194,7 +194,7 @@ def _table(node: Any, scope: Scope) -> Source:
             and not session.catalog.find(name)
         ):
             return path_source(node, scope.path([part.text for part in name], node), scope)
-    source = Stored(session, *session.table(name, node))
+    source = stored(session, *session.table(name, node))
     if not _READ_TIME.isdisjoint(args) and any(map(args.get, _READ_TIME)):
         options = [str(args.get(option) or "") for option in sorted(_READ_TIME)]
         source.rows = source.rows.after(" ".join(options).lower())

@@ -40,6 +40,8 @@ class Mentions:
     writes: list[Name] = field(default_factory=list)
     creates: list[Name] = field(default_factory=list)
     temporaries: list[Name] = field(default_factory=list)
+    places_read: list[int] = field(default_factory=list)
+    """The tokens at which a table, a path or a table function that is read may start."""
 
 
 def mentions_in(phrase: Phrase, dialect: Dialect) -> Mentions:
@@ -210,6 +212,7 @@ class _Scan:
     def _source(self, place: int, is_listed: bool = False) -> None:
         phrase = self._phrase
         place += phrase.word(place) == "ONLY"
+        self.found.places_read.append(place)
         if location := self._location(place):
             self.found.reads.append(location)
             return

@@ -174,7 +174,7 @@ class Session:
         if self.temporaries and (entry := self.temporaries.get(_temporary_key(name))):
             return entry, None
         if path := path_of_table(name, self.dialect):
-            return self.catalog.at(path), None
+            return self.file(path), None
         if name[-1].text[:1] in ("#", "@"):
             return self.define(name, temporary=True), None
         candidates = self.search_path.candidates(name)
@@ -188,6 +188,13 @@ class Session:
                     name[-1].text, map(spell_name, candidates), self.place(node)
                 )
         return entry, entry.ambiguity(*self.place(node)) if entry.ambiguous_between else doubt
+
+    def file(self, path: str) -> Entry:
+        return self.catalog.at(path)
+
+    def contents(self, entry: Entry) -> Relation | None:
+        """What a table holds, where the program that runs the SQL knows better than the catalog."""
+        return None
 
     def known_table(self, key: str) -> Entry | None:
         """The table that one unquoted word surely means, where nothing in the script bears on that."""
@@ -215,7 +222,7 @@ class Session:
             key = _temporary_key(name)
             entry = self.temporaries[key] = self.catalog.temporary(name[-len(key) :], self.script.file)
         elif path := path_of_table(name, self.dialect):
-            entry = self.catalog.at(path)
+            entry = self.file(path)
         else:
             entry = self.catalog.declare(self.search_path.candidates(name)[0])
         return entry

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,7 @@ from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.fingerprints import with_marks
 from lineagekit.model.inputs import STAR, Input, Side
+from lineagekit.model.relation import Relation
 from lineagekit.model.values import (
     NO_DOUBTS,
     NO_ROWS,
@@ -23,7 +25,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.dialects import Cased, key_of
 from lineagekit.sql.findings import Place
 from lineagekit.sql.results import Columns, Result, any_of, unlisted
-from lineagekit.sql.session import Session
+from lineagekit.sql.session import Session, fields_of
 
 _new = tuple.__new__
 _MOST_LAYOUTS = 2_048
@@ -207,6 +209,28 @@ class Stored(Source):
         return _new(Value, (inputs, logic, type_, guessed, None, line, self._doubts, NO_ROWS, None))
 
 
+class _Held(Stored):
+    """A table that is no dataset, such as a program's frame: its columns pass their own lineage on."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, session: Session, entry: Entry, contents: Relation) -> None:
+        super().__init__(session, replace(entry, fields=fields_of(list(contents.columns))))
+        self._values, self.rows = dict(contents.columns), contents.rows
+
+    def seat(self, copies: dict[str, int]) -> None:
+        Source.seat(self, copies)
+
+    def _value(self, field: Field, line: int | None = None) -> Value:
+        value = self._values.get(field.name) or named_in_star(self._values[STAR], field.name, self.session)
+        return _seated(value, self)
+
+
+def stored(session: Session, entry: Entry, doubt: Doubt | None = None) -> Stored:
+    contents = session.contents(entry)
+    return Stored(session, entry, doubt) if contents is None else _Held(session, entry, contents)
+
+
 @lru_cache(maxsize=1 << 14)
 def _read_of(dataset: str, column: str, side: Side | None) -> tuple[frozenset[Input], str]:
     """Shared by all who read the column, which saves a large project memory as well as time."""
@@ -243,9 +267,13 @@ class Derived(Source):
         return self._value(any_of(values, findings.unknown_owner(name, owners, at)))
 
     def _value(self, value: Value) -> Value:
-        if self.copy:
-            value = value.with_logic(logic_of(f"copy {self.copy}", [value.logic]))
-        return value.from_side(self.side) if self.side else value
+        return _seated(value, self) if self.copy or self.side else value
+
+
+def _seated(value: Value, source: Source) -> Value:
+    if source.copy:
+        value = value.with_logic(logic_of(f"copy {source.copy}", [value.logic]))
+    return value.from_side(source.side) if source.side else value
 
 
 def named_in_star(star: Value, name: str, session: Session) -> Value:

@@ -122,7 +122,7 @@ class Statements:
 
     def _entry(self, name: Name, *, create: bool = False) -> Entry:
         if isinstance(name, str):
-            return self.session.catalog.at(name)
+            return self.session.file(name)
         return self.session.define(name) if create else self.session.table(name)[0]
 
     def _output(self, clause: Phrase | None) -> exp.Returning | None:

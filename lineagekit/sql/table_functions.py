@@ -15,7 +15,7 @@ from lineagekit.sql.guessing import element_type
 from lineagekit.sql.results import Columns, Result, RowDraft, is_open
 from lineagekit.sql.scope import Scope
 from lineagekit.sql.set_operations import union_by_name
-from lineagekit.sql.sources import Stored, members_of
+from lineagekit.sql.sources import Stored, members_of, stored
 from lineagekit.sql.vocabulary import EXPANDERS, FILE_READERS, OPEN_EXPANDERS
 
 
@@ -322,7 +322,7 @@ def _files(call: Any, scope: Scope) -> Expansion:
         return Expansion([(STAR, value)], [value])
     named = (exp.EQ, exp.PropertyEQ, exp.Kwarg)
     options = {item.this.name.lower(): item.expression for item in rest if isinstance(item, named)}
-    sources = [Stored(session, session.catalog.at(path)) for path in paths if path]
+    sources = [stored(session, session.file(path)) for path in paths if path]
     results = [Result(_file_columns(source, options, scope, call), source.rows) for source in sources]
     result = results[0] if len(results) == 1 else union_by_name(results, session)
     columns = list(result.columns)

@@ -11,7 +11,7 @@ from lineagekit.sql import findings
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.results import Columns, Result, aligned, is_open, stored_columns
 from lineagekit.sql.session import Session
-from lineagekit.sql.sources import Derived, Stored, members_of
+from lineagekit.sql.sources import Derived, members_of, stored
 
 _MAY_LEAVE_OUT_LAST = ("postgres", "redshift")
 
@@ -19,7 +19,7 @@ _MAY_LEAVE_OUT_LAST = ("postgres", "redshift")
 class Target:
     def __init__(self, session: Session, entry: Entry, doubt: Doubt | None = None) -> None:
         self.session, self.entry = session, entry
-        self.source = Stored(session, entry, doubt)
+        self.source = stored(session, entry, doubt)
         self.values: dict[str, Value] = {}
 
     def put(self, name: str, value: Value, node: Any = None) -> None:

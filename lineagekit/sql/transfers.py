@@ -15,7 +15,7 @@ from lineagekit.sql.results import Result, is_open
 from lineagekit.sql.scope import Scope
 from lineagekit.sql.session import Session, UnreadableError
 from lineagekit.sql.set_operations import union_by_name
-from lineagekit.sql.sources import Derived, Stored
+from lineagekit.sql.sources import Derived, stored
 from lineagekit.sql.targets import Target
 
 _STREAMS = ("STDIN", "STDOUT", "PSTDIN", "PSTDOUT")
@@ -90,7 +90,7 @@ def _selected(node: Any, scope: Scope) -> Result:
 
 def _export(result: Result, files: list[Any], session: Session) -> None:
     if not (files and files[0].name.upper() in _STREAMS):
-        session.create(session.catalog.at(_paths(files, session)[0]), result)
+        session.create(session.file(_paths(files, session)[0]), result)
 
 
 def _path(node: Any, session: Session) -> str | None:
@@ -117,7 +117,7 @@ def _has_option(node: Any, *names: str) -> bool:
 def _contents(paths: list[str], session: Session) -> Result:
     if not paths:
         raise UnreadableError(findings.dynamic_sql(session.place()))
-    sources = [Stored(session, session.catalog.at(path)) for path in paths]
+    sources = [stored(session, session.file(path)) for path in paths]
     results = [Result(source.columns(session.place()), source.rows) for source in sources]
     return results[0] if len(results) == 1 else union_by_name(results, session)
 
