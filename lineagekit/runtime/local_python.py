@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.embedded_sql.queries import dialect_of, read_query
+from lineagekit.embedded_sql.databases import dialect_of, read_query
 from lineagekit.frames.tracing.targets import is_reader
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.datasets import Step

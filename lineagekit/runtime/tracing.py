@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from lineagekit.embedded_sql.queries import read_query
+from lineagekit.embedded_sql.databases import read_query
 from lineagekit.frames.tracing import storage
 from lineagekit.frames.tracing.file_events import noting_file_events
 from lineagekit.frames.tracing.hooks import hooked

@@ -1,0 +1,90 @@
+"""Following the statements of one call, in order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lineagekit.embedded_sql import effects
+from lineagekit.embedded_sql.hooks import Call
+from lineagekit.embedded_sql.objects import Objects, is_relation
+from lineagekit.embedded_sql.queries import Query, Reading, Request, Scanned, discover
+from lineagekit.embedded_sql.statements import Statement
+from lineagekit.embedded_sql.variables import strings_written_out
+from lineagekit.frames.tracing.exits import with_values_put_in
+from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
+from lineagekit.model.relation import Relation
+from lineagekit.model.values import Value
+
+NO_PARAMETERS = Value(logic="parameter")
+
+
+@dataclass
+class Run:
+    tracer: Tracer
+    objects: Objects
+    call: Call
+    statements: Sequence[Statement]
+    inputs: Mapping[str, Scanned] = field(default_factory=dict)
+
+    def look_ahead(self) -> None:
+        """Find the tables that are there already, before the statements replace or drop them."""
+        connection = self.objects.connection(self.call)
+        for statement in self.statements:
+            mentions = statement.mentions
+            kept = mentions.creates if statement.creates_if_absent else ()
+            for name in (*mentions.reads, *mentions.writes, *kept):
+                if isinstance(name, tuple) and not connection.find(name):
+                    discover(self.tracer, connection, name)
+
+    def follow(self, result: Any, parameter: Value = NO_PARAMETERS) -> Relation | None:
+        """DuckDB has run them. Gives the lineage of `result`, which is a relation or the connection."""
+        has_data = self.tracer.outside.operands() is not None
+        for statement in self.statements if has_data else ():
+            statement.hide_data(strings_written_out(self.tracer))
+        try:
+            last = self._apply_all(parameter)
+        except RULE_FAILURES:
+            self.doubt(self.statements)
+            return None
+        if last is None or result is None:
+            return None
+        names = [column[0] for column in result.description or ()] or None
+        relation = with_values_put_in(self.tracer, last.result(names))
+        if is_relation(result):
+            is_query = bool(last.session.results)
+            lineage = Query(last, relation, names=names, has_data=has_data) if is_query else relation
+            self.objects.note(self.call, result, lineage)
+        return relation
+
+    def _apply_all(self, parameter: Value) -> Reading | None:
+        connection, last = self.objects.connection(self.call), None
+        for statement in self.statements:
+            if not effects.follow_command(connection, statement):
+                last = self.reading(statement, parameter)
+                effects.apply(last)
+        return last
+
+    def fail(self) -> None:
+        """Those before the one that failed have run, and nothing says which it was."""
+        self.doubt(self.statements[:-1])
+
+    def doubt(self, statements: Sequence[Statement]) -> None:
+        for statement in statements:
+            mentions = statement.mentions
+            if mentions.creates or mentions.temporaries or mentions.writes:
+                effects.doubt_tables_in_memory(self.reading(statement))
+
+    def fill(self) -> None:
+        """Python's own values go into the tables that the statements write."""
+        for statement in self.statements:
+            reading = self.reading(statement, self.tracer.outside.unknown())
+            reading.give_up()
+            effects.apply(reading)
+
+    def reading(self, statement: Statement, parameter: Value = NO_PARAMETERS) -> Reading:
+        script, connection = self.tracer.script, self.objects.connection(self.call)
+        if statement.head == "EXECUTE" and (prepared := connection.prepared.get(statement.phrase.word(1))):
+            statement, parameter = prepared, Value(logic=statement.text())
+        line = script.line() or script.place().line or 1
+        request = Request(self.tracer, connection, statement, line, parameter, self.inputs)
+        return Reading(request, self.objects.variables(self.call))

@@ -1,0 +1,164 @@
+"""The SQL reader's session for one statement, in which a name may be a frame or a table in memory."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from lineagekit.embedded_sql.connections import Connection, Key
+from lineagekit.embedded_sql.files import file_contents
+from lineagekit.embedded_sql.paths import dataset_at
+from lineagekit.embedded_sql.statements import DUCKDB, Statement
+from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.catalog import Entry
+from lineagekit.model.datasets import Step
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.names import TableName, spell_name
+from lineagekit.model.relation import Relation
+from lineagekit.model.values import Rows, Value
+from lineagekit.sql.functions import Functions
+from lineagekit.sql.naming import path_of_table
+from lineagekit.sql.results import Columns, Result, stored_columns
+from lineagekit.sql.script import SqlScript
+from lineagekit.sql.secrets import sql_without_secrets
+from lineagekit.sql.session import Session, fields_of
+
+Resolver = Callable[[TableName], tuple[Key | None, Entry | Relation]]
+"""What a name stands for, and its key if it is a table or a view."""
+
+
+class Change(NamedTuple):
+    """What a statement puts into a table or a file."""
+
+    entry: Entry
+    relation: Relation
+    is_whole: bool
+    has_made_up_names: bool = False
+
+
+class TablesInMemory(GraphBuilder):
+    """Takes the graph's place while a statement defines or alters a table that is no dataset."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.declared: list[Entry] = []
+        self.renamed: list[tuple[Entry, Entry]] = []
+        self.earlier_names: dict[str, str] = {}
+        self.has_generated_columns = False
+
+    def show(self, entry: Entry, defined_by: Step | None = None) -> None:
+        self.declared.append(entry)
+
+    def rename(self, old: Entry, new: Entry) -> None:
+        self.renamed.append((old, new))
+
+    def rename_column(self, entry: Entry, old: str, new: str) -> None:
+        self.earlier_names[new] = old
+        super().rename_column(entry, old, new)
+
+    def generate(self, entry: Entry, name: str, value: Value, step: Step) -> None:
+        self.has_generated_columns = True
+
+
+class EmbeddedSession(Session):
+    """It stores no rows, and reports nothing: its `changes` are applied once the statement is understood."""
+
+    def __init__(
+        self,
+        script: SqlScript,
+        graph: GraphBuilder,
+        connection: Connection,
+        statements: list[Statement],
+        resolve: Resolver,
+        parameter: Value,
+    ) -> None:
+        super().__init__(script, graph)
+        self._graph, self._connection, self._statements = graph, connection, statements
+        self._resolve, self._parameter = resolve, parameter
+        self.search_path, self.functions = connection.search_path, Functions({})
+        self.variables, self.texts = connection.variables, connection.texts
+        self.only_line, self.results = script.first_line, []
+        self.changes: list[Change] = []
+        self.is_understood = True
+        self.keys: dict[str, Key] = {}
+        self.paths: dict[str, str] = {}
+        self.held: dict[str, Relation] = {}
+        """Like `keys` and `paths`, by the names of entries."""
+        self.entries: dict[str, Entry] = {}
+        """Those that stand for frames and for tables in memory. The catalog has none of them."""
+        self.in_memory = TablesInMemory()
+        mentions = statements[-1].mentions
+        targets = [name for name in (*mentions.writes, *mentions.creates) if isinstance(name, tuple)]
+        keys = [connection.find(name) or connection.key_to_create(name) for name in targets[:1]]
+        if mentions.temporaries or not all(map(connection.is_dataset, keys)):
+            self.builder = self.in_memory
+
+    def known_table(self, key: str) -> Entry | None:
+        return None
+
+    def table(self, name: TableName, node: Any = None) -> tuple[Entry, Doubt | None]:
+        if path := path_of_table(name, DUCKDB):
+            return self.file(path), None
+        key, table = self._resolve(name)
+        if isinstance(table, Relation):
+            entry = self._stand_in(key, name)
+            self.held[entry.name] = table
+            entry.fields = entry.fields or fields_of(list(table.columns))
+            return entry, None
+        if key:
+            self.keys[table.name] = key
+        return table, None
+
+    def define(self, name: TableName, *, temporary: bool = False) -> Entry:
+        key = self._connection.key_to_create(name, is_temporary=temporary)
+        if not self._connection.is_dataset(key):
+            return self._stand_in(key, name)
+        known = self._connection.get(key)
+        entry = known if isinstance(known, Entry) else super().define(name)
+        self.keys[entry.name] = key
+        self._connection.put(key, entry)
+        return entry
+
+    def _stand_in(self, key: Key | None, name: TableName) -> Entry:
+        label = f"`{'.'.join(key) if key else spell_name(name)}`"
+        if key:
+            self.keys[label] = key
+        return self.entries.setdefault(label, Entry(label, "temporary"))
+
+    def file(self, path: str) -> Entry:
+        entry = dataset_at(self._graph, path)
+        self.paths[entry.name] = path
+        return entry
+
+    def contents(self, entry: Entry) -> Relation | None:
+        if path := self.paths.get(entry.name):
+            listings = (statement.listing(path) for statement in self._statements)
+            found = self._connection.columns_of_query(next(filter(None, listings), None))
+            return file_contents(entry, found) if found else None
+        return self.held.get(entry.name)
+
+    def variable(self, name: str, *, is_marked: bool) -> Value:
+        return (is_marked and self.variables.get(f"@{name}")) or self._parameter
+
+    def mistake(self, doubt: Doubt) -> Doubt:
+        """DuckDB has taken the statement, so the mistake is the reader's."""
+        self.is_understood = False
+        return doubt
+
+    def report(self, doubt: Doubt, dataset: str | None = None) -> None:
+        self.is_understood = False
+
+    def step(self) -> Step:
+        """A path is shown as its dataset is named, since as written it may be one of this machine."""
+        text = self._statements[-1].text(lambda path: dataset_at(self._graph, path).name)
+        return replace(super().step(), line=self.only_line, sql=sql_without_secrets(text))
+
+    def create(self, entry: Entry, result: Result) -> None:
+        columns = stored_columns(result.columns)
+        has_made_up_names = [name for name, _ in columns] != [name for name, _ in result.columns]
+        self.changes.append(Change(entry, self._placed(columns, result.rows), True, has_made_up_names))
+
+    def write(self, entry: Entry, columns: Columns, rows: Rows) -> None:
+        self.changes.append(Change(entry, self._placed(columns, rows), False))
+
+    def _placed(self, columns: Columns, rows: Rows) -> Relation:
+        return Relation([(str(name), value._replace(line=self.only_line)) for name, value in columns], rows)

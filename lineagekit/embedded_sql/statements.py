@@ -1,0 +1,238 @@
+"""The statements in a text that is handed to DuckDB, and the paths and the data that they hold."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlglot import TokenType
+from sqlglot.errors import TokenError
+
+from lineagekit.embedded_sql.paths import Access, Mover, is_in_memory, paths_in
+from lineagekit.frames.tracing.literals import DATA
+from lineagekit.model.names import is_location
+from lineagekit.sql.created import created_at
+from lineagekit.sql.dialects import find_dialect, tools_for
+from lineagekit.sql.mentions import Mentions, mentions_in
+from lineagekit.sql.naming import name_at
+from lineagekit.sql.phrases import Phrase
+from lineagekit.sql.vocabulary import FILE_READERS, words
+
+DUCKDB = find_dialect("duckdb")
+
+_PATH_FUNCTIONS = FILE_READERS | words("glob parquet_metadata parquet_schema sniff_csv")
+_RESHAPING_OPTIONS = words("COLUMN_NAMES COLUMNS FILENAME NAMES")
+"""The reader applies these itself, to the columns that the file has without them."""
+_HIDDEN = f"'{DATA}'"
+_HIDDEN_LIST = re.compile(rf"(\bIN\s*[(\[]\s*{_HIDDEN})(?:\s*,\s*{_HIDDEN})+", re.IGNORECASE)
+
+Edit = tuple[int, int, str]
+"""The text to put between two offsets."""
+
+
+class Location(NamedTuple):
+    """A literal or a parameter that names files."""
+
+    start: int
+    end: int
+    paths: Sequence[str]
+    access: Access
+    options: str | None = None
+    """For a table function, a call of it with `{}` for the path."""
+    parameter: int | str | None = None
+
+
+@dataclass
+class Statement:
+    phrase: Phrase
+    parameters: Any = None
+    moved: dict[tuple[str, Access], str] = field(default_factory=dict)
+    """Where DuckDB was sent for each path."""
+    hidden: Sequence[Edit] = ()
+    """The literals that may be data."""
+
+    @property
+    def head(self) -> str:
+        return self.phrase.word(0)
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return mentions_in(self.phrase, DUCKDB)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """All that may be a name. Those in strings count too, since `query('...')` runs one."""
+        texts = [token.text for token in self.phrase.tokens]
+        return list(dict.fromkeys([*texts, *re.findall(r"\w+", self.phrase.text or self.phrase.source)]))
+
+    @cached_property
+    def locations(self) -> list[Location]:
+        phrase = self.phrase
+        found = [location for place in self._places_read() for location in self._read_at(place)]
+        if self.head == "COPY":
+            found += self._at(phrase.find(["TO"]) + 1, "write")
+        elif self.head in ("EXPORT", "IMPORT"):
+            found += self._at(2, "write" if self.head == "EXPORT" else "read")
+        elif (place := self.attached_at) and not is_in_memory(phrase.string(place)):
+            found += self._at(place, "read" if self._is_read_only() else "both")
+        return found
+
+    @property
+    def creates_if_absent(self) -> bool:
+        return self.head == "CREATE" and self.phrase.word(created_at(self.phrase)[0] + 1) == "IF"
+
+    @property
+    def attached_at(self) -> int | None:
+        """The place of the path in ATTACH."""
+        places = range(self.phrase.size if self.head == "ATTACH" else 0)
+        return next((place for place in places if self.phrase.string(place) is not None), None)
+
+    def text(self, spell_path: Callable[[str], str] = str) -> str:
+        """With each path written out, even a parameter's, and with no data."""
+        edits = [(one.start, one.end, _literal(list(map(spell_path, one.paths)))) for one in self.locations]
+        edits += [edit for edit in self.hidden if all(edit[0] != one.start for one in self.locations)]
+        if not self.phrase.tokens:
+            return self.phrase.source
+        start, end = self.phrase.tokens[0].start, self.phrase.tokens[-1].end + 1
+        return _HIDDEN_LIST.sub(r"\1", _edited(self.phrase.source, edits, start, end))
+
+    def hide_data(self, written: Sequence[str]) -> None:
+        """Hide each literal that is in none of the strings that the script has `written` out."""
+        source, phrase = self.phrase.source, self.phrase
+        pieces = [piece for piece in written if piece in source]
+        spans = {found.span() for piece in pieces for found in re.finditer(re.escape(piece), source)}
+        hidden, may_be_position = [], False
+        for place, token in enumerate(phrase.tokens):
+            is_number = token.token_type is TokenType.NUMBER
+            if is_number and (may_be_position or phrase.word(place - 1) in ("$", "#")):
+                continue
+            word = phrase.word(place)
+            may_be_position = word.endswith(" BY") or (may_be_position and word in (",", "ASC", "DESC"))
+            if not is_number and phrase.string(place) is None:
+                continue
+            # A string that is only the literal may be equal to it by chance.
+            own = token.start, token.end + 1
+            if not any(start <= own[0] and own[1] <= end for start, end in spans - {own}):
+                hidden.append((*own, _HIDDEN))
+        self.hidden = hidden
+
+    def _is_read_only(self) -> bool:
+        said = [self.phrase.word(place) for place in range(self.phrase.size)]
+        return "READ_ONLY" in said and self.phrase.word(said.index("READ_ONLY") + 1) not in ("FALSE", "0")
+
+    def _places_read(self) -> list[int]:
+        if self.head not in ("DESCRIBE", "DESC", "SUMMARIZE", "EXPLAIN"):
+            return list(dict.fromkeys(self.mentions.places_read))
+        return [1, *(place + 1 for place in mentions_in(self.phrase.part(1), DUCKDB).places_read)]
+
+    def _read_at(self, place: int) -> list[Location]:
+        phrase = self.phrase
+        if (path := phrase.string(place)) is not None:
+            is_loaded = self.head == "COPY" and place == phrase.find(["FROM"]) + 1
+            return self._at(place, "read") if is_loaded or is_location(path) else []
+        name, end = name_at(phrase, place, DUCKDB)
+        dotted = ".".join(part.text for part in name)
+        if phrase.word(end) == "(":
+            return self._read_by_call(dotted, end) if dotted.lower() in _PATH_FUNCTIONS else []
+        if is_location(dotted):
+            return [Location(phrase.tokens[place].start, phrase.tokens[end - 1].end + 1, [dotted], "read")]
+        return self._at(place, "read")
+
+    def _read_by_call(self, function: str, opening: int) -> list[Location]:
+        first, *rest = self.phrase.inside_brackets(opening).split() or [self.phrase.part(0, 0)]
+        options = [option.text for option in rest if option.word(0) not in _RESHAPING_OPTIONS]
+        call = f"{function}({', '.join(['{}', *options])})"
+        is_list = first.word(0) == "["
+        found, place = [], opening + 1 + is_list
+        for item in first.inside_brackets(0).split() if is_list else [first]:
+            is_plain = item.size == 1 + (item.word(0) == "$")
+            found += [one._replace(options=call) for one in self._at(place, "read") if is_plain]
+            place += item.size + 1
+        return found
+
+    def _at(self, place: int, access: Access) -> list[Location]:
+        """The string or the parameter at `place`, if there is one."""
+        phrase, key = self.phrase, self._parameter_at(place)
+        text = phrase.string(place)
+        paths = [text] if text else [] if key is None else paths_in(self.parameters[key])
+        if not paths:
+            return []
+        last = phrase.tokens[place + (phrase.word(place) == "$")]
+        return [Location(phrase.tokens[place].start, last.end + 1, paths, access, parameter=key)]
+
+    def _parameter_at(self, place: int) -> int | str | None:
+        phrase, given = self.phrase, self.parameters
+        if phrase.word(place) == "?":
+            name = str(sum(phrase.word(earlier).startswith("?") for earlier in range(place + 1)))
+        elif phrase.word(place) == "$":
+            name = phrase.word(place + 1)
+        else:
+            return None
+        if isinstance(given, Mapping):
+            return next((key for key in given if str(key).upper() == name), None)
+        is_given = isinstance(given, list | tuple) and name.isdigit() and 0 < int(name) <= len(given)
+        return int(name) - 1 if is_given else None
+
+    def listing(self, path: str) -> str | None:
+        """A query that has the columns of the file at `path`, as this statement reads it."""
+        location = next((one for one in self.locations if one.access == "read" and path in one.paths), None)
+        if location is None:
+            return None
+        return listing(self.moved.get((path, "read"), path), location.options)
+
+
+def listing(path: str, call: str | None = None) -> str | None:
+    """None for a pipe or a device, which gives its rows only once."""
+    with suppress(OSError):
+        if Path(path).is_fifo() or Path(path).is_char_device():
+            return None
+    return f"FROM {(call or '{}').replace('{}', _literal([path]), 1)}"
+
+
+def statements_in(text: str, parameters: Any = None) -> list[Statement]:
+    """Only the last statement takes parameters. A text that cannot be made into tokens is one, with none."""
+    try:
+        whole = Phrase(tools_for(DUCKDB).tokenizer.tokenize(text), text, 0)
+    except TokenError:
+        return [Statement(Phrase([], text, 0))]
+    statements = [Statement(phrase) for phrase in _between_semicolons(whole)]
+    for last in statements[-1:]:
+        last.parameters = parameters
+    return statements
+
+
+def _between_semicolons(whole: Phrase) -> Iterator[Phrase]:
+    ends = [place for place, token in enumerate(whole.tokens) if token.token_type is TokenType.SEMICOLON]
+    bounds = zip([-1, *ends], [*ends, whole.size], strict=True)
+    return (whole.part(start + 1, end) for start, end in bounds if end > start + 1)
+
+
+def move_paths(text: str, parameters: Any, statements: Sequence[Statement], mover: Mover) -> tuple[str, Any]:
+    """The text and the parameters that DuckDB is to be given."""
+    edits = []
+    for statement in statements:
+        for start, end, paths, access, _, key in statement.locations:
+            moved = [mover.moved(path, access) for path in paths]
+            statement.moved |= {(path, access): to for path, to in zip(paths, moved, strict=True)}
+            if moved != paths and key is None:
+                edits.append((start, end, _literal(moved)))
+            elif moved != paths:
+                parameters = dict(parameters) if isinstance(parameters, Mapping) else list(parameters)
+                parameters[key] = moved if isinstance(parameters[key], list | tuple) else moved[0]
+    return _edited(text, edits, 0, len(text)), parameters
+
+
+def _edited(source: str, edits: Sequence[Edit], start: int, end: int) -> str:
+    pieces = []
+    for first, last, text in sorted(edits):
+        pieces += [source[start:first], text]
+        start = last
+    return "".join([*pieces, source[start:end]])
+
+
+def _literal(paths: Sequence[str]) -> str:
+    strings = ["'" + path.replace("'", "''") + "'" for path in paths]
+    return strings[0] if len(strings) == 1 else f"[{', '.join(strings)}]"

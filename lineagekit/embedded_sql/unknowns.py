@@ -1,0 +1,35 @@
+"""The lineage of what cannot be followed through DuckDB."""
+
+from collections.abc import Sequence
+
+from lineagekit.frames.tracing.tracer import Tracer
+from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.relation import Relation
+
+_DECLARE = 'declare its lineage under [datasets."NAME".lineage] in lineagekit.toml.'
+
+
+def not_followed(tracer: Tracer, names: Sequence[str], sources: Sequence[Relation], what: str) -> Relation:
+    """`what` is "SQL", or the name of a method."""
+    cause = "this SQL. Write it another way" if what == "SQL" else f"DuckDB's `{what}`. Write it as SQL"
+    message = f"lineagekit cannot follow {cause}, or {_DECLARE}"
+    return tracer.opaque(names, sources, _doubt(tracer, "untraced-call", message))
+
+
+def unseen_table(tracer: Tracer, names: Sequence[str]) -> Relation:
+    message = (
+        "DuckDB reads a table or a relation here that was made where the trace could not see it, so its "
+        f"inputs are not known. Make it inside the trace, or {_DECLARE}"
+    )
+    relation = tracer.opaque(names, [], _doubt(tracer, "untraced-frame", message))
+    return relation._replace(rows=relation.rows.including(tracer.outside.exposed()))
+
+
+def from_python(tracer: Tracer, names: Sequence[str]) -> Relation:
+    """A pandas frame, an Arrow table or a buffer that is no known copy of a frame."""
+    value = tracer.outside.unknown()
+    return Relation([(name, value) for name in names], value.rows._replace(doubts=value.doubts))
+
+
+def _doubt(tracer: Tracer, code: str, message: str) -> Doubt:
+    return Doubt("unknown", Diagnostic("warning", code, message, *tracer.script.place()))
