@@ -5,12 +5,13 @@ from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.queries import Query, Reading
 from lineagekit.embedded_sql.session import Change
 from lineagekit.embedded_sql.statements import DUCKDB, Statement, listing
+from lineagekit.embedded_sql.unknowns import with_any_key
 from lineagekit.frames.tracing import storage
 from lineagekit.frames.tracing.exits import with_values_put_in
 from lineagekit.frames.tracing.tracer import Write
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.inputs import STAR
-from lineagekit.model.relation import Relation, combined_rows
+from lineagekit.model.relation import Relation, combined_rows, source_relation
 from lineagekit.model.values import NO_ROWS, Value, one_of
 from lineagekit.sql.created import created_at
 from lineagekit.sql.naming import name_at
@@ -91,6 +92,9 @@ def apply(reading: Reading) -> None:
     for change in session.changes:
         relation = with_values_put_in(request.tracer, _written(reading, change))
         name = change.entry.name
+        if request.statement.matches_unnamed_keys:
+            table = session.held.get(name) or source_relation(change.entry)
+            relation = with_any_key(request.tracer, table, relation)
         if name in session.entries:
             _keep(reading, session.keys[name], change._replace(relation=relation))
         elif name in session.paths:

@@ -68,10 +68,10 @@ def _read(connection: Connection, call: Call, entries: Sequence[Entry], result: 
         names = [field.name for field in (given if is_renamed else found)]
         parts.append(Relation(list(zip(names, dict(part.columns).values(), strict=True)), part.rows))
     whole = parts[0] if len(parts) == 1 else union_by_name(parts)
-    columns = [*whole.columns, *([(added, _added_by_the_read(Field(added, STRING)))] if added else [])]
+    extra = [(name, _added_by_the_read(Field(name, STRING))) for name in result.columns if name == added]
     shown = sorted(f"{name}={value}" for name, value in options.items())
     rows = whole.rows.after(" ".join(shown)) if shown else whole.rows
-    return under_names(Relation(columns, rows), result.columns)
+    return under_names(Relation([*whole.columns, *extra], rows), result.columns)
 
 
 def _fields_read(function: str, path: str, options: dict[str, Any], cursor: Any) -> list[Field]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial, update_wrapper
-from types import FrameType, ModuleType
+from types import FrameType, ModuleType, TracebackType
 from typing import Any, Literal, NamedTuple, Protocol
 
 from lineagekit.frames.tracing.hooks import HOOK_FILE, Namespaces, calling_as
@@ -135,8 +135,10 @@ def _swap(replacements: list[_Replacement], namespaces: Namespaces) -> None:
 @cache
 def _replacements(duckdb: ModuleType) -> list[_Replacement]:
     found = []
+    # DuckDB 2 has groupings, whose class it does not export.
+    classes = vars(sys.modules.get(duckdb.DuckDBPyRelation.__module__, duckdb)) | vars(duckdb)
     for owner, class_name in _CLASSES.items():
-        holder = getattr(duckdb, class_name, None)
+        holder = classes.get(class_name)
         for name, real in vars(holder).items() if holder else ():
             is_public = name in _SPECIAL_METHODS or not name.startswith("_")
             if name == "shape":
@@ -173,9 +175,7 @@ def _hook(owner: Owner, name: str, real: Callable[..., Any]) -> Callable[..., An
             for sequel in sequels:
                 if sequel.raised:
                     sequel.raised()
-            # The caller's line would be shown twice.
-            if (ours := error.__traceback__) and ours.tb_next:
-                ours.tb_next = ours.tb_next.tb_next
+            _skip_next_entry(error.__traceback__)
             raise
         else:
             for sequel in sequels:
@@ -186,6 +186,12 @@ def _hook(owner: Owner, name: str, real: Callable[..., Any]) -> Callable[..., An
 
     hook.__code__ = hook.__code__.replace(co_filename=HOOK_FILE)
     return update_wrapper(hook, real, updated=())
+
+
+def _skip_next_entry(traceback: TracebackType | None) -> None:
+    """The caller's line would be shown twice."""
+    if traceback and traceback.tb_next:
+        traceback.tb_next = traceback.tb_next.tb_next
 
 
 def _module_of(frame: FrameType) -> str:

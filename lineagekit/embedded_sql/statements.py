@@ -85,6 +85,13 @@ class Statement:
         return self.head == "CREATE" and self.phrase.word(created_at(self.phrase)[0] + 1) == "IF"
 
     @property
+    def matches_unnamed_keys(self) -> bool:
+        """As `INSERT OR REPLACE` does, and `ON CONFLICT` with no columns."""
+        phrase = self.phrase
+        verb, conflict = phrase.find(["INSERT"]), phrase.find(["CONFLICT"])
+        return phrase.word(verb + 1) == "OR" or phrase.says(conflict, "CONFLICT", "DO")
+
+    @property
     def attached_at(self) -> int | None:
         """The place of the path in ATTACH."""
         places = range(self.phrase.size if self.head == "ATTACH" else 0)

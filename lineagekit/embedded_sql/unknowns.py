@@ -31,5 +31,16 @@ def from_python(tracer: Tracer, names: Sequence[str]) -> Relation:
     return Relation([(name, value) for name in names], value.rows._replace(doubts=value.doubts))
 
 
+def with_any_key(tracer: Tracer, table: Relation, inserted: Relation) -> Relation:
+    """`inserted`, where any column may be the key that matches its rows to those of `table`."""
+    message = (
+        "This INSERT matches rows by a key that it does not name, so every column is listed. "
+        "Write `ON CONFLICT (columns)`."
+    )
+    doubt = Doubt("inferred", Diagnostic("warning", "unresolved-column", message, *tracer.script.place()))
+    keys = [value.doubted(doubt) for _, value in (*table.columns, *inserted.columns)]
+    return inserted._replace(rows=inserted.rows.decided_by("join", keys))
+
+
 def _doubt(tracer: Tracer, code: str, message: str) -> Doubt:
     return Doubt("unknown", Diagnostic("warning", code, message, *tracer.script.place()))
