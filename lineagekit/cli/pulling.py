@@ -9,7 +9,7 @@ from lineagekit.cli.printing import counted, print_result
 from lineagekit.cli.sending import print_outcome
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import write_text
-from lineagekit.project.discovery import PULLED_SCHEMAS, project_around, is_project
+from lineagekit.project.discovery import PULLED_SCHEMAS, is_project, project_around
 from lineagekit.project.pulled_schemas import PulledFile
 from lineagekit.project.settings import SETTINGS_FILE
 from lineagekit.runtime.pulling.rounds import Pull

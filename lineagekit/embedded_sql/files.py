@@ -8,8 +8,9 @@ from typing import Any
 from lineagekit.embedded_sql.columns import under_names
 from lineagekit.embedded_sql.connections import Connection, fields_in
 from lineagekit.embedded_sql.hooks import Call
-from lineagekit.embedded_sql.paths import dataset_at, paths_in
+from lineagekit.embedded_sql.paths import paths_in
 from lineagekit.embedded_sql.unknowns import not_followed
+from lineagekit.frames.tracing.storage import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.relation import Relation, source_relation, union_by_name
@@ -43,7 +44,7 @@ def read_by_function(
     tracer: Tracer, connection: Connection, call: Call, paths: Sequence[str], result: Any
 ) -> Relation:
     """What `read_parquet(paths)` or its like has given as `result`."""
-    entries = [dataset_at(tracer.builder, path) for path in paths]
+    entries = [entry_read(tracer, path) for path in paths]
     return _read(connection, call, entries, result) or not_followed(
         tracer, result.columns, [source_relation(entry) for entry in entries], call.name
     )

@@ -2,12 +2,7 @@
 
 import os
 from collections.abc import Callable
-from itertools import takewhile
 from typing import Any, Literal, NamedTuple
-
-from lineagekit.frames.tracing.storage import entry_at
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Entry
 
 Access = Literal["read", "write", "both"]
 
@@ -38,10 +33,3 @@ def paths_in(argument: Any) -> list[str]:
 
 def is_in_memory(database: str | None) -> bool:
     return not database or database.lower().startswith(":memory:")
-
-
-def dataset_at(builder: GraphBuilder, path: str) -> Entry:
-    """A glob in a folder that the script has written, as `PARTITION_BY` does, is that folder."""
-    folder = "/".join(takewhile(frozenset("*?[").isdisjoint, path.split("/")))
-    is_written = folder not in ("", path) and builder.is_written(entry_at(builder.catalog, folder))
-    return entry_at(builder.catalog, folder if is_written else path)

@@ -55,7 +55,7 @@ class Reading:
         text = ";\n".join(statement.text() for statement in self._statements)
         script = SqlScript(text, DUCKDB.name, tracer.script.file, "result", first_line=request.line)
         self.session = EmbeddedSession(
-            script, tracer.builder, connection, self._statements, self._resolve, request.parameter
+            script, tracer, connection, self._statements, self._resolve, request.parameter
         )
         try:
             with SqlglotSilence():

@@ -144,7 +144,7 @@ class Rules:
         def returned(_: Any) -> None:
             relation = self._objects.lineage(call, call.argument(0, "df") if place else call.args[0])
             for path in paths_in(given):
-                entry = storage.entry_at(self._tracer.builder.catalog, path)
+                entry = storage.entry_named(self._tracer, path)
                 storage.store(self._tracer, Write(entry, relation, call.name))
 
         return Sequel(returned)

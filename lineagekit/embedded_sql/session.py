@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.files import file_contents
-from lineagekit.embedded_sql.paths import dataset_at
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
+from lineagekit.frames.tracing.storage import entry_read
+from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry
 from lineagekit.model.datasets import Step
@@ -65,14 +66,14 @@ class EmbeddedSession(Session):
     def __init__(
         self,
         script: SqlScript,
-        graph: GraphBuilder,
+        tracer: Tracer,
         connection: Connection,
         statements: list[Statement],
         resolve: Resolver,
         parameter: Value,
     ) -> None:
-        super().__init__(script, graph)
-        self._graph, self._connection, self._statements = graph, connection, statements
+        super().__init__(script, tracer.builder)
+        self._tracer, self._connection, self._statements = tracer, connection, statements
         self._resolve, self._parameter = resolve, parameter
         self.search_path, self.functions = connection.search_path, Functions({})
         self.variables, self.texts = connection.variables, connection.texts
@@ -125,7 +126,7 @@ class EmbeddedSession(Session):
         return self.entries.setdefault(label, Entry(label, "temporary"))
 
     def file(self, path: str) -> Entry:
-        entry = dataset_at(self._graph, path)
+        entry = entry_read(self._tracer, path)
         self.paths[entry.name] = path
         return entry
 
@@ -149,7 +150,7 @@ class EmbeddedSession(Session):
 
     def step(self) -> Step:
         """A path is shown as its dataset is named, since as written it may be one of this machine."""
-        text = self._statements[-1].text(lambda path: dataset_at(self._graph, path).name)
+        text = self._statements[-1].text(lambda path: entry_read(self._tracer, path).name)
         return replace(super().step(), line=self.only_line, sql=sql_without_secrets(text))
 
     def create(self, entry: Entry, result: Result) -> None:

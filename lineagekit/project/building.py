@@ -59,9 +59,15 @@ class Build:
     catalog: Catalog
     steps: list[SqlScript | PythonStep]
     """In dependency order."""
-    import_folders: Sequence[Path] = ()
+    inventory: Inventory | None = None
+    """None for a saved document."""
     side_files: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
     """What the project's Python wrote beside datasets, when it ran on generated rows."""
+
+    def runner(self, *, has_real_data: bool) -> Runner:
+        """For running the project's Python again. Close it afterwards."""
+        files = self.inventory.polars if self.inventory else []
+        return _runner(self.root, self.settings, files, has_real_data=has_real_data)
 
     def templates_folder(self, given: Path | None) -> Path | None:
         """The folder of the user's own templates: the one `given`, else the project's."""
@@ -73,8 +79,7 @@ class Build:
 
 def build(inventory: Inventory, dialect: str | None = None, track: Tracker = untracked) -> Build:
     settings = inventory.settings
-    folders = sorted({path.parent for path in inventory.polars})
-    runner = Runner(inventory.root, folders, Limits(settings.python_seconds, settings.python_memory_mb))
+    runner = _runner(inventory.root, settings, inventory.polars, has_real_data=False)
     with _rare_collections(), closing(runner):
         if inventory.has_python:
             runner.start_ahead()
@@ -83,6 +88,12 @@ def build(inventory: Inventory, dialect: str | None = None, track: Tracker = unt
         while not (reading := _Reading(plan)).read_in_a_sound_order(track):
             pass
         return reading.finish()
+
+
+def _runner(root: Path, settings: Settings, files: Sequence[Path], *, has_real_data: bool) -> Runner:
+    """Real data may need any time and memory, and what the code prints about it is worth showing."""
+    limits = None if has_real_data else Limits(settings.python_seconds, settings.python_memory_mb)
+    return Runner(root, sorted({path.parent for path in files}), limits, shows_output=has_real_data)
 
 
 @contextmanager
@@ -107,7 +118,7 @@ class _Plan:
     """The tasks of an inventory."""
 
     def __init__(self, inventory: Inventory, dialect: str | None, track: Tracker, runner: Runner) -> None:
-        self.inventory, self.runner = inventory, runner
+        self.inventory = inventory
         # An unknown dialect is reported below, with its line.
         with suppress(LineageError):
             dialect = find_dialect(dialect).name
@@ -244,5 +255,5 @@ class _Reading:
         found = {*graph.diagnostics, *self._inventory.diagnostics}
         graph.diagnostics = by_place(replace(one, message=text_without_secrets(one.message)) for one in found)
         steps = [task.step for group in self._groups for task in group if task.step]
-        root, settings, folders = self._inventory.root, self._inventory.settings, self._plan.runner.folders
-        return Build(graph, root, settings, self._catalog, steps, folders, self.knowledge.side_files)
+        inventory, side_files = self._inventory, self.knowledge.side_files
+        return Build(graph, inventory.root, inventory.settings, self._catalog, steps, inventory, side_files)

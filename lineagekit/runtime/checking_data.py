@@ -16,7 +16,6 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import ANY
 from lineagekit.project.building import Build, Tracker
-from lineagekit.project.python.runner import Runner
 from lineagekit.quality.contracts.typed_text import reading_types, typed_frame
 from lineagekit.quality.withholding import without_engine_text
 from lineagekit.runtime.checking_sources import Sources
@@ -68,7 +67,7 @@ class RunData:
 
     def compute(self, wanted: Collection[str], track: Tracker) -> None:
         """Run the steps that the `wanted` datasets are made by, directly or not."""
-        runner = Runner(self._build.root, self._build.import_folders, None, shows_output=True)
+        runner = self._build.runner(has_real_data=True)
         self._stack.callback(runner.close)
         for step in track(_leading_to(wanted, local_steps(self._build, runner)), "Running"):
             outcome = step.run(partial(self._rows, step), self._path)

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from lineagekit.embedded_sql import following_duckdb
 from lineagekit.embedded_sql.databases import read_query
 from lineagekit.frames.tracing import storage
 from lineagekit.frames.tracing.file_events import noting_file_events
@@ -76,8 +77,12 @@ def new_tracer(path: str) -> Tracer:
 
 @contextmanager
 def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
+    def namespaces() -> list[dict[str, Any]]:
+        return [namespace, *tracer.script.namespaces()]
+
     with (
-        hooked(TraceObserver(tracer), lambda: [namespace, *tracer.script.namespaces()]),
+        hooked(TraceObserver(tracer), namespaces),
+        following_duckdb(tracer, namespaces),
         noting_file_events(tracer.trail.events),
     ):
         try:

@@ -123,7 +123,7 @@ class FileCalls:
                 return path
             self._scratch.provide(twin, to_open=True)
             self._scratch.make_folders(twin.parent)
-            self._scratch.note_change(twin)
+            self._scratch.note_made(twin)
         return str(twin)
 
     def is_adopted(self, path: Path) -> bool:
@@ -167,7 +167,7 @@ class FileCalls:
         if twin := self.twin_of(path, adopt=True):
             self._scratch.make_folders(twin.parent)
             self._scratch.provide(twin)
-            self._scratch.note_folder(twin)
+            self._scratch.note_made(twin)
         return (self._passed(path, twin),)
 
     def _open(self, file: Any = None, mode: Any = "r", *_: Any, **__: Any) -> tuple[Any, ...]:

@@ -116,10 +116,10 @@ class Scratch:
         if not twin.exists():
             self.make_folders(twin.parent)
             twin.mkdir()
-            self.note_folder(twin)
+            self.note_made(twin)
 
-    def note_folder(self, twin: Path) -> None:
-        """The code is about to make a folder."""
+    def note_made(self, twin: Path) -> None:
+        """A folder is about to be made, or a file whose contents are of no use after this run."""
         if self.original(twin) and not twin.exists():
             self._provided.add(twin)
 

@@ -84,7 +84,7 @@ def test_what_a_child_process_of_a_step_prints_stays_out_of_the_result(project):
     command = [sys.executable, "-m", "lineagekit", "extract", root, "--format", "json"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "b" in names_of(json.loads(done.stdout))
-    assert "noise" in done.stderr
+    assert ("noise" in done.stderr, "jobs/b.py:2: not-followed" in done.stderr) == (False, True)
 
 
 def test_what_the_machine_refuses_is_one_line(cli):

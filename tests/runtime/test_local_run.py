@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 from lineagekit.project.loading import load
-from lineagekit.project.python.runner import Runner
 from lineagekit.runtime.local_run import local_steps
 
 SETTINGS = """
@@ -23,8 +22,9 @@ def run(project):
         steps = f"import polars as pl, lineagekit\n{python}"
         root = project({"lineagekit.toml": settings, "result.sql": sql, "s.py": steps})
         frames, problems = {"raw.t": pl.LazyFrame({"a": [1, 3], "b": ["x", "y"]})}, {}
-        with closing(Runner(root, [], None)) as runner:
-            for step in local_steps(load([str(root)]), runner):
+        build = load([str(root)])
+        with closing(build.runner(has_real_data=False)) as runner:
+            for step in local_steps(build, runner):
                 outcome = step.run(frames.get)
                 frames |= {name: frame.lazy() for name, frame in outcome.frames.items()}
                 problems |= outcome.problems

@@ -8,6 +8,10 @@ import typer
 from lineagekit.cli.options import Dialect, FoldTemporary, Paths, Results, Strict, Templates
 
 _MOST_LISTED = 20
+_MOST_UNREAD = 5
+_HOW_TO_LIST = (
+    "List it under `scripts`, `polars` or `exclude` in lineagekit.toml. `lineagekit init` writes a first one."
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -35,8 +39,9 @@ def build(
       lineagekit build --out docs/lineage --check --strict
     """
     from lineagekit.cli.loading import load_document
-    from lineagekit.cli.printing import counted, has_findings, report_diagnostics, track
+    from lineagekit.cli.printing import counted, has_findings, printable, report_diagnostics, track
     from lineagekit.export.docs_folder import folder_contents, refuse_to_overwrite, synchronise
+    from lineagekit.project.python.listing import unlisted_files
 
     built, document = load_document(paths, dialect, fold_temporary, results)
     contents = folder_contents(document, built.templates_folder(templates))
@@ -56,6 +61,14 @@ def build(
     else:
         removed = f" and removed {counted(len(found.left_over), 'old page')}" if found.left_over else ""
         typer.echo(f"Wrote {counted(len(found.changed), 'file')}{removed}. Open {out / 'index.html'}")
+    if built.inventory and (unread := unlisted_files(built.inventory, built.graph)):
+        more = f" and {len(unread) - _MOST_UNREAD:,} more" if len(unread) > _MOST_UNREAD else ""
+        typer.echo(
+            printable(
+                f"Polars code that was not run: {', '.join(unread[:_MOST_UNREAD])}{more}. {_HOW_TO_LIST}"
+            ),
+            err=True,
+        )
     report_diagnostics(document, built.root)
     if (check and stale) or has_findings(document, strict=strict, allow=built.settings.allow):
         raise typer.Exit(1)

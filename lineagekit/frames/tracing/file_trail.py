@@ -57,6 +57,14 @@ class FileTrail:
     def is_temporary(self, path: str) -> bool:
         return bool(self._temporary) and not self._temporary.isdisjoint([path, *map(str, Path(path).parents)])
 
+    def temporary_name(self, path: str) -> str | None:
+        """What is steady in the path of a temporary file, for one that has to be shown as a dataset."""
+        made = {*self._temporary, *(event.path for event in self.events if event.action == "temporary")}
+        if path in made:
+            return f"<temporary>/file{Path(path).suffix}"
+        folder = next((folder for folder in Path(path).parents if str(folder) in made), None)
+        return folder and f"<temporary>/{Path(path).relative_to(folder).as_posix()}"
+
     def note_write(self, path: str, written: Entry | Passing) -> None:
         self._opened.pop(path, None)
         self.copies.pop(path, None)

@@ -81,12 +81,14 @@ def entry_at(catalog: Catalog, path: str) -> Entry:
 def entry_named(tracer: Tracer, path: str) -> Entry:
     """The dataset at a path of the call under way. No value from outside the code stands in its name."""
     catalog, hidden = tracer.builder.catalog, tracer.outside.hidden(path)
+    if "://" not in path and (name := tracer.trail.temporary_name(absolute(path))):
+        return catalog.at(name)
     if hidden != path and (entry := entry_at(catalog, path)).declared | entry.lists_its_columns:
         return entry
     return catalog.at(hidden) if hidden.startswith("<") else entry_at(catalog, hidden)
 
 
-def _entry_read(tracer: Tracer, path: str) -> Entry:
+def entry_read(tracer: Tracer, path: str) -> Entry:
     """A glob in a folder that the script has written is that folder."""
     folder = re.split(r"/[^/]*[*?\[]", path)[0]
     return (
@@ -98,7 +100,7 @@ def _entry_read(tracer: Tracer, path: str) -> Entry:
 
 def entries_read(tracer: Tracer, path: str) -> list[Entry]:
     """A glob or a folder takes in the files under it that the script has written."""
-    entry, pattern = _entry_read(tracer, path), absolute(path)
+    entry, pattern = entry_read(tracer, path), absolute(path)
     members = [
         member
         for place, member in tracer.trail.stored.items()
@@ -262,7 +264,17 @@ def write_when_run(tracer: Tracer, result: Any, writes: list[Write]) -> None:
 
 def store(tracer: Tracer, written: Write) -> None:
     relation = tracer.outside.controlled(written.relation)
-    _store(tracer, written.entry, written.path, Passing(relation, _step(tracer, written.method)))
+    _store(
+        tracer,
+        written.entry,
+        written.path or _path_of(tracer, written.entry),
+        Passing(relation, _step(tracer, written.method)),
+    )
+
+
+def _path_of(tracer: Tracer, entry: Entry | None) -> str | None:
+    root = tracer.builder.catalog.root
+    return absolute(root / entry.uri) if root and entry and entry.kind == "file" and entry.uri else None
 
 
 def _step(tracer: Tracer, method: str) -> Step:

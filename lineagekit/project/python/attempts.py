@@ -22,6 +22,7 @@ from lineagekit.project.python.messages import (
 _MOST_REMEDIES = 24
 _MOST_OUTPUTS_TRIED = 12
 _OF_A_LAZY_FRAME = re.compile("LazyFrame|LazyGroupBy")
+_MISSING_TABLE = re.compile(r'(?:Table with name|no such table:) "?([\w.]+)')
 _OF_A_FILE = re.compile(r"file|found|exist|director|\bIO\b", re.IGNORECASE)
 _OF_THE_STILL_CLOCK = re.compile("202[34]")
 _NOT_OF_ROWS = frozenset(["refused", "schema", "usage", "stopped"])
@@ -94,6 +95,8 @@ def _remedied(conditions: Conditions, outcome: Outcome) -> Conditions:
         variables |= {name: "1" for name, value in variables.items() if value != "1" and value in said}
     if variables != dict(conditions.variables):
         return replace(conditions, variables=tuple(variables.items()))
+    if (table := _MISSING_TABLE.search(said)) and table[1] not in conditions.tables:
+        return replace(conditions, tables=(*conditions.tables, table[1]))
     if failure.error in ("AttributeError", "TypeError") and _OF_A_LAZY_FRAME.search(said):
         return replace(conditions, is_eager=True)
     if failure.error == "AssertionError" and not outcome.has_computed:

@@ -86,8 +86,8 @@ def passed_over(dataset: str, file: str | None, line: int | None) -> Diagnostic:
 def _how_to_declare(dataset: str, is_file: bool) -> str:
     command = "`lineagekit pull files` where the data is" if is_file else "`lineagekit pull database`"
     return (
-        f"Check the name. Then run {command}, or add to lineagekit.toml, with a line for each column:\n"
-        f'  {_columns_table(dataset)}\n  id = "BIGINT"'
+        f"Check the name. Then run {command}, or add to lineagekit.toml the line "
+        f'`{_columns_table(dataset)}`, and under it one such as `id = "BIGINT"` for each column.'
     )
 
 

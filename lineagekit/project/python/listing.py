@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from lineagekit.model.graph import LineageGraph
 from lineagekit.model.names import spell_part
 from lineagekit.project.discovery import Inventory
 from lineagekit.project.python.messages import FunctionJob, ScriptJob
+from lineagekit.project.script_finding import unlisted_python
 from lineagekit.project.settings import SETTINGS_FILE
 
 _LAUNCHER = re.compile(r"(?:(?:uv|poetry) run\s+)?(?:python[\d.]*\s+(?:-u\s+)?)?")
@@ -91,7 +93,15 @@ def function_jobs(inventory: Inventory) -> Iterator[FunctionJob]:
                 )
 
 
-def listed_files(inventory: Inventory) -> set[Path]:
+def unlisted_files(inventory: Inventory, graph: LineageGraph) -> list[str]:
+    """The steps and scripts that a whole project holds, and that nothing in its settings stands for."""
+    if inventory.asked not in (None, [inventory.root]):
+        return []
+    traced = {inventory.root / file for step in graph.steps if (file := step.file)}
+    return unlisted_python(inventory.root, _listed_files(inventory) | traced, inventory.included)
+
+
+def _listed_files(inventory: Inventory) -> set[Path]:
     jobs: list[ScriptJob | FunctionJob] = [
         *script_jobs(replace(inventory, diagnostics=[])),
         *function_jobs(inventory),

@@ -77,6 +77,8 @@ class Conditions:
     """A parameter with no annotation is given a DataFrame."""
     variables: tuple[tuple[str, str], ...] = ()
     """Made-up values for what the environment lacks."""
+    tables: tuple[str, ...] = ()
+    """Those to make in each SQLite or DuckDB file that is opened."""
     hidden: frozenset[str] = frozenset()
     """Files that seem to be the job's own outputs."""
     runs_twice: bool = False

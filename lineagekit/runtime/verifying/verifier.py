@@ -23,7 +23,6 @@ from lineagekit.runtime.verifying.report import StepOutcome, Verification
 from lineagekit.runtime.verifying.sql_subject import SqlSubject
 from lineagekit.runtime.verifying.subjects import Rejected, Subject
 from lineagekit.runtime.verifying.tally import Tally
-from lineagekit.sandbox.process import Limits
 from lineagekit.sql.parsing import SqlglotSilence
 
 
@@ -38,8 +37,7 @@ def verify(
     """Test `graph`, or the build's own, by running the steps that write the datasets in `only`, or all."""
     graph = graph or build.graph
     verifier = _Verifier(build, graph, seed)
-    limits = Limits(build.settings.python_seconds, build.settings.python_memory_mb)
-    runner = Runner(build.root, build.import_folders, limits)
+    runner = build.runner(has_real_data=False)
     steps = [step for step in _all_steps(build, runner) if not only or set(only) & set(step.writes)]
     with SqlglotSilence(), closing(runner):
         for step in track(steps, "Verifying"):

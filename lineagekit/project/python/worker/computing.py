@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +29,11 @@ class Computing(StorageCalls):
     def __init__(self, context: Context, rows: SuppliedRows, wanted: Sequence[str]) -> None:
         super().__init__(context)
         self.rows, self._wanted = rows, wanted
+        self.storage = self
         self.observers: Sequence[Observer] = [self]
         self.written: dict[str, dict[str, pl.DataFrame]] = {}
         """By dataset, and then by the file of it."""
         self._last_collected: pl.LazyFrame | None = None
-
-    def following(self) -> AbstractContextManager[object]:
-        return nullcontext()
 
     def frame(self, entry: Entry, *, is_eager: bool) -> Frame:
         with calling_as("polars"):

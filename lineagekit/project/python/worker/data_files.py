@@ -3,7 +3,6 @@
 import glob
 import inspect
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ _FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson"], "ndjson"),
 }
 _WITHOUT_A_SCAN = {".json": "json", ".avro": "avro"}
-_SQLITE, _DUCKDB = b"SQLite format 3\0", b"DUCK"
 _MOST_ROWS_FOR_TYPES = 10_000
 
 
@@ -69,37 +67,3 @@ def _fits_csv(dtype: pl.DataType) -> bool:
 
 def _options(path: Path) -> dict[str, Any]:
     return {"separator": "\t"} if path.suffix.lower() == ".tsv" else {}
-
-
-def copy_without_rows(database: Path, copy: Path) -> bool:
-    """False if the file is no SQLite or DuckDB database."""
-    with database.open("rb") as file:
-        header = file.read(len(_SQLITE))
-    if header == _SQLITE:
-        copy.unlink()
-        _copy_sqlite_tables(database, copy)
-    elif header[8:12] == _DUCKDB:
-        copy.unlink()
-        _copy_duckdb_tables(database, copy)
-    return header == _SQLITE or header[8:12] == _DUCKDB
-
-
-def _copy_sqlite_tables(database: Path, copy: Path) -> None:
-    import sqlite3
-
-    query = (
-        "SELECT sql FROM sqlite_master WHERE type IN ('table', 'view', 'index') AND name NOT LIKE 'sqlite%'"
-    )
-    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro&immutable=1", uri=True)) as real:
-        definitions = [sql for (sql,) in real.execute(query)]
-    with closing(sqlite3.connect(copy)) as empty:
-        empty.executescript(";".join(definitions))
-
-
-def _copy_duckdb_tables(database: Path, copy: Path) -> None:
-    import duckdb
-
-    real, empty = ("'" + str(path).replace("'", "''") + "'" for path in (database, copy))
-    with duckdb.connect() as connection:
-        connection.execute(f"ATTACH {real} AS real (READ_ONLY); ATTACH {empty} AS empty")
-        connection.execute("COPY FROM DATABASE real TO empty (SCHEMA)")

@@ -102,7 +102,12 @@ def _in_the_copy(workplace: "Workplace", database: Any) -> Any:
     path, mark, query = (
         text.removeprefix("file:").partition("?") if text.startswith("file:") else (text, "", "")
     )
-    if path in ("", ":memory:") or "mode=memory" in query or workplace.calls.is_paused:
+    if (
+        path in ("", ":memory:")
+        or "mode=memory" in query
+        or workplace.calls.is_paused
+        or not workplace.listener
+    ):
         return database
-    moved = workplace.calls.for_native_code(path)
+    moved = workplace.listener.for_sqlite(path)
     return f"file:{moved}{mark}{query.replace('mode=ro', 'mode=rwc')}" if text.startswith("file:") else moved

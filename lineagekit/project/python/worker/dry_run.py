@@ -1,15 +1,10 @@
 """Tracing a job on generated rows, for the lineage of what it writes and returns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from lineagekit.embedded_sql.databases import read_query
 from lineagekit.frames.tracing import storage
-from lineagekit.frames.tracing.file_events import noting_file_events
 from lineagekit.frames.tracing.hooks import Observer, calling_as
-from lineagekit.frames.tracing.places import Script
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.catalog import Entry
 from lineagekit.model.datasets import Step
@@ -26,24 +21,20 @@ from lineagekit.project.python.worker.storage_calls import Context
 
 
 class DryRun:
-    def __init__(self, context: Context, rows: GeneratedRows, builder: ForwardingBuilder, path: Path) -> None:
+    def __init__(
+        self, context: Context, rows: GeneratedRows, builder: ForwardingBuilder, tracer: Tracer
+    ) -> None:
         self._workplace, self._catalog, self._files, self._outcome = context
-        self._builder = builder
-        self._tracer = Tracer(builder, Script(str(path), self._workplace.root), read_query)
+        self._builder, self._tracer = builder, tracer
         self._looks = Looks(context, self._tracer)
-        self._reads = GeneratedReads(context, rows, self._tracer, self._looks)
-        self._files.on_data = self._reads.note_data
-        self.observers: Sequence[Observer] = [self._looks, self._reads]
+        self.storage = GeneratedReads(context, rows, self._tracer, self._looks)
+        self._files.on_data = self.storage.note_data
+        self.observers: Sequence[Observer] = [self._looks, self.storage]
         self._function: Callable[..., Any] | None = None
         self._code: StepCode | None = None
 
-    @contextmanager
-    def following(self) -> Iterator[None]:
-        with noting_file_events(self._tracer.trail.events):
-            yield
-
     def frame(self, entry: Entry, *, is_eager: bool) -> Frame:
-        return self._reads.frame(entry, is_eager=is_eager)
+        return self.storage.frame(entry, is_eager=is_eager)
 
     def enter_function(self, function: Callable[..., Any]) -> None:
         self._function, self._code = function, StepCode(function, self._workplace.root)

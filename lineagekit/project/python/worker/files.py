@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import polars as pl
+
 from lineagekit.frames.tracing.hooks import calling_as
 from lineagekit.frames.tracing.places import Place
 from lineagekit.model.catalog import Entry
@@ -12,7 +14,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.names import is_data_file
 from lineagekit.project.python.known_files import fits, is_pattern
 from lineagekit.project.python.messages import Outcome, Request
-from lineagekit.project.python.worker import data_files
+from lineagekit.project.python.worker import data_files, database_files
 from lineagekit.project.python.worker.remote import RemoteCatalog
 from lineagekit.project.python.worker.rows import RowSource
 from lineagekit.project.python.worker.workplace import Workplace
@@ -43,7 +45,7 @@ class RunFiles:
         self._hidden, self._is_dry = request.conditions.hidden, request.wanted is None
         self._kinds: dict[Path, Kind | None] = {}
         self._is_globbing = False
-        self.datasets_written: set[str] = set()
+        self._datasets_written: set[str] = set()
         """The locations that Polars wrote."""
         self.missing: dict[str, Place] = {}
         """The data that the code asked for and that has no schema, by the name to declare."""
@@ -87,7 +89,7 @@ class RunFiles:
             elif entry and (schema := data_files.schema_by_suffix(path)):
                 data_files.write_by_suffix(self._rows.rows(entry, schema).collect(), twin)
             else:
-                return data_files.copy_without_rows(path, twin)
+                return database_files.copy_without_rows(path, twin)
         return True
 
     def _fill_with_supplied(self, entry: Entry | None, path: Path, twin: Path) -> bool:
@@ -121,10 +123,25 @@ class RunFiles:
             return twin
         return path if path.as_posix() not in self._hidden and data_files.exists(path) else None
 
+    def undeclared_schema(self, entry: Entry) -> pl.Schema | None:
+        """None where the entry lists its columns. Raises if there is no file to take them from either."""
+        if entry.lists_its_columns or not self._is_dry:
+            return None
+        with self._workplace.calls.paused():
+            is_local = entry.uri and "://" not in entry.uri
+            path = self.schema_source(Path(self.absolute(str(entry.uri)))) if is_local else None
+            if schema := path and data_files.schema_by_suffix(path):
+                return schema
+        raise self.no_schema(entry.name)
+
+    def no_schema(self, dataset: str) -> NoSchema:
+        self.missing.setdefault(dataset, self._workplace.place())
+        return NoSchema(dataset)
+
     def note(self, use: Use, path: Path, twin: Path) -> None:
         location, is_new = path.as_posix(), not self._workplace.scratch.is_changed(twin)
         if use == "write":
-            self.note_write(location)
+            self._note_write(location)
         elif use == "read" and not twin.is_dir():
             self._note_read(path, twin, is_new=is_new)
         elif use == "list" and not self._is_globbing and self._workplace.is_called_directly():
@@ -145,8 +162,7 @@ class RunFiles:
         elif not (entry := self._entry(path)):
             return
         elif is_new and not entry.lists_its_columns and not path.is_file():
-            self.missing.setdefault(entry.name, self._workplace.place())
-            raise NoSchema(entry.name)
+            raise self.no_schema(entry.name)
         elif is_new and not self.kind(path) and self._holds_settings(path):
             shutil.copy(path, twin)
         else:
@@ -160,7 +176,12 @@ class RunFiles:
         )
         return is_small and self._workplace.is_called_directly()
 
-    def note_write(self, location: str) -> None:
+    def note_dataset_write(self, given: str) -> None:
+        location = self.absolute(self.from_root(given))
+        self._datasets_written.add(location)
+        self._note_write(location)
+
+    def _note_write(self, location: str) -> None:
         self._outcome.written.add(location)
         self.missing = {
             name: place for name, place in self.missing.items() if not fits(location, self.absolute(name))
@@ -203,7 +224,7 @@ class RunFiles:
                 path = scratch.original(twin)
                 if (
                     path
-                    and path.as_posix() not in self.datasets_written
+                    and path.as_posix() not in self._datasets_written
                     and twin.stat().st_size <= _LARGEST_SIDE_FILE
                 ):
                     found[path.as_posix()] = twin.read_bytes()

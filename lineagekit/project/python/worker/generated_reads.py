@@ -19,7 +19,6 @@ from lineagekit.model.relation import source_relation
 from lineagekit.model.values import Value
 from lineagekit.project.python.worker import data_files
 from lineagekit.project.python.worker.databases import Unconnected
-from lineagekit.project.python.worker.files import NoSchema
 from lineagekit.project.python.worker.looks import Looks
 from lineagekit.project.python.worker.reader_options import as_read, reshaped
 from lineagekit.project.python.worker.rows import GeneratedRows
@@ -56,22 +55,12 @@ class GeneratedReads(StorageCalls):
         """What a parameter is given."""
         self.outcome.reads.add(entry.name)
         with calling_as("polars"):
-            if entry.lists_its_columns:
-                rows, twin = self.rows.rows(entry), self._stand_in(entry)
-            else:
-                schema = self._schema_on_disk(entry)
-                rows, twin = self.rows.rows(entry, schema), mark(pl.LazyFrame(schema=schema), entry.name)
+            schema = self.files.undeclared_schema(entry)
+            rows = self.rows.rows(entry, schema)
+            twin = self._stand_in(entry) if schema is None else mark(pl.LazyFrame(schema=schema), entry.name)
             frame = rows.collect() if is_eager else rows
         self._follow(frame, twin)
         return frame
-
-    def _schema_on_disk(self, entry: Entry) -> pl.Schema:
-        if entry.uri and "://" not in entry.uri:
-            with self.workplace.calls.paused():
-                path = self.files.schema_source(Path(self.files.absolute(entry.uri)))
-                if schema := path and data_files.schema_by_suffix(path):
-                    return schema
-        raise NoSchema(entry.name)
 
     def _stand_in(self, entry: Entry) -> pl.LazyFrame:
         self.looks.uncertain |= {
@@ -114,11 +103,7 @@ class GeneratedReads(StorageCalls):
         with self.workplace.calls.paused():
             if "://" not in location and (path := self.files.schema_source(Path(location))):
                 return data_files.schema_as_read(path, call.name, call.kwargs)
-        raise self._no_schema(entry.name)
-
-    def _no_schema(self, dataset: str) -> NoSchema:
-        self.files.missing.setdefault(dataset, self.workplace.place())
-        return NoSchema(dataset)
+        raise self.files.no_schema(entry.name)
 
     def answer_query(self, call: Call) -> pl.DataFrame:
         result = queries.query_result(self.tracer, call)
@@ -140,9 +125,9 @@ class GeneratedReads(StorageCalls):
             except Exception as error:  # Each driver has errors of its own.
                 if not tables:
                     raise
-                raise self._no_schema(tables[0]) from error
+                raise self.files.no_schema(tables[0]) from error
         unlisted = [name for name in tables if not self.catalog[name].lists_its_columns]
-        raise self._no_schema(next(iter(unlisted), "the query's result"))
+        raise self.files.no_schema(next(iter(unlisted), "the query's result"))
 
     def note_data(self, source: Entry | str) -> None:
         """Python itself has been given rows of a dataset, or what other code has made of some."""

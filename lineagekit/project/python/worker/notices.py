@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from lineagekit.model.diagnostics import Diagnostic, Doubt
-from lineagekit.project.python.messages import Outcome
 from lineagekit.project.python.worker.errors import refusal_text
-from lineagekit.project.python.worker.files import RunFiles
-from lineagekit.project.python.worker.workplace import Workplace
+from lineagekit.project.python.worker.native_files import NativeFiles
+from lineagekit.project.python.worker.storage_calls import Context
 from lineagekit.sandbox.guard import Refused
 
 _PROGRAM = (
@@ -20,10 +19,9 @@ _STATEMENT = (
 
 
 class Notices:
-    def __init__(
-        self, workplace: Workplace, files: RunFiles, outcome: Outcome, report: Callable[[Diagnostic], None]
-    ) -> None:
-        self._workplace, self._files, self._outcome, self._report = workplace, files, outcome, report
+    def __init__(self, context: Context, native: NativeFiles, report: Callable[[Diagnostic], None]) -> None:
+        self._workplace, self._files, self._outcome = context.workplace, context.files, context.outcome
+        self._native, self._report = native, report
         self._refusals: dict[Diagnostic, bool] = {}
         """And whether each may have changed the way that the code went."""
 
@@ -50,6 +48,9 @@ class Notices:
             self._report(Diagnostic("warning", "not-followed", _STATEMENT, *self._workplace.place()))
         elif not self._workplace.calls.is_paused:
             self._files.on_data("a database")
+
+    def for_sqlite(self, path: str) -> str:
+        return self._native.for_sqlite(path)
 
     def finish(self) -> None:
         """A refusal that ended the run is reported as its failure."""

@@ -11,7 +11,12 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.embedded_sql import following_duckdb
+from lineagekit.embedded_sql.databases import read_query
+from lineagekit.frames.tracing.file_events import noting_file_events
 from lineagekit.frames.tracing.hooks import calling_as
+from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.errors import LineageError
 from lineagekit.project.python.messages import Failure, FunctionJob, ImportJob, Outcome, Request, ScriptJob
 from lineagekit.project.python.steps import Marked
@@ -22,6 +27,7 @@ from lineagekit.project.python.worker.computing import Computing
 from lineagekit.project.python.worker.dry_run import DryRun
 from lineagekit.project.python.worker.errors import USER_CODE_FAILURES, failure_of
 from lineagekit.project.python.worker.files import RunFiles
+from lineagekit.project.python.worker.native_files import NativeFiles
 from lineagekit.project.python.worker.notices import Notices
 from lineagekit.project.python.worker.remote import ForwardingBuilder, RemoteCatalog
 from lineagekit.project.python.worker.rows import GeneratedRows, SuppliedRows
@@ -44,16 +50,19 @@ class Run:
         )
         self._files = RunFiles(workplace, request, self._catalog, rows, self._outcome)
         context = Context(workplace, self._catalog, self._files, self._outcome)
+        self._tracer = Tracer(self._builder, Script(str(self._path), workplace.root), read_query)
         self._mode: DryRun | Computing
         if isinstance(rows, GeneratedRows):
-            self._mode = DryRun(context, rows, self._builder, self._path)
+            self._mode = DryRun(context, rows, self._builder, self._tracer)
         else:
             self._mode = Computing(context, rows, request.wanted or ())
+        self._native = NativeFiles(self._mode.storage, rows, request.conditions.tables)
+        self._notices = Notices(context, self._native, self._builder.report)
         self._function: Callable[..., Any] | None = None
 
     def outcome(self) -> Outcome:
         workplace, outcome = self._workplace, self._outcome
-        notices = Notices(workplace, self._files, outcome, self._builder.report)
+        notices = self._notices
         with (
             workplace.running(self._files, [self._clues, *self._mode.observers], notices),
             ExitStack() as stack,
@@ -85,7 +94,13 @@ class Run:
         workplace, conditions = self._workplace, self._conditions
         os.chdir(workplace.root)
         stack.enter_context(checks_off())
-        stack.enter_context(self._mode.following())
+        tracer, native = self._tracer, self._native
+        stack.enter_context(noting_file_events(tracer.trail.events))
+        stack.enter_context(
+            following_duckdb(
+                tracer, workplace.namespaces, native.for_duckdb_to_read, native.for_duckdb_to_write
+            )
+        )
         for name, value in conditions.variables:
             os.environ[name] = value
             stack.callback(os.environ.pop, name, None)

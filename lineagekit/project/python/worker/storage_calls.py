@@ -94,6 +94,13 @@ class StorageCalls(ABC):
         pattern = f"{twin}/**/*" if is_folder(str(twin)) else str(twin)
         return str(twin) if any(fits(str(file), pattern) for file in scratch.changed_files()) else None
 
+    def place_to_write(self, path: str) -> Path | None:
+        """None for what is no file, such as standard output."""
+        if twin := self._twin(path, adopt=True):
+            self.workplace.scratch.make_folders(twin.parent)
+            self.workplace.scratch.note_change(twin)
+        return twin
+
     def _write(self, call: Call) -> Any:
         if (name := storage.name_written(call)) is None:
             return None if call.name == "write_clipboard" else call.real(*call.args, **call.kwargs)
@@ -101,20 +108,14 @@ class StorageCalls(ABC):
         self.note_written(call, name if is_table else self.files.from_root(name))
         if is_table:
             return call.args[0].height
-        location = self.files.absolute(self.files.from_root(name))
-        self.files.datasets_written.add(location)
-        self.files.note_write(location)
+        self.files.note_dataset_write(name)
         parameter, target = storage.target_of(call)
         if hasattr(target, "write"):
             return call.real(*call.args, **call.kwargs)
-        with self.workplace.calls.paused():
-            twin = self._twin(name, adopt=True)
-            is_plain = call.name.endswith(_PLAIN_FILES) and isinstance(target, str | Path)
-            if twin and is_plain:
-                self.workplace.scratch.make_folders(twin.parent)
-                self.workplace.scratch.note_change(twin)
-        if twin and is_plain:
-            return with_target(call, parameter, str(twin))
+        if call.name.endswith(_PLAIN_FILES) and isinstance(target, str | Path):
+            with self.workplace.calls.paused():
+                twin = self.place_to_write(name)
+            return with_target(call, parameter, str(twin or name))
         if call.kwargs.get("mode") == "merge":
             return Unconnected(None)
         return pl.LazyFrame() if call.kwargs.get("lazy") else None

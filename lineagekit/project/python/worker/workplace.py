@@ -40,6 +40,9 @@ class Listener(Protocol):
 
     def on_statement(self, *, is_run: bool) -> None: ...
 
+    def for_sqlite(self, path: str) -> str:
+        """The file to open in its place."""
+
 
 class Workplace(ExitStack):
     def __init__(self, folder: Path, parent: Parent, setup: Setup) -> None:
@@ -140,6 +143,14 @@ class Workplace(ExitStack):
 
     def own_modules(self) -> dict[str, ModuleType]:
         return {name: module for name, module in list(sys.modules.items()) if self._holds(module)}
+
+    def namespaces(self) -> list[dict[str, Any]]:
+        return [vars(module) for module in self.own_modules().values()] + [
+            step.function.__globals__
+            for imported in self.imported.values()
+            for step in imported.steps[:1]
+            if hasattr(step.function, "__globals__")
+        ]
 
     def _holds(self, module: ModuleType) -> bool:
         names = getattr(module, "__dict__", {})
