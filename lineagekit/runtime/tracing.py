@@ -83,7 +83,7 @@ def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
     with (
         hooked(TraceObserver(tracer), namespaces),
         following_duckdb(tracer, namespaces),
-        noting_file_events(tracer.trail.events),
+        noting_file_events(tracer.trail.note),
     ):
         try:
             yield Trace(tracer)

@@ -50,5 +50,10 @@ def _end_with_parent(folder: Path, parent: int, sleep: Callable[[float], None]) 
     """A command that is killed cannot end this process, whose code may be hanging."""
     while os.getppid() == parent:
         sleep(_SECONDS_BETWEEN_LOOKS)
-    shutil.rmtree(folder, ignore_errors=True)
-    os.killpg(0, signal.SIGKILL)
+    try:
+        # The folder itself has to stay, as it is an entry of one that may not be changed.
+        for entry in list(folder.iterdir()):
+            shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink()
+        os.killpg(os.getpid(), signal.SIGKILL)
+    finally:
+        os._exit(1)

@@ -159,6 +159,7 @@ class FileCalls:
     def _rename(self, src: Any = None, dst: Any = None, **_: Any) -> tuple[Any, ...]:
         (moved,) = self._remove(src)
         if twin := self.twin_of(dst):
+            self._tell("write", twin)
             self._scratch.make_folders(twin.parent)
             self._scratch.note_change(twin)
         return moved, self._passed(dst, twin)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal, NamedTuple
@@ -27,17 +27,17 @@ class FileEvent(NamedTuple):
     target: str = ""
 
 
-_listening: list[list[FileEvent]] = []
+_listening: list[Callable[[FileEvent], None]] = []
 
 
 @contextmanager
-def noting_file_events(events: list[FileEvent]) -> Iterator[None]:
+def noting_file_events(note: Callable[[FileEvent], None]) -> Iterator[None]:
     _add_hook()
-    _listening.append(events)
+    _listening.append(note)
     try:
         yield
     finally:
-        _listening[:] = [other for other in _listening if other is not events]
+        _listening.remove(note)
 
 
 @cache
@@ -53,8 +53,8 @@ def _hook(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
         action = "write"
     if not paths[0].endswith(_NO_DATA):
-        for events in _listening:
-            events.append(FileEvent(action, *paths))
+        for note in _listening:
+            note(FileEvent(action, *paths))
 
 
 def absolute(path: Any) -> str:

@@ -41,7 +41,7 @@ class FileTrail:
     """Paths are absolute."""
 
     def __init__(self) -> None:
-        self.events: list[FileEvent] = []
+        self._events: list[FileEvent] = []
         self.stored: dict[str, Entry] = {}
         """The files that are datasets which this trace wrote."""
         self.copies: dict[str, str] = {}
@@ -54,16 +54,19 @@ class FileTrail:
         self._read: list[str] = []
         self._turn = 0
 
+    def note(self, event: FileEvent) -> None:
+        self._events.append(event)
+
     def is_temporary(self, path: str) -> bool:
         return bool(self._temporary) and not self._temporary.isdisjoint([path, *map(str, Path(path).parents)])
 
     def temporary_name(self, path: str) -> str | None:
         """What is steady in the path of a temporary file, for one that has to be shown as a dataset."""
-        made = {*self._temporary, *(event.path for event in self.events if event.action == "temporary")}
+        made = {*self._temporary, *(event.path for event in self._events if event.action == "temporary")}
         if path in made:
             return f"<temporary>/file{Path(path).suffix}"
         folder = next((folder for folder in Path(path).parents if str(folder) in made), None)
-        return folder and f"<temporary>/{Path(path).relative_to(folder).as_posix()}"
+        return f"<temporary>/{Path(path).relative_to(folder).as_posix()}" if folder else None
 
     def note_write(self, path: str, written: Entry | Passing) -> None:
         self._opened.pop(path, None)
@@ -105,7 +108,7 @@ class FileTrail:
 
     def arrivals(self) -> Iterator[Arrival]:
         """Since the last call."""
-        events, self.events[:] = self.events[:], []
+        events, self._events[:] = self._events[:], []
         for action, path, target in events:
             self._turn += 1
             if action == "temporary":
@@ -120,7 +123,7 @@ class FileTrail:
                 yield from self._copied(path, target)
         yield from self._filled_from_buffers()
         # Looking at files made events of its own.
-        self.events[:] = [event for event in self.events if event.action != "read"]
+        self._events[:] = [event for event in self._events if event.action != "read"]
 
     def _renamed(self, old: str, new: str) -> Iterator[Arrival]:
         def moved(paths: dict[str, Any]) -> list[tuple[str, Any]]:

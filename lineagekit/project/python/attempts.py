@@ -15,6 +15,7 @@ from lineagekit.project.python.messages import (
     PLAIN_DRAWS,
     Clues,
     Conditions,
+    Failure,
     Outcome,
     last_writes,
 )
@@ -23,6 +24,7 @@ _MOST_REMEDIES = 24
 _MOST_OUTPUTS_TRIED = 12
 _OF_A_LAZY_FRAME = re.compile("LazyFrame|LazyGroupBy")
 _MISSING_TABLE = re.compile(r'(?:Table with name|no such table:) "?([\w.]+)')
+_QUOTED = re.compile('"(.*?)"')
 _OF_A_FILE = re.compile(r"file|found|exist|director|\bIO\b", re.IGNORECASE)
 _OF_THE_STILL_CLOCK = re.compile("202[34]")
 _NOT_OF_ROWS = frozenset(["refused", "schema", "usage", "stopped"])
@@ -62,10 +64,15 @@ def _best(tried: list[Attempt]) -> Attempt:
     def merit(attempt: Attempt) -> tuple[int, ...]:
         outcome = attempt.outcome
         if outcome.failure:
-            return 0, outcome.calls, attempt.conditions.draw == NO_ROWS, len(attempt.conditions.variables)
+            may_be_of_no_rows = attempt.conditions.draw == NO_ROWS and not _is_plain_mistake(outcome.failure)
+            return 0, not may_be_of_no_rows, outcome.calls, len(attempt.conditions.variables)
         return 1, not outcome.met_foreign_frame, len(last_writes(outcome.changes)), -outcome.empty_looks
 
     return max(tried, key=merit)
+
+
+def _is_plain_mistake(failure: Failure) -> bool:
+    return failure.kind in (*_NOT_OF_ROWS, "column") or failure.error in ("NameError", "ModuleNotFoundError")
 
 
 def _joined(first: Clues, second: Clues) -> Clues:
@@ -101,18 +108,21 @@ def _remedied(conditions: Conditions, outcome: Outcome) -> Conditions:
         return replace(conditions, is_eager=True)
     if failure.error == "AssertionError" and not outcome.has_computed:
         return replace(conditions, is_eager=True)
-    if failure.kind == "column" and _OF_THE_STILL_CLOCK.search(said.partition(";")[0]):
-        return replace(conditions, has_real_clock=True)
+    if failure.kind == "column" and (missed := _QUOTED.search(said)):
+        if outcome.is_shaped_by_data:
+            return replace(conditions, clues=_joined(conditions.clues, Clues(column_names=(missed[1],))))
+        return replace(conditions, has_real_clock=True) if _OF_THE_STILL_CLOCK.search(missed[1]) else conditions
     return replace(conditions, copies_ahead=True) if _OF_A_FILE.search(said) else conditions
 
 
 def _with_safe_text(best: Attempt, tried: list[Attempt]) -> Attempt:
-    """An error may quote a generated value. One that is the same with no rows does not."""
+    """An error may quote a generated value. The same one, raised with no rows, does not."""
     failure = best.outcome.failure
     if not failure or not best.outcome.has_computed or failure.kind in _NOT_OF_ROWS:
         return best
-    if not any(other.conditions.draw == NO_ROWS and other.outcome.failure == failure for other in tried):
-        best.outcome.failure = failure._replace(text="", is_of_rows=True)
+    without_rows = (other.outcome.failure for other in tried if other.conditions.draw == NO_ROWS)
+    alike = [other for other in without_rows if other and other._replace(text=failure.text) == failure]
+    best.outcome.failure = alike[0] if alike else failure._replace(text="", is_of_rows=True)
     return best
 
 

@@ -63,6 +63,8 @@ class Clues(NamedTuple):
 
     expressions: tuple[str, ...] = ()
     constants: tuple[Any, ...] = ()
+    column_names: tuple[str, ...] = ()
+    """Those that it missed, and that a pivot would have made of such values."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +191,7 @@ class Outcome:
     """To Polars, which tells how far it got."""
     has_computed: bool = False
     has_seen_values: bool = False
+    is_shaped_by_data: bool = False
     empty_looks: int = 0
     """How often it looked at a frame that had no rows."""
     met_foreign_frame: bool = False

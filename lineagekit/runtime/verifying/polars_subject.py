@@ -22,9 +22,9 @@ class PolarsSubject:
 
     def hints(self) -> Hints:
         build = self._step.build
-        expressions, constants = clues_of(self._python, build, self._step.runner)
+        clues = clues_of(self._python, build, self._step.runner)
         columns = {field.name for name in self.reads for field in build.catalog[name].fields or ()}
-        return polars_hints("\n".join(expressions), constants, columns)
+        return polars_hints("\n".join(clues.expressions), clues.constants, columns)
 
     def run(self, frames: Frames, only: Mapping[str, Sequence[str]] | None = None) -> Frames:
         computed = self._step.run(lambda name: frames[name].lazy() if name in frames else None)

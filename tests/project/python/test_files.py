@@ -159,7 +159,7 @@ def test_a_value_that_one_script_leaves_for_another_is_data(cli, clone):
         cli, clone(code + '.write_csv("out.csv")', 'scripts = ["job.py", "z_fit.py"]', files)
     )
     x = column_of(document, "out.csv", "x")
-    assert (x["confidence"], x["expression"]) == ("unknown", "price / <data>")
+    assert (x["confidence"], x["expression"]) == ("unknown", 'col("price") / <data>')
 
 
 QUERY = '"SELECT shop, price * 2 AS twice FROM sales WHERE units > 1"'

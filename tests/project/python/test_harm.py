@@ -133,6 +133,8 @@ def test_the_worker_ends_with_a_command_that_is_killed(clone, tmp_path, monkeypa
             time.sleep(0.1)
         workers = psutil.Process(command.pid).children()
         command.kill()
-    while any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers):
-        time.sleep(0.1)
-    assert (len(workers), list(scratch.iterdir())) == (1, [])
+    _, alive = psutil.wait_procs(workers, timeout=60)
+    running = [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE]
+    for worker in running:
+        worker.kill()
+    assert (len(workers), running, list(scratch.glob("*/*"))) == (1, [], [])

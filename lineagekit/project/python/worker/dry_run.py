@@ -1,6 +1,7 @@
 """Tracing a job on generated rows, for the lineage of what it writes and returns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from lineagekit.frames.tracing import storage
@@ -89,7 +90,9 @@ class DryRun:
         outcome = self._outcome
         self._written()
         self._looks.finish()
-        outcome.side_files = self._files.side_files()
+        outcome.side_files = self._files.side_files(
+            {Path(path) for path, entry in self._tracer.trail.stored.items() if entry.lists_its_columns}
+        )
         outcome.missing = [(name, *place) for name, place in self._files.missing.items()]
         if outcome.failure and self._code:
             outcome.logic = self._code.whole

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 import polars as pl
@@ -188,7 +188,8 @@ class RunFiles:
         }
 
     def note_glob(self, pattern: str) -> None:
-        if not self._workplace.is_called_directly():
+        # Polars may be the one to iterate a glob that the code made.
+        if not (self._workplace.is_called_directly() or (is_data_file(pattern) and self._workplace.place().file)):
             return
         self._is_globbing = True
         path = Path(self.absolute(self.from_root(pattern)))
@@ -217,11 +218,12 @@ class RunFiles:
             return location
         return Path(os.path.normpath(self._workplace.real_root / location)).as_posix()
 
-    def side_files(self) -> dict[str, bytes]:
+    def side_files(self, datasets: Collection[Path]) -> dict[str, bytes]:
+        """The files that the code wrote, but for those of Polars and the twins in `datasets`."""
         scratch, found = self._workplace.scratch, {}
         with self._workplace.calls.paused():
             for twin in scratch.changed_files():
-                path = scratch.original(twin)
+                path = None if twin in datasets else scratch.original(twin)
                 if (
                     path
                     and path.as_posix() not in self._datasets_written

@@ -62,6 +62,7 @@ class Looks:
         is_look = is_shaped or gives_python or (result is None and call.name in _MAY_GIVE_NULL)
         if call.name == "collect_batches" or (is_look and isinstance(own, pl.DataFrame | pl.Series)):
             self._outcome.has_seen_values = True
+            self._outcome.is_shaped_by_data |= is_shaped
             if isinstance(own, pl.DataFrame | pl.Series) and own.is_empty():
                 self._outcome.empty_looks += 1
                 self._outcome.doubts += [self._needs_rows(call.name.strip("_"))] * (is_shaped or is_split)

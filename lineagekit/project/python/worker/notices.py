@@ -61,5 +61,7 @@ class Notices:
                 and failure.kind == "refused"
                 and (failure.file, failure.line) == (found.file, found.line)
             ):
-                self._report(found)
-                self._outcome.doubts += [Doubt("inferred", found)] * matters
+                if matters and not failure:
+                    self._outcome.doubts.append(Doubt("inferred", found))
+                else:
+                    self._report(found)

@@ -45,8 +45,12 @@ class GeneratedRows:
         return spelling.format if spelling else None
 
     def _hints(self, columns: list[str]) -> Hints:
-        expressions, constants = self._conditions.clues
-        return polars_hints("\n".join(expressions), constants, columns)
+        clues = self._conditions.clues
+        hints = polars_hints("\n".join(clues.expressions), clues.constants, columns)
+        # `to_dummies`, and a pivot of several columns, put the value after an underscore.
+        values = dict.fromkeys(part for name in clues.column_names for part in (name, name.rpartition("_")[2]))
+        hints.constants[:0] = [*values, *(int(value) for value in values if value.isdecimal())]
+        return hints
 
     def _generated(self, entry: Entry, columns: list[Column], schema: pl.Schema) -> pl.DataFrame:
         dataset = Dataset(entry.name, columns=columns, rules=self._workplace.ask("rules", entry.name))

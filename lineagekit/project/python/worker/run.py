@@ -13,7 +13,7 @@ import polars as pl
 
 from lineagekit.embedded_sql import following_duckdb
 from lineagekit.embedded_sql.databases import read_query
-from lineagekit.frames.tracing.file_events import noting_file_events
+from lineagekit.frames.tracing.file_events import FileEvent, noting_file_events
 from lineagekit.frames.tracing.hooks import calling_as
 from lineagekit.frames.tracing.places import Script
 from lineagekit.frames.tracing.tracer import Tracer
@@ -95,7 +95,7 @@ class Run:
         os.chdir(workplace.root)
         stack.enter_context(checks_off())
         tracer, native = self._tracer, self._native
-        stack.enter_context(noting_file_events(tracer.trail.events))
+        stack.enter_context(noting_file_events(self._note_file_event))
         stack.enter_context(
             following_duckdb(
                 tracer, workplace.namespaces, native.for_duckdb_to_read, native.for_duckdb_to_write
@@ -111,6 +111,10 @@ class Run:
         if conditions.copies_ahead:
             with workplace.calls.paused():
                 workplace.scratch.provide_ahead(workplace.root)
+
+    def _note_file_event(self, event: FileEvent) -> None:
+        if not self._workplace.calls.is_paused:
+            self._tracer.trail.note(event)
 
     def _work(self) -> None:
         match job := self._request.job:
