@@ -20,7 +20,7 @@ from lineagekit.frames.tracing.exits import leave
 from lineagekit.frames.tracing.file_events import absolute
 from lineagekit.frames.tracing.file_trail import Passing
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.queries import read_database
+from lineagekit.frames.tracing.databases import read_database
 from lineagekit.frames.tracing.tracer import Tracer, Write, names_of
 from lineagekit.model.catalog import Catalog, Entry, Field
 from lineagekit.model.datasets import Step

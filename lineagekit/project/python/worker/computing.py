@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.tracing import queries, storage
+from lineagekit.frames.tracing import databases, storage
 from lineagekit.frames.tracing.hooks import Call, Observer, calling_as
 from lineagekit.model.catalog import Entry
 from lineagekit.project.python.known_files import fits
@@ -115,7 +115,7 @@ class Computing(StorageCalls):
             frame: pl.DataFrame = call.real(*call.args, **call.kwargs | {"iter_batches": False})
             return frame
         parameters = (call.kwargs.get("execute_options") or {}).get("parameters")
-        return self.rows.supplied("query", *queries.query_of(call), parameters).collect()
+        return self.rows.supplied("query", *databases.query_of(call), parameters).collect()
 
     def note_written(self, call: Call, name: str) -> None:
         entry = self.catalog.named(name) if call.name == "write_database" else self.catalog.at(name)

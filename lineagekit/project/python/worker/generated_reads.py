@@ -7,7 +7,7 @@ import polars as pl
 
 from lineagekit.frames.markers import mark
 from lineagekit.frames.stand_ins import empty_frame
-from lineagekit.frames.tracing import queries, storage
+from lineagekit.frames.tracing import databases, storage
 from lineagekit.frames.tracing.exits import as_one
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.observer import TraceObserver
@@ -106,7 +106,7 @@ class GeneratedReads(StorageCalls):
         raise self.files.no_schema(entry.name)
 
     def answer_query(self, call: Call) -> pl.DataFrame:
-        result = queries.query_result(self.tracer, call)
+        result = databases.query_result(self.tracer, call)
         self.outcome.reads |= result.rows.datasets
         self.looks.note_eager()
         fields = [Field(name, value.type) for name, value in result.columns]
