@@ -16,11 +16,11 @@ from lineagekit.frames.functions import words
 from lineagekit.frames.markers import mark
 from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.arrivals import arrived
+from lineagekit.frames.tracing.databases import read_database
 from lineagekit.frames.tracing.exits import leave
 from lineagekit.frames.tracing.file_events import absolute
 from lineagekit.frames.tracing.file_trail import Passing
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.databases import read_database
 from lineagekit.frames.tracing.tracer import Tracer, Write, names_of
 from lineagekit.model.catalog import Catalog, Entry, Field
 from lineagekit.model.datasets import Step

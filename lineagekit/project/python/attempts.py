@@ -111,7 +111,9 @@ def _remedied(conditions: Conditions, outcome: Outcome) -> Conditions:
     if failure.kind == "column" and (missed := _QUOTED.search(said)):
         if outcome.is_shaped_by_data:
             return replace(conditions, clues=_joined(conditions.clues, Clues(column_names=(missed[1],))))
-        return replace(conditions, has_real_clock=True) if _OF_THE_STILL_CLOCK.search(missed[1]) else conditions
+        return (
+            replace(conditions, has_real_clock=True) if _OF_THE_STILL_CLOCK.search(missed[1]) else conditions
+        )
     return replace(conditions, copies_ahead=True) if _OF_A_FILE.search(said) else conditions
 
 

@@ -68,10 +68,11 @@ def _without_schema(job: Job, outcome: Outcome, read: Sequence[Entry]) -> Diagno
     file, line = next(((file, line) for name, file, line in outcome.missing if name == subject), (None, None))
     # A parameter's dataset has no line of its own, and the step that makes it says what is wrong there.
     severity: Severity = "error" if file else "warning"
-    is_file = next((entry.kind == "file" for entry in read if entry.name == subject), True)
-    message = (
-        f"{title(job)} reads {subject}, whose columns are not known. {_how_to_declare(str(subject), is_file)}"
-    )
+    entry = next((entry for entry in read if entry.name == subject), None)
+    cure = _how_to_declare(str(subject), not entry or entry.kind == "file" or bool(entry.uri))
+    if entry and entry.fields:
+        cure = "The step that makes it does not list them all, so start there."
+    message = f"{title(job)} reads {subject}, whose columns are not known. {cure}"
     return Diagnostic(severity, "unknown-schema", message, file or job.file, line or job.line)
 
 

@@ -189,7 +189,9 @@ class RunFiles:
 
     def note_glob(self, pattern: str) -> None:
         # Polars may be the one to iterate a glob that the code made.
-        if not (self._workplace.is_called_directly() or (is_data_file(pattern) and self._workplace.place().file)):
+        if not (
+            self._workplace.is_called_directly() or (is_data_file(pattern) and self._workplace.place().file)
+        ):
             return
         self._is_globbing = True
         path = Path(self.absolute(self.from_root(pattern)))

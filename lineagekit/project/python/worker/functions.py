@@ -4,6 +4,7 @@ import inspect
 import typing
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -13,39 +14,65 @@ from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.project.python.messages import FunctionJob
 
+_MOST_WRAPPERS = 50
+
 Frame = pl.LazyFrame | pl.DataFrame
 Frames = Callable[[str, bool | None], Frame]
 """Gives a dataset's frame: an eager one, a lazy one, or with None whichever is being tried."""
 
 
+def defined_function(thing: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """The function called `name` inside a decorator's wrapper or object, which may not say what it wraps."""
+    waiting: list[Any] = [inspect.unwrap(thing)]
+    for holder in islice(waiting, _MOST_WRAPPERS):
+        if inspect.isroutine(holder) and getattr(holder, "__name__", None) == name.rpartition(".")[2]:
+            return holder
+        held = (
+            inspect.getclosurevars(holder).nonlocals
+            if inspect.isfunction(holder)
+            else getattr(holder, "__dict__", {})
+        )
+        waiting += [
+            inspect.unwrap(value) for value in held.values() if callable(value) and not inspect.isclass(value)
+        ]
+    found: Callable[..., Any] = waiting[0]
+    return found
+
+
 def call_function(function: Callable[..., Any], job: FunctionJob, frames: Frames) -> Any:
     """A function that returns another, as a factory does, has that called with the inputs that are left."""
-    parameters = _signature(function).parameters
+    is_passed_on = any(p.kind is p.VAR_KEYWORD for p in _signature(function).parameters.values())
+    defined = defined_function(function, job.name) if is_passed_on else function
+    parameters = _signature(defined).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     later = {
         name: dataset for name, dataset in job.inputs.items() if name not in parameters and not takes_any
     }
     first = {name: dataset for name, dataset in job.inputs.items() if name not in later}
-    if later and not (job.target and _accepts(function, [*first, *job.arguments])):
-        raise _misfit(function, job.inputs, job.arguments)
-    result = _called(function, first, job.arguments, frames)
+    if later and not (job.target and _accepts(defined, [*first, *job.arguments])):
+        raise _misfit(defined, job.inputs, job.arguments)
+    result = _called(function, defined, first, job.arguments, frames)
     if later and not callable(result):
-        raise _misfit(function, job.inputs, job.arguments)
-    return _called(result, later, {}, frames) if later else result
+        raise _misfit(defined, job.inputs, job.arguments)
+    return _called(result, result, later, {}, frames) if later else result
 
 
 def _called(
-    function: Callable[..., Any], inputs: Mapping[str, str], arguments: Mapping[str, Any], frames: Frames
+    function: Callable[..., Any],
+    defined: Callable[..., Any],
+    inputs: Mapping[str, str],
+    arguments: Mapping[str, Any],
+    frames: Frames,
 ) -> Any:
-    if not _accepts(function, [*inputs, *arguments]):
-        raise _misfit(function, inputs, arguments)
-    signature = _signature(function)
-    annotations = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    """`defined` has the parameters."""
+    if not _accepts(defined, [*inputs, *arguments]):
+        raise _misfit(defined, inputs, arguments)
+    parameters = _signature(defined).parameters
+    annotations = {name: parameter.annotation for name, parameter in parameters.items()}
     given = {name: frames(dataset, _wants_eager(annotations.get(name))) for name, dataset in inputs.items()}
-    given |= {name: _converted(value, name, function) for name, value in arguments.items()}
-    only_by_position = [name for name, p in signature.parameters.items() if p.kind is p.POSITIONAL_ONLY]
-    result = function(*[given.pop(name) for name in only_by_position if name in given], **given)
-    return awaited(result)
+    given |= {name: _converted(value, name, defined) for name, value in arguments.items()}
+    only_by_position = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_ONLY]
+    return awaited(function(*[given.pop(name) for name in only_by_position if name in given], **given))
 
 
 def awaited(result: Any) -> Any:

@@ -1,10 +1,8 @@
 """Importing a project's Python, and finding the steps and rules in it."""
 
-import ast
 import inspect
-import linecache
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 from importlib import import_module
@@ -18,6 +16,7 @@ from lineagekit.model.rules import Rule
 from lineagekit.project.python.messages import FunctionJob
 from lineagekit.project.python.steps import CONTRACT_ATTRIBUTE, STEP_ATTRIBUTE, Marked, declared_steps
 from lineagekit.project.python.worker.errors import USER_CODE_FAILURES
+from lineagekit.project.python.worker.functions import defined_function
 from lineagekit.quality.attaching import rules_of
 
 
@@ -73,7 +72,8 @@ def import_target(target: str) -> Imported:
     function = reduce(_member, name.split("."), module)
     if not callable(function):
         raise LineageError(f"`{name}` is not a function, but of the type {type(function).__name__}.")
-    file, line = _definition(module, name.partition(".")[0], function)
+    code = getattr(defined_function(function, name), "__code__", None)
+    file, line = (code.co_filename, code.co_firstlineno) if code else (module.__file__ or "", None)
     return Imported([Marked(function, (), {}, file, line)], [], None, Path.cwd())
 
 
@@ -82,17 +82,6 @@ def _member(holder: Any, name: str) -> Any:
         hint = did_you_mean(name, dir(holder)) or " Check `function` in lineagekit.toml."
         raise LineageError(f"{getattr(holder, '__name__', type(holder).__name__)} has no `{name}`.{hint}")
     return getattr(holder, name)
-
-
-def _definition(module: ModuleType, name: str, function: Callable[..., Any]) -> tuple[str, int | None]:
-    """A decorator that does not copy the function's name hides where that was defined."""
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    file = module.__file__ or ""
-    if code and code.co_qualname.partition(".")[0] == name:
-        return code.co_filename, code.co_firstlineno
-    nodes = ast.parse("".join(linecache.getlines(file))).body
-    lines = [node.lineno for node in nodes if isinstance(node, ast.FunctionDef) and node.name == name]
-    return file, lines[-1] if lines else None
 
 
 def job_of(step: Marked, file: str, number: int) -> FunctionJob:

@@ -48,7 +48,9 @@ class GeneratedRows:
         clues = self._conditions.clues
         hints = polars_hints("\n".join(clues.expressions), clues.constants, columns)
         # `to_dummies`, and a pivot of several columns, put the value after an underscore.
-        values = dict.fromkeys(part for name in clues.column_names for part in (name, name.rpartition("_")[2]))
+        values = dict.fromkeys(
+            part for name in clues.column_names for part in (name, name.rpartition("_")[2])
+        )
         hints.constants[:0] = [*values, *(int(value) for value in values if value.isdecimal())]
         return hints
 

@@ -1,6 +1,5 @@
 """One run of one job."""
 
-import inspect
 import os
 import random
 import re
@@ -169,7 +168,7 @@ class Run:
 
     def _call(self, job: FunctionJob) -> None:
         step = self._step(job)
-        self._function = function = inspect.unwrap(step.function)
+        self._function = function = functions.defined_function(step.function, job.name)
         self._clues.add_code([function, dict(job.arguments)], getattr(function, "__globals__", {}))
         self._mode.enter_function(function)
         outputs = [self._catalog.named(name).name for name in job.outputs]
