@@ -7,7 +7,7 @@ import polars as pl
 
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames import doubts, structs
-from lineagekit.frames.frame import Frame
+from lineagekit.frames.frame import Frame, HiddenLogic
 from lineagekit.frames.functions import behaviour
 from lineagekit.frames.lengths import Resize, length_of
 from lineagekit.frames.nodes import Call, Constant, Expr
@@ -22,7 +22,7 @@ class Scope:
     """Where an expression is evaluated."""
 
     frame: Frame
-    hidden_logic: str
+    hidden_logic: HiddenLogic
     rows_logic: str
     """The rows and groups that an aggregate runs over."""
     struct: Value = _ELEMENT
@@ -40,7 +40,7 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
         return expr.value or Value(logic=expr.logic)
     value = _RULES.get(expr.name, _function)(expr, scope)
     if expr.hidden is not None:
-        value = structs.carried(f"hiding {expr.hidden} {scope.hidden_logic}", "identity", value, ())
+        value = structs.carried(f"hiding {expr.hidden} {scope.hidden_logic()}", "identity", value, ())
     return value.doubted(expr.doubt) if expr.doubt else value
 
 

@@ -17,6 +17,9 @@ from lineagekit.model.values import Rows, Value, computed
 
 _USUAL_SUFFIX = "_right"
 
+HiddenLogic = Callable[[], str]
+"""Gives a hash of the code that a plan does not show. It is costly, and most plans need none."""
+
 
 class Question(NamedTuple):
     """What is open about a column's name, and what follows once that is known."""

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from lineagekit.frames import doubts
 from lineagekit.frames.expressions import Scope, evaluate
-from lineagekit.frames.frame import Frame, Question, Unsure, doubted_rows, out_of_star
+from lineagekit.frames.frame import Frame, HiddenLogic, Question, Unsure, doubted_rows, out_of_star
 from lineagekit.frames.nodes import Call, Expr, Join
 from lineagekit.frames.structs import either
 from lineagekit.model.inputs import STAR, Side
@@ -20,7 +20,9 @@ Settle = Callable[..., None]
 """Gives a node the options that a later step has revealed."""
 
 
-def join(node: Join, left: Frame, right: Frame, hidden_logic: str, settle: Settle, is_unique: bool) -> Frame:
+def join(
+    node: Join, left: Frame, right: Frame, hidden_logic: HiddenLogic, settle: Settle, is_unique: bool
+) -> Frame:
     """`is_unique` says that the next step drops repeated rows."""
     rows = _rows(node, left, right, hidden_logic)
     if _is_intersection(node, left, is_unique):
@@ -33,7 +35,7 @@ def join(node: Join, left: Frame, right: Frame, hidden_logic: str, settle: Settl
     return Frame(_from_side(left, "left") if is_filter else columns, rows)
 
 
-def _rows(node: Join, left: Frame, right: Frame, hidden_logic: str) -> Rows:
+def _rows(node: Join, left: Frame, right: Frame, hidden_logic: HiddenLogic) -> Rows:
     left_scope, right_scope = (Scope(frame, hidden_logic, frame.rows.logic) for frame in (left, right))
     keys = [evaluate(key, left_scope) for key in node.left_on]
     keys += [evaluate(key, right_scope) for key in node.right_on]

@@ -5,7 +5,7 @@ from typing import Any
 
 from lineagekit.frames import doubts, nodes, structs
 from lineagekit.frames.expressions import Scope, evaluate
-from lineagekit.frames.frame import Frame, Question, Unsure, any_of, doubted_rows
+from lineagekit.frames.frame import Frame, HiddenLogic, Question, Unsure, any_of, doubted_rows
 from lineagekit.frames.heights import rows_of_select
 from lineagekit.frames.joins import join
 from lineagekit.frames.nodes import Call, Expr, Outputs, Plan
@@ -24,7 +24,7 @@ _OVER_TIME = doubts.left_out_of_text(
 class Reading:
     """One pass over a plan."""
 
-    def __init__(self, sources: Sources, hidden_logic: str, line: int | None) -> None:
+    def __init__(self, sources: Sources, hidden_logic: HiddenLogic, line: int | None) -> None:
         self.sources, self.hidden_logic, self.line = sources, hidden_logic, line
         self.sinks: list[tuple[str, Frame]] = []
         self.cached: dict[Plan, tuple[Frame, int]] = {}
@@ -338,7 +338,7 @@ def _sink(node: nodes.Sink, reading: Reading) -> Frame:
 def _opaque(node: nodes.Opaque, reading: Reading) -> Frame:
     frames = [reading.frame(part) for part in node.inputs]
     values = [value for frame in frames for value in frame.columns.values()]
-    operation = f"opaque {reading.hidden_logic}"
+    operation = f"opaque {reading.hidden_logic()}"
     rows = combined_rows(operation, [frame.rows for frame in frames])
     if node.keys:
         scope = Scope(frames[0], reading.hidden_logic, frames[0].rows.logic)

@@ -12,7 +12,7 @@ import polars as pl
 
 from lineagekit.frames import doubts
 from lineagekit.frames.depth import however_deep
-from lineagekit.frames.frame import doubted_rows
+from lineagekit.frames.frame import HiddenLogic, doubted_rows
 from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
 from lineagekit.frames.guesses import read_despite_guesses
 from lineagekit.frames.nodes import Plan, Sink
@@ -49,7 +49,7 @@ def from_polars(frame: pl.LazyFrame | pl.DataFrame, target: str | None = None) -
     builder = _new_builder()
     sources = Sources(builder, None, None, {})
     readable, text = with_text(frame)
-    found = however_deep(text, lambda: lineage_of(*plan_of(readable, text), sources, "", None))
+    found = however_deep(text, lambda: lineage_of(*plan_of(readable, text), sources, str, None))
     catalog = builder.catalog
     if target is None and found.sinks:
         outputs = [(catalog.at(path), relation) for path, relation in found.sinks]
@@ -79,7 +79,7 @@ def read_frame(
     file: str | None = None,
     line: int | None = None,
     known: Mapping[str, Relation] | None = None,
-    hidden_logic: str = "",
+    hidden_logic: HiddenLogic = str,
     revise: Callable[[Plan], None] | None = None,
 ) -> FrameLineage:
     """What `frame` computes, from the datasets of the builder's catalog. Nothing is stored.
@@ -121,7 +121,7 @@ def _read_text(
         plan, sources = plan_of_text(text, names), Sources(builder, file, line, {})
         apply_schemas(plan, schemas, builder.catalog)
         queries = plan.inputs if type(plan) is Sink and len(plan.inputs) > 1 else [plan]
-        return [lineage_of(query, None, sources, "", line).relation for query in queries]
+        return [lineage_of(query, None, sources, str, line).relation for query in queries]
 
     relations = however_deep(text, read)
     if is_optimized(text):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames import doubts
-from lineagekit.frames.frame import Frame, Unsure
+from lineagekit.frames.frame import Frame, HiddenLogic, Unsure
 from lineagekit.frames.nodes import Plan, Schema
 from lineagekit.frames.plans import Reading
 from lineagekit.frames.sources import Sources
@@ -28,7 +28,7 @@ class FrameLineage(NamedTuple):
 
 
 def lineage_of(
-    plan: Plan, schema: Schema | None, sources: Sources, hidden_logic: str, line: int | None
+    plan: Plan, schema: Schema | None, sources: Sources, hidden_logic: HiddenLogic, line: int | None
 ) -> FrameLineage:
     """`schema` is that of the result. A saved plan has none."""
     for _ in range(_MOST_PASSES):

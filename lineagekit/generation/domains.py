@@ -15,7 +15,7 @@ MOST_ROWS = 16
 _MOST_CONDITIONS = 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Domain:
     """Every value here keeps the column's contract."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import cycle, islice
 from random import Random
 from typing import Any, NamedTuple
@@ -138,10 +138,7 @@ class Tables:
         for dataset in self._datasets:
             own = {column.name: domains[Source(dataset.name, column.name)] for column in _columns(dataset)}
             height = min(MOST_ROWS, max(_PLAIN_ROWS, *(len(domain.named) for domain in own.values())))
-            columns = [
-                pl.Series(name, list(islice(cycle(_half(domain, second)), height)), domain.dtype)
-                for name, domain in own.items()
-            ]
+            columns = {name: _plain_column(domain, height, second) for name, domain in own.items()}
             frames[dataset.name] = _with_unique_keys(pl.DataFrame(columns), dataset)
         return frames
 
@@ -187,7 +184,21 @@ class Tables:
             fitting = (value for value in hints.constants if isinstance(value, str) != dtype.is_numeric())
             conditions = [Condition("==", value) for value in fitting]
         rules = [r for r in dataset.rules if column.name in r.columns and "path" not in r.params]
-        return domain_of(dtype, spelling, conditions, rules)
+        return (
+            domain_of(dtype, spelling, conditions, rules)
+            if spelling or conditions or rules
+            else _any_value(dtype)
+        )
+
+
+@cache
+def _any_value(dtype: pl.DataType) -> Domain:
+    return domain_of(dtype, None, (), ())
+
+
+@lru_cache(maxsize=256)
+def _plain_column(domain: Domain, height: int, second: bool) -> pl.Series:
+    return pl.Series(list(islice(cycle(_half(domain, second)), height)), dtype=domain.dtype)
 
 
 def _columns(dataset: Dataset) -> list[Column]:

@@ -5,7 +5,7 @@ import linecache
 import os
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -41,6 +41,7 @@ class Script:
 
     def __init__(self, path: str, root: Path) -> None:
         self.path, self.root = path, root
+        self._hash: Callable[[], str] | None = None
         self._names: dict[str, str] = {}
         self._sites: dict[tuple[str, CodeType, int], Site] = {}
         self.file = self._name(path)
@@ -48,7 +49,12 @@ class Script:
     @cached_property
     def logic(self) -> str:
         """Stands in a fingerprint for what a plan does not show, such as a Python function."""
-        return fingerprint(ast.dump(flows_in(_source(self.path)).tree))
+        return self._hash() if self._hash else fingerprint(ast.dump(flows_in(_source(self.path)).tree))
+
+    def hash_with(self, hash_: Callable[[], str]) -> None:
+        """From now on `logic` is what this gives, as for one function of the file."""
+        self._hash = hash_
+        vars(self).pop("logic", None)
 
     def line(self) -> int | None:
         """The line that this file has reached."""

@@ -134,7 +134,7 @@ class Tracer:
             file=self.script.file,
             line=self.script.line(),
             known=self._known,
-            hidden_logic=self.script.logic,
+            hidden_logic=lambda: self.script.logic,
             revise=self.literals.resolve if is_from_before else self._revise,
         )
 

@@ -1,6 +1,6 @@
 """What a command tells its worker about the project."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from lineagekit.model.rules import Rule
 from lineagekit.project.python.known_files import KnownFiles, absolute
 from lineagekit.project.python.messages import Question
 
-_LOOKUPS = frozenset(["declare", "find", "frame", "knows", "named", "table", "temporary"])
+_LOOKUPS = frozenset(["declare", "find", "frame", "knows", "table", "temporary"])
 
 
 @dataclass
@@ -42,8 +42,11 @@ class Answers:
     def answer(self, question: Question) -> Any:
         return getattr(self, f"on_{question.name}")(*question.arguments)
 
-    def on_lookup(self, method: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
-        return getattr(self._catalog, method)(*arguments, **options) if method in _LOOKUPS else None
+    def on_lookup(self, method: str, arguments: Sequence[Any]) -> Any:
+        return getattr(self._catalog, method)(*arguments) if method in _LOOKUPS else None
+
+    def on_named(self, text: str, declare: bool) -> Entry:
+        return self._catalog.named(text, declare=declare)
 
     def on_entry(self, name: str) -> Entry | None:
         try:

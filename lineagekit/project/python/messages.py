@@ -1,7 +1,7 @@
 """What a command and its worker say to each other."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -102,6 +102,8 @@ class Request(NamedTuple):
     wanted: tuple[str, ...] | None = None
     """The datasets whose rows are wanted, from rows that the command supplies. None asks for lineage."""
     wants_clues: bool = False
+    answers: Sequence[tuple["Question", Any]] = ()
+    """To what the worker is sure to ask, since each question costs two changes of process."""
 
 
 class Question(NamedTuple):

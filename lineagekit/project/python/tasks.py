@@ -1,6 +1,6 @@
 """A project's Python as tasks of its build."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -127,9 +127,11 @@ class PythonTasks:
             given.append((question, snapshot(found := answers.answer(question))))
             return found
 
+        foreseen = list(_foreseen(job, answer))
+
         def run(conditions: Conditions) -> Outcome:
             nonlocal reached
-            request = Request(job, conditions, knowledge().catalog.project)
+            request = Request(job, conditions, answers.knowledge.catalog.project, answers=foreseen)
             outcome = self._runner.run(request, answer)
             if _cannot_load_again(outcome, conditions, reached):
                 self._runner.restart(job)
@@ -157,6 +159,12 @@ class PythonTasks:
                     self._tasks[step].reads,
                     [*filter(None, found), *map(_side_file, files.side_files_matching(pattern))],
                 )
+
+
+def _foreseen(job: Job, answer: Callable[[Question], Any]) -> Iterator[tuple[Question, Any]]:
+    for name in (*job.outputs, *job.inputs.values()) if isinstance(job, FunctionJob) else ():
+        yield (question := Question("named", (name, False))), (entry := answer(question))
+        yield (question := Question("rules", (entry.name,))), answer(question)
 
 
 def _cannot_load_again(outcome: Outcome, conditions: Conditions, reached: int) -> bool:

@@ -38,9 +38,9 @@ class DryRun:
         return self.storage.frame(entry, is_eager=is_eager)
 
     def enter_function(self, function: Callable[..., Any]) -> None:
-        self._function, self._code = function, StepCode(function, self._workplace.root)
-        with self._workplace.calls.paused():
-            self._tracer.script.logic = self._code.hidden
+        code = self._code = StepCode(function, self._workplace.root)
+        self._function = function
+        self._tracer.script.hash_with(lambda: code.hidden)
 
     def take_results(self, frames: Mapping[str, Frame]) -> None:
         for name, frame in frames.items():
@@ -54,8 +54,7 @@ class DryRun:
         return relation
 
     def _take(self, name: str, relation: Relation) -> None:
-        with self._workplace.calls.paused():
-            placed = lines.with_lines(self._function, relation) if self._function else relation
+        placed = lines.with_lines(self._function, relation) if self._function else relation
         self._outcome.results.append((name, placed))
         self._builder.note_intake(self._catalog[name], storage.intakes_of(self._tracer, relation))
 

@@ -1,9 +1,9 @@
 """The lines of a Polars step on which columns are named. A plan holds no lines."""
 
 import ast
-import inspect
-import textwrap
+import linecache
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 from lineagekit.model.relation import Relation
@@ -34,10 +34,18 @@ def with_lines(function: Callable[..., Any], relation: Relation) -> Relation:
 
 
 def _body(function: Callable[..., Any]) -> Iterator[ast.AST]:
-    try:
-        lines, first = inspect.getsourcelines(function)
-        (definition,) = ast.increment_lineno(ast.parse(textwrap.dedent("".join(lines))), first - 1).body
-    except (OSError, TypeError, SyntaxError, ValueError):
-        return
-    for statement in getattr(definition, "body", ()):
+    code = getattr(function, "__code__", None)
+    definition = _definitions(code.co_filename).get(code.co_firstlineno) if code else None
+    for statement in definition.body if definition else ():
         yield from ast.walk(statement)
+
+
+@cache
+def _definitions(file: str) -> dict[int, ast.FunctionDef | ast.AsyncFunctionDef]:
+    """By their first lines, which are those of their first decorators."""
+    nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
+    return {
+        min(part.lineno for part in (node, *node.decorator_list)): node
+        for node in nodes
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    }

@@ -20,7 +20,6 @@ class RemoteCatalog(Catalog):
     def __init__(self, workplace: Workplace, project: Project) -> None:
         super().__init__(project, workplace.root)
         self._workplace = workplace
-        self._by_text: dict[str, Entry] = {}
 
     def __getitem__(self, name: str) -> Entry:
         if found := self._entries.get(name) or self._kept(self._workplace.ask("entry", name)):
@@ -40,9 +39,8 @@ class RemoteCatalog(Catalog):
     def named(self, text: str, *, declare: bool = False) -> Entry:
         if is_location(text):
             return self.at(text)
-        if declare or text not in self._by_text:
-            self._by_text[text] = self._look_up("named", text, declare=declare)
-        return self._by_text[text]
+        found: Entry = self._kept(self._workplace.ask("named", text, declare))
+        return found
 
     def knows(self, uri: str) -> bool:
         return bool(self._look_up("knows", self._workplace.location(uri)))
@@ -70,8 +68,8 @@ class RemoteCatalog(Catalog):
         found: Entry = self._look_up(method, *arguments)
         return found
 
-    def _look_up(self, method: str, *arguments: Any, **options: Any) -> Any:
-        return self._kept(self._workplace.ask("lookup", method, arguments, options))
+    def _look_up(self, method: str, *arguments: Any) -> Any:
+        return self._kept(self._workplace.ask("lookup", method, arguments))
 
     def _kept(self, answer: Any) -> Any:
         return self._entries.setdefault(answer.name, answer) if isinstance(answer, Entry) else answer

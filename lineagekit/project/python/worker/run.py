@@ -38,6 +38,7 @@ from lineagekit.quality.attaching import checks_off
 class Run:
     def __init__(self, workplace: Workplace, request: Request) -> None:
         self._workplace, self._request, self._conditions = workplace, request, request.conditions
+        workplace.answers = request.answers
         self._outcome, self._clues = Outcome(), ClueCollector()
         self._catalog = RemoteCatalog(workplace, request.project)
         self._builder = ForwardingBuilder(self._catalog, workplace.parent.tell)

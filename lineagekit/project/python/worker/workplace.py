@@ -49,6 +49,8 @@ class Workplace(ExitStack):
         super().__init__()
         self.parent, self.real_root = parent, Path(setup.root)
         self.listener: Listener | None = None
+        self.answers: Sequence[tuple[Question, Any]] = ()
+        """Those that came with the request."""
         self._observers: Sequence[Observer] = ()
         self.scratch = Scratch(folder)
         self.root = self.scratch.twin(self.real_root)
@@ -85,8 +87,12 @@ class Workplace(ExitStack):
         return str(self.scratch.twin(path)) if is_the_projects else folder
 
     def ask(self, name: str, *arguments: Any) -> Any:
+        question = Question(name, arguments)
+        for asked, answer in self.answers:
+            if asked == question:
+                return answer
         with calling_as("polars"):
-            return self.parent.ask(Question(name, arguments))
+            return self.parent.ask(question)
 
     @contextmanager
     def running(
