@@ -58,8 +58,8 @@ def open_csv(files: Sequence[Path], types: Mapping[str, DataType]) -> PolarsEngi
 
 def _scan(file: Path, types: Mapping[str, DataType]) -> tuple[pl.LazyFrame, str]:
     """The file's columns as text, without its empty rows, and its separator."""
-    start = _start(file)
-    separator, header, _ = _layout(start)
+    start = csv_opening(file)
+    separator, header, _ = csv_layout(start)
     frame = pl.scan_csv(
         file,
         glob=False,
@@ -80,7 +80,7 @@ def _scan(file: Path, types: Mapping[str, DataType]) -> tuple[pl.LazyFrame, str]
     return frame.filter(~blank).select(pl.when(each != "").then(each) for each in named), separator
 
 
-def _start(file: Path) -> str:
+def csv_opening(file: Path) -> str:
     with file.open("rb") as stream:
         start = stream.read(MEGABYTE)
     try:
@@ -93,7 +93,7 @@ def _start(file: Path) -> str:
     return text
 
 
-def _records(text: str, separator: str) -> Iterator[_Record]:
+def csv_records(text: str, separator: str) -> Iterator[_Record]:
     reader = csv.reader(StringIO(text, newline=""), delimiter=separator)
     lines_before = 0
     try:
@@ -105,11 +105,11 @@ def _records(text: str, separator: str) -> Iterator[_Record]:
         return
 
 
-def _layout(text: str) -> _Layout:
+def csv_layout(text: str) -> _Layout:
     declared = re.match(r'"?sep=(.)"?\r?\n', text, re.IGNORECASE)
     layouts = []
     for separator in declared[1] if declared else _SEPARATORS:
-        records = [record for record in _records(text, separator) if record.filled][bool(declared) :]
+        records = [record for record in csv_records(text, separator) if record.filled][bool(declared) :]
         if records:
             layouts.append(_find_header(records, separator))
     if not layouts:

@@ -39,7 +39,9 @@ LIMIT 5000
 _NOT_NUMBERS = {"money": DataType("other", names=("money",)), "citext": DataType("string")}
 
 
-def _fetch(connection: Connection, sql: str, values: Sequence[str] | None = None) -> list[tuple[Any, ...]]:
+def fetch_rows(
+    connection: Connection, sql: str, values: Sequence[str] | None = None
+) -> list[tuple[Any, ...]]:
     try:
         with connection.transaction(force_rollback=True), connection.cursor(row_factory=tuple_row) as cursor:
             cursor.execute("SET TRANSACTION READ ONLY")
@@ -58,18 +60,18 @@ class PostgresEngine(SqlEngine):
         parts = name_parts(table)
         for spelling in (parts, [part.lower() for part in parts]):
             source = quoted_table(spelling, "postgres")
-            if columns := _fetch(connection, _COLUMNS, [source]):
+            if columns := fetch_rows(connection, _COLUMNS, [source]):
                 break
         else:
-            hint = did_you_mean(table, [name for (name,) in _fetch(connection, _TABLES)])
+            hint = did_you_mean(table, [name for (name,) in fetch_rows(connection, _TABLES)])
             raise MissingTableError(f"Postgres has no table `{table}` that this user can see.{hint}")
-        schema = {name: _from_postgres_type(spelt, is_enum) for name, is_enum, spelt in columns}
+        schema = {name: from_postgres_type(spelt, is_enum) for name, is_enum, spelt in columns}
         super().__init__(
             source, schema, home=(connection.info.host, connection.info.port, connection.info.dbname)
         )
 
-    def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
-        return _fetch(self._connection, sql)
+    def fetch_rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return fetch_rows(self._connection, sql)
 
     def to_frame(self) -> pl.DataFrame:
         dtypes = {name: to_polars_type(type_) or pl.String() for name, type_ in self.schema.items()}
@@ -77,7 +79,7 @@ class PostgresEngine(SqlEngine):
             f"CAST(c{position} AS TEXT)" if dtype in (pl.String, pl.Categorical) else f"c{position}"
             for position, dtype in enumerate(dtypes.values())
         ]
-        rows = self._fetch(f"SELECT {', '.join(outputs)} FROM {self._table}")
+        rows = self.fetch_rows(f"SELECT {', '.join(outputs)} FROM {self._table}")
         return pl.DataFrame(rows, schema=dtypes, orient="row")
 
     def _deferred(self, sql: str) -> str:
@@ -87,7 +89,7 @@ class PostgresEngine(SqlEngine):
         raise LineageError("Postgres cannot write Parquet. `split()` gives a query to store for each part.")
 
 
-def _from_postgres_type(spelt: str, is_enum: bool) -> DataType:
+def from_postgres_type(spelt: str, is_enum: bool) -> DataType:
     return (
         DataType("enum") if is_enum else _NOT_NUMBERS.get(spelt) or parse_sql_type(spelt, "postgres") or ANY
     )
@@ -95,11 +97,11 @@ def _from_postgres_type(spelt: str, is_enum: bool) -> DataType:
 
 @contextmanager
 def open_url(url: str, table: str) -> Iterator[PostgresEngine]:
-    with _connect(url) as connection:
+    with connect(url) as connection:
         yield PostgresEngine(connection, table)
 
 
-def _connect(url: str) -> Connection:
+def connect(url: str) -> Connection:
     patience: dict[str, Any] = {} if "connect_timeout=" in url else {"connect_timeout": _CONNECT_SECONDS}
     plain = re.sub(r"^postgres(?:ql)?(?:\+\w+)?://", "postgresql://", url)
     credentials = plain.removeprefix("postgresql://").partition("?")[0].rpartition("@")[0]

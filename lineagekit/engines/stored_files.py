@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lineagekit.engines.csv_files import _layout, _records, _start, open_csv
+from lineagekit.engines.csv_files import csv_layout, csv_opening, csv_records, open_csv
 from lineagekit.engines.data_files import MOST_JSON_MB, open_file
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.engines.stored_names import are_values, is_a_header
@@ -197,9 +197,11 @@ def _csv_columns(files: list[Path]) -> FileColumns:
 
 def _without_a_header(file: Path) -> pl.LazyFrame | None:
     """A scan of a file whose first row is data; None if that row is a header."""
-    start = _start(file)
-    separator, header, _ = _layout(start)
-    below = [found.cells for found in _records(start, separator) if found.lines_before > header.lines_before]
+    start = csv_opening(file)
+    separator, header, _ = csv_layout(start)
+    below = [
+        found.cells for found in csv_records(start, separator) if found.lines_before > header.lines_before
+    ]
     if is_a_header(header.cells, below):
         return None
     return pl.scan_csv(

@@ -77,14 +77,14 @@ def _need(package: str, extra: str) -> None:
 
 def _postgres(url: str) -> Database:
     _need("psycopg", "postgres")
-    from lineagekit.engines.postgres_engine import _connect, _fetch, _from_postgres_type
+    from lineagekit.engines.postgres_engine import connect, fetch_rows, from_postgres_type
 
-    with _connect(url) as connection:
-        [(name, search_path)] = _fetch(connection, "SELECT current_database(), current_schemas(false)")
-        rows = _fetch(connection, _POSTGRES_COLUMNS)
+    with connect(url) as connection:
+        [(name, search_path)] = fetch_rows(connection, "SELECT current_database(), current_schemas(false)")
+        rows = fetch_rows(connection, _POSTGRES_COLUMNS)
     database = Database(name, search_path)
     database.add(
-        (schema, table, column, _from_postgres_type(text, is_enum))
+        (schema, table, column, from_postgres_type(text, is_enum))
         for schema, table, column, is_enum, text in rows
     )
     return database

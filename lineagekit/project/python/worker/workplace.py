@@ -129,7 +129,7 @@ class Workplace(ExitStack):
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _PROGRAM_EVENTS and self.listener:
             self.listener.on_program()
-        elif event in _GLOB_EVENTS and self.listener:
+        elif event in _GLOB_EVENTS and self.listener and not self.calls.is_paused:
             parts = arguments[:1] if event == "glob.glob" else arguments
             joint = "/**/" if event.endswith("rglob") else "/"
             self.listener.on_glob(joint.join(map(os.fsdecode, parts)))
