@@ -8,7 +8,7 @@ import polars as pl
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames import doubts, structs
 from lineagekit.frames.frame import Frame
-from lineagekit.frames.functions import behaviour
+from lineagekit.frames.functions import VEILED, behaviour
 from lineagekit.frames.lengths import Resize, length_of
 from lineagekit.frames.nodes import Call, Constant, Expr
 from lineagekit.model.inputs import Kind
@@ -137,6 +137,11 @@ def _over(call: Call, scope: Scope) -> Value:
     return structs.carried(_operation(call), kind, value, keys)
 
 
+def _veiled(call: Call, scope: Scope) -> Value:
+    value, hidden = [evaluate(arg, scope) for arg in call.args]
+    return structs.carried(call.name, "identity", value, [("identity", hidden)])
+
+
 def _struct(call: Call, scope: Scope) -> Value:
     if len(call.options) != len(call.args):
         return _function(call, scope)
@@ -202,6 +207,7 @@ _RULES: dict[str, Callable[[Call, Scope], Value]] = {
     "cast": _cast,
     "when": _when,
     "over": _over,
+    VEILED: _veiled,
     "struct": _struct,
     "element": lambda _, scope: scope.element,
     "field": lambda call, scope: structs.member(scope.struct, call.options[0]),

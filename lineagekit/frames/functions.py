@@ -11,6 +11,8 @@ from lineagekit.model.inputs import Kind, RowKind
 OPERATORS = frozenset(["+", "-", "*", "/", "//", "%", "&", "|", "^", "==", "!=", "<", "<=", ">", ">="])
 PYTHON_FUNCTION = "map_batches"
 PLUGIN = "plugin."
+VEILED = "veiled"
+"""Its first argument as it is, which also reads the second: a value that no output may show."""
 
 Length = Literal["one", "same", "unknown"]
 
@@ -63,7 +65,7 @@ _ROW_BY_ROW = OPERATORS | words("""
     max_horizontal row_decode row_encode row_encode_ordered row_encode_unordered
     mean_horizontal min_horizontal ne_missing neg not_ over pow radians rechunk reduce reinterpret repeat_by
     replace replace_strict round round_sig_figs set_sorted sign sin sinh sqrt struct sum_horizontal
-    tan tanh time_ranges to_physical truncate truncdiv when x_log_y
+    tan tanh time_ranges to_physical truncate truncdiv veiled when x_log_y
 """)
 _ROW_BY_ROW_PREFIXES = (
     "str.", "dt.", "list.", "arr.", "bin.", "cat.", "struct.", "name.", "map.", "ext.", "bitwise_", PLUGIN,

@@ -1,7 +1,7 @@
 """The few node types that both adapters make of a Polars plan. The lineage rules know only these."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -39,6 +39,8 @@ class Call:
     hidden: str | None = None
     """Set where the plan hides part of the logic, to whatever more is known of it."""
     doubt: Doubt | None = None
+    written: tuple[str, list["Expr"]] | None = None
+    """A template for its text, and the expressions that fill it."""
 
 
 Expr = str | Constant | Call
@@ -233,6 +235,17 @@ def steps_of(plan: Plan) -> list[Plan]:
             seen[step] = None
             waiting += reversed(step.inputs)
     return list(seen)
+
+
+def replace_expressions(step: Plan, change: Callable[[Expr], Expr]) -> None:
+    """Put what `change` gives in the place of each of `step.expressions()`."""
+    for name in ("outputs", "keys", "aggregates", "left_on", "right_on"):
+        if items := getattr(step, name, None):
+            items[:] = [
+                (item[0], change(item[1])) if isinstance(item, tuple) else change(item) for item in items
+            ]
+    if isinstance(step, Filter | Join) and step.predicate is not None:
+        step.predicate = change(step.predicate)
 
 
 def sources_of(plan: Plan) -> list[Source]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
-from lineagekit.frames.functions import OPERATORS, PYTHON_FUNCTION, words
+from lineagekit.frames.functions import OPERATORS, PYTHON_FUNCTION, VEILED, words
 from lineagekit.frames.nodes import Call, Constant, Expr
 from lineagekit.model.names import text_without_secrets
 from lineagekit.model.values import Value
@@ -87,6 +87,7 @@ class _Renderer:
         self._columns = columns
 
     def text(self, expr: Expr) -> str:
+        expr = _unveiled(expr)
         if isinstance(expr, str):
             return self._column(expr)
         if isinstance(expr, Constant):
@@ -105,11 +106,13 @@ class _Renderer:
     def _operand(self, expr: Expr) -> str:
         if isinstance(expr, Call) and expr.name == "cast" and not expr.options[1]:
             expr = expr.args[0]  # Polars puts these in to bring both sides to one type.
+        expr = _unveiled(expr)
         return (
             f"({self.text(expr)})" if isinstance(expr, Call) and expr.name in OPERATORS else self.text(expr)
         )
 
     def _receiver(self, expr: Expr) -> str:
+        expr = _unveiled(expr)
         if isinstance(expr, Constant):
             return f"lit({expr.text})"
         return (
@@ -130,6 +133,14 @@ class _Renderer:
 
     def _cast(self, call: Call) -> str:
         return f"{self._receiver(call.args[0])}.cast({call.options[0]})"
+
+    def _written(self, call: Call) -> str:
+        template, operands = call.written or ("", [])
+        texts = [
+            self._receiver(arg) if f"{{{n}}}." in template else self._argument(arg)
+            for n, arg in enumerate(operands)
+        ]
+        return template.format(*texts)
 
     def _python(self, call: Call) -> str:
         if len(call.args) == 1:
@@ -177,6 +188,13 @@ class _Renderer:
         return f"{receiver}{call.name}({', '.join(texts)})"
 
 
+def _unveiled(expr: Expr) -> Expr:
+    """A veil shows only where it has a text of its own."""
+    while isinstance(expr, Call) and expr.name == VEILED and not expr.written:
+        expr = expr.args[0]
+    return expr
+
+
 def _options(call: Call) -> list[str]:
     if not call.options:
         return []
@@ -192,6 +210,7 @@ def _is_set(option: Any) -> bool:
 
 _FORMS: dict[str, Callable[[_Renderer, Call], str]] = {
     "cast": _Renderer._cast,
+    VEILED: _Renderer._written,
     "when": _Renderer._when,
     "duration": _Renderer._duration,
     "format": _Renderer._format,

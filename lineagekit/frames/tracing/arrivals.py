@@ -7,8 +7,9 @@ import polars as pl
 
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.outside import SCALARS
+from lineagekit.frames.tracing.literals import is_data
 from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, names_of
+from lineagekit.frames.tracing.veils import label_in
 from lineagekit.model.relation import Relation, combined_rows
 from lineagekit.model.values import NO_ROWS, Rows, Value, computed
 
@@ -70,7 +71,7 @@ def arrived(tracer: Tracer, data: Any, made: Any) -> Relation:
             if hasattr(data, "shape")
             else Relation([("", tracer.value(data))])
         )
-    return tracer.unnamed(made)
+    return tracer.unnamed(made, tracer.outside.making_of(data))
 
 
 def _holds_frames(data: Any) -> bool:
@@ -102,10 +103,7 @@ def _recast(relation: Relation, made: Any) -> Relation:
 
 def literal(tracer: Tracer, call: Call, result: Any) -> None:
     data = call.given["value"]
-    if isinstance(data, SCALARS) or getattr(data, "ndim", None) == 0:
-        if value := tracer.outside.scalar(data):
-            tracer.literals.register_scalar(data, value)
-    elif hasattr(data, "ndim"):
+    if getattr(data, "ndim", 0):
         tracer.literals.register(pl.Series("literal", data), tracer.value(data))
     elif isinstance(data, pl.Series | list | tuple | dict):
         is_nested = not isinstance(data, pl.Series) and _holds_frames(data)
@@ -126,9 +124,19 @@ def members(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(data, tracer.value(other))
 
 
-def counted(tracer: Tracer, call: Call, result: Any) -> None:
-    """`int_range(..., eager=True)`."""
-    if isinstance(result, pl.Series):
+def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, twin: pl.Expr) -> None:
+    """A function of expressions with `eager=True`, such as `date_range`."""
+    if call.name in ("arange", "int_range"):
         bounds = [tracer.value(bound) for bound in call.operands if isinstance(bound, int)]
         value = computed("int_range", [("transformation", bound) for bound in bounds])
         tracer.assign(result, Relation([("", value)], NO_ROWS.decided_by("filter", bounds)))
+    else:
+        tracer.assign(result, tracer.read(pl.LazyFrame().select(twin)))
+
+
+def enum(tracer: Tracer, call: Call, result: Any) -> None:
+    value = tracer.value(call.operands[1])
+    if is_data(value) or label_in(value):
+        tracer.hide_members([call.args[0]])
+    if is_data(value):
+        tracer.outside.note_exit(value)

@@ -1,4 +1,4 @@
-"""What a script hands to Polars and a plan does not show: its own functions, and some options."""
+"""What a script hands to Polars and a plan does not show: its own functions."""
 
 import inspect
 from collections.abc import Callable
@@ -8,17 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.functions import PYTHON_FUNCTION
 from lineagekit.frames.tracing.hooks import Call, is_on_twins
-from lineagekit.frames.tracing.literals import is_data
 from lineagekit.frames.tracing.outside import SCALARS
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
-from lineagekit.model.values import Value, computed
-
-_IN_PLANS = {
-    **dict.fromkeys(["map_batches", "map_elements", "map_groups"], (PYTHON_FUNCTION, "unviewable")),
-    "rolling_map": ("rolling_map", PYTHON_FUNCTION, "unviewable"),
-}
+from lineagekit.model.values import Value
 
 
 class Renaming:
@@ -34,21 +27,11 @@ class Renaming:
         return self._answers[name]
 
 
-def hidden_arguments(tracer: Tracer, call: Call, result: Any) -> None:
-    """The arguments that a plan does not hold as expressions: a Python function, the breaks of `cut`."""
-    if "function" in call.given:
-        values = [brought(tracer, call)]
-    else:
-        values = [tracer.value(option) for option in call.operands if not isinstance(option, pl.Expr | str)]
-    if found := [value for value in values if value and is_data(value)]:
-        names = _IN_PLANS.get(call.name, (call.name, "unviewable"))
-        columns = [] if result.meta.has_multiple_outputs() else result.meta.root_names()
-        tracer.literals.suspect(names, columns, computed("options", [("identity", v) for v in found]))
-
-
 def brought(tracer: Tracer, call: Call) -> Value | None:
     """The data that the call's function may read, beside what it is handed."""
-    function = call.given.get("function", call.given.get("operation"))
+    function = next(
+        (given for given in call.operands if callable(given) and not isinstance(given, type)), None
+    )
     if _reaches_data(tracer, function, set()):
         return tracer.outside.unknown()
     return tracer.outside.operands() if function else None

@@ -3,6 +3,8 @@
 from lineagekit.frames.tracing.places import Place
 from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt, place
 
+NAMED_BY_DATA = "named-by-data"
+
 _DECLARE = 'declare its lineage under [datasets."NAME".lineage] in lineagekit.toml.'
 
 
@@ -25,6 +27,46 @@ def scalar(left: Place, at: Place) -> Doubt:
         "Compute it in the expression, as in `pl.col(...).max()`, or join it on."
     )
     return _doubt("inferred", "left-polars", message, at)
+
+
+def branch(left: Place, at: Place) -> Doubt:
+    message = (
+        f"A branch on a value that left Polars at {place(*left)} decides what is used here, so with other rows "
+        f"the result may have other inputs. Choose with `pl.when(...)`, or {_DECLARE}"
+    )
+    return _doubt("unknown", "data-branch", message, at)
+
+
+def gate(left: Place, at: Place) -> Doubt:
+    message = (
+        f"A value that left Polars at {place(*left)} decides whether and where this is written, so its row "
+        "inputs are inferred. Filter on the value in the query, or raise an error where it is wrong."
+    )
+    return _doubt("inferred", "data-branch", message, at)
+
+
+def caught(at: Place) -> Doubt:
+    message = (
+        "This `try` goes another way when Polars fails on a value, so with other rows the result may have other "
+        f"inputs. Pass `strict=False`, catch only the errors that values do not cause, or {_DECLARE}"
+    )
+    return _doubt("unknown", "data-branch", message, at)
+
+
+def named_by_data(at: Place) -> Doubt:
+    message = (
+        "Data decides here which columns or files are taken, or what they are called, so with other rows the "
+        f"result may have other columns and inputs. Write the names out, or {_DECLARE}"
+    )
+    return _doubt("unknown", NAMED_BY_DATA, message, at)
+
+
+def read_unseen(read: Place, at: Place) -> Doubt:
+    message = (
+        f"A value here comes from data that was read at {place(*read)}, where the trace could not follow it, so "
+        f"its inputs are not known. Read it with Polars where it is used, or {_DECLARE}"
+    )
+    return _doubt("unknown", "left-polars", message, at)
 
 
 def alike(at: Place) -> Doubt:

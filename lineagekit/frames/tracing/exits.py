@@ -1,6 +1,7 @@
 """Data on its way out of Polars."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -8,14 +9,20 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.functions import words
+from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.hooks import Call, calling_as
-from lineagekit.frames.tracing.outside import SCALARS
+from lineagekit.frames.tracing.literals import is_data
+from lineagekit.frames.tracing.outside import SCALARS, chosen_by
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import Value, computed
+from lineagekit.model.values import NO_DOUBTS, Value, computed, logic_of, source_mark
 
 _MOST_ITEMS = 100
+_LITERAL = re.compile(
+    r"""(?P<name>(?:col|field|alias)\("[^"]*"\)|<[a-z][\w ]*>)|"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|(?<![\w.])\d+(?:\.\d+)?(?:e[-+]?\d+)?"""
+)
+"""A string or a number in the text of an expression, unless it is the name of a column."""
 _COPIES = words("__getitem__ __iter__ __array__ item row rows iter_rows rows_by_key")
 
 
@@ -38,19 +45,43 @@ def as_one(relation: Relation, kind: Kind, operation: str) -> Value:
     return value._replace(rows=relation.rows.including(value.rows))
 
 
+def count(tracer: Tracer, call: Call, result: Any) -> None:
+    """As with `COUNT(*)`, a number of rows reads no column, but for those that decide the rows."""
+    rows = tracer.relation(call.args[0]).rows
+    value = Value(
+        logic=logic_of("count", [rows.logic]), doubts=rows.doubts, rows=rows._replace(doubts=NO_DOUBTS)
+    )
+    if is_data(value):
+        tracer.outside.note_exit(value, left="count")
+
+
 def with_values_put_in(tracer: Tracer, query: Relation) -> Relation:
-    """The result of SQL whose text or parameters the script may have made from data."""
-    if not (put_in := tracer.outside.operands()):
+    """The result of SQL whose text or parameters the script may have made from data, or from the environment.
+
+    The text does not show where they stand, so the code that makes it stands in for the logic of the query.
+    """
+    if not (found := tracer.outside.text_veil()):
         return query
-    columns = [
-        (name, _also_reading(value, put_in) if value.expression else value) for name, value in query.columns
-    ]
-    return Relation(columns, query.rows.decided_by("filter", [put_in]))
+    veil, strings = found
+    spelt_out = {literal[0] for text in strings if " " in text for literal in _LITERAL.finditer(text)}
+    spelt_out = {literal.strip("'\"") for literal in spelt_out} if veil.label != DATA else set()
 
+    def hidden(literal: re.Match[str]) -> str:
+        return literal[0] if literal["name"] or literal[0].strip("'\"") in spelt_out else veil.label
 
-def _also_reading(value: Value, other: Value) -> Value:
-    both = computed("with", [("identity", value), ("transformation", other)])
-    return both.placed(value.expression, value.line)
+    def logic(name: str, inputs: Iterable[tuple[str, ...]]) -> str:
+        marks = sorted({source_mark(*edge[:2]) for edge in inputs})
+        return logic_of(f"query {name!r} {tracer.script.logic}", marks)
+
+    def reworded(name: str, value: Value, text: str) -> Value:
+        plain = value._replace(
+            logic=logic(name, value.inputs), expression=_LITERAL.sub(hidden, text), fields=None
+        )
+        return chosen_by(plain, veil.value, "transformation")
+
+    columns = [(name, reworded(name, v, v.expression) if v.expression else v) for name, v in query.columns]
+    rows = query.rows._replace(logic=logic("", query.rows.inputs))
+    return Relation(columns, rows.decided_by("filter", [veil.value]))
 
 
 def _scalars(result: Any) -> Iterator[Any]:

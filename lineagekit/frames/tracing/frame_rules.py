@@ -178,8 +178,7 @@ def _partitions(tracer: Tracer, call: Call, result: Any) -> None:
     rows = relation.rows.decided_by("filter", [value for _, value in keys.columns], "partition")
     for part in result.values() if isinstance(result, dict) else result:
         tracer.assign(part, Relation(relation.columns, rows))
-    if isinstance(result, dict):
-        tracer.outside.note_exit(as_one(keys, "identity", "key"))
+    tracer.outside.note_exit(as_one(keys, "identity", "key"), left="keys")
 
 
 def _pivot(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:

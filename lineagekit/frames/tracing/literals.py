@@ -1,24 +1,23 @@
-"""The literals of a plan that are data: a Series, or values that left Polars and came back.
+"""The literals of a plan that are whole columns of data: a Series, a list or an array.
 
 A plan shows only a literal's values, so what it was made from is looked up by those.
 """
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.frames.nodes import Call, Constant, Plan, calls_in, columns_in, steps_of
+from lineagekit.frames.nodes import Constant, Plan, calls_in, steps_of
 from lineagekit.frames.tracing import doubts
+from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.veils import label_in
 from lineagekit.model.values import Value, one_of
-
-DATA = "<data>"
-"""Takes the place of such a literal in an expression's text, since no output may hold data."""
 
 _SAMPLE = 64
 _DAY = re.compile(r"\d{4}-\d\d-\d\d(?=[ T]\d\d:)")
@@ -31,23 +30,11 @@ class _Column(NamedTuple):
     sample: tuple[str, ...]
 
 
-class _Suspect(NamedTuple):
-    functions: Collection[str]
-    columns: frozenset[str]
-    """Those that the call reads; none where a selector picks them."""
-
-
 class Literals:
     def __init__(self, script: Script) -> None:
         self._script = script
-        self._scalars: dict[str, Value] = {}
         self._columns: dict[int, dict[_Column, Value]] = {}
         self._data_columns: dict[_Column, Value] = {}
-        self._suspects: dict[_Suspect, Value] = {}
-
-    def register_scalar(self, scalar: Any, value: Value) -> None:
-        key = _spelt(scalar)
-        self._scalars[key] = self._any_of([self._scalars.get(key, value), value])
 
     def register(self, data: pl.Series | Sequence[Any] | dict[str, Any], value: Value) -> None:
         """A literal was made of `data`, which holds `value`."""
@@ -57,29 +44,17 @@ class Literals:
         if is_data(value):
             self._data_columns[column] = value
 
-    def suspect(self, functions: Collection[str], columns: Collection[str], value: Value) -> None:
-        """A call of one of `functions` on `columns` also reads `value`, which its plan does not show."""
-        key = _Suspect(functions, frozenset(columns))
-        # The plan may hold another such call, which reads nothing else.
-        value = value if value.doubts else value.doubted(doubts.option(self._script.place()))
-        self._suspects[key] = self._any_of([self._suspects.get(key, value), value])
-
     def resolve(self, plan: Plan) -> None:
         """Give each literal of `plan` that is data its lineage."""
         for expr in [expr for step in steps_of(plan) for expr in step.expressions()]:
-            calls = calls_in(expr)
-            for leaf in [expr, *(arg for call in calls for arg in call.args)]:
-                if isinstance(leaf, Constant) and (value := self._value(leaf)) and is_data(value):
-                    leaf.value, leaf.text = value._replace(type=None, expression=None), DATA
-            for call in calls:
-                self._add_hidden_arguments(call)
-
-    def _add_hidden_arguments(self, call: Call) -> None:
-        for (functions, columns), value in self._suspects.items():
-            read = columns_in(call) if call.name in functions else None
-            if read is not None and (not columns or not read or columns & read):
-                call.args.append(Constant(DATA, "", value=value))
-                call.options = ()
+            for leaf in [expr, *(arg for call in calls_in(expr) for arg in call.args)]:
+                value = self._value(leaf) if isinstance(leaf, Constant) else None
+                if (
+                    isinstance(leaf, Constant)
+                    and value
+                    and (label := DATA if is_data(value) else label_in(value))
+                ):
+                    leaf.value, leaf.text = value._replace(type=None, expression=None), label
 
     def _value(self, constant: Constant) -> Value | None:
         data = constant.data
@@ -90,8 +65,7 @@ class Literals:
                 # The text of a plan leaves the values out.
                 return self._guess(list(self._data_columns.values()))
         if not isinstance(data, pl.Series | list | dict):
-            shown = constant.text.strip('"') if data is None else data
-            return self._scalars.get(_spelt(shown)) if self._scalars else None
+            return None
         if (value := self._column_value(data)) or not isinstance(data, pl.Series) or self._is_plain(data):
             return value
         return Value(logic="Series", doubts=frozenset([doubts.unseen(self._script.place())]))
@@ -109,8 +83,7 @@ class Literals:
             return self._any_of(alike)
         if length == 1 and isinstance(only := _items(data)[0], pl.Series | list):
             return self._column_value(only) or self._guess(list(known.values()))
-        scalar = self._scalars.get(column.sample[0]) if length == 1 else None
-        return scalar or self._guess(list(known.values()))
+        return self._guess(list(known.values()))
 
     def _guess(self, values: list[Value]) -> Value | None:
         candidates = [value for value in values if is_data(value)]

@@ -11,10 +11,15 @@ import polars as pl
 
 from lineagekit.frames.functions import words
 from lineagekit.frames.tracing import arrivals, callbacks, doubts, frame_rules, series_rules, storage
-from lineagekit.frames.tracing.exits import Watched, as_one, leave, with_values_put_in
+from lineagekit.frames.tracing.dataflow.sites import Stack
+from lineagekit.frames.tracing.exits import Watched, as_one, count, leave, with_values_put_in
+from lineagekit.frames.tracing.expression_twins import ExpressionTwins
 from lineagekit.frames.tracing.frame_rules import Rule
 from lineagekit.frames.tracing.hooks import Call, calling_as
-from lineagekit.frames.tracing.targets import GROUPINGS, is_reader, is_storage, is_writer
+from lineagekit.frames.tracing.influences import Influences
+from lineagekit.frames.tracing.operands import with_operands
+from lineagekit.frames.tracing.places import is_polars_calling
+from lineagekit.frames.tracing.targets import EXPRESSIONS, GROUPINGS, is_reader, is_storage, is_writer
 from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, Write, names_of
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
@@ -22,6 +27,7 @@ from lineagekit.model.relation import Relation
 _IN_PLACE = words("""
     __setitem__ append columns drop_in_place extend hstack insert_column replace_column scatter sort vstack
 """)
+_EAGER = ("DataFrame", "GroupBy", "Series")
 _SIZES = words("__len__ height is_empty len shape")
 _TWINS_WARNINGS = ("ignore", None, Warning, re.compile(r"lineagekit\."), 0)
 
@@ -29,11 +35,20 @@ _TWINS_WARNINGS = ("ignore", None, Warning, re.compile(r"lineagekit\."), 0)
 class TraceObserver:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
+        self._expressions = ExpressionTwins(tracer)
+        self._influences = Influences(tracer, self._expressions)
 
     def born(self, made: Any) -> None:
-        self._tracer.put(made)
+        if isinstance(made, FRAMES):
+            self._tracer.put(made)
 
     def before(self, call: Call) -> None:
+        if call.owner in _EAGER or call.name.startswith("collect"):
+            # If it fails, a `try` around it may take another way.
+            with self._tracer.lock:
+                self._tracer.outside.note_call(
+                    call, computes=call.name != "__init__" and not is_storage(call.name)
+                )
         if call.name != "__init__" and not call.name.startswith("from_") and not is_storage(call.name):
             # The twin needs the arguments too, and a generator gives them only once.
             call.args = tuple(_lasting(value) for value in call.args)
@@ -48,17 +63,61 @@ class TraceObserver:
                 self._tracer.relation(call.args[0])
 
     def after(self, call: Call, result: Any) -> Any:
-        if is_size(call):
+        if call.owner.startswith("Expr") or call.name == "lit":
+            self._after_expression(call, result)
             return result
-        with self.on_twins():
+        if is_size(call) and is_polars_calling():
+            return result
+        outside = self._tracer.outside
+        with self.on_twins(), outside.under_way(call, self._stack(call)):
             try:
                 rule = _not_followed if _is_outdated(self._tracer, call) else _rule(call, result)
-                stand_in = rule(self._tracer, call, result)
+                if call.owner == "Enum" or self._is_plain(call):
+                    stand_in = rule(self._tracer, call, result)
+                else:
+                    stand_in = self._influences.follow(
+                        call, result, lambda twin: rule(self._tracer, twin, result)
+                    )
             except RULE_FAILURES:
                 with suppress(*RULE_FAILURES):
                     _not_followed(self._tracer, call, result)
                 return result
         return result if stand_in is None else stand_in
+
+    def _stack(self, call: Call) -> Stack:
+        """An `Enum` carries no note, so a walk has to go on through the call that makes one."""
+        return self._tracer.script.stack() if call.owner == "Enum" else self._tracer.outside.note_call(call)
+
+    def _is_plain(self, call: Call) -> bool:
+        return not self._expressions.has_any and self._tracer.outside.is_all_written(call)
+
+    def _after_expression(self, call: Call, result: Any) -> None:
+        tracer = self._tracer
+        register = _LITERALS.get(call.name)
+        if register and is_polars_calling():
+            with self.on_twins(), suppress(*RULE_FAILURES):
+                register(tracer, call, result)
+            return
+        with tracer.lock:
+            stack = tracer.outside.note_call(call, builds_expression=not isinstance(result, pl.Series))
+        if register or isinstance(result, pl.Series) or not self._is_plain(call):
+            with self.on_twins(), tracer.outside.under_way(call, stack):
+                try:
+                    if register:
+                        register(tracer, call, result)
+                    self._follow_expression(call, result)
+                except RULE_FAILURES:
+                    return  # It stays untraced, so whatever takes it looks into how it was made.
+        self._expressions.note_seen(result)
+
+    def _follow_expression(self, call: Call, result: Any) -> None:
+        if isinstance(result, pl.Series):
+            lazy = with_operands(call, {"eager": False})
+            expr = call.real(*lazy.args, **lazy.kwargs)
+            self._expressions.follow(lazy, expr)
+            arrivals.computed_at_once(self._tracer, call, result, self._expressions.twin_of(expr))
+        elif isinstance(result, (*EXPRESSIONS, list)) and not self._is_plain(call):
+            self._expressions.follow(call, result)
 
     @contextmanager
     def on_twins(self) -> Iterator[None]:
@@ -73,15 +132,13 @@ class TraceObserver:
 
 
 def is_size(call: Call) -> bool:
-    """As with `COUNT(*)`, a number of rows reads no column."""
     return call.name in _SIZES and call.owner in ("DataFrame", "Series")
 
 
 def _lasting(value: Any) -> Any:
-    is_consumed = (
-        isinstance(value, Iterator) and not hasattr(value, "read") and not isinstance(value, GROUPINGS)
-    )
-    return list(value) if is_consumed or isinstance(value, ValuesView) else value
+    """A file, a grouping and a stream of Arrow batches are iterators too, but Polars takes them as they are."""
+    is_stream = hasattr(value, "read") or hasattr(value, "__arrow_c_stream__") or isinstance(value, GROUPINGS)
+    return list(value) if isinstance(value, Iterator | ValuesView) and not is_stream else value
 
 
 def _asked_once(value: Any) -> Any:
@@ -99,6 +156,10 @@ def _rule(call: Call, result: Any) -> Rule:
     owner, name = call.owner, call.name
     if is_storage(name):
         return storage.read if is_reader(name) else storage.write
+    if owner == "Enum":
+        return arrivals.enum
+    if is_size(call):
+        return count
     if name == "__init__" or (not owner and name.startswith(("from_", "json_"))):
         return arrivals.constructed
     if name == "__setstate__":
@@ -175,8 +236,6 @@ def _lazy_slice(tracer: Tracer, call: Call, result: Any) -> None:
     """Polars plans a slice of no rows as a new frame, which has lost its markers."""
     if call.name == "clear" or 0 in (call.given.get("n"), call.given.get("length")):
         tracer.follow(result, tracer.twin(call.args[0]).head(1))
-    elif tracer.outside.operands():
-        frame_rules.some_rows(tracer, call, result)
     else:
         frame_rules.mirrored(tracer, call, result)
 
@@ -185,7 +244,7 @@ def _groups(tracer: Tracer, call: Call, result: Any) -> Any:
     grouping = call.args[0]
     keys = tracer.read(tracer.twin(grouping).agg())
     relation = Relation(tracer.relation(grouping).columns, keys.rows)
-    tracer.outside.note_exit(as_one(keys, "identity", "key"))
+    tracer.outside.note_exit(as_one(keys, "identity", "key"), left="keys")
     return Watched(result, lambda group: tracer.assign(group[1], relation))
 
 
@@ -236,26 +295,25 @@ def _executed(tracer: Tracer, call: Call, result: Any, twin: pl.LazyFrame) -> No
         writes := storage.sinks_of(tracer, twin)
     ):
         storage.write_when_run(tracer, result, writes)
-    elif tracer.outside.operands():
+    elif tracer.outside.text_veil():
         tracer.assign(result, with_values_put_in(tracer, tracer.read(twin)))
     else:
         tracer.follow(result, twin)
 
 
 def _nothing(tracer: Tracer, call: Call, result: Any) -> None:
-    """The call is hooked only for what `before` does, or so that its inner calls go unheard."""
+    """The call is hooked only so that its inner calls go unheard."""
 
 
+_LITERALS: dict[str, Rule] = {"lit": arrivals.literal, "is_in": arrivals.members}
 _RULES: dict[str, dict[str, Rule]] = {
     "": {
-        "lit": arrivals.literal,
         **dict.fromkeys(["collect_all", "collect_all_async"], _collected),
         **dict.fromkeys(["align_frames", "concat", "merge_sorted", "union"], _combined),
     },
     "DataFrame": frame_rules.FRAME_RULES
     | {"sql": _sql, "glimpse": _nothing, "show": _nothing}
     | dict.fromkeys(["group_by", "group_by_dynamic", "rolling"], _grouping),
-    "Expr": {"is_in": arrivals.members, "arange": arrivals.counted, "int_range": arrivals.counted},
     "Series": series_rules.SERIES_RULES,
     "GroupBy": {"having": _narrowed, "__iter__": _groups, "map_groups": _mapped_groups},
     "LazyFrame": {
@@ -271,8 +329,6 @@ _RULES: dict[str, dict[str, Rule]] = {
     },
 }
 _RULES_OF_OWNERS: dict[str, Rule] = {
-    "Expr": callbacks.hidden_arguments,
-    "Expr.name": _nothing,
     "SQLContext": _in_sql_context,
     "Series.": series_rules.namespace,
 }

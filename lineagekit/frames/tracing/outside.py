@@ -1,157 +1,362 @@
-"""Data while it is outside Polars: where it left, and which Python values may hold it."""
+"""Values while they are outside Polars: where data left, and what the operands of a call may be made from."""
 
-import sys
-import weakref
-from collections.abc import Iterable, Iterator
+import ast
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date, time, timedelta
 from decimal import Decimal
-from itertools import islice
+from functools import cached_property
 from numbers import Number
-from operator import is_
+from os import PathLike
 from typing import Any, NamedTuple
 
+from lineagekit.frames.frame import doubted_rows
+from lineagekit.frames.functions import words
+from lineagekit.frames.rendering import spell
 from lineagekit.frames.tracing import doubts
-from lineagekit.frames.tracing.flows import is_among
-from lineagekit.frames.tracing.places import Place, Script, Site
+from lineagekit.frames.tracing.copies import Copies
+from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.dataflow.contexts import Ref
+from lineagekit.frames.tracing.dataflow.findings import Exit, Findings, Left, Role
+from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part
+from lineagekit.frames.tracing.dataflow.scopes import Scope
+from lineagekit.frames.tracing.dataflow.sites import Heard, Slices, Stack
+from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name, start
+from lineagekit.frames.tracing.dataflow.texts import with_labels
+from lineagekit.frames.tracing.hooks import Call
+from lineagekit.frames.tracing.machine import Machine
+from lineagekit.frames.tracing.operands import Operand, leaves, mapped, operands_of, spelt_name
+from lineagekit.frames.tracing.places import Place, Script
+from lineagekit.frames.tracing.veils import Veil, veil_of
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import NO_ROWS, Rows, Value, computed
+from lineagekit.model.values import NO_ROWS, Rows, Value, computed, fingerprint
 
 SCALARS = (str, bytes, int, float, Number, Decimal, date, time, timedelta, type(None))
 
-_MOST_SCALARS = 10_000
-_LONGEST_LIST = 1_000_000
-_MOST_LISTS = 32
+_NAMES_A_DATASET = words("file path query source table_name target workbook")
+_NAMES_A_DATABASE = words("connection uri")
 
 
-class _Exit(NamedTuple):
+class _Left(NamedTuple):
     value: Value
     place: Place
 
 
-class _List(NamedTuple):
-    itself: list[Any]
-    items: tuple[Any, ...]
-    relation: Relation
+class Decision(NamedTuple):
+    """How data has decided which frame or expression the code uses."""
+
+    choice: Value | None
+    """What picked it from others."""
+    gate: Rows
+    """What decided only whether there is one at all."""
+
+    def applied_to(self, relation: Relation) -> Relation:
+        columns, rows = relation.columns, relation.rows.including(self.gate)
+        if self.choice:
+            columns = [(name, chosen_by(value, self.choice)) for name, value in columns]
+            rows = rows.decided_by("filter", [self.choice])
+        return Relation(columns, rows)
+
+
+def chosen_by(value: Value, choice: Value, kind: Kind = "conditional") -> Value:
+    """`value`, which also reads `choice`."""
+    both = computed("with", [("identity", value), (kind, choice)])
+    fields = value.fields and {name: chosen_by(member, choice, kind) for name, member in value.fields.items()}
+    return value._replace(
+        inputs=both.inputs, logic=both.logic, doubts=both.doubts, rows=both.rows, fields=fields
+    )
 
 
 class Outside:
     def __init__(self, script: Script) -> None:
         self._script = script
+        self._slices, self._copies = Slices(script.codebase), Copies()
+        self._left: dict[Exit, _Left] = {}
         self._last_exit: Place | None = None
         self._datasets: set[str] = set()
-        self._exits: dict[Site, _Exit] = {}
-        self._scalars: dict[int, tuple[Any, _Exit]] = {}
-        self._lists: list[_List] = []
-        self._frozen: dict[int, Relation] = {}
+        self._call: Call | None = None
+        self._stack: Stack | None = None
+        self._are_files_plain = True
 
     @property
     def has_data(self) -> bool:
         return self._last_exit is not None
 
-    def note_exit(self, value: Value, scalars: Iterable[Any] = ()) -> None:
+    @property
+    def has_exits(self) -> bool:
+        """Also a number of rows, or the keys of groups."""
+        return bool(self._left)
+
+    @cached_property
+    def _machine(self) -> Machine:
+        return Machine(self._script.root)
+
+    def note_call(self, call: Call, *, builds_expression: bool = False, computes: bool = False) -> Stack:
+        """The user's code is calling Polars. What the call gives knows its own lineage."""
+        stack = self._script.stack()
+        self._slices.note_call(Heard(stack, spelt_name(call), builds_expression, computes))
+        if self._are_files_plain:
+            self._are_files_plain = all(
+                self._script.codebase.is_plain(site.file.path) for site in stack.sites
+            )
+        return stack
+
+    @contextmanager
+    def under_way(self, call: Call, stack: Stack) -> Iterator[None]:
+        earlier = self._call, self._stack
+        self._call, self._stack = call, stack
+        try:
+            yield
+        finally:
+            self._call, self._stack = earlier
+
+    def is_all_written(self, call: Call) -> bool:
+        """Whether it is plain, with no walk through the code, that the call is handed only constants."""
+        if self._left or not self._are_files_plain:
+            return False
+        return not any(map(self._is_of_the_machine, leaves(call.operands)))
+
+    def _is_of_the_machine(self, value: Any) -> bool:
+        return isinstance(value, str) and self._machine.without(value) != value
+
+    def note_exit(self, value: Value, scalars: Iterable[Any] = (), left: Left = "values") -> None:
         """The call that is under way gives Python something made from `value`, with `scalars` in it."""
-        left = _Exit(value, self._script.place())
-        self._last_exit = left.place
-        self._datasets.update(value.rows.datasets)
-        for site in self._script.sites():
-            earlier = self._exits.get(site, left).value
-            self._exits[site] = left._replace(value=value if earlier == value else _both(earlier, value))
-        self._scalars.update((id(one), (one, left)) for one in scalars if not _is_shared(one))
-        for oldest in list(islice(self._scalars, max(0, len(self._scalars) - _MOST_SCALARS))):
-            del self._scalars[oldest]
-        self._drop_unused_lists()
+        place, made = self._script.place(), self._slices.note_exit(self._sites(), left)
+        earlier = self._left[made].value if made in self._left else value
+        self._left[made] = _Left(value if earlier == value else _both(earlier, value), place)
+        if left == "values":
+            self._last_exit = place
+            self._datasets.update(value.rows.datasets)
+        self._copies.note_scalars(scalars, made)
 
     def note_copy(self, copy: Any, relation: Relation) -> None:
         """`copy` holds `relation`: a list until it is changed, anything else for as long as it lives."""
-        if not isinstance(copy, list):
-            self._frozen[id(copy)] = relation
-            weakref.finalize(copy, self._frozen.pop, id(copy), None)
-        elif len(copy) <= _LONGEST_LIST:
-            self._lists = [*self._lists[-_MOST_LISTS:], _List(copy, tuple(copy), relation)]
-
-    def _drop_unused_lists(self) -> None:
-        # A list takes no weak reference. The two that are counted are ours and the argument.
-        self._lists = [kept for kept in self._lists if sys.getrefcount(kept.itself) > 2]
+        self._copies.note(copy, relation)
 
     def copy_of(self, data: Any) -> Relation | None:
         """What `data` is an unchanged copy of."""
-        if not isinstance(data, list):
-            return self._frozen.get(id(data))
-        for kept in self._lists:
-            if kept.itself is data and len(data) == len(kept.items) and all(map(is_, data, kept.items)):
-                return kept.relation
+        return self._copies.relation_of(data)
+
+    def _sites(self) -> Stack:
+        return self._stack or self._script.stack()
+
+    def _written(self) -> Ref | None:
+        return self._slices.call_at(self._sites())
+
+    def operands_of(self, call: Call) -> list[Operand]:
+        written = self._written()
+        return operands_of(call, written.node if written else None)
+
+    def found_for(self, nodes: Iterable[ast.AST], role: Role, part: Part = WHOLE) -> Findings:
+        """Where `nodes` of the call under way may come from. With no source, that is any data that has left."""
+        written, sites = self._written(), self._sites().sites
+        if written and all(site.written or site.code.co_name == "__init__" for site in sites):
+            return self._slices.of(tuple(nodes), written.context, role, part)
+        if role != "value" or (written and all(isinstance(node, ast.Constant) for node in nodes)):
+            return Findings()
+        return self._anything(role)
+
+    def _anything(self, role: Role) -> Findings:
+        return Findings(dict.fromkeys((left, role) for left in self._left), is_written_out=False)
+
+    def _found_for_value(self, value: Any) -> Findings:
+        """Of the operand that is or holds `value`; if none does, of them all."""
+        if call := self._call:
+            operands = [(operand.nodes, operand.values(call)) for operand in self.operands_of(call)]
+            if same := [nodes for nodes, values in operands if any(given is value for given in values)]:
+                return self.found_for(sum(same, ()), "value")
+            for nodes, values in operands:
+                table = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
+                if len(keys := [key for key, given in table.items() if given is value]) == 1:
+                    return self.found_for(nodes, "value", (Key(keys[0]),))
+        return self.found_for(self._arguments(), "value")
+
+    def _arguments(self) -> list[ast.expr]:
+        """Those of the call under way, but for the database that it is sent to."""
+        written = self._written()
+        if not (written and isinstance(node := written.node, ast.Call)):
+            return expressions_in(written.node) if written else []
+        if last_name(node).startswith(("read_database", "scan_database")):
+            return [*node.args[:1], *(k.value for k in node.keywords if k.arg not in _NAMES_A_DATABASE)]
+        return arguments_of(node)
+
+    def veil(self, value: Any, found: Findings | None = None) -> Veil | None:
+        """What stands for an operand in an output, unless the code writes it out."""
+        found = found or self._found_for_value(value)
+        if data := self._data_in(value, found):
+            is_collection = isinstance(value, list | tuple | set | frozenset | dict) or getattr(
+                value, "ndim", 0
+            )
+            return Veil(DATA, self._unknown(data) if is_collection else self._made_of(data))
+        if label := found.ambient:
+            return veil_of(label, fingerprint(repr(found.tokens)))
+        if any(map(self._is_of_the_machine, leaves(value))):
+            shown = mapped(
+                value, lambda item: self._machine.without(item, found.strings) if type(item) is str else item
+            )
+            return veil_of(spell(shown), repr(shown)) if shown != value else None
         return None
 
-    def scalar(self, scalar: Any) -> Value | None:
-        """The lineage of a single value, if the script may have made it from data."""
-        if self._last_exit is None or scalar is None:
+    def _data_in(self, value: Any, found: Findings) -> Findings | None:
+        if not self._written() and self._is_a_constant_of_the_code(value):
             return None
-        site = next(self._script.sites(), None)
-        if site and is_among(scalar, site.origin.operands):
-            return None
-        _, left = self._scalars.get(id(scalar), (None, None))
-        return self._inferred([left]) if left else self.operands()
+        if found.has_data:
+            return found
+        exits = [left for item in leaves(value) if (left := self._copies.exit_of(item))] if self._left else []
+        return Findings(dict.fromkeys((left, "value") for left in exits)) if exits else None
+
+    def _is_a_constant_of_the_code(self, value: Any) -> bool:
+        constants = [constant for site in self._sites().sites[:1] for constant in site.code.co_consts]
+        return isinstance(value, str) and any(value is constant for constant in constants)
+
+    def keys_of(self, operand: Operand) -> Veil | None:
+        """For the names in a `**mapping`, if data makes them."""
+        written = self._written()
+        keywords = written.node.keywords if written and isinstance(written.node, ast.Call) else []
+        mappings = [
+            keyword.value for keyword in keywords if not keyword.arg and keyword.value in operand.nodes
+        ]
+        found = self.found_for(mappings, "value", (EACH,)) if mappings else None
+        return Veil(DATA, self._made_of(found)) if found and found.has_data else None
+
+    def text_veil(self) -> tuple[Veil, set[str]] | None:
+        """For the text and the parameters of a query, with the strings that the code spells out for them."""
+        found = self.found_for(self._arguments(), "value")
+        texts = [item for item in leaves(self._call.operands) if isinstance(item, str)] if self._call else []
+        veil = self.veil(texts[0] if texts else None, found)
+        return (veil, found.strings) if veil else None
 
     def operands(self) -> Value | None:
-        """What the operands of the call under way may have been made from."""
-        return self._inferred(list(self._exits_behind()))
+        """The data that the arguments of the call under way may have been made from."""
+        found = self.found_for(self._arguments(), "value")
+        return self._made_of(found) if found.has_data else None
 
     def may_be_data(self, values: Any) -> bool:
-        """Once data has left, it may be in anything that the script does not write out."""
+        """Once values have left, they may also come back by way of any library."""
         if isinstance(values, Iterator):
             return True
-        if self._last_exit is None or isinstance(values, range):
-            return False
-        if not (site := next(self._script.sites(), None)):
-            return True
-        if is_among(values, site.origin.operands):
-            return False
-        return any(self._exits_behind()) or not any(
-            is_among(values, (*origin.operands, *origin.assigned))
-            for origin in (site.origin for site in self._sites_feeding())
+        found = self._found_for_value(values)
+        return bool(found.exits or found.failures) or (
+            self.has_data and not found.is_written_out and not found.ambient
         )
+
+    def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:
+        """The logic that makes `values`, unless the code writes them out."""
+        if is_untraced:
+            nodes = (
+                [node for operand in self.operands_of(self._call) for node in operand.nodes]
+                if self._call
+                else []
+            )
+            found = self.found_for(nodes, "untraced")
+        else:
+            found = self._found_for_value(values)
+        is_written_out = found.is_written_out and not (found.ambient or found.has_data)
+        return None if is_written_out else repr(found.tokens)
 
     def unknown(self) -> Value:
         """Values from Python. Any dataset whose data has left Polars may be upstream of them."""
-        behind = list(self._exits_behind())
-        left = behind[-1].place if behind else self._last_exit
-        likely = computed("from Python", [("transformation", found.value) for found in behind])
-        rows = likely.rows.including(self.exposed())
-        return likely._replace(rows=rows).doubted(doubts.from_python(left, self._script.place()))
+        return self._unknown(self.found_for(self._arguments(), "value"))
+
+    def _unknown(self, found: Findings) -> Value:
+        behind = [self._left[left] for left, _ in found.exits]
+        place = behind[-1].place if behind else self._last_exit
+        likely = computed("from Python", [("transformation", left.value) for left in behind])
+        likely = likely._replace(rows=likely.rows.including(self.exposed()))
+        return likely.with_logic(f"{likely.logic} {self._script.logic}").doubted(
+            doubts.from_python(place, self._script.place())
+        )
 
     def exposed(self) -> Rows:
         return Rows(datasets=frozenset(self._datasets)) if self._datasets else NO_ROWS
 
-    def _inferred(self, exits: list[_Exit]) -> Value | None:
-        if not exits:
-            return None
-        value = computed("scalar", [("transformation", left.value) for left in exits])
+    def _made_of(self, found: Findings) -> Value:
+        kinds: dict[Role, Kind] = {"value": "transformation", "untraced": "transformation"}
+        value = computed(
+            "scalar", [(kinds.get(role, "conditional"), self._left[left].value) for left, role in found.exits]
+        )
         # The plan does not show what Python did to the value.
         value = value.with_logic(f"{value.logic} {self._script.logic}")
-        return value.doubted(doubts.scalar(exits[-1].place, self._script.place()))
+        return value._replace(doubts=value.doubts | set(self._doubts(found)))
 
-    def _sites_feeding(self) -> Iterator[Site]:
-        """The call under way, and those further out for as long as they may have passed its operands."""
-        for site in self._script.sites():
-            yield site
-            if not site.origin.uses_parameters:
-                return
+    def _doubts(self, found: Findings) -> Iterator[Doubt]:
+        branches = [self._left[left].place for left, role in found.exits if role == "branch"]
+        at = self._script.place()
+        if branches:
+            yield doubts.branch(branches[-1], at)
+        elif found.exits:
+            yield doubts.scalar(self._left[next(iter(found.exits))[0]].place, at)
+        yield from (doubts.caught(self._place_of(*statement)) for statement in found.failures)
+        yield from (doubts.read_unseen(self._place_of(*read), at) for read in found.reads)
 
-    def _exits_behind(self) -> Iterator[_Exit]:
-        feeding = list(self._sites_feeding()) if self._exits else []
-        for where, left in list(self._exits.items()):
-            spans = (span for site in feeding if site.path == where.path for span in site.origin.spans)
-            if any(span.touches(where.span) for span in spans):
-                yield left
+    def _place_of(self, node: ast.AST, scope: Scope) -> Place:
+        return Place(self._script.name_of(scope.file.path), start(node)[0])
+
+    def decision(self, found: Findings, gates: tuple[Role, ...] = ("gate",)) -> Decision | None:
+        """An exit in one of the roles `gates` has decided only whether there is a result."""
+        if not found.has_data:
+            return None
+        rows = NO_ROWS
+        for left in [left for left, role in found.exits if role in gates]:
+            value, place = self._left[left]
+            rows = rows.decided_by("filter", [value])
+            rows = (
+                rows if left.left == "count" else doubted_rows(rows, doubts.gate(place, self._script.place()))
+            )
+        others = Findings(
+            {key: None for key in found.exits if key[1] not in gates}, found.failures, found.reads
+        )
+        return Decision(self._made_of(others) if others.has_data else None, rows)
+
+    def controlled(self, relation: Relation, function: Callable[..., Any] | None = None) -> Relation:
+        """`relation` with the conditions on data under which it is being written, or `function` returned it."""
+        decision = self.decision_of_write() if function is None else self._decision_of_result(function)
+        return decision.applied_to(relation) if decision else relation
+
+    def decision_of_write(self) -> Decision | None:
+        if self._are_files_plain and not self._left:
+            return None
+        sites = self._sites()
+        if not (
+            self._written() and all(site.written or site.code.co_name == "__init__" for site in sites.sites)
+        ):
+            return self.decision(self._anything("choice"))
+        return self.decision(
+            self._slices.of_write(sites, self._naming_operands() if self._is_to_a_path() else []),
+            ("gate", "choice"),
+        )
+
+    def _is_to_a_path(self) -> bool:
+        """A buffer holds data too, but that does not decide where the write goes."""
+        return bool(
+            self._call and any(isinstance(given, str | PathLike) for given in self._call.operands[1:2])
+        )
+
+    def _decision_of_result(self, function: Callable[..., Any]) -> Decision | None:
+        if self._are_files_plain and not self._left:
+            return None
+        code = getattr(inspect.unwrap(function), "__code__", None)
+        return self.decision((code and self._slices.of_results(code)) or self._anything("choice"))
+
+    def _naming_operands(self) -> list[Ref]:
+        written = self._written()
+        if not (written and isinstance(node := written.node, ast.Call)):
+            return []
+        named = [keyword.value for keyword in node.keywords if keyword.arg in _NAMES_A_DATASET]
+        return [Ref(operand, written.context) for operand in (*node.args[:1], *named)]
+
+    def hidden(self, text: str) -> str:
+        """A path or a table's name that the call under way is handed, with a label for each part that varies."""
+        if not self._left and all(
+            self._script.codebase.is_plain(site.file.path) for site in self._sites().sites
+        ):
+            return text
+        return with_labels(text, self._naming_operands(), self._slices.walk)
 
 
 def _both(earlier: Value, later: Value) -> Value:
     both = computed("", [("identity", earlier), ("identity", later)])
     return both.with_logic(earlier.logic)
-
-
-def _is_shared(scalar: Any) -> bool:
-    """Python has one object for each of these, so its identity says nothing."""
-    if isinstance(scalar, str | bytes):
-        return len(scalar) <= 1
-    return scalar is None or (isinstance(scalar, int) and -5 <= scalar <= 256)

@@ -1,21 +1,22 @@
 """Where in the user's code a call to Polars was made."""
 
 import ast
-import linecache
 import os
 import sys
-import sysconfig
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any, NamedTuple
 
-from lineagekit.frames.tracing.flows import Origin, Span, flows_in
+import polars as pl
+
+from lineagekit.frames.tracing.dataflow.codebase import PACKAGE, Codebase, is_installed
+from lineagekit.frames.tracing.dataflow.sites import Site, Stack
+from lineagekit.frames.tracing.hooks import HOOK_FILE
 from lineagekit.model.fingerprints import fingerprint
 
-_LIBRARIES = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[2]) + os.sep, "<frozen")
+_POLARS = str(Path(pl.__file__).parent) + os.sep
 
 
 class Place(NamedTuple):
@@ -23,54 +24,55 @@ class Place(NamedTuple):
     line: int | None
 
 
-class Site:
-    """One call in the user's code."""
-
-    def __init__(self, code: CodeType, instruction: int) -> None:
-        first, last, start, end = next(islice(code.co_positions(), instruction // 2, None))
-        self.path = code.co_filename
-        self.span = Span((first or 0, start or 0), (last or 0, sys.maxsize if end is None else end))
-
-    @cached_property
-    def origin(self) -> Origin:
-        return flows_in(_source(self.path)).origin(self.span)
-
-
 class Script:
     """The file whose code is traced. Files are named from `root`."""
 
     def __init__(self, path: str, root: Path) -> None:
         self.path, self.root = path, root
+        self.codebase = Codebase()
         self._names: dict[str, str] = {}
-        self._sites: dict[tuple[str, CodeType, int], Site] = {}
-        self.file = self._name(path)
+        self._sites: dict[tuple[int, int, bool], Site] = {}
+        self.file = self.name_of(path)
 
     @cached_property
     def logic(self) -> str:
         """Stands in a fingerprint for what a plan does not show, such as a Python function."""
-        return fingerprint(ast.dump(flows_in(_source(self.path)).tree))
+        return fingerprint(ast.dump(self.codebase.file(self.path).tree))
 
     def line(self) -> int | None:
         """The line that this file has reached."""
-        return next((f.f_lineno for f in _stack() if f.f_code.co_filename == self.path), None)
+        return next((f.f_lineno for f in _frames() if f.f_code.co_filename == self.path), None)
 
     def place(self) -> Place:
         """The line of the user's code that is calling, in whichever file."""
-        frame = next(self._own_frames(), None)
+        frame = next((frame for frame in _frames() if self.is_own(frame.f_code.co_filename)), None)
         return (
-            Place(self._name(frame.f_code.co_filename), frame.f_lineno) if frame else Place(self.file, None)
+            Place(self.name_of(frame.f_code.co_filename), frame.f_lineno) if frame else Place(self.file, None)
         )
 
-    def sites(self) -> Iterator[Site]:
-        """The calls that are under way in the user's code, the innermost first."""
-        for frame in self._own_frames():
-            key = frame.f_code.co_filename, frame.f_code, frame.f_lasti
-            yield self._sites.get(key) or self._sites.setdefault(key, Site(*key[1:]))
+    def stack(self) -> Stack:
+        """The calls that are under way in the user's code, out to where lineagekit called it."""
+        sites = []
+        frame = sys._getframe().f_back
+        while frame:
+            path, caller = frame.f_code.co_filename, frame.f_back
+            if path == self.path or not is_installed(path):
+                sites.append(self._site(frame, caller is not None and self.is_own(caller.f_code.co_filename)))
+            elif sites and path.startswith(PACKAGE):
+                break
+            frame = caller
+        return Stack(tuple(sites), is_called_by_us=frame is not None)
+
+    def _site(self, frame: FrameType, is_called_directly: bool) -> Site:
+        code = frame.f_code
+        key = id(code), frame.f_lasti, is_called_directly
+        if key not in self._sites:
+            self._sites[key] = Site(self.codebase.file(code.co_filename), code, *key[1:])
+        return self._sites[key]
 
     def is_own(self, path: str) -> bool:
         """Whether a file is the user's, and not a library's."""
-        is_installed = path.startswith(_LIBRARIES) or "site-packages" in path or "dist-packages" in path
-        return path == self.path or not is_installed
+        return path == self.path or not is_installed(path)
 
     def namespaces(self) -> list[dict[str, Any]]:
         """The globals of the user's modules."""
@@ -79,10 +81,7 @@ class Script:
             names for names in found if isinstance(file := names.get("__file__"), str) and self.is_own(file)
         ]
 
-    def _own_frames(self) -> Iterator[FrameType]:
-        return (frame for frame in _stack() if self.is_own(frame.f_code.co_filename))
-
-    def _name(self, path: str) -> str:
+    def name_of(self, path: str) -> str:
         if path not in self._names:
             whole = Path(path).resolve()
             is_inside = whole.is_relative_to(self.root)
@@ -90,12 +89,16 @@ class Script:
         return self._names[path]
 
 
-def _source(path: str) -> str:
-    linecache.checkcache(path)
-    return "".join(linecache.getlines(path))
+def is_polars_calling() -> bool:
+    """Whether the hook that is under way was called by Polars' own code, or by ours."""
+    frame = sys._getframe().f_back
+    while frame and frame.f_code.co_filename != HOOK_FILE:
+        frame = frame.f_back
+    caller = frame.f_back if frame else None
+    return caller is not None and caller.f_code.co_filename.startswith((_POLARS, PACKAGE))
 
 
-def _stack() -> Iterator[FrameType]:
+def _frames() -> Iterator[FrameType]:
     # A generator that held its own frame would form a cycle, and keep its callers' variables alive.
     frame = sys._getframe().f_back
     while frame:

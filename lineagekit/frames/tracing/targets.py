@@ -1,5 +1,6 @@
 """Which of Polars' functions and methods are hooked: all that take or give data, listed or not."""
 
+import re
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 import polars.functions
 from polars.dataframe.group_by import DynamicGroupBy, GroupBy, RollingGroupBy
+from polars.expr.whenthen import ChainedThen, ChainedWhen, Then, When
 from polars.lazyframe.group_by import LazyGroupBy
 
 from lineagekit.frames.functions import words
@@ -30,12 +32,15 @@ _FUNCTIONS = (
     "merge_sorted",
     "union",
 )
-_TAKE_FUNCTIONS = ("cum_fold", "cum_reduce", "fold", "map_batches", "map_groups", "reduce")
-_EXPRESSION_METHODS = words("""
-    is_in map_batches map_elements rolling_map cut qcut quantile round round_sig_figs ewm_mean ewm_std ewm_var
-    rolling_max rolling_mean rolling_median rolling_min rolling_quantile rolling_std rolling_sum rolling_var
-""")
-"""Those with an argument that may be data, and that does not reach the plan as the literal it was."""
+_EXPRESSION_NAMESPACES = {
+    name: type(getattr(pl.all().alias(""), name))
+    for name in (*_SERIES_NAMESPACES, "name")
+    if name in vars(pl.Expr)
+}
+_NOT_OF_EXPRESSIONS = words("__array_ufunc__ __getstate__ __setstate__ from_epoch lit pipe pipe_with_dtype")
+_GIVES_AN_EXPRESSION = re.compile(r"\b(Expr|When)\b")
+EXPRESSIONS = (pl.Expr, When, ChainedWhen, *_EXPRESSION_NAMESPACES.values())
+"""An expression, and what stands between two, such as `expr.str`."""
 GROUPINGS = (GroupBy, DynamicGroupBy, RollingGroupBy, LazyGroupBy)
 
 
@@ -63,9 +68,8 @@ def targets() -> Iterator[Target]:
         if is_reader(name) or name in _FUNCTIONS or (name.startswith("from_") and name != "from_epoch"):
             yield Target(pl, "", name)
     yield from (Target(module, "", "lit") for module in (pl, polars.functions))
-    yield from (Target(pl, "Expr", name) for name in (*_TAKE_FUNCTIONS, "arange", "int_range"))
-    yield from (Target(pl.Expr, "Expr", name) for name in _EXPRESSION_METHODS)
-    yield from (Target(type(pl.all().name), "Expr.name", name) for name in ("map", "map_fields"))
+    yield from (target for target in _expression_targets() if target.name not in _NOT_OF_EXPRESSIONS)
+    yield Target(pl.Enum, "Enum", "__init__")
     yield Target(pl.LazyFrame, "LazyFrame", "_scan_python_function")
     yield from (Target(pl.SQLContext, "SQLContext", name) for name in ("register", "unregister", "execute"))
     for grouping in GROUPINGS:
@@ -79,6 +83,21 @@ def targets() -> Iterator[Target]:
         if isinstance(vars(pl.Series).get(name), property):
             yield Target(pl.Series, "Series.", name)
             yield from _methods(type(getattr(pl.Series(), name)), f"Series.{name}")
+
+
+def _expression_targets() -> Iterator[Target]:
+    """Any of them may be handed a value that no output may show."""
+    for name in polars.functions.__all__:
+        function = vars(pl).get(name)
+        if isinstance(function, FunctionType) and _GIVES_AN_EXPRESSION.search(
+            function.__annotations__.get("return", "")
+        ):
+            yield Target(pl, "Expr", name)
+    for kind in (pl.Expr, When, Then, ChainedWhen, ChainedThen):
+        yield from _methods(kind, "Expr")
+    for name, namespace in _EXPRESSION_NAMESPACES.items():
+        yield Target(pl.Expr, "Expr", name)
+        yield from _methods(namespace, "Expr.name" if name == "name" else "Expr")
 
 
 def _methods(kind: type, owner: str) -> Iterator[Target]:

@@ -4,7 +4,8 @@ It is kept on the object itself, so it keeps no frame alive and cannot pass to a
 """
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -21,10 +22,12 @@ from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.literals import Literals
 from lineagekit.frames.tracing.outside import SCALARS, Outside
 from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.veils import Veils
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.relation import Relation, combined_rows, source_relation
+from lineagekit.model.types import DataType
 from lineagekit.model.values import Value, fingerprint
 
 Data = pl.DataFrame | pl.Series
@@ -36,6 +39,7 @@ RULE_FAILURES = (Exception, pl.exceptions.PanicException)
 QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], Relation]
 """Gives the result of a query, from its text and the name of its kind of database, if that is known."""
 
+_MOST_HASHED_ROWS = 100_000
 _numbers = count()
 
 
@@ -64,18 +68,39 @@ class Note:
 class Tracer:
     def __init__(self, builder: GraphBuilder, script: Script, read_query: QueryReader) -> None:
         self.builder, self.script, self.read_query = builder, script, read_query
-        self.literals, self.outside = Literals(script), Outside(script)
+        self.literals, self.outside, self.veils = Literals(script), Outside(script), Veils()
+        self.intakes: dict[str, str] = {}
+        """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
+        self.named_by_data: set[str] = set()
+        """The names of columns, or the parts of them, that were made from values."""
         self.lock = threading.RLock()
-        self._attribute = f"_lineagekit_note_{next(_numbers)}"
+        self.attribute = f"_lineagekit_note_{next(_numbers)}"
         self._known: dict[str, Relation] = {}
         self._unnamed: dict[str, Diagnostic] = {}
 
     def note(self, thing: Any) -> Note | None:
-        note: Note | None = vars(thing).get(self._attribute)
+        note: Note | None = vars(thing).get(self.attribute)
         return note
 
     def put(self, thing: Any, **known: Any) -> None:
-        vars(thing)[self._attribute] = Note(**known)
+        vars(thing)[self.attribute] = Note(**known)
+
+    @contextmanager
+    def standing_in(self, frame: Any, change: Callable[[Relation], Relation]) -> Iterator[None]:
+        """Meanwhile `frame` has the lineage that `change` makes of its own. One that is changed in place keeps it."""
+        relation, own = self.relation(frame), self.note(frame)
+        if not (own and own.writes):
+            self.assign(frame, change(relation))
+        standing = self.note(frame)
+        try:
+            yield
+        finally:
+            if self.note(frame) is standing:
+                vars(frame)[self.attribute] = own
+
+    def hide_members(self, values: Iterable[Any]) -> None:
+        for dtype in [value for value in values if isinstance(value, pl.Enum)]:
+            self.veils.hide_members(dtype)
 
     def twin(self, thing: Any) -> Any:
         """The lazy counterpart of a frame, a Series or a grouping."""
@@ -113,7 +138,10 @@ class Tracer:
             # One from before the trace, or that `add_source` has named since, is read as `from_polars` would.
             return self.read(thing, is_from_before=note is None)
         if not (note and note.relation):
-            self.assign(thing, self.unseen(names_of(thing)) if note else self.unnamed(thing))
+            if note:
+                self.assign(thing, self.unseen(names_of(thing)))
+            else:
+                self.assign(thing, self.unnamed(thing, self.outside.making_of(thing, is_untraced=True)))
             return self.relation(thing)
         return note.relation
 
@@ -125,7 +153,7 @@ class Tracer:
             line=self.script.line(),
             known=self._known,
             hidden_logic=self.script.logic,
-            revise=self.literals.resolve if is_from_before else self._revise,
+            revise=self._resolve if is_from_before else self._revise,
         )
 
     def read(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
@@ -134,11 +162,20 @@ class Tracer:
             (name, value._replace(doubts=self._placed(value.doubts)) if value.doubts else value)
             for name, value in found.columns
         ]
+        columns = [(name, self._typed(value, value.type)) for name, value in columns]
         return Relation(columns, found.rows._replace(doubts=self._placed(found.rows.doubts)))
+
+    def _typed(self, value: Value, type_: DataType | None) -> Value:
+        shown = self.veils.shown(type_)
+        return value if value.type == shown else value._replace(type=shown)
+
+    def _resolve(self, plan: Plan) -> None:
+        self.literals.resolve(plan)
+        self.veils.lift(plan)
 
     def _revise(self, plan: Plan) -> None:
         """Every frame that the trace knows has a marker, so one that has none must not pass for a source."""
-        self.literals.resolve(plan)
+        self._resolve(plan)
         for source in sources_of(plan):
             if source.schema and not source.marker and not source.files:
                 source.marker = KNOWN, self._key(self.unseen(source.schema))
@@ -176,7 +213,9 @@ class Tracer:
         empty, values = _empty(result), dict(relation.columns)
         if isinstance(result, pl.Series):
             values = {result.name: values.get(result.name) or relation.columns[0][1]}
-        columns = [(name, _typed(values[name], dtype)) for name, dtype in empty.schema.items()]
+        columns = [
+            (name, self._typed(values[name], from_polars_type(dtype))) for name, dtype in empty.schema.items()
+        ]
         if isinstance(result, pl.LazyFrame):
             self.follow(result, self.frame_of(Relation(columns, relation.rows), empty))
         else:
@@ -189,11 +228,11 @@ class Tracer:
             # That a column's values are in doubt says nothing of the rows of the frame that it is put in.
             rows = relation.rows._replace(doubts=relation.rows.doubts - value.doubts)
             return value._replace(rows=rows.including(value.rows))
-        if isinstance(data, SCALARS):
-            return self.outside.scalar(data) or Value(logic=repr(data))
-        if hasattr(data, "shape") or self.outside.may_be_data(data):
+        if not isinstance(data, SCALARS) and (hasattr(data, "shape") or self.outside.may_be_data(data)):
             return self.outside.unknown()
-        return Value(logic=f"literal {self.script.logic}")
+        if veil := self.outside.veil(data):
+            return veil.value
+        return Value(logic=repr(data) if isinstance(data, SCALARS) else f"literal {self.script.logic}")
 
     def described(self, value: Value, text: str) -> Value:
         return value.placed(text, self.script.line())
@@ -206,15 +245,21 @@ class Tracer:
         value = any_of(values, doubt, operation)
         return Relation([(name, value) for name in names], doubted_rows(rows, doubt))
 
-    def unnamed(self, thing: Any) -> Relation:
-        """A frame that comes from no dataset is a source of its own."""
+    def unnamed(self, thing: Any, making: str | None) -> Relation:
+        """A frame that comes from no dataset is a source of its own.
+
+        `making` is the logic that makes its values; None where the code writes them out.
+        """
         schema = _empty(thing).schema
         if not schema:
             return Relation([])
         stem = f"frame_{fingerprint(ascii((self.script.file, list(schema))))[:6]}"
         name = stem if stem not in self._unnamed else f"{stem}_{len(self._unnamed) + 1}"
         entry = self.builder.catalog.frame(name)
-        entry.fields = [Field(column, from_polars_type(dtype)) for column, dtype in schema.items()]
+        entry.fields = [
+            Field(column, self.veils.shown(from_polars_type(dtype))) for column, dtype in schema.items()
+        ]
+        self.intakes[entry.name] = fingerprint(making or _spelt_rows(thing))
         found = unnamed_frame(name, *self.script.place())
         self._unnamed[name] = replace(found, message=found.message.replace("`.lineage", "`.lazy().lineage"))
         return source_relation(entry)
@@ -238,12 +283,12 @@ def _on_lines(relation: Relation, lines: Mapping[str, int]) -> Relation:
     return Relation(columns, relation.rows)
 
 
+def _spelt_rows(thing: Any) -> str:
+    frame = thing.to_frame() if isinstance(thing, pl.Series) else thing
+    return ascii(frame.lazy().head(_MOST_HASHED_ROWS).collect().rows())
+
+
 def _empty(thing: Any) -> pl.DataFrame:
     if isinstance(thing, pl.LazyFrame):
         return pl.DataFrame(schema=thing.collect_schema())
     return thing.clear().to_frame() if isinstance(thing, pl.Series) else thing.clear()
-
-
-def _typed(value: Value, dtype: pl.DataType) -> Value:
-    type_ = from_polars_type(dtype)
-    return value if value.type == type_ else value._replace(type=type_)

@@ -1,0 +1,213 @@
+"""The calls that are under way in the user's code, and what their operands may come from."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import CO_GENERATOR
+from itertools import islice
+from types import CodeType
+from typing import NamedTuple
+
+from lineagekit.frames.tracing.dataflow.codebase import Codebase
+from lineagekit.frames.tracing.dataflow.contexts import Context, Ref, invocation_seen
+from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of
+from lineagekit.frames.tracing.dataflow.findings import Exit, Facts, Findings, Left, Role
+from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
+from lineagekit.frames.tracing.dataflow.scopes import Assignment, Imported, Scope, SourceFile
+from lineagekit.frames.tracing.dataflow.syntax import Function, beside_logging, last_name, start
+from lineagekit.frames.tracing.dataflow.walk import Walk
+
+_WRITES = re.compile(r"(write|sink)_")
+_OPERATORS = ast.BinOp | ast.Compare | ast.Subscript | ast.UnaryOp | ast.AugAssign
+_ITERATING = ("__array__", "__array_ufunc__", "__iter__", "__reversed__")
+
+
+@dataclass(eq=False)
+class Site:
+    """One instruction of the user's code."""
+
+    file: SourceFile
+    code: CodeType
+    instruction: int
+    is_called_directly: bool
+    """No library stands between its function and the user's code that called it."""
+
+    @cached_property
+    def written(self) -> tuple[ast.AST, Scope] | None:
+        """None where there is no source."""
+        first, last, begins, ends = next(islice(self.code.co_positions(), self.instruction // 2, None))
+        if first is None or last is None or begins is None or ends is None:
+            return None
+        match self.file.find((first, begins), (last, ends)):
+            case (ast.For(_, items) | ast.AsyncFor(_, items) | ast.Starred(items), scope):
+                return items, scope
+            case (ast.Tuple(_, ast.Store()) | ast.List(_, ast.Store()) as target, scope):
+                statement = next(
+                    parent for parent, _ in scope.ancestors(target) if not isinstance(parent, ast.Tuple)
+                )
+                return getattr(statement, "value", None) or getattr(statement, "iter", target), scope
+            case found:
+                return found
+
+
+class Stack(NamedTuple):
+    sites: tuple[Site, ...]
+    """The innermost first."""
+    is_called_by_us: bool
+    """So no call in the user's code has given the outermost function its arguments."""
+
+
+class Heard(NamedTuple):
+    """A call to Polars."""
+
+    stack: Stack
+    name: str
+    """As the code would spell it: that of the method, or of the class for a constructor."""
+    builds_expression: bool
+    computes: bool
+
+
+class Slices:
+    """Walks back from the operands of calls, with what the run has shown so far."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase, self._facts = codebase, Facts()
+        self._heard: set[Heard] = set()
+        self._unread: list[Heard] = []
+        self._contexts: dict[Stack, Context] = {}
+        self._found: dict[tuple[object, ...], Findings] = {}
+        self._exits: dict[tuple[Stack, Left], Exit] = {}
+
+    def note_call(self, heard: Heard) -> None:
+        """It is looked up in the source only once a walk needs it."""
+        if heard not in self._heard:
+            self._heard.add(heard)
+            self._unread.append(heard)
+
+    def note_exit(self, stack: Stack, left: Left) -> Exit:
+        if (stack, left) in self._exits:
+            return self._exits[stack, left]
+        written = [(site, site.written) for site in stack.sites if site.written]
+        made = self._exits[stack, left] = Exit(written[0][1][0] if written else ast.Pass(), left)
+        if made not in (known := self._facts.exits.setdefault(made.node, [])):
+            known.append(made)
+        for (site, (_, callee)), (_, (node, caller)) in zip(written, written[1:], strict=False):
+            if callee is not caller and isinstance(callee.node, Function):
+                self._facts.callees.setdefault(node, {})[callee] = site.is_called_directly
+        self._facts.has_named_by_data |= left == "names"
+        self._facts.files.update(dict.fromkeys(site.file for site in stack.sites))
+        self._found.clear()
+        return made
+
+    def walk(self) -> Walk:
+        for stack, name, builds_expression, computes in self._unread:
+            self._facts.files.update(dict.fromkeys(site.file for site in stack.sites))
+            if (written := stack.sites and stack.sites[0].written) and is_call_of(written[0], name):
+                self._facts.calls[written[0]] = builds_expression
+            for site in stack.sites if computes else ():
+                arms = arms_of(*site.written) if site.written else ()
+                self._facts.computing.update(arm.branch for arm in arms if arm.side == "body")
+        self._unread.clear()
+        return Walk(self.codebase, self._facts)
+
+    def call_at(self, stack: Stack) -> Ref | None:
+        """The innermost call, where it has a source."""
+        written = stack.sites[0].written if stack.sites else None
+        return Ref(written[0], self._context(stack, written[1])) if written else None
+
+    def _context(self, stack: Stack, scope: Scope) -> Context:
+        if stack not in self._contexts:
+            self._contexts[stack] = self._new_context(stack, scope)
+        return self._contexts[stack]
+
+    def _new_context(self, stack: Stack, scope: Scope) -> Context:
+        site, *further = stack.sites
+        sourced = [other for other in further if other.written]
+        caller = self.call_at(stack._replace(sites=tuple(sourced)))
+        if site.code.co_name.endswith(("comp>", "<genexpr>")):
+            return caller.context if caller and caller.context.scope is scope else Context(scope)
+        if not isinstance(scope.node, Function) or site.code.co_flags & CO_GENERATOR:
+            return Context(scope)  # A generator runs on behalf of whoever asks for its items.
+        if not caller:
+            return Context(scope, [] if stack.is_called_by_us else None)
+        is_direct = site.is_called_directly and sourced[0] is further[0]
+        return Context(scope, [invocation_seen(*caller, scope, is_direct=is_direct)])
+
+    def of(self, nodes: tuple[ast.AST, ...], context: Context, role: Role, part: Part = WHOLE) -> Findings:
+        key = nodes, context, role, part
+        if key not in self._found:
+            walk = self.walk()
+            for node in nodes:
+                walk.ask(node, context, part, role)
+            self._found[key] = walk.finish()
+        return self._found[key]
+
+    def of_results(self, code: CodeType) -> Findings | None:
+        """How a function chooses what it returns; None where it has no source."""
+        for scope in self.codebase.file(code.co_filename).scope.mentioning(code.co_name.strip("<>")):
+            if isinstance(function := scope.node, Function):
+                first = min(start(node)[0] for node in (function, *getattr(function, "decorator_list", ())))
+                if first == code.co_firstlineno:
+                    walk = self.walk()
+                    walk.results(Context(scope, []), WHOLE, "object")
+                    return walk.finish()
+        return None
+
+    def of_write(self, stack: Stack, targets: Sequence[Ref]) -> Findings:
+        """What decides whether the innermost call is made, and whether another writes in its place."""
+        walk = self.walk()
+        for target in targets:
+            walk.ask(*target, WHOLE, "choice")
+        for depth in range(len(stack.sites)):
+            if not (call := self.call_at(stack._replace(sites=stack.sites[depth:]))):
+                continue
+            node, context = call
+            for guard in guards_of(node, context.scope):
+                walk.guard(guard, context, _role_for_a_write(guard, context.scope))
+            for other in _same_writes(node, context.scope):
+                for guard in guards_of(other, context.scope, node):
+                    walk.guard(guard, context, "branch")
+        return walk.finish()
+
+
+def is_call_of(node: ast.AST, name: str) -> bool:
+    """Whether `node` is itself the call, and not one of a library that makes it."""
+    if name.startswith("__"):
+        return (
+            last_name(node) == "len"
+            if name == "__len__"
+            else isinstance(node, _OPERATORS) and name not in _ITERATING
+        )
+    return isinstance(node, ast.Call | ast.Attribute) and last_name(node) == name
+
+
+def _role_for_a_write(guard: Guard, scope: Scope) -> Role:
+    if guard.arm.is_loop and not guard.jump:
+        return "choice"
+    calls = [node for node in beside_logging(guard.instead) if isinstance(node, ast.Call)]
+    return "branch" if any(_may_write(call, scope) for call in calls) else "gate"
+
+
+def _may_write(call: ast.Call, scope: Scope) -> bool:
+    """Whether it is a writer of Polars, or a function that the user may have written around one."""
+    name, root = last_name(call), root_of(call.func)[0] or ""
+    if _WRITES.match(name):
+        return True
+    values = [event.value for event in scope.file.scope.events(root) if isinstance(event, Assignment)]
+    is_imported = any(isinstance(value, Imported) for value in values)
+    is_defined = f"def {name}(" in scope.file.text and bool(_WRITES.search(scope.file.text))
+    return is_defined or (
+        (is_imported or root == "self") and bool(re.search("save|write|store|export|publish", name))
+    )
+
+
+def _same_writes(write: ast.AST, scope: Scope) -> Iterator[ast.Call]:
+    """The other calls that name the same file."""
+    if not (isinstance(write, ast.Call) and write.args and _WRITES.match(last_name(write))):
+        return
+    for other in scope.index.calls:
+        if other is not write and other.args and last_name(other) == last_name(write):
+            if ast.dump(other.args[0]) == ast.dump(write.args[0]):
+                yield other

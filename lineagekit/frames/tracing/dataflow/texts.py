@@ -1,0 +1,161 @@
+"""A path or a name as the code puts it together, so that only the parts that vary are hidden."""
+
+import ast
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, product
+from pathlib import PurePath
+
+from lineagekit.frames.functions import words
+from lineagekit.frames.tracing.dataflow.ambient import DATA, TEMPORARY
+from lineagekit.frames.tracing.dataflow.contexts import Context, Ref
+from lineagekit.frames.tracing.dataflow.findings import Findings
+from lineagekit.frames.tracing.dataflow.parts import WHOLE
+from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name
+from lineagekit.frames.tracing.dataflow.walk import Question, Walk
+
+Pattern = tuple[str | Findings, ...]
+"""What the code spells out, and between that where each other part comes from."""
+
+_MOST_PATTERNS = 16
+_DEEPEST = 12
+_JOINS_PATHS = words("Path PurePath PurePosixPath abspath fspath normpath realpath str")
+_SAME_PATH = words("absolute as_posix expanduser open resolve")
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-\d.]*[sdrf]")
+
+
+def with_labels(text: str, operands: Sequence[Ref], new_walk: Callable[[], Walk]) -> str:
+    """`text` is the value of one of `operands`."""
+    patterns = _Patterns(new_walk)
+    found = [pattern for operand in operands for pattern in patterns.of(*operand, 0)]
+    for pattern in sorted(found, key=lambda pattern: -sum(len(p) for p in pattern if isinstance(p, str))):
+        if match := re.fullmatch(_regex(pattern), text, re.DOTALL):
+            holes = [piece for piece in pattern if isinstance(piece, Findings)]
+            for group, hole in reversed(list(enumerate(holes, 1))):
+                first, last = match.span(group)
+                text = text[:first] + _labelled(match[group], hole) + text[last:]
+            return text
+    return _labelled(text, patterns.findings(operands))
+
+
+def _regex(pattern: Pattern) -> str:
+    """A path loses its `./` and its doubled slashes on the way, and may gain folders in front."""
+    pieces = []
+    for piece in pattern:
+        if isinstance(piece, str):
+            names = (piece if pieces else re.sub(r"^\.(/|$)", "", piece)).split("/")
+            pieces.append(r"(?:/|^|(?<=/))".join(map(re.escape, names)))
+        else:
+            pieces.append("([^/]+|.*?)" if piece.has_data or piece.labels - {TEMPORARY} else "(.*)")
+    return ("(?:.*/)??" if pattern and isinstance(pattern[0], str) else "") + "".join(pieces)
+
+
+def _labelled(text: str, found: Findings) -> str:
+    is_written = any(text in written for written in found.strings)
+    suffix = PurePath(text).suffix
+    suffix = suffix if any(written.endswith(suffix) for written in found.strings) else ""
+    if any(role != "condition" for _, role in found.exits) or found.reads:
+        return DATA + suffix
+    if labels := sorted(found.labels - {TEMPORARY}):
+        return text if is_written and len(text) > 3 else labels[0] + suffix
+    hidden, is_set = text, False
+    for variable in sorted(found.variables):
+        values = (
+            [os.environ.get(variable.name, "")]
+            if variable.name
+            else [v for v in os.environ.values() if v[3:]]
+        )
+        is_set |= variable.name in os.environ
+        for value in filter(None, (value.rstrip("/") for value in sorted(values, key=len, reverse=True))):
+            hidden = hidden.replace(value, variable.label)
+    return found.ambient + suffix if is_set and hidden == text and not is_written else hidden
+
+
+class _Patterns:
+    def __init__(self, new_walk: Callable[[], Walk]) -> None:
+        self._new_walk = new_walk
+
+    def findings(self, refs: Iterable[Ref]) -> Findings:
+        walk = self._new_walk()
+        for node, context in refs:
+            walk.ask(node, context, WHOLE, "value")
+        return walk.finish()
+
+    def of(self, node: ast.AST, context: Context, depth: int) -> list[Pattern]:
+        """One for each way in which the code may make `node`."""
+        if isinstance(node, ast.Constant):
+            return [(str(node.value),)]
+        if depth > _DEEPEST:
+            return [(self.findings([Ref(node, context)]),)]
+        if isinstance(node, ast.IfExp | ast.BoolOp | ast.List | ast.Tuple | ast.ListComp):
+            options = expressions_in(node)[isinstance(node, ast.IfExp) :]
+            return [pattern for option in options for pattern in self.of(option, context, depth + 1)]
+        if (pieces := _pieces(node)) is None:
+            return self._followed(node, context, depth)
+        choices = [
+            [(piece,)] if isinstance(piece, str) else self.of(piece, context, depth + 1) for piece in pieces
+        ]
+        return [sum(choice, ()) for choice in islice(product(*choices), _MOST_PATTERNS)]
+
+    def _followed(self, node: ast.AST, context: Context, depth: int) -> list[Pattern]:
+        """A variable, an attribute or a call that only hands on a text that is put together elsewhere."""
+        ends: list[Ref] = []
+
+        def is_an_end(question: Question) -> bool:
+            is_text = (
+                isinstance(question.node, ast.Constant | ast.BoolOp) or _pieces(question.node) is not None
+            )
+            if is_end := is_text and question.role == "value" and not question.part:
+                ends.append(Ref(question.node, question.context))
+            return is_end
+
+        walk = self._new_walk()
+        walk.ends_at = is_an_end
+        walk.ask(node, context, WHOLE, "value")
+        on_the_way = walk.finish()
+        is_handed_on = not on_the_way.is_computed and all(role == "condition" for _, role in on_the_way.exits)
+        if not (ends and is_handed_on):
+            return [(self.findings([Ref(node, context)]),)]
+        return [pattern for end in ends[:_MOST_PATTERNS] for pattern in self.of(*end, depth + 1)]
+
+
+def _pieces(node: ast.AST) -> list[str | ast.expr] | None:
+    """What `node` puts one after the other, if it is of that kind."""
+    match node:
+        case ast.JoinedStr(values):
+            return [v.value if isinstance(v, ast.FormattedValue) and not v.format_spec else v for v in values]
+        case ast.BinOp(left, ast.Add(), right):
+            return [left, right]
+        case ast.BinOp(left, ast.Div(), right):
+            return [left, "/", right]
+        case ast.BinOp(ast.Constant(str(template)), ast.Mod(), values):
+            return _filled(template, getattr(values, "elts", [values]))
+        case ast.Call(ast.Attribute(ast.Constant(str(template)), "format")):
+            return _filled(template, arguments_of(node))
+        case ast.Call(ast.Name("open"), [path, *_]):
+            return [path]
+        case ast.Call(ast.Attribute(path, "with_suffix"), [suffix]):
+            return [path, suffix]
+        case ast.Call(ast.Attribute(path, "joinpath"), more):
+            return _joined([path, *more])
+        case ast.Call(ast.Attribute(module, "join"), paths) if last_name(module) == "path":
+            return _joined(paths)
+        case ast.Call(_, [_, *_] as paths) if last_name(node) in _JOINS_PATHS:
+            return _joined(paths)
+        case ast.Call(ast.Attribute(path, method)) if method in _SAME_PATH and last_name(path) != "path":
+            return [path]
+    return None
+
+
+def _joined(paths: Sequence[ast.expr]) -> list[str | ast.expr]:
+    pieces: list[str | ast.expr] = [piece for path in paths for piece in ("/", path)]
+    return pieces[1:]
+
+
+def _filled(template: str, values: Sequence[ast.expr]) -> list[str | ast.expr] | None:
+    first, *texts = _PLACEHOLDER.split(template)
+    if len(texts) != len(values):
+        return None
+    pieces: list[str | ast.expr] = [piece for pair in zip(values, texts, strict=True) for piece in pair]
+    return [first, *pieces]

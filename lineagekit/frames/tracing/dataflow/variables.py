@@ -1,0 +1,193 @@
+"""The walk through a variable: what was assigned to it, and what has changed it in place."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from lineagekit.frames.tracing.dataflow import libraries
+from lineagekit.frames.tracing.dataflow.contexts import Anchor, Changed, Context, invocation_of
+from lineagekit.frames.tracing.dataflow.control import reaching
+from lineagekit.frames.tracing.dataflow.findings import Role
+from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part, as_lookup, below
+from lineagekit.frames.tracing.dataflow.scopes import (
+    Alias,
+    Assignment,
+    Event,
+    Imported,
+    Scope,
+    SourceFile,
+    Use,
+    comprehension_source,
+)
+from lineagekit.frames.tracing.dataflow.syntax import last_name
+
+if TYPE_CHECKING:
+    from lineagekit.frames.tracing.dataflow.walk import Walk
+
+
+def look_up(walk: Walk, name: str, use: ast.AST | None, context: Context, part: Part, role: Role) -> None:
+    """`use` is where the variable is read in `context`, unless that is from another module."""
+    home, position = context.scope, use
+    while True:
+        there = context.around(home) or walk.any_call_of(home)
+        if position and (source := comprehension_source(name, position, home)):
+            walk.ask(source.value, there, (*(source.taken or WHOLE), *part), role)
+            return
+        is_visible = home is context.scope or not home.is_class
+        if home.parent is None or (is_visible and home.binds(name)):
+            break
+        home, position = home.parent, home.node
+    events, is_set = list(home.events(name)), home.binds(name)
+    if use and home is context.scope:
+        events, is_set = reaching(events, use, home)
+    if _is_fixed(walk, events, home):
+        events = [event for event in events if isinstance(event, Assignment) and event.replaces]
+    else:
+        _changes_from_inside(walk, name, home, use, context, part, role)
+    follow(walk, events, there, use if home is context.scope else None, part, role)
+    if home.parent is None:
+        _elsewhere(walk, name, home, part, role, is_set=is_set and home is context.scope)
+
+
+def _is_fixed(walk: Walk, events: list[Event], home: Scope) -> bool:
+    """Whether the variable holds what nothing changes in place or from another scope."""
+    values = [event.value for event in events if isinstance(event, Assignment)]
+    is_shared = "global " in home.text or "nonlocal " in home.text
+    return bool(values) and all(
+        isinstance(value, ast.FunctionDef)
+        or (isinstance(value, ast.Constant) and not is_shared and all(e.replaces for e in _assigned(events)))
+        or (
+            isinstance(value, Imported)
+            and not walk.codebase.is_own_module(walk.codebase.name_of(value, home.file))
+        )
+        for value in values
+    )
+
+
+def _assigned(events: Iterable[Event]) -> Iterator[Assignment]:
+    return (event for event in events if isinstance(event, Assignment))
+
+
+def _changes_from_inside(
+    walk: Walk, name: str, home: Scope, use: ast.AST | None, context: Context, part: Part, role: Role
+) -> None:
+    for scope in _sharing(name, home):
+        there = context.around(scope) or walk.any_call_of(scope)
+        follow(walk, scope.events(name), there, use if scope is context.scope else None, part, role)
+
+
+def _sharing(name: str, home: Scope) -> Iterator[Scope]:
+    """The scopes inside `home` in which `name` is the same variable."""
+    for child in home.index.children.values():
+        if name in child.text and (child.is_class or not child.binds(name)):
+            yield from [] if child.is_class else [child]
+            yield from _sharing(name, child)
+
+
+def _elsewhere(walk: Walk, name: str, module: Scope, part: Part, role: Role, *, is_set: bool) -> None:
+    """A global may be set by another cell, a `*` import or a module that imports it, or else be built in."""
+    cells = [cell.scope for cell in walk.codebase.other_cells(module.file) if name in cell.text]
+    for cell in [] if is_set else cells:
+        context = walk.any_call_of(cell)
+        follow(walk, cell.events(name), context, None, part, role)
+        _changes_from_inside(walk, name, cell, None, context, part, role)
+    if not any(scope.binds(name) for scope in (module, *cells)):
+        for imported in module.index.star_imports:
+            if walk.codebase.is_own_module(walk.codebase.name_of(imported, module.file)):
+                walk.ask(imported, walk.any_call_of(module), (Key(name, is_attribute=True), *part), role)
+        libraries.member(walk, "builtins", (Key(name, is_attribute=True), *part), role)
+    for file in walk.facts.files if role != "callee" else ():
+        if file is not module.file and name in file.text:
+            _changes_by_importer(walk, name, module, file, part, role)
+
+
+def _changes_by_importer(
+    walk: Walk, name: str, module: Scope, importer: SourceFile, part: Part, role: Role
+) -> None:
+    for alias, events in importer.scope.index.events.items():
+        for event in _assigned(events):
+            if not isinstance(event.value, Imported):
+                continue
+            package = walk.codebase.name_of(event.value, importer)
+            taken = [str(key.name) for key in event.taken or ()]
+            if taken == [name] and walk.codebase.module(package) is module.file:
+                asked = part
+            elif (
+                walk.codebase.is_own_module(package)
+                and walk.codebase.module(".".join([package, *taken])) is module.file
+            ):
+                asked = (Key(name, is_attribute=True), *part)
+            else:
+                continue
+            for scope in (importer.scope, *_sharing(alias, importer.scope)):
+                changes(walk, alias, walk.any_call_of(scope), asked, role, ())
+
+
+def changes(
+    walk: Walk, name: str, context: Context, part: Part, role: Role, anchors: tuple[Anchor, ...]
+) -> None:
+    """What a function does in place to the object that it knows as `name`."""
+    events = [e for e in context.scope.events(name) if not isinstance(e, Assignment) or not e.replaces]
+    follow(walk, events, context, None, part, role, anchors)
+
+
+def follow(
+    walk: Walk,
+    events: Iterable[Event],
+    context: Context,
+    use: ast.AST | None,
+    part: Part,
+    role: Role,
+    anchors: tuple[Anchor, ...] = (),
+) -> None:
+    """`anchors` are the calls that lead to `events`, whose own conditions count only if something is changed."""
+    for event in events:
+        asked = below(event.stored, part)
+        if asked is None or any(anchor.node is event.node for anchor in anchors):
+            continue
+        further = (*anchors, Anchor(event.node, context, use))
+        match event:
+            case Assignment():
+                _assignment(walk, event, context, part, asked, role)
+                libraries.decided(walk, further, role)
+            case Alias(_, name) if role != "callee":
+                changes(walk, name, context, asked, role, further)
+            case Use(call, operand) if role != "callee":
+                _use(
+                    walk,
+                    call,
+                    operand,
+                    Changed(invocation_of(call, context)[1], operand, asked, role, further),
+                )
+
+
+def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, asked: Part, role: Role) -> None:
+    for index in event.indexes:
+        walk.index(index, context, role)
+    first = as_lookup(part)[:1]
+    if (
+        event.indexes
+        and len(event.stored) == 1
+        and first
+        and isinstance(first[0], Key)
+        and first[0].name is EACH.name
+    ):
+        return  # A loop over a dict gives only its keys.
+    if event.taken is None:
+        walk.note(type(getattr(event.node, "op", event.node)).__name__, role)
+        if event.node not in walk.facts.calls:
+            walk.ask(event.value, context, WHOLE, role)
+    else:
+        walk.ask(event.value, context, (*event.taken, *asked), role)
+
+
+def _use(walk: Walk, call: ast.Call, operand: ast.expr, change: Changed) -> None:
+    context = change.invocation.context
+    if call in walk.facts.calls:
+        libraries.changed_by_polars(walk, last_name(call), change)
+    else:
+        if libraries.is_container_method(call, operand):
+            libraries.changed(walk, change)
+        walk.ask(invocation_of(call, context)[0], context, (change,), "callee")

@@ -1,0 +1,354 @@
+"""The walk back from a value, through expressions, variables, functions and classes."""
+
+import ast
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from lineagekit.frames.tracing.dataflow import classes, libraries, variables
+from lineagekit.frames.tracing.dataflow.ambient import SCHEMA
+from lineagekit.frames.tracing.dataflow.codebase import Codebase
+from lineagekit.frames.tracing.dataflow.contexts import (
+    Called,
+    Changed,
+    Context,
+    Invocation,
+    Ref,
+    arguments_for,
+    calls_in_text,
+    default_of,
+    invocation_of,
+    invocation_seen,
+    is_method,
+    parameters_for,
+)
+from lineagekit.frames.tracing.dataflow.control import Guard, guards_of, may_catch_a_bad_value
+from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Exit, Facts, Findings, Role
+from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part, as_lookup, key_of
+from lineagekit.frames.tracing.dataflow.scopes import Imported, Scope, parameters_of
+from lineagekit.frames.tracing.dataflow.syntax import Comprehension, Function, expressions_in, is_none
+
+_LONGEST_PART = 16
+_DEEPEST_CALL = 24
+_MOST_VISITS = 200
+_COLUMNS: Part = (Key("columns", is_attribute=True),)
+
+
+class Question(NamedTuple):
+    node: ast.AST
+    context: Context
+    part: Part
+    role: Role
+
+
+class Walk:
+    def __init__(self, codebase: Codebase, facts: Facts) -> None:
+        self.codebase, self.facts = codebase, facts
+        self.ends_at: Callable[[Question], bool] | None = None
+        self.found = Findings()
+        self.is_nested = False
+        self._waiting: list[Question] = []
+        self._asked: set[Question] = set()
+        self._visits: Counter[ast.AST] = Counter()
+        self._contexts: dict[tuple[object, ...], Context] = {}
+
+    def ask(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
+        if (question := Question(node, context, part, role)) in self._asked:
+            return
+        self._asked.add(question)
+        self._visits[node] += 1
+        if part and (len(part) > _LONGEST_PART or self._visits[node] > _MOST_VISITS):
+            libraries.opaque(self, part, role)
+            self.ask(node, self.any_call_of(context.scope), WHOLE, role)
+        else:
+            self._waiting.append(question)
+
+    def ask_all(self, nodes: Iterable[ast.AST], context: Context, role: Role) -> None:
+        for node in nodes:
+            self.ask(node, context, WHOLE, role)
+
+    def finish(self) -> Findings:
+        for question in self._waiting:
+            if not (self._is_polars(question) or (self.ends_at and self.ends_at(question))):
+                self._answer(*question)
+        return self.found
+
+    def strings_in(self, refs: Iterable[Ref]) -> set[str]:
+        """The strings that the code spells out for some other expressions."""
+        if self.is_nested:
+            return set()
+        other = Walk(self.codebase, self.facts)
+        other.is_nested = True
+        for node, context in refs:
+            other.ask(node, context, WHOLE, "value")
+        return other.finish().strings
+
+    def note(self, token: str, role: Role) -> None:
+        if role in MAKES_THE_VALUE:
+            self.found.tokens.append(token)
+
+    def any_call_of(self, scope: Scope) -> Context:
+        return self._contexts.setdefault((scope,), Context(scope))
+
+    def _is_polars(self, question: Question) -> bool:
+        """Whether Polars made the value, so that the walk ends."""
+        node, context, part, role = question
+        exits = self.facts.exits.get(node, ()) if role != "callee" else ()
+        asks_for_columns = _asks_for_columns(node, part)
+        for left in exits:
+            if _is_asked_for(left, role, asks_for_columns=asks_for_columns):
+                self.found.exits[left, role] = None
+        is_expression = self.facts.calls.get(node)
+        if is_expression is None or (is_expression and role == "untraced"):
+            return False
+        operands = expressions_in(node)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            operands[0] = node.func.value
+        if asks_for_columns:
+            for operand in operands if self.facts.has_named_by_data else ():
+                self.ask(operand, context, _COLUMNS, role if role not in MAKES_THE_VALUE else "condition")
+        elif any(left.left in ("values", "count") for left in exits):
+            # What Polars was asked is part of the value: which frame, and which quantile.
+            is_function = isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+            self.ask_all(operands[is_function:][:1], context, "object")
+            self.ask_all(operands[is_function:][1:], context, role)
+        if role != "object":
+            libraries.opaque(self, part, role)
+        return True
+
+    def _answer(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
+        for callee, is_direct in self.facts.callees.get(node, {}).items() if role != "callee" else ():
+            call = invocation_seen(node, context, callee, is_direct=is_direct)
+            self.results(self.entered(callee, call, None), WHOLE if call.is_loose else part, role)
+        match node:
+            case ast.Constant(value):
+                self.note(repr(value), role)
+                if isinstance(value, str) and role in ("value", "untraced"):
+                    self.found.strings.add(value)
+                libraries.opaque(self, part, role)
+            case ast.Name(name):
+                variables.look_up(self, name, node, context, part, role)
+            case ast.Attribute(value, name):
+                self.ask(value, context, (Key(name, True, Ref(value, context)), *part), role)
+            case ast.Subscript(value, index):
+                key = (
+                    ()
+                    if isinstance(index, ast.Slice)
+                    else (Key(key_of(index).name, False, Ref(index, context)),)
+                )
+                self.ask(value, context, (*key, *part) if key else libraries.reordered(part), role)
+                self.index(index, context, role)
+            case ast.Call(ast.Name("super")):
+                classes.inherited(self, Invocation(node, context), part, role)
+            case ast.Call():
+                function, call = invocation_of(node, context)
+                self.ask(function, context, (Called(call), *part), role)
+                libraries.read_back(self, call, role)
+            case ast.arg():
+                self._parameter(node, context, part, role)
+            case ast.ClassDef():
+                classes.member(self, context.scope.index.children[node], context, part, role)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
+                self.function(context.scope.index.children[node], context, part, role)
+            case Imported():
+                self._module(self.codebase.name_of(node, context.scope.file), context, part, role)
+            case _:
+                self._expression(node, context, part, role)
+
+    def index(self, node: ast.AST, context: Context, role: Role) -> None:
+        if role != "callee" and not isinstance(node, ast.Constant):
+            self.ask(node, context, WHOLE, _deciding(role, "choice"))
+        elif isinstance(node, ast.Constant):
+            self.note(repr(node.value), role)
+
+    def _expression(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
+        match node:
+            case ast.IfExp(test, first, second):
+                self.ask_all([test] if role != "callee" else [], context, _deciding(role, "branch"))
+                self.ask(first, context, part, role)
+                self.ask(second, context, part, role)
+            case ast.BoolOp() | ast.Await() | ast.NamedExpr():
+                for value in [node.value] if isinstance(node, ast.NamedExpr) else expressions_in(node):
+                    self.ask(value, context, part, role)
+            case ast.BinOp(left, ast.Add() | ast.BitOr(), right) if part and libraries.is_item(part[0]):
+                self.ask(left, context, libraries.reordered(part), role)
+                self.ask(right, context, libraries.reordered(part), role)
+            case ast.List() | ast.Tuple() | ast.Set() | ast.Dict() | ast.ListComp() | ast.SetComp():
+                self._container(node, context, part, role)
+            case ast.DictComp() | ast.GeneratorExp():
+                self._container(node, context, part, role)
+            case _:
+                self.found.is_computed |= role == "value"
+                operators = [getattr(node, "op", None), *getattr(node, "ops", ())]
+                self.note(" ".join(type(operator).__name__ for operator in operators if operator), role)
+                self.ask_all(expressions_in(node) if role != "callee" else (), context, role)
+                libraries.opaque(self, part, role)
+
+    def _container(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
+        if isinstance(node, Comprehension) and role != "callee":
+            deciding = [inner for loop in node.generators for inner in (loop.iter, *loop.ifs)]
+            self.ask_all(deciding, context, _deciding(role, "choice"))
+        asked = as_lookup(part)
+        key = asked[0] if asked and libraries.is_item(asked[0]) else None
+        for item, is_unpacked in _items(node, key):
+            rest = WHOLE if key is None else libraries.reordered(asked) if is_unpacked else asked[1:]
+            self.ask(item, context, rest, role)
+        if key is None:
+            libraries.opaque(self, part, role)
+        elif asked != part:
+            libraries.looked_up(self, part, role)
+
+    def _module(self, name: str, context: Context, part: Part, role: Role) -> None:
+        if not self.codebase.is_own_module(name):
+            libraries.member(self, name, part, role)
+        elif part and isinstance(key := part[0], Key):
+            inner = getattr(sys.modules[name], "__dict__", {}).get(key.name)
+            if inner is not None and inner is sys.modules.get(f"{name}.{key.name}"):
+                self._module(f"{name}.{key.name}", context, part[1:], role)
+            elif file := self.codebase.module(name):
+                variables.look_up(self, str(key.name), None, self.any_call_of(file.scope), part[1:], role)
+
+    def entered(self, function: Scope, call: Invocation | None, outer: Context | None) -> Context:
+        depth = call.context.depth + 1 if call else 0
+        if depth > _DEEPEST_CALL or (call and call.context.around(function)):
+            return self.any_call_of(function)
+        return self._contexts.setdefault(
+            (function, call, outer), Context(function, [call] if call else [], outer, depth)
+        )
+
+    def function(self, function: Scope, outer: Context, part: Part, role: Role) -> None:
+        """A function that is called or, as a whole, one that a library may call."""
+        assert isinstance(function.node, Function)
+        match part:
+            case (Called(call), *rest):
+                self.results(self.entered(function, call, outer), tuple(rest), role)
+            case (Changed() as change,):
+                context = self.entered(function, change.invocation, outer)
+                for parameter in parameters_for(change.operand, function.node, change.invocation):
+                    variables.changes(self, parameter.arg, context, change.part, change.role, change.anchors)
+            case _ if role != "callee":
+                self.results(self.entered(function, None, outer), WHOLE, role)
+                libraries.opaque(self, part, role)
+
+    def results(self, context: Context, part: Part, role: Role) -> None:
+        """What a function returns or yields."""
+        scope = context.scope
+        if isinstance(scope.node, ast.Lambda):
+            self.ask(scope.node.body, context, part, role)
+        for result in scope.index.results:
+            if result.value and not is_none(result.value):
+                is_item = isinstance(result, ast.Yield) and bool(part) and libraries.is_item(part[0])
+                self.ask(result.value, context, part[is_item:], role)
+            if role != "object" or not is_none(result.value):
+                self.decided(result, context, None, role)
+
+    def decided(self, node: ast.AST, context: Context, use: ast.AST | None, role: Role) -> None:
+        """Follow the conditions under which `node` has run."""
+        for guard in guards_of(node, context.scope, use) if role != "callee" else ():
+            is_gate = isinstance(node, ast.Return) and guard.only_returns
+            self.guard(
+                guard,
+                context,
+                _deciding(role, "gate" if is_gate else "choice" if guard.arm.is_loop else "branch"),
+            )
+
+    def guard(self, guard: Guard, context: Context, role: Role) -> None:
+        branch = guard.arm.branch
+        if may_catch_a_bad_value(branch):
+            role = "gate" if role == "gate" else "branch"
+            if role == "branch" and branch in self.facts.computing:
+                self.found.failures.append((branch, context.scope))
+        for condition in guard.conditions:
+            self.ask(condition, context, WHOLE, role)
+
+    def callers(self, context: Context) -> Sequence[Invocation]:
+        if context.calls is not None:
+            return context.calls
+        files = {context.scope.file: None, **self.facts.files}
+        return [
+            invocation_seen(call, self.any_call_of(scope), context.scope, is_direct=False)
+            for call, scope in calls_in_text(context.scope, files)
+        ]
+
+    def _parameter(self, parameter: ast.arg, context: Context, part: Part, role: Role) -> None:
+        function, calls = context.scope.node, self.callers(context)
+        assert isinstance(function, Function)
+        assert context.scope.parent
+        outer = (
+            context.outer or context.around(context.scope.parent) or self.any_call_of(context.scope.parent)
+        )
+        is_self = is_method(context.scope) and parameter is parameters_of(function)[0]
+        is_given = bool(calls)
+        for call in calls:
+            if is_self and call.is_bound:
+                given = [(*call.receiver, part)] if call.receiver else []
+                if not call.receiver:
+                    classes.instance(self, outer, call, part, role)
+            else:
+                given = [
+                    (node, call.context, asked)
+                    for node, asked in arguments_for(parameter, function, call, part)
+                ]
+            for node, caller, asked in given:
+                self.ask(node, caller, asked, role)
+            is_given &= any(node in call.arguments for node, _, _ in given) and not call.is_loose
+        if is_self and (not calls or any(call.is_loose for call in calls)):
+            classes.instance(self, outer, None, part, role)
+        if not is_given and (default := default_of(parameter, function)):
+            self.ask(default, outer, part, role)
+        if not is_self and (not calls or any(call.is_loose for call in calls)):
+            libraries.options(self, getattr(function, "decorator_list", ()), outer, parameter.arg, role)
+            libraries.opaque(self, part, role)
+
+
+def _deciding(role: Role, how: Role) -> Role:
+    """The role of a condition that picks, by `how`, between expressions that have `role`."""
+    if role in ("value", "condition"):
+        return "condition"
+    return how if role in ("object", "untraced") or (role, how) == ("choice", "branch") else role
+
+
+def _asks_for_columns(node: ast.AST, part: Part) -> bool:
+    match part:
+        case (Key(1 | -1, False), *_):
+            return isinstance(node, ast.Attribute) and node.attr == "shape"
+        case (Key(name, True), *_) if name in SCHEMA:
+            return True
+        case (Key(_, False), *rest) | (Key("items" | "values", True), Called(), *rest):
+            return bool(rest) and isinstance(rest[0], Key) and _asks_for_columns(ast.Pass(), tuple(rest))
+    return False
+
+
+def _is_asked_for(left: Exit, role: Role, *, asks_for_columns: bool) -> bool:
+    if left.left == "names":
+        return asks_for_columns
+    if left.left == "keys":
+        # Each group has its key among its row inputs, so a loop over the groups adds nothing.
+        return not asks_for_columns and role not in ("object", "choice")
+    return not (asks_for_columns and left.left == "count")
+
+
+def _items(node: ast.AST, key: Key | None) -> list[tuple[ast.expr, bool]]:
+    """The items of a container that `key` may give, and whether each is a container that is unpacked."""
+    match node:
+        case ast.Dict(keys, values):
+            unpacked = [(value, True) for name, value in zip(keys, values, strict=True) if name is None]
+            pairs = [(name, value) for name, value in zip(keys, values, strict=True) if name]
+        case ast.DictComp(name, value):
+            unpacked, pairs = [], [(name, value)]
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            has_places = not any(isinstance(item, ast.Starred) for item in items)
+            if key and isinstance(key.name, int) and has_places:
+                return [(item, False) for item in items[key.name :][:1]]
+            return [(item.value, True) if isinstance(item, ast.Starred) else (item, False) for item in items]
+        case _:
+            return [(item, False) for item in expressions_in(node)]
+    if key is None:
+        return [*unpacked, *((item, False) for pair in pairs for item in pair)]
+    if key.name is EACH.name:
+        return [*unpacked, *((name, False) for name, _ in pairs)]
+    found = [
+        value for name, value in pairs if key.is_open or key_of(name).is_open or key_of(name).name == key.name
+    ]
+    return [*unpacked, *((value, False) for value in found)]
