@@ -53,6 +53,14 @@ def caught(at: Place) -> Doubt:
     return _doubt("unknown", "data-branch", message, at)
 
 
+def write_not_reached(at: Place) -> Diagnostic:
+    message = (
+        "A branch on data passed over this write, so what it would write has no lineage. "
+        f"Write the result even when it has no rows, or {_DECLARE}"
+    )
+    return Diagnostic("warning", "data-branch", message, *at)
+
+
 def named_by_data(at: Place) -> Doubt:
     message = (
         "Data decides here which columns or files are taken, or what they are called, so with other rows the "

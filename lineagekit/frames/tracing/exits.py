@@ -1,7 +1,6 @@
 """Data on its way out of Polars."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -9,20 +8,17 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.functions import words
-from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.literals import is_data
-from lineagekit.frames.tracing.outside import SCALARS, chosen_by
+from lineagekit.frames.tracing.outside import SCALARS
+from lineagekit.frames.tracing.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import NO_DOUBTS, Value, computed, logic_of, source_mark
+from lineagekit.model.values import NO_DOUBTS, Value, computed, logic_of
 
 _MOST_ITEMS = 100
-_LITERAL = re.compile(
-    r"""(?P<name>(?:col|field|alias)\("[^"]*"\)|<[a-z][\w ]*>)|"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|(?<![\w.])\d+(?:\.\d+)?(?:e[-+]?\d+)?"""
-)
-"""A string or a number in the text of an expression, unless it is the name of a column."""
 _COPIES = words("__getitem__ __iter__ __array__ item row rows iter_rows rows_by_key")
 
 
@@ -56,32 +52,24 @@ def count(tracer: Tracer, call: Call, result: Any) -> None:
 
 
 def with_values_put_in(tracer: Tracer, query: Relation) -> Relation:
-    """The result of SQL whose text or parameters the script may have made from data, or from the environment.
+    """The result of SQL whose text or parameters the script may have made from data, or the environment."""
+    found = tracer.outside.text_veil()
+    return with_literals_hidden(query, *found, tracer.script.logic) if found else query
 
-    The text does not show where they stand, so the code that makes it stands in for the logic of the query.
-    """
-    if not (found := tracer.outside.text_veil()):
-        return query
-    veil, strings = found
-    spelt_out = {literal[0] for text in strings if " " in text for literal in _LITERAL.finditer(text)}
-    spelt_out = {literal.strip("'\"") for literal in spelt_out} if veil.label != DATA else set()
 
-    def hidden(literal: re.Match[str]) -> str:
-        return literal[0] if literal["name"] or literal[0].strip("'\"") in spelt_out else veil.label
-
-    def logic(name: str, inputs: Iterable[tuple[str, ...]]) -> str:
-        marks = sorted({source_mark(*edge[:2]) for edge in inputs})
-        return logic_of(f"query {name!r} {tracer.script.logic}", marks)
-
-    def reworded(name: str, value: Value, text: str) -> Value:
-        plain = value._replace(
-            logic=logic(name, value.inputs), expression=_LITERAL.sub(hidden, text), fields=None
+def note_named_by_data(tracer: Tracer, result: pl.DataFrame, names: Sequence[str]) -> None:
+    """Values have given `result` its columns `names`, so its width and its schema are data too."""
+    columns, rows = tracer.relation(result)
+    made = [value for name, value in columns if name in names]
+    tracer.outside.note_exit(
+        computed("", [("conditional", v) for v in made]).with_logic("names"), left="names"
+    )
+    tracer.named_by_data.update(names)
+    if tracer.rows_are_generated:
+        doubt = doubts.named_by_data(tracer.script.place())
+        tracer.assign(
+            result, Relation([(n, v.doubted(doubt) if n in names else v) for n, v in columns], rows)
         )
-        return chosen_by(plain, veil.value, "transformation")
-
-    columns = [(name, reworded(name, v, v.expression) if v.expression else v) for name, v in query.columns]
-    rows = query.rows._replace(logic=logic("", query.rows.inputs))
-    return Relation(columns, rows.decided_by("filter", [veil.value]))
 
 
 def _scalars(result: Any) -> Iterator[Any]:

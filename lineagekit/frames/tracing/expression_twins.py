@@ -56,7 +56,7 @@ class ExpressionTwins:
 
     def _note_untraced(self, expr: Any, operand: Operand) -> None:
         """It was made before the trace or by `pl.col`, so any of its constants may be a hidden one."""
-        if not isinstance(expr, pl.Expr):
+        if not isinstance(expr, pl.Expr) or expr._pyexpr is None:
             return
         is_selection = expr.meta.is_column_selection(allow_aliasing=True)
         if is_selection and not self._outside.has_exits:

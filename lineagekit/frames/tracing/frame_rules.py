@@ -9,7 +9,7 @@ import polars as pl
 from lineagekit.frames.structs import built
 from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.callbacks import brought
-from lineagekit.frames.tracing.exits import Watched, as_one, leave
+from lineagekit.frames.tracing.exits import Watched, as_one, leave, note_named_by_data
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.targets import GROUPINGS
 from lineagekit.frames.tracing.tracer import Data, Tracer, names_of
@@ -198,6 +198,7 @@ def _pivot(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
     made = [(name, pivoted[n * len(pivoted) // len(names)]) for n, name in enumerate(names)]
     made = [(name, tracer.described(v.with_logic(logic_of(repr(name), [v.logic])), text)) for name, v in made]
     tracer.assign(result, Relation([*index, *made], one.rows))
+    note_named_by_data(tracer, result, names)
 
 
 def dummies(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
@@ -214,6 +215,7 @@ def dummies(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
             value = value.doubted(doubts.mixes_columns(call.name, tracer.script.place()))
         columns[name] = tracer.described(value, "to_dummies()")
     tracer.assign(result, Relation(list(columns.items()), relation.rows))
+    note_named_by_data(tracer, result, [name for name in result.columns if name not in values])
 
 
 def _upsample(tracer: Tracer, call: Call, result: Any) -> None:
@@ -275,6 +277,8 @@ def mixed(tracer: Tracer, call: Call, result: Any) -> None:
     if other := brought(tracer, call):
         sources.append(Relation([("", other)]))
     tracer.assign(result, tracer.opaque(names_of(result), sources, doubt))
+    if call.name in ("transpose", "unstack"):
+        note_named_by_data(tracer, result, result.columns)
 
 
 _OPERATORS = "add radd sub mul rmul truediv floordiv mod eq ne lt le gt ge"

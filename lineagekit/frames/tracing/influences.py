@@ -16,6 +16,7 @@ from lineagekit.frames.tracing.expression_twins import ExpressionTwins, spelt_op
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, with_operands
 from lineagekit.frames.tracing.outside import SCALARS, Decision, chosen_by
+from lineagekit.frames.tracing.queries import with_literals_hidden
 from lineagekit.frames.tracing.targets import GROUPINGS, is_reader, is_writer
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer, names_of
 from lineagekit.frames.tracing.veils import Veil, merged
@@ -61,7 +62,8 @@ class _Options:
             sources = [
                 old.logic for old in earlier if old in same or read & {edge[:2] for edge in old.inputs}
             ]
-            text = f"col({spell(name)}).{self.text}" if self.text else value.expression
+            receiver = f"col({spell(name)})." if any(same) else ""
+            text = receiver + self.text if self.text else value.expression
             plain = value._replace(
                 logic=logic_of(repr(name), [*sources, *rows_logics]), expression=text, fields=None
             )
@@ -87,6 +89,7 @@ class Influences:
         influence = _Influence()
         for operand in self._outside.operands_of(call):
             influence.operands |= self._expressions.twins_in(call, operand)
+            self._note_untraced(call, operand)
             self._note_choice(call, operand, influence)
             self._note_values(call, operand, result, influence)
         if is_writer(call.name) and (decision := self._outside.decision_of_write()):
@@ -114,6 +117,16 @@ class Influences:
             if isinstance(change, Decision) and change.choice:
                 self._outside.note_exit(change.choice, left="names")
 
+    def _note_untraced(self, call: Call, operand: Operand) -> None:
+        """Any literal of a query from before the trace may be a hidden one."""
+        queries = [item for item in leaves(operand.values(call)) if isinstance(item, pl.LazyFrame)]
+        for query in [query for query in queries if not self._tracer.note(query)]:
+            if veil := self._outside.veil(None, self._outside.found_for(operand.nodes, "untraced")):
+                relation = self._tracer.relation(query)
+                self._tracer.assign(
+                    query, with_literals_hidden(relation, veil, (), self._tracer.script.logic)
+                )
+
     def _note_choice(self, call: Call, operand: Operand, influence: _Influence) -> None:
         values = operand.values(call)
         items = list(leaves(values))
@@ -138,7 +151,9 @@ class Influences:
             influence.decisions.append(decision)
 
     def _note_values(self, call: Call, operand: Operand, result: Any, influence: _Influence) -> None:
-        is_constructor = call.name == "__init__" or call.name.startswith(("from_", "json_"))
+        is_constructor = call.name in ("__init__", "__setstate__") or (
+            not call.owner and call.name.startswith(("from_", "json_"))
+        )
         if is_constructor or is_writer(call.name) or call.name in _TAKE_QUERIES:
             return  # Their rules ask for themselves.
         for slot, value in zip(operand.slots, operand.values(call), strict=True):

@@ -29,7 +29,7 @@ from lineagekit.frames.tracing.machine import Machine
 from lineagekit.frames.tracing.operands import Operand, leaves, mapped, operands_of, spelt_name
 from lineagekit.frames.tracing.places import Place, Script
 from lineagekit.frames.tracing.veils import Veil, veil_of
-from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation
 from lineagekit.model.values import NO_ROWS, Rows, Value, computed, fingerprint
@@ -239,7 +239,7 @@ class Outside:
         if isinstance(values, Iterator):
             return True
         found = self._found_for_value(values)
-        return bool(found.exits or found.failures) or (
+        return bool(found.exits or found.branches) or (
             self.has_data and not found.is_written_out and not found.ambient
         )
 
@@ -289,7 +289,9 @@ class Outside:
             yield doubts.branch(branches[-1], at)
         elif found.exits:
             yield doubts.scalar(self._left[next(iter(found.exits))[0]].place, at)
-        yield from (doubts.caught(self._place_of(*statement)) for statement in found.failures)
+        for statement, scope in found.branches:
+            place = self._place_of(statement, scope)
+            yield doubts.branch(place, at) if isinstance(statement, ast.If) else doubts.caught(place)
         yield from (doubts.read_unseen(self._place_of(*read), at) for read in found.reads)
 
     def _place_of(self, node: ast.AST, scope: Scope) -> Place:
@@ -307,7 +309,7 @@ class Outside:
                 rows if left.left == "count" else doubted_rows(rows, doubts.gate(place, self._script.place()))
             )
         others = Findings(
-            {key: None for key in found.exits if key[1] not in gates}, found.failures, found.reads
+            {key: None for key in found.exits if key[1] not in gates}, found.branches, found.reads
         )
         return Decision(self._made_of(others) if others.has_data else None, rows)
 
@@ -329,6 +331,11 @@ class Outside:
             ("gate", "choice"),
         )
 
+    def writes_not_reached(self) -> list[Diagnostic]:
+        """A warning for each write that a branch on data has passed over so far."""
+        writes = self._slices.writes_not_reached() if self._left else ()
+        return [doubts.write_not_reached(self._place_of(*write)) for write in writes]
+
     def _is_to_a_path(self) -> bool:
         """A buffer holds data too, but that does not decide where the write goes."""
         return bool(
@@ -336,9 +343,13 @@ class Outside:
         )
 
     def _decision_of_result(self, function: Callable[..., Any]) -> Decision | None:
-        if self._are_files_plain and not self._left:
-            return None
         code = getattr(inspect.unwrap(function), "__code__", None)
+        if (
+            self._are_files_plain
+            and not self._left
+            and (not code or self._script.codebase.is_plain(code.co_filename))
+        ):
+            return None
         return self.decision((code and self._slices.of_results(code)) or self._anything("choice"))
 
     def _naming_operands(self) -> list[Ref]:

@@ -3,6 +3,7 @@
 It is kept on the object itself, so it keeps no frame alive and cannot pass to another at the same address.
 """
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ from lineagekit.frames.tracing.literals import Literals
 from lineagekit.frames.tracing.outside import SCALARS, Outside
 from lineagekit.frames.tracing.places import Script
 from lineagekit.frames.tracing.veils import Veils
+from lineagekit.frames.views import plan_of, with_text
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.diagnostics import Diagnostic, Doubt
@@ -40,6 +42,7 @@ QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], 
 """Gives the result of a query, from its text and the name of its kind of database, if that is known."""
 
 _MOST_HASHED_ROWS = 100_000
+_UNNAMED = re.compile(r"frame_[0-9a-f]{6}(_\d+)?")
 _numbers = count()
 
 
@@ -71,6 +74,8 @@ class Tracer:
         self.literals, self.outside, self.veils = Literals(script), Outside(script), Veils()
         self.intakes: dict[str, str] = {}
         """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
+        self.rows_are_generated = False
+        """Then the columns of a pivot are not those that the real rows give."""
         self.named_by_data: set[str] = set()
         """The names of columns, or the parts of them, that were made from values."""
         self.lock = threading.RLock()
@@ -136,7 +141,7 @@ class Tracer:
             if note and note.plan is thing._ldf:
                 return _on_lines(self.read(note.twin), note.lines)
             # One from before the trace, or that `add_source` has named since, is read as `from_polars` would.
-            return self.read(thing, is_from_before=note is None)
+            return self.read(thing) if note else self._from_before(thing)
         if not (note and note.relation):
             if note:
                 self.assign(thing, self.unseen(names_of(thing)))
@@ -144,6 +149,16 @@ class Tracer:
                 self.assign(thing, self.unnamed(thing, self.outside.making_of(thing, is_untraced=True)))
             return self.relation(thing)
         return note.relation
+
+    def _from_before(self, frame: pl.LazyFrame) -> Relation:
+        """Its inline tables were made out of sight, so all of them share one hash."""
+        relation = self.read(frame, is_from_before=True)
+        if unnamed := [name for name in relation.rows.datasets if _UNNAMED.fullmatch(name)]:
+            sources = [source for source in sources_of(plan_of(*with_text(frame))[0]) if not source.marker]
+            tables = [pl.DataFrame._from_pydf(source.data) for source in sources if source.data is not None]
+            logic = self.outside.making_of(frame, is_untraced=True) or " ".join(map(_spelt_rows, tables))
+            self.intakes.update(dict.fromkeys(unnamed, fingerprint(logic)))
+        return relation
 
     def lineage(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> FrameLineage:
         return read_frame(

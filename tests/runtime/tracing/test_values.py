@@ -86,11 +86,15 @@ def test_lineage(run, expected):
 def test_a_column_that_changes_the_result_is_listed_unless_that_is_unknown(run, expected):
     dataset = traced(run).datasets["r"]
     before = pl.read_parquet("r")
-    known = [column for column in dataset.columns if "unknown" not in (column.confidence, dataset.row_confidence)]
+    known = [
+        column for column in dataset.columns if "unknown" not in (column.confidence, dataset.row_confidence)
+    ]
     for table in "tu":
         frame = pl.read_parquet(table)
         for name in frame.columns:
-            listed = {c.name for c in known if (table, name) in [e[:2] for e in (*c.inputs, *dataset.row_inputs)]}
+            listed = {
+                c.name for c in known if (table, name) in [e[:2] for e in (*c.inputs, *dataset.row_inputs)]
+            }
             unlisted = [column.name for column in known if column.name not in listed]
             for changed in changes_of(frame[name]) if unlisted else ():
                 frame.with_columns(changed).write_parquet(table)

@@ -1,6 +1,7 @@
 """The functions of libraries whose results are not in the code: the environment, the clock, chance, data."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lineagekit.frames.functions import words
@@ -14,6 +15,11 @@ GETTERS = ("os.getenv", "os.getenvb", "decouple.config", "dotenv.get_key")
 
 SCHEMA = words("collect_schema columns dtype dtypes name schema width")
 """The attributes of a frame or a Series that are not data."""
+GIVE_VALUES = words("""
+    all any height is_empty item iter_rows len max mean median min n_unique null_count quantile row rows shape
+    std sum to_dict to_dicts to_list to_numpy to_pandas
+""")
+"""The commonest of those that are."""
 
 _LABELS = {
     NOW: r"""
@@ -69,5 +75,12 @@ def label_of(name: str, arguments: int, is_seeded: bool) -> str | None:
     return None if label == RANDOM and is_repeatable else label
 
 
-def reads_data(name: str) -> bool:
+def is_reader(name: str) -> bool:
     return bool(_READS_DATA.fullmatch(name))
+
+
+def gives_data(name: str, asked: Sequence[object]) -> bool:
+    """Whether the attributes `asked` of the result of a function are data. An item has an empty name."""
+    if not (asked and is_reader(name) and SCHEMA.isdisjoint(asked)):
+        return False
+    return not name.startswith("polars.") or not asked[-1] or not GIVE_VALUES.isdisjoint(asked)

@@ -45,8 +45,8 @@ class Facts:
 @dataclass
 class Findings:
     exits: dict[tuple[Exit, Role], None] = field(default_factory=dict)
-    failures: list[tuple[ast.AST, Scope]] = field(default_factory=list)
-    """The `try` statements whose outcome Polars' rows may decide."""
+    branches: list[tuple[ast.AST, Scope]] = field(default_factory=list)
+    """Those that data may decide though none has left Polars, such as a `try`."""
     reads: list[tuple[ast.AST, Scope]] = field(default_factory=list)
     """The calls that read data out of the trace's sight."""
     variables: set[Variable] = field(default_factory=set)
@@ -62,7 +62,7 @@ class Findings:
 
     @property
     def has_data(self) -> bool:
-        return bool(self.exits or self.failures or self.reads)
+        return bool(self.exits or self.branches or self.reads)
 
     @property
     def ambient(self) -> str:

@@ -22,7 +22,7 @@ from lineagekit.frames.tracing.dataflow.contexts import (
     argument_at,
 )
 from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Role
-from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part, as_lookup
+from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup
 from lineagekit.frames.tracing.dataflow.syntax import expressions_in, last_name
 
 if TYPE_CHECKING:
@@ -107,6 +107,9 @@ def member(walk: Walk, module: str, part: Part, role: Role) -> None:
         for step in rest if package in sys.stdlib_module_names else ():
             if isinstance(step, Called):
                 walk.ask_all(step.invocation.arguments, step.invocation.context, role)
+    elif role == "untraced" and ambient.is_reader(name):
+        walk.found.is_written_out = False
+        opaque(walk, rest[1:], role)
     elif name != "polars.col" or role == "untraced":
         walk.note(name, role)
         walk.found.is_computed |= role == "value"
@@ -116,10 +119,9 @@ def member(walk: Walk, module: str, part: Part, role: Role) -> None:
 
 
 def _note_origin(walk: Walk, name: str, call: Invocation | None, rest: Part, role: Role) -> None:
-    if call and ambient.reads_data(name) and role != "untraced":
-        asked = [step.name for step in rest if isinstance(step, Key)]
-        if asked and ambient.SCHEMA.isdisjoint(asked):
-            walk.found.reads.append((call.node, call.context.scope))
+    asked = [step.name if step.is_attribute else "" for step in rest if isinstance(step, Key)]
+    if call and ambient.gives_data(name, asked):
+        walk.found.reads.append((call.node, call.context.scope))
     if role not in MAKES_THE_VALUE:
         return
     if name in ambient.GETTERS or name.startswith(ambient.ENVIRONMENTS):
@@ -155,8 +157,12 @@ def _passes_on(walk: Walk, name: str, call: Invocation, part: Part, role: Role) 
     match name, part:
         case "builtins.len", _ if len(args) == 1 and role != "callee":
             walk.note(name, role)
-            walk.ask(args[0], context, (Key("__len__", is_attribute=True),), role)
-            walk.ask(args[0], context, WHOLE, role)
+            walk.ask(args[0], context, (COUNT,), role)
+        case "builtins.enumerate" | "builtins.zip", _ if part == (COUNT,):
+            for argument in args:
+                walk.ask(argument, context, part, role)
+        case "builtins.set" | "builtins.frozenset", _ if part == (COUNT,):
+            return False
         case "builtins.isinstance" | "builtins.hasattr" | "builtins.type", _:
             pass  # A frame's class is the same for all rows.
         case "builtins.getattr", _ if len(args) > 1 and isinstance(args[1], ast.Constant):
@@ -237,7 +243,7 @@ def changed(walk: Walk, change: Changed) -> None:
     is_of_an_item = method in _ADDS_AN_ITEM and bool(asked) and is_item(asked[0])
     if method == "setdefault" and others:
         walk.index(others.pop(0), context, role)
-    for other in others:
+    for other in [] if asked == (COUNT,) and method in ("append", "insert") else others:
         walk.ask(
             other,
             context,

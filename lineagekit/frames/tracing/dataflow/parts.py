@@ -15,13 +15,15 @@ class Key(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        return self.name is ANY.name or self.name is EACH.name
+        return self.name in (ANY.name, EACH.name, COUNT.name)
 
 
 ANY = Key(...)
 """An item whose key is computed."""
 EACH = Key(iter)
 """What a loop gives: the items of a list, the keys of a dict."""
+COUNT = Key(len)
+"""How many items there are, whatever they hold."""
 
 Part = tuple[Any, ...]
 """Keys, and the calls between them, from the value outwards. The whole value is `()`."""
@@ -64,6 +66,8 @@ def as_lookup(part: Part) -> Part:
             return as_lookup(tuple(rest))
         case (Key("get" | "pop" | "setdefault", True), call, *rest) if not isinstance(call, Key):
             return (key_of(call.invocation.args[0]) if call.invocation.args else ANY, *rest)
+        case (Key("items" | "keys" | "values", True), _, last) if last == COUNT:
+            return (COUNT,)
         case (Key("keys", True), _, *rest):
             return (EACH, *rest[1:])
         case (Key("values", True), _, *rest):
@@ -71,6 +75,11 @@ def as_lookup(part: Part) -> Part:
         case (Key("items", True), _, _, Key(0 | 1 as place, False), *rest):
             return (ANY if place else EACH, *rest)
     return part
+
+
+def asks_only_for_keys(part: Part) -> bool:
+    """Whether the values of a dict do not matter to it."""
+    return as_lookup(part)[:1] in ((EACH,), (COUNT,))
 
 
 def below(stored: Part, part: Part) -> Part | None:

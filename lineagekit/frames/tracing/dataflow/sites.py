@@ -6,20 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import CO_GENERATOR
-from itertools import islice
+from itertools import islice, pairwise
 from types import CodeType
 from typing import NamedTuple
 
+from lineagekit.frames.tracing.dataflow.ambient import GIVE_VALUES
 from lineagekit.frames.tracing.dataflow.codebase import Codebase
-from lineagekit.frames.tracing.dataflow.contexts import Context, Ref, invocation_seen
+from lineagekit.frames.tracing.dataflow.contexts import Anchor, Context, Ref, invocation_seen
 from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of
 from lineagekit.frames.tracing.dataflow.findings import Exit, Facts, Findings, Left, Role
+from lineagekit.frames.tracing.dataflow.libraries import decided
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Imported, Scope, SourceFile
 from lineagekit.frames.tracing.dataflow.syntax import Function, beside_logging, last_name, start
 from lineagekit.frames.tracing.dataflow.walk import Walk
 
-_WRITES = re.compile(r"(write|sink)_")
+_WRITES = re.compile(r"(write|sink)_(?!text|bytes)")
 _OPERATORS = ast.BinOp | ast.Compare | ast.Subscript | ast.UnaryOp | ast.AugAssign
 _ITERATING = ("__array__", "__array_ufunc__", "__iter__", "__reversed__")
 
@@ -93,7 +95,7 @@ class Slices:
         made = self._exits[stack, left] = Exit(written[0][1][0] if written else ast.Pass(), left)
         if made not in (known := self._facts.exits.setdefault(made.node, [])):
             known.append(made)
-        for (site, (_, callee)), (_, (node, caller)) in zip(written, written[1:], strict=False):
+        for (site, (_, callee)), (_, (node, caller)) in pairwise(written):
             if callee is not caller and isinstance(callee.node, Function):
                 self._facts.callees.setdefault(node, {})[callee] = site.is_called_directly
         self._facts.has_named_by_data |= left == "names"
@@ -169,7 +171,27 @@ class Slices:
             for other in _same_writes(node, context.scope):
                 for guard in guards_of(other, context.scope, node):
                     walk.guard(guard, context, "branch")
+                    if start(other) > start(node) and _looks_at_data(guard):
+                        walk.found.branches.append((guard.arm.branch, context.scope))
         return walk.finish()
+
+    def writes_not_reached(self) -> Iterator[tuple[ast.AST, Scope]]:
+        """The writes that have not run, and that other data may lead to."""
+        self.walk()
+        for scope in [scope for file in self._facts.files for scope in file.scope.mentioning("(")]:
+            for call in scope.index.calls:
+                if _WRITES.match(last_name(call)) and call not in self._facts.calls:
+                    walk = self.walk()
+                    decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
+                    if walk.finish().has_data:
+                        yield call, scope
+
+
+def _looks_at_data(guard: Guard) -> bool:
+    """For a condition that has not run yet, so that only its text can tell."""
+    return any(
+        last_name(node) in GIVE_VALUES for condition in guard.conditions for node in ast.walk(condition)
+    )
 
 
 def is_call_of(node: ast.AST, name: str) -> bool:
@@ -207,7 +229,7 @@ def _same_writes(write: ast.AST, scope: Scope) -> Iterator[ast.Call]:
     """The other calls that name the same file."""
     if not (isinstance(write, ast.Call) and write.args and _WRITES.match(last_name(write))):
         return
-    for other in scope.index.calls:
-        if other is not write and other.args and last_name(other) == last_name(write):
-            if ast.dump(other.args[0]) == ast.dump(write.args[0]):
-                yield other
+    alike = [call for call in scope.index.calls if call.args and last_name(call) == last_name(write)]
+    yield from (
+        call for call in alike if call is not write and ast.dump(call.args[0]) == ast.dump(write.args[0])
+    )

@@ -10,7 +10,7 @@ from lineagekit.frames.tracing.dataflow import libraries
 from lineagekit.frames.tracing.dataflow.contexts import Anchor, Changed, Context, invocation_of
 from lineagekit.frames.tracing.dataflow.control import reaching
 from lineagekit.frames.tracing.dataflow.findings import Role
-from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part, as_lookup, below
+from lineagekit.frames.tracing.dataflow.parts import WHOLE, Key, Part, asks_only_for_keys, below
 from lineagekit.frames.tracing.dataflow.scopes import (
     Alias,
     Assignment,
@@ -166,15 +166,8 @@ def follow(
 def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, asked: Part, role: Role) -> None:
     for index in event.indexes:
         walk.index(index, context, role)
-    first = as_lookup(part)[:1]
-    if (
-        event.indexes
-        and len(event.stored) == 1
-        and first
-        and isinstance(first[0], Key)
-        and first[0].name is EACH.name
-    ):
-        return  # A loop over a dict gives only its keys.
+    if event.indexes and len(event.stored) == 1 and asks_only_for_keys(part):
+        return
     if event.taken is None:
         walk.note(type(getattr(event.node, "op", event.node)).__name__, role)
         if event.node not in walk.facts.calls:

@@ -25,7 +25,7 @@ from lineagekit.frames.tracing.dataflow.contexts import (
 )
 from lineagekit.frames.tracing.dataflow.control import Guard, guards_of, may_catch_a_bad_value
 from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Exit, Facts, Findings, Role
-from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part, as_lookup, key_of
+from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup, key_of
 from lineagekit.frames.tracing.dataflow.scopes import Imported, Scope, parameters_of
 from lineagekit.frames.tracing.dataflow.syntax import Comprehension, Function, expressions_in, is_none
 
@@ -97,7 +97,7 @@ class Walk:
         exits = self.facts.exits.get(node, ()) if role != "callee" else ()
         asks_for_columns = _asks_for_columns(node, part)
         for left in exits:
-            if _is_asked_for(left, role, asks_for_columns=asks_for_columns):
+            if _is_asked_for(left, part, role, asks_for_columns=asks_for_columns):
                 self.found.exits[left, role] = None
         is_expression = self.facts.calls.get(node)
         if is_expression is None or (is_expression and role == "untraced"):
@@ -168,6 +168,8 @@ class Walk:
                 self.ask_all([test] if role != "callee" else [], context, _deciding(role, "branch"))
                 self.ask(first, context, part, role)
                 self.ask(second, context, part, role)
+            case ast.Compare(value, [ast.Is() | ast.IsNot()], [other]) if role == "gate" and is_none(other):
+                self.ask(value, context, WHOLE, "object")
             case ast.BoolOp() | ast.Await() | ast.NamedExpr():
                 for value in [node.value] if isinstance(node, ast.NamedExpr) else expressions_in(node):
                     self.ask(value, context, part, role)
@@ -187,8 +189,9 @@ class Walk:
 
     def _container(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
         if isinstance(node, Comprehension) and role != "callee":
-            deciding = [inner for loop in node.generators for inner in (loop.iter, *loop.ifs)]
-            self.ask_all(deciding, context, _deciding(role, "choice"))
+            for loop in node.generators:
+                self.ask(loop.iter, context, (COUNT,), _deciding(role, "choice"))
+                self.ask_all(loop.ifs, context, _deciding(role, "choice"))
         asked = as_lookup(part)
         key = asked[0] if asked and libraries.is_item(asked[0]) else None
         for item, is_unpacked in _items(node, key):
@@ -258,9 +261,10 @@ class Walk:
         if may_catch_a_bad_value(branch):
             role = "gate" if role == "gate" else "branch"
             if role == "branch" and branch in self.facts.computing:
-                self.found.failures.append((branch, context.scope))
+                self.found.branches.append((branch, context.scope))
         for condition in guard.conditions:
-            self.ask(condition, context, WHOLE, role)
+            is_counted = isinstance(branch, ast.For) or condition in _iterables(branch)
+            self.ask(condition, context, (COUNT,) if is_counted else WHOLE, role)
 
     def callers(self, context: Context) -> Sequence[Invocation]:
         if context.calls is not None:
@@ -302,6 +306,10 @@ class Walk:
             libraries.opaque(self, part, role)
 
 
+def _iterables(node: ast.AST) -> list[ast.expr]:
+    return [loop.iter for loop in node.generators] if isinstance(node, Comprehension) else []
+
+
 def _deciding(role: Role, how: Role) -> Role:
     """The role of a condition that picks, by `how`, between expressions that have `role`."""
     if role in ("value", "condition"):
@@ -310,23 +318,23 @@ def _deciding(role: Role, how: Role) -> Role:
 
 
 def _asks_for_columns(node: ast.AST, part: Part) -> bool:
-    match part:
-        case (Key(1 | -1, False), *_):
-            return isinstance(node, ast.Attribute) and node.attr == "shape"
-        case (Key(name, True), *_) if name in SCHEMA:
-            return True
-        case (Key(_, False), *rest) | (Key("items" | "values", True), Called(), *rest):
-            return bool(rest) and isinstance(rest[0], Key) and _asks_for_columns(ast.Pass(), tuple(rest))
-    return False
+    keys = [step for step in part if isinstance(step, Key)]
+    if isinstance(node, ast.Attribute) and node.attr == "shape":
+        return bool(keys) and keys[0].name in (1, -1)
+    attributes = [key.name for key in keys if key.is_attribute and key.name not in ("get", "items", "values")]
+    return bool(attributes) and attributes[0] in SCHEMA
 
 
-def _is_asked_for(left: Exit, role: Role, *, asks_for_columns: bool) -> bool:
+def _is_asked_for(left: Exit, part: Part, role: Role, *, asks_for_columns: bool) -> bool:
     if left.left == "names":
         return asks_for_columns
     if left.left == "keys":
         # Each group has its key among its row inputs, so a loop over the groups adds nothing.
         return not asks_for_columns and role not in ("object", "choice")
-    return not (asks_for_columns and left.left == "count")
+    if left.left == "count":
+        return not asks_for_columns
+    # A frame that a library has made from the values knows that by itself.
+    return role != "object" or not any(isinstance(step, Called) for step in part)
 
 
 def _items(node: ast.AST, key: Key | None) -> list[tuple[ast.expr, bool]]:
@@ -339,14 +347,18 @@ def _items(node: ast.AST, key: Key | None) -> list[tuple[ast.expr, bool]]:
             unpacked, pairs = [], [(name, value)]
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
             has_places = not any(isinstance(item, ast.Starred) for item in items)
+            if key == COUNT and not isinstance(node, ast.Set):
+                return [(item.value, True) for item in items if isinstance(item, ast.Starred)]
             if key and isinstance(key.name, int) and has_places:
                 return [(item, False) for item in items[key.name :][:1]]
             return [(item.value, True) if isinstance(item, ast.Starred) else (item, False) for item in items]
+        case ast.ListComp() | ast.GeneratorExp() if key == COUNT:
+            return []
         case _:
             return [(item, False) for item in expressions_in(node)]
     if key is None:
         return [*unpacked, *((item, False) for pair in pairs for item in pair)]
-    if key.name is EACH.name:
+    if key in (EACH, COUNT):
         return [*unpacked, *((name, False) for name, _ in pairs)]
     found = [
         value for name, value in pairs if key.is_open or key_of(name).is_open or key_of(name).name == key.name

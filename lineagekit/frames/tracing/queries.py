@@ -1,0 +1,41 @@
+"""Hidden values in a query whose text or plan does not show where they stand."""
+
+import re
+from collections.abc import Iterable
+
+from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.outside import chosen_by
+from lineagekit.frames.tracing.veils import Veil
+from lineagekit.model.relation import Relation
+from lineagekit.model.values import Value, logic_of, source_mark
+
+_LITERAL = re.compile(
+    r"""
+    (?P<name> (?:col|field|alias)\("[^"]*"\) | <[a-z][\w ]*> )
+    | "(?:[^"\\]|\\.)*" | '(?:[^']|'')*' | (?<![\w.])\d+(?:\.\d+)?(?:e[-+]?\d+)?
+    """,
+    re.VERBOSE,
+)
+"""A string or a number in the text of an expression. What has a `name` only looks like one."""
+
+
+def with_literals_hidden(query: Relation, veil: Veil, strings: Iterable[str], code_logic: str) -> Relation:
+    """The code stands in for the query's logic. A literal still shows if the SQL in `strings` spells it out."""
+    texts = [text for text in strings if " " in text and veil.label != DATA]
+    spelt_out = {literal[0].strip("'\"") for text in texts for literal in _LITERAL.finditer(text)}
+
+    def hidden(literal: re.Match[str]) -> str:
+        return literal[0] if literal["name"] or literal[0].strip("'\"") in spelt_out else veil.label
+
+    def reworded(name: str, value: Value, text: str) -> Value:
+        logic = logic_by_code(f"{name!r} {code_logic}", value.inputs)
+        plain = value._replace(logic=logic, expression=_LITERAL.sub(hidden, text), fields=None)
+        return chosen_by(plain, veil.value, "transformation")
+
+    columns = [(name, reworded(name, v, v.expression) if v.expression else v) for name, v in query.columns]
+    rows = query.rows._replace(logic=logic_by_code(code_logic, query.rows.inputs))
+    return Relation(columns, rows.decided_by("filter", [veil.value]))
+
+
+def logic_by_code(code_logic: str, inputs: Iterable[tuple[str, str, *tuple[object, ...]]]) -> str:
+    return logic_of(f"query {code_logic}", sorted({source_mark(edge[0], edge[1]) for edge in inputs}))
