@@ -1,8 +1,8 @@
 """What a run on generated rows must not show: columns that are named by those rows."""
 
 from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.decisions import logic_by_code
 from lineagekit.frames.tracing.doubts import NAMED_BY_DATA
-from lineagekit.frames.tracing.queries import logic_by_code
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation

@@ -12,10 +12,11 @@ import polars as pl
 from lineagekit.frames.functions import words
 from lineagekit.frames.rendering import spell
 from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.decisions import Decision, chosen_by
 from lineagekit.frames.tracing.expression_twins import ExpressionTwins, spelt_operand
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, with_operands
-from lineagekit.frames.tracing.outside import SCALARS, Decision, chosen_by
+from lineagekit.frames.tracing.outside import SCALARS
 from lineagekit.frames.tracing.queries import with_literals_hidden
 from lineagekit.frames.tracing.targets import GROUPINGS, is_reader, is_writer
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer, names_of

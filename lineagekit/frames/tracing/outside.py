@@ -24,6 +24,7 @@ from lineagekit.frames.tracing.dataflow.scopes import Scope
 from lineagekit.frames.tracing.dataflow.sites import Heard, Slices, Stack
 from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name, start
 from lineagekit.frames.tracing.dataflow.texts import with_labels
+from lineagekit.frames.tracing.decisions import Decision, logic_by_code
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.machine import Machine
 from lineagekit.frames.tracing.operands import Operand, leaves, mapped, operands_of, spelt_name
@@ -43,31 +44,6 @@ _NAMES_A_DATABASE = words("connection uri")
 class _Left(NamedTuple):
     value: Value
     place: Place
-
-
-class Decision(NamedTuple):
-    """How data has decided which frame or expression the code uses."""
-
-    choice: Value | None
-    """What picked it from others."""
-    gate: Rows
-    """What decided only whether there is one at all."""
-
-    def applied_to(self, relation: Relation) -> Relation:
-        columns, rows = relation.columns, relation.rows.including(self.gate)
-        if self.choice:
-            columns = [(name, chosen_by(value, self.choice)) for name, value in columns]
-            rows = rows.decided_by("filter", [self.choice])
-        return Relation(columns, rows)
-
-
-def chosen_by(value: Value, choice: Value, kind: Kind = "conditional") -> Value:
-    """`value`, which also reads `choice`."""
-    both = computed("with", [("identity", value), (kind, choice)])
-    fields = value.fields and {name: chosen_by(member, choice, kind) for name, member in value.fields.items()}
-    return value._replace(
-        inputs=both.inputs, logic=both.logic, doubts=both.doubts, rows=both.rows, fields=fields
-    )
 
 
 class Outside:
@@ -278,8 +254,9 @@ class Outside:
         value = computed(
             "scalar", [(kinds.get(role, "conditional"), self._left[left].value) for left, role in found.exits]
         )
-        # The plan does not show what Python did to the value.
-        value = value.with_logic(f"{value.logic} {self._script.logic}")
+        # No plan shows what Python did to the value, and how often a loop has run must not show.
+        code = f"{self._script.logic} {self._slices.logic_beside(self._script.path)}"
+        value = value.with_logic(logic_by_code(code, value.inputs))
         return value._replace(doubts=value.doubts | set(self._doubts(found)))
 
     def _doubts(self, found: Findings) -> Iterator[Doubt]:

@@ -1,6 +1,5 @@
 """Where in the user's code a call to Polars was made."""
 
-import ast
 import os
 import sys
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ import polars as pl
 from lineagekit.frames.tracing.dataflow.codebase import PACKAGE, Codebase, is_installed
 from lineagekit.frames.tracing.dataflow.sites import Site, Stack
 from lineagekit.frames.tracing.hooks import HOOK_FILE
-from lineagekit.model.fingerprints import fingerprint
 
 _POLARS = str(Path(pl.__file__).parent) + os.sep
 
@@ -37,7 +35,7 @@ class Script:
     @cached_property
     def logic(self) -> str:
         """Stands in a fingerprint for what a plan does not show, such as a Python function."""
-        return fingerprint(ast.dump(self.codebase.file(self.path).tree))
+        return self.codebase.file(self.path).logic
 
     def line(self) -> int | None:
         """The line that this file has reached."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.frames.tracing.outside import chosen_by
+from lineagekit.frames.tracing.decisions import chosen_by, logic_by_code
 from lineagekit.frames.tracing.veils import Veil
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import Value, logic_of, source_mark
+from lineagekit.model.values import Value
 
 _LITERAL = re.compile(
     r"""
@@ -22,10 +22,10 @@ _LITERAL = re.compile(
 def with_literals_hidden(query: Relation, veil: Veil, strings: Iterable[str], code_logic: str) -> Relation:
     """The code stands in for the query's logic. A literal still shows if the SQL in `strings` spells it out."""
     texts = [text for text in strings if " " in text and veil.label != DATA]
-    spelt_out = {literal[0].strip("'\"") for text in texts for literal in _LITERAL.finditer(text)}
+    spelt_out = {_bare(literal[0]) for text in texts for literal in _LITERAL.finditer(text)}
 
     def hidden(literal: re.Match[str]) -> str:
-        return literal[0] if literal["name"] or literal[0].strip("'\"") in spelt_out else veil.label
+        return literal[0] if literal["name"] or _bare(literal[0]) in spelt_out else veil.label
 
     def reworded(name: str, value: Value, text: str) -> Value:
         logic = logic_by_code(f"{name!r} {code_logic}", value.inputs)
@@ -37,5 +37,6 @@ def with_literals_hidden(query: Relation, veil: Veil, strings: Iterable[str], co
     return Relation(columns, rows.decided_by("filter", [veil.value]))
 
 
-def logic_by_code(code_logic: str, inputs: Iterable[tuple[str, str, *tuple[object, ...]]]) -> str:
-    return logic_of(f"query {code_logic}", sorted({source_mark(edge[0], edge[1]) for edge in inputs}))
+def _bare(literal: str) -> str:
+    """The same for SQL's `'a'` and `70` as for a plan's `"a"` and `70.0`."""
+    return literal.removesuffix(".0").strip("'\"")

@@ -7,6 +7,7 @@ what the call itself added to the plan.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -76,7 +77,7 @@ class Veils:
             return type_
         if type_.family == "enum" and type_.names in self._enums:
             return DataType("enum")
-        return type_._replace(items=tuple(self.shown(item) or item for item in type_.items))
+        return replace(type_, items=tuple(self.shown(item) or item for item in type_.items))
 
     def lift(self, plan: Plan) -> None:
         """Take the marks out of `plan`, and hide what lies between them."""

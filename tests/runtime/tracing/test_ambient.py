@@ -57,7 +57,7 @@ EXPRESSIONS = {
     'col("b").round(int(getenv("NUMBER")))': 'col("b").round(<env NUMBER>)',
     'col("b").rolling_mean(int(getenv("NUMBER")))': 'col("b").rolling_mean(<env NUMBER>)',
     'col("s").replace({"x": getenv("WORD")})': 'col("s").replace(<env WORD>)',
-    'pl.concat_str("s", pl.lit("-"), pl.lit(getenv("WORD")))': 'concat_str(col("s"), lit("-"), lit(<env WORD>))',
+    'pl.concat_str("s", pl.lit("-"), pl.lit(getenv("WORD")))': 'concat_str(col("s"), lit("-"), <env WORD>, separator="")',
     'pl.when(col("a") > 2).then(pl.lit(getenv("WORD")))': 'when(col("a") > 2).then(<env WORD>)',
     "pl.sql_expr(f\"a + {getenv('NUMBER')}\")": "sql_expr(<env NUMBER>)",
     'pl.concat_list("a").list.eval(pl.element() * int(getenv("NUMBER"))).list.len()': None,
@@ -152,7 +152,9 @@ def test_a_call_on_frames_is_the_same_on_two_machines(traced, code):
 
 
 def test_sql_keeps_the_literals_that_it_spells_out(traced):
-    columns = on_two_machines(traced, STATEMENTS[6]).columns
+    columns = on_two_machines(
+        traced, "r = t.sql(f'SELECT a * {getenv(\"NUMBER\")}, b + 70 FROM self')"
+    ).columns
     assert [column.expression for column in columns] == ['col("a") * <env NUMBER>', 'col("b") + 70.0']
 
 

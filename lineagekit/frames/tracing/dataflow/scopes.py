@@ -17,6 +17,7 @@ from lineagekit.frames.tracing.dataflow.syntax import (
     is_logging,
     start,
 )
+from lineagekit.model.fingerprints import fingerprint
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -88,6 +89,10 @@ class SourceFile:
         with suppress(SyntaxError, ValueError):
             return ast.parse(self.text)
         return ast.Module([], [])
+
+    @cached_property
+    def logic(self) -> str:
+        return fingerprint(ast.dump(self.tree))
 
     @cached_property
     def scope(self) -> "Scope":

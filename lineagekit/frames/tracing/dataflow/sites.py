@@ -18,7 +18,14 @@ from lineagekit.frames.tracing.dataflow.findings import Exit, Facts, Findings, L
 from lineagekit.frames.tracing.dataflow.libraries import decided
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Imported, Scope, SourceFile
-from lineagekit.frames.tracing.dataflow.syntax import Function, beside_logging, last_name, start
+from lineagekit.frames.tracing.dataflow.syntax import (
+    Comprehension,
+    Function,
+    beside_logging,
+    expressions_in,
+    last_name,
+    start,
+)
 from lineagekit.frames.tracing.dataflow.walk import Walk
 
 _WRITES = re.compile(r"(write|sink)_(?!text|bytes)")
@@ -93,11 +100,13 @@ class Slices:
             return self._exits[stack, left]
         written = [(site, site.written) for site in stack.sites if site.written]
         made = self._exits[stack, left] = Exit(written[0][1][0] if written else ast.Pass(), left)
-        if made not in (known := self._facts.exits.setdefault(made.node, [])):
-            known.append(made)
+        for node in _with_iterated(made.node):
+            if made not in (known := self._facts.exits.setdefault(node, [])):
+                known.append(made)
         for (site, (_, callee)), (_, (node, caller)) in pairwise(written):
             if callee is not caller and isinstance(callee.node, Function):
-                self._facts.callees.setdefault(node, {})[callee] = site.is_called_directly
+                for calling in _with_iterated(node):
+                    self._facts.callees.setdefault(calling, {})[callee] = site.is_called_directly
         self._facts.has_named_by_data |= left == "names"
         self._facts.files.update(dict.fromkeys(site.file for site in stack.sites))
         self._found.clear()
@@ -113,6 +122,10 @@ class Slices:
                 self._facts.computing.update(arm.branch for arm in arms if arm.side == "body")
         self._unread.clear()
         return Walk(self.codebase, self._facts)
+
+    def logic_beside(self, path: str) -> str:
+        """That of the other files which have called Polars."""
+        return " ".join(sorted(file.logic for file in self.walk().facts.files if file.path != path))
 
     def call_at(self, stack: Stack) -> Ref | None:
         """The innermost call, where it has a source."""
@@ -185,6 +198,15 @@ class Slices:
                     decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
                     if walk.finish().has_data:
                         yield call, scope
+
+
+def _with_iterated(node: ast.AST) -> list[ast.AST]:
+    """Python blames a whole comprehension or call for running over one of its parts."""
+    if isinstance(node, Comprehension):
+        return [loop.iter for loop in node.generators]
+    if isinstance(node, ast.YieldFrom):
+        return [node.value]
+    return [node, *(inner.value for inner in expressions_in(node) if isinstance(inner, ast.Starred))]
 
 
 def _looks_at_data(guard: Guard) -> bool:
