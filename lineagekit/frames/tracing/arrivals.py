@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.engines.polars_types import from_polars_type
-from lineagekit.frames.tracing.hooks import Call
+from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.literals import is_data
 from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, names_of
 from lineagekit.frames.tracing.veils import label_in
@@ -111,9 +111,12 @@ def literal(tracer: Tracer, call: Call, result: Any) -> None:
 
 
 def operands_as_literals(tracer: Tracer, call: Call, result: Any) -> None:
-    """`series * pl.col("a")` is an expression."""
-    for series in [operand for operand in call.operands if isinstance(operand, pl.Series)]:
-        tracer.literals.register(series, tracer.value(series))
+    """`series * pl.col("a")` is an expression, and `replace` takes whole columns."""
+    for operand in call.operands:
+        if isinstance(operand, pl.Series | list | tuple):
+            tracer.literals.register(operand, tracer.value(operand))
+        elif getattr(operand, "ndim", 0):
+            tracer.literals.register(pl.Series(operand), tracer.value(operand))
 
 
 def members(tracer: Tracer, call: Call, result: Any) -> None:
@@ -124,14 +127,17 @@ def members(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(data, tracer.value(other))
 
 
-def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, twin: pl.Expr) -> None:
+def computed_at_once(tracer: Tracer, call: Call, result: pl.Series) -> None:
     """A function of expressions with `eager=True`, such as `date_range`."""
     if call.name in ("arange", "int_range"):
         bounds = [tracer.value(bound) for bound in call.operands if isinstance(bound, int)]
         value = computed("int_range", [("transformation", bound) for bound in bounds])
         tracer.assign(result, Relation([("", value)], NO_ROWS.decided_by("filter", bounds)))
     else:
-        tracer.assign(result, tracer.read(pl.LazyFrame().select(twin)))
+        # It is made of calls on frames, which went unheard the first time.
+        with calling_as("script"):
+            again = call.real(*call.args, **call.kwargs)
+        tracer.assign(result, tracer.relation(again))
 
 
 def enum(tracer: Tracer, call: Call, result: Any) -> None:

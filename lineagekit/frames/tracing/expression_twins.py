@@ -11,6 +11,7 @@ from lineagekit.frames.functions import words
 from lineagekit.frames.rendering import spell
 from lineagekit.frames.tracing import callbacks, doubts
 from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.dataflow.findings import Findings
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, mapped, with_operands
 from lineagekit.frames.tracing.targets import EXPRESSIONS
@@ -66,7 +67,7 @@ class ExpressionTwins:
             return
         if not is_selection:
             self._put(expr, self._tracer.veils.marked(expr, veil), [veil])
-        elif veil.label == DATA:
+        elif veil.label == DATA and not _is_spelt_out(expr, found):
             self._put(expr, self._chosen(expr, self.naming(veil)), [veil])
 
     def _put(self, expr: Any, twin: Any, veils: list[Veil]) -> None:
@@ -178,6 +179,12 @@ class ExpressionTwins:
         )
 
 
+def _is_spelt_out(selection: pl.Expr, found: Findings) -> bool:
+    """In `sum([pl.col("a"), top])` the data is beside the name, not in it."""
+    names = selection.meta.root_names()
+    return bool(names) and set(names) <= found.strings and all(role == "untraced" for _, role in found.exits)
+
+
 def _slots(call: Call) -> list[tuple[Slot, Any]]:
     return [*enumerate(call.args), *call.kwargs.items()]
 
@@ -197,7 +204,10 @@ def _are_names(call: Call, plain: list[Any], result: Any) -> bool:
     if _renames(call) or call.name in ("exclude", "field") or (call.name in ("then", "otherwise")):
         return True
     if isinstance(result, pl.Expr) and not result.meta.has_multiple_outputs():
-        return set(plain) <= set(result.meta.root_names())
+        handed = [
+            pl.Expr._from_pyexpr(item._pyexpr) for item in leaves(call.operands) if hasattr(item, "_pyexpr")
+        ]
+        return set(plain) <= set(result.meta.root_names()).difference(*(e.meta.root_names() for e in handed))
     return False
 
 

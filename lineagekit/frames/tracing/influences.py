@@ -27,6 +27,7 @@ from lineagekit.model.values import NO_ROWS, Value, logic_of
 _FILTERS = words("filter remove")
 _TAKE_EXPRESSIONS = _FILTERS | words("agg having select select_seq with_columns with_columns_seq")
 _TAKE_QUERIES = words("execute read_database read_database_uri scan_database sql")
+_NAME_A_SERIES = words("alias rename to_frame")
 _TRACKED = (*FRAMES, *GROUPINGS, pl.Expr, pl.SQLContext)
 
 
@@ -208,6 +209,8 @@ class Influences:
 
     def _are_names(self, plain: list[Any], call: Call, result: Any, *, is_data: bool) -> bool:
         """A type from the environment shows in the result like a name, so there is nothing to hide."""
+        if call.name == "fill_null" or (call.owner.startswith("Series") and call.name not in _NAME_A_SERIES):
+            return False
         frames = [item for item in leaves([call.operands, result]) if isinstance(item, FRAMES)]
         names = {name for frame in frames for name in names_of(frame)}
         is_type = [not is_data and isinstance(item, pl.DataType | type) for item in plain]

@@ -1,6 +1,7 @@
 """Choosing the rule for each call. A call that has none, or whose rule fails, gives `unknown`."""
 
 import re
+import threading
 import warnings
 from collections.abc import Iterator, ValuesView
 from contextlib import contextmanager, suppress
@@ -17,7 +18,6 @@ from lineagekit.frames.tracing.expression_twins import ExpressionTwins
 from lineagekit.frames.tracing.frame_rules import Rule
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.influences import Influences
-from lineagekit.frames.tracing.operands import with_operands
 from lineagekit.frames.tracing.places import is_polars_calling
 from lineagekit.frames.tracing.targets import EXPRESSIONS, GROUPINGS, is_reader, is_storage, is_writer
 from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, Write, names_of
@@ -32,9 +32,14 @@ _SIZES = words("__len__ height is_empty len shape")
 _TWINS_WARNINGS = ("ignore", None, Warning, re.compile(r"lineagekit\."), 0)
 
 
+class _Thread(threading.local):
+    has_made_a_series = False
+
+
 class TraceObserver:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
+        self._thread = _Thread()
         self._expressions = ExpressionTwins(tracer)
         self._influences = Influences(tracer, self._expressions)
 
@@ -89,34 +94,44 @@ class TraceObserver:
         return self._tracer.script.stack() if call.owner == "Enum" else self._tracer.outside.note_call(call)
 
     def _is_plain(self, call: Call) -> bool:
-        return not self._expressions.has_any and self._tracer.outside.is_all_written(call)
+        return not self._expressions.has_any and self._tracer.outside.is_plainly_written(call.operands)
 
     def _after_expression(self, call: Call, result: Any) -> None:
         tracer = self._tracer
-        register = _LITERALS.get(call.name)
-        if register and is_polars_calling():
+        if call.name in _LITERALS and is_polars_calling():
             with self.on_twins(), suppress(*RULE_FAILURES):
-                register(tracer, call, result)
+                self._after_inner_literal(call, result)
             return
+        is_eager = isinstance(result, pl.Series)
         with tracer.lock:
-            stack = tracer.outside.note_call(call, builds_expression=not isinstance(result, pl.Series))
-        if register or isinstance(result, pl.Series) or not self._is_plain(call):
+            stack = tracer.outside.note_call(call, builds_expression=not is_eager)
+            is_plain = self._is_plain(call)
+        if call.name in _LITERALS or self._thread.has_made_a_series or is_eager or not is_plain:
             with self.on_twins(), tracer.outside.under_way(call, stack):
                 try:
-                    if register:
-                        register(tracer, call, result)
-                    self._follow_expression(call, result)
+                    self._follow_expression(call, result, is_plain=is_plain)
                 except RULE_FAILURES:
                     return  # It stays untraced, so whatever takes it looks into how it was made.
         self._expressions.note_seen(result)
 
-    def _follow_expression(self, call: Call, result: Any) -> None:
+    def _after_inner_literal(self, call: Call, result: Any) -> None:
+        """An expression such as `replace` makes a Series of a list, which only its own call can tell of."""
+        value, outer = call.operands[0], self._tracer.outside.call
+        is_new = isinstance(value, pl.Series) and (note := self._tracer.note(value)) and not note.relation
+        if is_new and (outer is None or outer.owner == "Expr"):
+            self._thread.has_made_a_series = outer is None
+        else:
+            _LITERALS[call.name](self._tracer, call, result)
+
+    def _follow_expression(self, call: Call, result: Any, *, is_plain: bool) -> None:
+        if self._thread.has_made_a_series:
+            self._thread.has_made_a_series = False
+            arrivals.operands_as_literals(self._tracer, call, result)
+        if call.name in _LITERALS:
+            _LITERALS[call.name](self._tracer, call, result)
         if isinstance(result, pl.Series):
-            lazy = with_operands(call, {"eager": False})
-            expr = call.real(*lazy.args, **lazy.kwargs)
-            self._expressions.follow(lazy, expr)
-            arrivals.computed_at_once(self._tracer, call, result, self._expressions.twin_of(expr))
-        elif isinstance(result, (*EXPRESSIONS, list)) and not self._is_plain(call):
+            arrivals.computed_at_once(self._tracer, call, result)
+        elif isinstance(result, (*EXPRESSIONS, list)) and not is_plain:
             self._expressions.follow(call, result)
 
     @contextmanager

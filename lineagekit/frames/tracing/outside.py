@@ -52,8 +52,9 @@ class Outside:
         self._slices, self._copies = Slices(script.codebase), Copies()
         self._left: dict[Exit, _Left] = {}
         self._last_exit: Place | None = None
+        self._has_lent_columns = False
         self._datasets: set[str] = set()
-        self._call: Call | None = None
+        self.call: Call | None = None
         self._stack: Stack | None = None
         self._are_files_plain = True
 
@@ -65,6 +66,10 @@ class Outside:
     def has_exits(self) -> bool:
         """Also a number of rows, or the keys of groups."""
         return bool(self._left)
+
+    @property
+    def _is_quiet(self) -> bool:
+        return self._are_files_plain and not self._left
 
     @cached_property
     def _machine(self) -> Machine:
@@ -82,18 +87,16 @@ class Outside:
 
     @contextmanager
     def under_way(self, call: Call, stack: Stack) -> Iterator[None]:
-        earlier = self._call, self._stack
-        self._call, self._stack = call, stack
+        earlier = self.call, self._stack
+        self.call, self._stack = call, stack
         try:
             yield
         finally:
-            self._call, self._stack = earlier
+            self.call, self._stack = earlier
 
-    def is_all_written(self, call: Call) -> bool:
-        """Whether it is plain, with no walk through the code, that the call is handed only constants."""
-        if self._left or not self._are_files_plain:
-            return False
-        return not any(map(self._is_of_the_machine, leaves(call.operands)))
+    def is_plainly_written(self, value: Any) -> bool:
+        """Whether it is plain, with no walk through the code, that `value` is made of constants."""
+        return self._is_quiet and not any(map(self._is_of_the_machine, leaves(value)))
 
     def _is_of_the_machine(self, value: Any) -> bool:
         return isinstance(value, str) and self._machine.without(value) != value
@@ -103,7 +106,9 @@ class Outside:
         place, made = self._script.place(), self._slices.note_exit(self._sites(), left)
         earlier = self._left[made].value if made in self._left else value
         self._left[made] = _Left(value if earlier == value else _both(earlier, value), place)
+        scalars = list(scalars)
         if left == "values":
+            self._has_lent_columns |= not scalars
             self._last_exit = place
             self._datasets.update(value.rows.datasets)
         self._copies.note_scalars(scalars, made)
@@ -140,7 +145,7 @@ class Outside:
 
     def _found_for_value(self, value: Any) -> Findings:
         """Of the operand that is or holds `value`; if none does, of them all."""
-        if call := self._call:
+        if call := self.call:
             operands = [(operand.nodes, operand.values(call)) for operand in self.operands_of(call)]
             if same := [nodes for nodes, values in operands if any(given is value for given in values)]:
                 return self.found_for(sum(same, ()), "value")
@@ -201,7 +206,7 @@ class Outside:
     def text_veil(self) -> tuple[Veil, set[str]] | None:
         """For the text and the parameters of a query, with the strings that the code spells out for them."""
         found = self.found_for(self._arguments(), "value")
-        texts = [item for item in leaves(self._call.operands) if isinstance(item, str)] if self._call else []
+        texts = [item for item in leaves(self.call.operands) if isinstance(item, str)] if self.call else []
         veil = self.veil(texts[0] if texts else None, found)
         return (veil, found.strings) if veil else None
 
@@ -211,20 +216,20 @@ class Outside:
         return self._made_of(found) if found.has_data else None
 
     def may_be_data(self, values: Any) -> bool:
-        """Once values have left, they may also come back by way of any library."""
+        """Once whole columns have left, as for pandas or in a buffer, they may come back by way of any library."""
         if isinstance(values, Iterator):
             return True
         found = self._found_for_value(values)
-        return bool(found.exits or found.branches) or (
-            self.has_data and not found.is_written_out and not found.ambient
-        )
+        is_from_a_library = not (found.is_written_out or found.ambient)
+        is_suspect = (self._has_lent_columns and is_from_a_library) or (self.has_data and bool(found.reads))
+        return is_suspect or bool(found.exits or found.branches)
 
     def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:
         """The logic that makes `values`, unless the code writes them out."""
         if is_untraced:
             nodes = (
-                [node for operand in self.operands_of(self._call) for node in operand.nodes]
-                if self._call
+                [node for operand in self.operands_of(self.call) for node in operand.nodes]
+                if self.call
                 else []
             )
             found = self.found_for(nodes, "untraced")
@@ -296,7 +301,7 @@ class Outside:
         return decision.applied_to(relation) if decision else relation
 
     def decision_of_write(self) -> Decision | None:
-        if self._are_files_plain and not self._left:
+        if self._is_quiet:
             return None
         sites = self._sites()
         if not (
@@ -315,17 +320,11 @@ class Outside:
 
     def _is_to_a_path(self) -> bool:
         """A buffer holds data too, but that does not decide where the write goes."""
-        return bool(
-            self._call and any(isinstance(given, str | PathLike) for given in self._call.operands[1:2])
-        )
+        return bool(self.call and any(isinstance(given, str | PathLike) for given in self.call.operands[1:2]))
 
     def _decision_of_result(self, function: Callable[..., Any]) -> Decision | None:
         code = getattr(inspect.unwrap(function), "__code__", None)
-        if (
-            self._are_files_plain
-            and not self._left
-            and (not code or self._script.codebase.is_plain(code.co_filename))
-        ):
+        if self._is_quiet and (not code or self._script.codebase.is_plain(code.co_filename)):
             return None
         return self.decision((code and self._slices.of_results(code)) or self._anything("choice"))
 

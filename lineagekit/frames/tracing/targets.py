@@ -37,7 +37,7 @@ _EXPRESSION_NAMESPACES = {
     for name in (*_SERIES_NAMESPACES, "name")
     if name in vars(pl.Expr)
 }
-_NOT_OF_EXPRESSIONS = words("__array_ufunc__ __getstate__ __setstate__ from_epoch lit pipe pipe_with_dtype")
+_NOT_OF_EXPRESSIONS = words("__getstate__ __setstate__ from_epoch lit pipe pipe_with_dtype")
 _GIVES_AN_EXPRESSION = re.compile(r"\b(Expr|When)\b")
 EXPRESSIONS = (pl.Expr, When, ChainedWhen, *_EXPRESSION_NAMESPACES.values())
 """An expression, and what stands between two, such as `expr.str`."""
@@ -78,6 +78,7 @@ def targets() -> Iterator[Target]:
         yield from _methods(kind, kind.__name__)
         yield from (Target(kind, kind.__name__, name) for name in ("__init__", f"_from_{wrap}"))
     yield from (Target(pl.DataFrame, "DataFrame", name) for name in ("columns", "height", "shape"))
+    yield from (Target(kind, kind.__name__, "__str__") for kind in (pl.DataFrame, pl.Series))
     yield Target(pl.Series, "Series", "shape")
     for name in _SERIES_NAMESPACES:
         if isinstance(vars(pl.Series).get(name), property):

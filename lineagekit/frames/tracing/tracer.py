@@ -94,7 +94,9 @@ class Tracer:
     def standing_in(self, frame: Any, change: Callable[[Relation], Relation]) -> Iterator[None]:
         """Meanwhile `frame` has the lineage that `change` makes of its own. One that is changed in place keeps it."""
         relation, own = self.relation(frame), self.note(frame)
-        if not (own and own.writes):
+        if own and own.relation:
+            self.put(frame, relation=change(relation), empty=own.empty)
+        elif not (own and own.writes):
             self.assign(frame, change(relation))
         standing = self.note(frame)
         try:
@@ -243,9 +245,12 @@ class Tracer:
             # That a column's values are in doubt says nothing of the rows of the frame that it is put in.
             rows = relation.rows._replace(doubts=relation.rows.doubts - value.doubts)
             return value._replace(rows=rows.including(value.rows))
-        if not isinstance(data, SCALARS) and (hasattr(data, "shape") or self.outside.may_be_data(data)):
+        is_written = self.outside.is_plainly_written(data)
+        if not isinstance(data, SCALARS) and (
+            hasattr(data, "shape") or (not is_written and self.outside.may_be_data(data))
+        ):
             return self.outside.unknown()
-        if veil := self.outside.veil(data):
+        if not is_written and (veil := self.outside.veil(data)):
             return veil.value
         return Value(logic=repr(data) if isinstance(data, SCALARS) else f"literal {self.script.logic}")
 

@@ -103,6 +103,22 @@ def reaching(events: Sequence[Event], use: ast.AST, scope: Scope) -> tuple[list[
     return list(filter(reaches, events[last or 0 :])), last is not None
 
 
+def always_returns_the_same(scope: Scope) -> bool:
+    """Whether each way through a function ends by returning one variable, with nothing done to it between."""
+    values = [result.value for result in scope.index.results if isinstance(result, ast.Return)]
+    names = [value for value in values if isinstance(value, ast.Name)]
+    if len(names) != len(scope.index.results) or not isinstance(scope.body[-1], ast.Return):
+        return False
+    origins = {
+        (
+            name.id,
+            *(e.node for e in reaching(scope.events(name.id), name, scope)[0] if isinstance(e, Assignment)),
+        )
+        for name in names
+    }
+    return len(origins) == 1
+
+
 def guards_of(node: ast.AST, scope: Scope, use: ast.AST | None = None) -> list[Guard]:
     """What decides whether `node` runs; with `use`, whether it has run when `use` does."""
     arms = arms_of(node, scope)
@@ -128,6 +144,8 @@ def _may_skip(jump: ast.stmt, node: ast.AST, scope: Scope) -> bool:
 def _has_no_other_way(guard: Guard, *, is_used_here: bool) -> bool:
     """Whether the other arms all end the program, or leave before the use."""
     others = _other_arms(guard.arm)
+    if others == [[]] and not any(isinstance(node, ast.Return) for node in beside_logging(guard.instead)):
+        others = [guard.instead]
     return bool(others) and all(
         other and (_fails(other[-1]) or (is_used_here and isinstance(other[-1], ast.Return)))
         for other in others

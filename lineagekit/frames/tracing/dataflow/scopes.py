@@ -253,8 +253,10 @@ def assignments(
 
 def _original(value: ast.expr) -> tuple[str | None, Part]:
     match value:
-        case ast.Call(ast.Attribute(mapping, "values")):
+        case ast.Call(ast.Attribute(mapping, "items" | "values")):
             return root_of(mapping)
+        case ast.Call(ast.Name("enumerate" | "list" | "reversed" | "sorted"), [items, *_]):
+            return root_of(items)
     return root_of(value)
 
 

@@ -57,6 +57,8 @@ class Site:
                     parent for parent, _ in scope.ancestors(target) if not isinstance(parent, ast.Tuple)
                 )
                 return getattr(statement, "value", None) or getattr(statement, "iter", target), scope
+            case (ast.Subscript(_, _, ast.Store()) | ast.Attribute(_, _, ast.Store()) as target, scope):
+                return scope.index.parents[target][0], scope
             case found:
                 return found
 

@@ -23,7 +23,12 @@ from lineagekit.frames.tracing.dataflow.contexts import (
     is_method,
     parameters_for,
 )
-from lineagekit.frames.tracing.dataflow.control import Guard, guards_of, may_catch_a_bad_value
+from lineagekit.frames.tracing.dataflow.control import (
+    Guard,
+    always_returns_the_same,
+    guards_of,
+    may_catch_a_bad_value,
+)
 from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Exit, Facts, Findings, Role
 from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup, key_of
 from lineagekit.frames.tracing.dataflow.scopes import Imported, Scope, parameters_of
@@ -239,11 +244,12 @@ class Walk:
         scope = context.scope
         if isinstance(scope.node, ast.Lambda):
             self.ask(scope.node.body, context, part, role)
+        is_always_the_same = always_returns_the_same(scope)
         for result in scope.index.results:
             if result.value and not is_none(result.value):
                 is_item = isinstance(result, ast.Yield) and bool(part) and libraries.is_item(part[0])
                 self.ask(result.value, context, part[is_item:], role)
-            if role != "object" or not is_none(result.value):
+            if not is_always_the_same and (role != "object" or not is_none(result.value)):
                 self.decided(result, context, None, role)
 
     def decided(self, node: ast.AST, context: Context, use: ast.AST | None, role: Role) -> None:
