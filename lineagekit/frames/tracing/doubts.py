@@ -31,8 +31,8 @@ def scalar(left: Place, at: Place) -> Doubt:
 
 def branch(left: Place, at: Place) -> Doubt:
     message = (
-        f"A branch on a value that left Polars at {place(*left)} decides what is used here, so with other rows "
-        f"the result may have other inputs. Choose with `pl.when(...)`, or {_DECLARE}"
+        f"A branch on a value that left Polars at {place(*left)} decides what is used here, so with other "
+        f"rows the result may have other inputs. Choose with `pl.when(...)`, or {_DECLARE}"
     )
     return _doubt("unknown", "data-branch", message, at)
 
@@ -47,8 +47,8 @@ def gate(left: Place, at: Place) -> Doubt:
 
 def caught(at: Place) -> Doubt:
     message = (
-        "This `try` goes another way when Polars fails on a value, so with other rows the result may have other "
-        f"inputs. Pass `strict=False`, catch only the errors that values do not cause, or {_DECLARE}"
+        "This `try` goes another way when Polars fails on a value, so with other rows the result may have "
+        f"other inputs. Pass `strict=False`, catch only errors that values do not cause, or {_DECLARE}"
     )
     return _doubt("unknown", "data-branch", message, at)
 
@@ -71,8 +71,8 @@ def named_by_data(at: Place) -> Doubt:
 
 def read_unseen(read: Place, at: Place) -> Doubt:
     message = (
-        f"A value here comes from data that was read at {place(*read)}, where the trace could not follow it, so "
-        f"its inputs are not known. Read it with Polars where it is used, or {_DECLARE}"
+        f"A value here comes from data that was read at {place(*read)}, where the trace could not follow "
+        f"it, so its inputs are not known. Read it with Polars where it is used, or {_DECLARE}"
     )
     return _doubt("unknown", "left-polars", message, at)
 

@@ -19,6 +19,8 @@ from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Tracer
 from lineagekit.frames.tracing.veils import Veil, as_operand, merged
 
 _CONTINUE_A_CHAIN = words("otherwise then when")
+_MAKE_BINS = ("bin_", "cut")
+"""Their result is an `Enum` that spells out the breaks."""
 _RENAME = words("alias exclude keep map prefix replace suffix to_lowercase to_uppercase")
 
 
@@ -62,7 +64,7 @@ class ExpressionTwins:
         is_selection = expr.meta.is_column_selection(allow_aliasing=True)
         if is_selection and not self._outside.has_exits:
             return
-        found = self._outside.found_for(operand.nodes, "untraced")
+        found = self._outside.origins_of(operand, "untraced")
         if not (veil := self._outside.veil(None, found)):
             return
         if not is_selection:
@@ -99,11 +101,11 @@ class ExpressionTwins:
             twins |= self.twins_in(call, operand)
             items = list(leaves(operand.values(call)))
             if not items or any(isinstance(item, (*EXPRESSIONS, *FRAMES)) for item in items):
-                decision = self._outside.decision(self._outside.found_for(operand.nodes, "object"), ())
+                decision = self._outside.decision(operand, ())
                 choices += [Veil(DATA, decision.choice)] if decision and decision.choice else []
             hidden |= self._hidden(call, operand, result, choices)
         inherited = [
-            veil for item in leaves(call.operands) if (twin := self._twin(item)) for veil in twin.veils
+            veil for item in leaves(call.operands) if (own := self._twin(item)) for veil in own.veils
         ]
         if not (veils := [*inherited, *hidden.values(), *choices]):
             return
@@ -121,7 +123,7 @@ class ExpressionTwins:
         if type(twin) is pl.Expr:
             return self._chosen(twin, choice)
         if accessor := _accessor(twin):
-            return getattr(self._chosen(pl.Expr._from_pyexpr(twin._pyexpr), choice), accessor)
+            return getattr(self._chosen(_expression_of(twin), choice), accessor)
         never = self._tracer.veils.marked(pl.lit(False), choice)
         return twin.when(never).then(None) if hasattr(twin, "otherwise") else twin.then(None).when(never)
 
@@ -136,7 +138,7 @@ class ExpressionTwins:
             if (not plain and list(leaves(value))) or self._outside.copy_of(value):
                 hidden |= self._hidden_copy(call, slot, value)
                 continue
-            if not (veil := self._outside.veil(value, self._outside.found_for(operand.nodes, "value"))):
+            if not (veil := self._outside.veil(value, self._outside.origins_of(operand, "value", value))):
                 continue
             self._tracer.hide_members(plain)
             if not (plain and _are_names(call, plain, result)):
@@ -149,7 +151,7 @@ class ExpressionTwins:
     def _hidden_copy(self, call: Call, slot: Slot, value: Any) -> dict[Slot, Veil]:
         """A Series or its copy is a literal of the plan, which is known by its values, or else an option."""
         is_column = isinstance(value, pl.Series) or self._outside.copy_of(value)
-        if is_column and call.name.startswith(("cut", "qcut", "rolling_", "ewm_")):
+        if is_column and takes_columns_as_options(call):
             option = self._tracer.value(value).doubted(doubts.option(self._tracer.script.place()))
             return {slot: Veil(DATA, option)}
         return {}
@@ -174,9 +176,17 @@ class ExpressionTwins:
         veil = merged(list(hidden.values()), template)
         is_short = call.name == "lit" or call.name.startswith("__")
         made = call.real(*marked.args, **marked.kwargs)
+        if call.name.startswith(_MAKE_BINS):
+            bins = call.real(pl.lit(0.0), *call.args[1:], **call.kwargs)
+            self._tracer.hide_members(pl.LazyFrame().select(bins).collect_schema().dtypes())
         return mapped(
             made, lambda expr: self._tracer.veils.marked(expr, veil, None if is_short else template)
         )
+
+
+def takes_columns_as_options(call: Call) -> bool:
+    """Such as breaks and weights, which no plan holds as a literal."""
+    return call.name.startswith(("bin_", "cut", "ewm_", "qcut", "rolling_"))
 
 
 def _is_spelt_out(selection: pl.Expr, found: Findings) -> bool:
@@ -191,7 +201,7 @@ def _slots(call: Call) -> list[tuple[Slot, Any]]:
 
 def _accessor(value: Any) -> str | None:
     """`str` for `expr.str`."""
-    return getattr(type(value), "_accessor", None) if not isinstance(value, pl.Expr) else None
+    return getattr(type(value), "_accessor", None) if isinstance(value, EXPRESSIONS) else None
 
 
 def _renames(call: Call) -> bool:
@@ -204,17 +214,19 @@ def _are_names(call: Call, plain: list[Any], result: Any) -> bool:
     if _renames(call) or call.name in ("exclude", "field") or (call.name in ("then", "otherwise")):
         return True
     if isinstance(result, pl.Expr) and not result.meta.has_multiple_outputs():
-        handed = [
-            pl.Expr._from_pyexpr(item._pyexpr) for item in leaves(call.operands) if hasattr(item, "_pyexpr")
-        ]
+        handed = [_expression_of(item) for item in leaves(call.operands) if hasattr(item, "_pyexpr")]
         return set(plain) <= set(result.meta.root_names()).difference(*(e.meta.root_names() for e in handed))
     return False
 
 
 def _operand(value: Any, numbers: Iterator[int]) -> Any:
-    if accessor := isinstance(value, EXPRESSIONS) and _accessor(value):
-        return getattr(as_operand(pl.Expr._from_pyexpr(value._pyexpr), next(numbers)), accessor)
+    if accessor := _accessor(value):
+        return getattr(as_operand(_expression_of(value), next(numbers)), accessor)
     return as_operand(value, next(numbers)) if isinstance(value, pl.Expr) else value
+
+
+def _expression_of(namespace: Any) -> pl.Expr:
+    return pl.Expr._from_pyexpr(namespace._pyexpr)
 
 
 def _text(value: Any, veil: Veil | None, numbers: Iterator[int]) -> str:

@@ -1,4 +1,4 @@
-"""What Python's values do to a call on frames: the operands that they fill, and the frames that they choose."""
+"""What Python's values do to a call on frames: the operands they fill, and the frames they choose."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -13,7 +13,11 @@ from lineagekit.frames.functions import words
 from lineagekit.frames.rendering import spell
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.decisions import Decision, chosen_by
-from lineagekit.frames.tracing.expression_twins import ExpressionTwins, spelt_operand
+from lineagekit.frames.tracing.expression_twins import (
+    ExpressionTwins,
+    spelt_operand,
+    takes_columns_as_options,
+)
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, with_operands
 from lineagekit.frames.tracing.outside import SCALARS
@@ -86,6 +90,10 @@ class Influences:
         self._tracer, self._outside, self._expressions = tracer, tracer.outside, expressions
         self._of_groupings: WeakKeyDictionary[Any, list[Decision | _Options]] = WeakKeyDictionary()
 
+    def is_pending(self, call: Call) -> bool:
+        """Whether the call is on a grouping that was handed a hidden value."""
+        return call.owner == "GroupBy" and call.args[0] in self._of_groupings
+
     def follow(self, call: Call, result: Any, rule: Callable[[Call], Any]) -> Any:
         """Apply `rule`, which knows only of frames and expressions, and add what Python's values did."""
         influence = _Influence()
@@ -123,7 +131,7 @@ class Influences:
         """Any literal of a query from before the trace may be a hidden one."""
         queries = [item for item in leaves(operand.values(call)) if isinstance(item, pl.LazyFrame)]
         for query in [query for query in queries if not self._tracer.note(query)]:
-            if veil := self._outside.veil(None, self._outside.found_for(operand.nodes, "untraced")):
+            if veil := self._outside.veil(None, self._outside.origins_of(operand, "untraced")):
                 relation = self._tracer.relation(query)
                 self._tracer.assign(
                     query, with_literals_hidden(relation, veil, (), self._tracer.script.logic)
@@ -135,7 +143,7 @@ class Influences:
         tracked = [item for item in items if isinstance(item, _TRACKED)]
         if items and not tracked:
             return
-        if not (decision := self._outside.decision(self._outside.found_for(operand.nodes, "object"))):
+        if not (decision := self._outside.decision(operand)):
             return
         is_one_column = (
             len(operand.nodes) == 1 and [*map(type, operand.slots)] == [str] and values == tracked[:1]
@@ -163,7 +171,7 @@ class Influences:
             plain = [item for item in items if not isinstance(item, _TRACKED) and not _is_function(item)]
             if (items and not plain) or self._is_left_to_the_rule(call, slot, value):
                 continue
-            if veil := self._outside.veil(value, self._outside.found_for(operand.nodes, "value")):
+            if veil := self._outside.veil(value, self._outside.origins_of(operand, "value", value)):
                 self._tracer.hide_members(plain)
                 self._note_veil(call, slot, value, veil, result, influence)
         if any(isinstance(slot, str) for slot in operand.slots) and call.name in _TAKE_EXPRESSIONS:
@@ -179,6 +187,8 @@ class Influences:
         if is_reader(call.name):
             return not all(isinstance(item, str | int | PathLike) for item in leaves(value))
         is_namespace = slot == 0 and call.owner.startswith("Series.")
+        if takes_columns_as_options(call):
+            return False
         is_mask = call.name in _FILTERS and isinstance(value, list)
         is_array = bool(getattr(value, "ndim", 0)) or self._outside.copy_of(value) is not None
         return (
@@ -222,6 +232,8 @@ class Influences:
     def _options(self, call: Call, result: Any, options: dict[Slot, Veil]) -> list[_Options]:
         if not options:
             return []
+        if isinstance(result, pl.Series) and takes_columns_as_options(call):
+            self._tracer.hide_members([result.dtype])
         slots: list[tuple[Slot, Any]] = [*list(enumerate(call.args))[is_method(call) :], *call.kwargs.items()]
         texts = [
             (slot, "…" if _holds_tracked(v) else spelt_operand(v, options.get(slot))) for slot, v in slots

@@ -3,7 +3,8 @@
 import os
 import re
 import tempfile
-from functools import lru_cache
+from collections.abc import Collection
+from functools import lru_cache, partial
 from pathlib import Path
 
 from lineagekit.frames.tracing.dataflow.ambient import TEMPORARY, Variable
@@ -21,20 +22,21 @@ class Machine:
             if len(os.environ[name]) >= _SHORTEST_SECRET
         }
 
-    def without(self, text: str, written: frozenset[str] | set[str] = frozenset()) -> str:
+    def without(self, text: str, written: Collection[str] = ()) -> str:
         """`text` with a label for each of them, but for those that one of the `written` texts spells out."""
         for secret, label in self._secrets.items():
             if secret in text and not any(secret in other for other in written):
                 text = text.replace(secret, label)
         for pattern, label in self._folders if os.sep in text else ():
             if not any(map(pattern.search, written)):
-                text = pattern.sub(
-                    lambda found, label=label: (
-                        label + found["slash"] if label else "" if found["slash"] else "."
-                    ),
-                    text,
-                )
+                text = pattern.sub(partial(_shown, label), text)
         return text
+
+
+def _shown(label: str, folder: re.Match[str]) -> str:
+    if label:
+        return label + folder["slash"]
+    return "" if folder["slash"] else "."
 
 
 @lru_cache(maxsize=16)

@@ -74,10 +74,10 @@ class TraceObserver:
         if is_size(call) and is_polars_calling():
             return result
         outside = self._tracer.outside
-        with self.on_twins(), outside.under_way(call, self._stack(call)):
+        with self.on_twins(), outside.under_way(call, stack := self._stack(call)):
             try:
                 rule = _not_followed if _is_outdated(self._tracer, call) else _rule(call, result)
-                if call.owner == "Enum" or self._is_plain(call):
+                if call.owner == "Enum" or self._is_plain(call, stack):
                     stand_in = rule(self._tracer, call, result)
                 else:
                     stand_in = self._influences.follow(
@@ -93,8 +93,14 @@ class TraceObserver:
         """An `Enum` carries no note, so a walk has to go on through the call that makes one."""
         return self._tracer.script.stack() if call.owner == "Enum" else self._tracer.outside.note_call(call)
 
-    def _is_plain(self, call: Call) -> bool:
-        return not self._expressions.has_any and self._tracer.outside.is_plainly_written(call.operands)
+    def _is_plain(self, call: Call, stack: Stack) -> bool:
+        """Whether the rules alone give the right answer, as no value of Python's has a part in the call."""
+        outside = self._tracer.outside
+        if self._expressions.has_any or self._influences.is_pending(call):
+            return False
+        return outside.is_plainly_written(call.operands) or (
+            not is_writer(call.name) and outside.is_self_contained(call, stack)
+        )
 
     def _after_expression(self, call: Call, result: Any) -> None:
         tracer = self._tracer
@@ -105,7 +111,7 @@ class TraceObserver:
         is_eager = isinstance(result, pl.Series)
         with tracer.lock:
             stack = tracer.outside.note_call(call, builds_expression=not is_eager)
-            is_plain = self._is_plain(call)
+            is_plain = self._is_plain(call, stack)
         if call.name in _LITERALS or self._thread.has_made_a_series or is_eager or not is_plain:
             with self.on_twins(), tracer.outside.under_way(call, stack):
                 try:
@@ -151,9 +157,10 @@ def is_size(call: Call) -> bool:
 
 
 def _lasting(value: Any) -> Any:
-    """A file, a grouping and a stream of Arrow batches are iterators too, but Polars takes them as they are."""
-    is_stream = hasattr(value, "read") or hasattr(value, "__arrow_c_stream__") or isinstance(value, GROUPINGS)
-    return list(value) if isinstance(value, Iterator | ValuesView) and not is_stream else value
+    """A file, a grouping and a stream of Arrow batches are iterators too, but Polars takes them whole."""
+    if not isinstance(value, Iterator | ValuesView) or isinstance(value, GROUPINGS):
+        return value
+    return value if hasattr(value, "read") or hasattr(value, "__arrow_c_stream__") else list(value)
 
 
 def _asked_once(value: Any) -> Any:

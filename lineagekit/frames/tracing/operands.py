@@ -17,7 +17,7 @@ _COMPARISONS = {ast.Lt: "__lt__", ast.LtE: "__le__", ast.Gt: "__gt__", ast.GtE: 
 
 
 class Operand(NamedTuple):
-    """`*columns` fills any number of slots. Where a library made the call, any of its arguments may fill one."""
+    """`*columns` fills any number of slots. Where a library made the call, any argument may fill one."""
 
     slots: tuple[Slot, ...]
     nodes: tuple[ast.AST, ...]

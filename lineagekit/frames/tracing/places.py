@@ -1,5 +1,6 @@
 """Where in the user's code a call to Polars was made."""
 
+import ast
 import os
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lineagekit.frames.tracing.dataflow.codebase import PACKAGE, Codebase, is_installed
+from lineagekit.frames.tracing.dataflow.scopes import Scope
 from lineagekit.frames.tracing.dataflow.sites import Site, Stack
+from lineagekit.frames.tracing.dataflow.syntax import start
 from lineagekit.frames.tracing.hooks import HOOK_FILE
 
 _POLARS = str(Path(pl.__file__).parent) + os.sep
@@ -30,7 +33,7 @@ class Script:
         self.codebase = Codebase()
         self._names: dict[str, str] = {}
         self._sites: dict[tuple[int, int, bool], Site] = {}
-        self.file = self.name_of(path)
+        self.file = self._name(path)
 
     @cached_property
     def logic(self) -> str:
@@ -45,8 +48,11 @@ class Script:
         """The line of the user's code that is calling, in whichever file."""
         frame = next((frame for frame in _frames() if self.is_own(frame.f_code.co_filename)), None)
         return (
-            Place(self.name_of(frame.f_code.co_filename), frame.f_lineno) if frame else Place(self.file, None)
+            Place(self._name(frame.f_code.co_filename), frame.f_lineno) if frame else Place(self.file, None)
         )
+
+    def place_of(self, node: ast.AST, scope: Scope) -> Place:
+        return Place(self._name(scope.file.path), start(node)[0])
 
     def stack(self) -> Stack:
         """The calls that are under way in the user's code, out to where lineagekit called it."""
@@ -79,7 +85,7 @@ class Script:
             names for names in found if isinstance(file := names.get("__file__"), str) and self.is_own(file)
         ]
 
-    def name_of(self, path: str) -> str:
+    def _name(self, path: str) -> str:
         if path not in self._names:
             whole = Path(path).resolve()
             is_inside = whole.is_relative_to(self.root)

@@ -20,7 +20,7 @@ _LITERAL = re.compile(
 
 
 def with_literals_hidden(query: Relation, veil: Veil, strings: Iterable[str], code_logic: str) -> Relation:
-    """The code stands in for the query's logic. A literal still shows if the SQL in `strings` spells it out."""
+    """The code stands in for the query's logic. A literal still shows if SQL in `strings` spells it out."""
     texts = [text for text in strings if " " in text and veil.label != DATA]
     spelt_out = {_bare(literal[0]) for text in texts for literal in _LITERAL.finditer(text)}
 

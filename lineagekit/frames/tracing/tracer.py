@@ -92,7 +92,7 @@ class Tracer:
 
     @contextmanager
     def standing_in(self, frame: Any, change: Callable[[Relation], Relation]) -> Iterator[None]:
-        """Meanwhile `frame` has the lineage that `change` makes of its own. One that is changed in place keeps it."""
+        """Meanwhile `frame` has what `change` makes of its lineage. If it is changed in place, that lasts."""
         relation, own = self.relation(frame), self.note(frame)
         if own and own.relation:
             self.put(frame, relation=change(relation), empty=own.empty)
@@ -106,8 +106,8 @@ class Tracer:
                 vars(frame)[self.attribute] = own
 
     def hide_members(self, values: Iterable[Any]) -> None:
-        for dtype in [value for value in values if isinstance(value, pl.Enum)]:
-            self.veils.hide_members(dtype)
+        for dtype in [value for value in values if isinstance(value, pl.DataType)]:
+            self.veils.hide_members(from_polars_type(dtype))
 
     def twin(self, thing: Any) -> Any:
         """The lazy counterpart of a frame, a Series or a grouping."""

@@ -23,8 +23,8 @@ from lineagekit.model.values import Value, computed
 _MARKED = re.compile(rf'"{MARK}\|(veil|operand)\|(\d+)"')
 _LABEL = re.compile(r"\0veil (.*?)\0")
 _STRUCTURAL = words("""
-    cast cum_fold cum_reduce field name.map_fields name.prefix_fields name.suffix_fields over struct struct.drop
-    struct.eval struct.field struct.rename_fields struct.with_fields
+    cast cum_fold cum_reduce field name.map_fields name.prefix_fields name.suffix_fields over struct
+    struct.drop struct.eval struct.field struct.rename_fields struct.with_fields
 """)
 """The rules need their options, which are names and types."""
 
@@ -68,8 +68,12 @@ class Veils:
         self._calls.append(_Veiled(veil, template))
         return _marked(expr, "veil", len(self._calls) - 1)
 
-    def hide_members(self, dtype: pl.Enum) -> None:
-        self._enums.add(tuple(dtype.categories))
+    def hide_members(self, type_: DataType | None) -> None:
+        """Those of each `Enum` in `type_`."""
+        if type_ and type_.family == "enum":
+            self._enums.add(type_.names)
+        for item in type_.items if type_ else ():
+            self.hide_members(item)
 
     def shown(self, type_: DataType | None) -> DataType | None:
         """`type_` without the members of an `Enum` that was not written out."""

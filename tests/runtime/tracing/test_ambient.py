@@ -57,7 +57,7 @@ EXPRESSIONS = {
     'col("b").round(int(getenv("NUMBER")))': 'col("b").round(<env NUMBER>)',
     'col("b").rolling_mean(int(getenv("NUMBER")))': 'col("b").rolling_mean(<env NUMBER>)',
     'col("s").replace({"x": getenv("WORD")})': 'col("s").replace(<env WORD>)',
-    'pl.concat_str("s", pl.lit("-"), pl.lit(getenv("WORD")))': 'concat_str(col("s"), lit("-"), <env WORD>, separator="")',
+    'pl.coalesce("s", pl.lit("-"), pl.lit(getenv("WORD")))': 'coalesce(col("s"), lit("-"), <env WORD>)',
     'pl.when(col("a") > 2).then(pl.lit(getenv("WORD")))': 'when(col("a") > 2).then(<env WORD>)',
     "pl.sql_expr(f\"a + {getenv('NUMBER')}\")": "sql_expr(<env NUMBER>)",
     'pl.concat_list("a").list.eval(pl.element() * int(getenv("NUMBER"))).list.len()': None,

@@ -41,7 +41,8 @@ PATHS = {
     't.write_csv(os.path.join("./out", "sales_%s.csv" % today.strftime("%m")))': "./out/sales_<now>.csv",
     't.write_csv(file="out/{}.csv".format(uuid.uuid4().hex))': "out/<random>.csv",
     'for (shop,), part in t.group_by("s"):\n    part.write_csv(f"out/{shop}.csv")': "out/<data>.csv",
-    'def save(name):\n    t.write_csv((folder / name).with_suffix(".csv"))\nsave(f"t_{len(t)}")': "out/t_<data>.csv",
+    'def save(name):\n    t.write_csv((folder / name).with_suffix(".csv"))\n'
+    'save(f"t_{len(t)}")': "out/t_<data>.csv",
     'with open(folder / f"t_{today}.csv", "w") as file:\n    t.write_csv(file)': "out/t_<now>.csv",
     't.write_csv(Path(os.getenv("OUT", "elsewhere")) / "t.csv")': "<env OUT>/t.csv",
     't.write_csv(Path(os.getenv("ABSENT", "out")) / "t.csv")': "out/t.csv",
@@ -138,7 +139,8 @@ def test_an_inline_table_from_before_the_trace_has_a_hash(kind):
 
 def test_values_pass_from_cell_to_cell(monkeypatch):
     cells = [
-        'import os\nimport polars as pl\nt, u = pl.read_parquet("t"), pl.read_parquet("u")\ntop = u["c"].max()\n',
+        "import os\nimport polars as pl\n",
+        't, u = pl.read_parquet("t"), pl.read_parquet("u")\ntop = u["c"].max()\n',
         'limit = top + 98757\nword = os.getenv("WORD", "pepper")\nrate = 2\n',
         'x, y = pl.col("a") / limit, pl.col("s") + word\n',
         't.select(x=x, y=y, z=pl.col("a") * rate).write_parquet("r")\n',

@@ -38,7 +38,9 @@ def mean_of(frame, name):
 """
 
 each_case = pytest.mark.parametrize(("code", "expected"), CASES, ids=[str(code)[-60:] for code, _ in CASES])
-pytestmark = pytest.mark.filterwarnings("ignore::polars.exceptions.PolarsInefficientMapWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::polars.exceptions.PolarsInefficientMapWarning", "ignore:.*cut` is deprecated"
+)
 
 
 @pytest.fixture

@@ -29,9 +29,10 @@ _LABELS = {
     RANDOM: r"(numpy\.)?random\..* | secrets\..* | uuid\.uuid[1467] | os\.urandom",
     TEMPORARY: r"tempfile\..*",
     MACHINE: r"""
-        socket\.get(hostname|fqdn|hostbyname) | (platform|getpass|keyring|subprocess|psutil)\..* | uuid\.getnode
+        socket\.get(hostname|fqdn|hostbyname) | (platform|getpass|keyring|subprocess|psutil)\..*
         | os\.(getp?pid|getlogin|gete?[ug]id|uname|cpu_count|popen) | multiprocessing\.cpu_count
         | sys\.(executable|prefix|platform|version|version_info) | threading\.get_(ident|native_id)
+        | uuid\.getnode
     """,
     "<env>": r"os\.path\.expandvars | (environs?|dynaconf)\..*",
 }

@@ -1,8 +1,9 @@
 """A function as one call runs it: which argument each of its parameters stands for."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from lineagekit.frames.tracing.dataflow.findings import Role
@@ -91,7 +92,7 @@ def invocation_of(call: ast.Call, context: Context) -> tuple[ast.expr, Invocatio
 
 
 def invocation_seen(node: ast.AST, context: Context, callee: Scope, *, is_direct: bool) -> Invocation:
-    """How `node` calls `callee`, which it is known to do. With `is_direct`, no library stands between them."""
+    """How `node` calls `callee`, which it is known to do. With `is_direct`, no library is between."""
     if isinstance(node, ast.Attribute) and node.attr == callee.name:
         return Invocation(node, context, is_bound=True, receiver=Ref(node.value, context))
     if not isinstance(node, ast.Call):
@@ -125,18 +126,19 @@ def is_method(scope: Scope) -> bool:
     return bool(scope.parent and scope.parent.is_class) and "staticmethod" not in decorators_of(scope)
 
 
-def calls_in_text(function: Scope, files: Iterable[SourceFile]) -> Iterator[tuple[ast.Call, Scope]]:
+@lru_cache(maxsize=1 << 10)
+def calls_in_text(function: Scope, files: tuple[SourceFile, ...]) -> list[tuple[ast.Call, Scope]]:
     """The calls that name `function`, or are handed it."""
     if function.parent is None:
-        return
+        return []
     name = function.parent.name if function.name in ("__init__", "__post_init__") else function.name
     scopes = [scope for file in files for scope in file.scope.mentioning(name)] if name else [function.parent]
-    for scope in scopes:
-        for call in scope.index.calls:
-            if (name and last_name(call) == name) or any(
-                _is(given, function) for given in arguments_of(call)
-            ):
-                yield call, scope
+    return [
+        (call, scope)
+        for scope in scopes
+        for call in scope.index.calls
+        if (name and last_name(call) == name) or any(_is(given, function) for given in arguments_of(call))
+    ]
 
 
 def _positional(function: Function, call: Invocation) -> list[ast.arg]:

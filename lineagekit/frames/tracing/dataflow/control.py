@@ -19,9 +19,10 @@ from lineagekit.frames.tracing.dataflow.syntax import (
 
 _ENDS_THE_PROGRAM = words("_exit abort exit quit")
 _NOT_CAUSED_BY_VALUES = words("""
-    AttributeError ColumnNotFoundError ConnectionError DuplicateError FileExistsError FileNotFoundError IOError
-    ImportError IsADirectoryError KeyboardInterrupt ModuleNotFoundError NameError NotADirectoryError OSError
-    PermissionError SchemaError SchemaFieldNotFoundError StructFieldNotFoundError SystemExit TimeoutError
+    AttributeError ColumnNotFoundError ConnectionError DuplicateError FileExistsError FileNotFoundError
+    IOError ImportError IsADirectoryError KeyboardInterrupt ModuleNotFoundError NameError NotADirectoryError
+    OSError PermissionError SchemaError SchemaFieldNotFoundError StructFieldNotFoundError SystemExit
+    TimeoutError
 """)
 
 
@@ -90,7 +91,9 @@ def reaching(events: Sequence[Event], use: ast.AST, scope: Scope) -> tuple[list[
             if around == arms[: len(around)]:
                 last, around_last = place, len(around)
     loops = {arm.branch for arm in arms[around_last:] if isinstance(arm.branch, Loop)}
-    sides = {arm.branch: arm.side for arm in arms if isinstance(arm.branch, ast.If | ast.Match)}
+    sides: dict[ast.AST, object] = {
+        arm.branch: arm.side for arm in arms if isinstance(arm.branch, ast.If | ast.Match)
+    }
 
     def reaches(event: Event) -> bool:
         around = arms_of(event.node, scope)

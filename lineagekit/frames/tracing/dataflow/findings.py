@@ -33,6 +33,8 @@ class Facts:
     exits: dict[ast.AST, list[Exit]] = field(default_factory=dict)
     calls: dict[ast.AST, bool] = field(default_factory=dict)
     """The calls to Polars, and whether each only builds an expression."""
+    reached: set[ast.AST] = field(default_factory=set)
+    """Also the calls that have reached Polars under another name, or by way of a library."""
     callees: dict[ast.AST, dict[Scope, bool]] = field(default_factory=dict)
     """The functions through which a call has led to an exit, and whether it called each directly."""
     computing: set[ast.AST] = field(default_factory=set)

@@ -40,8 +40,8 @@ _READS_A_FILE = words("load loadtxt open read_bytes read_text")
 _WRITES_A_FILE = words("dump print save savetxt to_csv to_json to_pickle write writelines writerow writerows")
 _FETCHES = words("fetchall fetchmany fetchone")
 _SAME_ITEMS = words("""
-    builtins.frozenset builtins.iter builtins.list builtins.reversed builtins.set builtins.sorted builtins.tuple
-    tqdm.tqdm
+    builtins.frozenset builtins.iter builtins.list builtins.reversed builtins.set builtins.sorted
+    builtins.tuple tqdm.tqdm
 """)
 _SAME_VALUE = words(
     "builtins.dict builtins.vars copy.copy copy.deepcopy dataclasses.asdict types.SimpleNamespace"
@@ -120,7 +120,7 @@ def member(walk: Walk, module: str, part: Part, role: Role) -> None:
 
 def _note_origin(walk: Walk, name: str, call: Invocation | None, rest: Part, role: Role) -> None:
     asked = [step.name if step.is_attribute else "" for step in rest if isinstance(step, Key)]
-    if call and ambient.gives_data(name, asked):
+    if call and call.node not in walk.facts.reached and ambient.gives_data(name, asked):
         walk.found.reads.append((call.node, call.context.scope))
     if role not in MAKES_THE_VALUE:
         return
@@ -181,11 +181,11 @@ def _passes_on(walk: Walk, name: str, call: Invocation, part: Part, role: Role) 
         case _ if name in _SAME_VALUE and (asked := as_lookup(part)) and isinstance(asked[0], Key):
             if not isinstance(asked[0].name, str) or any(isinstance(arg, ast.Call) for arg in args):
                 return False
-            for argument, rest in [
+            for argument, wanted in [
                 *argument_at(call, None, asked[0].name, asked[1:]),
                 *((a, part) for a in args),
             ]:
-                walk.ask(argument, context, rest, role)
+                walk.ask(argument, context, wanted, role)
             looked_up(walk, part, role)
         case _:
             return False
@@ -253,7 +253,7 @@ def changed(walk: Walk, change: Changed) -> None:
 
 
 def changed_by_polars(walk: Walk, method: str, change: Changed) -> None:
-    """A frame knows how it was changed in place, but not on what condition. A buffer holds what left for it."""
+    """A frame knows how it was changed in place, but not on what condition. A buffer holds what left."""
     if _is_receiver(change.invocation.node, change.operand):
         if method in CHANGES_A_FRAME or method == "append":
             decided(walk, change.anchors, change.role)

@@ -1,10 +1,12 @@
-"""The scopes of a file, and what happens to each variable in them. A scope is read when it is first needed."""
+"""The scopes of a file, and what happens to each variable in them. Each is read when first needed."""
 
 import ast
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from lineagekit.frames.tracing.dataflow.parts import ANY, EACH, WHOLE, Key, Part, root_of
@@ -101,7 +103,7 @@ class SourceFile:
     def find(self, first: Point, last: Point) -> "tuple[ast.AST, Scope] | None":
         """The node of an instruction. Python starts a chained call at its method, so only the ends agree."""
         scope = self.scope
-        while inner := next((s for s in scope.index.children.values() if s.holds(first, last)), None):
+        while inner := scope.child_at(first, last):
             scope = inner
         around = [node for node in scope.index.ending_at.get(last, ()) if start(node) <= first]
         return (max(reversed(around), key=start), scope) if around else None
@@ -121,12 +123,35 @@ class Scope:
             return self.file.text
         return "".join(self.file.lines[start(self.node)[0] - 1 : end(self.node)[0]])
 
+    @cached_property
+    def is_shared(self) -> bool:
+        """Whether a scope inside it may assign to its variables."""
+        return "global " in self.text or "nonlocal " in self.text
+
     @property
     def is_class(self) -> bool:
         return isinstance(self.node, ast.ClassDef)
 
-    def holds(self, first: Point, last: Point) -> bool:
-        return start(self.body[0]) <= first and last <= end(self.body[-1])
+    @cached_property
+    def _bodies(self) -> list[tuple[Point, Point, "Scope"]]:
+        bodies = [
+            (start(child.body[0]), end(child.body[-1]), child) for child in self.index.children.values()
+        ]
+        return sorted(bodies, key=itemgetter(0))
+
+    def child_at(self, first: Point, last: Point) -> "Scope | None":
+        after = bisect_right(self._bodies, first, key=itemgetter(0))
+        return self._bodies[after - 1][2] if after and last <= self._bodies[after - 1][1] else None
+
+    @cached_property
+    def imports(self) -> list[tuple[str, Imported, Part]]:
+        """Each name that it imports, with the module and the part of it that the name stands for."""
+        return [
+            (name, event.value, event.taken or WHOLE)
+            for name, events in self.index.events.items()
+            for event in events
+            if isinstance(event, Assignment) and isinstance(event.value, Imported)
+        ]
 
     def events(self, name: str) -> Sequence[Event]:
         return self.index.events.get(name, ())

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lineagekit.frames.tracing.dataflow.ambient import GIVE_VALUES
 from lineagekit.frames.tracing.dataflow.codebase import Codebase
 from lineagekit.frames.tracing.dataflow.contexts import Anchor, Context, Ref, invocation_seen
-from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of
+from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of, may_catch_a_bad_value
 from lineagekit.frames.tracing.dataflow.findings import Exit, Facts, Findings, Left, Role
 from lineagekit.frames.tracing.dataflow.libraries import decided
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
@@ -26,7 +26,7 @@ from lineagekit.frames.tracing.dataflow.syntax import (
     last_name,
     start,
 )
-from lineagekit.frames.tracing.dataflow.walk import Walk
+from lineagekit.frames.tracing.dataflow.walk import Contexts, Question, Walk
 
 _WRITES = re.compile(r"(write|sink)_(?!text|bytes)")
 _OPERATORS = ast.BinOp | ast.Compare | ast.Subscript | ast.UnaryOp | ast.AugAssign
@@ -89,6 +89,8 @@ class Slices:
         self._unread: list[Heard] = []
         self._contexts: dict[Stack, Context] = {}
         self._found: dict[tuple[object, ...], Findings] = {}
+        self._entered: Contexts = {}
+        self._leading_nowhere: set[Question] = set()
         self._exits: dict[tuple[Stack, Left], Exit] = {}
 
     def note_call(self, heard: Heard) -> None:
@@ -111,19 +113,54 @@ class Slices:
                     self._facts.callees.setdefault(calling, {})[callee] = site.is_called_directly
         self._facts.has_named_by_data |= left == "names"
         self._facts.files.update(dict.fromkeys(site.file for site in stack.sites))
-        self._found.clear()
+        self._forget_answers()
         return made
 
+    def _forget_answers(self) -> None:
+        self._found.clear()
+        self._leading_nowhere.clear()
+
     def walk(self) -> Walk:
+        self._read_calls()
+        return Walk(self.codebase, self._facts, self._entered)
+
+    def _read_calls(self) -> None:
         for stack, name, builds_expression, computes in self._unread:
             self._facts.files.update(dict.fromkeys(site.file for site in stack.sites))
-            if (written := stack.sites and stack.sites[0].written) and is_call_of(written[0], name):
-                self._facts.calls[written[0]] = builds_expression
+            if written := stack.sites and stack.sites[0].written:
+                self._facts.reached.add(written[0])
+                if is_call_of(written[0], name):
+                    self._facts.calls[written[0]] = builds_expression
             for site in stack.sites if computes else ():
                 arms = arms_of(*site.written) if site.written else ()
-                self._facts.computing.update(arm.branch for arm in arms if arm.side == "body")
+                tries = {
+                    arm.branch for arm in arms if arm.side == "body" and may_catch_a_bad_value(arm.branch)
+                }
+                if not tries <= self._facts.computing:
+                    self._facts.computing |= tries
+                    self._forget_answers()
         self._unread.clear()
-        return Walk(self.codebase, self._facts)
+
+    def is_self_contained(self, stack: Stack, *, is_method: bool) -> bool:
+        """Whether the innermost call is handed only constants, and what Polars gives on the spot."""
+        self._read_calls()
+        written = stack.sites[0].written if stack.sites else None
+        if not written or (node := written[0]) not in self._facts.calls:
+            return False
+        operands = expressions_in(node)
+        if isinstance(node, ast.Call):
+            operands[:1] = expressions_in(node.func) if is_method else []
+        return all(map(self._is_settled, operands))
+
+    def _is_settled(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Constant():
+                return True
+            case ast.List(items) | ast.Tuple(items):
+                return all(map(self._is_settled, items))
+            case ast.Call(ast.Attribute(ast.Name(), "col") | ast.Name("col"), names, []):
+                return all(isinstance(name, ast.Constant) for name in names)
+        return node in self._facts.calls and node not in self._facts.exits
 
     def logic_beside(self, path: str) -> str:
         """That of the other files which have called Polars."""
@@ -153,6 +190,7 @@ class Slices:
         return Context(scope, [invocation_seen(*caller, scope, is_direct=is_direct)])
 
     def of(self, nodes: tuple[ast.AST, ...], context: Context, role: Role, part: Part = WHOLE) -> Findings:
+        self._read_calls()
         key = nodes, context, role, part
         if key not in self._found:
             walk = self.walk()
@@ -160,6 +198,19 @@ class Slices:
                 walk.ask(node, context, part, role)
             self._found[key] = walk.finish()
         return self._found[key]
+
+    def leads_nowhere(self, nodes: Sequence[ast.AST], context: Context, role: Role) -> bool:
+        """Whether `of` would find no data and nothing ambient. It skips what is already known not to."""
+        walk = self.walk()
+        if role == "object" and all(map(self._is_settled, nodes)):
+            return True
+        walk.ends_at = self._leading_nowhere.__contains__
+        walk.ask_all(nodes, context, role)
+        found = walk.finish()
+        if found.has_data or found.ambient:
+            return False
+        self._leading_nowhere |= walk.asked
+        return True
 
     def of_results(self, code: CodeType) -> Findings | None:
         """How a function chooses what it returns; None where it has no source."""
@@ -192,10 +243,10 @@ class Slices:
 
     def writes_not_reached(self) -> Iterator[tuple[ast.AST, Scope]]:
         """The writes that have not run, and that other data may lead to."""
-        self.walk()
+        self._read_calls()
         for scope in [scope for file in self._facts.files for scope in file.scope.mentioning("(")]:
             for call in scope.index.calls:
-                if _WRITES.match(last_name(call)) and call not in self._facts.calls:
+                if _WRITES.match(last_name(call)) and call not in self._facts.reached:
                     walk = self.walk()
                     decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
                     if walk.finish().has_data:

@@ -41,7 +41,7 @@ def with_labels(text: str, operands: Sequence[Ref], new_walk: Callable[[], Walk]
 
 def _regex(pattern: Pattern) -> str:
     """A path loses its `./` and its doubled slashes on the way, and may gain folders in front."""
-    pieces = []
+    pieces: list[str] = []
     for piece in pattern:
         if isinstance(piece, str):
             names = (piece if pieces else re.sub(r"^\.(/|$)", "", piece)).split("/")

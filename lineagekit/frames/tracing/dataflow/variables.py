@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lineagekit.frames.tracing.dataflow import libraries
@@ -42,22 +43,26 @@ def look_up(walk: Walk, name: str, use: ast.AST | None, context: Context, part: 
     events, is_set = list(home.events(name)), home.binds(name)
     if use and home is context.scope:
         events, is_set = reaching(events, use, home)
-    if _is_fixed(walk, events, home):
+    if is_fixed := _is_fixed(walk, events, home):
         events = [event for event in events if isinstance(event, Assignment) and event.replaces]
     else:
         _changes_from_inside(walk, name, home, use, context, part, role)
     follow(walk, events, there, use if home is context.scope else None, part, role)
-    if home.parent is None:
+    is_of_a_library = is_fixed and all(isinstance(event.value, Imported) for event in _assigned(events))
+    if home.parent is None and not is_of_a_library:
         _elsewhere(walk, name, home, part, role, is_set=is_set and home is context.scope)
 
 
 def _is_fixed(walk: Walk, events: list[Event], home: Scope) -> bool:
     """Whether the variable holds what nothing changes in place or from another scope."""
     values = [event.value for event in events if isinstance(event, Assignment)]
-    is_shared = "global " in home.text or "nonlocal " in home.text
     return bool(values) and all(
         isinstance(value, ast.FunctionDef)
-        or (isinstance(value, ast.Constant) and not is_shared and all(e.replaces for e in _assigned(events)))
+        or (
+            isinstance(value, ast.Constant)
+            and not home.is_shared
+            and all(e.replaces for e in _assigned(events))
+        )
         or (
             isinstance(value, Imported)
             and not walk.codebase.is_own_module(walk.codebase.name_of(value, home.file))
@@ -78,12 +83,14 @@ def _changes_from_inside(
         follow(walk, scope.events(name), there, use if scope is context.scope else None, part, role)
 
 
-def _sharing(name: str, home: Scope) -> Iterator[Scope]:
-    """The scopes inside `home` in which `name` is the same variable."""
+@lru_cache(maxsize=1 << 12)
+def _sharing(name: str, home: Scope) -> list[Scope]:
+    """The functions inside `home` in which `name` is the same variable."""
+    found = []
     for child in home.index.children.values():
         if name in child.text and (child.is_class or not child.binds(name)):
-            yield from [] if child.is_class else [child]
-            yield from _sharing(name, child)
+            found += _sharing(name, child) if child.is_class else [child, *_sharing(name, child)]
+    return found
 
 
 def _elsewhere(walk: Walk, name: str, module: Scope, part: Part, role: Role, *, is_set: bool) -> None:
@@ -106,23 +113,19 @@ def _elsewhere(walk: Walk, name: str, module: Scope, part: Part, role: Role, *, 
 def _changes_by_importer(
     walk: Walk, name: str, module: Scope, importer: SourceFile, part: Part, role: Role
 ) -> None:
-    for alias, events in importer.scope.index.events.items():
-        for event in _assigned(events):
-            if not isinstance(event.value, Imported):
-                continue
-            package = walk.codebase.name_of(event.value, importer)
-            taken = [str(key.name) for key in event.taken or ()]
-            if taken == [name] and walk.codebase.module(package) is module.file:
-                asked = part
-            elif (
-                walk.codebase.is_own_module(package)
-                and walk.codebase.module(".".join([package, *taken])) is module.file
-            ):
-                asked = (Key(name, is_attribute=True), *part)
-            else:
-                continue
-            for scope in (importer.scope, *_sharing(alias, importer.scope)):
-                changes(walk, alias, walk.any_call_of(scope), asked, role, ())
+    codebase = walk.codebase
+    for alias, imported, taken in importer.scope.imports:
+        if not codebase.is_own_module(package := codebase.name_of(imported, importer)):
+            continue
+        names = [str(key.name) for key in taken]
+        if names == [name] and codebase.module(package) is module.file:
+            asked = part
+        elif codebase.module(".".join([package, *names])) is module.file:
+            asked = (Key(name, is_attribute=True), *part)
+        else:
+            continue
+        for scope in (importer.scope, *_sharing(alias, importer.scope)):
+            changes(walk, alias, walk.any_call_of(scope), asked, role, ())
 
 
 def changes(
@@ -142,7 +145,7 @@ def follow(
     role: Role,
     anchors: tuple[Anchor, ...] = (),
 ) -> None:
-    """`anchors` are the calls that lead to `events`, whose own conditions count only if something is changed."""
+    """`anchors` are the calls that lead to `events`. Their conditions count only if something changes."""
     for event in events:
         asked = below(event.stored, part)
         if asked is None or any(anchor.node is event.node for anchor in anchors):

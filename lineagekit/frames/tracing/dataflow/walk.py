@@ -36,8 +36,13 @@ from lineagekit.frames.tracing.dataflow.syntax import Comprehension, Function, e
 
 _LONGEST_PART = 16
 _DEEPEST_CALL = 24
-_MOST_VISITS = 200
+_MOST_CONTEXTS, _MOST_VISITS = 16, 64
+"""A node that is asked about more often is taken for any call of its function, and then as a whole."""
 _COLUMNS: Part = (Key("columns", is_attribute=True),)
+
+
+Contexts = dict[tuple[object, ...], Context]
+"""One for each way of entering a function, so that walks can share their answers."""
 
 
 class Question(NamedTuple):
@@ -48,24 +53,27 @@ class Question(NamedTuple):
 
 
 class Walk:
-    def __init__(self, codebase: Codebase, facts: Facts) -> None:
+    def __init__(self, codebase: Codebase, facts: Facts, contexts: Contexts) -> None:
         self.codebase, self.facts = codebase, facts
         self.ends_at: Callable[[Question], bool] | None = None
         self.found = Findings()
         self.is_nested = False
         self._waiting: list[Question] = []
-        self._asked: set[Question] = set()
+        self.asked: set[Question] = set()
         self._visits: Counter[ast.AST] = Counter()
-        self._contexts: dict[tuple[object, ...], Context] = {}
+        self._contexts = contexts
 
     def ask(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
-        if (question := Question(node, context, part, role)) in self._asked:
+        if (question := Question(node, context, part, role)) in self.asked:
             return
-        self._asked.add(question)
-        self._visits[node] += 1
-        if part and (len(part) > _LONGEST_PART or self._visits[node] > _MOST_VISITS):
+        self.asked.add(question)
+        self._visits[node] += not isinstance(node, Imported)
+        any_call = self.any_call_of(context.scope) if self._visits[node] > _MOST_CONTEXTS else context
+        if any_call is not context:
+            self.ask(node, any_call, part, role)
+        elif part and (len(part) > _LONGEST_PART or self._visits[node] > _MOST_VISITS):
             libraries.opaque(self, part, role)
-            self.ask(node, self.any_call_of(context.scope), WHOLE, role)
+            self.ask(node, context, WHOLE, role)
         else:
             self._waiting.append(question)
 
@@ -83,7 +91,7 @@ class Walk:
         """The strings that the code spells out for some other expressions."""
         if self.is_nested:
             return set()
-        other = Walk(self.codebase, self.facts)
+        other = Walk(self.codebase, self.facts, self._contexts)
         other.is_nested = True
         for node, context in refs:
             other.ask(node, context, WHOLE, "value")
@@ -94,7 +102,7 @@ class Walk:
             self.found.tokens.append(token)
 
     def any_call_of(self, scope: Scope) -> Context:
-        return self._contexts.setdefault((scope,), Context(scope))
+        return self._contexts.get((scope,)) or self._contexts.setdefault((scope,), Context(scope))
 
     def _is_polars(self, question: Question) -> bool:
         """Whether Polars made the value, so that the walk ends."""
@@ -275,7 +283,7 @@ class Walk:
     def callers(self, context: Context) -> Sequence[Invocation]:
         if context.calls is not None:
             return context.calls
-        files = {context.scope.file: None, **self.facts.files}
+        files = tuple({context.scope.file: None, **self.facts.files})
         return [
             invocation_seen(call, self.any_call_of(scope), context.scope, is_direct=False)
             for call, scope in calls_in_text(context.scope, files)

@@ -1,0 +1,92 @@
+"""The data that has left Polars, and the lineage of a Python value that a walk has led back to it."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lineagekit.frames.frame import doubted_rows
+from lineagekit.frames.tracing import doubts
+from lineagekit.frames.tracing.dataflow.findings import Exit, Findings, Role
+from lineagekit.frames.tracing.dataflow.sites import Slices
+from lineagekit.frames.tracing.decisions import Decision, logic_by_code
+from lineagekit.frames.tracing.places import Place, Script
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.inputs import Kind
+from lineagekit.model.values import NO_ROWS, Rows, Value, computed
+
+_KINDS: dict[Role, Kind] = {"value": "transformation", "untraced": "transformation"}
+"""In any other role, data only chooses."""
+
+
+class _Departure(NamedTuple):
+    value: Value
+    place: Place
+
+
+class Departures:
+    def __init__(self, script: Script, slices: Slices) -> None:
+        self._script, self._slices = script, slices
+        self._left: dict[Exit, _Departure] = {}
+        self._datasets: set[str] = set()
+        self.last_place: Place | None = None
+        """Where values last left, as against a number of rows or the keys of groups."""
+
+    def __bool__(self) -> bool:
+        return bool(self._left)
+
+    def note(self, left: Exit, value: Value) -> None:
+        place = self._script.place()
+        if left in self._left and (earlier := self._left[left].value) != value:
+            value = computed("", [("identity", earlier), ("identity", value)]).with_logic(earlier.logic)
+        self._left[left] = _Departure(value, place)
+        if left.left == "values":
+            self.last_place = place
+            self._datasets.update(value.rows.datasets)
+
+    def every(self, role: Role) -> Findings:
+        return Findings(dict.fromkeys((left, role) for left in self._left), is_written_out=False)
+
+    def exposed(self) -> Rows:
+        return Rows(datasets=frozenset(self._datasets)) if self._datasets else NO_ROWS
+
+    def scalar(self, found: Findings) -> Value:
+        """No plan shows what Python did to the data, so the code stands in for that logic."""
+        parts = [(_KINDS.get(role, "conditional"), self._left[left].value) for left, role in found.exits]
+        value = computed("scalar", parts)
+        code = f"{self._script.logic} {self._slices.logic_beside(self._script.path)}"
+        found_doubts = value.doubts.union(self._doubts(found))
+        return value._replace(logic=logic_by_code(code, value.inputs), doubts=found_doubts)
+
+    def collection(self, found: Findings) -> Value:
+        """Any dataset whose values have left Polars may be upstream of a list or an array."""
+        behind = [self._left[left] for left, _ in found.exits]
+        likely = computed("from Python", [("transformation", left.value) for left in behind])
+        logic, rows = logic_by_code(self._script.logic, likely.inputs), likely.rows.including(self.exposed())
+        doubt = doubts.from_python(behind[-1].place if behind else self.last_place, self._script.place())
+        return likely._replace(logic=logic, rows=rows).doubted(doubt)
+
+    def decision(self, found: Findings, gates: tuple[Role, ...]) -> Decision | None:
+        """An exit in one of the roles `gates` has decided only whether there is a result."""
+        if not found.has_data:
+            return None
+        rows = NO_ROWS
+        for left in [left for left, role in found.exits if role in gates]:
+            value, place = self._left[left]
+            rows = rows.decided_by("filter", [value])
+            if left.left != "count":
+                rows = doubted_rows(rows, doubts.gate(place, self._script.place()))
+        choosing = {(left, role): None for left, role in found.exits if role not in gates}
+        others = Findings(choosing, found.branches, found.reads)
+        return Decision(self.scalar(others) if others.has_data else None, rows)
+
+    def _doubts(self, found: Findings) -> Iterator[Doubt]:
+        at = self._script.place()
+        places = {role: self._left[left].place for left, role in reversed(found.exits)}
+        if "branch" in places:
+            yield doubts.branch(places["branch"], at)
+        elif places:
+            yield doubts.scalar(places.get("value") or places.popitem()[1], at)
+        for statement, scope in found.branches:
+            place = self._script.place_of(statement, scope)
+            yield doubts.branch(place, at) if isinstance(statement, ast.If) else doubts.caught(place)
+        yield from (doubts.read_unseen(self._script.place_of(*read), at) for read in found.reads)
