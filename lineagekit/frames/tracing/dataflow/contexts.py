@@ -99,7 +99,10 @@ def invocation_seen(node: ast.AST, context: Context, callee: Scope, *, is_direct
         return Invocation(node, context, tuple(expressions_in(node) or _itself(node)), is_loose=True)
     function, invocation = invocation_of(node, context)
     is_named = function is callee.node or (bool(callee.name) and last_name(function) == callee.name)
-    if not is_named and (not is_direct or any(_is(given, callee) for given in invocation.arguments)):
+    is_piped = function is not node.func
+    if not (is_named or is_piped) and (
+        not is_direct or any(_is(given, callee) for given in invocation.arguments)
+    ):
         return Invocation(node, context, (*arguments_of(node), node.func), is_loose=True)
     if not is_method(callee):
         return invocation

@@ -50,8 +50,11 @@ class Guard(NamedTuple):
     @property
     def only_returns(self) -> bool:
         """Whether the function gives nothing where the statement does not run."""
-        returns = [node for node in beside_logging(self.instead) if isinstance(node, ast.Return)]
-        return not self.arm.is_loop and self.jump in returns and all(is_none(node.value) for node in returns)
+        if self.arm.is_loop or not isinstance(self.jump, ast.Return):
+            return False
+        return all(
+            is_none(node.value) for node in beside_logging(self.instead) if isinstance(node, ast.Return)
+        )
 
 
 @lru_cache(maxsize=1 << 14)
@@ -106,6 +109,7 @@ def reaching(events: Sequence[Event], use: ast.AST, scope: Scope) -> tuple[list[
     return list(filter(reaches, events[last or 0 :])), last is not None
 
 
+@lru_cache(maxsize=1 << 10)
 def always_returns_the_same(scope: Scope) -> bool:
     """Whether each way through a function ends by returning one variable, with nothing done to it between."""
     values = [result.value for result in scope.index.results if isinstance(result, ast.Return)]
@@ -122,6 +126,7 @@ def always_returns_the_same(scope: Scope) -> bool:
     return len(origins) == 1
 
 
+@lru_cache(maxsize=1 << 14)
 def guards_of(node: ast.AST, scope: Scope, use: ast.AST | None = None) -> list[Guard]:
     """What decides whether `node` runs; with `use`, whether it has run when `use` does."""
     arms = arms_of(node, scope)
