@@ -67,7 +67,9 @@ class RunData:
 
     def compute(self, wanted: Collection[str], track: Tracker) -> None:
         """Run the steps that the `wanted` datasets are made by, directly or not."""
-        for step in track(_leading_to(wanted, local_steps(self._build)), "Running"):
+        runner = self._build.runner(has_real_data=True)
+        self._stack.callback(runner.close)
+        for step in track(_leading_to(wanted, local_steps(self._build, runner)), "Running"):
             outcome = step.run(partial(self._rows, step), self._path)
             self._computed |= outcome.frames
             for name, problem in outcome.problems.items():

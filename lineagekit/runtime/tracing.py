@@ -1,11 +1,15 @@
 """`lineagekit.trace()`: the lineage of the Polars code that runs inside a `with` block."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from lineagekit.embedded_sql import following_duckdb
+from lineagekit.embedded_sql.databases import read_query
+from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing.file_events import noting_file_events
 from lineagekit.frames.tracing.hooks import hooked
 from lineagekit.frames.tracing.observer import TraceObserver
 from lineagekit.frames.tracing.places import Script
@@ -13,9 +17,8 @@ from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Catalog
 from lineagekit.model.document import LineageDocument
-from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.relation import Relation
+from lineagekit.project.traced_code import file_fingerprint
 
 
 class Trace:
@@ -23,10 +26,16 @@ class Trace:
 
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
+        self._hashes: dict[Path, str | None] = {}
+        # Now, since a script may be edited while it runs.
+        self._note_code([tracer.script.path])
 
     def graph(self) -> LineageGraph:
         with self._tracer.lock:
-            return self._tracer.builder.finish()
+            storage.catch_up(self._tracer)
+            graph = self._tracer.builder.finish()
+            graph.code_fingerprints = self._code_fingerprints(graph) or None
+        return graph
 
     def to_json(self) -> LineageDocument:
         """The document, as a pydantic model: `model_dump_json()` gives its text."""
@@ -37,6 +46,20 @@ class Trace:
         from lineagekit.export.markdown import markdown_report
 
         return markdown_report(self.to_json())
+
+    def _code_fingerprints(self, graph: LineageGraph) -> dict[str, str]:
+        script = self._tracer.script
+        modules = [namespace["__file__"] for namespace in script.namespaces()]
+        # A file that was run by its path is among no modules.
+        with_steps = [str(script.root / step.file) for step in graph.steps if step.file]
+        self._note_code(file for file in (*modules, *with_steps) if file.endswith(".py"))
+        named = {path.relative_to(script.root).as_posix(): found for path, found in self._hashes.items()}
+        return {name: found for name, found in sorted(named.items()) if found}
+
+    def _note_code(self, files: Iterable[str]) -> None:
+        for path in {Path(file).resolve() for file in files}.difference(self._hashes):
+            if path.is_relative_to(self._tracer.script.root):
+                self._hashes[path] = file_fingerprint(path)
 
 
 def trace() -> AbstractContextManager[Trace]:
@@ -49,23 +72,21 @@ def new_tracer(path: str) -> Tracer:
     """For the code in `path`. Files are named from the project around the working directory, else from it."""
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / "lineagekit.toml").is_file()), here)
-    return Tracer(GraphBuilder(Catalog(root=root)), Script(path, root), _read_query)
+    return Tracer(GraphBuilder(Catalog(root=root)), Script(path, root), read_query)
 
 
 @contextmanager
 def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
-    with hooked(TraceObserver(tracer), lambda: [namespace, *tracer.script.namespaces()]):
-        yield Trace(tracer)
+    def namespaces() -> list[dict[str, Any]]:
+        return [namespace, *tracer.script.namespaces()]
 
-
-def _read_query(
-    sql: str, database: str | None, builder: GraphBuilder, file: str | None, line: int | None
-) -> Relation:
-    # Most scripts hold no SQL, and sqlglot takes long to import.
-    from lineagekit.sql.reader import check_dialect, read_query
-
-    try:
-        check_dialect(database)
-    except LineageError:
-        database = None
-    return read_query(sql, database, builder, file, line)
+    with (
+        hooked(TraceObserver(tracer), namespaces),
+        following_duckdb(tracer, namespaces),
+        noting_file_events(tracer.trail.note),
+    ):
+        try:
+            yield Trace(tracer)
+        finally:
+            with tracer.lock:
+                storage.finish(tracer)

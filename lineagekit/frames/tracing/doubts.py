@@ -3,8 +3,6 @@
 from lineagekit.frames.tracing.places import Place
 from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt, place
 
-NAMED_BY_DATA = "named-by-data"
-
 _DECLARE = 'declare its lineage under [datasets."NAME".lineage] in lineagekit.toml.'
 
 
@@ -66,7 +64,7 @@ def named_by_data(at: Place) -> Doubt:
         "Data decides here which columns or files are taken, or what they are called, so with other rows the "
         f"result may have other columns and inputs. Write the names out, or {_DECLARE}"
     )
-    return _doubt("unknown", NAMED_BY_DATA, message, at)
+    return _doubt("unknown", "named-by-data", message, at)
 
 
 def read_unseen(read: Place, at: Place) -> Doubt:

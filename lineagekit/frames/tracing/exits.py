@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.functions import words
-from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.literals import is_data
 from lineagekit.frames.tracing.outside import SCALARS
@@ -59,17 +58,10 @@ def with_values_put_in(tracer: Tracer, query: Relation) -> Relation:
 
 def note_named_by_data(tracer: Tracer, result: pl.DataFrame, names: Sequence[str]) -> None:
     """Values have given `result` its columns `names`, so its width and its schema are data too."""
-    columns, rows = tracer.relation(result)
-    made = [value for name, value in columns if name in names]
+    made = [value for name, value in tracer.relation(result).columns if name in names]
     tracer.outside.note_exit(
         computed("", [("conditional", v) for v in made]).with_logic("names"), left="names"
     )
-    tracer.named_by_data.update(names)
-    if tracer.rows_are_generated:
-        doubt = doubts.named_by_data(tracer.script.place())
-        tracer.assign(
-            result, Relation([(n, v.doubted(doubt) if n in names else v) for n, v in columns], rows)
-        )
 
 
 def _scalars(result: Any) -> Iterator[Any]:

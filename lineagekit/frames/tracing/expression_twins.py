@@ -145,7 +145,6 @@ class ExpressionTwins:
                 hidden[slot] = veil
             elif veil.label == DATA:
                 choices.append(self.naming(veil))
-                self._tracer.named_by_data.update(plain if _renames(call) else ())
         return hidden
 
     def _hidden_copy(self, call: Call, slot: Slot, value: Any) -> dict[Slot, Veil]:

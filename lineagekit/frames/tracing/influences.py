@@ -102,8 +102,6 @@ class Influences:
             self._note_untraced(call, operand)
             self._note_choice(call, operand, influence)
             self._note_values(call, operand, result, influence)
-        if is_writer(call.name) and (decision := self._outside.decision_of_write()):
-            influence.frames.append((call.args[0], decision))
         own = call.args[0] if call.args else None
         changes = [*self._of_groupings.get(own, ())] if isinstance(own, GROUPINGS) else []
         with ExitStack() as stack:
@@ -180,7 +178,6 @@ class Influences:
     def _note_keywords(self, call: Call, operand: Operand, influence: _Influence) -> None:
         """The keys of `**columns` are names too."""
         if veil := self._outside.keys_of(operand):
-            self._tracer.named_by_data.update(map(str, operand.slots))
             influence.decisions.append(Decision(self._expressions.naming(veil).value, NO_ROWS))
 
     def _is_left_to_the_rule(self, call: Call, slot: Slot, value: Any) -> bool:
@@ -208,13 +205,6 @@ class Influences:
         elif not (is_reader(call.name) or self._are_names(plain, call, result, is_data=veil.label == DATA)):
             influence.options[slot] = veil
         elif veil.label == DATA:
-            before = {
-                name
-                for frame in leaves(call.operands)
-                if isinstance(frame, FRAMES)
-                for name in names_of(frame)
-            }
-            self._tracer.named_by_data.update({item for item in plain if isinstance(item, str)} - before)
             influence.decisions.append(Decision(self._expressions.naming(veil).value, NO_ROWS))
 
     def _are_names(self, plain: list[Any], call: Call, result: Any, *, is_data: bool) -> bool:

@@ -20,7 +20,7 @@ from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.influences import Influences
 from lineagekit.frames.tracing.places import is_polars_calling
 from lineagekit.frames.tracing.targets import EXPRESSIONS, GROUPINGS, is_reader, is_storage, is_writer
-from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, Write, names_of
+from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, names_of
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
 
@@ -98,9 +98,7 @@ class TraceObserver:
         outside = self._tracer.outside
         if self._expressions.has_any or self._influences.is_pending(call):
             return False
-        return outside.is_plainly_written(call.operands) or (
-            not is_writer(call.name) and outside.is_self_contained(call, stack)
-        )
+        return outside.is_plainly_written(call.operands) or outside.is_self_contained(call, stack)
 
     def _after_expression(self, call: Call, result: Any) -> None:
         tracer = self._tracer
@@ -211,8 +209,7 @@ def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
         with suppress(*RULE_FAILURES):
             tracer.assign(frame, tracer.opaque(names_of(frame), sources, doubt))
     if is_writer(call.name) and (name := storage.name_written(call)):
-        entry = storage.entry_written(tracer.builder.catalog, call, name)
-        storage.store(tracer, Write(entry, tracer.opaque([STAR], sources, doubt), call.name))
+        storage.store(tracer, storage.write_of(tracer, call, name, tracer.opaque([STAR], sources, doubt)))
     elif not made:
         tracer.outside.note_exit(as_one(tracer.opaque([STAR], sources, doubt), "identity", call.name))
 

@@ -9,8 +9,11 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from functools import cached_property
 from numbers import Number
-from os import PathLike
+from os import PathLike, fspath
+from pathlib import PurePath
 from typing import Any
+
+import polars as pl
 
 from lineagekit.frames.functions import words
 from lineagekit.frames.rendering import spell
@@ -262,6 +265,8 @@ class Outside:
         """A path or a table's name that the call is handed, with a label for each part that varies."""
         if not self._departures and self._is_in_plain_files(self._sites()):
             return text
+        if self.call and not any(_names(operand, text) for operand in leaves(self.call.operands)):
+            return text
         return with_labels(text, self._naming_operands(), self._slices.walk)
 
     # What has decided that it is made
@@ -272,10 +277,10 @@ class Outside:
 
     def controlled(self, relation: Relation, function: Callable[..., Any] | None = None) -> Relation:
         """`relation` with the conditions on data under which it is written, or `function` returned it."""
-        decision = self.decision_of_write() if function is None else self._decision_of_result(function)
+        decision = self._decision_of_write() if function is None else self._decision_of_result(function)
         return decision.applied_to(relation) if decision else relation
 
-    def decision_of_write(self) -> Decision | None:
+    def _decision_of_write(self) -> Decision | None:
         if not self._departures and self._is_in_plain_files(self._sites()):
             return None
         if self._lacks_source():
@@ -298,3 +303,10 @@ class Outside:
         """A warning for each write that a branch on data has passed over so far."""
         writes = self._slices.writes_not_reached() if self._departures else ()
         return [doubts.write_not_reached(self._script.place_of(*write)) for write in writes]
+
+
+def _names(operand: Any, text: str) -> bool:
+    """Whether `operand` may be the path `text`: as a string, an open file, or a library's own object."""
+    if isinstance(operand, str | PathLike):
+        return PurePath(text).name in str(fspath(operand))
+    return not isinstance(operand, (*SCALARS, pl.DataFrame, pl.LazyFrame))

@@ -3,7 +3,7 @@
 import ast
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from types import FrameType
@@ -31,6 +31,7 @@ class Script:
     def __init__(self, path: str, root: Path) -> None:
         self.path, self.root = path, root
         self.codebase = Codebase()
+        self._hash: Callable[[], str] | None = None
         self._names: dict[str, str] = {}
         self._sites: dict[tuple[int, int, bool], Site] = {}
         self.file = self._name(path)
@@ -38,7 +39,12 @@ class Script:
     @cached_property
     def logic(self) -> str:
         """Stands in a fingerprint for what a plan does not show, such as a Python function."""
-        return self.codebase.file(self.path).logic
+        return self._hash() if self._hash else self.codebase.file(self.path).logic
+
+    def hash_with(self, hash_: Callable[[], str]) -> None:
+        """From now on `logic` is what this gives, as for one function of the file."""
+        self._hash = hash_
+        vars(self).pop("logic", None)
 
     def line(self) -> int | None:
         """The line that this file has reached."""

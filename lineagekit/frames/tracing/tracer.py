@@ -20,6 +20,7 @@ from lineagekit.frames.markers import KNOWN, mark_known
 from lineagekit.frames.nodes import Plan, sources_of
 from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.tracing import doubts
+from lineagekit.frames.tracing.file_trail import FileTrail
 from lineagekit.frames.tracing.literals import Literals
 from lineagekit.frames.tracing.outside import SCALARS, Outside
 from lineagekit.frames.tracing.places import Script
@@ -43,13 +44,16 @@ QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], 
 
 _MOST_HASHED_ROWS = 100_000
 _UNNAMED = re.compile(r"frame_[0-9a-f]{6}(_\d+)?")
+_NOTE = "_lineagekit_note_"
 _numbers = count()
 
 
 class Write(NamedTuple):
-    entry: Entry
+    entry: Entry | None
+    """None for a temporary file."""
     relation: Relation
     method: str
+    path: str | None = None
 
 
 @dataclass(slots=True)
@@ -74,18 +78,19 @@ class Tracer:
         self.literals, self.outside, self.veils = Literals(script), Outside(script), Veils()
         self.intakes: dict[str, str] = {}
         """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
-        self.rows_are_generated = False
-        """Then the columns of a pivot are not those that the real rows give."""
-        self.named_by_data: set[str] = set()
-        """The names of columns, or the parts of them, that were made from values."""
         self.lock = threading.RLock()
-        self.attribute = f"_lineagekit_note_{next(_numbers)}"
+        self.trail = FileTrail()
+        self.attribute = f"{_NOTE}{next(_numbers)}"
         self._known: dict[str, Relation] = {}
         self._unnamed: dict[str, Diagnostic] = {}
 
     def note(self, thing: Any) -> Note | None:
         note: Note | None = vars(thing).get(self.attribute)
         return note
+
+    def is_known_elsewhere(self, thing: Any) -> bool:
+        """Whether another tracer saw it being made, and this one did not."""
+        return self.attribute not in vars(thing) and any(name.startswith(_NOTE) for name in vars(thing))
 
     def put(self, thing: Any, **known: Any) -> None:
         vars(thing)[self.attribute] = Note(**known)
@@ -96,7 +101,10 @@ class Tracer:
         relation, own = self.relation(frame), self.note(frame)
         if own and own.relation:
             self.put(frame, relation=change(relation), empty=own.empty)
-        elif not (own and own.writes):
+        elif own and own.writes:
+            writes = [write._replace(relation=change(write.relation)) for write in own.writes]
+            vars(frame)[self.attribute] = replace(own, writes=writes)
+        else:
             self.assign(frame, change(relation))
         standing = self.note(frame)
         try:
@@ -169,7 +177,7 @@ class Tracer:
             file=self.script.file,
             line=self.script.line(),
             known=self._known,
-            hidden_logic=self.script.logic,
+            hidden_logic=lambda: self.script.logic,
             revise=self._resolve if is_from_before else self._revise,
         )
 

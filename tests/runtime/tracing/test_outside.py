@@ -8,8 +8,6 @@ import polars as pl
 import pytest
 
 import lineagekit
-from lineagekit.frames.tracing import storage
-from lineagekit.frames.tracing.generated import without_generated_names
 from lineagekit.runtime.tracing import new_tracer, tracing
 from tests.runtime.tracing.cases import answer_of
 
@@ -25,12 +23,11 @@ today, folder = dt.date.today(), Path("out")
 """
 
 
-def run(code, *, rows_are_generated=False):
+def run(code):
     """The tracer of `code`, and the globals that it leaves."""
     path = Path("job.py").absolute()
     path.write_text(HEAD + code, encoding="utf-8")
     tracer = new_tracer(str(path))
-    tracer.rows_are_generated = rows_are_generated
     with tracing(tracer, {}):
         return tracer, runpy.run_path(str(path))
 
@@ -38,7 +35,7 @@ def run(code, *, rows_are_generated=False):
 PATHS = {
     't.write_csv(f"out/sales_{today}.csv")': "out/sales_<now>.csv",
     't.write_csv(folder / f"{today:%Y}" / "sales.csv")': "out/<now>/sales.csv",
-    't.write_csv(os.path.join("./out", "sales_%s.csv" % today.strftime("%m")))': "./out/sales_<now>.csv",
+    't.write_csv(os.path.join("./out", "sales_%s.csv" % today.strftime("%m")))': "out/sales_<now>.csv",
     't.write_csv(file="out/{}.csv".format(uuid.uuid4().hex))': "out/<random>.csv",
     'for (shop,), part in t.group_by("s"):\n    part.write_csv(f"out/{shop}.csv")': "out/<data>.csv",
     'def save(name):\n    t.write_csv((folder / name).with_suffix(".csv"))\n'
@@ -49,20 +46,17 @@ PATHS = {
     't.write_csv(os.getenv("ABSENT") or f"out/{today}.csv")': "out/<now>.csv",
     't.write_csv(f"out/{t.columns[0]}_{today}.csv", separator=os.getenv("ABSENT", ";"))': "out/k_<now>.csv",
     't.write_csv("out/a.csv" if t["a"].max() > 5 else "out/b.csv")': "out/a.csv",
+    "import duckdb\nduckdb.sql(f\"COPY (SELECT a FROM t) TO 'out/t_{today}.csv'\")": "out/t_<now>.csv",
     'print(today)\nt.write_csv(folder.joinpath("t.csv"))': "out/t.csv",
 }
 
 
 @pytest.mark.parametrize(("code", "expected"), PATHS.items(), ids=PATHS)
 def test_the_parts_of_a_path_that_vary_are_hidden(code, expected, monkeypatch):
-    shown = set()
     monkeypatch.setenv("OUT", "out")
-    monkeypatch.setattr(
-        storage, "write", lambda tracer, call, _: shown.add(tracer.outside.hidden(storage.name_written(call)))
-    )
     Path("out").mkdir()
-    run(f'(folder / f"{{today:%Y}}").mkdir()\n{code}')
-    assert shown == {expected}
+    tracer, _ = run(f'(folder / f"{{today:%Y}}").mkdir()\n{code}')
+    assert {name for step in tracer.builder.finish().steps for name in step.writes} == {expected}
 
 
 @pytest.mark.parametrize(
@@ -94,22 +88,6 @@ def test_a_write_that_the_rows_did_not_reach_is_reported():
         'if u["c"].max() > 99:\n    u.write_csv("high.csv")\nif not today:\n    t.write_csv("t.csv")'
     )
     assert [(found.code, found.line) for found in tracer.outside.writes_not_reached()] == [("data-branch", 9)]
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        'r = t.pivot("s", index="k", values="a", aggregate_function="sum")',
-        'r = t.select("k", "s").to_dummies("s")',
-        'r = t.select("k", *[(col("s") == name).alias(f"is_{name}") for name in t["s"].unique()])',
-        'r = t.select("k", **{f"is_{name}": col("a") for name in t["s"].unique()})',
-    ],
-)
-def test_columns_that_generated_rows_name_stand_as_one(code):
-    tracer, names = run(code, rows_are_generated=True)
-    columns = dict(without_generated_names(tracer, tracer.relation(names["r"])).columns)
-    assert list(columns) == ["k", "*"]
-    assert "unknown" in {doubt.confidence for doubt in columns["*"].doubts}
 
 
 def test_an_edited_inline_table_has_another_hash():

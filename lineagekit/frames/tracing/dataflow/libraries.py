@@ -36,7 +36,9 @@ _TAKES_AND_CHANGES = words("drop_in_place pop popleft setdefault")
 _FILLS_AN_ARGUMENT = words(
     "copyfileobj copyto dump heappush insort print save savetxt setattr shuffle writer"
 )
-_READS_A_FILE = words("load loadtxt open read_bytes read_text")
+_LOAD_FILES = words("joblib np numpy torch")
+"""Their `load` takes a path. That of `json` and its like takes a file, which `open` gives."""
+_READS_A_FILE = words("loadtxt open read_bytes read_text")
 _WRITES_A_FILE = words("dump print save savetxt to_csv to_json to_pickle write writelines writerow writerows")
 _FETCHES = words("fetchall fetchmany fetchone")
 _SAME_ITEMS = words("""
@@ -281,7 +283,7 @@ def options(
 
 def read_back(walk: Walk, call: Invocation, role: Role) -> None:
     """A file that Python reads holds what the code has written to a file of that name."""
-    if last_name(call.node) not in _READS_A_FILE or role in ("callee", "object") or walk.is_nested:
+    if not _reads_a_file(call.node) or role in ("callee", "object") or walk.is_nested:
         return
     walk.found.is_written_out = False
     names = _file_names(walk, call.node, call.context)
@@ -294,6 +296,13 @@ def read_back(walk: Walk, call: Invocation, role: Role) -> None:
                 walk.found.reads.append((call.node, call.context.scope))
             else:
                 walk.ask_all(expressions_in(writer), context, role)
+
+
+def _reads_a_file(call: ast.AST) -> bool:
+    match call:
+        case ast.Call(ast.Attribute(module, "load")):
+            return last_name(module) in _LOAD_FILES
+    return last_name(call) in _READS_A_FILE
 
 
 def _writes_a_file(call: ast.Call) -> bool:

@@ -29,6 +29,7 @@ def with_labels(text: str, operands: Sequence[Ref], new_walk: Callable[[], Walk]
     """`text` is the value of one of `operands`."""
     patterns = _Patterns(new_walk)
     found = [pattern for operand in operands for pattern in patterns.of(*operand, 0)]
+    found += [quoted for pattern in found for quoted in _quoted_in(pattern)]
     for pattern in sorted(found, key=lambda pattern: -sum(len(p) for p in pattern if isinstance(p, str))):
         if match := re.fullmatch(_regex(pattern), text, re.DOTALL):
             holes = [piece for piece in pattern if isinstance(piece, Findings)]
@@ -37,6 +38,16 @@ def with_labels(text: str, operands: Sequence[Ref], new_walk: Callable[[], Walk]
                 text = text[:first] + _labelled(match[group], hole) + text[last:]
             return text
     return _labelled(text, patterns.findings(operands))
+
+
+def _quoted_in(sql: Pattern) -> list[Pattern]:
+    """A query names a file between quotes."""
+    stretches: list[Pattern] = [()]
+    for piece in sql:
+        first, *others = piece.split("'") if isinstance(piece, str) else [piece]
+        stretches[-1] += (first,)
+        stretches += [(other,) for other in others]
+    return [tuple(piece for piece in stretch if piece != "") for stretch in stretches[1::2]]
 
 
 def _regex(pattern: Pattern) -> str:
