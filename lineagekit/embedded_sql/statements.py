@@ -12,7 +12,7 @@ from sqlglot import TokenType
 from sqlglot.errors import TokenError
 
 from lineagekit.embedded_sql.paths import Access, Mover, is_in_memory, paths_in
-from lineagekit.frames.tracing.literals import DATA
+from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.model.names import is_location
 from lineagekit.sql.created import created_at
 from lineagekit.sql.dialects import find_dialect, tools_for

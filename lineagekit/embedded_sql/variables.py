@@ -1,14 +1,13 @@
 """What Python hands to DuckDB with a query: the objects that it may scan, and its parameters."""
 
 import ast
-import linecache
 import re
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 from types import FrameType
 from typing import Any
 
-from lineagekit.frames.tracing.flows import flows_in, is_among
+from lineagekit.frames.tracing.dataflow.scopes import SourceFile
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.values import Value, computed
 
@@ -47,21 +46,20 @@ def parameter_value(tracer: Tracer, parameters: Any, paths: Collection[Any]) -> 
 
 def rows_of_parameters(tracer: Tracer, rows: Any) -> Value:
     """The rows of `executemany` are data, unless the script writes them out."""
-    site = next(tracer.script.sites(), None)
-    if site and is_among(rows, (*site.origin.operands, *site.origin.assigned)):
+    if tracer.outside.making_of(rows) is None:
         return Value(logic=f"literal {tracer.script.logic}")
     return tracer.outside.unknown()
 
 
 def strings_written_out(tracer: Tracer) -> list[str]:
     """The strings, and the pieces of templates, in the files whose calls are under way."""
-    paths = dict.fromkeys(site.path for site in tracer.script.sites())
-    return [piece for path in paths for piece in _strings_in("".join(linecache.getlines(path)))]
+    files = dict.fromkeys(site.file for site in tracer.script.stack().sites)
+    return [piece for file in files for piece in _strings_in(file)]
 
 
 @lru_cache(maxsize=32)
-def _strings_in(source: str) -> list[str]:
-    constants = (node.value for node in ast.walk(flows_in(source).tree) if isinstance(node, ast.Constant))
+def _strings_in(file: SourceFile) -> list[str]:
+    constants = (node.value for node in ast.walk(file.tree) if isinstance(node, ast.Constant))
     texts = (value for value in constants if isinstance(value, str))
     # The lines are taken apart, since `textwrap.dedent` may have moved them.
     return list({piece.strip() for text in texts for piece in _BETWEEN_PIECES.split(text)} - {""})

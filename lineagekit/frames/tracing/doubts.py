@@ -107,11 +107,3 @@ def not_followed(name: str, at: Place) -> Doubt:
 def mixes_columns(name: str, at: Place) -> Doubt:
     message = f"In `{name}` any column may feed any other. Write it with expressions, or {_DECLARE}"
     return _doubt("inferred", "opaque-function", message, at)
-
-
-def needs_data(name: str, at: Place) -> Doubt:
-    message = (
-        f"`{name}` looks at the data, and the build has none, so with rows the step may do something else. "
-        f"Use expressions, list a saved `lineagekit trace` under `traces`, or {_DECLARE}"
-    )
-    return _doubt("unknown", "needs-data", message, at)

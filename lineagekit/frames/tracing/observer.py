@@ -71,7 +71,7 @@ class TraceObserver:
         if call.owner.startswith("Expr") or call.name == "lit":
             self._after_expression(call, result)
             return result
-        if is_size(call) and is_polars_calling():
+        if _is_size(call) and is_polars_calling():
             return result
         outside = self._tracer.outside
         with self.on_twins(), outside.under_way(call, stack := self._stack(call)):
@@ -150,7 +150,7 @@ class TraceObserver:
                 filters.remove(_TWINS_WARNINGS)
 
 
-def is_size(call: Call) -> bool:
+def _is_size(call: Call) -> bool:
     return call.name in _SIZES and call.owner in ("DataFrame", "Series")
 
 
@@ -178,7 +178,7 @@ def _rule(call: Call, result: Any) -> Rule:
         return storage.read if is_reader(name) else storage.write
     if owner == "Enum":
         return arrivals.enum
-    if is_size(call):
+    if _is_size(call):
         return count
     if name == "__init__" or (not owner and name.startswith(("from_", "json_"))):
         return arrivals.constructed

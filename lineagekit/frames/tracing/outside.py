@@ -57,12 +57,8 @@ class Outside:
     # What the run has done
 
     @property
-    def has_data(self) -> bool:
-        return self._departures.last_place is not None
-
-    @property
     def has_exits(self) -> bool:
-        """Also a number of rows, or the keys of groups."""
+        """Whether anything has left Polars, if only a number of rows."""
         return bool(self._departures)
 
     def note_call(self, call: Call, *, builds_expression: bool = False, computes: bool = False) -> Stack:
@@ -248,7 +244,8 @@ class Outside:
             return True
         found = self._origins_of_value(values)
         is_from_a_library = not (found.is_written_out or found.ambient)
-        is_suspect = (self._has_lent_columns and is_from_a_library) or (self.has_data and bool(found.reads))
+        is_read_back = bool(found.reads and self._departures.last_place)
+        is_suspect = is_read_back or (self._has_lent_columns and is_from_a_library)
         return is_suspect or bool(found.exits or found.branches)
 
     def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:

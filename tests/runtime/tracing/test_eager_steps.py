@@ -65,7 +65,7 @@ def test_a_step_that_looks_at_its_data_is_not_exact(cli, step, look):
     """)
     document = extracted(cli, root)
     assert column_of(document, "mart.out", "amount")["confidence"] == "unknown"
-    assert findings_of(document) == [("needs-data", "step.py", 6)]
+    assert findings_of(document) == [("data-branch", "step.py", 6)]
 
 
 @pytest.mark.parametrize(

@@ -200,8 +200,9 @@ def decided(walk: Walk, anchors: Sequence[Anchor], role: Role) -> None:
         walk.decided(node, context, use, role)
     _, context, use = anchors[0]
     if use is None and role != "callee" and context.calls is None:
+        # A `try` around a caller is most often around the whole program, and so around the use too.
         for call in walk.callers(context):
-            walk.decided(call.node, call.context, None, role)
+            walk.decided(call.node, call.context, None, role, with_tries=False)
 
 
 def _changes_its_object(call: Invocation, role: Role) -> bool:

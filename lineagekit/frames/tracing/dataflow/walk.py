@@ -260,9 +260,13 @@ class Walk:
             if not is_always_the_same and (role != "object" or not is_none(result.value)):
                 self.decided(result, context, None, role)
 
-    def decided(self, node: ast.AST, context: Context, use: ast.AST | None, role: Role) -> None:
+    def decided(
+        self, node: ast.AST, context: Context, use: ast.AST | None, role: Role, *, with_tries: bool = True
+    ) -> None:
         """Follow the conditions under which `node` has run."""
         for guard in guards_of(node, context.scope, use) if role != "callee" else ():
+            if not with_tries and may_catch_a_bad_value(guard.arm.branch):
+                continue
             is_gate = isinstance(node, ast.Return) and guard.only_returns
             self.guard(
                 guard,
