@@ -83,10 +83,10 @@ class Departures:
         at = self._script.place()
         places = {role: self._left[left].place for left, role in reversed(found.exits)}
         if "branch" in places:
-            yield doubts.branch(places["branch"], at)
+            yield doubts.branch(places["branch"])
         elif places:
             yield doubts.scalar(places.get("value") or places.popitem()[1], at)
         for statement, scope in found.branches:
             place = self._script.place_of(statement, scope)
-            yield doubts.branch(place, at) if isinstance(statement, ast.If) else doubts.caught(place)
+            yield doubts.branch(place) if isinstance(statement, ast.If) else doubts.caught(place)
         yield from (doubts.read_unseen(self._script.place_of(*read), at) for read in found.reads)

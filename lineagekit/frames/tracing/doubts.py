@@ -27,12 +27,12 @@ def scalar(left: Place, at: Place) -> Doubt:
     return _doubt("inferred", "left-polars", message, at)
 
 
-def branch(left: Place, at: Place) -> Doubt:
+def branch(left: Place) -> Doubt:
     message = (
-        f"A branch on a value that left Polars at {place(*left)} decides what is used here, so with other "
-        f"rows the result may have other inputs. Choose with `pl.when(...)`, or {_DECLARE}"
+        "A value that leaves Polars here decides a branch, so with other rows the result may have other "
+        f"inputs. Choose with `pl.when(...)`, or {_DECLARE}"
     )
-    return _doubt("unknown", "data-branch", message, at)
+    return _doubt("unknown", "data-branch", message, left)
 
 
 def gate(left: Place, at: Place) -> Doubt:

@@ -70,6 +70,7 @@ def answer(dataset):
     return [(c.name, c.inputs, c.confidence) for c in dataset.columns], dataset.row_inputs, dataset.is_exact
 
 
+@pytest.mark.slow
 def test_an_eager_random_pipeline_has_the_lineage_of_its_plan(folder, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setattr(pl.DataFrame, "cache", lambda frame: frame, raising=False)

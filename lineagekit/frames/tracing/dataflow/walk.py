@@ -268,11 +268,8 @@ class Walk:
             if not with_tries and may_catch_a_bad_value(guard.arm.branch):
                 continue
             is_gate = isinstance(node, ast.Return) and guard.only_returns
-            self.guard(
-                guard,
-                context,
-                _deciding(role, "gate" if is_gate else "choice" if guard.arm.is_loop else "branch"),
-            )
+            how: Role = "choice" if guard.arm.is_loop else "branch"
+            self.guard(guard, context, _deciding(role, "gate" if is_gate else how))
 
     def guard(self, guard: Guard, context: Context, role: Role) -> None:
         branch = guard.arm.branch
