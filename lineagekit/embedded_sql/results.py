@@ -31,7 +31,9 @@ def deliver(tracer: Tracer, call: Call, relation: Relation, result: Any) -> None
         names = names_of(result)
         tracer.assign(result, _under(tracer, relation, names, method))
     elif method in _SIZES:
-        tracer.outside.note_exit(Value(logic=f"count({relation.rows.logic})", rows=relation.rows))
+        tracer.outside.note_exit(
+            Value(logic=f"count({relation.rows.logic})", rows=relation.rows), left="count"
+        )
     elif not call.is_from_polars:
         scalars = islice(_scalars(result), _MOST_ITEMS) if method in _ROWS else ()
         tracer.outside.note_exit(as_one(relation, "identity", method), scalars)

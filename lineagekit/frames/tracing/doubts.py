@@ -27,6 +27,54 @@ def scalar(left: Place, at: Place) -> Doubt:
     return _doubt("inferred", "left-polars", message, at)
 
 
+def branch(left: Place) -> Doubt:
+    message = (
+        "A value that leaves Polars here decides a branch, so with other rows the result may have other "
+        f"inputs. Choose with `pl.when(...)`, or {_DECLARE}"
+    )
+    return _doubt("unknown", "data-branch", message, left)
+
+
+def gate(left: Place, at: Place) -> Doubt:
+    message = (
+        f"A value that left Polars at {place(*left)} decides whether and where this is written, so its row "
+        "inputs are inferred. Filter on the value in the query, or raise an error where it is wrong."
+    )
+    return _doubt("inferred", "data-branch", message, at)
+
+
+def caught(at: Place) -> Doubt:
+    message = (
+        "This `try` goes another way when Polars fails on a value, so with other rows the result may have "
+        f"other inputs. Pass `strict=False`, catch only errors that values do not cause, or {_DECLARE}"
+    )
+    return _doubt("unknown", "data-branch", message, at)
+
+
+def write_not_reached(at: Place) -> Diagnostic:
+    message = (
+        "A branch on data passed over this write, so what it would write has no lineage. "
+        f"Write the result even when it has no rows, or {_DECLARE}"
+    )
+    return Diagnostic("warning", "data-branch", message, *at)
+
+
+def named_by_data(at: Place) -> Doubt:
+    message = (
+        "Data decides here which columns or files are taken, or what they are called, so with other rows the "
+        f"result may have other columns and inputs. Write the names out, or {_DECLARE}"
+    )
+    return _doubt("unknown", "named-by-data", message, at)
+
+
+def read_unseen(read: Place, at: Place) -> Doubt:
+    message = (
+        f"A value here comes from data that was read at {place(*read)}, where the trace could not follow "
+        f"it, so its inputs are not known. Read it with Polars where it is used, or {_DECLARE}"
+    )
+    return _doubt("unknown", "left-polars", message, at)
+
+
 def alike(at: Place) -> Doubt:
     message = (
         "A Series or a list here cannot be told from another in the plan, so the inputs of each are listed. "
@@ -59,11 +107,3 @@ def not_followed(name: str, at: Place) -> Doubt:
 def mixes_columns(name: str, at: Place) -> Doubt:
     message = f"In `{name}` any column may feed any other. Write it with expressions, or {_DECLARE}"
     return _doubt("inferred", "opaque-function", message, at)
-
-
-def needs_data(name: str, at: Place) -> Doubt:
-    message = (
-        f"`{name}` looks at the data, and the build has none, so with rows the step may do something else. "
-        f"Use expressions, list a saved `lineagekit trace` under `traces`, or {_DECLARE}"
-    )
-    return _doubt("unknown", "needs-data", message, at)

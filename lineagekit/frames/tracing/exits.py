@@ -1,6 +1,6 @@
 """Data on its way out of Polars."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -9,11 +9,13 @@ import polars as pl
 
 from lineagekit.frames.functions import words
 from lineagekit.frames.tracing.hooks import Call, calling_as
+from lineagekit.frames.tracing.literals import is_data
 from lineagekit.frames.tracing.outside import SCALARS
+from lineagekit.frames.tracing.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.inputs import Kind
 from lineagekit.model.relation import Relation
-from lineagekit.model.values import Value, computed
+from lineagekit.model.values import NO_DOUBTS, Value, computed, logic_of
 
 _MOST_ITEMS = 100
 _COPIES = words("__getitem__ __iter__ __array__ item row rows iter_rows rows_by_key")
@@ -38,19 +40,28 @@ def as_one(relation: Relation, kind: Kind, operation: str) -> Value:
     return value._replace(rows=relation.rows.including(value.rows))
 
 
+def count(tracer: Tracer, call: Call, result: Any) -> None:
+    """As with `COUNT(*)`, a number of rows reads no column, but for those that decide the rows."""
+    rows = tracer.relation(call.args[0]).rows
+    value = Value(
+        logic=logic_of("count", [rows.logic]), doubts=rows.doubts, rows=rows._replace(doubts=NO_DOUBTS)
+    )
+    if is_data(value):
+        tracer.outside.note_exit(value, left="count")
+
+
 def with_values_put_in(tracer: Tracer, query: Relation) -> Relation:
-    """The result of SQL whose text or parameters the script may have made from data."""
-    if not (put_in := tracer.outside.operands()):
-        return query
-    columns = [
-        (name, _also_reading(value, put_in) if value.expression else value) for name, value in query.columns
-    ]
-    return Relation(columns, query.rows.decided_by("filter", [put_in]))
+    """The result of SQL whose text or parameters the script may have made from data, or the environment."""
+    found = tracer.outside.text_veil()
+    return with_literals_hidden(query, *found, tracer.script.logic) if found else query
 
 
-def _also_reading(value: Value, other: Value) -> Value:
-    both = computed("with", [("identity", value), ("transformation", other)])
-    return both.placed(value.expression, value.line)
+def note_named_by_data(tracer: Tracer, result: pl.DataFrame, names: Sequence[str]) -> None:
+    """Values have given `result` its columns `names`, so its width and its schema are data too."""
+    made = [value for name, value in tracer.relation(result).columns if name in names]
+    tracer.outside.note_exit(
+        computed("", [("conditional", v) for v in made]).with_logic("names"), left="names"
+    )
 
 
 def _scalars(result: Any) -> Iterator[Any]:

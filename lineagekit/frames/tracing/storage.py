@@ -123,7 +123,7 @@ def note_options(tracer: Tracer, call: Call, entry: Entry) -> None:
     """Options such as `null_values` change the values that are read, and no plan's logic shows them."""
     defaults = inspect.signature(call.real).parameters
     options = [
-        f"{name}={tracer.outside.hidden(_option_text(value))}"
+        f"{name}={veil.value.logic if (veil := tracer.outside.veil(value)) else _option_text(value)}"
         for name, value in sorted(call.kwargs.items())
         if name not in _NOT_OF_VALUES
         and _option_text(value) != repr(getattr(defaults.get(name), "default", ()))

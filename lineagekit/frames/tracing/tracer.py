@@ -3,8 +3,10 @@
 It is kept on the object itself, so it keeps no frame alive and cannot pass to another at the same address.
 """
 
+import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -22,10 +24,13 @@ from lineagekit.frames.tracing.file_trail import FileTrail
 from lineagekit.frames.tracing.literals import Literals
 from lineagekit.frames.tracing.outside import SCALARS, Outside
 from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.veils import Veils
+from lineagekit.frames.views import plan_of, with_text
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.relation import Relation, combined_rows, source_relation
+from lineagekit.model.types import DataType
 from lineagekit.model.values import Value, fingerprint
 
 Data = pl.DataFrame | pl.Series
@@ -37,6 +42,8 @@ RULE_FAILURES = (Exception, pl.exceptions.PanicException)
 QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], Relation]
 """Gives the result of a query, from its text and the name of its kind of database, if that is known."""
 
+_MOST_HASHED_ROWS = 100_000
+_UNNAMED = re.compile(r"frame_[0-9a-f]{6}(_\d+)?")
 _NOTE = "_lineagekit_note_"
 _numbers = count()
 
@@ -68,24 +75,47 @@ class Note:
 class Tracer:
     def __init__(self, builder: GraphBuilder, script: Script, read_query: QueryReader) -> None:
         self.builder, self.script, self.read_query = builder, script, read_query
-        self.literals, self.outside = Literals(script), Outside(script)
+        self.literals, self.outside, self.veils = Literals(script), Outside(script), Veils()
+        self.intakes: dict[str, str] = {}
+        """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
         self.lock = threading.RLock()
         self.trail = FileTrail()
-        self.intakes: dict[str, str] = {}
-        self._attribute = f"{_NOTE}{next(_numbers)}"
+        self.attribute = f"{_NOTE}{next(_numbers)}"
         self._known: dict[str, Relation] = {}
         self._unnamed: dict[str, Diagnostic] = {}
 
     def note(self, thing: Any) -> Note | None:
-        note: Note | None = vars(thing).get(self._attribute)
+        note: Note | None = vars(thing).get(self.attribute)
         return note
 
     def is_known_elsewhere(self, thing: Any) -> bool:
         """Whether another tracer saw it being made, and this one did not."""
-        return self._attribute not in vars(thing) and any(name.startswith(_NOTE) for name in vars(thing))
+        return self.attribute not in vars(thing) and any(name.startswith(_NOTE) for name in vars(thing))
 
     def put(self, thing: Any, **known: Any) -> None:
-        vars(thing)[self._attribute] = Note(**known)
+        vars(thing)[self.attribute] = Note(**known)
+
+    @contextmanager
+    def standing_in(self, frame: Any, change: Callable[[Relation], Relation]) -> Iterator[None]:
+        """Meanwhile `frame` has what `change` makes of its lineage. If it is changed in place, that lasts."""
+        relation, own = self.relation(frame), self.note(frame)
+        if own and own.relation:
+            self.put(frame, relation=change(relation), empty=own.empty)
+        elif own and own.writes:
+            writes = [write._replace(relation=change(write.relation)) for write in own.writes]
+            vars(frame)[self.attribute] = replace(own, writes=writes)
+        else:
+            self.assign(frame, change(relation))
+        standing = self.note(frame)
+        try:
+            yield
+        finally:
+            if self.note(frame) is standing:
+                vars(frame)[self.attribute] = own
+
+    def hide_members(self, values: Iterable[Any]) -> None:
+        for dtype in [value for value in values if isinstance(value, pl.DataType)]:
+            self.veils.hide_members(from_polars_type(dtype))
 
     def twin(self, thing: Any) -> Any:
         """The lazy counterpart of a frame, a Series or a grouping."""
@@ -121,11 +151,24 @@ class Tracer:
             if note and note.plan is thing._ldf:
                 return _on_lines(self.read(note.twin), note.lines)
             # One from before the trace, or that `add_source` has named since, is read as `from_polars` would.
-            return self.read(thing, is_from_before=note is None)
+            return self.read(thing) if note else self._from_before(thing)
         if not (note and note.relation):
-            self.assign(thing, self.unseen(names_of(thing)) if note else self.unnamed(thing))
+            if note:
+                self.assign(thing, self.unseen(names_of(thing)))
+            else:
+                self.assign(thing, self.unnamed(thing, self.outside.making_of(thing, is_untraced=True)))
             return self.relation(thing)
         return note.relation
+
+    def _from_before(self, frame: pl.LazyFrame) -> Relation:
+        """Its inline tables were made out of sight, so all of them share one hash."""
+        relation = self.read(frame, is_from_before=True)
+        if unnamed := [name for name in relation.rows.datasets if _UNNAMED.fullmatch(name)]:
+            sources = [source for source in sources_of(plan_of(*with_text(frame))[0]) if not source.marker]
+            tables = [pl.DataFrame._from_pydf(source.data) for source in sources if source.data is not None]
+            logic = self.outside.making_of(frame, is_untraced=True) or " ".join(map(_spelt_rows, tables))
+            self.intakes.update(dict.fromkeys(unnamed, fingerprint(logic)))
+        return relation
 
     def lineage(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> FrameLineage:
         return read_frame(
@@ -135,7 +178,7 @@ class Tracer:
             line=self.script.line(),
             known=self._known,
             hidden_logic=lambda: self.script.logic,
-            revise=self.literals.resolve if is_from_before else self._revise,
+            revise=self._resolve if is_from_before else self._revise,
         )
 
     def read(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
@@ -144,11 +187,20 @@ class Tracer:
             (name, value._replace(doubts=self._placed(value.doubts)) if value.doubts else value)
             for name, value in found.columns
         ]
+        columns = [(name, self._typed(value, value.type)) for name, value in columns]
         return Relation(columns, found.rows._replace(doubts=self._placed(found.rows.doubts)))
+
+    def _typed(self, value: Value, type_: DataType | None) -> Value:
+        shown = self.veils.shown(type_)
+        return value if value.type == shown else value._replace(type=shown)
+
+    def _resolve(self, plan: Plan) -> None:
+        self.literals.resolve(plan)
+        self.veils.lift(plan)
 
     def _revise(self, plan: Plan) -> None:
         """Every frame that the trace knows has a marker, so one that has none must not pass for a source."""
-        self.literals.resolve(plan)
+        self._resolve(plan)
         for source in sources_of(plan):
             if source.schema and not source.marker and not source.files:
                 source.marker = KNOWN, self._key(self.unseen(source.schema))
@@ -186,7 +238,9 @@ class Tracer:
         empty, values = _empty(result), dict(relation.columns)
         if isinstance(result, pl.Series):
             values = {result.name: values.get(result.name) or relation.columns[0][1]}
-        columns = [(name, _typed(values[name], dtype)) for name, dtype in empty.schema.items()]
+        columns = [
+            (name, self._typed(values[name], from_polars_type(dtype))) for name, dtype in empty.schema.items()
+        ]
         if isinstance(result, pl.LazyFrame):
             self.follow(result, self.frame_of(Relation(columns, relation.rows), empty))
         else:
@@ -199,11 +253,14 @@ class Tracer:
             # That a column's values are in doubt says nothing of the rows of the frame that it is put in.
             rows = relation.rows._replace(doubts=relation.rows.doubts - value.doubts)
             return value._replace(rows=rows.including(value.rows))
-        if isinstance(data, SCALARS):
-            return self.outside.scalar(data) or Value(logic=repr(data))
-        if hasattr(data, "shape") or self.outside.may_be_data(data):
+        is_written = self.outside.is_plainly_written(data)
+        if not isinstance(data, SCALARS) and (
+            hasattr(data, "shape") or (not is_written and self.outside.may_be_data(data))
+        ):
             return self.outside.unknown()
-        return Value(logic=f"literal {self.script.logic}")
+        if not is_written and (veil := self.outside.veil(data)):
+            return veil.value
+        return Value(logic=repr(data) if isinstance(data, SCALARS) else f"literal {self.script.logic}")
 
     def described(self, value: Value, text: str) -> Value:
         return value.placed(text, self.script.line())
@@ -216,15 +273,21 @@ class Tracer:
         value = any_of(values, doubt, operation)
         return Relation([(name, value) for name in names], doubted_rows(rows, doubt))
 
-    def unnamed(self, thing: Any) -> Relation:
-        """A frame that comes from no dataset is a source of its own."""
+    def unnamed(self, thing: Any, making: str | None) -> Relation:
+        """A frame that comes from no dataset is a source of its own.
+
+        `making` is the logic that makes its values; None where the code writes them out.
+        """
         schema = _empty(thing).schema
         if not schema:
             return Relation([])
         stem = f"frame_{fingerprint(ascii((self.script.file, list(schema))))[:6]}"
         name = stem if stem not in self._unnamed else f"{stem}_{len(self._unnamed) + 1}"
         entry = self.builder.catalog.frame(name)
-        entry.fields = [Field(column, from_polars_type(dtype)) for column, dtype in schema.items()]
+        entry.fields = [
+            Field(column, self.veils.shown(from_polars_type(dtype))) for column, dtype in schema.items()
+        ]
+        self.intakes[entry.name] = fingerprint(making or _spelt_rows(thing))
         found = unnamed_frame(name, *self.script.place())
         self._unnamed[name] = replace(found, message=found.message.replace("`.lineage", "`.lazy().lineage"))
         return source_relation(entry)
@@ -248,12 +311,12 @@ def _on_lines(relation: Relation, lines: Mapping[str, int]) -> Relation:
     return Relation(columns, relation.rows)
 
 
+def _spelt_rows(thing: Any) -> str:
+    frame = thing.to_frame() if isinstance(thing, pl.Series) else thing
+    return ascii(frame.lazy().head(_MOST_HASHED_ROWS).collect().rows())
+
+
 def _empty(thing: Any) -> pl.DataFrame:
     if isinstance(thing, pl.LazyFrame):
         return pl.DataFrame(schema=thing.collect_schema())
     return thing.clear().to_frame() if isinstance(thing, pl.Series) else thing.clear()
-
-
-def _typed(value: Value, dtype: pl.DataType) -> Value:
-    type_ = from_polars_type(dtype)
-    return value if value.type == type_ else value._replace(type=type_)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from lineagekit.frames.frame import doubted_rows
-from lineagekit.frames.tracing.literals import DATA
+from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation

@@ -49,7 +49,7 @@ class DryRun:
     def _relation(self, frame: Frame) -> Relation:
         self._looks.note_use(frame)
         with calling_as("twin"):
-            relation = self._tracer.outside.controlled(self._tracer.relation(frame))
+            relation = self._tracer.outside.controlled(self._tracer.relation(frame), self._function)
         self._tracer.report_unnamed(relation)
         return relation
 
