@@ -1,8 +1,8 @@
 """Building a project's Python, through the command line.
 
-Each of 200 steps joins two earlier ones, filters, and computes 4 of its 12 columns. Time is on the wall clock,
-as a worker process does part of the work. The peer is the last version that ran steps in its own process, with
-no guard and no rows, taken from this repository's history.
+Each of 200 steps joins two earlier ones, filters, and computes 4 of its 12 columns. Time is on the wall
+clock, as a worker process does part of the work. The peer is the last version that ran steps in its own
+process, with no guard and no rows, taken from this repository's history.
 """
 
 import os

@@ -70,7 +70,7 @@ class PostgresEngine(SqlEngine):
             source, schema, home=(connection.info.host, connection.info.port, connection.info.dbname)
         )
 
-    def fetch_rows(self, sql: str) -> list[tuple[Any, ...]]:
+    def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
         return fetch_rows(self._connection, sql)
 
     def to_frame(self) -> pl.DataFrame:
@@ -79,7 +79,7 @@ class PostgresEngine(SqlEngine):
             f"CAST(c{position} AS TEXT)" if dtype in (pl.String, pl.Categorical) else f"c{position}"
             for position, dtype in enumerate(dtypes.values())
         ]
-        rows = self.fetch_rows(f"SELECT {', '.join(outputs)} FROM {self._table}")
+        rows = self._fetch(f"SELECT {', '.join(outputs)} FROM {self._table}")
         return pl.DataFrame(rows, schema=dtypes, orient="row")
 
     def _deferred(self, sql: str) -> str:

@@ -78,10 +78,7 @@ class Sources:
             self.destination = destination
 
     def _made_up(self, node: Source) -> Entry:
-        digest = blake2b(
-            ascii((self._file, list(node.schema), node.width or len(node.schema))).encode(), digest_size=3
-        )
-        stem = f"frame_{digest.hexdigest()}"
+        stem = name_in_a_plan(self._file, list(node.schema), node.width)
         number = self._unnamed.setdefault(stem, Frames()).number_of(node.data)
         entry = self._builder.catalog.frame(f"{stem}_{number}" if number > 1 else stem)
         self._builder.report(doubts.unnamed_frame(entry.name, self._file, self._line))
@@ -100,6 +97,13 @@ class Sources:
         if doubt := entry.ambiguity(self._file, self._line):
             columns = {column: value.doubted(doubt) for column, value in columns.items()}
         return Frame(columns, rows.after(f"slice {node.limit}") if node.limit else rows)
+
+
+def name_in_a_plan(file: str | None, columns: list[str], width: int | None = None) -> str:
+    """For an in-memory frame that nobody named. A plan's text may give only the first of its columns."""
+    return (
+        f"frame_{blake2b(ascii((file, columns, width or len(columns))).encode(), digest_size=3).hexdigest()}"
+    )
 
 
 def _with_added(columns: dict[str, Value], node: Source, rows_logic: str) -> dict[str, Value]:

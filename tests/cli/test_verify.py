@@ -175,10 +175,10 @@ def test_sql_is_run_only_where_duckdb_means_the_same(cli, project, dialect, sql,
     assert (code, found["steps"][0]["status"]) == (0, status)
 
 
-def test_a_step_that_could_not_be_read_is_seen_to_read_and_breaks_no_promise(cli, project):
+def test_a_step_that_takes_a_value_out_is_seen_to_read_and_breaks_no_promise(cli, project):
     _, found = verified(cli, project(polars_files("t.select(v=pl.col('a') + t.collect()['b'][0])")))
     assert found["breaches"] == []
-    assert (found["opaque"][0]["column"], found["opaque"][0]["confidence"]) == ("v", "unknown")
+    assert (found["opaque"][0]["column"], found["opaque"][0]["confidence"]) == ("v", "inferred")
     assert [source["column"] for source in found["opaque"][0]["reads"]] == ["a", "b"]
 
 

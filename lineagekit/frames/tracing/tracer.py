@@ -80,6 +80,7 @@ class Tracer:
         """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
         self.lock = threading.RLock()
         self.trail = FileTrail()
+        self.name_for_frame: Callable[[str, list[str]], str] = _name_in_a_trace
         self.attribute = f"{_NOTE}{next(_numbers)}"
         self._known: dict[str, Relation] = {}
         self._unnamed: dict[str, Diagnostic] = {}
@@ -281,7 +282,7 @@ class Tracer:
         schema = _empty(thing).schema
         if not schema:
             return Relation([])
-        stem = f"frame_{fingerprint(ascii((self.script.file, list(schema))))[:6]}"
+        stem = self.name_for_frame(self.script.file, list(schema))
         name = stem if stem not in self._unnamed else f"{stem}_{len(self._unnamed) + 1}"
         entry = self.builder.catalog.frame(name)
         entry.fields = [
@@ -292,11 +293,19 @@ class Tracer:
         self._unnamed[name] = replace(found, message=found.message.replace("`.lineage", "`.lazy().lineage"))
         return source_relation(entry)
 
+    @property
+    def has_unnamed_frames(self) -> bool:
+        return bool(self._unnamed)
+
     def report_unnamed(self, relation: Relation) -> None:
         """An unnamed frame matters only once it reaches a stored dataset."""
         for name in relation.rows.datasets.union(*(value.rows.datasets for _, value in relation.columns)):
             if name in self._unnamed:
                 self.builder.report(self._unnamed[name])
+
+
+def _name_in_a_trace(file: str, columns: list[str]) -> str:
+    return f"frame_{fingerprint(ascii((file, columns)))[:6]}"
 
 
 def names_of(thing: Any) -> list[str]:

@@ -50,7 +50,7 @@ def _with_best_rows(run: Run, conditions: Conditions) -> Attempt:
         failure = best.outcome.failure
         if failure and (failure.kind in _NOT_OF_ROWS or not best.outcome.has_computed):
             break
-        if not failure and (not best.outcome.empty_looks or draw == NO_ROWS):
+        if not failure and (not best.outcome.gaps or draw == NO_ROWS):
             break
         if last.outcome.failure and last.outcome.failure.kind == "stopped":
             break
@@ -66,7 +66,7 @@ def _best(tried: list[Attempt]) -> Attempt:
         if outcome.failure:
             may_be_of_no_rows = attempt.conditions.draw == NO_ROWS and not _is_plain_mistake(outcome.failure)
             return 0, not may_be_of_no_rows, outcome.calls, len(attempt.conditions.variables)
-        return 1, not outcome.met_foreign_frame, len(last_writes(outcome.changes)), -outcome.empty_looks
+        return 1, not outcome.met_foreign_frame, len(last_writes(outcome.changes)), -outcome.gaps
 
     return max(tried, key=merit)
 
@@ -147,4 +147,4 @@ def _without_its_outputs(run: Run, best: Attempt) -> Attempt:
 
 
 def _may_yet_write(outcome: Outcome) -> bool:
-    return bool(outcome.failure or outcome.empty_looks)
+    return bool(outcome.failure or outcome.gaps)

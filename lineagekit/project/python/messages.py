@@ -10,7 +10,7 @@ import polars as pl
 from lineagekit.model.catalog import Entry
 from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.datasets import Project
-from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.relation import Relation
 from lineagekit.model.rules import Rule
 
@@ -77,6 +77,8 @@ class Conditions:
     clues: Clues = field(default_factory=Clues)
     is_eager: bool = False
     """A parameter with no annotation is given a DataFrame."""
+    is_one_plan: bool = False
+    """Every source is a LazyFrame, whatever was asked for."""
     variables: tuple[tuple[str, str], ...] = ()
     """Made-up values for what the environment lacks."""
     tables: tuple[str, ...] = ()
@@ -192,16 +194,26 @@ class Outcome:
     calls: int = 0
     """To Polars, which tells how far it got."""
     has_computed: bool = False
+    has_collected: bool = False
+    has_eager_sources: bool = False
+    """It was given a DataFrame, or made a frame of its own values."""
     has_seen_values: bool = False
     is_shaped_by_data: bool = False
     empty_looks: int = 0
     """How often it looked at a frame that had no rows."""
+    unreached: list[Diagnostic] = field(default_factory=list)
+    """One for each write that a branch on data passed over."""
     met_foreign_frame: bool = False
     """One that an import or an earlier step had left behind."""
     clues: Clues = field(default_factory=Clues)
     steps: list[FunctionJob] = field(default_factory=list)
     rules: list[tuple[str, Rule]] = field(default_factory=list)
     frames: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+    @property
+    def gaps(self) -> int:
+        """The places at which other rows might have led further."""
+        return self.empty_looks + len(self.unreached)
 
 
 _RECORD_MODULES = ("lineagekit.model.", __name__)

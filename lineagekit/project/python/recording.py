@@ -39,6 +39,7 @@ class Recording:
         if not outcome.failure:
             self._doubts += [Doubt("inferred", passed_over(*missing)) for missing in outcome.missing]
         self.written: list[str] = list(last_writes(outcome.changes))
+        self._lines_not_reached: set[int] = set()
         self.read = self._datasets_read()
 
     def _datasets_read(self) -> list[Entry]:
@@ -73,6 +74,9 @@ class Recording:
             self._record_failure(problem)
         if isinstance(job, ScriptJob):
             self._record_writes_not_reached(job, problem)
+        for found in outcome.unreached:
+            if found.line not in self._lines_not_reached:
+                self._builder.report(found)
 
     def _replay(self, change: Change) -> None:
         getattr(self._builder, change.method)(*map(self._ours, change.arguments))
@@ -127,16 +131,15 @@ class Recording:
 
     def _record_writes_not_reached(self, job: ScriptJob, problem: Diagnostic | None) -> None:
         assert self._catalog.root
-        is_cut_short = problem or self._outcome.empty_looks
+        is_cut_short = problem or self._outcome.gaps
         spelt = _spelt_writes(self._catalog.root, job.file) if is_cut_short else ()
         waiting = [(self._catalog.at(path), method, line) for path, method, line in spelt]
-        is_reported = False
         for entry, method, line in waiting:
             if entry.name not in self.written:
                 found = problem or Diagnostic("warning", "needs-data", _NOT_REACHED, job.file, line)
                 self._create(entry, self._unknown(found), Step("polars", job.file, line, method))
-                is_reported = True
-        if problem and not is_reported:
+                self._lines_not_reached.add(line)
+        if problem and not self._lines_not_reached:
             self._builder.report(problem)
         elif not problem and not self.written:
             self._builder.report(Diagnostic("warning", "nothing-written", _NOTHING_WRITTEN, job.file))

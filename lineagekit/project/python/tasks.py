@@ -14,6 +14,7 @@ from lineagekit.project.python.failures import failure_diagnostic
 from lineagekit.project.python.listing import function_jobs, script_jobs
 from lineagekit.project.python.made_up import without_generated_values
 from lineagekit.project.python.messages import (
+    NO_ROWS,
     Conditions,
     FunctionJob,
     ImportJob,
@@ -23,6 +24,7 @@ from lineagekit.project.python.messages import (
     Request,
     ScriptJob,
 )
+from lineagekit.project.python.one_plan import has_same_lineage, may_be_one_plan
 from lineagekit.project.python.recording import Recording
 from lineagekit.project.python.runner import Runner
 from lineagekit.project.tasks import PythonStep, Reference, Task, reference, reference_to
@@ -140,6 +142,10 @@ class PythonTasks:
             return outcome
 
         conditions, outcome = best = best_attempt(run, first)
+        if isinstance(job, FunctionJob) and may_be_one_plan(outcome):
+            planned = run(replace(conditions, is_one_plan=True, draw=NO_ROWS))
+            if has_same_lineage(outcome, planned):
+                return Attempt(conditions, planned)
         if isinstance(job, ImportJob) or not outcome.has_seen_values:
             return best
         return Attempt(

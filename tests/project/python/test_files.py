@@ -58,11 +58,11 @@ def test_what_is_written_anywhere_can_be_read_back(exact, target):
     "write",
     [
         'frame.write_parquet("x.tmp"); os.replace("x.tmp", "out.parquet")',
-        'frame.write_parquet(f"x.{os.getpid()}"); Path(f"x.{os.getpid()}").rename("out.parquet")',
-        'folder = tempfile.mkdtemp(); frame.write_parquet(f"{folder}/x"); shutil.move(f"{folder}/x", "out.parquet")',
-        'file = tempfile.NamedTemporaryFile(); frame.write_parquet(file.name); shutil.copy(file.name, "out.parquet")',
-        'buffer = io.BytesIO(); frame.write_parquet(buffer); Path("out.parquet").write_bytes(buffer.getvalue())',
-        'buffer = io.BytesIO(); frame.write_ipc(buffer); pl.read_ipc(buffer.getvalue()).write_parquet("out.parquet")',
+        'file = Path(f"x.{os.getpid()}"); frame.write_parquet(file); file.rename("out.parquet")',
+        'file = tempfile.mkdtemp() + "/x"; frame.write_parquet(file); shutil.move(file, "out.parquet")',
+        '_, file = tempfile.mkstemp(); frame.write_parquet(file); shutil.copy(file, "out.parquet")',
+        'b = io.BytesIO(); frame.write_parquet(b); Path("out.parquet").write_bytes(b.getvalue())',
+        'b = io.BytesIO(); frame.write_ipc(b); pl.read_ipc(b.getvalue()).write_parquet("out.parquet")',
         'with open("out.parquet", "wb") as file: frame.write_parquet(file)',
     ],
 )
@@ -209,6 +209,7 @@ def test_a_local_database_gives_its_tables_and_no_rows(cli, clone):
 
 
 def test_the_machines_own_files_are_not_there(exact):
-    code = f'assert not any(map(os.path.exists, [".env", ".git", "venv"]))\npl.read_parquet("data/sales.parquet"){PRICE}'
+    code = 'assert not any(map(os.path.exists, [".env", ".git", "venv"]))\n'
+    code += f'pl.read_parquet("data/sales.parquet"){PRICE}'
     document = exact(code, files={".env": "A=1", ".git/HEAD": "", "venv/pyvenv.cfg": ""})
     assert inputs_of(document, "out.csv") == {"price": ["sales.price"]}

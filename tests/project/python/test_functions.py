@@ -92,7 +92,8 @@ def test_a_frame_that_the_module_keeps_is_followed_in_every_step(exact, loading)
 def test_a_variable_that_a_clone_lacks_is_made_up(cli, clone, monkeypatch):
     code = """
         LEAST = int(os.environ["SHOP_LEAST"])
-        def totals(sales): return sales.select(total=pl.col("units").clip(LEAST), key=pl.lit(os.environ["SHOP_SALT"]))
+        def totals(sales):
+            return sales.select(total=pl.col("units").clip(LEAST), key=pl.lit(os.environ["SHOP_SALT"]))
     """
     root = clone(code, "", tables=LISTED)
     without = extracted(cli, root, "--strict")
@@ -146,3 +147,16 @@ def test_a_function_that_cannot_be_read_keeps_its_dataset(cli, clone, code, list
     totals = dataset_of(document, "totals")
     assert (totals["upstream"], totals["row_confidence"]) == (["sales"], "unknown")
     assert "Birch" not in json.dumps(document)
+
+
+def test_reading_eagerly_is_no_change_of_logic(cli, clone):
+    code = """
+        def totals():
+            sales = pl.READ_parquet("data/sales.parquet")
+            return sales.join(sales.head(3), on="shop")
+    """
+    tables = '[datasets.totals]\nfunction = "job:totals"'
+    lazy, eager = (
+        clone(code.replace("READ", verb), "", tables=tables, folder=verb) for verb in ("scan", "read")
+    )
+    assert extracted(cli, lazy, "--strict") == extracted(cli, eager, "--strict")

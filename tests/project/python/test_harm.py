@@ -36,7 +36,7 @@ WAYS = {
 
 
 def steps(line):
-    return f"def risky(sales):\n    {line}\n    return sales\ndef safe(sales):\n    return sales.select('shop')\n"
+    return f"def risky(sales):\n    {line}\n    return sales\ndef safe(sales): return sales.select('shop')\n"
 
 
 def built(cli, root):

@@ -20,7 +20,7 @@ def test_a_script_with_arguments_and_logging(exact, clone):
             parser.add_argument("--shop", required=True)
             shop = parser.parse_args().shop
             logging.basicConfig(filename="logs/job.log", level=logging.INFO)
-            sales = pl.read_parquet(Path(__file__).parent / "data/sales.parquet").filter(pl.col("shop") == shop)
+            sales = pl.read_parquet(Path(__file__).parent / "data/sales.parquet").filter(shop=shop)
             logging.info("%d rows", sales.height)
             if sales.is_empty():
                 raise SystemExit("no sales")
@@ -169,9 +169,9 @@ def test_a_pivoted_column_that_the_code_names_is_kept(cli, clone):
         ("job.py", "import no_such", ("python-error", "job.py", 2), "Install what the code needs"),
         (
             "job.py",
-            "import argparse\np = argparse.ArgumentParser()\np.add_argument('--day', required=True)\np.parse_args()",
+            "import argparse\np = argparse.ArgumentParser()\np.add_argument('day')\np.parse_args()",
             ("python-error", "job.py", 5),
-            "arguments are required: --day",
+            "arguments are required: day",
         ),
         (
             "job.py",
@@ -202,3 +202,13 @@ def test_a_script_that_fails_keeps_the_datasets_that_it_spells_out(cli, clone):
     later = dataset_of(document, "later.csv")
     assert (later["upstream"], later["row_confidence"]) == (["sales"], "unknown")
     assert column_of(document, "out/total.parquet", "total")["confidence"] == "exact"
+
+
+@pytest.mark.parametrize(
+    ("condition", "confidence"),
+    [('pl.col("price") < 0', "exact"), ('pl.col("price") != pl.col("price")', "unknown")],
+)
+def test_a_write_that_only_some_rows_lead_to_is_in_the_graph(cli, clone, condition, confidence):
+    code = f"{READ}{TOTAL}bad = sales.filter({condition})\nif bad.height:\n    bad.write_csv('rejects.csv')"
+    rejects = dataset_of(extracted(cli, clone(code)), "rejects.csv")
+    assert (rejects["upstream"], rejects["row_confidence"]) == (["sales"], confidence)

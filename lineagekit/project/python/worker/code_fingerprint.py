@@ -14,6 +14,9 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from lineagekit.frames.tracing.dataflow.codebase import Codebase
+from lineagekit.frames.tracing.dataflow.contexts import Context
+from lineagekit.frames.tracing.dataflow.sites import Slices
 from lineagekit.model.fingerprints import fingerprint
 
 _HIDES_ITS_ARGUMENTS = re.compile(r"^map_|_map$|fold$|reduce$|plugin|business")
@@ -47,11 +50,20 @@ class StepCode:
         if code not in self._hashes:
             self._hashes[code] = "recursion"
             self._trees[code] = tree = _syntax_tree(code)
-            defaults = self._value_text(
-                [getattr(code, "__defaults__", None), getattr(code, "__kwdefaults__", None)]
-            )
-            self._hashes[code] = fingerprint(self._text([tree], code) + defaults)
+            self._hashes[code] = fingerprint(self._text([tree], code) + self._defaults_text(code, tree))
         return self._hashes[code]
+
+    def _defaults_text(self, code: Any, tree: ast.AST) -> str:
+        arguments = next((node for node in ast.walk(tree) if isinstance(node, ast.arguments)), None)
+        written = [*arguments.defaults, *arguments.kw_defaults] if arguments else []
+        if any(node and _from_outside(ast.unparse(node), _file_of(code)) for node in written):
+            return ""
+        return self._value_text([getattr(code, "__defaults__", None), getattr(code, "__kwdefaults__", None)])
+
+    def _global_text(self, name: str, value: Any, file: str | None) -> str:
+        """What comes from the machine counts by the code that gets it."""
+        is_code = callable(value) or isinstance(value, ModuleType)
+        return (None if is_code else _from_outside(name, file)) or self._value_text(value)
 
     def _text(self, nodes: list[ast.AST], owner: Any) -> str:
         """`nodes`, with their own variables numbered, and every other name replaced by what it stands for."""
@@ -62,10 +74,12 @@ class StepCode:
         for node in inner:
             match node:
                 case ast.Attribute(ast.Name(name), member) if isinstance(scope.get(name), ModuleType):
-                    if _is_project_file(getattr(scope[name], "__file__", None), self._root):
-                        node.attr = self._value_text(vars(scope[name]).get(member))
-                case ast.Name(name):
-                    node.id = own.get(name) or (self._value_text(scope[name]) if name in scope else name)
+                    if _is_project_file(file := getattr(scope[name], "__file__", None), self._root):
+                        node.attr = self._global_text(member, vars(scope[name]).get(member), file)
+                case ast.Name(name) if name in own:
+                    node.id = own[name]
+                case ast.Name(name) if name in scope:
+                    node.id = self._global_text(name, scope[name], _file_of(owner))
                 case ast.arg(name):
                     node.arg = own[name]
                 case ast.FunctionDef(name) | ast.ClassDef(name):
@@ -181,3 +195,14 @@ def _with_definitions(nodes: list[ast.AST], tree: ast.AST) -> list[ast.AST] | No
             if functions[name] not in nodes:
                 nodes.append(functions[name])
     return nodes
+
+
+def _from_outside(expression: str, file: str | None) -> str | None:
+    """How an expression at a module's end gets its value from the environment or the clock, if it does."""
+    codebase = Codebase()
+    if file is None or codebase.is_plain(file):
+        return None
+    source = codebase.file(file)
+    node = ast.increment_lineno(ast.parse(expression, mode="eval"), source.text.count("\n") + 1).body
+    found = Slices(codebase).of((node,), Context(source.scope), "value")
+    return f"{found.ambient} {found.tokens}" if found.ambient else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from lineagekit.frames.sources import name_in_a_plan
 from lineagekit.frames.tracing import storage
 from lineagekit.frames.tracing.hooks import Observer, calling_as
 from lineagekit.frames.tracing.tracer import Tracer
@@ -27,6 +28,8 @@ class DryRun:
     ) -> None:
         self._workplace, self._catalog, self._files, self._outcome = context
         self._builder, self._tracer = builder, tracer
+        if rows.conditions.is_one_plan:
+            tracer.name_for_frame = name_in_a_plan
         self._looks = Looks(context, self._tracer)
         self.storage = GeneratedReads(context, rows, self._tracer, self._looks)
         self._files.on_data = self.storage.note_data
@@ -49,7 +52,9 @@ class DryRun:
     def _relation(self, frame: Frame) -> Relation:
         self._looks.note_use(frame)
         with calling_as("twin"):
-            relation = self._tracer.outside.controlled(self._tracer.relation(frame), self._function)
+            relation = self._tracer.relation(frame)
+            if self._function:
+                relation = self._tracer.outside.controlled(relation, self._function)
         self._tracer.report_unnamed(relation)
         return relation
 
@@ -92,6 +97,7 @@ class DryRun:
         outcome.side_files = self._files.side_files(
             {Path(path) for path, entry in self._tracer.trail.stored.items() if entry.lists_its_columns}
         )
+        outcome.unreached = [] if outcome.failure else self._tracer.outside.writes_not_reached()
         outcome.missing = [(name, *place) for name, place in self._files.missing.items()]
         if outcome.failure and self._code:
             outcome.logic = self._code.whole

@@ -58,7 +58,7 @@ class GeneratedReads(StorageCalls):
             schema = self.files.undeclared_schema(entry)
             rows = self.rows.rows(entry, schema)
             twin = self._stand_in(entry) if schema is None else mark(pl.LazyFrame(schema=schema), entry.name)
-            frame = rows.collect() if is_eager else rows
+            frame = rows.collect() if is_eager and not self.rows.conditions.is_one_plan else rows
         self._follow(frame, twin)
         return frame
 
@@ -79,7 +79,7 @@ class GeneratedReads(StorageCalls):
         entries = [entry for path in storage.paths_read(call) for entry in self._entries_read(path)]
         parts = [self._rows_and_twin(call, entry) for entry in dict.fromkeys(entries)]
         rows, self._twins[id(call)] = (stacked(list(frames)) for frames in zip(*parts, strict=True))
-        return as_the_reader_gives(rows, call)
+        return rows if self.rows.conditions.is_one_plan else as_the_reader_gives(rows, call)
 
     def _entries_read(self, path: str) -> list[Entry]:
         return self.catalog.matching(self.files.from_root(path)) or [storage.entry_named(self.tracer, path)]

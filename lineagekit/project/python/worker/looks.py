@@ -43,6 +43,7 @@ class Looks:
     def before(self, call: Call) -> None:
         self._outcome.calls += 1
         if call.name in _COLLECTS:
+            self._outcome.has_collected = True
             self.note_eager()
         if call.name == "collect" and call.owner == "LazyFrame":
             self.last_collected = call.args[0], self._tracer.script.line()
@@ -76,7 +77,8 @@ class Looks:
         return Doubt("unknown", Diagnostic("warning", "needs-data", message, *self._workplace.place()))
 
     def finish(self) -> None:
-        """Only a lazy plan can be read again with other types."""
+        self._outcome.has_eager_sources = self._is_eager or self._tracer.has_unnamed_frames
+        # Only a lazy plan can be read again with other types.
         if self._is_eager and self.uncertain:
             self._outcome.guessed = self.uncertain
             self._outcome.doubts += [guessed_type(*min(self.uncertain))] * self._picks_by_type

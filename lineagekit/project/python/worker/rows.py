@@ -29,7 +29,7 @@ class RowSource(Protocol):
 
 class GeneratedRows:
     def __init__(self, workplace: Workplace, conditions: Conditions) -> None:
-        self._workplace, self._conditions = workplace, conditions
+        self._workplace, self.conditions = workplace, conditions
         self._frames: dict[str, pl.DataFrame] = {}
 
     def rows(self, entry: Entry, schema: pl.Schema | None = None) -> pl.LazyFrame:
@@ -45,7 +45,7 @@ class GeneratedRows:
         return spelling.format if spelling else None
 
     def _hints(self, columns: list[str]) -> Hints:
-        clues = self._conditions.clues
+        clues = self.conditions.clues
         hints = polars_hints("\n".join(clues.expressions), clues.constants, columns)
         # `to_dummies`, and a pivot of several columns, put the value after an underscore.
         values = dict.fromkeys(
@@ -57,14 +57,14 @@ class GeneratedRows:
     def _generated(self, entry: Entry, columns: list[Column], schema: pl.Schema) -> pl.DataFrame:
         dataset = Dataset(entry.name, columns=columns, rules=self._workplace.ask("rules", entry.name))
         types = {Source(entry.name, name): dtype for name, dtype in schema.items()}
-        hints, draw = self._hints([column.name for column in columns]), self._conditions.draw
+        hints, draw = self._hints([column.name for column in columns]), self.conditions.draw
         if draw >= PLAIN_DRAWS:
-            chance = Random(f"{draw} {self._conditions.is_second}")
+            chance = Random(f"{draw} {self.conditions.is_second}")
             frames = Tables([dataset], hints, types).draw(GUESSES[0], chance).frames
         else:
             # As in a frame that stands in for a dataset, a column of unknown type is at first a string.
             guess = GUESSES[draw - 1] if draw > 0 else Guess(pl.String())
-            frames = Tables([dataset], hints, types).plain(guess, second=self._conditions.is_second)
+            frames = Tables([dataset], hints, types).plain(guess, second=self.conditions.is_second)
         frame = frames[entry.name] if columns else frames[entry.name].drop(UNLISTED)
         return frame.clear() if draw == NO_ROWS else frame
 

@@ -78,7 +78,7 @@ class Run:
             with calling_as("polars"):
                 notices.finish()
                 self._mode.finish()
-                if outcome.failure or outcome.empty_looks or self._request.wants_clues:
+                if outcome.failure or outcome.gaps or self._request.wants_clues:
                     outcome.clues = self._clues.clues()
         outcome.entries = list(self._catalog)
         return outcome
