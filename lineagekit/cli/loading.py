@@ -1,4 +1,4 @@
-"""Building the `PATH`s of a command line."""
+"""Building the `PATH`s of a command line. The readers load late, so that a worker can start meanwhile."""
 
 import sys
 from pathlib import Path
@@ -7,11 +7,8 @@ from lineagekit.cli.printing import track
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import MEGABYTE
-from lineagekit.project.attaching import attach_results
 from lineagekit.project.building import Build
 from lineagekit.project.loading import folded, load
-from lineagekit.project.saved_results import results_for
-from lineagekit.project.sql_files import SQL_LIMIT_MB
 
 
 def load_build(paths: list[str] | None, dialect: str | None = None, fold_temporary: bool = False) -> Build:
@@ -28,11 +25,16 @@ def load_document(
 ) -> tuple[Build, LineageDocument]:
     built = load_build(paths, dialect, fold_temporary)
     if results:
+        from lineagekit.project.attaching import attach_results
+        from lineagekit.project.saved_results import results_for
+
         attach_results(built.graph, results_for(built.graph, results))
     return built, built.graph.to_document()
 
 
 def _standard_input() -> str:
+    from lineagekit.project.sql_files import SQL_LIMIT_MB
+
     piped = sys.stdin.buffer.read(SQL_LIMIT_MB * MEGABYTE + 1)
     if len(piped) > SQL_LIMIT_MB * MEGABYTE:
         raise LineageError(f"Standard input is over the limit of {SQL_LIMIT_MB} MB. Split it into files.")

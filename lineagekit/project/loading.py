@@ -21,7 +21,6 @@ from lineagekit.project.discovery import (
     project_inventory,
 )
 from lineagekit.project.settings import SETTINGS_FILE, Settings
-from lineagekit.sql.reader import check_dialect
 
 
 def from_project(*paths: str | os.PathLike[str], dialect: str | None = None) -> LineageGraph:
@@ -45,7 +44,10 @@ def load(
     track: Tracker = untracked,
 ) -> Build:
     """Projects and saved documents are built one by one, all other paths together, and the graphs joined."""
-    check_dialect(dialect)
+    if dialect:
+        from lineagekit.sql.reader import check_dialect
+
+        check_dialect(dialect)
     builds, loose = [], []
     for path in dict.fromkeys(map(_existing, paths or ([] if piped_sql is not None else ["."]))):
         if path.is_dir() and is_project(path):

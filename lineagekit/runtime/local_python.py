@@ -26,7 +26,7 @@ Files = Callable[[str], str | None]
 
 def compute(step: PythonStep, build: Build, runner: Runner, rows: Rows, files: Files | None) -> Outcome:
     """With no `files`, every dataset that the step reads is supplied, even one that it has just written."""
-    answers = _Supplier(_knowledge(step, build), rows, files)
+    answers = _Supplier(_knowledge(step, build, is_real=files is not None), rows, files)
     outcome = runner.run(
         Request(step.job, step.conditions, build.catalog.project, tuple(step.writes)), answers.answer
     )
@@ -37,12 +37,13 @@ def compute(step: PythonStep, build: Build, runner: Runner, rows: Rows, files: F
 
 def clues_of(step: PythonStep, build: Build, runner: Runner) -> Clues:
     request = Request(step.job, step.conditions, build.catalog.project, wants_clues=True)
-    return runner.run(request, Answers(_knowledge(step, build)).answer).clues
+    return runner.run(request, Answers(_knowledge(step, build, is_real=False)).answer).clues
 
 
-def _knowledge(step: PythonStep, build: Build) -> Knowledge:
+def _knowledge(step: PythonStep, build: Build, *, is_real: bool) -> Knowledge:
+    """What the build's runs left holds generated values, which real rows must not meet."""
     own = set(step.writes).difference(step.reads)
-    return Knowledge(build.catalog, build.graph.datasets.keys() - own, side_files=dict(build.side_files))
+    return Knowledge(build.catalog, build.graph.datasets.keys() - own, side_files={} if is_real else dict(build.side_files))
 
 
 class _Supplier(Answers):
@@ -66,10 +67,6 @@ class _Supplier(Answers):
 
     def on_stored(self, name: str) -> str | None:
         return self._stored(name) if self._stored else None
-
-    def on_side_file(self, path: str) -> tuple[str, bytes] | None:
-        """What the build's run left holds generated values, which real rows must not meet."""
-        return None if self._stored else super().on_side_file(path)
 
     def on_rows(self, name: str) -> pl.LazyFrame | pl.DataFrame:
         """A plan is sent as it is, unless it needs a connection or one of our functions."""

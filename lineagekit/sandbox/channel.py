@@ -16,11 +16,13 @@ ClassFilter = Callable[[str, str], type | None]
 """Gives the class with this module and name, if a message may hold one."""
 
 
-def write_message(pipe: IO[bytes], message: object) -> None:
+def write_message(pipe: IO[bytes], message: object, *, can_wait: bool = False) -> None:
+    """One that `can_wait` goes with the next, which saves waking the other side."""
     pickled = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     pipe.write(len(pickled).to_bytes(_LENGTH_BYTES, "big"))
     pipe.write(pickled)
-    pipe.flush()
+    if not can_wait:
+        pipe.flush()
 
 
 def read_message(pipe: IO[bytes]) -> bytes:
@@ -61,11 +63,11 @@ class Parent:
     def receive(self) -> Any:
         return pickle.loads(read_message(self._incoming))
 
-    def tell(self, message: object) -> None:
+    def tell(self, message: object, *, can_wait: bool = False) -> None:
         if os.getpid() != self._process:
             raise RuntimeError("lineagekit cannot follow a forked process. Do this work in a thread.")
         with self._lock:
-            write_message(self._outgoing, message)
+            write_message(self._outgoing, message, can_wait=can_wait)
 
     def ask(self, question: object) -> Any:
         with self._lock:

@@ -40,10 +40,11 @@ def build(
     """
     from lineagekit.cli.loading import load_document
     from lineagekit.cli.printing import counted, has_findings, printable, report_diagnostics, track
+
+    built, document = load_document(paths, dialect, fold_temporary, results)
     from lineagekit.export.docs_folder import folder_contents, refuse_to_overwrite, synchronise
     from lineagekit.project.python.listing import unlisted_files
 
-    built, document = load_document(paths, dialect, fold_temporary, results)
     contents = folder_contents(document, built.templates_folder(templates))
     if not check:
         refuse_to_overwrite(out, contents)

@@ -10,6 +10,7 @@ from lineagekit.model.datasets import Project
 from lineagekit.model.names import TableName, is_location
 from lineagekit.project.python.messages import CHANGES, Change
 from lineagekit.project.python.worker.workplace import Workplace
+from lineagekit.sandbox.channel import Parent
 
 _MOST_COMPARED = 256
 
@@ -78,9 +79,9 @@ class RemoteCatalog(Catalog):
 class ForwardingBuilder(GraphBuilder):
     """Tells the command each change as it is made, once."""
 
-    def __init__(self, catalog: Catalog, tell: Callable[[Change], None]) -> None:
+    def __init__(self, catalog: Catalog, parent: Parent) -> None:
         super().__init__(catalog)
-        self._tell = tell
+        self._parent = parent
         self.changes: list[Change] = []
         self.is_muted = False
         """What an import writes is no step's output."""
@@ -93,7 +94,7 @@ class ForwardingBuilder(GraphBuilder):
         is_withheld = is_inner or (self.is_muted and method not in ("report", "show"))
         if not is_withheld and change not in self.changes[-_MOST_COMPARED:]:
             self.changes.append(change)
-            self._tell(change)
+            self._parent.tell(change, can_wait=method == "note_intake")
         self._is_changing = True
         try:
             real(*arguments)

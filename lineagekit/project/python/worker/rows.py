@@ -1,7 +1,8 @@
 """The rows that a run is given for each dataset."""
 
+from functools import lru_cache
 from random import Random
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
@@ -11,8 +12,18 @@ from lineagekit.generation.tables import GUESSES, UNLISTED, Guess, Source, Table
 from lineagekit.model.catalog import Entry
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.errors import LineageError
-from lineagekit.project.python.messages import NO_ROWS, PLAIN_DRAWS, Conditions
+from lineagekit.model.rules import Rule
+from lineagekit.model.types import DataType
+from lineagekit.project.python.messages import NO_ROWS, PLAIN_DRAWS, Clues, Conditions
 from lineagekit.project.python.worker.workplace import Workplace
+
+Columns = tuple[tuple[str, DataType | None], ...]
+
+
+class _Draw(NamedTuple):
+    number: int
+    is_second: bool
+    clues: Clues
 
 
 class NotSupplied(LineageError):
@@ -34,39 +45,48 @@ class GeneratedRows:
 
     def rows(self, entry: Entry, schema: pl.Schema | None = None) -> pl.LazyFrame:
         if schema is not None:
-            return self._generated(entry, [Column(name) for name in schema], schema).lazy()
+            return self._generated(entry, tuple((name, None) for name in schema), schema).lazy()
         if entry.name not in self._frames:
-            columns = [Column(field.name, field.type) for field in entry.fields or ()]
+            columns = tuple((field.name, field.type) for field in entry.fields or ())
             self._frames[entry.name] = self._generated(entry, columns, pl.Schema())
         return self._frames[entry.name].lazy()
 
     def date_format(self, column: str) -> str | None:
-        spelling = self._hints([column]).spellings.get(column.lower())
+        spelling = _hints(self.conditions.clues, [column]).spellings.get(column.lower())
         return spelling.format if spelling else None
 
-    def _hints(self, columns: list[str]) -> Hints:
-        clues = self.conditions.clues
-        hints = polars_hints("\n".join(clues.expressions), clues.constants, columns)
-        # `to_dummies`, and a pivot of several columns, put the value after an underscore.
-        values = dict.fromkeys(
-            part for name in clues.column_names for part in (name, name.rpartition("_")[2])
-        )
-        hints.constants[:0] = [*values, *(int(value) for value in values if value.isdecimal())]
-        return hints
+    def _generated(self, entry: Entry, columns: Columns, schema: pl.Schema) -> pl.DataFrame:
+        rules, conditions = self._workplace.ask("rules", entry.name), self.conditions
+        draw = _Draw(conditions.draw, conditions.is_second, conditions.clues)
+        return _table(columns, schema, draw, rules) if rules or schema else _free_table(columns, draw)
 
-    def _generated(self, entry: Entry, columns: list[Column], schema: pl.Schema) -> pl.DataFrame:
-        dataset = Dataset(entry.name, columns=columns, rules=self._workplace.ask("rules", entry.name))
-        types = {Source(entry.name, name): dtype for name, dtype in schema.items()}
-        hints, draw = self._hints([column.name for column in columns]), self.conditions.draw
-        if draw >= PLAIN_DRAWS:
-            chance = Random(f"{draw} {self.conditions.is_second}")
-            frames = Tables([dataset], hints, types).draw(GUESSES[0], chance).frames
-        else:
-            # As in a frame that stands in for a dataset, a column of unknown type is at first a string.
-            guess = GUESSES[draw - 1] if draw > 0 else Guess(pl.String())
-            frames = Tables([dataset], hints, types).plain(guess, second=self.conditions.is_second)
-        frame = frames[entry.name] if columns else frames[entry.name].drop(UNLISTED)
-        return frame.clear() if draw == NO_ROWS else frame
+
+@lru_cache(maxsize=256)
+def _free_table(columns: Columns, draw: _Draw) -> pl.DataFrame:
+    """A dataset that several steps read is generated once."""
+    return _table(columns, pl.Schema(), draw, ())
+
+
+def _table(columns: Columns, schema: pl.Schema, draw: _Draw, rules: tuple[Rule, ...]) -> pl.DataFrame:
+    dataset = Dataset("", columns=[Column(*column) for column in columns], rules=rules)
+    types = {Source("", name): dtype for name, dtype in schema.items()}
+    tables = Tables([dataset], _hints(draw.clues, [name for name, _ in columns]), types)
+    if draw.number >= PLAIN_DRAWS:
+        frame = tables.draw(GUESSES[0], Random(f"{draw.number} {draw.is_second}")).frames[""]
+    else:
+        # As in a frame that stands in for a dataset, a column of unknown type is at first a string.
+        guess = GUESSES[draw.number - 1] if draw.number > 0 else Guess(pl.String())
+        frame = tables.plain(guess, second=draw.is_second)[""]
+    frame = frame if columns else frame.drop(UNLISTED)
+    return frame.clear() if draw.number == NO_ROWS else frame
+
+
+def _hints(clues: Clues, columns: list[str]) -> Hints:
+    hints = polars_hints("\n".join(clues.expressions), clues.constants, columns)
+    # `to_dummies`, and a pivot of several columns, put the value after an underscore.
+    values = dict.fromkeys(part for name in clues.column_names for part in (name, name.rpartition("_")[2]))
+    hints.constants[:0] = [*values, *(int(value) for value in values if value.isdecimal())]
+    return hints
 
 
 class SuppliedRows:

@@ -41,7 +41,7 @@ class Run:
         workplace.answers = request.answers
         self._outcome, self._clues = Outcome(), ClueCollector()
         self._catalog = RemoteCatalog(workplace, request.project)
-        self._builder = ForwardingBuilder(self._catalog, workplace.parent.tell)
+        self._builder = ForwardingBuilder(self._catalog, workplace.parent)
         self._path = Path(os.path.normpath(workplace.root / request.job.file))
         rows = (
             GeneratedRows(workplace, request.conditions)
@@ -50,7 +50,8 @@ class Run:
         )
         self._files = RunFiles(workplace, request, self._catalog, rows, self._outcome)
         context = Context(workplace, self._catalog, self._files, self._outcome)
-        self._tracer = Tracer(self._builder, Script(str(self._path), workplace.root), read_query)
+        with workplace.calls.paused():
+            self._tracer = Tracer(self._builder, Script(str(self._path), workplace.root), read_query)
         self._mode: DryRun | Computing
         if isinstance(rows, GeneratedRows):
             self._mode = DryRun(context, rows, self._builder, self._tracer)
