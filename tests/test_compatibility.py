@@ -99,3 +99,8 @@ def test_version_1_settings_and_contracts_open_whole(cli):
     for name in names_of(saved):
         for key in ("catalog_name", "uri", "aliases", "owner", "tags", "description", "contract", "rules"):
             assert holds(dataset_of(document, name)[key], dataset_of(saved, name)[key]), (name, key)
+
+
+def test_polars_steps_have_not_changed_since_a_version_1_document(cli):
+    outcome = cli("diff", FIXTURES / "v1/polars.json", FIXTURES / "v1/polars", "--format", "json")
+    assert json.loads(outcome.out)["verdict"] == "unchanged"

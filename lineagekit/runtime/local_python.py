@@ -43,7 +43,9 @@ def clues_of(step: PythonStep, build: Build, runner: Runner) -> Clues:
 def _knowledge(step: PythonStep, build: Build, *, is_real: bool) -> Knowledge:
     """What the build's runs left holds generated values, which real rows must not meet."""
     own = set(step.writes).difference(step.reads)
-    return Knowledge(build.catalog, build.graph.datasets.keys() - own, side_files={} if is_real else dict(build.side_files))
+    return Knowledge(
+        build.catalog, build.graph.datasets.keys() - own, side_files={} if is_real else dict(build.side_files)
+    )
 
 
 class _Supplier(Answers):
