@@ -278,7 +278,8 @@ class Outside:
         return decision.applied_to(relation) if decision else relation
 
     def _decision_of_write(self) -> Decision | None:
-        if not self._departures and self._is_in_plain_files(self._sites()):
+        stack = self._sites()
+        if not stack.sites or (not self._departures and self._is_in_plain_files(stack)):
             return None
         if self._lacks_source():
             return self._departures.decision(self._departures.every("choice"), ())
@@ -286,7 +287,7 @@ class Outside:
         is_to_a_path = self.call and any(
             isinstance(given, str | PathLike) for given in self.call.operands[1:2]
         )
-        found = self._slices.of_write(self._sites(), self._naming_operands() if is_to_a_path else [])
+        found = self._slices.of_write(stack, self._naming_operands() if is_to_a_path else [])
         return self._departures.decision(found, ("gate", "choice"))
 
     def _decision_of_result(self, function: Callable[..., Any]) -> Decision | None:
