@@ -264,7 +264,10 @@ class Outside:
             return text
         if self.call and not any(_names(operand, text) for operand in leaves(self.call.operands)):
             return text
-        return with_labels(text, self._naming_operands(), self._slices.walk)
+        operands = self._naming_operands()
+        if all(self._slices.leads_nowhere([node], context, "value") for node, context in operands):
+            return text
+        return with_labels(text, operands, self._slices.walk)
 
     # What has decided that it is made
 
