@@ -6,7 +6,7 @@ from lineagekit.embedded_sql.queries import Query, Reading
 from lineagekit.embedded_sql.session import Change
 from lineagekit.embedded_sql.statements import DUCKDB, Statement, listing
 from lineagekit.embedded_sql.unknowns import with_any_key
-from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing import writes
 from lineagekit.frames.tracing.exits import with_values_put_in
 from lineagekit.frames.tracing.tracer import Write
 from lineagekit.model.catalog import Entry, Field
@@ -98,7 +98,7 @@ def apply(reading: Reading) -> None:
         if name in session.entries:
             _keep(reading, session.keys[name], change._replace(relation=relation))
         elif name in session.paths:
-            storage.store(request.tracer, Write(change.entry, relation, "COPY"))
+            writes.store(request.tracer, Write(change.entry, relation, "COPY"))
         else:
             _store(reading, change._replace(relation=relation))
 

@@ -10,7 +10,7 @@ from lineagekit.embedded_sql.connections import Connection, fields_in
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.paths import paths_in
 from lineagekit.embedded_sql.unknowns import not_followed
-from lineagekit.frames.tracing.storage import entry_read
+from lineagekit.frames.tracing.locations import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.catalog import Entry, Field
 from lineagekit.model.relation import Relation, source_relation, union_by_name

@@ -18,7 +18,7 @@ from lineagekit.embedded_sql.running import Run
 from lineagekit.embedded_sql.statements import move_paths, statements_in
 from lineagekit.embedded_sql.unknowns import from_python, not_followed, unseen_table
 from lineagekit.embedded_sql.variables import is_scannable, parameter_value, rows_of_parameters
-from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing import locations, writes
 from lineagekit.frames.tracing.exits import with_values_put_in
 from lineagekit.frames.tracing.hooks import calling_as
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer, Write
@@ -144,8 +144,8 @@ class Rules:
         def returned(_: Any) -> None:
             relation = self._objects.lineage(call, call.argument(0, "df") if place else call.args[0])
             for path in paths_in(given):
-                entry = storage.entry_named(self._tracer, path)
-                storage.store(self._tracer, Write(entry, relation, call.name))
+                entry = locations.entry_named(self._tracer, path)
+                writes.store(self._tracer, Write(entry, relation, call.name))
 
         return Sequel(returned)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.files import file_contents
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
-from lineagekit.frames.tracing.storage import entry_read
+from lineagekit.frames.tracing.locations import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.catalog import Entry

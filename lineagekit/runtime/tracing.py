@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from lineagekit.embedded_sql import following_duckdb
 from lineagekit.embedded_sql.databases import read_query
-from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing import writes
 from lineagekit.frames.tracing.file_events import noting_file_events
 from lineagekit.frames.tracing.hooks import hooked
 from lineagekit.frames.tracing.observer import TraceObserver
@@ -32,7 +33,7 @@ class Trace:
 
     def graph(self) -> LineageGraph:
         with self._tracer.lock:
-            storage.catch_up(self._tracer)
+            writes.catch_up(self._tracer)
             graph = self._tracer.builder.finish()
             graph.code_fingerprints = self._code_fingerprints(graph) or None
         return graph
@@ -83,10 +84,12 @@ def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
     with (
         hooked(TraceObserver(tracer), namespaces),
         following_duckdb(tracer, namespaces),
-        noting_file_events(tracer.trail.note),
+        noting_file_events(partial(writes.note_file_event, tracer)),
     ):
         try:
             yield Trace(tracer)
         finally:
             with tracer.lock:
-                storage.finish(tracer)
+                writes.finish(tracer)
+                for found in tracer.outside.writes_not_reached():
+                    tracer.builder.report(found)

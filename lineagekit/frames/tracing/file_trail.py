@@ -46,6 +46,8 @@ class FileTrail:
         """The files that are datasets which this trace wrote."""
         self.copies: dict[str, str] = {}
         """The files that are copies of another."""
+        self.made_at: dict[str, tuple[str, Step]] = {}
+        """For each file that Python made: its path with labels for what varies, and where it was made."""
         self._temporary: set[str] = set()
         self._in_passing: dict[str, Passing] = {}
         self._buffers: list[_Buffer] = []

@@ -11,7 +11,16 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.functions import words
-from lineagekit.frames.tracing import arrivals, callbacks, doubts, frame_rules, series_rules, storage
+from lineagekit.frames.tracing import (
+    arrivals,
+    callbacks,
+    doubts,
+    frame_rules,
+    locations,
+    reads,
+    series_rules,
+    writes,
+)
 from lineagekit.frames.tracing.dataflow.sites import Stack
 from lineagekit.frames.tracing.exits import Watched, as_one, count, leave, with_values_put_in
 from lineagekit.frames.tracing.expression_twins import ExpressionTwins
@@ -175,7 +184,7 @@ def _is_outdated(tracer: Tracer, call: Call) -> bool:
 def _rule(call: Call, result: Any) -> Rule:
     owner, name = call.owner, call.name
     if is_storage(name):
-        return storage.read if is_reader(name) else storage.write
+        return reads.read if is_reader(name) else writes.write
     if owner == "Enum":
         return arrivals.enum
     if _is_size(call):
@@ -208,8 +217,8 @@ def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.put(frame)
         with suppress(*RULE_FAILURES):
             tracer.assign(frame, tracer.opaque(names_of(frame), sources, doubt))
-    if is_writer(call.name) and (name := storage.name_written(call)):
-        storage.store(tracer, storage.write_of(tracer, call, name, tracer.opaque([STAR], sources, doubt)))
+    if is_writer(call.name) and (name := locations.name_written(call)):
+        writes.store(tracer, writes.write_of(tracer, call, name, tracer.opaque([STAR], sources, doubt)))
     elif not made:
         tracer.outside.note_exit(as_one(tracer.opaque([STAR], sources, doubt), "identity", call.name))
 
@@ -222,8 +231,8 @@ def _frames_in(values: list[Any]) -> list[Any]:
 def _collected(tracer: Tracer, call: Call, result: Any) -> None:
     """Also `collect_all`. Only now does a lazy sink write."""
     planned = _frames_in(call.operands[:1])
-    writes = [write for frame in planned if (note := tracer.note(frame)) for write in note.writes]
-    storage.write_when_run(tracer, result, writes)
+    pending = [write for frame in planned if (note := tracer.note(frame)) for write in note.writes]
+    writes.write_when_run(tracer, result, pending)
     if isinstance(result, pl.LazyFrame):
         return
     for frame, made in zip(planned, result if isinstance(result, list) else repeat(result), strict=False):
@@ -311,9 +320,9 @@ def _sql(tracer: Tracer, call: Call, result: Any) -> None:
 
 def _executed(tracer: Tracer, call: Call, result: Any, twin: pl.LazyFrame) -> None:
     if re.search(r"\bcopy\b", call.given["query"], re.IGNORECASE) and (
-        writes := storage.sinks_of(tracer, twin)
+        pending := writes.sinks_of(tracer, twin)
     ):
-        storage.write_when_run(tracer, result, writes)
+        writes.write_when_run(tracer, result, pending)
     elif tracer.outside.text_veil():
         tracer.assign(result, with_values_put_in(tracer, tracer.read(twin)))
     else:

@@ -40,6 +40,7 @@ from lineagekit.model.values import Rows, Value, fingerprint
 SCALARS = (str, bytes, int, float, Number, Decimal, date, time, timedelta, type(None))
 
 _NAMES_A_DATASET = words("file path query source table_name target workbook")
+_OPENERS = words("bz2 fs fsspec gzip io lzma os")
 _NAMES_A_DATABASE = words("connection uri")
 
 
@@ -269,6 +270,14 @@ class Outside:
             return text
         return with_labels(text, operands, self._slices.walk)
 
+    def hidden_target(self, path: str) -> str:
+        """The same for a file that Python is opening, or is renaming or copying another to."""
+        written = None if not self._departures and self._is_in_plain_files(self._sites()) else self._written()
+        target = _file_made_by(written.node) if written else None
+        if not (written and target) or self._slices.leads_nowhere([target], written.context, "value"):
+            return path
+        return with_labels(path, [Ref(target, written.context)], self._slices.walk)
+
     # What has decided that it is made
 
     def decision(self, operand: Operand, gates: tuple[Role, ...] = ("gate",)) -> Decision | None:
@@ -311,3 +320,16 @@ def _names(operand: Any, text: str) -> bool:
     if isinstance(operand, str | PathLike):
         return PurePath(text).name in str(fspath(operand))
     return not isinstance(operand, (*SCALARS, pl.DataFrame, pl.LazyFrame))
+
+
+def _file_made_by(call: ast.AST) -> ast.expr | None:
+    match call:
+        case ast.Call(ast.Attribute(path, "open" | "write_bytes" | "write_text")) if (
+            last_name(path) not in _OPENERS
+        ):
+            return path
+        case ast.Call(_, [first, *_]) if last_name(call) == "open" or last_name(call).startswith("to_"):
+            return first
+        case ast.Call(_, [*_, last]):
+            return last
+    return None

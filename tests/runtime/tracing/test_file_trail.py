@@ -31,7 +31,7 @@ def traced(cli, project):
         'Path("out.csv").write_text(frame.write_csv())',
         'b = io.BytesIO(); frame.write_csv(b)\nwith open("out.csv", "wb") as f: f.write(b.getvalue())',
         'Path("x").write_text(frame.write_csv()); shutil.move("x", "out.csv")',
-        'with tempfile.TemporaryDirectory() as d: frame.write_csv(x := d + "/x"); os.rename(x, "out.csv")',
+        'x = tempfile.mkdtemp(dir=".") + "/x"; frame.write_csv(x); shutil.copy(x, "out.csv")',
         'f = tempfile.NamedTemporaryFile(); frame.write_ipc(f.name); pl.read_ipc(f.name).write_csv("out.csv")',
     ],
 )
@@ -62,3 +62,23 @@ def test_bytes_that_python_read_are_their_file(traced):
 def test_a_file_that_python_fills_is_unknown_and_no_source(traced):
     made = dataset_of(traced('Path("out.csv").write_text(frame.write_csv().upper())'), "out.csv")
     assert (made["upstream"], made["row_confidence"]) == (["in.csv"], "unknown")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        'frame.write_csv("x.tmp"); os.replace("x.tmp", name)',
+        "Path(name).write_text(frame.write_csv())",
+        'with open(name, "w") as file: file.write(frame.write_csv())',
+    ],
+)
+def test_the_day_stays_out_of_such_a_files_name(traced, write):
+    document = traced('import datetime\nname = f"out_{datetime.date.today()}.csv"\n' + write)
+    assert inputs_of(document, "out_<now>.csv") == {"total": ["in.csv.a"]}
+
+
+def test_a_write_that_a_branch_passed_over_is_told(traced):
+    document = traced(
+        'frame.write_csv("out.csv")\nif frame["total"].min() < 0:\n    frame.write_csv("bad.csv")'
+    )
+    assert [(found["code"], found["line"]) for found in document["diagnostics"]] == [("data-branch", 7)]

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.tracing import databases, storage
+from lineagekit.frames.tracing import databases, locations
 from lineagekit.frames.tracing.hooks import Call, Observer, calling_as
 from lineagekit.model.catalog import Entry
 from lineagekit.project.python.known_files import fits
@@ -90,7 +90,7 @@ class Computing(StorageCalls):
         return self.catalog.matching(location) or [self.catalog.at(location)]
 
     def answer_read(self, call: Call) -> Any:
-        given = {self.files.from_root(path): path for path in storage.paths_read(call)}
+        given = {self.files.from_root(path): path for path in locations.paths_read(call)}
         frames = []
         for entry, location in [(entry, place) for place in given for entry in self.entries_at(place)]:
             path = self.workplace.ask("stored", entry.name)

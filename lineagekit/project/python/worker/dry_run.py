@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lineagekit.frames.sources import name_in_a_plan
-from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing import writes
 from lineagekit.frames.tracing.hooks import Observer, calling_as
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.catalog import Entry
@@ -61,11 +61,11 @@ class DryRun:
     def _take(self, name: str, relation: Relation) -> None:
         placed = lines.with_lines(self._function, relation) if self._function else relation
         self._outcome.results.append((name, placed))
-        self._builder.note_intake(self._catalog[name], storage.intakes_of(self._tracer, relation))
+        self._builder.note_intake(self._catalog[name], writes.intakes_of(self._tracer, relation))
 
     def _written(self) -> dict[str, Relation]:
         with calling_as("twin"), self._workplace.calls.paused():
-            storage.finish(self._tracer)
+            writes.finish(self._tracer)
         return last_writes(self._builder.changes)
 
     def take_unreturned(self, outputs: Sequence[str]) -> bool:
@@ -88,7 +88,7 @@ class DryRun:
         if relation.rows.datasets & self._outcome.reads:
             entry = self._catalog.named(name, declare=True)
             self._builder.create(entry, relation, Step("polars", self._tracer.script.file, line, "collect"))
-            self._builder.note_intake(entry, storage.intakes_of(self._tracer, relation))
+            self._builder.note_intake(entry, writes.intakes_of(self._tracer, relation))
 
     def finish(self) -> None:
         outcome = self._outcome

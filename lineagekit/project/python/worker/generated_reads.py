@@ -7,7 +7,7 @@ import polars as pl
 
 from lineagekit.frames.markers import mark
 from lineagekit.frames.stand_ins import empty_frame
-from lineagekit.frames.tracing import databases, storage
+from lineagekit.frames.tracing import databases, locations, reads
 from lineagekit.frames.tracing.exits import as_one
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.observer import TraceObserver
@@ -76,18 +76,18 @@ class GeneratedReads(StorageCalls):
             self.tracer.follow(frame, twin)
 
     def answer_read(self, call: Call) -> Any:
-        entries = [entry for path in storage.paths_read(call) for entry in self._entries_read(path)]
+        entries = [entry for path in locations.paths_read(call) for entry in self._entries_read(path)]
         parts = [self._rows_and_twin(call, entry) for entry in dict.fromkeys(entries)]
         rows, self._twins[id(call)] = (stacked(list(frames)) for frames in zip(*parts, strict=True))
         return rows if self.rows.conditions.is_one_plan else as_the_reader_gives(rows, call)
 
     def _entries_read(self, path: str) -> list[Entry]:
-        return self.catalog.matching(self.files.from_root(path)) or [storage.entry_named(self.tracer, path)]
+        return self.catalog.matching(self.files.from_root(path)) or [locations.entry_named(self.tracer, path)]
 
     def _rows_and_twin(self, call: Call, entry: Entry) -> tuple[pl.LazyFrame, pl.LazyFrame]:
         self.outcome.reads.add(entry.name)
         self.tracer.builder.show(entry)
-        storage.note_options(self.tracer, call, entry)
+        reads.note_options(self.tracer, call, entry)
         if entry.lists_its_columns:
             rows = as_read(self.rows.rows(entry), call.name, call.kwargs, self.rows.date_format)
             return rows, as_read(self._stand_in(entry), call.name, call.kwargs)
@@ -98,7 +98,7 @@ class GeneratedReads(StorageCalls):
     def _schema(self, call: Call, entry: Entry) -> pl.Schema:
         if stated := call.kwargs.get("schema"):
             return pl.Schema(stated)
-        given = [self.files.from_root(path) for path in storage.paths_read(call)]
+        given = [self.files.from_root(path) for path in locations.paths_read(call)]
         location = self.files.absolute(given[0] if len(given) == 1 else entry.uri or entry.name)
         with self.workplace.calls.paused():
             if "://" not in location and (path := self.files.schema_source(Path(location))):

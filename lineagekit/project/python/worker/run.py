@@ -12,6 +12,7 @@ import polars as pl
 
 from lineagekit.embedded_sql import following_duckdb
 from lineagekit.embedded_sql.databases import read_query
+from lineagekit.frames.tracing import writes
 from lineagekit.frames.tracing.file_events import FileEvent, noting_file_events
 from lineagekit.frames.tracing.hooks import calling_as
 from lineagekit.frames.tracing.places import Script
@@ -115,7 +116,7 @@ class Run:
 
     def _note_file_event(self, event: FileEvent) -> None:
         if not self._workplace.calls.is_paused:
-            self._tracer.trail.note(event)
+            writes.note_file_event(self._tracer, event)
 
     def _work(self) -> None:
         match job := self._request.job:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.frames.tracing import storage
+from lineagekit.frames.tracing import locations
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.targets import is_reader, is_writer
 from lineagekit.model.names import without_secrets
@@ -54,7 +54,7 @@ class StorageCalls(ABC):
     def before(self, call: Call) -> None:
         if call.name.startswith("read_database"):
             call.instead = partial(self._query, call)
-        elif is_reader(call.name) and call.name not in _GIVES_NO_TABLE and storage.paths_read(call):
+        elif is_reader(call.name) and call.name not in _GIVES_NO_TABLE and locations.paths_read(call):
             call.instead = partial(self._read, call)
         elif is_writer(call.name) and call.name != "sink_batches":
             call.instead = partial(self._write, call)
@@ -68,7 +68,7 @@ class StorageCalls(ABC):
         return iter([frame]) if call.kwargs.get("iter_batches") else frame
 
     def _read(self, call: Call) -> Any:
-        paths = storage.paths_read(call)
+        paths = locations.paths_read(call)
         with self.workplace.calls.paused():
             twins = [self.own_file(path) for path in paths]
         if all(twins):
@@ -102,14 +102,14 @@ class StorageCalls(ABC):
         return twin
 
     def _write(self, call: Call) -> Any:
-        if (name := storage.name_written(call)) is None:
+        if (name := locations.name_written(call)) is None:
             return None if call.name == "write_clipboard" else call.real(*call.args, **call.kwargs)
         is_table = call.name == "write_database"
         self.note_written(call, name if is_table else self.files.from_root(name))
         if is_table:
             return call.args[0].height
         self.files.note_dataset_write(name)
-        parameter, target = storage.target_of(call)
+        parameter, target = locations.target_of(call)
         if hasattr(target, "write"):
             return call.real(*call.args, **call.kwargs)
         if call.name.endswith(_PLAIN_FILES) and isinstance(target, str | Path):
