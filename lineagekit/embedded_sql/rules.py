@@ -7,6 +7,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+import polars as pl
+
 from lineagekit.embedded_sql import verbs
 from lineagekit.embedded_sql.columns import quoted, under_names, with_unique_names
 from lineagekit.embedded_sql.files import PATH_NAMES, read_by_function
@@ -16,7 +18,7 @@ from lineagekit.embedded_sql.paths import Mover, paths_in
 from lineagekit.embedded_sql.results import FETCHES, deliver
 from lineagekit.embedded_sql.running import Run
 from lineagekit.embedded_sql.statements import move_paths, statements_in
-from lineagekit.embedded_sql.unknowns import from_python, not_followed, unseen_table
+from lineagekit.embedded_sql.unknowns import from_python, not_followed, run_later, unseen_table
 from lineagekit.embedded_sql.variables import is_scannable, parameter_value, rows_of_parameters
 from lineagekit.frames.tracing import locations, writes
 from lineagekit.frames.tracing.exits import with_values_put_in
@@ -183,7 +185,10 @@ class Rules:
     def _method(self, call: Call, result: Any) -> None:
         own, objects = call.args[0], self._objects
         if call.name in FETCHES:
-            deliver(self._tracer, call, objects.lineage(call, own), result)
+            relation = objects.lineage(call, own)
+            if isinstance(result, pl.LazyFrame) and objects.connection(call).tables():
+                relation = run_later(self._tracer, relation)
+            deliver(self._tracer, call, relation, result)
         elif call.name in ("execute", "materialize"):
             objects.note(call, result, objects.lineage(call, own))
         elif call.name in ("insert", "update"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from lineagekit.frames.frame import doubted_rows
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.relation import Relation
@@ -29,6 +30,16 @@ def from_python(tracer: Tracer, names: Sequence[str]) -> Relation:
     """A pandas frame, an Arrow table or a buffer that is no known copy of a frame."""
     value = tracer.outside.unknown()
     return Relation([(name, value) for name in names], value.rows._replace(doubts=value.doubts))
+
+
+def run_later(tracer: Tracer, relation: Relation) -> Relation:
+    message = (
+        "This query runs only when its frame is collected, and its tables may be changed before then, so its "
+        "inputs are inferred. Call `.pl()` without `lazy`."
+    )
+    doubt = Doubt("inferred", Diagnostic("warning", "untraced-call", message, *tracer.script.place()))
+    columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
+    return Relation(columns, doubted_rows(relation.rows, doubt))
 
 
 def with_any_key(tracer: Tracer, table: Relation, inserted: Relation) -> Relation:

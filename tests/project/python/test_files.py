@@ -142,6 +142,7 @@ def test_looking_for_an_undeclared_file_is_a_doubt(cli, clone):
     "library",
     [
         'import pandas; frame = pl.from_pandas(pandas.read_csv("data/rates.csv"))',
+        'import pandas; frame = pl.from_pandas(pandas.read_csv("data/rates.csv", sep=";"))',
         'import csv; frame = pl.DataFrame(list(csv.DictReader(open("data/rates.csv"))))',
     ],
 )
@@ -184,6 +185,13 @@ def test_a_database_answers_with_generated_rows(exact, module, read):
     need_module(module)
     document = exact(f"import {module}\nrows = {read}\nrows.write_csv('out.csv')")
     assert inputs_of(document, "out.csv") == {"shop": ["sales.shop"], "twice": ["sales.price"]}
+
+
+def test_duckdb_finds_the_separator_that_it_asks_for(exact):
+    need_module("duckdb")
+    query = "COPY (FROM read_csv('data/rates.csv', delim=';')) TO 'out.parquet'"
+    document = exact(f'import duckdb\nduckdb.sql("{query}")')
+    assert inputs_of(document, "out.parquet") == {"shop": ["rates.shop"], "rate": ["rates.rate"]}
 
 
 def test_a_table_that_is_written_is_a_dataset_and_stays_as_it_was(exact, clone):

@@ -661,3 +661,13 @@ def test_each_watcher_hears_of_an_import_once_and_only_while_it_waits(folder, mo
     __import__("late_driver")
     del sys.modules["early_driver"], sys.modules["late_driver"]
     assert (heard, early.LOADER) == ([early, early], "SourceFileLoader")
+
+
+@pytest.mark.skipif(duckdb.__version__.startswith("1.3"), reason="It has no lazy frames")
+def test_a_lazy_frame_over_a_table_that_may_change_is_not_exact():
+    graph = traced("""
+        con.execute("CREATE TABLE m AS SELECT a FROM t")
+        r = con.sql("FROM m").pl(lazy=True)
+        con.execute("INSERT INTO m SELECT c FROM u")
+    """)
+    assert graph.datasets["r.parquet"].column("a").confidence == "inferred"

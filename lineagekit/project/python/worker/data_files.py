@@ -53,12 +53,13 @@ def read_by_suffix(path: Path) -> pl.DataFrame | None:
     return getattr(pl, f"read_{format_}")(path, **_options(path)) if format_ else None
 
 
-def write_by_suffix(frame: pl.DataFrame, path: Path) -> None:
+def write_by_suffix(frame: pl.DataFrame, path: Path, separator: str | None = None) -> None:
     format_ = (_FORMATS | _WITHOUT_A_SCAN).get(path.suffix.lower(), "csv")
     if format_ == "csv":
         unwritable = [name for name, dtype in frame.schema.items() if not _fits_csv(dtype)]
         frame = frame.with_columns(pl.lit(None, pl.String).alias(name) for name in unwritable)
-    getattr(frame, f"write_{format_}")(path, **_options(path))
+    options = {"separator": separator} if separator and format_ == "csv" else _options(path)
+    getattr(frame, f"write_{format_}")(path, **options)
 
 
 def _fits_csv(dtype: pl.DataType) -> bool:

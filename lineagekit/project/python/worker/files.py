@@ -17,6 +17,7 @@ from lineagekit.project.python.messages import Outcome, Request
 from lineagekit.project.python.worker import data_files, database_files
 from lineagekit.project.python.worker.remote import RemoteCatalog
 from lineagekit.project.python.worker.rows import RowSource
+from lineagekit.project.python.worker.separators import expected_separator
 from lineagekit.project.python.worker.workplace import Workplace
 from lineagekit.sandbox.scratch import Kind, Use
 
@@ -167,7 +168,15 @@ class RunFiles:
             shutil.copy(path, twin)
         else:
             self._outcome.reads.add(entry.name)
+            if is_new and entry.lists_its_columns:
+                self._separate_as_expected(entry, twin)
             self.on_data(entry)
+
+    def _separate_as_expected(self, entry: Entry, twin: Path) -> None:
+        separator = expected_separator(self._workplace, anywhere=False)
+        if separator and (self._is_dry or not self._workplace.ask("stored", entry.name)):
+            with calling_as("polars"):
+                data_files.write_by_suffix(self._rows.rows(entry).collect(), twin, separator)
 
     def _holds_settings(self, path: Path) -> bool:
         """A small CSV file that nothing declares and the code itself opens, such as a list of renames."""

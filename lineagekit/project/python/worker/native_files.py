@@ -12,6 +12,7 @@ from lineagekit.model.catalog import Entry
 from lineagekit.model.names import is_location, split_name
 from lineagekit.project.python.worker import data_files, database_files
 from lineagekit.project.python.worker.rows import RowSource
+from lineagekit.project.python.worker.separators import expected_separator
 from lineagekit.project.python.worker.storage_calls import StorageCalls, stacked
 
 _numbers = count()
@@ -41,7 +42,9 @@ class NativeFiles:
         outcome.has_computed = True
         frames = [self._rows.rows(entry, self._files.undeclared_schema(entry)) for entry in entries]
         file = self._workplace.scratch.folder / "tmp" / f"rows-{next(_numbers)}{suffix or '.parquet'}"
-        data_files.write_by_suffix(stacked(frames).collect(), file)
+        data_files.write_by_suffix(
+            stacked(frames).collect(), file, expected_separator(self._workplace, anywhere=True)
+        )
         return str(file)
 
     def for_duckdb_to_write(self, path: str) -> str:
