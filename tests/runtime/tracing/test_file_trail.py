@@ -32,7 +32,7 @@ def traced(cli, project):
         'b = io.BytesIO(); frame.write_csv(b)\nwith open("out.csv", "wb") as f: f.write(b.getvalue())',
         'Path("x").write_text(frame.write_csv()); shutil.move("x", "out.csv")',
         'x = tempfile.mkdtemp(dir=".") + "/x"; frame.write_csv(x); shutil.copy(x, "out.csv")',
-        'f = tempfile.NamedTemporaryFile(); frame.write_ipc(x := f.name); pl.read_ipc(x).write_csv("out.csv")',
+        '_, x = tempfile.mkstemp(dir="."); frame.write_csv(x); pl.read_csv(x).write_csv("out.csv")',
     ],
 )
 def test_only_the_file_where_rows_end_up_is_a_dataset(traced, write):
