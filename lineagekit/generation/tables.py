@@ -14,6 +14,7 @@ import polars as pl
 from lineagekit.engines.polars_types import to_polars_type
 from lineagekit.generation.domains import MOST_ROWS, Domain, domain_of
 from lineagekit.generation.hints import Condition, Hints, Spelling
+from lineagekit.generation.values import nth
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.inputs import STAR
 
@@ -139,6 +140,22 @@ class Tables:
             own = {column.name: domains[Source(dataset.name, column.name)] for column in _columns(dataset)}
             height = min(MOST_ROWS, max(_PLAIN_ROWS, *(len(domain.named) for domain in own.values())))
             columns = {name: _plain_column(domain, height, second) for name, domain in own.items()}
+            frames[dataset.name] = _with_unique_keys(pl.DataFrame(columns), dataset)
+        return frames
+
+    def long(self, guess: Guess, height: int, *, second: bool = False) -> Frames:
+        """As `plain`. A column on which nothing is demanded has no repeats."""
+        domains, frames, first = self._domains(guess), {}, 1 + height * second
+        for dataset in self._datasets:
+            columns = []
+            for column in _columns(dataset):
+                domain = domains[Source(dataset.name, column.name)]
+                values = _plain_column(domain, height, second)
+                if domain is _any_value(domain.dtype):
+                    values = pl.Series(
+                        [nth(domain.dtype, first + row) for row in range(height)], dtype=domain.dtype
+                    )
+                columns.append(values.alias(column.name))
             frames[dataset.name] = _with_unique_keys(pl.DataFrame(columns), dataset)
         return frames
 

@@ -43,9 +43,8 @@ def clues_of(step: PythonStep, build: Build, runner: Runner) -> Clues:
 def _knowledge(step: PythonStep, build: Build, *, is_real: bool) -> Knowledge:
     """What the build's runs left holds generated values, which real rows must not meet."""
     own = set(step.writes).difference(step.reads)
-    return Knowledge(
-        build.catalog, build.graph.datasets.keys() - own, side_files={} if is_real else dict(build.side_files)
-    )
+    others = {path: left for path, left in build.side_files.items() if left[0] != step.file}
+    return Knowledge(build.catalog, build.graph.datasets.keys() - own, side_files={} if is_real else others)
 
 
 class _Supplier(Answers):
@@ -69,6 +68,13 @@ class _Supplier(Answers):
 
     def on_stored(self, name: str) -> str | None:
         return self._stored(name) if self._stored else None
+
+    def on_has_rows(self, name: str) -> bool:
+        try:
+            self._rows(name)
+        except LineageError:
+            return False
+        return True
 
     def on_rows(self, name: str) -> pl.LazyFrame | pl.DataFrame:
         """A plan is sent as it is, unless it needs a connection or one of our functions."""

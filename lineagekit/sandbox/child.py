@@ -32,6 +32,16 @@ def settle_in(folder: Path, on_refusal: Callable[[Refused], None]) -> None:
         ).start()
 
 
+def limit_file_size(megabytes: int) -> None:
+    """So that a loop which writes for ever does not fill the disk."""
+    if sys.platform != "win32":
+        import resource
+
+        _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
+        if most == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (megabytes * 2**20, most))
+
+
 def _write_stack_at_any_end(path: Path) -> None:
     stack = os.open(path, os.O_WRONLY | os.O_CREAT)
     faulthandler.enable(stack)

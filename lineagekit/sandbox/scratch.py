@@ -140,6 +140,14 @@ class Scratch:
     def changed_files(self) -> list[Path]:
         return sorted(twin for twin in self._changed if twin.is_file())
 
+    def unexplained_files(self) -> list[Path]:
+        """Those that native code has made. They go at the next `reset`."""
+        files = [Path(folder, name) for folder, _, names in os.walk(self._disk) for name in names]
+        found = [twin for twin in files if twin.suffix != ".py" and twin not in self._provided]
+        found = [twin for twin in found if not self.is_changed(twin)]
+        self._provided.update(found)
+        return found
+
     def reset(self) -> None:
         """Undo what the code did, and forget what `contents` gave."""
         for twin in self._changed | self._unfilled | self._provided:

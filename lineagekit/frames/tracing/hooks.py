@@ -38,6 +38,8 @@ class Call:
     kwargs: dict[str, Any]
     instead: Callable[[], Any] | None = None
     """Set by an observer that answers the call itself, as a build does for a read or a write."""
+    on_error: Callable[[Exception], None] | None = None
+    """Set by one that wants to hear if it raises."""
 
     @cached_property
     def given(self) -> dict[str, Any]:
@@ -173,6 +175,10 @@ def _hook(target: Target, real: Any) -> Callable[..., Any]:
             for observer in observers if result is not NotImplemented else ():
                 result = observer.after(call, result)
             return result
+        except Exception as error:
+            if call.on_error:
+                call.on_error(error)
+            raise
         finally:
             _thread.mode = mode
 

@@ -44,7 +44,7 @@ def original_of(tracer: Tracer, path: str, frame: Any) -> str | None:
     if place not in trail.stored and (source := trail.copies.get(place)):
         _store_copy(tracer, source, place, names_of(frame))
     elif trail.is_written_by_python(place) and tracer.outside.exposed().datasets:
-        _store_from_python(tracer, place, names_of(frame))
+        store_from_python(tracer, place, names_of(frame))
     return path
 
 
@@ -142,7 +142,7 @@ def finish(tracer: Tracer) -> None:
             _store_copy(tracer, source, path, [field.name for field in trail.stored[source].fields or ()])
     for path in trail.written_by_python() if tracer.outside.exposed().datasets else ():
         if is_data_file(path):
-            _store_from_python(tracer, path, [STAR])
+            store_from_python(tracer, path, [STAR])
 
 
 def note_file_event(tracer: Tracer, event: FileEvent) -> None:
@@ -174,7 +174,7 @@ def _store_copy(tracer: Tracer, source: str, path: str, names: list[str]) -> Non
     )
 
 
-def _store_from_python(tracer: Tracer, path: str, names: list[str]) -> None:
+def store_from_python(tracer: Tracer, path: str, names: list[str]) -> None:
     value = tracer.outside.unknown()
     relation = Relation([(name, value) for name in names], value.rows._replace(doubts=value.doubts))
     _store(tracer, _entry_of_file(tracer, path), path, Passing(relation, _step_that_made(tracer, path)))

@@ -11,6 +11,7 @@ from lineagekit.model.catalog import Entry
 from lineagekit.model.names import file_name, is_file, is_location
 
 _VARIABLE = re.compile(r"<env (\w+)>")
+_LABEL = re.compile(r"<[\w ]+>")
 _WILDCARD = re.compile(r"(\*\*/|\*+|\?|\[[^\]/]+\]|<[\w ]+>)")
 _IN_A_FOLDER = "*.parquet"
 
@@ -41,10 +42,18 @@ def is_folder(location: str) -> bool:
     return not is_location(name := location.rpartition("/")[2]) and "." not in name and "*" not in name
 
 
+def as_glob(location: str) -> str:
+    """The files on this machine that a name such as `<env DATA>/sales_<now>.csv` stands for."""
+    return _LABEL.sub("*", _with_variables(location))
+
+
+def _with_variables(location: str) -> str:
+    return _VARIABLE.sub(lambda found: os.environ.get(found[1]) or found[0], location)
+
+
 def absolute(location: str, root: Path) -> str:
     """One spelling for each file, on this machine."""
-    location = _VARIABLE.sub(lambda found: os.environ.get(found[1]) or found[0], location)
-    if "://" in (location := file_name(location, None)):
+    if "://" in (location := file_name(_with_variables(location), None)):
         return location
     return Path(os.path.normpath(root / os.path.expanduser(location))).as_posix()  # noqa: PTH111
 

@@ -14,8 +14,14 @@ from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.relation import Relation
 from lineagekit.model.rules import Rule
 
-NO_ROWS = -1
-"""The draw that gives every table no rows."""
+NO_ROWS, MANY_ROWS = -1, -2
+"""Two draws, for code that cannot bear the generated rows and for code that needs more of them."""
+STAMPS = (
+    ("2024-01-13", "2024-01-14", "2024-01-15", "2024-01-16"),
+    ("20240113", "20240114", "20240115", "20240116"),
+    ("1985", "1986", "1987", "1988"),
+)
+"""Ways to name two files of a glob, and then two others."""
 PLAIN_DRAWS, DRAWS = 6, 8
 """The draws below the first are orderly, and differ in the types and spellings that they suppose."""
 
@@ -66,6 +72,9 @@ class Clues(NamedTuple):
     column_names: tuple[str, ...] = ()
     """Those that it missed, and that a pivot would have made of such values."""
 
+    def joined(self, other: "Clues") -> "Clues":
+        return Clues(*(tuple(dict.fromkeys([*own, *more])) for own, more in zip(self, other, strict=True)))
+
 
 @dataclass(frozen=True)
 class Conditions:
@@ -84,17 +93,27 @@ class Conditions:
     tables: tuple[str, ...] = ()
     """Those to make in each SQLite or DuckDB file that is opened."""
     hidden: frozenset[str] = frozenset()
-    """Files that seem to be the job's own outputs."""
+    """Files and globs that seem to be the job's own outputs."""
+    naming: int = 0
+    """Which of `STAMPS` names the files of a glob, counted from 1."""
     runs_twice: bool = False
     copies_ahead: bool = False
     imports_again: bool = False
     has_real_clock: bool = False
+
+    @property
+    def stamps(self) -> tuple[str, ...]:
+        """What stands for `*` in the names of a glob's files."""
+        if not self.naming:
+            return ("*",)
+        return STAMPS[self.naming - 1][2:] if self.is_second else STAMPS[self.naming - 1][:2]
 
 
 class Setup(NamedTuple):
     root: str
     import_path: list[str]
     shows_output: bool
+    file_limit_mb: int | None
 
 
 class Request(NamedTuple):
@@ -161,7 +180,9 @@ class Failure(NamedTuple):
     file: str | None
     line: int | None
     subject: str | None = None
-    """The missing variable of a `KeyError`, or the dataset that has no schema."""
+    """The dataset that has no schema."""
+    variables: tuple[str, ...] = ()
+    """Those of the environment that it may be about."""
     is_of_rows: bool = False
     """Its text is withheld, as it may quote a generated value."""
 
@@ -186,7 +207,7 @@ class Outcome:
     sought: set[str] = field(default_factory=set)
     """The paths and globs that it looked for, which another step may be the one to write."""
     found: set[str] = field(default_factory=set)
-    """The data files that it looked at, and found, before it wrote them."""
+    """The files that it looked at, and found, before it wrote them."""
     written: set[str] = field(default_factory=set)
     """The files that it wrote."""
     side_files: dict[str, bytes] = field(default_factory=dict)
@@ -199,6 +220,9 @@ class Outcome:
     """It was given a DataFrame, or made a frame of its own values."""
     has_seen_values: bool = False
     is_shaped_by_data: bool = False
+    has_listed_a_glob: bool = False
+    caught_errors: int = 0
+    """Those of Polars, which the code went on from unless it failed."""
     empty_looks: int = 0
     """How often it looked at a frame that had no rows."""
     unreached: list[Diagnostic] = field(default_factory=list)
@@ -213,7 +237,7 @@ class Outcome:
     @property
     def gaps(self) -> int:
         """The places at which other rows might have led further."""
-        return self.empty_looks + len(self.unreached)
+        return self.empty_looks + self.caught_errors + len(self.unreached)
 
 
 _RECORD_MODULES = ("lineagekit.model.", __name__)

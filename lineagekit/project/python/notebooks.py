@@ -11,6 +11,7 @@ from lineagekit.model.errors import LineageError
 
 _RUNS_ITS_PYTHON = re.compile(r"%%(time|timeit|capture|prun|debug)\b")
 _TIMED = re.compile(r"^(\s*)%(?:time|timeit|prun)\s+(?:-\w+\s*\d*\s+)*")
+_CHANGES_FOLDER = re.compile(r"""^(\s*)%cd\s+(?:-q\s+)?["']?([^"']+?)["']?\s*$""")
 _NOT_PYTHON = re.compile(r"^(\s*)(?:[\w, ]+=\s*)?(?:[%!?][\w./?]|[\w.]+\?\??\s*$)")
 _RUNS_OTHER_CODE = re.compile(r"\s*(?:[\w, ]+=\s*)?%%?(run|sql|bash|sh|script|spark|R)\b")
 
@@ -56,5 +57,9 @@ def _as_python(lines: list[str]) -> list[str]:
     with suppress(SyntaxError):
         ast.parse("\n".join(lines))
         return [re.sub(r"^from __future__ import .*", "", line) for line in lines]
+    lines = [
+        _CHANGES_FOLDER.sub(lambda found: f"{found[1]}__import__('os').chdir({found[2]!r})", line)
+        for line in lines
+    ]
     timed = ["" if line.startswith("%%") else _TIMED.sub(r"\1", line) for line in lines]
     return [f"{found[1]}pass" if (found := _NOT_PYTHON.match(line)) else line for line in timed]

@@ -25,6 +25,10 @@ _NOTHING_WRITTEN = (
     "It writes no dataset through Polars and collects no query, so it has no lineage. "
     "Give it the arguments that it needs for its work, or take it out of `scripts`."
 )
+_CUT_SHORT = (
+    "The code catches an error before it gets to this write, so its lineage is not known. "
+    "Let the error through to see it."
+)
 _NOT_REACHED = (
     "The generated rows never lead the code to this write, so its lineage is not known. Give the sources "
     "contracts that say which values they hold, or list a saved `lineagekit trace`."
@@ -129,14 +133,18 @@ class Recording:
         for name in self._job.outputs:
             self._create(self._catalog.named(name), unknown, self._step)
 
+    def _why_not_reached(self) -> tuple[str, str]:
+        is_by_data = self._outcome.gaps and not self._outcome.caught_errors
+        return ("needs-data", _NOT_REACHED) if is_by_data else ("caught-error", _CUT_SHORT)
+
     def _record_writes_not_reached(self, job: ScriptJob, problem: Diagnostic | None) -> None:
         assert self._catalog.root
         is_cut_short = problem or self._outcome.gaps
-        spelt = _spelt_writes(self._catalog.root, job.file) if is_cut_short else ()
+        spelt = _spelt_writes(self._catalog.root, job.file, only_tried=not is_cut_short)
         waiting = [(self._catalog.at(path), method, line) for path, method, line in spelt]
         for entry, method, line in waiting:
             if entry.name not in self.written:
-                found = problem or Diagnostic("warning", "needs-data", _NOT_REACHED, job.file, line)
+                found = problem or Diagnostic("warning", *self._why_not_reached(), job.file, line)
                 self._create(entry, self._unknown(found), Step("polars", job.file, line, method))
                 self._lines_not_reached.add(line)
         if problem and not self._lines_not_reached:
@@ -145,12 +153,23 @@ class Recording:
             self._builder.report(Diagnostic("warning", "nothing-written", _NOTHING_WRITTEN, job.file))
 
 
-def _spelt_writes(root: Path, file: str) -> Iterator[tuple[str, str, int]]:
-    """The paths that a script's text gives to Polars' writers, each with the method and its line."""
+def _spelt_writes(root: Path, file: str, *, only_tried: bool) -> Iterator[tuple[str, str, int]]:
+    """The paths that a script's text gives to Polars' writers, each with the method and its line.
+
+    With `only_tried`, those that the top level makes inside a `try`, and so passes over only on an error.
+    """
     with suppress(LineageError, SyntaxError, ValueError):
         source = read_text(root / file, limit_mb=_CODE_LIMIT_MB)
         is_notebook = file.endswith(".ipynb")
-        for node in ast.walk(ast.parse(read_notebook(source).source if is_notebook else source)):
+        tree = ast.parse(read_notebook(source).source if is_notebook else source)
+        tried = [
+            part
+            for top in tree.body
+            if isinstance(top, ast.Try)
+            for part in top.body
+            if isinstance(part, ast.Expr)
+        ]
+        for node in (node for part in (tried if only_tried else [tree]) for node in ast.walk(part)):
             match node:
                 case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(path)), *_]):
                     if (

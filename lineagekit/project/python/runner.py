@@ -92,7 +92,9 @@ class Runner:
     def _started(self) -> ConfinedProcess:
         process = ConfinedProcess(_WORKER, record_class, shows_output=self._shows_output)
         path = [str(Path(entry).absolute()) for entry in [*sys.path, *map(str, self.folders)]]
-        process.send(Setup(str(self.root), path, self._shows_output))
+        process.send(
+            Setup(str(self.root), path, self._shows_output, self._limits.memory_mb if self._limits else None)
+        )
         return process
 
     def _failure(self, stopped: Stopped, process: ConfinedProcess) -> Failure:

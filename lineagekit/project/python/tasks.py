@@ -27,6 +27,7 @@ from lineagekit.project.python.messages import (
 from lineagekit.project.python.one_plan import has_same_lineage, may_be_one_plan
 from lineagekit.project.python.recording import Recording
 from lineagekit.project.python.runner import Runner
+from lineagekit.project.python.surroundings import with_and_without_outputs, with_any_file_names
 from lineagekit.project.tasks import PythonStep, Reference, Task, reference, reference_to
 
 _NO_STEPS = "It has no `@lineagekit.dataset` function. List a script under `scripts` in lineagekit.toml."
@@ -141,7 +142,9 @@ class PythonTasks:
             reached = max(reached, outcome.calls)
             return outcome
 
-        conditions, outcome = best = best_attempt(run, first)
+        conditions, outcome = best = with_and_without_outputs(
+            run, with_any_file_names(run, best_attempt(run, first))
+        )
         if isinstance(job, FunctionJob) and may_be_one_plan(outcome):
             planned = run(replace(conditions, is_one_plan=True, draw=NO_ROWS))
             if has_same_lineage(outcome, planned):

@@ -10,6 +10,7 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.names import file_name, is_file, is_location, without_secrets
 from lineagekit.project.building import Build, Tracker
 from lineagekit.project.discovery import project_inventory
+from lineagekit.project.python.known_files import as_glob
 from lineagekit.runtime.pulling.rounds import Pull, file_key, pull_sources, table_key
 
 
@@ -57,7 +58,7 @@ def _is_data(uri: str) -> bool:
 
 def _pull_file(pull: Pull, location: str, dataset: str | None) -> None:
     with pull.trying(location):
-        types, note = file_columns(location, pull.root)
+        types, note = file_columns(as_glob(location), pull.root)
         pull.add(table_key(dataset) if dataset else file_key(location), types)
         if note:
             pull.notes.append(f"{location}: {note}")

@@ -103,3 +103,10 @@ def test_a_value_of_the_environment_stays_out_of_an_error(cli, clone, monkeypatc
     monkeypatch.setenv("SHOP_LOGIN", "zq81-77")
     document = extracted(cli, clone('raise RuntimeError("as " + os.environ["SHOP_LOGIN"])'), code=1)
     assert "RuntimeError: as <env SHOP_LOGIN>." in document["diagnostics"][0]["message"]
+
+
+def test_pull_finds_the_files_of_a_dated_name(cli, clone):
+    code = 'import datetime\npl.read_csv(f"in_{datetime.date.today():%Y%m%d}.csv").write_csv("out.csv")'
+    root = clone(code, files={"in_20310506.csv": "id\n1\n"})
+    assert "in_<now>.csv: 1 column" in cli("pull", "files", root).out
+    assert inputs_of(extracted(cli, root, "--strict"), "out.csv") == {"id": ["in_<now>.csv.id"]}

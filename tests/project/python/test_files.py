@@ -27,6 +27,7 @@ def sales_at(uri):
         ("../more.csv", 'pl.read_csv(Path(__file__).resolve().parents[1] / "more.csv")'),
         ("in/*.csv", 'pl.concat(pl.read_csv(file) for file in sorted(Path("in").glob("*.csv")))'),
         ("in/*.csv", 'pl.read_csv(os.path.join("in", os.listdir("in")[0]))'),
+        ("in/*.csv", 'pl.concat(map(pl.read_csv, Path("in").glob("2024-*.csv")))'),
         ("in/day_*.csv", 'pl.read_csv("in/day_2024-01-01.csv")'),
         ("in/a.csv", 'pl.read_csv("in/*.csv")'),
         ("lake/more", 'pl.scan_parquet("lake/more/**/*.parquet").collect()'),
@@ -85,6 +86,20 @@ def test_a_write_is_followed_to_where_it_ends(exact, write):
             new = pl.concat([pl.read_csv("out.csv"), new])
         new.write_csv("out.csv")
         """,
+        f"""
+        if Path("_DONE").exists():
+            sys.exit()
+        pl.read_parquet("data/sales.parquet"){PRICE}
+        Path("_DONE").touch()
+        """,
+        f"""
+        new = pl.read_parquet("data/sales.parquet")
+        for earlier in sorted(Path(".").glob("day_*.csv"))[-1:]:
+            new = new.join(pl.read_csv(earlier), on="shop", how="anti")
+        import datetime
+        new.write_csv(f"day_{{datetime.date.today()}}.csv")
+        new{PRICE}
+        """,
         f'pl.concat(map(pl.read_parquet, Path("data").glob("*.parquet"))){PRICE}',
     ],
 )
@@ -94,6 +109,8 @@ def test_a_laptop_with_data_and_outputs_agrees_with_a_clone(cli, clone, code):
     (root / "data").mkdir()
     SECRET_ROWS.write_parquet(root / "data/sales.parquet")
     (root / "out.csv").write_text("price\n1.5\n")
+    (root / "day_2031-05-06.csv").write_text("shop\nnorth\n")
+    (root / "_DONE").touch()
     assert extracted(cli, root, "--strict") == without
     assert "sales.price" in inputs_of(without, "out.csv")["price"]
 
@@ -221,3 +238,65 @@ def test_the_machines_own_files_are_not_there(exact):
     code += f'pl.read_parquet("data/sales.parquet"){PRICE}'
     document = exact(code, files={".env": "A=1", ".git/HEAD": "", "venv/pyvenv.cfg": ""})
     assert inputs_of(document, "out.csv") == {"price": ["sales.price"]}
+
+
+def test_a_date_in_the_name_of_a_globs_file_is_data(cli, clone):
+    code = """
+        from datetime import date
+        files = sorted(Path("in").glob("*.csv"))
+        days = [pl.read_csv(file).with_columns(day=date.fromisoformat(file.stem)) for file in files]
+        pl.concat(days).write_csv("out.csv")
+    """
+    document = extracted(cli, clone(code, tables=sales_at("in/*.csv")))
+    price, day = (column_of(document, "out.csv", name) for name in ("price", "day"))
+    assert (price["confidence"], day["confidence"], day["expression"]) == ("exact", "inferred", "<data>")
+
+
+def test_an_edge_that_takes_several_files_is_found(cli, clone):
+    code = """
+        files, rates = sorted(Path("in").iterdir()), pl.read_csv("data/rates.csv")
+        latest = pl.read_csv(files[-1])
+        if len(files) > 1:
+            latest = latest.join(rates, left_on="price", right_on="rate")
+        latest.write_csv("out.csv")
+    """
+    made = dataset_of(extracted(cli, clone(code, tables=sales_at("in/*.csv"))), "out.csv")
+    assert (made["upstream"], made["row_confidence"]) == (["more", "rates"], "inferred")
+
+
+def test_files_of_each_day_are_one_dataset(exact):
+    files = {f"in/2031-05-0{day}.csv": "price\n1.5\n" for day in (1, 2)}
+    document = exact(f'pl.concat(map(pl.read_csv, Path("in").glob("*.csv"))){PRICE}', files=files)
+    assert inputs_of(document, "out.csv") == {"price": ["in/*.csv.price"]}
+
+
+@pytest.mark.parametrize(
+    ("write", "name"),
+    [
+        ('import pyarrow.parquet as pq; pq.write_table(rates.to_arrow(), "made.parquet")', "made.parquet"),
+        (
+            "import pyarrow.dataset as ds\n"
+            'ds.write_dataset(rates.to_arrow(), "lake/made", format="parquet", partitioning=["shop"])',
+            "lake/made",
+        ),
+        ('import json; json.dump(rates.to_dicts(), open("made.json", "w"))', "made.json"),
+        ('rates.to_pandas().to_sql("made", "postgresql://db/x", schema="mart")', "mart.made"),
+    ],
+)
+def test_what_another_library_writes_is_unknown(cli, clone, write, name):
+    need_module("pandas")
+    document = extracted(cli, clone(f'rates = pl.read_csv("data/rates.csv")\n{write}'))
+    assert names_of(document) == [name, "rates", "sales"]
+    assert (dataset_of(document, name)["upstream"], dataset_of(document, name)["row_confidence"]) == (
+        ["rates"],
+        "unknown",
+    )
+
+
+def test_the_projects_folder_may_have_any_name(exact):
+    code = f'pl.read_parquet("data/sales.parquet").write_csv("mid.csv")\npl.read_csv("mid.csv"){PRICE}'
+    document = exact(code, folder="Q1 [old] é")
+    assert inputs_of(document, "mid.csv")["price"] + inputs_of(document, "out.csv")["price"] == [
+        "sales.price",
+        "mid.csv.price",
+    ]

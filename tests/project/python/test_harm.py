@@ -138,3 +138,12 @@ def test_the_worker_ends_with_a_command_that_is_killed(clone, tmp_path, monkeypa
     for worker in running:
         worker.kill()
     assert (len(workers), running, list(scratch.glob("*/*"))) == (1, [], [])
+
+
+def test_a_step_cannot_fill_the_disk(cli, clone):
+    line = 'with open("big", "wb") as file: file.seek(2**32); file.write(b"x")'
+    document = built(cli, clone(steps(line), "", tables=LISTED))
+    assert (findings_of(document), "File too large" in str(document)) == (
+        [("python-error", "job.py", 3)],
+        True,
+    )

@@ -51,7 +51,7 @@ def test_a_notebook_runs_in_its_folder_and_keeps_its_lines(exact):
     sources = [
         ["%matplotlib inline\n", "!pip install polars\n", "import polars as pl"],
         ["%%time\n", READ.replace("data/", "../data/"), "display(sales)"],
-        [TOTAL.replace("out/", "../out/")],
+        ["%cd ..\n", TOTAL],
     ]
     cells = [{"cell_type": "markdown", "source": ["# Sales"]}]
     cells += [{"cell_type": "code", "outputs": [], "source": source} for source in sources]
@@ -125,6 +125,8 @@ def test_work_in_a_pool_of_processes_is_followed(exact):
         'sales.select(pl.col("shop").str.to_date("%d/%m/%Y"))',
         'sales.select(pl.col("shop").cast(pl.Int64))',
         'sales.select(pl.col("shop").cast(pl.Enum(["a", "b"])))',
+        "sales.sample(n=100); assert sales.height > 1000",
+        "import time; [time.sleep(10) for _ in range(9)]",
         'sales.join(pl.read_csv("data/rates.csv"), on="shop", validate="1:1").row(0)',
         'assert sales["price"].min() > 0 and sales.null_count().sum_horizontal().item() == 0',
     ],
@@ -212,3 +214,38 @@ def test_a_write_that_only_some_rows_lead_to_is_in_the_graph(cli, clone, conditi
     code = f"{READ}{TOTAL}bad = sales.filter({condition})\nif bad.height:\n    bad.write_csv('rejects.csv')"
     rejects = dataset_of(extracted(cli, clone(code)), "rejects.csv")
     assert (rejects["upstream"], rejects["row_confidence"]) == (["sales"], confidence)
+
+
+def test_an_error_that_only_generated_rows_cause_loses_no_write(exact):
+    code = f"""
+        def job(name):
+            {READ.strip()}
+            sales.select(pl.col("shop").cast(pl.Int64)).write_csv(f"{{name}}.csv")
+        try:
+            job("numbers")
+        except Exception as error:
+            print(error)
+    """
+    assert inputs_of(exact(code), "numbers.csv") == {"shop": ["sales.shop"]}
+
+
+@pytest.mark.parametrize(
+    "write", ["sales.select('prize').write_csv('x.csv')", "sales.lazy().select('prize').sink_csv(x)"]
+)
+def test_a_write_that_a_caught_error_prevents_is_told(cli, clone, write):
+    document = extracted(
+        cli, clone(f"{READ}x = 'x.csv'\n{TOTAL}try:\n    {write}\nexcept Exception:\n    pass")
+    )
+    assert findings_of(document) == [("caught-error", "job.py", 6)]
+
+
+@pytest.mark.parametrize(
+    "needing",
+    [
+        'if not os.getenv("SHOP_KEY"): sys.exit("Set SHOP_KEY.")',
+        'int(os.environ.get("SHOP_LIMIT"))',
+        'import datetime; datetime.date.fromisoformat(os.environ["SHOP_DAY"])',
+    ],
+)
+def test_a_variable_that_the_code_needs_is_made_up(exact, needing):
+    assert inputs_of(exact(f"{needing}\n{READ}{TOTAL}"), "out/total.parquet") == OF_SALES

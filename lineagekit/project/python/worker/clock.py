@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 _NOW = datetime(2024, 1, 17, 12, tzinfo=UTC)
+_LONGEST_PAUSE, _A_MOMENT = 20, 0.02
+"""A pause between two tries is cut to a moment, in which other threads can run. A longer sleep is a hang."""
 
 # Where pytest is installed, time-machine imports it for a fixture, which takes longer than all our imports.
 sys.modules["pytest"] = None  # type: ignore[assignment]
@@ -22,7 +24,7 @@ def still_clock() -> Iterator[None]:
     with time_machine.travel(_NOW, tick=False) as traveller:
 
         def sleep(seconds: float) -> None:
-            real_sleep(seconds)
+            real_sleep(seconds if seconds > _LONGEST_PAUSE else min(seconds, _A_MOMENT))
             traveller.shift(seconds)
 
         time.sleep = sleep  # type: ignore[assignment]

@@ -5,6 +5,8 @@ from functools import partial
 from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
+import polars as pl
+
 from lineagekit.frames.tracing.late_imports import when_imported
 from lineagekit.sandbox.guard import Refused
 
@@ -59,12 +61,12 @@ class Unconnected:
 
 
 def stand_in_for_drivers(workplace: "Workplace") -> None:
-    def tell(*, is_run: bool) -> None:
+    def tell(*, gives_rows: bool) -> None:
         if workplace.listener:
-            workplace.listener.on_statement(is_run=is_run)
+            workplace.listener.on_statement(gives_rows=gives_rows)
 
     def replace_connect(dialect: str | None, module: ModuleType) -> None:
-        vars(module)["connect"] = lambda *_, **__: Unconnected(dialect, partial(tell, is_run=False))
+        vars(module)["connect"] = lambda *_, **__: Unconnected(dialect, partial(tell, gives_rows=False))
 
     def replace_engine(module: ModuleType) -> None:
         real = module.create_engine
@@ -75,22 +77,55 @@ def stand_in_for_drivers(workplace: "Workplace") -> None:
             return (
                 real(url, **options)
                 if dialect == "sqlite"
-                else Unconnected(dialect, partial(tell, is_run=False))
+                else Unconnected(dialect, partial(tell, gives_rows=False))
             )
 
         vars(module)["create_engine"] = vars(module.engine)["create_engine"] = create_engine
+
+    def note_statement(sql: str) -> None:
+        verb = sql.lstrip()[:6].lower()
+        if verb in ("insert", "update") or "select" in sql.lower():
+            tell(gives_rows=verb not in ("insert", "update", "create"))
+
+    def replace_in_pandas(module: ModuleType) -> None:
+        """pandas would ask the server what tables there are."""
+        write, read = module.DataFrame.to_sql, module.read_sql
+
+        def to_sql(frame: Any, name: str, con: Any, *arguments: Any, **options: Any) -> Any:
+            if workplace.listener:
+                workplace.listener.on_table_written(
+                    ".".join(filter(None, [options.get("schema"), name])), list(map(str, frame))
+                )
+            with workplace.calls.paused():
+                return (
+                    None
+                    if isinstance(con, Unconnected | str)
+                    else write(frame, name, con, *arguments, **options)
+                )
+
+        def read_sql(sql: Any, con: Any, *arguments: Any, **options: Any) -> Any:
+            if isinstance(con, Unconnected | str):
+                return pl.read_database(str(sql), con).to_pandas()
+            return read(sql, con, *arguments, **options)
+
+        module.DataFrame.to_sql = to_sql
+        vars(module).update(read_sql=read_sql, read_sql_query=read_sql)
 
     def move_sqlite(module: ModuleType) -> None:
         real = module.connect
 
         def connect(database: Any, *arguments: Any, **options: Any) -> Any:
             connection = real(_in_the_copy(workplace, database), *arguments, **options)
-            connection.set_trace_callback(lambda sql: tell(is_run=True) if "select" in sql.lower() else None)
+            connection.set_trace_callback(note_statement)
             return connection
 
         vars(module)["connect"] = vars(module.dbapi2)["connect"] = connect
 
-    actions: dict[str, Callable[[ModuleType], None]] = {"sqlalchemy": replace_engine, "sqlite3": move_sqlite}
+    actions: dict[str, Callable[[ModuleType], None]] = {
+        "sqlalchemy": replace_engine,
+        "sqlite3": move_sqlite,
+        "pandas": replace_in_pandas,
+    }
     actions |= {name: partial(replace_connect, dialect) for name, dialect in _DIALECTS.items()}
     for name, action in actions.items():
         workplace.enter_context(when_imported(name, action))

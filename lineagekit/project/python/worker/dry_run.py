@@ -10,6 +10,7 @@ from lineagekit.frames.tracing.hooks import Observer, calling_as
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.catalog import Entry
 from lineagekit.model.datasets import Step
+from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import Relation
 from lineagekit.project.python.messages import last_writes
 from lineagekit.project.python.worker import lines
@@ -17,6 +18,7 @@ from lineagekit.project.python.worker.code_fingerprint import StepCode
 from lineagekit.project.python.worker.functions import Frame
 from lineagekit.project.python.worker.generated_reads import GeneratedReads
 from lineagekit.project.python.worker.looks import Looks
+from lineagekit.project.python.worker.native_writes import written_natively
 from lineagekit.project.python.worker.remote import ForwardingBuilder
 from lineagekit.project.python.worker.rows import GeneratedRows
 from lineagekit.project.python.worker.storage_calls import Context
@@ -90,14 +92,31 @@ class DryRun:
             self._builder.create(entry, relation, Step("polars", self._tracer.script.file, line, "collect"))
             self._builder.note_intake(entry, writes.intakes_of(self._tracer, relation))
 
+    def _store_what_python_wrote(self) -> None:
+        """Beyond what a trace sees: Arrow's files, and JSON that rows were turned into."""
+        with calling_as("twin"), self._workplace.calls.paused():
+            writes.catch_up(self._tracer)
+            as_json = [path for path in self._tracer.trail.written_by_python() if path.endswith(".json")]
+            for path in [*map(str, written_natively(self._workplace)), *as_json]:
+                if self._looks.has_lent_rows:
+                    writes.store_from_python(self._tracer, path, [STAR])
+
     def finish(self) -> None:
         outcome = self._outcome
+        if outcome.has_seen_values:
+            self._store_what_python_wrote()
         self._written()
         self._looks.finish()
         outcome.side_files = self._files.side_files(
             {Path(path) for path, entry in self._tracer.trail.stored.items() if entry.lists_its_columns}
         )
-        outcome.unreached = [] if outcome.failure else self._tracer.outside.writes_not_reached()
+        outcome.unreached = (
+            [] if outcome.failure else [*self._tracer.outside.writes_not_reached(), *self._looks.passed_over]
+        )
         outcome.missing = [(name, *place) for name, place in self._files.missing.items()]
+        if outcome.failure:
+            outcome.missing += [
+                (self._files.spelling(glob), None, None) for glob in sorted(self._files.listings.series)
+            ]
         if outcome.failure and self._code:
             outcome.logic = self._code.whole

@@ -1,6 +1,5 @@
 """What went wrong in users' code, in words that are the same on every machine and hold no secret."""
 
-import linecache
 import os
 import re
 import sys
@@ -13,6 +12,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.names import text_without_secrets
 from lineagekit.project.python.messages import Failure, FailureKind
 from lineagekit.project.python.worker.files import NoSchema
+from lineagekit.project.python.worker.variables import variables_behind
 from lineagekit.project.python.worker.workplace import Workplace
 from lineagekit.sandbox.guard import Refused
 
@@ -51,9 +51,12 @@ def failure_of(error: BaseException, workplace: Workplace, last_words: str = "")
         text = f"exit code {raised.code}{' after ' + repr(last_words) if last_words else ''}"
     if _DENIED.search(text):
         return Failure("refused", "", "write outside the project, or to connect", file, line)
+    variables = variables_behind(chain, workplace)
+    # Pydantic quotes what it was given, which may be all the settings.
+    text = re.sub(r" \[type=.*|\n *For further information.*", "", text)
     # Polars appends the whole plan after a blank line.
     text = " ".join(cleaned(text.partition("\n\n")[0], workplace).split())[:_LONGEST_TEXT].rstrip(".")
-    return Failure(_kind(raised), type(raised).__name__, text, file, line, _missing_variable(chain))
+    return Failure(_kind(raised), type(raised).__name__, text, file, line, None, variables)
 
 
 def refusal_text(refused: Refused, workplace: Workplace) -> str:
@@ -83,14 +86,6 @@ def _place(error: BaseException, workplace: Workplace) -> tuple[str, int | None]
     return (workplace.shown(own[-1][0]), own[-1][1]) if own else None
 
 
-def _missing_variable(chain: list[BaseException]) -> str | None:
-    for error in chain:
-        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-        if isinstance(error, KeyError) and frames and frames[-1].f_locals.get("self") is os.environ:
-            return str(error.args[0])
-    return None
-
-
 def cleaned(text: str, workplace: Workplace) -> str:
     for name, value in _variables_in(text, workplace):
         text = text.replace(value, f"<env {name}>")
@@ -111,7 +106,7 @@ def _variables_in(text: str, workplace: Workplace) -> list[tuple[str, str]]:
     """Those that the code names, or whose names say that they are secret. The longest values come first."""
     present = [(name, v) for name, v in os.environ.items() if len(v) >= _SHORTEST_VALUE and v in text]
     present = [(name, value) for name, value in present if name != "PWD" and not workplace.is_own(value)]
-    files = workplace.code_files() if present else []
-    code = "".join(line for file in files for line in linecache.getlines(file)).upper()
+    present = [(name, value) for name, value in present if name not in workplace.made_up_variables]
+    code = workplace.code().upper() if present else ""
     named = [(name, value) for name, value in present if name.upper() in code or _SECRET_NAME.search(name)]
     return sorted(named, key=lambda variable: (-len(variable[1]), variable[0]))

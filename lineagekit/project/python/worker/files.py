@@ -15,6 +15,7 @@ from lineagekit.model.names import is_data_file
 from lineagekit.project.python.known_files import fits, is_pattern
 from lineagekit.project.python.messages import Outcome, Request
 from lineagekit.project.python.worker import data_files, database_files
+from lineagekit.project.python.worker.listings import Listings
 from lineagekit.project.python.worker.remote import RemoteCatalog
 from lineagekit.project.python.worker.rows import RowSource
 from lineagekit.project.python.worker.separators import expected_separator
@@ -44,6 +45,7 @@ class RunFiles:
     ) -> None:
         self._workplace, self._catalog, self._rows, self._outcome = workplace, catalog, rows, outcome
         self._hidden, self._is_dry = request.conditions.hidden, request.wanted is None
+        self.listings = Listings(workplace, request, outcome)
         self._kinds: dict[Path, Kind | None] = {}
         self._is_globbing = False
         self._datasets_written: set[str] = set()
@@ -58,22 +60,17 @@ class RunFiles:
             return "absent"
         if path not in self._kinds:
             self._kinds[path] = self._workplace.ask("kind", path.as_posix())
-        return self._kinds[path]
+        if self._kinds[path] is None and any(fits(path.as_posix(), glob) for glob in self._hidden):
+            return "absent"
+        return "file" if path in self.listings.series else self._kinds[path]
 
     def names_in(self, folder: Path, on_disk: Iterable[str]) -> Iterable[str]:
-        """The files of a declared glob or folder are not listed, as they would not be in a clone."""
-        globs = self._workplace.ask("globs", folder.as_posix())
-        if not self._is_dry and self._workplace.ask("has_real_files") and (real := list(on_disk)):
-            return [*real, *(name for name in self._declared_in(folder) if not is_pattern(name))]
-        others = () if "*" in globs else on_disk
-        return [
-            *self._declared_in(folder),
-            *(name for name in others if not any(fits(name, g) for g in globs)),
-        ]
+        return self.listings.names_in(
+            folder, (name for name in on_disk if not self._is_hidden(folder / name))
+        )
 
-    def _declared_in(self, folder: Path) -> list[str]:
-        names: list[str] = self._workplace.ask("names", folder.as_posix())
-        return names
+    def _is_hidden(self, path: Path) -> bool:
+        return any(fits(path.as_posix(), glob) for glob in self._hidden) and self.kind(path) == "absent"
 
     def fill(self, path: Path, twin: Path) -> bool:
         with calling_as("polars"):
@@ -85,12 +82,12 @@ class RunFiles:
                 return self._fill_with_supplied(entry, path, twin)
             if entry and entry.lists_its_columns:
                 data_files.write_by_suffix(self._rows.rows(entry).collect(), twin)
-            elif not path.is_file():
+            elif not data_files.exists(path):
                 return True
             elif entry and (schema := data_files.schema_by_suffix(path)):
                 data_files.write_by_suffix(self._rows.rows(entry, schema).collect(), twin)
             else:
-                return database_files.copy_without_rows(path, twin)
+                return not path.is_file() or database_files.copy_without_rows(path, twin)
         return True
 
     def _fill_with_supplied(self, entry: Entry | None, path: Path, twin: Path) -> bool:
@@ -100,7 +97,9 @@ class RunFiles:
         if stored and Path(stored).is_file():
             shutil.copy(stored, twin)
         elif not stored and self.kind(path):
-            data_files.write_by_suffix(self._rows.rows(entry).collect(), twin)
+            # The code may only be looking whether the file is there.
+            if self._workplace.ask("has_rows", entry.name):
+                data_files.write_by_suffix(self._rows.rows(entry).collect(), twin)
         else:
             return False
         return True
@@ -111,9 +110,9 @@ class RunFiles:
 
     def _entry(self, path: Path) -> Entry | None:
         is_dataset = is_data_file(path.name) or (self.kind(path) == "file" and not self._side_file(path))
-        return self._catalog.at(self._spelling(path)) if is_dataset else None
+        return self._catalog.at(self.spelling(path)) if is_dataset else None
 
-    def _spelling(self, path: Path) -> str:
+    def spelling(self, path: Path) -> str:
         return self._workplace.location(str(self._workplace.scratch.twin(path)))
 
     def schema_source(self, path: Path) -> Path | None:
@@ -141,6 +140,7 @@ class RunFiles:
 
     def note(self, use: Use, path: Path, twin: Path) -> None:
         location, is_new = path.as_posix(), not self._workplace.scratch.is_changed(twin)
+        self._is_globbing = self._is_globbing and use in ("list", "look")
         if use == "write":
             self._note_write(location)
         elif use == "read" and not twin.is_dir():
@@ -149,10 +149,10 @@ class RunFiles:
             self._outcome.sought.add(f"{location}/*")
         elif use == "look" and is_new and self._workplace.is_called_directly():
             self._outcome.sought.add(location)
-            if twin.is_file() and self._entry(path):
+            if twin.is_file() and path.suffix not in (".py", ".ipynb") and not is_pattern(location):
                 self._outcome.found.add(location)
             elif not twin.exists() and is_data_file(location):
-                self.missing.setdefault(self._spelling(path), self._workplace.place())
+                self.missing.setdefault(self.spelling(path), self._workplace.place())
 
     def _note_read(self, path: Path, twin: Path, *, is_new: bool) -> None:
         if not self._workplace.place().file or path.suffix == ".py":
@@ -162,7 +162,7 @@ class RunFiles:
             self.on_data(left[0])
         elif not (entry := self._entry(path)):
             return
-        elif is_new and not entry.lists_its_columns and not path.is_file():
+        elif is_new and not entry.lists_its_columns and not data_files.exists(path):
             raise self.no_schema(entry.name)
         elif is_new and not self.kind(path) and self._holds_settings(path):
             shutil.copy(path, twin)
@@ -205,9 +205,11 @@ class RunFiles:
         self._is_globbing = True
         path = Path(self.absolute(self.from_root(pattern)))
         self._outcome.sought.add(path.as_posix())
+        self.listings.note_glob(path)
         with self._workplace.calls.paused():
             is_there = self._catalog.matching(str(path)) or data_files.exists(path)
             is_there = is_there or any(fits(written, path.as_posix()) for written in self._outcome.written)
+        is_there = is_there or any(fits(hidden, path.as_posix()) for hidden in self._hidden)
         if is_data_file(pattern) and not is_there and not pattern.startswith(self._temporary):
             self.missing.setdefault(self.from_root(pattern), self._workplace.place())
 

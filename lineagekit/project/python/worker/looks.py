@@ -1,5 +1,6 @@
 """Noting where a run looks at its rows, and so might have gone otherwise with other rows or types."""
 
+from functools import partial
 from types import NoneType
 from typing import Any
 
@@ -8,7 +9,7 @@ import polars as pl
 from lineagekit.frames.doubts import guessed_type
 from lineagekit.frames.functions import words
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.targets import GROUPINGS
+from lineagekit.frames.tracing.targets import GROUPINGS, is_writer
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.project.python.worker.storage_calls import Context
@@ -16,6 +17,7 @@ from lineagekit.project.python.worker.storage_calls import Context
 _SHAPED_BY_DATA = words("map_rows partition_by pivot to_dummies transpose unstack")
 _PICKS_BY_TYPE = words("cast describe drop_nans fill_nan fill_null")
 _MAY_GIVE_NULL = words("first item last max mean median min quantile std var")
+_GIVES_ROWS = words("iter_rows rows to_arrow to_dict to_dicts to_pandas")
 _MOST_PARTS = 64
 _COLLECTS = words("collect collect_all collect_async collect_batches")
 
@@ -27,6 +29,8 @@ class Looks:
         self._workplace, self._outcome, self._tracer = context.workplace, context.outcome, tracer
         self.uncertain: set[tuple[str, str]] = set()
         """The columns given to the run whose types are guessed or unknown."""
+        self.passed_over: list[Diagnostic] = []
+        self.has_lent_rows = False
         self.last_collected: tuple[pl.LazyFrame, int | None] | None = None
         self._is_eager = self._picks_by_type = False
 
@@ -42,6 +46,7 @@ class Looks:
 
     def before(self, call: Call) -> None:
         self._outcome.calls += 1
+        call.on_error = partial(self._note_error, call.name)
         if call.name in _COLLECTS:
             self._outcome.has_collected = True
             self.note_eager()
@@ -63,11 +68,23 @@ class Looks:
         is_look = is_shaped or gives_python or (result is None and call.name in _MAY_GIVE_NULL)
         if call.name == "collect_batches" or (is_look and isinstance(own, pl.DataFrame | pl.Series)):
             self._outcome.has_seen_values = True
+            self.has_lent_rows |= call.name in _GIVES_ROWS
             self._outcome.is_shaped_by_data |= is_shaped
             if isinstance(own, pl.DataFrame | pl.Series) and own.is_empty():
                 self._outcome.empty_looks += 1
                 self._outcome.doubts += [self._needs_rows(call.name.strip("_"))] * (is_shaped or is_split)
         return result
+
+    def _note_error(self, name: str, error: Exception) -> None:
+        if not isinstance(error, pl.exceptions.PolarsError):
+            return
+        self._outcome.caught_errors += 1
+        if is_writer(name) or name in _COLLECTS:
+            message = (
+                f"`{name}` raises {type(error).__name__} here, and the code goes on. What it would have "
+                "made may be missing. Fix the query, or let the error through to see it."
+            )
+            self.passed_over.append(Diagnostic("warning", "caught-error", message, *self._workplace.place()))
 
     def _needs_rows(self, name: str) -> Doubt:
         message = (

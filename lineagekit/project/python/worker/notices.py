@@ -1,8 +1,9 @@
 """What a run does beside calling Polars, and what that means for its lineage."""
 
-from collections.abc import Callable
-
+from lineagekit.frames.tracing import writes
+from lineagekit.frames.tracing.tracer import Tracer, Write
 from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.relation import Relation
 from lineagekit.project.python.worker.errors import refusal_text
 from lineagekit.project.python.worker.native_files import NativeFiles
 from lineagekit.project.python.worker.storage_calls import Context
@@ -13,15 +14,15 @@ _PROGRAM = (
     "and what it reads and writes is not followed. If it makes datasets, list it in lineagekit.toml."
 )
 _STATEMENT = (
-    "This statement is not sent to the database, and is not followed. "
+    "This statement reaches no real database, and is not followed. "
     "If it makes a dataset, keep it in a SQL file."
 )
 
 
 class Notices:
-    def __init__(self, context: Context, native: NativeFiles, report: Callable[[Diagnostic], None]) -> None:
+    def __init__(self, context: Context, native: NativeFiles, tracer: Tracer) -> None:
         self._workplace, self._files, self._outcome = context.workplace, context.files, context.outcome
-        self._native, self._report = native, report
+        self._native, self._tracer = native, tracer
         self._refusals: dict[Diagnostic, bool] = {}
         """And whether each may have changed the way that the code went."""
 
@@ -36,18 +37,27 @@ class Notices:
 
     def on_program(self) -> None:
         if (place := self._workplace.place()).file and self._workplace.is_called_directly():
-            self._report(Diagnostic("warning", "not-followed", _PROGRAM, *place))
+            self._tracer.builder.report(Diagnostic("warning", "not-followed", _PROGRAM, *place))
             with self._workplace.calls.paused():
                 self._workplace.scratch.provide_ahead(self._workplace.root)
 
     def on_glob(self, pattern: str) -> None:
         self._files.note_glob(pattern)
 
-    def on_statement(self, *, is_run: bool) -> None:
-        if not is_run:
-            self._report(Diagnostic("warning", "not-followed", _STATEMENT, *self._workplace.place()))
-        elif not self._workplace.calls.is_paused:
+    def on_statement(self, *, gives_rows: bool) -> None:
+        if self._workplace.calls.is_paused:
+            return
+        if gives_rows:
             self._files.on_data("a database")
+        else:
+            self._tracer.builder.report(
+                Diagnostic("warning", "not-followed", _STATEMENT, *self._workplace.place())
+            )
+
+    def on_table_written(self, name: str, columns: list[str]) -> None:
+        value = self._tracer.outside.unknown()
+        relation = Relation([(column, value) for column in columns], value.rows._replace(doubts=value.doubts))
+        writes.store(self._tracer, Write(self._tracer.builder.catalog.named(name), relation, "to_sql"))
 
     def for_sqlite(self, path: str) -> str:
         return self._native.for_sqlite(path)
@@ -64,4 +74,4 @@ class Notices:
                 if matters and not failure:
                     self._outcome.doubts.append(Doubt("inferred", found))
                 else:
-                    self._report(found)
+                    self._tracer.builder.report(found)

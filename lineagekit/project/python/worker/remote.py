@@ -1,6 +1,6 @@
 """The command's catalog and graph builder, as the worker uses them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,9 +18,10 @@ _MOST_COMPARED = 256
 class RemoteCatalog(Catalog):
     """It keeps a copy of each entry that it was given, on which the readers note what they learn."""
 
-    def __init__(self, workplace: Workplace, project: Project) -> None:
+    def __init__(self, workplace: Workplace, project: Project, stamps: Sequence[str]) -> None:
+        """`stamps` are in the made-up names of a glob's files, and so in names that are made from those."""
         super().__init__(project, workplace.root)
-        self._workplace = workplace
+        self._workplace, self._stamps = workplace, stamps
 
     def __getitem__(self, name: str) -> Entry:
         if found := self._entries.get(name) or self._kept(self._workplace.ask("entry", name)):
@@ -29,6 +30,8 @@ class RemoteCatalog(Catalog):
 
     def at(self, uri: str) -> Entry:
         location = self._workplace.location(uri)
+        for stamp in self._stamps:
+            location = location.replace(stamp, "*")
         if location not in self._files:
             self._files[location] = self._kept(self._workplace.ask("location", location))
         return self._files[location]

@@ -14,8 +14,10 @@ from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.rules import Rule
 from lineagekit.model.types import DataType
-from lineagekit.project.python.messages import NO_ROWS, PLAIN_DRAWS, Clues, Conditions
+from lineagekit.project.python.messages import MANY_ROWS, NO_ROWS, PLAIN_DRAWS, Clues, Conditions
 from lineagekit.project.python.worker.workplace import Workplace
+
+_MANY = 2_000
 
 Columns = tuple[tuple[str, DataType | None], ...]
 
@@ -71,7 +73,9 @@ def _table(columns: Columns, schema: pl.Schema, draw: _Draw, rules: tuple[Rule, 
     dataset = Dataset("", columns=[Column(*column) for column in columns], rules=rules)
     types = {Source("", name): dtype for name, dtype in schema.items()}
     tables = Tables([dataset], _hints(draw.clues, [name for name, _ in columns]), types)
-    if draw.number >= PLAIN_DRAWS:
+    if draw.number == MANY_ROWS:
+        frame = tables.long(GUESSES[0], _MANY, second=draw.is_second)[""]
+    elif draw.number >= PLAIN_DRAWS:
         frame = tables.draw(GUESSES[0], Random(f"{draw.number} {draw.is_second}")).frames[""]
     else:
         # As in a frame that stands in for a dataset, a column of unknown type is at first a string.

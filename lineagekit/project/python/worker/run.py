@@ -41,7 +41,7 @@ class Run:
         self._workplace, self._request, self._conditions = workplace, request, request.conditions
         workplace.answers = request.answers
         self._outcome, self._clues = Outcome(), ClueCollector()
-        self._catalog = RemoteCatalog(workplace, request.project)
+        self._catalog = RemoteCatalog(workplace, request.project, request.conditions.stamps)
         self._builder = ForwardingBuilder(self._catalog, workplace.parent)
         self._path = Path(os.path.normpath(workplace.root / request.job.file))
         rows = (
@@ -59,7 +59,7 @@ class Run:
         else:
             self._mode = Computing(context, rows, request.wanted or ())
         self._native = NativeFiles(self._mode.storage, rows, request.conditions.tables)
-        self._notices = Notices(context, self._native, self._builder.report)
+        self._notices = Notices(context, self._native, self._tracer)
         self._function: Callable[..., Any] | None = None
 
     def outcome(self) -> Outcome:
@@ -103,6 +103,7 @@ class Run:
                 tracer, workplace.namespaces, native.for_duckdb_to_read, native.for_duckdb_to_write
             )
         )
+        workplace.made_up_variables = dict(conditions.variables)
         for name, value in conditions.variables:
             os.environ[name] = value
             stack.callback(os.environ.pop, name, None)

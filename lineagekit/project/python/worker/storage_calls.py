@@ -1,5 +1,6 @@
 """Answering Polars' reads, and moving its writes into the scratch folder."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
@@ -90,9 +91,9 @@ class StorageCalls(ABC):
         if not (twin := self._twin(path, adopt=False)) or not data_files.exists(twin):
             return None
         if scratch.original(twin) is None or scratch.is_changed(twin):
-            return str(twin)
+            return _nearby(twin)
         pattern = f"{twin}/**/*" if is_folder(str(twin)) else str(twin)
-        return str(twin) if any(fits(str(file), pattern) for file in scratch.changed_files()) else None
+        return _nearby(twin) if any(fits(str(file), pattern) for file in scratch.changed_files()) else None
 
     def place_to_write(self, path: str) -> Path | None:
         """None for what is no file, such as standard output."""
@@ -119,6 +120,11 @@ class StorageCalls(ABC):
         if call.kwargs.get("mode") == "merge":
             return Unconnected(None)
         return pl.LazyFrame() if call.kwargs.get("lazy") else None
+
+
+def _nearby(twin: Path) -> str:
+    """From the working directory, as Polars would take a bracket in the name of a folder above for a glob."""
+    return os.path.relpath(twin)
 
 
 def with_target(call: Call, parameter: str, target: Any) -> Any:

@@ -1,8 +1,9 @@
 """What stays the same from one run to the next: the guard, the scratch copy and the hooks."""
 
+import linecache
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import invalidate_caches
 from pathlib import Path
@@ -15,7 +16,7 @@ from lineagekit.project.python.messages import Question, Setup
 from lineagekit.project.python.worker.databases import stand_in_for_drivers
 from lineagekit.project.python.worker.pools import use_threads_for_processes
 from lineagekit.sandbox.channel import Parent
-from lineagekit.sandbox.child import settle_in
+from lineagekit.sandbox.child import limit_file_size, settle_in
 from lineagekit.sandbox.file_calls import FileCalls
 from lineagekit.sandbox.guard import Refused
 from lineagekit.sandbox.process import ERROR_LOG
@@ -38,7 +39,9 @@ class Listener(Protocol):
 
     def on_glob(self, pattern: str) -> None: ...
 
-    def on_statement(self, *, is_run: bool) -> None: ...
+    def on_statement(self, *, gives_rows: bool) -> None: ...
+
+    def on_table_written(self, name: str, columns: list[str]) -> None: ...
 
     def for_sqlite(self, path: str) -> str:
         """The file to open in its place."""
@@ -49,6 +52,7 @@ class Workplace(ExitStack):
         super().__init__()
         self.parent, self.real_root = parent, Path(setup.root)
         self.listener: Listener | None = None
+        self.made_up_variables: Collection[str] = ()
         self.answers: Sequence[tuple[Question, Any]] = ()
         """Those that came with the request."""
         self._observers: Sequence[Observer] = ()
@@ -60,6 +64,8 @@ class Workplace(ExitStack):
         if not setup.shows_output:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         settle_in(folder, self._on_refusal)
+        if setup.file_limit_mb:
+            limit_file_size(setup.file_limit_mb)
         self._move_in(setup.import_path)
         self.calls.install()
         sys.addaudithook(self._audit)
@@ -165,10 +171,13 @@ class Workplace(ExitStack):
             isinstance(place, str) and self.is_own(place) for place in (names.get("__file__"), *folders)
         )
 
-    def code_files(self) -> list[str]:
-        """The project's code that has been looked at in this process."""
+    def code(self) -> str:
+        """The text of the project's code that has been looked at in this process."""
         with self.calls.paused():
-            return [str(file) for file in self.scratch.folder.rglob("*") if file.suffix in (".py", ".ipynb")]
+            files = sorted(
+                file for file in self.scratch.folder.rglob("*") if file.suffix in (".py", ".ipynb")
+            )
+            return "".join(line for file in files for line in linecache.getlines(str(file)))
 
     def forget_modules(self) -> None:
         for name in self.own_modules():
