@@ -27,9 +27,12 @@ def without_generated_values(first: Outcome, second: Outcome) -> Outcome:
     for change in second.changes:
         if change.method == "create":
             others[change.arguments[0].name].append(change.arguments[1])
-    returned = dict(second.results)
+    returned = second.results if len(second.results) == len(first.results) else first.results
     changes = [_settled_change(change, others) for change in first.changes]
-    results = [(name, _settled(found, returned.get(name, found))) for name, found in first.results]
+    results = [
+        (name, _settled(ours, theirs))
+        for (name, ours), (_, theirs) in zip(first.results, returned, strict=True)
+    ]
     made = {change.arguments[0].name for change in changes if change.method == "create"}
     # An entry would bring back the columns that were taken out.
     listed = {entry.name: entry.fields for entry in second.entries}

@@ -160,6 +160,7 @@ def test_looking_for_an_undeclared_file_is_a_doubt(cli, clone):
     [
         'import pandas; frame = pl.from_pandas(pandas.read_csv("data/rates.csv"))',
         'import pandas; frame = pl.from_pandas(pandas.read_csv("data/rates.csv", sep=";"))',
+        'import pandas; frame = pl.from_pandas(pandas.read_sql("SELECT * FROM rates", "postgresql://db/x"))',
         'import csv; frame = pl.DataFrame(list(csv.DictReader(open("data/rates.csv"))))',
     ],
 )

@@ -12,7 +12,6 @@ from lineagekit.frames.tracing.hooks import Call, Observer, calling_as
 from lineagekit.model.catalog import Entry
 from lineagekit.project.python.known_files import fits
 from lineagekit.project.python.worker import data_files
-from lineagekit.project.python.worker.databases import Unconnected
 from lineagekit.project.python.worker.functions import Frame
 from lineagekit.project.python.worker.reader_options import as_read
 from lineagekit.project.python.worker.rows import SuppliedRows
@@ -23,6 +22,7 @@ from lineagekit.project.python.worker.storage_calls import (
     stacked,
     with_target,
 )
+from lineagekit.project.python.worker.unconnected import Unconnected
 
 
 class Computing(StorageCalls):

@@ -62,7 +62,8 @@ class DryRun:
 
     def _take(self, name: str, relation: Relation) -> None:
         placed = lines.with_lines(self._function, relation) if self._function else relation
-        self._outcome.results.append((name, placed))
+        if (name, placed) not in self._outcome.results:
+            self._outcome.results.append((name, placed))
         self._builder.note_intake(self._catalog[name], writes.intakes_of(self._tracer, relation))
 
     def _written(self) -> dict[str, Relation]:

@@ -18,11 +18,11 @@ from lineagekit.model.inputs import STAR
 from lineagekit.model.relation import source_relation
 from lineagekit.model.values import Value
 from lineagekit.project.python.worker import data_files
-from lineagekit.project.python.worker.databases import Unconnected
 from lineagekit.project.python.worker.looks import Looks
 from lineagekit.project.python.worker.reader_options import as_read, reshaped
 from lineagekit.project.python.worker.rows import GeneratedRows
 from lineagekit.project.python.worker.storage_calls import Context, StorageCalls, as_the_reader_gives, stacked
+from lineagekit.project.python.worker.unconnected import Unconnected
 
 
 class GeneratedReads(StorageCalls):

@@ -17,8 +17,8 @@ from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.project.python.messages import ScriptJob
 from lineagekit.project.python.notebooks import read_notebook
 from lineagekit.project.python.worker.clues import ClueCollector
-from lineagekit.project.python.worker.databases import Unconnected
 from lineagekit.project.python.worker.functions import awaited
+from lineagekit.project.python.worker.unconnected import Unconnected
 
 _AS_IN_A_NOTEBOOK = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
 

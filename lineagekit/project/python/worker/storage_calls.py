@@ -16,9 +16,9 @@ from lineagekit.model.names import without_secrets
 from lineagekit.project.python.known_files import fits, is_folder
 from lineagekit.project.python.messages import Outcome
 from lineagekit.project.python.worker import data_files
-from lineagekit.project.python.worker.databases import Unconnected
 from lineagekit.project.python.worker.files import RunFiles
 from lineagekit.project.python.worker.remote import RemoteCatalog
+from lineagekit.project.python.worker.unconnected import Unconnected
 from lineagekit.project.python.worker.workplace import Workplace
 
 _PLAIN_FILES = ("_avro", "_csv", "_ipc", "_ipc_stream", "_json", "_ndjson", "_parquet")

@@ -4,7 +4,7 @@ import linecache
 import os
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import invalidate_caches
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -145,7 +145,8 @@ class Workplace(ExitStack):
 
     def last_words(self, since: int) -> str:
         """The last line of standard error past the size `since`, where argparse says what it lacks."""
-        sys.stderr.flush()
+        with suppress(ValueError):  # The code may have closed it.
+            sys.stderr.flush()
         with self.calls.paused(), (self.scratch.folder / ERROR_LOG).open("rb") as log:
             log.seek(max(since, self.error_output_size() - _LONGEST_LAST_WORDS))
             return log.read().decode(errors="replace").strip().rpartition("\n")[2]
