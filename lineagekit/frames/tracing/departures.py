@@ -63,6 +63,7 @@ class Departures:
         likely = computed("from Python", [("transformation", left.value) for left in behind])
         logic, rows = logic_by_code(self._script.logic, likely.inputs), likely.rows.including(self.exposed())
         doubt = doubts.from_python(behind[-1].place if behind else self.last_place, self._script.place())
+        doubt = doubts.too_far(self._script.place()) if found.is_cut_short else doubt
         return likely._replace(logic=logic, rows=rows).doubted(doubt)
 
     def decision(self, found: Findings, gates: tuple[Role, ...]) -> Decision | None:
@@ -76,7 +77,7 @@ class Departures:
             if left.left != "count":
                 rows = doubted_rows(rows, doubts.gate(place, self._script.place()))
         choosing = {(left, role): None for left, role in found.exits if role not in gates}
-        others = Findings(choosing, found.branches, found.reads)
+        others = Findings(choosing, found.branches, found.reads, is_cut_short=found.is_cut_short)
         return Decision(self.scalar(others) if others.has_data else None, rows)
 
     def _doubts(self, found: Findings) -> Iterator[Doubt]:
@@ -90,3 +91,5 @@ class Departures:
             place = self._script.place_of(statement, scope)
             yield doubts.branch(place) if isinstance(statement, ast.If) else doubts.caught(place)
         yield from (doubts.read_unseen(self._script.place_of(*read), at) for read in found.reads)
+        if found.is_cut_short:
+            yield doubts.too_far(at)

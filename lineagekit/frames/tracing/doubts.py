@@ -75,6 +75,14 @@ def read_unseen(read: Place, at: Place) -> Doubt:
     return _doubt("unknown", "left-polars", message, at)
 
 
+def too_far(at: Place) -> Doubt:
+    message = (
+        "A value here comes through more code than the trace follows, so it is hidden and may be made from "
+        f"data. Hand it to this call more directly, or {_DECLARE}"
+    )
+    return _doubt("unknown", "untraced-call", message, at)
+
+
 def alike(at: Place) -> Doubt:
     message = (
         "A Series or a list here cannot be told from another in the plan, so the inputs of each are listed. "

@@ -247,7 +247,7 @@ class Outside:
         is_from_a_library = not (found.is_written_out or found.ambient)
         is_read_back = bool(found.reads and self._departures.last_place)
         is_suspect = is_read_back or (self._has_lent_columns and is_from_a_library)
-        return is_suspect or bool(found.exits or found.branches)
+        return is_suspect or bool(found.exits or found.branches or found.is_cut_short)
 
     def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:
         """The logic that makes the values of a table, unless the code writes them out."""

@@ -68,6 +68,10 @@ EXPRESSIONS = {
     'col("s") + dict(os.environ)["WORD"]': 'col("s") + <env WORD>',
     'col("s") + settings.SALT': 'col("s") + <env WORD>',
     'col("s") + settings.required("WORD")': 'col("s") + <env WORD>',
+    'col("a") * {k: settings.CONFIG[k] for k in ("salt", "rate")}["rate"]': 'col("a") * 3',
+    'col("a") * {k: v for k, v in settings.CONFIG.items() if k}["rate"]': 'col("a") * 3',
+    'col("s") + {k: v for k, v in settings.CONFIG.items() if k}["salt"]': 'col("s") + <env WORD>',
+    'col("a") * (lambda c: {k: c[k] for k in ["rate"] if k in c})(settings.CONFIG)["rate"]': 'col("a") * 3',
     'col("s") + settings.CURRENT.salt': 'col("s") + <env WORD>',
     'col("a") * settings.CURRENT.rate': 'col("a") * 0.25',
     'col("a") * settings.Options().number': 'col("a") * <env NUMBER>',
@@ -183,3 +187,28 @@ def test_an_edit_beside_a_hidden_value_is_a_change(traced, code):
 def test_a_path_that_the_code_spells_out_stays(traced):
     found = traced(f'r = t.select(x=pl.lit("{Path.cwd()}/one/in.csv"))', "one", WORD="a")
     assert found.graph().datasets["r"].columns[0].expression == f'lit("{Path.cwd()}/one/in.csv")'
+
+
+def handed_on(times):
+    return "v = 417\n" + "v = v + 1\n" * times
+
+
+def test_a_value_from_too_far_away_is_hidden_and_not_exact(traced):
+    found = traced(handed_on(4000) + 'r = t.select("a", x=col("a") * v)', "one", WORD="pepper")
+    near, far = found.graph().datasets["r"].columns
+    assert (near.confidence, far.confidence, far.expression) == ("exact", "unknown", 'col("a") * <data>')
+    assert [problem.code for problem in found.graph().diagnostics] == ["untraced-call"]
+
+
+def test_a_method_of_the_users_is_not_taken_for_that_of_its_base_class(traced):
+    code = """
+import abc
+class Store(abc.ABC):
+    rate = 3
+    def write(self, what):
+        print(what)
+store = Store()
+store.write(time.time())
+r = t.select(x=col("a") * store.rate)
+"""
+    assert on_two_machines(traced, code).columns[0].expression == 'col("a") * 3'

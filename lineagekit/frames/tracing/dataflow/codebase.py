@@ -17,6 +17,7 @@ PACKAGE = str(Path(__file__).parents[3]) + os.sep
 _LIBRARIES = (sysconfig.get_path("stdlib") + os.sep, PACKAGE, "<frozen")
 _IMPORT = re.compile(r"\bfrom\s+([\w.]+)\s+import\b|^[ \t]*import[ \t]+([\w., \t]+)", re.MULTILINE)
 _CATCHES = re.compile(r"\bexcept\b|\bsuppress\b")
+_DEFINED = re.compile(r"\b(?:as|class|def)\s+(\w+)|\b(\w+)\s*[:=]")
 
 _files: dict[str, SourceFile] = {}
 """Shared by all traces, so that a file is parsed once however many steps it holds."""
@@ -31,6 +32,8 @@ class Codebase:
     def __init__(self) -> None:
         self._read: dict[str, SourceFile] = {}
         self._plain: dict[str, bool] = {}
+        self._defined: set[str] = set()
+        self._skimmed_at = 0, 0
 
     def file(self, path: str) -> SourceFile:
         if path not in self._read:
@@ -47,6 +50,17 @@ class Codebase:
             has_hints, imported = _skimmed(self.file(path))
             self._plain[path] = not (has_hints or _is_cell(path) or any(map(self.is_own_module, imported)))
         return self._plain[path]
+
+    def may_define(self, name: str) -> bool:
+        """Whether the user's code may have a function, a method or an attribute of this name."""
+        if self._skimmed_at != (len(sys.modules), len(self._read)):
+            paths = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+            for path in [*filter(_is_cell, list(linecache.cache)), *paths]:
+                if isinstance(path, str) and path.endswith((".py", ">")) and not is_installed(path):
+                    self.file(path)
+            self._defined.update(*map(_defined_in, self._read.values()))
+            self._skimmed_at = len(sys.modules), len(self._read)
+        return name in self._defined
 
     def is_own_module(self, name: str) -> bool:
         names = getattr(sys.modules.get(name), "__dict__", {})
@@ -81,6 +95,11 @@ def _is_cell(path: str) -> bool:
 def _package_of(file: SourceFile) -> str:
     found = (getattr(module, "__dict__", {}) for module in list(sys.modules.values()))
     return next((names.get("__package__") or "" for names in found if names.get("__file__") == file.path), "")
+
+
+@lru_cache(maxsize=1 << 12)
+def _defined_in(file: SourceFile) -> frozenset[str]:
+    return frozenset(map("".join, _DEFINED.findall(file.text)))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -71,9 +71,15 @@ class Context:
     outer: "Context | None" = None
     """That in which the function was defined."""
     depth: int = 0
+    _around: "dict[Scope, Context | None]" = field(default_factory=dict)
 
     def around(self, scope: Scope) -> "Context | None":
         """The context of `scope`, if that has defined or called this function."""
+        if scope not in self._around:
+            self._around[scope] = self._nearest(scope)
+        return self._around[scope]
+
+    def _nearest(self, scope: Scope) -> "Context | None":
         waiting = [self]
         for context in waiting:
             if context.scope is scope:
@@ -85,9 +91,10 @@ class Context:
 
 def invocation_of(call: ast.Call, context: Context) -> tuple[ast.expr, Invocation]:
     """The function that is called, and how. `frame.pipe(step, 1)` is `step(frame, 1)`."""
-    match call:
-        case ast.Call(ast.Attribute(frame, "pipe"), [function, *args]):
-            return function, Invocation(call, context, (frame, *args), tuple(call.keywords))
+    if isinstance(call.func, ast.Attribute) and call.func.attr == "pipe" and call.args:
+        return call.args[0], Invocation(
+            call, context, (call.func.value, *call.args[1:]), tuple(call.keywords)
+        )
     return call.func, Invocation(call, context, tuple(call.args), tuple(call.keywords))
 
 

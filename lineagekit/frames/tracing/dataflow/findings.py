@@ -61,10 +61,12 @@ class Findings:
     """It is not only handed on, by variables, containers and calls."""
     is_written_out: bool = True
     """Nothing but constants and Python's own arithmetic make it."""
+    is_cut_short: bool = False
+    """The walk ran out of steps, so the value may be made from anything."""
 
     @property
     def has_data(self) -> bool:
-        return bool(self.exits or self.branches or self.reads)
+        return bool(self.exits or self.branches or self.reads or self.is_cut_short)
 
     @property
     def ambient(self) -> str:

@@ -6,6 +6,7 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -22,16 +23,19 @@ from lineagekit.frames.tracing.dataflow.contexts import (
     argument_at,
 )
 from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Role
+from lineagekit.frames.tracing.dataflow.memory import Callee
 from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup
+from lineagekit.frames.tracing.dataflow.scopes import Scope
 from lineagekit.frames.tracing.dataflow.syntax import expressions_in, last_name
 
 if TYPE_CHECKING:
     from lineagekit.frames.tracing.dataflow.walk import Walk
 
 CHANGES_A_FRAME = words("drop_in_place extend hstack insert_column replace_column scatter vstack")
+CHANGES_IN_POLARS = CHANGES_A_FRAME | {"append"}
 
 _ADDS_AN_ITEM = words("add append appendleft insert put setdefault")
-_CHANGES_A_CONTAINER = _ADDS_AN_ITEM | words("clear discard extend pop popleft remove reverse sort update")
+CHANGES_A_CONTAINER = _ADDS_AN_ITEM | words("clear discard extend pop popleft remove reverse sort update")
 _TAKES_AND_CHANGES = words("drop_in_place pop popleft setdefault")
 _FILLS_AN_ARGUMENT = words(
     "copyfileobj copyto dump heappush insort print save savetxt setattr shuffle writer"
@@ -64,8 +68,8 @@ def reordered(part: Part) -> Part:
 
 def opaque(walk: Walk, part: Part, role: Role) -> None:
     """`part` is asked of an object of which no more is known."""
-    if part and isinstance(part[-1], Changed):
-        changed(walk, part[-1])
+    if part and isinstance(part[-1], Changed) and not _is_overridden(part):
+        walk.callees[Callee(part[-1].invocation)] = None
     if role == "callee" or any(isinstance(step, Called) and step.is_explained for step in part):
         return
     for step in part:
@@ -75,6 +79,14 @@ def opaque(walk: Walk, part: Part, role: Role) -> None:
                 walk.found.labels.add(label)
         elif isinstance(step, Called) and role != "object":
             _handed(walk, step.invocation, role)
+
+
+def _is_overridden(part: Part) -> bool:
+    """Whether it calls a method of a base class that the user's subclass has of its own."""
+    match part:
+        case (Called(made, True), Key(), Changed()):
+            return last_name(made.node) != "super"
+    return False
 
 
 def _handed(walk: Walk, call: Invocation, role: Role) -> None:
@@ -208,14 +220,24 @@ def decided(walk: Walk, anchors: Sequence[Anchor], role: Role) -> None:
 def _changes_its_object(call: Invocation, role: Role) -> bool:
     method = last_name(call.node)
     is_discarded = isinstance(call.context.scope.index.parents.get(call.node, (None,))[0], ast.Expr)
-    if method in _TAKES_AND_CHANGES or (is_discarded and method in _CHANGES_A_CONTAINER | CHANGES_A_FRAME):
+    if method in _TAKES_AND_CHANGES or (is_discarded and method in CHANGES_A_CONTAINER | CHANGES_A_FRAME):
         return True
     is_output = method.startswith(("write_", "sink_", "glimpse", "show", "mkdir"))
     return role != "object" and not is_output and (is_discarded or "fit" in method)
 
 
+@lru_cache(maxsize=1 << 14)
+def may_change(call: ast.Call, operand: ast.expr, scope: Scope) -> bool:
+    """Whether a library's function of this name may change `operand`, in any role."""
+    method = last_name(call)
+    if not _is_receiver(call, operand):
+        return method in _FILLS_AN_ARGUMENT or method in _WRITES_A_FILE or method == "add_argument"
+    is_discarded = isinstance(scope.index.parents.get(call, (None,))[0], ast.Expr)
+    return is_discarded or method in _TAKES_AND_CHANGES or "fit" in method or method == "add_argument"
+
+
 def is_container_method(call: ast.Call, operand: ast.expr) -> bool:
-    return _is_receiver(call, operand) and last_name(call) in _CHANGES_A_CONTAINER
+    return _is_receiver(call, operand) and last_name(call) in CHANGES_A_CONTAINER
 
 
 def _is_receiver(call: ast.AST, operand: ast.expr) -> bool:
@@ -258,7 +280,7 @@ def changed(walk: Walk, change: Changed) -> None:
 def changed_by_polars(walk: Walk, method: str, change: Changed) -> None:
     """A frame knows how it was changed in place, but not on what condition. A buffer holds what left."""
     if _is_receiver(change.invocation.node, change.operand):
-        if method in CHANGES_A_FRAME or method == "append":
+        if method in CHANGES_IN_POLARS:
             decided(walk, change.anchors, change.role)
     elif method.startswith(("write_", "sink_", "serialize")) and change.role != "object":
         for left in walk.facts.exits.get(change.invocation.node, ()):

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -157,8 +157,16 @@ class Scope:
         return self.index.events.get(name, ())
 
     def binds(self, name: str) -> bool:
-        is_assigned = any(isinstance(event, Assignment) and not event.stored for event in self.events(name))
-        return is_assigned and (self.parent is None or name not in self.index.outer_names)
+        return name in self._bound
+
+    @cached_property
+    def _bound(self) -> set[str]:
+        assigned = {
+            name
+            for name, events in self.index.events.items()
+            if any(isinstance(event, Assignment) and not event.stored for event in events)
+        }
+        return assigned if self.parent is None else assigned - self.index.outer_names
 
     def mentioning(self, word: str) -> Iterator["Scope"]:
         """This scope and those inside it whose text holds `word`."""
@@ -285,6 +293,7 @@ def _original(value: ast.expr) -> tuple[str | None, Part]:
     return root_of(value)
 
 
+@lru_cache(maxsize=1 << 14)
 def comprehension_source(name: str, use: ast.AST, scope: Scope) -> Assignment | None:
     """What a variable of a comprehension runs over."""
     passed: list[tuple[ast.AST, str]] = []

@@ -16,6 +16,7 @@ from lineagekit.frames.tracing.dataflow.contexts import Anchor, Context, Ref, in
 from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of, may_catch_a_bad_value
 from lineagekit.frames.tracing.dataflow.findings import Exit, Facts, Findings, Left, Role
 from lineagekit.frames.tracing.dataflow.libraries import decided
+from lineagekit.frames.tracing.dataflow.memory import Memory
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Imported, Scope, SourceFile
 from lineagekit.frames.tracing.dataflow.syntax import (
@@ -26,7 +27,7 @@ from lineagekit.frames.tracing.dataflow.syntax import (
     last_name,
     start,
 )
-from lineagekit.frames.tracing.dataflow.walk import Contexts, Question, Walk
+from lineagekit.frames.tracing.dataflow.walk import Question, Walk
 
 _WRITES = re.compile(r"(write|sink)_(?!text|bytes)")
 _OPERATORS = ast.BinOp | ast.Compare | ast.Subscript | ast.UnaryOp | ast.AugAssign
@@ -89,7 +90,7 @@ class Slices:
         self._unread: list[Heard] = []
         self._contexts: dict[Stack, Context] = {}
         self._found: dict[tuple[object, ...], Findings] = {}
-        self._entered: Contexts = {}
+        self._memory = Memory()
         self._leading_nowhere: set[Question] = set()
         self._exits: dict[tuple[Stack, Left], Exit] = {}
 
@@ -122,7 +123,7 @@ class Slices:
 
     def walk(self) -> Walk:
         self._read_calls()
-        return Walk(self.codebase, self._facts, self._entered)
+        return Walk(self.codebase, self._facts, self._memory)
 
     def _read_calls(self) -> None:
         for stack, name, builds_expression, computes in self._unread:
@@ -204,6 +205,9 @@ class Slices:
         walk = self.walk()
         if role == "object" and all(map(self._is_settled, nodes)):
             return True
+        known = self._found.get((tuple(nodes), context, role, WHOLE))
+        if known and (known.has_data or known.ambient):
+            return False
         walk.ends_at = self._leading_nowhere.__contains__
         walk.ask_all(nodes, context, role)
         found = walk.finish()

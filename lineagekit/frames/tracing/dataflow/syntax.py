@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from lineagekit.frames.functions import words
@@ -22,6 +23,7 @@ def end(node: Any) -> Point:
     return node.end_lineno, node.end_col_offset
 
 
+@lru_cache(maxsize=1 << 14)
 def last_name(node: ast.AST) -> str:
     """`c` of `a.b.c`, and of a call of it."""
     match node:

@@ -68,6 +68,8 @@ def _labelled(text: str, found: Findings) -> str:
     suffix = suffix if any(written.endswith(suffix) for written in found.strings) else ""
     if any(role != "condition" for _, role in found.exits) or found.reads:
         return DATA + suffix
+    if found.is_cut_short and not is_written:
+        return DATA + suffix
     if labels := sorted(found.labels - {TEMPORARY}):
         return text if is_written and len(text) > 3 else labels[0] + suffix
     hidden, is_set = text, False

@@ -40,9 +40,7 @@ def look_up(walk: Walk, name: str, use: ast.AST | None, context: Context, part: 
         if home.parent is None or (is_visible and home.binds(name)):
             break
         home, position = home.parent, home.node
-    events, is_set = list(home.events(name)), home.binds(name)
-    if use and home is context.scope:
-        events, is_set = reaching(events, use, home)
+    events, is_set = _events_at(name, use if home is context.scope else None, home)
     if is_fixed := _is_fixed(walk, events, home):
         events = [event for event in events if isinstance(event, Assignment) and event.replaces]
     else:
@@ -51,6 +49,11 @@ def look_up(walk: Walk, name: str, use: ast.AST | None, context: Context, part: 
     is_of_a_library = is_fixed and all(isinstance(event.value, Imported) for event in _assigned(events))
     if home.parent is None and not is_of_a_library:
         _elsewhere(walk, name, home, part, role, is_set=is_set and home is context.scope)
+
+
+@lru_cache(maxsize=1 << 14)
+def _events_at(name: str, use: ast.AST | None, home: Scope) -> tuple[list[Event], bool]:
+    return reaching(home.events(name), use, home) if use else (list(home.events(name)), home.binds(name))
 
 
 def _is_fixed(walk: Walk, events: list[Event], home: Scope) -> bool:
@@ -147,6 +150,8 @@ def follow(
 ) -> None:
     """`anchors` are the calls that lead to `events`. Their conditions count only if something changes."""
     for event in events:
+        if not isinstance(event, Assignment) and (role == "callee" or _is_idle(walk, event, context.scope)):
+            continue
         asked = below(event.stored, part)
         if asked is None or any(anchor.node is event.node for anchor in anchors):
             continue
@@ -155,15 +160,26 @@ def follow(
             case Assignment():
                 _assignment(walk, event, context, part, asked, role)
                 libraries.decided(walk, further, role)
-            case Alias(_, name) if role != "callee":
+            case Alias(_, name):
                 changes(walk, name, context, asked, role, further)
-            case Use(call, operand) if role != "callee":
+            case Use(call, operand):
                 _use(
                     walk,
                     call,
                     operand,
                     Changed(invocation_of(call, context)[1], operand, asked, role, further),
                 )
+
+
+def _is_idle(walk: Walk, event: Use | Alias, scope: Scope) -> bool:
+    """Whether its name alone shows that a call changes nothing, which is so for most."""
+    if not isinstance(event, Use) or libraries.may_change(event.node, event.operand, scope):
+        return False
+    if not isinstance(called := event.node.func, ast.Attribute) or called.attr == "pipe":
+        return False
+    if event.node in walk.facts.calls:
+        return event.node not in walk.facts.exits and called.attr not in libraries.CHANGES_IN_POLARS
+    return called.attr not in libraries.CHANGES_A_CONTAINER and not walk.codebase.may_define(called.attr)
 
 
 def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, asked: Part, role: Role) -> None:
@@ -180,10 +196,9 @@ def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, ask
 
 
 def _use(walk: Walk, call: ast.Call, operand: ast.expr, change: Changed) -> None:
-    context = change.invocation.context
     if call in walk.facts.calls:
         libraries.changed_by_polars(walk, last_name(call), change)
     else:
         if libraries.is_container_method(call, operand):
             libraries.changed(walk, change)
-        walk.ask(invocation_of(call, context)[0], context, (change,), "callee")
+        walk.changed_by(call, change)

@@ -30,6 +30,7 @@ from lineagekit.frames.tracing.dataflow.control import (
     may_catch_a_bad_value,
 )
 from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Exit, Facts, Findings, Role
+from lineagekit.frames.tracing.dataflow.memory import Callee, Memory
 from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup, key_of
 from lineagekit.frames.tracing.dataflow.scopes import Imported, Scope, parameters_of
 from lineagekit.frames.tracing.dataflow.syntax import Comprehension, Function, expressions_in, is_none
@@ -41,10 +42,6 @@ _MOST_CONTEXTS, _MOST_VISITS = 16, 64
 _COLUMNS: Part = (Key("columns", is_attribute=True),)
 
 
-Contexts = dict[tuple[object, ...], Context]
-"""One for each way of entering a function, so that walks can share their answers."""
-
-
 class Question(NamedTuple):
     node: ast.AST
     context: Context
@@ -53,7 +50,7 @@ class Question(NamedTuple):
 
 
 class Walk:
-    def __init__(self, codebase: Codebase, facts: Facts, contexts: Contexts) -> None:
+    def __init__(self, codebase: Codebase, facts: Facts, memory: Memory) -> None:
         self.codebase, self.facts = codebase, facts
         self.ends_at: Callable[[Question], bool] | None = None
         self.found = Findings()
@@ -61,7 +58,9 @@ class Walk:
         self._waiting: list[Question] = []
         self.asked: set[Question] = set()
         self._visits: Counter[ast.AST] = Counter()
-        self._contexts = contexts
+        self._memory, self._contexts = memory, memory.contexts
+        self.callees: dict[Callee, None] = {}
+        """Where the questions in the role `callee` have led."""
 
     def ask(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
         if (question := Question(node, context, part, role)) in self.asked:
@@ -82,20 +81,50 @@ class Walk:
             self.ask(node, context, WHOLE, role)
 
     def finish(self) -> Findings:
-        for question in self._waiting:
+        for steps, question in enumerate(self._waiting):
+            if not self._memory.allows(steps):
+                self.give_up()
+                break
             if not (self._is_polars(question) or (self.ends_at and self.ends_at(question))):
                 self._answer(*question)
         return self.found
+
+    def give_up(self) -> None:
+        self.found.is_cut_short, self.found.is_computed, self.found.is_written_out = True, True, False
+
+    def changed_by(self, call: ast.Call, change: Changed) -> None:
+        """What `call` does to an operand. Where it leads is the same whatever is asked of the operand."""
+        context, known = change.invocation.context, self._memory.callees
+        called = invocation_of(call, context)[0]
+        if isinstance(called, ast.Attribute) and not self.codebase.may_define(called.attr):
+            libraries.changed(self, change)
+            return
+        if (key := (call, context, len(self.facts.files))) not in known:
+            other = Walk(self.codebase, self.facts, self._memory)
+            other.ask(called, context, (change,), "callee")
+            known[key] = None if other.finish().is_cut_short else list(other.callees)
+        if (callees := known[key]) is None:
+            self.give_up()
+        for invocation, function, outer in callees or ():
+            if function is None:
+                libraries.changed(self, change._replace(invocation=invocation))
+                continue
+            assert isinstance(function.node, Function)
+            inside = self.entered(function, invocation, outer)
+            for parameter in parameters_for(change.operand, function.node, invocation):
+                variables.changes(self, parameter.arg, inside, change.part, change.role, change.anchors)
 
     def strings_in(self, refs: Iterable[Ref]) -> set[str]:
         """The strings that the code spells out for some other expressions."""
         if self.is_nested:
             return set()
-        other = Walk(self.codebase, self.facts, self._contexts)
+        other = Walk(self.codebase, self.facts, self._memory)
         other.is_nested = True
         for node, context in refs:
             other.ask(node, context, WHOLE, "value")
-        return other.finish().strings
+        if other.finish().is_cut_short:
+            self.give_up()
+        return other.found.strings
 
     def note(self, token: str, role: Role) -> None:
         if role in MAKES_THE_VALUE:
@@ -108,6 +137,8 @@ class Walk:
         """Whether Polars made the value, so that the walk ends."""
         node, context, part, role = question
         exits = self.facts.exits.get(node, ()) if role != "callee" else ()
+        if not exits and node not in self.facts.calls:
+            return False
         asks_for_columns = _asks_for_columns(node, part)
         for left in exits:
             if _is_asked_for(left, part, role, asks_for_columns=asks_for_columns):
@@ -197,7 +228,8 @@ class Walk:
                 self.found.is_computed |= role == "value"
                 operators = [getattr(node, "op", None), *getattr(node, "ops", ())]
                 self.note(" ".join(type(operator).__name__ for operator in operators if operator), role)
-                self.ask_all(expressions_in(node) if role != "callee" else (), context, role)
+                for operand in expressions_in(node) if role != "callee" else ():
+                    self.ask(operand, context, (EACH,) if _is_searched(operand, node) else WHOLE, role)
                 libraries.opaque(self, part, role)
 
     def _container(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
@@ -207,7 +239,8 @@ class Walk:
                 self.ask_all(loop.ifs, context, _deciding(role, "choice"))
         asked = as_lookup(part)
         key = asked[0] if asked and libraries.is_item(asked[0]) else None
-        for item, is_unpacked in _items(node, key):
+        copied = _copied_by(node) if key and not key.is_open else None
+        for item, is_unpacked in [(copied, True)] if copied else _items(node, key):
             rest = WHOLE if key is None else libraries.reordered(asked) if is_unpacked else asked[1:]
             self.ask(item, context, rest, role)
         if key is None:
@@ -229,9 +262,9 @@ class Walk:
         depth = call.context.depth + 1 if call else 0
         if depth > _DEEPEST_CALL or (call and call.context.around(function)):
             return self.any_call_of(function)
-        return self._contexts.setdefault(
-            (function, call, outer), Context(function, [call] if call else [], outer, depth)
-        )
+        if (key := (function, call, outer)) not in self._contexts:
+            self._contexts[key] = Context(function, [call] if call else [], outer, depth)
+        return self._contexts[key]
 
     def function(self, function: Scope, outer: Context, part: Part, role: Role) -> None:
         """A function that is called or, as a whole, one that a library may call."""
@@ -240,9 +273,7 @@ class Walk:
             case (Called(call), *rest):
                 self.results(self.entered(function, call, outer), tuple(rest), role)
             case (Changed() as change,):
-                context = self.entered(function, change.invocation, outer)
-                for parameter in parameters_for(change.operand, function.node, change.invocation):
-                    variables.changes(self, parameter.arg, context, change.part, change.role, change.anchors)
+                self.callees[Callee(change.invocation, function, outer)] = None
             case _ if role != "callee":
                 self.results(self.entered(function, None, outer), WHOLE, role)
                 libraries.opaque(self, part, role)
@@ -321,6 +352,14 @@ class Walk:
             libraries.opaque(self, part, role)
 
 
+def _is_searched(operand: ast.expr, node: ast.AST) -> bool:
+    """`name in table` reads only the keys of a dict."""
+    match node:
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name() as table]):
+            return table is operand
+    return False
+
+
 def _iterables(node: ast.AST) -> list[ast.expr]:
     return [loop.iter for loop in node.generators] if isinstance(node, Comprehension) else []
 
@@ -350,6 +389,24 @@ def _is_asked_for(left: Exit, part: Part, role: Role, *, asks_for_columns: bool)
         return not asks_for_columns
     # A frame that a library has made from the values knows that by itself.
     return role != "object" or not any(isinstance(step, Called) for step in part)
+
+
+def _copied_by(node: ast.AST) -> ast.expr | None:
+    """The mapping of which a comprehension takes some items, each under its own key."""
+    match node:
+        case ast.DictComp(key, ast.Subscript(mapping, index)) if ast.dump(key) == ast.dump(index):
+            return mapping
+        case ast.DictComp(
+            ast.Name(key),
+            ast.Name(value),
+            [
+                ast.comprehension(
+                    ast.Tuple([ast.Name(first), ast.Name(second)]), ast.Call(ast.Attribute(mapping, "items"))
+                )
+            ],
+        ) if (key, value) == (first, second):
+            return mapping
+    return None
 
 
 def _items(node: ast.AST, key: Key | None) -> list[tuple[ast.expr, bool]]:
