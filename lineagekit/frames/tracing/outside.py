@@ -115,7 +115,7 @@ class Outside:
         return Machine(self._script.root)
 
     def _is_of_the_machine(self, value: Any) -> bool:
-        return any(isinstance(item, str) and self._machine.without(item) != item for item in leaves(value))
+        return any(isinstance(item, str) and self._machine.may_be_in(item) for item in leaves(value))
 
     # The code of the call under way
 
@@ -195,10 +195,7 @@ class Outside:
             return veil_of(label, fingerprint(repr(found.tokens)))
         if not self._is_of_the_machine(value):
             return None
-        strings = found.strings
-        shown = mapped(
-            value, lambda item: self._machine.without(item, strings) if type(item) is str else item
-        )
+        shown = mapped(value, lambda item: self._machine.without(item, found) if type(item) is str else item)
         return veil_of(spell(shown), repr(shown)) if shown != value else None
 
     def _data_in(self, value: Any, found: Findings) -> Findings | None:
@@ -261,6 +258,14 @@ class Outside:
 
     def hidden(self, text: str) -> str:
         """A path or a table's name that the call is handed, with a label for each part that varies."""
+        return self._without_project_name(self._with_labels(text), self._naming_operands)
+
+    def _without_project_name(self, text: str, operands: Callable[[], list[Ref]]) -> str:
+        for node, context in operands() if self._machine.may_name_the_project(text) else ():
+            text = self._machine.without_project_name(text, self._slices.of((node,), context, "value"))
+        return text
+
+    def _with_labels(self, text: str) -> str:
         if not self._departures and self._is_in_plain_files(self._sites()):
             return text
         if self.call and not any(_names(operand, text) for operand in leaves(self.call.operands)):
@@ -272,11 +277,16 @@ class Outside:
 
     def hidden_target(self, path: str) -> str:
         """The same for a file that Python is opening, or is renaming or copying another to."""
-        written = None if not self._departures and self._is_in_plain_files(self._sites()) else self._written()
+        is_plain = not self._departures and self._is_in_plain_files(self._sites())
+        for target in [] if is_plain else self._files_made():
+            if not self._slices.leads_nowhere([target.node], target.context, "value"):
+                path = with_labels(path, [target], self._slices.walk)
+        return self._without_project_name(path, self._files_made)
+
+    def _files_made(self) -> list[Ref]:
+        written = self._written()
         target = _file_made_by(written.node) if written else None
-        if not (written and target) or self._slices.leads_nowhere([target], written.context, "value"):
-            return path
-        return with_labels(path, [Ref(target, written.context)], self._slices.walk)
+        return [Ref(target, written.context)] if written and target else []
 
     # What has decided that it is made
 

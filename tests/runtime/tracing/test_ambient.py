@@ -92,6 +92,10 @@ EXPRESSIONS = {
     'pl.lit(f"{socket.gethostname()}:{os.getpid()}")': "lit(<machine>)",
     "pl.lit(tempfile.mktemp())": "lit(<temporary>)",
     'pl.lit(str(Path(__file__).resolve().parent / "data" / "in.csv"))': 'lit("data/in.csv")',
+    'pl.lit(str(Path(__file__).resolve().parent.parent / "shared"))': 'lit("../shared")',
+    "pl.lit(os.path.dirname(os.path.dirname(os.getcwd())))": 'lit("../..")',
+    'pl.lit(f"{Path(__file__).parent.name}_x")': 'lit("<project>_x")',
+    'pl.lit("one" + Path(__file__).name)': 'lit("onejob.py")',
     "pl.lit(str(Path.cwd()))": 'lit(".")',
     'pl.lit(os.path.expanduser("~/notes"))': 'lit("~/notes")',
 }
@@ -212,3 +216,8 @@ store.write(time.time())
 r = t.select(x=col("a") * store.rate)
 """
     assert on_two_machines(traced, code).columns[0].expression == 'col("a") * 3'
+
+
+def test_the_name_of_the_checkout_stays_out_of_a_path(traced):
+    code = 'r = t\nROOT = Path(__file__).parent\nt.write_csv(ROOT / f"{ROOT.name}_x.csv")'
+    assert set(traced(code, "shop").graph().datasets) == {"t", "r", "<project>_x.csv"}
