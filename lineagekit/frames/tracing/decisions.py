@@ -13,6 +13,8 @@ class Decision(NamedTuple):
     """What picked the result from others."""
     gate: Rows
     """What decided only whether there is one at all."""
+    is_by_data: bool = True
+    """As against only the clock or chance."""
 
     def applied_to(self, relation: Relation) -> Relation:
         """The plan shows only the way that this run took, so the code stands in for its logic."""

@@ -68,9 +68,11 @@ class Departures:
 
     def decision(self, found: Findings, gates: tuple[Role, ...]) -> Decision | None:
         """An exit in one of the roles `gates` has decided only whether there is a result."""
-        if not found.has_data:
+        if not (found.has_data or found.chances):
             return None
         rows = NO_ROWS
+        if any(role in gates for role in found.chances):
+            rows = doubted_rows(rows, doubts.by_chance(self._script.place()))
         for left in [left for left, role in found.exits if role in gates]:
             value, place = self._left[left]
             rows = rows.decided_by("filter", [value])
@@ -78,7 +80,8 @@ class Departures:
                 rows = doubted_rows(rows, doubts.gate(place, self._script.place()))
         choosing = {(left, role): None for left, role in found.exits if role not in gates}
         others = Findings(choosing, found.branches, found.reads, is_cut_short=found.is_cut_short)
-        return Decision(self.scalar(others) if others.has_data else None, rows)
+        others.chances = {role: None for role in found.chances if role not in gates}
+        return Decision(None if others.is_empty else self.scalar(others), rows, others.has_data)
 
     def _doubts(self, found: Findings) -> Iterator[Doubt]:
         at = self._script.place()
@@ -91,5 +94,7 @@ class Departures:
             place = self._script.place_of(statement, scope)
             yield doubts.branch(place) if isinstance(statement, ast.If) else doubts.caught(place)
         yield from (doubts.read_unseen(self._script.place_of(*read), at) for read in found.reads)
+        if found.chances:
+            yield doubts.by_chance(at)
         if found.is_cut_short:
             yield doubts.too_far(at)

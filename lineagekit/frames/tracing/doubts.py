@@ -43,6 +43,14 @@ def gate(left: Place, at: Place) -> Doubt:
     return _doubt("inferred", "data-branch", message, at)
 
 
+def by_chance(at: Place) -> Doubt:
+    message = (
+        "The clock or chance decides what is taken or written here, so another run may have other inputs. "
+        f"Choose with `pl.when(...)` or by an argument of the script, or {_DECLARE}"
+    )
+    return _doubt("inferred", "data-branch", message, at)
+
+
 def caught(at: Place) -> Doubt:
     message = (
         "This `try` goes another way when Polars fails on a value, so with other rows the result may have "
@@ -53,8 +61,8 @@ def caught(at: Place) -> Doubt:
 
 def write_not_reached(at: Place) -> Diagnostic:
     message = (
-        "A branch on data passed over this write, so what it would write has no lineage. "
-        f"Write the result even when it has no rows, or {_DECLARE}"
+        "A branch on data, the clock or chance passed over this write, so what it would write has no "
+        f"lineage. Write the result even when it has no rows, or {_DECLARE}"
     )
     return Diagnostic("warning", "data-branch", message, *at)
 

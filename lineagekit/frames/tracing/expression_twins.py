@@ -62,12 +62,20 @@ class ExpressionTwins:
         if not isinstance(expr, pl.Expr) or expr._pyexpr is None:
             return
         is_selection = expr.meta.is_column_selection(allow_aliasing=True)
-        if is_selection and not self._outside.has_exits:
+        if is_selection and not (self._outside.has_exits or self._outside.may_read_the_clock):
             return
         found = self._outside.origins_of(operand, "untraced")
-        if not (veil := self._outside.veil(None, found)):
+        veil = self._outside.veil(None, found)
+        if (
+            is_selection
+            and not found.has_data
+            and (found.chances or (veil and veil.is_by_chance and not _is_spelt_out(expr, found)))
+        ):
+            veil = self._by_chance()
+            self._put(expr, self._chosen(expr, veil), [veil])
+        elif not veil:
             return
-        if not is_selection:
+        elif not is_selection:
             self._put(expr, self._tracer.veils.marked(expr, veil), [veil])
         elif veil.label == DATA and not _is_spelt_out(expr, found):
             self._put(expr, self._chosen(expr, self.naming(veil)), [veil])
@@ -80,6 +88,9 @@ class ExpressionTwins:
         """For data that says which columns to take or make."""
         return veil._replace(value=veil.value.doubted(doubts.named_by_data(self._tracer.script.place())))
 
+    def _by_chance(self) -> Veil:
+        return Veil(DATA, self._outside.chosen_by_chance())
+
     def _chosen(self, expr: Any, veil: Veil) -> Any:
         """`expr` as it is, which also reads the value of `veil`."""
         return self._tracer.veils.marked(as_operand(expr, 0), veil) if isinstance(expr, pl.Expr) else expr
@@ -90,7 +101,9 @@ class ExpressionTwins:
             return self._chosen(value, veil)
         if not is_name:
             return self._tracer.veils.marked(pl.lit(value), veil)
-        return self._chosen(pl.col(value), self.naming(veil)) if veil.label == DATA else value
+        if veil.label == DATA:
+            return self._chosen(pl.col(value), self.naming(veil))
+        return self._chosen(pl.col(value), self._by_chance()) if veil.is_by_chance else value
 
     def follow(self, call: Call, result: Any) -> None:
         """Give `result` its twin, where the call was handed a hidden value or another twin."""
@@ -145,6 +158,8 @@ class ExpressionTwins:
                 hidden[slot] = veil
             elif veil.label == DATA:
                 choices.append(self.naming(veil))
+            elif veil.is_by_chance:
+                choices.append(self._by_chance())
         return hidden
 
     def _hidden_copy(self, call: Call, slot: Slot, value: Any) -> dict[Slot, Veil]:

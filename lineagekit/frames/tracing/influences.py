@@ -122,7 +122,7 @@ class Influences:
                 relation = change.applied_to(relation)
             self._tracer.assign(frame, relation)
         for change in changes:
-            if isinstance(change, Decision) and change.choice:
+            if isinstance(change, Decision) and change.choice and change.is_by_data:
                 self._outside.note_exit(change.choice, left="names")
 
     def _note_untraced(self, call: Call, operand: Operand) -> None:
@@ -206,6 +206,8 @@ class Influences:
             influence.options[slot] = veil
         elif veil.label == DATA:
             influence.decisions.append(Decision(self._expressions.naming(veil).value, NO_ROWS))
+        elif veil.is_by_chance and not is_reader(call.name):
+            influence.decisions.append(Decision(self._outside.chosen_by_chance(), NO_ROWS, is_by_data=False))
 
     def _are_names(self, plain: list[Any], call: Call, result: Any, *, is_data: bool) -> bool:
         """A type from the environment shows in the result like a name, so there is nothing to hide."""

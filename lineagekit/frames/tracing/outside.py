@@ -62,6 +62,10 @@ class Outside:
         """Whether anything has left Polars, if only a number of rows."""
         return bool(self._departures)
 
+    @property
+    def may_read_the_clock(self) -> bool:
+        return not self._are_files_plain
+
     def note_call(self, call: Call, *, builds_expression: bool = False, computes: bool = False) -> Stack:
         """The user's code is calling Polars. What the call gives knows its own lineage."""
         stack = self._script.stack()
@@ -212,6 +216,10 @@ class Outside:
         constants = [constant for site in self._sites().sites[:1] for constant in site.code.co_consts]
         return isinstance(value, str) and any(value is constant for constant in constants)
 
+    def chosen_by_chance(self) -> Value:
+        """For the name of a column that the clock or chance has given the call under way."""
+        return self._departures.scalar(Findings(chances={"branch": None}))
+
     def keys_of(self, operand: Operand) -> Veil | None:
         """For the names in a `**mapping`, if data makes them."""
         written = self._written()
@@ -320,8 +328,8 @@ class Outside:
         return self._departures.decision(found, ("gate",))
 
     def writes_not_reached(self) -> list[Diagnostic]:
-        """A warning for each write that a branch on data has passed over so far."""
-        writes = self._slices.writes_not_reached() if self._departures else ()
+        """A warning for each write that a branch on data, the clock or chance has passed over so far."""
+        writes = self._slices.writes_not_reached() if self._departures or not self._are_files_plain else ()
         return [doubts.write_not_reached(self._script.place_of(*write)) for write in writes]
 
 

@@ -16,7 +16,7 @@ from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.frames.functions import VEILED, words
 from lineagekit.frames.markers import MARK
 from lineagekit.frames.nodes import Call, Constant, Expr, Plan, calls_in, replace_expressions, steps_of
-from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.dataflow.ambient import BY_CHANCE, DATA
 from lineagekit.model.types import DataType
 from lineagekit.model.values import Value, computed
 
@@ -33,6 +33,10 @@ class Veil(NamedTuple):
     label: str
     value: Value
     """The same for whatever the hidden value is."""
+
+    @property
+    def is_by_chance(self) -> bool:
+        return any(label in self.label for label in BY_CHANCE)
 
 
 def veil_of(label: str, logic: str) -> Veil:

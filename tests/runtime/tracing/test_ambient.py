@@ -221,3 +221,35 @@ r = t.select(x=col("a") * store.rate)
 def test_the_name_of_the_checkout_stays_out_of_a_path(traced):
     code = 'r = t\nROOT = Path(__file__).parent\nt.write_csv(ROOT / f"{ROOT.name}_x.csv")'
     assert set(traced(code, "shop").graph().datasets) == {"t", "r", "<project>_x.csv"}
+
+
+def confidences(dataset):
+    return [column.confidence for column in dataset.columns], dataset.row_confidence
+
+
+@pytest.mark.parametrize(
+    ("code", "column", "rows"),
+    [
+        (
+            'r = t.select("a")\nif dt.date.today().year < 2000:\n    r = t.select(a="k")',
+            "inferred",
+            "inferred",
+        ),
+        ('r = t.select("a") if random.random() < 2 else t.select("k")', "inferred", "inferred"),
+        ('r = random.choice([t.select("a"), t.select("k")])', "inferred", "inferred"),
+        ('r = [t.select("a"), t.select("k")][time.time() < 0]', "inferred", "inferred"),
+        ('r = t.select(x=col("a") + 1 if time.time() else col("k") + 1)', "inferred", "exact"),
+        ('name = "a" if time.time() else "k"\nr = t.select(x=col(name))', "inferred", "exact"),
+        ('name = "a" if time.time() else "k"\nr = t.select(name)', "inferred", "inferred"),
+        ('r = t.select("a") if getenv("WORD") else t.select("k")', "exact", "exact"),
+        ('r = t.select("a") if random.Random(1).random() else t.select("k")', "exact", "exact"),
+        ('r = t.select("a")\nif time.time() < 0:\n    print("slow")', "exact", "exact"),
+    ],
+)
+def test_a_branch_on_the_clock_or_on_chance_is_inferred(traced, code, column, rows):
+    assert confidences(traced(code, "one").graph().datasets["r"]) == ([column], rows)
+
+
+def test_a_write_that_the_clock_lets_by_has_inferred_rows(traced):
+    found = traced('r = t.select("a")\nif time.time():\n    r.write_csv("some.csv")', "one")
+    assert confidences(found.graph().datasets["some.csv"]) == (["exact"], "inferred")

@@ -85,9 +85,24 @@ def test_the_branches_that_decide_what_a_function_returns(body, confidences, row
 
 def test_a_write_that_the_rows_did_not_reach_is_reported():
     tracer, _ = run(
-        'if u["c"].max() > 99:\n    u.write_csv("high.csv")\nif not today:\n    t.write_csv("t.csv")'
+        'if u["c"].max() > 99:\n    u.write_csv("high.csv")\nif not "a":\n    t.write_csv("t.csv")'
     )
     assert [(found.code, found.line) for found in tracer.outside.writes_not_reached()] == [("data-branch", 9)]
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        ('import time\nif time.time() < 0:\n    t.write_csv("t.csv")', [10]),
+        ('import os\nif os.getenv("ABSENT"):\n    t.write_csv("t.csv")', []),
+        ('def save(f): f.write_csv("t.csv")\nif t.height > 99:\n    save(u)\nsave(t)', [10]),
+        ('def save(f): f.write_csv("t.csv")\nif t.height > 99:\n    save(u)', [8]),
+        ('def a(f): f.write_csv("t.csv")\ndef b(f): a(f)\nif t.height > 99:\n    b(u)\na(t)', [11]),
+        ('def show(f): print(f)\nif t.height > 99:\n    show(u)\nt.write_csv("t.csv")', []),
+    ],
+)
+def test_a_write_that_the_clock_or_a_call_passed_over_is_reported(code, lines):
+    assert [found.line for found in run(code)[0].outside.writes_not_reached()] == lines
 
 
 def test_an_edited_inline_table_has_another_hash():

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from lineagekit.frames.functions import words
 
 DATA, NOW, RANDOM, MACHINE, TEMPORARY = "<data>", "<now>", "<random>", "<machine>", "<temporary>"
+BY_CHANCE = (NOW, RANDOM)
+"""These differ between runs that are set up alike."""
 
 ENVIRONMENTS = ("os.environ", "os.environb", "dotenv.dotenv_values")
 """Mappings from the name of a variable."""
@@ -67,6 +70,7 @@ class Variable(NamedTuple):
         return f"<env {self.name}>" if self.name else "<env>"
 
 
+@lru_cache(maxsize=1 << 12)
 def label_of(name: str, arguments: int, is_seeded: bool) -> str | None:
     """What stands for the result of a function, by its full name and the number of its arguments."""
     if arguments <= _NOW_BY_DEFAULT.get(name, -1):

@@ -51,6 +51,8 @@ class Findings:
     """Those that data may decide though none has left Polars, such as a `try`."""
     reads: list[tuple[ast.AST, Scope]] = field(default_factory=list)
     """The calls that read data out of the trace's sight."""
+    chances: dict[Role, None] = field(default_factory=dict)
+    """The roles in which the clock or chance decides a branch."""
     variables: set[Variable] = field(default_factory=set)
     labels: set[str] = field(default_factory=set)
     """Of the clock, chance and the machine."""
@@ -67,6 +69,10 @@ class Findings:
     @property
     def has_data(self) -> bool:
         return bool(self.exits or self.branches or self.reads or self.is_cut_short)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.has_data or self.ambient or self.chances)
 
     @property
     def ambient(self) -> str:

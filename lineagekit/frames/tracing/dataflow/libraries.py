@@ -75,8 +75,7 @@ def opaque(walk: Walk, part: Part, role: Role) -> None:
     for step in part:
         if isinstance(step, Key) and step.is_attribute:
             walk.note(str(step.name), role)
-            if role in MAKES_THE_VALUE and (label := ambient.label_of(f".{step.name}", 1, is_seeded=False)):
-                walk.found.labels.add(label)
+            walk.note_label(ambient.label_of(f".{step.name}", 1, is_seeded=False), role)
         elif isinstance(step, Called) and role != "object":
             _handed(walk, step.invocation, role)
 
@@ -118,6 +117,8 @@ def member(walk: Walk, module: str, part: Part, role: Role) -> None:
         opaque(walk, rest, role)
     elif role == "object":
         # Python's own functions may pick one frame of several. Other libraries make new ones, in plain sight.
+        if package == "random":
+            walk.note_label(_label_of(walk, name, call), "branch")
         for step in rest if package in sys.stdlib_module_names else ():
             if isinstance(step, Called):
                 walk.ask_all(step.invocation.arguments, step.invocation.context, role)
@@ -137,15 +138,18 @@ def _note_origin(walk: Walk, name: str, call: Invocation | None, rest: Part, rol
     if call and call.node not in walk.facts.reached and ambient.gives_data(name, asked):
         walk.found.reads.append((call.node, call.context.scope))
     if role not in MAKES_THE_VALUE:
-        return
-    if name in ambient.GETTERS or name.startswith(ambient.ENVIRONMENTS):
+        walk.note_label(_label_of(walk, name, call), role)
+    elif name in ambient.GETTERS or name.startswith(ambient.ENVIRONMENTS):
         walk.found.variables.add(_variable(walk, name, rest))
     elif call and (given := [keyword.value for keyword in call.keywords if keyword.arg == "envvar"]):
         walk.found.variables.add(_named(walk, Ref(given[0], call.context)))
     else:
-        is_seeded = bool(call) and any("seed(" in file.text for file in walk.facts.files)
-        if label := ambient.label_of(name, len(call.arguments) if call else sys.maxsize, is_seeded):
-            walk.found.labels.add(label)
+        walk.note_label(_label_of(walk, name, call), role)
+
+
+def _label_of(walk: Walk, name: str, call: Invocation | None) -> str | None:
+    is_seeded = bool(call) and "random." in name and any("seed(" in file.text for file in walk.facts.files)
+    return ambient.label_of(name, len(call.arguments) if call else sys.maxsize, is_seeded)
 
 
 def _variable(walk: Walk, name: str, rest: Part) -> Variable:

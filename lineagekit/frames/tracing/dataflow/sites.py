@@ -92,6 +92,7 @@ class Slices:
         self._found: dict[tuple[object, ...], Findings] = {}
         self._memory = Memory()
         self._leading_nowhere: set[Question] = set()
+        self._passed: set[Site] = set()
         self._exits: dict[tuple[Stack, Left], Exit] = {}
 
     def note_call(self, heard: Heard) -> None:
@@ -132,6 +133,7 @@ class Slices:
                 self._facts.reached.add(written[0])
                 if is_call_of(written[0], name):
                     self._facts.calls[written[0]] = builds_expression
+            self._passed.update(stack.sites)
             for site in stack.sites if computes else ():
                 arms = arms_of(*site.written) if site.written else ()
                 tries = {
@@ -206,12 +208,11 @@ class Slices:
         if role == "object" and all(map(self._is_settled, nodes)):
             return True
         known = self._found.get((tuple(nodes), context, role, WHOLE))
-        if known and (known.has_data or known.ambient):
+        if known and not known.is_empty:
             return False
         walk.ends_at = self._leading_nowhere.__contains__
         walk.ask_all(nodes, context, role)
-        found = walk.finish()
-        if found.has_data or found.ambient:
+        if not walk.finish().is_empty:
             return False
         self._leading_nowhere |= walk.asked
         return True
@@ -246,15 +247,43 @@ class Slices:
         return walk.finish()
 
     def writes_not_reached(self) -> Iterator[tuple[ast.AST, Scope]]:
-        """The writes that have not run, and that other data may lead to."""
+        """The writes that have not run, and that other data, another day or chance may lead to.
+
+        Where a function writes for several callers, the call that was passed over stands for the write.
+        """
         self._read_calls()
-        for scope in [scope for file in self._facts.files for scope in file.scope.mentioning("(")]:
-            for call in scope.index.calls:
-                if _WRITES.match(last_name(call)) and call not in self._facts.reached:
-                    walk = self.walk()
-                    decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
-                    if walk.finish().has_data:
-                        yield call, scope
+        scopes = [scope for file in self._facts.files for scope in file.scope.mentioning("(")]
+        calls = [(call, scope) for scope in scopes for call in scope.index.calls]
+        listed = set()
+        for call, scope in calls:
+            if _WRITES.match(last_name(call)) and call not in self._facts.reached:
+                walk = self.walk()
+                decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
+                if _may_differ(walk.finish()):
+                    listed.add(call)
+                    yield call, scope
+        passed = {site.written[0] for site in self._passed if site.written}
+        for call, scope in calls:
+            if call not in passed and call not in listed and guards_of(call, scope):
+                walk = self.walk()
+                if self._writes_behind(call, scope) - listed:
+                    walk.decided(call, walk.any_call_of(scope), None, "branch")
+                if _may_differ(walk.finish()):
+                    yield call, scope
+
+    def _writes_behind(self, call: ast.Call, scope: Scope) -> set[ast.Call]:
+        """Those in the user's functions that `call` leads to, however indirectly."""
+        walk, waiting, seen = self.walk(), [(call, scope)], set()
+        for caller, home in waiting:
+            for _, function, _ in walk.callees_of(caller, walk.any_call_of(home)):
+                if function and function not in seen:
+                    seen.add(function)
+                    waiting += [(inner, function) for inner in function.index.calls]
+        return {inner for inner, _ in waiting[1:] if _WRITES.match(last_name(inner))}
+
+
+def _may_differ(found: Findings) -> bool:
+    return found.has_data or bool(found.chances)
 
 
 def _with_iterated(node: ast.AST) -> list[ast.AST]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from lineagekit.frames.tracing.dataflow import classes, libraries, variables
-from lineagekit.frames.tracing.dataflow.ambient import SCHEMA
+from lineagekit.frames.tracing.dataflow.ambient import BY_CHANCE, SCHEMA
 from lineagekit.frames.tracing.dataflow.codebase import Codebase
 from lineagekit.frames.tracing.dataflow.contexts import (
     Called,
@@ -92,20 +92,22 @@ class Walk:
     def give_up(self) -> None:
         self.found.is_cut_short, self.found.is_computed, self.found.is_written_out = True, True, False
 
-    def changed_by(self, call: ast.Call, change: Changed) -> None:
-        """What `call` does to an operand. Where it leads is the same whatever is asked of the operand."""
-        context, known = change.invocation.context, self._memory.callees
-        called = invocation_of(call, context)[0]
+    def callees_of(self, call: ast.Call, context: Context) -> list[Callee]:
+        called, invocation = invocation_of(call, context)
         if isinstance(called, ast.Attribute) and not self.codebase.may_define(called.attr):
-            libraries.changed(self, change)
-            return
+            return [Callee(invocation)]
+        known = self._memory.callees
         if (key := (call, context, len(self.facts.files))) not in known:
             other = Walk(self.codebase, self.facts, self._memory)
-            other.ask(called, context, (change,), "callee")
+            other.ask(called, context, (Changed(invocation, called, WHOLE, "callee", ()),), "callee")
             known[key] = None if other.finish().is_cut_short else list(other.callees)
-        if (callees := known[key]) is None:
+        if known[key] is None:
             self.give_up()
-        for invocation, function, outer in callees or ():
+        return known[key] or []
+
+    def changed_by(self, call: ast.Call, change: Changed) -> None:
+        """What `call` does to an operand. Where it leads is the same whatever is asked of the operand."""
+        for invocation, function, outer in self.callees_of(call, change.invocation.context):
             if function is None:
                 libraries.changed(self, change._replace(invocation=invocation))
                 continue
@@ -183,6 +185,8 @@ class Walk:
                 )
                 self.ask(value, context, (*key, *part) if key else libraries.reordered(part), role)
                 self.index(index, context, role)
+                if role == "object" and not (self.is_nested or isinstance(index, ast.Constant)):
+                    self._picked_by(index, context)
             case ast.Call(ast.Name("super")):
                 classes.inherited(self, Invocation(node, context), part, role)
             case ast.Call():
@@ -205,6 +209,19 @@ class Walk:
             self.ask(node, context, WHOLE, _deciding(role, "choice"))
         elif isinstance(node, ast.Constant):
             self.note(repr(node.value), role)
+
+    def note_label(self, label: str | None, role: Role) -> None:
+        if label and role in MAKES_THE_VALUE:
+            self.found.labels.add(label)
+        elif label in BY_CHANCE and role in ("branch", "gate"):
+            self.found.chances[role] = None
+
+    def _picked_by(self, index: ast.AST, context: Context) -> None:
+        """An index that picks a frame is a branch too, unlike a loop over the last days."""
+        other = Walk(self.codebase, self.facts, self._memory)
+        other.is_nested = True
+        other.ask(index, context, WHOLE, "branch")
+        self.found.chances |= other.finish().chances
 
     def _expression(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
         match node:
