@@ -276,6 +276,16 @@ def _groups(tracer: Tracer, call: Call, result: Any) -> Any:
     return Watched(result, lambda group: tracer.assign(group[1], relation))
 
 
+def _slices(tracer: Tracer, call: Call, result: Any) -> Any:
+    """How many there are is data, so each has the logic of the first."""
+    frame, length = call.args[0], call.given.get("n_rows", 10_000)
+    veil = tracer.outside.veil(length)
+    first = tracer.read(tracer.twin(frame).slice(0, 1 if veil else length))
+    relation = Relation(first.columns, first.rows.decided_by("filter", [veil.value])) if veil else first
+    tracer.outside.note_exit(as_one(Relation([], relation.rows), "identity", "slices"), left="keys")
+    return Watched(result, lambda part: tracer.assign(part, relation))
+
+
 def _grouping(tracer: Tracer, call: Call, result: Any) -> None:
     """It remembers the frame's columns, for when it is iterated."""
     frame_rules.mirrored(tracer, call, result)
@@ -340,7 +350,7 @@ _RULES: dict[str, dict[str, Rule]] = {
         **dict.fromkeys(["align_frames", "concat", "merge_sorted", "union"], _combined),
     },
     "DataFrame": frame_rules.FRAME_RULES
-    | {"sql": _sql, "glimpse": _nothing, "show": _nothing}
+    | {"iter_slices": _slices, "sql": _sql, "glimpse": _nothing, "show": _nothing}
     | dict.fromkeys(["group_by", "group_by_dynamic", "rolling"], _grouping),
     "Series": series_rules.SERIES_RULES,
     "GroupBy": {"having": _narrowed, "__iter__": _groups, "map_groups": _mapped_groups},

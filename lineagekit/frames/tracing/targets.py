@@ -19,8 +19,8 @@ _PROTOCOLS = words("""
     copy deepcopy getstate setstate array array_ufunc arrow_c_stream dataframe
 """)
 _SPECIAL = frozenset(f"__{name}__" for name in (*_OPERATORS, *(f"r{n}" for n in _OPERATORS), *_PROTOCOLS))
-_NO_DATA = words("collect_schema estimated_size explain get_column_index n_chunks show_graph")
-_MADE_OF_OTHERS = frozenset(["pipe", "iter_slices"])
+_NO_DATA = words("collect_schema explain get_column_index show_graph")
+_MADE_OF_OTHERS = frozenset(["pipe"])
 _SERIES_NAMESPACES = ("arr", "bin", "cat", "dt", "ext", "list", "map", "str", "struct")
 _FUNCTIONS = (
     "align_frames",

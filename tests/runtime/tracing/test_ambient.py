@@ -253,3 +253,36 @@ def test_a_branch_on_the_clock_or_on_chance_is_inferred(traced, code, column, ro
 def test_a_write_that_the_clock_lets_by_has_inferred_rows(traced):
     found = traced('r = t.select("a")\nif time.time():\n    r.write_csv("some.csv")', "one")
     assert confidences(found.graph().datasets["some.csv"]) == (["exact"], "inferred")
+
+
+@pytest.mark.parametrize(
+    ("size", "confidence"),
+    [
+        ("t.estimated_size()", "inferred"),
+        ("t.n_chunks()", "inferred"),
+        ('t["s"].estimated_size()', "inferred"),
+        ('pq.ParquetFile("t").metadata.num_rows', "unknown"),
+        ('pq.read_metadata("t").num_rows', "unknown"),
+        ('len(pl.read_parquet_metadata("t"))', "unknown"),
+        ('Path("t").stat().st_size', "unknown"),
+        ('os.stat("t").st_size', "unknown"),
+        ('os.path.getsize("t")', "unknown"),
+    ],
+)
+def test_a_size_is_data(traced, size, confidence):
+    found = traced(f'import pyarrow.parquet as pq\nr = t.select(x=col("a") * {size})', "one")
+    (column,) = found.graph().datasets["r"].columns
+    assert (column.expression, column.confidence) == ('col("a") * <data>', confidence)
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for n, part in enumerate(t.iter_slices(3)):",
+        "for n, part in enumerate(t.lazy().collect_batches(chunk_size=3)):",
+        "n = 0\nfor part in t.iter_slices(3):\n    n += 1",
+    ],
+)
+def test_the_number_of_a_slice_is_data_in_a_path(traced, loop):
+    found = traced(f'r = t\n{loop}\n    part.write_csv(f"chunk_{{n}}.csv")', "one")
+    assert set(found.graph().datasets) == {"t", "r", "chunk_<data>.csv"}

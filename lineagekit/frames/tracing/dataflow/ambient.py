@@ -50,11 +50,16 @@ _NOW_BY_DEFAULT = {
 """These read the clock when they have no more than this many arguments."""
 _GENERATORS = ("Random", "RandomState", "default_rng")
 _READS_DATA = re.compile(r"(pandas|polars|pyarrow)\.(.*\.)?(read|scan)_(?!.*(schema|metadata))\w+")
+_MEASURES_DATA = re.compile(r"(os\.path\.getsize|polars\.read_parquet_metadata)(\..*)?")
+_OPENS_DATA = re.compile(r"pyarrow\.(parquet\.(Parquet(File|Dataset)|read_metadata)|dataset\.dataset)")
+_SCHEMA_OF_A_FILE = words("num_columns schema schema_arrow")
+FILE_SIZES = words("st_blocks st_size")
 
 HINTS = re.compile(
     r"""environ|getenv|dotenv|decouple|dynaconf|expandvars|BaseSettings|now\b|today|yesterday|tomorrow|\btime\b
     |[acm]time|random|secrets|uuid|tempfile|socket|platform|getpass|keyring|subprocess|psutil|threading|envvar
-    |get\w*id\b|getlogin|uname|cpu_count|popen|executable|sys\.prefix|version|read_|collect\(|fetch""",
+    |get\w*id\b|getlogin|uname|cpu_count|popen|executable|sys\.prefix|version|read_|collect\(|fetch
+    |getsize|st_size|st_blocks|pyarrow""",
     re.VERBOSE,
 )
 """A file that holds none of these words calls none of the functions above."""
@@ -86,6 +91,10 @@ def is_reader(name: str) -> bool:
 
 def gives_data(name: str, asked: Sequence[object]) -> bool:
     """Whether the attributes `asked` of the result of a function are data. An item has an empty name."""
+    if _MEASURES_DATA.fullmatch(name):
+        return True
+    if _OPENS_DATA.fullmatch(name):
+        return bool(asked) and _SCHEMA_OF_A_FILE.isdisjoint(asked)
     if not (asked and is_reader(name) and SCHEMA.isdisjoint(asked)):
         return False
     return not name.startswith("polars.") or not asked[-1] or not GIVE_VALUES.isdisjoint(asked)

@@ -76,6 +76,8 @@ def opaque(walk: Walk, part: Part, role: Role) -> None:
         if isinstance(step, Key) and step.is_attribute:
             walk.note(str(step.name), role)
             walk.note_label(ambient.label_of(f".{step.name}", 1, is_seeded=False), role)
+            if step.name in ambient.FILE_SIZES and step.written and role != "object":
+                walk.found.reads.append((step.written.node, step.written.context.scope))
         elif isinstance(step, Called) and role != "object":
             _handed(walk, step.invocation, role)
 

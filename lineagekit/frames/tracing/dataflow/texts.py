@@ -66,7 +66,8 @@ def _labelled(text: str, found: Findings) -> str:
     is_written = any(text in written for written in found.strings)
     suffix = PurePath(text).suffix
     suffix = suffix if any(written.endswith(suffix) for written in found.strings) else ""
-    if any(role != "condition" for _, role in found.exits) or found.reads:
+    is_counted = bool(found.exits) and text.isdigit() and not is_written
+    if any(role != "condition" for _, role in found.exits) or found.reads or is_counted:
         return DATA + suffix
     if found.is_cut_short and not is_written:
         return DATA + suffix
