@@ -127,12 +127,14 @@ def members(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(data, tracer.value(other))
 
 
-def computed_at_once(tracer: Tracer, call: Call, result: pl.Series) -> None:
-    """A function of expressions with `eager=True`, such as `date_range`."""
+def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, twin: pl.Expr | None) -> None:
+    """A function of expressions with `eager=True`, such as `date_range`. `twin` hides some of its operands."""
     if call.name in ("arange", "int_range"):
         bounds = [tracer.value(bound) for bound in call.operands if isinstance(bound, int)]
         value = computed("int_range", [("transformation", bound) for bound in bounds])
         tracer.assign(result, Relation([("", value)], NO_ROWS.decided_by("filter", bounds)))
+    elif twin is not None:
+        tracer.assign(result, tracer.read(pl.LazyFrame().select(twin)))
     else:
         # It is made of calls on frames, which went unheard the first time.
         with calling_as("script"):

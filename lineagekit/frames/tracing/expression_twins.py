@@ -131,6 +131,15 @@ class ExpressionTwins:
         for made, its_twin in zip(leaves(result), leaves(twin), strict=True):
             self._put(made, its_twin, veils)
 
+    def of_eager(self, call: Call) -> pl.Expr | None:
+        """The twin of what a call on plain values would give without `eager=True`, if it hides any."""
+        if not call.kwargs.get("eager") or any(isinstance(item, FRAMES) for item in leaves(call.operands)):
+            return None
+        lazy = with_operands(call, {"eager": False})
+        self.follow(lazy, expr := lazy.real(*lazy.args, **lazy.kwargs))
+        twin = self._twin(expr)
+        return twin.itself if twin else None
+
     def _with_choice(self, twin: Any, choice: Veil) -> Any:
         """A `when` has to stay one, and a namespace too, so the choice goes inside."""
         if type(twin) is pl.Expr:

@@ -143,7 +143,8 @@ class TraceObserver:
         if call.name in _LITERALS:
             _LITERALS[call.name](self._tracer, call, result)
         if isinstance(result, pl.Series):
-            arrivals.computed_at_once(self._tracer, call, result)
+            twin = None if is_plain else self._expressions.of_eager(call)
+            arrivals.computed_at_once(self._tracer, call, result, twin)
         elif isinstance(result, (*EXPRESSIONS, list)) and not is_plain:
             self._expressions.follow(call, result)
 

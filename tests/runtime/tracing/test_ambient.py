@@ -193,6 +193,14 @@ def test_a_path_that_the_code_spells_out_stays(traced):
     assert found.graph().datasets["r"].columns[0].expression == f'lit("{Path.cwd()}/one/in.csv")'
 
 
+@pytest.mark.parametrize("made", ["pl.select({})", "{}.to_frame()"])
+def test_only_the_clocks_argument_of_a_range_is_hidden(traced, made):
+    eager = ", eager=True" * ("to_frame" in made)
+    days = f'pl.date_range(dt.date(2010, 1, 1), dt.date.today(), "1d"{eager})'
+    (column,) = on_two_machines(traced, f"r = {made.format(days)}").columns
+    assert column.expression.startswith('date_range(date(2010, 1, 1), <now>, "1d"')
+
+
 def handed_on(times):
     return "v = 417\n" + "v = v + 1\n" * times
 
