@@ -3,6 +3,7 @@
 import inspect
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -157,8 +158,12 @@ def _hook(target: Target, real: Any) -> Callable[..., Any]:
     if inspect.isgeneratorfunction(plain := inspect.unwrap(real)):
         _generators.add(plain.__code__)
 
+    shown, (real, deprecation) = real, _without_deprecation(real)
+
     def hook(*args: Any, **kwargs: Any) -> Any:
         mode, observers = _thread.mode, _observers
+        if deprecation:
+            warnings.warn(deprecation, DeprecationWarning, stacklevel=2)
         is_heard = observers and (mode in heard_in or (stores and _is_from_a_callback()))
         if not is_heard or sys._getframe(1).f_code in _generators:
             for observer in observers if name == "__init__" else ():
@@ -176,11 +181,18 @@ def _hook(target: Target, real: Any) -> Callable[..., Any]:
         finally:
             _thread.mode = mode
 
-    _in_place_of(real, hook)
+    _in_place_of(shown, hook)
     if inspect.ismodule(target.holder):
         # `pickle` looks a function up by its name, as when it is sent to a pool of processes.
         hook.__module__, hook.__qualname__ = target.holder.__name__, name
     return hook
+
+
+def _without_deprecation(real: Any) -> tuple[Any, str | None]:
+    """Python's `deprecated` blames its direct caller, which would be the hook, so the hook warns instead."""
+    is_pythons = inspect.isfunction(real) and "stacklevel" in real.__code__.co_freevars
+    message = getattr(real, "__deprecated__", None) if is_pythons else None
+    return (real.__wrapped__, message) if message else (real, None)
 
 
 def _unheard(real: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -172,3 +172,16 @@ def test_no_output_holds_the_password_of_a_database(monkeypatch):
         pl.read_database_uri(query, "postgresql://ada:hunter2@db/shop").write_csv("r.csv")
     assert inputs_of(trace.graph().datasets["r.csv"]) == {"Total": ["raw.orders.amount"]}
     assert "hunter2" not in trace.to_json().model_dump_json()
+
+
+def test_a_deprecation_is_blamed_on_the_line_that_it_is_without_a_trace():
+    def warned():
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            pl.col("a").cut([1])
+        return [(found.filename, found.lineno, found.category, str(found.message)) for found in caught]
+
+    if not (plain := warned()):
+        pytest.skip("This Polars has not deprecated `cut`.")
+    with lineagekit.trace():
+        assert warned() == plain
