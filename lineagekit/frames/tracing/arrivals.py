@@ -128,7 +128,7 @@ def members(tracer: Tracer, call: Call, result: Any) -> None:
 
 
 def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, twin: pl.Expr | None) -> None:
-    """A function of expressions with `eager=True`, such as `date_range`. `twin` hides some of its operands."""
+    """A function of expressions with `eager=True`, such as `date_range`. `twin` hides some operands."""
     if call.name in ("arange", "int_range"):
         bounds = [tracer.value(bound) for bound in call.operands if isinstance(bound, int)]
         value = computed("int_range", [("transformation", bound) for bound in bounds])

@@ -129,7 +129,7 @@ def traced(tables, monkeypatch):
         with monkeypatch.context() as patch:
             patch.chdir(root)
             patch.syspath_prepend(root)
-            for name, value in {"HOME": f"/home/{folder}", **environment}.items():
+            for name, value in {"HOME": f"/home/{folder}", "WORD": "pepper", **environment}.items():
                 patch.setenv(name, value)
             __import__("settings")
             with lineagekit.trace() as found:
@@ -201,12 +201,22 @@ def test_only_the_clocks_argument_of_a_range_is_hidden(traced, made):
     assert column.expression.startswith('date_range(date(2010, 1, 1), <now>, "1d"')
 
 
+def test_a_random_folder_between_two_settings_is_hidden(traced):
+    code = """
+r, places = t, {"root": "OUT".lower(), "stem": "ROWS".lower()}
+folder = Path(places["root"]).joinpath(str(uuid.uuid4()), places["stem"])
+folder.mkdir(parents=True)
+t.write_csv(folder / "t.csv")
+"""
+    assert "out/<random>/rows/t.csv" in traced(code, "one").graph().datasets
+
+
 def handed_on(times):
     return "v = 417\n" + "v = v + 1\n" * times
 
 
 def test_a_value_from_too_far_away_is_hidden_and_not_exact(traced):
-    found = traced(handed_on(4000) + 'r = t.select("a", x=col("a") * v)', "one", WORD="pepper")
+    found = traced(handed_on(4000) + 'r = t.select("a", x=col("a") * v)', "one")
     near, far = found.graph().datasets["r"].columns
     assert (near.confidence, far.confidence, far.expression) == ("exact", "unknown", 'col("a") * <data>')
     assert [problem.code for problem in found.graph().diagnostics] == ["untraced-call"]

@@ -31,7 +31,9 @@ def with_labels(text: str, operands: Sequence[Ref], new_walk: Callable[[], Walk]
     found = [pattern for operand in operands for pattern in patterns.of(*operand, 0)]
     found += [quoted for pattern in found for quoted in _quoted_in(pattern)]
     for pattern in sorted(found, key=lambda pattern: -sum(len(p) for p in pattern if isinstance(p, str))):
-        if match := re.fullmatch(_regex(pattern), text, re.DOTALL):
+        # A part is taken to be empty only if nothing else fits, or its neighbour would take its text.
+        matches = (re.fullmatch(_regex(pattern, repeat), text, re.DOTALL) for repeat in "+*")
+        if match := next(filter(None, matches), None):
             holes = [piece for piece in pattern if isinstance(piece, Findings)]
             for group, hole in reversed(list(enumerate(holes, 1))):
                 first, last = match.span(group)
@@ -50,15 +52,18 @@ def _quoted_in(sql: Pattern) -> list[Pattern]:
     return [tuple(piece for piece in stretch if piece != "") for stretch in stretches[1::2]]
 
 
-def _regex(pattern: Pattern) -> str:
+def _regex(pattern: Pattern, repeat: str) -> str:
     """A path loses its `./` and its doubled slashes on the way, and may gain folders in front."""
     pieces: list[str] = []
     for piece in pattern:
         if isinstance(piece, str):
             names = (piece if pieces else re.sub(r"^\.(/|$)", "", piece)).split("/")
             pieces.append(r"(?:/|^|(?<=/))".join(map(re.escape, names)))
+        elif piece.has_data or piece.labels - {TEMPORARY}:
+            pieces.append(f"([^/]+|.{repeat}?)")
         else:
-            pieces.append("([^/]+|.*?)" if piece.has_data or piece.labels - {TEMPORARY} else "(.*)")
+            written = [] if piece.ambient else sorted(filter(None, piece.strings), key=lambda s: (-len(s), s))
+            pieces.append("(" + "|".join([*map(re.escape, written), f".{repeat}"]) + ")")
     return ("(?:.*/)??" if pattern and isinstance(pattern[0], str) else "") + "".join(pieces)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lineagekit.frames.tracing.dataflow import libraries
 from lineagekit.frames.tracing.dataflow.contexts import Anchor, Changed, Context, invocation_of
-from lineagekit.frames.tracing.dataflow.control import reaching
+from lineagekit.frames.tracing.dataflow.control import guards_of, reaching
 from lineagekit.frames.tracing.dataflow.findings import Role
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Key, Part, asks_only_for_keys, below
 from lineagekit.frames.tracing.dataflow.scopes import (
@@ -191,6 +191,10 @@ def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, ask
         walk.note(type(getattr(event.node, "op", event.node)).__name__, role)
         if event.node not in walk.facts.calls:
             walk.ask(event.value, context, WHOLE, role)
+        if role == "value" and isinstance(event.node, ast.AugAssign):
+            # A counter goes as far as its loop does, also where it is read inside that loop.
+            for guard in [guard for guard in guards_of(event.node, context.scope) if guard.arm.is_loop]:
+                walk.guard(guard, context, "condition")
     else:
         walk.ask(event.value, context, (*event.taken, *asked), role)
 
