@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+import polars as pl
+
 from lineagekit.frames.tracing.dataflow import classes, libraries, variables
 from lineagekit.frames.tracing.dataflow.ambient import BY_CHANCE, SCHEMA
 from lineagekit.frames.tracing.dataflow.codebase import Codebase
@@ -39,6 +41,7 @@ _LONGEST_PART = 16
 _DEEPEST_CALL = 24
 _MOST_CONTEXTS, _MOST_VISITS = 16, 64
 """A node that is asked about more often is taken for any call of its function, and then as a whole."""
+_OF_FRAMES = frozenset(vars(pl.LazyFrame)) - SCHEMA
 _COLUMNS: Part = (Key("columns", is_attribute=True),)
 
 
@@ -176,7 +179,8 @@ class Walk:
             case ast.Name(name):
                 variables.look_up(self, name, node, context, part, role)
             case ast.Attribute(value, name):
-                self.ask(value, context, (Key(name, True, Ref(value, context)), *part), role)
+                asked = (Key(name, True, Ref(value, context)), *part)
+                self.ask(value, context, self._shortened(asked) if role == "object" else asked, role)
             case ast.Subscript(value, index):
                 key = (
                     ()
@@ -203,6 +207,16 @@ class Walk:
                 self._module(self.codebase.name_of(node, context.scope.file), context, part, role)
             case _:
                 self._expression(node, context, part, role)
+
+    def _shortened(self, part: Part) -> Part:
+        """What follows a frame's method does not choose the frame, and each optional step doubles it."""
+        match part:
+            case (Key(str(first), True), Called(), Key(str(second), True), Called()) if {
+                first,
+                second,
+            } <= _OF_FRAMES and not self.codebase.may_define(second):
+                return part[:2]
+        return part
 
     def index(self, node: ast.AST, context: Context, role: Role) -> None:
         if role != "callee" and not isinstance(node, ast.Constant):
