@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ from lineagekit.frames.tracing.dataflow.syntax import Comprehension, Function, e
 
 _LONGEST_PART = 16
 _DEEPEST_CALL = 24
-_MOST_CONTEXTS, _MOST_VISITS = 16, 64
+_MOST_CONTEXTS, _MOST_VISITS = 16, 128
 """A node that is asked about more often is taken for any call of its function, and then as a whole."""
 _OF_FRAMES = frozenset(vars(pl.LazyFrame)) - SCHEMA
 _COLUMNS: Part = (Key("columns", is_attribute=True),)
@@ -61,6 +61,7 @@ class Walk:
         self._waiting: list[Question] = []
         self.asked: set[Question] = set()
         self._visits: Counter[ast.AST] = Counter()
+        self._asked_in: defaultdict[ast.AST, set[Context]] = defaultdict(set)
         self._memory, self._contexts = memory, memory.contexts
         self.callees: dict[Callee, None] = {}
         """Where the questions in the role `callee` have led."""
@@ -70,7 +71,9 @@ class Walk:
             return
         self.asked.add(question)
         self._visits[node] += not isinstance(node, Imported)
-        any_call = self.any_call_of(context.scope) if self._visits[node] > _MOST_CONTEXTS else context
+        (contexts := self._asked_in[node]).add(context)
+        is_common = len(contexts) > _MOST_CONTEXTS or self._visits[node] > _MOST_VISITS
+        any_call = self.any_call_of(context.scope) if is_common else context
         if any_call is not context:
             self.ask(node, any_call, part, role)
         elif part and (len(part) > _LONGEST_PART or self._visits[node] > _MOST_VISITS):
