@@ -195,6 +195,7 @@ def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, ask
             # A counter goes as far as its loop does, also where it is read inside that loop.
             for guard in [guard for guard in guards_of(event.node, context.scope) if guard.arm.is_loop]:
                 walk.guard(guard, context, "condition")
+                walk.found.is_computed = True
     else:
         walk.ask(event.value, context, (*event.taken, *asked), role)
 
