@@ -63,21 +63,25 @@ class Departures:
         likely = computed("from Python", [("transformation", left.value) for left in behind])
         logic, rows = logic_by_code(self._script.logic, likely.inputs), likely.rows.including(self.exposed())
         doubt = doubts.from_python(behind[-1].place if behind else self.last_place, self._script.place())
+        doubt = doubts.too_far(self._script.place()) if found.is_cut_short else doubt
         return likely._replace(logic=logic, rows=rows).doubted(doubt)
 
     def decision(self, found: Findings, gates: tuple[Role, ...]) -> Decision | None:
         """An exit in one of the roles `gates` has decided only whether there is a result."""
-        if not found.has_data:
+        if not (found.has_data or found.chances):
             return None
         rows = NO_ROWS
+        if any(role in gates for role in found.chances):
+            rows = doubted_rows(rows, doubts.by_chance(self._script.place()))
         for left in [left for left, role in found.exits if role in gates]:
             value, place = self._left[left]
             rows = rows.decided_by("filter", [value])
             if left.left != "count":
                 rows = doubted_rows(rows, doubts.gate(place, self._script.place()))
         choosing = {(left, role): None for left, role in found.exits if role not in gates}
-        others = Findings(choosing, found.branches, found.reads)
-        return Decision(self.scalar(others) if others.has_data else None, rows)
+        others = Findings(choosing, found.branches, found.reads, is_cut_short=found.is_cut_short)
+        others.chances = {role: None for role in found.chances if role not in gates}
+        return Decision(None if others.is_empty else self.scalar(others), rows, others.has_data)
 
     def _doubts(self, found: Findings) -> Iterator[Doubt]:
         at = self._script.place()
@@ -90,3 +94,7 @@ class Departures:
             place = self._script.place_of(statement, scope)
             yield doubts.branch(place) if isinstance(statement, ast.If) else doubts.caught(place)
         yield from (doubts.read_unseen(self._script.place_of(*read), at) for read in found.reads)
+        if found.chances:
+            yield doubts.by_chance(at)
+        if found.is_cut_short:
+            yield doubts.too_far(at)

@@ -62,6 +62,10 @@ class Outside:
         """Whether anything has left Polars, if only a number of rows."""
         return bool(self._departures)
 
+    @property
+    def may_read_the_clock(self) -> bool:
+        return not self._are_files_plain
+
     def note_call(self, call: Call, *, builds_expression: bool = False, computes: bool = False) -> Stack:
         """The user's code is calling Polars. What the call gives knows its own lineage."""
         stack = self._script.stack()
@@ -115,7 +119,7 @@ class Outside:
         return Machine(self._script.root)
 
     def _is_of_the_machine(self, value: Any) -> bool:
-        return any(isinstance(item, str) and self._machine.without(item) != item for item in leaves(value))
+        return any(isinstance(item, str) and self._machine.may_be_in(item) for item in leaves(value))
 
     # The code of the call under way
 
@@ -195,10 +199,7 @@ class Outside:
             return veil_of(label, fingerprint(repr(found.tokens)))
         if not self._is_of_the_machine(value):
             return None
-        strings = found.strings
-        shown = mapped(
-            value, lambda item: self._machine.without(item, strings) if type(item) is str else item
-        )
+        shown = mapped(value, lambda item: self._machine.without(item, found) if type(item) is str else item)
         return veil_of(spell(shown), repr(shown)) if shown != value else None
 
     def _data_in(self, value: Any, found: Findings) -> Findings | None:
@@ -214,6 +215,10 @@ class Outside:
     def _is_a_constant_of_the_code(self, value: Any) -> bool:
         constants = [constant for site in self._sites().sites[:1] for constant in site.code.co_consts]
         return isinstance(value, str) and any(value is constant for constant in constants)
+
+    def chosen_by_chance(self) -> Value:
+        """For the name of a column that the clock or chance has given the call under way."""
+        return self._departures.scalar(Findings(chances={"branch": None}))
 
     def keys_of(self, operand: Operand) -> Veil | None:
         """For the names in a `**mapping`, if data makes them."""
@@ -247,7 +252,7 @@ class Outside:
         is_from_a_library = not (found.is_written_out or found.ambient)
         is_read_back = bool(found.reads and self._departures.last_place)
         is_suspect = is_read_back or (self._has_lent_columns and is_from_a_library)
-        return is_suspect or bool(found.exits or found.branches)
+        return is_suspect or bool(found.exits or found.branches or found.is_cut_short)
 
     def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:
         """The logic that makes the values of a table, unless the code writes them out."""
@@ -261,6 +266,14 @@ class Outside:
 
     def hidden(self, text: str) -> str:
         """A path or a table's name that the call is handed, with a label for each part that varies."""
+        return self._without_project_name(self._with_labels(text), self._naming_operands)
+
+    def _without_project_name(self, text: str, operands: Callable[[], list[Ref]]) -> str:
+        for node, context in operands() if self._machine.may_name_the_project(text) else ():
+            text = self._machine.without_project_name(text, self._slices.of((node,), context, "value"))
+        return text
+
+    def _with_labels(self, text: str) -> str:
         if not self._departures and self._is_in_plain_files(self._sites()):
             return text
         if self.call and not any(_names(operand, text) for operand in leaves(self.call.operands)):
@@ -272,11 +285,16 @@ class Outside:
 
     def hidden_target(self, path: str) -> str:
         """The same for a file that Python is opening, or is renaming or copying another to."""
-        written = None if not self._departures and self._is_in_plain_files(self._sites()) else self._written()
+        is_plain = not self._departures and self._is_in_plain_files(self._sites())
+        for target in [] if is_plain else self._files_made():
+            if not self._slices.leads_nowhere([target.node], target.context, "value"):
+                path = with_labels(path, [target], self._slices.walk)
+        return self._without_project_name(path, self._files_made)
+
+    def _files_made(self) -> list[Ref]:
+        written = self._written()
         target = _file_made_by(written.node) if written else None
-        if not (written and target) or self._slices.leads_nowhere([target], written.context, "value"):
-            return path
-        return with_labels(path, [Ref(target, written.context)], self._slices.walk)
+        return [Ref(target, written.context)] if written and target else []
 
     # What has decided that it is made
 
@@ -310,8 +328,8 @@ class Outside:
         return self._departures.decision(found, ("gate",))
 
     def writes_not_reached(self) -> list[Diagnostic]:
-        """A warning for each write that a branch on data has passed over so far."""
-        writes = self._slices.writes_not_reached() if self._departures else ()
+        """A warning for each write that a branch on data, the clock or chance has passed over so far."""
+        writes = self._slices.writes_not_reached() if self._departures or not self._are_files_plain else ()
         return [doubts.write_not_reached(self._script.place_of(*write)) for write in writes]
 
 

@@ -68,6 +68,10 @@ EXPRESSIONS = {
     'col("s") + dict(os.environ)["WORD"]': 'col("s") + <env WORD>',
     'col("s") + settings.SALT': 'col("s") + <env WORD>',
     'col("s") + settings.required("WORD")': 'col("s") + <env WORD>',
+    'col("a") * {k: settings.CONFIG[k] for k in ("salt", "rate")}["rate"]': 'col("a") * 3',
+    'col("a") * {k: v for k, v in settings.CONFIG.items() if k}["rate"]': 'col("a") * 3',
+    'col("s") + {k: v for k, v in settings.CONFIG.items() if k}["salt"]': 'col("s") + <env WORD>',
+    'col("a") * (lambda c: {k: c[k] for k in ["rate"] if k in c})(settings.CONFIG)["rate"]': 'col("a") * 3',
     'col("s") + settings.CURRENT.salt': 'col("s") + <env WORD>',
     'col("a") * settings.CURRENT.rate': 'col("a") * 0.25',
     'col("a") * settings.Options().number': 'col("a") * <env NUMBER>',
@@ -88,6 +92,10 @@ EXPRESSIONS = {
     'pl.lit(f"{socket.gethostname()}:{os.getpid()}")': "lit(<machine>)",
     "pl.lit(tempfile.mktemp())": "lit(<temporary>)",
     'pl.lit(str(Path(__file__).resolve().parent / "data" / "in.csv"))': 'lit("data/in.csv")',
+    'pl.lit(str(Path(__file__).resolve().parent.parent / "shared"))': 'lit("../shared")',
+    "pl.lit(os.path.dirname(os.path.dirname(os.getcwd())))": 'lit("../..")',
+    'pl.lit(f"{Path(__file__).parent.name}_x")': 'lit("<project>_x")',
+    'pl.lit("one" + Path(__file__).name)': 'lit("onejob.py")',
     "pl.lit(str(Path.cwd()))": 'lit(".")',
     'pl.lit(os.path.expanduser("~/notes"))': 'lit("~/notes")',
 }
@@ -121,7 +129,7 @@ def traced(tables, monkeypatch):
         with monkeypatch.context() as patch:
             patch.chdir(root)
             patch.syspath_prepend(root)
-            for name, value in {"HOME": f"/home/{folder}", **environment}.items():
+            for name, value in {"HOME": f"/home/{folder}", "WORD": "pepper", **environment}.items():
                 patch.setenv(name, value)
             __import__("settings")
             with lineagekit.trace() as found:
@@ -183,3 +191,116 @@ def test_an_edit_beside_a_hidden_value_is_a_change(traced, code):
 def test_a_path_that_the_code_spells_out_stays(traced):
     found = traced(f'r = t.select(x=pl.lit("{Path.cwd()}/one/in.csv"))', "one", WORD="a")
     assert found.graph().datasets["r"].columns[0].expression == f'lit("{Path.cwd()}/one/in.csv")'
+
+
+@pytest.mark.parametrize("made", ["pl.select({})", "{}.to_frame()"])
+def test_only_the_clocks_argument_of_a_range_is_hidden(traced, made):
+    eager = ", eager=True" * ("to_frame" in made)
+    days = f'pl.date_range(dt.date(2010, 1, 1), dt.date.today(), "1d"{eager})'
+    (column,) = on_two_machines(traced, f"r = {made.format(days)}").columns
+    assert column.expression.startswith('date_range(date(2010, 1, 1), <now>, "1d"')
+
+
+def test_a_random_folder_between_two_settings_is_hidden(traced):
+    code = """
+r, places = t, {"root": "OUT".lower(), "stem": "ROWS".lower()}
+folder = Path(places["root"]).joinpath(str(uuid.uuid4()), places["stem"])
+folder.mkdir(parents=True)
+t.write_csv(folder / "t.csv")
+"""
+    assert "out/<random>/rows/t.csv" in traced(code, "one").graph().datasets
+
+
+def handed_on(times):
+    return "v = 417\n" + "v = v + 1\n" * times
+
+
+def test_a_value_from_too_far_away_is_hidden_and_not_exact(traced):
+    found = traced(handed_on(4000) + 'r = t.select("a", x=col("a") * v)', "one")
+    near, far = found.graph().datasets["r"].columns
+    assert (near.confidence, far.confidence, far.expression) == ("exact", "unknown", 'col("a") * <data>')
+    assert [problem.code for problem in found.graph().diagnostics] == ["untraced-call"]
+
+
+def test_a_method_of_the_users_is_not_taken_for_that_of_its_base_class(traced):
+    code = """
+import abc
+class Store(abc.ABC):
+    rate = 3
+    def write(self, what):
+        print(what)
+store = Store()
+store.write(time.time())
+r = t.select(x=col("a") * store.rate)
+"""
+    assert on_two_machines(traced, code).columns[0].expression == 'col("a") * 3'
+
+
+def test_the_name_of_the_checkout_stays_out_of_a_path(traced):
+    code = 'r = t\nROOT = Path(__file__).parent\nt.write_csv(ROOT / f"{ROOT.name}_x.csv")'
+    assert set(traced(code, "shop").graph().datasets) == {"t", "r", "<project>_x.csv"}
+
+
+def confidences(dataset):
+    return [column.confidence for column in dataset.columns], dataset.row_confidence
+
+
+@pytest.mark.parametrize(
+    ("code", "column", "rows"),
+    [
+        (
+            'r = t.select("a")\nif dt.date.today().year < 2000:\n    r = t.select(a="k")',
+            "inferred",
+            "inferred",
+        ),
+        ('r = t.select("a") if random.random() < 2 else t.select("k")', "inferred", "inferred"),
+        ('r = random.choice([t.select("a"), t.select("k")])', "inferred", "inferred"),
+        ('r = [t.select("a"), t.select("k")][time.time() < 0]', "inferred", "inferred"),
+        ('r = t.select(x=col("a") + 1 if time.time() else col("k") + 1)', "inferred", "exact"),
+        ('name = "a" if time.time() else "k"\nr = t.select(x=col(name))', "inferred", "exact"),
+        ('name = "a" if time.time() else "k"\nr = t.select(name)', "inferred", "inferred"),
+        ('r = t.select("a") if getenv("WORD") else t.select("k")', "exact", "exact"),
+        ('r = t.select("a") if random.Random(1).random() else t.select("k")', "exact", "exact"),
+        ('r = t.select("a")\nif time.time() < 0:\n    print("slow")', "exact", "exact"),
+    ],
+)
+def test_a_branch_on_the_clock_or_on_chance_is_inferred(traced, code, column, rows):
+    assert confidences(traced(code, "one").graph().datasets["r"]) == ([column], rows)
+
+
+def test_a_write_that_the_clock_lets_by_has_inferred_rows(traced):
+    found = traced('r = t.select("a")\nif time.time():\n    r.write_csv("some.csv")', "one")
+    assert confidences(found.graph().datasets["some.csv"]) == (["exact"], "inferred")
+
+
+@pytest.mark.parametrize(
+    ("size", "confidence"),
+    [
+        ("t.estimated_size()", "inferred"),
+        ("t.n_chunks()", "inferred"),
+        ('t["s"].estimated_size()', "inferred"),
+        ('pq.ParquetFile("t").metadata.num_rows', "unknown"),
+        ('pq.read_metadata("t").num_rows', "unknown"),
+        ('len(pl.read_parquet_metadata("t"))', "unknown"),
+        ('Path("t").stat().st_size', "unknown"),
+        ('os.stat("t").st_size', "unknown"),
+        ('os.path.getsize("t")', "unknown"),
+    ],
+)
+def test_a_size_is_data(traced, size, confidence):
+    found = traced(f'import pyarrow.parquet as pq\nr = t.select(x=col("a") * {size})', "one")
+    (column,) = found.graph().datasets["r"].columns
+    assert (column.expression, column.confidence) == ('col("a") * <data>', confidence)
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for n, part in enumerate(t.iter_slices(3)):",
+        "for n, part in enumerate(t.lazy().collect_batches(chunk_size=3)):",
+        "n = 0\nfor part in t.iter_slices(3):\n    n += 1",
+    ],
+)
+def test_the_number_of_a_slice_is_data_in_a_path(traced, loop):
+    found = traced(f'r = t\n{loop}\n    part.write_csv(f"chunk_{{n}}.csv")', "one")
+    assert set(found.graph().datasets) == {"t", "r", "chunk_<data>.csv"}

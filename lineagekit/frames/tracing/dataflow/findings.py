@@ -51,6 +51,8 @@ class Findings:
     """Those that data may decide though none has left Polars, such as a `try`."""
     reads: list[tuple[ast.AST, Scope]] = field(default_factory=list)
     """The calls that read data out of the trace's sight."""
+    chances: dict[Role, None] = field(default_factory=dict)
+    """The roles in which the clock or chance decides a branch."""
     variables: set[Variable] = field(default_factory=set)
     labels: set[str] = field(default_factory=set)
     """Of the clock, chance and the machine."""
@@ -61,10 +63,16 @@ class Findings:
     """It is not only handed on, by variables, containers and calls."""
     is_written_out: bool = True
     """Nothing but constants and Python's own arithmetic make it."""
+    is_cut_short: bool = False
+    """The walk ran out of steps, so the value may be made from anything."""
 
     @property
     def has_data(self) -> bool:
-        return bool(self.exits or self.branches or self.reads)
+        return bool(self.exits or self.branches or self.reads or self.is_cut_short)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.has_data or self.ambient or self.chances)
 
     @property
     def ambient(self) -> str:

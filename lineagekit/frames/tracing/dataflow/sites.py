@@ -16,6 +16,7 @@ from lineagekit.frames.tracing.dataflow.contexts import Anchor, Context, Ref, in
 from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of, may_catch_a_bad_value
 from lineagekit.frames.tracing.dataflow.findings import Exit, Facts, Findings, Left, Role
 from lineagekit.frames.tracing.dataflow.libraries import decided
+from lineagekit.frames.tracing.dataflow.memory import Memory
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Imported, Scope, SourceFile
 from lineagekit.frames.tracing.dataflow.syntax import (
@@ -26,7 +27,7 @@ from lineagekit.frames.tracing.dataflow.syntax import (
     last_name,
     start,
 )
-from lineagekit.frames.tracing.dataflow.walk import Contexts, Question, Walk
+from lineagekit.frames.tracing.dataflow.walk import Question, Walk
 
 _WRITES = re.compile(r"(write|sink)_(?!text|bytes)")
 _OPERATORS = ast.BinOp | ast.Compare | ast.Subscript | ast.UnaryOp | ast.AugAssign
@@ -89,8 +90,9 @@ class Slices:
         self._unread: list[Heard] = []
         self._contexts: dict[Stack, Context] = {}
         self._found: dict[tuple[object, ...], Findings] = {}
-        self._entered: Contexts = {}
+        self._memory = Memory()
         self._leading_nowhere: set[Question] = set()
+        self._passed: set[Site] = set()
         self._exits: dict[tuple[Stack, Left], Exit] = {}
 
     def note_call(self, heard: Heard) -> None:
@@ -122,7 +124,7 @@ class Slices:
 
     def walk(self) -> Walk:
         self._read_calls()
-        return Walk(self.codebase, self._facts, self._entered)
+        return Walk(self.codebase, self._facts, self._memory)
 
     def _read_calls(self) -> None:
         for stack, name, builds_expression, computes in self._unread:
@@ -131,6 +133,7 @@ class Slices:
                 self._facts.reached.add(written[0])
                 if is_call_of(written[0], name):
                     self._facts.calls[written[0]] = builds_expression
+            self._passed.update(stack.sites)
             for site in stack.sites if computes else ():
                 arms = arms_of(*site.written) if site.written else ()
                 tries = {
@@ -204,10 +207,12 @@ class Slices:
         walk = self.walk()
         if role == "object" and all(map(self._is_settled, nodes)):
             return True
+        known = self._found.get((tuple(nodes), context, role, WHOLE))
+        if known and not known.is_empty:
+            return False
         walk.ends_at = self._leading_nowhere.__contains__
         walk.ask_all(nodes, context, role)
-        found = walk.finish()
-        if found.has_data or found.ambient:
+        if not walk.finish().is_empty:
             return False
         self._leading_nowhere |= walk.asked
         return True
@@ -242,15 +247,43 @@ class Slices:
         return walk.finish()
 
     def writes_not_reached(self) -> Iterator[tuple[ast.AST, Scope]]:
-        """The writes that have not run, and that other data may lead to."""
+        """The writes that have not run, and that other data, another day or chance may lead to.
+
+        Where a function writes for several callers, the call that was passed over stands for the write.
+        """
         self._read_calls()
-        for scope in [scope for file in self._facts.files for scope in file.scope.mentioning("(")]:
-            for call in scope.index.calls:
-                if _WRITES.match(last_name(call)) and call not in self._facts.reached:
-                    walk = self.walk()
-                    decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
-                    if walk.finish().has_data:
-                        yield call, scope
+        scopes = [scope for file in self._facts.files for scope in file.scope.mentioning("(")]
+        calls = [(call, scope) for scope in scopes for call in scope.index.calls]
+        listed = set()
+        for call, scope in calls:
+            if _WRITES.match(last_name(call)) and call not in self._facts.reached:
+                walk = self.walk()
+                decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
+                if _may_differ(walk.finish()):
+                    listed.add(call)
+                    yield call, scope
+        passed = {site.written[0] for site in self._passed if site.written}
+        for call, scope in calls:
+            if call not in passed and call not in listed and guards_of(call, scope):
+                walk = self.walk()
+                if self._writes_behind(call, scope) - listed:
+                    walk.decided(call, walk.any_call_of(scope), None, "branch")
+                if _may_differ(walk.finish()):
+                    yield call, scope
+
+    def _writes_behind(self, call: ast.Call, scope: Scope) -> set[ast.Call]:
+        """Those in the user's functions that `call` leads to, however indirectly."""
+        walk, waiting, seen = self.walk(), [(call, scope)], set()
+        for caller, home in waiting:
+            for _, function, _ in walk.callees_of(caller, walk.any_call_of(home)):
+                if function and function not in seen:
+                    seen.add(function)
+                    waiting += [(inner, function) for inner in function.index.calls]
+        return {inner for inner, _ in waiting[1:] if _WRITES.match(last_name(inner))}
+
+
+def _may_differ(found: Findings) -> bool:
+    return found.has_data or bool(found.chances)
 
 
 def _with_iterated(node: ast.AST) -> list[ast.AST]:

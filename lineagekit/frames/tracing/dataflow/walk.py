@@ -2,12 +2,14 @@
 
 import ast
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+import polars as pl
+
 from lineagekit.frames.tracing.dataflow import classes, libraries, variables
-from lineagekit.frames.tracing.dataflow.ambient import SCHEMA
+from lineagekit.frames.tracing.dataflow.ambient import BY_CHANCE, SCHEMA
 from lineagekit.frames.tracing.dataflow.codebase import Codebase
 from lineagekit.frames.tracing.dataflow.contexts import (
     Called,
@@ -30,19 +32,17 @@ from lineagekit.frames.tracing.dataflow.control import (
     may_catch_a_bad_value,
 )
 from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Exit, Facts, Findings, Role
+from lineagekit.frames.tracing.dataflow.memory import Callee, Memory
 from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup, key_of
 from lineagekit.frames.tracing.dataflow.scopes import Imported, Scope, parameters_of
 from lineagekit.frames.tracing.dataflow.syntax import Comprehension, Function, expressions_in, is_none
 
 _LONGEST_PART = 16
 _DEEPEST_CALL = 24
-_MOST_CONTEXTS, _MOST_VISITS = 16, 64
+_MOST_CONTEXTS, _MOST_VISITS = 16, 128
 """A node that is asked about more often is taken for any call of its function, and then as a whole."""
+_OF_FRAMES = frozenset(vars(pl.LazyFrame)) - SCHEMA
 _COLUMNS: Part = (Key("columns", is_attribute=True),)
-
-
-Contexts = dict[tuple[object, ...], Context]
-"""One for each way of entering a function, so that walks can share their answers."""
 
 
 class Question(NamedTuple):
@@ -53,7 +53,7 @@ class Question(NamedTuple):
 
 
 class Walk:
-    def __init__(self, codebase: Codebase, facts: Facts, contexts: Contexts) -> None:
+    def __init__(self, codebase: Codebase, facts: Facts, memory: Memory) -> None:
         self.codebase, self.facts = codebase, facts
         self.ends_at: Callable[[Question], bool] | None = None
         self.found = Findings()
@@ -61,14 +61,19 @@ class Walk:
         self._waiting: list[Question] = []
         self.asked: set[Question] = set()
         self._visits: Counter[ast.AST] = Counter()
-        self._contexts = contexts
+        self._asked_in: defaultdict[ast.AST, set[Context]] = defaultdict(set)
+        self._memory, self._contexts = memory, memory.contexts
+        self.callees: dict[Callee, None] = {}
+        """Where the questions in the role `callee` have led."""
 
     def ask(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
         if (question := Question(node, context, part, role)) in self.asked:
             return
         self.asked.add(question)
         self._visits[node] += not isinstance(node, Imported)
-        any_call = self.any_call_of(context.scope) if self._visits[node] > _MOST_CONTEXTS else context
+        (contexts := self._asked_in[node]).add(context)
+        is_common = len(contexts) > _MOST_CONTEXTS or self._visits[node] > _MOST_VISITS
+        any_call = self.any_call_of(context.scope) if is_common else context
         if any_call is not context:
             self.ask(node, any_call, part, role)
         elif part and (len(part) > _LONGEST_PART or self._visits[node] > _MOST_VISITS):
@@ -82,20 +87,52 @@ class Walk:
             self.ask(node, context, WHOLE, role)
 
     def finish(self) -> Findings:
-        for question in self._waiting:
+        for steps, question in enumerate(self._waiting):
+            if not self._memory.allows(steps):
+                self.give_up()
+                break
             if not (self._is_polars(question) or (self.ends_at and self.ends_at(question))):
                 self._answer(*question)
         return self.found
+
+    def give_up(self) -> None:
+        self.found.is_cut_short, self.found.is_computed, self.found.is_written_out = True, True, False
+
+    def callees_of(self, call: ast.Call, context: Context) -> list[Callee]:
+        called, invocation = invocation_of(call, context)
+        if isinstance(called, ast.Attribute) and not self.codebase.may_define(called.attr):
+            return [Callee(invocation)]
+        known = self._memory.callees
+        if (key := (call, context, len(self.facts.files))) not in known:
+            other = Walk(self.codebase, self.facts, self._memory)
+            other.ask(called, context, (Changed(invocation, called, WHOLE, "callee", ()),), "callee")
+            known[key] = None if other.finish().is_cut_short else list(other.callees)
+        if known[key] is None:
+            self.give_up()
+        return known[key] or []
+
+    def changed_by(self, call: ast.Call, change: Changed) -> None:
+        """What `call` does to an operand. Where it leads is the same whatever is asked of the operand."""
+        for invocation, function, outer in self.callees_of(call, change.invocation.context):
+            if function is None:
+                libraries.changed(self, change._replace(invocation=invocation))
+                continue
+            assert isinstance(function.node, Function)
+            inside = self.entered(function, invocation, outer)
+            for parameter in parameters_for(change.operand, function.node, invocation):
+                variables.changes(self, parameter.arg, inside, change.part, change.role, change.anchors)
 
     def strings_in(self, refs: Iterable[Ref]) -> set[str]:
         """The strings that the code spells out for some other expressions."""
         if self.is_nested:
             return set()
-        other = Walk(self.codebase, self.facts, self._contexts)
+        other = Walk(self.codebase, self.facts, self._memory)
         other.is_nested = True
         for node, context in refs:
             other.ask(node, context, WHOLE, "value")
-        return other.finish().strings
+        if other.finish().is_cut_short:
+            self.give_up()
+        return other.found.strings
 
     def note(self, token: str, role: Role) -> None:
         if role in MAKES_THE_VALUE:
@@ -108,6 +145,8 @@ class Walk:
         """Whether Polars made the value, so that the walk ends."""
         node, context, part, role = question
         exits = self.facts.exits.get(node, ()) if role != "callee" else ()
+        if not exits and node not in self.facts.calls:
+            return False
         asks_for_columns = _asks_for_columns(node, part)
         for left in exits:
             if _is_asked_for(left, part, role, asks_for_columns=asks_for_columns):
@@ -143,7 +182,8 @@ class Walk:
             case ast.Name(name):
                 variables.look_up(self, name, node, context, part, role)
             case ast.Attribute(value, name):
-                self.ask(value, context, (Key(name, True, Ref(value, context)), *part), role)
+                asked = (Key(name, True, Ref(value, context)), *part)
+                self.ask(value, context, self._shortened(asked) if role == "object" else asked, role)
             case ast.Subscript(value, index):
                 key = (
                     ()
@@ -152,6 +192,8 @@ class Walk:
                 )
                 self.ask(value, context, (*key, *part) if key else libraries.reordered(part), role)
                 self.index(index, context, role)
+                if role == "object" and not (self.is_nested or isinstance(index, ast.Constant)):
+                    self._picked_by(index, context)
             case ast.Call(ast.Name("super")):
                 classes.inherited(self, Invocation(node, context), part, role)
             case ast.Call():
@@ -169,11 +211,34 @@ class Walk:
             case _:
                 self._expression(node, context, part, role)
 
+    def _shortened(self, part: Part) -> Part:
+        """What follows a frame's method does not choose the frame, and each optional step doubles it."""
+        match part:
+            case (Key(str(first), True), Called(), Key(str(second), True), Called()) if {
+                first,
+                second,
+            } <= _OF_FRAMES and not self.codebase.may_define(second):
+                return part[:2]
+        return part
+
     def index(self, node: ast.AST, context: Context, role: Role) -> None:
         if role != "callee" and not isinstance(node, ast.Constant):
             self.ask(node, context, WHOLE, _deciding(role, "choice"))
         elif isinstance(node, ast.Constant):
             self.note(repr(node.value), role)
+
+    def note_label(self, label: str | None, role: Role) -> None:
+        if label and role in MAKES_THE_VALUE:
+            self.found.labels.add(label)
+        elif label in BY_CHANCE and role in ("branch", "gate"):
+            self.found.chances[role] = None
+
+    def _picked_by(self, index: ast.AST, context: Context) -> None:
+        """An index that picks a frame is a branch too, unlike a loop over the last days."""
+        other = Walk(self.codebase, self.facts, self._memory)
+        other.is_nested = True
+        other.ask(index, context, WHOLE, "branch")
+        self.found.chances |= other.finish().chances
 
     def _expression(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
         match node:
@@ -197,7 +262,8 @@ class Walk:
                 self.found.is_computed |= role == "value"
                 operators = [getattr(node, "op", None), *getattr(node, "ops", ())]
                 self.note(" ".join(type(operator).__name__ for operator in operators if operator), role)
-                self.ask_all(expressions_in(node) if role != "callee" else (), context, role)
+                for operand in expressions_in(node) if role != "callee" else ():
+                    self.ask(operand, context, (EACH,) if _is_searched(operand, node) else WHOLE, role)
                 libraries.opaque(self, part, role)
 
     def _container(self, node: ast.AST, context: Context, part: Part, role: Role) -> None:
@@ -207,7 +273,8 @@ class Walk:
                 self.ask_all(loop.ifs, context, _deciding(role, "choice"))
         asked = as_lookup(part)
         key = asked[0] if asked and libraries.is_item(asked[0]) else None
-        for item, is_unpacked in _items(node, key):
+        copied = _copied_by(node) if key and not key.is_open else None
+        for item, is_unpacked in [(copied, True)] if copied else _items(node, key):
             rest = WHOLE if key is None else libraries.reordered(asked) if is_unpacked else asked[1:]
             self.ask(item, context, rest, role)
         if key is None:
@@ -229,9 +296,9 @@ class Walk:
         depth = call.context.depth + 1 if call else 0
         if depth > _DEEPEST_CALL or (call and call.context.around(function)):
             return self.any_call_of(function)
-        return self._contexts.setdefault(
-            (function, call, outer), Context(function, [call] if call else [], outer, depth)
-        )
+        if (key := (function, call, outer)) not in self._contexts:
+            self._contexts[key] = Context(function, [call] if call else [], outer, depth)
+        return self._contexts[key]
 
     def function(self, function: Scope, outer: Context, part: Part, role: Role) -> None:
         """A function that is called or, as a whole, one that a library may call."""
@@ -240,9 +307,7 @@ class Walk:
             case (Called(call), *rest):
                 self.results(self.entered(function, call, outer), tuple(rest), role)
             case (Changed() as change,):
-                context = self.entered(function, change.invocation, outer)
-                for parameter in parameters_for(change.operand, function.node, change.invocation):
-                    variables.changes(self, parameter.arg, context, change.part, change.role, change.anchors)
+                self.callees[Callee(change.invocation, function, outer)] = None
             case _ if role != "callee":
                 self.results(self.entered(function, None, outer), WHOLE, role)
                 libraries.opaque(self, part, role)
@@ -321,6 +386,14 @@ class Walk:
             libraries.opaque(self, part, role)
 
 
+def _is_searched(operand: ast.expr, node: ast.AST) -> bool:
+    """`name in table` reads only the keys of a dict."""
+    match node:
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name() as table]):
+            return table is operand
+    return False
+
+
 def _iterables(node: ast.AST) -> list[ast.expr]:
     return [loop.iter for loop in node.generators] if isinstance(node, Comprehension) else []
 
@@ -350,6 +423,24 @@ def _is_asked_for(left: Exit, part: Part, role: Role, *, asks_for_columns: bool)
         return not asks_for_columns
     # A frame that a library has made from the values knows that by itself.
     return role != "object" or not any(isinstance(step, Called) for step in part)
+
+
+def _copied_by(node: ast.AST) -> ast.expr | None:
+    """The mapping of which a comprehension takes some items, each under its own key."""
+    match node:
+        case ast.DictComp(key, ast.Subscript(mapping, index)) if ast.dump(key) == ast.dump(index):
+            return mapping
+        case ast.DictComp(
+            ast.Name(key),
+            ast.Name(value),
+            [
+                ast.comprehension(
+                    ast.Tuple([ast.Name(first), ast.Name(second)]), ast.Call(ast.Attribute(mapping, "items"))
+                )
+            ],
+        ) if (key, value) == (first, second):
+            return mapping
+    return None
 
 
 def _items(node: ast.AST, key: Key | None) -> list[tuple[ast.expr, bool]]:
