@@ -133,9 +133,13 @@ class Recording:
         for name in self._job.outputs:
             self._create(self._catalog.named(name), unknown, self._step)
 
-    def _why_not_reached(self) -> tuple[str, str]:
-        is_by_data = self._outcome.gaps and not self._outcome.caught_errors
-        return ("needs-data", _NOT_REACHED) if is_by_data else ("caught-error", _CUT_SHORT)
+    def _why_not_reached(self, file: str, line: int) -> Diagnostic:
+        outcome = self._outcome
+        if told := [found for found in outcome.unreached if (found.file, found.line) == (file, line)]:
+            return told[0]
+        if outcome.gaps and not outcome.caught_errors:
+            return Diagnostic("warning", "needs-data", _NOT_REACHED, file, line)
+        return Diagnostic("warning", "caught-error", _CUT_SHORT, file, line)
 
     def _record_writes_not_reached(self, job: ScriptJob, problem: Diagnostic | None) -> None:
         assert self._catalog.root
@@ -144,7 +148,7 @@ class Recording:
         waiting = [(self._catalog.at(path), method, line) for path, method, line in spelt]
         for entry, method, line in waiting:
             if entry.name not in self.written:
-                found = problem or Diagnostic("warning", *self._why_not_reached(), job.file, line)
+                found = problem or self._why_not_reached(job.file, line)
                 self._create(entry, self._unknown(found), Step("polars", job.file, line, method))
                 self._lines_not_reached.add(line)
         if problem and not self._lines_not_reached:
