@@ -13,7 +13,7 @@ from lineagekit.model.graph import LineageGraph
 from lineagekit.project.discovery import Inventory
 from lineagekit.project.python.runner import Runner
 from lineagekit.project.settings import Settings
-from lineagekit.sandbox.process import Limits
+from lineagekit.sandbox.watchdog import Limits
 
 if TYPE_CHECKING:
     from lineagekit.project.tasks import PythonStep

@@ -37,6 +37,8 @@ _MOST_REHEARSALS = 8
 
 
 def read_all(inventory: Inventory, dialect: str | None, track: Tracker, runner: Runner) -> Build:
+    if inventory.has_python:
+        import networkx  # noqa: F401  The order of the tasks needs it, and the worker is still starting.
     plan = _Plan(inventory, dialect, track, runner)
     # The files that Python reads and writes show only when it runs, and may call for another order.
     while not (reading := _Reading(plan)).read_in_a_sound_order(track):

@@ -1,23 +1,23 @@
-"""Starting a confined process, and ending it when it hangs or takes too much memory."""
+"""Starting a confined process, and talking to it."""
 
 import os
 import pickle
-import queue
 import re
 import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import IO, Any, Literal, NamedTuple
+from typing import Any
 
 from lineagekit.model.errors import LineageError
 from lineagekit.sandbox.channel import GREETING, ClassFilter, RecordUnpickler, read_message, write_message
+from lineagekit.sandbox.watchdog import Cause, Limits, Watchdog
 
 STACK_FILE = "stack.txt"
 """Where in its folder the process writes its stack, when it crashes or is asked to."""
@@ -25,22 +25,12 @@ ERROR_LOG = "errors.log"
 """Its standard error, unless that is shown."""
 
 _FRAME = re.compile(r'^  File "(.*)", line (\d+)', re.MULTILINE)
-_WATCH_EVERY = 0.05
-_SECONDS_TO_WRITE_STACK = 1
-_MEGABYTE = 2**20
-
-
-class Limits(NamedTuple):
-    seconds: float
-    memory_mb: int
 
 
 class Stopped(Exception):
     """The process is gone. `stack` has the files and lines that it was at, the innermost first."""
 
-    def __init__(
-        self, cause: Literal["time", "memory", "crash"], ending: str, stack: list[tuple[str, int]]
-    ) -> None:
+    def __init__(self, cause: Cause, ending: str, stack: list[tuple[str, int]]) -> None:
         super().__init__(ending)
         self.cause, self.ending, self.stack = cause, ending, stack
 
@@ -48,12 +38,13 @@ class Stopped(Exception):
 class ConfinedProcess:
     """Runs `python -m module FOLDER`, where the module calls `child.settle_in`. Starting it does not wait."""
 
-    def __init__(self, module: str, allowed: ClassFilter, *, shows_output: bool) -> None:
+    def __init__(
+        self, module: str, allowed: ClassFilter, limits: Limits | None, *, shows_output: bool
+    ) -> None:
         self.folder = Path(mkdtemp(prefix="lineagekit-")).resolve()
         (self.folder / "tmp").mkdir()
         self._allowed = allowed
-        self._messages: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._has_started = threading.Event()
+        self._has_started = False
         with (self.folder / ERROR_LOG).open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-B", "-m", module, str(self.folder)],
@@ -63,9 +54,8 @@ class ConfinedProcess:
                 env=_environment(self.folder),
                 start_new_session=True,
             )
-        self.close = weakref.finalize(self, _end, self._process, self.folder)
-        arguments = self._process.stdout, self._messages, self._has_started
-        threading.Thread(target=_listen, args=arguments, daemon=True).start()
+        self._watchdog = Watchdog(self._process, limits)
+        self.close = weakref.finalize(self, _end, self._process, self._watchdog, self.folder)
 
     def send(self, message: object) -> None:
         assert self._process.stdin
@@ -73,48 +63,34 @@ class ConfinedProcess:
         with suppress(BrokenPipeError):
             write_message(self._process.stdin, message)
 
-    def receive(self, limits: Limits | None, since: float) -> Any:
-        """The next message. The time counts from `since`, on the monotonic clock. Raises `Stopped`."""
-        while True:
-            if limits and time.monotonic() - since > limits.seconds:
-                raise self._stopped("time")
-            try:
-                pickled = self._messages.get(timeout=_WATCH_EVERY)
-            except queue.Empty:
-                if limits and self._memory_mb() > limits.memory_mb:
-                    raise self._stopped("memory") from None
-                # A process that it started may still hold the pipe open.
-                if self._process.poll() is not None and self._messages.empty():
-                    raise self._stopped("crash") from None
-                continue
-            if pickled is None:
-                raise self._stopped("crash")
-            try:
-                return RecordUnpickler(pickled, self._allowed).load()
-            except pickle.UnpicklingError as error:
-                self.close()
-                raise Stopped("crash", str(error).rstrip("."), []) from error
+    @contextmanager
+    def on_one_job(self) -> Iterator[None]:
+        """The limits hold meanwhile."""
+        self._watchdog.busy_since = time.monotonic()
+        try:
+            yield
+        finally:
+            self._watchdog.busy_since = None
 
-    def _memory_mb(self) -> float:
-        import psutil
+    def receive(self) -> Any:
+        """The next message. Raises `Stopped`."""
+        pipe = self._process.stdout
+        assert pipe
+        self._has_started = self._has_started or any(line.endswith(GREETING) for line in pipe)
+        try:
+            return RecordUnpickler(read_message(pipe), self._allowed).load()
+        except EOFError:
+            raise self._stopped() from None
+        except pickle.UnpicklingError as error:
+            self.close()
+            raise Stopped("crash", str(error).rstrip("."), []) from error
 
-        total = 0
-        with suppress(psutil.Error):
-            own = psutil.Process(self._process.pid)
-            for process in (own, *own.children(recursive=True)):
-                total += process.memory_info().rss
-        return total / _MEGABYTE
-
-    def _stopped(self, cause: Literal["time", "memory", "crash"]) -> Stopped:
-        if cause != "crash" and sys.platform != "win32":
-            # It answers by writing its stack, and then dies of the signal.
-            self._process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_SECONDS_TO_WRITE_STACK)
+    def _stopped(self) -> Stopped:
+        self._watchdog.end()
         stack, log = (_text_of(self.folder / name) for name in (STACK_FILE, ERROR_LOG))
-        code = self._process.returncode or 0
+        code, cause = self._process.returncode, self._watchdog.cause
         self.close()
-        if cause == "crash" and not self._has_started.is_set():
+        if cause == "crash" and not self._has_started:
             said = log.strip().rpartition("\n")[2] or f"exit code {code}"
             raise LineageError(f"Python did not start a process for the project's code: {said}")
         ending = f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
@@ -142,21 +118,9 @@ def _environment(folder: Path) -> dict[str, str]:
     return variables
 
 
-def _listen(pipe: IO[bytes], messages: queue.SimpleQueue[bytes | None], has_started: threading.Event) -> None:
-    with pipe, suppress(EOFError):
-        if any(line.endswith(GREETING) for line in pipe):
-            has_started.set()
-        while True:
-            messages.put(read_message(pipe))
-    messages.put(None)
-
-
-def _end(process: subprocess.Popen[bytes], folder: Path) -> None:
-    """Whatever the process started ends with it."""
-    with suppress(ProcessLookupError, PermissionError):
-        process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-    with suppress(BrokenPipeError):
-        assert process.stdin
-        process.stdin.close()
+def _end(process: subprocess.Popen[bytes], watchdog: Watchdog, folder: Path) -> None:
+    watchdog.end()
+    for pipe in filter(None, (process.stdin, process.stdout)):
+        with suppress(BrokenPipeError):
+            pipe.close()
     shutil.rmtree(folder, ignore_errors=True)

@@ -174,8 +174,10 @@ class Scratch:
         if kind == "folder":
             twin.mkdir(exist_ok=True)
         else:
-            with twin.open("wb") as file:
-                file.truncate(found.st_size if found else 1)
+            # The guard lets no mode be changed later, and a program has to stay executable.
+            file = os.open(twin, os.O_WRONLY | os.O_CREAT, (found.st_mode & 0o111 if found else 0) | 0o644)
+            os.ftruncate(file, found.st_size if found else 1)
+            os.close(file)
             self._unfilled.add(twin)
         # Modules stay, as the functions of one that is imported may yet be asked for their source.
         if kind != _kind_of(found) or (kind == "file" and twin.suffix != ".py"):
@@ -187,7 +189,7 @@ class Scratch:
         assert path
         if not contents.fill(path, twin):
             try:
-                shutil.copy(path, twin)
+                shutil.copyfile(path, twin)
             except OSError:
                 twin.unlink()
 

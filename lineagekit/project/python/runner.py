@@ -1,7 +1,6 @@
 """The worker processes of one command."""
 
 import sys
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,8 +17,9 @@ from lineagekit.project.python.messages import (
     record_class,
 )
 from lineagekit.project.settings import SETTINGS_FILE
-from lineagekit.sandbox.process import ConfinedProcess, Limits, Stopped
+from lineagekit.sandbox.process import ConfinedProcess, Stopped
 from lineagekit.sandbox.scratch import Scratch
+from lineagekit.sandbox.watchdog import Limits
 
 _WORKER = "lineagekit.project.python.worker"
 
@@ -58,13 +58,13 @@ class Runner:
     def run(self, request: Request, answer: Callable[[Question], Any]) -> Outcome:
         process, changes = self._process_for(request.job), list[Change]()
         try:
-            process.send(request)
-            since = time.monotonic()
-            while not isinstance(message := process.receive(self._limits, since), Outcome):
-                if isinstance(message, Change):
-                    changes.append(message)
-                else:
-                    process.send(answer(message))
+            with process.on_one_job():
+                process.send(request)
+                while not isinstance(message := process.receive(), Outcome):
+                    if isinstance(message, Change):
+                        changes.append(message)
+                    else:
+                        process.send(answer(message))
         except Stopped as stopped:
             message = Outcome(self._failure(stopped, process))
             self.restart(request.job)
@@ -90,7 +90,7 @@ class Runner:
         return process
 
     def _started(self) -> ConfinedProcess:
-        process = ConfinedProcess(_WORKER, record_class, shows_output=self._shows_output)
+        process = ConfinedProcess(_WORKER, record_class, self._limits, shows_output=self._shows_output)
         path = [str(Path(entry).absolute()) for entry in [*sys.path, *map(str, self.folders)]]
         process.send(
             Setup(str(self.root), path, self._shows_output, self._limits.memory_mb if self._limits else None)

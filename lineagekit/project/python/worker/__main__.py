@@ -6,15 +6,18 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from lineagekit.project.python.worker.run import Run
-from lineagekit.project.python.worker.workplace import Workplace
-from lineagekit.sandbox.channel import Parent
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main(folder: Path) -> None:
-    parent = Parent()
-    # What is loaded by now lives for ever, and the collector need not walk it again and again.
+    # What is loaded now lives for ever, and the collector need not walk it again and again.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    from lineagekit.project.python.worker.run import Run
+    from lineagekit.project.python.worker.workplace import Workplace
+    from lineagekit.sandbox.channel import Parent
+
     gc.freeze()
+    parent = Parent()
     with suppress(EOFError), Workplace(folder, parent, parent.receive()) as workplace:
         while True:
             request = parent.receive()

@@ -58,6 +58,8 @@ class RunFiles:
     def kind(self, path: Path) -> Kind | None:
         if path.as_posix() in self._hidden:
             return "absent"
+        if path.suffix == ".py":
+            return None
         if path not in self._kinds:
             self._kinds[path] = self._workplace.ask("kind", path.as_posix())
         if self._kinds[path] is None and any(fits(path.as_posix(), glob) for glob in self._hidden):
@@ -73,6 +75,8 @@ class RunFiles:
         return any(fits(path.as_posix(), glob) for glob in self._hidden) and self.kind(path) == "absent"
 
     def fill(self, path: Path, twin: Path) -> bool:
+        if path.suffix == ".py":
+            return False
         with calling_as("polars"):
             if left := self._side_file(path):
                 twin.write_bytes(left[1])
@@ -155,7 +159,7 @@ class RunFiles:
                 self.missing.setdefault(self.spelling(path), self._workplace.place())
 
     def _note_read(self, path: Path, twin: Path, *, is_new: bool) -> None:
-        if not self._workplace.place().file or path.suffix == ".py":
+        if path.suffix == ".py" or not self._workplace.place().file:
             return
         self._outcome.sought.update([path.as_posix()] * is_new)
         if is_new and (left := self._side_file(path)):
