@@ -135,7 +135,7 @@ class FileCalls:
         return os.fsencode(twin) if isinstance(given, bytes) else str(twin)
 
     def _tell(self, use: Any, twin: Path) -> None:
-        if path := self._scratch.original(twin):
+        if twin.suffix != ".py" and (path := self._scratch.original(twin)):
             self._scratch.contents.note(use, path, twin)
 
     def _look(self, path: Any = None, *_: Any, **__: Any) -> tuple[Any, ...]:

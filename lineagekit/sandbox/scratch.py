@@ -34,7 +34,7 @@ class Contents(Protocol):
         """Write the file, or say with False that it is to be copied."""
 
     def note(self, use: Use, path: Path, twin: Path) -> None:
-        """The code is about to use a path in this way."""
+        """The code is about to use a path in this way. Modules are left out."""
 
 
 class AsOnDisk:
@@ -71,12 +71,12 @@ class Scratch:
         return self._disk.joinpath(path.drive.strip(":\\"), *path.parts[1:])
 
     def original(self, twin: Path) -> Path | None:
-        """None for a path outside the copy, such as a temporary file's."""
-        if twin.is_relative_to(self.home):
-            return self.real_home / twin.relative_to(self.home)
-        if not twin.is_relative_to(self._disk):
+        """Of a path in the scratch folder. None for one beside the copy, such as a temporary file's."""
+        top, *parts = twin.parts[len(self.folder.parts) :] or [""]
+        if top == self.home.name:
+            return self.real_home.joinpath(*parts)
+        if top != self._disk.name:
             return None
-        parts = twin.relative_to(self._disk).parts
         return Path(f"{parts[0]}:/", *parts[1:]) if os.name == "nt" and parts else Path("/", *parts)
 
     def provide(self, twin: Path, *, to_open: bool = False, as_on_disk: bool = False) -> None:
@@ -135,7 +135,7 @@ class Scratch:
 
     def is_changed(self, twin: Path) -> bool:
         """Whether the code wrote this file, this folder, or a folder that it is in."""
-        return any(path in self._changed for path in (twin, *twin.parents))
+        return bool(self._changed) and any(path in self._changed for path in (twin, *twin.parents))
 
     def changed_files(self) -> list[Path]:
         return sorted(twin for twin in self._changed if twin.is_file())
@@ -161,7 +161,7 @@ class Scratch:
 
     def _place(self, twin: Path, contents: Contents) -> None:
         path = self.original(twin)
-        if path is None or not self._removed.isdisjoint([twin, *twin.parents]):
+        if path is None or (self._removed and not self._removed.isdisjoint([twin, *twin.parents])):
             return
         found = _on_disk(path, is_in_home=twin.parent == self.home)
         kind = contents.kind(path) or _kind_of(found)

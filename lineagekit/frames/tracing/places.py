@@ -4,7 +4,7 @@ import ast
 import os
 import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
@@ -93,7 +93,7 @@ class Script:
 
     def _name(self, path: str) -> str:
         if path not in self._names:
-            whole = Path(path).resolve()
+            whole = _resolved(path)
             is_inside = whole.is_relative_to(self.root)
             self._names[path] = whole.relative_to(self.root).as_posix() if is_inside else whole.name
         return self._names[path]
@@ -114,3 +114,13 @@ def _frames() -> Iterator[FrameType]:
     while frame:
         yield frame
         frame = frame.f_back
+
+
+def _resolved(path: str) -> Path:
+    return _resolved_in_full(path) if Path(path).is_absolute() else Path(path).resolve()
+
+
+@lru_cache(maxsize=4096)
+def _resolved_in_full(path: str) -> Path:
+    """A build makes a `Script` for each run."""
+    return Path(path).resolve()

@@ -153,13 +153,13 @@ class RunFiles:
             self._outcome.sought.add(f"{location}/*")
         elif use == "look" and is_new and self._workplace.is_called_directly():
             self._outcome.sought.add(location)
-            if twin.is_file() and path.suffix not in (".py", ".ipynb") and not is_pattern(location):
+            if twin.is_file() and path.suffix != ".ipynb" and not is_pattern(location):
                 self._outcome.found.add(location)
             elif not twin.exists() and is_data_file(location):
                 self.missing.setdefault(self.spelling(path), self._workplace.place())
 
     def _note_read(self, path: Path, twin: Path, *, is_new: bool) -> None:
-        if path.suffix == ".py" or not self._workplace.place().file:
+        if not self._workplace.place().file:
             return
         self._outcome.sought.update([path.as_posix()] * is_new)
         if is_new and (left := self._side_file(path)):

@@ -94,7 +94,6 @@ class Run:
 
     def _prepare(self, stack: ExitStack) -> None:
         workplace, conditions = self._workplace, self._conditions
-        os.chdir(workplace.root)
         stack.enter_context(checks_off())
         tracer, native = self._tracer, self._native
         stack.enter_context(noting_file_events(self._note_file_event))
@@ -167,7 +166,8 @@ class Run:
             raise imported.error or LineageError(
                 "Its file defines other steps each time that it is imported."
             )
-        os.chdir(imported.folder if imported.folder.is_dir() else self._workplace.root)
+        if imported.folder != self._workplace.root and imported.folder.is_dir():
+            os.chdir(imported.folder)
         return imported.steps[job.number]
 
     def _call(self, job: FunctionJob) -> None:

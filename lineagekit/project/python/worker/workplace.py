@@ -76,6 +76,7 @@ class Workplace(ExitStack):
     def _move_in(self, import_path: list[str]) -> None:
         self.scratch.create()
         self.root.mkdir(parents=True)
+        os.chdir(self.root)
         os.environ.update(HOME=str(self.scratch.home), USERPROFILE=str(self.scratch.home), PWD=str(self.root))
         for name in _FOLDERS_IN_HOME:
             os.environ.pop(name, None)
