@@ -9,8 +9,8 @@ from lineagekit.frames.tracing.dataflow.scopes import Scope
 
 FREE_STEPS = 200
 """Every walk has these, so that a long run of plain code never runs out."""
-MOST_STEPS = 10_000
-STEPS_OF_A_RUN = 100_000
+MOST_STEPS = 40_000
+STEPS_OF_A_RUN = 300_000
 
 
 class Callee(NamedTuple):
