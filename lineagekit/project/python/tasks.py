@@ -142,14 +142,15 @@ class PythonTasks:
             reached = max(reached, outcome.calls)
             return outcome
 
-        conditions, outcome = best = with_and_without_outputs(
-            run, with_any_file_names(run, best_attempt(run, first))
-        )
+        best = best_attempt(run, first)
+        if isinstance(job, ImportJob):
+            return best
+        conditions, outcome = best = with_and_without_outputs(run, with_any_file_names(run, best))
         if isinstance(job, FunctionJob) and may_be_one_plan(outcome):
             planned = run(replace(conditions, is_one_plan=True, draw=NO_ROWS))
             if has_same_lineage(outcome, planned):
                 return Attempt(conditions, planned)
-        if isinstance(job, ImportJob) or not outcome.has_seen_values:
+        if not outcome.has_seen_values:
             return best
         return Attempt(
             conditions, without_generated_values(outcome, run(replace(conditions, is_second=True)))

@@ -160,3 +160,13 @@ def test_reading_eagerly_is_no_change_of_logic(cli, clone):
         clone(code.replace("READ", verb), "", tables=tables, folder=verb) for verb in ("scan", "read")
     )
     assert extracted(cli, lazy, "--strict") == extracted(cli, eager, "--strict")
+
+
+def test_a_module_may_look_for_its_settings(exact):
+    code = """
+        assert Path("column.txt").exists()
+        COLUMN = Path("column.txt").read_text()
+        def totals(sales): return sales.select(total=COLUMN)
+    """
+    document = exact(code, "", {"column.txt": "units"}, LISTED)
+    assert inputs_of(document, "totals") == {"total": ["sales.units"]}

@@ -145,7 +145,11 @@ class Run:
         if (key := target or file) not in workplace.imported:
             self._builder.is_muted = True
             found = importing.import_target(target) if target else importing.import_file(self._path, file)
-            workplace.imported[key], self._builder.is_muted = found, False
+            self._builder.is_muted = False
+            if found.error:
+                # It may come from this run's conditions.
+                return found
+            workplace.imported[key] = found
         imported: importing.Imported = workplace.imported[key]
         return imported
 
