@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import polars as pl
 import pytest
@@ -109,7 +110,9 @@ def test_a_row_number_beside_a_column_leaves_the_rows_alone():
 
 def test_hidden_logic_enters_only_what_the_plan_hides():
     frame = T.select(x=python(col("f")), y=col("f") + 1)
-    first, second = (read_frame(frame, GraphBuilder(), hidden_logic=code).relation for code in "12")
+    first, second = (
+        read_frame(frame, GraphBuilder(), hidden_logic=partial(str, code)).relation for code in "12"
+    )
     assert [a.logic == b.logic for (_, a), (_, b) in zip(first.columns, second.columns, strict=True)] == [
         False,
         True,

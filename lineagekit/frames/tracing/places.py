@@ -71,6 +71,11 @@ class Script:
             elif sites and path.startswith(PACKAGE):
                 break
             frame = caller
+        # What launched the program through a library, as `python -c` does a test runner, hands it no values.
+        while len(sites) > 1 and sites[-1].file.path.startswith("<") and not sites[-1].written:
+            if sites[-2].is_called_directly and sites[-2].written:
+                break
+            sites.pop()
         return Stack(tuple(sites), is_called_by_us=frame is not None)
 
     def _site(self, frame: FrameType, is_called_directly: bool) -> Site:

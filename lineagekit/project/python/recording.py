@@ -135,7 +135,8 @@ class Recording:
 
     def _why_not_reached(self, file: str, line: int) -> Diagnostic:
         outcome = self._outcome
-        if told := [found for found in outcome.unreached if (found.file, found.line) == (file, line)]:
+        told = [found for found in outcome.unreached if (found.file, found.line) == (file, line)]
+        if told and not outcome.caught_errors:
             return told[0]
         if outcome.gaps and not outcome.caught_errors:
             return Diagnostic("warning", "needs-data", _NOT_REACHED, file, line)

@@ -215,7 +215,8 @@ def handed_on(times):
     return "v = 417\n" + "v = v + 1\n" * times
 
 
-def test_a_value_from_too_far_away_is_hidden_and_not_exact(traced):
+def test_a_value_from_too_far_away_is_hidden_and_not_exact(traced, monkeypatch):
+    monkeypatch.setattr("lineagekit.frames.tracing.dataflow.memory.MOST_STEPS", 10_000)
     found = traced(handed_on(4000) + 'r = t.select("a", x=col("a") * v)', "one")
     near, far = found.graph().datasets["r"].columns
     assert (near.confidence, far.confidence, far.expression) == ("exact", "unknown", 'col("a") * <data>')

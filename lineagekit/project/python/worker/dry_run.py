@@ -111,9 +111,10 @@ class DryRun:
         outcome.side_files = self._files.side_files(
             {Path(path) for path, entry in self._tracer.trail.stored.items() if entry.lists_its_columns}
         )
-        outcome.unreached = (
-            [] if outcome.failure else [*self._tracer.outside.writes_not_reached(), *self._looks.passed_over]
-        )
+        if not outcome.failure:
+            # Where both have a word on one line, the error is the cause.
+            found = [*self._tracer.outside.writes_not_reached(), *self._looks.passed_over]
+            outcome.unreached = list({(one.file, one.line): one for one in found}.values())
         outcome.missing = [(name, *place) for name, place in self._files.missing.items()]
         if outcome.failure:
             outcome.missing += [
