@@ -48,11 +48,11 @@ class Script:
 
     def line(self) -> int | None:
         """The line that this file has reached."""
-        return next((f.f_lineno for f in _frames() if f.f_code.co_filename == self.path), None)
+        return next((f.f_lineno for f in calling_frames() if f.f_code.co_filename == self.path), None)
 
     def place(self) -> Place:
         """The line of the user's code that is calling, in whichever file."""
-        frame = next((frame for frame in _frames() if self.is_own(frame.f_code.co_filename)), None)
+        frame = next((frame for frame in calling_frames() if self.is_own(frame.f_code.co_filename)), None)
         return (
             Place(self._name(frame.f_code.co_filename), frame.f_lineno) if frame else Place(self.file, None)
         )
@@ -113,7 +113,7 @@ def is_polars_calling() -> bool:
     return caller is not None and caller.f_code.co_filename.startswith((_POLARS, PACKAGE))
 
 
-def _frames() -> Iterator[FrameType]:
+def calling_frames() -> Iterator[FrameType]:
     # A generator that held its own frame would form a cycle, and keep its callers' variables alive.
     frame = sys._getframe().f_back
     while frame:

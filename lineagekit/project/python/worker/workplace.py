@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import invalidate_caches
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any, Protocol
 
 from lineagekit.frames.tracing.hooks import Call, Observer, calling_as, hooked
-from lineagekit.frames.tracing.places import Place
+from lineagekit.frames.tracing.places import Place, calling_frames
 from lineagekit.project.python.messages import Question, Setup
 from lineagekit.project.python.worker.databases import stand_in_for_drivers
 from lineagekit.project.python.worker.pools import use_threads_for_processes
@@ -194,13 +194,13 @@ class Workplace(ExitStack):
 
     def place(self) -> Place:
         """The line of the project's code that is running."""
-        own = (frame for frame in _stack() if self.is_own(frame.f_code.co_filename))
+        own = (frame for frame in calling_frames() if self.is_own(frame.f_code.co_filename))
         frame = next(own, None)
         return Place(self.shown(frame.f_code.co_filename), frame.f_lineno) if frame else Place(None, None)
 
     def is_called_directly(self) -> bool:
         """Whether the project's code is calling, with no library but Python's own in between."""
-        for frame in _stack():
+        for frame in calling_frames():
             file = frame.f_code.co_filename
             if "site-packages" in file and not file.startswith(_OURS):
                 return False
@@ -221,10 +221,3 @@ class Workplace(ExitStack):
         if original is None:
             return f"<temporary>/{twin.name}"
         return original.as_posix() if self.calls.is_adopted(original) else self.shown(path)
-
-
-def _stack() -> Iterator[FrameType]:
-    frame = sys._getframe().f_back
-    while frame:
-        yield frame
-        frame = frame.f_back
