@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from lineagekit.cli.printing import track
+from lineagekit.model.decoding import decoded, with_plain_line_ends
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import MEGABYTE
@@ -38,7 +39,4 @@ def _standard_input() -> str:
     piped = sys.stdin.buffer.read(SQL_LIMIT_MB * MEGABYTE + 1)
     if len(piped) > SQL_LIMIT_MB * MEGABYTE:
         raise LineageError(f"Standard input is over the limit of {SQL_LIMIT_MB} MB. Split it into files.")
-    try:
-        return piped.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        raise LineageError("Standard input is not UTF-8 text. Convert it to UTF-8.") from error
+    return with_plain_line_ends(decoded(piped, "Standard input"))

@@ -5,21 +5,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lineagekit.model.decoding import decoded, with_plain_line_ends
 from lineagekit.model.errors import LineageError
 
 MEGABYTE = 1 << 20
 
 
 def read_text(path: Path, *, limit_mb: int, shown_as: str | None = None) -> str:
-    """The text of a UTF-8 file, with or without a BOM, with `\\n` line ends."""
+    """The text of a file, with `\\n` line ends."""
     name = shown_as or str(path)
     try:
         if path.stat().st_size > limit_mb * MEGABYTE:
             raise LineageError(f"{name} is over the limit of {limit_mb} MB. Split it into smaller files.")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise LineageError(f"{name} is not UTF-8 text (see line {line}). Save it as UTF-8.") from error
+        return with_plain_line_ends(decoded(path.read_bytes(), name))
     except OSError as error:
         raise LineageError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
 

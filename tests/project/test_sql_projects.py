@@ -114,7 +114,7 @@ def test_sql_from_a_pipe(cli, tmp_path):
     [
         ({"bad.sql": "SELECT 1;\nSELECT a FROM (t WHERE"}, ("syntax-error", "bad.sql", 2), ""),
         (
-            {"bad.sql": "SELECT 'é'".encode("utf-16")},
+            {"bad.sql": "SELECT 'é'".encode("utf-16-le")},
             ("unreadable-file", "bad.sql", None),
             "Save it as UTF-8",
         ),
