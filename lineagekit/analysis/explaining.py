@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from lineagekit.analysis.propagation import holds_pii, is_pii
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.failures import Cause, Failure
 from lineagekit.model.graph import LineageGraph
@@ -24,20 +23,6 @@ def explain_failures(graph: LineageGraph, outcomes: Sequence[DatasetResults]) ->
         for node in dict.fromkeys([Node(dataset.name), *_nodes(dataset, result.columns)]):
             failing[node].append(result.name)
     return [_explained(graph, dataset, result, failing) for dataset, result in failed]
-
-
-def reads_pii(graph: LineageGraph, dataset: Dataset, names: Sequence[str] = ()) -> bool:
-    """Whether one of these columns, or with no names any, is `pii` or is copied to a column tagged so."""
-    if holds_pii(dataset, names):
-        return True
-    copies = set(_nodes(dataset, names or [column.name for column in dataset.columns]))
-    for hop in (hop for start in sorted(copies) for hop in graph.hops(start, "downstream")):
-        if hop.kind == "identity" and hop.source in copies:
-            copies.add(hop.target)
-            column = graph.datasets[hop.target.dataset].column(hop.target.column or "")
-            if column and any(is_pii(tag.name) and not tag.origins for tag in column.tags):
-                return True
-    return False
 
 
 def _nodes(dataset: Dataset, names: Sequence[str]) -> list[Node]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from lineagekit.model.datasets import Column, Dataset, Tag
 from lineagekit.model.inputs import STAR
@@ -20,11 +20,9 @@ def is_pii(tag: str) -> bool:
     return bool(_PII.match(tag))
 
 
-def holds_pii(dataset: Dataset, names: Sequence[str] = ()) -> bool:
-    """Whether the dataset as a whole is tagged so, or any of the named columns; with no names, any column."""
-    columns = [dataset.column(name) or dataset.column(STAR) for name in names] or dataset.columns
-    tags = [*dataset.tags, *(tag.name for column in columns if column for tag in column.tags)]
-    return any(map(is_pii, tags))
+def columns_that_mask(datasets: Iterable[Dataset], tag: str) -> set[tuple[str, str]]:
+    """The dataset and name of each column at which a contract stops the tag."""
+    return {key for key, masks in _masks(datasets).items() if any(_covers(mask, tag) for mask in masks)}
 
 
 def propagate(datasets: Mapping[str, Dataset]) -> None:
@@ -61,7 +59,7 @@ def _reached(key: _Key, readers: Mapping[_Key, list[_Key]]) -> Iterator[_Key]:
 def _spread_tags(
     datasets: Mapping[str, Dataset], columns: Mapping[_Key, Column], readers: Mapping[_Key, list[_Key]]
 ) -> None:
-    masks = _masks(datasets)
+    masks = _masks(datasets.values())
     queue = deque((key, tag.name, key) for key, column in columns.items() for tag in column.tags)
     declared = {(key, name) for key, name, _ in queue}
     origins: dict[_Key, dict[str, set[_Key]]] = defaultdict(lambda: defaultdict(set))
@@ -81,10 +79,10 @@ def _spread_tags(
         )
 
 
-def _masks(datasets: Mapping[str, Dataset]) -> dict[_Key, tuple[str, ...]]:
+def _masks(datasets: Iterable[Dataset]) -> dict[_Key, tuple[str, ...]]:
     return {
         (dataset.name, column.name): field.masks
-        for dataset in datasets.values()
+        for dataset in datasets
         for field in (dataset.contract.fields if dataset.contract else ())
         if field.masks and (column := dataset.column(field.name))
     }

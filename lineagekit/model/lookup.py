@@ -23,6 +23,15 @@ def find_dataset(datasets: Mapping[str, Dataset], name: str) -> Dataset | None:
     return found[0] if found else None
 
 
+def find_referred(datasets: Mapping[str, Dataset], referrer: Dataset, name: str) -> Dataset | None:
+    """The dataset that a rule on `referrer` calls `name`: one in its own schema comes first."""
+    schema = referrer.name.rpartition(".")[0]
+    try:
+        return datasets.get(f"{schema}.{name}") or find_dataset(datasets, name)
+    except LineageError:
+        return None
+
+
 def find_node(datasets: Mapping[str, Dataset], name: str) -> tuple[str, str | None]:
     """The dataset and column that `NAME[.COLUMN]` means, trying the longest dataset name first."""
     cuts = [position for position in range(len(name), 0, -1) if name[position : position + 1] in ("", ".")]

@@ -5,23 +5,22 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.analysis.explaining import explain_failures, reads_pii
+from lineagekit.analysis.explaining import explain_failures
+from lineagekit.analysis.withholding import results_without_pii
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.polars_engine import PolarsEngine
 from lineagekit.engines.queries import SUBJECT, parse_query
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.failures import ExplainedRun, Failure
-from lineagekit.model.lookup import find_dataset
+from lineagekit.model.lookup import find_referred
 from lineagekit.model.results import CheckResult, DatasetResults
 from lineagekit.model.rules import Rule
 from lineagekit.project.building import Build, Tracker, untracked
 from lineagekit.quality.contracts.judging import Judgement, schema_check_names
-from lineagekit.quality.withholding import without_pii
 from lineagekit.runtime.checking_data import RunData
 from lineagekit.runtime.checking_sources import Sources
 from lineagekit.runtime.local_run import NoData
@@ -54,7 +53,6 @@ def check_project(
 class _Checker:
     def __init__(self, build: Build, rows: RunData, now: datetime) -> None:
         self._datasets, self._rows, self._now = build.graph.datasets, rows, now
-        self._graph = build.graph
         self._judgements: dict[str, Judgement] = {}
 
     def check(self, dataset: Dataset) -> DatasetResults:
@@ -74,51 +72,24 @@ class _Checker:
             engine, dataset.contract, rules, now=self._now, others=others
         )
         report = judgement.report()
-        results = self._without_pii(report.results, dataset)
+        referred = [self._datasets[name] for name in self.referred_to(dataset).values()]
+        results = results_without_pii(report.results, self._rows.personal, dataset, referred)
         return DatasetResults(dataset=dataset.name, results=results, not_run=not_run | report.not_run)
-
-    def _without_pii(self, results: Sequence[CheckResult], dataset: Dataset) -> list[CheckResult]:
-        tables = [dataset, *(self._datasets[name] for name in self.referred_to(dataset).values())]
-        if not any(reads_pii(self._graph, table) for table in tables):
-            return list(results)
-
-        def reads(result: CheckResult) -> bool:
-            # A query may read any column of any table that it was given.
-            return result.kind == "sql" or (
-                bool(result.columns) and reads_pii(self._graph, dataset, result.columns)
-            )
-
-        return [without_pii(result, reads_pii=reads(result)) for result in results]
 
     def with_samples(self, failure: Failure, limit: int) -> Failure:
         result = failure.result
         if not (limit and result.fails_count and result.columns) or result.kind == "not_null":
             return failure
         dataset = self._datasets[failure.dataset]
-        if reads_pii(self._graph, dataset, result.columns) or self._refers_to_pii(dataset, result.name):
+        if self._rows.personal.is_in(dataset, result.columns):
             return replace(failure, samples_withheld=True)
         return replace(failure, samples=tuple(self._judgements[failure.dataset].samples(result.name, limit)))
 
-    def _refers_to_pii(self, dataset: Dataset, name: str) -> bool:
-        """A key that is missing from a `pii` column is no less personal than those that are in it."""
-        rule = next(
-            (rule for rule in dataset.rules if rule.name == name and rule.kind == "foreign_key"), None
-        )
-        if rule is None:
-            return False
-        parent = self._datasets[self.referred_to(dataset)[str(rule.params["dataset"])]]
-        referenced: Any = rule.params.get("columns") or rule.columns
-        return reads_pii(self._graph, parent, referenced)
-
     def referred_to(self, dataset: Dataset) -> dict[str, str]:
         """The datasets that its foreign keys and queries read, by the names that they use."""
-        found: dict[str, str] = {}
-        for written in {name for rule in dataset.rules for name in _tables_of(rule)}:
-            schema = dataset.name.rpartition(".")[0]
-            with suppress(LineageError):
-                other = self._datasets.get(f"{schema}.{written}") or find_dataset(self._datasets, written)
-                found |= {written: other.name} if other else {}
-        return found
+        names = {name for rule in dataset.rules for name in _tables_of(rule)}
+        found = {name: find_referred(self._datasets, dataset, name) for name in names}
+        return {name: other.name for name, other in found.items() if other}
 
     def _others(self, dataset: Dataset, engine: Engine) -> tuple[dict[str, Engine], dict[str, str]]:
         """The tables referred to that can be used beside `engine`, and why the rest cannot."""

@@ -7,7 +7,8 @@ from functools import partial
 
 import polars as pl
 
-from lineagekit.analysis.explaining import reads_pii
+from lineagekit.analysis.personal_data import PersonalData
+from lineagekit.analysis.withholding import without_engine_text
 from lineagekit.engines.engine import Engine, MissingTableError
 from lineagekit.engines.opening import open_data
 from lineagekit.engines.polars_engine import PolarsEngine
@@ -17,7 +18,6 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.types import ANY
 from lineagekit.project.building import Build, Tracker
 from lineagekit.quality.contracts.typed_text import reading_types, typed_frame
-from lineagekit.quality.withholding import without_engine_text
 from lineagekit.runtime.checking_sources import Sources
 from lineagekit.runtime.local_run import LocalStep, NoData, Problem, local_steps
 
@@ -30,6 +30,7 @@ class RunData:
     def __init__(self, build: Build, sources: Sources, stack: ExitStack) -> None:
         self._build, self._datasets = build, build.graph.datasets
         self._sources, self._stack = sources, stack
+        self.personal = PersonalData(self._datasets)
         self._stored: dict[str, Engine | LineageError] = {}
         self._computed: dict[str, pl.DataFrame] = {}
         self.problems: dict[str, Problem] = {}
@@ -62,7 +63,7 @@ class RunData:
         except LineageError as error:
             message = str(error).replace(f"{self._build.root}/", "")
             # Opening a file reads its rows. Opening a table does not.
-            may_quote = table is None and reads_pii(self._build.graph, dataset)
+            may_quote = table is None and self.personal.is_in(dataset)
             return type(error)(without_engine_text(message) if may_quote else message)
 
     def compute(self, wanted: Collection[str], track: Tracker) -> None:
@@ -104,7 +105,7 @@ class RunData:
     def _without_pii(self, problem: Problem, step: LocalStep) -> Problem:
         """An engine's error quotes the value that it choked on."""
         touched = filter(None, map(self._datasets.get, (*step.reads, *step.writes)))
-        if not problem.is_error or not any(reads_pii(self._build.graph, each) for each in touched):
+        if not problem.is_error or not any(map(self.personal.is_in, touched)):
             return problem
         return problem._replace(
             reason=_VALUE.sub(r"\1. The rest is withheld, as it reads pii.", problem.reason, 1)

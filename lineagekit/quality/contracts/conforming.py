@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from lineagekit.analysis.withholding import pii_columns
 from lineagekit.casting.fields import Field, schema_with
 from lineagekit.casting.plan import formats_of
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.types import ANY
 from lineagekit.quality.contracts.java_formats import to_strftime
-from lineagekit.quality.withholding import pii_columns
 
 
 def target_of(terms: ContractTerms) -> Field:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from os import PathLike
 from typing import Any, Literal, TypeVar, cast
 
+from lineagekit.analysis.withholding import pii_columns, without_engine_text, without_pii
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.opening import open_data
 from lineagekit.model.contracts import ContractTerms
@@ -21,7 +22,6 @@ from lineagekit.quality.contracts.sections import hint
 from lineagekit.quality.contracts.typed_text import reading_types
 from lineagekit.quality.errors import CheckDefinitionError, DataQualityError
 from lineagekit.quality.report import Report
-from lineagekit.quality.withholding import pii_columns, without_engine_text, without_pii
 
 F = TypeVar("F", bound=Callable[..., Any])
 Severity = Literal["error", "warn"]

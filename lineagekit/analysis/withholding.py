@@ -1,19 +1,23 @@
 """Keeping the values of `pii` columns out of results and errors."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from lineagekit.analysis.personal_data import PersonalData
 from lineagekit.analysis.propagation import is_pii
 from lineagekit.model.contracts import ContractField, ContractTerms
+from lineagekit.model.datasets import Dataset
 from lineagekit.model.results import CheckResult
 
 # What is known to hold no data is kept. An engine's other words could be anything.
 _HARMLESS = (
-    r"(?:Binder|Catalog|Parser) Error.*|[A-Za-z ]+ Error(?=:)|\[[A-Z_.]+\]|permission denied|"
+    r"(?:Binder|Catalog|Parser) Error.*|[A-Za-z ]+ Error(?=:| in )|\[[A-Z_.]+\]|permission denied|"
     r"invalid input syntax|invalid utf-8|could not parse|found more fields than defined"
 )
 _FOREIGN_TEXT = re.compile(
-    rf"\b(?:(Polars|DuckDB|Postgres|Spark) says|(the expression raised \w+)): ({_HARMLESS})?(.*)", re.DOTALL
+    rf"\b(?:(Polars|DuckDB|Postgres|Spark|dbt) says|(the expression raised \w+)): ({_HARMLESS})?(.*)",
+    re.DOTALL,
 )
 
 
@@ -35,6 +39,20 @@ def without_engine_text(message: str) -> str:
         return f"{cause}. The rest is withheld, as it may quote pii." if rest else found[0]
 
     return _FOREIGN_TEXT.sub(shortened, message)
+
+
+def results_without_pii(
+    results: Iterable[CheckResult], personal: PersonalData, dataset: Dataset, referred: Sequence[Dataset] = ()
+) -> list[CheckResult]:
+    """The results of `dataset` as any report may show them. `referred` are other tables that they read."""
+    if not any(map(personal.is_in, (dataset, *referred))):
+        return list(results)
+
+    def reads_pii(result: CheckResult) -> bool:
+        # A query may read any column of any table that it was given.
+        return result.kind == "sql" or (bool(result.columns) and personal.is_in(dataset, result.columns))
+
+    return [without_pii(result, reads_pii=reads_pii(result)) for result in results]
 
 
 def without_pii(result: CheckResult, *, reads_pii: bool) -> CheckResult:
