@@ -20,7 +20,6 @@ from lineagekit.sql.functions import Functions
 from lineagekit.sql.naming import path_of_table
 from lineagekit.sql.results import Columns, Result, stored_columns
 from lineagekit.sql.script import SqlScript
-from lineagekit.sql.secrets import sql_without_secrets
 from lineagekit.sql.session import Session, fields_of
 
 Resolver = Callable[[TableName], tuple[Key | None, Entry | Relation]]
@@ -151,7 +150,7 @@ class EmbeddedSession(Session):
     def step(self) -> Step:
         """A path is shown as its dataset is named, since as written it may be one of this machine."""
         text = self._statements[-1].text(lambda path: entry_read(self._tracer, path).name)
-        return replace(super().step(), line=self.only_line, sql=sql_without_secrets(text))
+        return replace(super().step(), line=self.only_line, sql=self.secrets.hidden(text))
 
     def create(self, entry: Entry, result: Result) -> None:
         columns = stored_columns(result.columns)

@@ -15,7 +15,7 @@ from lineagekit.engines.sql_engine import SqlEngine, name_parts, quoted_table
 from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.engines.terms import RuleError
 from lineagekit.model.errors import LineageError
-from lineagekit.model.names import text_without_secrets
+from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.model.types import ANY, DataType
 
 

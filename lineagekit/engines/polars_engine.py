@@ -12,7 +12,7 @@ from lineagekit.engines.engine import ROUTES, Engine, Key, Measures, Route, RowT
 from lineagekit.engines.polars_terms import for_each_row, to_polars
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.engines.terms import RuleError, Term
-from lineagekit.model.names import text_without_secrets
+from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.model.types import ANY
 
 Restore = Callable[[pl.Series, tuple[str, pl.Series] | None], Any]

@@ -7,7 +7,7 @@ from typing import Any
 
 from lineagekit.frames.functions import OPERATORS, PYTHON_FUNCTION, VEILED, words
 from lineagekit.frames.nodes import Call, Constant, Expr
-from lineagekit.model.names import text_without_secrets
+from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.model.values import Value
 
 _LONGEST = 2000
@@ -57,7 +57,7 @@ _OPTION_NAMES = {
 def spell(value: Any) -> str:
     """A literal or an option."""
     if isinstance(value, str):
-        return _quoted(text_without_secrets(value) if "://" in value else value)
+        return _quoted(text_without_secrets(value))
     if isinstance(value, int | float):
         return repr(value)
     if isinstance(value, tuple) and [type(part) for part in value] == [int, int, int, int, bool, bool]:

@@ -16,7 +16,7 @@ from lineagekit.frames import doubts
 from lineagekit.frames.functions import PLUGIN, canonical
 from lineagekit.frames.nodes import Call, Constant, Expr, Outputs
 from lineagekit.frames.scanner import OPERATOR, Scanner
-from lineagekit.model.names import text_without_secrets
+from lineagekit.model.secrets.text import text_without_secrets
 
 Named = tuple[str, Expr]
 

@@ -9,7 +9,7 @@ from lineagekit.frames.nodes import Plan, Schema, sources_of
 from lineagekit.frames.scanner import PlanTextError
 from lineagekit.frames.text import RESOLVER, parse_plan
 from lineagekit.model.errors import LineageError
-from lineagekit.model.names import text_without_secrets
+from lineagekit.model.secrets.text import text_without_secrets
 
 _ERRORS_OF_PLANNING = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 

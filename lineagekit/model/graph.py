@@ -11,6 +11,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.lookup import find_node
 from lineagekit.model.merging import merge_datasets
 from lineagekit.model.records import Records
+from lineagekit.model.secrets.records import dataset_without_secrets, exposure_without_secrets
 from lineagekit.model.traversal import Direction, Hop, Node, Walk, network_of, walk
 
 if TYPE_CHECKING:
@@ -57,9 +58,12 @@ class LineageGraph:
         return LineageDocument.model_construct(
             format_version=1,
             project=self.project,
-            datasets=[self.datasets[name] for name in sorted(self.datasets)],
+            datasets=[dataset_without_secrets(self.datasets[name]) for name in sorted(self.datasets)],
             steps=sorted(dict.fromkeys(self.steps), key=Step.sort_key),
-            exposures=sorted(set(self.exposures), key=lambda exposure: (exposure.name, exposure.reads)),
+            exposures=sorted(
+                set(map(exposure_without_secrets, self.exposures)),
+                key=lambda exposure: (exposure.name, exposure.reads),
+            ),
             diagnostics=by_place(self.diagnostics),
             code_fingerprints=self.code_fingerprints,
         )

@@ -142,10 +142,3 @@ def table_of_uri(uri: str) -> TableName:
     if len(name := split_name(last)) == 4:
         return name
     return Part(scheme), Part(host), Part("public"), Part(last or host)
-
-
-def text_without_secrets(text: str) -> str:
-    """`text`, such as another library's error message, with each URI in it made safe to print."""
-    if "://" not in text:
-        return text
-    return re.sub(r"(?<![\w+])[A-Za-z][\w+]+://[^\s'\"]+", lambda found: without_secrets(found[0]), text)

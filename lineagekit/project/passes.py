@@ -13,8 +13,8 @@ from lineagekit.model.datasets import Project
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
-from lineagekit.model.names import text_without_secrets
 from lineagekit.model.rules import Rule
+from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.project.attaching import ProjectContracts, annotate
 from lineagekit.project.building import Build, Tracker
 from lineagekit.project.dbt.documentation import document_datasets, rules_of_tests

@@ -1,13 +1,16 @@
 """A project's SQL files as tasks."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text
+from lineagekit.model.secrets.sql import cipher_wrappers
+from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.discovery import Inventory
 from lineagekit.project.tasks import Task
 from lineagekit.project.templated_sql import fill_template
@@ -59,12 +62,20 @@ def sql_scripts(inventory: Inventory, default_dialect: str | None) -> Iterator[S
             )
         except LineageError as error:
             inventory.diagnostics.append(Diagnostic("error", "unreadable-file", str(error), file))
+    variables = inventory.settings.vars
+    secrets = tuple(str(value) for name, value in _leaves(variables) if is_secret_name(name))
+    ciphers = tuple(sorted({name for _, text, _, _ in texts for name in cipher_wrappers(text)}))
     for file, text, dialect, target in texts:
-        filled = fill_template(text, inventory.settings.vars, file)
+        filled = fill_template(text, variables, file)
         if isinstance(filled, Diagnostic):
             inventory.diagnostics.append(filled)
         elif dialect in usable:
-            yield SqlScript(filled, dialect, file, target)
+            yield SqlScript(filled, dialect, file, target, secrets=secrets, ciphers=ciphers)
+
+
+def _leaves(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in variables.items():
+        yield from _leaves(value) if isinstance(value, Mapping) else [(name, value)]
 
 
 def _is_known(dialect: str | None, inventory: Inventory) -> bool:

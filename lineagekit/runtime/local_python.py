@@ -10,7 +10,8 @@ from lineagekit.frames.tracing.targets import is_reader
 from lineagekit.model.builder import GraphBuilder
 from lineagekit.model.datasets import Step
 from lineagekit.model.errors import LineageError
-from lineagekit.model.names import text_without_secrets, without_secrets
+from lineagekit.model.names import without_secrets
+from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.project.building import Build
 from lineagekit.project.python.answers import Answers, Knowledge
 from lineagekit.project.python.messages import Clues, Outcome, Request

@@ -15,6 +15,7 @@ from sqlglot.tokens import Tokenizer
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import Part
+from lineagekit.model.secrets.sql_tokens import Quoting
 
 _NOT_SQL = {"", "dax", "prql", "tableau"}
 _KNOWN = frozenset(dialect.value for dialect in Dialects) - _NOT_SQL
@@ -74,6 +75,7 @@ class Dialect:
     """Athena has two: Trino's for queries and Hive's for DDL."""
     tokenizer: type[Tokenizer]
     keeps_case: bool
+    quoting: Quoting
 
     def spelt(self, text: str, quoted: bool) -> str:
         """A column's or an alias's name, as `Cased` where its case counts."""
@@ -116,7 +118,16 @@ def find_dialect(spelling: str | None) -> Dialect:
     if name in (None, "athena"):
         settings["IDENTIFIERS"] = ['"', "`"]
     tokenizer = type("Tokenizer", (grammars[0].tokenizer_class,), settings)
-    return Dialect(name, family, grammars, tokenizer, family in _QUOTES_KEEP_CASE)
+    return Dialect(name, family, grammars, tokenizer, family in _QUOTES_KEEP_CASE, _quoting(tokenizer))
+
+
+def _quoting(tokenizer: type[Tokenizer]) -> Quoting:
+    return Quoting(
+        backslash_escapes="\\" in tokenizer.STRING_ESCAPES,
+        double_quotes_make_text='"' in tokenizer.QUOTES,
+        has_triple_quotes="'''" in tokenizer.QUOTES,
+        line_comments=tuple(mark for mark in tokenizer.COMMENTS if isinstance(mark, str)),
+    )
 
 
 class Tools(NamedTuple):

@@ -1,6 +1,6 @@
 """A piece of SQL to read, and what it is known to touch before it is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lineagekit.model.names import TableName
 
@@ -14,6 +14,10 @@ class SqlScript:
     """The name of a bare SELECT's result. A second one is `<target>_2`."""
     name: str | None = None
     first_line: int = 1
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """Values that were filled into it, and that no output may show."""
+    ciphers: tuple[str, ...] = ()
+    """The project's own functions that take a cipher's key."""
 
 
 @dataclass(frozen=True, slots=True)

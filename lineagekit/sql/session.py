@@ -12,6 +12,7 @@ from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.names import TableName, spell_name, split_name
 from lineagekit.model.relation import Relation
+from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.model.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.sql import findings
 from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of, tools_for
@@ -21,7 +22,6 @@ from lineagekit.sql.naming import SearchPath, name_of_table, path_of_table
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.results import Columns, Result, stored_columns
 from lineagekit.sql.script import SqlScript
-from lineagekit.sql.secrets import sql_without_secrets
 from lineagekit.sql.spans import written_before
 
 Use = Literal["table", "scalar", "exists"]
@@ -39,6 +39,7 @@ SQLGLOT_FAULTS = (
 """What sqlglot has been seen to raise on SQL that it does not expect."""
 
 _LONGEST_EXPRESSION = 4_000
+_MYSQL_CIPHERS = ("encode", "decode")
 
 
 class UnreadableError(Exception):
@@ -59,6 +60,8 @@ class Session:
     def __init__(self, script: SqlScript, builder: GraphBuilder) -> None:
         self.script, self.builder, self.catalog = script, builder, builder.catalog
         self.dialect = find_dialect(script.dialect)
+        ciphers = (*script.ciphers, *(_MYSQL_CIPHERS if self.dialect.family == "mysql" else ()))
+        self.secrets = SqlSecrets(script.text, self.dialect.quoting, script.secrets, ciphers)
         self.search_path = SearchPath(self.dialect)
         self.temporaries: dict[tuple[str, ...], Entry] = {}
         self.variables: dict[str, Value] = {}
@@ -94,7 +97,7 @@ class Session:
     def begin(self, phrase: Phrase) -> None:
         self.phrase, self._written_before, self.rereading = phrase, len(self.written), 0
         text = phrase.text
-        self.sql = sql_without_secrets(text)
+        self.sql = self.secrets.hidden(text)
         self._has_secrets = self.sql != text
         lower = self.lower_sql = text.lower()
         self.mentions_columns = "columns" in lower
@@ -136,7 +139,7 @@ class Session:
         return self.text_of(node), line
 
     def _fit_to_store(self, text: str) -> str:
-        text = sql_without_secrets(text) if self._has_secrets else text
+        text = self.secrets.hidden(text) if self._has_secrets else text
         text = " ".join(text.split()) if "\n" in text else text
         return text if len(text) <= _LONGEST_EXPRESSION else text[:_LONGEST_EXPRESSION] + " ..."
 

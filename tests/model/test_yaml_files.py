@@ -52,7 +52,7 @@ def test_keys_know_their_lines():
         ("a.yaml", "a: &a [*a]", "no finished"),
         ("a.yaml", "a: {<<: 1}", "merges mappings only"),
         ("a.yaml", "a: 1\n---\nb: 2\n", "several documents"),
-        ("a.yaml", "a: \x00", "control character"),
+        ("a.yaml", "a: \x01", "control character"),
         pytest.param("a.yaml", BOMB, "aliases repeat over", id="bomb"),
         pytest.param("a.yaml", ALIAS_TOWER, "nested over 100", id="tower"),
         pytest.param("a.yaml", "[" * 100_000, "nested over 100", id="deep"),

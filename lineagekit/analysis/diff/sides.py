@@ -6,13 +6,15 @@ from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import STAR
+from lineagekit.model.secrets.records import dataset_without_secrets
 
 
 class Side:
     """A document, indexed."""
 
     def __init__(self, document: LineageDocument) -> None:
-        self.datasets = {dataset.name: dataset for dataset in document.datasets}
+        # A stored document may hold a secret that the other side hides, which is no change.
+        self.datasets = {dataset.name: dataset_without_secrets(dataset) for dataset in document.datasets}
         self.exposures = document.exposures
         self.errors = [found for found in document.diagnostics if found.severity == "error"]
         self.writers: dict[str, list[Step]] = defaultdict(list)

@@ -12,6 +12,8 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.results import CheckResult, CheckRun, DatasetResults, Status
 from lineagekit.model.rules import Action, Rule
+from lineagekit.model.secrets.sql import sql_without_secrets
+from lineagekit.model.secrets.text import prose_without_secrets
 from lineagekit.model.types import ANY
 from lineagekit.project.dbt.manifest import Constraint, Node, Record, read_artifact
 from lineagekit.quality.definitions import to_rule
@@ -121,6 +123,13 @@ class _RunResults(Record):
     results: list[_Outcome]
 
 
+def _message(outcome: _Outcome) -> str:
+    if outcome.status != "error":
+        return outcome.message
+    # The warehouse's error may quote the query, or how dbt logged in.
+    return f"dbt says: {prose_without_secrets(sql_without_secrets(outcome.message))}"
+
+
 def dbt_check_run(path: Path, graph: LineageGraph) -> CheckRun:
     """The outcomes in a `run_results.json` of the dbt tests on `graph`."""
     run = read_artifact(_RunResults, path, str(path), "dbt test")
@@ -142,7 +151,7 @@ def dbt_check_run(path: Path, graph: LineageGraph) -> CheckRun:
                     rule.columns,
                     severity,
                     status,
-                    outcome.message,
+                    _message(outcome),
                     count,
                     0,
                     None,

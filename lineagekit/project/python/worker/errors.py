@@ -9,7 +9,7 @@ from pathlib import Path
 from polars.exceptions import ColumnNotFoundError, PanicException, PolarsError
 
 from lineagekit.model.errors import LineageError
-from lineagekit.model.names import text_without_secrets
+from lineagekit.model.secrets.text import is_secret_variable, prose_without_secrets
 from lineagekit.project.python.messages import Failure, FailureKind
 from lineagekit.project.python.worker.files import NoSchema
 from lineagekit.project.python.worker.variables import variables_behind
@@ -19,12 +19,6 @@ from lineagekit.sandbox.guard import Refused
 USER_CODE_FAILURES = (Exception, SystemExit, KeyboardInterrupt, PanicException)
 """Users' code may raise anything, and the other steps must still be read."""
 
-_SECRET_WORD = r"pass(?:word|wd|phrase)?|pwd|secret|token|api[_-]?key|access[_-]?key|credentials?"
-_SECRET_NAME = re.compile(f"{_SECRET_WORD}|key|salt|pepper|auth|dsn|ur[il]", re.IGNORECASE)
-_AFTER_SECRET_WORD = re.compile(
-    rf"""((?:{_SECRET_WORD})['"]?\s*[=:]\s*|\bbearer\s+)(?!<env )('[^']*'|"[^"]*"|[^\s;,&'")]+)""",
-    re.IGNORECASE,
-)
 _DENIED = re.compile("permission denied|operation not permitted|readonly database", re.IGNORECASE)
 _SHORTEST_VALUE = 4
 _LONGEST_TEXT = 400
@@ -99,7 +93,7 @@ def cleaned(text: str, workplace: Workplace) -> str:
     for folder in (Path(sys.prefix), Path(sys.base_prefix)):
         text = re.sub(re.escape(f"{folder}{os.sep}lib") + r"\S*?python[\d.]+/(site-packages/)?", "", text)
     text = re.sub(r" at 0x[0-9a-f]+", "", text)
-    return _AFTER_SECRET_WORD.sub(r"\1***", text_without_secrets(text))
+    return prose_without_secrets(text)
 
 
 def _variables_in(text: str, workplace: Workplace) -> list[tuple[str, str]]:
@@ -108,5 +102,5 @@ def _variables_in(text: str, workplace: Workplace) -> list[tuple[str, str]]:
     present = [(name, value) for name, value in present if name != "PWD" and not workplace.is_own(value)]
     present = [(name, value) for name, value in present if name not in workplace.made_up_variables]
     code = workplace.code().upper() if present else ""
-    named = [(name, value) for name, value in present if name.upper() in code or _SECRET_NAME.search(name)]
+    named = [(name, value) for name, value in present if name.upper() in code or is_secret_variable(name)]
     return sorted(named, key=lambda variable: (-len(variable[1]), variable[0]))

@@ -1,0 +1,1 @@
+"""Taking passwords, keys and tokens out of text before it is stored or shown."""
