@@ -9,6 +9,7 @@ import typer
 
 from lineagekit.cli import commands
 from lineagekit.model.errors import LineageError
+from lineagekit.model.secrets.text import text_without_secrets
 
 # Plain help keeps rich unimported, which would otherwise double the time that `--help` takes.
 app = typer.Typer(
@@ -51,10 +52,10 @@ def main() -> None:
     try:
         app(prog_name="lineagekit")
     except LineageError as error:
-        typer.echo(f"error: {error}", err=True)
+        typer.echo(f"error: {text_without_secrets(str(error))}", err=True)
         sys.exit(2)
     except OSError as error:
         # The machine refused something: a folder that may not be read, a full disk, an overlong name.
         subject = f"{error.filename}: " if error.filename else ""
-        typer.echo(f"error: {subject}{error.strerror or error}.", err=True)
+        typer.echo(text_without_secrets(f"error: {subject}{error.strerror or error}."), err=True)
         sys.exit(2)

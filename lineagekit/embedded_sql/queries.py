@@ -53,7 +53,11 @@ class Reading:
         tracer, connection = request.tracer, request.connection
         self._statements = [*_macros_in(request.statement, connection, set()), request.statement]
         text = ";\n".join(statement.text() for statement in self._statements)
-        script = SqlScript(text, DUCKDB.name, tracer.script.file, "result", first_line=request.line)
+        tracer.secrets.note([text])
+        secrets = tuple(tracer.secrets.found)
+        script = SqlScript(
+            text, DUCKDB.name, tracer.script.file, "result", first_line=request.line, secrets=secrets
+        )
         self.session = EmbeddedSession(
             script, tracer, connection, self._statements, self._resolve, request.parameter
         )

@@ -1,17 +1,21 @@
 """Expressions as text for people, close to how they are written in Polars."""
 
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from lineagekit.frames.functions import OPERATORS, PYTHON_FUNCTION, VEILED, words
 from lineagekit.frames.nodes import Call, Constant, Expr
-from lineagekit.model.secrets.text import text_without_secrets
+from lineagekit.model.secrets.sql import has_cipher
+from lineagekit.model.secrets.text import HIDDEN, is_secret_name, text_without_secrets
 from lineagekit.model.values import Value
 
 _LONGEST = 2000
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
+_STRING = re.compile(r'(?P<column>\bcol\()?"(?:[^"\\]|\\.)*+"?')
 _FREE_STANDING = words("""
     all_horizontal any_horizontal arctan2 business_day_count coalesce concat_arr concat_list concat_str corr
     cum_fold cum_reduce date_range date_ranges datetime datetime_range datetime_ranges fold int_range
@@ -82,6 +86,30 @@ def render(expr: Expr, columns: Mapping[str, Value]) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
 
 
+def without_literals(expression: str, secrets: Collection[str]) -> str:
+    """A rendered expression less these parts of its strings. A column's name stays whole."""
+    spellings = [_quoted(secret)[1:-1] for secret in sorted(secrets, key=len, reverse=True)]
+
+    def hidden(string: re.Match[str]) -> str:
+        text = string[0]
+        for spelling in () if string["column"] else spellings:
+            text = text.replace(spelling, HIDDEN)
+        return text
+
+    return _STRING.sub(hidden, expression)
+
+
+def _without_secrets(call: Call) -> Call:
+    """Less the strings that a cipher is given, or that a column such as `api_key` is compared with."""
+    is_comparison = call.name in ("==", "!=", "is_in")
+    has_secret_column = any(isinstance(arg, str) and is_secret_name(arg) for arg in call.args)
+    if not (has_cipher(call.name.lower()) or (is_comparison and has_secret_column)):
+        return call
+    hidden = Constant(_quoted(HIDDEN), "")
+    args = [hidden if isinstance(arg, Constant) and '"' in arg.text else arg for arg in call.args]
+    return replace(call, args=args)
+
+
 class _Renderer:
     def __init__(self, columns: Mapping[str, Value]) -> None:
         self._columns = columns
@@ -92,6 +120,7 @@ class _Renderer:
             return self._column(expr)
         if isinstance(expr, Constant):
             return expr.text
+        expr = _without_secrets(expr)
         if expr.name in OPERATORS:
             return f"{self._operand(expr.args[0])} {expr.name} {self._operand(expr.args[1])}"
         return _FORMS.get(expr.name, _Renderer._call)(self, expr)

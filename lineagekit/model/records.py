@@ -10,6 +10,8 @@ from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.intake import summed_intake
+from lineagekit.model.secrets.sql import constant_without_secrets
+from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.model.values import Rows, Value, fingerprint, one_of
 
 _FIRST = itemgetter(0)
@@ -102,6 +104,8 @@ def _fill(column: Column, value: Value, step: Step) -> None:
         column.confidence = weakest(doubt.confidence for doubt in value.doubts)
     column.inputs = in_order(value.inputs) if len(value.inputs) > 1 else tuple(value.inputs)
     column.expression = value.expression
+    if value.expression and not value.inputs and is_secret_name(column.name):
+        column.expression = constant_without_secrets(value.expression)
     column.file, column.line = step.file, value.line or step.line
     column.fingerprint = fingerprint(value.logic)
 

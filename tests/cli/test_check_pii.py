@@ -7,7 +7,8 @@ import pytest
 from tests.support.tiers import need_module
 
 FILES = {
-    "lineagekit.toml": 'dialect = "duckdb"\ncontracts = "*.yaml"\n[datasets."raw.users"]\nuri = "users.csv"\n',
+    "lineagekit.toml": 'dialect = "duckdb"\ncontracts = "*.yaml"\n'
+    '[datasets."raw.users"]\nuri = "users.csv"\n',
     "users.csv": "email,country\nann.example.com,Narnia\n",
     "raw.sql": "CREATE TABLE raw.users (email TEXT, country TEXT)",
 }
@@ -39,7 +40,12 @@ def test_a_copy_of_a_dataset_that_is_tagged(cli, project, query):
 
 @pytest.mark.parametrize(
     "expression",
-    ["lower(email)", "max(email)", "CASE WHEN email LIKE 'a%' THEN 'a' END", "max(email) OVER (ORDER BY country)"],
+    [
+        "lower(email)",
+        "max(email)",
+        "CASE WHEN email LIKE 'a%' THEN 'a' END",
+        "max(email) OVER (ORDER BY country)",
+    ],
 )
 def test_the_raw_form_of_a_tagged_column(cli, project, expression):
     sql = f"CREATE TABLE a AS SELECT {expression} AS b FROM raw.users; CREATE TABLE c AS SELECT b FROM a"
@@ -69,7 +75,10 @@ def test_what_only_stands_beside_pii_or_masks_it_is_shown(cli, project):
 def test_a_step_that_cannot_be_read_may_copy_any_column(cli, project):
     files = FILES | contract("raw.users", "email: {tags: [pii]}") | contract("copy", f"mail: {{{RULE}}}")
     files["lineagekit.toml"] += '[datasets.copy]\nuri = "copy.csv"\n'
-    files |= {"copy.csv": "mail\nann.example.com\n", "a.sql": "INSERT INTO copy SELECT email,, FROM raw.users"}
+    files |= {
+        "copy.csv": "mail\nann.example.com\n",
+        "a.sql": "INSERT INTO copy SELECT email,, FROM raw.users",
+    }
     outcome = cli("check", project(files))
     assert "regex(mail)" in outcome.out and "ann.example.com" not in outcome.out
 

@@ -77,6 +77,8 @@ class TraceObserver:
                 self._tracer.relation(call.args[0])
 
     def after(self, call: Call, result: Any) -> Any:
+        with self._tracer.lock:
+            self._tracer.secrets.note(call.operands)
         if call.owner.startswith("Expr") or call.name == "lit":
             self._after_expression(call, result)
             return result

@@ -24,6 +24,7 @@ from lineagekit.frames.tracing.file_trail import FileTrail
 from lineagekit.frames.tracing.literals import Literals
 from lineagekit.frames.tracing.outside import SCALARS, Outside
 from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.secret_values import SecretValues
 from lineagekit.frames.tracing.veils import Veils
 from lineagekit.frames.views import plan_of, with_text
 from lineagekit.model.builder import GraphBuilder
@@ -76,6 +77,7 @@ class Tracer:
     def __init__(self, builder: GraphBuilder, script: Script, read_query: QueryReader) -> None:
         self.builder, self.script, self.read_query = builder, script, read_query
         self.literals, self.outside, self.veils = Literals(script), Outside(script), Veils()
+        self.secrets = SecretValues(script)
         self.intakes: dict[str, str] = {}
         """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
         self.lock = threading.RLock()
@@ -172,7 +174,7 @@ class Tracer:
         return relation
 
     def lineage(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> FrameLineage:
-        return read_frame(
+        found = read_frame(
             twin,
             self.builder,
             file=self.script.file,
@@ -181,6 +183,8 @@ class Tracer:
             hidden_logic=lambda: self.script.logic,
             revise=self._resolve if is_from_before else self._revise,
         )
+        sinks = tuple((path, self.secrets.hidden_in(relation)) for path, relation in found.sinks)
+        return found._replace(relation=self.secrets.hidden_in(found.relation), sinks=sinks)
 
     def read(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
         found = self.lineage(twin, is_from_before=is_from_before).relation

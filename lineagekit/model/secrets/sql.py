@@ -36,16 +36,27 @@ def sql_without_secrets(text: str) -> str:
     return SqlSecrets(text).hidden(text)
 
 
+def constant_without_secrets(expression: str) -> str:
+    """For an expression of SQL or Polars that reads no column, and so is all of a secret column's value."""
+    pieces, position = [], 0
+    for token in tokens_of(expression, Quoting(backslash_escapes=True)):
+        if token.kind == "string" and not _HARMLESS.fullmatch(token.content):
+            opening, _, closing = token.parts
+            pieces += [expression[position : token.start], opening, HIDDEN, closing]
+            position = token.end
+    return "".join(pieces) + expression[position:]
+
+
 def cipher_wrappers(script: str) -> set[str]:
     """The last part of the name of each routine that `script` defines around a cipher."""
     lower = script.lower()
-    if not _has_cipher(lower):
+    if not has_cipher(lower):
         return set()
     _, *routines = _ROUTINE.split(lower)
-    return {name for name, body in zip(routines[::2], routines[1::2], strict=True) if _has_cipher(body)}
+    return {name for name, body in zip(routines[::2], routines[1::2], strict=True) if has_cipher(body)}
 
 
-def _has_cipher(lower_text: str) -> bool:
+def has_cipher(lower_text: str) -> bool:
     return any(sign in lower_text for sign in CIPHER_SIGNS)
 
 
@@ -67,7 +78,7 @@ class SqlSecrets:
         self._keys: set[str] = set()
         """The names that a cipher is given, each of which may stand for a key."""
         lower = script.lower()
-        if _has_cipher(lower) or any(name in lower for name in self._wrappers):
+        if has_cipher(lower) or any(name in lower for name in self._wrappers):
             # A key is set before the call that shows it to be one.
             self._hidden(script, 0)
 

@@ -163,7 +163,9 @@ class SecretPlaces:
         return self._symbol(self._after_type(name)) in (":=", "default")
 
     def _after_type(self, name: int) -> int:
-        """Passes over the type in `@key VARCHAR(20) = 'x'`."""
+        """Passes over the type in `@key VARCHAR(20) = 'x'` and in `key::TEXT = 'x'`."""
+        if self._symbol(name + 1) == "::":
+            return self._after_operand(name + 2)
         index = name + 1 + (self._symbol(name + 1) == "constant")
         if index >= len(self._tokens) or self._tokens[index].kind != "word":
             return name + 1
