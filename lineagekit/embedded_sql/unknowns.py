@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lineagekit.frames.frame import doubted_rows
+from lineagekit.frames.frame import doubted_relation
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.relation import Relation
@@ -38,8 +38,7 @@ def run_later(tracer: Tracer, relation: Relation) -> Relation:
         "inputs are inferred. Call `.pl()` without `lazy`."
     )
     doubt = Doubt("inferred", Diagnostic("warning", "untraced-call", message, *tracer.script.place()))
-    columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
-    return Relation(columns, doubted_rows(relation.rows, doubt))
+    return doubted_relation(relation, doubt)
 
 
 def with_any_key(tracer: Tracer, table: Relation, inserted: Relation) -> Relation:

@@ -13,6 +13,7 @@ from lineagekit.frames import doubts
 from lineagekit.frames.structs import either
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
+from lineagekit.model.relation import Relation
 from lineagekit.model.values import Rows, Value, computed
 
 _USUAL_SUFFIX = "_right"
@@ -115,6 +116,11 @@ def _from_star(star: Value, name: str) -> Value:
 
 def any_of(values: Iterable[Value], doubt: Doubt, operation: str = "any of") -> Value:
     return computed(operation, [("transformation", value) for value in values]).doubted(doubt)
+
+
+def doubted_relation(relation: Relation, doubt: Doubt) -> Relation:
+    columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
+    return Relation(columns, doubted_rows(relation.rows, doubt))
 
 
 def doubted_rows(rows: Rows, doubt: Doubt) -> Rows:

@@ -12,7 +12,7 @@ import polars as pl
 
 from lineagekit.frames import doubts
 from lineagekit.frames.depth import however_deep
-from lineagekit.frames.frame import HiddenLogic, doubted_rows
+from lineagekit.frames.frame import HiddenLogic, doubted_relation
 from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
 from lineagekit.frames.guesses import read_despite_guesses
 from lineagekit.frames.nodes import Plan, Sink
@@ -133,8 +133,7 @@ def _read_text(
 
 def _as_optimized(relation: Relation) -> Relation:
     doubt = doubts.optimized_plan()
-    columns = [(name, value.doubted(doubt)) for name, value in relation.columns]
-    return Relation(columns, doubted_rows(relation.rows, doubt))
+    return doubted_relation(relation, doubt)
 
 
 def _as_printed(text: str) -> str:

@@ -42,6 +42,8 @@ class Inventory:
     traces: list[Path] = field(default_factory=list)
     manifests: list[Path] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    source_lines: dict[str | None, list[int]] = field(default_factory=dict)
+    """For each SQL template whose lines move when it is filled, where each filled line was written."""
 
     @property
     def settings(self) -> Settings:

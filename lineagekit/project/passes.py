@@ -29,6 +29,7 @@ from lineagekit.project.python.tasks import PythonTasks
 from lineagekit.project.saved_plans import plan_tasks
 from lineagekit.project.saved_traces import trace_tasks
 from lineagekit.project.schema_files import read_schema_file
+from lineagekit.project.source_lines import place_in_sources
 from lineagekit.project.sql_files import sql_scripts, sql_tasks
 from lineagekit.project.tasks import PythonStep, Task, entries, in_dependency_order
 from lineagekit.sql.dialects import find_dialect
@@ -177,6 +178,8 @@ class _Reading:
 
     def finish(self) -> Build:
         graph = self._builder.finish()
+        if self._inventory.source_lines:
+            place_in_sources(graph, self._inventory.source_lines)
         rules = self._python_rules
         for dbt in self._plan.dbt:
             document_datasets(dbt, self._catalog, graph)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lineagekit.export.templating import render
+from lineagekit.model.decoding import decoded
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import write_text
 from lineagekit.project.discovery import DBT_MANIFEST, DBT_PROJECT, files_under
@@ -72,8 +73,12 @@ def _as_toml(value: object) -> str:
 
 
 def _is_schema_export(path: Path) -> bool:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return bool(EXPORT_HEADER.search(file.read(_SCHEMA_EXPORT_OPENING)))
+    with path.open("rb") as file:
+        opening = file.read(_SCHEMA_EXPORT_OPENING)
+    try:
+        return bool(EXPORT_HEADER.search(decoded(opening, path.name)))
+    except LineageError:
+        return False
 
 
 def _patterns(chosen: Sequence[Path], files: Sequence[Path], folder: Path) -> list[str]:

@@ -12,6 +12,7 @@ from lineagekit.model.files import read_text
 from lineagekit.model.secrets.sql import cipher_wrappers
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.discovery import Inventory
+from lineagekit.project.source_lines import source_lines
 from lineagekit.project.tasks import Task
 from lineagekit.project.templated_sql import fill_template
 from lineagekit.sql.reader import Outline, SqlScript, check_dialect, outline_sql, read_sql
@@ -70,6 +71,8 @@ def sql_scripts(inventory: Inventory, default_dialect: str | None) -> Iterator[S
         if isinstance(filled, Diagnostic):
             inventory.diagnostics.append(filled)
         elif dialect in usable:
+            if filled.count("\n") != text.count("\n"):
+                inventory.source_lines[file] = source_lines(text, filled)
             yield SqlScript(filled, dialect, file, target, secrets=secrets, ciphers=ciphers)
 
 

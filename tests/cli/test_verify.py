@@ -172,7 +172,7 @@ def test_a_step_that_cannot_run_is_listed_and_hides_no_other(cli, project):
 )
 def test_sql_is_run_only_where_duckdb_means_the_same(cli, project, dialect, sql, status):
     code, found = verified(cli, project(sql_files(sql, f'dialect = "{dialect}"')))
-    assert (code, found["steps"][0]["status"]) == (0, status)
+    assert (code, found["steps"][0]["status"]) == (int(status == "not_run"), status)
 
 
 def test_a_step_that_takes_a_value_out_is_seen_to_read_and_breaks_no_promise(cli, project):

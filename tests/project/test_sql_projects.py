@@ -255,3 +255,20 @@ def test_a_pattern_for_the_whole_disk_is_refused_with_its_cure(project, monkeypa
     assert f"Write `.{pattern}`" in found.message
     cured = lineagekit.from_project(project({"lineagekit.toml": f'sql = [".{pattern}"]'}))
     assert cured.upstream("a.x") == [("t", "x")]
+
+
+def test_lines_are_those_of_the_template_and_not_of_what_it_makes(cli, project):
+    template = """{# Two lines
+    of comment #}
+    CREATE TABLE wide AS SELECT
+    {%- for kind in ["a", "b", "c"] %}
+        SUM(CASE WHEN kind = '{{ kind }}' THEN amount END) AS total_{{ kind }},
+        COUNT(*) AS count_{{ kind }},
+    {%- endfor %}
+        MAX(day) AS latest
+    FROM sales;
+    SELECT FROM WHERE"""
+    document = extracted(cli, project({"a.sql": template}), code=1)
+    lines = {column["name"]: column["line"] for column in dataset_of(document, "wide")["columns"]}
+    assert [lines[name] for name in ("total_a", "total_c", "count_c", "latest")] == [5, 5, 6, 8]
+    assert findings_of(document) == [("syntax-error", "a.sql", 10)]

@@ -73,7 +73,8 @@ def verify(
     else:
         print_lines(map(printable, verification_lines(found, every_edge=edges)))
     is_whole = bool(found.steps) and all(step.status == "run" for step in found.steps)
-    if found.breaches or has_findings(document) or (strict and not is_whole):
+    has_tested_nothing = not found.summary.steps_run
+    if found.breaches or has_tested_nothing or has_findings(document) or (strict and not is_whole):
         raise typer.Exit(1)
 
 

@@ -1,13 +1,18 @@
 """`read_database` and its kin, whose SQL goes to the SQL reader."""
 
-from collections.abc import Iterator
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from lineagekit.frames.frame import Frame
+from lineagekit.frames.frame import Frame, doubted_relation
+from lineagekit.frames.tracing import doubts
 from lineagekit.frames.tracing.exits import Watched, with_values_put_in
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.tracer import Tracer, names_of
 from lineagekit.model.inputs import STAR
+from lineagekit.model.names import without_secrets
 from lineagekit.model.relation import Relation
 
 
@@ -22,7 +27,34 @@ def query_of(call: Call) -> tuple[str, str | None]:
 
 
 def query_result(tracer: Tracer, call: Call) -> Relation:
-    return tracer.read_query(*query_of(call), tracer.builder, tracer.script.file, tracer.script.line())
+    relation = tracer.read_query(*query_of(call), tracer.builder, tracer.script.file, tracer.script.line())
+    return in_its_database(tracer, call, relation.rows.datasets, relation)
+
+
+def in_its_database(tracer: Tracer, call: Call, tables: Iterable[str], relation: Relation) -> Relation:
+    """`relation`, in doubt if one of the call's tables has the name of one in another database."""
+    address = _address(call.given.get("connection", call.given.get("uri")))
+    for table in sorted(tables) if address else ():
+        if tracer.databases.setdefault(table, address) != address:
+            return doubted_relation(relation, doubts.two_databases(table, tracer.script.place()))
+    return relation
+
+
+def _address(connection: Any) -> str:
+    """Which database a connection leads to, however it logs in. Empty if it does not say."""
+    if isinstance(connection, sqlite3.Connection):
+        cursor = sqlite3.Cursor(connection)
+        cursor.row_factory = None
+        file = cursor.execute("PRAGMA database_list").fetchall()[0][2]
+        return os.path.realpath(file) if file else ""
+    if type(connection).__module__.startswith("psycopg"):
+        return f"{connection.info.host}/{connection.info.dbname}"
+    engine = getattr(getattr(connection, "bind", connection), "engine", None)
+    uri = connection if isinstance(connection, str) else str(getattr(engine, "url", ""))
+    scheme, _, place = without_secrets(uri).partition("://")
+    if scheme.startswith(("sqlite", "duckdb")):
+        return os.path.realpath(place.removeprefix("/")) if place else ""
+    return re.sub(r":\d+(?=/|$)", "", place)
 
 
 def _kind_of_database(connection: Any) -> str | None:

@@ -27,6 +27,14 @@ def scalar(left: Place, at: Place) -> Doubt:
     return _doubt("inferred", "left-polars", message, at)
 
 
+def two_databases(table: str, at: Place) -> Doubt:
+    message = (
+        f"`{table}` was used on another connection before, so two tables may stand as one dataset. "
+        "Write the database or schema before each table's name."
+    )
+    return _doubt("inferred", "ambiguous-table", message, at)
+
+
 def branch(left: Place) -> Doubt:
     message = (
         "A value that leaves Polars here decides a branch, so with other rows the result may have other "

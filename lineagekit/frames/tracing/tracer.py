@@ -80,6 +80,8 @@ class Tracer:
         self.secrets = SecretValues(script)
         self.intakes: dict[str, str] = {}
         """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
+        self.databases: dict[str, str] = {}
+        """For a table, the address of the database in which it was first used."""
         self.lock = threading.RLock()
         self.trail = FileTrail()
         self.name_for_frame: Callable[[str, list[str]], str] = _name_in_a_trace

@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.frame import doubted_rows
+from lineagekit.frames.frame import doubted_relation
 from lineagekit.frames.tracing import doubts
+from lineagekit.frames.tracing.databases import in_its_database
 from lineagekit.frames.tracing.exits import leave
 from lineagekit.frames.tracing.file_events import FileEvent, absolute
 from lineagekit.frames.tracing.file_trail import Passing
@@ -28,7 +29,8 @@ from lineagekit.model.relation import Relation, source_relation
 
 def write_of(tracer: Tracer, call: Call, name: str, relation: Relation) -> Write:
     if call.name == "write_database":
-        return Write(tracer.builder.catalog.named(tracer.outside.hidden(name)), relation, call.name)
+        entry = tracer.builder.catalog.named(tracer.outside.hidden(name))
+        return Write(entry, in_its_database(tracer, call, [entry.name], relation), call.name)
     catch_up(tracer)
     path = absolute(name)
     return Write(
@@ -60,8 +62,7 @@ def write(tracer: Tracer, call: Call, result: Any) -> None:
         return
     if call.given.get("mode") == "merge":
         doubt = doubts.not_followed("merge", tracer.script.place())
-        columns = [(column, value.doubted(doubt)) for column, value in relation.columns]
-        relation = Relation(columns, doubted_rows(relation.rows, doubt))
+        relation = doubted_relation(relation, doubt)
     write_when_run(tracer, result, [write_of(tracer, call, name, relation)])
 
 

@@ -60,6 +60,14 @@ def has_cipher(lower_text: str) -> bool:
     return any(sign in lower_text for sign in CIPHER_SIGNS)
 
 
+def _indices(runs: Iterable[range]) -> Iterator[int]:
+    """Each once, however deeply the runs are nested."""
+    covered = 0
+    for run in sorted(runs, key=lambda run: run.start):
+        yield from range(max(run.start, covered), run.stop)
+        covered = max(covered, run.stop)
+
+
 class SqlSecrets:
     """The secrets of one script. A literal that has been found in one place is hidden in all that follow."""
 
@@ -108,17 +116,17 @@ class SqlSecrets:
 
     def _secret_tokens(self, code: list[Token]) -> Iterator[Token]:
         places = SecretPlaces(code)
-        ciphers = list(places.cipher_arguments(self._wrappers))
-        for index in chain(*ciphers):
+        ciphers = list(_indices(places.cipher_arguments(self._wrappers)))
+        for index in ciphers:
             if code[index].kind in ("word", "quoted"):
                 self._keys.add(code[index].content.lower())
-        named = list(places.named_values(self._keys))
-        for index in chain(*ciphers, *named, *places.inserted_values()):
+        values = _indices(chain(places.named_values(self._keys), places.inserted_values()))
+        for index in chain(ciphers, values):
             if code[index].is_literal and not _HARMLESS.fullmatch(code[index].content):
                 if len(code[index].content) >= _SHORTEST_SECRET:
                     self._literals.add(code[index].content)
                 yield code[index]
-        yield from (code[index] for index in chain(*places.connector_arguments()) if code[index].is_literal)
+        yield from (code[index] for index in _indices(places.connector_arguments()) if code[index].is_literal)
         yield from (code[index] for index in places.passwords())
 
     def _shown(self, token: Token, depth: int) -> str:

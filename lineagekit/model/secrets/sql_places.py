@@ -37,6 +37,8 @@ _BEFORE_A_TABLE = ("into", "table", "view", "exists", "from", "join", "with", "u
 _JOINS_TEXT = ("||", "+")
 _STARTS_AN_ITEM = (",", "(", "select", "distinct")
 _ENDS_A_LIST = (")", ";", "from", "union")
+_LONGEST_VALUE = 200
+"""In tokens. It keeps the work linear."""
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -67,12 +69,10 @@ class SecretPlaces:
 
     def cipher_arguments(self, wrappers: Collection[str]) -> Iterator[range]:
         """All of them, as a key may come first, last or in parts. `wrappers` are the user's own ciphers."""
-        covered = 0
         for opening, name in self._calls():
             is_cipher = name.rpartition(".")[2] in wrappers or any(sign in name for sign in CIPHER_SIGNS)
-            if is_cipher and opening >= covered:
-                covered = self._after(opening)
-                yield range(opening, covered)
+            if is_cipher:
+                yield range(opening, self._after(opening))
 
     def connector_arguments(self) -> Iterator[range]:
         """All but the first, which is the address."""
@@ -184,7 +184,7 @@ class SecretPlaces:
         elif self._symbol(start) not in ("(", "") or self._symbol(name - 1) in _BEFORE_A_TABLE:
             return range(0)
         end = self._after_operand(start)
-        while self._symbol(end) in _JOINS_TEXT:
+        while self._symbol(end) in _JOINS_TEXT and end - start < _LONGEST_VALUE:
             end = self._after_operand(end + 1)
         is_query = self._symbol(start + 1) in ("select", "with")
         return range(0) if is_query else range(start, min(end, len(self._tokens)))
@@ -197,7 +197,7 @@ class SecretPlaces:
         """The select item that ends there, unless it reads a column."""
         depth = self._enclosing[end]
         start = end
-        while start > 0:
+        while start > max(end - _LONGEST_VALUE, 0):
             token, is_outermost = self._tokens[start - 1], self._enclosing[start - 1] == depth
             if start - 1 == depth or (
                 is_outermost and token.symbol != "(" and token.symbol in _STARTS_AN_ITEM

@@ -70,7 +70,7 @@ def _pattern(quoting: Quoting) -> re.Pattern[str]:
             for quote in quotes
             if quoting.has_triple_quotes
         ),
-        r"[nN]?[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?P<delimiter>[!#|~^]).*?(?P=delimiter))'",
+        r"[nN]?[qQ]'[\[{(<!#|~^].*?(?:[\]})>!#|~^]'|\Z)",
         r"\$(?P<tag>(?:[A-Za-z_]\w*+)?)\$.*?(?:\$(?P=tag)\$|\Z)",
         "[eE]" + between("'", backslash_escapes=True),
         *("[rR]" + between(quote, backslash_escapes=False) for quote in quotes),

@@ -38,21 +38,18 @@ _SIGNS = ("://", "bearer ", ":thin:", "@tcp(", "@unix(")
 _NAMES = re.compile(r"[\w.-]++")
 
 _URI = re.compile(r"(?<![\w+])[A-Za-z][\w+]++://[^\s'\"]+")
-_PASSWORD_IN_URI = re.compile(r"://[^\s/?#@:]*+:(?!\d++[/?#])[^\s'\"]*@")
-_QUOTED_VALUE = r"""'[^']*+'|"[^"]*+"|\{(?:[^}]|\}\})*+\}"""
+_PASSWORD_IN_URI = re.compile(r"://[^\s/?#@:]*+:(?!\d++[/?#])[^\s'\"]{0,200}@")
+_VALUE = re.compile(r"""(?!<env |=)(?:'[^']*+'|"[^"]*+"|\{(?:[^}]|\}\})*+\}?|[^\s;&'"`]++)""")
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]++)"
-_NOT_YET_HIDDEN = r"(?!<env |=)"
-_SETTING = re.compile(
-    rf"""{_NAME}(?:['"]?\s*+=|['"]\s*+:)\s*+{_NOT_YET_HIDDEN}(?=(?P<value>{_QUOTED_VALUE}|[^\s;&'"]++))"""
-)
-_SETTING_IN_PROSE = re.compile(
-    rf"""{_NAME}(?:['"]?\s*+[=:]|\s++is\b:?)\s*+{_NOT_YET_HIDDEN}(?=(?P<value>{_QUOTED_VALUE}|[^\s;&'"]++))"""
-)
-_OPTION = re.compile(rf"""(?<![\w-])--(?P<name>[\w-]++) ++(?!-)(?=(?P<value>{_QUOTED_VALUE}|[^\s'"`]++))""")
+_SETTING = re.compile(rf"""{_NAME}(?:['"]?\s*+=|['"]\s*+:)\s*+""")
+_SETTING_IN_PROSE = re.compile(rf"""{_NAME}(?:['"]?\s*+[=:]|\s++is\b:?)\s*+""")
+_OPTION = re.compile(r"(?<![\w-])--(?P<name>[\w-]++) ++(?!-)")
 _HEADER = re.compile(
     r"(\b(?:bearer|authorization: ?\w+|x-[\w-]{0,40}(?:key|token):) +)(?!<env )[^\s'\"]{4,}", re.I
 )
-_LOGIN = re.compile(r"(?<=:thin:)[^/@\s]++/[^\s]+(?=@)|(?<![\w.:-])[\w.-]++:[^\s@]++(?=@(?:tcp|unix)\()")
+_LOGIN = re.compile(
+    r"(?<=:thin:)[^/@\s]{1,200}+/\S{1,200}(?=@)|(?<![\w.:-])[\w.-]++:[^\s@]{1,200}+(?=@(?:tcp|unix)\()"
+)
 """Oracle's `user/password@host`, and Go's `user:password@tcp(host)`."""
 
 
@@ -110,9 +107,9 @@ def _without_settings(text: str, setting: re.Pattern[str]) -> str:
 def _without_values(text: str, setting: re.Pattern[str]) -> str:
     pieces, position = [], 0
     for found in setting.finditer(text):
-        start, end = found.span("value")
-        if start >= position and is_secret_name(found["name"]):
-            quote = text[start] if text[start] in "'\"" else ""
-            pieces += [text[position:start], quote, HIDDEN, quote]
-            position = end
+        is_secret = found.start() >= position and is_secret_name(found["name"])
+        if is_secret and (value := _VALUE.match(text, found.end())):
+            quote = value[0][0] if value[0][0] in "'\"" else ""
+            pieces += [text[position : value.start()], quote, HIDDEN, quote]
+            position = value.end()
     return "".join(pieces) + text[position:]
