@@ -8,9 +8,12 @@ from urllib.parse import unquote, urlsplit
 import polars as pl
 
 from lineagekit.engines.csv_files import open_csv
+from lineagekit.engines.csv_scans import csv_files
+from lineagekit.engines.json_lines import open_json_lines
 from lineagekit.engines.memory_data import open_in_memory, parse_records
 from lineagekit.engines.polars_engine import PolarsEngine, polars_errors
 from lineagekit.engines.terms import RuleError
+from lineagekit.engines.text_files import text_files
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import MEGABYTE, read_text
 from lineagekit.model.names import without_secrets
@@ -59,9 +62,9 @@ def _open_local(location: str, types: Mapping[str, DataType]) -> PolarsEngine:
     if suffixes[0] in _SCANS:
         return PolarsEngine(_SCANS[suffixes[0]](files, glob=False, hive_partitioning=not path.is_file()))
     if suffixes[0] in _TEXT_TABLES:
-        return open_csv(files, types)
+        return open_csv(csv_files(files), types)
     if suffixes[0] in _JSON_LINES and sum(file.stat().st_size for file in files) > _STREAMED_JSON_BYTES:
-        return PolarsEngine(pl.scan_ndjson(files, infer_schema_length=None))
+        return open_json_lines(text_files(files))
     texts = ((read_text(file, limit_mb=MOST_JSON_MB), str(file)) for file in files)
     return open_in_memory([record for text, name in texts for record in parse_records(text, name)])
 

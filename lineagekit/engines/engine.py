@@ -91,6 +91,10 @@ class Engine(ABC):
         """The same table, cut to its first rows."""
 
     @abstractmethod
+    def without(self, tests: Sequence[RowTest]) -> "Engine":
+        """The same table, less the rows that a split by `tests` drops or quarantines."""
+
+    @abstractmethod
     def filter_of(self, test: RowTest, *, failing: bool) -> Any:
         """What this engine's own `filter` takes to select the rows that pass, or that fail."""
 

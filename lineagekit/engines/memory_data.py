@@ -6,17 +6,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lineagekit.engines.polars_engine import PolarsEngine
+from lineagekit.engines.polars_engine import Added, PolarsEngine
 from lineagekit.model.errors import LineageError
 
-Added = tuple[str, pl.Series] | None
+EXACT_FLOATS = 2**53
+TOO_LARGE_FOR_FLOATS = "it mixes floats with integers that are too large for a float"
 
 _NOT_SPACE = re.compile(r"\S")
-_EXACT_FLOATS = 2**53
 
 
 def package_of(data: object) -> str:
@@ -115,8 +117,8 @@ def _unmixed(values: list[Any], path: str, notes: dict[str, str]) -> list[Any]:
         notes[path] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
     elif not any(issubclass(kind, float) for kind in kinds):
         return [None if value is None else Decimal(value) for value in values] if Decimal in kinds else values
-    elif any(isinstance(value, int) and abs(value) > _EXACT_FLOATS for value in values):
-        notes[path] = "it mixes floats with integers that are too large for a float"
+    elif any(isinstance(value, int) and abs(value) > EXACT_FLOATS for value in values):
+        notes[path] = TOO_LARGE_FOR_FLOATS
     else:
         return [None if value is None else float(value) for value in values]
     return _as_text(values)
@@ -139,12 +141,25 @@ def _distinct(names: list[str]) -> list[str]:
 def _open_arrow(data: Any) -> PolarsEngine:
     from lineagekit.engines.arrow_types import to_series
 
-    def restore(rows: pl.Series, added: Added) -> Any:
-        chosen = data.take(rows.to_arrow())
-        return chosen if added is None else chosen.append_column(added[0], added[1].to_arrow())
-
     columns = [to_series(name, data[name]) for name in _distinct(data.column_names)]
-    return PolarsEngine(pl.DataFrame(columns).lazy(), restore=restore)
+    return PolarsEngine(
+        pl.DataFrame(columns).lazy(), restore=partial(_arrow_rows, data), store=partial(_store_arrow, data)
+    )
+
+
+def _arrow_rows(data: Any, rows: pl.Series, added: Added) -> Any:
+    chosen = data.take(rows.to_arrow())
+    return chosen if added is None else chosen.append_column(added[0], added[1].to_arrow())
+
+
+def _store_arrow(data: Any, rows: pl.Series, added: Added, path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    try:
+        parquet.write_table(pa.table(_arrow_rows(data, rows, added)), path)
+    except pa.ArrowNotImplementedError as error:
+        raise LineageError(f"Parquet cannot hold these rows ({error}). Use `split()` instead.") from error
 
 
 def _open_pandas(data: Any) -> PolarsEngine:
@@ -156,7 +171,27 @@ def _open_pandas(data: Any) -> PolarsEngine:
         chosen = data.iloc[rows.to_numpy()]
         return chosen if added is None else chosen.assign(**{added[0]: added[1].to_list()})
 
-    return PolarsEngine(pl.DataFrame(columns).lazy(), restore=restore, notes=notes)
+    as_arrow = cache(lambda: _pandas_as_arrow(data, columns))
+
+    def store(rows: pl.Series, added: Added, path: Path) -> None:
+        _store_arrow(as_arrow(), rows, added, path)
+
+    return PolarsEngine(pl.DataFrame(columns).lazy(), restore=restore, store=store, notes=notes)
+
+
+def _pandas_as_arrow(data: Any, checked: list[pl.Series]) -> Any:
+    """With its dtypes and its index. A column that Arrow cannot hold has the values that were `checked`."""
+    import pandas as pd
+    import pyarrow as pa
+
+    frame = data.set_axis([column.name for column in checked], axis="columns")
+    for column in checked:
+        try:
+            pa.array(frame[column.name], from_pandas=True)
+        except (pa.ArrowException, TypeError, OverflowError):
+            frame[column.name] = column.to_list()
+    only_counts_rows = data.index.name is None and data.index.equals(pd.RangeIndex(len(data)))
+    return pa.Table.from_pandas(frame, preserve_index=not only_counts_rows)
 
 
 def _from_pandas(name: str, series: Any, notes: dict[str, str]) -> pl.Series:

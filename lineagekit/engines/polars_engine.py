@@ -9,14 +9,17 @@ from typing import Any
 import polars as pl
 
 from lineagekit.engines.engine import ROUTES, Engine, Key, Measures, Route, RowTest, Tally
-from lineagekit.engines.polars_terms import for_each_row, to_polars
+from lineagekit.engines.polars_terms import exact_column, for_each_row, to_polars
 from lineagekit.engines.polars_types import from_polars_type
 from lineagekit.engines.terms import RuleError, Term
 from lineagekit.model.names import text_without_secrets
 from lineagekit.model.types import ANY
 
-Restore = Callable[[pl.Series, tuple[str, pl.Series] | None], Any]
+Added = tuple[str, pl.Series] | None
+Restore = Callable[[pl.Series, Added], Any]
 """Takes row numbers, and perhaps a named column to add; gives those rows in the kind of data that came in."""
+Store = Callable[[pl.Series, Added, Path], None]
+"""Writes such rows as Parquet, for data whose types Polars would change."""
 
 # A control character keeps our own columns apart from those of the data.
 _ROW = "\x1frow"
@@ -61,11 +64,14 @@ class PolarsEngine(Engine):
         frame: pl.LazyFrame,
         *,
         restore: Restore | None = None,
+        store: Store | None = None,
         texts: Mapping[str, str] | None = None,
+        written_names: Mapping[str, str] | None = None,
         notes: Mapping[str, str] | None = None,
         ambiguous: frozenset[str] = frozenset(),
     ) -> None:
-        self._frame, self._restore = frame, restore
+        self._frame, self._restore, self._store = frame, restore, store
+        self._written_names = written_names or {}
         self.texts, self.notes, self.ambiguous = texts or {}, notes or {}, ambiguous
         self._bad_keys: dict[Key, pl.DataFrame] = {}
         with polars_errors():
@@ -134,22 +140,44 @@ class PolarsEngine(Engine):
         labels = [pl.when(pl.col(name)).then(pl.lit(test.name)) for name, test in marked]
         listed = pl.concat_list(labels or [pl.lit(None, pl.String)]).list.drop_nulls()
         parts["quarantined"] = parts["quarantined"].with_columns(listed.alias(reasons))
-        return {name: part.drop(_ROUTE, *names, *self.texts.values()) for name, part in parts.items()}
+        retyped = [exact_column(self.texts[name]).alias(name) for name in self._changed_by_typing()]
+        return {
+            name: part.with_columns(retyped)
+            .drop(_ROUTE, *names, *self.texts.values())
+            .rename(self._written_names)
+            for name, part in parts.items()
+        }
+
+    def _changed_by_typing(self) -> list[str]:
+        """The CSV columns whose values do not spell back to their text, as `+49` and `NA` do not."""
+        if not self.texts:
+            return []
+        differ = (
+            exact_column(name).cast(pl.String).ne_missing(exact_column(text)).any()
+            for name, text in self.texts.items()
+        )
+        found = collect(self._frame.select(differ)).row(0)
+        return [name for name, differs in zip(self.texts, found, strict=True) if differs]
+
+    def _numbered_parts(
+        self, tests: Sequence[RowTest], reasons: str
+    ) -> Iterator[tuple[Route, pl.Series, Added]]:
+        for route, part in self._parts(self._frame.with_row_index(_ROW), tests, reasons).items():
+            rows = collect(part.select(pl.selectors.by_name(_ROW, reasons, require_all=False)))
+            yield route, rows[_ROW], (reasons, rows[reasons]) if route == "quarantined" else None
 
     def split(self, tests: Sequence[RowTest], reasons: str) -> dict[Route, Any]:
         if self._restore is None:
             return self._parts(self._frame, tests, reasons)
-        parts = self._parts(self._frame.with_row_index(_ROW), tests, reasons)
-        found = {
-            route: collect(part.select(pl.selectors.by_name(_ROW, reasons, require_all=False)))
-            for route, part in parts.items()
-        }
         return {
-            route: self._restore(rows[_ROW], (reasons, rows[reasons]) if route == "quarantined" else None)
-            for route, rows in found.items()
+            route: self._restore(rows, added) for route, rows, added in self._numbered_parts(tests, reasons)
         }
 
     def write_split(self, tests: Sequence[RowTest], reasons: str, paths: Mapping[Route, Path]) -> None:
+        if self._store is not None:
+            for route, rows, added in self._numbered_parts(tests, reasons):
+                self._store(rows, added, paths[route])
+            return
         with polars_errors():
             parts = self._parts(self._frame, tests, reasons)
             # One run feeds every file, so the parts add up even where the query's rows vary between runs.
@@ -162,8 +190,15 @@ class PolarsEngine(Engine):
             return collect(pl.SQLContext(frames).execute(tree.sql("postgres", comments=False)).head(2)).rows()
 
     def head(self, rows: int) -> "PolarsEngine":
+        return self._of_rows(self._frame.head(rows))
+
+    def without(self, tests: Sequence[RowTest]) -> "PolarsEngine":
+        leaves = [self._failed(test) for test in tests if test.route != "kept"]
+        return self._of_rows(self._frame.filter(~pl.any_horizontal(pl.lit(False), *leaves)))
+
+    def _of_rows(self, frame: pl.LazyFrame) -> "PolarsEngine":
         cut = copy.copy(self)
-        cut._frame, cut._bad_keys = self._frame.head(rows), {}
+        cut._frame, cut._bad_keys = frame, {}
         return cut
 
     def filter_of(self, test: RowTest, *, failing: bool) -> pl.Expr:

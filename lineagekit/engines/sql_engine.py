@@ -167,6 +167,11 @@ class SqlEngine(Engine):
         cut._source = f"(SELECT * FROM {self._source} AS t LIMIT {int(rows)})"
         return cut
 
+    def without(self, tests: Sequence[RowTest]) -> "SqlEngine":
+        kept = copy.copy(self)
+        kept._source = f"({self._queries(tests, 'reasons')['kept']})"
+        return kept
+
     def filter_of(self, test: RowTest, *, failing: bool) -> str:
         assert isinstance(test.condition, Term)
         sql = _failed(SqlWriter(self.name).write(test.condition), test.nulls_fail)

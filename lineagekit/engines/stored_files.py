@@ -1,7 +1,7 @@
 """The columns of a data file, glob or folder. No value gets into a result or an error."""
 
 import glob
-import gzip
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -9,16 +9,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import polars as pl
 
-from lineagekit.engines.csv_files import csv_layout, csv_opening, csv_records, open_csv
+from lineagekit.engines.csv_files import open_csv
+from lineagekit.engines.csv_scans import csv_files, scan_rows
 from lineagekit.engines.data_files import MOST_JSON_MB, open_file
+from lineagekit.engines.json_lines import json_source
 from lineagekit.engines.polars_types import from_polars_type
-from lineagekit.engines.stored_names import are_values, is_a_header
+from lineagekit.engines.stored_names import are_values
 from lineagekit.engines.terms import RuleError
+from lineagekit.engines.text_files import TextFile, text_files
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import MEGABYTE
 from lineagekit.model.types import ANY, STRING, DataType
@@ -31,7 +33,6 @@ _FORMATS = {
     ".json": "JSON",
 }
 _OPENINGS = {b"PAR1": "Parquet", b"ARROW1": "IPC"}
-_MOST_UNPACKED = 64 * MEGABYTE
 _PART = re.compile(r"part[-_.]|(data_)?\d+\.|[0-9a-f-]{32,}")
 _NO_HEADER = "Its first row looks like data, so its columns are numbered as Polars numbers them."
 
@@ -57,8 +58,7 @@ def file_columns(location: str, root: Path) -> FileColumns:
     with _quoting_no_data(format_):
         if format_ in ("Parquet", "IPC"):
             return FileColumns(_binary_columns(files, format_, _fixed_part(path)))
-        with _unpacked(files) as plain:
-            return _csv_columns(plain) if format_ == "CSV" else _json_columns(plain, format_)
+        return _csv_columns(files) if format_ == "CSV" else _json_columns(files, format_)
 
 
 def datasets_in(path: Path, is_one: Callable[[Path], bool]) -> Iterator[Path]:
@@ -174,61 +174,39 @@ def _binary_columns(files: list[Path], format_: str, base: Path) -> dict[str, Da
     return _types({name: dtype for name, dtype in whole.items() if name in own or name in keys})
 
 
-@contextmanager
-def _unpacked(files: list[Path]) -> Iterator[list[Path]]:
-    """`files`; or, if the first is compressed, the start of its text."""
-    if files[0].suffix.lower() != ".gz":
-        yield files
-        return
-    with gzip.open(files[0]) as stream, TemporaryDirectory() as folder:
-        start = stream.read(_MOST_UNPACKED) + stream.readline(MEGABYTE)
-        plain = Path(folder, files[0].stem)
-        plain.write_bytes(start)
-        yield [plain]
-
-
-def _csv_columns(files: list[Path]) -> FileColumns:
-    if (numbered := _without_a_header(files[0])) is not None:
-        return FileColumns(_types(numbered.collect_schema()), _NO_HEADER)
-    types = open_csv([file for file in files if _without_a_header(file) is None], {}).schema
+def _csv_columns(paths: list[Path]) -> FileColumns:
+    files = csv_files(paths)
+    if not files[0].layout.has_names:
+        # The scan leaves out the first row only after it has chosen the types.
+        rows = scan_rows(files[:1], line_by_line=False, infer_schema_length=None)
+        return FileColumns(_types(rows.collect_schema()), _NO_HEADER)
+    types = open_csv([file for file in files if file.layout.has_names], {}).schema
     # A column that is empty so far is text to Polars.
     return FileColumns({name: STRING if type_.family == "null" else type_ for name, type_ in types.items()})
 
 
-def _without_a_header(file: Path) -> pl.LazyFrame | None:
-    """A scan of a file whose first row is data; None if that row is a header."""
-    start = csv_opening(file)
-    separator, header, _ = csv_layout(start)
-    below = [
-        found.cells for found in csv_records(start, separator) if found.lines_before > header.lines_before
-    ]
-    if is_a_header(header.cells, below):
-        return None
-    return pl.scan_csv(
-        file, glob=False, has_header=False, separator=separator, skip_lines=header.lines_before
-    )
-
-
 def _json_columns(files: list[Path], format_: str) -> FileColumns:
-    frames = [_json_frame(file, format_) for file in files]
+    frames = [_json_frame(file, format_) for file in text_files(files)]
     types = _types(pl.concat(frames, how="diagonal_relaxed").schema)
     if are_values(types):
         raise LineageError("Its keys look like data and not like names. Write its columns in a schema file.")
     return FileColumns({name: _without_data_keys(type_) for name, type_ in types.items()})
 
 
-def _json_frame(file: Path, format_: str) -> pl.DataFrame:
+def _json_frame(file: TextFile, format_: str) -> pl.DataFrame:
     """An empty frame with the file's columns. People call a file of JSON lines `.json` too."""
-    with file.open("rb") as stream:
-        has_lines = re.match(rb"\s*\{.*\}\s*\n\s*\{", stream.read(MEGABYTE))
-        stream.seek(0)
-        if format_ == "NDJSON" or has_lines:
-            return pl.DataFrame(schema=pl.scan_ndjson(stream, infer_schema_length=None).collect_schema())
-        if file.stat().st_size > MOST_JSON_MB * MEGABYTE:
-            raise LineageError(
-                f"It is over the limit of {MOST_JSON_MB} MB. Write its columns in a schema file."
-            )
-        return pl.read_json(stream, infer_schema_length=None).clear()
+    with file.open() as text:
+        has_lines = format_ == "NDJSON" or re.match(r"\s*\{.*\}\s*\n\s*\{", text.read(MEGABYTE))
+    with json_source([file]) as source:
+        if has_lines:
+            return pl.DataFrame(schema=pl.scan_ndjson(source, infer_schema_length=None).collect_schema())
+        with source[0].open("rb") if isinstance(source, list) else source as stream:
+            if stream.seek(0, os.SEEK_END) > MOST_JSON_MB * MEGABYTE:
+                raise LineageError(
+                    f"It is over the limit of {MOST_JSON_MB} MB. Write its columns in a schema file."
+                )
+            stream.seek(0)
+            return pl.read_json(stream, infer_schema_length=None).clear()
 
 
 def _without_data_keys(type_: DataType) -> DataType:

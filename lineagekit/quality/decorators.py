@@ -8,8 +8,9 @@ from typing import Any, TypeVar, cast
 from lineagekit.model.rules import Rule
 from lineagekit.quality.attaching import attach_rules, checks_are_on
 from lineagekit.quality.definitions import to_rules
-from lineagekit.quality.running import Run, planning
-from lineagekit.quality.splitting import split_run
+from lineagekit.quality.errors import CheckDefinitionError
+from lineagekit.quality.running import planning
+from lineagekit.quality.splitting import Routing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,6 +24,12 @@ def check_output(
     `quarantine` check are left out of the value; `quarantine` is called with the latter, if there are any.
     """
     rules = to_rules(checks)
+    held = [rule.name for rule in rules if rule.severity == "quarantine"]
+    if held and quarantine is None:
+        raise CheckDefinitionError(
+            f"The check `{held[0]}` quarantines rows, and nothing would store them. Pass `quarantine=` a "
+            "function that takes them, or give the check the severity `drop` (the action `DROP`)."
+        )
 
     def decorate(function: Function) -> Function:
         subject = f"The output of {getattr(function, '__name__', 'the function')}"
@@ -48,12 +55,11 @@ def _check(
     if not checks_are_on():
         return value
     with planning(value, rules) as planner:
-        run = Run(planner, rules)
-        run.report.raise_or_warn(subject, stacklevel=4)
-        routes = {test.route for test, result in run.tests if result.fails_count}
-        if routes <= {"kept"}:
+        routing = Routing(planner, rules)
+        routing.report.raise_or_warn(subject, stacklevel=4)
+        if not routing.routes:
             return value
-        split = split_run(run)
-    if quarantine and "quarantined" in routes:
+        split = routing.split()
+    if quarantine is not None and "quarantined" in routing.routes:
         quarantine(split.quarantined)
     return split.kept

@@ -10,8 +10,8 @@ import polars as pl
 
 from lineagekit.quality.definitions import to_rule, to_rules
 from lineagekit.quality.report import Report
-from lineagekit.quality.running import Run, planning, run_rules
-from lineagekit.quality.splitting import Split, split_run, write_run
+from lineagekit.quality.running import planning, run_rules
+from lineagekit.quality.splitting import Routing, Split
 
 Names = str | Sequence[str]
 
@@ -97,25 +97,25 @@ class Expectations:
         """The kept, dropped and quarantined rows. Raises `DataQualityError` if a check blocks."""
         rules = to_rules(self._checks)
         with planning(self._data, rules, now=now, **self._options) as planner:
-            return split_run(_unblocked(Run(planner, rules)))
+            return _unblocked(Routing(planner, rules)).split()
 
     def write_split(self, folder: str | os.PathLike[str], *, now: datetime | str | None = None) -> Report:
         """Stream the split into `kept.parquet`, `dropped.parquet` and `quarantined.parquet`."""
         rules = to_rules(self._checks)
         with planning(self._data, rules, now=now, **self._options) as planner:
-            run = _unblocked(Run(planner, rules))
-            write_run(run, folder)
-            return run.report
+            routing = _unblocked(Routing(planner, rules))
+            routing.write(folder)
+            return routing.report
 
     def __repr__(self) -> str:
         # The data can be a URL with a password.
         return f"Expectations({[rule.name for rule in to_rules(self._checks)]})"
 
 
-def _unblocked(run: Run) -> Run:
-    if not run.report.ok:
-        run.report.raise_or_warn()
-    return run
+def _unblocked(routing: Routing) -> Routing:
+    if not routing.report.ok:
+        routing.report.raise_or_warn()
+    return routing
 
 
 def expect(data: Any, table: str | None = None, *, others: Mapping[str, Any] | None = None) -> Expectations:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from os import PathLike, fspath
 from typing import Any
 
 from pydantic import JsonValue
@@ -104,9 +105,12 @@ def planning(
     with ExitStack() as stack:
         engine = stack.enter_context(open_data(data, table, dict.fromkeys(spelt, ANY) | dict(types or {})))
         engine = engine.expecting(columns)
-        opened = {
-            name: stack.enter_context(open_data(*_located(other))) for name, other in (others or {}).items()
-        }
+        opened = {}
+        for name, other in (others or {}).items():
+            source, its_table = _located(other)
+            # As one engine, a table that refers to itself loses a row on both sides of a split.
+            is_itself = its_table == table and _is_same(source, data)
+            opened[name] = engine if is_itself else stack.enter_context(open_data(source, its_table))
         yield Planner(engine if sample is None else engine.head(sample), moment, opened, casts or {})
 
 
@@ -114,6 +118,12 @@ def _located(other: Any) -> tuple[Any, str | None]:
     """Another table is data, or a pair of a connection and a table's name."""
     is_pair = isinstance(other, tuple) and len(other) == 2 and isinstance(other[1], str)
     return other if is_pair else (other, None)
+
+
+def _is_same(one: object, other: object) -> bool:
+    if isinstance(one, str | PathLike) and isinstance(other, str | PathLike):
+        return fspath(one) == fspath(other)
+    return one is other
 
 
 def run_rules(data: Any, rules: Sequence[Rule], *, sample: int | None = None, **options: Any) -> Report:

@@ -3,13 +3,18 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from lineagekit.engines.binding import find_column
 from lineagekit.engines.engine import ROUTES, Engine, RowTest
+from lineagekit.engines.terms import literal
 from lineagekit.model.files import replacing
+from lineagekit.model.results import CheckResult
+from lineagekit.model.rules import Rule
+from lineagekit.quality.definitions import judges_rows
+from lineagekit.quality.plans import Planner
 from lineagekit.quality.report import Report
 from lineagekit.quality.running import Run
 
@@ -25,25 +30,78 @@ class Split:
     report: Report
 
 
+class Routing:
+    """Where each row goes. A blocking check must hold for the input, and for the rows that are kept."""
+
+    def __init__(self, planner: Planner, rules: Sequence[Rule]) -> None:
+        self._planner, self._rules = planner, rules
+        run = Run(planner, rules)
+        self.report = run.report
+        self._tests = {test.name: test for test, _ in run.tests}
+        self.routes = {test.route for test, result in run.tests if result.fails_count} - {"kept"}
+        """Where rows go that are not kept."""
+        if self.report.ok:
+            self._check_kept_rows()
+
+    def quarantine_what_blocks(self) -> None:
+        """Quarantine the rows that fail a blocking check, or all rows if it is no fault of some."""
+        blocking = [result for result in self.report.results if result.blocks]
+        while blocking:
+            self.routes.add("quarantined")
+            tests = {result.name: self._own_test(result) for result in blocking}
+            for name, test in tests.items():
+                self._tests[name] = (test or RowTest(name, literal(False)))._replace(route="quarantined")
+            # With some rows gone, the rest may break another check.
+            blocking = self._check_kept_rows() if all(tests.values()) else []
+
+    def _own_test(self, result: CheckResult) -> RowTest | None:
+        """The test whose failing rows are to blame for `result`, unless they have left already."""
+        test = self._tests.get(result.name)
+        return test if test and result.fails_count and test.route == "kept" else None
+
+    def split(self) -> Split:
+        engine = self._planner.engine
+        parts = engine.split(list(self._tests.values()), reasons_column(engine))
+        return Split(parts["kept"], parts["dropped"], parts["quarantined"], self.report)
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Write `kept.parquet`, `dropped.parquet` and `quarantined.parquet`, or none if one fails."""
+        engine = self._planner.engine
+        with ExitStack() as stack:
+            paths = {name: stack.enter_context(replacing(Path(folder, f"{name}.parquet"))) for name in ROUTES}
+            engine.write_split(list(self._tests.values()), reasons_column(engine), paths)
+
+    def _check_kept_rows(self) -> list[CheckResult]:
+        """The results that block on the kept rows. They go into the report."""
+        rules = [rule for rule in self._rules if rule.severity == "fail" and self._needs_other_rows(rule)]
+        if not rules or not self.routes:
+            return []
+        whole, binder = self._planner.engine, self._planner.binder
+        kept = whole.without([test for test in self._tests.values() if test.route != "kept"])
+        others = {name: kept if other is whole else other for name, other in self._planner.others.items()}
+        found = Run(Planner(kept, binder.now, others, binder.casts), rules).report.results
+        blocking = {
+            result.name: replace(result, message=f"Among the rows that are kept: {result.message}")
+            for result in found
+            if result.blocks
+        }
+        results = (each if each.blocks else blocking.get(each.name, each) for each in self.report.results)
+        self.report = replace(self.report, results=tuple(results))
+        return list(blocking.values())
+
+    def _needs_other_rows(self, rule: Rule) -> bool:
+        """Whether a rule that holds can come to fail when rows are taken away."""
+        is_a_share = rule.tolerance is not None and rule.tolerance.rel is not None
+        refers_to_itself = self._planner.others.get(str(rule.params.get("dataset"))) is self._planner.engine
+        # A Polars expression may compare a row with others, as `pl.col("a") <= pl.col("a").mean()` does.
+        is_native = rule.params.get("language") == "polars"
+        counts_failures = is_a_share or bool(rule.params.get("must"))
+        return not judges_rows(rule) or counts_failures or refers_to_itself or is_native
+
+
 def reasons_column(engine: Engine) -> str:
     """`failed_checks`, with underscores in front if the data has such a column already."""
     name = "failed_checks"
     while find_column(name, engine.schema):
         name = "_" + name
     return name
-
-
-def split_run(run: Run, tests: Sequence[RowTest] | None = None) -> Split:
-    parts = run.engine.split(_tests(run) if tests is None else tests, reasons_column(run.engine))
-    return Split(parts["kept"], parts["dropped"], parts["quarantined"], run.report)
-
-
-def write_run(run: Run, folder: str | os.PathLike[str]) -> None:
-    """Write `kept.parquet`, `dropped.parquet` and `quarantined.parquet`, and none of them if one fails."""
-    with ExitStack() as stack:
-        paths = {route: stack.enter_context(replacing(Path(folder, f"{route}.parquet"))) for route in ROUTES}
-        run.engine.write_split(_tests(run), reasons_column(run.engine), paths)
-
-
-def _tests(run: Run) -> list[RowTest]:
-    return [test for test, _ in run.tests]

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from lineagekit.engines.engine import RowTest
-from lineagekit.engines.terms import RuleError, literal
+from lineagekit.engines.terms import RuleError
 from lineagekit.quality.arguments import choice
 from lineagekit.quality.definitions import to_rules
 from lineagekit.quality.errors import CheckDefinitionError
 from lineagekit.quality.report import Report
-from lineagekit.quality.running import Run, planning
-from lineagekit.quality.splitting import split_run
+from lineagekit.quality.running import planning
+from lineagekit.quality.splitting import Routing
 
 
 @dataclass(frozen=True)
@@ -40,17 +39,9 @@ class QualityStep:
 
     def run(self, data_in: Any, table: str | None = None) -> StepOutput:
         with planning(data_in, self._rules, table=table) as planner:
-            run = Run(planner, self._rules)
-            if self.on_failure == "error" and not run.report.ok:
-                run.report.raise_or_warn()
-            split = split_run(run, _routed(run))
-        return StepOutput(split.kept, split.quarantined, split.dropped, run.report)
-
-
-def _routed(run: Run) -> list[RowTest]:
-    tests = {test.name: test for test, _ in run.tests}
-    for result in run.report.results:
-        if result.blocks:
-            test = tests[result.name] if result.fails_count else RowTest(result.name, literal(False))
-            tests[result.name] = test._replace(route="quarantined")
-    return list(tests.values())
+            routing = Routing(planner, self._rules)
+            if self.on_failure == "error" and not routing.report.ok:
+                routing.report.raise_or_warn()
+            routing.quarantine_what_blocks()
+            split = routing.split()
+        return StepOutput(split.kept, split.quarantined, split.dropped, split.report)

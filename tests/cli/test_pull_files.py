@@ -49,6 +49,10 @@ FORMATS = {
     "lines.json": saved("ndjson"),
     "a.ndjson.gz": gzip.compress(saved("ndjson")),
     "a [1].csv": saved("csv"),
+    "utf16.csv.gz": gzip.compress(saved("csv").decode().encode("utf-16")),
+    "utf16.csv": saved("csv").decode().encode("utf-16"),
+    "utf16.ndjson": saved("ndjson").decode().encode("utf-16"),
+    "utf16.json": saved("json").decode().encode("utf-16"),
     "a.csv.gz": gzip.compress(saved("csv")),
     "a.tsv": "id\tnote\n1\tzq\n",
     "excel.CSV": "\ufeffOrders of zq\r\n\r\nid;note\r\n1;zq\r\n2;zq, too\r\n",
@@ -163,8 +167,9 @@ BAD = {
     "cut.csv.gz": (gzip.compress(saved("csv"))[:20], "not valid CSV"),
     "plain.csv.gz": (saved("csv"), "not valid CSV"),
     "empty.csv": ("", "It is empty"),
-    "latin.csv": ("a\nzqé\n".encode("latin-1"), "not UTF-8"),
-    "quote.csv": ('a,b\n1,2\n3,4\n5,"zq\n', "not valid CSV"),
+    "binary.csv": (b"a\0zq\n", "not text in UTF-8"),
+    "wide.csv": ("a,b\n1,2\n3,4\n5,zq,zq\n", "line 4 has 3 cells"),
+    "quote.csv": ('a,b\n1,2\n3,4\n5,"zq\n', "line 4 and does not close"),
     "cut.json": ('[{"a": "zq', "not valid JSON"),
     "numbers.json": ("[1, 2]", "not valid JSON"),
     "none.json": ("[]", "no columns"),
@@ -186,6 +191,25 @@ def test_one_bad_file_does_not_hide_the_others(cli, project):
     }
     said = dict(line.removeprefix("not pulled: ").split(": ", 1) for line in outcome.err.splitlines())
     assert [name for name, cause in causes.items() if cause not in said[name]] == []
+
+
+def test_files_as_people_save_them_give_their_columns(cli, project):
+    files = {
+        "latin.csv": "größe\nzqé\n".encode("cp1252"),
+        "latin.ndjson": '{"größe": "zqé"}\n'.encode("cp1252"),
+        "inch.csv": 'name,price\nTV 32",90\nradio,0.5\n',
+        "bare.csv": '1,TV 32",90\n2,radio,0.5\n'.encode("utf-16"),
+    }
+    schemas, _ = pulled(cli, project(files), *files)
+    assert schemas.pop("latin.csv") == schemas.pop("latin.ndjson") == {"größe": "string"}
+    assert schemas["inch.csv"] == {"name": "string", "price": "float64"}
+    assert list(schemas["bare.csv"].values()) == ["int64", "string", "float64"]
+
+
+def test_a_compressed_file_is_read_to_its_end(cli, project):
+    lines = (b'{"text": "' + b"a" * 1000 + b'"}\n') * 70_000 + b'{"late": 1}\n'
+    schemas, _ = pulled(cli, project({"a.ndjson.gz": gzip.compress(lines, 1)}), "a.ndjson.gz")
+    assert schemas == {"a.ndjson.gz": {"text": "string", "late": "int64"}}
 
 
 def test_a_folder_is_split_into_its_datasets_and_named_from_the_project(cli, project):

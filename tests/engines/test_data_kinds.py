@@ -204,11 +204,10 @@ def test_rules_on_a_csv_see_its_text_and_ignore_header_case(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("name\né\n".encode("cp1252"), r"not UTF-8 text \(see line 2\)"),
-        ("name\na\n".encode("utf-16"), "not UTF-8"),
+        ("name\na\n".encode("utf-16-le"), "not text in UTF-8, UTF-16 or Windows-1252"),
         ("\n", "It is empty"),
         ("a,a\n1,2\n", "Columns 1 and 2 of its header have the same name"),
-        ("a,b\n1,2\n3,4\n5,6,7\n", "more fields"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "line 4 has 3 cells"),
     ],
 )
 def test_a_csv_that_cannot_be_read(content, message, tmp_path):
