@@ -18,7 +18,10 @@ _CHARACTER_ENDS = b"\0\t\n\r ,;"
 
 def decoded(content: bytes, name: str) -> str:
     """The text of UTF-8, of UTF-16 with its byte order mark, or of Windows-1252. It has no BOM."""
-    return str(_match(content, name))
+    text = str(_match(content, name))
+    if "\0" in text[:_OPENING]:
+        raise _not_text(name)
+    return text
 
 
 def encoding_of(stream: BufferedIOBase, name: str) -> str:
@@ -28,6 +31,9 @@ def encoding_of(stream: BufferedIOBase, name: str) -> str:
     while block and block.isascii():
         block = _block(stream)
     found = _match(opening if block is opening else opening[:_OPENING] + block, name)
+    # Databases export a NUL in a value now and then, but not in a name.
+    if "\0" in str(found)[:_OPENING].lstrip().partition("\n")[0]:
+        raise _not_text(name)
     return "utf_8_sig" if found.encoding == "utf_8" and found.bom else found.encoding
 
 
@@ -51,9 +57,13 @@ def _match(content: bytes, name: str) -> CharsetMatch:
     found = from_bytes(
         content, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=100, preemptive_behaviour=False
     ).best()
-    if found is None or "\0" in str(found)[:_OPENING]:
-        raise LineageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if found is None:
+        raise _not_text(name)
     return found
+
+
+def _not_text(name: str) -> LineageError:
+    return LineageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
 def _block(stream: BufferedIOBase) -> bytes:

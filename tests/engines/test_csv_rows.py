@@ -46,6 +46,7 @@ READABLE = {
     "mixed line ends": HEADER + "1,a,1\r2,b,2\r\n3,c,3\n4,d,4\r",
     "doubled line ends": "id,name\r\r\n1,a\r\r\n2,b\r\r\n",
     "Ctrl-Z in a cell": HEADER + "1,a\x1ab,1\n2,b,2\n",
+    "NUL in a cell": HEADER + '1,a\0b,1\n2,b",2\n',
     "far in": HEADER + FILLER + '1,TV 32",90\n2,TV 40",90\n',
     "line breaks throughout": HEADER + '1,"a\n\n\n\n\n\n\n\n\n\n\nb",2\n' * 120_000,
 }
