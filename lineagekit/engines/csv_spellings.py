@@ -28,6 +28,13 @@ def _as_it_is(text: pl.Expr) -> pl.Expr:
     return text
 
 
+def _without_exponent(text: pl.Expr) -> pl.Expr:
+    number = text.cast(pl.Float64, strict=False)
+    # From twelve digits on, a spreadsheet writes an exponent in place of digits that it has lost.
+    is_whole = (number == number.floor()) & (number.abs() < 1e11)
+    return pl.when(is_whole).then(number.cast(pl.Int64, strict=False).cast(pl.String)).otherwise(text)
+
+
 def _grouped(mark: str, point: str, rival: str) -> list[Spelling]:
     whole = f"[+-]?(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+)"
     fraction = f"(?:{whole}(?:[{point}][0-9]*)?|[+-]?[{point}][0-9]+)(?:e[+-]?[0-9]+)?"
@@ -95,5 +102,6 @@ SPELLINGS = [
 ON_REQUEST = [
     Spelling("boolean", "true|false|t|f|yes|no|1|0", _as_it_is),
     Spelling("integer", "[+-]?[0-9]+(?:[.,]00?)?", lambda text: text.str.replace("[.,].*", "")),
+    Spelling("integer", "[+-]?[0-9]+(?:(?:[.][0-9]+)?e[+]?[0-9]+)?", _without_exponent),
     *_dated(f"{_YEAR}(?P<m>0[1-9]|1[0-2])(?P<d>[0-3][0-9])"),
 ]

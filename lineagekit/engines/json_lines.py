@@ -56,7 +56,7 @@ def _floats(path: str, values: pl.Expr, dtype: _Type) -> Iterator[tuple[str, pl.
         for member in dtype.fields:
             yield from _floats(f"{path}.{member.name}", values.struct.field(member.name), member.dtype)
     elif isinstance(dtype, pl.List):
-        yield from _floats(f"{path}[]", values.explode(), dtype.inner)
+        yield from _floats(f"{path}[]", values.explode(empty_as_null=False), dtype.inner)
     elif dtype.is_float():
         yield path, values
 

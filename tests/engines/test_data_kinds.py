@@ -178,6 +178,12 @@ def test_expected_types_steer_a_csv(tmp_path):
     ]
 
 
+def test_a_whole_number_may_have_an_exponent_unless_digits_were_lost(tmp_path):
+    content = "whole,cut,half\n1.45E+03,1.23457E+11,2.5e0\n9007199254740993,1,1\n"
+    found = read(tmp_path, content, whole="integer", cut="integer", half="integer")
+    assert found.rows() == [(1450, "1.23457E+11", "2.5e0"), (2**53 + 1, "1", "1")]
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
