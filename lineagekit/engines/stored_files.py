@@ -180,9 +180,11 @@ def _csv_columns(paths: list[Path]) -> FileColumns:
         # The scan leaves out the first row only after it has chosen the types.
         rows = scan_rows(files[:1], line_by_line=False, infer_schema_length=None)
         return FileColumns(_types(rows.collect_schema()), _NO_HEADER)
-    types = open_csv([file for file in files if file.layout.has_names], {}).schema
+    table = open_csv([file for file in files if file.layout.has_names], {})
     # A column that is empty so far is text to Polars.
-    return FileColumns({name: STRING if type_.family == "null" else type_ for name, type_ in types.items()})
+    types = {name: STRING if type_.family == "null" else type_ for name, type_ in table.schema.items()}
+    notes = (f"`{name}` is stored as text: {table.notes[name]}." for name in types if name in table.ambiguous)
+    return FileColumns(types, " ".join(notes))
 
 
 def _json_columns(files: list[Path], format_: str) -> FileColumns:

@@ -206,6 +206,12 @@ def test_files_as_people_save_them_give_their_columns(cli, project):
     assert list(schemas["bare.csv"].values()) == ["int64", "string", "float64"]
 
 
+def test_an_ambiguous_column_is_text_and_a_note_says_why(cli, project):
+    schemas, outcome = pulled(cli, project({"a.csv": "id,day\n1,01/02/2024\n"}), "a.csv")
+    assert schemas == {"a.csv": {"id": "int64", "day": "string"}}
+    assert "`day` is stored as text: data row 1 could be read day first or month first" in outcome.err
+
+
 def test_a_compressed_file_is_read_to_its_end(cli, project):
     lines = (b'{"text": "' + b"a" * 1000 + b'"}\n') * 70_000 + b'{"late": 1}\n'
     schemas, _ = pulled(cli, project({"a.ndjson.gz": gzip.compress(lines, 1)}), "a.ndjson.gz")
