@@ -178,6 +178,12 @@ def test_expected_types_steer_a_csv(tmp_path):
     ]
 
 
+def test_a_whole_number_may_have_an_exponent_unless_digits_were_lost(tmp_path):
+    content = "whole,cut,half\n1.45E+03,1.23457E+11,2.5e0\n9007199254740993,1,1\n"
+    found = read(tmp_path, content, whole="integer", cut="integer", half="integer")
+    assert found.rows() == [(1450, "1.23457E+11", "2.5e0"), (2**53 + 1, "1", "1")]
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
@@ -204,11 +210,10 @@ def test_rules_on_a_csv_see_its_text_and_ignore_header_case(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("name\né\n".encode("cp1252"), r"not UTF-8 text \(see line 2\)"),
-        ("name\na\n".encode("utf-16"), "not UTF-8"),
+        ("name\na\n".encode("utf-16-le"), "not text in UTF-8, UTF-16 or Windows-1252"),
         ("\n", "It is empty"),
         ("a,a\n1,2\n", "Columns 1 and 2 of its header have the same name"),
-        ("a,b\n1,2\n3,4\n5,6,7\n", "more fields"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "line 4 has 3 cells"),
     ],
 )
 def test_a_csv_that_cannot_be_read(content, message, tmp_path):
