@@ -19,7 +19,8 @@ _CHARACTER_ENDS = b"\0\t\n\r ,;"
 def decoded(content: bytes, name: str) -> str:
     """The text of UTF-8, of UTF-16 with its byte order mark, or of Windows-1252. It has no BOM."""
     text = str(_match(content, name))
-    if "\0" in text[:_OPENING]:
+    # UTF-16 with no byte order mark, and most binary formats, start so. Later, a NUL may be in a value.
+    if "\0" in text[:8]:
         raise _not_text(name)
     return text
 

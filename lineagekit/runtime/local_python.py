@@ -78,10 +78,10 @@ class _Supplier(Answers):
         return True
 
     def on_rows(self, name: str) -> pl.LazyFrame | pl.DataFrame:
-        """A plan is sent as it is, unless it needs a connection or one of our functions."""
+        """A plan is sent as it is, unless it needs a connection, an open file or one of our functions."""
         frame = self._rows(name)
         plan = frame.explain(optimized=False).lower()
-        return frame.collect() if "://" in plan or "python" in plan else frame
+        return frame.collect() if any(mark in plan for mark in ("://", "[open-file", "python")) else frame
 
     def on_download(self, reader: str, url: str, options: Mapping[str, Any]) -> pl.DataFrame:
         """The worker connects to nothing, so a remote file of the project is read here, with its options."""

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tests.support.tiers import need_module
 
 ITEMS = 'id,name,price\n1,TV 32",90\n2,Café,500\n3,lamp,700\n'.encode("utf-16")
@@ -41,6 +39,5 @@ def test_a_sql_step_is_given_every_row(cli, project):
     assert counted(cli, project, "dear", view, "--run") == [2]
 
 
-@pytest.mark.xfail(reason="a plan that scans an open file cannot be sent to the worker")
 def test_a_python_step_is_given_every_row(cli, project):
     assert counted(cli, project, "dear", {"dear.py": STEP}, "--run") == [2]
