@@ -193,7 +193,7 @@ def _pandas(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[An
         _unsupported(obj)
     source = as_field(obj)
     if isinstance(obj, pd.DataFrame):
-        return cast_hosted(PandasHost(obj), source, make_plan(options, source), quarantine)
+        return cast_hosted(PandasHost(obj, source), source, make_plan(options, source), quarantine)
     name, single = _one_column(source.name, source, options)
     result = _each(
         _pandas(obj.to_frame(name), single, quarantine), lambda frame: frame[name].rename(obj.name)

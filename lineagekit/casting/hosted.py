@@ -11,6 +11,7 @@ from lineagekit.casting.plan import Column, Plan, forbids_nulls, has_default
 from lineagekit.casting.polars_frames import cast_frame
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.schemas import as_field
+from lineagekit.casting.zones import with_offsets
 
 ROW = "__lineagekit_row"
 
@@ -55,7 +56,10 @@ def loaded(
     """The columns `names` on Polars, and the plan for `columns` from the types that they have there."""
     frame = pl.DataFrame([host.to_polars(name) for name in names])
     types = as_field(frame).dtype.members
-    casts = [replace(c, source_type=types[c.source]) if c.source and c.converts else c for c in columns]
+    casts = [
+        replace(c, source_type=with_offsets(types[c.source], c.source_type)) if c.source and c.converts else c
+        for c in columns
+    ]
     return frame, replace(plan, columns=casts)
 
 

@@ -6,8 +6,14 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from lineagekit.casting.plan import Plan
+from lineagekit.casting.arrow_tables import as_type
+from lineagekit.casting.fields import Field
+from lineagekit.casting.plan import Column, Plan
+from lineagekit.casting.zones import zones_in
+from lineagekit.engines.arrow_types import to_arrow_type
 from lineagekit.engines.memory_data import to_frame
+from lineagekit.engines.polars_casts import polars_type
+from lineagekit.model.zones import offset_minutes
 
 _NULLABLE = {
     **{getattr(pa, f"int{bits}")(): getattr(pd, f"Int{bits}Dtype")() for bits in (8, 16, 32, 64)},
@@ -17,8 +23,8 @@ _NULLABLE = {
 
 
 class PandasHost:
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
+    def __init__(self, frame: pd.DataFrame, schema: Field) -> None:
+        self._frame, self._types = frame, schema.dtype.members
         self._labels = {str(label): label for label in frame.columns}
 
     def __len__(self) -> int:
@@ -28,7 +34,9 @@ class PandasHost:
         return self._frame[self._labels[name]]
 
     def to_polars(self, name: str) -> pl.Series:
-        return to_frame(self._column(name).to_frame(name)).to_series()
+        values, dtype = to_frame(self._column(name).to_frame(name)).to_series(), self._types[name]
+        # Python's datetimes arrive in UTC.
+        return values.cast(polars_type(dtype)) if zones_in(dtype) and not self.is_settled(name) else values
 
     def has_nulls(self, name: str) -> bool:
         return self._column(name).hasnans
@@ -43,7 +51,7 @@ class PandasHost:
         positions = slice(None) if rows is None else rows.to_numpy()
         columns = {
             self._labels.get(column.name, column.name): (
-                _from_polars(computed[column.name])
+                _from_polars(computed[column.name], column)
                 if column.name in computed
                 else self._column(column.source or column.name).iloc[positions]
             ).reset_index(drop=True)
@@ -53,8 +61,10 @@ class PandasHost:
         return pd.DataFrame(columns, index=pd.RangeIndex(len(index)), copy=False).set_axis(index)
 
 
-def _from_polars(values: pl.Series) -> Any:
-    array = values.to_arrow()
+def _from_polars(values: pl.Series, column: Column) -> Any:
+    array, dtype = values.to_arrow(), column.target.dtype
+    if any(offset_minutes(zone) is not None for zone in zones_in(dtype)):
+        array = as_type(array, column, pa.field(column.name, to_arrow_type(dtype)))
     # As NumPy arrays, nested integers with a null among them would become floats.
     if values.dtype.is_nested():
         return pd.Series(pd.arrays.ArrowExtensionArray(array))

@@ -10,10 +10,12 @@ import polars as pl
 from lineagekit.casting.fields import Field
 from lineagekit.casting.reconciling import Mode, reconciled, sources_of
 from lineagekit.casting.steps import Step, read_step
+from lineagekit.casting.zones import zones_in
 from lineagekit.engines.binding import Binder
 from lineagekit.engines.cast_formats import Formats, format_of_member
 from lineagekit.engines.cast_rules import CastError, match_name
 from lineagekit.engines.polars_casts import cast_expression, is_bad
+from lineagekit.engines.polars_types import polars_zone
 from lineagekit.engines.rule_text import parse_rule_text
 from lineagekit.engines.terms import Term
 from lineagekit.model.types import STRING, DataType
@@ -199,13 +201,11 @@ def _column(found: Field | None, target: Field, is_declared: bool) -> Column:
 
 
 def _check_zones(dtype: DataType) -> None:
-    if dtype.timezone:
+    for zone in zones_in(dtype):
         try:
-            pl.Series(dtype=pl.Datetime("us", dtype.timezone))
+            pl.Series(dtype=pl.Datetime("us", polars_zone(zone)))
         except pl.exceptions.ComputeError:
-            raise CastError(f"{dtype.timezone!r} is not a time zone; give one such as Europe/Paris") from None
-    for item in dtype.items:
-        _check_zones(item)
+            raise CastError(f"{zone!r} is not a time zone; give one such as Europe/Paris or +05:30") from None
 
 
 def _check_defaults(field: Field) -> None:

@@ -4,8 +4,10 @@ import polars as pl
 
 from lineagekit.casting.plan import Plan, Sampling
 from lineagekit.casting.steps import DAYS_SINCE_MONDAY, Step
+from lineagekit.engines.cast_polars_times import day_of, in_zone
 from lineagekit.engines.polars_casts import polars_type
 from lineagekit.engines.polars_terms import exact_column
+from lineagekit.engines.polars_types import polars_zone
 
 _BUCKET = "__lineagekit_bucket"
 
@@ -56,13 +58,13 @@ def _bucket(sampling: Sampling) -> pl.Expr:
     time, dtype, zone = exact_column(sampling.time), polars_type(sampling.type), sampling.type.timezone
     if sampling.step.unit == "microseconds":
         start = time.dt.epoch("us") // sampling.step.size * sampling.step.size
-        return start.cast(pl.Datetime("us", zone)).cast(dtype)
-    day = _first_day(time.dt.date(), sampling.step)
+        return start.cast(pl.Datetime("us", polars_zone(zone))).cast(dtype)
+    day = _first_day(day_of(time, zone), sampling.step)
     if zone is None:
         return day.cast(dtype)
     # Where a clock change skips midnight, the day starts at one o'clock.
     starts = (day.cast(pl.Datetime("us")) + pl.duration(hours=hours) for hours in (0, 1))
-    zoned = [start.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null") for start in starts]
+    zoned = [in_zone(start, zone, ambiguous="earliest") for start in starts]
     return pl.coalesce(zoned).cast(dtype)
 
 

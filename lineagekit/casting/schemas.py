@@ -10,6 +10,7 @@ import polars as pl
 from polars.datatypes import DataTypeClass
 
 from lineagekit.casting.fields import Field, schema_with
+from lineagekit.casting.zones import with_offsets, with_zones_of_values, zones_in
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.engines.memory_data import package_of, to_frame
 from lineagekit.engines.polars_types import from_polars_type
@@ -126,9 +127,16 @@ def _from_pandas(obj: Any) -> Field | None:
 
 
 def _from_pandas_column(name: str, column: Any) -> Field:
+    import pyarrow as pa
+
     # Only a column of Python objects has to be read to know its type.
     telling = column if column.dtype == object else column.iloc[:0]
-    return replace(as_field(to_frame(telling.to_frame("values")).to_series()), name=name)
+    held = _polars_type(to_frame(telling.to_frame("values")).dtypes[0])
+    if not zones_in(held):
+        return Field(name, held)
+    if column.dtype == object:
+        return Field(name, with_zones_of_values(held, column.tolist()))
+    return Field(name, with_offsets(held, as_field(pa.array(telling)).dtype))
 
 
 def _from_numpy(obj: Any) -> Field | None:

@@ -1,11 +1,10 @@
 """Our types to and from Arrow's, and Arrow's columns on Polars."""
 
-import re
-
 import polars as pl
 import pyarrow as pa
 
 from lineagekit.engines.cast_rules import TEXT_FAMILIES, CastError, decimal_size
+from lineagekit.engines.polars_types import polars_zone
 from lineagekit.model.types import BOOLEAN, DATE, STRING, DataType
 
 _PLAIN: dict[pa.DataType, DataType] = {
@@ -103,7 +102,8 @@ def _held_as(dtype: pa.DataType) -> pa.DataType:
             if dtype.precision > 38:
                 raise CastError("38 digits are the most; narrow it first")
             return pa.decimal128(dtype.precision, dtype.scale)
-        case pa.TimestampType() if re.fullmatch(r"[+-]\d\d:(?!00)\d\d", dtype.tz or ""):
-            # Polars knows offsets only in whole hours. The instants stay the same.
-            return pa.timestamp(dtype.unit, "UTC")
+        case pa.TimestampType():
+            return pa.timestamp(dtype.unit, polars_zone(dtype.tz))
+        case pa.DictionaryType() if pa.types.is_timestamp(dtype.value_type):
+            return _held_as(dtype.value_type)
     return pa.date32() if dtype == pa.date64() else dtype

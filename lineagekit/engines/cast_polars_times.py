@@ -1,11 +1,13 @@
 """Casts to dates, times, timestamps and durations, as Polars expressions."""
 
 from dataclasses import replace
+from typing import Literal
 
 import polars as pl
 
 from lineagekit.engines.cast_formats import read_format
 from lineagekit.engines.cast_rules import FRACTION_DIGITS, ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
+from lineagekit.engines.polars_types import missing_offset, polars_zone
 from lineagekit.model.types import DataType
 
 _MICROSECONDS = 1_000_000
@@ -27,9 +29,22 @@ def plain_date(text: pl.Expr) -> pl.Expr:
     return pl.when(is_plain).then(text.str.to_date("%Y-%m-%d", strict=False, cache=False))
 
 
+def day_of(moment: pl.Expr, zone: str | None) -> pl.Expr:
+    """The date that the clocks of `zone` show."""
+    ahead = missing_offset(zone)
+    return (moment.dt.offset_by(f"{ahead}m") if ahead else moment).dt.date()
+
+
+def in_zone(wall_time: pl.Expr, zone: str | None, *, ambiguous: Literal["null", "earliest"]) -> pl.Expr:
+    """The instant at which the clocks of `zone` show `wall_time`. Null where they skip it."""
+    if ahead := missing_offset(zone):
+        wall_time = wall_time.dt.offset_by(f"{-ahead}m")
+    return wall_time.dt.replace_time_zone(polars_zone(zone), ambiguous=ambiguous, non_existent="null")
+
+
 def to_date(expr: pl.Expr, source: DataType, time_format: str | None) -> pl.Expr:
     if source.family == "timestamp":
-        return expr.dt.date()
+        return day_of(expr, source.timezone)
     if time_format:
         return to_timestamp(expr, source, TIMESTAMP, time_format).dt.date()
     longer = pl.when(expr.str.len_bytes() > len("YYYY-MM-DD")).then(expr).str.strip_chars(" ")
@@ -56,7 +71,7 @@ def to_timestamp(expr: pl.Expr, source: DataType, target: DataType, time_format:
     if target.unit == "ns":
         nanoseconds = _fraction(text.str.extract(r":[0-9]{2}([.][0-9]+)"), 9) % 1000
         exact = (moment.cast(pl.Int64).cast(pl.Int128) + nanoseconds).cast(pl.Int64, strict=False)
-        return exact.cast(pl.Datetime("ns", target.timezone))
+        return exact.cast(pl.Datetime("ns", polars_zone(target.timezone)))
     return moment
 
 
@@ -68,8 +83,8 @@ def _rezoned(moment: pl.Expr, source: str | None, target: str | None) -> pl.Expr
     if source == target:
         return moment
     if source is None:
-        return moment.dt.replace_time_zone(target, ambiguous="null", non_existent="null")
-    converted = moment.dt.convert_time_zone(target or "UTC")
+        return in_zone(moment, target, ambiguous="null")
+    converted = moment.dt.convert_time_zone(polars_zone(target) or "UTC")
     return converted if target else converted.dt.replace_time_zone(None)
 
 
@@ -86,7 +101,7 @@ def _in_unit(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
         limit = (2**63 - 1) // factor
         ticks = pl.when(ticks.is_between(-limit, limit)).then(ticks * factor)
     return ticks.cast(
-        pl.Duration(unit) if target.family == "duration" else pl.Datetime(unit, target.timezone)
+        pl.Duration(unit) if target.family == "duration" else pl.Datetime(unit, polars_zone(target.timezone))
     )
 
 
@@ -101,7 +116,7 @@ def _iso(text: pl.Expr, target: DataType) -> pl.Expr:
     moment = _less_offset(text)
     if target.timezone in (None, "UTC"):
         return _rezoned(moment, None, target.timezone)
-    instant = moment.dt.replace_time_zone("UTC").dt.convert_time_zone(target.timezone)
+    instant = _rezoned(moment.dt.replace_time_zone("UTC"), "UTC", target.timezone)
     wall_time = _rezoned(moment, None, target.timezone)
     return pl.when(text.str.contains(":.*[Z+-]")).then(instant).otherwise(wall_time)
 

@@ -4,6 +4,7 @@ from lineagekit.engines.cast_dialects import Spelling
 from lineagekit.engines.cast_formats import MONTHS, TimeFormat, read_format
 from lineagekit.engines.cast_rules import ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
 from lineagekit.model.types import DATE, STRING, DataType
+from lineagekit.model.zones import offset_minutes
 
 _DAY = 24 * 60
 _CLOCK = "[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]{1,6})?)?"
@@ -14,6 +15,8 @@ _NANOSECOND_RANGE = ("1677-09-21 00:12:43.145225", "2262-04-11 23:47:16.854775")
 def to_date(sql: str, source: DataType, spelling: Spelling, time_format: str | None) -> str:
     if source.family != "timestamp":
         sql = to_timestamp(sql, source, TIMESTAMP, spelling, time_format)
+    elif (ahead := offset_minutes(source.timezone)) is not None:
+        sql = spelling.plus_minutes.format(spelling.wall_time.format(sql, "'UTC'"), ahead)
     elif source.timezone:
         sql = spelling.wall_time.format(sql, spelling.literal(source.timezone))
     return spelling.cast(sql, DATE)
@@ -82,6 +85,9 @@ def _wall_time_in_utc(naive: str, zone: str | None, spelling: Spelling) -> str:
     """Try the offsets of the day before and the day after: exactly one instant must show this time."""
     if zone is None or zone == "UTC":
         return naive
+    if (ahead := offset_minutes(zone)) is not None:
+        # As the name of a zone, DuckDB refuses an offset, and Postgres reads its sign the other way.
+        return spelling.plus_minutes.format(naive, -ahead)
     quoted = spelling.literal(zone)
 
     def resolve(local: str) -> str:

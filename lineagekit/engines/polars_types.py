@@ -7,6 +7,7 @@ import polars as pl
 from polars.datatypes import DataTypeClass
 
 from lineagekit.model.types import BOOLEAN, DATE, STRING, DataType
+from lineagekit.model.zones import offset_minutes
 
 PolarsType = pl.DataType | DataTypeClass
 
@@ -26,6 +27,17 @@ _BY_SIZE: dict[tuple[str, int | None, bool], DataTypeClass] = {
     (ours.family, ours.bits, ours.unsigned): theirs for theirs, ours in _PLAIN.items()
 }
 _WIDEST_DECIMAL = 38
+_KNOWN_OFFSETS = {f"{hours:+03}:00" for hours in range(-12, 15)}
+
+
+def missing_offset(zone: str | None) -> int | None:
+    """The minutes of an offset that Polars has no zone for. It knows only those in whole hours."""
+    return None if zone in _KNOWN_OFFSETS else offset_minutes(zone)
+
+
+def polars_zone(zone: str | None) -> str | None:
+    """The zone in which Polars holds such instants. Whoever needs their wall time adds `missing_offset`."""
+    return zone if missing_offset(zone) is None else "UTC"
 
 
 def from_polars_type(dtype: PolarsType) -> DataType | None:
@@ -74,7 +86,7 @@ def to_polars_type(type_: DataType) -> pl.DataType | None:
             scale = type_.scale if type_.scale is not None else 0 if type_.precision else 9
             return pl.Decimal(precision, max(0, min(scale, precision)))
         case "timestamp":
-            return pl.Datetime(unit, type_.timezone)
+            return pl.Datetime(unit, polars_zone(type_.timezone))
         case "duration":
             return pl.Duration(unit)
         case "enum":
