@@ -1,6 +1,7 @@
 """Making any frame conform to a schema, with the same values on every engine."""
 
 from lineagekit.casting.fields import Field
+from lineagekit.casting.losses import CastWarning
 from lineagekit.casting.options import CastOptions
 from lineagekit.casting.reconciling import Mode
 from lineagekit.casting.results import CastResult
@@ -8,4 +9,13 @@ from lineagekit.casting.schemas import field
 from lineagekit.casting.steps import timedelta_to_iso_duration
 from lineagekit.engines.cast_rules import CastError
 
-__all__ = ["CastError", "CastOptions", "CastResult", "Field", "Mode", "field", "timedelta_to_iso_duration"]
+__all__ = [
+    "CastError",
+    "CastOptions",
+    "CastResult",
+    "CastWarning",
+    "Field",
+    "Mode",
+    "field",
+    "timedelta_to_iso_duration",
+]

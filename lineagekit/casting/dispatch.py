@@ -8,9 +8,10 @@ import polars as pl
 
 from lineagekit.casting.fields import Field, schema_with
 from lineagekit.casting.hosted import cast_hosted
-from lineagekit.casting.plan import make_plan
+from lineagekit.casting.losses import Losses
+from lineagekit.casting.plan import is_pii, make_plan
 from lineagekit.casting.polars_columns import lazily
-from lineagekit.casting.polars_frames import cast_frame
+from lineagekit.casting.polars_frames import alarms, cast_frame
 from lineagekit.casting.reconciling import exact_type
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.schemas import as_field
@@ -47,7 +48,7 @@ def _unsupported(obj: object) -> NoReturn:
 
 def _polars(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[Any]:
     if isinstance(obj, pl.Expr):
-        if quarantine:
+        if quarantine or options._unless_safe is Losses.COUNTED:
             _no_report()
         return CastResult(_expression(obj, options), None, _no_report)
     if isinstance(obj, pl.Series):
@@ -75,13 +76,22 @@ def _one_column(name: str, source: Field, options: "CastOptions") -> tuple[str, 
     if source.dtype.family != "struct":
         target = _own_field(name, target)
     column = target.name or name or "value"
+    if options.source and is_pii(_own_field(name, options.source)):
+        target = _as_pii(target)
     return column, options.with_target(schema_with([replace(target, name=column)]))
 
 
 def _own_field(name: str, target: Field) -> Field:
     """A lone column's part of a table's schema, if that lists it."""
     found = None if target.name else match_name(name, target.names, [])
-    return target if found is None else target.fields[target.names.index(found)]
+    if found is None:
+        return target
+    own = target.fields[target.names.index(found)]
+    return _as_pii(own) if is_pii(target) else own
+
+
+def _as_pii(column: Field) -> Field:
+    return replace(column, metadata={**column.metadata, "pii": True})
 
 
 def _each(result: CastResult[Any], unwrap: Any) -> CastResult[Any]:
@@ -103,9 +113,10 @@ def _expression(expr: pl.Expr, options: "CastOptions") -> pl.Expr:
         cast = expr.map_batches(options.with_target(target).cast, return_dtype=_declared_type(target))
     else:
         name, single = _one_column(own, source, options)
-        cast = lazily(
-            expr, make_plan(single, schema_with([replace(source, name=name)])).columns[0], options.safe
-        )
+        plan = make_plan(single, schema_with([replace(source, name=name)]))
+        cast = lazily(expr, plan.columns[0], options.safe)
+        for alarm in alarms(plan, [(plan.columns[0], expr)]):
+            cast = pl.when(alarm).then(cast)
     return cast.alias(options.target.name or own) if options.target.name or own else cast.name.keep()
 
 
@@ -157,7 +168,7 @@ def _stream(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[An
     is_list = isinstance(obj, list | tuple) and all(package_of(item) == "pyarrow" for item in obj)
     if not (is_list or isinstance(obj, Iterator) or hasattr(obj, "read_next_batch")):
         _unsupported(obj)
-    if quarantine:
+    if quarantine or options._unless_safe is Losses.COUNTED:
         _no_report()
     import pyarrow as pa
 

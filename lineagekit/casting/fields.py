@@ -33,6 +33,8 @@ class Field:
     """A struct's members."""
     _arrow_type: Any = field(default=None, compare=False)
     """The type as Arrow gave it, which tells `string` from `large_string`."""
+    item: "Field | None" = None
+    """A list's element or a map's entry, where it has more than a type."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "metadata", _Metadata(self.metadata))
@@ -61,6 +63,20 @@ class Field:
     def to_schema(self) -> "Field":
         """Itself if it is a struct, else the schema with this one column."""
         return self if self.dtype.family == "struct" else schema_with([self])
+
+
+def parts_of(field: Field) -> tuple[Field, ...]:
+    return (field.item,) if field.item else field.fields
+
+
+def with_item(field: Field, item: Field) -> Field:
+    """A list or a map with `item` inside. A plain one is left out, so that equal types are equal fields."""
+    return field if _is_plain(item) else replace(field, item=item)
+
+
+def _is_plain(field: Field) -> bool:
+    is_bare = field.nullable and field.default is None and not field.metadata
+    return is_bare and all(map(_is_plain, parts_of(field)))
 
 
 def schema_with(members: Iterable[Field], like: Field | None = None) -> Field:

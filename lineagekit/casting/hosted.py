@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from lineagekit.casting.fields import Field
+from lineagekit.casting.fields import Field, parts_of
 from lineagekit.casting.plan import Column, Plan, forbids_nulls, has_default
 from lineagekit.casting.polars_frames import cast_frame
 from lineagekit.casting.results import CastResult
@@ -68,7 +68,9 @@ def _needs_work(host: Host, column: Column) -> bool:
         return True
     if has_default(column.target) or forbids_nulls(column.target):
         return (
-            bool(column.target.fields) or host.has_nulls(column.source) or not host.is_settled(column.source)
+            bool(parts_of(column.target))
+            or host.has_nulls(column.source)
+            or not host.is_settled(column.source)
         )
     return column.is_declared and not host.is_settled(column.source)
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import polars as pl
 
 from lineagekit.casting.dispatch import cast_any
 from lineagekit.casting.fields import Field, schema_with
+from lineagekit.casting.losses import Losses
 from lineagekit.casting.plan import predicate_columns, sampling_of
 from lineagekit.casting.reconciling import Mode, differ, reconciled, sources_of
 from lineagekit.casting.results import CastResult, Data
@@ -40,6 +41,7 @@ class CastOptions:
     row_limit: int | None = None
     row_size: int | None = None
     byte_size: int | None = None
+    _unless_safe: ClassVar[Losses] = Losses.ACCEPTED
 
     def __post_init__(self) -> None:
         for name in ("source", "target"):
@@ -180,6 +182,18 @@ class CastOptions:
     def cast_with_report(self, obj: Data, *, quarantine: bool = False) -> CastResult[Data]:
         """`cast(obj)` and what it lost. `quarantine` sets aside, unchanged, each row that does not fit."""
         return cast_any(obj, self, quarantine=quarantine)
+
+
+class AnnouncingOptions(CastOptions):
+    """How a contract conforms data: no value is lost without a word."""
+
+    _unless_safe = Losses.ANNOUNCED
+
+
+class CountingOptions(CastOptions):
+    """How a contract conforms data with a report."""
+
+    _unless_safe = Losses.COUNTED
 
 
 def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,18 +2,28 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.casting.fields import Field
+from lineagekit.casting.fields import Field, parts_of
+from lineagekit.casting.losses import Losses
 from lineagekit.casting.reconciling import Mode, reconciled, sources_of
 from lineagekit.casting.steps import Step, read_step
 from lineagekit.casting.zones import zones_in
 from lineagekit.engines.binding import Binder
 from lineagekit.engines.cast_formats import Formats, format_of_member
-from lineagekit.engines.cast_rules import CastError, match_name
+from lineagekit.engines.cast_rules import (
+    MAX_JSON_NESTING,
+    NESTED_FAMILIES,
+    CastError,
+    can_fail,
+    excess_digits,
+    match_name,
+    reads_json,
+    rounding_witness,
+)
 from lineagekit.engines.polars_casts import cast_expression, is_bad
 from lineagekit.engines.polars_types import polars_zone
 from lineagekit.engines.rule_text import parse_rule_text
@@ -35,6 +45,8 @@ class Column:
     target: Field
     is_declared: bool = False
     """The target gives its type."""
+    shows_values: bool = True
+    """Whether an error may quote what the column holds."""
 
     @property
     def name(self) -> str:
@@ -49,9 +61,15 @@ class Column:
         return formats_of(self.target)
 
     @property
-    def shows_values(self) -> bool:
-        """Whether an error may quote what the column holds."""
-        return not holds_pii(self.target)
+    def can_fail(self) -> bool:
+        return can_fail(self.source_type, self.target.dtype)
+
+    @property
+    def can_lose_a_part(self) -> bool:
+        """Whether a value can be rounded or lose a member, and so be lost though it is not null."""
+        source, target = self.source_type, self.target.dtype
+        rounds = rounding_witness(source, target) or excess_digits(source, target)
+        return self.can_fail and (bool(rounds) or target.family in NESTED_FAMILIES)
 
     def bad_values(self) -> str:
         """A failure's message, which each engine completes with the count and a value."""
@@ -59,6 +77,12 @@ class Column:
 
     def null_values(self) -> str:
         return f"column {self.name!r} may hold no nulls, and has no default. Null, missing or bad values: "
+
+    def deep_json(self) -> str:
+        return (
+            f"column {self.name!r} holds JSON that is nested over {MAX_JSON_NESTING} levels; "
+            "keep it as text, or set such rows aside with quarantine=True"
+        )
 
 
 class Sampling(NamedTuple):
@@ -75,12 +99,34 @@ class Plan:
 
     target: Field
     columns: list[Column]
-    safe: bool
+    losses: Losses
     predicate: Term | pl.Expr | None
     order_by: list[str]
     sampling: Sampling | None
     unique_by: list[str]
     row_limit: int | None
+    fallible_keys: Sequence[str] = ()
+    """The keys in which a bad value may reach the choice of rows, as null or as the default."""
+
+    def column(self, name: str) -> Column:
+        return next(column for column in self.columns if column.name == name)
+
+    @property
+    def keys(self) -> list[str]:
+        """The output columns that decide which rows stay."""
+        sampled = (self.sampling.time, *self.sampling.partition) if self.sampling else ()
+        return [c.name for c in self.columns if c.name in (*self.order_by, *sampled, *self.unique_by)]
+
+    @property
+    def json_columns(self) -> list[Column]:
+        """Those that must refuse JSON which is too deep to read, as nothing else would tell of its loss."""
+        if self.losses is not Losses.ACCEPTED:
+            return []
+        return [
+            column
+            for column in self.columns
+            if column.converts and reads_json(column.source_type, column.target.dtype)
+        ]
 
     @property
     def chooses_rows(self) -> bool:
@@ -89,7 +135,8 @@ class Plan:
 
 
 def make_plan(options: "CastOptions", source: Field) -> Plan:
-    mode = Mode(options.schema_mode)
+    mode, private = Mode(options.schema_mode), _private_names(source, options.source, options.target)
+    source = _without_items(source)
     if options.target is None or options.checked_cast or mode is Mode.OVERWRITE:
         target, casts = source, [Column(m.name, m.dtype, m) for m in source.fields]
     else:
@@ -97,11 +144,12 @@ def make_plan(options: "CastOptions", source: Field) -> Plan:
         typed = {m.name for m in options.target.to_schema().fields if m.dtype.family not in ("any", "null")}
         pairs = zip(sources_of(source, target), target.fields, strict=True)
         casts = [_column(found, wanted, wanted.name in typed) for found, wanted in pairs]
+    casts = [replace(c, shows_values=False) if _loose(c.name) in private else c for c in casts]
     predicate = options.predicate
-    return Plan(
+    plan = Plan(
         target,
         casts,
-        options.safe,
+        Losses.REFUSED if options.safe else options._unless_safe,
         Binder(source.dtype.members).condition(parse_rule_text(predicate))
         if isinstance(predicate, str)
         else predicate,
@@ -110,6 +158,36 @@ def make_plan(options: "CastOptions", source: Field) -> Plan:
         _key_names("unique_by", options.unique_by, target, source),
         options.row_limit,
     )
+    return replace(
+        plan, fallible_keys=[key for key in plan.keys if _lets_bad_values_pass(plan.column(key), plan.losses)]
+    )
+
+
+def _lets_bad_values_pass(column: Column, losses: Losses) -> bool:
+    if not column.can_fail or losses is Losses.REFUSED:
+        return False
+    if has_default(column.target):
+        return losses is not Losses.ANNOUNCED
+    return column.target.nullable or column.target.dtype.family in NESTED_FAMILIES
+
+
+def _private_names(source: Field, *others: Field | None) -> set[str]:
+    """The columns that either end marks as `pii`. A mark on a table covers all that it has or gets."""
+    ends = [end for end in (source, *others) if end]
+    columns = [column for end in ends for column in end.to_schema().fields]
+    is_all = any(is_pii(end) and (not end.name or bool(end.fields)) for end in ends)
+    return {_loose(column.name) for column in columns if is_all or holds_pii(column)}
+
+
+def _loose(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _without_items(source: Field) -> Field:
+    """What the data's own schema says of its lists is true already, and would be costly to check."""
+    if not parts_of(source):
+        return source
+    return replace(source, item=None, fields=tuple(map(_without_items, source.fields)))
 
 
 def predicate_columns(predicate: object) -> list[str]:
@@ -150,12 +228,19 @@ def default_text(field: Field) -> str:
 
 def formats_of(field: Field, inherited: Formats = None) -> Formats:
     own: Formats = field.metadata.get("format") or inherited
+    if field.item:
+        return formats_of(field.item, own)
     members = {m.name: found for m in field.fields if (found := formats_of(m, format_of_member(own, m.name)))}
     return members or own
 
 
 def holds_pii(field: Field) -> bool:
-    return _is_marked(field, "pii") or any(map(holds_pii, field.fields))
+    return is_pii(field) or any(map(holds_pii, parts_of(field)))
+
+
+def is_pii(field: Field) -> bool:
+    """A mark such as `pii: email` counts too."""
+    return str(field.metadata.get("pii")).lower() not in ("none", "false", "no", "0")
 
 
 def _is_marked(field: Field, key: str) -> bool:
@@ -164,12 +249,12 @@ def _is_marked(field: Field, key: str) -> bool:
 
 
 def has_default(field: Field) -> bool:
-    return field.default is not None or any(map(has_default, field.fields))
+    return field.default is not None or any(map(has_default, parts_of(field)))
 
 
 def forbids_nulls(field: Field) -> bool:
     """Whether a null in it, or in one of its members, is an error."""
-    return (not field.nullable and field.default is None) or any(map(forbids_nulls, field.fields))
+    return (not field.nullable and field.default is None) or any(map(forbids_nulls, parts_of(field)))
 
 
 def _listed(keys: Any) -> Sequence[str | Field]:
@@ -215,8 +300,8 @@ def _check_defaults(field: Field) -> None:
         text = pl.DataFrame({"default": [default_text(field)]})
         if text.select(is_bad(pl.col("default"), STRING, field.dtype, exact=True)).item():
             raise CastError(f"the default {field.default!r} is not a valid {field.dtype}")
-    for member in field.fields:
-        _check_defaults(member)
+    for part in parts_of(field):
+        _check_defaults(part)
 
 
 def _key_names(option: str, keys: Any, *schemas: Field) -> list[str]:

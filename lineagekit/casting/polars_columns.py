@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lineagekit.casting.fields import Field
+from lineagekit.casting.fields import Field, parts_of
+from lineagekit.casting.losses import Losses
 from lineagekit.casting.plan import Column, default_text, forbids_nulls, has_default
-from lineagekit.engines.cast_rules import NESTED_FAMILIES, CastError, excess_digits, rounding_witness
-from lineagekit.engines.polars_casts import cast_expression, is_bad, shortcut
+from lineagekit.casting.polars_losses import announce_now
+from lineagekit.engines.cast_rules import NESTED_FAMILIES, CastError
+from lineagekit.engines.polars_casts import cast_expression, has_deep_json, is_bad, shortcut
 from lineagekit.engines.polars_terms import exact_column
 from lineagekit.model.types import STRING
 
@@ -22,8 +24,8 @@ def converted(expr: pl.Expr, column: Column) -> pl.Expr:
     return cast_expression(expr, column.source_type, column.target.dtype, column.formats)
 
 
-def bad(expr: pl.Expr, column: Column, safe: bool) -> pl.Expr:
-    return is_bad(expr, column.source_type, column.target.dtype, column.formats, exact=safe)
+def bad(expr: pl.Expr, column: Column, exact: bool) -> pl.Expr:
+    return is_bad(expr, column.source_type, column.target.dtype, column.formats, exact=exact)
 
 
 def filled(expr: pl.Expr, field: Field) -> pl.Expr:
@@ -32,6 +34,9 @@ def filled(expr: pl.Expr, field: Field) -> pl.Expr:
         expr = expr.fill_null(
             pl.lit(default.select(cast_expression(pl.col("text"), STRING, field.dtype)).to_series()).first()
         )
+    if field.item and has_default(field.item):
+        items = _as_list(expr, field).list.eval(filled(pl.element(), field.item))
+        return items if field.dtype.length is None else items.list.to_array(field.dtype.length)
     if any(map(has_default, field.fields)):
         members = [filled(expr.struct.field(m.name), m).alias(m.name) for m in field.fields]
         return pl.when(expr.is_not_null()).then(pl.struct(members))
@@ -40,9 +45,24 @@ def filled(expr: pl.Expr, field: Field) -> pl.Expr:
 
 def wrongly_null(value: pl.Expr, field: Field) -> pl.Expr:
     members = [wrongly_null(value.struct.field(m.name), m) for m in field.fields if forbids_nulls(m)]
+    if field.item and forbids_nulls(field.item):
+        members = [_as_list(value, field).list.eval(wrongly_null(pl.element(), field.item)).list.any()]
     if not members:
         return value.is_null()
     return pl.when(value.is_null()).then(not field.nullable).otherwise(pl.any_horizontal(members))
+
+
+def _as_list(value: pl.Expr, field: Field) -> pl.Expr:
+    return value if field.dtype.length is None else value.arr.to_list()
+
+
+def deep_json(expr: pl.Expr, column: Column) -> pl.Expr:
+    return has_deep_json(expr, column.source_type, column.target.dtype)
+
+
+def refusing_deep_json(expr: pl.Expr, column: Column) -> pl.Expr:
+    """True, or a failure as in `_unless`. It counts nothing, so the column need not be held."""
+    return pl.when(deep_json(expr, column)).then(pl.lit(column.deep_json())).cast(pl.Int8).is_null()
 
 
 def lazily(expr: pl.Expr, column: Column, safe: bool) -> pl.Expr:
@@ -52,14 +72,14 @@ def lazily(expr: pl.Expr, column: Column, safe: bool) -> pl.Expr:
         result = _unless(wrongly_null(value, column.target), column.null_values(), None, result)
     if safe and column.converts and column.source is not None:
         is_nested = column.source_type.family in NESTED_FAMILIES
-        shown = pl.struct(value=expr).struct.json_encode() if is_nested else _as_text(expr, column)
+        shown = pl.struct(value=expr).struct.json_encode() if is_nested else as_text(expr, column)
         wrong = bad(expr, column, safe)
         example = shown.filter(wrong).first() if column.shows_values else None
         result = _unless(wrong, column.bad_values(), example, result)
     return result
 
 
-def _as_text(expr: pl.Expr, column: Column) -> pl.Expr:
+def as_text(expr: pl.Expr, column: Column) -> pl.Expr:
     if column.source_type.family == "duration":
         return expr.dt.to_string()
     return expr.bin.encode("hex") if column.source_type.family == "binary" else expr.cast(pl.String)
@@ -74,7 +94,7 @@ def _unless(wrong: pl.Expr, message: str, example: pl.Expr | None, value: pl.Exp
     return pl.when(failure.is_null()).then(value)
 
 
-def eagerly(frame: pl.DataFrame, columns: Sequence[Column], safe: bool) -> pl.DataFrame:
+def eagerly(frame: pl.DataFrame, columns: Sequence[Column], losses: Losses) -> pl.DataFrame:
     """`frame` with the finished columns. Raises one `CastError` for all that do not fit."""
     changed = [column for column in columns if column.converts or column.source != column.name]
     quick = {
@@ -86,6 +106,7 @@ def eagerly(frame: pl.DataFrame, columns: Sequence[Column], safe: bool) -> pl.Da
     casts = [quick.get(c.name, converted(read(c), c)).alias(c.name) for c in changed]
     result = run(frame.lazy().with_columns(casts)) if casts else frame
     problems: list[str] = []
+    lossy: list[Column] = []
     for column in changed:
         if column.source is None:
             continue
@@ -97,13 +118,16 @@ def eagerly(frame: pl.DataFrame, columns: Sequence[Column], safe: bool) -> pl.Da
             again = run(suspects.to_frame().lazy().select(converted(read(column), column))).to_series()
             if again.null_count() < len(again):
                 result = result.with_columns(value.scatter(rows, again))
-        if safe and (nulled or (column.name not in quick and _fails_without_nulls(column))):
-            problems += _bad_values(suspects, column)
+        if nulled or (column.name not in quick and column.can_lose_a_part):
+            lossy.append(column)
+            problems += _bad_values(suspects, column) if losses is Losses.REFUSED else []
     fills = [filled(exact_column(c.name), c.target).alias(c.name) for c in columns if has_default(c.target)]
     result = result.with_columns(fills) if fills else result
     problems = problems or [problem for column in columns for problem in _null_values(frame, result, column)]
     if problems:
         raise CastError("\n".join(problems))
+    if losses is Losses.ANNOUNCED:
+        announce_now(frame, [(column, read(column)) for column in lossy])
     return result
 
 
@@ -111,19 +135,13 @@ def run(query: pl.LazyFrame) -> pl.DataFrame:
     return query.collect(engine="in-memory")
 
 
-def _fails_without_nulls(column: Column) -> bool:
-    source, target = column.source_type, column.target.dtype
-    rounds = rounding_witness(source, target) or excess_digits(source, target)
-    return column.converts and (bool(rounds) or target.family in NESTED_FAMILIES)
-
-
 def _bad_values(values: pl.Series, column: Column) -> list[str]:
-    wrong = run(values.to_frame().lazy().filter(bad(read(column), column, safe=True))).to_series()
+    wrong = run(values.to_frame().lazy().filter(bad(read(column), column, exact=True))).to_series()
     return [f"{column.bad_values()}{len(wrong)}{_example(wrong, column)}"] if len(wrong) else []
 
 
 def _null_values(frame: pl.DataFrame, result: pl.DataFrame, column: Column) -> list[str]:
-    if not forbids_nulls(column.target) or not (column.target.fields or result[column.name].has_nulls()):
+    if not forbids_nulls(column.target) or not (parts_of(column.target) or result[column.name].has_nulls()):
         return []
     wrong = result.select(wrongly_null(exact_column(column.name), column.target)).to_series()
     causes = frame[column.source].filter(wrong).drop_nulls() if column.source is not None else pl.Series()

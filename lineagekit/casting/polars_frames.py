@@ -2,14 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import polars as pl
 
+from lineagekit.casting.losses import Losses
 from lineagekit.casting.plan import Column, Plan, forbids_nulls, has_default
-from lineagekit.casting.polars_columns import bad, converted, eagerly, filled, lazily, read, run, wrongly_null
+from lineagekit.casting.polars_columns import (
+    bad,
+    converted,
+    deep_json,
+    eagerly,
+    filled,
+    lazily,
+    read,
+    refusing_deep_json,
+    run,
+    wrongly_null,
+)
+from lineagekit.casting.polars_keys import bad_key, may_hold_bad_keys
+from lineagekit.casting.polars_losses import Read, announcing
 from lineagekit.casting.polars_rows import chosen_rows
 from lineagekit.casting.results import CastResult
+from lineagekit.engines.cast_rules import ALARM, CastError
 from lineagekit.engines.polars_casts import polars_type
 from lineagekit.engines.polars_terms import to_polars
 from lineagekit.engines.polars_types import to_polars_type
@@ -24,24 +40,49 @@ def cast_frame(frame: Frame, plan: Plan, quarantine: bool, output: Sequence[str]
     if quarantine:
         unfit = _unfit(plan)
         frame, quarantined = frame.filter(~unfit), frame.filter(unfit)
+        plan = replace(plan, fallible_keys=())
     if isinstance(frame, pl.LazyFrame):
         data = chosen_rows(_cast_lazily(frame, plan, quarantine), plan).select(pl.selectors.by_name(output))
     else:
-        data = eagerly(frame, plan.columns, plan.safe)
-        data = (run(chosen_rows(data.lazy(), plan)) if plan.chooses_rows else data)[list(output)]
+        data, keys = cast_eagerly(frame, plan)
+        rows = replace(plan, fallible_keys=keys)
+        data = (run(chosen_rows(data.lazy(), rows)) if plan.chooses_rows else data)[list(output)]
     return CastResult(data, quarantined, lambda: _losses(wanted.lazy(), plan))
+
+
+def cast_eagerly(frame: pl.DataFrame, plan: Plan) -> tuple[pl.DataFrame, list[str]]:
+    """`frame` with the finished columns, and the keys whose bad values it holds beside them."""
+    for column in plan.json_columns:
+        if frame.select(deep_json(read(column), column).any()).item():
+            raise CastError(column.deep_json())
+    data = eagerly(frame, plan.columns, plan.losses)
+    keys = [key for key in plan.fallible_keys if may_hold_bad_keys(frame, data, plan.column(key))]
+    if keys:
+        data = data.with_columns(frame.select(bad_key(plan.column(key)) for key in keys).get_columns())
+    return data, keys
+
+
+def alarms(plan: Plan, columns: Read) -> list[pl.Expr]:
+    """Expressions that are true, and that warn or fail when they are run if `columns` lose a value."""
+    if plan.losses is Losses.ANNOUNCED:
+        fallible = [(column, source) for column, source in columns if column.can_fail]
+        return [announcing(fallible)] if fallible else []
+    json_columns = plan.json_columns
+    return [refusing_deep_json(source, column) for column, source in columns if column in json_columns]
 
 
 def _cast_lazily(frame: pl.LazyFrame, plan: Plan, is_known_to_fit: bool) -> pl.LazyFrame:
     """Lineage shows a column's last expression, so the work is followed by a plain cast that sums it up."""
     readers = Counter(column.source for column in plan.columns)
-    work, summaries = [], []
+    if not is_known_to_fit and (checks := alarms(plan, [(c, read(c)) for c in plan.columns])):
+        frame = frame.with_columns(pl.all_horizontal(checks).alias(ALARM)).filter(ALARM)
+    work, summaries = [bad_key(plan.column(key)) for key in plan.fallible_keys], []
     for column in plan.columns:
         source = read(column)
         if is_known_to_fit:
             value = filled(converted(source, column), column.target)
         else:
-            value = lazily(source, column, plan.safe)
+            value = lazily(source, column, plan.losses is Losses.REFUSED)
         if not column.source or readers[column.source] > 1 or not _is_worked(column):
             work.append(value.alias(column.name))
         else:
@@ -63,7 +104,9 @@ def filtered(frame: Frame, plan: Plan) -> Frame:
 
 
 def _unfit(plan: Plan) -> pl.Expr:
-    wrong = [bad(read(column), column, plan.safe) for column in plan.columns if column.converts]
+    wrong = [
+        bad(read(column), column, plan.losses.include_rounding) for column in plan.columns if column.converts
+    ]
     nulls = [
         wrongly_null(filled(converted(read(column), column), column.target), column.target)
         for column in plan.columns
@@ -73,5 +116,7 @@ def _unfit(plan: Plan) -> pl.Expr:
 
 
 def _losses(frame: pl.LazyFrame, plan: Plan) -> dict[str, int]:
-    counts = [bad(read(c), c, plan.safe).sum().alias(c.name) for c in plan.columns if c.converts]
+    counts = [
+        bad(read(c), c, plan.losses.include_rounding).sum().alias(c.name) for c in plan.columns if c.converts
+    ]
     return frame.select(counts).collect().row(0, named=True) if counts else {}

@@ -3,6 +3,7 @@
 import polars as pl
 
 from lineagekit.casting.plan import Plan, Sampling
+from lineagekit.casting.polars_keys import bad_keys_of, sort_key
 from lineagekit.casting.steps import DAYS_SINCE_MONDAY, Step
 from lineagekit.engines.cast_polars_times import day_of, in_zone
 from lineagekit.engines.polars_casts import polars_type
@@ -15,15 +16,18 @@ _BUCKET = "__lineagekit_bucket"
 def thinned(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
     """Without the rows that cannot reach the result. A stream does this again as more rows arrive."""
     if plan.order_by:
-        frame = frame.sort(map(exact_column, plan.order_by), nulls_last=True, maintain_order=True)
+        frame = frame.sort(
+            [sort_key(name, plan) for name in plan.order_by], nulls_last=True, maintain_order=True
+        )
     if not (sampling := plan.sampling):
         return _first_rows(frame, plan)
+    keys = [*sampling.partition, sampling.time]
+    order = [sort_key(name, plan) for key in keys for name in (key, *bad_keys_of([key], plan))]
+    bucket = [*sampling.partition, _BUCKET, *bad_keys_of(keys, plan)]
     return (
-        frame.sort(
-            map(exact_column, [*sampling.partition, sampling.time]), nulls_last=True, maintain_order=True
-        )
+        frame.sort(order, nulls_last=True, maintain_order=True)
         .with_columns(_bucket(sampling).alias(_BUCKET))
-        .unique(list(map(exact_column, [*sampling.partition, _BUCKET])), keep="first", maintain_order=True)
+        .unique(list(map(exact_column, bucket)), keep="first", maintain_order=True)
         .drop(_BUCKET)
     )
 
@@ -42,15 +46,16 @@ def chosen_rows(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
         fills = [
             value.forward_fill() if sampling.fill == "ffill" else value.backward_fill() for value in values
         ]
-    fills = [
-        fill.over(map(exact_column, sampling.partition)) if sampling.partition else fill for fill in fills
-    ]
+    # A row with a bad time has no place in the order, so it neither gives nor takes a value.
+    partition = [*sampling.partition, *bad_keys_of([*sampling.partition, sampling.time], plan)]
+    fills = [fill.over(map(exact_column, partition)) if partition else fill for fill in fills]
     return _first_rows(frame.with_columns(_bucket(sampling).alias(sampling.time), *fills), plan)
 
 
 def _first_rows(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
     if plan.unique_by:
-        frame = frame.unique(list(map(exact_column, plan.unique_by)), keep="first", maintain_order=True)
+        keys = [*plan.unique_by, *bad_keys_of(plan.unique_by, plan)]
+        frame = frame.unique(list(map(exact_column, keys)), keep="first", maintain_order=True)
     return frame if plan.row_limit is None else frame.head(plan.row_limit)
 
 

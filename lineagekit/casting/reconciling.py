@@ -7,7 +7,7 @@ import polars as pl
 
 from lineagekit.casting.fields import Field, schema_with
 from lineagekit.casting.schemas import as_field
-from lineagekit.engines.cast_rules import CastError, decimal_size, match_name
+from lineagekit.engines.cast_rules import CastError, decimal_size, element_of, match_name
 from lineagekit.model.types import ANY, DataType
 
 
@@ -44,10 +44,9 @@ def reconciled(source: Field, target: Field, mode: Mode) -> Field:
         dtype = exact_type(target.dtype, source.dtype)
         if dtype.family == "null" and target.default is not None:
             dtype = as_field(pl.Series([target.default])).dtype
-        if dtype == target.dtype:
-            return target
-        members = source.fields if dtype == source.dtype else ()
-        return replace(target, dtype=dtype, fields=members, _arrow_type=None)
+        if source.fields and dtype == source.dtype:
+            return replace(target, dtype=dtype, fields=source.fields, _arrow_type=None)
+        return _with_type(target, dtype)
     sources = sources_of(source, target)
     columns = [
         reconciled(found or Field(wanted.name, DataType("null")), wanted, mode if found else Mode.AUTO)
@@ -55,6 +54,15 @@ def reconciled(source: Field, target: Field, mode: Mode) -> Field:
     ]
     extras = _extras(source, sources) if mode in (Mode.APPEND, Mode.MERGE, Mode.UPSERT) else []
     return schema_with([*columns, *extras], target)
+
+
+def _with_type(field: Field, dtype: DataType) -> Field:
+    """`field` with a more exact type. Its parts keep their defaults, metadata and nullability."""
+    if dtype == field.dtype:
+        return field
+    members = tuple(map(_with_type, field.fields, dtype.items))
+    item = field.item and _with_type(field.item, element_of(dtype))
+    return replace(field, dtype=dtype, fields=members, item=item, _arrow_type=None)
 
 
 def exact_type(target: DataType, source: DataType) -> DataType:

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 from polars.datatypes import DataTypeClass
 
-from lineagekit.casting.fields import Field, schema_with
+from lineagekit.casting.fields import Field, schema_with, with_item
 from lineagekit.casting.zones import with_offsets, with_zones_of_values, zones_in
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.engines.memory_data import package_of, to_frame
@@ -104,7 +104,14 @@ def _from_arrow(obj: Any) -> Field | None:
     match obj:
         case pa.DataType():
             members = tuple(map(as_field, obj)) if pa.types.is_struct(obj) else ()
-            return Field("", from_arrow_type(obj), fields=members, _arrow_type=obj)
+            found = Field("", from_arrow_type(obj), fields=members, _arrow_type=obj)
+            if pa.types.is_map(obj):
+                return _with_entry(found, as_field(obj.key_type), as_field(obj.item_field))
+            return (
+                with_item(found, as_field(obj.value_field))
+                if hasattr(obj, "value_field") and found.dtype.items
+                else found
+            )
         case pa.Field():
             return field(obj.name, obj.type, obj.nullable, obj.metadata)
         case pa.Schema():
@@ -114,6 +121,10 @@ def _from_arrow(obj: Any) -> Field | None:
         case pa.Table() | pa.RecordBatch() | pa.RecordBatchReader():
             return as_field(obj.schema)
     return None
+
+
+def _with_entry(map_field: Field, key: Field, value: Field) -> Field:
+    return with_item(map_field, schema_with([replace(key, name="key"), replace(value, name="value")]))
 
 
 def _from_pandas(obj: Any) -> Field | None:
@@ -157,6 +168,11 @@ def _from_spark(obj: Any) -> Field | None:
             return schema_with(map(as_field, obj.fields))
         case types.StructField():
             return field(obj.name, obj.dataType, obj.nullable, obj.metadata)
+        case types.ArrayType():
+            return with_item(Field("", from_spark_type(obj)), field("", obj.elementType, obj.containsNull))
+        case types.MapType():
+            value = field("", obj.valueType, obj.valueContainsNull)
+            return _with_entry(Field("", from_spark_type(obj)), as_field(obj.keyType), value)
         case types.DataType():
             return Field("", from_spark_type(obj))
     return as_field(obj.schema) if isinstance(obj, DataFrame) else None

@@ -1,23 +1,41 @@
 """Choosing rows on Spark: order, resampling, de-duplication and the limit."""
 
-from pyspark.sql import DataFrame
+from collections.abc import Sequence
 
-from lineagekit.casting.plan import Plan, Sampling
+from pyspark.sql import DataFrame, functions
+
+from lineagekit.casting.plan import Plan, Sampling, has_default
 from lineagekit.casting.steps import DAYS_SINCE_MONDAY, Step
+from lineagekit.engines.cast_rules import BAD_KEY
 from lineagekit.engines.cast_spark_nested import SPARK
 
 
 def chosen_rows(frame: DataFrame, plan: Plan, aliases: dict[str, str]) -> DataFrame:
-    """`aliases` gives the name in `frame` of each column that the plan names."""
-    order = [aliases[name] for name in plan.order_by]
+    """`aliases` gives the name in `frame` of each column that the plan names, and of each bad key."""
+    order = [_sort_key(name, plan, aliases) for name in plan.order_by]
     if plan.sampling:
-        frame = _resampled(frame, plan, plan.sampling, aliases)
-        order = [aliases[name] for name in (*plan.sampling.partition, plan.sampling.time)]
+        frame = _resampled(frame, plan, plan.sampling, aliases, order)
+        order = [
+            sql
+            for name in (*plan.sampling.partition, plan.sampling.time)
+            for sql in (_sort_key(name, plan, aliases), *_bad_keys([name], plan, aliases))
+        ]
     if plan.unique_by:
-        frame = _first_of_each(frame, [aliases[name] for name in plan.unique_by], order)
+        keys = [*(aliases[name] for name in plan.unique_by), *_bad_keys(plan.unique_by, plan, aliases)]
+        frame = _first_of_each(frame, keys, order)
     if order:
-        frame = frame.orderBy(*(frame[name].asc_nulls_last() for name in order))
+        frame = frame.orderBy(*(functions.expr(sql).asc_nulls_last() for sql in order))
     return frame if plan.row_limit is None else frame.limit(plan.row_limit)
+
+
+def _bad_keys(names: Sequence[str], plan: Plan, aliases: dict[str, str]) -> list[str]:
+    return [aliases[BAD_KEY + name] for name in names if name in plan.fallible_keys]
+
+
+def _sort_key(name: str, plan: Plan, aliases: dict[str, str]) -> str:
+    if name in plan.fallible_keys and has_default(plan.column(name).target):
+        return f"IF({aliases[BAD_KEY + name]} IS NULL, {aliases[name]}, NULL)"
+    return aliases[name]
 
 
 def _window(partition: list[str], order: list[str]) -> str:
@@ -30,10 +48,13 @@ def _first_of_each(frame: DataFrame, keys: list[str], order: list[str]) -> DataF
     return ranked.where("place = 1").drop("place")
 
 
-def _resampled(frame: DataFrame, plan: Plan, sampling: Sampling, aliases: dict[str, str]) -> DataFrame:
+def _resampled(
+    frame: DataFrame, plan: Plan, sampling: Sampling, aliases: dict[str, str], ties: list[str]
+) -> DataFrame:
     time, partition = aliases[sampling.time], [aliases[name] for name in sampling.partition]
+    partition += _bad_keys([*sampling.partition, sampling.time], plan, aliases)
     frame = frame.selectExpr("*", f"{_bucket(time, sampling)} AS bucket")
-    frame = _first_of_each(frame, [*partition, "bucket"], [time, *(aliases[name] for name in plan.order_by)])
+    frame = _first_of_each(frame, [*partition, "bucket"], [time, *ties])
     columns = {name: name for name in frame.columns} | {time: "bucket"}
     if sampling.fill != "none":
         # A frame that ends at the current row is computed in one pass, so a backward fill reverses the order.

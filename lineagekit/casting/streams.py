@@ -11,9 +11,11 @@ from lineagekit.casting.arrow_tables import ArrowHost, as_type, output_schema
 from lineagekit.casting.fields import Field
 from lineagekit.casting.hosted import cast_hosted, loaded
 from lineagekit.casting.plan import Plan
-from lineagekit.casting.polars_columns import eagerly, run
-from lineagekit.casting.polars_frames import filtered
+from lineagekit.casting.polars_columns import run
+from lineagekit.casting.polars_frames import cast_eagerly, filtered
+from lineagekit.casting.polars_keys import bad_keys_of
 from lineagekit.casting.polars_rows import chosen_rows, thinned
+from lineagekit.engines.cast_rules import BAD_KEY
 from lineagekit.engines.polars_terms import exact_column
 
 Planned = tuple[pa.Table, Field, Plan]
@@ -39,9 +41,12 @@ def cast_batches(batches: Iterable[Planned]) -> Iterator[pa.Table]:
 
 
 def _cast(table: pa.Table, source: Field, plan: Plan) -> pl.DataFrame:
+    """Every key gets a column for its bad values, as another batch may have some."""
     frame, plan = loaded(ArrowHost(table), source.names, plan, plan.columns)
-    kept = list(dict.fromkeys([*plan.target.names, *plan.order_by, *plan.unique_by]))
-    return eagerly(filtered(frame, plan), plan.columns, plan.safe)[kept]
+    data, bad = cast_eagerly(filtered(frame, plan), plan)
+    blanks = [pl.lit(None, pl.String).alias(BAD_KEY + key) for key in plan.keys if key not in bad]
+    kept = [*plan.target.names, *plan.order_by, *plan.unique_by, *(BAD_KEY + key for key in plan.keys)]
+    return data.with_columns(blanks)[list(dict.fromkeys(kept))]
 
 
 def _as_table(frame: pl.DataFrame, plan: Plan, source: pa.Schema) -> pa.Table:
@@ -51,10 +56,14 @@ def _as_table(frame: pl.DataFrame, plan: Plan, source: pa.Schema) -> pa.Table:
 
 
 def _unseen(table: pa.Table, source: Field, plan: Plan, seen: set[str]) -> pa.Table:
-    frame = _cast(table, source, plan).unique(
-        list(map(exact_column, plan.unique_by)), keep="first", maintain_order=True
-    )
+    frame = _cast(table, source, plan)
+    bad = [name for name in bad_keys_of(plan.unique_by, plan) if frame[name].count()]
+    frame = frame.unique(list(map(exact_column, [*plan.unique_by, *bad])), keep="first", maintain_order=True)
     keys = [repr(key) for key in zip(*(_comparable(frame[name]) for name in plan.unique_by), strict=True)]
+    for name in bad:
+        keys = [
+            key if text is None else f"{key}{name, text}" for key, text in zip(keys, frame[name], strict=True)
+        ]
     is_new = pl.Series([key not in seen for key in keys], dtype=pl.Boolean)
     seen.update(keys)
     return _as_table(frame.filter(is_new), plan, table.schema)
@@ -70,6 +79,7 @@ def _comparable(values: pl.Series) -> list[object]:
 def _reduced(first: Planned, rest: Iterator[Planned]) -> pa.Table:
     """Any later batch may hold an earlier row, so the result is held until the stream ends."""
     table, _, plan = first
+    plan = replace(plan, fallible_keys=plan.keys)
     held, pending = [_cast(*first)], 0
     for batch in rest:
         held.append(_cast(*batch))

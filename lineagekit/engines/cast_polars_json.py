@@ -8,7 +8,16 @@ from collections.abc import Callable
 
 import polars as pl
 
-from lineagekit.engines.cast_rules import JSON_BRACKETS, JSON_KEY, JSON_QUOTE, JSON_STRING, JSON_VALUE
+from lineagekit.engines.cast_rules import (
+    JSON_BRACKETS,
+    JSON_CONTENT,
+    JSON_KEY,
+    JSON_LEAF,
+    JSON_QUOTE,
+    JSON_STRING,
+    JSON_VALUE,
+    MAX_JSON_NESTING,
+)
 from lineagekit.model.types import DataType
 
 
@@ -28,6 +37,15 @@ def read_json(text: pl.Expr, shape: DataType) -> pl.Expr:
     if shape.family == "map":
         return entries
     return naming(pl.struct(entries=entries), lambda named: _struct(named.struct.field("entries"), shape))
+
+
+def is_too_deep(text: pl.Expr) -> pl.Expr:
+    """Whether its brackets close, but only after more levels than `read_json` follows."""
+    unread = pl.when(~text.str.contains(rf"^\s*{JSON_BRACKETS}\s*$")).then(text)
+    brackets = unread.str.replace_all(JSON_CONTENT, "")
+    for _ in range(MAX_JSON_NESTING):
+        brackets = brackets.str.replace_all(JSON_LEAF, "")
+    return brackets.str.contains(JSON_LEAF)
 
 
 def _struct(entries: pl.Expr, shape: DataType) -> pl.Expr:

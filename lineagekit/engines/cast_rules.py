@@ -18,6 +18,11 @@ FRACTION_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 TRUE_WORDS = ("true", "t", "yes", "1")
 FALSE_WORDS = ("false", "f", "no", "0")
 
+ALARM = "__lineagekit_alarm"
+"""A column that warns or fails when a lazy cast runs. It is always true, so a filter on it drops no row."""
+BAD_KEY = "__lineagekit_bad_key_"
+"""The prefix of a column that holds a key as it came, where the cast lost it."""
+
 NUMBER = "[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _BY_FOUR = "(?:0[48]|[2468][048]|[13579][26])"
@@ -37,6 +42,9 @@ _OPENING = rf"[\[{{](?:{JSON_STRING}|[^\[\]{{}}{JSON_QUOTE}]"
 JSON_BRACKETS = "|".join([_OPENING] * MAX_JSON_NESTING) + r")*[\]}]" * MAX_JSON_NESTING
 JSON_VALUE = rf"(?:{JSON_STRING}|{JSON_BRACKETS}|[0-9A-Za-z.+-]+)"
 JSON_KEY = rf"{JSON_STRING}\s*:\s*"
+JSON_CONTENT = rf"{JSON_STRING}|[^\[\]{{}}{JSON_QUOTE}]+"
+"""Everything but the brackets. Without it, removing each `JSON_LEAF` takes one level away."""
+JSON_LEAF = r"\[\]|\{\}"
 
 _NUMBERS = ("integer", "float", "decimal", "number", "boolean")
 _TARGETS: dict[str, tuple[str, ...]] = {
@@ -60,6 +68,28 @@ def require_cast(source: DataType, target: DataType) -> None:
         raise CastError(f"there is no cast from {source} to {target}; convert the column yourself first")
     if target.family in NESTED_FAMILIES and not target.items:
         raise CastError(f"a cast from {source} to {target} needs the types of what it holds")
+
+
+def can_fail(source: DataType, target: DataType) -> bool:
+    """False where every value is known to fit, as in a wider integer."""
+    if source == target or source.family == "null":
+        return False
+    if source.family == target.family == "integer":
+        (least, most), (low, high) = integer_range(source), integer_range(target)
+        return least < low or most > high
+    return target != STRING or source.family == "binary"
+
+
+def reads_json(source: DataType, target: DataType) -> bool:
+    """Whether text becomes a list, a map or a struct, at any depth."""
+    if target.family not in NESTED_FAMILIES or source.family == "null":
+        return False
+    if source.family in TEXT_FAMILIES:
+        return True
+    if target.family != "struct":
+        return reads_json(element_of(source), element_of(target))
+    found = {name: match_name(name, list(source.names), list(target.names)) for name in target.names}
+    return any(reads_json(source.members[own], target.members[name]) for name, own in found.items() if own)
 
 
 def integer_range(type_: DataType) -> tuple[int, int]:

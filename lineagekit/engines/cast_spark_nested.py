@@ -6,15 +6,19 @@ from lineagekit.engines.cast_dialects import SPELLINGS, backquoted
 from lineagekit.engines.cast_formats import Formats, format_of_member, format_of_value
 from lineagekit.engines.cast_rules import (
     JSON_BRACKETS,
+    JSON_CONTENT,
     JSON_KEY,
+    JSON_LEAF,
     JSON_STRING,
     JSON_VALUE,
+    MAX_JSON_NESTING,
     NESTED_FAMILIES,
     TEXT_FAMILIES,
     element_of,
     excess_digits,
     json_shape,
     match_name,
+    reads_json,
     rounding_witness,
 )
 from lineagekit.engines.sql_casts import cast_text
@@ -60,6 +64,25 @@ def spark_is_bad(sql: str, source: DataType, target: DataType, formats: Formats,
     if exact and (pattern := excess_digits(source, target)):
         tests.append(f"{sql} RLIKE {SPARK.whole(pattern)}")
     return f"({sql} IS NOT NULL AND COALESCE({' OR '.join(tests)}, FALSE))"
+
+
+def spark_has_deep_json(sql: str, source: DataType, target: DataType) -> str:
+    """For a cast that `reads_json`: whether some of that JSON is nested too deeply to be read."""
+    if source.family in TEXT_FAMILIES:
+        brackets = SPARK.replaced(sql, _possessive(JSON_CONTENT))
+        for _ in range(MAX_JSON_NESTING):
+            brackets = SPARK.replaced(brackets, JSON_LEAF)
+        return SPARK.matches.format(brackets, SPARK.literal(JSON_LEAF))
+    sql, source = _opened(sql, source, target)
+    if target.family != "struct":
+        element = spark_has_deep_json("__part", element_of(source), element_of(target))
+        return f"EXISTS({sql}, __part -> {element})"
+    members = [
+        spark_has_deep_json(part, found, wanted)
+        for _, part, found, wanted in _members(source, target)
+        if reads_json(found, wanted)
+    ]
+    return _with_part(sql, " OR ".join(members))
 
 
 def struct_unless_null(parent: str, members: dict[str, str]) -> str:

@@ -6,7 +6,7 @@ import polars as pl
 
 from lineagekit.engines import cast_polars_times as times
 from lineagekit.engines.cast_formats import Formats, format_of_member, format_of_value
-from lineagekit.engines.cast_polars_json import naming, read_json
+from lineagekit.engines.cast_polars_json import is_too_deep, naming, read_json
 from lineagekit.engines.cast_rules import (
     FALSE_WORDS,
     NESTED_FAMILIES,
@@ -18,6 +18,7 @@ from lineagekit.engines.cast_rules import (
     excess_digits,
     json_shape,
     match_name,
+    reads_json,
     require_cast,
     rounding_witness,
 )
@@ -84,6 +85,21 @@ def is_bad(
     if exact and (pattern := excess_digits(source, target)):
         lost |= times.matching(expr.cast(pl.String), pattern).is_not_null()
     return lost
+
+
+def has_deep_json(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
+    """For a cast that `reads_json`: whether some of that JSON is nested too deeply to be read."""
+    if source.family in TEXT_FAMILIES:
+        return is_too_deep(expr.cast(pl.String)).fill_null(False)
+    expr, source = _opened(expr, source, target)
+    if target.family != "struct":
+        element = has_deep_json(pl.element(), element_of(source), element_of(target))
+        return expr.list.eval(element).list.any().fill_null(False)
+    return pl.any_horizontal(
+        has_deep_json(member, found, wanted)
+        for _, member, found, wanted in _members(expr, source, target)
+        if reads_json(found, wanted)
+    )
 
 
 def polars_type(type_: DataType) -> pl.DataType:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from lineagekit.casting.fields import Field, schema_with
-from lineagekit.casting.plan import formats_of
+from lineagekit.casting.fields import Field, schema_with, with_item
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.types import ANY
@@ -28,8 +27,8 @@ def _column(promise: ContractField, **marks: bool) -> Field:
     metadata: dict[str, Any] = {**marks, "format": to_strftime(promise.format)}
     if dtype.family == "timestamp" and promise.timezone:
         dtype = replace(dtype, timezone=promise.timezone)
-    if dtype.family == "list" and members:
-        dtype, metadata["format"] = replace(dtype, items=(members[0].dtype,)), formats_of(members[0])
     metadata = {key: value for key, value in metadata.items() if value}
     column = Field(promise.name, dtype, promise.nullable, metadata, promise.default)
+    if dtype.family == "list" and members:
+        return with_item(replace(column, dtype=replace(dtype, items=(members[0].dtype,))), members[0])
     return schema_with(members, column) if dtype.family == "struct" and members else column

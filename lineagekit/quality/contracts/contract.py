@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from lineagekit.casting import CastOptions, Field
+from lineagekit.casting.options import AnnouncingOptions, CountingOptions
 from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
@@ -75,8 +76,11 @@ class Contract:
         """`data` cast to this contract, as the same kind of frame. `options` are those of `CastOptions`.
 
         With `report` or `quarantine` the result is a `CastResult`, which also says what did not fit.
+        Without them or `safe`, a loss is a `CastWarning`, or an error where a default would hide it.
         """
         casting = CastOptions.check(self.to_field(table), **options)
+        if options.get("safe", ...) is ...:
+            casting = (CountingOptions if report or quarantine else AnnouncingOptions).check(casting)
         return (
             casting.cast_with_report(data, quarantine=quarantine)
             if report or quarantine

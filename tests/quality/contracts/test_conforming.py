@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import lineagekit
-from lineagekit.casting import CastError, CastOptions
+from lineagekit.casting import CastError, CastOptions, CastWarning
 from lineagekit.quality.contracts import load_contract
 
 CONTRACT = {
@@ -23,7 +23,8 @@ RAW = pl.DataFrame(
 
 def test_conform_casts_reports_and_quarantines():
     contract = load_contract(CONTRACT)
-    assert contract.conform(RAW.head(2)).rows() == [(1, date(2000, 1, 2), "a"), (2, None, "a")]
+    with pytest.warns(CastWarning, match="column 'born'"):
+        assert contract.conform(RAW.head(2)).rows() == [(1, date(2000, 1, 2), "a"), (2, None, "a")]
     assert contract.conform(RAW.head(2), report=True).lost == {"born": 1}
     result = contract.conform(RAW, quarantine=True)
     assert (result.data["id"].to_list(), result.lost) == ([1], {"id": 1, "born": 1})
