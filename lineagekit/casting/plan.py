@@ -135,7 +135,8 @@ class Plan:
 
 
 def make_plan(options: "CastOptions", source: Field) -> Plan:
-    mode, private = Mode(options.schema_mode), _private_names(source, options.source, options.target)
+    mode = Mode(options.schema_mode)
+    private = _private_names(source, options.source, options.target)
     source = _without_items(source)
     if options.target is None or options.checked_cast or mode is Mode.OVERWRITE:
         target, casts = source, [Column(m.name, m.dtype, m) for m in source.fields]

@@ -13,9 +13,10 @@ from lineagekit.engines.polars_terms import exact_column
 def bad_key(column: Column) -> pl.Expr:
     """A column that is null where the key fits, and else tells one bad key from another."""
     source = read(column)
-    is_nested = column.source_type.family in NESTED_FAMILIES
-    text = source.hash().cast(pl.String) if is_nested else as_text(source, column)
-    return pl.when(bad(source, column, exact=False)).then(text).alias(BAD_KEY + column.name)
+    if_bad = pl.when(bad(source, column, exact=False))
+    if column.source_type.family in NESTED_FAMILIES:
+        return if_bad.then(source.hash()).cast(pl.String).alias(BAD_KEY + column.name)
+    return as_text(if_bad.then(source), column).alias(BAD_KEY + column.name)
 
 
 def may_hold_bad_keys(before: pl.DataFrame, after: pl.DataFrame, column: Column) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from lineagekit.casting.losses import CURES, Caller, caller
 from lineagekit.casting.plan import Column, has_default
 from lineagekit.engines.cast_rules import CastError
-from lineagekit.engines.polars_casts import is_bad
+from lineagekit.engines.polars_casts import is_bad, shortcut
 
 Read = Sequence[tuple[Column, pl.Expr]]
 """Columns, each with the expression that reads its source."""
@@ -16,34 +16,46 @@ Read = Sequence[tuple[Column, pl.Expr]]
 
 def announce_now(frame: pl.DataFrame, columns: Read) -> None:
     if columns:
-        _announce([column for column, _ in columns], caller(), frame.select(_counts(columns)).get_columns())
+        _announce([column for column, _ in columns], caller(), frame.select(_suspects(columns)).get_columns())
 
 
 def announcing(columns: Read) -> pl.Expr:
     """An expression that announces the losses when it is run, and is true."""
     announce = partial(_announce, [column for column, _ in columns], caller())
-    return pl.map_batches(_counts(columns), announce, return_dtype=pl.Boolean, returns_scalar=True)
+    return pl.map_batches(_suspects(columns), announce, return_dtype=pl.Boolean, returns_scalar=True)
 
 
-def _counts(columns: Read) -> list[pl.Expr]:
-    """For each column, the values that it loses, then those of them that a default may replace."""
-    counts = []
-    for column, source in columns:
-        bad = partial(is_bad, source, column.source_type, column.target.dtype, column.formats)
-        counts += [bad(exact=True).sum(), bad().sum() if has_default(column.target) else pl.lit(0)]
-    return [count.alias(str(position)) for position, count in enumerate(counts)]
+def _suspects(columns: Read) -> list[pl.Expr]:
+    """For each column, one list with the values that may be lost. Tidy text is spared the costly test."""
+    lists = []
+    for position, (column, source) in enumerate(columns):
+        quick = None if column.formats else shortcut(source, column.source_type, column.target.dtype)
+        is_suspect = _is_lost(source, column) if quick is None else quick.is_null() & source.is_not_null()
+        lists.append(source.filter(is_suspect).implode().alias(str(position)))
+    return lists
 
 
-def _announce(columns: Sequence[Column], asker: Caller, counts: Sequence[pl.Series]) -> bool:
+def _is_lost(source: pl.Expr, column: Column, *, exact: bool = True) -> pl.Expr:
+    return is_bad(source, column.source_type, column.target.dtype, column.formats, exact=exact)
+
+
+def _count(suspects: pl.Series, column: Column, *, exact: bool) -> int:
+    values = suspects.item()
+    if values.is_empty():
+        return 0
+    return int(values.to_frame("value").select(_is_lost(pl.col("value"), column, exact=exact).sum()).item())
+
+
+def _announce(columns: Sequence[Column], asker: Caller, suspects: Sequence[pl.Series]) -> bool:
     refusals = [
         f"{column.bad_values()}{count}, which a default would hide"
-        for column, hidden in zip(columns, counts[1::2], strict=True)
-        if (count := hidden.sum())
+        for column, values in zip(columns, suspects, strict=True)
+        if has_default(column.target) and (count := _count(values, column, exact=False))
     ]
     if refusals:
         raise CastError("\n".join([*refusals, CURES]))
-    for column, lost in zip(columns, counts[::2], strict=True):
-        if count := lost.sum():
+    for column, values in zip(columns, suspects, strict=True):
+        if count := _count(values, column, exact=True):
             cast = f"column {column.name!r} does not all fit {column.target.dtype}"
             asker.warn(f"{cast}. Values made null or rounded: {count}. {CURES}")
     return True

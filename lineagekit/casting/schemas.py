@@ -107,11 +107,8 @@ def _from_arrow(obj: Any) -> Field | None:
             found = Field("", from_arrow_type(obj), fields=members, _arrow_type=obj)
             if pa.types.is_map(obj):
                 return _with_entry(found, as_field(obj.key_type), as_field(obj.item_field))
-            return (
-                with_item(found, as_field(obj.value_field))
-                if hasattr(obj, "value_field") and found.dtype.items
-                else found
-            )
+            is_list = isinstance(obj, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+            return with_item(found, as_field(obj.value_field)) if is_list else found
         case pa.Field():
             return field(obj.name, obj.type, obj.nullable, obj.metadata)
         case pa.Schema():

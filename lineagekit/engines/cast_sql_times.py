@@ -15,8 +15,6 @@ _NANOSECOND_RANGE = ("1677-09-21 00:12:43.145225", "2262-04-11 23:47:16.854775")
 def to_date(sql: str, source: DataType, spelling: Spelling, time_format: str | None) -> str:
     if source.family != "timestamp":
         sql = to_timestamp(sql, source, TIMESTAMP, spelling, time_format)
-    elif (ahead := offset_minutes(source.timezone)) is not None:
-        sql = spelling.plus_minutes.format(spelling.wall_time.format(sql, "'UTC'"), ahead)
     elif source.timezone:
         sql = spelling.wall_time.format(sql, spelling.literal(source.timezone))
     return spelling.cast(sql, DATE)

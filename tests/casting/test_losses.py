@@ -14,6 +14,7 @@ from tests.support.tiers import need_module
 pytestmark = pytest.mark.filterwarnings("error::lineagekit.casting.CastWarning")
 
 INTEGERS = {"type": "array", "items": "integer"}
+# What version 0.1 stored: that of the rows, then those of the columns.
 FINGERPRINTS = [
     "7f5f36e52199437c~263f01cf~845cba78",
     "c77b1fc21c89910e~845cba78",
@@ -47,6 +48,7 @@ LOSSES = [
     ("integer", [3.7, 4.0], [3, 4], 1),
     ({"type": "integer", "default": 0}, [3.7, None], [3, 0], 1),
     ("date", [datetime(2024, 1, 2, 3), datetime(2024, 1, 2)], [date(2024, 1, 2)] * 2, 1),
+    ("date", ["2024-01-02 03:00", " 2024-01-02", "2024-01-02"], [date(2024, 1, 2)] * 3, 1),
     (INTEGERS, [[1.5], [2.0]], [[1], [2]], 1),
     (lines_of(), ['[{"n": "x"}]', '[{"n": 1}]'], [[{"n": None}], [{"n": 1}]], 1),
 ]

@@ -52,6 +52,8 @@ def utc(*parts):
 PARIS = "timestamp(us, Europe/Paris)"
 
 SCALARS = [
+    case("string", 'timestamp(us, "+05:30")', ("2024-01-02 01:00", utc(2024, 1, 1, 19, 30))),
+    case("string", 'timestamp(us, "-03:30")', ("2024-01-02", utc(2024, 1, 2, 3, 30))),
     case("int64", "int8", (127, 127), (-128, -128), bad=[300, 128, -129]),
     case("int64", "uint8", (255, 255), (0, 0), bad=[-1, 256]),
     case("int64", "float64", (3, 3.0), (2**53 + 1, 2.0**53)),
