@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from lineagekit.engines.cast_rules import ALARM, BAD_KEY
 from lineagekit.frames import doubts, nodes, structs
 from lineagekit.frames.expressions import Scope, evaluate
 from lineagekit.frames.frame import Frame, HiddenLogic, Question, Unsure, any_of, doubted_rows
@@ -92,6 +93,8 @@ def _project(node: nodes.Project, reading: Reading) -> Frame:
 
 def _filter(node: nodes.Filter, reading: Reading) -> Frame:
     scope = reading.scope(node)
+    if node.predicate == ALARM:
+        return scope.frame
     rows = scope.frame.rows
     for condition in _conditions(node.predicate):
         value = evaluate(condition, scope)
@@ -136,7 +139,11 @@ def _distinct(node: nodes.Distinct, reading: Reading) -> Frame:
         frame = _join(below, reading, is_unique=node.subset is None)
     else:
         frame = reading.frame(below)
-    keys = [*frame.columns.values()] if node.subset is None else [frame.column(name) for name in node.subset]
+    if node.subset is None:
+        keys = [*frame.columns.values()]
+    else:
+        # A cast's bad key is part of the key that it stands beside.
+        keys = [frame.column(name) for name in node.subset if not name.startswith(BAD_KEY)]
     rows = frame.rows.decided_by("group_by", keys, f"unique {node.options}")
     if node.subset is None and STAR in frame.columns:
         rows = doubted_rows(rows, doubts.unknown_schema())
