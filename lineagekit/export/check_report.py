@@ -15,6 +15,7 @@ from lineagekit.model.results import CheckResult, DatasetResults
 _MOST_ITEMS = 12
 _LONGEST_VALUE = 80
 _MOST_FAILURES_IN_MARKDOWN = 40
+_WHOLE_RUN = "lineagekit check"
 _COLOURS = {"pass": 32, "FAIL": 31, "ERROR": 31, "warn": 33, "not run": 36}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
@@ -51,7 +52,9 @@ def check_table(run: ExplainedRun, *, colour: bool = False) -> str:
         paragraphs.append("\n    ".join([heading, *map(_printable, _explanation(failure))]))
     if skipped := [f"{name}: {listed}: {reason}" for name, listed, reason in _skipped(run)]:
         paragraphs.append("\n    ".join(["Not run:", *map(_printable, skipped)]))
-    return "\n\n".join([*paragraphs, _verdict(run)]) + "\n"
+    if len(run.errors) > 1:
+        paragraphs.append("\n    ".join(["Errors:", *map(_printable, run.errors)]))
+    return "\n\n".join([*paragraphs, _printable(_verdict(run) + _first_error(run))]) + "\n"
 
 
 def check_markdown(run: ExplainedRun) -> str:
@@ -60,6 +63,7 @@ def check_markdown(run: ExplainedRun) -> str:
         "check.md.j2",
         project=run.project,
         verdict=_verdict(run),
+        errors=run.errors[:_MOST_FAILURES_IN_MARKDOWN],
         rows=map(_row, run.datasets),
         failures=[(_word(failure.result), failure, list(_facts(failure))) for failure in shown],
         left_out=len(run.failures) - len(shown),
@@ -81,6 +85,11 @@ def check_junit(run: ExplainedRun) -> str:
         for name, reason in found.not_run.items():
             case = SubElement(suite, "testcase", classname=suite.attrib["name"], name=_printable(name))
             SubElement(case, "skipped", message=_printable(reason))
+    if run.errors:
+        suite = SubElement(root, "testsuite", name=_WHOLE_RUN)
+        for number, error in enumerate(run.errors, 1):
+            case = SubElement(suite, "testcase", classname=_WHOLE_RUN, name=f"error {number}")
+            SubElement(case, "error", message=_printable(error))
     counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     for group in (root, *root):
         group.attrib |= {key: str(len(group.findall(f".//{tag}"))) for key, tag in counted.items()}
@@ -110,11 +119,17 @@ def _row(found: DatasetResults) -> _Row:
 
 def _verdict(run: ExplainedRun) -> str:
     rows = [_row(found) for found in run.datasets]
-    if not rows:
-        return "Nothing to check: no dataset has a contract or a rule."
-    passed, failed, warned, not_run = (sum(counts) for counts in list(zip(*rows, strict=True))[2:])
-    opening = "Failed" if failed else "Passed" if passed or warned else "Nothing was checked"
-    return f"{opening}: {passed:,} passed, {failed:,} failed, {warned:,} warned, {not_run:,} not run."
+    counts = (
+        f"{sum(getattr(row, count) for row in rows):,} {count.replace('_', ' ')}"
+        for count in ("passed", "failed", "warned", "not_run")
+    )
+    return f"{'Passed' if run.ok else 'Failed'}: {', '.join(counts)}."
+
+
+def _first_error(run: ExplainedRun) -> str:
+    """The counts alone would not say why such a run failed."""
+    more = f" (and {len(run.errors) - 1:,} more)" if len(run.errors) > 1 else ""
+    return f" {run.errors[0]}{more}" if run.errors else ""
 
 
 def _heading(failure: Failure) -> str:

@@ -51,7 +51,12 @@ def record_run(
     """
     if isinstance(run, CheckRun):
         # Built anew, so that the sample values of `check` stay where the data is.
-        run = CheckRun(project=project or run.project, started_at=run.started_at, datasets=run.datasets)
+        run = CheckRun(
+            project=project or run.project,
+            started_at=run.started_at,
+            datasets=run.datasets,
+            errors=run.errors,
+        )
     elif project and dataset:
         results = DatasetResults(dataset=dataset, results=list(run.results), not_run=dict(run.not_run))
         run = CheckRun(project=project, started_at=datetime.now(UTC), datasets=[results])

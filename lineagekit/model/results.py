@@ -53,7 +53,10 @@ class CheckRun(BaseModel):
     project: str
     started_at: datetime
     datasets: list[DatasetResults] = []
+    errors: list[str] = []
+    """What fails the run apart from any result, such as an error of the build."""
 
     @property
     def ok(self) -> bool:
-        return not any(result.blocks for dataset in self.datasets for result in dataset.results)
+        results = (result for dataset in self.datasets for result in dataset.results)
+        return not self.errors and not any(result.blocks for result in results)

@@ -31,7 +31,13 @@ DATA = "data"
 
 
 def check_project(
-    build: Build, *, data: Path | None = None, run: bool = False, samples: int = 5, track: Tracker = untracked
+    build: Build,
+    *,
+    data: Path | None = None,
+    run: bool = False,
+    samples: int = 5,
+    strict: bool = False,
+    track: Tracker = untracked,
 ) -> ExplainedRun:
     """`build` must have its temporary tables, which `run` computes like any other."""
     graph, now = build.graph, datetime.now(UTC)
@@ -39,16 +45,27 @@ def check_project(
     with ExitStack() as stack:
         rows = RunData(build, Sources(build, data), stack)
         checker = _Checker(build, rows, now)
+        referred = [name for dataset in guarded for name in checker.referred_to(dataset).values()]
         if run:
-            referred = [name for dataset in guarded for name in checker.referred_to(dataset).values()]
             rows.compute([*(dataset.name for dataset in guarded), *referred], track)
-        broken = {name for name, problem in rows.problems.items() if problem.is_error}
+        broken = set(filter(rows.is_broken, [*rows.problems, *referred]))
         names = sorted(broken.union(dataset.name for dataset in guarded))
         outcomes = [checker.check(graph.datasets[name]) for name in track(names, "Checking")]
         failures = [checker.with_samples(failure, samples) for failure in explain_failures(graph, outcomes)]
+    errors = [str(found) for found in graph.diagnostics if found.severity == "error"]
+    errors += _left_unchecked(outcomes, strict)
     return ExplainedRun(
-        project=graph.project.name, started_at=now, datasets=outcomes, failures=tuple(failures)
+        project=graph.project.name, started_at=now, datasets=outcomes, errors=errors, failures=tuple(failures)
     )
+
+
+def _left_unchecked(outcomes: Sequence[DatasetResults], strict: bool) -> Iterator[str]:
+    not_run = sum(len(found.not_run) for found in outcomes)
+    if not any(found.results for found in outcomes):
+        cause = "no check could run" if not_run else "no dataset has a contract or a rule that applies"
+        yield f"Nothing was checked: {cause}."
+    elif strict and not_run:
+        yield f"--strict needs every check to run, and {not_run:,} did not."
 
 
 class _Checker:
@@ -65,7 +82,7 @@ class _Checker:
             return DatasetResults(dataset=dataset.name, not_run=dict.fromkeys(names, str(reason)))
         except LineageError as error:
             result = CheckResult(DATA, DATA, (), "fail", "ERROR", str(error))
-            not_run = dict.fromkeys(names, "Its rows could not be read or computed.")
+            not_run = dict.fromkeys(names, str(error))
             return DatasetResults(dataset=dataset.name, results=[result], not_run=not_run)
         others, lacking = self._others(dataset, engine)
         not_run = dict(self._unanswerable(dataset, lacking))

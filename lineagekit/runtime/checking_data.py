@@ -18,7 +18,7 @@ from lineagekit.model.types import ANY
 from lineagekit.project.building import Build, Tracker
 from lineagekit.quality.contracts.typed_text import reading_types, typed_frame
 from lineagekit.quality.withholding import without_engine_text
-from lineagekit.runtime.checking_sources import Sources
+from lineagekit.runtime.checking_sources import MissingDataError, Sources
 from lineagekit.runtime.local_run import LocalStep, NoData, Problem, local_steps
 
 _VALUE = re.compile(r"""(?<= failed: )(\w+(?: Error)?)?.*""", re.DOTALL)
@@ -47,6 +47,14 @@ class RunData:
             raise found
         return found
 
+    def is_broken(self, name: str) -> bool:
+        """Whether it should have rows, and they cannot be read or computed."""
+        try:
+            self.open(name)
+        except LineageError as error:
+            return not isinstance(error, NoData)
+        return False
+
     def is_computed(self, name: str) -> bool:
         return name in self._computed
 
@@ -58,7 +66,7 @@ class RunData:
             data, table = self._sources.locate(dataset)
             return self._stack.enter_context(open_data(data, table, declared | promised))
         except MissingTableError as error:
-            return NoData(str(error))
+            return MissingDataError(str(error))
         except LineageError as error:
             message = str(error).replace(f"{self._build.root}/", "")
             # Opening a file reads its rows. Opening a table does not.
@@ -76,7 +84,7 @@ class RunData:
                 self.problems.setdefault(name, self._without_pii(problem, step))
 
     def _path(self, name: str) -> str | None:
-        with suppress(NoData):
+        with suppress(LineageError):
             if name not in self._computed and name not in self.problems:
                 # A step may scan a file that leaves no trace in its lineage, such as a list of settings.
                 dataset = self._datasets.get(name) or Dataset(name, uri=self._build.catalog[name].uri)
@@ -95,6 +103,8 @@ class RunData:
                 raise
             return None
         except LineageError as error:
+            if isinstance(error, MissingDataError) and name in step.writes and step.may_start_empty:
+                return None
             self.problems.setdefault(name, Problem(str(error), True))
             raise NoData(f"It is made from {name}, which could not be read or computed.") from error
         if name in self._computed or not isinstance(engine, PolarsEngine):

@@ -14,6 +14,10 @@ from lineagekit.project.building import Build
 from lineagekit.runtime.local_run import NoData
 
 
+class MissingDataError(LineageError):
+    """The project says where a dataset is, and nothing is there."""
+
+
 class Location(NamedTuple):
     data: str
     """A path, or a connection's URL, which is a secret."""
@@ -32,18 +36,18 @@ class Sources:
         self._tails = Counter(_parts(uri)[1:] for uri in uris)
 
     def locate(self, dataset: Dataset) -> Location:
-        """Raises `NoData`."""
+        """Raises `NoData` if the project gives it no place, and `LineageError` if that is not to be had."""
         if dataset.uri and is_file(dataset.uri):
-            return self._file(dataset.uri)
+            return self._file(dataset.uri, is_computed=not dataset.is_source)
         if name := self._connection_of(dataset):
             return self._table(dataset, name)
         if dataset.is_source and dataset.file and dataset.file.lower().endswith(".csv"):
-            return self._file(dataset.file)  # A dbt seed.
+            return self._file(dataset.file, is_computed=False)  # A dbt seed.
         if dataset.is_source:
             raise NoData("It has no data. Give it a `uri`, or add a connection, in lineagekit.toml.")
         raise NoData("It has no stored data. `--run` computes it.")
 
-    def _file(self, uri: str) -> Location:
+    def _file(self, uri: str, *, is_computed: bool) -> Location:
         if self._folder is None and "://" in uri:
             return Location(uri)
         places = self._moved(uri, self._folder) if self._folder else [self._build.root / uri]
@@ -51,7 +55,7 @@ class Sources:
             if path.exists() or next(glob.iglob(str(path), recursive=True), None):  # noqa: PTH207
                 return Location(str(path))
         where = "in the --data folder" if self._folder else "in the project"
-        raise NoData(f"There is no {uri} {where}.")
+        raise MissingDataError(f"There is no {uri} {where}." + " `--run` computes it." * is_computed)
 
     def _moved(self, uri: str, folder: Path) -> list[Path]:
         """`folder` stands for the project's, or for the first one in `uri` if no two files then clash."""
@@ -75,7 +79,7 @@ class Sources:
                 f"`url_env` of the connection `{connection}` must name a variable, not hold a URL."
             )
         if not (url := os.environ.get(variable, "").strip()):
-            raise NoData(f"The connection `{connection}` needs its URL in the variable {variable}.")
+            raise LineageError(f"The connection `{connection}` needs its URL in the variable {variable}.")
         assert name
         return Location(url, ".".join(spell_part(part) for part in (name.schema, name.table) if part))
 

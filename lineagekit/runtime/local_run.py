@@ -80,6 +80,11 @@ class LocalStep:
         """Whether it only adds rows to its target. Ask it while the step runs."""
         return not self.python and self._statement.inserts
 
+    @property
+    def may_start_empty(self) -> bool:
+        """Whether it can do without earlier rows of what it writes. Ask it while the step runs."""
+        return bool(self.python) or self._statement.adds_rows
+
     def run(self, source: Source, files: Files | None = None) -> Computed:
         """What it makes of the rows that `source` gives. What goes wrong is a problem, never raised."""
         where = place(self.file, self.line)

@@ -54,7 +54,8 @@ def test_the_sample_passes(check, duckdb):
 def test_a_dataset_with_no_data_is_listed_as_not_run(check):
     code, report = check(SHOP)
     assert (code, not_run(report)["staging.orders"]) == (0, {"It has no stored data. `--run` computes it."})
-    assert check(SHOP, "--strict")[0] == 1
+    code, report = check(SHOP, "--strict")
+    assert (code, report["ok"], "--strict needs every check" in report["errors"][0]) == (1, False, True)
 
 
 def test_a_failure_is_traced_up_and_down(check, duckdb):
@@ -237,7 +238,10 @@ CREATE TABLE checked.orders AS SELECT 1 AS id UNION ALL SELECT 2"""
 def assert_checked_through(check, root):
     code, report = check(root)
     assert (code, list(not_run(report))) == (1, ["checked.doubled"])
-    assert [failure["samples"] for failure in report["failures"]] == [[{"id": 2}]]
+    assert {name: failure["samples"] for name, failure in failures(report).items()} == {
+        ("checked.doubled", "data"): [],
+        ("checked.orders", "foreign_key(id)"): [{"id": 2}],
+    }
     assert failures(check(root, "--run")[1])["checked.doubled", "range(id)"]["samples"] == [{"id": 4}]
     assert list(not_run(check(root)[1])) == ["checked.doubled"]
 
@@ -263,7 +267,7 @@ def test_a_connection_that_is_unset_or_wrong(check, project, monkeypatch):
     monkeypatch.delenv("WH_URL", raising=False)
     code, report = check(connected(project))
     assert (code, not_run(report)["checked.ids"]) == (
-        0,
+        1,
         {"The connection `wh` needs its URL in the variable WH_URL."},
     )
     monkeypatch.setenv("WH_URL", "other://me:hunter2@nowhere/db")

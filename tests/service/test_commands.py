@@ -47,6 +47,16 @@ def test_check_records_its_run(cli, on_sqlite, monkeypatch):
     assert (refused.code, refused.out, "LINEAGEKIT_TOKEN" in refused.err) == (2, outcome.out, True)
 
 
+def test_a_recorded_run_names_the_error_of_its_build(cli, on_sqlite, project):
+    files = {"t.yaml": "name: t\nschema: {a: integer}", "t.csv": "a\n1\n", "wrong.yaml": "nme: x"}
+    settings = 'name = "p"\ncontracts = "*.yaml"\n[datasets.t]\nuri = "t.csv"'
+    cli("check", project(files | {"lineagekit.toml": settings}), "--record", on_sqlite.url)
+    (tally,) = on_sqlite.json("/quality/summary", flow_name="p")["runs"]
+    run = on_sqlite.json(f"/quality/runs/{tally['run_id']}")
+    assert (tally["ok"], run["ok"], run["summary"]["PASS"]) == (False, False, 1)
+    assert run["errors"][0].startswith("wrong.yaml:1: bad-contract")
+
+
 def test_tokens(cli, service):
     def token(*arguments):
         return cli("token", *arguments, "--database", service.address)

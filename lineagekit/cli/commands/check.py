@@ -75,7 +75,7 @@ def check(
       lineagekit check --run --data fixtures      compute every step from other files
       lineagekit check --out results.json --out junit.xml
     """
-    from lineagekit.cli.printing import has_findings, print_result, report_diagnostics, track
+    from lineagekit.cli.printing import print_result, report_diagnostics, track
     from lineagekit.export.check_report import check_report, check_table
     from lineagekit.model.errors import LineageError
     from lineagekit.model.files import write_text
@@ -88,9 +88,8 @@ def check(
             f"The name {unknown[0]} tells no format. End it in .json, .md or .xml, or give --format."
         )
     build = load([path] if path else [], dialect, track=track)
-    document = build.graph.to_document()
-    report_diagnostics(document, build.root)
-    outcome = check_project(build, data=data, run=run, samples=samples, track=track)
+    report_diagnostics(build.graph.to_document(), build.root)
+    outcome = check_project(build, data=data, run=run, samples=samples, strict=strict, track=track)
     if format_ is None or format_ is Format.TABLE or files:
         print_result(check_table(outcome, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
     else:
@@ -101,5 +100,5 @@ def check(
         from lineagekit.export.service_client import record_run
 
         typer.echo(f"Recorded as run {record_run(outcome, record, ca_file=ca_file)}.", err=True)
-    if has_findings(document) or not outcome.ok or (strict and outcome.summary["NOT_RUN"]):
+    if not outcome.ok:
         raise typer.Exit(1)

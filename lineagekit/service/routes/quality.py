@@ -72,6 +72,8 @@ class Run(BaseModel):
     results: list[dict[str, JsonValue]]
     """As in a report, each with its `dataset`."""
     not_run: list[dict[str, str]]
+    errors: list[str]
+    """What failed the run apart from any result, such as an error of the build."""
 
 
 @router.get("/catalog")
@@ -164,4 +166,5 @@ def _shown(recorded: Recorded) -> Run:
             for each in run.datasets
             for name, reason in each.not_run.items()
         ],
+        errors=run.errors,
     )
