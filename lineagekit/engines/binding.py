@@ -302,6 +302,7 @@ _RULES: dict[str, Callable[[Term], Term]] = {
     "case": _case,
     "matches": _typed(BOOLEAN, "string", needs="text"),
     "length": _length,
+    "byte_length": _typed(INT64, "binary", needs="binary"),
     "concat": _concat,
     "member": _member,
     "part": _part,

@@ -155,6 +155,8 @@ class _Translation:
 
     def _bracketed(self, flags: frozenset[str]) -> Ranges:
         ranges: Ranges = []
+        if self.pattern.startswith("]", self.at) and "]" not in self.pattern[self.at + 1 :]:
+            raise self._refusal("an empty `[]` or `[^]` is not supported", UnsupportedError)
         while not ranges or not self._skip("]"):
             if named := self._take(_POSIX):
                 if named[2] not in _NAMED:
@@ -164,7 +166,9 @@ class _Translation:
             first = self._single(flags)
             if _is_one(first) and self._take(_RANGE_DASH):
                 last = self._single(flags)
-                if not _is_one(last) or last < first:
+                if not _is_one(last):
+                    raise self._refusal("a range cannot end in a class", UnsupportedError)
+                if last < first:
                     raise self._refusal("a range must run from a lower character to a higher one")
                 first = [(first[0][0], last[0][0])]
             ranges += first

@@ -162,6 +162,7 @@ _COMPILERS: dict[str, Callable[..., pl.Expr]] = {
     "sqrt": lambda term, x: pl.when(x >= 0).then(x.sqrt()),
     "power": lambda term, x: x.pow(term.value),
     "length": lambda term, x: x.str.len_chars().cast(pl.Int64),
+    "byte_length": lambda term, x: x.bin.size().cast(pl.Int64),
     "list_length": lambda term, x: x.list.len().cast(pl.Int64),
     "distinct_length": lambda term, x: x.list.n_unique().cast(pl.Int64),
     "lower": lambda term, x: x.str.to_lowercase(),

@@ -13,7 +13,9 @@ from lineagekit.engines.terms import AGGREGATES, RuleError, Term, UnsupportedErr
 
 SUBJECT = "lineagekit_object"
 
-_WRITING = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.NextValueFor)
+_WRITING = (exp.DML, exp.DDL, exp.Into, exp.NextValueFor)
+_ONLY_READS = "the query must be one SELECT that only reads"
+_CHANGE = re.compile(r"\s*(?:INSERT|UPDATE|DELETE|MERGE|CREATE|ALTER|DROP|TRUNCATE)\s", re.IGNORECASE)
 _DIALECTS = ("tsql", "snowflake", "bigquery", "postgres", "databricks", "oracle", "mysql")
 _PROCEDURE_CALL = re.compile(r"\s*(?:CALL|EXEC|EXECUTE)\s", re.IGNORECASE)
 _TABLE_FUNCTION_KEYS = ("read_csv", "readcsv", "readparquet")
@@ -22,7 +24,7 @@ _TABLE_FUNCTION_KEYS = ("read_csv", "readcsv", "readparquet")
 def parse_query(text: str, column: str | None) -> Any:
     """The tree of one `SELECT`, in which `{object}` is the table and `{property}` is `column`."""
     if "{property}" in text and column is None:
-        raise RuleError("the query uses {property}, and the rule has no column")
+        raise UnsupportedError("the query uses {property}, and the rule has no column")
     for mark, name in (("{object}", SUBJECT), ("{property}", "lineagekit_property")):
         text = text.replace("$" + mark, name).replace(mark, name)
     if _PROCEDURE_CALL.match(text):
@@ -34,9 +36,12 @@ def parse_query(text: str, column: str | None) -> Any:
             raise UnsupportedError("the query is a template") from None
         if isinstance(error.__context__, ParseError) and any(_is_query(text, each) for each in _DIALECTS):
             raise UnsupportedError("the query is not standard SQL") from None
-        raise
-    if not isinstance(tree, exp.Query) or tree.find(*_WRITING):
-        raise RuleError("the query must be one SELECT that only reads")
+        # No parser knows all that every database accepts.
+        raise UnsupportedError(str(error)) from None
+    if tree.find(*_WRITING) or _CHANGE.match(text):
+        raise RuleError(_ONLY_READS)
+    if not isinstance(tree, exp.Query) or tree.find(exp.Lock, exp.Command):
+        raise UnsupportedError(_ONLY_READS)
     for node in list(tree.walk()):
         if isinstance(node, exp.Identifier) and node.name == "lineagekit_property":
             node.replace(exp.to_identifier(column, quoted=True))

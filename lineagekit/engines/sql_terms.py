@@ -29,6 +29,7 @@ _STANDARD = {
     "sqrt": "SQRT(CASE WHEN {0} >= 0 THEN {0} END)",
     "power": "POWER({0}, {v})",
     "length": "LENGTH({0})",
+    "byte_length": "OCTET_LENGTH({0})",
     "trim": "TRIM(BOTH ' ' FROM {0})",
     "ltrim": "TRIM(LEADING ' ' FROM {0})",
     "rtrim": "TRIM(TRAILING ' ' FROM {0})",

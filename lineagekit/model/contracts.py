@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
 
 from lineagekit.model.rules import Rule
 from lineagekit.model.types import ANY, DataType
@@ -32,7 +32,7 @@ class ContractField:
     id: str | None = None
     """What stays the same when it is renamed."""
     physical_type: DataType | None = None
-    """How it is stored, such as `decimal(10, 2)` for a `number`. Data is not held to it."""
+    """How it is stored, such as `decimal(10, 2)` for a `number`."""
     format: str | None = None
     """The Java pattern, such as `dd/MM/yyyy`, in which text spells a date or a time."""
     timezone: str | None = None
@@ -41,6 +41,12 @@ class ContractField:
     members: tuple["ContractField", ...] = ()
     """A struct's members, or a list's `ELEMENT`."""
     line: int | None = field(default=None, compare=False)
+    server_type: DataType | None = None
+    """`physical_type` as the contract's servers mean it, if that differs, as Snowflake's `INT` does."""
+
+    @model_serializer(mode="wrap")
+    def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        return _without_empty(serialize(self), "server_type")
 
     @property
     def stored_type(self) -> DataType | None:
@@ -56,7 +62,7 @@ class ContractField:
 
 @dataclass(frozen=True, slots=True)
 class ContractTerms:
-    """What a contract promises of one dataset. `rules` holds every guarantee that data can break."""
+    """What a contract promises of one dataset. `rules` holds the guarantees that the graph shows."""
 
     name: str
     namespace: str | None = None
@@ -74,8 +80,19 @@ class ContractTerms:
     primary_key: tuple[str, ...] = ()
     form: Literal["short", "odcs"] = "short"
     """In ODCS every listed field must exist, so there an optional field is one that may be null."""
+    schema_rules: tuple[Rule, ...] = ()
+    """Further demands, such as a text's `format`. Like types, they are judged with the schema."""
+
+    @model_serializer(mode="wrap")
+    def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        return _without_empty(serialize(self), "schema_rules")
 
     @property
     def dataset(self) -> str:
         """The name of its dataset, as the contract spells it."""
         return f"{self.namespace}.{self.name}" if self.namespace else self.name
+
+
+def _without_empty(saved: dict[str, Any], key: str) -> dict[str, Any]:
+    """Few contracts need the key, and without it a committed document stays as it is."""
+    return {name: value for name, value in saved.items() if name != key or value}

@@ -33,7 +33,7 @@ def parts_of(type_: DataType) -> dict[str, DataType]:
 
 
 def type_name(type_: DataType) -> str:
-    """As a contract spells it, without the sizes that data is not held to."""
+    """As a contract spells it, without its sizes."""
     return (
         {"struct": "object", "list": "array"}.get(type_.family, type_.family)
         if not type_.items

@@ -37,7 +37,7 @@ def holds(outer: DataType, inner: DataType) -> bool:
 
 
 def meets(promised: DataType, actual: DataType) -> bool:
-    """Whether a column of type `actual` is of the promised kind. Sizes and zones steer casts only."""
+    """Whether a column of type `actual` is of the promised kind. Only its values tell of sizes."""
     if promised.family == "any" or actual.family in ("any", "null"):
         return True
     if promised.family == "number":

@@ -13,8 +13,11 @@ from lineagekit.engines.patterns import portable_pattern
 from lineagekit.engines.terms import RuleError
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.durations import parse_duration
+from lineagekit.model.types import DataType
+from lineagekit.quality.fitting import has_limits
+from lineagekit.quality.text_formats import PATTERNS
 
-PARSED_TYPES = ("date", "timestamp", "time", "integer", "number", "boolean")
+PARSED_TYPES = ("date", "timestamp", "time", "integer", "number", "boolean", *PATTERNS)
 COMPARISONS = ("==", "!=", ">", ">=", "<", "<=", "between", "not_between")
 
 
@@ -110,6 +113,16 @@ def _format(value: object) -> str:
     return text(value)
 
 
+def _exact_types(value: object) -> list[str]:
+    try:
+        types = [DataType.parse(name) for name in names(value)]
+    except ValueError as error:
+        raise RuleError(str(error)) from None
+    if not all(map(has_limits, types)):
+        raise RuleError("each must be a type with a size, such as int8, string(5) or decimal(6, 2)")
+    return list(map(str, types))
+
+
 def _factor(value: object) -> int | float:
     if number(value) <= 0:
         raise RuleError("it must be above zero")
@@ -141,6 +154,7 @@ READERS: dict[str, Callable[[object], Any]] = {
     "timezone": _timezone,
     "pattern": _pattern,
     "format": _format,
+    "fits": _exact_types,
     "factor": _factor,
     "must": _must,
     "unit": lambda value: choice(value, ("rows", "percent")),

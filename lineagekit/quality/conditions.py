@@ -1,7 +1,6 @@
 """What each kind of row check asks of a row, as a bound term or a key."""
 
 from collections.abc import Callable, Mapping, Sequence
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,9 @@ from lineagekit.engines.rule_text import parse_rule_text
 from lineagekit.engines.terms import NULL, TIME, TIMESTAMP, Term, call, column, literal
 from lineagekit.model.rules import Rule
 from lineagekit.model.types import BOOLEAN, DATE, FLOAT64, DataType
+from lineagekit.quality.fitting import fits, is_multiple
 from lineagekit.quality.polars_rules import native_term
+from lineagekit.quality.text_formats import PATTERNS, spells
 
 Params = Mapping[str, Any]
 
@@ -132,20 +133,16 @@ def _values_not_in(value: Term, params: Params, binder: Binder) -> Term:
     return call("not", call("or", *tests, *nulls))
 
 
-def _multiple_of(value: Term, params: Params, binder: Binder) -> Term:
-    factor = literal(params["factor"])
-    if require(value, *NUMBERS, needs="a number").type.family != "float":
-        return call("eq", call("mod", value, factor), literal(0))
-    # A float holds 0.07 only nearly, so the quotient may miss a whole number by its own precision.
-    precision = literal(Decimal("2e-7" if value.type.bits == 32 else "1e-15"))
-    quotient = call("div", value, factor)
-    miss = call("abs", call("sub", quotient, call("round", quotient, value=0)))
+def _parses_as(value: Term, params: Params, binder: Binder) -> Term:
+    tests = [_is_readable_as(value, params, binder)] if "type" in params else []
     return call(
-        "and", call("lt", miss, literal(1)), call("le", miss, call("mul", call("abs", quotient), precision))
+        "and", *tests, *(fits(value, DataType.parse(each), binder) for each in params.get("fits", ()))
     )
 
 
-def _parses_as(value: Term, params: Params, binder: Binder) -> Term:
+def _is_readable_as(value: Term, params: Params, binder: Binder) -> Term:
+    if params["type"] in PATTERNS:
+        return spells(value, params["type"])
     target, families = _PARSED[params["type"]]
     if value.type.family in families:
         return call("case", call("is_null", value), NULL, literal(True))
@@ -162,6 +159,6 @@ _TESTS: dict[str, Callable[[Term, Params, Binder], Term]] = {
     "regex": lambda value, params, binder: call("matches", value, value=params["pattern"]),
     "length": lambda value, params, binder: call("and", *_within(call("length", value), params)),
     "unique_items": lambda value, *_: call("eq", call("distinct_length", value), call("list_length", value)),
-    "multiple_of": _multiple_of,
+    "multiple_of": lambda value, params, binder: is_multiple(value, literal(params["factor"])),
     "parses_as": _parses_as,
 }

@@ -35,7 +35,11 @@ KINDS = {
     "unique_items": Kind("No list holds an item twice.", "row", ("column",), _ON_VALUE),
     "multiple_of": Kind("Each number is a multiple of the factor.", "row", ("column", "factor"), _ON_VALUE),
     "parses_as": Kind(
-        "Each text can be cast to the type.", "row", ("column", "type"), ("format", *_ON_VALUE)
+        "Each value is of the type, or is text that can be read as it.",
+        "row",
+        ("column",),
+        ("format", *_ON_VALUE),
+        ("type", "fits"),
     ),
     "foreign_key": Kind(
         "Each key is in another table.", "row", ("columns", "dataset"), ("references", *_COUNTED)
@@ -59,7 +63,9 @@ _ARGUMENTS = {
     "timezone": "The zone of timestamps that have none. The default is UTC.",
     "pattern": "A regular expression in the RE2 subset.",
     "expr": "SQL text, or a Polars expression.",
-    "type": "For expr, ROW or AGGREGATE. For parses_as, date, timestamp, time, integer, number or boolean.",
+    "type": "For expr, ROW or AGGREGATE. For parses_as, date, timestamp, time, integer, number or boolean, "
+    "or a kind of text such as uuid or email.",
+    "fits": "Exact types, such as int8 or decimal(6, 2), that must hold each value.",
     "factor": "A number above zero.",
     "format": "How the text spells a date, as for strftime. The default is ISO 8601.",
     "dataset": "The other table's name.",

@@ -69,7 +69,7 @@ def expected_of(rule: Rule) -> str:
         case "multiple_of":
             return f"a multiple of {params['factor']}"
         case "parses_as":
-            return f"a valid {params['type']}"
+            return f"a valid {' and '.join(params.get('fits') or [params['type']])}"
         case "foreign_key":
             return f"found in {params['dataset']}"
     return rule.kind.replace("_", " ")
@@ -108,7 +108,7 @@ def _span(age: timedelta) -> str:
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
         amount, seconds = divmod(seconds, size)
         parts += [f"{amount}{unit}"] * bool(amount)
-    return " ".join(parts) or "0s"
+    return " ".join(parts) or (f"{age.microseconds / 1000:g}ms" if age else "0s")
 
 
 def _result(rule: Rule, status: Status, message: str, observed: Any = None, **counts: Any) -> CheckResult:

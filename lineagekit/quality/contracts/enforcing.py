@@ -3,7 +3,7 @@
 import functools
 import inspect
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -14,9 +14,10 @@ from lineagekit.engines.engine import Engine
 from lineagekit.engines.opening import open_data
 from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.errors import LineageError
+from lineagekit.model.results import CheckResult
 from lineagekit.quality.attaching import checks_are_on
 from lineagekit.quality.contracts.contract import Contract, ContractSource, load_contract, tables_by_name
-from lineagekit.quality.contracts.judging import Judgement
+from lineagekit.quality.contracts.judging import Judgement, schema_check_names
 from lineagekit.quality.contracts.sections import hint
 from lineagekit.quality.contracts.typed_text import reading_types
 from lineagekit.quality.errors import CheckDefinitionError, DataQualityError
@@ -73,6 +74,11 @@ def enforce_contract(
             for t, _ in given
         }
     report = _merged(reports)
+    report = replace(report, not_run=report.not_run | _of_absent_tables(loaded, reports))
+    # Data that lacks an optional column has been judged, and meets what is asked of that column.
+    if report.not_run and not report.results and not any(terms.fields for terms, _ in given):
+        cause = f"Nothing was checked: no check could run. {next(iter(report.not_run.values()))}"
+        report = replace(report, results=(CheckResult("data", "data", (), "fail", "ERROR", cause),))
     _raise_or_log(loaded, report, severity)
     return report
 
@@ -165,6 +171,15 @@ def _merged(reports: Mapping[str, Report]) -> Report:
         tuple(replace(r, name=f"{table}.{r.name}") for table in reports for r in reports[table].results),
         {f"{table}.{name}": reason for table in reports for name, reason in reports[table].not_run.items()},
     )
+
+
+def _of_absent_tables(contract: Contract, given: Collection[str]) -> dict[str, str]:
+    return {
+        f"{terms.name}.{name}": f"The table {terms.name} was not given."
+        for terms in contract.tables
+        if terms.name not in given
+        for name in (*schema_check_names(terms), *(rule.name for rule in terms.rules))
+    }
 
 
 def _raise_or_log(contract: Contract, report: Report, severity: Severity) -> None:

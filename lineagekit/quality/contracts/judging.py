@@ -16,6 +16,7 @@ from lineagekit.model.results import CheckResult, Status
 from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import parts_of, type_breaches, type_name
 from lineagekit.model.types import FLOAT64, DataType
+from lineagekit.quality.contracts.exact_types import Limits, limits_of, with_members
 from lineagekit.quality.contracts.java_formats import is_readable, to_strftime
 from lineagekit.quality.contracts.typed_text import cast_of, is_parsed, text_fields, typed_frame
 from lineagekit.quality.contracts.zones import in_zone
@@ -30,7 +31,10 @@ _ABOUT_TEXT = ("not_null", "values_not_in", "parses_as", "regex", "length")
 
 
 def schema_check_names(terms: ContractTerms | None) -> list[str]:
-    return [*map(_result_name, terms.fields), *[STRICT] * terms.strict] if terms else []
+    if terms is None:
+        return []
+    further = (rule.name for rule in terms.schema_rules)
+    return [*map(_result_name, terms.fields), *[STRICT] * terms.strict, *further]
 
 
 class Judgement:
@@ -46,20 +50,28 @@ class Judgement:
         others: Mapping[str, Any],
         produced_at: datetime | None = None,
     ) -> None:
+        terms = terms and replace(terms, fields=tuple(map(with_members, terms.fields)))
         self._fields = terms.fields if terms else ()
+        self._schema_rules = terms.schema_rules if terms else ()
         self._engine = engine = engine.expecting([field.name for field in self._fields])
         self._terms = terms
         self._now, self._others, self._produced_at = now, others, produced_at
         self._columns = {f.name: name for f in self._fields if (name := find_column(f.name, engine.schema))}
         self._texts = text_fields(engine, terms)
         self._parsed = {place: field for place, field in self._texts.items() if is_parsed(place, field)}
-        promised = {stored: name for name, stored in self._columns.items()}
-        self._parsing = [_parsing_rule(place, f, promised[place[0]]) for place, f in self._parsed.items()]
+        self._promised = {stored: name for name, stored in self._columns.items()}
+        self._limits = {found.place: found for found in self._find_limits()}
+        self._type_rules = [
+            self._type_rule(place)
+            for place in {**self._parsed, **self._limits}
+            if place in self._parsed or self._limits[place].tested
+        ]
         self._rules = [self._in_its_zone(rule) for rule in rules]
 
     def report(self) -> Report:
-        rules = [*self._parsing, *self._rules]
+        rules = [*self._type_rules, *self._schema_rules, *self._rules]
         not_run = {rule.name: reason for rule in rules if (reason := self._reason_not_to_run(rule))}
+        not_run |= self._untested_limits()
         runnable = [rule for rule in rules if rule.name not in not_run]
         results = {r.name: self._undated(r) for r in runnable if r.kind == "freshness" and not r.columns}
         for is_typed in (False, True):
@@ -69,14 +81,41 @@ class Judgement:
                 not_run |= found.not_run
         ruled = (results[rule.name] for rule in self._rules if rule.name in results)
         schema = (result for result in self._schema_results(results) if result.name not in not_run)
-        return Report((*schema, *ruled), not_run)
+        further = (replace(results[r.name], kind=SCHEMA) for r in self._schema_rules if r.name in results)
+        return Report((*schema, *further, *ruled), not_run)
 
     def samples(self, name: str, limit: int) -> list[dict[str, Any]]:
         """Some of the values that fail the rule, or the type, whose result is called `name`."""
-        for rule in (*self._parsing, *self._rules):
+        for rule in (*self._type_rules, *self._schema_rules, *self._rules):
             if rule.name == name:
                 return failing_values(rule=rule, limit=limit, **self._reading(self._is_typed(rule)))
         return []
+
+    def _find_limits(self) -> Iterator[Limits]:
+        for field in self._fields:
+            if name := self._columns.get(field.name):
+                has_text = name in self._engine.texts
+                yield from limits_of(field, self._engine.schema[name], (name,), has_text=has_text)
+
+    def _spelt(self, place: Place) -> str:
+        return spell_path((self._promised[place[0]], *place[1:]))
+
+    def _type_rule(self, place: Place) -> Rule:
+        """What only the values can tell of the type at `place`."""
+        params: dict[str, Any] = {"path": list(place[1:])} if place[1:] else {}
+        if field := self._parsed.get(place):
+            family = "number" if field.type.family in ("float", "decimal") else field.type.family
+            params |= {"type": family, "format": to_strftime(field.format)}
+        if (limits := self._limits.get(place)) and limits.tested:
+            params["fits"] = list(map(str, limits.tested))
+        return Rule(f"{SCHEMA}({self._spelt(place)})", "parses_as", (self._promised[place[0]],), params)
+
+    def _untested_limits(self) -> dict[str, str]:
+        return {
+            f"exact_type({self._spelt(place)})": f"Values stored as {stored} cannot be held to {untested[0]}."
+            for place, _, untested, stored in self._limits.values()
+            if untested
+        }
 
     def _is_typed(self, rule: Rule) -> bool:
         """One `n/a` is a failure of the type. It must not keep a `range` from judging the other rows."""
@@ -143,7 +182,9 @@ class Judgement:
         for field in self._fields:
             if field.name in self._columns:
                 yield self._type_result(field, results.get(_result_name(field)))
-                inner = (r.name for r in self._parsing if r.columns == (field.name,) and "path" in r.params)
+                inner = (
+                    r.name for r in self._type_rules if r.columns == (field.name,) and "path" in r.params
+                )
                 yield from (replace(results[name], kind=SCHEMA) for name in inner if name in results)
             elif field.required:
                 near = did_you_mean(field.name, extras)
@@ -160,12 +201,15 @@ class Judgement:
     def _type_result(self, field: ContractField, parsing: CheckResult | None) -> CheckResult:
         name = self._columns[field.name]
         actual, note = self._engine.schema[name], self._engine.notes.get(name)
-        if parsing and parsing.status != "PASS":
-            message = (
-                f"{parsing.message} In `{name}`, {note}." if note and parsing.fails_count else parsing.message
-            )
-            return replace(parsing, kind=SCHEMA, message=message, expected=type_name(field.type))
         breaches = [*type_breaches(field, actual, name)]
+        if parsing and parsing.status != "PASS":
+            remarks = [f"In `{name}`, {note}"] if note and parsing.fails_count else []
+            # Of text, the count of values that cannot be read says it better.
+            remarks += breaches if (name,) not in self._parsed else []
+            message = " ".join([parsing.message, *(f"{remark}." for remark in remarks)])
+            limits = self._limits.get((name,))
+            expected = str(limits.tested[0]) if limits and limits.tested else type_name(field.type)
+            return replace(parsing, kind=SCHEMA, message=message, expected=expected)
         if note and (breaches or field.type.family == "string"):
             breaches = [f"`{name}` is not all {type_name(field.type)}: {note}"]
         breaches += [
@@ -200,12 +244,3 @@ def _schema_result(field: ContractField, status: Status, message: str, observed:
     return CheckResult(
         _result_name(field), SCHEMA, (field.name,), "fail", status, message, observed, expected
     )
-
-
-def _parsing_rule(place: Place, field: ContractField, column: str) -> Rule:
-    """`column` is the first step of `place`, as the contract spells it."""
-    family = "number" if field.type.family in ("float", "decimal") else field.type.family
-    params: dict[str, Any] = {"type": family, "format": to_strftime(field.format)}
-    if place[1:]:
-        params["path"] = list(place[1:])
-    return Rule(f"{SCHEMA}({spell_path((column, *place[1:]))})", "parses_as", (column,), params)

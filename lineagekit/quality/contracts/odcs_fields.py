@@ -1,5 +1,6 @@
 """An ODCS property as a field: its type, its members, and what only lineagekit can say of it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -9,6 +10,7 @@ from lineagekit.model.contracts import ELEMENT, ContractField
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.model.types import ANY, BOOLEAN, DATE, STRING, DataType
 from lineagekit.model.yaml_files import parse_yaml
+from lineagekit.quality.contracts.odcs_servers import Dialects, server_type
 from lineagekit.quality.contracts.sections import Section
 
 ENGINE = "lineagekit"
@@ -30,6 +32,7 @@ NUMBER_FORMATS = {
     **{f"u{bits}": DataType("integer", bits, unsigned=True) for bits in (8, 16, 32, 64, 128)},
     **{f"f{bits}": DataType("float", bits) for bits in (32, 64)},
 }
+_WHOLE_HOURS = re.compile(r"(?:UTC|GMT)?([+-][0-9]{1,2})(?::?00)?")
 _GUARDING = (
     "logicalType", "logicalTypeOptions", "required", "unique", "primaryKey", "quality", "properties", "items",
     "relationships", "classification",
@@ -60,12 +63,12 @@ def implementation_of(entry: Section) -> Section:
     return Section(said, entry.file, entry.path_to("implementation"))
 
 
-def read_fields(parent: Section) -> tuple[ContractField, ...]:
+def read_fields(parent: Section, dialects: Dialects) -> tuple[ContractField, ...]:
     fields: dict[str, ContractField] = {}
     for element in parent.sections("properties"):
         if (name := stored_name(element)) in fields:
             raise element.refusal(f"`{name}` is listed twice. Keep one.", "name")
-        fields[name] = _read_field(element, name)
+        fields[name] = _read_field(element, name, dialects)
     return tuple(fields.values())
 
 
@@ -75,11 +78,11 @@ def member_elements(element: Section) -> Iterator[tuple[str, Section]]:
         yield ELEMENT, element.section("items")
 
 
-def _read_field(element: Section, name: str) -> ContractField:
+def _read_field(element: Section, name: str, dialects: Dialects) -> ContractField:
     element.refuse_slips(_GUARDING)
     added, options = additions(element), element.section("logicalTypeOptions")
     added.allow_only(("kind", "required", "masks", "default", "type"))
-    members = _members(element)
+    members = _members(element, dialects)
     physical = _physical_type(element)
     type_ = exact_type(added, "type") if "type" in added else _logical_type(element, physical, members)
     return ContractField(
@@ -97,13 +100,14 @@ def _read_field(element: Section, name: str) -> ContractField:
         default=added.get("default"),
         members=members,
         line=element.line(),
+        server_type=None if "type" in added else server_type(element.text("physicalType"), dialects),
     )
 
 
-def _members(element: Section) -> tuple[ContractField, ...]:
+def _members(element: Section, dialects: Dialects) -> tuple[ContractField, ...]:
     if "items" in element:
-        return (_read_field(element.section("items"), ELEMENT),)
-    listed = {member.name: member for member in read_fields(element)}
+        return (_read_field(element.section("items"), ELEMENT, dialects),)
+    listed = {member.name: member for member in read_fields(element, dialects)}
     for name in required_members(element):
         listed[name] = replace(listed.get(name) or ContractField(name), required=True, nullable=False)
     return tuple(listed.values())
@@ -134,7 +138,7 @@ def _logical_type(
     if type_.family == "timestamp" and options.flag("timezone"):
         return replace(type_, timezone=zone_name(options, "defaultTimezone") or "UTC")
     if logical == "map" and "map" in element:
-        parts = (_read_field(element.section("map").section(part), part) for part in ("key", "value"))
+        parts = (_read_field(element.section("map").section(part), part, ()) for part in ("key", "value"))
         return replace(type_, items=tuple(part.type for part in parts))
     if type_.family == "list" and "items" in element:
         return replace(type_, items=(members[0].type,))
@@ -152,6 +156,9 @@ def exact_type(section: Section, key: str) -> DataType:
 
 def zone_name(section: Section, key: str) -> str | None:
     name = section.text(key)
+    if offset := _WHOLE_HOURS.fullmatch(name or ""):
+        # These zones' names have the other sign.
+        name = f"Etc/GMT{-int(offset[1]):+}"
     try:
         return ZoneInfo(name).key.replace("Etc/UTC", "UTC") if name else None
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:

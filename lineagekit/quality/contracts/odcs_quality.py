@@ -6,8 +6,10 @@ from typing import Any
 from lineagekit.engines.patterns import portable_pattern
 from lineagekit.engines.queries import parse_query
 from lineagekit.engines.terms import RuleError, UnsupportedError
+from lineagekit.model.contracts import ELEMENT
 from lineagekit.quality.contracts.odcs_fields import ENGINE, implementation_of
-from lineagekit.quality.contracts.sections import Section, hint, is_number
+from lineagekit.quality.contracts.sections import Section, as_number, hint, is_number
+from lineagekit.quality.definitions import sentence
 
 Check = dict[str, Any]
 """A check as data. One whose kind is `text` or `custom` is kept and not run."""
@@ -24,6 +26,8 @@ OPERATORS = {
     "mustNotBeBetween": "not_between",
 }
 _METRICS = ("nullValues", "missingValues", "invalidValues", "duplicateValues", "rowCount")
+_ARGUMENTS = ("properties", "missingValues", "validValues", "pattern")
+_DEMANDING = ("metric", "rule", "query", "arguments", "unit", *OPERATORS)
 _OLD_RULES = {
     **{metric: metric for metric in _METRICS},
     "nullCheck": "nullValues",
@@ -31,6 +35,20 @@ _OLD_RULES = {
     "validValues": "invalidValues",
     "duplicateCount": "duplicateValues",
 }
+
+
+class _UnrunnableError(Exception):
+    """The standard allows the entry, and it does not say enough to be run."""
+
+
+def kept(reason: str, implementation: Any, target: Mapping[str, Any]) -> Check:
+    """A check that is listed as not run."""
+    place = {key: target[key] for key in ("columns", "path") if key in target}
+    return {"kind": "custom", **place, "reason": reason, "implementation": implementation}
+
+
+def cannot_run(cause: object) -> str:
+    return f"lineagekit cannot run it: {sentence(str(cause))}"
 
 
 def quality_checks(
@@ -46,16 +64,20 @@ def quality_checks(
             return [{**common, **check} for check in _own_check(entry, target)]
         case "custom":
             reason = f"It is for the engine `{entry.needed_text('engine')}`."
-            checks = [
-                {"kind": "custom", **target, "reason": reason, "implementation": entry.get("implementation")}
-            ]
+            checks = [kept(reason, entry.get("implementation"), target)]
         case "text":
             checks = [{"kind": "text", **target, "reason": "It is a description for people."}]
-        case "sql":
-            column = {"columns": target["columns"]} if target else {}
-            checks = [{"kind": "sql", **column, "query": entry.needed_text("query"), "must": _must(entry)}]
-        case _:
-            checks = list(_library_checks(entry, element, target, columns))
+        case type_:
+            try:
+                is_query = type_ == "sql"
+                checks = (
+                    [_query(entry, target)]
+                    if is_query
+                    else [*_library_checks(entry, element, target, columns)]
+                )
+            except _UnrunnableError as error:
+                demand = {key: entry.get(key) for key in _DEMANDING if key in entry}
+                checks = [kept(cannot_run(error), demand, target)]
     checks = [kept_if_unsupported(check) for check in checks]
     if len(checks) > 1 and name:
         return [{**common, **check, "name": f"{name} ({check['kind']})"} for check in checks]
@@ -69,14 +91,35 @@ def kept_if_unsupported(check: Check) -> Check:
             parse_query(check["query"], next(iter(check.get("columns", ())), None))
         elif check["kind"] == "regex" and isinstance(check["pattern"], str):
             portable_pattern(check["pattern"], "polars")
+        _require_supported(check)
     except UnsupportedError as error:
-        place: Check = {key: check[key] for key in ("columns", "path") if key in check}
-        reason = f"lineagekit cannot run it: {str(error).rstrip('.')}."
-        return {"kind": "custom", **place, "reason": reason, "implementation": check}
+        return kept(cannot_run(error), check, check)
     except RuleError:
         # It is refused, with its file and line, when it becomes a rule.
         return check
     return check
+
+
+def _require_supported(check: Check) -> None:
+    compared = [*check.get("allowed", ()), *check.get("forbidden", ())]
+    compared += [check.get("must", {}).get(sign) for sign in ("==", "!=")]
+    if any(isinstance(value, list | Mapping) for value in compared):
+        raise UnsupportedError("it compares with a list or an object")
+    if check["kind"] == "unique" and ELEMENT in check.get("path", ()):
+        raise UnsupportedError("it asks for unique values inside a list")
+    if check["kind"] in ("values_in", "values_not_in", "regex") and len(check["columns"]) > 1:
+        raise UnsupportedError("its metric takes one column")
+
+
+def unread_arguments(entry: Section) -> dict[str, Any]:
+    """Those of a metric that may change what it counts, and that mean nothing here."""
+    arguments = entry.section("arguments") if "metric" in entry or "rule" in entry else Section({})
+    return {key: arguments.get(key) for key in arguments.values if key not in _ARGUMENTS and key in arguments}
+
+
+def _query(entry: Section, target: Check) -> Check:
+    column = {"columns": target["columns"]} if target else {}
+    return {"kind": "sql", **column, "query": entry.needed_text("query"), "must": _must(entry)}
 
 
 def _implied_type(entry: Section) -> str:
@@ -104,9 +147,11 @@ def _library_checks(
         # Version 3.0 leaves the names of rules open.
         reason = f"lineagekit has no rule `{rule}`.{hint(rule, _METRICS)}"
         must = {key: entry.get(key) for key in OPERATORS if key in entry}
-        yield {"kind": "custom", **target, "reason": reason, "implementation": {"rule": rule, **must}}
+        yield kept(reason, {"rule": rule, **must}, target)
         return
-    metric = entry.choice("metric", _METRICS) or _OLD_RULES[entry.text("rule") or entry.needed_text("metric")]
+    if "metric" not in entry and "rule" not in entry:
+        raise _UnrunnableError("it names no `metric`")
+    metric = entry.choice("metric", _METRICS) or _OLD_RULES[entry.needed_text("rule")]
     if metric == "rowCount":
         yield {"kind": "row_count", **_row_bounds(entry)}
         return
@@ -116,7 +161,9 @@ def _library_checks(
     elif not target and metric == "duplicateValues":
         target = {"columns": list(dict.fromkeys(columns.values()))}
     elif not target:
-        raise entry.refusal(f"`{metric}` needs a column. Move it under one, or give `arguments.properties`.")
+        raise _UnrunnableError(
+            f"`{metric}` needs a column. Move it under one, or give `arguments.properties`."
+        )
     for check in _measures(metric, entry, element):
         yield {**check, **target, **_allowance(entry)}
 
@@ -139,7 +186,9 @@ def _measures(metric: str, entry: Section, element: Section) -> list[Check]:
     if not allowed and not pattern:
         allowed, pattern = enum_values(element), element.section("logicalTypeOptions").get("pattern")
     if not allowed and not pattern:
-        raise entry.refusal("`invalidValues` needs `arguments.validValues` or `arguments.pattern`. Add one.")
+        raise _UnrunnableError(
+            "`invalidValues` needs `arguments.validValues` or `arguments.pattern`. Add one."
+        )
     return [
         *([{"kind": "values_in", "allowed": allowed}] if allowed else []),
         *([{"kind": "regex", "pattern": pattern}] if pattern else []),
@@ -153,13 +202,17 @@ def enum_values(element: Section) -> list[Any]:
 def _must(entry: Section) -> dict[str, Any]:
     must = {sign: _operand(entry, key) for key, sign in OPERATORS.items() if key in entry}
     if not must:
-        raise entry.refusal(f"it has nothing to compare with. Add one of: {', '.join(OPERATORS)}.")
+        cause = f"it has nothing to compare with. Add one of: {', '.join(OPERATORS)}."
+        # Only from version 3.1, which brought `metric`, must an entry have one.
+        raise entry.refusal(cause) if "metric" in entry else _UnrunnableError(cause)
     return must
 
 
 def _operand(entry: Section, key: str) -> Any:
     if key in ("mustBe", "mustNotBe") and "query" in entry:
         return entry.get(key)
+    if key in ("mustBe", "mustNotBe") and not is_number(as_number(entry.get(key))):
+        raise _UnrunnableError(f"a metric is a number, and `{key}` is not")
     if not key.endswith("Between"):
         return entry.number(key)
     ends = entry.items(key)
@@ -182,11 +235,12 @@ def _allowance(entry: Section) -> Check:
     must = _must(entry)
     unit = (entry.text("unit") or "rows").lower()
     if unit not in ("rows", "row", "percent", "%"):
-        raise entry.refusal(f"`{unit}` is not a unit.{hint(unit, ('rows', 'percent'))}", "unit")
+        raise _UnrunnableError(f"`{unit}` is not a unit.{hint(unit, ('rows', 'percent'))}")
     is_percent = unit in ("percent", "%")
     if must in ({"==": 0}, {"<=": 0}):
         return {}
-    if must.keys() == {"<="} and (is_percent or isinstance(must["<="], int)):
+    most = must.get("<=") if len(must) == 1 else None
+    if most is not None and (0 <= most <= 100 if is_percent else isinstance(most, int) and most >= 0):
         # Rounding undoes the error of the division: 0.7 / 100 is a little under 0.007.
-        return {"tolerance": {"rel": round(must["<="] / 100, 15)} if is_percent else {"abs": must["<="]}}
+        return {"tolerance": {"rel": round(most / 100, 15)} if is_percent else {"abs": most}}
     return {"must": must, "unit": "percent"} if is_percent else {"must": must}

@@ -7,20 +7,12 @@ from dataclasses import dataclass
 from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.names import is_location
 from lineagekit.quality.contracts.odcs_fields import additions, read_fields, stored_name
-from lineagekit.quality.contracts.odcs_quality import Check, listed_column
+from lineagekit.quality.contracts.odcs_latency import max_age_of
+from lineagekit.quality.contracts.odcs_quality import Check, cannot_run, kept, listed_column
 from lineagekit.quality.contracts.odcs_rules import TableRules
-from lineagekit.quality.contracts.sections import Section, as_number, hint, is_number
+from lineagekit.quality.contracts.odcs_servers import dialects_of
+from lineagekit.quality.contracts.sections import Section
 
-_SECONDS = {
-    **dict.fromkeys(["ms", "millisecond"], 0.001),
-    **dict.fromkeys(["s", "sec", "second"], 1),
-    **dict.fromkeys(["m", "min", "minute"], 60),
-    **dict.fromkeys(["h", "hr", "hour"], 3600),
-    **dict.fromkeys(["d", "day"], 86400),
-    **dict.fromkeys(["w", "wk", "week"], 7 * 86400),
-    **dict.fromkeys(["mo", "month"], 30 * 86400),
-    **dict.fromkeys(["y", "yr", "year"], 365 * 86400),
-}
 _POINTER = re.compile(r"(?:(.*)#)?/?schema/([^/]+)/properties/([^/]+)")
 
 
@@ -47,8 +39,9 @@ def read_tables(document: Section) -> tuple[ContractTerms, ...]:
             raise table.section.refusal(f"`{table.name}` is listed twice. Keep one.", "name")
         _add_foreign_keys(table, tables)
     for promise in document.sections("slaProperties") if tables else ():
-        if (promise.text("property") or "").lower() in ("latency", "ly", "freshness"):
-            _add_freshness(promise, promise.text("element") or document.text("slaDefaultElement"), tables)
+        is_latency = (promise.text("property") or "").lower() in ("latency", "ly", "freshness")
+        add = _add_freshness if is_latency else _list_as_not_run
+        add(promise, promise.text("element") or document.text("slaDefaultElement"), tables)
     return tuple(_terms(table, document) for table in tables)
 
 
@@ -86,7 +79,7 @@ def _read_table(section: Section, document: Section) -> _Table:
     additions(section).allow_only(("kind", "strict"))
     name = stored_name(section)
     namespace = None if "." in name or is_location(name) else document.text("domain")
-    return _Table(section, name, namespace, TableRules(section, read_fields(section)))
+    return _Table(section, name, namespace, TableRules(section, read_fields(section, dialects_of(document))))
 
 
 def _terms(table: _Table, document: Section) -> ContractTerms:
@@ -105,11 +98,17 @@ def _terms(table: _Table, document: Section) -> ContractTerms:
         id=table.section.text("id"),
         primary_key=table.rules.primary_key,
         form="odcs",
+        schema_rules=table.rules.schema_rules,
     )
 
 
 def _add_foreign_keys(table: _Table, tables: Sequence[_Table]) -> None:
     for columns, link in _links(table):
+        if columns is None or not all(map(_names_a_column, link.texts("to"))):
+            reason = cannot_run("it links something other than a table's own columns")
+            ends = {end: link.get(end) for end in ("from", "to") if end in link}
+            table.rules.add(kept(reason, ends, {"columns": columns} if columns else {}), link)
+            continue
         targets = [_referenced(link, text, tables) for text in link.texts("to")]
         if not columns or len(targets) != len(columns) or len({dataset for dataset, _ in targets}) != 1:
             raise link.refusal("`to` must name as many columns as there are in `from`, all of one table.")
@@ -117,12 +116,21 @@ def _add_foreign_keys(table: _Table, tables: Sequence[_Table]) -> None:
         table.rules.add({"kind": "foreign_key", "columns": columns, **key}, link)
 
 
-def _links(table: _Table) -> Iterator[tuple[list[str], Section]]:
+def _links(table: _Table) -> Iterator[tuple[list[str] | None, Section]]:
     for element in table.section.sections("properties"):
         yield from (([stored_name(element)], link) for link in element.sections("relationships"))
     for link in table.section.sections("relationships"):
+        if not all(map(_names_a_column, link.texts("from"))):
+            yield None, link
+            continue
         names = [_split_reference(text)[1] for text in link.texts("from")]
         yield [listed_column(link, "from", name, table.rules.columns) for name in names], link
+
+
+def _names_a_column(text: str) -> bool:
+    """A pointer may lead into a column, or to another part of a contract."""
+    path = text.rpartition("#")[2]
+    return bool(_POINTER.fullmatch(text)) or "/" not in path or "." in path
 
 
 def _split_reference(text: str) -> tuple[str, str]:
@@ -143,7 +151,13 @@ def _referenced(link: Section, text: str, tables: Sequence[_Table]) -> tuple[str
 
 
 def _add_freshness(promise: Section, elements: str | None, tables: Sequence[_Table]) -> None:
-    check: Check = {"kind": "freshness", "max_age": _max_age(promise)}
+    try:
+        check: Check = {"kind": "freshness", "max_age": max_age_of(promise)}
+    except ValueError as error:
+        said = {key: promise.get(key) for key in ("property", "value", "unit", "element") if key in promise}
+        for table in _concerned(elements, tables):
+            table.rules.add({**kept(cannot_run(error), said, {}), "name": "freshness"}, promise)
+        return
     for element in [part.strip() for part in elements.split(",")] if elements else [t.name for t in tables]:
         name, column = _split_reference(element)
         if whole := next((table for table in tables if table.is_called(element)), None):
@@ -156,24 +170,17 @@ def _add_freshness(promise: Section, elements: str | None, tables: Sequence[_Tab
             table.rules.add({**check, "column": stored, **({"timezone": zone} if zone else {})}, promise)
         if not holders:
             reason = f"Its element `{element}` is in no table of the contract."
-            kept = {"kind": "custom", "reason": reason, "implementation": {**check, "element": element}}
-            tables[0].rules.add(kept, promise)
+            tables[0].rules.add(kept(reason, {**check, "element": element}, {}), promise)
 
 
-def _max_age(promise: Section) -> str:
-    value, unit = as_number(promise.get("value")), (promise.text("unit") or "").lower()
-    if not unit and isinstance(value, str):
-        return value
-    if not is_number(value) or not unit:
-        raise promise.refusal("a latency needs a number as its `value`, and a `unit` such as h or d.")
-    seconds = _SECONDS.get(unit) or _SECONDS.get(unit.removesuffix("s"))
-    if not seconds:
-        raise promise.refusal(f"`{unit}` is not a unit of time.{hint(unit, _SECONDS)}", "unit")
-    short = next((letter for letter in "smhdw" if _SECONDS[letter] == seconds), None)
-    return (
-        f"{value}{short}"
-        if short
-        else f"{value * seconds}s"
-        if seconds < 1
-        else f"{value * seconds / 86400:g}d"
-    )
+def _list_as_not_run(promise: Section, elements: str | None, tables: Sequence[_Table]) -> None:
+    check = {"kind": "text", "reason": "It is a level of service, which the data cannot show."}
+    for table in _concerned(elements, tables):
+        table.rules.add_further(f"sla({promise.text('property')})", check, promise)
+
+
+def _concerned(elements: str | None, tables: Sequence[_Table]) -> Sequence[_Table]:
+    """The tables that a level of service names, or else all."""
+    named = [part.strip() for part in (elements or "").split(",")]
+    names = {*named, *(_split_reference(element)[0] for element in named)}
+    return [table for table in tables if any(map(table.is_called, names))] or tables

@@ -1,24 +1,28 @@
 """Every guarantee of one ODCS table as a rule."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain, count
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic_core import to_jsonable_python
 
-from lineagekit.model.contracts import ELEMENT, ContractField
+from lineagekit.model.contracts import ELEMENT, ContractField, spell_path
 from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.quality.contracts.java_formats import to_strftime
+from lineagekit.quality.contracts.odcs_demands import further_demands
 from lineagekit.quality.contracts.odcs_fields import member_elements, required_members, stored_name
 from lineagekit.quality.contracts.odcs_quality import (
     DETAILS,
     Check,
     enum_values,
+    kept,
     kept_if_unsupported,
     quality_checks,
+    unread_arguments,
 )
 from lineagekit.quality.contracts.sections import Section, as_number
 from lineagekit.quality.definitions import to_rule
@@ -31,6 +35,15 @@ _GUARDING = (
     "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
     "pattern", "minItems", "maxItems", "uniqueItems", "required",
 )  # fmt: skip
+_READ_OPTIONS = (
+    *_GUARDING,
+    "dimensions",
+    "minProperties",
+    "maxProperties",
+    "format",
+    "timezone",
+    "defaultTimezone",
+)
 
 
 class TableRules:
@@ -40,7 +53,7 @@ class TableRules:
         self._table = table
         self._rules: dict[str, Rule] = {}
         self._said: dict[str, str] = {}
-        self._given_names: set[str] = set()
+        self._further: list[Rule] = []
         elements = table.sections("properties")
         self.fields = {field.name: field for field in fields}
         self.columns = {
@@ -61,36 +74,47 @@ class TableRules:
     def rules(self) -> tuple[Rule, ...]:
         return tuple(self._rules.values())
 
+    @property
+    def schema_rules(self) -> tuple[Rule, ...]:
+        named = dict(self._rules)
+        for rule in self._further:
+            name = _unused(rule.name, named)
+            named[name] = replace(rule, name=name)
+        return tuple(named.values())[len(self._rules) :]
+
     def add(self, check: Check, source: Section, key: str | None = None, **details: str) -> None:
         rule = _rule_of(check, source, key)
         rule = replace(rule, details=details | rule.details)
-        if "name" in check:
-            if rule.name in self._given_names:
-                raise source.refusal(f"two rules of this table are called `{rule.name}`. Rename one.", "name")
-            self._given_names.add(rule.name)
         said = repr(replace(rule, name="", line=None, details={}))
         if said in self._said and "name" not in check:
             # `required`, `primaryKey` and `nullValues` often say the same of one column.
             first = self._rules[self._said[said]]
             self._rules[first.name] = replace(first, details=details | first.details)
             return
-        name, count = rule.name, 1
-        while name in self._rules:
-            count += 1
-            name = f"{rule.name} #{count}"
+        name = _unused(rule.name, self._rules)
         self._rules[name], self._said[said] = replace(rule, name=name), name
+
+    def add_further(self, word: str, check: Check, source: Section) -> None:
+        """Add to `schema_rules`, under the ODCS key that demands it."""
+        place = [*check.get("columns", ()), *check.get("path", ())]
+        name = f"{word}({spell_path(place)})" if place else word
+        self._further.append(_rule_of({**check, "name": name}, source, None))
 
     def _add_element(self, element: Section, field: ContractField, target: Check) -> None:
         if not field.nullable:
             self.add({"kind": "not_null", **target}, element, "required")
+        for word, check in further_demands(element, field, target, _READ_OPTIONS):
+            self.add_further(word, check, element)
         if element.flag("unique") and field.name == ELEMENT:
             self.add(
                 {"kind": "unique_items", **target, "path": target["path"][:-1] or None}, element, "unique"
             )
         elif element.flag("unique"):
-            self.add({"kind": "unique", **target}, element, "unique")
+            self.add(kept_if_unsupported({"kind": "unique", **target}), element, "unique")
         if allowed := enum_values(element):
-            self.add({"kind": "values_in", **target, "allowed": allowed}, element, "enum")
+            self.add(
+                kept_if_unsupported({"kind": "values_in", **target, "allowed": allowed}), element, "enum"
+            )
         options = element.section("logicalTypeOptions")
         options.refuse_slips(_GUARDING)
         for key, check in _option_checks(options, field):
@@ -110,6 +134,14 @@ class TableRules:
                 if check["kind"] == "sql":
                     check.setdefault("object", self._table.text("name"))
                 self.add(check, entry, **details)
+            if unread := unread_arguments(entry):
+                reason = f"lineagekit does not know the argument `{next(iter(unread))}`, and leaves it out."
+                self.add_further("arguments", kept(reason, unread, target), entry)
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name} #{number}" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def _rule_of(check: Check, source: Section, key: str | None) -> Rule:
@@ -143,14 +175,14 @@ def _option_checks(options: Section, field: ContractField) -> Iterator[tuple[str
             yield least if least in options else most, {"kind": "length", **lengths}
     if "multipleOf" in options:
         yield "multipleOf", {"kind": "multiple_of", "factor": options.number("multipleOf")}
-    if "pattern" in options:
+    if "pattern" in options and options.get("pattern") != "":
         yield "pattern", {"kind": "regex", "pattern": options.get("pattern")}
     if options.flag("uniqueItems"):
         yield "uniqueItems", {"kind": "unique_items"}
     for key in ("minProperties", "maxProperties"):
         if options.number(key):
             reason = f"lineagekit does not run `{key}`."
-            yield key, {"kind": "custom", "reason": reason, "implementation": {key: options.get(key)}}
+            yield key, kept(reason, {key: options.get(key)}, {})
 
 
 def _bounds(options: Section) -> Iterator[tuple[str, Any]]:

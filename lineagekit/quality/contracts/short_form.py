@@ -75,7 +75,13 @@ def as_odcs(short: Section) -> YamlMap:
     if short.flag("strict"):
         _add_quality(table, _own_entry(short, {"strict": True}))
     _add_volume(short.section("volume_bounds"), table)
+    names: set[str | None] = set()
     for check in short.sections("checks"):
+        if "name" in check and check.text("name") in names:
+            raise check.refusal(
+                f"two rules of this table are called `{check.text('name')}`. Rename one.", "name"
+            )
+        names.add(check.text("name"))
         _add_check(check, table, columns)
     return _mapping(
         short,

@@ -263,7 +263,7 @@ def test_foreign_keys_run_when_both_tables_are_given(target):
     assert problems(judged(contract, {"orders": rows, "users": [{"user_id": 1}]})) == {
         "orders.foreign_key(by)": 1
     }
-    assert list(judged(contract, {"orders": rows}).not_run) == ["foreign_key(by)"]
+    assert list(judged(contract, {"orders": rows}).not_run) == ["foreign_key(by)", "users_v1.schema(user_id)"]
     with pytest.raises(LineageError, match="Did you mean `users`"):
         judged(contract, {"orders": rows, "user": []})
 
@@ -375,7 +375,7 @@ def test_an_odcs_rule_written_for_another_tool_is_kept_and_listed_as_not_run(rul
 
 @pytest.mark.parametrize(
     "rule",
-    ["logicalTypeOptions: {pattern: '[a'}", "quality: [{type: sql, query: 'SELECT (1 FROM t', mustBe: 0}]"],
+    ["logicalTypeOptions: {pattern: '[a'}", "quality: [{type: sql, query: 'DROP TABLE t', mustBe: 0}]"],
 )
 def test_an_odcs_rule_that_no_tool_could_run_is_refused(rule):
     with pytest.raises(LineageError, match=r"properties\[0\]"):

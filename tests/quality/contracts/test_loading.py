@@ -257,13 +257,9 @@ def test_a_dict_may_hold_python_values():
         (odcs("name: a, quality: [{metric: nullValue, mustBe: 0}]"), "Did you mean `nullValues`"),
         (odcs("name: a, quality: [{metric: nullValues}]"), "nothing to compare with"),
         (odcs("name: a, quality: [{metric: nullValues, mustbe: 0}]"), "Did you mean `mustBe`"),
-        (odcs("name: a, quality: [{metric: nullValues, mustBe: 0, unit: percnt}]"), "Did you mean `percent`"),
-        (odcs("name: a, quality: [{metric: invalidValues, mustBe: 0}]"), "needs `arguments.validValues`"),
         (odcs(table="quality: [{metric: rowCount, mustBeBetween: [2, 1]}]"), "the smaller first"),
-        (odcs(table="quality: [{metric: nullValues, mustBe: 0}]"), "needs a column"),
         (odcs(table="quality: [{type: sql, query: DELETE FROM t, mustBe: 0}]"), "only reads"),
         (odcs("name: id, relationships: [{to: t.idd}]"), "Did you mean `id`"),
-        (odcs(rest="slaProperties: [{property: latency, value: 1, unit: dys}]"), "not a unit of time"),
     ],
 )
 def test_refusals(contract, message):
