@@ -20,7 +20,7 @@ from lineagekit.model.lookup import find_dataset
 from lineagekit.model.results import CheckResult, DatasetResults
 from lineagekit.model.rules import Rule
 from lineagekit.project.building import Build, Tracker, untracked
-from lineagekit.quality.contracts.judging import Judgement, schema_check_names
+from lineagekit.quality.contracts.judging import SCHEMA, Judgement, schema_check_names
 from lineagekit.quality.withholding import without_pii
 from lineagekit.runtime.checking_data import RunData
 from lineagekit.runtime.checking_sources import Sources
@@ -28,6 +28,7 @@ from lineagekit.runtime.local_run import NoData
 
 DATA = "data"
 """The name and kind of the result that says a dataset could not be read or computed."""
+_NO_DEFAULT = "A step leaves `{}` to the database, and its default is not known locally."
 
 
 def check_project(
@@ -91,6 +92,13 @@ class _Checker:
             engine, dataset.contract, rules, now=self._now, others=others
         )
         report = judgement.report()
+        unknown = self._rows.unknown_columns[dataset.name]
+        for result in report.results:
+            if result.kind == SCHEMA and (
+                column := next((c for c in result.columns if c.lower() in unknown), None)
+            ):
+                not_run[result.name] = _NO_DEFAULT.format(column)
+        report = replace(report, results=tuple(each for each in report.results if each.name not in not_run))
         results = self._without_pii(report.results, dataset)
         return DatasetResults(dataset=dataset.name, results=results, not_run=not_run | report.not_run)
 
@@ -155,13 +163,27 @@ class _Checker:
         return others, lacking
 
     def _unanswerable(self, dataset: Dataset, lacking: dict[str, str]) -> Iterator[tuple[str, str]]:
-        is_computed = self._rows.is_computed(dataset.name)
-        unwritten = {column.name for column in dataset.columns if is_computed and not column.fingerprint}
         for rule in dataset.rules:
             if table := next((name for name in _tables_of(rule) if name in lacking), None):
                 yield rule.name, lacking[table]
-            elif column := next((name for name in rule.columns if name in unwritten), None):
-                yield rule.name, f"No step writes `{column}`, and its default is not known locally."
+            elif column := self._unknown_column(rule, dataset):
+                yield rule.name, _NO_DEFAULT.format(column)
+
+    def _unknown_column(self, rule: Rule, dataset: Dataset) -> str | None:
+        """One that the rule reads, and that `--run` could not fill as the database would."""
+        unknown, tables = self._rows.unknown_columns, _tables_of(rule)
+        referred = self.referred_to(dataset) if tables else {}
+        read = [(dataset.name, column) for column in rule.columns]
+        others = [referred[table] for table in tables if table in referred]
+        if rule.kind == "sql":
+            query = str(rule.params.get("query")).lower()
+            read += [
+                (name, c) for name in (dataset.name, *others) for c in sorted(unknown[name]) if c in query
+            ]
+        else:
+            keys: Any = rule.params.get("columns") or ()
+            read += [(name, key) for name in others for key in keys]
+        return next((column for name, column in read if column.lower() in unknown[name]), None)
 
 
 def _tables_of(rule: Rule) -> Sequence[str]:

@@ -1,6 +1,7 @@
 """The rows that one run of `check` sees: those stored, or those that `--run` computed from them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -19,7 +20,8 @@ from lineagekit.project.building import Build, Tracker
 from lineagekit.quality.contracts.typed_text import reading_types, typed_frame
 from lineagekit.quality.withholding import without_engine_text
 from lineagekit.runtime.checking_sources import MissingDataError, Sources
-from lineagekit.runtime.local_run import LocalStep, NoData, Problem, local_steps
+from lineagekit.runtime.local_run import Computed, LocalStep, NoData, Problem, local_steps
+from lineagekit.runtime.local_scripts import Effect, Scripts
 
 _VALUE = re.compile(r"""(?<= failed: )(\w+(?: Error)?)?.*""", re.DOTALL)
 
@@ -34,6 +36,9 @@ class RunData:
         self._computed: dict[str, pl.DataFrame] = {}
         self.problems: dict[str, Problem] = {}
         """Why `compute` gave a dataset no rows."""
+        self._emptied: dict[str, str] = {}
+        self.unknown_columns: dict[str, set[str]] = defaultdict(set)
+        """Where the database would put values of its own, such as those of a sequence. In lower case."""
 
     def open(self, name: str) -> Engine:
         """Raises `NoData`, or `LineageError` if the rows cannot be read or computed."""
@@ -41,6 +46,8 @@ class RunData:
             raise (LineageError if problem.is_error else NoData)(problem.reason)
         if name in self._computed:
             return PolarsEngine(self._computed[name].lazy())
+        if name in self._emptied:
+            raise NoData(self._emptied[name])
         if name not in self._stored:
             self._stored[name] = self._open_stored(self._datasets[name])
         if isinstance(found := self._stored[name], LineageError):
@@ -54,9 +61,6 @@ class RunData:
         except LineageError as error:
             return not isinstance(error, NoData)
         return False
-
-    def is_computed(self, name: str) -> bool:
-        return name in self._computed
 
     def _open_stored(self, dataset: Dataset) -> Engine | LineageError:
         declared = {c.name: c.type if c.type and not c.type_guessed else ANY for c in dataset.columns}
@@ -77,11 +81,39 @@ class RunData:
         """Run the steps that the `wanted` datasets are made by, directly or not."""
         runner = self._build.runner(has_real_data=True)
         self._stack.callback(runner.close)
-        for step in track(_leading_to(wanted, local_steps(self._build, runner)), "Running"):
-            outcome = step.run(partial(self._rows, step), self._path)
+        scripts = Scripts(self._build, local_steps(self._build, runner))
+        for step in track(_leading_to(wanted, scripts.steps), "Running"):
+            if isinstance(step, Effect):
+                self._follow(step)
+                continue
+            outcome = self._lacking_values(step) or step.run(
+                partial(self._rows, step), self._path, scripts.defaults
+            )
             self._computed |= outcome.frames
+            for name, columns in outcome.unknown.items():
+                self.unknown_columns[name].update(map(str.lower, columns))
             for name, problem in outcome.problems.items():
                 self.problems.setdefault(name, self._without_pii(problem, step))
+
+    def _follow(self, effect: Effect) -> None:
+        for name in effect.writes:
+            if effect.kind == "obscures" or (effect.kind == "alters" and name in self._computed):
+                self.problems.setdefault(name, Problem(effect.reason, False))
+            elif effect.kind == "truncates" and name in self._computed:
+                self._computed[name] = self._computed[name].clear()
+            elif effect.kind != "alters":
+                self._computed.pop(name, None)
+                self._emptied[name] = effect.reason
+
+    def _lacking_values(self, step: LocalStep) -> Computed | None:
+        """The outcome of a step that reads a column whose values only the database knows."""
+        unknown = {(name, column) for name in step.reads for column in self.unknown_columns[name]}
+        for written in (self._datasets[name] for name in step.writes if unknown):
+            read = {(name, column.lower()) for name, column in written.columns_read()}
+            if needed := unknown & read if written.is_exact and written.columns_complete else unknown:
+                reason = f"It is made from {'.'.join(min(needed))}, whose default is not known locally."
+                return Computed(problems=dict.fromkeys(step.writes, Problem(reason, False)))
+        return None
 
     def _path(self, name: str) -> str | None:
         with suppress(LineageError):
@@ -128,7 +160,7 @@ def _as_declared(engine: PolarsEngine, dataset: Dataset) -> pl.LazyFrame:
     return typed_frame(engine, dataset.contract).with_columns(pl.col(n).cast(t) for n, t in types.items())
 
 
-def _leading_to(wanted: Iterable[str], steps: list[LocalStep]) -> list[LocalStep]:
+def _leading_to(wanted: Iterable[str], steps: list[LocalStep | Effect]) -> list[LocalStep | Effect]:
     needed, kept = set(wanted), []
     for step in reversed(steps):
         if needed.intersection(step.writes):

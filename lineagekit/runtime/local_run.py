@@ -1,7 +1,7 @@
 """Computing a project's steps on frames in memory. Nothing is written to their destinations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -12,10 +12,12 @@ from lineagekit.frames.stand_ins import empty_frame
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import place
 from lineagekit.model.errors import LineageError
+from lineagekit.model.inputs import STAR
 from lineagekit.project.building import Build
 from lineagekit.project.python.failures import cause
 from lineagekit.project.python.runner import Runner
 from lineagekit.project.tasks import PythonStep
+from lineagekit.runtime.local_defaults import Defaults
 from lineagekit.runtime.local_python import Files, compute
 from lineagekit.runtime.local_sql import LocalStatement, NotRunnable
 
@@ -35,6 +37,8 @@ class Problem(NamedTuple):
 class Computed:
     frames: dict[str, pl.DataFrame] = field(default_factory=dict)
     problems: dict[str, Problem] = field(default_factory=dict)
+    unknown: dict[str, set[str]] = field(default_factory=dict)
+    """Of a table that was changed in place, the columns in which the database would put values of its own."""
 
 
 class NoData(LineageError):
@@ -85,12 +89,14 @@ class LocalStep:
         """Whether it can do without earlier rows of what it writes. Ask it while the step runs."""
         return bool(self.python) or self._statement.adds_rows
 
-    def run(self, source: Source, files: Files | None = None) -> Computed:
+    def run(
+        self, source: Source, files: Files | None = None, defaults: Mapping[str, Defaults] = {}
+    ) -> Computed:
         """What it makes of the rows that `source` gives. What goes wrong is a problem, never raised."""
         where = place(self.file, self.line)
         try:
             return (
-                self._compute(self.python, source, files) if self.python else Computed(self._execute(source))
+                self._compute(self.python, source, files) if self.python else self._execute(source, defaults)
             )
         except NoData as error:
             problem = Problem(str(error), False)
@@ -117,16 +123,40 @@ class LocalStep:
     def _statement(self) -> LocalStatement:
         return LocalStatement(self.records[0], self.build.catalog)
 
-    def _execute(self, source: Source) -> dict[str, pl.DataFrame]:
+    def _execute(self, source: Source, defaults: Mapping[str, Defaults]) -> Computed:
         statement = self._statement
         target = statement.target
         frames = {n: _needed(n, source) for n in self.reads if n != target or not statement.changes_in_place}
         if statement.changes_in_place:
             rows = source(target) if statement.adds_rows else _needed(target, source)
             if rows is None and (self._has_known_columns(target) or not statement.inserts):
+                if not self.build.catalog[target].fields:
+                    raise NotRunnable(f"{target} has no rows, and its columns are not known")
                 rows = empty_frame(self.build.catalog[target])
             frames |= {} if rows is None else {target: rows}
-        return {target: statement.run({name: frame.collect() for name, frame in frames.items()})}
+        collected = {name: frame.collect() for name, frame in frames.items()}
+        if not statement.changes_in_place:
+            return Computed({target: statement.run(collected)})
+        return self._change(collected, defaults.get(target, Defaults()))
+
+    def _change(self, frames: Mapping[str, pl.DataFrame], defaults: Defaults) -> Computed:
+        target, given = self._statement.target, self._statement.columns_given
+        held = frames[target].columns if target in frames else []
+        names = held or [
+            column.name for column in self.build.graph.datasets[target].columns if column.name != STAR
+        ]
+        omitted = [name for name in names if given is not None and name.lower() not in given]
+        applied = {
+            name: defaults.values[name.lower()]
+            for name in omitted
+            if held and name.lower() in defaults.values
+        }
+        rows = self._statement.run(frames, applied)
+        rows = rows.with_columns(pl.lit(None).alias(name) for name in omitted if name not in rows.columns)
+        unknown = {name for name in names if name.lower() in defaults.computed}.union(
+            omitted
+        ) - applied.keys()
+        return Computed({target: rows}, unknown={target: unknown})
 
     def _has_known_columns(self, name: str) -> bool:
         fields = self.build.catalog[name].fields or ()

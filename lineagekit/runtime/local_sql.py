@@ -41,15 +41,17 @@ class LocalStatement:
             self.changes_in_place = not isinstance(statement, exp.Query | exp.Values)
             self.inserts = isinstance(statement, exp.Insert)
             self.adds_rows = isinstance(statement, exp.Insert | exp.Merge)
+            self.columns_given = _columns_given(statement)
             self._sql = _in_duckdb(statement)
             self._inserted = _in_duckdb(_with_ctes(statement.expression, statement)) if self.inserts else ""
         except (SqlglotError, RecursionError) as error:
             raise NotRunnable(f"it cannot be put into DuckDB's SQL: {_first_line(error)}") from error
 
-    def run(self, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    def run(self, frames: Mapping[str, pl.DataFrame], defaults: Mapping[str, str] = {}) -> pl.DataFrame:
         """The rows of the target afterwards. `frames` holds it too if it is changed in place.
 
         Without it, an `INSERT` gives just the rows that it inserts.
+        `defaults` has the SQL of the default of some of its columns.
         """
         duckdb = _duckdb()
         gaps = (duckdb.ParserException, duckdb.CatalogException, duckdb.BinderException)
@@ -58,7 +60,7 @@ class LocalStatement:
             duckdb.connect(config=_settings(spill)) as local,
         ):
             try:
-                return self._execute(local, frames)
+                return self._execute(local, frames, defaults)
             except (duckdb.PermissionException, duckdb.NotImplementedException) as error:
                 raise NotRunnable(f"DuckDB does not run it here: {_first_line(error)}") from error
             except duckdb.Error as error:
@@ -66,7 +68,9 @@ class LocalStatement:
                     raise NotRunnable(f"DuckDB does not understand it: {_first_line(error)}") from error
                 raise LineageError(_first_line(error)) from error
 
-    def _execute(self, local: Any, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    def _execute(
+        self, local: Any, frames: Mapping[str, pl.DataFrame], defaults: Mapping[str, str]
+    ) -> pl.DataFrame:
         # Among the settings of `connect`, this would keep the spill folder from being set.
         local.execute("SET enable_external_access = false; SET TimeZone = 'UTC'")
         if self._dialect.grammars[0].TYPED_DIVISION:
@@ -81,7 +85,11 @@ class LocalStatement:
             query = self._inserted
         elif self.changes_in_place:
             table = _table(self.target).sql("duckdb")
-            local.execute(f'CREATE TABLE {table} AS FROM "{_STORED}"').execute(self._sql)
+            local.execute(f'CREATE TABLE {table} AS FROM "{_STORED}"')
+            for name, value in defaults.items():
+                column = exp.to_identifier(name, quoted=True).sql("duckdb")
+                local.execute(f"ALTER TABLE {table} ALTER {column} SET DEFAULT {value}")
+            local.execute(self._sql)
             query, names = f"FROM {table}", []
         rows: pl.DataFrame = local.sql(query).pl()
         return rows.rename(dict(zip(rows.columns, names, strict=False)))
@@ -108,15 +116,30 @@ class LocalStatement:
             path = file_name(text, self._catalog.root)
             return next((e.name for e in known if path in (e.name, e.uri, *e.aliases)), None)
         parts = tuple(Part(part.name) for part in table.parts)
-        alike = [
-            e
-            for e in known
-            if e.name.partition("@")[0].rpartition(".")[2].lstrip("#").lower() == text.lower()
-        ]
+        alike = [entry for entry in known if bare_name(entry.name) == text.lower()]
         temporary = [entry for entry in alike if entry.kind == "temporary" and len(parts) == 1]
         found = self._catalog.find(parts) if parts else None
         # After `USE` or `search_path`, only the statement's own lineage tells which table a short name is.
         return next((entry.name for entry in (*temporary, found, *alike) if entry in known and entry), None)
+
+
+def bare_name(dataset: str) -> str:
+    """A dataset's name as a script may shorten it, in lower case."""
+    return dataset.partition("@")[0].rpartition(".")[2].lstrip("#").lower()
+
+
+def _columns_given(statement: exp.Expression) -> set[str] | None:
+    """The columns, in lower case, that it gives a value in each row that it adds. None stands for all."""
+    words = (node for node in statement.find_all(exp.Var, exp.Column) if node.sql().upper() == "DEFAULT")
+    if next(words, None):
+        return set()
+    lists = []
+    for insert in statement.find_all(exp.Insert):
+        if insert.args.get("by_name"):
+            lists.append(insert.expression.named_selects)
+        elif isinstance(insert.this, exp.Schema | exp.Tuple):
+            lists.append([column.name for column in insert.this.expressions])
+    return set.intersection(*({name.lower() for name in names} for names in lists)) if lists else None
 
 
 def _as_query_or_change(tree: exp.Expression, step: Step) -> tuple[Any, list[str]]:
