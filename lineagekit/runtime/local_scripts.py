@@ -1,13 +1,14 @@
 """What a script does to its tables around the statements that write them: branches, `TRUNCATE`, `ALTER`."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Literal
 
 from lineagekit.model.diagnostics import place
 from lineagekit.model.names import TableName
+from lineagekit.model.secrets.text import HIDDEN
 from lineagekit.project.building import Build
 from lineagekit.runtime.local_defaults import Defaults, read_defaults
 from lineagekit.runtime.local_run import LocalStep
@@ -20,11 +21,9 @@ from lineagekit.sql.naming import name_at
 from lineagekit.sql.parsing import SqlglotSilence
 from lineagekit.sql.phrases import Phrase
 from lineagekit.sql.script import SqlScript
-from lineagekit.sql.secrets import sql_without_secrets
 
 _LEAVING = ("RETURN", "GOTO")
 _LEAVING_A_LOOP = ("EXIT", "LEAVE")
-_PART = "it is only a part of its statement"
 _UNDECIDED = "control flow decides whether or how often it runs"
 
 
@@ -56,31 +55,28 @@ class Scripts:
                     self.steps += by_file.pop(source, [])
 
     def _of_script(self, script: SqlScript, steps: Sequence[LocalStep]) -> Iterator[LocalStep | Effect]:
-        waiting = deque(steps)
-        starts = Counter(map(_identity, steps))
+        waiting: dict[int | None, list[LocalStep]] = defaultdict(list)
+        for step in steps:
+            waiting[step.line].append(step)
         writes_to_come = Counter(name for step in steps for name in step.writes)
         uncommitted: list[str] = []
         nodes = structure_of(script.text, find_dialect(script.dialect), script.first_line)
         for phrase, is_certain in _Walk().phrases(nodes):
-            where, identity = place(script.file, phrase.line), (phrase.line, sql_without_secrets(phrase.text))
-            if starts[identity]:
-                while (step := waiting.popleft()) and _identity(step) != identity:
-                    starts[_identity(step)] -= 1
-                    yield _not_run(step, _PART)
-                starts[identity] -= 1
-                uncommitted += step.writes
-                writes_to_come.subtract(step.writes)
-                if script.name and set(step.writes) & set(step.reads):
-                    yield _not_run(step, "an incremental model gives only the rows that dbt would merge")
-                else:
-                    yield step if is_certain else _not_run(step, _UNDECIDED)
+            if own := _take_steps(phrase, waiting[phrase.line]):
+                for step in own:
+                    uncommitted += step.writes
+                    writes_to_come.subtract(step.writes)
+                    cause = _why_not(step, phrase, script) if is_certain else _UNDECIDED
+                    yield _not_run(step, cause) if cause else step
             elif is_certain and phrase.word(0) in ("ROLLBACK", "COMMIT"):
                 if phrase.word(0) == "ROLLBACK":
-                    yield Effect("obscures", tuple(uncommitted), f"The ROLLBACK at {where} is not followed.")
+                    reason = f"The ROLLBACK at {place(script.file, phrase.line)} is not followed."
+                    yield Effect("obscures", tuple(uncommitted), reason)
                 uncommitted = []
             else:
                 yield from self._effects(phrase, script, writes_to_come, is_certain=is_certain)
-        yield from (_not_run(step, _PART) for step in waiting)
+        for step in chain.from_iterable(waiting.values()):
+            yield _not_run(step, "it is not a statement of its own")
 
     def _effects(
         self, phrase: Phrase, script: SqlScript, writes_to_come: Counter[str], *, is_certain: bool
@@ -150,8 +146,26 @@ class _Walk:
                     yield from _Walk().phrases(node.body, is_certain=is_certain and not is_trigger)
 
 
-def _identity(step: LocalStep) -> tuple[int | None, str | None]:
-    return step.line, step.records[0].sql
+def _take_steps(phrase: Phrase, on_its_line: list[LocalStep]) -> list[LocalStep]:
+    """Remove those that `phrase` is, one for each target. A step's SQL has its secrets hidden."""
+    taken: dict[tuple[str, ...], LocalStep] = {}
+    for step in on_its_line:
+        start, hidden, _ = (step.records[0].sql or "").partition(HIDDEN)
+        if phrase.text.startswith(start) if hidden else phrase.text == start:
+            taken.setdefault(step.writes, step)
+    for step in taken.values():
+        on_its_line.remove(step)
+    return list(taken.values())
+
+
+def _why_not(step: LocalStep, phrase: Phrase, script: SqlScript) -> str | None:
+    is_dbt_model = script.name is not None
+    if is_dbt_model and set(step.writes) & set(step.reads):
+        return "an incremental model gives only the rows that dbt would merge"
+    # The credentials of a file have no say in its rows.
+    if step.records[0].sql != phrase.text and phrase.word(0) != "COPY" and "://" not in phrase.text:
+        return "it holds a secret, which is hidden"
+    return None
 
 
 def _not_run(step: LocalStep, cause: str) -> Effect:

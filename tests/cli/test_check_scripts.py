@@ -67,6 +67,7 @@ def test_what_is_computed(outcome, dialect, sql, total):
         ("postgres", f"DO $$ BEGIN\nIF false THEN {FILL} END IF; END $$", "script.sql:2 was not run"),
         ("tsql", f"{FILL} IF 1 = 0 TRUNCATE TABLE t;", "TRUNCATE at script.sql:1 is not followed"),
         ("postgres", f"TRUNCATE t; {MERGE}", "its columns are not known"),
+        ("duckdb", "CREATE TABLE t AS SELECT LENGTH(encrypt(a, 'hunter2')) AS a FROM src", "holds a secret"),
         ("postgres", f"BEGIN; {FILL} ROLLBACK;", "ROLLBACK at script.sql:1 is not followed"),
         ("postgres", f"{FILL} ALTER TABLE t ADD b INT DEFAULT 1", "ALTER at script.sql:1 is not followed"),
     ],
