@@ -49,10 +49,12 @@ class Scripts:
         by_file = {file: list(own) for file, own in groupby(steps, lambda step: step.python or step.file)}
         with SqlglotSilence():
             for source in build.steps:
-                if isinstance(source, SqlScript):
-                    self.steps += self._of_script(source, by_file.pop(source.file, []))
-                else:
+                if not isinstance(source, SqlScript):
                     self.steps += by_file.pop(source, [])
+                elif source.name:
+                    self.steps += (_of_dbt_model(step, source) for step in by_file.pop(source.file, []))
+                else:
+                    self.steps += self._of_script(source, by_file.pop(source.file, []))
 
     def _of_script(self, script: SqlScript, steps: Sequence[LocalStep]) -> Iterator[LocalStep | Effect]:
         waiting: dict[int | None, list[LocalStep]] = defaultdict(list)
@@ -66,8 +68,7 @@ class Scripts:
                 for step in own:
                     uncommitted += step.writes
                     writes_to_come.subtract(step.writes)
-                    cause = _why_not(step, phrase, script) if is_certain else _UNDECIDED
-                    yield _not_run(step, cause) if cause else step
+                    yield _unless_redacted(step, phrase.text) if is_certain else _not_run(step, _UNDECIDED)
             elif is_certain and phrase.word(0) in ("ROLLBACK", "COMMIT"):
                 if phrase.word(0) == "ROLLBACK":
                     reason = f"The ROLLBACK at {place(script.file, phrase.line)} is not followed."
@@ -158,14 +159,18 @@ def _take_steps(phrase: Phrase, on_its_line: list[LocalStep]) -> list[LocalStep]
     return list(taken.values())
 
 
-def _why_not(step: LocalStep, phrase: Phrase, script: SqlScript) -> str | None:
-    is_dbt_model = script.name is not None
-    if is_dbt_model and set(step.writes) & set(step.reads):
-        return "an incremental model gives only the rows that dbt would merge"
+def _of_dbt_model(step: LocalStep, model: SqlScript) -> LocalStep | Effect:
+    if set(step.writes) & set(step.reads):
+        return _not_run(step, "an incremental model gives only the rows that dbt would merge")
+    return _unless_redacted(step, model.text)
+
+
+def _unless_redacted(step: LocalStep, written: str) -> LocalStep | Effect:
+    sql = step.records[0].sql or ""
     # The credentials of a file have no say in its rows.
-    if step.records[0].sql != phrase.text and phrase.word(0) != "COPY" and "://" not in phrase.text:
-        return "it holds a secret, which is hidden"
-    return None
+    reads_a_file = sql.upper().startswith("COPY") or "://" in sql
+    is_redacted = HIDDEN in sql and sql not in written and not reads_a_file
+    return _not_run(step, "it holds a secret, which is hidden") if is_redacted else step
 
 
 def _not_run(step: LocalStep, cause: str) -> Effect:

@@ -130,12 +130,12 @@ def bare_name(dataset: str) -> str:
 
 def _columns_given(statement: exp.Expression) -> set[str] | None:
     """The columns, in lower case, that it gives a value in each row that it adds. None stands for all."""
-    words = (node for node in statement.find_all(exp.Var, exp.Column) if node.sql().upper() == "DEFAULT")
-    if next(words, None):
+    words = (node for node in statement.find_all(exp.Var, exp.Column) if node.name.upper() == "DEFAULT")
+    if any(word.sql() == word.name for word in words):  # Not a quoted or qualified name.
         return set()
     lists = []
     for insert in statement.find_all(exp.Insert):
-        if insert.args.get("by_name"):
+        if insert.args.get("by_name") and isinstance(insert.expression, exp.Query):
             lists.append(insert.expression.named_selects)
         elif isinstance(insert.this, exp.Schema | exp.Tuple):
             lists.append([column.name for column in insert.this.expressions])

@@ -90,3 +90,46 @@ def test_an_error_of_the_build_fails_the_run(cli, failed, project, name, text):
 
 def test_a_saved_run_that_has_no_errors_key_keeps_its_verdict():
     assert CheckRun.model_validate_json('{"project": "p", "started_at": "2025-01-01T00:00:00Z"}').ok
+
+
+def dbt_project(project, sql, **files):
+    """A seed `codes`, and a model `t` with a contract."""
+    seed = {"resource_type": "seed", "original_file_path": "codes.csv"}
+    model = {"resource_type": "model", "original_file_path": "t.sql", "raw_code": sql, "compiled_code": sql}
+    nodes = {
+        f"{node['resource_type']}.p.{name}": {
+            "name": name,
+            "relation_name": name,
+            "package_name": "p",
+            **node,
+        }
+        for name, node in (("codes", seed), ("t", model))
+    }
+    manifest = {
+        "metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json"},
+        "nodes": {key: {"unique_id": key, **node} for key, node in nodes.items()},
+    }
+    settings = f'dbt = "manifest.json"\n{SETTINGS}'
+    own = {
+        "lineagekit.toml": settings,
+        "manifest.json": json.dumps(manifest),
+        "t.yaml": "name: t\nschema: {id: any}",
+    }
+    return project(GOOD | own | files)
+
+
+def test_a_seed_that_is_missing_fails(failed, project):
+    need_module("duckdb")
+    failed("There is no codes.csv", dbt_project(project, "SELECT id FROM codes"), "--run")
+
+
+def test_one_that_is_there_feeds_its_models(cli, project):
+    need_module("duckdb")
+    root = dbt_project(project, "SELECT id FROM codes", **{"codes.csv": "id\n1\n"})
+    assert cli("check", root, "--run", "--strict").code == 0
+
+
+def test_the_increment_of_a_model_is_not_taken_for_its_table(cli, project):
+    sql = "SELECT id FROM codes WHERE id > (SELECT MAX(id) FROM t)"
+    outcome = cli("check", dbt_project(project, sql, **{"codes.csv": "id\n1\n"}), "--run")
+    assert "t: schema(id): The step at t.sql was not run: an incremental model" in outcome.out
