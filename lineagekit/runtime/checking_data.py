@@ -111,7 +111,8 @@ class RunData:
         unknown = {(name, column) for name in step.reads for column in self.unknown_columns[name]}
         for written in (self._datasets[name] for name in step.writes if unknown):
             read = {(name, column.lower()) for name, column in written.columns_read()}
-            if needed := unknown & read if written.is_exact and written.columns_complete else unknown:
+            is_traced = written.is_exact and written.columns_complete
+            if needed := unknown & read if is_traced else unknown:
                 reason = f"It is made from {'.'.join(min(needed))}, whose default is not known locally."
                 return Computed(problems=dict.fromkeys(step.writes, Problem(reason, False)))
         return None

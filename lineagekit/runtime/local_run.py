@@ -153,10 +153,8 @@ class LocalStep:
         }
         rows = self._statement.run(frames, applied)
         rows = rows.with_columns(pl.lit(None).alias(name) for name in omitted if name not in rows.columns)
-        unknown = {name for name in names if name.lower() in defaults.computed}.union(
-            omitted
-        ) - applied.keys()
-        return Computed({target: rows}, unknown={target: unknown})
+        recomputed = [name for name in names if name.lower() in defaults.computed]
+        return Computed({target: rows}, unknown={target: {*omitted, *recomputed} - applied.keys()})
 
     def _has_known_columns(self, name: str) -> bool:
         fields = self.build.catalog[name].fields or ()
