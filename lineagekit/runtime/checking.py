@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from sqlglot import exp
 
@@ -21,16 +22,24 @@ from lineagekit.model.results import CheckResult, DatasetResults
 from lineagekit.model.rules import Rule
 from lineagekit.project.building import Build, Tracker, untracked
 from lineagekit.quality.contracts.judging import Judgement, schema_check_names
+from lineagekit.quality.report import Report
 from lineagekit.runtime.checking_data import RunData
 from lineagekit.runtime.checking_sources import Sources
 from lineagekit.runtime.local_run import NoData
 
 DATA = "data"
 """The name and kind of the result that says a dataset could not be read or computed."""
+_NO_DEFAULT = "A step leaves `{}` to the database, and its default is not known locally."
 
 
 def check_project(
-    build: Build, *, data: Path | None = None, run: bool = False, samples: int = 5, track: Tracker = untracked
+    build: Build,
+    *,
+    data: Path | None = None,
+    run: bool = False,
+    samples: int = 5,
+    strict: bool = False,
+    track: Tracker = untracked,
 ) -> ExplainedRun:
     """`build` must have its temporary tables, which `run` computes like any other."""
     graph, now = build.graph, datetime.now(UTC)
@@ -38,16 +47,27 @@ def check_project(
     with ExitStack() as stack:
         rows = RunData(build, Sources(build, data), stack)
         checker = _Checker(build, rows, now)
+        referred = [name for dataset in guarded for name in checker.referred_to(dataset).values()]
         if run:
-            referred = [name for dataset in guarded for name in checker.referred_to(dataset).values()]
             rows.compute([*(dataset.name for dataset in guarded), *referred], track)
-        broken = {name for name, problem in rows.problems.items() if problem.is_error}
+        broken = set(filter(rows.is_broken, [*rows.problems, *referred]))
         names = sorted(broken.union(dataset.name for dataset in guarded))
         outcomes = [checker.check(graph.datasets[name]) for name in track(names, "Checking")]
         failures = [checker.with_samples(failure, samples) for failure in explain_failures(graph, outcomes)]
+    errors = [str(found) for found in graph.diagnostics if found.severity == "error"]
+    errors += _left_unchecked(outcomes, strict)
     return ExplainedRun(
-        project=graph.project.name, started_at=now, datasets=outcomes, failures=tuple(failures)
+        project=graph.project.name, started_at=now, datasets=outcomes, errors=errors, failures=tuple(failures)
     )
+
+
+def _left_unchecked(outcomes: Sequence[DatasetResults], strict: bool) -> Iterator[str]:
+    not_run = sum(len(found.not_run) for found in outcomes)
+    if not any(found.results for found in outcomes):
+        cause = "no check could run" if not_run else "no dataset has a contract or a rule that applies"
+        yield f"Nothing was checked: {cause}."
+    elif strict and not_run:
+        yield f"--strict needs every check to run, and {not_run:,} did not."
 
 
 class _Checker:
@@ -63,7 +83,7 @@ class _Checker:
             return DatasetResults(dataset=dataset.name, not_run=dict.fromkeys(names, str(reason)))
         except LineageError as error:
             result = CheckResult(DATA, DATA, (), "fail", "ERROR", str(error))
-            not_run = dict.fromkeys(names, "Its rows could not be read or computed.")
+            not_run = dict.fromkeys(names, str(error))
             return DatasetResults(dataset=dataset.name, results=[result], not_run=not_run)
         others, lacking = self._others(dataset, engine)
         not_run = dict(self._unanswerable(dataset, lacking))
@@ -71,10 +91,22 @@ class _Checker:
         judgement = self._judgements[dataset.name] = Judgement(
             engine, dataset.contract, rules, now=self._now, others=others
         )
-        report = judgement.report()
+        report = self._without_unknown_columns(judgement.report(), dataset)
         referred = [self._datasets[name] for name in self.referred_to(dataset).values()]
         results = results_without_pii(report.results, self._rows.personal, dataset, referred)
         return DatasetResults(dataset=dataset.name, results=results, not_run=not_run | report.not_run)
+
+    def _without_unknown_columns(self, report: Report, dataset: Dataset) -> Report:
+        """The nulls that stand in for a database's own values say nothing of their type."""
+        unknown = self._rows.unknown_columns[dataset.name]
+        not_run = {
+            result.name: _NO_DEFAULT.format(column)
+            for result in report.results
+            for column in result.columns
+            if column.lower() in unknown
+        }
+        results = tuple(result for result in report.results if result.name not in not_run)
+        return Report(results, report.not_run | not_run)
 
     def with_samples(self, failure: Failure, limit: int) -> Failure:
         result = failure.result
@@ -109,13 +141,27 @@ class _Checker:
         return others, lacking
 
     def _unanswerable(self, dataset: Dataset, lacking: dict[str, str]) -> Iterator[tuple[str, str]]:
-        is_computed = self._rows.is_computed(dataset.name)
-        unwritten = {column.name for column in dataset.columns if is_computed and not column.fingerprint}
         for rule in dataset.rules:
             if table := next((name for name in _tables_of(rule) if name in lacking), None):
                 yield rule.name, lacking[table]
-            elif column := next((name for name in rule.columns if name in unwritten), None):
-                yield rule.name, f"No step writes `{column}`, and its default is not known locally."
+            elif column := self._unknown_column(rule, dataset):
+                yield rule.name, _NO_DEFAULT.format(column)
+
+    def _unknown_column(self, rule: Rule, dataset: Dataset) -> str | None:
+        """One that the rule reads, and that `--run` could not fill as the database would."""
+        unknown, tables = self._rows.unknown_columns, _tables_of(rule)
+        referred = self.referred_to(dataset) if tables else {}
+        read = [(dataset.name, column) for column in rule.columns]
+        others = [referred[table] for table in tables if table in referred]
+        if rule.kind == "sql":
+            query = str(rule.params.get("query")).lower()
+            read += [
+                (name, c) for name in (dataset.name, *others) for c in sorted(unknown[name]) if c in query
+            ]
+        else:
+            keys: Any = rule.params.get("columns") or ()
+            read += [(name, key) for name in others for key in keys]
+        return next((column for name, column in read if column.lower() in unknown[name]), None)
 
 
 def _tables_of(rule: Rule) -> Sequence[str]:
