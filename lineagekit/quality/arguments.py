@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+from zoneinfo import ZoneInfoNotFoundError, available_timezones
 
 from lineagekit.engines.cast_formats import read_format
 from lineagekit.engines.coercion import read_moment
@@ -14,6 +14,7 @@ from lineagekit.engines.terms import RuleError
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.durations import parse_duration
 from lineagekit.model.types import DataType
+from lineagekit.model.zones import zone_named
 from lineagekit.quality.fitting import has_limits
 from lineagekit.quality.text_formats import PATTERNS
 
@@ -97,7 +98,7 @@ def _max_age(value: object) -> Any:
 
 def _timezone(value: object) -> str:
     try:
-        return ZoneInfo(text(value)).key
+        return str(zone_named(text(value)))
     except (ZoneInfoNotFoundError, ValueError, OSError):
         hint = did_you_mean(str(value), available_timezones())
         raise RuleError(f"{shown(value)} is not a time zone such as Europe/Paris.{hint}") from None

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from lineagekit.engines.binding import Binder, Casts, find_column, require
 from lineagekit.engines.coercion import TypeMismatchError, convert
@@ -15,6 +14,7 @@ from lineagekit.engines.terms import RuleError, Term, call, column
 from lineagekit.model.results import CheckResult
 from lineagekit.model.rules import Rule
 from lineagekit.model.types import BOOLEAN, DataType
+from lineagekit.model.zones import zone_named
 from lineagekit.quality import verdicts
 from lineagekit.quality.arguments import instant
 from lineagekit.quality.conditions import is_complete, row_condition
@@ -128,7 +128,7 @@ class Planner:
 def _in_utc(moment: Any, zone: str | None) -> datetime:
     wall = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
     try:
-        return wall.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC).replace(tzinfo=None) if zone else wall
+        return wall.replace(tzinfo=zone_named(zone)).astimezone(UTC).replace(tzinfo=None) if zone else wall
     except OverflowError:
         # A stand-in such as 9999-12-31 has no room for an offset, and no need of one.
         return wall

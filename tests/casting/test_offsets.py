@@ -3,10 +3,11 @@
 from datetime import date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
+import polars as pl
 import pytest
 
 from lineagekit.casting import CastOptions, field
-from lineagekit.quality import expect
+from lineagekit.quality import ContractViolationError, enforce_contract, expect, load_contract
 from tests.support.cast_cases import utc
 from tests.support.tiers import need_module
 
@@ -120,3 +121,15 @@ def test_checks_read_the_instants(pa, offset):
     frame = pa.table({"at": [first, last]}).to_pandas()
     [result] = expect(frame).range("at", min=first, max=last - timedelta(minutes=1)).evaluate().results
     assert result.fails_count == 1
+
+
+def test_a_contracts_zone_may_be_an_offset(engine, offset):
+    at = f"{{name: at, type: timestamp, timezone: {offset}, min: '2024-01-02', max: '2024-01-02 23:59'}}"
+    contract = load_contract(f"name: t\nschema: [{at}]")
+    raw = engine.load(pl.DataFrame({"at": ["2024-01-02 00:00", "2024-01-02 23:59"]}))
+    conformed = contract.conform(raw)
+    assert engine.columns(conformed) == {"at": ends_of_the_day(offset)}
+    for data in (raw, conformed):
+        enforce_contract(contract, data)
+    with pytest.raises(ContractViolationError):
+        enforce_contract(contract, engine.load(pl.DataFrame({"at": ["2024-01-03 00:00"]})))

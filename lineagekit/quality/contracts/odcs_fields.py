@@ -1,15 +1,15 @@
 """An ODCS property as a field: its type, its members, and what only lineagekit can say of it."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfoNotFoundError
 
 from lineagekit.engines.sql_types import parse_sql_type
 from lineagekit.model.contracts import ELEMENT, ContractField
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.model.types import ANY, BOOLEAN, DATE, STRING, DataType
 from lineagekit.model.yaml_files import parse_yaml
+from lineagekit.model.zones import zone_named
 from lineagekit.quality.contracts.odcs_servers import Dialects, server_type
 from lineagekit.quality.contracts.sections import Section
 
@@ -32,7 +32,6 @@ NUMBER_FORMATS = {
     **{f"u{bits}": DataType("integer", bits, unsigned=True) for bits in (8, 16, 32, 64, 128)},
     **{f"f{bits}": DataType("float", bits) for bits in (32, 64)},
 }
-_WHOLE_HOURS = re.compile(r"(?:UTC|GMT)?([+-][0-9]{1,2})(?::?00)?")
 _GUARDING = (
     "logicalType", "logicalTypeOptions", "required", "unique", "primaryKey", "quality", "properties", "items",
     "relationships", "classification",
@@ -156,11 +155,8 @@ def exact_type(section: Section, key: str) -> DataType:
 
 def zone_name(section: Section, key: str) -> str | None:
     name = section.text(key)
-    if offset := _WHOLE_HOURS.fullmatch(name or ""):
-        # These zones' names have the other sign.
-        name = f"Etc/GMT{-int(offset[1]):+}"
     try:
-        return ZoneInfo(name).key.replace("Etc/UTC", "UTC") if name else None
+        return str(zone_named(name)).replace("Etc/UTC", "UTC") if name else None
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:
         raise section.refusal(
             f"`{name}` is not a time zone. Use a name such as Europe/Paris.", key

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import chain, count
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from pydantic_core import to_jsonable_python
 
 from lineagekit.model.contracts import ELEMENT, ContractField, spell_path
 from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import TEMPORAL
+from lineagekit.model.zones import zone_named
 from lineagekit.quality.contracts.java_formats import to_strftime
 from lineagekit.quality.contracts.odcs_demands import further_demands
 from lineagekit.quality.contracts.odcs_fields import member_elements, required_members, stored_name
@@ -214,5 +214,5 @@ def _bound(value: Any, field: ContractField) -> Any:
     if field.type.family == "date":
         return moment.date().isoformat()
     if field.type.timezone and not moment.tzinfo:
-        moment = moment.replace(tzinfo=ZoneInfo(field.type.timezone))
+        moment = moment.replace(tzinfo=zone_named(field.type.timezone))
     return moment.isoformat()

@@ -1,13 +1,13 @@
 """What a field's time zone means for the rules on it."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from lineagekit.model.contracts import ContractField
 from lineagekit.model.rules import Rule
 from lineagekit.model.types import DataType
+from lineagekit.model.zones import zone_named
 
 _BOUNDS = ("min", "max", "exclusive_min", "exclusive_max")
 
@@ -26,12 +26,12 @@ def in_zone(rule: Rule, field: ContractField, stored: DataType) -> Rule:
         return rule
     is_naive = stored.family == "timestamp" and not stored.timezone
     bounds = {
-        key: _bound(rule.params[key], ZoneInfo(zone), is_naive) for key in _BOUNDS if key in rule.params
+        key: _bound(rule.params[key], zone_named(zone), is_naive) for key in _BOUNDS if key in rule.params
     }
     return replace(rule, params={**rule.params, **bounds})
 
 
-def _bound(value: Any, zone: ZoneInfo, is_naive: bool) -> Any:
+def _bound(value: Any, zone: tzinfo, is_naive: bool) -> Any:
     try:
         moment = datetime.fromisoformat(value)
         moment = moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
