@@ -1,12 +1,12 @@
 """Reading users' text files, and writing ours so that nobody sees half of one."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from lineagekit.model.decoding import decoded, with_plain_line_ends
 from lineagekit.model.errors import LineageError
+from lineagekit.model.scratch_files import scratch_file
 
 MEGABYTE = 1 << 20
 
@@ -25,14 +25,11 @@ def read_text(path: Path, *, limit_mb: int, shown_as: str | None = None) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path beside `path`, which takes its place only if the block ends well."""
-    scratch = path.with_name(f".lineagekit-{os.urandom(6).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with scratch_file(path.parent) as scratch:
             yield scratch
             scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
     except OSError as error:
         raise LineageError(f"{path} cannot be written: {error.strerror}. Choose another path.") from error
 
