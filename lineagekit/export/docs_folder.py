@@ -10,11 +10,15 @@ from pathlib import Path
 from lineagekit.export.explorer import explorer_page
 from lineagekit.export.markdown import PAGES_FOLDER, MarkdownDocs
 from lineagekit.export.openmetadata.offline import offline_requests
+from lineagekit.model.datasets import Dataset
 from lineagekit.model.document import LineageDocument, json_pieces
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import write_text
+from lineagekit.model.scratch_files import clear_scratch_files
 
 Content = Callable[[], Iterable[str]]
+
+DOCUMENT, OVERVIEW = "lineage.json", "README.md"
 
 # How a file of ours starts. Any other file is never overwritten or removed.
 _OPENINGS = {
@@ -35,13 +39,33 @@ class Differences:
 def folder_contents(document: LineageDocument, templates: Path | None) -> dict[str, Content]:
     """Each file's path in the folder, and a function that makes its text."""
     docs = MarkdownDocs(document, templates)
-    pages = {f"{PAGES_FOLDER}/{docs.file_names[d.name]}": partial(docs.page, d) for d in document.datasets}
-    pages |= {"README.md": partial(docs.overview), "index.html": partial(explorer_page, document, templates)}
+    names = _page_names(docs)
+    pages = {names[dataset.name]: partial(docs.page, dataset) for dataset in document.datasets}
+    pages |= {OVERVIEW: partial(docs.overview), "index.html": partial(explorer_page, document, templates)}
     return {
         **{name: partial(_signed, name, page) for name, page in pages.items()},
-        "lineage.json": partial(json_pieces, document),
+        DOCUMENT: partial(json_pieces, document),
         "openmetadata.json": lambda: json_text(offline_requests(document)),
     }
+
+
+def page_names(document: LineageDocument) -> dict[str, str]:
+    """The path in the folder of each dataset's page."""
+    # The names need no columns, and `MarkdownDocs` would trace each one to its sources.
+    named = [Dataset(dataset.name) for dataset in document.datasets]
+    return _page_names(MarkdownDocs(document.model_copy(update={"datasets": named}), None))
+
+
+def _page_names(docs: MarkdownDocs) -> dict[str, str]:
+    return {name: f"{PAGES_FOLDER}/{file}" for name, file in docs.file_names.items()}
+
+
+def own_pages(folder: Path) -> Iterator[str]:
+    """The datasets' pages that an earlier build wrote."""
+    for path in sorted((folder / PAGES_FOLDER).glob("*.md")):
+        name = f"{PAGES_FOLDER}/{path.name}"
+        if path.is_file() and _opening(path).startswith(_signature(name).encode()):
+            yield name
 
 
 def json_text(value: object) -> Iterator[str]:
@@ -70,23 +94,21 @@ def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
             )
 
 
-def synchronise(folder: Path, contents: Iterable[tuple[str, Content]], *, write: bool) -> Differences:
+def synchronise(
+    folder: Path, contents: Iterable[tuple[str, Content]], left_over: Iterable[str], *, write: bool
+) -> Differences:
     """Compare `folder` with `contents` and, if `write`, make it equal. A file that is right is left."""
-    found, names = Differences(), set()
+    found = Differences(left_over=sorted(left_over))
+    for owned in (folder, folder / PAGES_FOLDER) if write else ():
+        clear_scratch_files(owned)
     for name, content in contents:
-        names.add(name)
         path = folder / name
         if not _holds(path, content):
             found.changed.append(name)
             if write:
                 write_text(path, content())
-    for path in sorted((folder / PAGES_FOLDER).glob("*.md")):
-        name = f"{PAGES_FOLDER}/{path.name}"
-        is_ours = path.is_file() and _opening(path).startswith(_signature(name).encode())
-        if is_ours and name not in names:
-            found.left_over.append(name)
-            if write:
-                path.unlink()
+    for name in found.left_over if write else ():
+        (folder / name).unlink(missing_ok=True)
     return found
 
 

@@ -13,6 +13,7 @@ from lineagekit.model.yaml_files import read_yaml, yaml_text
 from lineagekit.project.schema_files import ONE_BYTE_INTEGER, written_type
 
 _HEADER = "# The columns of this project's sources. `lineagekit pull` rewrites those it finds.\n"
+_UNKNOWN_TYPES = (None, "any", "null")
 
 
 class PulledFile:
@@ -29,14 +30,26 @@ class PulledFile:
 
     def holds(self, key: str, columns: Mapping[str, str | None]) -> bool:
         held = self._held.get(key)
-        return isinstance(held, dict) and list(held.items()) == list(columns.items())
+        return isinstance(held, dict) and list(held.items()) == list(
+            self._with_known_types(key, columns).items()
+        )
 
     def text_with(self, schemas: Mapping[str, Mapping[str, str | None]]) -> str:
         """The file's text with `schemas` in it. Datasets that were not pulled this time stay."""
-        merged = dict(sorted({**self._held, **schemas}.items()))
+        pulled = {key: self._with_known_types(key, columns) for key, columns in schemas.items()}
+        merged = dict(sorted({**self._held, **pulled}.items()))
         if self.path.suffix.lower() == ".json":
             return json.dumps(merged, indent=2, ensure_ascii=False) + "\n"
         return _HEADER + yaml_text(merged)
+
+    def _with_known_types(self, key: str, columns: Mapping[str, str | None]) -> dict[str, str | None]:
+        """A column whose type was not found this time keeps the one that it had."""
+        held = self._held.get(key)
+        known = held if isinstance(held, dict) else {}
+        return {
+            name: (known.get(name) or type_) if type_ in _UNKNOWN_TYPES else type_
+            for name, type_ in columns.items()
+        }
 
 
 def stored_columns(types: Mapping[str, DataType]) -> dict[str, str | None]:

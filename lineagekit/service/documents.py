@@ -9,7 +9,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection, case, delete, func, insert, null, select, update
 
-from lineagekit.model.document import LineageDocument, json_pieces
+from lineagekit.analysis.keeping import Causes, keep_known, may_lose
+from lineagekit.model.document import LineageDocument, json_pieces, parse_document
 from lineagekit.service.database import Database
 from lineagekit.service.tables import projects, state, versions
 
@@ -36,6 +37,8 @@ class Stored(NamedTuple):
     version: Version
     created: bool
     revision: int
+    kept: Causes
+    """The datasets that were carried over from the version before."""
 
 
 class Head(NamedTuple):
@@ -51,11 +54,18 @@ class Documents:
         self._database = database
 
     def store(self, project: str, document: LineageDocument) -> Stored:
-        """Make `document` the project's current version. One that it had before keeps its number."""
-        text = "".join(json_pieces(document)).encode()
-        digest, packed = sha256(text).hexdigest(), zlib.compress(text, 3)
+        """Make `document` the project's current version. One that it had before keeps its number.
+
+        What it could not read stays as the current version has it.
+        """
+        (digest, packed), is_partial = _packed(document), may_lose(document)
         own = versions.c.project == project
+        kept: Causes = {}
         with self._database.writing() as connection:
+            # Inside the transaction, so that no other push comes between.
+            if is_partial and (current := _text(connection, project, None)):
+                document, kept = keep_known(parse_document(current, project), document)
+                digest, packed = _packed(document) if kept else (digest, packed)
             now = datetime.now(UTC)
             known = connection.scalar(select(versions.c.version).where(own, versions.c.digest == digest))
             number = known or (connection.scalar(select(func.max(versions.c.version)).where(own)) or 0) + 1
@@ -67,7 +77,7 @@ class Documents:
                 )
             stored = connection.execute(_VERSIONS.where(own, versions.c.version == number)).one()
             revision = connection.execute(select(state.c.revision)).scalar_one()
-        return Stored(Version(**stored._mapping), not known, revision)
+        return Stored(Version(**stored._mapping), not known, revision, kept)
 
     def delete(self, project: str) -> bool:
         with self._database.writing() as connection:
@@ -89,11 +99,8 @@ class Documents:
 
     def text(self, project: str, version: int | None) -> bytes | None:
         """The `lineage.json` of a version, by default of the current one."""
-        wanted = versions.c.version == (projects.c.version if version is None else version)
-        query = select(versions.c.document).join(projects).where(versions.c.project == project, wanted)
         with self._database.reading() as connection:
-            packed = connection.scalar(query)
-        return zlib.decompress(packed) if packed else None
+            return _text(connection, project, version)
 
     def revision(self) -> int:
         with self._database.reading() as connection:
@@ -106,6 +113,19 @@ class Documents:
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(projects.c.pushed_at.desc())).all()
         return (Head(name, digest, text and zlib.decompress(text)) for name, digest, text in rows)
+
+
+def _packed(document: LineageDocument) -> tuple[str, bytes]:
+    """Its digest, and its compressed text."""
+    text = "".join(json_pieces(document)).encode()
+    return sha256(text).hexdigest(), zlib.compress(text, 3)
+
+
+def _text(connection: Connection, project: str, version: int | None) -> bytes | None:
+    wanted = versions.c.version == (projects.c.version if version is None else version)
+    query = select(versions.c.document).join(projects).where(versions.c.project == project, wanted)
+    packed = connection.scalar(query)
+    return zlib.decompress(packed) if packed else None
 
 
 def _make_current(connection: Connection, project: str, version: int, now: datetime) -> None:

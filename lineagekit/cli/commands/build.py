@@ -1,11 +1,15 @@
 """`lineagekit build`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lineagekit.cli.options import Dialect, FoldTemporary, Paths, Results, Strict, Templates
+
+if TYPE_CHECKING:
+    from lineagekit.project.discovery import Inventory
 
 _MOST_LISTED = 20
 _MOST_UNREAD = 5
@@ -42,17 +46,24 @@ def build(
     from lineagekit.cli.printing import counted, has_findings, printable, report_diagnostics, track
 
     built, document = load_document(paths, dialect, fold_temporary, results)
-    from lineagekit.export.docs_folder import folder_contents, refuse_to_overwrite, synchronise
+    from lineagekit.export.docs_folder import folder_contents, own_pages, refuse_to_overwrite, synchronise
+    from lineagekit.export.docs_keeping import plan_update
     from lineagekit.project.python.listing import unlisted_files
 
-    contents = folder_contents(document, built.templates_folder(templates))
+    update = plan_update(out, document, _passed_over(built.inventory))
+    contents = folder_contents(update.document, built.templates_folder(templates))
+    left_over = set(own_pages(out)).difference(contents)
+    if update.only is not None:
+        contents, left_over = {name: contents[name] for name in sorted(update.only)}, set()
     if not check:
         refuse_to_overwrite(out, contents)
     found = synchronise(
-        out, track(list(contents.items()), "Checking" if check else "Writing"), write=not check
+        out, track(list(contents.items()), "Checking" if check else "Writing"), left_over, write=not check
     )
     stale = [*found.changed, *found.left_over]
-    if not stale:
+    if not stale and update.kept:
+        typer.echo(f"{out} {'cannot be checked in full' if check else 'is left as it was'}.")
+    elif not stale:
         typer.echo(f"{out} is up to date.")
     elif check:
         more = f", and {len(stale) - _MOST_LISTED:,} more" if len(stale) > _MOST_LISTED else ""
@@ -62,6 +73,8 @@ def build(
     else:
         removed = f" and removed {counted(len(found.left_over), 'old page')}" if found.left_over else ""
         typer.echo(f"Wrote {counted(len(found.changed), 'file')}{removed}. Open {out / 'index.html'}")
+    for sentence in update.kept:
+        typer.echo(printable(sentence))
     if built.inventory and (unread := unlisted_files(built.inventory, built.graph)):
         more = f" and {len(unread) - _MOST_UNREAD:,} more" if len(unread) > _MOST_UNREAD else ""
         typer.echo(
@@ -71,5 +84,13 @@ def build(
             err=True,
         )
     report_diagnostics(document, built.root)
-    if (check and stale) or has_findings(document, strict=strict, allow=built.settings.allow):
+    if (check and (stale or update.kept)) or has_findings(
+        document, strict=strict, allow=built.settings.allow
+    ):
         raise typer.Exit(1)
+
+
+def _passed_over(inventory: "Inventory | None") -> Callable[[str], bool] | None:
+    if inventory is None or inventory.asked is None or inventory.manifests:
+        return None
+    return lambda file: not inventory.covers(file) and (inventory.root / file).exists()

@@ -1,11 +1,15 @@
 """`lineagekit trace`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lineagekit.cli.options import FormatName
+
+if TYPE_CHECKING:
+    from lineagekit.model.diagnostics import Diagnostic
+    from lineagekit.model.document import LineageDocument
 
 _FORMAT_HELP = "What to write. [default: table, or json with --out]"
 
@@ -42,7 +46,7 @@ def trace(
     from contextlib import redirect_stdout
 
     from lineagekit.cli.formats import print_document
-    from lineagekit.cli.printing import report_diagnostics
+    from lineagekit.cli.printing import printable, report_diagnostics
     from lineagekit.model.errors import LineageError
     from lineagekit.model.files import replacing
     from lineagekit.runtime.tracing_scripts import trace_script
@@ -50,10 +54,28 @@ def trace(
     if out and (out.is_dir() or out.resolve() == Path(script).resolve()):
         raise LineageError(f"{out} is {'a folder' if out.is_dir() else 'the script'}. Give --out a new file.")
     run = trace_script(script, arguments or [])
-    if out:
+    if out and (cause := _cause_to_keep(out, run.document)):
+        typer.echo(printable(f"Kept {out} as it was, because of {cause}"), err=True)
+    elif out:
         with replacing(out) as scratch, scratch.open("w", encoding="utf-8") as file, redirect_stdout(file):
             print_document(run.document, format_ or FormatName.json)
     else:
         print_document(run.document, format_ or FormatName.table)
     report_diagnostics(run.document, run.root)
     raise typer.Exit(run.exit_code)
+
+
+def _cause_to_keep(out: Path, traced: "LineageDocument") -> "Diagnostic | None":
+    """Why `out` may know more than this run. Nothing is carried over, since a trace is of one run."""
+    from lineagekit.analysis.keeping import losses
+    from lineagekit.analysis.unread import what_is_unread
+    from lineagekit.model.document import LineageDocument
+    from lineagekit.model.errors import LineageError
+
+    failures = what_is_unread(traced).failures
+    if not failures or not out.is_file() or not out.stat().st_size:
+        return None
+    try:
+        return next(iter(losses(LineageDocument.load(out), traced).values()), None)
+    except LineageError:
+        return failures[0]  # No other format can be compared.

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from lineagekit.analysis.diff import LineageDiff, diff_documents
 from lineagekit.analysis.diff.elsewhere import diff_across_projects
 from lineagekit.analysis.joining import Joined
+from lineagekit.analysis.keeping import KEPT, what_was_kept
 from lineagekit.export.diff_markdown import diff_markdown
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument, parse_document
@@ -32,7 +33,7 @@ class Pushed(Version):
     created: bool
     """False if the project already had this document."""
     warnings: list[Diagnostic]
-    """What the joined graph shows about the project's datasets."""
+    """What was kept from the version before, and what the joined graph shows about the project's datasets."""
 
 
 class Candidate(BaseModel):
@@ -69,12 +70,13 @@ def push(
     body: Annotated[bytes, up_to(limits.DOCUMENT_BYTES)],
     response: Response,
 ) -> Pushed:
-    """Store a `lineage.json` as the project's current version."""
-    version, created, revision = store.documents.store(project, parse_document(body, "The body"))
+    """Store a `lineage.json` as the project's current version. What it could not read is kept."""
+    version, created, revision, kept = store.documents.store(project, parse_document(body, "The body"))
     if not created:
         response.status_code = HTTPStatus.OK
     sees_all = caller.project is None and "lineage.read" in caller.scopes
-    warnings = list(_warnings(store.snapshots.at(revision).joined, project, sees_all=sees_all))
+    warnings = [Diagnostic("warning", KEPT, sentence) for sentence in what_was_kept(kept)]
+    warnings += _warnings(store.snapshots.at(revision).joined, project, sees_all=sees_all)
     return Pushed(**dict(version), created=created, warnings=warnings)
 
 

@@ -1,0 +1,108 @@
+"""What a build could not read, and so what its document must not be taken to deny."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.inputs import STAR
+
+NO_FILES, NOT_ASKED_FOR = "no-files", "not-asked-for"
+NOTHING_READ = Diagnostic("warning", "nothing-read", "The build found no dataset. Check its folder.")
+
+# These errors are faults in code that was read in full. An error with any other code hides something.
+_READ_IN_FULL = frozenset(
+    {"unknown-column", "ambiguous-column", "broken-contract", "duplicate-contract", "rule-unknown-column"}
+)
+_WARNINGS_OF_FAILURE = frozenset(
+    {"dbt-not-compiled", "dbt-unreadable-model", "caught-error", "nothing-written", NOT_ASKED_FOR, NO_FILES}
+)
+_NOT_ABOUT_CODE = frozenset({"bad-contract", "bad-declaration", "bad-setting", "unknown-setting"})
+_OPAQUE_STATEMENTS = frozenset({"dynamic-sql", "procedure-call", "unsupported-sql"})
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A failure is something to mend, such as a syntax error. An opaque function is none, though unknown."""
+
+    failures: tuple[Diagnostic, ...]
+    files: frozenset[str]
+    """Those in which something failed, so that they may write more than is seen."""
+    opaque_files: frozenset[str]
+    """Those with a statement that does not say what it writes."""
+    datasets: frozenset[str]
+    """Those with a writer that failed."""
+    affected: frozenset[str]
+    """`datasets` and all that is downstream of them: these may lack columns, types and tags."""
+    hides_files: bool
+    """Something failed that names no dataset, so a file that seems to be gone may not be."""
+    hides_writers: bool
+    """Code that is there went unread without naming its target, which may then be any dataset."""
+    hides_annotations: bool
+    """An error names no dataset, so it may hide a type or a tag of any."""
+
+    def may_lack_annotations(self, dataset: Dataset) -> bool:
+        return self.hides_annotations or dataset.name in self.affected
+
+    def may_lack_lineage(self, dataset: Dataset) -> bool:
+        """Whether some column of a written dataset may have an input that the document does not name."""
+        return self.hides_writers or may_lack_columns(dataset) or any(map(may_lack_inputs, dataset.columns))
+
+
+def what_is_unread(document: LineageDocument) -> Unread:
+    unreadable = {dataset.name for dataset in document.datasets if dataset.row_confidence == "unknown"}
+    failures = [found for found in document.diagnostics if _is_failure(found, unreadable)]
+    failed = {found.dataset for found in failures if found.dataset}
+    files = {found.file for found in failures}
+    # An error is placed where it was raised, which may be in a module that the step calls.
+    files.update(step.file for step in document.steps if not failed.isdisjoint(step.writes))
+    opaque = {found.file for found in document.diagnostics if found.code in _OPAQUE_STATEMENTS}
+    nameless = [found for found in failures if found.dataset is None]
+    nameless_errors = {found.code for found in nameless if found.severity == "error"}
+    return Unread(
+        tuple(failures if failures or document.datasets else [NOTHING_READ]),
+        frozenset(filter(None, files)),
+        frozenset(filter(None, opaque)),
+        frozenset(failed),
+        frozenset(_with_downstream(failed, document)),
+        hides_files=bool(nameless),
+        hides_writers=bool(nameless_errors - _NOT_ABOUT_CODE),
+        hides_annotations=bool(nameless_errors),
+    )
+
+
+def may_lack_inputs(column: Column) -> bool:
+    return column.confidence == "unknown" or any(edge.column == STAR for edge in column.inputs)
+
+
+def may_lack_columns(dataset: Dataset) -> bool:
+    """Whether its steps may fill a column that is not listed."""
+    return dataset.row_confidence == "unknown" or not (dataset.columns_complete or dataset.is_exact)
+
+
+def readers_of(datasets: Iterable[Dataset]) -> Mapping[str, list[str]]:
+    readers = defaultdict(list)
+    for dataset in datasets:
+        for name in dataset.upstream:
+            readers[name].append(dataset.name)
+    return readers
+
+
+def _is_failure(found: Diagnostic, unreadable: set[str]) -> bool:
+    if found.severity == "error":
+        return found.code not in _READ_IN_FULL
+    # Without a schema SQL is still read, but a Python step cannot be run.
+    stopped_a_step = found.code == "unknown-schema" and found.dataset in unreadable
+    return stopped_a_step or found.code in _WARNINGS_OF_FAILURE
+
+
+def _with_downstream(names: set[str], document: LineageDocument) -> set[str]:
+    readers = readers_of(document.datasets if names else ())
+    reached, waiting = set(names), list(names)
+    for name in waiting:
+        new = [reader for reader in readers[name] if reader not in reached]
+        reached.update(new)
+        waiting += new
+    return reached
