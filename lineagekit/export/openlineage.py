@@ -10,6 +10,7 @@ from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
 from lineagekit.analysis.temporaries import fold_temporaries
+from lineagekit.analysis.unread import Unread, what_is_unread
 from lineagekit.export.openlineage_names import EVERY_SERVICE, identities
 from lineagekit.export.outcomes import results_by_dataset
 from lineagekit.model.datasets import Column, Dataset, Step
@@ -53,15 +54,18 @@ def openlineage_events(
     namespaces = {service: without_secrets(uri) for service, uri in given.items()}
     checked = results_by_dataset(document, results) if results else {}
     time = event_time or (results.started_at if results else _EPOCH)
-    jobs = _Jobs(fold_temporaries(document), namespaces)
+    jobs = _Jobs(fold_temporaries(document), namespaces, what_is_unread(document))
     return [_event(job, time, static) for job in jobs.all(checked)]
 
 
 class _Jobs:
-    """The `job`, `inputs` and `outputs` of each event."""
+    """The `job`, `inputs` and `outputs` of each event.
 
-    def __init__(self, document: LineageDocument, namespaces: Mapping[str, str]) -> None:
-        self._project = document.project
+    A facet replaces the one that the server has, so one that is known only in part is left out.
+    """
+
+    def __init__(self, document: LineageDocument, namespaces: Mapping[str, str], unread: Unread) -> None:
+        self._project, self._unread = document.project, unread
         self._datasets = {dataset.name: dataset for dataset in document.datasets}
         self._names = {
             dataset.name: identities(dataset, document.project, namespaces) for dataset in document.datasets
@@ -80,13 +84,15 @@ class _Jobs:
 
     def _writing(self, dataset: Dataset) -> Json:
         job: Json = {"namespace": self._project.name, "name": dataset.name}
-        if statements := [step for step in self._steps[dataset.name] if step.sql]:
+        statements = [step for step in self._steps[dataset.name] if step.sql]
+        if statements and not self._is_unread(dataset) and not self._unread.hides_writers:
             query = ";\n\n".join(
                 dict.fromkeys(str(step.sql).strip().removesuffix(";") for step in statements)
             )
             job["facets"] = _facet("sql", query=query, dialect=statements[0].dialect)
         output = self._described(dataset)
-        output["facets"] |= self._column_lineage(dataset)
+        if not self._unread.may_lack_lineage(dataset):
+            output["facets"] |= self._column_lineage(dataset)
         inputs = [self._described(self._datasets[name]) for name in dataset.upstream]
         return {"job": job, "inputs": inputs, "outputs": [output]}
 
@@ -100,8 +106,9 @@ class _Jobs:
         own, *others = self._names[dataset.name]
         columns = [column for column in dataset.columns if column.name != STAR]
         facets: Json = {}
-        # A partial schema would replace the whole one that the server has from another producer.
-        if columns and dataset.columns_complete:
+        is_affected = self._unread.may_lack_annotations(dataset)
+        lacks_types = is_affected and any(column.type is None for column in columns)
+        if columns and dataset.columns_complete and not lacks_types and not self._is_unread(dataset):
             facets |= _facet("schema", fields=[_field(c.name, c.type, c.description) for c in columns])
         if others:
             facets |= _facet(
@@ -113,9 +120,12 @@ class _Jobs:
             facets |= _facet("ownership", owners=[{"name": dataset.owner}])
         tags = [{"key": tag, "value": "true"} for tag in dataset.tags]
         tags += [{"key": tag.name, "value": "true", "field": c.name} for c in columns for tag in c.tags]
-        if tags:
+        if tags and not is_affected:
             facets |= _facet("tags", tags=tags)
         return {**own._asdict(), "facets": facets}
+
+    def _is_unread(self, dataset: Dataset) -> bool:
+        return dataset.name in self._unread.affected and dataset.row_confidence == "unknown"
 
     def _column_lineage(self, dataset: Dataset) -> Json:
         fields = {

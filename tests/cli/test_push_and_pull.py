@@ -89,7 +89,7 @@ def test_contracts_and_results(push, project, server):
     settings = SETTINGS + 'contracts = ["revenue.yaml"]'
     project({"lineagekit.toml": settings, "revenue.yaml": CONTRACT, "run.json": RUN.model_dump_json()})
     outcome = push("--results", "run.json", "--skip", "tags")
-    assert outcome.code == 0 and not server.all("tag")
+    assert outcome.code == 0 and "lineagekit" not in server.all("classification")
     assert f"create testCaseResult {MART}.email.lineagekit_email_not_null (Failed)" in outcome.out
     assert f"create dataContractResult {MART}.dataContract_lineagekit (Failed)" in outcome.out
 

@@ -15,6 +15,7 @@ from lineagekit.export.openlineage import openlineage_events
 from lineagekit.export.openlineage_push import push_openlineage
 from lineagekit.model.datasets import Dataset, Project
 from lineagekit.model.names import CatalogName, table_of_uri
+from tests.support.failures import FAILURES, PROJECT, dbt_project, edit
 from tests.support.openmetadata.guarded import RUN, guarded_document
 from tests.support.openmetadata.shop import dataset_in, document_of
 from tests.support.web import LocalServer
@@ -107,12 +108,37 @@ def test_a_column_with_two_parts_is_one_field_and_temporaries_are_folded():
 
 
 def test_a_guess_says_so_and_a_partial_schema_is_not_sent():
-    (event,) = openlineage_events(document_of("CREATE TABLE s.c AS SELECT x, * FROM s.a, s.b", schema=None))
+    (event,) = openlineage_events(document_of("CREATE TABLE s.c AS SELECT x FROM s.a, s.b", schema=None))
     fields = event["outputs"][0]["facets"]["columnLineage"]["fields"]
     assert [field["transformations"][0]["description"] for field in fields["x"]["inputFields"]] == [
         "(inferred)"
     ] * 2
-    assert "*" not in fields and [dataset["facets"] for dataset in event["inputs"]] == [{}, {}]
+    assert [dataset["facets"] for dataset in event["inputs"]] == [{}, {}]
+
+
+@pytest.mark.parametrize("failure", [name for name in FAILURES if "matches nothing" not in name])
+def test_a_facet_is_whole_or_left_out(project, failure):
+    def facets(root):
+        events = openlineage_events(lineagekit.from_project(root).to_document())
+        holders = [
+            holder for event in events for holder in (event["job"], *event["inputs"], *event["outputs"])
+        ]
+        return {(h["name"], key): value for h in holders for key, value in h.get("facets", {}).items()}
+
+    root = project(PROJECT)
+    before = facets(root)
+    edit(root, FAILURES[failure])
+    after = facets(root)
+    assert len(after) < len(before)
+    if failure == "a schema that is gone":  # Nothing failed, so this is any project without schemas.
+        after = {key: facet for key, facet in after.items() if key[1] != "schema"}
+    assert after == {key: before[key] for key in after}
+
+
+def test_an_uncompiled_model_has_its_inputs_and_no_column_lineage(project):
+    one, two = openlineage_events(lineagekit.from_project(project(dbt_project(["one"]))).to_document())
+    assert list(one["outputs"][0]["facets"]["columnLineage"]["fields"]) == ["b"]
+    assert (two["inputs"], two["outputs"][0]["facets"]) == (one["inputs"], {})
 
 
 def test_results_are_assertions_on_an_input():

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -142,17 +142,26 @@ def openlineage(
     namespaces = _namespaces(namespace or [])
     events = openlineage_events(document, namespace=namespaces, results=run, event_time=time, static=static)
     failures: list[str] = []
+    notes = _partial_outputs(events)
     if dry_run:
         lines = [f"send job {event['job']['name']}" for event in events]
-        print_outcome([*lines, f"Plan: {counted(len(events), 'event')} to send."])
+        print_outcome([*lines, f"Plan: {counted(len(events), 'event')} to send."], notes)
     else:
         with progress("Sending") as update:
             failures = push_openlineage(
                 events, url, ca_file=ca_file, timeout=timeout, jobs=jobs, progress=update
             )
-        print_outcome([f"Sent {counted(len(events) - len(failures), 'event')}."], failures=failures)
+        print_outcome([f"Sent {counted(len(events) - len(failures), 'event')}."], notes, failures)
     if failures or has_findings(document):
         raise typer.Exit(1)
+
+
+def _partial_outputs(events: list[dict[str, Any]]) -> list[str]:
+    return [
+        f"The column lineage of {event['job']['name']} is not all known, so the server keeps what it has."
+        for event in events
+        if any("columnLineage" not in output["facets"] for output in event["outputs"])
+    ]
 
 
 def _time(text: str) -> datetime:

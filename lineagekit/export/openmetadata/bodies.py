@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from lineagekit.analysis.unread import Unread
 from lineagekit.export.openmetadata.addresses import OUR_NAME, Address
 from lineagekit.export.openmetadata.columns import Json, column_body
 from lineagekit.model.datasets import Dataset
@@ -53,6 +55,13 @@ def creation_body(address: Address, datasets: Sequence[Dataset] = ()) -> Json:
         if description := datasets[0].description:
             body["description"] = description
     return body
+
+
+def as_far_as_read(dataset: Dataset, unread: Unread) -> Dataset:
+    """Where a step that writes it could not be read, a table that is made of it must not pass for whole."""
+    if dataset.name not in unread.datasets or dataset.row_confidence != "unknown":
+        return dataset
+    return replace(dataset, columns_complete=False)
 
 
 def creation_refs(address: Address) -> dict[str, Address]:

@@ -12,7 +12,6 @@ from lineagekit.export.openmetadata.cases import plan_cases
 from lineagekit.export.openmetadata.contracts import plan_contracts
 from lineagekit.export.openmetadata.draft import Draft, Placed
 from lineagekit.export.openmetadata.edges import (
-    is_complete,
     plan_edges,
     plan_pipeline,
     read_incoming,
@@ -131,24 +130,27 @@ def _draft(
         )
     draft, lineage = Draft(server), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
-    plan_entities(draft, placed, create_missing=create_missing)
-    marker, complete = plan_pipeline(draft, pipeline or document.project.name), is_complete(document)
-    edges = wanted_edges(draft, lineage.links(), placed)
+    plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
+    marker = plan_pipeline(draft, pipeline or document.project.name)
+    edges = wanted_edges(draft, lineage, placed)
     incoming = read_incoming(server, (edge.target for edge in edges))
-    plan_edges(draft, edges, incoming, marker, complete=complete)
-    if not complete:
-        draft.notes.append("The build has errors, so no edge is pruned and none loses a mapping.")
+    plan_edges(draft, edges, incoming, marker)
+    if prune and any(found.severity == "error" for found in document.diagnostics):
+        draft.notes.append("The build has errors, so no edge is pruned.")
     elif prune:
-        plan_pruning(draft, edges, incoming, marker, placed)
-    _plan_annotations(draft, document, [pair for pair in placed if pair[1].usable], results, skip)
+        plan_pruning(draft, edges, incoming, marker, placed, lineage.unread)
+    if lineage.unread.failures:
+        draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
+    usable = [pair for pair in placed if pair[1].usable]
+    if "tags" not in skip:
+        plan_tags(draft, usable, lineage)
+    _plan_quality(draft, document, usable, results, skip)
     return draft
 
 
-def _plan_annotations(
+def _plan_quality(
     draft: Draft, document: LineageDocument, placed: Placed, run: CheckRun | None, skip: Collection[str]
 ) -> None:
-    if "tags" not in skip:
-        plan_tags(draft, placed)
     cases = [] if "tests" in skip else plan_cases(draft, placed)
     contracts = [] if "contracts" in skip else plan_contracts(draft, placed)
     if run:

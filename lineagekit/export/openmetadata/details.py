@@ -1,6 +1,8 @@
 """The `lineageDetails` of an edge: its column mappings, its SQL, and in prose what has no field."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from lineagekit.export.escaping import markdown_code, markdown_text
 from lineagekit.export.openmetadata.columns import Json
@@ -11,6 +13,9 @@ ColumnFqn = Callable[[str], str | None]
 """The FQN of an entity's column, or None if the entity lacks it."""
 
 _ROW_PHRASES = {"filter": "filtered by", "join": "joined on", "group_by": "grouped by", "sort": "sorted by"}
+_BETWEEN_STATEMENTS = ";\n\n"
+_WRITTEN_BY = re.compile(r"^- Written by (.*)\.$", re.MULTILINE)
+_CODE = re.compile(r"<code>.*?</code>|`[^`]*`")
 
 
 def lineage_details(links: Sequence[Link], source_column: ColumnFqn, target_column: ColumnFqn) -> Json:
@@ -21,12 +26,32 @@ def lineage_details(links: Sequence[Link], source_column: ColumnFqn, target_colu
     }
     statements = dict.fromkeys(step.sql.strip() for link in links for step in link.steps if step.sql)
     if statements:
-        details["sqlQuery"] = ";\n\n".join(sql.removesuffix(";") for sql in statements)
+        details["sqlQuery"] = _BETWEEN_STATEMENTS.join(sql.removesuffix(";") for sql in statements)
     if lines := dict.fromkeys(line for link in links for line in _description(link)):
         details["description"] = "\n".join(f"- {line}" for line in lines)
     if detour := dict.fromkeys(hop for link in links for hop in link.detour):
         details["tempLineageTables"] = [{"fromEntity": read, "toEntity": written} for read, written in detour]
     return details
+
+
+def count_statements(details: Json) -> int:
+    sql = details.get("sqlQuery")
+    return len(sql.split(_BETWEEN_STATEMENTS)) if sql else 0
+
+
+def writing_files(details: Json) -> set[str]:
+    """The files that the description of an edge of ours names, each as Markdown."""
+    lines = _WRITTEN_BY.findall(details.get("description") or "")
+    return {file for line in lines for file in _CODE.findall(line)}
+
+
+def written_by_any(details: Json, files: frozenset[str]) -> bool:
+    return not writing_files(details).isdisjoint(_as_markdown(files))
+
+
+@lru_cache(maxsize=4)
+def _as_markdown(files: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(markdown_code, files))
 
 
 def _mappings(links: Sequence[Link], source_column: ColumnFqn, target_column: ColumnFqn) -> list[Json]:

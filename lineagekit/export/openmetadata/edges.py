@@ -10,11 +10,11 @@ from lineagekit.export.openmetadata.columns import Json
 from lineagekit.export.openmetadata.details import lineage_details
 from lineagekit.export.openmetadata.directory import Entity
 from lineagekit.export.openmetadata.draft import Draft, Placed
-from lineagekit.export.openmetadata.links import Link
+from lineagekit.export.openmetadata.gaps import Gaps, gaps_in
+from lineagekit.export.openmetadata.links import Link, StoredLineage
 from lineagekit.export.openmetadata.merging import changed_fields, is_ours, merged, pairs_in, spell_pairs
 from lineagekit.export.openmetadata.plan import Change
 from lineagekit.export.openmetadata.server import NotAppliedError, Ref, Server
-from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import STAR
 
 _TEMPORARY_TABLES_SINCE = (1, 13)
@@ -26,6 +26,7 @@ class Edge(NamedTuple):
     source: Ref
     target: Ref
     details: Json
+    gaps: Gaps
 
     @property
     def name(self) -> str:
@@ -43,15 +44,11 @@ def plan_pipeline(draft: Draft, name: str) -> Ref:
     return draft.directory[marker].ref
 
 
-def is_complete(document: LineageDocument) -> bool:
-    return not any(found.severity == "error" for found in document.diagnostics)
-
-
-def wanted_edges(draft: Draft, links: Iterable[Link], placed: Placed) -> list[Edge]:
+def wanted_edges(draft: Draft, lineage: StoredLineage, placed: Placed) -> list[Edge]:
     """An edge for each pair of usable entities, with their columns' own FQNs."""
     entities = {dataset.name: entity for dataset, entity in placed}
     grouped: dict[tuple[Entity, Entity], list[Link]] = defaultdict(list)
-    for link in links:
+    for link in lineage.links():
         source, target = entities.get(link.source.name), entities.get(link.target.name)
         if source is None or target is None:
             frame = link.target if source else link.source
@@ -64,8 +61,13 @@ def wanted_edges(draft: Draft, links: Iterable[Link], placed: Placed) -> list[Ed
             grouped[source, target].append(link)
             _report_unmapped(draft, link, source, target)
     edges = [
-        Edge(source.ref, target.ref, lineage_details(its_links, source.column_fqn, target.column_fqn))
-        for (source, target), its_links in grouped.items()
+        Edge(
+            source.ref,
+            target.ref,
+            lineage_details(links, source.column_fqn, target.column_fqn),
+            gaps_in(links, target.column_fqn, lineage.unread),
+        )
+        for (source, target), links in grouped.items()
     ]
     if draft.server.release < _TEMPORARY_TABLES_SINCE:
         dropped = [edge.details.pop("tempLineageTables", None) for edge in edges]
@@ -125,17 +127,16 @@ def read_edge(server: Server, source: Ref, target: Ref) -> Json | None:
     return None if found is None else found.get("edge") or {}
 
 
-def plan_edges(draft: Draft, edges: list[Edge], incoming: Incoming, pipeline: Ref, *, complete: bool) -> None:
-    """Unless the build is `complete`, even our own edges only gain mappings."""
+def plan_edges(draft: Draft, edges: list[Edge], incoming: Incoming, pipeline: Ref) -> None:
     for edge in edges:
         _, existing = incoming.get(edge.target.id or "", {}).get(edge.source.id or "", (None, None))
-        write = partial(_write_edge, edge, pipeline, complete)
+        write = partial(_write_edge, edge, pipeline)
         if existing is None:
             draft.changes.append(Change("create", "edge", edge.name, "", write))
             continue
         ours = is_ours(existing, pipeline.id)
         whose = [] if ours else [f"not ours: {existing.get('source', 'Manual')}"]
-        if details := merged(existing, edge.details, replace=ours and complete):
+        if details := merged(existing, edge.details, edge.gaps, ours=ours):
             detail = "; ".join([*whose, *_differences(existing, details)])
             draft.changes.append(Change("update", "edge", edge.name, detail, write))
         else:
@@ -152,12 +153,11 @@ def _differences(old: Json, new: Json) -> list[str]:
     ]
 
 
-def details_now(server: Server, edge: Edge, pipeline: Ref, *, complete: bool) -> tuple[Json, bool]:
+def details_now(server: Server, edge: Edge, pipeline: Ref) -> tuple[Json, bool]:
     """The details that the edge should have, given what it has at this moment, and whether they differ."""
     existing = read_edge(server, edge.source, edge.target)
     wanted = edge.details | {"pipeline": server.reference(pipeline)}
-    replace = complete and is_ours(existing or {}, server.id_of(pipeline))
-    details = merged(existing, wanted, replace=replace)
+    details = merged(existing, wanted, edge.gaps, ours=is_ours(existing or {}, server.id_of(pipeline)))
     return details or existing or {}, details is not None
 
 
@@ -166,9 +166,9 @@ def request_body(server: Server, edge: Edge, details: Json) -> Json:
     return {"edge": {**ends, "lineageDetails": details}}
 
 
-def _write_edge(edge: Edge, pipeline: Ref, complete: bool, server: Server) -> None:
+def _write_edge(edge: Edge, pipeline: Ref, server: Server) -> None:
     # Read again: another tool may have written the edge since the plan was made.
-    details, differs = details_now(server, edge, pipeline, complete=complete)
+    details, differs = details_now(server, edge, pipeline)
     if not differs:
         return
     server.send("PUT", "/v1/lineage", request_body(server, edge, details))

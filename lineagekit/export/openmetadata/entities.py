@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
+from lineagekit.analysis.unread import Unread
 from lineagekit.export.openmetadata.addresses import Address, dataset_address, original_name, stored_name
-from lineagekit.export.openmetadata.bodies import MADE_IN_PART, MADE_WHOLE, column_bodies
+from lineagekit.export.openmetadata.bodies import MADE_IN_PART, MADE_WHOLE, as_far_as_read, column_bodies
 from lineagekit.export.openmetadata.columns import Json
 from lineagekit.export.openmetadata.directory import Directory, Entity, columns_in, fetch
 from lineagekit.export.openmetadata.draft import Draft, Placed
@@ -27,10 +28,10 @@ def find_entities(
     return placed
 
 
-def plan_entities(draft: Draft, placed: Placed, *, create_missing: bool) -> None:
+def plan_entities(draft: Draft, placed: Placed, unread: Unread, *, create_missing: bool) -> None:
     held: dict[Entity, list[Dataset]] = defaultdict(list)
     for dataset, entity in placed:
-        held[entity].append(dataset)
+        held[entity].append(as_far_as_read(dataset, unread))
     if create_missing:
         draft.create(held)
     for entity, datasets in held.items():
@@ -48,14 +49,20 @@ def absence(entity: Entity) -> str:
 def _completed(entity: Entity, datasets: list[Dataset], create_missing: bool) -> Change:
     """Add new columns to an entity that we created. Any other's columns are its connector's business."""
     address = entity.address
-    is_ours = (entity.found or {}).get("sourceHash") in (MADE_WHOLE, MADE_IN_PART)
-    bodies = column_bodies(datasets) if is_ours and create_missing else []
+    made = (entity.found or {}).get("sourceHash")
+    # The columns that readers ask of an unreadable table are no news to one that was made whole.
+    sure = [dataset for dataset in datasets if made == MADE_IN_PART or not _is_a_blank(dataset)]
+    bodies = column_bodies(sure) if made in (MADE_WHOLE, MADE_IN_PART) and create_missing else []
     new = [body for body in bodies if not entity.column(original_name(body["name"]))]
     if not new:
         return Change("keep", address.type, address.fqn)
     entity.add_columns(new)
     write = partial(_add_columns, address, str(entity.ref.id), entity.columns_path, new)
     return Change("update", address.type, address.fqn, f"adds {', '.join(c['name'] for c in new)}", write)
+
+
+def _is_a_blank(dataset: Dataset) -> bool:
+    return dataset.row_confidence == "unknown" and not dataset.columns_complete
 
 
 def _add_columns(address: Address, entity_id: str, path: str, columns: list[Json], server: Server) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineagekit.analysis.temporaries import fold_temporaries
+from lineagekit.analysis.unread import what_is_unread
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
@@ -39,6 +40,7 @@ class StoredLineage:
     """The datasets of a document that outlive their script, and the links between them."""
 
     def __init__(self, document: LineageDocument) -> None:
+        self.unread = what_is_unread(document)
         self._upstream = {dataset.name: dataset.upstream for dataset in document.datasets}
         self._temporary = {dataset.name for dataset in document.datasets if dataset.kind == "temporary"}
         folded = fold_temporaries(document) if self._temporary else document

@@ -13,7 +13,7 @@ from lineagekit.export.openmetadata.addresses import (
     stored_name,
     with_ancestors,
 )
-from lineagekit.export.openmetadata.bodies import creation_body, creation_refs
+from lineagekit.export.openmetadata.bodies import as_far_as_read, creation_body, creation_refs
 from lineagekit.export.openmetadata.columns import Json
 from lineagekit.export.openmetadata.details import ColumnFqn, lineage_details
 from lineagekit.export.openmetadata.links import Link, StoredLineage
@@ -28,13 +28,17 @@ def offline_requests(document: LineageDocument) -> dict[str, Any]:
     addresses = {dataset.name: dataset_address(dataset, document.project) for dataset in stored}
     held: dict[Address, list[Dataset]] = defaultdict(list)
     for dataset in stored:
-        held[addresses[dataset.name]].append(dataset)
+        held[addresses[dataset.name]].append(as_far_as_read(dataset, lineage.unread))
     pipeline = pipeline_address(document.project.name)
     requests = [_creation(address, held[address]) for address in with_ancestors([*held, pipeline])]
+    partial = {addresses[d.name] for d in stored if not d.is_source and lineage.unread.may_lack_lineage(d)}
     for source, target, details in _edges(lineage, addresses):
         ends = "/".join(f"{end.type}/name/{in_path(end.fqn)}" for end in (source, target))
-        refs = {"pipeline": pipeline.by_name}
-        requests.append({"method": "PUT", "path": f"/v1/lineage/{ends}", "refs": refs, "body": details})
+        request: Json = {"method": "PUT", "path": f"/v1/lineage/{ends}"}
+        # A PUT replaces the edge, so one that is known only in part is sent only where there is none.
+        if target in partial:
+            request["unless"] = f"/v1/lineage/getLineageEdge/{ends}"
+        requests.append(request | {"refs": {"pipeline": pipeline.by_name}, "body": details})
     return {"format_version": 1, "requests": requests}
 
 

@@ -3,8 +3,10 @@
 from functools import partial
 from http import HTTPStatus
 
+from lineagekit.analysis.unread import NO_FILES, NOTHING_READ, Unread
 from lineagekit.export.http import RefusedError
 from lineagekit.export.openmetadata.addresses import quoted
+from lineagekit.export.openmetadata.details import written_by_any
 from lineagekit.export.openmetadata.draft import Draft, Placed
 from lineagekit.export.openmetadata.edges import (
     Edge,
@@ -20,15 +22,21 @@ from lineagekit.export.openmetadata.server import Ref, Server
 from lineagekit.model.datasets import Dataset
 
 
-def plan_pruning(draft: Draft, edges: list[Edge], incoming: Incoming, pipeline: Ref, placed: Placed) -> None:
+def plan_pruning(
+    draft: Draft, edges: list[Edge], incoming: Incoming, pipeline: Ref, placed: Placed, unread: Unread
+) -> None:
     if pipeline.id is None:
+        return
+    if missed := [found for found in unread.failures if found.code in (NO_FILES, NOTHING_READ.code)]:
+        draft.notes.append(f"No edge is pruned, because of {missed[0]}")
         return
     touched = nodes_in(read_graph(draft.server, pipeline, downstream=1))
     incoming = incoming | read_incoming(
         draft.server, (ref for ref in touched.values() if ref.id not in incoming)
     )
     produced = {(edge.source.id, edge.target.id) for edge in edges}
-    unread = {entity.ref.id for dataset, entity in placed if _may_lack_inputs(dataset)}
+    unknown = {entity.ref.id for dataset, entity in placed if _may_lack_inputs(dataset)}
+    written = {entity.ref.id for dataset, entity in placed if not dataset.is_source}
     # A mistyped service makes every table absent, and must not make every edge stale.
     absent = tuple(f".{quoted(e.address.parts[-1])}".lower() for _, e in placed if not e.usable)
     stale = [
@@ -39,7 +47,11 @@ def plan_pruning(draft: Draft, edges: list[Edge], incoming: Incoming, pipeline: 
     ]
     for source, target in sorted(stale):
         name = f"{source.fqn} -> {target.fqn}"
-        if target.id in unread:
+        _, details = incoming[str(target.id)][str(source.id)]
+        is_hidden = written_by_any(details, unread.files) or (
+            target.id not in written and written_by_any(details, unread.opaque_files)
+        )
+        if target.id in unknown or is_hidden:
             draft.notes.append(f"{name} is not pruned, because the lineage of its target is partly unknown.")
         elif source.fqn.lower().endswith(absent) or target.fqn.lower().endswith(absent):
             draft.notes.append(f"{name} is not pruned, because a dataset of that name was not found.")

@@ -8,7 +8,6 @@ from typing import Any
 from lineagekit.export.openmetadata.draft import Draft
 from lineagekit.export.openmetadata.edges import (
     details_now,
-    is_complete,
     plan_pipeline,
     request_body,
     wanted_edges,
@@ -39,13 +38,13 @@ def openmetadata_sdk_requests(
     server = Server(transport, transport.get("/v1/system/version")["version"], Workers(jobs=1))
     draft, lineage = Draft(server), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
-    plan_entities(draft, placed, create_missing=False)
-    marker, complete = plan_pipeline(draft, pipeline or document.project.name), is_complete(document)
-    edges = wanted_edges(draft, lineage.links(), placed)
+    plan_entities(draft, placed, lineage.unread, create_missing=False)
+    marker = plan_pipeline(draft, pipeline or document.project.name)
+    edges = wanted_edges(draft, lineage, placed)
     for failure in apply_plan(draft.finish(url=""), server).failures:
         warnings.warn(failure, stacklevel=2)
     for edge in edges:
-        details, _ = details_now(server, edge, marker, complete=complete)
+        details, _ = details_now(server, edge, marker)
         yield AddLineageRequest.model_validate(request_body(server, edge, details))
 
 

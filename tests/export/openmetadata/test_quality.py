@@ -23,10 +23,23 @@ def results_of(server, kind, fqn):
     return server.store.results.get(server.all(kind)[fqn]["id"], [])
 
 
+def contact_document():
+    document = guarded_document()
+    dataset_in(document, "mart.revenue").column("email").tags = (Tag("Contact.Email"),)
+    return document
+
+
 def confirm_tag(server, tag, **classification):
-    server.curate("PUT", "classifications", body={"name": "PII", "description": "Theirs", **classification})
-    server.curate("PUT", "tags", body={"name": tag, "classification": "PII", "description": "Theirs"})
-    label = {"tagFQN": f"PII.{tag}", "source": "Classification", "labelType": "Manual", "state": "Confirmed"}
+    server.curate(
+        "PUT", "classifications", body={"name": "Contact", "description": "Theirs", **classification}
+    )
+    server.curate("PUT", "tags", body={"name": tag, "classification": "Contact", "description": "Theirs"})
+    label = {
+        "tagFQN": f"Contact.{tag}",
+        "source": "Classification",
+        "labelType": "Manual",
+        "state": "Confirmed",
+    }
     patch = [{"op": "add", "path": "/columns/0/tags/-", "value": label}]
     server.curate("PATCH", "tables", server.table(MART)["id"], body=patch)
 
@@ -212,27 +225,27 @@ def test_anothers_contract_is_left_alone(shop, catalog):
 
 
 def test_tags_are_suggested_beside_a_curators(shop, catalog):
-    confirm_tag(shop, "Sensitive")
-    assert catalog.push(guarded_document()).ok
+    confirm_tag(shop, "Phone")
+    assert catalog.push(contact_document()).ok
     assert labels(shop.table(MART)["columns"][0]) == [
-        ("PII.Sensitive", "Confirmed"),
-        ("PII.Email", "Suggested"),
+        ("Contact.Phone", "Confirmed"),
+        ("Contact.Email", "Suggested"),
     ]
     assert labels(shop.table(MART)) == [("lineagekit.gold", "Suggested")]
-    assert shop.all("classification")["PII"]["description"] == "Theirs"
+    assert shop.all("classification")["Contact"]["description"] == "Theirs"
 
 
 def test_a_confirmed_tag_stays_confirmed_in_any_case(shop, catalog):
     confirm_tag(shop, "EMAIL")
-    assert catalog.push(guarded_document()).ok
-    assert labels(shop.table(MART)["columns"][0]) == [("PII.EMAIL", "Confirmed")]
+    assert catalog.push(contact_document()).ok
+    assert labels(shop.table(MART)["columns"][0]) == [("Contact.EMAIL", "Confirmed")]
 
 
 def test_a_tag_that_a_curators_excludes_is_not_suggested(shop, catalog):
-    confirm_tag(shop, "Sensitive", mutuallyExclusive=True)
-    report = catalog.push(guarded_document())
-    assert report.ok and "PII.Sensitive excludes it" in report.notes[0]
-    assert labels(shop.table(MART)["columns"][0]) == [("PII.Sensitive", "Confirmed")]
+    confirm_tag(shop, "Phone", mutuallyExclusive=True)
+    report = catalog.push(contact_document())
+    assert report.ok and "Contact.Phone excludes it" in report.notes[0]
+    assert labels(shop.table(MART)["columns"][0]) == [("Contact.Phone", "Confirmed")]
 
 
 def test_nested_tags(shop, catalog):

@@ -73,8 +73,8 @@ def test_the_sdk_reads_back_tags_results_and_contracts(server, sdk):
         .push(guarded_document(), results=RUN, create_missing=True)
         .ok
     )
-    (label,) = sdk.get_by_name(Table, MART, fields=["tags"]).columns[0].tags
-    assert (label.tagFQN.root, label.state.value) == ("PII.Email", "Suggested")
+    label, _ = sdk.get_by_name(Table, MART, fields=["tags"]).columns[0].tags
+    assert (label.tagFQN.root, label.state.value) == ("PII.Sensitive", "Suggested")
     (result,) = sdk.get_test_case_results(f"{MART}.email.lineagekit_email_not_null", 0, 2**42)
     assert result.testCaseStatus.value == "Failed"
     contract = sdk.get_by_name(DataContract, f"{MART}.dataContract_lineagekit")

@@ -93,6 +93,10 @@ def _lineage(store, method, path, query, body):
         case "GET", ["getLineageEdge", a, b]:
             need((a, b) in store.edges, "Lineage edge not found", 404)
             return 200, {"edge": store.edges[a, b]}
+        case "GET", ["getLineageEdge", kind_a, "name", a, kind_b, "name", b]:
+            need(store.release >= (2, 0), *NO_ROUTE)
+            ends = store.named(kind_a, a)["id"], store.named(kind_b, b)["id"]
+            return _lineage(store, method, ["getLineageEdge", *ends], query, body)
         case "DELETE", [kind_a, a, kind_b, b] if kind_b != "type":
             key = store.by_id(kind_a, a)["id"], store.by_id(kind_b, b)["id"]
             need(store.edges.pop(key, None), "Lineage edge not found", 404)

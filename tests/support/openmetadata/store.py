@@ -30,6 +30,7 @@ BUILT_IN_TESTS = {
     "columnValuesToBeInSet": "allowedValues! matchEnum",
     "columnValuesToMatchRegex": "regex!",
 }
+BUILT_IN_TAGS = {"PII": "None NonSensitive Sensitive", "Tier": "Tier1 Tier2 Tier3 Tier4 Tier5"}
 _SDK_PACKAGES = {"Service$": "services", "^test": "tests", "^(classification|tag)$": "classification"}
 
 
@@ -85,6 +86,11 @@ class Store:
                 ],
             }
             self._put("testDefinition", name, definition)
+        for name, tags in BUILT_IN_TAGS.items():
+            system = {"description": "Built in", "provider": "system"}
+            parent = self._put("classification", name, {"name": name, "mutuallyExclusive": True, **system})
+            for tag in tags.split():
+                self._put("tag", f"{name}.{tag}", {"name": tag, "classification": ref(parent), **system})
 
     def validate(self, body, module, name):
         """Judge with the SDK's model but keep the raw body: the model rewrites names as it reads them."""
