@@ -115,7 +115,7 @@ class _Comparison:
         for name, cause in waiting:
             for reader in (reader for reader in readers[name] if reader not in reached):
                 reached.add(reader)
-                if reader in self._old.datasets and (self._knows_less(reader) or self._shrank(reader)):
+                if reader in self._old.datasets and self._has_suffered(reader):
                     causes[reader] = cause
                     waiting.append((reader, cause))
         return causes
@@ -157,10 +157,14 @@ class _Comparison:
             or any(_knows_less_of(was, columns.get(was.name) or columns.get(STAR)) for was in old.columns)
         )
 
-    def _shrank(self, name: str) -> bool:
-        """The same SQL reads fewer columns, as a `*` does over a table of which some were not seen."""
-        lost = self._old.datasets[name].columns_read() - self._new.datasets[name].columns_read()
-        return bool(lost) and self._has_same_sql(name)
+    def _has_suffered(self, reader: str) -> bool:
+        """Whether the reader of a lost dataset knows less, or has other columns or types by the same code."""
+        old, new = self._old.datasets[reader], self._new.datasets[reader]
+        types = {(c.name, c.fingerprint): (c.type, c.type_guessed) for c in old.columns}
+        now = (((c.name, c.fingerprint), (c.type, c.type_guessed)) for c in new.columns)
+        is_retyped = any(types.get(logic, type_) != type_ for logic, type_ in now)
+        reads_less = self._has_same_sql(reader) and not old.columns_read() <= new.columns_read()
+        return is_retyped or reads_less or self._knows_less(reader)
 
     def _has_same_sql(self, name: str) -> bool:
         old, new = ([step.sql for step in side.writers.get(name, ())] for side in (self._old, self._new))

@@ -40,9 +40,10 @@ def plan_update(folder: Path, new: LineageDocument, is_passed_over: Callable[[st
         if is_passed_over and is_passed_over(file)
     ]
     shown, causes = keep_known(old, new.model_copy(update={"diagnostics": [*new.diagnostics, *passed_over]}))
+    # A build that read nothing shows no sign of whose it is.
+    if (not causes or any(map(is_defined, new.datasets))) and _is_another_project(old, new):
+        raise _another_project(folder)
     if not causes:
-        if _is_another_project(old, new):
-            raise _another_project(folder)
         return Update(new)
     # With nothing new to show, committed files stay the same to the byte.
     has_news = shown.model_dump(exclude={"diagnostics"}) != old.model_dump(exclude={"diagnostics"})
@@ -84,7 +85,8 @@ def _is_another_project(old: LineageDocument, new: LineageDocument) -> bool:
         made, now = ({d.name for d in document.datasets if is_defined(d)} for document in (old, new))
         return bool(made) and made.isdisjoint(now)
     shares_names = not {d.name for d in old.datasets}.isdisjoint(d.name for d in new.datasets)
-    return old.project.name == Project().name and not shares_names and _files(old).isdisjoint(_files(new))
+    shares_files = not _files(old).isdisjoint({*_files(new), *(found.file for found in new.diagnostics)})
+    return old.project.name == Project().name and not shares_names and not shares_files
 
 
 def _another_project(folder: Path) -> LineageError:

@@ -110,6 +110,7 @@ def test_a_lasting_error_does_not_freeze_pages_without_the_document(cli, project
     [
         {},
         {"a.sql": ""},
+        {"x.sql": "SELECT x FROM raw.t", "y.sql": "{% if %}"},
         {"x.sql": "SELECT x FROM raw.t"},
         {"lineagekit.toml": "name = '", "x.sql": "SELECT 1"},
     ],
@@ -126,6 +127,16 @@ def test_a_part_of_the_project_updates_only_that_part(cli, built):
     edit(built, CHANGE)
     assert "Give the project's folder" in cli("build", "sql/good.sql", cwd=built).out
     assert lineage_in(saved(built)) == lineage_in(extracted(cli, built))
+
+
+def test_a_type_that_only_a_contract_gives_does_not_replace_the_known_one(cli, project):
+    files = {"t.sql": "CREATE TABLE t (x BIGINT)", "u.sql": "CREATE TABLE u AS SELECT x FROM t"}
+    contract = {"t.yaml": "name: t\nschema: [{name: x, type: integer}]"}
+    root = project(files | contract | {"lineagekit.toml": 'contracts = ["t.yaml"]'})
+    cli("build", cwd=root)
+    edit(root, {"t.sql": "{% if %}"})
+    assert "Kept t, u as" in cli("build", cwd=root).out
+    assert [dataset["columns"][0]["type"] for dataset in saved(root)["datasets"]] == ["int64", "int64"]
 
 
 def test_a_first_build_with_an_error_writes_the_docs(cli, built):

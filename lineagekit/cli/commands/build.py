@@ -84,9 +84,8 @@ def build(
             err=True,
         )
     report_diagnostics(document, built.root)
-    if (check and (stale or update.kept)) or has_findings(
-        document, strict=strict, allow=built.settings.allow
-    ):
+    fails_check = check and bool(stale or update.kept)
+    if fails_check or has_findings(document, strict=strict, allow=built.settings.allow):
         raise typer.Exit(1)
 
 
