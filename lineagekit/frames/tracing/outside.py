@@ -31,7 +31,7 @@ from lineagekit.frames.tracing.departures import Departures
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.machine import Machine
 from lineagekit.frames.tracing.operands import Operand, is_method, leaves, mapped, operands_of, spelt_name
-from lineagekit.frames.tracing.places import Script
+from lineagekit.frames.tracing.places import Script, is_a_check_calling
 from lineagekit.frames.tracing.veils import Veil, veil_of
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.relation import Relation
@@ -84,6 +84,7 @@ class Outside:
 
     def note_exit(self, value: Value, scalars: Iterable[Any] = (), left: Left = "values") -> None:
         """The call that is under way gives Python something made from `value`, with `scalars` in it."""
+        left = "verdict" if is_a_check_calling() else left
         made = self._slices.note_exit(self._sites(), left)
         self._departures.note(made, value)
         given = [scalar for scalar in scalars if scalar is not None]
@@ -167,6 +168,8 @@ class Outside:
         """Code with no source may have handed on any data that has left."""
         written = self._written()
         found = self._slices.of(tuple(nodes), written.context, role, part) if written else Findings()
+        if any(left.left == "verdict" for left, _ in found.exits) and is_a_check_calling():
+            found = replace(found, exits={key: None for key in found.exits if key[0].left != "verdict"})
         is_constant = bool(written) and all(isinstance(node, ast.Constant) for node in nodes)
         if role == "value" and not is_constant and self._lacks_source():
             return replace(found, exits=self._departures.every(role).exits, is_written_out=False)

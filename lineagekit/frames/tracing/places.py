@@ -18,6 +18,7 @@ from lineagekit.frames.tracing.dataflow.syntax import start
 from lineagekit.frames.tracing.hooks import HOOK_FILE
 
 _POLARS = str(Path(pl.__file__).parent) + os.sep
+_CHECKS_AND_CASTS = tuple(f"{PACKAGE}{folder}{os.sep}" for folder in ("casting", "quality"))
 
 
 class Place(NamedTuple):
@@ -102,6 +103,15 @@ class Script:
             is_inside = whole.is_relative_to(self.root)
             self._names[path] = whole.relative_to(self.root).as_posix() if is_inside else whole.name
         return self._names[path]
+
+
+def is_a_check_calling() -> bool:
+    """Whether the call that is under way is made by a check or a cast of ours."""
+    for frame in calling_frames():
+        path = frame.f_code.co_filename
+        if path.startswith(_CHECKS_AND_CASTS) or not is_installed(path):
+            return path.startswith(_CHECKS_AND_CASTS)
+    return False
 
 
 def is_polars_calling() -> bool:

@@ -19,8 +19,11 @@ A `callee` is looked up only to see whether it changes what it is handed.
 
 MAKES_THE_VALUE: tuple[Role, ...] = ("value", "condition", "untraced")
 
-Left = Literal["values", "count", "keys", "names"]
-"""What left Polars: values, a number of rows, the keys of groups, or columns that are named by data."""
+Left = Literal["values", "count", "keys", "names", "verdict"]
+"""What left Polars: values, a number of rows, the keys of groups, or columns that are named by data.
+
+A `verdict` is what a check or a cast of ours has looked at. Its report is data, but it decides no frame.
+"""
 
 
 class Exit(NamedTuple):

@@ -416,8 +416,9 @@ def _asks_for_columns(node: ast.AST, part: Part) -> bool:
 def _is_asked_for(left: Exit, part: Part, role: Role, *, asks_for_columns: bool) -> bool:
     if left.left == "names":
         return asks_for_columns
-    if left.left == "keys":
+    if left.left in ("keys", "verdict"):
         # Each group has its key among its row inputs, so a loop over the groups adds nothing.
+        # Nor does taking a frame from a check, which has made it with Polars.
         return not asks_for_columns and role not in ("object", "choice")
     if left.left == "count":
         return not asks_for_columns
