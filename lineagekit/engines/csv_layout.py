@@ -10,6 +10,7 @@ from lineagekit.engines.csv_records import Dialect, Record, long_cells, read_rec
 from lineagekit.engines.stored_names import is_a_header, is_a_value, names_values
 from lineagekit.engines.terms import RuleError
 from lineagekit.engines.text_files import TextFile, pieces
+from lineagekit.model.pasting import FENCE, REMOVE_THE_FENCE
 
 _SEPARATORS = ",;\t|"
 _RECORDS_SEEN = 200
@@ -44,6 +45,8 @@ class _Division(NamedTuple):
 def csv_layout(file: TextFile) -> Layout:
     with file.open() as text, long_cells():
         opening = next(pieces(text), "")
+        if opening.lstrip().startswith(FENCE):
+            raise RuleError(REMOVE_THE_FENCE)
         declared = re.match(r'"?sep=(.)"?[\r\n]', opening, re.IGNORECASE)
         starts = [
             _start(opening, Dialect(separator), has_sep_line=bool(declared))

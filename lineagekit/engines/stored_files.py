@@ -23,7 +23,7 @@ from lineagekit.engines.terms import RuleError
 from lineagekit.engines.text_files import TextFile, text_files
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import MEGABYTE
-from lineagekit.model.types import ANY, STRING, DataType
+from lineagekit.model.types import ANY, DataType
 
 _FORMATS = {
     **dict.fromkeys([".parquet", ".pq"], "Parquet"),
@@ -181,8 +181,8 @@ def _csv_columns(paths: list[Path]) -> FileColumns:
         rows = scan_rows(files[:1], line_by_line=False, infer_schema_length=None)
         return FileColumns(_types(rows.collect_schema()), _NO_HEADER)
     table = open_csv([file for file in files if file.layout.has_names], {})
-    # A column that is empty so far is text to Polars.
-    types = {name: STRING if type_.family == "null" else type_ for name, type_ in table.schema.items()}
+    # A column that is empty so far shows no type, and must not replace one that is known.
+    types = {name: ANY if type_.family == "null" else type_ for name, type_ in table.schema.items()}
     notes = (f"`{name}` is stored as text: {table.notes[name]}." for name in types if name in table.ambiguous)
     return FileColumns(types, " ".join(notes))
 

@@ -40,8 +40,8 @@ def contract_changes(old: ContractTerms, new: ContractTerms) -> list[ContractCha
         message = f"The primary key changed from {_listed(old.primary_key)} to {_listed(new.primary_key)}."
         changes.append(ContractChange("primary-key-changed", message, old.primary_key, True, True))
     # What is promised of a field comes and goes with it, and that change is already listed.
-    before = [g for g in _guarantees(old) if not fields.concerns_only(g, fields.removed)]
-    after = [fields.as_before(g) for g in _guarantees(new) if not fields.concerns_only(g, fields.added)]
+    before = [g for g in _guarantees(old, new) if not fields.concerns_only(g, fields.removed)]
+    after = [fields.as_before(g) for g in _guarantees(new, old) if not fields.concerns_only(g, fields.added)]
     return [*changes, *_guarantee_changes(before, after)]
 
 
@@ -174,8 +174,10 @@ def _compared_types(old: ContractField, new: ContractField) -> tuple[DataType, D
     return before, after
 
 
-def _guarantees(terms: ContractTerms) -> list[Guarantee]:
-    stated = [guarantee for rule in terms.rules for guarantee in guarantees_of(rule)]
+def _guarantees(terms: ContractTerms, other: ContractTerms) -> list[Guarantee]:
+    is_comparable = other.form == "short" or other.schema_rules is not None
+    further = terms.schema_rules if is_comparable else ()
+    stated = [guarantee for rule in (*terms.rules, *(further or ())) for guarantee in guarantees_of(rule)]
     ruled = {guarantee.columns for guarantee in stated if guarantee.aspect == "not_null"}
     flagged = tuple(field.name for field in terms.fields if not field.nullable and (field.name,) not in ruled)
     return [*stated, *guarantees_of(Rule("not_null", "not_null", flagged))]

@@ -46,7 +46,7 @@ class ContractField:
 
     @model_serializer(mode="wrap")
     def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        return _without_empty(serialize(self), "server_type")
+        return _without_null(serialize(self), "server_type")
 
     @property
     def stored_type(self) -> DataType | None:
@@ -80,12 +80,15 @@ class ContractTerms:
     primary_key: tuple[str, ...] = ()
     form: Literal["short", "odcs"] = "short"
     """In ODCS every listed field must exist, so there an optional field is one that may be null."""
-    schema_rules: tuple[Rule, ...] = ()
-    """Further demands, such as a text's `format`. Like types, they are judged with the schema."""
+    schema_rules: tuple[Rule, ...] | None = None
+    """Further demands, such as a text's `format`. Like types, they are judged with the schema.
+
+    Null in the short form, which has none, and in a document that did not record them.
+    """
 
     @model_serializer(mode="wrap")
     def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        return _without_empty(serialize(self), "schema_rules")
+        return _without_null(serialize(self), "schema_rules")
 
     @property
     def dataset(self) -> str:
@@ -93,6 +96,6 @@ class ContractTerms:
         return f"{self.namespace}.{self.name}" if self.namespace else self.name
 
 
-def _without_empty(saved: dict[str, Any], key: str) -> dict[str, Any]:
+def _without_null(saved: dict[str, Any], key: str) -> dict[str, Any]:
     """Few contracts need the key, and without it a committed document stays as it is."""
-    return {name: value for name, value in saved.items() if name != key or value}
+    return {name: value for name, value in saved.items() if name != key or value is not None}

@@ -15,6 +15,7 @@ import yaml
 
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text
+from lineagekit.model.pasting import paste_mistake
 
 SIZE_LIMIT_MB = 64
 NESTING_LIMIT = 100
@@ -65,6 +66,7 @@ def parse_yaml(text: str, name: str) -> Any:
         line = error.problem_mark.line if error.problem_mark else 0
         has_tab = "\t" in "".join(text.split("\n")[line : line + 1])
         cure = "Indent with spaces, not tabs." if has_tab else "Check the indentation and the quotes."
+        cure = paste_mistake(text, line + 1) or cure
         raise LineageError(f"{name}:{line + 1}: not valid YAML: {error.problem}. {cure}") from error
     except yaml.reader.ReaderError as error:
         raise LineageError(f"{name} holds a control character. Save it as plain UTF-8 text.") from error

@@ -18,6 +18,7 @@ from pydantic import (
 from lineagekit.model.diagnostics import Diagnostic, did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text
+from lineagekit.model.pasting import paste_mistake
 
 SETTINGS_FILE = "lineagekit.toml"
 
@@ -93,7 +94,8 @@ class SettingsFile:
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             line = re.search(r"at line (\d+)", str(error))
             where = f"{path}:{line[1]}" if line else path
-            raise LineageError(f"{where}: this is not TOML: {error}. Correct it.") from error
+            cure = (line and paste_mistake(self._text, int(line[1]))) or "Correct it."
+            raise LineageError(f"{where}: this is not TOML: {error}. {cure}") from error
         self.settings = self._validated(values)
 
     def line_of(self, *words: str) -> int | None:

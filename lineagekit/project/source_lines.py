@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher, get_close_matches
+from functools import partial
 
 from lineagekit.model.graph import LineageGraph
+
+LinesByFile = Mapping[str | None, Sequence[int]]
 
 _MOST_COMPARED = 50
 """In a longer run of lines that all hold a variable, each is placed at the start."""
@@ -27,11 +30,13 @@ def source_lines(written: str, filled: str) -> list[int]:
     return [min(number, len(before)) for number in numbers]
 
 
-def place_in_sources(graph: LineageGraph, lines_by_file: Mapping[str | None, Sequence[int]]) -> None:
-    def placed(file: str | None, line: int | None) -> int | None:
-        lines = lines_by_file.get(file)
-        return lines[min(line, len(lines)) - 1] if lines and line else line
+def written_line(lines_by_file: LinesByFile, file: str | None, line: int | None) -> int | None:
+    lines = lines_by_file.get(file)
+    return lines[min(line, len(lines)) - 1] if lines and line else line
 
+
+def place_in_sources(graph: LineageGraph, lines_by_file: LinesByFile) -> None:
+    placed = partial(written_line, lines_by_file)
     for dataset in graph.datasets.values():
         dataset.line = placed(dataset.file, dataset.line)
         for column in dataset.columns:

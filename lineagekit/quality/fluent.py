@@ -91,7 +91,8 @@ class Expectations:
 
     def evaluate(self, *, sample: int | None = None, now: datetime | str | None = None) -> Report:
         """Run every check on every row, or on the first `sample` rows. Failures are reported, not raised."""
-        return run_rules(self._data, to_rules(self._checks), sample=sample, now=now, **self._options)
+        report = run_rules(self._data, to_rules(self._checks), sample=sample, now=now, **self._options)
+        return report.failing_if_empty()
 
     def split(self, *, now: datetime | str | None = None) -> Split:
         """The kept, dropped and quarantined rows. Raises `DataQualityError` if a check blocks."""

@@ -4,7 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -34,6 +34,13 @@ class Report:
         return {
             status: sum(result.status == status for result in self.results) for status in get_args(Status)
         }
+
+    def failing_if_empty(self) -> "Report":
+        """With an error, if there were checks and none could run."""
+        if self.results or not self.not_run:
+            return self
+        cause = f"Nothing was checked: no check could run. {next(iter(self.not_run.values()))}"
+        return replace(self, results=(CheckResult("data", "data", (), "fail", "ERROR", cause),))
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -10,6 +10,7 @@ from lineagekit.model.diagnostics import place
 from lineagekit.model.names import TableName
 from lineagekit.model.secrets.text import HIDDEN
 from lineagekit.project.building import Build
+from lineagekit.project.source_lines import written_line
 from lineagekit.runtime.local_defaults import Defaults, read_defaults
 from lineagekit.runtime.local_run import LocalStep
 from lineagekit.runtime.local_sql import bare_name
@@ -64,20 +65,25 @@ class Scripts:
         uncommitted: list[str] = []
         nodes = structure_of(script.text, find_dialect(script.dialect), script.first_line)
         for phrase, is_certain in _Walk().phrases(nodes):
-            if own := _take_steps(phrase, waiting[phrase.line]):
+            if own := _take_steps(phrase, waiting[self._written_line(script, phrase)]):
                 for step in own:
                     uncommitted += step.writes
                     writes_to_come.subtract(step.writes)
                     yield _unless_redacted(step, phrase.text) if is_certain else _not_run(step, _UNDECIDED)
             elif is_certain and phrase.word(0) in ("ROLLBACK", "COMMIT"):
                 if phrase.word(0) == "ROLLBACK":
-                    reason = f"The ROLLBACK at {place(script.file, phrase.line)} is not followed."
+                    where = place(script.file, self._written_line(script, phrase))
+                    reason = f"The ROLLBACK at {where} is not followed."
                     yield Effect("obscures", tuple(uncommitted), reason)
                 uncommitted = []
             else:
                 yield from self._effects(phrase, script, writes_to_come, is_certain=is_certain)
         for step in chain.from_iterable(waiting.values()):
             yield _not_run(step, "it is not a statement of its own")
+
+    def _written_line(self, script: SqlScript, phrase: Phrase) -> int | None:
+        inventory = self._build.inventory
+        return written_line(inventory.source_lines if inventory else {}, script.file, phrase.line)
 
     def _effects(
         self, phrase: Phrase, script: SqlScript, writes_to_come: Counter[str], *, is_certain: bool
@@ -91,7 +97,7 @@ class Scripts:
         names = tuple(
             filter(None, (self._dataset(name_at(item, 0, dialect)[0], writes_to_come) for item in listed))
         )
-        where = f"The {word} at {place(script.file, phrase.line)}"
+        where = f"The {word} at {place(script.file, self._written_line(script, phrase))}"
         if word == "CREATE":
             self.defaults |= {name: read_defaults(phrase.text, dialect) for name in names}
         if word == "ALTER":

@@ -41,3 +41,9 @@ def test_a_sql_step_is_given_every_row(cli, project):
 
 def test_a_python_step_is_given_every_row(cli, project):
     assert counted(cli, project, "dear", {"dear.py": STEP}, "--run") == [2]
+
+
+def test_a_template_whose_lines_move_is_run(cli, project):
+    need_module("duckdb")
+    view = {"dear.sql": "{# The\ndear\nones #}\nCREATE VIEW dear AS SELECT id FROM items WHERE price > 100"}
+    assert counted(cli, project, "dear", view, "--run") == [2]

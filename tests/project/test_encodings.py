@@ -49,3 +49,20 @@ def test_any_other_file_is_refused_with_the_cure(project, content):
     (found,) = lineagekit.from_project(project({"a.sql": content})).diagnostics
     assert (found.code, found.file) == ("unreadable-file", "a.sql")
     assert "Save it as UTF-8" in found.message
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("v.yaml", "```yaml\nname: v\n```", "code fence"),
+        ("v.yaml", "name:\xa0v\nowner: me\n", "no-break space"),
+        ("lineagekit.toml", '```toml\nname = "v"\n```', "code fence"),
+        ("lineagekit.toml", 'name =\xa0"v"', "no-break space"),
+        ("v.csv", "```csv\nid,name\n1,a\n```", "code fence"),
+    ],
+)
+def test_what_pasting_leaves_is_named(cli, project, name, text, cause):
+    settings = 'contracts = "*.yaml"\n[datasets.v]\nuri = "v.csv"'
+    files = {"lineagekit.toml": settings, "v.yaml": "name: v\nschema: {id: integer}", "v.csv": "id\n1\n"}
+    outcome = cli("check", project(files | {name: text}))
+    assert outcome.code and cause in outcome.out + outcome.err

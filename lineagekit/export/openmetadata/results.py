@@ -54,7 +54,8 @@ def plan_contract_results(
 
 
 def _promised(dataset: Dataset) -> set[str]:
-    return {rule.name for rule in dataset.contract.rules} if dataset.contract else set()
+    terms = dataset.contract
+    return {rule.name for rule in (*terms.rules, *(terms.schema_rules or ()))} if terms else set()
 
 
 def _of_contract(dataset: Dataset, results: Sequence[CheckResult]) -> list[CheckResult]:

@@ -41,7 +41,7 @@ def _described(text: str | None) -> str | None:
 
 def _contract(terms: ContractTerms) -> ContractTerms:
     fields, rules = tuple(map(_field, terms.fields)), tuple(map(_rule, terms.rules))
-    terms = replace(terms, schema_rules=tuple(map(_rule, terms.schema_rules)))
+    terms = replace(terms, schema_rules=terms.schema_rules and tuple(map(_rule, terms.schema_rules)))
     return replace(terms, description=_described(terms.description), fields=fields, rules=rules)
 
 

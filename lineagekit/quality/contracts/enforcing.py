@@ -15,7 +15,6 @@ from lineagekit.engines.engine import Engine
 from lineagekit.engines.opening import open_data
 from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.errors import LineageError
-from lineagekit.model.results import CheckResult
 from lineagekit.quality.attaching import checks_are_on
 from lineagekit.quality.contracts.contract import Contract, ContractSource, load_contract, tables_by_name
 from lineagekit.quality.contracts.judging import Judgement, schema_check_names
@@ -76,9 +75,8 @@ def enforce_contract(
     report = _merged(reports)
     report = replace(report, not_run=report.not_run | _of_absent_tables(loaded, reports))
     # Data that lacks an optional column has been judged, and meets what is asked of that column.
-    if report.not_run and not report.results and not any(terms.fields for terms, _ in given):
-        cause = f"Nothing was checked: no check could run. {next(iter(report.not_run.values()))}"
-        report = replace(report, results=(CheckResult("data", "data", (), "fail", "ERROR", cause),))
+    if not any(terms.fields for terms, _ in given):
+        report = report.failing_if_empty()
     _raise_or_log(loaded, report, severity)
     return report
 

@@ -33,7 +33,7 @@ _ABOUT_TEXT = ("not_null", "values_not_in", "parses_as", "regex", "length")
 def schema_check_names(terms: ContractTerms | None) -> list[str]:
     if terms is None:
         return []
-    further = (rule.name for rule in terms.schema_rules)
+    further = (rule.name for rule in terms.schema_rules or ())
     return [*map(_result_name, terms.fields), *[STRICT] * terms.strict, *further]
 
 
@@ -52,7 +52,7 @@ class Judgement:
     ) -> None:
         terms = terms and replace(terms, fields=tuple(map(with_members, terms.fields)))
         self._fields = terms.fields if terms else ()
-        self._schema_rules = terms.schema_rules if terms else ()
+        self._schema_rules = (terms and terms.schema_rules) or ()
         self._engine = engine = engine.expecting([field.name for field in self._fields])
         self._terms = terms
         self._now, self._others, self._produced_at = now, others, produced_at

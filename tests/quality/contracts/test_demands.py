@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from lineagekit.quality import ContractViolationError, enforce_contract, load_contract
+from lineagekit.quality import ContractViolationError, diff_contracts, enforce_contract, expect, load_contract
 from tests.support.contracts import odcs, problems, short
 
 NOW = datetime(2025, 1, 10, tzinfo=UTC)
@@ -158,3 +158,21 @@ def test_a_document_that_was_saved_without_these_demands_shows_no_change(cli, pr
     del dataset["contract"]["schema_rules"], dataset["contract"]["fields"][1]["server_type"]
     (root / "old.json").write_text(json.dumps(document))
     assert json.loads(cli("diff", root / "old.json", root, "--format", "json").out)["verdict"] == "unchanged"
+
+
+def test_a_changed_format_is_a_changed_guarantee():
+    plain, uuid, email = (
+        odcs(f"logicalType: string{options}")
+        for options in ("", *(f", logicalTypeOptions: {{format: {name}}}" for name in ("uuid", "email")))
+    )
+
+    def broken(old, new):
+        return [(change.breaks_readers, change.breaks_writers) for change in diff_contracts(old, new).changes]
+
+    assert (broken(plain, uuid), broken(uuid, plain)) == ([(False, True)], [(True, False)])
+    assert (broken(uuid, email), broken(uuid, uuid)) == ([(True, True)], [])
+
+
+def test_checks_of_which_none_can_run_are_no_pass():
+    report = expect(pl.DataFrame({"a": [1]})).foreign_key(["a"], dataset="absent").evaluate()
+    assert not report.ok and list(report.not_run) == ["foreign_key(a)"]
