@@ -1,5 +1,6 @@
 """What a build could not read, and so what its document must not be taken to deny."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ _WARNINGS_OF_FAILURE = frozenset(
     {"dbt-not-compiled", "dbt-unreadable-model", "caught-error", "nothing-written", NOT_ASKED_FOR, NO_FILES}
 )
 _NOT_ABOUT_CODE = frozenset({"bad-contract", "bad-declaration", "bad-setting", "unknown-setting"})
+_CHANGES_ROWS = re.compile(r"\b(?:insert|merge|update|delete|copy|load)\s", re.IGNORECASE)
 _OPAQUE_STATEMENTS = frozenset({"dynamic-sql", "procedure-call", "unsupported-sql"})
 
 
@@ -38,8 +40,8 @@ class Unread:
     """`datasets` and all that is downstream of them: these may lack columns, types and tags."""
     hides_files: bool
     """Something failed that names no dataset, so a file that seems to be gone may not be."""
-    hides_writers: bool
-    """Code that is there went unread without naming its target, which may then be any dataset."""
+    may_lack_writers: frozenset[str]
+    """If code went unread without naming its target, the tables that are filled statement by statement."""
     hides_annotations: bool
     """An error names no dataset, so it may hide a type or a tag of any."""
 
@@ -48,7 +50,8 @@ class Unread:
 
     def may_lack_lineage(self, dataset: Dataset) -> bool:
         """Whether some column of a written dataset may have an input that the document does not name."""
-        return self.hides_writers or may_lack_columns(dataset) or any(map(may_lack_inputs, dataset.columns))
+        is_partial = dataset.name in self.may_lack_writers or may_lack_columns(dataset)
+        return is_partial or any(map(may_lack_inputs, dataset.columns))
 
 
 def what_is_unread(document: LineageDocument) -> Unread:
@@ -68,7 +71,7 @@ def what_is_unread(document: LineageDocument) -> Unread:
         frozenset(failed),
         frozenset(_with_downstream(failed, document)),
         hides_files=bool(nameless),
-        hides_writers=bool(nameless_errors - _NOT_ABOUT_CODE),
+        may_lack_writers=_filled_in_steps(document) if nameless_errors - _NOT_ABOUT_CODE else frozenset(),
         hides_annotations=bool(nameless_errors),
     )
 
@@ -88,6 +91,12 @@ def readers_of(datasets: Iterable[Dataset]) -> Mapping[str, list[str]]:
         for name in dataset.upstream:
             readers[name].append(dataset.name)
     return readers
+
+
+def _filled_in_steps(document: LineageDocument) -> frozenset[str]:
+    """Not those that one query defines, or one bad file would hide the lineage of all the others."""
+    changes = (step for step in document.steps if step.sql and _CHANGES_ROWS.search(step.sql))
+    return frozenset(name for step in changes for name in step.writes)
 
 
 def _is_failure(found: Diagnostic, unreadable: set[str]) -> bool:

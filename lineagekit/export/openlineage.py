@@ -85,7 +85,7 @@ class _Jobs:
     def _writing(self, dataset: Dataset) -> Json:
         job: Json = {"namespace": self._project.name, "name": dataset.name}
         statements = [step for step in self._steps[dataset.name] if step.sql]
-        if statements and not self._is_unread(dataset) and not self._unread.hides_writers:
+        if statements and not self._is_unread(dataset) and dataset.name not in self._unread.may_lack_writers:
             query = ";\n\n".join(
                 dict.fromkeys(str(step.sql).strip().removesuffix(";") for step in statements)
             )

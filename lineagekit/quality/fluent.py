@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.quality.definitions import to_rule, to_rules
-from lineagekit.quality.report import Report
+from lineagekit.quality.report import Report, failing_if_empty
 from lineagekit.quality.running import planning, run_rules
 from lineagekit.quality.splitting import Routing, Split
 
@@ -92,7 +92,7 @@ class Expectations:
     def evaluate(self, *, sample: int | None = None, now: datetime | str | None = None) -> Report:
         """Run every check on every row, or on the first `sample` rows. Failures are reported, not raised."""
         report = run_rules(self._data, to_rules(self._checks), sample=sample, now=now, **self._options)
-        return report.failing_if_empty()
+        return failing_if_empty(report)
 
     def split(self, *, now: datetime | str | None = None) -> Split:
         """The kept, dropped and quarantined rows. Raises `DataQualityError` if a check blocks."""

@@ -35,13 +35,6 @@ class Report:
             status: sum(result.status == status for result in self.results) for status in get_args(Status)
         }
 
-    def failing_if_empty(self) -> "Report":
-        """With an error, if there were checks and none could run."""
-        if self.results or not self.not_run:
-            return self
-        cause = f"Nothing was checked: no check could run. {next(iter(self.not_run.values()))}"
-        return replace(self, results=(CheckResult("data", "data", (), "fail", "ERROR", cause),))
-
     def to_dict(self) -> dict[str, Any]:
         return {
             "ok": self.ok,
@@ -76,6 +69,14 @@ class Report:
         sampled = "" if self.sample is None else f" on a sample of at most {self.sample:,} rows"
         skipped = [f"  NOT RUN {name}: {reason}" for name, reason in self.not_run.items()]
         return "\n".join(filter(None, [counts + sampled, _lines(self.results), *skipped]))
+
+
+def failing_if_empty(report: Report) -> Report:
+    """With an error, if there were checks and none could run."""
+    if report.results or not report.not_run:
+        return report
+    cause = f"Nothing was checked: no check could run. {next(iter(report.not_run.values()))}"
+    return replace(report, results=(CheckResult("data", "data", (), "fail", "ERROR", cause),))
 
 
 def _lines(results: Iterable[CheckResult]) -> str:

@@ -94,7 +94,7 @@ def test_pages_that_are_committed_without_the_document(cli, built, failure):
     assert {name for name in before | after if before.get(name) != after.get(name)} <= {
         "datasets/main.good.md"
     }
-    assert ("raw.other.y" in after["datasets/main.good.md"]) == (failure == "a syntax error")
+    assert "raw.other.y" in after["datasets/main.good.md"]
 
 
 def test_a_lasting_error_does_not_freeze_pages_without_the_document(cli, project):

@@ -56,8 +56,14 @@ FORMATS = {
     "a.csv.gz": gzip.compress(saved("csv")),
     "a.tsv": "id\tnote\n1\tzq\n",
     "excel.CSV": "\ufeffOrders of zq\r\n\r\nid;note\r\n1;zq\r\n2;zq, too\r\n",
-    "no notes.csv": "id,note\n1,\n2,\n",
 }
+
+
+def test_an_empty_column_has_no_type_and_keeps_one_that_is_known(cli, project):
+    root = project({"a.csv": "id,note\n1,\n2,\n"})
+    assert pulled(cli, root, "a.csv")[0] == {"a.csv": {"id": "int64", "note": None}}
+    project({FILE: "a.csv: {id: int64, note: date}"})
+    assert pulled(cli, root, "a.csv")[0] == {"a.csv": {"id": "int64", "note": "date"}}
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -21,7 +21,7 @@ from lineagekit.quality.contracts.judging import Judgement, schema_check_names
 from lineagekit.quality.contracts.sections import hint
 from lineagekit.quality.contracts.typed_text import reading_types
 from lineagekit.quality.errors import CheckDefinitionError, DataQualityError
-from lineagekit.quality.report import Report
+from lineagekit.quality.report import Report, failing_if_empty
 
 F = TypeVar("F", bound=Callable[..., Any])
 Severity = Literal["error", "warn"]
@@ -76,7 +76,7 @@ def enforce_contract(
     report = replace(report, not_run=report.not_run | _of_absent_tables(loaded, reports))
     # Data that lacks an optional column has been judged, and meets what is asked of that column.
     if not any(terms.fields for terms, _ in given):
-        report = report.failing_if_empty()
+        report = failing_if_empty(report)
     _raise_or_log(loaded, report, severity)
     return report
 

@@ -162,7 +162,7 @@ def test_a_document_that_was_saved_without_these_demands_shows_no_change(cli, pr
 
 def test_a_changed_format_is_a_changed_guarantee():
     plain, uuid, email = (
-        odcs(f"logicalType: string{options}")
+        odcs(f"name: a, logicalType: string{options}")
         for options in ("", *(f", logicalTypeOptions: {{format: {name}}}" for name in ("uuid", "email")))
     )
 

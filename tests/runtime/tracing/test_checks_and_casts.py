@@ -19,6 +19,7 @@ def traced(step, read, tmp_path, monkeypatch):
     return trace.graph().datasets["out.parquet"]
 
 
+@pytest.mark.filterwarnings("ignore::lineagekit.quality.DataQualityWarning")
 @pytest.mark.parametrize("read", ["read_parquet", "scan_parquet"])
 @pytest.mark.parametrize(
     ("step", "filters"),
