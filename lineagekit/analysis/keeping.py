@@ -30,7 +30,8 @@ class Kept(NamedTuple):
 
 def may_lose(new: LineageDocument) -> bool:
     """False if `new` can replace any document, which then need not be read."""
-    return bool(what_is_unread(new).failures or _missing_schemas(new))
+    unread = what_is_unread(new)
+    return bool(unread.failures or unread.opaque or _missing_schemas(new))
 
 
 def losses(old: LineageDocument, new: LineageDocument) -> Causes:
@@ -92,17 +93,20 @@ class _Comparison:
         self._marks = {found for found in old.diagnostics if found.code == KEPT}
         self._old_files = {file for name in self._old.datasets for file in _files(self._old, name)}
         self._new_files = self._new.files()
-        failures = what_is_unread(new).failures
+        unread = what_is_unread(new)
+        nameless = [found for found in unread.opaque if found.dataset is None]
+        failures = [*unread.failures, *nameless]
         self._fresh = Counter(map(_less_line, failures)) - Counter(map(_less_line, old.diagnostics))
         self._by_place: dict[str | None, list[Diagnostic]] = defaultdict(list)
         self._anywhere: list[Diagnostic] = []
+        opaque_codes = {found.code for found in nameless}
         for failure in failures:
             writers = self._new.writers.get(failure.dataset or "", ())
             for place in {failure.dataset, failure.file, *(step.file for step in writers)} - {None}:
                 self._by_place[place].append(failure)
             # Settings, a manifest, a schema file, a module that others import, or a file that has moved.
             is_shared = failure.file not in self._old_files or str(failure.file).endswith(".py")
-            if failure.dataset is None and is_shared:
+            if failure.dataset is None and is_shared and failure.code not in opaque_codes:
                 self._anywhere.append(failure)
 
     def losses(self) -> dict[str, Diagnostic]:

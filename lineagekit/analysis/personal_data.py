@@ -19,13 +19,14 @@ class PersonalData:
     A dataset's `*` stands for the columns that the graph does not list.
     """
 
-    def __init__(self, datasets: Mapping[str, Dataset]) -> None:
-        self._datasets = datasets
+    def __init__(self, datasets: Mapping[str, Dataset], *, may_be_anywhere: bool = False) -> None:
+        """`may_be_anywhere` is for a graph that may lack tags or edges."""
+        self._datasets, self._may_be_anywhere = datasets, may_be_anywhere
 
     def is_in(self, dataset: Dataset, names: Sequence[str] = ()) -> bool:
         """Whether one of these columns may hold some; with no names, any column."""
         nodes = [_node(dataset, name) for name in names] or _all_columns(dataset)
-        return not self._columns.isdisjoint(nodes)
+        return self._may_be_anywhere or not self._columns.isdisjoint(nodes)
 
     @cached_property
     def _columns(self) -> set[Node]:

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import Diagnostic
@@ -25,15 +26,17 @@ _CHANGES_ROWS = re.compile(r"\b(?:insert|merge|update|delete|copy|load)\s", re.I
 _OPAQUE_STATEMENTS = frozenset({"dynamic-sql", "procedure-call", "unsupported-sql"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Unread:
     """A failure is something to mend, such as a syntax error. An opaque function is none, though unknown."""
 
     failures: tuple[Diagnostic, ...]
     files: frozenset[str]
     """Those in which something failed, so that they may write more than is seen."""
-    opaque_files: frozenset[str]
-    """Those with a statement that does not say what it writes."""
+    opaque: tuple[Diagnostic, ...]
+    """The statements that do not say what they write."""
+    misread: frozenset[tuple[str, str]]
+    """The columns that read one which does not exist, in place of one that may."""
     datasets: frozenset[str]
     """Those with a writer that failed."""
     affected: frozenset[str]
@@ -45,13 +48,23 @@ class Unread:
     hides_annotations: bool
     """An error names no dataset, so it may hide a type or a tag of any."""
 
+    @cached_property
+    def opaque_files(self) -> frozenset[str]:
+        return frozenset(found.file for found in self.opaque if found.file)
+
     def may_lack_annotations(self, dataset: Dataset) -> bool:
         return self.hides_annotations or dataset.name in self.affected
 
     def may_lack_lineage(self, dataset: Dataset) -> bool:
         """Whether some column of a written dataset may have an input that the document does not name."""
         is_partial = dataset.name in self.may_lack_writers or may_lack_columns(dataset)
-        return is_partial or any(map(may_lack_inputs, dataset.columns))
+        return is_partial or any(self.may_lack_inputs(dataset, column) for column in dataset.columns)
+
+    def may_lack_inputs(self, dataset: Dataset, column: Column) -> bool:
+        is_misread = (dataset.name, column.name) in self.misread
+        return (
+            is_misread or column.confidence == "unknown" or any(edge.column == STAR for edge in column.inputs)
+        )
 
 
 def what_is_unread(document: LineageDocument) -> Unread:
@@ -61,13 +74,13 @@ def what_is_unread(document: LineageDocument) -> Unread:
     files = {found.file for found in failures}
     # An error is placed where it was raised, which may be in a module that the step calls.
     files.update(step.file for step in document.steps if not failed.isdisjoint(step.writes))
-    opaque = {found.file for found in document.diagnostics if found.code in _OPAQUE_STATEMENTS}
     nameless = [found for found in failures if found.dataset is None]
     nameless_errors = {found.code for found in nameless if found.severity == "error"}
     return Unread(
         tuple(failures if failures or document.datasets else [NOTHING_READ]),
         frozenset(filter(None, files)),
-        frozenset(filter(None, opaque)),
+        tuple(found for found in document.diagnostics if found.code in _OPAQUE_STATEMENTS),
+        frozenset(_misread_columns(document)),
         frozenset(failed),
         frozenset(_with_downstream(failed, document)),
         hides_files=bool(nameless),
@@ -76,8 +89,13 @@ def what_is_unread(document: LineageDocument) -> Unread:
     )
 
 
-def may_lack_inputs(column: Column) -> bool:
-    return column.confidence == "unknown" or any(edge.column == STAR for edge in column.inputs)
+def _misread_columns(document: LineageDocument) -> Iterator[tuple[str, str]]:
+    mistaken = {found.dataset for found in document.diagnostics if found.code == "unknown-column"}
+    datasets = {dataset.name: dataset for dataset in document.datasets} if mistaken else {}
+    for dataset in (dataset for dataset in datasets.values() if dataset.name in mistaken):
+        for column in dataset.columns:
+            if any(not datasets[edge.dataset].column(edge.column) for edge in column.inputs):
+                yield dataset.name, column.name
 
 
 def may_lack_columns(dataset: Dataset) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.files import read_text
-from lineagekit.model.secrets.sql import cipher_wrappers
+from lineagekit.model.secrets.sql import ciphers_in
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.discovery import Inventory
 from lineagekit.project.source_lines import source_lines
@@ -65,7 +65,7 @@ def sql_scripts(inventory: Inventory, default_dialect: str | None) -> Iterator[S
             inventory.diagnostics.append(Diagnostic("error", "unreadable-file", str(error), file))
     variables = inventory.settings.vars
     secrets = tuple(str(value) for name, value in _leaves(variables) if is_secret_name(name))
-    ciphers = tuple(sorted({name for _, text, _, _ in texts for name in cipher_wrappers(text)}))
+    ciphers = ciphers_in(text for _, text, _, _ in texts)
     for file, text, dialect, target in texts:
         filled = fill_template(text, variables, file)
         if isinstance(filled, Diagnostic):

@@ -10,6 +10,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.analysis.explaining import explain_failures
+from lineagekit.analysis.unread import NO_FILES
 from lineagekit.analysis.withholding import results_without_pii
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.polars_engine import PolarsEngine
@@ -54,7 +55,9 @@ def check_project(
         names = sorted(broken.union(dataset.name for dataset in guarded))
         outcomes = [checker.check(graph.datasets[name]) for name in track(names, "Checking")]
         failures = [checker.with_samples(failure, samples) for failure in explain_failures(graph, outcomes)]
-    errors = [str(found) for found in graph.diagnostics if found.severity == "error"]
+    # A listed file that is missing may have held checks.
+    missing = () if NO_FILES in build.settings.allow else (NO_FILES,)
+    errors = [str(found) for found in graph.diagnostics if found.severity == "error" or found.code in missing]
     errors += _left_unchecked(outcomes, strict)
     return ExplainedRun(
         project=graph.project.name, started_at=now, datasets=outcomes, errors=errors, failures=tuple(failures)

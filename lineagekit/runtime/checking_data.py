@@ -18,6 +18,7 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import ANY
 from lineagekit.project.building import Build, Tracker
+from lineagekit.project.hidden_tags import may_hide_pii
 from lineagekit.quality.contracts.typed_text import reading_types, typed_frame
 from lineagekit.runtime.checking_sources import MissingDataError, Sources
 from lineagekit.runtime.local_run import Computed, LocalStep, NoData, Problem, local_steps
@@ -32,7 +33,7 @@ class RunData:
     def __init__(self, build: Build, sources: Sources, stack: ExitStack) -> None:
         self._build, self._datasets = build, build.graph.datasets
         self._sources, self._stack = sources, stack
-        self.personal = PersonalData(self._datasets)
+        self.personal = PersonalData(self._datasets, may_be_anywhere=may_hide_pii(build))
         self._stored: dict[str, Engine | LineageError] = {}
         self._computed: dict[str, pl.DataFrame] = {}
         self.problems: dict[str, Problem] = {}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from lineagekit.model.names import TableName
+from lineagekit.model.secrets.sql import Ciphers
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +17,8 @@ class SqlScript:
     first_line: int = 1
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """Values that were filled into it, and that no output may show."""
-    ciphers: tuple[str, ...] = ()
-    """The project's own functions that take a cipher's key."""
+    ciphers: Ciphers = field(default_factory=Ciphers)
+    """Those of the whole project."""
 
 
 @dataclass(frozen=True, slots=True)

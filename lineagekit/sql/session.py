@@ -60,7 +60,8 @@ class Session:
     def __init__(self, script: SqlScript, builder: GraphBuilder) -> None:
         self.script, self.builder, self.catalog = script, builder, builder.catalog
         self.dialect = find_dialect(script.dialect)
-        ciphers = (*script.ciphers, *(_MYSQL_CIPHERS if self.dialect.family == "mysql" else ()))
+        built_in = _MYSQL_CIPHERS if self.dialect.family == "mysql" else ()
+        ciphers = script.ciphers._replace(wrappers=script.ciphers.wrappers.union(built_in))
         self.secrets = SqlSecrets(script.text, self.dialect.quoting, script.secrets, ciphers)
         self.search_path = SearchPath(self.dialect)
         self.temporaries: dict[tuple[str, ...], Entry] = {}

@@ -91,3 +91,34 @@ def test_results_that_were_saved_before_a_column_was_tagged(cli, project, tmp_pa
     cli("build", root, "--results", tmp_path / "results.json", "--out", tmp_path / "docs")
     saved = (tmp_path / "docs/lineage.json").read_text()
     assert "Values are withheld" in saved and "ann.example.com" not in saved
+
+
+TAGGED_COPY = contract("s", "e: {tags: [pii]}") | {
+    "a.sql": "CREATE TABLE s AS SELECT email AS e FROM raw.users"
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "path"),
+    [
+        (contract("s", "e: {tags: [pii], requird: true}"), "."),
+        ({"a.sql": TAGGED_COPY["a.sql"] + " LIMIT {{ n }}"}, "."),
+        ({"s.yaml": "name: raw.users\nschema: {email: {tags: [pii]}}"}, "."),
+        ({}, "raw.users.yaml"),
+    ],
+    ids=["a wrong contract", "an unread query", "an ignored contract", "a part of the project"],
+)
+def test_what_was_not_read_may_hold_the_tag_or_the_edge(cli, project, files, path):
+    def shown(tag):
+        whole = FILES | CHECKED_SOURCE | TAGGED_COPY | files
+        return cli(
+            "check", project({name: text.replace("pii", tag) for name, text in whole.items()}) / path
+        ).out
+
+    assert "ann.example.com" in shown("other") and "ann.example.com" not in shown("pii")
+
+
+def test_the_first_row_of_a_file_with_no_header_is_no_name(cli, project):
+    files = FILES | contract("raw.users", "email: {tags: [pii]}", "strict: true")
+    outcome = cli("check", project(files | {"users.csv": "1,ann.example.com\n2,bob\n"}))
+    assert outcome.code == 1 and "ann.example.com" not in outcome.out

@@ -133,3 +133,8 @@ def test_the_increment_of_a_model_is_not_taken_for_its_table(cli, project):
     sql = "SELECT id FROM codes WHERE id > (SELECT MAX(id) FROM t)"
     outcome = cli("check", dbt_project(project, sql, **{"codes.csv": "id\n1\n"}), "--run")
     assert "t: schema(id): The step at t.sql was not run: an incremental model" in outcome.out
+
+
+def test_a_listed_contract_that_is_missing_fails(failed, project):
+    settings = SETTINGS.replace('"*.yaml"', '["good.yaml", "gone.yaml"]')
+    failed("gone.yaml", project(GOOD | {"lineagekit.toml": settings}))

@@ -168,3 +168,10 @@ def test_a_pull_keeps_a_type_that_it_could_not_find(cli, project):
     assert (root / "lineagekit.schemas.yaml").read_text().split("t.ndjson:")[1].split() == (
         ["a:", "int64", "b:", "string"]
     )
+
+
+def test_a_statement_that_no_longer_says_what_it_writes(cli, built):
+    before = contents(built / "lineage")
+    edit(built, {"sql/good.sql": PROJECT["sql/good.sql"].replace("TABLE", "TABEL")})
+    assert "Kept main.good as an earlier build had it" in cli("build", cwd=built).out
+    assert contents(built / "lineage") == before

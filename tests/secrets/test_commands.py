@@ -46,6 +46,7 @@ inputs = { pay = "raw.pay" }
 arguments = { signing_key = "§" }
 """
 FILES = {
+    "settings.json": '{"hashing": {"salt": "§"}}',
     "pay.csv": "id,card,api_key\n1,a,b\n",
     "own/pay.sql": """
         CREATE TABLE raw.pay (id INT, card TEXT, api_key TEXT);
@@ -55,6 +56,8 @@ FILES = {
         CREATE MACRO open_card(card, k) AS decrypt(card, k);
     """,
     "own/caller.sql": "CREATE TABLE mart.opened AS SELECT open_card(card, '§') AS card FROM raw.pay",
+    "own/keys.sql": "CREATE VIEW vault.keys AS SELECT '§' AS current",
+    "own/opener.sql": "CREATE VIEW mart.b AS SELECT decrypt(card, current) AS card FROM raw.pay, vault.keys",
     "own/broken.sql": "INSERT INTO mart.broken SELECT decrypt(card, '§) FROM raw.pay",
     "plain.yaml": "name: mart.plain\nschema: {card: string}",
     "number.yaml": "name: mart.number\nschema: {id: {min: 5}}",
@@ -88,7 +91,7 @@ def signed(pay, signing_key):
     return pay.select("id", signature=(pl.col("card") + signing_key).hash())
 """,
     "job.py": """
-import argparse, os
+import argparse, json, os
 import duckdb
 import polars as pl
 
@@ -103,6 +106,7 @@ pay.select(
     login=pl.lit("Server=db;Password=¤;"),
     header=pl.lit("Bearer ¤"),
     peppered=(pl.col("card") + PEPPER).hash(),
+    looked_up=pl.col("card") + json.load(open("settings.json"))["hashing"]["salt"],
     given=pl.col("card") + given.password + given.api_key,
     from_the_environment=pl.col("card") + os.environ["CARD_SALT"],
     is_ours=pl.col("api_key") == "§",

@@ -25,6 +25,8 @@ def test_a_secret_is_not_in_the_document(dialect, sql, caplog):
         ("postgres", "kind IN ('password', 'single sign-on')", None),
         ("postgres", "CASE WHEN password IS NULL THEN 'missing' ELSE 'it''s set' END", None),
         ("postgres", "passenger = 'adult' AND secretary = 'Ann' AND key = 'colour'", None),
+        ("postgres", "CASE WHEN total_tokens = 1000 THEN crypto_price(coin, 'dollar') END", None),
+        ("postgres", "CASE WHEN token IS NULL AND state = 'pending' THEN 'waiting' END", None),
         ("postgres", "gross('first', 'second')", None),
     ],
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lineagekit.analysis.unread import Unread, may_lack_columns, may_lack_inputs
+from lineagekit.analysis.unread import Unread, may_lack_columns
 from lineagekit.export.openmetadata.columns import Json
 from lineagekit.export.openmetadata.details import ColumnFqn, count_statements, writing_files, written_by_any
 from lineagekit.export.openmetadata.links import Link
@@ -53,7 +53,7 @@ def gaps_in(links: Sequence[Link], target_column: ColumnFqn, unread: Unread) -> 
         unread,
         any(_has_unread_writer(link, unread) for link in links),
         any(target.name in unread.affected for target in targets),
-        fqns(filter(may_lack_inputs, columns)),
+        fqns(c for target in targets for c in target.columns if unread.may_lack_inputs(target, c)),
         fqns(column for column in columns if column.confidence == "inferred"),
         fqns(columns) if any(map(may_lack_columns, targets)) else None,
     )

@@ -1,5 +1,7 @@
 """Strings that the user's code keeps under the name of a secret, such as `API_KEY` or `config["salt"]`."""
 
+import linecache
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from types import CodeType, FrameType, ModuleType
@@ -12,6 +14,7 @@ from lineagekit.frames.tracing.places import Script, calling_frames
 from lineagekit.model.relation import Relation
 from lineagekit.model.secrets.text import is_secret_name
 
+_KEY_OF_A_RESULT = re.compile(r"""\)(?:\[["']\w+["']\])*?(?:\[|\.get\()["'](\w+)["'][\])](?!\[)""")
 _SHORTEST_SECRET = 6
 _DEEPEST_SETTING = 3
 _MOST_SETTINGS = 500
@@ -37,6 +40,9 @@ class SecretValues:
         for secret in (secret for frame in frames for secret in _secrets_of(frame)):
             if any(secret in text for text in unseen):
                 self.found.add(secret)
+        if frames and _looks_one_up(frames[0]):
+            has_none = [text for text in unseen if not any(secret in text for secret in self.found)]
+            self.found.update(text for text in has_none if text not in frames[0].f_code.co_consts)
         if frames:
             self._seen |= unseen
 
@@ -65,6 +71,12 @@ def _has_a_secret_name(code: CodeType) -> bool:
     return any(
         map(is_secret_name, (*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars, *keys))
     )
+
+
+def _looks_one_up(frame: FrameType) -> bool:
+    """As in `load_settings()["salt"]`, where no variable holds the value."""
+    line = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+    return any(map(is_secret_name, _KEY_OF_A_RESULT.findall(line)))
 
 
 def _secrets_of(frame: FrameType) -> Iterator[str]:

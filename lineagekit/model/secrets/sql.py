@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
+from lineagekit.model.names import is_data_file
 from lineagekit.model.secrets.sql_places import CIPHER_SIGNS, SecretPlaces, may_call_a_connector
 from lineagekit.model.secrets.sql_tokens import Quoting, Token, tokens_of
 from lineagekit.model.secrets.text import (
@@ -28,6 +30,7 @@ _ROUTINE = re.compile(
 )
 _APOSTROPHE = re.compile(r"(?<=[A-Za-z])'(?=(?:s|t|d|m|ll|re|ve)\b)")
 _SHORTEST_SECRET = 4
+_SHORTEST_KEY = 6
 _DEEPEST_STRING = 4
 
 
@@ -47,13 +50,57 @@ def constant_without_secrets(expression: str) -> str:
     return "".join(pieces) + expression[position:]
 
 
-def cipher_wrappers(script: str) -> set[str]:
-    """The last part of the name of each routine that `script` defines around a cipher."""
-    lower = script.lower()
-    if not has_cipher(lower):
-        return set()
-    _, *routines = _ROUTINE.split(lower)
-    return {name for name, body in zip(routines[::2], routines[1::2], strict=True) if has_cipher(body)}
+class Ciphers(NamedTuple):
+    """What one script tells of the keys in another."""
+
+    wrappers: frozenset[str] = frozenset()
+    """The last part of the name of each routine that is defined around a cipher."""
+    keys: frozenset[str] = frozenset()
+    """The names that a cipher is given in place of a literal."""
+
+
+_NO_CIPHERS = Ciphers()
+
+
+def ciphers_in(scripts: Iterable[str]) -> Ciphers:
+    wrappers: set[str] = set()
+    keys: set[str] = set()
+    for lower in filter(has_cipher, map(str.lower, scripts)):
+        _, *routines = _ROUTINE.split(lower)
+        wrappers.update(
+            name for name, body in zip(routines[::2], routines[1::2], strict=True) if has_cipher(body)
+        )
+        code = [token for token in tokens_of(lower, _ANY_DIALECT) if token.kind != "comment"]
+        keys.update(_names_for_keys(code, SecretPlaces(code).cipher_arguments(())))
+    return Ciphers(frozenset(wrappers), frozenset(keys))
+
+
+def _names_for_keys(code: list[Token], calls: Iterable[range]) -> set[str]:
+    """Those in each call of a cipher that spells out no key."""
+    names: set[str] = set()
+    covered = 0
+    for call in calls:
+        if call.start >= covered:
+            covered, arguments = call.stop, code[call.start : call.stop]
+            if not any(map(_may_be_secret, arguments)):
+                names.update(token.content.lower() for token in arguments if token.kind in ("word", "quoted"))
+    return names
+
+
+def _may_be_secret(token: Token) -> bool:
+    return token.is_literal and not _HARMLESS.fullmatch(token.content)
+
+
+def _may_be_a_key(token: Token) -> bool:
+    """A stricter test, for a place that is only near a secret. A path or a format is no key."""
+    text = token.content
+    is_path_or_format = "://" in text or text.startswith(("/", "%", "$.")) or is_data_file(text)
+    return (
+        token.kind == "string"
+        and len(text) >= _SHORTEST_KEY
+        and _may_be_secret(token)
+        and not is_path_or_format
+    )
 
 
 def has_cipher(lower_text: str) -> bool:
@@ -76,16 +123,18 @@ class SqlSecrets:
         script: str,
         quoting: Quoting = _ANY_DIALECT,
         known: Iterable[str] = (),
-        wrappers: Iterable[str] = (),
+        elsewhere: Ciphers = _NO_CIPHERS,
     ) -> None:
-        """`known` are values that are secret wherever they stand; `wrappers`, ciphers from other scripts."""
+        """`known` are values that are secret wherever they stand."""
         self._quoting = quoting
         self._known = sorted((value for value in known if len(value) >= _SHORTEST_SECRET), key=len)[::-1]
-        self._wrappers = cipher_wrappers(script).union(wrappers)
+        self._wrappers = ciphers_in([script]).wrappers | elsewhere.wrappers
         self._literals: set[str] = set()
-        self._keys: set[str] = set()
-        """The names that a cipher is given, each of which may stand for a key."""
         lower = script.lower()
+        self._keys = {name for name in elsewhere.keys if name in lower}
+        """The names that a cipher is given, each of which may stand for a key."""
+        self._has_roaming_key = False
+        """A cipher here gets its key by a name, so any constant of the script may reach it."""
         if has_cipher(lower) or any(name in lower for name in self._wrappers):
             # A key is set before the call that shows it to be one.
             self._hidden(script, 0)
@@ -116,16 +165,22 @@ class SqlSecrets:
 
     def _secret_tokens(self, code: list[Token]) -> Iterator[Token]:
         places = SecretPlaces(code)
-        ciphers = list(_indices(places.cipher_arguments(self._wrappers)))
-        for index in ciphers:
-            if code[index].kind in ("word", "quoted"):
-                self._keys.add(code[index].content.lower())
-        values = _indices(chain(places.named_values(self._keys), places.inserted_values()))
-        for index in chain(ciphers, values):
-            if code[index].is_literal and not _HARMLESS.fullmatch(code[index].content):
-                if len(code[index].content) >= _SHORTEST_SECRET:
-                    self._literals.add(code[index].content)
-                yield code[index]
+        calls = sorted(places.cipher_arguments(self._wrappers), key=lambda call: call.start)
+        self._has_roaming_key |= bool(_names_for_keys(code, calls))
+        ciphers = [code[index] for index in _indices(calls)]
+        self._keys.update(token.content.lower() for token in ciphers if token.kind in ("word", "quoted"))
+        named = (
+            code[index]
+            for index in _indices(chain(places.named_values(self._keys), places.inserted_values()))
+        )
+        near = chain(places.beside_secret_names(), places.constants() if self._has_roaming_key else ())
+        for token in chain(
+            filter(_may_be_secret, chain(ciphers, named)),
+            filter(_may_be_a_key, (code[index] for index in _indices(near))),
+        ):
+            if len(token.content) >= _SHORTEST_SECRET:
+                self._literals.add(token.content)
+            yield token
         yield from (code[index] for index in _indices(places.connector_arguments()) if code[index].is_literal)
         yield from (code[index] for index in places.passwords())
 

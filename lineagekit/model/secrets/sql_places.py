@@ -8,18 +8,12 @@ from lineagekit.model.secrets.sql_tokens import Token
 from lineagekit.model.secrets.text import is_secret_name
 
 CIPHER_SIGNS = (
-    "crypt",
-    "hmac",
-    "pgp_",
-    "jwt",
-    "keyset",
-    "keyed",
-    "add_key",
-    "parquet_key",
-    "signby",
-    "obfuscation",
-)
+    "crypt", "hmac", "pgp_", "jwt", "keyset", "keyed",
+    "add_key", "parquet_key", "signby", "obfuscation",
+)  # fmt: skip
 """A function with one of these in its name, or in its package's, takes a key."""
+_OF_CURRENCY = re.compile(r"(?<!dbms_)crypto(?!_(?:aead|auth|box|secretbox))")
+"""As in `crypto_price`."""
 _CONNECTORS = (
     "azureblobstorage", "azurequeue", "cosn", "deltalake", "externaldistributed", "gcs", "hudi", "iceberg",
     "jdbc", "mongodb", "mysql", "odbc", "opendatasource", "openrowset", "oss", "postgresql", "redis",
@@ -37,6 +31,28 @@ _BEFORE_A_TABLE = ("into", "table", "view", "exists", "from", "join", "with", "u
 _JOINS_TEXT = ("||", "+")
 _STARTS_AN_ITEM = (",", "(", "select", "distinct")
 _ENDS_A_LIST = (")", ";", "from", "union")
+_ENDS_A_CLAUSE = frozenset(
+    (
+        *_ENDS_A_LIST,
+        ",",
+        "and",
+        "else",
+        "end",
+        "group",
+        "having",
+        "join",
+        "on",
+        "or",
+        "order",
+        "select",
+        "set",
+        "then",
+        "values",
+        "when",
+        "where",
+    )
+)
+_BEFORE_A_CONSTANT = (*_STARTS_AN_ITEM, ":", "then", "else", "with")
 _LONGEST_VALUE = 200
 """In tokens. It keeps the work linear."""
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -70,9 +86,14 @@ class SecretPlaces:
     def cipher_arguments(self, wrappers: Collection[str]) -> Iterator[range]:
         """All of them, as a key may come first, last or in parts. `wrappers` are the user's own ciphers."""
         for opening, name in self._calls():
-            is_cipher = name.rpartition(".")[2] in wrappers or any(sign in name for sign in CIPHER_SIGNS)
+            is_cipher = name.rpartition(".")[2] in wrappers or _is_a_cipher(name)
             if is_cipher:
                 yield range(opening, self._after(opening))
+        for keyword in (index for index, symbol in enumerate(self._symbols) if symbol in ("exec", "execute")):
+            # T-SQL gives a procedure its arguments without brackets.
+            call = range(keyword, self._end_of_clause(keyword + 1, over_commas=True))
+            if any(self._tokens[index].content.lower() in wrappers for index in call):
+                yield call
 
     def connector_arguments(self) -> Iterator[range]:
         """All but the first, which is the address."""
@@ -92,6 +113,24 @@ class SecretPlaces:
                     yield self._constant_before(index - 1)
                 elif not is_key or self._is_assigned(index) or _is_secret_label(token):
                     yield self._value_after(index)
+
+    def beside_secret_names(self) -> Iterator[range]:
+        """The whole comparison or item of such a name: `'x' = lower(password)`, `CASE ... END AS token`."""
+        for index, token in enumerate(self._tokens):
+            if token.kind in ("word", "quoted") and is_secret_name(token.content):
+                anchor = index
+                while self._is_in_a_call(anchor) and index - anchor < _LONGEST_VALUE:
+                    anchor = self._enclosing[anchor]
+                if self._symbol(index + 1) in ("=>", ":", ":=") or self._is_defined_there(index):
+                    continue
+                yield range(self._start_of_clause(anchor), self._end_of_clause(anchor))
+
+    def constants(self) -> Iterator[range]:
+        """Each literal that may become the value of a column or a variable, as against one that is tested."""
+        for index, token in enumerate(self._tokens):
+            is_listed = self._symbol(self._enclosing[index] - 1) == "in"
+            if token.kind == "string" and self._symbol(index - 1) in _BEFORE_A_CONSTANT and not is_listed:
+                yield range(index, index + 1)
 
     def inserted_values(self) -> Iterator[range]:
         """What `INSERT INTO users (name, password)` puts into such a column."""
@@ -120,6 +159,35 @@ class SecretPlaces:
         if self._symbol(index) in _CLOSERS:
             return self._closers.get(index, len(self._tokens) - 1) + 1
         return index + 1
+
+    def _is_in_a_call(self, index: int) -> bool:
+        """Or in a tuple, but not in a subquery or a list of options."""
+        opening = self._enclosing[index]
+        is_short = self._symbol(opening) == "(" and self._after(opening) - opening < _LONGEST_VALUE
+        return is_short and self._symbol(opening + 1) not in ("select", "with")
+
+    def _is_defined_there(self, name: int) -> bool:
+        """Whether it stands in a table's list of columns, or is an option with its own value."""
+        opening = self._enclosing[name]
+        is_a_column = opening > 0 and self._symbol(self._start_of_name(opening) - 1) in _BEFORE_A_TABLE
+        return is_a_column or any(self._tokens[index].is_literal for index in self._value_after(name))
+
+    def _start_of_clause(self, anchor: int) -> int:
+        depth, cases = self._enclosing[anchor], 0
+        for index in range(anchor - 1, max(anchor - _LONGEST_VALUE, depth), -1):
+            symbol = self._symbols[index] if self._enclosing[index] == depth else ""
+            cases += (symbol == "end") - (symbol == "case")
+            if cases < 0 or (not cases and symbol not in ("case", "end") and symbol in _ENDS_A_CLAUSE):
+                return index + 1
+        return max(anchor - _LONGEST_VALUE, depth) + 1
+
+    def _end_of_clause(self, anchor: int, *, over_commas: bool = False) -> int:
+        index, last = anchor, min(anchor + _LONGEST_VALUE, len(self._tokens))
+        while index < last and (
+            self._symbols[index] not in _ENDS_A_CLAUSE or (over_commas and self._symbols[index] == ",")
+        ):
+            index = self._after(index)
+        return min(index, len(self._tokens))
 
     def _calls(self) -> Iterator[tuple[int, str]]:
         """The opening bracket and the dotted name of each call."""
@@ -209,6 +277,11 @@ class SecretPlaces:
                 return range(0)
             start -= 1
         return range(start, end)
+
+
+def _is_a_cipher(name: str) -> bool:
+    plain = _OF_CURRENCY.sub("", name)
+    return any(sign in plain for sign in CIPHER_SIGNS)
 
 
 def _is_secret_label(token: Token) -> bool:

@@ -12,7 +12,7 @@ _KINDS_OF_KEY = (
     "master|private|session|shared|signing|storage|subscription|symmetric"
 )
 _SECRET_NAME = re.compile(
-    r"password|passwd|pass_?phrase|pwd|secret(?!ar)|credential|token|authorization|signature$|key_id|"
+    r"password|passwd|pass_?phrase|pwd|secret(?!ar)|credential|token(?!s|i[sz])|authorization|signature$|key_id|"
     rf"(?:{_KINDS_OF_KEY})_?key|(?<![a-z])(?:pass$|salt|pepper|sas(?![a-z])|sig$)"
 )
 _ABOUT_A_SECRET = re.compile(

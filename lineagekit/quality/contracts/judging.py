@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.analysis.withholding import pii_columns
 from lineagekit.engines.binding import Place, find_column
 from lineagekit.engines.engine import Engine
 from lineagekit.engines.polars_engine import PolarsEngine
@@ -176,7 +177,8 @@ class Judgement:
     def _schema_results(self, results: Mapping[str, CheckResult]) -> Iterator[CheckResult]:
         listed = set(self._columns.values())
         extras = [name for name in self._engine.schema if name not in listed]
-        if extras and len(self._fields) > 1 and not listed:
+        has_pii = bool(self._terms and pii_columns(self._terms))
+        if extras and (len(self._fields) > 1 or has_pii) and not listed:
             # In a file with no header, these names are the values of the first row.
             extras = [f"column {position + 1}" for position in range(len(extras))]
         for field in self._fields:

@@ -90,3 +90,10 @@ def test_a_table_made_from_a_failed_build_is_not_pulled_as_whole(server, catalog
     catalog.push(build(project(PROJECT | FAILURES["one of two statements"])), create_missing=True)
     reader = document_of("CREATE TABLE s.r AS SELECT * FROM main.two", None)
     assert catalog.pull(reader).schemas == {}
+
+
+def test_a_mistyped_column_keeps_its_mapping(shop, catalog):
+    sql = "CREATE TABLE mart.revenue AS SELECT status AS email, amount AS total FROM raw.orders"
+    catalog.push(document_of(sql, SCHEMA))
+    catalog.push(document_of(sql.replace("amount", "amuont").replace("status", "id"), SCHEMA))
+    assert shop.mappings() == {(f"{ORDERS}.id", f"{MART}.email"), (f"{ORDERS}.amount", f"{MART}.total")}

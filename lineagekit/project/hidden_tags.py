@@ -1,0 +1,34 @@
+"""Whether a build may have missed that some data is personal."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from lineagekit.analysis.unread import what_is_unread
+from lineagekit.model.errors import LineageError
+from lineagekit.model.files import read_text
+from lineagekit.project.building import Build
+from lineagekit.project.dbt.manifest import ARTIFACT_LIMIT_MB
+from lineagekit.project.discovery import project_inventory
+from lineagekit.project.settings import SETTINGS_FILE
+
+_PII = re.compile(r"\bpii", re.IGNORECASE)
+
+
+def may_hide_pii(build: Build) -> bool:
+    """True if a tag or an edge may lie in what was not read, and the project has such a tag at all."""
+    if build.inventory is None:
+        return False
+    has_ignored_contract = any(found.code == "duplicate-contract" for found in build.graph.diagnostics)
+    has_gap = has_ignored_contract or what_is_unread(build.graph.to_document()).hides_files
+    if build.inventory.whole and not has_gap:
+        return False
+    whole = project_inventory(build.root)
+    contracts = {*whole.contracts, *build.inventory.contracts}
+    return any(map(_mentions_pii, [build.root / SETTINGS_FILE, *contracts, *whole.polars, *whole.manifests]))
+
+
+def _mentions_pii(path: Path) -> bool:
+    with suppress(LineageError):
+        return bool(_PII.search(read_text(path, limit_mb=ARTIFACT_LIMIT_MB)))
+    return path.exists()
