@@ -1,6 +1,7 @@
 """The records of CSV text as Python's csv module reads them, and whether Polars would read the same."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TextIO
@@ -14,6 +15,8 @@ from lineagekit.model.files import MEGABYTE
 # A quote that is never closed makes one cell of the rest of the file, so a cell needs a bound.
 _LONGEST_CELL = 16 * MEGABYTE
 _CTRL_Z = "\x1a"
+_QUOTED = '"(?:[^"]|"")*+"'
+_TEXT_AFTER_A_QUOTE = re.compile(rf"{_QUOTED}\s*\S")
 
 
 class Dialect(NamedTuple):
@@ -73,7 +76,7 @@ def read_records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
 
 
 def _with_text_after_a_quote(line: str, dialect: Dialect) -> list[str]:
-    """The cells of a line such as `1,"Big" TV`; none if a quote is left open."""
+    """The cells of a line such as `1,"Big" TV`, where the quotes are text; none if a quote is left open."""
     ended = line.rstrip("\r\n") + "\n"
     try:
         [cells] = csv.reader([ended], delimiter=dialect.separator, skipinitialspace=dialect.is_spaced)
@@ -81,7 +84,19 @@ def _with_text_after_a_quote(line: str, dialect: Dialect) -> list[str]:
         return []
     # In `1,"TV,"new"`, the quote that opens the last cell would close the one before it.
     swallows = cells[-1].endswith("\n") or any(dialect.separator in cell and '"' in cell for cell in cells)
-    return [] if swallows else cells
+    if swallows:
+        return []
+    written = _written_cells(ended[:-1], dialect)
+    return [
+        text if _TEXT_AFTER_A_QUOTE.match(text) else cell for cell, text in zip(cells, written, strict=True)
+    ]
+
+
+def _written_cells(line: str, dialect: Dialect) -> list[str]:
+    """The text of each cell with its quotes, which Python's reader takes out."""
+    mark = re.escape(dialect.separator)
+    spaces = " *" if dialect.is_spaced else ""
+    return re.findall(f"{spaces}((?:{_QUOTED})?[^{mark}]*){mark}", line + dialect.separator)
 
 
 def is_regular(text: TextIO, separator: str) -> bool:

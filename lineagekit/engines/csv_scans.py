@@ -1,7 +1,7 @@
 """Polars scans of CSV files that account for every line."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from io import StringIO
 from itertools import islice
 from pathlib import Path
@@ -22,8 +22,8 @@ class CsvFile(NamedTuple):
     layout: Layout
 
 
-def csv_files(paths: list[Path]) -> list[CsvFile]:
-    return [CsvFile(file, csv_layout(file)) for file in text_files(paths)]
+def csv_files(paths: list[Path], expected: Collection[str] = ()) -> list[CsvFile]:
+    return [CsvFile(file, csv_layout(file, expected)) for file in text_files(paths)]
 
 
 def scan_rows(files: Sequence[CsvFile], *, line_by_line: bool, **options: Any) -> pl.LazyFrame:

@@ -1,7 +1,7 @@
 """A data file, glob or folder as a lazy Polars frame."""
 
 import glob
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -32,12 +32,12 @@ _JSON_LINES = (".ndjson", ".jsonl")
 _SUFFIXES = (*_SCANS, *_TEXT_TABLES, ".json", *_JSON_LINES)
 
 
-def open_file(location: str, types: Mapping[str, DataType]) -> PolarsEngine:
+def open_file(location: str, types: Mapping[str, DataType], columns: Sequence[str] = ()) -> PolarsEngine:
     if location.startswith("file://"):
         location = unquote(urlsplit(location).path)
     try:
         with polars_errors():
-            return _open_remote(location) if "://" in location else _open_local(location, types)
+            return _open_remote(location) if "://" in location else _open_local(location, types, columns)
     except RuleError as error:
         raise LineageError(f"{without_secrets(location)} cannot be read. {error}") from error
 
@@ -51,7 +51,7 @@ def _open_remote(url: str) -> PolarsEngine:
     return PolarsEngine(_SCANS[suffix](url))
 
 
-def _open_local(location: str, types: Mapping[str, DataType]) -> PolarsEngine:
+def _open_local(location: str, types: Mapping[str, DataType], columns: Sequence[str]) -> PolarsEngine:
     path = Path(location).expanduser()
     if (path / "_delta_log").is_dir():
         raise RuleError("It is a Delta table. Pass `pl.scan_delta(path)`, which leaves out removed files.")
@@ -62,7 +62,7 @@ def _open_local(location: str, types: Mapping[str, DataType]) -> PolarsEngine:
     if suffixes[0] in _SCANS:
         return PolarsEngine(_SCANS[suffixes[0]](files, glob=False, hive_partitioning=not path.is_file()))
     if suffixes[0] in _TEXT_TABLES:
-        return open_csv(csv_files(files), types)
+        return open_csv(csv_files(files, [*types, *columns]), types)
     if suffixes[0] in _JSON_LINES and sum(file.stat().st_size for file in files) > _STREAMED_JSON_BYTES:
         return open_json_lines(text_files(files))
     texts = ((read_text(file, limit_mb=MOST_JSON_MB), str(file)) for file in files)

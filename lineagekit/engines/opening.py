@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
 from typing import Any
@@ -19,19 +19,28 @@ from lineagekit.model.types import DataType
 
 @contextmanager
 def open_data(
-    data: Any, table: str | None = None, types: Mapping[str, DataType] | None = None
+    data: Any,
+    table: str | None = None,
+    types: Mapping[str, DataType] | None = None,
+    columns: Sequence[str] = (),
 ) -> Iterator[Engine]:
-    """`data` on its engine. `table` goes with a connection; `types` says what a CSV file should hold."""
+    """`data` on its engine. `table` goes with a connection.
+
+    `types` says what a CSV file should hold, and `columns` what else its header should name.
+    """
     if isinstance(data, os.PathLike):
         data = os.fspath(data)
     if isinstance(data, Engine):
         yield data
     else:
-        with _open_table(data, table) if table is not None else _open_frame(data, types or {}) as engine:
+        opened = _open_frame(data, types or {}, columns) if table is None else _open_table(data, table)
+        with opened as engine:
             yield engine
 
 
-def _open_frame(data: Any, types: Mapping[str, DataType]) -> AbstractContextManager[Engine]:
+def _open_frame(
+    data: Any, types: Mapping[str, DataType], columns: Sequence[str]
+) -> AbstractContextManager[Engine]:
     package = package_of(data)
     if isinstance(data, pl.LazyFrame):
         return nullcontext(PolarsEngine(data))
@@ -47,7 +56,7 @@ def _open_frame(data: Any, types: Mapping[str, DataType]) -> AbstractContextMana
         return open_frame(data)
     if package in ("duckdb", "psycopg", "pyspark") or _database_of(data):
         raise LineageError('A database holds many tables. Say which to check: table="orders".')
-    return nullcontext(open_file(data, types) if isinstance(data, str) else open_in_memory(data))
+    return nullcontext(open_file(data, types, columns) if isinstance(data, str) else open_in_memory(data))
 
 
 def _open_table(data: Any, table: str) -> AbstractContextManager[Engine]:

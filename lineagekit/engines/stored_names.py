@@ -9,6 +9,7 @@ _IDENTIFIER = re.compile(
     r"\S+@\S+\.\w+|\w+://\S+|[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}", re.IGNORECASE
 )
 _YEAR = re.compile(r"(19|20)\d\d")
+_PLAIN_NAME = re.compile(r"[a-z][a-z0-9_]*")
 _TRUTHS = ("true", "false")
 _NO_VALUE = ("na", "n/a", "nan", "none", "null", "unknown")
 
@@ -34,6 +35,21 @@ def is_a_header(first: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
 def names_values(first: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     """Whether the `first` row has a word above a column of numbers, dates or the like."""
     return any(_names_values(cell, below) for cell, below in _columns(first, rows))
+
+
+def titles_words(caption: str, first: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether only the `first` row is written as names are: `Orders`, then `name,city`, then `Ann,Rome`."""
+    columns = _columns(first, rows)
+    if _PLAIN_NAME.fullmatch(caption) or not all(_PLAIN_NAME.fullmatch(cell) for cell, _ in columns):
+        return False
+    return any(below and not any(value[0].islower() for value in below) for _, below in columns)
+
+
+def words_are_a_row(caption: str, first: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether `caption` is written as a name, and each word of the `first` row is as long as one below it."""
+    if not _PLAIN_NAME.fullmatch(caption):
+        return False
+    return all(len(cell) in map(len, below) for cell, below in _columns(first, rows))
 
 
 def _columns(first: Sequence[str], rows: Sequence[Sequence[str]]) -> list[tuple[str, list[str]]]:

@@ -103,7 +103,8 @@ def planning(
     # A Polars expression needs a CSV header spelt as it spells it.
     spelt = [name for rule in rules if rule.params.get("language") == "polars" for name in rule.columns]
     with ExitStack() as stack:
-        engine = stack.enter_context(open_data(data, table, dict.fromkeys(spelt, ANY) | dict(types or {})))
+        wanted = dict.fromkeys(spelt, ANY) | dict(types or {})
+        engine = stack.enter_context(open_data(data, table, wanted, columns))
         engine = engine.expecting(columns)
         opened = {}
         for name, other in (others or {}).items():

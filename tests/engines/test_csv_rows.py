@@ -12,7 +12,7 @@ import pytest
 from lineagekit import LineageError
 from lineagekit.engines.opening import open_data
 from lineagekit.model.types import STRING
-from lineagekit.quality import expect
+from lineagekit.quality import enforce_contract, expect, load_contract
 
 HEADER = "id,name,price\n"
 FILLER = "7,lamp,700\n" * 250_000
@@ -42,7 +42,7 @@ READABLE = {
     "paired across lines": HEADER + '1,TV 32",90\n2,radio,500\n3,TV 40",700\n',
     "header": 'id,size",price\n1,32,90\n2,40,500\n',
     "beside line breaks": HEADER + '1,"a\nb, ""c""",90\n2,TV 32",500\n3,"d\r\ne",700\n',
-    "text after a quote": HEADER + '1,"Big" TV,90\n2,radio,500\n',
+    "space after a quote": HEADER + '1,"Big" ,90\n2,radio,500\n',
     "mixed line ends": HEADER + "1,a,1\r2,b,2\r\n3,c,3\n4,d,4\r",
     "doubled line ends": "id,name\r\r\n1,a\r\r\n2,b\r\r\n",
     "Ctrl-Z in a cell": HEADER + "1,a\x1ab,1\n2,b,2\n",
@@ -171,3 +171,49 @@ def test_large_json_lines_keep_their_text_and_their_digits(encoding, tmp_path):
     path = saved(tmp_path, text.encode(encoding), "a.ndjson")
     dropped = expect(path).range("id", min=2, severity="drop").split().dropped
     assert dropped.collect().to_dicts() == [last | {"n": str(2**53 + 1), "in": {"n": [str(2**53 + 1)]}}]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("name,,\nann,a,x\nbob,b,y\ncy,c,z\n", ["name", "column_2", "column_3"], 3),
+        ("tags\na;b\nc;d\ne;f\n", ["tags"], 3),
+        ("tags\na|b\nc|d\ne|f\n", ["tags"], 3),
+        ("Orders,,\nid,name,city\n1,ann,Rome\n", ["id", "name", "city"], 1),
+        ("Orders,,\nname,city,land\nAnn,Rome,Italy\n", ["name", "city", "land"], 1),
+        ("Orders,\n,\nName,City\nAnn,Rome\n", ["Name", "City"], 1),
+    ],
+    ids=range(6),
+)
+def test_a_title_is_told_from_a_header_of_one_name(text, names, rows, tmp_path):
+    header, *found = table(saved(tmp_path, text))
+    assert (header, len(found)) == (names, rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "rows"),
+    [
+        ("Name,,\nAnn,a,x\nBob,b,y\nCy,c,z\n", "name", 3),
+        ("Tags\nred;big\nblue;small\n", "Tags", 2),
+        ("tags\nred|big\nblue|small\n", "tags", 2),
+        ("Orders,,\nName,City,Land\nAnn,Rome,Italy\n", "City", 1),
+        ("orders\nname;city\nann;rome\n", "city", 1),
+    ],
+    ids=range(5),
+)
+def test_the_expected_columns_settle_a_header_in_doubt(text, column, rows, tmp_path):
+    path = saved(tmp_path, text)
+    assert expect(path).not_null(column).row_count(min=rows, max=rows).evaluate().ok
+    volume = {"min_rows": rows, "max_rows": rows}
+    contract = load_contract({"name": "t", "schema": [{"name": column}], "volume_bounds": volume})
+    assert enforce_contract(contract, path, "warn").ok
+    with pytest.raises(LineageError, match="Line 2 could be the header"):
+        expect(path).row_count(min=1).evaluate()
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|", ", "])
+@pytest.mark.parametrize("cell", ['"Weird Al" Yankovic', '"TV 32" black"', '"a" or "b"', '""a""', '"a, b" c'])
+def test_a_cell_with_text_after_its_quote_stays_as_it_is_written(cell, separator, tmp_path):
+    rows = [["id", "a", "b", "c", "d"], ["1", cell, '"x ""y"""', "", cell]]
+    path = saved(tmp_path, "".join(separator.join(row) + "\r\n" for row in rows))
+    assert expect(path).row_count(min=1).split().kept.collect().rows() == [(1, cell, 'x "y"', None, cell)]
