@@ -1,7 +1,7 @@
 """What the rules ask of an engine. Only counts, single values and requested samples come back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -101,6 +101,10 @@ class Engine(ABC):
     @abstractmethod
     def to_frame(self) -> pl.DataFrame:
         """Every row, in memory, for running a pipeline on this machine. No check needs it."""
+
+    def typing(self, columns: Collection[str]) -> "Engine":
+        """This table, whose split gives `columns` their types even where a file spells them otherwise."""
+        return self
 
     def expecting(self, columns: Sequence[str]) -> "Engine":
         """This table, with `columns` if it is an empty list of records, which cannot name its own."""

@@ -1,13 +1,14 @@
 """Rules on streaming Polars."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from lineagekit.engines.csv_losses import loses_part_of_a_value
 from lineagekit.engines.engine import ROUTES, Engine, Key, Measures, Route, RowTest, Tally
 from lineagekit.engines.polars_terms import exact_column, for_each_row, to_polars
 from lineagekit.engines.polars_types import from_polars_type
@@ -73,6 +74,7 @@ class PolarsEngine(Engine):
         self._frame, self._restore, self._store = frame, restore, store
         self._written_names = written_names or {}
         self.texts, self.notes, self.ambiguous = texts or {}, notes or {}, ambiguous
+        self._typed: Collection[str] = ()
         self._bad_keys: dict[Key, pl.DataFrame] = {}
         with polars_errors():
             self.schema = {
@@ -149,15 +151,23 @@ class PolarsEngine(Engine):
         }
 
     def _changed_by_typing(self) -> list[str]:
-        """The CSV columns whose values do not spell back to their text, as `+49` and `NA` do not."""
+        """The CSV columns that leave as the text of the file."""
         if not self.texts:
             return []
-        differ = (
-            exact_column(name).cast(pl.String).ne_missing(exact_column(text)).any()
-            for name, text in self.texts.items()
-        )
+        differ = (self._is_changed(name).any().alias(name) for name in self.texts)
         found = collect(self._frame.select(differ)).row(0)
         return [name for name, differs in zip(self.texts, found, strict=True) if differs]
+
+    def _is_changed(self, name: str) -> pl.Expr:
+        values, text = exact_column(name), exact_column(self.texts[name])
+        if name in self._typed:
+            return loses_part_of_a_value(text, values, self.schema[name])
+        return values.cast(pl.String).ne_missing(text)
+
+    def typing(self, columns: Collection[str]) -> "PolarsEngine":
+        typed = copy.copy(self)
+        typed._typed = columns
+        return typed
 
     def _numbered_parts(
         self, tests: Sequence[RowTest], reasons: str

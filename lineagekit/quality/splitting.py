@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from sqlglot import exp
+
 from lineagekit.engines.binding import find_column
 from lineagekit.engines.engine import ROUTES, Engine, RowTest
-from lineagekit.engines.terms import literal
+from lineagekit.engines.queries import parse_query
+from lineagekit.engines.terms import Term, literal
 from lineagekit.model.files import replacing
 from lineagekit.model.results import CheckResult
 from lineagekit.model.rules import Rule
@@ -60,16 +63,27 @@ class Routing:
         return test if test and result.fails_count and test.route == "kept" else None
 
     def split(self) -> Split:
-        engine = self._planner.engine
+        engine = self._typed_engine()
         parts = engine.split(list(self._tests.values()), reasons_column(engine))
         return Split(parts["kept"], parts["dropped"], parts["quarantined"], self.report)
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write `kept.parquet`, `dropped.parquet` and `quarantined.parquet`, or none if one fails."""
-        engine = self._planner.engine
+        engine = self._typed_engine()
         with ExitStack() as stack:
             paths = {name: stack.enter_context(replacing(Path(folder, f"{name}.parquet"))) for name in ROUTES}
             engine.write_split(list(self._tests.values()), reasons_column(engine), paths)
+
+    def _typed_engine(self) -> Engine:
+        """The table, with the types that the checks read its text as."""
+        engine = self._planner.engine
+        if not engine.texts:
+            return engine
+        ran = {result.name for result in self.report.results if result.status != "ERROR"}
+        names = [
+            name for rule in self._rules if rule.name in ran for name in _values_read(self._planner, rule)
+        ]
+        return engine.typing({find_column(name, engine.schema) or name for name in names})
 
     def _check_kept_rows(self) -> list[CheckResult]:
         """The results that block on the kept rows. They go into the report."""
@@ -97,6 +111,22 @@ class Routing:
         is_native = rule.params.get("language") == "polars"
         counts_failures = is_a_share or bool(rule.params.get("must"))
         return not judges_rows(rule) or counts_failures or refers_to_itself or is_native
+
+
+def _values_read(planner: Planner, rule: Rule) -> list[str]:
+    """The columns whose typed values a rule reads. A rule about text reads a hidden column in their place."""
+    if rule.kind == "not_null":
+        return []
+    if rule.params.get("language") == "polars":
+        return list(rule.columns)
+    if rule.kind == "sql":
+        tree = parse_query(str(rule.params["query"]), rule.columns[0] if rule.columns else None)
+        return [column.name for column in tree.find_all(exp.Column)]
+    plan = planner.plan(rule)
+    terms = [*plan.conditions, *plan.aggregates]
+    if plan.test and not isinstance(plan.test.condition, Term):
+        terms += plan.test.condition.parts
+    return [each.value for term in terms for each in term.walk() if each.op == "column"]
 
 
 def reasons_column(engine: Engine) -> str:

@@ -1,7 +1,7 @@
 """The rows that a split hands on are as they came, and meet every blocking check."""
 
 import json
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 
 import pandas as pd
@@ -45,7 +45,7 @@ WRITTEN = pl.DataFrame(TYPED | TEXTS)
 
 def test_the_rows_of_a_csv_file_leave_as_they_came(tmp_path):
     WRITTEN.write_csv(path := tmp_path / "a.csv", separator=";")
-    checks = [DROP_FIRST, HOLD_LAST, {"kind": "range", "column": "price", "max": 3}]
+    checks = [DROP_FIRST, HOLD_LAST, {"kind": "length", "column": "price", "max": 4}]
     split, step = expect(path).checks(checks).split(), QualityStep(checks).run(path)
     expect(path).checks(checks).write_split(tmp_path)
     files = [pl.scan_parquet(tmp_path / f"{name}.parquet") for name in ("dropped", "kept", "quarantined")]
@@ -60,6 +60,53 @@ def test_the_rows_of_a_csv_file_leave_as_they_came(tmp_path):
     ):
         whole = pl.concat(part.drop("failed_checks", strict=False) for part in parts).collect()
         assert (whole.schema, whole.rows()) == (WRITTEN.schema, WRITTEN.rows())
+
+
+def kept_column(folder, cells, check):
+    (path := folder / "a.csv").write_text("id;A\n" + "".join(f"1;{cell}\n" for cell in cells))
+    expect(path).checks([check]).write_split(folder)
+    kept = QualityStep([check]).run(path).data_out.collect()
+    assert kept.equals(pl.read_parquet(folder / "kept.parquet"))
+    return kept["A"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("cells", "least", "values"),
+    [
+        (["10", "9.5", "9.50", "1e3", "0.0", "NA"], 0, [10, 9.5, 9.5, 1000, 0, None]),
+        (["1.234,5", "0,10"], 0, [1234.5, 0.1]),
+        (["2024-01-02 10:00:00"], "2020-01-01", [datetime(2024, 1, 2, 10)]),
+        (["31.01.2024", "01.02.2024"], "2020-01-01", [date(2024, 1, 31), date(2024, 2, 1)]),
+        (["09:30"], "08:00:00", [time(9, 30)]),
+        (["+4930555", "1"], 0, ["+4930555", "1"]),
+        (["01.5", "2.5"], 0, ["01.5", "2.5"]),
+        (["9007199254740993", "0.5"], 0, ["9007199254740993", "0.5"]),
+        (["2024-01-02 10:00:00.123456789"], "2020-01-01", ["2024-01-02 10:00:00.123456789"]),
+    ],
+    ids=range(9),
+)
+def test_a_checked_column_leaves_typed_unless_part_of_a_value_is_lost(cells, least, values, tmp_path):
+    assert kept_column(tmp_path, cells, {"kind": "range", "column": "a", "min": least}) == values
+
+
+@pytest.mark.parametrize(
+    ("check", "values"),
+    [
+        ({"kind": "expr", "expr": "a > 0"}, [10, 9.5]),
+        ({"kind": "expr", "expr": pl.col("a") > 0}, [10, 9.5]),
+        ({"kind": "expr", "type": "AGGREGATE", "expr": "SUM(a) > 0"}, [10, 9.5]),
+        (
+            {"kind": "sql", "query": 'SELECT MAX("A") FROM (SELECT * FROM {object}) t', "must": {">": 0}},
+            [10, 9.5],
+        ),
+        ({"kind": "unique", "columns": ["a"]}, [10, 9.5]),
+        ({"kind": "regex", "column": "a", "pattern": "0$"}, ["10", "9.50"]),
+        ({"kind": "not_null", "columns": ["a"]}, ["10", "9.50"]),
+    ],
+    ids=range(7),
+)
+def test_only_a_check_that_reads_numbers_makes_them_leave_as_numbers(check, values, tmp_path):
+    assert kept_column(tmp_path, ["10", "9.50"], check) == values
 
 
 def test_a_header_leaves_as_it_was_spelt(tmp_path):
