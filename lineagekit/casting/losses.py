@@ -6,6 +6,8 @@ import warnings
 from enum import Enum, auto
 from typing import NamedTuple
 
+from lineagekit.engines.cast_rules import Loss
+
 CURES = (
     "Pass quarantine=True to set such rows aside, report=True to count them, or safe=False to accept the loss"
 )
@@ -25,8 +27,10 @@ class Losses(Enum):
     REFUSED = auto()
 
     @property
-    def include_rounding(self) -> bool:
-        return self is not Losses.ACCEPTED
+    def counted(self) -> Loss:
+        if self is Losses.ANNOUNCED:
+            return Loss.ALL & ~Loss.BLANK
+        return Loss.BAD if self is Losses.ACCEPTED else Loss.ALL
 
 
 class Caller(NamedTuple):

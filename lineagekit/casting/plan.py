@@ -18,7 +18,9 @@ from lineagekit.engines.cast_rules import (
     MAX_JSON_NESTING,
     NESTED_FAMILIES,
     CastError,
+    Loss,
     can_fail,
+    can_lose_digits,
     excess_digits,
     match_name,
     reads_json,
@@ -65,10 +67,14 @@ class Column:
         return can_fail(self.source_type, self.target.dtype)
 
     @property
+    def can_lose_digits(self) -> bool:
+        return can_lose_digits(self.source_type, self.target.dtype)
+
+    @property
     def can_lose_a_part(self) -> bool:
         """Whether a value can be rounded or lose a member, and so be lost though it is not null."""
         source, target = self.source_type, self.target.dtype
-        rounds = rounding_witness(source, target) or excess_digits(source, target)
+        rounds = rounding_witness(source, target) or excess_digits(source, target) or self.can_lose_digits
         return self.can_fail and (bool(rounds) or target.family in NESTED_FAMILIES)
 
     def bad_values(self) -> str:
@@ -299,7 +305,9 @@ def _check_defaults(field: Field) -> None:
         raise CastError(f"the default {field.default!r} is not UTF-8; fill the nulls after the cast")
     if field.default is not None:
         text = pl.DataFrame({"default": [default_text(field)]})
-        if text.select(is_bad(pl.col("default"), STRING, field.dtype, exact=True)).item():
+        if text.select(
+            is_bad(pl.col("default"), STRING, field.dtype, counted=Loss.BAD | Loss.ROUNDING)
+        ).item():
             raise CastError(f"the default {field.default!r} is not a valid {field.dtype}")
     for part in parts_of(field):
         _check_defaults(part)

@@ -8,7 +8,7 @@ from lineagekit.casting.fields import Field, parts_of
 from lineagekit.casting.losses import Losses
 from lineagekit.casting.plan import Column, default_text, forbids_nulls, has_default
 from lineagekit.casting.polars_losses import announce_now
-from lineagekit.engines.cast_rules import NESTED_FAMILIES, CastError
+from lineagekit.engines.cast_rules import NESTED_FAMILIES, CastError, Loss
 from lineagekit.engines.polars_casts import cast_expression, has_deep_json, is_bad, shortcut
 from lineagekit.engines.polars_terms import exact_column
 from lineagekit.model.types import STRING
@@ -24,8 +24,8 @@ def converted(expr: pl.Expr, column: Column) -> pl.Expr:
     return cast_expression(expr, column.source_type, column.target.dtype, column.formats)
 
 
-def bad(expr: pl.Expr, column: Column, exact: bool) -> pl.Expr:
-    return is_bad(expr, column.source_type, column.target.dtype, column.formats, exact=exact)
+def bad(expr: pl.Expr, column: Column, counted: Loss) -> pl.Expr:
+    return is_bad(expr, column.source_type, column.target.dtype, column.formats, counted)
 
 
 def filled(expr: pl.Expr, field: Field) -> pl.Expr:
@@ -71,12 +71,21 @@ def lazily(expr: pl.Expr, column: Column, safe: bool) -> pl.Expr:
     if forbids_nulls(column.target):
         result = _unless(wrongly_null(value, column.target), column.null_values(), None, result)
     if safe and column.converts and column.source is not None:
-        is_nested = column.source_type.family in NESTED_FAMILIES
-        shown = pl.struct(value=expr).struct.json_encode() if is_nested else as_text(expr, column)
-        wrong = bad(expr, column, safe)
-        example = shown.filter(wrong).first() if column.shows_values else None
-        result = _unless(wrong, column.bad_values(), example, result)
+        result = _unless_lost(expr, column, Loss.ALL & ~Loss.DIGITS, result)
     return result
+
+
+def refusing_lost_digits(expr: pl.Expr, column: Column) -> pl.Expr:
+    """True, or a failure. Inside the column's own expression, it would change stored fingerprints."""
+    return _unless_lost(expr, column, Loss.DIGITS, pl.lit(True))
+
+
+def _unless_lost(expr: pl.Expr, column: Column, counted: Loss, value: pl.Expr) -> pl.Expr:
+    is_nested = column.source_type.family in NESTED_FAMILIES
+    shown = pl.struct(value=expr).struct.json_encode() if is_nested else as_text(expr, column)
+    wrong = bad(expr, column, counted)
+    example = shown.filter(wrong).first() if column.shows_values else None
+    return _unless(wrong, column.bad_values(), example, value)
 
 
 def as_text(expr: pl.Expr, column: Column) -> pl.Expr:
@@ -136,7 +145,7 @@ def run(query: pl.LazyFrame) -> pl.DataFrame:
 
 
 def _bad_values(values: pl.Series, column: Column) -> list[str]:
-    wrong = run(values.to_frame().lazy().filter(bad(read(column), column, exact=True))).to_series()
+    wrong = run(values.to_frame().lazy().filter(bad(read(column), column, Loss.ALL))).to_series()
     return [f"{column.bad_values()}{len(wrong)}{_example(wrong, column)}"] if len(wrong) else []
 
 

@@ -18,6 +18,7 @@ from lineagekit.casting.polars_columns import (
     lazily,
     read,
     refusing_deep_json,
+    refusing_lost_digits,
     run,
     wrongly_null,
 )
@@ -25,7 +26,7 @@ from lineagekit.casting.polars_keys import bad_key, may_hold_bad_keys
 from lineagekit.casting.polars_losses import Read, announcing
 from lineagekit.casting.polars_rows import chosen_rows
 from lineagekit.casting.results import CastResult
-from lineagekit.engines.cast_rules import ALARM, CastError
+from lineagekit.engines.cast_rules import ALARM, CastError, Loss
 from lineagekit.engines.polars_casts import polars_type
 from lineagekit.engines.polars_terms import to_polars
 from lineagekit.engines.polars_types import to_polars_type
@@ -38,8 +39,7 @@ def cast_frame(frame: Frame, plan: Plan, quarantine: bool, output: Sequence[str]
     frame = wanted = filtered(frame, plan)
     quarantined = None
     if quarantine:
-        unfit = _unfit(plan)
-        frame, quarantined = frame.filter(~unfit), frame.filter(unfit)
+        frame, quarantined = _set_aside(frame, plan)
         plan = replace(plan, fallible_keys=())
     if isinstance(frame, pl.LazyFrame):
         data = chosen_rows(_cast_lazily(frame, plan, quarantine), plan).select(pl.selectors.by_name(output))
@@ -74,8 +74,11 @@ def alarms(plan: Plan, columns: Read) -> list[pl.Expr]:
 def _cast_lazily(frame: pl.LazyFrame, plan: Plan, is_known_to_fit: bool) -> pl.LazyFrame:
     """Lineage shows a column's last expression, so the work is followed by a plain cast that sums it up."""
     readers = Counter(column.source for column in plan.columns)
-    if not is_known_to_fit and (checks := alarms(plan, [(c, read(c)) for c in plan.columns])):
-        frame = frame.with_columns(pl.all_horizontal(checks).alias(ALARM)).filter(ALARM)
+    if not is_known_to_fit:
+        checks = alarms(plan, [(c, read(c)) for c in plan.columns])
+        if plan.losses is Losses.REFUSED:
+            checks += [refusing_lost_digits(read(c), c) for c in plan.columns if c.can_lose_digits]
+        frame = _passing(frame, checks)
     work, summaries = [bad_key(plan.column(key)) for key in plan.fallible_keys], []
     for column in plan.columns:
         source = read(column)
@@ -103,10 +106,21 @@ def filtered(frame: Frame, plan: Plan) -> Frame:
     return frame.filter(plan.predicate if isinstance(plan.predicate, pl.Expr) else to_polars(plan.predicate))
 
 
-def _unfit(plan: Plan) -> pl.Expr:
-    wrong = [
-        bad(read(column), column, plan.losses.include_rounding) for column in plan.columns if column.converts
-    ]
+def _passing(frame: Frame, checks: Sequence[pl.Expr]) -> Frame:
+    return frame.with_columns(pl.all_horizontal(checks).alias(ALARM)).filter(ALARM) if checks else frame
+
+
+def _set_aside(frame: Frame, plan: Plan) -> tuple[Frame, Frame]:
+    """The rows that fit, and the rest. Stored fingerprints cover the first filter, which reads every cast."""
+    counted = plan.losses.counted
+    shown = Loss.BAD | Loss.ROUNDING if plan.losses is Losses.REFUSED else Loss.BAD
+    rest = counted & ~shown
+    checks = [~bad(read(c), c, rest) for c in plan.columns if rest and c.can_lose_a_part]
+    return _passing(frame.filter(~_unfit(plan, shown)), checks), frame.filter(_unfit(plan, counted))
+
+
+def _unfit(plan: Plan, counted: Loss) -> pl.Expr:
+    wrong = [bad(read(column), column, counted) for column in plan.columns if column.converts]
     nulls = [
         wrongly_null(filled(converted(read(column), column), column.target), column.target)
         for column in plan.columns
@@ -116,7 +130,5 @@ def _unfit(plan: Plan) -> pl.Expr:
 
 
 def _losses(frame: pl.LazyFrame, plan: Plan) -> dict[str, int]:
-    counts = [
-        bad(read(c), c, plan.losses.include_rounding).sum().alias(c.name) for c in plan.columns if c.converts
-    ]
+    counts = [bad(read(c), c, plan.losses.counted).sum().alias(c.name) for c in plan.columns if c.converts]
     return frame.select(counts).collect().row(0, named=True) if counts else {}

@@ -6,14 +6,14 @@ import polars as pl
 
 from lineagekit.casting.plan import Column, Plan, has_default
 from lineagekit.casting.polars_columns import as_text, bad, read
-from lineagekit.engines.cast_rules import BAD_KEY, NESTED_FAMILIES
+from lineagekit.engines.cast_rules import BAD_KEY, NESTED_FAMILIES, Loss
 from lineagekit.engines.polars_terms import exact_column
 
 
 def bad_key(column: Column) -> pl.Expr:
     """A column that is null where the key fits, and else tells one bad key from another."""
     source = read(column)
-    if_bad = pl.when(bad(source, column, exact=False))
+    if_bad = pl.when(bad(source, column, Loss.BAD))
     if column.source_type.family in NESTED_FAMILIES:
         return if_bad.then(source.hash()).cast(pl.String).alias(BAD_KEY + column.name)
     return as_text(if_bad.then(source), column).alias(BAD_KEY + column.name)

@@ -5,9 +5,9 @@ from functools import partial
 
 import polars as pl
 
-from lineagekit.casting.losses import CURES, Caller, caller
+from lineagekit.casting.losses import CURES, Caller, Losses, caller
 from lineagekit.casting.plan import Column, has_default
-from lineagekit.engines.cast_rules import CastError
+from lineagekit.engines.cast_rules import CastError, Loss
 from lineagekit.engines.polars_casts import is_bad, shortcut
 
 Read = Sequence[tuple[Column, pl.Expr]]
@@ -35,27 +35,27 @@ def _suspects(columns: Read) -> list[pl.Expr]:
     return lists
 
 
-def _is_lost(source: pl.Expr, column: Column, *, exact: bool = True) -> pl.Expr:
-    return is_bad(source, column.source_type, column.target.dtype, column.formats, exact=exact)
+def _is_lost(source: pl.Expr, column: Column, counted: Loss = Losses.ANNOUNCED.counted) -> pl.Expr:
+    return is_bad(source, column.source_type, column.target.dtype, column.formats, counted)
 
 
-def _count(suspects: pl.Series, column: Column, *, exact: bool) -> int:
+def _count(suspects: pl.Series, column: Column, counted: Loss) -> int:
     values = suspects.item()
     if values.is_empty():
         return 0
-    return int(values.to_frame("value").select(_is_lost(pl.col("value"), column, exact=exact).sum()).item())
+    return int(values.to_frame("value").select(_is_lost(pl.col("value"), column, counted).sum()).item())
 
 
 def _announce(columns: Sequence[Column], asker: Caller, suspects: Sequence[pl.Series]) -> bool:
     refusals = [
         f"{column.bad_values()}{count}, which a default would hide"
         for column, values in zip(columns, suspects, strict=True)
-        if has_default(column.target) and (count := _count(values, column, exact=False))
+        if has_default(column.target) and (count := _count(values, column, Loss.VALUE))
     ]
     if refusals:
         raise CastError("\n".join([*refusals, CURES]))
     for column, values in zip(columns, suspects, strict=True):
-        if count := _count(values, column, exact=True):
+        if count := _count(values, column, Losses.ANNOUNCED.counted):
             cast = f"column {column.name!r} does not all fit {column.target.dtype}"
             asker.warn(f"{cast}. Values made null or rounded: {count}. {CURES}")
     return True

@@ -11,7 +11,14 @@ from lineagekit.casting.plan import Column, Plan, default_text, forbids_nulls, h
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.spark_rows import chosen_rows
 from lineagekit.engines.cast_dialects import backquoted
-from lineagekit.engines.cast_rules import BAD_KEY, NESTED_FAMILIES, TEXT_FAMILIES, CastError, decimal_size
+from lineagekit.engines.cast_rules import (
+    BAD_KEY,
+    NESTED_FAMILIES,
+    TEXT_FAMILIES,
+    CastError,
+    Loss,
+    decimal_size,
+)
 from lineagekit.engines.cast_spark_nested import (
     SPARK,
     spark_cast,
@@ -57,11 +64,7 @@ def cast_spark(frame: DataFrame, plan: Plan, quarantine: bool) -> CastResult[Dat
         unfit = " OR ".join(
             [
                 "FALSE",
-                *(
-                    test
-                    for c in plan.columns
-                    for test, _ in _tests(c, aliases, plan.losses.include_rounding, True)
-                ),
+                *(test for c in plan.columns for test, _ in _tests(c, aliases, plan.losses.counted, True)),
             ]
         )
         frame, quarantined = frame.where(f"NOT ({unfit})"), frame.where(unfit).toDF(*names)
@@ -89,7 +92,7 @@ def _bad_key(column: Column, aliases: Aliases) -> str:
     source = aliases[column.source]
     # Spark cannot compare maps.
     key = f"TO_JSON({source})" if column.source_type.family in NESTED_FAMILIES else source
-    return f"IF({_bad(column, aliases, exact=False)}, {key}, NULL)"
+    return f"IF({_bad(column, aliases, Loss.BAD)}, {key}, NULL)"
 
 
 def _declared(alias: str, column: Column) -> str:
@@ -135,15 +138,15 @@ def _as_array(sql: str, field: Field) -> str:
     return f"MAP_ENTRIES({sql})" if field.dtype.family == "map" else sql
 
 
-def _bad(column: Column, aliases: Aliases, exact: bool) -> str:
+def _bad(column: Column, aliases: Aliases, counted: Loss) -> str:
     return spark_is_bad(
-        aliases[column.source], column.source_type, column.target.dtype, column.formats, exact
+        aliases[column.source], column.source_type, column.target.dtype, column.formats, counted
     )
 
 
-def _tests(column: Column, aliases: Aliases, exact: bool, losses: bool) -> list[tuple[str, str]]:
+def _tests(column: Column, aliases: Aliases, counted: Loss, losses: bool) -> list[tuple[str, str]]:
     """The conditions under which a row does not fit, each with its message."""
-    tests = [(_bad(column, aliases, exact), column.bad_values())] if losses and column.converts else []
+    tests = [(_bad(column, aliases, counted), column.bad_values())] if losses and column.converts else []
     if forbids_nulls(column.target):
         tests.append((_wrongly_null(_finished(column, aliases), column.target), column.null_values()))
     return tests
@@ -160,7 +163,7 @@ def _guarded(frame: DataFrame, plan: Plan, aliases: Aliases) -> DataFrame:
         f"CASE WHEN COUNT_IF({test}) > 0 THEN "
         f"CONCAT({SPARK.literal(message)}, COUNT_IF({test}), {_example(column, test, aliases)}) END"
         for column in plan.columns
-        for test, message in _tests(column, aliases, refuses, refuses)
+        for test, message in _tests(column, aliases, plan.losses.counted, refuses)
     ]
     if not messages:
         return frame
@@ -177,6 +180,6 @@ def _example(column: Column, test: str, aliases: Aliases) -> str:
 
 
 def _losses(frame: DataFrame, plan: Plan, aliases: Aliases) -> dict[str, int]:
-    exact = plan.losses.include_rounding
-    counts = {c.name: f"COUNT_IF({_bad(c, aliases, exact)})" for c in plan.columns if c.converts}
+    counted = plan.losses.counted
+    counts = {c.name: f"COUNT_IF({_bad(c, aliases, counted)})" for c in plan.columns if c.converts}
     return dict(zip(counts, frame.selectExpr(*counts.values()).collect()[0], strict=True)) if counts else {}

@@ -3,12 +3,28 @@
 The patterns use only what Rust, RE2, Java and Postgres read alike, and carry no anchors.
 """
 
+from enum import Flag, auto
+
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import FLOAT64, STRING, DataType
 
 
 class CastError(LineageError, ValueError):
     """Data does not fit its target, or a cast was asked for that cannot be made."""
+
+
+class Loss(Flag):
+    """The kinds of loss that a test of a cast counts."""
+
+    VALUE = auto()
+    """A value becomes null."""
+    BLANK = auto()
+    """Blank text or a NaN, which holds no value, becomes null."""
+    ROUNDING = auto()
+    DIGITS = auto()
+    """A float cannot hold a whole number that came as text or as a decimal."""
+    BAD = VALUE | BLANK
+    ALL = BAD | ROUNDING | DIGITS
 
 
 TIMESTAMP = DataType("timestamp", unit="us")
@@ -19,11 +35,13 @@ TRUE_WORDS = ("true", "t", "yes", "1")
 FALSE_WORDS = ("false", "f", "no", "0")
 
 ALARM = "__lineagekit_alarm"
-"""A column that warns or fails when a lazy cast runs. It is always true, so a filter on it drops no row."""
+"""A column that warns, fails or sets a rounded row aside when a lazy cast runs. Lineage skips its filter."""
 BAD_KEY = "__lineagekit_bad_key_"
 """The prefix of a column that holds a key as it came, where the cast lost it."""
 
 NUMBER = "[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"
+WHOLE_NUMBER = " *([+-]?[0-9]+)(?:[.]0*)? *"
+SIGNIFICAND_BITS = {16: 11, 32: 24, 64: 53}
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _BY_FOUR = "(?:0[48]|[2468][048]|[13579][26])"
 _DAY = "(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
@@ -134,6 +152,18 @@ def rounding_witness(source: DataType, target: DataType) -> DataType | None:
         coarser = FRACTION_DIGITS[target.unit or "us"] < FRACTION_DIGITS[source.unit or "us"]
         return source if coarser or target.family == "date" else None
     return None
+
+
+def can_lose_digits(source: DataType, target: DataType) -> bool:
+    """Whether a cast may suffer `Loss.DIGITS`, at any depth."""
+    if target.family in NESTED_FAMILIES:
+        return source != target and any(can_lose_digits(STRING, item) for item in target.items)
+    return target.family in ("float", "number") and source.family in (*TEXT_FAMILIES, "decimal")
+
+
+def blank_text(target: DataType) -> str:
+    """A pattern for text that holds no value. Only where a number is due does `nan` mean none."""
+    return r"\s*(?:[nN][aA][nN]\s*)?" if target.is_numeric else r"\s*"
 
 
 def excess_digits(source: DataType, target: DataType) -> str | None:

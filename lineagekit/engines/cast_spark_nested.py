@@ -14,6 +14,10 @@ from lineagekit.engines.cast_rules import (
     MAX_JSON_NESTING,
     NESTED_FAMILIES,
     TEXT_FAMILIES,
+    WHOLE_NUMBER,
+    Loss,
+    blank_text,
+    can_lose_digits,
     element_of,
     excess_digits,
     json_shape,
@@ -47,23 +51,44 @@ def spark_cast(sql: str, source: DataType, target: DataType, formats: Formats = 
     return items if target.length is None else f"CASE WHEN SIZE({sql}) = {target.length} THEN {items} END"
 
 
-def spark_is_bad(sql: str, source: DataType, target: DataType, formats: Formats, exact: bool) -> str:
-    """Whether the cast loses the value or any part of it. With `exact`, rounding it counts too."""
+def spark_is_bad(sql: str, source: DataType, target: DataType, formats: Formats, counted: Loss) -> str:
+    """Whether the cast loses the value or any part of it, in a way that is `counted`."""
     if source == target or source.family == "null":
         return "FALSE"
     result = spark_cast(sql, source, target, formats)
-    tests = [f"({result}) IS NULL"]
+    tests = [f"({result}) IS NULL" if Loss.VALUE in counted else "FALSE"]
     if target.family in NESTED_FAMILIES:
-        tests.append(_has_bad_part(sql, source, target, formats, exact))
-    if exact and (witness := rounding_witness(source, target)):
+        tests.append(_has_bad_part(sql, source, target, formats, counted))
+    elif Loss.DIGITS in counted and can_lose_digits(source, target):
+        tests.append(_loses_digits(f"CAST({sql} AS STRING)", result))
+    if Loss.ROUNDING in counted and (witness := rounding_witness(source, target)):
         before, after = (
             spark_cast(sql, source, witness, formats),
             spark_cast(f"({result})", target, witness),
         )
         tests.append(f"NOT (({before}) <=> ({after}))")
-    if exact and (pattern := excess_digits(source, target)):
+    if Loss.ROUNDING in counted and (pattern := excess_digits(source, target)):
         tests.append(f"{sql} RLIKE {SPARK.whole(pattern)}")
-    return f"({sql} IS NOT NULL AND COALESCE({' OR '.join(tests)}, FALSE))"
+    has_value = f"{sql} IS NOT NULL"
+    if Loss.BLANK not in counted and source.family in TEXT_FAMILIES:
+        has_value += f" AND NOT {sql} RLIKE {SPARK.whole(blank_text(target))}"
+    elif Loss.BLANK not in counted and source.family == "float":
+        has_value += f" AND NOT ISNAN({sql})"
+    return f"({has_value} AND COALESCE({' OR '.join(tests)}, FALSE))"
+
+
+def _loses_digits(text: str, number: str) -> str:
+    """A float reaches a decimal through its shortest digits, so its value is put together from integers."""
+    digits = SPARK.extract(text, f"^{WHOLE_NUMBER}$")
+    written = f"TRY_CAST({digits} AS DECIMAL(38, 0))"
+    pieces = (
+        (f"__bound / {2**64}D", 2**64),
+        (f"__bound % {2**64}D / {2**32}D", 2**32),
+        (f"__bound % {2**32}D", 1),
+    )
+    value = " + ".join(f"CAST({piece} AS BIGINT) * {weight}BD" for piece, weight in pieces)
+    held = f"TRANSFORM(ARRAY(CAST({number} AS DOUBLE)), __bound -> {value})[0]"
+    return f"IF({written} IS NULL, {digits} IS NOT NULL, {written} <> {held})"
 
 
 def spark_has_deep_json(sql: str, source: DataType, target: DataType) -> str:
@@ -90,13 +115,13 @@ def struct_unless_null(parent: str, members: dict[str, str]) -> str:
     return f"CASE WHEN {parent} IS NOT NULL THEN NAMED_STRUCT({arguments}) END"
 
 
-def _has_bad_part(sql: str, source: DataType, target: DataType, formats: Formats, exact: bool) -> str:
+def _has_bad_part(sql: str, source: DataType, target: DataType, formats: Formats, counted: Loss) -> str:
     sql, source = _opened(sql, source, target)
     if target.family != "struct":
-        element = spark_is_bad("__part", element_of(source), element_of(target), formats, exact)
+        element = spark_is_bad("__part", element_of(source), element_of(target), formats, counted)
         return f"EXISTS({sql}, __part -> {element})"
     members = [
-        spark_is_bad(part, found, wanted, format_of_member(formats, name), exact)
+        spark_is_bad(part, found, wanted, format_of_member(formats, name), counted)
         for name, part, found, wanted in _members(source, target)
     ]
     return _with_part(sql, " OR ".join(members))

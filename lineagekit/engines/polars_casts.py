@@ -10,9 +10,14 @@ from lineagekit.engines.cast_polars_json import is_too_deep, naming, read_json
 from lineagekit.engines.cast_rules import (
     FALSE_WORDS,
     NESTED_FAMILIES,
+    SIGNIFICAND_BITS,
     TEXT_FAMILIES,
     TRUE_WORDS,
+    WHOLE_NUMBER,
     CastError,
+    Loss,
+    blank_text,
+    can_lose_digits,
     decimal_size,
     element_of,
     excess_digits,
@@ -58,33 +63,55 @@ def cast_expression(expr: pl.Expr, source: DataType, target: DataType, formats: 
 
 
 def shortcut(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr | None:
-    """A cheaper cast that is right wherever it gives a value, and gives one for all tidy text."""
+    """A cheaper cast that loses nothing wherever it gives a value, and gives one for most tidy text."""
     if source.family != "string":
         return None
     if target.family == "integer":
         return expr.cast(polars_type(target), strict=False)
     if target.family == "float":
         number = expr.cast(polars_type(target), strict=False)
-        return pl.when(number.is_finite()).then(number)
+        return pl.when(number.abs() < _first_gap(target)).then(number)
     return times.plain_date(expr) if target.family == "date" else None
 
 
 def is_bad(
-    expr: pl.Expr, source: DataType, target: DataType, formats: Formats = None, *, exact: bool = False
+    expr: pl.Expr, source: DataType, target: DataType, formats: Formats = None, counted: Loss = Loss.BAD
 ) -> pl.Expr:
-    """Whether the cast loses the value or any part of it. With `exact`, rounding it counts too."""
+    """Whether the cast loses the value or any part of it, in a way that is `counted`."""
     result = cast_expression(expr, source, target, formats)
-    lost = expr.is_not_null() & result.is_null()
+    lost = expr.is_not_null() & (result.is_null() if Loss.VALUE in counted else False)
     if source == target or source.family == "null":
         return lost
     if target.family in NESTED_FAMILIES:
-        return lost | _has_bad_part(expr, source, target, formats, exact).fill_null(False)
-    if exact and (witness := rounding_witness(source, target)):
+        lost |= _has_bad_part(expr, source, target, formats, counted).fill_null(False)
+    elif Loss.DIGITS in counted and can_lose_digits(source, target):
+        lost |= _loses_digits(expr.cast(pl.String), result, target)
+    if Loss.ROUNDING in counted and (witness := rounding_witness(source, target)):
         before = cast_expression(expr, source, witness, formats)
         lost |= before.ne_missing(cast_expression(result, target, witness))
-    if exact and (pattern := excess_digits(source, target)):
+    if Loss.ROUNDING in counted and (pattern := excess_digits(source, target)):
         lost |= times.matching(expr.cast(pl.String), pattern).is_not_null()
-    return lost
+    return lost if Loss.BLANK in counted else lost & ~_is_blank(expr, source, target)
+
+
+def _is_blank(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
+    if source.family in TEXT_FAMILIES:
+        return times.matching(expr.cast(pl.String), blank_text(target)).is_not_null()
+    return expr.is_nan().fill_null(False) if source.family == "float" else pl.lit(False)
+
+
+def _first_gap(target: DataType) -> float:
+    """The size from which a float type skips whole numbers."""
+    return 2.0 ** SIGNIFICAND_BITS[target.bits or 64]
+
+
+def _loses_digits(text: pl.Expr, number: pl.Expr, target: DataType) -> pl.Expr:
+    """A whole number of over 38 digits cannot be compared, and counts as lost."""
+    large = pl.when(number.abs() >= _first_gap(target)).then(text)
+    digits = large.str.extract(f"^{WHOLE_NUMBER}$")
+    written = digits.cast(pl.Decimal(38, 0), strict=False).cast(pl.Int128)
+    held = number.cast(pl.Float64).cast(pl.Int128, strict=False)
+    return digits.is_not_null() & (written != held).fill_null(True)
 
 
 def has_deep_json(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
@@ -207,20 +234,20 @@ def _to_struct(expr: pl.Expr, source: DataType, target: DataType, formats: Forma
 
 
 def _has_bad_part(
-    expr: pl.Expr, source: DataType, target: DataType, formats: Formats, exact: bool
+    expr: pl.Expr, source: DataType, target: DataType, formats: Formats, counted: Loss
 ) -> pl.Expr:
     expr, source = _opened(expr, source, target)
 
     def any_member(struct: pl.Expr) -> pl.Expr:
         members = _members(struct, source, target)
         return struct.is_not_null() & pl.any_horizontal(
-            is_bad(member, found, wanted, format_of_member(formats, name), exact=exact)
+            is_bad(member, found, wanted, format_of_member(formats, name), counted)
             for name, member, found, wanted in members
         )
 
     if target.family == "struct":
         return naming(expr, any_member)
-    element = is_bad(pl.element(), element_of(source), element_of(target), formats, exact=exact)
+    element = is_bad(pl.element(), element_of(source), element_of(target), formats, counted)
     return expr.list.eval(element).list.any()
 
 

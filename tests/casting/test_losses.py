@@ -2,6 +2,7 @@
 
 import warnings
 from datetime import date, datetime
+from decimal import Decimal
 
 import polars as pl
 import pytest
@@ -49,6 +50,16 @@ LOSSES = [
     ({"type": "integer", "default": 0}, [3.7, None], [3, 0], 1),
     ("date", [datetime(2024, 1, 2, 3), datetime(2024, 1, 2)], [date(2024, 1, 2)] * 2, 1),
     ("date", ["2024-01-02 03:00", " 2024-01-02", "2024-01-02"], [date(2024, 1, 2)] * 3, 1),
+    ("number", [str(2**53 + 1), str(2**53), "0.1", "1e30"], [2.0**53, 2.0**53, 0.1, 1e30], 1),
+    (
+        "number",
+        [f" {-(2**70) - 1}.0", str(-(2**70)), f"+{2**53 + 2}", "1" * 40],
+        [-(2.0**70)] * 2 + [2.0**53 + 2, float("1" * 40)],
+        2,
+    ),
+    ("float64", [Decimal(2**53 + 1), Decimal(1)], [2.0**53, 1.0], 1),
+    ("float32", ["16777217", "16777218"], [16777216.0, 16777218.0], 1),
+    ({"type": "array", "items": "number"}, [f"[{2**53 + 1}]", "[1]"], [[2.0**53], [1.0]], 1),
     (INTEGERS, [[1.5], [2.0]], [[1], [2]], 1),
     (lines_of(), ['[{"n": "x"}]', '[{"n": 1}]'], [[{"n": None}], [{"n": 1}]], 1),
 ]
@@ -88,6 +99,28 @@ def test_what_fits_is_conformed_in_silence(engine):
     contract = contract_of(a={"type": "integer", "default": 0}, b="integer", c=INTEGERS)
     found = conformed(engine, contract, {"a": [" 1", None], "b": [2.0, None], "c": ["[1, null]", None]})
     assert found == {"a": [1, 0], "b": [2, None], "c": [[1, None], None]}
+
+
+@pytest.mark.parametrize(
+    ("promise", "values", "expected"),
+    [
+        ({"type": "integer", "default": 0}, ["1", "", " \t", "NaN"], [1, 0, 0, 0]),
+        ({"type": "integer", "default": 0}, [1.0, float("nan")], [1, 0]),
+        ("date", ["", None], [None, None]),
+        (lines_of(default=0), ['[{"n": ""}]', ""], [[{"n": 0}], None]),
+    ],
+)
+def test_a_blank_is_no_loss(engine, promise, values, expected):
+    assert conformed(engine, contract_of(a=promise), {"a": values}) == {"a": expected}
+
+
+def test_digits_lost_to_a_float_are_refused_or_quarantined(engine):
+    contract, columns = contract_of(a="number"), {"a": [str(2**53 + 1), "1"]}
+    with pytest.raises(engine.failure, match="Bad values: 1"):
+        conformed(engine, contract, columns, safe=True)
+    assert conformed(engine, contract, {"a": ["1", None]}, safe=True) == {"a": [1.0, None]}
+    result = contract.conform(engine.load(pl.DataFrame(columns)), quarantine=True)
+    assert engine.columns(result.quarantined) == {"a": [str(2**53 + 1)]}
 
 
 def test_the_warning_is_shown_every_time():
