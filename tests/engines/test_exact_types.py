@@ -56,7 +56,7 @@ CASES = {
         ["99999999999999999999.99", " -001.500 ", "1.5e2", ".5"],
         ["100000000000000000000", "1.001", "1e-3", "1e30", "abc", "", "."],
     ),
-    "integer of text": (physical("string", "tinyint"), ["127", "-128"], ["128", "1.5", "9" * 50, "x"]),
+    "integer of text": (physical("string", "smallint"), ["32767", "-32768"], ["32768", "1.5", "9" * 50, "x"]),
     "length": (typed("string(2)"), ["", "é😀"], ["abc"]),
     "varchar": (physical("string", "varchar(5)"), ["abcde"], ["abcdef"]),
     "char": (physical("string", "char(2)"), ["a", "ab"], ["abc"]),
@@ -82,7 +82,7 @@ def test_a_value_outside_the_exact_type_fails(engine, contract, inside, outside)
 
 @pytest.mark.parametrize(
     "contract",
-    [typed("list<int8>"), short("name: a, items: int8"), physical("array", "ARRAY<TINYINT>")],
+    [typed("list<int8>"), short("name: a, items: int8"), physical("array", "ARRAY<BYTE>")],
     ids=["type", "items", "physical"],
 )
 def test_inside_a_list(engine, contract):

@@ -4,7 +4,15 @@ from collections.abc import Collection, Iterator
 
 from lineagekit.model.contracts import ContractField
 from lineagekit.model.schema_breaches import TEMPORAL
+from lineagekit.quality.contracts.odcs_fields import additions
 from lineagekit.quality.contracts.odcs_quality import Check, kept
+from lineagekit.quality.contracts.odcs_servers import (
+    UUIDS,
+    Dialects,
+    has_unknown_limits,
+    type_name,
+    value_range,
+)
 from lineagekit.quality.contracts.sections import Section
 from lineagekit.quality.text_formats import PATTERNS
 
@@ -48,6 +56,27 @@ def further_demands(
         if any(element.section("map").section(part).get(key) for key in _GUARANTEES):
             reason = f"Of the {part}s of a map, only the logical type is checked."
             yield f"map.{part}", kept(reason, None, target)
+
+
+def physical_check(element: Section, field: ContractField, target: Check, dialects: Dialects) -> Check | None:
+    """What a `physicalType` demands that the field's exact type does not say."""
+    physical = element.text("physicalType")
+    if not physical or "type" in additions(element):
+        return None
+    if type_name(physical) in UUIDS:
+        return (
+            None
+            if element.section("logicalTypeOptions").text("format") == "uuid"
+            else _format_check("uuid", field, target)
+        )
+    bounds = value_range(physical, dialects)
+    if bounds and field.type.is_numeric:
+        return {"kind": "range", **target, "min": bounds[0], "max": bounds[1]}
+    if (bounds and field.type.family != "boolean") or has_unknown_limits(physical, dialects):
+        return kept(
+            f"lineagekit cannot test all the limits of `{physical}`.", {"physicalType": physical}, target
+        )
+    return None
 
 
 def _format_check(name: str, field: ContractField, target: Check) -> Check:

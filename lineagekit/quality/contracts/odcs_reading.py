@@ -79,7 +79,8 @@ def _read_table(section: Section, document: Section) -> _Table:
     additions(section).allow_only(("kind", "strict"))
     name = stored_name(section)
     namespace = None if "." in name or is_location(name) else document.text("domain")
-    return _Table(section, name, namespace, TableRules(section, read_fields(section, dialects_of(document))))
+    dialects = dialects_of(document)
+    return _Table(section, name, namespace, TableRules(section, read_fields(section, dialects), dialects))
 
 
 def _terms(table: _Table, document: Section) -> ContractTerms:

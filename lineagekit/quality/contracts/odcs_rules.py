@@ -13,7 +13,7 @@ from lineagekit.model.rules import Rule
 from lineagekit.model.schema_breaches import TEMPORAL
 from lineagekit.model.zones import zone_named
 from lineagekit.quality.contracts.java_formats import to_strftime
-from lineagekit.quality.contracts.odcs_demands import further_demands
+from lineagekit.quality.contracts.odcs_demands import further_demands, physical_check
 from lineagekit.quality.contracts.odcs_fields import member_elements, required_members, stored_name
 from lineagekit.quality.contracts.odcs_quality import (
     DETAILS,
@@ -24,6 +24,7 @@ from lineagekit.quality.contracts.odcs_quality import (
     quality_checks,
     unread_arguments,
 )
+from lineagekit.quality.contracts.odcs_servers import Dialects
 from lineagekit.quality.contracts.sections import Section, as_number
 from lineagekit.quality.definitions import to_rule
 
@@ -49,8 +50,9 @@ _READ_OPTIONS = (
 class TableRules:
     """Collects a table's rules, each once and under a name of its own."""
 
-    def __init__(self, table: Section, fields: tuple[ContractField, ...]) -> None:
+    def __init__(self, table: Section, fields: tuple[ContractField, ...], dialects: Dialects) -> None:
         self._table = table
+        self._dialects = dialects
         self._rules: dict[str, Rule] = {}
         self._said: dict[str, str] = {}
         self._further: list[Rule] = []
@@ -105,6 +107,8 @@ class TableRules:
             self.add({"kind": "not_null", **target}, element, "required")
         for word, check in further_demands(element, field, target, _READ_OPTIONS):
             self.add_further(word, check, element)
+        if physical := physical_check(element, field, target, self._dialects):
+            self.add_further("physicalType", physical, element)
         if element.flag("unique") and field.name == ELEMENT:
             self.add(
                 {"kind": "unique_items", **target, "path": target["path"][:-1] or None}, element, "unique"

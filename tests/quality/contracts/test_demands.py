@@ -97,7 +97,11 @@ def test_a_zone_may_be_an_offset_of_whole_hours():
 @pytest.mark.parametrize(
     ("type_", "servers", "value", "fits"),
     [
-        ("INTEGER", [], 2**31, False),
+        ("INTEGER", [], 2**31, True),
+        ("INTEGER", ["postgres"], 2**31, False),
+        ("int8", [], 1000, True),
+        ("int8", ["clickhouse"], 1000, False),
+        ("smallint", [], 2**15, False),
         ("INTEGER", ["snowflake"], 2**31, True),
         ("INTEGER", ["postgres", "bigquery"], 2**31, True),
         ("int8", ["postgresql"], 2**31, True),
@@ -109,6 +113,50 @@ def test_a_physical_type_means_what_the_contracts_servers_mean(type_, servers, v
     contract = odcs(f"name: a, logicalType: integer, physicalType: {type_}")
     contract["servers"] = [{"server": name, "type": name} for name in servers]
     assert judged(contract, value).ok == fits
+
+
+@pytest.mark.parametrize(
+    ("logical", "physical", "good", "bad"),
+    [
+        ("integer", "uint8", [0, 255], [300, -1]),
+        ("integer", "Nullable(UInt32)", [2**32 - 1], [-1]),
+        ("integer", "UTINYINT", [255], [-1]),
+        ("integer", "tinyint", [-128, 255], [-129, 256]),
+        ("integer", "mediumint", [-(2**23), 2**23 - 1], [2**23]),
+        ("integer", "mediumint unsigned", [2**24 - 1], [2**24, -1]),
+        ("number", "smallmoney", [214748.3647], [214748.3648, 1e9, 0.00001]),
+        ("string", "uuid", ["123e4567-e89b-12d3-a456-426614174000"], ["abc"]),
+        ("string", "FixedString(2)", ["ab"], ["abc"]),
+        ("array", "array<uint8>", [[255]], [[256]]),
+        ("array", "array<int8>", [[1000]], []),
+        ("number", "float", [1e300], []),
+        ("boolean", "tinyint(1)", [True], []),
+        *(("string", plain, ["abc"], []) for plain in ("text", "string", "varchar", "varchar(max)")),
+    ],
+)
+def test_a_physical_type_is_checked_with_no_server(logical, physical, good, bad):
+    contract = odcs(f"name: a, logicalType: {logical}, physicalType: '{physical}'")
+    report = judged(contract, *good)
+    assert (problems(report), report.not_run) == ({}, {})
+    for value in bad:
+        assert set(problems(judged(contract, value)).values()) == {1}
+
+
+@pytest.mark.parametrize(
+    ("physical", "value"),
+    [
+        ("geography", "x"),
+        ("my_domain", "x"),
+        ("tinytext", "x"),
+        ("money", 1.5),
+        ("array<uuid>", ["x"]),
+        ("array<tinyint>", [300]),
+        ("bit(8)", True),
+    ],
+)
+def test_a_physical_type_with_unknown_limits_is_listed(physical, value):
+    report = judged(odcs(f"name: a, physicalType: '{physical}'"), value)
+    assert (problems(report), list(report.not_run)) == ({}, ["physicalType(a)"])
 
 
 def test_the_values_of_a_map_are_held_to_their_type():
