@@ -78,7 +78,7 @@ def what_was_kept(causes: Causes) -> Iterator[str]:
 
 
 def _mark(name: str, cause: Diagnostic) -> Diagnostic:
-    message = f"{name} is shown as an earlier build had it, because of `{cause.code}`. Mend that to renew it."
+    message = f"{name} is shown as an earlier build had it, because of `{cause.code}`. Fix that to renew it."
     return Diagnostic("warning", KEPT, message, cause.file, dataset=name)
 
 

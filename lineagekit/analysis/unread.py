@@ -28,7 +28,7 @@ _OPAQUE_STATEMENTS = frozenset({"dynamic-sql", "procedure-call", "unsupported-sq
 
 @dataclass(frozen=True)
 class Unread:
-    """A failure is something to mend, such as a syntax error. An opaque function is none, though unknown."""
+    """A failure is something to fix, such as a syntax error. An opaque function is none, though unknown."""
 
     failures: tuple[Diagnostic, ...]
     files: frozenset[str]

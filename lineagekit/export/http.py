@@ -222,7 +222,7 @@ def _trust(url: str, ca_file: str | Path | None) -> ssl.SSLContext | bool:
 
 
 def _tls_error(error: httpx.RequestError) -> ssl.SSLError | None:
-    """The TLS failure behind `error` that a retry cannot mend, if any."""
+    """The TLS failure behind `error` that a retry cannot fix, if any."""
     if not isinstance(error, httpx.ConnectError):
         return None
     cause: BaseException | None = error

@@ -96,7 +96,7 @@ def _failure(error: BaseException, exit_code: int, script: Script) -> Diagnostic
     lines = [entry.tb_lineno for entry in entries if entry.tb_frame.f_code.co_filename == script.path]
     cause = f"exited with {exit_code}" if isinstance(error, SystemExit) else f"raised {type(error).__name__}"
     message = (
-        f"The script {cause}, so what it would have written later is missing. Mend it and trace it again."
+        f"The script {cause}, so what it would have written later is missing. Fix it and trace it again."
     )
     line = lines[-1] if lines else getattr(error, "lineno", None)
     return Diagnostic("error", "script-failed", message, script.file, line)

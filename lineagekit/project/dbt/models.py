@@ -38,7 +38,7 @@ _CURES = {
     "dbt-python-model": "is a Python model, so only the tables it reads are known. "
     "Declare its columns' inputs under [datasets.NAME.lineage] in lineagekit.toml.",
     "dbt-unreadable-model": "compiles to SQL that could not be read, so only the tables it reads are known. "
-    "Mend the SQL, or declare its lineage in lineagekit.toml.",
+    "Fix the SQL, or declare its lineage in lineagekit.toml.",
 }
 
 
