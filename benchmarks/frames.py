@@ -16,7 +16,7 @@ import polars as pl
 
 from benchmarks.measuring import Figure, best_times
 from lineagekit import from_explain, from_polars, lineage
-from lineagekit.frames.views import plan_of, with_text
+from lineagekit.frames.plan.load import plan_of, with_text
 from tests.support.polars_cases import tables
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import Figure, best_times
-from lineagekit.export.openmetadata.client import OpenMetadataCatalog
-from lineagekit.export.openmetadata.offline import offline_requests
+from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
+from lineagekit.export.catalogs.openmetadata.offline import offline_requests
 from lineagekit.model.document import json_pieces
 from lineagekit.model.names import CatalogName
 from tests.support.large_projects import warehouse

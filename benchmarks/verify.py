@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.measuring import Figure
 from lineagekit.model.graph import LineageGraph
 from lineagekit.project.loading import load
-from lineagekit.runtime.verifying.verifier import verify
+from lineagekit.runtime.verify.verifier import verify
 
 SHOP = Path(__file__).parent.parent / "samples" / "shop"
 

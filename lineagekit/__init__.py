@@ -10,20 +10,20 @@ from lineagekit.runtime.namespace import LineageNamespace, lineage
 
 if TYPE_CHECKING:
     from lineagekit.analysis.diff import LineageDiff, diff_documents
-    from lineagekit.export.openlineage import openlineage_events
-    from lineagekit.export.openlineage_push import push_openlineage
-    from lineagekit.export.openmetadata.client import OpenMetadataCatalog
-    from lineagekit.export.openmetadata.sdk import openmetadata_sdk_requests
-    from lineagekit.export.service_client import record_run
+    from lineagekit.export.catalogs.openlineage.events import openlineage_events
+    from lineagekit.export.catalogs.openlineage.push import push_openlineage
+    from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
+    from lineagekit.export.catalogs.openmetadata.sdk import openmetadata_sdk_requests
+    from lineagekit.export.catalogs.service import record_run
     from lineagekit.frames.reader import from_explain, from_polars
     from lineagekit.model.diagnostics import Diagnostic
     from lineagekit.model.document import LineageDocument
+    from lineagekit.model.edges import Hop, Node
     from lineagekit.model.errors import LineageError
     from lineagekit.model.graph import LineageGraph
-    from lineagekit.model.traversal import Hop, Node
+    from lineagekit.project.formats.python.steps import dataset
     from lineagekit.project.loading import from_project
-    from lineagekit.project.python.steps import dataset
-    from lineagekit.runtime.tracing import trace
+    from lineagekit.runtime.trace.session import trace
     from lineagekit.sql.reader import from_sql
 
 __all__ = [
@@ -51,25 +51,25 @@ __all__ = [
 ]
 
 _HOMES = {
-    "record_run": "export.service_client",
+    "record_run": "export.catalogs.service",
     "diff_documents": "analysis.diff",
     "LineageDiff": "analysis.diff",
-    "openlineage_events": "export.openlineage",
-    "push_openlineage": "export.openlineage_push",
-    "OpenMetadataCatalog": "export.openmetadata.client",
-    "openmetadata_sdk_requests": "export.openmetadata.sdk",
+    "openlineage_events": "export.catalogs.openlineage.events",
+    "push_openlineage": "export.catalogs.openlineage.push",
+    "OpenMetadataCatalog": "export.catalogs.openmetadata.client",
+    "openmetadata_sdk_requests": "export.catalogs.openmetadata.sdk",
     "Diagnostic": "model.diagnostics",
-    "Hop": "model.traversal",
+    "Hop": "model.edges",
     "LineageDocument": "model.document",
     "LineageError": "model.errors",
     "LineageGraph": "model.graph",
-    "Node": "model.traversal",
-    "dataset": "project.python.steps",
+    "Node": "model.edges",
+    "dataset": "project.formats.python.steps",
     "from_explain": "frames.reader",
     "from_polars": "frames.reader",
     "from_project": "project.loading",
     "from_sql": "sql.reader",
-    "trace": "runtime.tracing",
+    "trace": "runtime.trace.session",
 }
 
 if not TYPE_CHECKING:

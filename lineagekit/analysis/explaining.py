@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from lineagekit.model.datasets import Dataset
-from lineagekit.model.failures import Cause, Failure
+from lineagekit.model.edges import Node
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.results import CheckResult, DatasetResults
-from lineagekit.model.traversal import Node
+from lineagekit.model.quality.failures import Cause, Failure
+from lineagekit.model.quality.results import CheckResult, DatasetResults
 
 
 def explain_failures(graph: LineageGraph, outcomes: Sequence[DatasetResults]) -> list[Failure]:

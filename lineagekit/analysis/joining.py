@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from lineagekit.analysis.propagation import propagate
-from lineagekit.analysis.respelling import Respelling
-from lineagekit.analysis.sameness import Member, Sameness
 from lineagekit.model.datasets import Dataset, Project
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.merging import merge_datasets
+from lineagekit.model.merge.datasets import merge_datasets
+from lineagekit.model.merge.identity import Member, Sameness
+from lineagekit.model.merge.renaming import Respelling
 
 
 @dataclass(frozen=True, order=True)

@@ -14,7 +14,7 @@ from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import STAR
-from lineagekit.model.merging import merge_datasets
+from lineagekit.model.merge.datasets import merge_datasets
 
 KEPT = "kept-lineage"
 _MOST_NAMED = 5

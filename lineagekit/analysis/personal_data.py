@@ -6,9 +6,9 @@ from functools import cached_property
 
 from lineagekit.analysis.propagation import columns_that_mask, is_pii
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
 from lineagekit.model.lookup import find_referred
-from lineagekit.model.traversal import Node
 
 _Edges = dict[Node, list[Node]]
 

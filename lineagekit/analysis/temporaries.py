@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from lineagekit.model.build.intake import merged_intake, summed_intake
+from lineagekit.model.build.values import fingerprint
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input, RowInput, in_order, kind_after
-from lineagekit.model.intake import merged_intake, summed_intake
-from lineagekit.model.values import fingerprint
 
 _MISSING = Column("", confidence="unknown")
 """Stands for a column that a step reads and the temporary table lacks."""

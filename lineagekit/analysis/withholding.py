@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from lineagekit.analysis.personal_data import PersonalData
 from lineagekit.analysis.propagation import is_pii
-from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Dataset
-from lineagekit.model.results import CheckResult
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.results import CheckResult
 
 # What is known to hold no data is kept. An engine's other words could be anything.
 _HARMLESS = (

@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import polars as pl
 
+from lineagekit.casting.arrow.foreign_tables import cast_hosted
 from lineagekit.casting.fields import Field, schema_with
-from lineagekit.casting.hosted import cast_hosted
 from lineagekit.casting.losses import Losses
 from lineagekit.casting.plan import is_pii, make_plan
-from lineagekit.casting.polars_columns import lazily
-from lineagekit.casting.polars_frames import alarms, cast_frame
+from lineagekit.casting.polars.columns import lazily
+from lineagekit.casting.polars.frames import alarms, cast_frame
 from lineagekit.casting.reconciling import exact_type
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.schemas import as_field
 from lineagekit.engines.cast_rules import CastError, match_name
-from lineagekit.engines.memory_data import package_of
-from lineagekit.engines.polars_casts import polars_type
+from lineagekit.engines.files.records import package_of
+from lineagekit.engines.polars.casts import polars_type
 from lineagekit.model.types import ANY
 
 if TYPE_CHECKING:
+    from lineagekit.casting.arrow.streams import Planned
     from lineagekit.casting.options import CastOptions
-    from lineagekit.casting.streams import Planned
 
 _ROW_OPTIONS = ("predicate", "unique_by", "order_by", "time_sample_by", "row_limit")
 
@@ -135,8 +135,8 @@ def _no_report() -> NoReturn:
 def _arrow(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[Any]:
     import pyarrow as pa
 
-    from lineagekit.casting.arrow_tables import ArrowHost
-    from lineagekit.casting.streams import regrouped
+    from lineagekit.casting.arrow.streams import regrouped
+    from lineagekit.casting.arrow.tables import ArrowHost
 
     if isinstance(obj, pa.Array | pa.ChunkedArray):
         name, options = _one_column("", as_field(obj), options)
@@ -172,8 +172,8 @@ def _stream(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[An
         _no_report()
     import pyarrow as pa
 
-    from lineagekit.casting.arrow_tables import output_schema
-    from lineagekit.casting.streams import cast_batches, regrouped
+    from lineagekit.casting.arrow.streams import cast_batches, regrouped
+    from lineagekit.casting.arrow.tables import output_schema
 
     batches: Any = regrouped(cast_batches(_planned(obj, options)), options.row_size, options.byte_size)
     if isinstance(obj, pa.RecordBatchReader):
@@ -198,7 +198,7 @@ def _planned(batches: Iterable[Any], options: "CastOptions") -> Iterator["Planne
 def _pandas(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[Any]:
     import pandas as pd
 
-    from lineagekit.casting.pandas_frames import PandasHost
+    from lineagekit.casting.arrow.pandas import PandasHost
 
     if not isinstance(obj, pd.Series | pd.DataFrame):
         _unsupported(obj)
@@ -217,7 +217,7 @@ def _pandas(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[An
 def _spark(obj: Any, options: "CastOptions", quarantine: bool) -> CastResult[Any]:
     from pyspark.sql import DataFrame
 
-    from lineagekit.casting.spark_frames import cast_spark
+    from lineagekit.casting.spark.frames import cast_spark
 
     if not isinstance(obj, DataFrame):
         _unsupported(obj)

@@ -15,7 +15,7 @@ from lineagekit.casting.reconciling import Mode, differ, reconciled, sources_of
 from lineagekit.casting.results import CastResult, Data
 from lineagekit.casting.schemas import as_field
 from lineagekit.engines.cast_rules import CastError
-from lineagekit.engines.memory_data import package_of
+from lineagekit.engines.files.records import package_of
 
 Keys = str | Field | Sequence[str | Field]
 _FILLS = ("ffill", "bfill", "none")

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
+from lineagekit.casting.arrow.zones import zones_in
 from lineagekit.casting.fields import Field, parts_of
+from lineagekit.casting.intervals import Step, read_step
 from lineagekit.casting.losses import Losses
 from lineagekit.casting.reconciling import Mode, reconciled, sources_of
-from lineagekit.casting.steps import Step, read_step
-from lineagekit.casting.zones import zones_in
-from lineagekit.engines.binding import Binder
 from lineagekit.engines.cast_formats import Formats, format_of_member
 from lineagekit.engines.cast_rules import (
     MAX_JSON_NESTING,
@@ -26,11 +25,12 @@ from lineagekit.engines.cast_rules import (
     reads_json,
     rounding_witness,
 )
-from lineagekit.engines.polars_casts import cast_expression, is_bad
-from lineagekit.engines.polars_types import polars_zone
-from lineagekit.engines.rule_text import parse_rule_text
-from lineagekit.engines.terms import Term
+from lineagekit.engines.expr.nodes import Term
+from lineagekit.engines.expr.parser import parse_rule_text
+from lineagekit.engines.expr.typecheck import Binder
+from lineagekit.engines.polars.casts import cast_expression, is_bad
 from lineagekit.model.types import STRING, DataType
+from lineagekit.types.polars import polars_zone
 
 if TYPE_CHECKING:
     from lineagekit.casting.options import CastOptions

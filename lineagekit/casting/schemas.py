@@ -9,12 +9,12 @@ from typing import Any
 import polars as pl
 from polars.datatypes import DataTypeClass
 
+from lineagekit.casting.arrow.zones import with_offsets, with_zones_of_values, zones_in
 from lineagekit.casting.fields import Field, schema_with, with_item
-from lineagekit.casting.zones import with_offsets, with_zones_of_values, zones_in
 from lineagekit.engines.cast_rules import CastError
-from lineagekit.engines.memory_data import package_of, to_frame
-from lineagekit.engines.polars_types import from_polars_type
+from lineagekit.engines.files.records import package_of, to_frame
 from lineagekit.model.types import ANY, DataType
+from lineagekit.types.polars import from_polars_type
 
 _PYTHON_TYPES = {
     int: "int64", float: "float64", str: "string", bool: "boolean", bytes: "binary", Decimal: "decimal",
@@ -99,7 +99,7 @@ def _decoded(metadata: Mapping[Any, Any] | None) -> dict[str, Any]:
 def _from_arrow(obj: Any) -> Field | None:
     import pyarrow as pa
 
-    from lineagekit.engines.arrow_types import from_arrow_type
+    from lineagekit.types.arrow import from_arrow_type
 
     match obj:
         case pa.DataType():
@@ -158,7 +158,7 @@ def _from_numpy(obj: Any) -> Field | None:
 def _from_spark(obj: Any) -> Field | None:
     from pyspark.sql import DataFrame, types
 
-    from lineagekit.engines.spark_engine import from_spark_type
+    from lineagekit.engines.sql.spark import from_spark_type
 
     match obj:
         case types.StructType():

@@ -19,12 +19,12 @@ def print_document(document: LineageDocument, format_: FormatName, templates: Pa
 
 def _print_export(document: LineageDocument, format_: FormatName, templates: Path | None) -> None:
     # The two usual formats need none of these.
-    from lineagekit.export.diagrams import whole_diagram
-    from lineagekit.export.docs_folder import json_text
-    from lineagekit.export.edges_csv import csv_pieces
-    from lineagekit.export.markdown import markdown_report
-    from lineagekit.export.openlineage import openlineage_events
-    from lineagekit.export.openmetadata.offline import offline_requests
+    from lineagekit.export.catalogs.openlineage.events import openlineage_events
+    from lineagekit.export.catalogs.openmetadata.offline import offline_requests
+    from lineagekit.export.reports.diagrams import whole_diagram
+    from lineagekit.export.reports.docs_folder import json_text
+    from lineagekit.export.reports.edges_csv import csv_pieces
+    from lineagekit.export.reports.markdown import markdown_report
 
     match format_:
         case FormatName.csv:

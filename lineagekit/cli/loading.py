@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 from lineagekit.cli.printing import track
-from lineagekit.model.decoding import decoded, with_plain_line_ends
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
-from lineagekit.model.files import MEGABYTE
-from lineagekit.project.building import Build
+from lineagekit.model.io.decoding import decoded, with_plain_line_ends
+from lineagekit.model.io.files import MEGABYTE
+from lineagekit.project.build import Build
 from lineagekit.project.loading import folded, load
 
 
@@ -26,15 +26,15 @@ def load_document(
 ) -> tuple[Build, LineageDocument]:
     built = load_build(paths, dialect, fold_temporary)
     if results:
-        from lineagekit.project.attaching import attach_results
-        from lineagekit.project.saved_results import results_for
+        from lineagekit.project.annotate.contracts import attach_results
+        from lineagekit.project.annotate.results import results_for
 
         attach_results(built.graph, results_for(built.graph, results))
     return built, built.graph.to_document()
 
 
 def _standard_input() -> str:
-    from lineagekit.project.sql_files import SQL_LIMIT_MB
+    from lineagekit.project.formats.sql.files import SQL_LIMIT_MB
 
     piped = sys.stdin.buffer.read(SQL_LIMIT_MB * MEGABYTE + 1)
     if len(piped) > SQL_LIMIT_MB * MEGABYTE:

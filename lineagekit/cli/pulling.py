@@ -8,12 +8,12 @@ import typer
 from lineagekit.cli.printing import counted, print_result
 from lineagekit.cli.sending import print_outcome
 from lineagekit.model.errors import LineageError
-from lineagekit.model.files import write_text
+from lineagekit.model.io.files import write_text
 from lineagekit.project.discovery import PULLED_SCHEMAS, is_project, project_around
-from lineagekit.project.pulled_schemas import PulledFile
+from lineagekit.project.formats.pulled_schemas import PulledFile
 from lineagekit.project.settings import SETTINGS_FILE
-from lineagekit.runtime.pulling.rounds import Pull
-from lineagekit.runtime.pulling.tables import Connection, connection_in
+from lineagekit.runtime.pull.rounds import Pull
+from lineagekit.runtime.pull.tables import Connection, connection_in
 
 
 def is_a_project(path: Path) -> bool:

@@ -9,9 +9,9 @@ from lineagekit.cli.loading import load_build
 from lineagekit.cli.printing import print_result, printable, report_diagnostics
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
-from lineagekit.model.results import CheckRun
+from lineagekit.model.quality.results import CheckRun
+from lineagekit.project.annotate.results import results_for
 from lineagekit.project.discovery import is_project
-from lineagekit.project.saved_results import results_for
 from lineagekit.project.settings import SETTINGS_FILE
 
 

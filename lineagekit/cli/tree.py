@@ -7,8 +7,8 @@ from typer import style
 from lineagekit.cli.listing import doubt_label
 from lineagekit.cli.printing import printable
 from lineagekit.model.diagnostics import place
+from lineagekit.model.edges import Direction, Hop, Node
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.traversal import Direction, Hop, Node
 
 _WIDEST_INDENT = 160
 Branches = dict[Node, dict[Node, list[Hop]]]

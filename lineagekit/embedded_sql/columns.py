@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from lineagekit.frames.frame import out_of_star
+from lineagekit.frames.rules.frame import out_of_star
+from lineagekit.model.build.relation import Relation
 from lineagekit.model.inputs import STAR
-from lineagekit.model.relation import Relation
 
 
 def with_unique_names(relation: Relation) -> Relation:

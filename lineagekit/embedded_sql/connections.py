@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from lineagekit.embedded_sql.columns import quoted
 from lineagekit.embedded_sql.paths import is_in_memory
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
-from lineagekit.engines.sql_types import parse_sql_type
-from lineagekit.model.catalog import Entry, Field
+from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Value
 from lineagekit.model.names import TableName
-from lineagekit.model.relation import Relation
-from lineagekit.model.values import Value
-from lineagekit.sql.naming import SearchPath, name_at
+from lineagekit.sql.names import SearchPath, name_at
+from lineagekit.types.sql import parse_sql_type
 
 if TYPE_CHECKING:
     from lineagekit.embedded_sql.queries import Query

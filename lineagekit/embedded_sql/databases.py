@@ -1,8 +1,8 @@
 """Reading a query that traced code sends to a database."""
 
-from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.relation import Relation
 from lineagekit.model.errors import LineageError
-from lineagekit.model.relation import Relation
 
 
 def read_query(

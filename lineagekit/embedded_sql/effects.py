@@ -6,15 +6,15 @@ from lineagekit.embedded_sql.queries import Query, Reading
 from lineagekit.embedded_sql.session import Change
 from lineagekit.embedded_sql.statements import DUCKDB, Statement, listing
 from lineagekit.embedded_sql.unknowns import with_any_key
-from lineagekit.frames.tracing import writes
-from lineagekit.frames.tracing.exits import with_values_put_in
+from lineagekit.frames.tracing.escapes.exits import with_values_put_in
+from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import Write
-from lineagekit.model.catalog import Entry, Field
+from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.relation import Relation, combined_rows, source_relation
+from lineagekit.model.build.values import NO_ROWS, Value, one_of
 from lineagekit.model.inputs import STAR
-from lineagekit.model.relation import Relation, combined_rows, source_relation
-from lineagekit.model.values import NO_ROWS, Value, one_of
-from lineagekit.sql.created import created_at
-from lineagekit.sql.naming import name_at
+from lineagekit.sql.names import name_at
+from lineagekit.sql.parse.headers import created_at
 
 _DEFAULT = Value(logic="default")
 """A column that nothing has been put in."""

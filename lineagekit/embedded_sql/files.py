@@ -10,12 +10,12 @@ from lineagekit.embedded_sql.connections import Connection, fields_in
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.paths import paths_in
 from lineagekit.embedded_sql.unknowns import not_followed
-from lineagekit.frames.tracing.locations import entry_read
+from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.catalog import Entry, Field
-from lineagekit.model.relation import Relation, source_relation, union_by_name
+from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.relation import Relation, source_relation, union_by_name
+from lineagekit.model.build.values import Value, source_rows, source_value
 from lineagekit.model.types import STRING
-from lineagekit.model.values import Value, source_rows, source_value
 
 PATH_NAMES = ("path_or_buffer", "file_glob", "file_globs", "name")
 """What the first parameter of a function that reads files is called, in one version or another."""

@@ -12,8 +12,8 @@ from lineagekit.embedded_sql.queries import Query, Scanned, Variables
 from lineagekit.embedded_sql.unknowns import from_python, unseen_table
 from lineagekit.embedded_sql.variables import is_scannable, variable_in
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
+from lineagekit.model.build.relation import Relation
 from lineagekit.model.inputs import STAR
-from lineagekit.model.relation import Relation
 
 
 class Made(NamedTuple):

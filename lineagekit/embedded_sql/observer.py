@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from lineagekit.embedded_sql.hooks import Call, Sequel
 from lineagekit.embedded_sql.paths import Access, Mover, is_in_memory, paths_in
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.relation import Relation
+from lineagekit.model.build.relation import Relation
 
 if TYPE_CHECKING:
     from lineagekit.embedded_sql.rules import Rules

@@ -12,16 +12,16 @@ from lineagekit.embedded_sql.session import Change, EmbeddedSession
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
 from lineagekit.embedded_sql.unknowns import not_followed, unseen_table
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
-from lineagekit.model.catalog import Entry
+from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.relation import Relation, source_relation, union_by_name
+from lineagekit.model.build.values import NO_DOUBTS, Value
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part, TableName
-from lineagekit.model.relation import Relation, source_relation, union_by_name
-from lineagekit.model.values import NO_DOUBTS, Value
-from lineagekit.sql.blocks import structure_of
-from lineagekit.sql.parsing import SqlglotSilence
-from lineagekit.sql.running import Runner
-from lineagekit.sql.script import SqlScript
+from lineagekit.sql.parse.parser import SqlglotSilence
+from lineagekit.sql.parse.splitter import structure_of
+from lineagekit.sql.script.interpreter import Runner
+from lineagekit.sql.state.script import SqlScript
 
 Scanned: TypeAlias = "Relation | Query"
 Variables: TypeAlias = "Callable[[str], Scanned | None]"

@@ -7,11 +7,11 @@ from typing import Any
 from lineagekit.embedded_sql.columns import under_names
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.unknowns import not_followed
-from lineagekit.frames.tracing.exits import as_one
+from lineagekit.frames.tracing.escapes.exits import as_one
 from lineagekit.frames.tracing.tracer import Tracer, names_of
-from lineagekit.model.relation import Relation
-from lineagekit.model.values import Value
-from lineagekit.sql.vocabulary import words
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Value
+from lineagekit.sql.builtins import words
 
 _ROWS = words("fetchall fetchmany fetchone to_dicts")
 _ARROW = words(

@@ -20,14 +20,15 @@ from lineagekit.embedded_sql.running import Run
 from lineagekit.embedded_sql.statements import move_paths, statements_in
 from lineagekit.embedded_sql.unknowns import from_python, not_followed, run_later, unseen_table
 from lineagekit.embedded_sql.variables import is_scannable, parameter_value, rows_of_parameters
-from lineagekit.frames.tracing import locations, writes
-from lineagekit.frames.tracing.exits import with_values_put_in
+from lineagekit.frames.tracing.escapes.exits import with_values_put_in
 from lineagekit.frames.tracing.hooks import calling_as
+from lineagekit.frames.tracing.io import paths as locations
+from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer, Write
+from lineagekit.model.build.relation import Relation
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part, split_name
-from lineagekit.model.relation import Relation
-from lineagekit.sql.vocabulary import words
+from lineagekit.sql.builtins import words
 
 _QUERIES = words("execute executemany from_query query sql")
 _READERS = words("from_csv_auto from_parquet read_csv read_json read_parquet")

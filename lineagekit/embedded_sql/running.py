@@ -10,10 +10,10 @@ from lineagekit.embedded_sql.objects import Objects, is_relation
 from lineagekit.embedded_sql.queries import Query, Reading, Request, Scanned, discover
 from lineagekit.embedded_sql.statements import Statement
 from lineagekit.embedded_sql.variables import strings_written_out
-from lineagekit.frames.tracing.exits import with_values_put_in
+from lineagekit.frames.tracing.escapes.exits import with_values_put_in
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
-from lineagekit.model.relation import Relation
-from lineagekit.model.values import Value
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Value
 
 NO_PARAMETERS = Value(logic="parameter")
 

@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.files import file_contents
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
-from lineagekit.frames.tracing.locations import entry_read
+from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Entry
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Rows, Value
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.names import TableName, spell_name
-from lineagekit.model.relation import Relation
-from lineagekit.model.values import Rows, Value
-from lineagekit.sql.functions import Functions
-from lineagekit.sql.naming import path_of_table
-from lineagekit.sql.results import Columns, Result, stored_columns
-from lineagekit.sql.script import SqlScript
-from lineagekit.sql.session import Session, fields_of
+from lineagekit.sql.names import path_of_table
+from lineagekit.sql.state.functions import Functions
+from lineagekit.sql.state.result import Columns, Result, stored_columns
+from lineagekit.sql.state.script import SqlScript
+from lineagekit.sql.state.session import Session, fields_of
 
 Resolver = Callable[[TableName], tuple[Key | None, Entry | Relation]]
 """What a name stands for, and its key if it is a table or a view."""

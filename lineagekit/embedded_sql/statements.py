@@ -14,12 +14,12 @@ from sqlglot.errors import TokenError
 from lineagekit.embedded_sql.paths import Access, Mover, is_in_memory, paths_in
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.model.names import is_location
-from lineagekit.sql.created import created_at
+from lineagekit.sql.builtins import FILE_READERS, words
 from lineagekit.sql.dialects import find_dialect, tools_for
-from lineagekit.sql.mentions import Mentions, mentions_in
-from lineagekit.sql.naming import name_at
-from lineagekit.sql.phrases import Phrase
-from lineagekit.sql.vocabulary import FILE_READERS, words
+from lineagekit.sql.names import name_at
+from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.table_references import Mentions, mentions_in
+from lineagekit.sql.parse.tokens import Phrase
 
 DUCKDB = find_dialect("duckdb")
 

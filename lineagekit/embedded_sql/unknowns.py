@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from lineagekit.frames.frame import doubted_relation
+from lineagekit.frames.rules.frame import doubted_relation
 from lineagekit.frames.tracing.tracer import Tracer
+from lineagekit.model.build.relation import Relation
 from lineagekit.model.diagnostics import Diagnostic, Doubt
-from lineagekit.model.relation import Relation
 
 _DECLARE = 'declare its lineage under [datasets."NAME".lineage] in lineagekit.toml.'
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from lineagekit.frames.tracing.dataflow.scopes import SourceFile
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.values import Value, computed
+from lineagekit.model.build.values import Value, computed
 
 _SCANNED_PACKAGES = ("numpy", "pandas", "polars", "pyarrow")
 _BETWEEN_PIECES = re.compile(r"\{\w*\}|%[sdf]|\n")

@@ -17,7 +17,7 @@ from lineagekit.export.escaping import (
     mermaid_text,
 )
 from lineagekit.model.errors import LineageError
-from lineagekit.model.files import read_text
+from lineagekit.model.io.files import read_text
 
 _TEMPLATE_LIMIT_MB = 16
 _PACKAGE = Path(__file__).parent.parent

@@ -10,23 +10,22 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames import doubts
-from lineagekit.frames.depth import however_deep
-from lineagekit.frames.frame import HiddenLogic, doubted_relation
-from lineagekit.frames.given_schemas import apply_schemas, fields_by_name
-from lineagekit.frames.guesses import read_despite_guesses
-from lineagekit.frames.nodes import Plan, Sink
-from lineagekit.frames.results import FrameLineage, lineage_of
-from lineagekit.frames.sources import Sources
-from lineagekit.frames.text import is_optimized, is_plan
-from lineagekit.frames.views import plan_of, plan_of_text, with_text
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Catalog, Entry, Field
+from lineagekit.frames import diagnostics
+from lineagekit.frames.placeholders import read_despite_guesses
+from lineagekit.frames.plan.explain.plans import is_optimized, is_plan
+from lineagekit.frames.plan.explain.schemas import apply_schemas, fields_by_name
+from lineagekit.frames.plan.load import however_deep, plan_of, plan_of_text, with_text
+from lineagekit.frames.plan.nodes import Plan, Sink
+from lineagekit.frames.rules.frame import HiddenLogic, doubted_relation
+from lineagekit.frames.rules.result import FrameLineage, lineage_of
+from lineagekit.frames.rules.sources import Sources
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Catalog, Entry, Field
+from lineagekit.model.build.relation import Relation
 from lineagekit.model.datasets import Project, Step
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.names import is_location
-from lineagekit.model.relation import Relation
 
 __all__ = ["FrameLineage", "from_explain", "from_polars", "is_plan", "read_explain", "read_frame"]
 
@@ -132,7 +131,7 @@ def _read_text(
 
 
 def _as_optimized(relation: Relation) -> Relation:
-    doubt = doubts.optimized_plan()
+    doubt = diagnostics.optimized_plan()
     return doubted_relation(relation, doubt)
 
 

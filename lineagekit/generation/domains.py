@@ -9,7 +9,7 @@ import polars as pl
 from lineagekit.generation.hints import Condition, Spelling, demands
 from lineagekit.generation.patterns import examples
 from lineagekit.generation.values import ORDINARY, around, converted, nth, spelt
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 
 MOST_ROWS = 16
 _MOST_CONDITIONS = 60

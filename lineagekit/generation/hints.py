@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 
 _TESTS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.engines.polars_types import to_polars_type
 from lineagekit.generation.domains import MOST_ROWS, Domain, domain_of
 from lineagekit.generation.hints import Condition, Hints, Spelling
 from lineagekit.generation.values import nth
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.inputs import STAR
+from lineagekit.types.polars import to_polars_type
 
 Frames = Mapping[str, pl.DataFrame]
 Change = Callable[[list[Any], Domain, Random], list[Any]]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.diagnostics import Confidence
 from lineagekit.model.inputs import Input, RowInput
 from lineagekit.model.names import CatalogName
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractTerms
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import DataType
 
 DatasetKind = Literal["table", "view", "temporary", "file", "frame"]

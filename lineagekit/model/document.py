@@ -17,7 +17,7 @@ from pydantic import (
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.errors import LineageError
-from lineagekit.model.files import read_text, write_text
+from lineagekit.model.io.files import read_text, write_text
 
 DOCUMENT_LIMIT_MB = 2048
 _INTAKE = "source_fingerprints"

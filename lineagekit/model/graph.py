@@ -5,14 +5,14 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from lineagekit.model.build.records import Records
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
+from lineagekit.model.edges import Direction, Hop, Node, Walk, network_of, walk
 from lineagekit.model.lookup import find_node
-from lineagekit.model.merging import merge_datasets
-from lineagekit.model.records import Records
+from lineagekit.model.merge.datasets import merge_datasets
 from lineagekit.model.secrets.records import dataset_without_secrets, exposure_without_secrets
-from lineagekit.model.traversal import Direction, Hop, Node, Walk, network_of, walk
 
 if TYPE_CHECKING:
     import networkx as nx

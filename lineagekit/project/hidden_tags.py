@@ -6,10 +6,10 @@ from pathlib import Path
 
 from lineagekit.analysis.unread import what_is_unread
 from lineagekit.model.errors import LineageError
-from lineagekit.model.files import read_text
-from lineagekit.project.building import Build
-from lineagekit.project.dbt.manifest import ARTIFACT_LIMIT_MB
+from lineagekit.model.io.files import read_text
+from lineagekit.project.build import Build
 from lineagekit.project.discovery import project_inventory
+from lineagekit.project.formats.dbt.manifest import ARTIFACT_LIMIT_MB
 from lineagekit.project.settings import SETTINGS_FILE
 
 _PII = re.compile(r"\bpii", re.IGNORECASE)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lineagekit.analysis.joining import join_documents
 from lineagekit.analysis.temporaries import fold_temporaries
-from lineagekit.model.catalog import Catalog
+from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
-from lineagekit.project.building import Build, Tracker, build, untracked
+from lineagekit.project.build import Build, Tracker, build, untracked
 from lineagekit.project.discovery import (
     DBT_PROJECT,
     is_project,

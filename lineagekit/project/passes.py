@@ -7,30 +7,30 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Catalog
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.datasets import Project
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.secrets.text import text_without_secrets
-from lineagekit.project.attaching import ProjectContracts, annotate
-from lineagekit.project.building import Build, Tracker
-from lineagekit.project.dbt.documentation import document_datasets, rules_of_tests
-from lineagekit.project.dbt.models import DbtProject
-from lineagekit.project.dbt.rules import contract_of_model
-from lineagekit.project.declarations import Declarations
+from lineagekit.project.annotate.contracts import ProjectContracts, annotate
+from lineagekit.project.annotate.declarations import Declarations
+from lineagekit.project.build import Build, Tracker
 from lineagekit.project.discovery import Inventory
-from lineagekit.project.python.answers import Knowledge
-from lineagekit.project.python.messages import FunctionJob
-from lineagekit.project.python.runner import Runner
-from lineagekit.project.python.tasks import PythonTasks
-from lineagekit.project.saved_plans import plan_tasks
-from lineagekit.project.saved_traces import trace_tasks
-from lineagekit.project.schema_files import read_schema_file
-from lineagekit.project.source_lines import place_in_sources
-from lineagekit.project.sql_files import sql_scripts, sql_tasks
+from lineagekit.project.formats.dbt.documentation import document_datasets, rules_of_tests
+from lineagekit.project.formats.dbt.models import DbtProject
+from lineagekit.project.formats.dbt.rules import contract_of_model
+from lineagekit.project.formats.plans import plan_tasks
+from lineagekit.project.formats.python.answers import Knowledge
+from lineagekit.project.formats.python.messages import FunctionJob
+from lineagekit.project.formats.python.runner import Runner
+from lineagekit.project.formats.python.tasks import PythonTasks
+from lineagekit.project.formats.schemas import read_schema_file
+from lineagekit.project.formats.sql.files import sql_scripts, sql_tasks
+from lineagekit.project.formats.sql.source_lines import place_in_sources
+from lineagekit.project.formats.traces import trace_tasks
 from lineagekit.project.tasks import PythonStep, Task, entries, in_dependency_order
 from lineagekit.sql.dialects import find_dialect
 

@@ -17,8 +17,8 @@ from pydantic import (
 
 from lineagekit.model.diagnostics import Diagnostic, did_you_mean
 from lineagekit.model.errors import LineageError
-from lineagekit.model.files import read_text
-from lineagekit.model.pasting import paste_mistake
+from lineagekit.model.io.files import read_text
+from lineagekit.model.io.pasting import paste_mistake
 
 SETTINGS_FILE = "lineagekit.toml"
 

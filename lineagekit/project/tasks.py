@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Catalog, Entry
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Catalog, Entry
 from lineagekit.model.names import TableName, is_location, split_name
-from lineagekit.project.python.messages import Conditions, FunctionJob, ScriptJob
+from lineagekit.project.formats.python.messages import Conditions, FunctionJob, ScriptJob
 from lineagekit.sql.reader import SqlScript
 
 Reference = TableName | str

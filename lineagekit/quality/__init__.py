@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lineagekit.model.results import CheckResult
+    from lineagekit.model.quality.results import CheckResult
     from lineagekit.quality.contracts import (
         Contract,
         ContractDiff,
@@ -60,7 +60,7 @@ _HOMES = {
     "enforce_contract": "quality.contracts",
     "load_contract": "quality.contracts",
     "CheckDefinitionError": "quality.errors",
-    "CheckResult": "model.results",
+    "CheckResult": "model.quality.results",
     "DataQualityCheck": "quality.expectations",
     "DataQualityCheckFailedError": "quality.errors",
     "DataQualityError": "quality.errors",

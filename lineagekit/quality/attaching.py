@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 
 _checks_on = ContextVar("checks_on", default=True)
 

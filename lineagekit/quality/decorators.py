@@ -5,10 +5,10 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
 
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 from lineagekit.quality.attaching import attach_rules, checks_are_on
-from lineagekit.quality.definitions import to_rules
 from lineagekit.quality.errors import CheckDefinitionError
+from lineagekit.quality.rules.definitions import to_rules
 from lineagekit.quality.running import planning
 from lineagekit.quality.splitting import Routing
 

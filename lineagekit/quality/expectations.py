@@ -7,17 +7,17 @@ from typing import Any, Literal, Protocol
 
 import polars as pl
 
-from lineagekit.engines.engine import Engine, RowTest
-from lineagekit.engines.polars_engine import PolarsEngine, failed
-from lineagekit.engines.terms import RuleError
-from lineagekit.model.results import CheckResult, Status
-from lineagekit.model.rules import Rule, Tolerance
-from lineagekit.quality.arguments import choice
-from lineagekit.quality.definitions import read_tolerance, sentence, to_rule
+from lineagekit.engines.base import Engine, RowTest
+from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.engines.polars.engine import PolarsEngine, failed
+from lineagekit.model.quality.results import CheckResult, Status
+from lineagekit.model.quality.rules import Rule, Tolerance
 from lineagekit.quality.errors import CheckDefinitionError, DataQualityCheckFailedError, DataQualityWarning
 from lineagekit.quality.report import Report
+from lineagekit.quality.rules.arguments import choice
+from lineagekit.quality.rules.definitions import read_tolerance, sentence, to_rule
+from lineagekit.quality.rules.variables import substituted
 from lineagekit.quality.running import Run, planning
-from lineagekit.quality.variables import substituted
 
 
 class Node(Protocol):

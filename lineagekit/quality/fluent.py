@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.quality.definitions import to_rule, to_rules
 from lineagekit.quality.report import Report, failing_if_empty
+from lineagekit.quality.rules.definitions import to_rule, to_rules
 from lineagekit.quality.running import planning, run_rules
 from lineagekit.quality.splitting import Routing, Split
 

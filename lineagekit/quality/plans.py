@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from typing import Any
 
-from lineagekit.engines.binding import Binder, Casts, find_column, require
-from lineagekit.engines.coercion import TypeMismatchError, convert
-from lineagekit.engines.engine import Engine, Key, Measures, Route, RowTest, Tally
-from lineagekit.engines.queries import as_aggregate, parse_query, resolve_tables
-from lineagekit.engines.rule_text import parse_rule_text
-from lineagekit.engines.terms import RuleError, Term, call, column
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
+from lineagekit.engines.base import Engine, Key, Measures, Route, RowTest, Tally
+from lineagekit.engines.expr.coercion import TypeMismatchError, convert
+from lineagekit.engines.expr.nodes import RuleError, Term, call, column
+from lineagekit.engines.expr.parser import parse_rule_text
+from lineagekit.engines.expr.queries import as_aggregate, parse_query, resolve_tables
+from lineagekit.engines.expr.typecheck import Binder, Casts, find_column, require
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import BOOLEAN, DataType
 from lineagekit.model.zones import zone_named
 from lineagekit.quality import verdicts
-from lineagekit.quality.arguments import instant
-from lineagekit.quality.conditions import is_complete, row_condition
-from lineagekit.quality.definitions import judges_rows, to_rule
-from lineagekit.quality.polars_rules import native_term
+from lineagekit.quality.rules.arguments import instant
+from lineagekit.quality.rules.conditions import is_complete, row_condition
+from lineagekit.quality.rules.definitions import judges_rows, to_rule
+from lineagekit.quality.rules.polars_expressions import native_term
 
 _ROUTES: dict[str, Route] = {"drop": "dropped", "quarantine": "quarantined"}
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")

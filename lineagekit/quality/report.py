@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from lineagekit.model.files import write_text
-from lineagekit.model.results import CheckResult, Status
+from lineagekit.model.io.files import write_text
+from lineagekit.model.quality.results import CheckResult, Status
 from lineagekit.quality.errors import DataQualityError, DataQualityWarning
 
 WARNING = "Warning:"

@@ -8,19 +8,19 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from lineagekit.engines.binding import Casts, read
-from lineagekit.engines.engine import Engine, Measures, RowTest
-from lineagekit.engines.opening import open_data
-from lineagekit.engines.terms import RuleError
+from lineagekit.engines.base import Engine, Measures, RowTest
+from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.engines.expr.typecheck import Casts, read
+from lineagekit.engines.open import open_data
 from lineagekit.model.errors import LineageError
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import ANY, DataType
-from lineagekit.quality.arguments import instant
-from lineagekit.quality.definitions import judges_rows
-from lineagekit.quality.kinds import KINDS
 from lineagekit.quality.plans import Plan, Planner
 from lineagekit.quality.report import Report
+from lineagekit.quality.rules.arguments import instant
+from lineagekit.quality.rules.definitions import judges_rows
+from lineagekit.quality.rules.kinds import KINDS
 from lineagekit.quality.verdicts import as_json, error_result
 
 

@@ -9,16 +9,16 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.engines.binding import find_column
-from lineagekit.engines.engine import ROUTES, Engine, RowTest
-from lineagekit.engines.queries import parse_query
-from lineagekit.engines.terms import Term, literal
-from lineagekit.model.files import replacing
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
-from lineagekit.quality.definitions import judges_rows
+from lineagekit.engines.base import ROUTES, Engine, RowTest
+from lineagekit.engines.expr.nodes import Term, literal
+from lineagekit.engines.expr.queries import parse_query
+from lineagekit.engines.expr.typecheck import find_column
+from lineagekit.model.io.files import replacing
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 from lineagekit.quality.plans import Planner
 from lineagekit.quality.report import Report
+from lineagekit.quality.rules.definitions import judges_rows
 from lineagekit.quality.running import Run
 
 

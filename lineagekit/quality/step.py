@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from lineagekit.engines.terms import RuleError
-from lineagekit.quality.arguments import choice
-from lineagekit.quality.definitions import to_rules
+from lineagekit.engines.expr.nodes import RuleError
 from lineagekit.quality.errors import CheckDefinitionError
 from lineagekit.quality.report import Report
+from lineagekit.quality.rules.arguments import choice
+from lineagekit.quality.rules.definitions import to_rules
 from lineagekit.quality.running import planning
 from lineagekit.quality.splitting import Routing
 

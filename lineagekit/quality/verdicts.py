@@ -10,13 +10,13 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from lineagekit.engines.engine import Tally
-from lineagekit.engines.terms import RuleError
-from lineagekit.model.results import CheckResult, Status
-from lineagekit.model.rules import Rule
-from lineagekit.quality.arguments import duration
-from lineagekit.quality.definitions import sentence
+from lineagekit.engines.base import Tally
+from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.model.quality.results import CheckResult, Status
+from lineagekit.model.quality.rules import Rule
 from lineagekit.quality.report import WARNING
+from lineagekit.quality.rules.arguments import duration
+from lineagekit.quality.rules.definitions import sentence
 
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq, "!=": operator.ne,

@@ -43,13 +43,13 @@ class LineageNamespace:
 
     def to_markdown(self) -> str:
         """A report, with a diagram and a table of the columns."""
-        from lineagekit.export.markdown import markdown_report
+        from lineagekit.export.reports.markdown import markdown_report
 
         return markdown_report(self.to_json())
 
     def extract(self) -> list[dict[str, Any]]:
         """The OpenMetadata lineage request for each source."""
-        from lineagekit.export.openmetadata.offline import lineage_requests
+        from lineagekit.export.catalogs.openmetadata.offline import lineage_requests
 
         return lineage_requests(self.to_json())
 

@@ -13,7 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
-from lineagekit.model.files import MEGABYTE
+from lineagekit.model.io.files import MEGABYTE
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.edges import Node
 from lineagekit.model.errors import LineageError
 from lineagekit.model.lookup import find_node
-from lineagekit.model.traversal import Node
 
 _SEPARATOR = re.compile(r"[./]")
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from lineagekit.model.durations import parse_duration
-from lineagekit.model.results import Status
+from lineagekit.model.quality.durations import parse_duration
+from lineagekit.model.quality.results import Status
 from lineagekit.service.runs import Recorded, Runs
 
 DEFAULT_WINDOW = "7d"

@@ -1,6 +1,6 @@
 """What the service refuses, with a 413 or a 422."""
 
-from lineagekit.model.files import MEGABYTE
+from lineagekit.model.io.files import MEGABYTE
 
 DOCUMENT_BYTES = 128 * MEGABYTE
 RUN_BYTES = 16 * MEGABYTE

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from lineagekit.model.datasets import Dataset
-from lineagekit.model.traversal import Node
+from lineagekit.model.edges import Node
 
 Edge = dict[str, Any]
 Neighbours = dict[Node, dict[int, Edge]]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import insert, select
 
-from lineagekit.model.results import CheckResult, CheckRun
+from lineagekit.model.quality.results import CheckResult, CheckRun
 from lineagekit.service import limits
 from lineagekit.service.database import Database
 from lineagekit.service.tables import runs

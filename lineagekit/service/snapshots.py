@@ -11,8 +11,8 @@ from lineagekit.analysis.joining import join_documents
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument, parse_document
-from lineagekit.model.results import CheckResult
-from lineagekit.model.traversal import Direction, Hop, Node, walk
+from lineagekit.model.edges import Direction, Hop, Node, walk
+from lineagekit.model.quality.results import CheckResult
 from lineagekit.service.documents import Documents
 from lineagekit.service.finding import Finder
 from lineagekit.service.network import LazyNetwork

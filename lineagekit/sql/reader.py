@@ -5,23 +5,23 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
-from lineagekit.engines.sql_types import parse_sql_type
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Catalog, Field
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Catalog, Field
+from lineagekit.model.build.fingerprints import fingerprint
+from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.datasets import Project
 from lineagekit.model.errors import LineageError
-from lineagekit.model.fingerprints import fingerprint
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.relation import Relation, unreadable
-from lineagekit.sql import findings
-from lineagekit.sql.blocks import structure_of
+from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import find_dialect
-from lineagekit.sql.outlining import Outliner
-from lineagekit.sql.parsing import CollectionPause, SqlglotSilence
-from lineagekit.sql.running import Runner
-from lineagekit.sql.script import Outline, SqlScript
-from lineagekit.sql.session import Session
-from lineagekit.sql.tokenizing import MAX_CHARACTERS
+from lineagekit.sql.parse.outline import Outliner
+from lineagekit.sql.parse.parser import CollectionPause, SqlglotSilence
+from lineagekit.sql.parse.splitter import structure_of
+from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS
+from lineagekit.sql.script.interpreter import Runner
+from lineagekit.sql.state.script import Outline, SqlScript
+from lineagekit.sql.state.session import Session
+from lineagekit.types.sql import parse_sql_type
 
 __all__ = ["Outline", "SqlScript", "check_dialect", "from_sql", "outline_sql", "read_query", "read_sql"]
 
@@ -58,7 +58,7 @@ def read_sql(script: SqlScript, builder: GraphBuilder) -> None:
     if len(script.text) > MAX_CHARACTERS:
         session = Session(script, builder)
         session.report(
-            findings.over_limit(f"This SQL has over {MAX_CHARACTERS:,} characters", session.place())
+            diagnostics.over_limit(f"This SQL has over {MAX_CHARACTERS:,} characters", session.place())
         )
         return
     with SqlglotSilence(), CollectionPause():
@@ -81,7 +81,7 @@ def read_query(
     if session.results and len(sql) <= MAX_CHARACTERS:
         return session.results[-1]
     return unreadable(
-        None, [], findings.unsupported("SQL that is not a query", session.place()), fingerprint(sql)
+        None, [], diagnostics.unsupported("SQL that is not a query", session.place()), fingerprint(sql)
     )
 
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from lineagekit.casting import CastError, CastOptions, field
-from lineagekit.engines.polars_casts import polars_type
+from lineagekit.engines.polars.casts import polars_type
 from tests.support.cast_cases import BEYOND_RULE_TEXT, SCALARS, TIMES
 
 

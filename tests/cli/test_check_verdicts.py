@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from lineagekit.model.results import CheckRun
+from lineagekit.model.quality.results import CheckRun
 from tests.support.tiers import need_module
 
 SETTINGS = 'name = "p"\ndialect = "duckdb"\ncontracts = "*.yaml"\n[datasets.good]\nuri = "good.csv"\n'

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from lineagekit.model.yaml_files import read_yaml
+from lineagekit.model.io.yaml_files import read_yaml
 from tests.support.documents import dataset_of, extracted
 from tests.support.postgres import free_port
 from tests.support.tiers import need_module

@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import polars as pl
 import pytest
 
-from lineagekit.engines.polars_types import from_polars_type
-from lineagekit.model.yaml_files import read_yaml
-from lineagekit.project.schema_files import written_type
+from lineagekit.model.io.yaml_files import read_yaml
+from lineagekit.project.formats.schemas import written_type
+from lineagekit.types.polars import from_polars_type
 from tests.support.documents import dataset_of, extracted
 from tests.support.tiers import need_module
 

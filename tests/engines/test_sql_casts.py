@@ -2,9 +2,9 @@
 
 import pytest
 
-from lineagekit.engines.cast_dialects import SPELLINGS
 from lineagekit.engines.cast_rules import CastError
-from lineagekit.engines.sql_casts import cast_text
+from lineagekit.engines.sql.casts import cast_text
+from lineagekit.engines.sql.dialects import SPELLINGS
 from lineagekit.model.types import DATE, INT64, STRING
 from tests.support.cast_cases import SCALARS, TIMES, comparable
 from tests.support.tiers import need_module

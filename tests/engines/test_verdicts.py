@@ -6,10 +6,10 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from lineagekit.engines.engine import MissingTableError
-from lineagekit.engines.opening import open_data
+from lineagekit.engines.base import MissingTableError
+from lineagekit.engines.open import open_data
 from lineagekit.quality import DataQualityExpectation, QualityStep
-from lineagekit.quality.definitions import to_rule
+from lineagekit.quality.rules.definitions import to_rule
 from lineagekit.quality.running import failing_values
 
 ORDERS = pl.DataFrame(

@@ -4,7 +4,7 @@ import pytest
 @pytest.fixture
 def text_only(monkeypatch):
     """As on a Polars whose private plan is not known."""
-    monkeypatch.setattr("lineagekit.frames.typed.knows_this_polars", lambda: False)
+    monkeypatch.setattr("lineagekit.frames.plan.native.plans.knows_this_polars", lambda: False)
 
 
 @pytest.fixture(params=["typed", "text"])

@@ -8,7 +8,7 @@ import pytest
 from polars import col
 
 from lineagekit.frames.reader import read_frame
-from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.build.builder import GraphBuilder
 from tests.support.frames import result_of, source
 
 T = source("t", a=pl.Int64, b=pl.Int64, f=pl.Float64, g=pl.String, items=pl.List(pl.Float64))

@@ -9,10 +9,10 @@ from polars import col
 
 import lineagekit
 from lineagekit.frames.markers import mark, mark_known
+from lineagekit.frames.placeholders import empty_frame
 from lineagekit.frames.reader import read_frame
-from lineagekit.frames.stand_ins import empty_frame
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Field
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Field
 from lineagekit.model.datasets import Step
 from lineagekit.model.types import FLOAT64, INT64, STRING
 from tests.support.frames import codes_of, inputs_of, result_of, source, spelt

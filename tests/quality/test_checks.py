@@ -21,8 +21,8 @@ from lineagekit.quality import (
     expect,
 )
 from lineagekit.quality.attaching import checks_off, rules_of
-from lineagekit.quality.definitions import to_rule
-from lineagekit.quality.kinds import catalog
+from lineagekit.quality.rules.definitions import to_rule
+from lineagekit.quality.rules.kinds import catalog
 
 ROWS = [{"id": 1, "state": "new"}, {"id": 2, "state": "NEW"}, {"id": None, "state": "old"}]
 KNOWN_STATE = {"kind": "values_in", "column": "state", "allowed": ["new", "old"]}

@@ -4,11 +4,11 @@ from hashlib import sha256
 
 import pytest
 
-from lineagekit.export.markdown import markdown_report
-from lineagekit.export.openlineage import openlineage_events
-from lineagekit.export.openmetadata.offline import offline_requests
+from lineagekit.export.catalogs.openlineage.events import openlineage_events
+from lineagekit.export.catalogs.openmetadata.offline import offline_requests
+from lineagekit.export.reports.markdown import markdown_report
+from lineagekit.model.edges import Node
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.traversal import Node
 from tests.support.service import FINANCE, SHOP, document_of
 
 TRIPLED = SHOP.replace("* 2", "* 3")

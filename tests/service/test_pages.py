@@ -1,6 +1,6 @@
 import pytest
 
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 from tests.support.service import SHOP, document_of, run_of
 
 pytestmark = pytest.mark.browser

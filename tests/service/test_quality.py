@@ -1,11 +1,11 @@
 import polars as pl
 import pytest
 
-from lineagekit.export.service_client import record_run
+from lineagekit.export.catalogs.service import record_run
 from lineagekit.model.errors import LineageError
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 from lineagekit.quality import expect
-from lineagekit.quality.kinds import KINDS
+from lineagekit.quality.rules.kinds import KINDS
 from tests.support.service import SHOP, document_of, run_of
 
 

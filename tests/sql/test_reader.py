@@ -8,7 +8,7 @@ import pytest
 
 import lineagekit
 from benchmarks.sql import SHAPES
-from lineagekit.model.builder import GraphBuilder
+from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.sql.reader import SqlScript, outline_sql, read_query
 from tests.support.sql_cases import SCHEMA, lineage_of, load_cases
 

@@ -1,6 +1,6 @@
 """Small contracts for tests, written as YAML."""
 
-from lineagekit.model.yaml_files import parse_yaml
+from lineagekit.model.io.yaml_files import parse_yaml
 
 HEADER = {"apiVersion": "v3.1.0", "kind": "DataContract", "id": "c", "version": "1.0.0", "status": "active"}
 

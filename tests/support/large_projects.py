@@ -5,8 +5,8 @@ from random import Random
 from lineagekit.model.datasets import Column, Dataset, Project, Step, Tag
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input, RowInput
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import DataType
 
 SCHEMAS = {"raw": 0.15, "staging": 0.2, "core": 0.3, "mart": 0.25, "report": 0.1}

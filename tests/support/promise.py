@@ -7,7 +7,7 @@ import os
 from copy import deepcopy
 
 from lineagekit.model.graph import LineageGraph
-from lineagekit.runtime.verifying.verifier import verify
+from lineagekit.runtime.verify.verifier import verify
 
 COLUMNS = {
     "id": "int", "k": "int", "a": "int", "b": "int", "c": "int", "x": "float", "s": "text", "u": "text",

@@ -32,6 +32,6 @@ class Planter:
 
 
 def sql_places():
-    """Each dialect and statement of `tests/secrets/sql_places.txt`."""
-    lines = (Path(__file__).parents[1] / "secrets/sql_places.txt").read_text("utf-8").splitlines()
+    """Each dialect and statement of `tests/model/secrets/sql_places.txt`."""
+    lines = (Path(__file__).parents[1] / "model/secrets/sql_places.txt").read_text("utf-8").splitlines()
     return [line.replace("¶", "\n").split(": ", 1) for line in lines if line and not line.startswith("#")]

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 
 from lineagekit.model.datasets import Project
-from lineagekit.model.results import CheckResult, CheckRun, DatasetResults
+from lineagekit.model.quality.results import CheckResult, CheckRun, DatasetResults
 from lineagekit.sql.reader import from_sql
 
 SHOP = """

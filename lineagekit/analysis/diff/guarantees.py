@@ -8,14 +8,14 @@ from lineagekit.analysis.diff.findings import Finding, Spot
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.sides import is_private, is_unreadable
 from lineagekit.analysis.propagation import is_pii
-from lineagekit.model.contract_changes import (
+from lineagekit.model.datasets import Column, Dataset, Tag
+from lineagekit.model.quality.contract_changes import (
     ContractChange,
     contract_changes,
     needs_major_version,
     rule_changes,
 )
-from lineagekit.model.datasets import Column, Dataset, Tag
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.rules import Rule
 
 _WHOM = {
     (True, True): " This breaks readers and writers.",

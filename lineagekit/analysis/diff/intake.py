@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.sides import is_unreadable
+from lineagekit.model.build.fingerprints import marks_in, source_mark
 from lineagekit.model.datasets import Dataset
-from lineagekit.model.fingerprints import marks_in, source_mark
 
 
 def with_intake_changes(findings: Iterable[Finding], pair: Pair, matching: Matching) -> list[Finding]:

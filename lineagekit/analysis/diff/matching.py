@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from lineagekit.analysis.diff.sides import Side, is_defined, is_unreadable, stated_columns
+from lineagekit.model.build.fingerprints import source_mark, with_marks
 from lineagekit.model.datasets import Column, Dataset
-from lineagekit.model.fingerprints import source_mark, with_marks
 from lineagekit.model.inputs import STAR
 
 

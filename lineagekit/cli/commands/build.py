@@ -46,9 +46,14 @@ def build(
     from lineagekit.cli.printing import counted, has_findings, printable, report_diagnostics, track
 
     built, document = load_document(paths, dialect, fold_temporary, results)
-    from lineagekit.export.docs_folder import folder_contents, own_pages, refuse_to_overwrite, synchronise
-    from lineagekit.export.docs_keeping import plan_update
-    from lineagekit.project.python.listing import unlisted_files
+    from lineagekit.export.reports.docs_folder import (
+        folder_contents,
+        own_pages,
+        refuse_to_overwrite,
+        synchronise,
+    )
+    from lineagekit.export.reports.docs_keeping import plan_update
+    from lineagekit.project.formats.python.listing import unlisted_files
 
     update = plan_update(out, document, _passed_over(built.inventory))
     contents = folder_contents(update.document, built.templates_folder(templates))

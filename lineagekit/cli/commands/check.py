@@ -76,11 +76,11 @@ def check(
       lineagekit check --out results.json --out junit.xml
     """
     from lineagekit.cli.printing import print_result, report_diagnostics, track
-    from lineagekit.export.check_report import check_report, check_table
+    from lineagekit.export.reports.checks import check_report, check_table
     from lineagekit.model.errors import LineageError
-    from lineagekit.model.files import write_text
+    from lineagekit.model.io.files import write_text
     from lineagekit.project.loading import load
-    from lineagekit.runtime.checking import check_project
+    from lineagekit.runtime.check.checker import check_project
 
     files = {file: format_ or _BY_SUFFIX.get(file.suffix.lower()) for file in out or ()}
     if unknown := [str(file) for file, kind in files.items() if kind is None]:
@@ -97,7 +97,7 @@ def check(
     for file, kind in files.items():
         write_text(file, check_report(outcome, str(kind)))
     if record:
-        from lineagekit.export.service_client import record_run
+        from lineagekit.export.catalogs.service import record_run
 
         typer.echo(f"Recorded as run {record_run(outcome, record, ca_file=ca_file)}.", err=True)
     if not outcome.ok:

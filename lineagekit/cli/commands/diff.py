@@ -72,16 +72,16 @@ def diff(
     from lineagekit.analysis.diff import diff_documents
     from lineagekit.cli.annotations import github_annotations
     from lineagekit.cli.printing import print_lines, print_result, progress
-    from lineagekit.export.diff_markdown import diff_markdown
-    from lineagekit.export.diff_terminal import diff_text
-    from lineagekit.project.revisions import load_sides
+    from lineagekit.export.diff.markdown import diff_markdown
+    from lineagekit.export.diff.terminal import diff_text
+    from lineagekit.project.git.revisions import load_sides
 
     with progress("Building both sides"):
         sides = load_sides(old, new, dialect)
     for note in sides.notes:
         typer.echo(f"note: {note}", err=True)
     if service:
-        from lineagekit.export.service_client import ask_impact, project_name
+        from lineagekit.export.catalogs.service import ask_impact, project_name
 
         name = project_name(sides.new, project)
         with progress("Asking the service"):
@@ -101,7 +101,7 @@ def diff(
 
 def _diagnostics(found: "LineageDiff") -> Iterator["Diagnostic"]:
     """The new errors, and each breaking change at the lines that it breaks, or else at its own."""
-    from lineagekit.export.diff_wording import happening
+    from lineagekit.export.diff.wording import happening
     from lineagekit.model.diagnostics import Diagnostic
 
     yield from found.new_errors

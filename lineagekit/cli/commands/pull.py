@@ -61,10 +61,10 @@ def openmetadata(
     from lineagekit.cli.loading import load_build
     from lineagekit.cli.printing import counted, has_findings, print_result, progress
     from lineagekit.cli.sending import print_outcome
-    from lineagekit.export.openmetadata.client import OpenMetadataCatalog
-    from lineagekit.model.files import write_text
+    from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
+    from lineagekit.model.io.files import write_text
     from lineagekit.project.discovery import PULLED_SCHEMAS
-    from lineagekit.project.pulled_schemas import PulledFile
+    from lineagekit.project.formats.pulled_schemas import PulledFile
 
     built = load_build(paths, dialect)
     document, out = built.graph.to_document(), out or built.root / PULLED_SCHEMAS
@@ -98,7 +98,7 @@ def files(paths: DataPaths = None, out: Out = None, dry_run: DryRun = False, dia
     """
     from lineagekit.cli.printing import track
     from lineagekit.cli.pulling import finish_pull, is_a_project, start_pull
-    from lineagekit.runtime.pulling.files import pull_named_files, pull_project_files
+    from lineagekit.runtime.pull.files import pull_named_files, pull_project_files
 
     projects = [path for path in paths or () if is_a_project(Path(path))]
     data = [path for path in paths or () if path not in projects]
@@ -135,7 +135,7 @@ def database(
     """
     from lineagekit.cli.printing import track
     from lineagekit.cli.pulling import finish_pull, given_connection, start_pull
-    from lineagekit.runtime.pulling.tables import pull_tables
+    from lineagekit.runtime.pull.tables import pull_tables
 
     given = given_connection(url_env, file)
     pull = start_pull(folder, out)

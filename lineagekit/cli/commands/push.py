@@ -87,7 +87,7 @@ def openmetadata(
     """
     from lineagekit.cli.printing import has_findings, progress
     from lineagekit.cli.sending import load_to_send, print_outcome
-    from lineagekit.export.openmetadata.client import OpenMetadataCatalog, PushOptions
+    from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog, PushOptions
 
     harm = "--prune would delete the edges of the rest" if prune and not pipeline else None
     document, run = load_to_send(paths, dialect, results, harm_of_a_part=harm)
@@ -134,8 +134,8 @@ def openlineage(
     """
     from lineagekit.cli.printing import counted, has_findings, progress
     from lineagekit.cli.sending import load_to_send, print_outcome
-    from lineagekit.export.openlineage import openlineage_events
-    from lineagekit.export.openlineage_push import push_openlineage
+    from lineagekit.export.catalogs.openlineage.events import openlineage_events
+    from lineagekit.export.catalogs.openlineage.push import push_openlineage
 
     document, run = load_to_send(paths, dialect, results)
     time = _time(event_time) if event_time else run.started_at if run else datetime.now(UTC)
@@ -172,7 +172,7 @@ def _time(text: str) -> datetime:
 
 
 def _namespaces(given: list[str]) -> dict[str, str]:
-    from lineagekit.export.openlineage_names import EVERY_SERVICE
+    from lineagekit.export.catalogs.openlineage.names import EVERY_SERVICE
 
     namespaces: dict[str, str] = {}
     for text in given:

@@ -64,7 +64,7 @@ def push_service(
     """
     from lineagekit.cli.printing import counted, has_findings, progress
     from lineagekit.cli.sending import load_to_send, print_outcome
-    from lineagekit.export.service_client import project_name, push_document
+    from lineagekit.export.catalogs.service import project_name, push_document
 
     harm = None if project else "the service would drop the rest"
     document, _ = load_to_send(paths, dialect, None, harm_of_a_part=harm)

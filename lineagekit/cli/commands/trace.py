@@ -48,8 +48,8 @@ def trace(
     from lineagekit.cli.formats import print_document
     from lineagekit.cli.printing import printable, report_diagnostics
     from lineagekit.model.errors import LineageError
-    from lineagekit.model.files import replacing
-    from lineagekit.runtime.tracing_scripts import trace_script
+    from lineagekit.model.io.files import replacing
+    from lineagekit.runtime.trace.scripts import trace_script
 
     if out and (out.is_dir() or out.resolve() == Path(script).resolve()):
         raise LineageError(f"{out} is {'a folder' if out.is_dir() else 'the script'}. Give --out a new file.")

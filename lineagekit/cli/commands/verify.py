@@ -10,7 +10,7 @@ from lineagekit.cli.options import Dialect, OnePath
 
 if TYPE_CHECKING:
     from lineagekit.model.graph import LineageGraph
-    from lineagekit.project.building import Build
+    from lineagekit.project.build import Build
 
 
 class Format(StrEnum):
@@ -60,8 +60,8 @@ def verify(
         report_diagnostics,
         track,
     )
-    from lineagekit.runtime.verifying import verifier
-    from lineagekit.runtime.verifying.terminal import verification_lines
+    from lineagekit.runtime.verify import verifier
+    from lineagekit.runtime.verify.terminal import verification_lines
 
     build, graph = _code_and_graph(path, saved, dialect)
     document = build.graph.to_document()
@@ -86,7 +86,7 @@ def _code_and_graph(
     from lineagekit.model.document import LineageDocument
     from lineagekit.model.graph import LineageGraph
     from lineagekit.project.loading import load
-    from lineagekit.runtime.verifying.saved_graphs import project_of, with_catalog
+    from lineagekit.runtime.verify.saved_graphs import project_of, with_catalog
 
     # Each statement is run by itself, so temporary tables stay even where the project folds them away.
     build = load_build([path], dialect) if path == "-" else load([path] if path else [], dialect, track=track)

@@ -8,7 +8,7 @@ import typer
 from lineagekit.cli.options import Dialect, FoldTemporary, Paths
 
 if TYPE_CHECKING:
-    from lineagekit.model.traversal import Direction
+    from lineagekit.model.edges import Direction
 
 WalkFormat = StrEnum("WalkFormat", "tree json")
 

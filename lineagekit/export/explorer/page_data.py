@@ -11,12 +11,12 @@ from typing import Any
 
 from lineagekit.analysis.coverage import unguarded_columns
 from lineagekit.export.explorer.layout import group_labels, in_flow_order
-from lineagekit.model.contracts import ContractTerms
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import place
 from lineagekit.model.document import LineageDocument, count_confidences
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractTerms
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 
 Json = dict[str, Any]
 

@@ -10,28 +10,29 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.functions import words
-from lineagekit.frames.tracing import (
-    arrivals,
-    callbacks,
-    doubts,
-    frame_rules,
-    locations,
-    reads,
-    series_rules,
-    writes,
-)
+from lineagekit.frames.plan.functions import words
+from lineagekit.frames.tracing import diagnostics
+from lineagekit.frames.tracing.calls import callbacks, constructors, series
+from lineagekit.frames.tracing.calls import frames as frame_rules
+from lineagekit.frames.tracing.calls.frames import Rule
+from lineagekit.frames.tracing.callsite import is_polars_calling
 from lineagekit.frames.tracing.dataflow.sites import Stack
-from lineagekit.frames.tracing.exits import Watched, as_one, count, leave, with_values_put_in
-from lineagekit.frames.tracing.expression_twins import ExpressionTwins
-from lineagekit.frames.tracing.frame_rules import Rule
-from lineagekit.frames.tracing.hooks import Call, calling_as
-from lineagekit.frames.tracing.influences import Influences
-from lineagekit.frames.tracing.places import is_polars_calling
-from lineagekit.frames.tracing.targets import EXPRESSIONS, GROUPINGS, is_reader, is_storage, is_writer
+from lineagekit.frames.tracing.escapes.exits import Watched, as_one, count, leave, with_values_put_in
+from lineagekit.frames.tracing.escapes.influences import Influences
+from lineagekit.frames.tracing.hiding.expressions import ExpressionTwins
+from lineagekit.frames.tracing.hooks import (
+    EXPRESSIONS,
+    GROUPINGS,
+    Call,
+    calling_as,
+    is_reader,
+    is_storage,
+    is_writer,
+)
+from lineagekit.frames.tracing.io import paths, reads, writes
 from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, names_of
+from lineagekit.model.build.relation import Relation
 from lineagekit.model.inputs import STAR
-from lineagekit.model.relation import Relation
 
 _IN_PLACE = words("""
     __setitem__ append columns drop_in_place extend hstack insert_column replace_column scatter sort vstack
@@ -141,12 +142,12 @@ class TraceObserver:
     def _follow_expression(self, call: Call, result: Any, *, is_plain: bool) -> None:
         if self._thread.has_made_a_series:
             self._thread.has_made_a_series = False
-            arrivals.operands_as_literals(self._tracer, call, result)
+            constructors.operands_as_literals(self._tracer, call, result)
         if call.name in _LITERALS:
             _LITERALS[call.name](self._tracer, call, result)
         if isinstance(result, pl.Series):
             twin = None if is_plain else self._expressions.of_eager(call)
-            arrivals.computed_at_once(self._tracer, call, result, twin)
+            constructors.computed_at_once(self._tracer, call, result, twin)
         elif isinstance(result, (*EXPRESSIONS, list)) and not is_plain:
             self._expressions.follow(call, result)
 
@@ -189,19 +190,19 @@ def _rule(call: Call, result: Any) -> Rule:
     if is_storage(name):
         return reads.read if is_reader(name) else writes.write
     if owner == "Enum":
-        return arrivals.enum
+        return constructors.enum
     if _is_size(call):
         return count
     if name == "__init__" or (not owner and name.startswith(("from_", "json_"))):
-        return arrivals.constructed
+        return constructors.constructed
     if name == "__setstate__":
         return _not_followed
     if owner.startswith("Series") and isinstance(result, pl.Expr):
-        return arrivals.operands_as_literals
+        return constructors.operands_as_literals
     if rule := _RULES.get(owner, {}).get(name) or _RULES_OF_OWNERS.get(owner):
         return rule
     if owner.startswith("Series"):
-        return series_rules.as_expression
+        return series.as_expression
     if not owner:
         return _not_followed
     return frame_rules.mirrored if isinstance(result, (*FRAMES, *GROUPINGS)) else leave
@@ -209,7 +210,7 @@ def _rule(call: Call, result: Any) -> Rule:
 
 def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
     shown = "pickle.loads" if call.name == "__setstate__" else call.name.strip("_")
-    doubt = doubts.not_followed(shown, tracer.script.place())
+    doubt = diagnostics.not_followed(shown, tracer.script.place())
     sources = []
     for operand in [] if call.name in ("__init__", "__setstate__") else _frames_in(call.operands):
         with suppress(*RULE_FAILURES):
@@ -220,7 +221,7 @@ def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.put(frame)
         with suppress(*RULE_FAILURES):
             tracer.assign(frame, tracer.opaque(names_of(frame), sources, doubt))
-    if is_writer(call.name) and (name := locations.name_written(call)):
+    if is_writer(call.name) and (name := paths.name_written(call)):
         writes.store(tracer, writes.write_of(tracer, call, name, tracer.opaque([STAR], sources, doubt)))
     elif not made:
         tracer.outside.note_exit(as_one(tracer.opaque([STAR], sources, doubt), "identity", call.name))
@@ -248,7 +249,7 @@ def _collected(tracer: Tracer, call: Call, result: Any) -> None:
 def _combined(tracer: Tracer, call: Call, result: Any) -> None:
     """A function of several frames, such as `concat`."""
     if isinstance(result, pl.Series):
-        series_rules.joined(tracer, _frames_in(call.operands), result)
+        series.joined(tracer, _frames_in(call.operands), result)
     elif not isinstance(result, pl.Expr):
         kwargs = {name: tracer.twins(_with_columns(value)) for name, value in call.kwargs.items()}
         twins = call.real(*[tracer.twins(_with_columns(arg)) for arg in call.args], **kwargs)
@@ -346,7 +347,7 @@ def _nothing(tracer: Tracer, call: Call, result: Any) -> None:
     """The call is hooked only so that its inner calls go unheard."""
 
 
-_LITERALS: dict[str, Rule] = {"lit": arrivals.literal, "is_in": arrivals.members}
+_LITERALS: dict[str, Rule] = {"lit": constructors.literal, "is_in": constructors.members}
 _RULES: dict[str, dict[str, Rule]] = {
     "": {
         **dict.fromkeys(["collect_all", "collect_all_async"], _collected),
@@ -355,7 +356,7 @@ _RULES: dict[str, dict[str, Rule]] = {
     "DataFrame": frame_rules.FRAME_RULES
     | {"iter_slices": _slices, "sql": _sql, "glimpse": _nothing, "show": _nothing}
     | dict.fromkeys(["group_by", "group_by_dynamic", "rolling"], _grouping),
-    "Series": series_rules.SERIES_RULES,
+    "Series": series.SERIES_RULES,
     "GroupBy": {"having": _narrowed, "__iter__": _groups, "map_groups": _mapped_groups},
     "LazyFrame": {
         "describe": frame_rules.summary,
@@ -371,5 +372,5 @@ _RULES: dict[str, dict[str, Rule]] = {
 }
 _RULES_OF_OWNERS: dict[str, Rule] = {
     "SQLContext": _in_sql_context,
-    "Series.": series_rules.namespace,
+    "Series.": series.namespace,
 }

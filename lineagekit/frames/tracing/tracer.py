@@ -13,26 +13,26 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.engines.polars_types import from_polars_type
-from lineagekit.frames.doubts import unnamed_frame
-from lineagekit.frames.frame import any_of, doubted_rows
+from lineagekit.frames.diagnostics import unnamed_frame
 from lineagekit.frames.markers import KNOWN, mark_known
-from lineagekit.frames.nodes import Plan, sources_of
+from lineagekit.frames.plan.load import plan_of, with_text
+from lineagekit.frames.plan.nodes import Plan, sources_of
 from lineagekit.frames.reader import FrameLineage, read_frame
-from lineagekit.frames.tracing import doubts
-from lineagekit.frames.tracing.file_trail import FileTrail
-from lineagekit.frames.tracing.literals import Literals
-from lineagekit.frames.tracing.outside import SCALARS, Outside
-from lineagekit.frames.tracing.places import Script
-from lineagekit.frames.tracing.secret_values import SecretValues
-from lineagekit.frames.tracing.veils import Veils
-from lineagekit.frames.views import plan_of, with_text
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Entry, Field
+from lineagekit.frames.rules.frame import any_of, doubted_rows
+from lineagekit.frames.tracing import diagnostics
+from lineagekit.frames.tracing.callsite import Script
+from lineagekit.frames.tracing.escapes.python_values import SCALARS, Outside
+from lineagekit.frames.tracing.hiding.constants import Veils
+from lineagekit.frames.tracing.hiding.literals import Literals
+from lineagekit.frames.tracing.hiding.secrets import SecretValues
+from lineagekit.frames.tracing.io.file_trail import FileTrail
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.relation import Relation, combined_rows, source_relation
+from lineagekit.model.build.values import Value, fingerprint
 from lineagekit.model.diagnostics import Diagnostic, Doubt
-from lineagekit.model.relation import Relation, combined_rows, source_relation
 from lineagekit.model.types import DataType
-from lineagekit.model.values import Value, fingerprint
+from lineagekit.types.polars import from_polars_type
 
 Data = pl.DataFrame | pl.Series
 FRAMES = (pl.DataFrame, pl.LazyFrame, pl.Series)
@@ -213,7 +213,7 @@ class Tracer:
                 source.marker = KNOWN, self._key(self.unseen(source.schema))
 
     def unseen(self, names: Iterable[str]) -> Relation:
-        relation = self.opaque(names, [], doubts.unseen(self.script.place()))
+        relation = self.opaque(names, [], diagnostics.unseen(self.script.place()))
         return relation._replace(rows=relation.rows.including(self.outside.exposed()))
 
     def _placed(self, found: frozenset[Doubt]) -> frozenset[Doubt]:

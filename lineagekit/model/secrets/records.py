@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from pydantic import JsonValue
 
-from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Dataset, Exposure
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.secrets.sql import sql_without_secrets
 from lineagekit.model.secrets.text import HIDDEN, description_without_secrets, is_secret_name
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from lineagekit.model.contract_changes import (
+from lineagekit.model.edges import Node
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.quality.contract_changes import (
     ContractChange,
     contract_changes,
     major_version,
     needs_major_version,
     paired,
 )
-from lineagekit.model.contracts import ContractTerms
-from lineagekit.model.graph import LineageGraph
-from lineagekit.model.traversal import Node
+from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.quality.contracts.contract import Contract, ContractSource, Lineage, as_graph, load_contract
-from lineagekit.quality.contracts.odcs_lineage import dataset_of
+from lineagekit.quality.contracts.odcs.lineage import dataset_of
 
 
 @dataclass(frozen=True, slots=True)

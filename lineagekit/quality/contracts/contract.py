@@ -11,15 +11,15 @@ from pydantic_core import to_jsonable_python
 
 from lineagekit.casting import CastOptions, Field
 from lineagekit.casting.options import AnnouncingOptions, CountingOptions
-from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
-from lineagekit.model.files import write_text
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.yaml_files import NESTING_LIMIT, is_too_deep, parse_yaml, read_yaml, yaml_text
+from lineagekit.model.io.files import write_text
+from lineagekit.model.io.yaml_files import NESTING_LIMIT, is_too_deep, parse_yaml, read_yaml, yaml_text
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
 from lineagekit.quality.contracts.conforming import target_of
-from lineagekit.quality.contracts.odcs_lineage import fill_lineage
-from lineagekit.quality.contracts.odcs_reading import owner_of, purpose_of, read_tables
+from lineagekit.quality.contracts.odcs.lineage import fill_lineage
+from lineagekit.quality.contracts.odcs.reading import owner_of, purpose_of, read_tables
 from lineagekit.quality.contracts.sections import Section, hint
 from lineagekit.quality.contracts.short_form import as_odcs
 from lineagekit.quality.errors import CheckDefinitionError

@@ -11,10 +11,10 @@ from os import PathLike
 from typing import Any, Literal, TypeVar, cast
 
 from lineagekit.analysis.withholding import pii_columns, without_engine_text, without_pii
-from lineagekit.engines.engine import Engine
-from lineagekit.engines.opening import open_data
-from lineagekit.model.contracts import ContractTerms
+from lineagekit.engines.base import Engine
+from lineagekit.engines.open import open_data
 from lineagekit.model.errors import LineageError
+from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.quality.attaching import checks_are_on
 from lineagekit.quality.contracts.contract import Contract, ContractSource, load_contract, tables_by_name
 from lineagekit.quality.contracts.judging import Judgement, schema_check_names

@@ -8,17 +8,17 @@ from typing import Any
 import polars as pl
 
 from lineagekit.analysis.withholding import pii_columns
-from lineagekit.engines.binding import Place, find_column
-from lineagekit.engines.engine import Engine
-from lineagekit.engines.polars_engine import PolarsEngine
-from lineagekit.model.contracts import ContractField, ContractTerms, spell_path
+from lineagekit.engines.base import Engine
+from lineagekit.engines.expr.typecheck import Place, find_column
+from lineagekit.engines.polars.engine import PolarsEngine
 from lineagekit.model.diagnostics import did_you_mean
-from lineagekit.model.results import CheckResult, Status
-from lineagekit.model.rules import Rule
-from lineagekit.model.schema_breaches import parts_of, type_breaches, type_name
+from lineagekit.model.quality.contracts import ContractField, ContractTerms, spell_path
+from lineagekit.model.quality.results import CheckResult, Status
+from lineagekit.model.quality.rules import Rule
+from lineagekit.model.quality.schema_breaches import parts_of, type_breaches, type_name
 from lineagekit.model.types import FLOAT64, DataType
 from lineagekit.quality.contracts.exact_types import Limits, limits_of, with_members
-from lineagekit.quality.contracts.java_formats import is_readable, to_strftime
+from lineagekit.quality.contracts.odcs.java_formats import is_readable, to_strftime
 from lineagekit.quality.contracts.typed_text import cast_of, is_parsed, text_fields, typed_frame
 from lineagekit.quality.contracts.zones import in_zone
 from lineagekit.quality.report import Report

@@ -9,7 +9,7 @@ from math import isfinite
 from typing import Any
 
 from lineagekit.model.diagnostics import did_you_mean, place
-from lineagekit.model.yaml_files import YamlMap, line_of
+from lineagekit.model.io.yaml_files import YamlMap, line_of
 from lineagekit.quality.errors import CheckDefinitionError
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -6,20 +6,15 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from lineagekit.engines.sql_types import parse_sql_type
-from lineagekit.model.rules import Rule
-from lineagekit.model.schema_breaches import TEMPORAL
+from lineagekit.model.io.yaml_files import YamlMap
+from lineagekit.model.quality.rules import Rule
+from lineagekit.model.quality.schema_breaches import TEMPORAL
 from lineagekit.model.types import ANY, FLOAT64, DataType
-from lineagekit.model.yaml_files import YamlMap
-from lineagekit.quality.contracts.java_formats import is_readable
-from lineagekit.quality.contracts.odcs_fields import (
-    ENGINE,
-    LOGICAL_TYPES,
-    NUMBER_FORMATS,
-    zone_name,
-)
-from lineagekit.quality.contracts.odcs_rules import rule_from
+from lineagekit.quality.contracts.odcs.fields import ENGINE, LOGICAL_TYPES, NUMBER_FORMATS, zone_name
+from lineagekit.quality.contracts.odcs.java_formats import is_readable
+from lineagekit.quality.contracts.odcs.rules import rule_from
 from lineagekit.quality.contracts.sections import Section, hint
+from lineagekit.types.sql import parse_sql_type
 
 API_VERSION = "v3.1.0"
 

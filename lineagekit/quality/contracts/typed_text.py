@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from lineagekit.engines.binding import Place, find_column
-from lineagekit.engines.csv_types import UNREAD
-from lineagekit.engines.engine import Engine
-from lineagekit.engines.polars_casts import cast_expression
-from lineagekit.engines.polars_engine import PolarsEngine
-from lineagekit.engines.polars_terms import exact_column
-from lineagekit.model.contracts import ContractField, ContractTerms
-from lineagekit.model.schema_breaches import TEMPORAL, parts_of
-from lineagekit.model.type_fit import TEXT_FAMILIES
+from lineagekit.engines.base import Engine
+from lineagekit.engines.expr.typecheck import Place, find_column
+from lineagekit.engines.files.csv.types import UNREAD
+from lineagekit.engines.polars.casts import cast_expression
+from lineagekit.engines.polars.compiler import exact_column
+from lineagekit.engines.polars.engine import PolarsEngine
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.schema_breaches import TEMPORAL, parts_of
+from lineagekit.model.quality.type_fit import TEXT_FAMILIES
 from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
-from lineagekit.quality.contracts.java_formats import is_readable, to_strftime
+from lineagekit.quality.contracts.odcs.java_formats import is_readable, to_strftime
 from lineagekit.quality.contracts.zones import zone_of
 
 

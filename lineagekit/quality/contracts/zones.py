@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any
 
-from lineagekit.model.contracts import ContractField
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractField
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import DataType
 from lineagekit.model.zones import zone_named
 

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from fastapi import Response
 
-from lineagekit.export.markdown import markdown_report
-from lineagekit.export.openlineage import openlineage_events
-from lineagekit.export.openmetadata.offline import offline_requests
+from lineagekit.export.catalogs.openlineage.events import openlineage_events
+from lineagekit.export.catalogs.openmetadata.offline import offline_requests
+from lineagekit.export.reports.markdown import markdown_report
 from lineagekit.model.document import LineageDocument, json_pieces
 
 ExportFormat = Literal["json", "markdown", "openmetadata", "openlineage"]

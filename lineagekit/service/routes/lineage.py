@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field, JsonValue
 from lineagekit.analysis.joining import Conflict, Joined
 from lineagekit.model.diagnostics import Confidence
 from lineagekit.model.document import LineageDocument
+from lineagekit.model.edges import Direction, Hop, Node
 from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import Side
-from lineagekit.model.traversal import Direction, Hop, Node
 from lineagekit.service import limits
 from lineagekit.service.access import LineageReader, check_project
 from lineagekit.service.bodies import described_as, parsed, up_to

@@ -11,7 +11,7 @@ from lineagekit.analysis.diff import LineageDiff, diff_documents
 from lineagekit.analysis.diff.elsewhere import diff_across_projects
 from lineagekit.analysis.joining import Joined
 from lineagekit.analysis.keeping import KEPT, what_was_kept
-from lineagekit.export.diff_markdown import diff_markdown
+from lineagekit.export.diff.markdown import diff_markdown
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument, parse_document
 from lineagekit.service import limits

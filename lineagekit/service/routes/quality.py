@@ -11,8 +11,8 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field, JsonValue, field_validator
 
 from lineagekit.model.document import LineageDocument
-from lineagekit.model.results import CheckRun, Status
-from lineagekit.quality.kinds import catalog
+from lineagekit.model.quality.results import CheckRun, Status
+from lineagekit.quality.rules.kinds import catalog
 from lineagekit.service import limits
 from lineagekit.service.access import RunReader, RunWriter, check_project
 from lineagekit.service.bodies import described_as, parsed, up_to

@@ -1,10 +1,10 @@
 """The columns that an expression reads, the part that each plays, and the expression's logic."""
 
 from lineagekit.sql.expressions.aggregates import is_aggregate
-from lineagekit.sql.expressions.computing import described, value_of
-from lineagekit.sql.expressions.members import star_columns
-from lineagekit.sql.expressions.reading import RULES_BY_CLASS, Reading, decide_rows
 from lineagekit.sql.expressions.rules import rule_for
+from lineagekit.sql.expressions.structs import star_columns
+from lineagekit.sql.expressions.values import described, value_of
+from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, Reading, decide_rows
 
 __all__ = ["Reading", "decide_rows", "described", "is_aggregate", "star_columns", "value_of"]
 

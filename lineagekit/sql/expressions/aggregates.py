@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlglot import exp
 
+from lineagekit.model.build.values import fingerprint
 from lineagekit.model.inputs import Kind, kind_after
-from lineagekit.model.values import fingerprint
-from lineagekit.sql.expressions.reading import RULES_BY_CLASS, Node, Reading
-from lineagekit.sql.vocabulary import AGGREGATES
+from lineagekit.sql.builtins import AGGREGATES
+from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, Node, Reading
 
 
 @lru_cache(maxsize=16)

@@ -2,52 +2,52 @@
 
 from sqlglot import exp
 
-from lineagekit.sql.expressions import aggregates, members, parts, references
-from lineagekit.sql.expressions.reading import WHOLE_VALUES, Rule
+from lineagekit.sql.expressions import aggregates, conditionals, structs, subqueries
+from lineagekit.sql.expressions.visitor import WHOLE_VALUES, Rule
 
 WHOLE_VALUES.update(
     {
-        **dict.fromkeys(["Subquery", "Select", "Union", "Intersect", "Except"], references.subquery),
-        **dict.fromkeys(["Parameter", "Placeholder"], references.variable),
-        **dict.fromkeys(["JSONExtract", "JSONExtractScalar"], members.json_path),
-        **dict.fromkeys(references.BARE_WORDS, references.column_before_word),
-        "Exists": references.exists,
-        "Struct": members.struct,
-        "Tuple": members.struct,
-        "Dot": members.dot,
-        "Bracket": members.bracket,
-        "StructExtract": members.struct_extract,
-        "DynamicIdentifier": references.named_by_text,
-        "Anonymous": references.function_value,
+        **dict.fromkeys(["Subquery", "Select", "Union", "Intersect", "Except"], subqueries.subquery),
+        **dict.fromkeys(["Parameter", "Placeholder"], subqueries.variable),
+        **dict.fromkeys(["JSONExtract", "JSONExtractScalar"], structs.json_path),
+        **dict.fromkeys(subqueries.BARE_WORDS, subqueries.column_before_word),
+        "Exists": subqueries.exists,
+        "Struct": structs.struct,
+        "Tuple": structs.struct,
+        "Dot": structs.dot,
+        "Bracket": structs.bracket,
+        "StructExtract": structs.struct_extract,
+        "DynamicIdentifier": subqueries.named_by_text,
+        "Anonymous": subqueries.function_value,
         "PositionalColumn": lambda node, scope: scope.at_position(int(node.name), (), node),
     }
 )
 _RULES: dict[str, Rule] = {
-    **dict.fromkeys(WHOLE_VALUES, parts.whole),
-    **dict.fromkeys(["If", "Nvl2"], parts.with_parts({"this": "conditional"})),
-    **dict.fromkeys(["Filter", "ArrayFilter"], parts.with_parts({"expression": "conditional"})),
-    **dict.fromkeys(["ExplodingGenerateSeries", "Inline", "Stack"], parts.expanding),
-    **dict.fromkeys(["Table", "Command", "Pivot"], parts.unsupported),
-    "Order": parts.with_parts({"expressions": "window"}),
-    "HavingMax": parts.with_parts({"expression": "window"}),
+    **dict.fromkeys(WHOLE_VALUES, conditionals.whole),
+    **dict.fromkeys(["If", "Nvl2"], conditionals.with_parts({"this": "conditional"})),
+    **dict.fromkeys(["Filter", "ArrayFilter"], conditionals.with_parts({"expression": "conditional"})),
+    **dict.fromkeys(["ExplodingGenerateSeries", "Inline", "Stack"], conditionals.expanding),
+    **dict.fromkeys(["Table", "Command", "Pivot"], conditionals.unsupported),
+    "Order": conditionals.with_parts({"expressions": "window"}),
+    "HavingMax": conditionals.with_parts({"expression": "window"}),
     "WithinGroup": aggregates.within_group,
     "Window": aggregates.window,
-    "DecodeCase": parts.decode,
-    "Star": parts.star,
-    "Between": parts.between,
-    "Case": parts.case,
-    "In": parts.membership,
-    "Columns": parts.star,
-    "PropertyEQ": parts.assigning,
-    "Anonymous": parts.anonymous,
-    "Comprehension": parts.comprehension,
-    "Alias": parts.only("this"),
-    "Extract": parts.extract,
-    "DataType": parts.naming("collate", "kind"),
-    "Normalize": parts.naming("form"),
-    **dict.fromkeys(["JSONObject", "JSONArray"], parts.naming("return_type")),
-    "Kwarg": parts.named_argument,
-    "NextValueFor": parts.next_value,
+    "DecodeCase": conditionals.decode,
+    "Star": conditionals.star,
+    "Between": conditionals.between,
+    "Case": conditionals.case,
+    "In": conditionals.membership,
+    "Columns": conditionals.star,
+    "PropertyEQ": conditionals.assigning,
+    "Anonymous": conditionals.anonymous,
+    "Comprehension": conditionals.comprehension,
+    "Alias": conditionals.only("this"),
+    "Extract": conditionals.extract,
+    "DataType": conditionals.naming("collate", "kind"),
+    "Normalize": conditionals.naming("form"),
+    **dict.fromkeys(["JSONObject", "JSONArray"], conditionals.naming("return_type")),
+    "Kwarg": conditionals.named_argument,
+    "NextValueFor": conditionals.next_value,
 }
 
 
@@ -57,5 +57,5 @@ def rule_for(cls: type) -> Rule | None:
     if issubclass(cls, exp.AggFunc):
         return aggregates.aggregate
     if issubclass(cls, exp.Explode):
-        return parts.expanding
-    return parts.with_unit if "unit" in getattr(cls, "arg_types", ()) else None
+        return conditionals.expanding
+    return conditionals.with_unit if "unit" in getattr(cls, "arg_types", ()) else None

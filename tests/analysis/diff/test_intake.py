@@ -8,11 +8,11 @@ import lineagekit
 from lineagekit.analysis.diff import diff_documents
 from lineagekit.analysis.joining import join_documents
 from lineagekit.analysis.temporaries import fold_temporaries
-from lineagekit.model.builder import GraphBuilder
-from lineagekit.model.catalog import Field
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Field
+from lineagekit.model.build.relation import Relation, combined_rows, source_relation
 from lineagekit.model.datasets import Project, Step
 from lineagekit.model.names import split_name
-from lineagekit.model.relation import Relation, combined_rows, source_relation
 from tests.support.diffs import reached, told
 
 STEP = Step("polars", "job.py", 3)

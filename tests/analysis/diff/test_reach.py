@@ -3,9 +3,9 @@
 from lineagekit import from_sql
 from lineagekit.analysis.diff import Elsewhere, diff_documents
 from lineagekit.analysis.diff.changes import with_elsewhere
-from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Dataset, Exposure
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.rules import Rule
 from tests.support.chains import chain
 from tests.support.diffs import reached, told
 

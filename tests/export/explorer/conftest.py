@@ -5,13 +5,13 @@ from urllib.parse import urlencode
 import pytest
 
 from lineagekit.export.explorer import explorer_page
-from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Column, Dataset, Exposure, Project, Step, Tag
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input, RowInput
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import FLOAT64, INT64, STRING
 from tests.support.explorer import opened
 

@@ -6,13 +6,13 @@ Every tab also fails its test if the page requests anything or logs an error: se
 import pytest
 
 from lineagekit.export.explorer import explorer_page, explorer_policy, notebook_html
-from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Column, Dataset, Exposure, Project, Tag
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input
-from lineagekit.model.results import CheckResult
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.quality.rules import Rule
 
 pytestmark = pytest.mark.browser
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from lineagekit.model.edges import Node
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.traversal import Node
 from tests.support.large_projects import chain, warehouse
 
 pytestmark = pytest.mark.browser

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from lineagekit import LineageError
-from lineagekit.model.rules import Tolerance
+from lineagekit.model.quality.rules import Tolerance
 from lineagekit.quality.contracts import diff_contracts, load_contract
 from tests.support.contracts import HEADER, odcs, short
 

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 
-from lineagekit.model.contracts import ContractField, ContractTerms
 from lineagekit.model.datasets import Tag
-from lineagekit.model.results import CheckResult, CheckRun, DatasetResults
-from lineagekit.model.rules import Rule
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.results import CheckResult, CheckRun, DatasetResults
+from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import FLOAT64, STRING
 from tests.support.openmetadata.shop import dataset_in, document_of
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from lineagekit.frames.functions import words
+from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Event, Scope
 from lineagekit.frames.tracing.dataflow.syntax import (
     Comprehension,

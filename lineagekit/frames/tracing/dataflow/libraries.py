@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from lineagekit.frames.functions import words
+from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.dataflow import ambient
 from lineagekit.frames.tracing.dataflow.ambient import Variable
 from lineagekit.frames.tracing.dataflow.contexts import (

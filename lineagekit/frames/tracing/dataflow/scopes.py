@@ -19,7 +19,7 @@ from lineagekit.frames.tracing.dataflow.syntax import (
     is_logging,
     start,
 )
-from lineagekit.model.fingerprints import fingerprint
+from lineagekit.model.build.fingerprints import fingerprint
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, product
 from pathlib import PurePath
 
-from lineagekit.frames.functions import words
+from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.dataflow.ambient import DATA, TEMPORARY
 from lineagekit.frames.tracing.dataflow.contexts import Context, Ref
 from lineagekit.frames.tracing.dataflow.findings import Findings

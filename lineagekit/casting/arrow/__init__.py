@@ -1,0 +1,1 @@
+"""Casts of Arrow and pandas data, which run on Polars."""

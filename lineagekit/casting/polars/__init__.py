@@ -1,0 +1,1 @@
+"""Casts on Polars."""

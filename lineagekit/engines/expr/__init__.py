@@ -1,0 +1,1 @@
+"""The expression tree that stands between a rule and every engine."""

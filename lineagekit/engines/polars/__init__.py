@@ -1,0 +1,1 @@
+"""Rules and casts on Polars."""

@@ -1,0 +1,1 @@
+"""Rules and casts on DuckDB, Postgres and Spark."""

@@ -1,0 +1,159 @@
+"""`OpenMetadataCatalog`: push and pull from Python."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, RefusedError
+from lineagekit.export.catalogs.links import StoredLineage
+from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
+from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
+from lineagekit.export.catalogs.openmetadata.lineage.edges import (
+    plan_edges,
+    plan_pipeline,
+    read_incoming,
+    wanted_edges,
+)
+from lineagekit.export.catalogs.openmetadata.lineage.pruning import plan_pruning
+from lineagekit.export.catalogs.openmetadata.plan import Plan, PushReport, apply_plan
+from lineagekit.export.catalogs.openmetadata.quality.cases import plan_cases
+from lineagekit.export.catalogs.openmetadata.quality.contracts import plan_contracts
+from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_results, plan_contract_results
+from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
+from lineagekit.export.catalogs.openmetadata.schemas import PulledSchemas, pull_schemas
+from lineagekit.export.catalogs.openmetadata.server import Server
+from lineagekit.export.catalogs.outcomes import results_by_dataset
+from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
+from lineagekit.model.datasets import Project
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.errors import LineageError
+from lineagekit.model.quality.results import CheckRun
+
+_SKIPPABLE = ("tags", "tests", "contracts")
+
+
+class PushOptions(TypedDict, total=False):
+    create_missing: bool
+    prune: bool
+    pipeline: str | None
+    results: CheckRun | None
+    skip: Collection[str]
+
+
+class OpenMetadataCatalog:
+    """An OpenMetadata server, at a `url` that ends in `/api`. The token defaults to `LINEAGEKIT_TOKEN`."""
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        token: str | None = None,
+        ca_file: str | Path | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        jobs: int = DEFAULT_JOBS,
+        storage_service: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        # A closure, so that no `repr` or `vars` of this object shows the token.
+        self._connect: Callable[[], HttpClient] = lambda: HttpClient(
+            url,
+            product="OpenMetadata's API, which ends in /api",
+            example="https://catalog.example.com/api",
+            token=token,
+            ca_file=ca_file,
+            timeout=timeout,
+        )
+        self._workers = partial(Workers, jobs, progress)
+        self._storage_service = storage_service
+
+    def plan(self, document: LineageDocument, **options: Unpack[PushOptions]) -> Plan:
+        """What `push` would do. Nothing is written."""
+        with self._server() as (url, server):
+            return _draft(server, document, self._storage_service, **options).finish(url)
+
+    def apply(self, plan: Plan) -> PushReport:
+        """Make a plan's changes, and read each edge back."""
+        with self._server() as (url, server):
+            if url != plan.url:
+                raise LineageError(f"The plan is for {plan.url}, not {url}. Make a plan for this server.")
+            return apply_plan(plan, server)
+
+    def push(self, document: LineageDocument, **options: Unpack[PushOptions]) -> PushReport:
+        """Make the catalog show what `document` knows."""
+        with self._server() as (url, server):
+            return apply_plan(_draft(server, document, self._storage_service, **options).finish(url), server)
+
+    def pull(self, document: LineageDocument) -> PulledSchemas:
+        """The catalog's schemas for the sources of `document`."""
+        with self._server() as (_, server):
+            return pull_schemas(server, document, self._storage_service)
+
+    @contextmanager
+    def _server(self) -> Iterator[tuple[str, Server]]:
+        with self._connect() as client:
+            yield client.url, Server(client, _version(client), self._workers())
+
+
+def _version(client: HttpClient) -> str:
+    try:
+        answer = client.send("GET", "/v1/system/version")
+    except RefusedError as error:
+        if error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.INTERNAL_SERVER_ERROR):
+            raise
+        answer = None
+    version = answer.get("version") if isinstance(answer, dict) else None
+    if not isinstance(version, str) or not version[:1].isdigit():
+        raise client.wrong_url("does not give a version at /v1/system/version")
+    return version
+
+
+def _draft(
+    server: Server,
+    document: LineageDocument,
+    storage_service: str | None,
+    *,
+    create_missing: bool = False,
+    prune: bool = False,
+    pipeline: str | None = None,
+    results: CheckRun | None = None,
+    skip: Collection[str] = (),
+) -> Draft:
+    if unknown := sorted(set(skip) - set(_SKIPPABLE)):
+        raise LineageError(f"`{unknown[0]}` cannot be skipped. Choose from {', '.join(_SKIPPABLE)}.")
+    if prune and not pipeline and document.project.name == Project().name:
+        raise LineageError(
+            "The project has no name, so pruning could delete the edges of another that has none. "
+            "Set `name` in lineagekit.toml, or pass --pipeline NAME."
+        )
+    draft, lineage = Draft(server), StoredLineage(document)
+    placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
+    plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
+    marker = plan_pipeline(draft, pipeline or document.project.name)
+    edges = wanted_edges(draft, lineage, placed)
+    incoming = read_incoming(server, (edge.target for edge in edges))
+    plan_edges(draft, edges, incoming, marker)
+    if prune and any(found.severity == "error" for found in document.diagnostics):
+        draft.notes.append("The build has errors, so no edge is pruned.")
+    elif prune:
+        plan_pruning(draft, edges, incoming, marker, placed, lineage.unread)
+    if lineage.unread.failures:
+        draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
+    usable = [pair for pair in placed if pair[1].usable]
+    if "tags" not in skip:
+        plan_tags(draft, usable, lineage)
+    _plan_quality(draft, document, usable, results, skip)
+    return draft
+
+
+def _plan_quality(
+    draft: Draft, document: LineageDocument, placed: Placed, run: CheckRun | None, skip: Collection[str]
+) -> None:
+    cases = [] if "tests" in skip else plan_cases(draft, placed)
+    contracts = [] if "contracts" in skip else plan_contracts(draft, placed)
+    if run:
+        checked = results_by_dataset(document, run)
+        plan_case_results(draft, cases, checked, run.started_at)
+        plan_contract_results(draft, contracts, checked, run.started_at)

@@ -1,0 +1,71 @@
+"""What a build does not know of an edge, and so must leave as the catalog has it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from lineagekit.analysis.unread import Unread, may_lack_columns
+from lineagekit.export.catalogs.links import Link
+from lineagekit.export.catalogs.openmetadata.columns import Json
+from lineagekit.export.catalogs.openmetadata.lineage.details import (
+    ColumnFqn,
+    count_statements,
+    writing_files,
+    written_by_any,
+)
+from lineagekit.model.datasets import Column
+
+
+class Gaps(NamedTuple):
+    """Columns are those of the edge's target, by their FQNs."""
+
+    unread: Unread
+    has_unread_writer: bool
+    has_unread_upstream: bool
+    unknown: frozenset[str]
+    inferred: frozenset[str]
+    listed: frozenset[str] | None
+    """All that are known, where the target may have others."""
+
+    def lacks_a_writer(self, existing: Json, wanted: Json) -> bool:
+        """Whether a step that wrote the edge `existing` may be one that could not be read now."""
+        if self.has_unread_writer or not self.unread.failures:
+            return self.has_unread_writer
+        files = writing_files(existing)
+        has_lost_a_file = not files or not files <= writing_files(wanted)
+        if has_lost_a_file and self.unread.hides_files:
+            return True
+        has_every_statement = 0 < count_statements(existing) <= count_statements(wanted)
+        return written_by_any(existing, self.unread.files) and (has_lost_a_file or not has_every_statement)
+
+    def may_lack_sources(self, column: str, existing: Json, wanted: Json) -> bool:
+        if column in self.unknown or (self.listed is not None and column not in self.listed):
+            return True
+        # The same code gives another answer only because less is known of what it reads.
+        is_inferred_sql = column in self.inferred and "sqlQuery" in wanted
+        is_same_code = existing.get("sqlQuery") == wanted.get("sqlQuery")
+        return is_same_code and (self.has_unread_upstream or is_inferred_sql)
+
+
+def gaps_in(links: Sequence[Link], target_column: ColumnFqn, unread: Unread) -> Gaps:
+    """`links` are all between the same two entities."""
+
+    def fqns(columns: Iterable[Column]) -> frozenset[str]:
+        return frozenset(filter(None, (target_column(column.name) for column in columns)))
+
+    targets = [link.target for link in links]
+    columns = [column for target in targets for column in target.columns]
+    return Gaps(
+        unread,
+        any(_has_unread_writer(link, unread) for link in links),
+        any(target.name in unread.affected for target in targets),
+        fqns(c for target in targets for c in target.columns if unread.may_lack_inputs(target, c)),
+        fqns(column for column in columns if column.confidence == "inferred"),
+        fqns(columns) if any(map(may_lack_columns, targets)) else None,
+    )
+
+
+def _has_unread_writer(link: Link, unread: Unread) -> bool:
+    written = {link.target.name, *(name for _, name in link.detour)}
+    has_failed = not unread.datasets.isdisjoint(written)
+    has_sql = all(step.sql for step in link.steps)
+    return link.target.row_confidence == "unknown" and (has_failed or not has_sql)

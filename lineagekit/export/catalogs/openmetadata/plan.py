@@ -1,0 +1,102 @@
+"""What a push will do, as a value, and what came of it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal, get_args
+
+from lineagekit.export.catalogs.http import RefusedError
+from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Server
+
+Action = Literal["create", "update", "keep", "delete"]
+Write = Callable[[Server], None]
+
+_DONE = {"create": "created", "update": "updated", "keep": "kept", "delete": "deleted"}
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What is to happen to one thing in the catalog. `kind` is `table`, `edge`, `testCase` and so on."""
+
+    action: Action
+    kind: str
+    name: str
+    detail: str = ""
+    _write: Write | None = field(default=None, repr=False, compare=False)
+    _depth: int = field(default=0, repr=False, compare=False)
+    """Orders changes of one kind that depend on each other, such as a bucket and a file in it."""
+
+    def __str__(self) -> str:
+        return f"{self.action:6} {self.kind} {self.name}" + (f" ({self.detail})" if self.detail else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The changes in order, what the catalog has no place for (`gaps`), and what is left out (`notes`)."""
+
+    url: str
+    changes: tuple[Change, ...]
+    gaps: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        counts = Counter(change.action for change in self.changes)
+        summary = ", ".join(f"{counts[action]} to {action}" for action in get_args(Action))
+        return [*map(str, self.changes), f"Plan: {summary}."]
+
+
+@dataclass(frozen=True, slots=True)
+class PushReport:
+    """The changes that took effect, and in `failures` all that did not arrive, the plan's gaps included."""
+
+    changes: tuple[Change, ...]
+    failures: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        counts = Counter(change.action for change in self.changes)
+        summary = ", ".join(f"{counts[action]} {_DONE[action]}" for action in get_args(Action))
+        written = [str(change) for change in self.changes if change.action != "keep"]
+        return [*written, f"Pushed: {summary}."]
+
+
+def apply_plan(plan: Plan, server: Server) -> PushReport:
+    """Make the changes, those of one kind a few at once. Nothing is deleted once a write has failed."""
+    done: list[Change] = []
+    failures: list[str] = []
+    notes = list(plan.notes)
+    for (_, _, deletes), batch in groupby(
+        plan.changes, key=lambda c: (c.kind, c._depth, c.action == "delete")
+    ):
+        changes = list(batch)
+        if deletes and failures:
+            notes.append("Nothing was pruned, because an earlier write failed.")
+            continue
+        writes = [change for change in changes if change._write]
+        outcomes = iter(server.each(lambda change: _failure(change, server), writes))
+        for change in changes:
+            if change._write and (failure := next(outcomes)):
+                failures.append(failure)
+            else:
+                done.append(change)
+    return PushReport(tuple(done), (*plan.gaps, *failures), tuple(notes))
+
+
+def _failure(change: Change, server: Server) -> str | None:
+    try:
+        if change._write:
+            change._write(server)
+    except (RefusedError, NotAppliedError) as error:
+        return f"{change.kind} {change.name}: {error}"
+    return None

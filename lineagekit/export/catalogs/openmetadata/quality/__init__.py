@@ -1,0 +1,1 @@
+"""Rules, contracts, results and tags in OpenMetadata."""

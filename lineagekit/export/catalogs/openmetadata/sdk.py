@@ -1,0 +1,79 @@
+"""Lineage for people who already run OpenMetadata's SDK, as its own objects."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from lineagekit.export.catalogs.links import StoredLineage
+from lineagekit.export.catalogs.openmetadata.draft import Draft
+from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
+from lineagekit.export.catalogs.openmetadata.lineage.edges import (
+    details_now,
+    plan_pipeline,
+    request_body,
+    wanted_edges,
+)
+from lineagekit.export.catalogs.openmetadata.plan import apply_plan
+from lineagekit.export.catalogs.openmetadata.server import Server
+from lineagekit.export.catalogs.parallel import Workers
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.errors import LineageError
+
+
+def openmetadata_sdk_requests(
+    document: LineageDocument, client: Any, *, pipeline: str | None = None, storage_service: str | None = None
+) -> Iterator[Any]:
+    """An `AddLineageRequest` for each edge, with the ids and column FQNs that the SDK's `client` finds.
+
+    Each holds what another tool's edge already has, because `add_lineage` replaces the edge. The one
+    thing that this writes is the pipeline that marks our edges. What the catalog lacks is a warning.
+    """
+    try:
+        from metadata.generated.schema.api.lineage.addLineage import AddLineageRequest
+        from metadata.ingestion.ometa.client import APIError
+    except ImportError as error:
+        raise LineageError('The OpenMetadata SDK is not installed: pip install ".[openmetadata]"') from error
+    transport = _SdkTransport(client.client, APIError)
+    server = Server(transport, transport.get("/v1/system/version")["version"], Workers(jobs=1))
+    draft, lineage = Draft(server), StoredLineage(document)
+    placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
+    plan_entities(draft, placed, lineage.unread, create_missing=False)
+    marker = plan_pipeline(draft, pipeline or document.project.name)
+    edges = wanted_edges(draft, lineage, placed)
+    for failure in apply_plan(draft.finish(url=""), server).failures:
+        warnings.warn(failure, stacklevel=2)
+    for edge in edges:
+        details, _ = details_now(server, edge, marker)
+        yield AddLineageRequest.model_validate(request_body(server, edge, details))
+
+
+class _SdkTransport:
+    """The SDK's REST client, whose paths begin after `/v1`."""
+
+    def __init__(self, rest: Any, api_error: type[Exception]) -> None:
+        self._rest, self._api_error = rest, api_error
+
+    def get(self, path: str, params: Mapping[str, str | int] | None = None) -> Any:
+        try:
+            found = self._rest.get(path.removeprefix("/v1"), params)
+        except self._api_error as error:
+            if getattr(error, "status_code", None) == HTTPStatus.NOT_FOUND:
+                return None
+            raise
+        # The SDK swallows some failures. Taken for "no such edge", one would replace another tool's.
+        if found is None:
+            raise LineageError(f"The SDK's client gave no answer to GET {path}. See its log, and try again.")
+        return found
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        content_type: str = "application/json",
+        took_effect: Callable[[], object] | None = None,
+    ) -> Any:
+        call = getattr(self._rest, method.lower())
+        return call(path.removeprefix("/v1"), json=body)

@@ -1,0 +1,1 @@
+"""A diff for a terminal or a pull request."""

@@ -1,0 +1,1 @@
+"""The docs folder, and the other reports for people."""

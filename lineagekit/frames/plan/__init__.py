@@ -1,0 +1,1 @@
+"""Our own nodes for a Polars plan, and the two ways to get them."""

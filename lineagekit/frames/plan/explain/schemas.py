@@ -1,0 +1,114 @@
+"""The `schemas` that a user gives for the sources of a plan's text."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lineagekit.frames import markers
+from lineagekit.frames.plan.nodes import Plan, Source, sources_of
+from lineagekit.frames.plan.paths import path_of
+from lineagekit.model.build.catalog import Catalog, Field
+from lineagekit.model.errors import LineageError
+from lineagekit.model.inputs import STAR
+from lineagekit.model.names import is_location
+from lineagekit.model.types import DataType
+from lineagekit.types.polars import from_polars_type
+
+_SCANS: dict[str, Callable[..., pl.LazyFrame]] = {
+    "Csv": pl.scan_csv,
+    "Ipc": pl.scan_ipc,
+    "NDJson": pl.scan_ndjson,
+    "Parquet": pl.scan_parquet,
+}
+
+
+def add_schema(source: Source) -> None:
+    """Give a scan its columns, if its first file has as many as the plan says."""
+    own = _schema_of_first_file(source)
+    if source.marker or own is None:
+        return
+    folders = [folder.partition("=")[0] for folder in Path(source.files[0]).parent.parts if "=" in folder]
+    schemas = own, own | {key: None for key in folders if key not in own}
+    if fitting := [schema for schema in schemas if len(schema) == source.width]:
+        source.schema = fitting[0]
+    elif source.file_count == 1 and len(own) + 1 == source.width:
+        # One file can have only one column more than its own: that of `include_file_paths`.
+        source.schema, source.width, source.added = own, None, {**source.added, "file path": STAR}
+
+
+def mark_path_column(source: Source) -> None:
+    """Note the column of `include_file_paths`: the last one, if neither the file nor its folders give it."""
+    own, last = _schema_of_first_file(source), next(reversed([*source.schema]), None)
+    if own is not None and last is not None and last not in own and f"{last}=" not in source.files[0]:
+        source.added = {**source.added, "file path": last}
+
+
+def _schema_of_first_file(source: Source) -> dict[str, Any] | None:
+    if source.format not in _SCANS or not source.files or "://" in source.files[0]:
+        return None
+    try:
+        return dict(_SCANS[source.format](source.files[0]).collect_schema())
+    except (OSError, pl.exceptions.PolarsError):
+        return None
+
+
+def fields_by_name(schemas: Mapping[str, Any]) -> dict[str, list[Field]]:
+    if not isinstance(schemas, Mapping):
+        raise LineageError(
+            '`schemas` maps each source to its columns, as in {"orders.csv": ["id", "amount"]}.'
+        )
+    return {str(name): _fields(str(name), columns) for name, columns in schemas.items()}
+
+
+def apply_schemas(plan: Plan, schemas: Mapping[str, list[Field]], catalog: Catalog) -> None:
+    """Give each source of `plan` the schema that is meant for it.
+
+    A source with no name in the text takes the name of the only schema that fits it.
+    """
+    sources, used = sources_of(plan), set()
+    for source in sources:
+        if uri := source.marker[2] if source.marker[:1] == (markers.SOURCE,) else path_of(source):
+            entry = catalog.at(uri)
+            meant = [name for name in schemas if is_location(name) and catalog.at(name) is entry]
+            stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else entry.name
+            meant += [name for name in (entry.name, *source.marker[1:2], stem) if name in schemas]
+            entry.fields = schemas[meant[0]] if meant else entry.fields
+            used.update(meant)
+    for source in sources:
+        fitting = [name for name in schemas if name not in used and _fits(source, schemas[name])]
+        if len(fitting) == 1 and not source.marker and not source.files:
+            entry = catalog.named(fitting[0], declare=True)
+            entry.fields, source.marker = schemas[fitting[0]], (markers.DATASET, entry.name)
+        if fitting and not source.marker and not source.files and _agree(schemas, fitting):
+            source.schema = dict.fromkeys(field.name for field in schemas[fitting[0]])
+
+
+def _fits(source: Source, fields: list[Field]) -> bool:
+    shown = list(source.schema)
+    return len(fields) == source.width and [field.name for field in fields[: len(shown)]] == shown
+
+
+def _agree(schemas: Mapping[str, list[Field]], names: list[str]) -> bool:
+    return len({tuple(field.name for field in schemas[name]) for name in names}) == 1
+
+
+def _fields(source: str, columns: Any) -> list[Field]:
+    if isinstance(columns, pl.DataFrame | pl.LazyFrame):
+        columns = columns.collect_schema()
+    if isinstance(columns, Mapping):
+        return [Field(str(name), _type(dtype)) for name, dtype in columns.items()]
+    if isinstance(columns, Iterable) and not isinstance(columns, str):
+        return [Field(str(name)) for name in columns]
+    raise LineageError(f"The schema of `{source}` must be a list of names, or map names to Polars types.")
+
+
+def _type(dtype: Any) -> DataType | None:
+    """A Polars type, a Python type, or a type's name as a document spells it."""
+    try:
+        if isinstance(dtype, str):
+            return DataType.parse(dtype.lower())
+        return from_polars_type(pl.datatypes.parse_into_dtype(dtype))
+    except (TypeError, ValueError):
+        return None

@@ -1,0 +1,1 @@
+"""Reading Polars' private plan. No other code touches its objects."""

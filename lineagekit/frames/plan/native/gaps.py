@@ -1,0 +1,74 @@
+"""Filling in, from the text of a plan, what its typed view will not show."""
+
+from collections.abc import Collection
+
+from lineagekit.frames import diagnostics
+from lineagekit.frames.plan import nodes
+from lineagekit.frames.plan.explain.plans import parse_plan
+from lineagekit.frames.plan.explain.scanner import PlanTextError
+from lineagekit.frames.plan.explain.schemas import mark_path_column
+from lineagekit.frames.plan.native.expressions import UNVIEWABLE, Expressions
+from lineagekit.frames.plan.nodes import Call, Expr, Plan, calls_in, columns_in
+
+
+def fill_gaps(plan: Plan, text: str, expressions: Expressions, names: Collection[str]) -> None:
+    """Complete `plan` in place from `text`, which prints the same steps. `names` holds all its columns."""
+    try:
+        twin: Plan | None = parse_plan(text, names)
+    except PlanTextError:
+        twin = None
+    waiting, seen = [(plan, twin)], set()
+    while waiting:
+        node, twin = waiting.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        if twin is not None and (type(twin) is not type(node) or len(twin.inputs) != len(node.inputs)):
+            twin = None
+        _fill_step(node, twin, expressions)
+        waiting += zip(node.inputs, twin.inputs if twin else [None] * len(node.inputs), strict=True)
+
+
+def _fill_step(node: Plan, twin: Plan | None, expressions: Expressions) -> None:
+    if isinstance(node, nodes.Source) and isinstance(twin, nodes.Source) and node.format == "unviewable":
+        node.added, node.limit, node.format, node.files = twin.added, twin.limit, twin.format, twin.files
+        node.file_count = twin.file_count
+        mark_path_column(node)
+    elif isinstance(node, nodes.Join) and isinstance(twin, nodes.Join) and node.by is None:
+        if twin.predicate is not None:
+            node.predicate, node.by = twin.predicate, ()
+        return
+    waiting = _paired(node.expressions(), twin.expressions() if twin else [])
+    while waiting:
+        expr, printed = waiting.pop()
+        if isinstance(expr, Call) and expr.name == UNVIEWABLE:
+            _fill_expression(expr, printed, expressions)
+        elif isinstance(expr, Call):
+            waiting += _paired(expr.args, printed.args if isinstance(printed, Call) else [])
+
+
+def _paired(exprs: list[Expr], printed: list[Expr]) -> list[tuple[Expr, Expr | None]]:
+    return list(zip(exprs, printed if len(printed) == len(exprs) else [None] * len(exprs), strict=True))
+
+
+def _fill_expression(gap: Call, printed: Expr | None, expressions: Expressions) -> None:
+    if isinstance(printed, Call) and printed.name in ("field", "element"):
+        gap.name, gap.options = printed.name, printed.options
+        return
+    columns, logic, has_exploding_window = expressions.below(gap.options[0])
+    for call in calls_in(printed) if printed and not has_exploding_window else ():
+        if call.name == "over":
+            call.options = ("groups_to_rows", *call.options[1:])
+    gap.options, gap.hidden = (), logic
+    if isinstance(printed, nodes.Constant):
+        gap.name, gap.args = "lit", [printed]
+    elif isinstance(printed, Call) and columns <= columns_in(printed):
+        gap.name, gap.args, gap.options, gap.doubt = (
+            printed.name,
+            printed.args,
+            printed.options,
+            printed.doubt,
+        )
+    else:
+        gap.args = [*sorted(columns | columns_in(printed or gap))]
+        gap.doubt = diagnostics.unclear_expression()

@@ -1,0 +1,383 @@
+"""The lineage rules for the steps of a plan."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lineagekit.engines.cast_rules import ALARM, BAD_KEY
+from lineagekit.frames import diagnostics
+from lineagekit.frames.plan import nodes
+from lineagekit.frames.plan.nodes import Call, Expr, Outputs, Plan
+from lineagekit.frames.plan.render import render, spell
+from lineagekit.frames.rules import structs
+from lineagekit.frames.rules.expressions import Scope, evaluate
+from lineagekit.frames.rules.frame import Frame, HiddenLogic, Question, Unsure, any_of, doubted_rows
+from lineagekit.frames.rules.joins import join
+from lineagekit.frames.rules.row_count import rows_of_select
+from lineagekit.frames.rules.sources import Sources, another_copy
+from lineagekit.model.build.relation import combined_rows
+from lineagekit.model.build.values import Value, computed, logic_of
+from lineagekit.model.inputs import STAR
+
+_BOUNDARIES = ("_lower_boundary", "_upper_boundary")
+_OVER_TIME = diagnostics.left_out_of_text(
+    "whether a grouping that keeps its order is `rolling` or `group_by_dynamic`"
+)
+
+
+class Reading:
+    """One pass over a plan."""
+
+    def __init__(self, sources: Sources, hidden_logic: HiddenLogic, line: int | None) -> None:
+        self.sources, self.hidden_logic, self.line = sources, hidden_logic, line
+        self.sinks: list[tuple[str, Frame]] = []
+        self.cached: dict[Plan, tuple[Frame, int]] = {}
+        self.has_learnt = False
+        """An option that the plan's text hides was settled, so another pass gives a better answer."""
+
+    def frame(self, node: Plan) -> Frame:
+        return _RULES[type(node)](node, self)
+
+    def scope(self, node: Plan) -> Scope:
+        """The scope of the expressions of a step with one input."""
+        frame = self.frame(node.inputs[0])
+        return Scope(frame, self.hidden_logic, frame.rows.logic)
+
+    def settle(self, node: Plan, **options: Any) -> None:
+        for name, value in options.items():
+            self.has_learnt |= getattr(node, name) != value
+            setattr(node, name, value)
+
+    def described(self, value: Value, text: str) -> Value:
+        return value.placed(text, self.line)
+
+    def outputs(self, outputs: Outputs, scope: Scope) -> dict[str, Value]:
+        frame, columns = scope.frame, {}
+        for name, expr in outputs:
+            if isinstance(expr, str):
+                columns[name] = frame.column(expr)
+            else:
+                columns[name] = evaluate(expr, scope).placed(render(expr, frame.columns), self.line)
+        return columns
+
+
+def _select(node: nodes.Select, reading: Reading) -> Frame:
+    scope = reading.scope(node)
+    if copies := _reversed_together(node, scope.frame):
+        return Frame(reading.outputs(copies, scope), scope.frame.rows.after("reverse"))
+    columns = reading.outputs(node.outputs, scope)
+    if node.keeps_others:
+        return Frame(scope.frame.columns | columns, scope.frame.rows)
+    return Frame(columns, rows_of_select(node.expressions(), scope))
+
+
+def _reversed_together(node: nodes.Select, frame: Frame) -> Outputs:
+    """The columns of a step that reverses whole rows, as `LazyFrame.reverse` does; else nothing."""
+    copies: dict[str, Expr] = {}
+    for name, expr in node.outputs:
+        if not (isinstance(expr, Call) and expr.name == "reverse" and isinstance(expr.args[0], str)):
+            return []
+        copies[name] = expr.args[0]
+    return [] if node.keeps_others and list(copies) != list(frame.columns) else list(copies.items())
+
+
+def _project(node: nodes.Project, reading: Reading) -> Frame:
+    frame = reading.frame(node.inputs[0])
+    columns = {name: frame.column(name) for name in node.names}
+    if len(columns) < node.width:
+        rest = {n: v for n, v in frame.columns.items() if n not in columns and "_POLARS_" not in n}
+        listed = [name for name in rest if not isinstance(name, Unsure) and name != STAR]
+        if len(columns) + len(listed) > node.width:
+            doubt = diagnostics.left_out_of_text("all the columns that a projection keeps")
+            rest = {name: value.doubted(doubt) for name, value in rest.items()}
+        columns |= rest
+    return Frame(columns, frame.rows)
+
+
+def _filter(node: nodes.Filter, reading: Reading) -> Frame:
+    scope = reading.scope(node)
+    if node.predicate == ALARM:
+        return scope.frame
+    rows = scope.frame.rows
+    for condition in _conditions(node.predicate):
+        value = evaluate(condition, scope)
+        is_join = len({edge.side for edge in value.inputs}) > 1 and _is_on_a_cross_join(node)
+        rows = rows.decided_by("join" if is_join else "filter", [value])
+    return Frame(scope.frame.columns, rows)
+
+
+def _is_on_a_cross_join(step: Plan) -> bool:
+    """That is how Polars plans `join_where`."""
+    while isinstance(step, nodes.Filter):
+        step = step.inputs[0]
+    return isinstance(step, nodes.Join) and step.how == "cross"
+
+
+def _conditions(predicate: Expr) -> list[Expr]:
+    """`a & b` as its parts, so that one filter on both has the logic of two filters."""
+    parts, waiting = [], [predicate]
+    while waiting:
+        expr = waiting.pop()
+        if isinstance(expr, Call) and expr.name in ("&", "all_horizontal"):
+            waiting += reversed(expr.args)
+        else:
+            parts.append(expr)
+    return parts
+
+
+def _sort(node: nodes.Sort, reading: Reading) -> Frame:
+    scope = reading.scope(node)
+    keys = [evaluate(key, scope) for key in node.keys]
+    return Frame(scope.frame.columns, scope.frame.rows.decided_by("sort", keys, node.options))
+
+
+def _slice(node: nodes.Slice, reading: Reading) -> Frame:
+    frame = reading.frame(node.inputs[0])
+    return Frame(frame.columns, frame.rows.after(f"slice {node.options}"))
+
+
+def _distinct(node: nodes.Distinct, reading: Reading) -> Frame:
+    below = node.inputs[0]
+    if isinstance(below, nodes.Join):
+        frame = _join(below, reading, is_unique=node.subset is None)
+    else:
+        frame = reading.frame(below)
+    if node.subset is None:
+        keys = [*frame.columns.values()]
+    else:
+        # A cast's bad key is part of the key that it stands beside.
+        keys = [frame.column(name) for name in node.subset if not name.startswith(BAD_KEY)]
+    rows = frame.rows.decided_by("group_by", keys, f"unique {node.options}")
+    if node.subset is None and STAR in frame.columns:
+        rows = doubted_rows(rows, diagnostics.unknown_schema())
+    return Frame(frame.columns, rows)
+
+
+def _group_by(node: nodes.GroupBy, reading: Reading, aggregates: Outputs | None = None) -> Frame:
+    scope = reading.scope(node)
+    columns = reading.outputs(node.keys, scope)
+    keys, rows = list(columns.values()), scope.frame.rows
+    if node.over_time == "perhaps":
+        candidates = _possible_indexes(node, scope.frame, reading)
+        keys += candidates.values()
+        columns |= candidates
+        rows = doubted_rows(rows, _OVER_TIME) if candidates else rows
+    elif node.over_time != "no":
+        keys.append(scope.frame.column(node.index))
+        columns |= _window_columns(node, keys[-1], reading)
+    rows = rows.decided_by("group_by", keys, node.options)
+    scope.rows_logic = rows.logic
+    return Frame(columns | reading.outputs(aggregates or node.aggregates, scope), rows)
+
+
+def _window_columns(node: nodes.GroupBy, index: Value, reading: Reading) -> dict[str, Value]:
+    if node.over_time == "rolling":
+        return {node.index: index}
+    columns = {}
+    for name in (*(_BOUNDARIES if node.boundaries is not False else ()), node.index):
+        edge = name if name in _BOUNDARIES else "label"
+        value = computed(f"{edge} {node.options}", [("transformation", index)])
+        if name in _BOUNDARIES and node.boundaries is None:
+            name = Unsure.perhaps(name, _OVER_TIME)
+        columns[name] = reading.described(value, f"group_by_dynamic({spell(node.index)})")
+    return columns
+
+
+def _possible_indexes(node: nodes.GroupBy, frame: Frame, reading: Reading) -> dict[str, Value]:
+    """Any column that is not among the outputs may be an index that the text does not show."""
+    taken = {name for name, _ in (*node.keys, *node.aggregates)}
+
+    def found(name: str) -> None:
+        reading.settle(node, over_time="dynamic", index=name, boundaries=None)
+
+    def absent() -> None:
+        if node.over_time == "perhaps":
+            reading.settle(node, over_time="no")
+
+    def as_candidate(key: str) -> str:
+        if not isinstance(key, Unsure):
+            return Unsure(Question(key, False, _OVER_TIME, found, absent, is_likely=False))
+        earlier = key.question
+
+        def found_both(name: str) -> None:
+            earlier.found(name)
+            found(name)
+
+        return Unsure(
+            Question(earlier.base, earlier.is_suffixed, _OVER_TIME, found_both, absent, is_likely=False)
+        )
+
+    return {
+        name if name == STAR else as_candidate(name): value
+        for name, value in frame.columns.items()
+        if name not in taken
+    }
+
+
+def _join(node: nodes.Join, reading: Reading, is_unique: bool = False) -> Frame:
+    left, right = reading.frame(node.inputs[0]), reading.frame(node.inputs[1])
+    return join(node, left, right, reading.hidden_logic, reading.settle, is_unique)
+
+
+def _union(node: nodes.Union, reading: Reading) -> Frame:
+    frames = [reading.frame(branch) for branch in node.inputs]
+    # All branches have the same columns, so one that lists them all says what the others have.
+    listed = [frame for frame in frames if STAR not in frame.columns] or frames
+    names = dict.fromkeys(name for frame in listed for name in frame.columns if not isinstance(name, Unsure))
+    columns = {name: structs.either("union", [frame.column(name) for frame in frames]) for name in names}
+    for frame in frames:
+        columns |= {key: value for key, value in frame.columns.items() if isinstance(key, Unsure)}
+    merged = Frame(columns, combined_rows("union", [frame.rows for frame in frames]))
+    if not node.sorted_by:
+        return merged
+    return Frame(columns, merged.rows.decided_by("sort", [merged.column(name) for name in node.sorted_by]))
+
+
+def _side_by_side(node: nodes.SideBySide, reading: Reading) -> Frame:
+    frames = [reading.frame(part) for part in node.inputs]
+    rows = combined_rows(f"side by side {node.options}", [frame.rows for frame in frames])
+    return Frame(_beside_each_other([frame.columns for frame in frames]), rows)
+
+
+def _beside_each_other(parts: Sequence[dict[str, Value]]) -> dict[str, Value]:
+    columns: dict[str, Value] = {}
+    for part in parts:
+        columns |= {name: value for name, value in part.items() if name not in columns}
+    if len(stars := [part[STAR] for part in parts if STAR in part]) > 1:
+        columns[STAR] = structs.either("one of", stars).doubted(diagnostics.unknown_schema())
+    return columns
+
+
+def _gather(node: nodes.Gather, reading: Reading) -> Frame:
+    frame, positions = reading.frame(node.inputs[0]), reading.frame(node.inputs[1])
+    rows = combined_rows("gather", [frame.rows, positions.rows])
+    return Frame(frame.columns, rows.decided_by("filter", list(positions.columns.values())))
+
+
+def _explode(node: nodes.Explode, reading: Reading) -> Frame:
+    below = node.inputs[0]
+    if isinstance(below, nodes.GroupBy) and (kept := _rows_kept_of_each_group(below, node.names)):
+        frame = _group_by(below, reading, [(name, name) for name in node.names])
+        return Frame(frame.columns, frame.rows.after(f"of each group {kept}"))
+    frame = reading.frame(below)
+    lists = {name: frame.column(name) for name in node.names}
+    items = {
+        name: reading.described(
+            structs.carried("explode", "transformation", value, ()),
+            f"{render(name, frame.columns)}.explode()",
+        )
+        for name, value in lists.items()
+    }
+    return Frame(frame.columns | items, frame.rows.decided_by("filter", list(lists.values()), node.options))
+
+
+def _rows_kept_of_each_group(node: nodes.GroupBy, exploded: Sequence[str]) -> str | None:
+    """The slice of `group_by(...).head(n)` or `.tail(n)`, which Polars plans as lists that it explodes."""
+    if [name for name, _ in node.aggregates] != list(exploded):
+        return None
+    slices = set()
+    for name, expr in node.aggregates:
+        match expr:
+            case Call(
+                "implode", [Call("slice", [column, nodes.Constant() as at, nodes.Constant() as length])]
+            ):
+                slices.add(f"{at.logic} {length.logic}" if column == name else None)
+            case _:
+                return None
+    return slices.pop() if len(slices) == 1 else None
+
+
+def _unnest(node: nodes.Unnest, reading: Reading) -> Frame:
+    frame = reading.frame(node.inputs[0])
+    parts = [
+        _members(name, node, frame, reading) if name in node.members else {name: frame.columns[name]}
+        for name in {**frame.columns, **node.members}
+    ]
+    return Frame(_beside_each_other(parts), frame.rows)
+
+
+def _members(name: str, node: nodes.Unnest, frame: Frame, reading: Reading) -> dict[str, Value]:
+    struct = frame.column(name)
+    names = node.members[name] if node.members[name] is not None else structs.member_names(struct)
+    prefix = "" if node.separator is None else name + node.separator
+    columns = {}
+    for member in [n for n in struct.fields or () if n[:1] != "\0"] if names is None else names:
+        value = structs.member(struct, member)
+        if not struct.fields or member not in struct.fields:
+            value = reading.described(value, f"{render(name, frame.columns)}.struct.field({spell(member)})")
+        columns[prefix + member] = value
+    if names is None:
+        columns[STAR] = structs.member(struct, structs.REST)
+    return columns
+
+
+def _unpivot(node: nodes.Unpivot, reading: Reading) -> Frame:
+    frame = reading.frame(node.inputs[0])
+    columns = {name: frame.column(name) for name in node.index}
+    text = f"unpivot({spell(node.on)})"
+    columns[node.variable_name] = reading.described(Value(logic=logic_of("names", map(repr, node.on))), text)
+    values = structs.either("unpivot", [frame.column(name).used_as("transformation") for name in node.on])
+    columns[node.value_name] = reading.described(values, text)
+    return Frame(columns, frame.rows.after(f"unpivot {len(node.on)}"))
+
+
+def _row_index(node: nodes.RowIndex, reading: Reading) -> Frame:
+    frame = reading.frame(node.inputs[0])
+    value = Value(logic=logic_of(f"row index {node.offset}", [frame.rows.logic]))
+    text = f"row_index() + {node.offset}" if node.offset else "row_index()"
+    return Frame({node.name: reading.described(value, text), **frame.columns}, frame.rows)
+
+
+def _cache(node: nodes.Cache, reading: Reading) -> Frame:
+    frame, uses = reading.cached.get(node) or (reading.frame(node.inputs[0]), 0)
+    reading.cached[node] = frame, uses + 1
+    return another_copy(frame, uses)
+
+
+def _sink(node: nodes.Sink, reading: Reading) -> Frame:
+    frames = [reading.frame(part) for part in node.inputs]
+    frame = frames[0]
+    if node.keys:
+        keys = reading.outputs(node.keys, Scope(frame, reading.hidden_logic, frame.rows.logic))
+        frame = Frame(frame.columns | keys, frame.rows)
+    if node.path is not None:
+        reading.sinks.append((node.path, frame))
+    return frame
+
+
+def _opaque(node: nodes.Opaque, reading: Reading) -> Frame:
+    frames = [reading.frame(part) for part in node.inputs]
+    values = [value for frame in frames for value in frame.columns.values()]
+    operation = f"opaque {reading.hidden_logic()}"
+    rows = combined_rows(operation, [frame.rows for frame in frames])
+    if node.keys:
+        scope = Scope(frames[0], reading.hidden_logic, frames[0].rows.logic)
+        rows = rows.decided_by("group_by", [evaluate(key, scope) for key in node.keys])
+    rows = doubted_rows(rows.decided_by("filter", values), node.doubt)
+    value = any_of(values, node.doubt, f"{operation} over {rows.logic}")
+    names = [STAR] if node.names is None else node.names
+    logics = [logic_of(f"column {position}", [value.logic]) for position in range(len(names))]
+    return Frame({name: value.with_logic(logic) for name, logic in zip(names, logics, strict=True)}, rows)
+
+
+_RULES: dict[type[Plan], Callable[[Any, Reading], Frame]] = {
+    Plan: lambda node, reading: reading.frame(node.inputs[0]),
+    nodes.Source: lambda node, reading: reading.sources.frame(node),
+    nodes.Cache: _cache,
+    nodes.Distinct: _distinct,
+    nodes.Explode: _explode,
+    nodes.Filter: _filter,
+    nodes.Gather: _gather,
+    nodes.GroupBy: _group_by,
+    nodes.Join: _join,
+    nodes.Opaque: _opaque,
+    nodes.Project: _project,
+    nodes.RowIndex: _row_index,
+    nodes.Select: _select,
+    nodes.SideBySide: _side_by_side,
+    nodes.Sink: _sink,
+    nodes.Slice: _slice,
+    nodes.Sort: _sort,
+    nodes.Union: _union,
+    nodes.Unnest: _unnest,
+    nodes.Unpivot: _unpivot,
+}

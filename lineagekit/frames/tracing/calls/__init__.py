@@ -1,0 +1,1 @@
+"""The lineage of the calls that no lazy plan describes."""

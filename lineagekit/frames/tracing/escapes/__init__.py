@@ -1,0 +1,1 @@
+"""Data that leaves Polars for Python, and what it does when it comes back."""

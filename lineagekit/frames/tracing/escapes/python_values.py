@@ -1,0 +1,363 @@
+"""Values while they are outside Polars: what the operands of the call under way may be made from."""
+
+import ast
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+from numbers import Number
+from os import PathLike, fspath
+from pathlib import PurePath
+from typing import Any
+
+import polars as pl
+
+from lineagekit.frames.plan.functions import words
+from lineagekit.frames.plan.render import spell
+from lineagekit.frames.tracing import diagnostics
+from lineagekit.frames.tracing.callsite import Script, is_a_check_calling
+from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.dataflow.contexts import Ref
+from lineagekit.frames.tracing.dataflow.findings import Findings, Left, Role
+from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part
+from lineagekit.frames.tracing.dataflow.sites import Heard, Slices, Stack
+from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name
+from lineagekit.frames.tracing.dataflow.texts import with_labels
+from lineagekit.frames.tracing.escapes.copies import Copies
+from lineagekit.frames.tracing.escapes.decisions import Decision
+from lineagekit.frames.tracing.escapes.escaped_data import Departures
+from lineagekit.frames.tracing.escapes.operands import (
+    Operand,
+    is_method,
+    leaves,
+    mapped,
+    operands_of,
+    spelt_name,
+)
+from lineagekit.frames.tracing.hiding.constants import Veil, veil_of
+from lineagekit.frames.tracing.hiding.machine import Machine
+from lineagekit.frames.tracing.hooks import Call
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Rows, Value, fingerprint
+from lineagekit.model.diagnostics import Diagnostic
+
+SCALARS = (str, bytes, int, float, Number, Decimal, date, time, timedelta, type(None))
+
+_NAMES_A_DATASET = words("file path query source table_name target workbook")
+_OPENERS = words("bz2 fs fsspec gzip io lzma os")
+_NAMES_A_DATABASE = words("connection uri")
+
+
+class Outside:
+    def __init__(self, script: Script) -> None:
+        self._script = script
+        self._slices, self._copies = Slices(script.codebase), Copies()
+        self._departures = Departures(script, self._slices)
+        self._has_lent_columns = False
+        self._are_files_plain = True
+        self._stack: Stack | None = None
+        self.call: Call | None = None
+        """The one under way, where the observer has heard it."""
+
+    # What the run has done
+
+    @property
+    def has_exits(self) -> bool:
+        """Whether anything has left Polars, if only a number of rows."""
+        return bool(self._departures)
+
+    @property
+    def may_read_the_clock(self) -> bool:
+        return not self._are_files_plain
+
+    def note_call(self, call: Call, *, builds_expression: bool = False, computes: bool = False) -> Stack:
+        """The user's code is calling Polars. What the call gives knows its own lineage."""
+        stack = self._script.stack()
+        self._slices.note_call(Heard(stack, spelt_name(call), builds_expression, computes))
+        self._are_files_plain = self._are_files_plain and self._is_in_plain_files(stack)
+        return stack
+
+    @contextmanager
+    def under_way(self, call: Call, stack: Stack) -> Iterator[None]:
+        earlier = self.call, self._stack
+        self.call, self._stack = call, stack
+        try:
+            yield
+        finally:
+            self.call, self._stack = earlier
+
+    def note_exit(self, value: Value, scalars: Iterable[Any] = (), left: Left = "values") -> None:
+        """The call that is under way gives Python something made from `value`, with `scalars` in it."""
+        left = "verdict" if is_a_check_calling() else left
+        made = self._slices.note_exit(self._sites(), left)
+        self._departures.note(made, value)
+        given = [scalar for scalar in scalars if scalar is not None]
+        self._has_lent_columns |= left == "values" and not given
+        self._copies.note_scalars(given, made)
+
+    def note_copy(self, copy: Any, relation: Relation) -> None:
+        """`copy` holds `relation`: a list until it is changed, anything else for as long as it lives."""
+        self._copies.note(copy, relation)
+
+    def copy_of(self, data: Any) -> Relation | None:
+        """What `data` is an unchanged copy of."""
+        return self._copies.relation_of(data)
+
+    def exposed(self) -> Rows:
+        """The datasets whose values have left Polars."""
+        return self._departures.exposed()
+
+    # Where no walk is needed
+
+    def is_plainly_written(self, value: Any) -> bool:
+        """Whether the files alone show that `value` is made of constants."""
+        return self._are_files_plain and not self._departures and not self._is_of_the_machine(value)
+
+    def is_self_contained(self, call: Call, stack: Stack) -> bool:
+        return self._slices.is_self_contained(stack, is_method=is_method(call))
+
+    def _is_in_plain_files(self, stack: Stack) -> bool:
+        return all(self._script.codebase.is_plain(site.file.path) for site in stack.sites)
+
+    @cached_property
+    def _machine(self) -> Machine:
+        return Machine(self._script.root)
+
+    def _is_of_the_machine(self, value: Any) -> bool:
+        return any(isinstance(item, str) and self._machine.may_be_in(item) for item in leaves(value))
+
+    # The code of the call under way
+
+    def _sites(self) -> Stack:
+        return self._stack or self._script.stack()
+
+    def _written(self) -> Ref | None:
+        return self._slices.call_at(self._sites())
+
+    def _lacks_source(self) -> bool:
+        """Whether the call or one of its callers does. A dataclass's constructor needs none."""
+        sites = self._sites().sites
+        return not (sites and all(site.written or site.code.co_name == "__init__" for site in sites))
+
+    def operands_of(self, call: Call) -> list[Operand]:
+        written = self._written()
+        return operands_of(call, written.node if written else None)
+
+    def _arguments(self) -> list[ast.expr]:
+        """All but the database that the call is sent to."""
+        written = self._written()
+        if not (written and isinstance(node := written.node, ast.Call)):
+            return expressions_in(written.node) if written else []
+        if last_name(node).startswith(("read_database", "scan_database")):
+            return [*node.args[:1], *(k.value for k in node.keywords if k.arg not in _NAMES_A_DATABASE)]
+        return arguments_of(node)
+
+    def _naming_operands(self) -> list[Ref]:
+        written = self._written()
+        if not (written and isinstance(node := written.node, ast.Call)):
+            return []
+        named = [keyword.value for keyword in node.keywords if keyword.arg in _NAMES_A_DATASET]
+        return [Ref(operand, written.context) for operand in (*node.args[:1], *named)]
+
+    # Where its operands come from
+
+    def origins_of(self, operand: Operand, role: Role, value: Any = None) -> Findings:
+        """They are empty where there is nothing to hide or to doubt."""
+        written = None if self._lacks_source() or self._is_of_the_machine(value) else self._written()
+        if written and self._slices.leads_nowhere(operand.nodes, written.context, role):
+            return Findings()
+        return self._origins(operand.nodes, role)
+
+    def _origins(self, nodes: Sequence[ast.AST], role: Role, part: Part = WHOLE) -> Findings:
+        """Code with no source may have handed on any data that has left."""
+        written = self._written()
+        found = self._slices.of(tuple(nodes), written.context, role, part) if written else Findings()
+        if any(left.left == "verdict" for left, _ in found.exits) and is_a_check_calling():
+            found = replace(found, exits={key: None for key in found.exits if key[0].left != "verdict"})
+        is_constant = bool(written) and all(isinstance(node, ast.Constant) for node in nodes)
+        if role == "value" and not is_constant and self._lacks_source():
+            return replace(found, exits=self._departures.every(role).exits, is_written_out=False)
+        return found
+
+    def _origins_of_value(self, value: Any) -> Findings:
+        """Of the operand that is or holds `value`; if none does, of them all."""
+        call = self.call
+        operands = (
+            [(operand.nodes, operand.values(call)) for operand in self.operands_of(call)] if call else []
+        )
+        if same := [nodes for nodes, values in operands if any(given is value for given in values)]:
+            return self._origins(sum(same, ()), "value")
+        for nodes, values in operands:
+            table = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
+            if len(keys := [key for key, given in table.items() if given is value]) == 1:
+                return self._origins(nodes, "value", (Key(keys[0]),))
+        return self._origins(self._arguments(), "value")
+
+    def veil(self, value: Any, found: Findings | None = None) -> Veil | None:
+        """What stands for an operand in an output, unless the code writes it out."""
+        found = found or self._origins_of_value(value)
+        if data := self._data_in(value, found):
+            is_array = bool(getattr(value, "ndim", 0))
+            is_collection = is_array or isinstance(value, list | tuple | set | frozenset | dict)
+            return Veil(
+                DATA, (self._departures.collection if is_collection else self._departures.scalar)(data)
+            )
+        if label := found.ambient:
+            return veil_of(label, fingerprint(repr(found.tokens)))
+        if not self._is_of_the_machine(value):
+            return None
+        shown = mapped(value, lambda item: self._machine.without(item, found) if type(item) is str else item)
+        return veil_of(spell(shown), repr(shown)) if shown != value else None
+
+    def _data_in(self, value: Any, found: Findings) -> Findings | None:
+        """The very object that left Polars is data, by whatever way it came."""
+        if not self._written() and self._is_a_constant_of_the_code(value):
+            return None
+        if found.has_data:
+            return found
+        exits = filter(None, map(self._copies.exit_of, leaves(value) if self._departures else ()))
+        same = Findings(dict.fromkeys((left, "value") for left in exits))
+        return same if same.has_data else None
+
+    def _is_a_constant_of_the_code(self, value: Any) -> bool:
+        constants = [constant for site in self._sites().sites[:1] for constant in site.code.co_consts]
+        return isinstance(value, str) and any(value is constant for constant in constants)
+
+    def chosen_by_chance(self) -> Value:
+        """For the name of a column that the clock or chance has given the call under way."""
+        return self._departures.scalar(Findings(chances={"branch": None}))
+
+    def keys_of(self, operand: Operand) -> Veil | None:
+        """For the names in a `**mapping`, if data makes them."""
+        written = self._written()
+        keywords = written.node.keywords if written and isinstance(written.node, ast.Call) else []
+        mappings = [given.value for given in keywords if not given.arg and given.value in operand.nodes]
+        found = self._origins(mappings, "value", (EACH,)) if mappings else Findings()
+        return Veil(DATA, self._departures.scalar(found)) if found.has_data else None
+
+    def text_veil(self) -> tuple[Veil, set[str]] | None:
+        """For the text and the parameters of a query, with the strings that the code spells out for them."""
+        found = self._origins(self._arguments(), "value")
+        texts = [item for item in leaves(self.call.operands) if isinstance(item, str)] if self.call else []
+        veil = self.veil(texts[0] if texts else None, found)
+        return (veil, found.strings) if veil else None
+
+    def operands(self) -> Value | None:
+        """The data that the arguments of the call under way may have been made from."""
+        found = self._origins(self._arguments(), "value")
+        return self._departures.scalar(found) if found.has_data else None
+
+    def unknown(self) -> Value:
+        """A list or an array that the call under way is handed."""
+        return self._departures.collection(self._origins(self._arguments(), "value"))
+
+    def may_be_data(self, values: Any) -> bool:
+        """Once whole columns have left, as for pandas or a buffer, any library may bring them back."""
+        if isinstance(values, Iterator):
+            return True
+        found = self._origins_of_value(values)
+        is_from_a_library = not (found.is_written_out or found.ambient)
+        is_read_back = bool(found.reads and self._departures.last_place)
+        is_suspect = is_read_back or (self._has_lent_columns and is_from_a_library)
+        return is_suspect or bool(found.exits or found.branches or found.is_cut_short)
+
+    def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:
+        """The logic that makes the values of a table, unless the code writes them out."""
+        if is_untraced:
+            operands = self.operands_of(self.call) if self.call else []
+            found = self._origins([node for operand in operands for node in operand.nodes], "untraced")
+        else:
+            found = self._origins_of_value(values)
+        is_written_out = found.is_written_out and not (found.ambient or found.has_data)
+        return None if is_written_out else repr(found.tokens)
+
+    def hidden(self, text: str) -> str:
+        """A path or a table's name that the call is handed, with a label for each part that varies."""
+        return self._without_project_name(self._with_labels(text), self._naming_operands)
+
+    def _without_project_name(self, text: str, operands: Callable[[], list[Ref]]) -> str:
+        for node, context in operands() if self._machine.may_name_the_project(text) else ():
+            text = self._machine.without_project_name(text, self._slices.of((node,), context, "value"))
+        return text
+
+    def _with_labels(self, text: str) -> str:
+        if not self._departures and self._is_in_plain_files(self._sites()):
+            return text
+        if self.call and not any(_names(operand, text) for operand in leaves(self.call.operands)):
+            return text
+        operands = self._naming_operands()
+        if all(self._slices.leads_nowhere([node], context, "value") for node, context in operands):
+            return text
+        return with_labels(text, operands, self._slices.walk)
+
+    def hidden_target(self, path: str) -> str:
+        """The same for a file that Python is opening, or is renaming or copying another to."""
+        is_plain = not self._departures and self._is_in_plain_files(self._sites())
+        for target in [] if is_plain else self._files_made():
+            if not self._slices.leads_nowhere([target.node], target.context, "value"):
+                path = with_labels(path, [target], self._slices.walk)
+        return self._without_project_name(path, self._files_made)
+
+    def _files_made(self) -> list[Ref]:
+        written = self._written()
+        target = _file_made_by(written.node) if written else None
+        return [Ref(target, written.context)] if written and target else []
+
+    # What has decided that it is made
+
+    def decision(self, operand: Operand, gates: tuple[Role, ...] = ("gate",)) -> Decision | None:
+        """How data has picked the frames or the expressions of `operand`."""
+        return self._departures.decision(self.origins_of(operand, "object"), gates)
+
+    def controlled(self, relation: Relation, function: Callable[..., Any] | None = None) -> Relation:
+        """`relation` with the conditions on data under which it is written, or `function` returned it."""
+        decision = self._decision_of_write() if function is None else self._decision_of_result(function)
+        return decision.applied_to(relation) if decision else relation
+
+    def _decision_of_write(self) -> Decision | None:
+        stack = self._sites()
+        if not stack.sites or (not self._departures and self._is_in_plain_files(stack)):
+            return None
+        if self._lacks_source():
+            return self._departures.decision(self._departures.every("choice"), ())
+        # A buffer holds data too, but that does not decide where the write goes.
+        is_to_a_path = self.call and any(
+            isinstance(given, str | PathLike) for given in self.call.operands[1:2]
+        )
+        found = self._slices.of_write(stack, self._naming_operands() if is_to_a_path else [])
+        return self._departures.decision(found, ("gate", "choice"))
+
+    def _decision_of_result(self, function: Callable[..., Any]) -> Decision | None:
+        code = getattr(inspect.unwrap(function), "__code__", None)
+        if not self._departures and (not code or self._script.codebase.is_plain(code.co_filename)):
+            return None
+        found = (code and self._slices.of_results(code)) or self._departures.every("choice")
+        return self._departures.decision(found, ("gate",))
+
+    def writes_not_reached(self) -> list[Diagnostic]:
+        """A warning for each write that a branch on data, the clock or chance has passed over so far."""
+        writes = self._slices.writes_not_reached() if self._departures or not self._are_files_plain else ()
+        return [diagnostics.write_not_reached(self._script.place_of(*write)) for write in writes]
+
+
+def _names(operand: Any, text: str) -> bool:
+    """Whether `operand` may be the path `text`: as a string, an open file, or a library's own object."""
+    if isinstance(operand, str | PathLike):
+        return PurePath(text).name in str(fspath(operand))
+    return not isinstance(operand, (*SCALARS, pl.DataFrame, pl.LazyFrame))
+
+
+def _file_made_by(call: ast.AST) -> ast.expr | None:
+    match call:
+        case ast.Call(ast.Attribute(path, "open" | "write_bytes" | "write_text")) if (
+            last_name(path) not in _OPENERS
+        ):
+            return path
+        case ast.Call(_, [first, *_]) if last_name(call) == "open" or last_name(call).startswith("to_"):
+            return first
+        case ast.Call(_, [*_, last]):
+            return last
+    return None

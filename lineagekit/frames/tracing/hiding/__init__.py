@@ -1,0 +1,1 @@
+"""Keeping data, secrets and the machine out of a trace's expressions."""

@@ -1,0 +1,1 @@
+"""What traced code reads and writes."""

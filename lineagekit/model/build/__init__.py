@@ -1,0 +1,1 @@
+"""What the readers compute with, and how their results become a graph."""

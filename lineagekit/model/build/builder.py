@@ -1,0 +1,222 @@
+"""Collects what the readers find, step by step, and makes the graph of it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any
+
+from lineagekit.model.build.catalog import Catalog, Entry, Field
+from lineagekit.model.build.records import Records, Written
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
+from lineagekit.model.datasets import Dataset, Step
+from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.inputs import Input, RowInput
+
+_FIRST = itemgetter(0)
+
+
+class GraphBuilder:
+    """Readers look names up in `catalog`, and hand each step's result to `create` or `write`."""
+
+    def __init__(self, catalog: Catalog | None = None) -> None:
+        self.catalog = catalog or Catalog()
+        self.diagnostics: set[Diagnostic] = set()
+        self._written: dict[str, Written] = {}
+        self._steps: list[Step] = []
+        self._shown: dict[str, Step | None] = {}
+        self._readers: dict[str, list[str]] = {}
+        self._dropped: dict[str, list[Field]] = {}
+        self._generated: dict[str, dict[str, tuple[Value, Step]]] = {}
+        self._intake: dict[str, set[tuple[str, str]]] = {}
+        self.functions: dict[str, dict[str, Relation]] = {}
+        """What each SQL function defined so far returns."""
+        self.spellings: dict[tuple[str, str], str] = {}
+        """How a column of a table with no schema was first spelt, by the table and the column's key."""
+        self.automatic: dict[str, set[str]] = {}
+        """The identity and computed columns of each table, which an INSERT with no column list may skip."""
+
+    def is_written(self, entry: Entry) -> bool:
+        return entry.name in self._written
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        self.diagnostics.add(diagnostic)
+
+    def show(self, entry: Entry, defined_by: Step | None = None) -> None:
+        """Put a dataset in the graph although no step reads or writes it, as for `CREATE TABLE t (a INT)`."""
+        self._shown[entry.name] = self._shown.get(entry.name) or defined_by
+
+    def create(self, entry: Entry, relation: Relation, step: Step) -> None:
+        """Record a step whose result is the whole dataset, and so gives it its columns."""
+        entry.fields = [Field(name, value.type, value.type_guessed) for name, value in relation.columns]
+        self.write(entry, relation, step)
+
+    def write(self, entry: Entry, relation: Relation, step: Step) -> None:
+        """Record a step that fills the named columns, each named once. Writes to a dataset add up."""
+        rows = relation.rows
+        for _, value in relation.columns:
+            if value.rows is not NO_ROWS:
+                rows = rows.including(value.rows)
+        reads = rows.datasets.union(
+            [edge[0] for _, value in relation.columns for edge in value.inputs], map(_FIRST, rows.inputs)
+        )
+        rows = Rows(rows.inputs, reads, rows.doubts, rows.logic)
+        self._steps.append(step.touching(tuple(sorted(reads)), (entry.name,)))
+        for name in reads:
+            self._readers.setdefault(name, []).append(entry.name)
+        columns = {name: (value, step) for name, value in relation.columns}
+        written = Written(step, rows, columns, [len(self._steps) - 1])
+        earlier = self._written.get(entry.name)
+        self._written[entry.name] = _joined(earlier, written) if earlier else written
+
+    def note_intake(self, written: Entry, sources: Mapping[str, str]) -> None:
+        """Record a hash of the way in which a step that writes `written` took in each of `sources`.
+
+        The keys are entries' names. An empty mapping says that no source has options. Calls add up.
+        """
+        self._intake.setdefault(written.name, set()).update(sources.items())
+
+    def generate(self, entry: Entry, name: str, value: Value, step: Step) -> None:
+        """Record a column that its table computes. That alone does not stop the table from being a source."""
+        self._generated.setdefault(entry.name, {})[name] = value, step
+
+    def forget_generated(self, entry: Entry) -> None:
+        """Note that a table is defined anew."""
+        self._generated.pop(entry.name, None)
+
+    def rename(self, old: Entry, new: Entry) -> None:
+        """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
+        new.fields, new.kind, old.fields = old.fields, old.kind, None
+        if old.name in self._shown:
+            self.show(new, self._shown.pop(old.name))
+        self._generated[new.name] = self._generated.pop(old.name, {})
+        self.automatic[new.name] = self.automatic.pop(old.name, set())
+        self._move({old.name: new.name})
+
+    def swap(self, first: Entry, second: Entry) -> None:
+        """Exchange the columns and the lineage of two tables."""
+        if first.fields is not None and second.fields is not None:
+            first.fields, second.fields = second.fields, first.fields
+        else:
+            first.fields = second.fields = first.fields or second.fields
+        generated = self._generated
+        generated[first.name], generated[second.name] = (generated.get(e.name, {}) for e in (second, first))
+        self._move({first.name: second.name, second.name: first.name})
+
+    def rename_column(self, entry: Entry, old: str, new: str) -> None:
+        """Rename a column, in the steps that have read it too."""
+        entry.fields = entry.fields and [
+            f._replace(name=new, key=None) if f.name == old else f for f in entry.fields
+        ]
+        if written := self._written.get(entry.name):
+            written.columns = {new if name == old else name: kept for name, kept in written.columns.items()}
+        self._generated[entry.name] = {
+            new if name == old else name: (_with_column_renamed(value, old, new), step)
+            for name, (value, step) in self._generated.get(entry.name, {}).items()
+        }
+        self._redirect(
+            self._readers.get(entry.name, ()),
+            lambda *edge: (edge[0], new) if edge == (entry.name, old) else edge,
+        )
+
+    def drop_column(self, entry: Entry, name: str) -> None:
+        """Hide a column from later steps. It stays in the graph only if an earlier step has read it."""
+        dropped = [known for known in entry.fields or () if known.name == name]
+        entry.fields = entry.fields and [known for known in entry.fields if known.name != name]
+        readers = [
+            self._written[reader] for reader in self._readers.get(entry.name, ()) if reader in self._written
+        ]
+        if any(edge[:2] == (entry.name, name) for written in readers for edge in _edges(written)):
+            self._dropped.setdefault(entry.name, []).extend(dropped)
+        elif written := self._written.get(entry.name):
+            written.columns.pop(name, None)
+
+    def _move(self, names: dict[str, str]) -> None:
+        """Lineage moves with a table, and its readers follow it.
+
+        A table that no step wrote has none to move.
+        """
+        names = {old: new for old, new in names.items() if old in self._written and old != new}
+        self._move_intake(names)
+        readers = {old: self._readers.pop(old, []) for old in names}
+        self._redirect(
+            [reader for group in readers.values() for reader in group],
+            lambda dataset, column: (names.get(dataset, dataset), column),
+        )
+        for old, written in [(old, self._written.pop(old)) for old in names]:
+            new = names[old]
+            self._readers.setdefault(new, []).extend(readers[old])
+            for name in written.rows.datasets:
+                self._readers.setdefault(name, []).append(new)
+            for place in written.steps:
+                self._steps[place] = replace(self._steps[place], writes=(new,))
+            self._written[new] = _joined(self._written[new], written) if new in self._written else written
+
+    def _move_intake(self, names: dict[str, str]) -> None:
+        noted, self._intake = self._intake, {}
+        for name, ways in noted.items():
+            moved = ((names.get(source, source), way) for source, way in ways)
+            self._intake.setdefault(names.get(name, name), set()).update(moved)
+
+    def _redirect(self, readers: Iterable[str], to: Callable[[str, str], tuple[str, ...]]) -> None:
+        def moved(edges: frozenset[Any]) -> frozenset[Any]:
+            return frozenset(type(edge)(*to(edge[0], edge[1]), *edge[2:]) for edge in edges)
+
+        for reader in self._written.keys() & set(readers):
+            written = self._written[reader]
+            datasets = frozenset(to(name, "")[0] for name in written.rows.datasets)
+            written.rows = written.rows._replace(inputs=moved(written.rows.inputs), datasets=datasets)
+            for name, (value, step) in written.columns.items():
+                written.columns[name] = value._replace(inputs=moved(value.inputs)), step
+            for place in written.steps:
+                reads = sorted({to(name, "")[0] for name in self._steps[place].reads})
+                self._steps[place] = replace(self._steps[place], reads=tuple(reads))
+
+    def finish(self) -> LineageGraph:
+        """The graph so far. More steps may follow."""
+        return self._graph(list(self._records()))
+
+    def close(self) -> LineageGraph:
+        """The graph, where no step follows. Its records are made when it is first walked or saved."""
+        return self._graph(self._records())
+
+    def _records(self) -> Records:
+        return Records(self.catalog, self._written, self._shown, self._dropped, self._generated, self._intake)
+
+    def _graph(self, datasets: Iterable[Dataset]) -> LineageGraph:
+        diagnostics = set(self.diagnostics)
+        for name, written in self._written.items():
+            doubts = written.rows.doubts.union(*[value.doubts for value, _ in written.columns.values()])
+            diagnostics.update(_placed(doubt, name, written.step) for doubt in doubts)
+        for name, columns in self._generated.items():
+            for value, step in columns.values():
+                diagnostics.update(_placed(doubt, name, step) for doubt in value.doubts)
+        return LineageGraph(
+            datasets, steps=self._steps, diagnostics=diagnostics, project=self.catalog.project
+        )
+
+
+def _edges(written: Written) -> list[Input | RowInput]:
+    return [*written.rows.inputs, *(edge for value, _ in written.columns.values() for edge in value.inputs)]
+
+
+def _with_column_renamed(value: Value, old: str, new: str) -> Value:
+    inputs = [edge._replace(column=new) if edge.column == old else edge for edge in value.inputs]
+    return value._replace(inputs=frozenset(inputs))
+
+
+def _joined(first: Written, second: Written) -> Written:
+    """What two runs of steps have put into one dataset."""
+    logic = logic_of("then", [first.rows.logic, second.rows.logic])
+    first.rows = first.rows.including(second.rows)._replace(logic=logic)
+    first.steps += second.steps
+    for name, later in second.columns.items():
+        earlier = first.columns.get(name)
+        first.columns[name] = (one_of("then", [earlier[0], later[0]]), earlier[1]) if earlier else later
+    return first
+
+
+def _placed(doubt: Doubt, dataset: str, step: Step) -> Diagnostic:
+    found = doubt.diagnostic
+    return replace(found, file=found.file or step.file, line=found.line or step.line, dataset=dataset)

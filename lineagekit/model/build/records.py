@@ -1,0 +1,149 @@
+"""From what steps have written to the `Dataset` and `Column` records of a document."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import starmap
+from operator import itemgetter
+
+from lineagekit.model.build.catalog import Catalog, Entry, Field
+from lineagekit.model.build.intake import summed_intake
+from lineagekit.model.build.values import Rows, Value, fingerprint, one_of
+from lineagekit.model.datasets import Column, Dataset, Step
+from lineagekit.model.diagnostics import weakest
+from lineagekit.model.inputs import STAR, Input, RowInput, in_order
+from lineagekit.model.secrets.sql import constant_without_secrets
+from lineagekit.model.secrets.text import is_secret_name
+
+_FIRST = itemgetter(0)
+_NAME_AND_TYPE = itemgetter(0, 1, 2)
+
+
+@dataclass(slots=True)
+class Written:
+    """What the steps so far have put into one dataset."""
+
+    step: Step
+    rows: Rows
+    columns: dict[str, tuple[Value, Step]] = field(default_factory=dict)
+    steps: list[int] = field(default_factory=list)
+    """The places of its steps among all steps."""
+
+
+@dataclass(slots=True)
+class Records:
+    """The datasets that are written, read or shown. Each pass over it makes their records."""
+
+    catalog: Catalog
+    written: dict[str, Written]
+    shown: dict[str, Step | None]
+    dropped: dict[str, list[Field]]
+    generated: dict[str, dict[str, tuple[Value, Step]]]
+    intake: dict[str, set[tuple[str, str]]]
+
+    def __iter__(self) -> Iterator[Dataset]:
+        names = {*self.written, *self.shown}.union(*(each.rows.datasets for each in self.written.values()))
+        datasets = {name: self._dataset(self.catalog[name]) for name in sorted(names)}
+        _add_columns_that_are_read(datasets)
+        return iter(datasets.values())
+
+    def _dataset(self, entry: Entry) -> Dataset:
+        name, fields = entry.name, entry.fields or ()
+        if name in self.dropped:
+            fields = [*fields, *self.dropped[name]]
+        names = set(map(_FIRST, fields))
+        if len(names) < len(fields):
+            fields = list({field.name: field for field in fields}.values())
+        dataset = Dataset(name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
+        dataset.columns = list(starmap(Column, map(_NAME_AND_TYPE, fields)))
+        dataset.columns_complete = entry.fields is not None and STAR not in names
+        if entry.aliases:
+            dataset.aliases = tuple(sorted(entry.aliases - {name}))
+        if written := self.written.get(name):
+            self._add_lineage(dataset, written)
+            if name in self.intake:
+                dataset.source_fingerprints = summed_intake(self.intake[name])
+        elif step := self.shown.get(name):
+            dataset.file, dataset.line = step.file, step.line
+        if generated := self.generated.get(name):
+            self._add_generated(dataset, generated)
+        return dataset
+
+    def _add_generated(self, dataset: Dataset, generated: dict[str, tuple[Value, Step]]) -> None:
+        names = {column.name for column in dataset.columns}
+        for column in dataset.columns:
+            if column.name in generated and not column.inputs:
+                value, step = generated[column.name]
+                # The table may have been renamed since.
+                own = [edge._replace(dataset=dataset.name) for edge in value.inputs if edge.column in names]
+                _fill(column, value._replace(inputs=frozenset(own)), step)
+                dataset.upstream = tuple(sorted({*dataset.upstream, dataset.name}))
+
+    def _add_lineage(self, dataset: Dataset, written: Written) -> None:
+        rows = written.rows
+        columns = {column.name: column for column in dataset.columns}
+        star, star_step = written.columns.get(STAR, (None, None))
+        for name, (value, step) in written.columns.items():
+            if star and step is not star_step and name not in columns:
+                # Another step's `*` fills every column that is not listed, and so this one too.
+                hidden = star._replace(inputs=frozenset(_named_in_star(name, star.inputs)))
+                value = one_of("then", [hidden, value])
+            _fill(columns.get(name) or columns.setdefault(name, Column(name)), value, step)
+        dataset.columns = list(columns.values())
+        dataset.file, dataset.line = written.step.file, written.step.line
+        dataset.upstream = tuple(sorted(rows.datasets))
+        dataset.row_inputs = tuple(sorted(rows.inputs))
+        dataset.row_fingerprint = fingerprint(rows.logic)
+        if rows.doubts:
+            dataset.row_confidence = weakest(doubt.confidence for doubt in rows.doubts)
+
+
+def _fill(column: Column, value: Value, step: Step) -> None:
+    if column.type is None:
+        column.type, column.type_guessed = value.type, value.type_guessed
+    if value.doubts:
+        column.confidence = weakest(doubt.confidence for doubt in value.doubts)
+    column.inputs = in_order(value.inputs) if len(value.inputs) > 1 else tuple(value.inputs)
+    column.expression = value.expression
+    if value.expression and not value.inputs and is_secret_name(column.name):
+        column.expression = constant_without_secrets(value.expression)
+    column.file, column.line = step.file, value.line or step.line
+    column.fingerprint = fingerprint(value.logic)
+
+
+def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:
+    """A table with no schema has the columns that steps read from it."""
+    known = {
+        name: {column.name: column for column in dataset.columns}
+        for name, dataset in datasets.items()
+        if not dataset.columns_complete
+    }
+    if not known:
+        return
+    wanted: set[tuple[str, str]] = {
+        (edge.dataset, edge.column)
+        for dataset in datasets.values()
+        for edge in _edges_of(dataset)
+        if edge[0] in known
+    }
+    added: dict[tuple[str, str], Column] = {}
+    while wanted:
+        name, missing = key = wanted.pop()
+        if name in known and missing not in known[name] and key not in added:
+            star = known[name].get(STAR)
+            added[key] = _through_star(missing, star) if star else Column(missing)
+            wanted.update((edge[0], edge[1]) for edge in added[key].inputs)
+    for key in sorted(added):
+        datasets[key[0]].columns.append(added[key])
+
+
+def _edges_of(dataset: Dataset) -> list[Input | RowInput]:
+    return [*dataset.row_inputs, *(edge for column in dataset.columns for edge in column.inputs)]
+
+
+def _through_star(name: str, star: Column) -> Column:
+    """A column that is read from a dataset made by `SELECT *`: it has that name where the star came from."""
+    return replace(star, name=name, inputs=in_order(_named_in_star(name, star.inputs)))
+
+
+def _named_in_star(name: str, inputs: Iterable[Input]) -> set[Input]:
+    return {edge._replace(column=name) if edge.column == STAR else edge for edge in inputs}

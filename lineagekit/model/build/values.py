@@ -1,0 +1,243 @@
+"""What is known of one column, and of the rows, of an intermediate result.
+
+Both readers compute with these values, so the rules for kinds, sides and structs are written once.
+
+`logic` describes a computation for `diff`: operations, literals and source columns, never aliases
+or formatting. Equal logic means equal results. It is hashed as soon as it grows long.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar, get_args
+
+from lineagekit.model.build import fingerprints
+from lineagekit.model.build.fingerprints import fingerprint as fingerprint
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.inputs import Input, Kind, RowInput, RowKind, Side, kind_after
+from lineagekit.model.types import DataType
+
+_LONGEST_LOGIC = 4_000
+_MOST_EXPRESSIONS = 8
+_MOST_RELABELLED = 2_048
+_Edge = TypeVar("_Edge", Input, RowInput)
+NO_DOUBTS: frozenset[Doubt] = frozenset()
+
+# A named tuple's own constructor and `_replace` are written in Python, and cost several times this.
+_new = tuple.__new__
+source_mark = lru_cache(maxsize=1 << 14)(fingerprints.source_mark)
+
+
+def shortened(logic: str) -> str:
+    return logic if len(logic) <= _LONGEST_LOGIC else fingerprint(logic)
+
+
+def logic_of(operation: str, operands: Iterable[str]) -> str:
+    logic = f"{operation}({','.join(operands)})"
+    return logic if len(logic) <= _LONGEST_LOGIC else fingerprint(logic)
+
+
+class Rows(NamedTuple):
+    """What decides the rows of a result, and every dataset that it reads, even by `COUNT(*)` alone."""
+
+    inputs: frozenset[RowInput] = frozenset()
+    datasets: frozenset[str] = frozenset()
+    doubts: frozenset[Doubt] = frozenset()
+    logic: str = ""
+
+    def including(self, other: "Rows") -> "Rows":
+        """These rows, with the inputs, datasets and doubts of `other`. The logic stays as it is."""
+        if other is NO_ROWS or other is self:
+            return self
+        inputs, datasets = self.inputs | other.inputs, self.datasets | other.datasets
+        return _new(Rows, (inputs, datasets, self.doubts | other.doubts, self.logic))
+
+    def decided_by(self, kind: RowKind, values: Sequence["Value"], operation: str = "") -> "Rows":
+        """The rows after a filter, join, grouping or sort on `values`. `operation` holds its options."""
+        rows, inputs, doubts, logic = self, [], NO_DOUBTS, [self.logic]
+        for value in values:
+            inputs.append(ROW_INPUTS_AS[kind][value.inputs])
+            logic.append(value.logic)
+            if value.doubts:
+                doubts |= value.doubts
+            if value.rows is not NO_ROWS:
+                rows = rows.including(value.rows)
+        decided = logic_of(f"{kind} {operation}", logic)
+        return _new(Rows, (rows.inputs.union(*inputs), rows.datasets, rows.doubts | doubts, decided))
+
+    def after(self, operation: str) -> "Rows":
+        """The rows after a step that reads no column, such as `LIMIT 10`."""
+        return _new(Rows, (self.inputs, self.datasets, self.doubts, logic_of(operation, [self.logic])))
+
+
+NO_ROWS = Rows()
+
+
+class Value(NamedTuple):
+    """One column of an intermediate result."""
+
+    inputs: frozenset[Input] = frozenset()
+    logic: str = ""
+    type: DataType | None = None
+    type_guessed: bool = False
+    expression: str | None = None
+    """The text of the last step that computed it; None for a source column that was only passed on."""
+    line: int | None = None
+    doubts: frozenset[Doubt] = frozenset()
+    rows: Rows = NO_ROWS
+    """Row inputs that count only if this value is used, such as the `WHERE` of a scalar subquery."""
+    fields: Mapping[str, "Value"] | None = None
+    """The members of a struct that the query itself built. `inputs` holds theirs too."""
+
+    def used_as(self, kind: Kind) -> "Value":
+        """The same value, its inputs and its members' now playing the part `kind`."""
+        if kind == "identity":
+            return self
+        fields = self.fields and {name: member.used_as(kind) for name, member in self.fields.items()}
+        return self._replace(inputs=INPUTS_AS[kind][self.inputs], fields=fields)
+
+    def from_side(self, side: Side) -> "Value":
+        """The same value, having passed through a join."""
+        inputs, logic, type_, guessed, text, line, doubts, rows, fields = self
+        inputs = _INPUTS_FROM[side][inputs]
+        fields = fields and {name: member.from_side(side) for name, member in fields.items()}
+        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields))
+
+    def placed(self, expression: str | None, line: int | None) -> "Value":
+        """The same value, written as `expression` on `line`."""
+        inputs, logic, type_, guessed, _, _, doubts, rows, fields = self
+        return _new(Value, (inputs, logic, type_, guessed, expression, line, doubts, rows, fields))
+
+    def typed(self, type_: DataType | None, guessed: bool = False) -> "Value":
+        inputs, logic, _, _, text, line, doubts, rows, fields = self
+        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields))
+
+    def with_logic(self, logic: str) -> "Value":
+        return _new(Value, (self.inputs, logic, *self[2:]))
+
+    def doubted(self, doubt: Doubt) -> "Value":
+        fields = self.fields and {name: member.doubted(doubt) for name, member in self.fields.items()}
+        return self._replace(doubts=self.doubts | {doubt}, fields=fields)
+
+    def member(self, name: str) -> "Value":
+        """A struct's member: followed if the query built the struct, else the whole column transformed."""
+        if self.fields and name in self.fields:
+            return self.fields[name]
+        type_ = self.type.members.get(name) if self.type else None
+        whole = computed(f"member {name!r}", [("transformation", self)])
+        return whole.typed(type_, self.type_guessed and type_ is not None)
+
+
+@lru_cache(maxsize=1 << 12)
+def source_rows(dataset: str) -> Rows:
+    return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset)))
+
+
+class _Relabelled(dict[frozenset[Input], frozenset[_Edge]]):
+    """Each set of inputs with one change made to them all. SQL reads one column over and over.
+
+    A hit is one dictionary lookup, where `lru_cache` also builds a key and reorders its list.
+    """
+
+    def __init__(self, change: Callable[[Any, Input], _Edge], label: str) -> None:
+        self._change: Callable[[Any, Input], _Edge] = change
+        self._label = label
+
+    def __missing__(self, inputs: frozenset[Input]) -> frozenset[_Edge]:
+        if len(self) >= _MOST_RELABELLED:
+            self.clear()
+        self[inputs] = changed = frozenset(map(self._change, repeat(self._label), inputs))
+        return changed
+
+
+def _used_as(kind: Kind, edge: Input) -> Input:
+    return _new(Input, (edge[0], edge[1], kind_after(edge[2], kind), edge[3]))
+
+
+def _for_rows(kind: RowKind, edge: Input) -> RowInput:
+    return _new(RowInput, (edge[0], edge[1], kind))
+
+
+def _from_side(side: Side, edge: Input) -> Input:
+    return _new(Input, (edge[0], edge[1], edge[2], side))
+
+
+INPUTS_AS = {kind: _Relabelled(_used_as, kind) for kind in get_args(Kind)}
+"""`INPUTS_AS[kind][inputs]` is `inputs` once a step has used them as `kind`."""
+ROW_INPUTS_AS = {kind: _Relabelled(_for_rows, kind) for kind in get_args(RowKind)}
+_INPUTS_FROM = {side: _Relabelled(_from_side, side) for side in get_args(Side)}
+
+
+def source_value(dataset: str, column: str, type_: DataType | None = None, guessed: bool = False) -> Value:
+    inputs = frozenset([_new(Input, (dataset, column, "identity", None))])
+    logic = source_mark(dataset, column)
+    return _new(Value, (inputs, logic, type_, guessed, None, None, NO_DOUBTS, NO_ROWS, None))
+
+
+def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
+    """The result of `operation`, which names a function with its options, or a literal."""
+    parts, logic, doubts, rows = [], [], NO_DOUBTS, NO_ROWS
+    for kind, value in operands:
+        logic.append(value.logic)
+        if value.inputs:
+            parts.append(value.inputs if kind == "identity" else INPUTS_AS[kind][value.inputs])
+        if value.doubts:
+            doubts |= value.doubts
+        if value.rows is not NO_ROWS:
+            rows = rows.including(value.rows)
+    inputs = parts[0] if len(parts) == 1 else frozenset().union(*parts)
+    return _new(Value, (inputs, logic_of(operation, logic), None, False, None, None, doubts, rows, None))
+
+
+def struct_of(members: Mapping[str, Value]) -> Value:
+    whole = computed(f"struct {list(members)!r}", [("transformation", value) for value in members.values()])
+    return whole._replace(fields=members)
+
+
+def one_of(operation: str, branches: Sequence[Value], beside: Sequence[tuple[Kind, Value]] = ()) -> Value:
+    """A value taken from any of `branches`: a union, a merged key, a `CASE`.
+
+    `beside` holds what chooses between them. Structs are still followed member by member.
+    """
+    inputs: set[Input] = set()
+    doubts, rows = NO_DOUBTS, NO_ROWS
+    type_, guessed, line = None, False, None
+    texts: dict[str, None] = {}
+    names: dict[str, None] = {}
+    for branch in branches:
+        inputs |= branch.inputs
+        line = line or branch.line
+        if branch.doubts:
+            doubts |= branch.doubts
+        if branch.rows is not NO_ROWS:
+            rows = rows.including(branch.rows)
+        if branch.type and branch.type.family != "null":
+            type_ = type_ or branch.type
+            guessed = guessed or branch.type_guessed or (branch.type is not type_ and branch.type != type_)
+        if branch.expression and len(texts) < _MOST_EXPRESSIONS:
+            texts.update(dict.fromkeys(branch.expression.splitlines()))
+        if branch.fields:
+            names.update(dict.fromkeys(branch.fields))
+    logic = [branch.logic for branch in branches]
+    if beside:
+        choosing = computed("by", beside)
+        inputs, doubts, rows = (
+            inputs | choosing.inputs,
+            doubts | choosing.doubts,
+            rows.including(choosing.rows),
+        )
+        logic.append(choosing.logic)
+    fields = {name: one_of(operation, [branch.member(name) for branch in branches], beside) for name in names}
+    text = "\n".join(list(texts)[:_MOST_EXPRESSIONS]) or None
+    parts = (
+        frozenset(inputs),
+        logic_of(operation, logic),
+        type_,
+        guessed,
+        text,
+        line,
+        doubts,
+        rows,
+        fields or None,
+    )
+    return _new(Value, parts)

@@ -1,0 +1,1 @@
+"""Making one graph of several."""

@@ -1,0 +1,1 @@
+"""Rules, contracts and their results, as data."""

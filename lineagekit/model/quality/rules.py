@@ -1,0 +1,38 @@
+"""A quality rule as data, whichever way it was written."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import JsonValue
+
+Action = Literal["fail", "warn", "drop", "quarantine"]
+
+
+@dataclass(frozen=True, slots=True)
+class Tolerance:
+    """The most bad rows (`abs`), or the largest fraction of all rows (`rel`), that still passes."""
+
+    abs: int | None = None
+    rel: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """One check on a dataset. Its name is unique there.
+
+    `lineagekit.quality.rules.kinds` lists each kind's `params`; a `foreign_key` keeps the other table's key
+    under `columns`. A rule of any other kind, such as `custom`, is kept and not run.
+    """
+
+    name: str
+    kind: str
+    columns: tuple[str, ...] = ()
+    """Every column that it reads."""
+    params: dict[str, JsonValue] = field(default_factory=dict)
+    severity: Action = "fail"
+    tolerance: Tolerance | None = None
+    nulls: Literal["pass", "fail"] = "pass"
+    file: str | None = None
+    line: int | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    """Notes for people, such as a description or a business impact. They are copied to the result."""

@@ -1,0 +1,1 @@
+"""Putting contracts, rules, settings and results on the graph."""

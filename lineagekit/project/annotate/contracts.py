@@ -1,0 +1,198 @@
+"""Putting contracts, rules and the results of checks on the graph."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lineagekit.analysis.propagation import propagate
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.datasets import Column, Dataset, Tag
+from lineagekit.model.diagnostics import Diagnostic, by_place, did_you_mean, place
+from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.inputs import STAR
+from lineagekit.model.io.files import read_text
+from lineagekit.model.names import file_name
+from lineagekit.model.quality.contract_changes import contract_changes
+from lineagekit.model.quality.contracts import ContractField, ContractTerms
+from lineagekit.model.quality.results import CheckRun
+from lineagekit.model.quality.rules import Rule
+from lineagekit.model.quality.type_fit import meets
+from lineagekit.model.types import DataType
+from lineagekit.project.annotate.broken_contracts import broken_promises, stray_contracts
+
+RESULTS_LIMIT_MB = 256
+
+
+class ProjectContracts:
+    """The contract of each dataset, collected before the steps are read."""
+
+    def __init__(self, builder: GraphBuilder) -> None:
+        self._builder = builder
+        self.terms: dict[str, ContractTerms] = {}
+        """By the dataset's name in the document."""
+
+    def read(self, paths: Iterable[Path], root: Path) -> None:
+        """A file that is wrong is reported, and the others still load."""
+        for path in paths:
+            # It imports Polars, which a project of SQL alone does without.
+            from lineagekit.quality.contracts.contract import read_contract
+
+            shown = file_name(str(path), root)
+            try:
+                for terms in read_contract(path, shown).tables:
+                    self.add(terms.dataset, terms)
+            except LineageError as error:
+                self._builder.report(_refusal(error, shown))
+
+    def add(self, dataset: str, terms: ContractTerms) -> None:
+        """Tie `terms` to a dataset, which takes its columns from them unless something else gives them."""
+        catalog = self._builder.catalog
+        entry = catalog.named(dataset)
+        if doubt := entry.ambiguity(terms.file, terms.line):
+            self._builder.report(doubt.diagnostic)
+        terms = _within(terms, catalog.root)
+        first = self.terms.setdefault(entry.name, terms)
+        if first is not terms and contract_changes(first, terms):
+            message = (
+                f"{entry.name} already has a contract ({place(first.file, first.line)}), "
+                "so this one is ignored. Keep one of them."
+            )
+            self._builder.report(Diagnostic("error", "duplicate-contract", message, terms.file, terms.line))
+        entry.declared = True
+        if entry.fields is None and first.fields:
+            entry.fields = [Field(field.name) for field in first.fields]
+        self.fill_types(entry)
+        self._builder.show(entry)
+
+    def fill_types(self, entry: Entry) -> None:
+        """Give the contract's type to each column whose own is unknown or a guess."""
+        if entry.fields and (terms := self.terms.get(entry.name)):
+            promised = {field.name.lower(): field.stored_type for field in terms.fields}
+            entry.fields = [_filled(field, promised.get(field.name.lower())) for field in entry.fields]
+
+
+def _refusal(error: LineageError, file: str) -> Diagnostic:
+    found = re.match(rf"{re.escape(file)}(?::(\d+))?: (.*)", str(error), re.DOTALL)
+    line, message = (found[1], found[2]) if found else (None, str(error))
+    return Diagnostic("error", "bad-contract", message, file, int(line) if line else None)
+
+
+def _within(terms: ContractTerms, root: Path | None) -> ContractTerms:
+    """A step may have loaded its contract by an absolute path, which no output may hold."""
+    if not terms.file or (file := file_name(terms.file, root)) == terms.file:
+        return terms
+    return replace(terms, file=file, rules=tuple(replace(rule, file=file) for rule in terms.rules))
+
+
+def _filled(field: Field, promised: DataType | None) -> Field:
+    if promised is None or (field.type and field.type.family != "null" and not field.type_guessed):
+        return field
+    is_vague = promised.family == "number" or (promised.family in ("list", "struct") and not promised.items)
+    if is_vague and field.type and meets(promised, field.type):
+        return field
+    # A frame needs one numeric type where the contract allows any, so what follows from it is a guess.
+    return field._replace(type=promised, type_guessed=is_vague)
+
+
+def annotate(
+    graph: LineageGraph, contracts: Mapping[str, ContractTerms], rules: Mapping[str, Sequence[Rule]]
+) -> None:
+    """Attach both to the datasets that they name, report what the code breaks, and spread the tags."""
+    found = [*graph.diagnostics]
+    for name in sorted(graph.datasets.keys() & {*contracts, *rules}):
+        dataset = graph.datasets[name]
+        if terms := contracts.get(name):
+            found.extend(broken_promises(dataset, terms))
+            _attach_contract(dataset, terms)
+        dataset.rules = _named_once([*(terms.rules if terms else ()), *dataset.rules, *rules.get(name, ())])
+        found.extend(_attach_rules(dataset))
+    found.extend(stray_contracts(graph))
+    graph.diagnostics = by_place(found)
+    propagate(graph.datasets)
+
+
+def _attach_contract(dataset: Dataset, terms: ContractTerms) -> None:
+    dataset.contract = terms
+    dataset.description = dataset.description or terms.description
+    dataset.owner = dataset.owner or terms.owner
+    dataset.tags = tuple(dict.fromkeys([*dataset.tags, *terms.tags]))
+    for field in terms.fields:
+        if column := _column(dataset, field.name):
+            column.description = column.description or field.description
+            column.tags = tuple(dict.fromkeys([*column.tags, *map(Tag, _tags(field))]))
+
+
+def _tags(field: ContractField) -> Iterator[str]:
+    """A struct or a list holds whatever its members are tagged as."""
+    yield from field.tags
+    for member in field.members:
+        yield from _tags(member)
+
+
+def _column(dataset: Dataset, name: str) -> Column | None:
+    """The column, which is taken to exist where the dataset's columns are not all known."""
+    if not (column := dataset.column(name)) and not dataset.columns_complete:
+        star = dataset.column(STAR)
+        dataset.columns.append(column := replace(star, name=name) if star else Column(name))
+    return column
+
+
+def _named_once(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+    named: dict[str, Rule] = {}
+    for rule in rules:
+        name, count = rule.name, 1
+        while name in named and _demand(named[name]) != _demand(rule):
+            count += 1
+            name = f"{rule.name} #{count}"
+        named.setdefault(name, replace(rule, name=name))
+    return tuple(named.values())
+
+
+def _demand(rule: Rule) -> tuple[object, ...]:
+    return rule.kind, rule.columns, rule.params, rule.severity, rule.tolerance, rule.nulls
+
+
+def _attach_rules(dataset: Dataset) -> Iterator[Diagnostic]:
+    promised = {field.name for field in dataset.contract.fields} if dataset.contract else set()
+    for rule in dataset.rules:
+        for name in rule.columns:
+            if column := _column(dataset, name):
+                column.rules = tuple(dict.fromkeys([*column.rules, rule.name]))
+            elif name not in promised:
+                near = did_you_mean(name, [column.name for column in dataset.columns])
+                message = (
+                    f"The rule `{rule.name}` reads `{name}`, which {dataset.name} does not have."
+                    f"{near or ' Correct the rule, or add the column.'}"
+                )
+                yield Diagnostic("error", "rule-unknown-column", message, rule.file, rule.line, dataset.name)
+
+
+def attach_results(graph: LineageGraph, run: CheckRun) -> None:
+    """Put each outcome on its dataset. Outcomes of datasets that the graph lacks are reported."""
+    for outcomes in run.datasets:
+        if dataset := graph.datasets.get(outcomes.dataset):
+            merged = {result.name: result for result in (*dataset.results, *outcomes.results)}
+            dataset.results = tuple(merged.values())
+        elif outcomes.results:
+            message = (
+                f"The results for {outcomes.dataset} are left out, as the project has no such dataset. "
+                "Run `lineagekit check` again."
+            )
+            graph.diagnostics.append(Diagnostic("warning", "stale-results", message))
+
+
+def load_results(path: Path) -> CheckRun:
+    """Read what `lineagekit check --format json` wrote."""
+    try:
+        return CheckRun.model_validate_json(read_text(path, limit_mb=RESULTS_LIMIT_MB))
+    except ValidationError as error:
+        first = error.errors(include_url=False)[0]
+        problem = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+        raise LineageError(
+            f"{path} holds no results of checks ({problem}). Write it with `lineagekit check --format json`."
+        ) from error

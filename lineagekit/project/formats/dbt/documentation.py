@@ -1,0 +1,85 @@
+"""What a dbt project says about its datasets, put on the finished graph."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lineagekit.model.build.catalog import Catalog
+from lineagekit.model.datasets import Column, Dataset, Exposure, Tag
+from lineagekit.model.diagnostics import Diagnostic, did_you_mean
+from lineagekit.model.graph import LineageGraph
+from lineagekit.model.quality.rules import Rule
+from lineagekit.project.formats.dbt.manifest import Node
+from lineagekit.project.formats.dbt.models import DbtProject
+from lineagekit.project.formats.dbt.rules import rule_of_test
+
+
+def document_datasets(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) -> None:
+    """Add descriptions, owners, tags and exposures, and turn compiled lines into the source files' lines."""
+    group_owners = {group.name: group.owner.label for group in dbt.manifest.groups.values()}
+    lines_by_file: dict[str | None, dict[int | None, int]] = {}
+    for node in (node for node in dbt.nodes.values() if node.is_stored):
+        dataset = graph.datasets[catalog.named(node.dataset).name]
+        owner = (node.source_meta | node.meta | node.config.meta).get("owner")
+        dataset.owner = (
+            (owner if isinstance(owner, str) else None) or group_owners.get(node.group or "") or dataset.owner
+        )
+        dataset.description = node.description.strip() or dataset.description
+        dataset.tags = tuple(dict.fromkeys([*dataset.tags, *node.all_tags]))
+        graph.diagnostics += _document_columns(node, dataset, dbt.file_of(node, node.documented_in))
+        if node.compiled_code:
+            lines = lines_by_file[dbt.file_of(node)] = _source_lines(node)
+            dataset.line = None
+            for column in dataset.columns:
+                column.line = lines.get(column.line)
+    graph.steps = [replace(step, line=None) if step.file in lines_by_file else step for step in graph.steps]
+    graph.diagnostics = [
+        replace(found, line=lines_by_file[found.file].get(found.line))
+        if found.file in lines_by_file
+        else found
+        for found in graph.diagnostics
+    ]
+    for exposure in dbt.manifest.exposures.values():
+        reads = {catalog.named(node.dataset).name for node in dbt.stored_parents(exposure.depends_on.nodes)}
+        about = exposure.type, exposure.owner.label, exposure.url, exposure.description.strip() or None
+        graph.exposures.append(Exposure(exposure.name, *about, reads=tuple(sorted(reads))))
+
+
+def _document_columns(node: Node, dataset: Dataset, file: str) -> Iterator[Diagnostic]:
+    for documented in node.columns.values():
+        name = documented.name.strip('"`')
+        column = dataset.column(name)
+        if column is None and dataset.is_source and not dataset.columns_complete:
+            dataset.columns.append(column := Column(name))
+        if column:
+            column.description = documented.description.strip() or column.description
+            column.tags = tuple(dict.fromkeys([*column.tags, *map(Tag, documented.all_tags)]))
+        elif dataset.columns_complete and not dataset.column(name.partition(".")[0]):
+            hint = did_you_mean(name, [column.name for column in dataset.columns])
+            message = (
+                f"`{name}` is documented, but {dataset.name} has no such column. Remove or rename it.{hint}"
+            )
+            yield Diagnostic("warning", "documented-column-missing", message, file, dataset=dataset.name)
+
+
+def _source_lines(node: Node) -> dict[int | None, int]:
+    """For each compiled line that stands exactly once in the model's file, its number there."""
+    if node.resource_type == "snapshot":
+        return {}  # Its code starts somewhere inside its file.
+    written = [line.strip() for line in node.raw_code.splitlines()]
+    counts = Counter(written)
+    numbers = {line: number for number, line in enumerate(written, 1) if line and counts[line] == 1}
+    compiled = enumerate(map(str.strip, (node.compiled_code or "").splitlines()), 1)
+    return {number: numbers[line] for number, line in compiled if line in numbers}
+
+
+def rules_of_tests(dbt: DbtProject, catalog: Catalog) -> Iterator[tuple[str, Rule]]:
+    """Each test, with the dataset that it is on. A singular test is on every dataset that it reads."""
+    for test in (node for node in dbt.nodes.values() if node.resource_type == "test"):
+        read = test.depends_on.nodes
+        # A source's test names no attached node, and reads the source last.
+        subjects = [test.attached_node] if test.attached_node else read[-1:] if test.test_metadata else read
+        others = dbt.stored_parents([key for key in read if key not in subjects] or subjects)
+        referenced = catalog.named(others[0].dataset).name if others else None
+        for subject in (dbt.nodes[key] for key in subjects if key in dbt.nodes and dbt.nodes[key].is_stored):
+            yield catalog.named(subject.dataset).name, rule_of_test(test, referenced, dbt.file_of(test))

@@ -1,0 +1,191 @@
+"""The parts of dbt's `manifest.json` and `catalog.json` that lineage needs."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
+
+from lineagekit.model.errors import LineageError
+from lineagekit.model.io.files import read_text
+from lineagekit.model.names import spell_part
+
+ARTIFACT_LIMIT_MB = 2048
+A = TypeVar("A", bound=BaseModel)
+
+
+class Record(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, values: Any) -> Any:
+        return {key: v for key, v in values.items() if v is not None} if isinstance(values, dict) else values
+
+
+class Constraint(Record):
+    type: str
+    expression: str | None = None
+    columns: list[str] = []
+
+
+class ContractSwitch(Record):
+    enforced: bool = False
+
+
+class Hook(Record):
+    sql: str = ""
+
+
+class Config(Record):
+    materialized: str = ""
+    severity: str = "error"
+    where: str | None = None
+    tags: list[str] | str = []
+    meta: dict[str, Any] = {}
+    contract: ContractSwitch = ContractSwitch()
+    column_types: dict[str, str] = {}
+    delimiter: str = ","
+    unique_key: list[str] | str = []
+    updated_at: str | None = None
+    hard_deletes: str | None = None
+    snapshot_meta_column_names: dict[str, str | None] = {}
+    pre_hook: list[Hook] = Field(default=[], validation_alias="pre-hook")
+    post_hook: list[Hook] = Field(default=[], validation_alias="post-hook")
+
+
+class Described(Record):
+    name: str
+    description: str = ""
+    tags: list[str] = []
+    meta: dict[str, Any] = {}
+    config: Config = Config()
+    constraints: list[Constraint] = []
+
+    @property
+    def all_tags(self) -> list[str]:
+        configured = [self.config.tags] if isinstance(self.config.tags, str) else self.config.tags
+        return list(dict.fromkeys([*self.tags, *configured]))
+
+
+class DocumentedColumn(Described):
+    data_type: str | None = None
+
+
+class Dependencies(Record):
+    nodes: list[str] = []
+
+
+class GenericTest(Record):
+    name: str
+    kwargs: dict[str, Any] = {}
+
+
+class Node(Described):
+    """A model, seed, snapshot, source or test."""
+
+    unique_id: str
+    resource_type: str
+    package_name: str = ""
+    database: str | None = None
+    schema_name: str | None = None
+    alias: str | None = None
+    relation_name: str | None = None
+    original_file_path: str = ""
+    patch_path: str | None = None
+    language: str = "sql"
+    # Before dbt 1.3, these two ended in `_sql`.
+    raw_code: str = Field(default="", validation_alias=AliasChoices("raw_code", "raw_sql"))
+    compiled_code: str | None = Field(
+        default=None, validation_alias=AliasChoices("compiled_code", "compiled_sql")
+    )
+    depends_on: Dependencies = Dependencies()
+    columns: dict[str, DocumentedColumn] = {}
+    source_meta: dict[str, Any] = {}
+    group: str | None = None
+    version: str | float | None = None
+    test_metadata: GenericTest | None = None
+    column_name: str | None = None
+    attached_node: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _schema_is_a_pydantic_name(cls, values: Any) -> Any:
+        return {**values, "schema_name": values.get("schema")} if isinstance(values, dict) else values
+
+    @property
+    def is_stored(self) -> bool:
+        stored = self.resource_type in ("model", "seed", "snapshot", "source")
+        return stored and self.config.materialized != "ephemeral"
+
+    @property
+    def dataset(self) -> str:
+        """Its relation's name, or the path of an external source such as `read_csv('a.csv')`."""
+        if path := re.match(r"(?:\w+\(\[?)?'([^']+)'", self.relation_name or ""):
+            return path[1]
+        parts = (self.database, self.schema_name, self.alias or self.name)
+        return self.relation_name or ".".join(spell_part(part) for part in parts if part)
+
+    @property
+    def documented_in(self) -> str:
+        return (self.patch_path or self.original_file_path).rpartition("://")[2]
+
+
+class Owner(Record):
+    name: str | None = None
+    email: str | list[str] | None = None
+
+    @property
+    def label(self) -> str | None:
+        return self.name or (", ".join(self.email) if isinstance(self.email, list) else self.email)
+
+
+class Owned(Described):
+    """An exposure or a group."""
+
+    type: str | None = None
+    url: str | None = None
+    owner: Owner = Owner()
+    depends_on: Dependencies = Dependencies()
+
+
+class Metadata(Record):
+    adapter_type: str | None = None
+    project_name: str | None = None
+
+
+class Manifest(Record):
+    metadata: Metadata
+    nodes: dict[str, Node]
+    sources: dict[str, Node] = {}
+    exposures: dict[str, Owned] = {}
+    groups: dict[str, Owned] = {}
+
+
+class BuiltColumn(Record):
+    name: str
+    type: str = ""
+    index: int = 0
+
+
+class BuiltTable(Record):
+    columns: dict[str, BuiltColumn] = {}
+
+
+class BuiltTables(Record):
+    """`catalog.json`."""
+
+    nodes: dict[str, BuiltTable]
+    sources: dict[str, BuiltTable] = {}
+
+
+def read_artifact(shape: type[A], path: Path, shown_as: str, command: str) -> A:
+    """One of dbt's files, which the dbt `command` writes."""
+    if not path.exists():
+        raise LineageError(f"{shown_as} does not exist. Run `{command}` first.")
+    try:
+        return shape.model_validate_json(read_text(path, limit_mb=ARTIFACT_LIMIT_MB, shown_as=shown_as))
+    except ValidationError as error:
+        first = error.errors(include_url=False)[0]
+        problem = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+        raise LineageError(
+            f"{shown_as} is not as dbt writes it ({problem}). Run `{command}` again."
+        ) from error

@@ -1,0 +1,85 @@
+"""What a command tells its worker about the project."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from lineagekit.model.build.catalog import Catalog, Entry
+from lineagekit.model.quality.rules import Rule
+from lineagekit.project.formats.python.known_files import KnownFiles, absolute
+from lineagekit.project.formats.python.messages import Question
+
+_LOOKUPS = frozenset(["declare", "find", "frame", "knows", "table", "temporary"])
+
+
+@dataclass
+class Knowledge:
+    """What a build knows, at the point that it has reached."""
+
+    catalog: Catalog
+    present: set[str]
+    """The datasets that are declared or have been written, and so are there for code that looks."""
+    rules_of: Callable[[str], Sequence[Rule]] = lambda name: ()
+    side_files: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+    """What earlier code left beside datasets, with the file of that code."""
+
+
+class Answers:
+    """For the runs of one job. Each `on_` method is a question that the worker may ask."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge, self._catalog = knowledge, knowledge.catalog
+        self._root = self._catalog.root or Path.cwd()
+
+    @cached_property
+    def files(self) -> KnownFiles:
+        present = self.knowledge.present
+        known = (entry for entry in self._catalog if (entry.uri or entry.aliases) and entry.name in present)
+        return KnownFiles(known, self.knowledge.side_files, self._root)
+
+    def answer(self, question: Question) -> Any:
+        return getattr(self, f"on_{question.name}")(*question.arguments)
+
+    def on_lookup(self, method: str, arguments: Sequence[Any]) -> Any:
+        return getattr(self._catalog, method)(*arguments) if method in _LOOKUPS else None
+
+    def on_named(self, text: str, declare: bool) -> Entry:
+        return self._catalog.named(text, declare=declare)
+
+    def on_entry(self, name: str) -> Entry | None:
+        try:
+            return self._catalog[name]
+        except KeyError:
+            return None
+
+    def on_location(self, location: str) -> Entry:
+        return self.files.entry_at(absolute(location, self._root)) or self._catalog.at(location)
+
+    def on_matching(self, location: str) -> list[Entry]:
+        return self.files.matching(absolute(location, self._root))
+
+    def on_kind(self, path: str) -> Literal["file", "folder"] | None:
+        return self.files.kind(path)
+
+    def on_names(self, folder: str) -> list[str]:
+        return self.files.names_in(folder)
+
+    def on_globs(self, folder: str) -> list[str]:
+        return self.files.globs_in(folder)
+
+    def on_side_file(self, path: str) -> tuple[str, bytes] | None:
+        return self.knowledge.side_files.get(path)
+
+    def on_rules(self, name: str) -> tuple[Rule, ...]:
+        return tuple(self.knowledge.rules_of(name))
+
+
+def snapshot(answer: Any) -> Any:
+    """An answer as it is now, to be compared with a later one. An entry changes, and equals only itself."""
+    if isinstance(answer, Entry):
+        fields = None if answer.fields is None else tuple(answer.fields)
+        state = answer.kind, answer.uri, frozenset(answer.aliases), answer.ambiguous_between
+        return answer.name, fields, *state
+    return [snapshot(item) for item in answer] if isinstance(answer, list) else answer

@@ -1,0 +1,1 @@
+"""Finding a project's scripts without running them."""

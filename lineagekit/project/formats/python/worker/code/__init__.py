@@ -1,0 +1,1 @@
+"""Importing, calling and hashing users' code."""

@@ -1,0 +1,105 @@
+"""The command's catalog and graph builder, as the worker uses them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.catalog import Catalog, Entry
+from lineagekit.model.datasets import Project
+from lineagekit.model.names import TableName, is_location
+from lineagekit.project.formats.python.messages import CHANGES, Change
+from lineagekit.project.formats.python.worker.workplace import Workplace
+from lineagekit.sandbox.channel import Parent
+
+_MOST_COMPARED = 256
+
+
+class RemoteCatalog(Catalog):
+    """It keeps a copy of each entry that it was given, on which the readers note what they learn."""
+
+    def __init__(self, workplace: Workplace, project: Project, stamps: Sequence[str]) -> None:
+        """`stamps` are in the made-up names of a glob's files, and so in names that are made from those."""
+        super().__init__(project, workplace.root)
+        self._workplace, self._stamps = workplace, stamps
+
+    def __getitem__(self, name: str) -> Entry:
+        if found := self._entries.get(name) or self._kept(self._workplace.ask("entry", name)):
+            return found
+        raise KeyError(name)
+
+    def at(self, uri: str) -> Entry:
+        location = self._workplace.location(uri)
+        for stamp in self._stamps:
+            location = location.replace(stamp, "*")
+        if location not in self._files:
+            self._files[location] = self._kept(self._workplace.ask("location", location))
+        return self._files[location]
+
+    def matching(self, uri: str) -> list[Entry]:
+        """The declared and written datasets that a read of a file, a glob or a folder takes in."""
+        return [self._kept(entry) for entry in self._workplace.ask("matching", self._workplace.location(uri))]
+
+    def named(self, text: str, *, declare: bool = False) -> Entry:
+        if is_location(text):
+            return self.at(text)
+        found: Entry = self._kept(self._workplace.ask("named", text, declare))
+        return found
+
+    def knows(self, uri: str) -> bool:
+        return bool(self._look_up("knows", self._workplace.location(uri)))
+
+    def plain_table(self, key: str) -> Entry | None:
+        return None
+
+    def find(self, name: TableName) -> Entry | None:
+        found: Entry | None = self._look_up("find", name)
+        return found
+
+    def table(self, name: TableName) -> Entry:
+        return self._entry("table", name)
+
+    def declare(self, name: TableName) -> Entry:
+        return self._entry("declare", name)
+
+    def frame(self, name: str) -> Entry:
+        return self._entry("frame", name)
+
+    def temporary(self, name: TableName, script: str | None) -> Entry:
+        return self._entry("temporary", name, script)
+
+    def _entry(self, method: str, *arguments: Any) -> Entry:
+        found: Entry = self._look_up(method, *arguments)
+        return found
+
+    def _look_up(self, method: str, *arguments: Any) -> Any:
+        return self._kept(self._workplace.ask("lookup", method, arguments))
+
+    def _kept(self, answer: Any) -> Any:
+        return self._entries.setdefault(answer.name, answer) if isinstance(answer, Entry) else answer
+
+
+class ForwardingBuilder(GraphBuilder):
+    """Tells the command each change as it is made, once."""
+
+    def __init__(self, catalog: Catalog, parent: Parent) -> None:
+        super().__init__(catalog)
+        self._parent = parent
+        self.changes: list[Change] = []
+        self.is_muted = False
+        """What an import writes is no step's output."""
+        self._is_changing = False
+        for method in CHANGES:
+            setattr(self, method, partial(self._change, method, getattr(self, method)))
+
+    def _change(self, method: str, real: Callable[..., None], *arguments: Any) -> None:
+        change, is_inner = Change(method, arguments), self._is_changing
+        is_withheld = is_inner or (self.is_muted and method not in ("report", "show"))
+        if not is_withheld and change not in self.changes[-_MOST_COMPARED:]:
+            self.changes.append(change)
+            self._parent.tell(change, can_wait=method == "note_intake")
+        self._is_changing = True
+        try:
+            real(*arguments)
+        finally:
+            self._is_changing = is_inner

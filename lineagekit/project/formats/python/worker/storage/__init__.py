@@ -1,0 +1,1 @@
+"""The files and databases that users' code finds in a worker."""

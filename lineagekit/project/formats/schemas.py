@@ -1,0 +1,106 @@
+"""Tables' columns from a YAML or JSON mapping, or a CSV export of `information_schema.columns`."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from lineagekit.model.build.catalog import Catalog, Field
+from lineagekit.model.errors import LineageError
+from lineagekit.model.io.files import read_text
+from lineagekit.model.io.yaml_files import read_yaml
+from lineagekit.model.names import spell_part
+from lineagekit.model.types import DataType
+from lineagekit.types.sql import parse_sql_type
+
+CSV_LIMIT_MB = 512
+ONE_BYTE_INTEGER = "i8"
+"""No spelling of SQL's means that in every dialect."""
+EXPORT_HEADER = re.compile(
+    r"^(?=.*\btable[_ ]name\b)(?=.*\bcolumn[_ ]name\b).*$", re.IGNORECASE | re.MULTILINE
+)
+_TABLE_PARTS = ("table_catalog", "table_schema", "table_name")
+
+Columns = dict[str, str | None]
+
+
+def written_type(text: str | None, dialect: str | None) -> DataType | None:
+    """A type as a user wrote it: as `lineage.json` spells it, or as SQL does."""
+    if not text:
+        return None
+    try:
+        # Postgres' `int8` has eight bytes, and ours eight bits.
+        ours = None if text == "int8" else DataType.parse("int8" if text == ONE_BYTE_INTEGER else text)
+    except ValueError:
+        ours = None
+    return None if ours and ours.family == "any" else ours or parse_sql_type(text, dialect)
+
+
+def read_schema_file(path: Path, shown_as: str, catalog: Catalog, dialect: str | None) -> None:
+    if path.suffix.lower() in (".csv", ".tsv"):
+        tables = _exported_tables(read_text(path, limit_mb=CSV_LIMIT_MB, shown_as=shown_as), shown_as)
+    else:
+        tables = dict(_mapped_tables(read_yaml(path, shown_as) or {}, (), shown_as))
+
+    def load(table: str) -> list[Field]:
+        return [Field(name, written_type(type_, dialect)) for name, type_ in tables[table].items()]
+
+    catalog.add_schemas(tables, load)
+
+
+def _mapped_tables(value: Any, name: tuple[str, ...], file: str) -> Iterator[tuple[str, Columns]]:
+    """Names may nest, as in `{raw: {orders: {id: INT}}}`, and a list gives columns without types."""
+    inner = list(value.values()) if isinstance(value, Mapping) else []
+    if name and value and isinstance(value, list) and all(isinstance(column, str) for column in value):
+        yield ".".join(name), dict.fromkeys(value)
+    elif name and inner and all(isinstance(type_, str | None) for type_ in inner):
+        yield ".".join(name), {str(column): type_ for column, type_ in value.items()}
+    elif isinstance(value, Mapping) and len(name) < 4:
+        for key, nested in value.items():
+            yield from _mapped_tables(nested, (*name, str(key)), file)
+    else:
+        what = f"`{'.'.join(name)}` in {file}" if name else file
+        raise LineageError(
+            f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`."
+        )
+
+
+def _exported_tables(text: str, file: str) -> dict[str, Columns]:
+    header = EXPORT_HEADER.search(text)
+    if header is None:
+        raise LineageError(
+            f"{file} has no header with table_name and column_name. "
+            "Export information_schema.columns with its header."
+        )
+    first_line = text.count("\n", 0, header.start())
+    rows = csv.reader(text[header.start() :].splitlines(True), delimiter=max(",;\t|", key=header[0].count))
+    placed: dict[str, list[tuple[float, str, str | None]]] = {}
+    try:
+        names = [re.sub(r'^[\s"]+|[\s"]+$', "", name).lower().replace(" ", "_") for name in next(rows)]
+        for cells in rows:
+            row = dict(zip(names, (cell.strip() for cell in cells), strict=False))
+            if row.get("table_name") and row.get("column_name") and cells != names:
+                table = ".".join(
+                    spell_part(row[part]) for part in _TABLE_PARTS if row.get(part) not in _ABSENT
+                )
+                position = float(row.get("ordinal_position", "").replace(",", ".") or 0)
+                placed.setdefault(table, []).append((position, row["column_name"], _exported_type(row)))
+    except (csv.Error, ValueError) as error:
+        raise LineageError(f"{file}:{first_line + rows.line_num}: {error}. Export the file again.") from error
+    return {
+        table: {name: type_ for _, name, type_ in sorted(columns, key=lambda column: column[0])}
+        for table, columns in placed.items()
+    }
+
+
+# MySQL has no catalogs, and calls each one `def`.
+_ABSENT = (None, "", "def", "NULL")
+
+
+def _exported_type(row: dict[str, str]) -> str | None:
+    type_ = row.get("data_type", "").upper() or None
+    if type_ in ("NUMERIC", "DECIMAL", "NUMBER") and row.get("numeric_precision", "").isdecimal():
+        scale = row.get("numeric_scale", "")
+        return f"{type_}({row['numeric_precision']}, {scale if scale.isdecimal() else 0})"
+    return row["data_type"] if type_ and "<" in type_ else type_

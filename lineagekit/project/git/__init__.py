@@ -1,0 +1,1 @@
+"""Projects as they were at a git revision."""

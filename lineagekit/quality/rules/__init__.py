@@ -1,0 +1,1 @@
+"""What a rule may say, and what it means."""

@@ -1,0 +1,1 @@
+"""`lineagekit check`."""

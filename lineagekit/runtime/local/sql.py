@@ -1,0 +1,218 @@
+"""One SQL statement of a project, run on frames in a DuckDB that can reach no file and no network."""
+
+from collections.abc import Mapping
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel, SqlglotError
+
+from lineagekit.model.build.catalog import Catalog
+from lineagekit.model.datasets import Step
+from lineagekit.model.errors import LineageError
+from lineagekit.model.names import Part, file_name, is_location
+from lineagekit.sql.dialects import find_dialect
+
+_STORED = "lineagekit stored rows"
+
+
+class NotRunnable(LineageError):
+    """The statement may well be right, but DuckDB cannot stand in for its warehouse."""
+
+
+class LocalStatement:
+    """A statement in DuckDB's dialect, with each table called by its dataset's name."""
+
+    def __init__(self, step: Step, catalog: Catalog, parameters: Any = None) -> None:
+        """`parameters` are those of a query that Python sent, by position or by name."""
+        self._step, self._catalog = step, catalog
+        self._dialect = find_dialect(step.dialect)
+        self.target = step.writes[0]
+        try:
+            tree: Any = sqlglot.parse_one(step.sql or "", read=self._dialect.grammars[0])
+            if isinstance(parameters, Mapping):
+                tree = exp.replace_placeholders(tree, **parameters)
+            elif parameters:
+                tree = exp.replace_placeholders(tree, *parameters)
+            self._rename_tables(tree)
+            statement, self._names = _as_query_or_change(tree, step)
+            self.changes_in_place = not isinstance(statement, exp.Query | exp.Values)
+            self.inserts = isinstance(statement, exp.Insert)
+            self.adds_rows = isinstance(statement, exp.Insert | exp.Merge)
+            self.columns_given = _columns_given(statement)
+            self._sql = _in_duckdb(statement)
+            self._inserted = _in_duckdb(_with_ctes(statement.expression, statement)) if self.inserts else ""
+        except (SqlglotError, RecursionError) as error:
+            raise NotRunnable(f"it cannot be put into DuckDB's SQL: {_first_line(error)}") from error
+
+    def run(self, frames: Mapping[str, pl.DataFrame], defaults: Mapping[str, str] = {}) -> pl.DataFrame:
+        """The rows of the target afterwards. `frames` holds it too if it is changed in place.
+
+        Without it, an `INSERT` gives just the rows that it inserts.
+        `defaults` has the SQL of the default of some of its columns.
+        """
+        duckdb = _duckdb()
+        gaps = (duckdb.ParserException, duckdb.CatalogException, duckdb.BinderException)
+        with (
+            TemporaryDirectory(prefix="lineagekit-") as spill,
+            duckdb.connect(config=_settings(spill)) as local,
+        ):
+            try:
+                return self._execute(local, frames, defaults)
+            except (duckdb.PermissionException, duckdb.NotImplementedException) as error:
+                raise NotRunnable(f"DuckDB does not run it here: {_first_line(error)}") from error
+            except duckdb.Error as error:
+                if isinstance(error, gaps) and self._dialect.name != "duckdb":
+                    raise NotRunnable(f"DuckDB does not understand it: {_first_line(error)}") from error
+                raise LineageError(_first_line(error)) from error
+
+    def _execute(
+        self, local: Any, frames: Mapping[str, pl.DataFrame], defaults: Mapping[str, str]
+    ) -> pl.DataFrame:
+        # Among the settings of `connect`, this would keep the spill folder from being set.
+        local.execute("SET enable_external_access = false; SET TimeZone = 'UTC'")
+        if self._dialect.grammars[0].TYPED_DIVISION:
+            local.execute("SET integer_division = true")
+        local.execute("SET lock_configuration = true")
+        for name, frame in frames.items():
+            local.register(
+                _STORED if self.changes_in_place and name == self.target else name, frame.to_arrow()
+            )
+        query, names = self._sql, self._names
+        if self.inserts and self.target not in frames:
+            query = self._inserted
+        elif self.changes_in_place:
+            table = _table(self.target).sql("duckdb")
+            local.execute(f'CREATE TABLE {table} AS FROM "{_STORED}"')
+            for name, value in defaults.items():
+                column = exp.to_identifier(name, quoted=True).sql("duckdb")
+                local.execute(f"ALTER TABLE {table} ALTER {column} SET DEFAULT {value}")
+            local.execute(self._sql)
+            query, names = f"FROM {table}", []
+        rows: pl.DataFrame = local.sql(query).pl()
+        return rows.rename(dict(zip(rows.columns, names, strict=False)))
+
+    def _rename_tables(self, tree: exp.Expression) -> None:
+        for table in [table for table in tree.find_all(exp.Table) if not _is_cte(table)]:
+            if dataset := self._dataset_of(table):
+                is_read = not isinstance(table.parent, exp.Schema | exp.Insert | exp.Create | exp.Into)
+                if is_read and not table.alias and table.name and not is_location(table.name):
+                    table.set("alias", exp.TableAlias(this=exp.to_identifier(table.name, quoted=True)))
+                for part in ("db", "catalog", "hints"):
+                    table.set(part, None)
+                table.set("this", _table(dataset).this)
+        for column in tree.find_all(exp.Column):
+            # `raw.orders.id` becomes `orders.id`, while `o.address.city` stays.
+            if column.db and self._catalog.find((Part(column.db), Part(column.table))):
+                column.set("db", None)
+                column.set("catalog", None)
+
+    def _dataset_of(self, table: exp.Table) -> str | None:
+        known = [self._catalog[name] for name in (*self._step.reads, *self._step.writes)]
+        literal = table.this.find(exp.Literal) if isinstance(table.this, exp.Func) else None
+        if is_location(text := literal.name if literal else table.name):
+            path = file_name(text, self._catalog.root)
+            return next((e.name for e in known if path in (e.name, e.uri, *e.aliases)), None)
+        parts = tuple(Part(part.name) for part in table.parts)
+        alike = [entry for entry in known if bare_name(entry.name) == text.lower()]
+        temporary = [entry for entry in alike if entry.kind == "temporary" and len(parts) == 1]
+        found = self._catalog.find(parts) if parts else None
+        # After `USE` or `search_path`, only the statement's own lineage tells which table a short name is.
+        return next((entry.name for entry in (*temporary, found, *alike) if entry in known and entry), None)
+
+
+def bare_name(dataset: str) -> str:
+    """A dataset's name as a script may shorten it, in lower case."""
+    return dataset.partition("@")[0].rpartition(".")[2].lstrip("#").lower()
+
+
+def _columns_given(statement: exp.Expression) -> set[str] | None:
+    """The columns, in lower case, that it gives a value in each row that it adds. None stands for all."""
+    words = (node for node in statement.find_all(exp.Var, exp.Column) if node.name.upper() == "DEFAULT")
+    if any(word.sql() == word.name for word in words):  # Not a quoted or qualified name.
+        return set()
+    lists = []
+    for insert in statement.find_all(exp.Insert):
+        if insert.args.get("by_name") and isinstance(insert.expression, exp.Query):
+            lists.append(insert.expression.named_selects)
+        elif isinstance(insert.this, exp.Schema | exp.Tuple):
+            lists.append([column.name for column in insert.this.expressions])
+    return set.intersection(*({name.lower() for name in names} for names in lists)) if lists else None
+
+
+def _as_query_or_change(tree: exp.Expression, step: Step) -> tuple[Any, list[str]]:
+    """The query whose rows replace the target's, with any names for its columns; else the change."""
+    target = tree.this if isinstance(tree, exp.Create | exp.Insert) else None
+    names = [column.name for column in target.expressions] if isinstance(target, exp.Schema) else []
+    match tree:
+        case exp.Create() | exp.Insert() if tree.expression and (
+            tree.args.get("overwrite") or tree.key == "create"
+        ):
+            return _with_ctes(tree.expression.unnest(), tree), names
+        case exp.Insert() if tree.args.get("conflict") or tree.args.get("alternative") or not tree.expression:
+            raise NotRunnable("it needs the keys or the defaults of the stored table")
+        case exp.Insert() | exp.Update() | exp.Delete() | exp.Merge():
+            return tree, names
+        case exp.Copy() if tree.args.get("kind") and len(step.reads) == 1:
+            return exp.insert(exp.select("*").from_(_table(step.reads[0])), tree.this), []
+        case exp.Copy() if not tree.args.get("kind"):
+            source = tree.this.unnest()
+            return source if isinstance(source, exp.Query) else exp.select("*").from_(source), []
+        case exp.Query() | exp.Values():
+            for into in list(tree.find_all(exp.Into)):
+                into.pop()
+            return tree, []
+    raise NotRunnable("only queries, CREATE ... AS, INSERT, UPDATE, DELETE, MERGE and COPY run locally")
+
+
+def _with_ctes(query: exp.Expression, statement: exp.Expression) -> exp.Expression:
+    if ctes := statement.args.get("with_"):
+        query = exp.select("*").from_(exp.Subquery(this=query.copy()))
+        query.set("with_", ctes.copy())
+    return query
+
+
+def _is_cte(table: exp.Table) -> bool:
+    """Whether a `WITH` around it defines its name. Inside a CTE, only the earlier ones count."""
+    inner: exp.Expression = table
+    while not table.db and (outer := inner.parent):
+        clause = outer if isinstance(outer, exp.With) else outer.args.get("with_")
+        if clause and clause is not inner:
+            is_inside = clause is outer and not clause.args.get("recursive")
+            visible = clause.expressions[: inner.index] if is_inside else clause.expressions
+            if any(cte.alias.lower() == table.name.lower() for cte in visible):
+                return True
+        inner = outer  # type: ignore[assignment]
+    return False
+
+
+def _in_duckdb(tree: exp.Expression) -> str:
+    return tree.sql("duckdb", unsupported_level=ErrorLevel.RAISE, comments=False)
+
+
+def _table(dataset: str) -> exp.Table:
+    return exp.Table(this=exp.to_identifier(dataset, quoted=True))
+
+
+def _settings(spill: str) -> dict[str, Any]:
+    return {
+        "temp_directory": spill,
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+    }
+
+
+def _duckdb() -> Any:
+    try:
+        import duckdb
+        import pyarrow  # noqa: F401  Frames reach DuckDB through it.
+    except ImportError as error:
+        raise NotRunnable('it needs DuckDB, which `pip install ".[duckdb]"` adds') from error
+    return duckdb
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")

@@ -1,0 +1,1 @@
+"""`lineagekit.trace()` and `lineagekit trace`."""

@@ -1,0 +1,49 @@
+"""SQL that DuckDB would run without complaint, but with a name meaning another column than it should."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from sqlglot import exp
+
+from lineagekit.runtime.local.sql import NotRunnable
+from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.query.projections import led_by_aliases
+from lineagekit.sql.query.scope import Clause
+
+_CLAUSES: tuple[Clause, ...] = ("select", "where", "group", "having", "qualify", "order")
+
+
+def check_names(tree: Any, dialect: Dialect, stored: Collection[str]) -> None:
+    """Raise `NotRunnable` for such a statement. `stored` holds the names of the columns that it can read."""
+    aliases = list(tree.find_all(exp.Alias))
+    if dialect.keeps_case:
+        keys: dict[str, str] = {}
+        for node in (
+            *(alias.args["alias"] for alias in aliases),
+            *(c.this for c in tree.find_all(exp.Column)),
+        ):
+            if keys.setdefault(node.name.lower(), dialect.key(node)) != dialect.key(node):
+                raise NotRunnable(f"DuckDB cannot tell `{node.name}` from the same name in another case")
+    clauses = [
+        "expressions" if clause == "select" else clause
+        for clause in _CLAUSES
+        if clause in led_by_aliases(dialect.family) ^ led_by_aliases("duckdb")
+    ]
+    names = [*(name.lower() for name in stored), *(alias.alias.lower() for alias in aliases)]
+    for alias in aliases:
+        name = alias.alias.lower()
+        is_copy = isinstance(alias.this, exp.Column) and alias.this.name.lower() == name
+        if not is_copy and name in _bare_names(alias, clauses) and names.count(name) > 1:
+            raise NotRunnable(
+                f"`{alias.alias}` is both an alias and a column, and DuckDB would take the other"
+            )
+
+
+def _bare_names(alias: Any, clauses: list[str]) -> Iterator[str]:
+    for key in clauses:
+        found = alias.parent.args.get(key) or []
+        for part in found if isinstance(found, list) else [found]:
+            columns = () if part is alias else part.find_all(exp.Column)
+            # A bare sort key is the alias in every dialect.
+            unsettled = (column for column in columns if not isinstance(column.parent, exp.Ordered))
+            yield from (column.name.lower() for column in unsettled if not column.table)

@@ -1,0 +1,116 @@
+"""What kind of statement a phrase is, as its first words tell, and the commands that need no parser."""
+
+from typing import Literal
+
+from lineagekit.model.names import TableName, split_name
+from lineagekit.sql.builtins import words
+from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.names import name_at
+from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.rewrites import explained_change
+from lineagekit.sql.parse.tokens import Phrase
+
+Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop"]
+
+_HARMLESS = words(
+    "ABORT ADD ANALYZE ANALYSE ASSERT ATTACH BACKUP BEGIN BREAK CHECKPOINT "
+    "CLOSE CLUSTER COMMENT COMMIT CONTINUE DBCC "
+    "DEALLOCATE DEFINE DENY DESC DESCRIBE DETACH DISABLE DISCARD ENABLE EXIT "
+    "FLUSH GET GOTO GRANT INSTALL ITERATE "
+    "KILL LEAVE LIST LISTEN LOCK LS MOVE MSCK NOTIFY NULL OPTIMIZE PIPE PRAGMA "
+    "PRINT PUT QUIT RAISE RAISERROR REFRESH "
+    "REINDEX RELEASE REMOVE RESET RESIGNAL REVERT REVOKE ROLLBACK SAVE SAVEPOINT "
+    "SHOW SIGNAL START SUMMARIZE SYSTEM THROW "
+    "TRUNCATE UNCACHE UNDROP UNLISTEN UNLOCK UNSET VACUUM WAITFOR COLLECT COMPUTE INVALIDATE "
+    "CONVERT FSCK REORG"
+)
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(_HARMLESS, "harmless"),
+    **dict.fromkeys(["SET", "LET"], "assignment"),
+    **dict.fromkeys(["OPEN", "FETCH"], "cursor"),
+    **dict.fromkeys(["EXEC", "EXECUTE", "PREPARE"], "execute"),
+    **dict.fromkeys(["CALL", "PERFORM"], "call"),
+    **dict.fromkeys(["RENAME", "EXCHANGE"], "rename"),
+    "RETURN": "return",
+    "DROP": "drop",
+}
+_DATA = words(
+    "SELECT WITH INSERT UPDATE DELETE MERGE VALUES FROM TABLE COPY ( REPLACE UPSERT UNLOAD PIVOT UNPIVOT"
+)
+_CHANGING = words(
+    "RENAME SWAP ADD DROP ALTER MODIFY CHANGE AS UPDATE DELETE EXCHANGE APPEND SWITCH REPLACE ATTACH MOVE"
+)
+_ONLY_SETTINGS = words(
+    "CONSTRAINT INDEX KEY PRIMARY FOREIGN UNIQUE CHECK PARTITION PARTITIONS ROW SEARCH CLUSTERING IF"
+)
+_MOVING_ROWS = words("EXCHANGE SWITCH APPEND REPLACE ATTACH MOVE")
+
+
+def kind_of(phrase: Phrase, dialect: Dialect) -> Kind:
+    head = phrase.word(0).partition(" ")[0]
+    if head in _DATA:
+        return "harmless" if phrase.word(0) == "UPDATE STATISTICS" else "data"
+    if head not in ("CREATE", "CALL") and phrase.find([":="]) < phrase.size:
+        return "assignment"
+    if head in ("CREATE", "ALTER"):
+        return "data" if _defines_lineage(phrase, dialect) else "harmless"
+    if head in ("EXEC", "EXECUTE") and _is_sp_rename(phrase, dialect):
+        return "rename"
+    if head == "EXPLAIN":
+        return "data" if explained_change(phrase) else "harmless"
+    if head == "LOAD":
+        return "data" if phrase.word(1) == "DATA" else "harmless"
+    if head in _KINDS:
+        return _KINDS[head]
+    end = name_at(phrase, 0, dialect)[1]
+    if phrase.word(end) == "=" and dialect.family in ("postgres", "redshift"):
+        return "assignment"
+    is_call = end == phrase.size or (phrase.word(end) == "(" and phrase.after_brackets(end) == phrase.size)
+    return "call" if is_call and end and dialect.family == "oracle" else "data"
+
+
+def _defines_lineage(phrase: Phrase, dialect: Dialect) -> bool:
+    kind, start = created_at(phrase)
+    if phrase.word(0) == "CREATE":
+        return (
+            kind < phrase.size
+            or phrase.find(["CLONE", "SELECT", "STREAM", "SYNONYM", "RULE", "FLOW"]) < phrase.size
+        )
+    if phrase.word(1) in ("SCHEMA", "DATABASE"):
+        return phrase.find(["RENAME", "SWAP"]) < phrase.size
+    end = name_at(phrase, start, dialect)[1]
+    if phrase.says(end, "SET", "SCHEMA"):
+        return True
+    if phrase.word(end) in ("ATTACH", "MOVE") and dialect.family != "clickhouse":
+        return False
+    place = phrase.find(_CHANGING, end)
+    word, after = phrase.word(place), phrase.word(place + 1).partition(" ")[0]
+    if word == "ALTER":
+        return dialect.family == "tsql" or phrase.find(["TYPE"], place) < phrase.size
+    is_setting = after in _ONLY_SETTINGS and word not in _MOVING_ROWS
+    is_column = after == "IF" and phrase.find(["PARTITION"]) == phrase.size
+    return place < phrase.size and (not is_setting or is_column or phrase.find(["COLUMN"]) < phrase.size)
+
+
+def _is_sp_rename(phrase: Phrase, dialect: Dialect) -> bool:
+    name = name_at(phrase, 1, dialect)[0]
+    return bool(name) and name[-1].text.lower() == "sp_rename"
+
+
+def renames_in(phrase: Phrase, dialect: Dialect) -> list[tuple[TableName, TableName]]:
+    """The old and new names in `RENAME TABLE a TO b, c TO d`, `EXCHANGE TABLES a AND b` or `sp_rename`."""
+    if phrase.word(0) in ("EXEC", "EXECUTE"):
+        texts = [text for place in range(phrase.size) if (text := phrase.string(place))]
+        return [(split_name(texts[0]), split_name(texts[1]))] if len(texts) > 1 else []
+    pairs = []
+    for item in phrase.part(1 + (phrase.word(1) in ("TABLE", "TABLES", "OBJECT"))).split():
+        old, end = name_at(item, 0, dialect)
+        new = name_at(item, end + 1, dialect)[0]
+        pairs += [(old, new)] if old and new else []
+    return pairs
+
+
+def sp_rename_kind(phrase: Phrase) -> str:
+    """COLUMN, INDEX or OBJECT."""
+    texts = [text for place in range(phrase.size) if (text := phrase.string(place))]
+    return texts[2].upper() if len(texts) > 2 else "OBJECT"

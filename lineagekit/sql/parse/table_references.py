@@ -1,0 +1,246 @@
+"""The tables that a statement names, found from its tokens alone.
+
+This orders a project's files without parsing them twice, and tells what a statement that cannot be parsed
+may have written. It may list too much.
+"""
+
+from dataclasses import dataclass, field
+
+from sqlglot import TokenType
+
+from lineagekit.model.names import TableName, split_name
+from lineagekit.sql.builtins import DICTIONARY_READERS, FILE_READERS, words
+from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.names import name_at
+from lineagekit.sql.parse.headers import created_at, is_temporary
+from lineagekit.sql.parse.tokens import Phrase
+
+Name = TableName | str
+UNKNOWN_PART = "lineagekit_unknown"
+"""What stands in the sketch of dynamic SQL for a part that is only known when it runs."""
+
+_CLAUSES = "WHERE GROUP_BY ORDER_BY HAVING QUALIFY WINDOW LIMIT UNION EXCEPT INTERSECT SET RETURNING VALUES"
+_LEAVING_FROM = frozenset(getattr(TokenType, name) for name in _CLAUSES.split())
+_VERBS = frozenset({TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE})
+_WATCHED = _LEAVING_FROM | _VERBS | {
+    TokenType.L_PAREN, TokenType.R_PAREN, TokenType.COMMA, TokenType.WITH, TokenType.SELECT, TokenType.FROM,
+    TokenType.IN, TokenType.JOIN, TokenType.USING, TokenType.INTO, TokenType.PIVOT, TokenType.UNPIVOT,
+    TokenType.TABLE,
+}  # fmt: skip
+_BEFORE_A_TARGET = words(
+    "INTO OVERWRITE TABLE FROM ONLY IGNORE OR REPLACE LOCAL DIRECTORY TEMP TEMPORARY UNLOGGED"
+)
+_NO_TABLE = words("SELECT WITH FROM VALUES LATERAL UNNEST SET ALL FIRST STDIN STDOUT DUAL WHERE")
+_NOT_A_STATEMENT = words("FOR DO THEN KEY ON")
+
+
+@dataclass(slots=True)
+class Mentions:
+    reads: list[Name] = field(default_factory=list)
+    writes: list[Name] = field(default_factory=list)
+    creates: list[Name] = field(default_factory=list)
+    temporaries: list[Name] = field(default_factory=list)
+    places_read: list[int] = field(default_factory=list)
+    """The tokens at which a table, a path or a table function that is read may start."""
+
+
+def mentions_in(phrase: Phrase, dialect: Dialect) -> Mentions:
+    scan = _Scan(phrase, dialect)
+    head = phrase.word(0)
+    if head in ("CREATE", "CACHE", "ALTER"):
+        scan.definition()
+    elif head in ("COPY", "LOAD", "EXPORT"):
+        scan.transfer()
+    if head != "COPY" or phrase.find(["("]) < phrase.size:
+        scan.clauses()
+    if dialect.family == "clickhouse":
+        scan.dictionaries()
+    found = scan.found
+    if UNKNOWN_PART in phrase.source:
+        for names in (found.reads, found.writes, found.creates, found.temporaries):
+            names[:] = [name for name in names if UNKNOWN_PART not in str(name)]
+    return found
+
+
+class _Scan:
+    def __init__(self, phrase: Phrase, dialect: Dialect) -> None:
+        self._phrase, self._dialect = phrase, dialect
+        self._ctes: set[str] = set()
+        self._aliases: dict[str, TableName] = {}
+        self.found = Mentions()
+
+    def definition(self) -> None:
+        phrase, found = self._phrase, self.found
+        kind, start = created_at(phrase)
+        name, end = name_at(phrase, start, self._dialect)
+        if not name:
+            return
+        if phrase.word(0) == "ALTER":
+            found.writes.append(name)
+            place = phrase.find(["RENAME", "SWAP"], end)
+            if phrase.word(place + 1) in ("TO", "WITH") and (other := self._name(place + 2)):
+                is_swap = phrase.word(place) == "SWAP"
+                (found.writes if is_swap else found.creates).append(
+                    (*name[: max(len(name) - len(other), 0)], *other)
+                )
+            return
+        is_private = is_temporary(phrase, kind) and not any(phrase.word(p) == "GLOBAL" for p in range(kind))
+        (found.temporaries if is_private or phrase.word(0) == "CACHE" else found.creates).append(name)
+        for place in range(end, phrase.size):
+            word = phrase.word(place)
+            if word in ("SELECT", "WITH"):
+                break
+            if (
+                word in ("LIKE", "CLONE", "COPY", "OF", "INHERITS", "TO")
+                and phrase.word(place + 1) != "GRANTS"
+            ):
+                other = self._name(place + 1 + (phrase.word(place + 1) == "("))
+                (found.writes if word == "TO" else found.reads).extend([other] if other else [])
+            elif word == "AS" and self._dialect.family == "clickhouse":
+                self._source(place + 1)
+            elif word in ("LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION"):
+                found.reads += self._strings(place + 1, place + 4)
+
+    def transfer(self) -> None:
+        phrase, found = self._phrase, self.found
+        place = phrase.find(["FROM", "TO"])
+        if phrase.word(0) == "EXPORT":
+            uri = next((p for p in range(phrase.size) if phrase.word(p) == "URI"), phrase.size)
+            found.creates += self._strings(uri, uri + 3)
+        elif phrase.word(0) == "LOAD":
+            found.reads += [path for path in self._strings(0, phrase.size) if "/" in path or "." in path]
+            self._target(
+                2 + (phrase.word(2) not in _BEFORE_A_TARGET) * (phrase.find(["INTO"]) - 2), found.writes
+            )
+        elif phrase.word(place) == "TO":
+            self._source(1, is_listed=True)
+            found.creates += self._strings(place + 1, place + 2)
+        else:
+            is_unload = phrase.string(2) is not None or phrase.word(2) == "@"
+            self._target(1, found.creates if is_unload else found.writes)
+            self._source(place + 1)
+
+    def dictionaries(self) -> None:
+        for place, token in enumerate(self._phrase.tokens):
+            if token.text.lower().startswith(DICTIONARY_READERS):
+                self.found.reads += map(split_name, self._strings(place + 2, place + 3))
+
+    def clauses(self) -> None:
+        """Follow each level of brackets through WITH, SELECT and FROM."""
+        phrase = self._phrase
+        states, state, pending = [], "", ""
+        for place, token in [pair for pair in enumerate(phrase.tokens) if pair[1].token_type in _WATCHED]:
+            type_ = token.token_type
+            if type_ is TokenType.L_PAREN:
+                states.append((state, pending))
+                is_join = state == "from" and phrase.word(place - 1) in ("FROM", "JOIN", "(", ",", "USING")
+                state, pending = "from" if is_join else "", ""
+                if is_join and phrase.word(place - 1) != "USING":
+                    self._source(place + 1)
+            elif type_ is TokenType.R_PAREN:
+                state, pending = states.pop() if states else ("", "")
+                if pending and phrase.word(place + 1) != "AS":
+                    self._ctes.add(pending)
+            elif type_ is TokenType.COMMA and state != "with":
+                if state == "from":
+                    self._source(place + 1)
+            elif phrase.keyword(place):
+                state = self._keyword(place, type_, state)
+                if state == "with" and type_ in (TokenType.WITH, TokenType.COMMA) and place + 2 < phrase.size:
+                    is_recursive = phrase.word(place + 1) == "RECURSIVE"
+                    pending = phrase.tokens[place + 1 + is_recursive].text.lower()
+                    self._ctes.update([pending] if is_recursive else [])
+        self.found.writes = [self._aliases.get(_bare(name), name) for name in self.found.writes]
+        if any(_bare(name) in self._ctes for name in self.found.writes):
+            self.found.writes = [name for name in self.found.writes if _bare(name) not in self._ctes]
+            self.found.writes += self.found.reads
+
+    def _keyword(self, place: int, type_: TokenType, state: str) -> str:
+        phrase = self._phrase
+        before = phrase.word(place - 1)
+        if type_ is TokenType.WITH:
+            return "with" if state in ("", "insert") and phrase.word(place + 1) != "(" else state
+        if type_ is TokenType.IN and self._dialect.family in ("clickhouse", "sqlite"):
+            self._source(place + 1)
+        if type_ is TokenType.SELECT:
+            return "select"
+        if type_ in _LEAVING_FROM:
+            return "select" if state else ""
+        if type_ in _VERBS and before not in _NOT_A_STATEMENT and phrase.word(place + 1) != "(":
+            self._target(place + 1, self.found.writes)
+            return "insert" if type_ is TokenType.INSERT else "from"
+        if (
+            type_ is TokenType.INTO
+            and phrase.word(place + 1) != "NAME"
+            and before not in ("INSERT", "MERGE", "COPY", "DATA")
+        ):
+            is_private = phrase.word(place + 1) in ("TEMP", "TEMPORARY")
+            made = self.found.temporaries if is_private else self.found.creates
+            self._target(
+                place + 1, made if state == "select" and phrase.word(0) != "INSERT" else self.found.writes
+            )
+        is_first = place == 0 or before in ("(", "AS", ")") or state == "with"
+        if (
+            type_ is TokenType.FROM and before != "DISTINCT" and (state or is_first)
+        ) or type_ is TokenType.JOIN:
+            self._source(place + 1)
+            return "from"
+        if type_ is TokenType.USING and state in ("from", "select") and phrase.string(place + 1) is None:
+            self._source(place + 1)
+            return "from"
+        if type_ in (TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE) and (
+            is_first or place + 2 == phrase.size
+        ):
+            self._source(place + 1)
+        return state
+
+    def _name(self, place: int) -> TableName:
+        return () if self._phrase.word(place) in _NO_TABLE else name_at(self._phrase, place, self._dialect)[0]
+
+    def _strings(self, start: int, end: int) -> list[str]:
+        return [text for place in range(start, end) if (text := self._phrase.string(place))]
+
+    def _location(self, place: int) -> str | None:
+        """A quoted path, or a Snowflake stage."""
+        phrase, end = self._phrase, place
+        if phrase.word(place) != "@" or self._dialect.family != "snowflake":
+            return phrase.string(place)
+        while phrase.touches_next(end) and phrase.word(end + 1) not in (")", ",", "("):
+            end += 1
+        return phrase.part(place, end + 1).text
+
+    def _source(self, place: int, is_listed: bool = False) -> None:
+        phrase = self._phrase
+        place += phrase.word(place) == "ONLY"
+        self.found.places_read.append(place)
+        if location := self._location(place):
+            self.found.reads.append(location)
+            return
+        if phrase.word(place) in _NO_TABLE:
+            return
+        name, end = name_at(phrase, place, self._dialect)
+        if name and phrase.word(end) == "(" and not is_listed:
+            if name[-1].text.upper() in ("IDENTIFIER", "TABLE"):
+                self.found.reads += map(split_name, self._strings(end + 1, end + 2))
+            elif name[-1].text.lower() in FILE_READERS:
+                arguments = phrase.inside_brackets(end).split()
+                self.found.reads += self._strings(end + 1, end + 1 + arguments[0].size) if arguments else []
+        elif name and _bare(name) not in self._ctes:
+            self.found.reads.append(name)
+            end += phrase.word(end) == "AS"
+            if end < phrase.size:
+                self._aliases[phrase.tokens[end].text.lower()] = name
+
+    def _target(self, place: int, into: list[Name]) -> None:
+        while self._phrase.word(place) in _BEFORE_A_TARGET:
+            place += 1
+        if self._phrase.word(place) == "FUNCTION":
+            into += self._strings(place + 3, place + 4)
+        elif self._phrase.says(place, "IDENTIFIER", "("):
+            into += map(split_name, self._strings(place + 2, place + 3))
+        elif name := self._location(place) or self._name(place):
+            into.append(name)
+
+
+def _bare(name: Name) -> str:
+    return name[0].text.lower() if isinstance(name, tuple) and len(name) == 1 else ""

@@ -1,0 +1,1 @@
+"""The lineage of a query, clause by clause."""

@@ -1,0 +1,1 @@
+"""Going through a script: its control flow and its variables."""

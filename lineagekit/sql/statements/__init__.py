@@ -1,0 +1,1 @@
+"""The statements that define tables, change their rows or copy files."""

@@ -1,0 +1,144 @@
+"""Statements that move rows between tables and files: COPY, LOAD DATA, EXPORT DATA, external tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.values import Value
+from lineagekit.model.inputs import STAR
+from lineagekit.sql import diagnostics
+from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.query.select import read_query
+from lineagekit.sql.query.set_operations import union_by_name
+from lineagekit.sql.query.sources import Derived, stored
+from lineagekit.sql.state.result import Result, is_open
+from lineagekit.sql.state.session import Session, UnreadableError
+from lineagekit.sql.statements.changes import target_of
+from lineagekit.sql.statements.targets import Target
+
+_STREAMS = ("STDIN", "STDOUT", "PSTDIN", "PSTDOUT")
+_PATH_OPTIONS = ("path", "uri", "uris", "location", "external_location")
+
+
+def copy(node: Any, scope: Scope) -> None:
+    session, files = scope.session, node.args.get("files") or []
+    if not node.args.get("kind"):
+        _export(_selected(node.this, scope), files, session)
+    elif (destination := _path(node.this, session)) is not None:
+        session.create(session.catalog.at(destination), _selected(files[0], scope))
+    else:
+        target, listed = target_of(node.this, session)
+        is_by_name = session.dialect.family == "spark" or _has_option(
+            node, "MATCH_BY_COLUMN_NAME", "JSON", "AVRO"
+        )
+        if files and isinstance(files[0], exp.Query):
+            _load(target, listed, read_query(files[0], scope), is_by_name)
+        elif files and files[0].name.upper() in _STREAMS:
+            session.builder.show(target.entry)
+        else:
+            _load(target, listed, _contents(_paths(files, session), session), is_by_name, is_file=True)
+
+
+def load_data(node: Any, scope: Scope) -> None:
+    session = scope.session
+    target, listed = target_of(node.this, session)
+    is_by_name = not node.args.get("inpath")
+    paths = locations_in(node.args.get("files")) if is_by_name else _paths([node.args["inpath"]], session)
+    _load(target, [] if is_by_name else listed, _contents(paths, session), is_by_name, is_file=True)
+
+
+def export_data(node: Any, scope: Scope) -> None:
+    result, paths = read_query(node.this, scope), locations_in(node.args.get("options"))
+    if not paths:
+        raise UnreadableError(diagnostics.dynamic_sql(scope.session.place()))
+    scope.session.create(scope.session.catalog.at(paths[0]), result)
+
+
+def locations_in(properties: Any) -> list[str]:
+    """The paths among a statement's options."""
+    paths = []
+    for item in properties.find_all(exp.Property, exp.LocationProperty) if properties else ():
+        if type(item) is exp.LocationProperty:
+            paths.append(item.name)
+        elif type(item) is exp.Property and item.name.lower() in _PATH_OPTIONS:
+            value = item.args["value"]
+            paths += [part.name for part in value.expressions or [value] if part.is_string]
+    return [path for path in paths if path]
+
+
+def read_files_as(entry: Entry, paths: list[str], session: Session) -> None:
+    """An external table is its files under another name, so the two are one dataset where they can be."""
+    if not any(session.catalog.knows(path) and session.catalog.at(path) is not entry for path in paths):
+        for path in paths:
+            session.catalog.tie_uri(path, entry)
+        return
+    contents = _contents(paths, session)
+    if entry.fields is None:
+        session.create(entry, contents)
+    else:
+        _load(Target(session, entry), [], contents, is_by_name=True, is_file=True)
+
+
+def _selected(node: Any, scope: Scope) -> Result:
+    if type(node) is not exp.Schema:
+        return read_query(node, scope)
+    columns = [exp.Column(this=name) for name in node.expressions]
+    return read_query(exp.Select(expressions=columns, from_=exp.From(this=node.this)), scope)
+
+
+def _export(result: Result, files: list[Any], session: Session) -> None:
+    if not (files and files[0].name.upper() in _STREAMS):
+        session.create(session.file(_paths(files, session)[0]), result)
+
+
+def _path(node: Any, session: Session) -> str | None:
+    node = node.this if type(node) is exp.Table else node
+    if type(node) is exp.Var and node.name.startswith("@"):
+        return str(node.name)
+    return None if type(node) is exp.Column else session.constant_text(node)
+
+
+def _paths(files: Sequence[Any], session: Session) -> list[str]:
+    paths = [_path(file, session) for file in files]
+    if not paths or not all(paths):
+        raise UnreadableError(diagnostics.dynamic_sql(session.place()))
+    return [path for path in paths if path]
+
+
+def _has_option(node: Any, *names: str) -> bool:
+    options = " ".join(option.sql().upper() for option in node.args.get("params") or [])
+    if "NONE" in options.partition("MATCH_BY_COLUMN_NAME")[2][:8]:
+        return False
+    return any(name in options for name in (names[:1] if "FILE_FORMAT" in options else names))
+
+
+def _contents(paths: list[str], session: Session) -> Result:
+    if not paths:
+        raise UnreadableError(diagnostics.dynamic_sql(session.place()))
+    sources = [stored(session, session.file(path)) for path in paths]
+    results = [Result(source.columns(session.place()), source.rows) for source in sources]
+    return results[0] if len(results) == 1 else union_by_name(results, session)
+
+
+def _load(target: Target, listed: list[Any], result: Result, is_by_name: bool, is_file: bool = False) -> None:
+    if is_by_name and not listed:
+        target.put_by_name(result, skip_others=True)
+    elif is_file and is_open(result.columns):
+        _load_unknown_file(target, listed, result)
+    else:
+        target.put_by_position(result.columns, listed)
+    target.store(result.rows)
+
+
+def _load_unknown_file(target: Target, listed: list[Any], result: Result) -> None:
+    """The file's columns go in by position. They are taken to be named as the table's are."""
+    session = target.session
+    doubt = diagnostics.unknown_positions(f"Loading a file into {target.entry.name}", session.place())
+    file = Derived(session, result)
+    names = [session.dialect.name_of(name) for name in listed] or target.source.names()
+    for name in names:
+        target.put(name, (file.column(name) or Value()).doubted(doubt))
+    if not listed and target.source.is_open:
+        target.put(STAR, file.index[STAR])

@@ -1,0 +1,1 @@
+"""Our column types, to and from those of Polars, Arrow and SQL."""

@@ -1,0 +1,42 @@
+import pytest
+
+from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
+from tests.support.openmetadata.server import TOKEN, StandIn
+from tests.support.openmetadata.shop import add_shop_tables
+from tests.support.tiers import need_module
+
+
+@pytest.fixture
+def version():
+    return "2.0.7"
+
+
+@pytest.fixture(params=["alone", pytest.param("judged-by-sdk", marks=pytest.mark.sdk)])
+def server(request, version, monkeypatch):
+    """An empty catalog. Each test runs once more with the SDK's models judging every body."""
+    judged = request.param == "judged-by-sdk"
+    if judged:
+        need_module("metadata")
+    monkeypatch.setenv("LINEAGEKIT_TOKEN", TOKEN)
+    with StandIn(version, judged) as running:
+        yield running
+
+
+@pytest.fixture
+def shop(server):
+    """A catalog that has the tables of the shop."""
+    add_shop_tables(server)
+    return server
+
+
+@pytest.fixture
+def catalog(server):
+    return OpenMetadataCatalog(server.url)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The pauses that the client makes, which then take no time."""
+    made = []
+    monkeypatch.setattr("lineagekit.export.catalogs.http.sleep", made.append)
+    return made
