@@ -23,7 +23,7 @@ def fold_temporaries(document: LineageDocument) -> LineageDocument:
     kept = [dataset for dataset in document.datasets if dataset.name not in temporaries]
     readers = {passed.name: dataset.name for dataset in kept for passed in folder.behind(dataset.upstream)}
     steps = [
-        replace(step, reads=folder.lasting(step.reads), writes=writes)
+        replace(step, reads=folder.persistent(step.reads), writes=writes)
         for step in document.steps
         if (writes := tuple(name for name in step.writes if name not in temporaries))
     ]
@@ -50,7 +50,7 @@ class _Folder:
                     queue.append(found.setdefault(name, self._temporaries[name]))
         return queue
 
-    def lasting(self, names: tuple[str, ...]) -> tuple[str, ...]:
+    def persistent(self, names: tuple[str, ...]) -> tuple[str, ...]:
         read = {*names, *(name for dataset in self.behind(names) for name in dataset.upstream)}
         return tuple(sorted(read.difference(self._temporaries)))
 
@@ -67,19 +67,19 @@ class _Folder:
         logic = [*(part.row_fingerprint for part in parts), *(column.fingerprint for column in passed)]
         return replace(
             dataset,
-            upstream=self.lasting(dataset.upstream),
+            upstream=self.persistent(dataset.upstream),
             columns=[self._folded_column(column) for column in dataset.columns],
             row_inputs=tuple(sorted(row_inputs)),
             row_confidence=weakest(confidences),
             row_fingerprint=fingerprint(repr(logic)),
-            source_fingerprints=merged_intake(map(self._lasting_intake, parts)),
+            source_fingerprints=merged_intake(map(self._persistent_intake, parts)),
         )
 
-    def _lasting_intake(self, dataset: Dataset) -> dict[str, str] | None:
+    def _persistent_intake(self, dataset: Dataset) -> dict[str, str] | None:
         """The way in which a temporary table is taken in passes to what that was made from, if anything."""
         ways = dataset.source_fingerprints
         return ways and summed_intake(
-            (name, way) for source, way in ways.items() for name in self.lasting((source,)) or (source,)
+            (name, way) for source, way in ways.items() for name in self.persistent((source,)) or (source,)
         )
 
     def _folded_column(self, column: Column) -> Column:
@@ -98,7 +98,7 @@ class _Folder:
         )
 
     def _through(self, edges: tuple[Input, ...], passed: list[Column]) -> Iterator[Input]:
-        """The lasting inputs behind `edges`. Each temporary column on the way is added to `passed`."""
+        """The persistent inputs behind `edges`. Each temporary column on the way is added to `passed`."""
         queue, seen = list(edges), set(edges)
         for edge in queue:
             if edge.dataset not in self._temporaries:

@@ -27,7 +27,7 @@ from lineagekit.engines.cast_rules import (
 )
 from lineagekit.engines.expr.nodes import Term
 from lineagekit.engines.expr.parser import parse_rule_text
-from lineagekit.engines.expr.typecheck import Binder
+from lineagekit.engines.expr.typecheck import TypeChecker
 from lineagekit.engines.polars.casts import cast_expression, is_bad
 from lineagekit.model.types import STRING, DataType
 from lineagekit.types.polars import polars_zone
@@ -100,7 +100,7 @@ class Sampling(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class CastPlan:
     """Keys name an output column or, failing that, a source column that the target drops."""
 
     target: Field
@@ -140,7 +140,7 @@ class Plan:
         return bool(chosen) or self.predicate is not None or self.row_limit is not None
 
 
-def make_plan(options: "CastOptions", source: Field) -> Plan:
+def make_plan(options: "CastOptions", source: Field) -> CastPlan:
     mode = Mode(options.schema_mode)
     private = _private_names(source, options.source, options.target)
     source = _without_items(source)
@@ -153,11 +153,11 @@ def make_plan(options: "CastOptions", source: Field) -> Plan:
         casts = [_column(found, wanted, wanted.name in typed) for found, wanted in pairs]
     casts = [replace(c, shows_values=False) if _loose(c.name) in private else c for c in casts]
     predicate = options.predicate
-    plan = Plan(
+    plan = CastPlan(
         target,
         casts,
         Losses.REFUSED if options.safe else options._unless_safe,
-        Binder(source.dtype.members).condition(parse_rule_text(predicate))
+        TypeChecker(source.dtype.members).condition(parse_rule_text(predicate))
         if isinstance(predicate, str)
         else predicate,
         _key_names("order_by", options.order_by, target, source),

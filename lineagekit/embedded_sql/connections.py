@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from lineagekit.embedded_sql.columns import quoted
 from lineagekit.embedded_sql.paths import is_in_memory
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
 from lineagekit.model.names import TableName
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Key = tuple[str, str, str]
 """A table's database, schema and name, in lower case."""
 
-Table: TypeAlias = "Entry | Relation | Query"
+Table: TypeAlias = "CatalogEntry | Relation | Query"
 """A dataset in a database file; or in memory, the rows that were put there or a view."""
 
 _Answer = TypeVar("_Answer")

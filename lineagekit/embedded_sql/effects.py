@@ -9,7 +9,7 @@ from lineagekit.embedded_sql.unknowns import with_any_key
 from lineagekit.frames.tracing.escapes.exits import with_values_put_in
 from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import Write
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, combined_rows, source_relation
 from lineagekit.model.build.values import NO_ROWS, Value, one_of
 from lineagekit.model.inputs import STAR
@@ -121,7 +121,7 @@ def _written(reading: Reading, change: Change) -> Relation:
     return (names and under_names(change.relation, names)) or change.relation
 
 
-def _columns_now(reading: Reading, entry: Entry) -> list[Field] | None:
+def _columns_now(reading: Reading, entry: CatalogEntry) -> list[Field] | None:
     session, request = reading.session, reading.request
     if path := session.paths.get(entry.name):
         return request.connection.columns_of_query(

@@ -12,7 +12,7 @@ from lineagekit.embedded_sql.paths import paths_in
 from lineagekit.embedded_sql.unknowns import not_followed
 from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, source_relation, union_by_name
 from lineagekit.model.build.values import Value, source_rows, source_value
 from lineagekit.model.types import STRING
@@ -26,7 +26,7 @@ _NO_HEADER = re.compile(r"column\d+")
 _ROW_NUMBER = "file_row_number"
 
 
-def file_contents(entry: Entry, found: Sequence[Field]) -> Relation:
+def file_contents(entry: CatalogEntry, found: Sequence[Field]) -> Relation:
     """The file, with the columns that DuckDB has `found` in it. Its other known columns stay listed."""
     stored = [field for field in found if field.name != _ROW_NUMBER]
     known = list(entry.fields or ())
@@ -50,7 +50,9 @@ def read_by_function(
     )
 
 
-def _read(connection: Connection, call: Call, entries: Sequence[Entry], result: Any) -> Relation | None:
+def _read(
+    connection: Connection, call: Call, entries: Sequence[CatalogEntry], result: Any
+) -> Relation | None:
     options = {name: value for name, value in call.kwargs.items() if name not in ("connection", *PATH_NAMES)}
     label = options.get("filename")
     added = label if isinstance(label, str) else "filename" if label else None

@@ -12,7 +12,7 @@ from lineagekit.embedded_sql.session import Change, EmbeddedSession
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
 from lineagekit.embedded_sql.unknowns import not_followed, unseen_table
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, source_relation, union_by_name
 from lineagekit.model.build.values import NO_DOUBTS, Value
 from lineagekit.model.diagnostics import Doubt
@@ -49,7 +49,7 @@ class Reading:
         self.scanned: dict[str, Scanned] = dict(request.inputs)
         self.tables: dict[tuple[Connection, Key], Table | None] = {}
         """Those that it has read, however indirectly."""
-        self._found: dict[TableName, tuple[Key | None, Entry | Relation]] = {}
+        self._found: dict[TableName, tuple[Key | None, CatalogEntry | Relation]] = {}
         tracer, connection = request.tracer, request.connection
         self._statements = [*_macros_in(request.statement, connection, set()), request.statement]
         text = ";\n".join(statement.text() for statement in self._statements)
@@ -122,9 +122,9 @@ class Reading:
         files = [session.file(path) for location in read for path in location.paths]
         found += [session.contents(entry) or entry for entry in files]
         found.append(Relation([("", self.request.parameter)]))
-        return [source_relation(table) if isinstance(table, Entry) else table for table in found]
+        return [source_relation(table) if isinstance(table, CatalogEntry) else table for table in found]
 
-    def _resolve(self, name: TableName) -> tuple[Key | None, Entry | Relation]:
+    def _resolve(self, name: TableName) -> tuple[Key | None, CatalogEntry | Relation]:
         if name not in self._found:
             key, table = self._look_up(name)
             if isinstance(table, Query):

@@ -10,7 +10,7 @@ from lineagekit.embedded_sql.statements import DUCKDB, Statement
 from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value
 from lineagekit.model.datasets import Step
@@ -22,14 +22,14 @@ from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session, fields_of
 
-Resolver = Callable[[TableName], tuple[Key | None, Entry | Relation]]
+Resolver = Callable[[TableName], tuple[Key | None, CatalogEntry | Relation]]
 """What a name stands for, and its key if it is a table or a view."""
 
 
 class Change(NamedTuple):
     """What a statement puts into a table or a file."""
 
-    entry: Entry
+    entry: CatalogEntry
     relation: Relation
     is_whole: bool
     has_made_up_names: bool = False
@@ -40,22 +40,22 @@ class TablesInMemory(GraphBuilder):
 
     def __init__(self) -> None:
         super().__init__()
-        self.declared: list[Entry] = []
-        self.renamed: list[tuple[Entry, Entry]] = []
+        self.declared: list[CatalogEntry] = []
+        self.renamed: list[tuple[CatalogEntry, CatalogEntry]] = []
         self.earlier_names: dict[str, str] = {}
         self.has_generated_columns = False
 
-    def show(self, entry: Entry, defined_by: Step | None = None) -> None:
+    def show(self, entry: CatalogEntry, defined_by: Step | None = None) -> None:
         self.declared.append(entry)
 
-    def rename(self, old: Entry, new: Entry) -> None:
+    def rename(self, old: CatalogEntry, new: CatalogEntry) -> None:
         self.renamed.append((old, new))
 
-    def rename_column(self, entry: Entry, old: str, new: str) -> None:
+    def rename_column(self, entry: CatalogEntry, old: str, new: str) -> None:
         self.earlier_names[new] = old
         super().rename_column(entry, old, new)
 
-    def generate(self, entry: Entry, name: str, value: Value, step: Step) -> None:
+    def generate(self, entry: CatalogEntry, name: str, value: Value, step: Step) -> None:
         self.has_generated_columns = True
 
 
@@ -83,7 +83,7 @@ class EmbeddedSession(Session):
         self.paths: dict[str, str] = {}
         self.held: dict[str, Relation] = {}
         """Like `keys` and `paths`, by the names of entries."""
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, CatalogEntry] = {}
         """Those that stand for frames and for tables in memory. The catalog has none of them."""
         self.in_memory = TablesInMemory()
         mentions = statements[-1].mentions
@@ -92,10 +92,10 @@ class EmbeddedSession(Session):
         if mentions.temporaries or not all(map(connection.is_dataset, keys)):
             self.builder = self.in_memory
 
-    def known_table(self, key: str) -> Entry | None:
+    def known_table(self, key: str) -> CatalogEntry | None:
         return None
 
-    def table(self, name: TableName, node: Any = None) -> tuple[Entry, Doubt | None]:
+    def table(self, name: TableName, node: Any = None) -> tuple[CatalogEntry, Doubt | None]:
         if path := path_of_table(name, DUCKDB):
             return self.file(path), None
         key, table = self._resolve(name)
@@ -108,28 +108,28 @@ class EmbeddedSession(Session):
             self.keys[table.name] = key
         return table, None
 
-    def define(self, name: TableName, *, temporary: bool = False) -> Entry:
+    def define(self, name: TableName, *, temporary: bool = False) -> CatalogEntry:
         key = self._connection.key_to_create(name, is_temporary=temporary)
         if not self._connection.is_dataset(key):
             return self._stand_in(key, name)
         known = self._connection.get(key)
-        entry = known if isinstance(known, Entry) else super().define(name)
+        entry = known if isinstance(known, CatalogEntry) else super().define(name)
         self.keys[entry.name] = key
         self._connection.put(key, entry)
         return entry
 
-    def _stand_in(self, key: Key | None, name: TableName) -> Entry:
+    def _stand_in(self, key: Key | None, name: TableName) -> CatalogEntry:
         label = f"`{'.'.join(key) if key else spell_name(name)}`"
         if key:
             self.keys[label] = key
-        return self.entries.setdefault(label, Entry(label, "temporary"))
+        return self.entries.setdefault(label, CatalogEntry(label, "temporary"))
 
-    def file(self, path: str) -> Entry:
+    def file(self, path: str) -> CatalogEntry:
         entry = entry_read(self._tracer, path)
         self.paths[entry.name] = path
         return entry
 
-    def contents(self, entry: Entry) -> Relation | None:
+    def contents(self, entry: CatalogEntry) -> Relation | None:
         if path := self.paths.get(entry.name):
             listings = (statement.listing(path) for statement in self._statements)
             found = self._connection.columns_of_query(next(filter(None, listings), None))
@@ -152,12 +152,12 @@ class EmbeddedSession(Session):
         text = self._statements[-1].text(lambda path: entry_read(self._tracer, path).name)
         return replace(super().step(), line=self.only_line, sql=self.secrets.hidden(text))
 
-    def create(self, entry: Entry, result: Result) -> None:
+    def create(self, entry: CatalogEntry, result: Result) -> None:
         columns = stored_columns(result.columns)
         has_made_up_names = [name for name, _ in columns] != [name for name, _ in result.columns]
         self.changes.append(Change(entry, self._placed(columns, result.rows), True, has_made_up_names))
 
-    def write(self, entry: Entry, columns: Columns, rows: Rows) -> None:
+    def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         self.changes.append(Change(entry, self._placed(columns, rows), False))
 
     def _placed(self, columns: Columns, rows: Rows) -> Relation:

@@ -19,7 +19,7 @@ from lineagekit.sql.dialects import find_dialect, tools_for
 from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.table_references import Mentions, mentions_in
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 DUCKDB = find_dialect("duckdb")
 
@@ -47,7 +47,7 @@ class Location(NamedTuple):
 
 @dataclass
 class Statement:
-    phrase: Phrase
+    phrase: TokenSpan
     parameters: Any = None
     moved: dict[tuple[str, Access], str] = field(default_factory=dict)
     """Where DuckDB was sent for each path."""
@@ -202,16 +202,16 @@ def listing(path: str, call: str | None = None) -> str | None:
 def statements_in(text: str, parameters: Any = None) -> list[Statement]:
     """Only the last statement takes parameters. A text that cannot be made into tokens is one, with none."""
     try:
-        whole = Phrase(tools_for(DUCKDB).tokenizer.tokenize(text), text, 0)
+        whole = TokenSpan(tools_for(DUCKDB).tokenizer.tokenize(text), text, 0)
     except TokenError:
-        return [Statement(Phrase([], text, 0))]
+        return [Statement(TokenSpan([], text, 0))]
     statements = [Statement(phrase) for phrase in _between_semicolons(whole)]
     for last in statements[-1:]:
         last.parameters = parameters
     return statements
 
 
-def _between_semicolons(whole: Phrase) -> Iterator[Phrase]:
+def _between_semicolons(whole: TokenSpan) -> Iterator[TokenSpan]:
     ends = [place for place, token in enumerate(whole.tokens) if token.token_type is TokenType.SEMICOLON]
     bounds = zip([-1, *ends], [*ends, whole.size], strict=True)
     return (whole.part(start + 1, end) for start, end in bounds if end > start + 1)

@@ -14,7 +14,7 @@ import polars as pl
 from lineagekit.frames import diagnostics, markers
 from lineagekit.frames.rules.frame import doubted_rows
 from lineagekit.frames.rules.result import FrameLineage
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
 from lineagekit.model.diagnostics import Doubt
@@ -34,7 +34,7 @@ class _Supposition(NamedTuple):
 _SUPPOSITION: ContextVar[_Supposition | None] = ContextVar("supposition", default=None)
 
 
-def empty_frame(entry: Entry) -> pl.LazyFrame:
+def empty_frame(entry: CatalogEntry) -> pl.LazyFrame:
     """A marked frame with the columns of `entry` and no rows. A column of unknown type is a string."""
     fields = [field for field in entry.fields or () if field.name != STAR]
     schema = {field.name: (field.type and to_polars_type(field.type)) or pl.String() for field in fields}

@@ -15,12 +15,12 @@ from lineagekit.frames.placeholders import read_despite_guesses
 from lineagekit.frames.plan.explain.plans import is_optimized, is_plan
 from lineagekit.frames.plan.explain.schemas import apply_schemas, fields_by_name
 from lineagekit.frames.plan.load import however_deep, plan_of, plan_of_text, with_text
-from lineagekit.frames.plan.nodes import Plan, Sink
+from lineagekit.frames.plan.nodes import PlanNode, Sink
 from lineagekit.frames.rules.frame import HiddenLogic, doubted_relation
 from lineagekit.frames.rules.result import FrameLineage, lineage_of
 from lineagekit.frames.rules.sources import Sources
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Catalog, Entry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.datasets import Project, Step
 from lineagekit.model.errors import LineageError
@@ -79,7 +79,7 @@ def read_frame(
     line: int | None = None,
     known: Mapping[str, Relation] | None = None,
     hidden_logic: HiddenLogic = str,
-    revise: Callable[[Plan], None] | None = None,
+    revise: Callable[[PlanNode], None] | None = None,
 ) -> FrameLineage:
     """What `frame` computes, from the datasets of the builder's catalog. Nothing is stored.
 
@@ -146,14 +146,14 @@ def _new_builder() -> GraphBuilder:
     return GraphBuilder(Catalog(_NO_PROJECT, _as_path(os.getcwd())))  # noqa: PTH109
 
 
-def _output(catalog: Catalog, name: str) -> Entry:
+def _output(catalog: Catalog, name: str) -> CatalogEntry:
     entry = catalog.named(name, declare=True)
     if not is_location(name) and len(entry.table) == 1 and entry.fields is None:
         entry.kind = "frame"
     return entry
 
 
-def _store(builder: GraphBuilder, entry: Entry, relation: Relation, step: Step) -> None:
+def _store(builder: GraphBuilder, entry: CatalogEntry, relation: Relation, step: Step) -> None:
     """A query may read the dataset that it writes, whose other columns then have to stay."""
     before = entry.fields or ()
     builder.create(entry, relation, step)

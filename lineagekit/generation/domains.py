@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.generation.hints import Condition, Spelling, demands
+from lineagekit.generation.hints import Condition, ParsedText, demands
 from lineagekit.generation.patterns import examples
 from lineagekit.generation.values import ORDINARY, around, converted, nth, spelt
 from lineagekit.model.quality.rules import Rule
@@ -33,7 +33,7 @@ class Domain:
 
 
 def domain_of(
-    dtype: pl.DataType, spelling: Spelling | None, conditions: Sequence[Condition], rules: Sequence[Rule]
+    dtype: pl.DataType, spelling: ParsedText | None, conditions: Sequence[Condition], rules: Sequence[Rule]
 ) -> Domain:
     spelling = spelling if spelling and dtype == pl.String and _suits(spelling, rules) else None
     inner = spelling.dtype if spelling else dtype
@@ -65,7 +65,7 @@ def domain_of(
     return Domain(dtype, values + unparsed, passing, keys, named, nullable, wants_nulls)
 
 
-def _suits(spelling: Spelling, rules: Sequence[Rule]) -> bool:
+def _suits(spelling: ParsedText, rules: Sequence[Rule]) -> bool:
     """A spelling is a guess from the code, and gives way to a contract that says otherwise."""
     text = spelt(nth(spelling.dtype, 1), spelling)
     patterns = (condition for rule in rules for condition in demands(rule) if condition.operator == "~")

@@ -37,7 +37,7 @@ class Condition(NamedTuple):
             return False
 
 
-class Spelling(NamedTuple):
+class ParsedText(NamedTuple):
     """Text that the step parses as a `dtype`. `format` is for `strftime`."""
 
     dtype: pl.DataType
@@ -53,7 +53,7 @@ class Hints:
     """The columns that are matched with another column."""
     types: dict[str, pl.DataType] = field(default_factory=dict)
     """For columns that no schema types."""
-    spellings: dict[str, Spelling] = field(default_factory=dict)
+    spellings: dict[str, ParsedText] = field(default_factory=dict)
     constants: list[Any] = field(default_factory=list)
     """Those that could not be tied to a column."""
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.generation.hints import Condition, Hints, Spelling
+from lineagekit.generation.hints import Condition, Hints, ParsedText
 
 _USE = re.compile(r'col\("([^"\n]*)"\)((?:(?!col\(|\.alias\(|\.then\().)*)')
 _OPERATOR = re.compile(r" (==|!=|<=|>=|<|>)v? |\.(is_in|is_between|is_null|starts_with|ends_with|contains)\(")
@@ -34,7 +34,7 @@ def polars_hints(expressions: str, constants: Sequence[Any], columns: Collection
             hints.constants += [constant for operator, constant in conditions if operator != "~"]
         for pattern, dtype in _PARSED.items():
             if re.search(pattern, use):
-                hints.spellings[name.lower()] = Spelling(dtype, formats[0] if formats else None)
+                hints.spellings[name.lower()] = ParsedText(dtype, formats[0] if formats else None)
     # What no expression shows is a test in Python or on a Series, or a long list.
     hidden = (
         value for value in constants if str(value) not in expressions and value not in (*columns, *formats)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lineagekit.generation.domains import MOST_ROWS, Domain, domain_of
-from lineagekit.generation.hints import Condition, Hints, Spelling
+from lineagekit.generation.hints import Condition, Hints, ParsedText
 from lineagekit.generation.values import nth
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.inputs import STAR
@@ -40,15 +40,15 @@ class Guess(NamedTuple):
     """What to suppose where neither a schema nor the step says."""
 
     untyped: pl.DataType
-    text: Spelling | None = None
+    text: ParsedText | None = None
 
 
 GUESSES = (
     Guess(pl.Int64()),
     Guess(pl.String()),
-    Guess(pl.String(), Spelling(pl.Int64())),
-    Guess(pl.String(), Spelling(pl.Date())),
-    Guess(pl.Date(), Spelling(pl.Datetime())),
+    Guess(pl.String(), ParsedText(pl.Int64())),
+    Guess(pl.String(), ParsedText(pl.Date())),
+    Guess(pl.Date(), ParsedText(pl.Datetime())),
 )
 
 
@@ -196,7 +196,7 @@ class Tables:
         )
         spelling = hints.spellings.get(name) or guess.text
         if not spelling and column.type and column.type.family == "json":
-            spelling = Spelling(pl.Struct({"value": pl.Int64()}))
+            spelling = ParsedText(pl.Struct({"value": pl.Int64()}))
         if not conditions and not spelling and name not in hints.keys:
             fitting = (value for value in hints.constants if isinstance(value, str) != dtype.is_numeric())
             conditions = [Condition("==", value) for value in fitting]

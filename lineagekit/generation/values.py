@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.generation.hints import Spelling
+from lineagekit.generation.hints import ParsedText
 
 ORDINARY = (1, 2, 3, 4, 5, 6, 0, 9, 13, 22, 37, 58, 95, 140, 231, 365, 410, 777, -3)
 """Close together and far apart: as days, they span weeks, months and years."""
@@ -45,7 +45,7 @@ def nth(dtype: Any, n: int) -> Any:
     return None
 
 
-def spelt(value: Any, spelling: Spelling) -> str | None:
+def spelt(value: Any, spelling: ParsedText) -> str | None:
     if value is None:
         return None
     if isinstance(value, date | time):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Catalog, Entry
+from lineagekit.model.build.catalog import Catalog, CatalogEntry
 from lineagekit.model.names import TableName, is_location, split_name
 from lineagekit.project.formats.python.messages import Conditions, FunctionJob, ScriptJob
 from lineagekit.sql.reader import SqlScript
@@ -47,12 +47,12 @@ def reference(name: str) -> Reference:
     return name if is_location(name) else split_name(name)
 
 
-def reference_to(entry: Entry) -> Reference | None:
+def reference_to(entry: CatalogEntry) -> Reference | None:
     """What finds the same dataset in the catalog of another pass. A frame with a made-up name has none."""
     return entry.table or entry.uri
 
 
-def entries(catalog: Catalog, references: Iterable[Reference]) -> list[Entry]:
+def entries(catalog: Catalog, references: Iterable[Reference]) -> list[CatalogEntry]:
     return [catalog.at(name) if isinstance(name, str) else catalog.table(name) for name in references]
 
 

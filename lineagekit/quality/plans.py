@@ -10,7 +10,7 @@ from lineagekit.engines.expr.coercion import TypeMismatchError, convert
 from lineagekit.engines.expr.nodes import RuleError, Term, call, column
 from lineagekit.engines.expr.parser import parse_rule_text
 from lineagekit.engines.expr.queries import as_aggregate, parse_query, resolve_tables
-from lineagekit.engines.expr.typecheck import Binder, Casts, find_column, require
+from lineagekit.engines.expr.typecheck import Casts, TypeChecker, find_column, require
 from lineagekit.model.quality.results import CheckResult
 from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import BOOLEAN, DataType
@@ -26,7 +26,7 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
 @dataclass(frozen=True)
-class Plan:
+class CheckPlan:
     judge: Callable[[Measures], CheckResult]
     conditions: tuple[Term, ...] = ()
     aggregates: tuple[Term, ...] = ()
@@ -37,9 +37,9 @@ class Plan:
 class Planner:
     def __init__(self, engine: Engine, now: datetime, others: Mapping[str, Engine], casts: Casts) -> None:
         self.engine, self.others = engine, others
-        self.binder = Binder(engine.schema, now, engine.texts, casts)
+        self.checker = TypeChecker(engine.schema, now, engine.texts, casts)
 
-    def plan(self, rule: Rule) -> Plan:
+    def plan(self, rule: Rule) -> CheckPlan:
         """Raises `LineageError` if the rule cannot be evaluated on this table."""
         # A saved document may have been edited since its rules were loaded.
         to_rule(rule)
@@ -54,49 +54,53 @@ class Planner:
             causes = [f"`{name}` was read as text because {note}" for name, note in notes.items()]
             raise RuleError(". ".join([str(error), *causes])) from None
 
-    def _rows(self, rule: Rule) -> Plan:
-        condition = row_condition(rule, self.binder, self.engine, self.others)
+    def _rows(self, rule: Rule) -> CheckPlan:
+        condition = row_condition(rule, self.checker, self.engine, self.others)
         test = RowTest(rule.name, condition, rule.nulls == "fail", _ROUTES.get(rule.severity, "kept"))
         if isinstance(condition, Term):
-            return Plan(
+            return CheckPlan(
                 lambda found: verdicts.row_result(rule, found.rows, found.tallies[0]), (condition,), (), test
             )
         return self._key(rule, condition, test)
 
-    def _key(self, rule: Rule, key: Key, test: RowTest) -> Plan:
+    def _key(self, rule: Rule, key: Key, test: RowTest) -> CheckPlan:
         def judge(found: Measures) -> CheckResult:
             rows, keys = self.engine.count_bad_keys(key)
             return verdicts.row_result(rule, found.rows, Tally(rows, found.tallies[0].false), keys)
 
-        return Plan(judge, (is_complete(key, self.binder),), test=test)
+        return CheckPlan(judge, (is_complete(key, self.checker),), test=test)
 
-    def row_count(self, rule: Rule) -> Plan:
-        return Plan(lambda found: verdicts.value_result(rule, found.rows, found.rows))
+    def row_count(self, rule: Rule) -> CheckPlan:
+        return CheckPlan(lambda found: verdicts.value_result(rule, found.rows, found.rows))
 
-    def aggregate(self, rule: Rule) -> Plan:
+    def aggregate(self, rule: Rule) -> CheckPlan:
         if rule.params.get("language") == "polars":
             terms = [native_term(rule, self.engine)]
         else:
             written = parse_rule_text(str(rule.params["expr"]))
-            holds = require(self.binder.aggregate(written), "boolean", needs="a true-or-false condition")
-            left = [self.binder.aggregate(written.args[0])] if written.op in _COMPARISONS else []
+            holds = require(self.checker.aggregate(written), "boolean", needs="a true-or-false condition")
+            left = [self.checker.aggregate(written.args[0])] if written.op in _COMPARISONS else []
             terms = [convert(holds, BOOLEAN), *(term for term in left if term.type.is_numeric)]
-        return Plan(
+        return CheckPlan(
             lambda found: verdicts.aggregate_result(rule, found.rows, *found.values), (), tuple(terms)
         )
 
-    def freshness(self, rule: Rule) -> Plan:
+    def freshness(self, rule: Rule) -> CheckPlan:
         params: Mapping[str, Any] = rule.params
-        stamps, zone = self.binder.bind(column(rule.columns[0])), params.get("timezone")
-        stored = self.binder.stored(rule.columns[0])
-        has_zone = self.binder.casts.get((stored.value,), [stored.type])[0].timezone is not None
+        stamps, zone = self.checker.bind(column(rule.columns[0])), params.get("timezone")
+        stored = self.checker.stored(rule.columns[0])
+        has_zone = self.checker.casts.get((stored.value,), [stored.type])[0].timezone is not None
         conditions: tuple[Term, ...] = ()
         if stamps.type.family == "string":
             parsed = call("cast", stamps, value=(DataType("timestamp", timezone=zone or "UTC"), None))
             readable = call("or", call("is_null", stamps), call("not", call("is_null", parsed)))
-            stamps, has_zone, conditions = self.binder.bind(parsed), True, (self.binder.condition(readable),)
+            stamps, has_zone, conditions = (
+                self.checker.bind(parsed),
+                True,
+                (self.checker.condition(readable),),
+            )
         require(stamps, "date", "timestamp", needs="a date or a timestamp")
-        now = instant(params.get("now") or self.binder.now)
+        now = instant(params.get("now") or self.checker.now)
 
         def judge(found: Measures) -> CheckResult:
             if conditions and (unread := found.tallies[0].false):
@@ -106,15 +110,17 @@ class Planner:
             newest = found.values[0] and _in_utc(found.values[0], None if has_zone else zone)
             return verdicts.freshness_result(rule, found.rows, newest, now)
 
-        return Plan(judge, conditions, (self.binder.aggregate(call("max", stamps)),))
+        return CheckPlan(judge, conditions, (self.checker.aggregate(call("max", stamps)),))
 
-    def query(self, rule: Rule) -> Plan:
+    def query(self, rule: Rule) -> CheckPlan:
         params: Mapping[str, Any] = rule.params
-        tree = parse_query(params["query"], self.binder.name(rule.columns[0]) if rule.columns else None)
+        tree = parse_query(params["query"], self.checker.name(rule.columns[0]) if rule.columns else None)
         tables = resolve_tables(tree, self.engine, params.get("object"), self.others)
         if list(tables.values()) == [self.engine] and (term := as_aggregate(tree)):
-            value = self.binder.aggregate(term)
-            return Plan(lambda found: verdicts.value_result(rule, found.rows, found.values[0]), (), (value,))
+            value = self.checker.aggregate(term)
+            return CheckPlan(
+                lambda found: verdicts.value_result(rule, found.rows, found.values[0]), (), (value,)
+            )
 
         def judge(found: Measures) -> CheckResult:
             rows = self.engine.query(tree, tables)
@@ -122,7 +128,7 @@ class Planner:
                 raise RuleError("the query must give one row of one column")
             return verdicts.value_result(rule, found.rows, rows[0][0] if rows else None)
 
-        return Plan(judge)
+        return CheckPlan(judge)
 
 
 def _in_utc(moment: Any, zone: str | None) -> datetime:
@@ -134,7 +140,7 @@ def _in_utc(moment: Any, zone: str | None) -> datetime:
         return wall
 
 
-_TABLE_PLANS: dict[str, Callable[[Planner, Rule], Plan]] = {
+_TABLE_PLANS: dict[str, Callable[[Planner, Rule], CheckPlan]] = {
     "row_count": Planner.row_count,
     "expr": Planner.aggregate,
     "freshness": Planner.freshness,

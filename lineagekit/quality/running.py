@@ -16,7 +16,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckResult
 from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import ANY, DataType
-from lineagekit.quality.plans import Plan, Planner
+from lineagekit.quality.plans import CheckPlan, Planner
 from lineagekit.quality.report import Report
 from lineagekit.quality.rules.arguments import instant
 from lineagekit.quality.rules.definitions import judges_rows
@@ -32,7 +32,7 @@ class Run:
         not_run = {rule.name: reason for rule in rules if (reason := _why_not_run(rule, planner.others))}
         rules = [rule for rule in rules if not _why_not_run(rule, planner.others)]
         results: dict[int, CheckResult] = {}
-        plans: dict[int, Plan] = {}
+        plans: dict[int, CheckPlan] = {}
         for position, rule in enumerate(rules):
             try:
                 plans[position] = planner.plan(rule)
@@ -52,7 +52,7 @@ class Run:
             if plan.test and results[position].status != "ERROR"
         ]
 
-    def _measure(self, plans: Mapping[int, Plan]) -> Iterator[tuple[int, Measures | LineageError]]:
+    def _measure(self, plans: Mapping[int, CheckPlan]) -> Iterator[tuple[int, Measures | LineageError]]:
         if not plans:
             return
         conditions = [term for plan in plans.values() for term in plan.conditions]
@@ -140,7 +140,7 @@ def failing_values(data: Any, rule: Rule, *, limit: int = 5, **options: Any) -> 
             return []
         try:
             test = planner.plan(rule).test
-            shown = [read(planner.binder.stored(name)) for name in rule.columns]
+            shown = [read(planner.checker.stored(name)) for name in rule.columns]
             rows = planner.engine.failing(test, shown, limit) if test else []
         except RuleError:
             # The rule's own result says what is wrong with it.

@@ -90,10 +90,10 @@ class Routing:
         rules = [rule for rule in self._rules if rule.severity == "fail" and self._needs_other_rows(rule)]
         if not rules or not self.routes:
             return []
-        whole, binder = self._planner.engine, self._planner.binder
+        whole, checker = self._planner.engine, self._planner.checker
         kept = whole.without([test for test in self._tests.values() if test.route != "kept"])
         others = {name: kept if other is whole else other for name, other in self._planner.others.items()}
-        found = Run(Planner(kept, binder.now, others, binder.casts), rules).report.results
+        found = Run(Planner(kept, checker.now, others, checker.casts), rules).report.results
         blocking = {
             result.name: replace(result, message=f"Among the rows that are kept: {result.message}")
             for result in found

@@ -4,7 +4,7 @@ from sqlglot import TokenType, exp
 
 from lineagekit.model.names import Part, TableName, is_location
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 _FILE_FORMATS = frozenset({"parquet", "csv", "json", "delta", "orc", "avro", "text", "binaryfile"})
 _DEFAULT_SCHEMAS = {"tsql": "dbo", "snowflake": "public"}
@@ -30,36 +30,36 @@ def temporary_mark(identifier: exp.Expression) -> str:
     return "##" if identifier.args.get("global_") else "#" if identifier.args.get("temporary") else ""
 
 
-def name_at(phrase: Phrase, place: int, dialect: Dialect) -> tuple[TableName, int]:
+def name_at(span: TokenSpan, place: int, dialect: Dialect) -> tuple[TableName, int]:
     """The name that starts at a token, if any does, and the place after it."""
     parts: list[Part] = []
-    while place < phrase.size:
-        token = phrase.tokens[place]
+    while place < span.size:
+        token = span.tokens[place]
         if token.token_type is TokenType.IDENTIFIER:
             pieces = token.text.split(".") if dialect.family == "bigquery" else [token.text]
             parts += [dialect.part(piece, True) for piece in pieces]
         elif parts and token.token_type is TokenType.DOT:
             parts.append(dialect.part(_DEFAULT_SCHEMAS.get(dialect.family, "public"), False))
             place -= 1
-        elif phrase.word(place) and (token.text[0].isalnum() or token.text[0] in "_#@"):
+        elif span.word(place) and (token.text[0].isalnum() or token.text[0] in "_#@"):
             end = place
-            while phrase.touches_next(end) and _continues_word(phrase, end, dialect):
+            while span.touches_next(end) and _continues_word(span, end, dialect):
                 end += 1
-            text = phrase.source[token.start : phrase.tokens[end].end + 1] if end > place else token.text
+            text = span.source[token.start : span.tokens[end].end + 1] if end > place else token.text
             parts += [dialect.part(piece, False) for piece in text.split(".")]
             place = end
         else:
             break
         place += 1
-        if phrase.word(place) != ".":
+        if span.word(place) != ".":
             break
         place += 1
     return tuple(parts), place
 
 
-def _continues_word(phrase: Phrase, place: int, dialect: Dialect) -> bool:
+def _continues_word(span: TokenSpan, place: int, dialect: Dialect) -> bool:
     """Whether the next token, with no space before it, is more of one word: `#work`, `acme-prod`, `t*`."""
-    here, following = phrase.word(place), phrase.word(place + 1)
+    here, following = span.word(place), span.word(place + 1)
     if here in ("#", "@"):
         return following[:1].isalnum() or following[:1] in ("#", "_")
     is_joined = following in ("-", "*") or following[:1].isalnum()
@@ -94,19 +94,19 @@ class SearchPath:
             return [(*self.database, *schema, *name) for schema in self.schemas]
         return [(*self.database, *name) if len(name) == 2 else name]
 
-    def follow(self, phrase: Phrase) -> bool:
+    def follow(self, span: TokenSpan) -> bool:
         """Take in a statement that chooses a database or a schema, and say whether it was one."""
-        head = phrase.word(0)
+        head = span.word(0)
         if head == "USE" or (head == "DATABASE" and self._dialect.family == "teradata"):
-            self._use(phrase)
+            self._use(span)
             return True
-        if head not in ("SET", "RESET", "ALTER") or (head == "ALTER" and phrase.word(1) != "SESSION"):
+        if head not in ("SET", "RESET", "ALTER") or (head == "ALTER" and span.word(1) != "SESSION"):
             return False
-        for place in range(1, min(phrase.size, 4)):
-            word = phrase.word(place)
+        for place in range(1, min(span.size, 4)):
+            word = span.word(place)
             is_setting = word in ("SEARCH_PATH", "CURRENT_SCHEMA", "DATASET_ID", "DATASET_PROJECT_ID")
             if is_setting or (head == "SET" and place == 1 and word in ("SCHEMA", "CATALOG")):
-                names = self._names(phrase.part(place + 1 + (phrase.word(place + 1) in ("=", "TO"))))
+                names = self._names(span.part(place + 1 + (span.word(place + 1) in ("=", "TO"))))
                 if word in ("CATALOG", "DATASET_PROJECT_ID"):
                     self.database = names[0] if names else ()
                 else:
@@ -114,9 +114,9 @@ class SearchPath:
                 return True
         return False
 
-    def _use(self, phrase: Phrase) -> None:
-        kind = phrase.word(1) if phrase.size > 2 and phrase.word(2) != "." else ""
-        names = self._names(phrase.part(2 if kind else 1))
+    def _use(self, span: TokenSpan) -> None:
+        kind = span.word(1) if span.size > 2 and span.word(2) != "." else ""
+        names = self._names(span.part(2 if kind else 1))
         if kind in ("ROLE", "WAREHOUSE", "SECONDARY") or not names:
             return
         name, family = names[0], self._dialect.family
@@ -129,9 +129,9 @@ class SearchPath:
         else:
             self.schemas = [name]
 
-    def _names(self, phrase: Phrase) -> list[TableName]:
+    def _names(self, span: TokenSpan) -> list[TableName]:
         names = []
-        for item in phrase.split():
+        for item in span.split():
             if (text := item.string(0)) is not None:
                 pieces = [piece.strip().strip('"') for piece in text.split(",")]
                 names += [tuple(Part(part) for part in piece.split(".")) for piece in pieces if piece]

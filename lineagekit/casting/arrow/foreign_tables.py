@@ -8,7 +8,7 @@ import polars as pl
 
 from lineagekit.casting.arrow.zones import with_offsets
 from lineagekit.casting.fields import Field, parts_of
-from lineagekit.casting.plan import Column, Plan, forbids_nulls, has_default
+from lineagekit.casting.plan import CastPlan, Column, forbids_nulls, has_default
 from lineagekit.casting.polars.frames import cast_frame
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.schemas import as_field
@@ -30,11 +30,11 @@ class Host(Protocol):
 
     def take(self, rows: pl.Series) -> Any: ...
 
-    def build(self, plan: Plan, computed: pl.DataFrame, rows: pl.Series | None) -> Any:
+    def build(self, plan: CastPlan, computed: pl.DataFrame, rows: pl.Series | None) -> Any:
         """The plan's columns: from `computed` where it has them, else the table's own."""
 
 
-def cast_hosted(host: Host, source: Field, plan: Plan, quarantine: bool) -> CastResult[Any]:
+def cast_hosted(host: Host, source: Field, plan: CastPlan, quarantine: bool) -> CastResult[Any]:
     worked = [column for column in plan.columns if plan.sampling or _needs_work(host, column)]
     names = {column.name for column in worked}
     keys = {*plan.order_by, *plan.unique_by}
@@ -51,8 +51,8 @@ def cast_hosted(host: Host, source: Field, plan: Plan, quarantine: bool) -> Cast
 
 
 def loaded(
-    host: Host, names: Sequence[str], plan: Plan, columns: Sequence[Column]
-) -> tuple[pl.DataFrame, Plan]:
+    host: Host, names: Sequence[str], plan: CastPlan, columns: Sequence[Column]
+) -> tuple[pl.DataFrame, CastPlan]:
     """The columns `names` on Polars, and the plan for `columns` from the types that they have there."""
     frame = pl.DataFrame([host.to_polars(name) for name in names])
     types = as_field(frame).dtype.members
@@ -75,7 +75,7 @@ def _needs_work(host: Host, column: Column) -> bool:
     return column.is_declared and not host.is_settled(column.source)
 
 
-def _predicate_reads(plan: Plan, source: Field) -> Sequence[str]:
+def _predicate_reads(plan: CastPlan, source: Field) -> Sequence[str]:
     if isinstance(plan.predicate, pl.Expr):
         # A selector names no columns, and may read any.
         return source.names

@@ -9,7 +9,7 @@ import pyarrow as pa
 from lineagekit.casting.arrow.tables import as_type
 from lineagekit.casting.arrow.zones import zones_in
 from lineagekit.casting.fields import Field
-from lineagekit.casting.plan import Column, Plan
+from lineagekit.casting.plan import CastPlan, Column
 from lineagekit.engines.files.records import to_frame
 from lineagekit.engines.polars.casts import polars_type
 from lineagekit.model.zones import offset_minutes
@@ -47,7 +47,7 @@ class PandasHost:
     def take(self, rows: pl.Series) -> pd.DataFrame:
         return self._frame.take(rows.to_numpy())
 
-    def build(self, plan: Plan, computed: pl.DataFrame, rows: pl.Series | None) -> pd.DataFrame:
+    def build(self, plan: CastPlan, computed: pl.DataFrame, rows: pl.Series | None) -> pd.DataFrame:
         positions = slice(None) if rows is None else rows.to_numpy()
         columns = {
             self._labels.get(column.name, column.name): (

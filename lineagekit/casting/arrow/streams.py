@@ -10,7 +10,7 @@ import pyarrow as pa
 from lineagekit.casting.arrow.foreign_tables import cast_hosted, loaded
 from lineagekit.casting.arrow.tables import ArrowHost, as_type, output_schema
 from lineagekit.casting.fields import Field
-from lineagekit.casting.plan import Plan
+from lineagekit.casting.plan import CastPlan
 from lineagekit.casting.polars.columns import run
 from lineagekit.casting.polars.frames import cast_eagerly, filtered
 from lineagekit.casting.polars.keys import bad_keys_of
@@ -18,7 +18,7 @@ from lineagekit.casting.polars.rows import chosen_rows, thinned
 from lineagekit.engines.cast_rules import BAD_KEY
 from lineagekit.engines.polars.compiler import exact_column
 
-Planned = tuple[pa.Table, Field, Plan]
+Planned = tuple[pa.Table, Field, CastPlan]
 """A batch, its schema and the plan for it. Batches of one stream may differ in schema."""
 
 
@@ -40,7 +40,7 @@ def cast_batches(batches: Iterable[Planned]) -> Iterator[pa.Table]:
             return
 
 
-def _cast(table: pa.Table, source: Field, plan: Plan) -> pl.DataFrame:
+def _cast(table: pa.Table, source: Field, plan: CastPlan) -> pl.DataFrame:
     """Every key gets a column for its bad values, as another batch may have some."""
     frame, plan = loaded(ArrowHost(table), source.names, plan, plan.columns)
     data, bad = cast_eagerly(filtered(frame, plan), plan)
@@ -49,13 +49,13 @@ def _cast(table: pa.Table, source: Field, plan: Plan) -> pl.DataFrame:
     return data.with_columns(blanks)[list(dict.fromkeys(kept))]
 
 
-def _as_table(frame: pl.DataFrame, plan: Plan, source: pa.Schema) -> pa.Table:
+def _as_table(frame: pl.DataFrame, plan: CastPlan, source: pa.Schema) -> pa.Table:
     schema = output_schema(plan, source)
     columns = [as_type(frame[c.name].to_arrow(), c, schema.field(c.name)) for c in plan.columns]
     return pa.table(columns, schema=schema)
 
 
-def _unseen(table: pa.Table, source: Field, plan: Plan, seen: set[str]) -> pa.Table:
+def _unseen(table: pa.Table, source: Field, plan: CastPlan, seen: set[str]) -> pa.Table:
     frame = _cast(table, source, plan)
     bad = [name for name in bad_keys_of(plan.unique_by, plan) if frame[name].count()]
     frame = frame.unique(list(map(exact_column, [*plan.unique_by, *bad])), keep="first", maintain_order=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lineagekit.casting.fields import Field
-from lineagekit.casting.plan import Column, Plan
+from lineagekit.casting.plan import CastPlan, Column
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.types.arrow import to_arrow_type, to_series
 
@@ -32,7 +32,7 @@ class ArrowHost:
     def take(self, rows: pl.Series) -> pa.Table:
         return pa.table([_taken(column, rows) for column in self.table.columns], schema=self.table.schema)
 
-    def build(self, plan: Plan, computed: pl.DataFrame, rows: pl.Series | None) -> pa.Table:
+    def build(self, plan: CastPlan, computed: pl.DataFrame, rows: pl.Series | None) -> pa.Table:
         schema = output_schema(plan, self.table.schema)
         columns = [
             as_type(computed[column.name].to_arrow(), column, wanted)
@@ -43,7 +43,7 @@ class ArrowHost:
         return pa.table(columns, schema=schema)
 
 
-def output_schema(plan: Plan, source: pa.Schema) -> pa.Schema:
+def output_schema(plan: CastPlan, source: pa.Schema) -> pa.Schema:
     fields = [
         _arrow_field(
             column.target,

@@ -8,7 +8,7 @@ from typing import TypeVar
 import polars as pl
 
 from lineagekit.casting.losses import Losses
-from lineagekit.casting.plan import Column, Plan, forbids_nulls, has_default
+from lineagekit.casting.plan import CastPlan, Column, forbids_nulls, has_default
 from lineagekit.casting.polars.columns import (
     bad,
     converted,
@@ -34,7 +34,7 @@ from lineagekit.types.polars import to_polars_type
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
-def cast_frame(frame: Frame, plan: Plan, quarantine: bool, output: Sequence[str]) -> CastResult[Frame]:
+def cast_frame(frame: Frame, plan: CastPlan, quarantine: bool, output: Sequence[str]) -> CastResult[Frame]:
     """The result has the columns `output`, which are the plan's or those of `frame` that it leaves alone."""
     frame = wanted = filtered(frame, plan)
     quarantined = None
@@ -50,7 +50,7 @@ def cast_frame(frame: Frame, plan: Plan, quarantine: bool, output: Sequence[str]
     return CastResult(data, quarantined, lambda: _losses(wanted.lazy(), plan))
 
 
-def cast_eagerly(frame: pl.DataFrame, plan: Plan) -> tuple[pl.DataFrame, list[str]]:
+def cast_eagerly(frame: pl.DataFrame, plan: CastPlan) -> tuple[pl.DataFrame, list[str]]:
     """`frame` with the finished columns, and the keys whose bad values it holds beside them."""
     for column in plan.json_columns:
         if frame.select(deep_json(read(column), column).any()).item():
@@ -62,7 +62,7 @@ def cast_eagerly(frame: pl.DataFrame, plan: Plan) -> tuple[pl.DataFrame, list[st
     return data, keys
 
 
-def alarms(plan: Plan, columns: Read) -> list[pl.Expr]:
+def alarms(plan: CastPlan, columns: Read) -> list[pl.Expr]:
     """Expressions that are true, and that warn or fail when they are run if `columns` lose a value."""
     if plan.losses is Losses.ANNOUNCED:
         fallible = [(column, source) for column, source in columns if column.can_fail]
@@ -71,7 +71,7 @@ def alarms(plan: Plan, columns: Read) -> list[pl.Expr]:
     return [refusing_deep_json(source, column) for column, source in columns if column in json_columns]
 
 
-def _cast_lazily(frame: pl.LazyFrame, plan: Plan, is_known_to_fit: bool) -> pl.LazyFrame:
+def _cast_lazily(frame: pl.LazyFrame, plan: CastPlan, is_known_to_fit: bool) -> pl.LazyFrame:
     """Lineage shows a column's last expression, so the work is followed by a plain cast that sums it up."""
     readers = Counter(column.source for column in plan.columns)
     if not is_known_to_fit:
@@ -100,7 +100,7 @@ def _is_worked(column: Column) -> bool:
     return has_type and (column.converts or has_default(target) or forbids_nulls(target))
 
 
-def filtered(frame: Frame, plan: Plan) -> Frame:
+def filtered(frame: Frame, plan: CastPlan) -> Frame:
     if plan.predicate is None:
         return frame
     return frame.filter(plan.predicate if isinstance(plan.predicate, pl.Expr) else to_polars(plan.predicate))
@@ -110,7 +110,7 @@ def _passing(frame: Frame, checks: Sequence[pl.Expr]) -> Frame:
     return frame.with_columns(pl.all_horizontal(checks).alias(ALARM)).filter(ALARM) if checks else frame
 
 
-def _set_aside(frame: Frame, plan: Plan) -> tuple[Frame, Frame]:
+def _set_aside(frame: Frame, plan: CastPlan) -> tuple[Frame, Frame]:
     """The rows that fit, and the rest. Stored fingerprints cover the first filter, which reads every cast."""
     counted = plan.losses.counted
     shown = Loss.BAD | Loss.ROUNDING if plan.losses is Losses.REFUSED else Loss.BAD
@@ -119,7 +119,7 @@ def _set_aside(frame: Frame, plan: Plan) -> tuple[Frame, Frame]:
     return _passing(frame.filter(~_unfit(plan, shown)), checks), frame.filter(_unfit(plan, counted))
 
 
-def _unfit(plan: Plan, counted: Loss) -> pl.Expr:
+def _unfit(plan: CastPlan, counted: Loss) -> pl.Expr:
     wrong = [bad(read(column), column, counted) for column in plan.columns if column.converts]
     nulls = [
         wrongly_null(filled(converted(read(column), column), column.target), column.target)
@@ -129,6 +129,6 @@ def _unfit(plan: Plan, counted: Loss) -> pl.Expr:
     return pl.any_horizontal(pl.lit(False), *wrong, *nulls)
 
 
-def _losses(frame: pl.LazyFrame, plan: Plan) -> dict[str, int]:
+def _losses(frame: pl.LazyFrame, plan: CastPlan) -> dict[str, int]:
     counts = [bad(read(c), c, plan.losses.counted).sum().alias(c.name) for c in plan.columns if c.converts]
     return frame.select(counts).collect().row(0, named=True) if counts else {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from lineagekit.casting.plan import Column, Plan, has_default
+from lineagekit.casting.plan import CastPlan, Column, has_default
 from lineagekit.casting.polars.columns import as_text, bad, read
 from lineagekit.engines.cast_rules import BAD_KEY, NESTED_FAMILIES, Loss
 from lineagekit.engines.polars.compiler import exact_column
@@ -26,11 +26,11 @@ def may_hold_bad_keys(before: pl.DataFrame, after: pl.DataFrame, column: Column)
     return leaves_no_null or after[column.name].null_count() > before[column.source].null_count()
 
 
-def bad_keys_of(names: Iterable[str], plan: Plan) -> list[str]:
+def bad_keys_of(names: Iterable[str], plan: CastPlan) -> list[str]:
     return [BAD_KEY + name for name in names if name in plan.fallible_keys]
 
 
-def sort_key(name: str, plan: Plan) -> pl.Expr:
+def sort_key(name: str, plan: CastPlan) -> pl.Expr:
     """A bad value sorts with the nulls, not where its default would."""
     if name in plan.fallible_keys and has_default(plan.column(name).target):
         return pl.when(exact_column(BAD_KEY + name).is_null()).then(exact_column(name))

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lineagekit.casting.intervals import DAYS_SINCE_MONDAY, Step
-from lineagekit.casting.plan import Plan, Sampling
+from lineagekit.casting.plan import CastPlan, Sampling
 from lineagekit.casting.polars.keys import bad_keys_of, sort_key
 from lineagekit.engines.polars.casts import polars_type
 from lineagekit.engines.polars.compiler import exact_column
@@ -13,7 +13,7 @@ from lineagekit.types.polars import polars_zone
 _BUCKET = "__lineagekit_bucket"
 
 
-def thinned(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
+def thinned(frame: pl.LazyFrame, plan: CastPlan) -> pl.LazyFrame:
     """Without the rows that cannot reach the result. A stream does this again as more rows arrive."""
     if plan.order_by:
         frame = frame.sort(
@@ -32,7 +32,7 @@ def thinned(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
     )
 
 
-def chosen_rows(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
+def chosen_rows(frame: pl.LazyFrame, plan: CastPlan) -> pl.LazyFrame:
     frame = thinned(frame, plan)
     if not (sampling := plan.sampling):
         return frame
@@ -52,7 +52,7 @@ def chosen_rows(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
     return _first_rows(frame.with_columns(_bucket(sampling).alias(sampling.time), *fills), plan)
 
 
-def _first_rows(frame: pl.LazyFrame, plan: Plan) -> pl.LazyFrame:
+def _first_rows(frame: pl.LazyFrame, plan: CastPlan) -> pl.LazyFrame:
     if plan.unique_by:
         keys = [*plan.unique_by, *bad_keys_of(plan.unique_by, plan)]
         frame = frame.unique(list(map(exact_column, keys)), keep="first", maintain_order=True)

@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 
 from lineagekit.casting.fields import Field
 from lineagekit.casting.losses import CURES, Losses
-from lineagekit.casting.plan import Column, Plan, default_text, forbids_nulls, has_default
+from lineagekit.casting.plan import CastPlan, Column, default_text, forbids_nulls, has_default
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.spark.rows import chosen_rows
 from lineagekit.engines.cast_rules import (
@@ -43,7 +43,7 @@ _LITERALS = {
 }
 
 
-def cast_spark(frame: DataFrame, plan: Plan, quarantine: bool) -> CastResult[DataFrame]:
+def cast_spark(frame: DataFrame, plan: CastPlan, quarantine: bool) -> CastResult[DataFrame]:
     if isinstance(plan.predicate, pl.Expr):
         raise CastError(
             "a Polars expression cannot filter a Spark DataFrame; write the predicate as SQL text"
@@ -152,7 +152,7 @@ def _tests(column: Column, aliases: Aliases, counted: Loss, losses: bool) -> lis
     return tests
 
 
-def _guarded(frame: DataFrame, plan: Plan, aliases: Aliases) -> DataFrame:
+def _guarded(frame: DataFrame, plan: CastPlan, aliases: Aliases) -> DataFrame:
     """`frame`, made to fail when it is run. A subquery counts the bad values, so the count is whole."""
     for column in plan.json_columns:
         is_deep = spark_has_deep_json(aliases[column.source], column.source_type, column.target.dtype)
@@ -179,7 +179,7 @@ def _example(column: Column, test: str, aliases: Aliases) -> str:
     return f"COALESCE(', such as ' || LEFT({least}, 80), '')" if column.shows_values else "''"
 
 
-def _losses(frame: DataFrame, plan: Plan, aliases: Aliases) -> dict[str, int]:
+def _losses(frame: DataFrame, plan: CastPlan, aliases: Aliases) -> dict[str, int]:
     counted = plan.losses.counted
     counts = {c.name: f"COUNT_IF({_bad(c, aliases, counted)})" for c in plan.columns if c.converts}
     return dict(zip(counts, frame.selectExpr(*counts.values()).collect()[0], strict=True)) if counts else {}

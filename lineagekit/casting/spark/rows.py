@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pyspark.sql import DataFrame, functions
 
 from lineagekit.casting.intervals import DAYS_SINCE_MONDAY, Step
-from lineagekit.casting.plan import Plan, Sampling, has_default
+from lineagekit.casting.plan import CastPlan, Sampling, has_default
 from lineagekit.engines.cast_rules import BAD_KEY
 from lineagekit.engines.sql.spark_nested import SPARK
 
 
-def chosen_rows(frame: DataFrame, plan: Plan, aliases: dict[str, str]) -> DataFrame:
+def chosen_rows(frame: DataFrame, plan: CastPlan, aliases: dict[str, str]) -> DataFrame:
     """`aliases` gives the name in `frame` of each column that the plan names, and of each bad key."""
     order = [_sort_key(name, plan, aliases) for name in plan.order_by]
     if plan.sampling:
@@ -28,11 +28,11 @@ def chosen_rows(frame: DataFrame, plan: Plan, aliases: dict[str, str]) -> DataFr
     return frame if plan.row_limit is None else frame.limit(plan.row_limit)
 
 
-def _bad_keys(names: Sequence[str], plan: Plan, aliases: dict[str, str]) -> list[str]:
+def _bad_keys(names: Sequence[str], plan: CastPlan, aliases: dict[str, str]) -> list[str]:
     return [aliases[BAD_KEY + name] for name in names if name in plan.fallible_keys]
 
 
-def _sort_key(name: str, plan: Plan, aliases: dict[str, str]) -> str:
+def _sort_key(name: str, plan: CastPlan, aliases: dict[str, str]) -> str:
     if name in plan.fallible_keys and has_default(plan.column(name).target):
         return f"IF({aliases[BAD_KEY + name]} IS NULL, {aliases[name]}, NULL)"
     return aliases[name]
@@ -49,7 +49,7 @@ def _first_of_each(frame: DataFrame, keys: list[str], order: list[str]) -> DataF
 
 
 def _resampled(
-    frame: DataFrame, plan: Plan, sampling: Sampling, aliases: dict[str, str], ties: list[str]
+    frame: DataFrame, plan: CastPlan, sampling: Sampling, aliases: dict[str, str], ties: list[str]
 ) -> DataFrame:
     time, partition = aliases[sampling.time], [aliases[name] for name in sampling.partition]
     partition += _bad_keys([*sampling.partition, sampling.time], plan, aliases)

@@ -53,7 +53,7 @@ def find_column(name: str, names: Iterable[str]) -> str | None:
 
 
 @dataclass(frozen=True)
-class Binder:
+class TypeChecker:
     schema: Mapping[str, DataType]
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     texts: Mapping[str, str] = field(default_factory=dict)

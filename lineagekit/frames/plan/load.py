@@ -12,7 +12,7 @@ from lineagekit.frames.plan.explain.scanner import PlanTextError
 from lineagekit.frames.plan.explain.schemas import add_schema
 from lineagekit.frames.plan.native import plans
 from lineagekit.frames.plan.native.lakehouse import DATASET_SCAN, with_tables_marked
-from lineagekit.frames.plan.nodes import Plan, Schema, sources_of
+from lineagekit.frames.plan.nodes import PlanNode, Schema, sources_of
 from lineagekit.model.errors import LineageError
 from lineagekit.model.secrets.text import text_without_secrets
 
@@ -60,7 +60,7 @@ def with_text(frame: pl.LazyFrame) -> tuple[pl.LazyFrame, str]:
     return frame, text
 
 
-def plan_of(frame: pl.LazyFrame, text: str) -> tuple[Plan, Schema | None]:
+def plan_of(frame: pl.LazyFrame, text: str) -> tuple[PlanNode, Schema | None]:
     """The plan of what `with_text` gives, and the schema of its result where Polars gives it."""
     try:
         if DATASET_SCAN not in text and RESOLVER not in text and plans.knows_this_polars():
@@ -79,7 +79,7 @@ def _cannot_plan(error: BaseException) -> LineageError:
     return LineageError(f"Polars cannot plan this query: {cause}")
 
 
-def plan_of_text(text: str, names: list[str]) -> Plan:
+def plan_of_text(text: str, names: list[str]) -> PlanNode:
     try:
         return parse_plan(text, names)
     except PlanTextError as error:

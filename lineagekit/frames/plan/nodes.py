@@ -50,17 +50,17 @@ Outputs = list[tuple[str, Expr]]
 
 
 @dataclass(slots=True, eq=False)
-class Plan:
+class PlanNode:
     """A step. As it stands, one that hands on its input unchanged."""
 
-    inputs: list["Plan"]
+    inputs: list["PlanNode"]
 
     def expressions(self) -> list[Expr]:
         return []
 
 
 @dataclass(slots=True, eq=False)
-class Source(Plan):
+class Source(PlanNode):
     """A frame that is read: one that a marker names, a scan of `files`, or neither."""
 
     schema: Schema
@@ -79,7 +79,7 @@ class Source(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Select(Plan):
+class Select(PlanNode):
     outputs: Outputs
     keeps_others: bool = False
 
@@ -88,7 +88,7 @@ class Select(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Project(Plan):
+class Project(PlanNode):
     """Keeps `width` columns, of which `names` are the first."""
 
     names: Sequence[str]
@@ -96,7 +96,7 @@ class Project(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Filter(Plan):
+class Filter(PlanNode):
     predicate: Expr
 
     def expressions(self) -> list[Expr]:
@@ -104,7 +104,7 @@ class Filter(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Sort(Plan):
+class Sort(PlanNode):
     keys: list[Expr]
     options: str
 
@@ -113,18 +113,18 @@ class Sort(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Slice(Plan):
+class Slice(PlanNode):
     options: str
 
 
 @dataclass(slots=True, eq=False)
-class Distinct(Plan):
+class Distinct(PlanNode):
     subset: Sequence[str] | None
     options: str
 
 
 @dataclass(slots=True, eq=False)
-class GroupBy(Plan):
+class GroupBy(PlanNode):
     keys: Outputs
     aggregates: Outputs
     options: str
@@ -137,7 +137,7 @@ class GroupBy(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Join(Plan):
+class Join(PlanNode):
     """An option is None where the plan's text leaves it out."""
 
     how: JoinType
@@ -156,37 +156,37 @@ class Join(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Union(Plan):
+class Union(PlanNode):
     """With `sorted_by`, a `merge_sorted`."""
 
     sorted_by: Sequence[str] = ()
 
 
 @dataclass(slots=True, eq=False)
-class SideBySide(Plan):
+class SideBySide(PlanNode):
     options: str = ""
 
 
 @dataclass(slots=True, eq=False)
-class Gather(Plan):
+class Gather(PlanNode):
     """The rows of the first input at the positions in the second."""
 
 
 @dataclass(slots=True, eq=False)
-class Explode(Plan):
+class Explode(PlanNode):
     names: Sequence[str]
     options: str
 
 
 @dataclass(slots=True, eq=False)
-class Unnest(Plan):
+class Unnest(PlanNode):
     members: Mapping[str, Sequence[str] | None]
     """Each struct column's member names, where the plan shows them."""
     separator: str | None
 
 
 @dataclass(slots=True, eq=False)
-class Unpivot(Plan):
+class Unpivot(PlanNode):
     on: Sequence[str]
     index: Sequence[str]
     variable_name: str
@@ -194,18 +194,18 @@ class Unpivot(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class RowIndex(Plan):
+class RowIndex(PlanNode):
     name: str
     offset: int
 
 
 @dataclass(slots=True, eq=False)
-class Cache(Plan):
+class Cache(PlanNode):
     """One object for all the uses of a cached frame."""
 
 
 @dataclass(slots=True, eq=False)
-class Sink(Plan):
+class Sink(PlanNode):
     path: str | None = None
     keys: Outputs = field(default_factory=list)
     """What it partitions by. Each is a column of the folder that it writes."""
@@ -215,7 +215,7 @@ class Sink(Plan):
 
 
 @dataclass(slots=True, eq=False)
-class Opaque(Plan):
+class Opaque(PlanNode):
     """A step whose output may come from any column of its inputs."""
 
     doubt: Doubt
@@ -226,9 +226,9 @@ class Opaque(Plan):
         return self.keys
 
 
-def steps_of(plan: Plan) -> list[Plan]:
+def steps_of(plan: PlanNode) -> list[PlanNode]:
     """Every step once, in the order in which Polars prints them."""
-    seen: dict[Plan, None] = {}
+    seen: dict[PlanNode, None] = {}
     waiting = [plan]
     while waiting:
         if (step := waiting.pop()) not in seen:
@@ -237,7 +237,7 @@ def steps_of(plan: Plan) -> list[Plan]:
     return list(seen)
 
 
-def replace_expressions(step: Plan, change: Callable[[Expr], Expr]) -> None:
+def replace_expressions(step: PlanNode, change: Callable[[Expr], Expr]) -> None:
     """Put what `change` gives in the place of each of `step.expressions()`."""
     for name in ("outputs", "keys", "aggregates", "left_on", "right_on"):
         if items := getattr(step, name, None):
@@ -248,7 +248,7 @@ def replace_expressions(step: Plan, change: Callable[[Expr], Expr]) -> None:
         step.predicate = change(step.predicate)
 
 
-def sources_of(plan: Plan) -> list[Source]:
+def sources_of(plan: PlanNode) -> list[Source]:
     return [step for step in steps_of(plan) if isinstance(step, Source)]
 
 

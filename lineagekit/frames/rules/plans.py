@@ -6,7 +6,7 @@ from typing import Any
 from lineagekit.engines.cast_rules import ALARM, BAD_KEY
 from lineagekit.frames import diagnostics
 from lineagekit.frames.plan import nodes
-from lineagekit.frames.plan.nodes import Call, Expr, Outputs, Plan
+from lineagekit.frames.plan.nodes import Call, Expr, Outputs, PlanNode
 from lineagekit.frames.plan.render import render, spell
 from lineagekit.frames.rules import structs
 from lineagekit.frames.rules.expressions import Scope, evaluate
@@ -24,25 +24,25 @@ _OVER_TIME = diagnostics.left_out_of_text(
 )
 
 
-class Reading:
+class PlanVisitor:
     """One pass over a plan."""
 
     def __init__(self, sources: Sources, hidden_logic: HiddenLogic, line: int | None) -> None:
         self.sources, self.hidden_logic, self.line = sources, hidden_logic, line
         self.sinks: list[tuple[str, Frame]] = []
-        self.cached: dict[Plan, tuple[Frame, int]] = {}
+        self.cached: dict[PlanNode, tuple[Frame, int]] = {}
         self.has_learnt = False
         """An option that the plan's text hides was settled, so another pass gives a better answer."""
 
-    def frame(self, node: Plan) -> Frame:
+    def frame(self, node: PlanNode) -> Frame:
         return _RULES[type(node)](node, self)
 
-    def scope(self, node: Plan) -> Scope:
+    def scope(self, node: PlanNode) -> Scope:
         """The scope of the expressions of a step with one input."""
         frame = self.frame(node.inputs[0])
         return Scope(frame, self.hidden_logic, frame.rows.logic)
 
-    def settle(self, node: Plan, **options: Any) -> None:
+    def settle(self, node: PlanNode, **options: Any) -> None:
         for name, value in options.items():
             self.has_learnt |= getattr(node, name) != value
             setattr(node, name, value)
@@ -60,11 +60,11 @@ class Reading:
         return columns
 
 
-def _select(node: nodes.Select, reading: Reading) -> Frame:
-    scope = reading.scope(node)
+def _select(node: nodes.Select, visitor: PlanVisitor) -> Frame:
+    scope = visitor.scope(node)
     if copies := _reversed_together(node, scope.frame):
-        return Frame(reading.outputs(copies, scope), scope.frame.rows.after("reverse"))
-    columns = reading.outputs(node.outputs, scope)
+        return Frame(visitor.outputs(copies, scope), scope.frame.rows.after("reverse"))
+    columns = visitor.outputs(node.outputs, scope)
     if node.keeps_others:
         return Frame(scope.frame.columns | columns, scope.frame.rows)
     return Frame(columns, rows_of_select(node.expressions(), scope))
@@ -80,8 +80,8 @@ def _reversed_together(node: nodes.Select, frame: Frame) -> Outputs:
     return [] if node.keeps_others and list(copies) != list(frame.columns) else list(copies.items())
 
 
-def _project(node: nodes.Project, reading: Reading) -> Frame:
-    frame = reading.frame(node.inputs[0])
+def _project(node: nodes.Project, visitor: PlanVisitor) -> Frame:
+    frame = visitor.frame(node.inputs[0])
     columns = {name: frame.column(name) for name in node.names}
     if len(columns) < node.width:
         rest = {n: v for n, v in frame.columns.items() if n not in columns and "_POLARS_" not in n}
@@ -93,8 +93,8 @@ def _project(node: nodes.Project, reading: Reading) -> Frame:
     return Frame(columns, frame.rows)
 
 
-def _filter(node: nodes.Filter, reading: Reading) -> Frame:
-    scope = reading.scope(node)
+def _filter(node: nodes.Filter, visitor: PlanVisitor) -> Frame:
+    scope = visitor.scope(node)
     if node.predicate == ALARM:
         return scope.frame
     rows = scope.frame.rows
@@ -105,7 +105,7 @@ def _filter(node: nodes.Filter, reading: Reading) -> Frame:
     return Frame(scope.frame.columns, rows)
 
 
-def _is_on_a_cross_join(step: Plan) -> bool:
+def _is_on_a_cross_join(step: PlanNode) -> bool:
     """That is how Polars plans `join_where`."""
     while isinstance(step, nodes.Filter):
         step = step.inputs[0]
@@ -124,23 +124,23 @@ def _conditions(predicate: Expr) -> list[Expr]:
     return parts
 
 
-def _sort(node: nodes.Sort, reading: Reading) -> Frame:
-    scope = reading.scope(node)
+def _sort(node: nodes.Sort, visitor: PlanVisitor) -> Frame:
+    scope = visitor.scope(node)
     keys = [evaluate(key, scope) for key in node.keys]
     return Frame(scope.frame.columns, scope.frame.rows.decided_by("sort", keys, node.options))
 
 
-def _slice(node: nodes.Slice, reading: Reading) -> Frame:
-    frame = reading.frame(node.inputs[0])
+def _slice(node: nodes.Slice, visitor: PlanVisitor) -> Frame:
+    frame = visitor.frame(node.inputs[0])
     return Frame(frame.columns, frame.rows.after(f"slice {node.options}"))
 
 
-def _distinct(node: nodes.Distinct, reading: Reading) -> Frame:
+def _distinct(node: nodes.Distinct, visitor: PlanVisitor) -> Frame:
     below = node.inputs[0]
     if isinstance(below, nodes.Join):
-        frame = _join(below, reading, is_unique=node.subset is None)
+        frame = _join(below, visitor, is_unique=node.subset is None)
     else:
-        frame = reading.frame(below)
+        frame = visitor.frame(below)
     if node.subset is None:
         keys = [*frame.columns.values()]
     else:
@@ -152,24 +152,24 @@ def _distinct(node: nodes.Distinct, reading: Reading) -> Frame:
     return Frame(frame.columns, rows)
 
 
-def _group_by(node: nodes.GroupBy, reading: Reading, aggregates: Outputs | None = None) -> Frame:
-    scope = reading.scope(node)
-    columns = reading.outputs(node.keys, scope)
+def _group_by(node: nodes.GroupBy, visitor: PlanVisitor, aggregates: Outputs | None = None) -> Frame:
+    scope = visitor.scope(node)
+    columns = visitor.outputs(node.keys, scope)
     keys, rows = list(columns.values()), scope.frame.rows
     if node.over_time == "perhaps":
-        candidates = _possible_indexes(node, scope.frame, reading)
+        candidates = _possible_indexes(node, scope.frame, visitor)
         keys += candidates.values()
         columns |= candidates
         rows = doubted_rows(rows, _OVER_TIME) if candidates else rows
     elif node.over_time != "no":
         keys.append(scope.frame.column(node.index))
-        columns |= _window_columns(node, keys[-1], reading)
+        columns |= _window_columns(node, keys[-1], visitor)
     rows = rows.decided_by("group_by", keys, node.options)
     scope.rows_logic = rows.logic
-    return Frame(columns | reading.outputs(aggregates or node.aggregates, scope), rows)
+    return Frame(columns | visitor.outputs(aggregates or node.aggregates, scope), rows)
 
 
-def _window_columns(node: nodes.GroupBy, index: Value, reading: Reading) -> dict[str, Value]:
+def _window_columns(node: nodes.GroupBy, index: Value, visitor: PlanVisitor) -> dict[str, Value]:
     if node.over_time == "rolling":
         return {node.index: index}
     columns = {}
@@ -178,20 +178,20 @@ def _window_columns(node: nodes.GroupBy, index: Value, reading: Reading) -> dict
         value = computed(f"{edge} {node.options}", [("transformation", index)])
         if name in _BOUNDARIES and node.boundaries is None:
             name = Unsure.perhaps(name, _OVER_TIME)
-        columns[name] = reading.described(value, f"group_by_dynamic({spell(node.index)})")
+        columns[name] = visitor.described(value, f"group_by_dynamic({spell(node.index)})")
     return columns
 
 
-def _possible_indexes(node: nodes.GroupBy, frame: Frame, reading: Reading) -> dict[str, Value]:
+def _possible_indexes(node: nodes.GroupBy, frame: Frame, visitor: PlanVisitor) -> dict[str, Value]:
     """Any column that is not among the outputs may be an index that the text does not show."""
     taken = {name for name, _ in (*node.keys, *node.aggregates)}
 
     def found(name: str) -> None:
-        reading.settle(node, over_time="dynamic", index=name, boundaries=None)
+        visitor.settle(node, over_time="dynamic", index=name, boundaries=None)
 
     def absent() -> None:
         if node.over_time == "perhaps":
-            reading.settle(node, over_time="no")
+            visitor.settle(node, over_time="no")
 
     def as_candidate(key: str) -> str:
         if not isinstance(key, Unsure):
@@ -213,13 +213,13 @@ def _possible_indexes(node: nodes.GroupBy, frame: Frame, reading: Reading) -> di
     }
 
 
-def _join(node: nodes.Join, reading: Reading, is_unique: bool = False) -> Frame:
-    left, right = reading.frame(node.inputs[0]), reading.frame(node.inputs[1])
-    return join(node, left, right, reading.hidden_logic, reading.settle, is_unique)
+def _join(node: nodes.Join, visitor: PlanVisitor, is_unique: bool = False) -> Frame:
+    left, right = visitor.frame(node.inputs[0]), visitor.frame(node.inputs[1])
+    return join(node, left, right, visitor.hidden_logic, visitor.settle, is_unique)
 
 
-def _union(node: nodes.Union, reading: Reading) -> Frame:
-    frames = [reading.frame(branch) for branch in node.inputs]
+def _union(node: nodes.Union, visitor: PlanVisitor) -> Frame:
+    frames = [visitor.frame(branch) for branch in node.inputs]
     # All branches have the same columns, so one that lists them all says what the others have.
     listed = [frame for frame in frames if STAR not in frame.columns] or frames
     names = dict.fromkeys(name for frame in listed for name in frame.columns if not isinstance(name, Unsure))
@@ -232,8 +232,8 @@ def _union(node: nodes.Union, reading: Reading) -> Frame:
     return Frame(columns, merged.rows.decided_by("sort", [merged.column(name) for name in node.sorted_by]))
 
 
-def _side_by_side(node: nodes.SideBySide, reading: Reading) -> Frame:
-    frames = [reading.frame(part) for part in node.inputs]
+def _side_by_side(node: nodes.SideBySide, visitor: PlanVisitor) -> Frame:
+    frames = [visitor.frame(part) for part in node.inputs]
     rows = combined_rows(f"side by side {node.options}", [frame.rows for frame in frames])
     return Frame(_beside_each_other([frame.columns for frame in frames]), rows)
 
@@ -247,21 +247,21 @@ def _beside_each_other(parts: Sequence[dict[str, Value]]) -> dict[str, Value]:
     return columns
 
 
-def _gather(node: nodes.Gather, reading: Reading) -> Frame:
-    frame, positions = reading.frame(node.inputs[0]), reading.frame(node.inputs[1])
+def _gather(node: nodes.Gather, visitor: PlanVisitor) -> Frame:
+    frame, positions = visitor.frame(node.inputs[0]), visitor.frame(node.inputs[1])
     rows = combined_rows("gather", [frame.rows, positions.rows])
     return Frame(frame.columns, rows.decided_by("filter", list(positions.columns.values())))
 
 
-def _explode(node: nodes.Explode, reading: Reading) -> Frame:
+def _explode(node: nodes.Explode, visitor: PlanVisitor) -> Frame:
     below = node.inputs[0]
     if isinstance(below, nodes.GroupBy) and (kept := _rows_kept_of_each_group(below, node.names)):
-        frame = _group_by(below, reading, [(name, name) for name in node.names])
+        frame = _group_by(below, visitor, [(name, name) for name in node.names])
         return Frame(frame.columns, frame.rows.after(f"of each group {kept}"))
-    frame = reading.frame(below)
+    frame = visitor.frame(below)
     lists = {name: frame.column(name) for name in node.names}
     items = {
-        name: reading.described(
+        name: visitor.described(
             structs.carried("explode", "transformation", value, ()),
             f"{render(name, frame.columns)}.explode()",
         )
@@ -286,16 +286,16 @@ def _rows_kept_of_each_group(node: nodes.GroupBy, exploded: Sequence[str]) -> st
     return slices.pop() if len(slices) == 1 else None
 
 
-def _unnest(node: nodes.Unnest, reading: Reading) -> Frame:
-    frame = reading.frame(node.inputs[0])
+def _unnest(node: nodes.Unnest, visitor: PlanVisitor) -> Frame:
+    frame = visitor.frame(node.inputs[0])
     parts = [
-        _members(name, node, frame, reading) if name in node.members else {name: frame.columns[name]}
+        _members(name, node, frame, visitor) if name in node.members else {name: frame.columns[name]}
         for name in {**frame.columns, **node.members}
     ]
     return Frame(_beside_each_other(parts), frame.rows)
 
 
-def _members(name: str, node: nodes.Unnest, frame: Frame, reading: Reading) -> dict[str, Value]:
+def _members(name: str, node: nodes.Unnest, frame: Frame, visitor: PlanVisitor) -> dict[str, Value]:
     struct = frame.column(name)
     names = node.members[name] if node.members[name] is not None else structs.member_names(struct)
     prefix = "" if node.separator is None else name + node.separator
@@ -303,54 +303,54 @@ def _members(name: str, node: nodes.Unnest, frame: Frame, reading: Reading) -> d
     for member in [n for n in struct.fields or () if n[:1] != "\0"] if names is None else names:
         value = structs.member(struct, member)
         if not struct.fields or member not in struct.fields:
-            value = reading.described(value, f"{render(name, frame.columns)}.struct.field({spell(member)})")
+            value = visitor.described(value, f"{render(name, frame.columns)}.struct.field({spell(member)})")
         columns[prefix + member] = value
     if names is None:
         columns[STAR] = structs.member(struct, structs.REST)
     return columns
 
 
-def _unpivot(node: nodes.Unpivot, reading: Reading) -> Frame:
-    frame = reading.frame(node.inputs[0])
+def _unpivot(node: nodes.Unpivot, visitor: PlanVisitor) -> Frame:
+    frame = visitor.frame(node.inputs[0])
     columns = {name: frame.column(name) for name in node.index}
     text = f"unpivot({spell(node.on)})"
-    columns[node.variable_name] = reading.described(Value(logic=logic_of("names", map(repr, node.on))), text)
+    columns[node.variable_name] = visitor.described(Value(logic=logic_of("names", map(repr, node.on))), text)
     values = structs.either("unpivot", [frame.column(name).used_as("transformation") for name in node.on])
-    columns[node.value_name] = reading.described(values, text)
+    columns[node.value_name] = visitor.described(values, text)
     return Frame(columns, frame.rows.after(f"unpivot {len(node.on)}"))
 
 
-def _row_index(node: nodes.RowIndex, reading: Reading) -> Frame:
-    frame = reading.frame(node.inputs[0])
+def _row_index(node: nodes.RowIndex, visitor: PlanVisitor) -> Frame:
+    frame = visitor.frame(node.inputs[0])
     value = Value(logic=logic_of(f"row index {node.offset}", [frame.rows.logic]))
     text = f"row_index() + {node.offset}" if node.offset else "row_index()"
-    return Frame({node.name: reading.described(value, text), **frame.columns}, frame.rows)
+    return Frame({node.name: visitor.described(value, text), **frame.columns}, frame.rows)
 
 
-def _cache(node: nodes.Cache, reading: Reading) -> Frame:
-    frame, uses = reading.cached.get(node) or (reading.frame(node.inputs[0]), 0)
-    reading.cached[node] = frame, uses + 1
+def _cache(node: nodes.Cache, visitor: PlanVisitor) -> Frame:
+    frame, uses = visitor.cached.get(node) or (visitor.frame(node.inputs[0]), 0)
+    visitor.cached[node] = frame, uses + 1
     return another_copy(frame, uses)
 
 
-def _sink(node: nodes.Sink, reading: Reading) -> Frame:
-    frames = [reading.frame(part) for part in node.inputs]
+def _sink(node: nodes.Sink, visitor: PlanVisitor) -> Frame:
+    frames = [visitor.frame(part) for part in node.inputs]
     frame = frames[0]
     if node.keys:
-        keys = reading.outputs(node.keys, Scope(frame, reading.hidden_logic, frame.rows.logic))
+        keys = visitor.outputs(node.keys, Scope(frame, visitor.hidden_logic, frame.rows.logic))
         frame = Frame(frame.columns | keys, frame.rows)
     if node.path is not None:
-        reading.sinks.append((node.path, frame))
+        visitor.sinks.append((node.path, frame))
     return frame
 
 
-def _opaque(node: nodes.Opaque, reading: Reading) -> Frame:
-    frames = [reading.frame(part) for part in node.inputs]
+def _opaque(node: nodes.Opaque, visitor: PlanVisitor) -> Frame:
+    frames = [visitor.frame(part) for part in node.inputs]
     values = [value for frame in frames for value in frame.columns.values()]
-    operation = f"opaque {reading.hidden_logic()}"
+    operation = f"opaque {visitor.hidden_logic()}"
     rows = combined_rows(operation, [frame.rows for frame in frames])
     if node.keys:
-        scope = Scope(frames[0], reading.hidden_logic, frames[0].rows.logic)
+        scope = Scope(frames[0], visitor.hidden_logic, frames[0].rows.logic)
         rows = rows.decided_by("group_by", [evaluate(key, scope) for key in node.keys])
     rows = doubted_rows(rows.decided_by("filter", values), node.doubt)
     value = any_of(values, node.doubt, f"{operation} over {rows.logic}")
@@ -359,9 +359,9 @@ def _opaque(node: nodes.Opaque, reading: Reading) -> Frame:
     return Frame({name: value.with_logic(logic) for name, logic in zip(names, logics, strict=True)}, rows)
 
 
-_RULES: dict[type[Plan], Callable[[Any, Reading], Frame]] = {
-    Plan: lambda node, reading: reading.frame(node.inputs[0]),
-    nodes.Source: lambda node, reading: reading.sources.frame(node),
+_RULES: dict[type[PlanNode], Callable[[Any, PlanVisitor], Frame]] = {
+    PlanNode: lambda node, visitor: visitor.frame(node.inputs[0]),
+    nodes.Source: lambda node, visitor: visitor.sources.frame(node),
     nodes.Cache: _cache,
     nodes.Distinct: _distinct,
     nodes.Explode: _explode,

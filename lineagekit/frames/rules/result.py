@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from lineagekit.frames import diagnostics
-from lineagekit.frames.plan.nodes import Plan, Schema
+from lineagekit.frames.plan.nodes import PlanNode, Schema
 from lineagekit.frames.rules.frame import Frame, HiddenLogic, Unsure
-from lineagekit.frames.rules.plans import Reading
+from lineagekit.frames.rules.plans import PlanVisitor
 from lineagekit.frames.rules.sources import Sources
 from lineagekit.frames.rules.structs import either
 from lineagekit.model.build.catalog import Field
@@ -28,18 +28,18 @@ class FrameLineage(NamedTuple):
 
 
 def lineage_of(
-    plan: Plan, schema: Schema | None, sources: Sources, hidden_logic: HiddenLogic, line: int | None
+    plan: PlanNode, schema: Schema | None, sources: Sources, hidden_logic: HiddenLogic, line: int | None
 ) -> FrameLineage:
     """`schema` is that of the result. A saved plan has none."""
     for _ in range(_MOST_PASSES):
         sources.reads.clear()
-        reading = Reading(sources, hidden_logic, line)
-        frame = reading.frame(plan)
+        visitor = PlanVisitor(sources, hidden_logic, line)
+        frame = visitor.frame(plan)
         result = _as_listed(frame) if schema is None else _as_named(frame, list(schema))
-        if not reading.has_learnt:
+        if not visitor.has_learnt:
             break
     relation = _typed(result, schema or {}, sources.uncertain)
-    sinks = [(path, relation if sunk is frame else _typed(sunk, {}, {})) for path, sunk in reading.sinks]
+    sinks = [(path, relation if sunk is frame else _typed(sunk, {}, {})) for path, sunk in visitor.sinks]
     return FrameLineage(relation, tuple(sinks), sources.destination)
 
 

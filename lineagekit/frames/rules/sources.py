@@ -10,7 +10,7 @@ from lineagekit.frames.plan.paths import path_of
 from lineagekit.frames.rules.frame import Frame
 from lineagekit.frames.rules.structs import carried
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Value, logic_of, source_rows, source_value
 from lineagekit.model.errors import LineageError
@@ -25,7 +25,7 @@ class Sources:
         self, builder: GraphBuilder, file: str | None, line: int | None, known: Mapping[str, Relation]
     ) -> None:
         self._builder, self._file, self._line, self._known = builder, file, line, known
-        self._entries: dict[Source, Entry] = {}
+        self._entries: dict[Source, CatalogEntry] = {}
         self._unnamed: dict[str, Frames] = {}
         self.reads: dict[str, int] = {}
         self.destination: str | None = None
@@ -53,7 +53,7 @@ class Sources:
         whole = Frame(dict(relation.columns), relation.rows)
         return Frame({name: whole.column(name) for name in node.schema}, relation.rows)
 
-    def _entry(self, node: Source) -> Entry:
+    def _entry(self, node: Source) -> CatalogEntry:
         catalog = self._builder.catalog
         match node.marker:
             case (markers.SOURCE, label, uri, destination):
@@ -77,14 +77,14 @@ class Sources:
         elif destination:
             self.destination = destination
 
-    def _made_up(self, node: Source) -> Entry:
+    def _made_up(self, node: Source) -> CatalogEntry:
         stem = name_in_a_plan(self._file, list(node.schema), node.width)
         number = self._unnamed.setdefault(stem, Frames()).number_of(node.data)
         entry = self._builder.catalog.frame(f"{stem}_{number}" if number > 1 else stem)
         self._builder.report(diagnostics.unnamed_frame(entry.name, self._file, self._line))
         return entry
 
-    def _dataset(self, node: Source, entry: Entry) -> Frame:
+    def _dataset(self, node: Source, entry: CatalogEntry) -> Frame:
         name, rows = entry.name, source_rows(entry.name)
         columns = {}
         for field in _fields(node, entry):
@@ -126,7 +126,7 @@ def _copy(value: Value, operation: str) -> Value:
     return value.with_logic(logic_of(operation, [value.logic]))
 
 
-def _by_document_name(builder: GraphBuilder, name: str) -> Entry:
+def _by_document_name(builder: GraphBuilder, name: str) -> CatalogEntry:
     try:
         return builder.catalog[name]
     except KeyError:
@@ -137,14 +137,14 @@ def _is_stand_in(node: Source) -> bool:
     return bool(node.marker) and node.marker[0] == markers.STAND_IN
 
 
-def _short_name(entry: Entry) -> str:
+def _short_name(entry: CatalogEntry) -> str:
     if entry.table:
         return entry.table[-1].text
     stems = [part.partition(".")[0].strip("*_-") for part in entry.name.split("/")]
     return next((stem for stem in reversed(stems) if stem), "files")
 
 
-def _fields(node: Source, entry: Entry) -> list[Field]:
+def _fields(node: Source, entry: CatalogEntry) -> list[Field]:
     """The columns that the plan reads from `entry`, which learns of those that it lacked."""
     added = node.added.values()
     shown = [

@@ -16,7 +16,7 @@ import polars as pl
 from lineagekit.frames.diagnostics import unnamed_frame
 from lineagekit.frames.markers import KNOWN, mark_known
 from lineagekit.frames.plan.load import plan_of, with_text
-from lineagekit.frames.plan.nodes import Plan, sources_of
+from lineagekit.frames.plan.nodes import PlanNode, sources_of
 from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.rules.frame import any_of, doubted_rows
 from lineagekit.frames.tracing import diagnostics
@@ -27,7 +27,7 @@ from lineagekit.frames.tracing.hiding.literals import Literals
 from lineagekit.frames.tracing.hiding.secrets import SecretValues
 from lineagekit.frames.tracing.io.file_trail import FileTrail
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, combined_rows, source_relation
 from lineagekit.model.build.values import Value, fingerprint
 from lineagekit.model.diagnostics import Diagnostic, Doubt
@@ -50,7 +50,7 @@ _numbers = count()
 
 
 class Write(NamedTuple):
-    entry: Entry | None
+    entry: CatalogEntry | None
     """None for a temporary file."""
     relation: Relation
     method: str
@@ -201,11 +201,11 @@ class Tracer:
         shown = self.veils.shown(type_)
         return value if value.type == shown else value._replace(type=shown)
 
-    def _resolve(self, plan: Plan) -> None:
+    def _resolve(self, plan: PlanNode) -> None:
         self.literals.resolve(plan)
         self.veils.lift(plan)
 
-    def _revise(self, plan: Plan) -> None:
+    def _revise(self, plan: PlanNode) -> None:
         """Every frame that the trace knows has a marker, so one that has none must not pass for a source."""
         self._resolve(plan)
         for source in sources_of(plan):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
-from lineagekit.model.build.catalog import Catalog, Entry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.records import Records, Written
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
@@ -37,22 +37,22 @@ class GraphBuilder:
         self.automatic: dict[str, set[str]] = {}
         """The identity and computed columns of each table, which an INSERT with no column list may skip."""
 
-    def is_written(self, entry: Entry) -> bool:
+    def is_written(self, entry: CatalogEntry) -> bool:
         return entry.name in self._written
 
     def report(self, diagnostic: Diagnostic) -> None:
         self.diagnostics.add(diagnostic)
 
-    def show(self, entry: Entry, defined_by: Step | None = None) -> None:
+    def show(self, entry: CatalogEntry, defined_by: Step | None = None) -> None:
         """Put a dataset in the graph although no step reads or writes it, as for `CREATE TABLE t (a INT)`."""
         self._shown[entry.name] = self._shown.get(entry.name) or defined_by
 
-    def create(self, entry: Entry, relation: Relation, step: Step) -> None:
+    def create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         """Record a step whose result is the whole dataset, and so gives it its columns."""
         entry.fields = [Field(name, value.type, value.type_guessed) for name, value in relation.columns]
         self.write(entry, relation, step)
 
-    def write(self, entry: Entry, relation: Relation, step: Step) -> None:
+    def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         """Record a step that fills the named columns, each named once. Writes to a dataset add up."""
         rows = relation.rows
         for _, value in relation.columns:
@@ -70,22 +70,22 @@ class GraphBuilder:
         earlier = self._written.get(entry.name)
         self._written[entry.name] = _joined(earlier, written) if earlier else written
 
-    def note_intake(self, written: Entry, sources: Mapping[str, str]) -> None:
+    def note_intake(self, written: CatalogEntry, sources: Mapping[str, str]) -> None:
         """Record a hash of the way in which a step that writes `written` took in each of `sources`.
 
         The keys are entries' names. An empty mapping says that no source has options. Calls add up.
         """
         self._intake.setdefault(written.name, set()).update(sources.items())
 
-    def generate(self, entry: Entry, name: str, value: Value, step: Step) -> None:
+    def generate(self, entry: CatalogEntry, name: str, value: Value, step: Step) -> None:
         """Record a column that its table computes. That alone does not stop the table from being a source."""
         self._generated.setdefault(entry.name, {})[name] = value, step
 
-    def forget_generated(self, entry: Entry) -> None:
+    def forget_generated(self, entry: CatalogEntry) -> None:
         """Note that a table is defined anew."""
         self._generated.pop(entry.name, None)
 
-    def rename(self, old: Entry, new: Entry) -> None:
+    def rename(self, old: CatalogEntry, new: CatalogEntry) -> None:
         """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
         new.fields, new.kind, old.fields = old.fields, old.kind, None
         if old.name in self._shown:
@@ -94,7 +94,7 @@ class GraphBuilder:
         self.automatic[new.name] = self.automatic.pop(old.name, set())
         self._move({old.name: new.name})
 
-    def swap(self, first: Entry, second: Entry) -> None:
+    def swap(self, first: CatalogEntry, second: CatalogEntry) -> None:
         """Exchange the columns and the lineage of two tables."""
         if first.fields is not None and second.fields is not None:
             first.fields, second.fields = second.fields, first.fields
@@ -104,7 +104,7 @@ class GraphBuilder:
         generated[first.name], generated[second.name] = (generated.get(e.name, {}) for e in (second, first))
         self._move({first.name: second.name, second.name: first.name})
 
-    def rename_column(self, entry: Entry, old: str, new: str) -> None:
+    def rename_column(self, entry: CatalogEntry, old: str, new: str) -> None:
         """Rename a column, in the steps that have read it too."""
         entry.fields = entry.fields and [
             f._replace(name=new, key=None) if f.name == old else f for f in entry.fields
@@ -120,7 +120,7 @@ class GraphBuilder:
             lambda *edge: (edge[0], new) if edge == (entry.name, old) else edge,
         )
 
-    def drop_column(self, entry: Entry, name: str) -> None:
+    def drop_column(self, entry: CatalogEntry, name: str) -> None:
         """Hide a column from later steps. It stays in the graph only if an earlier step has read it."""
         dropped = [known for known in entry.fields or () if known.name == name]
         entry.fields = entry.fields and [known for known in entry.fields if known.name != name]

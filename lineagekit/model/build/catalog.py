@@ -34,7 +34,7 @@ class Field(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class CatalogEntry:
     """One dataset. Readers set `kind` and `fields` as statements create and alter it."""
 
     name: str
@@ -65,25 +65,25 @@ class Entry:
 
 
 class Catalog:
-    """Turns each spelling of a name into one `Entry`."""
+    """Turns each spelling of a name into one `CatalogEntry`."""
 
     def __init__(self, project: Project | None = None, root: Path | None = None) -> None:
         self.project = project or Project()
         self.root = root
         self._defaults = (self.project.service, self.project.database, self.project.schema)
-        self._entries: dict[str, Entry] = {}
-        self._tables: dict[str, list[tuple[TableName, Entry]]] = {}
-        self._files: dict[str, Entry] = {}
-        self._temporaries: dict[tuple[str, str | None], Entry] = {}
+        self._entries: dict[str, CatalogEntry] = {}
+        self._tables: dict[str, list[tuple[TableName, CatalogEntry]]] = {}
+        self._files: dict[str, CatalogEntry] = {}
+        self._temporaries: dict[tuple[str, str | None], CatalogEntry] = {}
         self._scripts_by_temporary: dict[str, set[str | None]] = {}
         self._has_defaults = any(self._defaults)
         self._schemas: list[tuple[dict[str, list[str]], Callable[[str], Sequence[Field]]]] = []
         """The tables that are not loaded yet, by the last part of their names."""
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[CatalogEntry]:
         return iter(self._entries.values())
 
-    def __getitem__(self, name: str) -> Entry:
+    def __getitem__(self, name: str) -> CatalogEntry:
         """The entry with this name in the document."""
         return self._entries[name]
 
@@ -94,7 +94,7 @@ class Catalog:
         for name in locations:
             self.named(name).fields = load(name)
 
-    def find(self, name: TableName) -> Entry | None:
+    def find(self, name: TableName) -> CatalogEntry | None:
         """The entry that `name` means, if any yet: that very table, else the only one that ends so."""
         full = self._completed(name) if self._has_defaults else name
         if same := self._same(full):
@@ -102,7 +102,7 @@ class Catalog:
         longer = self._longer(full)
         return longer[0] if len(longer) == 1 else None
 
-    def plain_table(self, key: str) -> Entry | None:
+    def plain_table(self, key: str) -> CatalogEntry | None:
         """As `find`, but quicker, and only for the one declared table whose whole name is this one word."""
         if self._has_defaults:
             return None
@@ -111,7 +111,7 @@ class Catalog:
             if waiting.get(key) == [key]:
                 # Its first use, and nothing else is called so: there is nothing to compare it with.
                 name = split_name(waiting.pop(key)[0])
-                entry = self._entries[key] = Entry(key, "table", name, load(key), declared=True)
+                entry = self._entries[key] = CatalogEntry(key, "table", name, load(key), declared=True)
                 self._tables[key] = [(name, entry)]
                 return entry
         bucket = self._bucket(key)
@@ -121,7 +121,7 @@ class Catalog:
         is_it = len(name) == 1 and name[0].key in (None, key)
         return entry if is_it and entry.declared and not entry.ambiguous_between else None
 
-    def table(self, name: TableName) -> Entry:
+    def table(self, name: TableName) -> CatalogEntry:
         """The entry for a table that is read or changed. A short name matches as in `find`."""
         if found := self.find(name):
             return found
@@ -131,7 +131,7 @@ class Catalog:
         entry.ambiguous_between = candidates
         return entry
 
-    def declare(self, name: TableName) -> Entry:
+    def declare(self, name: TableName) -> CatalogEntry:
         """The entry for a table that is defined here. `orders` is never taken for `raw.orders`."""
         full = self._completed(name)
         bucket = self._bucket(_last(full))
@@ -139,12 +139,12 @@ class Catalog:
         entry.declared, entry.ambiguous_between = True, ()
         return entry
 
-    def at(self, uri: str) -> Entry:
+    def at(self, uri: str) -> CatalogEntry:
         """The entry for a path or a URI."""
         key = self._location_key(uri)
         if key not in self._files:
             if is_file(uri):
-                entry = self._add(Entry(key if key not in self._entries else f"./{key}", "file"))
+                entry = self._add(CatalogEntry(key if key not in self._entries else f"./{key}", "file"))
             else:
                 entry = self.declare(table_of_uri(uri))
             self._files[key], entry.uri = entry, entry.uri or key
@@ -154,21 +154,21 @@ class Catalog:
         """Whether a path or a URI already has an entry."""
         return self._location_key(uri) in self._files
 
-    def named(self, text: str, *, declare: bool = False) -> Entry:
+    def named(self, text: str, *, declare: bool = False) -> CatalogEntry:
         """The entry for a name that a user gave outside SQL: a table's name, a path or a URI."""
         if is_location(text):
             return self.at(text)
         return self.declare(split_name(text)) if declare else self.table(split_name(text))
 
-    def frame(self, name: str) -> Entry:
+    def frame(self, name: str) -> CatalogEntry:
         """The entry for an in-memory frame that has only a made-up name."""
-        return self._entries.get(name) or self._add(Entry(name, "frame"))
+        return self._entries.get(name) or self._add(CatalogEntry(name, "frame"))
 
     def expect_temporary(self, name: TableName, script: str | None) -> None:
         """Note ahead of time that `script` makes this temporary table, so that clashes are named alike."""
         self._scripts_by_temporary.setdefault(spell_name(name).lower(), set()).add(script)
 
-    def temporary(self, name: TableName, script: str | None) -> Entry:
+    def temporary(self, name: TableName, script: str | None) -> CatalogEntry:
         """The entry for a table that is private to `script`."""
         written = spell_name(name)
         key = written.lower(), script
@@ -176,16 +176,16 @@ class Catalog:
             self.expect_temporary(name, script)
             clashes = len(self._scripts_by_temporary[key[0]]) > 1 or self._same(self._completed(name))
             label = f"{written}@{script or 'script'}" if clashes or written in self._entries else written
-            self._temporaries[key] = self._add(Entry(label, "temporary", declared=True))
+            self._temporaries[key] = self._add(CatalogEntry(label, "temporary", declared=True))
         return self._temporaries[key]
 
-    def tie_uri(self, uri: str, entry: Entry) -> None:
+    def tie_uri(self, uri: str, entry: CatalogEntry) -> None:
         """Make a path or URI one more spelling of `entry`."""
         key = self._location_key(uri)
         self._files[key] = entry
         entry.uri = entry.uri or key
 
-    def tie_alias(self, alias: str, entry: Entry) -> None:
+    def tie_alias(self, alias: str, entry: CatalogEntry) -> None:
         """Make a name, path or URI one more spelling of `entry`."""
         if is_location(alias):
             self._files[self._location_key(alias)] = entry
@@ -195,7 +195,7 @@ class Catalog:
             self._bucket(_last(name)).insert(0, (name, entry))
             entry.aliases.add(alias)
 
-    def catalog_name(self, entry: Entry) -> CatalogName | None:
+    def catalog_name(self, entry: CatalogEntry) -> CatalogName | None:
         return _catalog_name(entry.table, self._defaults) if entry.table else None
 
     def _location_key(self, uri: str) -> str:
@@ -206,7 +206,7 @@ class Catalog:
             name = (Part(default), *name)
         return name
 
-    def _bucket(self, last: str) -> list[tuple[TableName, Entry]]:
+    def _bucket(self, last: str) -> list[tuple[TableName, CatalogEntry]]:
         """Every spelling whose last part, in lower case, is `last`."""
         bucket = self._tables.setdefault(last, [])
         for waiting, load in self._schemas:
@@ -216,7 +216,7 @@ class Catalog:
                 entry.declared, entry.fields = True, load(text)
         return bucket
 
-    def _same(self, name: TableName) -> Entry | None:
+    def _same(self, name: TableName) -> CatalogEntry | None:
         matches = [
             (spelt, entry)
             for spelt, entry in self._bucket(_last(name))
@@ -226,7 +226,7 @@ class Catalog:
             matches.sort(key=lambda match: spell_name(match[0]) != spell_name(name))
         return matches[0][1] if matches else None
 
-    def _longer(self, name: TableName) -> list[Entry]:
+    def _longer(self, name: TableName) -> list[CatalogEntry]:
         found = (
             entry
             for spelt, entry in self._bucket(_last(name))
@@ -234,13 +234,13 @@ class Catalog:
         )
         return list(dict.fromkeys(found))
 
-    def _add_table(self, name: TableName, bucket: list[tuple[TableName, Entry]]) -> Entry:
+    def _add_table(self, name: TableName, bucket: list[tuple[TableName, CatalogEntry]]) -> CatalogEntry:
         short = self._shortened(name) if self._has_defaults else name
         label = spell_name(short)
         if label in self._entries:
             # In Snowflake `"orders"` is not `orders`, yet both need a name.
             label = ".".join(f'"{part.text}"' for part in short)
-        entry = self._entries[label] = Entry(label, "table", name)
+        entry = self._entries[label] = CatalogEntry(label, "table", name)
         bucket.append((name, entry))
         return entry
 
@@ -249,7 +249,7 @@ class Catalog:
             name = name[1:]
         return name
 
-    def _add(self, entry: Entry) -> Entry:
+    def _add(self, entry: CatalogEntry) -> CatalogEntry:
         self._entries[entry.name] = entry
         return entry
 
@@ -258,7 +258,7 @@ def _last(name: TableName) -> str:
     return name[-1].text.lower()
 
 
-def _spelt_alike(bucket: list[tuple[TableName, Entry]], name: TableName) -> Entry | None:
+def _spelt_alike(bucket: list[tuple[TableName, CatalogEntry]], name: TableName) -> CatalogEntry | None:
     texts = [part.text for part in name]
     return next((entry for spelt, entry in bucket if [part.text for part in spelt] == texts), None)
 

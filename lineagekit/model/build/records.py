@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import starmap
 from operator import itemgetter
 
-from lineagekit.model.build.catalog import Catalog, Entry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.intake import summed_intake
 from lineagekit.model.build.values import Rows, Value, fingerprint, one_of
 from lineagekit.model.datasets import Column, Dataset, Step
@@ -46,7 +46,7 @@ class Records:
         _add_columns_that_are_read(datasets)
         return iter(datasets.values())
 
-    def _dataset(self, entry: Entry) -> Dataset:
+    def _dataset(self, entry: CatalogEntry) -> Dataset:
         name, fields = entry.name, entry.fields or ()
         if name in self.dropped:
             fields = [*fields, *self.dropped[name]]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of, source_rows, source_value
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
@@ -20,7 +20,7 @@ class Relation(NamedTuple):
     rows: Rows = NO_ROWS
 
 
-def source_relation(entry: Entry) -> Relation:
+def source_relation(entry: CatalogEntry) -> Relation:
     """All that is known of a stored dataset's columns."""
     if entry.fields is None:
         return Relation([(STAR, source_value(entry.name, STAR))], source_rows(entry.name))

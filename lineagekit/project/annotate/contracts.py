@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from lineagekit.analysis.propagation import propagate
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.datasets import Column, Dataset, Tag
 from lineagekit.model.diagnostics import Diagnostic, by_place, did_you_mean, place
 from lineagekit.model.errors import LineageError
@@ -69,7 +69,7 @@ class ProjectContracts:
         self.fill_types(entry)
         self._builder.show(entry)
 
-    def fill_types(self, entry: Entry) -> None:
+    def fill_types(self, entry: CatalogEntry) -> None:
         """Give the contract's type to each column whose own is unknown or a guess."""
         if entry.fields and (terms := self.terms.get(entry.name)):
             promised = {field.name.lower(): field.stored_type for field in terms.fields}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.fingerprints import fingerprint, source_mark
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import Diagnostic
@@ -48,7 +48,7 @@ class Declarations:
                 entry.declared = True
                 self._builder.show(entry)
 
-    def complete(self, entry: Entry) -> None:
+    def complete(self, entry: CatalogEntry) -> None:
         """Give a dataset the declared types, and the declared columns that its step could not list."""
         if entry.name not in self._by_dataset:
             return

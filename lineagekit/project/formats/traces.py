@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Catalog, Entry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.fingerprints import source_mark, with_marks
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value
@@ -100,7 +100,7 @@ class _SavedTrace:
         return frozenset([Doubt("inferred", Diagnostic("warning", "stale-trace", message))])
 
     def _value(
-        self, dataset: Dataset, column: Column, sources: Mapping[str, Entry], marks: Mapping[str, str]
+        self, dataset: Dataset, column: Column, sources: Mapping[str, CatalogEntry], marks: Mapping[str, str]
     ) -> Value:
         return Value(
             frozenset(edge._replace(dataset=sources[edge.dataset].name) for edge in column.inputs),
@@ -119,13 +119,13 @@ class _SavedTrace:
         message = f"{self._file} does not know this lineage exactly. Declare it in lineagekit.toml."
         return frozenset([Doubt(confidence, next(said, Diagnostic("warning", "saved-doubt", message)))])
 
-    def _entry(self, dataset: Dataset, catalog: Catalog) -> Entry:
+    def _entry(self, dataset: Dataset, catalog: Catalog) -> CatalogEntry:
         if not _is_stored(dataset):
             return catalog.frame(f"{dataset.name}@{self._file}")
         name = _reference(dataset)
         return catalog.at(name) if isinstance(name, str) else catalog.table(name)
 
-    def _source(self, dataset: Dataset, catalog: Catalog) -> Entry:
+    def _source(self, dataset: Dataset, catalog: Catalog) -> CatalogEntry:
         entry = self._entry(dataset, catalog)
         if entry.fields is None and dataset.columns_complete:
             entry.fields = [

@@ -8,7 +8,7 @@ from lineagekit.engines.base import Engine, Key
 from lineagekit.engines.expr.coercion import common_type, convert
 from lineagekit.engines.expr.nodes import NULL, TIME, TIMESTAMP, Term, call, column, literal
 from lineagekit.engines.expr.parser import parse_rule_text
-from lineagekit.engines.expr.typecheck import NUMBERS, ORDERED, Binder, read, require
+from lineagekit.engines.expr.typecheck import NUMBERS, ORDERED, TypeChecker, read, require
 from lineagekit.model.quality.rules import Rule
 from lineagekit.model.types import BOOLEAN, DATE, FLOAT64, DataType
 from lineagekit.quality.rules.exact_types import fits, is_multiple
@@ -28,68 +28,70 @@ _PARSED = {
 }
 
 
-def row_condition(rule: Rule, binder: Binder, engine: Engine, others: Mapping[str, Engine]) -> Term | Key:
+def row_condition(
+    rule: Rule, checker: TypeChecker, engine: Engine, others: Mapping[str, Engine]
+) -> Term | Key:
     params: Params = rule.params
     if rule.kind == "expr":
         if params.get("language") == "polars":
             return native_term(rule, engine)
-        return binder.condition(parse_rule_text(params["expr"]))
+        return checker.condition(parse_rule_text(params["expr"]))
     if rule.kind == "unique":
-        return Key(tuple(_key_part(name, params.get("path", ()), binder) for name in rule.columns))
+        return Key(tuple(_key_part(name, params.get("path", ()), checker) for name in rule.columns))
     if rule.kind == "foreign_key":
-        return _foreign_key(rule, binder, others[params["dataset"]])
+        return _foreign_key(rule, checker, others[params["dataset"]])
 
     path = params.get("path", ())
 
     def test(name: str, value: Term) -> Term:
-        value = binder.typed(value, (binder.name(name), *path))
-        return binder.condition(_TESTS[rule.kind](value, params, binder))
+        value = checker.typed(value, (checker.name(name), *path))
+        return checker.condition(_TESTS[rule.kind](value, params, checker))
 
-    tests = [_inside(binder.bind(column(name)), path, partial(test, name), binder) for name in rule.columns]
-    return binder.condition(call("and", *tests))
-
-
-def is_complete(key: Key, binder: Binder) -> Term:
-    return binder.condition(call("and", *(call("not", call("is_null", part)) for part in key.parts)))
+    tests = [_inside(checker.bind(column(name)), path, partial(test, name), checker) for name in rule.columns]
+    return checker.condition(call("and", *tests))
 
 
-def _inside(value: Term, path: Sequence[str], test: Callable[[Term], Term], binder: Binder) -> Term:
+def is_complete(key: Key, checker: TypeChecker) -> Term:
+    return checker.condition(call("and", *(call("not", call("is_null", part)) for part in key.parts)))
+
+
+def _inside(value: Term, path: Sequence[str], test: Callable[[Term], Term], checker: TypeChecker) -> Term:
     """`test` of what `path` leads to. It is NULL where a parent is null."""
     if not path:
         return test(value)
     if value is NULL:
         return NULL
     if path[0] != "[]":
-        inner = _inside(binder.bind(call("member", value, value=path[0])), path[1:], test, binder)
-        return binder.condition(call("case", call("is_null", value), NULL, inner))
+        inner = _inside(checker.bind(call("member", value, value=path[0])), path[1:], test, checker)
+        return checker.condition(call("case", call("is_null", value), NULL, inner))
     items = require(value, "list", needs="a list").type.items or (DataType("other"),)
-    inner = _inside(read(Term("element", (), len(path), items[0])), path[1:], test, binder)
+    inner = _inside(read(Term("element", (), len(path), items[0])), path[1:], test, checker)
     if not any(term.op == "element" for term in inner.walk()):
         # The items are all null, so the test is a constant, which holds of a list only if it is empty.
-        return binder.condition(call("or", call("eq", call("list_length", value), literal(0)), inner))
-    return Term("every", (value, binder.condition(inner)), len(path), BOOLEAN)
+        return checker.condition(call("or", call("eq", call("list_length", value), literal(0)), inner))
+    return Term("every", (value, checker.condition(inner)), len(path), BOOLEAN)
 
 
-def _key_part(name: str, path: Sequence[str], binder: Binder) -> Term:
-    part = binder.stored(name)
+def _key_part(name: str, path: Sequence[str], checker: TypeChecker) -> Term:
+    part = checker.stored(name)
     if part.type.family == "null":
         return convert(NULL, BOOLEAN)
-    if path or part.type.family in ("float", "enum", "categorical") or (part.value,) in binder.casts:
-        part = binder.bind(column(name))
+    if path or part.type.family in ("float", "enum", "categorical") or (part.value,) in checker.casts:
+        part = checker.bind(column(name))
     for member in path:
-        part = binder.bind(call("member", part, value=member))
+        part = checker.bind(call("member", part, value=member))
     return part
 
 
-def _foreign_key(rule: Rule, binder: Binder, parent: Engine) -> Key:
+def _foreign_key(rule: Rule, checker: TypeChecker, parent: Engine) -> Key:
     referenced: Any = rule.params.get("columns") or rule.columns
     parent = parent.expecting(referenced)
-    parent_binder = Binder(parent.schema, binder.now, parent.texts)
+    parent_binder = TypeChecker(parent.schema, checker.now, parent.texts)
     pairs = []
     for ours, theirs in zip(rule.columns, referenced, strict=True):
-        pair = binder.bind(column(ours)), parent_binder.bind(column(theirs))
+        pair = checker.bind(column(ours)), parent_binder.bind(column(theirs))
         if any(part.type.family == "string" for part in pair):
-            pair = binder.as_text(pair[0]), parent_binder.as_text(pair[1])
+            pair = checker.as_text(pair[0]), parent_binder.as_text(pair[1])
         type_ = common_type([require(part, *ORDERED, needs="a key that can be compared") for part in pair])
         pairs.append([convert(part, BOOLEAN if type_.family == "null" else type_) for part in pair])
     return Key(tuple(pair[0] for pair in pairs), parent, tuple(pair[1] for pair in pairs))
@@ -101,7 +103,7 @@ def _within(value: Term, params: Params) -> list[Term]:
     ]
 
 
-def _range(value: Term, params: Params, binder: Binder) -> Term:
+def _range(value: Term, params: Params, checker: TypeChecker) -> Term:
     # NaN is above every number, so a finite upper bound refuses it already.
     capped = any(isinstance(params.get(key), int | float) for key in ("max", "exclusive_max"))
     # Postgres has NaN among its decimals too.
@@ -119,9 +121,9 @@ def _listed(value: Term, values: Sequence[Any]) -> Term:
     )
 
 
-def _values_not_in(value: Term, params: Params, binder: Binder) -> Term:
+def _values_not_in(value: Term, params: Params, checker: TypeChecker) -> Term:
     # A list of stand-ins for "missing" is often shared between columns, so those of another type are skipped.
-    textual = binder.as_text(value)
+    textual = checker.as_text(value)
     texts = [each for each in params["forbidden"] if isinstance(each, str)]
     rest = [each for each in params["forbidden"] if not isinstance(each, str)]
     if value.type.family in ("date", "time", "timestamp"):
@@ -133,32 +135,32 @@ def _values_not_in(value: Term, params: Params, binder: Binder) -> Term:
     return call("not", call("or", *tests, *nulls))
 
 
-def _parses_as(value: Term, params: Params, binder: Binder) -> Term:
-    tests = [_is_readable_as(value, params, binder)] if "type" in params else []
+def _parses_as(value: Term, params: Params, checker: TypeChecker) -> Term:
+    tests = [_is_readable_as(value, params, checker)] if "type" in params else []
     return call(
-        "and", *tests, *(fits(value, DataType.parse(each), binder) for each in params.get("fits", ()))
+        "and", *tests, *(fits(value, DataType.parse(each), checker) for each in params.get("fits", ()))
     )
 
 
-def _is_readable_as(value: Term, params: Params, binder: Binder) -> Term:
+def _is_readable_as(value: Term, params: Params, checker: TypeChecker) -> Term:
     if params["type"] in PATTERNS:
         return spells(value, params["type"])
     target, families = _PARSED[params["type"]]
     if value.type.family in families:
         return call("case", call("is_null", value), NULL, literal(True))
-    text = require(binder.as_text(value), "string", needs=f"text or of type {params['type']}")
+    text = require(checker.as_text(value), "string", needs=f"text or of type {params['type']}")
     parsed = call("cast", text, value=(target, params.get("format")))
     return call("case", call("is_null", text), NULL, call("not", call("is_null", parsed)))
 
 
-_TESTS: dict[str, Callable[[Term, Params, Binder], Term]] = {
-    "not_null": lambda value, params, binder: call("not", call("is_null", value)),
-    "values_in": lambda value, params, binder: _listed(value, params["allowed"]),
+_TESTS: dict[str, Callable[[Term, Params, TypeChecker], Term]] = {
+    "not_null": lambda value, params, checker: call("not", call("is_null", value)),
+    "values_in": lambda value, params, checker: _listed(value, params["allowed"]),
     "values_not_in": _values_not_in,
     "range": _range,
-    "regex": lambda value, params, binder: call("matches", value, value=params["pattern"]),
-    "length": lambda value, params, binder: call("and", *_within(call("length", value), params)),
+    "regex": lambda value, params, checker: call("matches", value, value=params["pattern"]),
+    "length": lambda value, params, checker: call("and", *_within(call("length", value), params)),
     "unique_items": lambda value, *_: call("eq", call("distinct_length", value), call("list_length", value)),
-    "multiple_of": lambda value, params, binder: is_multiple(value, literal(params["factor"])),
+    "multiple_of": lambda value, params, checker: is_multiple(value, literal(params["factor"])),
     "parses_as": _parses_as,
 }

@@ -9,7 +9,7 @@ from math import inf
 from lineagekit.engines.cast_rules import FRACTION_DIGITS, NUMBER, excess_digits, integer_range
 from lineagekit.engines.expr.coercion import TypeMismatchError, describe, digits
 from lineagekit.engines.expr.nodes import MOST_DIGITS, NULL, Term, call, literal
-from lineagekit.engines.expr.typecheck import NUMBERS, Binder, require
+from lineagekit.engines.expr.typecheck import NUMBERS, TypeChecker, require
 from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
 
 # The least size that rounds to infinity.
@@ -47,25 +47,25 @@ def can_test(limit: DataType, stored: DataType) -> bool:
     return stored.family == limit.family and limit.family in ("binary", "list")
 
 
-def fits(value: Term, limit: DataType, binder: Binder) -> Term:
+def fits(value: Term, limit: DataType, checker: TypeChecker) -> Term:
     """NULL for a null value."""
     if value.type.family == "null":
         return NULL
     match limit.family:
         case "string" | "enum":
-            test = _text_fits(binder.as_text(value), limit)
+            test = _text_fits(checker.as_text(value), limit)
         case "binary":
             test = call("le", call("byte_length", value), literal(limit.length))
         case "list":
             test = call("eq", call("length", value), literal(limit.length))
         case "timestamp" | "duration":
-            test = _time_fits(value, limit, binder)
+            test = _time_fits(value, limit, checker)
         case _ if not limit.is_numeric:
             raise TypeMismatchError(f"{describe(value)} cannot be held to {limit}")
         case _ if value.type == STRING:
-            test = _numeral_fits(value, limit, binder)
+            test = _numeral_fits(value, limit, checker)
         case _:
-            test = _number_fits(require(value, *NUMBERS, needs="a number"), limit, binder)
+            test = _number_fits(require(value, *NUMBERS, needs="a number"), limit, checker)
     return call("case", call("is_null", value), NULL, call("coalesce", test, literal(False)))
 
 
@@ -92,23 +92,23 @@ def _text_fits(value: Term, limit: DataType) -> Term:
     return call("le", call("length", text), literal(limit.length))
 
 
-def _time_fits(value: Term, limit: DataType, binder: Binder) -> Term:
+def _time_fits(value: Term, limit: DataType, checker: TypeChecker) -> Term:
     if value.type == STRING:
         return call("not", _matches(value, str(excess_digits(STRING, limit))))
     span = (
         value
         if limit.family == "duration"
-        else binder.bind(call("sub", value, literal(datetime(1970, 1, 1))))
+        else checker.bind(call("sub", value, literal(datetime(1970, 1, 1))))
     )
     step = 10 ** (_MICROSECOND_DIGITS - FRACTION_DIGITS[limit.unit or "us"])
     return is_multiple(replace(require(span, "duration", needs="a duration"), type=INT64), literal(step))
 
 
-def _numeral_fits(text: Term, limit: DataType, binder: Binder) -> Term:
+def _numeral_fits(text: Term, limit: DataType, checker: TypeChecker) -> Term:
     """Digits are counted in the text, as a float would round them."""
 
     def read_as(type_: DataType) -> Term:
-        return _number_fits(binder.bind(call("cast", text, value=(type_, None))), limit, binder)
+        return _number_fits(checker.bind(call("cast", text, value=(type_, None))), limit, checker)
 
     if limit.family == "float":
         return read_as(FLOAT64)
@@ -120,7 +120,7 @@ def _numeral_fits(text: Term, limit: DataType, binder: Binder) -> Term:
     return call("case", _matches(text, "[eE]"), read_as(FLOAT64), call("and", is_number, plain))
 
 
-def _number_fits(number: Term, limit: DataType, binder: Binder) -> Term:
+def _number_fits(number: Term, limit: DataType, checker: TypeChecker) -> Term:
     if limit.family == "float":
         size = call("abs", number)
         # NaN is above infinity, and every float type holds both.
@@ -131,7 +131,7 @@ def _number_fits(number: Term, limit: DataType, binder: Binder) -> Term:
     if number.type.family == "integer" or (number.type.scale is not None and number.type.scale <= places):
         return in_range
     exact = is_multiple(number, literal(Decimal(1).scaleb(-places)))
-    if (text := binder.as_text(number)) is not number:
+    if (text := checker.as_text(number)) is not number:
         # Reading a CSV file may have rounded it. So many digits follow no mark between thousands.
         excess = rf"[.,][0-9]{{{max(places, _THOUSANDS_DIGITS)}}}0*[1-9][0-9]*\s*$"
         exact = call("and", exact, call("not", _matches(text, excess)))

@@ -20,7 +20,7 @@ from lineagekit.sql.parse.commands import kind_of
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.parser import SqlglotSilence
 from lineagekit.sql.parse.splitter import Block, Branch, Loop, Node, Routine, structure_of
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.script import SqlScript
 
 _LEAVING = ("RETURN", "GOTO")
@@ -64,54 +64,54 @@ class Scripts:
         writes_to_come = Counter(name for step in steps for name in step.writes)
         uncommitted: list[str] = []
         nodes = structure_of(script.text, find_dialect(script.dialect), script.first_line)
-        for phrase, is_certain in _Walk().phrases(nodes):
-            if own := _take_steps(phrase, waiting[self._written_line(script, phrase)]):
+        for span, is_certain in _Walk().spans(nodes):
+            if own := _take_steps(span, waiting[self._written_line(script, span)]):
                 for step in own:
                     uncommitted += step.writes
                     writes_to_come.subtract(step.writes)
-                    yield _unless_redacted(step, phrase.text) if is_certain else _not_run(step, _UNDECIDED)
-            elif is_certain and phrase.word(0) in ("ROLLBACK", "COMMIT"):
-                if phrase.word(0) == "ROLLBACK":
-                    where = place(script.file, self._written_line(script, phrase))
+                    yield _unless_redacted(step, span.text) if is_certain else _not_run(step, _UNDECIDED)
+            elif is_certain and span.word(0) in ("ROLLBACK", "COMMIT"):
+                if span.word(0) == "ROLLBACK":
+                    where = place(script.file, self._written_line(script, span))
                     reason = f"The ROLLBACK at {where} is not followed."
                     yield Effect("obscures", tuple(uncommitted), reason)
                 uncommitted = []
             else:
-                yield from self._effects(phrase, script, writes_to_come, is_certain=is_certain)
+                yield from self._effects(span, script, writes_to_come, is_certain=is_certain)
         for step in chain.from_iterable(waiting.values()):
             yield _not_run(step, "it is not a statement of its own")
 
-    def _written_line(self, script: SqlScript, phrase: Phrase) -> int | None:
+    def _written_line(self, script: SqlScript, span: TokenSpan) -> int | None:
         inventory = self._build.inventory
-        return written_line(inventory.source_lines if inventory else {}, script.file, phrase.line)
+        return written_line(inventory.source_lines if inventory else {}, script.file, span.line)
 
     def _effects(
-        self, phrase: Phrase, script: SqlScript, writes_to_come: Counter[str], *, is_certain: bool
+        self, span: TokenSpan, script: SqlScript, writes_to_come: Counter[str], *, is_certain: bool
     ) -> Iterator[Effect]:
-        word, dialect = phrase.word(0), find_dialect(script.dialect)
+        word, dialect = span.word(0), find_dialect(script.dialect)
         if word not in ("TRUNCATE", "CREATE", "DROP", "ALTER"):
             return
-        kind, start = created_at(phrase)
-        start = 1 if word == "TRUNCATE" and kind == phrase.size else start
-        listed = phrase.part(start).split()[: None if word in ("TRUNCATE", "DROP") else 1]
+        kind, start = created_at(span)
+        start = 1 if word == "TRUNCATE" and kind == span.size else start
+        listed = span.part(start).split()[: None if word in ("TRUNCATE", "DROP") else 1]
         names = tuple(
             filter(None, (self._dataset(name_at(item, 0, dialect)[0], writes_to_come) for item in listed))
         )
-        where = f"The {word} at {place(script.file, self._written_line(script, phrase))}"
+        where = f"The {word} at {place(script.file, self._written_line(script, span))}"
         if word == "CREATE":
-            self.defaults |= {name: read_defaults(phrase.text, dialect) for name in names}
+            self.defaults |= {name: read_defaults(span.text, dialect) for name in names}
         if word == "ALTER":
-            if phrase.find(["DEFAULT", "IDENTITY", "GENERATED", "AUTO_INCREMENT"]) < phrase.size:
+            if span.find(["DEFAULT", "IDENTITY", "GENERATED", "AUTO_INCREMENT"]) < span.size:
                 self.defaults |= dict.fromkeys(names, Defaults())
-            if kind_of(phrase, dialect) == "data" and not _renames_the_table(phrase, start, script):
+            if kind_of(span, dialect) == "data" and not _renames_the_table(span, start, script):
                 yield Effect("alters", names, f"{where} is not followed.")
         elif word == "TRUNCATE":
             made = tuple(name for name in names if not self._build.graph.datasets[name].is_source)
-            if is_certain and phrase.find(["PARTITION", "WITH"]) == phrase.size:
+            if is_certain and span.find(["PARTITION", "WITH"]) == span.size:
                 yield Effect("truncates", made, f"{where} empties it.")
             else:
                 yield Effect("obscures", made, f"{where} is not followed.")
-        elif is_certain and (word == "DROP" or phrase.word(kind + 1) != "IF"):
+        elif is_certain and (word == "DROP" or span.word(kind + 1) != "IF"):
             yield Effect(
                 "renews", tuple(name for name in names if writes_to_come[name]), f"{where} leaves it no rows."
             )
@@ -133,32 +133,30 @@ class _Walk:
     def __init__(self) -> None:
         self._may_have_left = False
 
-    def phrases(
+    def spans(
         self, nodes: Sequence[Node], *, is_certain: bool = True, in_loop: bool = False
-    ) -> Iterator[tuple[Phrase, bool]]:
+    ) -> Iterator[tuple[TokenSpan, bool]]:
         for node in nodes:
             match node:
-                case Phrase():
+                case TokenSpan():
                     yield node, is_certain and not self._may_have_left
                     leaves = node.word(0) in _LEAVING or (node.word(0) in _LEAVING_A_LOOP and not in_loop)
                     self._may_have_left |= leaves and node.word(1) not in ("NEXT", "QUERY")
                 case Block():
-                    yield from self.phrases(node.body, is_certain=is_certain, in_loop=in_loop)
+                    yield from self.spans(node.body, is_certain=is_certain, in_loop=in_loop)
                 case Branch() | Loop():
-                    yield from self.phrases(
-                        node.body, is_certain=False, in_loop=in_loop or type(node) is Loop
-                    )
+                    yield from self.spans(node.body, is_certain=False, in_loop=in_loop or type(node) is Loop)
                 case Routine():
                     is_trigger = bool(node.heading.table)
-                    yield from _Walk().phrases(node.body, is_certain=is_certain and not is_trigger)
+                    yield from _Walk().spans(node.body, is_certain=is_certain and not is_trigger)
 
 
-def _take_steps(phrase: Phrase, on_its_line: list[LocalStep]) -> list[LocalStep]:
-    """Remove those that `phrase` is, one for each target. A step's SQL has its secrets hidden."""
+def _take_steps(span: TokenSpan, on_its_line: list[LocalStep]) -> list[LocalStep]:
+    """Remove those that `span` is, one for each target. A step's SQL has its secrets hidden."""
     taken: dict[tuple[str, ...], LocalStep] = {}
     for step in on_its_line:
         start, hidden, _ = (step.records[0].sql or "").partition(HIDDEN)
-        if phrase.text.startswith(start) if hidden else phrase.text == start:
+        if span.text.startswith(start) if hidden else span.text == start:
             taken.setdefault(step.writes, step)
     for step in taken.values():
         on_its_line.remove(step)
@@ -183,7 +181,7 @@ def _not_run(step: LocalStep, cause: str) -> Effect:
     return Effect("obscures", step.writes, f"The step at {place(step.file, step.line)} was not run: {cause}.")
 
 
-def _renames_the_table(alter: Phrase, start: int, script: SqlScript) -> bool:
+def _renames_the_table(alter: TokenSpan, start: int, script: SqlScript) -> bool:
     """The build has followed that, and gives its steps the new name."""
     end = name_at(alter, start, find_dialect(script.dialect))[1]
     return alter.says(end, "RENAME", "TO") or alter.word(end) == "SWAP" or alter.says(end, "SET", "SCHEMA")

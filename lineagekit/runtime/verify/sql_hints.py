@@ -9,7 +9,7 @@ import networkx as nx
 import polars as pl
 from sqlglot import exp
 
-from lineagekit.generation.hints import Condition, Hints, Spelling
+from lineagekit.generation.hints import Condition, Hints, ParsedText
 
 Evaluate = Callable[[Any], Any]
 """Gives the value of an expression that reads no column, or None."""
@@ -127,18 +127,18 @@ def _note_use(column: Any, names: list[str], hints: Hints) -> None:
             hints.types.setdefault(name, found)
 
 
-def _spelling(user: Any, earlier: Spelling | None) -> Spelling | None:
+def _spelling(user: Any, earlier: ParsedText | None) -> ParsedText | None:
     if isinstance(user, exp.Cast):
         if user.to.is_type(*exp.DataType.NUMERIC_TYPES):
-            return Spelling(pl.Int64())
+            return ParsedText(pl.Int64())
         if user.to.is_type(*exp.DataType.TEMPORAL_TYPES):
-            return Spelling(pl.Date())
-        return Spelling(pl.Boolean()) if user.to.is_type("boolean") else None
+            return ParsedText(pl.Date())
+        return ParsedText(pl.Boolean()) if user.to.is_type("boolean") else None
     if isinstance(user, exp.StrToTime | exp.StrToDate) and user.args.get("format"):
-        return Spelling(pl.Datetime(), user.args["format"].name)
+        return ParsedText(pl.Datetime(), user.args["format"].name)
     if isinstance(user, exp.JSONExtract | exp.JSONExtractScalar):
         path = [key.name for key in user.expression.find_all(exp.JSONPathKey)]
-        return Spelling(_with_member(earlier.dtype if earlier else None, path))
+        return ParsedText(_with_member(earlier.dtype if earlier else None, path))
     return None
 
 

@@ -6,7 +6,7 @@ from random import Random
 
 import polars as pl
 
-from lineagekit.generation.hints import Hints, Spelling
+from lineagekit.generation.hints import Hints, ParsedText
 from lineagekit.generation.tables import Source, Tables
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.graph import LineageGraph
@@ -117,7 +117,7 @@ def _add_hints(written: Dataset, hints: Hints) -> None:
         if len(names) == 1 and dtype and dtype != pl.String and (field or dtype.is_temporal()):
             name, format_ = names.pop(), to_strftime(field.format) if field and field.format else None
             if format_ or name not in hints.spellings:
-                hints.spellings[name] = Spelling(dtype, format_)
+                hints.spellings[name] = ParsedText(dtype, format_)
 
 
 def _unsteady(experiment: Experiment) -> Sequence[str]:

@@ -4,8 +4,8 @@ from lineagekit.sql.expressions.aggregates import is_aggregate
 from lineagekit.sql.expressions.rules import rule_for
 from lineagekit.sql.expressions.structs import star_columns
 from lineagekit.sql.expressions.values import described, value_of
-from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, Reading, decide_rows
+from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, ExpressionVisitor, decide_rows
 
-__all__ = ["Reading", "decide_rows", "described", "is_aggregate", "star_columns", "value_of"]
+__all__ = ["ExpressionVisitor", "decide_rows", "described", "is_aggregate", "star_columns", "value_of"]
 
 RULES_BY_CLASS.choose = rule_for

@@ -8,7 +8,7 @@ from sqlglot import exp
 from lineagekit.model.build.values import fingerprint
 from lineagekit.model.inputs import Kind, kind_after
 from lineagekit.sql.builtins import AGGREGATES
-from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, Node, Reading
+from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, ExpressionVisitor, Node
 
 
 @lru_cache(maxsize=16)
@@ -17,41 +17,41 @@ def _hashed(rows_logic: str) -> str:
     return fingerprint(rows_logic) if "(" in rows_logic else rows_logic
 
 
-def aggregate(reading: Reading, node: Node, kind: Kind) -> None:
-    scope, args, name = reading.scope, node.args, type(node).__name__
+def aggregate(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    scope, args, name = visitor.scope, node.args, type(node).__name__
     clause = scope.clause
     if clause != "select":
         scope.clause = "aggregate"
     if len(args) == 1 and type(column := args.get("this")) is exp.Column and not scope.pinned:
         # Most aggregates are of one column, and need no walk.
         value = scope.column(column)
-        reading.reads.append((value, kind_after("aggregation", kind), column))
-        reading.logic += _hashed(scope.group_logic), f"{name} this", value.logic
+        visitor.reads.append((value, kind_after("aggregation", kind), column))
+        visitor.logic += _hashed(scope.group_logic), f"{name} this", value.logic
     else:
-        reading.logic.append(_hashed(scope.group_logic))
-        operands = reading.open(node)
+        visitor.logic.append(_hashed(scope.group_logic))
+        operands = visitor.open(node)
         if name == "CombinedAggFunc" and node.name.endswith("If"):
-            reading.read(operands.pop(), kind_after("conditional", kind))
+            visitor.read(operands.pop(), kind_after("conditional", kind))
         if name != "Count" or type(args.get("this")) is not exp.Star:
-            reading.read(operands, kind_after("aggregation", kind))
+            visitor.read(operands, kind_after("aggregation", kind))
     scope.clause = clause
 
 
-def within_group(reading: Reading, node: Node, kind: Kind) -> None:
+def within_group(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     """A percentile is computed from what it is ordered by; anything else is only put in that order."""
     is_measured = isinstance(node.this, exp.PercentileCont | exp.PercentileDisc | exp.Mode)
-    reading.logic.append("WithinGroup")
-    reading.read(node.this, kind_after("aggregation", kind))
-    reading.read(node.expression.expressions, kind_after("aggregation" if is_measured else "window", kind))
+    visitor.logic.append("WithinGroup")
+    visitor.read(node.this, kind_after("aggregation", kind))
+    visitor.read(node.expression.expressions, kind_after("aggregation" if is_measured else "window", kind))
 
 
-def window(reading: Reading, node: Node, kind: Kind) -> None:
-    scope = reading.scope
-    reading.logic += ["Window", _hashed(scope.window_logic)]
+def window(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    scope = visitor.scope
+    visitor.logic += ["Window", _hashed(scope.window_logic)]
     function = node.this
     if RULES_BY_CLASS[type(function)] is aggregate and type(function) is not exp.Count:
-        function = reading.open(function)
-    reading.read(function, kind_after("aggregation", kind))
+        function = visitor.open(function)
+    visitor.read(function, kind_after("aggregation", kind))
     clauses = {key: argument for key, argument in node.args.items() if argument}
     named, seen = clauses.get("alias"), set()
     while (
@@ -63,8 +63,8 @@ def window(reading: Reading, node: Node, kind: Kind) -> None:
         named = base.get("alias")
     for key in ("partition_by", "order", "spec", "first"):
         if argument := clauses.get(key):
-            reading.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
-            reading.read(argument, kind_after("window", kind))
+            visitor.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
+            visitor.read(argument, kind_after("window", kind))
 
 
 def is_aggregate(node: Any) -> bool:

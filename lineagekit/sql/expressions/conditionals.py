@@ -10,50 +10,50 @@ from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions.aggregates import aggregate
 from lineagekit.sql.expressions.subqueries import function_value, looked_up
 from lineagekit.sql.expressions.values import value_of
-from lineagekit.sql.expressions.visitor import WHOLE_VALUES, Node, Reading, Rule
+from lineagekit.sql.expressions.visitor import WHOLE_VALUES, ExpressionVisitor, Node, Rule
 from lineagekit.sql.query.scope import Scope, row_of
 
 _UNIT_LAST = {"spark": ("DateTrunc",), "hive": ("TimestampTrunc",)}
 """The nodes that `trunc(a, unit)` becomes."""
 
 
-def whole(reading: Reading, node: Node, kind: Kind) -> None:
-    if value := WHOLE_VALUES[type(node).__name__](node, reading.scope):
-        reading.take(value, node, kind)
+def whole(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    if value := WHOLE_VALUES[type(node).__name__](node, visitor.scope):
+        visitor.take(value, node, kind)
     else:
-        reading.read(reading.open(node), kind)
+        visitor.read(visitor.open(node), kind)
 
 
 def with_parts(parts: dict[str, Kind]) -> Rule:
     """The rule for a node whose named arguments play other parts than the rest."""
 
-    def rule(reading: Reading, node: Node, kind: Kind) -> None:
-        operands = reading.open(node, leaving=tuple(parts))
+    def rule(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+        operands = visitor.open(node, leaving=tuple(parts))
         for key, part in parts.items():
             if argument := node.args.get(key):
-                reading.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
-                reading.read(argument, kind_after(part, kind))
-        reading.read(operands, kind)
+                visitor.logic.append(f"{key}{len(argument) if type(argument) is list else ''}")
+                visitor.read(argument, kind_after(part, kind))
+        visitor.read(operands, kind)
 
     return rule
 
 
-def case(reading: Reading, node: Node, kind: Kind) -> None:
+def case(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     args = node.args
     subject, branches, default = args.get("this"), args["ifs"], args.get("default")
-    reading.logic.append(f"Case {bool(subject)} {len(branches)} {bool(default)}")
-    reading.read([subject, *[branch.args["this"] for branch in branches]], kind_after("conditional", kind))
-    reading.read([*[branch.args["true"] for branch in branches], default], kind)
+    visitor.logic.append(f"Case {bool(subject)} {len(branches)} {bool(default)}")
+    visitor.read([subject, *[branch.args["this"] for branch in branches]], kind_after("conditional", kind))
+    visitor.read([*[branch.args["true"] for branch in branches], default], kind)
 
 
-def between(reading: Reading, node: Node, kind: Kind) -> None:
+def between(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     args = node.args
-    reading.logic.append("Between symmetric" if args.get("symmetric") else "Between")
-    reading.read([args["this"], args["low"], args["high"]], kind)
+    visitor.logic.append("Between symmetric" if args.get("symmetric") else "Between")
+    visitor.read([args["this"], args["low"], args["high"]], kind)
 
 
-def membership(reading: Reading, node: Node, kind: Kind) -> None:
-    listed, field, scope = node.args.get("expressions"), node.args.get("field"), reading.scope
+def membership(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    listed, field, scope = node.args.get("expressions"), node.args.get("field"), visitor.scope
     is_name = type(field) is exp.Column and scope.session.dialect.family in ("clickhouse", "sqlite")
     if (
         field
@@ -65,94 +65,94 @@ def membership(reading: Reading, node: Node, kind: Kind) -> None:
         table = exp.From(this=exp.Table(this=field.this, db=field.args.get("table")))
         listed = [exp.Select(expressions=[exp.Star()], from_=table)]
     if listed:
-        reading.logic.append(f"In {len(listed)}")
-    reading.read([node.args["this"], *listed] if listed else reading.open(node), kind)
+        visitor.logic.append(f"In {len(listed)}")
+    visitor.read([node.args["this"], *listed] if listed else visitor.open(node), kind)
 
 
-def decode(reading: Reading, node: Node, kind: Kind) -> None:
-    operands = reading.open(node)
+def decode(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    operands = visitor.open(node)
     for place, operand in enumerate(operands):
         is_compared = place == 0 or (place % 2 == 1 and place < len(operands) - 1)
-        reading.read(operand, kind_after("conditional", kind) if is_compared else kind)
+        visitor.read(operand, kind_after("conditional", kind) if is_compared else kind)
 
 
-def next_value(reading: Reading, node: Node, kind: Kind) -> None:
-    reading.logic.append(f"next value for {node.this.sql().lower()}")
+def next_value(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    visitor.logic.append(f"next value for {node.this.sql().lower()}")
     if order := node.args.get("order"):
-        reading.read(order, kind)
+        visitor.read(order, kind)
 
 
-def star(reading: Reading, node: Node, kind: Kind) -> None:
-    reading.take(row_of(reading.scope.session.expand_star(node, reading.scope).columns), node, kind)
+def star(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    visitor.take(row_of(visitor.scope.session.expand_star(node, visitor.scope).columns), node, kind)
 
 
-def expanding(reading: Reading, node: Node, kind: Kind) -> None:
-    inner = Reading(reading.scope)
+def expanding(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    inner = ExpressionVisitor(visitor.scope)
     inner.read(inner.open(node), "transformation")
-    reading.scope.expanded.append(inner.value())
+    visitor.scope.expanded.append(inner.value())
     for value, part, leaf in inner.reads:
-        reading.take(value, leaf, kind_after(part, kind))
-    reading.logic += inner.logic
+        visitor.take(value, leaf, kind_after(part, kind))
+    visitor.logic += inner.logic
 
 
-def anonymous(reading: Reading, node: Node, kind: Kind) -> None:
+def anonymous(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     name, arguments = node.name.lower(), node.expressions
     makes_rows = name in EXPANDERS or name.endswith("_recordset")
-    if name == "identity" and reading.scope.session.dialect.family == "tsql":
-        reading.logic.append(node.sql().lower())
-    elif value := function_value(node, reading.scope):
-        reading.take(value, node, kind)
+    if name == "identity" and visitor.scope.session.dialect.family == "tsql":
+        visitor.logic.append(node.sql().lower())
+    elif value := function_value(node, visitor.scope):
+        visitor.take(value, node, kind)
     elif name in AGGREGATES or name.endswith("_agg"):
-        aggregate(reading, node, kind)
-    elif makes_rows and reading.scope.session.dialect.family in ("postgres", "duckdb", ""):
-        expanding(reading, node, kind)
+        aggregate(visitor, node, kind)
+    elif makes_rows and visitor.scope.session.dialect.family in ("postgres", "duckdb", ""):
+        expanding(visitor, node, kind)
     else:
-        operands = reading.open(node)
+        operands = visitor.open(node)
         if name in TAKE_A_DATE_PART and arguments and _is_date_part(arguments[0]):
-            reading.logic.append(arguments[0].name.lower())
+            visitor.logic.append(arguments[0].name.lower())
             operands = arguments[1:]
-        if beside := looked_up(name, node, reading.scope):
-            reading.take(beside, node.this, kind)
-        reading.read(operands, kind)
+        if beside := looked_up(name, node, visitor.scope):
+            visitor.take(beside, node.this, kind)
+        visitor.read(operands, kind)
 
 
 def _is_date_part(node: Node) -> bool:
     return type(node) is exp.Column and not node.table and node.name.lower() in DATE_PARTS
 
 
-def with_unit(reading: Reading, node: Node, kind: Kind) -> None:
+def with_unit(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     unit = node.args.get("unit")
-    if unit is not None and (column := _unit_column(unit, reading.scope)):
-        reading.take(column, unit, kind)
+    if unit is not None and (column := _unit_column(unit, visitor.scope)):
+        visitor.take(column, unit, kind)
     if unit is not None and _is_date_part(unit):
-        reading.logic.append(unit.name.lower())
-        reading.read(reading.open(node, leaving=["unit"]), kind)
+        visitor.logic.append(unit.name.lower())
+        visitor.read(visitor.open(node, leaving=["unit"]), kind)
     else:
-        reading.read(reading.open(node), kind)
+        visitor.read(visitor.open(node), kind)
 
 
-def extract(reading: Reading, node: Node, kind: Kind) -> None:
+def extract(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     """Postgres' `date_part(unit, a)` arrives as EXTRACT."""
-    if column := _unit_column(node.this, reading.scope):
-        reading.take(column, node.this, kind)
-    reading.read(reading.open(node), kind)
+    if column := _unit_column(node.this, visitor.scope):
+        visitor.take(column, node.this, kind)
+    visitor.read(visitor.open(node), kind)
 
 
 def naming(*keys: str) -> Rule:
     """The rule for a node with arguments that name a type or the like, though parsed as columns."""
 
-    def rule(reading: Reading, node: Node, kind: Kind) -> None:
+    def rule(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
         for key in keys:
             if name := node.args.get(key):
-                reading.logic.append(str(name).lower())
-        reading.read(reading.open(node, leaving=keys), kind)
+                visitor.logic.append(str(name).lower())
+        visitor.read(visitor.open(node, leaving=keys), kind)
 
     return rule
 
 
 def _unit_column(unit: Node, scope: Scope) -> Value | None:
     """Where a date part is a string it may come from a column, whose name sqlglot takes for the part."""
-    phrase, family = scope.session.phrase, scope.session.dialect.family
+    span, family = scope.session.span, scope.session.dialect.family
     if (
         type(unit) not in (exp.Var, exp.Literal)
         or unit.name.lower() in DATE_PARTS
@@ -161,50 +161,50 @@ def _unit_column(unit: Node, scope: Scope) -> Value | None:
     ):
         return None
     name = unit.name.upper()
-    places = [place for place, token in enumerate(phrase.tokens) if token.text.upper() == name]
+    places = [place for place, token in enumerate(span.tokens) if token.text.upper() == name]
     # What sqlglot calls the unit of DATE_BIN and TIME_BUCKET is their last argument, the origin.
     before, after = ",)" if type(unit.parent).__name__ in _UNIT_LAST.get(family, ("DateBin",)) else "(,"
-    is_argument = (phrase.says(place - 1, before, name, after) for place in places)
+    is_argument = (span.says(place - 1, before, name, after) for place in places)
     return scope.lookup(unit.name.lower(), unit) if any(is_argument) else None
 
 
-def comprehension(reading: Reading, node: Node, kind: Kind) -> None:
-    scope = reading.scope
-    reading.logic.append("Comprehension")
-    reading.read(node.args["iterator"], kind)
+def comprehension(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    scope = visitor.scope
+    visitor.logic.append("Comprehension")
+    visitor.read(node.args["iterator"], kind)
     variables = [variable for variable in (node.expression, node.args.get("position")) if variable]
     bound, leads = scope.bound, scope.aliases_lead
     scope.bound = {**(bound or {})}
     for place, variable in enumerate(variables):
         scope.bound[key_of(scope.session.dialect.name_of(variable))] = Value(logic=f"item {place}")
     scope.aliases_lead = True
-    reading.read(node.this, kind)
-    reading.read(node.args.get("condition") or None, kind_after("conditional", kind))
+    visitor.read(node.this, kind)
+    visitor.read(node.args.get("condition") or None, kind_after("conditional", kind))
     scope.bound, scope.aliases_lead = bound, leads
 
 
 def only(key: str) -> Rule:
-    return lambda reading, node, kind: reading.read(node.args.get(key), kind)
+    return lambda visitor, node, kind: visitor.read(node.args.get(key), kind)
 
 
-def named_argument(reading: Reading, node: Node, kind: Kind) -> None:
+def named_argument(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     if type(node.this) is exp.Column and not node.this.table and type(node.parent) is not exp.Struct:
-        reading.logic.append(node.this.name.lower())
-        reading.read(node.expression, kind)
+        visitor.logic.append(node.this.name.lower())
+        visitor.read(node.expression, kind)
     else:
-        reading.read(reading.open(node), kind)
+        visitor.read(visitor.open(node), kind)
 
 
-def assigning(reading: Reading, node: Node, kind: Kind) -> None:
+def assigning(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
     """MySQL's `@total := @total + a`; otherwise a named argument."""
     if type(node.this) is not exp.Parameter:
-        named_argument(reading, node, kind)
+        named_argument(visitor, node, kind)
         return
-    value = value_of(node.expression, reading.scope)
-    reading.scope.session.assign(f"@{node.this.name}", value, adding=True)
-    reading.take(value, node, kind)
+    value = value_of(node.expression, visitor.scope)
+    visitor.scope.session.assign(f"@{node.this.name}", value, adding=True)
+    visitor.take(value, node, kind)
 
 
-def unsupported(reading: Reading, node: Node, kind: Kind) -> None:
-    doubt = diagnostics.unsupported(f"{type(node).__name__} in this place", reading.scope.session.place(node))
-    reading.take(Value(logic=type(node).__name__).doubted(doubt), node, kind)
+def unsupported(visitor: ExpressionVisitor, node: Node, kind: Kind) -> None:
+    doubt = diagnostics.unsupported(f"{type(node).__name__} in this place", visitor.scope.session.place(node))
+    visitor.take(Value(logic=type(node).__name__).doubted(doubt), node, kind)

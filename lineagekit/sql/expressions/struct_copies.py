@@ -7,7 +7,7 @@ from lineagekit.model.build.values import Value, one_of
 from lineagekit.model.inputs import STAR, Kind
 from lineagekit.sql.builtins import words
 from lineagekit.sql.expressions.types import element_type
-from lineagekit.sql.expressions.visitor import Node, Reading
+from lineagekit.sql.expressions.visitor import ExpressionVisitor, Node
 from lineagekit.sql.query.scope import Scope, nth_member
 from lineagekit.sql.query.sources import member_of
 
@@ -82,10 +82,10 @@ def with_members(value: Value, node: Node, operands: dict[int, Value], scope: Sc
             )
             if rivals := _compared_members(leaves[place], node, struct, position):
                 scope.pinned[place] = one_of("compared", [scope.pinned[place]], rivals)
-        reading = Reading(scope)
-        reading.read(node, "transformation")
+        visitor = ExpressionVisitor(scope)
+        visitor.read(node, "transformation")
         first = scope.pinned[next(iter(structs))]
-        members[name] = reading.value(first.type)
+        members[name] = visitor.value(first.type)
         if first.fields:
             members[name] = with_members(members[name], node, scope.pinned, scope)
     scope.pinned = pinned

@@ -9,7 +9,7 @@ from lineagekit.model.types import DataType
 from lineagekit.sql.builtins import EXPANDERS, words
 from lineagekit.sql.expressions.types import element_type, guess_type
 from lineagekit.sql.expressions.values import value_of
-from lineagekit.sql.expressions.visitor import Node, Reading
+from lineagekit.sql.expressions.visitor import ExpressionVisitor, Node
 from lineagekit.sql.query.scope import Scope, nth_member, qualifier_of, row_of
 from lineagekit.sql.query.sources import member_of, members_of
 from lineagekit.sql.state.result import Columns, Result, stored_columns
@@ -38,7 +38,7 @@ def _is_column_as_key(key: Node, scope: Scope) -> bool:
     if type(key) is not exp.Identifier or scope.session.dialect.family != "snowflake":
         return False
     start = key.meta.get("start")
-    return start is not None and scope.session.phrase.source[start] != "'"
+    return start is not None and scope.session.span.source[start] != "'"
 
 
 def typed_struct(members: Columns) -> Value:
@@ -102,13 +102,13 @@ def _method_call(node: Node, scope: Scope) -> Value | None:
     else:
         is_column = family == "duckdb" and names[0].lower() not in ("main", "pg_catalog", "system")
         is_column = is_column and (len(names) > 1 or scope.lookup(names[0], node) is not None)
-    reading = Reading(scope)
+    visitor = ExpressionVisitor(scope)
     if is_column or scope.session.variables.get(names[0].lower()):
-        reading.take(scope.path(names, node), node.this, "transformation")
+        visitor.take(scope.path(names, node), node.this, "transformation")
     else:
-        reading.logic.append(".".join(names).lower())
-    reading.read(node.expression, "transformation")
-    return reading.value()
+        visitor.logic.append(".".join(names).lower())
+    visitor.read(node.expression, "transformation")
+    return visitor.value()
 
 
 _NAMING = (
@@ -172,12 +172,12 @@ def json_path(node: Node, scope: Scope) -> Value | None:
             value = member_of(value, step.this, scope.session)
         elif type(step) is not exp.JSONPathSubscript:
             break
-    reading = Reading(scope)
-    reading.open(node)
-    reading.take(value, node.this, "transformation")
-    reading.read(path, "transformation")
+    visitor = ExpressionVisitor(scope)
+    visitor.open(node)
+    visitor.take(value, node.this, "transformation")
+    visitor.read(path, "transformation")
     type_ = guess_type(node, {id(node.this): whole}, scope.session.dialect)
-    return reading.value(type_)._replace(fields=value.fields if value is not whole else None)
+    return visitor.value(type_)._replace(fields=value.fields if value is not whole else None)
 
 
 def star_columns(node: Node, scope: Scope) -> Result:

@@ -13,7 +13,7 @@ from lineagekit.sql.expressions.structs import keyed, typed_struct
 from lineagekit.sql.expressions.values import value_of
 from lineagekit.sql.expressions.visitor import Node
 from lineagekit.sql.query.scope import Scope, nth_member, row_of
-from lineagekit.sql.query.sources import Stored, member_of
+from lineagekit.sql.query.sources import TableSource, member_of
 
 BARE_WORDS = {
     name.title().replace("_", ""): name
@@ -146,7 +146,7 @@ def _in_dictionary(function: str, arguments: list[Node], scope: Scope) -> Value:
     wanted = (arguments[1].expressions or [arguments[1]]) if has_attributes else []
     if not all(argument.is_string for argument in (arguments[0], *wanted)):
         return Value(logic=function).doubted(diagnostics.dynamic_sql(at))
-    source = Stored(session, *session.table(split_name(arguments[0].name), arguments[0]))
+    source = TableSource(session, *session.table(split_name(arguments[0].name), arguments[0]))
     inner = Scope(session)
     inner.add(source)
     attributes = [inner.bare(attribute.name, attribute) for attribute in wanted]

@@ -7,7 +7,7 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value
 from lineagekit.sql.expressions.struct_copies import with_members
 from lineagekit.sql.expressions.types import cast_type, guess_type
-from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, WHOLE_VALUES, Node, Reading
+from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, WHOLE_VALUES, ExpressionVisitor, Node
 from lineagekit.sql.query.scope import Scope
 
 
@@ -20,17 +20,17 @@ def value_of(node: Any, scope: Scope) -> Value:
         return scope.column(node)
     if (whole := WHOLE_VALUES.get(cls.__name__)) and (value := whole(node, scope)):
         return value
-    reading = Reading(scope)
-    (RULES_BY_CLASS[cls] or Reading.read)(reading, node, "transformation")
+    visitor = ExpressionVisitor(scope)
+    (RULES_BY_CLASS[cls] or ExpressionVisitor.read)(visitor, node, "transformation")
     operands, has_struct = {}, False
-    for operand, _, leaf in reading.reads:
+    for operand, _, leaf in visitor.reads:
         operands[id(leaf)] = operand
         if operand.fields:
             has_struct = True
     if cls is exp.Cast or cls is exp.TryCast:
-        value = reading.value(cast_type(node, scope.session.dialect), guessed=False)
+        value = visitor.value(cast_type(node, scope.session.dialect), guessed=False)
     else:
-        value = reading.value(guess_type(node, operands, scope.session.dialect))
+        value = visitor.value(guess_type(node, operands, scope.session.dialect))
     return with_members(value, node, operands, scope) if has_struct else value
 
 

@@ -17,7 +17,7 @@ from lineagekit.sql.builtins import words
 from lineagekit.sql.query.scope import Scope
 
 Node = exp.Expression
-Rule = Callable[["Reading", Any, Kind], None]
+Rule = Callable[["ExpressionVisitor", Any, Kind], None]
 
 WHOLE_VALUES: dict[str, Callable[[Any, Scope], Value | None]] = {}
 """Nodes whose value is not simply computed from all that is under them. None means that it is, this time."""
@@ -46,7 +46,7 @@ class _RulesByClass(dict[type, Rule | None]):
 RULES_BY_CLASS = _RulesByClass()
 
 
-class Reading:
+class ExpressionVisitor:
     """What has been read of one or more expressions, and their logic in prefix order."""
 
     __slots__ = ("logic", "reads", "scope")
@@ -134,6 +134,6 @@ class Reading:
 
 def decide_rows(scope: Scope, kind: RowKind, node: Any) -> None:
     """Make all that a node, or a list of them, reads a row input of the scope's query."""
-    reading = Reading(scope)
-    reading.read(node, "transformation")
-    reading.decide_rows(kind)
+    visitor = ExpressionVisitor(scope)
+    visitor.read(node, "transformation")
+    visitor.decide_rows(kind)

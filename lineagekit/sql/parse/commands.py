@@ -1,4 +1,4 @@
-"""What kind of statement a phrase is, as its first words tell, and the commands that need no parser."""
+"""What kind of statement a span is, as its first words tell, and the commands that need no parser."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.rewrites import explained_change
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop"]
 
@@ -46,71 +46,71 @@ _ONLY_SETTINGS = words(
 _MOVING_ROWS = words("EXCHANGE SWITCH APPEND REPLACE ATTACH MOVE")
 
 
-def kind_of(phrase: Phrase, dialect: Dialect) -> Kind:
-    head = phrase.word(0).partition(" ")[0]
+def kind_of(span: TokenSpan, dialect: Dialect) -> Kind:
+    head = span.word(0).partition(" ")[0]
     if head in _DATA:
-        return "harmless" if phrase.word(0) == "UPDATE STATISTICS" else "data"
-    if head not in ("CREATE", "CALL") and phrase.find([":="]) < phrase.size:
+        return "harmless" if span.word(0) == "UPDATE STATISTICS" else "data"
+    if head not in ("CREATE", "CALL") and span.find([":="]) < span.size:
         return "assignment"
     if head in ("CREATE", "ALTER"):
-        return "data" if _defines_lineage(phrase, dialect) else "harmless"
-    if head in ("EXEC", "EXECUTE") and _is_sp_rename(phrase, dialect):
+        return "data" if _defines_lineage(span, dialect) else "harmless"
+    if head in ("EXEC", "EXECUTE") and _is_sp_rename(span, dialect):
         return "rename"
     if head == "EXPLAIN":
-        return "data" if explained_change(phrase) else "harmless"
+        return "data" if explained_change(span) else "harmless"
     if head == "LOAD":
-        return "data" if phrase.word(1) == "DATA" else "harmless"
+        return "data" if span.word(1) == "DATA" else "harmless"
     if head in _KINDS:
         return _KINDS[head]
-    end = name_at(phrase, 0, dialect)[1]
-    if phrase.word(end) == "=" and dialect.family in ("postgres", "redshift"):
+    end = name_at(span, 0, dialect)[1]
+    if span.word(end) == "=" and dialect.family in ("postgres", "redshift"):
         return "assignment"
-    is_call = end == phrase.size or (phrase.word(end) == "(" and phrase.after_brackets(end) == phrase.size)
+    is_call = end == span.size or (span.word(end) == "(" and span.after_brackets(end) == span.size)
     return "call" if is_call and end and dialect.family == "oracle" else "data"
 
 
-def _defines_lineage(phrase: Phrase, dialect: Dialect) -> bool:
-    kind, start = created_at(phrase)
-    if phrase.word(0) == "CREATE":
+def _defines_lineage(span: TokenSpan, dialect: Dialect) -> bool:
+    kind, start = created_at(span)
+    if span.word(0) == "CREATE":
         return (
-            kind < phrase.size
-            or phrase.find(["CLONE", "SELECT", "STREAM", "SYNONYM", "RULE", "FLOW"]) < phrase.size
+            kind < span.size
+            or span.find(["CLONE", "SELECT", "STREAM", "SYNONYM", "RULE", "FLOW"]) < span.size
         )
-    if phrase.word(1) in ("SCHEMA", "DATABASE"):
-        return phrase.find(["RENAME", "SWAP"]) < phrase.size
-    end = name_at(phrase, start, dialect)[1]
-    if phrase.says(end, "SET", "SCHEMA"):
+    if span.word(1) in ("SCHEMA", "DATABASE"):
+        return span.find(["RENAME", "SWAP"]) < span.size
+    end = name_at(span, start, dialect)[1]
+    if span.says(end, "SET", "SCHEMA"):
         return True
-    if phrase.word(end) in ("ATTACH", "MOVE") and dialect.family != "clickhouse":
+    if span.word(end) in ("ATTACH", "MOVE") and dialect.family != "clickhouse":
         return False
-    place = phrase.find(_CHANGING, end)
-    word, after = phrase.word(place), phrase.word(place + 1).partition(" ")[0]
+    place = span.find(_CHANGING, end)
+    word, after = span.word(place), span.word(place + 1).partition(" ")[0]
     if word == "ALTER":
-        return dialect.family == "tsql" or phrase.find(["TYPE"], place) < phrase.size
+        return dialect.family == "tsql" or span.find(["TYPE"], place) < span.size
     is_setting = after in _ONLY_SETTINGS and word not in _MOVING_ROWS
-    is_column = after == "IF" and phrase.find(["PARTITION"]) == phrase.size
-    return place < phrase.size and (not is_setting or is_column or phrase.find(["COLUMN"]) < phrase.size)
+    is_column = after == "IF" and span.find(["PARTITION"]) == span.size
+    return place < span.size and (not is_setting or is_column or span.find(["COLUMN"]) < span.size)
 
 
-def _is_sp_rename(phrase: Phrase, dialect: Dialect) -> bool:
-    name = name_at(phrase, 1, dialect)[0]
+def _is_sp_rename(span: TokenSpan, dialect: Dialect) -> bool:
+    name = name_at(span, 1, dialect)[0]
     return bool(name) and name[-1].text.lower() == "sp_rename"
 
 
-def renames_in(phrase: Phrase, dialect: Dialect) -> list[tuple[TableName, TableName]]:
+def renames_in(span: TokenSpan, dialect: Dialect) -> list[tuple[TableName, TableName]]:
     """The old and new names in `RENAME TABLE a TO b, c TO d`, `EXCHANGE TABLES a AND b` or `sp_rename`."""
-    if phrase.word(0) in ("EXEC", "EXECUTE"):
-        texts = [text for place in range(phrase.size) if (text := phrase.string(place))]
+    if span.word(0) in ("EXEC", "EXECUTE"):
+        texts = [text for place in range(span.size) if (text := span.string(place))]
         return [(split_name(texts[0]), split_name(texts[1]))] if len(texts) > 1 else []
     pairs = []
-    for item in phrase.part(1 + (phrase.word(1) in ("TABLE", "TABLES", "OBJECT"))).split():
+    for item in span.part(1 + (span.word(1) in ("TABLE", "TABLES", "OBJECT"))).split():
         old, end = name_at(item, 0, dialect)
         new = name_at(item, end + 1, dialect)[0]
         pairs += [(old, new)] if old and new else []
     return pairs
 
 
-def sp_rename_kind(phrase: Phrase) -> str:
+def sp_rename_kind(span: TokenSpan) -> str:
     """COLUMN, INDEX or OBJECT."""
-    texts = [text for place in range(phrase.size) if (text := phrase.string(place))]
+    texts = [text for place in range(span.size) if (text := span.string(place))]
     return texts[2].upper() if len(texts) > 2 else "OBJECT"

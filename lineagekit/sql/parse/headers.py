@@ -1,23 +1,23 @@
 """Where CREATE, ALTER or DROP names its table."""
 
 from lineagekit.sql.builtins import words
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 TEMPORARY_WORDS = words("TEMP TEMPORARY VOLATILE")
 
 
-def created_at(phrase: Phrase) -> tuple[int, int]:
+def created_at(span: TokenSpan) -> tuple[int, int]:
     """In CREATE, ALTER or DROP, the places of the word TABLE or VIEW and of the name; else the size twice."""
-    for kind in range(1, min(phrase.size, 16)):
-        if phrase.word(kind) in ("TABLE", "VIEW"):
+    for kind in range(1, min(span.size, 16)):
+        if span.word(kind) in ("TABLE", "VIEW"):
             name = kind + 1
-            while phrase.word(name) in ("IF", "NOT", "EXISTS", "ONLY"):
+            while span.word(name) in ("IF", "NOT", "EXISTS", "ONLY"):
                 name += 1
             return kind, name
-        if phrase.word(kind) in ("ON", "AS", "FOR", "("):
+        if span.word(kind) in ("ON", "AS", "FOR", "("):
             break
-    return phrase.size, phrase.size
+    return span.size, span.size
 
 
-def is_temporary(phrase: Phrase, kind: int) -> bool:
-    return any(phrase.word(place) in TEMPORARY_WORDS for place in range(kind))
+def is_temporary(span: TokenSpan, kind: int) -> bool:
+    return any(span.word(place) in TEMPORARY_WORDS for place in range(kind))

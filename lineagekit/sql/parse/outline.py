@@ -11,7 +11,7 @@ from lineagekit.sql.parse.rewrites import repaired
 from lineagekit.sql.parse.splitter import Block, Branch, Declaration, Loop, Node, Routine, structure_of
 from lineagekit.sql.parse.table_references import Mentions, Name, mentions_in
 from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS, Unclosed
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.script import Outline, SqlScript
 from lineagekit.sql.statements.dispatch import QUERY_WORDS
 
@@ -39,14 +39,14 @@ class Outliner:
 
     def _follow(self, nodes: Sequence[Node], in_block: bool) -> None:
         for node in nodes:
-            if isinstance(node, Phrase):
+            if isinstance(node, TokenSpan):
                 self._statement(node, in_block)
             elif isinstance(node, Unclosed):
-                self._statement(node.phrase, in_block)
+                self._statement(node.span, in_block)
             elif isinstance(node, Declaration):
-                self._expression(node.phrase)
-                if node.phrase.word(0) == "@" and node.phrase.find(["TABLE"]) < node.phrase.size:
-                    self._all.temporaries.append((self._dialect.part(node.phrase.part(0, 2).text, False),))
+                self._expression(node.span)
+                if node.span.word(0) == "@" and node.span.find(["TABLE"]) < node.span.size:
+                    self._all.temporaries.append((self._dialect.part(node.span.part(0, 2).text, False),))
             elif isinstance(node, Block | Branch | Loop | Routine):
                 self._head(node)
                 self._follow(node.body, in_block=True)
@@ -65,31 +65,31 @@ class Outliner:
             if heading.is_function and not heading.is_temporary:
                 self._functions.append(heading.name.lower().rpartition(".")[2])
 
-    def _expression(self, phrase: Phrase) -> None:
-        self._add(Mentions(reads=mentions_in(phrase, self._dialect).reads))
+    def _expression(self, span: TokenSpan) -> None:
+        self._add(Mentions(reads=mentions_in(span, self._dialect).reads))
 
-    def _statement(self, phrase: Phrase, in_block: bool) -> None:
-        if self._search_path.follow(phrase):
+    def _statement(self, span: TokenSpan, in_block: bool) -> None:
+        if self._search_path.follow(span):
             return
-        kind = kind_of(phrase, self._dialect)
+        kind = kind_of(span, self._dialect)
         if kind == "data":
-            statement = repaired(phrase, self._dialect, in_block)
-            found = mentions_in(statement.phrase, self._dialect)
+            statement = repaired(span, self._dialect, in_block)
+            found = mentions_in(statement.span, self._dialect)
             if statement.output:
                 found.writes += mentions_in(statement.output, self._dialect).writes
-            is_assignment = statement.variables or (phrase.word(1) == "@" and phrase.word(3) == "=")
-            is_change = found.writes and phrase.find(["INSERT", "UPDATE", "DELETE", "MERGE"]) < phrase.size
+            is_assignment = statement.variables or (span.word(1) == "@" and span.word(3) == "=")
+            is_change = found.writes and span.find(["INSERT", "UPDATE", "DELETE", "MERGE"]) < span.size
             is_bare = not (is_change or found.creates or found.temporaries or is_assignment)
             self._add(found)
-            if is_bare and statement.phrase.word(0) in QUERY_WORDS and (found.reads or not self._all.creates):
+            if is_bare and statement.span.word(0) in QUERY_WORDS and (found.reads or not self._all.creates):
                 self._add_result()
-        elif kind == "rename" and sp_rename_kind(phrase) == "OBJECT":
-            for old, new in renames_in(phrase, self._dialect):
+        elif kind == "rename" and sp_rename_kind(span) == "OBJECT":
+            for old, new in renames_in(span, self._dialect):
                 self._add(Mentions(writes=[old], creates=[(*old[: max(len(old) - len(new), 0)], *new)]))
         elif kind == "drop" and not in_block:
-            self._private.discard(_spelt(name_at(phrase, created_at(phrase)[1], self._dialect)[0]))
+            self._private.discard(_spelt(name_at(span, created_at(span)[1], self._dialect)[0]))
         elif kind in ("assignment", "cursor", "return"):
-            self._expression(phrase.part(phrase.find(["SELECT", "WITH", "("])))
+            self._expression(span.part(span.find(["SELECT", "WITH", "("])))
 
     def _add_result(self) -> None:
         self._results += 1

@@ -15,7 +15,7 @@ from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.parse.fallbacks import simpler_forms
 from lineagekit.sql.parse.misreadings import as_meant
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, is_too_deep
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.session import SQLGLOT_FAULTS, Session, UnreadableError
 
 _GAPS: dict[str, dict[str, str]] = {
@@ -47,9 +47,9 @@ _GAPS: dict[str, dict[str, str]] = {
 }
 
 
-def beyond_the_parser(phrase: Phrase, dialect: Dialect) -> str | None:
+def beyond_the_parser(span: TokenSpan, dialect: Dialect) -> str | None:
     """What to call the part of a refused statement that is known to be valid."""
-    text = " ".join(phrase.word(place) or "_" for place in range(phrase.size))
+    text = " ".join(span.word(place) or "_" for place in range(span.size))
     gaps = _GAPS.get(dialect.family, {})
     return next((what for pattern, what in gaps.items() if re.search(pattern, text)), None)
 
@@ -88,48 +88,48 @@ class Parser:
         self._session = session
         self._parsers = tools_for(session.dialect).parsers
 
-    def parse(self, phrase: Phrase) -> Any:
+    def parse(self, span: TokenSpan) -> Any:
         """The tree of a statement. Raises `UnreadableError`."""
         if gc.get_count()[0] > _MOST_UNCOLLECTED:
             gc.collect(0)
-        at = Place(self._session.script.file, phrase.line)
-        if is_too_deep(phrase):
+        at = Place(self._session.script.file, span.line)
+        if is_too_deep(span):
             raise UnreadableError(diagnostics.over_limit(f"This statement nests over {MAX_NESTING} deep", at))
-        found = self._attempt(phrase, at)
+        found = self._attempt(span, at)
         if isinstance(found, Doubt):
-            for simpler in simpler_forms(phrase, self._session.dialect):
+            for simpler in simpler_forms(span, self._session.dialect):
                 if not isinstance(second := self._attempt(simpler, at), Doubt):
                     return second
-            if what := beyond_the_parser(phrase, self._session.dialect):
+            if what := beyond_the_parser(span, self._session.dialect):
                 found = diagnostics.unsupported(what, at)
             raise UnreadableError(found)
         return found
 
-    def _attempt(self, phrase: Phrase, at: Place) -> exp.Expression | Doubt:
-        doubts, tokens = [], as_meant(phrase, self._session)
+    def _attempt(self, span: TokenSpan, at: Place) -> exp.Expression | Doubt:
+        doubts, tokens = [], as_meant(span, self._session)
         for parser in self._parsers:
             try:
-                trees: list[Any] = parser.parse(tokens, phrase.source)
+                trees: list[Any] = parser.parse(tokens, span.source)
             except ParseError as error:
-                doubts.append(self._syntax_error(error, phrase))
+                doubts.append(self._syntax_error(error, span))
             except SQLGLOT_FAULTS:
                 doubts.append(diagnostics.unsupported("This statement", at))
             else:
                 if trees and trees[0] is not None and type(trees[0]) is not exp.Command:
                     tree: exp.Expression = trees[0]
                     return tree
-                doubts.append(diagnostics.unsupported(f"This form of {phrase.word(0) or 'statement'}", at))
+                doubts.append(diagnostics.unsupported(f"This form of {span.word(0) or 'statement'}", at))
             finally:
                 parser.reset()
         return doubts[0]
 
-    def _syntax_error(self, error: ParseError, phrase: Phrase) -> Doubt:
+    def _syntax_error(self, error: ParseError, span: TokenSpan) -> Doubt:
         first = error.errors[0] if error.errors else {}
         cause = re.split(r" but got| for <class|\n", str(first.get("description") or "Invalid SQL"))[0]
         cause = "Something is missing" if cause.startswith("Required keyword") else cause
         near = str(first.get("highlight") or "")
         # A string may be a secret.
         where = f" at `{near}`" if re.fullmatch(r"[^'\"\s]{1,40}", near) and near in self._session.sql else ""
-        line = phrase.offset + first["line"] if first.get("line") else phrase.line
-        at = Place(self._session.script.file, max(line, phrase.line))
+        line = span.offset + first["line"] if first.get("line") else span.line
+        at = Place(self._session.script.file, max(line, span.line))
         return diagnostics.syntax_error(f"{cause.rstrip('.')}{where}", self._session.dialect.name, at)

@@ -6,7 +6,7 @@ from lineagekit.model.names import TableName, spell_name
 from lineagekit.sql.builtins import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.names import name_at
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 _ROUTINES = words("PROCEDURE PROC FUNCTION TRIGGER PACKAGE EVENT TASK PIPE MACRO")
 _OTHER_OBJECTS = words("TABLE VIEW INDEX SCHEMA DATABASE SEQUENCE ; AS")
@@ -33,28 +33,28 @@ class Heading(NamedTuple):
     """The place of the body's first token."""
 
 
-def heading_of(phrase: Phrase, start: int, dialect: Dialect) -> Heading | None:
+def heading_of(span: TokenSpan, start: int, dialect: Dialect) -> Heading | None:
     """The heading of the statement at `start`, if it defines a routine."""
-    kind = _place_of_kind(phrase, start)
-    if kind is None or (phrase.word(start) == "ALTER" and dialect.family != "tsql"):
+    kind = _place_of_kind(span, start)
+    if kind is None or (span.word(start) == "ALTER" and dialect.family != "tsql"):
         return None
-    place = kind + 1 + (phrase.word(kind + 1) == "BODY")
-    place += 3 * phrase.says(place, "IF", "NOT", "EXISTS")
-    name, place = name_at(phrase, place, dialect)
-    rest = phrase.part(place, phrase.find([";"], place))
-    is_trigger = phrase.word(kind) == "TRIGGER"
+    place = kind + 1 + (span.word(kind + 1) == "BODY")
+    place += 3 * span.says(place, "IF", "NOT", "EXISTS")
+    name, place = name_at(span, place, dialect)
+    rest = span.part(place, span.find([";"], place))
+    is_trigger = span.word(kind) == "TRIGGER"
     body = _place_of_body(rest, is_trigger, dialect)
     listed = (
         rest.inside_brackets(0) if rest.word(0) == "(" else rest.part(0, body if rest.word(0) == "@" else 0)
     )
     parameters = [item.variable(int(item.word(0) in _MODES))[0] for item in listed.split()]
     table = name_at(rest, rest.find(["ON"]) + 1, dialect)[0] if is_trigger else ()
-    is_function = phrase.word(kind) in ("FUNCTION", "MACRO")
+    is_function = span.word(kind) in ("FUNCTION", "MACRO")
     outputs = [item.variable(1)[0] for item in listed.split() if item.word(0) in ("OUT", "INOUT")]
     if rest.says(returns := rest.find(["RETURNS"]), "RETURNS", "TABLE", "("):
         outputs = [item.variable(0)[0] for item in rest.inside_brackets(returns + 2).split()]
     row_type = name_at(rest, returns + 1 + (rest.word(returns + 1) == "SETOF"), dialect)[0]
-    is_temporary = any(phrase.word(word) in ("TEMP", "TEMPORARY") for word in range(start, kind))
+    is_temporary = any(span.word(word) in ("TEMP", "TEMPORARY") for word in range(start, kind))
     return Heading(
         spell_name(name),
         is_function,
@@ -68,22 +68,22 @@ def heading_of(phrase: Phrase, start: int, dialect: Dialect) -> Heading | None:
     )
 
 
-def _place_of_kind(phrase: Phrase, start: int) -> int | None:
+def _place_of_kind(span: TokenSpan, start: int) -> int | None:
     for place in range(start, start + _LONGEST_PREAMBLE):
-        word = phrase.word(place)
+        word = span.word(place)
         if word in _ROUTINES:
             return place
-        if word in _OTHER_OBJECTS and not phrase.says(place, "TABLE", "FUNCTION"):
+        if word in _OTHER_OBJECTS and not span.says(place, "TABLE", "FUNCTION"):
             return None
     return None
 
 
-def _language(rest: Phrase) -> str:
+def _language(rest: TokenSpan) -> str:
     place = rest.find(["LANGUAGE"]) + 1
     return (rest.word(place) or rest.string(place) or "").upper()
 
 
-def _place_of_body(rest: Phrase, is_trigger: bool, dialect: Dialect) -> int:
+def _place_of_body(rest: TokenSpan, is_trigger: bool, dialect: Dialect) -> int:
     family = dialect.family
     start = 0
     if is_trigger and family != "tsql":

@@ -14,7 +14,7 @@ from lineagekit.sql.builtins import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse.routines import Heading, heading_of
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed, tokenized
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 _STARTS = words(
     "SELECT INSERT UPDATE DELETE MERGE WITH DECLARE SET IF ELSE WHILE BEGIN "
@@ -31,28 +31,28 @@ _OBJECTS = words(
 )
 
 
-def batches(phrase: Phrase) -> Iterator[Phrase]:
+def batches(span: TokenSpan) -> Iterator[TokenSpan]:
     """The parts between lines that hold only GO."""
-    tokens, start = phrase.tokens, 0
+    tokens, start = span.tokens, 0
     for place in [place for place, token in enumerate(tokens) if token.text in ("GO", "go", "Go")]:
         line, end = tokens[place].line, place + 1
-        end += phrase.word(end).isdecimal() and tokens[end].line == line
-        is_first = place == 0 or tokens[place - 1].line < line or phrase.word(place - 1) == ";"
-        is_last = end == len(tokens) or tokens[end].line > line or phrase.word(end) == ";"
-        if phrase.word(place) and is_first and is_last:
-            yield phrase.part(start, place)
+        end += span.word(end).isdecimal() and tokens[end].line == line
+        is_first = place == 0 or tokens[place - 1].line < line or span.word(place - 1) == ";"
+        is_last = end == len(tokens) or tokens[end].line > line or span.word(end) == ";"
+        if span.word(place) and is_first and is_last:
+            yield span.part(start, place)
             start = end
-    yield phrase.part(start) if start else phrase
+    yield span.part(start) if start else span
 
 
-def end_of_statement(phrase: Phrase, start: int) -> int:
+def end_of_statement(span: TokenSpan, start: int) -> int:
     """The place after the statement, or the condition of the IF or WHILE, that starts at `start`."""
-    head = phrase.word(start)
+    head = span.word(start)
     verb = head if head in _DATA else ""
     awaits = {"INSERT": "SELECT", "UPDATE": "SET", "WITH": "VERB"}.get(head, "")
-    for place in phrase.outside_brackets(start):
-        word = phrase.keyword(place)
-        if word == "VALUES" or (word == "(" and phrase.word(place + 1) == "SELECT" and awaits == "SELECT"):
+    for place in span.outside_brackets(start):
+        word = span.keyword(place)
+        if word == "VALUES" or (word == "(" and span.word(place + 1) == "SELECT" and awaits == "SELECT"):
             awaits = ""
         if place == start or word not in _STARTS:
             continue
@@ -60,18 +60,18 @@ def end_of_statement(phrase: Phrase, start: int) -> int:
             verb, awaits = word, {"INSERT": "SELECT", "UPDATE": "SET"}.get(word, "")
         elif word == awaits or (awaits == "SELECT" and word in ("EXEC", "EXECUTE")):
             awaits = ""
-        elif not _goes_on(phrase, place, head, verb):
+        elif not _goes_on(span, place, head, verb):
             return place
-        elif word == "WITH" and _opens_cte(phrase, place):
+        elif word == "WITH" and _opens_cte(span, place):
             awaits = "VERB"
-    return phrase.size
+    return span.size
 
 
-def _goes_on(phrase: Phrase, place: int, head: str, verb: str) -> bool:
+def _goes_on(span: TokenSpan, place: int, head: str, verb: str) -> bool:
     """Whether a word that can start a statement is here a part of the one that began with `head`."""
-    word, before, after = phrase.word(place), phrase.word(place - 1), phrase.word(place + 1)
+    word, before, after = span.word(place), span.word(place - 1), span.word(place + 1)
     if word == "WITH":
-        return before in ("AS", "FOR", "RETURN") or not _opens_cte(phrase, place)
+        return before in ("AS", "FOR", "RETURN") or not _opens_cte(span, place)
     if word == "SELECT":
         return before in _BEFORE_A_QUERY or before in ("GRANT", "DENY", "REVOKE", ",", "RETURN")
     if (
@@ -93,11 +93,11 @@ def _goes_on(phrase: Phrase, place: int, head: str, verb: str) -> bool:
     )
 
 
-def _opens_cte(phrase: Phrase, place: int) -> bool:
-    if phrase.word(place + 1) == "(":
+def _opens_cte(span: TokenSpan, place: int) -> bool:
+    if span.word(place + 1) == "(":
         return False
-    after_name = phrase.after_brackets(place + 2) if phrase.word(place + 2) == "(" else place + 2
-    return phrase.says(after_name, "AS", "(") and phrase.word(place + 1) not in (
+    after_name = span.after_brackets(place + 2) if span.word(place + 2) == "(" else place + 2
+    return span.says(after_name, "AS", "(") and span.word(place + 1) not in (
         "SCHEMABINDING",
         "ENCRYPTION",
     )
@@ -106,7 +106,7 @@ def _opens_cte(phrase: Phrase, place: int) -> bool:
 class Declaration(NamedTuple):
     """A variable or a cursor, without the word DECLARE."""
 
-    phrase: Phrase
+    span: TokenSpan
 
 
 class Block(NamedTuple):
@@ -116,13 +116,13 @@ class Block(NamedTuple):
 class Branch(NamedTuple):
     """Statements that may or may not run, as its conditions and those of the branches before it decide."""
 
-    conditions: list[Phrase]
+    conditions: list[TokenSpan]
     body: list["Node"]
 
 
 class Loop(NamedTuple):
     variables: list[str]
-    source: Phrase
+    source: TokenSpan
     """What the variables run over, or else the condition."""
     body: list["Node"]
 
@@ -135,15 +135,15 @@ class Routine(NamedTuple):
 class Foreign(NamedTuple):
     """A routine in another language."""
 
-    phrase: Phrase
+    span: TokenSpan
     language: str
 
 
 class TooDeep(NamedTuple):
-    phrase: Phrase
+    span: TokenSpan
 
 
-Node = Phrase | Declaration | Block | Branch | Loop | Routine | Foreign | Unclosed | TooDeep
+Node = TokenSpan | Declaration | Block | Branch | Loop | Routine | Foreign | Unclosed | TooDeep
 
 _START = attrgetter("start")
 _TRANSACTION_WORDS = words(
@@ -174,9 +174,9 @@ def structure_of(text: str, dialect: Dialect, first_line: int = 1, depth: int = 
 
 
 class _Structure:
-    def __init__(self, phrase: Phrase, dialect: Dialect, depth: int) -> None:
-        self._phrase, self._dialect, self._depth = phrase, dialect, depth
-        self._size = len(phrase.tokens)
+    def __init__(self, span: TokenSpan, dialect: Dialect, depth: int) -> None:
+        self._span, self._dialect, self._depth = span, dialect, depth
+        self._size = len(span.tokens)
         self._is_tsql = dialect.family == "tsql"
         self._place = 0
 
@@ -199,13 +199,13 @@ class _Structure:
         return nodes
 
     def _word(self, ahead: int = 0) -> str:
-        return self._phrase.word(self._place + ahead)
+        return self._span.word(self._place + ahead)
 
     def _end(self) -> int:
         if self._is_tsql:
-            return end_of_statement(self._phrase, self._place)
+            return end_of_statement(self._span, self._place)
         # Searching the text is many times faster than looking at each token.
-        tokens, source, place = self._phrase.tokens, self._phrase.source, self._place
+        tokens, source, place = self._span.tokens, self._span.source, self._place
         while place < self._size and (position := source.find(";", tokens[place].start)) >= 0:
             place = bisect_left(tokens, position, place, key=_START)
             if place < self._size and tokens[place].token_type is TokenType.SEMICOLON:
@@ -213,11 +213,11 @@ class _Structure:
             place += place < self._size and tokens[place].start == position
         return self._size
 
-    def _rest(self) -> Phrase:
+    def _rest(self) -> TokenSpan:
         """The tokens up to the end of the statement, which are not yet taken."""
-        return self._phrase.part(self._place, self._end())
+        return self._span.part(self._place, self._end())
 
-    def _take(self, until: Collection[str] = ()) -> Phrase:
+    def _take(self, until: Collection[str] = ()) -> TokenSpan:
         """Take the tokens before one of `until`, and that word too; or else those of the whole statement."""
         rest = self._rest()
         length = rest.find(until) if until else rest.size
@@ -237,8 +237,8 @@ class _Structure:
         return self._word() in _RULES or self._word() in ("SELECT", "RETURN", "CALL", "LET")
 
     def _simple(self) -> list[Node]:
-        phrase = self._take()
-        return [phrase] if phrase.tokens else []
+        span = self._take()
+        return [span] if span.tokens else []
 
     def _skip_end(self) -> None:
         if self._word() != "END":
@@ -262,7 +262,7 @@ class _Structure:
         self._place += 1
         while self._word() in ("TRY", "CATCH", "NOT", "ATOMIC"):
             self._place += 1
-        is_handler = self._phrase.word(self._place - 1) == "CATCH"
+        is_handler = self._span.word(self._place - 1) == "CATCH"
         body = self.statements(("END", "EXCEPTION"))
         self._place += self._word() == "EXCEPTION"
         while self._word() == "WHEN":
@@ -285,9 +285,9 @@ class _Structure:
             self._place += self._word() not in _RULES and self._word(1) in ("BEGIN", "SET")
             return [Branch([], self._statement())]
         self._place -= 1
-        phrase = self._take().part(1)
-        is_list = self._is_tsql and phrase.word(0) == "@"
-        return [Declaration(item) for item in (phrase.split() if is_list else [phrase])]
+        span = self._take().part(1)
+        is_list = self._is_tsql and span.word(0) == "@"
+        return [Declaration(item) for item in (span.split() if is_list else [span])]
 
     def _declarations(self) -> list[Node]:
         """A section of declarations, and the block after it."""
@@ -315,7 +315,7 @@ class _Structure:
         return branches
 
     def _tsql_if(self) -> list[Node]:
-        conditions: list[Phrase] = []
+        conditions: list[TokenSpan] = []
         branches: list[Node] = []
         while True:
             if is_if := self._word() == "IF":
@@ -349,7 +349,7 @@ class _Structure:
         if word in ("FOR", "FOREACH"):
             variables = [item.variable(0)[0] for item in self._take(["IN", "AS"]).split()]
             self._place += self._word() in ("ARRAY", "REVERSE")
-        source = self._phrase.part(0, 0) if word in ("LOOP", "REPEAT") else self._take(["LOOP", "DO"])
+        source = self._span.part(0, 0) if word in ("LOOP", "REPEAT") else self._take(["LOOP", "DO"])
         body = self.statements(("END", "UNTIL"))
         if self._word() == "UNTIL":
             rest = self._rest()
@@ -360,9 +360,9 @@ class _Structure:
 
     def _jump(self) -> list[Node]:
         """`EXIT WHEN a > 0` is `IF a > 0 THEN EXIT`."""
-        phrase = self._take()
-        when = phrase.find(["WHEN"])
-        return [Branch([phrase.part(when + 1)], [phrase.part(0, when)])] if when < phrase.size else [phrase]
+        span = self._take()
+        when = span.find(["WHEN"])
+        return [Branch([span.part(when + 1)], [span.part(0, when)])] if when < span.size else [span]
 
     def _for_all(self) -> list[Node]:
         rest = self._rest()
@@ -370,17 +370,17 @@ class _Structure:
         return [Loop([rest.variable(1)[0]], rest.part(0, 0), self._simple())]
 
     def _create(self) -> list[Node]:
-        heading = heading_of(self._phrase, self._place, self._dialect)
+        heading = heading_of(self._span, self._place, self._dialect)
         if heading is None:
             return self._simple()
         start, self._place = self._place, heading.body
         if heading.language not in ("", "SQL", "PLPGSQL"):
             self._take()
-            return [Foreign(self._phrase.part(start, self._place), heading.language)]
+            return [Foreign(self._span.part(start, self._place), heading.language)]
         return [Routine(heading, self._body(heading))]
 
     def _body(self, heading: Heading) -> list[Node]:
-        if self._phrase.string(self._place) is not None:
+        if self._span.string(self._place) is not None:
             return self._in_string(self._take(), 0, is_expression=heading.is_function)
         if self._word() in ("", ";"):
             return []
@@ -394,29 +394,27 @@ class _Structure:
             return self.statements(())
         return self._declarations() if self._dialect.family == "oracle" else self._statement()
 
-    def _in_string(self, phrase: Phrase, place: int, is_expression: bool = False) -> list[Node]:
-        text = phrase.tokens[place].text
-        nodes = structure_of(text, self._dialect, phrase.line_at(place), self._depth)
-        if is_expression and nodes and type(last := nodes[-1]) is Phrase and last.word(0) not in _CHANGES:
+    def _in_string(self, span: TokenSpan, place: int, is_expression: bool = False) -> list[Node]:
+        text = span.tokens[place].text
+        nodes = structure_of(text, self._dialect, span.line_at(place), self._depth)
+        if is_expression and nodes and type(last := nodes[-1]) is TokenSpan and last.word(0) not in _CHANGES:
             nodes[-1] = last if last.word(0) == "RETURN" else last.replacing(0, 0, (TokenType.VAR, "RETURN"))
         return nodes
 
     def _do(self) -> list[Node]:
-        phrase = self._take()
-        body = next((place for place in range(phrase.size) if phrase.string(place) is not None), None)
-        language = phrase.word(phrase.find(["LANGUAGE"]) + 1)
+        span = self._take()
+        body = next((place for place in range(span.size) if span.string(place) is not None), None)
+        language = span.word(span.find(["LANGUAGE"]) + 1)
         if language not in ("", "PLPGSQL"):
-            return [Foreign(phrase, language)]
-        return (
-            [] if body is None or self._dialect.family == "mysql" else [Block(self._in_string(phrase, body))]
-        )
+            return [Foreign(span, language)]
+        return [] if body is None or self._dialect.family == "mysql" else [Block(self._in_string(span, body))]
 
     def _execute(self) -> list[Node]:
         """SQL that is one string, with nothing put into it, is read like any other."""
-        phrase = self._take()
-        place = 1 + (phrase.word(1) in ("IMMEDIATE", "(", "SP_EXECUTESQL"))
-        is_whole = phrase.string(place) is not None and phrase.size == place + 1 + (phrase.word(1) == "(")
-        return [Block(self._in_string(phrase, place))] if is_whole else [phrase]
+        span = self._take()
+        place = 1 + (span.word(1) in ("IMMEDIATE", "(", "SP_EXECUTESQL"))
+        is_whole = span.string(place) is not None and span.size == place + 1 + (span.word(1) == "(")
+        return [Block(self._in_string(span, place))] if is_whole else [span]
 
 
 _CHANGES = words("INSERT UPDATE DELETE MERGE")

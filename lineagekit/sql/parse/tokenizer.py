@@ -8,7 +8,7 @@ from sqlglot import TokenType
 from sqlglot.errors import TokenError
 
 from lineagekit.sql.dialects import Dialect, tools_for
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 MAX_CHARACTERS = 20_000_000
 MAX_NESTING = 100
@@ -48,14 +48,14 @@ _STEPS = {
 
 
 class Unclosed(NamedTuple):
-    """A statement with a quote or comment that never ends; `phrase` holds the tokens before it."""
+    """A statement with a quote or comment that never ends; `span` holds the tokens before it."""
 
-    phrase: Phrase
+    span: TokenSpan
     line: int
 
 
-def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase | Unclosed]:
-    """The whole of `text` as one phrase, unless a part of it cannot be made into tokens."""
+def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[TokenSpan | Unclosed]:
+    """The whole of `text` as one span, unless a part of it cannot be made into tokens."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = _without_client_commands(text.removeprefix("\ufeff"), dialect)
@@ -65,11 +65,11 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase |
         try:
             tokens = tokenizer.tokenize(text)
         except TokenError:
-            read = Phrase(list(tokenizer.tokens), text, offset)
+            read = TokenSpan(list(tokenizer.tokens), text, offset)
         else:
             # The tokenizer outlives the script, and would keep its tokens.
             tokenizer.tokenize("")
-            yield Phrase(tokens, text, offset)
+            yield TokenSpan(tokens, text, offset)
             return
         ends = [place for place, token in enumerate(read.tokens) if token.token_type is TokenType.SEMICOLON]
         whole = ends[-1] + 1 if ends else 0
@@ -81,7 +81,7 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[Phrase |
         if not resumed:
             return
         text, offset = text[resumed.end() :], offset + text.count("\n", 0, resumed.end())
-    yield Unclosed(Phrase([], text, offset), offset + 1)
+    yield Unclosed(TokenSpan([], text, offset), offset + 1)
 
 
 def _without_client_commands(text: str, dialect: Dialect) -> str:
@@ -111,18 +111,18 @@ def _with_semicolons(text: str) -> str:
     return "".join(pieces)
 
 
-def is_too_deep(phrase: Phrase) -> bool:
+def is_too_deep(span: TokenSpan) -> bool:
     """Whether parsing might take for ever, or overflow the stack and so end the process."""
-    text = phrase.text
+    text = span.text
     if (
-        phrase.size < _SURELY_SHALLOW
+        span.size < _SURELY_SHALLOW
         and text.count("(") + ("{" in text and text.count("{")) <= MAX_NESTING
         and ("[" not in text or text.count("[") <= _MOST_SUBSCRIPTS)
     ):
         return False
     depth = run = subscripts = 0
     before = None
-    for token in phrase.tokens:
+    for token in span.tokens:
         step = _STEPS.get(token.token_type)
         if step is None:
             run, before = 0, None

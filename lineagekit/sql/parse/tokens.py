@@ -17,7 +17,7 @@ _OPENING = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE}
 _CLOSING = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE})
 
 
-class Phrase(NamedTuple):
+class TokenSpan(NamedTuple):
     """A statement, or a part of one."""
 
     tokens: list[Token]
@@ -63,24 +63,24 @@ class Phrase(NamedTuple):
         is_string = 0 <= place < len(self.tokens) and self.tokens[place].token_type in STRINGS
         return self.tokens[place].text if is_string else None
 
-    def part(self, start: int, end: int | None = None) -> "Phrase":
-        return tuple.__new__(Phrase, (self.tokens[start:end], self.source, self.offset))
+    def part(self, start: int, end: int | None = None) -> "TokenSpan":
+        return tuple.__new__(TokenSpan, (self.tokens[start:end], self.source, self.offset))
 
-    def replacing(self, start: int, end: int, *made: tuple[TokenType, str]) -> "Phrase":
-        """This phrase with other tokens, or none, in the place of those from `start` to `end`."""
+    def replacing(self, start: int, end: int, *made: tuple[TokenType, str]) -> "TokenSpan":
+        """This span with other tokens, or none, in the place of those from `start` to `end`."""
         near = self.tokens[min(start, self.size - 1)]
         new = [Token(type_, text, near.line, near.col, near.start, near.end) for type_, text in made]
-        return Phrase([*self.tokens[:start], *new, *self.tokens[end:]], self.source, self.offset)
+        return TokenSpan([*self.tokens[:start], *new, *self.tokens[end:]], self.source, self.offset)
 
-    def with_names_at(self, places: Collection[int], type_: TokenType = TokenType.VAR) -> "Phrase":
-        """This phrase with the keywords at `places` made names."""
+    def with_names_at(self, places: Collection[int], type_: TokenType = TokenType.VAR) -> "TokenSpan":
+        """This span with the keywords at `places` made names."""
         tokens = list(self.tokens)
         for place in places:
             old = tokens[place]
             tokens[place] = Token(type_, old.text, old.line, old.col, old.start, old.end)
         return self._replace(tokens=tokens)
 
-    def as_query(self) -> "Phrase":
+    def as_query(self) -> "TokenSpan":
         """An expression, or a list of them, as the select list of a query."""
         return self.replacing(0, 0, (TokenType.SELECT, "SELECT"))
 
@@ -113,10 +113,10 @@ class Phrase(NamedTuple):
         next(places, None)
         return next(places, self.size)
 
-    def inside_brackets(self, opening: int) -> "Phrase":
+    def inside_brackets(self, opening: int) -> "TokenSpan":
         return self.part(opening + 1, self.after_brackets(opening) - 1)
 
-    def split(self) -> list["Phrase"]:
+    def split(self) -> list["TokenSpan"]:
         """The items of a list with commas."""
         commas = [place for place in self.outside_brackets() if self.word(place) == ","]
         bounds = zip([-1, *commas], [*commas, self.size], strict=True)
@@ -158,9 +158,9 @@ _SELECT_OPTIONS = frozenset(
 )
 
 
-def written_before(alias: exp.Expression, phrase: Phrase) -> tuple[str, int] | None:
+def written_before(alias: exp.Expression, span: TokenSpan) -> tuple[str, int] | None:
     """The expression that `alias` names, on one line, and its line. None where its start is in any doubt."""
-    tokens, position = phrase.tokens, alias.meta.get("start")
+    tokens, position = span.tokens, alias.meta.get("start")
     end = len(tokens) if position is None else bisect_left(tokens, position, key=_START)
     if end + 1 >= len(tokens) or tokens[end].start != position or tokens[end + 1].token_type in _ALIAS_FIRST:
         return None
@@ -174,18 +174,18 @@ def written_before(alias: exp.Expression, phrase: Phrase) -> tuple[str, int] | N
     first = tokens[before + 1]
     if type_ is not _COMMA and (type_ is not _SELECT or first.token_type in _SELECT_OPTIONS):
         return None
-    text = phrase.source[first.start : tokens[end - 1].end + 1]
+    text = span.source[first.start : tokens[end - 1].end + 1]
     if not text:
         return None
     if "\n" in text or "/*" in text:
-        return _on_one_line(text, phrase, before + 1, end), phrase.line_at(before + 1)
-    return text, phrase.offset + first.line
+        return _on_one_line(text, span, before + 1, end), span.line_at(before + 1)
+    return text, span.offset + first.line
 
 
-def _on_one_line(text: str, phrase: Phrase, start: int, end: int) -> str:
+def _on_one_line(text: str, span: TokenSpan, start: int, end: int) -> str:
     if "--" not in text and "#" not in text and ("/" not in text or ("/*" not in text and "//" not in text)):
         return " ".join(map(str.strip, text.splitlines()))
-    pieces = [phrase.source[phrase.tokens[start].start : phrase.tokens[start].end + 1]]
-    for before, token in pairwise(phrase.tokens[start:end]):
-        pieces += [" " * (token.start > before.end + 1), phrase.source[token.start : token.end + 1]]
+    pieces = [span.source[span.tokens[start].start : span.tokens[start].end + 1]]
+    for before, token in pairwise(span.tokens[start:end]):
+        pieces += [" " * (token.start > before.end + 1), span.source[token.start : token.end + 1]]
     return "".join(pieces)

@@ -3,10 +3,10 @@
 from sqlglot import TokenType
 
 from lineagekit.model.names import TableName
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 
 
-def as_update(assignment: Phrase, table: TableName) -> Phrase | None:
+def as_update(assignment: TokenSpan, table: TableName) -> TokenSpan | None:
     """`SET NEW.a = 1` or `:NEW.a := 1` as `UPDATE table SET a = 1`; None for any other assignment."""
     items = assignment.part(int(assignment.word(0) == "SET")).split()
     items = [item.part(int(item.word(0) == ":")) for item in items]
@@ -23,5 +23,5 @@ def as_update(assignment: Phrase, table: TableName) -> Phrase | None:
     return update
 
 
-def _extended(phrase: Phrase, *made: tuple[TokenType, str]) -> Phrase:
-    return phrase.replacing(phrase.size, phrase.size, *made)
+def _extended(span: TokenSpan, *made: tuple[TokenType, str]) -> TokenSpan:
+    return span.replacing(span.size, span.size, *made)

@@ -11,7 +11,7 @@ from lineagekit.sql.builtins import words
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import Derived, Source, Stored, aliased, stored
+from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, stored
 from lineagekit.sql.query.table_functions import Expansion, function_name
 from lineagekit.sql.query.unnest import (
     EXPANSION,
@@ -73,7 +73,7 @@ def _bind_plain_table(scope: Scope, node: Any, side: Side | None) -> bool:
     key = name["this"].lower()
     if key in scope.ctes or not (entry := session.known_table(key)):
         return False
-    source: Source = Stored(session, entry)
+    source: Source = TableSource(session, entry)
     if len(args) == 1:
         source.alias, source.path = key, (key,)
     else:
@@ -103,7 +103,7 @@ def _bind_one(scope: Scope, node: Any, side: Side | None) -> None:
     if pivots := args.get("pivots"):
         for pivot in pivots:
             result = pivoted(pivot, source, scope)
-            source = aliased(Derived(scope.session, result, "a pivot"), pivot, source.alias)
+            source = aliased(DerivedTable(scope.session, result, "a pivot"), pivot, source.alias)
     if source.label != EXPANSION:
         source.side = side
     scope.add(source)
@@ -129,15 +129,17 @@ def source_of(node: Any, scope: Scope) -> Source:
         inner = Scope(session, scope.outer)
         bind_from(inner, node.this)
         columns, starred = inner.star((), node)
-        return aliased(Derived(session, Result(columns, inner.rows.finish(), starred)), node)
+        return aliased(DerivedTable(session, Result(columns, inner.rows.finish(), starred)), node)
     if cls is exp.Lateral and isinstance(node.this, exp.Query | exp.Values):
         scope.rows.logic.append(f"lateral {node.args.get('cross_apply')}")
-        source = Derived(session, session.read_query(_query_in(node.this), scope, "table"))
+        source = DerivedTable(session, session.read_query(_query_in(node.this), scope, "table"))
         return aliased(source, node if node.args.get("alias") else node.this)
     if cls is exp.Values:
-        return aliased(Derived(session, session.read_query(node, scope, "table"), "VALUES"), node)
+        return aliased(DerivedTable(session, session.read_query(node, scope, "table"), "VALUES"), node)
     if isinstance(node, exp.Query):
-        return aliased(Derived(session, session.read_query(_query_in(node), _beside(scope), "table")), node)
+        return aliased(
+            DerivedTable(session, session.read_query(_query_in(node), _beside(scope), "table")), node
+        )
     if cls is exp.TableFromRows and session.constant_text(node.this):
         return _table(node, scope)
     if cls.__name__ in ("AtIndex", "Pivot"):
@@ -170,11 +172,11 @@ def _table(node: Any, scope: Scope) -> Source:
     if type(this) is exp.Identifier and not args.get("db") and not args.get("catalog"):
         key = dialect.key(this)
         if key in scope.ctes and not this.args.get("temporary"):
-            return aliased(Derived(session, scope.ctes[key], this.name), node, key)
+            return aliased(DerivedTable(session, scope.ctes[key], this.name), node, key)
         if key == "dual" and dialect.family in ("oracle", "mysql", "snowflake"):
-            return aliased(Derived(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
+            return aliased(DerivedTable(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
     elif type(this) is exp.Values:
-        return aliased(Derived(session, session.read_query(this, scope, "table"), "VALUES"), node)
+        return aliased(DerivedTable(session, session.read_query(this, scope, "table"), "VALUES"), node)
     elif this is None or (type(this) is not exp.Identifier and _is_call(this) and type(node) is exp.Table):
         return function_source(node, this, scope)
     try:

@@ -10,7 +10,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import Derived, Source
+from lineagekit.sql.query.sources import DerivedTable, Source
 from lineagekit.sql.state.result import Result, is_open
 
 _KEEP_KEYS_IN_PLACE = ("duckdb", "sqlite", "clickhouse")
@@ -66,7 +66,7 @@ def _merged(
     else:
         columns = [*keys.values(), *(column for column in first if column[0].lower() not in keys), *rest]
     label = " or ".join(source.label for source in (*left, *right)[-4:])
-    merged = Derived(session, Result(columns, starred=first_starred + second_starred), label)
+    merged = DerivedTable(session, Result(columns, starred=first_starred + second_starred), label)
     for source in (*left, *right) if merged.is_open else ():
         merged.found |= {key: value for key, value in source.found.items() if key not in merged.index}
     return merged

@@ -77,7 +77,7 @@ class Scope:
         self.group_logic = self.window_logic = ""
 
     def add(self, source: Source) -> None:
-        source.seat(self.copies)
+        source.register(self.copies)
         self.sources.append(source)
         self.parts.append(source)
         self.rows.add(source.rows)

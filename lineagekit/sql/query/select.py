@@ -9,14 +9,14 @@ from lineagekit.model.build.values import Value, fingerprint, one_of
 from lineagekit.model.inputs import RowKind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import words
-from lineagekit.sql.expressions import Reading, decide_rows, described, value_of
+from lineagekit.sql.expressions import ExpressionVisitor, decide_rows, described, value_of
 from lineagekit.sql.query.from_clause import bind_from, source_of
 from lineagekit.sql.query.joins import connect_by
 from lineagekit.sql.query.pivot import matched, pivoted
 from lineagekit.sql.query.projections import SelectList
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import combined
-from lineagekit.sql.query.sources import Derived, aliased, members_of, renamed
+from lineagekit.sql.query.sources import DerivedTable, aliased, members_of, renamed
 from lineagekit.sql.query.stars import excluding
 from lineagekit.sql.query.table_functions import function_name
 from lineagekit.sql.state.result import Result, values_of
@@ -92,7 +92,7 @@ def _with_modifiers(node: Any, result: Result, outer: Scope) -> Result:
     if not any(map(node.args.get, _MODIFIERS)):
         return result
     scope = Scope(outer.session, outer)
-    scope.add(Derived(outer.session, result))
+    scope.add(DerivedTable(outer.session, result))
     scope.keeps_names = True
     if where := node.args.get("where"):
         decide_rows(scope, "filter", where.this)
@@ -176,7 +176,7 @@ def _from(node: Any, scope: Scope) -> None:
     for lateral in args.get("laterals") or ():
         bind_from(scope, lateral)
     for pivot in [*(args.get("pivots") or ()), *pivots]:
-        whole = Derived(session, Result(scope.star((), pivot)[0], scope.rows.finish()))
+        whole = DerivedTable(session, Result(scope.star((), pivot)[0], scope.rows.finish()))
         _start_over(scope, pivoted(pivot, whole, scope), pivot)
     if match := args.get("match"):
         _start_over(scope, matched(match, scope), match)
@@ -186,7 +186,7 @@ def _from(node: Any, scope: Scope) -> None:
 
 def _start_over(scope: Scope, result: Result, node: exp.Expression) -> None:
     scope.sources, scope.parts, scope.copies = [], [], {}
-    scope.add(aliased(Derived(scope.session, result), node))
+    scope.add(aliased(DerivedTable(scope.session, result), node))
 
 
 def _selects_one_name(node: exp.Expression) -> bool:
@@ -197,8 +197,8 @@ def _selects_one_name(node: exp.Expression) -> bool:
 
 def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
     items.enter("group")
-    reading = Reading(scope)
-    stack = reading.open(group)[::-1]
+    visitor = ExpressionVisitor(scope)
+    stack = visitor.open(group)[::-1]
     all_word = "AUTO" if scope.session.dialect.family == "trino" else "ALL"
     if group.args.get("all") or (len(stack) == 1 and _is_all(stack[0], all_word)):
         scope.rows.decide("group_by", items.not_aggregated())
@@ -207,17 +207,17 @@ def _group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
         key = stack.pop()
         if type(key) is exp.Column:
             items.group_keys.add(scope.session.dialect.key(key.args["this"]))
-            reading.take(scope.column(key), key, "identity")
+            visitor.take(scope.column(key), key, "identity")
         elif type(key) in (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren):
-            stack += [key.this] if type(key) is exp.Paren else reading.open(key)[::-1]
+            stack += [key.this] if type(key) is exp.Paren else visitor.open(key)[::-1]
         elif _is_position(key) and scope.session.dialect.family not in ("tsql", "oracle"):
-            reading.take(items.numbered(key), key, "identity")
+            visitor.take(items.numbered(key), key, "identity")
         elif scope.session.dialect.family == "spark" and (name := function_name(key)) in _TIME_WINDOWS:
             scope.bound = {**(scope.bound or {}), name: value_of(key, scope)}
-            reading.take(scope.bound[name], key, "identity")
+            visitor.take(scope.bound[name], key, "identity")
         else:
-            reading.read(key, "identity")
-    reading.decide_rows("group_by")
+            visitor.read(key, "identity")
+    visitor.decide_rows("group_by")
 
 
 def sort_and_limit(node: Any, scope: Scope, items: SelectList) -> None:
@@ -226,9 +226,9 @@ def sort_and_limit(node: Any, scope: Scope, items: SelectList) -> None:
             _by_output(scope, items, "sort", clause.expressions)
     for key in _CUTS:
         if clause := node.args.get(key):
-            reading = Reading(scope)
-            reading.read(reading.open(clause, leaving=["expressions"]), "identity")
-            reading.decide_rows("filter")
+            visitor = ExpressionVisitor(scope)
+            visitor.read(visitor.open(clause, leaving=["expressions"]), "identity")
+            visitor.decide_rows("filter")
             if clause.expressions:
                 _by_output(scope, items, "group_by", clause.expressions)
 
@@ -236,25 +236,25 @@ def sort_and_limit(node: Any, scope: Scope, items: SelectList) -> None:
 def _by_output(scope: Scope, items: SelectList, kind: RowKind, keys: list[Any]) -> None:
     """ORDER BY and DISTINCT ON, in which a bare name or a number means an output column first."""
     items.enter("order")
-    reading = Reading(scope)
+    visitor = ExpressionVisitor(scope)
     for key in keys:
         if type(key) is exp.Ordered:
             options = key.args
-            reading.logic.append(f"by {bool(options.get('desc'))} {bool(options.get('nulls_first'))}")
+            visitor.logic.append(f"by {bool(options.get('desc'))} {bool(options.get('nulls_first'))}")
             if fill := options.get("with_fill"):
-                reading.read(fill, "identity")
+                visitor.read(fill, "identity")
             key = key.args["this"]
         is_bare = type(key) is exp.Column and not key.args.get("table")
         if is_bare and (value := items.named(scope.session.dialect.key(key.args["this"]))):
-            reading.take(value, key, "identity")
+            visitor.take(value, key, "identity")
         elif _is_position(key):
-            reading.take(items.numbered(key), key, "identity")
+            visitor.take(items.numbered(key), key, "identity")
         elif _is_all(key):
             for _, value in items.columns():
-                reading.take(value, key, "identity")
+                visitor.take(value, key, "identity")
         else:
-            reading.read(key, "identity")
-    reading.decide_rows(kind)
+            visitor.read(key, "identity")
+    visitor.decide_rows(kind)
 
 
 def _is_position(node: Any) -> bool:
@@ -388,7 +388,7 @@ def _reach(result: Result) -> object:
 
 def _with_search_columns(result: Result, with_: Any, scope: Scope) -> Result:
     """The columns that `SEARCH ... SET seq` and `CYCLE ... SET flag USING path` add."""
-    source, columns = Derived(scope.session, result), list(result.columns)
+    source, columns = DerivedTable(scope.session, result), list(result.columns)
     for clause in filter(None, map(with_.args.get, ("search", "cycle"))):
         for search in clause if type(clause) is list else [clause]:
             keys = search.expressions or (search.this if type(search.this) is list else [search.this])

@@ -8,7 +8,7 @@ from lineagekit.model.build.values import Value, one_of
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
-from lineagekit.sql.query.sources import Derived
+from lineagekit.sql.query.sources import DerivedTable
 from lineagekit.sql.state.result import Columns, Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import Session
 
@@ -114,7 +114,7 @@ def _all_names(operands: Sequence[Result]) -> list[str]:
 
 
 def _by_names(operand: Result, names: Sequence[str], session: Session) -> list[Value]:
-    source, values = Derived(session, operand), []
+    source, values = DerivedTable(session, operand), []
     for name in names:
         if name == STAR:
             values.append(one_of("any of", [value for own, value in operand.columns if own == STAR]))

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.fingerprints import with_marks
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import (
@@ -48,7 +48,7 @@ class Source:
     """What to call it in a message."""
     path: tuple[str, ...]
     """The keys of its table's name, unless an alias hides that."""
-    entry: Entry | None
+    entry: CatalogEntry | None
     rows: Rows
     starred: tuple[str, ...]
     index: dict[str, Any]
@@ -71,7 +71,7 @@ class Source:
         """The column `name` of an open source, supposing that it has one."""
         raise NotImplementedError
 
-    def seat(self, copies: dict[str, int]) -> None:
+    def register(self, copies: dict[str, int]) -> None:
         """Take its place in a FROM clause, once its side is known. `copies` counts reads per dataset."""
         copy, datasets = self.copy, self.rows.datasets
         for dataset in datasets:
@@ -147,12 +147,12 @@ _LAYOUTS: dict[tuple[str, int, bool], _Layout] = {}
 """By the identity of a table's fields, which the layout keeps alive. Whoever alters a table replaces them."""
 
 
-class Stored(Source):
+class TableSource(Source):
     __slots__ = ("_doubts", "_layout")
 
-    entry: Entry
+    entry: CatalogEntry
 
-    def __init__(self, session: Session, entry: Entry, doubt: Doubt | None = None) -> None:
+    def __init__(self, session: Session, entry: CatalogEntry, doubt: Doubt | None = None) -> None:
         name, keeps_case = entry.name, session.dialect.keeps_case
         key = name, id(entry.fields), keeps_case
         if (layout := _LAYOUTS.get(key)) is None:
@@ -178,7 +178,7 @@ class Stored(Source):
             self._doubts = frozenset([doubt])
             self.rows = self.rows._replace(doubts=self._doubts)
 
-    def seat(self, copies: dict[str, int]) -> None:
+    def register(self, copies: dict[str, int]) -> None:
         name = self.label
         if name in copies and copies[name] > self.copy:
             self.copy = copies[name]
@@ -211,26 +211,26 @@ class Stored(Source):
         return _new(Value, (inputs, logic, type_, guessed, None, line, self._doubts, NO_ROWS, None))
 
 
-class _Held(Stored):
+class _Held(TableSource):
     """A table that is no dataset, such as a program's frame: its columns pass their own lineage on."""
 
     __slots__ = ("_values",)
 
-    def __init__(self, session: Session, entry: Entry, contents: Relation) -> None:
+    def __init__(self, session: Session, entry: CatalogEntry, contents: Relation) -> None:
         super().__init__(session, replace(entry, fields=fields_of(list(contents.columns))))
         self._values, self.rows = dict(contents.columns), contents.rows
 
-    def seat(self, copies: dict[str, int]) -> None:
-        Source.seat(self, copies)
+    def register(self, copies: dict[str, int]) -> None:
+        Source.register(self, copies)
 
     def _value(self, field: Field, line: int | None = None) -> Value:
         value = self._values.get(field.name) or named_in_star(self._values[STAR], field.name, self.session)
         return _seated(value, self)
 
 
-def stored(session: Session, entry: Entry, doubt: Doubt | None = None) -> Stored:
+def stored(session: Session, entry: CatalogEntry, doubt: Doubt | None = None) -> TableSource:
     contents = session.contents(entry)
-    return Stored(session, entry, doubt) if contents is None else _Held(session, entry, contents)
+    return TableSource(session, entry, doubt) if contents is None else _Held(session, entry, contents)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -239,7 +239,7 @@ def _read_of(dataset: str, column: str, side: Side | None) -> tuple[frozenset[In
     return frozenset([Input(dataset, column, "identity", side)]), source_mark(dataset, column)
 
 
-class Derived(Source):
+class DerivedTable(Source):
     __slots__ = ("_columns",)
 
     def __init__(self, session: Session, result: Result, label: str = "a subquery") -> None:
@@ -328,7 +328,7 @@ def aliased(source: Source, node: Any, default: str = "") -> Source:
         return source
     if listed := alias.args.get("columns"):
         columns = renamed(source.columns(source.session.place(alias)), listed, source.session)
-        source = Derived(source.session, Result(columns, source.rows), source.label)
+        source = DerivedTable(source.session, Result(columns, source.rows), source.label)
     name = alias.args.get("this")
     source.alias = source.session.dialect.key(name) if name else default
     if name and not source.entry:

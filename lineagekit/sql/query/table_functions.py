@@ -10,11 +10,11 @@ from lineagekit.model.inputs import STAR
 from lineagekit.model.types import INT64, STRING, DataType
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import EXPANDERS, FILE_READERS, OPEN_EXPANDERS
-from lineagekit.sql.expressions import Reading, value_of
+from lineagekit.sql.expressions import ExpressionVisitor, value_of
 from lineagekit.sql.expressions.types import element_type
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import union_by_name
-from lineagekit.sql.query.sources import Stored, members_of, stored
+from lineagekit.sql.query.sources import TableSource, members_of, stored
 from lineagekit.sql.state.result import Columns, Result, RowDraft, is_open
 from lineagekit.types.sql import from_sql_type, parse_sql_type
 
@@ -100,9 +100,9 @@ def position_in(arrays: Sequence[Value]) -> Value:
 def _arguments(call: exp.Expression, scope: Scope, leaving: Sequence[str] = ()) -> Value:
     if type(call) is exp.Dot:
         return value_of(call, scope)
-    reading = Reading(scope)
-    reading.read(reading.open(call, leaving), "transformation")
-    return reading.value()
+    visitor = ExpressionVisitor(scope)
+    visitor.read(visitor.open(call, leaving), "transformation")
+    return visitor.value()
 
 
 def _unlisted(value: Value, what: str, scope: Scope, call: Any) -> tuple[str, Value]:
@@ -336,7 +336,7 @@ def _files(call: Any, scope: Scope) -> Expansion:
     return Expansion(columns, rows=rows.finish(), starred=tuple(source.label for source in sources))
 
 
-def _file_columns(source: Stored, options: dict[str, Any], scope: Scope, call: Any) -> Columns:
+def _file_columns(source: TableSource, options: dict[str, Any], scope: Scope, call: Any) -> Columns:
     at = scope.session.place(call)
     columns = source.columns(at)
     stated = options.get("columns") or options.get("names") or options.get("column_names")

@@ -9,7 +9,7 @@ from lineagekit.model.build.values import Value
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import value_of
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import Derived, Source, renamed
+from lineagekit.sql.query.sources import DerivedTable, Source, renamed
 from lineagekit.sql.query.table_functions import (
     Expansion,
     element_of,
@@ -74,7 +74,7 @@ def expanded_source(node: Any, expansion: Expansion, listed: Sequence[Any], scop
     if expansion.expanded:
         rows.decide("filter", expansion.expanded, "unnest")
     label = " and ".join(expansion.starred) or EXPANSION
-    source = Derived(session, Result(columns, rows.finish(), expansion.starred), label)
+    source = DerivedTable(session, Result(columns, rows.finish(), expansion.starred), label)
     source.element, source.alias = expansion.element, session.dialect.key(name) if name else ""
     return source
 

@@ -28,10 +28,10 @@ from lineagekit.sql.parse.splitter import (
     structure_of,
 )
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.triggers import as_update
 from lineagekit.sql.query.scope import row_of
-from lineagekit.sql.query.sources import Stored
+from lineagekit.sql.query.sources import TableSource
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import SQLGLOT_FAULTS, Session, UnreadableError
@@ -63,27 +63,27 @@ class Runner:
         for node in nodes:
             _RULES[type(node)](self, node)
 
-    def _guarded(self, phrase: Phrase, action: Callable[[], object]) -> None:
-        """Do `action` as the reading of `phrase`. If it fails, the rest of the script is still read."""
+    def _guarded(self, span: TokenSpan, action: Callable[[], object]) -> None:
+        """Do `action` as the reading of `span`. If it fails, the rest of the script is still read."""
         session = self._session
-        session.begin(phrase)
+        session.begin(span)
         try:
             action()
         except UnreadableError as error:
-            self._give_up(phrase, error.doubt)
+            self._give_up(span, error.doubt)
         except RecursionError:
-            self._give_up(phrase, diagnostics.over_limit("This statement nests too deeply", session.place()))
+            self._give_up(span, diagnostics.over_limit("This statement nests too deeply", session.place()))
         except SQLGLOT_FAULTS:
             # sqlglot accepts much that is not SQL, and then its tree lacks parts that valid SQL has.
-            self._give_up(phrase, diagnostics.unsupported("This statement", session.place()))
+            self._give_up(span, diagnostics.unsupported("This statement", session.place()))
         session.end()
 
-    def _give_up(self, phrase: Phrase, doubt: Doubt) -> None:
+    def _give_up(self, span: TokenSpan, doubt: Doubt) -> None:
         session = self._session
-        statement = repaired(phrase, session.dialect, session.in_block)
-        self._statements.give_up(statement.phrase, doubt, has_result=not statement.variables)
-        self._variables.doubt([*statement.variables, *self._variables.assigned_by(phrase)], doubt)
-        if phrase.word(0) == "RETURN" and self._returned is not None:
+        statement = repaired(span, session.dialect, session.in_block)
+        self._statements.give_up(statement.span, doubt, has_result=not statement.variables)
+        self._variables.doubt([*statement.variables, *self._variables.assigned_by(span)], doubt)
+        if span.word(0) == "RETURN" and self._returned is not None:
             columns, rows = unreadable(None, [], doubt, "unknown")
             self._returned.append(Result(list(columns), rows))
 
@@ -113,7 +113,7 @@ class Runner:
     def _branch(self, branch: Branch) -> None:
         rows = RowDraft()
 
-        def decide(condition: Phrase) -> None:
+        def decide(condition: TokenSpan) -> None:
             rows.decide("filter", [self._variables.value(condition)])
 
         with self._inside():
@@ -175,7 +175,7 @@ class Runner:
     def _bind_trigger_rows(self, routine: Routine) -> None:
         session = self._session
         if routine.heading.table:
-            source = Stored(session, *session.table(routine.heading.table))
+            source = TableSource(session, *session.table(routine.heading.table))
             rows = Result(source.columns(session.place()), source.rows, source.starred)
             session.ctes = {"inserted": rows, "deleted": rows}
             row = row_of(rows.columns)
@@ -188,49 +188,49 @@ class Runner:
         session.variables |= {"new": row, "old": row}
 
     def _declaration(self, declaration: Declaration) -> None:
-        self._guarded(declaration.phrase, lambda: self._variables.declare(declaration.phrase))
+        self._guarded(declaration.span, lambda: self._variables.declare(declaration.span))
 
     def _foreign(self, foreign: Foreign) -> None:
         what = f"A routine in {foreign.language.title()}"
         self._session.report(
-            diagnostics.unsupported(what, Place(self._session.script.file, foreign.phrase.line))
+            diagnostics.unsupported(what, Place(self._session.script.file, foreign.span.line))
         )
 
     def _unclosed(self, unclosed: Unclosed) -> None:
         session = self._session
         at = Place(session.script.file, unclosed.line)
-        session.begin(unclosed.phrase)
+        session.begin(unclosed.span)
         doubt = diagnostics.syntax_error("A quote or a comment is never closed", session.dialect.name, at)
-        self._statements.give_up(unclosed.phrase, doubt, has_result=True)
+        self._statements.give_up(unclosed.span, doubt, has_result=True)
 
     def _too_deep(self, node: TooDeep) -> None:
-        self._session.begin(node.phrase)
+        self._session.begin(node.span)
         doubt = diagnostics.over_limit(f"This block nests over {MAX_NESTING} deep", self._session.place())
-        self._statements.give_up(node.phrase, doubt)
+        self._statements.give_up(node.span, doubt)
 
     # --- Single statements ---
 
-    def _phrase(self, phrase: Phrase) -> None:
+    def _span(self, span: TokenSpan) -> None:
         session = self._session
-        if not session.search_path.follow(phrase):
-            action = _ACTIONS.get(kind_of(phrase, session.dialect))
+        if not session.search_path.follow(span):
+            action = _ACTIONS.get(kind_of(span, session.dialect))
             if action:
-                self._guarded(phrase, lambda: action(self, phrase))
+                self._guarded(span, lambda: action(self, span))
         session.statements_read += 1
 
-    def _data(self, phrase: Phrase) -> None:
+    def _data(self, span: TokenSpan) -> None:
         session = self._session
-        statement = repaired(phrase, session.dialect, session.in_block)
-        if session.is_rehearsal and phrase.word(0) in ("CREATE", "ALTER", "COPY", "LOAD"):
+        statement = repaired(span, session.dialect, session.in_block)
+        if session.is_rehearsal and span.word(0) in ("CREATE", "ALTER", "COPY", "LOAD"):
             return
-        if phrase.word(0) == "INSERT" and phrase.find(["EXEC", "EXECUTE"]) < phrase.size:
+        if span.word(0) == "INSERT" and span.find(["EXEC", "EXECUTE"]) < span.size:
             raise UnreadableError(diagnostics.unsupported("What INSERT ... EXEC inserts", session.place()))
-        self._variables.note_assignments_within(phrase)
+        self._variables.note_assignments_within(span)
         guard = session.guard
         if statement.cursor:
             session.guard = self._variables.cursor_result(statement.cursor).rows.including(guard)
         try:
-            result = self._statements.read(statement, is_last=phrase is self._last)
+            result = self._statements.read(statement, is_last=span is self._last)
         finally:
             session.guard = guard
         if result and statement.variables:
@@ -238,67 +238,69 @@ class Runner:
             if session.dialect.family in ("postgres", "redshift"):
                 session.assign("found", Value(logic=logic_of("found", [result.rows.logic]), rows=result.rows))
 
-    def _assignment(self, phrase: Phrase) -> None:
-        if update := as_update(phrase, self._trigger_table):
+    def _assignment(self, span: TokenSpan) -> None:
+        if update := as_update(span, self._trigger_table):
             self._data(update)
-        self._variables.assign(phrase)
+        self._variables.assign(span)
 
-    def _cursor(self, phrase: Phrase) -> None:
-        self._variables.use_cursor(phrase)
+    def _cursor(self, span: TokenSpan) -> None:
+        self._variables.use_cursor(span)
 
-    def _return(self, phrase: Phrase) -> None:
-        start = 1 + (phrase.word(1) in ("QUERY", "NEXT") or phrase.says(1, "TABLE", "("))
-        if phrase.word(start) == "EXECUTE":
+    def _return(self, span: TokenSpan) -> None:
+        start = 1 + (span.word(1) in ("QUERY", "NEXT") or span.says(1, "TABLE", "("))
+        if span.word(start) == "EXECUTE":
             raise UnreadableError(diagnostics.dynamic_sql(self._session.place()))
-        if start < phrase.size and self._returned is not None:
-            result, guard = self._variables.result(phrase.part(start)), self._session.guard
+        if start < span.size and self._returned is not None:
+            result, guard = self._variables.result(span.part(start)), self._session.guard
             if guard is not NO_ROWS:
                 logic = logic_of("if", [guard.logic, result.rows.logic])
                 result = result._replace(rows=result.rows.including(guard)._replace(logic=logic))
             self._returned.append(result)
 
-    def _execute(self, phrase: Phrase) -> None:
+    def _execute(self, span: TokenSpan) -> None:
         session = self._session
-        if phrase.word(0) == "PREPARE":
-            self._prepare(phrase)
+        if span.word(0) == "PREPARE":
+            self._prepare(span)
             return
-        place = 1 + (phrase.word(1) in ("IMMEDIATE", "("))
-        name, end = name_at(phrase, place + 3 * (phrase.word(3) == "="), session.dialect)
+        place = 1 + (span.word(1) in ("IMMEDIATE", "("))
+        name, end = name_at(span, place + 3 * (span.word(3) == "="), session.dialect)
         is_dynamic = bool(name) and name[-1].text.lower() == "sp_executesql"
         is_call = session.dialect.family in ("tsql", "oracle") and place == 1 and not is_dynamic
         if is_call and name and not name[-1].text.startswith("@"):
-            self._called(name, phrase.part(end))
+            self._called(name, span.part(end))
         else:
-            self._dynamic(phrase, phrase.part(end if is_dynamic else place))
+            self._dynamic(span, span.part(end if is_dynamic else place))
 
-    def _prepare(self, phrase: Phrase) -> None:
-        start = phrase.find(["AS", "FROM"]) + 1
-        if phrase.word(start) in ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"):
-            self._data(phrase.part(start))
+    def _prepare(self, span: TokenSpan) -> None:
+        start = span.find(["AS", "FROM"]) + 1
+        if span.word(start) in ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"):
+            self._data(span.part(start))
         else:
-            self._dynamic(phrase, phrase.part(start))
-        self._variables.prepared.add(phrase.variable(1)[0])
+            self._dynamic(span, span.part(start))
+        self._variables.prepared.add(span.variable(1)[0])
 
-    def _dynamic(self, phrase: Phrase, argument: Phrase) -> None:
+    def _dynamic(self, span: TokenSpan, argument: TokenSpan) -> None:
         """Only what the text starts with is known. If that names a table to write, the table is in doubt."""
         session, doubt = self._session, diagnostics.dynamic_sql(self._session.place())
         if argument.variable(0)[0] in self._variables.prepared:
             return
         into = argument.find(["INTO"])
         self._variables.doubt([item.variable(0)[0] for item in argument.part(into + 1).split()], doubt)
-        nodes = structure_of(self._variables.sketch(argument.part(0, into)), session.dialect, phrase.line)
+        nodes = structure_of(self._variables.sketch(argument.part(0, into)), session.dialect, span.line)
         known = [
-            node if type(node) is Phrase else node[0] for node in nodes if type(node) in (Phrase, Unclosed)
+            node if type(node) is TokenSpan else node[0]
+            for node in nodes
+            if type(node) in (TokenSpan, Unclosed)
         ]
-        for sketch in known or [phrase.part(0, 0)]:
+        for sketch in known or [span.part(0, 0)]:
             self._statements.give_up(sketch, doubt)  # type: ignore[arg-type]
 
-    def _call(self, phrase: Phrase) -> None:
-        name, end = name_at(phrase, int(phrase.word(0) in ("CALL", "PERFORM")), self._session.dialect)
-        if name and phrase.word(end) in ("(", ""):
-            self._called(name, phrase.part(end))
+    def _call(self, span: TokenSpan) -> None:
+        name, end = name_at(span, int(span.word(0) in ("CALL", "PERFORM")), self._session.dialect)
+        if name and span.word(end) in ("(", ""):
+            self._called(name, span.part(end))
 
-    def _called(self, name: Any, arguments: Phrase) -> None:
+    def _called(self, name: Any, arguments: TokenSpan) -> None:
         first, last = name[0].text.lower(), name[-1].text.lower()
         if first in _SYSTEM_PACKAGES or last in _SYSTEM_PROCEDURES or first in self._session.variables:
             return
@@ -308,21 +310,21 @@ class Runner:
         if last not in self._routines or self._variables.mentioned(arguments).inputs:
             self._session.report(doubt)
 
-    def _rename(self, phrase: Phrase) -> None:
+    def _rename(self, span: TokenSpan) -> None:
         session = self._session
-        pairs, kind = renames_in(phrase, session.dialect), sp_rename_kind(phrase)
+        pairs, kind = renames_in(span, session.dialect), sp_rename_kind(span)
         if not pairs:
             raise UnreadableError(diagnostics.unsupported("This rename", session.place()))
         for old, new in pairs if not session.is_rehearsal else ():
-            if phrase.word(0) == "EXCHANGE":
+            if span.word(0) == "EXCHANGE":
                 session.builder.swap(session.table(old)[0], session.table(new)[0])
             elif kind == "COLUMN" and len(old) > 1:
                 ddl.rename_column(session.table(old[:-1])[0], old[-1].text, new[-1].text, session)
             elif kind == "OBJECT":
                 ddl.rename(old, new, session)
 
-    def _drop(self, phrase: Phrase) -> None:
-        for item in phrase.part(created_at(phrase)[1]).split():
+    def _drop(self, span: TokenSpan) -> None:
+        for item in span.part(created_at(span)[1]).split():
             name = name_at(item, 0, self._session.dialect)[0]
             if name and not self._session.is_conditional:
                 self._session.forget(name)
@@ -333,11 +335,11 @@ def _leaves(body: Sequence[Node]) -> bool:
     last = body[-1] if body else None
     if type(last) is Block:
         return _leaves(last.body)
-    return type(last) is Phrase and last.word(0) in _JUMPS and last.word(1) not in ("NEXT", "QUERY")
+    return type(last) is TokenSpan and last.word(0) in _JUMPS and last.word(1) not in ("NEXT", "QUERY")
 
 
 _RULES: dict[type, Callable[[Runner, Any], None]] = {
-    Phrase: Runner._phrase,
+    TokenSpan: Runner._span,
     Declaration: Runner._declaration,
     Block: Runner._block,
     Branch: Runner._branch,
@@ -347,7 +349,7 @@ _RULES: dict[type, Callable[[Runner, Any], None]] = {
     Unclosed: Runner._unclosed,
     TooDeep: Runner._too_deep,
 }
-_ACTIONS: dict[str, Callable[[Runner, Phrase], None]] = {
+_ACTIONS: dict[str, Callable[[Runner, TokenSpan], None]] = {
     "data": Runner._data,
     "assignment": Runner._assignment,
     "cursor": Runner._cursor,

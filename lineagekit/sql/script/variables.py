@@ -10,7 +10,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import described
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.parse.table_references import UNKNOWN_PART
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope, row_of
 from lineagekit.sql.query.sources import members_of
 from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open, values_of
@@ -26,7 +26,7 @@ _MARKED = ("snowflake", "duckdb")
 class Variables:
     def __init__(self, statements: Statements) -> None:
         self._statements, self._session = statements, statements.session
-        self._cursors: dict[str, Phrase] = {}
+        self._cursors: dict[str, TokenSpan] = {}
         self._parameters: dict[str, list[str]] = {}
         self._sketches: dict[str, str] = {}
         self.prepared: set[str] = set()
@@ -36,29 +36,29 @@ class Variables:
         variables = self._session.variables
         return {name: ({e[:2] for e in v.inputs}, v.doubts, v.rows.inputs) for name, v in variables.items()}
 
-    def value(self, phrase: Phrase) -> Value:
+    def value(self, span: TokenSpan) -> Value:
         """The value of an expression. One that holds no query need not be parsed: it reads only variables."""
-        if not phrase.tokens:
+        if not span.tokens:
             return Value()
-        has_query = any(token.token_type is TokenType.SELECT for token in phrase.tokens)
+        has_query = any(token.token_type is TokenType.SELECT for token in span.tokens)
         try:
-            select = self._statements.parser.parse(phrase.as_query() if not _is_query(phrase) else phrase)
+            select = self._statements.parser.parse(span.as_query() if not _is_query(span) else span)
         except UnreadableError:
             if has_query:
                 raise
-            return self.mentioned(phrase)
-        is_whole = _is_query(phrase) or select.args.get("from_") or len(select.expressions) != 1
+            return self.mentioned(span)
+        is_whole = _is_query(span) or select.args.get("from_") or len(select.expressions) != 1
         return described(select if is_whole else select.expressions[0], Scope(self._session))
 
-    def mentioned(self, phrase: Phrase) -> Value:
-        """A value computed from every variable that `phrase` names."""
-        names = dict.fromkeys(phrase.variable(place)[0] for place in range(phrase.size))
+    def mentioned(self, span: TokenSpan) -> Value:
+        """A value computed from every variable that `span` names."""
+        names = dict.fromkeys(span.variable(place)[0] for place in range(span.size))
         values = [self._session.variables[name] for name in names if name in self._session.variables]
         return computed(" ".join(names), [("transformation", value) for value in values])
 
-    def result(self, phrase: Phrase) -> Result:
+    def result(self, span: TokenSpan) -> Result:
         """The rows of a query, a cursor or a table variable; or else one value."""
-        inner = phrase
+        inner = span
         while inner.word(0) == "(" and inner.after_brackets(0) == inner.size:
             inner = inner.inside_brackets(0)
         if _is_query(inner):
@@ -93,51 +93,45 @@ class Variables:
         merged = [_within(one_of("return", branches), whole) for branches in zip(*table, strict=True)]
         return Result(list(zip(names, merged, strict=True)), whole)
 
-    def declare(self, phrase: Phrase) -> None:
+    def declare(self, span: TokenSpan) -> None:
         session = self._session
-        while phrase.word(0) in ("OR", "REPLACE", "VARIABLE", "VAR") and phrase.word(1) not in _ASSIGNING:
-            phrase = phrase.part(1)
-        name, end = phrase.variable(int(phrase.word(0) == "CURSOR"))
-        if phrase.word(0) in ("TYPE", "PRAGMA", "SUBTYPE") and phrase.find(_ASSIGNING) == phrase.size:
+        while span.word(0) in ("OR", "REPLACE", "VARIABLE", "VAR") and span.word(1) not in _ASSIGNING:
+            span = span.part(1)
+        name, end = span.variable(int(span.word(0) == "CURSOR"))
+        if span.word(0) in ("TYPE", "PRAGMA", "SUBTYPE") and span.find(_ASSIGNING) == span.size:
             return
-        query = phrase.find(["FOR", "IS"]) + 1
-        if phrase.find(["CURSOR"]) < query <= phrase.size:
-            opening = phrase.find(["("])
-            listed = phrase.inside_brackets(opening).split() if opening < query else []
+        query = span.find(["FOR", "IS"]) + 1
+        if span.find(["CURSOR"]) < query <= span.size:
+            opening = span.find(["("])
+            listed = span.inside_brackets(opening).split() if opening < query else []
             self._parameters[name] = [item.variable(0)[0] for item in listed]
-            self._cursors[name] = phrase.part(query)
-        elif session.dialect.family == "tsql" and (table := phrase.find(["TABLE"])) < phrase.size:
+            self._cursors[name] = span.part(query)
+        elif session.dialect.family == "tsql" and (table := span.find(["TABLE"])) < span.size:
             made = (TokenType.CREATE, "CREATE"), (TokenType.TABLE, "TABLE"), (TokenType.VAR, "t")
-            definitions = self._statements.parser.parse(
-                phrase.replacing(0, table + 1, *made)
-            ).this.expressions
-            declare_table((session.dialect.part(phrase.part(0, end).text, False),), definitions, session)
+            definitions = self._statements.parser.parse(span.replacing(0, table + 1, *made)).this.expressions
+            declare_table((session.dialect.part(span.part(0, end).text, False),), definitions, session)
         else:
             names = [name]
-            while phrase.word(end) == ",":
-                name, end = phrase.variable(end + 1)
+            while span.word(end) == ",":
+                name, end = span.variable(end + 1)
                 names.append(name)
-            start = phrase.find(_ASSIGNING) + 1
+            start = span.find(_ASSIGNING) + 1
             for name in names:
                 if not session.is_rehearsal or name not in session.variables:
                     session.variables[name] = Value(logic="null")
-                if start < phrase.size:
-                    self._set(name, phrase.part(start), is_fresh=not session.is_conditional)
+                if start < span.size:
+                    self._set(name, span.part(start), is_fresh=not session.is_conditional)
 
-    def assign(self, phrase: Phrase) -> None:
+    def assign(self, span: TokenSpan) -> None:
         """`SET a = 1, b = 2`, `SET (a, b) = ...`, `LET a := 1` and `a := 1`."""
-        head = phrase.word(0)
-        if head == "LET" or (head == "SET" and phrase.find(["CURSOR"]) < phrase.size):
-            self.declare(phrase.part(1))
+        head = span.word(0)
+        if head == "LET" or (head == "SET" and span.find(["CURSOR"]) < span.size):
+            self.declare(span.part(1))
             return
         if head == "SET":
-            phrase = phrase.part(
-                1 + (phrase.word(1) in ("VARIABLE", "VAR") and phrase.word(2) not in _ASSIGNING)
-            )
+            span = span.part(1 + (span.word(1) in ("VARIABLE", "VAR") and span.word(2) not in _ASSIGNING))
         for item in (
-            phrase.split()
-            if head == "SET" and self._session.dialect.family in ("mysql", "spark")
-            else [phrase]
+            span.split() if head == "SET" and self._session.dialect.family in ("mysql", "spark") else [span]
         ):
             equals = item.find(_ASSIGNING[:2])
             names = self._targets(item.part(0, equals), is_set=head == "SET")
@@ -149,23 +143,21 @@ class Variables:
                 is_adding = item.word(equals - 1) in ("+", "-", "*", "/", ")", "]")
                 self._set(names[0], item.part(equals + 1), is_adding=is_adding)
 
-    def assigned_by(self, phrase: Phrase) -> list[str]:
+    def assigned_by(self, span: TokenSpan) -> list[str]:
         """The variables that a statement which could not be read may have set."""
-        if phrase.word(0) in ("FETCH", "SELECT"):
-            start = phrase.find(["INTO"]) + 1 if phrase.word(0) == "FETCH" else 1
-            names = [item.variable(0)[0] for item in phrase.part(start).split()]
+        if span.word(0) in ("FETCH", "SELECT"):
+            start = span.find(["INTO"]) + 1 if span.word(0) == "FETCH" else 1
+            names = [item.variable(0)[0] for item in span.part(start).split()]
             return [name for name in names if name in self._session.variables]
-        equals = phrase.find(_ASSIGNING)
-        start = int(phrase.word(0) in ("SET", "LET"))
-        is_assignment = equals < phrase.size and (start or phrase.variable(0)[0] in self._session.variables)
-        return (
-            self._targets(phrase.part(start, equals), is_set=phrase.word(0) == "SET") if is_assignment else []
-        )
+        equals = span.find(_ASSIGNING)
+        start = int(span.word(0) in ("SET", "LET"))
+        is_assignment = equals < span.size and (start or span.variable(0)[0] in self._session.variables)
+        return self._targets(span.part(start, equals), is_set=span.word(0) == "SET") if is_assignment else []
 
-    def note_assignments_within(self, phrase: Phrase) -> None:
+    def note_assignments_within(self, span: TokenSpan) -> None:
         """MySQL's `SELECT @prev, @prev := a` carries a value from row to row, in no set order."""
         if self._session.dialect.family == "mysql" and ":=" in self._session.sql:
-            names = [phrase.variable(p - 2)[0] for p in range(2, phrase.size) if phrase.word(p) == ":="]
+            names = [span.variable(p - 2)[0] for p in range(2, span.size) if span.word(p) == ":="]
             doubt = diagnostics.unsupported(
                 "A variable that a query both sets and reads", self._session.place()
             )
@@ -193,7 +185,7 @@ class Variables:
         for name, value in zip(names, values, strict=True):
             self._store(name, _within(value, result.rows))
 
-    def iterate(self, names: Sequence[str], source: Phrase) -> Rows:
+    def iterate(self, names: Sequence[str], source: TokenSpan) -> Rows:
         """Set a loop's variables, and return what decides how often it runs."""
         for name in names:
             self._session.variables.pop(name, None)
@@ -206,18 +198,18 @@ class Variables:
             self.receive(names, result)
         return result.rows
 
-    def use_cursor(self, phrase: Phrase) -> None:
+    def use_cursor(self, span: TokenSpan) -> None:
         """OPEN and FETCH."""
-        if phrase.word(0) == "OPEN":
-            name, end = phrase.variable(1)
-            if (query := phrase.find(["FOR"]) + 1) < phrase.size:
-                self._cursors[name] = phrase.part(query)
+        if span.word(0) == "OPEN":
+            name, end = span.variable(1)
+            if (query := span.find(["FOR"]) + 1) < span.size:
+                self._cursors[name] = span.part(query)
                 self.cursor_result(name)
-            self._pass_arguments(name, phrase, end)
-        elif (into := phrase.find(["INTO"])) < phrase.size:
-            names = (phrase.variable(place)[0] for place in range(1, into))
+            self._pass_arguments(name, span, end)
+        elif (into := span.find(["INTO"])) < span.size:
+            names = (span.variable(place)[0] for place in range(1, into))
             cursor = next((name for name in names if name in self._cursors), "")
-            targets = phrase.part(into + 1, phrase.find(["LIMIT"], into))
+            targets = span.part(into + 1, span.find(["LIMIT"], into))
             self.receive(self._targets(targets, is_set=False), self.cursor_result(cursor))
 
     def cursor_result(self, name: str) -> Result:
@@ -240,33 +232,32 @@ class Variables:
         ]
         return self._statements.query(query.part(0, ends[0]) if ends else query)
 
-    def sketch(self, phrase: Phrase) -> str:
+    def sketch(self, span: TokenSpan) -> str:
         """The text that an expression of strings and variables makes, as far as that is known."""
         pieces: list[str] = []
-        for place in range(phrase.size):
-            text = phrase.string(place)
-            if text is None and phrase.word(place - 1) not in ("@", ":", "$"):
-                text = self._sketches.get(phrase.variable(place)[0])
+        for place in range(span.size):
+            text = span.string(place)
+            if text is None and span.word(place - 1) not in ("@", ":", "$"):
+                text = self._sketches.get(span.variable(place)[0])
             if text is not None:
                 pieces.append(text)
-            elif pieces and pieces[-1] != UNKNOWN_PART and phrase.word(place).replace("_", "").isalnum():
+            elif pieces and pieces[-1] != UNKNOWN_PART and span.word(place).replace("_", "").isalnum():
                 is_known = (
-                    phrase.word(place - 1) in ("@", ":", "$")
-                    and phrase.variable(place - 1)[0] in self._sketches
+                    span.word(place - 1) in ("@", ":", "$") and span.variable(place - 1)[0] in self._sketches
                 )
                 pieces += [] if is_known else [UNKNOWN_PART]
         text = "".join(pieces)[:100_000]
         return text.replace("%I", UNKNOWN_PART).replace("%s", UNKNOWN_PART).replace("%L", UNKNOWN_PART)
 
-    def _pass_arguments(self, cursor: str, phrase: Phrase, opening: int) -> None:
-        arguments = phrase.inside_brackets(opening).split() if phrase.word(opening) == "(" else []
+    def _pass_arguments(self, cursor: str, span: TokenSpan, opening: int) -> None:
+        arguments = span.inside_brackets(opening).split() if span.word(opening) == "(" else []
         for name, argument in zip(self._parameters.get(cursor, ()), arguments, strict=False):
             self._session.variables[name] = self.value(argument)
 
-    def _targets(self, phrase: Phrase, *, is_set: bool) -> list[str]:
+    def _targets(self, span: TokenSpan, *, is_set: bool) -> list[str]:
         mark = "@" if is_set and self._session.dialect.family in _MARKED else ""
         names = []
-        for item in (phrase.inside_brackets(0) if phrase.word(0) == "(" else phrase).split():
+        for item in (span.inside_brackets(0) if span.word(0) == "(" else span).split():
             name, end = item.variable(0)
             names.append(mark + name + (f".{item.variable(end + 1)[0]}" if item.word(end) == "." else ""))
         family, known = self._session.dialect.family, self._session.variables
@@ -274,15 +265,15 @@ class Variables:
         is_setting = is_set and family not in _MARKED and len(names) == 1 and names[0][:1] != "@"
         return [] if is_setting and names[0].partition(".")[0] not in known else names
 
-    def _row(self, phrase: Phrase) -> Result:
-        inner = phrase.inside_brackets(0) if phrase.word(0) == "(" else phrase
+    def _row(self, span: TokenSpan) -> Result:
+        inner = span.inside_brackets(0) if span.word(0) == "(" else span
         if _is_query(inner) or len(inner.split()) > 1:
             return self._statements.query(inner if _is_query(inner) else inner.as_query())
-        return Result(members_of(self.value(phrase), self._session, self._session.place()))
+        return Result(members_of(self.value(span), self._session, self._session.place()))
 
-    def _set(self, name: str, phrase: Phrase, *, is_fresh: bool = False, is_adding: bool = False) -> None:
+    def _set(self, name: str, span: TokenSpan, *, is_fresh: bool = False, is_adding: bool = False) -> None:
         session = self._session
-        inner = phrase.inside_brackets(0) if phrase.word(0) == "(" else phrase
+        inner = span.inside_brackets(0) if span.word(0) == "(" else span
         if inner.word(0) in ("EXECUTE", "CALL"):
             self._sketches[name] = self.sketch(inner)
             raise UnreadableError(diagnostics.dynamic_sql(session.place()))
@@ -291,12 +282,12 @@ class Variables:
             return
         if _is_query(inner):
             self._cursors[name] = inner
-        value, text = self.value(phrase), self.sketch(phrase)
+        value, text = self.value(span), self.sketch(span)
         if is_fresh:
             session.variables.pop(name, None)
         self._store(name, value, is_adding)
         self._sketches[name] = (self._sketches.get(name, "") if is_adding else "") + text
-        if phrase.size == 1 and phrase.string(0) is not None and not session.is_conditional and not is_adding:
+        if span.size == 1 and span.string(0) is not None and not session.is_conditional and not is_adding:
             session.texts[name] = text
 
     def _store(self, name: str, value: Value, is_adding: bool = False) -> None:
@@ -311,8 +302,8 @@ class Variables:
             self._session.assign(name, value, adding=is_adding)
 
 
-def _is_query(phrase: Phrase) -> bool:
-    return phrase.word(0) in ("SELECT", "WITH")
+def _is_query(span: TokenSpan) -> bool:
+    return span.word(0) in ("SELECT", "WITH")
 
 
 def _within(value: Value, rows: Rows) -> Value:

@@ -31,4 +31,4 @@ class Outline:
     creates: tuple[TableName | str, ...]
     temporaries: tuple[TableName, ...]
     functions: tuple[str, ...]
-    """The last part of the name of each lasting function that it defines, in lower case."""
+    """The last part of the name of each persistent function that it defines, in lower case."""

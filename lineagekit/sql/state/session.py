@@ -7,7 +7,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step
@@ -18,7 +18,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import Place
 from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of, tools_for
 from lineagekit.sql.names import SearchPath, name_of_table, path_of_table
-from lineagekit.sql.parse.tokens import Phrase, written_before
+from lineagekit.sql.parse.tokens import TokenSpan, written_before
 from lineagekit.sql.state.functions import Functions
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
@@ -63,7 +63,7 @@ class Session:
         ciphers = script.ciphers._replace(wrappers=script.ciphers.wrappers.union(built_in))
         self.secrets = SqlSecrets(script.text, self.dialect.quoting, script.secrets, ciphers)
         self.search_path = SearchPath(self.dialect)
-        self.temporaries: dict[tuple[str, ...], Entry] = {}
+        self.temporaries: dict[tuple[str, ...], CatalogEntry] = {}
         self.variables: dict[str, Value] = {}
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
@@ -83,8 +83,8 @@ class Session:
         self.is_rehearsal = False
         """Only variables are being worked out: nothing is stored or reported."""
         self.rereading = 0
-        self.written: list[Entry] = []
-        self.phrase = Phrase([], "", script.first_line - 1)
+        self.written: list[CatalogEntry] = []
+        self.span = TokenSpan([], "", script.first_line - 1)
         self.sql = self.lower_sql = ""
         self.mentions_columns = False
         """Only then need each select item be searched for `COLUMNS(...)`."""
@@ -94,9 +94,9 @@ class Session:
 
     # --- The present statement ---
 
-    def begin(self, phrase: Phrase) -> None:
-        self.phrase, self._written_before, self.rereading = phrase, len(self.written), 0
-        text = phrase.text
+    def begin(self, span: TokenSpan) -> None:
+        self.span, self._written_before, self.rereading = span, len(self.written), 0
+        text = span.text
         self.sql = self.secrets.hidden(text)
         self._has_secrets = self.sql != text
         lower = self.lower_sql = text.lower()
@@ -114,11 +114,11 @@ class Session:
     def line_of(self, node: Any) -> int:
         if isinstance(node, exp.Expression):
             if line := node.meta.get("line"):
-                return self.phrase.offset + int(line)
+                return self.span.offset + int(line)
             for descendant in node.dfs():
                 if line := descendant.meta.get("line"):
-                    return self.phrase.offset + int(line)
-        return self.phrase.line
+                    return self.span.offset + int(line)
+        return self.span.line
 
     def place(self, node: Any = None) -> Place:
         return Place(self.script.file, self.only_line or self.line_of(node))
@@ -133,7 +133,7 @@ class Session:
 
     def text_and_line(self, node: exp.Expression, alias: exp.Expression | None) -> tuple[str | None, int]:
         """As the user wrote it if an alias tells where it ends; else as sqlglot writes it."""
-        if alias and not self._has_angled_types and (written := written_before(alias, self.phrase)):
+        if alias and not self._has_angled_types and (written := written_before(alias, self.span)):
             return self._fit_to_store(written[0]), written[1]
         line = self.line_of(node)
         return self.text_of(node), line
@@ -172,7 +172,7 @@ class Session:
             raise UnreadableError(diagnostics.dynamic_sql(self.place(node)))
         return (self.dialect.part(text, False),) if text[:1] == "@" or "/" in text else split_name(text)
 
-    def table(self, name: TableName, node: Any = None) -> tuple[Entry, Doubt | None]:
+    def table(self, name: TableName, node: Any = None) -> tuple[CatalogEntry, Doubt | None]:
         """The dataset that a statement reads or changes, and any doubt that it is the right one."""
         if self.temporaries and (entry := self.temporaries.get(_temporary_key(name))):
             return entry, None
@@ -192,20 +192,20 @@ class Session:
                 )
         return entry, entry.ambiguity(*self.place(node)) if entry.ambiguous_between else doubt
 
-    def file(self, path: str) -> Entry:
+    def file(self, path: str) -> CatalogEntry:
         return self.catalog.at(path)
 
-    def contents(self, entry: Entry) -> Relation | None:
+    def contents(self, entry: CatalogEntry) -> Relation | None:
         """What a table holds, where the program that runs the SQL knows better than the catalog."""
         return None
 
-    def known_table(self, key: str) -> Entry | None:
+    def known_table(self, key: str) -> CatalogEntry | None:
         """The table that one unquoted word surely means, where nothing in the script bears on that."""
         if self.temporaries or self.search_path.schemas or self.dialect.family == "clickhouse":
             return None
         return self.catalog.plain_table(key) if key.isidentifier() and key != "dual" else None
 
-    def _on_search_path(self, name: TableName, candidates: list[TableName]) -> Entry | None:
+    def _on_search_path(self, name: TableName, candidates: list[TableName]) -> CatalogEntry | None:
         """The first candidate that is known, else a table that is known by only the end of such a name."""
         for candidate in candidates:
             if (entry := self.catalog.find(candidate)) and entry.declared:
@@ -216,7 +216,7 @@ class Session:
                 return entry
         return None
 
-    def define(self, name: TableName, *, temporary: bool = False) -> Entry:
+    def define(self, name: TableName, *, temporary: bool = False) -> CatalogEntry:
         """The dataset that a statement creates."""
         if name[-1].text.startswith("##"):
             entry = self.catalog.declare(name[-1:])
@@ -231,7 +231,7 @@ class Session:
         return entry
 
     def forget(self, name: TableName) -> None:
-        """A dropped temporary table no longer hides a lasting one of its name."""
+        """A dropped temporary table no longer hides a persistent one of its name."""
         self.temporaries.pop(_temporary_key(name), None)
 
     def spelling(self, dataset: str, name: str) -> str:
@@ -273,9 +273,9 @@ class Session:
 
     def step(self) -> Step:
         name = self.routine or self.script.name
-        return Step("sql", self.script.file, self.phrase.line, name, self.sql, self.dialect.name)
+        return Step("sql", self.script.file, self.span.line, name, self.sql, self.dialect.name)
 
-    def create(self, entry: Entry, result: Result) -> None:
+    def create(self, entry: CatalogEntry, result: Result) -> None:
         """Store a result that is the whole dataset."""
         columns = stored_columns(result.columns)
         self.write(entry, columns, result.rows)
@@ -289,7 +289,7 @@ class Session:
                 ):
                     fields[place] = fields[place]._replace(key=str(name))
 
-    def write(self, entry: Entry, columns: Columns, rows: Rows) -> None:
+    def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""
         if self.is_rehearsal:
             return

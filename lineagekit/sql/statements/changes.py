@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import Rows, Value, one_of
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
@@ -16,7 +16,7 @@ from lineagekit.sql.query.from_clause import bind_from
 from lineagekit.sql.query.projections import SelectList
 from lineagekit.sql.query.scope import Scope, qualifier_of
 from lineagekit.sql.query.select import read_query, sort_and_limit, with_ctes
-from lineagekit.sql.query.sources import Derived, Source, Stored, aliased, members_of, stored
+from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, members_of, stored
 from lineagekit.sql.query.table_functions import function_name
 from lineagekit.sql.state.result import Columns, Result, RowDraft
 from lineagekit.sql.state.session import Session, UnreadableError
@@ -99,11 +99,11 @@ def _upsert(conflict: Any, target: Target, query: Any, scope: Scope) -> None:
     given = [(name, target.values.get(name, Value(logic="default"))) for name in target.source.names()]
     proposed = Result(list({**dict(given), **target.values}.items()))
     for alias in ("excluded", query.alias if type(query) is exp.Values else ""):
-        source = Derived(session, proposed, "excluded")
+        source = DerivedTable(session, proposed, "excluded")
         source.alias = alias.lower()
         scope.sources.append(source)
     if type(query) is exp.Values and query.alias and query.args["alias"].columns:
-        scope.sources[-1] = aliased(Derived(session, Result(list(target.values.items()))), query)
+        scope.sources[-1] = aliased(DerivedTable(session, Result(list(target.values.items()))), query)
         scope.parts.append(scope.sources[-1])
     if args.get("duplicate") and type(query) is exp.Select and (from_ := query.args.get("from_")):
         # MySQL's UPDATE may also read the tables of the SELECT.
@@ -141,7 +141,7 @@ def _insert_many(node: Any, scope: Scope) -> Result:
         elif branch.expression:
             deciding = [*(deciding if node.text("kind").upper() == "FIRST" else ()), branch.expression]
         inner = Scope(session, scope)
-        inner.add(Derived(session, result))
+        inner.add(DerivedTable(session, result))
         decide_rows(inner, "filter", deciding)
         values = branch.this.expression
         target, listed = target_of(branch.this.this, session)
@@ -183,7 +183,7 @@ class _Changed:
             target.store(rows._replace(datasets=rows.datasets - {name}))
         return rows
 
-    def _target(self, entry: Entry) -> Target:
+    def _target(self, entry: CatalogEntry) -> Target:
         if entry.name not in self.targets:
             self.targets[entry.name] = Target(self._scope.session, entry)
         return self.targets[entry.name]
@@ -225,7 +225,7 @@ def _named_source(scope: Scope, table: Any) -> Source:
     if source := scope.source([part.text for part in name]):
         return source
     entry = scope.session.table(name, table)[0]
-    return next((source for source in scope.sources if source.entry is entry), None) or Stored(
+    return next((source for source in scope.sources if source.entry is entry), None) or TableSource(
         scope.session, entry
     )
 

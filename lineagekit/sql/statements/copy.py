@@ -5,14 +5,14 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.set_operations import union_by_name
-from lineagekit.sql.query.sources import Derived, stored
+from lineagekit.sql.query.sources import DerivedTable, stored
 from lineagekit.sql.state.result import Result, is_open
 from lineagekit.sql.state.session import Session, UnreadableError
 from lineagekit.sql.statements.changes import target_of
@@ -68,7 +68,7 @@ def locations_in(properties: Any) -> list[str]:
     return [path for path in paths if path]
 
 
-def read_files_as(entry: Entry, paths: list[str], session: Session) -> None:
+def read_files_as(entry: CatalogEntry, paths: list[str], session: Session) -> None:
     """An external table is its files under another name, so the two are one dataset where they can be."""
     if not any(session.catalog.knows(path) and session.catalog.at(path) is not entry for path in paths):
         for path in paths:
@@ -136,7 +136,7 @@ def _load_unknown_file(target: Target, listed: list[Any], result: Result) -> Non
     """The file's columns go in by position. They are taken to be named as the table's are."""
     session = target.session
     doubt = diagnostics.unknown_positions(f"Loading a file into {target.entry.name}", session.place())
-    file = Derived(session, result)
+    file = DerivedTable(session, result)
     names = [session.dialect.name_of(name) for name in listed] or target.source.names()
     for name in names:
         target.put(name, (file.column(name) or Value()).doubted(doubt))

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName
@@ -14,7 +14,7 @@ from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query, with_ctes
-from lineagekit.sql.query.sources import Stored, renamed
+from lineagekit.sql.query.sources import TableSource, renamed
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.session import Session, UnreadableError, fields_of
 from lineagekit.sql.statements.changes import target_of
@@ -29,14 +29,14 @@ _FORMULAS = {
 }
 
 
-def note_generated(entry: Entry, definitions: Sequence[Any], session: Session) -> None:
+def note_generated(entry: CatalogEntry, definitions: Sequence[Any], session: Session) -> None:
     """Give each column with a formula that reads other columns those as its inputs."""
     for definition in definitions:
         formula = _formula(definition) if type(definition) is exp.ColumnDef else None
         if formula is None or not formula.find(exp.Column):
             continue
         scope = Scope(session)
-        source = Stored(session, entry)
+        source = TableSource(session, entry)
         source.alias = entry.name.lower().rpartition(".")[2]
         if all(_is_readable(column, source, session) for column in formula.find_all(exp.Column)):
             scope.add(source)
@@ -51,7 +51,7 @@ def note_generated(entry: Entry, definitions: Sequence[Any], session: Session) -
                 session.builder.generate(entry, definition.name, value, session.step())
 
 
-def _is_readable(column: Any, source: Stored, session: Session) -> bool:
+def _is_readable(column: Any, source: TableSource, session: Session) -> bool:
     """A default's bare word may be a string or a function, and an external table's `VALUE` is its file."""
     return any(source.listed_as(session.dialect.key(part)) for part in column.parts)
 
@@ -90,7 +90,7 @@ def create(node: Any, scope: Scope) -> None:
     elif type(query) is exp.Table:
         # ClickHouse's `CREATE TABLE a AS b` copies no data.
         items, query = [exp.LikeProperty(this=query)], None
-    if query and session.phrase.find(["RECURSIVE", "AS"]) < session.phrase.find(["AS"]):
+    if query and session.span.find(["RECURSIVE", "AS"]) < session.span.find(["AS"]):
         query = _as_recursive_cte(table, items, query)
     result = read_query(query, with_ctes(node, scope)) if query else None
     if result and (to := properties.get("ToTableProperty")):
@@ -125,7 +125,7 @@ def _as_recursive_cte(view: Any, names: list[Any], query: Any) -> exp.Select:
     )
 
 
-def _entry(table: Any, is_view: bool, properties: dict[str, Any], session: Session) -> Entry:
+def _entry(table: Any, is_view: bool, properties: dict[str, Any], session: Session) -> CatalogEntry:
     is_temporary = any(name in properties for name in _TEMPORARY) or table.parent.key == "cache"
     # The definition of a global temporary table lasts, so other scripts use it too.
     is_shared = "GlobalProperty" in properties and session.dialect.family not in ("postgres", "redshift")
@@ -204,7 +204,7 @@ def _keys_moved_last(properties: dict[str, Any], session: Session) -> list[str]:
     return [key.name.lower() for key in properties["PartitionedByProperty"].this.expressions if is_plain]
 
 
-def _declare(entry: Entry, fields: list[Field], items: list[Any], node: Any, session: Session) -> None:
+def _declare(entry: CatalogEntry, fields: list[Field], items: list[Any], node: Any, session: Session) -> None:
     if session.is_rehearsal:
         return
     is_listed = any(field.name != STAR for field in fields)
@@ -272,14 +272,14 @@ def rename(old: TableName, new: TableName, session: Session) -> TableName:
     return new
 
 
-def _delete_where(entry: Entry, action: Any, outer: Scope) -> None:
+def _delete_where(entry: CatalogEntry, action: Any, outer: Scope) -> None:
     scope = Scope(outer.session, outer)
-    scope.add(Stored(scope.session, entry))
+    scope.add(TableSource(scope.session, entry))
     decide_rows(scope, "filter", action.args.get("where"))
     Target(scope.session, entry).store(scope.rows.finish().after("delete"))
 
 
-def _alter_columns(entry: Entry, action: Any, scope: Scope) -> None:
+def _alter_columns(entry: CatalogEntry, action: Any, scope: Scope) -> None:
     session, args = scope.session, action.args
     if type(action) is exp.Schema:
         for definition in action.expressions:
@@ -304,7 +304,7 @@ def _alter_columns(entry: Entry, action: Any, scope: Scope) -> None:
         _alter_column(entry, action, scope)
 
 
-def _alter_column(entry: Entry, action: Any, outer: Scope) -> None:
+def _alter_column(entry: CatalogEntry, action: Any, outer: Scope) -> None:
     session, args = outer.session, action.args
     if using := args.get("using"):
         scope, target = Scope(session, outer), Target(session, entry)
@@ -317,20 +317,20 @@ def _alter_column(entry: Entry, action: Any, outer: Scope) -> None:
         _place(entry, exp.ColumnDef(this=new or action.this, kind=kind), session)
 
 
-def rename_column(entry: Entry, old: str, new: str, session: Session) -> None:
+def rename_column(entry: CatalogEntry, old: str, new: str, session: Session) -> None:
     if known := _known_name(entry, old, session):
         session.builder.rename_column(entry, known, str(new))
 
 
-def _known_name(entry: Entry, name: str, session: Session) -> str | None:
+def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
     """None is no mistake: a schema from outside may show the table as it is after this very statement."""
-    source = Stored(session, entry)
+    source = TableSource(session, entry)
     if key := source.listed_as(key_of(name)):
         return str(source.index[key].name)
     return session.spelling(entry.name, name) if source.is_open else None
 
 
-def _place(entry: Entry, definition: Any, session: Session) -> None:
+def _place(entry: CatalogEntry, definition: Any, session: Session) -> None:
     """Add a column, or give one a new type or position."""
     if entry.fields is None:
         return

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlglot import TokenType, exp
 
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.diagnostics import Doubt
@@ -13,7 +13,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.parse.parser import Parser
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.parse.table_references import Name, mentions_in
-from lineagekit.sql.parse.tokens import Phrase
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query, with_ctes
 from lineagekit.sql.query.stars import expand_star
@@ -41,14 +41,14 @@ class Statements:
         self._results = 0
         session.read_query, session.read_change, session.expand_star = read_query, read_change, expand_star
 
-    def query(self, phrase: Phrase) -> Result:
+    def query(self, span: TokenSpan) -> Result:
         """The result of a query, which is not stored."""
-        return read_query(self.parser.parse(phrase), Scope(self.session))
+        return read_query(self.parser.parse(span), Scope(self.session))
 
     def read(self, statement: Repaired, *, is_last: bool) -> Result | None:
         """Store what a statement writes. Returns its result if that goes into variables."""
         session, scope = self.session, Scope(self.session)
-        tree = self.parser.parse(statement.phrase)
+        tree = self.parser.parse(statement.span)
         if type(tree) in (exp.Create, exp.Alter) and tree.text("kind").upper() not in ("TABLE", "VIEW"):
             raise UnreadableError(
                 diagnostics.unsupported(f"What this does to a {tree.text('kind').lower()}", session.place())
@@ -61,7 +61,7 @@ class Statements:
             tree.set("returning", self._output(statement.output) or tree.args.get("returning"))
             return read_change(tree, with_ctes(tree, scope))
         if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
-            cause = f"`{statement.phrase.word(0)[:40] or 'This'}` does not start a statement"
+            cause = f"`{statement.span.word(0)[:40] or 'This'}` does not start a statement"
             raise UnreadableError(diagnostics.syntax_error(cause, session.dialect.name, session.place()))
         first = tree
         while isinstance(first, exp.SetOperation | exp.Subquery):
@@ -83,50 +83,50 @@ class Statements:
             session.create(self._result_entry(result.rows.datasets), result)
         return result
 
-    def give_up(self, phrase: Phrase, doubt: Doubt, *, has_result: bool = False) -> None:
+    def give_up(self, span: TokenSpan, doubt: Doubt, *, has_result: bool = False) -> None:
         """Report a statement that cannot be read, and mark as unknown all that it may have written."""
         session = self.session
         if session.is_rehearsal:
             return
         logic = fingerprint(
-            " ".join(phrase.word(place) or token.text for place, token in enumerate(phrase.tokens))
+            " ".join(span.word(place) or token.text for place, token in enumerate(span.tokens))
         )
-        found = mentions_in(phrase, session.dialect)
+        found = mentions_in(span, session.dialect)
         reads = [self._entry(name).name for name in found.reads]
         made = [self._entry(name, create=True) for name in found.creates]
         made += [
             session.define(name, temporary=True) for name in found.temporaries if isinstance(name, tuple)
         ]
         changed = [self._entry(name) for name in found.writes]
-        if has_result and not made and not changed and phrase.word(0) in QUERY_WORDS:
+        if has_result and not made and not changed and span.word(0) in QUERY_WORDS:
             if session.results is not None:
                 session.results.append(unreadable(None, reads, doubt, logic))
                 return
             made = [self._result_entry(frozenset(reads))]
-        if phrase.word(0) == "ALTER" and phrase.word(1) != "VIEW" and phrase.find(["USING"]) == phrase.size:
+        if span.word(0) == "ALTER" and span.word(1) != "VIEW" and span.find(["USING"]) == span.size:
             # It moves no data, but the table may now have other columns.
             for entry in (
-                changed if phrase.find(["ADD", "DROP", "CHANGE", "RENAME", "REPLACE"]) < phrase.size else ()
+                changed if span.find(["ADD", "DROP", "CHANGE", "RENAME", "REPLACE"]) < span.size else ()
             ):
                 _leave_open(entry)
                 session.report(doubt, entry.name)
             if changed:
                 return
         for entry in dict.fromkeys(made + changed):
-            names = [field.name for field in entry.fields or ()] if phrase.word(0) != "DELETE" else None
+            names = [field.name for field in entry.fields or ()] if span.word(0) != "DELETE" else None
             columns, rows = unreadable(names, [name for name in reads if name != entry.name], doubt, logic)
-            session.write(entry, list(columns) if phrase.word(0) != "DELETE" else [], rows)
+            session.write(entry, list(columns) if span.word(0) != "DELETE" else [], rows)
             if entry in made:
                 _leave_open(entry)
         if not made and not changed:
             session.report(doubt)
 
-    def _entry(self, name: Name, *, create: bool = False) -> Entry:
+    def _entry(self, name: Name, *, create: bool = False) -> CatalogEntry:
         if isinstance(name, str):
             return self.session.file(name)
         return self.session.define(name) if create else self.session.table(name)[0]
 
-    def _output(self, clause: Phrase | None) -> exp.Returning | None:
+    def _output(self, clause: TokenSpan | None) -> exp.Returning | None:
         if clause is None or (into := clause.find(["INTO"])) == clause.size:
             return None
         items = self.parser.parse(clause.part(0, into).as_query()).expressions
@@ -145,7 +145,7 @@ class Statements:
             return True
         return is_last and (not self.session.statements_read or all(name for name, _ in result.columns))
 
-    def _result_entry(self, reads: frozenset[str]) -> Entry:
+    def _result_entry(self, reads: frozenset[str]) -> CatalogEntry:
         session = self.session
         self._results += 1
         name = session.script.target + (f"_{self._results}" if self._results > 1 else "")
@@ -156,7 +156,7 @@ class Statements:
         return entry
 
 
-def _leave_open(entry: Entry) -> None:
+def _leave_open(entry: CatalogEntry) -> None:
     if entry.fields and all(field.name != STAR for field in entry.fields):
         entry.fields = [*entry.fields, Field(STAR)]
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import Rows, Value, one_of
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
-from lineagekit.sql.query.sources import Derived, members_of, stored
+from lineagekit.sql.query.sources import DerivedTable, members_of, stored
 from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns
 from lineagekit.sql.state.session import Session
 
@@ -17,7 +17,7 @@ _MAY_LEAVE_OUT_LAST = ("postgres", "redshift")
 
 
 class Target:
-    def __init__(self, session: Session, entry: Entry, doubt: Doubt | None = None) -> None:
+    def __init__(self, session: Session, entry: CatalogEntry, doubt: Doubt | None = None) -> None:
         self.session, self.entry = session, entry
         self.source = stored(session, entry, doubt)
         self.values: dict[str, Value] = {}
@@ -60,7 +60,7 @@ class Target:
 
     def put_by_name(self, result: Result, *, skip_others: bool = False) -> None:
         """Fill each column from the one of its name. Without `skip_others`, each must have a place."""
-        source, at = Derived(self.session, result), self.session.place()
+        source, at = DerivedTable(self.session, result), self.session.place()
         for name, value in stored_columns(result.columns):
             if name == STAR and not self.source.is_open:
                 continue

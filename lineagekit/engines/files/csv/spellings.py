@@ -10,7 +10,7 @@ from lineagekit.engines.cast_formats import MONTHS
 Meaning = Literal["integer", "float", "boolean", "date", "timestamp", "time"]
 
 
-class Spelling(NamedTuple):
+class ValueFormat(NamedTuple):
     meaning: Meaning
     pattern: str
     """Matches a whole value, in Python and in Polars."""
@@ -35,14 +35,14 @@ def _without_exponent(text: pl.Expr) -> pl.Expr:
     return pl.when(is_whole).then(number.cast(pl.Int64, strict=False).cast(pl.String)).otherwise(text)
 
 
-def _grouped(mark: str, point: str, rival: str) -> list[Spelling]:
+def _grouped(mark: str, point: str, rival: str) -> list[ValueFormat]:
     whole = f"[+-]?(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+)"
     fraction = f"(?:{whole}(?:[{point}][0-9]*)?|[+-]?[{point}][0-9]+)(?:e[+-]?[0-9]+)?"
 
     def plain(text: pl.Expr) -> pl.Expr:
         return text.str.replace_all(mark, "").str.replace(",", ".", literal=True)
 
-    return [Spelling("integer", whole, plain, rival), Spelling("float", fraction, plain, rival)]
+    return [ValueFormat("integer", whole, plain, rival), ValueFormat("float", fraction, plain, rival)]
 
 
 _SPACES = " \u00a0\u202f'’"
@@ -57,7 +57,7 @@ _CLOCK = (
 _MONTH_NUMBERS = {month[:3]: str(number) for number, month in enumerate(MONTHS, 1)}
 
 
-def _dated(day: str, rival: str = "") -> list[Spelling]:
+def _dated(day: str, rival: str = "") -> list[ValueFormat]:
     def plain(text: pl.Expr, with_clock: bool) -> pl.Expr:
         part = text.str.to_lowercase().str.extract_groups(f"(?i)^{day}{_CLOCK}$").struct.field
         month = part("m").str.head(3).replace(_MONTH_NUMBERS).str.zfill(2)
@@ -71,8 +71,8 @@ def _dated(day: str, rival: str = "") -> list[Spelling]:
         return pl.concat_str(date, pl.lit("T"), *clock, zone)
 
     return [
-        Spelling("date", day, lambda text: plain(text, False), rival),
-        Spelling("timestamp", day + _CLOCK, lambda text: plain(text, True), rival),
+        ValueFormat("date", day, lambda text: plain(text, False), rival),
+        ValueFormat("timestamp", day + _CLOCK, lambda text: plain(text, True), rival),
     ]
 
 
@@ -82,26 +82,26 @@ POINT, COMMA = "with a decimal point", "with a decimal comma"
 
 # In order of preference.
 SPELLINGS = [
-    Spelling("integer", "[+-]?[0-9]+", _as_it_is),
-    Spelling(
+    ValueFormat("integer", "[+-]?[0-9]+", _as_it_is),
+    ValueFormat(
         "float", "[+-]?(?:(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity|nan)", _as_it_is, POINT
     ),
     *_grouped(f"[,{_SPACES}]", ".", POINT),
     *_grouped(f"[.{_SPACES}]", ",", COMMA),
-    Spelling("boolean", "true|false", _as_it_is),
-    Spelling("date", _ISO_DAY, _as_it_is),
-    Spelling("timestamp", f"{_ISO_DAY}(?:[T ]{_ISO_CLOCK}(?:Z|[+-][0-9]{{2}}:[0-9]{{2}})?)?", _as_it_is),
+    ValueFormat("boolean", "true|false", _as_it_is),
+    ValueFormat("date", _ISO_DAY, _as_it_is),
+    ValueFormat("timestamp", f"{_ISO_DAY}(?:[T ]{_ISO_CLOCK}(?:Z|[+-][0-9]{{2}}:[0-9]{{2}})?)?", _as_it_is),
     *_dated(f"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}"),
     *_dated(f"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}", "day first"),
     *_dated(f"{_MONTH}[-/]{_DAY}[-/]{_YEAR}", "month first"),
     *_dated(f"{_DAY}[.]?[- ]{_MONTH_NAME},?[- ]{_YEAR}"),
     *_dated(f"{_MONTH_NAME} {_DAY},? {_YEAR}"),
-    Spelling("time", _ISO_CLOCK, _as_it_is),
+    ValueFormat("time", _ISO_CLOCK, _as_it_is),
 ]
 # These would misread codes and answers, so they count only where a contract asks for the type.
 ON_REQUEST = [
-    Spelling("boolean", "true|false|t|f|yes|no|1|0", _as_it_is),
-    Spelling("integer", "[+-]?[0-9]+(?:[.,]00?)?", lambda text: text.str.replace("[.,].*", "")),
-    Spelling("integer", "[+-]?[0-9]+(?:(?:[.][0-9]+)?e[+]?[0-9]+)?", _without_exponent),
+    ValueFormat("boolean", "true|false|t|f|yes|no|1|0", _as_it_is),
+    ValueFormat("integer", "[+-]?[0-9]+(?:[.,]00?)?", lambda text: text.str.replace("[.,].*", "")),
+    ValueFormat("integer", "[+-]?[0-9]+(?:(?:[.][0-9]+)?e[+]?[0-9]+)?", _without_exponent),
     *_dated(f"{_YEAR}(?P<m>0[1-9]|1[0-2])(?P<d>[0-3][0-9])"),
 ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lineagekit.engines.files.csv.spellings import COMMA, ON_REQUEST, POINT, SPELLINGS, Spelling
+from lineagekit.engines.files.csv.spellings import COMMA, ON_REQUEST, POINT, SPELLINGS, ValueFormat
 from lineagekit.engines.polars.casts import cast_expression
 from lineagekit.engines.polars.engine import collect
 from lineagekit.model.types import BOOLEAN, DATE, FLOAT64, INT64, STRING, DataType
@@ -34,7 +34,7 @@ _PLAIN_TYPES = {
 }
 
 
-class Reading(NamedTuple):
+class ParsedColumn(NamedTuple):
     values: pl.Expr
     converted: bool = False
     note: str = ""
@@ -55,8 +55,8 @@ class _Column:
         seen = {value.strip() for value in start}.difference(_NO_VALUE)
         self.spellings = [s for s in known if not seen or _reads_most(s, seen, self.guessing)]
         self.counted: dict[str, int] = {}
-        self.best: list[Spelling] = []
-        self.chosen: Spelling | None = None
+        self.best: list[ValueFormat] = []
+        self.chosen: ValueFormat | None = None
 
     def trimming(self) -> pl.Expr:
         trimmed = self.raw.str.strip_chars()
@@ -92,10 +92,10 @@ class _Column:
     def respelling(self) -> pl.Expr:
         return (self._respelt(self.chosen) if self.chosen else self.text).alias(self._stages[1])
 
-    def _respelt(self, spelling: Spelling) -> pl.Expr:
+    def _respelt(self, spelling: ValueFormat) -> pl.Expr:
         return pl.when(self.text.str.contains(spelling.anchored)).then(spelling.plain(self.text))
 
-    def typed(self, spelling: Spelling) -> pl.Expr:
+    def typed(self, spelling: ValueFormat) -> pl.Expr:
         if spelling.meaning in ("integer", "float") and self.expected.family in ("float", "decimal"):
             target = FLOAT64
         elif spelling.meaning == "timestamp" or self.expected.family == "timestamp":
@@ -111,7 +111,7 @@ class _Column:
         return cast_expression(self.plain, STRING, target)
 
     @property
-    def rival(self) -> Spelling | None:
+    def rival(self) -> ValueFormat | None:
         ours = self.best[0].rival
         return next((other for other in self.best if ours and other.rival not in ("", ours)), None)
 
@@ -122,24 +122,24 @@ class _Column:
         disputed = self.plain != self._respelt(self.rival) if self.rival else self.plain != self.plain
         return pl.struct(unfit=pl.when(unfit).then(row).min(), disputed=pl.when(disputed).then(row).min())
 
-    def reading(self, faults: dict[str, int | None] | None) -> Reading:
+    def reading(self, faults: dict[str, int | None] | None) -> ParsedColumn:
         if not self.counted.get("values", self.counted["cells"]) and not (
             self.guessing and self.counted["cells"]
         ):
-            return Reading(pl.when(self.raw.is_null()).then(None))
+            return ParsedColumn(pl.when(self.raw.is_null()).then(None))
         if self.chosen is None or faults is None:
             values = self.text if self.expected == UNREAD else self.raw
-            return Reading(values, note=self._why_text())
+            return ParsedColumn(values, note=self._why_text())
         if faults["disputed"] and self.rival:
             ways = f"{self.chosen.rival} or {self.rival.rival}"
             cure = "1234.5, with no mark between thousands" if POINT in ways else "2024-01-31"
             note = f"data row {faults['disputed']:,} could be read {ways}. Save the column like {cure}"
-            return Reading(self.raw, note=note, ambiguous=True)
+            return ParsedColumn(self.raw, note=note, ambiguous=True)
         if faults["unfit"]:
             note = f"data row {faults['unfit']:,} is not a valid {self.chosen.meaning}"
             values = self.raw if self.guessing else pl.coalesce(self.plain, self.text)
-            return Reading(values, note=note)
-        return Reading(self.typed(self.chosen), converted=True)
+            return ParsedColumn(values, note=note)
+        return ParsedColumn(self.typed(self.chosen), converted=True)
 
     def _why_text(self) -> str:
         if self.best:
@@ -148,14 +148,14 @@ class _Column:
         return f"none of its values is spelt as a {self.expected.family} that can be read" if wanted else ""
 
 
-def _reads_most(spelling: Spelling, values: set[str], guessing: bool) -> bool:
+def _reads_most(spelling: ValueFormat, values: set[str], guessing: bool) -> bool:
     read = sum(1 for _ in filter(re.compile(spelling.anchored).match, values))
     return read * 2 >= len(values) if guessing else read > 0
 
 
 def read_columns(
     text: pl.LazyFrame, expected: Mapping[str, DataType], separator: str
-) -> tuple[pl.LazyFrame, dict[str, Reading]]:
+) -> tuple[pl.LazyFrame, dict[str, ParsedColumn]]:
     """How to read each column of `text`, which `expected` lists in order, and the frame to read from."""
     start = collect(text.head(_ROWS_SEEN))
     columns = {

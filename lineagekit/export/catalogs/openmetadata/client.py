@@ -18,7 +18,7 @@ from lineagekit.export.catalogs.openmetadata.lineage.edges import (
     wanted_edges,
 )
 from lineagekit.export.catalogs.openmetadata.lineage.pruning import plan_pruning
-from lineagekit.export.catalogs.openmetadata.plan import Plan, PushReport, apply_plan
+from lineagekit.export.catalogs.openmetadata.plan import PushPlan, PushReport, apply_plan
 from lineagekit.export.catalogs.openmetadata.quality.cases import plan_cases
 from lineagekit.export.catalogs.openmetadata.quality.contracts import plan_contracts
 from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_results, plan_contract_results
@@ -69,12 +69,12 @@ class OpenMetadataCatalog:
         self._workers = partial(Workers, jobs, progress)
         self._storage_service = storage_service
 
-    def plan(self, document: LineageDocument, **options: Unpack[PushOptions]) -> Plan:
+    def plan(self, document: LineageDocument, **options: Unpack[PushOptions]) -> PushPlan:
         """What `push` would do. Nothing is written."""
         with self._server() as (url, server):
             return _draft(server, document, self._storage_service, **options).finish(url)
 
-    def apply(self, plan: Plan) -> PushReport:
+    def apply(self, plan: PushPlan) -> PushReport:
         """Make a plan's changes, and read each edge back."""
         with self._server() as (url, server):
             if url != plan.url:

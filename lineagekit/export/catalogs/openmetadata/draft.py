@@ -7,7 +7,7 @@ from lineagekit.export.catalogs.openmetadata.addresses import Address
 from lineagekit.export.catalogs.openmetadata.bodies import creation_body, creation_refs
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.directory import Directory, Entity, columns_in
-from lineagekit.export.catalogs.openmetadata.plan import Change, Plan
+from lineagekit.export.catalogs.openmetadata.plan import Change, PushPlan
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
 from lineagekit.model.datasets import Dataset
 
@@ -54,8 +54,8 @@ class Draft:
             f"so {left_out} is left out. Ingest its metadata again, or correct the name."
         )
 
-    def finish(self, url: str) -> Plan:
-        return Plan(
+    def finish(self, url: str) -> PushPlan:
+        return PushPlan(
             url, tuple(self.changes), tuple(dict.fromkeys(self.gaps)), tuple(dict.fromkeys(self.notes))
         )
 

@@ -32,7 +32,7 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PushPlan:
     """The changes in order, what the catalog has no place for (`gaps`), and what is left out (`notes`)."""
 
     url: str
@@ -71,7 +71,7 @@ class PushReport:
         return [*written, f"Pushed: {summary}."]
 
 
-def apply_plan(plan: Plan, server: Server) -> PushReport:
+def apply_plan(plan: PushPlan, server: Server) -> PushReport:
     """Make the changes, those of one kind a few at once. Nothing is deleted once a write has failed."""
     done: list[Change] = []
     failures: list[str] = []

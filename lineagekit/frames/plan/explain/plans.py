@@ -9,7 +9,7 @@ from lineagekit.frames.markers import label_of
 from lineagekit.frames.plan import nodes
 from lineagekit.frames.plan.explain.expressions import ExpressionParser, quoted_names
 from lineagekit.frames.plan.explain.scanner import PlanTextError, Scanner
-from lineagekit.frames.plan.nodes import Expr, Plan
+from lineagekit.frames.plan.nodes import Expr, PlanNode
 from lineagekit.model.build.relation import JoinType
 
 RESOLVER = "RESOLVER[name: "
@@ -45,7 +45,7 @@ def is_optimized(text: str) -> bool:
     return bool(_OPTIMIZED.search(text))
 
 
-def parse_plan(text: str, names: Collection[str] = ()) -> Plan:
+def parse_plan(text: str, names: Collection[str] = ()) -> PlanNode:
     """`names` are columns that are known to exist. A step that cannot be parsed becomes an opaque one."""
     parser = _PlanParser(text, names)
     plan = parser.step()
@@ -60,10 +60,10 @@ class _PlanParser:
         self.scan = Scanner(text, names)
         self._expressions = ExpressionParser(self.scan)
         self._names = set(names)
-        self._caches: dict[str, Plan] = {}
+        self._caches: dict[str, PlanNode] = {}
         self._steps = self._faults = 0
 
-    def step(self) -> Plan:
+    def step(self) -> PlanNode:
         scan = self.scan
         scan.skip_space()
         self._steps += 1
@@ -81,12 +81,12 @@ class _PlanParser:
         scan.position = start
         return self._unknown()
 
-    def _unknown(self) -> Plan:
+    def _unknown(self) -> PlanNode:
         """A step that is not known: its inputs are the steps that are indented below it."""
         scan = self.scan
         indent = scan.column - scan.sees("WITH_COLUMNS")
         name = re.sub(r"[^\w ].*", "", scan.rest_of_line()[:40]).strip()
-        inputs: list[Plan] = []
+        inputs: list[PlanNode] = []
         while True:
             end = scan.position
             scan.skip_space()
@@ -102,7 +102,7 @@ class _PlanParser:
         self.scan.skip_space()
         self.scan.take(token)
 
-    def _input(self) -> list[Plan]:
+    def _input(self) -> list[PlanNode]:
         """The one input, which starts on the next line."""
         self.scan.rest_of_line()
         return [self.step()]
@@ -125,19 +125,19 @@ class _PlanParser:
             start = end
         return names
 
-    def _in_memory(self, head: str) -> Plan:
+    def _in_memory(self, head: str) -> PlanNode:
         found = self.scan.match(_IN_MEMORY, "the columns of a frame")
         self.scan.rest_of_line()
         names = self._names_in(found[1].removesuffix(", ..."), '"')
         self._names.update(names)
         return nodes.Source([], dict.fromkeys(names), int(found[2]))
 
-    def _scan_of_files(self, head: str) -> Plan:
+    def _scan_of_files(self, head: str) -> PlanNode:
         scan = self.scan
         listed, more, *_ = *_MORE_FILES.split(scan.rest_of_line().rpartition("]")[0]), "0"
         files = [file for file in listed.split(", ") if not _NO_FILES.fullmatch(file)]
         source = nodes.Source([], {}, format=head.split()[0], files=files, file_count=len(files) + int(more))
-        plan: Plan = source
+        plan: PlanNode = source
         while detail := scan.matches(_SCAN_DETAIL):
             if detail[1] == "SELECTION:":
                 plan = nodes.Filter([source], self._expressions.expression("\n")[1])
@@ -146,13 +146,13 @@ class _PlanParser:
             raise scan.fail("the number of columns")
         return plan
 
-    def _resolver(self, head: str) -> Plan:
+    def _resolver(self, head: str) -> PlanNode:
         """Only an optimised plan has steps below it, and filters may have been moved into those."""
         self.scan.position -= len(head)
         source = nodes.Source([], {}, nodes.ANY_WIDTH)
         return nodes.Opaque([source], diagnostics.optimized_plan()) if self._unknown().inputs else source
 
-    def _select(self, head: str) -> Plan:
+    def _select(self, head: str) -> PlanNode:
         outputs = self._outputs()
         self.scan.skip_space()
         self.scan.takes("FROM")
@@ -166,37 +166,37 @@ class _PlanParser:
                 return source
         return nodes.Select([below], outputs)
 
-    def _with_columns(self, head: str) -> Plan:
+    def _with_columns(self, head: str) -> PlanNode:
         outputs = self._outputs()
         return nodes.Select([self.step()], outputs, keeps_others=True)
 
-    def _projection(self, head: str) -> Plan:
+    def _projection(self, head: str) -> PlanNode:
         found = _PROJECTION.fullmatch(self.scan.rest_of_line())
         if not found:
             raise self.scan.fail("the columns of a projection")
         return nodes.Project([self.step()], self._names_in(found[2], '"'), int(found[1]))
 
-    def _filter(self, head: str) -> Plan:
+    def _filter(self, head: str) -> PlanNode:
         _, predicate = self._expressions.expression("\n")
         self._then("FROM")
         return nodes.Filter([self.step()], predicate)
 
-    def _sort(self, head: str) -> Plan:
+    def _sort(self, head: str) -> PlanNode:
         options = self.scan.matches(_SORT_OPTIONS)
         keys = self._expressions.exprs()
         return nodes.Sort([self.step()], keys, options[1] if options else "")
 
-    def _slice(self, head: str) -> Plan:
+    def _slice(self, head: str) -> PlanNode:
         options = self.scan.rest_of_line()
         return nodes.Slice([self.step()], options)
 
-    def _unique(self, head: str) -> Plan:
+    def _unique(self, head: str) -> PlanNode:
         options, _, subset = self.scan.rest_of_line().partition("] BY ")
         if not re.fullmatch(r"None|Some\(\[.*\]\)", subset):
             raise self.scan.fail("the columns to compare")
         return nodes.Distinct([self.step()], None if subset == "None" else quoted_names(subset), options)
 
-    def _aggregate(self, head: str) -> Plan:
+    def _aggregate(self, head: str) -> PlanNode:
         scan = self.scan
         options = scan.rest_of_line()
         scan.skip_space()
@@ -212,7 +212,7 @@ class _PlanParser:
         over_time = "perhaps" if "true" in options or not keys else "no"
         return nodes.GroupBy([self.step()], keys, aggregates, options, over_time)  # type: ignore[arg-type]
 
-    def _join(self, head: str) -> Plan:
+    def _join(self, head: str) -> PlanNode:
         scan, word = self.scan, head.split()[0].lower()
         how = {"asof": "left", "nested": "cross"}.get(word, word)
         if how not in get_args(JoinType):
@@ -228,7 +228,7 @@ class _PlanParser:
         join.is_asof, join.by = word == "asof", None if word == "asof" else ()
         return join
 
-    def _side(self, side: str) -> tuple[list[Expr], Plan]:
+    def _side(self, side: str) -> tuple[list[Expr], PlanNode]:
         self._then(f"{side} PLAN")
         keys = self._expressions.exprs() if self.scan.takes(" ON: ") else []
         self.scan.takes(":")
@@ -238,7 +238,7 @@ class _PlanParser:
         self._then("END ")
         self.scan.rest_of_line()
 
-    def _merge_sorted(self, head: str) -> Plan:
+    def _merge_sorted(self, head: str) -> PlanNode:
         keys = (
             self.scan.rest_of_line()
             .partition(" ON ")[2]
@@ -250,7 +250,7 @@ class _PlanParser:
         self._end()
         return nodes.Union(inputs, self._names_in(keys, "'"))
 
-    def _branches(self, head: str) -> Plan:
+    def _branches(self, head: str) -> PlanNode:
         self.scan.rest_of_line()
         inputs = []
         while self.scan.matches(_BRANCH):
@@ -258,25 +258,25 @@ class _PlanParser:
         if not inputs:
             raise self.scan.fail("`PLAN 0:`")
         self._end()
-        kinds: dict[str, type[Plan]] = {"HCONCAT": nodes.SideBySide, "SINK_MULTIPLE": nodes.Sink}
+        kinds: dict[str, type[PlanNode]] = {"HCONCAT": nodes.SideBySide, "SINK_MULTIPLE": nodes.Sink}
         return kinds.get(head, nodes.Union)(inputs)
 
-    def _with_context(self, head: str) -> Plan:
+    def _with_context(self, head: str) -> PlanNode:
         self.scan.position -= len(head)
         return nodes.SideBySide(self._unknown().inputs)
 
-    def _explode(self, head: str) -> Plan:
+    def _explode(self, head: str) -> PlanNode:
         names, _, options = self.scan.rest_of_line().rpartition("]")
         return nodes.Explode([self.step()], self._names_in(names), options)
 
-    def _unnest(self, head: str) -> Plan:
+    def _unnest(self, head: str) -> PlanNode:
         line = self.scan.rest_of_line()
         names, given, separator = line.partition("], separator: ")
         inputs = [self.step()]
         members = dict.fromkeys(self._names_in(names if given else line.removesuffix("]")))
         return nodes.Unnest(inputs, members, separator if given else None)
 
-    def _unpivot(self, head: str) -> Plan:
+    def _unpivot(self, head: str) -> PlanNode:
         line = self.scan.rest_of_line()
         found = line.count("][") < 10 and line.count(", va") < 10 and _UNPIVOT.fullmatch(line)
         if not found:
@@ -285,13 +285,13 @@ class _PlanParser:
             [self.step()], self._names_in(found[1]), self._names_in(found[2]), found[3], found[4]
         )
 
-    def _row_index(self, head: str) -> Plan:
+    def _row_index(self, head: str) -> PlanNode:
         name, _, offset = self.scan.rest_of_line().rpartition(", offset: ")
         if not re.fullmatch(r"[0-9]{1,20}", offset):
             raise self.scan.fail("an offset")
         return nodes.RowIndex([self.step()], name, int(offset))
 
-    def _cache(self, head: str) -> Plan:
+    def _cache(self, head: str) -> PlanNode:
         """Only the first use of a cache shows what is in it."""
         id_ = self.scan.rest_of_line()
         if id_ not in self._caches:
@@ -313,7 +313,7 @@ def _note_detail(source: nodes.Source, label: str, text: str) -> None:
         source.limit = text
 
 
-_RULES: dict[str, Callable[[_PlanParser, str], Plan]] = {
+_RULES: dict[str, Callable[[_PlanParser, str], PlanNode]] = {
     "AGGREGATE": _PlanParser._aggregate,
     "CACHE[": _PlanParser._cache,
     "DF [": _PlanParser._in_memory,
@@ -334,7 +334,7 @@ _RULES: dict[str, Callable[[_PlanParser, str], Plan]] = {
     "simple π ": _PlanParser._projection,
     **dict.fromkeys(["join", "loop"], _PlanParser._join),
     **dict.fromkeys(["HCONCAT", "SINK_MULTIPLE", "UNION"], _PlanParser._branches),
-    **dict.fromkeys(["RECHUNK", "hint.sorted"], lambda self, _: Plan(self._input())),
+    **dict.fromkeys(["RECHUNK", "hint.sorted"], lambda self, _: PlanNode(self._input())),
     "GATHER[": lambda self, _: nodes.Gather([*self._input(), self.step()]),
     "OPAQUE_PYTHON": lambda self, _: nodes.Opaque(self._input(), diagnostics.opaque_function("map_batches")),
     "SINK": lambda self, _: nodes.Sink(self._input()),

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames import markers
-from lineagekit.frames.plan.nodes import Plan, Source, sources_of
+from lineagekit.frames.plan.nodes import PlanNode, Source, sources_of
 from lineagekit.frames.plan.paths import path_of
 from lineagekit.model.build.catalog import Catalog, Field
 from lineagekit.model.errors import LineageError
@@ -62,7 +62,7 @@ def fields_by_name(schemas: Mapping[str, Any]) -> dict[str, list[Field]]:
     return {str(name): _fields(str(name), columns) for name, columns in schemas.items()}
 
 
-def apply_schemas(plan: Plan, schemas: Mapping[str, list[Field]], catalog: Catalog) -> None:
+def apply_schemas(plan: PlanNode, schemas: Mapping[str, list[Field]], catalog: Catalog) -> None:
     """Give each source of `plan` the schema that is meant for it.
 
     A source with no name in the text takes the name of the only schema that fits it.

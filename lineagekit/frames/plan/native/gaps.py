@@ -8,13 +8,13 @@ from lineagekit.frames.plan.explain.plans import parse_plan
 from lineagekit.frames.plan.explain.scanner import PlanTextError
 from lineagekit.frames.plan.explain.schemas import mark_path_column
 from lineagekit.frames.plan.native.expressions import UNVIEWABLE, Expressions
-from lineagekit.frames.plan.nodes import Call, Expr, Plan, calls_in, columns_in
+from lineagekit.frames.plan.nodes import Call, Expr, PlanNode, calls_in, columns_in
 
 
-def fill_gaps(plan: Plan, text: str, expressions: Expressions, names: Collection[str]) -> None:
+def fill_gaps(plan: PlanNode, text: str, expressions: Expressions, names: Collection[str]) -> None:
     """Complete `plan` in place from `text`, which prints the same steps. `names` holds all its columns."""
     try:
-        twin: Plan | None = parse_plan(text, names)
+        twin: PlanNode | None = parse_plan(text, names)
     except PlanTextError:
         twin = None
     waiting, seen = [(plan, twin)], set()
@@ -29,7 +29,7 @@ def fill_gaps(plan: Plan, text: str, expressions: Expressions, names: Collection
         waiting += zip(node.inputs, twin.inputs if twin else [None] * len(node.inputs), strict=True)
 
 
-def _fill_step(node: Plan, twin: Plan | None, expressions: Expressions) -> None:
+def _fill_step(node: PlanNode, twin: PlanNode | None, expressions: Expressions) -> None:
     if isinstance(node, nodes.Source) and isinstance(twin, nodes.Source) and node.format == "unviewable":
         node.added, node.limit, node.format, node.files = twin.added, twin.limit, twin.format, twin.files
         node.file_count = twin.file_count

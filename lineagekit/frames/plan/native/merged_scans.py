@@ -10,10 +10,10 @@ from dataclasses import replace
 from lineagekit.frames import diagnostics
 from lineagekit.frames.plan.explain.plans import parse_plan
 from lineagekit.frames.plan.explain.scanner import PlanTextError
-from lineagekit.frames.plan.nodes import Opaque, Plan, Source, Union, sources_of, steps_of
+from lineagekit.frames.plan.nodes import Opaque, PlanNode, Source, Union, sources_of, steps_of
 
 
-def with_scans_apart(plan: Plan, text: str) -> Plan:
+def with_scans_apart(plan: PlanNode, text: str) -> PlanNode:
     scans = _scans(plan)
     if all(scan.file_count == 1 for scan in scans):
         return plan
@@ -21,19 +21,19 @@ def with_scans_apart(plan: Plan, text: str) -> Plan:
         printed = deque(_scans(parse_plan(text)))
     except PlanTextError:
         printed = deque()
-    apart: dict[Plan, Plan] = {scan: _apart(scan, printed) for scan in scans}
+    apart: dict[PlanNode, PlanNode] = {scan: _apart(scan, printed) for scan in scans}
     for step in steps_of(plan):
         step.inputs = [apart.get(input_, input_) for input_ in step.inputs]
     return apart.get(plan, plan)
 
 
-def _scans(plan: Plan) -> list[Source]:
+def _scans(plan: PlanNode) -> list[Source]:
     return [source for source in sources_of(plan) if source.files and not source.marker]
 
 
-def _apart(scan: Source, printed: deque[Source]) -> Plan:
+def _apart(scan: Source, printed: deque[Source]) -> PlanNode:
     """`scan` as the next of the `printed` scans, which together have as many files."""
-    parts: list[Plan] = []
+    parts: list[PlanNode] = []
     count = 0
     while printed and count < scan.file_count:
         part = printed.popleft()

@@ -13,7 +13,7 @@ from lineagekit.frames.plan import nodes
 from lineagekit.frames.plan.native.expressions import Expressions
 from lineagekit.frames.plan.native.gaps import fill_gaps
 from lineagekit.frames.plan.native.merged_scans import with_scans_apart
-from lineagekit.frames.plan.nodes import Outputs, Plan, Schema
+from lineagekit.frames.plan.nodes import Outputs, PlanNode, Schema
 from lineagekit.model.build.relation import JoinType
 
 _OLDEST_AND_NEWEST = (14, 7), (16, 2)
@@ -37,7 +37,7 @@ def text_of(frame: pl.LazyFrame) -> str:
     return frame._ldf.describe_plan() if knows_this_polars() else frame.explain(optimized=False)
 
 
-def typed_plan(frame: pl.LazyFrame, text: str) -> tuple[Plan, Schema]:
+def typed_plan(frame: pl.LazyFrame, text: str) -> tuple[PlanNode, Schema]:
     """The plan of `frame`, whose `explain` is `text`, and its schema.
 
     It hangs on a Delta or Iceberg scan, and on a resolver.
@@ -62,10 +62,10 @@ class _Converter:
         self._has_scans = " SCAN [" in text
         self._has_markers = MARK in text
         self._markers: list[int] = []
-        self._caches: dict[int, Plan] = {}
+        self._caches: dict[int, PlanNode] = {}
         self._ids: list[int] = []
 
-    def convert(self, id_: int) -> Plan:
+    def convert(self, id_: int) -> PlanNode:
         self._ids.append(id_)
         self.visitor.set_node(id_)
         try:
@@ -103,7 +103,7 @@ class _Converter:
         self.visitor.set_node(id_)
         return self.visitor.get_schema()  # type: ignore[no-any-return]
 
-    def _inputs(self, id_: int) -> list[Plan]:
+    def _inputs(self, id_: int) -> list[PlanNode]:
         self.visitor.set_node(id_)
         return [self.convert(input_) for input_ in self.visitor.get_inputs()]
 
@@ -117,7 +117,7 @@ class _Converter:
         self.visitor.set_node(input_)
         return [self.expressions.convert(expr.node) for expr in exprs]
 
-    def _unviewable(self, id_: int, reason: str) -> Plan:
+    def _unviewable(self, id_: int, reason: str) -> PlanNode:
         inputs, schema = self._inputs(id_), self._schema(id_)
         if not inputs:
             self.has_gaps = True
@@ -131,29 +131,29 @@ class _Converter:
             return nodes.Sink(inputs)
         return self._unknown(id_, reason.partition("\n")[0][:40])
 
-    def _unknown(self, id_: int, name: str) -> Plan:
+    def _unknown(self, id_: int, name: str) -> PlanNode:
         inputs = self._inputs(id_)
         return nodes.Opaque(
             inputs, diagnostics.unknown_step(name, has_inputs=bool(inputs)), list(self._schema(id_))
         )
 
-    def _in_memory(self, node: Any, id_: int) -> Plan:
+    def _in_memory(self, node: Any, id_: int) -> PlanNode:
         return nodes.Source([], self._schema(id_), data=node.df)
 
-    def _scan(self, node: Any, id_: int) -> Plan:
+    def _scan(self, node: Any, id_: int) -> PlanNode:
         schema, options = self._schema(id_), node.file_options
         added = {f"row index {options.row_index[1]}": options.row_index[0]} if options.row_index else {}
         added |= {"file path": options.include_file_paths} if options.include_file_paths else {}
         files, limit = [str(path) for path in node.paths], str(options.n_rows or "")
         return nodes.Source([], schema, files=files, file_count=len(files), added=added, limit=limit)
 
-    def _select(self, node: Any, id_: int) -> Plan:
+    def _select(self, node: Any, id_: int) -> PlanNode:
         input_ = node.input
         if self._has_markers and (marked := self._marked(id_, input_)):
             return marked
         return nodes.Select([self.convert(input_)], self._outputs(node.expr, input_))
 
-    def _marked(self, id_: int, input_: int) -> Plan | None:
+    def _marked(self, id_: int, input_: int) -> PlanNode | None:
         """The source that a marker names, if this `select` is the one that drops it."""
         self.visitor.set_node(input_)
         exprs = self.visitor.get_exprs()
@@ -170,27 +170,27 @@ class _Converter:
                 source.added, source.limit, source.format = scan.added, scan.limit, scan.format
         return source
 
-    def _with_columns(self, node: Any, id_: int) -> Plan:
+    def _with_columns(self, node: Any, id_: int) -> PlanNode:
         return nodes.Select([self.convert(node.input)], self._outputs(node.exprs, node.input), True)
 
-    def _projection(self, node: Any, id_: int) -> Plan:
+    def _projection(self, node: Any, id_: int) -> PlanNode:
         names = list(self._schema(id_))
         return nodes.Project([self.convert(node.input)], names, len(names))
 
-    def _filter(self, node: Any, id_: int) -> Plan:
+    def _filter(self, node: Any, id_: int) -> PlanNode:
         inputs = [self.convert(node.input)]
         self.visitor.set_node(node.input)
         return nodes.Filter(inputs, self.expressions.convert(node.predicate.node))
 
-    def _sort(self, node: Any, id_: int) -> Plan:
+    def _sort(self, node: Any, id_: int) -> PlanNode:
         options = f"{node.sort_options} {node.slice}"
         return nodes.Sort([self.convert(node.input)], self._exprs(node.by_column, node.input), options)
 
-    def _distinct(self, node: Any, id_: int) -> Plan:
+    def _distinct(self, node: Any, id_: int) -> PlanNode:
         keep, subset, *others = node.options
         return nodes.Distinct([self.convert(node.input)], subset, f"{keep} {others}")
 
-    def _group_by(self, node: Any, id_: int) -> Plan:
+    def _group_by(self, node: Any, id_: int) -> PlanNode:
         inputs, options = [self.convert(node.input)], node.options
         keys, aggregates = self._outputs(node.keys, node.input), self._outputs(node.aggs, node.input)
         grouping = nodes.GroupBy(inputs, keys, aggregates, str(node.maintain_order))
@@ -202,7 +202,7 @@ class _Converter:
             grouping.boundaries = getattr(window, "include_boundaries", False)
         return grouping
 
-    def _join(self, node: Any, id_: int) -> Plan | None:
+    def _join(self, node: Any, id_: int) -> PlanNode | None:
         left, right = node.input_left, node.input_right
         kind, nulls_equal, _, suffix, coalesce, order = node.options
         how, *details = (kind,) if isinstance(kind, str) else kind
@@ -226,7 +226,7 @@ class _Converter:
             join.by = None
         return join
 
-    def _map_function(self, node: Any, id_: int) -> Plan | None:
+    def _map_function(self, node: Any, id_: int) -> PlanNode | None:
         name, *options = node.function
         if name not in ("explode", "unnest", "unpivot", "row_index", "hint_sorted", "rechunk"):
             return self._unknown(id_, name)
@@ -239,14 +239,14 @@ class _Converter:
             return nodes.Unnest(inputs, members, options[1])
         if name == "unpivot":
             return nodes.Unpivot(inputs, options[1], options[0], options[2], options[3])
-        return nodes.RowIndex(inputs, options[0], options[1]) if name == "row_index" else Plan(inputs)
+        return nodes.RowIndex(inputs, options[0], options[1]) if name == "row_index" else PlanNode(inputs)
 
-    def _cache(self, node: Any, id_: int) -> Plan:
+    def _cache(self, node: Any, id_: int) -> PlanNode:
         if node.id_ not in self._caches:
             self._caches[node.id_] = nodes.Cache([self.convert(node.input)])
         return self._caches[node.id_]
 
-    def _sink(self, node: Any, id_: int) -> Plan:
+    def _sink(self, node: Any, id_: int) -> PlanNode:
         payload = json.loads(node.payload)
         options = next(iter(payload.values())) if isinstance(payload, dict) else {}
         target = options.get("target") or options.get("base_path")
@@ -254,7 +254,7 @@ class _Converter:
         return nodes.Sink([self.convert(node.input)], path, self._outputs(keys, node.input))
 
 
-_CONVERTERS: dict[str, Callable[[_Converter, Any, int], Plan | None]] = {
+_CONVERTERS: dict[str, Callable[[_Converter, Any, int], PlanNode | None]] = {
     "Cache": _Converter._cache,
     "DataFrameScan": _Converter._in_memory,
     "Distinct": _Converter._distinct,

@@ -14,7 +14,15 @@ import polars as pl
 
 from lineagekit.frames.markers import MARK
 from lineagekit.frames.plan.functions import VEILED, words
-from lineagekit.frames.plan.nodes import Call, Constant, Expr, Plan, calls_in, replace_expressions, steps_of
+from lineagekit.frames.plan.nodes import (
+    Call,
+    Constant,
+    Expr,
+    PlanNode,
+    calls_in,
+    replace_expressions,
+    steps_of,
+)
 from lineagekit.frames.tracing.dataflow.ambient import BY_CHANCE, DATA
 from lineagekit.model.build.values import Value, computed
 from lineagekit.model.types import DataType
@@ -87,7 +95,7 @@ class Veils:
             return DataType("enum")
         return replace(type_, items=tuple(self.shown(item) or item for item in type_.items))
 
-    def lift(self, plan: Plan) -> None:
+    def lift(self, plan: PlanNode) -> None:
         """Take the marks out of `plan`, and hide what lies between them."""
         for step in steps_of(plan) if self._calls else ():
             replace_expressions(step, lambda expr: self._lifted(expr, None, {}))

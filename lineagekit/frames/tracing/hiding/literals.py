@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.frames.plan.nodes import Constant, Plan, calls_in, steps_of
+from lineagekit.frames.plan.nodes import Constant, PlanNode, calls_in, steps_of
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.dataflow.ambient import DATA
@@ -44,7 +44,7 @@ class Literals:
         if is_data(value):
             self._data_columns[column] = value
 
-    def resolve(self, plan: Plan) -> None:
+    def resolve(self, plan: PlanNode) -> None:
         """Give each literal of `plan` that is data its lineage."""
         for expr in [expr for step in steps_of(plan) for expr in step.expressions()]:
             for leaf in [expr, *(arg for call in calls_in(expr) for arg in call.args)]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lineagekit.frames.tracing.io.file_events import FileEvent
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.datasets import Step
 
@@ -27,7 +27,7 @@ class Arrival(NamedTuple):
 
     path: str
     rows: Passing | None = None
-    moved: Entry | None = None
+    moved: CatalogEntry | None = None
     """The dataset that has been renamed to it."""
 
 
@@ -42,7 +42,7 @@ class FileTrail:
 
     def __init__(self) -> None:
         self._events: list[FileEvent] = []
-        self.stored: dict[str, Entry] = {}
+        self.stored: dict[str, CatalogEntry] = {}
         """The files that are datasets which this trace wrote."""
         self.copies: dict[str, str] = {}
         """The files that are copies of another."""
@@ -70,10 +70,10 @@ class FileTrail:
         folder = next((folder for folder in Path(path).parents if str(folder) in made), None)
         return f"<temporary>/{Path(path).relative_to(folder).as_posix()}" if folder else None
 
-    def note_write(self, path: str, written: Entry | Passing) -> None:
+    def note_write(self, path: str, written: CatalogEntry | Passing) -> None:
         self._opened.pop(path, None)
         self.copies.pop(path, None)
-        if isinstance(written, Entry):
+        if isinstance(written, CatalogEntry):
             self.stored[path] = written
         else:
             self._in_passing[path] = written

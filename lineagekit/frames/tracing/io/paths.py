@@ -9,7 +9,7 @@ from typing import Any
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.io.file_events import absolute
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.build.catalog import Catalog, Entry
+from lineagekit.model.build.catalog import Catalog, CatalogEntry
 
 
 def paths_read(call: Call) -> list[str]:
@@ -43,14 +43,14 @@ def _path(target: Any) -> str | None:
     return None
 
 
-def entry_at(catalog: Catalog, path: str) -> Entry:
+def entry_at(catalog: Catalog, path: str) -> CatalogEntry:
     """A relative path is from the working directory, which need not be the project's folder."""
     if "://" not in path and not path.startswith("~") and not Path(path).is_absolute() and catalog.root:
         path = os.path.relpath(path, catalog.root)
     return catalog.at(path)
 
 
-def entry_named(tracer: Tracer, path: str) -> Entry:
+def entry_named(tracer: Tracer, path: str) -> CatalogEntry:
     """The dataset at a path of the call under way. No value from outside the code stands in its name."""
     catalog, hidden = tracer.builder.catalog, tracer.outside.hidden(path)
     if "://" not in path and (name := tracer.trail.temporary_name(absolute(path))):
@@ -58,13 +58,13 @@ def entry_named(tracer: Tracer, path: str) -> Entry:
     return declared_or_hidden(catalog, path, hidden)
 
 
-def declared_or_hidden(catalog: Catalog, path: str, hidden: str) -> Entry:
+def declared_or_hidden(catalog: Catalog, path: str, hidden: str) -> CatalogEntry:
     if hidden != path and ((entry := entry_at(catalog, path)).declared or entry.lists_its_columns):
         return entry
     return catalog.at(hidden) if hidden.startswith("<") else entry_at(catalog, hidden)
 
 
-def entry_read(tracer: Tracer, path: str) -> Entry:
+def entry_read(tracer: Tracer, path: str) -> CatalogEntry:
     """A glob in a folder that the script has written is that folder."""
     folder = re.split(r"/[^/]*[*?\[]", path)[0]
     return (
@@ -74,7 +74,7 @@ def entry_read(tracer: Tracer, path: str) -> Entry:
     )
 
 
-def entries_read(tracer: Tracer, path: str) -> list[Entry]:
+def entries_read(tracer: Tracer, path: str) -> list[CatalogEntry]:
     """A glob or a folder takes in the files under it that the script has written."""
     entry, pattern = entry_read(tracer, path), absolute(path)
     members = [

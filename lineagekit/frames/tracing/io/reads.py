@@ -18,7 +18,7 @@ from lineagekit.frames.tracing.io.file_events import absolute
 from lineagekit.frames.tracing.io.paths import entries_read, paths_read
 from lineagekit.frames.tracing.io.writes import catch_up, original_of
 from lineagekit.frames.tracing.tracer import Tracer, names_of
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, union_by_name
 from lineagekit.model.build.values import Value, fingerprint, source_rows, source_value
 from lineagekit.types.polars import from_polars_type
@@ -79,7 +79,7 @@ def _passed_on(tracer: Tracer, written: Relation, frame: Any) -> Relation:
 
 
 def _stored(
-    tracer: Tracer, call: Call, entry: Entry, frame: pl.DataFrame | pl.LazyFrame, *, is_renamed: bool
+    tracer: Tracer, call: Call, entry: CatalogEntry, frame: pl.DataFrame | pl.LazyFrame, *, is_renamed: bool
 ) -> Relation:
     added = [call.given.get(option) for option in _ADDING]
     schema = {name: dtype for name, dtype in frame.collect_schema().items() if name not in added}
@@ -99,7 +99,7 @@ def _stored(
     return Relation(list(columns.items()), rows.after(f"slice {limit}") if limit else rows)
 
 
-def _stored_names(call: Call, entry: Entry, width: int) -> list[str] | None:
+def _stored_names(call: Call, entry: CatalogEntry, width: int) -> list[str] | None:
     """The names that a CSV file has for the columns that the script reads under other names."""
     path, chosen = paths_read(call)[0], call.given.get("columns")
     if not call.given.get("has_header", True):
@@ -118,7 +118,7 @@ def _matches_by_name() -> bool:
     return not pl.__version__.startswith("1.")
 
 
-def note_options(tracer: Tracer, call: Call, entry: Entry) -> None:
+def note_options(tracer: Tracer, call: Call, entry: CatalogEntry) -> None:
     """Options such as `null_values` change the values that are read, and no plan's logic shows them."""
     defaults = inspect.signature(call.real).parameters
     options = [

@@ -20,7 +20,7 @@ from lineagekit.frames.tracing.io.paths import (
     target_of,
 )
 from lineagekit.frames.tracing.tracer import Tracer, Write, names_of
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, source_relation
 from lineagekit.model.datasets import Step
 from lineagekit.model.inputs import STAR
@@ -90,7 +90,7 @@ def store(tracer: Tracer, written: Write) -> None:
     )
 
 
-def _path_of(tracer: Tracer, entry: Entry | None) -> str | None:
+def _path_of(tracer: Tracer, entry: CatalogEntry | None) -> str | None:
     root = tracer.builder.catalog.root
     return absolute(root / entry.uri) if root and entry and entry.kind == "file" and entry.uri else None
 
@@ -101,7 +101,7 @@ def _step(tracer: Tracer, method: str) -> Step:
     return Step("polars", file, line, method)
 
 
-def _store(tracer: Tracer, entry: Entry | None, path: str | None, rows: Passing) -> None:
+def _store(tracer: Tracer, entry: CatalogEntry | None, path: str | None, rows: Passing) -> None:
     """Columns that the dataset had before stay listed, since earlier steps may have read them."""
     if path:
         tracer.trail.note_write(path, entry or rows)
@@ -155,7 +155,7 @@ def note_file_event(tracer: Tracer, event: FileEvent) -> None:
             tracer.trail.made_at[made] = tracer.outside.hidden_target(made), _step(tracer, "open")
 
 
-def _entry_of_file(tracer: Tracer, path: str) -> Entry:
+def _entry_of_file(tracer: Tracer, path: str) -> CatalogEntry:
     hidden, _ = tracer.trail.made_at.get(path, (path, None))
     return declared_or_hidden(tracer.builder.catalog, path, hidden)
 

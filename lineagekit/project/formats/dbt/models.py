@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.build.relation import unreadable
 from lineagekit.model.datasets import Step
@@ -162,7 +162,7 @@ class DbtProject:
             entry.kind = "view"
 
     def _write_unknown(
-        self, node: Node, script: SqlScript | None, entry: Entry, builder: GraphBuilder
+        self, node: Node, script: SqlScript | None, entry: CatalogEntry, builder: GraphBuilder
     ) -> None:
         code = "dbt-python-model" if node.language != "sql" else "dbt-not-compiled"
         code = "dbt-unreadable-model" if script else code
@@ -177,7 +177,7 @@ class DbtProject:
         builder.create(entry, unreadable(names, upstream, doubt, fingerprint(node.raw_code)), step)
 
 
-def _take_types(entry: Entry, built: list[Field]) -> None:
+def _take_types(entry: CatalogEntry, built: list[Field]) -> None:
     """The warehouse's types replace those that are guessed or unknown."""
     types = {field.name.lower(): field.type for field in built}
     if types and entry.fields:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from lineagekit.model.build.catalog import Catalog, Entry
+from lineagekit.model.build.catalog import Catalog, CatalogEntry
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.python.known_files import KnownFiles, absolute
 from lineagekit.project.formats.python.messages import Question
@@ -45,19 +45,19 @@ class Answers:
     def on_lookup(self, method: str, arguments: Sequence[Any]) -> Any:
         return getattr(self._catalog, method)(*arguments) if method in _LOOKUPS else None
 
-    def on_named(self, text: str, declare: bool) -> Entry:
+    def on_named(self, text: str, declare: bool) -> CatalogEntry:
         return self._catalog.named(text, declare=declare)
 
-    def on_entry(self, name: str) -> Entry | None:
+    def on_entry(self, name: str) -> CatalogEntry | None:
         try:
             return self._catalog[name]
         except KeyError:
             return None
 
-    def on_location(self, location: str) -> Entry:
+    def on_location(self, location: str) -> CatalogEntry:
         return self.files.entry_at(absolute(location, self._root)) or self._catalog.at(location)
 
-    def on_matching(self, location: str) -> list[Entry]:
+    def on_matching(self, location: str) -> list[CatalogEntry]:
         return self.files.matching(absolute(location, self._root))
 
     def on_kind(self, path: str) -> Literal["file", "folder"] | None:
@@ -78,7 +78,7 @@ class Answers:
 
 def snapshot(answer: Any) -> Any:
     """An answer as it is now, to be compared with a later one. An entry changes, and equals only itself."""
-    if isinstance(answer, Entry):
+    if isinstance(answer, CatalogEntry):
         fields = None if answer.fields is None else tuple(answer.fields)
         state = answer.kind, answer.uri, frozenset(answer.aliases), answer.ambiguous_between
         return answer.name, fields, *state

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.diagnostics import Diagnostic, Severity
 from lineagekit.project.formats.python.messages import Failure, FunctionJob, ImportJob, Job, Outcome
 
@@ -24,7 +24,7 @@ def title(job: Job) -> str:
     return f"`{job.name}`" if isinstance(job, FunctionJob) else job.file
 
 
-def failure_diagnostic(job: Job, outcome: Outcome, read: Sequence[Entry]) -> Diagnostic:
+def failure_diagnostic(job: Job, outcome: Outcome, read: Sequence[CatalogEntry]) -> Diagnostic:
     failure = outcome.failure
     assert failure
     file, line = failure.file or job.file, failure.line or (None if failure.file else job.line)
@@ -61,7 +61,7 @@ def cause(failure: Failure) -> str:
     return raised(failure) if failure.error else failure.text
 
 
-def _without_schema(job: Job, outcome: Outcome, read: Sequence[Entry]) -> Diagnostic:
+def _without_schema(job: Job, outcome: Outcome, read: Sequence[CatalogEntry]) -> Diagnostic:
     failure = outcome.failure
     assert failure
     subject = failure.subject if failure.kind == "schema" else outcome.missing[-1][0]
@@ -96,7 +96,7 @@ def _columns_table(dataset: str) -> str:
     return f"[datasets.{json.dumps(dataset, ensure_ascii=False)}.columns]"
 
 
-def _cure_for_types(inputs: Sequence[Entry]) -> str:
+def _cure_for_types(inputs: Sequence[CatalogEntry]) -> str:
     doubtful = [
         (e, field) for e in inputs for field in e.fields or () if field.type_guessed or not field.type
     ]

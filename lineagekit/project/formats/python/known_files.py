@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.names import file_name, is_file, is_location
 
 _VARIABLE = re.compile(r"<env (\w+)>")
@@ -61,20 +61,20 @@ def absolute(location: str, root: Path) -> str:
 class KnownFiles:
     """Locations are `absolute`."""
 
-    def __init__(self, entries: Iterable[Entry], side_files: Iterable[str], root: Path) -> None:
-        self._entries: dict[str, Entry | None] = dict.fromkeys(side_files)
+    def __init__(self, entries: Iterable[CatalogEntry], side_files: Iterable[str], root: Path) -> None:
+        self._entries: dict[str, CatalogEntry | None] = dict.fromkeys(side_files)
         for entry in entries:
             spellings = [text for text in (entry.uri, *entry.aliases) if text and is_file(text)]
             self._entries |= {absolute(text, root): entry for text in spellings if is_location(text)}
             if entry.uri in spellings:
                 self._entries[absolute(str(entry.uri), root)] = entry
-        self._groups: Mapping[str, Entry] = {
+        self._groups: Mapping[str, CatalogEntry] = {
             location: entry
             for location, entry in self._entries.items()
             if entry and (is_pattern(location) or is_folder(location))
         }
 
-    def entry_at(self, location: str) -> Entry | None:
+    def entry_at(self, location: str) -> CatalogEntry | None:
         """The dataset that a file is, or is part of."""
         if location in self._entries:
             return self._entries[location]
@@ -83,7 +83,7 @@ class KnownFiles:
                 return entry
         return None
 
-    def matching(self, pattern: str) -> list[Entry]:
+    def matching(self, pattern: str) -> list[CatalogEntry]:
         """The datasets that a read of a file, a glob or a folder takes in."""
         if found := self.entry_at(pattern):
             return [found]
@@ -91,7 +91,7 @@ class KnownFiles:
         members = (entry for place, entry in sorted(self._entries.items()) if entry and fits(place, pattern))
         return list(dict.fromkeys(members))
 
-    def named_by(self, pattern: str) -> list[Entry]:
+    def named_by(self, pattern: str) -> list[CatalogEntry]:
         """As `matching`, but a look at a mere folder says nothing of what is in it."""
         return self.matching(pattern) if self.entry_at(pattern) or not is_folder(pattern) else []
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.datasets import Project
 from lineagekit.model.diagnostics import Diagnostic, Doubt
@@ -200,7 +200,7 @@ class Outcome:
     """On all that the job made."""
     guessed: set[tuple[str, str]] = field(default_factory=set)
     """The columns of uncertain type that it computed with."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[CatalogEntry] = field(default_factory=list)
     logic: str = ""
     reads: set[str] = field(default_factory=set)
     """The datasets that it was given rows of."""

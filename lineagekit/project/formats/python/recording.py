@@ -9,7 +9,7 @@ from typing import Any
 from lineagekit.frames.rules.frame import doubted_rows
 from lineagekit.frames.tracing.hooks import is_writer
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
@@ -53,7 +53,7 @@ class Recording:
         self._lines_not_reached: set[int] = set()
         self.read = self._datasets_read()
 
-    def _datasets_read(self) -> list[Entry]:
+    def _datasets_read(self) -> list[CatalogEntry]:
         job, outcome = self._job, self._outcome
         entries = (
             [self._catalog.named(name) for name in job.inputs.values()]
@@ -93,13 +93,13 @@ class Recording:
         getattr(self._builder, change.method)(*map(self._ours, change.arguments))
 
     def _ours(self, argument: Any) -> Any:
-        if isinstance(argument, Entry):
+        if isinstance(argument, CatalogEntry):
             return self._catalog[argument.name]
         if isinstance(argument, Step) and self._step:
             return self._step
         return self._finished(argument) if isinstance(argument, Relation) else argument
 
-    def _learn(self, copy: Entry) -> None:
+    def _learn(self, copy: CatalogEntry) -> None:
         entry = self._catalog[copy.name]
         entry.fields, entry.kind = copy.fields, copy.kind
         entry.aliases |= copy.aliases
@@ -121,7 +121,7 @@ class Recording:
             )
         return Relation(columns, rows)
 
-    def _create(self, entry: Entry, relation: Relation, step: Step) -> None:
+    def _create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         self._builder.create(entry, relation, step)
         self.written += [entry.name] * (entry.name not in self.written)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from lineagekit.frames.tracing.hooks import Call, Observer, calling_as
 from lineagekit.frames.tracing.io import databases, paths
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.project.formats.python.known_files import fits
 from lineagekit.project.formats.python.worker.code.functions import Frame
 from lineagekit.project.formats.python.worker.storage import data_files
@@ -35,7 +35,7 @@ class Computing(StorageCalls):
         """By dataset, and then by the file of it."""
         self._last_collected: pl.LazyFrame | None = None
 
-    def frame(self, entry: Entry, *, is_eager: bool) -> Frame:
+    def frame(self, entry: CatalogEntry, *, is_eager: bool) -> Frame:
         with calling_as("polars"):
             rows = self.rows.rows(entry)
             return rows.collect() if is_eager else rows
@@ -86,7 +86,7 @@ class Computing(StorageCalls):
         )
         return None if is_supplied else super().own_file(path)
 
-    def entries_at(self, location: str) -> list[Entry]:
+    def entries_at(self, location: str) -> list[CatalogEntry]:
         return self.catalog.matching(location) or [self.catalog.at(location)]
 
     def answer_read(self, call: Call) -> Any:

@@ -8,7 +8,7 @@ from lineagekit.frames.rules.sources import name_in_a_plan
 from lineagekit.frames.tracing.hooks import Observer, calling_as
 from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.datasets import Step
 from lineagekit.model.inputs import STAR
@@ -39,7 +39,7 @@ class DryRun:
         self._function: Callable[..., Any] | None = None
         self._code: StepCode | None = None
 
-    def frame(self, entry: Entry, *, is_eager: bool) -> Frame:
+    def frame(self, entry: CatalogEntry, *, is_eager: bool) -> Frame:
         return self.storage.frame(entry, is_eager=is_eager)
 
     def enter_function(self, function: Callable[..., Any]) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Catalog, Entry
+from lineagekit.model.build.catalog import Catalog, CatalogEntry
 from lineagekit.model.datasets import Project
 from lineagekit.model.names import TableName, is_location
 from lineagekit.project.formats.python.messages import CHANGES, Change
@@ -23,12 +23,12 @@ class RemoteCatalog(Catalog):
         super().__init__(project, workplace.root)
         self._workplace, self._stamps = workplace, stamps
 
-    def __getitem__(self, name: str) -> Entry:
+    def __getitem__(self, name: str) -> CatalogEntry:
         if found := self._entries.get(name) or self._kept(self._workplace.ask("entry", name)):
             return found
         raise KeyError(name)
 
-    def at(self, uri: str) -> Entry:
+    def at(self, uri: str) -> CatalogEntry:
         location = self._workplace.location(uri)
         for stamp in self._stamps:
             location = location.replace(stamp, "*")
@@ -36,47 +36,47 @@ class RemoteCatalog(Catalog):
             self._files[location] = self._kept(self._workplace.ask("location", location))
         return self._files[location]
 
-    def matching(self, uri: str) -> list[Entry]:
+    def matching(self, uri: str) -> list[CatalogEntry]:
         """The declared and written datasets that a read of a file, a glob or a folder takes in."""
         return [self._kept(entry) for entry in self._workplace.ask("matching", self._workplace.location(uri))]
 
-    def named(self, text: str, *, declare: bool = False) -> Entry:
+    def named(self, text: str, *, declare: bool = False) -> CatalogEntry:
         if is_location(text):
             return self.at(text)
-        found: Entry = self._kept(self._workplace.ask("named", text, declare))
+        found: CatalogEntry = self._kept(self._workplace.ask("named", text, declare))
         return found
 
     def knows(self, uri: str) -> bool:
         return bool(self._look_up("knows", self._workplace.location(uri)))
 
-    def plain_table(self, key: str) -> Entry | None:
+    def plain_table(self, key: str) -> CatalogEntry | None:
         return None
 
-    def find(self, name: TableName) -> Entry | None:
-        found: Entry | None = self._look_up("find", name)
+    def find(self, name: TableName) -> CatalogEntry | None:
+        found: CatalogEntry | None = self._look_up("find", name)
         return found
 
-    def table(self, name: TableName) -> Entry:
+    def table(self, name: TableName) -> CatalogEntry:
         return self._entry("table", name)
 
-    def declare(self, name: TableName) -> Entry:
+    def declare(self, name: TableName) -> CatalogEntry:
         return self._entry("declare", name)
 
-    def frame(self, name: str) -> Entry:
+    def frame(self, name: str) -> CatalogEntry:
         return self._entry("frame", name)
 
-    def temporary(self, name: TableName, script: str | None) -> Entry:
+    def temporary(self, name: TableName, script: str | None) -> CatalogEntry:
         return self._entry("temporary", name, script)
 
-    def _entry(self, method: str, *arguments: Any) -> Entry:
-        found: Entry = self._look_up(method, *arguments)
+    def _entry(self, method: str, *arguments: Any) -> CatalogEntry:
+        found: CatalogEntry = self._look_up(method, *arguments)
         return found
 
     def _look_up(self, method: str, *arguments: Any) -> Any:
         return self._kept(self._workplace.ask("lookup", method, arguments))
 
     def _kept(self, answer: Any) -> Any:
-        return self._entries.setdefault(answer.name, answer) if isinstance(answer, Entry) else answer
+        return self._entries.setdefault(answer.name, answer) if isinstance(answer, CatalogEntry) else answer
 
 
 class ForwardingBuilder(GraphBuilder):

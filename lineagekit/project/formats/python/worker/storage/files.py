@@ -9,7 +9,7 @@ import polars as pl
 
 from lineagekit.frames.tracing.callsite import Place
 from lineagekit.frames.tracing.hooks import calling_as
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import is_data_file
 from lineagekit.project.formats.python.known_files import fits, is_pattern
@@ -52,7 +52,7 @@ class RunFiles:
         """The locations that Polars wrote."""
         self.missing: dict[str, Place] = {}
         """The data that the code asked for and that has no schema, by the name to declare."""
-        self.on_data: Callable[[Entry | str], None] = lambda source: None
+        self.on_data: Callable[[CatalogEntry | str], None] = lambda source: None
         """Hears that Python itself reads a dataset, or a file that the named code left."""
 
     def kind(self, path: Path) -> Kind | None:
@@ -94,7 +94,7 @@ class RunFiles:
                 return not path.is_file() or database_files.copy_without_rows(path, twin)
         return True
 
-    def _fill_with_supplied(self, entry: Entry | None, path: Path, twin: Path) -> bool:
+    def _fill_with_supplied(self, entry: CatalogEntry | None, path: Path, twin: Path) -> bool:
         if entry is None:
             return False
         stored = self._workplace.ask("stored", entry.name)
@@ -112,7 +112,7 @@ class RunFiles:
         left: tuple[str, bytes] | None = self.kind(path) and self._workplace.ask("side_file", path.as_posix())
         return left
 
-    def _entry(self, path: Path) -> Entry | None:
+    def _entry(self, path: Path) -> CatalogEntry | None:
         is_dataset = is_data_file(path.name) or (self.kind(path) == "file" and not self._side_file(path))
         return self._catalog.at(self.spelling(path)) if is_dataset else None
 
@@ -127,7 +127,7 @@ class RunFiles:
             return twin
         return path if path.as_posix() not in self._hidden and data_files.exists(path) else None
 
-    def undeclared_schema(self, entry: Entry) -> pl.Schema | None:
+    def undeclared_schema(self, entry: CatalogEntry) -> pl.Schema | None:
         """None where the entry lists its columns. Raises if there is no file to take them from either."""
         if entry.lists_its_columns or not self._is_dry:
             return None
@@ -176,7 +176,7 @@ class RunFiles:
                 self._separate_as_expected(entry, twin)
             self.on_data(entry)
 
-    def _separate_as_expected(self, entry: Entry, twin: Path) -> None:
+    def _separate_as_expected(self, entry: CatalogEntry, twin: Path) -> None:
         separator = expected_separator(self._workplace, anywhere=False)
         if separator and (self._is_dry or not self._workplace.ask("stored", entry.name)):
             with calling_as("polars"):

@@ -12,7 +12,7 @@ from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.io import databases, paths, reads
 from lineagekit.frames.tracing.observer import TraceObserver
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.build.catalog import Entry, Field
+from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import source_relation
 from lineagekit.model.build.values import Value
 from lineagekit.model.diagnostics import Diagnostic, Doubt
@@ -56,7 +56,7 @@ class GeneratedReads(StorageCalls):
     def note_written(self, call: Call, name: str) -> None:
         self.outcome.has_computed = True
 
-    def frame(self, entry: Entry, *, is_eager: bool) -> pl.LazyFrame | pl.DataFrame:
+    def frame(self, entry: CatalogEntry, *, is_eager: bool) -> pl.LazyFrame | pl.DataFrame:
         """What a parameter is given."""
         self.outcome.reads.add(entry.name)
         with calling_as("polars"):
@@ -67,7 +67,7 @@ class GeneratedReads(StorageCalls):
         self._follow(frame, twin)
         return frame
 
-    def _stand_in(self, entry: Entry) -> pl.LazyFrame:
+    def _stand_in(self, entry: CatalogEntry) -> pl.LazyFrame:
         self.looks.uncertain |= {
             (entry.name, f.name) for f in entry.fields or () if f.type_guessed or not f.type
         }
@@ -86,10 +86,10 @@ class GeneratedReads(StorageCalls):
         rows, self._twins[id(call)] = (stacked(list(frames)) for frames in zip(*parts, strict=True))
         return rows if self.rows.conditions.is_one_plan else as_the_reader_gives(rows, call)
 
-    def _entries_read(self, path: str) -> list[Entry]:
+    def _entries_read(self, path: str) -> list[CatalogEntry]:
         return self.catalog.matching(self.files.from_root(path)) or [paths.entry_named(self.tracer, path)]
 
-    def _rows_and_twin(self, call: Call, entry: Entry) -> tuple[pl.LazyFrame, pl.LazyFrame]:
+    def _rows_and_twin(self, call: Call, entry: CatalogEntry) -> tuple[pl.LazyFrame, pl.LazyFrame]:
         self.outcome.reads.add(entry.name)
         self.tracer.builder.show(entry)
         reads.note_options(self.tracer, call, entry)
@@ -100,7 +100,7 @@ class GeneratedReads(StorageCalls):
         twin = mark(pl.LazyFrame(schema=schema), entry.name)
         return reshaped(self.rows.rows(entry, schema), call.kwargs), reshaped(twin, call.kwargs)
 
-    def _schema(self, call: Call, entry: Entry) -> pl.Schema:
+    def _schema(self, call: Call, entry: CatalogEntry) -> pl.Schema:
         if stated := call.kwargs.get("schema"):
             return pl.Schema(stated)
         given = [self.files.from_root(path) for path in paths.paths_read(call)]
@@ -118,7 +118,7 @@ class GeneratedReads(StorageCalls):
         if any(field.name == STAR for field in fields):
             fields = self._fields_of_a_local_database(call, sorted(result.rows.datasets))
         return self.rows.rows(
-            Entry(f"query {len(self.outcome.reads)} {fields}", "frame", fields=fields)
+            CatalogEntry(f"query {len(self.outcome.reads)} {fields}", "frame", fields=fields)
         ).collect()
 
     def _fields_of_a_local_database(self, call: Call, tables: list[str]) -> list[Field]:
@@ -134,10 +134,10 @@ class GeneratedReads(StorageCalls):
         unlisted = [name for name in tables if not self.catalog[name].lists_its_columns]
         raise self.files.no_schema(next(iter(unlisted), "the query's result"))
 
-    def note_data(self, source: Entry | str) -> None:
+    def note_data(self, source: CatalogEntry | str) -> None:
         """Python itself has been given rows of a dataset, or what other code has made of some."""
         self.outcome.has_computed = self.outcome.has_seen_values = True
-        if isinstance(source, Entry):
+        if isinstance(source, CatalogEntry):
             value = as_one(source_relation(source), "identity", "read")
         else:
             message = (

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.tracing.hooks import calling_as
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.names import is_location, split_name
 from lineagekit.project.formats.python.worker.storage import data_files, database_files
 from lineagekit.project.formats.python.worker.storage.calls import StorageCalls, stacked
@@ -36,7 +36,7 @@ class NativeFiles:
             self._calls.outcome.sought.add(self._files.absolute(location))
             return self._with_rows(entries or [self._catalog.at(location)], Path(path).suffix)
 
-    def _with_rows(self, entries: list[Entry], suffix: str) -> str:
+    def _with_rows(self, entries: list[CatalogEntry], suffix: str) -> str:
         outcome = self._calls.outcome
         outcome.reads.update(entry.name for entry in entries)
         outcome.has_computed = True

@@ -9,7 +9,7 @@ import polars as pl
 from lineagekit.generation.hints import Hints
 from lineagekit.generation.polars_hints import polars_hints
 from lineagekit.generation.tables import GUESSES, UNLISTED, Guess, Source, Tables
-from lineagekit.model.build.catalog import Entry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.rules import Rule
@@ -33,7 +33,7 @@ class NotSupplied(LineageError):
 
 
 class RowSource(Protocol):
-    def rows(self, entry: Entry, schema: pl.Schema | None = None) -> pl.LazyFrame:
+    def rows(self, entry: CatalogEntry, schema: pl.Schema | None = None) -> pl.LazyFrame:
         """`schema` is that of a file, where the entry has none."""
 
     def date_format(self, column: str) -> str | None:
@@ -45,7 +45,7 @@ class GeneratedRows:
         self._workplace, self.conditions = workplace, conditions
         self._frames: dict[str, pl.DataFrame] = {}
 
-    def rows(self, entry: Entry, schema: pl.Schema | None = None) -> pl.LazyFrame:
+    def rows(self, entry: CatalogEntry, schema: pl.Schema | None = None) -> pl.LazyFrame:
         if schema is not None:
             return self._generated(entry, tuple((name, None) for name in schema), schema).lazy()
         if entry.name not in self._frames:
@@ -57,7 +57,7 @@ class GeneratedRows:
         spelling = _hints(self.conditions.clues, [column]).spellings.get(column.lower())
         return spelling.format if spelling else None
 
-    def _generated(self, entry: Entry, columns: Columns, schema: pl.Schema) -> pl.DataFrame:
+    def _generated(self, entry: CatalogEntry, columns: Columns, schema: pl.Schema) -> pl.DataFrame:
         rules, conditions = self._workplace.ask("rules", entry.name), self.conditions
         draw = _Draw(conditions.draw, conditions.is_second, conditions.clues)
         return _table(columns, schema, draw, rules) if rules or schema else _free_table(columns, draw)
@@ -99,7 +99,7 @@ class SuppliedRows:
     def __init__(self, workplace: Workplace) -> None:
         self._workplace = workplace
 
-    def rows(self, entry: Entry, schema: pl.Schema | None = None) -> pl.LazyFrame:
+    def rows(self, entry: CatalogEntry, schema: pl.Schema | None = None) -> pl.LazyFrame:
         return self.supplied("rows", entry.name)
 
     def supplied(self, question: str, *arguments: object) -> pl.LazyFrame:
