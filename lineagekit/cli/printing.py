@@ -12,6 +12,7 @@ import typer
 
 from lineagekit.cli.annotations import github_annotations
 from lineagekit.model.document import LineageDocument, count_confidences
+from lineagekit.model.wording import counted
 
 T = TypeVar("T")
 
@@ -69,10 +70,6 @@ def report_diagnostics(document: LineageDocument, root: Path | None = None) -> N
     errors = len({str(found) for found in document.diagnostics if found.severity == "error"})
     closing = f"; {counted(errors, 'error')}" if errors else ""
     typer.echo(f"{counted(len(document.datasets), 'dataset')}; columns: {counts}{closing}", err=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def has_findings(document: LineageDocument, *, strict: bool = False, allow: Collection[str] = ()) -> bool:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import typer
 
-from lineagekit.cli.printing import counted, print_result
+from lineagekit.cli.printing import print_result
 from lineagekit.cli.sending import print_outcome
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import write_text
+from lineagekit.model.wording import counted
 from lineagekit.project.discovery import PULLED_SCHEMAS, is_project, project_around
 from lineagekit.project.formats.pulled_schemas import PulledFile
 from lineagekit.project.settings import SETTINGS_FILE

@@ -11,7 +11,7 @@ from lineagekit.frames.tracing.escapes.exits import as_one
 from lineagekit.frames.tracing.tracer import Tracer, names_of
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 
 _ROWS = words("fetchall fetchmany fetchone to_dicts")
 _ARROW = words(

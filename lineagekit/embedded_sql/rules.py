@@ -28,7 +28,7 @@ from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer, Write
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part, split_name
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 
 _QUERIES = words("execute executemany from_query query sql")
 _READERS = words("from_csv_auto from_parquet read_csv read_json read_parquet")

@@ -14,7 +14,8 @@ from sqlglot.errors import TokenError
 from lineagekit.embedded_sql.paths import Access, Mover, is_in_memory, paths_in
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.model.names import is_location
-from lineagekit.sql.builtins import FILE_READERS, words
+from lineagekit.model.wording import words
+from lineagekit.sql.builtins import FILE_READERS
 from lineagekit.sql.dialects import find_dialect, tools_for
 from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at

@@ -41,6 +41,11 @@ class Doubt(NamedTuple):
     diagnostic: Diagnostic
 
 
+class Location(NamedTuple):
+    file: str | None
+    line: int | None
+
+
 def weakest(confidences: Iterable[Confidence]) -> Confidence:
     return max(confidences, key=CONFIDENCES.index, default="exact")
 

@@ -2,10 +2,7 @@
 
 from collections import defaultdict
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from lineagekit.model.wording import words
 
 _EVERYWHERE = words(
     "current_catalog current_date current_role current_schema current_time current_timestamp current_user "

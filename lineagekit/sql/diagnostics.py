@@ -1,20 +1,14 @@
 """All that the SQL reader has to say, each with its code, its cause and its cure."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt, Severity, did_you_mean
+from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt, Location, Severity, did_you_mean
 
 UNKNOWN_SCHEMA = "unknown-schema"
 _DECLARE = 'declare the lineage under [datasets."NAME".lineage] in lineagekit.toml'
 
 
-class Place(NamedTuple):
-    file: str | None
-    line: int
-
-
-def _doubt(confidence: Confidence, severity: Severity, code: str, message: str, at: Place) -> Doubt:
+def _doubt(confidence: Confidence, severity: Severity, code: str, message: str, at: Location) -> Doubt:
     return Doubt(confidence, Diagnostic(severity, code, message, at.file, at.line))
 
 
@@ -22,7 +16,7 @@ def _either(names: Iterable[str]) -> str:
     return " or ".join(dict.fromkeys(names))
 
 
-def unknown_schema(table: str, at: Place) -> Doubt:
+def unknown_schema(table: str, at: Location) -> Doubt:
     message = (
         f"`*` reads {table}, whose columns are not known, so lineage through it is inferred. "
         f"Add {table} to the schema, or name the columns in the query."
@@ -30,7 +24,7 @@ def unknown_schema(table: str, at: Place) -> Doubt:
     return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
 
 
-def unknown_owner(column: str, owners: Iterable[str], at: Place) -> Doubt:
+def unknown_owner(column: str, owners: Iterable[str], at: Location) -> Doubt:
     message = (
         f"`{column}` could come from {_either(owners)}, so each is listed. "
         "Put the table's alias before the column, or add the tables to the schema."
@@ -38,7 +32,7 @@ def unknown_owner(column: str, owners: Iterable[str], at: Place) -> Doubt:
     return _doubt("inferred", "warning", "unresolved-column", message, at)
 
 
-def unknown_positions(what: str, at: Place) -> Doubt:
+def unknown_positions(what: str, at: Location) -> Doubt:
     message = (
         f"{what} matches columns by position, and not all of them are known, so the match is inferred. "
         "Name the columns, or add the tables to the schema."
@@ -46,12 +40,12 @@ def unknown_positions(what: str, at: Place) -> Doubt:
     return _doubt("inferred", "warning", "unknown-position", message, at)
 
 
-def unknown_columns(what: str, cure: str, at: Place) -> Doubt:
+def unknown_columns(what: str, cure: str, at: Location) -> Doubt:
     message = f"The columns of {what} cannot be listed, so lineage through it is inferred. {cure}"
     return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
 
 
-def unknown_search_path(table: str, candidates: Iterable[str], at: Place) -> Doubt:
+def unknown_search_path(table: str, candidates: Iterable[str], at: Location) -> Doubt:
     message = (
         f"`{table}` could be {_either(candidates)}; the first is assumed. "
         "Write the longer name, or add the table to the schema."
@@ -59,13 +53,13 @@ def unknown_search_path(table: str, candidates: Iterable[str], at: Place) -> Dou
     return _doubt("inferred", "warning", "ambiguous-table", message, at)
 
 
-def missing_column(column: str, tables: Sequence[str], known: Iterable[str], at: Place) -> Doubt:
+def missing_column(column: str, tables: Sequence[str], known: Iterable[str], at: Location) -> Doubt:
     where = f"is not a column of {_either(tables)}" if tables else "is not a column of anything in the query"
     message = f"`{column}` {where}.{did_you_mean(column, known)} Correct the name, or update the schema."
     return _doubt("inferred", "error", "unknown-column", message, at)
 
 
-def missing_table(name: str, known: Iterable[str], at: Place) -> Doubt:
+def missing_table(name: str, known: Iterable[str], at: Location) -> Doubt:
     message = (
         f"`{name}` is not a table or an alias of this query.{did_you_mean(name, known)} "
         "Correct the name, or add the table to FROM."
@@ -73,7 +67,7 @@ def missing_table(name: str, known: Iterable[str], at: Place) -> Doubt:
     return _doubt("unknown", "error", "unknown-alias", message, at)
 
 
-def ambiguous_column(column: str, owners: Iterable[str], at: Place) -> Doubt:
+def ambiguous_column(column: str, owners: Iterable[str], at: Location) -> Doubt:
     message = (
         f"`{column}` is the name of more than one column, in {' and '.join(dict.fromkeys(owners))}. "
         "Put the table's alias before it, or rename one."
@@ -81,7 +75,7 @@ def ambiguous_column(column: str, owners: Iterable[str], at: Place) -> Doubt:
     return _doubt("inferred", "error", "ambiguous-column", message, at)
 
 
-def column_count(what: str, wanted: int, given: int, at: Place) -> Doubt:
+def column_count(what: str, wanted: int, given: int, at: Location) -> Doubt:
     message = (
         f"{what} takes {wanted} column{'s' * (wanted != 1)} but is given {given}. "
         "Make the two lists agree, or update the schema."
@@ -89,12 +83,12 @@ def column_count(what: str, wanted: int, given: int, at: Place) -> Doubt:
     return _doubt("inferred", "error", "column-count", message, at)
 
 
-def bad_position(position: str, count: int, at: Place) -> Doubt:
+def bad_position(position: str, count: int, at: Location) -> Doubt:
     message = f"There is no column {position} among {count}. Correct the number."
     return _doubt("unknown", "error", "column-count", message, at)
 
 
-def opaque_function(name: str, at: Place) -> Doubt:
+def opaque_function(name: str, at: Location) -> Doubt:
     message = (
         f"What the table function {name} reads is not known, so inputs may be missing. "
         f"Select from tables, or {_DECLARE}."
@@ -102,14 +96,14 @@ def opaque_function(name: str, at: Place) -> Doubt:
     return _doubt("unknown", "warning", "opaque-function", message, at)
 
 
-def ambiguous_function(name: str, at: Place) -> Doubt:
+def ambiguous_function(name: str, at: Location) -> Doubt:
     message = (
         f"Several functions are called {name}, so what each reads is listed. Put the schema before the name."
     )
     return _doubt("inferred", "warning", "unresolved-column", message, at)
 
 
-def unknown_key(dictionary: str, at: Place) -> Doubt:
+def unknown_key(dictionary: str, at: Location) -> Doubt:
     message = (
         f"The key of the dictionary {dictionary} is not known, so each of its other columns is listed. "
         f"Join to its table, or {_DECLARE}."
@@ -117,12 +111,12 @@ def unknown_key(dictionary: str, at: Place) -> Doubt:
     return _doubt("inferred", "warning", "unresolved-column", message, at)
 
 
-def unsupported(what: str, at: Place) -> Doubt:
+def unsupported(what: str, at: Location) -> Doubt:
     message = f"{what} cannot be read, so inputs may be missing. Write it another way, or {_DECLARE}."
     return _doubt("unknown", "warning", "unsupported-sql", message, at)
 
 
-def dynamic_sql(at: Place) -> Doubt:
+def dynamic_sql(at: Location) -> Doubt:
     message = (
         "This SQL is put together when it runs, so what it reads and writes is not known. "
         f"Write the statement out, or {_DECLARE}."
@@ -130,7 +124,7 @@ def dynamic_sql(at: Place) -> Doubt:
     return _doubt("unknown", "warning", "dynamic-sql", message, at)
 
 
-def procedure_call(name: str, at: Place) -> Doubt:
+def procedure_call(name: str, at: Location) -> Doubt:
     message = (
         f"This runs {name}, whose statements are read only where it is defined, without these arguments. "
         "Keep its definition among the project's SQL files."
@@ -138,16 +132,16 @@ def procedure_call(name: str, at: Place) -> Doubt:
     return _doubt("unknown", "warning", "procedure-call", message, at)
 
 
-def syntax_error(cause: str, dialect: str | None, at: Place) -> Doubt:
+def syntax_error(cause: str, dialect: str | None, at: Location) -> Doubt:
     cure = f"check that it is {dialect} SQL" if dialect else "name its dialect"
     return _doubt("unknown", "error", "syntax-error", f"{cause}. Correct the SQL, or {cure}.", at)
 
 
-def over_limit(cause: str, at: Place) -> Doubt:
+def over_limit(cause: str, at: Location) -> Doubt:
     return _doubt("unknown", "error", "too-complex", f"{cause}, so it is not read. Split it up.", at)
 
 
-def unknown_choice(what: str, at: Place) -> Doubt:
+def unknown_choice(what: str, at: Location) -> Doubt:
     message = (
         f"Which columns {what} takes cannot be worked out, so every candidate is listed. "
         "Name the columns, or add the tables to the schema."

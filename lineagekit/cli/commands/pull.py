@@ -59,10 +59,11 @@ def openmetadata(
       lineagekit pull openmetadata --url https://catalog.example.com/api
     """
     from lineagekit.cli.loading import load_build
-    from lineagekit.cli.printing import counted, has_findings, print_result, progress
+    from lineagekit.cli.printing import has_findings, print_result, progress
     from lineagekit.cli.sending import print_outcome
     from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
     from lineagekit.model.io.files import write_text
+    from lineagekit.model.wording import counted
     from lineagekit.project.discovery import PULLED_SCHEMAS
     from lineagekit.project.formats.pulled_schemas import PulledFile
 

@@ -132,10 +132,11 @@ def openlineage(
       lineagekit push openlineage --url http://localhost:5000
       lineagekit push openlineage --url http://localhost:5000 --namespace postgres://db:5432 --dry-run
     """
-    from lineagekit.cli.printing import counted, has_findings, progress
+    from lineagekit.cli.printing import has_findings, progress
     from lineagekit.cli.sending import load_to_send, print_outcome
     from lineagekit.export.catalogs.openlineage.events import openlineage_events
     from lineagekit.export.catalogs.openlineage.push import push_openlineage
+    from lineagekit.model.wording import counted
 
     document, run = load_to_send(paths, dialect, results)
     time = _time(event_time) if event_time else run.started_at if run else datetime.now(UTC)

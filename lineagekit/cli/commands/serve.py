@@ -62,9 +62,10 @@ def push_service(
       lineagekit push service --url http://localhost:8000
       lineagekit push service docs/lineage/lineage.json --url https://lineage.example.com
     """
-    from lineagekit.cli.printing import counted, has_findings, progress
+    from lineagekit.cli.printing import has_findings, progress
     from lineagekit.cli.sending import load_to_send, print_outcome
     from lineagekit.export.catalogs.service import project_name, push_document
+    from lineagekit.model.wording import counted
 
     harm = None if project else "the service would drop the rest"
     document, _ = load_to_send(paths, dialect, None, harm_of_a_part=harm)

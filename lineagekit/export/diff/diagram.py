@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from lineagekit.analysis.diff.changes import LineageDiff, Place
-from lineagekit.export.diff.wording import counted
 from lineagekit.export.reports.mermaid import Flowchart, Link
 from lineagekit.model.edges import Node
+from lineagekit.model.wording import counted
 
 # Far below what GitHub can draw: a larger diagram cannot be read, and takes the room of the changes.
 _MOST_COLUMN_PARTS = 60

@@ -17,6 +17,7 @@ from lineagekit.analysis.diff.changes import (
     Reader,
 )
 from lineagekit.model.diagnostics import place
+from lineagekit.model.wording import counted
 
 GRADE_WORDS = {
     "breaking": "breaking",
@@ -52,10 +53,6 @@ class Listing(NamedTuple):
     @property
     def more(self) -> int:
         return self.total - len(self.items)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def tally(changes: Sequence[Change]) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from lineagekit.model.inputs import Kind, RowKind
+from lineagekit.model.wording import words
 
 OPERATORS = frozenset(["+", "-", "*", "/", "//", "%", "&", "|", "^", "==", "!=", "<", "<=", ">", ">="])
 PYTHON_FUNCTION = "map_batches"
@@ -15,10 +16,6 @@ VEILED = "veiled"
 """Its first argument as it is, which also reads the second: a value that no output may show."""
 
 Length = Literal["one", "same", "unknown"]
-
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 _SPELLINGS = {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
@@ -16,14 +16,10 @@ from lineagekit.frames.tracing.dataflow.scopes import Scope
 from lineagekit.frames.tracing.dataflow.sites import Site, Stack
 from lineagekit.frames.tracing.dataflow.syntax import start
 from lineagekit.frames.tracing.hooks import HOOK_FILE
+from lineagekit.model.diagnostics import Location
 
 _POLARS = str(Path(pl.__file__).parent) + os.sep
 _CHECKS_AND_CASTS = tuple(f"{PACKAGE}{folder}{os.sep}" for folder in ("casting", "quality"))
-
-
-class Place(NamedTuple):
-    file: str | None
-    line: int | None
 
 
 class Script:
@@ -51,15 +47,17 @@ class Script:
         """The line that this file has reached."""
         return next((f.f_lineno for f in calling_frames() if f.f_code.co_filename == self.path), None)
 
-    def place(self) -> Place:
+    def place(self) -> Location:
         """The line of the user's code that is calling, in whichever file."""
         frame = next((frame for frame in calling_frames() if self.is_own(frame.f_code.co_filename)), None)
         return (
-            Place(self._name(frame.f_code.co_filename), frame.f_lineno) if frame else Place(self.file, None)
+            Location(self._name(frame.f_code.co_filename), frame.f_lineno)
+            if frame
+            else Location(self.file, None)
         )
 
-    def place_of(self, node: ast.AST, scope: Scope) -> Place:
-        return Place(self._name(scope.file.path), start(node)[0])
+    def place_of(self, node: ast.AST, scope: Scope) -> Location:
+        return Location(self._name(scope.file.path), start(node)[0])
 
     def stack(self) -> Stack:
         """The calls that are under way in the user's code, out to where lineagekit called it."""

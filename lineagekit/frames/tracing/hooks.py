@@ -19,7 +19,7 @@ from polars.dataframe.group_by import DynamicGroupBy, GroupBy, RollingGroupBy
 from polars.expr.whenthen import ChainedThen, ChainedWhen, Then, When
 from polars.lazyframe.group_by import LazyGroupBy
 
-from lineagekit.frames.plan.functions import words
+from lineagekit.model.wording import words
 
 _OPERATORS = words("add sub mul truediv floordiv mod pow matmul and or xor")
 _PROTOCOLS = words("""

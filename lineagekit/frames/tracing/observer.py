@@ -10,7 +10,6 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls import callbacks, constructors, series
 from lineagekit.frames.tracing.calls import frames as frame_rules
@@ -33,6 +32,7 @@ from lineagekit.frames.tracing.io import paths, reads, writes
 from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Data, Tracer, names_of
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.inputs import STAR
+from lineagekit.model.wording import words
 
 _IN_PLACE = words("""
     __setitem__ append columns drop_in_place extend hstack insert_column replace_column scatter sort vstack

@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import NO_ROWS, Value, struct_of
 from lineagekit.model.types import DataType
-from lineagekit.sql.builtins import EXPANDERS, words
+from lineagekit.model.wording import words
+from lineagekit.sql.builtins import EXPANDERS
 from lineagekit.sql.expressions.types import element_type, guess_type
 from lineagekit.sql.expressions.values import value_of
 from lineagekit.sql.expressions.visitor import ExpressionVisitor, Node

@@ -7,8 +7,9 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value, computed, logic_of, one_of
 from lineagekit.model.names import split_name
 from lineagekit.model.types import BOOLEAN
+from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
-from lineagekit.sql.builtins import DICTIONARY_READERS, RUN_SQL, words
+from lineagekit.sql.builtins import DICTIONARY_READERS, RUN_SQL
 from lineagekit.sql.expressions.structs import keyed, typed_struct
 from lineagekit.sql.expressions.values import value_of
 from lineagekit.sql.expressions.visitor import Node

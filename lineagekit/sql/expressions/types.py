@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value
 from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, INT64, MAX_NESTING, STRING, DataType
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect, find_dialect
 from lineagekit.types.sql import from_sql_type, parse_sql_type
 

@@ -13,7 +13,7 @@ from sqlglot import exp
 from lineagekit.model.build.values import INPUTS_AS, NO_DOUBTS, NO_ROWS, Value, shortened
 from lineagekit.model.inputs import Input, Kind, RowKind
 from lineagekit.model.types import DataType
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.query.scope import Scope
 
 Node = exp.Expression

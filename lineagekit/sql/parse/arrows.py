@@ -2,7 +2,7 @@
 
 from sqlglot import Token, TokenType
 
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse.tokens import TokenSpan
 

@@ -1,6 +1,6 @@
 """Where CREATE, ALTER or DROP names its table."""
 
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.parse.tokens import TokenSpan
 
 TEMPORARY_WORDS = words("TEMP TEMPORARY VOLATILE")

@@ -2,7 +2,7 @@
 
 from sqlglot import Token, TokenType, exp, parse_one
 
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.parse.arrows import with_json_arrows
 from lineagekit.sql.parse.tokens import TokenSpan

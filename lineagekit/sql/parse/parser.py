@@ -8,9 +8,8 @@ from typing import Any
 from sqlglot import exp
 from sqlglot.errors import ParseError
 
-from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.sql import diagnostics
-from lineagekit.sql.diagnostics import Place
 from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.parse.fallbacks import simpler_forms
 from lineagekit.sql.parse.misreadings import as_meant
@@ -92,7 +91,7 @@ class Parser:
         """The tree of a statement. Raises `UnreadableError`."""
         if gc.get_count()[0] > _MOST_UNCOLLECTED:
             gc.collect(0)
-        at = Place(self._session.script.file, span.line)
+        at = Location(self._session.script.file, span.line)
         if is_too_deep(span):
             raise UnreadableError(diagnostics.over_limit(f"This statement nests over {MAX_NESTING} deep", at))
         found = self._attempt(span, at)
@@ -105,7 +104,7 @@ class Parser:
             raise UnreadableError(found)
         return found
 
-    def _attempt(self, span: TokenSpan, at: Place) -> exp.Expression | Doubt:
+    def _attempt(self, span: TokenSpan, at: Location) -> exp.Expression | Doubt:
         doubts, tokens = [], as_meant(span, self._session)
         for parser in self._parsers:
             try:
@@ -131,5 +130,5 @@ class Parser:
         # A string may be a secret.
         where = f" at `{near}`" if re.fullmatch(r"[^'\"\s]{1,40}", near) and near in self._session.sql else ""
         line = span.offset + first["line"] if first.get("line") else span.line
-        at = Place(self._session.script.file, max(line, span.line))
+        at = Location(self._session.script.file, max(line, span.line))
         return diagnostics.syntax_error(f"{cause.rstrip('.')}{where}", self._session.dialect.name, at)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import Token, TokenType
 
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import TEMPORARY_WORDS, created_at

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lineagekit.model.names import TableName, spell_name
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan

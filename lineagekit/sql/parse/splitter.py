@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlglot import TokenType
 
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse.routines import Heading, heading_of
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed, tokenized

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from sqlglot import TokenType
 
 from lineagekit.model.names import TableName, split_name
-from lineagekit.sql.builtins import DICTIONARY_READERS, FILE_READERS, words
+from lineagekit.model.wording import words
+from lineagekit.sql.builtins import DICTIONARY_READERS, FILE_READERS
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at, is_temporary

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope

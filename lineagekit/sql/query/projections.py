@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
-from lineagekit.sql.builtins import words
+from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Implied, key_of
 from lineagekit.sql.expressions import described, is_aggregate, value_of
 from lineagekit.sql.expressions.subqueries import BARE_WORDS, word_as_column

@@ -6,10 +6,10 @@ from typing import Any, Literal, Protocol
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, struct_of
+from lineagekit.model.diagnostics import Location
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import PSEUDO_COLUMNS, SEQUENCE_WORDS
-from lineagekit.sql.diagnostics import Place
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.names import temporary_mark
 from lineagekit.sql.query.sources import Source, member_of, members_of, missing_from
@@ -140,7 +140,7 @@ class Scope:
             return list(self._columns_of(source, at)), source.starred
         return members_of(self.path(qualifier, node), self.session, at), ()
 
-    def _columns_of(self, source: Source, at: Place) -> Columns:
+    def _columns_of(self, source: Source, at: Location) -> Columns:
         columns = source.columns(at)
         if not self.leading or source not in self.leading or source.is_open:
             return columns

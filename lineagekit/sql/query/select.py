@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value, fingerprint, one_of
 from lineagekit.model.inputs import RowKind
+from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
-from lineagekit.sql.builtins import words
 from lineagekit.sql.expressions import ExpressionVisitor, decide_rows, described, value_of
 from lineagekit.sql.query.from_clause import bind_from, source_of
 from lineagekit.sql.query.joins import connect_by

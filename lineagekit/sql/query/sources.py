@@ -21,10 +21,9 @@ from lineagekit.model.build.values import (
     source_rows,
     source_value,
 )
-from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import STAR, Input, Side
 from lineagekit.sql import diagnostics
-from lineagekit.sql.diagnostics import Place
 from lineagekit.sql.dialects import Cased, key_of
 from lineagekit.sql.state.result import Columns, Result, aligned, any_of, is_open, unlisted
 from lineagekit.sql.state.session import Session, fields_of
@@ -64,10 +63,10 @@ class Source:
     copy: int
     """How many sources before it read the same dataset. It tells the copies in a self-join apart."""
 
-    def columns(self, at: Place) -> Columns:
+    def columns(self, at: Location) -> Columns:
         raise NotImplementedError
 
-    def through_star(self, name: str, at: Place) -> Value:
+    def through_star(self, name: str, at: Location) -> Value:
         """The column `name` of an open source, supposing that it has one."""
         raise NotImplementedError
 
@@ -121,7 +120,7 @@ class Source:
     def names(self) -> list[str]:
         return [name for name, _ in self.columns(self.session.place()) if name and name != STAR]
 
-    def _one_of_several(self, key: str, name: str, at: Place) -> Value:
+    def _one_of_several(self, key: str, name: str, at: Location) -> Value:
         alike = [column for column in self.columns(at) if key_of(column[0]) == key]
         values = [value for spelt, value in alike if spelt == name] or [value for _, value in alike]
         if len({value.logic for value in values}) == 1:
@@ -186,7 +185,7 @@ class TableSource(Source):
         if not (self.is_open or self._doubts or self.found):
             self.found = self._layout.values[self.side, self.copy]
 
-    def columns(self, at: Place) -> Columns:
+    def columns(self, at: Location) -> Columns:
         keeps_case = self.session.dialect.keeps_case
         columns = []
         for field in self.entry.fields or [Field(STAR)]:
@@ -197,7 +196,7 @@ class TableSource(Source):
             columns.append((Cased(field.name) if is_cased else field.name, value))
         return columns
 
-    def through_star(self, name: str, at: Place) -> Value:
+    def through_star(self, name: str, at: Location) -> Value:
         return self._value(Field(self.session.spelling(self.entry.name, name)))
 
     def _matches_any_case(self, key: str) -> bool:
@@ -255,12 +254,12 @@ class DerivedTable(Source):
         self.repeats = len(self.index) < len(self._columns)
         self.is_open = STAR in self.index
 
-    def columns(self, at: Place) -> Columns:
+    def columns(self, at: Location) -> Columns:
         if not self.side and not self.copy:
             return self._columns
         return [(name, self._value(value)) for name, value in self._columns]
 
-    def through_star(self, name: str, at: Place) -> Value:
+    def through_star(self, name: str, at: Location) -> Value:
         stars = [value for spelt, value in self._columns if spelt == STAR]
         values = [named_in_star(star, name, self.session) for star in stars]
         if len({value.logic for value in values}) == 1:
@@ -304,7 +303,7 @@ def member_of(value: Value, name: str, session: Session) -> Value:
     return member if value.rows is NO_ROWS else member._replace(rows=member.rows.including(value.rows))
 
 
-def members_of(value: Value, session: Session, at: Place) -> Columns:
+def members_of(value: Value, session: Session, at: Location) -> Columns:
     """The columns of `struct.*`."""
     names = value.fields or (value.type.members if value.type else None)
     if names:

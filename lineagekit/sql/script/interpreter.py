@@ -7,10 +7,9 @@ from typing import Any
 
 from lineagekit.model.build.relation import unreadable
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of
-from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
-from lineagekit.sql.diagnostics import Place
 from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.commands import kind_of, renames_in, sp_rename_kind
 from lineagekit.sql.parse.headers import created_at
@@ -193,12 +192,12 @@ class Runner:
     def _foreign(self, foreign: Foreign) -> None:
         what = f"A routine in {foreign.language.title()}"
         self._session.report(
-            diagnostics.unsupported(what, Place(self._session.script.file, foreign.span.line))
+            diagnostics.unsupported(what, Location(self._session.script.file, foreign.span.line))
         )
 
     def _unclosed(self, unclosed: Unclosed) -> None:
         session = self._session
-        at = Place(session.script.file, unclosed.line)
+        at = Location(session.script.file, unclosed.line)
         session.begin(unclosed.span)
         doubt = diagnostics.syntax_error("A quote or a comment is never closed", session.dialect.name, at)
         self._statements.give_up(unclosed.span, doubt, has_result=True)

@@ -2,8 +2,8 @@
 
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
+from lineagekit.model.diagnostics import Location
 from lineagekit.sql import diagnostics
-from lineagekit.sql.diagnostics import Place
 from lineagekit.sql.state.result import Result, RowDraft, any_of
 
 Definitions = dict[str, dict[str, Relation]]
@@ -34,7 +34,7 @@ class Functions:
     def knows(self, name: str) -> bool:
         return name in self._private or name in self._shared
 
-    def result(self, written: str, arguments: int, at: Place) -> Result | None:
+    def result(self, written: str, arguments: int, at: Location) -> Result | None:
         """What a call gives. `written` is the function's name, after its schema if the call names one."""
         *_, qualifier, name = "", *written.lower().split(".")
         known = self._overloads(name)
@@ -51,7 +51,7 @@ def _may_be_in(key: str, schema: str) -> bool:
     return key.split(".")[-2:-1] in ([], [schema])
 
 
-def _any_of(results: list[Result], name: str, at: Place) -> Result:
+def _any_of(results: list[Result], name: str, at: Location) -> Result:
     doubt = diagnostics.ambiguous_function(name, at)
     rows = RowDraft()
     values: dict[str, list[Value]] = {}

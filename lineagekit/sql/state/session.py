@@ -11,11 +11,10 @@ from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step
-from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.diagnostics import Diagnostic, Doubt, Location
 from lineagekit.model.names import TableName, spell_name, split_name
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql import diagnostics
-from lineagekit.sql.diagnostics import Place
 from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of, tools_for
 from lineagekit.sql.names import SearchPath, name_of_table, path_of_table
 from lineagekit.sql.parse.tokens import TokenSpan, written_before
@@ -120,8 +119,8 @@ class Session:
                     return self.span.offset + int(line)
         return self.span.line
 
-    def place(self, node: Any = None) -> Place:
-        return Place(self.script.file, self.only_line or self.line_of(node))
+    def place(self, node: Any = None) -> Location:
+        return Location(self.script.file, self.only_line or self.line_of(node))
 
     def text_of(self, node: Any) -> str | None:
         """`node` on one line. Writing it may change it, so it is copied if it will be read again."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from lineagekit.frames.plan.functions import words
+from lineagekit.model.wording import words
 
 DATA, NOW, RANDOM, MACHINE, TEMPORARY = "<data>", "<now>", "<random>", "<machine>", "<temporary>"
 BY_CHANCE = (NOW, RANDOM)

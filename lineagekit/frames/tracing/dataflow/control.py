@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Event, Scope
 from lineagekit.frames.tracing.dataflow.syntax import (
     Comprehension,
@@ -16,6 +15,7 @@ from lineagekit.frames.tracing.dataflow.syntax import (
     last_name,
     start,
 )
+from lineagekit.model.wording import words
 
 _ENDS_THE_PROGRAM = words("_exit abort exit quit")
 _NOT_CAUSED_BY_VALUES = words("""

@@ -10,7 +10,6 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.dataflow import ambient
 from lineagekit.frames.tracing.dataflow.ambient import Variable
 from lineagekit.frames.tracing.dataflow.contexts import (
@@ -27,6 +26,7 @@ from lineagekit.frames.tracing.dataflow.memory import Callee
 from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup
 from lineagekit.frames.tracing.dataflow.scopes import Scope
 from lineagekit.frames.tracing.dataflow.syntax import expressions_in, last_name
+from lineagekit.model.wording import words
 
 if TYPE_CHECKING:
     from lineagekit.frames.tracing.dataflow.walk import Walk

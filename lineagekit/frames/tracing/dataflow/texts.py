@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, product
 from pathlib import PurePath
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.dataflow.ambient import DATA, TEMPORARY
 from lineagekit.frames.tracing.dataflow.contexts import Context, Ref
 from lineagekit.frames.tracing.dataflow.findings import Findings
 from lineagekit.frames.tracing.dataflow.parts import WHOLE
 from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name
 from lineagekit.frames.tracing.dataflow.walk import Question, Walk
+from lineagekit.model.wording import words
 
 Pattern = tuple[str | Findings, ...]
 """What the code spells out, and between that where each other part comes from."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from lineagekit.frames.rules.frame import doubted_rows
 from lineagekit.frames.tracing import diagnostics
-from lineagekit.frames.tracing.callsite import Place, Script
+from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.dataflow.findings import Exit, Findings, Role
 from lineagekit.frames.tracing.dataflow.sites import Slices
 from lineagekit.frames.tracing.escapes.decisions import Decision, logic_by_code
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, computed
-from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import Kind
 
 _KINDS: dict[Role, Kind] = {"value": "transformation", "untraced": "transformation"}
@@ -20,7 +20,7 @@ _KINDS: dict[Role, Kind] = {"value": "transformation", "untraced": "transformati
 
 class _Departure(NamedTuple):
     value: Value
-    place: Place
+    place: Location
 
 
 class Departures:
@@ -28,7 +28,7 @@ class Departures:
         self._script, self._slices = script, slices
         self._left: dict[Exit, _Departure] = {}
         self._datasets: set[str] = set()
-        self.last_place: Place | None = None
+        self.last_place: Location | None = None
         """Where values last left, as against a number of rows or the keys of groups."""
 
     def __bool__(self) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.escapes.python_values import SCALARS
 from lineagekit.frames.tracing.hiding.literals import is_data
 from lineagekit.frames.tracing.hiding.queries import with_literals_hidden
@@ -16,6 +15,7 @@ from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_DOUBTS, Value, computed, logic_of
 from lineagekit.model.inputs import Kind
+from lineagekit.model.wording import words
 
 _MOST_ITEMS = 100
 _COPIES = words("__getitem__ __iter__ __array__ item row rows iter_rows rows_by_key")

@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.plan.render import spell
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.escapes.decisions import Decision, chosen_by
@@ -26,6 +25,7 @@ from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_reader, is_write
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer, names_of
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Value, logic_of
+from lineagekit.model.wording import words
 
 _FILTERS = words("filter remove")
 _TAKE_EXPRESSIONS = _FILTERS | words("agg having select select_seq with_columns with_columns_seq")

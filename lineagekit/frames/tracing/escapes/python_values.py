@@ -15,7 +15,6 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.plan.render import spell
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script, is_a_check_calling
@@ -43,6 +42,7 @@ from lineagekit.frames.tracing.hooks import Call
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value, fingerprint
 from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.wording import words
 
 SCALARS = (str, bytes, int, float, Number, Decimal, date, time, timedelta, type(None))
 

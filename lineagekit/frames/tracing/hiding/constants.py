@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lineagekit.frames.markers import MARK
-from lineagekit.frames.plan.functions import VEILED, words
+from lineagekit.frames.plan.functions import VEILED
 from lineagekit.frames.plan.nodes import (
     Call,
     Constant,
@@ -26,6 +26,7 @@ from lineagekit.frames.plan.nodes import (
 from lineagekit.frames.tracing.dataflow.ambient import BY_CHANCE, DATA
 from lineagekit.model.build.values import Value, computed
 from lineagekit.model.types import DataType
+from lineagekit.model.wording import words
 from lineagekit.types.polars import from_polars_type
 
 _MARKED = re.compile(rf'"{MARK}\|(veil|operand)\|(\d+)"')

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.plan.render import spell
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls import callbacks
@@ -17,6 +16,7 @@ from lineagekit.frames.tracing.escapes.operands import Operand, Slot, is_method,
 from lineagekit.frames.tracing.hiding.constants import Veil, as_operand, merged
 from lineagekit.frames.tracing.hooks import EXPRESSIONS, Call
 from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Tracer
+from lineagekit.model.wording import words
 
 _CONTINUE_A_CHAIN = words("otherwise then when")
 _MAKE_BINS = ("bin_", "cut")

@@ -6,9 +6,9 @@ import tempfile
 from functools import lru_cache, partial
 from pathlib import Path
 
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.dataflow.ambient import TEMPORARY, Variable
 from lineagekit.frames.tracing.dataflow.findings import Findings
+from lineagekit.model.wording import words
 
 _SECRET_NAME = re.compile("CREDENTIAL|KEY|PASS|PEPPER|SALT|SECRET|TOKEN")
 _SHORTEST_SECRET = 8

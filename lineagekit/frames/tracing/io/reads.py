@@ -9,7 +9,6 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.markers import mark
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls.constructors import arrived
 from lineagekit.frames.tracing.hooks import Call
@@ -21,6 +20,7 @@ from lineagekit.frames.tracing.tracer import Tracer, names_of
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, union_by_name
 from lineagekit.model.build.values import Value, fingerprint, source_rows, source_value
+from lineagekit.model.wording import words
 from lineagekit.types.polars import from_polars_type
 
 _RENAMING = ("new_columns", "with_column_names", "schema")

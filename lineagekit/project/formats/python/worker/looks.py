@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.diagnostics import guessed_type
-from lineagekit.frames.plan.functions import words
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_writer
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
 from lineagekit.model.diagnostics import Diagnostic, Doubt
+from lineagekit.model.wording import words
 from lineagekit.project.formats.python.worker.storage.calls import Context
 
 _SHAPED_BY_DATA = words("map_rows partition_by pivot to_dummies transpose unstack")

@@ -10,8 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
 
-from lineagekit.frames.tracing.callsite import Place, calling_frames
+from lineagekit.frames.tracing.callsite import calling_frames
 from lineagekit.frames.tracing.hooks import Call, Observer, calling_as, hooked
+from lineagekit.model.diagnostics import Location
 from lineagekit.project.formats.python.messages import Question, Setup
 from lineagekit.project.formats.python.worker.pools import use_threads_for_processes
 from lineagekit.project.formats.python.worker.storage.databases import stand_in_for_drivers
@@ -192,11 +193,13 @@ class Workplace(ExitStack):
         """A file in the copy, as outputs spell it."""
         return Path(os.path.relpath(file, self.root)).as_posix()
 
-    def place(self) -> Place:
+    def place(self) -> Location:
         """The line of the project's code that is running."""
         own = (frame for frame in calling_frames() if self.is_own(frame.f_code.co_filename))
         frame = next(own, None)
-        return Place(self.shown(frame.f_code.co_filename), frame.f_lineno) if frame else Place(None, None)
+        return (
+            Location(self.shown(frame.f_code.co_filename), frame.f_lineno) if frame else Location(None, None)
+        )
 
     def is_called_directly(self) -> bool:
         """Whether the project's code is calling, with no library but Python's own in between."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from lineagekit.frames.tracing.callsite import Place
 from lineagekit.frames.tracing.hooks import calling_as
 from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.diagnostics import Location
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import is_data_file
 from lineagekit.project.formats.python.known_files import fits, is_pattern
@@ -50,7 +50,7 @@ class RunFiles:
         self._is_globbing = False
         self._datasets_written: set[str] = set()
         """The locations that Polars wrote."""
-        self.missing: dict[str, Place] = {}
+        self.missing: dict[str, Location] = {}
         """The data that the code asked for and that has no schema, by the name to declare."""
         self.on_data: Callable[[CatalogEntry | str], None] = lambda source: None
         """Hears that Python itself reads a dataset, or a file that the named code left."""
