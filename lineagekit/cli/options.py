@@ -2,9 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from lineagekit.export.formats import EXPORTERS
 
 _PATH_HELP = "A project, a folder of SQL, a file, `-`, a dbt manifest or a lineage.json. [default: .]"
 
@@ -28,5 +30,9 @@ Templates = Annotated[
     typer.Option("--templates", metavar="DIR", help="Templates to use in place of the built-in ones."),
 ]
 
-FormatName = StrEnum("FormatName", "table json csv markdown mermaid openmetadata openlineage")
+if TYPE_CHECKING:
+    FormatName = StrEnum
+else:
+    FormatName = StrEnum("FormatName", ["table", *EXPORTERS])
+TABLE, JSON = FormatName("table"), FormatName("json")
 Format = Annotated[FormatName, typer.Option("--format", "-f", case_sensitive=False, help="What to print.")]

@@ -1,12 +1,12 @@
 """What the commands that talk to a server do before and after."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import typer
 
 from lineagekit.cli.loading import load_build
-from lineagekit.cli.printing import print_result, printable, report_diagnostics
+from lineagekit.cli.printing import has_findings, print_result, printable, report_diagnostics
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckRun
@@ -30,6 +30,21 @@ def load_to_send(
 
 def _is_part(path: Path) -> bool:
     return not (is_project(path) if path.is_dir() else path.name == SETTINGS_FILE or path.suffix == ".json")
+
+
+def finish_push(
+    document: LineageDocument,
+    lines: Iterable[str],
+    notes: Iterable[str] = (),
+    failures: Sequence[str] = (),
+    *,
+    gaps: Iterable[str] = (),
+) -> None:
+    """Print the outcome and give the exit code. `gaps` are what a dry run foresees, so they fail nothing."""
+    print_outcome(lines, notes, failures)
+    print_outcome((), failures=gaps, label="will not arrive")
+    if failures or has_findings(document):
+        raise typer.Exit(1)
 
 
 def print_outcome(

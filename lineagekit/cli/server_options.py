@@ -32,3 +32,9 @@ StorageService = Annotated[
 # The client's own defaults, repeated so that `--help` need not import it.
 TIMEOUT = 30.0
 JOBS = 4
+PullOut = Annotated[
+    Path | None,
+    typer.Option(
+        "--out", "-o", metavar="FILE", help="[default: lineagekit.schemas.yaml, which every build reads]"
+    ),
+]

@@ -3,10 +3,10 @@
 import typer
 
 from lineagekit.cli.options import (
+    TABLE,
     Dialect,
     FoldTemporary,
     Format,
-    FormatName,
     Paths,
     Results,
     Strict,
@@ -20,7 +20,7 @@ def register(app: typer.Typer) -> None:
 
 def extract(
     paths: Paths = None,
-    format_: Format = FormatName.table,
+    format_: Format = TABLE,
     strict: Strict = False,
     dialect: Dialect = None,
     fold_temporary: FoldTemporary = False,

@@ -5,18 +5,16 @@ from typing import Annotated
 
 import typer
 
-from lineagekit.cli.options import Dialect, Paths
-from lineagekit.cli.server_options import JOBS, TIMEOUT, CaFile, DryRun, Jobs, StorageService, Timeout, Url
+from lineagekit.cli.catalogs import catalog_commands
+from lineagekit.cli.options import Dialect
+from lineagekit.cli.server_options import (
+    DryRun,
+    PullOut,
+)
 from lineagekit.model.errors import LineageError
 
 pull_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
-Out = Annotated[
-    Path | None,
-    typer.Option(
-        "--out", "-o", metavar="FILE", help="[default: lineagekit.schemas.yaml, which every build reads]"
-    ),
-]
 DataPaths = Annotated[
     list[str] | None,
     typer.Argument(
@@ -35,58 +33,15 @@ DatabaseFile = Annotated[
 
 
 def register(app: typer.Typer) -> None:
+    for catalog, pull in catalog_commands("pull"):
+        pull_app.command(catalog)(pull)
     app.add_typer(pull_app, name="pull", help="Fetch the schemas of the project's sources.")
 
 
 @pull_app.command()
-def openmetadata(
-    url: Url,
-    paths: Paths = None,
-    out: Out = None,
-    dry_run: DryRun = False,
-    storage_service: StorageService = None,
-    dialect: Dialect = None,
-    ca_file: CaFile = None,
-    timeout: Timeout = TIMEOUT,
-    jobs: Jobs = JOBS,
+def files(
+    paths: DataPaths = None, out: PullOut = None, dry_run: DryRun = False, dialect: Dialect = None
 ) -> None:
-    """Write the sources' schemas into a file to commit, so that SELECT * is exact with no DDL.
-
-    Exit 1 if the catalog lacks a source; the others are still written.
-
-    \b
-    Examples:
-      lineagekit pull openmetadata --url https://catalog.example.com/api
-    """
-    from lineagekit.cli.loading import load_build
-    from lineagekit.cli.printing import has_findings, print_result, progress
-    from lineagekit.cli.sending import print_outcome
-    from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
-    from lineagekit.model.io.files import write_text
-    from lineagekit.model.wording import counted
-    from lineagekit.project.discovery import PULLED_SCHEMAS
-    from lineagekit.project.formats.pulled_schemas import PulledFile
-
-    built = load_build(paths, dialect)
-    document, out = built.graph.to_document(), out or built.root / PULLED_SCHEMAS
-    with progress("Pulling") as update:
-        pulled = OpenMetadataCatalog(
-            url, ca_file=ca_file, timeout=timeout, jobs=jobs, storage_service=storage_service, progress=update
-        ).pull(document)
-    text, lines = PulledFile(out).text_with(pulled.schemas), []
-    if dry_run:
-        print_result(text)
-    elif pulled.schemas:
-        write_text(out, text)
-        lines = [f"Wrote {counted(len(pulled.schemas), 'schema')} to {out}."]
-    notes = ["The build has errors, which may hide some sources. See `lineagekit extract`."]
-    print_outcome(lines, notes if has_findings(document) else (), pulled.gaps, label="not pulled")
-    if pulled.gaps:
-        raise typer.Exit(1)
-
-
-@pull_app.command()
-def files(paths: DataPaths = None, out: Out = None, dry_run: DryRun = False, dialect: Dialect = None) -> None:
     """Write the schemas of Parquet, CSV, JSON, IPC and Delta files into a file to commit.
 
     With no data named, it builds the project to learn which files that reads. No values are stored.
@@ -119,7 +74,7 @@ def database(
     url_env: UrlVariable = None,
     file: DatabaseFile = None,
     every_table: Annotated[bool, typer.Option("--all", help="Also the tables that nothing reads.")] = False,
-    out: Out = None,
+    out: PullOut = None,
     dry_run: DryRun = False,
     dialect: Dialect = None,
 ) -> None:

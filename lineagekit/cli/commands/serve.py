@@ -1,19 +1,15 @@
-"""`lineagekit serve` and `lineagekit push service`."""
+"""`lineagekit serve`."""
 
 import gc
 from typing import Annotated
 
 import typer
 
-from lineagekit.cli.commands.push import push_app
-from lineagekit.cli.options import Dialect, Paths
-from lineagekit.cli.server_options import TIMEOUT, CaFile, DryRun, Timeout, Url
-from lineagekit.cli.service_options import DATABASE, DatabaseUrl, ProjectName, open_database
+from lineagekit.cli.service_options import DATABASE, DatabaseUrl, open_database
 
 
 def register(app: typer.Typer) -> None:
     app.command()(serve)
-    push_app.command("service")(push_service)
 
 
 def serve(
@@ -44,38 +40,3 @@ def serve(
             # The documents are millions of objects with no cycle, which the collector would keep visiting.
             gc.set_threshold(50_000, 20, 20)
             server.run([listener])
-
-
-def push_service(
-    url: Url,
-    paths: Paths = None,
-    dry_run: DryRun = False,
-    project: ProjectName = None,
-    dialect: Dialect = None,
-    ca_file: CaFile = None,
-    timeout: Timeout = TIMEOUT,
-) -> None:
-    """Store the project's lineage in `lineagekit serve`, as its current version.
-
-    \b
-    Examples:
-      lineagekit push service --url http://localhost:8000
-      lineagekit push service docs/lineage/lineage.json --url https://lineage.example.com
-    """
-    from lineagekit.cli.printing import has_findings, progress
-    from lineagekit.cli.sending import load_to_send, print_outcome
-    from lineagekit.export.catalogs.service import project_name, push_document
-    from lineagekit.model.wording import counted
-
-    harm = None if project else "the service would drop the rest"
-    document, _ = load_to_send(paths, dialect, None, harm_of_a_part=harm)
-    name, size = project_name(document, project), counted(len(document.datasets), "dataset")
-    if dry_run:
-        print_outcome([f"Plan: store {size} as the current version of {name}."])
-    else:
-        with progress("Pushing"):
-            version, created, warnings = push_document(document, name, url, ca_file=ca_file, timeout=timeout)
-        said = f"Stored version {version} of {name}" if created else f"{name} has this as version {version}"
-        print_outcome([f"{said}: {size}."], warnings)
-    if has_findings(document):
-        raise typer.Exit(1)

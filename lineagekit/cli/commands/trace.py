@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineagekit.cli.options import FormatName
+from lineagekit.cli.options import JSON, TABLE, FormatName
 
 if TYPE_CHECKING:
     from lineagekit.model.diagnostics import Diagnostic
@@ -58,9 +58,9 @@ def trace(
         typer.echo(printable(f"Kept {out} as it was, because of {cause}"), err=True)
     elif out:
         with replacing(out) as scratch, scratch.open("w", encoding="utf-8") as file, redirect_stdout(file):
-            print_document(run.document, format_ or FormatName.json)
+            print_document(run.document, format_ or JSON)
     else:
-        print_document(run.document, format_ or FormatName.table)
+        print_document(run.document, format_ or TABLE)
     report_diagnostics(run.document, run.root)
     raise typer.Exit(run.exit_code)
 

@@ -1,14 +1,13 @@
 """The folder that `build` writes."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from lineagekit.export.catalogs.openmetadata.offline import offline_requests
 from lineagekit.export.explorer import explorer_page
+from lineagekit.export.formats import EXPORTERS
 from lineagekit.export.reports.markdown import PAGES_FOLDER, MarkdownDocs
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.document import LineageDocument, json_pieces
@@ -45,7 +44,7 @@ def folder_contents(document: LineageDocument, templates: Path | None) -> dict[s
     return {
         **{name: partial(_signed, name, page) for name, page in pages.items()},
         DOCUMENT: partial(json_pieces, document),
-        "openmetadata.json": lambda: json_text(offline_requests(document)),
+        "openmetadata.json": lambda: EXPORTERS["openmetadata"].write(document, templates),
     }
 
 
@@ -66,11 +65,6 @@ def own_pages(folder: Path) -> Iterator[str]:
         name = f"{PAGES_FOLDER}/{path.name}"
         if path.is_file() and _opening(path).startswith(_signature(name).encode()):
             yield name
-
-
-def json_text(value: object) -> Iterator[str]:
-    yield from json.JSONEncoder(indent=2, ensure_ascii=False).iterencode(value)
-    yield "\n"
 
 
 def _signature(name: str) -> str:

@@ -1,28 +1,20 @@
 """A document in another format."""
 
-import json
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from fastapi import Response
 
-from lineagekit.export.catalogs.openlineage.events import openlineage_events
-from lineagekit.export.catalogs.openmetadata.offline import offline_requests
-from lineagekit.export.reports.markdown import markdown_report
-from lineagekit.model.document import LineageDocument, json_pieces
+from lineagekit.export.formats import EXPORTERS, JSON, MARKDOWN
+from lineagekit.model.document import LineageDocument
 
-ExportFormat = Literal["json", "markdown", "openmetadata", "openlineage"]
+if TYPE_CHECKING:
+    ExportFormat = str
+else:
+    ExportFormat = Literal[tuple(name for name, exporter in EXPORTERS.items() if exporter.media_type)]
 
-JSON, MARKDOWN = "application/json", "text/markdown"
 JSON_OR_MARKDOWN: dict[int | str, dict[str, Any]] = {200: {"content": {JSON: {}, MARKDOWN: {}}}}
 
 
 def exported(document: LineageDocument, format_: ExportFormat) -> Response:
-    match format_:
-        case "json":
-            return Response("".join(json_pieces(document)), media_type=JSON)
-        case "markdown":
-            return Response(markdown_report(document), media_type=MARKDOWN)
-        case "openmetadata":
-            return Response(json.dumps(offline_requests(document)), media_type=JSON)
-        case "openlineage":
-            return Response(json.dumps(openlineage_events(document)), media_type=JSON)
+    exporter = EXPORTERS[format_]
+    return Response("".join(exporter.write(document, None)), media_type=exporter.media_type)

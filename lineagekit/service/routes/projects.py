@@ -12,13 +12,14 @@ from lineagekit.analysis.diff.elsewhere import diff_across_projects
 from lineagekit.analysis.joining import Joined
 from lineagekit.analysis.keeping import KEPT, what_was_kept
 from lineagekit.export.diff.markdown import diff_markdown
+from lineagekit.export.formats import JSON, MARKDOWN
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument, parse_document
 from lineagekit.service import limits
 from lineagekit.service.access import LineageReader, LineageWriter
 from lineagekit.service.bodies import described_as, parsed, up_to
 from lineagekit.service.documents import Version
-from lineagekit.service.routes.exports import JSON, JSON_OR_MARKDOWN, MARKDOWN, ExportFormat, exported
+from lineagekit.service.routes.exports import JSON_OR_MARKDOWN, ExportFormat, exported
 from lineagekit.service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Page, ProjectInPath, page_of
 from lineagekit.service.store import Store, TheStore
 
