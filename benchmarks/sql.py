@@ -1,12 +1,9 @@
-"""The SQL reader beside `sqlglot.parse` of the same text, in CPU time, best of several turns.
+"""The SQL reader beside sqlglot on the same text, in CPU time, best of several turns.
 
-`from_sql` tokenizes, parses, loads the schema's tables and resolves every name. The records of columns and
-their fingerprints are made at the first walk or `to_document`, so that is timed as well. The peer is
-`sqlglot.lineage` at its best: all columns in one call, no copies, and the schema loaded beforehand.
-TPC-DS is the case folder's 99 queries, one call each, with the whole schema passed to
-each. The other shapes are generated: each is a place where a reader can grow faster than its input.
-After the first turn the schema's types, and the values made of its columns, are cached, as they are for
-anyone who reads many queries.
+What is timed is what users wait for: `from_sql(...).to_document()`. The peer is `sqlglot.lineage` at its
+best: all columns in one call, no copies, and the schema loaded beforehand. TPC-DS is the case folder's 99
+queries, one call each, with the whole schema passed to each. The other shapes are generated: each is a
+place where a reader can grow faster than its input, so it stands beside `sqlglot.parse`.
 """
 
 from collections.abc import Iterator
@@ -64,30 +61,14 @@ def figures(cases: Path | None) -> Iterator[Figure]:
         folder = cases / "sql" / "tpcds"
         schema = yaml.safe_load((folder / "schema.yaml").read_text())
         queries = [path.read_text() for path in sorted(folder.glob("*.sql"))]
-        yield from _beside_parse("TPC-DS", queries, schema, target=2, repeats=25)
-        yield _peer(queries, schema)
+        yield from _beside_the_peer(queries, schema)
     for name, shape in SHAPES.items():
         query, schema = shape()
-        yield from _beside_parse(name, [query], schema, target=3, repeats=9)
+        ours, floor = best_times(partial(_read, [query], schema), partial(_parse, [query]), repeats=9)
+        yield Figure(f"A document / `sqlglot.parse`: {name}", ours / floor, 4, detail=_both(ours, floor))
 
 
-def _beside_parse(name, queries, schema, target, repeats):
-    def read():
-        for query in queries:
-            graph = lineagekit.from_sql(query, "duckdb", schema)
-            assert not graph.diagnostics, graph.diagnostics
-
-    def save():
-        for query in queries:
-            lineagekit.from_sql(query, "duckdb", schema).to_document()
-
-    ours, saved, floor = best_times(read, save, partial(_parse, queries), repeats=repeats)
-    detail = f"{ours * 1000:.1f} ms against {floor * 1000:.1f} ms"
-    yield Figure(f"`from_sql` / `sqlglot.parse`: {name}", ours / floor, target, detail=detail)
-    yield Figure("the same with `to_document`", saved / floor, None)
-
-
-def _peer(queries, schema):
+def _beside_the_peer(queries, schema):
     mapping = sqlglot.MappingSchema(schema, dialect="duckdb")
 
     def trace():
@@ -95,8 +76,22 @@ def _peer(queries, schema):
             tree = sqlglot.parse_one(query, dialect="duckdb")
             lineage(None, tree, schema=mapping, dialect="duckdb", trim_selects=False, copy=False)
 
-    theirs, floor = best_times(trace, partial(_parse, queries), repeats=9)
-    return Figure("`sqlglot.lineage` / `sqlglot.parse`: TPC-DS", theirs / floor, None)
+    ours, theirs, floor = best_times(
+        partial(_read, queries, schema), trace, partial(_parse, queries), repeats=15
+    )
+    detail = f"{_both(ours, theirs)}, so {theirs / ours:.2f} times as fast"
+    yield Figure("A document / `sqlglot.lineage`: TPC-DS", ours / theirs, round(1 / 1.7, 3), detail=detail)
+    yield Figure("A document / `sqlglot.parse`: TPC-DS", ours / floor, None)
+
+
+def _both(ours, theirs):
+    return f"{ours * 1000:.1f} ms against {theirs * 1000:.1f} ms"
+
+
+def _read(queries, schema):
+    for query in queries:
+        document = lineagekit.from_sql(query, "duckdb", schema).to_document()
+        assert not document.diagnostics, document.diagnostics
 
 
 def _parse(queries):

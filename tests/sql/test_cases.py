@@ -8,7 +8,7 @@ import sqlglot
 import lineagekit
 from lineagekit.model.names import spell_name
 from lineagekit.sql.reader import SqlScript, outline_sql
-from tests.support.sql_cases import SCHEMA, lineage_of, load_cases
+from tests.support.sql_cases import SCHEMA, details_of, lineage_of, load_cases
 
 CASES = list(load_cases(Path(__file__).with_name("cases")))
 IS_OLD = int(sqlglot.__version__.partition(".")[0]) < 30
@@ -21,6 +21,7 @@ def test_lineage(case):
     graph = lineagekit.from_sql(case.sql, case.dialect, SCHEMA)
     codes = {diagnostic.code for diagnostic in graph.diagnostics}
     assert (lineage_of(graph), codes) == (case.datasets, case.codes), list(map(str, graph.diagnostics))
+    assert case.details <= details_of(graph)
     if "dynamic-sql" not in codes and "IDENTIFIER($" not in case.sql:
         assert_outline_covers(graph, case)
 

@@ -4,9 +4,11 @@
     SELECT a + b AS s FROM t WHERE c > 0
     --> result: s = t.a t.b | t.c             a dataset written: its columns' inputs, then its row inputs
     --! unknown-schema                        the codes of all diagnostics
+    --= result.Total = t.a:aggregation@left   a column in full: its letter case, each input's kind and side
+    --= result | t.c:filter                   the same for the row inputs
 
-`s?` and `|?` are inferred, `s!` and `|!` unknown. Names compare in lower case. The tables of `SCHEMA` are
-known, and no others.
+`s?` and `|?` are inferred, `s!` and `|!` unknown. After `-->`, names compare in lower case. The tables of
+`SCHEMA` are known, and no others.
 """
 
 import re
@@ -30,6 +32,7 @@ class Case(NamedTuple):
     sql: str
     datasets: dict[str, str]
     codes: set[str]
+    details: set[str]
 
 
 def load_cases(folder: Path):
@@ -39,7 +42,8 @@ def load_cases(folder: Path):
             stated = re.findall(r"^--> (\S+): ?(.*)", body, flags=re.MULTILINE)
             datasets = {dataset: _in_order(text) for dataset, text in stated}
             codes = set(" ".join(re.findall(r"^--! (.*)", body, flags=re.MULTILINE)).split())
-            sql = re.sub(r"^--[>!].*\n", "", body, flags=re.MULTILINE)
+            details = set(re.findall(r"^--= (.*)", body, flags=re.MULTILINE))
+            sql = re.sub(r"^--[>!=].*\n", "", body, flags=re.MULTILINE)
             dialects = [label for label in labels.split(", ") if label != "new"]
             for dialect in dialects:
                 yield Case(
@@ -49,6 +53,7 @@ def load_cases(folder: Path):
                     sql,
                     datasets,
                     codes,
+                    details,
                 )
 
 
@@ -65,6 +70,23 @@ def lineage_of(graph):
             rows = f"|{_MARKS[dataset.row_confidence]} {_spelt(dataset.row_inputs)}"
             found[dataset.name.lower()] = _in_order(f"{'; '.join(columns)} {rows}".lower())
     return found
+
+
+def details_of(graph):
+    """Every line that a case could state after `--=`. The inputs are in alphabetical order."""
+    found = set()
+    for dataset in graph.datasets.values():
+        rows = sorted(f"{edge.dataset}.{edge.column}:{edge.kind}" for edge in dataset.row_inputs)
+        found.add(" ".join([dataset.name, "|", *rows]))
+        for column in dataset.columns:
+            inputs = sorted(map(_in_full, column.inputs))
+            found.add(" ".join([f"{dataset.name}.{column.name}", "=", *inputs]))
+    return found
+
+
+def _in_full(edge):
+    side = f"@{edge.side}" if edge.side else ""
+    return f"{edge.dataset}.{edge.column}:{edge.kind}{side}"
 
 
 def _spelt(edges):
