@@ -1,7 +1,7 @@
 """The values that one generated column may take."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -35,34 +35,91 @@ class Domain:
 def domain_of(
     dtype: pl.DataType, spelling: ParsedText | None, conditions: Sequence[Condition], rules: Sequence[Rule]
 ) -> Domain:
-    spelling = spelling if spelling and dtype == pl.String and _suits(spelling, rules) else None
-    inner = spelling.dtype if spelling else dtype
-    wanted = _typed(conditions[:_MOST_CONDITIONS], inner)
-    demanded = _typed([condition for rule in rules for condition in demands(rule)], inner)
-    allowed = [converted(value, inner) for rule in rules for value in _allowed(rule)]
-    special = [value for condition in (*wanted, *demanded) for value in _suggested(condition, inner)]
-    # What the step compares a column with may be the text itself, and not what that is parsed into.
-    texts = [c.constant for c in conditions if spelling and isinstance(c.constant, str) and "=" in c.operator]
+    """`conditions` are those that the step puts on the column, and `rules` those of its contract."""
+    if spelling is None or dtype != pl.String or not _suits(spelling, rules):
+        return _typed_domain(dtype, conditions, rules)
+    parsed = _typed_domain(spelling.dtype, conditions, rules)
+    return replace(
+        parsed,
+        dtype=dtype,
+        values=_all_spelt(parsed.values, spelling) + _unparsed_texts(conditions, spelling),
+        passing=_all_spelt(parsed.passing, spelling),
+        keys=_all_spelt(parsed.keys, spelling),
+        named=_all_spelt(parsed.named, spelling),
+    )
 
-    def kept(values: Iterable[Any]) -> list[Any]:
-        candidates = _distinct(allowed or values)
-        return [value for value in candidates if all(c.holds(value) for c in demanded)] or candidates
 
-    def stored(values: list[Any]) -> list[Any]:
-        return [spelt(value, spelling) for value in values] if spelling else values
+class _Limits:
+    """What a column's contract leaves of the values of a type."""
 
-    values = kept([*(nth(inner, n) for n in ORDINARY), *special])
-    scores = [sum(condition.holds(value) for condition in wanted) for value in values]
+    def __init__(self, rules: Sequence[Rule], dtype: pl.DataType) -> None:
+        self.demanded: list[Condition] = []
+        self.allowed: list[Any] = []
+        """All the values that there are, if a rule lists them."""
+        for rule in rules:
+            self.demanded += _typed(demands(rule), dtype)
+            self.allowed += [converted(value, dtype) for value in _allowed(rule)]
+        self.nullable = not any(rule.kind == "not_null" for rule in rules)
+
+    def kept(self, values: Iterable[Any]) -> list[Any]:
+        """Those that meet the demands, or all of them if none does."""
+        candidates = _distinct(self.allowed or values)
+        return [value for value in candidates if self._meets_demands(value)] or candidates
+
+    def _meets_demands(self, value: Any) -> bool:
+        return all(condition.holds(value) for condition in self.demanded)
+
+
+def _typed_domain(dtype: pl.DataType, conditions: Sequence[Condition], rules: Sequence[Rule]) -> Domain:
+    wanted = _typed(conditions[:_MOST_CONDITIONS], dtype)
+    limits = _Limits(rules, dtype)
+    special = []
+    for condition in (*wanted, *limits.demanded):
+        special += _suggested(condition, dtype)
+
+    ordinary = [nth(dtype, n) for n in ORDINARY]
+    values = limits.kept([*ordinary, *special])
+    passing = _meeting_most(values, wanted)
+
+    meets_any = any(condition.holds(passing[0]) for condition in wanted)
+    first_keys = passing[:4] if meets_any else []
+    counted_keys = [nth(dtype, n + 1) for n in range(MOST_ROWS)]
+    return Domain(
+        dtype,
+        values,
+        passing,
+        keys=limits.kept([*first_keys, *counted_keys, *special]),
+        named=values if limits.allowed else _asked_for(values, wanted),
+        nullable=limits.nullable,
+        wants_nulls=Condition("==", None) in conditions,
+    )
+
+
+def _meeting_most(values: list[Any], conditions: Sequence[Condition]) -> list[Any]:
+    scores = []
+    for value in values:
+        met = [condition for condition in conditions if condition.holds(value)]
+        scores.append(len(met))
     best = max(scores)
-    passing = [value for value, score in zip(values, scores, strict=True) if score == best]
-    keys = kept([*(passing[:4] if best else ()), *(nth(inner, n + 1) for n in range(MOST_ROWS)), *special])
-    unparsed = [text for text in texts if converted(text, inner) is None]
-    nullable = not any(rule.kind == "not_null" for rule in rules)
-    wants_nulls = Condition("==", None) in conditions
-    equals = [condition.constant for condition in wanted if condition.operator == "=="]
-    named = [value for value in values if value in equals or allowed]
-    values, passing, keys, named = map(stored, (values, passing, keys, named))
-    return Domain(dtype, values + unparsed, passing, keys, named, nullable, wants_nulls)
+    return [value for value, score in zip(values, scores, strict=True) if score == best]
+
+
+def _asked_for(values: list[Any], conditions: Sequence[Condition]) -> list[Any]:
+    constants = [condition.constant for condition in conditions if condition.operator == "=="]
+    return [value for value in values if value in constants]
+
+
+def _all_spelt(values: list[Any], spelling: ParsedText) -> list[str | None]:
+    return [spelt(value, spelling) for value in values]
+
+
+def _unparsed_texts(conditions: Sequence[Condition], spelling: ParsedText) -> list[str]:
+    """What the step compares a column with may be the text itself, and not what that is parsed into."""
+    texts = []
+    for operator, constant in conditions:
+        if isinstance(constant, str) and "=" in operator and converted(constant, spelling.dtype) is None:
+            texts.append(constant)
+    return texts
 
 
 def _suits(spelling: ParsedText, rules: Sequence[Rule]) -> bool:

@@ -25,31 +25,48 @@ _MOST_CONSTANTS = 12
 def polars_hints(expressions: str, constants: Sequence[Any], columns: Collection[str]) -> Hints:
     """The text is only skimmed. An exact reading is what is being tested, and is not needed here."""
     hints = Hints()
-    formats = [text for text in constants if isinstance(text, str) and re.search("%[Yy]", text)]
+    formats = [constant for constant in constants if _is_date_format(constant)]
+    date_format = formats[0] if formats else None
     for name, use in _USE.findall(expressions):
-        conditions = list(_conditions(use))
-        if name in columns:
-            hints.conditions[name.lower()] += conditions
-        else:
-            hints.constants += [constant for operator, constant in conditions if operator != "~"]
+        _note_use(name, use, columns, hints)
         for pattern, dtype in _PARSED.items():
             if re.search(pattern, use):
-                hints.spellings[name.lower()] = ParsedText(dtype, formats[0] if formats else None)
+                hints.spellings[name.lower()] = ParsedText(dtype, date_format)
     # What no expression shows is a test in Python or on a Series, or a long list.
-    hidden = (
-        value for value in constants if str(value) not in expressions and value not in (*columns, *formats)
-    )
-    hints.constants = list(dict.fromkeys([*hints.constants, *hidden]))[:_MOST_CONSTANTS]
+    for value in constants:
+        if str(value) not in expressions and value not in (*columns, *formats):
+            hints.constants.append(value)
+    hints.constants = list(dict.fromkeys(hints.constants))[:_MOST_CONSTANTS]
     return hints
+
+
+def _is_date_format(constant: object) -> bool:
+    return isinstance(constant, str) and re.search("%[Yy]", constant) is not None
+
+
+def _note_use(name: str, use: str, columns: Collection[str], hints: Hints) -> None:
+    """A test of a computed column gives only its constants, which any source may then take."""
+    conditions = list(_conditions(use))
+    if name in columns:
+        hints.conditions[name.lower()] += conditions
+    else:
+        hints.constants += [constant for operator, constant in conditions if operator != "~"]
+
+
+def _constants(use: str, start: int) -> Iterator[str | int | float]:
+    for text, day, number in _CONSTANT.findall(use, start):
+        if not number:
+            yield day or text
+        elif "." in number:
+            yield float(number)
+        else:
+            yield int(number)
 
 
 def _conditions(use: str) -> Iterator[Condition]:
     if not (found := _OPERATOR.search(use)):
         return
-    constants = [
-        (float(number) if "." in number else int(number)) if number else day or text
-        for text, day, number in _CONSTANT.findall(use, found.end())
-    ]
+    constants = list(_constants(use, found.end()))
     match found[1] or found[2]:
         case "is_null":
             yield Condition("==", None)

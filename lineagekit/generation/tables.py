@@ -145,7 +145,8 @@ class Tables:
 
     def long(self, guess: Guess, height: int, *, second: bool = False) -> Frames:
         """As `plain`. A column on which nothing is demanded has no repeats."""
-        domains, frames, first = self._domains(guess), {}, 1 + height * second
+        domains, frames = self._domains(guess), {}
+        first = height + 1 if second else 1
         for dataset in self._datasets:
             columns = []
             for column in _columns(dataset):
@@ -185,27 +186,39 @@ class Tables:
         }
 
     def _domain(self, dataset: Dataset, column: Column, guess: Guess) -> Domain:
-        hints, name = self._hints, column.name.lower()
-        conditions = hints.conditions.get(name, [])
-        dtype = (
-            (to_polars_type(column.type) if column.type else None)
-            or self._types.get(Source(dataset.name, column.name))
-            or hints.types.get(name)
-            or _type_of_constants(conditions)
-            or guess.untyped
-        )
-        spelling = hints.spellings.get(name) or guess.text
-        if not spelling and column.type and column.type.family == "json":
-            spelling = ParsedText(pl.Struct({"value": pl.Int64()}))
-        if not conditions and not spelling and name not in hints.keys:
-            fitting = (value for value in hints.constants if isinstance(value, str) != dtype.is_numeric())
-            conditions = [Condition("==", value) for value in fitting]
-        rules = [r for r in dataset.rules if column.name in r.columns and "path" not in r.params]
+        name = column.name.lower()
+        dtype = self._dtype(dataset, column) or guess.untyped
+        spelling = self._spelling(column, guess)
+        conditions = self._hints.conditions.get(name, [])
+        if not conditions and not spelling and name not in self._hints.keys:
+            conditions = _equal_to_constants(self._hints.constants, dtype)
+        rules = [rule for rule in dataset.rules if column.name in rule.columns and "path" not in rule.params]
+        if spelling or conditions or rules:
+            return domain_of(dtype, spelling, conditions, rules)
+        return _any_value(dtype)
+
+    def _dtype(self, dataset: Dataset, column: Column) -> pl.DataType | None:
+        """From the surest source that has one."""
+        name = column.name.lower()
+        declared = to_polars_type(column.type) if column.type else None
         return (
-            domain_of(dtype, spelling, conditions, rules)
-            if spelling or conditions or rules
-            else _any_value(dtype)
+            declared
+            or self._types.get(Source(dataset.name, column.name))
+            or self._hints.types.get(name)
+            or _type_of_constants(self._hints.conditions.get(name, []))
         )
+
+    def _spelling(self, column: Column, guess: Guess) -> ParsedText | None:
+        spelling = self._hints.spellings.get(column.name.lower()) or guess.text
+        if not spelling and column.type and column.type.family == "json":
+            return ParsedText(pl.Struct({"value": pl.Int64()}))
+        return spelling
+
+
+def _equal_to_constants(constants: Sequence[Any], dtype: pl.DataType) -> list[Condition]:
+    """A constant that is tied to no column may be meant for any that it suits."""
+    wants_text = not dtype.is_numeric()
+    return [Condition("==", value) for value in constants if isinstance(value, str) == wants_text]
 
 
 @cache

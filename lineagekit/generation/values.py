@@ -12,6 +12,7 @@ from lineagekit.generation.hints import ParsedText
 ORDINARY = (1, 2, 3, 4, 5, 6, 0, 9, 13, 22, 37, 58, 95, 140, 231, 365, 410, 777, -3)
 """Close together and far apart: as days, they span weeks, months and years."""
 
+_LAST_SMALL = 16
 _START = datetime(2024, 1, 1)
 _WORDS = ("ash", "Birch", "cedar oak", "ELM", "fir-tree", "ginkgo,yew", "hazel@ivy.example", " larch ")
 _YEARS = range(1900, 2200)
@@ -20,29 +21,55 @@ _YEARS = range(1900, 2200)
 def nth(dtype: Any, n: int) -> Any:
     """The `n`th value of a type. Small ones are equal across types, so that an integer joins a decimal."""
     if dtype.is_numeric():
-        # Quarters add up exactly in any order.
-        return converted(n if n <= 16 or dtype.is_integer() else n + n % 4 / 4, dtype)
+        return _nth_number(dtype, n)
+    if dtype.is_temporal():
+        return _nth_temporal(dtype, n)
+    if dtype.is_nested():
+        return _nth_nested(dtype, n)
     match dtype:
         case pl.Boolean():
             return n % 2 == 1
+        case pl.Enum():
+            return dtype.categories[n % len(dtype.categories)]
+        case pl.Binary():
+            return _nth_text(n).encode()
+        case pl.String() | pl.Categorical():
+            return _nth_text(n)
+    return None
+
+
+def _nth_number(dtype: pl.DataType, n: int) -> Any:
+    if n <= _LAST_SMALL or dtype.is_integer():
+        return converted(n, dtype)
+    # Quarters add up exactly in any order.
+    return converted(n + n % 4 / 4, dtype)
+
+
+def _nth_temporal(dtype: pl.DataType, n: int) -> Any:
+    match dtype:
         case pl.Date() | pl.Datetime():
-            return converted(_START + timedelta(days=n, minutes=67 * n if n > 16 else 0), dtype)
+            minutes = 67 * n if n > _LAST_SMALL else 0
+            return converted(_START + timedelta(days=n, minutes=minutes), dtype)
         case pl.Time():
             return time(n % 24, n * 7 % 60, n * 11 % 60)
         case pl.Duration():
             return timedelta(hours=7 * n, seconds=n)
-        case pl.Enum():
-            return dtype.categories[n % len(dtype.categories)]
-        case pl.Binary():
-            return nth(pl.String(), n).encode()
+    return None
+
+
+def _nth_nested(dtype: pl.DataType, n: int) -> Any:
+    match dtype:
         case pl.List() | pl.Array():
             size = dtype.size if isinstance(dtype, pl.Array) else n % 4
-            return [nth(dtype.inner, n + 2 * place) for place in range(size)]
+            return [nth(dtype.inner, n + 2 * index) for index in range(size)]
         case pl.Struct():
-            return {member.name: nth(member.dtype, n + place) for place, member in enumerate(dtype.fields)}
-        case pl.String() | pl.Categorical():
-            return f"{_WORDS[n % len(_WORDS)]}{n if n > len(_WORDS) else ''}"
+            return {member.name: nth(member.dtype, n + index) for index, member in enumerate(dtype.fields)}
     return None
+
+
+def _nth_text(n: int) -> str:
+    word = _WORDS[n % len(_WORDS)]
+    return f"{word}{n}" if n > len(_WORDS) else word
 
 
 def spelt(value: Any, spelling: ParsedText) -> str | None:
@@ -92,12 +119,17 @@ def _instant(constant: Any, dtype: pl.Date | pl.Datetime) -> date | None:
 
 def around(value: Any, dtype: Any) -> list[Any]:
     """`value`, and its neighbours on both sides."""
-    near: list[Any]
+    neighbours = [converted(other, dtype) for other in _neighbours(value, dtype)]
+    return [value, *(other for other in neighbours if other is not None)]
+
+
+def _neighbours(value: Any, dtype: pl.DataType) -> list[Any]:
     if isinstance(value, date) and value.year in _YEARS:
-        near = [value + timedelta(days=days) for days in (1, -1, 9, -9, 40, -40)]
-    elif dtype.is_numeric():
-        step = Decimal(1) if dtype.is_integer() or abs(value) >= 1 or not value else Decimal("0.01")
-        near = [Decimal(str(value)) + step * steps for steps in (1, -1, 2, -2, 7, -7)]
-    else:
-        near = [f"{value}z", value[:-1]] if isinstance(value, str) else []
-    return [value, *(found for other in near if (found := converted(other, dtype)) is not None)]
+        return [value + timedelta(days=days) for days in (1, -1, 9, -9, 40, -40)]
+    if dtype.is_numeric():
+        takes_whole_steps = dtype.is_integer() or abs(value) >= 1 or value == 0
+        step = Decimal(1) if takes_whole_steps else Decimal("0.01")
+        return [Decimal(str(value)) + step * steps for steps in (1, -1, 2, -2, 7, -7)]
+    if isinstance(value, str):
+        return [f"{value}z", value[:-1]]
+    return []
