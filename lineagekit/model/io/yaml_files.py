@@ -113,23 +113,26 @@ class _Assembler:
 
     def assemble(self, events: Iterable[Any]) -> Any:
         for event in events:
-            self._line = event.start_mark.line + 1
-            if (tag := getattr(event, "tag", None)) and not _STANDARD_TAG.fullmatch(tag):
-                raise self._refusal(f"the tag `{tag}` is not plain data. Remove it, or quote the value.")
-            if isinstance(event, yaml.ScalarEvent):
-                self._add(_Value(_scalar(event), spelling=event.value, anchor=event.anchor))
-            elif isinstance(event, yaml.CollectionStartEvent):
-                content = YamlMap() if isinstance(event, yaml.MappingStartEvent) else []
-                self._open.append(_Value(content, anchor=event.anchor))
-                self._check_depth(0)
-            elif isinstance(event, yaml.CollectionEndEvent):
-                self._add(self._open.pop())
-            elif isinstance(event, yaml.AliasEvent):
-                self._add(self._aliased(str(event.anchor)))
+            self._take(event)
         documents = [document for document in self._open[0].content if document is not None]
         if len(documents) > 1:
             raise LineageError(f"{self._name} holds several documents (`---`). Give each its own file.")
         return documents[0] if documents else None
+
+    def _take(self, event: Any) -> None:
+        self._line = event.start_mark.line + 1
+        if (tag := getattr(event, "tag", None)) and not _STANDARD_TAG.fullmatch(tag):
+            raise self._refusal(f"the tag `{tag}` is not plain data. Remove it, or quote the value.")
+        if isinstance(event, yaml.ScalarEvent):
+            self._add(_Value(_scalar(event), spelling=event.value, anchor=event.anchor))
+        elif isinstance(event, yaml.CollectionStartEvent):
+            content = YamlMap() if isinstance(event, yaml.MappingStartEvent) else []
+            self._open.append(_Value(content, anchor=event.anchor))
+            self._check_depth(0)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            self._add(self._open.pop())
+        elif isinstance(event, yaml.AliasEvent):
+            self._add(self._aliased(str(event.anchor)))
 
     def _aliased(self, anchor: str) -> _Value:
         if anchor not in self._anchors:

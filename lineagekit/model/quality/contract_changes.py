@@ -14,6 +14,10 @@ from lineagekit.model.types import DataType
 
 _Path = tuple[str, ...]
 
+_TYPE_VERBS = {(True, True): "changed", (True, False): "widened", (False, True): "narrowed"}
+_GUARANTEE_VERBS = {(True, True): "edited", (True, False): "loosened", (False, True): "tightened"}
+"""Both are by whether the change breaks readers, and whether it breaks writers."""
+
 
 @dataclass(frozen=True, slots=True)
 class ContractChange:
@@ -47,8 +51,7 @@ def contract_changes(old: ContractTerms, new: ContractTerms) -> list[ContractCha
 
 def rule_changes(old: Sequence[Rule], new: Sequence[Rule]) -> list[ContractChange]:
     """The guarantees that were loosened, tightened or edited. A rule's name plays no part."""
-    before, after = ([g for rule in rules for g in guarantees_of(rule)] for rules in (old, new))
-    return list(_guarantee_changes(before, after))
+    return list(_guarantee_changes(_guarantees_of_all(old), _guarantees_of_all(new)))
 
 
 def needs_major_version(old: str | None, new: str | None) -> bool:
@@ -145,23 +148,29 @@ def _field_changes(old: ContractField, new: ContractField, path: _Path) -> Itera
     name, columns = _spelt(path), path[:1]
     if old.name != new.name:
         yield ContractChange("field-renamed", f"{name} was renamed `{new.name}`.", columns, True, True)
-    before, after = _compared_types(old, new)
-    readers, writers = not holds(before, after), not holds(after, before)
-    if readers or writers:
-        verb = "changed" if readers and writers else "widened" if readers else "narrowed"
-        message = f"The type of {name} {verb} from {before} to {after}."
-        yield ContractChange(f"type-{verb}", message, columns, readers, writers)
-    # Where the type holds the zone, the change above has told of it.
-    for aspect in ("timezone", "format") if before.timezone == after.timezone else ("format",):
-        if (was := getattr(old, aspect)) != (now := getattr(new, aspect)):
-            message = f"The {aspect} of {name} changed from {was or 'the default'} to {now or 'the default'}."
-            yield ContractChange("type-changed", message, columns, True, True)
+    yield from _type_changes(old, new, path)
     if old.required != new.required:
         kind, word = ("guarantee-added", "now") if new.required else ("guarantee-removed", "no longer")
         yield ContractChange(kind, f"{name} is {word} required.", columns, old.required, new.required)
     for aspect in ("description", "tags", "masks", "default"):
         if getattr(old, aspect) != getattr(new, aspect):
             yield ContractChange("documentation", f"The {aspect} of {name} changed.", columns)
+
+
+def _type_changes(old: ContractField, new: ContractField, path: _Path) -> Iterator[ContractChange]:
+    name, columns = _spelt(path), path[:1]
+    before, after = _compared_types(old, new)
+    breaks_readers, breaks_writers = not holds(before, after), not holds(after, before)
+    if verb := _TYPE_VERBS.get((breaks_readers, breaks_writers)):
+        message = f"The type of {name} {verb} from {before} to {after}."
+        yield ContractChange(f"type-{verb}", message, columns, breaks_readers, breaks_writers)
+    # Where the type holds the zone, the change above has told of it.
+    aspects = ("timezone", "format") if before.timezone == after.timezone else ("format",)
+    for aspect in aspects:
+        was, now = getattr(old, aspect), getattr(new, aspect)
+        if was != now:
+            message = f"The {aspect} of {name} changed from {was or 'the default'} to {now or 'the default'}."
+            yield ContractChange("type-changed", message, columns, True, True)
 
 
 def _compared_types(old: ContractField, new: ContractField) -> tuple[DataType, DataType]:
@@ -175,24 +184,41 @@ def _compared_types(old: ContractField, new: ContractField) -> tuple[DataType, D
 
 
 def _guarantees(terms: ContractTerms, other: ContractTerms) -> list[Guarantee]:
+    rules = list(terms.rules)
     is_comparable = other.form == "short" or other.schema_rules is not None
-    further = terms.schema_rules if is_comparable else ()
-    stated = [guarantee for rule in (*terms.rules, *(further or ())) for guarantee in guarantees_of(rule)]
+    if is_comparable and terms.schema_rules:
+        rules += terms.schema_rules
+    stated = _guarantees_of_all(rules)
     ruled = {guarantee.columns for guarantee in stated if guarantee.aspect == "not_null"}
     flagged = tuple(field.name for field in terms.fields if not field.nullable and (field.name,) not in ruled)
     return [*stated, *guarantees_of(Rule("not_null", "not_null", flagged))]
 
 
+def _guarantees_of_all(rules: Iterable[Rule]) -> list[Guarantee]:
+    return [guarantee for rule in rules for guarantee in guarantees_of(rule)]
+
+
 def _guarantee_changes(before: Sequence[Guarantee], after: Sequence[Guarantee]) -> Iterator[ContractChange]:
     old, new = _by_subject(before), _by_subject(after)
-    old_keys, new_keys = ([g for g in side if g.aspect == "unique"] for side in (before, after))
+    old_keys, new_keys = _unique_keys(before), _unique_keys(after)
     for subject in {**old, **new}:
         was, now = old.get(subject, []), new.get(subject, [])
-        is_key = subject[0] == "unique"
-        lost = [g for g in was if not any(other.implies(g) for other in (new_keys if is_key else now))]
-        gained = [g for g in now if not any(other.implies(g) for other in (old_keys if is_key else was))]
+        aspect, _, _ = subject
+        if aspect == "unique":
+            # A key is implied by a smaller one, which has another subject.
+            lost, gained = _not_implied(was, new_keys), _not_implied(now, old_keys)
+        else:
+            lost, gained = _not_implied(was, now), _not_implied(now, was)
         if lost or gained:
             yield _guarantee_change(was, now, lost, gained)
+
+
+def _unique_keys(guarantees: Iterable[Guarantee]) -> list[Guarantee]:
+    return [guarantee for guarantee in guarantees if guarantee.aspect == "unique"]
+
+
+def _not_implied(guarantees: list[Guarantee], by: list[Guarantee]) -> list[Guarantee]:
+    return [guarantee for guarantee in guarantees if not any(other.implies(guarantee) for other in by)]
 
 
 def _by_subject(guarantees: Iterable[Guarantee]) -> dict[tuple[str, _Path, _Path], list[Guarantee]]:
@@ -206,19 +232,27 @@ def _guarantee_change(
     was: list[Guarantee], now: list[Guarantee], lost: list[Guarantee], gained: list[Guarantee]
 ) -> ContractChange:
     first = (lost or gained)[0]
-    where = ", ".join(_spelt((column, *first.path)) for column in first.columns) or "the table"
-    old, new = dict.fromkeys(map(str, was)), dict.fromkeys(map(str, now))
-    before = " and ".join(text for text in old if text not in new)
-    after = " and ".join(text for text in new if text not in old)
+    before, after = _text_of_difference(was, now), _text_of_difference(now, was)
     if before and after:
-        verb = "edited" if lost and gained else "loosened" if lost else "tightened"
-        message = f"A guarantee on {where} was {verb}: from {before} to {after}."
+        detail = f"from {before} to {after}"
+        verb = _GUARANTEE_VERBS[bool(lost), bool(gained)]
     else:
+        detail = before or after or str(first)
         verb = "removed" if lost else "added"
-        message = f"A guarantee on {where} was {verb}: {before or after or first}."
+    message = f"A guarantee on {_subject_text(first)} was {verb}: {detail}."
     return ContractChange(
         f"guarantee-{verb}", message, first.columns, bool(lost), bool(gained), first.rule.name
     )
+
+
+def _text_of_difference(guarantees: list[Guarantee], others: list[Guarantee]) -> str:
+    """What `guarantees` say and `others` do not."""
+    shared = set(map(str, others))
+    return " and ".join(text for text in dict.fromkeys(map(str, guarantees)) if text not in shared)
+
+
+def _subject_text(guarantee: Guarantee) -> str:
+    return ", ".join(_spelt((column, *guarantee.path)) for column in guarantee.columns) or "the table"
 
 
 def _spelt(path: _Path) -> str:

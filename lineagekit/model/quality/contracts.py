@@ -52,10 +52,7 @@ class ContractField:
     def stored_type(self) -> DataType | None:
         """The most exact type that the contract gives, if any."""
         stored = self.physical_type
-        is_usable = stored and stored.family != "other" and not (self.type.bits or self.type.items)
-        if stored and is_usable and self.type.family in ("any", stored.family):
-            return stored
-        if stored and stored.is_numeric and self.type.family == "number":
+        if stored and _refines(stored, self.type):
             return stored
         return None if self.type == ANY else self.type
 
@@ -99,3 +96,12 @@ class ContractTerms:
 def _without_null(saved: dict[str, Any], key: str) -> dict[str, Any]:
     """Few contracts need the key, and without it a committed document stays as it is."""
     return {name: value for name, value in saved.items() if name != key or value is not None}
+
+
+def _refines(physical: DataType, logical: DataType) -> bool:
+    """Whether a field's physical type is of the kind of its logical one, and may say more."""
+    if logical.family == "number" and physical.is_numeric:
+        return True
+    if physical.family == "other" or logical.bits or logical.items:
+        return False
+    return logical.family in ("any", physical.family)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from lineagekit.model.quality.durations import parse_duration
 from lineagekit.model.quality.rules import Rule, Tolerance
@@ -12,7 +12,32 @@ from lineagekit.model.quality.rules import Rule, Tolerance
 _STRENGTH = {"warn": 0, "drop": 1, "quarantine": 1, "fail": 2}
 _BOUNDS = {"min": ">=", "exclusive_min": ">", "max": "<=", "exclusive_max": "<"}
 _MEASURES = {"range": "value", "length": "length", "row_count": "row count"}
-_NO_ROWS = ("abs", 0.0, False)
+
+
+class Allowance(NamedTuple):
+    """How many rows may break a guarantee."""
+
+    unit: Literal["abs", "rel"]
+    amount: float
+    is_strict: bool = False
+    """Just that many already fail."""
+
+    def allows_no_more_than(self, other: "Allowance") -> bool:
+        if self.amount == 0:
+            return True
+        if self.unit != other.unit:
+            return False
+        if self.amount == other.amount:
+            return self.is_strict or not other.is_strict
+        return self.amount < other.amount
+
+    def __str__(self) -> str:
+        limit = "under" if self.is_strict else "up to"
+        rows = f"{self.amount:g}" if self.unit == "abs" else f"{self.amount * 100:g}%"
+        return f"{limit} {rows} bad rows"
+
+
+_NO_ROWS = Allowance("abs", 0.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +50,7 @@ class Guarantee:
     relation: Literal["is", "in", "not in", "<", "<=", ">", ">="] = "is"
     value: Any = None
     path: tuple[str, ...] = ()
-    allowance: tuple[str, float, bool] = _NO_ROWS
-    """How many rows may break it: the unit, the amount, and whether just that many already fail."""
+    allowance: Allowance = _NO_ROWS
 
     @property
     def subject(self) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
@@ -39,24 +63,23 @@ class Guarantee:
             (self.subject == other.subject or (is_smaller_key and self.path == other.path))
             and _STRENGTH[self.rule.severity] >= _STRENGTH[other.rule.severity]
             and (self.rule.nulls == "fail" or other.rule.nulls == "pass")
-            and _allows_no_more(self.allowance, other.allowance)
+            and self.allowance.allows_no_more_than(other.allowance)
             and _asks_no_less(self, other)
         )
 
     def __str__(self) -> str:
-        value = json.dumps(self.value, ensure_ascii=False, default=str)
-        said = value if self.relation == "is" else f"{self.relation} {value}"
-        unit, amount, is_strict = self.allowance
-        allowed = f"{amount:g} bad rows" if unit == "abs" else f"{amount * 100:g}% bad rows"
-        notes = [
-            *([f"{'under' if is_strict else 'up to'} {allowed}"] if amount else []),
-            *([f"severity {self.rule.severity}"] if self.rule.severity != "fail" else []),
-            *(["nulls fail"] if self.rule.nulls == "fail" else []),
-        ]
-        name = self.aspect.removeprefix("least ").removeprefix("most ").partition(":")[0].replace("_", " ")
-        return (name if self.value is None else f"{name} {said}") + (
-            f" ({', '.join(notes)})" if notes else ""
-        )
+        text = self.aspect.removeprefix("least ").removeprefix("most ").partition(":")[0].replace("_", " ")
+        if self.value is not None:
+            value = json.dumps(self.value, ensure_ascii=False, default=str)
+            text += f" {value}" if self.relation == "is" else f" {self.relation} {value}"
+        notes = []
+        if self.allowance.amount:
+            notes.append(str(self.allowance))
+        if self.rule.severity != "fail":
+            notes.append(f"severity {self.rule.severity}")
+        if self.rule.nulls == "fail":
+            notes.append("nulls fail")
+        return f"{text} ({', '.join(notes)})" if notes else text
 
 
 def guarantees_of(rule: Rule) -> Iterator[Guarantee]:
@@ -64,34 +87,44 @@ def guarantees_of(rule: Rule) -> Iterator[Guarantee]:
     whole = Guarantee(rule, rule.kind, rule.columns, path=tuple(params.pop("path", None) or ()))
     must = params.pop("must", None) or {}
     if rule.kind == "row_count" and must.keys() <= set(_BOUNDS.values()):
-        params |= {key: must[relation] for key, relation in _BOUNDS.items() if relation in must}
+        bounds = {key: must[relation] for key, relation in _BOUNDS.items() if relation in must}
+        yield from _parts(whole, params | bounds)
     elif rule.kind != "sql" and (allowance := _allowance(rule.tolerance, must, params.pop("unit", None))):
-        whole = replace(whole, allowance=allowance)
+        yield from _parts(replace(whole, allowance=allowance), params)
     else:
         yield replace(whole, value={**params, "must": must})
-        return
-    match rule.kind:
+
+
+def _parts(whole: Guarantee, params: dict[str, Any]) -> Iterator[Guarantee]:
+    match whole.rule.kind:
         case "not_null":
-            yield from (replace(whole, columns=(column,)) for column in rule.columns)
-        case "unique":
-            yield replace(whole, columns=tuple(sorted(rule.columns)))
+            for column in whole.columns:
+                yield replace(whole, columns=(column,))
         case "range" | "length" | "row_count":
             yield from _bounds(whole, params)
-        case "values_in":
-            yield replace(whole, aspect="value", relation="in", value=params.get("allowed") or [])
-        case "values_not_in":
-            yield replace(whole, aspect="value:", relation="not in", value=params.get("forbidden") or [])
-        case "freshness":
-            aspect = f"age:{params.get('timezone') or 'UTC'}"
-            yield replace(whole, aspect=aspect, relation="<=", value=params.get("max_age"))
-        case "regex":
-            yield replace(whole, aspect="pattern", value=params.get("pattern"))
-        case "expr":
-            yield replace(whole, value=" ".join(str(params.get("expr")).split()))
         case "text":
             return
         case _:
-            yield replace(whole, value=params or None)
+            yield _single(whole, params)
+
+
+def _single(whole: Guarantee, params: dict[str, Any]) -> Guarantee:
+    """For a rule that gives one guarantee."""
+    match whole.rule.kind:
+        case "unique":
+            return replace(whole, columns=tuple(sorted(whole.columns)))
+        case "values_in":
+            return replace(whole, aspect="value", relation="in", value=params.get("allowed") or [])
+        case "values_not_in":
+            return replace(whole, aspect="value:", relation="not in", value=params.get("forbidden") or [])
+        case "freshness":
+            aspect = f"age:{params.get('timezone') or 'UTC'}"
+            return replace(whole, aspect=aspect, relation="<=", value=params.get("max_age"))
+        case "regex":
+            return replace(whole, aspect="pattern", value=params.get("pattern"))
+        case "expr":
+            return replace(whole, value=" ".join(str(params.get("expr")).split()))
+    return replace(whole, value=params or None)
 
 
 def _bounds(whole: Guarantee, params: Mapping[str, Any]) -> Iterator[Guarantee]:
@@ -101,24 +134,18 @@ def _bounds(whole: Guarantee, params: Mapping[str, Any]) -> Iterator[Guarantee]:
             yield replace(whole, aspect=aspect, relation=relation, value=params[key])  # type: ignore[arg-type]
 
 
-def _allowance(
-    tolerance: Tolerance | None, must: Mapping[str, Any], unit: Any
-) -> tuple[str, float, bool] | None:
+def _allowance(tolerance: Tolerance | None, must: Mapping[str, Any], unit: object) -> Allowance | None:
     """None where `must` asks for something other than few bad rows."""
     if not must:
-        rel, count = (tolerance.rel, tolerance.abs) if tolerance else (None, None)
-        return ("rel", rel, False) if rel else ("abs", count or 0, False)
+        if tolerance is None:
+            return _NO_ROWS
+        return Allowance("rel", tolerance.rel) if tolerance.rel else Allowance("abs", tolerance.abs or 0)
     if must.keys() == {"<"} or must.keys() == {"<="}:
         [(relation, amount)] = must.items()
-        return (
-            ("rel", amount / 100, relation == "<") if unit == "percent" else ("abs", amount, relation == "<")
-        )
+        if unit == "percent":
+            return Allowance("rel", amount / 100, is_strict=relation == "<")
+        return Allowance("abs", amount, is_strict=relation == "<")
     return None
-
-
-def _allows_no_more(first: tuple[str, float, bool], second: tuple[str, float, bool]) -> bool:
-    is_less = first[1] < second[1] or (first[1] == second[1] and first[2] >= second[2])
-    return first[1] == 0 or (first[0] == second[0] and is_less)
 
 
 def _asks_no_less(first: Guarantee, second: Guarantee) -> bool:

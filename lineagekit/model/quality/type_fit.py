@@ -16,24 +16,48 @@ def holds(outer: DataType, inner: DataType) -> bool:
         return inner.is_numeric
     if outer.family != inner.family:
         return outer == DataType("string") and inner.family in TEXT_FAMILIES
+    return _holds_in_family(outer, inner)
+
+
+def _holds_in_family(outer: DataType, inner: DataType) -> bool:
     match outer.family:
-        case "integer" if outer.bits and inner.bits and outer.unsigned != inner.unsigned:
-            return inner.unsigned and inner.bits < outer.bits
-        case "integer" | "float":
+        case "integer":
+            return _holds_integer(outer, inner)
+        case "float":
             return _within(outer.bits, inner.bits)
         case "decimal":
             return _within(outer.scale, inner.scale) and _within(_whole_digits(outer), _whole_digits(inner))
         case "string" | "binary":
             return _within(outer.length, inner.length)
         case "timestamp" | "time" | "duration":
-            fineness = (_UNITS.index(type_.unit) if type_.unit else None for type_ in (outer, inner))
-            return outer.timezone == inner.timezone and _within(*fineness)
+            return outer.timezone == inner.timezone and _within(_fineness(outer), _fineness(inner))
         case "enum":
-            return not outer.names or (bool(inner.names) and set(inner.names) <= set(outer.names))
-        case "list" | "struct" | "map" if outer.length in (None, inner.length):
-            alike = outer.names == inner.names and len(outer.items) == len(inner.items)
-            return not outer.items or (alike and all(map(holds, outer.items, inner.items)))
+            return _holds_enum(outer, inner)
+        case "list" | "struct" | "map":
+            return _holds_nested(outer, inner)
     return False
+
+
+def _holds_integer(outer: DataType, inner: DataType) -> bool:
+    if outer.bits and inner.bits and outer.unsigned != inner.unsigned:
+        # The sign takes a bit.
+        return inner.unsigned and inner.bits < outer.bits
+    return _within(outer.bits, inner.bits)
+
+
+def _holds_enum(outer: DataType, inner: DataType) -> bool:
+    if not outer.names:
+        return True
+    return bool(inner.names) and set(inner.names) <= set(outer.names)
+
+
+def _holds_nested(outer: DataType, inner: DataType) -> bool:
+    if outer.length not in (None, inner.length):
+        return False
+    if not outer.items:
+        return True
+    has_same_members = outer.names == inner.names and len(outer.items) == len(inner.items)
+    return has_same_members and all(map(holds, outer.items, inner.items))
 
 
 def meets(promised: DataType, actual: DataType) -> bool:
@@ -47,16 +71,27 @@ def meets(promised: DataType, actual: DataType) -> bool:
         return actual.scale == 0
     if promised.family in TEXT_FAMILIES:
         return actual.family in TEXT_FAMILIES
-    if promised.family in ("struct", "list", "map") and actual.family == "json":
-        return True
-    if promised.family in ("list", "map") and promised.family == actual.family:
-        return all(map(meets, promised.items, actual.items))
-    if promised.family == "map" and actual.family == "list":
-        # Polars has no map type, and reads one as a list of keys with values.
-        return all(item.names == ("key", "value") for item in actual.items)
+    if promised.family in ("struct", "list", "map"):
+        return _meets_nested(promised, actual)
     if promised.family == "json":
         return actual.family in ("json", "string", "struct", "list", "map")
-    return promised.family == actual.family or {promised.family, actual.family} == {"struct", "map"}
+    return promised.family == actual.family
+
+
+def _meets_nested(promised: DataType, actual: DataType) -> bool:
+    match promised.family, actual.family:
+        case (_, "json") | ("struct", "struct") | ("struct", "map") | ("map", "struct"):
+            return True
+        case ("list", "list") | ("map", "map"):
+            return all(map(meets, promised.items, actual.items))
+        case ("map", "list"):
+            # Polars has no map type, and reads one as a list of keys with values.
+            return all(item.names == ("key", "value") for item in actual.items)
+    return False
+
+
+def _fineness(type_: DataType) -> int | None:
+    return _UNITS.index(type_.unit) if type_.unit else None
 
 
 def _within(outer: int | None, inner: int | None) -> bool:
