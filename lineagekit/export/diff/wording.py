@@ -64,7 +64,21 @@ def tally(changes: Sequence[Change]) -> str:
 
 def summary(diff: LineageDiff) -> str:
     """The sentences that follow the verdict. They hold nothing that a user wrote."""
-    pii = sum(change.kind == "pii" and change.grade != "additive" for change in diff.changes)
+    sentences = []
+    if diff.changes:
+        reaching = f", reaching {reached}" if (reached := _reached(diff)) else ""
+        sentences.append(f"{tally(diff.changes)}{reaching}.")
+    if pii := [change for change in diff.changes if change.kind == "pii" and change.grade != "additive"]:
+        sentences.append(f"Personal data (pii) reaches {counted(len(pii), 'new column')}.")
+    if diff.new_errors:
+        sentences.append(f"The new side has {counted(len(diff.new_errors), 'new error')}.")
+    if diff.not_compared:
+        sentences.append("Part of the old side could not be read, and was not compared.")
+    return " ".join(sentences) or "Both sides have the same lineage and logic."
+
+
+def _reached(diff: LineageDiff) -> str:
+    """`3 columns, 1 check`."""
     projects = {found.project for change in diff.changes for found in change.elsewhere}
     sizes = {
         "column": sum(len(dataset.columns) for dataset in diff.reach.datasets),
@@ -73,14 +87,7 @@ def summary(diff: LineageDiff) -> str:
         "exposure": len(diff.reach.exposures),
         "other project": len(projects),
     }
-    reached = ", ".join(counted(size, noun) for noun, size in sizes.items() if size)
-    sentences = [
-        diff.changes and tally(diff.changes) + (f", reaching {reached}" if reached else ""),
-        pii and f"Personal data (pii) reaches {counted(pii, 'new column')}",
-        diff.new_errors and f"The new side has {counted(len(diff.new_errors), 'new error')}",
-        diff.not_compared and "Part of the old side could not be read, and was not compared",
-    ]
-    return " ".join(f"{text}." for text in sentences if text) or "Both sides have the same lineage and logic."
+    return ", ".join(counted(size, noun) for noun, size in sizes.items() if size)
 
 
 def happening(change: Change) -> str:
@@ -110,17 +117,23 @@ def owners(diff: LineageDiff, most: int) -> Listing:
 
 
 def _reach_listings(reach: Reach, copies: set[Place], most: int) -> Iterable[Listing]:
-    by_column = [dataset for dataset in reach.datasets if not dataset.rows]
-    places = (Place(dataset.name, column) for dataset in by_column for column in dataset.columns)
-    names = islice((Item(str(found)) for found in places if found not in copies), most)
-    reached = {dataset.name for dataset in by_column}
-    total = sum(len(dataset.columns) for dataset in by_column) - sum(c.dataset in reached for c in copies)
-    yield Listing("columns", list(names), max(total, 0))
+    yield _reached_columns(reach, copies, most)
     yield _listing("every column of", [Item(found.name) for found in reach.datasets if found.rows], most)
     yield Listing("checks", list(_checks(reach.checks[:most])), len(reach.checks))
     yield _listing("contracts", [Item(name) for name in reach.contracts], most)
     yield _listing("exposures", [Item(name) for name in reach.exposures], most)
     yield _listing("owners", [Item(name) for name in reach.owners], most)
+
+
+def _reached_columns(reach: Reach, copies: set[Place], most: int) -> Listing:
+    """Without the `copies`, and without the datasets whose rows change: both have listings of their own."""
+    by_column = [dataset for dataset in reach.datasets if not dataset.rows]
+    places = (Place(dataset.name, column) for dataset in by_column for column in dataset.columns)
+    names = islice((Item(str(found)) for found in places if found not in copies), most)
+    reached = {dataset.name for dataset in by_column}
+    left_out = [copy for copy in copies if copy.dataset in reached]
+    total = sum(len(dataset.columns) for dataset in by_column) - len(left_out)
+    return Listing("columns", list(names), max(total, 0))
 
 
 def _checks(checks: Sequence[ReachedCheck]) -> Iterable[Item]:

@@ -34,11 +34,21 @@ def plan_update(folder: Path, new: LineageDocument, is_passed_over: Callable[[st
     old = _saved_document(folder)
     if old is None:
         return _without_a_document(folder, new, pages) if pages else Update(new)
-    passed_over = [
-        Diagnostic("warning", NOT_ASKED_FOR, "It was not asked for. Give the project's folder.", file)
-        for file in sorted(_files(old))
-        if is_passed_over and is_passed_over(file)
-    ]
+    return _with_a_document(folder, old, new, _not_asked_for(old, is_passed_over))
+
+
+def _not_asked_for(old: LineageDocument, is_passed_over: Callable[[str], bool] | None) -> list[Diagnostic]:
+    if is_passed_over is None:
+        return []
+    message = "It was not asked for. Give the project's folder."
+    files = filter(is_passed_over, sorted(_files(old)))
+    return [Diagnostic("warning", NOT_ASKED_FOR, message, file) for file in files]
+
+
+def _with_a_document(
+    folder: Path, old: LineageDocument, new: LineageDocument, passed_over: list[Diagnostic]
+) -> Update:
+    """What the new build could not read is carried over from the old document."""
     shown, causes = keep_known(old, new.model_copy(update={"diagnostics": [*new.diagnostics, *passed_over]}))
     # A build that read nothing shows no sign of whose it is.
     if (not causes or any(map(is_defined, new.datasets))) and _is_another_project(old, new):
@@ -82,11 +92,20 @@ def _without_a_document(folder: Path, new: LineageDocument, pages: set[str]) -> 
 
 def _is_another_project(old: LineageDocument, new: LineageDocument) -> bool:
     if old.project.name != new.project.name:
-        made, now = ({d.name for d in document.datasets if is_defined(d)} for document in (old, new))
-        return bool(made) and made.isdisjoint(now)
-    shares_names = not {d.name for d in old.datasets}.isdisjoint(d.name for d in new.datasets)
-    shares_files = not _files(old).isdisjoint({*_files(new), *(found.file for found in new.diagnostics)})
-    return old.project.name == Project().name and not shares_names and not shares_files
+        defined = _defined_names(old)
+        return bool(defined) and defined.isdisjoint(_defined_names(new))
+    if old.project.name != Project().name:
+        return False
+    # Neither has a name, so only what they hold tells them apart.
+    old_names = {dataset.name for dataset in old.datasets}
+    new_files = {*_files(new), *(found.file for found in new.diagnostics)}
+    return old_names.isdisjoint(dataset.name for dataset in new.datasets) and _files(old).isdisjoint(
+        new_files
+    )
+
+
+def _defined_names(document: LineageDocument) -> set[str]:
+    return {dataset.name for dataset in document.datasets if is_defined(dataset)}
 
 
 def _another_project(folder: Path) -> LineageError:

@@ -22,16 +22,28 @@ def csv_pieces(document: LineageDocument) -> Iterator[str]:
 
 
 def _rows(dataset: Dataset) -> Iterator[Row]:
-    for column in (column for column in dataset.columns if column.fingerprint):
-        rest = column.certainty, column.expression, column.file, column.line
+    yield from _column_edges(dataset)
+    yield from _dataset_edges(dataset)
+
+
+def _column_edges(dataset: Dataset) -> Iterator[Row]:
+    for column in dataset.columns:
+        if not column.fingerprint:
+            continue
+        about = column.certainty, column.expression, column.file, column.line
         for edge in column.inputs or [(None,) * 4]:
-            yield dataset.name, column.name, *edge, *rest
+            yield dataset.name, column.name, *edge, *about
+
+
+def _dataset_edges(dataset: Dataset) -> Iterator[Row]:
+    """What decides the rows, and then each dataset that is read without any of its columns."""
     about = None, dataset.row_confidence, None, dataset.file, dataset.line
     for row in dataset.row_inputs:
         yield dataset.name, None, *row, *about
     named = {name for name, _ in dataset.columns_read()}
-    for upstream in (name for name in dataset.upstream if name not in named):
-        yield dataset.name, None, upstream, None, "reads", *about
+    for upstream in dataset.upstream:
+        if upstream not in named:
+            yield dataset.name, None, upstream, None, "reads", *about
 
 
 def _as_text(cell: str | int | None) -> str | int | None:

@@ -104,25 +104,33 @@ class _Jobs:
 
     def _described(self, dataset: Dataset) -> Json:
         own, *others = self._names[dataset.name]
-        columns = [column for column in dataset.columns if column.name != STAR]
-        facets: Json = {}
-        is_affected = self._unread.may_lack_annotations(dataset)
-        lacks_types = is_affected and any(column.type is None for column in columns)
-        if columns and dataset.columns_complete and not lacks_types and not self._is_unread(dataset):
-            facets |= _facet("schema", fields=[_field(c.name, c.type, c.description) for c in columns])
+        facets = self._schema(dataset)
         if others:
-            facets |= _facet(
-                "symlinks", identifiers=[{**other._asdict(), "type": "TABLE"} for other in others]
-            )
+            links = [{**other._asdict(), "type": "TABLE"} for other in others]
+            facets |= _facet("symlinks", identifiers=links)
         if dataset.description:
             facets |= _facet("documentation", description=dataset.description)
         if dataset.owner:
             facets |= _facet("ownership", owners=[{"name": dataset.owner}])
-        tags = [{"key": tag, "value": "true"} for tag in dataset.tags]
-        tags += [{"key": tag.name, "value": "true", "field": c.name} for c in columns for tag in c.tags]
-        if tags and not is_affected:
-            facets |= _facet("tags", tags=tags)
+        facets |= self._tags(dataset)
         return {**own._asdict(), "facets": facets}
+
+    def _schema(self, dataset: Dataset) -> Json:
+        columns = _named_columns(dataset)
+        if not columns or not dataset.columns_complete or self._is_unread(dataset):
+            return {}
+        if self._unread.may_lack_annotations(dataset) and any(column.type is None for column in columns):
+            return {}
+        fields = [_field(column.name, column.type, column.description) for column in columns]
+        return _facet("schema", fields=fields)
+
+    def _tags(self, dataset: Dataset) -> Json:
+        if self._unread.may_lack_annotations(dataset):
+            return {}
+        tags = [{"key": tag, "value": "true"} for tag in dataset.tags]
+        for column in _named_columns(dataset):
+            tags += [{"key": tag.name, "value": "true", "field": column.name} for tag in column.tags]
+        return _facet("tags", tags=tags) if tags else {}
 
     def _is_unread(self, dataset: Dataset) -> bool:
         return dataset.name in self._unread.affected and dataset.row_confidence == "unknown"
@@ -130,8 +138,7 @@ class _Jobs:
     def _column_lineage(self, dataset: Dataset) -> Json:
         fields = {
             column.name: {"inputFields": self._input_fields(column.inputs, _explanation(column))}
-            for column in dataset.columns
-            if column.name != STAR
+            for column in _named_columns(dataset)
         }
         doubt = None if dataset.row_confidence == "exact" else f"({dataset.row_confidence})"
         return _facet("columnLineage", fields=fields, dataset=self._input_fields(dataset.row_inputs, doubt))
@@ -149,6 +156,10 @@ class _Jobs:
             }
             for (dataset, column), its_kinds in kinds.items()
         ]
+
+
+def _named_columns(dataset: Dataset) -> list[Column]:
+    return [column for column in dataset.columns if column.name != STAR]
 
 
 def _event(job: Json, time: datetime, static: bool) -> Json:

@@ -45,13 +45,22 @@ def _file(location: str) -> Identity:
 
 
 def _table(name: CatalogName, uri: str | None, project: Project, namespaces: Mapping[str, str]) -> Identity:
-    given = namespaces.get(name.service or EVERY_SERVICE)
-    namespace = given or (uri and _server(uri)) or namespaces.get(EVERY_SERVICE) or _stand_in(name, project)
-    known = [part for part in (name.database, name.schema, name.table) if part]
+    namespace = _namespace(name, uri, namespaces) or _placeholder(name, project)
+    parts = [part for part in (name.database, name.schema, name.table) if part]
     if uri and uri.startswith(f"{name.service}://{name.database}"):
         # The name was made up from the URI, whose host is already in the namespace.
-        known = [part for part in uri.split("/")[3:] if part] or [name.table]
-    return Identity(namespace, ".".join(known[-2:] if namespace.startswith(_WITHOUT_SCHEMAS) else known))
+        parts = [part for part in uri.split("/")[3:] if part] or [name.table]
+    if namespace.startswith(_WITHOUT_SCHEMAS):
+        parts = parts[-2:]
+    return Identity(namespace, ".".join(parts))
+
+
+def _namespace(name: CatalogName, uri: str | None, namespaces: Mapping[str, str]) -> str | None:
+    if given := namespaces.get(name.service or EVERY_SERVICE):
+        return given
+    if uri:
+        return _server(uri)
+    return namespaces.get(EVERY_SERVICE)
 
 
 def _server(uri: str) -> str:
@@ -65,7 +74,7 @@ def _server(uri: str) -> str:
     return f"{scheme}://{host}:{_PORTS[scheme]}" if lacks_port else f"{scheme}://{host}"
 
 
-def _stand_in(name: CatalogName, project: Project) -> str:
+def _placeholder(name: CatalogName, project: Project) -> str:
     """Code does not say which host it runs on, so the service's name takes the host's place."""
     scheme = _SCHEMES.get(project.dialect or "", project.dialect or "sql")
     return scheme if scheme == "bigquery" else f"{scheme}://{name.service or project.name}"

@@ -121,13 +121,7 @@ def _draft(
     results: CheckRun | None = None,
     skip: Collection[str] = (),
 ) -> Draft:
-    if unknown := sorted(set(skip) - set(_SKIPPABLE)):
-        raise LineageError(f"`{unknown[0]}` cannot be skipped. Choose from {', '.join(_SKIPPABLE)}.")
-    if prune and not pipeline and document.project.name == Project().name:
-        raise LineageError(
-            "The project has no name, so pruning could delete the edges of another that has none. "
-            "Set `name` in lineagekit.toml, or pass --pipeline NAME."
-        )
+    _check_options(document.project, prune=prune, pipeline=pipeline, skip=skip)
     draft, lineage = Draft(server), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
     plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
@@ -141,11 +135,21 @@ def _draft(
         plan_pruning(draft, edges, incoming, marker, placed, lineage.unread)
     if lineage.unread.failures:
         draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
-    usable = [pair for pair in placed if pair[1].usable]
+    usable = [(dataset, entity) for dataset, entity in placed if entity.usable]
     if "tags" not in skip:
         plan_tags(draft, usable, lineage)
     _plan_quality(draft, document, usable, results, skip)
     return draft
+
+
+def _check_options(project: Project, *, prune: bool, pipeline: str | None, skip: Collection[str]) -> None:
+    if unknown := sorted(set(skip) - set(_SKIPPABLE)):
+        raise LineageError(f"`{unknown[0]}` cannot be skipped. Choose from {', '.join(_SKIPPABLE)}.")
+    if prune and not pipeline and project.name == Project().name:
+        raise LineageError(
+            "The project has no name, so pruning could delete the edges of another that has none. "
+            "Set `name` in lineagekit.toml, or pass --pipeline NAME."
+        )
 
 
 def _plan_quality(

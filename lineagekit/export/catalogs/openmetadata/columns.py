@@ -62,21 +62,34 @@ def column_body(name: str, type_: DataType | None, description: str | None = Non
     body: Json = {"name": stored_name(name), "dataType": _data_type(type_)}
     if type_.family != "any":
         body["dataTypeDisplay"] = _display(type_)
-    if type_.length and type_.family in ("string", "binary"):
-        body["dataLength"] = type_.length
-    if type_.precision:
-        body["precision"] = type_.precision
-        if type_.scale is not None and 0 <= type_.scale <= type_.precision:
-            body["scale"] = type_.scale
-    if type_.family == "list":
-        body["arrayDataType"] = _data_type(_element(type_))
-    holder = _element(type_) if type_.family == "list" else type_
-    if holder.family == "struct":
-        members = holder.members.items() if holder.items else ()
-        body["children"] = [column_body(member, inner) for member, inner in members if member]
+    body |= _sizes(type_)
+    body |= _members(type_)
     if description:
         body["description"] = description
     return body
+
+
+def _sizes(type_: DataType) -> Json:
+    sizes: Json = {}
+    if type_.length and type_.family in ("string", "binary"):
+        sizes["dataLength"] = type_.length
+    if type_.precision:
+        sizes["precision"] = type_.precision
+        if type_.scale is not None and 0 <= type_.scale <= type_.precision:
+            sizes["scale"] = type_.scale
+    return sizes
+
+
+def _members(type_: DataType) -> Json:
+    """The members of a list's structs are the children of the list itself."""
+    nested: Json = {}
+    if type_.family == "list":
+        type_ = _element(type_)
+        nested["arrayDataType"] = _data_type(type_)
+    if type_.family == "struct":
+        members = type_.members.items() if type_.items else ()
+        nested["children"] = [column_body(member, inner) for member, inner in members if member]
+    return nested
 
 
 def type_of(column: Mapping[str, Any]) -> DataType:

@@ -114,26 +114,41 @@ class Directory:
         candidates = {address: self._spellings(address, asked) for address in missed}
         self._fetch([found[0] for found in candidates.values() if len(found) == 1])
         for address, found in candidates.items():
-            spelt = found[0] if len(found) == 1 else self._absent(address)
-            entity = self._entities.get(spelt) or self._entity(spelt)
-            if len(found) > 1:
-                names = " or ".join(candidate.fqn for candidate in found)
-                entity.obstacle = f"{address.fqn} could be {names}. Set `catalog_name` in lineagekit.toml."
-            elif address.parent and not entity.found:
-                entity.obstacle = entity.obstacle or self[address.parent].obstacle
-            self._entities[address] = self._entities[spelt] = entity
+            self._settle(address, found)
+
+    def _settle(self, address: Address, candidates: list[Address]) -> None:
+        """`address` stands for its one candidate from now on, or else for an absent entity."""
+        spelt = candidates[0] if len(candidates) == 1 else self._absent(address)
+        entity = self._entities.get(spelt) or self._entity(spelt)
+        if len(candidates) > 1:
+            names = " or ".join(candidate.fqn for candidate in candidates)
+            entity.obstacle = f"{address.fqn} could be {names}. Set `catalog_name` in lineagekit.toml."
+        elif address.parent and not entity.found and not entity.obstacle:
+            entity.obstacle = self[address.parent].obstacle
+        self._entities[address] = self._entities[spelt] = entity
 
     def _spellings(self, address: Address, asked: set[Address]) -> list[Address]:
         """The addresses in the catalog that `address` may mean, having itself been missed."""
-        parent = self[address.parent] if address.parent else None
-        if parent and not parent.found:
-            return []
-        above, name = parent.address if parent else None, address.parts[-1]
-        names = self._named_like(address, above) if address.type in _LISTED_BY else [name]
+        above = None
+        if address.parent:
+            parent = self[address.parent]
+            if not parent.found:
+                return []
+            above = parent.address
         parts = above.parts if above else ()
-        found = [Address(address.type, (*parts, spelt)) for spelt in ([name] if name in names else names)]
+        found = [Address(address.type, (*parts, name)) for name in self._last_parts(address, above)]
+        if address.type != "table":
+            return found
         # Where the project has both `"orders"` and `ORDERS`, one table cannot stand for the two.
-        return [other for other in found if address.type != "table" or other not in asked]
+        return [other for other in found if other not in asked]
+
+    def _last_parts(self, address: Address, above: Address | None) -> list[str]:
+        """Its own name if the catalog has that, else the names that differ from it only in case."""
+        name = address.parts[-1]
+        if address.type not in _LISTED_BY:
+            return [name]
+        names = self._named_like(address, above)
+        return [name] if name in names else names
 
     def _named_like(self, address: Address, parent: Address | None) -> list[str]:
         key = address.type, parent

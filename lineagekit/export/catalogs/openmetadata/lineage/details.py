@@ -24,14 +24,18 @@ def lineage_details(links: Sequence[Link], source_column: ColumnFqn, target_colu
         "source": "PipelineLineage",
         "columnsLineage": _mappings(links, source_column, target_column),
     }
-    statements = dict.fromkeys(step.sql.strip() for link in links for step in link.steps if step.sql)
-    if statements:
-        details["sqlQuery"] = _BETWEEN_STATEMENTS.join(sql.removesuffix(";") for sql in statements)
+    if statements := _statements(links):
+        details["sqlQuery"] = _BETWEEN_STATEMENTS.join(statements)
     if lines := dict.fromkeys(line for link in links for line in _description(link)):
         details["description"] = "\n".join(f"- {line}" for line in lines)
     if detour := dict.fromkeys(hop for link in links for hop in link.detour):
         details["tempLineageTables"] = [{"fromEntity": read, "toEntity": written} for read, written in detour]
     return details
+
+
+def _statements(links: Sequence[Link]) -> list[str]:
+    distinct = dict.fromkeys(step.sql.strip() for link in links for step in link.steps if step.sql)
+    return [sql.removesuffix(";") for sql in distinct]
 
 
 def count_statements(details: Json) -> int:
@@ -67,14 +71,31 @@ def _mappings(links: Sequence[Link], source_column: ColumnFqn, target_column: Co
 
 
 def _description(link: Link) -> Iterator[str]:
+    yield from _row_inputs(link)
+    yield from _join_sides(link)
+    if declared := [feed.column.name for feed in link.feeds if feed.column.declared]:
+        yield f"Declared by the project, not read from code: {_listed(declared)}."
+    if doubts := list(_doubts(link)):
+        yield from doubts
+        for found in link.diagnostics:
+            yield markdown_text(f"{found.code}: {found.message}")
+    yield from _route(link)
+
+
+def _row_inputs(link: Link) -> Iterator[str]:
     for kind, phrase in _ROW_PHRASES.items():
         if names := [edge.column for edge in link.row_inputs if edge.kind == kind]:
             yield f"Rows are {phrase} {_listed(names)}."
+
+
+def _join_sides(link: Link) -> Iterator[str]:
     inputs = [edge for feed in link.feeds for edge in feed.inputs]
     for side in ("left", "right"):
         if names := [edge.column for edge in inputs if edge.side == side]:
             yield f"From the {side} side of a join: {_listed(names)}."
-    yield from _doubts(link)
+
+
+def _route(link: Link) -> Iterator[str]:
     if link.detour:
         temporaries = [written for _, written in link.detour if written != link.target.name]
         yield f"Through temporary tables: {_listed(temporaries)}."
@@ -85,19 +106,12 @@ def _description(link: Link) -> Iterator[str]:
 
 def _doubts(link: Link) -> Iterator[str]:
     target = link.target
-    fed = [feed.column for feed in link.feeds]
-    if declared := [column.name for column in fed if column.declared]:
-        yield f"Declared by the project, not read from code: {_listed(declared)}."
-    inferred = [column.name for column in fed if column.confidence == "inferred"]
-    unknown = [column.name for column in target.columns if column.confidence == "unknown"]
-    if inferred:
+    if inferred := [feed.column.name for feed in link.feeds if feed.column.confidence == "inferred"]:
         yield f"Inferred, so every candidate is listed: {_listed(inferred)}."
-    if unknown:
+    if unknown := [column.name for column in target.columns if column.confidence == "unknown"]:
         yield f"Unknown, so inputs may be missing: {_listed(unknown)}."
     if target.row_confidence != "exact":
         yield f"What decides the rows is {target.row_confidence}."
-    if inferred or unknown or target.row_confidence != "exact":
-        yield from (markdown_text(f"{found.code}: {found.message}") for found in link.diagnostics)
 
 
 def _listed(names: Iterable[str]) -> str:

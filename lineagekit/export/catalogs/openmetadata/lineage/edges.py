@@ -52,6 +52,19 @@ def plan_pipeline(draft: Draft, name: str) -> Ref:
 
 def wanted_edges(draft: Draft, lineage: StoredLineage, placed: Placed) -> list[Edge]:
     """An edge for each pair of usable entities, with their columns' own FQNs."""
+    edges = []
+    for (source, target), links in _links_by_ends(draft, lineage, placed).items():
+        details = lineage_details(links, source.column_fqn, target.column_fqn)
+        gaps = gaps_in(links, target.column_fqn, lineage.unread)
+        edges.append(Edge(source.ref, target.ref, details, gaps))
+    if draft.server.release < _TEMPORARY_TABLES_SINCE:
+        _drop_temporary_tables(draft, edges)
+    return edges
+
+
+def _links_by_ends(
+    draft: Draft, lineage: StoredLineage, placed: Placed
+) -> dict[tuple[Entity, Entity], list[Link]]:
     entities = {dataset.name: entity for dataset, entity in placed}
     grouped: dict[tuple[Entity, Entity], list[Link]] = defaultdict(list)
     for link in lineage.links():
@@ -66,23 +79,16 @@ def wanted_edges(draft: Draft, lineage: StoredLineage, placed: Placed) -> list[E
         elif source.usable and target.usable:
             grouped[source, target].append(link)
             _report_unmapped(draft, link, source, target)
-    edges = [
-        Edge(
-            source.ref,
-            target.ref,
-            lineage_details(links, source.column_fqn, target.column_fqn),
-            gaps_in(links, target.column_fqn, lineage.unread),
+    return grouped
+
+
+def _drop_temporary_tables(draft: Draft, edges: list[Edge]) -> None:
+    dropped = [edge.details.pop("tempLineageTables", None) for edge in edges]
+    if any(dropped):
+        draft.notes.append(
+            f"OpenMetadata {draft.server.version} cannot list an edge's temporary tables (1.13 can), "
+            "so `tempLineageTables` is skipped and only the description names them."
         )
-        for (source, target), links in grouped.items()
-    ]
-    if draft.server.release < _TEMPORARY_TABLES_SINCE:
-        dropped = [edge.details.pop("tempLineageTables", None) for edge in edges]
-        if any(dropped):
-            draft.notes.append(
-                f"OpenMetadata {draft.server.version} cannot list an edge's temporary tables (1.13 can), "
-                "so `tempLineageTables` is skipped and only the description names them."
-            )
-    return edges
 
 
 def _report_unmapped(draft: Draft, link: Link, source: Entity, target: Entity) -> None:
@@ -96,8 +102,10 @@ def _report_unmapped(draft: Draft, link: Link, source: Entity, target: Entity) -
             continue
         if not target.column(column.name):
             draft.lacks_column(target, column.name, "its lineage")
-        # An inferred column lists every candidate, and the catalog has just ruled this one out.
-        for edge in inputs if column.confidence == "exact" else ():
+        if column.confidence != "exact":
+            # It lists every candidate, and the catalog rules out those that it lacks.
+            continue
+        for edge in inputs:
             if edge.column != STAR and not source.column(edge.column):
                 draft.lacks_column(source, edge.column, "its lineage")
 

@@ -53,12 +53,16 @@ def gaps_in(links: Sequence[Link], target_column: ColumnFqn, unread: Unread) -> 
         return frozenset(filter(None, (target_column(column.name) for column in columns)))
 
     targets = [link.target for link in links]
-    columns = [column for target in targets for column in target.columns]
+    columns: list[Column] = []
+    incomplete: list[Column] = []
+    for target in targets:
+        columns += target.columns
+        incomplete += [column for column in target.columns if unread.may_lack_inputs(target, column)]
     return Gaps(
         unread,
         any(_has_unread_writer(link, unread) for link in links),
         any(target.name in unread.affected for target in targets),
-        fqns(c for target in targets for c in target.columns if unread.may_lack_inputs(target, c)),
+        fqns(incomplete),
         fqns(column for column in columns if column.confidence == "inferred"),
         fqns(columns) if any(map(may_lack_columns, targets)) else None,
     )

@@ -24,18 +24,21 @@ def merged(existing: Json | None, wanted: Json, gaps: Gaps, *, ours: bool) -> Js
     if ours and not gaps.lacks_a_writer(existing, wanted):
         renewed = _renewed(existing, wanted, gaps)
         return renewed if changed_fields(existing, renewed) else None
-    known = pairs_in(existing)
-    added = [
-        mapping | {"fromColumns": new}
-        for mapping in wanted["columnsLineage"]
-        if (
-            new := [source for source in mapping["fromColumns"] if (source, mapping["toColumn"]) not in known]
-        )
-    ]
+    added = _lacking_mappings(existing, wanted)
     if not added:
         return None
     theirs = {key: value for key, value in existing.items() if key not in _SET_BY_SERVER}
     return theirs | {"columnsLineage": [*_mappings(existing), *added]}
+
+
+def _lacking_mappings(existing: Json, wanted: Json) -> list[Json]:
+    known = pairs_in(existing)
+    lacking = []
+    for mapping in wanted["columnsLineage"]:
+        sources = [source for source in mapping["fromColumns"] if (source, mapping["toColumn"]) not in known]
+        if sources:
+            lacking.append(mapping | {"fromColumns": sources})
+    return lacking
 
 
 def _renewed(existing: Json, wanted: Json, gaps: Gaps) -> Json:

@@ -50,6 +50,12 @@ def plan_cases(draft: Draft, placed: Placed) -> list[Case]:
     if server.release < _SUITES_MADE_FOR_US_SINCE:
         _plan_suites(draft, list(dict.fromkeys(case.table for case in cases)))
         cases = [case._replace(body=case.body | {"testSuite": _suite_fqn(case.table)}) for case in cases]
+    return _plan_changes(draft, cases)
+
+
+def _plan_changes(draft: Draft, cases: list[Case]) -> list[Case]:
+    """Gives those that will be in use, with the ids that the catalog already has."""
+    server = draft.server
     found = server.each(lambda case: _fetch(server, case.ref.fqn) if case.table.found else None, cases)
     kept = []
     for case, existing in zip(cases, found, strict=True):
@@ -64,22 +70,29 @@ def plan_cases(draft: Draft, placed: Placed) -> list[Case]:
 
 
 def _cases(draft: Draft, dataset: Dataset, table: Entity) -> Iterator[Case]:
-    if dataset.rules and table.address.type != "table":
-        draft.notes.append(f"The rules of {dataset.name} are skipped: OpenMetadata tests tables, not files.")
-    elif dataset.rules and not _LINKABLE.fullmatch(table.address.fqn):
-        draft.notes.append(
-            f"The rules of {dataset.name} are skipped: a test cannot link to a name with < or |."
-        )
-    else:
-        for rule, name in zip(dataset.rules, _names(dataset.rules), strict=True):
-            definition = built_in(rule) or our_definition(rule)
-            column = table.column(rule.columns[0]) if definition.on_column else None
-            if definition.on_column and column is None:
-                draft.lacks_column(table, rule.columns[0], f"the rule `{rule.name}`")
-            elif column and not _LINKABLE.fullmatch(column["name"]):
-                yield _case(dataset, rule, name, table, our_definition(rule), None)
-            else:
-                yield _case(dataset, rule, name, table, definition, column["name"] if column else None)
+    if not dataset.rules:
+        return
+    if obstacle := _obstacle(table):
+        draft.notes.append(f"The rules of {dataset.name} are skipped: {obstacle}.")
+        return
+    for rule, name in zip(dataset.rules, _names(dataset.rules), strict=True):
+        definition = built_in(rule) or our_definition(rule)
+        if not definition.on_column:
+            yield _case(dataset, rule, name, table, definition, None)
+        elif (column := table.column(rule.columns[0])) is None:
+            draft.lacks_column(table, rule.columns[0], f"the rule `{rule.name}`")
+        elif _LINKABLE.fullmatch(column["name"]):
+            yield _case(dataset, rule, name, table, definition, column["name"])
+        else:
+            yield _case(dataset, rule, name, table, our_definition(rule), None)
+
+
+def _obstacle(table: Entity) -> str | None:
+    if table.address.type != "table":
+        return "OpenMetadata tests tables, not files"
+    if not _LINKABLE.fullmatch(table.address.fqn):
+        return "a test cannot link to a name with < or |"
+    return None
 
 
 def _names(rules: tuple[Rule, ...]) -> list[str]:

@@ -21,14 +21,7 @@ _COMPARED = ("name", "dataType", "dataTypeDisplay", "description", "constraint")
 def plan_contracts(draft: Draft, placed: Placed) -> list[tuple[Dataset, Ref]]:
     """Returns each dataset whose contract in the catalog is ours, with that contract."""
     server = draft.server
-    bound = {entity: (dataset, dataset.contract) for dataset, entity in placed if dataset.contract}
-    if bound and server.release < _CONTRACTS_SINCE:
-        draft.notes.append(f"OpenMetadata {server.version} has no contracts (1.8 has), so they are skipped.")
-        return []
-    for entity in [entity for entity in bound if entity.address.type != "table"]:
-        draft.notes.append(
-            f"The contract of {bound.pop(entity)[0].name} is skipped: it is a file, not a table."
-        )
+    bound = _tables_with_contracts(draft, placed)
     found = server.each(lambda table: _contract_of(server, table.ref.id) if table.ref.id else None, bound)
     ours = []
     for (table, (dataset, terms)), existing in zip(bound.items(), found, strict=True):
@@ -43,6 +36,22 @@ def plan_contracts(draft: Draft, placed: Placed) -> list[tuple[Dataset, Ref]]:
         draft.changes.append(_change(ref, table.ref, content, existing))
         ours.append((dataset, ref))
     return ours
+
+
+def _tables_with_contracts(draft: Draft, placed: Placed) -> dict[Entity, tuple[Dataset, ContractTerms]]:
+    """Notes each contract that the catalog cannot hold."""
+    server = draft.server
+    bound = {entity: (dataset, dataset.contract) for dataset, entity in placed if dataset.contract}
+    if bound and server.release < _CONTRACTS_SINCE:
+        draft.notes.append(f"OpenMetadata {server.version} has no contracts (1.8 has), so they are skipped.")
+        return {}
+    tables = {}
+    for entity, (dataset, terms) in bound.items():
+        if entity.address.type == "table":
+            tables[entity] = dataset, terms
+        else:
+            draft.notes.append(f"The contract of {dataset.name} is skipped: it is a file, not a table.")
+    return tables
 
 
 def _contract_of(server: Server, table_id: str) -> Json | None:

@@ -25,24 +25,33 @@ class Definition(NamedTuple):
 def built_in(rule: Rule) -> Definition | None:
     """The definition that OpenMetadata ships for `rule`, if one fits."""
     params = {key: value for key, value in rule.params.items() if value is not None}
-    bounds = {theirs: str(params[ours]) for ours, theirs in _BOUNDS.items() if ours in params}
     fails_nulls = rule.nulls == "fail" and rule.kind != "not_null"
     if rule.tolerance or fails_nulls or any(key in params for key in _REFINEMENTS):
         return None
-    match rule.kind, len(rule.columns), params:
-        case "row_count", _, _:
-            return Definition("tableRowCountToBeBetween", bounds, on_column=False)
-        case "not_null", 1, _:
+    if rule.kind == "row_count":
+        return Definition("tableRowCountToBeBetween", _bounds(params), on_column=False)
+    if len(rule.columns) == 1:
+        return _built_in_for_column(rule.kind, params)
+    return None
+
+
+def _built_in_for_column(kind: str, params: Json) -> Definition | None:
+    match kind, params:
+        case "not_null", _:
             return Definition("columnValuesToBeNotNull", {})
-        case "unique", 1, _:
+        case "unique", _:
             return Definition("columnValuesToBeUnique", {})
-        case "values_in", 1, {"allowed": list(values)} if all(type(v) in (str, int, float) for v in values):
+        case "values_in", {"allowed": list(values)} if all(type(v) in (str, int, float) for v in values):
             return Definition("columnValuesToBeInSet", {"allowedValues": _json(values), "matchEnum": "true"})
-        case "range", 1, _ if all(type(params.get(key, 0)) in (int, float) for key in _BOUNDS):
-            return Definition("columnValuesToBeBetween", bounds)
-        case "regex", 1, {"pattern": str(pattern)}:
+        case "range", _ if all(type(params.get(key, 0)) in (int, float) for key in _BOUNDS):
+            return Definition("columnValuesToBeBetween", _bounds(params))
+        case "regex", {"pattern": str(pattern)}:
             return Definition("columnValuesToMatchRegex", {"regex": pattern})
     return None
+
+
+def _bounds(params: Json) -> dict[str, str]:
+    return {theirs: str(params[ours]) for ours, theirs in _BOUNDS.items() if ours in params}
 
 
 def our_definition(rule: Rule) -> Definition:

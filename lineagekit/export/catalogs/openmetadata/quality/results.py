@@ -67,21 +67,27 @@ def _of_contract(dataset: Dataset, results: Sequence[CheckResult]) -> list[Check
 def _contract_result(ref: Ref, results: list[CheckResult], promised: set[str], time: datetime) -> _Result:
     not_run = sorted(promised - {result.name for result in results})
     bad = [result for result in results if result.status != "PASS"]
-    if any(result.status == "FAIL" and result.blocks for result in bad):
-        status = "Failed"
-    elif any(result.status == "ERROR" for result in bad):
-        status = "Aborted"
-    else:
-        status = "PartialSuccess" if bad or not_run else "Success"
+    status = _contract_status(bad, not_run)
     summary = f"{len(results) - len(bad)} of {len(results)} checks passed."
-    summary += f" Not run: {', '.join(not_run)}." if not_run else ""
+    if not_run:
+        summary += f" Not run: {', '.join(not_run)}."
+    if bad:
+        summary += f" Not passed: {', '.join(result.name for result in bad)}."
     body = {
         "dataContractFQN": ref.fqn,
         "timestamp": _milliseconds(time),
         "contractExecutionStatus": status,
-        "result": f"{summary} Not passed: {', '.join(result.name for result in bad)}." if bad else summary,
+        "result": summary,
     }
     return _Result(ref, status, body)
+
+
+def _contract_status(bad: list[CheckResult], not_run: list[str]) -> str:
+    if any(result.status == "FAIL" and result.blocks for result in bad):
+        return "Failed"
+    if any(result.status == "ERROR" for result in bad):
+        return "Aborted"
+    return "PartialSuccess" if bad or not_run else "Success"
 
 
 def _milliseconds(time: datetime) -> int:

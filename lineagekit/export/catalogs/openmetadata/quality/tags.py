@@ -34,6 +34,35 @@ class _Wish:
     may_lack_tags: bool = False
 
 
+@dataclass(slots=True)
+class _TagEdit:
+    """The labels that one column or entity has, the tags to add, and the labels to take away."""
+
+    labels: list[Json]
+    new: list[str] = field(default_factory=list)
+    gone: list[Json] = field(default_factory=list)
+
+    @property
+    def kept(self) -> list[Json]:
+        return [label for label in self.labels if label not in self.gone]
+
+    def has(self, fqn: str) -> bool:
+        return fqn in self.new or any(label["tagFQN"] == fqn for label in self.kept)
+
+    def displace_rivals(self, tag: Address, classification: str, wish: _Wish) -> str | None:
+        """Take away the other labels of an exclusive classification, or give the tag that has to stay."""
+        prefix = f"{classification}."
+        rivals = [label for label in self.kept if label["tagFQN"].startswith(prefix)]
+        for label in rivals:
+            if not _gives_way(label, tag, wish):
+                return str(label["tagFQN"])
+        for other in self.new:
+            if other.startswith(prefix):
+                return other
+        self.gone += rivals
+        return None
+
+
 Wanted = dict[int | None, _Wish]
 """By the column's position, and under None for the entity itself."""
 
@@ -69,31 +98,46 @@ def _classification(tag: Address) -> Address:
     return Address("classification", tag.parts[:1])
 
 
+@dataclass(slots=True)
+class _Patch:
+    """The JSON Patch for one entity, and what it does in words."""
+
+    operations: list[Json] = field(default_factory=list)
+    suggested: list[str] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)
+
+    @property
+    def detail(self) -> str:
+        said = {"suggests": self.suggested, "withdraws": self.withdrawn}
+        return "; ".join(f"{verb} {', '.join(tags)}" for verb, tags in said.items() if tags)
+
+    def add(self, path: str, name: str, edit: _TagEdit) -> None:
+        """`path` leads to the column or the entity that is called `name`."""
+        for index in sorted(map(edit.labels.index, edit.gone), reverse=True):
+            self.operations += _removal(f"{path}/tags/{index}", edit.labels[index])
+        for tag in edit.new:
+            label = {"tagFQN": tag, **_SUGGESTED}
+            self.operations.append({"op": "add", "path": f"{path}/tags/-", "value": label})
+            self.suggested.append(f"{tag} on {name}")
+        self.withdrawn += [f"{label['tagFQN']} on {name}" for label in edit.gone]
+
+
 def _suggestions(draft: Draft, entity: Entity, wanted: Wanted) -> Change:
-    operations: list[Json] = []
-    suggested: list[str] = []
-    withdrawn: list[str] = []
+    found, patch = entity.found or {}, _Patch()
     for position, wish in wanted.items():
-        holder = (entity.found or {}) if position is None else entity.columns[position]
-        path = "" if position is None else f"{entity.columns_path}/{position}"
-        where = entity.address.parts[-1] if position is None else holder["name"]
-        labels = holder.get("tags") or []
-        new, gone = _new_and_gone(draft, wish, labels, f"`{where}` of {entity.address.fqn}")
-        if (new or gone) and position is not None:
-            operations.append({"op": "test", "path": f"{path}/name", "value": holder["name"]})
-        for place in sorted(map(labels.index, gone), reverse=True):
-            operations += _removal(f"{path}/tags/{place}", labels[place])
-        operations += [
-            {"op": "add", "path": f"{path}/tags/-", "value": {"tagFQN": t, **_SUGGESTED}} for t in new
-        ]
-        suggested += [f"{tag} on {where}" for tag in new]
-        withdrawn += [f"{label['tagFQN']} on {where}" for label in gone]
-    if not operations:
+        if position is None:
+            holder, path, name = found, "", entity.address.parts[-1]
+        else:
+            holder, path = entity.columns[position], f"{entity.columns_path}/{position}"
+            name = holder["name"]
+        edit = _tag_edit(draft, wish, holder.get("tags") or [], f"`{name}` of {entity.address.fqn}")
+        if (edit.new or edit.gone) and position is not None:
+            patch.operations.append({"op": "test", "path": f"{path}/name", "value": name})
+        patch.add(path, name, edit)
+    if not patch.operations:
         return Change("keep", "tags", entity.address.fqn)
-    write = partial(_suggest, entity.address, entity.ref, operations, _labels_in(entity.found or {}))
-    said = {"suggests": suggested, "withdraws": withdrawn}
-    detail = "; ".join(f"{verb} {', '.join(tags)}" for verb, tags in said.items() if tags)
-    return Change("update", "tags", entity.address.fqn, detail, write)
+    write = partial(_suggest, entity.address, entity.ref, patch.operations, _labels_in(found))
+    return Change("update", "tags", entity.address.fqn, patch.detail, write)
 
 
 def _removal(path: str, label: Json) -> list[Json]:
@@ -102,31 +146,27 @@ def _removal(path: str, label: Json) -> list[Json]:
     return [*tests, {"op": "remove", "path": path}]
 
 
-def _new_and_gone(draft: Draft, wish: _Wish, labels: list[Json], where: str) -> tuple[list[str], list[Json]]:
-    """The tags to add, and the labels to take away."""
-    new: list[str] = []
-    gone: list[Json] = []
+def _tag_edit(draft: Draft, wish: _Wish, labels: list[Json], where: str) -> _TagEdit:
+    edit = _TagEdit(labels)
     if wish.is_wrongly_cleared and not wish.may_lack_tags:
         # The server's classifier passes over a column that has any tag of `PII`.
-        clearing = [tag.fqn for tag in NOT_PERSONAL]
-        gone += [label for label in labels if label["tagFQN"] in clearing and _is_like_ours(label)]
+        edit.gone += filter(_is_our_clearing, labels)
     for tag in catalog_tags(wish.names):
         entity, classification = draft.directory[tag], draft.directory[_classification(tag)]
-        fqn, prefix = entity.address.fqn, f"{classification.address.fqn}."
-        there = [label for label in labels if label not in gone]
-        if not entity.usable or fqn in [*(label["tagFQN"] for label in there), *new]:
+        fqn = entity.address.fqn
+        if not entity.usable or edit.has(fqn):
             continue
         is_exclusive = is_built_in(tag) or (classification.found or {}).get("mutuallyExclusive")
-        rivals = [label for label in there if is_exclusive and label["tagFQN"].startswith(prefix)]
-        staying = [label["tagFQN"] for label in rivals if not _gives_way(label, tag, wish)]
-        staying += [other for other in new if is_exclusive and other.startswith(prefix)]
-        if staying:
+        if is_exclusive and (staying := edit.displace_rivals(tag, classification.address.fqn, wish)):
             effect = " Its samples are not masked until someone changes that." if tag == SENSITIVE else ""
-            draft.notes.append(f"{fqn} is not suggested for {where}, whose {staying[0]} excludes it.{effect}")
+            draft.notes.append(f"{fqn} is not suggested for {where}, whose {staying} excludes it.{effect}")
         else:
-            new.append(fqn)
-            gone += rivals
-    return new, gone
+            edit.new.append(fqn)
+    return edit
+
+
+def _is_our_clearing(label: Json) -> bool:
+    return any(label["tagFQN"] == tag.fqn for tag in NOT_PERSONAL) and _is_like_ours(label)
 
 
 def _gives_way(label: Json, tag: Address, wish: _Wish) -> bool:
