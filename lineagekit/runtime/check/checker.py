@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -55,13 +56,18 @@ def check_project(
         names = sorted(broken.union(dataset.name for dataset in guarded))
         outcomes = [checker.check(graph.datasets[name]) for name in track(names, "Checking")]
         failures = [checker.with_samples(failure, samples) for failure in explain_failures(graph, outcomes)]
-    # A listed file that is missing may have held checks.
-    missing = () if NO_FILES in build.settings.allow else (NO_FILES,)
-    errors = [str(found) for found in graph.diagnostics if found.severity == "error" or found.code in missing]
-    errors += _left_unchecked(outcomes, strict)
+    errors = [*_build_errors(build), *_left_unchecked(outcomes, strict)]
     return ExplainedRun(
         project=graph.project.name, started_at=now, datasets=outcomes, errors=errors, failures=tuple(failures)
     )
+
+
+def _build_errors(build: Build) -> Iterator[str]:
+    for found in build.graph.diagnostics:
+        # A listed file that is missing may have held checks.
+        is_missing_file = found.code == NO_FILES and NO_FILES not in build.settings.allow
+        if found.severity == "error" or is_missing_file:
+            yield str(found)
 
 
 def _left_unchecked(outcomes: Sequence[DatasetResults], strict: bool) -> Iterator[str]:
@@ -152,19 +158,26 @@ class _Checker:
 
     def _unknown_column(self, rule: Rule, dataset: Dataset) -> str | None:
         """One that the rule reads, and that `--run` could not fill as the database would."""
-        unknown, tables = self._rows.unknown_columns, _tables_of(rule)
+        for name, column in self._columns_read(rule, dataset):
+            if column.lower() in self._rows.unknown_columns[name]:
+                return column
+        return None
+
+    def _columns_read(self, rule: Rule, dataset: Dataset) -> Iterator[tuple[str, str]]:
+        """Each with its dataset. A query is only searched for the names of the unknown columns."""
+        for column in rule.columns:
+            yield dataset.name, column
+        tables = _tables_of(rule)
         referred = self.referred_to(dataset) if tables else {}
-        read = [(dataset.name, column) for column in rule.columns]
         others = [referred[table] for table in tables if table in referred]
         if rule.kind == "sql":
             query = str(rule.params.get("query")).lower()
-            read += [
-                (name, c) for name in (dataset.name, *others) for c in sorted(unknown[name]) if c in query
-            ]
+            for name in (dataset.name, *others):
+                unknown = sorted(self._rows.unknown_columns[name])
+                yield from ((name, column) for column in unknown if column in query)
         else:
             keys: Any = rule.params.get("columns") or ()
-            read += [(name, key) for name in others for key in keys]
-        return next((column for name, column in read if column.lower() in unknown[name]), None)
+            yield from product(others, keys)
 
 
 def _tables_of(rule: Rule) -> Sequence[str]:

@@ -113,7 +113,8 @@ class RunData:
         for written in (self._datasets[name] for name in step.writes if unknown):
             read = {(name, column.lower()) for name, column in written.columns_read()}
             is_traced = written.is_exact and written.columns_complete
-            if needed := unknown & read if is_traced else unknown:
+            needed = unknown & read if is_traced else unknown
+            if needed:
                 reason = f"It is made from {'.'.join(min(needed))}, whose default is not known locally."
                 return Computed(problems=dict.fromkeys(step.writes, Problem(reason, False)))
         return None
@@ -128,20 +129,24 @@ class RunData:
         return None
 
     def _rows(self, step: LocalStep, name: str) -> pl.LazyFrame | None:
-        if name in step.writes and step.inserts and name not in {*self._computed, *self.problems}:
+        is_target = name in step.writes
+        if is_target and step.inserts and name not in {*self._computed, *self.problems}:
             # What is stored came from this very statement, and would be there twice.
             return None
         try:
             engine = self.open(name)
         except NoData:
-            if name in self.problems and name in step.writes:
+            if is_target and name in self.problems:
                 raise
             return None
         except LineageError as error:
-            if isinstance(error, MissingDataError) and name in step.writes and step.may_start_empty:
+            if isinstance(error, MissingDataError) and is_target and step.may_start_empty:
                 return None
             self.problems.setdefault(name, Problem(str(error), True))
             raise NoData(f"It is made from {name}, which could not be read or computed.") from error
+        return self._frame_of(engine, name)
+
+    def _frame_of(self, engine: Engine, name: str) -> pl.LazyFrame:
         if name in self._computed or not isinstance(engine, PolarsEngine):
             return engine.to_frame().lazy()
         return _as_declared(engine, self._datasets[name])

@@ -25,6 +25,7 @@ from lineagekit.sql.state.script import SqlScript
 
 _LEAVING = ("RETURN", "GOTO")
 _LEAVING_A_LOOP = ("EXIT", "LEAVE")
+_SIGNS_OF_A_DEFAULT = ("DEFAULT", "IDENTITY", "GENERATED", "AUTO_INCREMENT")
 _UNDECIDED = "control flow decides whether or how often it runs"
 
 
@@ -88,33 +89,51 @@ class Scripts:
     def _effects(
         self, span: TokenSpan, script: SqlScript, writes_to_come: Counter[str], *, is_certain: bool
     ) -> Iterator[Effect]:
-        word, dialect = span.word(0), find_dialect(script.dialect)
+        word = span.word(0)
         if word not in ("TRUNCATE", "CREATE", "DROP", "ALTER"):
             return
-        kind, start = created_at(span)
-        start = 1 if word == "TRUNCATE" and kind == span.size else start
-        listed = span.part(start).split()[: None if word in ("TRUNCATE", "DROP") else 1]
-        names = tuple(
-            filter(None, (self._dataset(name_at(item, 0, dialect)[0], writes_to_come) for item in listed))
-        )
+        names = self._targets(span, script, writes_to_come)
+        self._note_defaults(span, script, names)
         where = f"The {word} at {place(script.file, self._written_line(script, span))}"
-        if word == "CREATE":
-            self.defaults |= {name: read_defaults(span.text, dialect) for name in names}
         if word == "ALTER":
-            if span.find(["DEFAULT", "IDENTITY", "GENERATED", "AUTO_INCREMENT"]) < span.size:
-                self.defaults |= dict.fromkeys(names, Defaults())
-            if kind_of(span, dialect) == "data" and not _renames_the_table(span, start, script):
+            if _alters_columns(span, script):
                 yield Effect("alters", names, f"{where} is not followed.")
         elif word == "TRUNCATE":
-            made = tuple(name for name in names if not self._build.graph.datasets[name].is_source)
-            if is_certain and span.find(["PARTITION", "WITH"]) == span.size:
-                yield Effect("truncates", made, f"{where} empties it.")
-            else:
-                yield Effect("obscures", made, f"{where} is not followed.")
-        elif is_certain and (word == "DROP" or span.word(kind + 1) != "IF"):
-            yield Effect(
-                "renews", tuple(name for name in names if writes_to_come[name]), f"{where} leaves it no rows."
-            )
+            yield self._truncation(span, names, where, is_certain=is_certain)
+        elif is_certain and not _creates_if_missing(span):
+            written_later = tuple(name for name in names if writes_to_come[name])
+            yield Effect("renews", written_later, f"{where} leaves it no rows.")
+
+    def _targets(self, span: TokenSpan, script: SqlScript, written: Iterable[str]) -> tuple[str, ...]:
+        """The datasets that a `TRUNCATE`, `CREATE`, `DROP` or `ALTER` names."""
+        word, dialect = span.word(0), find_dialect(script.dialect)
+        kind, start = created_at(span)
+        if word == "TRUNCATE" and kind == span.size:
+            # It has left out the word `TABLE`.
+            start = 1
+        listed = span.part(start).split()
+        if word in ("CREATE", "ALTER"):
+            listed = listed[:1]
+        names = []
+        for item in listed:
+            name, _ = name_at(item, 0, dialect)
+            if dataset := self._dataset(name, written):
+                names.append(dataset)
+        return tuple(names)
+
+    def _note_defaults(self, span: TokenSpan, script: SqlScript, names: tuple[str, ...]) -> None:
+        if span.word(0) == "CREATE":
+            dialect = find_dialect(script.dialect)
+            self.defaults |= {name: read_defaults(span.text, dialect) for name in names}
+        elif span.word(0) == "ALTER" and span.find(_SIGNS_OF_A_DEFAULT) < span.size:
+            self.defaults |= dict.fromkeys(names, Defaults())
+
+    def _truncation(self, span: TokenSpan, names: tuple[str, ...], where: str, *, is_certain: bool) -> Effect:
+        made = tuple(name for name in names if not self._build.graph.datasets[name].is_source)
+        is_of_whole_table = span.find(["PARTITION", "WITH"]) == span.size
+        if is_certain and is_of_whole_table:
+            return Effect("truncates", made, f"{where} empties it.")
+        return Effect("obscures", made, f"{where} is not followed.")
 
     def _dataset(self, name: TableName, written: Iterable[str]) -> str | None:
         """After `USE`, and for a temporary table, only the script's own steps tell what a short name is."""
@@ -181,7 +200,17 @@ def _not_run(step: LocalStep, cause: str) -> Effect:
     return Effect("obscures", step.writes, f"The step at {place(step.file, step.line)} was not run: {cause}.")
 
 
-def _renames_the_table(alter: TokenSpan, start: int, script: SqlScript) -> bool:
+def _creates_if_missing(span: TokenSpan) -> bool:
+    kind, _ = created_at(span)
+    return span.word(0) == "CREATE" and span.word(kind + 1) == "IF"
+
+
+def _alters_columns(alter: TokenSpan, script: SqlScript) -> bool:
+    return kind_of(alter, find_dialect(script.dialect)) == "data" and not _renames_the_table(alter, script)
+
+
+def _renames_the_table(alter: TokenSpan, script: SqlScript) -> bool:
     """The build has followed that, and gives its steps the new name."""
+    _, start = created_at(alter)
     end = name_at(alter, start, find_dialect(script.dialect))[1]
     return alter.says(end, "RENAME", "TO") or alter.word(end) == "SWAP" or alter.says(end, "SET", "SCHEMA")

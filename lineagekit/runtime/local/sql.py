@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
-from lineagekit.model.build.catalog import Catalog
+from lineagekit.model.build.catalog import Catalog, CatalogEntry
 from lineagekit.model.datasets import Step
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import Part, file_name, is_location
@@ -97,12 +97,7 @@ class LocalStatement:
     def _rename_tables(self, tree: exp.Expression) -> None:
         for table in [table for table in tree.find_all(exp.Table) if not _is_cte(table)]:
             if dataset := self._dataset_of(table):
-                is_read = not isinstance(table.parent, exp.Schema | exp.Insert | exp.Create | exp.Into)
-                if is_read and not table.alias and table.name and not is_location(table.name):
-                    table.set("alias", exp.TableAlias(this=exp.to_identifier(table.name, quoted=True)))
-                for part in ("db", "catalog", "hints"):
-                    table.set(part, None)
-                table.set("this", _table(dataset).this)
+                _rename(table, dataset)
         for column in tree.find_all(exp.Column):
             # `raw.orders.id` becomes `orders.id`, while `o.address.city` stays.
             if column.db and self._catalog.find((Part(column.db), Part(column.table))):
@@ -110,17 +105,45 @@ class LocalStatement:
                 column.set("catalog", None)
 
     def _dataset_of(self, table: exp.Table) -> str | None:
-        known = [self._catalog[name] for name in (*self._step.reads, *self._step.writes)]
         literal = table.this.find(exp.Literal) if isinstance(table.this, exp.Func) else None
-        if is_location(text := literal.name if literal else table.name):
-            path = file_name(text, self._catalog.root)
-            return next((e.name for e in known if path in (e.name, e.uri, *e.aliases)), None)
+        text = literal.name if literal else table.name
+        known = [self._catalog[name] for name in (*self._step.reads, *self._step.writes)]
+        if is_location(text):
+            return self._file_among(known, text)
+        return self._table_among(known, table, text)
+
+    def _file_among(self, known: list[CatalogEntry], location: str) -> str | None:
+        path = file_name(location, self._catalog.root)
+        for entry in known:
+            if path in (entry.name, entry.uri, *entry.aliases):
+                return entry.name
+        return None
+
+    def _table_among(self, known: list[CatalogEntry], table: exp.Table, short_name: str) -> str | None:
         parts = tuple(Part(part.name) for part in table.parts)
-        alike = [entry for entry in known if bare_name(entry.name) == text.lower()]
-        temporary = [entry for entry in alike if entry.kind == "temporary" and len(parts) == 1]
+        alike = [entry for entry in known if bare_name(entry.name) == short_name.lower()]
+        temporary = [entry for entry in alike if entry.kind == "temporary"]
+        if temporary and len(parts) == 1:
+            return temporary[0].name
         found = self._catalog.find(parts) if parts else None
+        if found and found in known:
+            return found.name
         # After `USE` or `search_path`, only the statement's own lineage tells which table a short name is.
-        return next((entry.name for entry in (*temporary, found, *alike) if entry in known and entry), None)
+        return alike[0].name if alike else None
+
+
+def is_target(table: exp.Table) -> bool:
+    """Whether the statement creates it or inserts into it."""
+    return isinstance(table.parent, exp.Schema | exp.Insert | exp.Create | exp.Into)
+
+
+def _rename(table: exp.Table, dataset: str) -> None:
+    """A table that is read keeps its old name as an alias, for the columns that are qualified with it."""
+    if not is_target(table) and not table.alias and table.name and not is_location(table.name):
+        table.set("alias", exp.TableAlias(this=exp.to_identifier(table.name, quoted=True)))
+    for part in ("db", "catalog", "hints"):
+        table.set(part, None)
+    table.set("this", _table(dataset).this)
 
 
 def bare_name(dataset: str) -> str:
@@ -130,41 +153,60 @@ def bare_name(dataset: str) -> str:
 
 def _columns_given(statement: exp.Expression) -> set[str] | None:
     """The columns, in lower case, that it gives a value in each row that it adds. None stands for all."""
-    words = (node for node in statement.find_all(exp.Var, exp.Column) if node.name.upper() == "DEFAULT")
-    if any(word.sql() == word.name for word in words):  # Not a quoted or qualified name.
+    if any(map(_is_default_keyword, statement.find_all(exp.Var, exp.Column))):
         return set()
     lists = []
     for insert in statement.find_all(exp.Insert):
-        if insert.args.get("by_name") and isinstance(insert.expression, exp.Query):
-            lists.append(insert.expression.named_selects)
-        elif isinstance(insert.this, exp.Schema | exp.Tuple):
-            lists.append([column.name for column in insert.this.expressions])
-    return set.intersection(*({name.lower() for name in names} for names in lists)) if lists else None
+        if (names := _columns_named(insert)) is not None:
+            lists.append({name.lower() for name in names})
+    return set.intersection(*lists) if lists else None
+
+
+def _is_default_keyword(node: exp.Expression) -> bool:
+    """As against a quoted or a qualified name."""
+    return node.name.upper() == "DEFAULT" and node.sql() == node.name
+
+
+def _columns_named(insert: exp.Insert) -> list[str] | None:
+    if insert.args.get("by_name") and isinstance(insert.expression, exp.Query):
+        return insert.expression.named_selects
+    if isinstance(insert.this, exp.Schema | exp.Tuple):
+        return [column.name for column in insert.this.expressions]
+    return None
 
 
 def _as_query_or_change(tree: exp.Expression, step: Step) -> tuple[Any, list[str]]:
     """The query whose rows replace the target's, with any names for its columns; else the change."""
-    target = tree.this if isinstance(tree, exp.Create | exp.Insert) else None
-    names = [column.name for column in target.expressions] if isinstance(target, exp.Schema) else []
     match tree:
-        case exp.Create() | exp.Insert() if tree.expression and (
-            tree.args.get("overwrite") or tree.key == "create"
-        ):
-            return _with_ctes(tree.expression.unnest(), tree), names
-        case exp.Insert() if tree.args.get("conflict") or tree.args.get("alternative") or not tree.expression:
-            raise NotRunnable("it needs the keys or the defaults of the stored table")
-        case exp.Insert() | exp.Update() | exp.Delete() | exp.Merge():
-            return tree, names
-        case exp.Copy() if tree.args.get("kind") and len(step.reads) == 1:
-            return exp.insert(exp.select("*").from_(_table(step.reads[0])), tree.this), []
+        case exp.Create() if tree.expression:
+            return _with_ctes(tree.expression.unnest(), tree), _listed_columns(tree.this)
+        case exp.Insert():
+            return _insert_as_query_or_change(tree), _listed_columns(tree.this)
+        case exp.Update() | exp.Delete() | exp.Merge():
+            return tree, []
         case exp.Copy() if not tree.args.get("kind"):
             source = tree.this.unnest()
-            return source if isinstance(source, exp.Query) else exp.select("*").from_(source), []
+            query = source if isinstance(source, exp.Query) else exp.select("*").from_(source)
+            return query, []
+        case exp.Copy() if len(step.reads) == 1:
+            return exp.insert(exp.select("*").from_(_table(step.reads[0])), tree.this), []
         case exp.Query() | exp.Values():
             for into in list(tree.find_all(exp.Into)):
                 into.pop()
             return tree, []
     raise NotRunnable("only queries, CREATE ... AS, INSERT, UPDATE, DELETE, MERGE and COPY run locally")
+
+
+def _insert_as_query_or_change(insert: exp.Insert) -> exp.Expression:
+    if insert.expression and insert.args.get("overwrite"):
+        return _with_ctes(insert.expression.unnest(), insert)
+    if insert.args.get("conflict") or insert.args.get("alternative") or not insert.expression:
+        raise NotRunnable("it needs the keys or the defaults of the stored table")
+    return insert
+
+
+def _listed_columns(target: exp.Expression | None) -> list[str]:
+    return [column.name for column in target.expressions] if isinstance(target, exp.Schema) else []
 
 
 def _with_ctes(query: exp.Expression, statement: exp.Expression) -> exp.Expression:

@@ -126,39 +126,59 @@ class LocalStep:
     def _execute(self, source: Source, defaults: Mapping[str, Defaults]) -> Computed:
         statement = self._statement
         target = statement.target
-        frames = {n: _needed(n, source) for n in self.reads if n != target or not statement.changes_in_place}
-        if statement.changes_in_place:
-            rows = source(target) if statement.adds_rows else _needed(target, source)
-            if rows is None and (self._has_known_columns(target) or not statement.inserts):
-                if not self.build.catalog[target].fields:
-                    raise NotRunnable(f"{target} has no rows, and its columns are not known")
-                rows = empty_frame(self.build.catalog[target])
-            frames |= {} if rows is None else {target: rows}
-        collected = {name: frame.collect() for name, frame in frames.items()}
         if not statement.changes_in_place:
-            return Computed({target: statement.run(collected)})
-        return self._change(collected, defaults.get(target, Defaults()))
+            frames = {name: _needed(name, source) for name in self.reads}
+            return Computed({target: statement.run(_collected(frames))})
+        frames = {name: _needed(name, source) for name in self.reads if name != target}
+        if (rows := self._rows_before(source)) is not None:
+            frames[target] = rows
+        return self._change(_collected(frames), defaults.get(target, Defaults()))
+
+    def _rows_before(self, source: Source) -> pl.LazyFrame | None:
+        """Of a target that is changed in place. None where an `INSERT` has to give it its columns."""
+        statement = self._statement
+        target = statement.target
+        if not statement.adds_rows:
+            return _needed(target, source)
+        if (rows := source(target)) is not None:
+            return rows
+        if statement.inserts and not self._has_known_columns(target):
+            return None
+        if not self.build.catalog[target].fields:
+            raise NotRunnable(f"{target} has no rows, and its columns are not known")
+        return empty_frame(self.build.catalog[target])
 
     def _change(self, frames: Mapping[str, pl.DataFrame], defaults: Defaults) -> Computed:
-        target, given = self._statement.target, self._statement.columns_given
+        target = self._statement.target
         held = frames[target].columns if target in frames else []
-        names = held or [
-            column.name for column in self.build.graph.datasets[target].columns if column.name != STAR
-        ]
-        omitted = [name for name in names if given is not None and name.lower() not in given]
-        applied = {
-            name: defaults.values[name.lower()]
-            for name in omitted
-            if held and name.lower() in defaults.values
-        }
+        names = held or self._columns_in_graph(target)
+        omitted = self._omitted(names)
+        # A default can be set only on a table that is there.
+        applied = _defaults_of(omitted, defaults) if held else {}
         rows = self._statement.run(frames, applied)
         rows = rows.with_columns(pl.lit(None).alias(name) for name in omitted if name not in rows.columns)
         recomputed = [name for name in names if name.lower() in defaults.computed]
         return Computed({target: rows}, unknown={target: {*omitted, *recomputed} - applied.keys()})
 
+    def _columns_in_graph(self, name: str) -> list[str]:
+        return [column.name for column in self.build.graph.datasets[name].columns if column.name != STAR]
+
+    def _omitted(self, names: list[str]) -> list[str]:
+        """Those to which the statement gives no value in the rows that it adds."""
+        given = self._statement.columns_given
+        return [] if given is None else [name for name in names if name.lower() not in given]
+
     def _has_known_columns(self, name: str) -> bool:
         fields = self.build.catalog[name].fields or ()
         return len(fields) == len(self.build.graph.datasets[name].columns) and all(f.type for f in fields)
+
+
+def _defaults_of(names: list[str], defaults: Defaults) -> dict[str, str]:
+    return {name: defaults.values[name.lower()] for name in names if name.lower() in defaults.values}
+
+
+def _collected(frames: Mapping[str, pl.LazyFrame]) -> dict[str, pl.DataFrame]:
+    return {name: frame.collect() for name, frame in frames.items()}
 
 
 def _needed(name: str, source: Source) -> pl.LazyFrame:

@@ -1,6 +1,7 @@
 """The schemas of the tables that a project reads, or of all that its databases have."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lineagekit.engines.sql.information_schema import Database, Table, read_database
@@ -85,7 +86,7 @@ class _Puller:
 
     def pull_the_rest(self) -> None:
         for connection, database in self._databases.items():
-            for table in sorted([*database.tables, *database.unreadable]):
+            for table in sorted(_all_tables(database)):
                 name = _name_of(table, database, connection.service)
                 if (connection.url, table) not in self._taken:
                     with self._pull.trying(name):
@@ -110,29 +111,55 @@ def _is_stored_elsewhere(dataset: Dataset) -> bool:
 
 
 def _name_of(table: Table, database: Database, service: str | None) -> str:
-    parts = (service, database.name, *table) if service else table if database.has_schemas else table[1:]
+    schema, name = table
+    if service:
+        parts = [service, database.name, schema, name]
+    else:
+        parts = [schema, name] if database.has_schemas else [name]
     return ".".join(map(spell_part, parts))
 
 
 def _find(name: CatalogName, database: Database, project: Project) -> Table:
     """The table that `name` means. The project's defaults may be those of another copy of the database."""
-    if name.database and name.database.lower() not in (
-        database.name.lower(),
-        (project.database or "").lower(),
-    ):
+    own_names = (database.name.lower(), (project.database or "").lower())
+    if name.database and name.database.lower() not in own_names:
         raise LineageError(f"The connection leads to the database `{database.name}`. Pull it from its own.")
-    known = [*database.tables, *database.unreadable]
-    alike = [table for table in known if table[1].lower() == name.table.lower()]
-    schemas = [name.schema] if name.schema else []
-    is_a_schema = any(schema.lower() == (name.schema or "").lower() for schema, _ in known)
-    if not is_a_schema and name.schema in (None, project.schema, database.name):
-        schemas = database.search_path
-    for schema in schemas:
-        if found := [table for table in alike if table[0].lower() == schema.lower()]:
-            return min(found, key=lambda table: (table != (schema, name.table), not table[1].islower()))
+    alike = [
+        (schema, table) for schema, table in _all_tables(database) if table.lower() == name.table.lower()
+    ]
+    for schema in _schemas_to_search(name, database, project):
+        if found := _best_spelt(alike, schema, name.table):
+            return found
     if name.schema is None and len(alike) == 1:
         return alike[0]
-    spelt = [_name_of(table, database, None) for table in alike or known]
+    raise _no_such_table(name, database, alike)
+
+
+def _all_tables(database: Database) -> list[Table]:
+    return [*database.tables, *database.unreadable]
+
+
+def _schemas_to_search(name: CatalogName, database: Database, project: Project) -> Sequence[str]:
+    schemas = {schema.lower() for schema, _ in _all_tables(database)}
+    is_a_schema = (name.schema or "").lower() in schemas
+    if not is_a_schema and name.schema in (None, project.schema, database.name):
+        return database.search_path
+    return [name.schema] if name.schema else []
+
+
+def _best_spelt(alike: list[Table], schema: str, name: str) -> Table | None:
+    """Of those in `schema`: the one that is spelt just so, else one in lower case, else the first."""
+    if (schema, name) in alike:
+        return schema, name
+    candidates = [(its_schema, table) for its_schema, table in alike if its_schema.lower() == schema.lower()]
+    for its_schema, table in candidates:
+        if table.islower():
+            return its_schema, table
+    return candidates[0] if candidates else None
+
+
+def _no_such_table(name: CatalogName, database: Database, alike: list[Table]) -> LineageError:
+    spelt = [_name_of(table, database, None) for table in alike or _all_tables(database)]
     asked = ".".join(filter(None, (name.schema, name.table)))
     hint = f" It has {' and '.join(sorted(spelt))}." if alike else did_you_mean(asked, spelt)
-    raise LineageError(f"The database `{database.name}` has no such table.{hint}")
+    return LineageError(f"The database `{database.name}` has no such table.{hint}")

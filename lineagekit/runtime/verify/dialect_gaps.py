@@ -15,20 +15,23 @@ _CLAUSES: tuple[Clause, ...] = ("select", "where", "group", "having", "qualify",
 
 def check_names(tree: Any, dialect: Dialect, stored: Collection[str]) -> None:
     """Raise `NotRunnable` for such a statement. `stored` holds the names of the columns that it can read."""
-    aliases = list(tree.find_all(exp.Alias))
     if dialect.keeps_case:
-        keys: dict[str, str] = {}
-        for node in (
-            *(alias.args["alias"] for alias in aliases),
-            *(c.this for c in tree.find_all(exp.Column)),
-        ):
-            if keys.setdefault(node.name.lower(), dialect.key(node)) != dialect.key(node):
-                raise NotRunnable(f"DuckDB cannot tell `{node.name}` from the same name in another case")
-    clauses = [
-        "expressions" if clause == "select" else clause
-        for clause in _CLAUSES
-        if clause in led_by_aliases(dialect.family) ^ led_by_aliases("duckdb")
-    ]
+        _check_letter_case(tree, dialect)
+    _check_aliases(tree, dialect, stored)
+
+
+def _check_letter_case(tree: exp.Expression, dialect: Dialect) -> None:
+    identifiers = [alias.args["alias"] for alias in tree.find_all(exp.Alias)]
+    identifiers += [column.this for column in tree.find_all(exp.Column)]
+    keys: dict[str, str] = {}
+    for node in identifiers:
+        if keys.setdefault(node.name.lower(), dialect.key(node)) != dialect.key(node):
+            raise NotRunnable(f"DuckDB cannot tell `{node.name}` from the same name in another case")
+
+
+def _check_aliases(tree: exp.Expression, dialect: Dialect, stored: Collection[str]) -> None:
+    aliases = list(tree.find_all(exp.Alias))
+    clauses = _clauses_read_otherwise(dialect)
     names = [*(name.lower() for name in stored), *(alias.alias.lower() for alias in aliases)]
     for alias in aliases:
         name = alias.alias.lower()
@@ -37,6 +40,15 @@ def check_names(tree: Any, dialect: Dialect, stored: Collection[str]) -> None:
             raise NotRunnable(
                 f"`{alias.alias}` is both an alias and a column, and DuckDB would take the other"
             )
+
+
+def _clauses_read_otherwise(dialect: Dialect) -> list[str]:
+    """sqlglot's keys for the clauses in which only one of `dialect` and DuckDB prefers an alias."""
+    return [
+        "expressions" if clause == "select" else clause
+        for clause in _CLAUSES
+        if clause in led_by_aliases(dialect.family) ^ led_by_aliases("duckdb")
+    ]
 
 
 def _bare_names(alias: Any, clauses: list[str]) -> Iterator[str]:

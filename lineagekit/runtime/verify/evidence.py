@@ -1,6 +1,6 @@
 """What the runs of one step have shown about one dataset that it writes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -87,16 +87,19 @@ class Evidence:
         """Record what changing `source` did."""
         anchors = self.protected(source)
         is_anchored = before.height == after.height and not before.differs(after, anchors)
+        # Where the anchors have kept their values, they show a value that has only moved to another row.
+        beside = anchors if is_anchored else []
         changed = [
-            name
-            for name in self.steady
-            if name not in anchors and before.differs(after, [*anchors, name] if is_anchored else [name])
+            name for name in self.steady if name not in anchors and before.differs(after, [*beside, name])
         ]
         if self.claims.is_doubtful:
             self._note_opaque(source, before, after)
             changed = [name for name in changed if self.claims.column(name).confidence == "exact"]
         elif not is_anchored or (self.claims.sorts_by(source) and self._is_reordered(before, after, anchors)):
             self._seen.add(Influence(source, None))
+        self._note_columns(source, changed, before, after)
+
+    def _note_columns(self, source: Source, changed: list[str], before: Output, after: Output) -> None:
         for name in changed:
             # Losing rows changes every column, which says nothing of what each is computed from.
             if before.height == after.height or before.gains_values(after, name):
@@ -109,13 +112,25 @@ class Evidence:
         if before.height != after.height or (len(changed) > 1 and not witnesses):
             self._seen.add(Influence(source, None))
             return
-        others = [name for name in witnesses if before.columns[name] != after.columns[name]]
-        if self.has_order and len(others) > 1 and others == witnesses and not before.differs(after, others):
+        if self._have_moved_together(witnesses, before, after):
             self._seen.add(Influence(source, None))
         self._seen.update(Influence(source, name) for name in changed)
-        if witnesses and self.claims.dataset.row_confidence != "exact":
-            declared = (name for name in changed if self.claims.column(name).declared)
-            self._undeclared.update(Influence(source, n) for n in declared if not self.claims.edge(source, n))
+        if witnesses:
+            self._note_undeclared(source, changed)
+
+    def _have_moved_together(self, columns: list[str], before: Output, after: Output) -> bool:
+        """Whether several columns show the same rows in another order."""
+        if not self.has_order or len(columns) < 2:
+            return False
+        has_each_moved = all(before.columns[name] != after.columns[name] for name in columns)
+        return has_each_moved and not before.differs(after, columns)
+
+    def _note_undeclared(self, source: Source, changed: list[str]) -> None:
+        if self.claims.dataset.row_confidence == "exact":
+            return
+        for name in changed:
+            if self.claims.column(name).declared and not self.claims.edge(source, name):
+                self._undeclared.add(Influence(source, name))
 
     def _is_reordered(self, before: Output, after: Output, columns: list[str]) -> bool:
         shown = columns or self.steady
@@ -125,13 +140,21 @@ class Evidence:
         """What changed although the graph says that it cannot, and is not yet known as a breach."""
         if self.has_unsteady_rows or self.claims.may_decide_rows(source):
             return set()
-        columns = [name for name in self.protected(source) if Influence(source, name) not in self._breaches]
-        found: list[str | None] = [None]
-        if before.height == after.height:
-            found = [*self._computed_first(before.differing(after, columns), before, after)]
-            if not found and sum(map(before.varies, columns)) and self._is_reordered(before, after, columns):
-                found = [None] if columns == self.protected(source) else []
-        return {Influence(source, name) for name in found} - self._breaches
+        changed = self._changed_though_protected(source, before, after)
+        return {Influence(source, name) for name in changed} - self._breaches
+
+    def _changed_though_protected(
+        self, source: Source, before: Output, after: Output
+    ) -> Sequence[str | None]:
+        """Columns, or None for the rows."""
+        if before.height != after.height:
+            return [None]
+        protected = self.protected(source)
+        columns = [name for name in protected if Influence(source, name) not in self._breaches]
+        if found := self._computed_first(before.differing(after, columns), before, after):
+            return found
+        shows_order = columns == protected and any(map(before.varies, columns))
+        return [None] if shows_order and self._is_reordered(before, after, columns) else []
 
     def _computed_first(self, names: list[str], before: Output, after: Output) -> list[str]:
         """Where a rank has moved against an id, it is the rank that changed."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from random import Random
+from typing import NamedTuple
 
 import polars as pl
 
@@ -34,6 +35,13 @@ _CONFIRMATIONS = 8
 """A step that picks between two results at random passes so many repeats once in 100,000 times at most."""
 
 
+class _Baseline(NamedTuple):
+    """Generated tables, and what the step makes of them before any column is changed."""
+
+    sample: Sample
+    outputs: Outputs
+
+
 class Experiment:
     def __init__(self, subject: Subject, tables: Tables, claims: Sequence[Claims], chance: Random) -> None:
         self._subject, self._tables, self._chance = subject, tables, chance
@@ -48,24 +56,33 @@ class Experiment:
             if number + 1 >= _FULL_ROUNDS and not any(map(self._awaits, sample.domains)):
                 return
 
-    def _baselines(self) -> Iterator[tuple[Sample, Outputs]]:
-        """The richest of every few draws. One that gives what empty tables give shows nothing."""
+    def _baselines(self) -> Iterator[_Baseline]:
+        """One for each round. If no draw shows anything, the first that the step accepted has to do."""
         guess, first = self._working_guess()
-        barren, rounds = self._try({name: frame.clear() for name, frame in first[0].frames.items()}), 0
+        barren = self._try({name: frame.clear() for name, frame in first.sample.frames.items()})
+        rounds = 0
         for _ in range(_MOST_DRAWS // _DRAWS_PER_ROUND):
-            samples = [self._tables.draw(guess, self._chance) for _ in range(_DRAWS_PER_ROUND)]
-            runs = [(sample, found) for sample in samples if (found := self._try(sample.frames))]
-            runs = [run for run in runs if _richness(run[1]) and not _are_same(run[1], barren)]
-            if runs:
-                self.gave_rows, rounds = True, rounds + 1
-                yield max(runs, key=lambda run: _richness(run[1]))
-            if rounds == _MOST_ROUNDS or not first[0].frames:
+            if baseline := self._richest_draw(guess, barren):
+                self.gave_rows = True
+                rounds += 1
+                yield baseline
+            if rounds == _MOST_ROUNDS or not first.sample.frames:
                 break
         if not rounds:
-            self.gave_rows = _richness(first[1]) > 0
+            self.gave_rows = _richness(first.outputs) > 0
             yield first
 
-    def _working_guess(self) -> tuple[Guess, tuple[Sample, Outputs]]:
+    def _richest_draw(self, guess: Guess, barren: Outputs | None) -> _Baseline | None:
+        """`barren` is what empty tables give. A draw that gives the same shows nothing."""
+        telling = []
+        for _ in range(_DRAWS_PER_ROUND):
+            sample = self._tables.draw(guess, self._chance)
+            outputs = self._try(sample.frames)
+            if outputs and _richness(outputs) and not _are_same(outputs, barren):
+                telling.append(_Baseline(sample, outputs))
+        return max(telling, key=lambda baseline: _richness(baseline.outputs), default=None)
+
+    def _working_guess(self) -> tuple[Guess, _Baseline]:
         failures = []
         for guess in GUESSES:
             for _ in range(_DRAWS_PER_ROUND):
@@ -77,7 +94,7 @@ class Experiment:
                     continue
                 # A filter may have kept the rows away from what would fail on them.
                 if _richness(outputs) or not failures:
-                    return guess, (sample, outputs)
+                    return guess, _Baseline(sample, outputs)
         raise failures[0]
 
     def _round(self, number: int, sample: Sample, before: Outputs) -> None:
@@ -86,14 +103,24 @@ class Experiment:
         for _ in range(_REPEATS):
             self._repeat(sample.frames, before)
         is_full = number < _FULL_ROUNDS
-        unread = [s for s in sample.domains if all(e.is_unread(s) for e in self.evidence.values())]
-        cleared = set(unread) if not is_full or self._are_inert(unread, sample, before) else set()
-        usual = (CHANGES[0], *CHANGES[1 + number % 2 :: 2])
-        for source in [source for source in sample.domains if source not in cleared]:
+        usual = _usual_changes(number) if is_full else ()
+        for source in self._worth_changing(sample, before, is_full=is_full):
             for change in CHANGES:
-                is_exposed = any(e.can_be_breached_by(source) for e in self.evidence.values())
-                if (is_full and is_exposed and change in usual) or self._awaits(source):
+                if (change in usual and self._may_breach(source)) or self._awaits(source):
                     self._trial(source, change, sample, before)
+
+    def _worth_changing(self, sample: Sample, before: Outputs, *, is_full: bool) -> list[Source]:
+        unread = list(filter(self._is_unread, sample.domains))
+        if is_full and not self._are_inert(unread, sample, before):
+            return list(sample.domains)
+        cleared = set(unread)
+        return [source for source in sample.domains if source not in cleared]
+
+    def _is_unread(self, source: Source) -> bool:
+        return all(evidence.is_unread(source) for evidence in self.evidence.values())
+
+    def _may_breach(self, source: Source) -> bool:
+        return any(evidence.can_be_breached_by(source) for evidence in self.evidence.values())
 
     def _awaits(self, source: Source) -> bool:
         return any(evidence.awaits(source) for evidence in self.evidence.values())
@@ -156,6 +183,12 @@ class Experiment:
             raise Rejected(f"it gives over {MOST_RESULT_ROWS:,} rows")
         self.schemas = {name: frame.schema for name, frame in made.items()} | self.schemas
         return {name: Output(made[name]) for name in self.evidence}
+
+
+def _usual_changes(round_number: int) -> tuple[Change, ...]:
+    """The first, and half of the others: the rounds take turns."""
+    first, *others = CHANGES
+    return (first, *others[round_number % 2 :: 2])
 
 
 def _richness(outputs: Outputs) -> int:

@@ -30,8 +30,18 @@ class Output:
             return []
         if altered := [name for name in columns if self.differs(other, [name])]:
             return altered
-        moved = [name for name in columns if not self.differs(other, [n for n in columns if n != name])]
-        return moved or [name for name in columns if self.columns[name] != other.columns[name]]
+        if moved := self._moved_alone(other, columns):
+            return moved
+        return [name for name in columns if self.columns[name] != other.columns[name]]
+
+    def _moved_alone(self, other: "Output", columns: Sequence[str]) -> list[str]:
+        """Each column without which the rows are the same."""
+        moved = []
+        for name in columns:
+            rest = [column for column in columns if column != name]
+            if not self.differs(other, rest):
+                moved.append(name)
+        return moved
 
     def gains_values(self, other: "Output", column: str) -> bool:
         return not set(other.columns[column]) <= set(self.columns[column])

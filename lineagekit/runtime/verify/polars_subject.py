@@ -9,7 +9,7 @@ from lineagekit.project.tasks import PythonStep
 from lineagekit.runtime.local.python import clues_of
 from lineagekit.runtime.local.sql import NotRunnable
 from lineagekit.runtime.local.steps import LocalStep
-from lineagekit.runtime.verify.subjects import Rejected
+from lineagekit.runtime.verify.subjects import Rejected, column_names
 
 
 class PolarsSubject:
@@ -23,7 +23,7 @@ class PolarsSubject:
     def hints(self) -> Hints:
         build = self._step.build
         clues = clues_of(self._python, build, self._step.runner)
-        columns = {field.name for name in self.reads for field in build.catalog[name].fields or ()}
+        columns = column_names(self.reads, build.catalog)
         return polars_hints("\n".join(clues.expressions), clues.constants, columns)
 
     def run(self, frames: Frames, only: Mapping[str, Sequence[str]] | None = None) -> Frames:

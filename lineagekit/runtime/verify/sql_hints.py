@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import networkx as nx
@@ -18,6 +19,7 @@ _OPERATORS = {
     "eq": "==", "nullsafeeq": "==", "neq": "!=", "nullsafeneq": "!=", "lt": "<", "lte": "<=",
     "gt": ">", "gte": ">=", "nullif": "!=",
 }  # fmt: skip
+_PATTERN_TESTS = ("like", "ilike", "regexplike", "regexpfullmatch", "similarto", "startswith", "contains")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "~": "!~"}
 _TYPES_BY_USE: dict[pl.DataType, str] = {
@@ -32,29 +34,47 @@ _TYPE_BY_USE = {use: dtype for dtype, uses in _TYPES_BY_USE.items() for use in u
 
 
 def sql_hints(tree: Any, evaluate: Evaluate) -> Hints:
-    hints = Hints()
-    compared: nx.Graph[str] = nx.Graph()
-    aliases: dict[str, list[str]] = defaultdict(list)
-    for alias in tree.find_all(exp.Alias):
-        aliases[alias.alias.lower()] += _names(alias.this)[:3]
-    for join in tree.find_all(exp.Join):
-        hints.keys.update(name.name.lower() for name in join.args.get("using") or ())
+    reader = _HintReader(tree, evaluate)
     for node in tree.walk():
+        reader.read(node)
+    return reader.finish()
+
+
+class _HintReader:
+    def __init__(self, tree: exp.Expression, evaluate: Evaluate) -> None:
+        self._evaluate = evaluate
+        self._hints = Hints()
+        self._compared: nx.Graph[str] = nx.Graph()
+        """Joins each two columns that are compared with each other."""
+        self._aliases: dict[str, list[str]] = defaultdict(list)
+        for alias in tree.find_all(exp.Alias):
+            self._aliases[alias.alias.lower()] += _names(alias.this)[:3]
+
+    def read(self, node: exp.Expression) -> None:
         for subject, operator, other in _comparisons(node):
-            names, others = _behind(_names(subject), aliases), _behind(_names(other), aliases)
-            if others and operator == "==":
-                hints.keys.update(names, others)
-            if others and len(_names(subject)) == len(_names(other)) == 1:
-                compared.add_edges_from((name, second) for name in names for second in others)
-            elif not others and names:
-                condition = _condition(node, operator, evaluate(other))
+            if _names(other):
+                self._note_pair(_names(subject), operator, _names(other))
+            elif names := _behind(_names(subject), self._aliases):
+                condition = _condition(node, operator, self._evaluate(other))
                 for name in names:
-                    hints.conditions[name].append(condition)
-        if isinstance(node, exp.Column):
-            _note_use(node, _behind([node.name.lower()], aliases), hints)
-    for group in nx.connected_components(compared):
-        _share(sorted(group), hints)
-    return hints
+                    self._hints.conditions[name].append(condition)
+        if isinstance(node, exp.Join):
+            self._hints.keys.update(key.name.lower() for key in node.args.get("using") or ())
+        elif isinstance(node, exp.Column):
+            _note_use(node, _behind([node.name.lower()], self._aliases), self._hints)
+
+    def _note_pair(self, left: list[str], operator: str, right: list[str]) -> None:
+        """For a comparison with columns on its right side."""
+        names, others = _behind(left, self._aliases), _behind(right, self._aliases)
+        if operator == "==":
+            self._hints.keys.update(names, others)
+        if len(left) == len(right) == 1:
+            self._compared.add_edges_from(product(names, others))
+
+    def finish(self) -> Hints:
+        for group in nx.connected_components(self._compared):
+            _share(sorted(group), self._hints)
+        return self._hints
 
 
 def _names(node: Any) -> list[str]:
@@ -88,15 +108,7 @@ def _comparisons(node: Any) -> Iterator[tuple[Any, str, Any]]:
         yield node.this, "==", node.expression
     elif isinstance(node, exp.Case) and node.this:
         yield from ((node.this, "==", branch.this) for branch in node.args["ifs"])
-    elif node.key in (
-        "like",
-        "ilike",
-        "regexplike",
-        "regexpfullmatch",
-        "similarto",
-        "startswith",
-        "contains",
-    ):
+    elif node.key in _PATTERN_TESTS:
         yield node.this, "~", node.expression
 
 
@@ -111,20 +123,26 @@ def _condition(node: Any, operator: str, constant: Any) -> Condition:
     return Condition(_NEGATED[operator] if is_negated else operator, constant)
 
 
-def _note_use(column: Any, names: list[str], hints: Hints) -> None:
-    user = column.parent
-    dtype: pl.DataType | None = None
+def _note_use(column: exp.Column, names: list[str], hints: Hints) -> None:
+    user: Any = column.parent
     while isinstance(user, exp.Trim | exp.Nullif | exp.Paren) and isinstance(user.parent, exp.Cast):
         user = user.parent
-    if isinstance(user, exp.Extract) or (isinstance(user, exp.Add | exp.Sub) and user.find(exp.Interval)):
-        dtype = pl.Datetime()
-    elif column.arg_key == "this" or isinstance(user, exp.Binary | exp.Concat | exp.DateDiff | exp.Unnest):
-        dtype = _TYPE_BY_USE.get(user.key)
+    dtype = _type_by_use(column, user)
     for name in names:
         if spelling := _spelling(user, hints.spellings.get(name)):
             hints.spellings[name] = spelling
-        if found := dtype or (spelling and pl.String()):
-            hints.types.setdefault(name, found)
+        if dtype:
+            hints.types.setdefault(name, dtype)
+        elif spelling:
+            hints.types.setdefault(name, pl.String())
+
+
+def _type_by_use(column: exp.Column, user: exp.Expression) -> pl.DataType | None:
+    if isinstance(user, exp.Extract) or (isinstance(user, exp.Add | exp.Sub) and user.find(exp.Interval)):
+        return pl.Datetime()
+    if column.arg_key == "this" or isinstance(user, exp.Binary | exp.Concat | exp.DateDiff | exp.Unnest):
+        return _TYPE_BY_USE.get(user.key)
+    return None
 
 
 def _spelling(user: Any, earlier: ParsedText | None) -> ParsedText | None:

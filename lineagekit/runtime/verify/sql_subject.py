@@ -19,10 +19,18 @@ from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.datasets import Dataset, Step
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part
-from lineagekit.runtime.local.sql import LocalStatement, NotRunnable, _duckdb, _first_line, _is_cte, _settings
+from lineagekit.runtime.local.sql import (
+    LocalStatement,
+    NotRunnable,
+    _duckdb,
+    _first_line,
+    _is_cte,
+    _settings,
+    is_target,
+)
 from lineagekit.runtime.verify.dialect_gaps import check_names
 from lineagekit.runtime.verify.sql_hints import sql_hints
-from lineagekit.runtime.verify.subjects import MOST_RESULT_ROWS, Rejected
+from lineagekit.runtime.verify.subjects import MOST_RESULT_ROWS, Rejected, column_names
 from lineagekit.sql.dialects import find_dialect
 
 _MOST_SECONDS = 5
@@ -42,14 +50,10 @@ class SqlSubject(LocalStatement):
             self._tree: Any = sqlglot.parse_one(self._inserted or self._sql, read="duckdb")
         except (SqlglotError, RecursionError) as error:
             raise NotRunnable(f"it cannot be put into DuckDB's SQL: {_first_line(error)}") from error
-        check_names(
-            written, self._dialect, {f.name for name in self.reads for f in catalog[name].fields or ()}
-        )
+        check_names(written, self._dialect, column_names(self.reads, catalog))
         self._columns = [column.name for column in target.columns]
         self._is_query = self.inserts or not self.changes_in_place
-        self._by_position = isinstance(written, exp.Insert) and not (
-            self._names or written.args.get("by_name")
-        )
+        self._by_position = _fills_by_position(written, self._names)
         if not self._is_query:
             self.reads = sorted({*self.reads, self.target})
         self.has_order = self._is_query and bool(self._tree.args.get("order"))
@@ -104,28 +108,13 @@ class SqlSubject(LocalStatement):
 
     def _find_places(self, given: list[str]) -> dict[str, int]:
         """Where each of the target's columns is in the result, counted from 1."""
-        columns = self._columns
         if self._by_position:
-            if len(given) != len(columns) or STAR in columns:
+            if len(given) != len(self._columns) or STAR in self._columns:
                 raise NotRunnable("it does not name the columns that it fills")
-            given = columns
+            given = self._columns
         if len(self._names) > len(given):
             raise NotRunnable("it reads `*` of a table whose columns are not known")
-        names = [*self._names, *given[len(self._names) :]]
-        spelt = {name.lower(): name for name in columns} | {name: name for name in columns}
-        found = [
-            None if _is_repeat(name, names[:place]) else spelt.get(name) or spelt.get(name.lower())
-            for place, name in enumerate(names)
-        ]
-        places: dict[str, int] = {}
-        for place, name in enumerate(found):
-            if STAR in columns:
-                name = name or (names[place] if names[place].startswith(UNLISTED) else None)
-            elif place < len(columns) and columns[place] not in found and (not name or name in places):
-                name = columns[place]
-            if name:
-                places.setdefault(name, place + 1)
-        return places
+        return _positions([*self._names, *given[len(self._names) :]], self._columns)
 
     def _fetch(self, sql: str) -> pl.DataFrame:
         timer = Timer(_MOST_SECONDS, self._local.interrupt)
@@ -157,10 +146,42 @@ def _prepared(tree: Any) -> str:
 def _mentioned(tree: Any, catalog: Catalog) -> Iterator[str]:
     """The tables that it names, which the graph under test may have missed."""
     for table in tree.find_all(exp.Table):
-        is_target = isinstance(table.parent, exp.Schema | exp.Insert | exp.Create | exp.Into)
-        if table.name and not is_target and not _is_cte(table):
+        if table.name and not is_target(table) and not _is_cte(table):
             entry = catalog.find(tuple(Part(part.name) for part in table.parts))
-            yield from [entry.name] if entry and entry.fields else []
+            if entry and entry.fields:
+                yield entry.name
+
+
+def _fills_by_position(statement: object, names: list[str]) -> bool:
+    """`names` are those that it lists after its target."""
+    return isinstance(statement, exp.Insert) and not names and not statement.args.get("by_name")
+
+
+def _positions(names: list[str], columns: list[str]) -> dict[str, int]:
+    """Matches a result's `names` with a target's `columns`: by name, and what is left over by position."""
+    matched = _matched_by_name(names, columns)
+    positions: dict[str, int] = {}
+    for index, column in enumerate(matched):
+        is_left_over = not column or column in positions
+        if STAR in columns:
+            if not column and names[index].startswith(UNLISTED):
+                column = names[index]
+        elif is_left_over and index < len(columns) and columns[index] not in matched:
+            column = columns[index]
+        if column:
+            positions.setdefault(column, index + 1)
+    return positions
+
+
+def _matched_by_name(names: list[str], columns: list[str]) -> list[str | None]:
+    spellings = {column.lower(): column for column in columns} | {column: column for column in columns}
+    matched: list[str | None] = []
+    for index, name in enumerate(names):
+        if _is_repeat(name, names[:index]):
+            matched.append(None)
+        else:
+            matched.append(spellings.get(name) or spellings.get(name.lower()))
+    return matched
 
 
 def _is_repeat(name: str, earlier: list[str]) -> bool:

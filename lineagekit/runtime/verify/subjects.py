@@ -1,10 +1,11 @@
 """What an experiment needs of a step, in either language."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from lineagekit.generation.hints import Hints
 from lineagekit.generation.tables import Frames
+from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.errors import LineageError
 
 MOST_RESULT_ROWS = 20_000
@@ -28,3 +29,7 @@ class Subject(Protocol):
 
         Raises `Rejected`, or `NotRunnable` if no tables would do.
         """
+
+
+def column_names(datasets: Iterable[str], catalog: Catalog) -> set[str]:
+    return {field.name for name in datasets for field in catalog[name].fields or ()}

@@ -4,45 +4,50 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from lineagekit.model.diagnostics import place
-from lineagekit.runtime.verify.report import Breach, Count, Edge, Opaque, Verification
+from lineagekit.runtime.verify.report import Breach, Count, Edge, Opaque, StepOutcome, Verification
 
 _STEP_HEADINGS = {"not_run": "Not run", "not_deterministic": "Not deterministic", "no_rows": "No rows"}
 
 
 def verification_lines(found: Verification, *, every_edge: bool = False) -> Iterator[str]:
     """The breaches come last, where a terminal leaves them in sight."""
-    by_dataset: dict[str, list[Edge]] = defaultdict(list)
-    for edge in found.edges:
-        by_dataset[edge.dataset].append(edge)
-    yield from _table(by_dataset)
+    yield from _table(found.edges)
     if every_edge:
-        yield from _section("Observed", _edges(e for e in found.edges if e.status == "observed"))
-        yield from _section("Not tested", _edges(e for e in found.edges if e.status == "not_tested"))
-    unseen = (edge for edge in found.edges if edge.status == "not_observed")
-    yield from _section(
-        "Not observed (which does not make them wrong)",
-        _edges(edge for edge in unseen if every_edge or edge.confidence in ("exact", "declared")),
-    )
+        yield from _section("Observed", _edges(_with_status(found.edges, "observed")))
+        yield from _section("Not tested", _edges(_with_status(found.edges, "not_tested")))
+    unseen = _with_status(found.edges, "not_observed")
+    if not every_edge:
+        unseen = [edge for edge in unseen if edge.confidence in ("exact", "declared")]
+    yield from _section("Not observed (which does not make them wrong)", _edges(unseen))
     yield from _section("Seen to be read, where the graph is not sure", list(map(_opaque, found.opaque)))
     for status, heading in _STEP_HEADINGS.items():
-        steps = (step for step in found.steps if step.status == status)
-        yield from _section(
-            heading, [f"{place(s.file, s.line)}: {', '.join(s.writes)}: {s.reason}" for s in steps]
-        )
-    yield from _section("Missing from the graph", [_breach(breach) for breach in found.breaches])
+        yield from _section(heading, [_step(step) for step in found.steps if step.status == status])
+    yield from _section("Missing from the graph", list(map(_breach, found.breaches)))
     yield from ["", _verdict(found)]
 
 
-def _table(by_dataset: dict[str, list[Edge]]) -> Iterator[str]:
+def _with_status(edges: Iterable[Edge], status: str) -> list[Edge]:
+    return [edge for edge in edges if edge.status == status]
+
+
+def _step(step: StepOutcome) -> str:
+    return f"{place(step.file, step.line)}: {', '.join(step.writes)}: {step.reason}"
+
+
+def _table(edges: Iterable[Edge]) -> Iterator[str]:
+    by_dataset: dict[str, list[Edge]] = defaultdict(list)
+    for edge in edges:
+        by_dataset[edge.dataset].append(edge)
     width = max(map(len, ["dataset", *by_dataset]))
     yield f"{'dataset':<{width}}  column edges seen  row edges seen"
-    for name, edges in by_dataset.items():
-        columns, rows = ([e for e in edges if (e.column is None) == is_row] for is_row in (False, True))
+    for name, own in by_dataset.items():
+        columns = [edge for edge in own if edge.column is not None]
+        rows = [edge for edge in own if edge.column is None]
         yield f"{name:<{width}}  {_share(columns):>17}  {_share(rows):>14}"
 
 
 def _share(edges: list[Edge]) -> str:
-    return f"{sum(edge.status == 'observed' for edge in edges)} of {len(edges)}" if edges else "-"
+    return f"{len(_with_status(edges, 'observed'))} of {len(edges)}" if edges else "-"
 
 
 def _section(heading: str, lines: Sequence[str]) -> list[str]:

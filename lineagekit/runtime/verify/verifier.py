@@ -10,6 +10,7 @@ from lineagekit.generation.hints import Hints, ParsedText
 from lineagekit.generation.tables import Source, Tables
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.graph import LineageGraph
+from lineagekit.model.quality.contracts import ContractField
 from lineagekit.project.build import Build, Tracker, untracked
 from lineagekit.project.formats.python.runner import Runner
 from lineagekit.quality.contracts.odcs.java_formats import to_strftime
@@ -107,26 +108,31 @@ class _Verifier:
 
 
 def _add_hints(written: Dataset, hints: Hints) -> None:
-    """Text that alone makes a date, or a typed field of a contract, has to spell one."""
     hints.keys.update(edge.column.lower() for edge in written.row_inputs if edge.kind == "join")
     fields = {field.name: field for field in written.contract.fields} if written.contract else {}
     for column in written.columns:
         names = {edge.column.lower() for edge in column.inputs if edge.kind == "transformation"}
-        dtype = to_polars_type(column.type) if column.type else None
-        field = fields.get(column.name)
-        if len(names) == 1 and dtype and dtype != pl.String and (field or dtype.is_temporal()):
-            name, format_ = names.pop(), to_strftime(field.format) if field and field.format else None
-            if format_ or name not in hints.spellings:
-                hints.spellings[name] = ParsedText(dtype, format_)
+        if len(names) == 1 and (spelling := _spelling_for(column, fields.get(column.name))):
+            [name] = names
+            if spelling.format or name not in hints.spellings:
+                hints.spellings[name] = spelling
+
+
+def _spelling_for(column: Column, field: ContractField | None) -> ParsedText | None:
+    """Text that alone makes a date, or a typed field of a contract, has to spell one."""
+    dtype = to_polars_type(column.type) if column.type else None
+    if not dtype or dtype == pl.String:
+        return None
+    if field:
+        return ParsedText(dtype, to_strftime(field.format) if field.format else None)
+    return ParsedText(dtype) if dtype.is_temporal() else None
 
 
 def _unsteady(experiment: Experiment) -> Sequence[str]:
-    return [
-        what
-        for name, evidence in experiment.evidence.items()
-        for what in (
-            [f"the rows of {name}"]
-            if evidence.has_unsteady_rows
-            else [f"{name}.{column}" for column in sorted(evidence.unsteady)]
-        )
-    ]
+    unsteady = []
+    for name, evidence in experiment.evidence.items():
+        if evidence.has_unsteady_rows:
+            unsteady.append(f"the rows of {name}")
+        else:
+            unsteady += [f"{name}.{column}" for column in sorted(evidence.unsteady)]
+    return unsteady
