@@ -10,7 +10,7 @@ from typing import Any
 from lineagekit.frames.plan.functions import OPERATORS, PYTHON_FUNCTION, VEILED
 from lineagekit.frames.plan.nodes import Call, Constant, Expr
 from lineagekit.model.build.values import Value
-from lineagekit.model.secrets.sql import has_cipher
+from lineagekit.model.secrets.sql_ciphers import has_cipher
 from lineagekit.model.secrets.text import HIDDEN, is_secret_name, text_without_secrets
 from lineagekit.model.wording import words
 

@@ -3,10 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
 
-from lineagekit.model.names import is_data_file
-from lineagekit.model.secrets.sql_places import CIPHER_SIGNS, SecretPlaces, may_call_a_connector
+from lineagekit.model.secrets import sql_places
+from lineagekit.model.secrets.sql_ciphers import (
+    CIPHER_SIGNS,
+    Ciphers,
+    cipher_arguments,
+    ciphers_in,
+    has_cipher,
+    names_among,
+    names_for_keys,
+)
+from lineagekit.model.secrets.sql_literals import may_be_a_key, may_be_secret
+from lineagekit.model.secrets.sql_structure import Code
 from lineagekit.model.secrets.sql_tokens import Quoting, Token, tokens_of
 from lineagekit.model.secrets.text import (
     HIDDEN,
@@ -16,21 +25,11 @@ from lineagekit.model.secrets.text import (
 )
 
 _ANY_DIALECT = Quoting()
+_NO_CIPHERS = Ciphers()
 _HIDDEN_STRING = f"'{HIDDEN}'"
 _SIGNS = (*CIPHER_SIGNS, "identified")
-_HARMLESS = re.compile(
-    r"\W{0,3}|\d{1,3}|(?:(?:aes|bf|3?des|cbc|ecb|gcm|ctr|cfb\d*|ofb|pad|pkcs\d?|none|default|md5|sha\d*|"
-    r"128|192|256|384|512|utf-?8|al32utf8|hex|base64|escape)[-/:_]?)+",
-    re.IGNORECASE,
-)
-"""What stands beside a key and tells how it is used: a separator, a flag, an algorithm or an encoding."""
-_ROUTINE = re.compile(
-    r"\b(?:function|macro|procedure|proc)\s++(?:if not exists )?"
-    r"""(?:["`\[]?[\w-]++["`\]]?\.)*+["`\[]?(\w++)"""
-)
 _APOSTROPHE = re.compile(r"(?<=[A-Za-z])'(?=(?:s|t|d|m|ll|re|ve)\b)")
 _SHORTEST_SECRET = 4
-_SHORTEST_KEY = 6
 _DEEPEST_STRING = 4
 
 
@@ -43,76 +42,11 @@ def constant_without_secrets(expression: str) -> str:
     """For an expression of SQL or Polars that reads no column, and so is all of a secret column's value."""
     pieces, position = [], 0
     for token in tokens_of(expression, Quoting(backslash_escapes=True)):
-        if token.kind == "string" and not _HARMLESS.fullmatch(token.content):
+        if token.kind == "string" and may_be_secret(token):
             opening, _, closing = token.parts
             pieces += [expression[position : token.start], opening, HIDDEN, closing]
             position = token.end
     return "".join(pieces) + expression[position:]
-
-
-class Ciphers(NamedTuple):
-    """What one script tells of the keys in another."""
-
-    wrappers: frozenset[str] = frozenset()
-    """The last part of the name of each routine that is defined around a cipher."""
-    keys: frozenset[str] = frozenset()
-    """The names that a cipher is given in place of a literal."""
-
-
-_NO_CIPHERS = Ciphers()
-
-
-def ciphers_in(scripts: Iterable[str]) -> Ciphers:
-    wrappers: set[str] = set()
-    keys: set[str] = set()
-    for lower in filter(has_cipher, map(str.lower, scripts)):
-        _, *routines = _ROUTINE.split(lower)
-        wrappers.update(
-            name for name, body in zip(routines[::2], routines[1::2], strict=True) if has_cipher(body)
-        )
-        code = [token for token in tokens_of(lower, _ANY_DIALECT) if token.kind != "comment"]
-        keys.update(_names_for_keys(code, SecretPlaces(code).cipher_arguments(())))
-    return Ciphers(frozenset(wrappers), frozenset(keys))
-
-
-def _names_for_keys(code: list[Token], calls: Iterable[range]) -> set[str]:
-    """Those in each call of a cipher that spells out no key."""
-    names: set[str] = set()
-    covered = 0
-    for call in calls:
-        if call.start >= covered:
-            covered, arguments = call.stop, code[call.start : call.stop]
-            if not any(map(_may_be_secret, arguments)):
-                names.update(token.content.lower() for token in arguments if token.kind in ("word", "quoted"))
-    return names
-
-
-def _may_be_secret(token: Token) -> bool:
-    return token.is_literal and not _HARMLESS.fullmatch(token.content)
-
-
-def _may_be_a_key(token: Token) -> bool:
-    """A stricter test, for a place that is only near a secret. A path or a format is no key."""
-    text = token.content
-    is_path_or_format = "://" in text or text.startswith(("/", "%", "$.")) or is_data_file(text)
-    return (
-        token.kind == "string"
-        and len(text) >= _SHORTEST_KEY
-        and _may_be_secret(token)
-        and not is_path_or_format
-    )
-
-
-def has_cipher(lower_text: str) -> bool:
-    return any(sign in lower_text for sign in CIPHER_SIGNS)
-
-
-def _indices(runs: Iterable[range]) -> Iterator[int]:
-    """Each once, however deeply the runs are nested."""
-    covered = 0
-    for run in sorted(runs, key=lambda run: run.start):
-        yield from range(max(run.start, covered), run.stop)
-        covered = max(covered, run.stop)
 
 
 class SqlSecrets:
@@ -148,7 +82,7 @@ class SqlSecrets:
         if not self._may_hold_any(text.lower()):
             return text
         tokens = list(tokens_of(text, self._quoting))
-        secret = set(self._secret_tokens([token for token in tokens if token.kind != "comment"]))
+        secret = set(self._secret_tokens(Code(tokens)))
         pieces, position = [], 0
         for token in tokens:
             shown = _HIDDEN_STRING if token in secret else self._shown(token, depth)
@@ -161,28 +95,35 @@ class SqlSecrets:
         if self._keys or self._literals:
             return True
         has_sign = any(sign in lower_text for sign in chain(_SIGNS, self._wrappers))
-        return has_sign or may_hold_secrets(lower_text) or may_call_a_connector(lower_text)
+        return has_sign or may_hold_secrets(lower_text) or sql_places.may_call_a_connector(lower_text)
 
-    def _secret_tokens(self, code: list[Token]) -> Iterator[Token]:
-        places = SecretPlaces(code)
-        calls = sorted(places.cipher_arguments(self._wrappers), key=lambda call: call.start)
-        self._has_roaming_key |= bool(_names_for_keys(code, calls))
-        ciphers = [code[index] for index in _indices(calls)]
-        self._keys.update(token.content.lower() for token in ciphers if token.kind in ("word", "quoted"))
-        named = (
-            code[index]
-            for index in _indices(chain(places.named_values(self._keys), places.inserted_values()))
-        )
-        near = chain(places.beside_secret_names(), places.constants() if self._has_roaming_key else ())
-        for token in chain(
-            filter(_may_be_secret, chain(ciphers, named)),
-            filter(_may_be_a_key, (code[index] for index in _indices(near))),
-        ):
+    def _secret_tokens(self, code: Code) -> Iterator[Token]:
+        for token in self._keys_and_values(code):
             if len(token.content) >= _SHORTEST_SECRET:
                 self._literals.add(token.content)
             yield token
-        yield from (code[index] for index in _indices(places.connector_arguments()) if code[index].is_literal)
-        yield from (code[index] for index in places.passwords())
+        for token in code.within(sql_places.connector_arguments(code)):
+            if token.is_literal:
+                yield token
+        for index in sql_places.passwords(code):
+            yield code.tokens[index]
+
+    def _keys_and_values(self, code: Code) -> Iterator[Token]:
+        """The literals that a cipher or a secret name is given, and the likely keys near one."""
+        calls = sorted(cipher_arguments(code, self._wrappers), key=lambda call: call.start)
+        arguments = list(code.within(calls))
+        self._keys |= names_among(arguments)
+        if names_for_keys(code, calls):
+            self._has_roaming_key = True
+        yield from filter(may_be_secret, arguments)
+
+        named = [*sql_places.named_values(code, self._keys), *sql_places.inserted_values(code)]
+        yield from filter(may_be_secret, code.within(named))
+
+        near = list(sql_places.beside_secret_names(code))
+        if self._has_roaming_key:
+            near += sql_places.constants(code)
+        yield from filter(may_be_a_key, code.within(near))
 
     def _shown(self, token: Token, depth: int) -> str:
         """A token that is in no secret place may still hold one."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from lineagekit.model.names import TableName
-from lineagekit.model.secrets.sql import Ciphers
+from lineagekit.model.secrets.sql_ciphers import Ciphers
 
 
 @dataclass(frozen=True, slots=True)

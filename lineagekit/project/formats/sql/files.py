@@ -9,7 +9,7 @@ from typing import Any
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
-from lineagekit.model.secrets.sql import ciphers_in
+from lineagekit.model.secrets.sql_ciphers import ciphers_in
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.discovery import Inventory
 from lineagekit.project.formats.sql.source_lines import source_lines
