@@ -21,7 +21,7 @@ from lineagekit.runtime.local.sql import NotRunnable
 from lineagekit.runtime.verify.claims import Claims
 from lineagekit.runtime.verify.evidence import Evidence
 from lineagekit.runtime.verify.outputs import Output
-from lineagekit.runtime.verify.subjects import MOST_RESULT_ROWS, Rejected, Subject
+from lineagekit.runtime.verify.subjects.base import MOST_RESULT_ROWS, Rejected, Subject
 
 Outputs = Mapping[str, Output]
 

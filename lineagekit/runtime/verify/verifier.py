@@ -18,10 +18,10 @@ from lineagekit.runtime.local.sql import NotRunnable
 from lineagekit.runtime.local.steps import LocalStep, local_steps
 from lineagekit.runtime.verify.claims import Claims
 from lineagekit.runtime.verify.experiment import Experiment
-from lineagekit.runtime.verify.polars_subject import PolarsSubject
 from lineagekit.runtime.verify.report import StepOutcome, Verification
-from lineagekit.runtime.verify.sql_subject import SqlSubject
-from lineagekit.runtime.verify.subjects import Rejected, Subject
+from lineagekit.runtime.verify.subjects.base import Rejected, Subject
+from lineagekit.runtime.verify.subjects.polars import PolarsSubject
+from lineagekit.runtime.verify.subjects.sql import SqlSubject
 from lineagekit.runtime.verify.tally import Tally
 from lineagekit.sql.parse.parser import SqlglotSilence
 from lineagekit.types.polars import to_polars_type

@@ -9,7 +9,7 @@ from lineagekit.project.tasks import PythonStep
 from lineagekit.runtime.local.python import clues_of
 from lineagekit.runtime.local.sql import NotRunnable
 from lineagekit.runtime.local.steps import LocalStep
-from lineagekit.runtime.verify.subjects import Rejected, column_names
+from lineagekit.runtime.verify.subjects.base import Rejected, column_names
 
 
 class PolarsSubject:

@@ -14,6 +14,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from lineagekit.generation.hints import Hints
+from lineagekit.generation.sql_hints import sql_hints
 from lineagekit.generation.tables import UNLISTED, Frames
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.datasets import Dataset, Step
@@ -28,9 +29,8 @@ from lineagekit.runtime.local.sql import (
     _settings,
     is_target,
 )
-from lineagekit.runtime.verify.dialect_gaps import check_names
-from lineagekit.runtime.verify.sql_hints import sql_hints
-from lineagekit.runtime.verify.subjects import MOST_RESULT_ROWS, Rejected, column_names
+from lineagekit.runtime.verify.subjects.base import MOST_RESULT_ROWS, Rejected, column_names
+from lineagekit.runtime.verify.subjects.dialect_gaps import check_names
 from lineagekit.sql.dialects import find_dialect
 
 _MOST_SECONDS = 5
