@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time
+from datetime import datetime, time
 from typing import Any, Literal, NamedTuple
 
 from lineagekit.model.quality.durations import parse_duration
 from lineagekit.model.quality.rules import Rule, Tolerance
+from lineagekit.model.times import assume_utc
 
 _STRENGTH = {"warn": 0, "drop": 1, "quarantine": 1, "fail": 2}
 _BOUNDS = {"min": ">=", "exclusive_min": ">", "max": "<=", "exclusive_max": "<"}
@@ -176,5 +177,4 @@ def _comparable(guarantee: Guarantee) -> Any:
         return value
     if value[2:3] == ":":
         return time.fromisoformat(value)
-    moment = datetime.fromisoformat(value)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return assume_utc(datetime.fromisoformat(value))

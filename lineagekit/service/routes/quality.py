@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, JsonValue, field_validator
 
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.quality.results import CheckRun, Status
+from lineagekit.model.times import assume_utc
 from lineagekit.quality.rules.kinds import catalog
 from lineagekit.service import limits
 from lineagekit.service.access import RunReader, RunWriter, check_project
@@ -50,7 +51,7 @@ class PostedRun(CheckRun):
     @field_validator("started_at")
     @classmethod
     def _in_utc(cls, time: datetime) -> datetime:
-        time = time if time.tzinfo else time.replace(tzinfo=UTC)
+        time = assume_utc(time)
         # A run from the future would be the newest in every window until then.
         if not EARLIEST <= time <= datetime.now(UTC) + timedelta(days=1):
             raise ValueError("it must lie between 1970 and tomorrow; check the sender's clock")

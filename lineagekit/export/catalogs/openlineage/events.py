@@ -18,6 +18,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import STAR, Input, RowInput
 from lineagekit.model.names import without_secrets
 from lineagekit.model.quality.results import CheckResult, CheckRun
+from lineagekit.model.times import assume_utc
 from lineagekit.model.types import DataType
 
 Json = dict[str, Any]
@@ -163,7 +164,7 @@ def _named_columns(dataset: Dataset) -> list[Column]:
 
 
 def _event(job: Json, time: datetime, static: bool) -> Json:
-    stamp = (time if time.tzinfo else time.replace(tzinfo=UTC)).astimezone(UTC).isoformat()
+    stamp = assume_utc(time).astimezone(UTC).isoformat()
     schema = f"{_SPEC}/2-0-2/OpenLineage.json#/$defs/{'JobEvent' if static else 'RunEvent'}"
     head: Json = {"eventTime": stamp, "producer": _producer(), "schemaURL": schema}
     if not static:

@@ -1,7 +1,7 @@
 """The results of a `check` run, on test cases and on contracts. The run's time tells a result sent before."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from lineagekit.export.catalogs.openmetadata.quality.definitions import result_b
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.times import assume_utc
 
 Checked = Mapping[str, Sequence[CheckResult]]
 
@@ -91,7 +92,7 @@ def _contract_status(bad: list[CheckResult], not_run: list[str]) -> str:
 
 
 def _milliseconds(time: datetime) -> int:
-    return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)
+    return round(assume_utc(time).timestamp() * 1000)
 
 
 def _plan(draft: Draft, results: list[_Result]) -> None:
