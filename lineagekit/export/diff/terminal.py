@@ -28,10 +28,17 @@ def diff_text(diff: LineageDiff, *, colour: bool = False) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
+def _headline(change: Change) -> str:
+    text = f"{happening(change)}: {change.place}"
+    if change.before and not shows_code(change):
+        text += f", {change.before} -> {change.after}"
+    if where := place(change.file, change.line):
+        text += f"  ({where})"
+    return text
+
+
 def _lines(change: Change) -> Iterator[str]:
-    where = place(change.file, change.line)
-    values = f", {change.before} -> {change.after}" if change.before and not shows_code(change) else ""
-    yield f"{happening(change)}: {change.place}{values}" + (f"  ({where})" if where else "")
+    yield _headline(change)
     if change.message:
         yield change.message
     if shows_code(change):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -38,23 +38,32 @@ def check_report(run: ExplainedRun, format_: str) -> str:
 
 def check_table(run: ExplainedRun, *, colour: bool = False) -> str:
     """A line for each dataset, a paragraph for each failure, what did not run, and the verdict."""
-    rows = [["dataset", "verdict", "passed", "failed", "warned", "not run"]]
-    rows += [[_printable(str(cell)) for cell in _row(found)] for found in run.datasets]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    lines = []
-    for name, verdict, *counts in rows:
-        numbers = [count.rjust(width) for count, width in zip(counts, widths[2:], strict=True)]
-        padding = " " * (widths[1] - len(verdict))
-        lines.append("  ".join([name.ljust(widths[0]), _painted(verdict, colour) + padding, *numbers]))
-    paragraphs = ["\n".join(lines)] if run.datasets else []
+    paragraphs = [_table(run, colour)] if run.datasets else []
     for failure in run.failures:
         heading = f"{_painted(_word(failure.result), colour)} {_printable(_heading(failure))}"
-        paragraphs.append("\n    ".join([heading, *map(_printable, _explanation(failure))]))
+        paragraphs.append(_paragraph(heading, _explanation(failure)))
     if skipped := [f"{name}: {listed}: {reason}" for name, listed, reason in _skipped(run)]:
-        paragraphs.append("\n    ".join(["Not run:", *map(_printable, skipped)]))
+        paragraphs.append(_paragraph("Not run:", skipped))
     if len(run.errors) > 1:
-        paragraphs.append("\n    ".join(["Errors:", *map(_printable, run.errors)]))
-    return "\n\n".join([*paragraphs, _printable(_verdict(run) + _first_error(run))]) + "\n"
+        paragraphs.append(_paragraph("Errors:", run.errors))
+    paragraphs.append(_printable(_verdict(run) + _first_error(run)))
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _table(run: ExplainedRun, colour: bool) -> str:
+    rows = [["dataset", "verdict", "passed", "failed", "warned", "not run"]]
+    rows += [[_printable(str(cell)) for cell in _row(found)] for found in run.datasets]
+    name_width, verdict_width, *count_widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    lines = []
+    for name, verdict, *counts in rows:
+        numbers = [count.rjust(width) for count, width in zip(counts, count_widths, strict=True)]
+        padding = " " * (verdict_width - len(verdict))
+        lines.append("  ".join([name.ljust(name_width), _painted(verdict, colour) + padding, *numbers]))
+    return "\n".join(lines)
+
+
+def _paragraph(heading: str, lines: Iterable[str]) -> str:
+    return "\n    ".join([heading, *map(_printable, lines)])
 
 
 def check_markdown(run: ExplainedRun) -> str:

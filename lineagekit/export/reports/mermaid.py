@@ -35,12 +35,14 @@ class Flowchart:
         """The Mermaid text, or None where it would pass a limit."""
         if len(self.links) > most_edges:
             return None
-        nodes = dict.fromkeys([*self.nodes, *(end for link in self.links for end in link[:2])])
+        ends = [end for link in self.links for end in (link.source, link.target)]
+        nodes = dict.fromkeys([*self.nodes, *ends])
         ids = {node: f"n{number}" for number, node in enumerate(nodes)}
         lines = ["flowchart LR", *self._boxes(ids)]
         for link in self.links:
             label = f'|"{_label(link.label)}"|' if link.label else ""
-            lines.append(f"  {ids[link.source]} {'-.->' if link.dotted else '-->'}{label} {ids[link.target]}")
+            arrow = "-.->" if link.dotted else "-->"
+            lines.append(f"  {ids[link.source]} {arrow}{label} {ids[link.target]}")
         lines += [f"  style {ids[node]} {style}" for node, style in self.styles.items() if node in ids]
         text = "\n".join(lines)
         return text if len(text.encode("utf-16-le")) <= 2 * most_characters else None

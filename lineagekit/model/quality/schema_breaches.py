@@ -12,9 +12,8 @@ TEMPORAL = ("date", "timestamp", "time")
 def type_breaches(field: ContractField, actual: DataType, name: str) -> Iterator[str]:
     """A clause for each shortfall. Text may be a date or a time: only its values can tell."""
     promised, stored = field.type, field.physical_type
-    if actual.family in TEXT_FAMILIES and (
-        promised.family in TEMPORAL or (stored and stored.family == "json")
-    ):
+    may_be_text = promised.family in TEMPORAL or (stored is not None and stored.family == "json")
+    if may_be_text and actual.family in TEXT_FAMILIES:
         return
     if not meets(DataType(promised.family) if field.members else promised, actual):
         yield f"`{name}` is {actual}, not {type_name(promised)}"

@@ -67,13 +67,9 @@ class LocalStep:
         handed = self.python.reads if self.python else ()
         named = {*handed, *(name for record in self.records for name in record.reads)}
         # A table that the code spells out is not one that it can be given.
-        return tuple(
-            sorted(
-                name
-                for name in named
-                if not self.python or self.build.catalog[name].kind != "frame" or name in handed
-            )
-        )
+        if self.python:
+            named = {name for name in named if self.build.catalog[name].kind != "frame" or name in handed}
+        return tuple(sorted(named))
 
     @property
     def writes(self) -> tuple[str, ...]:
@@ -95,9 +91,9 @@ class LocalStep:
         """What it makes of the rows that `source` gives. What goes wrong is a problem, never raised."""
         where = place(self.file, self.line)
         try:
-            return (
-                self._compute(self.python, source, files) if self.python else self._execute(source, defaults)
-            )
+            if self.python:
+                return self._compute(self.python, source, files)
+            return self._execute(source, defaults)
         except NoData as error:
             problem = Problem(str(error), False)
         except NotRunnable as error:

@@ -127,15 +127,19 @@ class Experiment:
 
     def _are_inert(self, sources: list[Source], sample: Sample, before: Outputs) -> bool:
         """Most columns of wide tables go unread. They are changed one by one only if together they matter."""
-        for change in CHANGES if sources else ():
-            after = self._try(sample.changed(sources, change, self._chance), before)
-            if not after or any(
-                evidence.suspects(source, before[name], after[name])
-                for name, evidence in self.evidence.items()
-                for source in sources[:1]
-            ):
-                return False
+        if sources and any(self._matters(sources, change, sample, before) for change in CHANGES):
+            return False
         return not any(evidence.breaches for evidence in self.evidence.values())
+
+    def _matters(self, unread: list[Source], change: Change, sample: Sample, before: Outputs) -> bool:
+        after = self._try(sample.changed(unread, change, self._chance), before)
+        if not after:
+            return True
+        # The graph says the same of every unread column, so the first stands for all.
+        return any(
+            evidence.suspects(unread[0], before[name], after[name])
+            for name, evidence in self.evidence.items()
+        )
 
     def _trial(self, source: Source, change: Change, sample: Sample, before: Outputs) -> None:
         frames = sample.changed([source], change, self._chance)
@@ -153,9 +157,8 @@ class Experiment:
         with suppress(Rejected):
             before, after = (self._outputs(frames, only)[name] for frames in (original, changed))
             for _ in range(_CONFIRMATIONS):
-                if before.columns.keys() != after.columns.keys() or not evidence.suspects(
-                    source, before, after
-                ):
+                has_same_columns = before.columns.keys() == after.columns.keys()
+                if not has_same_columns or not evidence.suspects(source, before, after):
                     return
                 for frames, first in ((original, before), (changed, after)):
                     evidence.note_repeat(first, self._outputs(frames, only)[name])

@@ -59,16 +59,22 @@ def absence(entity: Entity) -> str:
 def _completed(entity: Entity, datasets: list[Dataset], create_missing: bool) -> Change:
     """Add new columns to an entity that we created. Any other's columns are its connector's business."""
     address = entity.address
-    made = (entity.found or {}).get("sourceHash")
-    # The columns that readers ask of an unreadable table are no news to one that was made whole.
-    sure = [dataset for dataset in datasets if made == MADE_IN_PART or not _is_a_blank(dataset)]
-    bodies = column_bodies(sure) if made in (MADE_WHOLE, MADE_IN_PART) and create_missing else []
-    new = [body for body in bodies if not entity.column(original_name(body["name"]))]
+    new = _lacking_columns(entity, datasets) if create_missing else []
     if not new:
         return Change("keep", address.type, address.fqn)
     entity.add_columns(new)
     write = partial(_add_columns, address, str(entity.ref.id), entity.columns_path, new)
     return Change("update", address.type, address.fqn, f"adds {', '.join(c['name'] for c in new)}", write)
+
+
+def _lacking_columns(entity: Entity, datasets: list[Dataset]) -> list[Json]:
+    made = (entity.found or {}).get("sourceHash")
+    if made == MADE_WHOLE:
+        # The columns that readers ask of an unreadable table are no news to one that was made whole.
+        datasets = [dataset for dataset in datasets if not _is_a_blank(dataset)]
+    elif made != MADE_IN_PART:
+        return []
+    return [body for body in column_bodies(datasets) if not entity.column(original_name(body["name"]))]
 
 
 def _is_a_blank(dataset: Dataset) -> bool:

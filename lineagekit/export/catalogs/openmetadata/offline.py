@@ -31,15 +31,21 @@ def offline_requests(document: LineageDocument) -> dict[str, Any]:
         held[addresses[dataset.name]].append(as_far_as_read(dataset, lineage.unread))
     pipeline = pipeline_address(document.project.name)
     requests = [_creation(address, held[address]) for address in with_ancestors([*held, pipeline])]
-    partial = {addresses[d.name] for d in stored if not d.is_source and lineage.unread.may_lack_lineage(d)}
+    written = [dataset for dataset in stored if not dataset.is_source]
+    partly_known = {addresses[dataset.name] for dataset in filter(lineage.unread.may_lack_lineage, written)}
     for source, target, details in _edges(lineage, addresses):
-        ends = "/".join(f"{end.type}/name/{in_path(end.fqn)}" for end in (source, target))
-        request: Json = {"method": "PUT", "path": f"/v1/lineage/{ends}"}
-        # A PUT replaces the edge, so one that is known only in part is sent only where there is none.
-        if target in partial:
-            request["unless"] = f"/v1/lineage/getLineageEdge/{ends}"
+        request = _edge_request(source, target, is_partial=target in partly_known)
         requests.append(request | {"refs": {"pipeline": pipeline.by_name}, "body": details})
     return {"format_version": 1, "requests": requests}
+
+
+def _edge_request(source: Address, target: Address, *, is_partial: bool) -> Json:
+    ends = "/".join(f"{end.type}/name/{in_path(end.fqn)}" for end in (source, target))
+    request: Json = {"method": "PUT", "path": f"/v1/lineage/{ends}"}
+    # A PUT replaces the edge, so one that is known only in part is sent only where there is none.
+    if is_partial:
+        request["unless"] = f"/v1/lineage/getLineageEdge/{ends}"
+    return request
 
 
 def lineage_requests(document: LineageDocument) -> list[dict[str, Any]]:
