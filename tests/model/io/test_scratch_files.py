@@ -9,7 +9,7 @@ import pytest
 WRITER = """
 import sys
 from pathlib import Path
-from lineagekit.model.files import write_text
+from lineagekit.model.io.files import write_text
 
 def pieces():
     print("writing", flush=True)
