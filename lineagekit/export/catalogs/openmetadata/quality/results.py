@@ -1,7 +1,7 @@
 """The results of a `check` run, on test cases and on contracts. The run's time tells a result sent before."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from lineagekit.export.catalogs.openmetadata.quality.definitions import result_b
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.times import assume_utc
 
 Checked = Mapping[str, Sequence[CheckResult]]
 
@@ -67,25 +68,31 @@ def _of_contract(dataset: Dataset, results: Sequence[CheckResult]) -> list[Check
 def _contract_result(ref: Ref, results: list[CheckResult], promised: set[str], time: datetime) -> _Result:
     not_run = sorted(promised - {result.name for result in results})
     bad = [result for result in results if result.status != "PASS"]
-    if any(result.status == "FAIL" and result.blocks for result in bad):
-        status = "Failed"
-    elif any(result.status == "ERROR" for result in bad):
-        status = "Aborted"
-    else:
-        status = "PartialSuccess" if bad or not_run else "Success"
+    status = _contract_status(bad, not_run)
     summary = f"{len(results) - len(bad)} of {len(results)} checks passed."
-    summary += f" Not run: {', '.join(not_run)}." if not_run else ""
+    if not_run:
+        summary += f" Not run: {', '.join(not_run)}."
+    if bad:
+        summary += f" Not passed: {', '.join(result.name for result in bad)}."
     body = {
         "dataContractFQN": ref.fqn,
         "timestamp": _milliseconds(time),
         "contractExecutionStatus": status,
-        "result": f"{summary} Not passed: {', '.join(result.name for result in bad)}." if bad else summary,
+        "result": summary,
     }
     return _Result(ref, status, body)
 
 
+def _contract_status(bad: list[CheckResult], not_run: list[str]) -> str:
+    if any(result.status == "FAIL" and result.blocks for result in bad):
+        return "Failed"
+    if any(result.status == "ERROR" for result in bad):
+        return "Aborted"
+    return "PartialSuccess" if bad or not_run else "Success"
+
+
 def _milliseconds(time: datetime) -> int:
-    return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)
+    return round(assume_utc(time).timestamp() * 1000)
 
 
 def _plan(draft: Draft, results: list[_Result]) -> None:
