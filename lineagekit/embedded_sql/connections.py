@@ -15,7 +15,7 @@ from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
 from lineagekit.model.names import TableName
-from lineagekit.sql.names import SearchPath, name_at
+from lineagekit.sql.parse.table_names import SearchPath, name_at
 from lineagekit.types.sql import parse_sql_type
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, combined_rows, source_relation
 from lineagekit.model.build.values import NO_ROWS, Value, one_of
 from lineagekit.model.inputs import STAR
-from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.table_names import name_at
 
 _DEFAULT = Value(logic="default")
 """A column that nothing has been put in."""

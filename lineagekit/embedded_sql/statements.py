@@ -17,9 +17,9 @@ from lineagekit.model.names import is_location
 from lineagekit.model.wording import words
 from lineagekit.sql.builtins import FILE_READERS
 from lineagekit.sql.dialects import find_dialect, tools_for
-from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at
-from lineagekit.sql.parse.table_references import Mentions, mentions_in
+from lineagekit.sql.parse.table_names import name_at
+from lineagekit.sql.parse.table_references import TableReferences, references_in, source_indexes
 from lineagekit.sql.parse.tokens import TokenSpan
 
 DUCKDB = find_dialect("duckdb")
@@ -60,8 +60,8 @@ class Statement:
         return self.phrase.word(0)
 
     @cached_property
-    def mentions(self) -> Mentions:
-        return mentions_in(self.phrase, DUCKDB)
+    def mentions(self) -> TableReferences:
+        return references_in(self.phrase, DUCKDB)
 
     @cached_property
     def words(self) -> list[str]:
@@ -133,8 +133,8 @@ class Statement:
 
     def _places_read(self) -> list[int]:
         if self.head not in ("DESCRIBE", "DESC", "SUMMARIZE", "EXPLAIN"):
-            return list(dict.fromkeys(self.mentions.places_read))
-        return [1, *(place + 1 for place in mentions_in(self.phrase.part(1), DUCKDB).places_read)]
+            return list(dict.fromkeys(source_indexes(self.phrase, DUCKDB)))
+        return [1, *(place + 1 for place in source_indexes(self.phrase.part(1), DUCKDB))]
 
     def _read_at(self, place: int) -> list[Location]:
         phrase = self.phrase

@@ -2,10 +2,31 @@
 
 from collections.abc import Iterable, Sequence
 
+from sqlglot.errors import SqlglotError
+
 from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt, Location, Severity, did_you_mean
 
 UNKNOWN_SCHEMA = "unknown-schema"
 _DECLARE = 'declare the lineage under [datasets."NAME".lineage] in lineagekit.toml'
+
+
+SQLGLOT_FAULTS = (
+    SqlglotError,
+    AttributeError,
+    AssertionError,
+    LookupError,
+    TypeError,
+    ValueError,
+    ArithmeticError,
+)
+"""What sqlglot has been seen to raise on SQL that it does not expect."""
+
+
+class UnreadableError(Exception):
+    """A statement that cannot be parsed, or whose effect cannot be worked out."""
+
+    def __init__(self, doubt: Doubt) -> None:
+        self.doubt = doubt
 
 
 def _doubt(confidence: Confidence, severity: Severity, code: str, message: str, at: Location) -> Doubt:

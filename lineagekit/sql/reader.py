@@ -14,16 +14,25 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import find_dialect
-from lineagekit.sql.parse.outline import Outliner
+from lineagekit.sql.parse.outline import outline
 from lineagekit.sql.parse.parser import CollectionPause, SqlglotSilence
 from lineagekit.sql.parse.splitter import structure_of
+from lineagekit.sql.parse.table_references import TableReferences
 from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS
 from lineagekit.sql.script.interpreter import Runner
-from lineagekit.sql.state.script import Outline, SqlScript
+from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session
 from lineagekit.types.sql import parse_sql_type
 
-__all__ = ["Outline", "SqlScript", "check_dialect", "from_sql", "outline_sql", "read_query", "read_sql"]
+__all__ = [
+    "SqlScript",
+    "TableReferences",
+    "check_dialect",
+    "from_sql",
+    "outline_sql",
+    "read_query",
+    "read_sql",
+]
 
 
 def from_sql(
@@ -85,9 +94,9 @@ def read_query(
     )
 
 
-def outline_sql(script: SqlScript) -> Outline:
+def outline_sql(script: SqlScript) -> TableReferences:
     """What `script` reads and writes, from its tokens alone. It may list too much, and reports nothing."""
-    return Outliner(script).outline()
+    return outline(script.text, find_dialect(script.dialect), script.target, is_named=script.name is not None)
 
 
 def _tables(schema: Any) -> Mapping[str, Any]:

@@ -15,11 +15,11 @@ from lineagekit.runtime.local.defaults import Defaults, read_defaults
 from lineagekit.runtime.local.sql import bare_name
 from lineagekit.runtime.local.steps import LocalStep
 from lineagekit.sql.dialects import find_dialect
-from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.commands import kind_of
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.parser import SqlglotSilence
-from lineagekit.sql.parse.splitter import Block, Branch, Loop, Node, Routine, structure_of
+from lineagekit.sql.parse.splitter import Block, Branch, Loop, Routine, ScriptNode, structure_of
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.script import SqlScript
 
@@ -134,7 +134,7 @@ class _Walk:
         self._may_have_left = False
 
     def spans(
-        self, nodes: Sequence[Node], *, is_certain: bool = True, in_loop: bool = False
+        self, nodes: Sequence[ScriptNode], *, is_certain: bool = True, in_loop: bool = False
     ) -> Iterator[tuple[TokenSpan, bool]]:
         for node in nodes:
             match node:

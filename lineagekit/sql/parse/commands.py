@@ -5,13 +5,14 @@ from typing import Literal
 from lineagekit.model.names import TableName, split_name
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.rewrites import explained_change
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
 Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop"]
 
+QUERY_WORDS = ("SELECT", "WITH", "(", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT")
 _HARMLESS = words(
     "ABORT ADD ANALYZE ANALYSE ASSERT ATTACH BACKUP BEGIN BREAK CHECKPOINT "
     "CLOSE CLUSTER COMMENT COMMIT CONTINUE DBCC "

@@ -7,8 +7,8 @@ from sqlglot import TokenType
 
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import TEMPORARY_WORDS, created_at
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import CLOSE, COMMA, EVERYTHING_FROM, FROM, OPEN, TokenSpan
 
 _CONSTRAINTS = words(

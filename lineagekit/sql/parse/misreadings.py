@@ -1,12 +1,13 @@
 """Tokens that sqlglot would parse without complaint, but as something else than the database does."""
 
+from typing import Protocol
+
 from sqlglot import Token, TokenType, exp, parse_one
 
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.parse.arrows import with_json_arrows
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.state.session import Session
 
 _UNSIGNED_INTERVALS = words("postgres redshift duckdb snowflake oracle tsql sqlite")
 """The families in which no sign follows the keyword INTERVAL."""
@@ -17,11 +18,22 @@ _CALLS_AFTER_A_DOT = not isinstance(parse_one("t.current_date"), exp.Column)
 """Older versions of sqlglot read a function there."""
 
 
-def as_meant(span: TokenSpan, session: Session) -> list[Token]:
+class DefinedFunctions(Protocol):
+    """The functions that a script or its project defines."""
+
+    @property
+    def has_any(self) -> bool: ...
+
+    def knows(self, name: str) -> bool: ...
+
+    def takes_bare_call(self, name: str, arguments: int) -> bool: ...
+
+
+def as_meant(span: TokenSpan, dialect: Dialect, functions: DefinedFunctions) -> list[Token]:
     """The tokens to hand to the parser."""
-    text, family = session.lower_sql, session.dialect.family
+    text, family = span.text.lower(), dialect.family
     if _CALLS_AFTER_A_DOT:
-        span = _with_names_after_dots(span, session.dialect)
+        span = _with_names_after_dots(span, dialect)
     if "interval" in text:
         span = _with_interval_as_name(span, family)
     if family == "duckdb" and "recurring" in text:
@@ -31,9 +43,9 @@ def as_meant(span: TokenSpan, session: Session) -> list[Token]:
     if family == "sqlite":
         places = [place for place in range(span.size) if span.keyword(place) in _NAMES_IN_SQLITE]
         span = span.with_names_at(places, TokenType.IDENTIFIER)
-    if session.functions.has_any:
-        span = _with_plain_calls(span, session)
-    return with_json_arrows(span, session.dialect)
+    if functions.has_any:
+        span = _with_plain_calls(span, functions)
+    return with_json_arrows(span, dialect)
 
 
 def _with_names_after_dots(span: TokenSpan, dialect: Dialect) -> TokenSpan:
@@ -78,17 +90,17 @@ def _with_frequencies(span: TokenSpan) -> TokenSpan:
     return span
 
 
-def _with_plain_calls(span: TokenSpan, session: Session) -> TokenSpan:
+def _with_plain_calls(span: TokenSpan, functions: DefinedFunctions) -> TokenSpan:
     """A function that the project defines is no built-in, whatever sqlglot knows by that name."""
     tokens = list(span.tokens)
     for place, token in enumerate(span.tokens[:-1]):
         if tokens[place + 1].token_type is not TokenType.L_PAREN or span.word(place - 1) == ".":
             continue
         name = token.text.lower()
-        if session.functions.knows(name):
+        if functions.knows(name):
             last = span.after_brackets(place + 1) - 1
             count = len(span.part(place + 2, last).split())
-            if session.functions.takes_bare_call(name, count):
+            if functions.takes_bare_call(name, count):
                 tokens[last] = _with_comment(tokens[last], "sqlglot.anonymous")
     return span._replace(tokens=tokens)
 

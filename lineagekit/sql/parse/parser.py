@@ -10,12 +10,12 @@ from sqlglot.errors import ParseError
 
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
 from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.parse.fallbacks import simpler_forms
-from lineagekit.sql.parse.misreadings import as_meant
+from lineagekit.sql.parse.misreadings import DefinedFunctions, as_meant
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, is_too_deep
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.state.session import SQLGLOT_FAULTS, Session, UnreadableError
 
 _GAPS: dict[str, dict[str, str]] = {
     "bigquery": {
@@ -83,34 +83,37 @@ class CollectionPause:
 
 
 class Parser:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._parsers = tools_for(session.dialect).parsers
+    def __init__(self, dialect: Dialect, file: str | None, functions: DefinedFunctions) -> None:
+        self._dialect, self._file, self._functions = dialect, file, functions
+        self._parsers = tools_for(dialect).parsers
 
-    def parse(self, span: TokenSpan) -> Any:
-        """The tree of a statement. Raises `UnreadableError`."""
+    def parse(self, span: TokenSpan, quotable: str) -> Any:
+        """The tree of a statement. Raises `UnreadableError`.
+
+        `quotable` is the statement with its secrets hidden. A message quotes nothing that is not in it.
+        """
         if gc.get_count()[0] > _MOST_UNCOLLECTED:
             gc.collect(0)
-        at = Location(self._session.script.file, span.line)
+        at = Location(self._file, span.line)
         if is_too_deep(span):
             raise UnreadableError(diagnostics.over_limit(f"This statement nests over {MAX_NESTING} deep", at))
-        found = self._attempt(span, at)
+        found = self._attempt(span, at, quotable)
         if isinstance(found, Doubt):
-            for simpler in simpler_forms(span, self._session.dialect):
-                if not isinstance(second := self._attempt(simpler, at), Doubt):
+            for simpler in simpler_forms(span, self._dialect):
+                if not isinstance(second := self._attempt(simpler, at, quotable), Doubt):
                     return second
-            if what := beyond_the_parser(span, self._session.dialect):
+            if what := beyond_the_parser(span, self._dialect):
                 found = diagnostics.unsupported(what, at)
             raise UnreadableError(found)
         return found
 
-    def _attempt(self, span: TokenSpan, at: Location) -> exp.Expression | Doubt:
-        doubts, tokens = [], as_meant(span, self._session)
+    def _attempt(self, span: TokenSpan, at: Location, quotable: str) -> exp.Expression | Doubt:
+        doubts, tokens = [], as_meant(span, self._dialect, self._functions)
         for parser in self._parsers:
             try:
                 trees: list[Any] = parser.parse(tokens, span.source)
             except ParseError as error:
-                doubts.append(self._syntax_error(error, span))
+                doubts.append(self._syntax_error(error, span, quotable))
             except SQLGLOT_FAULTS:
                 doubts.append(diagnostics.unsupported("This statement", at))
             else:
@@ -122,13 +125,13 @@ class Parser:
                 parser.reset()
         return doubts[0]
 
-    def _syntax_error(self, error: ParseError, span: TokenSpan) -> Doubt:
+    def _syntax_error(self, error: ParseError, span: TokenSpan, quotable: str) -> Doubt:
         first = error.errors[0] if error.errors else {}
         cause = re.split(r" but got| for <class|\n", str(first.get("description") or "Invalid SQL"))[0]
         cause = "Something is missing" if cause.startswith("Required keyword") else cause
         near = str(first.get("highlight") or "")
         # A string may be a secret.
-        where = f" at `{near}`" if re.fullmatch(r"[^'\"\s]{1,40}", near) and near in self._session.sql else ""
+        where = f" at `{near}`" if re.fullmatch(r"[^'\"\s]{1,40}", near) and near in quotable else ""
         line = span.offset + first["line"] if first.get("line") else span.line
-        at = Location(self._session.script.file, max(line, span.line))
-        return diagnostics.syntax_error(f"{cause.rstrip('.')}{where}", self._session.dialect.name, at)
+        at = Location(self._file, max(line, span.line))
+        return diagnostics.syntax_error(f"{cause.rstrip('.')}{where}", self._dialect.name, at)

@@ -7,8 +7,8 @@ from sqlglot import Token, TokenType
 
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import TEMPORARY_WORDS, created_at
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokenizer import tokenized
 from lineagekit.sql.parse.tokens import (
     CLOSE,

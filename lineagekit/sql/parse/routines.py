@@ -5,7 +5,7 @@ from typing import NamedTuple
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.names import name_at
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
 _ROUTINES = words("PROCEDURE PROC FUNCTION TRIGGER PACKAGE EVENT TASK PIPE MACRO")

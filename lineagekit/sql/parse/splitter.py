@@ -110,26 +110,26 @@ class Declaration(NamedTuple):
 
 
 class Block(NamedTuple):
-    body: list["Node"]
+    body: list["ScriptNode"]
 
 
 class Branch(NamedTuple):
     """Statements that may or may not run, as its conditions and those of the branches before it decide."""
 
     conditions: list[TokenSpan]
-    body: list["Node"]
+    body: list["ScriptNode"]
 
 
 class Loop(NamedTuple):
     variables: list[str]
     source: TokenSpan
     """What the variables run over, or else the condition."""
-    body: list["Node"]
+    body: list["ScriptNode"]
 
 
 class Routine(NamedTuple):
     heading: Heading
-    body: list["Node"]
+    body: list["ScriptNode"]
 
 
 class Foreign(NamedTuple):
@@ -143,7 +143,7 @@ class TooDeep(NamedTuple):
     span: TokenSpan
 
 
-Node = TokenSpan | Declaration | Block | Branch | Loop | Routine | Foreign | Unclosed | TooDeep
+ScriptNode = TokenSpan | Declaration | Block | Branch | Loop | Routine | Foreign | Unclosed | TooDeep
 
 _START = attrgetter("start")
 _TRANSACTION_WORDS = words(
@@ -159,8 +159,8 @@ class _TooDeepError(Exception):
     pass
 
 
-def structure_of(text: str, dialect: Dialect, first_line: int = 1, depth: int = 0) -> list[Node]:
-    nodes: list[Node] = []
+def structure_of(text: str, dialect: Dialect, first_line: int = 1, depth: int = 0) -> list[ScriptNode]:
+    nodes: list[ScriptNode] = []
     for piece in tokenized(text, dialect, first_line):
         if isinstance(piece, Unclosed):
             nodes.append(piece)
@@ -180,8 +180,8 @@ class _Structure:
         self._is_tsql = dialect.family == "tsql"
         self._place = 0
 
-    def statements(self, until: Collection[str]) -> list[Node]:
-        nodes: list[Node] = []
+    def statements(self, until: Collection[str]) -> list[ScriptNode]:
+        nodes: list[ScriptNode] = []
         while self._place < self._size and (word := self._word()) not in until:
             if word == ";":
                 self._place += 1
@@ -189,7 +189,7 @@ class _Structure:
                 nodes += self._statement()
         return nodes
 
-    def _statement(self) -> list[Node]:
+    def _statement(self) -> list[ScriptNode]:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise _TooDeepError
@@ -236,7 +236,7 @@ class _Structure:
     def _is_variable_use(self) -> bool:
         return self._word() in _RULES or self._word() in ("SELECT", "RETURN", "CALL", "LET")
 
-    def _simple(self) -> list[Node]:
+    def _simple(self) -> list[ScriptNode]:
         span = self._take()
         return [span] if span.tokens else []
 
@@ -251,12 +251,12 @@ class _Structure:
             is_last = self._word(1) == ";" or self._place + 1 == self._size
             self._place += is_last and self._word() != ";"
 
-    def _stray_end(self) -> list[Node]:
+    def _stray_end(self) -> list[ScriptNode]:
         """Outside a block, END is another word for COMMIT."""
         self._skip_end()
         return []
 
-    def _begin(self) -> list[Node]:
+    def _begin(self) -> list[ScriptNode]:
         if self._word(1) in _TRANSACTION_WORDS - ({";"} if self._is_tsql else set()):
             return self._simple()
         self._place += 1
@@ -271,7 +271,7 @@ class _Structure:
         self._skip_end()
         return [Branch([], body) if is_handler else Block(body)]
 
-    def _declare(self) -> list[Node]:
+    def _declare(self) -> list[ScriptNode]:
         family = self._dialect.family
         self._place += 1
         if family in _DECLARE_SECTIONS or (family in ("postgres", "redshift") and self._depth > 1):
@@ -289,9 +289,9 @@ class _Structure:
         is_list = self._is_tsql and span.word(0) == "@"
         return [Declaration(item) for item in (span.split() if is_list else [span])]
 
-    def _declarations(self) -> list[Node]:
+    def _declarations(self) -> list[ScriptNode]:
         """A section of declarations, and the block after it."""
-        nodes: list[Node] = []
+        nodes: list[ScriptNode] = []
         while self._place < self._size and (word := self._word()) not in ("BEGIN", "END"):
             if word in (";", "DECLARE"):
                 self._place += 1
@@ -301,12 +301,12 @@ class _Structure:
                 nodes.append(Declaration(self._take()))
         return nodes + (self._begin() if self._word() == "BEGIN" else self._stray_end())
 
-    def _if(self) -> list[Node]:
+    def _if(self) -> list[ScriptNode]:
         if self._is_tsql:
             return self._tsql_if()
         self._place += 1
         conditions = [self._take(["THEN"])]
-        branches: list[Node] = [Branch(conditions, self.statements({*_ELSE, "END"}))]
+        branches: list[ScriptNode] = [Branch(conditions, self.statements({*_ELSE, "END"}))]
         while (word := self._word()) in _ELSE:
             self._place += 1
             conditions = conditions if word == "ELSE" else [*conditions, self._take(["THEN"])]
@@ -314,9 +314,9 @@ class _Structure:
         self._skip_end()
         return branches
 
-    def _tsql_if(self) -> list[Node]:
+    def _tsql_if(self) -> list[ScriptNode]:
         conditions: list[TokenSpan] = []
-        branches: list[Node] = []
+        branches: list[ScriptNode] = []
         while True:
             if is_if := self._word() == "IF":
                 conditions = [*conditions, self._take().part(1)]
@@ -327,12 +327,12 @@ class _Structure:
                 return branches
             self._place += 1
 
-    def _case(self) -> list[Node]:
+    def _case(self) -> list[ScriptNode]:
         self._place += 1
         rest = self._rest()
         conditions = [rest.part(0, rest.find(["WHEN"]))]
         self._place += conditions[0].size
-        branches: list[Node] = []
+        branches: list[ScriptNode] = []
         while (word := self._word()) in ("WHEN", "ELSE"):
             self._place += 1
             conditions = conditions if word == "ELSE" else [*conditions, self._take(["THEN"])]
@@ -340,7 +340,7 @@ class _Structure:
         self._skip_end()
         return branches
 
-    def _loop(self) -> list[Node]:
+    def _loop(self) -> list[ScriptNode]:
         word = self._word()
         if self._is_tsql:
             return [Loop([], self._take().part(1), self._statement())] if word == "WHILE" else self._simple()
@@ -358,18 +358,18 @@ class _Structure:
         self._skip_end()
         return [Loop(variables, source, body)]
 
-    def _jump(self) -> list[Node]:
+    def _jump(self) -> list[ScriptNode]:
         """`EXIT WHEN a > 0` is `IF a > 0 THEN EXIT`."""
         span = self._take()
         when = span.find(["WHEN"])
         return [Branch([span.part(when + 1)], [span.part(0, when)])] if when < span.size else [span]
 
-    def _for_all(self) -> list[Node]:
+    def _for_all(self) -> list[ScriptNode]:
         rest = self._rest()
         self._place += rest.find(["INSERT", "UPDATE", "DELETE", "MERGE", "EXECUTE"])
         return [Loop([rest.variable(1)[0]], rest.part(0, 0), self._simple())]
 
-    def _create(self) -> list[Node]:
+    def _create(self) -> list[ScriptNode]:
         heading = heading_of(self._span, self._place, self._dialect)
         if heading is None:
             return self._simple()
@@ -379,7 +379,7 @@ class _Structure:
             return [Foreign(self._span.part(start, self._place), heading.language)]
         return [Routine(heading, self._body(heading))]
 
-    def _body(self, heading: Heading) -> list[Node]:
+    def _body(self, heading: Heading) -> list[ScriptNode]:
         if self._span.string(self._place) is not None:
             return self._in_string(self._take(), 0, is_expression=heading.is_function)
         if self._word() in ("", ";"):
@@ -394,14 +394,14 @@ class _Structure:
             return self.statements(())
         return self._declarations() if self._dialect.family == "oracle" else self._statement()
 
-    def _in_string(self, span: TokenSpan, place: int, is_expression: bool = False) -> list[Node]:
+    def _in_string(self, span: TokenSpan, place: int, is_expression: bool = False) -> list[ScriptNode]:
         text = span.tokens[place].text
         nodes = structure_of(text, self._dialect, span.line_at(place), self._depth)
         if is_expression and nodes and type(last := nodes[-1]) is TokenSpan and last.word(0) not in _CHANGES:
             nodes[-1] = last if last.word(0) == "RETURN" else last.replacing(0, 0, (TokenType.VAR, "RETURN"))
         return nodes
 
-    def _do(self) -> list[Node]:
+    def _do(self) -> list[ScriptNode]:
         span = self._take()
         body = next((place for place in range(span.size) if span.string(place) is not None), None)
         language = span.word(span.find(["LANGUAGE"]) + 1)
@@ -409,7 +409,7 @@ class _Structure:
             return [Foreign(span, language)]
         return [] if body is None or self._dialect.family == "mysql" else [Block(self._in_string(span, body))]
 
-    def _execute(self) -> list[Node]:
+    def _execute(self) -> list[ScriptNode]:
         """SQL that is one string, with nothing put into it, is read like any other."""
         span = self._take()
         place = 1 + (span.word(1) in ("IMMEDIATE", "(", "SP_EXECUTESQL"))
@@ -418,7 +418,7 @@ class _Structure:
 
 
 _CHANGES = words("INSERT UPDATE DELETE MERGE")
-_RULES: dict[str, Callable[[_Structure], list[Node]]] = {
+_RULES: dict[str, Callable[[_Structure], list[ScriptNode]]] = {
     **dict.fromkeys(["LOOP", "WHILE", "FOR", "FOREACH", "REPEAT"], _Structure._loop),
     **dict.fromkeys(["CREATE", "ALTER"], _Structure._create),
     **dict.fromkeys(["EXEC", "EXECUTE"], _Structure._execute),

@@ -12,8 +12,8 @@ from lineagekit.model.names import TableName, split_name
 from lineagekit.model.wording import words
 from lineagekit.sql.builtins import DICTIONARY_READERS, FILE_READERS
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.names import name_at
 from lineagekit.sql.parse.headers import created_at, is_temporary
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
 Name = TableName | str
@@ -35,17 +35,40 @@ _NO_TABLE = words("SELECT WITH FROM VALUES LATERAL UNNEST SET ALL FIRST STDIN ST
 _NOT_A_STATEMENT = words("FOR DO THEN KEY ON")
 
 
+@dataclass(frozen=True, slots=True)
+class TableReferences:
+    """What a statement or a script touches: tables by their names, and files by their paths."""
+
+    reads: tuple[Name, ...] = ()
+    writes: tuple[Name, ...] = ()
+    """What it changes without defining it."""
+    creates: tuple[Name, ...] = ()
+    temporaries: tuple[TableName, ...] = ()
+    functions: tuple[str, ...] = ()
+    """The last part of the name of each persistent function that a script defines, in lower case."""
+
+
 @dataclass(slots=True)
-class Mentions:
+class _Found:
+    places_read: list[int] = field(default_factory=list)
     reads: list[Name] = field(default_factory=list)
     writes: list[Name] = field(default_factory=list)
     creates: list[Name] = field(default_factory=list)
     temporaries: list[Name] = field(default_factory=list)
-    places_read: list[int] = field(default_factory=list)
+
+
+def references_in(span: TokenSpan, dialect: Dialect) -> TableReferences:
+    found = _scanned(span, dialect)
+    temporaries = tuple(name for name in found.temporaries if isinstance(name, tuple))
+    return TableReferences(tuple(found.reads), tuple(found.writes), tuple(found.creates), temporaries)
+
+
+def source_indexes(span: TokenSpan, dialect: Dialect) -> list[int]:
     """The tokens at which a table, a path or a table function that is read may start."""
+    return _scanned(span, dialect).places_read
 
 
-def mentions_in(span: TokenSpan, dialect: Dialect) -> Mentions:
+def _scanned(span: TokenSpan, dialect: Dialect) -> _Found:
     scan = _Scan(span, dialect)
     head = span.word(0)
     if head in ("CREATE", "CACHE", "ALTER"):
@@ -68,7 +91,7 @@ class _Scan:
         self._span, self._dialect = span, dialect
         self._ctes: set[str] = set()
         self._aliases: dict[str, TableName] = {}
-        self.found = Mentions()
+        self.found = _Found()
 
     def definition(self) -> None:
         span, found = self._span, self.found

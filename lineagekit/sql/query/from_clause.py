@@ -8,6 +8,7 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.wording import words
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
@@ -22,7 +23,6 @@ from lineagekit.sql.query.unnest import (
     super_source,
 )
 from lineagekit.sql.state.result import Result
-from lineagekit.sql.state.session import UnreadableError
 
 _READ_TIME = words("sample when version system_time changes only partition pattern")
 """The options of a table that change which of its rows are read."""

@@ -9,6 +9,7 @@ from lineagekit.model.build.values import Value, fingerprint, one_of
 from lineagekit.model.inputs import RowKind
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.expressions import ExpressionVisitor, decide_rows, described, value_of
 from lineagekit.sql.query.from_clause import bind_from, source_of
 from lineagekit.sql.query.joins import connect_by
@@ -20,7 +21,7 @@ from lineagekit.sql.query.sources import DerivedTable, aliased, members_of, rena
 from lineagekit.sql.query.stars import excluding
 from lineagekit.sql.query.table_functions import function_name
 from lineagekit.sql.state.result import Result, values_of
-from lineagekit.sql.state.session import UnreadableError, Use
+from lineagekit.sql.state.session import Use
 
 _SORTS = ("distribute", "cluster", "sort", "order")
 _CUTS = ("limit", "offset", "sample")

@@ -10,7 +10,7 @@ from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
-from lineagekit.sql.names import name_at
+from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
 from lineagekit.sql.parse.commands import kind_of, renames_in, sp_rename_kind
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.rewrites import repaired
@@ -21,11 +21,12 @@ from lineagekit.sql.parse.splitter import (
     Declaration,
     Foreign,
     Loop,
-    Node,
     Routine,
+    ScriptNode,
     TooDeep,
     structure_of,
 )
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.triggers import as_update
@@ -33,7 +34,7 @@ from lineagekit.sql.query.scope import row_of
 from lineagekit.sql.query.sources import TableSource
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.result import Result, RowDraft
-from lineagekit.sql.state.session import SQLGLOT_FAULTS, Session, UnreadableError
+from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import ddl
 from lineagekit.sql.statements.dispatch import Statements
 
@@ -51,14 +52,14 @@ class Runner:
         self._routines: set[str] = set()
         self._returned: list[Result] | None = None
         self._trigger_table: TableName = ()
-        self._last: Node | None = None
+        self._last: ScriptNode | None = None
         self._depth = 0
 
-    def run_script(self, nodes: list[Node]) -> None:
+    def run_script(self, nodes: list[ScriptNode]) -> None:
         self._last = nodes[-1] if nodes else None
         self._run(nodes)
 
-    def _run(self, nodes: Sequence[Node]) -> None:
+    def _run(self, nodes: Sequence[ScriptNode]) -> None:
         for node in nodes:
             _RULES[type(node)](self, node)
 
@@ -329,7 +330,7 @@ class Runner:
                 self._session.forget(name)
 
 
-def _leaves(body: Sequence[Node]) -> bool:
+def _leaves(body: Sequence[ScriptNode]) -> bool:
     """Whether these statements end by jumping past those that follow them."""
     last = body[-1] if body else None
     if type(last) is Block:

@@ -7,6 +7,7 @@ from sqlglot import TokenType
 from lineagekit.model.build.values import Rows, Value, computed, logic_of, one_of, struct_of
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.expressions import described
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.parse.table_references import UNKNOWN_PART
@@ -14,7 +15,6 @@ from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope, row_of
 from lineagekit.sql.query.sources import members_of
 from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open, values_of
-from lineagekit.sql.state.session import UnreadableError
 from lineagekit.sql.statements.ddl import declare_table
 from lineagekit.sql.statements.dispatch import Statements
 
@@ -42,7 +42,7 @@ class Variables:
             return Value()
         has_query = any(token.token_type is TokenType.SELECT for token in span.tokens)
         try:
-            select = self._statements.parser.parse(span.as_query() if not _is_query(span) else span)
+            select = self._statements.parse(span.as_query() if not _is_query(span) else span)
         except UnreadableError:
             if has_query:
                 raise
@@ -108,7 +108,7 @@ class Variables:
             self._cursors[name] = span.part(query)
         elif session.dialect.family == "tsql" and (table := span.find(["TABLE"])) < span.size:
             made = (TokenType.CREATE, "CREATE"), (TokenType.TABLE, "TABLE"), (TokenType.VAR, "t")
-            definitions = self._statements.parser.parse(span.replacing(0, table + 1, *made)).this.expressions
+            definitions = self._statements.parse(span.replacing(0, table + 1, *made)).this.expressions
             declare_table((session.dialect.part(span.part(0, end).text, False),), definitions, session)
         else:
             names = [name]

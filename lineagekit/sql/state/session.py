@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
@@ -15,9 +14,12 @@ from lineagekit.model.diagnostics import Diagnostic, Doubt, Location
 from lineagekit.model.names import TableName, spell_name, split_name
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
 from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of, tools_for
-from lineagekit.sql.names import SearchPath, name_of_table, path_of_table
-from lineagekit.sql.parse.tokens import TokenSpan, written_before
+from lineagekit.sql.names import name_of_table, path_of_table
+from lineagekit.sql.parse.source_text import written_before
+from lineagekit.sql.parse.table_names import SearchPath
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.functions import Functions
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
@@ -25,26 +27,8 @@ from lineagekit.sql.state.script import SqlScript
 Use = Literal["table", "scalar", "exists"]
 """What a query is for: its rows and columns, one value, or only whether it has rows."""
 
-SQLGLOT_FAULTS = (
-    SqlglotError,
-    AttributeError,
-    AssertionError,
-    LookupError,
-    TypeError,
-    ValueError,
-    ArithmeticError,
-)
-"""What sqlglot has been seen to raise on SQL that it does not expect."""
-
 _LONGEST_EXPRESSION = 4_000
 _MYSQL_CIPHERS = ("encode", "decode")
-
-
-class UnreadableError(Exception):
-    """A statement that parses, but whose effect cannot be worked out."""
-
-    def __init__(self, doubt: Doubt) -> None:
-        self.doubt = doubt
 
 
 class Session:
@@ -84,7 +68,7 @@ class Session:
         self.rereading = 0
         self.written: list[CatalogEntry] = []
         self.span = TokenSpan([], "", script.first_line - 1)
-        self.sql = self.lower_sql = ""
+        self.sql = ""
         self.mentions_columns = False
         """Only then need each select item be searched for `COLUMNS(...)`."""
         self._has_secrets = self._has_angled_types = False
@@ -98,7 +82,7 @@ class Session:
         text = span.text
         self.sql = self.secrets.hidden(text)
         self._has_secrets = self.sql != text
-        lower = self.lower_sql = text.lower()
+        lower = text.lower()
         self.mentions_columns = "columns" in lower
         # The comma in `STRUCT<a INT, b INT>` would be taken for the end of an item.
         self._has_angled_types = "<" in text and ("struct<" in lower or "map<" in lower)

@@ -10,6 +10,7 @@ from lineagekit.model.build.values import Rows, Value, one_of
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import FILE_READERS
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described, value_of
 from lineagekit.sql.query.from_clause import bind_from
@@ -19,7 +20,7 @@ from lineagekit.sql.query.select import read_query, sort_and_limit, with_ctes
 from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, members_of, stored
 from lineagekit.sql.query.table_functions import function_name
 from lineagekit.sql.state.result import Columns, Result, RowDraft
-from lineagekit.sql.state.session import Session, UnreadableError
+from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements.targets import Target
 
 

@@ -9,12 +9,13 @@ from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.set_operations import union_by_name
 from lineagekit.sql.query.sources import DerivedTable, stored
 from lineagekit.sql.state.result import Result, is_open
-from lineagekit.sql.state.session import Session, UnreadableError
+from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements.changes import target_of
 from lineagekit.sql.statements.targets import Target
 

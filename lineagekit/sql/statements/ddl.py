@@ -10,13 +10,14 @@ from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query, with_ctes
 from lineagekit.sql.query.sources import TableSource, renamed
 from lineagekit.sql.state.result import Columns, Result, stored_columns
-from lineagekit.sql.state.session import Session, UnreadableError, fields_of
+from lineagekit.sql.state.session import Session, fields_of
 from lineagekit.sql.statements.changes import target_of
 from lineagekit.sql.statements.copy import locations_in, read_files_as
 from lineagekit.sql.statements.targets import Target

@@ -10,15 +10,17 @@ from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.parse.commands import QUERY_WORDS
 from lineagekit.sql.parse.parser import Parser
 from lineagekit.sql.parse.rewrites import Repaired
-from lineagekit.sql.parse.table_references import Name, mentions_in
+from lineagekit.sql.parse.table_references import Name, references_in
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query, with_ctes
 from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.state.result import Result, stored_columns
-from lineagekit.sql.state.session import Session, UnreadableError
+from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import copy, ddl
 from lineagekit.sql.statements.changes import read_change
 
@@ -31,24 +33,26 @@ _WITHOUT_RESULT = {
     "LoadData": copy.load_data,
     "Export": copy.export_data,
 }
-QUERY_WORDS = ("SELECT", "WITH", "(", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT")
 
 
 class Statements:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.parser = Parser(session)
+        self._parser = Parser(session.dialect, session.script.file, session.functions)
         self._results = 0
         session.read_query, session.read_change, session.expand_star = read_query, read_change, expand_star
 
+    def parse(self, span: TokenSpan) -> Any:
+        return self._parser.parse(span, self.session.sql)
+
     def query(self, span: TokenSpan) -> Result:
         """The result of a query, which is not stored."""
-        return read_query(self.parser.parse(span), Scope(self.session))
+        return read_query(self.parse(span), Scope(self.session))
 
     def read(self, statement: Repaired, *, is_last: bool) -> Result | None:
         """Store what a statement writes. Returns its result if that goes into variables."""
         session, scope = self.session, Scope(self.session)
-        tree = self.parser.parse(statement.span)
+        tree = self.parse(statement.span)
         if type(tree) in (exp.Create, exp.Alter) and tree.text("kind").upper() not in ("TABLE", "VIEW"):
             raise UnreadableError(
                 diagnostics.unsupported(f"What this does to a {tree.text('kind').lower()}", session.place())
@@ -91,7 +95,7 @@ class Statements:
         logic = fingerprint(
             " ".join(span.word(place) or token.text for place, token in enumerate(span.tokens))
         )
-        found = mentions_in(span, session.dialect)
+        found = references_in(span, session.dialect)
         reads = [self._entry(name).name for name in found.reads]
         made = [self._entry(name, create=True) for name in found.creates]
         made += [
@@ -129,13 +133,13 @@ class Statements:
     def _output(self, clause: TokenSpan | None) -> exp.Returning | None:
         if clause is None or (into := clause.find(["INTO"])) == clause.size:
             return None
-        items = self.parser.parse(clause.part(0, into).as_query()).expressions
+        items = self.parse(clause.part(0, into).as_query()).expressions
         made = ((TokenType.INSERT, "INSERT"),)
         insert = clause.part(into).replacing(0, 0, *made)
         insert = insert.replacing(
             insert.size, insert.size, (TokenType.SELECT, "SELECT"), (TokenType.NUMBER, "1")
         )
-        return exp.Returning(expressions=items, into=self.parser.parse(insert).this)
+        return exp.Returning(expressions=items, into=self.parse(insert).this)
 
     def _is_worth_storing(self, result: Result, is_last: bool) -> bool:
         """`SELECT setval(...)` in the midst of a script is not its result."""

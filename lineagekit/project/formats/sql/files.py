@@ -15,7 +15,7 @@ from lineagekit.project.discovery import Inventory
 from lineagekit.project.formats.sql.source_lines import source_lines
 from lineagekit.project.formats.sql.templates import fill_template
 from lineagekit.project.tasks import Task
-from lineagekit.sql.reader import Outline, SqlScript, check_dialect, outline_sql, read_sql
+from lineagekit.sql.reader import SqlScript, TableReferences, check_dialect, outline_sql, read_sql
 
 SQL_LIMIT_MB = 16
 PIPED = "<stdin>"
@@ -29,7 +29,7 @@ def sql_tasks(scripts: Iterable[SqlScript]) -> list[Task]:
     return [_task(script, outline, defined) for script, outline in outlined]
 
 
-def _task(script: SqlScript, outline: Outline, functions: set[str]) -> Task:
+def _task(script: SqlScript, outline: TableReferences, functions: set[str]) -> Task:
     called = functions.intersection(_CALL.findall(script.text.lower())) if functions else ()
     return Task(
         partial(read_sql, script),
