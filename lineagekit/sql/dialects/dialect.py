@@ -1,0 +1,227 @@
+"""All that can differ between dialects. Code asks what a dialect does, and never which one it is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect as Grammar
+from sqlglot.tokens import Tokenizer
+
+from lineagekit.model.names import Part
+from lineagekit.model.secrets.sql_tokens import Quoting
+from lineagekit.sql.dialects.identifiers import Cased, key_of
+
+Clause = Literal["from", "where", "group", "having", "select", "qualify", "order", "aggregate"]
+"""A part of a SELECT. `aggregate` is the argument of an aggregate outside the select list."""
+
+LATE_CLAUSES: frozenset[Clause] = frozenset({"group", "having", "qualify", "order"})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dialect:
+    """Each field's default is what a dialect does if nothing is known to be special about it."""
+
+    name: str | None = None
+    """What sqlglot calls it; None for generic SQL."""
+    family: str = ""
+    """The dialect whose entry it shares: `spark` for Databricks. Empty for generic SQL."""
+
+    keeps_case: bool = False
+    """`"Total"` and `"total"` are two columns."""
+    folds_to_upper: bool = False
+    """Unquoted, `total` means `"TOTAL"`."""
+    never_folds: bool = False
+    """Even unquoted, `Total` and `total` are two names."""
+
+    # --- Parsing ---
+
+    grammar_names: tuple[str, ...] = ()
+    """The grammars of sqlglot to try in turn, where they are not the one of the dialect's own name."""
+    takes_either_quote: bool = False
+    """Both `"a"` and a name in backquotes are identifiers."""
+
+    # --- Queries and expressions ---
+
+    # What a name means
+    aliases_visible_in: frozenset[Clause] = LATE_CLAUSES
+    """The clauses that may use a select item's alias where no column has that name."""
+    aliases_hide_columns_in: frozenset[Clause] = frozenset()
+    """The clauses in which a select item's alias hides a column of the same name."""
+    aliases_are_macros: bool = False
+    """Any part of an expression may be named, as in `(a + 1 AS b) * 2`, and used in any clause."""
+    first_table_wins: bool = False
+    """A column that two tables have is that of the first, and not a mistake."""
+    variables_hide_columns: bool = False
+    """After `DECLARE id INT`, `SELECT id FROM t` gives the variable."""
+    variables_need_colon: bool = False
+    """In a query with a FROM clause a variable is `:id`, though a function's parameter is `id`."""
+    has_packages: bool = False
+    """Inside a block, `a.b` may be a package's variable."""
+    has_collection_variables: bool = False
+    """`v(i)` is an item of the variable `v`."""
+    has_struct_paths: bool = False
+    """`s.a` may be a member of a column `s` that no schema lists."""
+    has_row_values: bool = False
+    """`SELECT t FROM t` gives the whole row."""
+    dollar_numbers_are_columns: bool = False
+    """`$2` is the second column."""
+    columns_hide_keywords: frozenset[str] = frozenset()
+    """The keywords, such as `localtime`, that mean a column where a table has one of that name."""
+
+    # The select list
+    equals_sign_gives_alias: bool = False
+    """`SELECT a = b` calls its column `a`."""
+    casts_keep_names: bool = False
+    """`SELECT CAST(a AS INT)` calls its column `a`."""
+    functions_name_columns: bool = False
+    """`SELECT count(*)` calls its column `count`."""
+    has_columns_expression: bool = False
+    """`MAX(COLUMNS(*))` gives one item for each column."""
+    has_set_returning_functions: bool = False
+    """A function such as `json_each` makes rows in the select list too."""
+    values_column_name: str = "column{number}"
+    """The name of a column of VALUES, by its `index` from 0 or its `number` from 1."""
+
+    # FROM and joins
+    has_dual: bool = False
+    """`dual` is a built-in table of one row."""
+    subqueries_are_lateral: bool = False
+    """A subquery in FROM sees the tables before it without the word LATERAL."""
+    column_lists_may_be_short: bool = False
+    """`t AS u(a)` renames the first column and keeps the others."""
+    array_paths_start_at: Literal["nothing", "alias", "any table"] = "nothing"
+    """What `o` must be for `FROM orders AS o, o.lines` to unnest the column `lines`."""
+    using_keeps_keys_in_place: bool = False
+    """After `USING (id)`, `*` has `id` where the left table has it, and not first."""
+    using_reorders_each_table: bool = False
+    """After `USING (id)`, even `t.*` begins with `id`."""
+    semi_joins_keep_both_sides: bool = False
+    """The columns of both tables can be selected after a SEMI or ANTI join."""
+    pivot_column_names: Literal["plain", "alias", "identifier", "literal"] = "plain"
+    """How PIVOT names a column where sqlglot's name is not the database's.
+
+    With `alias`, `1 AS one` gives `one`; with `identifier`, `1` gives `_1`; with `literal`, `'a'` keeps its quotes.
+    """
+    unpivot_puts_values_first: bool = False
+    """UNPIVOT gives the column of values before the column of names."""
+
+    # Table functions
+    unnest_gives_items: bool = False
+    """In `UNNEST(a) AS x`, `x` is the item, and the members of a struct are the table's columns."""
+    unnest_takes_structs: bool = False
+    """UNNEST spreads a struct over columns, and leaves the structs of an array whole."""
+    explode_is_flatten: bool = False
+    """What sqlglot parses as `Explode` is FLATTEN, which has six columns."""
+    unnest_column_name: str = "unnest"
+    """The name of the column of UNNEST in FROM."""
+    explode_column_name: str = ""
+    """The name of the column of `explode`, and of `unnest` in the select list."""
+    series_column_name: str = "generate_series"
+    """The name of the column of `generate_series`."""
+    range_column_name: str = "range"
+    """The name of the column of `range`."""
+    function_alias_is_value: bool = False
+    """In `FROM json_object_keys(a) AS k`, `k` alone means the one column."""
+    function_alias_names_column: bool = False
+    """In `SELECT * FROM unnest(a) AS x`, the column is called `x`."""
+
+    # Grouping, set operations and CTEs
+    group_by_all_word: str = "ALL"
+    """The word that groups by every item that is no aggregate."""
+    group_by_numbers_are_constants: bool = False
+    """`GROUP BY 1` does not mean the first item."""
+    has_time_windows: bool = False
+    """`GROUP BY window(ts, '1 hour')` gives the select list a struct called `window`."""
+    set_operators_rank_equally: bool = False
+    """INTERSECT binds no tighter than UNION."""
+    ctes_recurse_unasked: bool = False
+    """A CTE may read itself without the word RECURSIVE."""
+
+    # Functions and structs
+    in_takes_a_table: bool = False
+    """`a IN t` is short for `a IN (SELECT * FROM t)`."""
+    has_identity_function: bool = False
+    """`IDENTITY(INT, 1, 1)` numbers the rows, and reads no column."""
+    has_dictionaries: bool = False
+    """`dictGet('d', 'a', key)` reads the table `d`."""
+    date_parts_are_strings: bool = False
+    """In `date_trunc(unit, a)`, `unit` may be a column."""
+    unit_comes_last_in: str = "DateBin"
+    """The node of sqlglot whose `unit` is the call's last argument, as in `trunc(a, unit)`."""
+    chains_functions: bool = False
+    """`a.upper()` is `upper(a)`."""
+    types_have_methods: bool = False
+    """XML, spatial and hierarchy columns have methods, as in `a.value(...)`."""
+    object_keys_may_be_columns: bool = False
+    """In `OBJECT_CONSTRUCT(k, v)`, `k` is a column."""
+    structs_match_by_name: bool = False
+    """In `COALESCE(s, t)`, members that have names are paired by name, and not by position."""
+    structs_are_objects: bool = False
+    """A struct's members have no order, so they are never read by position."""
+    row_members_are_numbered: bool = False
+    """The members of `ROW(a, b)` are called `f1` and `f2`."""
+
+    # The types of results
+    divides_integers: bool = False
+    """`7 / 2` is 3."""
+    divides_decimals_as_floats: bool = False
+    """The quotient or the average of decimals is a float."""
+    date_difference_is_interval: bool = False
+    """One date less another is an interval, and not a number of days."""
+    date_plus_interval_is_timestamp: bool = False
+    """`d + INTERVAL '1' DAY` is a timestamp although `d` is a date."""
+    date_trunc_gives_timestamp: bool = False
+    """`date_trunc('month', d)` is a timestamp although `d` is a date."""
+
+    # --- Statements and scripts ---
+
+    # --- What follows from the fields ---
+
+    @cached_property
+    def grammars(self) -> tuple[Grammar, ...]:
+        return tuple(Grammar.get_or_raise(name) for name in self.grammar_names or [self.name])
+
+    @cached_property
+    def tokenizer(self) -> type[Tokenizer]:
+        # sqlglot turns all that follows a word such as GO, END or CALL into one string, statements included.
+        settings: dict[str, object] = {"COMMANDS": set()}
+        if self.takes_either_quote:
+            settings["IDENTIFIERS"] = ['"', "`"]
+        return type("Tokenizer", (self.grammars[0].tokenizer_class,), settings)
+
+    @cached_property
+    def quoting(self) -> Quoting:
+        tokenizer = self.tokenizer
+        return Quoting(
+            backslash_escapes="\\" in tokenizer.STRING_ESCAPES,
+            double_quotes_make_text='"' in tokenizer.QUOTES,
+            has_triple_quotes="'''" in tokenizer.QUOTES,
+            line_comments=tuple(mark for mark in tokenizer.COMMENTS if isinstance(mark, str)),
+        )
+
+    def spelt(self, text: str, quoted: bool) -> str:
+        """A column's or an alias's name, as `Cased` where its case counts."""
+        if self.keeps_case and (quoted or self.never_folds):
+            folded = text.upper() if self.folds_to_upper else text.lower()
+            if text != folded:
+                return Cased(text)
+        return text
+
+    def name_of(self, identifier: exp.Expression) -> str:
+        text = identifier.args.get("this")
+        if type(text) is not str:
+            return self.name_of(text) if isinstance(text, exp.Expression) else ""
+        return self.spelt(text, bool(identifier.args.get("quoted"))) if self.keeps_case else text
+
+    def key(self, identifier: exp.Expression) -> str:
+        text = identifier.args.get("this")
+        return text.lower() if type(text) is str and not self.keeps_case else key_of(self.name_of(identifier))
+
+    def part(self, text: str, quoted: bool) -> Part:
+        """One identifier of a table's name."""
+        if self.never_folds:
+            return Part(text, None)
+        if not quoted:
+            return Part(text, text.lower())
+        return Part(text, key_of(self.spelt(text, quoted)) if self.keeps_case else None)

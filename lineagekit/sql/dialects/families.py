@@ -1,0 +1,296 @@
+"""What is special about each dialect, one field to a line. `Dialect` says what each field means."""
+
+from dataclasses import replace
+from functools import cache
+
+from sqlglot import Dialects
+
+from lineagekit.model.diagnostics import did_you_mean
+from lineagekit.model.errors import LineageError
+from lineagekit.model.wording import words
+from lineagekit.sql.dialects.dialect import LATE_CLAUSES, Dialect
+
+_SESSION_WORDS = words("current_catalog current_user localtime localtimestamp session_user")
+
+FAMILIES = {
+    "": Dialect(
+        # Parsing
+        takes_either_quote=True,
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having"}),
+        has_struct_paths=True,
+        has_row_values=True,
+        has_set_returning_functions=True,
+        function_alias_is_value=True,
+        # Statements and scripts
+    ),
+    "bigquery": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"aggregate"},
+        aliases_hide_columns_in=LATE_CLAUSES,
+        has_struct_paths=True,
+        has_row_values=True,
+        array_paths_start_at="any table",
+        pivot_column_names="identifier",
+        unpivot_puts_values_first=True,
+        unnest_gives_items=True,
+        # Statements and scripts
+    ),
+    "clickhouse": Dialect(
+        keeps_case=True,
+        never_folds=True,
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
+        aliases_hide_columns_in=LATE_CLAUSES | {"select", "where", "aggregate"},
+        aliases_are_macros=True,
+        first_table_wins=True,
+        has_struct_paths=True,
+        has_columns_expression=True,
+        using_keeps_keys_in_place=True,
+        semi_joins_keep_both_sides=True,
+        in_takes_a_table=True,
+        has_dictionaries=True,
+        # Statements and scripts
+    ),
+    "duckdb": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having"}),
+        has_struct_paths=True,
+        has_row_values=True,
+        columns_hide_keywords=_SESSION_WORDS | {"current_date", "current_time", "current_timestamp"},
+        has_columns_expression=True,
+        has_set_returning_functions=True,
+        values_column_name="col{index}",
+        subqueries_are_lateral=True,
+        column_lists_may_be_short=True,
+        using_keeps_keys_in_place=True,
+        unnest_takes_structs=True,
+        date_parts_are_strings=True,
+        chains_functions=True,
+        structs_match_by_name=True,
+        divides_decimals_as_floats=True,
+        date_plus_interval_is_timestamp=True,
+        date_trunc_gives_timestamp=True,
+        # Statements and scripts
+    ),
+    "exasol": Dialect(
+        keeps_case=True,
+        folds_to_upper=True,
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having"}),
+        # Statements and scripts
+    ),
+    "hive": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"aggregate"},
+        aliases_hide_columns_in=frozenset({"having", "order"}),
+        has_struct_paths=True,
+        values_column_name="col{number}",
+        explode_column_name="col",
+        date_parts_are_strings=True,
+        unit_comes_last_in="TimestampTrunc",
+        # Statements and scripts
+    ),
+    "mysql": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"aggregate"},
+        aliases_hide_columns_in=frozenset({"having"}),
+        variables_hide_columns=True,
+        values_column_name="column_{index}",
+        has_dual=True,
+        # Statements and scripts
+    ),
+    "oracle": Dialect(
+        keeps_case=True,
+        folds_to_upper=True,
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"aggregate"},
+        aliases_hide_columns_in=frozenset({"order"}),
+        has_packages=True,
+        has_collection_variables=True,
+        has_dual=True,
+        pivot_column_names="literal",
+        group_by_numbers_are_constants=True,
+        set_operators_rank_equally=True,
+        ctes_recurse_unasked=True,
+        # Statements and scripts
+    ),
+    "postgres": Dialect(
+        keeps_case=True,
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=frozenset({"group", "qualify"}),
+        has_row_values=True,
+        casts_keep_names=True,
+        functions_name_columns=True,
+        has_set_returning_functions=True,
+        column_lists_may_be_short=True,
+        explode_column_name="unnest",
+        function_alias_is_value=True,
+        function_alias_names_column=True,
+        date_parts_are_strings=True,
+        row_members_are_numbered=True,
+        divides_integers=True,
+        date_plus_interval_is_timestamp=True,
+        date_trunc_gives_timestamp=True,
+        # Statements and scripts
+    ),
+    "redshift": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having"}),
+        has_struct_paths=True,
+        casts_keep_names=True,
+        functions_name_columns=True,
+        column_lists_may_be_short=True,
+        array_paths_start_at="alias",
+        date_parts_are_strings=True,
+        divides_integers=True,
+        date_plus_interval_is_timestamp=True,
+        date_trunc_gives_timestamp=True,
+        # Statements and scripts
+    ),
+    "snowflake": Dialect(
+        keeps_case=True,
+        folds_to_upper=True,
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "from", "where", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having", "order"}),
+        variables_need_colon=True,
+        dollar_numbers_are_columns=True,
+        has_dual=True,
+        pivot_column_names="alias",
+        explode_is_flatten=True,
+        ctes_recurse_unasked=True,
+        object_keys_may_be_columns=True,
+        structs_are_objects=True,
+        # Statements and scripts
+    ),
+    "spark": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having", "order"}),
+        has_struct_paths=True,
+        casts_keep_names=True,
+        values_column_name="col{number}",
+        using_reorders_each_table=True,
+        unnest_column_name="col",
+        explode_column_name="col",
+        range_column_name="id",
+        has_time_windows=True,
+        date_parts_are_strings=True,
+        unit_comes_last_in="DateTrunc",
+        date_difference_is_interval=True,
+        date_trunc_gives_timestamp=True,
+        # Statements and scripts
+    ),
+    "sqlite": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"from", "where", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having"}),
+        columns_hide_keywords=_SESSION_WORDS | {"true", "false"},
+        using_keeps_keys_in_place=True,
+        series_column_name="value",
+        set_operators_rank_equally=True,
+        ctes_recurse_unasked=True,
+        in_takes_a_table=True,
+        divides_integers=True,
+        # Statements and scripts
+    ),
+    "teradata": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
+        aliases_hide_columns_in=frozenset({"having"}),
+        divides_integers=True,
+        # Statements and scripts
+    ),
+    "trino": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=frozenset({"group", "qualify", "order", "aggregate"}),
+        aliases_hide_columns_in=frozenset({"order"}),
+        has_struct_paths=True,
+        values_column_name="_col{index}",
+        group_by_all_word="AUTO",
+        date_parts_are_strings=True,
+        divides_integers=True,
+        date_difference_is_interval=True,
+        # Statements and scripts
+    ),
+    "tsql": Dialect(
+        # Parsing
+        # Queries and expressions
+        aliases_visible_in=frozenset({"qualify"}),
+        equals_sign_gives_alias=True,
+        unpivot_puts_values_first=True,
+        series_column_name="value",
+        group_by_numbers_are_constants=True,
+        ctes_recurse_unasked=True,
+        has_identity_function=True,
+        types_have_methods=True,
+        divides_integers=True,
+        # Statements and scripts
+    ),
+}
+"""The first is generic SQL. A dialect of sqlglot that belongs to none of these has the defaults."""
+
+_MEMBERS = {
+    "athena": replace(FAMILIES["trino"], grammar_names=("trino", "hive"), takes_either_quote=True),
+}
+"""The dialects that differ from their family. Athena has Trino's queries and Hive's DDL."""
+
+_FAMILY_OF = {
+    **dict.fromkeys(["databricks", "spark2"], "spark"),
+    **dict.fromkeys(["athena", "dune", "presto"], "trino"),
+    **dict.fromkeys(["doris", "singlestore", "starrocks"], "mysql"),
+    **dict.fromkeys(["materialize", "risingwave"], "postgres"),
+    "fabric": "tsql",
+}
+_NOT_SQL = {"", "dax", "prql", "tableau"}
+_KNOWN = frozenset(dialect.value for dialect in Dialects) - _NOT_SQL
+_SPELLINGS = {
+    spelling: name
+    for name, spellings in {
+        None: "ansi generic sql standard",
+        "bigquery": "bq googlesql googlebigquery",
+        "duckdb": "duck motherduck",
+        "mysql": "mariadb tidb",
+        "oracle": "plsql",
+        "postgres": "postgresql pg psql pgsql plpgsql greenplum timescaledb cockroachdb alloydb",
+        "spark": "sparksql pyspark spark3",
+        "sqlite": "sqlite3",
+        "trino": "starburst",
+        "tsql": "mssql sqlserver transactsql azuresql synapse",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+@cache
+def find_dialect(spelling: str | None) -> Dialect:
+    plain = "".join(letter for letter in (spelling or "sql").lower() if letter.isalnum())
+    name = _SPELLINGS.get(plain, plain)
+    if name is not None and name not in _KNOWN:
+        raise LineageError(
+            f"`{spelling}` is not a SQL dialect.{did_you_mean(plain, _KNOWN)} "
+            f"The dialects are {', '.join(sorted(_KNOWN))}."
+        )
+    own_name = name or ""
+    family = _FAMILY_OF.get(own_name, own_name)
+    entry = _MEMBERS.get(own_name) or FAMILIES.get(family) or Dialect()
+    return replace(entry, name=name, family=family)
