@@ -1,36 +1,13 @@
 """Names that mean something to a database although sqlglot parses them as any column or function."""
 
-from collections import defaultdict
-
 from lineagekit.model.wording import words
+from lineagekit.sql.dialects import Dialect
 
-_EVERYWHERE = words(
+_PSEUDO_COLUMNS = words(
     "current_catalog current_date current_role current_schema current_time current_timestamp current_user "
     "localtime localtimestamp session_user default"
 )
-PSEUDO_COLUMNS: dict[str, frozenset[str]] = defaultdict(
-    lambda: _EVERYWHERE,
-    {
-        family: _EVERYWHERE | words(names)
-        for family, names in {
-            "bigquery": "_partitiontime _partitiondate _table_suffix _file_name",
-            "clickhouse": "_part _partition_id _table _path _file _shard_num",
-            "duckdb": "rowid",
-            "hive": "input__file__name block__offset__inside__file grouping__id",
-            "mysql": "utc_date utc_time utc_timestamp",
-            "oracle": "rownum rowid level sysdate systimestamp user uid ora_rowscn "
-            "sqlcode sqlerrm connect_by_isleaf connect_by_iscycle sessiontimezone dbtimezone",
-            "postgres": "ctid xmin xmax cmin cmax tableoid user",
-            "redshift": "sysdate user current_user_id",
-            "snowflake": "metadata$filename metadata$file_row_number metadata$action "
-            "metadata$file_last_modified "
-            "metadata$isupdate metadata$row_id metadata$start_scan_time metadata$file_content_key",
-            "spark": "_metadata grouping__id",
-            "sqlite": "rowid _rowid_",
-            "tsql": "$action $identity $rowguid system_user user",
-        }.items()
-    },
-)
+"""Those of every dialect. `Dialect.pseudo_columns` has the others."""
 SEQUENCE_WORDS = words("nextval currval")
 
 DATE_PARTS = words(
@@ -96,3 +73,8 @@ FILE_READERS = words(
     "read_json_objects read_ndjson_objects read_xlsx read_avro read_arrow read_text read_blob delta_scan "
     "iceberg_scan st_read read_files cloud_files file s3 url hdfs gcs deltalake iceberg hudi"
 )
+
+
+def is_pseudo_column(name: str, dialect: Dialect) -> bool:
+    """Whether `name`, in lower case, is a value such as `current_user` or `rownum`."""
+    return name in _PSEUDO_COLUMNS or name in dialect.pseudo_columns

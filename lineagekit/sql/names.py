@@ -6,7 +6,6 @@ from lineagekit.model.names import TableName, is_location
 from lineagekit.sql.dialects import Dialect
 
 _FILE_FORMATS = frozenset({"parquet", "csv", "json", "delta", "orc", "avro", "text", "binaryfile"})
-DEFAULT_SCHEMAS = {"tsql": "dbo", "snowflake": "public"}
 
 
 def name_of_table(node: exp.Expression, dialect: Dialect) -> TableName:
@@ -20,13 +19,16 @@ def name_of_table(node: exp.Expression, dialect: Dialect) -> TableName:
         if isinstance(piece, exp.Expression):
             parts.append(dialect.part(temporary_mark(piece) + piece.name, bool(piece.args.get("quoted"))))
         elif parts:
-            parts.append(dialect.part(DEFAULT_SCHEMAS.get(dialect.family, "public"), False))
+            # The schema is left out of `db..t`.
+            parts.append(dialect.part(dialect.default_schema, False))
     return tuple(parts)
 
 
 def temporary_mark(identifier: exp.Expression) -> str:
     """The `#` or `##` that sqlglot has taken off a name."""
-    return "##" if identifier.args.get("global_") else "#" if identifier.args.get("temporary") else ""
+    if identifier.args.get("global_"):
+        return "##"
+    return "#" if identifier.args.get("temporary") else ""
 
 
 def path_of_table(name: TableName, dialect: Dialect) -> str | None:
@@ -34,10 +36,10 @@ def path_of_table(name: TableName, dialect: Dialect) -> str | None:
     text = name[-1].text
     if len(name) == 1 and text.isidentifier():
         return None
-    if len(name) == 1 and dialect.family in ("duckdb", "", "clickhouse"):
+    if len(name) == 1 and dialect.names_may_be_files:
         return text if is_location(text) else None
     if len(name) == 2 and name[0].text.lower() in _FILE_FORMATS:
         return text if is_location(text) else None
-    if dialect.family == "snowflake" and name[0].text.startswith("@"):
+    if dialect.has_stages and name[0].text.startswith("@"):
         return ".".join(part.text for part in name)
     return None

@@ -10,6 +10,7 @@ from sqlglot.tokens import Tokenizer
 
 from lineagekit.model.names import Part
 from lineagekit.model.secrets.sql_tokens import Quoting
+from lineagekit.sql.dialects.clients import NO_CLIENT, Client
 from lineagekit.sql.dialects.identifiers import Cased, key_of
 
 Clause = Literal["from", "where", "group", "having", "select", "qualify", "order", "aggregate"]
@@ -40,6 +41,74 @@ class Dialect:
     """The grammars of sqlglot to try in turn, where they are not the one of the dialect's own name."""
     takes_either_quote: bool = False
     """Both `"a"` and a name in backquotes are identifiers."""
+    client: Client = NO_CLIENT
+    """The program that runs its scripts, and takes some of their lines for itself."""
+    arrow_means: Literal["json", "lambda", "by function", "by key"] = "by key"
+    """Whether the argument in `f(x -> y)` reads JSON or is a lambda, or what decides that."""
+    pseudo_columns: frozenset[str] = frozenset()
+    """The names, such as `rownum`, that are values although no table has such a column."""
+
+    # The names of tables
+    default_schema: str = "public"
+    """The schema in `db..t`."""
+    use_chooses_database: bool = False
+    """`USE a` chooses a database and its default schema, and not a schema."""
+    has_database_statement: bool = False
+    """`DATABASE a` is `USE a`."""
+    quotes_whole_paths: bool = False
+    """One pair of quotes may hold all of `project.dataset.t`."""
+    names_may_hold_dashes: bool = False
+    """`acme-prod.sales.t*` needs no quotes."""
+    names_may_be_files: bool = False
+    """`FROM 'a.csv'` reads a file."""
+    has_stages: bool = False
+    """`@stage/path` is a folder of files."""
+
+    # Where statements and blocks end
+    has_batches: bool = False
+    """A line that holds only GO ends all that is open."""
+    semicolons_are_optional: bool = False
+    """A statement ends where the next one starts."""
+    branches_hold_one_statement: bool = False
+    """IF and WHILE take one statement and have no END. They are the only branch and the only loop."""
+    begin_always_opens_block: bool = False
+    """Even `BEGIN;` starts no transaction."""
+    declare_opens_section: Literal["never", "in blocks", "always"] = "never"
+    """Where all statements from DECLARE to BEGIN are declarations."""
+    declares_lists: bool = False
+    """`DECLARE @a INT, @b INT` declares two variables."""
+    do_takes_expression: bool = False
+    """`DO 'text'` works out a value, and runs no block."""
+
+    # Routines
+    routine_body: Literal["statement", "batch", "declarations"] = "statement"
+    """What follows a heading: one statement, the rest of the batch, or declarations and then a block."""
+    body_needs_no_keyword: bool = False
+    """A routine's one statement may follow its heading without AS or BEGIN."""
+    alter_replaces_routine: bool = False
+    """`ALTER PROCEDURE` gives a whole new definition."""
+    has_table_macros: bool = False
+    """`CREATE MACRO m() AS TABLE SELECT ...` defines a table function."""
+    trigger_body_follows_as: bool = False
+    """A trigger's body starts after AS, and not after FOR EACH ROW."""
+    triggers_assign_to_rows: bool = False
+    """A trigger changes its table with `SET NEW.a = 1` or `:NEW.a := 1`."""
+
+    # What kind of statement some words make
+    assigns_with_equals_sign: bool = False
+    """`a = 1` is a statement that sets a variable."""
+    calls_need_no_keyword: bool = False
+    """`p(1)` is a statement that runs a procedure."""
+    into_means_variables: bool = False
+    """Even outside a block, `SELECT a INTO v` sets a variable and creates no table."""
+    has_output_clause: bool = False
+    """A change may store the rows that it touches with `OUTPUT ... INTO t`."""
+    alter_column_sets_type: bool = False
+    """`ALTER COLUMN a INT` changes the type without the word TYPE."""
+    partitions_move_rows: bool = False
+    """ATTACH PARTITION and MOVE PARTITION may take rows from one table to another."""
+    create_as_takes_a_table: bool = False
+    """`CREATE TABLE a AS b` copies the columns of `b`."""
 
     # --- Queries and expressions ---
 

@@ -8,6 +8,7 @@ from sqlglot import Dialects
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.wording import words
+from lineagekit.sql.dialects.clients import DUCKDB_SHELL, MYSQL_CLIENT, PSQL, SNOWSQL, SQL_PLUS, SQLCMD
 from lineagekit.sql.dialects.dialect import LATE_CLAUSES, Dialect
 
 _SESSION_WORDS = words("current_catalog current_user localtime localtimestamp session_user")
@@ -16,6 +17,8 @@ FAMILIES = {
     "": Dialect(
         # Parsing
         takes_either_quote=True,
+        names_may_be_files=True,
+        has_batches=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
@@ -27,6 +30,9 @@ FAMILIES = {
     ),
     "bigquery": Dialect(
         # Parsing
+        pseudo_columns=words("_file_name _partitiondate _partitiontime _table_suffix"),
+        quotes_whole_paths=True,
+        names_may_hold_dashes=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES,
@@ -42,6 +48,11 @@ FAMILIES = {
         keeps_case=True,
         never_folds=True,
         # Parsing
+        arrow_means="lambda",
+        pseudo_columns=words("_file _part _partition_id _path _shard_num _table"),
+        names_may_be_files=True,
+        partitions_move_rows=True,
+        create_as_takes_a_table=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES | {"select", "where", "aggregate"},
@@ -57,6 +68,11 @@ FAMILIES = {
     ),
     "duckdb": Dialect(
         # Parsing
+        client=DUCKDB_SHELL,
+        arrow_means="by function",
+        pseudo_columns=words("rowid"),
+        names_may_be_files=True,
+        has_table_macros=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
@@ -89,6 +105,8 @@ FAMILIES = {
     ),
     "hive": Dialect(
         # Parsing
+        arrow_means="lambda",
+        pseudo_columns=words("block__offset__inside__file grouping__id input__file__name"),
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"having", "order"}),
@@ -101,6 +119,13 @@ FAMILIES = {
     ),
     "mysql": Dialect(
         # Parsing
+        client=MYSQL_CLIENT,
+        arrow_means="json",
+        pseudo_columns=words("utc_date utc_time utc_timestamp"),
+        do_takes_expression=True,
+        body_needs_no_keyword=True,
+        triggers_assign_to_rows=True,
+        into_means_variables=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
@@ -113,6 +138,16 @@ FAMILIES = {
         keeps_case=True,
         folds_to_upper=True,
         # Parsing
+        client=SQL_PLUS,
+        pseudo_columns=words(
+            "connect_by_iscycle connect_by_isleaf dbtimezone level ora_rowscn rowid rownum "
+            "sessiontimezone sqlcode sqlerrm sysdate systimestamp uid user"
+        ),
+        declare_opens_section="always",
+        routine_body="declarations",
+        triggers_assign_to_rows=True,
+        calls_need_no_keyword=True,
+        into_means_variables=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"order"}),
@@ -128,6 +163,11 @@ FAMILIES = {
     "postgres": Dialect(
         keeps_case=True,
         # Parsing
+        client=PSQL,
+        arrow_means="json",
+        pseudo_columns=words("cmax cmin ctid tableoid user xmax xmin"),
+        declare_opens_section="in blocks",
+        assigns_with_equals_sign=True,
         # Queries and expressions
         aliases_visible_in=frozenset({"group", "qualify"}),
         has_row_values=True,
@@ -147,6 +187,10 @@ FAMILIES = {
     ),
     "redshift": Dialect(
         # Parsing
+        client=PSQL,
+        pseudo_columns=words("current_user_id sysdate user"),
+        declare_opens_section="in blocks",
+        assigns_with_equals_sign=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
@@ -165,6 +209,16 @@ FAMILIES = {
         keeps_case=True,
         folds_to_upper=True,
         # Parsing
+        client=SNOWSQL,
+        arrow_means="lambda",
+        pseudo_columns=words(
+            "metadata$action metadata$file_content_key metadata$file_last_modified "
+            "metadata$file_row_number metadata$filename metadata$isupdate metadata$row_id "
+            "metadata$start_scan_time"
+        ),
+        use_chooses_database=True,
+        has_stages=True,
+        declare_opens_section="always",
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having", "order"}),
@@ -180,6 +234,8 @@ FAMILIES = {
     ),
     "spark": Dialect(
         # Parsing
+        arrow_means="lambda",
+        pseudo_columns=words("_metadata grouping__id"),
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "aggregate"},
         aliases_hide_columns_in=frozenset({"having", "order"}),
@@ -199,6 +255,9 @@ FAMILIES = {
     ),
     "sqlite": Dialect(
         # Parsing
+        arrow_means="json",
+        pseudo_columns=words("_rowid_ rowid"),
+        body_needs_no_keyword=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
@@ -213,6 +272,7 @@ FAMILIES = {
     ),
     "teradata": Dialect(
         # Parsing
+        has_database_statement=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
@@ -221,6 +281,7 @@ FAMILIES = {
     ),
     "trino": Dialect(
         # Parsing
+        arrow_means="lambda",
         # Queries and expressions
         aliases_visible_in=frozenset({"group", "qualify", "order", "aggregate"}),
         aliases_hide_columns_in=frozenset({"order"}),
@@ -234,6 +295,20 @@ FAMILIES = {
     ),
     "tsql": Dialect(
         # Parsing
+        client=SQLCMD,
+        pseudo_columns=words("$action $identity $rowguid system_user user"),
+        default_schema="dbo",
+        use_chooses_database=True,
+        has_batches=True,
+        semicolons_are_optional=True,
+        branches_hold_one_statement=True,
+        begin_always_opens_block=True,
+        declares_lists=True,
+        routine_body="batch",
+        alter_replaces_routine=True,
+        trigger_body_follows_as=True,
+        has_output_clause=True,
+        alter_column_sets_type=True,
         # Queries and expressions
         aliases_visible_in=frozenset({"qualify"}),
         equals_sign_gives_alias=True,
@@ -251,6 +326,7 @@ FAMILIES = {
 
 _MEMBERS = {
     "athena": replace(FAMILIES["trino"], grammar_names=("trino", "hive"), takes_either_quote=True),
+    **dict.fromkeys(["doris", "singlestore", "starrocks"], replace(FAMILIES["mysql"], arrow_means="by key")),
 }
 """The dialects that differ from their family. Athena has Trino's queries and Hive's DDL."""
 

@@ -6,13 +6,13 @@ from lineagekit.model.names import TableName, split_name
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse.headers import created_at
-from lineagekit.sql.parse.rewrites import explained_change
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
 Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop"]
 
 QUERY_WORDS = ("SELECT", "WITH", "(", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT")
+_WRITING = words("INSERT UPDATE DELETE MERGE CREATE")
 _HARMLESS = words(
     "ABORT ADD ANALYZE ANALYSE ASSERT ATTACH BACKUP BEGIN BREAK CHECKPOINT "
     "CLOSE CLUSTER COMMENT COMMIT CONTINUE DBCC "
@@ -48,70 +48,92 @@ _MOVING_ROWS = words("EXCHANGE SWITCH APPEND REPLACE ATTACH MOVE")
 
 
 def kind_of(span: TokenSpan, dialect: Dialect) -> Kind:
-    head = span.word(0).partition(" ")[0]
+    head = _first_word(span, 0)
     if head in _DATA:
         return "harmless" if span.word(0) == "UPDATE STATISTICS" else "data"
-    if head not in ("CREATE", "CALL") and span.find([":="]) < span.size:
+    if head not in ("CREATE", "CALL") and span.has([":="]):
         return "assignment"
-    if head in ("CREATE", "ALTER"):
-        return "data" if _defines_lineage(span, dialect) else "harmless"
+    if head in ("CREATE", "ALTER", "EXPLAIN", "LOAD"):
+        return "data" if _bears_on_lineage(head, span, dialect) else "harmless"
     if head in ("EXEC", "EXECUTE") and _is_sp_rename(span, dialect):
         return "rename"
-    if head == "EXPLAIN":
-        return "data" if explained_change(span) else "harmless"
-    if head == "LOAD":
-        return "data" if span.word(1) == "DATA" else "harmless"
-    if head in _KINDS:
-        return _KINDS[head]
-    end = name_at(span, 0, dialect)[1]
-    if span.word(end) == "=" and dialect.family in ("postgres", "redshift"):
+    return _KINDS.get(head) or _kind_without_keyword(span, dialect)
+
+
+def _first_word(span: TokenSpan, index: int) -> str:
+    """One token may hold several words, as `PRIMARY KEY` does."""
+    return span.word(index).partition(" ")[0]
+
+
+def _kind_without_keyword(span: TokenSpan, dialect: Dialect) -> Kind:
+    _, end = name_at(span, 0, dialect)
+    if dialect.assigns_with_equals_sign and span.word(end) == "=":
         return "assignment"
-    is_call = end == span.size or (span.word(end) == "(" and span.after_brackets(end) == span.size)
-    return "call" if is_call and end and dialect.family == "oracle" else "data"
+    if dialect.calls_need_no_keyword and end > 0:
+        after_arguments = span.after_brackets(end) if span.word(end) == "(" else end
+        if after_arguments == span.size:
+            return "call"
+    return "data"
 
 
-def _defines_lineage(span: TokenSpan, dialect: Dialect) -> bool:
-    kind, start = created_at(span)
+def _bears_on_lineage(head: str, span: TokenSpan, dialect: Dialect) -> bool:
+    if head == "EXPLAIN":
+        return explained_change(span) is not None
+    if head == "LOAD":
+        return span.word(1) == "DATA"
     if span.word(0) == "CREATE":
-        return (
-            kind < span.size
-            or span.find(["CLONE", "SELECT", "STREAM", "SYNONYM", "RULE", "FLOW"]) < span.size
-        )
+        is_table_or_view = created_at(span).kind < span.size
+        return is_table_or_view or span.has(["CLONE", "SELECT", "STREAM", "SYNONYM", "RULE", "FLOW"])
     if span.word(1) in ("SCHEMA", "DATABASE"):
-        return span.find(["RENAME", "SWAP"]) < span.size
-    end = name_at(span, start, dialect)[1]
+        return span.has(["RENAME", "SWAP"])
+    return _alters_more_than_settings(span, dialect)
+
+
+def _alters_more_than_settings(span: TokenSpan, dialect: Dialect) -> bool:
+    _, end = name_at(span, created_at(span).name, dialect)
     if span.says(end, "SET", "SCHEMA"):
         return True
-    if span.word(end) in ("ATTACH", "MOVE") and dialect.family != "clickhouse":
+    if span.word(end) in ("ATTACH", "MOVE") and not dialect.partitions_move_rows:
         return False
-    place = span.find(_CHANGING, end)
-    word, after = span.word(place), span.word(place + 1).partition(" ")[0]
-    if word == "ALTER":
-        return dialect.family == "tsql" or span.find(["TYPE"], place) < span.size
-    is_setting = after in _ONLY_SETTINGS and word not in _MOVING_ROWS
-    is_column = after == "IF" and span.find(["PARTITION"]) == span.size
-    return place < span.size and (not is_setting or is_column or span.find(["COLUMN"]) < span.size)
+    index = span.find(_CHANGING, end)
+    if index == span.size:
+        return False
+    verb, subject = span.word(index), _first_word(span, index + 1)
+    if verb == "ALTER":
+        return dialect.alter_column_sets_type or span.has(["TYPE"], index)
+    if verb in _MOVING_ROWS or subject not in _ONLY_SETTINGS:
+        return True
+    # `ADD IF NOT EXISTS a INT` leaves out the word COLUMN.
+    return span.has(["COLUMN"]) or (subject == "IF" and not span.has(["PARTITION"]))
+
+
+def explained_change(span: TokenSpan) -> TokenSpan | None:
+    """The statement that EXPLAIN ANALYZE runs, if it writes."""
+    start = span.find(_WRITING | {"SELECT", "WITH"})
+    is_run = any(span.word(index) in ("ANALYZE", "ANALYSE") for index in range(start))
+    return span.part(start) if is_run and span.has(_WRITING) else None
 
 
 def _is_sp_rename(span: TokenSpan, dialect: Dialect) -> bool:
-    name = name_at(span, 1, dialect)[0]
+    name, _ = name_at(span, 1, dialect)
     return bool(name) and name[-1].text.lower() == "sp_rename"
 
 
 def renames_in(span: TokenSpan, dialect: Dialect) -> list[tuple[TableName, TableName]]:
     """The old and new names in `RENAME TABLE a TO b, c TO d`, `EXCHANGE TABLES a AND b` or `sp_rename`."""
     if span.word(0) in ("EXEC", "EXECUTE"):
-        texts = [text for place in range(span.size) if (text := span.string(place))]
+        texts = span.strings(0, span.size)
         return [(split_name(texts[0]), split_name(texts[1]))] if len(texts) > 1 else []
     pairs = []
-    for item in span.part(1 + (span.word(1) in ("TABLE", "TABLES", "OBJECT"))).split():
+    for item in span.part(span.skip_one_of(1, ("TABLE", "TABLES", "OBJECT"))).split():
         old, end = name_at(item, 0, dialect)
-        new = name_at(item, end + 1, dialect)[0]
-        pairs += [(old, new)] if old and new else []
+        new, _ = name_at(item, end + 1, dialect)
+        if old and new:
+            pairs.append((old, new))
     return pairs
 
 
 def sp_rename_kind(span: TokenSpan) -> str:
     """COLUMN, INDEX or OBJECT."""
-    texts = [text for place in range(span.size) if (text := span.string(place))]
+    texts = span.strings(0, span.size)
     return texts[2].upper() if len(texts) > 2 else "OBJECT"

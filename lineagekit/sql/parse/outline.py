@@ -65,7 +65,7 @@ class _Outliner:
 
     def _declaration(self, span: TokenSpan) -> None:
         self._expression(span)
-        if span.word(0) == "@" and span.find(["TABLE"]) < span.size:
+        if span.word(0) == "@" and span.has(["TABLE"]):
             variable = span.part(0, 2).text
             self._temporaries.append((self._dialect.part(variable, False),))
 
@@ -81,7 +81,7 @@ class _Outliner:
     def _routine(self, heading: Heading) -> None:
         if heading.table:
             self._add(TableReferences(reads=(heading.table,)))
-            if self._dialect.family in ("mysql", "oracle"):
+            if self._dialect.triggers_assign_to_rows:
                 self._add(TableReferences(writes=(heading.table,)))
         if heading.is_function and not heading.is_temporary:
             self._functions.append(heading.name.lower().rpartition(".")[2])
@@ -99,7 +99,7 @@ class _Outliner:
             for old, new in renames_in(span, self._dialect):
                 self._add(TableReferences(writes=(old,), creates=(beside(old, new),)))
         elif kind == "drop" and not in_block:
-            dropped, _ = name_at(span, created_at(span)[1], self._dialect)
+            dropped, _ = name_at(span, created_at(span).name, self._dialect)
             self._hidden.discard(_spelt(dropped))
         elif kind in ("assignment", "cursor", "return"):
             self._expression(span.part(span.find(["SELECT", "WITH", "("])))
@@ -162,7 +162,7 @@ def _is_bare(query: TokenSpan, found: TableReferences) -> bool:
     """Whether the query puts its result nowhere."""
     if found.creates or found.temporaries:
         return False
-    if found.writes and query.find(["INSERT", "UPDATE", "DELETE", "MERGE"]) < query.size:
+    if found.writes and query.has(["INSERT", "UPDATE", "DELETE", "MERGE"]):
         return False
     assigns_a_variable = query.word(1) == "@" and query.word(3) == "="
     return not assigns_a_variable

@@ -12,48 +12,14 @@ from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
 from lineagekit.sql.dialects import Dialect, tools_for
-from lineagekit.sql.parse.fallbacks import simpler_forms
-from lineagekit.sql.parse.misreadings import DefinedFunctions, as_meant
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, is_too_deep
 from lineagekit.sql.parse.tokens import TokenSpan
-
-_GAPS: dict[str, dict[str, str]] = {
-    "bigquery": {
-        r"\bWITH \(": "A WITH expression",
-        r"\|> (SET|DROP|RENAME|CALL|WINDOW|ASSERT) ": "This pipe operator",
-    },
-    "clickhouse": {r" APPLY \w": "APPLY without brackets"},
-    "hive": {r"^(IMPORT|EXPORT) ": "IMPORT or EXPORT"},
-    "mysql": {r"^LOAD (DATA|XML) ": "This form of LOAD DATA"},
-    "oracle": {
-        r" MODEL .*\bDIMENSION BY ": "The MODEL clause",
-        r"\bWITH (FUNCTION|PROCEDURE) ": "A function in a WITH clause",
-        r"^INSERT INTO \( ": "An INSERT into a subquery",
-        r" PARTITION BY \( [^()]* \) (LEFT|RIGHT) ": "A partitioned outer join",
-    },
-    "postgres": {r"^CREATE (OR REPLACE )?RULE ": "A rule", r" USING [<>]": "ORDER BY ... USING"},
-    "snowflake": {r" ->> ": "The flow operator"},
-    "spark": {
-        r"\b(APPLY CHANGES|AUTO CDC) INTO ": "APPLY CHANGES",
-        r"^RESTORE ": "RESTORE",
-        r"^\w+ WITH SCHEMA EVOLUTION ": "A change with schema evolution",
-        r"\|> (SET|DROP) ": "This pipe operator",
-    },
-    "teradata": {
-        r"^UPD(ATE)? .* FROM .* SET ": "UPDATE ... FROM ... SET",
-        r" \( (NAMED|TITLE) ": "NAMED or TITLE",
-    },
-}
-
-
-def beyond_the_parser(span: TokenSpan, dialect: Dialect) -> str | None:
-    """What to call the part of a refused statement that is known to be valid."""
-    text = " ".join(span.word(place) or "_" for place in range(span.size))
-    gaps = _GAPS.get(dialect.family, {})
-    return next((what for pattern, what in gaps.items() if re.search(pattern, text)), None)
-
+from lineagekit.sql.parse.workarounds.entries import Context, DefinedFunctions
+from lineagekit.sql.parse.workarounds.gaps import beyond_the_parser
+from lineagekit.sql.parse.workarounds.tables import as_meant, simpler_forms
 
 _MOST_UNCOLLECTED = 1_000_000
+_UNQUOTED_WORD = re.compile(r"[^'\"\s]{1,40}")
 _LOGGER = logging.getLogger("sqlglot")
 
 
@@ -84,7 +50,8 @@ class CollectionPause:
 
 class Parser:
     def __init__(self, dialect: Dialect, file: str | None, functions: DefinedFunctions) -> None:
-        self._dialect, self._file, self._functions = dialect, file, functions
+        self._dialect, self._file = dialect, file
+        self._context = Context(dialect, functions)
         self._parsers = tools_for(dialect).parsers
 
     def parse(self, span: TokenSpan, quotable: str) -> Any:
@@ -98,27 +65,31 @@ class Parser:
         if is_too_deep(span):
             raise UnreadableError(diagnostics.over_limit(f"This statement nests over {MAX_NESTING} deep", at))
         found = self._attempt(span, at, quotable)
-        if isinstance(found, Doubt):
-            for simpler in simpler_forms(span, self._dialect):
-                if not isinstance(second := self._attempt(simpler, at, quotable), Doubt):
-                    return second
-            if what := beyond_the_parser(span, self._dialect):
-                found = diagnostics.unsupported(what, at)
-            raise UnreadableError(found)
-        return found
+        if not isinstance(found, Doubt):
+            return found
+        for simpler in simpler_forms(span, self._context):
+            second = self._attempt(simpler, at, quotable)
+            if not isinstance(second, Doubt):
+                return second
+        if what := beyond_the_parser(span, self._dialect):
+            raise UnreadableError(diagnostics.unsupported(what, at))
+        raise UnreadableError(found)
 
     def _attempt(self, span: TokenSpan, at: Location, quotable: str) -> exp.Expression | Doubt:
-        doubts, tokens = [], as_meant(span, self._dialect, self._functions)
+        """The tree from the first grammar that gives one; else the first grammar's reason."""
+        doubts = []
+        tokens = as_meant(span, self._context).tokens
         for parser in self._parsers:
             try:
-                trees: list[Any] = parser.parse(tokens, span.source)
+                trees = parser.parse(tokens, span.source)
             except ParseError as error:
                 doubts.append(self._syntax_error(error, span, quotable))
             except SQLGLOT_FAULTS:
                 doubts.append(diagnostics.unsupported("This statement", at))
             else:
-                if trees and trees[0] is not None and type(trees[0]) is not exp.Command:
-                    tree: exp.Expression = trees[0]
+                tree = trees[0] if trees else None
+                # A `Command` is a statement that sqlglot has kept as text.
+                if isinstance(tree, exp.Expression) and type(tree) is not exp.Command:
                     return tree
                 doubts.append(diagnostics.unsupported(f"This form of {span.word(0) or 'statement'}", at))
             finally:
@@ -127,11 +98,19 @@ class Parser:
 
     def _syntax_error(self, error: ParseError, span: TokenSpan, quotable: str) -> Doubt:
         first = error.errors[0] if error.errors else {}
-        cause = re.split(r" but got| for <class|\n", str(first.get("description") or "Invalid SQL"))[0]
-        cause = "Something is missing" if cause.startswith("Required keyword") else cause
-        near = str(first.get("highlight") or "")
+        cause = _plain_cause(first.get("description") or "Invalid SQL")
+        near = first.get("highlight") or ""
         # A string may be a secret.
-        where = f" at `{near}`" if re.fullmatch(r"[^'\"\s]{1,40}", near) and near in quotable else ""
-        line = span.offset + first["line"] if first.get("line") else span.line
-        at = Location(self._file, max(line, span.line))
-        return diagnostics.syntax_error(f"{cause.rstrip('.')}{where}", self._dialect.name, at)
+        if _UNQUOTED_WORD.fullmatch(near) and near in quotable:
+            cause += f" at `{near}`"
+        line = span.line
+        if first.get("line"):
+            line = max(line, span.offset + first["line"])
+        return diagnostics.syntax_error(cause, self._dialect.name, Location(self._file, line))
+
+
+def _plain_cause(description: str) -> str:
+    """sqlglot's description of an error, without its own tokens and classes."""
+    if description.startswith("Required keyword"):
+        return "Something is missing"
+    return re.split(r" but got| for <class|\n", description)[0].rstrip(".")

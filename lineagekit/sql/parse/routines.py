@@ -5,6 +5,7 @@ from typing import NamedTuple
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.parse.headers import LONGEST_PREAMBLE
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
@@ -14,7 +15,6 @@ _MODES = words("IN OUT INOUT VARIADIC")
 _BODY_STARTS = words(
     "BEGIN DECLARE SELECT INSERT UPDATE DELETE SET RETURN IF CALL REPLACE WITH WHILE TRUNCATE"
 )
-_LONGEST_PREAMBLE = 16
 
 
 class Heading(NamedTuple):
@@ -30,79 +30,100 @@ class Heading(NamedTuple):
     """The table that a trigger is on."""
     language: str
     body: int
-    """The place of the body's first token."""
+    """The index of the body's first token."""
 
 
 def heading_of(span: TokenSpan, start: int, dialect: Dialect) -> Heading | None:
     """The heading of the statement at `start`, if it defines a routine."""
-    kind = _place_of_kind(span, start)
-    if kind is None or (span.word(start) == "ALTER" and dialect.family != "tsql"):
+    kind = _index_of_kind(span, start)
+    if kind is None or (span.word(start) == "ALTER" and not dialect.alter_replaces_routine):
         return None
-    place = kind + 1 + (span.word(kind + 1) == "BODY")
-    place += 3 * span.says(place, "IF", "NOT", "EXISTS")
-    name, place = name_at(span, place, dialect)
-    rest = span.part(place, span.find([";"], place))
+    name_start = span.skip(span.skip(kind + 1, "BODY"), "IF", "NOT", "EXISTS")
+    name, name_end = name_at(span, name_start, dialect)
+    rest = span.part(name_end, span.find([";"], name_end))
     is_trigger = span.word(kind) == "TRIGGER"
-    body = _place_of_body(rest, is_trigger, dialect)
-    listed = (
-        rest.inside_brackets(0) if rest.word(0) == "(" else rest.part(0, body if rest.word(0) == "@" else 0)
-    )
-    parameters = [item.variable(int(item.word(0) in _MODES))[0] for item in listed.split()]
-    table = name_at(rest, rest.find(["ON"]) + 1, dialect)[0] if is_trigger else ()
-    is_function = span.word(kind) in ("FUNCTION", "MACRO")
-    outputs = [item.variable(1)[0] for item in listed.split() if item.word(0) in ("OUT", "INOUT")]
-    if rest.says(returns := rest.find(["RETURNS"]), "RETURNS", "TABLE", "("):
-        outputs = [item.variable(0)[0] for item in rest.inside_brackets(returns + 2).split()]
-    row_type = name_at(rest, returns + 1 + (rest.word(returns + 1) == "SETOF"), dialect)[0]
-    is_temporary = any(span.word(word) in ("TEMP", "TEMPORARY") for word in range(start, kind))
+    body = _index_of_body(rest, is_trigger, dialect)
+    parameters = _parameters(rest, body)
     return Heading(
-        spell_name(name),
-        is_function,
-        parameters,
-        outputs,
-        row_type,
-        is_temporary,
-        table,
-        _language(rest),
-        place + body,
+        name=spell_name(name),
+        is_function=span.word(kind) in ("FUNCTION", "MACRO"),
+        parameters=[_declared_name(parameter) for parameter in parameters],
+        outputs=_outputs(rest, parameters),
+        row_type=name_at(rest, rest.skip(rest.find(["RETURNS"]) + 1, "SETOF"), dialect)[0],
+        is_temporary=any(span.word(index) in ("TEMP", "TEMPORARY") for index in range(start, kind)),
+        table=name_at(rest, rest.find(["ON"]) + 1, dialect)[0] if is_trigger else (),
+        language=_language(rest),
+        body=name_end + body,
     )
 
 
-def _place_of_kind(span: TokenSpan, start: int) -> int | None:
-    for place in range(start, start + _LONGEST_PREAMBLE):
-        word = span.word(place)
+def _index_of_kind(span: TokenSpan, start: int) -> int | None:
+    for index in range(start, start + LONGEST_PREAMBLE):
+        word = span.word(index)
         if word in _ROUTINES:
-            return place
-        if word in _OTHER_OBJECTS and not span.says(place, "TABLE", "FUNCTION"):
+            return index
+        if word in _OTHER_OBJECTS and not span.says(index, "TABLE", "FUNCTION"):
             return None
     return None
 
 
+def _parameters(rest: TokenSpan, body: int) -> list[TokenSpan]:
+    if rest.word(0) == "(":
+        return rest.inside_brackets(0).split()
+    # T-SQL needs no brackets around them.
+    return rest.part(0, body).split() if rest.word(0) == "@" else []
+
+
+def _declared_name(parameter: TokenSpan) -> str:
+    name, _ = parameter.variable(parameter.skip_one_of(0, _MODES))
+    return name
+
+
+def _outputs(rest: TokenSpan, parameters: list[TokenSpan]) -> list[str]:
+    returns = rest.find(["RETURNS"])
+    if rest.says(returns, "RETURNS", "TABLE", "("):
+        return [column.variable(0)[0] for column in rest.inside_brackets(returns + 2).split()]
+    return [_declared_name(parameter) for parameter in parameters if parameter.word(0) in ("OUT", "INOUT")]
+
+
 def _language(rest: TokenSpan) -> str:
-    place = rest.find(["LANGUAGE"]) + 1
-    return (rest.word(place) or rest.string(place) or "").upper()
+    index = rest.find(["LANGUAGE"]) + 1
+    return (rest.word(index) or rest.string(index) or "").upper()
 
 
-def _place_of_body(rest: TokenSpan, is_trigger: bool, dialect: Dialect) -> int:
-    family = dialect.family
-    start = 0
-    if is_trigger and family != "tsql":
-        start = rest.find(["ROW", "STATEMENT"], rest.find(["ON"]))
-        start = start if start < rest.size else rest.find(["ON"])
-    for place in rest.outside_brackets(start):
-        word, before = rest.keyword(place), rest.word(place - 1)
-        if word in ("AS", "IS", "DO") and not (is_trigger and family != "tsql"):
-            is_type = rest.word(place - 2) == "@"
-            if (
-                before not in ("EXECUTE", "EXEC", "OBJECT")
-                and not is_type
-                and (word != "IS" or family == "oracle")
-            ):
-                return place + 1 + (family == "duckdb" and rest.word(place + 1) == "TABLE")
-        elif (
-            word in ("BEGIN", "DECLARE")
-            or (word == "RETURN" and family not in ("oracle", "tsql"))
-            or (word in _BODY_STARTS and family in ("mysql", "sqlite") and before != "CHARACTER")
-        ):
-            return place
+def _index_of_body(rest: TokenSpan, is_trigger: bool, dialect: Dialect) -> int:
+    # In the heading of most triggers, AS only names a row: `REFERENCING NEW AS n`.
+    may_follow_as = not is_trigger or dialect.trigger_body_follows_as
+    start = 0 if may_follow_as else _after_events(rest)
+    for index in rest.outside_brackets(start):
+        if may_follow_as and _leads_to_body(rest, index, dialect):
+            return rest.skip(index + 1, "TABLE") if dialect.has_table_macros else index + 1
+        if _starts_body(rest, index, dialect):
+            return index
     return rest.size
+
+
+def _after_events(trigger: TokenSpan) -> int:
+    """An index past `BEFORE INSERT OR UPDATE`, whose words could be taken for the body."""
+    on = trigger.find(["ON"])
+    level = trigger.find(["ROW", "STATEMENT"], on)
+    return level if level < trigger.size else on
+
+
+def _leads_to_body(rest: TokenSpan, index: int, dialect: Dialect) -> bool:
+    word = rest.keyword(index)
+    if word not in ("AS", "IS", "DO"):
+        return False
+    if word == "IS" and dialect.routine_body != "declarations":
+        return False
+    is_type = rest.word(index - 2) == "@"
+    return not is_type and rest.word(index - 1) not in ("EXECUTE", "EXEC", "OBJECT")
+
+
+def _starts_body(rest: TokenSpan, index: int, dialect: Dialect) -> bool:
+    word = rest.keyword(index)
+    if word in ("BEGIN", "DECLARE"):
+        return True
+    if word == "RETURN":
+        return dialect.routine_body == "statement"
+    return dialect.body_needs_no_keyword and word in _BODY_STARTS and rest.word(index - 1) != "CHARACTER"

@@ -1,10 +1,10 @@
 """The text of a select item as the user wrote it, which sqlglot's tree does not keep."""
 
+import re
 from bisect import bisect_left
-from itertools import pairwise
 from operator import attrgetter
 
-from sqlglot import TokenType, exp
+from sqlglot import Token, TokenType, exp
 
 from lineagekit.sql.parse.tokens import TokenSpan
 
@@ -14,7 +14,9 @@ _DEPTHS = {
     **dict.fromkeys([TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE], -1),
     **dict.fromkeys([TokenType.COMMA, TokenType.SELECT], 0),
 }
+"""How a token changes the depth, going backwards. Those of 0 may stand before an item."""
 _COMMA, _SELECT, _AS = TokenType.COMMA, TokenType.SELECT, TokenType.ALIAS
+_COMMENT_MARK = re.compile(r"--|#|/[*/]")
 _ALIAS_FIRST = (TokenType.EQ, TokenType.COLON)
 _SELECT_OPTIONS = frozenset(
     {TokenType.DISTINCT, TokenType.ALL, TokenType.TOP, TokenType.ALIAS, TokenType.HINT}
@@ -23,32 +25,57 @@ _SELECT_OPTIONS = frozenset(
 
 def written_before(alias: exp.Expression, span: TokenSpan) -> tuple[str, int] | None:
     """The expression that `alias` names, on one line, and its line. None where its start is in any doubt."""
-    tokens, position = span.tokens, alias.meta.get("start")
-    end = len(tokens) if position is None else bisect_left(tokens, position, key=_START)
-    if end + 1 >= len(tokens) or tokens[end].start != position or tokens[end + 1].token_type in _ALIAS_FIRST:
+    end = _end_of_item(alias, span)
+    if end is None:
         return None
-    end -= tokens[end - 1].token_type is _AS
-    depth = 0
-    for before in range(end - 1, -1, -1):
-        if (type_ := tokens[before].token_type) in _DEPTHS:
-            if depth == 0 and _DEPTHS[type_] <= 0:
-                break
-            depth += _DEPTHS[type_]
-    first = tokens[before + 1]
-    if type_ is not _COMMA and (type_ is not _SELECT or first.token_type in _SELECT_OPTIONS):
+    start = _start_of_item(span.tokens, end)
+    if start is None:
         return None
-    text = span.source[first.start : tokens[end - 1].end + 1]
+    first = span.tokens[start]
+    text = span.source[first.start : span.tokens[end - 1].end + 1]
     if not text:
         return None
     if "\n" in text or "/*" in text:
-        return _on_one_line(text, span, before + 1, end), span.line_at(before + 1)
+        return _on_one_line(text, span.part(start, end)), span.line_at(start)
     return text, span.offset + first.line
 
 
-def _on_one_line(text: str, span: TokenSpan, start: int, end: int) -> str:
-    if "--" not in text and "#" not in text and ("/" not in text or ("/*" not in text and "//" not in text)):
+def _end_of_item(alias: exp.Expression, span: TokenSpan) -> int | None:
+    """The index of the alias, or of its AS, unless it comes before its expression as in `a = 1`."""
+    tokens, position = span.tokens, alias.meta.get("start")
+    if position is None:
+        return None
+    index = bisect_left(tokens, position, key=_START)
+    if index + 1 >= len(tokens) or tokens[index].start != position:
+        return None
+    if tokens[index + 1].token_type in _ALIAS_FIRST:
+        return None
+    return index - 1 if tokens[index - 1].token_type is _AS else index
+
+
+def _start_of_item(tokens: list[Token], end: int) -> int | None:
+    depth = 0
+    for index in range(end - 1, -1, -1):
+        type_ = tokens[index].token_type
+        if type_ not in _DEPTHS:
+            continue
+        if depth or _DEPTHS[type_] > 0:
+            depth += _DEPTHS[type_]
+        elif type_ is _COMMA or (type_ is _SELECT and tokens[index + 1].token_type not in _SELECT_OPTIONS):
+            return index + 1
+        else:
+            return None
+    return None
+
+
+def _on_one_line(text: str, item: TokenSpan) -> str:
+    if not _COMMENT_MARK.search(text):
         return " ".join(map(str.strip, text.splitlines()))
-    pieces = [span.source[span.tokens[start].start : span.tokens[start].end + 1]]
-    for before, token in pairwise(span.tokens[start:end]):
-        pieces += [" " * (token.start > before.end + 1), span.source[token.start : token.end + 1]]
+    pieces = []
+    position = item.tokens[0].start
+    for token in item.tokens:
+        if token.start > position:
+            pieces.append(" ")
+        position = token.end + 1
+        pieces.append(item.source[token.start : position])
     return "".join(pieces)

@@ -4,44 +4,63 @@ from sqlglot import TokenType
 
 from lineagekit.model.names import Part, TableName
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.names import DEFAULT_SCHEMAS
 from lineagekit.sql.parse.tokens import TokenSpan
 
+_SCHEMA_SETTINGS = ("SEARCH_PATH", "CURRENT_SCHEMA", "DATASET_ID")
+_SYSTEM_SCHEMAS = ("$user", "pg_catalog", "pg_temp")
 
-def name_at(span: TokenSpan, place: int, dialect: Dialect) -> tuple[TableName, int]:
-    """The name that starts at a token, if any does, and the place after it."""
+
+def name_at(span: TokenSpan, index: int, dialect: Dialect) -> tuple[TableName, int]:
+    """The name that starts at a token, if any does, and the index after it."""
     parts: list[Part] = []
-    while place < span.size:
-        token = span.tokens[place]
+    while index < span.size:
+        token = span.tokens[index]
         if token.token_type is TokenType.IDENTIFIER:
-            pieces = token.text.split(".") if dialect.family == "bigquery" else [token.text]
+            pieces = token.text.split(".") if dialect.quotes_whole_paths else [token.text]
             parts += [dialect.part(piece, True) for piece in pieces]
+            index += 1
         elif parts and token.token_type is TokenType.DOT:
-            parts.append(dialect.part(DEFAULT_SCHEMAS.get(dialect.family, "public"), False))
-            place -= 1
-        elif span.word(place) and (token.text[0].isalnum() or token.text[0] in "_#@"):
-            end = place
-            while span.touches_next(end) and _continues_word(span, end, dialect):
-                end += 1
-            text = span.source[token.start : span.tokens[end].end + 1] if end > place else token.text
+            # The schema is left out of `db..t`.
+            parts.append(dialect.part(dialect.default_schema, False))
+        elif _starts_word(span.word(index)):
+            text, index = _whole_word(span, index, dialect)
             parts += [dialect.part(piece, False) for piece in text.split(".")]
-            place = end
         else:
             break
-        place += 1
-        if span.word(place) != ".":
+        if span.word(index) != ".":
             break
-        place += 1
-    return tuple(parts), place
+        index += 1
+    return tuple(parts), index
 
 
-def _continues_word(span: TokenSpan, place: int, dialect: Dialect) -> bool:
-    """Whether the next token, with no space before it, is more of one word: `#work`, `acme-prod`, `t*`."""
-    here, following = span.word(place), span.word(place + 1)
-    if here in ("#", "@"):
-        return following[:1].isalnum() or following[:1] in ("#", "_")
-    is_joined = following in ("-", "*") or following[:1].isalnum()
-    return dialect.family == "bigquery" and is_joined
+def name_tokens(span: TokenSpan, index: int, dialect: Dialect) -> TokenSpan:
+    _, end = name_at(span, index, dialect)
+    return span.part(index, end)
+
+
+def _starts_word(text: str) -> bool:
+    return text[:1].isalnum() or text.startswith(("_", "#", "@"))
+
+
+def _whole_word(span: TokenSpan, start: int, dialect: Dialect) -> tuple[str, int]:
+    """An unquoted word, which like `#work` or `acme-prod` may be several tokens, and the index after it."""
+    last = start
+    while span.touches_next(last) and _continues_word(span.word(last), span.word(last + 1), dialect):
+        last += 1
+    text = span.tokens[start].text if last == start else span.part(start, last + 1).text
+    return text, last + 1
+
+
+def _continues_word(word: str, following: str, dialect: Dialect) -> bool:
+    if word in ("#", "@"):
+        return following[:1].isalnum() or following.startswith(("#", "_"))
+    return dialect.names_may_hold_dashes and (following in ("-", "*") or following[:1].isalnum())
+
+
+def beside(table: TableName, name: TableName) -> TableName:
+    """`name` in the schema of `table`, unless it names its own, as after `RENAME TO`."""
+    missing = max(len(table) - len(name), 0)
+    return (*table[:missing], *name)
 
 
 class SearchPath:
@@ -61,50 +80,61 @@ class SearchPath:
     def follow(self, span: TokenSpan) -> bool:
         """Take in a statement that chooses a database or a schema, and say whether it was one."""
         head = span.word(0)
-        if head == "USE" or (head == "DATABASE" and self._dialect.family == "teradata"):
+        if head == "USE" or (head == "DATABASE" and self._dialect.has_database_statement):
             self._use(span)
             return True
-        if head not in ("SET", "RESET", "ALTER") or (head == "ALTER" and span.word(1) != "SESSION"):
-            return False
-        for place in range(1, min(span.size, 4)):
-            word = span.word(place)
-            is_setting = word in ("SEARCH_PATH", "CURRENT_SCHEMA", "DATASET_ID", "DATASET_PROJECT_ID")
-            if is_setting or (head == "SET" and place == 1 and word in ("SCHEMA", "CATALOG")):
-                names = self._names(span.part(place + 1 + (span.word(place + 1) in ("=", "TO"))))
-                if word in ("CATALOG", "DATASET_PROJECT_ID"):
-                    self.database = names[0] if names else ()
-                else:
-                    self.schemas = names
+        if head in ("SET", "RESET") or (head == "ALTER" and span.word(1) == "SESSION"):
+            return self._set(span)
+        return False
+
+    def _set(self, span: TokenSpan) -> bool:
+        for index in range(1, min(span.size, 4)):
+            word = span.word(index)
+            follows_set = index == 1 and span.word(0) == "SET"
+            if word in _SCHEMA_SETTINGS or (follows_set and word == "SCHEMA"):
+                self.schemas = self._value_of_setting(span, index)
+                return True
+            if word == "DATASET_PROJECT_ID" or (follows_set and word == "CATALOG"):
+                names = self._value_of_setting(span, index)
+                self.database = names[0] if names else ()
                 return True
         return False
+
+    def _value_of_setting(self, span: TokenSpan, setting: int) -> list[TableName]:
+        return self._names(span.part(span.skip_one_of(setting + 1, ("=", "TO"))))
 
     def _use(self, span: TokenSpan) -> None:
         kind = span.word(1) if span.size > 2 and span.word(2) != "." else ""
         names = self._names(span.part(2 if kind else 1))
         if kind in ("ROLE", "WAREHOUSE", "SECONDARY") or not names:
             return
-        name, family = names[0], self._dialect.family
+        name = names[0]
         if len(name) > 1:
             self.database, self.schemas = name[:-1], [name[-1:]]
-        elif family in DEFAULT_SCHEMAS and kind != "SCHEMA":
-            self.database, self.schemas = name, [(self._dialect.part(DEFAULT_SCHEMAS[family], False),)]
+        elif self._dialect.use_chooses_database and kind != "SCHEMA":
+            self._enter(name, self._dialect.default_schema)
         elif kind == "CATALOG":
-            self.database, self.schemas = name, [(self._dialect.part("default", False),)]
+            self._enter(name, "default")
         else:
             self.schemas = [name]
 
+    def _enter(self, database: TableName, schema: str) -> None:
+        self.database = database
+        self.schemas = [(self._dialect.part(schema, False),)]
+
     def _names(self, span: TokenSpan) -> list[TableName]:
-        names = []
+        names: list[TableName] = []
         for item in span.split():
             if (text := item.string(0)) is not None:
-                pieces = [piece.strip().strip('"') for piece in text.split(",")]
-                names += [tuple(Part(part) for part in piece.split(".")) for piece in pieces if piece]
-            elif item.word(0) not in ("DEFAULT", "$") and (name := name_at(item, 0, self._dialect)[0]):
-                names.append(name)
-        return [name for name in names if name[0].text not in ("$user", "pg_catalog", "pg_temp")]
+                names += _names_in_string(text)
+            elif item.word(0) not in ("DEFAULT", "$"):
+                names.append(name_at(item, 0, self._dialect)[0])
+        return [name for name in names if name and name[0].text not in _SYSTEM_SCHEMAS]
 
 
-def beside(table: TableName, name: TableName) -> TableName:
-    """`name` in the schema of `table`, unless it names its own, as after `RENAME TO`."""
-    missing = max(len(table) - len(name), 0)
-    return (*table[:missing], *name)
+def _names_in_string(text: str) -> list[TableName]:
+    names = []
+    for listed in text.split(","):
+        if name := listed.strip().strip('"'):
+            names.append(tuple(Part(part) for part in name.split(".")))
+    return names

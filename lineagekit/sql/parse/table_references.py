@@ -4,7 +4,8 @@ This orders a project's files without parsing them twice, and tells what a state
 may have written. It may list too much.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Literal
 
 from sqlglot import TokenType
 
@@ -12,8 +13,8 @@ from lineagekit.model.names import TableName, split_name
 from lineagekit.model.wording import words
 from lineagekit.sql.builtins import DICTIONARY_READERS, FILE_READERS
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.parse.headers import created_at, is_temporary
-from lineagekit.sql.parse.table_names import name_at
+from lineagekit.sql.parse.headers import TEMPORARY_WORDS, created_at, modifiers
+from lineagekit.sql.parse.table_names import beside, name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
 Name = TableName | str
@@ -33,6 +34,10 @@ _BEFORE_A_TARGET = words(
 )
 _NO_TABLE = words("SELECT WITH FROM VALUES LATERAL UNNEST SET ALL FIRST STDIN STDOUT DUAL WHERE")
 _NOT_A_STATEMENT = words("FOR DO THEN KEY ON")
+_BEFORE_ANOTHER_TABLE = words("LIKE CLONE COPY OF INHERITS TO")
+
+_Clause = Literal["", "with", "insert", "select", "from"]
+"""Where the scan is, at one level of brackets. `select` is any part of a query that lists no tables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,218 +53,307 @@ class TableReferences:
     """The last part of the name of each persistent function that a script defines, in lower case."""
 
 
-@dataclass(slots=True)
-class _Found:
-    places_read: list[int] = field(default_factory=list)
-    reads: list[Name] = field(default_factory=list)
-    writes: list[Name] = field(default_factory=list)
-    creates: list[Name] = field(default_factory=list)
-    temporaries: list[Name] = field(default_factory=list)
-
-
 def references_in(span: TokenSpan, dialect: Dialect) -> TableReferences:
-    found = _scanned(span, dialect)
-    temporaries = tuple(name for name in found.temporaries if isinstance(name, tuple))
-    return TableReferences(tuple(found.reads), tuple(found.writes), tuple(found.creates), temporaries)
+    scan = _Scan(span, dialect)
+    scan.run()
+    return scan.references()
 
 
 def source_indexes(span: TokenSpan, dialect: Dialect) -> list[int]:
     """The tokens at which a table, a path or a table function that is read may start."""
-    return _scanned(span, dialect).places_read
-
-
-def _scanned(span: TokenSpan, dialect: Dialect) -> _Found:
     scan = _Scan(span, dialect)
-    head = span.word(0)
-    if head in ("CREATE", "CACHE", "ALTER"):
-        scan.definition()
-    elif head in ("COPY", "LOAD", "EXPORT"):
-        scan.transfer()
-    if head != "COPY" or span.find(["("]) < span.size:
-        scan.clauses()
-    if dialect.family == "clickhouse":
-        scan.dictionaries()
-    found = scan.found
-    if UNKNOWN_PART in span.source:
-        for names in (found.reads, found.writes, found.creates, found.temporaries):
-            names[:] = [name for name in names if UNKNOWN_PART not in str(name)]
-    return found
+    scan.run()
+    return scan.source_indexes
 
 
 class _Scan:
     def __init__(self, span: TokenSpan, dialect: Dialect) -> None:
         self._span, self._dialect = span, dialect
+        self.source_indexes: list[int] = []
+        self._reads: list[Name] = []
+        self._writes: list[Name] = []
+        self._creates: list[Name] = []
+        self._temporaries: list[Name] = []
         self._ctes: set[str] = set()
         self._aliases: dict[str, TableName] = {}
-        self.found = _Found()
+        self._clause: _Clause = ""
+        self._open_cte = ""
+        """The CTE that is being defined. Until it ends, its name still means a table."""
+        self._outer_levels: list[tuple[_Clause, str]] = []
 
-    def definition(self) -> None:
-        span, found = self._span, self.found
-        kind, start = created_at(span)
-        name, end = name_at(span, start, self._dialect)
+    def run(self) -> None:
+        head = self._span.word(0)
+        if head == "ALTER":
+            self._alter()
+        elif head in ("CREATE", "CACHE"):
+            self._create()
+        elif head == "COPY":
+            self._copy()
+        elif head == "LOAD":
+            self._load()
+        elif head == "EXPORT":
+            self._export()
+        if head != "COPY" or self._span.has(["("]):
+            self._clauses()
+            self._resolve_writes()
+        if self._dialect.has_dictionaries:
+            self._dictionaries()
+
+    def references(self) -> TableReferences:
+        temporaries = tuple(name for name in self._known(self._temporaries) if isinstance(name, tuple))
+        return TableReferences(
+            self._known(self._reads), self._known(self._writes), self._known(self._creates), temporaries
+        )
+
+    def _known(self, names: list[Name]) -> tuple[Name, ...]:
+        if names and UNKNOWN_PART in self._span.source:
+            return tuple(name for name in names if UNKNOWN_PART not in str(name))
+        return tuple(names)
+
+    # --- What only some statements have ---
+
+    def _alter(self) -> None:
+        span = self._span
+        name, end = name_at(span, created_at(span).name, self._dialect)
         if not name:
             return
-        if span.word(0) == "ALTER":
-            found.writes.append(name)
-            place = span.find(["RENAME", "SWAP"], end)
-            if span.word(place + 1) in ("TO", "WITH") and (other := self._name(place + 2)):
-                is_swap = span.word(place) == "SWAP"
-                (found.writes if is_swap else found.creates).append(
-                    (*name[: max(len(name) - len(other), 0)], *other)
-                )
-            return
-        is_private = is_temporary(span, kind) and not any(span.word(p) == "GLOBAL" for p in range(kind))
-        (found.temporaries if is_private or span.word(0) == "CACHE" else found.creates).append(name)
-        for place in range(end, span.size):
-            word = span.word(place)
-            if word in ("SELECT", "WITH"):
-                break
-            if word in ("LIKE", "CLONE", "COPY", "OF", "INHERITS", "TO") and span.word(place + 1) != "GRANTS":
-                other = self._name(place + 1 + (span.word(place + 1) == "("))
-                (found.writes if word == "TO" else found.reads).extend([other] if other else [])
-            elif word == "AS" and self._dialect.family == "clickhouse":
-                self._source(place + 1)
-            elif word in ("LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION"):
-                found.reads += self._strings(place + 1, place + 4)
+        self._writes.append(name)
+        verb = span.find(["RENAME", "SWAP"], end)
+        other = self._name(verb + 2) if span.word(verb + 1) in ("TO", "WITH") else ()
+        if other:
+            into = self._writes if span.word(verb) == "SWAP" else self._creates
+            into.append(beside(name, other))
 
-    def transfer(self) -> None:
-        span, found = self._span, self.found
-        place = span.find(["FROM", "TO"])
-        if span.word(0) == "EXPORT":
-            uri = next((p for p in range(span.size) if span.word(p) == "URI"), span.size)
-            found.creates += self._strings(uri, uri + 3)
-        elif span.word(0) == "LOAD":
-            found.reads += [path for path in self._strings(0, span.size) if "/" in path or "." in path]
-            self._target(2 + (span.word(2) not in _BEFORE_A_TARGET) * (span.find(["INTO"]) - 2), found.writes)
-        elif span.word(place) == "TO":
-            self._source(1, is_listed=True)
-            found.creates += self._strings(place + 1, place + 2)
+    def _create(self) -> None:
+        span = self._span
+        name, end = name_at(span, created_at(span).name, self._dialect)
+        if not name:
+            return
+        preamble = modifiers(span)
+        is_private = "GLOBAL" not in preamble and not preamble.isdisjoint(TEMPORARY_WORDS)
+        if is_private or span.word(0) == "CACHE":
+            self._temporaries.append(name)
+        else:
+            self._creates.append(name)
+        for index in range(end, span.size):
+            if span.word(index) in ("SELECT", "WITH"):
+                break
+            self._create_option(index)
+
+    def _create_option(self, index: int) -> None:
+        span = self._span
+        word = span.word(index)
+        if word in _BEFORE_ANOTHER_TABLE and span.word(index + 1) != "GRANTS":
+            if other := self._name(span.skip(index + 1, "(")):
+                into = self._writes if word == "TO" else self._reads
+                into.append(other)
+        elif word == "AS" and self._dialect.create_as_takes_a_table:
+            self._source(index + 1)
+        elif word in ("LOCATION", "PATH", "URIS", "EXTERNAL_LOCATION"):
+            self._reads += span.strings(index + 1, index + 4)
+
+    def _copy(self) -> None:
+        span = self._span
+        direction = span.find(["FROM", "TO"])
+        if span.word(direction) == "TO":
+            self._source(1, may_list_columns=True)
+            self._creates += span.strings(direction + 1, direction + 2)
         else:
             is_unload = span.string(2) is not None or span.word(2) == "@"
-            self._target(1, found.creates if is_unload else found.writes)
-            self._source(place + 1)
+            self._target(1, self._creates if is_unload else self._writes)
+            self._source(direction + 1)
 
-    def dictionaries(self) -> None:
-        for place, token in enumerate(self._span.tokens):
+    def _load(self) -> None:
+        span = self._span
+        self._reads += [text for text in span.strings(0, span.size) if "/" in text or "." in text]
+        table_at = 2 if span.word(2) in _BEFORE_A_TARGET else span.find(["INTO"])
+        self._target(table_at, self._writes)
+
+    def _export(self) -> None:
+        for index in range(self._span.size):
+            if self._span.word(index) == "URI":
+                self._creates += self._span.strings(index, index + 3)
+                return
+
+    def _dictionaries(self) -> None:
+        for index, token in enumerate(self._span.tokens):
             if token.text.lower().startswith(DICTIONARY_READERS):
-                self.found.reads += map(split_name, self._strings(place + 2, place + 3))
+                self._reads += self._named_in_string(index + 2)
 
-    def clauses(self) -> None:
+    # --- Queries and changes ---
+
+    def _clauses(self) -> None:
         """Follow each level of brackets through WITH, SELECT and FROM."""
-        span = self._span
-        states, state, pending = [], "", ""
-        for place, token in [pair for pair in enumerate(span.tokens) if pair[1].token_type in _WATCHED]:
+        for index, token in enumerate(self._span.tokens):
             type_ = token.token_type
+            if type_ not in _WATCHED:
+                continue
             if type_ is TokenType.L_PAREN:
-                states.append((state, pending))
-                is_join = state == "from" and span.word(place - 1) in ("FROM", "JOIN", "(", ",", "USING")
-                state, pending = "from" if is_join else "", ""
-                if is_join and span.word(place - 1) != "USING":
-                    self._source(place + 1)
+                self._open_bracket(index)
             elif type_ is TokenType.R_PAREN:
-                state, pending = states.pop() if states else ("", "")
-                if pending and span.word(place + 1) != "AS":
-                    self._ctes.add(pending)
-            elif type_ is TokenType.COMMA and state != "with":
-                if state == "from":
-                    self._source(place + 1)
-            elif span.keyword(place):
-                state = self._keyword(place, type_, state)
-                if state == "with" and type_ in (TokenType.WITH, TokenType.COMMA) and place + 2 < span.size:
-                    is_recursive = span.word(place + 1) == "RECURSIVE"
-                    pending = span.tokens[place + 1 + is_recursive].text.lower()
-                    self._ctes.update([pending] if is_recursive else [])
-        self.found.writes = [self._aliases.get(_bare(name), name) for name in self.found.writes]
-        if any(_bare(name) in self._ctes for name in self.found.writes):
-            self.found.writes = [name for name in self.found.writes if _bare(name) not in self._ctes]
-            self.found.writes += self.found.reads
+                self._close_bracket(index)
+            elif type_ is TokenType.COMMA:
+                self._comma(index)
+            elif self._span.keyword(index):
+                self._keyword(index, type_)
 
-    def _keyword(self, place: int, type_: TokenType, state: str) -> str:
+    def _open_bracket(self, index: int) -> None:
+        before = self._span.word(index - 1)
+        may_hold_join = self._clause == "from" and before in ("FROM", "JOIN", "(", ",", "USING")
+        self._outer_levels.append((self._clause, self._open_cte))
+        self._clause = "from" if may_hold_join else ""
+        self._open_cte = ""
+        if may_hold_join and before != "USING":
+            self._source(index + 1)
+
+    def _close_bracket(self, index: int) -> None:
+        self._clause, self._open_cte = self._outer_levels.pop() if self._outer_levels else ("", "")
+        # Before AS, the brackets held only the names of the CTE's columns.
+        if self._open_cte and self._span.word(index + 1) != "AS":
+            self._ctes.add(self._open_cte)
+
+    def _comma(self, index: int) -> None:
+        if self._clause == "from":
+            self._source(index + 1)
+        elif self._clause == "with" and self._span.keyword(index):
+            self._cte(index + 1)
+
+    def _cte(self, index: int) -> None:
         span = self._span
-        before = span.word(place - 1)
+        if index + 1 >= span.size:
+            return
+        self._open_cte = span.tokens[span.skip(index, "RECURSIVE")].text.lower()
+        if span.word(index) == "RECURSIVE":
+            self._ctes.add(self._open_cte)
+
+    def _keyword(self, index: int, type_: TokenType) -> None:
         if type_ is TokenType.WITH:
-            return "with" if state in ("", "insert") and span.word(place + 1) != "(" else state
-        if type_ is TokenType.IN and self._dialect.family in ("clickhouse", "sqlite"):
-            self._source(place + 1)
-        if type_ is TokenType.SELECT:
-            return "select"
-        if type_ in _LEAVING_FROM:
-            return "select" if state else ""
-        if type_ in _VERBS and before not in _NOT_A_STATEMENT and span.word(place + 1) != "(":
-            self._target(place + 1, self.found.writes)
-            return "insert" if type_ is TokenType.INSERT else "from"
-        if (
-            type_ is TokenType.INTO
-            and span.word(place + 1) != "NAME"
-            and before not in ("INSERT", "MERGE", "COPY", "DATA")
-        ):
-            is_private = span.word(place + 1) in ("TEMP", "TEMPORARY")
-            made = self.found.temporaries if is_private else self.found.creates
-            self._target(
-                place + 1, made if state == "select" and span.word(0) != "INSERT" else self.found.writes
-            )
-        is_first = place == 0 or before in ("(", "AS", ")") or state == "with"
-        if (
-            type_ is TokenType.FROM and before != "DISTINCT" and (state or is_first)
-        ) or type_ is TokenType.JOIN:
-            self._source(place + 1)
-            return "from"
-        if type_ is TokenType.USING and state in ("from", "select") and span.string(place + 1) is None:
-            self._source(place + 1)
-            return "from"
-        if type_ in (TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE) and (
-            is_first or place + 2 == span.size
-        ):
-            self._source(place + 1)
-        return state
+            self._with(index)
+        elif type_ is TokenType.SELECT:
+            self._clause = "select"
+        elif type_ in _LEAVING_FROM:
+            self._clause = "select" if self._clause else ""
+        elif type_ in _VERBS:
+            self._verb(index, type_)
+        elif type_ is TokenType.INTO:
+            self._into(index)
+        elif self._starts_list_of_tables(index, type_):
+            self._source(index + 1)
+            self._clause = "from"
+        elif self._takes_one_table(index, type_):
+            self._source(index + 1)
 
-    def _name(self, place: int) -> TableName:
-        return () if self._span.word(place) in _NO_TABLE else name_at(self._span, place, self._dialect)[0]
+    def _with(self, index: int) -> None:
+        if self._clause in ("", "insert") and self._span.word(index + 1) != "(":
+            self._clause = "with"
+        if self._clause == "with":
+            self._cte(index + 1)
 
-    def _strings(self, start: int, end: int) -> list[str]:
-        return [text for place in range(start, end) if (text := self._span.string(place))]
-
-    def _location(self, place: int) -> str | None:
-        """A quoted path, or a Snowflake stage."""
-        span, end = self._span, place
-        if span.word(place) != "@" or self._dialect.family != "snowflake":
-            return span.string(place)
-        while span.touches_next(end) and span.word(end + 1) not in (")", ",", "("):
-            end += 1
-        return span.part(place, end + 1).text
-
-    def _source(self, place: int, is_listed: bool = False) -> None:
+    def _verb(self, index: int, type_: TokenType) -> None:
         span = self._span
-        place += span.word(place) == "ONLY"
-        self.found.places_read.append(place)
-        if location := self._location(place):
-            self.found.reads.append(location)
+        if span.word(index - 1) in _NOT_A_STATEMENT or span.word(index + 1) == "(":
             return
-        if span.word(place) in _NO_TABLE:
-            return
-        name, end = name_at(span, place, self._dialect)
-        if name and span.word(end) == "(" and not is_listed:
-            if name[-1].text.upper() in ("IDENTIFIER", "TABLE"):
-                self.found.reads += map(split_name, self._strings(end + 1, end + 2))
-            elif name[-1].text.lower() in FILE_READERS:
-                arguments = span.inside_brackets(end).split()
-                self.found.reads += self._strings(end + 1, end + 1 + arguments[0].size) if arguments else []
-        elif name and _bare(name) not in self._ctes:
-            self.found.reads.append(name)
-            end += span.word(end) == "AS"
-            if end < span.size:
-                self._aliases[span.tokens[end].text.lower()] = name
+        self._target(index + 1, self._writes)
+        self._clause = "insert" if type_ is TokenType.INSERT else "from"
 
-    def _target(self, place: int, into: list[Name]) -> None:
-        while self._span.word(place) in _BEFORE_A_TARGET:
-            place += 1
-        if self._span.word(place) == "FUNCTION":
-            into += self._strings(place + 3, place + 4)
-        elif self._span.says(place, "IDENTIFIER", "("):
-            into += map(split_name, self._strings(place + 2, place + 3))
-        elif name := self._location(place) or self._name(place):
+    def _into(self, index: int) -> None:
+        span = self._span
+        after = span.word(index + 1)
+        if after == "NAME" or span.word(index - 1) in ("INSERT", "MERGE", "COPY", "DATA"):
+            return
+        if self._clause != "select" or span.word(0) == "INSERT":
+            self._target(index + 1, self._writes)
+        elif after in ("TEMP", "TEMPORARY"):
+            self._target(index + 1, self._temporaries)
+        else:
+            self._target(index + 1, self._creates)
+
+    def _starts_list_of_tables(self, index: int, type_: TokenType) -> bool:
+        if type_ is TokenType.FROM:
+            # Neither `IS DISTINCT FROM b` nor `EXTRACT(year FROM b)` names a table.
+            is_in_query = self._clause != "" or self._may_start_query(index)
+            return is_in_query and self._span.word(index - 1) != "DISTINCT"
+        if type_ is TokenType.USING:
+            return self._clause in ("from", "select") and self._span.string(index + 1) is None
+        return type_ is TokenType.JOIN
+
+    def _takes_one_table(self, index: int, type_: TokenType) -> bool:
+        if type_ in (TokenType.PIVOT, TokenType.UNPIVOT, TokenType.TABLE):
+            return self._may_start_query(index) or index + 2 == self._span.size
+        return type_ is TokenType.IN and self._dialect.in_takes_a_table
+
+    def _may_start_query(self, index: int) -> bool:
+        return index == 0 or self._span.word(index - 1) in ("(", "AS", ")") or self._clause == "with"
+
+    def _resolve_writes(self) -> None:
+        """A change may name its table by an alias, or go through a CTE to any table that is read."""
+        targets = [self._aliases.get(_bare(name), name) for name in self._writes]
+        self._writes = [name for name in targets if _bare(name) not in self._ctes]
+        if len(self._writes) < len(targets):
+            self._writes += self._reads
+
+    # --- Names ---
+
+    def _name(self, index: int) -> TableName:
+        if self._span.word(index) in _NO_TABLE:
+            return ()
+        return name_at(self._span, index, self._dialect)[0]
+
+    def _named_in_string(self, index: int) -> list[TableName]:
+        text = self._span.string(index)
+        return [split_name(text)] if text else []
+
+    def _path(self, index: int) -> str | None:
+        """A quoted path, or a stage."""
+        span = self._span
+        if span.word(index) != "@" or not self._dialect.has_stages:
+            return span.string(index)
+        last = index
+        while span.touches_next(last) and span.word(last + 1) not in (")", ",", "("):
+            last += 1
+        return span.part(index, last + 1).text
+
+    def _source(self, index: int, *, may_list_columns: bool = False) -> None:
+        span = self._span
+        index = span.skip(index, "ONLY")
+        self.source_indexes.append(index)
+        if path := self._path(index):
+            self._reads.append(path)
+            return
+        if span.word(index) in _NO_TABLE:
+            return
+        name, end = name_at(span, index, self._dialect)
+        if not name:
+            return
+        if span.word(end) == "(" and not may_list_columns:
+            self._table_function(name[-1].text.lower(), end)
+        elif _bare(name) not in self._ctes:
+            self._reads.append(name)
+            alias = span.skip(end, "AS")
+            if alias < span.size:
+                self._aliases[span.tokens[alias].text.lower()] = name
+
+    def _table_function(self, function: str, opening: int) -> None:
+        if function in ("identifier", "table"):
+            self._reads += self._named_in_string(opening + 1)
+        elif function in FILE_READERS and (arguments := self._span.inside_brackets(opening).split()):
+            paths = arguments[0]
+            self._reads += paths.strings(0, paths.size)
+
+    def _target(self, index: int, into: list[Name]) -> None:
+        span = self._span
+        while span.word(index) in _BEFORE_A_TARGET:
+            index += 1
+        if span.word(index) == "FUNCTION":
+            into += span.strings(index + 3, index + 4)
+        elif span.says(index, "IDENTIFIER", "("):
+            into += self._named_in_string(index + 2)
+        elif name := self._path(index) or self._name(index):
             into.append(name)
 
 
 def _bare(name: Name) -> str:
-    return name[0].text.lower() if isinstance(name, tuple) and len(name) == 1 else ""
+    """A name of one part, in lower case; else empty."""
+    if isinstance(name, tuple) and len(name) == 1:
+        return name[0].text.lower()
+    return ""

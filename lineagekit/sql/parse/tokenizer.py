@@ -1,4 +1,4 @@
-"""Text to tokens: what only a client program understands is taken out, and the limits are held."""
+"""Text to tokens, and the limits on how much of them is read."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from sqlglot import TokenType
 from sqlglot.errors import TokenError
 
 from lineagekit.sql.dialects import Dialect, tools_for
+from lineagekit.sql.parse.client_commands import without_client_commands
 from lineagekit.sql.parse.tokens import TokenSpan
 
 MAX_CHARACTERS = 20_000_000
@@ -18,26 +19,6 @@ _MOST_SUBSCRIPTS = 12
 _SURELY_SHALLOW = 1_000
 """So few tokens cannot fill the stack, whatever they are."""
 
-_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+(\S+)[ \t]*$", re.IGNORECASE | re.MULTILINE)
-_VERSIONED = re.compile(r"/\*!\d{5,6}((?:[^*/]|\*(?!/)|/(?!\*!))*+)\*/")
-"""mysqldump puts views and triggers in comments that only MySQL runs."""
-_COPIED_ROWS = re.compile(r"(?<=stdin;)\n(?:.*\n)*?\\\.$", re.IGNORECASE | re.MULTILINE)
-_PSQL_COPY = re.compile(r"^[ \t]*\\(copy\b.*?);?$", re.IGNORECASE | re.MULTILINE)
-_LONE_SLASH = re.compile(r"^[ \t]*/[ \t]*$", re.MULTILINE)
-_PSQL = r"\\[a-z!?].*"
-_CLIENT_LINES = {
-    family: re.compile(rf"^[ \t]*(?:{pattern})$", re.IGNORECASE | re.MULTILINE)
-    for family, pattern in {
-        "postgres": _PSQL,
-        "redshift": _PSQL,
-        "duckdb": r"\.(?:mode|headers?|timer|echo|print|output|once|bail|open|exit|quit)(?: [^(\n]*)?",
-        "snowflake": r"!(?:set|define|print|spool)\b.*",
-        "tsql": r":(?:setvar|on error|connect)\b.*",
-        "oracle": r"(?:prompt|rem|remark|spool|whenever (?:sql|os)error|show errors?|undefine)(?:[ \t].*)?"
-        r"|set[ \t]+(?:serveroutput|define|echo|feedback|verify|timing"
-        r"|linesize|pagesize|heading|termout)[ \t]+\w.*",
-    }.items()
-}
 _END_OF_STATEMENT = re.compile(r";[ \t]*$|^[ \t]*GO[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _STEPS = {
     **dict.fromkeys([TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE], 1),
@@ -58,7 +39,7 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[TokenSpa
     """The whole of `text` as one span, unless a part of it cannot be made into tokens."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _without_client_commands(text.removeprefix("\ufeff"), dialect)
+    text = without_client_commands(text.removeprefix("\ufeff"), dialect.client)
     offset = first_line - 1
     for _ in range(_MOST_RETRIES):
         tokenizer = tools_for(dialect).tokenizer
@@ -71,65 +52,52 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[TokenSpa
             tokenizer.tokenize("")
             yield TokenSpan(tokens, text, offset)
             return
-        ends = [place for place, token in enumerate(read.tokens) if token.token_type is TokenType.SEMICOLON]
-        whole = ends[-1] + 1 if ends else 0
-        stop = read.tokens[-1].end + 1 if read.tokens else 0
-        stop += len(text[stop:]) - len(text[stop:].lstrip())
-        yield read.part(0, whole)
-        yield Unclosed(read.part(whole), offset + text.count("\n", 0, stop) + 1)
-        resumed = _END_OF_STATEMENT.search(text, stop)
+        finished, unclosed, position = _until_unclosed(read)
+        yield finished
+        yield unclosed
+        resumed = _END_OF_STATEMENT.search(text, position)
         if not resumed:
             return
-        text, offset = text[resumed.end() :], offset + text.count("\n", 0, resumed.end())
+        offset += text.count("\n", 0, resumed.end())
+        text = text[resumed.end() :]
     yield Unclosed(TokenSpan([], text, offset), offset + 1)
 
 
-def _without_client_commands(text: str, dialect: Dialect) -> str:
-    """`text` with the same lines, but none that psql, SQL*Plus or the like would keep from the database."""
-    if dialect.family == "mysql":
-        return _with_semicolons(_VERSIONED.sub(r" \1 ", text))
-    if dialect.family in ("postgres", "redshift"):
-        if "\\" not in text:
-            return text
-        if "\n\\." in text:
-            text = _COPIED_ROWS.sub(lambda found: "\n" * found[0].count("\n"), text)
-        text = _PSQL_COPY.sub(r"\1;", text)
-    elif dialect.family == "duckdb" and "\n." not in text and not text.startswith("."):
-        return text
-    elif dialect.family == "oracle":
-        text = _LONE_SLASH.sub(";", text)
-    pattern = _CLIENT_LINES.get(dialect.family)
-    return pattern.sub("", text) if pattern else text
-
-
-def _with_semicolons(text: str) -> str:
-    first, *rest = _DELIMITER.split(text)
-    pieces = [first]
-    for delimiter, piece in zip(rest[::2], rest[1::2], strict=True):
-        ending = re.compile(rf"{re.escape(delimiter)}(?=[ \t]*(?:$|--))", re.MULTILINE)
-        pieces.append(ending.sub(";", piece))
-    return "".join(pieces)
+def _until_unclosed(read: TokenSpan) -> tuple[TokenSpan, Unclosed, int]:
+    """Of the tokens before an error: the whole statements, the unfinished one, and the error's position."""
+    whole = read.size
+    while whole and read.type_at(whole - 1) is not TokenType.SEMICOLON:
+        whole -= 1
+    after_last_token = read.tokens[-1].end + 1 if read.tokens else 0
+    position = len(read.source) - len(read.source[after_last_token:].lstrip())
+    line = read.offset + read.source.count("\n", 0, position) + 1
+    return read.part(0, whole), Unclosed(read.part(whole), line), position
 
 
 def is_too_deep(span: TokenSpan) -> bool:
     """Whether parsing might take for ever, or overflow the stack and so end the process."""
-    text = span.text
-    if (
-        span.size < _SURELY_SHALLOW
-        and text.count("(") + ("{" in text and text.count("{")) <= MAX_NESTING
-        and ("[" not in text or text.count("[") <= _MOST_SUBSCRIPTS)
-    ):
+    if _is_surely_shallow(span):
         return False
-    depth = run = subscripts = 0
+    depth = signs = subscripts = 0
     before = None
     for token in span.tokens:
         step = _STEPS.get(token.token_type)
         if step is None:
-            run, before = 0, None
+            signs, before = 0, None
             continue
         if token.token_type is TokenType.L_BRACKET:
             subscripts = subscripts + 1 if before is TokenType.R_BRACKET else 0
-        depth, run, before = depth + step, 0 if step else run + 1, token.token_type
-        if depth + run > MAX_NESTING or subscripts > _MOST_SUBSCRIPTS:
+        depth += step
+        signs = 0 if step else signs + 1
+        before = token.token_type
+        if depth + signs > MAX_NESTING or subscripts > _MOST_SUBSCRIPTS:
             return True
     return False
+
+
+def _is_surely_shallow(span: TokenSpan) -> bool:
+    """Counting characters is many times faster than looking at each token."""
+    if span.size >= _SURELY_SHALLOW:
+        return False
+    text = span.text
+    return text.count("(") + text.count("{") <= MAX_NESTING and text.count("[") <= _MOST_SUBSCRIPTS

@@ -3,25 +3,36 @@
 from sqlglot import TokenType
 
 from lineagekit.model.names import TableName
-from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.tokens import COMMA, DOT, SET, UPDATE, NewToken, TokenSpan
 
 
 def as_update(assignment: TokenSpan, table: TableName) -> TokenSpan | None:
     """`SET NEW.a = 1` or `:NEW.a := 1` as `UPDATE table SET a = 1`; None for any other assignment."""
-    items = assignment.part(int(assignment.word(0) == "SET")).split()
-    items = [item.part(int(item.word(0) == ":")) for item in items]
-    changes = [item.part(2) for item in items if item.says(0, "NEW", ".")]
-    if not table or not changes:
+    changes = _changes_to_new_row(assignment) if table else []
+    if not changes:
         return None
-    update = assignment.replacing(0, assignment.size, (TokenType.UPDATE, "UPDATE"))
-    for place, part in enumerate(table):
-        type_ = TokenType.IDENTIFIER if (part.key or "").startswith('"') else TokenType.VAR
-        update = _extended(update, *[(TokenType.DOT, ".")] * bool(place), (type_, part.text))
-    for place, change in enumerate(changes):
-        update = _extended(update, (TokenType.COMMA, ",") if place else (TokenType.SET, "SET"))
-        update = update._replace(tokens=update.tokens + change.replacing(1, 2, (TokenType.EQ, "=")).tokens)
+    update = assignment.replacing(0, assignment.size, UPDATE, *_tokens_of(table), SET)
+    update = update.followed_by(changes[0])
+    for change in changes[1:]:
+        update = update.appending(COMMA).followed_by(change)
     return update
 
 
-def _extended(span: TokenSpan, *made: tuple[TokenType, str]) -> TokenSpan:
-    return span.replacing(span.size, span.size, *made)
+def _changes_to_new_row(assignment: TokenSpan) -> list[TokenSpan]:
+    """`a = 1` for each `NEW.a := 1`."""
+    changes = []
+    for item in assignment.part(assignment.skip(0, "SET")).split():
+        row = item.skip(0, ":")
+        if item.says(row, "NEW", "."):
+            changes.append(item.part(row + 2).replacing(1, 2, (TokenType.EQ, "=")))
+    return changes
+
+
+def _tokens_of(table: TableName) -> list[NewToken]:
+    tokens: list[NewToken] = []
+    for part in table:
+        if tokens:
+            tokens.append(DOT)
+        is_quoted = part.key is not None and part.key.startswith('"')
+        tokens.append((TokenType.IDENTIFIER if is_quoted else TokenType.VAR, part.text))
+    return tokens

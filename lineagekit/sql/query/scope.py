@@ -9,7 +9,7 @@ from lineagekit.model.build.values import Value, struct_of
 from lineagekit.model.diagnostics import Location
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
-from lineagekit.sql.builtins import PSEUDO_COLUMNS, SEQUENCE_WORDS
+from lineagekit.sql.builtins import SEQUENCE_WORDS, is_pseudo_column
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.names import temporary_mark
 from lineagekit.sql.query.sources import Source, member_of, members_of, missing_from
@@ -287,7 +287,7 @@ class Scope:
         if lower in self.session.variables and not (needs_colon and self.parts):
             return self.session.variables[lower]
         is_quoted = isinstance(node, exp.Identifier) and node.quoted
-        if not is_quoted and lower in PSEUDO_COLUMNS[self.session.dialect.family]:
+        if not is_quoted and is_pseudo_column(lower, self.session.dialect):
             return Value(logic=lower)
         return None
 
@@ -317,7 +317,7 @@ class Scope:
         return any_of(values, diagnostics.unknown_owner(name, owners, self.session.place(node)))
 
     def _absent(self, source: Source, name: str, node: Any) -> Value:
-        if name.lower() in PSEUDO_COLUMNS[self.session.dialect.family]:
+        if is_pseudo_column(name.lower(), self.session.dialect):
             return Value(logic=name.lower())
         return self._missing(name, [source], node)
 

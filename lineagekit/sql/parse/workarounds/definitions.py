@@ -1,0 +1,145 @@
+"""Rewrites of CREATE and ALTER."""
+
+from sqlglot import TokenType
+
+from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.table_names import name_tokens
+from lineagekit.sql.parse.tokens import (
+    AS,
+    CREATE,
+    DOT,
+    EVERYTHING_FROM,
+    INSERT,
+    INTO,
+    SET,
+    TO,
+    UPDATE,
+    TokenSpan,
+)
+from lineagekit.sql.parse.workarounds.entries import Context, Rewrite
+
+_MOVING_ROWS = ("SWITCH", "MOVE", "APPEND", "ATTACH", "REPLACE", "EXCHANGE")
+_LONGEST_HEADER = 6
+"""As long as `CREATE OR REFRESH TEMPORARY STREAMING LIVE`."""
+
+
+def _altered(span: TokenSpan, context: Context) -> tuple[TokenSpan, int]:
+    """The name of the table in an ALTER, and the index of the verb that says what is done to it."""
+    start = created_at(span).name
+    table = name_tokens(span, start, context.dialect)
+    end = start + table.size
+    return table, end + 3 if span.says(end, "ON", "CLUSTER") else end
+
+
+def mutation_as_update(span: TokenSpan, context: Context) -> TokenSpan:
+    table, verb = _altered(span, context)
+    if span.word(verb) != "UPDATE":
+        return span
+    assignments = span.part(verb).replacing(0, 1, SET)
+    return table.followed_by(assignments).inserting(0, UPDATE)
+
+
+def with_the_word_column(span: TokenSpan, context: Context) -> TokenSpan:
+    """Postgres lets the word be left out, and sqlglot then renames the table."""
+    _, verb = _altered(span, context)
+    is_rename = span.word(verb) == "RENAME" and span.word(verb + 2) == "TO"
+    if is_rename and span.word(verb + 1) not in ("TO", "AS", "COLUMN"):
+        return span.inserting(verb + 1, (TokenType.COLUMN, "COLUMN"))
+    return span
+
+
+def set_schema_as_rename(span: TokenSpan, context: Context) -> TokenSpan:
+    table, verb = _altered(span, context)
+    if not span.says(verb, "SET", "SCHEMA"):
+        return span
+    rename = span.replacing(verb, verb + 2, (TokenType.RENAME, "RENAME"), TO)
+    return rename.appending(DOT).followed_by(table.part(-1))
+
+
+def moved_rows_as_insert(span: TokenSpan, context: Context) -> TokenSpan:
+    table, verb = _altered(span, context)
+    if span.word(verb) not in _MOVING_ROWS:
+        return span
+    direction = span.find(["TO", "FROM", "WITH"], verb)
+    if span.word(verb) == "MOVE" and span.word(direction + 1) != "TABLE":
+        # The rows go to another disk or volume.
+        return span
+    other = name_tokens(span, span.skip(direction + 1, "TABLE"), context.dialect)
+    if not other.tokens:
+        return span
+    target, source = (other, table) if span.word(direction) == "TO" else (table, other)
+    return target.followed_by(source).inserting(target.size, *EVERYTHING_FROM).inserting(0, INSERT, INTO)
+
+
+def flow_as_its_insert(span: TokenSpan, context: Context) -> TokenSpan:
+    if span.word(1) != "FLOW":
+        return span
+    body = span.find(["AS"]) + 1
+    return span.part(body) if span.word(body) == "INSERT" else span
+
+
+def stream_or_synonym_as_view(span: TokenSpan, context: Context) -> TokenSpan:
+    """Each shows another table's columns, as a view does."""
+    kinds = ("STREAM", "SYNONYM", "TABLE", "VIEW")
+    kind = next((index for index in range(1, _LONGEST_HEADER) if span.word(index) in kinds), 0)
+    if span.word(kind) not in ("STREAM", "SYNONYM"):
+        return span
+    start = span.skip(kind + 1, "IF", "NOT", "EXISTS")
+    view = name_tokens(span, start, context.dialect).inserting(0, CREATE, (TokenType.VIEW, "VIEW"))
+    source = name_tokens(span, span.find(["FOR", "TABLE", "VIEW"], start) + 1, context.dialect)
+    return view.followed_by(source).inserting(view.size, AS, *EVERYTHING_FROM)
+
+
+def without_live_schema(span: TokenSpan, context: Context) -> TokenSpan:
+    """In a Databricks pipeline, `LIVE.t` is `t`."""
+    header = range(min(created_at(span).kind, _LONGEST_HEADER))
+    if not any(span.word(index) in ("LIVE", "STREAMING", "REFRESH") for index in header):
+        return span
+    for index in reversed(range(span.size)):
+        if span.says(index, "LIVE", ".") and span.word(index - 1) in ("FROM", "JOIN", "(", "STREAM", "INTO"):
+            span = span.replacing(index, index + 2)
+    return span
+
+
+def without_streams(span: TokenSpan, context: Context) -> TokenSpan:
+    """`STREAM(t)` and `STREAM t` both read `t`."""
+    for index in reversed(range(span.size)):
+        if span.word(index) != "STREAM" or span.word(index - 1) not in ("FROM", "JOIN"):
+            continue
+        has_bracket = span.word(index + 1) == "("
+        if has_bracket and span.word(index + 2) not in ("SELECT", "WITH"):
+            end = span.after_brackets(index + 1)
+            span = span.replacing(end - 1, end).replacing(index, index + 2)
+        elif has_bracket or span.type_at(index + 1) in (TokenType.VAR, TokenType.IDENTIFIER):
+            span = span.replacing(index, index + 1)
+    return span
+
+
+REWRITES = (
+    Rewrite(mutation_as_update, first_words={"ALTER"}, example="ALTER TABLE dst UPDATE x = y WHERE y > 0"),
+    Rewrite(
+        with_the_word_column,
+        first_words={"ALTER"},
+        example="CREATE TABLE v AS SELECT a FROM t; ALTER TABLE v RENAME a TO z",
+    ),
+    Rewrite(
+        set_schema_as_rename,
+        first_words={"ALTER"},
+        example="CREATE TABLE v AS SELECT a FROM t; ALTER TABLE v SET SCHEMA archive",
+    ),
+    Rewrite(moved_rows_as_insert, first_words={"ALTER"}, example="ALTER TABLE log SWITCH TO dst"),
+    Rewrite(
+        flow_as_its_insert,
+        first_words={"CREATE"},
+        example="CREATE FLOW f AS INSERT INTO dst SELECT a, b FROM t",
+    ),
+    Rewrite(stream_or_synonym_as_view, first_words={"CREATE"}, example="CREATE SYNONYM v FOR dst"),
+    Rewrite(
+        without_live_schema,
+        dialects={"databricks"},
+        first_words={"CREATE"},
+        contains="live",
+        example="CREATE LIVE TABLE v AS SELECT e FROM LIVE.events",
+    ),
+    Rewrite(without_streams, dialects={"databricks"}, contains="stream", example="SELECT a FROM STREAM(t)"),
+)

@@ -1,0 +1,35 @@
+"""The three moments at which workarounds are applied."""
+
+from collections.abc import Iterator
+
+from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.workarounds import changes, definitions, fallbacks, misreadings, transfers
+from lineagekit.sql.parse.workarounds.entries import Context, Table
+
+STATEMENT_REWRITES = Table(*changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
+EXPRESSION_REWRITES = Table(*misreadings.REWRITES)
+FALLBACKS = Table(*fallbacks.FALLBACKS)
+
+
+def rewritten(span: TokenSpan, context: Context) -> TokenSpan:
+    """A whole statement in a form that sqlglot knows. Its tables are looked for in this form too."""
+    return _applied(STATEMENT_REWRITES, span, context)
+
+
+def as_meant(span: TokenSpan, context: Context) -> TokenSpan:
+    """The tokens to hand to the parser, whether of a statement, a condition or a simpler form."""
+    return _applied(EXPRESSION_REWRITES, span, context)
+
+
+def simpler_forms(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
+    """What to try in turn instead of a statement that sqlglot has refused."""
+    for fallback in FALLBACKS.matching(span, context.dialect):
+        yield from fallback.function(span, context)
+
+
+def _applied(table: Table[TokenSpan], span: TokenSpan, context: Context) -> TokenSpan:
+    for rewrite in table.matching(span, context.dialect):
+        # An earlier rewrite may have made it another kind of statement.
+        if not rewrite.first_words or span.word(0) in rewrite.first_words:
+            span = rewrite.function(span, context)
+    return span
