@@ -27,10 +27,25 @@ _ACTIONS = words("INSERT UPDATE DELETE EXECUTE EXEC ALTER CREATE")
 _AWAITED = {"INSERT": words("SELECT EXEC EXECUTE"), "UPDATE": words("SET"), "WITH": _DATA}
 """The words of which one must still come in a statement, and so does not start the next."""
 _NOTHING: frozenset[str] = frozenset()
-_PAIRS_BEFORE = {("ROW", "FETCH"), ("ROWS", "FETCH"), ("BULK", "INSERT"), ("WITH", "GRANT")}
-"""The second word of each starts no statement."""
-_PAIRS_AFTER = {("MERGE", "JOIN"), ("UPDATE", "(")}
+_CONTINUING_AFTER = {
+    "BULK": ("INSERT",),
+    "DELETE": ("SET",),
+    "OR": ("DROP", "ALTER"),
+    "ROW": ("FETCH",),
+    "ROWS": ("FETCH",),
+    "UPDATE": ("SET",),
+    "WITH": ("GRANT",),
+}
+"""After each of these words, those that start no statement."""
+_PAIRS = {("MERGE", "JOIN"), ("UPDATE", "(")}
 """The first word of each starts no statement."""
+_ACTIONS_OF_ALTER = {
+    ("ALTER", "COLUMN"),
+    ("ALTER", "CONSTRAINT"),
+    ("DROP", "COLUMN"),
+    ("DROP", "CONSTRAINT"),
+    ("SET", "("),
+}
 _START = attrgetter("start")
 
 
@@ -103,13 +118,11 @@ def _goes_on(span: TokenSpan, index: int, head: str) -> bool:
     if word in _ACTIONS and before in _BEFORE_AN_ACTION:
         ends_a_setting = head == "SET" and before == "ON"
         return not ends_a_setting
-    if word == "SET":
-        return before in ("UPDATE", "DELETE") or (head == "ALTER" and after == "(")
-    if word in ("DROP", "ALTER"):
-        return before == "OR" or (head == "ALTER" and after in ("COLUMN", "CONSTRAINT"))
     if word == "IF":
         return before in _OBJECTS and after in ("EXISTS", "NOT")
-    return (before, word) in _PAIRS_BEFORE or (word, after) in _PAIRS_AFTER
+    if head == "ALTER" and (word, after) in _ACTIONS_OF_ALTER:
+        return True
+    return word in _CONTINUING_AFTER.get(before, ()) or (word, after) in _PAIRS
 
 
 def _opens_cte(span: TokenSpan, index: int) -> bool:

@@ -12,6 +12,7 @@ STRINGS = frozenset(
 _QUOTED = STRINGS | {TokenType.IDENTIFIER}
 _OPENING = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE})
 _CLOSING = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE})
+_CASE_STEPS = {TokenType.CASE: 1, TokenType.END: -1}
 _VARIABLE_MARKS = {"@": "@", "@@": "@@", "$": "@", ":": ""}
 """The marks that may stand before a variable, and what each adds to its name."""
 
@@ -124,10 +125,8 @@ class TokenSpan(NamedTuple):
                 depth += 1
             elif type_ in _CLOSING:
                 depth = max(depth - 1, 0)
-            elif depth == 0 and type_ is TokenType.CASE and self.keyword(index):
-                cases += 1
-            elif depth == 0 and cases and type_ is TokenType.END and self.keyword(index):
-                cases -= 1
+            elif depth == 0 and type_ in _CASE_STEPS and self.keyword(index):
+                cases = max(cases + _CASE_STEPS[type_], 0)
 
     def find(self, words: Collection[str], start: int = 0) -> int:
         """The first index outside brackets that holds one of `words`, else the size."""

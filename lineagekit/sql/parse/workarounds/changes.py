@@ -41,12 +41,6 @@ def without_priority(span: TokenSpan, context: Context) -> TokenSpan:
     return span
 
 
-def without_overwrite_of_many(span: TokenSpan, context: Context) -> TokenSpan:
-    if span.word(1) == "OVERWRITE" and span.word(2) in ("ALL", "FIRST"):
-        return span.replacing(1, 2)
-    return span
-
-
 def without_by_position(span: TokenSpan, context: Context) -> TokenSpan:
     index = span.find(["BY", "SELECT"])
     return span.replacing(index, index + 2) if span.says(index, "BY", "POSITION") else span
@@ -133,11 +127,6 @@ REWRITES = (
         example="INSERT INTO dst d (d.y, d.x) SELECT a, b FROM t",
     ),
     Rewrite(without_priority, first_words={"INSERT"}, example="INSERT DELAYED INTO dst SELECT a, b FROM t"),
-    Rewrite(
-        without_overwrite_of_many,
-        first_words={"INSERT"},
-        example="INSERT OVERWRITE ALL INTO dst SELECT a, b FROM t",
-    ),
     Rewrite(
         without_by_position,
         dialects={"duckdb"},

@@ -199,7 +199,11 @@ FALLBACKS = (
         with_paths_unnested, dialects={"bigquery"}, example="SELECT x, i FROM n, n.xs AS x WITH OFFSET AS i"
     ),
     Fallback(with_keywords_as_names, example="SELECT grant AS v FROM w"),
-    Fallback(with_closing_table_as_query, first_words={"INSERT"}, example="INSERT INTO dst (y, x) TABLE log"),
+    Fallback(
+        with_closing_table_as_query,
+        first_words={"INSERT"},
+        example="INSERT INTO dst SELECT a, b FROM t UNION ALL TABLE log",
+    ),
     Fallback(
         with_plain_format_name,
         first_words={"COPY"},
@@ -224,6 +228,6 @@ FALLBACKS = (
     Fallback(
         without_create_options,
         first_words={"CREATE"},
-        example="CREATE TABLE v TABLESPACE fast AS SELECT a FROM t",
+        example="CREATE TABLE v AS SELECT a FROM t DISTRIBUTED BY (a)",
     ),
 )

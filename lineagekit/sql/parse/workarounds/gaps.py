@@ -76,7 +76,7 @@ GAPS = (
         "A change with schema evolution",
         "spark",
         r"^\w+ WITH SCHEMA EVOLUTION ",
-        "MERGE WITH SCHEMA EVOLUTION INTO t USING u ON t.a = u.a WHEN MATCHED THEN UPDATE SET *",
+        "INSERT WITH SCHEMA EVOLUTION INTO t SELECT * FROM u",
     ),
     Gap("This pipe operator", "spark", r"\|> (SET|DROP) ", "FROM t |> DROP a"),
     Gap(

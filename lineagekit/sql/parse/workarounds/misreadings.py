@@ -158,8 +158,8 @@ REWRITES = (
     Rewrite(with_foreign_keywords_as_names, dialects={"sqlite"}, example="SELECT any AS v FROM w"),
     Rewrite(
         with_defined_functions_as_plain_calls,
-        example="CREATE FUNCTION initcap(v INT) RETURNS INT RETURN (SELECT max(d) + v FROM u); "
-        "SELECT initcap(b) AS v FROM t",
+        example="CREATE MACRO levenshtein(p, q) AS (SELECT max(d) FROM u); "
+        "SELECT levenshtein(a, b) AS v FROM t",
     ),
     Rewrite(with_json_arrows, contains="->", example="SELECT upper(doc -> 'key') AS v FROM n"),
 )

@@ -1,0 +1,138 @@
+"""Each workaround's example is read rightly, and would not be without it."""
+
+import pytest
+import sqlglot
+
+import lineagekit
+from lineagekit.sql.dialects import find_dialect
+from lineagekit.sql.parse.workarounds import tables
+from lineagekit.sql.parse.workarounds.entries import Table
+from lineagekit.sql.parse.workarounds.gaps import GAPS
+from tests.support import sql_cases
+
+SCHEMA = sql_cases.SCHEMA | {
+    "w": dict.fromkeys(["any", "current_date", "grant", "interval"], "INT"),
+    "pipeline.events": {"e": "INT"},
+}
+UNKNOWN_FILES = ("unknown-schema", "unknown-position")
+"""What is rightly said of a file whose columns are not known."""
+COPIED = {"dst": "x = t.a; y = t.b |"}
+
+EXPECTED = {
+    "table_as_query": ("spark", {"result": "x = dst.x; y = dst.y |"}),
+    "explain_as_its_change": ("postgres", COPIED),
+    "replace_as_insert": ("mysql", COPIED),
+    "without_column_qualifiers": ("oracle", {"dst": "x = t.b; y = t.a |"}),
+    "without_priority": ("mysql", COPIED),
+    "without_by_position": ("duckdb", COPIED),
+    "without_overriding": ("postgres", COPIED),
+    "updated_query_as_cte": ("oracle", {"dst": "x = dst.y |"}),
+    "remove_duplicates_as_branch": ("redshift", {"dst": "x = log.p; y = log.q | dst.x log.p"}),
+    "delete_where_as_branch": ("oracle", {"dst": "y = t.b | dst.x t.a t.c"}),
+    "without_top": ("tsql", {"dst": "x = dst.y |"}),
+    "with_compound_assignments_spelt_out": ("tsql", {"dst": "x = dst.x dst.y |"}),
+    "without_first_of_two_froms": ("tsql", {"dst": " | dst.x t.a"}),
+    "unload_as_copy": ("redshift", {"out.csv": "a = t.a |"}),
+    "into_outfile_as_copy": ("mysql", {"out.csv": "a = t.a |"}),
+    "bulk_insert_as_copy": ("tsql", {"dst": "x? = in.csv.x; y? = in.csv.y |"}),
+    "load_data_as_copy_or_insert": ("mysql", {"dst": "x? = in.csv.*; y? = in.csv.* |"}),
+    "mutation_as_update": ("clickhouse", {"dst": "x = dst.y | dst.y"}),
+    "with_the_word_column": ("postgres", {"v": "z = t.a |"}),
+    "set_schema_as_rename": ("postgres", {"archive.v": "a = t.a |"}),
+    "moved_rows_as_insert": ("tsql", {"dst": "x = log.p; y = log.q |"}),
+    "flow_as_its_insert": ("databricks", COPIED),
+    "stream_or_synonym_as_view": ("oracle", {"v": "x = dst.x; y = dst.y |"}),
+    "without_live_schema": ("databricks", {"v": "e = pipeline.events.e |"}),
+    "without_streams": ("databricks", {"result": "a = t.a |"}),
+    "with_names_after_dots": ("postgres", {"result": "v = w.current_date |"}),
+    "with_interval_as_operand": ("trino", {"result": "v = w.interval |"}),
+    "with_interval_as_summand": ("postgres", {"result": "v = w.interval |"}),
+    "without_recurring": ("duckdb", {"result": "v = t.b | t.a t.b"}),
+    "with_frequencies_kept": ("spark", {"result": "v = t.a t.b |"}),
+    "with_foreign_keywords_as_names": ("sqlite", {"result": "v = w.any |"}),
+    "with_defined_functions_as_plain_calls": ("duckdb", {"result": "v = t.a t.b u.d |"}),
+    "with_json_arrows": ("postgres", {"result": "v = n.doc |"}),
+    "with_window_as_name": ("spark", {"result": "v = t.b | t.a"}),
+    "with_paths_unnested": ("bigquery", {"result": "x = n.xs; i = n.xs | n.xs"}),
+    "with_keywords_as_names": ("sqlite", {"result": "v = w.grant |"}),
+    "with_closing_table_as_query": ("spark", {"dst": "x = log.p t.a; y = log.q t.b |"}),
+    "with_plain_format_name": ("snowflake", {"dst": "x? = @landing.x; y? = @landing.y |"}),
+    "without_copy_options": ("postgres", {"dst": "x? = in.csv.x; y? = in.csv.y |"}),
+    "without_error_log": ("oracle", {"dst": "x = t.a; y = t.b | t.c"}),
+    "without_query_hints": ("tsql", {"dst": " | dst.x"}),
+    "altered_view_as_created": ("mysql", {"v": "z = t.a |"}),
+    "without_create_options": ("postgres", {"v": "a = t.a |"}),
+}
+"""By the name of a workaround's function: the dialect of its example, and the lineage in short form."""
+
+FIXED_IN_SQLGLOT_30 = {"with_names_after_dots", "with_plain_format_name", "NAMED or TITLE"}
+"""These entries can go once sqlglot 29 is no longer supported."""
+IS_OLD = int(sqlglot.__version__.partition(".")[0]) < 30
+
+WORKAROUNDS = [
+    pytest.param(name, entry, id=entry.function.__name__)
+    for name, table in vars(tables).items()
+    if isinstance(table, Table)
+    for entry in table.entries
+]
+
+
+def read(sql, dialect):
+    graph = lineagekit.from_sql(sql, dialect, SCHEMA)
+    problems = [str(found) for found in graph.diagnostics if found.code not in UNKNOWN_FILES]
+    return sql_cases.lineage_of(graph), problems
+
+
+@pytest.mark.parametrize(("table", "entry"), WORKAROUNDS)
+def test_example_is_read_rightly_only_with_its_workaround(table, entry, monkeypatch):
+    name = entry.function.__name__
+    dialect, lineage = EXPECTED[name]
+    assert read(entry.example, dialect) == (lineage, [])
+
+    others = [other for other in getattr(tables, table).entries if other is not entry]
+    monkeypatch.setattr(tables, table, Table(*others))
+    if IS_OLD or name not in FIXED_IN_SQLGLOT_30:
+        assert read(entry.example, dialect) != (lineage, []), (
+            "This sqlglot needs no such workaround. Delete it, or list it as needed only by older versions."
+        )
+
+
+def test_each_expectation_has_a_workaround():
+    assert sorted(EXPECTED) == sorted(workaround.id for workaround in WORKAROUNDS)
+
+
+@pytest.mark.parametrize(("table", "entry"), WORKAROUNDS)
+def test_dialects_are_spelt_as_they_are_compared(table, entry):
+    assert {find_dialect(name).name or "" for name in entry.dialects} == set(entry.dialects)
+
+
+@pytest.mark.parametrize("gap", GAPS, ids=lambda gap: f"{gap.dialect}: {gap.what}")
+def test_valid_sql_that_sqlglot_refuses_is_not_called_a_mistake(gap):
+    if gap.what in FIXED_IN_SQLGLOT_30 and not IS_OLD:
+        pytest.skip("only sqlglot 29 refuses it")
+    diagnostics = lineagekit.from_sql(gap.example, gap.dialect, SCHEMA).diagnostics
+    causes = [found.message.partition(" cannot be read")[0] for found in diagnostics]
+    assert gap.what in causes, "If sqlglot now parses this, delete the entry."
+
+
+def test_broken_query_is_not_cut_short_at_a_logarithm():
+    graph = lineagekit.from_sql("SELECT a FROM t WHERE b > 0 ORDER BY c, log(b) +", "postgres", SCHEMA)
+    assert [found.code for found in graph.diagnostics] == ["syntax-error"]
+
+
+def test_generic_sql_reads_into_outfile():
+    assert read("SELECT a FROM t INTO OUTFILE 'out.csv'", None) == ({"out.csv": "a = t.a |"}, [])
+
+
+def test_insert_overwrite_all_needs_no_workaround():
+    assert read("INSERT OVERWRITE ALL INTO dst SELECT a, b FROM t", "snowflake") == (COPIED, [])
+
+
+def test_dune_has_the_lambdas_of_trino():
+    sql = "SELECT any_match(xs, x -> 1 < x) AS v FROM n"
+    assert read(sql, "dune") == ({"result": "v = n.xs |"}, [])
+
+
+def test_rewrites_reach_the_assignments_of_load_data():
+    sql = "LOAD DATA INFILE 'in.csv' INTO TABLE dst (x) SET y = (SELECT upper(doc -> '$.a') FROM n)"
+    assert read(sql, "mysql") == ({"dst": "x? = in.csv.*; y = n.doc |"}, [])
