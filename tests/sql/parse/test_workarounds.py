@@ -65,9 +65,15 @@ EXPECTED = {
 }
 """By the name of a workaround's function: the dialect of its example, and the lineage in short form."""
 
-FIXED_IN_SQLGLOT_30 = {"with_names_after_dots", "with_plain_format_name", "NAMED or TITLE"}
-"""These entries can go once sqlglot 29 is no longer supported."""
-IS_OLD = int(sqlglot.__version__.partition(".")[0]) < 30
+LAST_NEEDED_BY = {
+    "with_names_after_dots": (29, 0),
+    "with_plain_format_name": (29, 0),
+    "with_the_word_column": (30, 35),
+    "NAMED or TITLE": (29, 0),
+}
+"""The last sqlglot that is known to need an entry, which can go once only later ones are supported."""
+VERSION = tuple(int(number) for number in sqlglot.__version__.split(".")[:2])
+FIXED = {name for name, last in LAST_NEEDED_BY.items() if last < VERSION}
 
 WORKAROUNDS = [
     pytest.param(name, entry, id=entry.function.__name__)
@@ -91,9 +97,9 @@ def test_example_is_read_rightly_only_with_its_workaround(table, entry, monkeypa
 
     others = [other for other in getattr(tables, table).entries if other is not entry]
     monkeypatch.setattr(tables, table, Table(*others))
-    if IS_OLD or name not in FIXED_IN_SQLGLOT_30:
+    if name not in FIXED:
         assert read(entry.example, dialect) != (lineage, []), (
-            "This sqlglot needs no such workaround. Delete it, or list it as needed only by older versions."
+            "This sqlglot needs no such workaround. Delete it, or list it in LAST_NEEDED_BY."
         )
 
 
@@ -108,8 +114,8 @@ def test_dialects_are_spelt_as_they_are_compared(table, entry):
 
 @pytest.mark.parametrize("gap", GAPS, ids=lambda gap: f"{gap.dialect}: {gap.what}")
 def test_valid_sql_that_sqlglot_refuses_is_not_called_a_mistake(gap):
-    if gap.what in FIXED_IN_SQLGLOT_30 and not IS_OLD:
-        pytest.skip("only sqlglot 29 refuses it")
+    if gap.what in FIXED:
+        pytest.skip("only older versions of sqlglot refuse it")
     diagnostics = lineagekit.from_sql(gap.example, gap.dialect, SCHEMA).diagnostics
     causes = [found.message.partition(" cannot be read")[0] for found in diagnostics]
     assert gap.what in causes, "If sqlglot now parses this, delete the entry."
