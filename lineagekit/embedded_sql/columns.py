@@ -42,8 +42,8 @@ def under_names(relation: Relation, names: Sequence[str]) -> Relation | None:
 def _is_in_order(relation: Relation, wanted: list[str]) -> bool:
     own = [name.lower() for name, _ in relation.columns]
     return all(
-        name == other or name not in wanted or name.endswith(f"_{place}")
-        for place, (name, other) in enumerate(zip(own, wanted, strict=True), 1)
+        name == other or name not in wanted or name.endswith(f"_{index}")
+        for index, (name, other) in enumerate(zip(own, wanted, strict=True), 1)
     )
 
 

@@ -19,7 +19,7 @@ from lineagekit.sql.names import SearchPath, name_at
 from lineagekit.types.sql import parse_sql_type
 
 if TYPE_CHECKING:
-    from lineagekit.embedded_sql.queries import Query
+    from lineagekit.embedded_sql.binder import Query
 
 Key = tuple[str, str, str]
 """A table's database, schema and name, in lower case."""
@@ -65,15 +65,15 @@ class Connection:
         if set(qualifiers) <= {_TEMPORARY, "main"}:
             yield _TEMPORARY, "main", last
         if _TEMPORARY not in qualifiers:
-            yield from self._lasting_keys(qualifiers, last)
+            yield from self._persistent_keys(qualifiers, last)
 
     def key_to_create(self, name: TableName, *, is_temporary: bool = False) -> Key:
         *qualifiers, last = (part.text.lower() for part in name)
         if is_temporary or _TEMPORARY in qualifiers:
             return _TEMPORARY, "main", last
-        return next(self._lasting_keys(qualifiers, last))
+        return next(self._persistent_keys(qualifiers, last))
 
-    def _lasting_keys(self, qualifiers: list[str], last: str) -> Iterator[Key]:
+    def _persistent_keys(self, qualifiers: list[str], last: str) -> Iterator[Key]:
         chosen = [
             [part.text.lower() for part in (*self.search_path.database, *schema)]
             for schema in self.search_path.schemas
@@ -101,10 +101,10 @@ class Connection:
     def is_dataset(self, key: Key) -> bool:
         return self.instance.is_file.get(key[0], False)
 
-    def attach(self, statement: Statement, place: int) -> None:
-        phrase = statement.phrase
-        path = phrase.string(place) or ""
-        alias = name_at(phrase, place + 2, DUCKDB)[0] if phrase.word(place + 1) == "AS" else ()
+    def attach(self, statement: Statement, index: int) -> None:
+        span = statement.span
+        path = span.string(index) or ""
+        alias = name_at(span, index + 2, DUCKDB)[0] if span.word(index + 1) == "AS" else ()
         name = alias[0].text if alias else PurePath(path).name.partition(".")[0].strip(":")
         self.instance.is_file[name.lower()] = not is_in_memory(path)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from lineagekit.embedded_sql.columns import under_names
 from lineagekit.embedded_sql.connections import Connection, fields_in
+from lineagekit.embedded_sql.diagnostics import not_followed
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.paths import paths_in
-from lineagekit.embedded_sql.unknowns import not_followed
 from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.build.catalog import CatalogEntry, Field

@@ -5,11 +5,11 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from lineagekit.embedded_sql.binder import Query, Scanned, Variables
 from lineagekit.embedded_sql.columns import with_unique_names
 from lineagekit.embedded_sql.connections import Connection, Instance
+from lineagekit.embedded_sql.diagnostics import from_python, unseen_table
 from lineagekit.embedded_sql.hooks import Call
-from lineagekit.embedded_sql.queries import Query, Scanned, Variables
-from lineagekit.embedded_sql.unknowns import from_python, unseen_table
 from lineagekit.embedded_sql.variables import is_scannable, variable_in
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
 from lineagekit.model.build.relation import Relation

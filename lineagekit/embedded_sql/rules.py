@@ -9,16 +9,16 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.embedded_sql import verbs
+from lineagekit.embedded_sql.batch import Batch
 from lineagekit.embedded_sql.columns import quoted, under_names, with_unique_names
+from lineagekit.embedded_sql.diagnostics import from_python, not_followed, run_later, unseen_table
 from lineagekit.embedded_sql.files import PATH_NAMES, read_by_function
 from lineagekit.embedded_sql.hooks import Call, Sequel
 from lineagekit.embedded_sql.objects import Objects, is_relation
 from lineagekit.embedded_sql.paths import Mover, paths_in
+from lineagekit.embedded_sql.relation_methods import OTHER, OWN, as_sql
 from lineagekit.embedded_sql.results import FETCHES, deliver
-from lineagekit.embedded_sql.running import Run
 from lineagekit.embedded_sql.statements import move_paths, statements_in
-from lineagekit.embedded_sql.unknowns import from_python, not_followed, run_later, unseen_table
 from lineagekit.embedded_sql.variables import is_scannable, parameter_value, rows_of_parameters
 from lineagekit.frames.tracing.escapes.exits import with_values_put_in
 from lineagekit.frames.tracing.hooks import calling_as
@@ -70,9 +70,11 @@ class Rules:
             return self._read(call)
         return Sequel(partial(self._method if call.is_on_relation else self._function, call))
 
-    def _run(self, call: Call, text: str, inputs: Mapping[str, Any] | None = None) -> Run:
+    def _batch(self, call: Call, text: str, inputs: Mapping[str, Any] | None = None) -> Batch:
         """For a call that does what the SQL in `text` would."""
-        return Run(self._tracer, self._objects, call, statements_in(text), self._objects.inputs(inputs or {}))
+        return Batch(
+            self._tracer, self._objects, call, statements_in(text), self._objects.inputs(inputs or {})
+        )
 
     # --- SQL ---
 
@@ -82,27 +84,27 @@ class Rules:
         if not isinstance(text, str):
             return Sequel(lambda _: None)
         is_many = call.name == "executemany"
-        run = Run(self._tracer, self._objects, call, statements_in(text, None if is_many else parameters))
-        moved_text, moved_parameters = move_paths(text, parameters, run.statements, self._mover)
+        batch = Batch(self._tracer, self._objects, call, statements_in(text, None if is_many else parameters))
+        moved_text, moved_parameters = move_paths(text, parameters, batch.statements, self._mover)
         call.replace(given if moved_text == text else moved_text, 0, "query")
         call.replace(moved_parameters, 1, *_PARAMETERS)
-        self._guarded(run.look_ahead)
+        self._guarded(batch.look_ahead)
 
         def returned(result: Any) -> None:
             if is_many:
                 parameter = rows_of_parameters(self._tracer, parameters)
             else:
-                paths = {one.parameter for statement in run.statements for one in statement.locations}
+                paths = {one.parameter for statement in batch.statements for one in statement.locations}
                 parameter = parameter_value(self._tracer, parameters, paths)
             connection, is_pending = self._objects.connection(call), call.name.startswith("execute")
             if is_pending:
                 connection.pending = None
-            relation = run.follow(result, parameter)
+            relation = batch.follow(result, parameter)
             self._last[threading.get_ident()] = text, relation
             if is_pending:
                 connection.pending = relation
 
-        return Sequel(returned, run.fail)
+        return Sequel(returned, batch.fail)
 
     def _query_over(self, call: Call) -> Sequel:
         """`relation.query(name, sql)` and `duckdb.query_df(frame, name, sql)`."""
@@ -111,13 +113,13 @@ class Rules:
         name, text = call.argument(first, "virtual_table_name"), call.argument(first + 1, "sql_query")
         if not isinstance(text, str):
             return Sequel(lambda _: None)
-        run = Run(self._tracer, self._objects, call, statements_in(text))
-        call.replace(move_paths(text, None, run.statements, self._mover)[0], first + 1, "sql_query")
-        self._guarded(run.look_ahead)
+        batch = Batch(self._tracer, self._objects, call, statements_in(text))
+        call.replace(move_paths(text, None, batch.statements, self._mover)[0], first + 1, "sql_query")
+        self._guarded(batch.look_ahead)
 
         def returned(result: Any) -> None:
-            run.inputs = self._objects.inputs({name: scanned})
-            run.follow(result)
+            batch.inputs = self._objects.inputs({name: scanned})
+            batch.follow(result)
 
         return Sequel(returned)
 
@@ -140,12 +142,12 @@ class Rules:
 
     def _write(self, call: Call) -> Sequel:
         """`relation.write_csv(path)`, or `duckdb.write_csv(frame, path)`."""
-        place = int(call.owner == "module")
-        given = call.argument(place, "file_name", "filename")
-        call.replace(self._mover.moved_argument(given, "write"), place, "file_name", "filename")
+        index = int(call.owner == "module")
+        given = call.argument(index, "file_name", "filename")
+        call.replace(self._mover.moved_argument(given, "write"), index, "file_name", "filename")
 
         def returned(_: Any) -> None:
-            relation = self._objects.lineage(call, call.argument(0, "df") if place else call.args[0])
+            relation = self._objects.lineage(call, call.argument(0, "df") if index else call.args[0])
             for path in paths_in(given):
                 entry = locations.entry_named(self._tracer, path)
                 writes.store(self._tracer, Write(entry, relation, call.name))
@@ -165,7 +167,7 @@ class Rules:
             self._objects.note(call, result, under_names(relation, result.columns) or relation)
         elif name in ("table", "view"):
             table = ".".join(quoted(part.text) for part in split_name(first))
-            self._run(call, f"FROM {table}").follow(result)
+            self._batch(call, f"FROM {table}").follow(result)
             self._objects.note(call, result, self._objects.relations[result].lineage, table)
         elif name in ("register", "unregister"):
             key = connection.key_to_create((Part(call.argument(0, "view_name")),), is_temporary=True)
@@ -174,12 +176,12 @@ class Rules:
                 connection.put(key, scanned)
         elif name == "append":
             by_name = "BY NAME" if call.kwargs.get("by_name") else ""
-            text = f"INSERT INTO {call.argument(0, 'table_name')} {by_name} SELECT * FROM {verbs.OWN}"
-            self._run(call, text, {verbs.OWN: call.argument(1, "df")}).follow(None)
+            text = f"INSERT INTO {call.argument(0, 'table_name')} {by_name} SELECT * FROM {OWN}"
+            self._batch(call, text, {OWN: call.argument(1, "df")}).follow(None)
         elif name in ("begin", "commit", "rollback"):
             getattr(connection, name)()
         elif name in ("appender", "query_appender"):
-            self._run(call, f"INSERT INTO {first} VALUES (?)" if name == "appender" else first).fill()
+            self._batch(call, f"INSERT INTO {first} VALUES (?)" if name == "appender" else first).fill()
         elif is_relation(result):
             self._not_followed(call, result)
 
@@ -194,15 +196,15 @@ class Rules:
             objects.note(call, result, objects.lineage(call, own))
         elif call.name in ("insert", "update"):
             if table := objects.relations[own].table:
-                self._run(call, f"INSERT INTO {table} VALUES (?)").fill()
-        elif call.owner == "relation" and (text := verbs.as_sql(call)):
+                self._batch(call, f"INSERT INTO {table} VALUES (?)").fill()
+        elif call.owner == "relation" and (text := as_sql(call)):
             other = next(filter(is_relation, call.operands), None)
-            run = self._run(call, text, {verbs.OWN: own, verbs.OTHER: other})
+            batch = self._batch(call, text, {OWN: own, OTHER: other})
             if call.name in ("create_view", "to_view"):
-                run.follow(None)
-                objects.note(call, result, run.inputs[verbs.OWN])
+                batch.follow(None)
+                objects.note(call, result, batch.inputs[OWN])
             else:
-                run.follow(result)
+                batch.follow(result)
         elif is_relation(result) and result is not own:
             self._not_followed(call, result)
 
@@ -216,8 +218,8 @@ class Rules:
         if call.name == "table_function":
             texts = [f"FROM {texts[0]}({texts[1:]!r})"]
         # An argument may hold a subquery, and so read any table.
-        for run in [self._run(call, f"SELECT ({text})") for text in texts if "from" in text.lower()]:
-            sources += [run.reading(statement).unknown([STAR]) for statement in run.statements]
+        for batch in [self._batch(call, f"SELECT ({text})") for text in texts if "from" in text.lower()]:
+            sources += [batch.bind(statement).unknown([STAR]) for statement in batch.statements]
         if call.name == "values":
             sources.append(from_python(tracer, [STAR]))
         names = result.columns if isinstance(result, self._duckdb.DuckDBPyRelation) else [STAR]

@@ -100,7 +100,7 @@ class EmbeddedSession(Session):
             return self.file(path), None
         key, table = self._resolve(name)
         if isinstance(table, Relation):
-            entry = self._stand_in(key, name)
+            entry = self._placeholder(key, name)
             self.held[entry.name] = table
             entry.fields = entry.fields or fields_of(list(table.columns))
             return entry, None
@@ -111,14 +111,14 @@ class EmbeddedSession(Session):
     def define(self, name: TableName, *, temporary: bool = False) -> CatalogEntry:
         key = self._connection.key_to_create(name, is_temporary=temporary)
         if not self._connection.is_dataset(key):
-            return self._stand_in(key, name)
+            return self._placeholder(key, name)
         known = self._connection.get(key)
         entry = known if isinstance(known, CatalogEntry) else super().define(name)
         self.keys[entry.name] = key
         self._connection.put(key, entry)
         return entry
 
-    def _stand_in(self, key: Key | None, name: TableName) -> CatalogEntry:
+    def _placeholder(self, key: Key | None, name: TableName) -> CatalogEntry:
         label = f"`{'.'.join(key) if key else spell_name(name)}`"
         if key:
             self.keys[label] = key

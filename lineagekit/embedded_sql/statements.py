@@ -34,7 +34,7 @@ Edit = tuple[int, int, str]
 """The text to put between two offsets."""
 
 
-class Location(NamedTuple):
+class PathArgument(NamedTuple):
     """A literal or a parameter that names files."""
 
     start: int
@@ -48,7 +48,7 @@ class Location(NamedTuple):
 
 @dataclass
 class Statement:
-    phrase: TokenSpan
+    span: TokenSpan
     parameters: Any = None
     moved: dict[tuple[str, Access], str] = field(default_factory=dict)
     """Where DuckDB was sent for each path."""
@@ -57,69 +57,69 @@ class Statement:
 
     @property
     def head(self) -> str:
-        return self.phrase.word(0)
+        return self.span.word(0)
 
     @cached_property
     def mentions(self) -> Mentions:
-        return mentions_in(self.phrase, DUCKDB)
+        return mentions_in(self.span, DUCKDB)
 
     @cached_property
     def words(self) -> list[str]:
         """All that may be a name. Those in strings count too, since `query('...')` runs one."""
-        texts = [token.text for token in self.phrase.tokens]
-        return list(dict.fromkeys([*texts, *re.findall(r"\w+", self.phrase.text or self.phrase.source)]))
+        texts = [token.text for token in self.span.tokens]
+        return list(dict.fromkeys([*texts, *re.findall(r"\w+", self.span.text or self.span.source)]))
 
     @cached_property
-    def locations(self) -> list[Location]:
-        phrase = self.phrase
-        found = [location for place in self._places_read() for location in self._read_at(place)]
+    def locations(self) -> list[PathArgument]:
+        span = self.span
+        found = [location for index in self._indexes_read() for location in self._read_at(index)]
         if self.head == "COPY":
-            found += self._at(phrase.find(["TO"]) + 1, "write")
+            found += self._at(span.find(["TO"]) + 1, "write")
         elif self.head in ("EXPORT", "IMPORT"):
             found += self._at(2, "write" if self.head == "EXPORT" else "read")
-        elif (place := self.attached_at) and not is_in_memory(phrase.string(place)):
-            found += self._at(place, "read" if self._is_read_only() else "both")
+        elif (index := self.attached_at) and not is_in_memory(span.string(index)):
+            found += self._at(index, "read" if self._is_read_only() else "both")
         return found
 
     @property
     def creates_if_absent(self) -> bool:
-        return self.head == "CREATE" and self.phrase.word(created_at(self.phrase)[0] + 1) == "IF"
+        return self.head == "CREATE" and self.span.word(created_at(self.span)[0] + 1) == "IF"
 
     @property
     def matches_unnamed_keys(self) -> bool:
         """As `INSERT OR REPLACE` does, and `ON CONFLICT` with no columns."""
-        phrase = self.phrase
-        verb, conflict = phrase.find(["INSERT"]), phrase.find(["CONFLICT"])
-        return phrase.word(verb + 1) == "OR" or phrase.says(conflict, "CONFLICT", "DO")
+        span = self.span
+        verb, conflict = span.find(["INSERT"]), span.find(["CONFLICT"])
+        return span.word(verb + 1) == "OR" or span.says(conflict, "CONFLICT", "DO")
 
     @property
     def attached_at(self) -> int | None:
-        """The place of the path in ATTACH."""
-        places = range(self.phrase.size if self.head == "ATTACH" else 0)
-        return next((place for place in places if self.phrase.string(place) is not None), None)
+        """The index of the path in ATTACH."""
+        indexes = range(self.span.size if self.head == "ATTACH" else 0)
+        return next((index for index in indexes if self.span.string(index) is not None), None)
 
     def text(self, spell_path: Callable[[str], str] = str) -> str:
         """With each path written out, even a parameter's, and with no data."""
         edits = [(one.start, one.end, _literal(list(map(spell_path, one.paths)))) for one in self.locations]
         edits += [edit for edit in self.hidden if all(edit[0] != one.start for one in self.locations)]
-        if not self.phrase.tokens:
-            return self.phrase.source
-        start, end = self.phrase.tokens[0].start, self.phrase.tokens[-1].end + 1
-        return _HIDDEN_LIST.sub(r"\1", _edited(self.phrase.source, edits, start, end))
+        if not self.span.tokens:
+            return self.span.source
+        start, end = self.span.tokens[0].start, self.span.tokens[-1].end + 1
+        return _HIDDEN_LIST.sub(r"\1", _edited(self.span.source, edits, start, end))
 
     def hide_data(self, written: Sequence[str]) -> None:
         """Hide each literal that is in none of the strings that the script has `written` out."""
-        source, phrase = self.phrase.source, self.phrase
+        source, span = self.span.source, self.span
         pieces = [piece for piece in written if piece in source]
         spans = {found.span() for piece in pieces for found in re.finditer(re.escape(piece), source)}
         hidden, may_be_position = [], False
-        for place, token in enumerate(phrase.tokens):
+        for index, token in enumerate(span.tokens):
             is_number = token.token_type is TokenType.NUMBER
-            if is_number and (may_be_position or phrase.word(place - 1) in ("$", "#")):
+            if is_number and (may_be_position or span.word(index - 1) in ("$", "#")):
                 continue
-            word = phrase.word(place)
+            word = span.word(index)
             may_be_position = word.endswith(" BY") or (may_be_position and word in (",", "ASC", "DESC"))
-            if not is_number and phrase.string(place) is None:
+            if not is_number and span.string(index) is None:
                 continue
             # A string that is only the literal may be equal to it by chance.
             own = token.start, token.end + 1
@@ -128,55 +128,55 @@ class Statement:
         self.hidden = hidden
 
     def _is_read_only(self) -> bool:
-        said = [self.phrase.word(place) for place in range(self.phrase.size)]
-        return "READ_ONLY" in said and self.phrase.word(said.index("READ_ONLY") + 1) not in ("FALSE", "0")
+        said = [self.span.word(index) for index in range(self.span.size)]
+        return "READ_ONLY" in said and self.span.word(said.index("READ_ONLY") + 1) not in ("FALSE", "0")
 
-    def _places_read(self) -> list[int]:
+    def _indexes_read(self) -> list[int]:
         if self.head not in ("DESCRIBE", "DESC", "SUMMARIZE", "EXPLAIN"):
             return list(dict.fromkeys(self.mentions.places_read))
-        return [1, *(place + 1 for place in mentions_in(self.phrase.part(1), DUCKDB).places_read)]
+        return [1, *(index + 1 for index in mentions_in(self.span.part(1), DUCKDB).places_read)]
 
-    def _read_at(self, place: int) -> list[Location]:
-        phrase = self.phrase
-        if (path := phrase.string(place)) is not None:
-            is_loaded = self.head == "COPY" and place == phrase.find(["FROM"]) + 1
-            return self._at(place, "read") if is_loaded or is_location(path) else []
-        name, end = name_at(phrase, place, DUCKDB)
+    def _read_at(self, index: int) -> list[PathArgument]:
+        span = self.span
+        if (path := span.string(index)) is not None:
+            is_loaded = self.head == "COPY" and index == span.find(["FROM"]) + 1
+            return self._at(index, "read") if is_loaded or is_location(path) else []
+        name, end = name_at(span, index, DUCKDB)
         dotted = ".".join(part.text for part in name)
-        if phrase.word(end) == "(":
+        if span.word(end) == "(":
             return self._read_by_call(dotted, end) if dotted.lower() in _PATH_FUNCTIONS else []
         if is_location(dotted):
-            return [Location(phrase.tokens[place].start, phrase.tokens[end - 1].end + 1, [dotted], "read")]
-        return self._at(place, "read")
+            return [PathArgument(span.tokens[index].start, span.tokens[end - 1].end + 1, [dotted], "read")]
+        return self._at(index, "read")
 
-    def _read_by_call(self, function: str, opening: int) -> list[Location]:
-        first, *rest = self.phrase.inside_brackets(opening).split() or [self.phrase.part(0, 0)]
+    def _read_by_call(self, function: str, opening: int) -> list[PathArgument]:
+        first, *rest = self.span.inside_brackets(opening).split() or [self.span.part(0, 0)]
         options = [option.text for option in rest if option.word(0) not in _RESHAPING_OPTIONS]
         call = f"{function}({', '.join(['{}', *options])})"
         is_list = first.word(0) == "["
-        found, place = [], opening + 1 + is_list
+        found, index = [], opening + 1 + is_list
         for item in first.inside_brackets(0).split() if is_list else [first]:
             is_plain = item.size == 1 + (item.word(0) == "$")
-            found += [one._replace(options=call) for one in self._at(place, "read") if is_plain]
-            place += item.size + 1
+            found += [one._replace(options=call) for one in self._at(index, "read") if is_plain]
+            index += item.size + 1
         return found
 
-    def _at(self, place: int, access: Access) -> list[Location]:
-        """The string or the parameter at `place`, if there is one."""
-        phrase, key = self.phrase, self._parameter_at(place)
-        text = phrase.string(place)
+    def _at(self, index: int, access: Access) -> list[PathArgument]:
+        """The string or the parameter at `index`, if there is one."""
+        span, key = self.span, self._parameter_at(index)
+        text = span.string(index)
         paths = [text] if text else [] if key is None else paths_in(self.parameters[key])
         if not paths:
             return []
-        last = phrase.tokens[place + (phrase.word(place) == "$")]
-        return [Location(phrase.tokens[place].start, last.end + 1, paths, access, parameter=key)]
+        last = span.tokens[index + (span.word(index) == "$")]
+        return [PathArgument(span.tokens[index].start, last.end + 1, paths, access, parameter=key)]
 
-    def _parameter_at(self, place: int) -> int | str | None:
-        phrase, given = self.phrase, self.parameters
-        if phrase.word(place) == "?":
-            name = str(sum(phrase.word(earlier).startswith("?") for earlier in range(place + 1)))
-        elif phrase.word(place) == "$":
-            name = phrase.word(place + 1)
+    def _parameter_at(self, index: int) -> int | str | None:
+        span, given = self.span, self.parameters
+        if span.word(index) == "?":
+            name = str(sum(span.word(earlier).startswith("?") for earlier in range(index + 1)))
+        elif span.word(index) == "$":
+            name = span.word(index + 1)
         else:
             return None
         if isinstance(given, Mapping):
@@ -206,14 +206,14 @@ def statements_in(text: str, parameters: Any = None) -> list[Statement]:
         whole = TokenSpan(tools_for(DUCKDB).tokenizer.tokenize(text), text, 0)
     except TokenError:
         return [Statement(TokenSpan([], text, 0))]
-    statements = [Statement(phrase) for phrase in _between_semicolons(whole)]
+    statements = [Statement(span) for span in _between_semicolons(whole)]
     for last in statements[-1:]:
         last.parameters = parameters
     return statements
 
 
 def _between_semicolons(whole: TokenSpan) -> Iterator[TokenSpan]:
-    ends = [place for place, token in enumerate(whole.tokens) if token.token_type is TokenType.SEMICOLON]
+    ends = [index for index, token in enumerate(whole.tokens) if token.token_type is TokenType.SEMICOLON]
     bounds = zip([-1, *ends], [*ends, whole.size], strict=True)
     return (whole.part(start + 1, end) for start, end in bounds if end > start + 1)
 

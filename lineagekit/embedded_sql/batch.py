@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lineagekit.embedded_sql import effects
+from lineagekit.embedded_sql.binder import BoundStatement, Query, Request, Scanned, discover
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.objects import Objects, is_relation
-from lineagekit.embedded_sql.queries import Query, Reading, Request, Scanned, discover
 from lineagekit.embedded_sql.statements import Statement
 from lineagekit.embedded_sql.variables import strings_written_out
 from lineagekit.frames.tracing.escapes.exits import with_values_put_in
@@ -19,7 +19,7 @@ NO_PARAMETERS = Value(logic="parameter")
 
 
 @dataclass
-class Run:
+class Batch:
     tracer: Tracer
     objects: Objects
     call: Call
@@ -56,11 +56,11 @@ class Run:
             self.objects.note(self.call, result, lineage)
         return relation
 
-    def _apply_all(self, parameter: Value) -> Reading | None:
+    def _apply_all(self, parameter: Value) -> BoundStatement | None:
         connection, last = self.objects.connection(self.call), None
         for statement in self.statements:
             if not effects.follow_command(connection, statement):
-                last = self.reading(statement, parameter)
+                last = self.bind(statement, parameter)
                 effects.apply(last)
         return last
 
@@ -72,19 +72,19 @@ class Run:
         for statement in statements:
             mentions = statement.mentions
             if mentions.creates or mentions.temporaries or mentions.writes:
-                effects.doubt_tables_in_memory(self.reading(statement))
+                effects.doubt_tables_in_memory(self.bind(statement))
 
     def fill(self) -> None:
         """Python's own values go into the tables that the statements write."""
         for statement in self.statements:
-            reading = self.reading(statement, self.tracer.outside.unknown())
-            reading.give_up()
-            effects.apply(reading)
+            bound = self.bind(statement, self.tracer.outside.unknown())
+            bound.give_up()
+            effects.apply(bound)
 
-    def reading(self, statement: Statement, parameter: Value = NO_PARAMETERS) -> Reading:
+    def bind(self, statement: Statement, parameter: Value = NO_PARAMETERS) -> BoundStatement:
         script, connection = self.tracer.script, self.objects.connection(self.call)
-        if statement.head == "EXECUTE" and (prepared := connection.prepared.get(statement.phrase.word(1))):
+        if statement.head == "EXECUTE" and (prepared := connection.prepared.get(statement.span.word(1))):
             statement, parameter = prepared, Value(logic=statement.text())
         line = script.line() or script.place().line or 1
         request = Request(self.tracer, connection, statement, line, parameter, self.inputs)
-        return Reading(request, self.objects.variables(self.call))
+        return BoundStatement(request, self.objects.variables(self.call))

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias, TypeGuard
 
 from lineagekit.embedded_sql.columns import under_names
 from lineagekit.embedded_sql.connections import Connection, Key, Table
+from lineagekit.embedded_sql.diagnostics import not_followed, unseen_table
 from lineagekit.embedded_sql.session import Change, EmbeddedSession
 from lineagekit.embedded_sql.statements import DUCKDB, Statement
-from lineagekit.embedded_sql.unknowns import not_followed, unseen_table
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, source_relation, union_by_name
@@ -41,7 +41,7 @@ class Request:
     """By their names in lower case. They hide any table of the same name."""
 
 
-class Reading:
+class BoundStatement:
     """What a statement gives and what it changes. None of that is applied."""
 
     def __init__(self, request: Request, variables: Variables) -> None:
@@ -98,8 +98,8 @@ class Reading:
 
     @property
     def makes_a_view(self) -> bool:
-        phrase = self.request.statement.phrase
-        return phrase.word(0) == "CREATE" and phrase.find(["VIEW"]) < phrase.find(["AS"])
+        span = self.request.statement.span
+        return span.word(0) == "CREATE" and span.find(["VIEW"]) < span.find(["AS"])
 
     def unknown(self, names: list[str]) -> Relation:
         return not_followed(self.request.tracer, names, self._all_it_may_read, "SQL")
@@ -151,22 +151,24 @@ class Reading:
 class Query:
     """A relation or a view. It has the rows that its tables hold when it is used."""
 
-    def __init__(self, reading: Reading, first: Relation, *, names: list[str] | None, has_data: bool) -> None:
-        self._is_view = reading.makes_a_view
+    def __init__(
+        self, bound: BoundStatement, first: Relation, *, names: list[str] | None, has_data: bool
+    ) -> None:
+        self._is_view = bound.makes_a_view
         # A relation keeps the frames that it found. A view looks for the variables each time.
-        self._request = reading.request if self._is_view else replace(reading.request, inputs=reading.scanned)
-        self._looks_again = self._is_view and bool(reading.scanned.keys() - reading.request.inputs.keys())
+        self._request = bound.request if self._is_view else replace(bound.request, inputs=bound.scanned)
+        self._looks_again = self._is_view and bool(bound.scanned.keys() - bound.request.inputs.keys())
         self._relation, self._names, self._has_data = first, names, has_data
-        self.tables = reading.tables
+        self.tables = bound.tables
 
     def relation(self, variables: Variables) -> Relation:
         is_stale = any(connection.get(key) is not table for (connection, key), table in self.tables.items())
         if is_stale or self._looks_again or self._reads_views():
-            reading = Reading(self._request, variables)
-            again = reading.result(self._names)
-            # Only the first reading was made where the data that is in its text could be seen.
+            bound = BoundStatement(self._request, variables)
+            again = bound.result(self._names)
+            # Only the first binding was made where the data that is in its text could be seen.
             self._relation = union_by_name([self._relation, again]) if self._has_data else again
-            self.tables = reading.tables
+            self.tables = bound.tables
         return self._relation
 
     def _reads_views(self) -> bool:
