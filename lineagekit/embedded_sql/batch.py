@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lineagekit.embedded_sql import effects
-from lineagekit.embedded_sql.binder import BoundStatement, Query, Request, Scanned, discover
+from lineagekit.embedded_sql.binder import BoundQuery, BoundStatement, Request, discover
+from lineagekit.embedded_sql.connections import Scanned
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.objects import Objects, is_relation
-from lineagekit.embedded_sql.statements import Statement
+from lineagekit.embedded_sql.statements import Statement, table_names
 from lineagekit.embedded_sql.variables import strings_written_out
 from lineagekit.frames.tracing.escapes.exits import with_values_put_in
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
@@ -32,15 +33,16 @@ class Batch:
         for statement in self.statements:
             mentions = statement.mentions
             kept = mentions.creates if statement.creates_if_absent else ()
-            for name in (*mentions.reads, *mentions.writes, *kept):
-                if isinstance(name, tuple) and not connection.find(name):
+            for name in table_names([*mentions.reads, *mentions.writes, *kept]):
+                if not connection.find(name):
                     discover(self.tracer, connection, name)
 
     def follow(self, result: Any, parameter: Value = NO_PARAMETERS) -> Relation | None:
         """DuckDB has run them. Gives the lineage of `result`, which is a relation or the connection."""
         has_data = self.tracer.outside.operands() is not None
-        for statement in self.statements if has_data else ():
-            statement.hide_data(strings_written_out(self.tracer))
+        if has_data:
+            for statement in self.statements:
+                statement.hide_data(strings_written_out(self.tracer))
         try:
             last = self._apply_all(parameter)
         except RULE_FAILURES:
@@ -52,7 +54,7 @@ class Batch:
         relation = with_values_put_in(self.tracer, last.result(names))
         if is_relation(result):
             is_query = bool(last.session.results)
-            lineage = Query(last, relation, names=names, has_data=has_data) if is_query else relation
+            lineage = BoundQuery(last, relation, names=names, has_data=has_data) if is_query else relation
             self.objects.note(self.call, result, lineage)
         return relation
 

@@ -1,20 +1,19 @@
-"""Reading one statement among a connection's tables and a caller's variables."""
+"""Binding the names in one statement to a connection's tables and a caller's variables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias, TypeGuard
 
 from lineagekit.embedded_sql.columns import under_names
-from lineagekit.embedded_sql.connections import Connection, Key, Table
+from lineagekit.embedded_sql.connections import Connection, Key, Query, Scanned, Table, Variables
 from lineagekit.embedded_sql.diagnostics import not_followed, unseen_table
 from lineagekit.embedded_sql.session import Change, EmbeddedSession
-from lineagekit.embedded_sql.statements import DUCKDB, Statement
+from lineagekit.embedded_sql.statements import DUCKDB, Statement, table_names
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, source_relation, union_by_name
-from lineagekit.model.build.values import NO_DOUBTS, Value
+from lineagekit.model.build.values import Value
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part, TableName
@@ -22,10 +21,6 @@ from lineagekit.sql.parse.parser import SqlglotSilence
 from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.script.interpreter import Runner
 from lineagekit.sql.state.script import SqlScript
-
-Scanned: TypeAlias = "Relation | Query"
-Variables: TypeAlias = "Callable[[str], Scanned | None]"
-"""Gives the frame or the relation that a variable of the caller holds."""
 
 
 @dataclass
@@ -69,14 +64,14 @@ class BoundStatement:
 
     def give_up(self) -> None:
         """Take it that the statement may have put anything into each table that it names as a target."""
-        session, mentions = self.session, self.request.statement.mentions
+        session, statement = self.session, self.request.statement
         session.is_understood = False
-        entries = [session.define(name, temporary=True) for name in mentions.temporaries if _is_table(name)]
-        entries += [session.define(name) for name in mentions.creates if _is_table(name)]
-        entries += [session.table(name)[0] for name in mentions.writes if _is_table(name)]
-        written = [one for one in self.request.statement.locations if one.access == "write"]
-        entries += [session.file(path) for location in written for path in location.paths]
-        session.changes = [Change(entry, Relation([]), False) for entry in dict.fromkeys(entries)]
+        mentions = statement.mentions
+        entries = [session.define(name, temporary=True) for name in table_names(mentions.temporaries)]
+        entries += [session.define(name) for name in table_names(mentions.creates)]
+        entries += [session.table(name)[0] for name in table_names(mentions.writes)]
+        entries += [session.file(path) for path in statement.paths("write")]
+        session.changes = [Change(entry, Relation([]), is_whole=False) for entry in dict.fromkeys(entries)]
 
     @property
     def is_followed(self) -> bool:
@@ -90,11 +85,14 @@ class BoundStatement:
 
     def result(self, names: list[str] | None) -> Relation:
         """Under the `names` that DuckDB gave its columns, if they are known. For a view, what it selects."""
-        session = self.session
-        made = session.results or [change.relation for change in session.changes if self.makes_a_view]
-        if made and self.is_followed and (named := under_names(made[-1], names) if names else made[-1]):
-            return named
-        return self.unknown(names or [STAR])
+        made = self.session.results
+        if not made and self.makes_a_view:
+            made = [change.relation for change in self.session.changes]
+        if not made or not self.is_followed:
+            return self.unknown(names or [STAR])
+        if not names:
+            return made[-1]
+        return under_names(made[-1], names) or self.unknown(names)
 
     @property
     def makes_a_view(self) -> bool:
@@ -106,23 +104,33 @@ class BoundStatement:
 
     @cached_property
     def _all_it_may_read(self) -> list[Relation]:
-        connection, session = self.request.connection, self.session
-        words = [word for statement in self._statements for word in statement.words]
-        lower = {word.lower() for word in words}
-        is_export = self.request.statement.head == "EXPORT"
-        keys = [key for key in connection.tables() if is_export or key[2] in lower]
-        # Those that the session has met are found already, or else are only written.
-        names = [tuple(map(Part, key)) for key in keys if key not in session.keys.values()]
-        names += [(Part(word),) for word in words if word.lower() in self.scanned or self._variables(word)]
         found = [table for _, table in self._found.values()]
-        for name in names:
+        for name in self._names_it_may_read():
             with suppress(*RULE_FAILURES):
-                found.append(self._resolve(name)[1])
-        read = [one for statement in self._statements for one in statement.locations if one.access == "read"]
-        files = [session.file(path) for location in read for path in location.paths]
-        found += [session.contents(entry) or entry for entry in files]
+                _, table = self._resolve(name)
+                found.append(table)
+        for statement in self._statements:
+            for path in statement.paths("read"):
+                entry = self.session.file(path)
+                found.append(self.session.contents(entry) or entry)
         found.append(Relation([("", self.request.parameter)]))
         return [source_relation(table) if isinstance(table, CatalogEntry) else table for table in found]
+
+    def _names_it_may_read(self) -> list[TableName]:
+        """The tables and the variables that have any of its words for a name."""
+        words = [word for statement in self._statements for word in statement.words]
+        lower_words = {word.lower() for word in words}
+        is_export = self.request.statement.head == "EXPORT"
+        names: list[TableName] = []
+        for key in self.request.connection.tables():
+            is_named = is_export or key[-1] in lower_words
+            # Those that the session has met are found already, or else are only written.
+            if is_named and key not in self.session.keys.values():
+                names.append(tuple(map(Part, key)))
+        for word in words:
+            if word.lower() in self.scanned or self._variables(word):
+                names.append((Part(word),))
+        return names
 
     def _resolve(self, name: TableName) -> tuple[Key | None, CatalogEntry | Relation]:
         if name not in self._found:
@@ -148,8 +156,8 @@ class BoundStatement:
         return key, table
 
 
-class Query:
-    """A relation or a view. It has the rows that its tables hold when it is used."""
+class BoundQuery(Query):
+    """It binds its statement again when a table that it reads has changed."""
 
     def __init__(
         self, bound: BoundStatement, first: Relation, *, names: list[str] | None, has_data: bool
@@ -172,7 +180,7 @@ class Query:
         return self._relation
 
     def _reads_views(self) -> bool:
-        return any(isinstance(table, Query) and table._looks_again for table in self.tables.values())
+        return any(isinstance(table, BoundQuery) and table._looks_again for table in self.tables.values())
 
 
 def discover(tracer: Tracer, connection: Connection, name: TableName) -> Key | None:
@@ -193,20 +201,22 @@ def discover(tracer: Tracer, connection: Connection, name: TableName) -> Key | N
 
 def _macros_in(statement: Statement, connection: Connection, seen: set[str]) -> list[Statement]:
     """A macro reads its tables when it is called, so its definition is read again with each statement."""
+    macros = connection.instance.macros
+    if not macros:
+        return []
     found = []
-    for name in map(str.lower, statement.words if connection.instance.macros else ()):
-        if name in connection.instance.macros and name not in seen:
+    for name in map(str.lower, statement.words):
+        if name in macros and name not in seen:
             seen.add(name)
-            found += [*_macros_in(connection.instance.macros[name], connection, seen)]
-            found.append(connection.instance.macros[name])
+            found += _macros_in(macros[name], connection, seen)
+            found.append(macros[name])
     return found
 
 
-def _is_table(name: Any) -> TypeGuard[TableName]:
-    return isinstance(name, tuple)
-
-
-def _doubts_in(relations: list[Relation]) -> frozenset[Doubt]:
-    values = [value for relation in relations for _, value in relation.columns]
-    rows = [*(relation.rows for relation in relations), *(value.rows for value in values)]
-    return NO_DOUBTS.union(*(value.doubts for value in values), *(part.doubts for part in rows))
+def _doubts_in(relations: list[Relation]) -> set[Doubt]:
+    doubts: set[Doubt] = set()
+    for relation in relations:
+        doubts |= relation.rows.doubts
+        for _, value in relation.columns:
+            doubts |= value.doubts | value.rows.doubts
+    return doubts

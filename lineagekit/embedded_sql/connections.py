@@ -1,12 +1,13 @@
 """What a trace knows of a connection: its databases, and what each name in them stands for."""
 
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from lineagekit.embedded_sql.columns import quoted
 from lineagekit.embedded_sql.paths import is_in_memory
@@ -18,14 +19,29 @@ from lineagekit.model.names import TableName
 from lineagekit.sql.names import SearchPath, name_at
 from lineagekit.types.sql import parse_sql_type
 
-if TYPE_CHECKING:
-    from lineagekit.embedded_sql.binder import Query
-
 Key = tuple[str, str, str]
 """A table's database, schema and name, in lower case."""
 
-Table: TypeAlias = "CatalogEntry | Relation | Query"
+
+class Query(ABC):
+    """A relation or a view. It has the rows that its tables hold when it is used."""
+
+    tables: "dict[tuple[Connection, Key], Table | None]"
+    """Those that it reads, however indirectly, as they were when it was last used."""
+
+    @abstractmethod
+    def relation(self, variables: "Variables") -> Relation:
+        """The lineage of the rows that it gives now."""
+
+
+Table: TypeAlias = CatalogEntry | Relation | Query
 """A dataset in a database file; or in memory, the rows that were put there or a view."""
+
+Scanned: TypeAlias = Relation | Query
+"""What DuckDB reads when Python gives it an object as a table."""
+
+Variables: TypeAlias = Callable[[str], Scanned | None]
+"""Gives the frame or the relation that a variable of the caller holds."""
 
 _Answer = TypeVar("_Answer")
 _TEMPORARY = "temp"
@@ -74,14 +90,21 @@ class Connection:
         return next(self._persistent_keys(qualifiers, last))
 
     def _persistent_keys(self, qualifiers: list[str], last: str) -> Iterator[Key]:
-        chosen = [
-            [part.text.lower() for part in (*self.search_path.database, *schema)]
-            for schema in self.search_path.schemas
-        ]
-        schemas = [self._schema(parts, self._default) for parts in chosen] or [(self._default, "main")]
-        database = schemas[0][0]
-        for schema in [self._schema(qualifiers, database)] if qualifiers else [*schemas, (database, "main")]:
+        schemas = self._searched_schemas()
+        database, _ = schemas[0]
+        if qualifiers:
+            yield (*self._schema(qualifiers, database), last)
+            return
+        for schema in schemas:
             yield (*schema, last)
+        yield database, "main", last
+
+    def _searched_schemas(self) -> list[tuple[str, str]]:
+        schemas = []
+        for schema in self.search_path.schemas:
+            parts = [part.text.lower() for part in (*self.search_path.database, *schema)]
+            schemas.append(self._schema(parts, self._default))
+        return schemas or [(self._default, "main")]
 
     def _schema(self, parts: list[str], database: str) -> tuple[str, str]:
         if len(parts) > 1:
@@ -118,7 +141,7 @@ class Connection:
     def find(self, name: TableName) -> Key | None:
         return next((key for key in self.keys(name) if self.get(key) is not None), None)
 
-    def get(self, key: Key) -> "Table | None":
+    def get(self, key: Key) -> Table | None:
         return self._holder(key).get(key)
 
     def put(self, key: Key, table: Table) -> None:

@@ -1,11 +1,11 @@
 """What a statement that DuckDB has run does to its connection, to files, and to the graph."""
 
-from lineagekit.embedded_sql.binder import BoundStatement, Query
+from lineagekit.embedded_sql.binder import BoundQuery, BoundStatement
 from lineagekit.embedded_sql.columns import under_names
 from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.diagnostics import with_any_key
 from lineagekit.embedded_sql.session import Change
-from lineagekit.embedded_sql.statements import DUCKDB, Statement, listing
+from lineagekit.embedded_sql.statements import DUCKDB, Statement, listing, table_names
 from lineagekit.frames.tracing.escapes.exits import with_values_put_in
 from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import Write
@@ -19,6 +19,15 @@ from lineagekit.sql.parse.headers import created_at
 _DEFAULT = Value(logic="default")
 """A column that nothing has been put in."""
 
+_TRANSACTIONS = {
+    "BEGIN": Connection.begin,
+    "START": Connection.begin,
+    "COMMIT": Connection.commit,
+    "END": Connection.commit,
+    "ROLLBACK": Connection.rollback,
+    "ABORT": Connection.rollback,
+}
+
 
 def follow_command(connection: Connection, statement: Statement) -> bool:
     """Take in a statement that reads no rows and gives none, and say whether it was one."""
@@ -26,27 +35,42 @@ def follow_command(connection: Connection, statement: Statement) -> bool:
     if index := statement.attached_at:
         connection.attach(statement, index)
     elif head == "DETACH":
-        connection.detach(span.tokens[-1].text.lower())
-    elif head in ("BEGIN", "START"):
-        connection.begin()
-    elif head in ("COMMIT", "END"):
-        connection.commit()
-    elif head in ("ROLLBACK", "ABORT"):
-        connection.rollback()
+        connection.detach(_last_word(statement))
+    elif head in _TRANSACTIONS:
+        _TRANSACTIONS[head](connection)
     elif head == "DROP":
         _drop(connection, statement)
-    elif head == "TRUNCATE" or (head == "DELETE" and name_at(span, 2, DUCKDB)[1] == span.size):
+    elif _removes_every_row(statement):
         return _empty(connection, statement)
     elif head == "PREPARE":
         prepared = Statement(span.part(span.find(["AS"]) + 1), None, statement.moved, statement.hidden)
         connection.prepared[span.word(1)] = prepared
-    elif head == "CREATE" and (kind := span.find(["MACRO", "FUNCTION"])) < span.find(["(", "AS"]):
-        connection.instance.macros[span.tokens[span.find(["("], kind) - 1].text.lower()] = statement
-    elif "python_scan_all_frames" in map(str.lower, statement.words) and head in ("SET", "RESET"):
-        connection.scans_all_frames = head == "SET" and span.tokens[-1].text.lower() not in ("false", "0")
+    elif (macro := _macro_defined(statement)) is not None:
+        connection.instance.macros[macro] = statement
+    elif head in ("SET", "RESET") and "python_scan_all_frames" in map(str.lower, statement.words):
+        connection.scans_all_frames = head == "SET" and _last_word(statement) not in ("false", "0")
     else:
         return _creates_nothing(connection, statement)
     return True
+
+
+def _last_word(statement: Statement) -> str:
+    return statement.span.tokens[-1].text.lower()
+
+
+def _removes_every_row(statement: Statement) -> bool:
+    if statement.head != "DELETE":
+        return statement.head == "TRUNCATE"
+    _, name_end = name_at(statement.span, 2, DUCKDB)
+    return name_end == statement.span.size
+
+
+def _macro_defined(statement: Statement) -> str | None:
+    span = statement.span
+    kind = span.find(["MACRO", "FUNCTION"])
+    if statement.head != "CREATE" or kind >= span.find(["(", "AS"]):
+        return None
+    return span.tokens[span.find(["("], kind) - 1].text.lower()
 
 
 def _drop(connection: Connection, statement: Statement) -> None:
@@ -62,7 +86,8 @@ def _drop(connection: Connection, statement: Statement) -> None:
 
 def _empty(connection: Connection, statement: Statement) -> bool:
     span = statement.span
-    name = name_at(span, 1 + (span.word(1) in ("TABLE", "FROM")), DUCKDB)[0]
+    start = 2 if span.word(1) in ("TABLE", "FROM") else 1
+    name, _ = name_at(span, start, DUCKDB)
     key = connection.find(name) if name else None
     if key and isinstance(table := connection.get(key), Relation):
         connection.put(key, Relation([(column, _DEFAULT) for column, _ in table.columns]))
@@ -114,7 +139,9 @@ def _written(bound: BoundStatement, change: Change) -> Relation:
     names = [field.name for field in _columns_now(bound, change.entry) or ()]
     if not bound.is_followed:
         return bound.unknown(names or [STAR])
-    return (names and under_names(change.relation, names)) or change.relation
+    if not names:
+        return change.relation
+    return under_names(change.relation, names) or change.relation
 
 
 def _columns_now(bound: BoundStatement, entry: CatalogEntry) -> list[Field] | None:
@@ -128,28 +155,45 @@ def _columns_now(bound: BoundStatement, entry: CatalogEntry) -> list[Field] | No
 
 def _reshape(bound: BoundStatement) -> None:
     """Follow CREATE TABLE with no query, and ALTER."""
-    session, connection = bound.session, bound.request.connection
-    altered = session.in_memory
     if not bound.is_followed:
         return
-    for entry in altered.declared:
-        connection.put(session.keys[entry.name], Relation([(f.name, _DEFAULT) for f in entry.fields or ()]))
-    if bound.request.statement.head != "ALTER":
-        return
+    session, connection = bound.session, bound.request.connection
+    for entry in session.in_memory.declared:
+        columns = [(field.name, _DEFAULT) for field in entry.fields or ()]
+        connection.put(session.keys[entry.name], Relation(columns))
+    if bound.request.statement.head == "ALTER":
+        _alter_columns(bound)
+        _rename_tables(bound)
+
+
+def _alter_columns(bound: BoundStatement) -> None:
+    session, connection = bound.session, bound.request.connection
     for name, before in session.held.items():
-        values, fields = dict(before.columns), session.entries[name].fields or ()
-        columns = [(f.name, values.get(altered.earlier_names.get(f.name, f.name), _DEFAULT)) for f in fields]
-        if name in session.keys and isinstance(connection.get(session.keys[name]), Relation):
-            connection.put(session.keys[name], Relation(columns, before.rows))
-    for old, new in altered.renamed:
-        if (table := connection.get(session.keys[old.name])) is not None:
-            connection.drop(session.keys[old.name])
-            connection.put((*session.keys[old.name][:2], session.keys[new.name][2]), table)
+        key = session.keys.get(name)
+        if key is None or not isinstance(connection.get(key), Relation):
+            continue
+        values = dict(before.columns)
+        columns = []
+        for field in session.entries[name].fields or ():
+            earlier_name = session.in_memory.earlier_names.get(field.name, field.name)
+            columns.append((field.name, values.get(earlier_name, _DEFAULT)))
+        connection.put(key, Relation(columns, before.rows))
+
+
+def _rename_tables(bound: BoundStatement) -> None:
+    session, connection = bound.session, bound.request.connection
+    for old, new in session.in_memory.renamed:
+        old_key = session.keys[old.name]
+        if (table := connection.get(old_key)) is not None:
+            database, schema, _ = old_key
+            _, _, new_name = session.keys[new.name]
+            connection.drop(old_key)
+            connection.put((database, schema, new_name), table)
     mentions = bound.request.statement.mentions
-    if mentions.creates and not altered.renamed:
+    if mentions.creates and not session.in_memory.renamed:
         # A dataset was renamed, which the reader has told the graph.
-        for old_name in mentions.writes:
-            if isinstance(old_name, tuple) and (key := connection.find(old_name)):
+        for old_name in table_names(mentions.writes):
+            if key := connection.find(old_name):
                 connection.drop(key)
 
 
@@ -160,7 +204,7 @@ def _keep(bound: BoundStatement, key: Key, change: Change) -> None:
     if bound.makes_a_view:
         names = [name for name, _ in relation.columns] if change.has_made_up_names else None
         has_data = request.tracer.outside.operands() is not None
-        request.connection.put(key, Query(bound, relation, names=names, has_data=has_data))
+        request.connection.put(key, BoundQuery(bound, relation, names=names, has_data=has_data))
     elif request.statement.head == "CREATE" or not bound.is_followed:
         request.connection.put(key, relation)
     else:

@@ -54,9 +54,36 @@ def _read(
     connection: Connection, call: Call, entries: Sequence[CatalogEntry], result: Any
 ) -> Relation | None:
     options = {name: value for name, value in call.kwargs.items() if name not in ("connection", *PATH_NAMES)}
-    label = options.get("filename")
-    added = label if isinstance(label, str) else "filename" if label else None
+    added = _filename_column(options)
     given = [field for field in fields_in(result) if field.name != added]
+    parts = _each_file(connection, call, entries, options, given)
+    if parts is None:
+        return None
+    whole = parts[0] if len(parts) == 1 else union_by_name(parts)
+    columns, rows = list(whole.columns), whole.rows
+    if added and added in result.columns:
+        columns.append((added, _added_by_the_read(Field(added, STRING))))
+    if options:
+        rows = rows.after(" ".join(sorted(f"{name}={value}" for name, value in options.items())))
+    return under_names(Relation(columns, rows), result.columns)
+
+
+def _filename_column(options: dict[str, Any]) -> str | None:
+    """`filename=True` adds a column of that name, and `filename="origin"` names it."""
+    option = options.get("filename")
+    if isinstance(option, str):
+        return option
+    return "filename" if option else None
+
+
+def _each_file(
+    connection: Connection,
+    call: Call,
+    entries: Sequence[CatalogEntry],
+    options: dict[str, Any],
+    given: list[Field],
+) -> list[Relation] | None:
+    """What each file adds to a result with the `given` columns. None if the columns of one are not found."""
     opened = paths_in(call.argument(0, *PATH_NAMES))
     is_renamed = "csv" in call.name and not options.keys().isdisjoint(_RENAMING)
     plain = {name: value for name, value in options.items() if name not in (*_RENAMING, *_BY_NEW_NAMES)}
@@ -70,11 +97,7 @@ def _read(
         part = file_contents(entry, found)
         names = [field.name for field in (given if is_renamed else found)]
         parts.append(Relation(list(zip(names, dict(part.columns).values(), strict=True)), part.rows))
-    whole = parts[0] if len(parts) == 1 else union_by_name(parts)
-    extra = [(name, _added_by_the_read(Field(name, STRING))) for name in result.columns if name == added]
-    shown = sorted(f"{name}={value}" for name, value in options.items())
-    rows = whole.rows.after(" ".join(shown)) if shown else whole.rows
-    return under_names(Relation([*whole.columns, *extra], rows), result.columns)
+    return parts
 
 
 def _fields_read(function: str, path: str, options: dict[str, Any], cursor: Any) -> list[Field]:

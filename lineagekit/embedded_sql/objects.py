@@ -5,9 +5,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from lineagekit.embedded_sql.binder import Query, Scanned, Variables
 from lineagekit.embedded_sql.columns import with_unique_names
-from lineagekit.embedded_sql.connections import Connection, Instance
+from lineagekit.embedded_sql.connections import Connection, Instance, Query, Scanned, Variables
 from lineagekit.embedded_sql.diagnostics import from_python, unseen_table
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.variables import is_scannable, variable_in
@@ -47,7 +46,7 @@ class Objects:
     def note(self, call: Call, result: Any, lineage: Scanned, table: str | None = None) -> None:
         self.relations[result] = Made(lineage, self.connection(call), table)
 
-    def scanned(self, thing: Any) -> "Scanned | None":
+    def scanned(self, thing: Any) -> Scanned | None:
         """What DuckDB reads when it is given `thing` as a table; None if it cannot be one."""
         tracer = self._tracer
         if is_relation(thing):

@@ -1,7 +1,7 @@
 """What each call to DuckDB means. One that has no rule, or whose rule fails, gives `unknown`."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from types import ModuleType
@@ -108,8 +108,10 @@ class Rules:
 
     def _query_over(self, call: Call) -> Sequel:
         """`relation.query(name, sql)` and `duckdb.query_df(frame, name, sql)`."""
-        first = int(call.name == "query_df")
-        scanned = call.argument(0, "df") if first else call.args[0]
+        if call.name == "query_df":
+            scanned, first = call.argument(0, "df"), 1
+        else:
+            scanned, first = call.args[0], 0
         name, text = call.argument(first, "virtual_table_name"), call.argument(first + 1, "sql_query")
         if not isinstance(text, str):
             return Sequel(lambda _: None)
@@ -142,12 +144,13 @@ class Rules:
 
     def _write(self, call: Call) -> Sequel:
         """`relation.write_csv(path)`, or `duckdb.write_csv(frame, path)`."""
-        index = int(call.owner == "module")
+        takes_frame = call.owner == "module"
+        index = 1 if takes_frame else 0
         given = call.argument(index, "file_name", "filename")
         call.replace(self._mover.moved_argument(given, "write"), index, "file_name", "filename")
 
         def returned(_: Any) -> None:
-            relation = self._objects.lineage(call, call.argument(0, "df") if index else call.args[0])
+            relation = self._objects.lineage(call, call.argument(0, "df") if takes_frame else call.args[0])
             for path in paths_in(given):
                 entry = locations.entry_named(self._tracer, path)
                 writes.store(self._tracer, Write(entry, relation, call.name))
@@ -170,20 +173,27 @@ class Rules:
             self._batch(call, f"FROM {table}").follow(result)
             self._objects.note(call, result, self._objects.relations[result].lineage, table)
         elif name in ("register", "unregister"):
-            key = connection.key_to_create((Part(call.argument(0, "view_name")),), is_temporary=True)
-            connection.drop(key)
-            if scanned := self._objects.scanned(call.argument(1, "python_object")):
-                connection.put(key, scanned)
+            self._register(call)
         elif name == "append":
-            by_name = "BY NAME" if call.kwargs.get("by_name") else ""
-            text = f"INSERT INTO {call.argument(0, 'table_name')} {by_name} SELECT * FROM {OWN}"
-            self._batch(call, text, {OWN: call.argument(1, "df")}).follow(None)
+            self._append(call)
         elif name in ("begin", "commit", "rollback"):
             getattr(connection, name)()
         elif name in ("appender", "query_appender"):
             self._batch(call, f"INSERT INTO {first} VALUES (?)" if name == "appender" else first).fill()
         elif is_relation(result):
             self._not_followed(call, result)
+
+    def _register(self, call: Call) -> None:
+        connection = self._objects.connection(call)
+        key = connection.key_to_create((Part(call.argument(0, "view_name")),), is_temporary=True)
+        connection.drop(key)
+        if scanned := self._objects.scanned(call.argument(1, "python_object")):
+            connection.put(key, scanned)
+
+    def _append(self, call: Call) -> None:
+        by_name = "BY NAME" if call.kwargs.get("by_name") else ""
+        text = f"INSERT INTO {call.argument(0, 'table_name')} {by_name} SELECT * FROM {OWN}"
+        self._batch(call, text, {OWN: call.argument(1, "df")}).follow(None)
 
     def _method(self, call: Call, result: Any) -> None:
         own, objects = call.args[0], self._objects
@@ -209,19 +219,35 @@ class Rules:
             self._not_followed(call, result)
 
     def _not_followed(self, call: Call, result: Any) -> None:
-        tracer = self._tracer
-        operands = [part for one in call.operands for part in (one if type(one) in (list, tuple) else [one])]
-        given = [*call.args[: call.is_on_relation], *operands]
-        tables = [one for one in given if is_relation(one) or (is_scannable(one) and type(one) is not dict)]
-        sources = [self._objects.lineage(call, table) for table in tables]
-        texts = [str(one) for one in operands if isinstance(one, str | self._duckdb.Expression)]
-        if call.name == "table_function":
-            texts = [f"FROM {texts[0]}({texts[1:]!r})"]
-        # An argument may hold a subquery, and so read any table.
-        for batch in [self._batch(call, f"SELECT ({text})") for text in texts if "from" in text.lower()]:
-            sources += [batch.bind(statement).unknown([STAR]) for statement in batch.statements]
+        tracer, operands = self._tracer, _flattened(call.operands)
+        given = [call.args[0], *operands] if call.is_on_relation else operands
+        sources = [self._objects.lineage(call, one) for one in given if _is_table(one)]
+        sources += self._read_by_subqueries(call, operands)
         if call.name == "values":
             sources.append(from_python(tracer, [STAR]))
         names = result.columns if isinstance(result, self._duckdb.DuckDBPyRelation) else [STAR]
         relation = with_values_put_in(tracer, not_followed(tracer, names, sources, call.name.strip("_")))
         self._objects.note(call, result, with_unique_names(relation))
+
+    def _read_by_subqueries(self, call: Call, operands: list[Any]) -> list[Relation]:
+        """An argument may hold a subquery, and so read any table."""
+        texts = [str(one) for one in operands if isinstance(one, str | self._duckdb.Expression)]
+        if call.name == "table_function":
+            texts = [f"FROM {texts[0]}({texts[1:]!r})"]
+        sources = []
+        for text in texts:
+            if "from" in text.lower():
+                batch = self._batch(call, f"SELECT ({text})")
+                sources += [batch.bind(statement).unknown([STAR]) for statement in batch.statements]
+        return sources
+
+
+def _flattened(operands: Iterable[Any]) -> list[Any]:
+    flat: list[Any] = []
+    for operand in operands:
+        flat += operand if type(operand) in (list, tuple) else [operand]
+    return flat
+
+
+def _is_table(operand: object) -> bool:
+    return is_relation(operand) or (is_scannable(operand) and type(operand) is not dict)

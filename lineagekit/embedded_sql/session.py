@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.files import file_contents
-from lineagekit.embedded_sql.statements import DUCKDB, Statement
+from lineagekit.embedded_sql.statements import DUCKDB, Statement, table_names
 from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.build.builder import GraphBuilder
@@ -87,7 +87,7 @@ class EmbeddedSession(Session):
         """Those that stand for frames and for tables in memory. The catalog has none of them."""
         self.in_memory = TablesInMemory()
         mentions = statements[-1].mentions
-        targets = [name for name in (*mentions.writes, *mentions.creates) if isinstance(name, tuple)]
+        targets = table_names([*mentions.writes, *mentions.creates])
         keys = [connection.find(name) or connection.key_to_create(name) for name in targets[:1]]
         if mentions.temporaries or not all(map(connection.is_dataset, keys)):
             self.builder = self.in_memory

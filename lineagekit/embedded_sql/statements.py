@@ -1,7 +1,7 @@
 """The statements in a text that is handed to DuckDB, and the paths and the data that they hold."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ from sqlglot.errors import TokenError
 
 from lineagekit.embedded_sql.paths import Access, Mover, is_in_memory, paths_in
 from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.model.names import is_location
+from lineagekit.model.names import TableName, is_location
 from lineagekit.model.wording import words
 from lineagekit.sql.builtins import FILE_READERS
 from lineagekit.sql.dialects import find_dialect, tools_for
@@ -81,6 +81,10 @@ class Statement:
             found += self._at(index, "read" if self._is_read_only() else "both")
         return found
 
+    def paths(self, access: Access) -> list[str]:
+        """The files that it opens in just that way."""
+        return [path for location in self.locations if location.access == access for path in location.paths]
+
     @property
     def creates_if_absent(self) -> bool:
         return self.head == "CREATE" and self.span.word(created_at(self.span)[0] + 1) == "IF"
@@ -95,7 +99,9 @@ class Statement:
     @property
     def attached_at(self) -> int | None:
         """The index of the path in ATTACH."""
-        indexes = range(self.span.size if self.head == "ATTACH" else 0)
+        if self.head != "ATTACH":
+            return None
+        indexes = range(self.span.size)
         return next((index for index in indexes if self.span.string(index) is not None), None)
 
     def text(self, spell_path: Callable[[str], str] = str) -> str:
@@ -109,23 +115,31 @@ class Statement:
 
     def hide_data(self, written: Sequence[str]) -> None:
         """Hide each literal that is in none of the strings that the script has `written` out."""
-        source, span = self.span.source, self.span
-        pieces = [piece for piece in written if piece in source]
-        spans = {found.span() for piece in pieces for found in re.finditer(re.escape(piece), source)}
-        hidden, may_be_position = [], False
+        source = self.span.source
+        stretches: set[tuple[int, int]] = set()
+        for piece in written:
+            if piece in source:
+                stretches.update(found.span() for found in re.finditer(re.escape(piece), source))
+        hidden = []
+        for start, end in self._literals():
+            # A string that is only the literal may be equal to it by chance.
+            others = stretches - {(start, end)}
+            if not any(first <= start and end <= last for first, last in others):
+                hidden.append((start, end, _HIDDEN))
+        self.hidden = hidden
+
+    def _literals(self) -> Iterator[tuple[int, int]]:
+        """The offsets of each string and number, but not of a position, as in `GROUP BY 1` and `$1`."""
+        span = self.span
+        may_be_position = False
         for index, token in enumerate(span.tokens):
             is_number = token.token_type is TokenType.NUMBER
             if is_number and (may_be_position or span.word(index - 1) in ("$", "#")):
                 continue
             word = span.word(index)
             may_be_position = word.endswith(" BY") or (may_be_position and word in (",", "ASC", "DESC"))
-            if not is_number and span.string(index) is None:
-                continue
-            # A string that is only the literal may be equal to it by chance.
-            own = token.start, token.end + 1
-            if not any(start <= own[0] and own[1] <= end for start, end in spans - {own}):
-                hidden.append((*own, _HIDDEN))
-        self.hidden = hidden
+            if is_number or span.string(index) is not None:
+                yield token.start, token.end + 1
 
     def _is_read_only(self) -> bool:
         said = [self.span.word(index) for index in range(self.span.size)]
@@ -153,28 +167,37 @@ class Statement:
         first, *rest = self.span.inside_brackets(opening).split() or [self.span.part(0, 0)]
         options = [option.text for option in rest if option.word(0) not in _RESHAPING_OPTIONS]
         call = f"{function}({', '.join(['{}', *options])})"
-        is_list = first.word(0) == "["
-        found, index = [], opening + 1 + is_list
-        for item in first.inside_brackets(0).split() if is_list else [first]:
-            is_plain = item.size == 1 + (item.word(0) == "$")
-            found += [one._replace(options=call) for one in self._at(index, "read") if is_plain]
+        if first.word(0) == "[":
+            items, index = first.inside_brackets(0).split(), opening + 2
+        else:
+            items, index = [first], opening + 1
+        found = []
+        for item in items:
+            plain_size = 2 if item.word(0) == "$" else 1
+            if item.size == plain_size:
+                found += [one._replace(options=call) for one in self._at(index, "read")]
             index += item.size + 1
         return found
 
     def _at(self, index: int, access: Access) -> list[PathArgument]:
         """The string or the parameter at `index`, if there is one."""
         span, key = self.span, self._parameter_at(index)
-        text = span.string(index)
-        paths = [text] if text else [] if key is None else paths_in(self.parameters[key])
+        paths = []
+        if text := span.string(index):
+            paths = [text]
+        elif key is not None:
+            paths = paths_in(self.parameters[key])
         if not paths:
             return []
-        last = span.tokens[index + (span.word(index) == "$")]
-        return [PathArgument(span.tokens[index].start, last.end + 1, paths, access, parameter=key)]
+        last = index + 1 if span.word(index) == "$" else index
+        start, end = span.tokens[index].start, span.tokens[last].end + 1
+        return [PathArgument(start, end, paths, access, parameter=key)]
 
     def _parameter_at(self, index: int) -> int | str | None:
         span, given = self.span, self.parameters
         if span.word(index) == "?":
-            name = str(sum(span.word(earlier).startswith("?") for earlier in range(index + 1)))
+            marks = [earlier for earlier in range(index + 1) if span.word(earlier).startswith("?")]
+            name = str(len(marks))
         elif span.word(index) == "$":
             name = span.word(index + 1)
         else:
@@ -192,6 +215,11 @@ class Statement:
         return listing(self.moved.get((path, "read"), path), location.options)
 
 
+def table_names(names: Iterable[TableName | str]) -> list[TableName]:
+    """Leave out the paths."""
+    return [name for name in names if not isinstance(name, str)]
+
+
 def listing(path: str, call: str | None = None) -> str | None:
     """None for a pipe or a device, which gives its rows only once."""
     with suppress(OSError):
@@ -207,8 +235,8 @@ def statements_in(text: str, parameters: Any = None) -> list[Statement]:
     except TokenError:
         return [Statement(TokenSpan([], text, 0))]
     statements = [Statement(span) for span in _between_semicolons(whole)]
-    for last in statements[-1:]:
-        last.parameters = parameters
+    if statements:
+        statements[-1].parameters = parameters
     return statements
 
 
