@@ -12,7 +12,7 @@ from lineagekit.embedded_sql.paths import paths_in
 from lineagekit.embedded_sql.unknowns import not_followed
 from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.build.catalog import CatalogEntry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, source_relation, union_by_name
 from lineagekit.model.build.values import Value, source_rows, source_value
 from lineagekit.model.types import STRING
@@ -26,7 +26,7 @@ _NO_HEADER = re.compile(r"column\d+")
 _ROW_NUMBER = "file_row_number"
 
 
-def file_contents(entry: CatalogEntry, found: Sequence[Field]) -> Relation:
+def file_contents(entry: CatalogEntry, found: Sequence[Field], catalog: Catalog) -> Relation:
     """The file, with the columns that DuckDB has `found` in it. Its other known columns stay listed."""
     stored = [field for field in found if field.name != _ROW_NUMBER]
     known = list(entry.fields or ())
@@ -34,7 +34,7 @@ def file_contents(entry: CatalogEntry, found: Sequence[Field]) -> Relation:
     if len(known) == len(stored) and all(_NO_HEADER.fullmatch(name) for name in names):
         names = dict(zip(names, [field.name for field in known], strict=True))
     listed = {field.name for field in known}
-    entry.fields = [*known, *(field for field in stored if names[field.name] not in listed)]
+    catalog.set_fields(entry, [*known, *(field for field in stored if names[field.name] not in listed)])
     values = {field.name: source_value(entry.name, names[field.name], field.type) for field in stored}
     columns = [(field.name, values.get(field.name) or _added_by_the_read(field)) for field in found]
     return Relation(columns, source_rows(entry.name))
@@ -45,13 +45,13 @@ def read_by_function(
 ) -> Relation:
     """What `read_parquet(paths)` or its like has given as `result`."""
     entries = [entry_read(tracer, path) for path in paths]
-    return _read(connection, call, entries, result) or not_followed(
+    return _read(connection, call, entries, result, tracer.builder.catalog) or not_followed(
         tracer, result.columns, [source_relation(entry) for entry in entries], call.name
     )
 
 
 def _read(
-    connection: Connection, call: Call, entries: Sequence[CatalogEntry], result: Any
+    connection: Connection, call: Call, entries: Sequence[CatalogEntry], result: Any, catalog: Catalog
 ) -> Relation | None:
     options = {name: value for name, value in call.kwargs.items() if name not in ("connection", *PATH_NAMES)}
     label = options.get("filename")
@@ -67,7 +67,7 @@ def _read(
             found = connection.ask(partial(_fields_read, call.name, moved, plain))
         if not found or (is_renamed and len(found) != len(given)):
             return None
-        part = file_contents(entry, found)
+        part = file_contents(entry, found, catalog)
         names = [field.name for field in (given if is_renamed else found)]
         parts.append(Relation(list(zip(names, dict(part.columns).values(), strict=True)), part.rows))
     whole = parts[0] if len(parts) == 1 else union_by_name(parts)

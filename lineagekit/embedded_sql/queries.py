@@ -181,7 +181,7 @@ def discover(tracer: Tracer, connection: Connection, name: TableName) -> Key | N
         if connection.is_dataset(key):
             entry = tracer.builder.catalog.table(connection.search_path.candidates(name)[0])
             known = {field.name: field for field in entry.fields or ()}
-            entry.fields = [known.get(field.name, field) for field in fields]
+            tracer.builder.catalog.set_fields(entry, [known.get(field.name, field) for field in fields])
             connection.put(key, entry)
         else:
             connection.put(key, unseen_table(tracer, [field.name for field in fields]))

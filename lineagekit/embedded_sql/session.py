@@ -74,7 +74,7 @@ class EmbeddedSession(Session):
         super().__init__(script, tracer.builder)
         self._tracer, self._connection, self._statements = tracer, connection, statements
         self._resolve, self._parameter = resolve, parameter
-        self.search_path, self.functions = connection.search_path, Functions({})
+        self.search_path, self.functions = connection.search_path, Functions(GraphBuilder())
         self.variables, self.texts = connection.variables, connection.texts
         self.only_line, self.results = script.first_line, []
         self.changes: list[Change] = []
@@ -102,7 +102,7 @@ class EmbeddedSession(Session):
         if isinstance(table, Relation):
             entry = self._stand_in(key, name)
             self.held[entry.name] = table
-            entry.fields = entry.fields or fields_of(list(table.columns))
+            self.catalog.set_fields(entry, entry.fields or fields_of(list(table.columns)))
             return entry, None
         if key:
             self.keys[table.name] = key
@@ -133,7 +133,7 @@ class EmbeddedSession(Session):
         if path := self.paths.get(entry.name):
             listings = (statement.listing(path) for statement in self._statements)
             found = self._connection.columns_of_query(next(filter(None, listings), None))
-            return file_contents(entry, found) if found else None
+            return file_contents(entry, found, self.catalog) if found else None
         return self.held.get(entry.name)
 
     def variable(self, name: str, *, is_marked: bool) -> Value:

@@ -149,7 +149,7 @@ def _new_builder() -> GraphBuilder:
 def _output(catalog: Catalog, name: str) -> CatalogEntry:
     entry = catalog.named(name, declare=True)
     if not is_location(name) and len(entry.table) == 1 and entry.fields is None:
-        entry.kind = "frame"
+        catalog.set_kind(entry, "frame")
     return entry
 
 
@@ -159,7 +159,9 @@ def _store(builder: GraphBuilder, entry: CatalogEntry, relation: Relation, step:
     builder.create(entry, relation, step)
     if entry.name in relation.rows.datasets:
         written = dict(relation.columns)
-        entry.fields = [*(entry.fields or ()), *(field for field in before if field.name not in written)]
+        builder.catalog.set_fields(
+            entry, [*(entry.fields or ()), *(field for field in before if field.name not in written)]
+        )
 
 
 def _derived_name(labels: Iterable[str]) -> str:

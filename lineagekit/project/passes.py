@@ -168,11 +168,9 @@ class _Reading:
         for _ in range(min(len(group), _MOST_REHEARSALS)):
             before = [entry.fields for entry in created]
             for task in group:
-                scratch = GraphBuilder(self._catalog)
-                scratch.functions = self._builder.functions
-                self._read(task, scratch)
+                self._read(task, self._builder.scratch())
             for entry, fields in unaltered.items():
-                entry.fields = fields
+                self._catalog.set_fields(entry, fields)
             if before == [entry.fields for entry in created]:
                 break
 

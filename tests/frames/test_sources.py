@@ -152,7 +152,9 @@ def test_lineage_crosses_a_collect():
 def built_from_guesses(step):
     builder = GraphBuilder()
     entry = builder.catalog.named("t", declare=True)
-    entry.fields = [Field("sure", INT64), Field("text", STRING), Field("guess", FLOAT64, True), Field("open")]
+    builder.catalog.set_fields(
+        entry, [Field("sure", INT64), Field("text", STRING), Field("guess", FLOAT64, True), Field("open")]
+    )
     relation = read_frame(step(empty_frame(entry)), builder).relation
     builder.create(builder.catalog.named("result"), relation, Step("polars"))
     return builder.finish().datasets["result"]

@@ -10,7 +10,7 @@ from lineagekit.frames.plan.paths import path_of
 from lineagekit.frames.rules.frame import Frame
 from lineagekit.frames.rules.structs import carried
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import CatalogEntry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Value, logic_of, source_rows, source_value
 from lineagekit.model.errors import LineageError
@@ -58,7 +58,7 @@ class Sources:
         match node.marker:
             case (markers.SOURCE, label, uri, destination):
                 entry = catalog.at(uri)
-                entry.aliases.update([label] if label else [])
+                catalog.add_aliases(entry, [label] if label else [])
                 self.labels.add(label or _short_name(entry))
                 self._note_destination(destination)
                 return entry
@@ -87,7 +87,7 @@ class Sources:
     def _dataset(self, node: Source, entry: CatalogEntry) -> Frame:
         name, rows = entry.name, source_rows(entry.name)
         columns = {}
-        for field in _fields(node, entry):
+        for field in _fields(node, entry, self._builder.catalog):
             column, type_, is_guess, _ = field
             columns[column] = source_value(name, column, type_, is_guess)
             if is_guess or (type_ is None and _is_stand_in(node)):
@@ -144,7 +144,7 @@ def _short_name(entry: CatalogEntry) -> str:
     return next((stem for stem in reversed(stems) if stem), "files")
 
 
-def _fields(node: Source, entry: CatalogEntry) -> list[Field]:
+def _fields(node: Source, entry: CatalogEntry, catalog: Catalog) -> list[Field]:
     """The columns that the plan reads from `entry`, which learns of those that it lacked."""
     added = node.added.values()
     shown = [
@@ -155,11 +155,11 @@ def _fields(node: Source, entry: CatalogEntry) -> list[Field]:
     if node.width is not None and len(shown) < node.width:
         return _completed(shown, node.width, entry.fields or ())
     if entry.fields is None:
-        entry.fields = shown
+        catalog.set_fields(entry, shown)
         return shown
     listed = {field.name: field for field in entry.fields}
     if new := [field for field in shown if field.name not in listed]:
-        entry.fields = [*entry.fields, *new]
+        catalog.set_fields(entry, [*entry.fields, *new])
     # The types of a stand-in are only what the entry says, and so no more certain.
     is_real = not _is_stand_in(node)
     return [field if is_real and field.type else listed.get(field.name, field) for field in shown]

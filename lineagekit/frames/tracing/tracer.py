@@ -291,9 +291,10 @@ class Tracer:
         stem = self.name_for_frame(self.script.file, list(schema))
         name = stem if stem not in self._unnamed else f"{stem}_{len(self._unnamed) + 1}"
         entry = self.builder.catalog.frame(name)
-        entry.fields = [
-            Field(column, self.veils.shown(from_polars_type(dtype))) for column, dtype in schema.items()
-        ]
+        self.builder.catalog.set_fields(
+            entry,
+            [Field(column, self.veils.shown(from_polars_type(dtype))) for column, dtype in schema.items()],
+        )
         self.intakes[entry.name] = fingerprint(making or _spelt_rows(thing))
         found = unnamed_frame(name, *self.script.place())
         self._unnamed[name] = replace(found, message=found.message.replace("`.lineage", "`.lazy().lineage"))

@@ -30,12 +30,38 @@ class GraphBuilder:
         self._dropped: dict[str, list[Field]] = {}
         self._generated: dict[str, dict[str, tuple[Value, Step]]] = {}
         self._intake: dict[str, set[tuple[str, str]]] = {}
-        self.functions: dict[str, dict[str, Relation]] = {}
-        """What each SQL function defined so far returns."""
-        self.spellings: dict[tuple[str, str], str] = {}
-        """How a column of a table with no schema was first spelt, by the table and the column's key."""
-        self.automatic: dict[str, set[str]] = {}
-        """The identity and computed columns of each table, which an INSERT with no column list may skip."""
+        self._functions: dict[str, dict[str, Relation]] = {}
+        self._spellings: dict[tuple[str, str], str] = {}
+        self._automatic: dict[str, frozenset[str]] = {}
+
+    def scratch(self) -> "GraphBuilder":
+        """A builder for a dry run: it shares the catalog and the functions, but none of the lineage."""
+        other = GraphBuilder(self.catalog)
+        other._functions = self._functions
+        return other
+
+    @property
+    def may_know_functions(self) -> bool:
+        """False where it is not worth asking for `overloads`."""
+        return bool(self._functions)
+
+    def overloads(self, name: str) -> Mapping[str, Relation]:
+        """What the SQL functions whose names end in `name` return, by their signatures."""
+        return self._functions.get(name, {})
+
+    def define_function(self, name: str, signature: str, returned: Relation) -> None:
+        self._functions[name] = {**self._functions.get(name, {}), signature: returned}
+
+    def spelling(self, dataset: str, key: str, written: str) -> str:
+        """How a column of a table with no schema was first spelt, which may be now, as `written`."""
+        return self._spellings.setdefault((dataset, key), written)
+
+    def automatic_columns(self, entry: CatalogEntry) -> frozenset[str]:
+        """The identity and computed columns, which an INSERT with no column list may skip."""
+        return self._automatic.get(entry.name, frozenset())
+
+    def note_automatic(self, entry: CatalogEntry, names: frozenset[str]) -> None:
+        self._automatic[entry.name] = names
 
     def is_written(self, entry: CatalogEntry) -> bool:
         return entry.name in self._written
@@ -49,7 +75,9 @@ class GraphBuilder:
 
     def create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         """Record a step whose result is the whole dataset, and so gives it its columns."""
-        entry.fields = [Field(name, value.type, value.type_guessed) for name, value in relation.columns]
+        self.catalog.set_fields(
+            entry, [Field(name, value.type, value.type_guessed) for name, value in relation.columns]
+        )
         self.write(entry, relation, step)
 
     def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
@@ -87,28 +115,31 @@ class GraphBuilder:
 
     def rename(self, old: CatalogEntry, new: CatalogEntry) -> None:
         """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
-        new.fields, new.kind, old.fields = old.fields, old.kind, None
+        self.catalog.set_fields(new, old.fields)
+        self.catalog.set_kind(new, old.kind)
+        self.catalog.set_fields(old, None)
         if old.name in self._shown:
             self.show(new, self._shown.pop(old.name))
         self._generated[new.name] = self._generated.pop(old.name, {})
-        self.automatic[new.name] = self.automatic.pop(old.name, set())
+        self._automatic[new.name] = self._automatic.pop(old.name, frozenset())
         self._move({old.name: new.name})
 
     def swap(self, first: CatalogEntry, second: CatalogEntry) -> None:
         """Exchange the columns and the lineage of two tables."""
-        if first.fields is not None and second.fields is not None:
-            first.fields, second.fields = second.fields, first.fields
-        else:
-            first.fields = second.fields = first.fields or second.fields
+        for_first, for_second = second.fields, first.fields
+        if for_first is None or for_second is None:
+            for_first = for_second = first.fields or second.fields
+        self.catalog.set_fields(first, for_first)
+        self.catalog.set_fields(second, for_second)
         generated = self._generated
         generated[first.name], generated[second.name] = (generated.get(e.name, {}) for e in (second, first))
         self._move({first.name: second.name, second.name: first.name})
 
     def rename_column(self, entry: CatalogEntry, old: str, new: str) -> None:
         """Rename a column, in the steps that have read it too."""
-        entry.fields = entry.fields and [
-            f._replace(name=new, key=None) if f.name == old else f for f in entry.fields
-        ]
+        if entry.fields:
+            fields = [f._replace(name=new, key=None) if f.name == old else f for f in entry.fields]
+            self.catalog.set_fields(entry, fields)
         if written := self._written.get(entry.name):
             written.columns = {new if name == old else name: kept for name, kept in written.columns.items()}
         self._generated[entry.name] = {
@@ -123,7 +154,9 @@ class GraphBuilder:
     def drop_column(self, entry: CatalogEntry, name: str) -> None:
         """Hide a column from later steps. It stays in the graph only if an earlier step has read it."""
         dropped = [known for known in entry.fields or () if known.name == name]
-        entry.fields = entry.fields and [known for known in entry.fields if known.name != name]
+        self.catalog.set_fields(
+            entry, entry.fields and [known for known in entry.fields if known.name != name]
+        )
         readers = [
             self._written[reader] for reader in self._readers.get(entry.name, ()) if reader in self._written
         ]

@@ -1,7 +1,7 @@
 """Every dataset that a build knows by name, with the columns it has at this point of the build."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -33,9 +33,9 @@ class Field(NamedTuple):
     key: str | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class CatalogEntry:
-    """One dataset. Readers set `kind` and `fields` as statements create and alter it."""
+    """One dataset. It changes as statements create and alter it, but only through its `Catalog`."""
 
     name: str
     """Its name in the document."""
@@ -44,7 +44,7 @@ class CatalogEntry:
     """Its name, completed with the project's defaults; empty for a file or an unnamed frame."""
     fields: Sequence[Field] | None = None
     uri: str | None = None
-    aliases: set[str] = field(default_factory=set)
+    aliases: frozenset[str] = frozenset()
     declared: bool = False
     """A schema, a contract or a step defines it; it is not merely mentioned by a query."""
     ambiguous_between: tuple[str, ...] = ()
@@ -92,7 +92,7 @@ class Catalog:
         tables, locations = _by_last_part(tuple(names))
         self._schemas.append((tables.copy(), load))
         for name in locations:
-            self.named(name).fields = load(name)
+            self.set_fields(self.named(name), load(name))
 
     def find(self, name: TableName) -> CatalogEntry | None:
         """The entry that `name` means, if any yet: that very table, else the only one that ends so."""
@@ -128,7 +128,7 @@ class Catalog:
         full = self._completed(name)
         candidates = tuple(sorted(entry.name for entry in self._longer(full)))
         entry = self._add_table(full, self._bucket(_last(full)))
-        entry.ambiguous_between = candidates
+        self._update(entry, ambiguous_between=candidates)
         return entry
 
     def declare(self, name: TableName) -> CatalogEntry:
@@ -136,7 +136,7 @@ class Catalog:
         full = self._completed(name)
         bucket = self._bucket(_last(full))
         entry = (bucket and self._same(full)) or self._add_table(full, bucket)
-        entry.declared, entry.ambiguous_between = True, ()
+        self._update(entry, declared=True, ambiguous_between=())
         return entry
 
     def at(self, uri: str) -> CatalogEntry:
@@ -147,7 +147,8 @@ class Catalog:
                 entry = self._add(CatalogEntry(key if key not in self._entries else f"./{key}", "file"))
             else:
                 entry = self.declare(table_of_uri(uri))
-            self._files[key], entry.uri = entry, entry.uri or key
+            self._files[key] = entry
+            self._update(entry, uri=entry.uri or key)
         return self._files[key]
 
     def knows(self, uri: str) -> bool:
@@ -183,17 +184,40 @@ class Catalog:
         """Make a path or URI one more spelling of `entry`."""
         key = self._location_key(uri)
         self._files[key] = entry
-        entry.uri = entry.uri or key
+        self._update(entry, uri=entry.uri or key)
 
     def tie_alias(self, alias: str, entry: CatalogEntry) -> None:
         """Make a name, path or URI one more spelling of `entry`."""
         if is_location(alias):
             self._files[self._location_key(alias)] = entry
-            entry.aliases.add(self._location_key(alias))
+            self.add_aliases(entry, [self._location_key(alias)])
         else:
             name = self._completed(split_name(alias))
             self._bucket(_last(name)).insert(0, (name, entry))
-            entry.aliases.add(alias)
+            self.add_aliases(entry, [alias])
+
+    def set_fields(self, entry: CatalogEntry, fields: Sequence[Field] | None) -> None:
+        """Give a dataset these columns from now on. None says that they are not known."""
+        self._update(entry, fields=None if fields is None else tuple(fields))
+
+    def set_kind(self, entry: CatalogEntry, kind: DatasetKind) -> None:
+        self._update(entry, kind=kind)
+
+    def set_uri(self, entry: CatalogEntry, uri: str | None) -> None:
+        """Show a dataset with this URI. Unlike after `tie_uri`, it is not found by it."""
+        self._update(entry, uri=uri)
+
+    def add_aliases(self, entry: CatalogEntry, aliases: Iterable[str]) -> None:
+        """Show a dataset with these other names. Unlike after `tie_alias`, it is not found by them."""
+        self._update(entry, aliases=entry.aliases.union(aliases))
+
+    def mark_declared(self, entry: CatalogEntry) -> None:
+        self._update(entry, declared=True)
+
+    def _update(self, entry: CatalogEntry, **values: object) -> None:
+        """The one place where an entry changes. To all other code it is frozen."""
+        for name, value in values.items():
+            object.__setattr__(entry, name, value)
 
     def catalog_name(self, entry: CatalogEntry) -> CatalogName | None:
         return _catalog_name(entry.table, self._defaults) if entry.table else None
@@ -213,7 +237,7 @@ class Catalog:
             for text in waiting.pop(last, ()):
                 full = self._completed(split_name(text)) if self._has_defaults else split_name(text)
                 entry = (bucket and _spelt_alike(bucket, full)) or self._add_table(full, bucket)
-                entry.declared, entry.fields = True, load(text)
+                self._update(entry, declared=True, fields=load(text))
         return bucket
 
     def _same(self, name: TableName) -> CatalogEntry | None:

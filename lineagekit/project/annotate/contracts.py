@@ -63,9 +63,9 @@ class ProjectContracts:
                 "so this one is ignored. Keep one of them."
             )
             self._builder.report(Diagnostic("error", "duplicate-contract", message, terms.file, terms.line))
-        entry.declared = True
+        self._builder.catalog.mark_declared(entry)
         if entry.fields is None and first.fields:
-            entry.fields = [Field(field.name) for field in first.fields]
+            self._builder.catalog.set_fields(entry, [Field(field.name) for field in first.fields])
         self.fill_types(entry)
         self._builder.show(entry)
 
@@ -73,7 +73,9 @@ class ProjectContracts:
         """Give the contract's type to each column whose own is unknown or a guess."""
         if entry.fields and (terms := self.terms.get(entry.name)):
             promised = {field.name.lower(): field.stored_type for field in terms.fields}
-            entry.fields = [_filled(field, promised.get(field.name.lower())) for field in entry.fields]
+            self._builder.catalog.set_fields(
+                entry, [_filled(field, promised.get(field.name.lower())) for field in entry.fields]
+            )
 
 
 def _refusal(error: LineageError, file: str) -> Diagnostic:

@@ -42,10 +42,10 @@ class Declarations:
             if said.uri:
                 self._catalog.tie_uri(said.uri, entry)
             if said.columns and entry.fields is None:
-                entry.fields = [Field(column) for column in said.columns]
+                self._catalog.set_fields(entry, [Field(column) for column in said.columns])
             self.complete(entry)
             if said.uri or said.columns or said.lineage:
-                entry.declared = True
+                self._catalog.mark_declared(entry)
                 self._builder.show(entry)
 
     def complete(self, entry: CatalogEntry) -> None:
@@ -63,7 +63,7 @@ class Declarations:
         for position, field in enumerate(fields):
             if (type_ := types.get(field.name.lower())) and (field.type is None or field.type_guessed):
                 fields[position] = field._replace(type=type_, type_guessed=False)
-        entry.fields = fields or entry.fields
+        self._catalog.set_fields(entry, fields or entry.fields)
 
     def apply(self, graph: LineageGraph) -> None:
         for pattern, said in self._config.settings.datasets.items():

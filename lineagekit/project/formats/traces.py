@@ -128,7 +128,7 @@ class _SavedTrace:
     def _source(self, dataset: Dataset, catalog: Catalog) -> CatalogEntry:
         entry = self._entry(dataset, catalog)
         if entry.fields is None and dataset.columns_complete:
-            entry.fields = [
-                Field(column.name, column.type, column.type_guessed) for column in dataset.columns
-            ]
+            catalog.set_fields(
+                entry, [Field(column.name, column.type, column.type_guessed) for column in dataset.columns]
+            )
         return entry

@@ -22,6 +22,8 @@ def with_catalog(build: Build) -> Build:
         entry = catalog.named(dataset.name, declare=True) if dataset.kind in ("table", "view") else None
         if entry is None or entry.name != dataset.name:
             entry = catalog.frame(dataset.name)
-        entry.kind, entry.uri, entry.aliases = dataset.kind, dataset.uri, set(dataset.aliases)
-        entry.fields = [Field(column.name, column.type) for column in dataset.columns]
+        catalog.set_kind(entry, dataset.kind)
+        catalog.set_uri(entry, dataset.uri)
+        catalog.add_aliases(entry, dataset.aliases)
+        catalog.set_fields(entry, [Field(column.name, column.type) for column in dataset.columns])
     return replace(build, catalog=catalog)

@@ -1,5 +1,8 @@
 """What the functions that a script or its project defines return."""
 
+from collections.abc import Mapping
+
+from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
 from lineagekit.model.diagnostics import Location
@@ -11,18 +14,21 @@ Definitions = dict[str, dict[str, Relation]]
 
 
 class Functions:
-    def __init__(self, shared: Definitions) -> None:
-        self._shared = shared
+    def __init__(self, builder: GraphBuilder) -> None:
+        self._builder = builder
         self._private: Definitions = {}
 
     def define(self, name: str, parameters: int, result: Result, *, is_temporary: bool) -> None:
-        known = self._private if is_temporary else self._shared
-        overloads = known.setdefault(name.lower().rpartition(".")[2], {})
-        overloads[f"{name.lower()}/{parameters}"] = Relation(result.columns, result.rows)
+        short_name, signature = name.lower().rpartition(".")[2], f"{name.lower()}/{parameters}"
+        returned = Relation(result.columns, result.rows)
+        if is_temporary:
+            self._private.setdefault(short_name, {})[signature] = returned
+        else:
+            self._builder.define_function(short_name, signature, returned)
 
     @property
     def has_any(self) -> bool:
-        return bool(self._private or self._shared)
+        return bool(self._private) or self._builder.may_know_functions
 
     def takes_bare_call(self, name: str, arguments: int) -> bool:
         """Whether one with that many parameters is in the schema where a name with none is looked for."""
@@ -32,7 +38,7 @@ class Functions:
         )
 
     def knows(self, name: str) -> bool:
-        return name in self._private or name in self._shared
+        return bool(self._overloads(name))
 
     def result(self, written: str, arguments: int, at: Location) -> Result | None:
         """What a call gives. `written` is the function's name, after its schema if the call names one."""
@@ -43,8 +49,8 @@ class Functions:
         results = [Result(list(known[key].columns), known[key].rows) for key in fitting]
         return _any_of(results, name, at) if len(results) > 1 else next(iter(results), None)
 
-    def _overloads(self, name: str) -> dict[str, Relation]:
-        return self._private.get(name) or self._shared.get(name, {})
+    def _overloads(self, name: str) -> Mapping[str, Relation]:
+        return self._private.get(name) or self._builder.overloads(name)
 
 
 def _may_be_in(key: str, schema: str) -> bool:

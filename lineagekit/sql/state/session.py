@@ -66,7 +66,7 @@ class Session:
         self.variables: dict[str, Value] = {}
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
-        self.functions = Functions(builder.functions)
+        self.functions = Functions(builder)
         self.ctes: dict[str, Result] = {}
         """What every query here can read, such as a trigger's `inserted`."""
         self.routine = ""
@@ -219,7 +219,7 @@ class Session:
         """The dataset that a statement creates."""
         if name[-1].text.startswith("##"):
             entry = self.catalog.declare(name[-1:])
-            entry.kind = "temporary"
+            self.catalog.set_kind(entry, "temporary")
         elif temporary or name[-1].text[:1] in ("#", "@"):
             key = _temporary_key(name)
             entry = self.temporaries[key] = self.catalog.temporary(name[-len(key) :], self.script.file)
@@ -235,7 +235,7 @@ class Session:
 
     def spelling(self, dataset: str, name: str) -> str:
         """The one spelling of a column that no schema lists."""
-        return self.builder.spellings.setdefault((dataset, key_of(name)), str(name))
+        return self.builder.spelling(dataset, key_of(name), str(name))
 
     # --- Variables ---
 
@@ -279,7 +279,7 @@ class Session:
         columns = stored_columns(result.columns)
         self.write(entry, columns, result.rows)
         if not self.is_rehearsal:
-            entry.fields = fields = fields_of(columns)
+            fields = fields_of(columns)
             for place, (name, _) in enumerate(result.columns if len(result.columns) == len(fields) else ()):
                 if (
                     type(name) is Implied
@@ -287,6 +287,7 @@ class Session:
                     and name not in dict(columns)
                 ):
                     fields[place] = fields[place]._replace(key=str(name))
+            self.catalog.set_fields(entry, fields)
 
     def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""

@@ -134,9 +134,9 @@ def _entry(table: Any, is_view: bool, properties: dict[str, Any], session: Sessi
         name = (session.dialect.part("global_temp", False), *name)
     entry = session.define(name, temporary=is_temporary and not is_shared)
     if is_temporary:
-        entry.kind = "temporary"
+        session.catalog.set_kind(entry, "temporary")
     elif entry.kind in ("table", "view"):
-        entry.kind = "view" if is_view else "table"
+        session.catalog.set_kind(entry, "view" if is_view else "table")
     return entry
 
 
@@ -209,12 +209,12 @@ def _declare(entry: CatalogEntry, fields: list[Field], items: list[Any], node: A
         return
     is_listed = any(field.name != STAR for field in fields)
     if is_listed and not (node.args.get("exists") and entry.fields and session.builder.is_written(entry)):
-        entry.fields = fields
+        session.catalog.set_fields(entry, fields)
         session.builder.forget_generated(entry)
         note_generated(entry, items, session)
     automatic = {item.name for item in items if type(item) is exp.ColumnDef and item.find(*_AUTOMATIC)}
     if automatic:
-        session.builder.automatic[entry.name] = automatic
+        session.builder.note_automatic(entry, frozenset(automatic))
     session.builder.show(entry, session.step())
     if locations := locations_in(node.args.get("properties")):
         read_files_as(entry, locations, session)
@@ -242,7 +242,7 @@ def alter(node: Any, scope: Scope) -> None:
         entry = session.table(name, node.this)[0]
         if isinstance(action, exp.Query):
             result = read_query(action, scope)
-            entry.kind = "view"
+            session.catalog.set_kind(entry, "view")
             session.create(
                 entry, result._replace(columns=_listed(result.columns, node.this.expressions, session))
             )
@@ -344,4 +344,4 @@ def _place(entry: CatalogEntry, definition: Any, session: Session) -> None:
     if position := definition.args.get("position"):
         after = position.this.name.lower() if position.this else ""
         place = names.index(after) + 1 if after in names else 0
-    entry.fields = [*fields[:place], field, *fields[place:]]
+    session.catalog.set_fields(entry, [*fields[:place], field, *fields[place:]])

@@ -108,7 +108,7 @@ class Statements:
             for entry in (
                 changed if span.find(["ADD", "DROP", "CHANGE", "RENAME", "REPLACE"]) < span.size else ()
             ):
-                _leave_open(entry)
+                _leave_open(entry, session)
                 session.report(doubt, entry.name)
             if changed:
                 return
@@ -117,7 +117,7 @@ class Statements:
             columns, rows = unreadable(names, [name for name in reads if name != entry.name], doubt, logic)
             session.write(entry, list(columns) if span.word(0) != "DELETE" else [], rows)
             if entry in made:
-                _leave_open(entry)
+                _leave_open(entry, session)
         if not made and not changed:
             session.report(doubt)
 
@@ -156,9 +156,9 @@ class Statements:
         return entry
 
 
-def _leave_open(entry: CatalogEntry) -> None:
+def _leave_open(entry: CatalogEntry, session: Session) -> None:
     if entry.fields and all(field.name != STAR for field in entry.fields):
-        entry.fields = [*entry.fields, Field(STAR)]
+        session.catalog.set_fields(entry, [*entry.fields, Field(STAR)])
 
 
 def _take_assignments(select: Any) -> list[str]:

@@ -82,7 +82,7 @@ class Target:
         names = [
             name for name, _ in self.source.columns(self.session.place()) if name.lower() not in left_out
         ]
-        automatic = self.session.builder.automatic.get(self.entry.name, ())
+        automatic = self.session.builder.automatic_columns(self.entry)
         by_hand = [name for name in names if name not in automatic]
         fits = len(by_hand) == len(columns) or self.session.dialect.family == "tsql"
         is_skipped = (

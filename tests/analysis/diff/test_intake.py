@@ -9,7 +9,7 @@ from lineagekit.analysis.diff import diff_documents
 from lineagekit.analysis.joining import join_documents
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Field
+from lineagekit.model.build.catalog import Catalog, Field
 from lineagekit.model.build.relation import Relation, combined_rows, source_relation
 from lineagekit.model.datasets import Project, Step
 from lineagekit.model.names import split_name
@@ -21,7 +21,7 @@ BOTH = ["changes-values rows priced", "changes-values logic priced.rate"]
 
 
 def source(entry, *columns):
-    entry.fields = [Field(column) for column in columns]
+    Catalog().set_fields(entry, [Field(column) for column in columns])
     return source_relation(entry)
 
 

@@ -74,13 +74,14 @@ def apply_schemas(plan: PlanNode, schemas: Mapping[str, list[Field]], catalog: C
             meant = [name for name in schemas if is_location(name) and catalog.at(name) is entry]
             stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else entry.name
             meant += [name for name in (entry.name, *source.marker[1:2], stem) if name in schemas]
-            entry.fields = schemas[meant[0]] if meant else entry.fields
+            catalog.set_fields(entry, schemas[meant[0]] if meant else entry.fields)
             used.update(meant)
     for source in sources:
         fitting = [name for name in schemas if name not in used and _fits(source, schemas[name])]
         if len(fitting) == 1 and not source.marker and not source.files:
             entry = catalog.named(fitting[0], declare=True)
-            entry.fields, source.marker = schemas[fitting[0]], (markers.DATASET, entry.name)
+            catalog.set_fields(entry, schemas[fitting[0]])
+            source.marker = (markers.DATASET, entry.name)
         if fitting and not source.marker and not source.files and _agree(schemas, fitting):
             source.schema = dict.fromkeys(field.name for field in schemas[fitting[0]])
 

@@ -90,9 +90,11 @@ def _stored(
     ]
     if entry.fields is not None:
         listed = {field.name for field in entry.fields}
-        entry.fields = [*entry.fields, *(field for field in fields if field.name not in listed)]
+        tracer.builder.catalog.set_fields(
+            entry, [*entry.fields, *(field for field in fields if field.name not in listed)]
+        )
     elif not call.given.get("columns"):
-        entry.fields = fields
+        tracer.builder.catalog.set_fields(entry, fields)
     columns = {name: Value(logic="added by the read") for name in added if name}
     columns |= {name: source_value(entry.name, source) for name, source in zip(schema, stored, strict=True)}
     rows, limit = source_rows(entry.name), call.given.get("n_rows")

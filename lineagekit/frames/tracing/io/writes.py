@@ -111,7 +111,9 @@ def _store(tracer: Tracer, entry: CatalogEntry | None, path: str | None, rows: P
     before, names = entry.fields or (), dict(rows.relation.columns)
     tracer.builder.create(entry, rows.relation, rows.step)
     tracer.builder.note_intake(entry, intakes_of(tracer, rows.relation))
-    entry.fields = [*(entry.fields or ()), *(field for field in before if field.name not in names)]
+    tracer.builder.catalog.set_fields(
+        entry, [*(entry.fields or ()), *(field for field in before if field.name not in names)]
+    )
 
 
 def intakes_of(tracer: Tracer, relation: Relation) -> dict[str, str]:
@@ -166,7 +168,7 @@ def _step_that_made(tracer: Tracer, path: str) -> Step:
 
 def _store_copy(tracer: Tracer, source: str, path: str, names: list[str]) -> None:
     entry = tracer.trail.stored.get(source) or _entry_of_file(tracer, source)
-    entry.fields = entry.fields or [Field(name) for name in names]
+    tracer.builder.catalog.set_fields(entry, entry.fields or [Field(name) for name in names])
     _store(
         tracer,
         _entry_of_file(tracer, path),

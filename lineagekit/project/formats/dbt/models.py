@@ -126,8 +126,8 @@ class DbtProject:
         entry = builder.catalog.named(node.dataset, declare=True)
         seeded = self._seed_fields(node) if node.resource_type == "seed" else []
         built = self._built_fields(node)
-        entry.fields = seeded or entry.fields or built or None
-        _take_types(entry, built)
+        builder.catalog.set_fields(entry, seeded or entry.fields or built or None)
+        _take_types(entry, built, builder)
         builder.show(entry, Step("sql", self.file_of(node)))
 
     def _seed_fields(self, node: Node) -> list[Field]:
@@ -151,7 +151,7 @@ class DbtProject:
             read_sql(script, builder)
         if not builder.is_written(entry):
             self._write_unknown(node, script, entry, builder)
-        _take_types(entry, self._built_fields(node))
+        _take_types(entry, self._built_fields(node), builder)
         if any(_WRITES_DATA.search(hook.sql) for hook in (*node.config.pre_hook, *node.config.post_hook)):
             message = (
                 f"A hook of `{node.name}` writes data. dbt does not compile hooks into the manifest, so that "
@@ -159,7 +159,7 @@ class DbtProject:
             )
             builder.report(Diagnostic("warning", "dbt-hook", message, self.file_of(node), dataset=entry.name))
         if entry.kind == "table" and node.config.materialized in ("view", "materialized_view"):
-            entry.kind = "view"
+            builder.catalog.set_kind(entry, "view")
 
     def _write_unknown(
         self, node: Node, script: SqlScript | None, entry: CatalogEntry, builder: GraphBuilder
@@ -177,16 +177,19 @@ class DbtProject:
         builder.create(entry, unreadable(names, upstream, doubt, fingerprint(node.raw_code)), step)
 
 
-def _take_types(entry: CatalogEntry, built: list[Field]) -> None:
+def _take_types(entry: CatalogEntry, built: list[Field], builder: GraphBuilder) -> None:
     """The warehouse's types replace those that are guessed or unknown."""
     types = {field.name.lower(): field.type for field in built}
     if types and entry.fields:
-        entry.fields = [
-            field._replace(type=types[field.name.lower()], type_guessed=False)
-            if (field.type is None or field.type_guessed) and types.get(field.name.lower())
-            else field
-            for field in entry.fields
-        ]
+        builder.catalog.set_fields(
+            entry,
+            [
+                field._replace(type=types[field.name.lower()], type_guessed=False)
+                if (field.type is None or field.type_guessed) and types.get(field.name.lower())
+                else field
+                for field in entry.fields
+            ],
+        )
 
 
 def _with_snapshot_columns(node: Node) -> str:

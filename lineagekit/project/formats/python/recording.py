@@ -101,8 +101,9 @@ class Recording:
 
     def _learn(self, copy: CatalogEntry) -> None:
         entry = self._catalog[copy.name]
-        entry.fields, entry.kind = copy.fields, copy.kind
-        entry.aliases |= copy.aliases
+        self._catalog.set_fields(entry, copy.fields)
+        self._catalog.set_kind(entry, copy.kind)
+        self._catalog.add_aliases(entry, copy.aliases)
 
     def _finished(self, relation: Relation) -> Relation:
         columns, rows = relation
