@@ -35,7 +35,7 @@ from lineagekit.sql.query.sources import TableSource
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
-from lineagekit.sql.statements import ddl
+from lineagekit.sql.statements import alter
 from lineagekit.sql.statements.dispatch import Statements
 
 _SYSTEM_PACKAGES = ("dbms_output", "dbms_stats", "dbms_application_info", "dbms_lock", "dbms_mview", "sys")
@@ -319,9 +319,9 @@ class Runner:
             if span.word(0) == "EXCHANGE":
                 session.builder.swap(session.table(old)[0], session.table(new)[0])
             elif kind == "COLUMN" and len(old) > 1:
-                ddl.rename_column(session.table(old[:-1])[0], old[-1].text, new[-1].text, session)
+                alter.rename_column(session.table(old[:-1])[0], old[-1].text, new[-1].text, session)
             elif kind == "OBJECT":
-                ddl.rename(old, new, session)
+                alter.rename(old, new, session)
 
     def _drop(self, span: TokenSpan) -> None:
         for item in span.part(created_at(span)[1]).split():

@@ -15,7 +15,7 @@ from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope, row_of
 from lineagekit.sql.query.sources import members_of
 from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open, values_of
-from lineagekit.sql.statements.ddl import declare_table
+from lineagekit.sql.statements.create import declare_table
 from lineagekit.sql.statements.dispatch import Statements
 
 _ASSIGNING = (":=", "=", "DEFAULT")

@@ -16,14 +16,13 @@ from lineagekit.sql.query.set_operations import union_by_name
 from lineagekit.sql.query.sources import DerivedTable, stored
 from lineagekit.sql.state.result import Result, is_open
 from lineagekit.sql.state.session import Session
-from lineagekit.sql.statements.changes import target_of
-from lineagekit.sql.statements.targets import Target
+from lineagekit.sql.statements.targets import Target, target_of
 
 _STREAMS = ("STDIN", "STDOUT", "PSTDIN", "PSTDOUT")
 _PATH_OPTIONS = ("path", "uri", "uris", "location", "external_location")
 
 
-def copy(node: Any, scope: Scope) -> None:
+def read_copy(node: Any, scope: Scope) -> None:
     session, files = scope.session, node.args.get("files") or []
     if not node.args.get("kind"):
         _export(_selected(node.this, scope), files, session)
@@ -42,7 +41,7 @@ def copy(node: Any, scope: Scope) -> None:
             _load(target, listed, _contents(_paths(files, session), session), is_by_name, is_file=True)
 
 
-def load_data(node: Any, scope: Scope) -> None:
+def read_load_data(node: Any, scope: Scope) -> None:
     session = scope.session
     target, listed = target_of(node.this, session)
     is_by_name = not node.args.get("inpath")
@@ -50,7 +49,7 @@ def load_data(node: Any, scope: Scope) -> None:
     _load(target, [] if is_by_name else listed, _contents(paths, session), is_by_name, is_file=True)
 
 
-def export_data(node: Any, scope: Scope) -> None:
+def read_export_data(node: Any, scope: Scope) -> None:
     result, paths = read_query(node.this, scope), locations_in(node.args.get("options"))
     if not paths:
         raise UnreadableError(diagnostics.dynamic_sql(scope.session.place()))

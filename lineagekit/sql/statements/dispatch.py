@@ -21,18 +21,28 @@ from lineagekit.sql.query.select import read_query, with_ctes
 from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.state.result import Result, stored_columns
 from lineagekit.sql.state.session import Session
-from lineagekit.sql.statements import copy, ddl
-from lineagekit.sql.statements.changes import read_change
+from lineagekit.sql.statements import alter, copy, create, insert, merge, update
 
-_CHANGES = (exp.Insert, exp.MultitableInserts, exp.Update, exp.Delete, exp.Merge)
-_WITHOUT_RESULT = {
-    "Create": ddl.create,
-    "Cache": ddl.create,
-    "Alter": ddl.alter,
-    "Copy": copy.copy,
-    "LoadData": copy.load_data,
-    "Export": copy.export_data,
+_CHANGES = {
+    exp.Insert: insert.read_insert,
+    exp.MultitableInserts: insert.read_insert_many,
+    exp.Update: update.read_update,
+    exp.Delete: update.read_delete,
+    exp.Merge: merge.read_merge,
 }
+_WITHOUT_RESULT = {
+    "Create": create.read_create,
+    "Cache": create.read_create,
+    "Alter": alter.read_alter,
+    "Copy": copy.read_copy,
+    "LoadData": copy.read_load_data,
+    "Export": copy.read_export_data,
+}
+
+
+def read_change(node: Any, scope: Scope) -> Result:
+    """`scope` already knows the statement's CTEs."""
+    return _CHANGES[type(node)](node, scope)
 
 
 class Statements:
@@ -61,7 +71,7 @@ class Statements:
             if type(tree) is not exp.Cache or tree.expression:
                 rule(tree, scope)
             return None
-        if isinstance(tree, _CHANGES):
+        if type(tree) in _CHANGES:
             tree.set("returning", self._output(statement.output) or tree.args.get("returning"))
             return read_change(tree, with_ctes(tree, scope))
         if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
@@ -76,7 +86,7 @@ class Statements:
             for name, (_, value) in zip(variables, result.columns, strict=False):
                 session.assign(name, value._replace(rows=value.rows.including(result.rows)))
         elif type(first) is exp.Select and first.args.get("into"):
-            ddl.select_into(first, result, session)
+            create.select_into(first, result, session)
         elif session.results is not None:
             columns = [
                 (str(name), value._replace(line=session.only_line))

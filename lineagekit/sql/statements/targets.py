@@ -3,13 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sqlglot import exp
+
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import Rows, Value, one_of
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
+from lineagekit.sql.builtins import FILE_READERS
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
-from lineagekit.sql.query.sources import DerivedTable, members_of, stored
+from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.query.sources import (
+    DerivedTable,
+    Source,
+    members_of,
+    stored,
+)
+from lineagekit.sql.query.table_functions import function_name
 from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns
 from lineagekit.sql.state.session import Session
 
@@ -92,3 +103,56 @@ class Target:
 
     def _may_be_short(self, given: int, wanted: int) -> bool:
         return given < wanted and self.session.dialect.family in _MAY_LEAVE_OUT_LAST
+
+
+def target_of(node: Any, session: Session) -> tuple[Target, list[Any]]:
+    """The table that `t` or `t (a, b)` names, and the columns listed."""
+    table, listed = (node.this, node.expressions) if type(node) is exp.Schema else (node, [])
+    if type(table) is exp.Directory:
+        return Target(session, session.catalog.at(table.name)), []
+    call = table.this if type(table) is exp.Table else table
+    if function_name(call) in FILE_READERS and call.expressions and call.expressions[0].is_string:
+        return Target(session, session.catalog.at(call.expressions[0].name)), []
+    if type(table) is not exp.Table:
+        raise UnreadableError(diagnostics.unsupported("The target of this statement", session.place(node)))
+    target = Target(session, *session.table(session.table_name(table), table))
+    alias = table.args.get("alias")
+    target.source.alias = session.dialect.key(alias.this if alias and alias.this else table.this)
+    target.source.path = tuple(part.text.lower() for part in target.entry.table)
+    return target, listed or (alias.args.get("columns") if alias else None) or []
+
+
+class ChangedTables:
+    """The tables that a statement changes in place, by way of the sources that stand for them."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.targets: dict[str, Target] = {}
+
+    def table(self, source: Source) -> Target:
+        """A CTE or a subquery can be changed if it reads one table."""
+        names = [source.entry.name] if source.entry else sorted(source.starred or source.rows.datasets)
+        if len(names) != 1:
+            what = f"A change to {source.label}, which does not read exactly one table,"
+            raise UnreadableError(diagnostics.unsupported(what, self._scope.session.place()))
+        return self._target(source.entry or self._scope.session.catalog[names[0]])
+
+    def put(self, source: Source, name: str, value: Value, node: Any) -> None:
+        behind = None if source.entry else source.column(name, node)
+        if behind and len(behind.inputs) == 1:
+            [edge] = behind.inputs
+            self._target(self._scope.session.catalog[edge.dataset]).put(edge.column, value, node)
+        else:
+            self.table(source).put(name, value, node)
+
+    def store(self, operation: str) -> Rows:
+        rows = self._scope.rows.finish().after(operation)
+        for name, target in self.targets.items():
+            # A table is upstream of itself only if the statement reads a column of it.
+            target.store(rows._replace(datasets=rows.datasets - {name}))
+        return rows
+
+    def _target(self, entry: CatalogEntry) -> Target:
+        if entry.name not in self.targets:
+            self.targets[entry.name] = Target(self._scope.session, entry)
+        return self.targets[entry.name]

@@ -1,6 +1,5 @@
-"""CREATE, ALTER and DROP: what gives a table its columns and its name."""
+"""CREATE TABLE and CREATE VIEW: what gives a table its columns."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from sqlglot import exp
@@ -12,62 +11,24 @@ from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
-from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query, with_ctes
-from lineagekit.sql.query.sources import TableSource, renamed
+from lineagekit.sql.query.sources import (
+    renamed,
+)
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.session import Session, fields_of
-from lineagekit.sql.statements.changes import target_of
 from lineagekit.sql.statements.copy import locations_in, read_files_as
-from lineagekit.sql.statements.targets import Target
+from lineagekit.sql.statements.generated import note_generated
+from lineagekit.sql.statements.targets import target_of
 from lineagekit.types.sql import from_sql_type
 
-_FORMULAS = {
-    exp.ComputedColumnConstraint: "this",
-    exp.GeneratedAsIdentityColumnConstraint: "expression",
-    exp.DefaultColumnConstraint: "this",
-}
-
-
-def note_generated(entry: CatalogEntry, definitions: Sequence[Any], session: Session) -> None:
-    """Give each column with a formula that reads other columns those as its inputs."""
-    for definition in definitions:
-        formula = _formula(definition) if type(definition) is exp.ColumnDef else None
-        if formula is None or not formula.find(exp.Column):
-            continue
-        scope = Scope(session)
-        source = TableSource(session, entry)
-        source.alias = entry.name.lower().rpartition(".")[2]
-        if all(_is_readable(column, source, session) for column in formula.find_all(exp.Column)):
-            scope.add(source)
-            value = described(formula, scope)
-            if any(edge.dataset != entry.name for edge in value.inputs) or value.rows.inputs:
-                what = "A generated column whose function reads other tables"
-                own = frozenset(edge for edge in value.inputs if edge.dataset == entry.name)
-                value = value._replace(inputs=own).doubted(
-                    diagnostics.unsupported(what, session.place(formula))
-                )
-            if value.inputs:
-                session.builder.generate(entry, definition.name, value, session.step())
-
-
-def _is_readable(column: Any, source: TableSource, session: Session) -> bool:
-    """A default's bare word may be a string or a function, and an external table's `VALUE` is its file."""
-    return any(source.listed_as(session.dialect.key(part)) for part in column.parts)
-
-
-def _formula(definition: exp.ColumnDef) -> Any:
-    for constraint in definition.args.get("constraints") or ():
-        kind = constraint.args.get("kind") or constraint
-        formula = kind.args.get(_FORMULAS.get(type(kind), ""))
-        if isinstance(formula, exp.Expression):
-            return formula
-    return None
-
-
 _TEMPORARY = ("TemporaryProperty", "VolatileProperty")
+
+
 _PLAIN_FILES = ("parquet", "orc", "csv", "json", "avro", "text")
+
+
 _AUTOMATIC = (
     exp.GeneratedAsIdentityColumnConstraint,
     exp.AutoIncrementColumnConstraint,
@@ -75,7 +36,7 @@ _AUTOMATIC = (
 )
 
 
-def create(node: Any, scope: Scope) -> None:
+def read_create(node: Any, scope: Scope) -> None:
     session, args = scope.session, node.args
     table, items = (
         (node.this.this, node.this.expressions) if type(node.this) is exp.Schema else (node.this, [])
@@ -108,11 +69,13 @@ def create(node: Any, scope: Scope) -> None:
         and properties["WithDataProperty"].args.get("no")
         and entry.kind != "view"
     ):
-        _declare(entry, fields_of(stored_columns(_listed(result.columns, items, session))), [], node, session)
+        _declare(
+            entry, fields_of(stored_columns(as_listed(result.columns, items, session))), [], node, session
+        )
     else:
         session.builder.forget_generated(entry)
         places = {key: place for place, key in enumerate(_keys_moved_last(properties, session), 1)}
-        columns = sorted(_listed(result.columns, items, session), key=lambda c: places.get(c[0].lower(), 0))
+        columns = sorted(as_listed(result.columns, items, session), key=lambda c: places.get(c[0].lower(), 0))
         session.create(entry, result._replace(columns=columns))
 
 
@@ -141,7 +104,7 @@ def _entry(table: Any, is_view: bool, properties: dict[str, Any], session: Sessi
     return entry
 
 
-def _listed(columns: Columns, items: list[Any], session: Session) -> Columns:
+def as_listed(columns: Columns, items: list[Any], session: Session) -> Columns:
     """A query's columns under the names and types that CREATE lists."""
     listed = [item for item in items if type(item) in (exp.Identifier, exp.ColumnDef, exp.Column)]
     if not listed:
@@ -231,118 +194,3 @@ def select_into(node: Any, result: Result, session: Session) -> None:
     into = node.args["into"]
     name = session.table_name(into.this)
     session.create(session.define(name, temporary=bool(into.args.get("temporary"))), result)
-
-
-# --- ALTER ---
-
-
-def alter(node: Any, scope: Scope) -> None:
-    session = scope.session
-    name = session.table_name(node.this.this if type(node.this) is exp.Schema else node.this)
-    for action in node.args.get("actions") or []:
-        entry = session.table(name, node.this)[0]
-        if isinstance(action, exp.Query):
-            result = read_query(action, scope)
-            session.catalog.set_kind(entry, "view")
-            session.create(
-                entry, result._replace(columns=_listed(result.columns, node.this.expressions, session))
-            )
-        elif type(action) is exp.AlterRename:
-            name = rename(name, session.table_name(action.this), session)
-        elif type(action) is exp.SwapTable:
-            session.builder.swap(entry, session.table(session.table_name(action.this))[0])
-        elif type(action) is exp.Delete:
-            _delete_where(entry, action, scope)
-        elif type(action) is exp.Command:
-            raise UnreadableError(diagnostics.unsupported("This ALTER", session.place()))
-        else:
-            _alter_columns(entry, action, scope)
-
-
-def rename(old: TableName, new: TableName, session: Session) -> TableName:
-    """A new name with no schema stays in the old one's, except where it means the present database."""
-    entry = session.table(old)[0]
-    if (
-        session.dialect.family not in ("mysql", "snowflake", "hive", "clickhouse")
-        or not session.search_path.schemas
-    ):
-        new = (*old[: max(len(old) - len(new), 0)], *new)
-    is_private = entry in session.temporaries.values()
-    session.forget(old)
-    session.builder.rename(entry, session.define(new, temporary=is_private))
-    return new
-
-
-def _delete_where(entry: CatalogEntry, action: Any, outer: Scope) -> None:
-    scope = Scope(outer.session, outer)
-    scope.add(TableSource(scope.session, entry))
-    decide_rows(scope, "filter", action.args.get("where"))
-    Target(scope.session, entry).store(scope.rows.finish().after("delete"))
-
-
-def _alter_columns(entry: CatalogEntry, action: Any, scope: Scope) -> None:
-    session, args = scope.session, action.args
-    if type(action) is exp.Schema:
-        for definition in action.expressions:
-            _alter_columns(entry, definition, scope)
-    elif type(action) is exp.ColumnDef:
-        _place(entry, action, session)
-        note_generated(entry, [action], session)
-    elif type(action) is exp.RenameColumn:
-        rename_column(entry, session.dialect.name_of(action.this), args["to"].name, session)
-    elif type(action) is exp.Drop and action.text("kind").upper() in ("COLUMN", "COLUMNS"):
-        dropped = [*(args.get("tables") or []), *action.expressions, *filter(None, [action.this])]
-        for column in (
-            c for item in dropped for c in (item.expressions if type(item) is exp.Schema else [item])
-        ):
-            if known := _known_name(entry, session.dialect.name_of(column), session):
-                session.builder.drop_column(entry, known)
-    elif type(action).__name__ == "ModifyColumn":
-        if old := args.get("rename_from"):
-            rename_column(entry, old.name, action.this.name, session)
-        _place(entry, action.this, session)
-    elif type(action) is exp.AlterColumn:
-        _alter_column(entry, action, scope)
-
-
-def _alter_column(entry: CatalogEntry, action: Any, outer: Scope) -> None:
-    session, args = outer.session, action.args
-    if using := args.get("using"):
-        scope, target = Scope(session, outer), Target(session, entry)
-        scope.add(target.source)
-        target.put(session.dialect.name_of(action.this), described(using, scope), action.this)
-        target.store(scope.rows.finish())
-    if new := args.get("rename_to"):
-        rename_column(entry, action.name, new.name, session)
-    if kind := args.get("dtype"):
-        _place(entry, exp.ColumnDef(this=new or action.this, kind=kind), session)
-
-
-def rename_column(entry: CatalogEntry, old: str, new: str, session: Session) -> None:
-    if known := _known_name(entry, old, session):
-        session.builder.rename_column(entry, known, str(new))
-
-
-def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
-    """None is no mistake: a schema from outside may show the table as it is after this very statement."""
-    source = TableSource(session, entry)
-    if key := source.listed_as(key_of(name)):
-        return str(source.index[key].name)
-    return session.spelling(entry.name, name) if source.is_open else None
-
-
-def _place(entry: CatalogEntry, definition: Any, session: Session) -> None:
-    """Add a column, or give one a new type or position."""
-    if entry.fields is None:
-        return
-    field, fields = field_of(definition, session), list(entry.fields)
-    names = [known.name.lower() for known in fields]
-    place = len(fields)
-    if field.name.lower() in names:
-        place = names.index(field.name.lower())
-        field = fields.pop(place)._replace(type=field.type, type_guessed=False)
-        del names[place]
-    if position := definition.args.get("position"):
-        after = position.this.name.lower() if position.this else ""
-        place = names.index(after) + 1 if after in names else 0
-    session.catalog.set_fields(entry, [*fields[:place], field, *fields[place:]])
