@@ -56,7 +56,7 @@ def _read(
     options = {name: value for name, value in call.kwargs.items() if name not in ("connection", *PATH_NAMES)}
     added = _filename_column(options)
     given = [field for field in fields_in(result) if field.name != added]
-    parts = _each_file(connection, call, entries, options, given)
+    parts = _each_file(connection, call, entries, options, given, catalog)
     if parts is None:
         return None
     whole = parts[0] if len(parts) == 1 else union_by_name(parts)
@@ -82,6 +82,7 @@ def _each_file(
     entries: Sequence[CatalogEntry],
     options: dict[str, Any],
     given: list[Field],
+    catalog: Catalog,
 ) -> list[Relation] | None:
     """What each file adds to a result with the `given` columns. None if the columns of one are not found."""
     opened = paths_in(call.argument(0, *PATH_NAMES))

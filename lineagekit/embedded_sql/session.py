@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from sqlglot import exp
 
 from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.files import file_contents
@@ -95,7 +97,7 @@ class EmbeddedSession(Session):
     def known_table(self, key: str) -> CatalogEntry | None:
         return None
 
-    def table(self, name: TableName, node: Any = None) -> tuple[CatalogEntry, Doubt | None]:
+    def table(self, name: TableName, node: exp.Expression | None = None) -> tuple[CatalogEntry, Doubt | None]:
         if path := path_of_table(name, DUCKDB):
             return self.file(path), None
         key, table = self._resolve(name)

@@ -176,6 +176,62 @@ class Dialect:
 
     # --- Statements and scripts ---
 
+    # Writing rows
+    insert_may_be_short: bool = False
+    """An INSERT with no column list may leave out the last columns."""
+    insert_skips_automatic_columns: bool = False
+    """An INSERT with no column list passes over identity and computed columns, even if it is then short."""
+    partition_clause_names_partitions: bool = False
+    """In `INSERT INTO t PARTITION (p)`, `p` is a partition of the table, and not a column to fill."""
+    from_may_repeat_target: bool = False
+    """In `UPDATE t SET ... FROM t JOIN u`, both `t` are the same rows."""
+    target_sees_through_aliases: bool = False
+    """So they are in `UPDATE t SET ... FROM t AS x`."""
+    assigns_left_to_right: bool = False
+    """In `SET a = 1, b = a`, `b` gets the new `a`."""
+    updates_any_joined_table: bool = False
+    """`UPDATE t JOIN u ON ... SET a = 1` may set a column of `u`."""
+    merge_deletes_after_updating: bool = False
+    """In a MERGE, `DELETE WHERE` judges the row as the UPDATE before it has left it."""
+    copy_matches_by_name: bool = False
+    """`COPY INTO t` pairs a file's columns with the table's by name, and not by position."""
+
+    # Defining tables
+    create_matches_by_name: bool = False
+    """In `CREATE TABLE t (a INT) AS SELECT b ...`, the table has both `a` and `b`."""
+    global_temporaries_are_private: bool = False
+    """The word GLOBAL in `CREATE GLOBAL TEMPORARY TABLE` means nothing."""
+    global_temporary_schema: str = ""
+    """The schema that a global temporary view is put in."""
+    partition_keys_go_last: bool = False
+    """A table of plain files has the columns of PARTITIONED BY at its end."""
+    default_table_format: str = "parquet"
+    """The format of a table that states none. It matters only where `partition_keys_go_last`."""
+    rename_moves_to_current_schema: bool = False
+    """After `USE s`, `ALTER TABLE a.t RENAME TO u` gives `s.u`, and not `a.u`."""
+
+    # Variables and routines
+    has_table_variables: bool = False
+    """`DECLARE @t TABLE (a INT)` makes a table called `@t`."""
+    select_items_set_variables: bool = False
+    """`SELECT @a = b FROM t` sets `@a`, and has no result."""
+    expressions_set_variables: bool = False
+    """`@a := b` may stand anywhere in a query."""
+    set_takes_a_list: bool = False
+    """`SET a = 1, b = 2` sets two variables."""
+    set_declares_variables: bool = False
+    """`SET a = 1` makes a variable, which is read as `$a` or `getvariable('a')` and not by its bare name."""
+    select_into_sets_found: bool = False
+    """After `SELECT ... INTO a`, the variable `found` says whether there was a row."""
+    execute_calls_procedures: bool = False
+    """`EXECUTE p` calls the procedure `p`, and does not run a prepared statement."""
+    functions_return_table_rows: bool = False
+    """A function that `RETURNS SETOF t` has the columns of the table `t`."""
+    has_trigger_functions: bool = False
+    """A function may use `new` and `old` without saying which table they are rows of."""
+    ciphers: frozenset[str] = frozenset()
+    """The functions that take a key here, though elsewhere those of the same names do not."""
+
     # --- What follows from the fields ---
 
     @cached_property

@@ -24,6 +24,7 @@ FAMILIES = {
         has_set_returning_functions=True,
         function_alias_is_value=True,
         # Statements and scripts
+        from_may_repeat_target=True,
     ),
     "bigquery": Dialect(
         # Parsing
@@ -54,6 +55,7 @@ FAMILIES = {
         in_takes_a_table=True,
         has_dictionaries=True,
         # Statements and scripts
+        rename_moves_to_current_schema=True,
     ),
     "duckdb": Dialect(
         # Parsing
@@ -77,6 +79,7 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        set_declares_variables=True,
     ),
     "exasol": Dialect(
         keeps_case=True,
@@ -98,6 +101,7 @@ FAMILIES = {
         date_parts_are_strings=True,
         unit_comes_last_in="TimestampTrunc",
         # Statements and scripts
+        rename_moves_to_current_schema=True,
     ),
     "mysql": Dialect(
         # Parsing
@@ -108,6 +112,15 @@ FAMILIES = {
         values_column_name="column_{index}",
         has_dual=True,
         # Statements and scripts
+        partition_clause_names_partitions=True,
+        from_may_repeat_target=True,
+        assigns_left_to_right=True,
+        updates_any_joined_table=True,
+        create_matches_by_name=True,
+        rename_moves_to_current_schema=True,
+        expressions_set_variables=True,
+        set_takes_a_list=True,
+        ciphers=words("decode encode"),
     ),
     "oracle": Dialect(
         keeps_case=True,
@@ -124,6 +137,9 @@ FAMILIES = {
         set_operators_rank_equally=True,
         ctes_recurse_unasked=True,
         # Statements and scripts
+        partition_clause_names_partitions=True,
+        merge_deletes_after_updating=True,
+        execute_calls_procedures=True,
     ),
     "postgres": Dialect(
         keeps_case=True,
@@ -144,6 +160,11 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        insert_may_be_short=True,
+        global_temporaries_are_private=True,
+        select_into_sets_found=True,
+        functions_return_table_rows=True,
+        has_trigger_functions=True,
     ),
     "redshift": Dialect(
         # Parsing
@@ -160,6 +181,10 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        insert_may_be_short=True,
+        from_may_repeat_target=True,
+        global_temporaries_are_private=True,
+        select_into_sets_found=True,
     ),
     "snowflake": Dialect(
         keeps_case=True,
@@ -177,6 +202,8 @@ FAMILIES = {
         object_keys_may_be_columns=True,
         structs_are_objects=True,
         # Statements and scripts
+        rename_moves_to_current_schema=True,
+        set_declares_variables=True,
     ),
     "spark": Dialect(
         # Parsing
@@ -196,6 +223,10 @@ FAMILIES = {
         date_difference_is_interval=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        copy_matches_by_name=True,
+        global_temporary_schema="global_temp",
+        partition_keys_go_last=True,
+        set_takes_a_list=True,
     ),
     "sqlite": Dialect(
         # Parsing
@@ -218,6 +249,7 @@ FAMILIES = {
         aliases_hide_columns_in=frozenset({"having"}),
         divides_integers=True,
         # Statements and scripts
+        from_may_repeat_target=True,
     ),
     "trino": Dialect(
         # Parsing
@@ -245,12 +277,19 @@ FAMILIES = {
         types_have_methods=True,
         divides_integers=True,
         # Statements and scripts
+        insert_skips_automatic_columns=True,
+        from_may_repeat_target=True,
+        target_sees_through_aliases=True,
+        has_table_variables=True,
+        select_items_set_variables=True,
+        execute_calls_procedures=True,
     ),
 }
 """The first is generic SQL. A dialect of sqlglot that belongs to none of these has the defaults."""
 
 _MEMBERS = {
     "athena": replace(FAMILIES["trino"], grammar_names=("trino", "hive"), takes_either_quote=True),
+    "databricks": replace(FAMILIES["spark"], default_table_format="delta"),
 }
 """The dialects that differ from their family. Athena has Trino's queries and Hive's DDL."""
 

@@ -152,7 +152,7 @@ def naming(*keys: str) -> Rule:
 
 def _unit_column(unit: Node, scope: Scope) -> Value | None:
     """Where a date part is a string it may come from a column, whose name sqlglot takes for the part."""
-    span, family = scope.session.span, scope.session.dialect.family
+    span, family = scope.session.statement.span, scope.session.dialect.family
     if (
         type(unit) not in (exp.Var, exp.Literal)
         or unit.name.lower() in DATE_PARTS

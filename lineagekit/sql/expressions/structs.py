@@ -39,7 +39,7 @@ def _is_column_as_key(key: Node, scope: Scope) -> bool:
     if type(key) is not exp.Identifier or scope.session.dialect.family != "snowflake":
         return False
     start = key.meta.get("start")
-    return start is not None and scope.session.span.source[start] != "'"
+    return start is not None and scope.session.statement.span.source[start] != "'"
 
 
 def typed_struct(members: Columns) -> Value:

@@ -45,8 +45,8 @@ def described(node: Any, scope: Scope, alias: Node | None = None) -> Value:
     elif (value := scope.column(node)).expression:
         return value
     elif not (node.args.get("table") and _is_member(value)):
-        return value.placed(None, scope.session.line_of(node.args["this"]))
-    text, line = scope.session.text_and_line(node, alias)
+        return value.placed(None, scope.session.statement.line_of(node.args["this"]))
+    text, line = scope.session.statement.text_and_line(node, alias)
     return value.placed(text, line)
 
 

@@ -52,7 +52,9 @@ class SelectList:
         self._columns: list[Columns | None] = [None] * len(items)
         self._places: dict[str, int] | None = None
         self._working: list[int | str] = []
-        self._may_repeat = self._dialect.family in ("duckdb", "clickhouse") and scope.session.mentions_columns
+        self._may_repeat = (
+            self._dialect.family in ("duckdb", "clickhouse") and scope.session.statement.mentions_columns
+        )
         self._led_by_aliases = led_by_aliases(self._dialect.family)
         self.group_keys: set[str] = set()
         self.starred: tuple[str, ...] = ()
@@ -108,9 +110,9 @@ class SelectList:
         if not macros or key not in macros or key in self._working:
             return None
         self._working.append(key)
-        self._scope.session.rereading += 1
+        self._scope.session.statement.rereading += 1
         value = described(macros[key], self._scope)
-        self._scope.session.rereading -= 1
+        self._scope.session.statement.rereading -= 1
         self._working.pop()
         return value
 
@@ -152,9 +154,9 @@ class SelectList:
         scope = self._scope
         clause, leads = scope.clause, scope.aliases_lead
         scope.clause, scope.aliases_lead = "select", self._dialect.family == "clickhouse"
-        scope.session.rereading += clause == "from"
+        scope.session.statement.rereading += clause == "from"
         columns = self._work_out(place)
-        scope.session.rereading -= clause == "from"
+        scope.session.statement.rereading -= clause == "from"
         scope.clause, scope.aliases_lead = clause, leads
         return columns
 
@@ -216,7 +218,10 @@ class SelectList:
             label = _substituted(item.alias, pattern, name) if item.alias and name != STAR else name
             columns.append((label, result))
         scope.pinned = pinned
-        line, text = scope.session.line_of(item), scope.session.text_of(item.unalias().copy())
+        line, text = (
+            scope.session.statement.line_of(item),
+            scope.session.statement.text_of(item.unalias().copy()),
+        )
         return [(name, value.placed(text, line)) for name, value in columns]
 
     def _is_aggregated(self, place: int) -> bool:

@@ -47,7 +47,7 @@ class Scope:
         self.session = session
         self.outer = outer
         self._ignores_case = not session.dialect.keeps_case
-        self.ctes: dict[str, Result] = outer.ctes if outer else session.ctes
+        self.ctes: dict[str, Result] = outer.ctes if outer else session.context.ctes
         self.copies: dict[str, int] = outer.copies.copy() if outer else {}
         self.sources: list[Source] = []
         """What a qualifier can name."""
@@ -122,7 +122,7 @@ class Scope:
         if value := self.lookup(name, node):
             return value
         parts = self._nearest_parts()
-        if not parts and self.session.in_block:
+        if not parts and self.session.context.in_block:
             # With no table in sight, it is one of the many names that a procedural language provides.
             return Value(logic=name.lower())
         return self._missing(name, parts, node)
@@ -221,12 +221,12 @@ class Scope:
             return self.bare(dotted, node), ()
         if record := self.session.variables.get(names[0].lower()):
             return record, names[1:]
-        is_in_package = self.session.in_block and (
+        is_in_package = self.session.context.in_block and (
             self.session.dialect.family == "oracle" or not self._nearest_parts()
         )
         if names[-1].lower() in SEQUENCE_WORDS:
             return Value(logic=dotted), ()
-        if names[0].lower() == self.session.routine.lower().rpartition(".")[2]:
+        if names[0].lower() == self.session.context.routine.lower().rpartition(".")[2]:
             return self.session.variables.get(names[1].lower(), Value(logic=dotted)), names[2:]
         has_paths = self.session.dialect.family in _HAVE_STRUCT_PATHS or self.is_listed(key_of(names[0]))
         if has_paths and (value := self.lookup(names[0], node)):
@@ -283,7 +283,7 @@ class Scope:
     def _not_a_column(self, name: str, node: Any) -> Value | None:
         lower = name.lower()
         # Inside a query, Snowflake wants a colon before a variable, though not before a function's parameter.
-        needs_colon = self.session.dialect.family == "snowflake" and not self.session.in_function
+        needs_colon = self.session.dialect.family == "snowflake" and not self.session.context.in_function
         if lower in self.session.variables and not (needs_colon and self.parts):
             return self.session.variables[lower]
         is_quoted = isinstance(node, exp.Identifier) and node.quoted

@@ -369,7 +369,7 @@ def _recursive(cte: Any, key: str, scope: Scope, with_: Any) -> Result:
     inner = with_ctes(body, scope)
     first = read_query(_branches(body)[0], inner)
     result = _with_names(cte, first, scope)
-    session.rereading += 1
+    session.statement.rereading += 1
     while True:
         inner.ctes[key] = before = result
         result = _with_names(
@@ -377,7 +377,7 @@ def _recursive(cte: Any, key: str, scope: Scope, with_: Any) -> Result:
         )
         if _reach(result) == _reach(before):
             break
-    session.rereading -= 1
+    session.statement.rereading -= 1
     return _with_search_columns(result, with_, scope)
 
 

@@ -61,7 +61,7 @@ def generated_columns(item: exp.Expression, scope: Scope) -> Columns:
     expansion = expand(call, names, scope)
     scope.expanded += expansion.expanded
     columns = named_as(expansion.columns, names)
-    line, text = session.line_of(call), session.text_of(call)
+    line, text = session.statement.line_of(call), session.statement.text_of(call)
     return [(name, value.placed(text, line)) for name, value in columns]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,10 +12,8 @@ from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
-from lineagekit.sql.parse.commands import kind_of, renames_in, sp_rename_kind
-from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.commands import kind_of
 from lineagekit.sql.parse.rewrites import repaired
-from lineagekit.sql.parse.routines import Heading
 from lineagekit.sql.parse.splitter import (
     Block,
     Branch,
@@ -24,36 +23,34 @@ from lineagekit.sql.parse.splitter import (
     Routine,
     ScriptNode,
     TooDeep,
-    structure_of,
 )
-from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.triggers import as_update
-from lineagekit.sql.query.scope import row_of
-from lineagekit.sql.query.sources import TableSource
+from lineagekit.sql.query.select import read_query
+from lineagekit.sql.query.stars import expand_star
+from lineagekit.sql.script.calls import Calls
+from lineagekit.sql.script.routines import bind_trigger_rows, define_function
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import alter
-from lineagekit.sql.statements.dispatch import Statements
+from lineagekit.sql.statements.dispatch import Command, command_for, read_change, read_statement
+from lineagekit.sql.statements.unreadable import give_up
 
-_SYSTEM_PACKAGES = ("dbms_output", "dbms_stats", "dbms_application_info", "dbms_lock", "dbms_mview", "sys")
-_SYSTEM_PROCEDURES = ("raise_application_error", "sp_addextendedproperty", "sp_updatestats", "sp_refreshview")
 _JUMPS = ("RETURN", "CONTINUE", "ITERATE", "EXIT", "LEAVE", "BREAK")
-_MOST_REHEARSALS = 8
 
 
 class Runner:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._statements = Statements(session)
-        self._variables = Variables(self._statements)
-        self._routines: set[str] = set()
+        session.read_query, session.read_change, session.expand_star = read_query, read_change, expand_star
+        self._variables = Variables(session)
+        self._calls = Calls(session, self._variables)
         self._returned: list[Result] | None = None
+        """What the RETURNs of the present routine have given."""
         self._trigger_table: TableName = ()
         self._last: ScriptNode | None = None
-        self._depth = 0
 
     def run_script(self, nodes: list[ScriptNode]) -> None:
         self._last = nodes[-1] if nodes else None
@@ -63,7 +60,7 @@ class Runner:
         for node in nodes:
             _RULES[type(node)](self, node)
 
-    def _guarded(self, span: TokenSpan, action: Callable[[], object]) -> None:
+    def _attempt(self, span: TokenSpan, action: Callable[[], object]) -> None:
         """Do `action` as the reading of `span`. If it fails, the rest of the script is still read."""
         session = self._session
         session.begin(span)
@@ -80,8 +77,8 @@ class Runner:
 
     def _give_up(self, span: TokenSpan, doubt: Doubt) -> None:
         session = self._session
-        statement = repaired(span, session.dialect, session.in_block)
-        self._statements.give_up(statement.span, doubt, has_result=not statement.variables)
+        statement = repaired(span, session.dialect, session.context.in_block)
+        give_up(statement.span, doubt, session, has_result=not statement.variables)
         self._variables.doubt([*statement.variables, *self._variables.assigned_by(span)], doubt)
         if span.word(0) == "RETURN" and self._returned is not None:
             columns, rows = unreadable(None, [], doubt, "unknown")
@@ -91,20 +88,16 @@ class Runner:
 
     @contextmanager
     def _inside(self, guard: Rows | None = None) -> Iterator[None]:
+        """Enter a block. With a `guard`, its statements may not run."""
         session = self._session
-        before = session.guard, session.is_conditional, session.in_block
-        session.in_block = True
-        if guard is not None:
-            session.is_conditional = True
-            if guard.logic:
-                self._guard_by(guard)
+        outer = session.context
+        session.context = replace(
+            outer, in_block=True, is_conditional=outer.is_conditional or guard is not None
+        )
+        if guard is not None and guard.logic:
+            session.context = session.context.also_guarded_by(guard)
         yield
-        session.guard, session.is_conditional, session.in_block = before
-
-    def _guard_by(self, guard: Rows) -> None:
-        session = self._session
-        both = session.guard.including(guard)
-        session.guard = both._replace(logic=logic_of("and", [session.guard.logic, guard.logic]))
+        session.context = outer
 
     def _block(self, block: Block) -> None:
         with self._inside():
@@ -118,77 +111,54 @@ class Runner:
 
         with self._inside():
             for condition in branch.conditions:
-                self._guarded(condition, partial(decide, condition))
+                self._attempt(condition, partial(decide, condition))
         guard = rows.finish() if rows.logic else NO_ROWS
         with self._inside(guard):
             self._run(branch.body)
-        if guard.inputs and self._session.in_block and _leaves(branch.body):
+        if guard.inputs and self._session.context.in_block and _leaves(branch.body):
             # Its condition also decides whether the rest of the block runs.
-            self._guard_by(guard)
+            self._session.context = self._session.context.also_guarded_by(guard)
 
     def _loop(self, loop: Loop) -> None:
-        """A variable that is set late in a loop is read early in the next round, so the body is rehearsed."""
-        session = self._session
-        if not session.is_rehearsal:
-            session.is_rehearsal = True
-            for _ in range(_MOST_REHEARSALS):
-                before = self._variables.reach()
-                self._loop(loop)
-                if self._variables.reach() == before:
-                    break
-            session.is_rehearsal = False
-        guards = [NO_ROWS]
+        self._variables.settle(partial(self._one_round, loop))
+        self._one_round(loop)
+
+    def _one_round(self, loop: Loop) -> None:
+        guard = NO_ROWS
+
+        def iterate() -> None:
+            nonlocal guard
+            guard = self._variables.iterate(loop.variables, loop.source)
+
         with self._inside():
             if loop.source.tokens:
-                self._guarded(
-                    loop.source, lambda: guards.append(self._variables.iterate(loop.variables, loop.source))
-                )
+                self._attempt(loop.source, iterate)
             elif loop.variables:
-                session.variables[loop.variables[0]] = Value(logic="counter")
-        with self._inside(guards[-1]):
+                self._session.variables[loop.variables[0]] = Value(logic="counter")
+        with self._inside(guard):
             self._run(loop.body)
 
     def _routine(self, routine: Routine) -> None:
         session, heading = self._session, routine.heading
-        self._routines.add(heading.name.lower().rpartition(".")[2])
-        before = session.variables, session.routine, session.ctes, self._returned
+        self._calls.note_routine(heading.name)
+        outer_variables, outer_context, outer_returned = session.variables, session.context, self._returned
         parameters = {
-            name: Value(logic=f"parameter {place}") for place, name in enumerate(heading.parameters)
+            name: Value(logic=f"parameter {index}") for index, name in enumerate(heading.parameters)
         }
-        session.variables, session.routine = session.variables | parameters, heading.name
+        session.variables = outer_variables | parameters
+        session.context = replace(outer_context, routine=heading.name, in_function=heading.is_function)
         returned: list[Result] = []
         self._returned, self._trigger_table = returned, heading.table
-        self._bind_trigger_rows(routine)
-        was_in_function, session.in_function = session.in_function, heading.is_function
+        bind_trigger_rows(heading, session)
         with self._inside():
             self._run(routine.body)
-        if heading.is_function and (result := self._variables.returned(returned, self._outputs(heading))):
-            session.functions.define(heading.name, len(parameters), result, is_temporary=heading.is_temporary)
-        session.variables, session.routine, session.ctes, self._returned = before
-        session.in_function, self._trigger_table = was_in_function, ()
-
-    def _outputs(self, heading: Heading) -> list[str]:
-        is_row = heading.row_type and not heading.outputs and self._session.dialect.family == "postgres"
-        table = self._session.catalog.find(heading.row_type) if is_row else None
-        return [field.name for field in table.fields or ()] if table else heading.outputs
-
-    def _bind_trigger_rows(self, routine: Routine) -> None:
-        session = self._session
-        if routine.heading.table:
-            source = TableSource(session, *session.table(routine.heading.table))
-            rows = Result(source.columns(session.place()), source.rows, source.starred)
-            session.ctes = {"inserted": rows, "deleted": rows}
-            row = row_of(rows.columns)
-        elif session.dialect.family == "postgres" and routine.heading.is_function:
-            row = Value(logic="row").doubted(
-                diagnostics.unsupported("A trigger function's row", session.place())
-            )
-        else:
-            return
-        session.variables |= {"new": row, "old": row}
+        if heading.is_function:
+            define_function(heading, returned, session)
+        session.variables, session.context, self._returned = outer_variables, outer_context, outer_returned
+        self._trigger_table = ()
 
     def _declaration(self, declaration: Declaration) -> None:
-        self._guarded(declaration.span, lambda: self._variables.declare(declaration.span))
+        self._attempt(declaration.span, lambda: self._variables.declare(declaration.span))
 
     def _foreign(self, foreign: Foreign) -> None:
         what = f"A routine in {foreign.language.title()}"
@@ -201,42 +171,59 @@ class Runner:
         at = Location(session.script.file, unclosed.line)
         session.begin(unclosed.span)
         doubt = diagnostics.syntax_error("A quote or a comment is never closed", session.dialect.name, at)
-        self._statements.give_up(unclosed.span, doubt, has_result=True)
+        give_up(unclosed.span, doubt, session, has_result=True)
 
     def _too_deep(self, node: TooDeep) -> None:
         self._session.begin(node.span)
         doubt = diagnostics.over_limit(f"This block nests over {MAX_NESTING} deep", self._session.place())
-        self._statements.give_up(node.span, doubt)
+        give_up(node.span, doubt, self._session)
 
     # --- Single statements ---
 
     def _span(self, span: TokenSpan) -> None:
         session = self._session
-        if not session.search_path.follow(span):
-            action = _ACTIONS.get(kind_of(span, session.dialect))
-            if action:
-                self._guarded(span, lambda: action(self, span))
+        if not session.search_path.follow(span) and (action := self._action_for(span)):
+            self._attempt(span, action)
         session.statements_read += 1
+
+    def _action_for(self, span: TokenSpan) -> Callable[[], None] | None:
+        """None for a statement that has no bearing on lineage."""
+        kind = kind_of(span, self._session.dialect)
+        # A variable may be called `exchange`.
+        if kind != "assignment" and (command := command_for(span)):
+            return partial(self._command, command, span)
+        if kind in _ACTIONS:
+            return partial(_ACTIONS[kind], self, span)
+        return None
+
+    def _command(self, command: Command, span: TokenSpan) -> None:
+        self._session.writer.change_catalog(partial(command, span, self._session))
 
     def _data(self, span: TokenSpan) -> None:
         session = self._session
-        statement = repaired(span, session.dialect, session.in_block)
-        if session.is_rehearsal and span.word(0) in ("CREATE", "ALTER", "COPY", "LOAD"):
-            return
+        statement = repaired(span, session.dialect, session.context.in_block)
         if span.word(0) == "INSERT" and span.find(["EXEC", "EXECUTE"]) < span.size:
             raise UnreadableError(diagnostics.unsupported("What INSERT ... EXEC inserts", session.place()))
         self._variables.note_assignments_within(span)
-        guard = session.guard
-        if statement.cursor:
-            session.guard = self._variables.cursor_result(statement.cursor).rows.including(guard)
-        try:
-            result = self._statements.read(statement, is_last=span is self._last)
-        finally:
-            session.guard = guard
+        with self._at_cursor(statement.cursor):
+            result = read_statement(statement, session, is_last=span is self._last)
         if result and statement.variables:
             self._variables.receive(statement.variables, result)
-            if session.dialect.family in ("postgres", "redshift"):
+            if session.dialect.select_into_sets_found:
                 session.assign("found", Value(logic=logic_of("found", [result.rows.logic]), rows=result.rows))
+
+    @contextmanager
+    def _at_cursor(self, cursor: str) -> Iterator[None]:
+        """With WHERE CURRENT OF, the cursor's query decides which rows are changed."""
+        session = self._session
+        outer = session.context
+        if cursor:
+            rows = self._variables.cursors.result(cursor).rows
+            session.context = replace(outer, guard=rows.including(outer.guard))
+        try:
+            yield
+        finally:
+            session.context = outer
 
     def _assignment(self, span: TokenSpan) -> None:
         if update := as_update(span, self._trigger_table):
@@ -247,87 +234,32 @@ class Runner:
         self._variables.use_cursor(span)
 
     def _return(self, span: TokenSpan) -> None:
-        start = 1 + (span.word(1) in ("QUERY", "NEXT") or span.says(1, "TABLE", "("))
+        start = 2 if span.word(1) in ("QUERY", "NEXT") or span.says(1, "TABLE", "(") else 1
         if span.word(start) == "EXECUTE":
             raise UnreadableError(diagnostics.dynamic_sql(self._session.place()))
         if start < span.size and self._returned is not None:
-            result, guard = self._variables.result(span.part(start)), self._session.guard
-            if guard is not NO_ROWS:
-                logic = logic_of("if", [guard.logic, result.rows.logic])
-                result = result._replace(rows=result.rows.including(guard)._replace(logic=logic))
-            self._returned.append(result)
+            result = self._variables.result(span.part(start))
+            self._returned.append(result._replace(rows=self._session.context.guarded(result.rows)))
+
+    def _call(self, span: TokenSpan) -> None:
+        self._calls.call(span)
+
+    def _sp_rename(self, span: TokenSpan) -> None:
+        self._command(alter.read_rename, span)
 
     def _execute(self, span: TokenSpan) -> None:
-        session = self._session
         if span.word(0) == "PREPARE":
             self._prepare(span)
-            return
-        place = 1 + (span.word(1) in ("IMMEDIATE", "("))
-        name, end = name_at(span, place + 3 * (span.word(3) == "="), session.dialect)
-        is_dynamic = bool(name) and name[-1].text.lower() == "sp_executesql"
-        is_call = session.dialect.family in ("tsql", "oracle") and place == 1 and not is_dynamic
-        if is_call and name and not name[-1].text.startswith("@"):
-            self._called(name, span.part(end))
         else:
-            self._dynamic(span, span.part(end if is_dynamic else place))
+            self._calls.execute(span)
 
     def _prepare(self, span: TokenSpan) -> None:
         start = span.find(["AS", "FROM"]) + 1
         if span.word(start) in ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"):
             self._data(span.part(start))
         else:
-            self._dynamic(span, span.part(start))
-        self._variables.prepared.add(span.variable(1)[0])
-
-    def _dynamic(self, span: TokenSpan, argument: TokenSpan) -> None:
-        """Only what the text starts with is known. If that names a table to write, the table is in doubt."""
-        session, doubt = self._session, diagnostics.dynamic_sql(self._session.place())
-        if argument.variable(0)[0] in self._variables.prepared:
-            return
-        into = argument.find(["INTO"])
-        self._variables.doubt([item.variable(0)[0] for item in argument.part(into + 1).split()], doubt)
-        nodes = structure_of(self._variables.sketch(argument.part(0, into)), session.dialect, span.line)
-        known = [
-            node if type(node) is TokenSpan else node[0]
-            for node in nodes
-            if type(node) in (TokenSpan, Unclosed)
-        ]
-        for sketch in known or [span.part(0, 0)]:
-            self._statements.give_up(sketch, doubt)  # type: ignore[arg-type]
-
-    def _call(self, span: TokenSpan) -> None:
-        name, end = name_at(span, int(span.word(0) in ("CALL", "PERFORM")), self._session.dialect)
-        if name and span.word(end) in ("(", ""):
-            self._called(name, span.part(end))
-
-    def _called(self, name: Any, arguments: TokenSpan) -> None:
-        first, last = name[0].text.lower(), name[-1].text.lower()
-        if first in _SYSTEM_PACKAGES or last in _SYSTEM_PROCEDURES or first in self._session.variables:
-            return
-        doubt = diagnostics.procedure_call(".".join(part.text for part in name), self._session.place())
-        outputs = [item for item in arguments.split() if item.word(item.size - 1) in ("OUT", "OUTPUT")]
-        self._variables.doubt([item.variable(item.size - 3)[0] for item in outputs], doubt)
-        if last not in self._routines or self._variables.mentioned(arguments).inputs:
-            self._session.report(doubt)
-
-    def _rename(self, span: TokenSpan) -> None:
-        session = self._session
-        pairs, kind = renames_in(span, session.dialect), sp_rename_kind(span)
-        if not pairs:
-            raise UnreadableError(diagnostics.unsupported("This rename", session.place()))
-        for old, new in pairs if not session.is_rehearsal else ():
-            if span.word(0) == "EXCHANGE":
-                session.builder.swap(session.table(old)[0], session.table(new)[0])
-            elif kind == "COLUMN" and len(old) > 1:
-                alter.rename_column(session.table(old[:-1])[0], old[-1].text, new[-1].text, session)
-            elif kind == "OBJECT":
-                alter.rename(old, new, session)
-
-    def _drop(self, span: TokenSpan) -> None:
-        for item in span.part(created_at(span)[1]).split():
-            name = name_at(item, 0, self._session.dialect)[0]
-            if name and not self._session.is_conditional:
-                self._session.forget(name)
+            self._calls.run_text(span, span.part(start))
+        self._calls.prepared.add(span.variable(1)[0])
 
 
 def _leaves(body: Sequence[ScriptNode]) -> bool:
@@ -356,6 +288,5 @@ _ACTIONS: dict[str, Callable[[Runner, TokenSpan], None]] = {
     "return": Runner._return,
     "execute": Runner._execute,
     "call": Runner._call,
-    "rename": Runner._rename,
-    "drop": Runner._drop,
+    "rename": Runner._sp_rename,
 }

@@ -1,6 +1,6 @@
-"""Variables and cursors. A variable stands for the query that set it."""
+"""Declaring, setting and reading variables. A variable stands for the query that set it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sqlglot import TokenType
 
@@ -10,31 +10,56 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.expressions import described
 from lineagekit.sql.parse.rewrites import Repaired
-from lineagekit.sql.parse.table_references import UNKNOWN_PART
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope, row_of
 from lineagekit.sql.query.sources import members_of
-from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open, values_of
+from lineagekit.sql.script.cursors import Cursors, is_query, query_result
+from lineagekit.sql.script.sketches import Sketches
+from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open
+from lineagekit.sql.state.session import Session
+from lineagekit.sql.state.writer import DiscardingWriter
 from lineagekit.sql.statements.create import declare_table
-from lineagekit.sql.statements.dispatch import Statements
+from lineagekit.sql.statements.dispatch import read_statement
 
 _ASSIGNING = (":=", "=", "DEFAULT")
-_MARKED = ("snowflake", "duckdb")
-"""Where `SET a = 1` makes a variable that is not read by its bare name."""
+_KEEPING_SOME = ("+", "-", "*", "/", ")", "]")
+"""Before `=`, these show that the old value counts too, as in `@a += 1` and `a[1] := 2`."""
+_MOST_DRY_RUNS = 8
 
 
 class Variables:
-    def __init__(self, statements: Statements) -> None:
-        self._statements, self._session = statements, statements.session
-        self._cursors: dict[str, TokenSpan] = {}
-        self._parameters: dict[str, list[str]] = {}
-        self._sketches: dict[str, str] = {}
-        self.prepared: set[str] = set()
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.cursors = Cursors(session)
+        self.sketches = Sketches()
+        self._is_settling = False
 
-    def reach(self) -> object:
+    def settle(self, one_round: Callable[[], None]) -> None:
+        """Make dry runs of a loop until no variable gains an input.
+
+        One that is set late in a round is read early in the next. The loops within need no dry runs of
+        their own meanwhile.
+        """
+        if self._is_settling:
+            return
+        session = self._session
+        writer, session.writer = session.writer, DiscardingWriter()
+        self._is_settling = True
+        for _ in range(_MOST_DRY_RUNS):
+            before = self._reach()
+            one_round()
+            if self._reach() == before:
+                break
+        self._is_settling = False
+        session.writer = writer
+
+    def _reach(self) -> dict[str, object]:
         """All that can grow as a loop goes round."""
-        variables = self._session.variables
-        return {name: ({e[:2] for e in v.inputs}, v.doubts, v.rows.inputs) for name, v in variables.items()}
+        reach: dict[str, object] = {}
+        for name, value in self._session.variables.items():
+            columns = {(edge.dataset, edge.column) for edge in value.inputs}
+            reach[name] = columns, value.doubts, value.rows.inputs
+        return reach
 
     def value(self, span: TokenSpan) -> Value:
         """The value of an expression. One that holds no query need not be parsed: it reads only variables."""
@@ -42,17 +67,17 @@ class Variables:
             return Value()
         has_query = any(token.token_type is TokenType.SELECT for token in span.tokens)
         try:
-            select = self._statements.parse(span.as_query() if not _is_query(span) else span)
+            select = self._session.parse(span if is_query(span) else span.as_query())
         except UnreadableError:
             if has_query:
                 raise
             return self.mentioned(span)
-        is_whole = _is_query(span) or select.args.get("from_") or len(select.expressions) != 1
+        is_whole = is_query(span) or select.args.get("from_") or len(select.expressions) != 1
         return described(select if is_whole else select.expressions[0], Scope(self._session))
 
     def mentioned(self, span: TokenSpan) -> Value:
         """A value computed from every variable that `span` names."""
-        names = dict.fromkeys(span.variable(place)[0] for place in range(span.size))
+        names = dict.fromkeys(span.variable(index)[0] for index in range(span.size))
         values = [self._session.variables[name] for name in names if name in self._session.variables]
         return computed(" ".join(names), [("transformation", value) for value in values])
 
@@ -61,107 +86,103 @@ class Variables:
         inner = span
         while inner.word(0) == "(" and inner.after_brackets(0) == inner.size:
             inner = inner.inside_brackets(0)
-        if _is_query(inner):
-            return self._statements.query(inner)
+        if is_query(inner):
+            return query_result(inner, self._session)
         if inner.word(0) == "EXECUTE":
             raise UnreadableError(diagnostics.dynamic_sql(self._session.place()))
         name, end = inner.variable(0)
-        if name in self._cursors:
+        if name in self.cursors.queries:
             self._pass_arguments(name, inner, end)
-            return self.cursor_result(name)
+            return self.cursors.result(name)
         return Result([("", self.value(inner))])
 
-    def returned(self, results: Sequence[Result], outputs: Sequence[str]) -> Result | None:
-        """What a function gives, whichever of its RETURNs it leaves by, and by the variables in `outputs`."""
-        assigned = [(name, self._session.variables.get(name, Value())) for name in outputs]
-        if any(value.inputs or value.doubts or value.rows.datasets for _, value in assigned):
-            results = [*results, Result(assigned)]
-        if not results:
-            return None
-        rows = RowDraft()
-        for result in results:
-            rows.add(result.rows)
-        whole = rows.finish()
-        names = outputs or [name for name, _ in results[0].columns]
-        doubt = diagnostics.unknown_positions("A function's result", self._session.place())
-        table = [
-            values_of(result.columns)
-            if len(result.columns) == len(names)
-            else aligned(result.columns, names, doubt)
-            for result in results
-        ]
-        merged = [_within(one_of("return", branches), whole) for branches in zip(*table, strict=True)]
-        return Result(list(zip(names, merged, strict=True)), whole)
-
     def declare(self, span: TokenSpan) -> None:
-        session = self._session
         while span.word(0) in ("OR", "REPLACE", "VARIABLE", "VAR") and span.word(1) not in _ASSIGNING:
             span = span.part(1)
-        name, end = span.variable(int(span.word(0) == "CURSOR"))
         if span.word(0) in ("TYPE", "PRAGMA", "SUBTYPE") and span.find(_ASSIGNING) == span.size:
             return
-        query = span.find(["FOR", "IS"]) + 1
-        if span.find(["CURSOR"]) < query <= span.size:
-            opening = span.find(["("])
-            listed = span.inside_brackets(opening).split() if opening < query else []
-            self._parameters[name] = [item.variable(0)[0] for item in listed]
-            self._cursors[name] = span.part(query)
-        elif session.dialect.family == "tsql" and (table := span.find(["TABLE"])) < span.size:
-            made = (TokenType.CREATE, "CREATE"), (TokenType.TABLE, "TABLE"), (TokenType.VAR, "t")
-            definitions = self._statements.parse(span.replacing(0, table + 1, *made)).this.expressions
-            declare_table((session.dialect.part(span.part(0, end).text, False),), definitions, session)
+        name, end = span.variable(1 if span.word(0) == "CURSOR" else 0)
+        query_start = span.find(["FOR", "IS"]) + 1
+        if span.find(["CURSOR"]) < query_start <= span.size:
+            self._declare_cursor(name, span, query_start)
+        elif self._session.dialect.has_table_variables and span.find(["TABLE"]) < span.size:
+            self._declare_table(span.part(0, end).text, span)
         else:
             names = [name]
             while span.word(end) == ",":
                 name, end = span.variable(end + 1)
                 names.append(name)
-            start = span.find(_ASSIGNING) + 1
-            for name in names:
-                if not session.is_rehearsal or name not in session.variables:
-                    session.variables[name] = Value(logic="null")
-                if start < span.size:
-                    self._set(name, span.part(start), is_fresh=not session.is_conditional)
+            self._declare_values(names, span.part(span.find(_ASSIGNING) + 1))
+
+    def _declare_cursor(self, name: str, span: TokenSpan, query_start: int) -> None:
+        opening = span.find(["("])
+        listed = span.inside_brackets(opening).split() if opening < query_start else []
+        self.cursors.parameters[name] = [item.variable(0)[0] for item in listed]
+        self.cursors.queries[name] = span.part(query_start)
+
+    def _declare_table(self, name: str, span: TokenSpan) -> None:
+        session = self._session
+        create_table = (TokenType.CREATE, "CREATE"), (TokenType.TABLE, "TABLE"), (TokenType.VAR, "t")
+        tree = session.parse(span.replacing(0, span.find(["TABLE"]) + 1, *create_table))
+        declare_table((session.dialect.part(name, False),), tree.this.expressions, session)
+
+    def _declare_values(self, names: Sequence[str], initial: TokenSpan) -> None:
+        session = self._session
+        for name in names:
+            # A dry run keeps what the earlier rounds of its loop have found.
+            if not self._is_settling or name not in session.variables:
+                session.variables[name] = Value(logic="null")
+            if initial.tokens:
+                self._set(name, initial, is_fresh=not session.context.is_conditional)
 
     def assign(self, span: TokenSpan) -> None:
         """`SET a = 1, b = 2`, `SET (a, b) = ...`, `LET a := 1` and `a := 1`."""
         head = span.word(0)
         if head == "LET" or (head == "SET" and span.find(["CURSOR"]) < span.size):
             self.declare(span.part(1))
+        elif head == "SET":
+            says_variable = span.word(1) in ("VARIABLE", "VAR") and span.word(2) not in _ASSIGNING
+            rest = span.part(2 if says_variable else 1)
+            items = rest.split() if self._session.dialect.set_takes_a_list else [rest]
+            for item in items:
+                self._assign_item(item, is_set=True)
+        else:
+            self._assign_item(span, is_set=False)
+
+    def _assign_item(self, item: TokenSpan, *, is_set: bool) -> None:
+        equals = item.find([":=", "="])
+        names, right = self._targets(item.part(0, equals), is_set=is_set), item.part(equals + 1)
+        if not names or not right.tokens:
             return
-        if head == "SET":
-            span = span.part(1 + (span.word(1) in ("VARIABLE", "VAR") and span.word(2) not in _ASSIGNING))
-        for item in (
-            span.split() if head == "SET" and self._session.dialect.family in ("mysql", "spark") else [span]
-        ):
-            equals = item.find(_ASSIGNING[:2])
-            names = self._targets(item.part(0, equals), is_set=head == "SET")
-            if not names or equals + 1 >= item.size:
-                continue
-            if len(names) > 1:
-                self.receive(names, self._row(item.part(equals + 1)))
-            else:
-                is_adding = item.word(equals - 1) in ("+", "-", "*", "/", ")", "]")
-                self._set(names[0], item.part(equals + 1), is_adding=is_adding)
+        if len(names) > 1:
+            self.receive(names, self._row(right))
+        else:
+            self._set(names[0], right, is_adding=item.word(equals - 1) in _KEEPING_SOME)
 
     def assigned_by(self, span: TokenSpan) -> list[str]:
         """The variables that a statement which could not be read may have set."""
-        if span.word(0) in ("FETCH", "SELECT"):
-            start = span.find(["INTO"]) + 1 if span.word(0) == "FETCH" else 1
+        head, known = span.word(0), self._session.variables
+        if head in ("FETCH", "SELECT"):
+            start = span.find(["INTO"]) + 1 if head == "FETCH" else 1
             names = [item.variable(0)[0] for item in span.part(start).split()]
-            return [name for name in names if name in self._session.variables]
+            return [name for name in names if name in known]
         equals = span.find(_ASSIGNING)
-        start = int(span.word(0) in ("SET", "LET"))
-        is_assignment = equals < span.size and (start or span.variable(0)[0] in self._session.variables)
-        return self._targets(span.part(start, equals), is_set=span.word(0) == "SET") if is_assignment else []
+        if equals == span.size:
+            return []
+        if head in ("SET", "LET"):
+            return self._targets(span.part(1, equals), is_set=head == "SET")
+        if span.variable(0)[0] in known:
+            return self._targets(span.part(0, equals), is_set=False)
+        return []
 
     def note_assignments_within(self, span: TokenSpan) -> None:
-        """MySQL's `SELECT @prev, @prev := a` carries a value from row to row, in no set order."""
-        if self._session.dialect.family == "mysql" and ":=" in self._session.sql:
-            names = [span.variable(p - 2)[0] for p in range(2, span.size) if span.word(p) == ":="]
-            doubt = diagnostics.unsupported(
-                "A variable that a query both sets and reads", self._session.place()
-            )
-            self.doubt([name for name in names if name.startswith("@")], doubt)
+        """`SELECT @prev, @prev := a` carries a value from row to row, in no set order."""
+        session = self._session
+        if not session.dialect.expressions_set_variables or ":=" not in session.statement.sql:
+            return
+        names = [span.variable(index - 2)[0] for index in range(2, span.size) if span.word(index) == ":="]
+        doubt = diagnostics.unsupported("A variable that a query both sets and reads", session.place())
+        self.doubt([name for name in names if name.startswith("@")], doubt)
 
     def doubt(self, names: Iterable[str], doubt: Doubt) -> None:
         for name in names:
@@ -174,7 +195,8 @@ class Variables:
             values = [row_of(columns)]
         elif len(names) == 1:
             # It may be a record of one field, or that field's value.
-            values = [columns[0][1]._replace(fields=columns[0][1].fields or dict(columns))]
+            [(_, only)] = columns
+            values = [only._replace(fields=only.fields or dict(columns))]
         else:
             doubt = diagnostics.unknown_positions("INTO", session.place())
             if len(columns) != len(names) and not is_open(columns):
@@ -183,7 +205,7 @@ class Variables:
                 )
             values = aligned(columns, names, doubt)
         for name, value in zip(names, values, strict=True):
-            self._store(name, _within(value, result.rows))
+            self._store(name, taken_from(value, result.rows))
 
     def iterate(self, names: Sequence[str], source: TokenSpan) -> Rows:
         """Set a loop's variables, and return what decides how often it runs."""
@@ -203,91 +225,68 @@ class Variables:
         if span.word(0) == "OPEN":
             name, end = span.variable(1)
             if (query := span.find(["FOR"]) + 1) < span.size:
-                self._cursors[name] = span.part(query)
-                self.cursor_result(name)
+                self.cursors.queries[name] = span.part(query)
+                self.cursors.result(name)
             self._pass_arguments(name, span, end)
         elif (into := span.find(["INTO"])) < span.size:
-            names = (span.variable(place)[0] for place in range(1, into))
-            cursor = next((name for name in names if name in self._cursors), "")
+            names = (span.variable(index)[0] for index in range(1, into))
+            cursor = next((name for name in names if name in self.cursors.queries), "")
             targets = span.part(into + 1, span.find(["LIMIT"], into))
-            self.receive(self._targets(targets, is_set=False), self.cursor_result(cursor))
-
-    def cursor_result(self, name: str) -> Result:
-        session = self._session
-        query = self._cursors.get(name)
-        if query is None:
-            raise UnreadableError(
-                diagnostics.unsupported("A cursor that is not declared here", session.place())
-            )
-        if query.word(0) != "(" and not _is_query(query):
-            if query.variable(0)[0] in self._cursors.keys() - {name}:
-                return self.cursor_result(query.variable(0)[0])
-            raise UnreadableError(diagnostics.dynamic_sql(session.place()))
-        for parameter in self._parameters.get(name, ()):
-            session.variables.setdefault(parameter, Value(logic="parameter"))
-        ends = [
-            p
-            for p in query.outside_brackets()
-            if query.word(p) == "FOR" and query.word(p + 1) in ("READ", "UPDATE")
-        ]
-        return self._statements.query(query.part(0, ends[0]) if ends else query)
-
-    def sketch(self, span: TokenSpan) -> str:
-        """The text that an expression of strings and variables makes, as far as that is known."""
-        pieces: list[str] = []
-        for place in range(span.size):
-            text = span.string(place)
-            if text is None and span.word(place - 1) not in ("@", ":", "$"):
-                text = self._sketches.get(span.variable(place)[0])
-            if text is not None:
-                pieces.append(text)
-            elif pieces and pieces[-1] != UNKNOWN_PART and span.word(place).replace("_", "").isalnum():
-                is_known = (
-                    span.word(place - 1) in ("@", ":", "$") and span.variable(place - 1)[0] in self._sketches
-                )
-                pieces += [] if is_known else [UNKNOWN_PART]
-        text = "".join(pieces)[:100_000]
-        return text.replace("%I", UNKNOWN_PART).replace("%s", UNKNOWN_PART).replace("%L", UNKNOWN_PART)
+            self.receive(self._targets(targets, is_set=False), self.cursors.result(cursor))
 
     def _pass_arguments(self, cursor: str, span: TokenSpan, opening: int) -> None:
         arguments = span.inside_brackets(opening).split() if span.word(opening) == "(" else []
-        for name, argument in zip(self._parameters.get(cursor, ()), arguments, strict=False):
+        for name, argument in zip(self.cursors.parameters.get(cursor, ()), arguments, strict=False):
             self._session.variables[name] = self.value(argument)
 
     def _targets(self, span: TokenSpan, *, is_set: bool) -> list[str]:
-        mark = "@" if is_set and self._session.dialect.family in _MARKED else ""
+        """The variables, or members of records, that the left side of an assignment names."""
         names = []
-        for item in (span.inside_brackets(0) if span.word(0) == "(" else span).split():
+        for item in _unbracketed(span).split():
             name, end = item.variable(0)
-            names.append(mark + name + (f".{item.variable(end + 1)[0]}" if item.word(end) == "." else ""))
-        family, known = self._session.dialect.family, self._session.variables
-        # Elsewhere, SET of a name that was never declared chooses a setting.
-        is_setting = is_set and family not in _MARKED and len(names) == 1 and names[0][:1] != "@"
-        return [] if is_setting and names[0].partition(".")[0] not in known else names
+            if item.word(end) == ".":
+                name += "." + item.variable(end + 1)[0]
+            names.append(name)
+        if is_set and self._session.dialect.set_declares_variables:
+            return [f"@{name}" for name in names]
+        if is_set and len(names) == 1 and self._is_setting(names[0]):
+            return []
+        return names
+
+    def _is_setting(self, name: str) -> bool:
+        """SET of a name that was never declared chooses a setting."""
+        return not name.startswith("@") and name.partition(".")[0] not in self._session.variables
 
     def _row(self, span: TokenSpan) -> Result:
-        inner = span.inside_brackets(0) if span.word(0) == "(" else span
-        if _is_query(inner) or len(inner.split()) > 1:
-            return self._statements.query(inner if _is_query(inner) else inner.as_query())
-        return Result(members_of(self.value(span), self._session, self._session.place()))
+        session, inner = self._session, _unbracketed(span)
+        if is_query(inner):
+            return query_result(inner, session)
+        if len(inner.split()) > 1:
+            return query_result(inner.as_query(), session)
+        return Result(members_of(self.value(span), session, session.place()))
 
     def _set(self, name: str, span: TokenSpan, *, is_fresh: bool = False, is_adding: bool = False) -> None:
         session = self._session
-        inner = span.inside_brackets(0) if span.word(0) == "(" else span
+        inner = _unbracketed(span)
         if inner.word(0) in ("EXECUTE", "CALL"):
-            self._sketches[name] = self.sketch(inner)
+            self.sketches.assign(name, self.sketches.of(inner))
             raise UnreadableError(diagnostics.dynamic_sql(session.place()))
         if inner.word(0) in ("INSERT", "UPDATE", "DELETE", "MERGE", "CREATE"):
-            self._statements.read(Repaired(inner), is_last=False)
+            read_statement(Repaired(inner), session)
             return
-        if _is_query(inner):
-            self._cursors[name] = inner
-        value, text = self.value(span), self.sketch(span)
+        if is_query(inner):
+            self.cursors.queries[name] = inner
+        value, text = self.value(span), self.sketches.of(span)
         if is_fresh:
             session.variables.pop(name, None)
         self._store(name, value, is_adding)
-        self._sketches[name] = (self._sketches.get(name, "") if is_adding else "") + text
-        if span.size == 1 and span.string(0) is not None and not session.is_conditional and not is_adding:
+        self.sketches.assign(name, text, is_adding=is_adding)
+        if (
+            span.size == 1
+            and span.string(0) is not None
+            and not session.context.is_conditional
+            and not is_adding
+        ):
             session.texts[name] = text
 
     def _store(self, name: str, value: Value, is_adding: bool = False) -> None:
@@ -295,17 +294,17 @@ class Variables:
         if member:
             earlier = self._session.variables.get(record, Value())
             kept = earlier.fields or {}
-            if member in kept and self._session.is_conditional:
+            if member in kept and self._session.context.is_conditional:
                 value = one_of("either", [kept[member], value])
             self._session.variables[record] = struct_of({**kept, member: value})._replace(rows=earlier.rows)
         else:
             self._session.assign(name, value, adding=is_adding)
 
 
-def _is_query(span: TokenSpan) -> bool:
-    return span.word(0) in ("SELECT", "WITH")
+def _unbracketed(span: TokenSpan) -> TokenSpan:
+    return span.inside_brackets(0) if span.word(0) == "(" else span
 
 
-def _within(value: Value, rows: Rows) -> Value:
+def taken_from(value: Value, rows: Rows) -> Value:
     """A value taken from a query: which rows that has decides it too."""
     return value._replace(rows=value.rows.including(rows), logic=logic_of("taken", [value.logic, rows.logic]))

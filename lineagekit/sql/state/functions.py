@@ -42,19 +42,23 @@ class Functions:
 
     def result(self, written: str, arguments: int, at: Location) -> Result | None:
         """What a call gives. `written` is the function's name, after its schema if the call names one."""
-        *_, qualifier, name = "", *written.lower().split(".")
+        path, _, name = written.lower().rpartition(".")
+        qualifier = path.rpartition(".")[2]
         known = self._overloads(name)
         fitting = [key for key in sorted(known) if not qualifier or _may_be_in(key, qualifier)]
         fitting = [key for key in fitting if key.endswith(f"/{arguments}")] or fitting
         results = [Result(list(known[key].columns), known[key].rows) for key in fitting]
-        return _any_of(results, name, at) if len(results) > 1 else next(iter(results), None)
+        if len(results) > 1:
+            return _any_of(results, name, at)
+        return results[0] if results else None
 
     def _overloads(self, name: str) -> Mapping[str, Relation]:
         return self._private.get(name) or self._builder.overloads(name)
 
 
 def _may_be_in(key: str, schema: str) -> bool:
-    return key.split(".")[-2:-1] in ([], [schema])
+    *qualifiers, _ = key.split(".")
+    return not qualifiers or qualifiers[-1] == schema
 
 
 def _any_of(results: list[Result], name: str, at: Location) -> Result:
@@ -64,8 +68,8 @@ def _any_of(results: list[Result], name: str, at: Location) -> Result:
     for result in results:
         rows.add(result.rows)
         for label, value in result.columns:
-            values.setdefault(label if len(result.columns) > 1 else results[0].columns[0][0], []).append(
-                value
-            )
+            # Functions of one value share a column, whatever each calls it.
+            shared_label = label if len(result.columns) > 1 else results[0].columns[0][0]
+            values.setdefault(shared_label, []).append(value)
     rows.doubts |= {doubt}
     return Result([(label, any_of(candidates, doubt)) for label, candidates in values.items()], rows.finish())

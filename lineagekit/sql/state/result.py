@@ -1,7 +1,6 @@
 """The result of a query, and what can be done with one whose columns cannot all be listed."""
 
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
 from typing import NamedTuple
 
 from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, ROW_INPUTS_AS, Rows, Value, logic_of, one_of
@@ -12,9 +11,6 @@ from lineagekit.sql.dialects import Implied
 
 Columns = list[tuple[str, Value]]
 """An unnamed column has the name "". Each `*` stands for the columns of one table that has no schema."""
-
-_new = tuple.__new__
-_NAME, _VALUE = itemgetter(0), itemgetter(1)
 
 
 class Result(NamedTuple):
@@ -68,17 +64,15 @@ class RowDraft:
         return self.logic[0]
 
     def finish(self) -> Rows:
-        return _new(
-            Rows, (frozenset(self.inputs), frozenset(self.datasets), self.doubts, self.logic_so_far())
-        )
+        return Rows(frozenset(self.inputs), frozenset(self.datasets), self.doubts, self.logic_so_far())
 
 
 def values_of(columns: Columns) -> list[Value]:
-    return list(map(_VALUE, columns))
+    return [value for _, value in columns]
 
 
 def is_open(columns: Columns) -> bool:
-    return STAR in map(_NAME, columns)
+    return any(name == STAR for name, _ in columns)
 
 
 def any_of(candidates: Sequence[Value], doubt: Doubt) -> Value:
@@ -102,7 +96,7 @@ def aligned(columns: Columns, names: Sequence[str], doubt: Doubt) -> list[Value]
 
 def _run_before_star(first: Sequence[str], second: Sequence[str]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
-    return next((place for place, pair in pairs if STAR in pair), min(len(first), len(second)))
+    return next((index for index, pair in pairs if STAR in pair), min(len(first), len(second)))
 
 
 def stored_columns(columns: Columns) -> Columns:

@@ -1,6 +1,7 @@
 """What a script has set up so far, and the way from its statements to the graph."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal
 
 from sqlglot import exp
@@ -8,31 +9,33 @@ from sqlglot import exp
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
+from lineagekit.model.build.values import NO_ROWS, Rows, Value, one_of
 from lineagekit.model.datasets import Step
-from lineagekit.model.diagnostics import Diagnostic, Doubt, Location
+from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.names import TableName, spell_name, split_name
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql import diagnostics
-from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
-from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of, tools_for
+from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of
 from lineagekit.sql.names import name_of_table, path_of_table
-from lineagekit.sql.parse.source_text import written_before
+from lineagekit.sql.parse.parser import Parser
 from lineagekit.sql.parse.table_names import SearchPath
 from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.state.context import Context
 from lineagekit.sql.state.functions import Functions
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
+from lineagekit.sql.state.statement import Statement
+from lineagekit.sql.state.writer import GraphWriter, Writer
 
 Use = Literal["table", "scalar", "exists"]
 """What a query is for: its rows and columns, one value, or only whether it has rows."""
 
-_LONGEST_EXPRESSION = 4_000
-_MYSQL_CIPHERS = ("encode", "decode")
+_TEMPORARY_SCHEMAS = ("pg_temp", "temp", "tempdb", "_session")
 
 
 class Session:
-    """One script's temporary tables, search path and variables, and the statement being read."""
+    """One script's temporary tables, search path, variables and functions."""
 
     # Expressions, queries and statements hold each other. These let the lower modules call the higher.
     read_query: Callable[[exp.Expression, Any, Use], Result]
@@ -41,121 +44,75 @@ class Session:
 
     def __init__(self, script: SqlScript, builder: GraphBuilder) -> None:
         self.script, self.builder, self.catalog = script, builder, builder.catalog
+        self.writer: Writer = GraphWriter(builder)
         self.dialect = find_dialect(script.dialect)
-        built_in = _MYSQL_CIPHERS if self.dialect.family == "mysql" else ()
-        ciphers = script.ciphers._replace(wrappers=script.ciphers.wrappers.union(built_in))
+        ciphers = script.ciphers._replace(wrappers=script.ciphers.wrappers | self.dialect.ciphers)
         self.secrets = SqlSecrets(script.text, self.dialect.quoting, script.secrets, ciphers)
+
         self.search_path = SearchPath(self.dialect)
         self.temporaries: dict[tuple[str, ...], CatalogEntry] = {}
         self.variables: dict[str, Value] = {}
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
         self.functions = Functions(builder)
-        self.ctes: dict[str, Result] = {}
-        """What every query here can read, such as a trigger's `inserted`."""
-        self.routine = ""
-        self.in_block = self.in_function = False
+
         self.statements_read = 0
+        self.results_stored = 0
+        self.written: set[str] = set()
+        """The names of the datasets that the script has written."""
         self.results: list[Relation] | None = None
         """Where the results of bare queries go, if they are not to be stored."""
         self.only_line: int | None = None
         """The line of all of the SQL, if it is a string in a program."""
-        self.guard = NO_ROWS
-        """What decides whether, and how often, the present statement runs."""
-        self.is_conditional = False
-        self.is_rehearsal = False
-        """Only variables are being worked out: nothing is stored or reported."""
-        self.rereading = 0
-        self.written: list[CatalogEntry] = []
-        self.span = TokenSpan([], "", script.first_line - 1)
-        self.sql = ""
-        self.mentions_columns = False
-        """Only then need each select item be searched for `COLUMNS(...)`."""
-        self._has_secrets = self._has_angled_types = False
-        self._mistakes: dict[Doubt, None] = {}
-        self._written_before = 0
+
+        self.context = Context()
+        self.statement = Statement(TokenSpan([], "", script.first_line - 1), self.dialect, self.secrets)
 
     # --- The present statement ---
 
     def begin(self, span: TokenSpan) -> None:
-        self.span, self._written_before, self.rereading = span, len(self.written), 0
-        text = span.text
-        self.sql = self.secrets.hidden(text)
-        self._has_secrets = self.sql != text
-        lower = text.lower()
-        self.mentions_columns = "columns" in lower
-        # The comma in `STRUCT<a INT, b INT>` would be taken for the end of an item.
-        self._has_angled_types = "<" in text and ("struct<" in lower or "map<" in lower)
+        self.statement = Statement(span, self.dialect, self.secrets)
 
     def end(self) -> None:
         """Report the mistakes that reached no stored column, such as those in an unused CTE."""
-        dataset = self.written[-1].name if len(self.written) > self._written_before else None
-        for mistake in self._mistakes:
-            self.report(mistake, dataset)
-        self._mistakes.clear()
+        written = self.statement.last_written
+        for mistake in self.statement.mistakes:
+            self.report(mistake, written.name if written else None)
 
-    def line_of(self, node: Any) -> int:
-        if isinstance(node, exp.Expression):
-            if line := node.meta.get("line"):
-                return self.span.offset + int(line)
-            for descendant in node.dfs():
-                if line := descendant.meta.get("line"):
-                    return self.span.offset + int(line)
-        return self.span.line
+    def parse(self, span: TokenSpan) -> Any:
+        """The tree of the present statement, or of a part of it. Raises `UnreadableError`."""
+        return Parser(self.dialect, self.script.file, self.functions).parse(span, self.statement.sql)
 
-    def place(self, node: Any = None) -> Location:
-        return Location(self.script.file, self.only_line or self.line_of(node))
-
-    def text_of(self, node: Any) -> str | None:
-        """`node` on one line. Writing it may change it, so it is copied if it will be read again."""
-        try:
-            text = tools_for(self.dialect).generator.sql(node.copy() if self.rereading else node)
-        except (*SQLGLOT_FAULTS, RecursionError):
-            return None
-        return self._fit_to_store(text)
-
-    def text_and_line(self, node: exp.Expression, alias: exp.Expression | None) -> tuple[str | None, int]:
-        """As the user wrote it if an alias tells where it ends; else as sqlglot writes it."""
-        if alias and not self._has_angled_types and (written := written_before(alias, self.span)):
-            return self._fit_to_store(written[0]), written[1]
-        line = self.line_of(node)
-        return self.text_of(node), line
-
-    def _fit_to_store(self, text: str) -> str:
-        text = self.secrets.hidden(text) if self._has_secrets else text
-        text = " ".join(text.split()) if "\n" in text else text
-        return text if len(text) <= _LONGEST_EXPRESSION else text[:_LONGEST_EXPRESSION] + " ..."
+    def place(self, node: exp.Expression | None = None) -> Location:
+        return Location(self.script.file, self.only_line or self.statement.line_of(node))
 
     def mistake(self, doubt: Doubt) -> Doubt:
         """Note an error in the user's SQL, to be reported whether or not it reaches a column."""
-        self._mistakes[doubt] = None
+        self.statement.mistakes[doubt] = None
         return doubt
 
     def report(self, doubt: Doubt, dataset: str | None = None) -> None:
-        if not self.is_rehearsal:
-            found = doubt.diagnostic
-            self.builder.report(
-                Diagnostic(found.severity, found.code, found.message, found.file, found.line, dataset)
-            )
+        self.writer.report(replace(doubt.diagnostic, dataset=dataset))
 
     # --- Tables ---
 
-    def table_name(self, node: Any) -> TableName:
+    def table_name(self, node: exp.Expression) -> TableName:
         this = node.args.get("this")
-        if type(this) in (exp.Identifier, exp.Dot) or (
-            type(this) is exp.Parameter and self.dialect.family == "tsql"
-        ):
+        is_table_variable = type(this) is exp.Parameter and self.dialect.has_table_variables
+        if type(this) in (exp.Identifier, exp.Dot) or is_table_variable:
             return name_of_table(node, self.dialect)
         if type(this) is exp.Var:
             return (self.dialect.part(this.name, False),)
-        is_call = type(this).__name__ in ("DynamicIdentifier", "Anonymous")
-        argument = next(this.iter_expressions(), None) if is_call and this else this
-        text = self.constant_text(argument)
+        if this and type(this).__name__ in ("DynamicIdentifier", "Anonymous"):
+            # As in `IDENTIFIER('t')`.
+            this = next(this.iter_expressions(), None)
+        text = self.constant_text(this)
         if text is None:
             raise UnreadableError(diagnostics.dynamic_sql(self.place(node)))
-        return (self.dialect.part(text, False),) if text[:1] == "@" or "/" in text else split_name(text)
+        is_stage_or_path = text.startswith("@") or "/" in text
+        return (self.dialect.part(text, False),) if is_stage_or_path else split_name(text)
 
-    def table(self, name: TableName, node: Any = None) -> tuple[CatalogEntry, Doubt | None]:
+    def table(self, name: TableName, node: exp.Expression | None = None) -> tuple[CatalogEntry, Doubt | None]:
         """The dataset that a statement reads or changes, and any doubt that it is the right one."""
         if self.temporaries and (entry := self.temporaries.get(_temporary_key(name))):
             return entry, None
@@ -173,7 +130,9 @@ class Session:
                 doubt = diagnostics.unknown_search_path(
                     name[-1].text, map(spell_name, candidates), self.place(node)
                 )
-        return entry, entry.ambiguity(*self.place(node)) if entry.ambiguous_between else doubt
+        if entry.ambiguous_between:
+            doubt = entry.ambiguity(*self.place(node))
+        return entry, doubt
 
     def file(self, path: str) -> CatalogEntry:
         return self.catalog.at(path)
@@ -231,20 +190,25 @@ class Session:
         """Set a variable. In a branch or a loop it may as well keep the value that it had."""
         name = name.lower()
         earlier = self.variables.get(name)
-        if self.guard is not NO_ROWS:
-            value = value._replace(rows=value.rows.including(self.guard))
-        if earlier and (adding or self.is_conditional):
-            has_nothing = not earlier.inputs and not earlier.doubts and value.fields
-            value = value if has_nothing else one_of("either", [earlier, value])
+        if self.context.guard is not NO_ROWS:
+            value = value._replace(rows=value.rows.including(self.context.guard))
+        if earlier and (adding or self.context.is_conditional):
+            fills_empty_record = value.fields and not earlier.inputs and not earlier.doubts
+            if not fills_empty_record:
+                value = one_of("either", [earlier, value])
         self.variables[name] = value
         self.texts.pop(name, None)
 
-    def constant_text(self, node: Any) -> str | None:
+    def constant_text(self, node: exp.Expression | None) -> str | None:
         """The string that `node` surely is."""
+        if node is None:
+            return None
         if type(node) in (exp.Literal, exp.RawString, exp.National):
             return str(node.name)
-        if type(node) in (exp.Parameter, exp.Placeholder, exp.Column):
-            return self.texts.get("@" * (type(node) is exp.Parameter) + node.name.lower())
+        if type(node) is exp.Parameter:
+            return self.texts.get(f"@{node.name.lower()}")
+        if type(node) in (exp.Placeholder, exp.Column):
+            return self.texts.get(node.name.lower())
         if type(node) is exp.Anonymous and node.name.lower() == "getvariable" and node.expressions:
             return self.texts.get(f"@{node.expressions[0].name.lower()}")
         if type(node) is exp.DPipe:
@@ -255,37 +219,25 @@ class Session:
     # --- Storing ---
 
     def step(self) -> Step:
-        name = self.routine or self.script.name
-        return Step("sql", self.script.file, self.span.line, name, self.sql, self.dialect.name)
+        name, statement = self.context.routine or self.script.name, self.statement
+        return Step("sql", self.script.file, statement.span.line, name, statement.sql, self.dialect.name)
 
     def create(self, entry: CatalogEntry, result: Result) -> None:
         """Store a result that is the whole dataset."""
         columns = stored_columns(result.columns)
         self.write(entry, columns, result.rows)
-        if not self.is_rehearsal:
-            fields = fields_of(columns)
-            for place, (name, _) in enumerate(result.columns if len(result.columns) == len(fields) else ()):
-                if (
-                    type(name) is Implied
-                    and all(name != other.key for other in fields)
-                    and name not in dict(columns)
-                ):
-                    fields[place] = fields[place]._replace(key=str(name))
-            self.catalog.set_fields(entry, fields)
+        self.writer.set_fields(entry, _with_implied_names(fields_of(columns), result.columns))
 
     def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""
-        if self.is_rehearsal:
-            return
-        if self.guard is not NO_ROWS:
-            rows = rows.including(self.guard)._replace(logic=logic_of("if", [self.guard.logic, rows.logic]))
-        if self._mistakes:
+        rows = self.context.guarded(rows)
+        if mistakes := self.statement.mistakes:
+            # The graph reports those that reach a dataset.
             for doubt in rows.doubts.union(*(value.doubts | value.rows.doubts for _, value in columns)):
-                self._mistakes.pop(doubt, None)
-        self.written.append(entry)
-        self.builder.write(
-            entry, Relation([(str(name), value) for name, value in columns], rows), self.step()
-        )
+                mistakes.pop(doubt, None)
+        self.statement.last_written = entry
+        self.written.add(entry.name)
+        self.writer.write(entry, Relation([(str(name), value) for name, value in columns], rows), self.step())
 
 
 def fields_of(columns: Columns) -> list[Field]:
@@ -295,6 +247,17 @@ def fields_of(columns: Columns) -> list[Field]:
     ]
 
 
+def _with_implied_names(fields: list[Field], selected: Columns) -> list[Field]:
+    """A column that is stored as `_col_1` can still be read as `count`, unless that name is taken."""
+    if len(fields) != len(selected):
+        return fields
+    fields = list(fields)
+    for index, (name, _) in enumerate(selected):
+        if type(name) is Implied and all(name not in (field.name, field.key) for field in fields):
+            fields[index] = fields[index]._replace(key=str(name))
+    return fields
+
+
 def _temporary_key(name: TableName) -> tuple[str, ...]:
-    is_temporary_schema = len(name) > 1 and name[0].text.lower() in ("pg_temp", "temp", "tempdb", "_session")
+    is_temporary_schema = len(name) > 1 and name[0].text.lower() in _TEMPORARY_SCHEMAS
     return tuple(part.key or part.text.lower() for part in (name[-1:] if is_temporary_schema else name))

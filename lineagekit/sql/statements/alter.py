@@ -1,7 +1,5 @@
 """ALTER, RENAME and DROP: what changes the name or the columns of a table."""
 
-from typing import Any
-
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
@@ -10,30 +8,34 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
+from lineagekit.sql.parse.commands import renames_in, sp_rename_kind
+from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.table_names import name_at
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import (
     TableSource,
 )
 from lineagekit.sql.state.session import Session
-from lineagekit.sql.statements.create import as_listed, field_of
+from lineagekit.sql.statements.create import as_listed, field_of, require_table_or_view
 from lineagekit.sql.statements.generated import note_generated
-from lineagekit.sql.statements.targets import Target
+from lineagekit.sql.statements.targets import Target, table_and_list
 
 
-def read_alter(node: Any, scope: Scope) -> None:
+def read_alter(node: exp.Alter, scope: Scope) -> None:
     session = scope.session
-    name = session.table_name(node.this.this if type(node.this) is exp.Schema else node.this)
+    require_table_or_view(node, session)
+    table, listed = table_and_list(node.this)
+    name = session.table_name(table)
     for action in node.args.get("actions") or []:
         entry = session.table(name, node.this)[0]
         if isinstance(action, exp.Query):
             result = read_query(action, scope)
             session.catalog.set_kind(entry, "view")
-            session.create(
-                entry, result._replace(columns=as_listed(result.columns, node.this.expressions, session))
-            )
+            session.create(entry, result._replace(columns=as_listed(result.columns, listed, session)))
         elif type(action) is exp.AlterRename:
-            name = rename(name, session.table_name(action.this), session)
+            name = _rename(name, session.table_name(action.this), session)
         elif type(action) is exp.SwapTable:
             session.builder.swap(entry, session.table(session.table_name(action.this))[0])
         elif type(action) is exp.Delete:
@@ -44,13 +46,46 @@ def read_alter(node: Any, scope: Scope) -> None:
             _alter_columns(entry, action, scope)
 
 
-def rename(old: TableName, new: TableName, session: Session) -> TableName:
-    """A new name with no schema stays in the old one's, except where it means the present database."""
-    entry = session.table(old)[0]
-    if (
-        session.dialect.family not in ("mysql", "snowflake", "hive", "clickhouse")
-        or not session.search_path.schemas
-    ):
+def read_rename(span: TokenSpan, session: Session) -> None:
+    """`RENAME TABLE a TO b, c TO d`, and `EXEC sp_rename`."""
+    kind = sp_rename_kind(span)
+    for old, new in _pairs_of_names(span, session):
+        if kind == "COLUMN" and len(old) > 1:
+            entry, _ = session.table(old[:-1])
+            _rename_column(entry, old[-1].text, new[-1].text, session)
+        elif kind == "OBJECT":
+            _rename(old, new, session)
+
+
+def read_exchange(span: TokenSpan, session: Session) -> None:
+    """`EXCHANGE TABLES a AND b`."""
+    for first, second in _pairs_of_names(span, session):
+        session.builder.swap(session.table(first)[0], session.table(second)[0])
+
+
+def read_drop(span: TokenSpan, session: Session) -> None:
+    """A dropped table keeps its lineage. All that changes is what a temporary table's name means."""
+    if session.context.is_conditional:
+        return
+    _, start = created_at(span)
+    for item in span.part(start).split():
+        name, _ = name_at(item, 0, session.dialect)
+        if name:
+            session.forget(name)
+
+
+def _pairs_of_names(span: TokenSpan, session: Session) -> list[tuple[TableName, TableName]]:
+    pairs = renames_in(span, session.dialect)
+    if not pairs:
+        raise UnreadableError(diagnostics.unsupported("This rename", session.place()))
+    return pairs
+
+
+def _rename(old: TableName, new: TableName, session: Session) -> TableName:
+    """A new name with no schema stays in the old one's, except where it means the present schema."""
+    entry, _ = session.table(old)
+    moves = session.dialect.rename_moves_to_current_schema and session.search_path.schemas
+    if not moves:
         new = (*old[: max(len(old) - len(new), 0)], *new)
     is_private = entry in session.temporaries.values()
     session.forget(old)
@@ -58,14 +93,14 @@ def rename(old: TableName, new: TableName, session: Session) -> TableName:
     return new
 
 
-def _delete_where(entry: CatalogEntry, action: Any, outer: Scope) -> None:
+def _delete_where(entry: CatalogEntry, action: exp.Expression, outer: Scope) -> None:
     scope = Scope(outer.session, outer)
     scope.add(TableSource(scope.session, entry))
     decide_rows(scope, "filter", action.args.get("where"))
     Target(scope.session, entry).store(scope.rows.finish().after("delete"))
 
 
-def _alter_columns(entry: CatalogEntry, action: Any, scope: Scope) -> None:
+def _alter_columns(entry: CatalogEntry, action: exp.Expression, scope: Scope) -> None:
     session, args = scope.session, action.args
     if type(action) is exp.Schema:
         for definition in action.expressions:
@@ -74,23 +109,30 @@ def _alter_columns(entry: CatalogEntry, action: Any, scope: Scope) -> None:
         _put_column(entry, action, session)
         note_generated(entry, [action], session)
     elif type(action) is exp.RenameColumn:
-        rename_column(entry, session.dialect.name_of(action.this), args["to"].name, session)
+        _rename_column(entry, session.dialect.name_of(action.this), args["to"].name, session)
     elif type(action) is exp.Drop and action.text("kind").upper() in ("COLUMN", "COLUMNS"):
-        dropped = [*(args.get("tables") or []), *action.expressions, *filter(None, [action.this])]
-        for column in (
-            c for item in dropped for c in (item.expressions if type(item) is exp.Schema else [item])
-        ):
-            if known := _known_name(entry, session.dialect.name_of(column), session):
-                session.builder.drop_column(entry, known)
+        _drop_columns(entry, action, session)
     elif type(action).__name__ == "ModifyColumn":
         if old := args.get("rename_from"):
-            rename_column(entry, old.name, action.this.name, session)
+            _rename_column(entry, old.name, action.this.name, session)
         _put_column(entry, action.this, session)
     elif type(action) is exp.AlterColumn:
         _alter_column(entry, action, scope)
 
 
-def _alter_column(entry: CatalogEntry, action: Any, outer: Scope) -> None:
+def _drop_columns(entry: CatalogEntry, action: exp.Drop, session: Session) -> None:
+    # Where sqlglot puts the names depends on the dialect and on its version.
+    items = [*(action.args.get("tables") or []), *action.expressions]
+    if action.this:
+        items.append(action.this)
+    for item in items:
+        columns = item.expressions if type(item) is exp.Schema else [item]
+        for column in columns:
+            if known := _known_name(entry, session.dialect.name_of(column), session):
+                session.builder.drop_column(entry, known)
+
+
+def _alter_column(entry: CatalogEntry, action: exp.AlterColumn, outer: Scope) -> None:
     session, args = outer.session, action.args
     if using := args.get("using"):
         scope, target = Scope(session, outer), Target(session, entry)
@@ -98,12 +140,12 @@ def _alter_column(entry: CatalogEntry, action: Any, outer: Scope) -> None:
         target.put(session.dialect.name_of(action.this), described(using, scope), action.this)
         target.store(scope.rows.finish())
     if new := args.get("rename_to"):
-        rename_column(entry, action.name, new.name, session)
+        _rename_column(entry, action.name, new.name, session)
     if kind := args.get("dtype"):
         _put_column(entry, exp.ColumnDef(this=new or action.this, kind=kind), session)
 
 
-def rename_column(entry: CatalogEntry, old: str, new: str, session: Session) -> None:
+def _rename_column(entry: CatalogEntry, old: str, new: str, session: Session) -> None:
     if known := _known_name(entry, old, session):
         session.builder.rename_column(entry, known, str(new))
 
@@ -116,18 +158,18 @@ def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
     return session.spelling(entry.name, name) if source.is_open else None
 
 
-def _put_column(entry: CatalogEntry, definition: Any, session: Session) -> None:
+def _put_column(entry: CatalogEntry, definition: exp.Expression, session: Session) -> None:
     """Add a column, or give one a new type or position."""
     if entry.fields is None:
         return
     field, fields = field_of(definition, session), list(entry.fields)
     names = [known.name.lower() for known in fields]
-    place = len(fields)
+    index = len(fields)
     if field.name.lower() in names:
-        place = names.index(field.name.lower())
-        field = fields.pop(place)._replace(type=field.type, type_guessed=False)
-        del names[place]
+        index = names.index(field.name.lower())
+        field = fields.pop(index)._replace(type=field.type, type_guessed=False)
+        del names[index]
     if position := definition.args.get("position"):
         after = position.this.name.lower() if position.this else ""
-        place = names.index(after) + 1 if after in names else 0
-    session.catalog.set_fields(entry, [*fields[:place], field, *fields[place:]])
+        index = names.index(after) + 1 if after in names else 0
+    session.catalog.set_fields(entry, [*fields[:index], field, *fields[index:]])

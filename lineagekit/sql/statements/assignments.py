@@ -1,11 +1,10 @@
 """The SET clause of UPDATE, MERGE and an upsert."""
 
-from typing import Any
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, one_of
-from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
@@ -16,29 +15,48 @@ from lineagekit.sql.query.sources import (
     Source,
     members_of,
 )
+from lineagekit.sql.state.result import Columns, is_open, values_of
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements.targets import ChangedTables
 
 
-def set_columns(items: list[Any], main: Source, changed: ChangedTables, scope: Scope) -> None:
-    for path, value, node in assignments(items, scope):
-        owner = scope.source(path[:-1]) if len(path) > 1 else None
-        name = path[-1]
-        if len(path) > 1 and owner is None:
-            # One member of a struct is set, and the others are kept.
-            owner = scope.source(path[:1]) if len(path) > 2 else None
-            name = path[1] if owner else path[0]
-            kept = (owner or main).column(name, node) or Value()
-            value = one_of(f"set {path[-1].lower()}", [value], [("transformation", kept)])._replace(
-                type=kept.type
-            )
-        elif scope.session.dialect.family == "mysql" and owner is None and len(scope.sources) > 1:
+class Assignment(NamedTuple):
+    path: list[str]
+    """The column's name, after its table's if that is given, and before that of any member."""
+    value: Value
+    node: exp.Expression
+
+
+def set_columns(items: list[exp.Expression], main: Source, changed: ChangedTables, scope: Scope) -> None:
+    """Put what each item assigns into the table that it changes, which as a rule is that of `main`."""
+    may_be_any_table = scope.session.dialect.updates_any_joined_table
+    for assignment in assignments(items, scope):
+        path, value, node = assignment
+        name, is_qualified = path[-1], len(path) > 1
+        owner = scope.source(path[:-1]) if is_qualified else None
+        if is_qualified and owner is None:
+            owner, name, value = _with_member_set(assignment, main, scope)
+        elif owner is None and may_be_any_table and len(scope.sources) > 1:
             owner, value = _owner_among(scope.sources, name, value, node)
-        changed.put(owner if owner and scope.session.dialect.family == "mysql" else main, name, value, node)
+        changed.put(owner if owner and may_be_any_table else main, name, value, node)
 
 
-def _owner_among(sources: list[Source], name: str, value: Value, node: Any) -> tuple[Source, Value]:
-    """MySQL may set a column of any table in the join."""
+def _with_member_set(assignment: Assignment, main: Source, scope: Scope) -> tuple[Source, str, Value]:
+    """The table, name and new value of the column in `SET s.a = 1`, which keeps its other members."""
+    path, value, node = assignment
+    if len(path) > 2 and (table := scope.source(path[:1])):
+        owner, name = table, path[1]
+    else:
+        owner, name = main, path[0]
+    kept = owner.column(name, node) or Value()
+    whole = one_of(f"set {path[-1].lower()}", [value], [("transformation", kept)])
+    return owner, name, whole._replace(type=kept.type)
+
+
+def _owner_among(
+    sources: list[Source], name: str, value: Value, node: exp.Expression
+) -> tuple[Source, Value]:
+    """The table of the join that has the column."""
     stored = [source for source in sources if source.entry]
     owners = [source for source in stored if source.listed_as(key_of(name))]
     owners = owners or [source for source in stored if source.is_open] or sources[:1]
@@ -48,36 +66,41 @@ def _owner_among(sources: list[Source], name: str, value: Value, node: Any) -> t
     return owners[0], value
 
 
-def assignments(items: list[Any], scope: Scope) -> list[tuple[list[str], Value, Any]]:
-    """Each column that SET assigns, as the names of its path, with its value and its node."""
-    session, found = scope.session, []
+def assignments(items: list[exp.Expression], scope: Scope) -> list[Assignment]:
+    found = []
     for item in items:
         if not isinstance(item, exp.EQ):
-            raise UnreadableError(diagnostics.unsupported("This item of SET", session.place(item)))
-        left, right = item.this.unnest(), item.expression
-        if type(left) is exp.Parameter:
-            is_both = type(right) is exp.EQ
-            session.assign(
-                f"@{left.name}", value_of(right.expression if is_both else right, scope), adding=True
-            )
-            found += assignments([right], scope) if is_both else []
-        elif type(left) is exp.Tuple:
-            values = _row_values(right, len(left.expressions), scope)
-            found += [(_path(c, session), v, c) for c, v in zip(left.expressions, values, strict=True)]
-        elif type(left) is exp.Bracket:
-            column = left.find(exp.Column)
-            parts = [("transformation", value_of(left, scope))]
-            value = one_of("set item", [described(right, scope)], parts)  # type: ignore[arg-type]
-            found.append((_path(column, session), value, column))
-        else:
-            found.append((_path(left, session), described(right, scope), left))
-            if session.dialect.family == "mysql" and len(scope.parts) == 1:
-                # MySQL assigns from left to right: later items read the new value.
-                scope.parts[0].overrule(found[-1][0][-1], found[-1][1])
+            raise UnreadableError(diagnostics.unsupported("This item of SET", scope.session.place(item)))
+        found += _assigned(item.this.unnest(), item.expression, scope)
     return found
 
 
-def _path(column: Any, session: Session) -> list[str]:
+def _assigned(left: exp.Expression, right: exp.Expression, scope: Scope) -> list[Assignment]:
+    session = scope.session
+    if type(left) is exp.Parameter:
+        # `SET @v = a = a + 1` sets both the variable and the column.
+        sets_column = type(right) is exp.EQ
+        value = value_of(right.expression if sets_column else right, scope)
+        session.assign(f"@{left.name}", value, adding=True)
+        return assignments([right], scope) if sets_column else []
+    if type(left) is exp.Tuple:
+        values = _row_values(right, len(left.expressions), scope)
+        pairs = zip(left.expressions, values, strict=True)
+        return [Assignment(_path(column, session), value, column) for column, value in pairs]
+    if type(left) is exp.Bracket:
+        column = left.find(exp.Column)
+        if column is None:
+            raise UnreadableError(diagnostics.unsupported("This item of SET", session.place()))
+        kept = value_of(left, scope)
+        value = one_of("set item", [described(right, scope)], [("transformation", kept)])
+        return [Assignment(_path(column, session), value, column)]
+    path, value = _path(left, session), described(right, scope)
+    if session.dialect.assigns_left_to_right and len(scope.parts) == 1:
+        scope.parts[0].overrule(path[-1], value)
+    return [Assignment(path, value, left)]
+
+
+def _path(column: exp.Expression, session: Session) -> list[str]:
     if type(column) is exp.Identifier:
         return [session.dialect.name_of(column)]
     if type(column) is not exp.Column:
@@ -85,22 +108,27 @@ def _path(column: Any, session: Session) -> list[str]:
     return [*qualifier_of(column, session), session.dialect.name_of(column.this)]
 
 
-def _row_values(node: Any, count: int, scope: Scope) -> list[Value]:
+def _row_values(node: exp.Expression, count: int, scope: Scope) -> list[Value]:
+    """The right side of `SET (a, b) = ...`, as `count` values."""
     at = scope.session.place(node)
+    columns = _row_columns(node, scope)
+    if is_open(columns):
+        doubt = diagnostics.unknown_positions("SET", at)
+    elif len(columns) != count:
+        doubt = scope.session.mistake(diagnostics.column_count("SET", count, len(columns), at))
+    else:
+        return values_of(columns)
+    return [one_of("any of", values_of(columns)).doubted(doubt)] * count
+
+
+def _row_columns(node: exp.Expression, scope: Scope) -> Columns:
     if isinstance(node, exp.Query):
         result = read_query(node, scope, "scalar")
-        logic = result.rows.logic
-        columns = [
-            (n, v._replace(rows=result.rows.including(v.rows), logic=v.logic + logic))
-            for n, v in result.columns
+        rows = result.rows
+        return [
+            (name, value._replace(rows=rows.including(value.rows), logic=value.logic + rows.logic))
+            for name, value in result.columns
         ]
-    elif type(node) is exp.Tuple:
-        columns = [("", described(item, scope)) for item in node.expressions]
-    else:
-        columns = members_of(value_of(node, scope), scope.session, at)
-    if len(columns) == count and all(name != STAR for name, _ in columns):
-        return [value for _, value in columns]
-    doubt = diagnostics.unknown_positions("SET", at)
-    if all(name != STAR for name, _ in columns):
-        doubt = scope.session.mistake(diagnostics.column_count("SET", count, len(columns), at))
-    return [one_of("any of", [value for _, value in columns]).doubted(doubt)] * count
+    if type(node) is exp.Tuple:
+        return [("", described(item, scope)) for item in node.expressions]
+    return members_of(value_of(node, scope), scope.session, scope.session.place(node))

@@ -1,6 +1,6 @@
 """CREATE TABLE and CREATE VIEW: what gives a table its columns."""
 
-from typing import Any
+from functools import partial
 
 from sqlglot import exp
 
@@ -16,12 +16,15 @@ from lineagekit.sql.query.select import read_query, with_ctes
 from lineagekit.sql.query.sources import (
     renamed,
 )
-from lineagekit.sql.state.result import Columns, Result, stored_columns
+from lineagekit.sql.state.result import Columns, is_open, stored_columns
 from lineagekit.sql.state.session import Session, fields_of
 from lineagekit.sql.statements.copy import locations_in, read_files_as
 from lineagekit.sql.statements.generated import note_generated
-from lineagekit.sql.statements.targets import target_of
+from lineagekit.sql.statements.targets import table_and_list, target_of
 from lineagekit.types.sql import from_sql_type
+
+Properties = dict[str, exp.Expression]
+"""A statement's options, by the names of their classes in sqlglot."""
 
 _TEMPORARY = ("TemporaryProperty", "VolatileProperty")
 
@@ -36,50 +39,75 @@ _AUTOMATIC = (
 )
 
 
-def read_create(node: Any, scope: Scope) -> None:
-    session, args = scope.session, node.args
-    table, items = (
-        (node.this.this, node.this.expressions) if type(node.this) is exp.Schema else (node.this, [])
-    )
-    properties = {
-        type(item).__name__: item for item in (args.get("properties") or exp.Properties()).expressions
-    }
+def read_create(node: exp.Create, scope: Scope) -> None:
+    require_table_or_view(node, scope.session)
+    _create(node, scope)
+
+
+def read_cache(node: exp.Cache, scope: Scope) -> None:
+    """`CACHE TABLE t AS ...` makes a temporary view. With no query it changes nothing."""
+    if node.expression:
+        _create(node, scope)
+
+
+def require_table_or_view(node: exp.Create | exp.Alter, session: Session) -> None:
+    kind = node.text("kind")
+    if kind.upper() not in ("TABLE", "VIEW"):
+        raise UnreadableError(diagnostics.unsupported(f"What this does to a {kind.lower()}", session.place()))
+
+
+def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
+    session = scope.session
+    options = node.args.get("properties") or exp.Properties()
+    properties = {type(item).__name__: item for item in options.expressions}
     if "ExecuteAsProperty" in properties:
         raise UnreadableError(diagnostics.dynamic_sql(session.place()))
-    query = args.get("expression")
-    if clone := args.get("clone"):
-        query = clone.this
-    elif type(query) is exp.Table:
-        # ClickHouse's `CREATE TABLE a AS b` copies no data.
-        items, query = [exp.LikeProperty(this=query)], None
-    if query and session.span.find(["RECURSIVE", "AS"]) < session.span.find(["AS"]):
-        query = _as_recursive_cte(table, items, query)
-    result = read_query(query, with_ctes(node, scope)) if query else None
-    if result and (to := properties.get("ToTableProperty")):
+    items, query = _items_and_query(node, session)
+    if not query:
+        fields = _defined_fields(items, properties, session)
+        _declare(_entry(node, properties, session), fields, items, node, session)
+        return
+    result = read_query(query, with_ctes(node, scope))
+    if to := properties.get("ToTableProperty"):
+        # ClickHouse's materialized view only fills another table.
         target, _ = target_of(to.this, session)
         target.put_by_name(result, skip_others=True)
         target.store(result.rows)
         return
-    fields = [] if result else _defined_fields(items, properties, session)
-    entry = _entry(table, node.text("kind").upper() == "VIEW" or node.key == "cache", properties, session)
-    if result is None:
-        _declare(entry, fields, items, node, session)
-    elif (
-        "WithDataProperty" in properties
-        and properties["WithDataProperty"].args.get("no")
-        and entry.kind != "view"
-    ):
-        _declare(
-            entry, fields_of(stored_columns(as_listed(result.columns, items, session))), [], node, session
-        )
-    else:
-        session.builder.forget_generated(entry)
-        places = {key: place for place, key in enumerate(_keys_moved_last(properties, session), 1)}
-        columns = sorted(as_listed(result.columns, items, session), key=lambda c: places.get(c[0].lower(), 0))
-        session.create(entry, result._replace(columns=columns))
+    entry = _entry(node, properties, session)
+    columns = as_listed(result.columns, items, session)
+    if _says_no_data(properties) and entry.kind != "view":
+        _declare(entry, fields_of(stored_columns(columns)), [], node, session)
+        return
+    session.builder.forget_generated(entry)
+    ranks = {key: rank for rank, key in enumerate(_keys_moved_last(properties, session), 1)}
+    columns = sorted(columns, key=lambda column: ranks.get(column[0].lower(), 0))
+    session.create(entry, result._replace(columns=columns))
 
 
-def _as_recursive_cte(view: Any, names: list[Any], query: Any) -> exp.Select:
+def _items_and_query(
+    node: exp.Create | exp.Cache, session: Session
+) -> tuple[list[exp.Expression], exp.Expression | None]:
+    """What is in the brackets after the table's name, and what gives the table its rows."""
+    table, items = table_and_list(node.this)
+    query = node.args.get("expression")
+    if clone := node.args.get("clone"):
+        query = clone.this
+    elif type(query) is exp.Table:
+        # ClickHouse's `CREATE TABLE a AS b` copies no data.
+        return [exp.LikeProperty(this=query)], None
+    span = session.statement.span
+    if query and span.find(["RECURSIVE", "AS"]) < span.find(["AS"]):
+        query = _as_recursive_cte(table, items, query)
+    return items, query
+
+
+def _says_no_data(properties: Properties) -> bool:
+    with_data = properties.get("WithDataProperty")
+    return bool(with_data and with_data.args.get("no"))
+
+
+def _as_recursive_cte(view: exp.Expression, names: list[exp.Expression], query: exp.Expression) -> exp.Select:
     cte = exp.CTE(
         this=query, alias=exp.TableAlias(this=view.this.copy(), columns=[name.copy() for name in names])
     )
@@ -89,90 +117,119 @@ def _as_recursive_cte(view: Any, names: list[Any], query: Any) -> exp.Select:
     )
 
 
-def _entry(table: Any, is_view: bool, properties: dict[str, Any], session: Session) -> CatalogEntry:
-    is_temporary = any(name in properties for name in _TEMPORARY) or table.parent.key == "cache"
-    # The definition of a global temporary table lasts, so other scripts use it too.
-    is_shared = "GlobalProperty" in properties and session.dialect.family not in ("postgres", "redshift")
+def _entry(node: exp.Create | exp.Cache, properties: Properties, session: Session) -> CatalogEntry:
+    dialect = session.dialect
+    table, _ = table_and_list(node.this)
+    is_cache = type(node) is exp.Cache
+    is_temporary = any(name in properties for name in _TEMPORARY) or (is_cache and table is node.this)
+    # The definition of a global temporary table is persistent, so other scripts use it too.
+    is_shared = "GlobalProperty" in properties and not dialect.global_temporaries_are_private
     name = session.table_name(table)
-    if is_shared and session.dialect.family == "spark":
-        name = (session.dialect.part("global_temp", False), *name)
+    if is_shared and dialect.global_temporary_schema:
+        name = (dialect.part(dialect.global_temporary_schema, False), *name)
     entry = session.define(name, temporary=is_temporary and not is_shared)
     if is_temporary:
         session.catalog.set_kind(entry, "temporary")
     elif entry.kind in ("table", "view"):
+        is_view = is_cache or node.text("kind").upper() == "VIEW"
         session.catalog.set_kind(entry, "view" if is_view else "table")
     return entry
 
 
-def as_listed(columns: Columns, items: list[Any], session: Session) -> Columns:
+def as_listed(columns: Columns, items: list[exp.Expression], session: Session) -> Columns:
     """A query's columns under the names and types that CREATE lists."""
     listed = [item for item in items if type(item) in (exp.Identifier, exp.ColumnDef, exp.Column)]
     if not listed:
         return columns
-    if session.dialect.family == "mysql" and any(item.args.get("kind") for item in listed):
-        # MySQL matches them by name, and puts the query's columns last.
+    if session.dialect.create_matches_by_name and any(item.args.get("kind") for item in listed):
         selected = {name.lower() for name, _ in columns}
-        columns = [
-            (item.name, Value(logic="default")) for item in listed if item.name.lower() not in selected
-        ] + columns
+        unfilled = [item.name for item in listed if item.name.lower() not in selected]
+        columns = [(name, Value(logic="default")) for name in unfilled] + columns
     else:
-        is_partial = session.dialect.family in ("postgres", "duckdb", "redshift")
-        if len(listed) < len(columns) and not is_partial and all(name != STAR for name, _ in columns):
-            doubt = diagnostics.column_count(
-                "This list of names", len(listed), len(columns), session.place(listed[0])
-            )
-            columns = [(name, value.doubted(session.mistake(doubt))) for name, value in columns]
-        columns = renamed(columns, listed, session)
+        columns = _named_by_position(columns, listed, session)
+    return _with_listed_types(columns, listed, session)
+
+
+def _named_by_position(columns: Columns, listed: list[exp.Expression], session: Session) -> Columns:
+    is_short = len(listed) < len(columns) and not is_open(columns)
+    if is_short and not session.dialect.column_lists_may_be_short:
+        at = session.place(listed[0])
+        doubt = session.mistake(diagnostics.column_count("This list of names", len(listed), len(columns), at))
+        columns = [(name, value.doubted(doubt)) for name, value in columns]
+    return renamed(columns, listed, session)
+
+
+def _with_listed_types(columns: Columns, listed: list[exp.Expression], session: Session) -> Columns:
     types = {item.name.lower(): type_ for item in listed if (type_ := field_of(item, session).type)}
-    return [
-        (
-            name,
-            value._replace(type=types[name.lower()], type_guessed=False) if name.lower() in types else value,
-        )
-        for name, value in columns
-    ]
+    typed = []
+    for name, value in columns:
+        if type_ := types.get(name.lower()):
+            typed.append((name, value._replace(type=type_, type_guessed=False)))
+        else:
+            typed.append((name, value))
+    return typed
 
 
-def field_of(definition: Any, session: Session) -> Field:
+def field_of(definition: exp.Expression, session: Session) -> Field:
     name, kind = session.dialect.name_of(definition), definition.args.get("kind")
     type_ = from_sql_type(kind, session.dialect.family) if isinstance(kind, exp.DataType) else None
     return Field(str(name), type_, False, key_of(name) if session.dialect.keeps_case else None)
 
 
-def _defined_fields(items: list[Any], properties: dict[str, Any], session: Session) -> list[Field]:
-    inherited = properties["InheritsProperty"].expressions if "InheritsProperty" in properties else []
-    models = [properties[name] for name in ("LikeProperty", "PartitionedOfProperty") if name in properties]
-    partitions = properties["PartitionedByProperty"].this if "PartitionedByProperty" in properties else None
-    keys = [key for key in (partitions.expressions if partitions else []) if type(key) is exp.ColumnDef]
+def _defined_fields(items: list[exp.Expression], properties: Properties, session: Session) -> list[Field]:
+    """The columns of a table that has no query: first those of other tables, then its own."""
+    parts: list[exp.Expression] = []
+    if inherits := properties.get("InheritsProperty"):
+        parts += inherits.expressions
+    parts += [properties[name] for name in ("LikeProperty", "PartitionedOfProperty") if name in properties]
+    parts += items
+    parts += [key for key in _partition_keys(properties) if type(key) is exp.ColumnDef]
     fields: dict[str, Field] = {}
-    for item in [*inherited, *models, *items, *keys]:
-        if type(item) in (exp.ColumnDef, exp.Identifier):
-            found = [field_of(item, session)]
-        elif type(item) in (exp.Table, exp.LikeProperty, exp.PartitionedOfProperty):
-            table = item.find(exp.Table)
-            found = list(session.table(session.table_name(table), table)[0].fields or [Field(STAR)])
-        else:
-            found = []
-        fields.update((field.key or field.name.lower(), field) for field in found)
+    for part in parts:
+        for field in _fields_from(part, session):
+            fields[field.key or field.name.lower()] = field
     for key in _keys_moved_last(properties, session):
-        fields |= {key: fields.pop(key)} if key in fields else {}
+        if key in fields:
+            fields[key] = fields.pop(key)
     return list(fields.values())
 
 
-def _keys_moved_last(properties: dict[str, Any], session: Session) -> list[str]:
-    """Spark moves partition keys to the end of a table of plain files. Databricks' default is Delta."""
-    if session.dialect.family != "spark" or "PartitionedByProperty" not in properties:
+def _fields_from(part: exp.Expression, session: Session) -> list[Field]:
+    if type(part) in (exp.ColumnDef, exp.Identifier):
+        return [field_of(part, session)]
+    if type(part) not in (exp.Table, exp.LikeProperty, exp.PartitionedOfProperty):
         return []
-    stated = properties["FileFormatProperty"].name.lower() if "FileFormatProperty" in properties else None
-    is_plain = stated in _PLAIN_FILES if stated else session.dialect.name != "databricks"
-    return [key.name.lower() for key in properties["PartitionedByProperty"].this.expressions if is_plain]
+    table = part.find(exp.Table)
+    if table is None:
+        raise UnreadableError(diagnostics.unsupported("This statement", session.place()))
+    entry, _ = session.table(session.table_name(table), table)
+    return list(entry.fields or [Field(STAR)])
 
 
-def _declare(entry: CatalogEntry, fields: list[Field], items: list[Any], node: Any, session: Session) -> None:
-    if session.is_rehearsal:
-        return
+def _partition_keys(properties: Properties) -> list[exp.Expression]:
+    partitioned_by = properties.get("PartitionedByProperty")
+    return list(partitioned_by.this.expressions) if partitioned_by and partitioned_by.this else []
+
+
+def _keys_moved_last(properties: Properties, session: Session) -> list[str]:
+    if not session.dialect.partition_keys_go_last:
+        return []
+    stated = properties["FileFormatProperty"].name.lower() if "FileFormatProperty" in properties else ""
+    if (stated or session.dialect.default_table_format) not in _PLAIN_FILES:
+        return []
+    return [key.name.lower() for key in _partition_keys(properties)]
+
+
+def _declare(
+    entry: CatalogEntry,
+    fields: list[Field],
+    items: list[exp.Expression],
+    node: exp.Expression,
+    session: Session,
+) -> None:
     is_listed = any(field.name != STAR for field in fields)
-    if is_listed and not (node.args.get("exists") and entry.fields and session.builder.is_written(entry)):
+    is_kept = node.args.get("exists") and entry.fields and session.builder.is_written(entry)
+    if is_listed and not is_kept:
         session.catalog.set_fields(entry, fields)
         session.builder.forget_generated(entry)
         note_generated(entry, items, session)
@@ -184,13 +241,8 @@ def _declare(entry: CatalogEntry, fields: list[Field], items: list[Any], node: A
         read_files_as(entry, locations, session)
 
 
-def declare_table(name: TableName, definitions: list[Any], session: Session) -> None:
+def declare_table(name: TableName, definitions: list[exp.Expression], session: Session) -> None:
     """T-SQL's `DECLARE @t TABLE (...)`."""
     entry = session.define(name, temporary=True)
-    _declare(entry, _defined_fields(definitions, {}, session), definitions, exp.Create(), session)
-
-
-def select_into(node: Any, result: Result, session: Session) -> None:
-    into = node.args["into"]
-    name = session.table_name(into.this)
-    session.create(session.define(name, temporary=bool(into.args.get("temporary"))), result)
+    fields = _defined_fields(definitions, {}, session)
+    session.writer.change_catalog(partial(_declare, entry, fields, definitions, exp.Create(), session))

@@ -1,185 +1,78 @@
-"""Reading one statement that queries, defines or changes data."""
+"""Which function reads which statement.
 
+To add a statement, write a function, give it an entry in `BY_FIRST_WORDS` or `BY_TREE`, and add a case
+to tests/sql/cases. The function finds tables with `session.table`, and stores with `session.write` or
+`session.create`. If it raises `UnreadableError`, all that the statement may have written is unknown.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from sqlglot import TokenType, exp
+from sqlglot import exp
 
-from lineagekit.model.build.catalog import CatalogEntry, Field
-from lineagekit.model.build.fingerprints import fingerprint
-from lineagekit.model.build.relation import Relation, unreadable
-from lineagekit.model.diagnostics import Doubt
-from lineagekit.model.inputs import STAR
-from lineagekit.sql import diagnostics
-from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.parse.commands import QUERY_WORDS
-from lineagekit.sql.parse.parser import Parser
 from lineagekit.sql.parse.rewrites import Repaired
-from lineagekit.sql.parse.table_references import Name, references_in
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.select import read_query, with_ctes
-from lineagekit.sql.query.stars import expand_star
-from lineagekit.sql.state.result import Result, stored_columns
+from lineagekit.sql.query.select import with_ctes
+from lineagekit.sql.state.result import Result
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import alter, copy, create, insert, merge, update
+from lineagekit.sql.statements.returning import output_clause
+from lineagekit.sql.statements.select import read_select
 
-_CHANGES = {
-    exp.Insert: insert.read_insert,
-    exp.MultitableInserts: insert.read_insert_many,
-    exp.Update: update.read_update,
-    exp.Delete: update.read_delete,
-    exp.Merge: merge.read_merge,
+Command = Callable[[TokenSpan, Session], None]
+
+BY_FIRST_WORDS: dict[str, Command] = {
+    "DROP": alter.read_drop,
+    "EXCHANGE": alter.read_exchange,
+    "RENAME": alter.read_rename,
 }
-_WITHOUT_RESULT = {
-    "Create": create.read_create,
-    "Cache": create.read_create,
+"""By a statement's first word, or its first two. The function gets tokens, and may call `session.parse`.
+
+An entry here is used even for a statement that would be skipped as harmless, such as TRUNCATE.
+"""
+
+BY_TREE: dict[str, Callable[[Any, Scope], None]] = {
     "Alter": alter.read_alter,
+    "Cache": create.read_cache,
     "Copy": copy.read_copy,
-    "LoadData": copy.read_load_data,
+    "Create": create.read_create,
     "Export": copy.read_export_data,
+    "LoadData": copy.read_load_data,
 }
+"""By the name of the class that sqlglot parses a statement into."""
+
+ROW_CHANGES: dict[str, Callable[[Any, Scope], Result]] = {
+    "Delete": update.read_delete,
+    "Insert": insert.read_insert,
+    "Merge": merge.read_merge,
+    "MultitableInserts": insert.read_insert_many,
+    "Update": update.read_update,
+}
+"""As `BY_TREE`, for the statements that may stand in a CTE. Each gives what its RETURNING selects."""
 
 
-def read_change(node: Any, scope: Scope) -> Result:
+def command_for(span: TokenSpan) -> Command | None:
+    # One token may be two words.
+    words = f"{span.word(0)} {span.word(1)}".split(" ")
+    return BY_FIRST_WORDS.get(" ".join(words[:2])) or BY_FIRST_WORDS.get(words[0])
+
+
+def read_statement(statement: Repaired, session: Session, *, is_last: bool = False) -> Result | None:
+    """Parse a statement and store what it writes. Returns its result, which may go into variables."""
+    tree, scope = session.parse(statement.span), Scope(session)
+    kind = type(tree).__name__
+    if kind in BY_TREE:
+        session.writer.change_catalog(partial(BY_TREE[kind], tree, scope))
+        return None
+    if kind in ROW_CHANGES:
+        if statement.output and (returning := output_clause(statement.output, session)):
+            tree.set("returning", returning)
+        return read_change(tree, with_ctes(tree, scope))
+    return read_select(tree, statement, scope, is_last=is_last)
+
+
+def read_change(node: exp.Expression, scope: Scope) -> Result:
     """`scope` already knows the statement's CTEs."""
-    return _CHANGES[type(node)](node, scope)
-
-
-class Statements:
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self._parser = Parser(session.dialect, session.script.file, session.functions)
-        self._results = 0
-        session.read_query, session.read_change, session.expand_star = read_query, read_change, expand_star
-
-    def parse(self, span: TokenSpan) -> Any:
-        return self._parser.parse(span, self.session.sql)
-
-    def query(self, span: TokenSpan) -> Result:
-        """The result of a query, which is not stored."""
-        return read_query(self.parse(span), Scope(self.session))
-
-    def read(self, statement: Repaired, *, is_last: bool) -> Result | None:
-        """Store what a statement writes. Returns its result if that goes into variables."""
-        session, scope = self.session, Scope(self.session)
-        tree = self.parse(statement.span)
-        if type(tree) in (exp.Create, exp.Alter) and tree.text("kind").upper() not in ("TABLE", "VIEW"):
-            raise UnreadableError(
-                diagnostics.unsupported(f"What this does to a {tree.text('kind').lower()}", session.place())
-            )
-        if rule := _WITHOUT_RESULT.get(type(tree).__name__):
-            if type(tree) is not exp.Cache or tree.expression:
-                rule(tree, scope)
-            return None
-        if type(tree) in _CHANGES:
-            tree.set("returning", self._output(statement.output) or tree.args.get("returning"))
-            return read_change(tree, with_ctes(tree, scope))
-        if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
-            cause = f"`{statement.span.word(0)[:40] or 'This'}` does not start a statement"
-            raise UnreadableError(diagnostics.syntax_error(cause, session.dialect.name, session.place()))
-        first = tree
-        while isinstance(first, exp.SetOperation | exp.Subquery):
-            first = first.this
-        variables = _take_assignments(first) if session.dialect.family == "tsql" else []
-        result = read_query(tree, scope)
-        if variables:
-            for name, (_, value) in zip(variables, result.columns, strict=False):
-                session.assign(name, value._replace(rows=value.rows.including(result.rows)))
-        elif type(first) is exp.Select and first.args.get("into"):
-            create.select_into(first, result, session)
-        elif session.results is not None:
-            columns = [
-                (str(name), value._replace(line=session.only_line))
-                for name, value in stored_columns(result.columns)
-            ]
-            session.results.append(Relation(columns, result.rows))
-        elif not statement.variables and self._is_worth_storing(result, is_last):
-            session.create(self._result_entry(result.rows.datasets), result)
-        return result
-
-    def give_up(self, span: TokenSpan, doubt: Doubt, *, has_result: bool = False) -> None:
-        """Report a statement that cannot be read, and mark as unknown all that it may have written."""
-        session = self.session
-        if session.is_rehearsal:
-            return
-        logic = fingerprint(
-            " ".join(span.word(place) or token.text for place, token in enumerate(span.tokens))
-        )
-        found = references_in(span, session.dialect)
-        reads = [self._entry(name).name for name in found.reads]
-        made = [self._entry(name, create=True) for name in found.creates]
-        made += [
-            session.define(name, temporary=True) for name in found.temporaries if isinstance(name, tuple)
-        ]
-        changed = [self._entry(name) for name in found.writes]
-        if has_result and not made and not changed and span.word(0) in QUERY_WORDS:
-            if session.results is not None:
-                session.results.append(unreadable(None, reads, doubt, logic))
-                return
-            made = [self._result_entry(frozenset(reads))]
-        if span.word(0) == "ALTER" and span.word(1) != "VIEW" and span.find(["USING"]) == span.size:
-            # It moves no data, but the table may now have other columns.
-            for entry in (
-                changed if span.find(["ADD", "DROP", "CHANGE", "RENAME", "REPLACE"]) < span.size else ()
-            ):
-                _leave_open(entry, session)
-                session.report(doubt, entry.name)
-            if changed:
-                return
-        for entry in dict.fromkeys(made + changed):
-            names = [field.name for field in entry.fields or ()] if span.word(0) != "DELETE" else None
-            columns, rows = unreadable(names, [name for name in reads if name != entry.name], doubt, logic)
-            session.write(entry, list(columns) if span.word(0) != "DELETE" else [], rows)
-            if entry in made:
-                _leave_open(entry, session)
-        if not made and not changed:
-            session.report(doubt)
-
-    def _entry(self, name: Name, *, create: bool = False) -> CatalogEntry:
-        if isinstance(name, str):
-            return self.session.file(name)
-        return self.session.define(name) if create else self.session.table(name)[0]
-
-    def _output(self, clause: TokenSpan | None) -> exp.Returning | None:
-        if clause is None or (into := clause.find(["INTO"])) == clause.size:
-            return None
-        items = self.parse(clause.part(0, into).as_query()).expressions
-        made = ((TokenType.INSERT, "INSERT"),)
-        insert = clause.part(into).replacing(0, 0, *made)
-        insert = insert.replacing(
-            insert.size, insert.size, (TokenType.SELECT, "SELECT"), (TokenType.NUMBER, "1")
-        )
-        return exp.Returning(expressions=items, into=self.parse(insert).this)
-
-    def _is_worth_storing(self, result: Result, is_last: bool) -> bool:
-        """`SELECT setval(...)` in the midst of a script is not its result."""
-        if self.session.is_rehearsal:
-            return False
-        if result.rows.datasets or result.rows.doubts or any(value.inputs for _, value in result.columns):
-            return True
-        return is_last and (not self.session.statements_read or all(name for name, _ in result.columns))
-
-    def _result_entry(self, reads: frozenset[str]) -> CatalogEntry:
-        session = self.session
-        self._results += 1
-        name = session.script.target + (f"_{self._results}" if self._results > 1 else "")
-        entry = session.catalog.named(name, declare=True)
-        # A file is often named after a table that it reads or makes; a dbt model may truly read itself.
-        if session.script.name is None and (entry.name in reads or entry in session.written):
-            entry = session.catalog.named(f"{name}_result", declare=True)
-        return entry
-
-
-def _leave_open(entry: CatalogEntry, session: Session) -> None:
-    if entry.fields and all(field.name != STAR for field in entry.fields):
-        session.catalog.set_fields(entry, [*entry.fields, Field(STAR)])
-
-
-def _take_assignments(select: Any) -> list[str]:
-    """Turn T-SQL's `SELECT @a = x` into `SELECT x`, and return the variables."""
-    items = select.expressions if type(select) is exp.Select else []
-    if not items or not all(type(item) is exp.EQ and type(item.this) is exp.Parameter for item in items):
-        return []
-    names = [f"@{item.this.name}" for item in items]
-    select.set("expressions", [item.expression for item in items])
-    return names
+    return ROW_CHANGES[type(node).__name__](node, scope)

@@ -1,11 +1,8 @@
 """INSERT, with its partitions and upserts, and into several tables at once."""
 
-from typing import Any
-
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value
-from lineagekit.model.inputs import STAR
 from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.query.from_clause import bind_from
 from lineagekit.sql.query.scope import Scope
@@ -14,13 +11,13 @@ from lineagekit.sql.query.sources import (
     DerivedTable,
     aliased,
 )
-from lineagekit.sql.state.result import Result, RowDraft
+from lineagekit.sql.state.result import Columns, Result, RowDraft, is_open
 from lineagekit.sql.statements.assignments import assignments
 from lineagekit.sql.statements.returning import returned
-from lineagekit.sql.statements.targets import Target, target_of
+from lineagekit.sql.statements.targets import Target, table_and_list, target_of
 
 
-def read_insert(node: Any, scope: Scope) -> Result:
+def read_insert(node: exp.Insert, scope: Scope) -> Result:
     session, args = scope.session, node.args
     query = args.get("expression") or args.get("source")
     result = read_query(query, scope) if query else Result([])
@@ -41,77 +38,118 @@ def read_insert(node: Any, scope: Scope) -> Result:
     return returned(node, target, inner)
 
 
-def _fill(target: Target, node: Any, listed: list[Any], result: Result, scope: Scope) -> None:
-    """Hive's partition columns come last, unless the PARTITION clause gives them a value."""
-    table = node.this.this if type(node.this) is exp.Schema else node.this
-    partition = node.args.get("partition") or table.args.get("partition")
-    keys = (
-        partition.expressions if partition and scope.session.dialect.family not in ("mysql", "oracle") else []
-    )
-    fixed = {key.this.name: key.expression for key in keys if type(key) is exp.EQ}
-    moving = [
-        key for key in keys if type(key) is not exp.EQ and key.name not in [name.name for name in listed]
-    ]
-    columns = result.columns
+def _fill(
+    target: Target, node: exp.Insert, listed: list[exp.Expression], result: Result, scope: Scope
+) -> None:
+    keys = _partition_keys(node, scope)
+    static = {key.this.name: key.expression for key in keys if type(key) is exp.EQ}
+    listed_names = {name.name for name in listed}
+    dynamic = [key for key in keys if type(key) is not exp.EQ and key.name not in listed_names]
     if node.args.get("by_name"):
         target.put_by_name(result)
-    elif columns:
-        if moving and not any(name == STAR for name, _ in columns[-len(moving) :]):
-            columns, last = columns[: -len(moving)], columns[-len(moving) :]
-            target.put_by_position(last, moving)
-            target.put_by_position(columns, listed, leaving=[*fixed, *(key.name for key in moving)])
-        else:
-            target.put_by_position(columns, [*listed, *moving] if listed else [], leaving=list(fixed))
-    for name, value in fixed.items():
+    elif result.columns:
+        _put_around_partitions(target, result.columns, listed, list(static), dynamic)
+    for name, value in static.items():
         target.put(name, described(value, scope), value)
 
 
-def _upsert(conflict: Any, target: Target, query: Any, scope: Scope) -> None:
-    session, args = scope.session, conflict.args
-    given = [(name, target.values.get(name, Value(logic="default"))) for name in target.source.names()]
-    proposed = Result(list({**dict(given), **target.values}.items()))
-    for alias in ("excluded", query.alias if type(query) is exp.Values else ""):
+def _partition_keys(node: exp.Insert, scope: Scope) -> list[exp.Expression]:
+    """The items of `PARTITION (country = 'NL', day)`. The first is static, and the second dynamic."""
+    table, _ = table_and_list(node.this)
+    partition = node.args.get("partition") or table.args.get("partition")
+    if not partition or scope.session.dialect.partition_clause_names_partitions:
+        return []
+    return list(partition.expressions)
+
+
+def _put_around_partitions(
+    target: Target,
+    columns: Columns,
+    listed: list[exp.Expression],
+    static: list[str],
+    dynamic: list[exp.Expression],
+) -> None:
+    """The dynamic partition columns take the query's last columns, and the static ones take none."""
+    count = len(dynamic)
+    if count and not is_open(columns[-count:]):
+        target.put_by_position(columns[-count:], dynamic)
+        target.put_by_position(columns[:-count], listed, leaving=[*static, *(key.name for key in dynamic)])
+    else:
+        target.put_by_position(columns, [*listed, *dynamic] if listed else [], leaving=static)
+
+
+def _upsert(conflict: exp.OnConflict, target: Target, query: exp.Expression | None, scope: Scope) -> None:
+    """ON CONFLICT and ON DUPLICATE KEY UPDATE."""
+    args = conflict.args
+    _bind_proposed_row(target, query, scope)
+    if args.get("duplicate") and type(query) is exp.Select and (from_ := query.args.get("from_")):
+        # ON DUPLICATE KEY UPDATE may also read the tables of the SELECT.
+        scope.outer = Scope(scope.session, scope.outer)
+        bind_from(scope.outer, from_.this, query.args.get("joins") or ())
+    keys = [_conflict_key(key) for key in args.get("conflict_keys") or []]
+    decide_rows(scope, "join", keys)
+    proposed_keys = [scope.path(["excluded", key.name], key) for key in keys if key.name in target.values]
+    scope.rows.read("join", proposed_keys)
+    scope.rows.logic.append(conflict.text("action").upper())
+    for clause in ("where", "index_predicate"):
+        if condition := args.get(clause):
+            decide_rows(scope, "filter", condition)
+    for assignment in assignments(conflict.expressions, scope):
+        target.put(assignment.path[-1], assignment.value, assignment.node)
+
+
+def _bind_proposed_row(target: Target, query: exp.Expression | None, scope: Scope) -> None:
+    """The row that could not be inserted is called `excluded`, or `new` after `VALUES (...) AS new`."""
+    session = scope.session
+    defaults = {name: Value(logic="default") for name in target.source.names()}
+    proposed = Result(list((defaults | target.values).items()))
+    own_alias = query.alias if type(query) is exp.Values else ""
+    for alias in ("excluded", own_alias):
         source = DerivedTable(session, proposed, "excluded")
         source.alias = alias.lower()
         scope.sources.append(source)
-    if type(query) is exp.Values and query.alias and query.args["alias"].columns:
+    if query and own_alias and query.args["alias"].columns:
+        # `AS new (x, y)` names only the values that are given.
         scope.sources[-1] = aliased(DerivedTable(session, Result(list(target.values.items()))), query)
         scope.parts.append(scope.sources[-1])
-    if args.get("duplicate") and type(query) is exp.Select and (from_ := query.args.get("from_")):
-        # MySQL's UPDATE may also read the tables of the SELECT.
-        scope.outer = Scope(session, scope.outer)
-        bind_from(scope.outer, from_.this, query.args.get("joins") or ())
-    keys = [key.this if type(key) is exp.Ordered else key for key in args.get("conflict_keys") or []]
-    keys = [exp.Column(this=key) if type(key) is exp.Identifier else key for key in keys]
-    decide_rows(scope, "join", keys)
-    scope.rows.read(
-        "join", [scope.path(["excluded", key.name], key) for key in keys if key.name in target.values]
-    )
-    scope.rows.logic.append(conflict.text("action").upper())
-    for key in ("where", "index_predicate"):
-        if condition := args.get(key):
-            decide_rows(scope, "filter", condition)
-    for name, value, column in assignments(conflict.expressions, scope):
-        target.put(name[-1], value, column)
 
 
-def read_insert_many(node: Any, scope: Scope) -> Result:
-    """Oracle's and Snowflake's INSERT ALL, and Hive's `FROM t INSERT ... INSERT ...`."""
-    session, query = scope.session, node.args["source"]
-    session.rereading += 1
+def _conflict_key(key: exp.Expression) -> exp.Expression:
+    if type(key) is exp.Ordered:
+        key = key.this
+    return exp.Column(this=key) if type(key) is exp.Identifier else key
+
+
+def read_insert_many(node: exp.MultitableInserts, scope: Scope) -> Result:
+    scope.session.statement.rereading += 1
     if type(node.expressions[0]) is exp.Insert:
-        for insert in node.expressions:
-            insert.expression.set("from_", insert.expression.args.get("from_") or exp.From(this=query))
-            read_insert(insert, with_ctes(insert, scope))
-        return Result([])
-    result = read_query(query, scope)
+        _insert_from_first(node, scope)
+    else:
+        _insert_all(node, scope)
+    return Result([])
+
+
+def _insert_from_first(node: exp.MultitableInserts, scope: Scope) -> None:
+    """Hive's `FROM t INSERT ... INSERT ...`."""
+    for insert in node.expressions:
+        select = insert.expression
+        select.set("from_", select.args.get("from_") or exp.From(this=node.args["source"]))
+        read_insert(insert, with_ctes(insert, scope))
+
+
+def _insert_all(node: exp.MultitableInserts, scope: Scope) -> None:
+    """Oracle's and Snowflake's INSERT ALL and INSERT FIRST."""
+    session = scope.session
+    result = read_query(node.args["source"], scope)
+    takes_first_match = node.text("kind").upper() == "FIRST"
     conditions = [branch.expression for branch in node.expressions if branch.expression]
-    deciding: list[Any] = []
+    deciding: list[exp.Expression] = []
     for branch in node.expressions:
+        # An INTO with no WHEN of its own belongs to the one before it.
         if branch.args.get("else_"):
             deciding = conditions
         elif branch.expression:
-            deciding = [*(deciding if node.text("kind").upper() == "FIRST" else ()), branch.expression]
+            deciding = [*deciding, branch.expression] if takes_first_match else [branch.expression]
         inner = Scope(session, scope)
         inner.add(DerivedTable(session, result))
         decide_rows(inner, "filter", deciding)
@@ -119,4 +157,3 @@ def read_insert_many(node: Any, scope: Scope) -> Result:
         target, listed = target_of(branch.this.this, session)
         target.put_by_position(read_query(values, inner).columns if values else result.columns, listed)
         target.store(inner.rows.finish())
-    return Result([])

@@ -1,7 +1,6 @@
 """What one statement puts into one table, and which of the table's columns each value goes to."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlglot import exp
 
@@ -24,16 +23,16 @@ from lineagekit.sql.query.table_functions import function_name
 from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns
 from lineagekit.sql.state.session import Session
 
-_MAY_LEAVE_OUT_LAST = ("postgres", "redshift")
-
 
 class Target:
+    """A table being written. The `put` methods gather its columns, and `store` makes a step of them."""
+
     def __init__(self, session: Session, entry: CatalogEntry, doubt: Doubt | None = None) -> None:
         self.session, self.entry = session, entry
         self.source = stored(session, entry, doubt)
         self.values: dict[str, Value] = {}
 
-    def put(self, name: str, value: Value, node: Any = None) -> None:
+    def put(self, name: str, value: Value, node: exp.Expression | None = None) -> None:
         if name != STAR:
             if key := self.source.listed_as(key_of(name)):
                 name = name if self.source.repeats else self.source.index[key].name
@@ -47,7 +46,9 @@ class Target:
                 return
         self.values[name] = one_of("or", [self.values[name], value]) if name in self.values else value
 
-    def put_by_position(self, columns: Columns, listed: Sequence[Any], leaving: Sequence[str] = ()) -> None:
+    def put_by_position(
+        self, columns: Columns, listed: Sequence[exp.Expression], leaving: Sequence[str] = ()
+    ) -> None:
         """Fill the `listed` columns, or else all but those in `leaving`, from the first on."""
         session, what = self.session, f"The INSERT into {self.entry.name}"
         at = session.place(listed[0] if listed else None)
@@ -66,60 +67,78 @@ class Target:
         else:
             doubt = session.mistake(diagnostics.column_count(what, len(names), len(columns), at))
             values = [value.doubted(doubt) for value in aligned(columns, names, doubt)]
-        for place, (name, value) in enumerate(zip(names, values, strict=False)):
-            self.put(name, value, listed[place] if listed else None)
+        for index, (name, value) in enumerate(zip(names, values, strict=False)):
+            self.put(name, value, listed[index] if listed else None)
 
     def put_by_name(self, result: Result, *, skip_others: bool = False) -> None:
-        """Fill each column from the one of its name. Without `skip_others`, each must have a place."""
-        source, at = DerivedTable(self.session, result), self.session.place()
+        """Fill each column from the one of its name. Without `skip_others`, the table must have each."""
         for name, value in stored_columns(result.columns):
             if name == STAR and not self.source.is_open:
                 continue
             if not skip_others or self.source.is_open or self.source.listed_as(key_of(name)):
                 self.put(name, value)
-        for name in self.source.names() if source.is_open else ():
+        given, at = DerivedTable(self.session, result), self.session.place()
+        if not given.is_open:
+            return
+        for name in self.source.names():
             if name not in self.values:
-                value = source.through_star(name, at)
-                self.put(
-                    name, value if skip_others else value.doubted(diagnostics.unknown_choice("BY NAME", at))
-                )
+                value = given.through_star(name, at)
+                if not skip_others:
+                    value = value.doubted(diagnostics.unknown_choice("BY NAME", at))
+                self.put(name, value)
 
     def store(self, rows: Rows) -> None:
         rows = rows._replace(doubts=rows.doubts | self.source.rows.doubts)
         self.session.write(self.entry, list(self.values.items()), rows)
 
     def _names(self, columns: Columns, leaving: Sequence[str]) -> list[str]:
-        left_out = {name.lower() for name in leaving}
-        names = [
-            name for name, _ in self.source.columns(self.session.place()) if name.lower() not in left_out
-        ]
-        automatic = self.session.builder.automatic_columns(self.entry)
+        """The columns that an INSERT with no column list fills."""
+        session, left_out = self.session, {name.lower() for name in leaving}
+        names = [name for name, _ in self.source.columns(session.place()) if name.lower() not in left_out]
+        if len(names) == len(columns) or session.dialect.insert_may_be_short:
+            return names
+        automatic = session.builder.automatic_columns(self.entry)
         by_hand = [name for name in names if name not in automatic]
-        fits = len(by_hand) == len(columns) or self.session.dialect.family == "tsql"
-        is_skipped = (
-            fits and len(names) != len(columns) and self.session.dialect.family not in _MAY_LEAVE_OUT_LAST
-        )
-        return by_hand if is_skipped else names
+        if len(by_hand) == len(columns) or session.dialect.insert_skips_automatic_columns:
+            return by_hand
+        return names
 
     def _may_be_short(self, given: int, wanted: int) -> bool:
-        return given < wanted and self.session.dialect.family in _MAY_LEAVE_OUT_LAST
+        return given < wanted and self.session.dialect.insert_may_be_short
 
 
-def target_of(node: Any, session: Session) -> tuple[Target, list[Any]]:
+def table_and_list(node: exp.Expression) -> tuple[exp.Expression, list[exp.Expression]]:
+    """The two parts of `t (a, b)`. For `t` alone the list is empty."""
+    if type(node) is exp.Schema:
+        return node.this, node.expressions
+    return node, []
+
+
+def target_of(node: exp.Expression, session: Session) -> tuple[Target, list[exp.Expression]]:
     """The table that `t` or `t (a, b)` names, and the columns listed."""
-    table, listed = (node.this, node.expressions) if type(node) is exp.Schema else (node, [])
-    if type(table) is exp.Directory:
-        return Target(session, session.catalog.at(table.name)), []
-    call = table.this if type(table) is exp.Table else table
-    if function_name(call) in FILE_READERS and call.expressions and call.expressions[0].is_string:
-        return Target(session, session.catalog.at(call.expressions[0].name)), []
+    table, listed = table_and_list(node)
+    if (path := _path_written(table)) is not None:
+        return Target(session, session.catalog.at(path)), []
     if type(table) is not exp.Table:
         raise UnreadableError(diagnostics.unsupported("The target of this statement", session.place(node)))
     target = Target(session, *session.table(session.table_name(table), table))
     alias = table.args.get("alias")
     target.source.alias = session.dialect.key(alias.this if alias and alias.this else table.this)
     target.source.path = tuple(part.text.lower() for part in target.entry.table)
-    return target, listed or (alias.args.get("columns") if alias else None) or []
+    if alias and not listed:
+        # sqlglot takes the list in `t AS x (a, b)` for a part of the alias.
+        listed = alias.args.get("columns") or []
+    return target, listed
+
+
+def _path_written(table: exp.Expression) -> str | None:
+    """The path in `DIRECTORY 'path'` or in `FUNCTION file('path')`."""
+    if type(table) is exp.Directory:
+        return table.name
+    call = table.this if type(table) is exp.Table else table
+    if function_name(call) in FILE_READERS and call.expressions and call.expressions[0].is_string:
+        return str(call.expressions[0].name)
+    return None
 
 
 class ChangedTables:
@@ -131,13 +150,16 @@ class ChangedTables:
 
     def table(self, source: Source) -> Target:
         """A CTE or a subquery can be changed if it reads one table."""
-        names = [source.entry.name] if source.entry else sorted(source.starred or source.rows.datasets)
+        if source.entry:
+            return self._target(source.entry)
+        session = self._scope.session
+        names = list(source.starred or source.rows.datasets)
         if len(names) != 1:
             what = f"A change to {source.label}, which does not read exactly one table,"
-            raise UnreadableError(diagnostics.unsupported(what, self._scope.session.place()))
-        return self._target(source.entry or self._scope.session.catalog[names[0]])
+            raise UnreadableError(diagnostics.unsupported(what, session.place()))
+        return self._target(session.catalog[names[0]])
 
-    def put(self, source: Source, name: str, value: Value, node: Any) -> None:
+    def put(self, source: Source, name: str, value: Value, node: exp.Expression) -> None:
         behind = None if source.entry else source.column(name, node)
         if behind and len(behind.inputs) == 1:
             [edge] = behind.inputs

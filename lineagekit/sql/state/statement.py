@@ -1,0 +1,67 @@
+"""What is known of the statement being read. Each statement starts with a new one."""
+
+from sqlglot import exp
+
+from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.secrets.sql import SqlSecrets
+from lineagekit.sql.diagnostics import SQLGLOT_FAULTS
+from lineagekit.sql.dialects import Dialect, tools_for
+from lineagekit.sql.parse.source_text import written_before
+from lineagekit.sql.parse.tokens import TokenSpan
+
+_LONGEST_EXPRESSION = 4_000
+
+
+class Statement:
+    def __init__(self, span: TokenSpan, dialect: Dialect, secrets: SqlSecrets) -> None:
+        self._dialect, self._secrets = dialect, secrets
+        self.span = span
+        text = span.text
+        self.sql = secrets.hidden(text)
+        """Its text, with no secrets."""
+        self._has_secrets = self.sql != text
+        lower = text.lower()
+        self.mentions_columns = "columns" in lower
+        """Only then need each select item be searched for `COLUMNS(...)`."""
+        # The comma in `STRUCT<a INT, b INT>` would be taken for the end of an item.
+        self._has_angled_types = "struct<" in lower or "map<" in lower
+        self.rereading = 0
+        """Above zero while the nodes being read will be read again."""
+        self.mistakes: dict[Doubt, None] = {}
+        """The errors in it that no stored column carries yet, in the order in which they were found."""
+        self.last_written: CatalogEntry | None = None
+
+    def line_of(self, node: exp.Expression | None) -> int:
+        if isinstance(node, exp.Expression):
+            if line := node.meta.get("line"):
+                return self.span.offset + int(line)
+            for descendant in node.dfs():
+                if line := descendant.meta.get("line"):
+                    return self.span.offset + int(line)
+        return self.span.line
+
+    def text_of(self, node: exp.Expression) -> str | None:
+        """`node` on one line. Writing it may change it, so it is copied if it will be read again."""
+        try:
+            text = tools_for(self._dialect).generator.sql(node.copy() if self.rereading else node)
+        except (*SQLGLOT_FAULTS, RecursionError):
+            return None
+        return self._fit_to_store(text)
+
+    def text_and_line(self, node: exp.Expression, alias: exp.Expression | None) -> tuple[str | None, int]:
+        """As the user wrote it if an alias tells where it ends; else as sqlglot writes it."""
+        if alias and not self._has_angled_types and (written := written_before(alias, self.span)):
+            text, line = written
+            return self._fit_to_store(text), line
+        line = self.line_of(node)
+        return self.text_of(node), line
+
+    def _fit_to_store(self, text: str) -> str:
+        if self._has_secrets:
+            text = self._secrets.hidden(text)
+        if "\n" in text:
+            text = " ".join(text.split())
+        if len(text) > _LONGEST_EXPRESSION:
+            return text[:_LONGEST_EXPRESSION] + " ..."
+        return text
