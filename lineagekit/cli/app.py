@@ -1,5 +1,6 @@
 """The `lineagekit` command."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -49,6 +50,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # A build or a served document is millions of objects, which the collector would walk over and over.
+    gc.set_threshold(50_000, 20, 20)
     try:
         app(prog_name="lineagekit")
     except LineageError as error:

@@ -5,7 +5,6 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lineagekit.model.build.records import Records
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
@@ -30,17 +29,13 @@ class LineageGraph:
         exposures: Iterable[Exposure] = (),
         project: Project | None = None,
     ) -> None:
-        self._records = datasets if isinstance(datasets, Records) else tuple(datasets)
+        self.datasets = {dataset.name: dataset for dataset in datasets}
         self.steps = list(steps)
         self.diagnostics = by_place(diagnostics)
         self.exposures = list(exposures)
         self.project = project or Project()
         self.code_fingerprints: dict[str, str] | None = None
         """As in a document: only the graph of one trace has them."""
-
-    @cached_property
-    def datasets(self) -> dict[str, Dataset]:
-        return {dataset.name: dataset for dataset in self._records}
 
     @classmethod
     def from_document(cls, document: LineageDocument) -> "LineageGraph":
@@ -109,10 +104,6 @@ class LineageGraph:
     ) -> list[Hop]:
         """Every edge that `upstream` or `downstream` follows, once, nearest first."""
         return self._walk(name, direction, rows, depth).hops
-
-    def __getstate__(self) -> dict[str, object]:
-        # What the records are made from holds functions, which cannot be pickled.
-        return {**vars(self), "datasets": self.datasets, "_records": ()}
 
     def _repr_html_(self) -> str:
         # The exporters sit above the model, so this one is found by name.

@@ -1,8 +1,7 @@
 """From the files of an inventory to one annotated graph."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -61,7 +60,7 @@ class Build:
 def build(inventory: Inventory, dialect: str | None = None, track: Tracker = untracked) -> Build:
     settings = inventory.settings
     runner = _runner(inventory.root, settings, inventory.polars, has_real_data=False)
-    with _rare_collections(), closing(runner):
+    with closing(runner):
         if inventory.has_python:
             runner.start_ahead()
         # These imports take about as long as the worker takes to start.
@@ -74,21 +73,3 @@ def _runner(root: Path, settings: Settings, files: Sequence[Path], *, has_real_d
     """Real data may need any time and memory, and what the code prints about it is worth showing."""
     limits = None if has_real_data else Limits(settings.python_seconds, settings.python_memory_mb)
     return Runner(root, sorted({path.parent for path in files}), limits, shows_output=has_real_data)
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A build makes millions of objects that live on, which the collector would walk over and over.
-
-    Its garbage is parse trees, which die young, so the old generations are left alone.
-    """
-    thresholds = gc.get_threshold()
-    gc.set_threshold(5_000, 10_000, 10_000)
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():
-            # This moves every object to the oldest generation without walking any.
-            gc.freeze()
-            gc.unfreeze()
-        gc.set_threshold(*thresholds)

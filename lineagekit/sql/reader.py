@@ -45,7 +45,7 @@ def from_sql(
         tables = _tables(schema)
         builder.catalog.add_schemas(tables, lambda table: _fields(tables[table], name))
     read_sql(SqlScript(sql, dialect, None, target), builder)
-    return builder.close()
+    return builder.finish()
 
 
 def check_dialect(name: str | None) -> None:

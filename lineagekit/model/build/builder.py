@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from operator import itemgetter
-from typing import Any
+from typing import TypeVar
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.records import Records, Written
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
-from lineagekit.model.datasets import Dataset, Step
+from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import Input, RowInput
 
-_FIRST = itemgetter(0)
+_Edge = TypeVar("_Edge", Input, RowInput)
 
 
 class GraphBuilder:
@@ -86,9 +85,9 @@ class GraphBuilder:
         for _, value in relation.columns:
             if value.rows is not NO_ROWS:
                 rows = rows.including(value.rows)
-        reads = rows.datasets.union(
-            [edge[0] for _, value in relation.columns for edge in value.inputs], map(_FIRST, rows.inputs)
-        )
+        of_columns = {edge.dataset for _, value in relation.columns for edge in value.inputs}
+        of_rows = {edge.dataset for edge in rows.inputs}
+        reads = rows.datasets | of_columns | of_rows
         rows = Rows(rows.inputs, reads, rows.doubts, rows.logic)
         self._steps.append(step.touching(tuple(sorted(reads)), (entry.name,)))
         for name in reads:
@@ -146,10 +145,11 @@ class GraphBuilder:
             new if name == old else name: (_with_column_renamed(value, old, new), step)
             for name, (value, step) in self._generated.get(entry.name, {}).items()
         }
-        self._redirect(
-            self._readers.get(entry.name, ()),
-            lambda *edge: (edge[0], new) if edge == (entry.name, old) else edge,
-        )
+
+        def renamed(dataset: str, column: str) -> tuple[str, str]:
+            return (dataset, new) if (dataset, column) == (entry.name, old) else (dataset, column)
+
+        self._redirect(self._readers.get(entry.name, ()), renamed)
 
     def drop_column(self, entry: CatalogEntry, name: str) -> None:
         """Hide a column from later steps. It stays in the graph only if an earlier step has read it."""
@@ -160,7 +160,8 @@ class GraphBuilder:
         readers = [
             self._written[reader] for reader in self._readers.get(entry.name, ()) if reader in self._written
         ]
-        if any(edge[:2] == (entry.name, name) for written in readers for edge in _edges(written)):
+        read = {(edge.dataset, edge.column) for written in readers for edge in _edges(written)}
+        if (entry.name, name) in read:
             self._dropped.setdefault(entry.name, []).extend(dropped)
         elif written := self._written.get(entry.name):
             written.columns.pop(name, None)
@@ -182,8 +183,8 @@ class GraphBuilder:
             self._readers.setdefault(new, []).extend(readers[old])
             for name in written.rows.datasets:
                 self._readers.setdefault(name, []).append(new)
-            for place in written.steps:
-                self._steps[place] = replace(self._steps[place], writes=(new,))
+            for index in written.steps:
+                self._steps[index] = replace(self._steps[index], writes=(new,))
             self._written[new] = _joined(self._written[new], written) if new in self._written else written
 
     def _move_intake(self, names: dict[str, str]) -> None:
@@ -192,9 +193,15 @@ class GraphBuilder:
             moved = ((names.get(source, source), way) for source, way in ways)
             self._intake.setdefault(names.get(name, name), set()).update(moved)
 
-    def _redirect(self, readers: Iterable[str], to: Callable[[str, str], tuple[str, ...]]) -> None:
-        def moved(edges: frozenset[Any]) -> frozenset[Any]:
-            return frozenset(type(edge)(*to(edge[0], edge[1]), *edge[2:]) for edge in edges)
+    def _redirect(self, readers: Iterable[str], to: Callable[[str, str], tuple[str, str]]) -> None:
+        """Make `readers` read `to(dataset, column)` wherever they read that column."""
+
+        def moved(edges: frozenset[_Edge]) -> frozenset[_Edge]:
+            found = set()
+            for edge in edges:
+                dataset, column = to(edge.dataset, edge.column)
+                found.add(edge._replace(dataset=dataset, column=column))
+            return frozenset(found)
 
         for reader in self._written.keys() & set(readers):
             written = self._written[reader]
@@ -202,22 +209,23 @@ class GraphBuilder:
             written.rows = written.rows._replace(inputs=moved(written.rows.inputs), datasets=datasets)
             for name, (value, step) in written.columns.items():
                 written.columns[name] = value._replace(inputs=moved(value.inputs)), step
-            for place in written.steps:
-                reads = sorted({to(name, "")[0] for name in self._steps[place].reads})
-                self._steps[place] = replace(self._steps[place], reads=tuple(reads))
+            for index in written.steps:
+                reads = sorted({to(name, "")[0] for name in self._steps[index].reads})
+                self._steps[index] = replace(self._steps[index], reads=tuple(reads))
 
     def finish(self) -> LineageGraph:
         """The graph so far. More steps may follow."""
-        return self._graph(list(self._records()))
+        records = Records(
+            self.catalog, self._written, self._shown, self._dropped, self._generated, self._intake
+        )
+        return LineageGraph(
+            records.datasets(),
+            steps=self._steps,
+            diagnostics=self._all_diagnostics(),
+            project=self.catalog.project,
+        )
 
-    def close(self) -> LineageGraph:
-        """The graph, where no step follows. Its records are made when it is first walked or saved."""
-        return self._graph(self._records())
-
-    def _records(self) -> Records:
-        return Records(self.catalog, self._written, self._shown, self._dropped, self._generated, self._intake)
-
-    def _graph(self, datasets: Iterable[Dataset]) -> LineageGraph:
+    def _all_diagnostics(self) -> set[Diagnostic]:
         diagnostics = set(self.diagnostics)
         for name, written in self._written.items():
             doubts = written.rows.doubts.union(*[value.doubts for value, _ in written.columns.values()])
@@ -225,9 +233,7 @@ class GraphBuilder:
         for name, columns in self._generated.items():
             for value, step in columns.values():
                 diagnostics.update(_placed(doubt, name, step) for doubt in value.doubts)
-        return LineageGraph(
-            datasets, steps=self._steps, diagnostics=diagnostics, project=self.catalog.project
-        )
+        return diagnostics
 
 
 def _edges(written: Written) -> list[Input | RowInput]:
@@ -244,9 +250,13 @@ def _joined(first: Written, second: Written) -> Written:
     logic = logic_of("then", [first.rows.logic, second.rows.logic])
     first.rows = first.rows.including(second.rows)._replace(logic=logic)
     first.steps += second.steps
-    for name, later in second.columns.items():
+    for name, (later, later_step) in second.columns.items():
         earlier = first.columns.get(name)
-        first.columns[name] = (one_of("then", [earlier[0], later[0]]), earlier[1]) if earlier else later
+        if earlier is None:
+            first.columns[name] = later, later_step
+        else:
+            value, step = earlier
+            first.columns[name] = one_of("then", [value, later]), step
     return first
 
 

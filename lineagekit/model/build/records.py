@@ -1,9 +1,7 @@
 """From what steps have written to the `Dataset` and `Column` records of a document."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import starmap
-from operator import itemgetter
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.intake import summed_intake
@@ -14,9 +12,6 @@ from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.secrets.sql import constant_without_secrets
 from lineagekit.model.secrets.text import is_secret_name
 
-_FIRST = itemgetter(0)
-_NAME_AND_TYPE = itemgetter(0, 1, 2)
-
 
 @dataclass(slots=True)
 class Written:
@@ -26,12 +21,12 @@ class Written:
     rows: Rows
     columns: dict[str, tuple[Value, Step]] = field(default_factory=dict)
     steps: list[int] = field(default_factory=list)
-    """The places of its steps among all steps."""
+    """The indexes of its steps among all steps."""
 
 
 @dataclass(slots=True)
 class Records:
-    """The datasets that are written, read or shown. Each pass over it makes their records."""
+    """Makes the records of the datasets that are written, read or shown."""
 
     catalog: Catalog
     written: dict[str, Written]
@@ -40,21 +35,23 @@ class Records:
     generated: dict[str, dict[str, tuple[Value, Step]]]
     intake: dict[str, set[tuple[str, str]]]
 
-    def __iter__(self) -> Iterator[Dataset]:
-        names = {*self.written, *self.shown}.union(*(each.rows.datasets for each in self.written.values()))
+    def datasets(self) -> list[Dataset]:
+        names = {*self.written, *self.shown}
+        for written in self.written.values():
+            names |= written.rows.datasets
         datasets = {name: self._dataset(self.catalog[name]) for name in sorted(names)}
         _add_columns_that_are_read(datasets)
-        return iter(datasets.values())
+        return list(datasets.values())
 
     def _dataset(self, entry: CatalogEntry) -> Dataset:
         name, fields = entry.name, entry.fields or ()
         if name in self.dropped:
             fields = [*fields, *self.dropped[name]]
-        names = set(map(_FIRST, fields))
+        names = {field.name for field in fields}
         if len(names) < len(fields):
             fields = list({field.name: field for field in fields}.values())
         dataset = Dataset(name, entry.kind, entry.uri, self.catalog.catalog_name(entry))
-        dataset.columns = list(starmap(Column, map(_NAME_AND_TYPE, fields)))
+        dataset.columns = [Column(field.name, field.type, field.type_guessed) for field in fields]
         dataset.columns_complete = entry.fields is not None and STAR not in names
         if entry.aliases:
             dataset.aliases = tuple(sorted(entry.aliases - {name}))
@@ -87,7 +84,9 @@ class Records:
                 # Another step's `*` fills every column that is not listed, and so this one too.
                 hidden = star._replace(inputs=frozenset(_named_in_star(name, star.inputs)))
                 value = one_of("then", [hidden, value])
-            _fill(columns.get(name) or columns.setdefault(name, Column(name)), value, step)
+            if name not in columns:
+                columns[name] = Column(name)
+            _fill(columns[name], value, step)
         dataset.columns = list(columns.values())
         dataset.file, dataset.line = written.step.file, written.step.line
         dataset.upstream = tuple(sorted(rows.datasets))
@@ -123,7 +122,7 @@ def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:
         (edge.dataset, edge.column)
         for dataset in datasets.values()
         for edge in _edges_of(dataset)
-        if edge[0] in known
+        if edge.dataset in known
     }
     added: dict[tuple[str, str], Column] = {}
     while wanted:
@@ -131,7 +130,7 @@ def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:
         if name in known and missing not in known[name] and key not in added:
             star = known[name].get(STAR)
             added[key] = _through_star(missing, star) if star else Column(missing)
-            wanted.update((edge[0], edge[1]) for edge in added[key].inputs)
+            wanted.update((edge.dataset, edge.column) for edge in added[key].inputs)
     for key in sorted(added):
         datasets[key[0]].columns.append(added[key])
 
