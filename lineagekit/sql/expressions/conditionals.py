@@ -8,8 +8,8 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import AGGREGATES, DATE_PARTS, EXPANDERS, TAKE_A_DATE_PART
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions.aggregates import aggregate
+from lineagekit.sql.expressions.evaluation import value_of
 from lineagekit.sql.expressions.subqueries import function_value, looked_up
-from lineagekit.sql.expressions.values import value_of
 from lineagekit.sql.expressions.visitor import WHOLE_VALUES, ExpressionVisitor, Node, Rule
 from lineagekit.sql.query.scope import Scope, row_of
 

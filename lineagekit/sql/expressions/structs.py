@@ -8,8 +8,8 @@ from lineagekit.model.build.values import NO_ROWS, Value, struct_of
 from lineagekit.model.types import DataType
 from lineagekit.model.wording import words
 from lineagekit.sql.builtins import EXPANDERS
-from lineagekit.sql.expressions.types import element_type, guess_type
-from lineagekit.sql.expressions.values import value_of
+from lineagekit.sql.expressions.evaluation import value_of
+from lineagekit.sql.expressions.type_inference import element_type, guess_type
 from lineagekit.sql.expressions.visitor import ExpressionVisitor, Node
 from lineagekit.sql.query.scope import Scope, nth_member, qualifier_of, row_of
 from lineagekit.sql.query.sources import member_of, members_of

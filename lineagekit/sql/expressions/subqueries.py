@@ -10,8 +10,8 @@ from lineagekit.model.types import BOOLEAN
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import DICTIONARY_READERS, RUN_SQL
+from lineagekit.sql.expressions.evaluation import value_of
 from lineagekit.sql.expressions.structs import keyed, typed_struct
-from lineagekit.sql.expressions.values import value_of
 from lineagekit.sql.expressions.visitor import Node
 from lineagekit.sql.query.scope import Scope, nth_member, row_of
 from lineagekit.sql.query.sources import TableSource, member_of

@@ -12,8 +12,8 @@ from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, stored
-from lineagekit.sql.query.table_functions import Expansion, function_name
-from lineagekit.sql.query.unnest import (
+from lineagekit.sql.query.table_functions.calls import Expansion, function_name
+from lineagekit.sql.query.table_functions.sources import (
     EXPANSION,
     array_join,
     expanded_source,

@@ -14,7 +14,7 @@ from lineagekit.sql.expressions import described, is_aggregate, value_of
 from lineagekit.sql.expressions.subqueries import BARE_WORDS, word_as_column
 from lineagekit.sql.query.scope import Clause, Scope, nth_column
 from lineagekit.sql.query.stars import expand_star, is_star
-from lineagekit.sql.query.table_functions import function_name, generated_columns, is_generator
+from lineagekit.sql.query.table_functions.calls import function_name, generated_columns, is_generator
 from lineagekit.sql.state.result import Columns
 
 _LATERAL = words("clickhouse duckdb exasol redshift snowflake teradata") | {""}

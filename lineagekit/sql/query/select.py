@@ -18,7 +18,7 @@ from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import combined
 from lineagekit.sql.query.sources import DerivedTable, aliased, members_of, renamed
 from lineagekit.sql.query.stars import excluding
-from lineagekit.sql.query.table_functions import function_name
+from lineagekit.sql.query.table_functions.calls import function_name
 from lineagekit.sql.state.result import Result, values_of
 from lineagekit.sql.state.session import UnreadableError, Use
 

@@ -17,7 +17,7 @@ from lineagekit.sql.query.projections import SelectList
 from lineagekit.sql.query.scope import Scope, qualifier_of
 from lineagekit.sql.query.select import read_query, sort_and_limit, with_ctes
 from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, members_of, stored
-from lineagekit.sql.query.table_functions import function_name
+from lineagekit.sql.query.table_functions.calls import function_name
 from lineagekit.sql.state.result import Columns, Result, RowDraft
 from lineagekit.sql.state.session import Session, UnreadableError
 from lineagekit.sql.statements.targets import Target

@@ -5,8 +5,8 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value
-from lineagekit.sql.expressions.struct_copies import with_members
-from lineagekit.sql.expressions.types import cast_type, guess_type
+from lineagekit.sql.expressions.struct_propagation import with_members
+from lineagekit.sql.expressions.type_inference import cast_type, guess_type
 from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, WHOLE_VALUES, ExpressionVisitor, Node
 from lineagekit.sql.query.scope import Scope
 

@@ -6,7 +6,7 @@ from typing import Any
 from lineagekit.model.build.values import Value, one_of
 from lineagekit.model.inputs import STAR, Kind
 from lineagekit.model.wording import words
-from lineagekit.sql.expressions.types import element_type
+from lineagekit.sql.expressions.type_inference import element_type
 from lineagekit.sql.expressions.visitor import ExpressionVisitor, Node
 from lineagekit.sql.query.scope import Scope, nth_member
 from lineagekit.sql.query.sources import member_of

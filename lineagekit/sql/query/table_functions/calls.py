@@ -11,7 +11,7 @@ from lineagekit.model.types import INT64, STRING, DataType
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import EXPANDERS, FILE_READERS, OPEN_EXPANDERS
 from lineagekit.sql.expressions import ExpressionVisitor, value_of
-from lineagekit.sql.expressions.types import element_type
+from lineagekit.sql.expressions.type_inference import element_type
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import union_by_name
 from lineagekit.sql.query.sources import TableSource, members_of, stored

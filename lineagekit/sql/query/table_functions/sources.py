@@ -10,7 +10,7 @@ from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import value_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source, renamed
-from lineagekit.sql.query.table_functions import (
+from lineagekit.sql.query.table_functions.calls import (
     Expansion,
     element_of,
     expand,
