@@ -19,7 +19,7 @@ from lineagekit.sql.query.sources import (
     members_of,
     stored,
 )
-from lineagekit.sql.query.table_functions import function_name
+from lineagekit.sql.query.table_functions.calls import function_name
 from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns
 from lineagekit.sql.state.session import Session
 
