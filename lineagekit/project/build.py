@@ -16,7 +16,7 @@ from lineagekit.sandbox.watchdog import Limits
 
 if TYPE_CHECKING:
     from lineagekit.project.tasks import PythonStep
-    from lineagekit.sql.reader import SqlScript
+    from lineagekit.sql.state.script import SqlScript
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import Catalog, CatalogEntry
 from lineagekit.model.names import TableName, is_location, split_name
 from lineagekit.project.formats.python.messages import Conditions, FunctionJob, ScriptJob
-from lineagekit.sql.reader import SqlScript
+from lineagekit.sql.state.script import SqlScript
 
 Reference = TableName | str
 """A table's name, or a path or URI."""

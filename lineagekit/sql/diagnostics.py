@@ -97,9 +97,9 @@ def ambiguous_column(column: str, owners: Iterable[str], at: Location) -> Doubt:
 
 
 def column_count(what: str, wanted: int, given: int, at: Location) -> Doubt:
+    noun = "column" if wanted == 1 else "columns"
     message = (
-        f"{what} takes {wanted} column{'s' * (wanted != 1)} but is given {given}. "
-        "Make the two lists agree, or update the schema."
+        f"{what} takes {wanted} {noun} but is given {given}. Make the two lists agree, or update the schema."
     )
     return _doubt("inferred", "error", "column-count", message, at)
 

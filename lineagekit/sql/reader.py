@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import repeat
 from typing import Any
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import Catalog, Field
 from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.build.relation import Relation, unreadable
+from lineagekit.model.build.schemas import NestedSchema
 from lineagekit.model.datasets import Project
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
+from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.parse.outline import outline
@@ -23,16 +24,6 @@ from lineagekit.sql.script.interpreter import Runner
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session
 from lineagekit.types.sql import parse_sql_type
-
-__all__ = [
-    "SqlScript",
-    "TableReferences",
-    "check_dialect",
-    "from_sql",
-    "outline_sql",
-    "read_query",
-    "read_sql",
-]
 
 
 def from_sql(
@@ -51,7 +42,7 @@ def from_sql(
     name = find_dialect(dialect).name
     builder = GraphBuilder(Catalog(Project(dialect=name)))
     if schema:
-        tables = _tables(schema)
+        tables = NestedSchema(schema)
         builder.catalog.add_schemas(tables, lambda table: _fields(tables[table], name))
     read_sql(SqlScript(sql, dialect, None, target), builder)
     return builder.finish()
@@ -64,19 +55,19 @@ def check_dialect(name: str | None) -> None:
 
 def read_sql(script: SqlScript, builder: GraphBuilder) -> None:
     """Add to `builder` all that `script` defines and writes, and what is wrong with it."""
+    session = Session(script, builder)
     if len(script.text) > MAX_CHARACTERS:
-        session = Session(script, builder)
-        session.report(
-            diagnostics.over_limit(f"This SQL has over {MAX_CHARACTERS:,} characters", session.place())
-        )
-        return
-    with SqlglotSilence(), CollectionPause():
-        _run(Session(script, builder))
+        cause = f"This SQL has over {MAX_CHARACTERS:,} characters"
+        session.report(diagnostics.over_limit(cause, session.place()))
+    else:
+        _run(session)
 
 
 def _run(session: Session) -> None:
     script = session.script
-    Runner(session).run_script(structure_of(script.text[:MAX_CHARACTERS], session.dialect, script.first_line))
+    with SqlglotSilence(), CollectionPause():
+        nodes = structure_of(script.text[:MAX_CHARACTERS], session.dialect, script.first_line)
+        Runner(session).run_script(nodes)
 
 
 def read_query(
@@ -85,13 +76,11 @@ def read_query(
     """The result of the last query in `sql`, which is not stored. All of it is placed on `line` of `file`."""
     session = Session(SqlScript(sql, dialect, file, "result", first_line=line or 1), builder)
     session.only_line, session.results = line, []
-    with SqlglotSilence(), CollectionPause():
-        _run(session)
+    _run(session)
     if session.results and len(sql) <= MAX_CHARACTERS:
         return session.results[-1]
-    return unreadable(
-        None, [], diagnostics.unsupported("SQL that is not a query", session.place()), fingerprint(sql)
-    )
+    doubt = diagnostics.unsupported("SQL that is not a query", session.place())
+    return unreadable(None, [], doubt, fingerprint(sql))
 
 
 def outline_sql(script: SqlScript) -> TableReferences:
@@ -99,48 +88,14 @@ def outline_sql(script: SqlScript) -> TableReferences:
     return outline(script.text, find_dialect(script.dialect), script.target, is_named=script.name is not None)
 
 
-def _tables(schema: Any) -> Mapping[str, Any]:
-    """A schema that may be nested, by its tables' dotted names."""
-    if type(schema) is not dict and not isinstance(schema, Mapping):
-        raise LineageError('The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.')
-    if _is_flat(schema):
-        return schema
-    nested = [name for name, inner in schema.items() if not _is_table(inner)]
-    tables = dict(schema)
-    for name in nested:
-        tables |= {f"{name}.{table}": columns for table, columns in _tables(tables.pop(name)).items()}
-    return tables
-
-
-def _is_flat(schema: Mapping[str, Any]) -> bool:
-    """Whether it is plainly `{table: {column: "type"}}`, found with no Python loop over a big schema."""
-    first_types = map(next, map(iter, map(dict.values, schema.values())), repeat(""))
-    try:
-        return set(map(type, first_types)) == {str}
-    except TypeError:
-        return False
-
-
-def _is_table(value: Any) -> bool:
-    if type(value) is not dict and not isinstance(value, Mapping):
-        return isinstance(value, list | tuple)
-    for first in value.values():
-        return type(first) is str or not isinstance(first, Mapping | list)
-    return True
-
-
-def _fields(columns: Any, dialect: str | None) -> Sequence[Field]:
+def _fields(columns: Mapping[str, str | None], dialect: str | None) -> Sequence[Field]:
     if not columns:
-        return [Field("*")]
-    columns = columns if type(columns) is dict or isinstance(columns, Mapping) else dict.fromkeys(columns)
-    try:
-        return _typed(tuple(columns), tuple(columns.values()), dialect)
-    except TypeError:
-        raise LineageError('In the schema, a column\'s type must be text, such as "INT", or None.') from None
+        return [Field(STAR)]
+    return _typed(tuple(columns), tuple(columns.values()), dialect)
 
 
 @lru_cache(maxsize=1024)
-def _typed(names: tuple[Any, ...], types: tuple[Any, ...], dialect: str | None) -> Sequence[Field]:
+def _typed(names: tuple[str, ...], types: tuple[str | None, ...], dialect: str | None) -> Sequence[Field]:
     """Cached, because one schema is often passed with query after query."""
     parsed = [parse_sql_type(str(type_ or ""), dialect) for type_ in types]
     return tuple(map(Field, map(str, names), parsed))

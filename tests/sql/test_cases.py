@@ -7,7 +7,8 @@ import sqlglot
 
 import lineagekit
 from lineagekit.model.names import spell_name
-from lineagekit.sql.reader import SqlScript, outline_sql
+from lineagekit.sql.reader import outline_sql
+from lineagekit.sql.state.script import SqlScript
 from tests.support.sql_cases import SCHEMA, lineage_of, load_cases
 
 CASES = list(load_cases(Path(__file__).with_name("cases")))

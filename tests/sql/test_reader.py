@@ -1,5 +1,6 @@
 """The reader's arguments, its diagnostics, and bad input."""
 
+import json
 import pickle
 import random
 from pathlib import Path
@@ -9,7 +10,10 @@ import pytest
 import lineagekit
 from benchmarks.sql import SHAPES
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.sql.reader import SqlScript, outline_sql, read_query
+from lineagekit.model.build.values import NO_ROWS
+from lineagekit.sql.reader import outline_sql, read_query
+from lineagekit.sql.state.script import SqlScript
+from lineagekit.sql.statements import dispatch
 from tests.support.sql_cases import SCHEMA, lineage_of, load_cases
 
 
@@ -160,3 +164,62 @@ def test_members_put_into_an_unknown_struct_are_read_once_however_deep():
     nest = "struct_insert(" * 25 + "s" + "".join(f", q{number} := b)" for number in range(25))
     graph = lineagekit.from_sql(f"SELECT {nest} AS v FROM t", "duckdb")
     assert graph.upstream("result.v") == [("t", "b"), ("t", "s")]
+
+
+def project_with(folder, schema, sql):
+    (folder / "schemas.yaml").write_text(json.dumps(schema))
+    (folder / "result.sql").write_text(sql)
+    (folder / "lineagekit.toml").write_text('schemas = ["schemas.yaml"]')
+    return lineagekit.from_project(folder)
+
+
+def test_a_schema_means_the_same_in_a_file(tmp_path):
+    schema, sql = {"db": {"raw": {"t": ["a"]}, "raw.u": {"b": None, "c": "INT"}}}, "SELECT * FROM t, u"
+    expected = {"result": "a = db.raw.t.a; b = db.raw.u.b; c = db.raw.u.c |"}
+    assert lineage_of(lineagekit.from_sql(sql, schema=schema)) == expected
+    assert lineage_of(project_with(tmp_path, schema, sql)) == expected
+
+
+@pytest.mark.parametrize(
+    ("schema", "message"),
+    [
+        (["t"], "must map tables to their columns"),
+        ({"t": "INT"}, "must map tables to their columns"),
+        ({"t": [["a"]]}, "must map tables to their columns"),
+        ({"a": {"b": {"c": {"d": {"t": {"a": "INT"}}}}}}, "must map tables to their columns"),
+        ({"t": {"a": "INT", "b": ["INT"]}}, "type must be text"),
+        ({"t": {"a": 5}}, "type must be text"),
+    ],
+)
+def test_what_is_not_a_schema_is_refused(schema, message):
+    with pytest.raises(lineagekit.LineageError, match=message):
+        lineagekit.from_sql("SELECT a FROM t", schema=schema)
+
+
+def test_the_dry_runs_of_a_loop_leave_no_trace():
+    sql = """DO $$ DECLARE x INT; y INT; BEGIN LOOP
+        INSERT INTO dst (k) SELECT y FROM w;
+        CREATE TEMP TABLE w AS SELECT 1 AS one;
+        SELECT b FROM t;
+        y := x;
+        SELECT a INTO x FROM t;
+    END LOOP; END $$"""
+    graph = lineagekit.from_sql(sql, "postgres", {"t": ["a", "b"], "w": ["c"], "dst": ["k"]})
+    assert [(step.reads, step.writes) for step in graph.steps] == [
+        (("t", "w"), ("dst",)),
+        ((), ("w@script",)),
+        (("t",), ("result",)),
+    ]
+    assert graph.upstream("dst.k") == [("t", "a")]
+
+
+def test_a_statement_is_added_with_one_function_and_one_entry(monkeypatch):
+    def read_truncate(span, session):
+        for table in session.parse(span).expressions:
+            entry, _ = session.table(session.table_name(table))
+            session.write(entry, [], NO_ROWS)
+
+    assert not lineagekit.from_sql("TRUNCATE TABLE t", "postgres").steps
+    monkeypatch.setitem(dispatch.BY_FIRST_WORDS, "TRUNCATE TABLE", read_truncate)
+    graph = lineagekit.from_sql("TRUNCATE TABLE t", "postgres")
+    assert [(step.sql, step.writes) for step in graph.steps] == [("TRUNCATE TABLE t", ("t",))]

@@ -2,11 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from lineagekit.model.build.catalog import Catalog, Field
+from lineagekit.model.build.schemas import NestedSchema
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.model.io.yaml_files import read_yaml
@@ -41,29 +40,13 @@ def read_schema_file(path: Path, shown_as: str, catalog: Catalog, dialect: str |
     if path.suffix.lower() in (".csv", ".tsv"):
         tables = _exported_tables(read_text(path, limit_mb=CSV_LIMIT_MB, shown_as=shown_as), shown_as)
     else:
-        tables = dict(_mapped_tables(read_yaml(path, shown_as) or {}, (), shown_as))
+        schema = NestedSchema(read_yaml(path, shown_as) or {}, shown_as)
+        tables = {name: columns for name, columns in schema.items() if columns}
 
     def load(table: str) -> list[Field]:
         return [Field(name, written_type(type_, dialect)) for name, type_ in tables[table].items()]
 
     catalog.add_schemas(tables, load)
-
-
-def _mapped_tables(value: Any, name: tuple[str, ...], file: str) -> Iterator[tuple[str, Columns]]:
-    """Names may nest, as in `{raw: {orders: {id: INT}}}`, and a list gives columns without types."""
-    inner = list(value.values()) if isinstance(value, Mapping) else []
-    if name and value and isinstance(value, list) and all(isinstance(column, str) for column in value):
-        yield ".".join(name), dict.fromkeys(value)
-    elif name and inner and all(isinstance(type_, str | None) for type_ in inner):
-        yield ".".join(name), {str(column): type_ for column, type_ in value.items()}
-    elif isinstance(value, Mapping) and len(name) < 4:
-        for key, nested in value.items():
-            yield from _mapped_tables(nested, (*name, str(key)), file)
-    else:
-        what = f"`{'.'.join(name)}` in {file}" if name else file
-        raise LineageError(
-            f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`."
-        )
 
 
 def _exported_tables(text: str, file: str) -> dict[str, Columns]:

@@ -18,7 +18,8 @@ from lineagekit.model.inputs import STAR
 from lineagekit.project.discovery import DBT_PROJECT, Inventory
 from lineagekit.project.formats.dbt.manifest import BuiltTables, Manifest, Node, read_artifact
 from lineagekit.project.tasks import Task, reference
-from lineagekit.sql.reader import SqlScript, check_dialect, read_sql
+from lineagekit.sql.reader import check_dialect, read_sql
+from lineagekit.sql.state.script import SqlScript
 from lineagekit.types.polars import from_polars_type
 from lineagekit.types.sql import parse_sql_type
 

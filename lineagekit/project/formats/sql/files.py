@@ -15,7 +15,9 @@ from lineagekit.project.discovery import Inventory
 from lineagekit.project.formats.sql.source_lines import source_lines
 from lineagekit.project.formats.sql.templates import fill_template
 from lineagekit.project.tasks import Task
-from lineagekit.sql.reader import SqlScript, TableReferences, check_dialect, outline_sql, read_sql
+from lineagekit.sql.parse.table_references import TableReferences
+from lineagekit.sql.reader import check_dialect, outline_sql, read_sql
+from lineagekit.sql.state.script import SqlScript
 
 SQL_LIMIT_MB = 16
 PIPED = "<stdin>"
