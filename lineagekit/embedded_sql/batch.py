@@ -31,9 +31,9 @@ class Batch:
         """Find the tables that are there already, before the statements replace or drop them."""
         connection = self.objects.connection(self.call)
         for statement in self.statements:
-            mentions = statement.mentions
-            kept = mentions.creates if statement.creates_if_absent else ()
-            for name in table_names([*mentions.reads, *mentions.writes, *kept]):
+            references = statement.references
+            kept = references.creates if statement.creates_if_absent else ()
+            for name in table_names([*references.reads, *references.writes, *kept]):
                 if not connection.find(name):
                     discover(self.tracer, connection, name)
 
@@ -72,8 +72,8 @@ class Batch:
 
     def doubt(self, statements: Sequence[Statement]) -> None:
         for statement in statements:
-            mentions = statement.mentions
-            if mentions.creates or mentions.temporaries or mentions.writes:
+            references = statement.references
+            if references.creates or references.temporaries or references.writes:
                 effects.doubt_tables_in_memory(self.bind(statement))
 
     def fill(self) -> None:

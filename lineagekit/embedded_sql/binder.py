@@ -66,10 +66,10 @@ class BoundStatement:
         """Take it that the statement may have put anything into each table that it names as a target."""
         session, statement = self.session, self.request.statement
         session.is_understood = False
-        mentions = statement.mentions
-        entries = [session.define(name, temporary=True) for name in table_names(mentions.temporaries)]
-        entries += [session.define(name) for name in table_names(mentions.creates)]
-        entries += [session.table(name)[0] for name in table_names(mentions.writes)]
+        references = statement.references
+        entries = [session.define(name, temporary=True) for name in table_names(references.temporaries)]
+        entries += [session.define(name) for name in table_names(references.creates)]
+        entries += [session.table(name)[0] for name in table_names(references.writes)]
         entries += [session.file(path) for path in statement.paths("write")]
         session.changes = [Change(entry, Relation([]), is_whole=False) for entry in dict.fromkeys(entries)]
 

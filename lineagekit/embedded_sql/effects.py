@@ -100,7 +100,7 @@ def _creates_nothing(connection: Connection, statement: Statement) -> bool:
     if not statement.creates_if_absent:
         return False
     name = name_at(statement.span, created_at(statement.span)[1], DUCKDB)[0]
-    is_temporary = bool(statement.mentions.temporaries)
+    is_temporary = bool(statement.references.temporaries)
     key = connection.key_to_create(name, is_temporary=is_temporary)
     return not connection.is_dataset(key) and connection.get(key) is not None
 
@@ -189,10 +189,10 @@ def _rename_tables(bound: BoundStatement) -> None:
             _, _, new_name = session.keys[new.name]
             connection.drop(old_key)
             connection.put((database, schema, new_name), table)
-    mentions = bound.request.statement.mentions
-    if mentions.creates and not session.in_memory.renamed:
+    references = bound.request.statement.references
+    if references.creates and not session.in_memory.renamed:
         # A dataset was renamed, which the reader has told the graph.
-        for old_name in table_names(mentions.writes):
+        for old_name in table_names(references.writes):
             if key := connection.find(old_name):
                 connection.drop(key)
 

@@ -88,10 +88,10 @@ class EmbeddedSession(Session):
         self.entries: dict[str, CatalogEntry] = {}
         """Those that stand for frames and for tables in memory. The catalog has none of them."""
         self.in_memory = TablesInMemory()
-        mentions = statements[-1].mentions
-        targets = table_names([*mentions.writes, *mentions.creates])
+        references = statements[-1].references
+        targets = table_names([*references.writes, *references.creates])
         keys = [connection.find(name) or connection.key_to_create(name) for name in targets[:1]]
-        if mentions.temporaries or not all(map(connection.is_dataset, keys)):
+        if references.temporaries or not all(map(connection.is_dataset, keys)):
             self.builder = self.in_memory
 
     def known_table(self, key: str) -> CatalogEntry | None:

@@ -60,7 +60,7 @@ class Statement:
         return self.span.word(0)
 
     @cached_property
-    def mentions(self) -> TableReferences:
+    def references(self) -> TableReferences:
         return references_in(self.span, DUCKDB)
 
     @cached_property

@@ -13,6 +13,8 @@ from tests.support.sql_cases import SCHEMA, lineage_of, load_cases
 
 CASES = list(load_cases(Path(__file__).with_name("cases")))
 IS_OLD = int(sqlglot.__version__.partition(".")[0]) < 30
+NO_OUTLINE = "-- no outline"
+"""Marks a case whose tables are not guessed from its tokens. A build then corrects the order."""
 
 
 @pytest.mark.parametrize("case", CASES, ids=attrgetter("id"))
@@ -22,7 +24,8 @@ def test_lineage(case):
     graph = lineagekit.from_sql(case.sql, case.dialect, SCHEMA)
     codes = {diagnostic.code for diagnostic in graph.diagnostics}
     assert (lineage_of(graph), codes) == (case.datasets, case.codes), list(map(str, graph.diagnostics))
-    if "dynamic-sql" not in codes and "IDENTIFIER($" not in case.sql:
+    is_dynamic = "dynamic-sql" in codes or "IDENTIFIER($" in case.sql
+    if not is_dynamic and NO_OUTLINE not in case.sql:
         assert_outline_covers(graph, case)
 
 

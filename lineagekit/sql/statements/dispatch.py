@@ -3,6 +3,9 @@
 To add a statement, write a function, give it an entry in `BY_FIRST_WORDS` or `BY_TREE`, and add a case
 to tests/sql/cases. The function finds tables with `session.table`, and stores with `session.write` or
 `session.create`. If it raises `UnreadableError`, all that the statement may have written is unknown.
+
+Nothing in `parse` has to know of it, since a build corrects its order from what was really read. If the
+outline misses the statement's tables, give the case the comment `-- no outline`.
 """
 
 from collections.abc import Callable

@@ -57,21 +57,31 @@ def _read_action(action: exp.Expression, target: Target, changed: ChangedTables,
     """The UPDATE or the INSERT after THEN."""
     items = _items_of(action)
     first = items[0] if items else None
-    if type(action) is exp.Update and first and not first.is_star:
+    if first is None:
+        _insert(action, [], target, scope)
+    elif first.is_star and not action.expression:
+        _copy_by_name(first, action, target, scope)
+    elif type(action) is exp.Update:
         set_columns(items, scope.sources[0], changed, scope)
-        return
-    listed = first.expressions if type(first) is exp.Tuple else []
+    else:
+        _insert(action, first.expressions if type(first) is exp.Tuple else [], target, scope)
+
+
+def _insert(action: exp.Expression, listed: list[exp.Expression], target: Target, scope: Scope) -> None:
     if [name.sql().upper() for name in listed] == ["DEFAULT"]:
         return
-    if values := action.args.get("expression"):
-        if type(values) is exp.Tuple and values.expressions:
-            target.put_by_position([("", described(cell, scope)) for cell in values.expressions], listed)
-    elif first and first.is_star:
-        left_out = {column.name.lower() for column in first.args.get("except_") or ()}
-        kept = [(name, value) for name, value in _source_row(action, scope) if name.lower() not in left_out]
-        target.put_by_name(Result(kept), skip_others=True)
-    else:
+    values = action.expression
+    if not values:
         target.put_by_position(_source_row(action, scope), listed)
+    elif type(values) is exp.Tuple and values.expressions:
+        target.put_by_position([("", described(cell, scope)) for cell in values.expressions], listed)
+
+
+def _copy_by_name(star: exp.Expression, action: exp.Expression, target: Target, scope: Scope) -> None:
+    """`UPDATE SET *` and `INSERT *`."""
+    left_out = {column.name.lower() for column in star.args.get("except_") or ()}
+    kept = [(name, value) for name, value in _source_row(action, scope) if name.lower() not in left_out]
+    target.put_by_name(Result(kept), skip_others=True)
 
 
 def _items_of(action: exp.Expression) -> list[exp.Expression]:

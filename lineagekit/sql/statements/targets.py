@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import Rows, Value, one_of
-from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import FILE_READERS
@@ -20,7 +20,7 @@ from lineagekit.sql.query.sources import (
     stored,
 )
 from lineagekit.sql.query.table_functions.calls import function_name
-from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns
+from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns, values_of
 from lineagekit.sql.state.session import Session
 
 
@@ -50,25 +50,28 @@ class Target:
         self, columns: Columns, listed: Sequence[exp.Expression], leaving: Sequence[str] = ()
     ) -> None:
         """Fill the `listed` columns, or else all but those in `leaving`, from the first on."""
-        session, what = self.session, f"The INSERT into {self.entry.name}"
-        at = session.place(listed[0] if listed else None)
-        names = [session.dialect.name_of(name) for name in listed] or self._names(columns, leaving)
-        if len(columns) == 1 and len(names) > 1 and columns[0][1].fields:
+        session = self.session
+        if listed:
+            at = session.place(listed[0])
+            names = [session.dialect.name_of(name) for name in listed]
+        else:
+            at = session.place()
+            names = self._names(columns, leaving)
+        is_one_record = len(columns) == 1 and columns[0][1].fields
+        if is_one_record and len(names) > 1:
             columns = members_of(columns[0][1], session, at)
-        if not listed and self.entry.fields is None:
-            doubt = diagnostics.unknown_positions(what, at)
+        if listed:
+            values = self._paired(columns, names, at, may_be_short=False)
+            for name, value, node in zip(names, values, listed, strict=False):
+                self.put(name, value, node)
+        elif self.entry.fields is None:
+            doubt = diagnostics.unknown_positions(self._insert, at)
             for name, value in stored_columns(columns):
                 self.put(name, value.doubted(doubt))
-            return
-        if is_open(columns) or STAR in names:
-            values = aligned(columns, names, diagnostics.unknown_positions(what, at))
-        elif len(columns) == len(names) or (not listed and self._may_be_short(len(columns), len(names))):
-            values = [value for _, value in columns]
         else:
-            doubt = session.mistake(diagnostics.column_count(what, len(names), len(columns), at))
-            values = [value.doubted(doubt) for value in aligned(columns, names, doubt)]
-        for index, (name, value) in enumerate(zip(names, values, strict=False)):
-            self.put(name, value, listed[index] if listed else None)
+            values = self._paired(columns, names, at, may_be_short=session.dialect.insert_may_be_short)
+            for name, value in zip(names, values, strict=False):
+                self.put(name, value)
 
     def put_by_name(self, result: Result, *, skip_others: bool = False) -> None:
         """Fill each column from the one of its name. Without `skip_others`, the table must have each."""
@@ -103,8 +106,19 @@ class Target:
             return by_hand
         return names
 
-    def _may_be_short(self, given: int, wanted: int) -> bool:
-        return given < wanted and self.session.dialect.insert_may_be_short
+    def _paired(self, columns: Columns, names: list[str], at: Location, *, may_be_short: bool) -> list[Value]:
+        """The value for each of `names`, in doubt where the two lists cannot be matched."""
+        if is_open(columns) or STAR in names:
+            return aligned(columns, names, diagnostics.unknown_positions(self._insert, at))
+        if len(columns) == len(names) or (may_be_short and len(columns) < len(names)):
+            return values_of(columns)
+        doubt = self.session.mistake(diagnostics.column_count(self._insert, len(names), len(columns), at))
+        return [value.doubted(doubt) for value in aligned(columns, names, doubt)]
+
+    @property
+    def _insert(self) -> str:
+        """What a message calls the statement."""
+        return f"The INSERT into {self.entry.name}"
 
 
 def table_and_list(node: exp.Expression) -> tuple[exp.Expression, list[exp.Expression]]:

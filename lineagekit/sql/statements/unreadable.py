@@ -33,10 +33,7 @@ def _mark_unknown(span: TokenSpan, doubt: Doubt, session: Session, has_result: b
             return
         made = [result_entry(frozenset(reads), session)]
     if changed and _alters_without_moving_data(span):
-        if span.find(_CHANGING_COLUMNS) < span.size:
-            for entry in changed:
-                _leave_open(entry, session)
-                session.report(doubt, entry.name)
+        _doubt_columns(changed, span, doubt, session)
     elif made or changed:
         for entry in dict.fromkeys(made + changed):
             _write_unknown(entry, reads, span, doubt, session)
@@ -61,6 +58,14 @@ def _logic(span: TokenSpan) -> str:
 
 def _alters_without_moving_data(span: TokenSpan) -> bool:
     return span.word(0) == "ALTER" and span.word(1) != "VIEW" and span.find(["USING"]) == span.size
+
+
+def _doubt_columns(altered: list[CatalogEntry], span: TokenSpan, doubt: Doubt, session: Session) -> None:
+    if span.find(_CHANGING_COLUMNS) == span.size:
+        return
+    for entry in altered:
+        _leave_open(entry, session)
+        session.report(doubt, entry.name)
 
 
 def _write_unknown(
