@@ -92,9 +92,6 @@ class EmbeddedSession(Session):
         if mentions.temporaries or not all(map(connection.is_dataset, keys)):
             self.builder = self.in_memory
 
-    def known_table(self, key: str) -> CatalogEntry | None:
-        return None
-
     def table(self, name: TableName, node: Any = None) -> tuple[CatalogEntry, Doubt | None]:
         if path := path_of_table(name, DUCKDB):
             return self.file(path), None

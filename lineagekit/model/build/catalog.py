@@ -102,25 +102,6 @@ class Catalog:
         longer = self._longer(full)
         return longer[0] if len(longer) == 1 else None
 
-    def plain_table(self, key: str) -> CatalogEntry | None:
-        """As `find`, but quicker, and only for the one declared table whose whole name is this one word."""
-        if self._has_defaults:
-            return None
-        if len(self._schemas) == 1 and key not in self._tables and key not in self._entries:
-            waiting, load = self._schemas[0]
-            if waiting.get(key) == [key]:
-                # Its first use, and nothing else is called so: there is nothing to compare it with.
-                name = split_name(waiting.pop(key)[0])
-                entry = self._entries[key] = CatalogEntry(key, "table", name, load(key), declared=True)
-                self._tables[key] = [(name, entry)]
-                return entry
-        bucket = self._bucket(key)
-        if len(bucket) != 1:
-            return None
-        name, entry = bucket[0]
-        is_it = len(name) == 1 and name[0].key in (None, key)
-        return entry if is_it and entry.declared and not entry.ambiguous_between else None
-
     def table(self, name: TableName) -> CatalogEntry:
         """The entry for a table that is read or changed. A short name matches as in `find`."""
         if found := self.find(name):

@@ -6,10 +6,9 @@ Both readers compute with these values, so the rules for kinds, sides and struct
 or formatting. Equal logic means equal results. It is hashed as soon as it grows long.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import repeat
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import NamedTuple
 
 from lineagekit.model.build import fingerprints
 from lineagekit.model.build.fingerprints import fingerprint as fingerprint
@@ -19,8 +18,6 @@ from lineagekit.model.types import DataType
 
 _LONGEST_LOGIC = 4_000
 _MOST_EXPRESSIONS = 8
-_MOST_RELABELLED = 2_048
-_Edge = TypeVar("_Edge", Input, RowInput)
 NO_DOUBTS: frozenset[Doubt] = frozenset()
 
 # A named tuple's own constructor and `_replace` are written in Python, and cost several times this.
@@ -56,7 +53,7 @@ class Rows(NamedTuple):
         """The rows after a filter, join, grouping or sort on `values`. `operation` holds its options."""
         rows, inputs, doubts, logic = self, [], NO_DOUBTS, [self.logic]
         for value in values:
-            inputs.append(ROW_INPUTS_AS[kind][value.inputs])
+            inputs.append(row_inputs_as(kind, value.inputs))
             logic.append(value.logic)
             if value.doubts:
                 doubts |= value.doubts
@@ -94,12 +91,12 @@ class Value(NamedTuple):
         if kind == "identity":
             return self
         fields = self.fields and {name: member.used_as(kind) for name, member in self.fields.items()}
-        return self._replace(inputs=INPUTS_AS[kind][self.inputs], fields=fields)
+        return self._replace(inputs=inputs_as(kind, self.inputs), fields=fields)
 
     def from_side(self, side: Side) -> "Value":
         """The same value, having passed through a join."""
         inputs, logic, type_, guessed, text, line, doubts, rows, fields = self
-        inputs = _INPUTS_FROM[side][inputs]
+        inputs = _inputs_from(side, inputs)
         fields = fields and {name: member.from_side(side) for name, member in fields.items()}
         return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields))
 
@@ -133,39 +130,20 @@ def source_rows(dataset: str) -> Rows:
     return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset)))
 
 
-class _Relabelled(dict[frozenset[Input], frozenset[_Edge]]):
-    """Each set of inputs with one change made to them all. SQL reads one column over and over.
-
-    A hit is one dictionary lookup, where `lru_cache` also builds a key and reorders its list.
-    """
-
-    def __init__(self, change: Callable[[Any, Input], _Edge], label: str) -> None:
-        self._change: Callable[[Any, Input], _Edge] = change
-        self._label = label
-
-    def __missing__(self, inputs: frozenset[Input]) -> frozenset[_Edge]:
-        if len(self) >= _MOST_RELABELLED:
-            self.clear()
-        self[inputs] = changed = frozenset(map(self._change, repeat(self._label), inputs))
-        return changed
+def inputs_as(kind: Kind, inputs: frozenset[Input]) -> frozenset[Input]:
+    """`inputs` once a step has used them as `kind`."""
+    return frozenset(
+        [_new(Input, (dataset, column, kind_after(own, kind), side)) for dataset, column, own, side in inputs]
+    )
 
 
-def _used_as(kind: Kind, edge: Input) -> Input:
-    return _new(Input, (edge[0], edge[1], kind_after(edge[2], kind), edge[3]))
+def row_inputs_as(kind: RowKind, inputs: frozenset[Input]) -> frozenset[RowInput]:
+    """`inputs` once they have decided a step's rows."""
+    return frozenset([_new(RowInput, (edge.dataset, edge.column, kind)) for edge in inputs])
 
 
-def _for_rows(kind: RowKind, edge: Input) -> RowInput:
-    return _new(RowInput, (edge[0], edge[1], kind))
-
-
-def _from_side(side: Side, edge: Input) -> Input:
-    return _new(Input, (edge[0], edge[1], edge[2], side))
-
-
-INPUTS_AS = {kind: _Relabelled(_used_as, kind) for kind in get_args(Kind)}
-"""`INPUTS_AS[kind][inputs]` is `inputs` once a step has used them as `kind`."""
-ROW_INPUTS_AS = {kind: _Relabelled(_for_rows, kind) for kind in get_args(RowKind)}
-_INPUTS_FROM = {side: _Relabelled(_from_side, side) for side in get_args(Side)}
+def _inputs_from(side: Side, inputs: frozenset[Input]) -> frozenset[Input]:
+    return frozenset([_new(Input, (edge.dataset, edge.column, edge.kind, side)) for edge in inputs])
 
 
 def source_value(dataset: str, column: str, type_: DataType | None = None, guessed: bool = False) -> Value:
@@ -180,7 +158,7 @@ def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
     for kind, value in operands:
         logic.append(value.logic)
         if value.inputs:
-            parts.append(value.inputs if kind == "identity" else INPUTS_AS[kind][value.inputs])
+            parts.append(value.inputs if kind == "identity" else inputs_as(kind, value.inputs))
         if value.doubts:
             doubts |= value.doubts
         if value.rows is not NO_ROWS:

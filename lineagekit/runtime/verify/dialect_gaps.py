@@ -6,9 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.runtime.local.sql import NotRunnable
-from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.query.projections import led_by_aliases
-from lineagekit.sql.query.scope import Clause
+from lineagekit.sql.dialects import Clause, Dialect, find_dialect
 
 _CLAUSES: tuple[Clause, ...] = ("select", "where", "group", "having", "qualify", "order")
 
@@ -27,7 +25,7 @@ def check_names(tree: Any, dialect: Dialect, stored: Collection[str]) -> None:
     clauses = [
         "expressions" if clause == "select" else clause
         for clause in _CLAUSES
-        if clause in led_by_aliases(dialect.family) ^ led_by_aliases("duckdb")
+        if clause in dialect.aliases_hide_columns_in ^ find_dialect("duckdb").aliases_hide_columns_in
     ]
     names = [*(name.lower() for name in stored), *(alias.alias.lower() for alias in aliases)]
     for alias in aliases:

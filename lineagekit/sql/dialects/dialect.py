@@ -101,7 +101,8 @@ class Dialect:
     pivot_column_names: Literal["plain", "alias", "identifier", "literal"] = "plain"
     """How PIVOT names a column where sqlglot's name is not the database's.
 
-    With `alias`, `1 AS one` gives `one`; with `identifier`, `1` gives `_1`; with `literal`, `'a'` keeps its quotes.
+    With `alias`, `1 AS one` gives `one`; with `identifier`, `1` gives `_1`;
+    and with `literal`, `'a'` keeps its quotes.
     """
     unpivot_puts_values_first: bool = False
     """UNPIVOT gives the column of values before the column of names."""

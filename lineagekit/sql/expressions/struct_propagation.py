@@ -1,15 +1,17 @@
 """Following a struct that the query built through the nodes that hand it on."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import chain
+
+from sqlglot import exp
 
 from lineagekit.model.build.values import Value, one_of
-from lineagekit.model.inputs import STAR, Kind
+from lineagekit.model.inputs import STAR
 from lineagekit.model.wording import words
 from lineagekit.sql.expressions.type_inference import element_type
-from lineagekit.sql.expressions.visitor import ExpressionVisitor, Node
-from lineagekit.sql.query.scope import Scope, nth_member
-from lineagekit.sql.query.sources import member_of
+from lineagekit.sql.expressions.visitor import ExpressionVisitor
+from lineagekit.sql.query.members import member_of, nth_member
+from lineagekit.sql.query.scope import Scope
 
 _CARRIED = {
     **dict.fromkeys(
@@ -31,7 +33,44 @@ _CARRIED = {
 """The arguments whose struct, or array of structs, a node hands on with its members apart."""
 
 
-def _carried(node: Node, operands: dict[int, Value]) -> Iterator[Node]:
+def with_members(value: Value, node: exp.Expression, operands: dict[int, Value], scope: Scope) -> Value:
+    """Follow a built struct through `node`, by reading it again with each member pinned where it stood."""
+    structs = [(leaf, operands[id(leaf)]) for leaf in _carried(node, operands)]
+    shapes = [list(struct.fields) for _, struct in structs if struct.fields]
+    if not shapes:
+        return value
+    if _line_up(shapes, scope):
+        names = _stated_names(value, len(shapes[0])) or shapes[0]
+        is_by_position = not scope.session.dialect.structs_are_objects
+    else:
+        names = list(dict.fromkeys(chain.from_iterable(shapes)))
+        is_by_position = False
+
+    first_leaf, _ = structs[0]
+    pinned_before = scope.pinned
+    members: dict[str, Value] = {}
+    for position, name in enumerate(names, 1):
+        pinned = scope.pinned = dict(operands)
+        for leaf, struct in structs:
+            if is_by_position:
+                member = nth_member(struct, position, scope.session)
+            else:
+                member = member_of(struct, name, scope.session)
+            if rivals := _compared_members(leaf, node, struct, position):
+                member = one_of("compared", [member], [("conditional", rival) for rival in rivals])
+            pinned[id(leaf)] = member
+        visitor = ExpressionVisitor(scope)
+        visitor.read(node, "transformation")
+        first = pinned[id(first_leaf)]
+        members[name] = visitor.value(first.type)
+        if first.fields:
+            members[name] = with_members(members[name], node, pinned, scope)
+    scope.pinned = pinned_before
+    return value._replace(fields=members)
+
+
+def _carried(node: exp.Expression, operands: dict[int, Value]) -> Iterator[exp.Expression]:
+    """The operands that `node` may hand on, from left to right."""
     stack = [node]
     while stack:
         node = stack.pop()
@@ -39,54 +78,42 @@ def _carried(node: Node, operands: dict[int, Value]) -> Iterator[Node]:
             yield node
             continue
         for key in reversed(_CARRIED.get(type(node).__name__, ())):
-            argument: Any = node.args.get(key) or []
-            stack += argument[::-1] if type(argument) is list else [argument]
+            argument = node.args.get(key)
+            if isinstance(argument, list):
+                stack += reversed(argument)
+            elif argument:
+                stack.append(argument)
 
 
-def _compared_members(leaf: Any, node: Node, struct: Value, position: int) -> list[tuple[Kind, Value]]:
+def _line_up(shapes: list[list[str]], scope: Scope) -> bool:
+    """Whether the members of structs with these names are paired by their position."""
+    first = shapes[0]
+    has_names = not first[0].startswith("_col_")
+    if has_names and scope.session.dialect.structs_match_by_name:
+        return False
+    return STAR not in first and all(len(shape) == len(first) for shape in shapes)
+
+
+def _stated_names(value: Value, count: int) -> list[str] | None:
+    """The names that a type, such as that of a CAST, gives to a struct of `count` members."""
+    stated = element_type(value.type) or value.type
+    if stated and len(stated.members) == count:
+        return list(stated.members)
+    return None
+
+
+def _compared_members(leaf: exp.Expression, top: exp.Expression, struct: Value, position: int) -> list[Value]:
     """The other members that choose one: `MAX` compares those before it, and `DISTINCT` or `NULLIF` all."""
     users = set()
-    while leaf is not node and (leaf := leaf.parent):
-        users.add(type(leaf).__name__)
-    members = list((struct.fields or {}).values())
-    ranks = bool(users & {"Max", "Min"})
-    is_array = bool(users & {"Array", "List"}) or bool(struct.type and struct.type.family == "list")
-    compares_all = users & {"Distinct", "ArrayUniqueAgg", "Nullif"} or (ranks and is_array)
-    rivals = members[: position - 1] if ranks or compares_all else []
-    return [("conditional", member) for member in rivals + (members[position:] if compares_all else [])]
-
-
-def with_members(value: Value, node: Node, operands: dict[int, Value], scope: Scope) -> Value:
-    """Follow a built struct through `node`, by reading it again with each member in the struct's place."""
-    leaves = {id(leaf): leaf for leaf in _carried(node, operands)}
-    structs = {place: operands[place] for place in leaves}
-    shapes = [list(struct.fields) for struct in structs.values() if struct.fields]
-    if not shapes:
-        return value
-    stated = element_type(value.type) or value.type
-    stated_names = list(stated.members) if stated else []
-    is_by_position = scope.session.dialect.family != "duckdb" or shapes[0][0].startswith("_col_")
-    if is_by_position and len({len(shape) for shape in shapes}) == 1 and STAR not in shapes[0]:
-        names = stated_names if len(stated_names) == len(shapes[0]) else shapes[0]
-    else:
-        names, is_by_position = list(dict.fromkeys(name for shape in shapes for name in shape)), False
-    is_by_position = is_by_position and scope.session.dialect.family != "snowflake"
-    pinned, members = scope.pinned, {}
-    for position, name in enumerate(names, 1):
-        scope.pinned = dict(operands)
-        for place, struct in structs.items():
-            scope.pinned[place] = (
-                nth_member(struct, position, scope.session)
-                if is_by_position
-                else member_of(struct, name, scope.session)
-            )
-            if rivals := _compared_members(leaves[place], node, struct, position):
-                scope.pinned[place] = one_of("compared", [scope.pinned[place]], rivals)
-        visitor = ExpressionVisitor(scope)
-        visitor.read(node, "transformation")
-        first = scope.pinned[next(iter(structs))]
-        members[name] = visitor.value(first.type)
-        if first.fields:
-            members[name] = with_members(members[name], node, scope.pinned, scope)
-    scope.pinned = pinned
-    return value._replace(fields=members)
+    node: object = leaf
+    while node is not top and isinstance(node, exp.Expression):
+        node = node.parent
+        users.add(type(node).__name__)
+    members = list(struct.fields.values()) if struct.fields else []
+    before, after = members[: position - 1], members[position:]
+    if users & {"Distinct", "ArrayUniqueAgg", "Nullif"}:
+        return before + after
+    if not users & {"Max", "Min"}:
+        return []
+    is_array = struct.type is not None and struct.type.family == "list"
+    return before + after if is_array or users & {"Array", "List"} else before

@@ -9,7 +9,7 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value
 from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, INT64, MAX_NESTING, STRING, DataType
 from lineagekit.model.wording import words
-from lineagekit.sql.dialects import Dialect, find_dialect
+from lineagekit.sql.dialects import Dialect
 from lineagekit.types.sql import from_sql_type, parse_sql_type
 
 _INT32 = DataType("integer", 32)
@@ -20,7 +20,6 @@ _JSON = DataType("json")
 _MAP = DataType("map")
 _NULL = DataType("null")
 _WIDTH = {"boolean": 0, "integer": 1, "decimal": 2, "number": 3, "float": 4, "date": 5, "timestamp": 6}
-_DIVIDE_INTEGERS = words("postgres redshift tsql trino sqlite teradata")
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Mod)
 _FUNCTIONS = {
     **dict.fromkeys(
@@ -42,14 +41,15 @@ def cast_type(node: exp.Expression, dialect: Dialect) -> DataType | None:
 
 def element_type(container: DataType | None) -> DataType | None:
     """The type of a list's elements or a map's values."""
-    if container and container.family == "json":
+    if container is None or container.family == "json":
         return container
-    if container and container.family in ("list", "map") and container.items:
-        return None if container.items[-1] == ANY else container.items[-1]
-    return None
+    if container.family not in ("list", "map") or not container.items:
+        return None
+    element = container.items[-1]
+    return None if element == ANY else element
 
 
-def guess_type(node: Any, operands: dict[int, Value], dialect: Dialect) -> DataType | None:
+def guess_type(node: exp.Expression, operands: dict[int, Value], dialect: Dialect) -> DataType | None:
     """`operands` holds the values of the columns and subqueries under `node`, by their node's id."""
     return _Guess(operands, dialect).of(node)
 
@@ -60,33 +60,40 @@ class _Guess:
     def __init__(self, operands: dict[int, Value], dialect: Dialect) -> None:
         self.operands, self.dialect, self.depth = operands, dialect, 0
 
-    def of(self, node: Any) -> DataType | None:
+    def of(self, node: exp.Expression | None) -> DataType | None:
         if operand := self.operands.get(id(node)):
             return operand.type
         if node is None or self.depth > MAX_NESTING // 2:
             return None
-        rule = _RULES.get(type(node).__name__)
+        cls: type = type(node)
+        rule = _RULES.get(cls.__name__)
         if rule is None:
-            return _fixed_type(node.__class__, self.dialect.name)
+            return _fixed_type(cls, self.dialect)
         self.depth += 1
         type_ = rule(self, node)
         self.depth -= 1
         return type_
 
-    def widest(self, nodes: Iterable[Any]) -> DataType | None:
+    def widest(self, nodes: Iterable[exp.Expression | None]) -> DataType | None:
         """The type that holds them all. A literal or a NULL beside a column of unknown type tells little."""
         widest = None
         for node in nodes:
             type_ = self.of(node)
             if type_ is None or type_ is _NULL or type_ is widest:
                 continue
-            if (
-                widest is None
-                or _rank(type_) > _rank(widest)
-                or (widest.family == "string" and type_.family in _WIDTH)
-            ):
+            if widest is None or _is_wider(type_, widest):
                 widest = type_
-        return STRING if widest and widest.family == "string" else widest
+        return STRING if _family(widest) == "string" else widest
+
+
+def _is_wider(type_: DataType, other: DataType) -> bool:
+    if other.family == "string" and type_.family in _WIDTH:
+        return True
+    return _rank(type_) > _rank(other)
+
+
+def _family(type_: DataType | None) -> str:
+    return type_.family if type_ else ""
 
 
 def _rank(type_: DataType) -> tuple[int, int]:
@@ -94,23 +101,29 @@ def _rank(type_: DataType) -> tuple[int, int]:
 
 
 @cache
-def _fixed_type(cls: Any, dialect: str | None) -> DataType | None:
+def _fixed_type(cls: Any, dialect: Dialect) -> DataType | None:
     """The type that sqlglot knows a function always returns."""
     if issubclass(cls, exp.Predicate | exp.Connector | exp.Not):
         return BOOLEAN
-    returns = find_dialect(dialect).grammars[0].EXPRESSION_METADATA.get(cls, {}).get("returns")
+    returns = dialect.grammars[0].EXPRESSION_METADATA.get(cls, {}).get("returns")
     return from_sql_type(exp.DataType.build(returns)) if returns else None
 
 
-_Rule = Callable[[_Guess, Any], DataType | None]
+_Rule = Callable[[_Guess, exp.Expression], DataType | None]
 
 
-def _like(*keys: str) -> _Rule:
-    def rule(guess: _Guess, node: Any) -> DataType | None:
-        if len(keys) == 1 and type(node.args.get(keys[0])) is not list:
-            return guess.of(node.args.get(keys[0]))
-        arguments = [node.args.get(key) for key in keys]
-        return guess.widest(item for part in arguments for item in (part if type(part) is list else [part]))
+def _like(key: str) -> _Rule:
+    """The rule for a node that has the type of one of its arguments."""
+    return lambda guess, node: guess.of(node.args.get(key))
+
+
+def _widest_of(*keys: str) -> _Rule:
+    def rule(guess: _Guess, node: exp.Expression) -> DataType | None:
+        operands: list[exp.Expression | None] = []
+        for key in keys:
+            argument = node.args.get(key)
+            operands += argument if isinstance(argument, list) else [argument]
+        return guess.widest(operands)
 
     return rule
 
@@ -119,65 +132,72 @@ def _always(type_: DataType) -> _Rule:
     return lambda guess, node: type_
 
 
-def _literal(guess: _Guess, node: Any) -> DataType:
+def _literal(guess: _Guess, node: exp.Expression) -> DataType:
     if node.args["is_string"]:
         return STRING
     text = str(node.this)
-    return FLOAT64 if not text.isdecimal() else _INT32 if len(text) < 10 else INT64
+    if not text.isdecimal():
+        return FLOAT64
+    return _INT32 if len(text) < 10 else INT64
 
 
-def _arithmetic(guess: _Guess, node: Any) -> DataType | None:
+def _arithmetic(guess: _Guess, node: exp.Expression) -> DataType | None:
     steps = []
     while type(node) in _ARITHMETIC and id(node) not in guess.operands:
         steps.append(node)
         node = node.args["this"]
     type_ = guess.of(node)
     for step in reversed(steps):
-        type_ = _combined(type_, guess.of(step.args["expression"]), step, guess.dialect.family)
+        right = guess.of(step.expression)
+        if type_ is None or right is None:
+            return None
+        if type_.is_numeric and right.is_numeric:
+            type_ = _of_numbers(type_, right, step)
+        else:
+            type_ = _of_times(type_, right, step, guess.dialect)
     return type_
 
 
-def _combined(left: DataType | None, right: DataType | None, step: Any, family: str) -> DataType | None:
-    if left is None or right is None:
-        return None
-    if left.family == right.family == "integer" and left.bits == right.bits:
-        return left
-    if left.is_numeric and right.is_numeric:
-        if left.family == "decimal" and type(step.expression) is exp.Literal:
-            return _DECIMAL
-        widest = right if _rank(right) > _rank(left) else left
-        return _DECIMAL if widest.family == "decimal" else widest
-    families = left.family, right.family
-    if type(step) is exp.Sub and set(families) <= {"date", "timestamp"}:
-        return INT64 if families == ("date", "date") and family not in ("spark", "trino") else _DURATION
-    if "date" in families and "duration" in families:
-        return _TIMESTAMP if family in ("postgres", "duckdb", "redshift") else DATE
-    for kept in ("timestamp", "date", "duration", "string"):
+def _of_numbers(left: DataType, right: DataType, step: exp.Expression) -> DataType:
+    if left.family == "decimal" and type(step.expression) is exp.Literal:
+        return _DECIMAL
+    widest = right if _rank(right) > _rank(left) else left
+    return _DECIMAL if widest.family == "decimal" else widest
+
+
+def _of_times(left: DataType, right: DataType, step: exp.Expression, dialect: Dialect) -> DataType | None:
+    """The type of arithmetic on anything but two numbers: times, or else text that `+` joins."""
+    families = {left.family, right.family}
+    if type(step) is exp.Sub and families <= {"date", "timestamp"}:
+        counts_days = families == {"date"} and not dialect.date_difference_is_interval
+        return INT64 if counts_days else _DURATION
+    if families == {"date", "duration"}:
+        return _TIMESTAMP if dialect.date_plus_interval_is_timestamp else DATE
+    for kept in ("timestamp", "date", "duration"):
         if kept in families:
-            return STRING if kept == "string" else left if left.family == kept else right
-    return None
+            return left if left.family == kept else right
+    return STRING if "string" in families else None
 
 
-def _quotient(guess: _Guess, node: Any) -> DataType | None:
-    families = {type_.family if type_ else "" for type_ in (guess.of(node.this), guess.of(node.expression))}
-    if families == {"integer"} and guess.dialect.family in _DIVIDE_INTEGERS:
+def _quotient(guess: _Guess, node: exp.Expression) -> DataType | None:
+    families = {_family(guess.of(node.this)), _family(guess.of(node.expression))}
+    if families == {"integer"} and guess.dialect.divides_integers:
         return INT64
     if "duration" in families:
         return _DURATION
-    return _DECIMAL if families <= {"decimal", "integer"} and _keeps_decimals(guess, families) else FLOAT64
+    is_exact = "decimal" in families and families <= {"decimal", "integer"}
+    return _DECIMAL if is_exact and not guess.dialect.divides_decimals_as_floats else FLOAT64
 
 
-def _keeps_decimals(guess: _Guess, families: set[str]) -> bool:
-    return "decimal" in families and guess.dialect.family != "duckdb"
-
-
-def _sum(guess: _Guess, node: Any) -> DataType | None:
+def _sum(guess: _Guess, node: exp.Expression) -> DataType | None:
     type_ = guess.of(node.this)
-    if type_ and type_.family in ("integer", "boolean"):
+    if type_ is None:
+        return None
+    if type_.family in ("integer", "boolean"):
         return INT64
-    if type_ and type_.family == "decimal":
-        return _widest_decimal(type_.scale) if type_.precision else type_
-    return FLOAT64 if type_ and type_.family == "float" else type_
+    if type_.family == "decimal" and type_.precision:
+        return _widest_decimal(type_.scale)
+    return FLOAT64 if type_.family == "float" else type_
 
 
 @cache
@@ -185,56 +205,61 @@ def _widest_decimal(scale: int | None) -> DataType:
     return DataType("decimal", precision=38, scale=scale)
 
 
-def _average(guess: _Guess, node: Any) -> DataType | None:
+def _average(guess: _Guess, node: exp.Expression) -> DataType | None:
     type_ = guess.of(node.this)
-    if type_ and type_.family in ("duration", "timestamp"):
+    if _family(type_) in ("duration", "timestamp"):
         return type_
-    return _DECIMAL if type_ and _keeps_decimals(guess, {type_.family}) else FLOAT64
+    if _family(type_) == "decimal" and not guess.dialect.divides_decimals_as_floats:
+        return _DECIMAL
+    return FLOAT64
 
 
-def _case(guess: _Guess, node: Any) -> DataType | None:
+def _case(guess: _Guess, node: exp.Expression) -> DataType | None:
     return guess.widest([*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")])
 
 
-def _decode(guess: _Guess, node: Any) -> DataType | None:
+def _decode(guess: _Guess, node: exp.Expression) -> DataType | None:
     return guess.widest([*node.expressions[2::2], node.expressions[-1]])
 
 
 def _list_of(rule: _Rule) -> _Rule:
-    def listed(guess: _Guess, node: Any) -> DataType:
+    def listed(guess: _Guess, node: exp.Expression) -> DataType:
         element = rule(guess, node)
         return DataType("list", items=(element,) if element else ())
 
     return listed
 
 
-def _shifted_date(guess: _Guess, node: Any) -> DataType | None:
+def _shifted_date(guess: _Guess, node: exp.Expression) -> DataType | None:
     type_ = guess.of(node.this)
     is_fine = node.text("unit").upper() in ("HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND")
-    return _TIMESTAMP if is_fine and not (type_ and type_.family in ("timestamp", "time")) else type_
+    return _TIMESTAMP if is_fine and _family(type_) not in ("timestamp", "time") else type_
 
 
-def _truncated_date(guess: _Guess, node: Any) -> DataType | None:
+def _truncated_date(guess: _Guess, node: exp.Expression) -> DataType | None:
     type_ = guess.of(node.this)
-    is_widened = guess.dialect.family in ("postgres", "redshift", "spark", "duckdb")
-    return _TIMESTAMP if type_ is None or (is_widened and type_.family == "date") else type_
+    if _family(type_) == "date" and guess.dialect.date_trunc_gives_timestamp:
+        return _TIMESTAMP
+    return type_ or _TIMESTAMP
 
 
-def _concatenation(guess: _Guess, node: Any) -> DataType:
+def _concatenation(guess: _Guess, node: exp.Expression) -> DataType:
     last = guess.of(node.expression)
     return last if last and last.family in ("list", "json", "binary") else STRING
 
 
-def _within_group(guess: _Guess, node: Any) -> DataType | None:
+def _within_group(guess: _Guess, node: exp.Expression) -> DataType | None:
     if isinstance(node.this, exp.PercentileDisc | exp.Mode):
         return guess.of(node.expression.expressions[0].this)
     return guess.of(node.this)
 
 
-def _named_type(name: Any, dialect: Dialect) -> DataType | None:
+def _named_type(name: exp.Expression | None, dialect: Dialect) -> DataType | None:
     """The type in `from_json(a, 'map<string, int>')`. A bare list of members is not read."""
-    named = parse_sql_type(name.name, dialect.name) if name and name.is_string else None
-    return named if named and named.family in ("list", "map", "struct") else None
+    if name is None or not name.is_string:
+        return None
+    named = parse_sql_type(name.name, dialect.name)
+    return named if _family(named) in ("list", "map", "struct") else None
 
 
 _RULES: dict[str, _Rule] = {
@@ -250,8 +275,8 @@ _RULES: dict[str, _Rule] = {
         ),
         _like("this"),
     ),
-    **dict.fromkeys(words("Coalesce Greatest Least Max Min"), _like("this", "expressions")),
-    **dict.fromkeys(words("If Nvl2"), _like("true", "false")),
+    **dict.fromkeys(words("Coalesce Greatest Least Max Min"), _widest_of("this", "expressions")),
+    **dict.fromkeys(words("If Nvl2"), _widest_of("true", "false")),
     **dict.fromkeys(words("Add Sub Mul Mod"), _arithmetic),
     **dict.fromkeys(words("Div SafeDivide"), _quotient),
     **dict.fromkeys(words("Cast TryCast"), lambda guess, node: cast_type(node, guess.dialect)),
@@ -284,8 +309,8 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(words("GenerateSeries GenerateDateArray"), _list_of(_like("start"))),
     **dict.fromkeys(words("Map VarMap StrToMap MapFromEntries"), _always(_MAP)),
     "FromJson": lambda guess, node: _named_type(node.expression, guess.dialect),
-    "Array": _list_of(_like("expressions")),
-    "Distinct": _like("expressions"),
+    "Array": _list_of(_widest_of("expressions")),
+    "Distinct": _widest_of("expressions"),
     "Literal": _literal,
     "Null": _always(_NULL),
     "Interval": _always(_DURATION),

@@ -5,26 +5,23 @@ column plays changes, such as a CASE or an aggregate, has a rule.
 """
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.model.build.values import INPUTS_AS, NO_DOUBTS, NO_ROWS, Value, shortened
+from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, Value, inputs_as, shortened
 from lineagekit.model.inputs import Input, Kind, RowKind
 from lineagekit.model.types import DataType
 from lineagekit.model.wording import words
 from lineagekit.sql.query.scope import Scope
 
-Node = exp.Expression
-Rule = Callable[["ExpressionVisitor", Any, Kind], None]
+Rule = Callable[["ExpressionVisitor", exp.Expression, Kind], None]
+Argument = exp.Expression | list[Any] | None
+"""What a node holds under one key. sqlglot's lists mix nodes with plain words."""
 
-WHOLE_VALUES: dict[str, Callable[[Any, Scope], Value | None]] = {}
+WHOLE_VALUES: dict[str, Callable[[exp.Expression, Scope], Value | None]] = {}
 """Nodes whose value is not simply computed from all that is under them. None means that it is, this time."""
 
-_new = tuple.__new__
-_VALUE = itemgetter(0)
-_COLUMN, _LITERAL, _PAREN = exp.Column, exp.Literal, exp.Paren
 _OPERATORS = {
     getattr(exp, name): name
     for name in ("And", "Or", "EQ", "NEQ", "GT", "GTE", "LT", "LTE", "Add", "Sub", "Mul")
@@ -53,51 +50,55 @@ class ExpressionVisitor:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.reads: list[tuple[Value, Kind, Node]] = []
+        self.reads: list[tuple[Value, Kind, exp.Expression]] = []
+        """Each value that was read, the part that it plays, and the node that gave it."""
         self.logic: list[str] = []
 
-    def read(self, node: Any, kind: Kind) -> None:
+    def read(self, argument: Argument, kind: Kind) -> None:
         """Read a node, or a list of them, whose columns play the part `kind` unless a rule says otherwise."""
-        stack = node[::-1] if type(node) is list else [node]
-        scope, reads, logic = self.scope, self.reads, self.logic
-        pinned = scope.pinned
+        stack: list[Any] = argument[::-1] if isinstance(argument, list) else [argument]
+        pinned = self.scope.pinned
         while stack:
             node = stack.pop()
-            while (cls := type(node)) in _OPERATORS:
-                logic.append(_OPERATORS[cls])
-                args = node.args
-                stack.append(args["expression"])
-                node = args["this"]
-            if pinned and id(node) in pinned:
+            cls = type(node)
+            if cls in _OPERATORS:
+                self.logic.append(_OPERATORS[cls])
+                stack += node.args["expression"], node.args["this"]
+            elif pinned and id(node) in pinned:
                 self.take(pinned[id(node)], node, kind)
-            elif cls is _COLUMN:
-                value = scope.column(node)
-                reads.append((value, kind, node))
-                logic.append(value.logic)
-            elif cls is _LITERAL:
-                args = node.args
-                logic.append(repr(args["this"]) if args["is_string"] else f"{args['this']}".lower())
-            elif cls is _PAREN:
-                stack.append(node.args["this"])
+            elif cls is exp.Column:
+                self.take(self.scope.column(node), node, kind)
+            elif cls is exp.Literal:
+                text = node.args["this"]
+                self.logic.append(repr(text) if node.args["is_string"] else str(text).lower())
+            elif cls is exp.Paren:
+                stack.append(node.this)
             elif rule := RULES_BY_CLASS[cls]:
                 rule(self, node, kind)
-            elif isinstance(node, Node):
-                stack += self.open(node)[::-1]
+            elif isinstance(node, exp.Expression):
+                stack += reversed(self.open(node))
             elif node is not None:
-                logic.append(str(node).lower())
+                self.logic.append(str(node).lower())
 
-    def open(self, node: Node, leaving: Sequence[str] = ()) -> list[Any]:
+    def read_labelled(self, key: str, argument: Argument, kind: Kind) -> None:
+        """Read an argument that may be absent, and note in the logic which one it is."""
+        if not argument:
+            return
+        self.logic.append(f"{key}{len(argument)}" if isinstance(argument, list) else key)
+        self.read(argument, kind)
+
+    def open(self, node: exp.Expression, leaving: Sequence[str] = ()) -> list[Any]:
         """Note a node's name and options, and return its operands."""
         name = type(node).__name__
         operands: list[Any] = []
         for key, argument in node.args.items():
             if not argument or key in leaving:
                 continue
-            if isinstance(argument, Node):
-                name = f"{name} {key}"
+            if isinstance(argument, exp.Expression):
+                name += f" {key}"
                 operands.append(argument)
             elif type(argument) is list:
-                name = f"{name} {key}{len(argument)}"
+                name += f" {key}{len(argument)}"
                 operands += argument
             elif type(node).__name__ in _VERBATIM:
                 name += f" {key}={argument!r}"
@@ -106,7 +107,7 @@ class ExpressionVisitor:
         self.logic.append(name)
         return operands
 
-    def take(self, value: Value, node: Node, kind: Kind) -> None:
+    def take(self, value: Value, node: exp.Expression, kind: Kind) -> None:
         self.reads.append((value, kind, node))
         self.logic.append(value.logic)
 
@@ -115,25 +116,28 @@ class ExpressionVisitor:
         parts: list[frozenset[Input]] = []
         doubts, rows = NO_DOUBTS, NO_ROWS
         for value, kind, _ in self.reads:
-            parts.append(INPUTS_AS[kind][value.inputs])
+            parts.append(inputs_as(kind, value.inputs))
             if value.doubts:
                 doubts |= value.doubts
-            if value.rows is not NO_ROWS:
-                rows = rows.including(value.rows)
-        inputs = parts[0] if len(parts) == 1 else frozenset().union(*parts)
-        logic = shortened(";".join(self.logic))
-        guessed = guessed and type_ is not None
-        return _new(Value, (inputs, logic, type_, guessed, None, None, doubts, rows, None))
+            rows = rows.including(value.rows)
+        return Value(
+            inputs=parts[0] if len(parts) == 1 else frozenset().union(*parts),
+            logic=shortened(";".join(self.logic)),
+            type=type_,
+            type_guessed=guessed and type_ is not None,
+            doubts=doubts,
+            rows=rows,
+        )
 
     def decide_rows(self, kind: RowKind) -> None:
         """Make all that was read a row input of the scope's query."""
         rows = self.scope.rows
-        rows.read(kind, map(_VALUE, self.reads))
+        rows.read(kind, [value for value, _, _ in self.reads])
         rows.logic.append(f"{kind} {';'.join(self.logic)}")
 
 
-def decide_rows(scope: Scope, kind: RowKind, node: Any) -> None:
+def decide_rows(scope: Scope, kind: RowKind, argument: Argument) -> None:
     """Make all that a node, or a list of them, reads a row input of the scope's query."""
     visitor = ExpressionVisitor(scope)
-    visitor.read(node, "transformation")
+    visitor.read(argument, "transformation")
     visitor.decide_rows(kind)

@@ -64,7 +64,7 @@ class TokenSpan(NamedTuple):
         return self.tokens[place].text if is_string else None
 
     def part(self, start: int, end: int | None = None) -> "TokenSpan":
-        return tuple.__new__(TokenSpan, (self.tokens[start:end], self.source, self.offset))
+        return TokenSpan(self.tokens[start:end], self.source, self.offset)
 
     def replacing(self, start: int, end: int, *made: tuple[TokenType, str]) -> "TokenSpan":
         """This span with other tokens, or none, in the place of those from `start` to `end`."""

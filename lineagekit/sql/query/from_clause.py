@@ -1,18 +1,19 @@
 """The FROM clause: each table, subquery and function becomes a source of the scope."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
+from lineagekit.model.names import TableName
 from lineagekit.model.wording import words
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, stored
-from lineagekit.sql.query.table_functions.calls import Expansion, function_name
+from lineagekit.sql.query.sources import DerivedTable, Source, aliased, stored
+from lineagekit.sql.query.table_functions.calls import function_name
+from lineagekit.sql.query.table_functions.expansion import Expansion
 from lineagekit.sql.query.table_functions.sources import (
     EXPANSION,
     array_join,
@@ -28,172 +29,188 @@ _READ_TIME = words("sample when version system_time changes only partition patte
 """The options of a table that change which of its rows are read."""
 
 
-def bind_from(scope: Scope, node: Any, joins: Sequence[Any] = (), side: Side | None = None) -> None:
+def bind_from(
+    scope: Scope, node: exp.Expression, joins: Sequence[exp.Join] = (), side: Side | None = None
+) -> None:
     """Add to `scope` the sources of `node` and `joins`. `side` is theirs in a join further out."""
-    if not joins and _bind_plain_table(scope, node, side):
-        return
     if type(node) is exp.Final:
         node = node.this
         scope.rows.logic.append("final")
     if nested := node.args.get("joins"):
         joins = [*nested, *joins]
-    last = len(joins) - 1
-    while last >= 0 and _is_expansion(joins[last]):
-        last -= 1
-    start = len(scope.parts)
-    first_side = side or ("left" if last >= 0 else None)
-    if not (joins and _bind_plain_table(scope, node, first_side)):
-        _bind_one(scope, node, first_side)
-    for place, join in enumerate(joins):
-        args = join.args
-        own_side = side or (None if last < 0 else "right" if place == last else "left")
-        if len(args) == 1 and _bind_plain_table(scope, args["this"], own_side):
-            start = len(scope.parts) - 1
-            continue
-        middle, sources = len(scope.parts), len(scope.sources)
-        is_comma = len([*filter(None, args.values())]) == 1
-        if not is_comma and args.get("kind") == "ARRAY":
+    if not joins:
+        _bind_one(scope, node, side)
+        return
+
+    first_side, *sides = _sides(joins)
+    left_part = len(scope.parts)
+    _bind_one(scope, node, side or first_side)
+    for join, own_side in zip(joins, sides, strict=True):
+        if join.args.get("kind") == "ARRAY":
             array_join(scope, join)
             continue
-        bind_from(scope, args["this"], (), own_side)
+        right_part, right_source = len(scope.parts), len(scope.sources)
+        is_comma = len(list(filter(None, join.args.values()))) == 1
+        bind_from(scope, join.this, (), side or own_side)
         if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
-            start = middle
+            left_part = right_part
         else:
-            apply_join(scope, join, start, middle, sources)
+            apply_join(scope, join, left_part, right_part, right_source)
 
 
-def _bind_plain_table(scope: Scope, node: Any, side: Side | None) -> bool:
-    """The short way for nearly every table: one that a schema knows by one word, with at most an alias."""
-    args, session = node.args, scope.session
-    if type(node) is not exp.Table or len(args) != 1 + ("alias" in args):
-        return False
-    if type(this := args.get("this")) is not exp.Identifier or len(name := this.args) != 2 or name["quoted"]:
-        return False
-    key = name["this"].lower()
-    if key in scope.ctes or not (entry := session.known_table(key)):
-        return False
-    source: Source = TableSource(session, entry)
-    if len(args) == 1:
-        source.alias, source.path = key, (key,)
-    else:
-        source = aliased(source, node)
-    source.side = side
-    scope.add(source)
-    return True
+def _sides(joins: Sequence[exp.Join]) -> list[Side | None]:
+    """The side of the first source and of each joined one, in the last join that is no expansion."""
+    for index in reversed(range(len(joins))):
+        if not _is_expansion(joins[index]):
+            sides: list[Side | None] = ["left"] * (len(joins) + 1)
+            sides[index + 1] = "right"
+            return sides
+    return [None] * (len(joins) + 1)
 
 
 def _is_expansion(join: exp.Expression) -> bool:
     """Whether it only spreads an array over rows, which makes nothing the side of a join."""
-    this = join.args["this"]
-    if type(this) is exp.Table:
-        return (
-            type(this.args.get("this")) is not exp.Identifier
-            and function_name(this.this or this)[:4] != "read"
-        )
-    return not isinstance(this.this if type(this) is exp.Lateral else this, exp.Query | exp.Values)
+    joined = join.this
+    if type(joined) is exp.Table:
+        if type(joined.this) is exp.Identifier:
+            return False
+        return not function_name(joined.this or joined).startswith("read")
+    if type(joined) is exp.Lateral:
+        joined = joined.this
+    return not isinstance(joined, exp.Query | exp.Values)
 
 
-def _bind_one(scope: Scope, node: Any, side: Side | None) -> None:
-    args = node.args
-    if type(node) is exp.Subquery and not args.get("alias") and not args.get("pivots") and _holds_joins(node):
+def _bind_one(scope: Scope, node: exp.Expression, side: Side | None) -> None:
+    pivots = node.args.get("pivots") or ()
+    if _is_bracketed_join(node) and not node.args.get("alias") and not pivots:
         bind_from(scope, node.this, (), side)
         return
-    source = _table(node, scope) if type(node) is exp.Table else source_of(node, scope)
-    if pivots := args.get("pivots"):
-        for pivot in pivots:
-            result = pivoted(pivot, source, scope)
-            source = aliased(DerivedTable(scope.session, result, "a pivot"), pivot, source.alias)
+    source = source_of(node, scope)
+    for pivot in pivots:
+        result = pivoted(pivot, source, scope)
+        source = aliased(DerivedTable(scope.session, result, "a pivot"), pivot, source.alias)
     if source.label != EXPANSION:
         source.side = side
     scope.add(source)
-    if "laterals" in args and type(node) is exp.Table:
-        for lateral in args["laterals"] or ():
+    if type(node) is exp.Table:
+        for lateral in node.args.get("laterals") or ():
             bind_from(scope, lateral)
 
 
-def _holds_joins(node: Any) -> bool:
+def _is_bracketed_join(node: exp.Expression) -> bool:
     """Whether these are only brackets around tables, as in `(a JOIN b ON ...)`."""
+    if type(node) is not exp.Subquery:
+        return False
     inner = node.this
     if type(inner) is exp.Subquery:
-        return bool(inner.args.get("alias") or inner.args.get("joins")) or _holds_joins(inner)
+        return bool(inner.args.get("alias") or inner.args.get("joins")) or _is_bracketed_join(inner)
     return type(inner) in (exp.Table, exp.Unnest)
 
 
-def source_of(node: Any, scope: Scope) -> Source:
+def source_of(node: exp.Expression, scope: Scope) -> Source:
     """One item of a FROM clause, under its alias, without its joins and pivots."""
     session, cls = scope.session, type(node)
     if cls is exp.Table:
         return _table(node, scope)
-    if cls is exp.Subquery and _holds_joins(node):
+    if _is_bracketed_join(node):
         inner = Scope(session, scope.outer)
         bind_from(inner, node.this)
         columns, starred = inner.star((), node)
         return aliased(DerivedTable(session, Result(columns, inner.rows.finish(), starred)), node)
     if cls is exp.Lateral and isinstance(node.this, exp.Query | exp.Values):
         scope.rows.logic.append(f"lateral {node.args.get('cross_apply')}")
-        source = DerivedTable(session, session.read_query(_query_in(node.this), scope, "table"))
-        return aliased(source, node if node.args.get("alias") else node.this)
+        query = node.args["this"]
+        result = session.read_query(_query_in(query), scope, "table")
+        return aliased(DerivedTable(session, result), node if node.args.get("alias") else query)
     if cls is exp.Values:
-        return aliased(DerivedTable(session, session.read_query(node, scope, "table"), "VALUES"), node)
+        return aliased(_values(node, scope), node)
     if isinstance(node, exp.Query):
-        return aliased(
-            DerivedTable(session, session.read_query(_query_in(node), _beside(scope), "table")), node
-        )
+        result = session.read_query(_query_in(node), _beside(scope), "table")
+        return aliased(DerivedTable(session, result), node)
     if cls is exp.TableFromRows and session.constant_text(node.this):
         return _table(node, scope)
     if cls.__name__ in ("AtIndex", "Pivot"):
         return super_source(node, scope)
-    return function_source(node, node.this if cls in (exp.Lateral, exp.TableFromRows) else node, scope)
+    call = node.this if cls in (exp.Lateral, exp.TableFromRows) else node
+    return function_source(node, call, scope)
 
 
-def _query_in(node: Any) -> Any:
-    return (
-        node.this
-        if type(node) is exp.Subquery and (node.args.get("joins") or node.args.get("pivots"))
-        else node
-    )
+def _values(node: exp.Expression, scope: Scope) -> Source:
+    return DerivedTable(scope.session, scope.session.read_query(node, scope, "table"), "VALUES")
+
+
+def _query_in(node: exp.Expression) -> exp.Expression:
+    """The query alone, where its brackets also hold the joins or pivots that follow it."""
+    if type(node) is exp.Subquery and (node.args.get("joins") or node.args.get("pivots")):
+        query: exp.Expression = node.this
+        return query
+    return node
 
 
 def _beside(scope: Scope) -> Scope:
     """The scope around a subquery in FROM, which does not see the sources beside it."""
     outer = scope.outer or Scope(scope.session)
-    if scope.session.dialect.family != "duckdb" or not scope.parts:
+    if not scope.session.dialect.subqueries_are_lateral or not scope.parts:
         return outer
     beside = Scope(scope.session, outer)
     beside.siblings = scope
     return beside
 
 
-def _table(node: Any, scope: Scope) -> Source:
-    session, args = scope.session, node.args
-    this = args.get("this")
-    dialect = session.dialect
-    if type(this) is exp.Identifier and not args.get("db") and not args.get("catalog"):
-        key = dialect.key(this)
-        if key in scope.ctes and not this.args.get("temporary"):
-            return aliased(DerivedTable(session, scope.ctes[key], this.name), node, key)
-        if key == "dual" and dialect.family in ("oracle", "mysql", "snowflake"):
-            return aliased(DerivedTable(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
+def _table(node: exp.Expression, scope: Scope) -> Source:
+    """What sqlglot takes for a table: a CTE, VALUES, a call, a path to an array, or indeed a table."""
+    this = node.this
+    if type(this) is exp.Identifier:
+        if source := _cte_or_dual(node, scope):
+            return source
     elif type(this) is exp.Values:
-        return aliased(DerivedTable(session, session.read_query(this, scope, "table"), "VALUES"), node)
-    elif this is None or (type(this) is not exp.Identifier and _is_call(this) and type(node) is exp.Table):
+        return aliased(_values(this, scope), node)
+    elif this is None or (type(node) is exp.Table and _is_call(this)):
         return function_source(node, this, scope)
     try:
-        name = session.table_name(node)
+        name = scope.session.table_name(node)
     except UnreadableError as error:
         value = Value(logic=node.sql()).doubted(error.doubt)
         return expanded_source(node, Expansion([(STAR, value)], [value]), [], scope)
-    if len(name) > 1 and session.dialect.family in ("bigquery", "redshift"):
-        owner = scope.source([name[0].text])
-        if (
-            owner
-            and (not owner.path or session.dialect.family == "bigquery")
-            and not session.catalog.find(name)
-        ):
-            return path_source(node, scope.path([part.text for part in name], node), scope)
+    if _is_array_path(name, scope):
+        return path_source(node, scope.path([part.text for part in name], node), scope)
+    return _stored_table(node, name, scope)
+
+
+def _cte_or_dual(node: exp.Expression, scope: Scope) -> Source | None:
+    if node.args.get("db") or node.args.get("catalog"):
+        return None
+    session, identifier = scope.session, node.this
+    key = session.dialect.key(identifier)
+    if key in scope.ctes and not identifier.args.get("temporary"):
+        return aliased(DerivedTable(session, scope.ctes[key], identifier.name), node, key)
+    if key == "dual" and session.dialect.has_dual:
+        return aliased(DerivedTable(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
+    return None
+
+
+def _is_call(node: exp.Expression) -> bool:
+    if type(node).__name__ == "DynamicIdentifier" or function_name(node) == "identifier":
+        return False
+    return isinstance(node.expression if type(node) is exp.Dot else node, exp.Func)
+
+
+def _is_array_path(name: TableName, scope: Scope) -> bool:
+    """Whether `o.lines` is a column of the source `o`, and not a table in the schema `o`."""
+    start = scope.session.dialect.array_paths_start_at
+    if len(name) < 2 or start == "nothing":
+        return False
+    owner = scope.source([name[0].text])
+    if owner is None or (start == "alias" and owner.path):
+        return False
+    return scope.session.catalog.find(name) is None
+
+
+def _stored_table(node: exp.Expression, name: TableName, scope: Scope) -> Source:
+    session, args = scope.session, node.args
     source = stored(session, *session.table(name, node))
-    if not _READ_TIME.isdisjoint(args) and any(map(args.get, _READ_TIME)):
+    if any(map(args.get, _READ_TIME)):
         options = [str(args.get(option) or "") for option in sorted(_READ_TIME)]
         source.rows = source.rows.after(" ".join(options).lower())
     if args.get("alias"):
@@ -201,8 +218,3 @@ def _table(node: Any, scope: Scope) -> Source:
     source.path = tuple([part.text.lower() for part in name])
     source.alias = name[-1].key or source.path[-1]
     return source
-
-
-def _is_call(node: Any) -> bool:
-    is_identifier = type(node).__name__ == "DynamicIdentifier" or function_name(node) == "identifier"
-    return not is_identifier and isinstance(node.expression if type(node) is exp.Dot else node, exp.Func)

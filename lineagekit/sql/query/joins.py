@@ -1,79 +1,116 @@
 """What a join compares, and the keys that USING and NATURAL merge."""
 
-from typing import Any
-
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, one_of
+from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source
-from lineagekit.sql.state.result import Result, is_open
+from lineagekit.sql.state.result import Columns, Result, is_open, values_of
 
-_KEEP_KEYS_IN_PLACE = ("duckdb", "sqlite", "clickhouse")
+_MOST_LABELS = 4
+"""How many sources a message names for the result of a chain of USING joins."""
 
 
-def apply_join(scope: Scope, join: Any, start: int, middle: int, sources: int) -> None:
-    args = join.args
-    kind, method = (args.get("kind") or "").upper(), (args.get("method") or "").upper()
-    side = (args.get("side") or "").upper()
-    scope.rows.logic.append(f"{method} {side} {'' if kind in ('INNER', 'OUTER') else kind} join")
+def apply_join(scope: Scope, join: exp.Join, left_part: int, right_part: int, right_source: int) -> None:
+    """Apply a join whose sides are already in `scope`, from these indexes of its parts and sources on."""
+    kind, method, side = join.kind, join.method, join.side
+    stated_kind = "" if kind in ("INNER", "OUTER") else kind
+    scope.rows.logic.append(f"{method} {side} {stated_kind} join")
     for key in ("on", "match_condition", "nearest"):
-        if condition := args.get(key):
+        if condition := join.args.get(key):
             decide_rows(scope, "join", condition)
-    is_filter = kind in ("SEMI", "ANTI") and scope.session.dialect.family != "clickhouse"
-    left, right = scope.parts[start:middle], scope.parts[middle:]
-    if args.get("using") or method == "NATURAL":
-        names = [scope.session.dialect.name_of(name) for name in args.get("using") or ()]
-        merged = _merged(scope, left, right, names, side, join)
-        scope.parts[start:] = [merged]
-    if is_filter:
-        scope.parts[start:] = right if side == "RIGHT" else left
-        scope.sources[:] = scope.sources[sources:] if side == "RIGHT" else scope.sources[:sources]
+
+    left, right = scope.parts[left_part:right_part], scope.parts[right_part:]
+    if join.args.get("using") or method == "NATURAL":
+        scope.parts[left_part:] = [_merged(scope, left, right, join)]
+    if kind in ("SEMI", "ANTI") and not scope.session.dialect.semi_joins_keep_both_sides:
+        if side == "RIGHT":
+            scope.parts[left_part:] = right
+            del scope.sources[:right_source]
+        else:
+            scope.parts[left_part:] = left
+            del scope.sources[right_source:]
 
 
-def _merged(
-    scope: Scope, left: list[Source], right: list[Source], names: list[str], side: str, join: Any
-) -> Source:
+def _merged(scope: Scope, left: list[Source], right: list[Source], join: exp.Join) -> Source:
     """The two sides of a USING or NATURAL join as one source, which has each key once."""
-    session, at = scope.session, scope.session.place(join)
-    halves = [Scope(session), Scope(session)]
-    halves[0].parts, halves[1].parts = left, right
-    (first, first_starred), (second, second_starred) = (half.star((), join) for half in halves)
+    session, dialect = scope.session, scope.session.dialect
+    left_scope, right_scope = Scope(session), Scope(session)
+    left_scope.parts, right_scope.parts = left, right
+    first, first_starred = left_scope.star((), join)
+    second, second_starred = right_scope.star((), join)
+
+    names = [dialect.name_of(name) for name in join.args.get("using") or ()]
     if not names:
-        shared = {key_of(name) for name, _ in second} - {STAR, ""}
-        names = [name for name, _ in first if key_of(name) in shared]
+        names = _shared_names(first, second)
         if is_open(first) or is_open(second):
-            doubt = diagnostics.unknown_choice("a NATURAL join", at)
-            candidates = (first if is_open(second) else []) + (second if is_open(first) else [])
-            scope.rows.decide(
-                "join", [value.doubted(doubt) for _, value in candidates + first[-1:] + second[-1:]]
-            )
-            first, second = ([(n, v.doubted(doubt)) for n, v in columns] for columns in (first, second))
+            doubt = diagnostics.unknown_choice("a NATURAL join", session.place(join))
+            scope.rows.decide("join", values_of(_doubted(_possible_keys(first, second), doubt)))
+            first, second = _doubted(first, doubt), _doubted(second, doubt)
+
     keys: dict[str, tuple[str, Value]] = {}
     for name in names:
-        pair = [half.bare(name, join) for half in halves]
-        scope.rows.decide("join", pair, "using")
-        keys[name.lower()] = name, one_of("merged key", pair) if side == "FULL" else pair[side == "RIGHT"]
-    if session.dialect.family == "spark":
-        scope.leading = (scope.leading or {}) | dict.fromkeys([*scope.sources, *left, *right], tuple(keys))
-    rest = [column for column in second if column[0].lower() not in keys]
-    if session.dialect.family in _KEEP_KEYS_IN_PLACE and not is_open(first):
-        columns = [keys.get(name.lower(), (name, value)) for name, value in first] + rest
+        left_key, right_key = left_scope.bare(name, join), right_scope.bare(name, join)
+        scope.rows.decide("join", [left_key, right_key], "using")
+        keys[name.lower()] = name, _merged_key(left_key, right_key, join.side)
+    if dialect.using_reorders_each_table:
+        scope.leading |= dict.fromkeys([*scope.sources, *left, *right], tuple(keys))
+
+    if dialect.using_keeps_keys_in_place and not is_open(first):
+        columns = [keys.get(name.lower(), (name, value)) for name, value in first]
     else:
-        columns = [*keys.values(), *(column for column in first if column[0].lower() not in keys), *rest]
-    label = " or ".join(source.label for source in (*left, *right)[-4:])
-    merged = DerivedTable(session, Result(columns, starred=first_starred + second_starred), label)
-    for source in (*left, *right) if merged.is_open else ():
-        merged.found |= {key: value for key, value in source.found.items() if key not in merged.index}
+        columns = [*keys.values(), *_without(first, keys)]
+    columns += _without(second, keys)
+    return _as_one_source(Result(columns, starred=first_starred + second_starred), left + right, scope)
+
+
+def _shared_names(first: Columns, second: Columns) -> list[str]:
+    shared = {key_of(name) for name, _ in second} - {STAR, ""}
+    return [name for name, _ in first if key_of(name) in shared]
+
+
+def _possible_keys(first: Columns, second: Columns) -> Columns:
+    """Any column of one side may be among those of the other that cannot be listed."""
+    possible: Columns = []
+    if is_open(second):
+        possible += first
+    if is_open(first):
+        possible += second
+    return possible + first[-1:] + second[-1:]
+
+
+def _doubted(columns: Columns, doubt: Doubt) -> Columns:
+    return [(name, value.doubted(doubt)) for name, value in columns]
+
+
+def _without(columns: Columns, keys: dict[str, tuple[str, Value]]) -> Columns:
+    return [(name, value) for name, value in columns if name.lower() not in keys]
+
+
+def _merged_key(left: Value, right: Value, side: str) -> Value:
+    """The `id` of `a JOIN b USING (id)`."""
+    if side == "FULL":
+        return one_of("merged key", [left, right])
+    return right if side == "RIGHT" else left
+
+
+def _as_one_source(result: Result, sources: list[Source], scope: Scope) -> Source:
+    label = " or ".join(source.label for source in sources[-_MOST_LABELS:])
+    merged = DerivedTable(scope.session, result, label)
+    if merged.is_open:
+        # What the query has already shown about an open side still holds.
+        for source in sources:
+            merged.found |= {key: value for key, value in source.found.items() if key not in merged.index}
     return merged
 
 
 def connect_by(scope: Scope, connect: exp.Expression) -> None:
     if not scope.is_listed("level"):
-        scope.bound = {**(scope.bound or {}), "level": Value(logic="level")}
+        scope.bound["level"] = Value(logic="level")
     decide_rows(scope, "filter", connect.args.get("start") or [])
     decide_rows(scope, "join", connect.args.get("connect") or [])

@@ -1,21 +1,29 @@
-"""PIVOT, UNPIVOT and MATCH_RECOGNIZE: each makes a new source of one."""
+"""PIVOT and UNPIVOT: each makes a new source of one."""
 
-import re
-from copy import copy
-from itertools import product
-from typing import Any
+from collections.abc import Iterable
+from itertools import chain, product
+from typing import NamedTuple, cast
 
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, computed, one_of
-from lineagekit.model.inputs import STAR
+from lineagekit.model.inputs import STAR, Kind
 from lineagekit.model.types import STRING
 from lineagekit.sql import diagnostics
-from lineagekit.sql.expressions import decide_rows, described, value_of
+from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.expressions import described, unaliased, value_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import Source
 from lineagekit.sql.query.stars import expand_star, is_star
-from lineagekit.sql.state.result import Columns, Result, values_of
+from lineagekit.sql.state.result import Columns, Result, is_open, values_of
+
+
+class _Cell(NamedTuple):
+    """One column that a PIVOT makes: an aggregate, for one choice of the listed values."""
+
+    values: tuple[exp.Expression, ...]
+    alias: str
+    measure: Value
 
 
 def pivoted(node: exp.Expression, source: Source, outer: Scope) -> Result:
@@ -28,136 +36,159 @@ def pivoted(node: exp.Expression, source: Source, outer: Scope) -> Result:
 
 
 def _without(scope: Scope, used: set[str]) -> Columns:
-    return [column for column in scope.star((), None)[0] if column[0].lower() not in used]
+    columns, _ = scope.star((), None)
+    return [(name, value) for name, value in columns if name.lower() not in used]
 
 
-def _column_names(nodes: list[Any]) -> set[str]:
+def _column_names(nodes: Iterable[exp.Expression]) -> set[str]:
     return {found.name.lower() for node in nodes for found in node.find_all(exp.Column)}
 
 
-def _items(node: Any) -> list[Any]:
-    return list(node.expressions) if type(node) is exp.Tuple else [node.unnest()]
+def _items(nodes: Iterable[exp.Expression]) -> list[exp.Expression]:
+    """The nodes, with each `(a, b)` taken apart."""
+    items: list[exp.Expression] = []
+    for node in nodes:
+        items += node.expressions if type(node) is exp.Tuple else [cast("exp.Expression", node.unnest())]
+    return items
+
+
+# --- PIVOT ---
 
 
 def _pivot(node: exp.Expression, scope: Scope) -> Columns:
     session = scope.session
-    is_statement = not node.args.get("fields")
-    aggregates = (
-        (node.args.get("using") or [exp.Count(this=exp.Star())]) if is_statement else node.expressions
-    )
-    fields = node.expressions if is_statement else node.args["fields"]
-    naming = [item for field in fields for item in _items(field.this if type(field) is exp.In else field)]
+    if fields := node.args.get("fields"):
+        aggregates = node.expressions
+    else:
+        # DuckDB's statement `PIVOT t ON a USING sum(b)`.
+        fields = node.expressions
+        aggregates = node.args.get("using") or [exp.Count(this=exp.Star())]
+    tested = _items(field.this if type(field) is exp.In else field for field in fields)
     if group := node.args.get("group"):
         kept = [(session.dialect.name_of(item), value_of(item, scope)) for item in group.expressions]
     else:
-        kept = _without(scope, _column_names([*aggregates, *naming]))
+        kept = _without(scope, _column_names([*aggregates, *tested]))
     scope.rows.decide("group_by", values_of(kept), "pivot")
     scope.group_logic = scope.rows.logic_so_far()
-    choosers = [("conditional", value_of(item, scope)) for item in naming]
-    default = node.args.get("default_on_null")
-    measures = [(item.alias, described(item.unalias(), scope)) for item in aggregates]
+    return kept + _pivoted_columns(node, fields, tested, aggregates, scope)
 
-    def cell(label: str, measure: Value) -> Value:
-        return one_of(f"pivot {label} {default.sql() if default else ''}", [measure], choosers)  # type: ignore[arg-type]
+
+def _pivoted_columns(
+    node: exp.Expression,
+    fields: list[exp.Expression],
+    tested: list[exp.Expression],
+    aggregates: list[exp.Expression],
+    scope: Scope,
+) -> Columns:
+    session = scope.session
+    choosers: list[tuple[Kind, Value]] = [("conditional", value_of(item, scope)) for item in tested]
+    measures = [(item.alias, described(unaliased(item), scope)) for item in aggregates]
+    default = node.args.get("default_on_null")
+    default_text = default.sql() if default else ""
 
     if not all(map(_lists_values, fields)):
-        doubt = diagnostics.unknown_columns("this PIVOT", "List the values after IN.", session.place(node))
-        star = cell("any", one_of("any of", [value for _, value in measures])).doubted(doubt)
+        at = session.place(node)
+        star = one_of(f"pivot any {default_text}", [one_of("any of", values_of(measures))], choosers)
+        star = star.doubted(diagnostics.unknown_columns("this PIVOT", "List the values after IN.", at))
         if len(measures) > 1:
-            star = star.doubted(diagnostics.unknown_choice("this PIVOT", session.place(node)))
-        return [*kept, (STAR, star)]
-    cells = list(product(product(*(field.expressions for field in fields)), measures))
-    given = [session.dialect.name_of(name) for name in node.args.get("columns") or []]
-    names = given if len(given) == len(cells) else [_cell_name(values, alias) for values, (alias, _) in cells]
-    if session.dialect.family == "snowflake":
-        names = (
-            [values[0].alias or name for name, (values, _) in zip(names, cells, strict=True)]
-            if len(measures) == 1 and not measures[0][0]
-            else names
-        )
-    elif session.dialect.family == "bigquery":
-        names = [f"_{name}" if name[:1].isdecimal() else name for name in names]
-    elif session.dialect.family == "oracle":
-        names = [_cell_name(values, alias, keep_quotes=True) for values, (alias, _) in cells]
-    labels = [repr([value.unalias().sql() for value in values]) for values, _ in cells]
-    return kept + [
-        (name, cell(label, pair[1][1])) for name, label, pair in zip(names, labels, cells, strict=True)
-    ]
+            star = star.doubted(diagnostics.unknown_choice("this PIVOT", at))
+        return [(STAR, star)]
+
+    choices = product(*(field.expressions for field in fields))
+    cells = [_Cell(values, alias, measure) for values, (alias, measure) in product(choices, measures)]
+    names = [session.dialect.name_of(name) for name in node.args.get("columns") or []]
+    if len(names) != len(cells):
+        names = [_joined_name(cell) for cell in cells]
+    columns: Columns = []
+    for name, cell in zip(names, cells, strict=True):
+        chosen = [value.unalias().sql() for value in cell.values]
+        value = one_of(f"pivot {chosen!r} {default_text}", [cell.measure], choosers)
+        columns.append((_name_in(session.dialect, name, cell, len(measures)), value))
+    return columns
 
 
 def _lists_values(field: exp.Expression) -> bool:
-    listed = field.expressions if type(field) is exp.In else []
-    return bool(listed) and not any(isinstance(item, exp.PivotAny | exp.Query) for item in listed)
+    if type(field) is not exp.In or not field.expressions:
+        return False
+    return not any(isinstance(item, exp.PivotAny | exp.Query) for item in field.expressions)
 
 
-def _cell_name(values: tuple[exp.Expression, ...], alias: str, *, keep_quotes: bool = False) -> str:
-    words = [(value.alias if keep_quotes else value.alias_or_name) or value.sql() for value in values]
-    return "_".join([*words, alias] if alias else words)
+def _joined_name(cell: _Cell, *, keep_quotes: bool = False) -> str:
+    words = []
+    for value in cell.values:
+        name = value.alias if keep_quotes else value.alias_or_name
+        words.append(name or value.sql())
+    if cell.alias:
+        words.append(cell.alias)
+    return "_".join(words)
+
+
+def _name_in(dialect: Dialect, name: str, cell: _Cell, measures: int) -> str:
+    """What the database calls the column that would otherwise be called `name`."""
+    match dialect.pivot_column_names:
+        case "alias" if measures == 1 and not cell.alias:
+            return cell.values[0].alias or name
+        case "identifier" if name[:1].isdecimal():
+            return f"_{name}"
+        case "literal":
+            return _joined_name(cell, keep_quotes=True)
+    return name
+
+
+# --- UNPIVOT ---
 
 
 def _unpivot(node: exp.Expression, scope: Scope) -> Columns:
     dialect = scope.session.dialect
-    if fields := node.args.get("fields"):
-        labels, entries = _items(fields[0].this), fields[0].expressions
-        outputs = [item for output in node.expressions for item in _items(output)]
-    else:
-        into, entries = node.args.get("into"), node.expressions
-        labels = [into.this if into else exp.to_identifier("name")]
-        outputs = (
-            [item for o in into.expressions for item in _items(o)] if into else [exp.to_identifier("value")]
-        )
-    groups = [group for entry in entries for group in _unpivoted_groups(entry, scope)]
-    used = {name.lower() for group in groups for name, _ in group} - {STAR}
+    entries, labels, outputs = _parts_of_unpivot(node)
+    groups: list[Columns] = []
+    for entry in entries:
+        groups += _unpivoted_groups(entry, scope)
+    unpivoted = list(chain.from_iterable(groups))
     if not node.args.get("include_nulls"):
-        scope.rows.decide("filter", [value for group in groups for _, value in group], "unpivot")
+        scope.rows.decide("filter", values_of(unpivoted), "unpivot")
     scope.rows.logic.append(f"unpivot {len(groups)}")
-    names = Value(
-        logic=f"unpivot {[entry.sql().lower() for entry in entries]}", type=STRING, type_guessed=True
-    )
+
+    texts = [entry.sql().lower() for entry in entries]
+    names = Value(logic=f"unpivot {texts}", type=STRING, type_guessed=True)
     label_columns = [(dialect.name_of(label), names) for label in labels]
-    value_columns = [
-        (
-            dialect.name_of(output),
-            one_of("unpivot", [group[place][1] for group in groups if place < len(group)]),
-        )
-        for place, output in enumerate(outputs)
-    ]
-    kept = _without(scope, used | _column_names([entry for entry in entries if not entry.find(exp.Columns)]))
-    if any(name == STAR for group in groups for name, _ in group):
-        kept = [(name, computed("unpivot", [("identity", value)])) for name, value in kept]
-    is_value_first = dialect.family in ("tsql", "bigquery")
-    return kept + (value_columns + label_columns if is_value_first else label_columns + value_columns)
+    value_columns: Columns = []
+    for index, output in enumerate(outputs):
+        column = [group[index] for group in groups if index < len(group)]
+        value_columns.append((dialect.name_of(output), one_of("unpivot", values_of(column))))
+
+    kept = _kept_by_unpivot(entries, unpivoted, scope)
+    if dialect.unpivot_puts_values_first:
+        return kept + value_columns + label_columns
+    return kept + label_columns + value_columns
+
+
+def _parts_of_unpivot(
+    node: exp.Expression,
+) -> tuple[list[exp.Expression], list[exp.Expression], list[exp.Expression]]:
+    """The entries, labels and outputs of `UNPIVOT (output FOR label IN (entry, entry))`."""
+    if fields := node.args.get("fields"):
+        return fields[0].expressions, _items([fields[0].this]), _items(node.expressions)
+    # DuckDB's statement `UNPIVOT t ON entry, entry INTO NAME label VALUE output`.
+    if into := node.args.get("into"):
+        return node.expressions, [into.this], _items(into.expressions)
+    return node.expressions, [exp.to_identifier("name")], [exp.to_identifier("value")]
 
 
 def _unpivoted_groups(entry: exp.Expression, scope: Scope) -> list[Columns]:
     """The columns that go into one output row, for each row that an entry of the list stands for."""
-    entry = entry.this if isinstance(entry, exp.Alias) else entry
+    if isinstance(entry, exp.Alias):
+        entry = entry.this
     if is_star(entry):
         return [[column] for column in expand_star(entry, scope).columns]
-    items = [exp.Column(this=item) if type(item) is exp.Identifier else item for item in _items(entry)]
+    items = [exp.Column(this=item) if type(item) is exp.Identifier else item for item in _items([entry])]
     return [[(item.name, value_of(item, scope)) for item in items]]
 
 
-def matched(node: exp.Expression, scope: Scope) -> Result:
-    """The result of MATCH_RECOGNIZE over the sources of `scope`."""
-    session, args = scope.session, node.args
-    everything = scope.star((), node)[0]
-    for variable in dict.fromkeys(re.findall(r"[^\W\d]\w*", node.text("pattern"))):
-        twin = copy(scope.parts[0])
-        twin.alias = variable.lower()
-        scope.sources.append(twin)
-    keys = [(session.dialect.name_of(item), value_of(item, scope)) for item in args.get("partition_by") or []]
-    scope.rows.decide(
-        "group_by", values_of(keys), " ".join(node.text(key) for key in ("pattern", "rows", "after"))
-    )
-    if order := args.get("order"):
-        decide_rows(scope, "sort", order.expressions)
-    decide_rows(scope, "filter", args.get("define") or [])
-    scope.group_logic = scope.window_logic = scope.rows.logic_so_far()
-    items = [measure.this for measure in args.get("measures") or []]
-    measures = [
-        (session.dialect.name_of(item.args.get("alias", item)), described(item.unalias(), scope))
-        for item in items
-    ]
-    kept = everything if node.text("rows").upper().startswith("ALL") else keys
-    return Result(kept + measures, scope.rows.finish())
+def _kept_by_unpivot(entries: list[exp.Expression], unpivoted: Columns, scope: Scope) -> Columns:
+    used = {name.lower() for name, _ in unpivoted} - {STAR}
+    used |= _column_names(entry for entry in entries if not entry.find(exp.Columns))
+    kept = _without(scope, used)
+    if is_open(unpivoted):
+        return [(name, computed("unpivot", [("identity", value)])) for name, value in kept]
+    return kept

@@ -1,27 +1,35 @@
-"""Which column, alias or variable a name means at one place in a query."""
+"""Which column, alias or variable a name means at one point in a query."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol
+from typing import NamedTuple, Protocol
 
 from sqlglot import exp
 
-from lineagekit.model.build.values import Value, struct_of
+from lineagekit.model.build.values import Value
 from lineagekit.model.diagnostics import Location
-from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import PSEUDO_COLUMNS, SEQUENCE_WORDS
-from lineagekit.sql.dialects import key_of
+from lineagekit.sql.dialects import Clause, key_of
 from lineagekit.sql.names import temporary_mark
-from lineagekit.sql.query.sources import Source, member_of, members_of, missing_from
-from lineagekit.sql.state.result import Columns, Result, RowDraft, any_of, stored_columns
+from lineagekit.sql.query.members import member_of, members_of, nth_member, row_of
+from lineagekit.sql.query.sources import Source, inputs_without_sides, missing_from, nth_column
+from lineagekit.sql.state.result import Columns, Result, RowDraft, any_of
 from lineagekit.sql.state.session import Session
 
-Clause = Literal["from", "where", "group", "having", "select", "qualify", "order", "aggregate"]
-
-_IDENTIFIER = exp.Identifier
-_HAVE_STRUCT_PATHS = frozenset({"", "bigquery", "clickhouse", "duckdb", "hive", "redshift", "spark", "trino"})
 _ONLY_FOR_ROWS = ("where", "having")
-_HAVE_ROW_VALUES = frozenset({"", "bigquery", "duckdb", "postgres"})
+_LONGEST_QUALIFIER = 4
+"""As in `server.database.schema.table`."""
+
+_At = exp.Expression | None
+"""The node at which a name is written, which gives a message its line."""
+_Possible = list[tuple[Source, Value]]
+"""The open sources that may have a column, each with the value that the column then has."""
+
+
+class AliasMatch(NamedTuple):
+    value: Value
+    is_certain: bool
+    """A column of the same name would make the query invalid, so no open source has one."""
 
 
 class Aliases(Protocol):
@@ -30,47 +38,41 @@ class Aliases(Protocol):
     def ahead_of_columns(self, key: str) -> Value | None:
         """The item with this alias, if in the present clause it hides a column of that name."""
 
-    def behind_columns(self, key: str) -> tuple[Value, bool] | None:
-        """The item with this alias, and whether a column of that name would make the query invalid."""
+    def behind_columns(self, key: str) -> AliasMatch | None:
+        """The item with this alias, if the present clause may use it where no column has that name."""
 
 
 class Scope:
     """The sources of one SELECT, inside the scopes of the queries around it."""
 
-    __slots__ = (
-        "_ignores_case", "aliases", "aliases_lead", "bound", "clause", "copies", "ctes", "expanded",
-        "group_logic", "is_shown", "keeps_names", "leading", "macros", "outer", "parts", "pinned", "rows",
-        "session", "siblings", "sources", "window_logic", "windows",
-    )  # fmt: skip
-
     def __init__(self, session: Session, outer: "Scope | None" = None) -> None:
         self.session = session
         self.outer = outer
-        self._ignores_case = not session.dialect.keeps_case
         self.ctes: dict[str, Result] = outer.ctes if outer else session.ctes
         self.copies: dict[str, int] = outer.copies.copy() if outer else {}
         self.sources: list[Source] = []
         """What a qualifier can name."""
         self.parts: list[Source] = []
         """What a bare name and `*` see: the sources, with each `USING` join as one."""
-        self.bound: dict[str, Value] | None = None
+        self.bound: dict[str, Value] = {}
         """Names that hide columns, such as the `x` of `[x + 1 FOR x IN items]`."""
-        self.macros: dict[str, exp.Expression] | None = outer.macros if outer else None
+        self.macros: dict[str, exp.Expression] = outer.macros if outer else {}
         """ClickHouse's `WITH a + 1 AS b`."""
         self.siblings: Scope | None = None
         """DuckDB lets a subquery in FROM read the sources before it, if nothing else has the name."""
         self.keeps_names = False
         """Names here cannot sensibly belong to an outer query, as in `IN (SELECT id FROM t)`."""
-        self.leading: dict[Source, tuple[str, ...]] | None = None
+        self.leading: dict[Source, tuple[str, ...]] = {}
         """The keys of a USING join, which Spark puts first in each side's `*` too."""
         self.is_shown: bool = outer is None or (outer.is_shown and outer.clause not in _ONLY_FOR_ROWS)
         """Its items may reach a stored column, and so need their text."""
         self.aliases: Aliases | None = None
         self.aliases_lead = False
+        """An alias or a bound name may hide a listed column."""
         self.clause: Clause = "from"
-        self.windows: dict[str, exp.Expression] | None = None
+        self.windows: dict[str, exp.Expression] = {}
         self.pinned: dict[int, Value] | None = None
-        """Values that stand in for nodes, by the node's id."""
+        """Values to use for nodes instead of reading them, by the node's id."""
         self.expanded: list[Value] = []
         """What functions such as `explode` in the select list turn into rows."""
         self.rows = RowDraft()
@@ -83,33 +85,30 @@ class Scope:
         self.rows.add(source.rows)
 
     def column(self, node: exp.Expression) -> Value:
-        """The value of a Column node. A listed column by a plain name takes the short way."""
-        args = node.args
-        identifier = args["this"]
-        if type(identifier) is not _IDENTIFIER or self.aliases_lead:
-            return self._column_by_path(node)
-        key = identifier.args["this"].lower() if self._ignores_case else self.session.dialect.key(identifier)
-        owner = None
-        if "table" not in args or (qualifier := args["table"]) is None:
-            for part in self.parts:
-                if key in part.index:
-                    if owner:
-                        return self._column_by_path(node)
-                    owner = part
-        elif "db" not in args or not args["db"]:
-            alias = self.session.dialect.key(qualifier)
-            for source in self.sources:
-                if source.alias == alias:
-                    if owner or key not in source.index:
-                        return self._column_by_path(node)
-                    owner = source
-        if owner is None:
-            return self._column_by_path(node)
-        if key in owner.found:
-            return owner.found[key]
-        return owner.listed(key, self.session.dialect.name_of(identifier), identifier)
+        """The value of a Column node."""
+        return self._listed_column(node) or self._column_by_path(node)
 
-    def path(self, names: Sequence[str], node: Any) -> Value:
+    def _listed_column(self, node: exp.Expression) -> Value | None:
+        """The short way for most columns: `a` or `t.a`, listed by exactly one source of this scope.
+
+        It gives what `_column_by_path` would, and is here only because it saves much of the reader's time.
+        """
+        args, dialect = node.args, self.session.dialect
+        identifier = args["this"]
+        if type(identifier) is not exp.Identifier or self.aliases_lead or args.get("db"):
+            return None
+        key = dialect.key(identifier)
+        if qualifier := args.get("table"):
+            alias = dialect.key(qualifier)
+            owners = [source for source in self.sources if source.alias == alias]
+        else:
+            owners = [part for part in self.parts if key in part.index]
+        if len(owners) != 1 or key not in owners[0].index:
+            return None
+        owner = owners[0]
+        return owner.found.get(key) or owner.listed(key, dialect.name_of(identifier), identifier)
+
+    def path(self, names: Sequence[str], node: _At) -> Value:
         """The value of `a`, `t.a`, `db.t.a`, `t.a.member` or `a.member`."""
         if len(names) == 1:
             return self.bare(names[0], node)
@@ -118,7 +117,7 @@ class Scope:
             value = member_of(value, name, self.session)
         return value
 
-    def bare(self, name: str, node: Any) -> Value:
+    def bare(self, name: str, node: _At) -> Value:
         if value := self.lookup(name, node):
             return value
         parts = self._nearest_parts()
@@ -127,65 +126,67 @@ class Scope:
             return Value(logic=name.lower())
         return self._missing(name, parts, node)
 
-    def star(self, qualifier: Sequence[str], node: Any) -> tuple[Columns, tuple[str, ...]]:
+    def star(self, qualifier: Sequence[str], node: _At) -> tuple[Columns, tuple[str, ...]]:
         """The columns of `*` or `t.*`, and the stored datasets that they are all the columns of."""
         at = self.session.place(node)
         if not qualifier:
-            parts = self._nearest_parts()
-            columns = [column for part in parts for column in self._columns_of(part, at)]
-            return columns, tuple(name for part in parts for name in part.starred)
-        if source := self.source(qualifier):
-            if source.element and self.session.dialect.family == "bigquery":
-                return members_of(source.element, self.session, at), ()
-            return list(self._columns_of(source, at)), source.starred
-        return members_of(self.path(qualifier, node), self.session, at), ()
+            columns: Columns = []
+            starred: list[str] = []
+            for part in self._nearest_parts():
+                columns += self._columns_of(part, at)
+                starred += part.starred
+            return columns, tuple(starred)
+        source = self.source(qualifier)
+        if source is None:
+            return members_of(self.path(qualifier, node), self.session, at), ()
+        if source.element and self.session.dialect.unnest_gives_items:
+            return members_of(source.element, self.session, at), ()
+        return list(self._columns_of(source, at)), source.starred
 
     def _columns_of(self, source: Source, at: Location) -> Columns:
         columns = source.columns(at)
-        if not self.leading or source not in self.leading or source.is_open:
+        if source not in self.leading or source.is_open:
             return columns
         ranks = {key: rank for rank, key in enumerate(self.leading[source])}
         return sorted(columns, key=lambda column: ranks.get(column[0].lower(), len(ranks)))
 
     def source(self, qualifier: Sequence[str]) -> Source | None:
-        keys = tuple(map(key_of, qualifier))
-        lower = tuple(name.lower() for name in qualifier)
+        """The nearest source that has this alias, or else this name."""
+        alias = key_of(qualifier[0]) if len(qualifier) == 1 else None
+        path = tuple(name.lower() for name in qualifier)
         for scope in self._chain(with_siblings=True):
-            if len(keys) == 1:
-                found = [source for source in scope.sources if source.alias == keys[0]]
-                found = found or [source for source in scope.sources if source.path[-1:] == lower]
-            else:
-                found = [source for source in scope.sources if _ends_alike(source.path, lower)]
-            if found:
-                return found[0]
+            for source in scope.sources:
+                if source.alias == alias:
+                    return source
+            for source in scope.sources:
+                if _ends_alike(source.path, path):
+                    return source
         return None
 
-    def at_position(self, position: int, qualifier: Sequence[str], node: Any) -> Value:
+    def at_position(self, position: int, qualifier: Sequence[str], node: exp.Expression) -> Value:
         """Snowflake's `$2` and DuckDB's `#2`."""
-        source = self.source(qualifier) if qualifier else self.parts[0] if len(self.parts) == 1 else None
+        source = None
+        if qualifier:
+            source = self.source(qualifier)
+        elif len(self.parts) == 1:
+            source = self.parts[0]
         if source and source.entry and source.entry.kind == "file" and source.entry.fields is None:
             return source.through_star(f"${position}", self.session.place(node))
-        return nth_column(self.star(qualifier, node)[0], position, self.session, node)
+        columns, _ = self.star(qualifier, node)
+        return nth_column(columns, position, self.session, node)
 
-    def lookup(self, name: str, node: Any) -> Value | None:
+    def lookup(self, name: str, node: _At) -> Value | None:
         """What a bare name means; None if it surely means nothing."""
-        key = key_of(name)
         variable = self.session.variables.get(name.lower())
-        if variable and self.session.dialect.family == "mysql":
+        if variable and self.session.dialect.variables_hide_columns:
             return variable
-        possible: list[tuple[Source, Value]] = []
+        key = key_of(name)
+        possible: _Possible = []
         for scope in self._chain():
-            sure = scope._surely(name, key, node) or (
-                self._not_a_column(name, node) if scope is self else None
-            )
-            alias = None if sure or not scope.aliases else scope.aliases.behind_columns(key)
-            # Working out `CAST(a AS INT) AS a` may have shown which table has `a`.
-            sure = sure or (scope._proven(key) if alias else None)
-            if alias and not sure:
-                sure = alias[0]
-                if not alias[1]:
-                    possible += scope._possibly(name, node)
-            sure = sure or scope._whole_row(name, key, node)
+            sure = scope._surely(name, key, node)
+            if not sure and scope is self:
+                sure = self._not_a_column(name, node)
+            sure = sure or scope._alias(name, key, node, possible) or scope._whole_row(name, key, node)
             if sure:
                 return self._among(name, possible, sure, node)
             possible += scope._possibly(name, node)
@@ -193,45 +194,62 @@ class Scope:
                 break
         if possible:
             return self._among(name, possible, None, node)
-        siblings = next((scope.siblings for scope in self._chain() if scope.siblings), None)
-        return siblings.lookup(name, node) if siblings else None
+        for scope in self._chain():
+            if scope.siblings:
+                return scope.siblings.lookup(name, node)
+        return None
+
+    def _alias(self, name: str, key: str, node: _At, possible: _Possible) -> Value | None:
+        """The select item of this name. The open sources that may hide it are added to `possible`."""
+        alias = self.aliases.behind_columns(key) if self.aliases else None
+        if alias is None:
+            return None
+        # Working out `CAST(a AS INT) AS a` may have shown which table has `a`.
+        if proven := self._proven(key):
+            return proven
+        if not alias.is_certain:
+            possible += self._possibly(name, node)
+        return alias.value
 
     def _column_by_path(self, node: exp.Expression) -> Value:
-        last = node.args["this"]
+        last, qualifier = node.this, qualifier_of(node, self.session)
         if type(last) is exp.Identifier:
-            return self.path([*qualifier_of(node, self.session), self.session.dialect.name_of(last)], last)
-        qualifier = qualifier_of(node, self.session)
+            return self.path([*qualifier, self.session.dialect.name_of(last)], last)
         if type(last) is exp.Star:
-            return row_of(self.star(qualifier, node)[0])
+            columns, _ = self.star(qualifier, node)
+            return row_of(columns)
         if type(last) is exp.Parameter and last.name.isdecimal():
             return self.at_position(int(last.name), qualifier, node)
         if last.name.isdecimal() and qualifier:
             return nth_member(self.path(qualifier, node), int(last.name), self.session)
         return self.path([*qualifier, last.name or last.sql()], node)
 
-    def _start_of_path(self, names: Sequence[str], node: Any) -> tuple[Value, Sequence[str]]:
-        for length in range(min(len(names) - 1, 4), 0, -1):
+    def _start_of_path(self, names: Sequence[str], node: _At) -> tuple[Value, Sequence[str]]:
+        """The value that the first names of a path mean, and the names of members that are left."""
+        for length in range(min(len(names) - 1, _LONGEST_QUALIFIER), 0, -1):
             if source := self.source(names[:length]):
                 if value := source.column(names[length], node):
                     return value, names[length + 1 :]
                 if not self.is_listed(key_of(names[0])):
                     return self._absent(source, names[length], node), ()
-        dotted = ".".join(names).lower()
+        return self._start_without_table(names, node)
+
+    def _start_without_table(self, names: Sequence[str], node: _At) -> tuple[Value, Sequence[str]]:
+        """As `_start_of_path`, where the path begins with a variable, a sequence, a routine or a struct."""
+        session, dialect = self.session, self.session.dialect
+        first, dotted = names[0].lower(), ".".join(names).lower()
         if self.is_listed(dotted):
             return self.bare(dotted, node), ()
-        if record := self.session.variables.get(names[0].lower()):
+        if record := session.variables.get(first):
             return record, names[1:]
-        is_in_package = self.session.in_block and (
-            self.session.dialect.family == "oracle" or not self._nearest_parts()
-        )
         if names[-1].lower() in SEQUENCE_WORDS:
             return Value(logic=dotted), ()
-        if names[0].lower() == self.session.routine.lower().rpartition(".")[2]:
-            return self.session.variables.get(names[1].lower(), Value(logic=dotted)), names[2:]
-        has_paths = self.session.dialect.family in _HAVE_STRUCT_PATHS or self.is_listed(key_of(names[0]))
-        if has_paths and (value := self.lookup(names[0], node)):
+        if first == session.routine.lower().rpartition(".")[2]:
+            return session.variables.get(names[1].lower(), Value(logic=dotted)), names[2:]
+        may_be_struct = dialect.has_struct_paths or self.is_listed(key_of(names[0]))
+        if may_be_struct and (value := self.lookup(names[0], node)):
             return value, names[1:]
-        if is_in_package:
+        if session.in_block and (dialect.has_packages or not self._nearest_parts()):
             return Value(logic=dotted), ()
         aliases = [source.alias for scope in self._chain() for source in scope.sources]
         doubt = diagnostics.missing_table(".".join(names[:-1]), aliases, self.session.place(node))
@@ -248,42 +266,48 @@ class Scope:
         return chain
 
     def _nearest_parts(self) -> list[Source]:
-        return next((scope.parts for scope in self._chain() if scope.parts), [])
+        for scope in self._chain():
+            if scope.parts:
+                return scope.parts
+        return []
 
     def is_listed(self, key: str) -> bool:
         return any(part.listed_as(key) for scope in self._chain() for part in scope.parts)
 
-    def _surely(self, name: str, key: str, node: Any) -> Value | None:
-        if self.bound and key in self.bound:
+    def _surely(self, name: str, key: str, node: _At) -> Value | None:
+        if key in self.bound:
             return self.bound[key]
         if self.aliases_lead and self.aliases and (value := self.aliases.ahead_of_columns(key)):
             return value
-        owners = [(part, key) for part in self.parts if key in part.index]
-        owners = owners or [(part, listed) for part in self.parts if (listed := part.listed_as(key))]
+        owners = self._owners(key)
         values = [part.listed(listed, name, node) for part, listed in owners]
-        if len(values) < 2:
-            return values[0] if values else self._proven(key)
-        if self.session.dialect.family == "clickhouse":
+        if not values:
+            return self._proven(key)
+        if len(values) == 1 or self.session.dialect.first_table_wins:
             return values[0]
-        doubt = diagnostics.ambiguous_column(
-            name, [part.label for part, _ in owners], self.session.place(node)
-        )
+        labels = [part.label for part, _ in owners]
+        doubt = diagnostics.ambiguous_column(name, labels, self.session.place(node))
         return any_of(values, self.session.mistake(doubt))
+
+    def _owners(self, key: str) -> list[tuple[Source, str]]:
+        """The parts that list a column, each with its own key for it. The very same case comes first."""
+        if exact := [(part, key) for part in self.parts if key in part.index]:
+            return exact
+        return [(part, listed) for part in self.parts if (listed := part.listed_as(key))]
 
     def _proven(self, key: str) -> Value | None:
         """The column of the one open source that is known to have it: a second would make it ambiguous."""
         proven = [part.found[key] for part in self.parts if part.is_open and key in part.found]
         return proven[0] if len(proven) == 1 else None
 
-    def _possibly(self, name: str, node: Any) -> list[tuple[Source, Value]]:
+    def _possibly(self, name: str, node: _At) -> _Possible:
         return [
             (part, part.through_star(name, self.session.place(node))) for part in self.parts if part.is_open
         ]
 
-    def _not_a_column(self, name: str, node: Any) -> Value | None:
+    def _not_a_column(self, name: str, node: _At) -> Value | None:
         lower = name.lower()
-        # Inside a query, Snowflake wants a colon before a variable, though not before a function's parameter.
-        needs_colon = self.session.dialect.family == "snowflake" and not self.session.in_function
+        needs_colon = self.session.dialect.variables_need_colon and not self.session.in_function
         if lower in self.session.variables and not (needs_colon and self.parts):
             return self.session.variables[lower]
         is_quoted = isinstance(node, exp.Identifier) and node.quoted
@@ -291,11 +315,11 @@ class Scope:
             return Value(logic=lower)
         return None
 
-    def _whole_row(self, name: str, key: str, node: Any) -> Value | None:
+    def _whole_row(self, name: str, key: str, node: _At) -> Value | None:
         source = next((source for source in self.sources if source.alias == key), None)
         if source is None:
             return None
-        if source.element or self.session.dialect.family not in _HAVE_ROW_VALUES:
+        if source.element or not self.session.dialect.has_row_values:
             return source.element
         at = self.session.place(node)
         row = row_of(source.columns(at))
@@ -304,61 +328,42 @@ class Scope:
             return any_of([source.through_star(name, at), row], doubt)
         return row
 
-    def _among(self, name: str, possible: list[tuple[Source, Value]], sure: Value | None, node: Any) -> Value:
+    def _among(self, name: str, possible: _Possible, sure: Value | None, node: _At) -> Value:
         """The value of a name that open sources may have, and that otherwise means `sure`."""
-        values = [value for _, value in possible] + ([sure] if sure else [])
-        if len(values) == 1:
-            if possible:
-                possible[0][0].found[key_of(name)] = values[0]
+        if not sure and len(possible) == 1:
+            # Nothing else can have the column, which proves that this source does.
+            source, value = possible[0]
+            source.found[key_of(name)] = value
+            return value
+        values = [value for _, value in possible]
+        owners = [source.label for source, _ in possible]
+        if sure:
+            values.append(sure)
+            owners.append("elsewhere in the query")
+        if len(values) == 1 or len(set(map(inputs_without_sides, values))) == 1:
             return values[0]
-        if len({frozenset(edge[:3] for edge in value.inputs) for value in values}) == 1:
-            return values[0]
-        owners = [source.label for source, _ in possible] + (["elsewhere in the query"] if sure else [])
         return any_of(values, diagnostics.unknown_owner(name, owners, self.session.place(node)))
 
-    def _absent(self, source: Source, name: str, node: Any) -> Value:
+    def _absent(self, source: Source, name: str, node: _At) -> Value:
         if name.lower() in PSEUDO_COLUMNS[self.session.dialect.family]:
             return Value(logic=name.lower())
         return self._missing(name, [source], node)
 
-    def _missing(self, name: str, sources: Sequence[Source], node: Any) -> Value:
+    def _missing(self, name: str, sources: Sequence[Source], node: _At) -> Value:
         known = [spelt for source in sources for spelt in source.names()]
-        doubt = diagnostics.missing_column(name, [s.label for s in sources], known, self.session.place(node))
+        labels = [source.label for source in sources]
+        doubt = diagnostics.missing_column(name, labels, known, self.session.place(node))
         datasets = [dataset for source in sources for dataset in source.starred]
         return missing_from(datasets, name, self.session.mistake(doubt))
 
 
 def qualifier_of(column: exp.Expression, session: Session) -> list[str]:
-    parts = (column.args.get(key) for key in ("catalog", "db", "table"))
-    return [
-        temporary_mark(part) + part.name if temporary_mark(part) else session.dialect.name_of(part)
-        for part in parts
-        if part
-    ]
-
-
-def row_of(columns: Columns) -> Value:
-    """A whole row as one struct."""
-    return struct_of(dict(stored_columns(columns)))
-
-
-def nth_column(columns: Columns, position: int, session: Session, node: Any) -> Value:
-    """The column at a position counted from 1."""
-    first_star = next((place for place, (name, _) in enumerate(columns) if name == STAR), len(columns))
-    if 0 < position <= first_star:
-        return columns[position - 1][1]
-    at = session.place(node)
-    if position > 0 and first_star < len(columns):
-        return any_of(
-            [value for _, value in columns[first_star:]], diagnostics.unknown_positions("A number", at)
-        )
-    return Value().doubted(session.mistake(diagnostics.bad_position(str(position), len(columns), at)))
-
-
-def nth_member(value: Value, position: int, session: Session) -> Value:
-    names = list(value.fields or (value.type.members if value.type else ()))
-    is_known = 0 < position <= len(names) and STAR not in names
-    return member_of(value, names[position - 1] if is_known else str(position), session)
+    names = []
+    for key in ("catalog", "db", "table"):
+        if part := column.args.get(key):
+            mark = temporary_mark(part)
+            names.append(mark + part.name if mark else session.dialect.name_of(part))
+    return names
 
 
 def _ends_alike(path: tuple[str, ...], qualifier: tuple[str, ...]) -> bool:

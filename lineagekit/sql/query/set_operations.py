@@ -1,6 +1,8 @@
-"""UNION, INTERSECT and EXCEPT, of results that are already worked out."""
+"""UNION, INTERSECT and EXCEPT."""
 
 from collections.abc import Sequence
+from itertools import chain, groupby
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -8,40 +10,60 @@ from lineagekit.model.build.values import Value, one_of
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
+from lineagekit.sql.query.clauses import CUTS, SORTS
+from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable
 from lineagekit.sql.state.result import Columns, Result, RowDraft, aligned, is_open, values_of
-from lineagekit.sql.state.session import Session
+from lineagekit.sql.state.session import Session, Use
 
-_EQUAL_PRECEDENCE = ("oracle", "sqlite")
+_OWN_CLAUSES = ("with_", *SORTS, *CUTS)
+"""Clauses that make a set operation one operand of the next."""
 
 
-def combined(first: Result, steps: list[tuple[exp.Expression, Result]], session: Session) -> Result:
-    """`first`, then each operator with its right operand, from left to right."""
-    has_intersections = any(type(operator) is exp.Intersect for operator, _ in steps)
-    if has_intersections and session.dialect.family not in _EQUAL_PRECEDENCE:
-        first, steps = _with_intersections_done(first, steps, session)
-    start = 0
+class _Step(NamedTuple):
+    operator: exp.Expression
+    right: Result
+
+
+def branches(node: exp.Expression) -> tuple[exp.Expression, list[exp.Expression]]:
+    """The first branch of a chain of set operations, and its operators from left to right."""
+    operators, left = [node], node.this
+    while isinstance(left, exp.SetOperation) and not any(map(left.args.get, _OWN_CLAUSES)):
+        operators.append(left)
+        left = left.this
+    return left, operators[::-1]
+
+
+def read_set_operation(node: exp.Expression, outer: Scope, use: Use, first: Result | None = None) -> Result:
+    """The result of a chain of set operations. `first` is that of its first branch, if already read."""
+    session = outer.session
+    left, operators = branches(node)
+    if use == "exists":
+        # The columns decide which rows the operation keeps.
+        use = "table"
+    result = first or session.read_query(left, outer, use)
+    steps = [_Step(operator, session.read_query(operator.expression, outer, use)) for operator in operators]
+    if not session.dialect.set_operators_rank_equally:
+        result, steps = _with_intersections_done(result, steps, session)
     # A run of one operator is done in one go, so that a long UNION costs no more than its length.
-    operations = [_operation(operator) for operator, _ in steps]
-    for end in range(1, len(steps) + 1):
-        if end == len(steps) or operations[end] != operations[start]:
-            first = _apply(steps[start][0], [first, *(result for _, result in steps[start:end])], session)
-            start = end
-    return first
+    for _, alike in groupby(steps, key=lambda step: _operation(step.operator)):
+        run = list(alike)
+        result = _apply(run[0].operator, [result, *(step.right for step in run)], session)
+    return result
 
 
 def _with_intersections_done(
-    first: Result, steps: list[tuple[exp.Expression, Result]], session: Session
-) -> tuple[Result, list[tuple[exp.Expression, Result]]]:
+    first: Result, steps: list[_Step], session: Session
+) -> tuple[Result, list[_Step]]:
     """INTERSECT binds tighter than the others, though sqlglot parses them all from the left."""
     operators, operands = [], [first]
-    for operator, result in steps:
+    for operator, right in steps:
         if type(operator) is exp.Intersect:
-            operands[-1] = _apply(operator, [operands[-1], result], session)
+            operands[-1] = _apply(operator, [operands[-1], right], session)
         else:
             operators.append(operator)
-            operands.append(result)
-    return operands[0], list(zip(operators, operands[1:], strict=True))
+            operands.append(right)
+    return operands[0], list(map(_Step, operators, operands[1:]))
 
 
 def _operation(operator: exp.Expression) -> str:
@@ -56,21 +78,15 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
         table = [_by_names(operand, names, session) for operand in operands]
     else:
         names = [name for name, _ in operands[0].columns]
-        width = None if STAR in names else len(names)
-        table = [
-            values_of(operand.columns)
-            if len(operand.columns) == width and not is_open(operand.columns)
-            else _by_position(operand, operands[0], operator, session)
-            for operand in operands
-        ]
+        table = [_by_position(operand, operands[0], operator, session) for operand in operands]
     rows = RowDraft()
     for operand in operands:
         rows.add(operand.rows)
     rows.logic.append(_operation(operator))
     if type(operator) is not exp.Union or operator.args.get("distinct"):
-        rows.decide("group_by", [value for values in table for value in values])
+        rows.decide("group_by", list(chain.from_iterable(table)))
     if type(operator) is exp.Except:
-        rows.read("filter", [value for values in table[1:] for value in values])
+        rows.read("filter", chain.from_iterable(table[1:]))
         return Result(list(zip(names, table[0], strict=True)), rows.finish(), operands[0].starred)
     columns = [(name, one_of("union", values)) for name, *values in zip(names, *table, strict=True)]
     return Result(columns, rows.finish(), operands[0].starred)
@@ -79,15 +95,16 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
 def _by_position(operand: Result, first: Result, operator: exp.Expression, session: Session) -> list[Value]:
     columns, wanted = operand.columns, first.columns
     is_listed = not is_open(columns) and not is_open(wanted)
-    if operand is first:
+    if operand is first or (is_listed and len(columns) == len(wanted)):
         return values_of(columns)
+    names = [name for name, _ in wanted]
     what, at = type(operator).__name__.upper(), session.place(operator.expression)
     if is_listed:
         doubt = session.mistake(diagnostics.column_count(f"This {what}", len(wanted), len(columns), at))
-        return [value.doubted(doubt) for value in aligned(columns, [name for name, _ in wanted], doubt)]
+        return [value.doubted(doubt) for value in aligned(columns, names, doubt)]
     if _unlisted_tables(columns) == _unlisted_tables(wanted):
         return values_of(columns)
-    return aligned(columns, [name for name, _ in wanted], diagnostics.unknown_positions(what, at))
+    return aligned(columns, names, diagnostics.unknown_positions(what, at))
 
 
 def _unlisted_tables(columns: Columns) -> list[set[str] | None]:
@@ -101,8 +118,11 @@ def _shared_names(operator: exp.Expression, operands: Sequence[Result], session:
     names = _all_names(operands[:1] if operator.text("side").upper() == "LEFT" else operands)
     if operator.text("kind").upper() != "INNER":
         return names
-    keys = [{key_of(name) for name, _ in operand.columns} for operand in operands]
-    return [name for name in names if all(key_of(name) in own or STAR in own for own in keys)]
+    for operand in operands:
+        if not is_open(operand.columns):
+            keys = {key_of(name) for name, _ in operand.columns}
+            names = [name for name in names if key_of(name) in keys]
+    return names
 
 
 def _all_names(operands: Sequence[Result]) -> list[str]:

@@ -1,7 +1,6 @@
 """`*` with its modifiers, and `COLUMNS(...)`."""
 
 import re
-from typing import Any
 
 from sqlglot import exp
 
@@ -10,72 +9,90 @@ from lineagekit.model.inputs import STAR, Kind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import described, is_aggregate, star_columns
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.state.result import Columns, Result
+from lineagekit.sql.state.result import Columns, Result, is_open, values_of
 
 _PATTERN_TESTS = (exp.Like, exp.ILike, exp.Glob, exp.SimilarTo)
 
 
-def is_star(node: Any) -> bool:
+def is_star(node: exp.Expression) -> bool:
     """Whether a select item stands for many columns."""
     cls = type(node)
     if cls is exp.Column:
         return type(node.args["this"]) is exp.Star
     if cls is exp.Dot:
         return type(node.expression) is exp.Star
-    if cls is exp.Apply or cls is exp.Not or cls in _PATTERN_TESTS:
-        return is_star(node.this) and (cls is exp.Apply or type(node.this) is not exp.Columns)
-    return cls is exp.Star or cls is exp.Columns
+    if cls is exp.Apply:
+        return is_star(node.this)
+    if cls is exp.Not or cls in _PATTERN_TESTS:
+        # `* LIKE 'a%'` chooses columns, whereas `COLUMNS(*) LIKE 'a%'` tests each.
+        return is_star(node.this) and type(node.this) is not exp.Columns
+    return cls in (exp.Star, exp.Columns)
 
 
-def expand_star(node: Any, scope: Scope) -> Result:
-    if type(node) is exp.Apply:
-        columns = expand_star(node.this, scope).columns
-        call = (
-            exp.func(node.expression.name or "f", "x", dialect="clickhouse")
-            if type(node.expression) is exp.Var
-            else node.expression
-        )
-        kind: Kind = "aggregation" if any(map(is_aggregate, call.walk())) else "transformation"
-        applied = [(name, computed(node.expression.sql(), [(kind, value)])) for name, value in columns]
-        return Result([(name if name == STAR else "", value) for name, value in applied])
-    if type(node) is exp.Columns:
+def expand_star(node: exp.Expression, scope: Scope) -> Result:
+    cls = type(node)
+    if cls is exp.Apply:
+        return _applied(node, scope)
+    if cls is exp.Columns:
         return _chosen_columns(node.this, scope)
-    if type(node) is exp.Not or type(node) in _PATTERN_TESTS:
-        test = node.this if type(node) is exp.Not else node
-        wanted = (type(node) is exp.Not) == bool(test.args.get("negate"))
-        return _matching(
-            expand_star(test.this, scope), _as_regex(type(test), test.expression.name), scope, wanted
-        )
+    if cls is exp.Not:
+        return _passing(expand_star(node.this.this, scope), node.this, scope, is_negated=True)
+    if cls in _PATTERN_TESTS:
+        return _passing(expand_star(node.this, scope), node, scope)
     result = star_columns(node, scope)
-    star = node if type(node) is exp.Star else node.this if type(node) is exp.Column else node.expression
-    if not any(star.args.values()):
-        return result
+    if cls is exp.Column:
+        return _modified(result, node.this, scope)
+    if cls is exp.Dot:
+        return _modified(result, node.expression, scope)
+    return _modified(result, node, scope)
+
+
+def _applied(node: exp.Expression, scope: Scope) -> Result:
+    """ClickHouse's `* APPLY(sum)`."""
+    function = call = node.expression
+    if type(function) is exp.Var:
+        call = exp.func(function.name or "f", "x", dialect="clickhouse")
+    kind: Kind = "aggregation" if any(map(is_aggregate, call.walk())) else "transformation"
+    columns: Columns = []
+    for name, value in expand_star(node.this, scope).columns:
+        columns.append((STAR if name == STAR else "", computed(function.sql(), [(kind, value)])))
+    return Result(columns)
+
+
+def _modified(result: Result, star: exp.Expression, scope: Scope) -> Result:
+    """`result` after the ILIKE, EXCEPT, REPLACE and RENAME of its star."""
     if pattern := star.args.get("ilike"):
         result = _matching(result, _as_regex(exp.ILike, pattern.name), scope)
     columns = excluding(result.columns, star.args.get("except_") or [], scope)
     for item in star.args.get("replace") or []:
         name = item.args["alias"]
-        columns = _changed(columns, _places(columns, name), name, name, described(item.this, scope), scope)
+        columns = _changed(columns, _indexes(columns, name), name, name, described(item.this, scope), scope)
     # Each old name means the column that had it before any was renamed, so two may be swapped.
-    renames = [(item, _places(columns, item.this)) for item in star.args.get("rename") or []]
-    for item, places in renames:
-        columns = _changed(columns, places, item.this, item.args["alias"], None, scope)
+    renames = [(item, _indexes(columns, item.this)) for item in star.args.get("rename") or []]
+    for item, indexes in renames:
+        columns = _changed(columns, indexes, item.this, item.args["alias"], None, scope)
     return Result(columns, NO_ROWS, result.starred)
 
 
 def excluding(columns: Columns, excluded: list[exp.Expression], scope: Scope) -> Columns:
     for item in excluded:
-        places = _places(columns, item)
         if type(item) is exp.Column and item.table and not scope.source([item.table]):
             columns = [_without_member(column, item) for column in columns]
-            continue
-        if type(item) is exp.Column and item.table:
-            logic = scope.column(item).logic
-            places = [place for place in places if columns[place][1].logic == logic]
-        elif not places and all(name != STAR for name, _ in columns):
-            scope.bare(item.name, item)
-        columns = [column for place, column in enumerate(columns) if place not in places]
+        else:
+            indexes = _excluded_indexes(columns, item, scope)
+            columns = [column for index, column in enumerate(columns) if index not in indexes]
     return columns
+
+
+def _excluded_indexes(columns: Columns, item: exp.Expression, scope: Scope) -> list[int]:
+    indexes = _indexes(columns, item)
+    if type(item) is exp.Column and item.table:
+        logic, values = scope.column(item).logic, values_of(columns)
+        return [index for index in indexes if values[index].logic == logic]
+    if not indexes and not is_open(columns):
+        # Looking the name up reports that no source has it.
+        scope.bare(item.name, item)
+    return indexes
 
 
 def _without_member(column: tuple[str, Value], member: exp.Column) -> tuple[str, Value]:
@@ -85,31 +102,34 @@ def _without_member(column: tuple[str, Value], member: exp.Column) -> tuple[str,
         return column
     if not value.fields or len(member.parts) > 2:
         return name, computed(f"without {member.sql().lower()}", [("transformation", value)])
-    return name, struct_of(
-        {key: kept for key, kept in value.fields.items() if key.lower() != member.name.lower()}
-    )
+    kept = {key: field for key, field in value.fields.items() if key.lower() != member.name.lower()}
+    return name, struct_of(kept)
 
 
-def _places(columns: Columns, named: exp.Expression) -> list[int]:
-    places = [place for place, (name, _) in enumerate(columns) if name.lower() == named.name.lower()]
-    return [place for place in places if columns[place][0] == named.name] or places
+def _indexes(columns: Columns, named: exp.Expression) -> list[int]:
+    """Where the columns of this name are. Those in the very same case hide the others."""
+    wanted = named.name
+    if exact := [index for index, (name, _) in enumerate(columns) if name == wanted]:
+        return exact
+    return [index for index, (name, _) in enumerate(columns) if name.lower() == wanted.lower()]
 
 
 def _changed(
     columns: Columns,
-    places: list[int],
+    indexes: list[int],
     old: exp.Expression,
     new: exp.Expression,
     value: Value | None,
     scope: Scope,
 ) -> Columns:
     name = scope.session.dialect.name_of(new)
-    if places:
-        place = places[0]
-        return [*columns[:place], (name, value or columns[place][1]), *columns[place + 1 :]]
+    if indexes:
+        index = indexes[0]
+        _, before = columns[index]
+        return [*columns[:index], (name, value or before), *columns[index + 1 :]]
     own = scope.bare(scope.session.dialect.name_of(old), old)
     # It is among the unlisted columns, so its position is unknown: a `*` stays on either side of it.
-    stars = [column for column in columns if column[0] == STAR]
+    stars = [(STAR, star) for spelt, star in columns if spelt == STAR]
     return [*columns, (name, value or own), *stars[-1:]]
 
 
@@ -121,16 +141,21 @@ def _chosen_columns(choice: exp.Expression, scope: Scope) -> Result:
         return _matching(everything, choice.name, scope)
     if type(choice) is exp.Array and all(item.is_string for item in choice.expressions):
         return Result([(item.name, scope.bare(item.name, item)) for item in choice.expressions])
-    test = choice.this if type(choice) is exp.Lambda else None
-    if (
-        test
-        and type(test) in _PATTERN_TESTS
-        and type(test.this) is exp.Identifier
-        and test.expression.is_string
-    ):
-        pattern = _as_regex(type(test), test.expression.name)
-        return _matching(everything, pattern, scope, not test.args.get("negate"))
+    if type(choice) is exp.Lambda and _tests_name(choice.this):
+        return _passing(everything, choice.this, scope)
     return _undecided(everything, scope)
+
+
+def _tests_name(test: exp.Expression) -> bool:
+    """Whether the body of a lambda is as simple as `name LIKE 'a%'`."""
+    return type(test) in _PATTERN_TESTS and type(test.this) is exp.Identifier and test.expression.is_string
+
+
+def _passing(result: Result, test: exp.Expression, scope: Scope, *, is_negated: bool = False) -> Result:
+    """The columns whose names pass a test such as LIKE."""
+    if test.args.get("negate"):
+        is_negated = not is_negated
+    return _matching(result, _as_regex(type(test), test.expression.name), scope, wanted=not is_negated)
 
 
 def _undecided(result: Result, scope: Scope) -> Result:
@@ -143,16 +168,14 @@ def _matching(result: Result, pattern: str, scope: Scope, wanted: bool = True) -
         search = re.compile(pattern).search
     except re.error:
         return _undecided(result, scope)
-    return Result(
-        [column for column in result.columns if column[0] == STAR or bool(search(column[0])) == wanted]
-    )
+    kept = [(name, value) for name, value in result.columns if name == STAR or bool(search(name)) == wanted]
+    return Result(kept)
 
 
 def _as_regex(test: type, pattern: str) -> str:
     if test is exp.SimilarTo:
         return f"^(?:{pattern})$"
-    many, one = ("*", "?") if test is exp.Glob else ("%", "_")
-    body = "".join(
-        ".*" if letter == many else "." if letter == one else re.escape(letter) for letter in pattern
-    )
-    return f"{'(?i)' * (test is exp.ILike)}^{body}$"
+    wildcards = {"*": ".*", "?": "."} if test is exp.Glob else {"%": ".*", "_": "."}
+    body = "".join(wildcards.get(letter, re.escape(letter)) for letter in pattern)
+    flags = "(?i)" if test is exp.ILike else ""
+    return f"{flags}^{body}$"

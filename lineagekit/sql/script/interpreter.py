@@ -29,7 +29,7 @@ from lineagekit.sql.parse.splitter import (
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.triggers import as_update
-from lineagekit.sql.query.scope import row_of
+from lineagekit.sql.query.members import row_of
 from lineagekit.sql.query.sources import TableSource
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.result import Result, RowDraft

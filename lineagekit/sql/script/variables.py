@@ -11,8 +11,8 @@ from lineagekit.sql.expressions import described
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.parse.table_references import UNKNOWN_PART
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.query.scope import Scope, row_of
-from lineagekit.sql.query.sources import members_of
+from lineagekit.sql.query.members import members_of, row_of
+from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import UnreadableError
 from lineagekit.sql.statements.ddl import declare_table

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, ROW_INPUTS_AS, Rows, Value, logic_of, one_of
+from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, Rows, Value, logic_of, one_of, row_inputs_as
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR, RowInput, RowKind
 from lineagekit.sql import diagnostics
@@ -13,7 +13,6 @@ from lineagekit.sql.dialects import Implied
 Columns = list[tuple[str, Value]]
 """An unnamed column has the name "". Each `*` stands for the columns of one table that has no schema."""
 
-_new = tuple.__new__
 _NAME, _VALUE = itemgetter(0), itemgetter(1)
 
 
@@ -47,9 +46,9 @@ class RowDraft:
 
     def read(self, kind: RowKind, values: Iterable[Value]) -> None:
         """Make `values` row inputs, leaving the logic to the caller."""
-        inputs, relabelled = self.inputs, ROW_INPUTS_AS[kind]
+        inputs = self.inputs
         for value in values:
-            inputs |= relabelled[value.inputs]
+            inputs |= row_inputs_as(kind, value.inputs)
             if value.doubts:
                 self.doubts |= value.doubts
             if (rows := value.rows) is not NO_ROWS:
@@ -68,9 +67,7 @@ class RowDraft:
         return self.logic[0]
 
     def finish(self) -> Rows:
-        return _new(
-            Rows, (frozenset(self.inputs), frozenset(self.datasets), self.doubts, self.logic_so_far())
-        )
+        return Rows(frozenset(self.inputs), frozenset(self.datasets), self.doubts, self.logic_so_far())
 
 
 def values_of(columns: Columns) -> list[Value]:

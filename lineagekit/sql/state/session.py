@@ -198,12 +198,6 @@ class Session:
         """What a table holds, where the program that runs the SQL knows better than the catalog."""
         return None
 
-    def known_table(self, key: str) -> CatalogEntry | None:
-        """The table that one unquoted word surely means, where nothing in the script bears on that."""
-        if self.temporaries or self.search_path.schemas or self.dialect.family == "clickhouse":
-            return None
-        return self.catalog.plain_table(key) if key.isidentifier() and key != "dual" else None
-
     def _on_search_path(self, name: TableName, candidates: list[TableName]) -> CatalogEntry | None:
         """The first candidate that is known, else a table that is known by only the end of such a name."""
         for candidate in candidates:

@@ -12,11 +12,14 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import FILE_READERS
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described, value_of
+from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.from_clause import bind_from
+from lineagekit.sql.query.members import members_of
+from lineagekit.sql.query.order_by import sort_and_limit
 from lineagekit.sql.query.projections import SelectList
 from lineagekit.sql.query.scope import Scope, qualifier_of
-from lineagekit.sql.query.select import read_query, sort_and_limit, with_ctes
-from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, members_of, stored
+from lineagekit.sql.query.select import read_query
+from lineagekit.sql.query.sources import DerivedTable, Source, TableSource, aliased, stored
 from lineagekit.sql.query.table_functions.calls import function_name
 from lineagekit.sql.state.result import Columns, Result, RowDraft
 from lineagekit.sql.state.session import Session, UnreadableError

@@ -12,8 +12,9 @@ from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
+from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.select import read_query, with_ctes
+from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import TableSource, renamed
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.session import Session, UnreadableError, fields_of

@@ -14,8 +14,9 @@ from lineagekit.sql.parse.parser import Parser
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.parse.table_references import Name, mentions_in
 from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.select import read_query, with_ctes
+from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.state.result import Result, stored_columns
 from lineagekit.sql.state.session import Session, UnreadableError

@@ -9,7 +9,8 @@ from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
-from lineagekit.sql.query.sources import DerivedTable, members_of, stored
+from lineagekit.sql.query.members import members_of
+from lineagekit.sql.query.sources import DerivedTable, stored
 from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns
 from lineagekit.sql.state.session import Session
 

@@ -49,9 +49,6 @@ class RemoteCatalog(Catalog):
     def knows(self, uri: str) -> bool:
         return bool(self._look_up("knows", self._workplace.location(uri)))
 
-    def plain_table(self, key: str) -> CatalogEntry | None:
-        return None
-
     def find(self, name: TableName) -> CatalogEntry | None:
         found: CatalogEntry | None = self._look_up("find", name)
         return found
