@@ -94,9 +94,6 @@ class EmbeddedSession(Session):
         if references.temporaries or not all(map(connection.is_dataset, keys)):
             self.builder = self.in_memory
 
-    def known_table(self, key: str) -> CatalogEntry | None:
-        return None
-
     def table(self, name: TableName, node: exp.Expression | None = None) -> tuple[CatalogEntry, Doubt | None]:
         if path := path_of_table(name, DUCKDB):
             return self.file(path), None

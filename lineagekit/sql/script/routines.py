@@ -6,7 +6,7 @@ from dataclasses import replace
 from lineagekit.model.build.values import Value, one_of
 from lineagekit.sql import diagnostics
 from lineagekit.sql.parse.routines import Heading
-from lineagekit.sql.query.scope import row_of
+from lineagekit.sql.query.members import row_of
 from lineagekit.sql.query.sources import TableSource
 from lineagekit.sql.script.variables import taken_from
 from lineagekit.sql.state.result import Result, RowDraft, aligned, values_of

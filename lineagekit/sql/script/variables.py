@@ -11,8 +11,8 @@ from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.expressions import described
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.query.scope import Scope, row_of
-from lineagekit.sql.query.sources import members_of
+from lineagekit.sql.query.members import members_of, row_of
+from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.script.cursors import Cursors, is_query, query_result
 from lineagekit.sql.script.sketches import Sketches
 from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, ROW_INPUTS_AS, Rows, Value, logic_of, one_of
+from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, Rows, Value, logic_of, one_of, row_inputs_as
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR, RowInput, RowKind
 from lineagekit.sql import diagnostics
@@ -43,9 +43,9 @@ class RowDraft:
 
     def read(self, kind: RowKind, values: Iterable[Value]) -> None:
         """Make `values` row inputs, leaving the logic to the caller."""
-        inputs, relabelled = self.inputs, ROW_INPUTS_AS[kind]
+        inputs = self.inputs
         for value in values:
-            inputs |= relabelled[value.inputs]
+            inputs |= row_inputs_as(kind, value.inputs)
             if value.doubts:
                 self.doubts |= value.doubts
             if (rows := value.rows) is not NO_ROWS:

@@ -9,12 +9,10 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import described, value_of
+from lineagekit.sql.query.members import members_of
 from lineagekit.sql.query.scope import Scope, qualifier_of
 from lineagekit.sql.query.select import read_query
-from lineagekit.sql.query.sources import (
-    Source,
-    members_of,
-)
+from lineagekit.sql.query.sources import Source
 from lineagekit.sql.state.result import Columns, is_open, values_of
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements.targets import ChangedTables

@@ -11,8 +11,9 @@ from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
+from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.select import read_query, with_ctes
+from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import (
     renamed,
 )

@@ -16,8 +16,8 @@ from sqlglot import exp
 
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.select import with_ctes
 from lineagekit.sql.state.result import Result
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import alter, copy, create, insert, merge, update

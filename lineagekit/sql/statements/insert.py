@@ -4,9 +4,10 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value
 from lineagekit.sql.expressions import decide_rows, described
+from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.from_clause import bind_from
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.select import read_query, with_ctes
+from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import (
     DerivedTable,
     aliased,

@@ -12,13 +12,9 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import FILE_READERS
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
+from lineagekit.sql.query.members import members_of
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import (
-    DerivedTable,
-    Source,
-    members_of,
-    stored,
-)
+from lineagekit.sql.query.sources import DerivedTable, Source, stored
 from lineagekit.sql.query.table_functions.calls import function_name
 from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns, values_of
 from lineagekit.sql.state.session import Session

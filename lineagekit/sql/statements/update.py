@@ -5,9 +5,9 @@ from sqlglot import exp
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.expressions import decide_rows
 from lineagekit.sql.query.from_clause import bind_from
+from lineagekit.sql.query.order_by import sort_and_limit
 from lineagekit.sql.query.projections import SelectList
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.select import sort_and_limit
 from lineagekit.sql.query.sources import (
     Source,
     TableSource,
