@@ -10,8 +10,9 @@ from lineagekit.cli.sending import print_outcome
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import write_text
 from lineagekit.model.wording import counted
-from lineagekit.project.discovery import PULLED_SCHEMAS, is_project, project_around
+from lineagekit.project.discovery import is_project, project_around
 from lineagekit.project.formats.pulled_schemas import PulledFile
+from lineagekit.project.inventory import PULLED_SCHEMAS
 from lineagekit.project.settings import SETTINGS_FILE
 from lineagekit.runtime.pull.rounds import Pull
 from lineagekit.runtime.pull.tables import Connection, connection_in

@@ -1,34 +1,30 @@
 """From the files of an inventory to one annotated graph."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from lineagekit.model.build.catalog import Catalog
+from lineagekit.model.datasets import Project
+from lineagekit.model.diagnostics import by_place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
-from lineagekit.project.discovery import Inventory
-from lineagekit.project.formats.python.runner import Runner
+from lineagekit.model.secrets.text import text_without_secrets
+from lineagekit.project.annotate.contracts import annotate
+from lineagekit.project.formats.reader import FormatReader
+from lineagekit.project.formats.table import FORMATS, has_work
+from lineagekit.project.inventory import Inventory
+from lineagekit.project.passes import Pass, Sources, read_in_order
 from lineagekit.project.settings import Settings
-from lineagekit.sandbox.watchdog import Limits
+from lineagekit.project.tasks import Knowledge, Runnable, Task, Tracker, untracked
+from lineagekit.sql.dialects import find_dialect
 
 if TYPE_CHECKING:
-    from lineagekit.project.tasks import PythonStep
-    from lineagekit.sql.reader import SqlScript
-
-T = TypeVar("T")
-
-
-class Tracker(Protocol):
-    """Passes `items` through, and may show how far along they are."""
-
-    def __call__(self, items: Sequence[T], label: str) -> Iterable[T]: ...
-
-
-def untracked(items: Sequence[T], label: str) -> Iterable[T]:
-    return items
+    from lineagekit.project.formats.python.runner import Runner
 
 
 @dataclass
@@ -37,17 +33,21 @@ class Build:
     root: Path
     settings: Settings
     catalog: Catalog
-    steps: "list[SqlScript | PythonStep]"
-    """In dependency order."""
+    steps: Sequence[Runnable]
+    """The `step` of each task that has one, in dependency order."""
     inventory: Inventory | None = None
     """None for a saved document."""
     side_files: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
     """What the project's Python wrote beside datasets, when it ran on generated rows."""
 
-    def runner(self, *, has_real_data: bool) -> Runner:
+    def runner(self, *, has_real_data: bool) -> "Runner":
         """For running the project's Python again. Close it afterwards."""
-        files = self.inventory.polars if self.inventory else []
-        return _runner(self.root, self.settings, files, has_real_data=has_real_data)
+        # These import Polars, which a project of SQL alone does without.
+        from lineagekit.project.formats.python.listing import step_files
+        from lineagekit.project.formats.python.runner import runner_for
+
+        files = step_files(self.inventory) if self.inventory else []
+        return runner_for(self.root, self.settings, files, has_real_data=has_real_data)
 
     def templates_folder(self, given: Path | None) -> Path | None:
         """The folder of the user's own templates: the one `given`, else the project's."""
@@ -58,18 +58,60 @@ class Build:
 
 
 def build(inventory: Inventory, dialect: str | None = None, track: Tracker = untracked) -> Build:
-    settings = inventory.settings
-    runner = _runner(inventory.root, settings, inventory.polars, has_real_data=False)
-    with closing(runner):
-        if inventory.has_python:
-            runner.start_ahead()
-        # These imports take about as long as the worker takes to start.
-        from lineagekit.project.passes import read_all
+    dialect = dialect or inventory.settings.dialect
+    if inventory.has_dialect(dialect):
+        dialect = find_dialect(dialect).name
+    with ExitStack() as stack:
+        readers = []
+        for reader in _readers(inventory, dialect):
+            stack.callback(reader.close)
+            readers.append(reader)
+        sources = Sources(inventory, _project(inventory.settings, dialect, readers), readers)
+        last = read_in_order(sources, _tasks(sources, track), track)
+        graph = _annotated(last, sources)
+    steps = [task.step for task in last.results if task.step]
+    return Build(
+        graph, inventory.root, inventory.settings, last.catalog, steps, inventory, last.knowledge.side_files
+    )
 
-        return read_all(inventory, dialect or settings.dialect, track, runner)
+
+def _readers(inventory: Inventory, dialect: str | None) -> Iterator[FormatReader]:
+    for format_ in FORMATS:
+        if has_work(format_, inventory):
+            reader: type[FormatReader] = resolve_name(f"lineagekit.project.formats.{format_.reader}")
+            yield reader(inventory.files[format_.name], inventory, dialect)
 
 
-def _runner(root: Path, settings: Settings, files: Sequence[Path], *, has_real_data: bool) -> Runner:
-    """Real data may need any time and memory, and what the code prints about it is worth showing."""
-    limits = None if has_real_data else Limits(settings.python_seconds, settings.python_memory_mb)
-    return Runner(root, sorted({path.parent for path in files}), limits, shows_output=has_real_data)
+def _project(settings: Settings, dialect: str | None, readers: Sequence[FormatReader]) -> Project:
+    name = settings.name or Project().name
+    project = Project(name, settings.service, settings.database, settings.default_schema, dialect)
+    for reader in readers:
+        project = reader.describe(project)
+    return project
+
+
+def _tasks(sources: Sources, track: Tracker) -> list[Task]:
+    listed = [list(reader.tasks(track)) for reader in sources.readers]
+    guesses = {task: task.guess for tasks in listed for task in tasks}
+
+    @cache
+    def knowledge() -> Knowledge:
+        return Pass(sources, guesses, {}).knowledge
+
+    found: list[Task] = []
+    for reader, tasks in zip(sources.readers, listed, strict=True):
+        found += [*tasks, *reader.tasks_of_code(knowledge)]
+    return found
+
+
+def _annotated(last: Pass, sources: Sources) -> LineageGraph:
+    graph, rules = last.builder.finish(), last.rules
+    for reader in sources.readers:
+        reader.annotate(graph, last.catalog)
+        for name, rule in reader.tests(last.catalog):
+            rules.setdefault(name, []).append(rule)
+    last.declarations.apply(graph)
+    annotate(graph, last.contracts.terms, rules)
+    found = {*graph.diagnostics, *sources.inventory.diagnostics}
+    graph.diagnostics = by_place(replace(one, message=text_without_secrets(one.message)) for one in found)
+    return graph

@@ -12,6 +12,7 @@ from lineagekit.project.discovery import project_inventory
 from lineagekit.project.formats.dbt.manifest import ARTIFACT_LIMIT_MB
 from lineagekit.project.settings import SETTINGS_FILE
 
+_FORMATS_WITH_TAGS = ("contracts", "python", "dbt")
 _PII = re.compile(r"\bpii", re.IGNORECASE)
 
 
@@ -24,8 +25,10 @@ def may_hide_pii(build: Build) -> bool:
     if build.inventory.whole and not has_gap:
         return False
     whole = project_inventory(build.root)
-    contracts = {*whole.contracts, *build.inventory.contracts}
-    return any(map(_mentions_pii, [build.root / SETTINGS_FILE, *contracts, *whole.polars, *whole.manifests]))
+    may_tag = [path for name in _FORMATS_WITH_TAGS for path in whole.files[name]]
+    return any(
+        map(_mentions_pii, {build.root / SETTINGS_FILE, *may_tag, *build.inventory.files["contracts"]})
+    )
 
 
 def _mentions_pii(path: Path) -> bool:

@@ -12,15 +12,17 @@ from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
-from lineagekit.project.build import Build, Tracker, build, untracked
+from lineagekit.project.build import Build, build
 from lineagekit.project.discovery import (
-    DBT_PROJECT,
+    is_empty,
     is_project,
     loose_inventory,
     nothing_to_read,
     project_inventory,
 )
+from lineagekit.project.inventory import DBT_PROJECT
 from lineagekit.project.settings import SETTINGS_FILE, Settings
+from lineagekit.project.tasks import Tracker, untracked
 
 
 def from_project(*paths: str | os.PathLike[str], dialect: str | None = None) -> LineageGraph:
@@ -52,7 +54,7 @@ def load(
     for path in dict.fromkeys(map(_existing, paths or ([] if piped_sql is not None else ["."]))):
         if path.is_dir() and is_project(path):
             inventory = project_inventory(path)
-            if inventory.is_empty:
+            if is_empty(inventory):
                 raise nothing_to_read(path)
             builds.append(build(inventory, dialect, track))
         elif path.suffix.lower() == ".json" and path.is_file() and not _is_dbt_manifest(path):

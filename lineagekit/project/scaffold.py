@@ -11,9 +11,9 @@ from lineagekit.export.templating import render
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.decoding import decoded
 from lineagekit.model.io.files import write_text
-from lineagekit.project.discovery import DBT_MANIFEST, DBT_PROJECT, files_under
 from lineagekit.project.formats.python.discovery.scripts import python_that_uses_polars
 from lineagekit.project.formats.schemas import EXPORT_HEADER
+from lineagekit.project.inventory import DBT_MANIFEST, DBT_PROJECT, files_under
 from lineagekit.project.settings import SETTINGS_FILE
 from lineagekit.sql.reader import check_dialect
 

@@ -1,87 +1,105 @@
-"""The units of a build, and the order in which they are read."""
+"""The units of a build, and what they are read with."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Protocol, TypeVar
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.build.catalog import Catalog, CatalogEntry
-from lineagekit.model.names import TableName, is_location, split_name
-from lineagekit.project.formats.python.messages import Conditions, FunctionJob, ScriptJob
-from lineagekit.sql.reader import SqlScript
+from lineagekit.model.build.catalog import Catalog
+from lineagekit.model.build.results import Recorder, TaskResult
+from lineagekit.model.quality.rules import Rule
+from lineagekit.project.order import Dependencies, dependencies_of, reads_what_it_writes
 
-Reference = TableName | str
-"""A table's name, or a path or URI."""
+T = TypeVar("T")
 
 
-@dataclass(eq=False)
-class PythonStep:
-    """A function or a script, with what its run showed. Datasets are named as in the document."""
+class Tracker(Protocol):
+    """Passes `items` through, and may show how far along they are."""
 
-    job: FunctionJob | ScriptJob
-    conditions: Conditions
-    reads: list[str] = field(default_factory=list)
-    writes: list[str] = field(default_factory=list)
+    def __call__(self, items: Sequence[T], label: str) -> Iterable[T]: ...
+
+
+def untracked(items: Sequence[T], label: str) -> Iterable[T]:
+    return items
+
+
+class Runnable(Protocol):
+    """The code of a task, in the form that its format has for it."""
 
     @property
-    def file(self) -> str:
-        return self.job.file
+    def file(self) -> str | None: ...
 
 
-@dataclass(eq=False)
-class Task:
-    """A SQL file, a Polars function or script, a dbt model or a saved trace."""
+@dataclass
+class Knowledge:
+    """What a build knows, at the point that it has reached. Code that is run may look at more than names."""
 
-    read: Callable[[GraphBuilder], None]
-    step: SqlScript | PythonStep | None = None
-    file: str | None = None
-    reads: list[Reference] = field(default_factory=list)
-    creates: list[Reference] = field(default_factory=list)
-    changes: list[Reference] = field(default_factory=list)
-    temporaries: Sequence[TableName] = ()
-    reads_its_result: bool = False
-    """As an incremental model does, so its columns must be known before it is read."""
+    catalog: Catalog
+    present: set[str]
+    """The datasets that are declared or have been written, and so are there for code that looks."""
+    rules_of: Callable[[str], Sequence[Rule]] = lambda name: ()
+    side_files: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+    """What earlier code left beside datasets, with the file of that code."""
 
 
-def reference(name: str) -> Reference:
-    return name if is_location(name) else split_name(name)
+class Task(ABC):
+    """One unit of reading, such as a SQL file, a dbt model or a Polars function."""
+
+    def __init__(self, file: str | None, guess: Dependencies, step: Runnable | None = None) -> None:
+        self.file = file
+        self.guess = guess
+        """A right guess saves reading some tasks twice. The lineage never depends on it."""
+        self.step = step
+        """What `check --run` and `verify` run for it, if it can be run."""
+        self.alters = False
+        """It may change the columns of a dataset that it does not write, as `ALTER TABLE` does."""
+
+    @abstractmethod
+    def read(self, builder: GraphBuilder, knowledge: Knowledge) -> TaskResult:
+        """Read it into `builder`, and return what that did."""
+
+    def holds(self, result: TaskResult, builder: GraphBuilder, knowledge: Knowledge) -> bool:
+        """Whether reading it now would give `result` again."""
+        return result.holds(builder)
+
+    def apply(self, result: TaskResult, builder: GraphBuilder, knowledge: Knowledge) -> None:
+        result.apply(builder)
+
+    def dependencies(self, result: TaskResult, knowledge: Knowledge) -> Dependencies:
+        """What `result` shows it to need and to give. `knowledge` is as it is after the last task."""
+        return dependencies_of(result, alters=self.alters)
+
+    def was_cut_short(self, result: TaskResult) -> bool:
+        """Whether it stopped for the lack of something, and so may do more than `result` shows."""
+        return False
 
 
-def reference_to(entry: CatalogEntry) -> Reference | None:
-    """What finds the same dataset in the catalog of another pass. A frame with a made-up name has none."""
-    return entry.table or entry.uri
+class ReaderTask(Task):
+    """A task whose `reader` learns of the project through the builder alone."""
 
+    def __init__(
+        self,
+        reader: Callable[[GraphBuilder], None],
+        file: str | None,
+        guess: Dependencies,
+        step: Runnable | None = None,
+        *,
+        alters: bool = False,
+        is_incremental: bool = False,
+    ) -> None:
+        """A task that `is_incremental` and reads the dataset that it defines reads its own last result."""
+        super().__init__(file, guess, step)
+        self._reader, self.alters, self._is_incremental = reader, alters, is_incremental
 
-def entries(catalog: Catalog, references: Iterable[Reference]) -> list[CatalogEntry]:
-    return [catalog.at(name) if isinstance(name, str) else catalog.table(name) for name in references]
+    def read(self, builder: GraphBuilder, knowledge: Knowledge) -> TaskResult:
+        recorder = Recorder(builder)
+        with recorder.recording():
+            self._reader(builder)
+        return recorder.result()
 
-
-def in_dependency_order(tasks: Sequence[Task], catalog: Catalog) -> list[list[Task]]:
-    """A dataset is created, then changed, then read. Tasks that need each other share a group.
-
-    Otherwise the tasks keep their order.
-    """
-    if len(tasks) < 2:
-        return [[task] for task in tasks]
-    import networkx as nx  # Slow to import, and one file needs no order.
-
-    needs: nx.DiGraph[Any] = nx.DiGraph()
-    needs.add_nodes_from(range(len(tasks)))
-    for number, task in enumerate(tasks):
-        creates, changes, reads = (
-            dict.fromkeys(entry.name for entry in entries(catalog, names))
-            for names in (task.creates, task.changes, task.reads)
-        )
-        for name in creates:
-            needs.add_edges_from([(number, ("created", name)), (number, ("filled", name))])
-        for name in (name for name in changes if name not in creates):
-            needs.add_edges_from([(("created", name), number), (number, ("filled", name))])
-        for name in (name for name in reads if name not in creates and name not in changes):
-            needs.add_edge(("filled", name), number)
-    cycles = nx.condensation(needs)
-    numbers = {
-        cycle: sorted(member for member in cycles.nodes[cycle]["members"] if isinstance(member, int))
-        for cycle in cycles
-    }
-    order = nx.lexicographical_topological_sort(cycles, key=lambda cycle: min(numbers[cycle], default=-1))
-    return [[tasks[number] for number in numbers[cycle]] for cycle in order if numbers[cycle]]
+    def dependencies(self, result: TaskResult, knowledge: Knowledge) -> Dependencies:
+        found = super().dependencies(result, knowledge)
+        if self._is_incremental and any(map(reads_what_it_writes, result.changes)):
+            return replace(found, reads_its_result=True)
+        return found

@@ -9,7 +9,7 @@ import typer
 from lineagekit.cli.options import Dialect, FoldTemporary, Paths, Results, Strict, Templates
 
 if TYPE_CHECKING:
-    from lineagekit.project.discovery import Inventory
+    from lineagekit.project.inventory import Inventory
 
 _MOST_LISTED = 20
 _MOST_UNREAD = 5
@@ -96,6 +96,6 @@ def build(
 
 
 def _passed_over(inventory: "Inventory | None") -> Callable[[str], bool] | None:
-    if inventory is None or inventory.asked is None or inventory.manifests:
+    if inventory is None or inventory.asked is None or inventory.files["dbt"]:
         return None
     return lambda file: not inventory.covers(file) and (inventory.root / file).exists()

@@ -64,8 +64,8 @@ def openmetadata(
     from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
     from lineagekit.model.io.files import write_text
     from lineagekit.model.wording import counted
-    from lineagekit.project.discovery import PULLED_SCHEMAS
     from lineagekit.project.formats.pulled_schemas import PulledFile
+    from lineagekit.project.inventory import PULLED_SCHEMAS
 
     built = load_build(paths, dialect)
     document, out = built.graph.to_document(), out or built.root / PULLED_SCHEMAS

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
+from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.build.records import Records, Written
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
@@ -21,6 +22,7 @@ class GraphBuilder:
 
     def __init__(self, catalog: Catalog | None = None) -> None:
         self.catalog = catalog or Catalog()
+        self.journal: Journal | None = None
         self.diagnostics: set[Diagnostic] = set()
         self._written: dict[str, Written] = {}
         self._steps: list[Step] = []
@@ -41,16 +43,19 @@ class GraphBuilder:
 
     @property
     def may_know_functions(self) -> bool:
-        """False where it is not worth asking for `overloads`."""
-        return bool(self._functions)
+        """False where it is not worth asking for `overloads`. A journal must hear of absent functions too."""
+        return bool(self._functions) or self.journal is not None
 
+    @looks_up
     def overloads(self, name: str) -> Mapping[str, Relation]:
         """What the SQL functions whose names end in `name` return, by their signatures."""
         return self._functions.get(name, {})
 
+    @changes
     def define_function(self, name: str, signature: str, returned: Relation) -> None:
         self._functions[name] = {**self._functions.get(name, {}), signature: returned}
 
+    @looks_up
     def spelling(self, dataset: str, key: str, written: str) -> str:
         """How a column of a table with no schema was first spelt, which may be now, as `written`."""
         return self._spellings.setdefault((dataset, key), written)
@@ -59,19 +64,23 @@ class GraphBuilder:
         """The identity and computed columns, which an INSERT with no column list may skip."""
         return self._automatic.get(entry.name, frozenset())
 
+    @changes
     def note_automatic(self, entry: CatalogEntry, names: frozenset[str]) -> None:
         self._automatic[entry.name] = names
 
     def is_written(self, entry: CatalogEntry) -> bool:
         return entry.name in self._written
 
+    @changes
     def report(self, diagnostic: Diagnostic) -> None:
         self.diagnostics.add(diagnostic)
 
+    @changes
     def show(self, entry: CatalogEntry, defined_by: Step | None = None) -> None:
         """Put a dataset in the graph although no step reads or writes it, as for `CREATE TABLE t (a INT)`."""
         self._shown[entry.name] = self._shown.get(entry.name) or defined_by
 
+    @changes
     def create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         """Record a step whose result is the whole dataset, and so gives it its columns."""
         self.catalog.set_fields(
@@ -79,6 +88,7 @@ class GraphBuilder:
         )
         self.write(entry, relation, step)
 
+    @changes
     def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         """Record a step that fills the named columns, each named once. Writes to a dataset add up."""
         rows = relation.rows
@@ -97,6 +107,7 @@ class GraphBuilder:
         earlier = self._written.get(entry.name)
         self._written[entry.name] = _joined(earlier, written) if earlier else written
 
+    @changes
     def note_intake(self, written: CatalogEntry, sources: Mapping[str, str]) -> None:
         """Record a hash of the way in which a step that writes `written` took in each of `sources`.
 
@@ -104,14 +115,17 @@ class GraphBuilder:
         """
         self._intake.setdefault(written.name, set()).update(sources.items())
 
+    @changes
     def generate(self, entry: CatalogEntry, name: str, value: Value, step: Step) -> None:
         """Record a column that its table computes. That alone does not stop the table from being a source."""
         self._generated.setdefault(entry.name, {})[name] = value, step
 
+    @changes
     def forget_generated(self, entry: CatalogEntry) -> None:
         """Note that a table is defined anew."""
         self._generated.pop(entry.name, None)
 
+    @changes
     def rename(self, old: CatalogEntry, new: CatalogEntry) -> None:
         """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
         self.catalog.set_fields(new, old.fields)
@@ -123,6 +137,7 @@ class GraphBuilder:
         self._automatic[new.name] = self._automatic.pop(old.name, frozenset())
         self._move({old.name: new.name})
 
+    @changes
     def swap(self, first: CatalogEntry, second: CatalogEntry) -> None:
         """Exchange the columns and the lineage of two tables."""
         for_first, for_second = second.fields, first.fields
@@ -134,6 +149,7 @@ class GraphBuilder:
         generated[first.name], generated[second.name] = (generated.get(e.name, {}) for e in (second, first))
         self._move({first.name: second.name, second.name: first.name})
 
+    @changes
     def rename_column(self, entry: CatalogEntry, old: str, new: str) -> None:
         """Rename a column, in the steps that have read it too."""
         if entry.fields:
@@ -151,6 +167,7 @@ class GraphBuilder:
 
         self._redirect(self._readers.get(entry.name, ()), renamed)
 
+    @changes
     def drop_column(self, entry: CatalogEntry, name: str) -> None:
         """Hide a column from later steps. It stays in the graph only if an earlier step has read it."""
         dropped = [known for known in entry.fields or () if known.name == name]

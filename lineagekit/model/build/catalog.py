@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.datasets import DatasetKind, Project
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import STAR
@@ -70,6 +71,7 @@ class Catalog:
     def __init__(self, project: Project | None = None, root: Path | None = None) -> None:
         self.project = project or Project()
         self.root = root
+        self.journal: Journal | None = None
         self._defaults = (self.project.service, self.project.database, self.project.schema)
         self._entries: dict[str, CatalogEntry] = {}
         self._tables: dict[str, list[tuple[TableName, CatalogEntry]]] = {}
@@ -85,7 +87,14 @@ class Catalog:
 
     def __getitem__(self, name: str) -> CatalogEntry:
         """The entry with this name in the document."""
-        return self._entries[name]
+        entry = self.get(name)
+        if entry is None:
+            raise KeyError(name)
+        return entry
+
+    @looks_up
+    def get(self, name: str) -> CatalogEntry | None:
+        return self._entries.get(name)
 
     def add_schemas(self, names: Iterable[str], load: Callable[[str], Sequence[Field]]) -> None:
         """Make tables known. `load(name)` runs only for those that are used, so a big schema is cheap."""
@@ -94,6 +103,7 @@ class Catalog:
         for name in locations:
             self.set_fields(self.named(name), load(name))
 
+    @looks_up
     def find(self, name: TableName) -> CatalogEntry | None:
         """The entry that `name` means, if any yet: that very table, else the only one that ends so."""
         full = self._completed(name) if self._has_defaults else name
@@ -104,7 +114,7 @@ class Catalog:
 
     def plain_table(self, key: str) -> CatalogEntry | None:
         """As `find`, but quicker, and only for the one declared table whose whole name is this one word."""
-        if self._has_defaults:
+        if self._has_defaults or self.journal:
             return None
         if len(self._schemas) == 1 and key not in self._tables and key not in self._entries:
             waiting, load = self._schemas[0]
@@ -121,6 +131,7 @@ class Catalog:
         is_it = len(name) == 1 and name[0].key in (None, key)
         return entry if is_it and entry.declared and not entry.ambiguous_between else None
 
+    @looks_up
     def table(self, name: TableName) -> CatalogEntry:
         """The entry for a table that is read or changed. A short name matches as in `find`."""
         if found := self.find(name):
@@ -131,17 +142,19 @@ class Catalog:
         self._update(entry, ambiguous_between=candidates)
         return entry
 
+    @looks_up
     def declare(self, name: TableName) -> CatalogEntry:
         """The entry for a table that is defined here. `orders` is never taken for `raw.orders`."""
         full = self._completed(name)
         bucket = self._bucket(_last(full))
-        entry = (bucket and self._same(full)) or self._add_table(full, bucket)
+        entry = self._same(full) or self._add_table(full, bucket)
         self._update(entry, declared=True, ambiguous_between=())
         return entry
 
+    @looks_up
     def at(self, uri: str) -> CatalogEntry:
         """The entry for a path or a URI."""
-        key = self._location_key(uri)
+        key = self.location_key(uri)
         if key not in self._files:
             if is_file(uri):
                 entry = self._add(CatalogEntry(key if key not in self._entries else f"./{key}", "file"))
@@ -151,9 +164,10 @@ class Catalog:
             self._update(entry, uri=entry.uri or key)
         return self._files[key]
 
+    @looks_up
     def knows(self, uri: str) -> bool:
         """Whether a path or a URI already has an entry."""
-        return self._location_key(uri) in self._files
+        return self.location_key(uri) in self._files
 
     def named(self, text: str, *, declare: bool = False) -> CatalogEntry:
         """The entry for a name that a user gave outside SQL: a table's name, a path or a URI."""
@@ -161,6 +175,7 @@ class Catalog:
             return self.at(text)
         return self.declare(split_name(text)) if declare else self.table(split_name(text))
 
+    @looks_up
     def frame(self, name: str) -> CatalogEntry:
         """The entry for an in-memory frame that has only a made-up name."""
         return self._entries.get(name) or self._add(CatalogEntry(name, "frame"))
@@ -169,48 +184,57 @@ class Catalog:
         """Note ahead of time that `script` makes this temporary table, so that clashes are named alike."""
         self._scripts_by_temporary.setdefault(spell_name(name).lower(), set()).add(script)
 
+    @looks_up
     def temporary(self, name: TableName, script: str | None) -> CatalogEntry:
         """The entry for a table that is private to `script`."""
         written = spell_name(name)
         key = written.lower(), script
         if key not in self._temporaries:
             self.expect_temporary(name, script)
-            clashes = len(self._scripts_by_temporary[key[0]]) > 1 or self._same(self._completed(name))
-            label = f"{written}@{script or 'script'}" if clashes or written in self._entries else written
+            is_in_several_scripts = len(self._scripts_by_temporary[written.lower()]) > 1
+            is_taken = is_in_several_scripts or self._same(self._completed(name)) or written in self._entries
+            label = f"{written}@{script or 'script'}" if is_taken else written
             self._temporaries[key] = self._add(CatalogEntry(label, "temporary", declared=True))
         return self._temporaries[key]
 
+    @changes
     def tie_uri(self, uri: str, entry: CatalogEntry) -> None:
         """Make a path or URI one more spelling of `entry`."""
-        key = self._location_key(uri)
+        key = self.location_key(uri)
         self._files[key] = entry
         self._update(entry, uri=entry.uri or key)
 
+    @changes
     def tie_alias(self, alias: str, entry: CatalogEntry) -> None:
         """Make a name, path or URI one more spelling of `entry`."""
         if is_location(alias):
-            self._files[self._location_key(alias)] = entry
-            self.add_aliases(entry, [self._location_key(alias)])
+            self._files[self.location_key(alias)] = entry
+            self.add_aliases(entry, [self.location_key(alias)])
         else:
             name = self._completed(split_name(alias))
             self._bucket(_last(name)).insert(0, (name, entry))
             self.add_aliases(entry, [alias])
 
+    @changes
     def set_fields(self, entry: CatalogEntry, fields: Sequence[Field] | None) -> None:
         """Give a dataset these columns from now on. None says that they are not known."""
         self._update(entry, fields=None if fields is None else tuple(fields))
 
+    @changes
     def set_kind(self, entry: CatalogEntry, kind: DatasetKind) -> None:
         self._update(entry, kind=kind)
 
+    @changes
     def set_uri(self, entry: CatalogEntry, uri: str | None) -> None:
         """Show a dataset with this URI. Unlike after `tie_uri`, it is not found by it."""
         self._update(entry, uri=uri)
 
+    @changes
     def add_aliases(self, entry: CatalogEntry, aliases: Iterable[str]) -> None:
         """Show a dataset with these other names. Unlike after `tie_alias`, it is not found by them."""
         self._update(entry, aliases=entry.aliases.union(aliases))
 
+    @changes
     def mark_declared(self, entry: CatalogEntry) -> None:
         self._update(entry, declared=True)
 
@@ -222,7 +246,8 @@ class Catalog:
     def catalog_name(self, entry: CatalogEntry) -> CatalogName | None:
         return _catalog_name(entry.table, self._defaults) if entry.table else None
 
-    def _location_key(self, uri: str) -> str:
+    def location_key(self, uri: str) -> str:
+        """The one spelling of a path or a URI."""
         return file_name(uri, self.root) if is_file(uri) else without_secrets(uri)
 
     def _completed(self, name: TableName) -> TableName:
@@ -235,8 +260,8 @@ class Catalog:
         bucket = self._tables.setdefault(last, [])
         for waiting, load in self._schemas:
             for text in waiting.pop(last, ()):
-                full = self._completed(split_name(text)) if self._has_defaults else split_name(text)
-                entry = (bucket and _spelt_alike(bucket, full)) or self._add_table(full, bucket)
+                full = self._completed(split_name(text))
+                entry = _spelt_alike(bucket, full) or self._add_table(full, bucket)
                 self._update(entry, declared=True, fields=load(text))
         return bucket
 

@@ -1,6 +1,5 @@
 """Putting contracts, rules and the results of checks on the graph."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,19 +35,6 @@ class ProjectContracts:
         self.terms: dict[str, ContractTerms] = {}
         """By the dataset's name in the document."""
 
-    def read(self, paths: Iterable[Path], root: Path) -> None:
-        """A file that is wrong is reported, and the others still load."""
-        for path in paths:
-            # It imports Polars, which a project of SQL alone does without.
-            from lineagekit.quality.contracts.contract import read_contract
-
-            shown = file_name(str(path), root)
-            try:
-                for terms in read_contract(path, shown).tables:
-                    self.add(terms.dataset, terms)
-            except LineageError as error:
-                self._builder.report(_refusal(error, shown))
-
     def add(self, dataset: str, terms: ContractTerms) -> None:
         """Tie `terms` to a dataset, which takes its columns from them unless something else gives them."""
         catalog = self._builder.catalog
@@ -76,12 +62,6 @@ class ProjectContracts:
             self._builder.catalog.set_fields(
                 entry, [_filled(field, promised.get(field.name.lower())) for field in entry.fields]
             )
-
-
-def _refusal(error: LineageError, file: str) -> Diagnostic:
-    found = re.match(rf"{re.escape(file)}(?::(\d+))?: (.*)", str(error), re.DOTALL)
-    line, message = (found[1], found[2]) if found else (None, str(error))
-    return Diagnostic("error", "bad-contract", message, file, int(line) if line else None)
 
 
 def _within(terms: ContractTerms, root: Path | None) -> ContractTerms:

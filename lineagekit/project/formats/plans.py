@@ -9,19 +9,23 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
-from lineagekit.project.discovery import Inventory
-from lineagekit.project.tasks import Task, reference
+from lineagekit.project.formats.reader import FormatReader
+from lineagekit.project.order import Dependencies, reference
+from lineagekit.project.tasks import ReaderTask, Task, Tracker
 
 PLAN_LIMIT_MB = 16
 
 
-def plan_tasks(inventory: Inventory) -> Iterator[Task]:
-    for path in inventory.plans:
-        yield Task(partial(_read_plan, inventory, path), creates=[reference(path.stem)])
+class SavedPlans(FormatReader):
+    def tasks(self, track: Tracker) -> Iterator[Task]:
+        for path in self.files:
+            file = self.inventory.shown(path)
+            yield ReaderTask(
+                partial(_read_plan, path, file), file, Dependencies(creates=(reference(path.stem),))
+            )
 
 
-def _read_plan(inventory: Inventory, path: Path, builder: GraphBuilder) -> None:
-    file = inventory.shown(path)
+def _read_plan(path: Path, file: str, builder: GraphBuilder) -> None:
     try:
         read_explain(read_text(path, limit_mb=PLAN_LIMIT_MB, shown_as=file), builder, file, path.stem)
     except LineageError as error:

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from lineagekit.model.io.files import read_text
 from lineagekit.model.io.yaml_files import read_yaml
 from lineagekit.model.names import spell_part
 from lineagekit.model.types import DataType
+from lineagekit.project.formats.reader import FormatReader
 from lineagekit.types.sql import parse_sql_type
 
 CSV_LIMIT_MB = 512
@@ -22,6 +24,8 @@ EXPORT_HEADER = re.compile(
 )
 _TABLE_PARTS = ("table_catalog", "table_schema", "table_name")
 
+Schemas = tuple[list[str], Callable[[str], Sequence[Field]]]
+"""The names of tables, and what gives the columns of one."""
 Columns = dict[str, str | None]
 
 
@@ -37,7 +41,7 @@ def written_type(text: str | None, dialect: str | None) -> DataType | None:
     return None if ours and ours.family == "any" else ours or parse_sql_type(text, dialect)
 
 
-def read_schema_file(path: Path, shown_as: str, catalog: Catalog, dialect: str | None) -> None:
+def read_schema_file(path: Path, shown_as: str, dialect: str | None) -> Schemas:
     if path.suffix.lower() in (".csv", ".tsv"):
         tables = _exported_tables(read_text(path, limit_mb=CSV_LIMIT_MB, shown_as=shown_as), shown_as)
     else:
@@ -46,7 +50,7 @@ def read_schema_file(path: Path, shown_as: str, catalog: Catalog, dialect: str |
     def load(table: str) -> list[Field]:
         return [Field(name, written_type(type_, dialect)) for name, type_ in tables[table].items()]
 
-    catalog.add_schemas(tables, load)
+    return list(tables), cache(load)
 
 
 def _mapped_tables(value: Any, name: tuple[str, ...], file: str) -> Iterator[tuple[str, Columns]]:
@@ -64,6 +68,20 @@ def _mapped_tables(value: Any, name: tuple[str, ...], file: str) -> Iterator[tup
         raise LineageError(
             f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`."
         )
+
+
+class SchemaFiles(FormatReader):
+    _schemas: list[Schemas] | None = None
+
+    def declare(self, catalog: Catalog) -> None:
+        if self._schemas is None:
+            self._schemas = []
+            for path in self.files:
+                with self.inventory.reporting(path):
+                    shown = self.inventory.shown(path)
+                    self._schemas.append(read_schema_file(path, shown, catalog.project.dialect))
+        for names, load in self._schemas:
+            catalog.add_schemas(names, load)
 
 
 def _exported_tables(text: str, file: str) -> dict[str, Columns]:

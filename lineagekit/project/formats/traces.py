@@ -1,6 +1,6 @@
 """A saved trace, or any `lineage.json`, as tasks of a project."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,23 +14,37 @@ from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.names import Part
+from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.formats.traced_code import changes_since
-from lineagekit.project.tasks import Reference, Task
+from lineagekit.project.order import Dependencies, Reference
+from lineagekit.project.tasks import ReaderTask, Task, Tracker
 
 
-def trace_tasks(document: LineageDocument, file: str) -> Iterator[Task]:
+class SavedTraces(FormatReader):
+    def tasks(self, track: Tracker) -> list[Task]:
+        tasks: list[Task] = []
+        for path in self.files:
+            with self.inventory.reporting(path):
+                tasks += _tasks(LineageDocument.load(path), self.inventory.shown(path))
+        return tasks
+
+
+def _tasks(document: LineageDocument, file: str) -> Iterator[Task]:
     """The code that was traced is looked for under the root of the catalog that the tasks are read with."""
     saved = _SavedTrace(document, file)
     for dataset in document.datasets:
         if not dataset.is_source:
-            reads = [saved.datasets[name] for name in dataset.upstream]
-            yield Task(
-                partial(saved.read, dataset),
-                file=file,
-                reads=[_reference(source) for source in reads if _is_stored(source)],
-                creates=[_reference(dataset)] if _is_stored(dataset) else [],
-            )
-    yield Task(saved.report, file=file)
+            sources = [saved.datasets[name] for name in dataset.upstream]
+            guess = Dependencies(reads=_references(sources), creates=_references([dataset]))
+            yield ReaderTask(partial(saved.read, dataset), file, guess)
+    about = [
+        saved.datasets[found.dataset] for found in document.diagnostics if found.dataset in saved.datasets
+    ]
+    yield ReaderTask(saved.report, file, Dependencies(reads=_references(about)))
+
+
+def _references(datasets: Iterable[Dataset]) -> tuple[Reference, ...]:
+    return tuple(_reference(dataset) for dataset in datasets if _is_stored(dataset))
 
 
 def _is_stored(dataset: Dataset) -> bool:
@@ -66,7 +80,7 @@ class _SavedTrace:
         )
         columns = [(column.name, self._value(dataset, column, sources, marks)) for column in dataset.columns]
         columns = [(name, value._replace(doubts=value.doubts | stale)) for name, value in columns]
-        entry = self._entry(dataset, builder.catalog)
+        entry = self._entry(dataset, builder.catalog, declare=True)
         first, *later = self._steps.get(dataset.name) or [Step("polars", dataset.file, dataset.line)]
         builder.create(entry, Relation(columns, rows), first)
         if dataset.source_fingerprints is not None:
@@ -119,11 +133,13 @@ class _SavedTrace:
         message = f"{self._file} does not know this lineage exactly. Declare it in lineagekit.toml."
         return frozenset([Doubt(confidence, next(said, Diagnostic("warning", "saved-doubt", message)))])
 
-    def _entry(self, dataset: Dataset, catalog: Catalog) -> CatalogEntry:
+    def _entry(self, dataset: Dataset, catalog: Catalog, *, declare: bool = False) -> CatalogEntry:
         if not _is_stored(dataset):
             return catalog.frame(f"{dataset.name}@{self._file}")
         name = _reference(dataset)
-        return catalog.at(name) if isinstance(name, str) else catalog.table(name)
+        if isinstance(name, str):
+            return catalog.at(name)
+        return catalog.declare(name) if declare else catalog.table(name)
 
     def _source(self, dataset: Dataset, catalog: Catalog) -> CatalogEntry:
         entry = self._entry(dataset, catalog)

@@ -14,13 +14,13 @@ from lineagekit.model.document import DOCUMENT_LIMIT_MB, LineageDocument, parse_
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.project.discovery import (
-    Inventory,
+    is_empty,
     is_project,
     loose_inventory,
     project_inventory,
-    sql_files_under,
 )
 from lineagekit.project.git.repository import Repository
+from lineagekit.project.inventory import Inventory, sql_files_under
 from lineagekit.project.settings import SETTINGS_FILE
 
 _PIPE = "-"
@@ -108,13 +108,20 @@ def _at_revision(text: str, other: str, scratch: Path) -> _Side:
     repository.copy_out(tree, copy, scratch.with_suffix(".index"))
     path = copy / subject.relative_to(repository.top)
     inventory = _inventory(path) if path.exists() else None
-    for needed in inventory.manifests if inventory else [path] * (path.suffix == ".json"):
+    for needed in _generated_files(path, inventory):
         if not needed.exists():
             raise _not_committed(revision, Path(os.path.relpath(needed, copy)))
     if colon and not path.exists() and not subject.exists() and _is_path(other):
         raise LineageError(f"`{inner}` is neither in {revision} nor in the working tree. Check its spelling.")
     root = repository.top / inventory.root.relative_to(copy) if inventory else Path.cwd()
     return _Side(text, path, root, _holds_nothing(path, inventory), _import_path(repository, copy))
+
+
+def _generated_files(path: Path, inventory: Inventory | None) -> list[Path]:
+    """What a side cannot do without, and git often ignores."""
+    if inventory:
+        return inventory.files["dbt"]
+    return [path] if path.suffix == ".json" else []
 
 
 def _not_committed(revision: str, file: Path) -> LineageError:
@@ -167,7 +174,7 @@ def _inventory(path: Path) -> Inventory | None:
 
 
 def _holds_nothing(path: Path, inventory: Inventory | None) -> bool:
-    return inventory.is_empty if inventory else not path.is_file()
+    return is_empty(inventory) if inventory else not path.is_file()
 
 
 def _folder(path: Path) -> Path:

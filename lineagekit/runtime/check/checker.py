@@ -21,7 +21,8 @@ from lineagekit.model.lookup import find_referred
 from lineagekit.model.quality.failures import ExplainedRun, Failure
 from lineagekit.model.quality.results import CheckResult, DatasetResults
 from lineagekit.model.quality.rules import Rule
-from lineagekit.project.build import Build, Tracker, untracked
+from lineagekit.project.build import Build
+from lineagekit.project.tasks import Tracker, untracked
 from lineagekit.quality.contracts.judging import Judgement, schema_check_names
 from lineagekit.quality.report import Report
 from lineagekit.runtime.check.data import RunData

@@ -16,8 +16,9 @@ from lineagekit.engines.polars.engine import PolarsEngine
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import ANY
-from lineagekit.project.build import Build, Tracker
+from lineagekit.project.build import Build
 from lineagekit.project.hidden_tags import may_hide_pii
+from lineagekit.project.tasks import Tracker
 from lineagekit.quality.contracts.typed_text import reading_types, typed_frame
 from lineagekit.runtime.check.sources import MissingDataError, Sources
 from lineagekit.runtime.local.scripts import Effect, Scripts

@@ -13,10 +13,11 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.names import without_secrets
 from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.project.build import Build
-from lineagekit.project.formats.python.answers import Answers, Knowledge
+from lineagekit.project.formats.python.answers import Answers
 from lineagekit.project.formats.python.messages import Clues, Outcome, Request
 from lineagekit.project.formats.python.runner import Runner
-from lineagekit.project.tasks import PythonStep
+from lineagekit.project.formats.python.tasks import PythonStep
+from lineagekit.project.tasks import Knowledge
 from lineagekit.runtime.local.sql import LocalStatement
 
 Rows = Callable[[str], pl.LazyFrame]

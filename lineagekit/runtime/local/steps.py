@@ -16,7 +16,7 @@ from lineagekit.model.inputs import STAR
 from lineagekit.project.build import Build
 from lineagekit.project.formats.python.failures import cause
 from lineagekit.project.formats.python.runner import Runner
-from lineagekit.project.tasks import PythonStep
+from lineagekit.project.formats.python.tasks import PythonStep
 from lineagekit.runtime.local.defaults import Defaults
 from lineagekit.runtime.local.python import Files, compute
 from lineagekit.runtime.local.sql import LocalStatement, NotRunnable

@@ -8,9 +8,10 @@ from pathlib import Path
 from lineagekit.engines.files.schemas import datasets_in, file_columns
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.names import file_name, is_file, is_location, without_secrets
-from lineagekit.project.build import Build, Tracker
+from lineagekit.project.build import Build
 from lineagekit.project.discovery import project_inventory
 from lineagekit.project.formats.python.known_files import as_glob
+from lineagekit.project.tasks import Tracker
 from lineagekit.runtime.pull.rounds import Pull, file_key, pull_sources, table_key
 
 

@@ -12,9 +12,11 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import write_text
 from lineagekit.model.names import is_location, spell_part, split_name, without_secrets
 from lineagekit.model.types import DataType
-from lineagekit.project.build import Build, Tracker, build
-from lineagekit.project.discovery import PULLED_SCHEMAS, project_inventory
+from lineagekit.project.build import Build, build
+from lineagekit.project.discovery import project_inventory
 from lineagekit.project.formats.pulled_schemas import PulledFile, stored_columns
+from lineagekit.project.inventory import PULLED_SCHEMAS
+from lineagekit.project.tasks import Tracker
 from lineagekit.sql.reader import check_dialect
 
 
@@ -67,8 +69,8 @@ def _build(pull: Pull, dialect: str | None, track: Tracker) -> Build:
     with TemporaryDirectory() as folder:
         draft = Path(folder, target.name if target.suffix.lower() == ".json" else PULLED_SCHEMAS)
         write_text(draft, pull.file.text_with(pull.schemas))
-        listed = inventory.schemas if target in inventory.schemas else [*inventory.schemas, target]
-        inventory.schemas = [draft if path == target else path for path in listed]
+        listed = dict.fromkeys([*inventory.files["schemas"], target])
+        inventory.files["schemas"] = [draft if path == target else path for path in listed]
         return build(inventory, dialect, track)
 
 

@@ -8,9 +8,10 @@ from lineagekit.model.datasets import Dataset, Project
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import CatalogName, is_file, is_location, spell_part
-from lineagekit.project.build import Build, Tracker
+from lineagekit.project.build import Build
 from lineagekit.project.discovery import project_inventory
 from lineagekit.project.settings import SETTINGS_FILE, Settings
+from lineagekit.project.tasks import Tracker
 from lineagekit.runtime.check.sources import Sources
 from lineagekit.runtime.pull.rounds import Pull, pull_sources, table_key
 

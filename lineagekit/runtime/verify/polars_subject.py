@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from lineagekit.generation.hints import Hints
 from lineagekit.generation.polars_hints import polars_hints
 from lineagekit.generation.tables import Frames
-from lineagekit.project.tasks import PythonStep
+from lineagekit.project.formats.python.tasks import PythonStep
 from lineagekit.runtime.local.python import clues_of
 from lineagekit.runtime.local.sql import NotRunnable
 from lineagekit.runtime.local.steps import LocalStep

@@ -10,8 +10,9 @@ from lineagekit.generation.hints import Hints, ParsedText
 from lineagekit.generation.tables import Source, Tables
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.graph import LineageGraph
-from lineagekit.project.build import Build, Tracker, untracked
+from lineagekit.project.build import Build
 from lineagekit.project.formats.python.runner import Runner
+from lineagekit.project.tasks import Tracker, untracked
 from lineagekit.quality.contracts.odcs.java_formats import to_strftime
 from lineagekit.runtime.local.sql import NotRunnable
 from lineagekit.runtime.local.steps import LocalStep, local_steps

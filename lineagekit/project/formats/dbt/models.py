@@ -15,9 +15,10 @@ from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import STAR
-from lineagekit.project.discovery import DBT_PROJECT, Inventory
 from lineagekit.project.formats.dbt.manifest import BuiltTables, Manifest, Node, read_artifact
-from lineagekit.project.tasks import Task, reference
+from lineagekit.project.inventory import DBT_PROJECT, Inventory
+from lineagekit.project.order import Dependencies, reference
+from lineagekit.project.tasks import ReaderTask, Task
 from lineagekit.sql.reader import SqlScript, check_dialect, read_sql
 from lineagekit.types.polars import from_polars_type
 from lineagekit.types.sql import parse_sql_type
@@ -69,20 +70,19 @@ class DbtProject:
         return [self.nodes[key] for key in queue if key in self.nodes and self.nodes[key].is_stored]
 
     def tasks(self) -> Iterator[Task]:
-        for node in (node for node in self.nodes.values() if node.is_stored):
-            name, file = reference(node.dataset), self.file_of(node)
-            if node.resource_type in ("source", "seed"):
-                yield Task(partial(self._read_source, node), file=file, creates=[name])
-                continue
-            script = self._script(node)
-            yield Task(
-                partial(self._read_model, node, script),
-                script,
-                file,
-                reads=[reference(parent.dataset) for parent in self.stored_parents(node.depends_on.nodes)],
-                creates=[name],
-                reads_its_result=script is not None and (node.relation_name or "\0") in script.text,
-            )
+        return (self._task(node) for node in self.nodes.values() if node.is_stored)
+
+    def _task(self, node: Node) -> Task:
+        name, file = reference(node.dataset), self.file_of(node)
+        if node.resource_type in ("source", "seed"):
+            return ReaderTask(partial(self._read_source, node), file, Dependencies(creates=(name,)))
+        script = self._script(node)
+        guess = Dependencies(
+            reads=tuple(reference(parent.dataset) for parent in self.stored_parents(node.depends_on.nodes)),
+            creates=(name,),
+            reads_its_result=bool(script and node.relation_name and node.relation_name in script.text),
+        )
+        return ReaderTask(partial(self._read_model, node, script), file, guess, script, is_incremental=True)
 
     def _read_built_tables(self, path: Path) -> BuiltTables:
         try:

@@ -1,29 +1,17 @@
 """What a command tells its worker about the project."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from lineagekit.model.build.catalog import Catalog, CatalogEntry
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.python.known_files import KnownFiles, absolute
 from lineagekit.project.formats.python.messages import Question
+from lineagekit.project.tasks import Knowledge
 
 _LOOKUPS = frozenset(["declare", "find", "frame", "knows", "table", "temporary"])
-
-
-@dataclass
-class Knowledge:
-    """What a build knows, at the point that it has reached."""
-
-    catalog: Catalog
-    present: set[str]
-    """The datasets that are declared or have been written, and so are there for code that looks."""
-    rules_of: Callable[[str], Sequence[Rule]] = lambda name: ()
-    side_files: dict[str, tuple[str, bytes]] = field(default_factory=dict)
-    """What earlier code left beside datasets, with the file of that code."""
 
 
 class Answers:
@@ -49,10 +37,7 @@ class Answers:
         return self._catalog.named(text, declare=declare)
 
     def on_entry(self, name: str) -> CatalogEntry | None:
-        try:
-            return self._catalog[name]
-        except KeyError:
-            return None
+        return self._catalog.get(name)
 
     def on_location(self, location: str) -> CatalogEntry:
         return self.files.entry_at(absolute(location, self._root)) or self._catalog.at(location)
@@ -80,6 +65,6 @@ def snapshot(answer: Any) -> Any:
     """An answer as it is now, to be compared with a later one. An entry changes, and equals only itself."""
     if isinstance(answer, CatalogEntry):
         fields = None if answer.fields is None else tuple(answer.fields)
-        state = answer.kind, answer.uri, frozenset(answer.aliases), answer.ambiguous_between
+        state = answer.kind, answer.uri, answer.aliases, answer.ambiguous_between
         return answer.name, fields, *state
     return [snapshot(item) for item in answer] if isinstance(answer, list) else answer

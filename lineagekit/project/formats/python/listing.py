@@ -11,12 +11,35 @@ from pathlib import Path, PurePosixPath
 
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.names import spell_part
-from lineagekit.project.discovery import Inventory
 from lineagekit.project.formats.python.discovery.scripts import unlisted_python
 from lineagekit.project.formats.python.messages import FunctionJob, ScriptJob
+from lineagekit.project.inventory import Inventory
 from lineagekit.project.settings import SETTINGS_FILE
 
+_IMPORTS_US = re.compile(rb"^\s*(import|from) .*\blineagekit\b", re.MULTILINE)
 _LAUNCHER = re.compile(r"(?:(?:uv|poetry) run\s+)?(?:python[\d.]*\s+(?:-u\s+)?)?")
+
+
+def step_files(inventory: Inventory) -> list[Path]:
+    """The files in which `@dataset` functions are looked for."""
+    scripts = _named_scripts(inventory)
+    return [path for path in inventory.files["python"] if path not in scripts]
+
+
+def _named_scripts(inventory: Inventory) -> list[Path]:
+    """Of the files that were named, one with steps is listed under `polars`, or else imports lineagekit."""
+    asked = set(inventory.asked or ())
+    named = [path for path in inventory.files["python"] if path in asked]
+    if not named:
+        return []
+    listed = replace(inventory, diagnostics=[]).matching("polars", inventory.settings.polars)
+
+    def is_script(path: Path) -> bool:
+        if path.suffix.lower() == ".ipynb":
+            return True
+        return path not in listed and not _IMPORTS_US.search(path.read_bytes())
+
+    return list(filter(is_script, named))
 
 
 def script_jobs(inventory: Inventory) -> list[ScriptJob]:
@@ -25,7 +48,9 @@ def script_jobs(inventory: Inventory) -> list[ScriptJob]:
     jobs = [job for job in listed if inventory.covers(job.file)]
     taken = {job.file for job in listed} | {job.file for job in function_jobs(inventory)}
     jobs += [
-        ScriptJob(file, None, (), "") for file in map(inventory.shown, inventory.scripts) if file not in taken
+        ScriptJob(file, None, (), "")
+        for file in map(inventory.shown, _named_scripts(inventory))
+        if file not in taken
     ]
     stems = Counter(_stem(file) for file in {job.file for job in (*listed, *jobs)})
     return [replace(job, result=_result_name(job.file, stems)) for job in dict.fromkeys(jobs)]
@@ -106,4 +131,4 @@ def _listed_files(inventory: Inventory) -> set[Path]:
         *script_jobs(replace(inventory, diagnostics=[])),
         *function_jobs(inventory),
     ]
-    return {*inventory.polars, *(inventory.root / job.file for job in jobs)}
+    return {*step_files(inventory), *(inventory.root / job.file for job in jobs)}

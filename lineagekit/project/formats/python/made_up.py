@@ -10,10 +10,11 @@ from dataclasses import replace
 from lineagekit.frames.rules.frame import doubted_rows
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.results import Change
 from lineagekit.model.build.values import Value, one_of
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import STAR
-from lineagekit.project.formats.python.messages import Change, Outcome
+from lineagekit.project.formats.python.messages import Outcome
 
 _CURE = (
     'List a saved `lineagekit trace` under `traces`, or declare its lineage under [datasets."NAME".lineage].'

@@ -9,6 +9,7 @@ import polars as pl
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.results import Change
 from lineagekit.model.datasets import Project
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.quality.contracts import ContractTerms
@@ -131,30 +132,6 @@ class Question(NamedTuple):
     """Calls the method `name` of the command's `Answers`."""
 
     name: str
-    arguments: tuple[Any, ...]
-
-
-CHANGES = frozenset(
-    [
-        "create",
-        "drop_column",
-        "forget_generated",
-        "generate",
-        "note_intake",
-        "rename",
-        "rename_column",
-        "report",
-        "show",
-        "swap",
-        "write",
-    ]
-)
-
-
-class Change(NamedTuple):
-    """A call of one of `CHANGES` on the worker's graph builder, for the command to make on its own."""
-
-    method: str
     arguments: tuple[Any, ...]
 
 

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from lineagekit.frames.rules.frame import doubted_rows
 from lineagekit.frames.tracing.hooks import is_writer
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, unreadable
+from lineagekit.model.build.results import Change
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.errors import LineageError
@@ -18,8 +18,6 @@ from lineagekit.model.io.files import read_text
 from lineagekit.model.names import is_location
 from lineagekit.project.formats.python.failures import failure_diagnostic, passed_over
 from lineagekit.project.formats.python.messages import (
-    CHANGES,
-    Change,
     FunctionJob,
     Outcome,
     ScriptJob,
@@ -71,10 +69,9 @@ class Recording:
         job, outcome = self._job, self._outcome
         returned = {name for name, _ in outcome.results}
         for change in outcome.changes:
-            if change.method in CHANGES and not (
-                change.method == "create" and change.arguments[0].name in returned
-            ):
-                self._replay(change)
+            is_returned = change.method == "create" and change.arguments[0].name in returned
+            if not is_returned:
+                Change(change.method, tuple(map(self._ours, change.arguments))).apply(self._builder)
         for copy in outcome.entries:
             self._learn(copy)
         for name, relation in outcome.results:
@@ -89,12 +86,7 @@ class Recording:
             if found.line not in self._lines_not_reached:
                 self._builder.report(found)
 
-    def _replay(self, change: Change) -> None:
-        getattr(self._builder, change.method)(*map(self._ours, change.arguments))
-
-    def _ours(self, argument: Any) -> Any:
-        if isinstance(argument, CatalogEntry):
-            return self._catalog[argument.name]
+    def _ours(self, argument: object) -> object:
         if isinstance(argument, Step) and self._step:
             return self._step
         return self._finished(argument) if isinstance(argument, Relation) else argument
@@ -124,7 +116,8 @@ class Recording:
 
     def _create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         self._builder.create(entry, relation, step)
-        self.written += [entry.name] * (entry.name not in self.written)
+        if entry.name not in self.written:
+            self.written.append(entry.name)
 
     def _unknown(self, problem: Diagnostic) -> Relation:
         upstream = [entry.name for entry in self.read if entry.name not in self.written]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from lineagekit.model.build.results import Change
 from lineagekit.project.formats.python.messages import (
-    Change,
     Failure,
     Job,
     Outcome,
@@ -16,7 +16,7 @@ from lineagekit.project.formats.python.messages import (
     Setup,
     record_class,
 )
-from lineagekit.project.settings import SETTINGS_FILE
+from lineagekit.project.settings import SETTINGS_FILE, Settings
 from lineagekit.sandbox.process import ConfinedProcess, Stopped
 from lineagekit.sandbox.scratch import Scratch
 from lineagekit.sandbox.watchdog import Limits
@@ -113,3 +113,9 @@ class Runner:
                 f"If it needs more, raise `python_memory_mb` in {SETTINGS_FILE}."
             )
         return Failure("stopped", "", text, file, line)
+
+
+def runner_for(root: Path, settings: Settings, step_files: Sequence[Path], *, has_real_data: bool) -> Runner:
+    """Real data may need any time and memory, and what the code prints about it is worth showing."""
+    limits = None if has_real_data else Limits(settings.python_seconds, settings.python_memory_mb)
+    return Runner(root, sorted({path.parent for path in step_files}), limits, shows_output=has_real_data)

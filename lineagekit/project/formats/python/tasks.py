@@ -1,17 +1,13 @@
-"""A project's Python as tasks of its build."""
+"""A function or a script as a task of a build."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from lineagekit.model.build.builder import GraphBuilder
-from lineagekit.model.diagnostics import Diagnostic
-from lineagekit.model.quality.rules import Rule
-from lineagekit.project.discovery import Inventory
-from lineagekit.project.formats.python.answers import Answers, Knowledge, snapshot
+from lineagekit.model.build.results import Recorder, TaskResult
+from lineagekit.project.formats.python.answers import Answers, snapshot
 from lineagekit.project.formats.python.attempts import Attempt, best_attempt
-from lineagekit.project.formats.python.failures import failure_diagnostic
-from lineagekit.project.formats.python.listing import function_jobs, script_jobs
 from lineagekit.project.formats.python.made_up import without_generated_values
 from lineagekit.project.formats.python.messages import (
     NO_ROWS,
@@ -28,170 +24,170 @@ from lineagekit.project.formats.python.one_plan import has_same_lineage, may_be_
 from lineagekit.project.formats.python.recording import Recording
 from lineagekit.project.formats.python.runner import Runner
 from lineagekit.project.formats.python.surroundings import with_and_without_outputs, with_any_file_names
-from lineagekit.project.tasks import PythonStep, Reference, Task, reference, reference_to
-
-_NO_STEPS = "It has no `@lineagekit.dataset` function. List a script under `scripts` in lineagekit.toml."
-
-
-class _Reading(NamedTuple):
-    """It holds for as long as the worker would be given the same answers."""
-
-    attempt: Attempt
-    answers: list[tuple[Question, Any]]
+from lineagekit.project.order import Dependencies, Reference, Resource, reference
+from lineagekit.project.tasks import Knowledge, Task
 
 
-class PythonTasks:
-    def __init__(self, inventory: Inventory, runner: Runner) -> None:
-        self._inventory, self._runner = inventory, runner
-        self.knowledge: Knowledge
-        """Set for each pass over the tasks."""
-        self.rules: list[tuple[str, Rule]] = []
-        """Each with its dataset's name as written."""
-        self._readings: dict[PythonStep, _Reading] = {}
-        self._tasks: dict[PythonStep, Task] = {}
+@dataclass(eq=False)
+class PythonStep:
+    """A function or a script, with what its run showed. Datasets are named as in the document."""
 
-    def find(self, knowledge: Callable[[], Knowledge]) -> list[Task]:
-        """Import what is listed. `knowledge` is what the project declares before its Python is known."""
-        inventory = self._inventory
-        for path in inventory.polars:
-            self._add_steps_of(inventory.shown(path), knowledge)
-        for job in function_jobs(inventory):
-            self._add_function(job, knowledge)
-        for script in script_jobs(inventory):
-            self._add(script, Conditions())
-        return list(self._tasks.values())
+    job: FunctionJob | ScriptJob
+    conditions: Conditions
+    reads: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
 
-    def _import(self, job: ImportJob, knowledge: Callable[[], Knowledge]) -> Attempt:
-        conditions, outcome = self._attempt(job, Conditions(), knowledge, [])
-        # What an import reads has to be read again, under the tracer of each step.
-        kept = Conditions(
-            variables=conditions.variables, imports_again=bool(outcome.reads or outcome.missing)
+    @property
+    def file(self) -> str:
+        return self.job.file
+
+
+@dataclass(frozen=True)
+class PythonResult(TaskResult):
+    """Code looks at files and rules as well as at names, and leaves more behind than datasets."""
+
+    answers: tuple[tuple[Question, Any], ...]
+    """All that the worker asked, with a `snapshot` of what it was told."""
+    conditions: Conditions
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    sought: tuple[str, ...]
+    side_files: Mapping[str, bytes]
+    has_failed: bool
+
+
+class PythonTask(Task):
+    step: PythonStep
+
+    def __init__(self, job: FunctionJob | ScriptJob, conditions: Conditions, runner: Runner) -> None:
+        super().__init__(job.file, _guess(job), PythonStep(job, conditions))
+        self._job, self._first_conditions, self._runner = job, conditions, runner
+
+    def read(self, builder: GraphBuilder, knowledge: Knowledge) -> PythonResult:
+        recorder = Recorder(builder)
+        with recorder.recording():
+            for name in self._job.outputs if isinstance(self._job, FunctionJob) else ():
+                builder.catalog.named(name, declare=True)
+            runs = JobRuns(self._job, self._runner, knowledge)
+            conditions, outcome = runs.best(self._first_conditions)
+            recording = Recording(self._job, outcome, builder)
+            recording.record()
+        recorded = recorder.result()
+        result = PythonResult(
+            recorded.changes,
+            recorded.diagnostics,
+            recorded.looked_up,
+            tuple(runs.answered),
+            conditions,
+            reads=tuple(entry.name for entry in recording.read),
+            writes=tuple(recording.written),
+            sought=tuple(sorted(outcome.sought)),
+            side_files=outcome.side_files,
+            has_failed=outcome.failure is not None,
         )
-        return Attempt(kept, outcome)
+        self._learn(result, knowledge)
+        return result
 
-    def _add_steps_of(self, file: str, knowledge: Callable[[], Knowledge]) -> None:
-        conditions, outcome = self._import(job := ImportJob(file), knowledge)
-        self.rules += [(name, rule) for name, rule in outcome.rules if name]
-        for step in outcome.steps:
-            self._add(step, conditions)
-        diagnostics = self._inventory.diagnostics
-        diagnostics += [change.arguments[0] for change in outcome.changes if change.method == "report"]
-        if outcome.failure:
-            diagnostics.append(failure_diagnostic(job, outcome, []))
-        elif not outcome.steps and not outcome.rules and not self._inventory.settings.polars:
-            diagnostics.append(Diagnostic("warning", "no-steps", _NO_STEPS, file))
+    def holds(self, result: TaskResult, builder: GraphBuilder, knowledge: Knowledge) -> bool:
+        assert isinstance(result, PythonResult)
+        if not result.holds(builder):
+            return False
+        now = Answers(knowledge)
+        return all(snapshot(now.answer(question)) == then for question, then in result.answers)
 
-    def _add_function(self, job: FunctionJob, knowledge: Callable[[], Knowledge]) -> None:
-        """If it cannot be imported, that shows again when it is run, and is reported with its dataset."""
-        conditions, outcome = self._import(ImportJob(job.file, job.line, job.target), knowledge)
-        for found in outcome.steps:
-            line = found.line or job.line
-            job = replace(job, file=found.file, line=line, rules=found.rules, contract=found.contract)
-        self._add(job, conditions)
+    def apply(self, result: TaskResult, builder: GraphBuilder, knowledge: Knowledge) -> None:
+        assert isinstance(result, PythonResult)
+        result.apply(builder)
+        self._learn(result, knowledge)
 
-    def _add(self, job: FunctionJob | ScriptJob, conditions: Conditions) -> None:
-        step = PythonStep(job, conditions)
-        task = self._tasks[step] = Task(lambda builder: self._read(step, conditions, builder), step, job.file)
-        if isinstance(job, FunctionJob):
-            task.reads += map(reference, job.inputs.values())
-            task.creates += map(reference, job.outputs)
-            self.rules += [(name, rule) for name in job.outputs for rule in job.rules]
+    def dependencies(self, result: TaskResult, knowledge: Knowledge) -> Dependencies:
+        """A job also reads each file that it looked for and that another turned out to write."""
+        assert isinstance(result, PythonResult)
+        answers = Answers(knowledge)
+        datasets: list[Reference | None] = []
+        side_files: list[str] = []
+        for pattern in result.sought:
+            datasets += [entry.table or entry.uri for entry in answers.files.named_by(pattern)]
+            side_files += answers.files.side_files_matching(pattern)
+        of_files = Dependencies(
+            reads=tuple(filter(None, datasets)),
+            uses=tuple(map(_side_file, sorted(side_files))),
+            provides=tuple(map(_side_file, result.side_files)),
+        )
+        return super().dependencies(result, knowledge).joined(of_files)
 
-    def _read(self, step: PythonStep, conditions: Conditions, builder: GraphBuilder) -> None:
-        reading = self._readings.get(step)
-        if not reading or not self._still_holds(reading):
-            answers: list[tuple[Question, Any]] = []
-            attempt = self._attempt(step.job, conditions, lambda: self.knowledge, answers)
-            reading = self._readings[step] = _Reading(attempt, answers)
-        step.conditions, outcome = reading.attempt
-        recording = Recording(step.job, outcome, builder)
-        recording.record()
-        step.reads, step.writes = [entry.name for entry in recording.read], recording.written
-        self.knowledge.side_files |= {path: (step.file, left) for path, left in outcome.side_files.items()}
-        task = self._tasks[step]
-        written = [reference_to(builder.catalog[name]) for name in recording.written]
-        _extend(task.creates, [*filter(None, written), *map(_side_file, outcome.side_files)])
-        _extend(task.reads, filter(None, map(reference_to, recording.read)))
+    def was_cut_short(self, result: TaskResult) -> bool:
+        assert isinstance(result, PythonResult)
+        return result.has_failed
 
-    def _still_holds(self, reading: _Reading) -> bool:
-        now = Answers(self.knowledge)
-        return all(snapshot(now.answer(question)) == then for question, then in reading.answers)
+    def _learn(self, result: PythonResult, knowledge: Knowledge) -> None:
+        self.step.conditions = result.conditions
+        self.step.reads, self.step.writes = list(result.reads), list(result.writes)
+        for path, content in result.side_files.items():
+            knowledge.side_files[path] = self._job.file, content
 
-    def _attempt(
-        self,
-        job: Job,
-        first: Conditions,
-        knowledge: Callable[[], Knowledge],
-        given: list[tuple[Question, Any]],
-    ) -> Attempt:
-        answers, reached = Answers(knowledge()), 0
 
-        def answer(question: Question) -> Any:
-            given.append((question, snapshot(found := answers.answer(question))))
-            return found
+class JobRuns:
+    """The runs of one job that it takes to find its lineage."""
 
-        foreseen = list(_foreseen(job, answer))
+    def __init__(self, job: Job, runner: Runner, knowledge: Knowledge) -> None:
+        self._job, self._runner, self._answers = job, runner, Answers(knowledge)
+        self._project = knowledge.catalog.project
+        self._most_calls = 0
+        self.answered: list[tuple[Question, Any]] = []
+        self._foreseen = list(self._foresee())
 
-        def run(conditions: Conditions) -> Outcome:
-            nonlocal reached
-            request = Request(job, conditions, answers.knowledge.catalog.project, answers=foreseen)
-            outcome = self._runner.run(request, answer)
-            if _cannot_load_again(outcome, conditions, reached):
-                self._runner.restart(job)
-                outcome = self._runner.run(request, answer)
-            reached = max(reached, outcome.calls)
-            return outcome
-
-        best = best_attempt(run, first)
-        if isinstance(job, ImportJob):
+    def best(self, first: Conditions) -> Attempt:
+        best = best_attempt(self._run, first)
+        if isinstance(self._job, ImportJob):
             return best
-        conditions, outcome = best = with_and_without_outputs(run, with_any_file_names(run, best))
-        if isinstance(job, FunctionJob) and may_be_one_plan(outcome):
-            planned = run(replace(conditions, is_one_plan=True, draw=NO_ROWS))
+        best = with_and_without_outputs(self._run, with_any_file_names(self._run, best))
+        conditions, outcome = best
+        if isinstance(self._job, FunctionJob) and may_be_one_plan(outcome):
+            planned = self._run(replace(conditions, is_one_plan=True, draw=NO_ROWS))
             if has_same_lineage(outcome, planned):
                 return Attempt(conditions, planned)
         if not outcome.has_seen_values:
             return best
-        return Attempt(
-            conditions, without_generated_values(outcome, run(replace(conditions, is_second=True)))
-        )
+        second = self._run(replace(conditions, is_second=True))
+        return Attempt(conditions, without_generated_values(outcome, second))
 
-    def link(self) -> None:
-        """After a pass: a job reads each file that it looked for and that another turned out to write."""
-        sought = {step: reading.attempt.outcome.sought for step, reading in self._readings.items()}
-        if not any(sought.values()):
+    def _run(self, conditions: Conditions) -> Outcome:
+        request = Request(self._job, conditions, self._project, answers=self._foreseen)
+        outcome = self._runner.run(request, self._answer)
+        if self._cannot_load_again(outcome, conditions):
+            self._runner.restart(self._job)
+            outcome = self._runner.run(request, self._answer)
+        self._most_calls = max(self._most_calls, outcome.calls)
+        return outcome
+
+    def _answer(self, question: Question) -> Any:
+        found = self._answers.answer(question)
+        self.answered.append((question, snapshot(found)))
+        return found
+
+    def _foresee(self) -> Iterator[tuple[Question, Any]]:
+        if not isinstance(self._job, FunctionJob):
             return
-        files = Answers(self.knowledge).files
-        for step, patterns in sought.items():
-            for pattern in sorted(patterns):
-                found = [reference_to(entry) for entry in files.named_by(pattern)]
-                _extend(
-                    self._tasks[step].reads,
-                    [*filter(None, found), *map(_side_file, files.side_files_matching(pattern))],
-                )
+        for name in (*self._job.outputs, *self._job.inputs.values()):
+            for_entry = Question("named", (name, False))
+            entry = self._answer(for_entry)
+            yield for_entry, entry
+            for_rules = Question("rules", (entry.name,))
+            yield for_rules, self._answer(for_rules)
+
+    def _cannot_load_again(self, outcome: Outcome, conditions: Conditions) -> bool:
+        """A module that registers something with a library may refuse to be imported twice in one process."""
+        has_run_before = self._most_calls > 0 or conditions.imports_again
+        has_raised = outcome.failure is not None and outcome.failure.kind == "python"
+        return has_run_before and has_raised and not outcome.calls
 
 
-def _foreseen(job: Job, answer: Callable[[Question], Any]) -> Iterator[tuple[Question, Any]]:
-    for name in (*job.outputs, *job.inputs.values()) if isinstance(job, FunctionJob) else ():
-        yield (question := Question("named", (name, False))), (entry := answer(question))
-        yield (question := Question("rules", (entry.name,))), answer(question)
+def _guess(job: FunctionJob | ScriptJob) -> Dependencies:
+    if isinstance(job, ScriptJob):
+        return Dependencies()
+    return Dependencies(tuple(map(reference, job.inputs.values())), tuple(map(reference, job.outputs)))
 
 
-def _cannot_load_again(outcome: Outcome, conditions: Conditions, reached: int) -> bool:
-    """A module that registers something with a library may refuse to be imported twice in one process."""
-    has_run_before = reached > 0 or conditions.imports_again
-    return (
-        has_run_before
-        and not outcome.calls
-        and outcome.failure is not None
-        and outcome.failure.kind == "python"
-    )
-
-
-def _side_file(path: str) -> Reference:
-    """It orders tasks as a dataset would, under a name that no dataset has."""
-    return f"{path} (left by Python)"
-
-
-def _extend(references: list[Reference], more: Iterable[Reference]) -> None:
-    references += [new for new in dict.fromkeys(more) if new not in references]
+def _side_file(path: str) -> Resource:
+    return Resource("side file", path)

@@ -1,57 +1,67 @@
 """A project's SQL files as tasks."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
 from lineagekit.model.io.files import read_text
 from lineagekit.model.secrets.sql import ciphers_in
 from lineagekit.model.secrets.text import is_secret_name
-from lineagekit.project.discovery import Inventory
-from lineagekit.project.formats.sql.source_lines import source_lines
+from lineagekit.project.formats.reader import FormatReader
+from lineagekit.project.formats.sql.source_lines import place_in_sources, source_lines
 from lineagekit.project.formats.sql.templates import fill_template
-from lineagekit.project.tasks import Task
-from lineagekit.sql.reader import Outline, SqlScript, check_dialect, outline_sql, read_sql
+from lineagekit.project.inventory import Inventory
+from lineagekit.project.order import Dependencies, function
+from lineagekit.project.tasks import ReaderTask, Task, Tracker
+from lineagekit.sql.reader import Outline, SqlScript, outline_sql, read_sql
 
 SQL_LIMIT_MB = 16
 PIPED = "<stdin>"
 _CALL = re.compile(r"""(?<![\w$])([\w$]++)[`"\]]?\s*+\(""")
 
 
-def sql_tasks(scripts: Iterable[SqlScript]) -> list[Task]:
-    """A file that calls a function is read after the file that defines it."""
-    outlined = [(script, outline_sql(script)) for script in scripts]
-    defined = {name for _, outline in outlined for name in outline.functions}
-    return [_task(script, outline, defined) for script, outline in outlined]
+class SqlFiles(FormatReader):
+    def tasks(self, track: Tracker) -> list[Task]:
+        scripts = list(_scripts(self.files, self.inventory, self.dialect))
+        outlined = [(script, outline_sql(script)) for script in track(scripts, "Parsing")]
+        defined = {name for _, outline in outlined for name in outline.functions}
+        return [
+            ReaderTask(
+                partial(read_sql, script), script.file, _guess(script, outline, defined), script, alters=True
+            )
+            for script, outline in outlined
+        ]
+
+    def annotate(self, graph: LineageGraph, catalog: Catalog) -> None:
+        if self.inventory.source_lines:
+            place_in_sources(graph, self.inventory.source_lines)
 
 
-def _task(script: SqlScript, outline: Outline, functions: set[str]) -> Task:
+def _guess(script: SqlScript, outline: Outline, functions: set[str]) -> Dependencies:
+    """What the tokens of `script` show, where the project defines `functions`."""
     called = functions.intersection(_CALL.findall(script.text.lower())) if functions else ()
-    return Task(
-        partial(read_sql, script),
-        script,
-        script.file,
-        reads=[*outline.reads, *map(_as_reference, sorted(called))],
-        creates=[*outline.creates, *map(_as_reference, outline.functions)],
-        changes=list(outline.writes),
+    return Dependencies(
+        outline.reads,
+        outline.creates,
+        outline.writes,
         temporaries=outline.temporaries,
+        uses=tuple(map(function, sorted(called))),
+        provides=tuple(map(function, outline.functions)),
     )
 
 
-def _as_reference(function: str) -> str:
-    """Tasks are ordered by datasets, so a function stands as a path that no file has."""
-    return f"<function>/{function}"
-
-
-def sql_scripts(inventory: Inventory, default_dialect: str | None) -> Iterator[SqlScript]:
+def _scripts(files: Sequence[Path], inventory: Inventory, default_dialect: str | None) -> Iterator[SqlScript]:
     """Each file that can be read. The others are reported to `inventory`."""
-    dialects = {path: dialect or default_dialect for path, dialect in inventory.sql.items()}
-    usable = {dialect for dialect in {default_dialect, *dialects.values()} if _is_known(dialect, inventory)}
-    targets = _targets(inventory)
+    own_dialects = _own_dialects(inventory)
+    dialects = {path: own_dialects.get(path, default_dialect) for path in files}
+    usable = set(filter(inventory.has_dialect, {default_dialect, *dialects.values()}))
+    targets = _targets(files, inventory)
     texts = (
         [(PIPED, inventory.piped_sql, default_dialect, "result")] if inventory.piped_sql is not None else []
     )
@@ -81,22 +91,18 @@ def _leaves(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         yield from _leaves(value) if isinstance(value, Mapping) else [(name, value)]
 
 
-def _is_known(dialect: str | None, inventory: Inventory) -> bool:
-    try:
-        check_dialect(dialect)
-    except LineageError as error:
-        message = f"{error} Until then, the SQL files of that dialect are not read."
-        inventory.diagnostics.append(
-            inventory.config.problem("unknown-dialect", message, "dialect", str(dialect))
-        )
-        return False
-    return True
+def _own_dialects(inventory: Inventory) -> dict[Path, str]:
+    dialects: dict[Path, str] = {}
+    for group in inventory.settings.sql or ():
+        if group.dialect:
+            dialects |= dict.fromkeys(inventory.matching("sql", group.files), group.dialect)
+    return dialects
 
 
-def _targets(inventory: Inventory) -> dict[Path, str]:
+def _targets(files: Sequence[Path], inventory: Inventory) -> dict[Path, str]:
     """The name of each file's bare `SELECT`: the file's own, after its folders where two files share one."""
     targets: dict[Path, str] = {}
-    unnamed = list(inventory.sql)
+    unnamed = list(files)
     for folders in range(4):
         claims: dict[str, list[Path]] = {}
         for path in unnamed:

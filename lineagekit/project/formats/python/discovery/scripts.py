@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lineagekit.model.io.files import MEGABYTE
-from lineagekit.project.discovery import files_under
 from lineagekit.project.formats.python.discovery.arguments import required_arguments
 from lineagekit.project.formats.python.discovery.outlines import Dotted, Outline, notebook_cells, parsed
 from lineagekit.project.formats.python.discovery.reach import Reach
+from lineagekit.project.inventory import files_under
 
 # A notebook holds its outputs too.
 _LARGEST = {".py": MEGABYTE, ".ipynb": 20 * MEGABYTE}

@@ -1,18 +1,20 @@
 """The command's catalog and graph builder, as the worker uses them."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import Catalog, CatalogEntry
+from lineagekit.model.build.journal import Journal
+from lineagekit.model.build.results import Change
 from lineagekit.model.datasets import Project
 from lineagekit.model.names import TableName, is_location
-from lineagekit.project.formats.python.messages import CHANGES, Change
 from lineagekit.project.formats.python.worker.workplace import Workplace
 from lineagekit.sandbox.channel import Parent
 
 _MOST_COMPARED = 256
+_OF_THE_CONNECTION = ("define_function", "note_automatic")
+"""What SQL in the code defines so is for its own later statements, and not for the project's."""
 
 
 class RemoteCatalog(Catalog):
@@ -79,27 +81,23 @@ class RemoteCatalog(Catalog):
         return self._entries.setdefault(answer.name, answer) if isinstance(answer, CatalogEntry) else answer
 
 
-class ForwardingBuilder(GraphBuilder):
+class ForwardingBuilder(GraphBuilder, Journal):
     """Tells the command each change as it is made, once."""
 
     def __init__(self, catalog: Catalog, parent: Parent) -> None:
         super().__init__(catalog)
-        self._parent = parent
+        self._parent, self.journal = parent, self
         self.changes: list[Change] = []
         self.is_muted = False
         """What an import writes is no step's output."""
-        self._is_changing = False
-        for method in CHANGES:
-            setattr(self, method, partial(self._change, method, getattr(self, method)))
 
-    def _change(self, method: str, real: Callable[..., None], *arguments: Any) -> None:
-        change, is_inner = Change(method, arguments), self._is_changing
-        is_withheld = is_inner or (self.is_muted and method not in ("report", "show"))
-        if not is_withheld and change not in self.changes[-_MOST_COMPARED:]:
+    def note_lookup(self, method: str, arguments: tuple[object, ...], found: object) -> None:
+        """The command notes the lookups that it answers."""
+
+    def note_change(self, method: str, arguments: tuple[object, ...]) -> None:
+        if method in _OF_THE_CONNECTION or (self.is_muted and method not in ("report", "show")):
+            return
+        change = Change.of_call(method, arguments)
+        if change not in self.changes[-_MOST_COMPARED:]:
             self.changes.append(change)
             self._parent.tell(change, can_wait=method == "note_intake")
-        self._is_changing = True
-        try:
-            real(*arguments)
-        finally:
-            self._is_changing = is_inner
