@@ -8,7 +8,7 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value
 from lineagekit.model.diagnostics import Location
 from lineagekit.sql import diagnostics
-from lineagekit.sql.builtins import PSEUDO_COLUMNS, SEQUENCE_WORDS
+from lineagekit.sql.builtins import SEQUENCE_WORDS, is_pseudo_column
 from lineagekit.sql.dialects import Clause, key_of
 from lineagekit.sql.names import temporary_mark
 from lineagekit.sql.query.members import member_of, members_of, nth_member, row_of
@@ -345,7 +345,7 @@ class Scope:
         return any_of(values, diagnostics.unknown_owner(name, owners, self.session.place(node)))
 
     def _absent(self, source: Source, name: str, node: _At) -> Value:
-        if name.lower() in PSEUDO_COLUMNS[self.session.dialect.family]:
+        if is_pseudo_column(name.lower(), self.session.dialect):
             return Value(logic=name.lower())
         return self._missing(name, [source], node)
 
