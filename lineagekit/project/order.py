@@ -87,7 +87,8 @@ def changed_names(result: TaskResult, *, alters: bool) -> list[str]:
 def dependencies_of(result: TaskResult, *, alters: bool) -> Dependencies:
     changed = changed_names(result, alters=alters)
     replaced = {change.arguments[0].name for change in result.changes if change.method == "create"}
-    reads: list[Reference] = []
+    # An external table asks whether its files are a dataset. With this they are, in whatever order.
+    reads: list[Reference] = list(_asked(result, "knows"))
     creates: list[Reference] = []
     changes: list[Reference] = []
     for name, dataset in _datasets_met(result.looked_up).items():
@@ -104,7 +105,7 @@ def dependencies_of(result: TaskResult, *, alters: bool) -> Dependencies:
             changes += dataset.read_as
     defined = (change.arguments[0] for change in result.changes if change.method == "define_function")
     return Dependencies(
-        tuple(reads),
+        tuple(dict.fromkeys(reads)),
         tuple(creates),
         tuple(changes),
         seeks=tuple(_asked(result, "find")),

@@ -81,15 +81,18 @@ class Pass:
             task: task.dependencies(self.results[task][-1], self.knowledge) for task in self._dependencies
         }
 
-    def resume_cut_short(self) -> None:
+    def resume_cut_short(self) -> bool:
         """Read each task that stopped early again, once a later task has made what it lacked.
 
         Only then does it show what it writes, so without this a chain of them would take a pass for each
-        link. It spoils the builder, which now has some steps twice.
+        link. It spoils the builder, which now has some steps twice. Returns whether any task was waiting.
         """
         waiting = [task for task, results in self.results.items() if task.was_cut_short(results[-1])]
+        if not waiting:
+            return False
         while resumed := [task for task in waiting if self._gets_further(task)]:
             waiting = [task for task in waiting if task not in resumed]
+        return True
 
     def _gets_further(self, task: Task) -> bool:
         if task.holds(self.results[task][-1], self.builder, self.knowledge):
@@ -162,8 +165,7 @@ def read_in_order(sources: Sources, tasks: Sequence[Task], track: Tracker) -> Pa
             found = {task: dependencies[task].joined(found[task]) for task in tasks}
         if found == dependencies:
             break
-        if number <= _MOST_FRESH_STARTS:
-            reading.resume_cut_short()
+        if number <= _MOST_FRESH_STARTS and reading.resume_cut_short():
             found = reading.dependencies_found()
         dependencies, results = found, reading.results
     if reading.has_read:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.documents import column_of, dataset_of, extracted, findings_of, inputs_of, spelt
+from tests.support.task_results import assert_pickled_results_give_the_same
 from tests.support.tiers import need_module
 
 pytestmark = pytest.mark.dbt
@@ -117,3 +118,7 @@ def test_without_a_manifest_the_cure_is_to_compile(cli, built):
     outcome = cli("extract", built)
     assert outcome.code == 1
     assert "dbt compile" in outcome.err
+
+
+def test_the_results_of_models_can_be_kept(built):
+    assert_pickled_results_give_the_same(built)
