@@ -1,13 +1,12 @@
 """A Jupyter notebook's code, as Python whose lines are numbered as in the notebook's file."""
 
-import ast
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from lineagekit.model.errors import LineageError
+from lineagekit.project.formats.python.discovery.outlines import parsed
 
 _RUNS_ITS_PYTHON = re.compile(r"%%(time|timeit|capture|prun|debug)\b")
 _TIMED = re.compile(r"^(\s*)%(?:time|timeit|prun)\s+(?:-\w+\s*\d*\s+)*")
@@ -22,21 +21,31 @@ class Notebook(NamedTuple):
     """The lines and names of the magics whose code is not run."""
 
 
+def python_cells(text: str) -> list[str]:
+    """Each cell's code, for parsing them apart."""
+    return ["\n".join(_as_python(cell)) for cell in _code_cells(text)]
+
+
 def read_notebook(text: str) -> Notebook:
-    try:
-        cells = [cell["source"] for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise LineageError("It is not a Jupyter notebook of format 4. Save it again with Jupyter.") from error
     starts = _starts(text.splitlines())
     lines: list[str] = []
     skipped = []
-    for cell in cells:
-        own = "".join(cell).splitlines()
+    for cell in _code_cells(text):
         lines += [""] * (next(starts, 0) - len(lines))
-        magics = ((number, _RUNS_OTHER_CODE.match(line)) for number, line in enumerate(own, len(lines) + 1))
-        skipped += [(number, magic[1]) for number, magic in magics if magic]
-        lines += _as_python(own)
+        for number, line in enumerate(cell, len(lines) + 1):
+            if magic := _RUNS_OTHER_CODE.match(line):
+                skipped.append((number, magic[1]))
+        lines += _as_python(cell)
     return Notebook("\n".join(lines) + "\n", skipped)
+
+
+def _code_cells(text: str) -> list[list[str]]:
+    """The lines of each."""
+    try:
+        cells = json.loads(text)["cells"]
+        return ["".join(cell["source"]).splitlines() for cell in cells if cell["cell_type"] == "code"]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise LineageError("It is not a Jupyter notebook of format 4. Save it again with Jupyter.") from error
 
 
 def _starts(file: list[str]) -> Iterator[int]:
@@ -54,8 +63,7 @@ def _as_python(lines: list[str]) -> list[str]:
     first = next((line for line in lines if line.strip()), "")
     if first.startswith("%%") and not _RUNS_ITS_PYTHON.match(first):
         return [""] * len(lines)
-    with suppress(SyntaxError):
-        ast.parse("\n".join(lines))
+    if parsed("\n".join(lines)):
         return [re.sub(r"^from __future__ import .*", "", line) for line in lines]
     lines = [
         _CHANGES_FOLDER.sub(lambda found: f"{found[1]}__import__('os').chdir({found[2]!r})", line)

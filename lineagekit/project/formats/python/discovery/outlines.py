@@ -1,8 +1,6 @@
 """What a Python file defines, imports and runs, from its syntax alone."""
 
 import ast
-import json
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,7 +9,6 @@ from pathlib import Path
 Dotted = tuple[str, ...]
 """`pl.read_csv` is `("pl", "read_csv")`. In a relative import, each leading dot is an empty part."""
 
-_MAGIC = re.compile(r"^([ \t]*)(?:%%?time[ \t]+|[%!](?!=|\s).*)", re.MULTILINE)
 _CALLS_ITS_ARGUMENT = frozenset({"run", "map", "pipe", "submit", "Fire"})
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -23,17 +20,6 @@ def parsed(source: str | bytes) -> ast.Module | None:
             return ast.parse(source)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
-
-
-def notebook_cells(content: bytes) -> list[str]:
-    """The code of a notebook, less IPython's own lines. Nothing, if it is no notebook."""
-    try:
-        cells = [
-            "".join(cell["source"]) for cell in json.loads(content)["cells"] if cell["cell_type"] == "code"
-        ]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return []
-    return [_MAGIC.sub(r"\1pass;", cell) for cell in cells]
 
 
 def dotted(node: ast.AST) -> Dotted:

@@ -9,10 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import MEGABYTE
 from lineagekit.project.formats.python.discovery.arguments import required_arguments
-from lineagekit.project.formats.python.discovery.outlines import Dotted, Outline, notebook_cells, parsed
+from lineagekit.project.formats.python.discovery.outlines import Dotted, Outline, parsed
 from lineagekit.project.formats.python.discovery.reach import Reach
+from lineagekit.project.formats.python.notebooks import python_cells
 from lineagekit.project.inventory import files_under
 
 # A notebook holds its outputs too.
@@ -85,10 +87,10 @@ def _cells(path: Path) -> list[str]:
     try:
         if not path.is_file() or path.stat().st_size > _LARGEST[path.suffix]:
             return []
-        content = path.read_bytes()
-    except OSError:
+        text = path.read_bytes().decode("utf-8-sig", "replace")
+        return python_cells(text) if path.suffix == ".ipynb" else [text]
+    except (OSError, LineageError):
         return []
-    return notebook_cells(content) if path.suffix == ".ipynb" else [content.decode("utf-8-sig", "replace")]
 
 
 def _module_name(path: Path) -> str:
