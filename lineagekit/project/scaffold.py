@@ -36,12 +36,11 @@ def write_settings(folder: Path, dialect: str | None) -> Scaffold:
         raise LineageError(f"{path} exists already, and is left as it is. Edit it, or move it away first.")
     files = sorted(file for file in files_under(folder) if file.is_file())
     dbt = next((file.parent for file in files if file.name == DBT_PROJECT), None)
-    sql = [file for file in files if file.suffix.lower() == ".sql" and not (dbt and file.is_relative_to(dbt))]
+    outside_dbt = [file for file in files if dbt is None or not file.is_relative_to(dbt)]
+    sql = [file for file in outside_dbt if file.suffix.lower() == ".sql"]
     python = python_that_uses_polars(folder)
-    contracts = [
-        file for file in files if file.suffix in (".yaml", ".yml") and _CONTRACT.search(file.read_bytes())
-    ]
-    schemas = [file for file in files if file.suffix.lower() in (".csv", ".tsv") and _is_schema_export(file)]
+    contracts = list(filter(_is_contract, files))
+    schemas = list(filter(_is_schema_export, files))
     values = {
         "name": folder.resolve().name,
         "dialect": dialect,
@@ -54,17 +53,19 @@ def write_settings(folder: Path, dialect: str | None) -> Scaffold:
     spelt = {key: value and _as_toml(value) for key, value in values.items()}
     scripts = [(_as_toml(" ".join([s.command, *s.required])), bool(s.required)) for s in python.scripts]
     write_text(path, render("lineagekit.toml.j2", scripts=scripts, **spelt))
-    unfinished = sum(bool(script.required) for script in python.scripts)
+    unfinished = [script for script in python.scripts if script.required]
     counts = {
         "SQL file": len(sql),
         "Polars file": len(python.steps),
         "script": len(python.scripts),
         "contract": len(contracts),
         "schema export": len(schemas),
-        "dbt project": bool(dbt),
+        "dbt project": 1 if dbt else 0,
     }
-    found = ", ".join(f"{count:d} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
-    return Scaffold(path, found, unfinished)
+    found = ", ".join(
+        f"{count} {noun}s" if count > 1 else f"1 {noun}" for noun, count in counts.items() if count
+    )
+    return Scaffold(path, found, len(unfinished))
 
 
 def _as_toml(value: object) -> str:
@@ -72,7 +73,13 @@ def _as_toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def _is_contract(path: Path) -> bool:
+    return path.suffix in (".yaml", ".yml") and bool(_CONTRACT.search(path.read_bytes()))
+
+
 def _is_schema_export(path: Path) -> bool:
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        return False
     with path.open("rb") as file:
         opening = file.read(_SCHEMA_EXPORT_OPENING)
     try:

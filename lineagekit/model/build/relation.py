@@ -44,10 +44,10 @@ def combined_rows(operation: str, parts: Sequence[Rows]) -> Rows:
 def union_by_name(branches: Sequence[Relation]) -> Relation:
     """Every column of every branch, in order of first appearance."""
     found: dict[str, list[Value]] = {}
-    places: dict[str, list[int]] = {}
-    for place, branch in enumerate(branches):
+    indexes: dict[str, list[int]] = {}
+    for index, branch in enumerate(branches):
         for name, value in branch.columns:
             found.setdefault(name, []).append(value)
-            places.setdefault(name, []).append(place)
-    columns = [(name, one_of(f"union {places[name]}", values)) for name, values in found.items()]
+            indexes.setdefault(name, []).append(index)
+    columns = [(name, one_of(f"union {indexes[name]}", values)) for name, values in found.items()]
     return Relation(columns, combined_rows("union", [branch.rows for branch in branches]))

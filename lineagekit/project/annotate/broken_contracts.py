@@ -23,14 +23,23 @@ def broken_promises(dataset: Dataset, terms: ContractTerms) -> Iterator[Diagnost
     ]
     for field in terms.fields:
         if column := dataset.column(field.name):
-            yield from (_broken(dataset, terms, fault, column) for fault in _type_faults(field, column))
-        elif dataset.columns_complete and (field.required or not dataset.is_source):
-            near = did_you_mean(field.name, [extra.name for extra in extras])
-            severity: Severity = "error" if field.required else "info"
-            fault = f"the {'' if field.required else 'optional '}column `{field.name}` is missing"
-            yield _broken(dataset, terms, fault, None, severity, near)
-    for column in extras if terms.strict else ():
-        yield _broken(dataset, terms, f"it is strict, and does not list `{column.name}`", column)
+            for fault in _type_faults(field, column):
+                yield _broken(dataset, terms, fault, column)
+        elif dataset.columns_complete:
+            yield from _missing(field, dataset, terms, extras)
+    if terms.strict:
+        for column in extras:
+            yield _broken(dataset, terms, f"it is strict, and does not list `{column.name}`", column)
+
+
+def _missing(
+    field: ContractField, dataset: Dataset, terms: ContractTerms, extras: list[Column]
+) -> Iterator[Diagnostic]:
+    near = did_you_mean(field.name, [extra.name for extra in extras])
+    if field.required:
+        yield _broken(dataset, terms, f"the column `{field.name}` is missing", None, "error", near)
+    elif not dataset.is_source:
+        yield _broken(dataset, terms, f"the optional column `{field.name}` is missing", None, "info", near)
 
 
 def _type_faults(field: ContractField, column: Column) -> Iterator[str]:
@@ -53,8 +62,11 @@ def _broken(
     where = f" ({place(terms.file, terms.line)})" if terms.file else ""
     verb = "breaks" if severity == "error" else "falls short of"
     message = f"{dataset.name} {verb} its contract{where}: {fault}.{near} Change the code or the contract."
-    places = [*([(column.file, column.line)] if column else []), (dataset.file, dataset.line)]
-    file, line = next((found for found in places if found[0]), (terms.file, terms.line))
+    file, line = terms.file, terms.line
+    if column and column.file:
+        file, line = column.file, column.line
+    elif dataset.file:
+        file, line = dataset.file, dataset.line
     code = "broken-contract" if severity == "error" else "optional-column-missing"
     return Diagnostic(severity, code, message, file, line, dataset.name)
 
@@ -73,7 +85,8 @@ def stray_contracts(graph: LineageGraph) -> Iterator[Diagnostic]:
     candidates = unguarded if len(strays) <= _FEW else []
     for name, terms in strays.items():
         namesake = by_table.get(name.rpartition(".")[2].lower())
-        for meant in [namesake] if namesake else get_close_matches(name, candidates, 1, _MISSPELT):
+        meant = namesake or next(iter(get_close_matches(name, candidates, 1, _MISSPELT)), None)
+        if meant:
             message = (
                 f"No step reads or writes {name}, so its contract guards nothing. Did you mean `{meant}`?"
             )

@@ -72,9 +72,11 @@ def _within(terms: ContractTerms, root: Path | None) -> ContractTerms:
 
 
 def _filled(field: Field, promised: DataType | None) -> Field:
-    if promised is None or (field.type and field.type.family != "null" and not field.type_guessed):
+    is_certain = field.type is not None and field.type.family != "null" and not field.type_guessed
+    if promised is None or is_certain:
         return field
-    is_vague = promised.family == "number" or (promised.family in ("list", "struct") and not promised.items)
+    lacks_items = promised.family in ("list", "struct") and not promised.items
+    is_vague = promised.family == "number" or lacks_items
     if is_vague and field.type and meets(promised, field.type):
         return field
     # A frame needs one numeric type where the contract allows any, so what follows from it is a guess.

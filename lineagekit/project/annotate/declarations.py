@@ -1,6 +1,6 @@
 """What `[datasets]` in `lineagekit.toml` says, applied before, during and after the reading of steps."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -54,10 +54,8 @@ class Declarations:
             return
         said = self._by_dataset[entry.name][1]
         fields = list(entry.fields or ())
-        if said.lineage and (entry.fields is None or any(field.name == STAR for field in fields)):
-            names = [field.name for field in fields if field.name != STAR]
-            fields = [field for field in fields if field.name != STAR]
-            fields += [Field(name) for name in said.lineage if name not in names]
+        if said.lineage and not entry.lists_its_columns:
+            fields = _in_place_of_star(fields, said.lineage)
         dialect = self._catalog.project.dialect
         types = {name.lower(): written_type(type_, dialect) for name, type_ in said.columns.items()}
         for position, field in enumerate(fields):
@@ -67,7 +65,9 @@ class Declarations:
 
     def apply(self, graph: LineageGraph) -> None:
         for pattern, said in self._config.settings.datasets.items():
-            for dataset in graph.datasets.values() if _is_pattern(pattern) else ():
+            if not _is_pattern(pattern):
+                continue
+            for dataset in graph.datasets.values():
                 if fnmatchcase(dataset.name.lower(), pattern.lower()):
                     self._describe(dataset, pattern, said, graph)
         for name, (written, said) in self._by_dataset.items():
@@ -151,6 +151,12 @@ class Declarations:
         alone = GraphBuilder(self._catalog)
         alone.show(entry)
         return graph.datasets.setdefault(entry.name, alone.finish().datasets[entry.name])
+
+
+def _in_place_of_star(fields: list[Field], names: Iterable[str]) -> list[Field]:
+    listed = [field for field in fields if field.name != STAR]
+    known = {field.name for field in listed}
+    return [*listed, *(Field(name) for name in names if name not in known)]
 
 
 def _open_dataset(datasets: Mapping[str, Dataset], name: str) -> Dataset | None:

@@ -57,6 +57,18 @@ def _reference(dataset: Dataset) -> Reference:
     return dataset.name
 
 
+def _note_intake(
+    dataset: Dataset, entry: CatalogEntry, sources: Mapping[str, CatalogEntry], builder: GraphBuilder
+) -> None:
+    if dataset.source_fingerprints is None:
+        return
+    builder.note_intake(entry, {})
+    # Two of the saved names may be one dataset here, so each is noted alone.
+    for name, way in dataset.source_fingerprints.items():
+        source = sources[name].name if name in sources else name
+        builder.note_intake(entry, {source: way})
+
+
 class _SavedTrace:
     def __init__(self, document: LineageDocument, file: str) -> None:
         self._document, self._file = document, file
@@ -83,10 +95,7 @@ class _SavedTrace:
         entry = self._entry(dataset, builder.catalog, declare=True)
         first, *later = self._steps.get(dataset.name) or [Step("polars", dataset.file, dataset.line)]
         builder.create(entry, Relation(columns, rows), first)
-        if dataset.source_fingerprints is not None:
-            builder.note_intake(entry, {})
-            for name, way in dataset.source_fingerprints.items():
-                builder.note_intake(entry, {sources[name].name if name in sources else name: way})
+        _note_intake(dataset, entry, sources, builder)
         # A document holds only the sum of what its steps wrote.
         for step in later:
             reads = frozenset(sources[name].name for name in step.reads if name in sources)

@@ -13,17 +13,17 @@ from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models import DbtProject
 from lineagekit.project.formats.dbt.rules import rule_of_test
 
+_LinesByFile = dict[str | None, dict[int | None, int]]
+
 
 def document_datasets(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) -> None:
     """Add descriptions, owners, tags and exposures, and turn compiled lines into the source files' lines."""
-    group_owners = {group.name: group.owner.label for group in dbt.manifest.groups.values()}
-    lines_by_file: dict[str | None, dict[int | None, int]] = {}
-    for node in (node for node in dbt.nodes.values() if node.is_stored):
+    lines_by_file: _LinesByFile = {}
+    for node in dbt.nodes.values():
+        if not node.is_stored:
+            continue
         dataset = graph.datasets[catalog.named(node.dataset).name]
-        owner = (node.source_meta | node.meta | node.config.meta).get("owner")
-        dataset.owner = (
-            (owner if isinstance(owner, str) else None) or group_owners.get(node.group or "") or dataset.owner
-        )
+        dataset.owner = _owner(node, dbt) or dataset.owner
         dataset.description = node.description.strip() or dataset.description
         dataset.tags = tuple(dict.fromkeys([*dataset.tags, *node.all_tags]))
         graph.diagnostics += _document_columns(node, dataset, dbt.file_of(node, node.documented_in))
@@ -33,16 +33,29 @@ def document_datasets(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) ->
             for column in dataset.columns:
                 column.line = lines.get(column.line)
     graph.steps = [replace(step, line=None) if step.file in lines_by_file else step for step in graph.steps]
-    graph.diagnostics = [
-        replace(found, line=lines_by_file[found.file].get(found.line))
-        if found.file in lines_by_file
-        else found
-        for found in graph.diagnostics
-    ]
+    graph.diagnostics = [_placed(found, lines_by_file) for found in graph.diagnostics]
+    graph.exposures += _exposures(dbt, catalog)
+
+
+def _owner(node: Node, dbt: DbtProject) -> str | None:
+    own = (node.source_meta | node.meta | node.config.meta).get("owner")
+    if own and isinstance(own, str):
+        return own
+    group_owners = {group.name: group.owner.label for group in dbt.manifest.groups.values()}
+    return group_owners.get(node.group or "")
+
+
+def _placed(found: Diagnostic, lines_by_file: _LinesByFile) -> Diagnostic:
+    if found.file not in lines_by_file:
+        return found
+    return replace(found, line=lines_by_file[found.file].get(found.line))
+
+
+def _exposures(dbt: DbtProject, catalog: Catalog) -> Iterator[Exposure]:
     for exposure in dbt.manifest.exposures.values():
         reads = {catalog.named(node.dataset).name for node in dbt.stored_parents(exposure.depends_on.nodes)}
         about = exposure.type, exposure.owner.label, exposure.url, exposure.description.strip() or None
-        graph.exposures.append(Exposure(exposure.name, *about, reads=tuple(sorted(reads))))
+        yield Exposure(exposure.name, *about, reads=tuple(sorted(reads)))
 
 
 def _document_columns(node: Node, dataset: Dataset, file: str) -> Iterator[Diagnostic]:
@@ -75,11 +88,23 @@ def _source_lines(node: Node) -> dict[int | None, int]:
 
 def rules_of_tests(dbt: DbtProject, catalog: Catalog) -> Iterator[tuple[str, Rule]]:
     """Each test, with the dataset that it is on. A singular test is on every dataset that it reads."""
-    for test in (node for node in dbt.nodes.values() if node.resource_type == "test"):
-        read = test.depends_on.nodes
-        # A source's test names no attached node, and reads the source last.
-        subjects = [test.attached_node] if test.attached_node else read[-1:] if test.test_metadata else read
-        others = dbt.stored_parents([key for key in read if key not in subjects] or subjects)
+    for test in dbt.nodes.values():
+        if test.resource_type != "test":
+            continue
+        subjects = _subjects(test)
+        beside = [key for key in test.depends_on.nodes if key not in subjects]
+        others = dbt.stored_parents(beside or subjects)
         referenced = catalog.named(others[0].dataset).name if others else None
-        for subject in (dbt.nodes[key] for key in subjects if key in dbt.nodes and dbt.nodes[key].is_stored):
-            yield catalog.named(subject.dataset).name, rule_of_test(test, referenced, dbt.file_of(test))
+        for key in subjects:
+            subject = dbt.nodes.get(key)
+            if subject and subject.is_stored:
+                yield catalog.named(subject.dataset).name, rule_of_test(test, referenced, dbt.file_of(test))
+
+
+def _subjects(test: Node) -> list[str]:
+    if test.attached_node:
+        return [test.attached_node]
+    if test.test_metadata:
+        # A source's test names no attached node, and reads the source last.
+        return test.depends_on.nodes[-1:]
+    return test.depends_on.nodes

@@ -164,8 +164,12 @@ class DbtProject:
     def _write_unknown(
         self, node: Node, script: SqlScript | None, entry: CatalogEntry, builder: GraphBuilder
     ) -> None:
-        code = "dbt-python-model" if node.language != "sql" else "dbt-not-compiled"
-        code = "dbt-unreadable-model" if script else code
+        if script:
+            code = "dbt-unreadable-model"
+        elif node.language == "sql":
+            code = "dbt-not-compiled"
+        else:
+            code = "dbt-python-model"
         file = self.file_of(node)
         doubt = Doubt("unknown", Diagnostic("warning", code, f"`{node.name}` {_CURES[code]}", file))
         documented = [column.name for column in node.columns.values()]
@@ -180,16 +184,14 @@ class DbtProject:
 def _take_types(entry: CatalogEntry, built: list[Field], builder: GraphBuilder) -> None:
     """The warehouse's types replace those that are guessed or unknown."""
     types = {field.name.lower(): field.type for field in built}
-    if types and entry.fields:
-        builder.catalog.set_fields(
-            entry,
-            [
-                field._replace(type=types[field.name.lower()], type_guessed=False)
-                if (field.type is None or field.type_guessed) and types.get(field.name.lower())
-                else field
-                for field in entry.fields
-            ],
-        )
+    if not types or not entry.fields:
+        return
+    fields = list(entry.fields)
+    for index, field in enumerate(fields):
+        type_ = types.get(field.name.lower())
+        if type_ and (field.type is None or field.type_guessed):
+            fields[index] = field._replace(type=type_, type_guessed=False)
+    builder.catalog.set_fields(entry, fields)
 
 
 def _with_snapshot_columns(node: Node) -> str:

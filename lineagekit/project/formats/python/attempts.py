@@ -79,7 +79,8 @@ def _with_safe_text(best: Attempt, tried: list[Attempt]) -> Attempt:
     failure = best.outcome.failure
     if not failure or not best.outcome.has_computed or failure.kind in INCURABLE:
         return best
-    without_rows = (other.outcome.failure for other in tried if other.conditions.draw == NO_ROWS)
-    alike = [other for other in without_rows if other and other._replace(text=failure.text) == failure]
-    best.outcome.failure = alike[0] if alike else failure._replace(text="", is_of_rows=True)
+    without_rows = [other.outcome.failure for other in tried if other.conditions.draw == NO_ROWS]
+    alike = (other for other in filter(None, without_rows) if other._replace(text=failure.text) == failure)
+    withheld = failure._replace(text="", is_of_rows=True)
+    best.outcome.failure = next(alike, withheld)
     return best

@@ -24,12 +24,14 @@ def is_pattern(location: str) -> bool:
 @lru_cache(maxsize=4096)
 def _expression(pattern: str) -> re.Pattern[str]:
     meanings = {"**/": "(?:.*/)?", "?": "[^/]"}
-    parts = [
-        meanings.get(part, part.replace("[!", "[^") if part[0] == "[" else "[^/]*")
-        if number % 2
-        else re.escape(part)
-        for number, part in enumerate(_WILDCARD.split(pattern))
-    ]
+    parts = []
+    for number, part in enumerate(_WILDCARD.split(pattern)):
+        if number % 2 == 0:
+            parts.append(re.escape(part))
+        elif part.startswith("["):
+            parts.append(part.replace("[!", "[^"))
+        else:
+            parts.append(meanings.get(part, "[^/]*"))
     return re.compile("".join(parts))
 
 
@@ -58,16 +60,18 @@ def absolute(location: str, root: Path) -> str:
     return Path(os.path.normpath(root / os.path.expanduser(location))).as_posix()  # noqa: PTH111
 
 
+def _paths_of(entry: CatalogEntry) -> list[str]:
+    aliases = [alias for alias in entry.aliases if is_location(alias)]
+    return [text for text in (entry.uri, *aliases) if text and is_file(text)]
+
+
 class KnownFiles:
     """Locations are `absolute`."""
 
     def __init__(self, entries: Iterable[CatalogEntry], side_files: Iterable[str], root: Path) -> None:
         self._entries: dict[str, CatalogEntry | None] = dict.fromkeys(side_files)
         for entry in entries:
-            spellings = [text for text in (entry.uri, *entry.aliases) if text and is_file(text)]
-            self._entries |= {absolute(text, root): entry for text in spellings if is_location(text)}
-            if entry.uri in spellings:
-                self._entries[absolute(str(entry.uri), root)] = entry
+            self._entries |= {absolute(text, root): entry for text in _paths_of(entry)}
         self._groups: Mapping[str, CatalogEntry] = {
             location: entry
             for location, entry in self._entries.items()

@@ -69,7 +69,7 @@ def _result_name(file: str, stems: Counter[str]) -> str:
 
 def _jobs_of(command: str, inventory: Inventory) -> Iterator[ScriptJob]:
     def refuse(cause: str) -> None:
-        first = next(iter(command.split()[command.startswith("-m ") :]), "")
+        first = next(iter(command.removeprefix("-m ").split()), "")
         inventory.diagnostics.append(inventory.config.problem("bad-setting", cause, "scripts", first))
 
     try:
@@ -95,13 +95,22 @@ def _jobs_of(command: str, inventory: Inventory) -> Iterator[ScriptJob]:
 def module_file(module: str, root: Path, *, to_run: bool = False) -> Path | None:
     if module.endswith(".py") and not to_run:
         return root / module if (root / module).is_file() else None
-    inside = [path for entry in sys.path if (path := Path(entry).absolute()).is_relative_to(root)]
-    for folder in (root, root / "src", *(path for path in inside if "site-packages" not in path.parts)):
+    of_a_package = "__main__.py" if to_run else "__init__.py"
+    for folder in _import_folders(root):
         base = folder.joinpath(*module.split("."))
-        for path in (base / ("__main__.py" if to_run else "__init__.py"), Path(f"{base}.py")):
+        for path in (base / of_a_package, Path(f"{base}.py")):
             if path.is_file():
                 return path
     return None
+
+
+def _import_folders(root: Path) -> Iterator[Path]:
+    """Those from which the project's own modules may be imported."""
+    yield from (root, root / "src")
+    for entry in sys.path:
+        folder = Path(entry).absolute()
+        if folder.is_relative_to(root) and "site-packages" not in folder.parts:
+            yield folder
 
 
 def function_jobs(inventory: Inventory) -> Iterator[FunctionJob]:

@@ -1,7 +1,7 @@
 """Putting what a job did into the graph."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.build.results import Change
+from lineagekit.model.build.values import Value
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.errors import LineageError
@@ -53,11 +54,8 @@ class Recording:
 
     def _datasets_read(self) -> list[CatalogEntry]:
         job, outcome = self._job, self._outcome
-        entries = (
-            [self._catalog.named(name) for name in job.inputs.values()]
-            if isinstance(job, FunctionJob)
-            else []
-        )
+        inputs = job.inputs.values() if isinstance(job, FunctionJob) else ()
+        entries = [self._catalog.named(name) for name in inputs]
         shown = [change.arguments[0].name for change in outcome.changes if change.method == "show"]
         entries += [self._catalog[name] for name in sorted({*outcome.reads, *shown})]
         if outcome.failure:
@@ -99,20 +97,16 @@ class Recording:
 
     def _finished(self, relation: Relation) -> Relation:
         columns, rows = relation
-        if guessed := self._outcome.guessed:
-            columns = [
-                (
-                    name,
-                    value._replace(type_guessed=True) if guessed & {e[:2] for e in value.inputs} else value,
-                )
-                for name, value in columns
-            ]
+        columns = [(name, self._with_guessed_type(value)) for name, value in columns]
         for doubt in self._doubts:
-            columns, rows = (
-                [(name, value.doubted(doubt)) for name, value in columns],
-                doubted_rows(rows, doubt),
-            )
+            columns = [(name, value.doubted(doubt)) for name, value in columns]
+            rows = doubted_rows(rows, doubt)
         return Relation(columns, rows)
+
+    def _with_guessed_type(self, value: Value) -> Value:
+        if any((edge.dataset, edge.column) in self._outcome.guessed for edge in value.inputs):
+            return value._replace(type_guessed=True)
+        return value
 
     def _create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         self._builder.create(entry, relation, step)
@@ -168,24 +162,23 @@ def _spelt_writes(root: Path, file: str, *, only_tried: bool) -> Iterator[tuple[
         source = read_text(root / file, limit_mb=_CODE_LIMIT_MB)
         is_notebook = file.endswith(".ipynb")
         tree = ast.parse(read_notebook(source).source if is_notebook else source)
-        tried = [
-            part
-            for top in tree.body
-            if isinstance(top, ast.Try)
-            for part in top.body
-            if isinstance(part, ast.Expr)
-        ]
-        for node in (node for part in (tried if only_tried else [tree]) for node in ast.walk(part)):
+        for path, method, line in _calls_with_a_text(_tried(tree) if only_tried else [tree]):
+            if is_writer(method) and is_location(path) and method not in ("write_text", "write_database"):
+                # A notebook runs in its own folder.
+                is_relative = is_notebook and "://" not in path
+                yield (Path(file).parent / path).as_posix() if is_relative else path, method, line
+
+
+def _tried(tree: ast.Module) -> Iterator[ast.AST]:
+    for statement in tree.body:
+        if isinstance(statement, ast.Try):
+            yield from (part for part in statement.body if isinstance(part, ast.Expr))
+
+
+def _calls_with_a_text(code: Iterable[ast.AST]) -> Iterator[tuple[str, str, int]]:
+    """The first argument, the name and the line of each call of a method that starts with a string."""
+    for part in code:
+        for node in ast.walk(part):
             match node:
-                case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(path)), *_]):
-                    if (
-                        is_writer(method)
-                        and is_location(path)
-                        and method not in ("write_text", "write_database")
-                    ):
-                        is_relative = is_notebook and "://" not in path
-                        yield (
-                            (Path(file).parent / path).as_posix() if is_relative else path,
-                            method,
-                            node.lineno,
-                        )
+                case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(text)), *_]):
+                    yield text, method, node.lineno

@@ -33,11 +33,19 @@ def remedied(conditions: Conditions, outcome: Outcome) -> Conditions:
     if failure.error == "AssertionError" and not outcome.has_computed:
         return replace(conditions, is_eager=True)
     if failure.kind == "column" and (missed := _QUOTED.search(said)):
-        if outcome.is_shaped_by_data:
-            return replace(conditions, clues=conditions.clues.joined(Clues(column_names=(missed[1],))))
-        is_of_the_clock = bool(_OF_THE_STILL_CLOCK.search(missed[1]))
-        return replace(conditions, has_real_clock=conditions.has_real_clock or is_of_the_clock)
-    return replace(conditions, copies_ahead=True) if _OF_A_FILE.search(said) else conditions
+        return _with_column(missed[1], conditions, outcome)
+    if _OF_A_FILE.search(said):
+        return replace(conditions, copies_ahead=True)
+    return conditions
+
+
+def _with_column(name: str, conditions: Conditions, outcome: Outcome) -> Conditions:
+    """A column that is missing may be named after a value, or after the day."""
+    if outcome.is_shaped_by_data:
+        return replace(conditions, clues=conditions.clues.joined(Clues(column_names=(name,))))
+    if _OF_THE_STILL_CLOCK.search(name):
+        return replace(conditions, has_real_clock=True)
+    return conditions
 
 
 def _made_up_variables(conditions: Conditions, failure: Failure) -> tuple[tuple[str, str], ...]:

@@ -39,8 +39,9 @@ def _edges(outcome: Outcome) -> set[tuple[str, ...]]:
     edges: set[tuple[str, ...]] = set()
     for name, relation in (last_writes(outcome.changes) | dict(outcome.results)).items():
         edges.update((name, source) for source in relation.rows.datasets)
-        edges.update((name, "", *edge[:2]) for edge in relation.rows.inputs)
-        edges.update((name, column, *edge[:2]) for column, value in relation.columns for edge in value.inputs)
+        edges.update((name, "", edge.dataset, edge.column) for edge in relation.rows.inputs)
+        for column, value in relation.columns:
+            edges.update((name, column, edge.dataset, edge.column) for edge in value.inputs)
     return edges
 
 
@@ -51,16 +52,12 @@ def with_and_without_outputs(run: Run, best: Attempt) -> Attempt:
     run first without them and then with them.
     """
     for location in sorted(best.outcome.found)[:_MOST_OUTPUTS_TRIED]:
-        without = replace(best.conditions, hidden=best.conditions.hidden | {location})
-        outcome = run(without)
-        may_yet_write = outcome.reads - best.outcome.reads and (outcome.failure or outcome.gaps)
-        if location in outcome.written or may_yet_write:
-            other = best_attempt(run, without)
-            best = other if location in other.outcome.written else best
+        best = _without_if_own(location, run, best)
     listed = [path for path in best.outcome.written if any(fits(path, seen) for seen in best.outcome.sought)]
     if earlier := {series for path in listed if (series := _series_of(path)) != path}:
         other = best_attempt(run, replace(best.conditions, hidden=best.conditions.hidden | earlier))
-        best = best if other.outcome.failure else other
+        if not other.outcome.failure:
+            best = other
     if not listed or best.outcome.failure:
         return best
     twice = replace(best.conditions, runs_twice=True)
@@ -68,6 +65,18 @@ def with_and_without_outputs(run: Run, best: Attempt) -> Attempt:
     outcome.doubts += [doubt for doubt in best.outcome.doubts if doubt not in outcome.doubts]
     outcome.has_seen_values |= best.outcome.has_seen_values
     return Attempt(twice, outcome)
+
+
+def _without_if_own(location: str, run: Run, best: Attempt) -> Attempt:
+    """The attempt with the file taken away if the job then writes it, and else `best`."""
+    without = replace(best.conditions, hidden=best.conditions.hidden | {location})
+    outcome = run(without)
+    reads_more = bool(outcome.reads - best.outcome.reads)
+    may_yet_write = reads_more and (outcome.failure or outcome.gaps)
+    if location not in outcome.written and not may_yet_write:
+        return best
+    other = best_attempt(run, without)
+    return other if location in other.outcome.written else best
 
 
 def _series_of(path: str) -> str:

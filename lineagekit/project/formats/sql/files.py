@@ -62,17 +62,17 @@ def _scripts(files: Sequence[Path], inventory: Inventory, default_dialect: str |
     dialects = {path: own_dialects.get(path, default_dialect) for path in files}
     usable = set(filter(inventory.has_dialect, {default_dialect, *dialects.values()}))
     targets = _targets(files, inventory)
-    texts = (
-        [(PIPED, inventory.piped_sql, default_dialect, "result")] if inventory.piped_sql is not None else []
-    )
+    texts: list[tuple[str, str, str | None, str]] = []
+    if inventory.piped_sql is not None:
+        texts.append((PIPED, inventory.piped_sql, default_dialect, "result"))
     for path in sorted(dialects):
         file = inventory.shown(path)
         try:
-            texts.append(
-                (file, read_text(path, limit_mb=SQL_LIMIT_MB, shown_as=file), dialects[path], targets[path])
-            )
+            text = read_text(path, limit_mb=SQL_LIMIT_MB, shown_as=file)
         except LineageError as error:
             inventory.diagnostics.append(Diagnostic("error", "unreadable-file", str(error), file))
+        else:
+            texts.append((file, text, dialects[path], targets[path]))
     variables = inventory.settings.vars
     secrets = tuple(str(value) for name, value in _leaves(variables) if is_secret_name(name))
     ciphers = ciphers_in(text for _, text, _, _ in texts)

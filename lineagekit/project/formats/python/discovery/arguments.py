@@ -61,13 +61,18 @@ def _texts(call: ast.Call) -> list[str]:
 
 def _declared(call: ast.Call, *, is_option: bool) -> Iterator[str]:
     names, keywords = _texts(call), _keywords(call)
-    if flags := [name for name in names if name.startswith("-")]:
-        if keywords.get("required") is True and not (is_option and "default" in keywords):
+    flags = [name for name in names if name.startswith("-")]
+    has_default = "default" in keywords
+    if flags:
+        # A required option of click's is content with its default, and one of argparse's is not.
+        is_met = is_option and has_default
+        if keywords.get("required") is True and not is_met:
             yield _option(max(flags, key=len))
-    elif names and keywords.get("required", "default" not in keywords):
-        count = keywords.get("nargs", 1)
-        if count not in _OPTIONAL_COUNTS and not isinstance(count, ast.AST):
-            yield names[0].upper()
+        return
+    count = keywords.get("nargs", 1)
+    may_be_left_out = count in _OPTIONAL_COUNTS or isinstance(count, ast.AST)
+    if names and keywords.get("required", not has_default) and not may_be_left_out:
+        yield names[0].upper()
 
 
 def _option(flag: str) -> str:
@@ -82,15 +87,17 @@ def _typer_parameters(function: ast.AST) -> Iterator[str]:
     defaults = [*no_defaults, *signature.defaults, *signature.kw_defaults]
     for parameter, default in zip([*signature.args, *signature.kwonlyargs], defaults, strict=True):
         is_context = parameter.annotation and dotted(parameter.annotation)[-1:] == ("Context",)
-        if is_context or not _leaves_it_required(default):
-            continue
-        described = (node for part in (parameter.annotation, default) if part for node in ast.walk(part))
-        option = next((node for node in described if _is_call_of(node, "Option")), None)
-        if isinstance(option, ast.Call):
-            flags = [text for text in _texts(option) if text.startswith("--")]
-            yield _option(flags[0] if flags else f"--{parameter.arg.replace('_', '-')}")
-        else:
-            yield parameter.arg.upper()
+        if not is_context and _leaves_it_required(default):
+            yield _typer_usage(parameter, default)
+
+
+def _typer_usage(parameter: ast.arg, default: ast.expr | None) -> str:
+    for part in filter(None, (parameter.annotation, default)):
+        for node in ast.walk(part):
+            if isinstance(node, ast.Call) and _is_call_of(node, "Option"):
+                flags = [text for text in _texts(node) if text.startswith("--")]
+                return _option(flags[0] if flags else f"--{parameter.arg.replace('_', '-')}")
+    return parameter.arg.upper()
 
 
 def _is_call_of(node: ast.AST, *names: str) -> bool:
