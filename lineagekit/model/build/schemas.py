@@ -50,9 +50,13 @@ class NestedSchema(Mapping[str, dict[str, str | None]]):
 
     def _not_a_schema(self, name: str) -> LineageError:
         if self._file is None:
-            return LineageError('The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.')
+            return LineageError(
+                'The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.'
+            )
         what = f"`{name}` in {self._file}" if name else self._file
-        return LineageError(f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`.")
+        return LineageError(
+            f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`."
+        )
 
     def _not_a_type(self, column: str) -> LineageError:
         if self._file is None:

@@ -6,12 +6,12 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import one_of
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.query.order_by import with_modifiers
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import branches, read_set_operation
 from lineagekit.sql.query.sources import DerivedTable, inputs_without_sides, renamed
 from lineagekit.sql.state.result import Columns, Result
-from lineagekit.sql.state.session import UnreadableError
 
 _GIVE_ROWS = (exp.Query, exp.DML, exp.Values, exp.Pivot)
 

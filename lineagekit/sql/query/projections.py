@@ -220,10 +220,9 @@ class SelectList:
             label = _substituted(item.alias, pattern, name) if item.alias and name != STAR else name
             columns.append((label, result))
         scope.pinned = pinned
-        line, text = (
-            scope.session.statement.line_of(item),
-            scope.session.statement.text_of(item.unalias().copy()),
-        )
+        statement = scope.session.statement
+        expression = item.this if isinstance(item, exp.Alias) else item
+        line, text = statement.line_of(item), statement.text_of(expression.copy())
         return [(name, value.placed(text, line)) for name, value in columns]
 
     def _is_aggregated(self, index: int) -> bool:

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import fingerprint
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import Clause
 from lineagekit.sql.expressions import decide_rows
 from lineagekit.sql.query.clauses import UNDERSTOOD
@@ -24,7 +25,7 @@ from lineagekit.sql.query.sources import DerivedTable, aliased
 from lineagekit.sql.query.stars import excluding
 from lineagekit.sql.query.values_clause import read_values
 from lineagekit.sql.state.result import Columns, Result, values_of
-from lineagekit.sql.state.session import UnreadableError, Use
+from lineagekit.sql.state.session import Use
 
 
 def read_query(node: Any, outer: Scope, use: Use = "table") -> Result:
