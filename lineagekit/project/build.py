@@ -42,7 +42,7 @@ class Build:
 
     def runner(self, *, has_real_data: bool) -> "Runner":
         """For running the project's Python again. Close it afterwards."""
-        # These import Polars, which a project of SQL alone does without.
+        # These bring in the reader of Polars plans, which a project of SQL alone does without.
         from lineagekit.project.formats.python.listing import step_files
         from lineagekit.project.formats.python.runner import runner_for
 

@@ -163,3 +163,11 @@ def test_a_chain_of_scripts_does_not_take_a_pass_for_each_link(project, calls):
     assert graph.upstream("0.parquet.x") == [(f"{n}.parquet", "x") for n in range(1, 5)]
     assert codes_of(graph) == []
     assert calls["passes"] <= 3
+
+
+def test_a_step_whose_guess_is_right_is_run_once(project, calls):
+    step = "import lineagekit\n@lineagekit.dataset('out', inputs={'t': 't0'})\ndef out(t):\n    return t\n"
+    graph = lineagekit.from_project(project(chain(1) | {"lineagekit.toml": 'polars = "a.py"', "a.py": step}))
+    assert graph.upstream("out.x") == [("t0", "x"), ("t1", "x")]
+    # One run imports the file.
+    assert (calls["passes"], calls["runs"]) == (2, 2)

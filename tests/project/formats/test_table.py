@@ -10,11 +10,14 @@ from lineagekit.project.tasks import ReaderTask
 from lineagekit.sql.reader import SqlScript, read_sql
 
 
-def test_a_project_of_sql_alone_does_without_polars(project):
+def test_a_project_of_sql_alone_loads_no_other_reader(project):
     files = {"a.sql": "SELECT * FROM t", "b.sql": "SELECT * FROM a", "schema.yaml": "t: {x: INT}"}
     root = project(files | {"lineagekit.toml": 'schemas = ["schema.yaml"]'})
-    code = "import lineagekit, sys; lineagekit.from_project(); print('polars' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "False\n"
+    code = "import lineagekit, sys; lineagekit.from_project(); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).split())
+    others = ["frames", "quality", "sandbox", "project.formats.python", "project.formats.dbt"]
+    assert "lineagekit.project.formats.sql.files" in loaded
+    assert loaded & {f"lineagekit.{name}" for name in others} == set()
 
 
 class Copies(FormatReader):
