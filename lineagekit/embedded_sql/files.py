@@ -7,12 +7,12 @@ from typing import Any
 
 from lineagekit.embedded_sql.columns import under_names
 from lineagekit.embedded_sql.connections import Connection, fields_in
+from lineagekit.embedded_sql.diagnostics import not_followed
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.paths import paths_in
-from lineagekit.embedded_sql.unknowns import not_followed
 from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
-from lineagekit.model.build.catalog import CatalogEntry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, source_relation, union_by_name
 from lineagekit.model.build.values import Value, source_rows, source_value
 from lineagekit.model.types import STRING
@@ -26,7 +26,7 @@ _NO_HEADER = re.compile(r"column\d+")
 _ROW_NUMBER = "file_row_number"
 
 
-def file_contents(entry: CatalogEntry, found: Sequence[Field]) -> Relation:
+def file_contents(entry: CatalogEntry, found: Sequence[Field], catalog: Catalog) -> Relation:
     """The file, with the columns that DuckDB has `found` in it. Its other known columns stay listed."""
     stored = [field for field in found if field.name != _ROW_NUMBER]
     known = list(entry.fields or ())
@@ -34,7 +34,7 @@ def file_contents(entry: CatalogEntry, found: Sequence[Field]) -> Relation:
     if len(known) == len(stored) and all(_NO_HEADER.fullmatch(name) for name in names):
         names = dict(zip(names, [field.name for field in known], strict=True))
     listed = {field.name for field in known}
-    entry.fields = [*known, *(field for field in stored if names[field.name] not in listed)]
+    catalog.set_fields(entry, [*known, *(field for field in stored if names[field.name] not in listed)])
     values = {field.name: source_value(entry.name, names[field.name], field.type) for field in stored}
     columns = [(field.name, values.get(field.name) or _added_by_the_read(field)) for field in found]
     return Relation(columns, source_rows(entry.name))
@@ -45,18 +45,46 @@ def read_by_function(
 ) -> Relation:
     """What `read_parquet(paths)` or its like has given as `result`."""
     entries = [entry_read(tracer, path) for path in paths]
-    return _read(connection, call, entries, result) or not_followed(
+    return _read(connection, call, entries, result, tracer.builder.catalog) or not_followed(
         tracer, result.columns, [source_relation(entry) for entry in entries], call.name
     )
 
 
 def _read(
-    connection: Connection, call: Call, entries: Sequence[CatalogEntry], result: Any
+    connection: Connection, call: Call, entries: Sequence[CatalogEntry], result: Any, catalog: Catalog
 ) -> Relation | None:
     options = {name: value for name, value in call.kwargs.items() if name not in ("connection", *PATH_NAMES)}
-    label = options.get("filename")
-    added = label if isinstance(label, str) else "filename" if label else None
+    added = _filename_column(options)
     given = [field for field in fields_in(result) if field.name != added]
+    parts = _each_file(connection, call, entries, options, given, catalog)
+    if parts is None:
+        return None
+    whole = parts[0] if len(parts) == 1 else union_by_name(parts)
+    columns, rows = list(whole.columns), whole.rows
+    if added and added in result.columns:
+        columns.append((added, _added_by_the_read(Field(added, STRING))))
+    if options:
+        rows = rows.after(" ".join(sorted(f"{name}={value}" for name, value in options.items())))
+    return under_names(Relation(columns, rows), result.columns)
+
+
+def _filename_column(options: dict[str, Any]) -> str | None:
+    """`filename=True` adds a column of that name, and `filename="origin"` names it."""
+    option = options.get("filename")
+    if isinstance(option, str):
+        return option
+    return "filename" if option else None
+
+
+def _each_file(
+    connection: Connection,
+    call: Call,
+    entries: Sequence[CatalogEntry],
+    options: dict[str, Any],
+    given: list[Field],
+    catalog: Catalog,
+) -> list[Relation] | None:
+    """What each file adds to a result with the `given` columns. None if the columns of one are not found."""
     opened = paths_in(call.argument(0, *PATH_NAMES))
     is_renamed = "csv" in call.name and not options.keys().isdisjoint(_RENAMING)
     plain = {name: value for name, value in options.items() if name not in (*_RENAMING, *_BY_NEW_NAMES)}
@@ -67,14 +95,10 @@ def _read(
             found = connection.ask(partial(_fields_read, call.name, moved, plain))
         if not found or (is_renamed and len(found) != len(given)):
             return None
-        part = file_contents(entry, found)
+        part = file_contents(entry, found, catalog)
         names = [field.name for field in (given if is_renamed else found)]
         parts.append(Relation(list(zip(names, dict(part.columns).values(), strict=True)), part.rows))
-    whole = parts[0] if len(parts) == 1 else union_by_name(parts)
-    extra = [(name, _added_by_the_read(Field(name, STRING))) for name in result.columns if name == added]
-    shown = sorted(f"{name}={value}" for name, value in options.items())
-    rows = whole.rows.after(" ".join(shown)) if shown else whole.rows
-    return under_names(Relation([*whole.columns, *extra], rows), result.columns)
+    return parts
 
 
 def _fields_read(function: str, path: str, options: dict[str, Any], cursor: Any) -> list[Field]:

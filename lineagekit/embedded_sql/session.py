@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from sqlglot import exp
 
 from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.files import file_contents
-from lineagekit.embedded_sql.statements import DUCKDB, Statement
+from lineagekit.embedded_sql.statements import DUCKDB, Statement, table_names
 from lineagekit.frames.tracing.io.paths import entry_read
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.build.builder import GraphBuilder
@@ -74,7 +76,7 @@ class EmbeddedSession(Session):
         super().__init__(script, tracer.builder)
         self._tracer, self._connection, self._statements = tracer, connection, statements
         self._resolve, self._parameter = resolve, parameter
-        self.search_path, self.functions = connection.search_path, Functions({})
+        self.search_path, self.functions = connection.search_path, Functions(GraphBuilder())
         self.variables, self.texts = connection.variables, connection.texts
         self.only_line, self.results = script.first_line, []
         self.changes: list[Change] = []
@@ -86,23 +88,20 @@ class EmbeddedSession(Session):
         self.entries: dict[str, CatalogEntry] = {}
         """Those that stand for frames and for tables in memory. The catalog has none of them."""
         self.in_memory = TablesInMemory()
-        mentions = statements[-1].mentions
-        targets = [name for name in (*mentions.writes, *mentions.creates) if isinstance(name, tuple)]
+        references = statements[-1].references
+        targets = table_names([*references.writes, *references.creates])
         keys = [connection.find(name) or connection.key_to_create(name) for name in targets[:1]]
-        if mentions.temporaries or not all(map(connection.is_dataset, keys)):
+        if references.temporaries or not all(map(connection.is_dataset, keys)):
             self.builder = self.in_memory
 
-    def known_table(self, key: str) -> CatalogEntry | None:
-        return None
-
-    def table(self, name: TableName, node: Any = None) -> tuple[CatalogEntry, Doubt | None]:
+    def table(self, name: TableName, node: exp.Expression | None = None) -> tuple[CatalogEntry, Doubt | None]:
         if path := path_of_table(name, DUCKDB):
             return self.file(path), None
         key, table = self._resolve(name)
         if isinstance(table, Relation):
-            entry = self._stand_in(key, name)
+            entry = self._placeholder(key, name)
             self.held[entry.name] = table
-            entry.fields = entry.fields or fields_of(list(table.columns))
+            self.catalog.set_fields(entry, entry.fields or fields_of(list(table.columns)))
             return entry, None
         if key:
             self.keys[table.name] = key
@@ -111,14 +110,14 @@ class EmbeddedSession(Session):
     def define(self, name: TableName, *, temporary: bool = False) -> CatalogEntry:
         key = self._connection.key_to_create(name, is_temporary=temporary)
         if not self._connection.is_dataset(key):
-            return self._stand_in(key, name)
+            return self._placeholder(key, name)
         known = self._connection.get(key)
         entry = known if isinstance(known, CatalogEntry) else super().define(name)
         self.keys[entry.name] = key
         self._connection.put(key, entry)
         return entry
 
-    def _stand_in(self, key: Key | None, name: TableName) -> CatalogEntry:
+    def _placeholder(self, key: Key | None, name: TableName) -> CatalogEntry:
         label = f"`{'.'.join(key) if key else spell_name(name)}`"
         if key:
             self.keys[label] = key
@@ -133,7 +132,7 @@ class EmbeddedSession(Session):
         if path := self.paths.get(entry.name):
             listings = (statement.listing(path) for statement in self._statements)
             found = self._connection.columns_of_query(next(filter(None, listings), None))
-            return file_contents(entry, found) if found else None
+            return file_contents(entry, found, self.catalog) if found else None
         return self.held.get(entry.name)
 
     def variable(self, name: str, *, is_marked: bool) -> Value:

@@ -7,11 +7,14 @@ import sqlglot
 
 import lineagekit
 from lineagekit.model.names import spell_name
-from lineagekit.sql.reader import SqlScript, outline_sql
+from lineagekit.sql.reader import outline_sql
+from lineagekit.sql.state.script import SqlScript
 from tests.support.sql_cases import SCHEMA, details_of, lineage_of, load_cases
 
 CASES = list(load_cases(Path(__file__).with_name("cases")))
 IS_OLD = int(sqlglot.__version__.partition(".")[0]) < 30
+NO_OUTLINE = "-- no outline"
+"""Marks a case whose tables are not guessed from its tokens. A build then corrects the order."""
 
 
 @pytest.mark.parametrize("case", CASES, ids=attrgetter("id"))
@@ -22,7 +25,8 @@ def test_lineage(case):
     codes = {diagnostic.code for diagnostic in graph.diagnostics}
     assert (lineage_of(graph), codes) == (case.datasets, case.codes), list(map(str, graph.diagnostics))
     assert case.details <= details_of(graph)
-    if "dynamic-sql" not in codes and "IDENTIFIER($" not in case.sql:
+    is_dynamic = "dynamic-sql" in codes or "IDENTIFIER($" in case.sql
+    if not is_dynamic and NO_OUTLINE not in case.sql:
         assert_outline_covers(graph, case)
 
 

@@ -1,6 +1,5 @@
 """Putting contracts, rules and the results of checks on the graph."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,19 +35,6 @@ class ProjectContracts:
         self.terms: dict[str, ContractTerms] = {}
         """By the dataset's name in the document."""
 
-    def read(self, paths: Iterable[Path], root: Path) -> None:
-        """A file that is wrong is reported, and the others still load."""
-        for path in paths:
-            # It imports Polars, which a project of SQL alone does without.
-            from lineagekit.quality.contracts.contract import read_contract
-
-            shown = file_name(str(path), root)
-            try:
-                for terms in read_contract(path, shown).tables:
-                    self.add(terms.dataset, terms)
-            except LineageError as error:
-                self._builder.report(_refusal(error, shown))
-
     def add(self, dataset: str, terms: ContractTerms) -> None:
         """Tie `terms` to a dataset, which takes its columns from them unless something else gives them."""
         catalog = self._builder.catalog
@@ -63,9 +49,9 @@ class ProjectContracts:
                 "so this one is ignored. Keep one of them."
             )
             self._builder.report(Diagnostic("error", "duplicate-contract", message, terms.file, terms.line))
-        entry.declared = True
+        self._builder.catalog.mark_declared(entry)
         if entry.fields is None and first.fields:
-            entry.fields = [Field(field.name) for field in first.fields]
+            self._builder.catalog.set_fields(entry, [Field(field.name) for field in first.fields])
         self.fill_types(entry)
         self._builder.show(entry)
 
@@ -73,13 +59,9 @@ class ProjectContracts:
         """Give the contract's type to each column whose own is unknown or a guess."""
         if entry.fields and (terms := self.terms.get(entry.name)):
             promised = {field.name.lower(): field.stored_type for field in terms.fields}
-            entry.fields = [_filled(field, promised.get(field.name.lower())) for field in entry.fields]
-
-
-def _refusal(error: LineageError, file: str) -> Diagnostic:
-    found = re.match(rf"{re.escape(file)}(?::(\d+))?: (.*)", str(error), re.DOTALL)
-    line, message = (found[1], found[2]) if found else (None, str(error))
-    return Diagnostic("error", "bad-contract", message, file, int(line) if line else None)
+            self._builder.catalog.set_fields(
+                entry, [_filled(field, promised.get(field.name.lower())) for field in entry.fields]
+            )
 
 
 def _within(terms: ContractTerms, root: Path | None) -> ContractTerms:
@@ -90,9 +72,11 @@ def _within(terms: ContractTerms, root: Path | None) -> ContractTerms:
 
 
 def _filled(field: Field, promised: DataType | None) -> Field:
-    if promised is None or (field.type and field.type.family != "null" and not field.type_guessed):
+    is_certain = field.type is not None and field.type.family != "null" and not field.type_guessed
+    if promised is None or is_certain:
         return field
-    is_vague = promised.family == "number" or (promised.family in ("list", "struct") and not promised.items)
+    lacks_items = promised.family in ("list", "struct") and not promised.items
+    is_vague = promised.family == "number" or lacks_items
     if is_vague and field.type and meets(promised, field.type):
         return field
     # A frame needs one numeric type where the contract allows any, so what follows from it is a guess.

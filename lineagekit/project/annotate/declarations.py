@@ -1,6 +1,6 @@
 """What `[datasets]` in `lineagekit.toml` says, applied before, during and after the reading of steps."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -42,10 +42,10 @@ class Declarations:
             if said.uri:
                 self._catalog.tie_uri(said.uri, entry)
             if said.columns and entry.fields is None:
-                entry.fields = [Field(column) for column in said.columns]
+                self._catalog.set_fields(entry, [Field(column) for column in said.columns])
             self.complete(entry)
             if said.uri or said.columns or said.lineage:
-                entry.declared = True
+                self._catalog.mark_declared(entry)
                 self._builder.show(entry)
 
     def complete(self, entry: CatalogEntry) -> None:
@@ -54,20 +54,20 @@ class Declarations:
             return
         said = self._by_dataset[entry.name][1]
         fields = list(entry.fields or ())
-        if said.lineage and (entry.fields is None or any(field.name == STAR for field in fields)):
-            names = [field.name for field in fields if field.name != STAR]
-            fields = [field for field in fields if field.name != STAR]
-            fields += [Field(name) for name in said.lineage if name not in names]
+        if said.lineage and not entry.lists_its_columns:
+            fields = _in_place_of_star(fields, said.lineage)
         dialect = self._catalog.project.dialect
         types = {name.lower(): written_type(type_, dialect) for name, type_ in said.columns.items()}
         for position, field in enumerate(fields):
             if (type_ := types.get(field.name.lower())) and (field.type is None or field.type_guessed):
                 fields[position] = field._replace(type=type_, type_guessed=False)
-        entry.fields = fields or entry.fields
+        self._catalog.set_fields(entry, fields or entry.fields)
 
     def apply(self, graph: LineageGraph) -> None:
         for pattern, said in self._config.settings.datasets.items():
-            for dataset in graph.datasets.values() if _is_pattern(pattern) else ():
+            if not _is_pattern(pattern):
+                continue
+            for dataset in graph.datasets.values():
                 if fnmatchcase(dataset.name.lower(), pattern.lower()):
                     self._describe(dataset, pattern, said, graph)
         for name, (written, said) in self._by_dataset.items():
@@ -151,6 +151,12 @@ class Declarations:
         alone = GraphBuilder(self._catalog)
         alone.show(entry)
         return graph.datasets.setdefault(entry.name, alone.finish().datasets[entry.name])
+
+
+def _in_place_of_star(fields: list[Field], names: Iterable[str]) -> list[Field]:
+    listed = [field for field in fields if field.name != STAR]
+    known = {field.name for field in listed}
+    return [*listed, *(Field(name) for name in names if name not in known)]
 
 
 def _open_dataset(datasets: Mapping[str, Dataset], name: str) -> Dataset | None:

@@ -2,16 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 from lineagekit.model.build.catalog import Catalog, Field
+from lineagekit.model.build.schemas import NestedSchema
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.model.io.yaml_files import read_yaml
 from lineagekit.model.names import spell_part
 from lineagekit.model.types import DataType
+from lineagekit.project.formats.reader import FormatReader
 from lineagekit.types.sql import parse_sql_type
 
 CSV_LIMIT_MB = 512
@@ -22,6 +24,8 @@ EXPORT_HEADER = re.compile(
 )
 _TABLE_PARTS = ("table_catalog", "table_schema", "table_name")
 
+Schemas = tuple[list[str], Callable[[str], Sequence[Field]]]
+"""The names of tables, and what gives the columns of one."""
 Columns = dict[str, str | None]
 
 
@@ -37,33 +41,31 @@ def written_type(text: str | None, dialect: str | None) -> DataType | None:
     return None if ours and ours.family == "any" else ours or parse_sql_type(text, dialect)
 
 
-def read_schema_file(path: Path, shown_as: str, catalog: Catalog, dialect: str | None) -> None:
+def read_schema_file(path: Path, shown_as: str, dialect: str | None) -> Schemas:
     if path.suffix.lower() in (".csv", ".tsv"):
         tables = _exported_tables(read_text(path, limit_mb=CSV_LIMIT_MB, shown_as=shown_as), shown_as)
     else:
-        tables = dict(_mapped_tables(read_yaml(path, shown_as) or {}, (), shown_as))
+        schema = NestedSchema(read_yaml(path, shown_as) or {}, shown_as)
+        tables = {name: columns for name, columns in schema.items() if columns}
 
     def load(table: str) -> list[Field]:
         return [Field(name, written_type(type_, dialect)) for name, type_ in tables[table].items()]
 
-    catalog.add_schemas(tables, load)
+    return list(tables), cache(load)
 
 
-def _mapped_tables(value: Any, name: tuple[str, ...], file: str) -> Iterator[tuple[str, Columns]]:
-    """Names may nest, as in `{raw: {orders: {id: INT}}}`, and a list gives columns without types."""
-    inner = list(value.values()) if isinstance(value, Mapping) else []
-    if name and value and isinstance(value, list) and all(isinstance(column, str) for column in value):
-        yield ".".join(name), dict.fromkeys(value)
-    elif name and inner and all(isinstance(type_, str | None) for type_ in inner):
-        yield ".".join(name), {str(column): type_ for column, type_ in value.items()}
-    elif isinstance(value, Mapping) and len(name) < 4:
-        for key, nested in value.items():
-            yield from _mapped_tables(nested, (*name, str(key)), file)
-    else:
-        what = f"`{'.'.join(name)}` in {file}" if name else file
-        raise LineageError(
-            f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`."
-        )
+class SchemaFiles(FormatReader):
+    _schemas: list[Schemas] | None = None
+
+    def declare(self, catalog: Catalog) -> None:
+        if self._schemas is None:
+            self._schemas = []
+            for path in self.files:
+                with self.inventory.reporting(path):
+                    shown = self.inventory.shown(path)
+                    self._schemas.append(read_schema_file(path, shown, catalog.project.dialect))
+        for names, load in self._schemas:
+            catalog.add_schemas(names, load)
 
 
 def _exported_tables(text: str, file: str) -> dict[str, Columns]:

@@ -15,10 +15,12 @@ from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import STAR
-from lineagekit.project.discovery import DBT_PROJECT, Inventory
 from lineagekit.project.formats.dbt.manifest import BuiltTables, Manifest, Node, read_artifact
-from lineagekit.project.tasks import Task, reference
-from lineagekit.sql.reader import SqlScript, check_dialect, read_sql
+from lineagekit.project.inventory import DBT_PROJECT, Inventory
+from lineagekit.project.order import Dependencies, reference
+from lineagekit.project.tasks import ReaderTask, Task
+from lineagekit.sql.reader import check_dialect, read_sql
+from lineagekit.sql.state.script import SqlScript
 from lineagekit.types.polars import from_polars_type
 from lineagekit.types.sql import parse_sql_type
 
@@ -69,20 +71,19 @@ class DbtProject:
         return [self.nodes[key] for key in queue if key in self.nodes and self.nodes[key].is_stored]
 
     def tasks(self) -> Iterator[Task]:
-        for node in (node for node in self.nodes.values() if node.is_stored):
-            name, file = reference(node.dataset), self.file_of(node)
-            if node.resource_type in ("source", "seed"):
-                yield Task(partial(self._read_source, node), file=file, creates=[name])
-                continue
-            script = self._script(node)
-            yield Task(
-                partial(self._read_model, node, script),
-                script,
-                file,
-                reads=[reference(parent.dataset) for parent in self.stored_parents(node.depends_on.nodes)],
-                creates=[name],
-                reads_its_result=script is not None and (node.relation_name or "\0") in script.text,
-            )
+        return (self._task(node) for node in self.nodes.values() if node.is_stored)
+
+    def _task(self, node: Node) -> Task:
+        name, file = reference(node.dataset), self.file_of(node)
+        if node.resource_type in ("source", "seed"):
+            return ReaderTask(partial(self._read_source, node), file, Dependencies(creates=(name,)))
+        script = self._script(node)
+        guess = Dependencies(
+            reads=tuple(reference(parent.dataset) for parent in self.stored_parents(node.depends_on.nodes)),
+            creates=(name,),
+            reads_its_result=bool(script and node.relation_name and node.relation_name in script.text),
+        )
+        return ReaderTask(partial(self._read_model, node, script), file, guess, script, is_incremental=True)
 
     def _read_built_tables(self, path: Path) -> BuiltTables:
         try:
@@ -126,8 +127,8 @@ class DbtProject:
         entry = builder.catalog.named(node.dataset, declare=True)
         seeded = self._seed_fields(node) if node.resource_type == "seed" else []
         built = self._built_fields(node)
-        entry.fields = seeded or entry.fields or built or None
-        _take_types(entry, built)
+        builder.catalog.set_fields(entry, seeded or entry.fields or built or None)
+        _take_types(entry, built, builder)
         builder.show(entry, Step("sql", self.file_of(node)))
 
     def _seed_fields(self, node: Node) -> list[Field]:
@@ -151,7 +152,7 @@ class DbtProject:
             read_sql(script, builder)
         if not builder.is_written(entry):
             self._write_unknown(node, script, entry, builder)
-        _take_types(entry, self._built_fields(node))
+        _take_types(entry, self._built_fields(node), builder)
         if any(_WRITES_DATA.search(hook.sql) for hook in (*node.config.pre_hook, *node.config.post_hook)):
             message = (
                 f"A hook of `{node.name}` writes data. dbt does not compile hooks into the manifest, so that "
@@ -159,13 +160,17 @@ class DbtProject:
             )
             builder.report(Diagnostic("warning", "dbt-hook", message, self.file_of(node), dataset=entry.name))
         if entry.kind == "table" and node.config.materialized in ("view", "materialized_view"):
-            entry.kind = "view"
+            builder.catalog.set_kind(entry, "view")
 
     def _write_unknown(
         self, node: Node, script: SqlScript | None, entry: CatalogEntry, builder: GraphBuilder
     ) -> None:
-        code = "dbt-python-model" if node.language != "sql" else "dbt-not-compiled"
-        code = "dbt-unreadable-model" if script else code
+        if script:
+            code = "dbt-unreadable-model"
+        elif node.language == "sql":
+            code = "dbt-not-compiled"
+        else:
+            code = "dbt-python-model"
         file = self.file_of(node)
         doubt = Doubt("unknown", Diagnostic("warning", code, f"`{node.name}` {_CURES[code]}", file))
         documented = [column.name for column in node.columns.values()]
@@ -177,16 +182,17 @@ class DbtProject:
         builder.create(entry, unreadable(names, upstream, doubt, fingerprint(node.raw_code)), step)
 
 
-def _take_types(entry: CatalogEntry, built: list[Field]) -> None:
+def _take_types(entry: CatalogEntry, built: list[Field], builder: GraphBuilder) -> None:
     """The warehouse's types replace those that are guessed or unknown."""
     types = {field.name.lower(): field.type for field in built}
-    if types and entry.fields:
-        entry.fields = [
-            field._replace(type=types[field.name.lower()], type_guessed=False)
-            if (field.type is None or field.type_guessed) and types.get(field.name.lower())
-            else field
-            for field in entry.fields
-        ]
+    if not types or not entry.fields:
+        return
+    fields = list(entry.fields)
+    for index, field in enumerate(fields):
+        type_ = types.get(field.name.lower())
+        if type_ and (field.type is None or field.type_guessed):
+            fields[index] = field._replace(type=type_, type_guessed=False)
+    builder.catalog.set_fields(entry, fields)
 
 
 def _with_snapshot_columns(node: Node) -> str:

@@ -11,12 +11,35 @@ from pathlib import Path, PurePosixPath
 
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.names import spell_part
-from lineagekit.project.discovery import Inventory
 from lineagekit.project.formats.python.discovery.scripts import unlisted_python
 from lineagekit.project.formats.python.messages import FunctionJob, ScriptJob
+from lineagekit.project.inventory import Inventory
 from lineagekit.project.settings import SETTINGS_FILE
 
+_IMPORTS_US = re.compile(rb"^\s*(import|from) .*\blineagekit\b", re.MULTILINE)
 _LAUNCHER = re.compile(r"(?:(?:uv|poetry) run\s+)?(?:python[\d.]*\s+(?:-u\s+)?)?")
+
+
+def step_files(inventory: Inventory) -> list[Path]:
+    """The files in which `@dataset` functions are looked for."""
+    scripts = _named_scripts(inventory)
+    return [path for path in inventory.files["python"] if path not in scripts]
+
+
+def _named_scripts(inventory: Inventory) -> list[Path]:
+    """Of the files that were named, one with steps is listed under `polars`, or else imports lineagekit."""
+    asked = set(inventory.asked or ())
+    named = [path for path in inventory.files["python"] if path in asked]
+    if not named:
+        return []
+    listed = replace(inventory, diagnostics=[]).matching("polars", inventory.settings.polars)
+
+    def is_script(path: Path) -> bool:
+        if path.suffix.lower() == ".ipynb":
+            return True
+        return path not in listed and not _IMPORTS_US.search(path.read_bytes())
+
+    return list(filter(is_script, named))
 
 
 def script_jobs(inventory: Inventory) -> list[ScriptJob]:
@@ -25,7 +48,9 @@ def script_jobs(inventory: Inventory) -> list[ScriptJob]:
     jobs = [job for job in listed if inventory.covers(job.file)]
     taken = {job.file for job in listed} | {job.file for job in function_jobs(inventory)}
     jobs += [
-        ScriptJob(file, None, (), "") for file in map(inventory.shown, inventory.scripts) if file not in taken
+        ScriptJob(file, None, (), "")
+        for file in map(inventory.shown, _named_scripts(inventory))
+        if file not in taken
     ]
     stems = Counter(_stem(file) for file in {job.file for job in (*listed, *jobs)})
     return [replace(job, result=_result_name(job.file, stems)) for job in dict.fromkeys(jobs)]
@@ -44,7 +69,7 @@ def _result_name(file: str, stems: Counter[str]) -> str:
 
 def _jobs_of(command: str, inventory: Inventory) -> Iterator[ScriptJob]:
     def refuse(cause: str) -> None:
-        first = next(iter(command.split()[command.startswith("-m ") :]), "")
+        first = next(iter(command.removeprefix("-m ").split()), "")
         inventory.diagnostics.append(inventory.config.problem("bad-setting", cause, "scripts", first))
 
     try:
@@ -70,13 +95,22 @@ def _jobs_of(command: str, inventory: Inventory) -> Iterator[ScriptJob]:
 def module_file(module: str, root: Path, *, to_run: bool = False) -> Path | None:
     if module.endswith(".py") and not to_run:
         return root / module if (root / module).is_file() else None
-    inside = [path for entry in sys.path if (path := Path(entry).absolute()).is_relative_to(root)]
-    for folder in (root, root / "src", *(path for path in inside if "site-packages" not in path.parts)):
+    of_a_package = "__main__.py" if to_run else "__init__.py"
+    for folder in _import_folders(root):
         base = folder.joinpath(*module.split("."))
-        for path in (base / ("__main__.py" if to_run else "__init__.py"), Path(f"{base}.py")):
+        for path in (base / of_a_package, Path(f"{base}.py")):
             if path.is_file():
                 return path
     return None
+
+
+def _import_folders(root: Path) -> Iterator[Path]:
+    """Those from which the project's own modules may be imported."""
+    yield from (root, root / "src")
+    for entry in sys.path:
+        folder = Path(entry).absolute()
+        if folder.is_relative_to(root) and "site-packages" not in folder.parts:
+            yield folder
 
 
 def function_jobs(inventory: Inventory) -> Iterator[FunctionJob]:
@@ -106,4 +140,4 @@ def _listed_files(inventory: Inventory) -> set[Path]:
         *script_jobs(replace(inventory, diagnostics=[])),
         *function_jobs(inventory),
     ]
-    return {*inventory.polars, *(inventory.root / job.file for job in jobs)}
+    return {*step_files(inventory), *(inventory.root / job.file for job in jobs)}

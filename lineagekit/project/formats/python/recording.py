@@ -1,16 +1,17 @@
 """Putting what a job did into the graph."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from lineagekit.frames.rules.frame import doubted_rows
 from lineagekit.frames.tracing.hooks import is_writer
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, unreadable
+from lineagekit.model.build.results import Change
+from lineagekit.model.build.values import Value
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.errors import LineageError
@@ -18,8 +19,6 @@ from lineagekit.model.io.files import read_text
 from lineagekit.model.names import is_location
 from lineagekit.project.formats.python.failures import failure_diagnostic, passed_over
 from lineagekit.project.formats.python.messages import (
-    CHANGES,
-    Change,
     FunctionJob,
     Outcome,
     ScriptJob,
@@ -55,11 +54,8 @@ class Recording:
 
     def _datasets_read(self) -> list[CatalogEntry]:
         job, outcome = self._job, self._outcome
-        entries = (
-            [self._catalog.named(name) for name in job.inputs.values()]
-            if isinstance(job, FunctionJob)
-            else []
-        )
+        inputs = job.inputs.values() if isinstance(job, FunctionJob) else ()
+        entries = [self._catalog.named(name) for name in inputs]
         shown = [change.arguments[0].name for change in outcome.changes if change.method == "show"]
         entries += [self._catalog[name] for name in sorted({*outcome.reads, *shown})]
         if outcome.failure:
@@ -71,10 +67,9 @@ class Recording:
         job, outcome = self._job, self._outcome
         returned = {name for name, _ in outcome.results}
         for change in outcome.changes:
-            if change.method in CHANGES and not (
-                change.method == "create" and change.arguments[0].name in returned
-            ):
-                self._replay(change)
+            is_returned = change.method == "create" and change.arguments[0].name in returned
+            if not is_returned:
+                Change(change.method, tuple(map(self._ours, change.arguments))).apply(self._builder)
         for copy in outcome.entries:
             self._learn(copy)
         for name, relation in outcome.results:
@@ -89,41 +84,34 @@ class Recording:
             if found.line not in self._lines_not_reached:
                 self._builder.report(found)
 
-    def _replay(self, change: Change) -> None:
-        getattr(self._builder, change.method)(*map(self._ours, change.arguments))
-
-    def _ours(self, argument: Any) -> Any:
-        if isinstance(argument, CatalogEntry):
-            return self._catalog[argument.name]
+    def _ours(self, argument: object) -> object:
         if isinstance(argument, Step) and self._step:
             return self._step
         return self._finished(argument) if isinstance(argument, Relation) else argument
 
     def _learn(self, copy: CatalogEntry) -> None:
         entry = self._catalog[copy.name]
-        entry.fields, entry.kind = copy.fields, copy.kind
-        entry.aliases |= copy.aliases
+        self._catalog.set_fields(entry, copy.fields)
+        self._catalog.set_kind(entry, copy.kind)
+        self._catalog.add_aliases(entry, copy.aliases)
 
     def _finished(self, relation: Relation) -> Relation:
         columns, rows = relation
-        if guessed := self._outcome.guessed:
-            columns = [
-                (
-                    name,
-                    value._replace(type_guessed=True) if guessed & {e[:2] for e in value.inputs} else value,
-                )
-                for name, value in columns
-            ]
+        columns = [(name, self._with_guessed_type(value)) for name, value in columns]
         for doubt in self._doubts:
-            columns, rows = (
-                [(name, value.doubted(doubt)) for name, value in columns],
-                doubted_rows(rows, doubt),
-            )
+            columns = [(name, value.doubted(doubt)) for name, value in columns]
+            rows = doubted_rows(rows, doubt)
         return Relation(columns, rows)
+
+    def _with_guessed_type(self, value: Value) -> Value:
+        if any((edge.dataset, edge.column) in self._outcome.guessed for edge in value.inputs):
+            return value._replace(type_guessed=True)
+        return value
 
     def _create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
         self._builder.create(entry, relation, step)
-        self.written += [entry.name] * (entry.name not in self.written)
+        if entry.name not in self.written:
+            self.written.append(entry.name)
 
     def _unknown(self, problem: Diagnostic) -> Relation:
         upstream = [entry.name for entry in self.read if entry.name not in self.written]
@@ -174,24 +162,23 @@ def _spelt_writes(root: Path, file: str, *, only_tried: bool) -> Iterator[tuple[
         source = read_text(root / file, limit_mb=_CODE_LIMIT_MB)
         is_notebook = file.endswith(".ipynb")
         tree = ast.parse(read_notebook(source).source if is_notebook else source)
-        tried = [
-            part
-            for top in tree.body
-            if isinstance(top, ast.Try)
-            for part in top.body
-            if isinstance(part, ast.Expr)
-        ]
-        for node in (node for part in (tried if only_tried else [tree]) for node in ast.walk(part)):
+        for path, method, line in _calls_with_a_text(_tried(tree) if only_tried else [tree]):
+            if is_writer(method) and is_location(path) and method not in ("write_text", "write_database"):
+                # A notebook runs in its own folder.
+                is_relative = is_notebook and "://" not in path
+                yield (Path(file).parent / path).as_posix() if is_relative else path, method, line
+
+
+def _tried(tree: ast.Module) -> Iterator[ast.AST]:
+    for statement in tree.body:
+        if isinstance(statement, ast.Try):
+            yield from (part for part in statement.body if isinstance(part, ast.Expr))
+
+
+def _calls_with_a_text(code: Iterable[ast.AST]) -> Iterator[tuple[str, str, int]]:
+    """The first argument, the name and the line of each call of a method that starts with a string."""
+    for part in code:
+        for node in ast.walk(part):
             match node:
-                case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(path)), *_]):
-                    if (
-                        is_writer(method)
-                        and is_location(path)
-                        and method not in ("write_text", "write_database")
-                    ):
-                        is_relative = is_notebook and "://" not in path
-                        yield (
-                            (Path(file).parent / path).as_posix() if is_relative else path,
-                            method,
-                            node.lineno,
-                        )
+                case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(text)), *_]):
+                    yield text, method, node.lineno
