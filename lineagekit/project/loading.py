@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lineagekit.analysis.joining import join_documents
+from lineagekit.analysis.projects import join_documents
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.diagnostics import did_you_mean

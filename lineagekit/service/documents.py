@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection, case, delete, func, insert, null, select, update
 
-from lineagekit.analysis.keeping import Causes, keep_known, may_lose
+from lineagekit.analysis.carry_over import Causes, keep_known, may_lose
 from lineagekit.model.document import LineageDocument, json_pieces, parse_document
 from lineagekit.service.database import Database
 from lineagekit.service.tables import projects, state, versions

@@ -7,16 +7,16 @@ from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple, cast
 
-from lineagekit.analysis.joining import join_documents
+from lineagekit.analysis.projects import join_documents
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument, parse_document
 from lineagekit.model.edges import Direction, Hop, Node, walk
 from lineagekit.model.quality.results import CheckResult
 from lineagekit.service.documents import Documents
-from lineagekit.service.finding import Finder
 from lineagekit.service.network import LazyNetwork
 from lineagekit.service.runs import Recorded
+from lineagekit.service.search import Finder
 
 LINKS = (("Lineage", "./"), ("Checks", "checks"), ("Sign out", "sign-in"))
 

@@ -63,7 +63,7 @@ class Client(httpx.Client):
 def serving(address):
     """Yields a client with every scope. It also has the service's `app`, `tokens` and database `address`."""
     from lineagekit.service.database import Database
-    from lineagekit.service.serving import listen, server_for, url_of
+    from lineagekit.service.server import listen, server_for, url_of
     from lineagekit.service.tokens import SCOPES, Tokens
 
     with Database(str(address)) as database, listen("127.0.0.1", 0) as listener:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from lineagekit.analysis.diff.changes import Change, Elsewhere, LineageDiff, with_elsewhere
-from lineagekit.analysis.diff.comparing import diff_documents
+from lineagekit.analysis.diff.compare import diff_documents
 from lineagekit.analysis.diff.findings import Spot
 from lineagekit.analysis.diff.reach import Downstream
 from lineagekit.analysis.diff.sides import Side, is_defined
-from lineagekit.analysis.joining import Joined, join_documents
+from lineagekit.analysis.projects import Joined, join_documents
 from lineagekit.model.document import LineageDocument
 
 # As with a change's own reach, the changes share this many places, nearest first.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from lineagekit.analysis.diff.columns import ColumnChanges
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.intake import with_intake_changes
-from lineagekit.analysis.diff.losses import Losses
 from lineagekit.analysis.diff.matching import Matching, Pair
+from lineagekit.analysis.diff.removals import Removals
 from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.inputs import STAR
@@ -20,7 +20,7 @@ class CodeChanges:
         self._matching = matching
         self._old, self._new = matching.old, matching.new
         self._columns = ColumnChanges(matching)
-        self._losses = Losses(matching.new)
+        self._removals = Removals(matching.new)
         self._obscured = {source.name for sources in matching.remains.values() for source in sources}
         """Datasets whose columns are known on one side alone, which leaves their readers in the dark too."""
         self._newly_listed: set[str] = set()
@@ -36,7 +36,7 @@ class CodeChanges:
         ]
         for finding in findings:
             if finding.kind in ("removed", "renamed") and finding.spot[1] is not None:
-                self._losses.grade_column(finding)
+                self._removals.grade_column(finding)
         findings += map(self._removed, filter(_is_announced, self._matching.removed))
         findings += map(self._added, filter(_is_announced, self._matching.added))
         return list(filter(self._matters, findings))
@@ -55,7 +55,7 @@ class CodeChanges:
             finding.starts += [(source.name, None) for source in remains]
             return finding
         finding = Finding("removed", "cannot-tell", (old.name, None), "", old.file, old.line)
-        self._losses.grade_dataset(finding, remains)
+        self._removals.grade_dataset(finding, remains)
         if old.contract and not finding.readers:
             finding.grade, finding.message = "breaking", "A contract promised it to its readers."
         return finding
@@ -111,7 +111,7 @@ class CodeChanges:
         if not pair.renamed:
             message = "It is now a temporary table, which only its own script can read."
             return Finding("removed", "cannot-tell", (old.name, None), message, new.file, new.line)
-        self._losses.grade_dataset(finding, self._matching.remains.get(old.name, []))
+        self._removals.grade_dataset(finding, self._matching.remains.get(old.name, []))
         if new.is_source:
             finding.starts.append((new.name, None))
         return finding

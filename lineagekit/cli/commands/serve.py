@@ -33,7 +33,7 @@ def serve(
       lineagekit serve --host 0.0.0.0 --database postgresql://lineage@db.example.com/lineage
     """
     with open_database(database) as opened:
-        from lineagekit.service.serving import listen, server_for, url_of
+        from lineagekit.service.server import listen, server_for, url_of
         from lineagekit.service.tokens import Tokens
 
         server = server_for(opened)

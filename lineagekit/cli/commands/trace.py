@@ -67,7 +67,7 @@ def trace(
 
 def _cause_to_keep(out: Path, traced: "LineageDocument") -> "Diagnostic | None":
     """Why `out` may know more than this run. Nothing is carried over, since a trace is of one run."""
-    from lineagekit.analysis.keeping import losses
+    from lineagekit.analysis.carry_over import losses
     from lineagekit.analysis.unread import what_is_unread
     from lineagekit.model.document import LineageDocument
     from lineagekit.model.errors import LineageError

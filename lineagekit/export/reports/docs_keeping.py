@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from lineagekit.analysis.carry_over import keep_known, may_lose, what_was_kept
 from lineagekit.analysis.diff.sides import Side, is_defined
-from lineagekit.analysis.keeping import keep_known, may_lose, what_was_kept
 from lineagekit.analysis.unread import NOT_ASKED_FOR, what_is_unread
 from lineagekit.export.escaping import markdown_message
 from lineagekit.export.reports.docs_folder import DOCUMENT, OVERVIEW, own_pages, page_names

@@ -25,7 +25,7 @@ class Member(NamedTuple):
     dataset: Dataset
 
 
-class Sameness:
+class Identities:
     """Groups datasets. Two that one project keeps apart are never put together."""
 
     def __init__(self, documents: Mapping[str, LineageDocument]) -> None:

@@ -9,7 +9,7 @@ from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.merge.identity import Member
 
 
-class Respelling:
+class Renaming:
     """`names` gives the joined name of each of the project's datasets; `members` is by joined name."""
 
     def __init__(self, project: str, names: Mapping[str, str], members: Mapping[str, list[Member]]) -> None:
@@ -40,7 +40,9 @@ class Respelling:
             name=name,
             aliases=tuple(sorted({own, *dataset.aliases} - {name})),
             upstream=tuple(sorted({self._names[read] for read in dataset.upstream})),
-            columns=[self._respelt(own, c, named) for c in dataset.columns if not self._lacks(own, c.name)],
+            columns=[
+                self._renamed_column(own, c, named) for c in dataset.columns if not self._lacks(own, c.name)
+            ],
             row_inputs=tuple(sorted(set(rows))),
             source_fingerprints=self._intake(dataset),
         )
@@ -66,7 +68,7 @@ class Respelling:
             columns = dict.fromkeys(column.name for writer in writers for column in writer.dataset.columns)
             self._written[dataset.name] = writers[0].project, columns
 
-    def _respelt(self, own: str, column: Column, named: Container[str]) -> Column:
+    def _renamed_column(self, own: str, column: Column, named: Container[str]) -> Column:
         # A `*` that is passed on stands for the columns that its dataset does not name.
         apart = named if column.name == STAR else ()
         inputs = {

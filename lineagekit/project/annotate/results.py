@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lineagekit.analysis.personal_data import PersonalData
-from lineagekit.analysis.withholding import results_without_pii
+from lineagekit.analysis.redaction import results_without_pii
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.io.files import read_text
 from lineagekit.model.quality.results import CheckRun

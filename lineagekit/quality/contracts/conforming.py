@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from lineagekit.analysis.withholding import pii_columns
+from lineagekit.analysis.redaction import pii_columns
 from lineagekit.casting.fields import Field, schema_with, with_item
 from lineagekit.engines.cast_rules import CastError
 from lineagekit.model.quality.contracts import ContractField, ContractTerms

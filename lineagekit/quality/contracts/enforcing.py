@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from os import PathLike
 from typing import Any, Literal, TypeVar, cast
 
-from lineagekit.analysis.withholding import pii_columns, without_engine_text, without_pii
+from lineagekit.analysis.redaction import pii_columns, without_engine_text, without_pii
 from lineagekit.engines.base import Engine
 from lineagekit.engines.open import open_data
 from lineagekit.model.errors import LineageError

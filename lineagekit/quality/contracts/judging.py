@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.analysis.withholding import pii_columns
+from lineagekit.analysis.redaction import pii_columns
 from lineagekit.engines.base import Engine
 from lineagekit.engines.expr.typecheck import Place, find_column
 from lineagekit.engines.polars.engine import PolarsEngine

@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlglot import exp
 
-from lineagekit.analysis.explaining import explain_failures
+from lineagekit.analysis.failures import explain_failures
+from lineagekit.analysis.redaction import results_without_pii
 from lineagekit.analysis.unread import NO_FILES
-from lineagekit.analysis.withholding import results_without_pii
 from lineagekit.engines.base import Engine
 from lineagekit.engines.expr.queries import SUBJECT, parse_query
 from lineagekit.engines.polars.engine import PolarsEngine

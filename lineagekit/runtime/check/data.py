@@ -9,7 +9,7 @@ from functools import partial
 import polars as pl
 
 from lineagekit.analysis.personal_data import PersonalData
-from lineagekit.analysis.withholding import without_engine_text
+from lineagekit.analysis.redaction import without_engine_text
 from lineagekit.engines.base import Engine, MissingTableError
 from lineagekit.engines.open import open_data
 from lineagekit.engines.polars.engine import PolarsEngine

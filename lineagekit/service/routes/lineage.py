@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field, JsonValue
 
-from lineagekit.analysis.joining import Conflict, Joined
+from lineagekit.analysis.projects import Conflict, Joined
 from lineagekit.model.diagnostics import Confidence
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Direction, Hop, Node

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 from pydantic import BaseModel
 
+from lineagekit.analysis.carry_over import KEPT, what_was_kept
 from lineagekit.analysis.diff import LineageDiff, diff_documents
 from lineagekit.analysis.diff.elsewhere import diff_across_projects
-from lineagekit.analysis.joining import Joined
-from lineagekit.analysis.keeping import KEPT, what_was_kept
+from lineagekit.analysis.projects import Joined
 from lineagekit.export.diff.markdown import diff_markdown
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument, parse_document

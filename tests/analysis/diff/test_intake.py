@@ -6,7 +6,7 @@ import pytest
 
 import lineagekit
 from lineagekit.analysis.diff import diff_documents
-from lineagekit.analysis.joining import join_documents
+from lineagekit.analysis.projects import join_documents
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import Field

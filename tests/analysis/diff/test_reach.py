@@ -100,7 +100,7 @@ def test_a_removal_that_reaches_another_project_is_breaking():
 
 
 def test_many_changes_share_a_budget_and_the_whole_reach_stays_whole(monkeypatch):
-    monkeypatch.setattr("lineagekit.analysis.diff.comparing._HOPS_TO_SHARE", 5000)
+    monkeypatch.setattr("lineagekit.analysis.diff.compare._HOPS_TO_SHARE", 5000)
     names = [f"t{number:03}" for number in range(201)]
     diff = diff_documents(chain(names, "x"), chain(names, "x", "0"))
     first, last = diff.changes[0].reach, diff.changes[-2].reach

@@ -1,7 +1,7 @@
 import pytest
 
 import lineagekit
-from lineagekit.analysis.joining import join_documents
+from lineagekit.analysis.projects import join_documents
 from lineagekit.model.datasets import Project, Tag
 from lineagekit.model.document import json_pieces, parse_document
 

@@ -16,7 +16,7 @@ _UNREAD = "No step, check or contract in this project uses it. Readers outside t
 _OPAQUE = "A step that could not be read has it as an input, and may still use it."
 
 
-class Losses:
+class Removals:
     """Looks for readers in the new side."""
 
     def __init__(self, side: Side) -> None:

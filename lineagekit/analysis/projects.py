@@ -11,8 +11,8 @@ from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.merge.datasets import merge_datasets
-from lineagekit.model.merge.identity import Member, Sameness
-from lineagekit.model.merge.renaming import Respelling
+from lineagekit.model.merge.identity import Identities, Member
+from lineagekit.model.merge.renaming import Renaming
 
 
 @dataclass(frozen=True, order=True)
@@ -66,22 +66,22 @@ class Joined:
 
 def join_documents(documents: Mapping[str, LineageDocument]) -> Joined:
     """Join documents, given by the names of their projects. The order does not matter."""
-    sameness = Sameness(documents)
-    members = _named(sameness.groups())
+    identities = Identities(documents)
+    members = _named(identities.groups())
     names: dict[str, dict[str, str]] = {project: {} for project in documents}
     for name, group in members.items():
         for project, dataset in group:
             names[project][dataset.name] = name
-    respellings = {project: Respelling(project, names[project], members) for project in documents}
+    renamings = {project: Renaming(project, names[project], members) for project in documents}
     datasets: dict[str, Dataset] = {}
     conflicts: list[Conflict] = []
     for name, group in members.items():
-        views = [respellings[project].of(dataset) for project, dataset in group]
+        views = [renamings[project].of(dataset) for project, dataset in group]
         datasets[name] = _merged(views)
         conflicts += _claimed_twice(name, group)
         for project, dataset in group:
-            conflicts += _missing_columns(project, dataset, respellings[project])
-    for member, candidates in sameness.ambiguous:
+            conflicts += _missing_columns(project, dataset, renamings[project])
+    for member, candidates in identities.ambiguous:
         conflicts.append(_ambiguous(names[member.project][member.dataset.name], member, candidates))
     return Joined(documents, datasets, members, names, sorted(conflicts))
 
@@ -137,8 +137,8 @@ def _claimed_twice(name: str, group: list[Member]) -> Iterator[Conflict]:
         yield Conflict("claimed-twice", name, tuple(sorted(writers)), message)
 
 
-def _missing_columns(project: str, reader: Dataset, respelling: Respelling) -> Iterator[Conflict]:
-    for name, column, writer in respelling.read_in_vain(reader):
+def _missing_columns(project: str, reader: Dataset, renaming: Renaming) -> Iterator[Conflict]:
+    for name, column, writer in renaming.read_in_vain(reader):
         message = (
             f"`{reader.name}` in the project {project} reads `{name}.{column}`, which the project "
             f"{writer} does not write. Restore the column, or stop reading it."
