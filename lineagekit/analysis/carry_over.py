@@ -1,20 +1,20 @@
 """Carrying over, from the document that a new one replaces, what the new one could not read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 from lineagekit.analysis.diff.sides import Side, is_defined
 from lineagekit.analysis.propagation import propagate
-from lineagekit.analysis.unread import readers_of, what_is_unread
-from lineagekit.model.datasets import Column, Dataset
+from lineagekit.analysis.unread import what_is_unread
+from lineagekit.model.datasets import Column, Dataset, Exposure, Step
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import STAR
 from lineagekit.model.merge.datasets import merge_datasets
+from lineagekit.model.traversal import breadth_first_edges
 
 KEPT = "kept-lineage"
 _MOST_NAMED = 5
@@ -44,21 +44,12 @@ def keep_known(old: LineageDocument, new: LineageDocument) -> Kept:
     causes = losses(old, new)
     if not causes:
         return Kept(new, causes)
-    failures = set(what_is_unread(old).failures)
-    earlier = [d for d in old.diagnostics if d.dataset in causes and d.code != KEPT and d not in failures]
-    exposed = {exposure.name for exposure in new.exposures}
     untraceable = {name for name, cause in causes.items() if cause.dataset is None}
     graph = LineageGraph(
         _datasets(old, new, causes),
-        steps=[
-            *(step for step in new.steps if causes.keys().isdisjoint(step.writes)),
-            *(step for step in old.steps if not causes.keys().isdisjoint(step.writes)),
-        ],
-        diagnostics=[*new.diagnostics, *earlier, *(_mark(*pair) for pair in causes.items())],
-        exposures=[
-            *new.exposures,
-            *(e for e in old.exposures if e.name not in exposed and not untraceable.isdisjoint(e.reads)),
-        ],
+        steps=_steps(old, new, causes),
+        diagnostics=_diagnostics(old, new, causes),
+        exposures=_exposures(old, new, untraceable),
         # The name and the dialect may come from the very file that was not read.
         project=old.project if untraceable else new.project,
     )
@@ -97,81 +88,99 @@ class _Comparison:
         nameless = [found for found in unread.opaque if found.dataset is None]
         failures = [*unread.failures, *nameless]
         self._fresh = Counter(map(_less_line, failures)) - Counter(map(_less_line, old.diagnostics))
-        self._by_place: dict[str | None, list[Diagnostic]] = defaultdict(list)
-        self._anywhere: list[Diagnostic] = []
+        self._verdicts: dict[str, bool] = {}
+        """Whether each reader that was asked about has suffered. One may read very many lost datasets."""
+        self._by_place = self._by_dataset_and_file(failures)
         opaque_codes = {found.code for found in nameless}
+        self._anywhere = [
+            failure for failure in failures if failure.code not in opaque_codes and self._is_shared(failure)
+        ]
+
+    def _by_dataset_and_file(self, failures: list[Diagnostic]) -> dict[str, list[Diagnostic]]:
+        by_place = defaultdict(list)
         for failure in failures:
             writers = self._new.writers.get(failure.dataset or "", ())
-            for place in {failure.dataset, failure.file, *(step.file for step in writers)} - {None}:
-                self._by_place[place].append(failure)
-            # Settings, a manifest, a schema file, a module that others import, or a file that has moved.
-            is_shared = failure.file not in self._old_files or str(failure.file).endswith(".py")
-            if failure.dataset is None and is_shared and failure.code not in opaque_codes:
-                self._anywhere.append(failure)
+            places = {failure.dataset, failure.file, *(step.file for step in writers)}
+            for place in filter(None, places):
+                by_place[place].append(failure)
+        return by_place
+
+    def _is_shared(self, failure: Diagnostic) -> bool:
+        """In settings, a manifest, a schema file, a module that others import, or a file that has moved."""
+        if failure.dataset is not None:
+            return False
+        return failure.file not in self._old_files or str(failure.file).endswith(".py")
 
     def losses(self) -> dict[str, Diagnostic]:
         causes = dict(self._lost_schemas())
         for name in self._old.datasets:
             if self._knows_less(name) and (cause := self._cause(name)):
                 causes[name] = cause
-        readers, waiting = readers_of(self._new.datasets.values()), list(causes.items())
-        reached = set(causes)
-        for name, cause in waiting:
-            for reader in (reader for reader in readers[name] if reader not in reached):
-                reached.add(reader)
-                if reader in self._old.datasets and self._has_suffered(reader):
-                    causes[reader] = cause
-                    waiting.append((reader, cause))
+        for source, reader in breadth_first_edges(list(causes), self._suffering_readers):
+            causes.setdefault(reader, causes[source])
         return causes
 
+    def _suffering_readers(self, name: str) -> Iterator[str]:
+        for reader in self._new.network.datasets_reading(name):
+            if reader not in self._verdicts:
+                self._verdicts[reader] = reader in self._old.datasets and self._has_suffered(reader)
+            if self._verdicts[reader]:
+                yield reader
+
     def _cause(self, name: str) -> Diagnostic | None:
-        files = _files(self._old, name)
-        near = (failure for place in (name, *sorted(files)) for failure in self._by_place.get(place, ()))
-        has_left = not files or not files <= self._new_files
-        far = (failure for failure in self._anywhere if has_left or not str(failure.file).endswith(".sql"))
         # A failure that the old build had too did not keep that one from reading the dataset.
-        for failure in chain(near, far):
+        for failure in self._suspects(name):
             if _less_line(failure) in self._fresh or _mark(name, failure) in self._marks:
                 return failure
         return None
+
+    def _suspects(self, name: str) -> Iterator[Diagnostic]:
+        """The failures that could hide a dataset, nearest first."""
+        files = _files(self._old, name)
+        for place in (name, *sorted(files)):
+            yield from self._by_place.get(place, ())
+        has_left = not files or not files <= self._new_files
+        for failure in self._anywhere:
+            if has_left or not str(failure.file).endswith(".sql"):
+                yield failure
 
     def _lost_schemas(self) -> Iterator[tuple[str, Diagnostic]]:
         """The sources whose columns an unchanged query needs, and whose schema file or catalog is gone."""
         for found in self._schemas:
             reader = self._new.datasets.get(found.dataset or "")
-            for name in reader.upstream if reader and self._has_same_sql(reader.name) else ():
-                old, new = self._old.datasets.get(name), self._new.datasets[name]
-                if not old or not old.columns_complete or new.columns_complete:
-                    continue
-                # To delete a model, its DDL or its contract is a change like any other.
-                if old.is_source and (old.file, bool(old.contract)) == (new.file, bool(new.contract)):
-                    yield name, found
+            if reader is None or not self._has_same_sql(reader.name):
+                continue
+            for name in filter(self._has_lost_its_schema, reader.upstream):
+                yield name, found
+
+    def _has_lost_its_schema(self, name: str) -> bool:
+        old, new = self._old.datasets.get(name), self._new.datasets[name]
+        if old is None or not old.columns_complete or new.columns_complete:
+            return False
+        # To delete a model, its DDL or its contract is a change like any other.
+        return old.is_source and old.file == new.file and bool(old.contract) == bool(new.contract)
 
     def _knows_less(self, name: str) -> bool:
         old, new = self._old.datasets[name], self._new.datasets.get(name)
         if new is None:
             return is_defined(old) or old.contract is not None
-        columns = {column.name: column for column in new.columns}
-        return (
-            (is_defined(old) and not is_defined(new))
-            or len(self._new.writers.get(name, ())) < len(self._old.writers.get(name, ()))
-            or (old.columns_complete and not new.columns_complete)
-            or _is_weaker(new.row_confidence, old.row_confidence)
-            or _has_lost_annotations(old, new)
-            or any(_knows_less_of(was, columns.get(was.name) or columns.get(STAR)) for was in old.columns)
-        )
+        if is_defined(old) and not is_defined(new):
+            return True
+        if len(self._new.writers.get(name, ())) < len(self._old.writers.get(name, ())):
+            return True
+        if _is_weaker(new.row_confidence, old.row_confidence):
+            return True
+        return _has_lost_annotations(old, new) or _knows_less_of_columns(old, new)
 
     def _has_suffered(self, reader: str) -> bool:
         """Whether the reader of a lost dataset knows less, or has other columns or types by the same code."""
         old, new = self._old.datasets[reader], self._new.datasets[reader]
-        types = {(c.name, c.fingerprint): (c.type, c.type_guessed) for c in old.columns}
-        now = (((c.name, c.fingerprint), (c.type, c.type_guessed)) for c in new.columns)
-        is_retyped = any(types.get(logic, type_) != type_ for logic, type_ in now)
         reads_less = self._has_same_sql(reader) and not old.columns_read() <= new.columns_read()
-        return is_retyped or reads_less or self._knows_less(reader)
+        return reads_less or _is_retyped_by_same_logic(old, new) or self._knows_less(reader)
 
     def _has_same_sql(self, name: str) -> bool:
-        old, new = ([step.sql for step in side.writers.get(name, ())] for side in (self._old, self._new))
+        old = [step.sql for step in self._old.writers.get(name, ())]
+        new = [step.sql for step in self._new.writers.get(name, ())]
         return old == new and all(old)
 
 
@@ -198,32 +207,94 @@ def _has_lost_annotations(old: Dataset, new: Dataset) -> bool:
     )
 
 
-def _knows_less_of(old: Column, new: Column | None) -> bool:
-    return new is not None and (
-        _is_weaker(new.confidence, old.confidence)
-        or (new.confidence == "unknown" and not set(old.inputs) <= set(new.inputs))
-        or (old.type is not None and new.type is None and old.fingerprint == new.fingerprint)
-    )
+def _is_retyped_by_same_logic(old: Dataset, new: Dataset) -> bool:
+    by_logic = {(column.name, column.fingerprint): column for column in old.columns}
+    for now in new.columns:
+        was = by_logic.get((now.name, now.fingerprint))
+        if was and (was.type, was.type_guessed) != (now.type, now.type_guessed):
+            return True
+    return False
+
+
+def _knows_less_of_columns(old: Dataset, new: Dataset) -> bool:
+    if old.columns_complete and not new.columns_complete:
+        return True
+    columns = {column.name: column for column in new.columns}
+    for was in old.columns:
+        now = columns.get(was.name) or columns.get(STAR)
+        if now and _knows_less_of(was, now):
+            return True
+    return False
+
+
+def _knows_less_of(old: Column, new: Column) -> bool:
+    has_lost_inputs = new.confidence == "unknown" and not set(old.inputs) <= set(new.inputs)
+    has_lost_type = old.type is not None and new.type is None and old.fingerprint == new.fingerprint
+    return _is_weaker(new.confidence, old.confidence) or has_lost_inputs or has_lost_type
+
+
+def _steps(old: LineageDocument, new: LineageDocument, causes: Causes) -> list[Step]:
+    renewed = [step for step in new.steps if causes.keys().isdisjoint(step.writes)]
+    kept = [step for step in old.steps if not causes.keys().isdisjoint(step.writes)]
+    return renewed + kept
+
+
+def _diagnostics(old: LineageDocument, new: LineageDocument, causes: Causes) -> Iterator[Diagnostic]:
+    yield from new.diagnostics
+    failures = set(what_is_unread(old).failures)
+    for found in old.diagnostics:
+        if found.dataset in causes and found.code != KEPT and found not in failures:
+            yield found
+    for name, cause in causes.items():
+        yield _mark(name, cause)
+
+
+def _exposures(old: LineageDocument, new: LineageDocument, untraceable: set[str]) -> Iterator[Exposure]:
+    yield from new.exposures
+    renewed = {exposure.name for exposure in new.exposures}
+    for exposure in old.exposures:
+        if exposure.name not in renewed and not untraceable.isdisjoint(exposure.reads):
+            yield exposure
 
 
 def _datasets(old: LineageDocument, new: LineageDocument, causes: Causes) -> list[Dataset]:
     """Copies of the new datasets and of the kept ones, with all that the kept ones read."""
     earlier = {dataset.name: dataset for dataset in old.datasets}
-    chosen = {dataset.name: dataset for dataset in new.datasets} | {name: earlier[name] for name in causes}
-    read: dict[str, set[str]] = {source: set() for name in causes for source in earlier[name].upstream}
-    for source, column in (pair for name in causes for pair in earlier[name].columns_read()):
-        read[source].add(column)
-    for name, columns in read.items():
+    kept = {name: earlier[name] for name in causes}
+    chosen = {dataset.name: dataset for dataset in new.datasets} | kept
+    for name, columns in _columns_read(kept.values()).items():
         was = earlier[name]
-        # A model that is really gone is a source now, as it would be in a build that read everything.
-        bare = Dataset(name, was.kind, was.uri, was.catalog_name, columns_complete=False)
-        now = chosen.setdefault(name, was if was.is_source else bare)
-        if not now.columns_complete and (absent := columns.difference(c.name for c in now.columns)):
-            listed = {column.name: column for column in now.columns}
-            as_before = {
-                c.name: c if was.is_source or not now.is_source else Column(c.name)
-                for c in was.columns
-                if c.name in absent or c.name in listed
-            }
-            chosen[name] = replace(now, columns=list((as_before | listed).values()))
+        now = chosen.get(name) or _as_source(was)
+        chosen[name] = _with_columns_read(now, was, columns)
     return merge_datasets(chosen.values())
+
+
+def _columns_read(readers: Iterable[Dataset]) -> dict[str, set[str]]:
+    """For each dataset that they read, which of its columns."""
+    read: dict[str, set[str]] = {}
+    for reader in readers:
+        for source in reader.upstream:
+            read.setdefault(source, set())
+        for source, column in reader.columns_read():
+            read[source].add(column)
+    return read
+
+
+def _as_source(was: Dataset) -> Dataset:
+    """A model that is really gone is a source now, as it would be in a build that read everything."""
+    if was.is_source:
+        return was
+    return Dataset(was.name, was.kind, was.uri, was.catalog_name, columns_complete=False)
+
+
+def _with_columns_read(now: Dataset, was: Dataset, read: set[str]) -> Dataset:
+    """A dataset that lists only some of its columns also lists those that are `read`, in their old order."""
+    listed = {column.name: column for column in now.columns}
+    if now.columns_complete or read <= listed.keys():
+        return now
+    has_lost_its_writer = now.is_source and not was.is_source
+    as_before = {}
+    for column in was.columns:
+        if column.name in read or column.name in listed:
+            as_before[column.name] = Column(column.name) if has_lost_its_writer else column
+    return replace(now, columns=list((as_before | listed).values()))

@@ -1,7 +1,8 @@
 """Where a failed check's values come from, and whom they reach."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.edges import Node
@@ -35,23 +36,15 @@ def _explained(
     graph: LineageGraph, dataset: Dataset, result: CheckResult, failing: dict[Node, list[str]]
 ) -> Failure:
     starts = _nodes(dataset, result.columns)
-    columns = [Node(dataset.name, column.name) for column in dataset.columns]
-    is_whole = starts[0].column is None
-    made = _once(
-        (node for start in (columns if is_whole else starts) for node in graph.downstream(start)), dataset
-    )
-    reached = _once(
-        (node for start in starts for node in graph.downstream(start, rows=not is_whole)), dataset
-    )
-    decided = reached if is_whole else [node for node in reached if node not in made]
-    names = {dataset.name, *(node.dataset for node in (*made, *reached))}
+    made, decided = _effects(graph, dataset, starts)
+    names = {dataset.name, *(node.dataset for node in (*made, *decided))}
     exposures = [exposure for exposure in graph.exposures if names.intersection(exposure.reads)]
     owners = {graph.datasets[name].owner for name in names} | {exposure.owner for exposure in exposures}
     return Failure(
         dataset.name,
         result,
         *_written_at(dataset, result),
-        upstream=tuple(_causes(graph, dataset, starts, failing)),
+        upstream=tuple(_causes(graph, starts, failing)),
         downstream=tuple(map(str, made)),
         downstream_rows=tuple(dict.fromkeys(node.dataset for node in decided)),
         exposures=tuple(sorted({exposure.name for exposure in exposures})),
@@ -59,25 +52,40 @@ def _explained(
     )
 
 
+def _effects(graph: LineageGraph, dataset: Dataset, starts: list[Node]) -> tuple[list[Node], list[Node]]:
+    """What is made from the values that failed, and what else has rows that they decide."""
+    if starts == [Node(dataset.name)]:
+        columns = [Node(dataset.name, column.name) for column in dataset.columns]
+        return list(_beyond(columns, graph.downstream)), list(_beyond(starts, graph.downstream))
+    made = _beyond(starts, graph.downstream)
+    reached = _beyond(starts, partial(graph.downstream, rows=True))
+    return list(made), [node for node in reached if node not in made]
+
+
 def _written_at(dataset: Dataset, result: CheckResult) -> tuple[str | None, int | None]:
-    if rule := next((rule for rule in dataset.rules if rule.name == result.name), None):
-        return rule.file, rule.line
-    if result.kind == "schema" and (terms := dataset.contract):
-        return terms.file, next((f.line for f in terms.fields if f.name in result.columns), terms.line)
-    return dataset.file, dataset.line
+    for rule in dataset.rules:
+        if rule.name == result.name:
+            return rule.file, rule.line
+    contract = dataset.contract
+    if result.kind != "schema" or contract is None:
+        return dataset.file, dataset.line
+    for field in contract.fields:
+        if field.name in result.columns:
+            return contract.file, field.line
+    return contract.file, contract.line
 
 
-def _causes(
-    graph: LineageGraph, dataset: Dataset, starts: list[Node], failing: dict[Node, list[str]]
-) -> Iterator[Cause]:
-    sources = _once((node for start in starts for node in graph.upstream(start)), dataset)
-    yield from (Cause(str(node), tuple(failing.get(node, ()))) for node in sources)
+def _causes(graph: LineageGraph, starts: list[Node], failing: dict[Node, list[str]]) -> Iterator[Cause]:
+    sources = _beyond(starts, graph.upstream)
+    for node in sources:
+        yield Cause(str(node), tuple(failing.get(node, ())))
     # A repeated key or a missing row is as often the fault of a join or a filter as of a value.
-    by_column = [start for start in starts if start.column]
-    for node in _once((node for start in by_column for node in graph.upstream(start, rows=True)), dataset):
+    columns = [start for start in starts if start.column]
+    for node in _beyond(columns, partial(graph.upstream, rows=True)):
         if node not in sources and node in failing:
             yield Cause(str(node), tuple(failing[node]), decides_rows=True)
 
 
-def _once(nodes: Iterable[Node], outside: Dataset) -> dict[Node, None]:
-    return dict.fromkeys(node for node in nodes if node.dataset != outside.name)
+def _beyond(starts: list[Node], walk: Callable[[Node], list[Node]]) -> dict[Node, None]:
+    """What the walks from `starts` find outside their own dataset, each once and in order."""
+    return dict.fromkeys(node for start in starts for node in walk(start) if node.dataset != start.dataset)

@@ -6,44 +6,53 @@ from typing import NamedTuple
 import networkx as nx
 
 from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.edges import Node, dataset_graph
 
 # Listing them all would make a deep project's docs grow with the square of its size.
 MOST_ORIGINS = 12
 
 
 class Origins(NamedTuple):
-    columns: tuple[tuple[str, str], ...] = ()
-    """The first `MOST_ORIGINS`, as dataset and column."""
+    columns: tuple[Node, ...] = ()
+    """The first `MOST_ORIGINS`."""
     more: bool = False
     exact: bool = True
     """Whether every hop on the way is."""
 
 
-def original_sources(datasets: Sequence[Dataset]) -> dict[tuple[str, str], Origins]:
+def original_sources(datasets: Sequence[Dataset]) -> dict[Node, Origins]:
     by_name = {dataset.name: dataset for dataset in datasets}
-    reads: nx.DiGraph[str] = nx.DiGraph()
-    reads.add_nodes_from(by_name)
-    reads.add_edges_from((upstream, dataset.name) for dataset in datasets for upstream in dataset.upstream)
-    cycles = nx.condensation(reads)
-    found: dict[tuple[str, str], Origins] = {}
-    for cycle in nx.topological_sort(cycles):
-        names = cycles.nodes[cycle]["members"]
-        is_cyclic = any(name in by_name[name].upstream for name in names) or len(names) > 1
-        while True:
-            changed = [_update(name, column, found) for name in names for column in by_name[name].columns]
-            if not is_cyclic or not any(changed):
-                break
+    graph = dataset_graph(datasets)
+    components = nx.condensation(graph)
+    found: dict[Node, Origins] = {}
+    for component in nx.topological_sort(components):
+        names = components.nodes[component]["members"]
+        members = [by_name[name] for name in names]
+        is_cycle = len(names) > 1 or any(graph.has_edge(name, name) for name in names)
+        has_changed = _update(members, found)
+        while is_cycle and has_changed:
+            has_changed = _update(members, found)
     return found
 
 
-def _update(dataset: str, column: Column, found: dict[tuple[str, str], Origins]) -> bool:
-    key = dataset, column.name
-    behind = [found.get((edge.dataset, edge.column), Origins()) for edge in column.inputs]
-    columns = sorted({origin for part in behind for origin in part.columns}) if column.fingerprint else [key]
-    origins = Origins(
-        tuple(columns[:MOST_ORIGINS]),
-        len(columns) > MOST_ORIGINS or any(part.more for part in behind),
-        column.confidence == "exact" and all(part.exact for part in behind),
+def _update(datasets: list[Dataset], found: dict[Node, Origins]) -> bool:
+    """Work out each column's origins from what is `found` so far, and say whether any changed."""
+    has_changed = False
+    for dataset in datasets:
+        for column in dataset.columns:
+            node = Node(dataset.name, column.name)
+            origins = _origins(node, column, found)
+            if found.get(node) != origins:
+                found[node] = origins
+                has_changed = True
+    return has_changed
+
+
+def _origins(node: Node, column: Column, found: dict[Node, Origins]) -> Origins:
+    behind = [found.get(Node(edge.dataset, edge.column), Origins()) for edge in column.inputs]
+    columns = sorted({origin for part in behind for origin in part.columns}) if column.fingerprint else [node]
+    return Origins(
+        columns=tuple(columns[:MOST_ORIGINS]),
+        more=len(columns) > MOST_ORIGINS or any(part.more for part in behind),
+        exact=column.confidence == "exact" and all(part.exact for part in behind),
     )
-    changed, found[key] = found.get(key) != origins, origins
-    return changed

@@ -1,16 +1,19 @@
 """Which columns may hold the values of personal data, and so may have none of theirs shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 
 from lineagekit.analysis.propagation import columns_that_mask, is_pii
-from lineagekit.model.datasets import Dataset
-from lineagekit.model.edges import Node
-from lineagekit.model.inputs import STAR
+from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.edges import Edge, Network, Node, Role
+from lineagekit.model.inputs import STAR, Input
 from lineagekit.model.lookup import find_referred
+from lineagekit.model.quality.rules import Rule
+from lineagekit.model.traversal import reachable
 
-_Edges = dict[Node, list[Node]]
+_COPY = Role("identity")
 
 
 class PersonalData:
@@ -33,55 +36,70 @@ class PersonalData:
         tagged = [node for dataset in self._datasets.values() for node in _tagged(dataset)]
         if not tagged:
             return set()
+        network = Network(self._datasets, self._possible_edges_into)
         masking = columns_that_mask(self._datasets.values(), "pii")
-        sources: _Edges = defaultdict(list)
-        readers: _Edges = defaultdict(list)
-        for dataset in self._datasets.values():
-            for source, target, carries_values in self._inputs(dataset):
-                if carries_values:
-                    sources[target].append(source)
-                if target not in masking:
-                    readers[source].append(target)
-            for key, referred in self._foreign_keys(dataset):
-                for edges in (sources, readers):
-                    edges[key].append(referred)
-                    edges[referred].append(key)
-        return _reached(_reached(tagged, sources), readers)
+        same_keys = self._foreign_keys()
 
-    def _inputs(self, dataset: Dataset) -> Iterator[tuple[Node, Node, bool]]:
-        """Each edge into it, and whether the source's values can show in the target.
+        def made_from(node: Node) -> Iterator[Node]:
+            for source in network.sources(node):
+                # What only orders or parts a window does not show in its values.
+                if any(role.kind != "window" for role in network.roles(source, node)):
+                    yield source
+            yield from same_keys.get(node, ())
+
+        def made_into(node: Node) -> Iterator[Node]:
+            yield from (target for target in network.targets(node) if target not in masking)
+            yield from same_keys.get(node, ())
+
+        return set(reachable(reachable(tagged, made_from), made_into))
+
+    def _possible_edges_into(self, dataset: Dataset) -> Iterator[Edge]:
+        """The known edges into its columns, and those that code which was not read may have.
 
         Where a column may read any of a dataset's columns, the edges pass through that dataset's own node.
         """
         whole = Node(dataset.name)
         for node in _all_columns(dataset):
-            yield node, whole, True
-        unread = [Node(name) for name in dataset.upstream]
-        if dataset.row_confidence == "unknown":
-            yield from ((source, Node(dataset.name, STAR), True) for source in unread)
+            yield node, whole, _COPY
+        unread = [STAR] if dataset.row_confidence == "unknown" else []
         for column in dataset.columns:
             target = Node(dataset.name, column.name)
             for edge in column.inputs:
-                source = Node(edge.dataset, None if edge.column == STAR else edge.column)
-                is_copy = edge.column == STAR != column.name and edge.kind == "identity"
-                if is_copy and (named := self._datasets[edge.dataset].column(column.name)):
-                    # A contract has named this column of a `SELECT *`, and its source has that name too.
-                    source = Node(edge.dataset, named.name)
-                yield source, target, edge.kind != "window"
+                yield self._source(edge, column), target, Role(edge.kind)
             if column.confidence == "unknown":
-                yield from ((source, target, True) for source in unread)
+                unread.append(column.name)
+        for source, name in product(dataset.upstream, unread):
+            yield Node(source), Node(dataset.name, name), _COPY
 
-    def _foreign_keys(self, dataset: Dataset) -> Iterator[tuple[Node, Node]]:
-        """A key that is missing from a `pii` column is no less personal than those that are in it."""
-        for rule in dataset.rules:
-            if rule.kind != "foreign_key":
-                continue
-            parent = find_referred(self._datasets, dataset, str(rule.params.get("dataset")))
-            listed = rule.params.get("columns")
-            names = listed if isinstance(listed, list) and listed else rule.columns
-            for key, name in zip(rule.columns, names, strict=False):
-                if parent:
-                    yield _node(dataset, key), _node(parent, str(name))
+    def _source(self, edge: Input, column: Column) -> Node:
+        if edge.column != STAR:
+            return Node(edge.dataset, edge.column)
+        is_named_copy = column.name != STAR and edge.kind == "identity"
+        if is_named_copy and (named := self._datasets[edge.dataset].column(column.name)):
+            # A contract has named this column of a `SELECT *`, and its source has that name too.
+            return Node(edge.dataset, named.name)
+        return Node(edge.dataset)
+
+    def _foreign_keys(self) -> dict[Node, list[Node]]:
+        """Both ways. A key that is missing from a `pii` column is no less personal than those in it."""
+        same_keys = defaultdict(list)
+        for dataset in self._datasets.values():
+            for rule in dataset.rules:
+                for key, referred in self._keys_of(rule, dataset):
+                    same_keys[key].append(referred)
+                    same_keys[referred].append(key)
+        return same_keys
+
+    def _keys_of(self, rule: Rule, dataset: Dataset) -> Iterator[tuple[Node, Node]]:
+        if rule.kind != "foreign_key":
+            return
+        parent = find_referred(self._datasets, dataset, str(rule.params.get("dataset")))
+        if parent is None:
+            return
+        listed = rule.params.get("columns")
+        names = listed if isinstance(listed, list) and listed else rule.columns
+        for key, name in zip(rule.columns, names, strict=False):
+            yield _node(dataset, key), _node(parent, str(name))
 
 
 def _node(dataset: Dataset, name: str) -> Node:
@@ -93,27 +111,15 @@ def _all_columns(dataset: Dataset) -> list[Node]:
     return [Node(dataset.name, name) for name in (STAR, *(column.name for column in dataset.columns))]
 
 
-def _tagged(dataset: Dataset) -> list[Node]:
+def _tagged(dataset: Dataset) -> Iterator[Node]:
     """A tag that has flowed to a column says nothing of that column's other inputs, so it does not count."""
     if any(map(is_pii, dataset.tags)):
-        return _all_columns(dataset)
-    declared = [
-        column.name
-        for column in dataset.columns
-        if any(is_pii(tag.name) and not tag.origins for tag in column.tags)
-    ]
-    promised = (
-        [f.name for f in dataset.contract.fields if any(map(is_pii, f.tags))] if dataset.contract else []
-    )
-    return [_node(dataset, name) for name in (*declared, *promised)]
-
-
-def _reached(starts: Iterable[Node], edges: _Edges) -> set[Node]:
-    reached = set(starts)
-    waiting = list(reached)
-    while waiting:
-        for node in edges.get(waiting.pop(), ()):
-            if node not in reached:
-                reached.add(node)
-                waiting.append(node)
-    return reached
+        yield from _all_columns(dataset)
+        return
+    for column in dataset.columns:
+        if any(is_pii(tag.name) and not tag.origins for tag in column.tags):
+            yield _node(dataset, column.name)
+    if dataset.contract:
+        for field in dataset.contract.fields:
+            if any(map(is_pii, field.tags)):
+                yield _node(dataset, field.name)

@@ -1,18 +1,26 @@
 """Carrying tags downstream along column inputs, and descriptions across copies."""
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
 
 from lineagekit.model.datasets import Column, Dataset, Tag
-from lineagekit.model.inputs import STAR
+from lineagekit.model.edges import Network, Node
+from lineagekit.model.traversal import reachable
 
 MOST_ORIGINS = 10
 """A tag names its nearest origins, up to this many, which keeps the work linear."""
 
 _PII = re.compile(r"pii(?![a-z])(?!.(none|non.?sensitive))", re.IGNORECASE)
 
-_Key = tuple[str, str]
+
+class _Arrival(NamedTuple):
+    """A tag at `node`, and the column on which it was declared."""
+
+    node: Node
+    origin: Node
 
 
 def is_pii(tag: str) -> bool:
@@ -20,97 +28,115 @@ def is_pii(tag: str) -> bool:
     return bool(_PII.match(tag))
 
 
-def columns_that_mask(datasets: Iterable[Dataset], tag: str) -> set[tuple[str, str]]:
-    """The dataset and name of each column at which a contract stops the tag."""
-    return {key for key, masks in _masks(datasets).items() if any(_covers(mask, tag) for mask in masks)}
+def columns_that_mask(datasets: Iterable[Dataset], tag: str) -> set[Node]:
+    """The columns at which a contract stops the tag."""
+    return _masking(_masks(datasets), tag)
 
 
 def propagate(datasets: Mapping[str, Dataset]) -> None:
     """Give each column the tags and the description that reach it, in place. Safe to repeat."""
-    columns = {(name, column.name): column for name in sorted(datasets) for column in datasets[name].columns}
+    if not any(column.tags or column.description for d in datasets.values() for column in d.columns):
+        return
+    by_name = dict(sorted(datasets.items()))
+    columns = {Node(name, column.name): column for name in by_name for column in by_name[name].columns}
     for column in columns.values():
-        if column.tags:
-            column.tags = tuple(tag for tag in column.tags if not tag.origins)
-        if column.description_from:
-            column.description = column.description_from = None
-    if any(column.tags or column.description for column in columns.values()):
-        readers = _readers(columns)
-        _spread_tags(datasets, columns, readers)
-        _inherit_descriptions(columns, readers)
+        _forget_inherited(column)
+    network = Network(by_name)
+    _spread_tags(network, columns, _masks(by_name.values()))
+    _inherit_descriptions(network, columns)
 
 
-def _readers(columns: Mapping[_Key, Column]) -> dict[_Key, list[_Key]]:
-    readers: dict[_Key, list[_Key]] = defaultdict(list)
-    for key, column in columns.items():
-        for source in dict.fromkeys(edge[:2] for edge in column.inputs):
-            readers[source].append(key)
-    return readers
-
-
-def _reached(key: _Key, readers: Mapping[_Key, list[_Key]]) -> Iterator[_Key]:
-    named = readers.get(key, [])
-    yield from named
-    if key[1] != STAR and (through_star := readers.get((key[0], STAR))):
-        # A `*` over a table with no schema carries this column too, though it cannot name it.
-        naming = {dataset for dataset, column in named if column == key[1]}
-        yield from (reader for reader in through_star if reader[0] not in naming)
+def _forget_inherited(column: Column) -> None:
+    if column.tags:
+        column.tags = tuple(tag for tag in column.tags if not tag.origins)
+    if column.description_from:
+        column.description = column.description_from = None
 
 
 def _spread_tags(
-    datasets: Mapping[str, Dataset], columns: Mapping[_Key, Column], readers: Mapping[_Key, list[_Key]]
+    network: Network, columns: Mapping[Node, Column], masks: Mapping[Node, tuple[str, ...]]
 ) -> None:
-    masks = _masks(datasets.values())
-    queue = deque((key, tag.name, key) for key, column in columns.items() for tag in column.tags)
-    declared = {(key, name) for key, name, _ in queue}
-    origins: dict[_Key, dict[str, set[_Key]]] = defaultdict(lambda: defaultdict(set))
-    while queue:
-        key, name, origin = queue.popleft()
+    declared: dict[str, list[Node]] = defaultdict(list)
+    for node, column in columns.items():
+        for tag in column.tags:
+            declared[tag.name].append(node)
+
+    @cache
+    def readers(node: Node) -> list[Node]:
+        return [target for _, target in network.edges_carrying(node) if target.column is not None]
+
+    for name, starts in sorted(declared.items()):
         # `public` lifts a restriction, and a column made from several may not have it lifted.
-        for reader in _reached(key, readers) if name.lower() != "public" else ():
-            if (reader, name) in declared or any(_covers(mask, name) for mask in masks.get(reader, ())):
+        if name.lower() == "public":
+            continue
+        stops = _masking(masks, name).union(starts)
+        for node, origins in _nearest_origins(starts, stops, readers).items():
+            columns[node].tags += (Tag(name, tuple(sorted(map(str, origins)))),)
+
+
+def _nearest_origins(
+    starts: list[Node], stops: set[Node], readers: Callable[[Node], list[Node]]
+) -> dict[Node, list[Node]]:
+    """For each column that a tag reaches, the nearest of the `starts` that it comes from."""
+    origins: dict[Node, list[Node]] = defaultdict(list)
+
+    def passed_on(arrival: _Arrival) -> Iterator[_Arrival]:
+        for reader in readers(arrival.node):
+            if reader in stops:
                 continue
-            known = origins[reader][name]
-            if origin not in known and len(known) < MOST_ORIGINS:
-                known.add(origin)
-                queue.append((reader, name, origin))
-    for key, tags in origins.items():
-        columns[key].tags += tuple(
-            Tag(name, tuple(sorted(map(".".join, tags[name])))) for name in sorted(tags)
-        )
+            known = origins[reader]
+            if len(known) < MOST_ORIGINS and arrival.origin not in known:
+                known.append(arrival.origin)
+                yield _Arrival(reader, arrival.origin)
+
+    reachable((_Arrival(start, start) for start in starts), passed_on)
+    return origins
 
 
-def _masks(datasets: Iterable[Dataset]) -> dict[_Key, tuple[str, ...]]:
-    return {
-        (dataset.name, column.name): field.masks
-        for dataset in datasets
-        for field in (dataset.contract.fields if dataset.contract else ())
-        if field.masks and (column := dataset.column(field.name))
-    }
+def _masks(datasets: Iterable[Dataset]) -> dict[Node, tuple[str, ...]]:
+    masks = {}
+    for dataset in datasets:
+        if dataset.contract is None:
+            continue
+        for field in dataset.contract.fields:
+            if field.masks and (column := dataset.column(field.name)):
+                masks[Node(dataset.name, column.name)] = field.masks
+    return masks
+
+
+def _masking(masks: Mapping[Node, tuple[str, ...]], tag: str) -> set[Node]:
+    return {node for node, names in masks.items() if any(_covers(mask, tag) for mask in names)}
 
 
 def _covers(mask: str, tag: str) -> bool:
     return re.match(rf"{re.escape(mask)}($|[.:])", tag, re.IGNORECASE) is not None
 
 
-def _inherit_descriptions(columns: Mapping[_Key, Column], readers: Mapping[_Key, list[_Key]]) -> None:
+def _inherit_descriptions(network: Network, columns: Mapping[Node, Column]) -> None:
     """A column inherits once all that it copies, itself apart, have one and the same description."""
-    waiting = {
-        key: {edge[:2] for edge in column.inputs} - {key}
-        for key, column in columns.items()
-        if not column.description and _is_copy(column)
-    }
-    offered: dict[_Key, tuple[str | None, str]] = {}
-    queue = deque(key for key, column in columns.items() if column.description)
-    while queue:
-        key = queue.popleft()
-        offer = columns[key].description, columns[key].description_from or ".".join(key)
-        for reader in readers.get(key, ()):
-            if reader in waiting and offered.setdefault(reader, offer)[0] == offer[0]:
-                waiting[reader].discard(key)
-                if not waiting[reader]:
-                    del waiting[reader]
-                    columns[reader].description, columns[reader].description_from = offered[reader]
-                    queue.append(reader)
+    first_offers: dict[Node, Node] = {}
+    awaited: dict[Node, set[Node]] = {}
+
+    def heirs(source: Node) -> Iterator[Node]:
+        description = columns[source].description
+        for reader in network.targets(source):
+            heir = columns.get(reader)
+            if heir is None or heir.description:
+                continue
+            if reader not in awaited:
+                if not _is_copy(heir):
+                    continue
+                first_offers[reader] = source
+                awaited[reader] = {Node(edge.dataset, edge.column) for edge in heir.inputs} - {reader}
+            first = first_offers[reader]
+            if columns[first].description == description:
+                awaited[reader].discard(source)
+            if not awaited[reader]:
+                heir.description = description
+                heir.description_from = columns[first].description_from or str(first)
+                yield reader
+
+    reachable((node for node, column in columns.items() if column.description), heirs)
 
 
 def _is_copy(column: Column) -> bool:

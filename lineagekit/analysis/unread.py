@@ -1,15 +1,16 @@
 """What a build could not read, and so what its document must not be taken to deny."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
+from lineagekit.model.edges import dataset_graph
 from lineagekit.model.inputs import STAR
+from lineagekit.model.traversal import reachable
 
 NO_FILES, NOT_ASKED_FOR = "no-files", "not-asked-for"
 NOTHING_READ = Diagnostic("warning", "nothing-read", "The build found no dataset. Check its folder.")
@@ -68,34 +69,48 @@ class Unread:
 
 
 def what_is_unread(document: LineageDocument) -> Unread:
-    unreadable = {dataset.name for dataset in document.datasets if dataset.row_confidence == "unknown"}
-    failures = [found for found in document.diagnostics if _is_failure(found, unreadable)]
+    failures = _failures(document)
     failed = {found.dataset for found in failures if found.dataset}
-    files = {found.file for found in failures}
-    # An error is placed where it was raised, which may be in a module that the step calls.
-    files.update(step.file for step in document.steps if not failed.isdisjoint(step.writes))
     nameless = [found for found in failures if found.dataset is None]
     nameless_errors = {found.code for found in nameless if found.severity == "error"}
+    hides_code = not nameless_errors <= _NOT_ABOUT_CODE
+    if not failures and not document.datasets:
+        failures = [NOTHING_READ]
     return Unread(
-        tuple(failures if failures or document.datasets else [NOTHING_READ]),
-        frozenset(filter(None, files)),
-        tuple(found for found in document.diagnostics if found.code in _OPAQUE_STATEMENTS),
-        frozenset(_misread_columns(document)),
-        frozenset(failed),
-        frozenset(_with_downstream(failed, document)),
+        failures=tuple(failures),
+        files=_failed_files(failures, failed, document),
+        opaque=tuple(found for found in document.diagnostics if found.code in _OPAQUE_STATEMENTS),
+        misread=frozenset(_misread_columns(document)),
+        datasets=frozenset(failed),
+        affected=_with_downstream(failed, document),
         hides_files=bool(nameless),
-        may_lack_writers=_filled_in_steps(document) if nameless_errors - _NOT_ABOUT_CODE else frozenset(),
+        may_lack_writers=_filled_in_steps(document) if hides_code else frozenset(),
         hides_annotations=bool(nameless_errors),
     )
 
 
+def _failures(document: LineageDocument) -> list[Diagnostic]:
+    unreadable = {dataset.name for dataset in document.datasets if dataset.row_confidence == "unknown"}
+    return [found for found in document.diagnostics if _is_failure(found, unreadable)]
+
+
+def _failed_files(failures: list[Diagnostic], failed: set[str], document: LineageDocument) -> frozenset[str]:
+    files = {found.file for found in failures}
+    # An error is placed where it was raised, which may be in a module that the step calls.
+    files.update(step.file for step in document.steps if not failed.isdisjoint(step.writes))
+    return frozenset(filter(None, files))
+
+
 def _misread_columns(document: LineageDocument) -> Iterator[tuple[str, str]]:
     mistaken = {found.dataset for found in document.diagnostics if found.code == "unknown-column"}
-    datasets = {dataset.name: dataset for dataset in document.datasets} if mistaken else {}
-    for dataset in (dataset for dataset in datasets.values() if dataset.name in mistaken):
+    datasets = {dataset.name: dataset for dataset in document.datasets}
+    for name, dataset in datasets.items():
+        if name not in mistaken:
+            continue
         for column in dataset.columns:
-            if any(not datasets[edge.dataset].column(edge.column) for edge in column.inputs):
-                yield dataset.name, column.name
+            sources = (datasets[edge.dataset].column(edge.column) for edge in column.inputs)
+            if not all(sources):
+                yield name, column.name
 
 
 def may_lack_columns(dataset: Dataset) -> bool:
@@ -103,18 +118,13 @@ def may_lack_columns(dataset: Dataset) -> bool:
     return dataset.row_confidence == "unknown" or not (dataset.columns_complete or dataset.is_exact)
 
 
-def readers_of(datasets: Iterable[Dataset]) -> Mapping[str, list[str]]:
-    readers = defaultdict(list)
-    for dataset in datasets:
-        for name in dataset.upstream:
-            readers[name].append(dataset.name)
-    return readers
-
-
 def _filled_in_steps(document: LineageDocument) -> frozenset[str]:
     """Not those that one query defines, or one bad file would hide the lineage of all the others."""
-    changes = (step for step in document.steps if step.sql and _CHANGES_ROWS.search(step.sql))
-    return frozenset(name for step in changes for name in step.writes)
+    names: set[str] = set()
+    for step in document.steps:
+        if step.sql and _CHANGES_ROWS.search(step.sql):
+            names.update(step.writes)
+    return frozenset(names)
 
 
 def _is_failure(found: Diagnostic, unreadable: set[str]) -> bool:
@@ -125,11 +135,8 @@ def _is_failure(found: Diagnostic, unreadable: set[str]) -> bool:
     return stopped_a_step or found.code in _WARNINGS_OF_FAILURE
 
 
-def _with_downstream(names: set[str], document: LineageDocument) -> set[str]:
-    readers = readers_of(document.datasets if names else ())
-    reached, waiting = set(names), list(names)
-    for name in waiting:
-        new = [reader for reader in readers[name] if reader not in reached]
-        reached.update(new)
-        waiting += new
-    return reached
+def _with_downstream(names: set[str], document: LineageDocument) -> frozenset[str]:
+    if not names:
+        return frozenset()
+    graph = dataset_graph(document.datasets)
+    return frozenset(reachable(names, lambda name: graph.succ.get(name, ())))

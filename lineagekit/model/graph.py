@@ -9,10 +9,11 @@ from lineagekit.model.build.records import Records
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
-from lineagekit.model.edges import Direction, Hop, Node, Walk, network_of, walk
+from lineagekit.model.edges import Direction, Hop, Network, Node, multigraph
 from lineagekit.model.lookup import find_node
 from lineagekit.model.merge.datasets import merge_datasets
 from lineagekit.model.secrets.records import dataset_without_secrets, exposure_without_secrets
+from lineagekit.model.traversal import Walk, walk
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -73,7 +74,7 @@ class LineageGraph:
 
         Edges have `kind`, `side` and `confidence`, as in `Hop`; a dataset `contains` its columns.
         """
-        return network_of(self.datasets.values())
+        return multigraph(self.datasets.values())
 
     def merge(self, *others: "LineageGraph") -> "LineageGraph":
         """A new graph with all of this one and of `others`. Datasets of one name become one."""
@@ -88,7 +89,7 @@ class LineageGraph:
 
     def find(self, name: str) -> Node:
         """The dataset or column that `NAME[.COLUMN]` means. Raises `LineageError` with the nearest name."""
-        return Node(*find_node(self.datasets, name))
+        return find_node(self.datasets, name)
 
     def upstream(self, name: str | Node, *, rows: bool = False, depth: int | None = None) -> list[Node]:
         """The columns that a column is made from, or the datasets that a dataset reads; nearest first.
@@ -126,5 +127,5 @@ class LineageGraph:
         return walk(self._network, start, direction, rows, depth)
 
     @cached_property
-    def _network(self) -> "nx.MultiDiGraph[Node]":
-        return self.to_networkx()
+    def _network(self) -> Network:
+        return Network(self.datasets)

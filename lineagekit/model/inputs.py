@@ -14,7 +14,7 @@ STAR = "*"
 """The one column that stands for those that cannot be listed."""
 
 
-def _as_json_object(cls: Any, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+def as_json_object(cls: Any, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
     """Tuples hash several times faster than dataclasses, but pydantic would store them as arrays."""
     fields = core_schema.typed_dict_schema(
         {
@@ -44,7 +44,7 @@ class Input(NamedTuple):
     def __get_pydantic_core_schema__(
         cls, source: Any, handler: GetCoreSchemaHandler
     ) -> core_schema.CoreSchema:
-        return _as_json_object(cls, source, handler)
+        return as_json_object(cls, source, handler)
 
 
 class RowInput(NamedTuple):
@@ -58,7 +58,7 @@ class RowInput(NamedTuple):
     def __get_pydantic_core_schema__(
         cls, source: Any, handler: GetCoreSchemaHandler
     ) -> core_schema.CoreSchema:
-        return _as_json_object(cls, source, handler)
+        return as_json_object(cls, source, handler)
 
 
 def kind_after(kind: Kind, step: Kind) -> Kind:

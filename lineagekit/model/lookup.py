@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import did_you_mean
+from lineagekit.model.edges import Node
 from lineagekit.model.errors import LineageError
 
 _MOST_OFFERED = 5
@@ -32,26 +33,41 @@ def find_referred(datasets: Mapping[str, Dataset], referrer: Dataset, name: str)
         return None
 
 
-def find_node(datasets: Mapping[str, Dataset], name: str) -> tuple[str, str | None]:
+def column_node(dataset: Dataset, name: str) -> Node:
+    """The node of a column, spelt as its dataset spells it if that lists it."""
+    column = dataset.column(name)
+    return Node(dataset.name, column.name if column else name)
+
+
+def find_node(datasets: Mapping[str, Dataset], name: str) -> Node:
     """The dataset and column that `NAME[.COLUMN]` means, trying the longest dataset name first."""
-    cuts = [position for position in range(len(name), 0, -1) if name[position : position + 1] in ("", ".")]
+    dots = [position for position in range(1, len(name)) if name[position] == "."]
+    cuts = [len(name), *reversed(dots)] if name else []
     lacking: tuple[Dataset, str] | None = None
     # Exact names come first because they need no search through every dataset.
     for cut in sorted(cuts, key=lambda cut: name[:cut] not in datasets):
-        if dataset := find_dataset(datasets, name[:cut]):
-            if cut == len(name):
-                return dataset.name, None
-            if column := dataset.column(name[cut + 1 :]):
-                return dataset.name, column.name
-            lacking = lacking or (dataset, name[cut + 1 :])
-    if lacking:
-        dataset, missing = lacking
-        names = [column.name for column in dataset.columns]
-        hint = did_you_mean(missing, names) or f" It has: {', '.join(names[:30])}."
-        raise LineageError(f"{dataset.name} has no column `{missing}`.{hint}")
+        dataset = find_dataset(datasets, name[:cut])
+        if dataset is None:
+            continue
+        if cut == len(name):
+            return Node(dataset.name)
+        if column := dataset.column(name[cut + 1 :]):
+            return Node(dataset.name, column.name)
+        lacking = lacking or (dataset, name[cut + 1 :])
+    raise _no_such_column(*lacking) if lacking else _no_such_dataset(datasets, name)
+
+
+def _no_such_column(dataset: Dataset, name: str) -> LineageError:
+    names = [column.name for column in dataset.columns]
+    hint = did_you_mean(name, names) or f" It has: {', '.join(names[:30])}."
+    return LineageError(f"{dataset.name} has no column `{name}`.{hint}")
+
+
+def _no_such_dataset(datasets: Mapping[str, Dataset], name: str) -> LineageError:
     hint = did_you_mean(name.rpartition(".")[0], datasets) if name.count(".") > 1 else ""
     hint = hint or _columns_called(datasets, name) or did_you_mean(name, datasets)
-    raise LineageError(f"No dataset is called `{name}`.{hint or ' `lineagekit extract` lists the datasets.'}")
+    hint = hint or " `lineagekit extract` lists the datasets."
+    return LineageError(f"No dataset is called `{name}`.{hint}")
 
 
 def _columns_called(datasets: Mapping[str, Dataset], name: str) -> str:

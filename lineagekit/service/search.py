@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
 
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.edges import Node
@@ -12,6 +14,11 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.lookup import find_node
 
 _SEPARATOR = re.compile(r"[./]")
+
+
+class _Match(NamedTuple):
+    rank: int
+    node: Node
 
 
 class Finder:
@@ -36,20 +43,26 @@ class Finder:
     def search(self, text: str) -> list[Node]:
         """Whole names first, then those that start with `text`; datasets before columns."""
         wanted = text.strip().lower()
-        table, dot, field = wanted.rpartition(".")
-        ranked = []
+        matches = [*self._matching_datasets(wanted), *self._matching_columns(wanted)]
+        matches.sort(key=attrgetter("rank"))
+        return [match.node for match in matches]
+
+    def _matching_datasets(self, wanted: str) -> Iterator[_Match]:
         for name, spellings in self._spellings.items():
             if ranks := [_rank(spelling, wanted) for spelling in spellings if wanted in spelling]:
-                ranked.append((min(ranks), False, Node(name)))
-            part = field if dot and any(spelling.endswith(table) for spelling in spellings) else wanted
+                yield _Match(min(ranks), Node(name))
+
+    def _matching_columns(self, wanted: str) -> Iterator[_Match]:
+        table, dot, field = wanted.rpartition(".")
+        for name, spellings in self._spellings.items():
+            names_the_table = dot and any(spelling.endswith(table) for spelling in spellings)
+            part = field if names_the_table else wanted
             for column in self._datasets[name].columns:
                 if part in (lower := column.name.lower()):
-                    ranked.append((_rank(lower, part), True, Node(name, column.name)))
-        ranked.sort(key=lambda match: match[:2])
-        return [node for *_, node in ranked]
+                    yield _Match(_rank(lower, part), Node(name, column.name))
 
     def _among(self, names: set[str], name: str) -> Node:
-        return Node(*find_node({each: self._datasets[each] for each in sorted(names)}, name))
+        return find_node({each: self._datasets[each] for each in sorted(names)}, name)
 
     @cached_property
     def _spellings(self) -> dict[str, set[str]]:
@@ -69,4 +82,6 @@ class Finder:
 
 def _rank(name: str, wanted: str) -> int:
     last = name.rpartition(".")[2]
-    return 0 if wanted in (name, last) else 1 if name.startswith(wanted) or last.startswith(wanted) else 2
+    if wanted in (name, last):
+        return 0
+    return 1 if name.startswith(wanted) or last.startswith(wanted) else 2

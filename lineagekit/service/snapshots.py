@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from lineagekit.analysis.projects import join_documents
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument, parse_document
-from lineagekit.model.edges import Direction, Hop, Node, walk
+from lineagekit.model.edges import Direction, Hop, Network, Node
+from lineagekit.model.lookup import column_node
 from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.traversal import walk
 from lineagekit.service.documents import Documents
-from lineagekit.service.network import LazyNetwork
 from lineagekit.service.runs import Recorded
 from lineagekit.service.search import Finder
 
@@ -29,7 +30,7 @@ class Snapshot:
         self.joined = join_documents(documents)
         self.finder = Finder(self.joined.datasets)
         self._finders = {name: Finder({d.name: d for d in own.datasets}) for name, own in documents.items()}
-        self._network = LazyNetwork(self.joined.datasets)
+        self._network = Network(self.joined.datasets)
         self._page: tuple[list[str], bytes] | None = None
         self._drawing = Lock()
 
@@ -39,11 +40,10 @@ class Snapshot:
             return self.finder.find(name)
         own, column = self._finders[project].find(name)
         dataset = self.joined.datasets[self.joined.names[project][own]]
-        found = column and dataset.column(column)
-        return Node(dataset.name, found.name if found else column)
+        return Node(dataset.name) if column is None else column_node(dataset, column)
 
     def hops(self, start: Node, direction: Direction, rows: bool, depth: int | None) -> list[Hop]:
-        return walk(cast("Any", self._network), start, direction, rows, depth).hops
+        return walk(self._network, start, direction, rows, depth).hops
 
     @cached_property
     def document(self) -> LineageDocument:

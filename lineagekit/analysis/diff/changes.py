@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.edges import Node
 
 Grade = Literal["breaking", "cannot-tell", "changes-values", "additive"]
 ChangeKind = Literal[
@@ -15,17 +16,6 @@ ChangeKind = Literal[
 
 GRADES: tuple[Grade, ...] = ("breaking", "cannot-tell", "changes-values", "additive")
 """Gravest first. What cannot be told might be anything, so it ranks above a known change of values."""
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """A column or, with no `column`, a whole dataset."""
-
-    dataset: str
-    column: str | None = None
-
-    def __str__(self) -> str:
-        return self.dataset if self.column is None else f"{self.dataset}.{self.column}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,23 +79,23 @@ class Change:
     after: str | None = None
     file: str | None = None
     line: int | None = None
-    copies: tuple[Place, ...] = ()
+    copies: tuple[Node, ...] = ()
     """Plain copies downstream, such as by `SELECT *`, that were added, removed or renamed with it."""
     readers: tuple[Reader, ...] = ()
     reach: Reach = Reach()
     elsewhere: tuple[Elsewhere, ...] = ()
 
     @property
-    def place(self) -> Place:
-        return Place(self.dataset, self.column)
+    def place(self) -> Node:
+        return Node(self.dataset, self.column)
 
 
 @dataclass(frozen=True, slots=True)
 class Edge:
     """A hop that a change takes."""
 
-    source: Place
-    target: Place
+    source: Node
+    target: Node
 
 
 class LineageDiff(BaseModel, frozen=True):

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from lineagekit.analysis.diff.changes import ChangeKind, Grade
-from lineagekit.analysis.diff.findings import Finding, Spot
+from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
 from lineagekit.model.types import DataType
+
+_MAY_BE_VAGUE = frozenset({"integer", "float", "list", "struct", "map"})
 
 
 class ColumnChanges:
@@ -15,10 +18,10 @@ class ColumnChanges:
 
     def __init__(self, matching: Matching) -> None:
         self._matching = matching
-        self._causes: dict[tuple[ChangeKind, Spot], Finding] = {}
-        self._retyped: dict[Spot, bool] = {}
+        self._causes: dict[tuple[ChangeKind, Node], Finding] = {}
+        self._retyped: dict[Node, bool] = {}
         """For each column whose type differs, whether that is certain."""
-        self._restated: set[Spot] = set()
+        self._restated: set[Node] = set()
         """The columns whose type is the same, but is stated more exactly on one side."""
 
     def of(self, pair: Pair, *, rows_changed: bool = False) -> Iterator[Finding]:
@@ -30,31 +33,32 @@ class ColumnChanges:
                 yield finding
 
     def removed(self, pair: Pair, old: Column) -> Iterator[Finding]:
-        finding = Finding("removed", "cannot-tell", (pair.new.name, old.name), "", old.file, old.line)
+        finding = Finding("removed", "cannot-tell", Node(pair.new.name, old.name), "", old.file, old.line)
         yield from self._unless_a_copy(_placed(finding, pair.old), old)
 
     def added(self, pair: Pair, new: Column) -> Iterator[Finding]:
-        finding = Finding("added", "additive", (pair.new.name, new.name), "", new.file, new.line)
+        finding = Finding("added", "additive", Node(pair.new.name, new.name), "", new.file, new.line)
         finding.after = new.expression
         yield from self._unless_a_copy(_placed(finding, pair.new), new)
 
     def _renamed(self, pair: Pair, old: Column, new: Column) -> Iterator[Finding]:
-        spot = pair.new.name, old.name
-        finding = Finding("renamed", "cannot-tell", spot, "", new.file, new.line, old.name, new.name)
+        node = Node(pair.new.name, old.name)
+        finding = Finding("renamed", "cannot-tell", node, "", new.file, new.line, old.name, new.name)
         if new.fingerprint is None:
             # Only its place and type say that it is the same column, so its values may well differ.
-            finding.starts.append((pair.new.name, new.name))
+            finding.starts.append(Node(pair.new.name, new.name))
         copied = all(edge.column == new.name for edge in new.inputs)
         yield from self._unless_a_copy(_placed(finding, pair.new), old if copied else None)
 
     def _unless_a_copy(self, finding: Finding, column: Column | None) -> Iterator[Finding]:
         """A copy that shares the fate of its source, as under `SELECT *`, is no change of its own."""
-        for source in _copied_from(column) if column else ():
+        sources = _copied_from(column) if column else []
+        for source in sources:
             if cause := self._causes.get((finding.kind, source)):
-                cause.copies[finding.spot] = source
-                self._causes[finding.kind, finding.spot] = cause
+                cause.copies[finding.node] = source
+                self._causes[finding.kind, finding.node] = cause
                 return
-        self._causes[finding.kind, finding.spot] = finding
+        self._causes[finding.kind, finding.node] = finding
         yield finding
 
     def _only_case_differs(self, pair: Pair, old: Column, new: Column) -> bool:
@@ -69,27 +73,41 @@ class ColumnChanges:
         )
 
     def _altered(self, pair: Pair, old: Column, new: Column) -> Finding | None:
-        same_logic = pair.old.is_source or self._matching.same_logic(old.fingerprint, new.fingerprint)
-        same_logic = same_logic or pair.new.is_source
+        has_logic = not (pair.old.is_source or pair.new.is_source)
+        same_logic = not has_logic or self._matching.same_logic(old.fingerprint, new.fingerprint)
         if same_logic and old.type == new.type:
             return None
-        spot = pair.new.name, new.name
+        node = Node(pair.new.name, new.name)
         certain = not (old.type_guessed or new.type_guessed)
         retyped = _differ(old.type, new.type)
-        inherited = any(self._retyped.get(edge[:2], -1) >= certain for edge in new.inputs)
-        inherited |= same_logic and any(edge[:2] in self._restated for edge in new.inputs)
-        if old.type and new.type and old.type != new.type and not retyped:
-            self._restated.add(spot)
-        if old.type != new.type:
-            self._retyped[spot] = certain and retyped
-        if retyped and not inherited and (certain or same_logic):
-            finding = _retyping(spot, old, new, certain, same_logic)
+        is_own_retyping = retyped and not self._inherits_type(new, certain, same_logic)
+        self._note_type(node, old, new, certain)
+        if is_own_retyping and (certain or same_logic):
+            finding = _retyping(node, old, new, certain, same_logic)
         elif same_logic:
             return None
         else:
-            finding = _new_logic(spot, old, new, retyped)
-        finding.starts = [(pair.new.name, column.name) for column in _standing_for(new, pair.new)]
+            finding = _new_logic(node, old, new, retyped)
+        finding.starts = [Node(pair.new.name, column.name) for column in _standing_for(new, pair.new)]
         return _placed(finding, pair.new)
+
+    def _inherits_type(self, column: Column, certain: bool, same_logic: bool) -> bool:
+        """Whether an input's new type explains that of `column`. A guess does not explain what is certain."""
+        for edge in column.inputs:
+            source = Node(edge.dataset, edge.column)
+            if source in self._retyped and (self._retyped[source] or not certain):
+                return True
+            if same_logic and source in self._restated:
+                return True
+        return False
+
+    def _note_type(self, node: Node, old: Column, new: Column, certain: bool) -> None:
+        if old.type == new.type:
+            return
+        retyped = _differ(old.type, new.type)
+        self._retyped[node] = certain and retyped
+        if old.type and new.type and not retyped:
+            self._restated.add(node)
 
 
 def _placed(finding: Finding, dataset: Dataset) -> Finding:
@@ -100,15 +118,19 @@ def _placed(finding: Finding, dataset: Dataset) -> Finding:
 
 def _follows_from_rows(finding: Finding, old: Column, new: Column) -> bool:
     """An aggregate's logic holds that of its rows, whose change is graded alike and reaches it anyway."""
-    reads = [{edge[:3] for edge in column.inputs} for column in (old, new)]
     sees_rows = not new.inputs or any(edge.kind in ("aggregation", "window") for edge in new.inputs)
-    looks_alike = old.expression == new.expression and reads[0] == reads[1]
+    looks_alike = old.expression == new.expression and _reads(old) == _reads(new)
     return finding.grade == "changes-values" and sees_rows and looks_alike
 
 
-def _copied_from(column: Column) -> list[Spot]:
+def _reads(column: Column) -> set[tuple[str, str, str]]:
+    """Its inputs, less the sides of joins."""
+    return {(edge.dataset, edge.column, edge.kind) for edge in column.inputs}
+
+
+def _copied_from(column: Column) -> list[Node]:
     if all(edge.kind == "identity" and edge.column == column.name for edge in column.inputs):
-        return [edge[:2] for edge in column.inputs]
+        return [Node(edge.dataset, edge.column) for edge in column.inputs]
     return []
 
 
@@ -124,19 +146,22 @@ def _differ(old: DataType | None, new: DataType | None) -> bool:
         return False
     if "number" in (old.family, new.family):
         return not (old.is_numeric and new.is_numeric)
-    vague = DataType(old.family) in (old, new) and old.family in ("integer", "float", "list", "struct", "map")
-    return old != new and not (vague and old.family == new.family)
+    if old.family != new.family:
+        return True
+    is_vague = old.family in _MAY_BE_VAGUE and DataType(old.family) in (old, new)
+    return old != new and not is_vague
 
 
-def _retyping(spot: Spot, old: Column, new: Column, certain: bool, same_logic: bool) -> Finding:
+def _retyping(node: Node, old: Column, new: Column, certain: bool, same_logic: bool) -> Finding:
     grade: Grade = "breaking" if certain else "cannot-tell"
     message = "Its readers get another type." if certain else "The type is a guess. A CAST would settle it."
-    message += "" if same_logic else " Its logic changed too."
-    return Finding("retyped", grade, spot, message, new.file, new.line, str(old.type), str(new.type))
+    if not same_logic:
+        message += " Its logic changed too."
+    return Finding("retyped", grade, node, message, new.file, new.line, str(old.type), str(new.type))
 
 
-def _new_logic(spot: Spot, old: Column, new: Column, retyped: bool) -> Finding:
-    finding = Finding("logic", "changes-values", spot, "", new.file, new.line)
+def _new_logic(node: Node, old: Column, new: Column, retyped: bool) -> Finding:
+    finding = Finding("logic", "changes-values", node, "", new.file, new.line)
     before, after = _formula(old), _formula(new)
     if "unknown" in (old.confidence, new.confidence):
         finding.grade, finding.message = "cannot-tell", "The code that computes it could not be read."

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lineagekit.analysis.diff.changes import Change, LineageDiff, Place, Reach, gravest_first, verdict_of
+from lineagekit.analysis.diff.changes import Change, LineageDiff, Reach, gravest_first, verdict_of
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.guarantees import guarantee_changes
 from lineagekit.analysis.diff.matching import Matching
@@ -44,13 +44,14 @@ def _change(found: Finding, reach: Reach) -> Change:
     return Change(
         found.kind,
         found.grade,
-        *found.spot,
+        found.node.dataset,
+        found.node.column,
         message=found.message,
         before=found.before,
         after=found.after,
         file=found.file,
         line=found.line,
-        copies=tuple(Place(*spot) for spot in found.copies),
+        copies=tuple(found.copies),
         readers=tuple(found.readers),
         reach=reach,
     )

@@ -3,23 +3,22 @@
 from dataclasses import dataclass, field
 
 from lineagekit.analysis.diff.changes import ChangeKind, Grade, Reader
-
-Spot = tuple[str, str | None]
-"""A column, or with None a dataset's rows. A plain tuple, because the walk hashes millions of them."""
+from lineagekit.model.edges import Node
 
 
 @dataclass(slots=True)
 class Finding:
     kind: ChangeKind
     grade: Grade
-    spot: Spot
+    node: Node
+    """A column, or a dataset's rows."""
     message: str
     file: str | None
     line: int | None
     before: str | None = None
     after: str | None = None
-    starts: list[Spot] = field(default_factory=list)
+    starts: list[Node] = field(default_factory=list)
     """Where in the new graph its effect starts; empty where it has none downstream."""
-    copies: dict[Spot, Spot] = field(default_factory=dict)
+    copies: dict[Node, Node] = field(default_factory=dict)
     """Each copy that shares its fate, with what that is a copy of."""
     readers: list[Reader] = field(default_factory=list)

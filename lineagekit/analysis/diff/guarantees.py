@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lineagekit.analysis.diff.changes import Grade
-from lineagekit.analysis.diff.findings import Finding, Spot
+from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.sides import is_private, is_unreadable
 from lineagekit.analysis.propagation import is_pii
 from lineagekit.model.datasets import Column, Dataset, Tag
+from lineagekit.model.edges import Node
+from lineagekit.model.lookup import column_node
 from lineagekit.model.quality.contract_changes import (
     ContractChange,
     contract_changes,
     needs_major_version,
     rule_changes,
 )
+from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.rules import Rule
 
 _WHOM = {
@@ -39,22 +42,29 @@ def guarantee_changes(matching: Matching) -> Iterator[Finding]:
 
 def _contract(pair: Pair) -> Iterator[Finding]:
     old, new = pair.old.contract, pair.new.contract
-    whole = pair.new.name, None
-    if old and new and old != new:
-        for change in contract_changes(old, new):
-            grade: Grade = "breaking" if change.breaking else "additive"
-            message = change.message + _WHOM[change.breaks_readers, change.breaks_writers]
-            if change.breaking and needs_major_version(old.version, new.version):
-                message += " Give the contract a new major version."
-            spots = _spots(pair.new, change)
-            finding = Finding("contract", grade, _only(spots, whole), message, new.file, new.line)
-            finding.starts = spots if change.breaks_readers else []
-            yield finding
-    elif new and not old:
+    whole = Node(pair.new.name)
+    if old and new:
+        yield from _changed_terms(pair.new, old, new)
+    elif new:
         yield Finding("contract", "additive", whole, "It now has a contract.", new.file, new.line)
-    elif old and not new and not is_unreadable(pair.new):
+    elif old and not is_unreadable(pair.new):
         message = "Its contract was removed, and with it all that readers were promised."
         yield Finding("contract", "breaking", whole, message, old.file, old.line, starts=[whole])
+
+
+def _changed_terms(dataset: Dataset, old: ContractTerms, new: ContractTerms) -> Iterator[Finding]:
+    if old == new:
+        return
+    for change in contract_changes(old, new):
+        grade: Grade = "breaking" if change.breaking else "additive"
+        message = change.message + _WHOM[change.breaks_readers, change.breaks_writers]
+        if change.breaking and needs_major_version(old.version, new.version):
+            message += " Give the contract a new major version."
+        nodes = _nodes(dataset, change)
+        finding = Finding("contract", grade, _only(nodes, Node(dataset.name)), message, new.file, new.line)
+        if change.breaks_readers:
+            finding.starts = nodes
+        yield finding
 
 
 def _rules(pair: Pair) -> Iterator[Finding]:
@@ -62,17 +72,17 @@ def _rules(pair: Pair) -> Iterator[Finding]:
     names = {old.name: new.name for old, new in pair.columns}
     old = [replace(r, columns=tuple(names.get(c, c) for c in r.columns)) for r in _own_rules(pair.old)]
     new = _own_rules(pair.new)
-    whole = pair.new.name, None
+    whole = Node(pair.new.name)
     by_name = {rule.name: rule for rule in (*old, *new)}
     sifting = {rule.name for rule in (*old, *new) if rule.severity in ("drop", "quarantine")}
     for change in rule_changes(old, new):
-        rule, spots = by_name[change.rule or ""], _spots(pair.new, change)
-        finding = Finding("rule", "additive", _only(spots, whole), change.message, rule.file, rule.line)
+        rule, nodes = by_name[change.rule or ""], _nodes(pair.new, change)
+        finding = Finding("rule", "additive", _only(nodes, whole), change.message, rule.file, rule.line)
         if rule.name in sifting:
             finding.grade, finding.starts = "changes-values", [whole]
             finding.message += " It decides which rows are kept."
         elif change.breaks_readers:
-            finding.grade, finding.starts = "cannot-tell", spots
+            finding.grade, finding.starts = "cannot-tell", nodes
             finding.message += " Data that it stopped may now pass."
         yield finding
 
@@ -82,21 +92,22 @@ def _own_rules(dataset: Dataset) -> list[Rule]:
     return [rule for rule in dataset.rules if rule.name not in promised]
 
 
-def _spots(dataset: Dataset, change: ContractChange) -> list[Spot]:
-    names = [found.name if (found := dataset.column(name)) else name for name in change.columns]
-    return [(dataset.name, name) for name in names] or [(dataset.name, None)]
+def _nodes(dataset: Dataset, change: ContractChange) -> list[Node]:
+    return [column_node(dataset, name) for name in change.columns] or [Node(dataset.name)]
 
 
-def _only(spots: list[Spot], otherwise: Spot) -> Spot:
-    return spots[0] if len(spots) == 1 else otherwise
+def _only(nodes: list[Node], otherwise: Node) -> Node:
+    return nodes[0] if len(nodes) == 1 else otherwise
 
 
 def _pii(dataset: Dataset, before: dict[str, Column]) -> Iterator[Finding]:
-    for column in () if is_private(dataset) else dataset.columns:
+    if is_private(dataset):
+        return
+    for column in dataset.columns:
         tags, old = _pii_tags(column), before.get(column.name)
         if not tags or (old and _pii_tags(old)):
             continue
-        finding = Finding("pii", "additive", (dataset.name, column.name), "", column.file, column.line)
+        finding = Finding("pii", "additive", Node(dataset.name, column.name), "", column.file, column.line)
         finding.message = f"It is now tagged `{tags[0].name}`."
         if origins := sorted({origin for tag in tags for origin in tag.origins}):
             finding.grade = "cannot-tell"

@@ -7,17 +7,18 @@ from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.sides import is_unreadable
 from lineagekit.model.build.fingerprints import marks_in, source_mark
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.edges import Node
 
 
 def with_intake_changes(findings: Iterable[Finding], pair: Pair, matching: Matching) -> list[Finding]:
-    """The `findings` of a pair, and those of its intake. A spot that has one already gets both reasons."""
+    """The `findings` of a pair, and those of its intake. A node that has one already gets both reasons."""
     found = list(findings)
     reasons = {source: _reason(source, matching) for source in _taken_in_otherwise(pair, matching)}
     if not reasons:
         return found
-    known = {finding.spot: finding for finding in found if finding.kind in ("logic", "rows", "retyped")}
+    known = {finding.node: finding for finding in found if finding.kind in ("logic", "rows", "retyped")}
     for finding in _changes(pair, reasons):
-        if earlier := known.get(finding.spot):
+        if earlier := known.get(finding.node):
             earlier.message = f"{earlier.message} {finding.message}".strip()
         else:
             found.append(finding)
@@ -47,24 +48,30 @@ def _reason(source: str, matching: Matching) -> str:
 def _changes(pair: Pair, reasons: dict[str, str]) -> Iterator[Finding]:
     new = pair.new
     if deciding := [reason for source, reason in reasons.items() if _may_decide_rows(source, new)]:
-        spot = new.name, None
-        yield Finding("rows", "changes-values", spot, _joined(deciding), new.file, new.line, starts=[spot])
+        node = Node(new.name)
+        yield Finding("rows", "changes-values", node, _joined(deciding), new.file, new.line, starts=[node])
     for _, column in pair.columns:
         if read := [reasons[edge.dataset] for edge in column.inputs if edge.dataset in reasons]:
-            place = (column.file, column.line) if column.file or column.line else (new.file, new.line)
-            own = new.name, column.name
-            yield Finding("logic", "changes-values", own, _joined(read), *place, starts=[own])
+            located = column if column.file or column.line else new
+            own = Node(new.name, column.name)
+            yield Finding(
+                "logic", "changes-values", own, _joined(read), located.file, located.line, starts=[own]
+            )
 
 
 def _may_decide_rows(source: str, dataset: Dataset) -> bool:
     """It does not only where it feeds some column, and the logic of the rows is all about other sources."""
-    feeds_a_column = any(edge.dataset == source for column in dataset.columns for edge in column.inputs)
-    is_a_row_input = any(row.dataset == source for row in dataset.row_inputs)
-    if is_a_row_input or not feeds_a_column or dataset.row_confidence != "exact":
+    if dataset.row_confidence != "exact" or not _feeds_a_column(source, dataset):
+        return True
+    if any(row.dataset == source for row in dataset.row_inputs):
         return True
     others = {source_mark(name) for name in dataset.upstream if name != source}
     others.update(source_mark(row.dataset, row.column) for row in dataset.row_inputs)
     return not others.issuperset(marks_in(dataset.row_fingerprint or ""))
+
+
+def _feeds_a_column(source: str, dataset: Dataset) -> bool:
+    return any(edge.dataset == source for column in dataset.columns for edge in column.inputs)
 
 
 def _joined(sentences: Iterable[str]) -> str:

@@ -1,13 +1,18 @@
 """Which old dataset and column each new one is, through renames."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 from lineagekit.analysis.diff.sides import Side, is_defined, is_unreadable, stated_columns
 from lineagekit.model.build.fingerprints import source_mark, with_marks
 from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.edges import upstream_first
 from lineagekit.model.inputs import STAR
+
+_Clue = Callable[[Column], Hashable]
+"""What a column has in common with the one that it was renamed from."""
 
 
 @dataclass(slots=True)
@@ -42,8 +47,8 @@ class Matching:
             self._by_ending[dataset.name.lower().rpartition(".")[2]].append(dataset)
             self._by_content[_content(dataset, {})].append(dataset)
         self._by_id = {d.contract.id: d for d in self._left.values() if d.contract and d.contract.id}
-        for dataset in _upstream_first(new):
-            self._place(dataset)
+        for dataset in upstream_first(new.datasets.values()):
+            self._match(dataset)
         self.removed = list(self._left.values())
 
     def same_logic(self, old: str | None, new: str | None) -> bool:
@@ -58,7 +63,7 @@ class Matching:
         now = self.new.datasets.get(dataset.name)
         return now is None or (is_defined(dataset) and not is_defined(now))
 
-    def _place(self, new: Dataset) -> None:
+    def _match(self, new: Dataset) -> None:
         if old := self._namesake(new) or self._respelt(new):
             self._pair(old, new, renamed=False)
         elif not is_defined(new) and (old := self._remains_of(new)):
@@ -87,10 +92,17 @@ class Matching:
         return next((old for old in candidates if f".{old.name.lower()}".endswith(f".{name}")), None)
 
     def _renamed(self, new: Dataset) -> Dataset | None:
-        old = self._by_id.get(new.contract.id or "") if new.contract else None
-        if old and old.name in self._left:
-            return old
-        if not is_defined(new) or is_unreadable(new) or (new.is_source and not new.columns):
+        return self._with_same_contract(new) or self._with_same_content(new)
+
+    def _with_same_contract(self, new: Dataset) -> Dataset | None:
+        if new.contract is None or not new.contract.id:
+            return None
+        old = self._by_id.get(new.contract.id)
+        return old if old and old.name in self._left else None
+
+    def _with_same_content(self, new: Dataset) -> Dataset | None:
+        is_blank = new.is_source and not new.columns
+        if is_blank or is_unreadable(new) or not is_defined(new):
             return None
         alike = self._by_content.get(_content(new, self._marks), [])
         while alike and alike[-1].name not in self._left:
@@ -110,22 +122,30 @@ class Matching:
         self.pairs.append(pair)
 
     def _pair_renamed_columns(self, pair: Pair) -> None:
-        old_places, new_places = _places(pair.old), _places(pair.new)
-        waiting: dict[Hashable, list[Column]] = defaultdict(list)
-        for column in pair.removed:
-            for clue in _clues(column, old_places, {}):
-                waiting[clue].append(column)
-        taken: dict[str, Column] = {}
-        for rank in range(2):
-            for column in pair.added:
-                candidates = waiting[_clues(column, new_places, self._marks)[rank]]
-                old = next((old for old in candidates if old.name not in taken), None)
-                if old and STAR not in (old.name, column.name):
-                    taken[old.name] = column
-                    pair.columns.append((old, column))
-                    self._alias(pair.old.name, old.name, pair.new.name, column.name)
-            matched = {column.name for column in taken.values()}
-            pair.added = [column for column in pair.added if column.name not in matched]
+        """By a name that differs only in case first, since that is the surer clue."""
+        self._pair_by(pair, _lower_name, _lower_name)
+        self._pair_by(
+            pair,
+            partial(_essence, _positions(pair.old), {}),
+            partial(_essence, _positions(pair.new), self._marks),
+        )
+
+    def _pair_by(self, pair: Pair, old_clue: _Clue, new_clue: _Clue) -> None:
+        waiting: dict[Hashable, deque[Column]] = defaultdict(deque)
+        for old in pair.removed:
+            waiting[old_clue(old)].append(old)
+        taken: set[str] = set()
+        unmatched = []
+        for new in pair.added:
+            candidates = waiting[new_clue(new)]
+            if not candidates or STAR in (candidates[0].name, new.name):
+                unmatched.append(new)
+                continue
+            old = candidates.popleft()
+            taken.add(old.name)
+            pair.columns.append((old, new))
+            self._alias(pair.old.name, old.name, pair.new.name, new.name)
+        pair.added = unmatched
         pair.removed = [column for column in pair.removed if column.name not in taken]
 
     def _alias_all(self, old: Dataset, new: Dataset) -> None:
@@ -135,21 +155,13 @@ class Matching:
         exact = {column.name for column in old.columns}
         spelt = {name.lower(): name for name in sorted(exact)}
         for column in new.columns:
-            if was := column.name if column.name in exact else spelt.get(column.name.lower()):
+            was = column.name if column.name in exact else spelt.get(column.name.lower())
+            if was:
                 self._alias(old.name, was, new.name, column.name)
 
     def _alias(self, old: str, old_column: str, new: str, new_column: str) -> None:
         if (old, old_column) != (new, new_column):
             self._marks[source_mark(new, new_column)] = source_mark(old, old_column)
-
-
-def _upstream_first(side: Side) -> Iterator[Dataset]:
-    import networkx as nx  # Slow to import.
-
-    reads: nx.DiGraph[str] = nx.DiGraph()
-    reads.add_nodes_from(side.datasets)
-    reads.add_edges_from((reader.name, name) for reader in side.datasets.values() for name in reader.upstream)
-    return (side.datasets[name] for name in nx.dfs_postorder_nodes(reads))
 
 
 def _spellings(dataset: Dataset) -> list[str]:
@@ -167,12 +179,16 @@ def _content(dataset: Dataset, marks: dict[str, str]) -> Hashable:
     return with_marks(dataset.row_fingerprint or "", marks), frozenset(columns)
 
 
-def _places(dataset: Dataset) -> dict[str, int]:
-    return {column.name: place for place, column in enumerate(dataset.columns)}
+def _positions(dataset: Dataset) -> dict[str, int]:
+    return {column.name: position for position, column in enumerate(dataset.columns)}
 
 
-def _clues(column: Column, places: dict[str, int], marks: dict[str, str]) -> tuple[Hashable, Hashable]:
-    """What it keeps through a rename, surest first. A source's column has no logic to be known by."""
+def _lower_name(column: Column) -> str:
+    return column.name.lower()
+
+
+def _essence(positions: dict[str, int], marks: dict[str, str], column: Column) -> Hashable:
+    """What it keeps through a rename. A source's column has no logic to be known by."""
     if column.fingerprint:
-        return (column.name.lower(),), with_marks(column.fingerprint, marks)
-    return (column.name.lower(),), (places[column.name], column.type)
+        return with_marks(column.fingerprint, marks)
+    return positions[column.name], column.type

@@ -1,159 +1,196 @@
 """Following changes downstream, to columns and to the checks, contracts, exposures and owners on them."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, groupby
 
-from lineagekit.analysis.diff.changes import Edge, Place, Reach, ReachedCheck, ReachedDataset
-from lineagekit.analysis.diff.findings import Finding, Spot
+from lineagekit.analysis.diff.changes import Edge, Reach, ReachedCheck, ReachedDataset
+from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.sides import Side, is_unreadable
 from lineagekit.model.datasets import Dataset, Exposure
-from lineagekit.model.inputs import STAR
+from lineagekit.model.edges import Node
+from lineagekit.model.lookup import column_node
+from lineagekit.model.quality.rules import Rule
+from lineagekit.model.traversal import breadth_first_edges
 
 
 class Downstream:
-    """The new graph, with its edges turned to face downstream.
+    """Where a change goes in the new graph.
 
     A dataset's rows lead straight to the rows of its readers, so that a changed filter costs a step for
     each dataset and not for each column.
     """
 
     def __init__(self, old: Side, new: Side) -> None:
+        self._network = new.network
         self._datasets = old.datasets | new.datasets
-        self._next: dict[Spot, list[Spot]] = defaultdict(list)
-        self._blind: dict[str, list[Spot]] = defaultdict(list)
-        """What reads a dataset by edges that are not known, and so may use any of its columns."""
-        self._checks: dict[Spot, list[ReachedCheck]] = defaultdict(list)
-        self._promised: set[Spot] = set()
-        self._exposures: dict[str, list[Exposure]] = defaultdict(list)
-        for dataset in new.datasets.values():
-            self._add_edges(dataset)
-        for dataset in self._datasets.values():
-            self._add_guards(dataset)
-        for exposure in new.exposures:
-            for name in exposure.reads:
-                self._exposures[name].append(exposure)
-
-    def _add_edges(self, dataset: Dataset) -> None:
-        rows, following = (dataset.name, None), self._next
-        blind: list[Spot] = []
-        for column in dataset.columns:
-            spot = dataset.name, column.name
-            for edge in column.inputs:
-                following[edge[:2]].append(spot)
-            if column.confidence == "unknown" and not column.inputs:
-                blind.append(spot)
-        for row in dataset.row_inputs:
-            following[row[:2]].append(rows)
-        if is_unreadable(dataset):
-            # Its rows stand for all its columns; a hop to each would be drawn as if it were known.
-            blind = [rows]
-        for name in dataset.upstream:
-            following[name, None].append(rows)
-            if blind:
-                self._blind[name] += blind
-
-    def _add_guards(self, dataset: Dataset) -> None:
-        for rule in dataset.rules:
-            check = ReachedCheck(dataset.name, rule.name)
-            names = [found.name if (found := dataset.column(name)) else name for name in rule.columns]
-            if not names and rule.kind in ("sql", "custom"):
-                names = [column.name for column in dataset.columns]
-            for name in (None, *names):
-                self._checks[dataset.name, name].append(check)
-            target, keys = rule.params.get("dataset"), rule.params.get("columns")
-            if rule.kind == "foreign_key" and isinstance(keys, list):
-                for name in (None, *map(str, keys)):
-                    self._checks[str(target), name].append(check)
-        if dataset.contract:
-            self._promised.add((dataset.name, None))
-            self._promised.update((dataset.name, field.name.lower()) for field in dataset.contract.fields)
+        self._guards = _Guards(self._datasets, new.exposures)
+        self._after: dict[Node, list[Node]] = {}
+        """Many changes pass through the same nodes."""
+        self._blind = {name: nodes for name, d in new.datasets.items() if (nodes := _blind_nodes(d))}
+        self._blind_after: dict[str, list[Node]] = {}
 
     def of(self, finding: Finding, limit: int) -> Reach:
         """What one change reaches, cut once it has taken `limit` hops and columns."""
-        origins = dict.fromkeys([finding.spot, *finding.starts])
-        reached: dict[Spot, None] = {}
+        reached: dict[Node, None] = {}
         cost = 0
-        for _, spot in self._hops([finding]):
+        for _, node in self._hops([finding]):
             if cost > limit:
-                return self._summary([finding], origins, reached, complete=False)
-            whole = spot[1] is None and spot not in reached
-            cost += 1 + (len(self._datasets[spot[0]].columns) if whole else 0)
-            reached[spot] = None
-        return self._summary([finding], origins, reached, complete=True)
+                return self._summary([finding], reached, complete=False)
+            cost += 1
+            if node.column is None and node not in reached:
+                cost += len(self._datasets[node.dataset].columns)
+            reached[node] = None
+        return self._summary([finding], reached, complete=True)
 
     def of_all(self, findings: Sequence[Finding]) -> tuple[Reach, tuple[Edge, ...]]:
         """What the changes reach together, and by which hops, in one walk."""
         hops = dict.fromkeys(self._hops(findings))
-        origins = dict.fromkeys(spot for finding in findings for spot in (finding.spot, *finding.starts))
-        reach = self._summary(findings, origins, dict.fromkeys(spot for _, spot in hops), complete=True)
-        return reach, tuple(Edge(Place(*source), Place(*target)) for source, target in hops)
+        reached = dict.fromkeys(target for _, target in hops)
+        edges = tuple(Edge(source, target) for source, target in hops)
+        return self._summary(findings, reached, complete=True), edges
 
-    def _hops(self, findings: Sequence[Finding]) -> Iterator[tuple[Spot, Spot]]:
-        """Breadth first. A change's first hops leave from its own spot, whatever its readers call it."""
+    def after(self, node: Node) -> Iterable[Node]:
+        """The nodes one hop downstream, once for each input by which they read `node`."""
+        if node not in self._after:
+            self._after[node] = list(self._known_after(node))
+        if node.column is None or not self._blind:
+            return self._after[node]
+        return chain(self._after[node], self._blind_readers(node.dataset))
+
+    def _known_after(self, node: Node) -> Iterator[Node]:
+        if node.column is None:
+            yield from map(Node, self._network.datasets_reading(node.dataset))
+            return
+        edges = self._network.edges_carrying(node)
+        # Within one reader, its columns are told before its rows.
+        for (source, _), into_reader in groupby(edges, key=_source_and_reader):
+            targets = [target for _, target in into_reader]
+            for target in sorted(targets, key=lambda target: target.column is None):
+                yield from (target for _ in self._network.roles(source, target))
+
+    def _blind_readers(self, name: str) -> list[Node]:
+        """What reads a dataset by edges that are not known, and so may use any of its columns."""
+        if name not in self._blind_after:
+            readers = self._network.datasets_reading(name)
+            self._blind_after[name] = [node for reader in readers for node in self._blind.get(reader, ())]
+        return self._blind_after[name]
+
+    def _hops(self, findings: Sequence[Finding]) -> Iterator[tuple[Node, Node]]:
+        """Breadth first. A change's first hops leave from its own node, whatever its readers call it."""
+        shown: dict[Node, Node] = {}
         for finding in findings:
             yield from ((source, copy) for copy, source in finding.copies.items())
-        shown = {
-            start: start if start in finding.copies or finding.kind == "contract" else finding.spot
-            for finding in findings
-            for start in finding.starts
-        }
-        queue, seen = deque(shown), set(shown)
-        while queue:
-            spot = queue.popleft()
-            for target in self.after(spot):
-                yield shown.get(spot, spot), target
-                if target not in seen:
-                    seen.add(target)
-                    queue.append(target)
+            for start in finding.starts:
+                keeps_its_name = start in finding.copies or finding.kind == "contract"
+                shown[start] = start if keeps_its_name else finding.node
+        for source, target in breadth_first_edges(shown, self.after):
+            yield shown.get(source, source), target
 
-    def after(self, spot: Spot) -> Iterable[Spot]:
-        name, column = spot
-        direct = self._next.get(spot, ())
-        if column is None:
-            return direct
-        through_star: Iterable[Spot] = ()
-        if column != STAR and (name, STAR) in self._next:
-            # A `*` over a table with no schema carries this column too, unless the reader can name it.
-            named = {target[0] for target in direct if target[1] == column}
-            through_star = (target for target in self._next[name, STAR] if target[0] not in named)
-        return chain(direct, through_star, self._blind.get(name, ()))
-
-    def _summary(
-        self, findings: Sequence[Finding], origins: Iterable[Spot], reached: Iterable[Spot], *, complete: bool
-    ) -> Reach:
-        own_rows = [finding.spot for finding in findings if finding.kind == "rows"]
-        # A dataset that gained something, or whose promises changed, has the same rows as before.
-        inert = {f.spot for f in findings if f.spot[1] is None and f.kind != "removed"}.difference(
-            reached, *(finding.starts for finding in findings)
-        )
-        spots = [spot for spot in chain(origins, reached) if spot not in inert]
-        names = dict.fromkeys(name for name, _ in chain(origins, reached) if name in self._datasets)
-        additive = all(finding.grade == "additive" for finding in findings)
-        exposures = [] if additive else [found for name in names for found in self._exposures.get(name, ())]
-        owners = {found.owner for found in exposures} | {self._datasets[name].owner for name in names}
+    def _summary(self, findings: Sequence[Finding], reached: Collection[Node], *, complete: bool) -> Reach:
+        touched = [node for finding in findings for node in (finding.node, *finding.starts)]
+        touched += reached
+        inert = _inert(findings, reached)
+        changed = [node for node in touched if node not in inert]
+        names = dict.fromkeys(node.dataset for node in touched if node.dataset in self._datasets)
+        is_additive = all(finding.grade == "additive" for finding in findings)
+        exposures = [] if is_additive else self._guards.exposures(names)
+        own_rows = [finding.node for finding in findings if finding.kind == "rows"]
         return Reach(
-            datasets=self._grouped([*own_rows, *reached]),
-            checks=tuple(dict.fromkeys(check for spot in spots for check in self._checks.get(spot, ()))),
-            contracts=tuple(dict.fromkeys(self._contracts(spots))),
+            datasets=tuple(self._by_dataset([*own_rows, *reached])),
+            checks=self._guards.checks(changed),
+            contracts=self._guards.contracts(changed),
             exposures=tuple(dict.fromkeys(exposure.name for exposure in exposures)),
-            owners=tuple(sorted(filter(None, owners))),
+            owners=self._owners(names, exposures),
             complete=complete,
         )
 
-    def _contracts(self, spots: list[Spot]) -> Iterator[str]:
-        for name, column in spots:
-            contract = self._datasets[name].contract if name in self._datasets else None
-            if contract and (contract.strict or (name, column and column.lower()) in self._promised):
-                yield contract.name
+    def _owners(self, names: Iterable[str], exposures: list[Exposure]) -> tuple[str, ...]:
+        owners = {exposure.owner for exposure in exposures}
+        owners.update(self._datasets[name].owner for name in names)
+        return tuple(sorted(filter(None, owners)))
 
-    def _grouped(self, spots: list[Spot]) -> tuple[ReachedDataset, ...]:
-        columns: dict[str, list[str | None]] = defaultdict(list)
-        for name, column in spots:
-            columns[name].append(column)
-        return tuple(
-            ReachedDataset(name, tuple(column.name for column in self._datasets[name].columns), rows=True)
-            if None in found
-            else ReachedDataset(name, tuple(column for column in found if column is not None), rows=False)
-            for name, found in columns.items()
-        )
+    def _by_dataset(self, nodes: list[Node]) -> Iterator[ReachedDataset]:
+        columns: dict[str, list[str]] = {}
+        whole: set[str] = set()
+        for name, column in nodes:
+            listed = columns.setdefault(name, [])
+            if column is None:
+                whole.add(name)
+            else:
+                listed.append(column)
+        for name, listed in columns.items():
+            if name in whole:
+                every = tuple(column.name for column in self._datasets[name].columns)
+                yield ReachedDataset(name, every, rows=True)
+            else:
+                yield ReachedDataset(name, tuple(listed), rows=False)
+
+
+class _Guards:
+    """The checks, contracts and exposures on each node."""
+
+    def __init__(self, datasets: dict[str, Dataset], exposures: Iterable[Exposure]) -> None:
+        self._checks: dict[Node, list[ReachedCheck]] = defaultdict(list)
+        self._contracts = {name: dataset.contract for name, dataset in datasets.items() if dataset.contract}
+        self._promised = {
+            Node(name, field.name.lower())
+            for name, contract in self._contracts.items()
+            for field in contract.fields
+        }
+        self._exposures: dict[str, list[Exposure]] = defaultdict(list)
+        for dataset in datasets.values():
+            for rule in dataset.rules:
+                for node in _nodes_checked(rule, dataset):
+                    self._checks[node].append(ReachedCheck(dataset.name, rule.name))
+        for exposure in exposures:
+            for name in exposure.reads:
+                self._exposures[name].append(exposure)
+
+    def checks(self, nodes: Iterable[Node]) -> tuple[ReachedCheck, ...]:
+        return tuple(dict.fromkeys(check for node in nodes for check in self._checks.get(node, ())))
+
+    def contracts(self, nodes: Iterable[Node]) -> tuple[str, ...]:
+        names: dict[str, None] = {}
+        for name, column in nodes:
+            contract = self._contracts.get(name)
+            if contract is None:
+                continue
+            if contract.strict or column is None or Node(name, column.lower()) in self._promised:
+                names[contract.name] = None
+        return tuple(names)
+
+    def exposures(self, names: Iterable[str]) -> list[Exposure]:
+        return [exposure for name in names for exposure in self._exposures.get(name, ())]
+
+
+def _nodes_checked(rule: Rule, dataset: Dataset) -> Iterator[Node]:
+    yield Node(dataset.name)
+    yield from (column_node(dataset, name) for name in rule.columns)
+    if not rule.columns and rule.kind in ("sql", "custom"):
+        yield from (Node(dataset.name, column.name) for column in dataset.columns)
+    keys = rule.params.get("columns")
+    if rule.kind == "foreign_key" and isinstance(keys, list):
+        referred = str(rule.params.get("dataset"))
+        yield Node(referred)
+        yield from (Node(referred, str(key)) for key in keys)
+
+
+def _blind_nodes(dataset: Dataset) -> list[Node]:
+    """Those of its nodes whose inputs are not known."""
+    if is_unreadable(dataset):
+        # Its rows stand for all its columns; a hop to each would be drawn as if it were known.
+        return [Node(dataset.name)]
+    unknown = (column for column in dataset.columns if column.confidence == "unknown")
+    return [Node(dataset.name, column.name) for column in unknown if not column.inputs]
+
+
+def _source_and_reader(edge: tuple[Node, Node]) -> tuple[Node, str]:
+    source, target = edge
+    return source, target.dataset
+
+
+def _inert(findings: Sequence[Finding], reached: Iterable[Node]) -> set[Node]:
+    """A dataset that gained something, or whose promises changed, has the same rows as before."""
+    wholes = {found.node for found in findings if found.node.column is None and found.kind != "removed"}
+    return wholes.difference(reached, *(found.starts for found in findings))

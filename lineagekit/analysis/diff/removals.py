@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from lineagekit.analysis.diff.changes import Reader
-from lineagekit.analysis.diff.findings import Finding, Spot
+from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.sides import Side, is_unreadable, stated_columns
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
 
 _UNREAD = "No step, check or contract in this project uses it. Readers outside the project cannot be seen."
@@ -24,25 +25,31 @@ class Removals:
 
     def grade_dataset(self, finding: Finding, remains: list[Dataset]) -> None:
         """`remains` holds the sources that its readers are left with."""
-        names = dict.fromkeys([finding.spot[0], *(dataset.name for dataset in remains)])
-        for name in names:
-            finding.starts.append((name, None))
-            for reader in self._readers_of.get(name, ()):
-                steps = [step for step in self._side.writers.get(reader.name, ()) if name in step.reads]
-                places = [(step.file, step.line) for step in steps] or [(reader.file, reader.line)]
-                finding.readers += [Reader("step", reader.name, *place) for place in places]
+        for name in dict.fromkeys([finding.node.dataset, *(dataset.name for dataset in remains)]):
+            finding.starts.append(Node(name))
+            finding.readers += self._steps_reading(name)
             finding.readers += self._exposures_of.get(name, ())
-        for contract in filter(None, (dataset.contract for dataset in remains)):
-            finding.readers.append(Reader("contract", contract.name, contract.file, contract.line))
+        for dataset in remains:
+            if contract := dataset.contract:
+                finding.readers.append(Reader("contract", contract.name, contract.file, contract.line))
         _grade(finding, opaque=False)
+
+    def _steps_reading(self, name: str) -> Iterator[Reader]:
+        for reader in self._side.network.datasets_reading(name):
+            steps = [step for step in self._side.writers.get(reader, ()) if name in step.reads]
+            for step in steps:
+                yield Reader("step", reader, step.file, step.line)
+            if not steps:
+                dataset = self._side.datasets[reader]
+                yield Reader("step", reader, dataset.file, dataset.line)
 
     def grade_column(self, finding: Finding) -> None:
         opaque = False
-        for name, column in (finding.spot, *finding.copies):
+        for name, column in (finding.node, *finding.copies):
             assert column is not None
             dataset = self._side.datasets[name]
-            spellings = self._spellings_read.get((name, column.lower()), {})
-            finding.starts += [(name, spelling) for spelling in (column, *spellings)]
+            spellings = self._spellings_read.get(Node(name, column.lower()), {})
+            finding.starts += [Node(name, spelling) for spelling in (column, *spellings)]
             finding.readers += self._steps_using(dataset, column)
             finding.readers += _guards_using(dataset, column)
             opaque |= name in self._read_opaquely
@@ -57,26 +64,18 @@ class Removals:
             if named.search(found.message.partition("Did you mean")[0].partition("valid columns")[0])
         ]
         known = {reader.name for reader in exact}
-        by_edge = self._spellings_read.get((dataset.name, column.lower()), {}).values()
+        by_edge = self._spellings_read.get(Node(dataset.name, column.lower()), {}).values()
         return exact + [reader for readers in by_edge for reader in readers if reader.name not in known]
 
     @cached_property
-    def _spellings_read(self) -> dict[Spot, dict[str, list[Reader]]]:
+    def _spellings_read(self) -> dict[Node, dict[str, list[Reader]]]:
         """The edges that lead from no column, by dataset and lower-case name, then by spelling."""
         stated = {name: stated_columns(dataset) for name, dataset in self._side.datasets.items()}
-        found: dict[Spot, dict[str, list[Reader]]] = defaultdict(lambda: defaultdict(list))
+        found: dict[Node, dict[str, list[Reader]]] = defaultdict(lambda: defaultdict(list))
         for reader in self._side.datasets.values():
             for name, column, file, line in _uses(reader):
                 if column not in stated[name] and STAR not in stated[name]:
-                    found[name, column.lower()][column].append(Reader("step", reader.name, file, line))
-        return found
-
-    @cached_property
-    def _readers_of(self) -> dict[str, list[Dataset]]:
-        found = defaultdict(list)
-        for reader in self._side.datasets.values():
-            for name in reader.upstream:
-                found[name].append(reader)
+                    found[Node(name, column.lower())][column].append(Reader("step", reader.name, file, line))
         return found
 
     @cached_property
@@ -118,10 +117,10 @@ def _guards_using(dataset: Dataset, column: str) -> Iterator[Reader]:
     if dataset.column(column):
         return
     contract, wanted = dataset.contract, column.lower()
-    promised = contract is not None and any(field.name.lower() == wanted for field in contract.fields)
-    if contract and promised:
+    in_contract: set[str] = set()
+    if contract and any(field.name.lower() == wanted for field in contract.fields):
         yield Reader("contract", contract.name, contract.file, contract.line)
-    in_contract = {rule.name for rule in contract.rules} if contract and promised else ()
+        in_contract = {rule.name for rule in contract.rules}
     for rule in dataset.rules:
         if rule.name not in in_contract and wanted in map(str.lower, rule.columns):
             yield Reader("check", rule.name, rule.file, rule.line)

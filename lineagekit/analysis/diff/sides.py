@@ -1,10 +1,12 @@
 """What one side of a diff can be trusted to say."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
+from lineagekit.model.edges import Network
 from lineagekit.model.inputs import STAR
 from lineagekit.model.secrets.records import dataset_without_secrets
 
@@ -27,14 +29,17 @@ class Side:
         self.unread = [error for error in self.errors if not self._is_about_a_known_dataset(error)]
         """The errors of code that left no other trace in the document."""
 
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.datasets)
+
     def _is_about_a_known_dataset(self, error: Diagnostic) -> bool:
         dataset = self.datasets.get(error.dataset or "")
         return dataset is not None and (is_defined(dataset) or dataset.contract is not None)
 
     def files(self) -> set[str | None]:
-        return {step.file for steps in self.writers.values() for step in steps} | {
-            dataset.file for dataset in self.datasets.values()
-        }
+        of_steps = {step.file for steps in self.writers.values() for step in steps}
+        return of_steps | {dataset.file for dataset in self.datasets.values()}
 
     def files_of(self, dataset: Dataset) -> set[str | None]:
         return {dataset.file, *(step.file for step in self.writers.get(dataset.name, ()))}

@@ -9,6 +9,7 @@ from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.removals import Removals
 from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
 
 _ROW_WORDS = {"filter": "filters on", "join": "joins on", "group_by": "groups by", "sort": "sorts by"}
@@ -35,7 +36,7 @@ class CodeChanges:
             for finding in with_intake_changes(self._of_pair(pair), pair, self._matching)
         ]
         for finding in findings:
-            if finding.kind in ("removed", "renamed") and finding.spot[1] is not None:
+            if finding.kind in ("removed", "renamed") and finding.node.column is not None:
                 self._removals.grade_column(finding)
         findings += map(self._removed, filter(_is_announced, self._matching.removed))
         findings += map(self._added, filter(_is_announced, self._matching.added))
@@ -45,16 +46,16 @@ class CodeChanges:
         """A temporary table's names are as private as a CTE's."""
         if finding.kind not in ("added", "removed", "renamed") or finding.readers:
             return True
-        names = [spot[0] for spot in (finding.spot, *finding.copies)]
+        names = [node.dataset for node in (finding.node, *finding.copies)]
         return not all(is_private(self._old.datasets.get(n) or self._new.datasets[n]) for n in names)
 
     def _removed(self, old: Dataset) -> Finding:
         remains = self._matching.remains.get(old.name, [])
         if self._new_blind_spots.may_hide(old):
             finding = _unknown(old, "It is missing, but may be in code that could not be read.")
-            finding.starts += [(source.name, None) for source in remains]
+            finding.starts += [Node(source.name) for source in remains]
             return finding
-        finding = Finding("removed", "cannot-tell", (old.name, None), "", old.file, old.line)
+        finding = Finding("removed", "cannot-tell", Node(old.name), "", old.file, old.line)
         self._removals.grade_dataset(finding, remains)
         if old.contract and not finding.readers:
             finding.grade, finding.message = "breaking", "A contract promised it to its readers."
@@ -63,7 +64,7 @@ class CodeChanges:
     def _added(self, new: Dataset) -> Finding:
         if self._old_blind_spots.may_hide(new):
             return _unknown(new, "It may be new, or may have been in code that could not be read.")
-        return Finding("added", "additive", (new.name, None), "", new.file, new.line)
+        return Finding("added", "additive", Node(new.name), "", new.file, new.line)
 
     def _of_pair(self, pair: Pair) -> Iterator[Finding]:
         old, new = pair.old, pair.new
@@ -72,8 +73,8 @@ class CodeChanges:
         if is_unreadable(old) or is_unreadable(new) or self._lost_a_step(pair):
             yield from self._unreadable(pair)
             return
-        listable = _can_be_listed(old), _can_be_listed(new)
-        if listable[0] != listable[1] and self._obscured.intersection(new.upstream):
+        is_listed_on_one_side = _can_be_listed(old) != _can_be_listed(new)
+        if is_listed_on_one_side and self._obscured.intersection(new.upstream):
             if not self._is_behind_a_finding(new):
                 self._newly_listed.add(new.name)
                 yield from self._rows(pair)
@@ -87,10 +88,10 @@ class CodeChanges:
         rows = list(self._rows(pair))
         yield from rows
         yield from self._columns.of(pair, rows_changed=bool(rows))
-        if listable[0] == listable[1]:
-            yield from self._come_and_gone(pair)
-        else:
+        if is_listed_on_one_side:
             yield from self._listed_on_one_side(pair)
+        else:
+            yield from self._come_and_gone(pair)
 
     def _is_behind_a_finding(self, dataset: Dataset) -> bool:
         return any(name in self._obscured and name not in self._newly_listed for name in dataset.upstream)
@@ -106,21 +107,22 @@ class CodeChanges:
     def _lost_name(self, pair: Pair) -> Finding:
         old, new = pair.old, pair.new
         finding = Finding(
-            "renamed", "cannot-tell", (old.name, None), "", new.file, new.line, old.name, new.name
+            "renamed", "cannot-tell", Node(old.name), "", new.file, new.line, old.name, new.name
         )
         if not pair.renamed:
             message = "It is now a temporary table, which only its own script can read."
-            return Finding("removed", "cannot-tell", (old.name, None), message, new.file, new.line)
+            return Finding("removed", "cannot-tell", Node(old.name), message, new.file, new.line)
         self._removals.grade_dataset(finding, self._matching.remains.get(old.name, []))
         if new.is_source:
-            finding.starts.append((new.name, None))
+            finding.starts.append(Node(new.name))
         return finding
 
     def _lost_a_step(self, pair: Pair) -> bool:
         """Whether a statement that writes it may be among those that could not be read."""
         hidden = self._new_blind_spots.holds(pair.old) or self._old_blind_spots.holds(pair.new)
-        writers = self._old.writers.get(pair.old.name, ()), self._new.writers.get(pair.new.name, ())
-        return hidden and len(writers[0]) != len(writers[1])
+        old_writers = self._old.writers.get(pair.old.name, ())
+        new_writers = self._new.writers.get(pair.new.name, ())
+        return hidden and len(old_writers) != len(new_writers)
 
     def _unreadable(self, pair: Pair) -> Iterator[Finding]:
         old, new = pair.old, pair.new
@@ -158,8 +160,8 @@ class CodeChanges:
         old, new = pair.old, pair.new
         if self._matching.same_logic(old.row_fingerprint, new.row_fingerprint):
             return
-        finding = Finding("rows", "changes-values", (new.name, None), "", new.file, new.line)
-        finding.starts.append(finding.spot)
+        finding = Finding("rows", "changes-values", Node(new.name), "", new.file, new.line)
+        finding.starts.append(finding.node)
         if new.is_source:
             finding.grade, finding.message = "cannot-tell", "No step in this project writes it any more."
         elif old.is_source:
@@ -208,18 +210,17 @@ def _can_be_listed(dataset: Dataset) -> bool:
 
 
 def _unknown(dataset: Dataset, message: str) -> Finding:
-    spot = dataset.name, None
-    return Finding("unknown", "cannot-tell", spot, message, dataset.file, dataset.line, starts=[spot])
+    node = Node(dataset.name)
+    return Finding("unknown", "cannot-tell", node, message, dataset.file, dataset.line, starts=[node])
 
 
 def _row_differences(old: Dataset, new: Dataset) -> str:
     before, after = _row_facts(old), _row_facts(new)
-    sentences = [
-        f"It {when} {verb} {_some(sorted(has[verb] - lacks[verb]))}."
-        for when, has, lacks in (("now", after, before), ("no longer", before, after))
-        for verb in has
-        if has[verb] - lacks[verb]
-    ]
+    sentences = []
+    for when, has, lacks in (("now", after, before), ("no longer", before, after)):
+        for verb, names in has.items():
+            if differing := names - lacks[verb]:
+                sentences.append(f"It {when} {verb} {_some(sorted(differing))}.")
     return " ".join(sentences) or "A filter, join, grouping, sort or limit changed, on the same columns."
 
 

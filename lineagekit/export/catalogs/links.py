@@ -1,16 +1,22 @@
 """A document as a catalog sees it: one link for each pair of stored datasets, past temporary tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.analysis.unread import what_is_unread
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
+from lineagekit.model.edges import dataset_graph
 from lineagekit.model.inputs import Input, RowInput
+from lineagekit.model.traversal import breadth_first_edges, reachable
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 Pair = tuple[str, str]
 
@@ -41,7 +47,8 @@ class StoredLineage:
 
     def __init__(self, document: LineageDocument) -> None:
         self.unread = what_is_unread(document)
-        self._upstream = {dataset.name: dataset.upstream for dataset in document.datasets}
+        self._unfolded = {dataset.name: dataset for dataset in document.datasets}
+        self._graph = dataset_graph(document.datasets)
         self._temporary = {dataset.name for dataset in document.datasets if dataset.kind == "temporary"}
         folded = fold_temporaries(document) if self._temporary else document
         self.datasets = {dataset.name: dataset for dataset in folded.datasets if dataset.kind != "temporary"}
@@ -68,35 +75,27 @@ class StoredLineage:
         for row_input in target.row_inputs:
             if row_input.dataset in links:
                 links[row_input.dataset].row_inputs.append(row_input)
-        readers = self._readers_on_the_way_to(target.name)
-        for name, link in links.items():
-            self._follow(link, self._hops_from(name, readers))
+        for name, hops in self._hops_to(target.name, links):
+            self._follow(links[name], hops)
         return list(links.values())
 
     def _follow(self, link: Link, hops: list[Pair]) -> None:
         steps = dict.fromkeys(step for hop in hops for step in self._steps.get(hop, ()))
         link.steps = sorted(steps, key=Step.sort_key)
         link.detour = [hop for hop in hops if not self._temporary.isdisjoint(hop)]
-        written = dict.fromkeys(hop[1] for hop in hops)
+        written = dict.fromkeys(reader for _, reader in hops)
         link.diagnostics = [found for name in written for found in self._diagnostics.get(name, ())]
 
-    def _readers_on_the_way_to(self, target: str) -> dict[str, list[str]]:
-        """For each dataset, which of `target` and the temporary tables behind it read it."""
-        readers: dict[str, list[str]] = {}
-        waiting = [target]
-        for reader in waiting:
-            for name in self._upstream[reader]:
-                if name in self._temporary and name not in readers:
-                    waiting.append(name)
-                readers.setdefault(name, []).append(reader)
-        return readers
+    def _hops_to(self, target: str, sources: Iterable[str]) -> Iterator[tuple[str, list[Pair]]]:
+        """Each source, with the hops that lead from it to `target` through nothing but temporary tables."""
+        on_the_way = reachable([target], self._temporaries_read_by)
+        ways = dataset_graph([self._unfolded[name] for name in on_the_way])
+        for source in sources:
+            yield source, list(breadth_first_edges([source], partial(self._onwards, ways, source)))
 
-    def _hops_from(self, source: str, readers: dict[str, list[str]]) -> list[Pair]:
-        hops, waiting, seen = [], [source], {source}
-        for name in waiting:
-            for reader in readers.get(name, ()):
-                hops.append((name, reader))
-                if reader in self._temporary and reader not in seen:
-                    seen.add(reader)
-                    waiting.append(reader)
-        return hops
+    def _temporaries_read_by(self, name: str) -> list[str]:
+        return [source for source in self._graph.predecessors(name) if source in self._temporary]
+
+    def _onwards(self, ways: "nx.DiGraph[str]", source: str, name: str) -> Iterable[str]:
+        """A walk from `source` ends at the first stored dataset."""
+        return ways.successors(name) if name == source or name in self._temporary else ()

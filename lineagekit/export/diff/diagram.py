@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from lineagekit.analysis.diff.changes import LineageDiff, Place
+from lineagekit.analysis.diff.changes import LineageDiff
 from lineagekit.export.reports.mermaid import Flowchart, Link
 from lineagekit.model.edges import Node
 from lineagekit.model.wording import counted
@@ -31,7 +31,7 @@ def diff_diagram(diff: LineageDiff) -> Diagram | None:
     if not diff.edges and not any(change.elsewhere for change in diff.changes):
         return None
     if len(diff.edges) <= _MOST_COLUMN_PARTS:
-        columns = _chart(diff, lambda found: Node(found.dataset, found.column))
+        columns = _chart(diff, lambda node: node)
         if len(columns.nodes) <= _MOST_COLUMN_PARTS and (text := _drawn(columns, _MOST_COLUMN_PARTS)):
             return Diagram(text, "")
     datasets = _chart(diff, lambda found: Node(found.dataset))
@@ -46,7 +46,7 @@ def diff_diagram(diff: LineageDiff) -> Diagram | None:
     return Diagram(text, left_out)
 
 
-def _chart(diff: LineageDiff, node_of: Callable[[Place], Node]) -> Flowchart:
+def _chart(diff: LineageDiff, node_of: Callable[[Node], Node]) -> Flowchart:
     styles: dict[Node, str] = {}
     for change in diff.changes:
         styles.setdefault(node_of(change.place), _STYLES[change.grade])
@@ -55,7 +55,7 @@ def _chart(diff: LineageDiff, node_of: Callable[[Place], Node]) -> Flowchart:
     ]
     links += [
         Link(
-            node_of(change.place), node_of(Place(f"{other.project}: {other.dataset}", other.column)), "", True
+            node_of(change.place), node_of(Node(f"{other.project}: {other.dataset}", other.column)), "", True
         )
         for change in diff.changes
         for other in change.elsewhere

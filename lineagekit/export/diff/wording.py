@@ -11,12 +11,12 @@ from lineagekit.analysis.diff.changes import (
     Change,
     Elsewhere,
     LineageDiff,
-    Place,
     Reach,
     ReachedCheck,
     Reader,
 )
 from lineagekit.model.diagnostics import place
+from lineagekit.model.edges import Node
 from lineagekit.model.wording import counted
 
 GRADE_WORDS = {
@@ -109,9 +109,9 @@ def owners(diff: LineageDiff, most: int) -> Listing:
     return _listing("owners", [Item(name) for name in sorted(abroad.union(diff.reach.owners))], most)
 
 
-def _reach_listings(reach: Reach, copies: set[Place], most: int) -> Iterable[Listing]:
+def _reach_listings(reach: Reach, copies: set[Node], most: int) -> Iterable[Listing]:
     by_column = [dataset for dataset in reach.datasets if not dataset.rows]
-    places = (Place(dataset.name, column) for dataset in by_column for column in dataset.columns)
+    places = (Node(dataset.name, column) for dataset in by_column for column in dataset.columns)
     names = islice((Item(str(found)) for found in places if found not in copies), most)
     reached = {dataset.name for dataset in by_column}
     total = sum(len(dataset.columns) for dataset in by_column) - sum(c.dataset in reached for c in copies)
@@ -142,4 +142,4 @@ def _reader(reader: Reader) -> Item:
 
 def _elsewhere(other: Elsewhere) -> Item:
     remark = f"in {other.project}" + (f", owned by {other.owner}" if other.owner else "")
-    return Item(str(Place(other.dataset, other.column)), remark)
+    return Item(str(Node(other.dataset, other.column)), remark)

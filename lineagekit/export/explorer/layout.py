@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from posixpath import dirname
 
-import networkx as nx
-
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.edges import upstream_first
 
 _MOST_GROUPS = 12
 _MOST_BANDS = 6
@@ -19,13 +18,9 @@ _PREFIX = re.compile(r"[^\W_]+_")
 
 def in_flow_order(datasets: Sequence[Dataset]) -> list[Dataset]:
     """Each dataset after those that it reads, but for the one edge that closes each cycle."""
-    by_name = {dataset.name: dataset for dataset in datasets}
     read = {name for dataset in datasets for name in dataset.upstream if name != dataset.name}
-    reads: nx.DiGraph[str] = nx.DiGraph()
     # Walking up from the final outputs cuts a cycle where it turns back, not on its way forward.
-    reads.add_nodes_from(sorted(by_name, key=lambda name: (name in read, name)))
-    reads.add_edges_from((dataset.name, name) for dataset in datasets for name in sorted(dataset.upstream))
-    return [by_name[name] for name in nx.dfs_postorder_nodes(reads)]
+    return upstream_first(sorted(datasets, key=lambda dataset: (dataset.name in read, dataset.name)))
 
 
 def group_labels(ordered: Sequence[Dataset], projects: Mapping[str, str]) -> list[str]:

@@ -16,6 +16,7 @@ from lineagekit.export.templating import render
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import place, weakest
 from lineagekit.model.document import LineageDocument, count_confidences
+from lineagekit.model.edges import Node, dataset_graph
 
 PAGES_FOLDER = "datasets"
 _LONGEST_STEM = 100
@@ -32,7 +33,8 @@ class MarkdownDocs:
     def __init__(self, document: LineageDocument, templates: Path | None, *, linked: bool = True) -> None:
         self._document, self._templates, self._linked = document, templates, linked
         self._origins = original_sources(document.datasets)
-        self._readers = _grouped(document.datasets, lambda dataset: dataset.upstream)
+        self._datasets = {dataset.name: dataset for dataset in document.datasets}
+        self._graph = dataset_graph(document.datasets)
         self._steps = _grouped(document.steps, lambda step: step.writes)
         self._exposures = _grouped(document.exposures, lambda exposure: exposure.reads)
         self._diagnostics = _grouped(document.diagnostics, lambda found: [found.dataset])
@@ -59,13 +61,14 @@ class MarkdownDocs:
 
     def page(self, dataset: Dataset) -> str:
         name = dataset.name
+        readers = [self._datasets[reader] for reader in self._graph.successors(name)]
         return self._render(
             "markdown/dataset.md.j2",
             "",
             dataset=dataset,
-            diagram=dataset_diagram(dataset, self._readers[name]),
-            origins={column.name: self._origins[name, column.name] for column in dataset.columns},
-            readers=self._readers[name],
+            diagram=dataset_diagram(dataset, readers),
+            origins={column.name: self._origins[Node(name, column.name)] for column in dataset.columns},
+            readers=readers,
             steps=self._steps[name],
             exposures=self._exposures[name],
             diagnostics=self._diagnostics[name],

@@ -1,21 +1,20 @@
 """Which of the catalog's tags stand for ours. `PII` and `Tier` are built in, and allow a column one."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
 from lineagekit.analysis.propagation import is_pii
 from lineagekit.export.catalogs.openmetadata.addresses import OUR_NAME, Address, address
-from lineagekit.model.datasets import Dataset
+from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.edges import Network, Node
 from lineagekit.model.names import split_name
+from lineagekit.model.traversal import reachable
 
 SENSITIVE = address("tag", "PII", "Sensitive")
 """The only tag for which the server masks samples."""
 NOT_PERSONAL = (address("tag", "PII", "NonSensitive"), address("tag", "PII", "None"))
 
 _BUILT_IN_PII = {tag.parts[1].lower(): tag for tag in (SENSITIVE, *NOT_PERSONAL)}
-
-_Key = tuple[str, str]
 
 
 def catalog_tags(names: Iterable[str]) -> list[Address]:
@@ -35,27 +34,28 @@ def says_not_personal(name: str) -> bool:
     return _tag_address(name) in NOT_PERSONAL
 
 
-def wrongly_cleared(datasets: Iterable[Dataset]) -> set[_Key]:
+def wrongly_cleared(datasets: Iterable[Dataset]) -> set[Node]:
     """The columns to which a tag that says "not personal" has flowed from only some of their inputs."""
-    cleared: set[_Key] = set()
-    inherited: dict[_Key, list[_Key]] = {}
-    wrong: list[_Key] = []
-    for dataset in datasets:
+    by_name = {dataset.name: dataset for dataset in datasets}
+    cleared: set[Node] = set()
+    inherited: dict[Node, Column] = {}
+    for dataset in by_name.values():
         for column in dataset.columns:
-            key = dataset.name, column.name
             if clearing := [tag for tag in column.tags if says_not_personal(tag.name)]:
-                cleared.add(key)
+                node = Node(dataset.name, column.name)
+                cleared.add(node)
                 if all(tag.origins for tag in clearing):
-                    inherited[key] = [edge[:2] for edge in column.inputs]
-                    wrong += [key] if column.confidence == "unknown" else []
-    readers = defaultdict(list)
-    for key, sources in inherited.items():
-        wrong += [] if cleared.issuperset(sources) else [key]
-        for source in sources:
-            readers[source].append(key)
-    for key in wrong:
-        wrong += readers.pop(key, ())
-    return set(wrong)
+                    inherited[node] = column
+    wrong = [node for node, column in inherited.items() if not _reads_only(column, cleared)]
+    if not wrong:
+        return set()
+    network = Network(by_name)
+    return set(reachable(wrong, lambda node: inherited.keys() & network.targets(node)))
+
+
+def _reads_only(column: Column, nodes: set[Node]) -> bool:
+    sources = (Node(edge.dataset, edge.column) for edge in column.inputs)
+    return column.confidence != "unknown" and nodes.issuperset(sources)
 
 
 def _is_personal(name: str) -> bool:
