@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lineagekit.model.datasets import Column, Dataset, Tag
-from lineagekit.model.edges import Network, Node
+from lineagekit.model.edges import Edge, Network, Node, input_edges
 from lineagekit.model.traversal import reachable
 
 MOST_ORIGINS = 10
@@ -41,9 +41,19 @@ def propagate(datasets: Mapping[str, Dataset]) -> None:
     columns = {Node(name, column.name): column for name in by_name for column in by_name[name].columns}
     for column in columns.values():
         _forget_inherited(column)
-    network = Network(by_name)
-    _spread_tags(network, columns, _masks(by_name.values()))
-    _inherit_descriptions(network, columns)
+    _spread_tags(Network(by_name, _edges_into_columns), columns, _masks(by_name.values()))
+    _inherit_descriptions(Network(by_name, _edges_into_undescribed_copies), columns)
+
+
+def _edges_into_columns(dataset: Dataset) -> Iterator[Edge]:
+    for column in dataset.columns:
+        yield from input_edges(column, Node(dataset.name, column.name))
+
+
+def _edges_into_undescribed_copies(dataset: Dataset) -> Iterator[Edge]:
+    for column in dataset.columns:
+        if not column.description and _is_copy(column):
+            yield from input_edges(column, Node(dataset.name, column.name))
 
 
 def _forget_inherited(column: Column) -> None:
@@ -63,7 +73,7 @@ def _spread_tags(
 
     @cache
     def readers(node: Node) -> list[Node]:
-        return [target for _, target in network.edges_carrying(node) if target.column is not None]
+        return [target for _, target in network.edges_carrying(node)]
 
     for name, starts in sorted(declared.items()):
         # `public` lifts a restriction, and a column made from several may not have it lifted.
@@ -120,18 +130,17 @@ def _inherit_descriptions(network: Network, columns: Mapping[Node, Column]) -> N
     def heirs(source: Node) -> Iterator[Node]:
         description = columns[source].description
         for reader in network.targets(source):
-            heir = columns.get(reader)
-            if heir is None or heir.description:
+            heir = columns[reader]
+            if heir.description:
                 continue
             if reader not in awaited:
-                if not _is_copy(heir):
-                    continue
                 first_offers[reader] = source
                 awaited[reader] = {Node(edge.dataset, edge.column) for edge in heir.inputs} - {reader}
             first = first_offers[reader]
             if columns[first].description == description:
                 awaited[reader].discard(source)
             if not awaited[reader]:
+                del awaited[reader], first_offers[reader]
                 heir.description = description
                 heir.description_from = columns[first].description_from or str(first)
                 yield reader

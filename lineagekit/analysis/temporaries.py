@@ -51,7 +51,7 @@ class _Folder:
         """One that is about a temporary table passes to the last of the `kept` that reads that table."""
         readers = {passed.name: dataset.name for dataset in kept for passed in self._behind(dataset.upstream)}
         for found in diagnostics:
-            if found.dataset in self._temporaries:
+            if found.dataset is not None and found.dataset in self._temporaries:
                 yield replace(found, dataset=readers.get(found.dataset))
             else:
                 yield found

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema
 
-from lineagekit.model.datasets import Dataset
+from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import Confidence
 from lineagekit.model.inputs import STAR, Kind, RowKind, Side, as_json_object
 
@@ -78,8 +78,12 @@ def edges_into(dataset: Dataset) -> Iterator[Edge]:
     for column in dataset.columns:
         target = Node(dataset.name, column.name)
         yield whole, target, contains
-        for edge in column.inputs:
-            yield Node(edge.dataset, edge.column), target, Role(edge.kind, edge.side, column.confidence)
+        yield from input_edges(column, target)
+
+
+def input_edges(column: Column, target: Node) -> Iterator[Edge]:
+    for edge in column.inputs:
+        yield Node(edge.dataset, edge.column), target, Role(edge.kind, edge.side, column.confidence)
 
 
 def dataset_graph(datasets: Collection[Dataset]) -> "nx.DiGraph[str]":
@@ -112,7 +116,8 @@ class Network:
     """The graph that walks follow. Neighbours come in the order of `datasets`, then of `edges`.
 
     A dataset's edges are loaded when a walk first needs them. Loading them all takes seconds in a large
-    project, and most walks see a small part of it.
+    project, and most walks see a small part of it. `edges` gives those that end in one dataset, so a
+    question that needs fewer edges, or must allow for more, can say which.
     """
 
     def __init__(

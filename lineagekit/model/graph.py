@@ -11,7 +11,7 @@ from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Direction, Hop, Network, Node, multigraph
 from lineagekit.model.lookup import find_node
-from lineagekit.model.merge.datasets import merge_datasets
+from lineagekit.model.merge.join import merge_documents
 from lineagekit.model.secrets.records import dataset_without_secrets, exposure_without_secrets
 from lineagekit.model.traversal import Walk, walk
 
@@ -77,15 +77,11 @@ class LineageGraph:
         return multigraph(self.datasets.values())
 
     def merge(self, *others: "LineageGraph") -> "LineageGraph":
-        """A new graph with all of this one and of `others`. Datasets of one name become one."""
-        graphs = (self, *others)
-        return LineageGraph(
-            merge_datasets(dataset for graph in graphs for dataset in graph.datasets.values()),
-            steps=[step for graph in graphs for step in graph.steps],
-            diagnostics=[diagnostic for graph in graphs for diagnostic in graph.diagnostics],
-            exposures=[exposure for graph in graphs for exposure in graph.exposures],
-            project=self.project,
-        )
+        """A new graph with all of this one and of `others`.
+
+        Datasets of one name become one. Other names, and columns, are matched as between projects.
+        """
+        return LineageGraph.from_document(merge_documents([graph._as_it_is() for graph in (self, *others)]))
 
     def find(self, name: str) -> Node:
         """The dataset or column that `NAME[.COLUMN]` means. Raises `LineageError` with the nearest name."""
@@ -121,6 +117,17 @@ class LineageGraph:
 
     def __repr__(self) -> str:
         return f"<LineageGraph of {len(self.datasets)} datasets, {len(self.diagnostics)} diagnostics>"
+
+    def _as_it_is(self) -> LineageDocument:
+        """Unlike `to_document`, this sorts nothing, since the order of the datasets is that of the walks."""
+        return LineageDocument.model_construct(
+            format_version=1,
+            project=self.project,
+            datasets=list(self.datasets.values()),
+            steps=self.steps,
+            exposures=self.exposures,
+            diagnostics=self.diagnostics,
+        )
 
     def _walk(self, name: str | Node, direction: Direction, rows: bool, depth: int | None) -> Walk:
         start = self.find(name) if isinstance(name, str) else name

@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lineagekit.analysis.projects import join_documents
+from lineagekit.analysis.projects import joined_graph
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
+from lineagekit.model.merge.join import join_documents
 from lineagekit.project.build import Build, Tracker, build, untracked
 from lineagekit.project.discovery import (
     DBT_PROJECT,
@@ -71,7 +72,7 @@ def _joined(graphs: list[LineageGraph]) -> LineageGraph:
     names = [graph.project.name for graph in graphs]
     labels = [name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)]
     documents = {label: graph.to_document() for label, graph in zip(labels, graphs, strict=True)}
-    return join_documents(documents).to_graph(graphs[0].project)
+    return joined_graph(join_documents(documents), graphs[0].project)
 
 
 def _existing(name: str) -> Path:

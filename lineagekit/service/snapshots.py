@@ -7,12 +7,13 @@ from functools import cached_property
 from threading import Lock
 from typing import NamedTuple
 
-from lineagekit.analysis.projects import join_documents
+from lineagekit.analysis.projects import joined_graph
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument, parse_document
 from lineagekit.model.edges import Direction, Hop, Network, Node
 from lineagekit.model.lookup import column_node
+from lineagekit.model.merge.join import join_documents
 from lineagekit.model.quality.results import CheckResult
 from lineagekit.model.traversal import walk
 from lineagekit.service.documents import Documents
@@ -47,7 +48,7 @@ class Snapshot:
 
     @cached_property
     def document(self) -> LineageDocument:
-        return self.joined.to_graph(Project("lineagekit")).to_document()
+        return joined_graph(self.joined, Project("lineagekit")).to_document()
 
     def explorer(self, runs: Sequence[Recorded]) -> bytes:
         """The page, with each check's first result among `runs`. The last page made is kept."""

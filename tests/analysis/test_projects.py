@@ -1,9 +1,10 @@
 import pytest
 
 import lineagekit
-from lineagekit.analysis.projects import join_documents
+from lineagekit.analysis.projects import joined_graph
 from lineagekit.model.datasets import Project, Tag
 from lineagekit.model.document import json_pieces, parse_document
+from lineagekit.model.merge.join import join_documents
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def documents(project):
 
 
 def graph_of(documents):
-    graph = join_documents(documents).to_graph(Project())
+    graph = joined_graph(join_documents(documents), Project())
     parse_document("".join(json_pieces(graph.to_document())), "The joined document")
     return graph
 

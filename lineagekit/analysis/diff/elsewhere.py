@@ -7,10 +7,10 @@ from lineagekit.analysis.diff.changes import Change, Elsewhere, LineageDiff, wit
 from lineagekit.analysis.diff.compare import diff_documents
 from lineagekit.analysis.diff.reach import Downstream
 from lineagekit.analysis.diff.sides import Side, is_defined
-from lineagekit.analysis.projects import Joined, join_documents
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Node
 from lineagekit.model.lookup import column_node
+from lineagekit.model.merge.join import Joined, join_documents
 from lineagekit.model.traversal import breadth_first_edges
 
 # As with a change's own reach, the changes share this many nodes, nearest first.

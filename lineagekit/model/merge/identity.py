@@ -1,4 +1,4 @@
-"""Which datasets of different projects are one dataset."""
+"""Which datasets of different documents are one dataset."""
 
 import re
 from collections import defaultdict
@@ -28,19 +28,27 @@ class Member(NamedTuple):
 class Identities:
     """Groups datasets. Two that one project keeps apart are never put together."""
 
-    def __init__(self, documents: Mapping[str, LineageDocument]) -> None:
-        self._members = [Member(name, d) for name in sorted(documents) for d in documents[name].datasets]
+    def __init__(self, documents: Mapping[str, LineageDocument], *, by_name: bool) -> None:
+        """With `by_name`, datasets of one name are one, even `result` or a relative path."""
+        self._members = [
+            Member(project, dataset)
+            for project, document in documents.items()
+            for dataset in document.datasets
+        ]
         self._groups = [[position] for position in range(len(self._members))]
         self.ambiguous: list[tuple[Member, list[Member]]] = []
         """Each short name that several tables end with, and those tables."""
+        if by_name:
+            self._unite_namesakes()
         tables: dict[_Table, list[int]] = defaultdict(list)
         locations: dict[str, list[int]] = defaultdict(list)
         for position, (project, dataset) in enumerate(self._members):
-            if dataset.kind != "temporary" and not _RESULT.fullmatch(dataset.name):
-                for table in _tables(dataset, documents[project].project):
-                    tables[table].append(position)
-                for location in _locations(dataset):
-                    locations[location].append(position)
+            if dataset.kind == "temporary" or _RESULT.fullmatch(dataset.name):
+                continue
+            for table in _tables(dataset, documents[project].project):
+                tables[table].append(position)
+            for location in _locations(dataset):
+                locations[location].append(position)
         for same in (*tables.values(), *locations.values()):
             # Of `orders` and `"orders"` in one project, other projects mean the unquoted one.
             first, *others = sorted(same, key=lambda position: '"' in self._members[position].dataset.name)
@@ -49,9 +57,18 @@ class Identities:
         self._unite_short_names(tables)
 
     def groups(self) -> list[list[Member]]:
-        """Each dataset's members: those that write it first, then those that list its columns."""
-        distinct = (group for position, group in enumerate(self._groups) if group[0] == position)
-        return [sorted((self._members[position] for position in group), key=_rank) for group in distinct]
+        """Each dataset's members: those that write it, those that list its columns, then the rest."""
+        groups = []
+        for position, group in enumerate(self._groups):
+            if group[0] == position:
+                members = [self._members[each] for each in sorted(group)]
+                groups.append(sorted(members, key=_rank))
+        return groups
+
+    def _unite_namesakes(self) -> None:
+        firsts: dict[str, int] = {}
+        for position, member in enumerate(self._members):
+            self._unite(firsts.setdefault(member.dataset.name, position), position)
 
     def _unite_short_names(self, tables: Mapping[_Table, list[int]]) -> None:
         longer: dict[_Table, list[_Table]] = defaultdict(list)
@@ -77,8 +94,8 @@ class Identities:
                 self._groups[position] = kept
 
 
-def _rank(member: Member) -> tuple[bool, bool, str]:
-    return member.dataset.is_source, not member.dataset.columns_complete, member.project
+def _rank(member: Member) -> tuple[bool, bool]:
+    return member.dataset.is_source, not member.dataset.columns_complete
 
 
 def _tables(dataset: Dataset, project: Project) -> Iterator[_Table]:
@@ -103,7 +120,8 @@ def _shortenings(table: _Table) -> set[_Table]:
 
 def _locations(dataset: Dataset) -> Iterator[str]:
     """The URIs and absolute paths of a dataset. A relative path means another file in each project."""
-    for spelling in (dataset.uri or (dataset.name if dataset.kind == "file" else ""), *dataset.aliases):
+    path = dataset.name if dataset.kind == "file" else ""
+    for spelling in (dataset.uri or path, *dataset.aliases):
         if _ABSOLUTE.match(spelling):
             scheme, separator, rest = spelling.partition("://")
             yield _SAME_STORE.get(scheme, scheme) + separator + rest

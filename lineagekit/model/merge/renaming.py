@@ -29,21 +29,15 @@ class Renaming:
         own, name = dataset.name, self._names[dataset.name]
         if own not in self._changed and self._changed.isdisjoint(dataset.upstream):
             return dataset
-        named = {
-            self._column(*edge[:2]) for c in dataset.columns for edge in c.inputs if edge.column == c.name
-        }
-        rows = (
-            RowInput(*source, row.kind) for row in dataset.row_inputs for source in self._sources(*row[:2])
-        )
+        named = self._named_copies(dataset)
+        written = [column for column in dataset.columns if not self._lacks(own, column.name)]
         return replace(
             dataset,
             name=name,
             aliases=tuple(sorted({own, *dataset.aliases} - {name})),
             upstream=tuple(sorted({self._names[read] for read in dataset.upstream})),
-            columns=[
-                self._renamed_column(own, c, named) for c in dataset.columns if not self._lacks(own, c.name)
-            ],
-            row_inputs=tuple(sorted(set(rows))),
+            columns=[self._renamed_column(own, column, named) for column in written],
+            row_inputs=self._row_inputs(dataset),
             source_fingerprints=self._intake(dataset),
         )
 
@@ -77,6 +71,21 @@ class Renaming:
             for source in self._sources(edge.dataset, edge.column, apart)
         }
         return replace(column, name=self._column(own, column.name), inputs=in_order(inputs))
+
+    def _named_copies(self, dataset: Dataset) -> set[str]:
+        """The source columns that `dataset` takes under their own names."""
+        named = set()
+        for column in dataset.columns:
+            for edge in column.inputs:
+                if edge.column == column.name:
+                    named.add(self._column(edge.dataset, edge.column))
+        return named
+
+    def _row_inputs(self, dataset: Dataset) -> tuple[RowInput, ...]:
+        inputs: set[RowInput] = set()
+        for row in dataset.row_inputs:
+            inputs.update(RowInput(*source, row.kind) for source in self._sources(row.dataset, row.column))
+        return tuple(sorted(inputs))
 
     def _intake(self, dataset: Dataset) -> dict[str, str] | None:
         ways = dataset.source_fingerprints

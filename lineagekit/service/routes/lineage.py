@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field, JsonValue
 
-from lineagekit.analysis.projects import Conflict, Joined
 from lineagekit.model.diagnostics import Confidence
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Direction, Hop, Node
 from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import Side
+from lineagekit.model.merge.join import Conflict, Joined
 from lineagekit.service import limits
 from lineagekit.service.access import LineageReader, check_project
 from lineagekit.service.bodies import described_as, parsed, up_to

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from lineagekit.analysis.carry_over import KEPT, what_was_kept
 from lineagekit.analysis.diff import LineageDiff, diff_documents
 from lineagekit.analysis.diff.elsewhere import diff_across_projects
-from lineagekit.analysis.projects import Joined
 from lineagekit.export.diff.markdown import diff_markdown
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument, parse_document
+from lineagekit.model.merge.join import Joined
 from lineagekit.service import limits
 from lineagekit.service.access import LineageReader, LineageWriter
 from lineagekit.service.bodies import described_as, parsed, up_to

@@ -6,12 +6,13 @@ import pytest
 
 import lineagekit
 from lineagekit.analysis.diff import diff_documents
-from lineagekit.analysis.projects import join_documents
+from lineagekit.analysis.projects import joined_graph
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import Field
 from lineagekit.model.build.relation import Relation, combined_rows, source_relation
 from lineagekit.model.datasets import Project, Step
+from lineagekit.model.merge.join import join_documents
 from lineagekit.model.names import split_name
 from tests.support.diffs import reached, told
 
@@ -144,7 +145,7 @@ def test_joined_projects_name_the_source_as_the_joined_graph_does():
     other = GraphBuilder()
     other.show(other.catalog.at("rates.csv"))
     documents = {"one": document({"rates.csv": "a"}), "two": other.finish().to_document()}
-    assert intake(join_documents(documents).to_graph(Project()).to_document()) == {"rates.csv@one": "a"}
+    assert intake(joined_graph(join_documents(documents), Project()).to_document()) == {"rates.csv@one": "a"}
 
 
 def test_a_saved_trace_keeps_it_under_the_names_of_the_project(tmp_path):

@@ -20,6 +20,7 @@ from lineagekit.export.catalogs.openmetadata.quality.classifying import (
     wrongly_cleared,
 )
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
+from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
 
 _SUGGESTED = {"source": "Classification", "labelType": "Automated", "state": "Suggested"}
@@ -47,9 +48,7 @@ def plan_tags(draft: Draft, placed: Placed, lineage: StoredLineage) -> None:
     draft.changes += [_suggestions(draft, entity, by_place) for entity, by_place in wanted.items()]
 
 
-def _wanted(
-    draft: Draft, placed: Placed, wrong: set[tuple[str, str]], unread: Unread
-) -> dict[Entity, Wanted]:
+def _wanted(draft: Draft, placed: Placed, wrong: set[Node], unread: Unread) -> dict[Entity, Wanted]:
     wanted: dict[Entity, Wanted] = defaultdict(lambda: defaultdict(_Wish))
     for dataset, entity in placed:
         if dataset.tags:
@@ -58,7 +57,7 @@ def _wanted(
             if (position := entity.position(column.name)) is None:
                 draft.lacks_column(entity, column.name, "its tagging")
                 continue
-            wish, is_wrong = wanted[entity][position], (dataset.name, column.name) in wrong
+            wish, is_wrong = wanted[entity][position], Node(dataset.name, column.name) in wrong
             wish.names += [tag.name for tag in column.tags if not (is_wrong and says_not_personal(tag.name))]
             wish.is_wrongly_cleared |= is_wrong
             wish.may_lack_tags |= unread.may_lack_annotations(dataset)
