@@ -25,6 +25,9 @@ def unguarded_columns(dataset: Dataset) -> list[str]:
 
 def coverage(datasets: Iterable[Dataset]) -> Coverage:
     """How many columns are guarded, of how many. Temporary tables do not count."""
-    stored = [dataset for dataset in datasets if dataset.kind != "temporary"]
-    total = sum(column.name != STAR for dataset in stored for column in dataset.columns)
-    return Coverage(total - sum(len(unguarded_columns(dataset)) for dataset in stored), total)
+    total = unguarded = 0
+    for dataset in datasets:
+        if dataset.kind != "temporary":
+            total += len([column for column in dataset.columns if column.name != STAR])
+            unguarded += len(unguarded_columns(dataset))
+    return Coverage(total - unguarded, total)

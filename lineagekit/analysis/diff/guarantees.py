@@ -31,7 +31,8 @@ _WHOM = {
 def guarantee_changes(matching: Matching) -> Iterator[Finding]:
     for pair in matching.pairs:
         yield from _contract(pair)
-        if pair.old.rules != pair.new.rules and not (is_unreadable(pair.old) or is_unreadable(pair.new)):
+        is_readable = not (is_unreadable(pair.old) or is_unreadable(pair.new))
+        if is_readable and pair.old.rules != pair.new.rules:
             yield from _rules(pair)
         if any(column.tags for column in pair.new.columns):
             before = {column.name: column for column in pair.old.columns}
@@ -70,7 +71,7 @@ def _changed_terms(dataset: Dataset, old: ContractTerms, new: ContractTerms) -> 
 def _rules(pair: Pair) -> Iterator[Finding]:
     """Nobody outside was promised a rule that is in no contract, so no change to one is breaking."""
     names = {old.name: new.name for old, new in pair.columns}
-    old = [replace(r, columns=tuple(names.get(c, c) for c in r.columns)) for r in _own_rules(pair.old)]
+    old = [_with_columns_renamed(rule, names) for rule in _own_rules(pair.old)]
     new = _own_rules(pair.new)
     whole = Node(pair.new.name)
     by_name = {rule.name: rule for rule in (*old, *new)}
@@ -85,6 +86,10 @@ def _rules(pair: Pair) -> Iterator[Finding]:
             finding.grade, finding.starts = "cannot-tell", nodes
             finding.message += " Data that it stopped may now pass."
         yield finding
+
+
+def _with_columns_renamed(rule: Rule, names: dict[str, str]) -> Rule:
+    return replace(rule, columns=tuple(names.get(name, name) for name in rule.columns))
 
 
 def _own_rules(dataset: Dataset) -> list[Rule]:

@@ -1,11 +1,13 @@
 """A Mermaid diagram of the part of a project that a diff affects."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from lineagekit.analysis.diff.changes import LineageDiff
 from lineagekit.export.reports.mermaid import Flowchart, Link
 from lineagekit.model.edges import Node
+from lineagekit.model.traversal import breadth_first_edges
 from lineagekit.model.wording import counted
 
 # Far below what GitHub can draw: a larger diagram cannot be read, and takes the room of the changes.
@@ -68,16 +70,15 @@ def _chart(diff: LineageDiff, node_of: Callable[[Node], Node]) -> Flowchart:
 def _nearest(chart: Flowchart, most: int) -> Flowchart:
     if len(chart.links) <= most and len(chart.nodes) <= most:
         return chart
-    nodes = list(chart.nodes[: max(1, most // 4)])
-    leaving: dict[Node, list[Link]] = {}
-    for link in chart.links:
-        leaving.setdefault(link.source, []).append(link)
-    links: list[Link] = []
-    for node in nodes:
-        taken = leaving.pop(node, [])[: most - len(links)]
-        links += taken
-        nodes += [link.target for link in taken]
-    return Flowchart(links, nodes, chart.styles)
+    import networkx as nx  # Slow to import, and most diagrams are drawn whole.
+
+    by_ends = {(link.source, link.target): link for link in chart.links}
+    gravest = chart.nodes[: max(1, most // 4)]
+    graph: nx.DiGraph[Node] = nx.DiGraph()
+    graph.add_nodes_from(gravest)
+    graph.add_edges_from(by_ends.keys())
+    links = [by_ends[ends] for ends in islice(breadth_first_edges(gravest, graph.successors), most)]
+    return Flowchart(links, [*gravest, *(link.target for link in links)], chart.styles)
 
 
 def _drawn(chart: Flowchart, most_edges: int) -> str | None:

@@ -6,6 +6,7 @@ The page places the cards itself, because every trace shows another part of the 
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import ceil
 from posixpath import dirname
 
 from lineagekit.model.datasets import Dataset
@@ -52,7 +53,7 @@ def _bands(ordered: Sequence[Dataset]) -> list[str]:
         above = max((depths.get(name, 0) for name in dataset.upstream), default=0)
         depths[dataset.name] = 0 if dataset.is_source else above + 1
     deepest = max(depths.values(), default=0)
-    width = -(-deepest // _MOST_BANDS)
+    width = ceil(deepest / _MOST_BANDS)
     return [_band(depth, width, deepest) if depth else "Sources" for depth in depths.values()]
 
 
