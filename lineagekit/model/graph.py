@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from lineagekit.model.datasets import Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
-from lineagekit.model.edges import Direction, Hop, Node, Walk, network_of, walk
+from lineagekit.model.edges import Direction, Hop, Network, Node, multigraph
 from lineagekit.model.lookup import find_node
-from lineagekit.model.merge.datasets import merge_datasets
+from lineagekit.model.merge.join import merge_documents
 from lineagekit.model.secrets.records import dataset_without_secrets, exposure_without_secrets
+from lineagekit.model.traversal import Walk, walk
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -68,22 +69,18 @@ class LineageGraph:
 
         Edges have `kind`, `side` and `confidence`, as in `Hop`; a dataset `contains` its columns.
         """
-        return network_of(self.datasets.values())
+        return multigraph(self.datasets.values())
 
     def merge(self, *others: "LineageGraph") -> "LineageGraph":
-        """A new graph with all of this one and of `others`. Datasets of one name become one."""
-        graphs = (self, *others)
-        return LineageGraph(
-            merge_datasets(dataset for graph in graphs for dataset in graph.datasets.values()),
-            steps=[step for graph in graphs for step in graph.steps],
-            diagnostics=[diagnostic for graph in graphs for diagnostic in graph.diagnostics],
-            exposures=[exposure for graph in graphs for exposure in graph.exposures],
-            project=self.project,
-        )
+        """A new graph with all of this one and of `others`.
+
+        Datasets of one name become one. Other names, and columns, are matched as between projects.
+        """
+        return LineageGraph.from_document(merge_documents([graph._as_it_is() for graph in (self, *others)]))
 
     def find(self, name: str) -> Node:
         """The dataset or column that `NAME[.COLUMN]` means. Raises `LineageError` with the nearest name."""
-        return Node(*find_node(self.datasets, name))
+        return find_node(self.datasets, name)
 
     def upstream(self, name: str | Node, *, rows: bool = False, depth: int | None = None) -> list[Node]:
         """The columns that a column is made from, or the datasets that a dataset reads; nearest first.
@@ -112,10 +109,21 @@ class LineageGraph:
     def __repr__(self) -> str:
         return f"<LineageGraph of {len(self.datasets)} datasets, {len(self.diagnostics)} diagnostics>"
 
+    def _as_it_is(self) -> LineageDocument:
+        """Unlike `to_document`, this sorts nothing, since the order of the datasets is that of the walks."""
+        return LineageDocument.model_construct(
+            format_version=1,
+            project=self.project,
+            datasets=list(self.datasets.values()),
+            steps=self.steps,
+            exposures=self.exposures,
+            diagnostics=self.diagnostics,
+        )
+
     def _walk(self, name: str | Node, direction: Direction, rows: bool, depth: int | None) -> Walk:
         start = self.find(name) if isinstance(name, str) else name
         return walk(self._network, start, direction, rows, depth)
 
     @cached_property
-    def _network(self) -> "nx.MultiDiGraph[Node]":
-        return self.to_networkx()
+    def _network(self) -> Network:
+        return Network(self.datasets)

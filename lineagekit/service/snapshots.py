@@ -5,18 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-from lineagekit.analysis.joining import join_documents
+from lineagekit.analysis.projects import joined_graph
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument, parse_document
-from lineagekit.model.edges import Direction, Hop, Node, walk
+from lineagekit.model.edges import Direction, Hop, Network, Node
+from lineagekit.model.lookup import column_node
+from lineagekit.model.merge.join import join_documents
 from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.traversal import walk
 from lineagekit.service.documents import Documents
-from lineagekit.service.finding import Finder
-from lineagekit.service.network import LazyNetwork
 from lineagekit.service.runs import Recorded
+from lineagekit.service.search import Finder
 
 LINKS = (("Lineage", "./"), ("Checks", "checks"), ("Sign out", "sign-in"))
 
@@ -29,7 +31,7 @@ class Snapshot:
         self.joined = join_documents(documents)
         self.finder = Finder(self.joined.datasets)
         self._finders = {name: Finder({d.name: d for d in own.datasets}) for name, own in documents.items()}
-        self._network = LazyNetwork(self.joined.datasets)
+        self._network = Network(self.joined.datasets)
         self._page: tuple[list[str], bytes] | None = None
         self._drawing = Lock()
 
@@ -39,15 +41,14 @@ class Snapshot:
             return self.finder.find(name)
         own, column = self._finders[project].find(name)
         dataset = self.joined.datasets[self.joined.names[project][own]]
-        found = column and dataset.column(column)
-        return Node(dataset.name, found.name if found else column)
+        return Node(dataset.name) if column is None else column_node(dataset, column)
 
     def hops(self, start: Node, direction: Direction, rows: bool, depth: int | None) -> list[Hop]:
-        return walk(cast("Any", self._network), start, direction, rows, depth).hops
+        return walk(self._network, start, direction, rows, depth).hops
 
     @cached_property
     def document(self) -> LineageDocument:
-        return self.joined.to_graph(Project("lineagekit")).to_document()
+        return joined_graph(self.joined, Project("lineagekit")).to_document()
 
     def explorer(self, runs: Sequence[Recorded]) -> bytes:
         """The page, with each check's first result among `runs`. The last page made is kept."""

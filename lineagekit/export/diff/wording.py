@@ -11,12 +11,12 @@ from lineagekit.analysis.diff.changes import (
     Change,
     Elsewhere,
     LineageDiff,
-    Place,
     Reach,
     ReachedCheck,
     Reader,
 )
 from lineagekit.model.diagnostics import place
+from lineagekit.model.edges import Node
 from lineagekit.model.wording import counted
 
 GRADE_WORDS = {
@@ -116,7 +116,7 @@ def owners(diff: LineageDiff, most: int) -> Listing:
     return _listing("owners", [Item(name) for name in sorted(abroad.union(diff.reach.owners))], most)
 
 
-def _reach_listings(reach: Reach, copies: set[Place], most: int) -> Iterable[Listing]:
+def _reach_listings(reach: Reach, copies: set[Node], most: int) -> Iterable[Listing]:
     yield _reached_columns(reach, copies, most)
     yield _listing("every column of", [Item(found.name) for found in reach.datasets if found.rows], most)
     yield Listing("checks", list(_checks(reach.checks[:most])), len(reach.checks))
@@ -125,10 +125,10 @@ def _reach_listings(reach: Reach, copies: set[Place], most: int) -> Iterable[Lis
     yield _listing("owners", [Item(name) for name in reach.owners], most)
 
 
-def _reached_columns(reach: Reach, copies: set[Place], most: int) -> Listing:
+def _reached_columns(reach: Reach, copies: set[Node], most: int) -> Listing:
     """Without the `copies`, and without the datasets whose rows change: both have listings of their own."""
     by_column = [dataset for dataset in reach.datasets if not dataset.rows]
-    places = (Place(dataset.name, column) for dataset in by_column for column in dataset.columns)
+    places = (Node(dataset.name, column) for dataset in by_column for column in dataset.columns)
     names = islice((Item(str(found)) for found in places if found not in copies), most)
     reached = {dataset.name for dataset in by_column}
     left_out = [copy for copy in copies if copy.dataset in reached]
@@ -155,4 +155,4 @@ def _reader(reader: Reader) -> Item:
 
 def _elsewhere(other: Elsewhere) -> Item:
     remark = f"in {other.project}" + (f", owned by {other.owner}" if other.owner else "")
-    return Item(str(Place(other.dataset, other.column)), remark)
+    return Item(str(Node(other.dataset, other.column)), remark)

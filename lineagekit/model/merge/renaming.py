@@ -9,7 +9,7 @@ from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.merge.identity import Member
 
 
-class Respelling:
+class Renaming:
     """`names` gives the joined name of each of the project's datasets; `members` is by joined name."""
 
     def __init__(self, project: str, names: Mapping[str, str], members: Mapping[str, list[Member]]) -> None:
@@ -29,19 +29,15 @@ class Respelling:
         own, name = dataset.name, self._names[dataset.name]
         if own not in self._changed and self._changed.isdisjoint(dataset.upstream):
             return dataset
-        named = {
-            self._column(*edge[:2]) for c in dataset.columns for edge in c.inputs if edge.column == c.name
-        }
-        rows = (
-            RowInput(*source, row.kind) for row in dataset.row_inputs for source in self._sources(*row[:2])
-        )
+        named = self._named_copies(dataset)
+        written = [column for column in dataset.columns if not self._lacks(own, column.name)]
         return replace(
             dataset,
             name=name,
             aliases=tuple(sorted({own, *dataset.aliases} - {name})),
             upstream=tuple(sorted({self._names[read] for read in dataset.upstream})),
-            columns=[self._respelt(own, c, named) for c in dataset.columns if not self._lacks(own, c.name)],
-            row_inputs=tuple(sorted(set(rows))),
+            columns=[self._renamed_column(own, column, named) for column in written],
+            row_inputs=self._row_inputs(dataset),
             source_fingerprints=self._intake(dataset),
         )
 
@@ -66,7 +62,7 @@ class Respelling:
             columns = dict.fromkeys(column.name for writer in writers for column in writer.dataset.columns)
             self._written[dataset.name] = writers[0].project, columns
 
-    def _respelt(self, own: str, column: Column, named: Container[str]) -> Column:
+    def _renamed_column(self, own: str, column: Column, named: Container[str]) -> Column:
         # A `*` that is passed on stands for the columns that its dataset does not name.
         apart = named if column.name == STAR else ()
         inputs = {
@@ -75,6 +71,21 @@ class Respelling:
             for source in self._sources(edge.dataset, edge.column, apart)
         }
         return replace(column, name=self._column(own, column.name), inputs=in_order(inputs))
+
+    def _named_copies(self, dataset: Dataset) -> set[str]:
+        """The source columns that `dataset` takes under their own names."""
+        named = set()
+        for column in dataset.columns:
+            for edge in column.inputs:
+                if edge.column == column.name:
+                    named.add(self._column(edge.dataset, edge.column))
+        return named
+
+    def _row_inputs(self, dataset: Dataset) -> tuple[RowInput, ...]:
+        inputs: set[RowInput] = set()
+        for row in dataset.row_inputs:
+            inputs.update(RowInput(*source, row.kind) for source in self._sources(row.dataset, row.column))
+        return tuple(sorted(inputs))
 
     def _intake(self, dataset: Dataset) -> dict[str, str] | None:
         ways = dataset.source_fingerprints
