@@ -6,7 +6,7 @@ from lineagekit.embedded_sql.queries import Query, Reading
 from lineagekit.embedded_sql.session import Change
 from lineagekit.embedded_sql.statements import DUCKDB, Statement, listing
 from lineagekit.embedded_sql.unknowns import with_any_key
-from lineagekit.frames.tracing.escapes.exits import with_values_put_in
+from lineagekit.frames.tracing.calls.escapes import with_values_put_in
 from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import Write
 from lineagekit.model.build.catalog import CatalogEntry, Field

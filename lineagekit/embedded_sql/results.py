@@ -7,7 +7,7 @@ from typing import Any
 from lineagekit.embedded_sql.columns import under_names
 from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.unknowns import not_followed
-from lineagekit.frames.tracing.escapes.exits import as_one
+from lineagekit.frames.tracing.calls.escapes import as_one
 from lineagekit.frames.tracing.tracer import Tracer, names_of
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value

@@ -20,7 +20,7 @@ from lineagekit.embedded_sql.running import Run
 from lineagekit.embedded_sql.statements import move_paths, statements_in
 from lineagekit.embedded_sql.unknowns import from_python, not_followed, run_later, unseen_table
 from lineagekit.embedded_sql.variables import is_scannable, parameter_value, rows_of_parameters
-from lineagekit.frames.tracing.escapes.exits import with_values_put_in
+from lineagekit.frames.tracing.calls.escapes import with_values_put_in
 from lineagekit.frames.tracing.hooks import calling_as
 from lineagekit.frames.tracing.io import paths as locations
 from lineagekit.frames.tracing.io import writes

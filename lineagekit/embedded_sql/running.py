@@ -10,7 +10,7 @@ from lineagekit.embedded_sql.objects import Objects, is_relation
 from lineagekit.embedded_sql.queries import Query, Reading, Request, Scanned, discover
 from lineagekit.embedded_sql.statements import Statement
 from lineagekit.embedded_sql.variables import strings_written_out
-from lineagekit.frames.tracing.escapes.exits import with_values_put_in
+from lineagekit.frames.tracing.calls.escapes import with_values_put_in
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value

@@ -13,12 +13,12 @@ import polars as pl
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls import callbacks, constructors, series
 from lineagekit.frames.tracing.calls import frames as frame_rules
+from lineagekit.frames.tracing.calls.escapes import Watched, as_one, count, leave, with_values_put_in
+from lineagekit.frames.tracing.calls.expressions import ExpressionTwins
 from lineagekit.frames.tracing.calls.frames import Rule
+from lineagekit.frames.tracing.calls.influences import Influences
 from lineagekit.frames.tracing.callsite import is_polars_calling
 from lineagekit.frames.tracing.dataflow.sites import Stack
-from lineagekit.frames.tracing.escapes.exits import Watched, as_one, count, leave, with_values_put_in
-from lineagekit.frames.tracing.escapes.influences import Influences
-from lineagekit.frames.tracing.hiding.expressions import ExpressionTwins
 from lineagekit.frames.tracing.hooks import (
     EXPRESSIONS,
     GROUPINGS,

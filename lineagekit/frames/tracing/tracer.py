@@ -22,10 +22,10 @@ from lineagekit.frames.rules.frame import any_of, doubted_rows
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.escapes.python_values import SCALARS, Outside
-from lineagekit.frames.tracing.hiding.constants import Veils
-from lineagekit.frames.tracing.hiding.literals import Literals
-from lineagekit.frames.tracing.hiding.secrets import SecretValues
-from lineagekit.frames.tracing.io.file_trail import FileTrail
+from lineagekit.frames.tracing.files.trail import FileTrail
+from lineagekit.frames.tracing.redaction.constants import Veils
+from lineagekit.frames.tracing.redaction.literals import Literals
+from lineagekit.frames.tracing.redaction.secrets import SecretValues
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, combined_rows, source_relation

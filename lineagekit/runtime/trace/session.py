@@ -10,9 +10,9 @@ from typing import Any
 from lineagekit.embedded_sql import following_duckdb
 from lineagekit.embedded_sql.databases import read_query
 from lineagekit.frames.tracing.callsite import Script
+from lineagekit.frames.tracing.files.events import noting_file_events
 from lineagekit.frames.tracing.hooks import hooked
 from lineagekit.frames.tracing.io import writes
-from lineagekit.frames.tracing.io.file_events import noting_file_events
 from lineagekit.frames.tracing.observer import TraceObserver
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.build.builder import GraphBuilder

@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.tracing.hiding.constants import label_in
-from lineagekit.frames.tracing.hiding.literals import is_data
 from lineagekit.frames.tracing.hooks import Call, calling_as
+from lineagekit.frames.tracing.redaction.constants import label_in
+from lineagekit.frames.tracing.redaction.literals import is_data
 from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, names_of
 from lineagekit.model.build.relation import Relation, combined_rows
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, computed

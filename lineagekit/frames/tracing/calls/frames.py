@@ -9,7 +9,7 @@ import polars as pl
 from lineagekit.frames.rules.structs import built
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls.callbacks import brought
-from lineagekit.frames.tracing.escapes.exits import Watched, as_one, leave, note_named_by_data
+from lineagekit.frames.tracing.calls.escapes import Watched, as_one, leave, note_named_by_data
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call
 from lineagekit.frames.tracing.tracer import Data, Tracer, names_of
 from lineagekit.model.build.relation import Relation, combined_rows, union_by_name

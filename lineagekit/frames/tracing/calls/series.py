@@ -6,8 +6,8 @@ import polars as pl
 
 from lineagekit.frames.tracing.calls import frames
 from lineagekit.frames.tracing.calls.callbacks import brought
+from lineagekit.frames.tracing.calls.escapes import leave
 from lineagekit.frames.tracing.calls.frames import Rule
-from lineagekit.frames.tracing.escapes.exits import leave
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.tracer import Data, Tracer
 from lineagekit.model.build.relation import Relation, union_by_name

@@ -9,7 +9,7 @@ from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.dataflow.findings import Exit, Findings, Role
 from lineagekit.frames.tracing.dataflow.sites import Slices
-from lineagekit.frames.tracing.escapes.decisions import Decision, logic_by_code
+from lineagekit.frames.tracing.decisions import Decision, logic_by_code
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, computed
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import Kind

@@ -25,20 +25,13 @@ from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part
 from lineagekit.frames.tracing.dataflow.sites import Heard, Slices, Stack
 from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name
 from lineagekit.frames.tracing.dataflow.texts import with_labels
+from lineagekit.frames.tracing.decisions import Decision
 from lineagekit.frames.tracing.escapes.copies import Copies
-from lineagekit.frames.tracing.escapes.decisions import Decision
 from lineagekit.frames.tracing.escapes.escaped_data import Departures
-from lineagekit.frames.tracing.escapes.operands import (
-    Operand,
-    is_method,
-    leaves,
-    mapped,
-    operands_of,
-    spelt_name,
-)
-from lineagekit.frames.tracing.hiding.constants import Veil, veil_of
-from lineagekit.frames.tracing.hiding.machine import Machine
 from lineagekit.frames.tracing.hooks import Call
+from lineagekit.frames.tracing.operands import Operand, is_method, leaves, mapped, operands_of, spelt_name
+from lineagekit.frames.tracing.redaction.constants import Veil, veil_of
+from lineagekit.frames.tracing.redaction.machine import Machine
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value, fingerprint
 from lineagekit.model.diagnostics import Diagnostic

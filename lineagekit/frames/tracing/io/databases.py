@@ -8,7 +8,7 @@ from typing import Any
 
 from lineagekit.frames.rules.frame import Frame, doubted_relation
 from lineagekit.frames.tracing import diagnostics
-from lineagekit.frames.tracing.escapes.exits import Watched, with_values_put_in
+from lineagekit.frames.tracing.calls.escapes import Watched, with_values_put_in
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.tracer import Tracer, names_of
 from lineagekit.model.build.relation import Relation

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from lineagekit.frames.tracing.files.events import absolute
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.io.file_events import absolute
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.build.catalog import Catalog, CatalogEntry
 

@@ -11,9 +11,9 @@ import polars as pl
 from lineagekit.frames.markers import mark
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls.constructors import arrived
+from lineagekit.frames.tracing.files.events import absolute
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.io.databases import read_database
-from lineagekit.frames.tracing.io.file_events import absolute
 from lineagekit.frames.tracing.io.paths import entries_read, paths_read
 from lineagekit.frames.tracing.io.writes import catch_up, original_of
 from lineagekit.frames.tracing.tracer import Tracer, names_of

@@ -7,11 +7,11 @@ import polars as pl
 
 from lineagekit.frames.rules.frame import doubted_relation
 from lineagekit.frames.tracing import diagnostics
-from lineagekit.frames.tracing.escapes.exits import leave
+from lineagekit.frames.tracing.calls.escapes import leave
+from lineagekit.frames.tracing.files.events import FileEvent, absolute
+from lineagekit.frames.tracing.files.trail import Passing
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.io.databases import in_its_database
-from lineagekit.frames.tracing.io.file_events import FileEvent, absolute
-from lineagekit.frames.tracing.io.file_trail import Passing
 from lineagekit.frames.tracing.io.paths import (
     declared_or_hidden,
     entry_at,

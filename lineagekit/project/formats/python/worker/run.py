@@ -13,9 +13,9 @@ import polars as pl
 from lineagekit.embedded_sql import following_duckdb
 from lineagekit.embedded_sql.databases import read_query
 from lineagekit.frames.tracing.callsite import Script
+from lineagekit.frames.tracing.files.events import FileEvent, noting_file_events
 from lineagekit.frames.tracing.hooks import calling_as
 from lineagekit.frames.tracing.io import writes
-from lineagekit.frames.tracing.io.file_events import FileEvent, noting_file_events
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.errors import LineageError
 from lineagekit.project.formats.python.messages import (

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineagekit.frames.markers import mark
 from lineagekit.frames.placeholders import empty_frame
-from lineagekit.frames.tracing.escapes.exits import as_one
+from lineagekit.frames.tracing.calls.escapes import as_one
 from lineagekit.frames.tracing.hooks import Call, calling_as
 from lineagekit.frames.tracing.io import databases, paths, reads
 from lineagekit.frames.tracing.observer import TraceObserver

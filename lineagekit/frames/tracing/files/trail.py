@@ -6,7 +6,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lineagekit.frames.tracing.io.file_events import FileEvent
+from lineagekit.frames.tracing.files.events import FileEvent
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.datasets import Step

@@ -12,9 +12,9 @@ from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls import callbacks
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.dataflow.findings import Findings
-from lineagekit.frames.tracing.escapes.operands import Operand, Slot, is_method, leaves, mapped, with_operands
-from lineagekit.frames.tracing.hiding.constants import Veil, as_operand, merged
 from lineagekit.frames.tracing.hooks import EXPRESSIONS, Call
+from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, mapped, with_operands
+from lineagekit.frames.tracing.redaction.constants import Veil, as_operand, merged
 from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Tracer
 from lineagekit.model.wording import words
 

@@ -16,7 +16,7 @@ from lineagekit.frames.plan.nodes import Constant, PlanNode, calls_in, steps_of
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.frames.tracing.hiding.constants import label_in
+from lineagekit.frames.tracing.redaction.constants import label_in
 from lineagekit.model.build.values import Value, one_of
 
 _SAMPLE = 64

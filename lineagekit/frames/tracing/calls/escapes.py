@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.tracing.escapes.python_values import SCALARS
-from lineagekit.frames.tracing.hiding.literals import is_data
-from lineagekit.frames.tracing.hiding.queries import with_literals_hidden
 from lineagekit.frames.tracing.hooks import Call, calling_as
+from lineagekit.frames.tracing.redaction.literals import is_data
+from lineagekit.frames.tracing.redaction.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_DOUBTS, Value, computed, logic_of

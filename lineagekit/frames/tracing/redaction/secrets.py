@@ -10,7 +10,7 @@ from typing import Any
 from lineagekit.frames.plan.render import without_literals
 from lineagekit.frames.tracing.callsite import Script, calling_frames
 from lineagekit.frames.tracing.dataflow.codebase import PACKAGE, is_installed
-from lineagekit.frames.tracing.escapes.operands import leaves
+from lineagekit.frames.tracing.operands import leaves
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.secrets.text import is_secret_name
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.frames.tracing.escapes.decisions import chosen_by, logic_by_code
-from lineagekit.frames.tracing.hiding.constants import Veil
+from lineagekit.frames.tracing.decisions import chosen_by, logic_by_code
+from lineagekit.frames.tracing.redaction.constants import Veil
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
 

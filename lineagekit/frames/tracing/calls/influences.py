@@ -10,18 +10,18 @@ from weakref import WeakKeyDictionary
 import polars as pl
 
 from lineagekit.frames.plan.render import spell
-from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.frames.tracing.escapes.decisions import Decision, chosen_by
-from lineagekit.frames.tracing.escapes.operands import Operand, Slot, is_method, leaves, with_operands
-from lineagekit.frames.tracing.escapes.python_values import SCALARS
-from lineagekit.frames.tracing.hiding.constants import Veil, merged
-from lineagekit.frames.tracing.hiding.expressions import (
+from lineagekit.frames.tracing.calls.expressions import (
     ExpressionTwins,
     spelt_operand,
     takes_columns_as_options,
 )
-from lineagekit.frames.tracing.hiding.queries import with_literals_hidden
+from lineagekit.frames.tracing.dataflow.ambient import DATA
+from lineagekit.frames.tracing.decisions import Decision, chosen_by
+from lineagekit.frames.tracing.escapes.python_values import SCALARS
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_reader, is_writer
+from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, with_operands
+from lineagekit.frames.tracing.redaction.constants import Veil, merged
+from lineagekit.frames.tracing.redaction.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer, names_of
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Value, logic_of
