@@ -163,7 +163,7 @@ def _keep(reading: Reading, key: Key, change: Change) -> None:
     before = request.connection.get(key)
     if reading.makes_a_view:
         names = [name for name, _ in relation.columns] if change.has_made_up_names else None
-        has_data = request.tracer.outside.operands() is not None
+        has_data = request.tracer.python_values.operands() is not None
         request.connection.put(key, Query(reading, relation, names=names, has_data=has_data))
     elif request.statement.head == "CREATE" or not reading.is_followed:
         request.connection.put(key, relation)

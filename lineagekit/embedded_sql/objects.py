@@ -55,7 +55,7 @@ class Objects:
             return made.lineage if made else unseen_table(tracer, [STAR])
         if not is_scannable(thing):
             return None
-        known = tracer.relation(thing) if isinstance(thing, FRAMES) else tracer.outside.copy_of(thing)
+        known = tracer.relation(thing) if isinstance(thing, FRAMES) else tracer.python_values.copy_of(thing)
         return with_unique_names(known or from_python(tracer, [STAR]))
 
     def inputs(self, things: Mapping[str, Any]) -> dict[str, Scanned]:

@@ -31,17 +31,17 @@ def deliver(tracer: Tracer, call: Call, relation: Relation, result: Any) -> None
         names = names_of(result)
         tracer.assign(result, _under(tracer, relation, names, method))
     elif method in _SIZES:
-        tracer.outside.note_exit(
-            Value(logic=f"count({relation.rows.logic})", rows=relation.rows), left="count"
+        tracer.python_values.note_escape(
+            Value(logic=f"count({relation.rows.logic})", rows=relation.rows), kind="count"
         )
     elif not call.is_from_polars:
         scalars = islice(_scalars(result), _MOST_ITEMS) if method in _ROWS else ()
-        tracer.outside.note_exit(as_one(relation, "identity", method), scalars)
+        tracer.python_values.note_escape(as_one(relation, "identity", method), scalars)
     if method == "__arrow_c_stream__":
         # `pl.DataFrame(relation)` is given the relation, and not the stream that it asks for.
-        tracer.outside.note_copy(call.args[0], relation)
+        tracer.python_values.note_copy(call.args[0], relation)
     elif method in _ARROW and result is not None:
-        tracer.outside.note_copy(result, _under(tracer, relation, result.schema.names, method))
+        tracer.python_values.note_copy(result, _under(tracer, relation, result.schema.names, method))
 
 
 def _under(tracer: Tracer, relation: Relation, names: list[str], method: str) -> Relation:

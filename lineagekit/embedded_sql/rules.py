@@ -22,8 +22,8 @@ from lineagekit.embedded_sql.unknowns import from_python, not_followed, run_late
 from lineagekit.embedded_sql.variables import is_scannable, parameter_value, rows_of_parameters
 from lineagekit.frames.tracing.calls.escapes import with_values_put_in
 from lineagekit.frames.tracing.hooks import calling_as
-from lineagekit.frames.tracing.io import paths as locations
 from lineagekit.frames.tracing.io import writes
+from lineagekit.frames.tracing.io.paths import entry_named
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer, Write
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.inputs import STAR
@@ -56,7 +56,7 @@ class Rules:
 
     def _guarded(self, rule: Callable[..., None], *args: Any) -> None:
         """The script has to run on. What is left with no lineage is taken for unseen where it is used."""
-        with self._tracer.lock, calling_as("twin"), suppress(*RULE_FAILURES):
+        with self._tracer.lock, calling_as("placeholder"), suppress(*RULE_FAILURES):
             rule(*args)
 
     def _sequel(self, call: Call) -> Sequel:
@@ -147,7 +147,7 @@ class Rules:
         def returned(_: Any) -> None:
             relation = self._objects.lineage(call, call.argument(0, "df") if place else call.args[0])
             for path in paths_in(given):
-                entry = locations.entry_named(self._tracer, path)
+                entry = entry_named(self._tracer, path)
                 writes.store(self._tracer, Write(entry, relation, call.name))
 
         return Sequel(returned)

@@ -38,7 +38,7 @@ class Run:
 
     def follow(self, result: Any, parameter: Value = NO_PARAMETERS) -> Relation | None:
         """DuckDB has run them. Gives the lineage of `result`, which is a relation or the connection."""
-        has_data = self.tracer.outside.operands() is not None
+        has_data = self.tracer.python_values.operands() is not None
         for statement in self.statements if has_data else ():
             statement.hide_data(strings_written_out(self.tracer))
         try:
@@ -77,7 +77,7 @@ class Run:
     def fill(self) -> None:
         """Python's own values go into the tables that the statements write."""
         for statement in self.statements:
-            reading = self.reading(statement, self.tracer.outside.unknown())
+            reading = self.reading(statement, self.tracer.python_values.unknown())
             reading.give_up()
             effects.apply(reading)
 
@@ -85,6 +85,6 @@ class Run:
         script, connection = self.tracer.script, self.objects.connection(self.call)
         if statement.head == "EXECUTE" and (prepared := connection.prepared.get(statement.phrase.word(1))):
             statement, parameter = prepared, Value(logic=statement.text())
-        line = script.line() or script.place().line or 1
+        line = script.line() or script.location().line or 1
         request = Request(self.tracer, connection, statement, line, parameter, self.inputs)
         return Reading(request, self.objects.variables(self.call))

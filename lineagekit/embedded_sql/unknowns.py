@@ -23,12 +23,12 @@ def unseen_table(tracer: Tracer, names: Sequence[str]) -> Relation:
         f"inputs are not known. Make it inside the trace, or {_DECLARE}"
     )
     relation = tracer.opaque(names, [], _doubt(tracer, "untraced-frame", message))
-    return relation._replace(rows=relation.rows.including(tracer.outside.exposed()))
+    return relation._replace(rows=relation.rows.including(tracer.python_values.exposed()))
 
 
 def from_python(tracer: Tracer, names: Sequence[str]) -> Relation:
     """A pandas frame, an Arrow table or a buffer that is no known copy of a frame."""
-    value = tracer.outside.unknown()
+    value = tracer.python_values.unknown()
     return Relation([(name, value) for name in names], value.rows._replace(doubts=value.doubts))
 
 
@@ -37,7 +37,7 @@ def run_later(tracer: Tracer, relation: Relation) -> Relation:
         "This query runs only when its frame is collected, and its tables may be changed before then, so its "
         "inputs are inferred. Call `.pl()` without `lazy`."
     )
-    doubt = Doubt("inferred", Diagnostic("warning", "untraced-call", message, *tracer.script.place()))
+    doubt = Doubt("inferred", Diagnostic("warning", "untraced-call", message, *tracer.script.location()))
     return doubted_relation(relation, doubt)
 
 
@@ -47,10 +47,10 @@ def with_any_key(tracer: Tracer, table: Relation, inserted: Relation) -> Relatio
         "This INSERT matches rows by a key that it does not name, so every column is listed. "
         "Write `ON CONFLICT (columns)`."
     )
-    doubt = Doubt("inferred", Diagnostic("warning", "unresolved-column", message, *tracer.script.place()))
+    doubt = Doubt("inferred", Diagnostic("warning", "unresolved-column", message, *tracer.script.location()))
     keys = [value.doubted(doubt) for _, value in (*table.columns, *inserted.columns)]
     return inserted._replace(rows=inserted.rows.decided_by("join", keys))
 
 
 def _doubt(tracer: Tracer, code: str, message: str) -> Doubt:
-    return Doubt("unknown", Diagnostic("warning", code, message, *tracer.script.place()))
+    return Doubt("unknown", Diagnostic("warning", code, message, *tracer.script.location()))

@@ -46,9 +46,9 @@ def parameter_value(tracer: Tracer, parameters: Any, paths: Collection[Any]) -> 
 
 def rows_of_parameters(tracer: Tracer, rows: Any) -> Value:
     """The rows of `executemany` are data, unless the script writes them out."""
-    if tracer.outside.making_of(rows) is None:
+    if tracer.python_values.making_of(rows) is None:
         return Value(logic=f"literal {tracer.script.logic}")
-    return tracer.outside.unknown()
+    return tracer.python_values.unknown()
 
 
 def strings_written_out(tracer: Tracer) -> list[str]:

@@ -14,7 +14,7 @@ from lineagekit.model.names import without_secrets
 
 MARK = "__lineagekit_7c1e94d0b5a3"
 
-DATASET, STAND_IN, KNOWN, SOURCE = "dataset", "stand-in", "known", "source"
+DATASET, PLACEHOLDER, KNOWN, SOURCE = "dataset", "stand-in", "known", "source"
 
 
 def mark(frame: pl.LazyFrame, dataset: str) -> pl.LazyFrame:

@@ -50,12 +50,12 @@ def empty_frame(entry: CatalogEntry) -> pl.LazyFrame:
     if uncertain:
         # Polars calls this whenever it resolves the plan, so the types can change after the step has run.
         frame = frame.pipe_with_schema(as_supposed)
-    return markers.labelled(frame, markers.STAND_IN, entry.name)
+    return markers.labelled(frame, markers.PLACEHOLDER, entry.name)
 
 
 @contextmanager
 def supposing(types: Types) -> Iterator[dict[tuple[str, str], bool]]:
-    """Meanwhile, a plan that is resolved afresh sees these types in its stand-ins.
+    """Meanwhile, a plan that is resolved afresh sees these types in its placeholders.
 
     Gives the columns of uncertain type that were met, and for each whether there is at least a guess.
     """

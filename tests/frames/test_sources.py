@@ -1,4 +1,4 @@
-"""How scans, sinks, unnamed frames and stand-ins get their names and columns."""
+"""How scans, sinks, unnamed frames and placeholders get their names and columns."""
 
 from pathlib import Path
 
@@ -123,9 +123,9 @@ def test_an_unnamed_frame_has_a_stable_name_and_a_cure(either_view):
 
 
 def test_unnamed_frames_are_one_only_if_their_data_is():
-    twin = pl.DataFrame(DATA.to_dict(as_series=False))
+    copy = pl.DataFrame(DATA.to_dict(as_series=False))
     assert len(result_of(DATA.lazy().join(DATA.lazy(), on="k")).upstream) == 1
-    assert len(result_of(DATA.lazy().join(twin.lazy(), on="k")).upstream) == 2
+    assert len(result_of(DATA.lazy().join(copy.lazy(), on="k")).upstream) == 2
 
 
 def test_frames_made_by_python_or_from_bytes_are_unnamed_sources():

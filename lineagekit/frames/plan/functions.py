@@ -12,7 +12,7 @@ from lineagekit.model.wording import words
 OPERATORS = frozenset(["+", "-", "*", "/", "//", "%", "&", "|", "^", "==", "!=", "<", "<=", ">", ">="])
 PYTHON_FUNCTION = "map_batches"
 PLUGIN = "plugin."
-VEILED = "veiled"
+REDACTED = "veiled"
 """Its first argument as it is, which also reads the second: a value that no output may show."""
 
 Length = Literal["one", "same", "unknown"]

@@ -50,7 +50,7 @@ _ERRORS_OF_PLANNING = (pl.exceptions.PolarsError, pl.exceptions.PanicException, 
 
 
 def with_text(frame: pl.LazyFrame) -> tuple[pl.LazyFrame, str]:
-    """The frame to read, in which stand-ins replace Delta and Iceberg scans if they can, and its text."""
+    """The frame to read, in which placeholders replace Delta and Iceberg scans if they can, and its text."""
     try:
         text = plans.text_of(frame)
         if DATASET_SCAN in text and (marked := with_tables_marked(frame)) is not None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from lineagekit.frames.plan.functions import OPERATORS, PYTHON_FUNCTION, VEILED
+from lineagekit.frames.plan.functions import OPERATORS, PYTHON_FUNCTION, REDACTED
 from lineagekit.frames.plan.nodes import Call, Constant, Expr
 from lineagekit.model.build.values import Value
 from lineagekit.model.secrets.sql import has_cipher
@@ -116,7 +116,7 @@ class _Renderer:
         self._columns = columns
 
     def text(self, expr: Expr) -> str:
-        expr = _unveiled(expr)
+        expr = _without_redactions(expr)
         if isinstance(expr, str):
             return self._column(expr)
         if isinstance(expr, Constant):
@@ -136,13 +136,13 @@ class _Renderer:
     def _operand(self, expr: Expr) -> str:
         if isinstance(expr, Call) and expr.name == "cast" and not expr.options[1]:
             expr = expr.args[0]  # Polars puts these in to bring both sides to one type.
-        expr = _unveiled(expr)
+        expr = _without_redactions(expr)
         return (
             f"({self.text(expr)})" if isinstance(expr, Call) and expr.name in OPERATORS else self.text(expr)
         )
 
     def _receiver(self, expr: Expr) -> str:
-        expr = _unveiled(expr)
+        expr = _without_redactions(expr)
         if isinstance(expr, Constant):
             return f"lit({expr.text})"
         return (
@@ -184,8 +184,8 @@ class _Renderer:
     def _format(self, call: Call) -> str:
         arguments = [self._argument(arg) for arg in call.args]
         match call.options:
-            case (str(text), list(places)):
-                pieces = [text.encode()[start:end] for start, end in pairwise([0, *places, None])]
+            case (str(text), list(offsets)):
+                pieces = [text.encode()[start:end] for start, end in pairwise([0, *offsets, None])]
                 arguments.insert(0, spell(b"{}".join(pieces).decode(errors="replace")))
         return f"format({', '.join(arguments)})"
 
@@ -218,9 +218,9 @@ class _Renderer:
         return f"{receiver}{call.name}({', '.join(texts)})"
 
 
-def _unveiled(expr: Expr) -> Expr:
-    """A veil shows only where it has a text of its own."""
-    while isinstance(expr, Call) and expr.name == VEILED and not expr.written:
+def _without_redactions(expr: Expr) -> Expr:
+    """A redaction shows only where it has a text of its own."""
+    while isinstance(expr, Call) and expr.name == REDACTED and not expr.written:
         expr = expr.args[0]
     return expr
 
@@ -240,7 +240,7 @@ def _is_set(option: Any) -> bool:
 
 _FORMS: dict[str, Callable[[_Renderer, Call], str]] = {
     "cast": _Renderer._cast,
-    VEILED: _Renderer._written,
+    REDACTED: _Renderer._written,
     "when": _Renderer._when,
     "duration": _Renderer._duration,
     "format": _Renderer._format,

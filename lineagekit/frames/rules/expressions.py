@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from lineagekit.frames import diagnostics
-from lineagekit.frames.plan.functions import VEILED, behaviour
+from lineagekit.frames.plan.functions import REDACTED, behaviour
 from lineagekit.frames.plan.nodes import Call, Constant, Expr
 from lineagekit.frames.rules import structs
 from lineagekit.frames.rules.frame import Frame, HiddenLogic
@@ -138,7 +138,7 @@ def _over(call: Call, scope: Scope) -> Value:
     return structs.carried(_operation(call), kind, value, keys)
 
 
-def _veiled(call: Call, scope: Scope) -> Value:
+def _redacted(call: Call, scope: Scope) -> Value:
     value, hidden = [evaluate(arg, scope) for arg in call.args]
     return structs.carried(call.name, "identity", value, [("identity", hidden)])
 
@@ -208,7 +208,7 @@ _RULES: dict[str, Callable[[Call, Scope], Value]] = {
     "cast": _cast,
     "when": _when,
     "over": _over,
-    VEILED: _veiled,
+    REDACTED: _redacted,
     "struct": _struct,
     "element": lambda _, scope: scope.element,
     "field": lambda call, scope: structs.member(scope.struct, call.options[0]),

@@ -71,7 +71,7 @@ class Frame:
     columns: dict[str, Value]
     rows: Rows
     _unsure: dict[str, list[tuple[int, Unsure]]] | None = field(default=None, init=False)
-    """The open names by their base, each with its place."""
+    """The open names by their base, each with its index."""
 
     def column(self, name: str) -> Value:
         return self.columns.get(name) or self._unlisted(name)
@@ -80,9 +80,9 @@ class Frame:
         """The columns, in order, whose open name may be `name`."""
         if self._unsure is None:
             self._unsure = {}
-            for place, key in enumerate(self.columns):
+            for index, key in enumerate(self.columns):
                 if isinstance(key, Unsure):
-                    self._unsure.setdefault(key.question.base, []).append((place, key))
+                    self._unsure.setdefault(key.question.base, []).append((index, key))
         found = [placed for end in range(len(name) + 1) for placed in self._unsure.get(name[:end], ())]
         return [key for _, key in sorted(found) if key.question.fits(name)]
 

@@ -90,7 +90,7 @@ class Sources:
         for field in _fields(node, entry):
             column, type_, is_guess, _ = field
             columns[column] = source_value(name, column, type_, is_guess)
-            if is_guess or (type_ is None and _is_stand_in(node)):
+            if is_guess or (type_ is None and _is_placeholder(node)):
                 self.uncertain[name, column] = field
         if node.added:
             columns = _with_added(columns, node, rows.logic)
@@ -133,8 +133,8 @@ def _by_document_name(builder: GraphBuilder, name: str) -> CatalogEntry:
         return builder.catalog.named(name)
 
 
-def _is_stand_in(node: Source) -> bool:
-    return bool(node.marker) and node.marker[0] == markers.STAND_IN
+def _is_placeholder(node: Source) -> bool:
+    return bool(node.marker) and node.marker[0] == markers.PLACEHOLDER
 
 
 def _short_name(entry: CatalogEntry) -> str:
@@ -160,8 +160,8 @@ def _fields(node: Source, entry: CatalogEntry) -> list[Field]:
     listed = {field.name: field for field in entry.fields}
     if new := [field for field in shown if field.name not in listed]:
         entry.fields = [*entry.fields, *new]
-    # The types of a stand-in are only what the entry says, and so no more certain.
-    is_real = not _is_stand_in(node)
+    # The types of a placeholder are only what the entry says, and so no more certain.
+    is_real = not _is_placeholder(node)
     return [field if is_real and field.type else listed.get(field.name, field) for field in shown]
 
 

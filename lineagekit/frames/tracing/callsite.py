@@ -47,7 +47,7 @@ class Script:
         """The line that this file has reached."""
         return next((f.f_lineno for f in calling_frames() if f.f_code.co_filename == self.path), None)
 
-    def place(self) -> Location:
+    def location(self) -> Location:
         """The line of the user's code that is calling, in whichever file."""
         frame = next((frame for frame in calling_frames() if self.is_own(frame.f_code.co_filename)), None)
         return (
@@ -56,7 +56,7 @@ class Script:
             else Location(self.file, None)
         )
 
-    def place_of(self, node: ast.AST, scope: Scope) -> Location:
+    def location_of(self, node: ast.AST, scope: Scope) -> Location:
         return Location(self._name(scope.file.path), start(node)[0])
 
     def stack(self) -> Stack:

@@ -9,8 +9,8 @@ def _doubt(confidence: Confidence, code: str, message: str, at: Location) -> Dou
     return Doubt(confidence, Diagnostic("warning", code, message, *at))
 
 
-def from_python(left: Location | None, at: Location) -> Doubt:
-    since = f", after data last left it at {place(*left)}" if left else ""
+def from_python(escaped_at: Location | None, at: Location) -> Doubt:
+    since = f", after data last left it at {place(*escaped_at)}" if escaped_at else ""
     message = (
         f"Values come into Polars from Python here{since}, so what they were made from is not known. "
         f"Keep them in a frame or a Series, or {_DECLARE}"
@@ -18,9 +18,9 @@ def from_python(left: Location | None, at: Location) -> Doubt:
     return _doubt("unknown", "left-polars", message, at)
 
 
-def scalar(left: Location, at: Location) -> Doubt:
+def scalar(escaped_at: Location, at: Location) -> Doubt:
     message = (
-        f"A value here comes from one that left Polars at {place(*left)}, so its inputs are inferred. "
+        f"A value here comes from one that left Polars at {place(*escaped_at)}, so its inputs are inferred. "
         "Compute it in the expression, as in `pl.col(...).max()`, or join it on."
     )
     return _doubt("inferred", "left-polars", message, at)
@@ -34,18 +34,19 @@ def two_databases(table: str, at: Location) -> Doubt:
     return _doubt("inferred", "ambiguous-table", message, at)
 
 
-def branch(left: Location) -> Doubt:
+def branch(escaped_at: Location) -> Doubt:
     message = (
         "A value that leaves Polars here decides a branch, so with other rows the result may have other "
         f"inputs. Choose with `pl.when(...)`, or {_DECLARE}"
     )
-    return _doubt("unknown", "data-branch", message, left)
+    return _doubt("unknown", "data-branch", message, escaped_at)
 
 
-def gate(left: Location, at: Location) -> Doubt:
+def gate(escaped_at: Location, at: Location) -> Doubt:
     message = (
-        f"A value that left Polars at {place(*left)} decides whether and where this is written, so its row "
-        "inputs are inferred. Filter on the value in the query, or raise an error where it is wrong."
+        f"A value that left Polars at {place(*escaped_at)} decides whether and where this is written, "
+        "so its row inputs are inferred. "
+        "Filter on the value in the query, or raise an error where it is wrong."
     )
     return _doubt("inferred", "data-branch", message, at)
 

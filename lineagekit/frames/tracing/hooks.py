@@ -121,10 +121,10 @@ def _methods(kind: type, owner: str) -> Iterator[Target]:
 HOOK_FILE = str(Path(pl.__file__).with_name("<lineagekit>"))
 """Polars blames a warning on the first caller outside its folder, which has to stay the script."""
 
-Mode = Literal["script", "polars", "expression", "twin"]
+Mode = Literal["script", "polars", "expression", "placeholder"]
 """Who is calling. What Polars calls on its own behalf is part of the call that the script made.
 
-Literals are heard all the same while it builds an `expression`, and in a `twin`'s call.
+Literals are heard all the same while it builds an `expression`, and in a `placeholder`'s call.
 """
 
 Namespaces = Callable[[], Iterable[dict[str, Any]]]
@@ -195,8 +195,8 @@ def calling_as(mode: Mode) -> Iterator[None]:
         _thread.mode = earlier
 
 
-def is_on_twins() -> bool:
-    return _thread.mode == "twin"
+def is_on_placeholders() -> bool:
+    return _thread.mode == "placeholder"
 
 
 @contextmanager
@@ -257,7 +257,7 @@ def _birth_hook(real: Callable[..., Any]) -> Callable[..., Any]:
 
 def _hook(target: Target, real: Any) -> Callable[..., Any]:
     owner, name, stores = target.owner, target.name, is_storage(target.name)
-    heard_in = ("script", "expression", "twin") if name in ("lit", "is_in") else ("script",)
+    heard_in = ("script", "expression", "placeholder") if name in ("lit", "is_in") else ("script",)
     inside: Mode = "expression" if owner == "Expr" and name != "is_in" else "polars"
     if inspect.isgeneratorfunction(plain := inspect.unwrap(real)):
         _generators.add(plain.__code__)

@@ -11,10 +11,9 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.tracing import diagnostics
-from lineagekit.frames.tracing.calls import callbacks, constructors, series
-from lineagekit.frames.tracing.calls import frames as frame_rules
-from lineagekit.frames.tracing.calls.escapes import Watched, as_one, count, leave, with_values_put_in
-from lineagekit.frames.tracing.calls.expressions import ExpressionTwins
+from lineagekit.frames.tracing.calls import callbacks, constructors, frames, series
+from lineagekit.frames.tracing.calls.escapes import Watched, as_one, count, escaped, with_values_put_in
+from lineagekit.frames.tracing.calls.expressions import ExpressionPlaceholders
 from lineagekit.frames.tracing.calls.frames import Rule
 from lineagekit.frames.tracing.calls.influences import Influences
 from lineagekit.frames.tracing.callsite import is_polars_calling
@@ -39,7 +38,7 @@ _IN_PLACE = words("""
 """)
 _EAGER = ("DataFrame", "GroupBy", "Series")
 _SIZES = words("__len__ height is_empty len shape")
-_TWINS_WARNINGS = ("ignore", None, Warning, re.compile(r"lineagekit\."), 0)
+_PLACEHOLDER_WARNINGS = ("ignore", None, Warning, re.compile(r"lineagekit\."), 0)
 
 
 class _Thread(threading.local):
@@ -50,7 +49,7 @@ class TraceObserver:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
         self._thread = _Thread()
-        self._expressions = ExpressionTwins(tracer)
+        self._expressions = ExpressionPlaceholders(tracer)
         self._influences = Influences(tracer, self._expressions)
 
     def born(self, made: Any) -> None:
@@ -61,11 +60,11 @@ class TraceObserver:
         if call.owner in _EAGER or call.name.startswith("collect"):
             # If it fails, a `try` around it may take another way.
             with self._tracer.lock:
-                self._tracer.outside.note_call(
+                self._tracer.python_values.note_call(
                     call, computes=call.name != "__init__" and not is_storage(call.name)
                 )
         if call.name != "__init__" and not call.name.startswith("from_") and not is_storage(call.name):
-            # The twin needs the arguments too, and a generator gives them only once.
+            # The placeholder needs the arguments too, and a generator gives them only once.
             call.args = tuple(_lasting(value) for value in call.args)
             call.kwargs = {name: _lasting(value) for name, value in call.kwargs.items()}
         if call.name in ("select", "with_columns") and [*map(type, call.args[1:])] == [pl.DataFrame]:
@@ -74,7 +73,7 @@ class TraceObserver:
             call.args = (call.args[0], *map(_asked_once, call.args[1:]))
             call.kwargs = {name: _asked_once(value) for name, value in call.kwargs.items()}
         if call.name in _IN_PLACE and isinstance(call.args[0], Data):
-            with self.on_twins(), suppress(*RULE_FAILURES):
+            with self.on_placeholders(), suppress(*RULE_FAILURES):
                 self._tracer.relation(call.args[0])
 
     def after(self, call: Call, result: Any) -> Any:
@@ -85,45 +84,49 @@ class TraceObserver:
             return result
         if _is_size(call) and is_polars_calling():
             return result
-        outside = self._tracer.outside
-        with self.on_twins(), outside.under_way(call, stack := self._stack(call)):
+        python_values = self._tracer.python_values
+        with self.on_placeholders(), python_values.under_way(call, stack := self._stack(call)):
             try:
                 rule = _not_followed if _is_outdated(self._tracer, call) else _rule(call, result)
                 if call.owner == "Enum" or self._is_plain(call, stack):
-                    stand_in = rule(self._tracer, call, result)
+                    replacement = rule(self._tracer, call, result)
                 else:
-                    stand_in = self._influences.follow(
-                        call, result, lambda twin: rule(self._tracer, twin, result)
+                    replacement = self._influences.follow(
+                        call, result, lambda changed: rule(self._tracer, changed, result)
                     )
             except RULE_FAILURES:
                 with suppress(*RULE_FAILURES):
                     _not_followed(self._tracer, call, result)
                 return result
-        return result if stand_in is None else stand_in
+        return result if replacement is None else replacement
 
     def _stack(self, call: Call) -> Stack:
         """An `Enum` carries no note, so a walk has to go on through the call that makes one."""
-        return self._tracer.script.stack() if call.owner == "Enum" else self._tracer.outside.note_call(call)
+        return (
+            self._tracer.script.stack()
+            if call.owner == "Enum"
+            else self._tracer.python_values.note_call(call)
+        )
 
     def _is_plain(self, call: Call, stack: Stack) -> bool:
         """Whether the rules alone give the right answer, as no value of Python's has a part in the call."""
-        outside = self._tracer.outside
+        python_values = self._tracer.python_values
         if self._expressions.has_any or self._influences.is_pending(call):
             return False
-        return outside.is_plainly_written(call.operands) or outside.is_self_contained(call, stack)
+        return python_values.is_plainly_written(call.operands) or python_values.is_self_contained(call, stack)
 
     def _after_expression(self, call: Call, result: Any) -> None:
         tracer = self._tracer
         if call.name in _LITERALS and is_polars_calling():
-            with self.on_twins(), suppress(*RULE_FAILURES):
+            with self.on_placeholders(), suppress(*RULE_FAILURES):
                 self._after_inner_literal(call, result)
             return
         is_eager = isinstance(result, pl.Series)
         with tracer.lock:
-            stack = tracer.outside.note_call(call, builds_expression=not is_eager)
+            stack = tracer.python_values.note_call(call, builds_expression=not is_eager)
             is_plain = self._is_plain(call, stack)
         if call.name in _LITERALS or self._thread.has_made_a_series or is_eager or not is_plain:
-            with self.on_twins(), tracer.outside.under_way(call, stack):
+            with self.on_placeholders(), tracer.python_values.under_way(call, stack):
                 try:
                     self._follow_expression(call, result, is_plain=is_plain)
                 except RULE_FAILURES:
@@ -132,7 +135,7 @@ class TraceObserver:
 
     def _after_inner_literal(self, call: Call, result: Any) -> None:
         """An expression such as `replace` makes a Series of a list, which only its own call can tell of."""
-        value, outer = call.operands[0], self._tracer.outside.call
+        value, outer = call.operands[0], self._tracer.python_values.call
         is_new = isinstance(value, pl.Series) and (note := self._tracer.note(value)) and not note.relation
         if is_new and (outer is None or outer.owner == "Expr"):
             self._thread.has_made_a_series = outer is None
@@ -146,21 +149,21 @@ class TraceObserver:
         if call.name in _LITERALS:
             _LITERALS[call.name](self._tracer, call, result)
         if isinstance(result, pl.Series):
-            twin = None if is_plain else self._expressions.of_eager(call)
-            constructors.computed_at_once(self._tracer, call, result, twin)
+            placeholder = None if is_plain else self._expressions.of_eager(call)
+            constructors.computed_at_once(self._tracer, call, result, placeholder)
         elif isinstance(result, (*EXPRESSIONS, list)) and not is_plain:
             self._expressions.follow(call, result)
 
     @contextmanager
-    def on_twins(self) -> Iterator[None]:
+    def on_placeholders(self) -> Iterator[None]:
         # `catch_warnings` would make Python forget which warnings it has already shown.
         filters: Any = warnings.filters
-        with self._tracer.lock, calling_as("twin"):
-            filters.insert(0, _TWINS_WARNINGS)
+        with self._tracer.lock, calling_as("placeholder"):
+            filters.insert(0, _PLACEHOLDER_WARNINGS)
             try:
                 yield
             finally:
-                filters.remove(_TWINS_WARNINGS)
+                filters.remove(_PLACEHOLDER_WARNINGS)
 
 
 def _is_size(call: Call) -> bool:
@@ -205,12 +208,12 @@ def _rule(call: Call, result: Any) -> Rule:
         return series.as_expression
     if not owner:
         return _not_followed
-    return frame_rules.mirrored if isinstance(result, (*FRAMES, *GROUPINGS)) else leave
+    return frames.mirrored if isinstance(result, (*FRAMES, *GROUPINGS)) else escaped
 
 
 def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
     shown = "pickle.loads" if call.name == "__setstate__" else call.name.strip("_")
-    doubt = diagnostics.not_followed(shown, tracer.script.place())
+    doubt = diagnostics.not_followed(shown, tracer.script.location())
     sources = []
     for operand in [] if call.name in ("__init__", "__setstate__") else _frames_in(call.operands):
         with suppress(*RULE_FAILURES):
@@ -224,7 +227,7 @@ def _not_followed(tracer: Tracer, call: Call, result: Any) -> None:
     if is_writer(call.name) and (name := paths.name_written(call)):
         writes.store(tracer, writes.write_of(tracer, call, name, tracer.opaque([STAR], sources, doubt)))
     elif not made:
-        tracer.outside.note_exit(as_one(tracer.opaque([STAR], sources, doubt), "identity", call.name))
+        tracer.python_values.note_escape(as_one(tracer.opaque([STAR], sources, doubt), "identity", call.name))
 
 
 def _frames_in(values: list[Any]) -> list[Any]:
@@ -243,7 +246,7 @@ def _collected(tracer: Tracer, call: Call, result: Any) -> None:
         if isinstance(made, pl.DataFrame):
             tracer.settle(made, tracer.relation(frame))
         else:
-            leave(tracer, call, None, tracer.relation(frame))
+            escaped(tracer, call, None, tracer.relation(frame))
 
 
 def _combined(tracer: Tracer, call: Call, result: Any) -> None:
@@ -251,10 +254,10 @@ def _combined(tracer: Tracer, call: Call, result: Any) -> None:
     if isinstance(result, pl.Series):
         series.joined(tracer, _frames_in(call.operands), result)
     elif not isinstance(result, pl.Expr):
-        kwargs = {name: tracer.twins(_with_columns(value)) for name, value in call.kwargs.items()}
-        twins = call.real(*[tracer.twins(_with_columns(arg)) for arg in call.args], **kwargs)
-        for made, twin in zip(_frames_in([result]), _frames_in([twins]), strict=True):
-            tracer.follow(made, twin)
+        kwargs = {name: tracer.placeholders(_with_columns(value)) for name, value in call.kwargs.items()}
+        placeholders = call.real(*[tracer.placeholders(_with_columns(arg)) for arg in call.args], **kwargs)
+        for made, placeholder in zip(_frames_in([result]), _frames_in([placeholders]), strict=True):
+            tracer.follow(made, placeholder)
 
 
 def _with_columns(frames: Any) -> Any:
@@ -267,47 +270,49 @@ def _with_columns(frames: Any) -> Any:
 def _lazy_slice(tracer: Tracer, call: Call, result: Any) -> None:
     """Polars plans a slice of no rows as a new frame, which has lost its markers."""
     if call.name == "clear" or 0 in (call.given.get("n"), call.given.get("length")):
-        tracer.follow(result, tracer.twin(call.args[0]).head(1))
+        tracer.follow(result, tracer.placeholder(call.args[0]).head(1))
     else:
-        frame_rules.mirrored(tracer, call, result)
+        frames.mirrored(tracer, call, result)
 
 
 def _groups(tracer: Tracer, call: Call, result: Any) -> Any:
     grouping = call.args[0]
-    keys = tracer.read(tracer.twin(grouping).agg())
+    keys = tracer.read(tracer.placeholder(grouping).agg())
     relation = Relation(tracer.relation(grouping).columns, keys.rows)
-    tracer.outside.note_exit(as_one(keys, "identity", "key"), left="keys")
+    tracer.python_values.note_escape(as_one(keys, "identity", "key"), kind="keys")
     return Watched(result, lambda group: tracer.assign(group[1], relation))
 
 
 def _slices(tracer: Tracer, call: Call, result: Any) -> Any:
     """How many there are is data, so each has the logic of the first."""
     frame, length = call.args[0], call.given.get("n_rows", 10_000)
-    veil = tracer.outside.veil(length)
-    first = tracer.read(tracer.twin(frame).slice(0, 1 if veil else length))
-    relation = Relation(first.columns, first.rows.decided_by("filter", [veil.value])) if veil else first
-    tracer.outside.note_exit(as_one(Relation([], relation.rows), "identity", "slices"), left="keys")
+    redaction = tracer.python_values.redaction(length)
+    first = tracer.read(tracer.placeholder(frame).slice(0, 1 if redaction else length))
+    relation = (
+        Relation(first.columns, first.rows.decided_by("filter", [redaction.value])) if redaction else first
+    )
+    tracer.python_values.note_escape(as_one(Relation([], relation.rows), "identity", "slices"), kind="keys")
     return Watched(result, lambda part: tracer.assign(part, relation))
 
 
 def _grouping(tracer: Tracer, call: Call, result: Any) -> None:
     """It remembers the frame's columns, for when it is iterated."""
-    frame_rules.mirrored(tracer, call, result)
-    tracer.put(result, twin=tracer.twin(result), relation=tracer.relation(call.args[0]))
+    frames.mirrored(tracer, call, result)
+    tracer.put(result, placeholder=tracer.placeholder(result), relation=tracer.relation(call.args[0]))
 
 
 def _narrowed(tracer: Tracer, call: Call, result: Any) -> None:
-    (_grouping if hasattr(result, "df") else frame_rules.mirrored)(tracer, call, result)
+    (_grouping if hasattr(result, "df") else frames.mirrored)(tracer, call, result)
 
 
 def _mapped_groups(tracer: Tracer, call: Call, result: Any) -> None:
     schema = result.schema if isinstance(result, pl.DataFrame) else call.given["schema"]
-    tracer.follow(result, tracer.twin(call.args[0]).map_groups(call.given["function"], schema))
+    tracer.follow(result, tracer.placeholder(call.args[0]).map_groups(call.given["function"], schema))
     _doubt_what_it_brings(tracer, call, result)
 
 
 def _mapped_batches(tracer: Tracer, call: Call, result: Any) -> None:
-    frame_rules.mirrored(tracer, call, result)
+    frames.mirrored(tracer, call, result)
     _doubt_what_it_brings(tracer, call, result)
 
 
@@ -319,28 +324,28 @@ def _doubt_what_it_brings(tracer: Tracer, call: Call, result: Any) -> None:
 def _in_sql_context(tracer: Tracer, call: Call, result: Any) -> None:
     context, *args = call.args
     if not tracer.note(context):
-        tracer.put(context, twin=pl.SQLContext())
-    args = [tracer.twin(arg) if isinstance(arg, FRAMES) else arg for arg in args]
-    kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items() if name != "eager"}
-    twin = call.real(tracer.twin(context), *args, **kwargs)
+        tracer.put(context, placeholder=pl.SQLContext())
+    args = [tracer.placeholder(arg) if isinstance(arg, FRAMES) else arg for arg in args]
+    kwargs = {name: tracer.placeholders(value) for name, value in call.kwargs.items() if name != "eager"}
+    placeholder = call.real(tracer.placeholder(context), *args, **kwargs)
     if call.name == "execute":
-        _executed(tracer, call, result, twin)
+        _executed(tracer, call, result, placeholder)
 
 
 def _sql(tracer: Tracer, call: Call, result: Any) -> None:
     own, *args = call.args
-    _executed(tracer, call, result, tracer.twin(own).sql(*args, **call.kwargs))
+    _executed(tracer, call, result, tracer.placeholder(own).sql(*args, **call.kwargs))
 
 
-def _executed(tracer: Tracer, call: Call, result: Any, twin: pl.LazyFrame) -> None:
+def _executed(tracer: Tracer, call: Call, result: Any, placeholder: pl.LazyFrame) -> None:
     if re.search(r"\bcopy\b", call.given["query"], re.IGNORECASE) and (
-        pending := writes.sinks_of(tracer, twin)
+        pending := writes.sinks_of(tracer, placeholder)
     ):
         writes.write_when_run(tracer, result, pending)
-    elif tracer.outside.text_veil():
-        tracer.assign(result, with_values_put_in(tracer, tracer.read(twin)))
+    elif tracer.python_values.text_redaction():
+        tracer.assign(result, with_values_put_in(tracer, tracer.read(placeholder)))
     else:
-        tracer.follow(result, twin)
+        tracer.follow(result, placeholder)
 
 
 def _nothing(tracer: Tracer, call: Call, result: Any) -> None:
@@ -353,20 +358,20 @@ _RULES: dict[str, dict[str, Rule]] = {
         **dict.fromkeys(["collect_all", "collect_all_async"], _collected),
         **dict.fromkeys(["align_frames", "concat", "merge_sorted", "union"], _combined),
     },
-    "DataFrame": frame_rules.FRAME_RULES
+    "DataFrame": frames.FRAME_RULES
     | {"iter_slices": _slices, "sql": _sql, "glimpse": _nothing, "show": _nothing}
     | dict.fromkeys(["group_by", "group_by_dynamic", "rolling"], _grouping),
     "Series": series.SERIES_RULES,
     "GroupBy": {"having": _narrowed, "__iter__": _groups, "map_groups": _mapped_groups},
     "LazyFrame": {
-        "describe": frame_rules.summary,
+        "describe": frames.summary,
         "map_batches": _mapped_batches,
-        "gather": frame_rules.gathered,
+        "gather": frames.gathered,
         "show": _nothing,
         "sql": _sql,
         **dict.fromkeys(["collect", "collect_async", "execute", "fetch"], _collected),
-        **dict.fromkeys(["filter", "remove"], frame_rules.filtered),
-        **dict.fromkeys(["inspect", "lazy", "clone", "__copy__", "__deepcopy__"], frame_rules.copied),
+        **dict.fromkeys(["filter", "remove"], frames.filtered),
+        **dict.fromkeys(["inspect", "lazy", "clone", "__copy__", "__deepcopy__"], frames.copied),
         **dict.fromkeys(["clear", "head", "limit", "slice", "tail"], _lazy_slice),
     },
 }

@@ -10,7 +10,7 @@ from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_
 from lineagekit.frames.tracing.hooks import Call
 
 Slot = int | str
-"""A place among a call's `args`, or the name of one of its `kwargs`."""
+"""An index into a call's `args`, or the name of one of its `kwargs`."""
 
 _MOST_LEAVES = 1000
 _COMPARISONS = {ast.Lt: "__lt__", ast.LtE: "__le__", ast.Gt: "__gt__", ast.GtE: "__ge__"}
@@ -109,5 +109,5 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 def with_operands(call: Call, changed: Mapping[Slot, Any]) -> Call:
     if not changed:
         return call
-    args = tuple(changed.get(place, value) for place, value in enumerate(call.args))
+    args = tuple(changed.get(index, value) for index, value in enumerate(call.args))
     return replace(call, args=args, kwargs={name: changed.get(name, v) for name, v in call.kwargs.items()})

@@ -21,9 +21,9 @@ from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.rules.frame import any_of, doubted_rows
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script
-from lineagekit.frames.tracing.escapes.python_values import SCALARS, Outside
+from lineagekit.frames.tracing.escapes.python_values import SCALARS, PythonValues
 from lineagekit.frames.tracing.files.trail import FileTrail
-from lineagekit.frames.tracing.redaction.constants import Veils
+from lineagekit.frames.tracing.redaction.constants import Redactions
 from lineagekit.frames.tracing.redaction.literals import Literals
 from lineagekit.frames.tracing.redaction.secrets import SecretValues
 from lineagekit.model.build.builder import GraphBuilder
@@ -38,7 +38,7 @@ Data = pl.DataFrame | pl.Series
 FRAMES = (pl.DataFrame, pl.LazyFrame, pl.Series)
 
 RULE_FAILURES = (Exception, pl.exceptions.PanicException)
-"""A twin may refuse anything that the real frame took, and the script has to run on."""
+"""A placeholder may refuse anything that the real frame took, and the script has to run on."""
 
 QueryReader = Callable[[str, str | None, GraphBuilder, str | None, int | None], Relation]
 """Gives the result of a query, from its text and the name of its kind of database, if that is known."""
@@ -59,14 +59,14 @@ class Write(NamedTuple):
 
 @dataclass(slots=True)
 class Note:
-    """With neither a relation nor a twin, the object was made in the trace by a call that it did not see."""
+    """With neither a relation nor a placeholder, the object was made by a call that the trace missed."""
 
     relation: Relation | None = None
-    twin: Any = None
+    placeholder: Any = None
     empty: pl.DataFrame | None = None
     """The columns that `relation` describes, with no rows."""
     plan: object = None
-    """The real plan that `twin` mirrors. `add_source` puts another in its place."""
+    """The real plan that `placeholder` mirrors. `add_source` puts another in its place."""
     writes: Sequence[Write] = ()
     """What a lazy sink will write once it is collected."""
     lines: Mapping[str, int] = field(default_factory=dict)
@@ -76,7 +76,11 @@ class Note:
 class Tracer:
     def __init__(self, builder: GraphBuilder, script: Script, read_query: QueryReader) -> None:
         self.builder, self.script, self.read_query = builder, script, read_query
-        self.literals, self.outside, self.veils = Literals(script), Outside(script), Veils()
+        self.literals, self.python_values, self.redactions = (
+            Literals(script),
+            PythonValues(script),
+            Redactions(),
+        )
         self.secrets = SecretValues(script)
         self.intakes: dict[str, str] = {}
         """For a source, a hash of how its values come in: those of an inline table, the options of a scan."""
@@ -101,7 +105,7 @@ class Tracer:
         vars(thing)[self.attribute] = Note(**known)
 
     @contextmanager
-    def standing_in(self, frame: Any, change: Callable[[Relation], Relation]) -> Iterator[None]:
+    def with_lineage_changed(self, frame: Any, change: Callable[[Relation], Relation]) -> Iterator[None]:
         """Meanwhile `frame` has what `change` makes of its lineage. If it is changed in place, that lasts."""
         relation, own = self.relation(frame), self.note(frame)
         if own and own.relation:
@@ -111,28 +115,28 @@ class Tracer:
             vars(frame)[self.attribute] = replace(own, writes=writes)
         else:
             self.assign(frame, change(relation))
-        standing = self.note(frame)
+        changed = self.note(frame)
         try:
             yield
         finally:
-            if self.note(frame) is standing:
+            if self.note(frame) is changed:
                 vars(frame)[self.attribute] = own
 
     def hide_members(self, values: Iterable[Any]) -> None:
         for dtype in [value for value in values if isinstance(value, pl.DataType)]:
-            self.veils.hide_members(from_polars_type(dtype))
+            self.redactions.hide_members(from_polars_type(dtype))
 
-    def twin(self, thing: Any) -> Any:
+    def placeholder(self, thing: Any) -> Any:
         """The lazy counterpart of a frame, a Series or a grouping."""
         note = self.note(thing)
-        if note and note.twin is not None and note.plan is getattr(thing, "_ldf", None):
-            return note.twin
+        if note and note.placeholder is not None and note.plan is getattr(thing, "_ldf", None):
+            return note.placeholder
         relation, note = self.relation(thing), self.note(thing)
         if isinstance(thing, pl.LazyFrame):
             return self.frame_of(relation, _empty(thing))
         assert note and note.empty is not None
-        note.twin = self.frame_of(relation, note.empty)
-        return note.twin
+        note.placeholder = self.frame_of(relation, note.empty)
+        return note.placeholder
 
     def frame_of(self, relation: Relation, empty: pl.DataFrame) -> pl.LazyFrame:
         return mark_known(empty.lazy(), self._key(relation)) if empty.width else pl.LazyFrame()
@@ -142,26 +146,26 @@ class Tracer:
         self._known[key] = relation
         return key
 
-    def twins(self, value: Any) -> Any:
-        """An argument, with each frame in it replaced by its twin."""
+    def placeholders(self, value: Any) -> Any:
+        """An argument, with each frame in it replaced by its placeholder."""
         if isinstance(value, pl.DataFrame | pl.LazyFrame):
-            return self.twin(value)
+            return self.placeholder(value)
         if isinstance(value, list | tuple) and value and isinstance(value[0], pl.DataFrame | pl.LazyFrame):
-            return [self.twins(item) for item in value]
+            return [self.placeholders(item) for item in value]
         return value
 
     def relation(self, thing: Any) -> Relation:
         note = self.note(thing)
         if isinstance(thing, pl.LazyFrame):
             if note and note.plan is thing._ldf:
-                return _on_lines(self.read(note.twin), note.lines)
+                return _on_lines(self.read(note.placeholder), note.lines)
             # One from before the trace, or that `add_source` has named since, is read as `from_polars` would.
             return self.read(thing) if note else self._from_before(thing)
         if not (note and note.relation):
             if note:
                 self.assign(thing, self.unseen(names_of(thing)))
             else:
-                self.assign(thing, self.unnamed(thing, self.outside.making_of(thing, is_untraced=True)))
+                self.assign(thing, self.unnamed(thing, self.python_values.making_of(thing, is_untraced=True)))
             return self.relation(thing)
         return note.relation
 
@@ -171,13 +175,15 @@ class Tracer:
         if unnamed := [name for name in relation.rows.datasets if _UNNAMED.fullmatch(name)]:
             sources = [source for source in sources_of(plan_of(*with_text(frame))[0]) if not source.marker]
             tables = [pl.DataFrame._from_pydf(source.data) for source in sources if source.data is not None]
-            logic = self.outside.making_of(frame, is_untraced=True) or " ".join(map(_spelt_rows, tables))
+            logic = self.python_values.making_of(frame, is_untraced=True) or " ".join(
+                map(_spelt_rows, tables)
+            )
             self.intakes.update(dict.fromkeys(unnamed, fingerprint(logic)))
         return relation
 
-    def lineage(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> FrameLineage:
+    def lineage(self, placeholder: pl.LazyFrame, *, is_from_before: bool = False) -> FrameLineage:
         found = read_frame(
-            twin,
+            placeholder,
             self.builder,
             file=self.script.file,
             line=self.script.line(),
@@ -188,22 +194,22 @@ class Tracer:
         sinks = tuple((path, self.secrets.hidden_in(relation)) for path, relation in found.sinks)
         return found._replace(relation=self.secrets.hidden_in(found.relation), sinks=sinks)
 
-    def read(self, twin: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
-        found = self.lineage(twin, is_from_before=is_from_before).relation
+    def read(self, placeholder: pl.LazyFrame, *, is_from_before: bool = False) -> Relation:
+        found = self.lineage(placeholder, is_from_before=is_from_before).relation
         columns = [
-            (name, value._replace(doubts=self._placed(value.doubts)) if value.doubts else value)
+            (name, value._replace(doubts=self._located(value.doubts)) if value.doubts else value)
             for name, value in found.columns
         ]
         columns = [(name, self._typed(value, value.type)) for name, value in columns]
-        return Relation(columns, found.rows._replace(doubts=self._placed(found.rows.doubts)))
+        return Relation(columns, found.rows._replace(doubts=self._located(found.rows.doubts)))
 
     def _typed(self, value: Value, type_: DataType | None) -> Value:
-        shown = self.veils.shown(type_)
+        shown = self.redactions.shown(type_)
         return value if value.type == shown else value._replace(type=shown)
 
     def _resolve(self, plan: PlanNode) -> None:
         self.literals.resolve(plan)
-        self.veils.lift(plan)
+        self.redactions.lift(plan)
 
     def _revise(self, plan: PlanNode) -> None:
         """Every frame that the trace knows has a marker, so one that has none must not pass for a source."""
@@ -213,23 +219,23 @@ class Tracer:
                 source.marker = KNOWN, self._key(self.unseen(source.schema))
 
     def unseen(self, names: Iterable[str]) -> Relation:
-        relation = self.opaque(names, [], diagnostics.unseen(self.script.place()))
-        return relation._replace(rows=relation.rows.including(self.outside.exposed()))
+        relation = self.opaque(names, [], diagnostics.unseen(self.script.location()))
+        return relation._replace(rows=relation.rows.including(self.python_values.exposed()))
 
-    def _placed(self, found: frozenset[Doubt]) -> frozenset[Doubt]:
-        if all(doubt.diagnostic.file for doubt in found) or (at := self.script.place()).line is None:
+    def _located(self, found: frozenset[Doubt]) -> frozenset[Doubt]:
+        if all(doubt.diagnostic.file for doubt in found) or (at := self.script.location()).line is None:
             return found
         return frozenset(
             doubt if doubt.diagnostic.file else doubt._replace(diagnostic=replace(doubt[1], **at._asdict()))
             for doubt in found
         )
 
-    def follow(self, result: Any, twin: Any, lines: Mapping[str, int] | None = None) -> None:
-        """`result` is what `twin` computes."""
+    def follow(self, result: Any, placeholder: Any, lines: Mapping[str, int] | None = None) -> None:
+        """`result` is what `placeholder` computes."""
         if isinstance(result, pl.DataFrame):
-            self.settle(result, self.read(twin))
+            self.settle(result, self.read(placeholder))
         else:
-            self.put(result, twin=twin, plan=getattr(result, "_ldf", None), lines=lines or {})
+            self.put(result, placeholder=placeholder, plan=getattr(result, "_ldf", None), lines=lines or {})
 
     def settle(self, result: pl.DataFrame, planned: Relation) -> None:
         """`result` is what a plan gave. Polars has been seen to give a column more than it planned."""
@@ -255,18 +261,22 @@ class Tracer:
 
     def value(self, data: Any) -> Value:
         """The lineage of one column's worth of data, in whatever form. It carries its own row inputs."""
-        if relation := self.relation(data) if isinstance(data, pl.Series) else self.outside.copy_of(data):
+        if (
+            relation := self.relation(data)
+            if isinstance(data, pl.Series)
+            else self.python_values.copy_of(data)
+        ):
             value = relation.columns[0][1]
             # That a column's values are in doubt says nothing of the rows of the frame that it is put in.
             rows = relation.rows._replace(doubts=relation.rows.doubts - value.doubts)
             return value._replace(rows=rows.including(value.rows))
-        is_written = self.outside.is_plainly_written(data)
+        is_written = self.python_values.is_plainly_written(data)
         if not isinstance(data, SCALARS) and (
-            hasattr(data, "shape") or (not is_written and self.outside.may_be_data(data))
+            hasattr(data, "shape") or (not is_written and self.python_values.may_be_data(data))
         ):
-            return self.outside.unknown()
-        if not is_written and (veil := self.outside.veil(data)):
-            return veil.value
+            return self.python_values.unknown()
+        if not is_written and (redaction := self.python_values.redaction(data)):
+            return redaction.value
         return Value(logic=repr(data) if isinstance(data, SCALARS) else f"literal {self.script.logic}")
 
     def described(self, value: Value, text: str) -> Value:
@@ -292,10 +302,10 @@ class Tracer:
         name = stem if stem not in self._unnamed else f"{stem}_{len(self._unnamed) + 1}"
         entry = self.builder.catalog.frame(name)
         entry.fields = [
-            Field(column, self.veils.shown(from_polars_type(dtype))) for column, dtype in schema.items()
+            Field(column, self.redactions.shown(from_polars_type(dtype))) for column, dtype in schema.items()
         ]
         self.intakes[entry.name] = fingerprint(making or _spelt_rows(thing))
-        found = unnamed_frame(name, *self.script.place())
+        found = unnamed_frame(name, *self.script.location())
         self._unnamed[name] = replace(found, message=found.message.replace("`.lineage", "`.lazy().lineage"))
         return source_relation(entry)
 

@@ -91,5 +91,5 @@ def tracing(tracer: Tracer, namespace: dict[str, Any]) -> Iterator[Trace]:
         finally:
             with tracer.lock:
                 writes.finish(tracer)
-                for found in tracer.outside.writes_not_reached():
+                for found in tracer.python_values.writes_not_reached():
                     tracer.builder.report(found)

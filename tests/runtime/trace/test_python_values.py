@@ -78,7 +78,7 @@ def test_the_parts_of_a_path_that_vary_are_hidden(code, expected, monkeypatch):
 )
 def test_the_branches_that_decide_what_a_function_returns(body, confidences, rows):
     tracer, names = run(f"def step():\n    {body}\nr = step()")
-    relation = tracer.outside.controlled(tracer.relation(names["r"]), names["step"])
+    relation = tracer.python_values.controlled(tracer.relation(names["r"]), names["step"])
     assert {doubt.confidence for doubt in relation.columns[0][1].doubts} == confidences
     assert {edge.column for edge in relation.rows.inputs} == rows
 
@@ -87,7 +87,9 @@ def test_a_write_that_the_rows_did_not_reach_is_reported():
     tracer, _ = run(
         'if u["c"].max() > 99:\n    u.write_csv("high.csv")\nif not "a":\n    t.write_csv("t.csv")'
     )
-    assert [(found.code, found.line) for found in tracer.outside.writes_not_reached()] == [("data-branch", 9)]
+    assert [(found.code, found.line) for found in tracer.python_values.writes_not_reached()] == [
+        ("data-branch", 9)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,7 @@ def test_a_write_that_the_rows_did_not_reach_is_reported():
     ],
 )
 def test_a_write_that_the_clock_or_a_call_passed_over_is_reported(code, lines):
-    assert [found.line for found in run(code)[0].outside.writes_not_reached()] == lines
+    assert [found.line for found in run(code)[0].python_values.writes_not_reached()] == lines
 
 
 def test_an_edited_inline_table_has_another_hash():

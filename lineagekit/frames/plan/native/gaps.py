@@ -14,31 +14,44 @@ from lineagekit.frames.plan.nodes import Call, Expr, PlanNode, calls_in, columns
 def fill_gaps(plan: PlanNode, text: str, expressions: Expressions, names: Collection[str]) -> None:
     """Complete `plan` in place from `text`, which prints the same steps. `names` holds all its columns."""
     try:
-        twin: PlanNode | None = parse_plan(text, names)
+        printed_step: PlanNode | None = parse_plan(text, names)
     except PlanTextError:
-        twin = None
-    waiting, seen = [(plan, twin)], set()
+        printed_step = None
+    waiting, seen = [(plan, printed_step)], set()
     while waiting:
-        node, twin = waiting.pop()
+        node, printed_step = waiting.pop()
         if node in seen:
             continue
         seen.add(node)
-        if twin is not None and (type(twin) is not type(node) or len(twin.inputs) != len(node.inputs)):
-            twin = None
-        _fill_step(node, twin, expressions)
-        waiting += zip(node.inputs, twin.inputs if twin else [None] * len(node.inputs), strict=True)
+        if printed_step is not None and (
+            type(printed_step) is not type(node) or len(printed_step.inputs) != len(node.inputs)
+        ):
+            printed_step = None
+        _fill_step(node, printed_step, expressions)
+        waiting += zip(
+            node.inputs, printed_step.inputs if printed_step else [None] * len(node.inputs), strict=True
+        )
 
 
-def _fill_step(node: PlanNode, twin: PlanNode | None, expressions: Expressions) -> None:
-    if isinstance(node, nodes.Source) and isinstance(twin, nodes.Source) and node.format == "unviewable":
-        node.added, node.limit, node.format, node.files = twin.added, twin.limit, twin.format, twin.files
-        node.file_count = twin.file_count
+def _fill_step(node: PlanNode, printed_step: PlanNode | None, expressions: Expressions) -> None:
+    if (
+        isinstance(node, nodes.Source)
+        and isinstance(printed_step, nodes.Source)
+        and node.format == "unviewable"
+    ):
+        node.added, node.limit, node.format, node.files = (
+            printed_step.added,
+            printed_step.limit,
+            printed_step.format,
+            printed_step.files,
+        )
+        node.file_count = printed_step.file_count
         mark_path_column(node)
-    elif isinstance(node, nodes.Join) and isinstance(twin, nodes.Join) and node.by is None:
-        if twin.predicate is not None:
-            node.predicate, node.by = twin.predicate, ()
+    elif isinstance(node, nodes.Join) and isinstance(printed_step, nodes.Join) and node.by is None:
+        if printed_step.predicate is not None:
+            node.predicate, node.by = printed_step.predicate, ()
         return
-    waiting = _paired(node.expressions(), twin.expressions() if twin else [])
+    waiting = _paired(node.expressions(), printed_step.expressions() if printed_step else [])
     while waiting:
         expr, printed = waiting.pop()
         if isinstance(expr, Call) and expr.name == UNVIEWABLE:

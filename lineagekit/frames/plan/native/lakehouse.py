@@ -26,7 +26,7 @@ class _LimitedBuffer(io.BytesIO):
 
 
 def with_tables_marked(frame: pl.LazyFrame) -> pl.LazyFrame | None:
-    """The same query over marked stand-ins; None if it holds large frames or cannot be pickled."""
+    """The same query over marked placeholders; None if it holds large frames or cannot be pickled."""
     buffer = _LimitedBuffer()
     try:
         frame._ldf.serialize_json(buffer)

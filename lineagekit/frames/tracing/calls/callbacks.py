@@ -9,20 +9,20 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.tracing.escapes.python_values import SCALARS
-from lineagekit.frames.tracing.hooks import Call, is_on_twins
+from lineagekit.frames.tracing.hooks import Call, is_on_placeholders
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
 from lineagekit.model.build.values import Value
 
 
 class Renaming:
-    """A function from a name to a name, which is not asked again on a twin's behalf."""
+    """A function from a name to a name, which is not asked again on a placeholder's behalf."""
 
     def __init__(self, function: Callable[[Any], str]) -> None:
         self._function = function
         self._answers: dict[Any, str] = {}
 
     def __call__(self, name: Any) -> str:
-        if not (is_on_twins() and name in self._answers):
+        if not (is_on_placeholders() and name in self._answers):
             self._answers[name] = self._function(name)
         return self._answers[name]
 
@@ -33,8 +33,8 @@ def brought(tracer: Tracer, call: Call) -> Value | None:
         (given for given in call.operands if callable(given) and not isinstance(given, type)), None
     )
     if _reaches_data(tracer, function, set()):
-        return tracer.outside.unknown()
-    return tracer.outside.operands() if function else None
+        return tracer.python_values.unknown()
+    return tracer.python_values.operands() if function else None
 
 
 def _reaches_data(tracer: Tracer, thing: Any, seen: set[int]) -> bool:
@@ -55,7 +55,9 @@ def _reaches_data(tracer: Tracer, thing: Any, seen: set[int]) -> bool:
     else:
         members = thing.values() if isinstance(thing, dict) else getattr(thing, "__dict__", {}).values()
         members = thing if isinstance(thing, list | tuple) else members
-        return tracer.outside.may_be_data(thing) or any(isinstance(member, FRAMES) for member in members)
+        return tracer.python_values.may_be_data(thing) or any(
+            isinstance(member, FRAMES) for member in members
+        )
     return any(_reaches_data(tracer, item, seen) for item in reached)
 
 

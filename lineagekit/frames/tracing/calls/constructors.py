@@ -26,7 +26,7 @@ def constructed(tracer: Tracer, call: Call, result: Any) -> None:
     if data is None and is_constructor:
         relation = Relation([(name, Value(logic="no rows")) for name in names_of(made)])
     else:
-        relation = _followed(tracer, data, made) or arrived(tracer, data, made)
+        relation = _followed(tracer, data, made) or from_python(tracer, data, made)
     if is_recast:
         relation = _recast(relation, made)
     tracer.assign(made, relation)
@@ -35,7 +35,7 @@ def constructed(tracer: Tracer, call: Call, result: Any) -> None:
 def _followed(tracer: Tracer, data: Any, made: Any) -> Relation | None:
     if isinstance(data, Data):
         relation = tracer.relation(data)
-    elif copied := tracer.outside.copy_of(data):
+    elif copied := tracer.python_values.copy_of(data):
         relation = copied
     elif isinstance(made, pl.Series):
         return None
@@ -52,7 +52,7 @@ def _followed(tracer: Tracer, data: Any, made: Any) -> Relation | None:
 
 
 def _is_column(tracer: Tracer, data: Any) -> bool:
-    return isinstance(data, pl.Series) or tracer.outside.copy_of(data) is not None
+    return isinstance(data, pl.Series) or tracer.python_values.copy_of(data) is not None
 
 
 def _side_by_side(tracer: Tracer, parts: Mapping[str, Any]) -> Relation:
@@ -61,9 +61,9 @@ def _side_by_side(tracer: Tracer, parts: Mapping[str, Any]) -> Relation:
     return Relation(columns, combined_rows("side by side", rows))
 
 
-def arrived(tracer: Tracer, data: Any, made: Any) -> Relation:
+def from_python(tracer: Tracer, data: Any, made: Any) -> Relation:
     """A frame or a Series that was made of Python's own objects."""
-    if tracer.outside.may_be_data(data) or _holds_frames(data):
+    if tracer.python_values.may_be_data(data) or _holds_frames(data):
         return _unknown(tracer, made, NO_ROWS)
     if isinstance(made, pl.Series):
         return (
@@ -71,7 +71,7 @@ def arrived(tracer: Tracer, data: Any, made: Any) -> Relation:
             if hasattr(data, "shape")
             else Relation([("", tracer.value(data))])
         )
-    return tracer.unnamed(made, tracer.outside.making_of(data))
+    return tracer.unnamed(made, tracer.python_values.making_of(data))
 
 
 def _holds_frames(data: Any) -> bool:
@@ -84,7 +84,7 @@ def _holds_frames(data: Any) -> bool:
 
 
 def _unknown(tracer: Tracer, made: Any, rows: Rows) -> Relation:
-    value = tracer.outside.unknown()
+    value = tracer.python_values.unknown()
     rows = rows.including(value.rows._replace(doubts=value.doubts))
     return Relation([(name, value) for name in names_of(made)], rows)
 
@@ -107,7 +107,7 @@ def literal(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(pl.Series("literal", data), tracer.value(data))
     elif isinstance(data, pl.Series | list | tuple | dict):
         is_nested = not isinstance(data, pl.Series) and _holds_frames(data)
-        tracer.literals.register(data, tracer.outside.unknown() if is_nested else tracer.value(data))
+        tracer.literals.register(data, tracer.python_values.unknown() if is_nested else tracer.value(data))
 
 
 def operands_as_literals(tracer: Tracer, call: Call, result: Any) -> None:
@@ -127,14 +127,14 @@ def members(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(data, tracer.value(other))
 
 
-def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, twin: pl.Expr | None) -> None:
-    """A function of expressions with `eager=True`, such as `date_range`. `twin` hides some operands."""
+def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, placeholder: pl.Expr | None) -> None:
+    """A function of expressions with `eager=True`, such as `date_range`. `placeholder` hides operands."""
     if call.name in ("arange", "int_range"):
         bounds = [tracer.value(bound) for bound in call.operands if isinstance(bound, int)]
         value = computed("int_range", [("transformation", bound) for bound in bounds])
         tracer.assign(result, Relation([("", value)], NO_ROWS.decided_by("filter", bounds)))
-    elif twin is not None:
-        tracer.assign(result, tracer.read(pl.LazyFrame().select(twin)))
+    elif placeholder is not None:
+        tracer.assign(result, tracer.read(pl.LazyFrame().select(placeholder)))
     else:
         # It is made of calls on frames, which went unheard the first time.
         with calling_as("script"):
@@ -147,4 +147,4 @@ def enum(tracer: Tracer, call: Call, result: Any) -> None:
     if is_data(value) or label_in(value):
         tracer.hide_members([call.args[0]])
     if is_data(value):
-        tracer.outside.note_exit(value)
+        tracer.python_values.note_escape(value)

@@ -21,17 +21,17 @@ _MOST_ITEMS = 100
 _COPIES = words("__getitem__ __iter__ __array__ item row rows iter_rows rows_by_key")
 
 
-def leave(tracer: Tracer, call: Call, result: Any, relation: Relation | None = None) -> None:
+def escaped(tracer: Tracer, call: Call, result: Any, relation: Relation | None = None) -> None:
     """`result` is a Python object that was made from the call's frame."""
     relation = relation or tracer.relation(call.args[0])
     is_copy = call.name in _COPIES or call.name.startswith(("to_", "write_"))
     value = as_one(relation, "identity" if is_copy else "aggregation", call.name)
-    tracer.outside.note_exit(value, islice(_scalars(result), _MOST_ITEMS))
+    tracer.python_values.note_escape(value, islice(_scalars(result), _MOST_ITEMS))
     is_list = call.name == "to_list" and not call.args[0].dtype.is_nested()
     is_column = isinstance(call.args[0], pl.Series)
     is_view = call.name == "to_numpy" and is_column and not result.flags.writeable
     if is_list or is_view or call.name == "to_arrow":
-        tracer.outside.note_copy(result, relation)
+        tracer.python_values.note_copy(result, relation)
 
 
 def as_one(relation: Relation, kind: Kind, operation: str) -> Value:
@@ -47,20 +47,20 @@ def count(tracer: Tracer, call: Call, result: Any) -> None:
         logic=logic_of("count", [rows.logic]), doubts=rows.doubts, rows=rows._replace(doubts=NO_DOUBTS)
     )
     if is_data(value):
-        tracer.outside.note_exit(value, left="count")
+        tracer.python_values.note_escape(value, kind="count")
 
 
 def with_values_put_in(tracer: Tracer, query: Relation) -> Relation:
     """The result of SQL whose text or parameters the script may have made from data, or the environment."""
-    found = tracer.outside.text_veil()
+    found = tracer.python_values.text_redaction()
     return with_literals_hidden(query, *found, tracer.script.logic) if found else query
 
 
 def note_named_by_data(tracer: Tracer, result: pl.DataFrame, names: Sequence[str]) -> None:
     """Values have given `result` its columns `names`, so its width and its schema are data too."""
     made = [value for name, value in tracer.relation(result).columns if name in names]
-    tracer.outside.note_exit(
-        computed("", [("conditional", v) for v in made]).with_logic("names"), left="names"
+    tracer.python_values.note_escape(
+        computed("", [("conditional", v) for v in made]).with_logic("names"), kind="names"
     )
 
 

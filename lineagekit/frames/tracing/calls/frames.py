@@ -9,7 +9,7 @@ import polars as pl
 from lineagekit.frames.rules.structs import built
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls.callbacks import brought
-from lineagekit.frames.tracing.calls.escapes import Watched, as_one, leave, note_named_by_data
+from lineagekit.frames.tracing.calls.escapes import Watched, as_one, escaped, note_named_by_data
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call
 from lineagekit.frames.tracing.tracer import Data, Tracer, names_of
 from lineagekit.model.build.relation import Relation, combined_rows, union_by_name
@@ -21,12 +21,12 @@ Rule = Callable[[Tracer, Call, Any], Any]
 
 
 def mirrored(tracer: Tracer, call: Call, result: Any) -> None:
-    """The same call on the twins."""
+    """The same call on the placeholders."""
     own, *args = call.args
-    method = getattr(tracer.twin(own), call.name)
-    kwargs = {name: tracer.twins(value) for name, value in call.kwargs.items()}
-    twin = method(*map(tracer.twins, args), **kwargs)
-    tracer.follow(result, twin, None if isinstance(result, pl.DataFrame) else _lines(tracer, call))
+    method = getattr(tracer.placeholder(own), call.name)
+    kwargs = {name: tracer.placeholders(value) for name, value in call.kwargs.items()}
+    placeholder = method(*map(tracer.placeholders, args), **kwargs)
+    tracer.follow(result, placeholder, None if isinstance(result, pl.DataFrame) else _lines(tracer, call))
 
 
 def _lines(tracer: Tracer, call: Call) -> dict[str, int]:
@@ -63,7 +63,7 @@ def _as_condition(tracer: Tracer, condition: Any) -> Any:
 def copied(tracer: Tracer, call: Call, result: Any) -> None:
     own = call.args[0]
     if isinstance(result, pl.LazyFrame):
-        tracer.follow(result, tracer.twin(own), _lines(tracer, call))
+        tracer.follow(result, tracer.placeholder(own), _lines(tracer, call))
     else:
         tracer.assign(result, tracer.relation(own))
 
@@ -92,7 +92,7 @@ def indexed(tracer: Tracer, call: Call, result: Any) -> None:
         columns = relation.columns
         if len(columns) > 1:
             columns = [columns[parts[-1] if isinstance(parts[-1], int) else own.columns.index(parts[-1])]]
-        leave(tracer, call, result, Relation(columns, relation.rows))
+        escaped(tracer, call, result, Relation(columns, relation.rows))
         return
     rows, by = relation.rows, parts[0]
     if isinstance(by, slice | range):
@@ -120,7 +120,7 @@ def _columns(tracer: Tracer, call: Call, result: Any) -> Any:
         list(result.values()) if isinstance(result, dict) else result if type(result) is list else [result]
     )
     if not all(isinstance(column, pl.Series) for column in found):
-        leave(tracer, call, result)
+        escaped(tracer, call, result)
         return None
     for column in found:
         if column is not call.given.get("default"):
@@ -139,7 +139,7 @@ def _stacked(tracer: Tracer, call: Call, result: Any) -> None:
 def _widened(tracer: Tracer, call: Call, result: Any) -> None:
     added = call.given.get("columns", call.given.get("column"))
     if isinstance(added, str | pl.Expr):
-        tracer.assign(result, tracer.read(tracer.twin(call.args[0]).with_columns(added)))
+        tracer.assign(result, tracer.read(tracer.placeholder(call.args[0]).with_columns(added)))
         return
     parts = [tracer.relation(part) for part in (call.args[0], *(added if type(added) is list else [added]))]
     rows = combined_rows("side by side", [part.rows for part in parts])
@@ -173,11 +173,11 @@ def scattered(tracer: Tracer, old: Value, where: Any, new: Any) -> Value:
 def _partitions(tracer: Tracer, call: Call, result: Any) -> None:
     own = call.args[0]
     relation = tracer.relation(own)
-    keys = tracer.read(tracer.twin(own).select(call.given["by"], *call.given.get("more_by", ())))
+    keys = tracer.read(tracer.placeholder(own).select(call.given["by"], *call.given.get("more_by", ())))
     rows = relation.rows.decided_by("filter", [value for _, value in keys.columns], "partition")
     for part in result.values() if isinstance(result, dict) else result:
         tracer.assign(part, Relation(relation.columns, rows))
-    tracer.outside.note_exit(as_one(keys, "identity", "key"), left="keys")
+    tracer.python_values.note_escape(as_one(keys, "identity", "key"), kind="keys")
 
 
 def _pivot(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
@@ -186,10 +186,10 @@ def _pivot(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
     own = options.pop("self")
     options.pop("sort_columns", None)
     if options.get("on_columns") is not None:
-        tracer.follow(result, tracer.twin(own).pivot(**options))
+        tracer.follow(result, tracer.placeholder(own).pivot(**options))
         return
     options["on_columns"] = own.clear(1).select(options["on"])
-    one = tracer.read(tracer.twin(own).pivot(**options))
+    one = tracer.read(tracer.placeholder(own).pivot(**options))
     index = [column for column in one.columns if column[0] in own.columns and column[0] in result.columns]
     pivoted = [value.placed(None, None) for _, value in one.columns[len(index) :]]
     names = result.columns[len(index) :]
@@ -211,7 +211,7 @@ def dummies(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
         sources = [values[source] for source in encoded if name.startswith(source + separator)]
         value = computed(f"dummy {name!r}", [("transformation", source) for source in sources])
         if len(sources) != 1:
-            value = value.doubted(diagnostics.mixes_columns(call.name, tracer.script.place()))
+            value = value.doubted(diagnostics.mixes_columns(call.name, tracer.script.location()))
         columns[name] = tracer.described(value, "to_dummies()")
     tracer.assign(result, Relation(list(columns.items()), relation.rows))
     note_named_by_data(tracer, result, [name for name in result.columns if name not in values])
@@ -271,7 +271,7 @@ def _arithmetic(tracer: Tracer, call: Call, result: Any) -> None:
 
 
 def mixed(tracer: Tracer, call: Call, result: Any) -> None:
-    doubt = diagnostics.mixes_columns(call.name, tracer.script.place())
+    doubt = diagnostics.mixes_columns(call.name, tracer.script.location())
     sources = [tracer.relation(call.args[0])]
     if other := brought(tracer, call):
         sources.append(Relation([("", other)]))

@@ -11,7 +11,7 @@ import polars as pl
 
 from lineagekit.frames.plan.render import spell
 from lineagekit.frames.tracing.calls.expressions import (
-    ExpressionTwins,
+    ExpressionPlaceholders,
     spelt_operand,
     takes_columns_as_options,
 )
@@ -20,7 +20,7 @@ from lineagekit.frames.tracing.decisions import Decision, chosen_by
 from lineagekit.frames.tracing.escapes.python_values import SCALARS
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_reader, is_writer
 from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, with_operands
-from lineagekit.frames.tracing.redaction.constants import Veil, merged
+from lineagekit.frames.tracing.redaction.constants import Redaction, merged
 from lineagekit.frames.tracing.redaction.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer, names_of
 from lineagekit.model.build.relation import Relation
@@ -37,11 +37,11 @@ _TRACKED = (*FRAMES, *GROUPINGS, pl.Expr, pl.SQLContext)
 @dataclass
 class _Influence:
     operands: dict[Slot, Any] = field(default_factory=dict)
-    """Those that the twin is handed in place of the real ones."""
+    """Those that the placeholder is handed in place of the real ones."""
     frames: list[tuple[Any, Decision]] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     """Those that bear on the whole result."""
-    options: dict[Slot, Veil] = field(default_factory=dict)
+    options: dict[Slot, Redaction] = field(default_factory=dict)
     """The hidden values that no expression holds, such as that of `head`."""
 
 
@@ -49,7 +49,7 @@ class _Influence:
 class _Options:
     """The hidden options of a call, with the frames as they were before it."""
 
-    veil: Veil
+    redaction: Redaction
     text: str | None
     before: Sequence[Relation]
 
@@ -72,21 +72,23 @@ class _Options:
             plain = value._replace(
                 logic=logic_of(repr(name), [*sources, *rows_logics]), expression=text, fields=None
             )
-            return chosen_by(plain, self.veil.value, "transformation")
+            return chosen_by(plain, self.redaction.value, "transformation")
 
         columns = [(name, v if v.logic in logics else reworded(name, v)) for name, v in relation.columns]
         rows = relation.rows
-        if rows.logic not in rows_logics or (self.veil.label == DATA and columns == list(relation.columns)):
+        if rows.logic not in rows_logics or (
+            self.redaction.label == DATA and columns == list(relation.columns)
+        ):
             read = {edge[:2] for edge in rows.inputs}
             keys = [old.logic for old in earlier if read & {edge[:2] for edge in old.inputs}]
             rows = rows._replace(logic=logic_of("options", [*rows_logics, *keys]))
-            rows = rows.decided_by("filter", [self.veil.value])
+            rows = rows.decided_by("filter", [self.redaction.value])
         return Relation(columns, rows)
 
 
 class Influences:
-    def __init__(self, tracer: Tracer, expressions: ExpressionTwins) -> None:
-        self._tracer, self._outside, self._expressions = tracer, tracer.outside, expressions
+    def __init__(self, tracer: Tracer, expressions: ExpressionPlaceholders) -> None:
+        self._tracer, self._python_values, self._expressions = tracer, tracer.python_values, expressions
         self._of_groupings: WeakKeyDictionary[Any, list[Decision | _Options]] = WeakKeyDictionary()
 
     def is_pending(self, call: Call) -> bool:
@@ -96,8 +98,8 @@ class Influences:
     def follow(self, call: Call, result: Any, rule: Callable[[Call], Any]) -> Any:
         """Apply `rule`, which knows only of frames and expressions, and add what Python's values did."""
         influence = _Influence()
-        for operand in self._outside.operands_of(call):
-            influence.operands |= self._expressions.twins_in(call, operand)
+        for operand in self._python_values.operands_of(call):
+            influence.operands |= self._expressions.placeholders_in(call, operand)
             self._note_untraced(call, operand)
             self._note_choice(call, operand, influence)
             self._note_values(call, operand, result, influence)
@@ -105,12 +107,12 @@ class Influences:
         changes = [*self._of_groupings.get(own, ())] if isinstance(own, GROUPINGS) else []
         with ExitStack() as stack:
             for frame, decision in influence.frames:
-                stack.enter_context(self._tracer.standing_in(frame, decision.applied_to))
+                stack.enter_context(self._tracer.with_lineage_changed(frame, decision.applied_to))
             changes += [*self._options(call, result, influence.options), *influence.decisions]
-            stand_in = rule(with_operands(call, influence.operands))
+            replacement = rule(with_operands(call, influence.operands))
             if changes:
                 self._apply(changes, own if result is None else result)
-        return stand_in
+        return replacement
 
     def _apply(self, changes: list[Decision | _Options], result: Any) -> None:
         if isinstance(result, GROUPINGS):
@@ -122,16 +124,18 @@ class Influences:
             self._tracer.assign(frame, relation)
         for change in changes:
             if isinstance(change, Decision) and change.choice and change.is_by_data:
-                self._outside.note_exit(change.choice, left="names")
+                self._python_values.note_escape(change.choice, kind="names")
 
     def _note_untraced(self, call: Call, operand: Operand) -> None:
         """Any literal of a query from before the trace may be a hidden one."""
         queries = [item for item in leaves(operand.values(call)) if isinstance(item, pl.LazyFrame)]
         for query in [query for query in queries if not self._tracer.note(query)]:
-            if veil := self._outside.veil(None, self._outside.origins_of(operand, "untraced")):
+            if redaction := self._python_values.redaction(
+                None, self._python_values.origins_of(operand, "untraced")
+            ):
                 relation = self._tracer.relation(query)
                 self._tracer.assign(
-                    query, with_literals_hidden(relation, veil, (), self._tracer.script.logic)
+                    query, with_literals_hidden(relation, redaction, (), self._tracer.script.logic)
                 )
 
     def _note_choice(self, call: Call, operand: Operand, influence: _Influence) -> None:
@@ -140,7 +144,7 @@ class Influences:
         tracked = [item for item in items if isinstance(item, _TRACKED)]
         if items and not tracked:
             return
-        if not (decision := self._outside.decision(operand)):
+        if not (decision := self._python_values.decision(operand)):
             return
         is_one_column = (
             len(operand.nodes) == 1 and [*map(type, operand.slots)] == [str] and values == tracked[:1]
@@ -151,9 +155,9 @@ class Influences:
             rows = decision.gate.decided_by("filter", [decision.choice])
             influence.decisions.append(Decision(None, rows))
         elif decision.choice and is_one_column and isinstance(values[0], pl.Expr):
-            slot, veil = operand.slots[0], Veil(DATA, decision.choice)
-            twin = influence.operands.get(slot, values[0])
-            influence.operands[slot] = self._expressions.as_expression(twin, veil, is_name=False)
+            slot, redaction = operand.slots[0], Redaction(DATA, decision.choice)
+            placeholder = influence.operands.get(slot, values[0])
+            influence.operands[slot] = self._expressions.as_expression(placeholder, redaction, is_name=False)
         else:
             influence.decisions.append(decision)
 
@@ -168,16 +172,18 @@ class Influences:
             plain = [item for item in items if not isinstance(item, _TRACKED) and not _is_function(item)]
             if (items and not plain) or self._is_left_to_the_rule(call, slot, value):
                 continue
-            if veil := self._outside.veil(value, self._outside.origins_of(operand, "value", value)):
+            if redaction := self._python_values.redaction(
+                value, self._python_values.origins_of(operand, "value", value)
+            ):
                 self._tracer.hide_members(plain)
-                self._note_veil(call, slot, value, veil, result, influence)
+                self._note_redaction(call, slot, value, redaction, result, influence)
         if any(isinstance(slot, str) for slot in operand.slots) and call.name in _TAKE_EXPRESSIONS:
             self._note_keywords(call, operand, influence)
 
     def _note_keywords(self, call: Call, operand: Operand, influence: _Influence) -> None:
         """The keys of `**columns` are names too."""
-        if veil := self._outside.keys_of(operand):
-            influence.decisions.append(Decision(self._expressions.naming(veil).value, NO_ROWS))
+        if redaction := self._python_values.keys_of(operand):
+            influence.decisions.append(Decision(self._expressions.naming(redaction).value, NO_ROWS))
 
     def _is_left_to_the_rule(self, call: Call, slot: Slot, value: Any) -> bool:
         if is_reader(call.name):
@@ -186,27 +192,31 @@ class Influences:
         if takes_columns_as_options(call):
             return False
         is_mask = call.name in _FILTERS and isinstance(value, list)
-        is_array = bool(getattr(value, "ndim", 0)) or self._outside.copy_of(value) is not None
+        is_array = bool(getattr(value, "ndim", 0)) or self._python_values.copy_of(value) is not None
         return (
             is_namespace or is_mask or (is_array and not all(isinstance(item, str) for item in leaves(value)))
         )
 
-    def _note_veil(
-        self, call: Call, slot: Slot, value: Any, veil: Veil, result: Any, influence: _Influence
+    def _note_redaction(
+        self, call: Call, slot: Slot, value: Any, redaction: Redaction, result: Any, influence: _Influence
     ) -> None:
         plain = [item for item in leaves(value) if not isinstance(item, _TRACKED)]
         takes_expression = call.name in _TAKE_EXPRESSIONS and not call.owner.startswith("Series")
         is_constraint = call.name in _FILTERS and isinstance(slot, str)
         if takes_expression and isinstance(value, SCALARS) and (is_constraint or not isinstance(value, str)):
-            influence.operands[slot] = self._expressions.as_expression(value, veil, is_name=False)
+            influence.operands[slot] = self._expressions.as_expression(value, redaction, is_name=False)
         elif takes_expression and isinstance(slot, str) and isinstance(value, str):
-            influence.operands[slot] = self._expressions.as_expression(value, veil, is_name=True)
-        elif not (is_reader(call.name) or self._are_names(plain, call, result, is_data=veil.label == DATA)):
-            influence.options[slot] = veil
-        elif veil.label == DATA:
-            influence.decisions.append(Decision(self._expressions.naming(veil).value, NO_ROWS))
-        elif veil.is_by_chance and not is_reader(call.name):
-            influence.decisions.append(Decision(self._outside.chosen_by_chance(), NO_ROWS, is_by_data=False))
+            influence.operands[slot] = self._expressions.as_expression(value, redaction, is_name=True)
+        elif not (
+            is_reader(call.name) or self._are_names(plain, call, result, is_data=redaction.label == DATA)
+        ):
+            influence.options[slot] = redaction
+        elif redaction.label == DATA:
+            influence.decisions.append(Decision(self._expressions.naming(redaction).value, NO_ROWS))
+        elif redaction.is_by_chance and not is_reader(call.name):
+            influence.decisions.append(
+                Decision(self._python_values.chosen_by_chance(), NO_ROWS, is_by_data=False)
+            )
 
     def _are_names(self, plain: list[Any], call: Call, result: Any, *, is_data: bool) -> bool:
         """A type from the environment shows in the result like a name, so there is nothing to hide."""
@@ -220,7 +230,7 @@ class Influences:
             for item, typed in zip(plain, is_type, strict=True)
         )
 
-    def _options(self, call: Call, result: Any, options: dict[Slot, Veil]) -> list[_Options]:
+    def _options(self, call: Call, result: Any, options: dict[Slot, Redaction]) -> list[_Options]:
         if not options:
             return []
         if isinstance(result, pl.Series) and takes_columns_as_options(call):
@@ -235,7 +245,7 @@ class Influences:
         is_grouping = isinstance(result, GROUPINGS) or call.owner == "GroupBy"
         # The logic of the call's expressions is lost with that of its options, so the code stands in for it.
         has_expressions = is_grouping or any(isinstance(item, pl.Expr) for item in leaves(call.operands))
-        veil = merged(
+        redaction = merged(
             list(options.values()), f"{text} {self._tracer.script.logic if has_expressions else ''}"
         )
         sources = [
@@ -244,7 +254,9 @@ class Influences:
             if isinstance(item, FRAMES) or (call.owner.startswith("Series.") and item is call.args[0])
         ]
         return [
-            _Options(veil, None if is_grouping else text, [self._tracer.relation(item) for item in sources])
+            _Options(
+                redaction, None if is_grouping else text, [self._tracer.relation(item) for item in sources]
+            )
         ]
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from lineagekit.frames.tracing.calls import frames
 from lineagekit.frames.tracing.calls.callbacks import brought
-from lineagekit.frames.tracing.calls.escapes import leave
+from lineagekit.frames.tracing.calls.escapes import escaped
 from lineagekit.frames.tracing.calls.frames import Rule
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.tracer import Data, Tracer
@@ -26,17 +26,17 @@ def as_expression(tracer: Tracer, call: Call, result: Any) -> None:
     if not isinstance(result, Data):
         return _summed_up(tracer, call, result)
     own, *args = call.args
-    twin = tracer.twin(own)
+    placeholder = tracer.placeholder(own)
     column: Any = pl.nth(0)
     if accessor := call.owner.partition(".")[2]:
         column = getattr(column, accessor)
     kwargs = {name: value for name, value in call.kwargs.items() if name not in _NOT_OF_EXPRESSIONS}
     if call.name.startswith("__") and not accessor:
         args = [pl.lit(arg) if isinstance(arg, str) else arg for arg in args]
-    twin = twin.select(getattr(column, call.name)(*args, **kwargs))
-    if isinstance(result, pl.DataFrame) and twin.collect_schema().names() != result.columns:
-        twin = twin.unnest(twin.collect_schema().names())
-    relation = tracer.read(twin)
+    placeholder = placeholder.select(getattr(column, call.name)(*args, **kwargs))
+    if isinstance(result, pl.DataFrame) and placeholder.collect_schema().names() != result.columns:
+        placeholder = placeholder.unnest(placeholder.collect_schema().names())
+    relation = tracer.read(placeholder)
     if isinstance(result, pl.DataFrame):
         values = [value for _, value in relation.columns]
         relation = Relation(list(zip(result.columns, values, strict=True)), relation.rows)
@@ -48,7 +48,7 @@ def _summed_up(tracer: Tracer, call: Call, result: Any) -> None:
     """A Python value, which `dot` or `max_by` makes of a second Series too."""
     own = tracer.relation(call.args[0])
     others = [("", tracer.value(other)) for other in call.operands[1:] if isinstance(other, pl.Series)]
-    leave(tracer, call, result, Relation([*own.columns, *others], own.rows))
+    escaped(tracer, call, result, Relation([*own.columns, *others], own.rows))
 
 
 def _to_frame(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:

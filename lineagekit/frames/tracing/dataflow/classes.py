@@ -52,8 +52,8 @@ def instance(walk: Walk, context: Context, made: Invocation | None, part: Part, 
             is_explained = _attribute(
                 walk, context, "__call__", Key("__call__"), part, role, is_of_instance=True
             )
-        case (Key(int(place), False), *rest) if place in range(len(fields := _fields(body))):
-            is_explained = _field(walk, body, made, fields[place], tuple(rest), role)
+        case (Key(int(index), False), *rest) if index in range(len(fields := _fields(body))):
+            is_explained = _field(walk, body, made, fields[index], tuple(rest), role)
         case _ if role != "callee":
             for event in [event for events in body.index.events.values() for event in events]:
                 if isinstance(event, Assignment) and not isinstance(event.value, Function):

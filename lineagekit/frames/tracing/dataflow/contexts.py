@@ -172,8 +172,8 @@ def arguments_for(
         if isinstance(asked, str):
             return argument_at(call, None, asked, part[1:])
         return [(keyword.value, WHOLE) for keyword in call.keywords]
-    place = positional.index(parameter) if parameter in positional else None
-    found = argument_at(call, place, parameter.arg, part)
+    index = positional.index(parameter) if parameter in positional else None
+    found = argument_at(call, index, parameter.arg, part)
     return found if found or default_of(parameter, function) else everything
 
 
@@ -181,17 +181,17 @@ def _starred(args: Sequence[ast.expr]) -> list[ast.expr]:
     return [argument for argument in args if isinstance(argument, ast.Starred)]
 
 
-def argument_at(call: Invocation, place: int | None, name: object, part: Part) -> list[tuple[ast.expr, Part]]:
-    """The argument that is given at `place`, or as `name`."""
+def argument_at(call: Invocation, index: int | None, name: object, part: Part) -> list[tuple[ast.expr, Part]]:
+    """The argument that is given at `index`, or as `name`."""
     if named := [(keyword.value, part) for keyword in call.keywords if keyword.arg and keyword.arg == name]:
         return named
     found: list[tuple[ast.expr, Part]] = []
-    if place is not None:
+    if index is not None:
         stars = [at for at, argument in enumerate(call.args) if isinstance(argument, ast.Starred)]
-        if place < (stars[0] if stars else len(call.args)):
-            return [(call.args[place], part)]
+        if index < (stars[0] if stars else len(call.args)):
+            return [(call.args[index], part)]
         for argument in call.args[stars[0] :] if stars else ():
-            key = Key(place - stars[0]) if argument is call.args[stars[0]] else ANY
+            key = Key(index - stars[0]) if argument is call.args[stars[0]] else ANY
             found.append(
                 (argument.value, (key, *part)) if isinstance(argument, ast.Starred) else (argument, part)
             )

@@ -88,11 +88,11 @@ def reaching(events: Sequence[Event], use: ast.AST, scope: Scope) -> tuple[list[
     """
     arms, at = arms_of(use, scope), start(use)
     last, around_last = None, 0
-    for place, event in enumerate(events):
+    for index, event in enumerate(events):
         if isinstance(event, Assignment) and event.replaces and end(event.node) <= at:
             around = arms_of(event.node, scope)
             if around == arms[: len(around)]:
-                last, around_last = place, len(around)
+                last, around_last = index, len(around)
     loops = {arm.branch for arm in arms[around_last:] if isinstance(arm.branch, Loop)}
     sides: dict[ast.AST, object] = {
         arm.branch: arm.side for arm in arms if isinstance(arm.branch, ast.If | ast.Match)

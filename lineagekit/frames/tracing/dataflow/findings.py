@@ -19,27 +19,27 @@ A `callee` is looked up only to see whether it changes what it is handed.
 
 MAKES_THE_VALUE: tuple[Role, ...] = ("value", "condition", "untraced")
 
-Left = Literal["values", "count", "keys", "names", "verdict"]
+EscapeKind = Literal["values", "count", "keys", "names", "verdict"]
 """What left Polars: values, a number of rows, the keys of groups, or columns that are named by data.
 
 A `verdict` is what a check or a cast of ours has looked at. Its report is data, but it decides no frame.
 """
 
 
-class Exit(NamedTuple):
+class Escape(NamedTuple):
     node: ast.AST
-    left: Left
+    kind: EscapeKind
 
 
 @dataclass
 class Facts:
-    exits: dict[ast.AST, list[Exit]] = field(default_factory=dict)
+    escapes: dict[ast.AST, list[Escape]] = field(default_factory=dict)
     calls: dict[ast.AST, bool] = field(default_factory=dict)
     """The calls to Polars, and whether each only builds an expression."""
     reached: set[ast.AST] = field(default_factory=set)
     """Also the calls that have reached Polars under another name, or by way of a library."""
     callees: dict[ast.AST, dict[Scope, bool]] = field(default_factory=dict)
-    """The functions through which a call has led to an exit, and whether it called each directly."""
+    """The functions through which a call has led to an escape, and whether it called each directly."""
     computing: set[ast.AST] = field(default_factory=set)
     """The `try` statements in which Polars has computed on rows."""
     files: dict[SourceFile, None] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Facts:
 
 @dataclass
 class Findings:
-    exits: dict[tuple[Exit, Role], None] = field(default_factory=dict)
+    escapes: dict[tuple[Escape, Role], None] = field(default_factory=dict)
     branches: list[tuple[ast.AST, Scope]] = field(default_factory=list)
     """Those that data may decide though none has left Polars, such as a `try`."""
     reads: list[tuple[ast.AST, Scope]] = field(default_factory=list)
@@ -71,7 +71,7 @@ class Findings:
 
     @property
     def has_data(self) -> bool:
-        return bool(self.exits or self.branches or self.reads or self.is_cut_short)
+        return bool(self.escapes or self.branches or self.reads or self.is_cut_short)
 
     @property
     def is_empty(self) -> bool:

@@ -94,7 +94,7 @@ def _handed(walk: Walk, call: Invocation, role: Role) -> None:
     walk.note(" ".join(keyword.arg or "" for keyword in call.keywords), role)
     walk.ask_all(call.arguments, call.context, role)
     walk.found.is_computed |= role == "value"
-    if last_name(call.node) in _FETCHES and call.node not in walk.facts.exits:
+    if last_name(call.node) in _FETCHES and call.node not in walk.facts.escapes:
         walk.found.reads.append((call.node, call.context.scope))
 
 
@@ -190,8 +190,8 @@ def _passes_on(walk: Walk, name: str, call: Invocation, part: Part, role: Role) 
             walk.ask_all(args[2:], context, role)
         case "builtins.enumerate", (Key(_, False), Key(1, False), *rest) if args:
             walk.ask(args[0], context, (EACH, *rest), role)
-        case "builtins.zip", (Key(_, False), Key(int(place), False), *rest) if place in range(len(args)):
-            walk.ask(args[place], context, (EACH, *rest), role)
+        case "builtins.zip", (Key(_, False), Key(int(index), False), *rest) if index in range(len(args)):
+            walk.ask(args[index], context, (EACH, *rest), role)
         case "functools.partial", (Called() | Changed(), *_) if args:
             whole = part[0].invocation._replace(is_loose=True)
             walk.ask(args[0], context, (part[0]._replace(invocation=whole), *part[1:]), role)
@@ -289,8 +289,8 @@ def changed_by_polars(walk: Walk, method: str, change: Changed) -> None:
         if method in CHANGES_IN_POLARS:
             decided(walk, change.anchors, change.role)
     elif method.startswith(("write_", "sink_", "serialize")) and change.role != "object":
-        for left in walk.facts.exits.get(change.invocation.node, ()):
-            walk.found.exits[left, change.role] = None
+        for escape in walk.facts.escapes.get(change.invocation.node, ()):
+            walk.found.escapes[escape, change.role] = None
 
 
 def options(

@@ -72,8 +72,8 @@ def as_lookup(part: Part) -> Part:
             return (EACH, *rest[1:])
         case (Key("values", True), _, *rest):
             return (ANY, *rest[1:])
-        case (Key("items", True), _, _, Key(0 | 1 as place, False), *rest):
-            return (ANY if place else EACH, *rest)
+        case (Key("items", True), _, _, Key(0 | 1 as index, False), *rest):
+            return (ANY if index else EACH, *rest)
     return part
 
 

@@ -271,8 +271,8 @@ def assignments(
 ) -> Iterator[tuple[str, Event]]:
     if isinstance(target, ast.Tuple | ast.List):
         is_open = any(isinstance(item, ast.Starred) for item in target.elts)
-        for place, item in enumerate(target.elts):
-            inner = None if taken is None else (*taken, ANY if is_open else Key(place))
+        for index, item in enumerate(target.elts):
+            inner = None if taken is None else (*taken, ANY if is_open else Key(index))
             yield from assignments(node, item, value, inner)
     elif isinstance(target, ast.Starred):
         yield from assignments(node, target.value, value, None)

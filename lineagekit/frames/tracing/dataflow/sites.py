@@ -14,7 +14,7 @@ from lineagekit.frames.tracing.dataflow.ambient import GIVE_VALUES
 from lineagekit.frames.tracing.dataflow.codebase import Codebase
 from lineagekit.frames.tracing.dataflow.contexts import Anchor, Context, Ref, invocation_seen
 from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of, may_catch_a_bad_value
-from lineagekit.frames.tracing.dataflow.findings import Exit, Facts, Findings, Left, Role
+from lineagekit.frames.tracing.dataflow.findings import Escape, EscapeKind, Facts, Findings, Role
 from lineagekit.frames.tracing.dataflow.libraries import decided
 from lineagekit.frames.tracing.dataflow.memory import Memory
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
@@ -93,7 +93,7 @@ class Slices:
         self._memory = Memory()
         self._leading_nowhere: set[Question] = set()
         self._passed: set[Site] = set()
-        self._exits: dict[tuple[Stack, Left], Exit] = {}
+        self._escapes: dict[tuple[Stack, EscapeKind], Escape] = {}
 
     def note_call(self, heard: Heard) -> None:
         """It is looked up in the source only once a walk needs it."""
@@ -101,19 +101,19 @@ class Slices:
             self._heard.add(heard)
             self._unread.append(heard)
 
-    def note_exit(self, stack: Stack, left: Left) -> Exit:
-        if (stack, left) in self._exits:
-            return self._exits[stack, left]
+    def note_escape(self, stack: Stack, kind: EscapeKind) -> Escape:
+        if (stack, kind) in self._escapes:
+            return self._escapes[stack, kind]
         written = [(site, site.written) for site in stack.sites if site.written]
-        made = self._exits[stack, left] = Exit(written[0][1][0] if written else ast.Pass(), left)
+        made = self._escapes[stack, kind] = Escape(written[0][1][0] if written else ast.Pass(), kind)
         for node in _with_iterated(made.node):
-            if made not in (known := self._facts.exits.setdefault(node, [])):
+            if made not in (known := self._facts.escapes.setdefault(node, [])):
                 known.append(made)
         for (site, (_, callee)), (_, (node, caller)) in pairwise(written):
             if callee is not caller and isinstance(callee.node, Function):
                 for calling in _with_iterated(node):
                     self._facts.callees.setdefault(calling, {})[callee] = site.is_called_directly
-        self._facts.has_named_by_data |= left == "names"
+        self._facts.has_named_by_data |= kind == "names"
         self._facts.files.update(dict.fromkeys(site.file for site in stack.sites))
         self._forget_answers()
         return made
@@ -163,7 +163,7 @@ class Slices:
                 return all(map(self._is_settled, items))
             case ast.Call(ast.Attribute(ast.Name(), "col") | ast.Name("col"), names, []):
                 return all(isinstance(name, ast.Constant) for name in names)
-        return node in self._facts.calls and node not in self._facts.exits
+        return node in self._facts.calls and node not in self._facts.escapes
 
     def logic_beside(self, path: str) -> str:
         """That of the other files which have called Polars."""

@@ -71,8 +71,8 @@ def _labelled(text: str, found: Findings) -> str:
     is_written = any(text in written for written in found.strings)
     suffix = PurePath(text).suffix
     suffix = suffix if any(written.endswith(suffix) for written in found.strings) else ""
-    is_counted = bool(found.exits) and text.isdigit() and not is_written
-    if any(role != "condition" for _, role in found.exits) or found.reads or is_counted:
+    is_counted = bool(found.escapes) and text.isdigit() and not is_written
+    if any(role != "condition" for _, role in found.escapes) or found.reads or is_counted:
         return DATA + suffix
     if found.is_cut_short and not is_written:
         return DATA + suffix
@@ -133,7 +133,9 @@ class _Patterns:
         walk.ends_at = is_an_end
         walk.ask(node, context, WHOLE, "value")
         on_the_way = walk.finish()
-        is_handed_on = not on_the_way.is_computed and all(role == "condition" for _, role in on_the_way.exits)
+        is_handed_on = not on_the_way.is_computed and all(
+            role == "condition" for _, role in on_the_way.escapes
+        )
         if not (ends and is_handed_on):
             return [(self.findings([Ref(node, context)]),)]
         return [pattern for end in ends[:_MOST_PATTERNS] for pattern in self.of(*end, depth + 1)]

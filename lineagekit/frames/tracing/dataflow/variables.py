@@ -178,7 +178,7 @@ def _is_idle(walk: Walk, event: Use | Alias, scope: Scope) -> bool:
     if not isinstance(called := event.node.func, ast.Attribute) or called.attr == "pipe":
         return False
     if event.node in walk.facts.calls:
-        return event.node not in walk.facts.exits and called.attr not in libraries.CHANGES_IN_POLARS
+        return event.node not in walk.facts.escapes and called.attr not in libraries.CHANGES_IN_POLARS
     return called.attr not in libraries.CHANGES_A_CONTAINER and not walk.codebase.may_define(called.attr)
 
 

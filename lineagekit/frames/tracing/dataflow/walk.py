@@ -31,7 +31,7 @@ from lineagekit.frames.tracing.dataflow.control import (
     guards_of,
     may_catch_a_bad_value,
 )
-from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Exit, Facts, Findings, Role
+from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Escape, Facts, Findings, Role
 from lineagekit.frames.tracing.dataflow.memory import Callee, Memory
 from lineagekit.frames.tracing.dataflow.parts import COUNT, EACH, WHOLE, Key, Part, as_lookup, key_of
 from lineagekit.frames.tracing.dataflow.scopes import Imported, Scope, parameters_of
@@ -144,13 +144,13 @@ class Walk:
     def _is_polars(self, question: Question) -> bool:
         """Whether Polars made the value, so that the walk ends."""
         node, context, part, role = question
-        exits = self.facts.exits.get(node, ()) if role != "callee" else ()
-        if not exits and node not in self.facts.calls:
+        escapes = self.facts.escapes.get(node, ()) if role != "callee" else ()
+        if not escapes and node not in self.facts.calls:
             return False
         asks_for_columns = _asks_for_columns(node, part)
-        for left in exits:
-            if _is_asked_for(left, part, role, asks_for_columns=asks_for_columns):
-                self.found.exits[left, role] = None
+        for escape in escapes:
+            if _is_asked_for(escape, part, role, asks_for_columns=asks_for_columns):
+                self.found.escapes[escape, role] = None
         is_expression = self.facts.calls.get(node)
         if is_expression is None or (is_expression and role == "untraced"):
             return False
@@ -160,7 +160,7 @@ class Walk:
         if asks_for_columns:
             for operand in operands if self.facts.has_named_by_data else ():
                 self.ask(operand, context, _COLUMNS, role if role not in MAKES_THE_VALUE else "condition")
-        elif any(left.left in ("values", "count") for left in exits):
+        elif any(escape.kind in ("values", "count") for escape in escapes):
             # What Polars was asked is part of the value: which frame, and which quantile.
             is_function = isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
             self.ask_all(operands[is_function:][:1], context, "object")
@@ -413,14 +413,14 @@ def _asks_for_columns(node: ast.AST, part: Part) -> bool:
     return bool(attributes) and attributes[0] in SCHEMA
 
 
-def _is_asked_for(left: Exit, part: Part, role: Role, *, asks_for_columns: bool) -> bool:
-    if left.left == "names":
+def _is_asked_for(escape: Escape, part: Part, role: Role, *, asks_for_columns: bool) -> bool:
+    if escape.kind == "names":
         return asks_for_columns
-    if left.left in ("keys", "verdict"):
+    if escape.kind in ("keys", "verdict"):
         # Each group has its key among its row inputs, so a loop over the groups adds nothing.
         # Nor does taking a frame from a check, which has made it with Polars.
         return not asks_for_columns and role not in ("object", "choice")
-    if left.left == "count":
+    if escape.kind == "count":
         return not asks_for_columns
     # A frame that a library has made from the values knows that by itself.
     return role != "object" or not any(isinstance(step, Called) for step in part)
@@ -453,10 +453,10 @@ def _items(node: ast.AST, key: Key | None) -> list[tuple[ast.expr, bool]]:
         case ast.DictComp(name, value):
             unpacked, pairs = [], [(name, value)]
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            has_places = not any(isinstance(item, ast.Starred) for item in items)
+            has_indexes = not any(isinstance(item, ast.Starred) for item in items)
             if key == COUNT and not isinstance(node, ast.Set):
                 return [(item.value, True) for item in items if isinstance(item, ast.Starred)]
-            if key and isinstance(key.name, int) and has_places:
+            if key and isinstance(key.name, int) and has_indexes:
                 return [(item, False) for item in items[key.name :][:1]]
             return [(item.value, True) if isinstance(item, ast.Starred) else (item, False) for item in items]
         case ast.ListComp() | ast.GeneratorExp() if key == COUNT:

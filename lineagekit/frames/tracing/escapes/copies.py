@@ -7,7 +7,7 @@ from itertools import islice
 from operator import is_
 from typing import Any, NamedTuple
 
-from lineagekit.frames.tracing.dataflow.findings import Exit
+from lineagekit.frames.tracing.dataflow.findings import Escape
 from lineagekit.model.build.relation import Relation
 
 _MOST_SCALARS = 10_000
@@ -23,18 +23,18 @@ class _List(NamedTuple):
 
 class Copies:
     def __init__(self) -> None:
-        self._scalars: dict[int, tuple[Any, Exit]] = {}
+        self._scalars: dict[int, tuple[Any, Escape]] = {}
         self._lists: list[_List] = []
         self._frozen: dict[int, Relation] = {}
 
-    def note_scalars(self, scalars: Iterable[Any], left: Exit) -> None:
-        self._scalars.update((id(one), (one, left)) for one in scalars if not _is_shared(one))
+    def note_scalars(self, scalars: Iterable[Any], escape: Escape) -> None:
+        self._scalars.update((id(one), (one, escape)) for one in scalars if not _is_shared(one))
         for oldest in list(islice(self._scalars, max(0, len(self._scalars) - _MOST_SCALARS))):
             del self._scalars[oldest]
         # A list takes no weak reference. The two that are counted are ours and the argument.
         self._lists = [kept for kept in self._lists if sys.getrefcount(kept.itself) > 2]
 
-    def exit_of(self, scalar: Any) -> Exit | None:
+    def escape_of(self, scalar: Any) -> Escape | None:
         return self._scalars.get(id(scalar), (None, None))[1]
 
     def note(self, copy: Any, relation: Relation) -> None:

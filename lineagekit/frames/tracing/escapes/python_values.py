@@ -1,4 +1,4 @@
-"""Values while they are outside Polars: what the operands of the call under way may be made from."""
+"""Python's own values: what the operands of the call under way may be made from."""
 
 import ast
 import inspect
@@ -20,17 +20,17 @@ from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script, is_a_check_calling
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.dataflow.contexts import Ref
-from lineagekit.frames.tracing.dataflow.findings import Findings, Left, Role
+from lineagekit.frames.tracing.dataflow.findings import EscapeKind, Findings, Role
 from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part
 from lineagekit.frames.tracing.dataflow.sites import Heard, Slices, Stack
 from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name
 from lineagekit.frames.tracing.dataflow.texts import with_labels
 from lineagekit.frames.tracing.decisions import Decision
 from lineagekit.frames.tracing.escapes.copies import Copies
-from lineagekit.frames.tracing.escapes.escaped_data import Departures
+from lineagekit.frames.tracing.escapes.escaped_data import EscapedData
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.operands import Operand, is_method, leaves, mapped, operands_of, spelt_name
-from lineagekit.frames.tracing.redaction.constants import Veil, veil_of
+from lineagekit.frames.tracing.redaction.constants import Redaction, redaction_of
 from lineagekit.frames.tracing.redaction.machine import Machine
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value, fingerprint
@@ -44,11 +44,11 @@ _OPENERS = words("bz2 fs fsspec gzip io lzma os")
 _NAMES_A_DATABASE = words("connection uri")
 
 
-class Outside:
+class PythonValues:
     def __init__(self, script: Script) -> None:
         self._script = script
         self._slices, self._copies = Slices(script.codebase), Copies()
-        self._departures = Departures(script, self._slices)
+        self._escaped = EscapedData(script, self._slices)
         self._has_lent_columns = False
         self._are_files_plain = True
         self._stack: Stack | None = None
@@ -58,9 +58,9 @@ class Outside:
     # What the run has done
 
     @property
-    def has_exits(self) -> bool:
+    def has_escapes(self) -> bool:
         """Whether anything has left Polars, if only a number of rows."""
-        return bool(self._departures)
+        return bool(self._escaped)
 
     @property
     def may_read_the_clock(self) -> bool:
@@ -82,13 +82,13 @@ class Outside:
         finally:
             self.call, self._stack = earlier
 
-    def note_exit(self, value: Value, scalars: Iterable[Any] = (), left: Left = "values") -> None:
+    def note_escape(self, value: Value, scalars: Iterable[Any] = (), kind: EscapeKind = "values") -> None:
         """The call that is under way gives Python something made from `value`, with `scalars` in it."""
-        left = "verdict" if is_a_check_calling() else left
-        made = self._slices.note_exit(self._sites(), left)
-        self._departures.note(made, value)
+        kind = "verdict" if is_a_check_calling() else kind
+        made = self._slices.note_escape(self._sites(), kind)
+        self._escaped.note(made, value)
         given = [scalar for scalar in scalars if scalar is not None]
-        self._has_lent_columns |= left == "values" and not given
+        self._has_lent_columns |= kind == "values" and not given
         self._copies.note_scalars(given, made)
 
     def note_copy(self, copy: Any, relation: Relation) -> None:
@@ -101,13 +101,13 @@ class Outside:
 
     def exposed(self) -> Rows:
         """The datasets whose values have left Polars."""
-        return self._departures.exposed()
+        return self._escaped.exposed()
 
     # Where no walk is needed
 
     def is_plainly_written(self, value: Any) -> bool:
         """Whether the files alone show that `value` is made of constants."""
-        return self._are_files_plain and not self._departures and not self._is_of_the_machine(value)
+        return self._are_files_plain and not self._escaped and not self._is_of_the_machine(value)
 
     def is_self_contained(self, call: Call, stack: Stack) -> bool:
         return self._slices.is_self_contained(stack, is_method=is_method(call))
@@ -168,11 +168,11 @@ class Outside:
         """Code with no source may have handed on any data that has left."""
         written = self._written()
         found = self._slices.of(tuple(nodes), written.context, role, part) if written else Findings()
-        if any(left.left == "verdict" for left, _ in found.exits) and is_a_check_calling():
-            found = replace(found, exits={key: None for key in found.exits if key[0].left != "verdict"})
+        if any(escape.kind == "verdict" for escape, _ in found.escapes) and is_a_check_calling():
+            found = replace(found, escapes={key: None for key in found.escapes if key[0].kind != "verdict"})
         is_constant = bool(written) and all(isinstance(node, ast.Constant) for node in nodes)
         if role == "value" and not is_constant and self._lacks_source():
-            return replace(found, exits=self._departures.every(role).exits, is_written_out=False)
+            return replace(found, escapes=self._escaped.every(role).escapes, is_written_out=False)
         return found
 
     def _origins_of_value(self, value: Any) -> Findings:
@@ -189,21 +189,21 @@ class Outside:
                 return self._origins(nodes, "value", (Key(keys[0]),))
         return self._origins(self._arguments(), "value")
 
-    def veil(self, value: Any, found: Findings | None = None) -> Veil | None:
+    def redaction(self, value: Any, found: Findings | None = None) -> Redaction | None:
         """What stands for an operand in an output, unless the code writes it out."""
         found = found or self._origins_of_value(value)
         if data := self._data_in(value, found):
             is_array = bool(getattr(value, "ndim", 0))
             is_collection = is_array or isinstance(value, list | tuple | set | frozenset | dict)
-            return Veil(
-                DATA, (self._departures.collection if is_collection else self._departures.scalar)(data)
+            return Redaction(
+                DATA, (self._escaped.collection if is_collection else self._escaped.scalar)(data)
             )
         if label := found.ambient:
-            return veil_of(label, fingerprint(repr(found.tokens)))
+            return redaction_of(label, fingerprint(repr(found.tokens)))
         if not self._is_of_the_machine(value):
             return None
         shown = mapped(value, lambda item: self._machine.without(item, found) if type(item) is str else item)
-        return veil_of(spell(shown), repr(shown)) if shown != value else None
+        return redaction_of(spell(shown), repr(shown)) if shown != value else None
 
     def _data_in(self, value: Any, found: Findings) -> Findings | None:
         """The very object that left Polars is data, by whatever way it came."""
@@ -211,8 +211,8 @@ class Outside:
             return None
         if found.has_data:
             return found
-        exits = filter(None, map(self._copies.exit_of, leaves(value) if self._departures else ()))
-        same = Findings(dict.fromkeys((left, "value") for left in exits))
+        escapes = filter(None, map(self._copies.escape_of, leaves(value) if self._escaped else ()))
+        same = Findings(dict.fromkeys((escape, "value") for escape in escapes))
         return same if same.has_data else None
 
     def _is_a_constant_of_the_code(self, value: Any) -> bool:
@@ -221,31 +221,31 @@ class Outside:
 
     def chosen_by_chance(self) -> Value:
         """For the name of a column that the clock or chance has given the call under way."""
-        return self._departures.scalar(Findings(chances={"branch": None}))
+        return self._escaped.scalar(Findings(chances={"branch": None}))
 
-    def keys_of(self, operand: Operand) -> Veil | None:
+    def keys_of(self, operand: Operand) -> Redaction | None:
         """For the names in a `**mapping`, if data makes them."""
         written = self._written()
         keywords = written.node.keywords if written and isinstance(written.node, ast.Call) else []
         mappings = [given.value for given in keywords if not given.arg and given.value in operand.nodes]
         found = self._origins(mappings, "value", (EACH,)) if mappings else Findings()
-        return Veil(DATA, self._departures.scalar(found)) if found.has_data else None
+        return Redaction(DATA, self._escaped.scalar(found)) if found.has_data else None
 
-    def text_veil(self) -> tuple[Veil, set[str]] | None:
+    def text_redaction(self) -> tuple[Redaction, set[str]] | None:
         """For the text and the parameters of a query, with the strings that the code spells out for them."""
         found = self._origins(self._arguments(), "value")
         texts = [item for item in leaves(self.call.operands) if isinstance(item, str)] if self.call else []
-        veil = self.veil(texts[0] if texts else None, found)
-        return (veil, found.strings) if veil else None
+        redaction = self.redaction(texts[0] if texts else None, found)
+        return (redaction, found.strings) if redaction else None
 
     def operands(self) -> Value | None:
         """The data that the arguments of the call under way may have been made from."""
         found = self._origins(self._arguments(), "value")
-        return self._departures.scalar(found) if found.has_data else None
+        return self._escaped.scalar(found) if found.has_data else None
 
     def unknown(self) -> Value:
         """A list or an array that the call under way is handed."""
-        return self._departures.collection(self._origins(self._arguments(), "value"))
+        return self._escaped.collection(self._origins(self._arguments(), "value"))
 
     def may_be_data(self, values: Any) -> bool:
         """Once whole columns have left, as for pandas or a buffer, any library may bring them back."""
@@ -253,9 +253,9 @@ class Outside:
             return True
         found = self._origins_of_value(values)
         is_from_a_library = not (found.is_written_out or found.ambient)
-        is_read_back = bool(found.reads and self._departures.last_place)
+        is_read_back = bool(found.reads and self._escaped.last_location)
         is_suspect = is_read_back or (self._has_lent_columns and is_from_a_library)
-        return is_suspect or bool(found.exits or found.branches or found.is_cut_short)
+        return is_suspect or bool(found.escapes or found.branches or found.is_cut_short)
 
     def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:
         """The logic that makes the values of a table, unless the code writes them out."""
@@ -277,7 +277,7 @@ class Outside:
         return text
 
     def _with_labels(self, text: str) -> str:
-        if not self._departures and self._is_in_plain_files(self._sites()):
+        if not self._escaped and self._is_in_plain_files(self._sites()):
             return text
         if self.call and not any(_names(operand, text) for operand in leaves(self.call.operands)):
             return text
@@ -288,7 +288,7 @@ class Outside:
 
     def hidden_target(self, path: str) -> str:
         """The same for a file that Python is opening, or is renaming or copying another to."""
-        is_plain = not self._departures and self._is_in_plain_files(self._sites())
+        is_plain = not self._escaped and self._is_in_plain_files(self._sites())
         for target in [] if is_plain else self._files_made():
             if not self._slices.leads_nowhere([target.node], target.context, "value"):
                 path = with_labels(path, [target], self._slices.walk)
@@ -303,7 +303,7 @@ class Outside:
 
     def decision(self, operand: Operand, gates: tuple[Role, ...] = ("gate",)) -> Decision | None:
         """How data has picked the frames or the expressions of `operand`."""
-        return self._departures.decision(self.origins_of(operand, "object"), gates)
+        return self._escaped.decision(self.origins_of(operand, "object"), gates)
 
     def controlled(self, relation: Relation, function: Callable[..., Any] | None = None) -> Relation:
         """`relation` with the conditions on data under which it is written, or `function` returned it."""
@@ -312,28 +312,28 @@ class Outside:
 
     def _decision_of_write(self) -> Decision | None:
         stack = self._sites()
-        if not stack.sites or (not self._departures and self._is_in_plain_files(stack)):
+        if not stack.sites or (not self._escaped and self._is_in_plain_files(stack)):
             return None
         if self._lacks_source():
-            return self._departures.decision(self._departures.every("choice"), ())
+            return self._escaped.decision(self._escaped.every("choice"), ())
         # A buffer holds data too, but that does not decide where the write goes.
         is_to_a_path = self.call and any(
             isinstance(given, str | PathLike) for given in self.call.operands[1:2]
         )
         found = self._slices.of_write(stack, self._naming_operands() if is_to_a_path else [])
-        return self._departures.decision(found, ("gate", "choice"))
+        return self._escaped.decision(found, ("gate", "choice"))
 
     def _decision_of_result(self, function: Callable[..., Any]) -> Decision | None:
         code = getattr(inspect.unwrap(function), "__code__", None)
-        if not self._departures and (not code or self._script.codebase.is_plain(code.co_filename)):
+        if not self._escaped and (not code or self._script.codebase.is_plain(code.co_filename)):
             return None
-        found = (code and self._slices.of_results(code)) or self._departures.every("choice")
-        return self._departures.decision(found, ("gate",))
+        found = (code and self._slices.of_results(code)) or self._escaped.every("choice")
+        return self._escaped.decision(found, ("gate",))
 
     def writes_not_reached(self) -> list[Diagnostic]:
         """A warning for each write that a branch on data, the clock or chance has passed over so far."""
-        writes = self._slices.writes_not_reached() if self._departures or not self._are_files_plain else ()
-        return [diagnostics.write_not_reached(self._script.place_of(*write)) for write in writes]
+        writes = self._slices.writes_not_reached() if self._escaped or not self._are_files_plain else ()
+        return [diagnostics.write_not_reached(self._script.location_of(*write)) for write in writes]
 
 
 def _names(operand: Any, text: str) -> bool:

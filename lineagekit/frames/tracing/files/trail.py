@@ -22,7 +22,7 @@ class Passing(NamedTuple):
     step: Step
 
 
-class Arrival(NamedTuple):
+class FileChange(NamedTuple):
     """A file has got its contents by some way other than a write of Polars."""
 
     path: str
@@ -108,7 +108,7 @@ class FileTrail:
     def written_by_python(self) -> list[str]:
         return [path for path in self._opened if not self.is_temporary(path) and Path(path).is_file()]
 
-    def arrivals(self) -> Iterator[Arrival]:
+    def changes(self) -> Iterator[FileChange]:
         """Since the last call."""
         events, self._events[:] = self._events[:], []
         for action, path, target in events:
@@ -127,7 +127,7 @@ class FileTrail:
         # Looking at files made events of its own.
         self._events[:] = [event for event in self._events if event.action != "read"]
 
-    def _renamed(self, old: str, new: str) -> Iterator[Arrival]:
+    def _renamed(self, old: str, new: str) -> Iterator[FileChange]:
         def moved(paths: dict[str, Any]) -> list[tuple[str, Any]]:
             return [
                 (new + path[len(old) :], paths.pop(path)) for path in list(paths) if _is_within(path, old)
@@ -135,19 +135,19 @@ class FileTrail:
 
         self._opened.update(moved(self._opened))
         self.copies.update(moved(self.copies))
-        yield from (Arrival(path, rows) for path, rows in moved(self._in_passing))
-        yield from (Arrival(path, moved=entry) for path, entry in moved(self.stored))
+        yield from (FileChange(path, rows) for path, rows in moved(self._in_passing))
+        yield from (FileChange(path, moved=entry) for path, entry in moved(self.stored))
 
-    def _copied(self, source: str, target: str) -> Iterator[Arrival]:
+    def _copied(self, source: str, target: str) -> Iterator[FileChange]:
         if source in self._opened:
             self._opened[target] = self._opened[source]
         elif source in self._in_passing:
-            yield Arrival(target, self._in_passing[source])
+            yield FileChange(target, self._in_passing[source])
             self.copies[target] = ""
         elif target not in self.stored or source in self.stored:
             self.copies[target] = source
 
-    def _filled_from_buffers(self) -> Iterator[Arrival]:
+    def _filled_from_buffers(self) -> Iterator[FileChange]:
         for path, turn in list(self._opened.items()) if self._buffers else ():
             digest = _digest_of_file(path)
             if alike := [buffer for buffer in self._buffers if buffer.digest == digest]:
@@ -155,7 +155,7 @@ class FileTrail:
                 self._buffers = [
                     buffer for buffer in self._buffers if buffer is not nearest or len(alike) == 1
                 ]
-                yield Arrival(path, nearest.rows)
+                yield FileChange(path, nearest.rows)
 
 
 def _is_within(path: str, folder: str) -> bool:

@@ -36,7 +36,7 @@ def in_its_database(tracer: Tracer, call: Call, tables: Iterable[str], relation:
     address = _address(call.given.get("connection", call.given.get("uri")))
     for table in sorted(tables) if address else ():
         if tracer.databases.setdefault(table, address) != address:
-            return doubted_relation(relation, diagnostics.two_databases(table, tracer.script.place()))
+            return doubted_relation(relation, diagnostics.two_databases(table, tracer.script.location()))
     return relation
 
 
@@ -51,10 +51,10 @@ def _address(connection: Any) -> str:
         return f"{connection.info.host}/{connection.info.dbname}"
     engine = getattr(getattr(connection, "bind", connection), "engine", None)
     uri = connection if isinstance(connection, str) else str(getattr(engine, "url", ""))
-    scheme, _, place = without_secrets(uri).partition("://")
+    scheme, _, rest = without_secrets(uri).partition("://")
     if scheme.startswith(("sqlite", "duckdb")):
-        return os.path.realpath(place.removeprefix("/")) if place else ""
-    return re.sub(r":\d+(?=/|$)", "", place)
+        return os.path.realpath(rest.removeprefix("/")) if rest else ""
+    return re.sub(r":\d+(?=/|$)", "", rest)
 
 
 def _kind_of_database(connection: Any) -> str | None:

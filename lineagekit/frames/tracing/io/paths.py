@@ -52,7 +52,7 @@ def entry_at(catalog: Catalog, path: str) -> CatalogEntry:
 
 def entry_named(tracer: Tracer, path: str) -> CatalogEntry:
     """The dataset at a path of the call under way. No value from outside the code stands in its name."""
-    catalog, hidden = tracer.builder.catalog, tracer.outside.hidden(path)
+    catalog, hidden = tracer.builder.catalog, tracer.python_values.hidden(path)
     if "://" not in path and (name := tracer.trail.temporary_name(absolute(path))):
         return catalog.at(name)
     return declared_or_hidden(catalog, path, hidden)
@@ -79,7 +79,7 @@ def entries_read(tracer: Tracer, path: str) -> list[CatalogEntry]:
     entry, pattern = entry_read(tracer, path), absolute(path)
     members = [
         member
-        for place, member in tracer.trail.stored.items()
-        if place.startswith(pattern + os.sep) or fnmatchcase(place, pattern.replace("**/", ""))
+        for file, member in tracer.trail.stored.items()
+        if file.startswith(pattern + os.sep) or fnmatchcase(file, pattern.replace("**/", ""))
     ]
     return [entry] if tracer.builder.is_written(entry) or not members else list(dict.fromkeys(members))

@@ -10,7 +10,7 @@ import polars as pl
 
 from lineagekit.frames.markers import mark
 from lineagekit.frames.tracing import diagnostics
-from lineagekit.frames.tracing.calls.constructors import arrived
+from lineagekit.frames.tracing.calls.constructors import from_python
 from lineagekit.frames.tracing.files.events import absolute
 from lineagekit.frames.tracing.hooks import Call
 from lineagekit.frames.tracing.io.databases import read_database
@@ -64,7 +64,7 @@ def read(tracer: Tracer, call: Call, result: Any) -> Any:
         return None
     for frame in frames:
         if not entries:
-            tracer.assign(frame, arrived(tracer, source, frame))
+            tracer.assign(frame, from_python(tracer, source, frame))
         else:
             parts = [_stored(tracer, call, entry, frame, is_renamed=is_renamed) for entry in entries]
             tracer.assign(frame, parts[0] if len(parts) == 1 else union_by_name(parts))
@@ -75,7 +75,9 @@ def _passed_on(tracer: Tracer, written: Relation, frame: Any) -> Relation:
     """What was written, as it is read back."""
     if set(names_of(frame)) <= {name for name, _ in written.columns}:
         return written
-    return tracer.opaque(names_of(frame), [written], diagnostics.mixes_columns("read", tracer.script.place()))
+    return tracer.opaque(
+        names_of(frame), [written], diagnostics.mixes_columns("read", tracer.script.location())
+    )
 
 
 def _stored(
@@ -85,7 +87,7 @@ def _stored(
     schema = {name: dtype for name, dtype in frame.collect_schema().items() if name not in added}
     stored = (is_renamed and _stored_names(call, entry, len(schema))) or list(schema)
     fields = [
-        Field(name, tracer.veils.shown(from_polars_type(dtype)))
+        Field(name, tracer.redactions.shown(from_polars_type(dtype)))
         for name, dtype in zip(stored, schema.values(), strict=True)
     ]
     if entry.fields is not None:
@@ -120,13 +122,14 @@ def _matches_by_name() -> bool:
 
 def note_options(tracer: Tracer, call: Call, entry: CatalogEntry) -> None:
     """Options such as `null_values` change the values that are read, and no plan's logic shows them."""
-    defaults = inspect.signature(call.real).parameters
-    options = [
-        f"{name}={veil.value.logic if (veil := tracer.outside.veil(value)) else _option_text(value)}"
-        for name, value in sorted(call.kwargs.items())
-        if name not in _NOT_OF_VALUES
-        and _option_text(value) != repr(getattr(defaults.get(name), "default", ()))
-    ]
+    parameters = inspect.signature(call.real).parameters
+    options = []
+    for name, value in sorted(call.kwargs.items()):
+        default = getattr(parameters.get(name), "default", ())
+        if name in _NOT_OF_VALUES or _option_text(value) == repr(default):
+            continue
+        redaction = tracer.python_values.redaction(value)
+        options.append(f"{name}={redaction.value.logic if redaction else _option_text(value)}")
     if options:
         tracer.intakes[entry.name] = fingerprint(f"{tracer.intakes.get(entry.name, '')}{options}")
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from lineagekit.frames.rules.frame import doubted_relation
 from lineagekit.frames.tracing import diagnostics
-from lineagekit.frames.tracing.calls.escapes import leave
+from lineagekit.frames.tracing.calls.escapes import escaped
 from lineagekit.frames.tracing.files.events import FileEvent, absolute
 from lineagekit.frames.tracing.files.trail import Passing
 from lineagekit.frames.tracing.hooks import Call
@@ -29,7 +29,7 @@ from lineagekit.model.names import is_data_file, is_location
 
 def write_of(tracer: Tracer, call: Call, name: str, relation: Relation) -> Write:
     if call.name == "write_database":
-        entry = tracer.builder.catalog.named(tracer.outside.hidden(name))
+        entry = tracer.builder.catalog.named(tracer.python_values.hidden(name))
         return Write(entry, in_its_database(tracer, call, [entry.name], relation), call.name)
     catch_up(tracer)
     path = absolute(name)
@@ -40,20 +40,20 @@ def write_of(tracer: Tracer, call: Call, name: str, relation: Relation) -> Write
 
 def original_of(tracer: Tracer, path: str, frame: Any) -> str | None:
     """The path whose dataset a file stands for. None for a temporary file that Python filled."""
-    trail, place = tracer.trail, absolute(path)
-    if trail.is_temporary(place):
-        return trail.copies.get(place) or None
-    if place not in trail.stored and (source := trail.copies.get(place)):
-        _store_copy(tracer, source, place, names_of(frame))
-    elif trail.is_written_by_python(place) and tracer.outside.exposed().datasets:
-        store_from_python(tracer, place, names_of(frame))
+    trail, file = tracer.trail, absolute(path)
+    if trail.is_temporary(file):
+        return trail.copies.get(file) or None
+    if file not in trail.stored and (source := trail.copies.get(file)):
+        _store_copy(tracer, source, file, names_of(frame))
+    elif trail.is_written_by_python(file) and tracer.python_values.exposed().datasets:
+        store_from_python(tracer, file, names_of(frame))
     return path
 
 
 def write(tracer: Tracer, call: Call, result: Any) -> None:
     relation = tracer.relation(call.args[0])
     if (name := name_written(call)) is None:
-        leave(tracer, call, None)
+        escaped(tracer, call, None)
         catch_up(tracer)
         buffer = target_of(call)[1]
         tracer.trail.note_buffer(
@@ -61,27 +61,30 @@ def write(tracer: Tracer, call: Call, result: Any) -> None:
         )
         return
     if call.given.get("mode") == "merge":
-        doubt = diagnostics.not_followed("merge", tracer.script.place())
+        doubt = diagnostics.not_followed("merge", tracer.script.location())
         relation = doubted_relation(relation, doubt)
     write_when_run(tracer, result, [write_of(tracer, call, name, relation)])
 
 
-def sinks_of(tracer: Tracer, twin: pl.LazyFrame) -> list[Write]:
+def sinks_of(tracer: Tracer, placeholder: pl.LazyFrame) -> list[Write]:
     """SQL's `COPY ... TO` is planned as a lazy sink."""
     catalog = tracer.builder.catalog
-    return [Write(entry_at(catalog, path), relation, "COPY") for path, relation in tracer.lineage(twin).sinks]
+    return [
+        Write(entry_at(catalog, path), relation, "COPY")
+        for path, relation in tracer.lineage(placeholder).sinks
+    ]
 
 
 def write_when_run(tracer: Tracer, result: Any, writes: list[Write]) -> None:
     if isinstance(result, pl.LazyFrame):
-        tracer.put(result, twin=pl.LazyFrame(), plan=result._ldf, writes=writes)
+        tracer.put(result, placeholder=pl.LazyFrame(), plan=result._ldf, writes=writes)
     else:
         for written in writes:
             store(tracer, written)
 
 
 def store(tracer: Tracer, written: Write) -> None:
-    relation = tracer.outside.controlled(written.relation)
+    relation = tracer.python_values.controlled(written.relation)
     _store(
         tracer,
         written.entry,
@@ -97,7 +100,7 @@ def _path_of(tracer: Tracer, entry: CatalogEntry | None) -> str | None:
 
 def _step(tracer: Tracer, method: str) -> Step:
     line = tracer.script.line()
-    file, line = (tracer.script.file, line) if line else tracer.script.place()
+    file, line = (tracer.script.file, line) if line else tracer.script.location()
     return Step("polars", file, line, method)
 
 
@@ -124,7 +127,7 @@ def intakes_of(tracer: Tracer, relation: Relation) -> dict[str, str]:
 
 def catch_up(tracer: Tracer) -> None:
     """Give datasets to the files that Python has since filled or renamed."""
-    for path, rows, moved in tracer.trail.arrivals():
+    for path, rows, moved in tracer.trail.changes():
         entry = None if tracer.trail.is_temporary(path) else _entry_of_file(tracer, path)
         if rows:
             _store(tracer, entry, path, rows)
@@ -141,7 +144,7 @@ def finish(tracer: Tracer) -> None:
     for path, source in list(trail.copies.items()):
         if source in trail.stored and not trail.is_temporary(path):
             _store_copy(tracer, source, path, [field.name for field in trail.stored[source].fields or ()])
-    for path in trail.written_by_python() if tracer.outside.exposed().datasets else ():
+    for path in trail.written_by_python() if tracer.python_values.exposed().datasets else ():
         if is_data_file(path):
             store_from_python(tracer, path, [STAR])
 
@@ -152,7 +155,7 @@ def note_file_event(tracer: Tracer, event: FileEvent) -> None:
     made = event.target or event.path
     if event.action in ("write", "rename", "copy") and is_location(Path(made).name):
         with tracer.lock:
-            tracer.trail.made_at[made] = tracer.outside.hidden_target(made), _step(tracer, "open")
+            tracer.trail.made_at[made] = tracer.python_values.hidden_target(made), _step(tracer, "open")
 
 
 def _entry_of_file(tracer: Tracer, path: str) -> CatalogEntry:
@@ -176,6 +179,6 @@ def _store_copy(tracer: Tracer, source: str, path: str, names: list[str]) -> Non
 
 
 def store_from_python(tracer: Tracer, path: str, names: list[str]) -> None:
-    value = tracer.outside.unknown()
+    value = tracer.python_values.unknown()
     relation = Relation([(name, value) for name in names], value.rows._replace(doubts=value.doubts))
     _store(tracer, _entry_of_file(tracer, path), path, Passing(relation, _step_that_made(tracer, path)))

@@ -1,8 +1,8 @@
 """Hiding the constants of a plan that are not the code's own: data, the environment, the clock.
 
-A plan cannot tell `2` that is written out from `2` that was counted. So the twin of an expression marks the
-call that was handed such a value, and the expressions that this call was handed. Between the two marks lies
-what the call itself added to the plan.
+A plan cannot tell `2` that is written out from `2` that was counted. So the placeholder of an expression
+marks the call that was handed such a value, and the expressions that this call was handed. Between the two
+marks lies what the call itself added to the plan.
 """
 
 import re
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lineagekit.frames.markers import MARK
-from lineagekit.frames.plan.functions import VEILED
+from lineagekit.frames.plan.functions import REDACTED
 from lineagekit.frames.plan.nodes import (
     Call,
     Constant,
@@ -38,7 +38,7 @@ _STRUCTURAL = words("""
 """The rules need their options, which are names and types."""
 
 
-class Veil(NamedTuple):
+class Redaction(NamedTuple):
     label: str
     value: Value
     """The same for whatever the hidden value is."""
@@ -48,37 +48,37 @@ class Veil(NamedTuple):
         return any(label in self.label for label in BY_CHANCE)
 
 
-def veil_of(label: str, logic: str) -> Veil:
+def redaction_of(label: str, logic: str) -> Redaction:
     """For a value that is no data."""
-    return Veil(label, Value(logic=f"\0veil {label}\0{logic}"))
+    return Redaction(label, Value(logic=f"\0veil {label}\0{logic}"))
 
 
 def label_in(value: Value) -> str | None:
-    """That of a veil which `value` is made from."""
+    """That of a redaction which `value` is made from."""
     found = _LABEL.search(value.logic)
     return found[1] if found else None
 
 
-def merged(veils: Sequence[Veil], logic: str = "") -> Veil:
-    labels = sorted({veil.label for veil in veils})
-    value = computed(logic, [("identity", veil.value) for veil in veils])
-    return Veil(DATA if DATA in labels else " ".join(labels), value)
+def merged(redactions: Sequence[Redaction], logic: str = "") -> Redaction:
+    labels = sorted({redaction.label for redaction in redactions})
+    value = computed(logic, [("identity", redaction.value) for redaction in redactions])
+    return Redaction(DATA if DATA in labels else " ".join(labels), value)
 
 
-class _Veiled(NamedTuple):
-    veil: Veil
+class _Redacted(NamedTuple):
+    redaction: Redaction
     template: str | None
     """The call's text, with `{0}` for the first expression that it was handed."""
 
 
-class Veils:
+class Redactions:
     def __init__(self) -> None:
-        self._calls: list[_Veiled] = []
+        self._calls: list[_Redacted] = []
         self._enums: set[tuple[str, ...]] = set()
 
-    def marked(self, expr: pl.Expr, veil: Veil, template: str | None = None) -> pl.Expr:
+    def marked(self, expr: pl.Expr, redaction: Redaction, template: str | None = None) -> pl.Expr:
         """`expr`, all of whose constants and options are hidden, but for those of its marked operands."""
-        self._calls.append(_Veiled(veil, template))
+        self._calls.append(_Redacted(redaction, template))
         return _marked(expr, "veil", len(self._calls) - 1)
 
     def hide_members(self, type_: DataType | None) -> None:
@@ -108,9 +108,9 @@ class Veils:
         is_hidden = isinstance(option, pl.DataType) and self.shown(type_ := from_polars_type(option)) != type_
         return f"Enum({DATA})" if is_hidden else option
 
-    def _lifted(self, expr: Expr, veil: Veil | None, operands: dict[int, Expr]) -> Expr:
-        if isinstance(expr, Constant) and veil and not expr.value:
-            return Constant(veil.label, "", expr.is_scalar, value=veil.value)
+    def _lifted(self, expr: Expr, redaction: Redaction | None, operands: dict[int, Expr]) -> Expr:
+        if isinstance(expr, Constant) and redaction and not expr.value:
+            return Constant(redaction.label, "", expr.is_scalar, value=redaction.value)
         if not isinstance(expr, Call):
             return expr
         if mark := _mark_of(expr):
@@ -122,22 +122,22 @@ class Veils:
             return operands[number]
         if expr.hidden and any(map(_mark_of, calls_in(expr))):
             expr.hidden = ""
-        expr.args = [self._lifted(arg, veil, operands) for arg in expr.args]
-        if veil and expr.name not in _STRUCTURAL and (expr.options or expr.hidden):
+        expr.args = [self._lifted(arg, redaction, operands) for arg in expr.args]
+        if redaction and expr.name not in _STRUCTURAL and (expr.options or expr.hidden):
             expr.options, expr.hidden = (), expr.hidden and ""
-            expr.args.append(Constant(veil.label, "", value=veil.value))
+            expr.args.append(Constant(redaction.label, "", value=redaction.value))
         return expr
 
-    def _call(self, expr: Expr, veiled: _Veiled) -> Expr:
+    def _call(self, expr: Expr, redacted: _Redacted) -> Expr:
         operands: dict[int, Expr] = {}
-        veil, template = veiled
-        inner = self._lifted(expr, veil, operands)
+        redaction, template = redacted
+        inner = self._lifted(expr, redaction, operands)
         if isinstance(plain := _without_casts(inner), Constant):
             return plain
         shown = [operands.get(number, inner) for number in range(max(operands, default=-1) + 1)]
         is_whole = template is not None and f"{{{len(shown)}}}" not in template
-        hidden = Constant(veil.label, "", value=veil.value)
-        return Call(VEILED, [inner, hidden], written=(template, shown) if template and is_whole else None)
+        hidden = Constant(redaction.label, "", value=redaction.value)
+        return Call(REDACTED, [inner, hidden], written=(template, shown) if template and is_whole else None)
 
 
 def as_operand(expr: pl.Expr, number: int) -> pl.Expr:

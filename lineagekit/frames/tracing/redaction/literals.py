@@ -68,7 +68,7 @@ class Literals:
             return None
         if (value := self._column_value(data)) or not isinstance(data, pl.Series) or self._is_plain(data):
             return value
-        return Value(logic="Series", doubts=frozenset([diagnostics.unseen(self._script.place())]))
+        return Value(logic="Series", doubts=frozenset([diagnostics.unseen(self._script.location())]))
 
     def _is_plain(self, series: pl.Series) -> bool:
         """Whether it may be a cast of a literal that was seen, or the nameless list of SQL's `IN`."""
@@ -88,13 +88,15 @@ class Literals:
     def _guess(self, values: list[Value]) -> Value | None:
         candidates = [value for value in values if is_data(value)]
         return (
-            self._any_of(candidates).doubted(diagnostics.alike(self._script.place())) if candidates else None
+            self._any_of(candidates).doubted(diagnostics.alike(self._script.location()))
+            if candidates
+            else None
         )
 
     def _any_of(self, values: Sequence[Value]) -> Value:
         if all(_origin(value) == _origin(values[-1]) for value in values):
             return values[-1]
-        return one_of("alike", values).doubted(diagnostics.alike(self._script.place()))
+        return one_of("alike", values).doubted(diagnostics.alike(self._script.location()))
 
 
 def is_data(value: Value) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.decisions import chosen_by, logic_by_code
-from lineagekit.frames.tracing.redaction.constants import Veil
+from lineagekit.frames.tracing.redaction.constants import Redaction
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
 
@@ -19,22 +19,24 @@ _LITERAL = re.compile(
 """A string or a number in the text of an expression. What has a `name` only looks like one."""
 
 
-def with_literals_hidden(query: Relation, veil: Veil, strings: Iterable[str], code_logic: str) -> Relation:
+def with_literals_hidden(
+    query: Relation, redaction: Redaction, strings: Iterable[str], code_logic: str
+) -> Relation:
     """The code stands in for the query's logic. A literal still shows if SQL in `strings` spells it out."""
-    texts = [text for text in strings if " " in text and veil.label != DATA]
+    texts = [text for text in strings if " " in text and redaction.label != DATA]
     spelt_out = {_bare(literal[0]) for text in texts for literal in _LITERAL.finditer(text)}
 
     def hidden(literal: re.Match[str]) -> str:
-        return literal[0] if literal["name"] or _bare(literal[0]) in spelt_out else veil.label
+        return literal[0] if literal["name"] or _bare(literal[0]) in spelt_out else redaction.label
 
     def reworded(name: str, value: Value, text: str) -> Value:
         logic = logic_by_code(f"{name!r} {code_logic}", value.inputs)
         plain = value._replace(logic=logic, expression=_LITERAL.sub(hidden, text), fields=None)
-        return chosen_by(plain, veil.value, "transformation")
+        return chosen_by(plain, redaction.value, "transformation")
 
     columns = [(name, reworded(name, v, v.expression) if v.expression else v) for name, v in query.columns]
     rows = query.rows._replace(logic=logic_by_code(code_logic, query.rows.inputs))
-    return Relation(columns, rows.decided_by("filter", [veil.value]))
+    return Relation(columns, rows.decided_by("filter", [redaction.value]))
 
 
 def _bare(literal: str) -> str:

@@ -92,7 +92,7 @@ class Computing(StorageCalls):
     def answer_read(self, call: Call) -> Any:
         given = {self.files.from_root(path): path for path in paths.paths_read(call)}
         frames = []
-        for entry, location in [(entry, place) for place in given for entry in self.entries_at(place)]:
+        for entry, location in [(entry, path) for path in given for entry in self.entries_at(path)]:
             path = self.workplace.ask("stored", entry.name)
             if entry.name in self.written and self.workplace.ask("has_real_files"):
                 frames.append(as_read(self.rows_written(entry.name).lazy(), call.name, call.kwargs))
@@ -127,10 +127,12 @@ class Computing(StorageCalls):
     def _rows_left_at(self, name: str) -> pl.DataFrame | None:
         """Those of a file that was renamed into place, or that Polars did not itself write."""
         uri = self.catalog[name].uri
-        twin = self.workplace.scratch.twin(Path(self.files.absolute(uri))) if uri else None
+        scratch_file = self.workplace.scratch.twin(Path(self.files.absolute(uri))) if uri else None
         with self.workplace.calls.paused():
-            is_written = twin and self.workplace.scratch.is_changed(twin) and twin.is_file()
-            return data_files.read_by_suffix(twin) if twin and is_written else None
+            is_written = (
+                scratch_file and self.workplace.scratch.is_changed(scratch_file) and scratch_file.is_file()
+            )
+            return data_files.read_by_suffix(scratch_file) if scratch_file and is_written else None
 
 
 def _member(stored: str, asked: str) -> str:

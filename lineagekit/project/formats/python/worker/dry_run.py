@@ -53,10 +53,10 @@ class DryRun:
 
     def _relation(self, frame: Frame) -> Relation:
         self._looks.note_use(frame)
-        with calling_as("twin"):
+        with calling_as("placeholder"):
             relation = self._tracer.relation(frame)
             if self._function:
-                relation = self._tracer.outside.controlled(relation, self._function)
+                relation = self._tracer.python_values.controlled(relation, self._function)
         self._tracer.report_unnamed(relation)
         return relation
 
@@ -67,7 +67,7 @@ class DryRun:
         self._builder.note_intake(self._catalog[name], writes.intakes_of(self._tracer, relation))
 
     def _written(self) -> dict[str, Relation]:
-        with calling_as("twin"), self._workplace.calls.paused():
+        with calling_as("placeholder"), self._workplace.calls.paused():
             writes.finish(self._tracer)
         return last_writes(self._builder.changes)
 
@@ -95,7 +95,7 @@ class DryRun:
 
     def _store_what_python_wrote(self) -> None:
         """Beyond what a trace sees: Arrow's files, and JSON that rows were turned into."""
-        with calling_as("twin"), self._workplace.calls.paused():
+        with calling_as("placeholder"), self._workplace.calls.paused():
             writes.catch_up(self._tracer)
             as_json = [path for path in self._tracer.trail.written_by_python() if path.endswith(".json")]
             for path in [*map(str, written_natively(self._workplace)), *as_json]:
@@ -113,9 +113,9 @@ class DryRun:
         )
         if not outcome.failure:
             # Where both have a word on one line, the error is the cause.
-            found = [*self._tracer.outside.writes_not_reached(), *self._looks.passed_over]
+            found = [*self._tracer.python_values.writes_not_reached(), *self._looks.passed_over]
             outcome.unreached = list({(one.file, one.line): one for one in found}.values())
-        outcome.missing = [(name, *place) for name, place in self._files.missing.items()]
+        outcome.missing = [(name, *location) for name, location in self._files.missing.items()]
         if outcome.failure:
             outcome.missing += [
                 (self._files.spelling(glob), None, None) for glob in sorted(self._files.listings.series)

@@ -73,10 +73,10 @@ def _chain(error: BaseException) -> list[BaseException]:
 
 def _place(error: BaseException, workplace: Workplace) -> tuple[str, int | None] | None:
     """The last line of the project's own code that `error` passed through."""
-    places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    locations = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
-        places.append((error.filename, error.lineno or 1))
-    own = [(file, line) for file, line in places if workplace.is_own(file)]
+        locations.append((error.filename, error.lineno or 1))
+    own = [(file, line) for file, line in locations if workplace.is_own(file)]
     return (workplace.shown(own[-1][0]), own[-1][1]) if own else None
 
 

@@ -83,14 +83,16 @@ class Looks:
                 f"`{name}` raises {type(error).__name__} here, and the code goes on. What it would have "
                 "made may be missing. Fix the query, or let the error through to see it."
             )
-            self.passed_over.append(Diagnostic("warning", "caught-error", message, *self._workplace.place()))
+            self.passed_over.append(
+                Diagnostic("warning", "caught-error", message, *self._workplace.callsite())
+            )
 
     def _needs_rows(self, name: str) -> Doubt:
         message = (
             f"None of the generated rows reach this `{name}`, so with data the code may do something else. "
             "Give its sources contracts that say which values they hold, or list a saved `lineagekit trace`."
         )
-        return Doubt("unknown", Diagnostic("warning", "needs-data", message, *self._workplace.place()))
+        return Doubt("unknown", Diagnostic("warning", "needs-data", message, *self._workplace.callsite()))
 
     def finish(self) -> None:
         self._outcome.has_eager_sources = self._is_eager or self._tracer.has_unnamed_frames

@@ -27,17 +27,17 @@ class Notices:
         """And whether each may have changed the way that the code went."""
 
     def on_refusal(self, refused: Refused) -> None:
-        if (place := self._workplace.place()).file:
+        if (location := self._workplace.callsite()).file:
             message = (
                 f"This tries to {refusal_text(refused, self._workplace)}. That is refused, and the "
                 "code went on without it, perhaps by another way than it really takes."
             )
             matters = refused.kind == "connection" or self._workplace.is_called_directly()
-            self._refusals[Diagnostic("warning", "refused-action", message, *place)] = matters
+            self._refusals[Diagnostic("warning", "refused-action", message, *location)] = matters
 
     def on_program(self) -> None:
-        if (place := self._workplace.place()).file and self._workplace.is_called_directly():
-            self._tracer.builder.report(Diagnostic("warning", "not-followed", _PROGRAM, *place))
+        if (location := self._workplace.callsite()).file and self._workplace.is_called_directly():
+            self._tracer.builder.report(Diagnostic("warning", "not-followed", _PROGRAM, *location))
             with self._workplace.calls.paused():
                 self._workplace.scratch.provide_ahead(self._workplace.root)
 
@@ -51,11 +51,11 @@ class Notices:
             self._files.on_data("a database")
         else:
             self._tracer.builder.report(
-                Diagnostic("warning", "not-followed", _STATEMENT, *self._workplace.place())
+                Diagnostic("warning", "not-followed", _STATEMENT, *self._workplace.callsite())
             )
 
     def on_table_written(self, name: str, columns: list[str]) -> None:
-        value = self._tracer.outside.unknown()
+        value = self._tracer.python_values.unknown()
         relation = Relation([(column, value) for column in columns], value.rows._replace(doubts=value.doubts))
         writes.store(self._tracer, Write(self._tracer.builder.catalog.named(name), relation, "to_sql"))
 

@@ -15,7 +15,7 @@ from lineagekit.frames.tracing.hooks import Call, Observer, calling_as, hooked
 from lineagekit.model.diagnostics import Location
 from lineagekit.project.formats.python.messages import Question, Setup
 from lineagekit.project.formats.python.worker.pools import use_threads_for_processes
-from lineagekit.project.formats.python.worker.storage.databases import stand_in_for_drivers
+from lineagekit.project.formats.python.worker.storage.databases import disconnect_drivers
 from lineagekit.sandbox.channel import Parent
 from lineagekit.sandbox.child import limit_file_size, settle_in
 from lineagekit.sandbox.file_calls import FileCalls
@@ -71,7 +71,7 @@ class Workplace(ExitStack):
         self.calls.install()
         sys.addaudithook(self._audit)
         use_threads_for_processes(self)
-        stand_in_for_drivers(self)
+        disconnect_drivers(self)
         self.enter_context(hooked(self, list))
 
     def _move_in(self, import_path: list[str]) -> None:
@@ -170,9 +170,7 @@ class Workplace(ExitStack):
     def _holds(self, module: ModuleType) -> bool:
         names = getattr(module, "__dict__", {})
         folders = getattr(names.get("__path__"), "_path", None) or ()
-        return any(
-            isinstance(place, str) and self.is_own(place) for place in (names.get("__file__"), *folders)
-        )
+        return any(isinstance(path, str) and self.is_own(path) for path in (names.get("__file__"), *folders))
 
     def code(self) -> str:
         """The text of the project's code that has been looked at in this process."""
@@ -193,7 +191,7 @@ class Workplace(ExitStack):
         """A file in the copy, as outputs spell it."""
         return Path(os.path.relpath(file, self.root)).as_posix()
 
-    def place(self) -> Location:
+    def callsite(self) -> Location:
         """The line of the project's code that is running."""
         own = (frame for frame in calling_frames() if self.is_own(frame.f_code.co_filename))
         frame = next(own, None)
@@ -217,10 +215,10 @@ class Workplace(ExitStack):
         """A path that the code gave, as it would be spelt outside the copy."""
         if not path.startswith(str(self.scratch.folder)):
             return path
-        twin = Path(os.path.normpath(path))
-        original = self.scratch.original(twin)
-        if twin.is_relative_to(self.scratch.home):
-            return f"~/{twin.relative_to(self.scratch.home).as_posix()}"
+        scratch_file = Path(os.path.normpath(path))
+        original = self.scratch.original(scratch_file)
+        if scratch_file.is_relative_to(self.scratch.home):
+            return f"~/{scratch_file.relative_to(self.scratch.home).as_posix()}"
         if original is None:
-            return f"<temporary>/{twin.name}"
+            return f"<temporary>/{scratch_file.name}"
         return original.as_posix() if self.calls.is_adopted(original) else self.shown(path)

@@ -70,15 +70,17 @@ class StorageCalls(ABC):
     def _read(self, call: Call) -> Any:
         paths = locations.paths_read(call)
         with self.workplace.calls.paused():
-            twins = [self.own_file(path) for path in paths]
-        if all(twins):
+            scratch_files = [self.own_file(path) for path in paths]
+        if all(scratch_files):
             return with_target(
-                call, "source", twins if isinstance(call.given["source"], list | tuple) else twins[0]
+                call,
+                "source",
+                scratch_files if isinstance(call.given["source"], list | tuple) else scratch_files[0],
             )
         self.outcome.sought.update(self.files.absolute(self.files.from_root(path)) for path in paths)
         return self.answer_read(call)
 
-    def _twin(self, path: str, *, adopt: bool) -> Path | None:
+    def _in_scratch(self, path: str, *, adopt: bool) -> Path | None:
         if "://" in path and not path.startswith("file://"):
             scheme, _, rest = without_secrets(path).partition("://")
             return self.workplace.scratch.folder / "tmp" / scheme / rest.replace("..", "__").lstrip("/")
@@ -87,19 +89,23 @@ class StorageCalls(ABC):
     def own_file(self, path: str) -> str | None:
         """Where a file that this run has written now is."""
         scratch = self.workplace.scratch
-        if not (twin := self._twin(path, adopt=False)) or not data_files.exists(twin):
+        if not (scratch_file := self._in_scratch(path, adopt=False)) or not data_files.exists(scratch_file):
             return None
-        if scratch.original(twin) is None or scratch.is_changed(twin):
-            return _nearby(twin)
-        pattern = f"{twin}/**/*" if is_folder(str(twin)) else str(twin)
-        return _nearby(twin) if any(fits(str(file), pattern) for file in scratch.changed_files()) else None
+        if scratch.original(scratch_file) is None or scratch.is_changed(scratch_file):
+            return _nearby(scratch_file)
+        pattern = f"{scratch_file}/**/*" if is_folder(str(scratch_file)) else str(scratch_file)
+        return (
+            _nearby(scratch_file)
+            if any(fits(str(file), pattern) for file in scratch.changed_files())
+            else None
+        )
 
     def place_to_write(self, path: str) -> Path | None:
         """None for what is no file, such as standard output."""
-        if twin := self._twin(path, adopt=True):
-            self.workplace.scratch.make_folders(twin.parent)
-            self.workplace.scratch.note_change(twin)
-        return twin
+        if scratch_file := self._in_scratch(path, adopt=True):
+            self.workplace.scratch.make_folders(scratch_file.parent)
+            self.workplace.scratch.note_change(scratch_file)
+        return scratch_file
 
     def _write(self, call: Call) -> Any:
         if (name := locations.name_written(call)) is None:
@@ -114,16 +120,16 @@ class StorageCalls(ABC):
             return call.real(*call.args, **call.kwargs)
         if call.name.endswith(_PLAIN_FILES) and isinstance(target, str | Path):
             with self.workplace.calls.paused():
-                twin = self.place_to_write(name)
-            return with_target(call, parameter, str(twin or name))
+                scratch_file = self.place_to_write(name)
+            return with_target(call, parameter, str(scratch_file or name))
         if call.kwargs.get("mode") == "merge":
             return Unconnected(None)
         return pl.LazyFrame() if call.kwargs.get("lazy") else None
 
 
-def _nearby(twin: Path) -> str:
+def _nearby(scratch_file: Path) -> str:
     """From the working directory, as Polars would take a bracket in the name of a folder above for a glob."""
-    return os.path.relpath(twin)
+    return os.path.relpath(scratch_file)
 
 
 def with_target(call: Call, parameter: str, target: Any) -> Any:
@@ -131,8 +137,8 @@ def with_target(call: Call, parameter: str, target: Any) -> Any:
     options = {name: value for name, value in call.kwargs.items() if name not in _OF_A_CLOUD}
     if parameter in options:
         return call.real(*call.args, **options | {parameter: target})
-    place = 1 if call.owner else 0
-    return call.real(*call.args[:place], target, *call.args[place + 1 :], **options)
+    index = 1 if call.owner else 0
+    return call.real(*call.args[:index], target, *call.args[index + 1 :], **options)
 
 
 def stacked(frames: list[pl.LazyFrame]) -> pl.LazyFrame:

@@ -30,7 +30,7 @@ _DIALECTS = {
 _STORING = ("create", "insert", "update")
 
 
-def stand_in_for_drivers(workplace: "Workplace") -> None:
+def disconnect_drivers(workplace: "Workplace") -> None:
     """Each library is changed when the code imports it."""
     changes: dict[str, Callable[[Workplace, ModuleType], None]] = {
         "pandas": _change_pandas,

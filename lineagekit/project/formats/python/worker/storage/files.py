@@ -74,36 +74,36 @@ class RunFiles:
     def _is_hidden(self, path: Path) -> bool:
         return any(fits(path.as_posix(), glob) for glob in self._hidden) and self.kind(path) == "absent"
 
-    def fill(self, path: Path, twin: Path) -> bool:
+    def fill(self, path: Path, scratch_file: Path) -> bool:
         if path.suffix == ".py":
             return False
         with calling_as("polars"):
             if left := self._side_file(path):
-                twin.write_bytes(left[1])
+                scratch_file.write_bytes(left[1])
                 return True
             entry = self._entry(path)
             if not self._is_dry:
-                return self._fill_with_supplied(entry, path, twin)
+                return self._fill_with_supplied(entry, path, scratch_file)
             if entry and entry.lists_its_columns:
-                data_files.write_by_suffix(self._rows.rows(entry).collect(), twin)
+                data_files.write_by_suffix(self._rows.rows(entry).collect(), scratch_file)
             elif not data_files.exists(path):
                 return True
             elif entry and (schema := data_files.schema_by_suffix(path)):
-                data_files.write_by_suffix(self._rows.rows(entry, schema).collect(), twin)
+                data_files.write_by_suffix(self._rows.rows(entry, schema).collect(), scratch_file)
             else:
-                return not path.is_file() or database_files.copy_without_rows(path, twin)
+                return not path.is_file() or database_files.copy_without_rows(path, scratch_file)
         return True
 
-    def _fill_with_supplied(self, entry: CatalogEntry | None, path: Path, twin: Path) -> bool:
+    def _fill_with_supplied(self, entry: CatalogEntry | None, path: Path, scratch_file: Path) -> bool:
         if entry is None:
             return False
         stored = self._workplace.ask("stored", entry.name)
         if stored and Path(stored).is_file():
-            shutil.copy(stored, twin)
+            shutil.copy(stored, scratch_file)
         elif not stored and self.kind(path):
             # The code may only be looking whether the file is there.
             if self._workplace.ask("has_rows", entry.name):
-                data_files.write_by_suffix(self._rows.rows(entry).collect(), twin)
+                data_files.write_by_suffix(self._rows.rows(entry).collect(), scratch_file)
         else:
             return False
         return True
@@ -122,9 +122,9 @@ class RunFiles:
     def schema_source(self, path: Path) -> Path | None:
         """Where the columns of an undeclared file can be read."""
         if self._side_file(path):
-            twin = self._workplace.scratch.twin(path)
-            self._workplace.scratch.provide(twin, to_open=True)
-            return twin
+            scratch_file = self._workplace.scratch.twin(path)
+            self._workplace.scratch.provide(scratch_file, to_open=True)
+            return scratch_file
         return path if path.as_posix() not in self._hidden and data_files.exists(path) else None
 
     def undeclared_schema(self, entry: CatalogEntry) -> pl.Schema | None:
@@ -139,27 +139,27 @@ class RunFiles:
         raise self.no_schema(entry.name)
 
     def no_schema(self, dataset: str) -> NoSchema:
-        self.missing.setdefault(dataset, self._workplace.place())
+        self.missing.setdefault(dataset, self._workplace.callsite())
         return NoSchema(dataset)
 
-    def note(self, use: Use, path: Path, twin: Path) -> None:
-        location, is_new = path.as_posix(), not self._workplace.scratch.is_changed(twin)
+    def note(self, use: Use, path: Path, scratch_file: Path) -> None:
+        location, is_new = path.as_posix(), not self._workplace.scratch.is_changed(scratch_file)
         self._is_globbing = self._is_globbing and use in ("list", "look")
         if use == "write":
             self._note_write(location)
-        elif use == "read" and not twin.is_dir():
-            self._note_read(path, twin, is_new=is_new)
+        elif use == "read" and not scratch_file.is_dir():
+            self._note_read(path, scratch_file, is_new=is_new)
         elif use == "list" and not self._is_globbing and self._workplace.is_called_directly():
             self._outcome.sought.add(f"{location}/*")
         elif use == "look" and is_new and self._workplace.is_called_directly():
             self._outcome.sought.add(location)
-            if twin.is_file() and path.suffix != ".ipynb" and not is_pattern(location):
+            if scratch_file.is_file() and path.suffix != ".ipynb" and not is_pattern(location):
                 self._outcome.found.add(location)
-            elif not twin.exists() and is_data_file(location):
-                self.missing.setdefault(self.spelling(path), self._workplace.place())
+            elif not scratch_file.exists() and is_data_file(location):
+                self.missing.setdefault(self.spelling(path), self._workplace.callsite())
 
-    def _note_read(self, path: Path, twin: Path, *, is_new: bool) -> None:
-        if not self._workplace.place().file:
+    def _note_read(self, path: Path, scratch_file: Path, *, is_new: bool) -> None:
+        if not self._workplace.callsite().file:
             return
         self._outcome.sought.update([path.as_posix()] * is_new)
         if is_new and (left := self._side_file(path)):
@@ -169,18 +169,18 @@ class RunFiles:
         elif is_new and not entry.lists_its_columns and not data_files.exists(path):
             raise self.no_schema(entry.name)
         elif is_new and not self.kind(path) and self._holds_settings(path):
-            shutil.copy(path, twin)
+            shutil.copy(path, scratch_file)
         else:
             self._outcome.reads.add(entry.name)
             if is_new and entry.lists_its_columns:
-                self._separate_as_expected(entry, twin)
+                self._separate_as_expected(entry, scratch_file)
             self.on_data(entry)
 
-    def _separate_as_expected(self, entry: CatalogEntry, twin: Path) -> None:
+    def _separate_as_expected(self, entry: CatalogEntry, scratch_file: Path) -> None:
         separator = expected_separator(self._workplace, anywhere=False)
         if separator and (self._is_dry or not self._workplace.ask("stored", entry.name)):
             with calling_as("polars"):
-                data_files.write_by_suffix(self._rows.rows(entry).collect(), twin, separator)
+                data_files.write_by_suffix(self._rows.rows(entry).collect(), scratch_file, separator)
 
     def _holds_settings(self, path: Path) -> bool:
         """A small CSV file that nothing declares and the code itself opens, such as a list of renames."""
@@ -197,13 +197,14 @@ class RunFiles:
     def _note_write(self, location: str) -> None:
         self._outcome.written.add(location)
         self.missing = {
-            name: place for name, place in self.missing.items() if not fits(location, self.absolute(name))
+            name: at for name, at in self.missing.items() if not fits(location, self.absolute(name))
         }
 
     def note_glob(self, pattern: str) -> None:
         # Polars may be the one to iterate a glob that the code made.
         if not (
-            self._workplace.is_called_directly() or (is_data_file(pattern) and self._workplace.place().file)
+            self._workplace.is_called_directly()
+            or (is_data_file(pattern) and self._workplace.callsite().file)
         ):
             return
         self._is_globbing = True
@@ -215,7 +216,7 @@ class RunFiles:
             is_there = is_there or any(fits(written, path.as_posix()) for written in self._outcome.written)
         is_there = is_there or any(fits(hidden, path.as_posix()) for hidden in self._hidden)
         if is_data_file(pattern) and not is_there and not pattern.startswith(self._temporary):
-            self.missing.setdefault(self.from_root(pattern), self._workplace.place())
+            self.missing.setdefault(self.from_root(pattern), self._workplace.callsite())
 
     @property
     def _temporary(self) -> str:
@@ -236,15 +237,15 @@ class RunFiles:
         return Path(os.path.normpath(self._workplace.real_root / location)).as_posix()
 
     def side_files(self, datasets: Collection[Path]) -> dict[str, bytes]:
-        """The files that the code wrote, but for those of Polars and the twins in `datasets`."""
+        """The files that the code wrote, but for those of Polars and the copies in `datasets`."""
         scratch, found = self._workplace.scratch, {}
         with self._workplace.calls.paused():
-            for twin in scratch.changed_files():
-                path = None if twin in datasets else scratch.original(twin)
+            for scratch_file in scratch.changed_files():
+                path = None if scratch_file in datasets else scratch.original(scratch_file)
                 if (
                     path
                     and path.as_posix() not in self._datasets_written
-                    and twin.stat().st_size <= _LARGEST_SIDE_FILE
+                    and scratch_file.stat().st_size <= _LARGEST_SIDE_FILE
                 ):
-                    found[path.as_posix()] = twin.read_bytes()
+                    found[path.as_posix()] = scratch_file.read_bytes()
         return found

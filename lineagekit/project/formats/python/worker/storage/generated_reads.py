@@ -37,7 +37,7 @@ class GeneratedReads(StorageCalls):
         super().__init__(context)
         self.rows, self.tracer, self.looks = rows, tracer, looks
         self._observer = TraceObserver(tracer)
-        self._twins: dict[int, pl.LazyFrame] = {}
+        self._placeholders: dict[int, pl.LazyFrame] = {}
         """For the reads that are under way."""
 
     def born(self, made: Any) -> None:
@@ -48,9 +48,9 @@ class GeneratedReads(StorageCalls):
         super().before(call)
 
     def after(self, call: Call, result: Any) -> Any:
-        if (twin := self._twins.pop(id(call), None)) is None:
+        if (placeholder := self._placeholders.pop(id(call), None)) is None:
             return self._observer.after(call, result)
-        self._follow(result, twin)
+        self._follow(result, placeholder)
         return result
 
     def note_written(self, call: Call, name: str) -> None:
@@ -62,43 +62,45 @@ class GeneratedReads(StorageCalls):
         with calling_as("polars"):
             schema = self.files.undeclared_schema(entry)
             rows = self.rows.rows(entry, schema)
-            twin = self._stand_in(entry) if schema is None else mark(pl.LazyFrame(schema=schema), entry.name)
+            placeholder = (
+                self._empty_frame(entry) if schema is None else mark(pl.LazyFrame(schema=schema), entry.name)
+            )
             frame = rows.collect() if is_eager and not self.rows.conditions.is_one_plan else rows
-        self._follow(frame, twin)
+        self._follow(frame, placeholder)
         return frame
 
-    def _stand_in(self, entry: CatalogEntry) -> pl.LazyFrame:
+    def _empty_frame(self, entry: CatalogEntry) -> pl.LazyFrame:
         self.looks.uncertain |= {
             (entry.name, f.name) for f in entry.fields or () if f.type_guessed or not f.type
         }
         with calling_as("polars"):
             return empty_frame(entry)
 
-    def _follow(self, frame: pl.LazyFrame | pl.DataFrame, twin: pl.LazyFrame) -> None:
+    def _follow(self, frame: pl.LazyFrame | pl.DataFrame, placeholder: pl.LazyFrame) -> None:
         if isinstance(frame, pl.DataFrame):
             self.looks.note_eager()
-        with self._observer.on_twins():
-            self.tracer.follow(frame, twin)
+        with self._observer.on_placeholders():
+            self.tracer.follow(frame, placeholder)
 
     def answer_read(self, call: Call) -> Any:
         entries = [entry for path in paths.paths_read(call) for entry in self._entries_read(path)]
-        parts = [self._rows_and_twin(call, entry) for entry in dict.fromkeys(entries)]
-        rows, self._twins[id(call)] = (stacked(list(frames)) for frames in zip(*parts, strict=True))
+        parts = [self._rows_and_placeholder(call, entry) for entry in dict.fromkeys(entries)]
+        rows, self._placeholders[id(call)] = (stacked(list(frames)) for frames in zip(*parts, strict=True))
         return rows if self.rows.conditions.is_one_plan else as_the_reader_gives(rows, call)
 
     def _entries_read(self, path: str) -> list[CatalogEntry]:
         return self.catalog.matching(self.files.from_root(path)) or [paths.entry_named(self.tracer, path)]
 
-    def _rows_and_twin(self, call: Call, entry: CatalogEntry) -> tuple[pl.LazyFrame, pl.LazyFrame]:
+    def _rows_and_placeholder(self, call: Call, entry: CatalogEntry) -> tuple[pl.LazyFrame, pl.LazyFrame]:
         self.outcome.reads.add(entry.name)
         self.tracer.builder.show(entry)
         reads.note_options(self.tracer, call, entry)
         if entry.lists_its_columns:
             rows = as_read(self.rows.rows(entry), call.name, call.kwargs, self.rows.date_format)
-            return rows, as_read(self._stand_in(entry), call.name, call.kwargs)
+            return rows, as_read(self._empty_frame(entry), call.name, call.kwargs)
         schema = self._schema(call, entry)
-        twin = mark(pl.LazyFrame(schema=schema), entry.name)
-        return reshaped(self.rows.rows(entry, schema), call.kwargs), reshaped(twin, call.kwargs)
+        placeholder = mark(pl.LazyFrame(schema=schema), entry.name)
+        return reshaped(self.rows.rows(entry, schema), call.kwargs), reshaped(placeholder, call.kwargs)
 
     def _schema(self, call: Call, entry: CatalogEntry) -> pl.Schema:
         if stated := call.kwargs.get("schema"):
@@ -144,7 +146,7 @@ class GeneratedReads(StorageCalls):
                 f"This reads {source}, so what the values were made from is not known. Keep them in a frame, "
                 'or declare its lineage under [datasets."NAME".lineage] in lineagekit.toml.'
             )
-            found = Diagnostic("warning", "left-polars", message, *self.workplace.place())
+            found = Diagnostic("warning", "left-polars", message, *self.workplace.callsite())
             value = Value(logic="read", doubts=frozenset([Doubt("unknown", found)]))
-        with self._observer.on_twins():
-            self.tracer.outside.note_exit(value)
+        with self._observer.on_placeholders():
+            self.tracer.python_values.note_escape(value)

@@ -37,7 +37,7 @@ class Listings:
             if _are_a_series(alike := {name for name in others if fits(name, asked)}.difference(declared)):
                 others = [asked, *(name for name in others if name not in alike)]
                 self.series.add(folder / asked)
-        if any("*" in name for name in declared) and self._workplace.place().file:
+        if any("*" in name for name in declared) and self._workplace.callsite().file:
             self._outcome.has_listed_a_glob = True
         return [*(name.replace("*", stamp) for name in declared for stamp in self._stamps), *others]
 

@@ -9,9 +9,13 @@ from lineagekit.project.formats.python.worker.workplace import Workplace
 
 def written_natively(workplace: Workplace) -> list[Path]:
     """The data that has appeared in the copy behind Python's back."""
-    files = [twin for twin in workplace.scratch.unexplained_files() if is_data_file(twin.name)]
+    files = [
+        scratch_file
+        for scratch_file in workplace.scratch.unexplained_files()
+        if is_data_file(scratch_file.name)
+    ]
     code = workplace.code() if files else ""
-    return sorted({_dataset_of(twin, code) for twin in files})
+    return sorted({_dataset_of(scratch_file, code) for scratch_file in files})
 
 
 def _dataset_of(file: Path, code: str) -> Path:

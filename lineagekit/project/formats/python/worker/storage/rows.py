@@ -78,7 +78,7 @@ def _table(columns: Columns, schema: pl.Schema, draw: _Draw, rules: tuple[Rule, 
     elif draw.number >= PLAIN_DRAWS:
         frame = tables.draw(GUESSES[0], Random(f"{draw.number} {draw.is_second}")).frames[""]
     else:
-        # As in a frame that stands in for a dataset, a column of unknown type is at first a string.
+        # As in a dataset's placeholder, a column of unknown type is at first a string.
         guess = GUESSES[draw.number - 1] if draw.number > 0 else Guess(pl.String())
         frame = tables.plain(guess, second=draw.is_second)[""]
     frame = frame if columns else frame.drop(UNLISTED)

@@ -13,7 +13,7 @@ _LINES_OF_A_READ = 4
 
 def expected_separator(workplace: Workplace, *, anywhere: bool) -> str | None:
     """From the lines that are running or, as a query's text may stand `anywhere`, from their file."""
-    file, line = workplace.place()
+    file, line = workplace.callsite()
     lines = linecache.getlines(str(workplace.root / file)) if file and line else []
     near = lines[(line or 1) - 1 :][:_LINES_OF_A_READ]
     for stretch in (near, lines) if anywhere else (near,):
