@@ -1,12 +1,9 @@
 """The walk through the user's classes, attribute by attribute."""
 
-from __future__ import annotations
-
 import ast
 import re
-from typing import TYPE_CHECKING
 
-from lineagekit.frames.tracing.dataflow import libraries, variables
+from lineagekit.frames.tracing.dataflow import variables
 from lineagekit.frames.tracing.dataflow.ambient import Variable
 from lineagekit.frames.tracing.dataflow.contexts import (
     Called,
@@ -21,9 +18,7 @@ from lineagekit.frames.tracing.dataflow.findings import MAKES_THE_VALUE, Role
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Key, Part
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Scope, parameters_of
 from lineagekit.frames.tracing.dataflow.syntax import Function, last_name
-
-if TYPE_CHECKING:
-    from lineagekit.frames.tracing.dataflow.walk import Walk
+from lineagekit.frames.tracing.dataflow.walk import Walk
 
 _ENV_PREFIX = re.compile(r"""env_prefix["']?\s*[=:]\s*["'](\w*)""")
 
@@ -65,7 +60,7 @@ def instance(walk: Walk, context: Context, made: Invocation | None, part: Part, 
     if _base_classes(body):
         _bases(walk, context, (Called(made or unknown, is_explained), *part), role)
     elif not is_explained:
-        libraries.opaque(walk, (Called(made or unknown), *part), role)
+        walk.opaque((Called(made or unknown), *part), role)
 
 
 def _constructed(walk: Walk, context: Context, made: Invocation | None, part: Part, role: Role) -> None:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from lineagekit.frames.tracing.dataflow.findings import Role
@@ -152,7 +153,8 @@ def calls_in_text(function: Scope, files: tuple[SourceFile, ...]) -> list[tuple[
 
 
 def _positional(function: Function, call: Invocation) -> list[ast.arg]:
-    return [*function.args.posonlyargs, *function.args.args][call.is_bound :]
+    parameters = [*function.args.posonlyargs, *function.args.args]
+    return parameters[1:] if call.is_bound else parameters
 
 
 def arguments_for(
@@ -183,20 +185,30 @@ def _starred(args: Sequence[ast.expr]) -> list[ast.expr]:
 
 def argument_at(call: Invocation, index: int | None, name: object, part: Part) -> list[tuple[ast.expr, Part]]:
     """The argument that is given at `index`, or as `name`."""
-    if named := [(keyword.value, part) for keyword in call.keywords if keyword.arg and keyword.arg == name]:
-        return named
+    for keyword in call.keywords:
+        if keyword.arg and keyword.arg == name:
+            return [(keyword.value, part)]
     found: list[tuple[ast.expr, Part]] = []
     if index is not None:
-        stars = [at for at, argument in enumerate(call.args) if isinstance(argument, ast.Starred)]
-        if index < (stars[0] if stars else len(call.args)):
-            return [(call.args[index], part)]
-        for argument in call.args[stars[0] :] if stars else ():
-            key = Key(index - stars[0]) if argument is call.args[stars[0]] else ANY
-            found.append(
-                (argument.value, (key, *part)) if isinstance(argument, ast.Starred) else (argument, part)
-            )
-    unpacked = [keyword.value for keyword in call.keywords if name and not keyword.arg]
-    return [*found, *((mapping, (Key(name), *part)) for mapping in unpacked)]
+        plain = list(takewhile(lambda argument: not isinstance(argument, ast.Starred), call.args))
+        if index < len(plain):
+            return [(plain[index], part)]
+        found = _among_unpacked(call.args[len(plain) :], index - len(plain), part)
+    if name:
+        found += [(keyword.value, (Key(name), *part)) for keyword in call.keywords if not keyword.arg]
+    return found
+
+
+def _among_unpacked(args: Sequence[ast.expr], index: int, part: Part) -> list[tuple[ast.expr, Part]]:
+    """`args` start with a `*sequence`. Its length is not known, so any later one may stand at `index`."""
+    found: list[tuple[ast.expr, Part]] = []
+    for argument in args:
+        if isinstance(argument, ast.Starred):
+            key = Key(index) if argument is args[0] else ANY
+            found.append((argument.value, (key, *part)))
+        else:
+            found.append((argument, part))
+    return found
 
 
 def parameters_for(argument: ast.expr, function: Function, call: Invocation) -> list[ast.arg]:

@@ -1,7 +1,7 @@
 """Which statements run before which, and the conditions that decide whether they run at all."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -188,25 +188,30 @@ def _guard(arm: Arm, scope: Scope) -> Guard:
     if (own := _statements(arm)) and (_fails(own[-1]) or own[-1] in scope.index.jumps):
         parent, held_in = scope.index.parents.get(arm.branch, (scope.node, "body"))
         instead += [later for later in getattr(parent, held_in) if start(later) >= end(arm.branch)]
-    return Guard(arm, list(_conditions(arm)), instead)
+    return Guard(arm, _conditions(arm), instead)
 
 
-def _conditions(arm: Arm) -> Iterator[ast.expr]:
+def _conditions(arm: Arm) -> list[ast.expr]:
     match branch := arm.branch:
         case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.For(_, test) | ast.AsyncFor(_, test):
-            yield test
+            return [test]
         case ast.Match(subject, cases):
-            yield from (subject, *(case.guard for case in cases if case.guard))
+            return [subject, *(case.guard for case in cases if case.guard)]
         case ast.BoolOp(_, values):
-            yield from (value for value in values if end(value) <= start(arm.side))
+            return [value for value in values if end(value) <= start(arm.side)]
         case ast.Try(body) | ast.TryStar(body) | ast.With(_, body) if may_catch_a_bad_value(branch):
             # Any value that the body reads may be why it fails.
-            nodes = list(beside_logging(body))
-            called = {node.func for node in nodes if isinstance(node, ast.Call)}
-            names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
-            yield from (name for name in names if isinstance(name.ctx, ast.Load))
+            return _variables_read(body)
         case _ if isinstance(branch, Comprehension):
-            yield from (part for loop in branch.generators for part in (loop.iter, *loop.ifs))
+            return [part for loop in branch.generators for part in (loop.iter, *loop.ifs)]
+    return []
+
+
+def _variables_read(statements: list[ast.stmt]) -> list[ast.expr]:
+    nodes = list(beside_logging(statements))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
+    return [name for name in names if isinstance(name.ctx, ast.Load)]
 
 
 def may_catch_a_bad_value(statement: ast.AST) -> bool:

@@ -94,3 +94,12 @@ def below(stored: Part, part: Part) -> Part | None:
             return None
         part = part[1:]
     return part
+
+
+def is_item(step: object) -> bool:
+    return isinstance(step, Key) and not step.is_attribute
+
+
+def reordered(part: Part) -> Part:
+    """`part` of a sequence, as asked of one that has the same items in another order."""
+    return (EACH, *part[1:]) if part and is_item(part[0]) and isinstance(part[0].name, int) else part

@@ -229,13 +229,10 @@ def _note(node: ast.AST, index: Index) -> None:
 
 
 def _events(node: ast.AST) -> Iterator[tuple[str, Event]]:
+    """What `node` does to variables, each with the variable's name."""
     match node:
-        case ast.Call(function) if not is_logging(node):
-            receivers = [function.value] if isinstance(function, ast.Attribute) else []
-            for operand in [*receivers, *arguments_of(node)]:
-                name, stored = root_of(operand)
-                if name:
-                    yield name, Use(node, operand, stored)
+        case ast.Call() if not is_logging(node):
+            yield from _uses(node)
         case ast.Assign(targets, value):
             for target in targets:
                 yield from assignments(node, target, value, WHOLE)
@@ -249,21 +246,37 @@ def _events(node: ast.AST) -> Iterator[tuple[str, Event]]:
             yield from assignments(target, target, value, WHOLE)
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             yield name, Assignment(node, node)
-        case ast.Import(aliases):
-            for alias in aliases:
-                package = alias.name.partition(".")[0]
-                yield (
-                    alias.asname or package,
-                    Assignment(node, Imported(alias.name if alias.asname else package)),
-                )
-        case ast.ImportFrom(module, aliases, level):
-            for alias in aliases:
-                taken = (Key(alias.name, is_attribute=True),)
-                yield alias.asname or alias.name, Assignment(node, Imported(module or "", level), taken)
-        case ast.Match(subject, cases):
-            for pattern in [inner for case in cases for inner in ast.walk(case.pattern)]:
-                if isinstance(pattern, ast.MatchAs | ast.MatchStar) and pattern.name:
-                    yield pattern.name, Assignment(pattern, subject, None)
+        case ast.Import() | ast.ImportFrom():
+            yield from _imports(node)
+        case ast.Match():
+            yield from _captures(node)
+
+
+def _uses(call: ast.Call) -> Iterator[tuple[str, Event]]:
+    receivers = [call.func.value] if isinstance(call.func, ast.Attribute) else []
+    for operand in [*receivers, *arguments_of(call)]:
+        name, stored = root_of(operand)
+        if name:
+            yield name, Use(call, operand, stored)
+
+
+def _imports(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Event]]:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            taken = (Key(alias.name, is_attribute=True),)
+            yield alias.asname or alias.name, Assignment(node, Imported(node.module or "", node.level), taken)
+        elif alias.asname:
+            yield alias.asname, Assignment(node, Imported(alias.name))
+        else:
+            package = alias.name.partition(".")[0]
+            yield package, Assignment(node, Imported(package))
+
+
+def _captures(node: ast.Match) -> Iterator[tuple[str, Event]]:
+    for case in node.cases:
+        for pattern in ast.walk(case.pattern):
+            if isinstance(pattern, ast.MatchAs | ast.MatchStar) and pattern.name:
+                yield pattern.name, Assignment(pattern, node.subject, None)
 
 
 def assignments(

@@ -11,11 +11,11 @@ from types import CodeType
 from typing import NamedTuple
 
 from lineagekit.frames.tracing.dataflow.ambient import GIVE_VALUES
+from lineagekit.frames.tracing.dataflow.answers import answer
 from lineagekit.frames.tracing.dataflow.codebase import Codebase
 from lineagekit.frames.tracing.dataflow.contexts import Anchor, Context, Ref, invocation_seen
 from lineagekit.frames.tracing.dataflow.control import Guard, arms_of, guards_of, may_catch_a_bad_value
 from lineagekit.frames.tracing.dataflow.findings import Escape, EscapeKind, Facts, Findings, Role
-from lineagekit.frames.tracing.dataflow.libraries import decided
 from lineagekit.frames.tracing.dataflow.memory import Memory
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Part, root_of
 from lineagekit.frames.tracing.dataflow.scopes import Assignment, Imported, Scope, SourceFile
@@ -124,7 +124,7 @@ class Slices:
 
     def walk(self) -> Walk:
         self._read_calls()
-        return Walk(self.codebase, self._facts, self._memory)
+        return Walk(self.codebase, self._facts, self._memory, answer)
 
     def _read_calls(self) -> None:
         for stack, name, builds_expression, computes in self._unread:
@@ -258,7 +258,7 @@ class Slices:
         for call, scope in calls:
             if _WRITES.match(last_name(call)) and call not in self._facts.reached:
                 walk = self.walk()
-                decided(walk, [Anchor(call, walk.any_call_of(scope), None)], "branch")
+                walk.decided_along([Anchor(call, walk.any_call_of(scope), None)], "branch")
                 if _may_differ(walk.finish()):
                     listed.add(call)
                     yield call, scope
@@ -304,12 +304,10 @@ def _looks_at_data(guard: Guard) -> bool:
 
 def is_call_of(node: ast.AST, name: str) -> bool:
     """Whether `node` is itself the call, and not one of a library that makes it."""
+    if name == "__len__":
+        return last_name(node) == "len"
     if name.startswith("__"):
-        return (
-            last_name(node) == "len"
-            if name == "__len__"
-            else isinstance(node, _OPERATORS) and name not in _ITERATING
-        )
+        return isinstance(node, _OPERATORS) and name not in _ITERATING
     return isinstance(node, ast.Call | ast.Attribute) and last_name(node) == name
 
 

@@ -22,7 +22,7 @@ _MOST_PATTERNS = 16
 _DEEPEST = 12
 _JOINS_PATHS = words("Path PurePath PurePosixPath abspath fspath normpath realpath str")
 _SAME_PATH = words("absolute as_posix expanduser open resolve")
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-\d.]*[sdrf]")
+_FORMAT_FIELD = re.compile(r"\{[^{}]*\}|%[-\d.]*[sdrf]")
 
 
 def with_labels(text: str, operands: Sequence[Ref], new_walk: Callable[[], Walk]) -> str:
@@ -68,27 +68,39 @@ def _regex(pattern: Pattern, repeat: str) -> str:
 
 
 def _labelled(text: str, found: Findings) -> str:
+    """`text`, or the label of what makes it. It keeps a suffix that the code writes out."""
     is_written = any(text in written for written in found.strings)
     suffix = PurePath(text).suffix
-    suffix = suffix if any(written.endswith(suffix) for written in found.strings) else ""
-    is_counted = bool(found.escapes) and text.isdigit() and not is_written
-    if any(role != "condition" for _, role in found.escapes) or found.reads or is_counted:
-        return DATA + suffix
-    if found.is_cut_short and not is_written:
+    if not any(written.endswith(suffix) for written in found.strings):
+        suffix = ""
+    if _is_data(text, found, is_written=is_written):
         return DATA + suffix
     if labels := sorted(found.labels - {TEMPORARY}):
         return text if is_written and len(text) > 3 else labels[0] + suffix
-    hidden, is_set = text, False
+    hidden = _without_variables(text, found)
+    is_set = any(variable.name in os.environ for variable in found.variables)
+    if is_set and hidden == text and not is_written:
+        return found.ambient + suffix
+    return hidden
+
+
+def _is_data(text: str, found: Findings, *, is_written: bool) -> bool:
+    if found.reads or any(role != "condition" for _, role in found.escapes):
+        return True
+    is_counted = bool(found.escapes) and text.isdigit()
+    return not is_written and (is_counted or found.is_cut_short)
+
+
+def _without_variables(text: str, found: Findings) -> str:
     for variable in sorted(found.variables):
-        values = (
-            [os.environ.get(variable.name, "")]
-            if variable.name
-            else [v for v in os.environ.values() if v[3:]]
-        )
-        is_set |= variable.name in os.environ
-        for value in filter(None, (value.rstrip("/") for value in sorted(values, key=len, reverse=True))):
-            hidden = hidden.replace(value, variable.label)
-    return found.ambient + suffix if is_set and hidden == text and not is_written else hidden
+        if variable.name:
+            values = [os.environ.get(variable.name, "")]
+        else:
+            values = [value for value in os.environ.values() if len(value) > 3]
+        for value in sorted(values, key=len, reverse=True):
+            if stem := value.rstrip("/"):
+                text = text.replace(stem, variable.label)
+    return text
 
 
 class _Patterns:
@@ -108,7 +120,7 @@ class _Patterns:
         if depth > _DEEPEST:
             return [(self.findings([Ref(node, context)]),)]
         if isinstance(node, ast.IfExp | ast.BoolOp | ast.List | ast.Tuple | ast.ListComp):
-            options = expressions_in(node)[isinstance(node, ast.IfExp) :]
+            options = [node.body, node.orelse] if isinstance(node, ast.IfExp) else expressions_in(node)
             return [pattern for option in options for pattern in self.of(option, context, depth + 1)]
         if (pieces := _pieces(node)) is None:
             return self._followed(node, context, depth)
@@ -175,7 +187,7 @@ def _joined(paths: Sequence[ast.expr]) -> list[str | ast.expr]:
 
 
 def _filled(template: str, values: Sequence[ast.expr]) -> list[str | ast.expr] | None:
-    first, *texts = _PLACEHOLDER.split(template)
+    first, *texts = _FORMAT_FIELD.split(template)
     if len(texts) != len(values):
         return None
     pieces: list[str | ast.expr] = [piece for pair in zip(values, texts, strict=True) for piece in pair]

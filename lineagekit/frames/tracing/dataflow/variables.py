@@ -1,14 +1,17 @@
 """The walk through a variable: what was assigned to it, and what has changed it in place."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from lineagekit.frames.tracing.dataflow import libraries
-from lineagekit.frames.tracing.dataflow.contexts import Anchor, Changed, Context, invocation_of
+from lineagekit.frames.tracing.dataflow import libraries, mutations
+from lineagekit.frames.tracing.dataflow.contexts import (
+    Anchor,
+    Changed,
+    Context,
+    invocation_of,
+    parameters_for,
+)
 from lineagekit.frames.tracing.dataflow.control import guards_of, reaching
 from lineagekit.frames.tracing.dataflow.findings import Role
 from lineagekit.frames.tracing.dataflow.parts import WHOLE, Key, Part, asks_only_for_keys, below
@@ -22,33 +25,40 @@ from lineagekit.frames.tracing.dataflow.scopes import (
     Use,
     comprehension_source,
 )
-from lineagekit.frames.tracing.dataflow.syntax import last_name
-
-if TYPE_CHECKING:
-    from lineagekit.frames.tracing.dataflow.walk import Walk
+from lineagekit.frames.tracing.dataflow.syntax import Function, last_name
+from lineagekit.frames.tracing.dataflow.walk import Walk
 
 
 def look_up(walk: Walk, name: str, use: ast.AST | None, context: Context, part: Part, role: Role) -> None:
     """`use` is where the variable is read in `context`, unless that is from another module."""
-    home, position = context.scope, use
-    while True:
-        there = context.around(home) or walk.any_call_of(home)
-        if position and (source := comprehension_source(name, position, home)):
-            walk.ask(source.value, there, (*(source.taken or WHOLE), *part), role)
-            return
-        is_visible = home is context.scope or not home.is_class
-        if home.parent is None or (is_visible and home.binds(name)):
-            break
-        home, position = home.parent, home.node
-    events, is_set = _events_at(name, use if home is context.scope else None, home)
+    home, loop = _home_of(name, use, context.scope)
+    there = context.around(home) or walk.any_call_of(home)
+    if loop:
+        walk.ask(loop.value, there, (*(loop.taken or WHOLE), *part), role)
+        return
+    is_local = home is context.scope
+    use_at_home = use if is_local else None
+    events, is_set = _events_at(name, use_at_home, home)
     if is_fixed := _is_fixed(walk, events, home):
-        events = [event for event in events if isinstance(event, Assignment) and event.replaces]
+        events = [event for event in _assigned(events) if event.replaces]
     else:
         _changes_from_inside(walk, name, home, use, context, part, role)
-    follow(walk, events, there, use if home is context.scope else None, part, role)
+    follow(walk, events, there, use_at_home, part, role)
     is_of_a_library = is_fixed and all(isinstance(event.value, Imported) for event in _assigned(events))
     if home.parent is None and not is_of_a_library:
-        _elsewhere(walk, name, home, part, role, is_set=is_set and home is context.scope)
+        _elsewhere(walk, name, home, part, role, is_set=is_set and is_local)
+
+
+def _home_of(name: str, use: ast.AST | None, scope: Scope) -> tuple[Scope, Assignment | None]:
+    """The scope that has the variable and, if it is that of a comprehension, what it runs over."""
+    home, position = scope, use
+    while True:
+        if position and (loop := comprehension_source(name, position, home)):
+            return home, loop
+        is_visible = home is scope or not home.is_class
+        if home.parent is None or (is_visible and home.binds(name)):
+            return home, None
+        home, position = home.parent, home.node
 
 
 @lru_cache(maxsize=1 << 14)
@@ -58,20 +68,16 @@ def _events_at(name: str, use: ast.AST | None, home: Scope) -> tuple[list[Event]
 
 def _is_fixed(walk: Walk, events: list[Event], home: Scope) -> bool:
     """Whether the variable holds what nothing changes in place or from another scope."""
-    values = [event.value for event in events if isinstance(event, Assignment)]
-    return bool(values) and all(
-        isinstance(value, ast.FunctionDef)
-        or (
-            isinstance(value, ast.Constant)
-            and not home.is_shared
-            and all(e.replaces for e in _assigned(events))
-        )
-        or (
-            isinstance(value, Imported)
-            and not walk.codebase.is_own_module(walk.codebase.name_of(value, home.file))
-        )
-        for value in values
-    )
+    assignments = list(_assigned(events))
+
+    def stays(value: ast.AST) -> bool:
+        if isinstance(value, ast.Constant):
+            return not home.is_shared and all(event.replaces for event in assignments)
+        if isinstance(value, Imported):
+            return not walk.codebase.is_own_module(walk.codebase.name_of(value, home.file))
+        return isinstance(value, ast.FunctionDef)
+
+    return bool(assignments) and all(stays(event.value) for event in assignments)
 
 
 def _assigned(events: Iterable[Event]) -> Iterator[Assignment]:
@@ -159,7 +165,7 @@ def follow(
         match event:
             case Assignment():
                 _assignment(walk, event, context, part, asked, role)
-                libraries.decided(walk, further, role)
+                walk.decided_along(further, role)
             case Alias(_, name):
                 changes(walk, name, context, asked, role, further)
             case Use(call, operand):
@@ -173,13 +179,13 @@ def follow(
 
 def _is_idle(walk: Walk, event: Use | Alias, scope: Scope) -> bool:
     """Whether its name alone shows that a call changes nothing, which is so for most."""
-    if not isinstance(event, Use) or libraries.may_change(event.node, event.operand, scope):
+    if not isinstance(event, Use) or mutations.may_change(event.node, event.operand, scope):
         return False
     if not isinstance(called := event.node.func, ast.Attribute) or called.attr == "pipe":
         return False
     if event.node in walk.facts.calls:
-        return event.node not in walk.facts.escapes and called.attr not in libraries.CHANGES_IN_POLARS
-    return called.attr not in libraries.CHANGES_A_CONTAINER and not walk.codebase.may_define(called.attr)
+        return event.node not in walk.facts.escapes and called.attr not in mutations.CHANGES_IN_POLARS
+    return called.attr not in mutations.CHANGES_A_CONTAINER and not walk.codebase.may_define(called.attr)
 
 
 def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, asked: Part, role: Role) -> None:
@@ -202,8 +208,20 @@ def _assignment(walk: Walk, event: Assignment, context: Context, part: Part, ask
 
 def _use(walk: Walk, call: ast.Call, operand: ast.expr, change: Changed) -> None:
     if call in walk.facts.calls:
-        libraries.changed_by_polars(walk, last_name(call), change)
+        mutations.changed_by_polars(walk, last_name(call), change)
     else:
-        if libraries.is_container_method(call, operand):
-            libraries.changed(walk, change)
-        walk.changed_by(call, change)
+        if mutations.is_container_method(call, operand):
+            mutations.changed(walk, change)
+        _changed_by(walk, call, change)
+
+
+def _changed_by(walk: Walk, call: ast.Call, change: Changed) -> None:
+    """What `call` does to an operand. Where it leads is the same whatever is asked of the operand."""
+    for invocation, function, outer in walk.callees_of(call, change.invocation.context):
+        if function is None:
+            mutations.changed(walk, change._replace(invocation=invocation))
+            continue
+        assert isinstance(function.node, Function)
+        inside = walk.entered(function, invocation, outer)
+        for parameter in parameters_for(change.operand, function.node, invocation):
+            changes(walk, parameter.arg, inside, change.part, change.role, change.anchors)
