@@ -15,7 +15,6 @@ from lineagekit.frames.tracing.hooks import Call, Observer, calling_as, hooked
 from lineagekit.model.diagnostics import Location
 from lineagekit.project.formats.python.messages import Question, Setup
 from lineagekit.project.formats.python.worker.pools import use_threads_for_processes
-from lineagekit.project.formats.python.worker.storage.databases import disconnect_drivers
 from lineagekit.sandbox.channel import Parent
 from lineagekit.sandbox.child import limit_file_size, settle_in
 from lineagekit.sandbox.file_calls import FileCalls
@@ -71,7 +70,6 @@ class Workplace(ExitStack):
         self.calls.install()
         sys.addaudithook(self._audit)
         use_threads_for_processes(self)
-        disconnect_drivers(self)
         self.enter_context(hooked(self, list))
 
     def _move_in(self, import_path: list[str]) -> None:

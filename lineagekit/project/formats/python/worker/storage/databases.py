@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from lineagekit.frames.tracing.late_imports import when_imported
 from lineagekit.project.formats.python.worker.storage.unconnected import Unconnected
-
-if TYPE_CHECKING:
-    from lineagekit.project.formats.python.worker.workplace import Workplace
+from lineagekit.project.formats.python.worker.workplace import Workplace
 
 _DIALECTS = {
     "adbc_driver_postgresql.dbapi": "postgres",
@@ -30,7 +28,7 @@ _DIALECTS = {
 _STORING = ("create", "insert", "update")
 
 
-def disconnect_drivers(workplace: "Workplace") -> None:
+def disconnect_drivers(workplace: Workplace) -> None:
     """Each library is changed when the code imports it."""
     changes: dict[str, Callable[[Workplace, ModuleType], None]] = {
         "pandas": _change_pandas,
@@ -42,20 +40,20 @@ def disconnect_drivers(workplace: "Workplace") -> None:
         workplace.enter_context(when_imported(name, partial(change, workplace)))
 
 
-def _unconnected(workplace: "Workplace", dialect: str | None) -> Unconnected:
+def _unconnected(workplace: Workplace, dialect: str | None) -> Unconnected:
     return Unconnected(dialect, partial(_tell_statement, workplace, gives_rows=False))
 
 
-def _tell_statement(workplace: "Workplace", *, gives_rows: bool) -> None:
+def _tell_statement(workplace: Workplace, *, gives_rows: bool) -> None:
     if workplace.listener:
         workplace.listener.on_statement(gives_rows=gives_rows)
 
 
-def _change_driver(workplace: "Workplace", module: ModuleType) -> None:
+def _change_driver(workplace: Workplace, module: ModuleType) -> None:
     vars(module)["connect"] = lambda *_, **__: _unconnected(workplace, _DIALECTS[module.__name__])
 
 
-def _change_sqlalchemy(workplace: "Workplace", module: ModuleType) -> None:
+def _change_sqlalchemy(workplace: Workplace, module: ModuleType) -> None:
     real = module.create_engine
 
     def create_engine(url: Any, **options: Any) -> Any:
@@ -66,7 +64,7 @@ def _change_sqlalchemy(workplace: "Workplace", module: ModuleType) -> None:
     vars(module)["create_engine"] = vars(module.engine)["create_engine"] = create_engine
 
 
-def _change_pandas(workplace: "Workplace", module: ModuleType) -> None:
+def _change_pandas(workplace: Workplace, module: ModuleType) -> None:
     """pandas would ask the server what tables there are."""
     write, read = module.DataFrame.to_sql, module.read_sql
 
@@ -88,7 +86,7 @@ def _change_pandas(workplace: "Workplace", module: ModuleType) -> None:
     vars(module).update(read_sql=read_sql, read_sql_query=read_sql)
 
 
-def _change_sqlite(workplace: "Workplace", module: ModuleType) -> None:
+def _change_sqlite(workplace: Workplace, module: ModuleType) -> None:
     real = module.connect
 
     def note_statement(sql: str) -> None:
@@ -104,7 +102,7 @@ def _change_sqlite(workplace: "Workplace", module: ModuleType) -> None:
     vars(module)["connect"] = vars(module.dbapi2)["connect"] = connect
 
 
-def _in_the_copy(workplace: "Workplace", database: Any) -> Any:
+def _in_the_copy(workplace: Workplace, database: Any) -> Any:
     """`database` is a path, or SQLite's URI of one."""
     is_uri = str(database).startswith("file:")
     path, mark, query = (
