@@ -20,7 +20,8 @@ _ABOUT_A_SECRET = re.compile(
 )
 _SURROGATE_KEY = re.compile(r"(?:\w+\.)?(?:account|app|client|hash|session|storage|subscription)_key")
 """In a warehouse, a column of such a name joins to a dimension."""
-_SECRET_VARIABLE = re.compile("key|pass|token|secret|credential|auth(?!or)|dsn|ur[il]", re.IGNORECASE)
+_KEY_VARIABLE = re.compile("CREDENTIAL|KEY|PASS|PEPPER|SALT|SECRET|TOKEN")
+_LOGIN_VARIABLE = re.compile("AUTH(?!OR)|DSN|UR[IL]")
 _PARTS_OF_NAMES = (
     "pass",
     "pwd",
@@ -63,9 +64,15 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(words)) and not _ABOUT_A_SECRET.search(words)
 
 
+def is_key_variable(name: str) -> bool:
+    """Whether the whole value of a variable of the environment is a secret: `API_KEY`, but not `DATA_URL`."""
+    return bool(_KEY_VARIABLE.search(name))
+
+
 def is_secret_variable(name: str) -> bool:
-    """Whether a variable of the environment is named as one that may hold a secret."""
-    return is_secret_name(name) or bool(_SECRET_VARIABLE.search(name))
+    """Whether it may hold a secret, if only as a part of an address."""
+    upper = name.upper()
+    return is_secret_name(name) or is_key_variable(upper) or bool(_LOGIN_VARIABLE.search(upper))
 
 
 def may_hold_secrets(lower_text: str) -> bool:

@@ -1,8 +1,6 @@
 """Running a script under a trace, as `python SCRIPT ARGS` would run it."""
 
-import builtins
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import NamedTuple
 
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.hooks import HOOK_FILE
-from lineagekit.frames.tracing.main_module import wait_for_threads
+from lineagekit.frames.tracing.main_module import install_main, joining_threads
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
@@ -38,14 +36,16 @@ def trace_script(script: str, arguments: Sequence[str]) -> TracedRun:
     except OSError as error:
         raise LineageError(f"{script} cannot be read: {error.strerror}. Name a Python script.") from error
     tracer, exit_code = new_tracer(str(path)), 0
-    with _as_main(path, [script, *arguments]) as module, tracing(tracer, vars(module)) as traced:
-        earlier = set(threading.enumerate())
+    with (
+        _as_main(path, [script, *arguments]) as module,
+        tracing(tracer, vars(module)) as traced,
+        joining_threads(),
+    ):
         try:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         except BaseException as error:  # noqa: BLE001  Whatever ends the script, its lineage is still due.
             if exit_code := _end_as_python_does(error):
                 tracer.builder.report(_failure(error, exit_code, tracer.script))
-        wait_for_threads(earlier)
     if not exit_code and not traced.graph().steps:
         tracer.builder.report(Diagnostic("warning", "nothing-written", _NOTHING_WRITTEN, tracer.script.file))
     return TracedRun(traced.to_json(), exit_code, tracer.script.root)
@@ -53,10 +53,8 @@ def trace_script(script: str, arguments: Sequence[str]) -> TracedRun:
 
 @contextmanager
 def _as_main(path: Path, argv: list[str]) -> Iterator[ModuleType]:
-    module = ModuleType("__main__")
-    vars(module).update(__file__=str(path), __builtins__=builtins, __cached__=None)
     kept = sys.argv, sys.path[:], sys.modules["__main__"], sys.stdout, sys.stderr
-    sys.argv, sys.modules["__main__"] = argv, module
+    module = install_main(path, argv)
     sys.path[: 0 if sys.flags.safe_path else 1] = [str(path.resolve().parent)]
     try:
         with chdir(Path.cwd()):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lineagekit.frames.tracing.dataflow.ambient import TEMPORARY, Variable
 from lineagekit.frames.tracing.dataflow.findings import Findings
+from lineagekit.model.secrets.text import is_key_variable
 from lineagekit.model.wording import words
 
-_SECRET_NAME = re.compile("CREDENTIAL|KEY|PASS|PEPPER|SALT|SECRET|TOKEN")
 _SHORTEST_SECRET = 8
 _PROJECT = "<project>"
 _FINDS_THE_ROOT = words("__file__ absolute abspath cwd getcwd realpath resolve")
@@ -26,7 +26,7 @@ class Machine:
         self._name = _name_outside_paths(root)
         self._secrets = {
             os.environ[name]: Variable(name).label
-            for name in sorted(filter(_SECRET_NAME.search, os.environ), reverse=True)
+            for name in sorted(filter(is_key_variable, os.environ), reverse=True)
             if len(os.environ[name]) >= _SHORTEST_SECRET
         }
 

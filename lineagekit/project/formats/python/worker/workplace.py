@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any, Protocol
 
 from lineagekit.frames.tracing.callsite import calling_frames
+from lineagekit.frames.tracing.dataflow.codebase import PACKAGE
 from lineagekit.frames.tracing.hooks import Call, Observer, calling_as, hooked
 from lineagekit.model.diagnostics import Location
 from lineagekit.project.formats.python.messages import Question, Setup
@@ -22,7 +23,6 @@ from lineagekit.sandbox.guard import Refused
 from lineagekit.sandbox.process import ERROR_LOG
 from lineagekit.sandbox.scratch import AsOnDisk, Contents, Scratch
 
-_OURS = str(Path(__file__).parents[4]) + os.sep
 _STANDARD_LIBRARY = (str(Path(os.__file__).parent) + os.sep, "<")
 _FOLDERS_IN_HOME = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 _LONGEST_LAST_WORDS = 1000
@@ -201,9 +201,9 @@ class Workplace(ExitStack):
         """Whether the project's code is calling, with no library but Python's own in between."""
         for frame in calling_frames():
             file = frame.f_code.co_filename
-            if "site-packages" in file and not file.startswith(_OURS):
+            if "site-packages" in file and not file.startswith(PACKAGE):
                 return False
-            if not file.startswith((_OURS, *_STANDARD_LIBRARY)):
+            if not file.startswith((PACKAGE, *_STANDARD_LIBRARY)):
                 return self.is_own(file)
             if "importlib" in file or file.endswith("linecache.py"):
                 return False

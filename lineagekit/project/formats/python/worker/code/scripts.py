@@ -3,16 +3,13 @@
 import __future__
 
 import ast
-import builtins
 import os
 import sys
-import threading
 from importlib import import_module
 from importlib.util import spec_from_file_location
 from pathlib import Path
-from types import ModuleType
 
-from lineagekit.frames.tracing.main_module import wait_for_threads
+from lineagekit.frames.tracing.main_module import install_main, joining_threads
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.project.formats.python.messages import ScriptJob
 from lineagekit.project.formats.python.notebooks import read_notebook
@@ -36,10 +33,8 @@ def unpack_notebook(path: Path, file: str) -> list[Diagnostic]:
 
 
 def run_script(job: ScriptJob, path: Path, clues: ClueCollector) -> None:
-    module = ModuleType("__main__")
-    vars(module).update(__file__=str(path), __builtins__=builtins, __cached__=None)
     is_notebook = path.suffix == ".ipynb"
-    sys.argv, sys.modules["__main__"] = [str(path), *job.arguments], module
+    module = install_main(path, [str(path), *job.arguments])
     if job.module:
         name = f"{job.module}.__main__" if path.stem == "__main__" else job.module
         module.__spec__, module.__package__ = spec_from_file_location(name, path), name.rpartition(".")[0]
@@ -48,14 +43,14 @@ def run_script(job: ScriptJob, path: Path, clues: ClueCollector) -> None:
     if is_notebook:
         os.chdir(path.parent)
         vars(module).update(display=lambda *_, **__: None, get_ipython=lambda: Unconnected(None))
-    code = compile(path.read_bytes(), path, "exec", _AS_IN_A_NOTEBOOK * is_notebook, dont_inherit=True)
+    flags = _AS_IN_A_NOTEBOOK if is_notebook else 0
+    code = compile(path.read_bytes(), path, "exec", flags, dont_inherit=True)
     clues.add_code([*(part for word in job.arguments for part in word.split("=")), code], vars(module))
-    earlier = set(threading.enumerate())
-    try:
-        if module.__package__:
-            import_module(module.__package__)
-        awaited(eval(code, vars(module)))
-    except SystemExit as stop:
-        if stop.code not in (0, None):
-            raise
-    wait_for_threads(earlier)
+    with joining_threads():
+        try:
+            if module.__package__:
+                import_module(module.__package__)
+            awaited(eval(code, vars(module)))
+        except SystemExit as stop:
+            if stop.code not in (0, None):
+                raise
