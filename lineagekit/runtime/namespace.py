@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from lineagekit.frames.markers import mark_source
+from lineagekit.frames.plan.native.objects import replace_plan
 from lineagekit.model.errors import LineageError
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class LineageNamespace:
             if not is_optional and not (isinstance(text, str) and text.strip()):
                 raise LineageError(f"`add_source` needs a string that is not empty for `{parameter}`.")
         marked = mark_source(self._frame, name.strip(), uri.strip(), (destination_table or "").strip())
-        self._frame._ldf = marked._ldf
+        replace_plan(self._frame, marked)
         return self._frame
 
     def graph(self) -> "LineageGraph":

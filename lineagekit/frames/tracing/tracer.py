@@ -16,6 +16,7 @@ import polars as pl
 from lineagekit.frames.diagnostics import unnamed_frame
 from lineagekit.frames.markers import KNOWN, mark_known
 from lineagekit.frames.plan.load import plan_of, with_text
+from lineagekit.frames.plan.native.objects import plan_object, table_of
 from lineagekit.frames.plan.nodes import PlanNode, sources_of
 from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.rules.frame import any_of, doubted_rows
@@ -129,7 +130,7 @@ class Tracer:
     def placeholder(self, thing: Any) -> Any:
         """The lazy counterpart of a frame, a Series or a grouping."""
         note = self.note(thing)
-        if note and note.placeholder is not None and note.plan is getattr(thing, "_ldf", None):
+        if note and note.placeholder is not None and note.plan is plan_object(thing):
             return note.placeholder
         relation, note = self.relation(thing), self.note(thing)
         if isinstance(thing, pl.LazyFrame):
@@ -157,7 +158,7 @@ class Tracer:
     def relation(self, thing: Any) -> Relation:
         note = self.note(thing)
         if isinstance(thing, pl.LazyFrame):
-            if note and note.plan is thing._ldf:
+            if note and note.plan is plan_object(thing):
                 return _on_lines(self.read(note.placeholder), note.lines)
             # One from before the trace, or that `add_source` has named since, is read as `from_polars` would.
             return self.read(thing) if note else self._from_before(thing)
@@ -174,7 +175,7 @@ class Tracer:
         relation = self.read(frame, is_from_before=True)
         if unnamed := [name for name in relation.rows.datasets if _UNNAMED.fullmatch(name)]:
             sources = [source for source in sources_of(plan_of(*with_text(frame))[0]) if not source.marker]
-            tables = [pl.DataFrame._from_pydf(source.data) for source in sources if source.data is not None]
+            tables = [table_of(source.data) for source in sources if source.data is not None]
             logic = self.python_values.making_of(frame, is_untraced=True) or " ".join(
                 map(_spelt_rows, tables)
             )
@@ -235,7 +236,7 @@ class Tracer:
         if isinstance(result, pl.DataFrame):
             self.settle(result, self.read(placeholder))
         else:
-            self.put(result, placeholder=placeholder, plan=getattr(result, "_ldf", None), lines=lines or {})
+            self.put(result, placeholder=placeholder, plan=plan_object(result), lines=lines or {})
 
     def settle(self, result: pl.DataFrame, planned: Relation) -> None:
         """`result` is what a plan gave. Polars has been seen to give a column more than it planned."""

@@ -4,6 +4,8 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.frames.plan.native.objects import table_of
+
 _SAMPLE = 1000
 
 
@@ -17,7 +19,7 @@ class Frames:
     def number_of(self, data: Any) -> int:
         """Counts from 1. Two frames are one if their numbers share addresses and their first rows agree."""
         if data is not None and data.height():
-            frame = pl.DataFrame._from_pydf(data)
+            frame = table_of(data)
             if addresses := _addresses(frame):
                 alike = self._by_addresses.setdefault(addresses, [])
                 for number, other in alike:

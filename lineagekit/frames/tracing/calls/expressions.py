@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from lineagekit.frames.plan.native.objects import expression_of, has_expression, is_unbuilt
 from lineagekit.frames.plan.render import spell
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls import callbacks
@@ -59,7 +60,7 @@ class ExpressionPlaceholders:
 
     def _note_untraced(self, expr: Any, operand: Operand) -> None:
         """It was made before the trace or by `pl.col`, so any of its constants may be a hidden one."""
-        if not isinstance(expr, pl.Expr) or expr._pyexpr is None:
+        if not isinstance(expr, pl.Expr) or is_unbuilt(expr):
             return
         is_selection = expr.meta.is_column_selection(allow_aliasing=True)
         if is_selection and not (self._python_values.has_escapes or self._python_values.may_read_the_clock):
@@ -158,7 +159,7 @@ class ExpressionPlaceholders:
         if type(placeholder) is pl.Expr:
             return self._chosen(placeholder, choice)
         if accessor := _accessor(placeholder):
-            return getattr(self._chosen(_expression_of(placeholder), choice), accessor)
+            return getattr(self._chosen(expression_of(placeholder), choice), accessor)
         never = self._tracer.redactions.marked(pl.lit(False), choice)
         return (
             placeholder.when(never).then(None)
@@ -262,19 +263,15 @@ def _are_names(call: Call, plain: list[Any], result: Any) -> bool:
     if _renames(call) or call.name in ("exclude", "field") or (call.name in ("then", "otherwise")):
         return True
     if isinstance(result, pl.Expr) and not result.meta.has_multiple_outputs():
-        handed = [_expression_of(item) for item in leaves(call.operands) if hasattr(item, "_pyexpr")]
+        handed = [expression_of(item) for item in leaves(call.operands) if has_expression(item)]
         return set(plain) <= set(result.meta.root_names()).difference(*(e.meta.root_names() for e in handed))
     return False
 
 
 def _operand(value: Any, numbers: Iterator[int]) -> Any:
     if accessor := _accessor(value):
-        return getattr(as_operand(_expression_of(value), next(numbers)), accessor)
+        return getattr(as_operand(expression_of(value), next(numbers)), accessor)
     return as_operand(value, next(numbers)) if isinstance(value, pl.Expr) else value
-
-
-def _expression_of(namespace: Any) -> pl.Expr:
-    return pl.Expr._from_pyexpr(namespace._pyexpr)
 
 
 def _text(value: Any, redaction: Redaction | None, numbers: Iterator[int]) -> str:

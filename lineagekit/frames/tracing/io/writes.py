@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.frames.plan.native.objects import plan_object
 from lineagekit.frames.rules.frame import doubted_relation
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls.escapes import escaped
@@ -77,7 +78,7 @@ def sinks_of(tracer: Tracer, placeholder: pl.LazyFrame) -> list[Write]:
 
 def write_when_run(tracer: Tracer, result: Any, writes: list[Write]) -> None:
     if isinstance(result, pl.LazyFrame):
-        tracer.put(result, placeholder=pl.LazyFrame(), plan=result._ldf, writes=writes)
+        tracer.put(result, placeholder=pl.LazyFrame(), plan=plan_object(result), writes=writes)
     else:
         for written in writes:
             store(tracer, written)
