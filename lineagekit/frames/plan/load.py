@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import polars as pl
 
+from lineagekit.frames.plan.explain.file_schemas import add_schema
 from lineagekit.frames.plan.explain.plans import RESOLVER, parse_plan
 from lineagekit.frames.plan.explain.scanner import PlanTextError
-from lineagekit.frames.plan.explain.schemas import add_schema
 from lineagekit.frames.plan.native import plans
 from lineagekit.frames.plan.native.lakehouse import DATASET_SCAN, with_tables_marked
 from lineagekit.frames.plan.nodes import PlanNode, Schema, sources_of

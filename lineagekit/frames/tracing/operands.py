@@ -1,8 +1,11 @@
 """The operands of a call to Polars, each beside the code that gives it."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import date, time, timedelta
+from decimal import Decimal
+from numbers import Number
 from typing import Any, NamedTuple
 
 from lineagekit.frames.tracing.dataflow.sites import is_call_of
@@ -11,6 +14,8 @@ from lineagekit.frames.tracing.hooks import Call
 
 Slot = int | str
 """An index into a call's `args`, or the name of one of its `kwargs`."""
+
+SCALARS = (str, bytes, int, float, Number, Decimal, date, time, timedelta, type(None))
 
 _MOST_LEAVES = 1000
 _COMPARISONS = {ast.Lt: "__lt__", ast.LtE: "__le__", ast.Gt: "__gt__", ast.GtE: "__ge__"}
@@ -111,3 +116,11 @@ def with_operands(call: Call, changed: Mapping[Slot, Any]) -> Call:
         return call
     args = tuple(changed.get(index, value) for index, value in enumerate(call.args))
     return replace(call, args=args, kwargs={name: changed.get(name, v) for name, v in call.kwargs.items()})
+
+
+def flattened(values: Iterable[Any]) -> list[Any]:
+    """Polars takes `f(a, b)` and `f([a, b])` alike."""
+    flat = []
+    for value in values:
+        flat += value if type(value) in (list, tuple) else [value]
+    return flat

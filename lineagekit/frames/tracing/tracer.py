@@ -22,8 +22,9 @@ from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.rules.frame import any_of, doubted_rows
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script
-from lineagekit.frames.tracing.escapes.python_values import SCALARS, PythonValues
+from lineagekit.frames.tracing.escapes.python_values import PythonValues
 from lineagekit.frames.tracing.files.trail import FileTrail
+from lineagekit.frames.tracing.operands import SCALARS, flattened
 from lineagekit.frames.tracing.redaction.constants import Redactions
 from lineagekit.frames.tracing.redaction.literals import Literals
 from lineagekit.frames.tracing.redaction.secrets import SecretValues
@@ -327,6 +328,10 @@ class Tracer:
 
 def _name_in_a_trace(file: str, columns: list[str]) -> str:
     return f"frame_{fingerprint(ascii((file, columns)))[:6]}"
+
+
+def frames_in(values: Iterable[Any]) -> list[Any]:
+    return [part for part in flattened(values) if isinstance(part, FRAMES)]
 
 
 def names_of(thing: Any) -> list[str]:

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from lineagekit.frames import diagnostics
 from lineagekit.frames.plan import nodes
+from lineagekit.frames.plan.explain.file_schemas import mark_path_column
 from lineagekit.frames.plan.explain.plans import parse_plan
 from lineagekit.frames.plan.explain.scanner import PlanTextError
-from lineagekit.frames.plan.explain.schemas import mark_path_column
 from lineagekit.frames.plan.native.expressions import UNVIEWABLE, Expressions
 from lineagekit.frames.plan.nodes import Call, Expr, PlanNode, calls_in, columns_in
 

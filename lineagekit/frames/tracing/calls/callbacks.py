@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.tracing.escapes.python_values import SCALARS
 from lineagekit.frames.tracing.hooks import Call, is_on_placeholders
+from lineagekit.frames.tracing.operands import SCALARS
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
 from lineagekit.model.build.values import Value
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.tracing.escapes.python_values import SCALARS
 from lineagekit.frames.tracing.hooks import Call, calling_as
+from lineagekit.frames.tracing.operands import SCALARS
 from lineagekit.frames.tracing.redaction.literals import is_data
 from lineagekit.frames.tracing.redaction.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer

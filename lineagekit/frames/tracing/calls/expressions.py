@@ -119,7 +119,7 @@ class ExpressionPlaceholders:
         placeholders: dict[Slot, Any] = {}
         hidden: dict[Slot, Redaction] = {}
         choices: list[Redaction] = []
-        for operand in self._python_values.operands_of(call):
+        for operand in self._python_values.current.operands_of(call):
             placeholders |= self.placeholders_in(call, operand)
             items = list(leaves(operand.values(call)))
             if not items or any(isinstance(item, (*EXPRESSIONS, *FRAMES)) for item in items):

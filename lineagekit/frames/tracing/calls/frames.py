@@ -304,3 +304,11 @@ _GROUPS: list[tuple[str, Rule]] = [
     ("transpose corr unstack map_rows map_columns fold", mixed),
 ]
 FRAME_RULES = {name: rule for names, rule in _GROUPS for name in names.split()}
+
+
+def lazy_slice(tracer: Tracer, call: Call, result: Any) -> None:
+    """Polars plans a slice of no rows as a new frame, which has lost its markers."""
+    if call.name == "clear" or 0 in (call.given.get("n"), call.given.get("length")):
+        tracer.follow(result, tracer.placeholder(call.args[0]).head(1))
+    else:
+        mirrored(tracer, call, result)

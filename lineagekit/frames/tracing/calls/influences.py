@@ -17,9 +17,8 @@ from lineagekit.frames.tracing.calls.expressions import (
 )
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.decisions import Decision, chosen_by
-from lineagekit.frames.tracing.escapes.python_values import SCALARS
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_reader, is_writer
-from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, with_operands
+from lineagekit.frames.tracing.operands import SCALARS, Operand, Slot, is_method, leaves, with_operands
 from lineagekit.frames.tracing.redaction.constants import Redaction, merged
 from lineagekit.frames.tracing.redaction.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer, names_of
@@ -98,7 +97,7 @@ class Influences:
     def follow(self, call: Call, result: Any, rule: Callable[[Call], Any]) -> Any:
         """Apply `rule`, which knows only of frames and expressions, and add what Python's values did."""
         influence = _Influence()
-        for operand in self._python_values.operands_of(call):
+        for operand in self._python_values.current.operands_of(call):
             influence.operands |= self._expressions.placeholders_in(call, operand)
             self._note_untraced(call, operand)
             self._note_choice(call, operand, influence)

@@ -3,45 +3,36 @@
 import ast
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, time, timedelta
-from decimal import Decimal
-from functools import cached_property
-from numbers import Number
-from os import PathLike, fspath
-from pathlib import PurePath
+from functools import cache, partial
+from os import PathLike
 from typing import Any
-
-import polars as pl
 
 from lineagekit.frames.plan.render import spell
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script, is_a_check_calling
 from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.frames.tracing.dataflow.contexts import Ref
 from lineagekit.frames.tracing.dataflow.findings import EscapeKind, Findings, Role
 from lineagekit.frames.tracing.dataflow.parts import EACH, WHOLE, Key, Part
 from lineagekit.frames.tracing.dataflow.sites import Heard, Slices, Stack
-from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_in, last_name
-from lineagekit.frames.tracing.dataflow.texts import with_labels
 from lineagekit.frames.tracing.decisions import Decision
 from lineagekit.frames.tracing.escapes.copies import Copies
+from lineagekit.frames.tracing.escapes.current_call import CurrentCall
 from lineagekit.frames.tracing.escapes.escaped_data import EscapedData
+from lineagekit.frames.tracing.escapes.names import DatasetNames
 from lineagekit.frames.tracing.hooks import Call
-from lineagekit.frames.tracing.operands import Operand, is_method, leaves, mapped, operands_of, spelt_name
+from lineagekit.frames.tracing.operands import (
+    Operand,
+    is_method,
+    leaves,
+    mapped,
+    spelt_name,
+)
 from lineagekit.frames.tracing.redaction.constants import Redaction, redaction_of
 from lineagekit.frames.tracing.redaction.machine import Machine
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value, fingerprint
 from lineagekit.model.diagnostics import Diagnostic
-from lineagekit.model.wording import words
-
-SCALARS = (str, bytes, int, float, Number, Decimal, date, time, timedelta, type(None))
-
-_NAMES_A_DATASET = words("file path query source table_name target workbook")
-_OPENERS = words("bz2 fs fsspec gzip io lzma os")
-_NAMES_A_DATABASE = words("connection uri")
 
 
 class PythonValues:
@@ -51,9 +42,10 @@ class PythonValues:
         self._escaped = EscapedData(script, self._slices)
         self._has_lent_columns = False
         self._are_files_plain = True
-        self._stack: Stack | None = None
-        self.call: Call | None = None
-        """The one under way, where the observer has heard it."""
+        # The environment is read only when first needed, by when the script may have added to it.
+        self._machine = cache(partial(Machine, script.root))
+        self.current = CurrentCall(script, self._slices)
+        self.names = DatasetNames(self.current, self._slices, self._escaped, self._machine)
 
     # What the run has done
 
@@ -70,22 +62,13 @@ class PythonValues:
         """The user's code is calling Polars. What the call gives knows its own lineage."""
         stack = self._script.stack()
         self._slices.note_call(Heard(stack, spelt_name(call), builds_expression, computes))
-        self._are_files_plain = self._are_files_plain and self._is_in_plain_files(stack)
+        self._are_files_plain = self._are_files_plain and self.current.is_in_plain_files(stack)
         return stack
-
-    @contextmanager
-    def under_way(self, call: Call, stack: Stack) -> Iterator[None]:
-        earlier = self.call, self._stack
-        self.call, self._stack = call, stack
-        try:
-            yield
-        finally:
-            self.call, self._stack = earlier
 
     def note_escape(self, value: Value, scalars: Iterable[Any] = (), kind: EscapeKind = "values") -> None:
         """The call that is under way gives Python something made from `value`, with `scalars` in it."""
         kind = "verdict" if is_a_check_calling() else kind
-        made = self._slices.note_escape(self._sites(), kind)
+        made = self._slices.note_escape(self.current.sites(), kind)
         self._escaped.note(made, value)
         given = [scalar for scalar in scalars if scalar is not None]
         self._has_lent_columns |= kind == "values" and not given
@@ -112,74 +95,38 @@ class PythonValues:
     def is_self_contained(self, call: Call, stack: Stack) -> bool:
         return self._slices.is_self_contained(stack, is_method=is_method(call))
 
-    def _is_in_plain_files(self, stack: Stack) -> bool:
-        return all(self._script.codebase.is_plain(site.file.path) for site in stack.sites)
-
-    @cached_property
-    def _machine(self) -> Machine:
-        return Machine(self._script.root)
-
     def _is_of_the_machine(self, value: Any) -> bool:
-        return any(isinstance(item, str) and self._machine.may_be_in(item) for item in leaves(value))
+        return any(isinstance(item, str) and self._machine().may_be_in(item) for item in leaves(value))
 
-    # The code of the call under way
-
-    def _sites(self) -> Stack:
-        return self._stack or self._script.stack()
-
-    def _written(self) -> Ref | None:
-        return self._slices.call_at(self._sites())
-
-    def _lacks_source(self) -> bool:
-        """Whether the call or one of its callers does. A dataclass's constructor needs none."""
-        sites = self._sites().sites
-        return not (sites and all(site.written or site.code.co_name == "__init__" for site in sites))
-
-    def operands_of(self, call: Call) -> list[Operand]:
-        written = self._written()
-        return operands_of(call, written.node if written else None)
-
-    def _arguments(self) -> list[ast.expr]:
-        """All but the database that the call is sent to."""
-        written = self._written()
-        if not (written and isinstance(node := written.node, ast.Call)):
-            return expressions_in(written.node) if written else []
-        if last_name(node).startswith(("read_database", "scan_database")):
-            return [*node.args[:1], *(k.value for k in node.keywords if k.arg not in _NAMES_A_DATABASE)]
-        return arguments_of(node)
-
-    def _naming_operands(self) -> list[Ref]:
-        written = self._written()
-        if not (written and isinstance(node := written.node, ast.Call)):
-            return []
-        named = [keyword.value for keyword in node.keywords if keyword.arg in _NAMES_A_DATASET]
-        return [Ref(operand, written.context) for operand in (*node.args[:1], *named)]
-
-    # Where its operands come from
+    # Where the operands of the call under way come from
 
     def origins_of(self, operand: Operand, role: Role, value: Any = None) -> Findings:
         """They are empty where there is nothing to hide or to doubt."""
-        written = None if self._lacks_source() or self._is_of_the_machine(value) else self._written()
+        written = (
+            None if self.current.lacks_source() or self._is_of_the_machine(value) else self.current.written()
+        )
         if written and self._slices.leads_nowhere(operand.nodes, written.context, role):
             return Findings()
         return self._origins(operand.nodes, role)
 
     def _origins(self, nodes: Sequence[ast.AST], role: Role, part: Part = WHOLE) -> Findings:
         """Code with no source may have handed on any data that has left."""
-        written = self._written()
+        written = self.current.written()
         found = self._slices.of(tuple(nodes), written.context, role, part) if written else Findings()
         if any(escape.kind == "verdict" for escape, _ in found.escapes) and is_a_check_calling():
             found = replace(found, escapes={key: None for key in found.escapes if key[0].kind != "verdict"})
         is_constant = bool(written) and all(isinstance(node, ast.Constant) for node in nodes)
-        if role == "value" and not is_constant and self._lacks_source():
+        if role == "value" and not is_constant and self.current.lacks_source():
             return replace(found, escapes=self._escaped.every(role).escapes, is_written_out=False)
         return found
 
     def _origins_of_value(self, value: Any) -> Findings:
         """Of the operand that is or holds `value`; if none does, of them all."""
-        call = self.call
+        call = self.current.call
         operands = (
-            [(operand.nodes, operand.values(call)) for operand in self.operands_of(call)] if call else []
+            [(operand.nodes, operand.values(call)) for operand in self.current.operands_of(call)]
+            if call
+            else []
         )
         if same := [nodes for nodes, values in operands if any(given is value for given in values)]:
             return self._origins(sum(same, ()), "value")
@@ -187,7 +134,7 @@ class PythonValues:
             table = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
             if len(keys := [key for key, given in table.items() if given is value]) == 1:
                 return self._origins(nodes, "value", (Key(keys[0]),))
-        return self._origins(self._arguments(), "value")
+        return self._origins(self.current.arguments(), "value")
 
     def redaction(self, value: Any, found: Findings | None = None) -> Redaction | None:
         """What stands for an operand in an output, unless the code writes it out."""
@@ -202,12 +149,14 @@ class PythonValues:
             return redaction_of(label, fingerprint(repr(found.tokens)))
         if not self._is_of_the_machine(value):
             return None
-        shown = mapped(value, lambda item: self._machine.without(item, found) if type(item) is str else item)
+        shown = mapped(
+            value, lambda item: self._machine().without(item, found) if type(item) is str else item
+        )
         return redaction_of(spell(shown), repr(shown)) if shown != value else None
 
     def _data_in(self, value: Any, found: Findings) -> Findings | None:
         """The very object that left Polars is data, by whatever way it came."""
-        if not self._written() and self._is_a_constant_of_the_code(value):
+        if not self.current.written() and self._is_a_constant_of_the_code(value):
             return None
         if found.has_data:
             return found
@@ -216,7 +165,7 @@ class PythonValues:
         return same if same.has_data else None
 
     def _is_a_constant_of_the_code(self, value: Any) -> bool:
-        constants = [constant for site in self._sites().sites[:1] for constant in site.code.co_consts]
+        constants = [constant for site in self.current.sites().sites[:1] for constant in site.code.co_consts]
         return isinstance(value, str) and any(value is constant for constant in constants)
 
     def chosen_by_chance(self) -> Value:
@@ -225,7 +174,7 @@ class PythonValues:
 
     def keys_of(self, operand: Operand) -> Redaction | None:
         """For the names in a `**mapping`, if data makes them."""
-        written = self._written()
+        written = self.current.written()
         keywords = written.node.keywords if written and isinstance(written.node, ast.Call) else []
         mappings = [given.value for given in keywords if not given.arg and given.value in operand.nodes]
         found = self._origins(mappings, "value", (EACH,)) if mappings else Findings()
@@ -233,19 +182,23 @@ class PythonValues:
 
     def text_redaction(self) -> tuple[Redaction, set[str]] | None:
         """For the text and the parameters of a query, with the strings that the code spells out for them."""
-        found = self._origins(self._arguments(), "value")
-        texts = [item for item in leaves(self.call.operands) if isinstance(item, str)] if self.call else []
+        found = self._origins(self.current.arguments(), "value")
+        texts = (
+            [item for item in leaves(self.current.call.operands) if isinstance(item, str)]
+            if self.current.call
+            else []
+        )
         redaction = self.redaction(texts[0] if texts else None, found)
         return (redaction, found.strings) if redaction else None
 
     def operands(self) -> Value | None:
         """The data that the arguments of the call under way may have been made from."""
-        found = self._origins(self._arguments(), "value")
+        found = self._origins(self.current.arguments(), "value")
         return self._escaped.scalar(found) if found.has_data else None
 
     def unknown(self) -> Value:
         """A list or an array that the call under way is handed."""
-        return self._escaped.collection(self._origins(self._arguments(), "value"))
+        return self._escaped.collection(self._origins(self.current.arguments(), "value"))
 
     def may_be_data(self, values: Any) -> bool:
         """Once whole columns have left, as for pandas or a buffer, any library may bring them back."""
@@ -260,44 +213,12 @@ class PythonValues:
     def making_of(self, values: Any, *, is_untraced: bool = False) -> str | None:
         """The logic that makes the values of a table, unless the code writes them out."""
         if is_untraced:
-            operands = self.operands_of(self.call) if self.call else []
+            operands = self.current.operands_of(self.current.call) if self.current.call else []
             found = self._origins([node for operand in operands for node in operand.nodes], "untraced")
         else:
             found = self._origins_of_value(values)
         is_written_out = found.is_written_out and not (found.ambient or found.has_data)
         return None if is_written_out else repr(found.tokens)
-
-    def hidden(self, text: str) -> str:
-        """A path or a table's name that the call is handed, with a label for each part that varies."""
-        return self._without_project_name(self._with_labels(text), self._naming_operands)
-
-    def _without_project_name(self, text: str, operands: Callable[[], list[Ref]]) -> str:
-        for node, context in operands() if self._machine.may_name_the_project(text) else ():
-            text = self._machine.without_project_name(text, self._slices.of((node,), context, "value"))
-        return text
-
-    def _with_labels(self, text: str) -> str:
-        if not self._escaped and self._is_in_plain_files(self._sites()):
-            return text
-        if self.call and not any(_names(operand, text) for operand in leaves(self.call.operands)):
-            return text
-        operands = self._naming_operands()
-        if all(self._slices.leads_nowhere([node], context, "value") for node, context in operands):
-            return text
-        return with_labels(text, operands, self._slices.walk)
-
-    def hidden_target(self, path: str) -> str:
-        """The same for a file that Python is opening, or is renaming or copying another to."""
-        is_plain = not self._escaped and self._is_in_plain_files(self._sites())
-        for target in [] if is_plain else self._files_made():
-            if not self._slices.leads_nowhere([target.node], target.context, "value"):
-                path = with_labels(path, [target], self._slices.walk)
-        return self._without_project_name(path, self._files_made)
-
-    def _files_made(self) -> list[Ref]:
-        written = self._written()
-        target = _file_made_by(written.node) if written else None
-        return [Ref(target, written.context)] if written and target else []
 
     # What has decided that it is made
 
@@ -311,16 +232,16 @@ class PythonValues:
         return decision.applied_to(relation) if decision else relation
 
     def _decision_of_write(self) -> Decision | None:
-        stack = self._sites()
-        if not stack.sites or (not self._escaped and self._is_in_plain_files(stack)):
+        stack = self.current.sites()
+        if not stack.sites or (not self._escaped and self.current.is_in_plain_files(stack)):
             return None
-        if self._lacks_source():
+        if self.current.lacks_source():
             return self._escaped.decision(self._escaped.every("choice"), ())
         # A buffer holds data too, but that does not decide where the write goes.
-        is_to_a_path = self.call and any(
-            isinstance(given, str | PathLike) for given in self.call.operands[1:2]
+        is_to_a_path = self.current.call and any(
+            isinstance(given, str | PathLike) for given in self.current.call.operands[1:2]
         )
-        found = self._slices.of_write(stack, self._naming_operands() if is_to_a_path else [])
+        found = self._slices.of_write(stack, self.current.naming_operands() if is_to_a_path else [])
         return self._escaped.decision(found, ("gate", "choice"))
 
     def _decision_of_result(self, function: Callable[..., Any]) -> Decision | None:
@@ -334,23 +255,3 @@ class PythonValues:
         """A warning for each write that a branch on data, the clock or chance has passed over so far."""
         writes = self._slices.writes_not_reached() if self._escaped or not self._are_files_plain else ()
         return [diagnostics.write_not_reached(self._script.location_of(*write)) for write in writes]
-
-
-def _names(operand: Any, text: str) -> bool:
-    """Whether `operand` may be the path `text`: as a string, an open file, or a library's own object."""
-    if isinstance(operand, str | PathLike):
-        return PurePath(text).name in str(fspath(operand))
-    return not isinstance(operand, (*SCALARS, pl.DataFrame, pl.LazyFrame))
-
-
-def _file_made_by(call: ast.AST) -> ast.expr | None:
-    match call:
-        case ast.Call(ast.Attribute(path, "open" | "write_bytes" | "write_text")) if (
-            last_name(path) not in _OPENERS
-        ):
-            return path
-        case ast.Call(_, [first, *_]) if last_name(call) == "open" or last_name(call).startswith("to_"):
-            return first
-        case ast.Call(_, [*_, last]):
-            return last
-    return None

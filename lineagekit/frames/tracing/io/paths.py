@@ -52,7 +52,7 @@ def entry_at(catalog: Catalog, path: str) -> CatalogEntry:
 
 def entry_named(tracer: Tracer, path: str) -> CatalogEntry:
     """The dataset at a path of the call under way. No value from outside the code stands in its name."""
-    catalog, hidden = tracer.builder.catalog, tracer.python_values.hidden(path)
+    catalog, hidden = tracer.builder.catalog, tracer.python_values.names.hidden(path)
     if "://" not in path and (name := tracer.trail.temporary_name(absolute(path))):
         return catalog.at(name)
     return declared_or_hidden(catalog, path, hidden)

@@ -1,5 +1,6 @@
 """The datasets that a script's frames go to, also by way of Python's own file functions."""
 
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from lineagekit.frames.tracing.io.paths import (
     name_written,
     target_of,
 )
-from lineagekit.frames.tracing.tracer import Tracer, Write, names_of
+from lineagekit.frames.tracing.tracer import Tracer, Write, frames_in, names_of
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, source_relation
 from lineagekit.model.datasets import Step
@@ -30,7 +31,7 @@ from lineagekit.model.names import is_data_file, is_location
 
 def write_of(tracer: Tracer, call: Call, name: str, relation: Relation) -> Write:
     if call.name == "write_database":
-        entry = tracer.builder.catalog.named(tracer.python_values.hidden(name))
+        entry = tracer.builder.catalog.named(tracer.python_values.names.hidden(name))
         return Write(entry, in_its_database(tracer, call, [entry.name], relation), call.name)
     catch_up(tracer)
     path = absolute(name)
@@ -82,6 +83,20 @@ def write_when_run(tracer: Tracer, result: Any, writes: list[Write]) -> None:
     else:
         for written in writes:
             store(tracer, written)
+
+
+def collected(tracer: Tracer, call: Call, result: Any) -> None:
+    """Also `collect_all`. Only now does a lazy sink write."""
+    planned = frames_in(call.operands[:1])
+    pending = [write for frame in planned if (note := tracer.note(frame)) for write in note.writes]
+    write_when_run(tracer, result, pending)
+    if isinstance(result, pl.LazyFrame):
+        return
+    for frame, made in zip(planned, result if isinstance(result, list) else repeat(result), strict=False):
+        if isinstance(made, pl.DataFrame):
+            tracer.settle(made, tracer.relation(frame))
+        else:
+            escaped(tracer, call, None, tracer.relation(frame))
 
 
 def store(tracer: Tracer, written: Write) -> None:
@@ -158,7 +173,7 @@ def note_file_event(tracer: Tracer, event: FileEvent) -> None:
     made = event.target or event.path
     if event.action in ("write", "rename", "copy") and is_location(Path(made).name):
         with tracer.lock:
-            tracer.trail.made_at[made] = tracer.python_values.hidden_target(made), _step(tracer, "open")
+            tracer.trail.made_at[made] = tracer.python_values.names.hidden_target(made), _step(tracer, "open")
 
 
 def _entry_of_file(tracer: Tracer, path: str) -> CatalogEntry:
