@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from lineagekit.frames import diagnostics, markers
-from lineagekit.frames.rules.frame import doubted_rows
+from lineagekit.frames.rules.frame import columns_read, doubted_rows
 from lineagekit.frames.rules.result import FrameLineage
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
@@ -77,25 +77,33 @@ def read_despite_guesses(read: Callable[[], FrameLineage]) -> FrameLineage:
         with supposing(types) as uncertain:
             found = read()
     except LineageError:
-        attempts = ((types, _attempt(read, types)) for types in _likely_types(uncertain))
-        if (working := next(((types, found) for types, found in attempts if found), None)) is None:
+        for types in _likely_types(uncertain):
+            if working := _attempt(read, types):
+                found = working
+                break
+        else:
             raise
-        types, found = working
-    relation = found.relation
-    trials = [(list(uncertain), dtype) for dtype in _OTHER_TYPES] if uncertain else []
+    relation = _with_other_types(found.relation, read, types, list(uncertain))
+    sinks = tuple((path, relation if sunk is found.relation else sunk) for path, sunk in found.sinks)
+    return FrameLineage(relation, sinks, found.destination)
+
+
+def _with_other_types(
+    first: Relation, read: Callable[[], FrameLineage], types: Types, uncertain: list[tuple[str, str]]
+) -> Relation:
+    """`first`, which was read with `types`, and in doubt wherever another type changes it."""
+    relation = first
+    trials = [(uncertain, dtype) for dtype in _OTHER_TYPES] if uncertain else []
     while trials:
         # Most columns make no difference, so many are tried at once, and halved where one does.
         keys, dtype = trials.pop()
         other = _attempt(read, {**types, **dict.fromkeys(keys, dtype)})
         doubt = diagnostics.guessed_type(*keys[0])
-        if other and len(keys) == 1:
-            relation = _compared(relation, other.relation, doubt)
-        elif len(keys) > 1 and (
-            not other or _compared(found.relation, other.relation, doubt) != found.relation
-        ):
+        if len(keys) == 1:
+            relation = _compared(relation, other.relation, doubt) if other else relation
+        elif not other or _compared(first, other.relation, doubt) != first:
             trials += [(keys[::2], dtype), (keys[1::2], dtype)]
-    sinks = tuple((path, relation if sunk is found.relation else sunk) for path, sunk in found.sinks)
-    return FrameLineage(relation, sinks, found.destination)
+    return relation
 
 
 def _attempt(read: Callable[[], FrameLineage], types: Types) -> FrameLineage | None:
@@ -116,24 +124,20 @@ def _likely_types(uncertain: Mapping[tuple[str, str], bool]) -> Iterator[Types]:
 def _compared(relation: Relation, other: Relation, doubt: Doubt) -> Relation:
     others = dict(other.columns)
     has_more = bool(others.keys() - dict(relation.columns))
-    columns = [
-        (name, _widened(value, others.get(name), doubt))
-        if has_more or name not in others or _read(value) != _read(others[name])
-        else (name, value)
-        for name, value in relation.columns
-    ]
+    columns = []
+    for name, value in relation.columns:
+        differs = has_more or name not in others or columns_read(value) != columns_read(others[name])
+        columns.append((name, _widened(value, others.get(name), doubt) if differs else value))
     rows = relation.rows
-    if {edge[:2] for edge in rows.inputs} != {edge[:2] for edge in other.rows.inputs} or (
-        has_more and not columns
-    ):
+    if columns_read(rows) != columns_read(other.rows) or (has_more and not columns):
         rows = doubted_rows(rows._replace(inputs=rows.inputs | other.rows.inputs), doubt)
     return Relation(columns, rows)
 
 
 def _widened(value: Value, other: Value | None, doubt: Doubt) -> Value:
-    new = {edge for edge in other.inputs if edge[:2] not in _read(value)} if other else set()
+    new = (
+        {edge for edge in other.inputs if (edge.dataset, edge.column) not in columns_read(value)}
+        if other
+        else set()
+    )
     return value._replace(inputs=value.inputs | new).doubted(doubt)
-
-
-def _read(value: Value) -> set[tuple[str, str]]:
-    return {edge[:2] for edge in value.inputs}

@@ -125,3 +125,7 @@ def doubted_relation(relation: Relation, doubt: Doubt) -> Relation:
 
 def doubted_rows(rows: Rows, doubt: Doubt) -> Rows:
     return rows._replace(doubts=rows.doubts | {doubt})
+
+
+def columns_read(made: Value | Rows) -> set[tuple[str, str]]:
+    return {(edge.dataset, edge.column) for edge in made.inputs}

@@ -220,16 +220,23 @@ def _join(node: nodes.Join, visitor: PlanVisitor, is_unique: bool = False) -> Fr
 
 def _union(node: nodes.Union, visitor: PlanVisitor) -> Frame:
     frames = [visitor.frame(branch) for branch in node.inputs]
-    # All branches have the same columns, so one that lists them all says what the others have.
-    listed = [frame for frame in frames if STAR not in frame.columns] or frames
-    names = dict.fromkeys(name for frame in listed for name in frame.columns if not isinstance(name, Unsure))
-    columns = {name: structs.either("union", [frame.column(name) for frame in frames]) for name in names}
-    for frame in frames:
-        columns |= {key: value for key, value in frame.columns.items() if isinstance(key, Unsure)}
+    columns = _stacked(frames)
     merged = Frame(columns, combined_rows("union", [frame.rows for frame in frames]))
     if not node.sorted_by:
         return merged
     return Frame(columns, merged.rows.decided_by("sort", [merged.column(name) for name in node.sorted_by]))
+
+
+def _stacked(frames: Sequence[Frame]) -> dict[str, Value]:
+    # All branches have the same columns, so one that lists them all says what the others have.
+    listed = [frame for frame in frames if STAR not in frame.columns] or frames
+    columns: dict[str, Value] = {}
+    for name in dict.fromkeys(name for frame in listed for name in frame.columns):
+        if not isinstance(name, Unsure):
+            columns[name] = structs.either("union", [frame.column(name) for frame in frames])
+    for frame in frames:
+        columns |= {key: value for key, value in frame.columns.items() if isinstance(key, Unsure)}
+    return columns
 
 
 def _side_by_side(node: nodes.SideBySide, visitor: PlanVisitor) -> Frame:

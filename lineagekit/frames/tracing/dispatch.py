@@ -12,6 +12,7 @@ from lineagekit.frames.tracing.calls.frames import Rule
 from lineagekit.frames.tracing.hooks import (
     GROUPINGS,
     Call,
+    is_constructor,
     is_reader,
     is_storage,
     is_writer,
@@ -25,7 +26,7 @@ IN_PLACE = words("""
     __setitem__ append columns drop_in_place extend hstack insert_column replace_column scatter sort vstack
 """)
 _SIZES = words("__len__ height is_empty len shape")
-_CONSTRUCTORS = ("__init__", "__setstate__")
+_FILL_A_NEW_OBJECT = ("__init__", "__setstate__")
 
 
 def rule_for(call: Call, result: Any) -> Rule:
@@ -36,7 +37,7 @@ def rule_for(call: Call, result: Any) -> Rule:
         return constructors.enum
     if is_size(call):
         return count
-    if name == "__init__" or (not owner and name.startswith(("from_", "json_"))):
+    if is_constructor(call):
         return constructors.constructed
     if name == "__setstate__":
         return not_followed
@@ -60,7 +61,7 @@ def not_followed(tracer: Tracer, call: Call, result: Any) -> None:
     shown = "pickle.loads" if call.name == "__setstate__" else call.name.strip("_")
     doubt = diagnostics.not_followed(shown, tracer.script.location())
     sources = []
-    if call.name not in _CONSTRUCTORS:
+    if call.name not in _FILL_A_NEW_OBJECT:
         for operand in frames_in(call.operands):
             with suppress(*RULE_FAILURES):
                 sources.append(tracer.relation(operand))
@@ -80,7 +81,7 @@ def not_followed(tracer: Tracer, call: Call, result: Any) -> None:
 def _has_changed_its_object(call: Call, result: Any) -> bool:
     if call.name == "drop_in_place":
         return True
-    may_change = call.name in _CONSTRUCTORS or (call.name in IN_PLACE and call.name != "sort")
+    may_change = call.name in _FILL_A_NEW_OBJECT or (call.name in IN_PLACE and call.name != "sort")
     return may_change and result is None
 
 

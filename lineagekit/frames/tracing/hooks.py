@@ -162,6 +162,11 @@ class Call:
 _signature = cache(inspect.signature)
 
 
+def is_constructor(call: Call) -> bool:
+    """`pl.DataFrame(data)`, `pl.from_pandas(data)` and their like."""
+    return call.name == "__init__" or (not call.owner and call.name.startswith(("from_", "json_")))
+
+
 class Observer(Protocol):
     def before(self, call: Call) -> None: ...
 

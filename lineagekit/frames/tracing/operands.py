@@ -41,7 +41,8 @@ def is_method(call: Call) -> bool:
 
 def operands_of(call: Call, node: ast.AST | None) -> list[Operand]:
     """`node` is None where there is no source."""
-    slots: list[Slot] = [*range(call.name == "__init__", len(call.args)), *call.kwargs]
+    first = 1 if call.name == "__init__" else 0
+    slots: list[Slot] = [*range(first, len(call.args)), *call.kwargs]
     if node is None:
         return [Operand((slot,), ()) for slot in slots]
     written = _as_written(call, node) if is_call_of(node, spelt_name(call)) else None
@@ -72,19 +73,31 @@ def _as_written(call: Call, node: ast.AST) -> list[Operand] | None:
 
 
 def _arguments(call: Call, node: ast.Call) -> list[Operand] | None:
-    first = int(is_method(call) and call.name != "__len__")
-    found = []
-    if first and call.name != "__init__" and isinstance(node.func, ast.Attribute):
-        found.append(Operand((0,), (node.func.value,)))
-    star = next((at for at, given in enumerate(node.args) if isinstance(given, ast.Starred)), None)
-    if star is None and first + len(node.args) != len(call.args):
+    """None if the code has another number of arguments than the call."""
+    has_receiver = is_method(call) and call.name != "__len__"
+    positional = _positional(call, node.args, 1 if has_receiver else 0)
+    if positional is None:
         return None
-    found += [Operand((first + at,), (given,)) for at, given in enumerate(node.args[:star])]
-    if star is not None:
-        found.append(Operand(tuple(range(first + star, len(call.args))), tuple(node.args[star:])))
-    named = {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg in call.kwargs}
-    found += [Operand((str(name),), (given,)) for name, given in named.items()]
-    if unpacked := tuple(keyword.value for keyword in node.keywords if not keyword.arg):
+    if has_receiver and call.name != "__init__" and isinstance(node.func, ast.Attribute):
+        positional.insert(0, Operand((0,), (node.func.value,)))
+    return [*positional, *_keywords(call, node.keywords)]
+
+
+def _positional(call: Call, args: list[ast.expr], first: int) -> list[Operand] | None:
+    """`first` is the slot that the first of `args` fills."""
+    found: list[Operand] = []
+    for index, given in enumerate(args):
+        slot = first + index
+        if isinstance(given, ast.Starred):
+            return [*found, Operand(tuple(range(slot, len(call.args))), tuple(args[index:]))]
+        found.append(Operand((slot,), (given,)))
+    return found if first + len(args) == len(call.args) else None
+
+
+def _keywords(call: Call, keywords: list[ast.keyword]) -> list[Operand]:
+    named = {keyword.arg: keyword.value for keyword in keywords if keyword.arg in call.kwargs}
+    found = [Operand((str(name),), (given,)) for name, given in named.items()]
+    if unpacked := tuple(keyword.value for keyword in keywords if not keyword.arg):
         found.append(Operand(tuple(name for name in call.kwargs if name not in named), unpacked))
     return found
 
@@ -120,7 +133,15 @@ def with_operands(call: Call, changed: Mapping[Slot, Any]) -> Call:
 
 def flattened(values: Iterable[Any]) -> list[Any]:
     """Polars takes `f(a, b)` and `f([a, b])` alike."""
-    flat = []
+    flat: list[Any] = []
     for value in values:
         flat += value if type(value) in (list, tuple) else [value]
     return flat
+
+
+def slots_of(call: Call) -> list[tuple[Slot, Any]]:
+    return [*enumerate(call.args), *call.kwargs.items()]
+
+
+def is_function(value: Any) -> bool:
+    return callable(value) and not isinstance(value, type)

@@ -228,7 +228,9 @@ class Tracer:
         if all(doubt.diagnostic.file for doubt in found) or (at := self.script.location()).line is None:
             return found
         return frozenset(
-            doubt if doubt.diagnostic.file else doubt._replace(diagnostic=replace(doubt[1], **at._asdict()))
+            doubt
+            if doubt.diagnostic.file
+            else doubt._replace(diagnostic=replace(doubt.diagnostic, **at._asdict()))
             for doubt in found
         )
 

@@ -8,7 +8,7 @@ import polars as pl
 from lineagekit.frames import markers
 from lineagekit.frames.plan.nodes import PlanNode, Source, sources_of
 from lineagekit.frames.plan.paths import path_of
-from lineagekit.model.build.catalog import Catalog, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import is_location
 from lineagekit.model.types import DataType
@@ -30,21 +30,38 @@ def apply_schemas(plan: PlanNode, schemas: Mapping[str, list[Field]], catalog: C
     """
     sources, used = sources_of(plan), set()
     for source in sources:
-        if uri := source.marker[2] if source.marker[:1] == (markers.SOURCE,) else path_of(source):
-            entry = catalog.at(uri)
-            meant = [name for name in schemas if is_location(name) and catalog.at(name) is entry]
-            stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else entry.name
-            meant += [name for name in (entry.name, *source.marker[1:2], stem) if name in schemas]
-            catalog.set_fields(entry, schemas[meant[0]] if meant else entry.fields)
+        is_marked = source.marker[:1] == (markers.SOURCE,)
+        uri = source.marker[2] if is_marked else path_of(source)
+        if not uri:
+            continue
+        entry = catalog.at(uri)
+        if meant := _meant_for(entry, source, schemas, catalog):
+            catalog.set_fields(entry, schemas[meant[0]])
             used.update(meant)
+    unused = {name: fields for name, fields in schemas.items() if name not in used}
     for source in sources:
-        fitting = [name for name in schemas if name not in used and _fits(source, schemas[name])]
-        if len(fitting) == 1 and not source.marker and not source.files:
-            entry = catalog.named(fitting[0], declare=True)
-            catalog.set_fields(entry, schemas[fitting[0]])
-            source.marker = (markers.DATASET, entry.name)
-        if fitting and not source.marker and not source.files and _agree(schemas, fitting):
-            source.schema = dict.fromkeys(field.name for field in schemas[fitting[0]])
+        if not source.marker and not source.files:
+            _apply_by_columns(source, unused, catalog)
+
+
+def _meant_for(
+    entry: CatalogEntry, source: Source, schemas: Mapping[str, list[Field]], catalog: Catalog
+) -> list[str]:
+    """The names among `schemas` that stand for `entry`, the surest first."""
+    paths = [name for name in schemas if is_location(name) and catalog.at(name) is entry]
+    stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else entry.name
+    names = [name for name in (entry.name, *source.marker[1:2], stem) if name in schemas]
+    return [*paths, *names]
+
+
+def _apply_by_columns(source: Source, schemas: Mapping[str, list[Field]], catalog: Catalog) -> None:
+    fitting = [name for name, fields in schemas.items() if _fits(source, fields)]
+    if len(fitting) == 1:
+        entry = catalog.named(fitting[0], declare=True)
+        catalog.set_fields(entry, schemas[fitting[0]])
+        source.marker = (markers.DATASET, entry.name)
+    elif _agree(schemas, fitting):
+        source.schema = dict.fromkeys(field.name for field in schemas[fitting[0]])
 
 
 def _fits(source: Source, fields: list[Field]) -> bool:

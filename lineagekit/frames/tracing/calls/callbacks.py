@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.frames.tracing.hooks import Call, is_on_placeholders
-from lineagekit.frames.tracing.operands import SCALARS
+from lineagekit.frames.tracing.operands import SCALARS, is_function
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
 from lineagekit.model.build.values import Value
 
@@ -29,9 +29,7 @@ class Renaming:
 
 def brought(tracer: Tracer, call: Call) -> Value | None:
     """The data that the call's function may read, beside what it is handed."""
-    function = next(
-        (given for given in call.operands if callable(given) and not isinstance(given, type)), None
-    )
+    function = next(filter(is_function, call.operands), None)
     if _reaches_data(tracer, function, set()):
         return tracer.python_values.unknown()
     return tracer.python_values.operands() if function else None

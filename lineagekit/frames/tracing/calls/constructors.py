@@ -16,20 +16,26 @@ from lineagekit.types.polars import from_polars_type
 
 def constructed(tracer: Tracer, call: Call, result: Any) -> None:
     """`pl.DataFrame(data)`, `pl.from_pandas(data)` and their like."""
-    is_constructor = call.name == "__init__"
-    made = call.args[0] if is_constructor else result
-    given = list(call.given.items())[1 if is_constructor else 0 :]
-    data = next((value for name, value in given if name in ("data", "df", "tensor", "source")), None)
-    if isinstance(made, pl.Series) and is_constructor:
-        data = call.given.get("values", None if isinstance(name := call.given.get("name"), str) else name)
-    is_recast = any(value is not None for name, value in given if name.startswith(("schema", "dtype")))
-    if data is None and is_constructor:
+    is_init = call.name == "__init__"
+    made = call.args[0] if is_init else result
+    data = _data_of(call)
+    if data is None and is_init:
         relation = Relation([(name, Value(logic="no rows")) for name in names_of(made)])
     else:
         relation = _followed(tracer, data, made) or from_python(tracer, data, made)
-    if is_recast:
+    types = [value for name, value in call.given.items() if name.startswith(("schema", "dtype"))]
+    if any(value is not None for value in types):
         relation = _recast(relation, made)
     tracer.assign(made, relation)
+
+
+def _data_of(call: Call) -> Any:
+    given = call.given
+    if call.name == "__init__" and isinstance(call.args[0], pl.Series):
+        # `pl.Series([1, 2])` has its values where the name goes.
+        name = given.get("name")
+        return given.get("values", None if isinstance(name, str) else name)
+    return next((value for name, value in given.items() if name in ("data", "df", "tensor", "source")), None)
 
 
 def _followed(tracer: Tracer, data: Any, made: Any) -> Relation | None:

@@ -14,7 +14,16 @@ from lineagekit.frames.tracing.calls import callbacks
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.dataflow.findings import Findings
 from lineagekit.frames.tracing.hooks import EXPRESSIONS, Call
-from lineagekit.frames.tracing.operands import Operand, Slot, is_method, leaves, mapped, with_operands
+from lineagekit.frames.tracing.operands import (
+    Operand,
+    Slot,
+    is_function,
+    is_method,
+    leaves,
+    mapped,
+    slots_of,
+    with_operands,
+)
 from lineagekit.frames.tracing.redaction.constants import Redaction, as_operand, merged
 from lineagekit.frames.tracing.tracer import FRAMES, RULE_FAILURES, Tracer
 from lineagekit.model.wording import words
@@ -173,7 +182,7 @@ class ExpressionPlaceholders:
         hidden = {}
         for slot, value in zip(operand.slots, operand.values(call), strict=True):
             plain = [item for item in leaves(value) if not isinstance(item, (*EXPRESSIONS, *FRAMES))]
-            if plain and callable(plain[0]) and not isinstance(plain[0], type):
+            if plain and is_function(plain[0]):
                 if call.owner == "Expr" and (brought := callbacks.brought(self._tracer, call)):
                     hidden[slot] = Redaction(DATA, brought)
                 continue
@@ -214,10 +223,10 @@ class ExpressionPlaceholders:
         if not hidden or call.name in _CONTINUE_A_CHAIN:
             return call.real(*call.args, **call.kwargs)
         numbers = count()
-        texts = {slot: _text(value, hidden.get(slot), numbers) for slot, value in _slots(call)}
+        texts = {slot: _text(value, hidden.get(slot), numbers) for slot, value in slots_of(call)}
         numbers = count()
         marked = with_operands(
-            call, {slot: mapped(v, lambda item: _operand(item, numbers)) for slot, v in _slots(call)}
+            call, {slot: mapped(v, lambda item: _operand(item, numbers)) for slot, v in slots_of(call)}
         )
         template = _template(call, texts)
         redaction = merged(list(hidden.values()), template)
@@ -244,10 +253,6 @@ def _is_spelt_out(selection: pl.Expr, found: Findings) -> bool:
     )
 
 
-def _slots(call: Call) -> list[tuple[Slot, Any]]:
-    return [*enumerate(call.args), *call.kwargs.items()]
-
-
 def _accessor(value: Any) -> str | None:
     """`str` for `expr.str`."""
     return getattr(type(value), "_accessor", None) if isinstance(value, EXPRESSIONS) else None
@@ -260,12 +265,14 @@ def _renames(call: Call) -> bool:
 def _are_names(call: Call, plain: list[Any], result: Any) -> bool:
     if not all(isinstance(item, str) for item in plain) or call.name in ("lit", "sql_expr"):
         return False
-    if _renames(call) or call.name in ("exclude", "field") or (call.name in ("then", "otherwise")):
+    if _renames(call) or call.name in ("exclude", "field", "otherwise", "then"):
         return True
-    if isinstance(result, pl.Expr) and not result.meta.has_multiple_outputs():
-        handed = [expression_of(item) for item in leaves(call.operands) if has_expression(item)]
-        return set(plain) <= set(result.meta.root_names()).difference(*(e.meta.root_names() for e in handed))
-    return False
+    if not isinstance(result, pl.Expr) or result.meta.has_multiple_outputs():
+        return False
+    newly_read = set(result.meta.root_names())
+    for handed in filter(has_expression, leaves(call.operands)):
+        newly_read -= set(expression_of(handed).meta.root_names())
+    return set(plain) <= newly_read
 
 
 def _operand(value: Any, numbers: Iterator[int]) -> Any:
@@ -286,7 +293,7 @@ def _text(value: Any, redaction: Redaction | None, numbers: Iterator[int]) -> st
 
 
 def spelt_operand(value: Any, redaction: Redaction | None) -> str:
-    if callable(value) and not isinstance(value, type):
+    if is_function(value):
         return "<Python function>"
     if redaction or isinstance(value, FRAMES) or hasattr(value, "shape"):
         return redaction.label if redaction else DATA

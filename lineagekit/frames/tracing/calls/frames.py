@@ -11,6 +11,7 @@ from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.calls.callbacks import brought
 from lineagekit.frames.tracing.calls.escapes import Watched, as_one, escaped, note_named_by_data
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call
+from lineagekit.frames.tracing.operands import flattened
 from lineagekit.frames.tracing.tracer import Data, Tracer, names_of
 from lineagekit.model.build.relation import Relation, combined_rows, union_by_name
 from lineagekit.model.build.values import Value, computed, logic_of
@@ -36,11 +37,16 @@ def _lines(tracer: Tracer, call: Call) -> dict[str, int]:
         if isinstance(operand, (pl.LazyFrame, *GROUPINGS)) and (note := tracer.note(operand)):
             lines |= note.lines
     if call.name in ("agg", "select", "with_columns") and (line := tracer.script.line()):
-        given = [part for arg in call.args[1:] for part in (arg if type(arg) in (list, tuple) else [arg])]
-        computing = [expr for expr in given if isinstance(expr, pl.Expr) and not expr.meta.is_column()]
-        names = [expr.meta.output_name(raise_if_undetermined=False) for expr in computing]
-        lines |= {name: line for name in (*names, *call.kwargs) if name}
+        lines |= dict.fromkeys(_names_computed(call), line)
     return lines
+
+
+def _names_computed(call: Call) -> list[str]:
+    names = []
+    for expr in flattened(call.args[1:]):
+        if isinstance(expr, pl.Expr) and not expr.meta.is_column():
+            names.append(expr.meta.output_name(raise_if_undetermined=False))
+    return [name for name in (*names, *call.kwargs) if name]
 
 
 def filtered(tracer: Tracer, call: Call, result: Any) -> None:
@@ -116,9 +122,7 @@ def _columns(tracer: Tracer, call: Call, result: Any) -> Any:
 
     if isinstance(result, Iterator):
         return Watched(result, note)
-    found = (
-        list(result.values()) if isinstance(result, dict) else result if type(result) is list else [result]
-    )
+    found = list(result.values()) if isinstance(result, dict) else flattened([result])
     if not all(isinstance(column, pl.Series) for column in found):
         escaped(tracer, call, result)
         return None
@@ -190,7 +194,7 @@ def _pivot(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
         return
     options["on_columns"] = own.clear(1).select(options["on"])
     one = tracer.read(tracer.placeholder(own).pivot(**options))
-    index = [column for column in one.columns if column[0] in own.columns and column[0] in result.columns]
+    index = [(name, value) for name, value in one.columns if name in own.columns and name in result.columns]
     pivoted = [value.placed(None, None) for _, value in one.columns[len(index) :]]
     names = result.columns[len(index) :]
     text = f"pivot({options['on']!r})"

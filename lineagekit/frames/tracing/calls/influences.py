@@ -1,29 +1,37 @@
 """What Python's values do to a call on frames: the operands they fill, and the frames they choose."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 import polars as pl
 
-from lineagekit.frames.plan.render import spell
 from lineagekit.frames.tracing.calls.expressions import (
     ExpressionPlaceholders,
     spelt_operand,
     takes_columns_as_options,
 )
 from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.frames.tracing.decisions import Decision, chosen_by
-from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_reader, is_writer
-from lineagekit.frames.tracing.operands import SCALARS, Operand, Slot, is_method, leaves, with_operands
+from lineagekit.frames.tracing.decisions import Decision
+from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_constructor, is_reader, is_writer
+from lineagekit.frames.tracing.operands import (
+    SCALARS,
+    Operand,
+    Slot,
+    is_function,
+    is_method,
+    leaves,
+    slots_of,
+    with_operands,
+)
 from lineagekit.frames.tracing.redaction.constants import Redaction, merged
+from lineagekit.frames.tracing.redaction.options import RedactedOptions
 from lineagekit.frames.tracing.redaction.queries import with_literals_hidden
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer, names_of
-from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.values import NO_ROWS, Value, logic_of
+from lineagekit.model.build.values import NO_ROWS
 from lineagekit.model.wording import words
 
 _FILTERS = words("filter remove")
@@ -44,51 +52,10 @@ class _Influence:
     """The hidden values that no expression holds, such as that of `head`."""
 
 
-@dataclass
-class _Options:
-    """The hidden options of a call, with the frames as they were before it."""
-
-    redaction: Redaction
-    text: str | None
-    before: Sequence[Relation]
-
-    def applied_to(self, relation: Relation) -> Relation:
-        """Whatever the call has changed gets a logic and a text that do not hold the options' values."""
-        earlier = [value for source in self.before for _, value in source.columns]
-        logics, rows_logics = (
-            {value.logic for value in earlier},
-            [source.rows.logic for source in self.before],
-        )
-
-        def reworded(name: str, value: Value) -> Value:
-            read = {edge[:2] for edge in value.inputs}
-            same = [dict(source.columns).get(name) for source in self.before]
-            sources = [
-                old.logic for old in earlier if old in same or read & {edge[:2] for edge in old.inputs}
-            ]
-            receiver = f"col({spell(name)})." if any(same) else ""
-            text = receiver + self.text if self.text else value.expression
-            plain = value._replace(
-                logic=logic_of(repr(name), [*sources, *rows_logics]), expression=text, fields=None
-            )
-            return chosen_by(plain, self.redaction.value, "transformation")
-
-        columns = [(name, v if v.logic in logics else reworded(name, v)) for name, v in relation.columns]
-        rows = relation.rows
-        if rows.logic not in rows_logics or (
-            self.redaction.label == DATA and columns == list(relation.columns)
-        ):
-            read = {edge[:2] for edge in rows.inputs}
-            keys = [old.logic for old in earlier if read & {edge[:2] for edge in old.inputs}]
-            rows = rows._replace(logic=logic_of("options", [*rows_logics, *keys]))
-            rows = rows.decided_by("filter", [self.redaction.value])
-        return Relation(columns, rows)
-
-
 class Influences:
     def __init__(self, tracer: Tracer, expressions: ExpressionPlaceholders) -> None:
         self._tracer, self._python_values, self._expressions = tracer, tracer.python_values, expressions
-        self._of_groupings: WeakKeyDictionary[Any, list[Decision | _Options]] = WeakKeyDictionary()
+        self._of_groupings: WeakKeyDictionary[Any, list[Decision | RedactedOptions]] = WeakKeyDictionary()
 
     def is_pending(self, call: Call) -> bool:
         """Whether the call is on a grouping that was handed a hidden value."""
@@ -113,7 +80,7 @@ class Influences:
                 self._apply(changes, own if result is None else result)
         return replacement
 
-    def _apply(self, changes: list[Decision | _Options], result: Any) -> None:
+    def _apply(self, changes: list[Decision | RedactedOptions], result: Any) -> None:
         if isinstance(result, GROUPINGS):
             self._of_groupings[result] = changes
         for frame in [item for item in leaves(result) if isinstance(item, FRAMES)]:
@@ -145,9 +112,8 @@ class Influences:
             return
         if not (decision := self._python_values.decision(operand)):
             return
-        is_one_column = (
-            len(operand.nodes) == 1 and [*map(type, operand.slots)] == [str] and values == tracked[:1]
-        )
+        is_one_keyword = len(operand.nodes) == len(operand.slots) == 1 and isinstance(operand.slots[0], str)
+        is_one_column = is_one_keyword and values == tracked[:1]
         if tracked and all(isinstance(item, pl.DataFrame | pl.LazyFrame) for item in tracked):
             influence.frames += [(frame, decision) for frame in tracked]
         elif call.name in _FILTERS and decision.choice and operand.slots != (0,):
@@ -161,22 +127,18 @@ class Influences:
             influence.decisions.append(decision)
 
     def _note_values(self, call: Call, operand: Operand, result: Any, influence: _Influence) -> None:
-        is_constructor = call.name in ("__init__", "__setstate__") or (
-            not call.owner and call.name.startswith(("from_", "json_"))
-        )
-        if is_constructor or is_writer(call.name) or call.name in _TAKE_QUERIES:
-            return  # Their rules ask for themselves.
+        asks_for_itself = is_constructor(call) or is_writer(call.name) or call.name in _TAKE_QUERIES
+        if asks_for_itself or call.name == "__setstate__":
+            return
         for slot, value in zip(operand.slots, operand.values(call), strict=True):
-            items = list(leaves(value))
-            plain = [item for item in items if not isinstance(item, _TRACKED) and not _is_function(item)]
-            if (items and not plain) or self._is_left_to_the_rule(call, slot, value):
+            if _holds_nothing_plain(value) or self._is_left_to_the_rule(call, slot, value):
                 continue
-            if redaction := self._python_values.redaction(
-                value, self._python_values.origins_of(operand, "value", value)
-            ):
-                self._tracer.hide_members(plain)
+            found = self._python_values.origins_of(operand, "value", value)
+            if redaction := self._python_values.redaction(value, found):
+                self._tracer.hide_members(leaves(value))
                 self._note_redaction(call, slot, value, redaction, result, influence)
-        if any(isinstance(slot, str) for slot in operand.slots) and call.name in _TAKE_EXPRESSIONS:
+        has_keywords = any(isinstance(slot, str) for slot in operand.slots)
+        if has_keywords and call.name in _TAKE_EXPRESSIONS:
             self._note_keywords(call, operand, influence)
 
     def _note_keywords(self, call: Call, operand: Operand, influence: _Influence) -> None:
@@ -199,68 +161,81 @@ class Influences:
     def _note_redaction(
         self, call: Call, slot: Slot, value: Any, redaction: Redaction, result: Any, influence: _Influence
     ) -> None:
-        plain = [item for item in leaves(value) if not isinstance(item, _TRACKED)]
-        takes_expression = call.name in _TAKE_EXPRESSIONS and not call.owner.startswith("Series")
-        is_constraint = call.name in _FILTERS and isinstance(slot, str)
-        if takes_expression and isinstance(value, SCALARS) and (is_constraint or not isinstance(value, str)):
-            influence.operands[slot] = self._expressions.as_expression(value, redaction, is_name=False)
-        elif takes_expression and isinstance(slot, str) and isinstance(value, str):
-            influence.operands[slot] = self._expressions.as_expression(value, redaction, is_name=True)
-        elif not (
-            is_reader(call.name) or self._are_names(plain, call, result, is_data=redaction.label == DATA)
-        ):
+        if taken_as := _taken_as(call, slot, value):
+            influence.operands[slot] = self._expressions.as_expression(
+                value, redaction, is_name=taken_as == "name"
+            )
+            return
+        is_data = redaction.label == DATA
+        if not is_reader(call.name) and not _are_names(value, call, result, is_data=is_data):
             influence.options[slot] = redaction
-        elif redaction.label == DATA:
+        elif is_data:
             influence.decisions.append(Decision(self._expressions.naming(redaction).value, NO_ROWS))
         elif redaction.is_by_chance and not is_reader(call.name):
-            influence.decisions.append(
-                Decision(self._python_values.chosen_by_chance(), NO_ROWS, is_by_data=False)
-            )
+            choice = self._python_values.chosen_by_chance()
+            influence.decisions.append(Decision(choice, NO_ROWS, is_by_data=False))
 
-    def _are_names(self, plain: list[Any], call: Call, result: Any, *, is_data: bool) -> bool:
-        """A type from the environment shows in the result like a name, so there is nothing to hide."""
-        if call.name == "fill_null" or (call.owner.startswith("Series") and call.name not in _NAME_A_SERIES):
-            return False
-        frames = [item for item in leaves([call.operands, result]) if isinstance(item, FRAMES)]
-        names = {name for frame in frames for name in names_of(frame)}
-        is_type = [not is_data and isinstance(item, pl.DataType | type) for item in plain]
-        return all(
-            typed or (isinstance(item, str) and item in names)
-            for item, typed in zip(plain, is_type, strict=True)
-        )
-
-    def _options(self, call: Call, result: Any, options: dict[Slot, Redaction]) -> list[_Options]:
+    def _options(self, call: Call, result: Any, options: dict[Slot, Redaction]) -> list[RedactedOptions]:
         if not options:
             return []
         if isinstance(result, pl.Series) and takes_columns_as_options(call):
             self._tracer.hide_members([result.dtype])
-        slots: list[tuple[Slot, Any]] = [*list(enumerate(call.args))[is_method(call) :], *call.kwargs.items()]
-        texts = [
-            (slot, "…" if _holds_tracked(v) else spelt_operand(v, options.get(slot))) for slot, v in slots
-        ]
-        text = (
-            f"{call.name.strip('_')}({', '.join(t if isinstance(s, int) else f'{s}={t}' for s, t in texts)})"
-        )
+        text, items = _text_of(call, options), list(leaves(call.operands))
         is_grouping = isinstance(result, GROUPINGS) or call.owner == "GroupBy"
         # The logic of the call's expressions is lost with that of its options, so the code stands in for it.
-        has_expressions = is_grouping or any(isinstance(item, pl.Expr) for item in leaves(call.operands))
-        redaction = merged(
-            list(options.values()), f"{text} {self._tracer.script.logic if has_expressions else ''}"
-        )
-        sources = [
-            item
-            for item in leaves(call.operands)
-            if isinstance(item, FRAMES) or (call.owner.startswith("Series.") and item is call.args[0])
-        ]
-        return [
-            _Options(
-                redaction, None if is_grouping else text, [self._tracer.relation(item) for item in sources]
-            )
-        ]
+        has_expressions = is_grouping or any(isinstance(item, pl.Expr) for item in items)
+        code = self._tracer.script.logic if has_expressions else ""
+        redaction = merged(list(options.values()), f"{text} {code}")
+        sources = [item for item in items if isinstance(item, FRAMES)]
+        if call.owner.startswith("Series."):
+            sources.insert(0, call.args[0])
+        before = [self._tracer.relation(source) for source in sources]
+        return [RedactedOptions(redaction, None if is_grouping else text, before)]
 
 
-def _is_function(value: Any) -> bool:
-    return callable(value) and not isinstance(value, type)
+def _text_of(call: Call, options: dict[Slot, Redaction]) -> str:
+    """The call without its object, as in `head(<data>)`."""
+    texts = []
+    for slot, value in slots_of(call):
+        if slot == 0 and is_method(call):
+            continue
+        text = "…" if _holds_tracked(value) else spelt_operand(value, options.get(slot))
+        texts.append(text if isinstance(slot, int) else f"{slot}={text}")
+    return f"{call.name.strip('_')}({', '.join(texts)})"
+
+
+def _taken_as(call: Call, slot: Slot, value: Any) -> Literal["literal", "name"] | None:
+    """What Polars makes of a plain value where it takes an expression, if the placeholder can do the same."""
+    if call.name not in _TAKE_EXPRESSIONS or call.owner.startswith("Series"):
+        return None
+    if not isinstance(value, str):
+        return "literal" if isinstance(value, SCALARS) else None
+    if isinstance(slot, int):
+        return None
+    return "literal" if call.name in _FILTERS else "name"
+
+
+def _are_names(value: Any, call: Call, result: Any, *, is_data: bool) -> bool:
+    """A type from the environment shows in the result like a name, so there is nothing to hide."""
+    if call.name == "fill_null" or (call.owner.startswith("Series") and call.name not in _NAME_A_SERIES):
+        return False
+    names = set()
+    for item in leaves([call.operands, result]):
+        if isinstance(item, FRAMES):
+            names.update(names_of(item))
+
+    def shows_in_the_result(item: Any) -> bool:
+        if isinstance(item, pl.DataType | type):
+            return not is_data
+        return isinstance(item, str) and item in names
+
+    return all(shows_in_the_result(item) for item in leaves(value) if not isinstance(item, _TRACKED))
+
+
+def _holds_nothing_plain(value: Any) -> bool:
+    """Whether it is all frames, expressions and functions. An empty list is a plain value."""
+    items = list(leaves(value))
+    return bool(items) and all(isinstance(item, _TRACKED) or is_function(item) for item in items)
 
 
 def _holds_tracked(value: Any) -> bool:

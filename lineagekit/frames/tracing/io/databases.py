@@ -83,7 +83,7 @@ def _as_returned(relation: Relation, names: list[str]) -> Relation:
     star = values[STAR]
     if len(relation.columns) == len(star.inputs) == 1:
         values[STAR] = star._replace(
-            doubts=frozenset(d for d in star.doubts if d[1].code != "unknown-schema")
+            doubts=frozenset(d for d in star.doubts if d.diagnostic.code != "unknown-schema")
         )
     spelt = {name.lower(): name for name in values}
     frame = Frame(values, relation.rows)

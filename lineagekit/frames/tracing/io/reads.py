@@ -38,37 +38,56 @@ def read(tracer: Tracer, call: Call, result: Any) -> Any:
     if "database" in call.name:
         return read_database(tracer, call, result)
     catch_up(tracer)
-    trail, source = tracer.trail, call.given.get("source")
-    paths = paths_read(call) or list(filter(None, [trail.file_with(source)]))
-    passing = [rows for path in paths for rows in trail.passing_through(absolute(path))]
-    passing += filter(None, [None if paths else trail.in_buffer(source)])
+    source, paths = call.given.get("source"), paths_read(call)
+    if not paths and (file := tracer.trail.file_with(source)):
+        paths = [file]
     frames = list(result.values()) if isinstance(result, dict) else [result]
-    if passing:
+    if passing := _passing(tracer, paths, source):
+        written = union_by_name(passing)
         for frame in frames:
-            tracer.assign(
-                frame, _passed_on(tracer, union_by_name([rows.relation for rows in passing]), frame)
-            )
-        return None
+            tracer.assign(frame, _passed_on(tracer, written, frame))
+    elif entries := _entries(tracer, paths, frames):
+        _read_datasets(tracer, call, entries, frames)
+    else:
+        for frame in frames:
+            tracer.assign(frame, from_python(tracer, source, frame))
+    return None
+
+
+def _passing(tracer: Tracer, paths: list[str], source: Any) -> list[Relation]:
+    """What Polars has written to the temporary files or the buffer that it now reads."""
+    if paths:
+        return [rows.relation for path in paths for rows in tracer.trail.passing_through(absolute(path))]
+    in_buffer = tracer.trail.in_buffer(source)
+    return [in_buffer.relation] if in_buffer else []
+
+
+def _entries(tracer: Tracer, paths: list[str], frames: list[Any]) -> list[CatalogEntry]:
+    """Empty if any of the files stands for no dataset."""
     originals = [original_of(tracer, path, frames[0]) for path in paths]
-    paths = list(filter(None, originals)) if all(originals) else []
-    entries = [entry for path in paths for entry in entries_read(tracer, path)]
+    if not all(originals):
+        return []
+    return [entry for path in filter(None, originals) for entry in entries_read(tracer, path)]
+
+
+def _read_datasets(tracer: Tracer, call: Call, entries: list[CatalogEntry], frames: list[Any]) -> None:
     for entry in entries:
         tracer.builder.show(entry)
         note_options(tracer, call, entry)
-    is_renamed = call.name.endswith("_csv") and (
-        any(call.given.get(option) for option in _RENAMING) or not call.given.get("has_header", True)
-    )
-    if entries and call.name in _PLAIN_SCANS and not is_renamed:
-        # The file is not opened before the script would open it.
-        tracer.follow(result, pl.concat([mark(result, entry.name) for entry in entries]))
-        return None
+    is_renamed = _renames_columns(call)
     for frame in frames:
-        if not entries:
-            tracer.assign(frame, from_python(tracer, source, frame))
+        if call.name in _PLAIN_SCANS and not is_renamed:
+            # The file is not opened before the script would open it.
+            tracer.follow(frame, pl.concat([mark(frame, entry.name) for entry in entries]))
         else:
             parts = [_stored(tracer, call, entry, frame, is_renamed=is_renamed) for entry in entries]
             tracer.assign(frame, parts[0] if len(parts) == 1 else union_by_name(parts))
-    return None
+
+
+def _renames_columns(call: Call) -> bool:
+    if not call.name.endswith("_csv"):
+        return False
+    return any(call.given.get(option) for option in _RENAMING) or not call.given.get("has_header", True)
 
 
 def _passed_on(tracer: Tracer, written: Relation, frame: Any) -> Relation:

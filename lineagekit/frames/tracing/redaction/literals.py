@@ -5,7 +5,7 @@ A plan shows only a literal's values, so what it was made from is looked up by t
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
@@ -46,15 +46,11 @@ class Literals:
 
     def resolve(self, plan: PlanNode) -> None:
         """Give each literal of `plan` that is data its lineage."""
-        for expr in [expr for step in steps_of(plan) for expr in step.expressions()]:
-            for leaf in [expr, *(arg for call in calls_in(expr) for arg in call.args)]:
-                value = self._value(leaf) if isinstance(leaf, Constant) else None
-                if (
-                    isinstance(leaf, Constant)
-                    and value
-                    and (label := DATA if is_data(value) else label_in(value))
-                ):
-                    leaf.value, leaf.text = value._replace(type=None, expression=None), label
+        for constant in _constants_in(plan):
+            if not (value := self._value(constant)):
+                continue
+            if label := DATA if is_data(value) else label_in(value):
+                constant.value, constant.text = value._replace(type=None, expression=None), label
 
     def _value(self, constant: Constant) -> Value | None:
         data = constant.data
@@ -97,6 +93,13 @@ class Literals:
         if all(_origin(value) == _origin(values[-1]) for value in values):
             return values[-1]
         return one_of("alike", values).doubted(diagnostics.alike(self._script.location()))
+
+
+def _constants_in(plan: PlanNode) -> Iterator[Constant]:
+    for step in steps_of(plan):
+        for expr in step.expressions():
+            arguments = [argument for call in calls_in(expr) for argument in call.args]
+            yield from (leaf for leaf in (expr, *arguments) if isinstance(leaf, Constant))
 
 
 def is_data(value: Value) -> bool:

@@ -31,37 +31,39 @@ class SecretValues:
 
     def note(self, operands: Iterable[Any]) -> None:
         """The user's code is handing these to a library."""
-        texts = {
-            item for item in leaves(list(operands)) if type(item) is str and len(item) >= _SHORTEST_SECRET
-        }
-        if not (unseen := texts - self._seen):
+        unseen = set(filter(_may_be_a_secret, leaves(list(operands)))) - self._seen
+        if not unseen:
             return
         frames = [frame for frame in calling_frames() if self._names_a_secret(frame)]
-        for secret in (secret for frame in frames for secret in _secrets_of(frame)):
-            if any(secret in text for text in unseen):
-                self.found.add(secret)
-        if frames and _looks_one_up(frames[0]):
-            has_none = [text for text in unseen if not any(secret in text for secret in self.found)]
-            self.found.update(text for text in has_none if text not in frames[0].f_code.co_consts)
-        if frames:
-            self._seen |= unseen
+        if not frames:
+            return
+        for frame in frames:
+            for secret in _secrets_of(frame):
+                if any(secret in text for text in unseen):
+                    self.found.add(secret)
+        if _looks_one_up(frames[0]):
+            computed = unseen.difference(c for c in frames[0].f_code.co_consts if type(c) is str)
+            self.found |= {text for text in computed if not self._holds_one(text)}
+        self._seen |= unseen
+
+    def _holds_one(self, text: str) -> bool:
+        return any(secret in text for secret in self.found)
 
     def hidden_in(self, relation: Relation) -> Relation:
         if not self.found:
             return relation
-        columns = [
-            (
-                name,
-                value._replace(
-                    expression=value.expression and without_literals(value.expression, self.found)
-                ),
-            )
-            for name, value in relation.columns
-        ]
+        columns = []
+        for name, value in relation.columns:
+            shown = value.expression and without_literals(value.expression, self.found)
+            columns.append((name, value._replace(expression=shown)))
         return Relation(columns, relation.rows)
 
     def _names_a_secret(self, frame: FrameType) -> bool:
         return self._script.is_own(frame.f_code.co_filename) and _has_a_secret_name(frame.f_code)
+
+
+def _may_be_a_secret(value: object) -> bool:
+    return type(value) is str and len(value) >= _SHORTEST_SECRET
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from polars.exceptions import ColumnNotFoundError, PanicException, PolarsError
 
+from lineagekit.model.diagnostics import Location
 from lineagekit.model.errors import LineageError
 from lineagekit.model.secrets.text import is_secret_variable, prose_without_secrets
 from lineagekit.project.formats.python.messages import Failure, FailureKind
@@ -32,25 +33,38 @@ _REFUSALS = {
 def failure_of(error: BaseException, workplace: Workplace, last_words: str = "") -> Failure:
     """`last_words` are what the code wrote to standard error before it exited."""
     chain = _chain(error)
-    file, line = next(filter(None, (_place(link, workplace) for link in chain)), (None, None))
-    if missing := next((link for link in chain if isinstance(link, NoSchema)), None):
-        return Failure("schema", "", "", *(_place(missing, workplace) or (file, line)), missing.dataset)
-    if refused := next((link for link in chain if isinstance(link, Refused)), None):
-        return Failure("refused", "", refusal_text(refused, workplace), file, line)
-    if isinstance(error, LineageError) and not isinstance(error.__context__, PolarsError):
-        return Failure("usage", "", cleaned(str(error), workplace), file, line)
-    raised = error.__context__ if isinstance(error, LineageError) and error.__context__ else error
-    text = raised.msg if isinstance(raised, SyntaxError) else str(raised)
-    if isinstance(raised, SystemExit) and isinstance(raised.code, int):
-        text = f"exit code {raised.code}{' after ' + repr(last_words) if last_words else ''}"
+    at = next(filter(None, (_location(link, workplace) for link in chain)), Location(None, None))
+    for link in chain:
+        if isinstance(link, NoSchema):
+            return Failure("schema", "", "", *(_location(link, workplace) or at), link.dataset)
+    for link in chain:
+        if isinstance(link, Refused):
+            return Failure("refused", "", refusal_text(link, workplace), *at)
+    raised = error
+    if isinstance(error, LineageError):
+        if not isinstance(error.__context__, PolarsError):
+            return Failure("usage", "", cleaned(str(error), workplace), *at)
+        raised = error.__context__
+    text = _text_of(raised, last_words)
     if _DENIED.search(text):
-        return Failure("refused", "", "write outside the project, or to connect", file, line)
+        return Failure("refused", "", "write outside the project, or to connect", *at)
     variables = variables_behind(chain, workplace)
+    return Failure(_kind(raised), type(raised).__name__, _shortened(text, workplace), *at, None, variables)
+
+
+def _text_of(error: BaseException, last_words: str) -> str:
+    if isinstance(error, SystemExit) and isinstance(error.code, int):
+        after = f" after {last_words!r}" if last_words else ""
+        return f"exit code {error.code}{after}"
+    return error.msg if isinstance(error, SyntaxError) else str(error)
+
+
+def _shortened(text: str, workplace: Workplace) -> str:
     # Pydantic quotes what it was given, which may be all the settings.
     text = re.sub(r" \[type=.*|\n *For further information.*", "", text)
     # Polars appends the whole plan after a blank line.
-    text = " ".join(cleaned(text.partition("\n\n")[0], workplace).split())[:_LONGEST_TEXT].rstrip(".")
-    return Failure(_kind(raised), type(raised).__name__, text, file, line, None, variables)
+    text = cleaned(text.partition("\n\n")[0], workplace)
+    return " ".join(text.split())[:_LONGEST_TEXT].rstrip(".")
 
 
 def refusal_text(refused: Refused, workplace: Workplace) -> str:
@@ -71,13 +85,15 @@ def _chain(error: BaseException) -> list[BaseException]:
     return chain
 
 
-def _place(error: BaseException, workplace: Workplace) -> tuple[str, int | None] | None:
+def _location(error: BaseException, workplace: Workplace) -> Location | None:
     """The last line of the project's own code that `error` passed through."""
     locations = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         locations.append((error.filename, error.lineno or 1))
-    own = [(file, line) for file, line in locations if workplace.is_own(file)]
-    return (workplace.shown(own[-1][0]), own[-1][1]) if own else None
+    for file, line in reversed(locations):
+        if workplace.is_own(file):
+            return Location(workplace.shown(file), line)
+    return None
 
 
 def cleaned(text: str, workplace: Workplace) -> str:
@@ -98,9 +114,15 @@ def cleaned(text: str, workplace: Workplace) -> str:
 
 def _variables_in(text: str, workplace: Workplace) -> list[tuple[str, str]]:
     """Those that the code names, or whose names say that they are secret. The longest values come first."""
-    present = [(name, v) for name, v in os.environ.items() if len(v) >= _SHORTEST_VALUE and v in text]
-    present = [(name, value) for name, value in present if name != "PWD" and not workplace.is_own(value)]
-    present = [(name, value) for name, value in present if name not in workplace.made_up_variables]
-    code = workplace.code().upper() if present else ""
+    present = []
+    for name, value in os.environ.items():
+        if len(value) < _SHORTEST_VALUE or value not in text:
+            continue
+        is_set_by_us = name == "PWD" or workplace.is_own(value) or name in workplace.made_up_variables
+        if not is_set_by_us:
+            present.append((name, value))
+    if not present:
+        return []
+    code = workplace.code().upper()
     named = [(name, value) for name, value in present if name.upper() in code or is_secret_variable(name)]
     return sorted(named, key=lambda variable: (-len(variable[1]), variable[0]))

@@ -1,13 +1,13 @@
 """Noting where a run looks at its rows, and so might have gone otherwise with other rows or types."""
 
 from functools import partial
-from types import NoneType
 from typing import Any
 
 import polars as pl
 
 from lineagekit.frames.diagnostics import guessed_type
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call, is_writer
+from lineagekit.frames.tracing.operands import flattened
 from lineagekit.frames.tracing.tracer import FRAMES, Tracer
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.wording import words
@@ -56,22 +56,22 @@ class Looks:
                 self.note_use(part)
 
     def after(self, call: Call, result: Any) -> Any:
-        self._picks_by_type = self._picks_by_type or bool(self.uncertain and _picks_by_type(call))
-        own = next(iter(call.args), None)
-        own = getattr(own, "df", own) if call.owner == "GroupBy" else own
+        if self.uncertain and not self._picks_by_type:
+            self._picks_by_type = _picks_by_type(call)
+        own = _frame_of(call)
+        is_eager = isinstance(own, pl.DataFrame | pl.Series)
         is_shaped = call.name in _SHAPED_BY_DATA and call.given.get("on_columns") is None
-        is_split = call.name == "__iter__" and call.owner == "GroupBy"
-        gives_python = (
-            not isinstance(result, (*FRAMES, *GROUPINGS, pl.Expr, NoneType)) and call.owner != "Series."
-        )
-        is_look = is_shaped or gives_python or (result is None and call.name in _MAY_GIVE_NULL)
-        if call.name == "collect_batches" or (is_look and isinstance(own, pl.DataFrame | pl.Series)):
-            self._outcome.has_seen_values = True
-            self.has_lent_rows |= call.name in _GIVES_ROWS
-            self._outcome.is_shaped_by_data |= is_shaped
-            if isinstance(own, pl.DataFrame | pl.Series) and own.is_empty():
-                self._outcome.empty_looks += 1
-                self._outcome.doubts += [self._needs_rows(call.name.strip("_"))] * (is_shaped or is_split)
+        is_look = is_eager and (is_shaped or _gives_python_values(call, result))
+        if not is_look and call.name != "collect_batches":
+            return result
+        self._outcome.has_seen_values = True
+        self.has_lent_rows |= call.name in _GIVES_ROWS
+        self._outcome.is_shaped_by_data |= is_shaped
+        if is_eager and own.is_empty():
+            self._outcome.empty_looks += 1
+            is_split = call.name == "__iter__" and call.owner == "GroupBy"
+            if is_shaped or is_split:
+                self._outcome.doubts.append(self._needs_rows(call.name.strip("_")))
         return result
 
     def _note_error(self, name: str, error: Exception) -> None:
@@ -99,16 +99,28 @@ class Looks:
         # Only a lazy plan can be read again with other types.
         if self._is_eager and self.uncertain:
             self._outcome.guessed = self.uncertain
-            self._outcome.doubts += [guessed_type(*min(self.uncertain))] * self._picks_by_type
+            if self._picks_by_type:
+                self._outcome.doubts.append(guessed_type(*min(self.uncertain)))
+
+
+def _frame_of(call: Call) -> Any:
+    """The object of a method. For an eager grouping, its frame."""
+    own = next(iter(call.args), None)
+    return getattr(own, "df", own) if call.owner == "GroupBy" else own
+
+
+def _gives_python_values(call: Call, result: Any) -> bool:
+    if result is None:
+        return call.name in _MAY_GIVE_NULL
+    return not isinstance(result, (*FRAMES, *GROUPINGS, pl.Expr)) and call.owner != "Series."
 
 
 def _picks_by_type(call: Call) -> bool:
     if call.owner in ("DataFrame", "LazyFrame") and call.name in _PICKS_BY_TYPE:
         return True
-    parts = [part for value in call.operands for part in (value if type(value) in (list, tuple) else [value])]
-    return any(
-        part.meta.has_multiple_outputs() or "cs." in str(part)
-        if isinstance(part, pl.Expr)
-        else call.name == "select" and isinstance(part, pl.DataType | type)
-        for part in parts
-    )
+    for part in flattened(call.operands):
+        if isinstance(part, pl.Expr) and (part.meta.has_multiple_outputs() or "cs." in str(part)):
+            return True
+        if call.name == "select" and isinstance(part, pl.DataType | type):
+            return True
+    return False

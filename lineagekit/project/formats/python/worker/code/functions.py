@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.frames.tracing.operands import flattened
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
@@ -132,7 +133,9 @@ def _misfit(
 
 def _wants_eager(annotation: Any) -> bool | None:
     text = str(annotation)
-    return False if "LazyFrame" in text else "DataFrame" in text or None
+    if "LazyFrame" in text:
+        return False
+    return True if "DataFrame" in text else None
 
 
 def _converted(value: Any, name: str, function: Callable[..., Any]) -> Any:
@@ -167,11 +170,5 @@ def returned_frames(result: Any, outputs: list[str], catalog: Catalog) -> dict[s
 
 
 def holds_frames(result: Any) -> bool:
-    items = (
-        result.values()
-        if isinstance(result, Mapping)
-        else result
-        if type(result) in (list, tuple)
-        else [result]
-    )
+    items = result.values() if isinstance(result, Mapping) else flattened([result])
     return any(isinstance(item, Frame) for item in items)

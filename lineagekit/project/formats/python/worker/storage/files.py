@@ -152,16 +152,21 @@ class RunFiles:
         elif use == "list" and not self._is_globbing and self._workplace.is_called_directly():
             self._outcome.sought.add(f"{location}/*")
         elif use == "look" and is_new and self._workplace.is_called_directly():
-            self._outcome.sought.add(location)
-            if scratch_file.is_file() and path.suffix != ".ipynb" and not is_pattern(location):
-                self._outcome.found.add(location)
-            elif not scratch_file.exists() and is_data_file(location):
-                self.missing.setdefault(self.spelling(path), self._workplace.callsite())
+            self._note_look(path, scratch_file)
+
+    def _note_look(self, path: Path, scratch_file: Path) -> None:
+        location = path.as_posix()
+        self._outcome.sought.add(location)
+        if scratch_file.is_file() and path.suffix != ".ipynb" and not is_pattern(location):
+            self._outcome.found.add(location)
+        elif not scratch_file.exists() and is_data_file(location):
+            self.missing.setdefault(self.spelling(path), self._workplace.callsite())
 
     def _note_read(self, path: Path, scratch_file: Path, *, is_new: bool) -> None:
         if not self._workplace.callsite().file:
             return
-        self._outcome.sought.update([path.as_posix()] * is_new)
+        if is_new:
+            self._outcome.sought.add(path.as_posix())
         if is_new and (left := self._side_file(path)):
             self.on_data(left[0])
         elif not (entry := self._entry(path)):

@@ -30,16 +30,27 @@ class Listings:
         declared: list[str] = self._workplace.ask("names", folder.as_posix())
         if not self._is_dry and self._workplace.ask("has_real_files") and (real := list(on_disk)):
             return [*real, *(name for name in declared if not is_pattern(name))]
-        globs = self._workplace.ask("globs", folder.as_posix())
-        others = [] if "*" in globs else [n for n in on_disk if not any(fits(n, glob) for glob in globs)]
+        others = self._beside_globs(folder, on_disk)
         for asked in self._asked.get(folder, ()):
             declared = [asked if fits(asked, name) else name for name in declared]
-            if _are_a_series(alike := {name for name in others if fits(name, asked)}.difference(declared)):
+            alike = {name for name in others if fits(name, asked)}.difference(declared)
+            if _are_a_series(alike):
                 others = [asked, *(name for name in others if name not in alike)]
                 self.series.add(folder / asked)
+        return [*self._stamped(declared), *others]
+
+    def _beside_globs(self, folder: Path, on_disk: Iterable[str]) -> list[str]:
+        """The real files that no declared glob takes in."""
+        globs = self._workplace.ask("globs", folder.as_posix())
+        if "*" in globs:
+            return []
+        return [name for name in on_disk if not any(fits(name, glob) for glob in globs)]
+
+    def _stamped(self, declared: list[str]) -> list[str]:
+        """A glob is listed as one file for each stamp."""
         if any("*" in name for name in declared) and self._workplace.callsite().file:
             self._outcome.has_listed_a_glob = True
-        return [*(name.replace("*", stamp) for name in declared for stamp in self._stamps), *others]
+        return [name.replace("*", stamp) for name in declared for stamp in self._stamps]
 
 
 def _are_a_series(names: set[str]) -> bool:

@@ -34,21 +34,26 @@ def _named_as_csv_is(frame: pl.LazyFrame, options: Mapping[str, Any]) -> pl.Lazy
 def _typed_as_csv_is(
     frame: pl.LazyFrame, options: Mapping[str, Any], date_format: Callable[[str], str | None]
 ) -> pl.LazyFrame:
-    """A column that is declared as a date is still text to a scan that does not parse dates."""
     schema = frame.collect_schema()
-    stated = options.get("schema") or options.get("schema_overrides") or options.get("dtypes") or {}
-    types = dict(stated) if hasattr(stated, "keys") else dict(zip(schema, stated, strict=False))
-    all_text = options.get("infer_schema") is False or options.get("infer_schema_length", 1) == 0
-    for name, dtype in schema.items():
-        if all_text or (dtype.is_temporal() and not options.get("try_parse_dates")):
-            types.setdefault(name, pl.String)
-    changed = {name: dtype for name, dtype in types.items() if name in schema and schema[name] != dtype}
-    for name in [
-        name for name, dtype in changed.items() if dtype == pl.String and schema[name].is_temporal()
-    ]:
-        if format_ := date_format(name):
+    changed = {}
+    for name, dtype in _types_read(schema, options).items():
+        if name not in schema or schema[name] == dtype:
+            continue
+        changed[name] = dtype
+        if dtype == pl.String and schema[name].is_temporal() and (format_ := date_format(name)):
             frame = frame.with_columns(pl.col(name).cast(pl.Datetime).dt.strftime(format_))
     return frame.cast(changed, strict=False) if changed else frame
+
+
+def _types_read(declared: pl.Schema, options: Mapping[str, Any]) -> dict[Any, Any]:
+    """A column that is declared as a date is still text to a scan that does not parse dates."""
+    stated = options.get("schema") or options.get("schema_overrides") or options.get("dtypes") or {}
+    types = dict(stated) if hasattr(stated, "keys") else dict(zip(declared, stated, strict=False))
+    is_all_text = options.get("infer_schema") is False or options.get("infer_schema_length", 1) == 0
+    for name, dtype in declared.items():
+        if is_all_text or (dtype.is_temporal() and not options.get("try_parse_dates")):
+            types.setdefault(name, pl.String)
+    return types
 
 
 def reshaped(frame: pl.LazyFrame, options: Mapping[str, Any]) -> pl.LazyFrame:
