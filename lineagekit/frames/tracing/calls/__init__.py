@@ -1,1 +1,1 @@
-"""The lineage of the calls that no lazy plan describes."""
+"""The rules that give the result of a call to Polars its lineage."""

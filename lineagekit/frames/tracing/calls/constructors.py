@@ -1,4 +1,4 @@
-"""Data on its way into Polars: constructors and literals."""
+"""The rules for calls that bring data into Polars: constructors and literals."""
 
 from collections.abc import Collection, Mapping
 from typing import Any

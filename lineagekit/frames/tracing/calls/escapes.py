@@ -1,4 +1,4 @@
-"""Data on its way out of Polars."""
+"""The rules for calls through which data escapes to Python."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress

@@ -1,1 +1,1 @@
-"""Keeping data, secrets and the machine out of a trace's expressions."""
+"""Keeping data, secrets and the machine out of what a trace shows."""
