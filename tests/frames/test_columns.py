@@ -7,6 +7,7 @@ import pytest
 from polars import col
 
 import lineagekit
+from lineagekit.frames.plan.native import expressions, plans
 from tests.support.frames import codes_of, inputs_of, result_of, source
 
 T = source("t", a=pl.Int64, b=pl.Int64, g=pl.String, d=pl.Date, items=pl.List(pl.Int64))
@@ -158,14 +159,14 @@ def test_a_very_long_expression(either_view):
 
 
 def test_a_typed_step_that_is_not_known_is_inferred(monkeypatch):
-    monkeypatch.delitem(lineagekit.frames.typed._CONVERTERS, "Sort")
+    monkeypatch.delitem(plans._CONVERTERS, "Sort")
     graph = lineagekit.from_polars(U.sort("c").select("a"), "result")
     assert inputs_of(graph.datasets["result"]) == {"a": ["u.a", "u.c"]}
     assert codes_of(graph) == ["unknown-plan-step"]
 
 
 def test_a_typed_expression_that_is_not_known_is_taken_from_the_text(monkeypatch):
-    monkeypatch.delitem(lineagekit.frames.typed_expressions._CONVERTERS, "Filter")
+    monkeypatch.delitem(expressions._CONVERTERS, "Filter")
     dataset = result_of(U.select(col("a").filter(col("c") > 0)))
     assert (inputs_of(dataset), dataset.row_inputs) == ({"a": ["u.a", "u.c"]}, (("u", "c", "filter"),))
 
