@@ -131,22 +131,34 @@ def guards_of(node: ast.AST, scope: Scope, use: ast.AST | None = None) -> list[G
     """What decides whether `node` runs; with `use`, whether it has run when `use` does."""
     arms = arms_of(node, scope)
     shared = arms_of(use, scope) if use else ()
-    guards = [_guard(arm, scope) for arm in arms if arm not in shared]
-    guards = [guard for guard in guards if not _has_no_other_way(guard, is_used_here=use is not None)]
+    guards = []
+    for arm in arms:
+        if arm in shared:
+            continue
+        guard = _guard(arm, scope)
+        if not _has_no_other_way(guard, is_used_here=use is not None):
+            guards.append(guard)
     for jump in scope.index.jumps:
-        if _may_skip(jump, node, scope) and not (use and _may_skip(jump, use, scope)):
-            own = [arm for arm in arms_of(jump, scope) if arm not in arms]
-            guards += [_guard(arm, scope)._replace(instead=_statements(own[0]), jump=jump) for arm in own]
+        skips_the_use_too = use is not None and _may_skip(jump, use, scope)
+        if _may_skip(jump, node, scope) and not skips_the_use_too:
+            guards += _guards_of_jump(jump, arms, scope)
     return guards
 
 
+def _guards_of_jump(jump: ast.stmt, shared: Sequence[Arm], scope: Scope) -> list[Guard]:
+    own = [arm for arm in arms_of(jump, scope) if arm not in shared]
+    return [_guard(arm, scope)._replace(instead=_statements(own[0]), jump=jump) for arm in own]
+
+
 def _may_skip(jump: ast.stmt, node: ast.AST, scope: Scope) -> bool:
-    arms, own = arms_of(node, scope), arms_of(jump, scope)
-    loops = [arm for arm in own if isinstance(arm.branch, Loop)]
+    loops = [arm for arm in arms_of(jump, scope) if isinstance(arm.branch, Loop)]
     is_before = end(jump) <= start(node)
+    if not loops:
+        return isinstance(jump, ast.Return) and jump is not node and is_before
     if isinstance(jump, ast.Return):
-        return jump is not node and (is_before or any(loop in arms for loop in loops[:1]))
-    return bool(loops) and loops[-1] in arms and (is_before or isinstance(jump, ast.Break))
+        return jump is not node and (is_before or loops[0] in arms_of(node, scope))
+    is_in_its_loop = loops[-1] in arms_of(node, scope)
+    return is_in_its_loop and (is_before or isinstance(jump, ast.Break))
 
 
 def _has_no_other_way(guard: Guard, *, is_used_here: bool) -> bool:

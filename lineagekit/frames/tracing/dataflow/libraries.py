@@ -93,10 +93,14 @@ def _note_origin(walk: Walk, name: str, call: Invocation | None, rest: Part, rol
         walk.note_label(_label_of(walk, name, call), role)
     elif name in ambient.GETTERS or name.startswith(ambient.ENVIRONMENTS):
         walk.found.variables.add(_variable(walk, name, rest))
-    elif call and (given := [keyword.value for keyword in call.keywords if keyword.arg == "envvar"]):
-        walk.found.variables.add(_named(walk, Ref(given[0], call.context)))
+    elif call and (variable := _keyword(call, "envvar")):
+        walk.found.variables.add(_named(walk, Ref(variable, call.context)))
     else:
         walk.note_label(_label_of(walk, name, call), role)
+
+
+def _keyword(call: Invocation, name: str) -> ast.expr | None:
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
 
 
 def _label_of(walk: Walk, name: str, call: Invocation | None) -> str | None:

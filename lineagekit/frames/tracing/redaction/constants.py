@@ -31,6 +31,7 @@ from lineagekit.types.polars import from_polars_type
 
 _MARKED = re.compile(rf'"{MARK}\|(veil|operand)\|(\d+)"')
 _LABEL = re.compile(r"\0veil (.*?)\0")
+"""A redaction is spelt `veil` in logic. Another word would change the fingerprints that users have stored."""
 _STRUCTURAL = words("""
     cast cum_fold cum_reduce field name.map_fields name.prefix_fields name.suffix_fields over struct
     struct.drop struct.eval struct.field struct.rename_fields struct.with_fields

@@ -20,10 +20,15 @@ def variables_behind(chain: Sequence[BaseException], workplace: Workplace) -> tu
         holders = (value for frame in frames[-2:] for value in frame.f_locals.values())
         if settings := next(filter(_is_settings, holders), None):
             return tuple(_of_settings(type(settings), error, workplace))
-    said = " ".join(map(str, chain))
-    code = workplace.code()
-    unset = [name for name in dict.fromkeys(_READ_WITH_NO_DEFAULT.findall(code)) if name not in os.environ]
-    return tuple(name for name in unset if name in said or re.search(r"\bNone(Type)?\b", said))
+    return _unset_in(workplace.code(), " ".join(map(str, chain)))
+
+
+def _unset_in(code: str, said: str) -> tuple[str, ...]:
+    read = dict.fromkeys(_READ_WITH_NO_DEFAULT.findall(code))
+    unset = tuple(name for name in read if name not in os.environ)
+    if re.search(r"\bNone(Type)?\b", said):
+        return unset
+    return tuple(name for name in unset if name in said)
 
 
 def _is_settings(value: Any) -> bool:
