@@ -11,7 +11,7 @@ from lineagekit.embedded_sql.hooks import Call
 from lineagekit.embedded_sql.objects import Objects, is_relation
 from lineagekit.embedded_sql.statements import Statement, table_names
 from lineagekit.embedded_sql.variables import strings_written_out
-from lineagekit.frames.tracing.escapes.exits import with_values_put_in
+from lineagekit.frames.tracing.calls.escapes import with_values_put_in
 from lineagekit.frames.tracing.tracer import RULE_FAILURES, Tracer
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
@@ -39,7 +39,7 @@ class Batch:
 
     def follow(self, result: Any, parameter: Value = NO_PARAMETERS) -> Relation | None:
         """DuckDB has run them. Gives the lineage of `result`, which is a relation or the connection."""
-        has_data = self.tracer.outside.operands() is not None
+        has_data = self.tracer.python_values.operands() is not None
         if has_data:
             for statement in self.statements:
                 statement.hide_data(strings_written_out(self.tracer))
@@ -79,7 +79,7 @@ class Batch:
     def fill(self) -> None:
         """Python's own values go into the tables that the statements write."""
         for statement in self.statements:
-            bound = self.bind(statement, self.tracer.outside.unknown())
+            bound = self.bind(statement, self.tracer.python_values.unknown())
             bound.give_up()
             effects.apply(bound)
 
@@ -87,6 +87,6 @@ class Batch:
         script, connection = self.tracer.script, self.objects.connection(self.call)
         if statement.head == "EXECUTE" and (prepared := connection.prepared.get(statement.span.word(1))):
             statement, parameter = prepared, Value(logic=statement.text())
-        line = script.line() or script.place().line or 1
+        line = script.line() or script.location().line or 1
         request = Request(self.tracer, connection, statement, line, parameter, self.inputs)
         return BoundStatement(request, self.objects.variables(self.call))

@@ -6,7 +6,7 @@ from lineagekit.embedded_sql.connections import Connection, Key
 from lineagekit.embedded_sql.diagnostics import with_any_key
 from lineagekit.embedded_sql.session import Change
 from lineagekit.embedded_sql.statements import DUCKDB, Statement, listing, table_names
-from lineagekit.frames.tracing.escapes.exits import with_values_put_in
+from lineagekit.frames.tracing.calls.escapes import with_values_put_in
 from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import Write
 from lineagekit.model.build.catalog import CatalogEntry, Field
@@ -203,7 +203,7 @@ def _keep(bound: BoundStatement, key: Key, change: Change) -> None:
     before = request.connection.get(key)
     if bound.makes_a_view:
         names = [name for name, _ in relation.columns] if change.has_made_up_names else None
-        has_data = request.tracer.outside.operands() is not None
+        has_data = request.tracer.python_values.operands() is not None
         request.connection.put(key, BoundQuery(bound, relation, names=names, has_data=has_data))
     elif request.statement.head == "CREATE" or not bound.is_followed:
         request.connection.put(key, relation)

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import polars as pl
 
+from lineagekit.frames.plan.explain.file_schemas import add_schema
 from lineagekit.frames.plan.explain.plans import RESOLVER, parse_plan
 from lineagekit.frames.plan.explain.scanner import PlanTextError
-from lineagekit.frames.plan.explain.schemas import add_schema
 from lineagekit.frames.plan.native import plans
 from lineagekit.frames.plan.native.lakehouse import DATASET_SCAN, with_tables_marked
 from lineagekit.frames.plan.nodes import PlanNode, Schema, sources_of
@@ -50,7 +50,7 @@ _ERRORS_OF_PLANNING = (pl.exceptions.PolarsError, pl.exceptions.PanicException, 
 
 
 def with_text(frame: pl.LazyFrame) -> tuple[pl.LazyFrame, str]:
-    """The frame to read, in which stand-ins replace Delta and Iceberg scans if they can, and its text."""
+    """The frame to read, in which placeholders replace Delta and Iceberg scans if they can, and its text."""
     try:
         text = plans.text_of(frame)
         if DATASET_SCAN in text and (marked := with_tables_marked(frame)) is not None:

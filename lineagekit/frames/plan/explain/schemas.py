@@ -1,7 +1,6 @@
 """The `schemas` that a user gives for the sources of a plan's text."""
 
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
@@ -9,49 +8,11 @@ import polars as pl
 from lineagekit.frames import markers
 from lineagekit.frames.plan.nodes import PlanNode, Source, sources_of
 from lineagekit.frames.plan.paths import path_of
-from lineagekit.model.build.catalog import Catalog, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.errors import LineageError
-from lineagekit.model.inputs import STAR
 from lineagekit.model.names import is_location
 from lineagekit.model.types import DataType
 from lineagekit.types.polars import from_polars_type
-
-_SCANS: dict[str, Callable[..., pl.LazyFrame]] = {
-    "Csv": pl.scan_csv,
-    "Ipc": pl.scan_ipc,
-    "NDJson": pl.scan_ndjson,
-    "Parquet": pl.scan_parquet,
-}
-
-
-def add_schema(source: Source) -> None:
-    """Give a scan its columns, if its first file has as many as the plan says."""
-    own = _schema_of_first_file(source)
-    if source.marker or own is None:
-        return
-    folders = [folder.partition("=")[0] for folder in Path(source.files[0]).parent.parts if "=" in folder]
-    schemas = own, own | {key: None for key in folders if key not in own}
-    if fitting := [schema for schema in schemas if len(schema) == source.width]:
-        source.schema = fitting[0]
-    elif source.file_count == 1 and len(own) + 1 == source.width:
-        # One file can have only one column more than its own: that of `include_file_paths`.
-        source.schema, source.width, source.added = own, None, {**source.added, "file path": STAR}
-
-
-def mark_path_column(source: Source) -> None:
-    """Note the column of `include_file_paths`: the last one, if neither the file nor its folders give it."""
-    own, last = _schema_of_first_file(source), next(reversed([*source.schema]), None)
-    if own is not None and last is not None and last not in own and f"{last}=" not in source.files[0]:
-        source.added = {**source.added, "file path": last}
-
-
-def _schema_of_first_file(source: Source) -> dict[str, Any] | None:
-    if source.format not in _SCANS or not source.files or "://" in source.files[0]:
-        return None
-    try:
-        return dict(_SCANS[source.format](source.files[0]).collect_schema())
-    except (OSError, pl.exceptions.PolarsError):
-        return None
 
 
 def fields_by_name(schemas: Mapping[str, Any]) -> dict[str, list[Field]]:
@@ -69,21 +30,38 @@ def apply_schemas(plan: PlanNode, schemas: Mapping[str, list[Field]], catalog: C
     """
     sources, used = sources_of(plan), set()
     for source in sources:
-        if uri := source.marker[2] if source.marker[:1] == (markers.SOURCE,) else path_of(source):
-            entry = catalog.at(uri)
-            meant = [name for name in schemas if is_location(name) and catalog.at(name) is entry]
-            stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else entry.name
-            meant += [name for name in (entry.name, *source.marker[1:2], stem) if name in schemas]
-            catalog.set_fields(entry, schemas[meant[0]] if meant else entry.fields)
+        is_marked = source.marker[:1] == (markers.SOURCE,)
+        uri = source.marker[2] if is_marked else path_of(source)
+        if not uri:
+            continue
+        entry = catalog.at(uri)
+        if meant := _meant_for(entry, source, schemas, catalog):
+            catalog.set_fields(entry, schemas[meant[0]])
             used.update(meant)
+    unused = {name: fields for name, fields in schemas.items() if name not in used}
     for source in sources:
-        fitting = [name for name in schemas if name not in used and _fits(source, schemas[name])]
-        if len(fitting) == 1 and not source.marker and not source.files:
-            entry = catalog.named(fitting[0], declare=True)
-            catalog.set_fields(entry, schemas[fitting[0]])
-            source.marker = (markers.DATASET, entry.name)
-        if fitting and not source.marker and not source.files and _agree(schemas, fitting):
-            source.schema = dict.fromkeys(field.name for field in schemas[fitting[0]])
+        if not source.marker and not source.files:
+            _apply_by_columns(source, unused, catalog)
+
+
+def _meant_for(
+    entry: CatalogEntry, source: Source, schemas: Mapping[str, list[Field]], catalog: Catalog
+) -> list[str]:
+    """The names among `schemas` that stand for `entry`, the surest first."""
+    paths = [name for name in schemas if is_location(name) and catalog.at(name) is entry]
+    stem = entry.name.rpartition("/")[2].partition(".")[0] if entry.kind == "file" else entry.name
+    names = [name for name in (entry.name, *source.marker[1:2], stem) if name in schemas]
+    return [*paths, *names]
+
+
+def _apply_by_columns(source: Source, schemas: Mapping[str, list[Field]], catalog: Catalog) -> None:
+    fitting = [name for name, fields in schemas.items() if _fits(source, fields)]
+    if len(fitting) == 1:
+        entry = catalog.named(fitting[0], declare=True)
+        catalog.set_fields(entry, schemas[fitting[0]])
+        source.marker = (markers.DATASET, entry.name)
+    elif _agree(schemas, fitting):
+        source.schema = dict.fromkeys(field.name for field in schemas[fitting[0]])
 
 
 def _fits(source: Source, fields: list[Field]) -> bool:

@@ -1,13 +1,13 @@
-"""Data on its way into Polars: constructors and literals."""
+"""The rules for calls that bring data into Polars: constructors and literals."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import polars as pl
 
-from lineagekit.frames.tracing.hiding.constants import label_in
-from lineagekit.frames.tracing.hiding.literals import is_data
 from lineagekit.frames.tracing.hooks import Call, calling_as
+from lineagekit.frames.tracing.redaction.constants import label_in
+from lineagekit.frames.tracing.redaction.literals import is_data
 from lineagekit.frames.tracing.tracer import FRAMES, Data, Tracer, names_of
 from lineagekit.model.build.relation import Relation, combined_rows
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, computed
@@ -16,26 +16,32 @@ from lineagekit.types.polars import from_polars_type
 
 def constructed(tracer: Tracer, call: Call, result: Any) -> None:
     """`pl.DataFrame(data)`, `pl.from_pandas(data)` and their like."""
-    is_constructor = call.name == "__init__"
-    made = call.args[0] if is_constructor else result
-    given = list(call.given.items())[1 if is_constructor else 0 :]
-    data = next((value for name, value in given if name in ("data", "df", "tensor", "source")), None)
-    if isinstance(made, pl.Series) and is_constructor:
-        data = call.given.get("values", None if isinstance(name := call.given.get("name"), str) else name)
-    is_recast = any(value is not None for name, value in given if name.startswith(("schema", "dtype")))
-    if data is None and is_constructor:
+    is_init = call.name == "__init__"
+    made = call.args[0] if is_init else result
+    data = _data_of(call)
+    if data is None and is_init:
         relation = Relation([(name, Value(logic="no rows")) for name in names_of(made)])
     else:
-        relation = _followed(tracer, data, made) or arrived(tracer, data, made)
-    if is_recast:
+        relation = _followed(tracer, data, made) or from_python(tracer, data, made)
+    types = [value for name, value in call.given.items() if name.startswith(("schema", "dtype"))]
+    if any(value is not None for value in types):
         relation = _recast(relation, made)
     tracer.assign(made, relation)
+
+
+def _data_of(call: Call) -> Any:
+    given = call.given
+    if call.name == "__init__" and isinstance(call.args[0], pl.Series):
+        # `pl.Series([1, 2])` has its values where the name goes.
+        name = given.get("name")
+        return given.get("values", None if isinstance(name, str) else name)
+    return next((value for name, value in given.items() if name in ("data", "df", "tensor", "source")), None)
 
 
 def _followed(tracer: Tracer, data: Any, made: Any) -> Relation | None:
     if isinstance(data, Data):
         relation = tracer.relation(data)
-    elif copied := tracer.outside.copy_of(data):
+    elif copied := tracer.python_values.copy_of(data):
         relation = copied
     elif isinstance(made, pl.Series):
         return None
@@ -52,7 +58,7 @@ def _followed(tracer: Tracer, data: Any, made: Any) -> Relation | None:
 
 
 def _is_column(tracer: Tracer, data: Any) -> bool:
-    return isinstance(data, pl.Series) or tracer.outside.copy_of(data) is not None
+    return isinstance(data, pl.Series) or tracer.python_values.copy_of(data) is not None
 
 
 def _side_by_side(tracer: Tracer, parts: Mapping[str, Any]) -> Relation:
@@ -61,9 +67,9 @@ def _side_by_side(tracer: Tracer, parts: Mapping[str, Any]) -> Relation:
     return Relation(columns, combined_rows("side by side", rows))
 
 
-def arrived(tracer: Tracer, data: Any, made: Any) -> Relation:
+def from_python(tracer: Tracer, data: Any, made: Any) -> Relation:
     """A frame or a Series that was made of Python's own objects."""
-    if tracer.outside.may_be_data(data) or _holds_frames(data):
+    if tracer.python_values.may_be_data(data) or _holds_frames(data):
         return _unknown(tracer, made, NO_ROWS)
     if isinstance(made, pl.Series):
         return (
@@ -71,7 +77,7 @@ def arrived(tracer: Tracer, data: Any, made: Any) -> Relation:
             if hasattr(data, "shape")
             else Relation([("", tracer.value(data))])
         )
-    return tracer.unnamed(made, tracer.outside.making_of(data))
+    return tracer.unnamed(made, tracer.python_values.making_of(data))
 
 
 def _holds_frames(data: Any) -> bool:
@@ -84,7 +90,7 @@ def _holds_frames(data: Any) -> bool:
 
 
 def _unknown(tracer: Tracer, made: Any, rows: Rows) -> Relation:
-    value = tracer.outside.unknown()
+    value = tracer.python_values.unknown()
     rows = rows.including(value.rows._replace(doubts=value.doubts))
     return Relation([(name, value) for name in names_of(made)], rows)
 
@@ -107,7 +113,7 @@ def literal(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(pl.Series("literal", data), tracer.value(data))
     elif isinstance(data, pl.Series | list | tuple | dict):
         is_nested = not isinstance(data, pl.Series) and _holds_frames(data)
-        tracer.literals.register(data, tracer.outside.unknown() if is_nested else tracer.value(data))
+        tracer.literals.register(data, tracer.python_values.unknown() if is_nested else tracer.value(data))
 
 
 def operands_as_literals(tracer: Tracer, call: Call, result: Any) -> None:
@@ -127,14 +133,14 @@ def members(tracer: Tracer, call: Call, result: Any) -> None:
         tracer.literals.register(data, tracer.value(other))
 
 
-def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, twin: pl.Expr | None) -> None:
-    """A function of expressions with `eager=True`, such as `date_range`. `twin` hides some operands."""
+def computed_at_once(tracer: Tracer, call: Call, result: pl.Series, placeholder: pl.Expr | None) -> None:
+    """A function of expressions with `eager=True`, such as `date_range`. `placeholder` hides operands."""
     if call.name in ("arange", "int_range"):
         bounds = [tracer.value(bound) for bound in call.operands if isinstance(bound, int)]
         value = computed("int_range", [("transformation", bound) for bound in bounds])
         tracer.assign(result, Relation([("", value)], NO_ROWS.decided_by("filter", bounds)))
-    elif twin is not None:
-        tracer.assign(result, tracer.read(pl.LazyFrame().select(twin)))
+    elif placeholder is not None:
+        tracer.assign(result, tracer.read(pl.LazyFrame().select(placeholder)))
     else:
         # It is made of calls on frames, which went unheard the first time.
         with calling_as("script"):
@@ -147,4 +153,4 @@ def enum(tracer: Tracer, call: Call, result: Any) -> None:
     if is_data(value) or label_in(value):
         tracer.hide_members([call.args[0]])
     if is_data(value):
-        tracer.outside.note_exit(value)
+        tracer.python_values.note_escape(value)

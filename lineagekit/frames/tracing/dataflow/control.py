@@ -1,7 +1,7 @@
 """Which statements run before which, and the conditions that decide whether they run at all."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -88,11 +88,11 @@ def reaching(events: Sequence[Event], use: ast.AST, scope: Scope) -> tuple[list[
     """
     arms, at = arms_of(use, scope), start(use)
     last, around_last = None, 0
-    for place, event in enumerate(events):
+    for index, event in enumerate(events):
         if isinstance(event, Assignment) and event.replaces and end(event.node) <= at:
             around = arms_of(event.node, scope)
             if around == arms[: len(around)]:
-                last, around_last = place, len(around)
+                last, around_last = index, len(around)
     loops = {arm.branch for arm in arms[around_last:] if isinstance(arm.branch, Loop)}
     sides: dict[ast.AST, object] = {
         arm.branch: arm.side for arm in arms if isinstance(arm.branch, ast.If | ast.Match)
@@ -131,22 +131,34 @@ def guards_of(node: ast.AST, scope: Scope, use: ast.AST | None = None) -> list[G
     """What decides whether `node` runs; with `use`, whether it has run when `use` does."""
     arms = arms_of(node, scope)
     shared = arms_of(use, scope) if use else ()
-    guards = [_guard(arm, scope) for arm in arms if arm not in shared]
-    guards = [guard for guard in guards if not _has_no_other_way(guard, is_used_here=use is not None)]
+    guards = []
+    for arm in arms:
+        if arm in shared:
+            continue
+        guard = _guard(arm, scope)
+        if not _has_no_other_way(guard, is_used_here=use is not None):
+            guards.append(guard)
     for jump in scope.index.jumps:
-        if _may_skip(jump, node, scope) and not (use and _may_skip(jump, use, scope)):
-            own = [arm for arm in arms_of(jump, scope) if arm not in arms]
-            guards += [_guard(arm, scope)._replace(instead=_statements(own[0]), jump=jump) for arm in own]
+        skips_the_use_too = use is not None and _may_skip(jump, use, scope)
+        if _may_skip(jump, node, scope) and not skips_the_use_too:
+            guards += _guards_of_jump(jump, arms, scope)
     return guards
 
 
+def _guards_of_jump(jump: ast.stmt, shared: Sequence[Arm], scope: Scope) -> list[Guard]:
+    own = [arm for arm in arms_of(jump, scope) if arm not in shared]
+    return [_guard(arm, scope)._replace(instead=_statements(own[0]), jump=jump) for arm in own]
+
+
 def _may_skip(jump: ast.stmt, node: ast.AST, scope: Scope) -> bool:
-    arms, own = arms_of(node, scope), arms_of(jump, scope)
-    loops = [arm for arm in own if isinstance(arm.branch, Loop)]
+    loops = [arm for arm in arms_of(jump, scope) if isinstance(arm.branch, Loop)]
     is_before = end(jump) <= start(node)
+    if not loops:
+        return isinstance(jump, ast.Return) and jump is not node and is_before
     if isinstance(jump, ast.Return):
-        return jump is not node and (is_before or any(loop in arms for loop in loops[:1]))
-    return bool(loops) and loops[-1] in arms and (is_before or isinstance(jump, ast.Break))
+        return jump is not node and (is_before or loops[0] in arms_of(node, scope))
+    is_in_its_loop = loops[-1] in arms_of(node, scope)
+    return is_in_its_loop and (is_before or isinstance(jump, ast.Break))
 
 
 def _has_no_other_way(guard: Guard, *, is_used_here: bool) -> bool:
@@ -188,25 +200,30 @@ def _guard(arm: Arm, scope: Scope) -> Guard:
     if (own := _statements(arm)) and (_fails(own[-1]) or own[-1] in scope.index.jumps):
         parent, held_in = scope.index.parents.get(arm.branch, (scope.node, "body"))
         instead += [later for later in getattr(parent, held_in) if start(later) >= end(arm.branch)]
-    return Guard(arm, list(_conditions(arm)), instead)
+    return Guard(arm, _conditions(arm), instead)
 
 
-def _conditions(arm: Arm) -> Iterator[ast.expr]:
+def _conditions(arm: Arm) -> list[ast.expr]:
     match branch := arm.branch:
         case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.For(_, test) | ast.AsyncFor(_, test):
-            yield test
+            return [test]
         case ast.Match(subject, cases):
-            yield from (subject, *(case.guard for case in cases if case.guard))
+            return [subject, *(case.guard for case in cases if case.guard)]
         case ast.BoolOp(_, values):
-            yield from (value for value in values if end(value) <= start(arm.side))
+            return [value for value in values if end(value) <= start(arm.side)]
         case ast.Try(body) | ast.TryStar(body) | ast.With(_, body) if may_catch_a_bad_value(branch):
             # Any value that the body reads may be why it fails.
-            nodes = list(beside_logging(body))
-            called = {node.func for node in nodes if isinstance(node, ast.Call)}
-            names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
-            yield from (name for name in names if isinstance(name.ctx, ast.Load))
+            return _variables_read(body)
         case _ if isinstance(branch, Comprehension):
-            yield from (part for loop in branch.generators for part in (loop.iter, *loop.ifs))
+            return [part for loop in branch.generators for part in (loop.iter, *loop.ifs)]
+    return []
+
+
+def _variables_read(statements: list[ast.stmt]) -> list[ast.expr]:
+    nodes = list(beside_logging(statements))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
+    return [name for name in names if isinstance(name.ctx, ast.Load)]
 
 
 def may_catch_a_bad_value(statement: ast.AST) -> bool:

@@ -72,8 +72,8 @@ def as_lookup(part: Part) -> Part:
             return (EACH, *rest[1:])
         case (Key("values", True), _, *rest):
             return (ANY, *rest[1:])
-        case (Key("items", True), _, _, Key(0 | 1 as place, False), *rest):
-            return (ANY if place else EACH, *rest)
+        case (Key("items", True), _, _, Key(0 | 1 as index, False), *rest):
+            return (ANY if index else EACH, *rest)
     return part
 
 
@@ -94,3 +94,12 @@ def below(stored: Part, part: Part) -> Part | None:
             return None
         part = part[1:]
     return part
+
+
+def is_item(step: object) -> bool:
+    return isinstance(step, Key) and not step.is_attribute
+
+
+def reordered(part: Part) -> Part:
+    """`part` of a sequence, as asked of one that has the same items in another order."""
+    return (EACH, *part[1:]) if part and is_item(part[0]) and isinstance(part[0].name, int) else part

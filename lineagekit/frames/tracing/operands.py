@@ -1,8 +1,11 @@
 """The operands of a call to Polars, each beside the code that gives it."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import date, time, timedelta
+from decimal import Decimal
+from numbers import Number
 from typing import Any, NamedTuple
 
 from lineagekit.frames.tracing.dataflow.sites import is_call_of
@@ -10,7 +13,9 @@ from lineagekit.frames.tracing.dataflow.syntax import arguments_of, expressions_
 from lineagekit.frames.tracing.hooks import Call
 
 Slot = int | str
-"""A place among a call's `args`, or the name of one of its `kwargs`."""
+"""An index into a call's `args`, or the name of one of its `kwargs`."""
+
+SCALARS = (str, bytes, int, float, Number, Decimal, date, time, timedelta, type(None))
 
 _MOST_LEAVES = 1000
 _COMPARISONS = {ast.Lt: "__lt__", ast.LtE: "__le__", ast.Gt: "__gt__", ast.GtE: "__ge__"}
@@ -36,7 +41,8 @@ def is_method(call: Call) -> bool:
 
 def operands_of(call: Call, node: ast.AST | None) -> list[Operand]:
     """`node` is None where there is no source."""
-    slots: list[Slot] = [*range(call.name == "__init__", len(call.args)), *call.kwargs]
+    first = 1 if call.name == "__init__" else 0
+    slots: list[Slot] = [*range(first, len(call.args)), *call.kwargs]
     if node is None:
         return [Operand((slot,), ()) for slot in slots]
     written = _as_written(call, node) if is_call_of(node, spelt_name(call)) else None
@@ -67,19 +73,31 @@ def _as_written(call: Call, node: ast.AST) -> list[Operand] | None:
 
 
 def _arguments(call: Call, node: ast.Call) -> list[Operand] | None:
-    first = int(is_method(call) and call.name != "__len__")
-    found = []
-    if first and call.name != "__init__" and isinstance(node.func, ast.Attribute):
-        found.append(Operand((0,), (node.func.value,)))
-    star = next((at for at, given in enumerate(node.args) if isinstance(given, ast.Starred)), None)
-    if star is None and first + len(node.args) != len(call.args):
+    """None if the code has another number of arguments than the call."""
+    has_receiver = is_method(call) and call.name != "__len__"
+    positional = _positional(call, node.args, 1 if has_receiver else 0)
+    if positional is None:
         return None
-    found += [Operand((first + at,), (given,)) for at, given in enumerate(node.args[:star])]
-    if star is not None:
-        found.append(Operand(tuple(range(first + star, len(call.args))), tuple(node.args[star:])))
-    named = {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg in call.kwargs}
-    found += [Operand((str(name),), (given,)) for name, given in named.items()]
-    if unpacked := tuple(keyword.value for keyword in node.keywords if not keyword.arg):
+    if has_receiver and call.name != "__init__" and isinstance(node.func, ast.Attribute):
+        positional.insert(0, Operand((0,), (node.func.value,)))
+    return [*positional, *_keywords(call, node.keywords)]
+
+
+def _positional(call: Call, args: list[ast.expr], first: int) -> list[Operand] | None:
+    """`first` is the slot that the first of `args` fills."""
+    found: list[Operand] = []
+    for index, given in enumerate(args):
+        slot = first + index
+        if isinstance(given, ast.Starred):
+            return [*found, Operand(tuple(range(slot, len(call.args))), tuple(args[index:]))]
+        found.append(Operand((slot,), (given,)))
+    return found if first + len(args) == len(call.args) else None
+
+
+def _keywords(call: Call, keywords: list[ast.keyword]) -> list[Operand]:
+    named = {keyword.arg: keyword.value for keyword in keywords if keyword.arg in call.kwargs}
+    found = [Operand((str(name),), (given,)) for name, given in named.items()]
+    if unpacked := tuple(keyword.value for keyword in keywords if not keyword.arg):
         found.append(Operand(tuple(name for name in call.kwargs if name not in named), unpacked))
     return found
 
@@ -109,5 +127,21 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 def with_operands(call: Call, changed: Mapping[Slot, Any]) -> Call:
     if not changed:
         return call
-    args = tuple(changed.get(place, value) for place, value in enumerate(call.args))
+    args = tuple(changed.get(index, value) for index, value in enumerate(call.args))
     return replace(call, args=args, kwargs={name: changed.get(name, v) for name, v in call.kwargs.items()})
+
+
+def flattened(values: Iterable[Any]) -> list[Any]:
+    """Polars takes `f(a, b)` and `f([a, b])` alike."""
+    flat: list[Any] = []
+    for value in values:
+        flat += value if type(value) in (list, tuple) else [value]
+    return flat
+
+
+def slots_of(call: Call) -> list[tuple[Slot, Any]]:
+    return [*enumerate(call.args), *call.kwargs.items()]
+
+
+def is_function(value: Any) -> bool:
+    return callable(value) and not isinstance(value, type)

@@ -5,7 +5,7 @@ A plan shows only a literal's values, so what it was made from is looked up by t
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from lineagekit.frames.plan.nodes import Constant, PlanNode, calls_in, steps_of
 from lineagekit.frames.tracing import diagnostics
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.dataflow.ambient import DATA
-from lineagekit.frames.tracing.hiding.constants import label_in
+from lineagekit.frames.tracing.redaction.constants import label_in
 from lineagekit.model.build.values import Value, one_of
 
 _SAMPLE = 64
@@ -46,15 +46,11 @@ class Literals:
 
     def resolve(self, plan: PlanNode) -> None:
         """Give each literal of `plan` that is data its lineage."""
-        for expr in [expr for step in steps_of(plan) for expr in step.expressions()]:
-            for leaf in [expr, *(arg for call in calls_in(expr) for arg in call.args)]:
-                value = self._value(leaf) if isinstance(leaf, Constant) else None
-                if (
-                    isinstance(leaf, Constant)
-                    and value
-                    and (label := DATA if is_data(value) else label_in(value))
-                ):
-                    leaf.value, leaf.text = value._replace(type=None, expression=None), label
+        for constant in _constants_in(plan):
+            if not (value := self._value(constant)):
+                continue
+            if label := DATA if is_data(value) else label_in(value):
+                constant.value, constant.text = value._replace(type=None, expression=None), label
 
     def _value(self, constant: Constant) -> Value | None:
         data = constant.data
@@ -68,7 +64,7 @@ class Literals:
             return None
         if (value := self._column_value(data)) or not isinstance(data, pl.Series) or self._is_plain(data):
             return value
-        return Value(logic="Series", doubts=frozenset([diagnostics.unseen(self._script.place())]))
+        return Value(logic="Series", doubts=frozenset([diagnostics.unseen(self._script.location())]))
 
     def _is_plain(self, series: pl.Series) -> bool:
         """Whether it may be a cast of a literal that was seen, or the nameless list of SQL's `IN`."""
@@ -88,13 +84,22 @@ class Literals:
     def _guess(self, values: list[Value]) -> Value | None:
         candidates = [value for value in values if is_data(value)]
         return (
-            self._any_of(candidates).doubted(diagnostics.alike(self._script.place())) if candidates else None
+            self._any_of(candidates).doubted(diagnostics.alike(self._script.location()))
+            if candidates
+            else None
         )
 
     def _any_of(self, values: Sequence[Value]) -> Value:
         if all(_origin(value) == _origin(values[-1]) for value in values):
             return values[-1]
-        return one_of("alike", values).doubted(diagnostics.alike(self._script.place()))
+        return one_of("alike", values).doubted(diagnostics.alike(self._script.location()))
+
+
+def _constants_in(plan: PlanNode) -> Iterator[Constant]:
+    for step in steps_of(plan):
+        for expr in step.expressions():
+            arguments = [argument for call in calls_in(expr) for argument in call.args]
+            yield from (leaf for leaf in (expr, *arguments) if isinstance(leaf, Constant))
 
 
 def is_data(value: Value) -> bool:

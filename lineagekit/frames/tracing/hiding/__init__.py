@@ -1,1 +1,0 @@
-"""Keeping data, secrets and the machine out of a trace's expressions."""
