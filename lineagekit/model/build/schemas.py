@@ -28,9 +28,12 @@ class NestedSchema(Mapping[str, dict[str, str | None]]):
             return dict.fromkeys(written)
         columns = {}
         for column, type_ in written.items():
-            if isinstance(type_, Mapping | list | set | int | float):
+            if type_ is None or isinstance(type_, str):
+                columns[str(column)] = type_
+            elif isinstance(type_, Mapping | list | set | int | float):
                 raise self._not_a_type(f"{table}.{column}")
-            columns[str(column)] = None if type_ is None else str(type_)
+            else:
+                columns[str(column)] = str(type_)
         return columns
 
     def __iter__(self) -> Iterator[str]:
@@ -50,9 +53,13 @@ class NestedSchema(Mapping[str, dict[str, str | None]]):
 
     def _not_a_schema(self, name: str) -> LineageError:
         if self._file is None:
-            return LineageError('The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.')
+            return LineageError(
+                'The schema must map tables to their columns, as in {"orders": {"id": "INT"}}.'
+            )
         what = f"`{name}` in {self._file}" if name else self._file
-        return LineageError(f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`.")
+        return LineageError(
+            f"{what} is not a schema. Write each table as `raw.orders: {{id: INT, note: TEXT}}`."
+        )
 
     def _not_a_type(self, column: str) -> LineageError:
         if self._file is None:
@@ -64,5 +71,5 @@ def _is_table(value: object) -> bool:
     """A mapping is one if its first value is a type, and not the columns of a table within it."""
     if isinstance(value, Mapping):
         first = next(iter(value.values()), None)
-        return not isinstance(first, Mapping | list | tuple)
+        return isinstance(first, str) or not isinstance(first, Mapping | list | tuple)
     return isinstance(value, list | tuple)

@@ -18,6 +18,8 @@ from lineagekit.model.types import DataType
 
 _LONGEST_LOGIC = 4_000
 _MOST_EXPRESSIONS = 8
+_MOST_CACHED = 4_096
+"""How many sets of inputs each function remembers. SQL reads one column over and over."""
 NO_DOUBTS: frozenset[Doubt] = frozenset()
 
 # A named tuple's own constructor and `_replace` are written in Python, and cost several times this.
@@ -130,6 +132,7 @@ def source_rows(dataset: str) -> Rows:
     return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset)))
 
 
+@lru_cache(maxsize=_MOST_CACHED)
 def inputs_as(kind: Kind, inputs: frozenset[Input]) -> frozenset[Input]:
     """`inputs` once a step has used them as `kind`."""
     return frozenset(
@@ -137,11 +140,13 @@ def inputs_as(kind: Kind, inputs: frozenset[Input]) -> frozenset[Input]:
     )
 
 
+@lru_cache(maxsize=_MOST_CACHED)
 def row_inputs_as(kind: RowKind, inputs: frozenset[Input]) -> frozenset[RowInput]:
     """`inputs` once they have decided a step's rows."""
     return frozenset([_new(RowInput, (edge.dataset, edge.column, kind)) for edge in inputs])
 
 
+@lru_cache(maxsize=_MOST_CACHED)
 def _inputs_from(side: Side, inputs: frozenset[Input]) -> frozenset[Input]:
     return frozenset([_new(Input, (edge.dataset, edge.column, edge.kind, side)) for edge in inputs])
 

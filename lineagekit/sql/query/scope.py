@@ -98,11 +98,16 @@ class Scope:
         if type(identifier) is not exp.Identifier or self.aliases_lead or args.get("db"):
             return None
         key = dialect.key(identifier)
+        owners = []
         if qualifier := args.get("table"):
             alias = dialect.key(qualifier)
-            owners = [source for source in self.sources if source.alias == alias]
+            for source in self.sources:
+                if source.alias == alias:
+                    owners.append(source)
         else:
-            owners = [part for part in self.parts if key in part.index]
+            for part in self.parts:
+                if key in part.index:
+                    owners.append(part)
         if len(owners) != 1 or key not in owners[0].index:
             return None
         owner = owners[0]

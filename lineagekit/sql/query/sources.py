@@ -173,7 +173,7 @@ class TableSource(Source):
         inputs, logic = _read_of(self.label, field.name, self.side)
         if self.copy:
             logic = f"copy {self.copy}({logic})"
-        return Value(inputs, logic, field.type, field.type_guessed, line=line, doubts=self._doubts)
+        return Value(inputs, logic, field.type, field.type_guessed, None, line, self._doubts)
 
 
 class _Held(TableSource):
