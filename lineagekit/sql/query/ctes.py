@@ -4,7 +4,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from sqlglot import exp
 
-from lineagekit.model.build.values import one_of
+from lineagekit.model.build.values import Value, one_of
+from lineagekit.model.inputs import Kind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.query.order_by import with_modifiers
@@ -106,11 +107,16 @@ def _with_search_columns(result: Result, with_: exp.Expression, scope: Scope) ->
 
 
 def _columns_set_by(clause: exp.Expression, source: DerivedTable) -> Columns:
-    keys = clause.expressions or _as_list(clause.this)
-    read = [source.column(key.name) for key in keys if key]
-    value = one_of("search", [], [("transformation", column) for column in read if column])
-    names = [clause.args.get(key) for key in ("expression", "set", "using")]
-    return [(name.name, value) for name in names if name]
+    read: list[tuple[Kind, Value]] = []
+    for key in clause.expressions or _as_list(clause.this):
+        if column := source.column(key.name):
+            read.append(("transformation", column))
+    value = one_of("search", [], read)
+    columns = []
+    for option in ("expression", "set", "using"):
+        if name := clause.args.get(option):
+            columns.append((name.name, value))
+    return columns
 
 
 def _as_list(argument: exp.Expression | list[exp.Expression] | None) -> list[exp.Expression]:

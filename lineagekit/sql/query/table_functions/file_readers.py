@@ -21,11 +21,8 @@ _NAMED_ARGUMENTS = (exp.EQ, exp.PropertyEQ, exp.Kwarg)
 def read_files(call: exp.Expression, function: str, scope: Scope) -> Expansion:
     session = scope.session
     at = session.place(call)
-    arguments = list(call.iter_expressions())
-    listed = arguments[:1]
-    if listed and type(listed[0]) is exp.Array:
-        listed = listed[0].expressions
-    paths = [session.constant_text(item) for item in listed]
+    arguments: list[exp.Expression] = list(call.iter_expressions())
+    paths = _paths(arguments[0], scope) if arguments else []
     if not paths or None in paths:
         value = Value(logic=call.sql()).doubted(diagnostics.dynamic_sql(at))
         return Expansion([(STAR, value)], [value])
@@ -39,6 +36,12 @@ def read_files(call: exp.Expression, function: str, scope: Scope) -> Expansion:
     rows.logic += sorted(f"{name}={option.sql()}" for name, option in options.items())
     columns = result.columns + _filename_column(options.get("filename"))
     return Expansion(columns, rows=rows.finish(), starred=tuple(source.label for source in sources))
+
+
+def _paths(argument: exp.Expression, scope: Scope) -> list[str | None]:
+    """The one path or the list of them, with None for each that is known only when the query runs."""
+    items = argument.expressions if type(argument) is exp.Array else [argument]
+    return [scope.session.constant_text(item) for item in items]
 
 
 def _filename_column(option: exp.Expression | None) -> Columns:

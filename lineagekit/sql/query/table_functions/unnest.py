@@ -54,25 +54,32 @@ def unnest(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansio
         return items_of(arrays[0], names[0] if names else "", scope, call)
 
     elements = [element_of(array) for array in arrays]
-    has_more_names = len(names) > len(arrays)
-    spreads_structs = not dialect.unnest_takes_structs and (has_more_names or not names)
     columns: Columns = []
     for array, element in zip(arrays, elements, strict=True):
-        if _has_family(array, "map"):
-            columns += _key_and_value(array)
-        elif spreads_structs and member_names(element):
-            columns += members_of(element, session, session.place(call))
-        elif has_more_names and element.type is None:
-            columns.append(unlisted_columns(element, "an array with no known type", scope, call))
-        else:
-            columns.append((dialect.unnest_column_name, element))
-
+        columns += _unnested_columns(array, element, call, names, scope)
     if [name for name, _ in columns].count(STAR) > 1:
         doubt = diagnostics.unknown_positions("UNNEST", session.place(call))
         whole = one_of("any of", elements).doubted(doubt)
         columns = [(name, whole) for name in names]
     alias_is_element = len(elements) == 1 and not names
     return Expansion(columns, arrays, elements[0] if alias_is_element else None)
+
+
+def _unnested_columns(
+    array: Value, element: Value, call: exp.Expression, names: Sequence[str], scope: Scope
+) -> Columns:
+    """The columns that one argument of UNNEST gives."""
+    session = scope.session
+    if _has_family(array, "map"):
+        return _key_and_value(array)
+    # More names than arguments show that some argument gives several columns.
+    has_more_names = len(names) > len(call.expressions)
+    may_spread = has_more_names or not names
+    if may_spread and member_names(element) and not session.dialect.unnest_takes_structs:
+        return members_of(element, session, session.place(call))
+    if has_more_names and element.type is None:
+        return [unlisted_columns(element, "an array with no known type", scope, call)]
+    return [(session.dialect.unnest_column_name, element)]
 
 
 def explode(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
