@@ -7,7 +7,7 @@ from lineagekit.casting.options import CastOptions
 from lineagekit.casting.reconciling import Mode
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.schemas import field
-from lineagekit.engines.cast_rules import CastError
+from lineagekit.types.errors import CastError
 
 __all__ = [
     "CastError",

@@ -15,10 +15,11 @@ from lineagekit.casting.polars.frames import alarms, cast_frame
 from lineagekit.casting.reconciling import exact_type
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.schemas import as_field
-from lineagekit.engines.cast_rules import CastError, match_name
+from lineagekit.engines.cast_rules import match_name
 from lineagekit.engines.files.records import package_of
 from lineagekit.engines.polars.casts import polars_type
 from lineagekit.model.types import ANY
+from lineagekit.types.errors import CastError
 
 if TYPE_CHECKING:
     from lineagekit.casting.arrow.streams import Planned

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-from lineagekit.engines.cast_rules import CastError
 from lineagekit.model.types import ANY, DataType
+from lineagekit.types.errors import CastError
 
 
 class _Metadata(dict[str, Any]):

@@ -5,7 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from lineagekit.engines.cast_rules import CastError
+from lineagekit.types.errors import CastError
 
 _WHOLE, _PART = "([0-9]{1,6})", "([0-9]{1,9}(?:[.,][0-9]{1,6})?)"
 _ISO = re.compile(

@@ -14,8 +14,8 @@ from lineagekit.casting.plan import predicate_columns, sampling_of
 from lineagekit.casting.reconciling import Mode, differ, reconciled, sources_of
 from lineagekit.casting.results import CastResult, Data
 from lineagekit.casting.schemas import as_field
-from lineagekit.engines.cast_rules import CastError
 from lineagekit.engines.files.records import package_of
+from lineagekit.types.errors import CastError
 
 Keys = str | Field | Sequence[str | Field]
 _FILLS = ("ffill", "bfill", "none")

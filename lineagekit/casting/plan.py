@@ -15,8 +15,6 @@ from lineagekit.casting.reconciling import Mode, reconciled, sources_of
 from lineagekit.engines.cast_formats import Formats, format_of_member
 from lineagekit.engines.cast_rules import (
     MAX_JSON_NESTING,
-    NESTED_FAMILIES,
-    CastError,
     Loss,
     can_fail,
     can_lose_digits,
@@ -30,7 +28,9 @@ from lineagekit.engines.expr.parser import parse_rule_text
 from lineagekit.engines.expr.typecheck import TypeChecker
 from lineagekit.engines.polars.casts import cast_expression, is_bad
 from lineagekit.model.types import STRING, DataType
+from lineagekit.types.errors import CastError
 from lineagekit.types.polars import polars_zone
+from lineagekit.types.properties import NESTED_FAMILIES
 
 if TYPE_CHECKING:
     from lineagekit.casting.options import CastOptions

@@ -7,8 +7,10 @@ import polars as pl
 
 from lineagekit.casting.fields import Field, schema_with
 from lineagekit.casting.schemas import as_field
-from lineagekit.engines.cast_rules import CastError, decimal_size, element_of, match_name
+from lineagekit.engines.cast_rules import match_name
 from lineagekit.model.types import ANY, DataType
+from lineagekit.types.errors import CastError
+from lineagekit.types.properties import decimal_size, element_of
 
 
 class Mode(StrEnum):

@@ -11,9 +11,9 @@ from polars.datatypes import DataTypeClass
 
 from lineagekit.casting.arrow.zones import with_offsets, with_zones_of_values, zones_in
 from lineagekit.casting.fields import Field, schema_with, with_item
-from lineagekit.engines.cast_rules import CastError
 from lineagekit.engines.files.records import package_of, to_frame
 from lineagekit.model.types import ANY, DataType
+from lineagekit.types.errors import CastError
 from lineagekit.types.polars import from_polars_type
 
 _PYTHON_TYPES = {

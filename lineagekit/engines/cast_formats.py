@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from lineagekit.engines.cast_rules import CastError
+from lineagekit.types.errors import CastError
 
 Formats = str | Mapping[str, "Formats"] | None
 """How text spells the dates in a value: all in one way, or by the name of a struct's member."""

@@ -5,12 +5,16 @@ The patterns use only what Rust, RE2, Java and Postgres read alike, and carry no
 
 from enum import Flag, auto
 
-from lineagekit.model.errors import LineageError
 from lineagekit.model.types import FLOAT64, STRING, DataType
-
-
-class CastError(LineageError, ValueError):
-    """Data does not fit its target, or a cast was asked for that cannot be made."""
+from lineagekit.types.errors import CastError
+from lineagekit.types.properties import (
+    FRACTION_DIGITS,
+    NESTED_FAMILIES,
+    TEXT_FAMILIES,
+    decimal_size,
+    element_of,
+    integer_range,
+)
 
 
 class Loss(Flag):
@@ -28,16 +32,9 @@ class Loss(Flag):
 
 
 TIMESTAMP = DataType("timestamp", unit="us")
-TEXT_FAMILIES = ("string", "json", "categorical", "enum")
-NESTED_FAMILIES = ("list", "struct", "map")
-FRACTION_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 TRUE_WORDS = ("true", "t", "yes", "1")
 FALSE_WORDS = ("false", "f", "no", "0")
 
-ALARM = "__lineagekit_alarm"
-"""A column that warns, fails or sets a rounded row aside when a lazy cast runs. Lineage skips its filter."""
-BAD_KEY = "__lineagekit_bad_key_"
-"""The prefix of a column that holds a key as it came, where the cast lost it."""
 
 NUMBER = "[+-]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]{1,4})?"
 WHOLE_NUMBER = " *([+-]?[0-9]+)(?:[.]0*)? *"
@@ -108,23 +105,6 @@ def reads_json(source: DataType, target: DataType) -> bool:
         return reads_json(element_of(source), element_of(target))
     found = {name: match_name(name, list(source.names), list(target.names)) for name in target.names}
     return any(reads_json(source.members[own], target.members[name]) for name, own in found.items() if own)
-
-
-def integer_range(type_: DataType) -> tuple[int, int]:
-    bits = type_.bits or 64
-    return (0, 2**bits - 1) if type_.unsigned else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
-
-
-def decimal_size(type_: DataType) -> tuple[int, int]:
-    """Precision and scale. A bare `decimal` is `decimal(38, 9)`."""
-    return type_.precision or 38, type_.scale if type_.scale is not None else 0 if type_.precision else 9
-
-
-def element_of(type_: DataType) -> DataType:
-    """A list's element; for a map, its entry."""
-    if type_.family == "map":
-        return DataType("struct", items=type_.items, names=("key", "value"))
-    return type_.items[0]
 
 
 def match_name(name: str, found: list[str], taken: list[str]) -> str | None:

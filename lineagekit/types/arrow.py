@@ -3,9 +3,10 @@
 import polars as pl
 import pyarrow as pa
 
-from lineagekit.engines.cast_rules import TEXT_FAMILIES, CastError, decimal_size
 from lineagekit.model.types import BOOLEAN, DATE, STRING, DataType
+from lineagekit.types.errors import CastError
 from lineagekit.types.polars import polars_zone
+from lineagekit.types.properties import TEXT_FAMILIES, decimal_size
 
 _PLAIN: dict[pa.DataType, DataType] = {
     **{getattr(pa, f"int{bits}")(): DataType("integer", bits) for bits in (8, 16, 32, 64)},

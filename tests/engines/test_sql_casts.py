@@ -2,10 +2,10 @@
 
 import pytest
 
-from lineagekit.engines.cast_rules import CastError
 from lineagekit.engines.sql.casts import cast_text
 from lineagekit.engines.sql.dialects import SPELLINGS
 from lineagekit.model.types import DATE, INT64, STRING
+from lineagekit.types.errors import CastError
 from tests.support.cast_cases import SCALARS, TIMES, comparable
 from tests.support.tiers import need_module
 

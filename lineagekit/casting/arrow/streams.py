@@ -15,8 +15,8 @@ from lineagekit.casting.polars.columns import run
 from lineagekit.casting.polars.frames import cast_eagerly, filtered
 from lineagekit.casting.polars.keys import bad_keys_of
 from lineagekit.casting.polars.rows import chosen_rows, thinned
-from lineagekit.engines.cast_rules import BAD_KEY
 from lineagekit.engines.polars.compiler import exact_column
+from lineagekit.model.hidden_columns import BAD_KEY
 
 Planned = tuple[pa.Table, Field, CastPlan]
 """A batch, its schema and the plan for it. Batches of one stream may differ in schema."""

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from lineagekit.casting.fields import Field
 from lineagekit.casting.plan import CastPlan, Column
-from lineagekit.engines.cast_rules import CastError
 from lineagekit.types.arrow import to_arrow_type, to_series
+from lineagekit.types.errors import CastError
 
 
 @dataclass(frozen=True)

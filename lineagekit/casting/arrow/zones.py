@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from lineagekit.engines.cast_rules import element_of
 from lineagekit.model.types import DataType
 from lineagekit.model.zones import offset_minutes
+from lineagekit.types.properties import element_of
 
 
 def zones_in(dtype: DataType) -> list[str]:

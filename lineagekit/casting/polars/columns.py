@@ -8,10 +8,12 @@ from lineagekit.casting.fields import Field, parts_of
 from lineagekit.casting.losses import Losses
 from lineagekit.casting.plan import Column, default_text, forbids_nulls, has_default
 from lineagekit.casting.polars.losses import announce_now
-from lineagekit.engines.cast_rules import NESTED_FAMILIES, CastError, Loss
+from lineagekit.engines.cast_rules import Loss
 from lineagekit.engines.polars.casts import cast_expression, has_deep_json, is_bad, shortcut
 from lineagekit.engines.polars.compiler import exact_column
 from lineagekit.model.types import STRING
+from lineagekit.types.errors import CastError
+from lineagekit.types.properties import NESTED_FAMILIES
 
 _LONGEST_SHOWN = 80
 

@@ -26,9 +26,11 @@ from lineagekit.casting.polars.keys import bad_key, may_hold_bad_keys
 from lineagekit.casting.polars.losses import Read, announcing
 from lineagekit.casting.polars.rows import chosen_rows
 from lineagekit.casting.results import CastResult
-from lineagekit.engines.cast_rules import ALARM, CastError, Loss
+from lineagekit.engines.cast_rules import Loss
 from lineagekit.engines.polars.casts import polars_type
 from lineagekit.engines.polars.compiler import to_polars
+from lineagekit.model.hidden_columns import ALARM
+from lineagekit.types.errors import CastError
 from lineagekit.types.polars import to_polars_type
 
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)

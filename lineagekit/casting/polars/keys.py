@@ -6,8 +6,10 @@ import polars as pl
 
 from lineagekit.casting.plan import CastPlan, Column, has_default
 from lineagekit.casting.polars.columns import as_text, bad, read
-from lineagekit.engines.cast_rules import BAD_KEY, NESTED_FAMILIES, Loss
+from lineagekit.engines.cast_rules import Loss
 from lineagekit.engines.polars.compiler import exact_column
+from lineagekit.model.hidden_columns import BAD_KEY
+from lineagekit.types.properties import NESTED_FAMILIES
 
 
 def bad_key(column: Column) -> pl.Expr:

@@ -7,8 +7,9 @@ import polars as pl
 
 from lineagekit.casting.losses import CURES, Caller, Losses, caller
 from lineagekit.casting.plan import Column, has_default
-from lineagekit.engines.cast_rules import CastError, Loss
+from lineagekit.engines.cast_rules import Loss
 from lineagekit.engines.polars.casts import is_bad, shortcut
+from lineagekit.types.errors import CastError
 
 Read = Sequence[tuple[Column, pl.Expr]]
 """Columns, each with the expression that reads its source."""

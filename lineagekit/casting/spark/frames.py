@@ -10,14 +10,7 @@ from lineagekit.casting.losses import CURES, Losses
 from lineagekit.casting.plan import CastPlan, Column, default_text, forbids_nulls, has_default
 from lineagekit.casting.results import CastResult
 from lineagekit.casting.spark.rows import chosen_rows
-from lineagekit.engines.cast_rules import (
-    BAD_KEY,
-    NESTED_FAMILIES,
-    TEXT_FAMILIES,
-    CastError,
-    Loss,
-    decimal_size,
-)
+from lineagekit.engines.cast_rules import Loss
 from lineagekit.engines.sql.compiler import SqlWriter
 from lineagekit.engines.sql.dialects import backquoted
 from lineagekit.engines.sql.spark_nested import (
@@ -27,7 +20,10 @@ from lineagekit.engines.sql.spark_nested import (
     spark_is_bad,
     struct_unless_null,
 )
+from lineagekit.model.hidden_columns import BAD_KEY
 from lineagekit.model.types import STRING, DataType
+from lineagekit.types.errors import CastError
+from lineagekit.types.properties import NESTED_FAMILIES, TEXT_FAMILIES, decimal_size
 
 Aliases = dict[str | None, str]
 _LITERALS = {

@@ -6,8 +6,8 @@ from pyspark.sql import DataFrame, functions
 
 from lineagekit.casting.intervals import DAYS_SINCE_MONDAY, Step
 from lineagekit.casting.plan import CastPlan, Sampling, has_default
-from lineagekit.engines.cast_rules import BAD_KEY
 from lineagekit.engines.sql.spark_nested import SPARK
+from lineagekit.model.hidden_columns import BAD_KEY
 
 
 def chosen_rows(frame: DataFrame, plan: CastPlan, aliases: dict[str, str]) -> DataFrame:

@@ -7,17 +7,12 @@ import polars as pl
 from lineagekit.engines.cast_formats import Formats, format_of_member, format_of_value
 from lineagekit.engines.cast_rules import (
     FALSE_WORDS,
-    NESTED_FAMILIES,
     SIGNIFICAND_BITS,
-    TEXT_FAMILIES,
     TRUE_WORDS,
     WHOLE_NUMBER,
-    CastError,
     Loss,
     blank_text,
     can_lose_digits,
-    decimal_size,
-    element_of,
     excess_digits,
     json_shape,
     match_name,
@@ -28,7 +23,9 @@ from lineagekit.engines.cast_rules import (
 from lineagekit.engines.polars import temporal as times
 from lineagekit.engines.polars.json import is_too_deep, naming, read_json
 from lineagekit.model.types import STRING, DataType
+from lineagekit.types.errors import CastError
 from lineagekit.types.polars import to_polars_type
+from lineagekit.types.properties import NESTED_FAMILIES, TEXT_FAMILIES, decimal_size, element_of
 
 # Polars 1 divides a decimal's digits by a power of ten, which can miss the nearest float.
 _DECIMALS_REACH_NEAREST_FLOAT = not pl.__version__.startswith("1.")

@@ -6,9 +6,10 @@ from typing import Literal
 import polars as pl
 
 from lineagekit.engines.cast_formats import read_format
-from lineagekit.engines.cast_rules import FRACTION_DIGITS, ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
+from lineagekit.engines.cast_rules import ISO_TIME, ISO_TIMESTAMP, TIMESTAMP
 from lineagekit.model.types import DataType
 from lineagekit.types.polars import missing_offset, polars_zone
+from lineagekit.types.properties import FRACTION_DIGITS
 
 _MICROSECONDS = 1_000_000
 _DATE_TAIL = int.from_bytes(b"00-00-00")

@@ -6,20 +6,12 @@ looks at a `CASE`.
 
 from collections.abc import Callable
 
-from lineagekit.engines.cast_rules import (
-    FALSE_WORDS,
-    FRACTION_DIGITS,
-    NUMBER,
-    TEXT_FAMILIES,
-    TRUE_WORDS,
-    CastError,
-    decimal_size,
-    integer_range,
-    require_cast,
-)
+from lineagekit.engines.cast_rules import FALSE_WORDS, NUMBER, TRUE_WORDS, require_cast
 from lineagekit.engines.sql import temporal as times
 from lineagekit.engines.sql.dialects import SPELLINGS, Spelling
 from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
+from lineagekit.types.errors import CastError
+from lineagekit.types.properties import FRACTION_DIGITS, TEXT_FAMILIES, decimal_size, integer_range
 
 _WIDEST_INTEGER = DataType("decimal", precision=38, scale=0)
 # The least size that rounds to infinity, and the least that does not round to zero.

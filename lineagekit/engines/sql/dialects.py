@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from lineagekit.engines.cast_rules import TEXT_FAMILIES, CastError, decimal_size
 from lineagekit.model.types import DataType
+from lineagekit.types.errors import CastError
+from lineagekit.types.properties import TEXT_FAMILIES, decimal_size
 
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INT", 64: "BIGINT", 128: "HUGEINT"}
 

@@ -11,13 +11,10 @@ from lineagekit.engines.cast_rules import (
     JSON_STRING,
     JSON_VALUE,
     MAX_JSON_NESTING,
-    NESTED_FAMILIES,
-    TEXT_FAMILIES,
     WHOLE_NUMBER,
     Loss,
     blank_text,
     can_lose_digits,
-    element_of,
     excess_digits,
     json_shape,
     match_name,
@@ -27,6 +24,7 @@ from lineagekit.engines.cast_rules import (
 from lineagekit.engines.sql.casts import cast_text
 from lineagekit.engines.sql.dialects import SPELLINGS, backquoted
 from lineagekit.model.types import DataType
+from lineagekit.types.properties import NESTED_FAMILIES, TEXT_FAMILIES, element_of
 
 SPARK = SPELLINGS["spark"]
 _SPACES = " \t\r\n"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lineagekit.engines.cast_rules import ALARM, BAD_KEY
 from lineagekit.frames import diagnostics
 from lineagekit.frames.plan import nodes
 from lineagekit.frames.plan.nodes import Call, Expr, Outputs, PlanNode
@@ -16,6 +15,7 @@ from lineagekit.frames.rules.row_count import rows_of_select
 from lineagekit.frames.rules.sources import Sources, another_copy
 from lineagekit.model.build.relation import combined_rows
 from lineagekit.model.build.values import Value, computed, logic_of
+from lineagekit.model.hidden_columns import ALARM, BAD_KEY
 from lineagekit.model.inputs import STAR
 
 _BOUNDARIES = ("_lower_boundary", "_upper_boundary")

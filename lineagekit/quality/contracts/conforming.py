@@ -5,10 +5,10 @@ from typing import Any
 
 from lineagekit.analysis.withholding import pii_columns
 from lineagekit.casting.fields import Field, schema_with, with_item
-from lineagekit.engines.cast_rules import CastError
 from lineagekit.model.quality.contracts import ContractField, ContractTerms
 from lineagekit.model.types import ANY
 from lineagekit.quality.contracts.odcs.java_formats import to_strftime
+from lineagekit.types.errors import CastError
 
 
 def target_of(terms: ContractTerms) -> Field:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from lineagekit.engines.cast_rules import element_of
 from lineagekit.engines.expr.typecheck import Place
 from lineagekit.model.quality.contracts import ELEMENT, ContractField
 from lineagekit.model.quality.schema_breaches import parts_of, type_breaches
 from lineagekit.model.quality.type_fit import holds, meets
 from lineagekit.model.types import ANY, DataType
 from lineagekit.quality.rules.exact_types import can_test, has_limits
+from lineagekit.types.properties import element_of
 
 
 class Limits(NamedTuple):

@@ -6,11 +6,12 @@ from datetime import datetime
 from decimal import Decimal
 from math import inf
 
-from lineagekit.engines.cast_rules import FRACTION_DIGITS, NUMBER, excess_digits, integer_range
+from lineagekit.engines.cast_rules import NUMBER, excess_digits
 from lineagekit.engines.expr.coercion import TypeMismatchError, describe, digits
 from lineagekit.engines.expr.nodes import MOST_DIGITS, NULL, Term, call, literal
 from lineagekit.engines.expr.typecheck import NUMBERS, TypeChecker, require
 from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
+from lineagekit.types.properties import FRACTION_DIGITS, integer_range
 
 # The least size that rounds to infinity.
 _FLOAT_OVERFLOWS = {16: 65520, 32: 3.4028235677973366e38}

@@ -3,7 +3,7 @@
 import re
 
 from lineagekit.engines.cast_formats import read_format
-from lineagekit.engines.cast_rules import CastError
+from lineagekit.types.errors import CastError
 
 _LETTERS = {
     **dict.fromkeys(["yyyy", "uuuu", "YYYY"], "%Y"),

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lineagekit.engines.cast_rules import NESTED_FAMILIES, integer_range
 from lineagekit.model.quality.type_fit import holds
 from lineagekit.model.types import ANY, DataType, TimeUnit
 from lineagekit.quality.contracts.sections import Section
 from lineagekit.quality.rules.exact_types import has_limits
+from lineagekit.types.properties import NESTED_FAMILIES, integer_range
 from lineagekit.types.sql import parse_sql_type
 
 Dialects = tuple[str, ...]
