@@ -23,7 +23,7 @@ from lineagekit.engines.cast_rules import (
     reads_json,
     rounding_witness,
 )
-from lineagekit.engines.expr.nodes import Term
+from lineagekit.engines.expr.nodes import Expr
 from lineagekit.engines.expr.parser import parse_rule_text
 from lineagekit.engines.expr.typecheck import TypeChecker
 from lineagekit.engines.polars.casts import cast_expression, is_bad
@@ -106,7 +106,7 @@ class CastPlan:
     target: Field
     columns: list[Column]
     losses: Losses
-    predicate: Term | pl.Expr | None
+    predicate: Expr | pl.Expr | None
     order_by: list[str]
     sampling: Sampling | None
     unique_by: list[str]

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
-from lineagekit.engines.expr.nodes import Term
+from lineagekit.engines.expr.nodes import Expr
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import DataType
 
@@ -24,14 +24,14 @@ class MissingTableError(LineageError):
 class Key:
     """Columns that must not repeat or, with a `parent`, must be found there. A null exempts a row."""
 
-    parts: tuple[Term, ...]
+    parts: tuple[Expr, ...]
     parent: "Engine | None" = None
-    parent_parts: tuple[Term, ...] = ()
+    parent_parts: tuple[Expr, ...] = ()
 
 
 class RowTest(NamedTuple):
     name: str
-    condition: Term | Key
+    condition: Expr | Key
     nulls_fail: bool = False
     route: Route = "kept"
     """Where a row goes that fails."""
@@ -56,14 +56,14 @@ class Engine(ABC):
     name: str
     schema: dict[str, DataType]
     texts: Mapping[str, str] = {}
-    """See `Binder.texts`."""
+    """See `TypeChecker.texts`."""
     notes: Mapping[str, str] = {}
     """For a column of a file or of records, why it was left as text."""
     ambiguous: frozenset[str] = frozenset()
     """The columns whose values could be read in two ways."""
 
     @abstractmethod
-    def measure(self, conditions: Sequence[Term], aggregates: Sequence[Term]) -> Measures:
+    def measure(self, conditions: Sequence[Expr], aggregates: Sequence[Expr]) -> Measures:
         """Everything, in one pass over the data."""
 
     @abstractmethod
@@ -71,7 +71,7 @@ class Engine(ABC):
         """How many rows break `key`, and how many different keys they hold."""
 
     @abstractmethod
-    def failing(self, test: RowTest, shown: Sequence[Term], limit: int) -> list[tuple[Any, ...]]:
+    def failing(self, test: RowTest, shown: Sequence[Expr], limit: int) -> list[tuple[Any, ...]]:
         """The least distinct values of `shown` among the rows that fail."""
 
     @abstractmethod

@@ -7,7 +7,7 @@ from typing import Any
 
 from lineagekit.engines.base import Engine, Key, Measures, Route, RowTest, Tally
 from lineagekit.engines.expr.coercion import TypeMismatchError, convert
-from lineagekit.engines.expr.nodes import RuleError, Term, call, column
+from lineagekit.engines.expr.nodes import Expr, RuleError, call, column
 from lineagekit.engines.expr.parser import parse_rule_text
 from lineagekit.engines.expr.queries import as_aggregate, parse_query, resolve_tables
 from lineagekit.engines.expr.typecheck import Casts, TypeChecker, find_column, require
@@ -19,7 +19,7 @@ from lineagekit.quality import verdicts
 from lineagekit.quality.rules.arguments import instant
 from lineagekit.quality.rules.conditions import is_complete, row_condition
 from lineagekit.quality.rules.definitions import judges_rows, to_rule
-from lineagekit.quality.rules.polars_expressions import native_term
+from lineagekit.quality.rules.polars_expressions import native_expr
 
 _ROUTES: dict[str, Route] = {"drop": "dropped", "quarantine": "quarantined"}
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
@@ -28,8 +28,8 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 @dataclass(frozen=True)
 class CheckPlan:
     judge: Callable[[Measures], CheckResult]
-    conditions: tuple[Term, ...] = ()
-    aggregates: tuple[Term, ...] = ()
+    conditions: tuple[Expr, ...] = ()
+    aggregates: tuple[Expr, ...] = ()
     test: RowTest | None = None
     """How to find the failing rows, if the rule judges rows."""
 
@@ -57,7 +57,7 @@ class Planner:
     def _rows(self, rule: Rule) -> CheckPlan:
         condition = row_condition(rule, self.checker, self.engine, self.others)
         test = RowTest(rule.name, condition, rule.nulls == "fail", _ROUTES.get(rule.severity, "kept"))
-        if isinstance(condition, Term):
+        if isinstance(condition, Expr):
             return CheckPlan(
                 lambda found: verdicts.row_result(rule, found.rows, found.tallies[0]), (condition,), (), test
             )
@@ -75,27 +75,27 @@ class Planner:
 
     def aggregate(self, rule: Rule) -> CheckPlan:
         if rule.params.get("language") == "polars":
-            terms = [native_term(rule, self.engine)]
+            exprs = [native_expr(rule, self.engine)]
         else:
             written = parse_rule_text(str(rule.params["expr"]))
             holds = require(self.checker.aggregate(written), "boolean", needs="a true-or-false condition")
             left = [self.checker.aggregate(written.args[0])] if written.op in _COMPARISONS else []
-            terms = [convert(holds, BOOLEAN), *(term for term in left if term.type.is_numeric)]
+            exprs = [convert(holds, BOOLEAN), *(expr for expr in left if expr.type.is_numeric)]
         return CheckPlan(
-            lambda found: verdicts.aggregate_result(rule, found.rows, *found.values), (), tuple(terms)
+            lambda found: verdicts.aggregate_result(rule, found.rows, *found.values), (), tuple(exprs)
         )
 
     def freshness(self, rule: Rule) -> CheckPlan:
         params: Mapping[str, Any] = rule.params
-        stamps, zone = self.checker.bind(column(rule.columns[0])), params.get("timezone")
+        stamps, zone = self.checker.check(column(rule.columns[0])), params.get("timezone")
         stored = self.checker.stored(rule.columns[0])
         has_zone = self.checker.casts.get((stored.value,), [stored.type])[0].timezone is not None
-        conditions: tuple[Term, ...] = ()
+        conditions: tuple[Expr, ...] = ()
         if stamps.type.family == "string":
             parsed = call("cast", stamps, value=(DataType("timestamp", timezone=zone or "UTC"), None))
             readable = call("or", call("is_null", stamps), call("not", call("is_null", parsed)))
             stamps, has_zone, conditions = (
-                self.checker.bind(parsed),
+                self.checker.check(parsed),
                 True,
                 (self.checker.condition(readable),),
             )
@@ -116,8 +116,8 @@ class Planner:
         params: Mapping[str, Any] = rule.params
         tree = parse_query(params["query"], self.checker.name(rule.columns[0]) if rule.columns else None)
         tables = resolve_tables(tree, self.engine, params.get("object"), self.others)
-        if list(tables.values()) == [self.engine] and (term := as_aggregate(tree)):
-            value = self.checker.aggregate(term)
+        if list(tables.values()) == [self.engine] and (expr := as_aggregate(tree)):
+            value = self.checker.aggregate(expr)
             return CheckPlan(
                 lambda found: verdicts.value_result(rule, found.rows, found.values[0]), (), (value,)
             )

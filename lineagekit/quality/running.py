@@ -55,10 +55,10 @@ class Run:
     def _measure(self, plans: Mapping[int, CheckPlan]) -> Iterator[tuple[int, Measures | LineageError]]:
         if not plans:
             return
-        conditions = [term for plan in plans.values() for term in plan.conditions]
+        conditions = [expr for plan in plans.values() for expr in plan.conditions]
         try:
             found = self.engine.measure(
-                conditions, [term for plan in plans.values() for term in plan.aggregates]
+                conditions, [expr for plan in plans.values() for expr in plan.aggregates]
             )
         except LineageError as error:
             if len(plans) == 1:

@@ -10,7 +10,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.engines.base import ROUTES, Engine, RowTest
-from lineagekit.engines.expr.nodes import Term, literal
+from lineagekit.engines.expr.nodes import Expr, literal
 from lineagekit.engines.expr.queries import parse_query
 from lineagekit.engines.expr.typecheck import find_column
 from lineagekit.model.io.files import replacing
@@ -123,10 +123,10 @@ def _values_read(planner: Planner, rule: Rule) -> list[str]:
         tree = parse_query(str(rule.params["query"]), rule.columns[0] if rule.columns else None)
         return [column.name for column in tree.find_all(exp.Column)]
     plan = planner.plan(rule)
-    terms = [*plan.conditions, *plan.aggregates]
-    if plan.test and not isinstance(plan.test.condition, Term):
-        terms += plan.test.condition.parts
-    return [each.value for term in terms for each in term.walk() if each.op == "column"]
+    exprs = [*plan.conditions, *plan.aggregates]
+    if plan.test and not isinstance(plan.test.condition, Expr):
+        exprs += plan.test.condition.parts
+    return [each.value for expr in exprs for each in expr.walk() if each.op == "column"]
 
 
 def reasons_column(engine: Engine) -> str:

@@ -12,8 +12,8 @@ from lineagekit.engines.expr.nodes import (
     MOST_DIGITS,
     NULL_TYPE,
     TIMESTAMP,
+    Expr,
     RuleError,
-    Term,
     literal,
 )
 from lineagekit.model.types import BOOLEAN, FLOAT64, INT64, DataType
@@ -31,12 +31,12 @@ class TypeMismatchError(RuleError):
     """An operation met a value of the wrong type."""
 
 
-def describe(term: Term) -> str:
+def describe(expr: Expr) -> str:
     """`column `a` (string)`, for a message."""
-    family = term.type.names[0] if term.type.family == "other" and term.type.names else term.type.family
-    if term.op == "literal":
-        return f"{term.value!r:.40} ({family})" if isinstance(term.value, str) else f"{term.value} ({family})"
-    inner = term.args[0] if term.op == "read" else term
+    family = expr.type.names[0] if expr.type.family == "other" and expr.type.names else expr.type.family
+    if expr.op == "literal":
+        return f"{expr.value!r:.40} ({family})" if isinstance(expr.value, str) else f"{expr.value} ({family})"
+    inner = expr.args[0] if expr.op == "read" else expr
     return f"column `{inner.value}` ({family})" if inner.op == "column" else f"a value of type {family}"
 
 
@@ -62,11 +62,11 @@ def digits(type_: DataType) -> tuple[int, int]:
     return (exact.precision or MOST_DIGITS) - (exact.scale or 0), exact.scale or 0
 
 
-def common_type(terms: Sequence[Term]) -> DataType:
-    typed = [term for term in terms if term.type.family != "null"]
+def common_type(exprs: Sequence[Expr]) -> DataType:
+    typed = [expr for expr in exprs if expr.type.family != "null"]
     if not typed:
         return NULL_TYPE
-    types = [term.type for term in typed]
+    types = [expr.type for expr in typed]
     families = {type_.family for type_ in types}
     if families == {"integer"}:
         return DataType("integer", max(map(signed_bits, types)))
@@ -78,23 +78,23 @@ def common_type(terms: Sequence[Term]) -> DataType:
     if families == {"date", "timestamp"}:
         return TIMESTAMP
     if len(families) > 1:
-        other = next(term for term in typed if term.type.family != types[0].family)
+        other = next(expr for expr in typed if expr.type.family != types[0].family)
         raise TypeMismatchError(f"{describe(typed[0])} cannot be compared or combined with {describe(other)}")
     return types[0]
 
 
-def unify(terms: Sequence[Term]) -> tuple[Term, ...]:
-    """`terms` in their common type. A literal takes its meaning from the others: `day > '2024-01-31'`."""
-    typed = [term for term in terms if term.type.family not in ("null", "string")]
-    lead = next((term for term in typed if term.op != "literal"), typed[0] if typed else None)
-    terms = [_beside(term, lead) if lead and term.op == "literal" else term for term in terms]
-    target = common_type(terms)
+def unify(exprs: Sequence[Expr]) -> tuple[Expr, ...]:
+    """`exprs` in their common type. A literal takes its meaning from the others: `day > '2024-01-31'`."""
+    typed = [expr for expr in exprs if expr.type.family not in ("null", "string")]
+    lead = next((expr for expr in typed if expr.op != "literal"), typed[0] if typed else None)
+    exprs = [_beside(expr, lead) if lead and expr.op == "literal" else expr for expr in exprs]
+    target = common_type(exprs)
     if target.family == "integer" and signed_bits(target) <= 64:
-        return tuple(term if term.type.family == "integer" else convert(term, target) for term in terms)
-    return tuple(convert(term, target) for term in terms)
+        return tuple(expr if expr.type.family == "integer" else convert(expr, target) for expr in exprs)
+    return tuple(convert(expr, target) for expr in exprs)
 
 
-def _beside(constant: Term, lead: Term) -> Term:
+def _beside(constant: Expr, lead: Expr) -> Expr:
     family, value = lead.type.family, constant.value
     if isinstance(value, str) and family in _FROM_TEXT:
         return read_moment(value, family)
@@ -102,39 +102,39 @@ def _beside(constant: Term, lead: Term) -> Term:
         return literal(float(value))
     if constant.type.is_numeric and lead.type == DataType("float", 32) and abs(value) < _LARGEST_FLOAT32:
         # The stored 0.1 is the nearest 32-bit float to a tenth, and must equal the rule's 0.1.
-        return Term("literal", (), struct.unpack("f", struct.pack("f", float(value)))[0], FLOAT64)
+        return Expr("literal", (), struct.unpack("f", struct.pack("f", float(value)))[0], FLOAT64)
     return constant
 
 
-def read_moment(text: str, family: str) -> Term:
+def read_moment(text: str, family: str) -> Expr:
     try:
         return literal(_FROM_TEXT[family](text.strip()))
     except (ValueError, OverflowError):
         raise RuleError(f"{text!r:.40} is not a {family} in ISO 8601 form") from None
 
 
-def convert(term: Term, target: DataType) -> Term:
-    """`term` in a type that is wide enough for it."""
-    numeric = target.is_numeric and (term.type != target or target.family != "float")
-    if target.family == "null" or (term.type.family == target.family and not numeric):
-        return term
-    if term.op != "literal":
-        return Term("convert", (term,), type=target)
+def convert(expr: Expr, target: DataType) -> Expr:
+    """`expr` in a type that is wide enough for it."""
+    numeric = target.is_numeric and (expr.type != target or target.family != "float")
+    if target.family == "null" or (expr.type.family == target.family and not numeric):
+        return expr
+    if expr.op != "literal":
+        return Expr("convert", (expr,), type=target)
     widen: dict[str, Callable[[Any], Any]] = {
         "integer": int,
         "float": float,
         "decimal": Decimal,
         "timestamp": lambda day: datetime.combine(day, time()),
     }
-    return Term("literal", (), None if term.value is None else widen[target.family](term.value), target)
+    return Expr("literal", (), None if expr.value is None else widen[target.family](expr.value), target)
 
 
 MONTHS = DataType("other", names=("interval of months",))
 _MOMENTS = ("date", "timestamp")
 
 
-def widened(term: Term, by_bits: int) -> Term:
-    return convert(term, _wider(common_type([term]), by_bits))
+def widened(expr: Expr, by_bits: int) -> Expr:
+    return convert(expr, _wider(common_type([expr]), by_bits))
 
 
 def _wider(type_: DataType, by_bits: int) -> DataType:
@@ -146,83 +146,83 @@ def _wider(type_: DataType, by_bits: int) -> DataType:
     return FLOAT64
 
 
-def _in_type(op: str, arguments: tuple[Term, ...], type_: DataType) -> Term:
-    return Term(op, tuple(convert(argument, type_) for argument in arguments), type=type_)
+def _in_type(op: str, arguments: tuple[Expr, ...], type_: DataType) -> Expr:
+    return Expr(op, tuple(convert(argument, type_) for argument in arguments), type=type_)
 
 
-def add(term: Term) -> Term:
-    return _in_type(term.op, term.args, _wider(common_type(term.args), 1))
+def add(expr: Expr) -> Expr:
+    return _in_type(expr.op, expr.args, _wider(common_type(expr.args), 1))
 
 
-def multiply(term: Term) -> Term:
-    family = common_type(term.args).family
+def multiply(expr: Expr) -> Expr:
+    family = common_type(expr.args).family
     if family == "integer":
-        return _in_type("mul", term.args, DataType("integer", sum(signed_bits(a.type) for a in term.args)))
+        return _in_type("mul", expr.args, DataType("integer", sum(signed_bits(a.type) for a in expr.args)))
     if family == "decimal":
-        sizes = [digits(argument.type) for argument in term.args]
+        sizes = [digits(argument.type) for argument in expr.args]
         whole, scale = map(sum, zip(*sizes, strict=True))
         if scale <= MOST_DIGITS // 2:
-            factors = [convert(a, decimal_type(*size)) for a, size in zip(term.args, sizes, strict=True)]
-            return Term("mul", tuple(factors), type=decimal_type(whole, scale))
-    return _in_type("mul", term.args, FLOAT64)
+            factors = [convert(a, decimal_type(*size)) for a, size in zip(expr.args, sizes, strict=True)]
+            return Expr("mul", tuple(factors), type=decimal_type(whole, scale))
+    return _in_type("mul", expr.args, FLOAT64)
 
 
-def divide(term: Term) -> Term:
-    return _in_type("div", term.args, FLOAT64)
+def divide(expr: Expr) -> Expr:
+    return _in_type("div", expr.args, FLOAT64)
 
 
-def remainder(term: Term) -> Term:
+def remainder(expr: Expr) -> Expr:
     """The remainder has the dividend's sign."""
-    type_ = common_type(term.args)
+    type_ = common_type(expr.args)
     if type_.family != "float":
-        return _in_type("mod", term.args, type_)
+        return _in_type("mod", expr.args, type_)
     # Postgres has no remainder of floats.
-    dividend, divisor = (convert(argument, FLOAT64) for argument in term.args)
+    dividend, divisor = (convert(argument, FLOAT64) for argument in expr.args)
     quotient = _in_type("div", (dividend, divisor), FLOAT64)
-    negative = Term("lt", (quotient, convert(literal(0), FLOAT64)), type=BOOLEAN)
-    ceiling, floor = (Term(op, (quotient,), type=FLOAT64) for op in ("ceil", "floor"))
-    whole = Term("case", (negative, ceiling, floor), type=FLOAT64)
+    negative = Expr("lt", (quotient, convert(literal(0), FLOAT64)), type=BOOLEAN)
+    ceiling, floor = (Expr(op, (quotient,), type=FLOAT64) for op in ("ceil", "floor"))
+    whole = Expr("case", (negative, ceiling, floor), type=FLOAT64)
     return _in_type("sub", (dividend, _in_type("mul", (divisor, whole), FLOAT64)), FLOAT64)
 
 
-def rounded(term: Term) -> Term:
+def rounded(expr: Expr) -> Expr:
     """`ROUND`, `FLOOR` or `CEIL`. Engines dispute a float's places, so they round only to wholes."""
-    (number,) = term.args
+    (number,) = expr.args
     if number.type.family == "integer":
         return number
     number = widened(number, by_bits=1)
-    if number.type.family == "decimal" or not term.value:
-        return Term(term.op, (number,), term.value, number.type)
-    factor = literal(10**term.value)
-    whole = Term("round", (_in_type("mul", (number, factor), FLOAT64),), 0, FLOAT64)
+    if number.type.family == "decimal" or not expr.value:
+        return Expr(expr.op, (number,), expr.value, number.type)
+    factor = literal(10**expr.value)
+    whole = Expr("round", (_in_type("mul", (number, factor), FLOAT64),), 0, FLOAT64)
     return _in_type("div", (whole, factor), FLOAT64)
 
 
-def add_times(term: Term) -> Term:
+def add_times(expr: Expr) -> Expr:
     """A sum or difference in which a date, timestamp or interval takes part."""
-    left, right = term.args
-    if term.op == "add" and right.type.family in _MOMENTS:
+    left, right = expr.args
+    if expr.op == "add" and right.type.family in _MOMENTS:
         left, right = right, left
     if right.op == "literal" and right.type.family == "string" and left.type.family in _MOMENTS:
         right = read_moment(right.value, left.type.family)
     families = left.type.family, right.type.family
     if families == ("duration", "duration"):
-        return Term(term.op, (left, right), type=DURATION)
-    if families[0] in _MOMENTS and families[1] in _MOMENTS and term.op == "sub":
+        return Expr(expr.op, (left, right), type=DURATION)
+    if families[0] in _MOMENTS and families[1] in _MOMENTS and expr.op == "sub":
         return _difference(left, right)
-    sign = 1 if term.op == "add" else -1
+    sign = 1 if expr.op == "add" else -1
     if families[0] in _MOMENTS and right.op == "months":
-        return Term("add_months", (convert(left, TIMESTAMP),), sign * right.value, TIMESTAMP)
+        return Expr("add_months", (convert(left, TIMESTAMP),), sign * right.value, TIMESTAMP)
     if families == ("date", "integer") or (families[0] in _MOMENTS and families[1] == "duration"):
         step = sign * (literal(timedelta(days=1)).value if families[1] == "integer" else 1)
         amount = right if families[1] == "duration" else convert(right, INT64)
-        micros = Term("mul", (amount, convert(literal(step), INT64)), type=DURATION)
-        moved = Term("add_micros", (convert(left, TIMESTAMP), micros), type=TIMESTAMP)
-        return moved if families[1] == "duration" else Term("convert", (moved,), type=left.type)
+        micros = Expr("mul", (amount, convert(literal(step), INT64)), type=DURATION)
+        moved = Expr("add_micros", (convert(left, TIMESTAMP), micros), type=TIMESTAMP)
+        return moved if families[1] == "duration" else Expr("convert", (moved,), type=left.type)
     raise TypeMismatchError(f"{describe(left)} and {describe(right)} cannot be added or subtracted")
 
 
-def _difference(later: Term, earlier: Term) -> Term:
+def _difference(later: Expr, earlier: Expr) -> Expr:
     if later.type.family == earlier.type.family == "date":
-        return Term("days_between", (later, earlier), type=DataType("integer", 32))
-    return Term("micros_between", (convert(later, TIMESTAMP), convert(earlier, TIMESTAMP)), type=DURATION)
+        return Expr("days_between", (later, earlier), type=DataType("integer", 32))
+    return Expr("micros_between", (convert(later, TIMESTAMP), convert(earlier, TIMESTAMP)), type=DURATION)

@@ -20,7 +20,7 @@ MOST_DIGITS = 38
 
 AGGREGATES = frozenset(["count_rows", "count", "count_distinct", "sum", "avg", "min", "max", "stddev"])
 
-_MOST_TERMS = 500_000
+_MOST_NODES = 500_000
 # An engine's spelling of these names the operand about this many times.
 _REPEATS = dict.fromkeys(["cast", "round", "floor", "ceil", "mod", "div", "sqrt", "greatest"], 4)
 
@@ -34,25 +34,26 @@ class UnsupportedError(RuleError):
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
-    """An operation on terms: `a > 1` is `Term("gt", (column("a"), literal(1)))`.
+class Expr:
+    """An operation on expressions: `a > 1` is `Expr("gt", (column("a"), literal(1)))`.
 
-    `value` holds what is not a term, such as a column's name. `type` is `ANY` until a `Binder` sets it.
+    `value` holds what is not an operand, such as a column's name.
+    `type` is `ANY` until a `TypeChecker` sets it.
     """
 
     op: str
-    args: tuple["Term", ...] = ()
+    args: tuple["Expr", ...] = ()
     value: Any = None
     type: DataType = ANY
     size: int = field(init=False, compare=False, repr=False)
-    """How many terms it comes to when compiled. Shared operands make that far more than were written."""
+    """How many nodes it comes to when compiled. Shared operands make that far more than were written."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "size", 1 + _REPEATS.get(self.op, 1) * sum(each.size for each in self.args))
-        if self.size > _MOST_TERMS:
+        if self.size > _MOST_NODES:
             raise RuleError("the rule is too large to compile. Split it into several rules")
 
-    def walk(self) -> Iterator["Term"]:
+    def walk(self) -> Iterator["Expr"]:
         yield self
         for argument in self.args:
             yield from argument.walk()
@@ -60,49 +61,49 @@ class Term:
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that it reads, in order of appearance."""
-        return tuple(dict.fromkeys(term.value for term in self.walk() if term.op == "column"))
+        return tuple(dict.fromkeys(expr.value for expr in self.walk() if expr.op == "column"))
 
 
-NULL = Term("literal", type=NULL_TYPE)
+NULL = Expr("literal", type=NULL_TYPE)
 
 
-def call(op: str, *args: Term, value: Any = None) -> Term:
-    return Term(op, args, value)
+def call(op: str, *args: Expr, value: Any = None) -> Expr:
+    return Expr(op, args, value)
 
 
-def column(name: str) -> Term:
-    return Term("column", value=name)
+def column(name: str) -> Expr:
+    return Expr("column", value=name)
 
 
-def literal(value: Any) -> Term:
+def literal(value: Any) -> Expr:
     """A typed constant. A float counts as the decimal that it prints as, so `0.1` is exactly a tenth."""
     match value:
         case None:
             return NULL
         case bool():
-            return Term("literal", (), value, BOOLEAN)
+            return Expr("literal", (), value, BOOLEAN)
         case int() if abs(value) < 10**MOST_DIGITS:
-            return Term("literal", (), value, DataType("integer", value.bit_length() + 1))
+            return Expr("literal", (), value, DataType("integer", value.bit_length() + 1))
         case int() | float() | Decimal():
             return _fraction(Decimal(str(value)))
         case str():
-            return Term("literal", (), value, STRING)
+            return Expr("literal", (), value, STRING)
         case datetime():
             utc = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-            return Term("literal", (), utc, TIMESTAMP)
+            return Expr("literal", (), utc, TIMESTAMP)
         case date():
-            return Term("literal", (), value, DATE)
+            return Expr("literal", (), value, DATE)
         case time():
-            return Term("literal", (), value, TIME)
+            return Expr("literal", (), value, TIME)
         case timedelta():
-            return Term("literal", (), value // timedelta(microseconds=1), DURATION)
+            return Expr("literal", (), value // timedelta(microseconds=1), DURATION)
     raise RuleError(f"a {type(value).__name__} cannot be used as a value")
 
 
-def _fraction(number: Decimal) -> Term:
+def _fraction(number: Decimal) -> Expr:
     scale = max(0, -int(number.as_tuple().exponent)) if number.is_finite() else math.inf
     whole_digits = max(1, number.adjusted() + 1)
     if scale > MOST_DIGITS // 2 or whole_digits + scale > MOST_DIGITS:
-        return Term("literal", (), float(number), FLOAT64)
+        return Expr("literal", (), float(number), FLOAT64)
     type_ = DataType("decimal", precision=whole_digits + int(scale), scale=int(scale))
-    return Term("literal", (), number, type_)
+    return Expr("literal", (), number, type_)

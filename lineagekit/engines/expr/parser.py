@@ -1,4 +1,4 @@
-"""Reading a rule's SQL text into a `Term`. Whatever is not listed here is refused."""
+"""Reading a rule's SQL text into a `Expr`. Whatever is not listed here is refused."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from lineagekit.engines.expr.nodes import AGGREGATES, NULL, RuleError, Term, call, column, literal
+from lineagekit.engines.expr.nodes import AGGREGATES, NULL, Expr, RuleError, call, column, literal
 from lineagekit.engines.expr.regex import escaped, like_pattern, portable_pattern
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.types import DATE
@@ -33,9 +33,9 @@ _ANY_NUMBER = 1000
 
 
 @lru_cache(maxsize=1024)
-def parse_rule_text(text: str) -> Term:
-    """The term for SQL such as `close > 127`. Raises `RuleError` for anything that rules may not hold."""
-    return to_term(parse_statement(text))
+def parse_rule_text(text: str) -> Expr:
+    """The tree of SQL such as `close > 127`. Raises `RuleError` for anything that rules may not hold."""
+    return to_expr(parse_statement(text))
 
 
 def parse_statement(text: str) -> Any:
@@ -56,31 +56,31 @@ def parse_statement(text: str) -> Any:
     return statements[0]
 
 
-def to_term(node: Any, depth: int = 0) -> Term:
+def to_expr(node: Any, depth: int = 0) -> Expr:
     if depth > MOST_DEPTH:
         raise RuleError(f"the SQL is nested more than {MOST_DEPTH} levels deep")
 
-    def inner(child: Any) -> Term:
-        return NULL if child is None else to_term(child, depth + 1)
+    def inner(child: Any) -> Expr:
+        return NULL if child is None else to_expr(child, depth + 1)
 
     if type(node) in _OPERATORS:
         return call(_OPERATORS[type(node)], inner(node.this), inner(node.expression))
     if type(node) in _SYNTAX:
-        term = _SYNTAX[type(node)](node, inner)
-        return call("not", term) if node.args.get("negate") else term
+        expr = _SYNTAX[type(node)](node, inner)
+        return call("not", expr) if node.args.get("negate") else expr
     if isinstance(node, exp.Func):
         return _function(node, inner)
     raise _refused(node)
 
 
-Inner = Callable[[Any], Term]
+Inner = Callable[[Any], Expr]
 
 
 def _refused(node: Any) -> RuleError:
     return RuleError(f"`{node.sql()[:60]}` is not allowed in a rule, which is one condition on one table")
 
 
-def _literal(node: exp.Literal, inner: Inner) -> Term:
+def _literal(node: exp.Literal, inner: Inner) -> Expr:
     if node.is_string:
         return literal(node.name)
     if not re.fullmatch(r"[0-9]*\.?[0-9]*(?:[eE][+-]?[0-9]{1,3})?", node.name):
@@ -89,7 +89,7 @@ def _literal(node: exp.Literal, inner: Inner) -> Term:
     return literal(int(number) if node.name.isdecimal() and len(node.name) < 40 else number)
 
 
-def _negative(node: exp.Neg, inner: Inner) -> Term:
+def _negative(node: exp.Neg, inner: Inner) -> Expr:
     operand = inner(node.this)
     if operand.op == "literal" and operand.type.is_numeric:
         value = operand.value
@@ -97,14 +97,14 @@ def _negative(node: exp.Neg, inner: Inner) -> Term:
     return call("mul", literal(-1), operand)
 
 
-def _column(node: exp.Column, inner: Inner) -> Term:
+def _column(node: exp.Column, inner: Inner) -> Expr:
     if node.is_star:
         raise _refused(node)
     first, *members = (part.name for part in node.parts)
     return reduce(lambda parent, name: call("member", parent, value=name), members, column(first))
 
 
-def _is(node: exp.Is, inner: Inner) -> Term:
+def _is(node: exp.Is, inner: Inner) -> Expr:
     if isinstance(node.expression, exp.Null):
         return call("is_null", inner(node.this))
     if not isinstance(node.expression, exp.Boolean):
@@ -112,14 +112,14 @@ def _is(node: exp.Is, inner: Inner) -> Term:
     return call("coalesce", call("eq", inner(node.this), inner(node.expression)), literal(False))
 
 
-def _same(node: Any, inner: Inner) -> Term:
+def _same(node: Any, inner: Inner) -> Expr:
     left, right = inner(node.this), inner(node.expression)
     return call(
         "coalesce", call("eq", left, right), call("and", call("is_null", left), call("is_null", right))
     )
 
 
-def _between(node: exp.Between, inner: Inner) -> Term:
+def _between(node: exp.Between, inner: Inner) -> Expr:
     if node.args.get("symmetric"):
         raise _refused(node)
     subject = inner(node.this)
@@ -127,13 +127,13 @@ def _between(node: exp.Between, inner: Inner) -> Term:
     return call("and", call("ge", subject, low), call("le", subject, high))
 
 
-def _in(node: exp.In, inner: Inner) -> Term:
+def _in(node: exp.In, inner: Inner) -> Expr:
     if not node.expressions:
         raise _refused(node)
     return call("in", inner(node.this), *map(inner, node.expressions))
 
 
-def _case(node: exp.Case, inner: Inner) -> Term:
+def _case(node: exp.Case, inner: Inner) -> Expr:
     arguments = []
     for branch in node.args["ifs"]:
         test = inner(branch.this)
@@ -141,25 +141,25 @@ def _case(node: exp.Case, inner: Inner) -> Term:
     return call("case", *arguments, inner(node.args.get("default")))
 
 
-def _like(node: Any, inner: Inner, escape: str | None = None) -> Term:
+def _like(node: Any, inner: Inner, escape: str | None = None) -> Expr:
     pattern = like_pattern(_constant(inner(node.expression), str, "LIKE's pattern"), escape)
     return _matches(inner(node.this), "(?i)" * isinstance(node, exp.ILike) + pattern)
 
 
-def _escape(node: exp.Escape, inner: Inner) -> Term:
+def _escape(node: exp.Escape, inner: Inner) -> Expr:
     escape = _constant(inner(node.expression), str, "ESCAPE's character")
     if not isinstance(node.this, exp.Like | exp.ILike) or len(escape) != 1:
         raise _refused(node)
-    term = _like(node.this, inner, escape)
-    return call("not", term) if node.this.args.get("negate") else term
+    expr = _like(node.this, inner, escape)
+    return call("not", expr) if node.this.args.get("negate") else expr
 
 
-def _matches(subject: Term, pattern: str) -> Term:
+def _matches(subject: Expr, pattern: str) -> Expr:
     portable_pattern(pattern, "polars")
     return call("matches", subject, value=pattern)
 
 
-def _interval(node: exp.Interval, inner: Inner) -> Term:
+def _interval(node: exp.Interval, inner: Inner) -> Expr:
     unit = node.text("unit").upper().removesuffix("S")
     count = node.this.name if isinstance(node.this, exp.Literal) else ""
     if not re.fullmatch(r"-?[0-9]{1,8}", count) or unit not in _UNIT_SECONDS | _UNIT_MONTHS:
@@ -169,27 +169,27 @@ def _interval(node: exp.Interval, inner: Inner) -> Term:
     return literal(timedelta(seconds=int(count) * _UNIT_SECONDS[unit]))
 
 
-def _cast(node: exp.Cast, inner: Inner) -> Term:
+def _cast(node: exp.Cast, inner: Inner) -> Expr:
     target = from_sql_type(node.args["to"])
     if target is None or target.family not in _CASTABLE or node.args.get("format"):
         raise RuleError(f"a rule can cast only to these kinds of type: {', '.join(_CASTABLE)}")
     return call("cast", inner(node.this), value=(target, None))
 
 
-def _trim(node: exp.Trim, inner: Inner) -> Term:
+def _trim(node: exp.Trim, inner: Inner) -> Expr:
     if node.expression:
         raise RuleError("TRIM removes spaces only, and takes no other characters")
     op = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(str(node.args.get("position")).upper(), "trim")
     return call(op, inner(node.this))
 
 
-def _extract(node: exp.Extract, inner: Inner) -> Term:
+def _extract(node: exp.Extract, inner: Inner) -> Expr:
     if node.name.upper() not in _DATE_PARTS:
         raise RuleError(f"EXTRACT takes one of {', '.join(_DATE_PARTS)}")
     return call("part", inner(node.expression), value=node.name.lower())
 
 
-def _count(node: exp.Count, inner: Inner) -> Term:
+def _count(node: exp.Count, inner: Inner) -> Expr:
     distinct = isinstance(node.this, exp.Distinct)
     counted = [*(node.this.expressions if distinct else [node.this]), *node.expressions]
     if len(counted) != 1 or counted[0] is None:
@@ -199,23 +199,23 @@ def _count(node: exp.Count, inner: Inner) -> Term:
     return call("count_distinct" if distinct else "count", inner(counted[0]))
 
 
-def _filter(node: exp.Filter, inner: Inner) -> Term:
+def _filter(node: exp.Filter, inner: Inner) -> Expr:
     aggregate = inner(node.this)
     if aggregate.op not in AGGREGATES:
         raise _refused(node)
     return filtered(aggregate, inner(node.expression.this))
 
 
-def filtered(term: Term, condition: Term) -> Term:
-    """`term`, with each aggregate in it taken over only the rows that meet `condition`."""
-    if term.op == "count_rows":
+def filtered(expr: Expr, condition: Expr) -> Expr:
+    """`expr`, with each aggregate in it taken over only the rows that meet `condition`."""
+    if expr.op == "count_rows":
         return call("count", call("case", condition, literal(1), NULL))
-    if term.op in AGGREGATES:
-        return call(term.op, call("case", condition, term.args[0], NULL))
-    return Term(term.op, tuple(filtered(each, condition) for each in term.args), term.value, term.type)
+    if expr.op in AGGREGATES:
+        return call(expr.op, call("case", condition, expr.args[0], NULL))
+    return Expr(expr.op, tuple(filtered(each, condition) for each in expr.args), expr.value, expr.type)
 
 
-_SYNTAX: dict[type, Callable[[Any, Inner], Term]] = {
+_SYNTAX: dict[type, Callable[[Any, Inner], Expr]] = {
     exp.Literal: _literal,
     exp.Null: lambda node, inner: NULL,
     exp.Boolean: lambda node, inner: literal(node.this),
@@ -244,18 +244,18 @@ _SYNTAX: dict[type, Callable[[Any, Inner], Term]] = {
 }
 
 
-def _constant(term: Term, kind: type, what: str, bounds: range | None = None) -> Any:
-    if term.op != "literal" or type(term.value) is not kind or (bounds and term.value not in bounds):
+def _constant(expr: Expr, kind: type, what: str, bounds: range | None = None) -> Any:
+    if expr.op != "literal" or type(expr.value) is not kind or (bounds and expr.value not in bounds):
         wanted = f"a whole number from {bounds.start} to {bounds[-1]}" if bounds else "quoted text"
         raise RuleError(f"{what} must be {wanted}")
-    return term.value
+    return expr.value
 
 
-def _round(number: Term, digits: Term | None = None) -> Term:
+def _round(number: Expr, digits: Expr | None = None) -> Expr:
     return call("round", number, value=_constant(digits, int, "ROUND's digits", range(16)) if digits else 0)
 
 
-def _substring(text: Term, start: Term, length: Term | None = None) -> Term:
+def _substring(text: Expr, start: Expr, length: Expr | None = None) -> Expr:
     longest = 10**9
     size = _constant(length, int, "SUBSTRING's length", range(longest + 1)) if length else longest
     return call(
@@ -263,23 +263,23 @@ def _substring(text: Term, start: Term, length: Term | None = None) -> Term:
     )
 
 
-def _replace(text: Term, old: Term, new: Term) -> Term:
+def _replace(text: Expr, old: Expr, new: Expr) -> Expr:
     pair = _constant(old, str, "what REPLACE finds"), _constant(new, str, "what REPLACE writes")
     return call("replace", text, value=pair if pair[0] else (" ", " "))
 
 
-def _finds(template: str) -> Callable[[Term, Term], Term]:
+def _finds(template: str) -> Callable[[Expr, Expr], Expr]:
     return lambda text, part: _matches(
         text, template.format(escaped(_constant(part, str, "the text sought")))
     )
 
 
-def _plain(op: str, value: Any = None) -> Callable[..., Term]:
+def _plain(op: str, value: Any = None) -> Callable[..., Expr]:
     return lambda *arguments: call(op, *arguments, value=value)
 
 
-# Each function's least and most arguments, and its term.
-FUNCTIONS: dict[str, tuple[int, int, Callable[..., Term]]] = {
+# Each function's least and most arguments, and its expression.
+FUNCTIONS: dict[str, tuple[int, int, Callable[..., Expr]]] = {
     **{name: (1, 1, _plain(name.lower())) for name in ("ABS", "FLOOR", "CEIL", "SQRT", "LOWER", "UPPER")},
     **{name: (1, 1, _plain(name.lower())) for name in ("SUM", "AVG", "MIN", "MAX", "STDDEV", "LENGTH")},
     **{name: (1, _ANY_NUMBER, _plain(name.lower())) for name in ("COALESCE", "GREATEST", "LEAST", "CONCAT")},
@@ -309,7 +309,7 @@ _OTHER_SPELLINGS = {
 }  # fmt: skip
 
 
-def _function(node: Any, inner: Inner) -> Term:
+def _function(node: Any, inner: Inner) -> Expr:
     anonymous = isinstance(node, exp.Anonymous)
     spelt = (node.name if anonymous else node.sql_name()).upper()
     name = _OTHER_SPELLINGS.get(spelt, spelt)

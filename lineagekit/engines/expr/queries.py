@@ -8,8 +8,8 @@ from sqlglot import exp, parse_one
 from sqlglot.errors import ParseError, SqlglotError
 
 from lineagekit.engines.base import Engine
-from lineagekit.engines.expr.nodes import AGGREGATES, RuleError, Term, UnsupportedError
-from lineagekit.engines.expr.parser import filtered, parse_statement, to_term
+from lineagekit.engines.expr.nodes import AGGREGATES, Expr, RuleError, UnsupportedError
+from lineagekit.engines.expr.parser import filtered, parse_statement, to_expr
 
 SUBJECT = "lineagekit_object"
 
@@ -103,8 +103,8 @@ def _sees_cte(table: Any, name: str) -> bool:
     return False
 
 
-def as_aggregate(tree: Any) -> Term | None:
-    """`SELECT <aggregates> FROM one_table [WHERE ...]` as a term, which every engine answers alike."""
+def as_aggregate(tree: Any) -> Expr | None:
+    """`SELECT <aggregates> FROM one_table [WHERE ...]` as an expression, which every engine answers alike."""
     clauses = {key.rstrip("_") for key, value in tree.args.items() if value}
     if (
         not isinstance(tree, exp.Select)
@@ -116,10 +116,10 @@ def as_aggregate(tree: Any) -> Term | None:
     if not isinstance(source.this, exp.Table) or any(each.table for each in tree.find_all(exp.Column)):
         return None
     try:
-        value = to_term(tree.selects[0].unalias())
-        where = tree.args.get("where") and to_term(tree.args["where"].this)
+        value = to_expr(tree.selects[0].unalias())
+        where = tree.args.get("where") and to_expr(tree.args["where"].this)
     except RuleError:
         return None
-    if not any(term.op in AGGREGATES for term in value.walk()):
+    if not any(expr.op in AGGREGATES for expr in value.walk()):
         return None
     return filtered(value, where) if where else value

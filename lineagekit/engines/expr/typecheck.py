@@ -1,6 +1,6 @@
-"""Giving a term its types from a schema, and pinning down what engines would dispute.
+"""Giving an expression its types from a schema, and pinning down what engines would dispute.
 
-After binding, every conversion is explicit and every operand has the type that its operation expects,
+After type checking, every conversion is explicit and every operand has the type that its operation expects,
 so the compilers hold no rules of their own.
 """
 
@@ -25,8 +25,8 @@ from lineagekit.engines.expr.nodes import (
     NULL,
     TIME,
     TIMESTAMP,
+    Expr,
     RuleError,
-    Term,
     literal,
 )
 from lineagekit.model.diagnostics import did_you_mean
@@ -60,76 +60,76 @@ class TypeChecker:
     """For a column whose type was worked out from text, the hidden column that holds that text."""
     casts: Casts = field(default_factory=dict)
 
-    def condition(self, term: Term) -> Term:
+    def condition(self, expr: Expr) -> Expr:
         """A condition on each row."""
-        if any(each.op in AGGREGATES for each in term.walk()):
+        if any(each.op in AGGREGATES for each in expr.walk()):
             raise RuleError("a ROW check cannot hold an aggregate. Give it the type AGGREGATE")
-        return _condition(self.bind(term))
+        return _condition(self.check(expr))
 
-    def aggregate(self, term: Term) -> Term:
+    def aggregate(self, expr: Expr) -> Expr:
         """One value for the whole table."""
-        _require_aggregated(term)
-        return self.bind(term)
+        _require_aggregated(expr)
+        return self.check(expr)
 
     def name(self, written: str) -> str:
         return _find(written, self.schema, "there is no column")
 
-    def stored(self, written: str) -> Term:
+    def stored(self, written: str) -> Expr:
         """A column in the type in which it is stored."""
         name = self.name(written)
-        return Term("column", (), name, self.schema[name])
+        return Expr("column", (), name, self.schema[name])
 
-    def bind(self, term: Term) -> Term:
-        if term.type != ANY:
-            return term
-        if term.op == "column":
-            stored = self.stored(term.value)
+    def check(self, expr: Expr) -> Expr:
+        if expr.type != ANY:
+            return expr
+        if expr.op == "column":
+            stored = self.stored(expr.value)
             return self.typed(read(stored), (stored.value,))
-        if term.op in ("now", "today"):
-            return literal(self.now if term.op == "now" else self.now.astimezone(UTC).date())
-        arguments = tuple(self.bind(argument) for argument in term.args)
+        if expr.op in ("now", "today"):
+            return literal(self.now if expr.op == "now" else self.now.astimezone(UTC).date())
+        arguments = tuple(self.check(argument) for argument in expr.args)
         texts = [each for each in arguments if each.type.family == "string"]
-        if term.op in _ON_TEXT or (term.op == "cast" and term.value[0].family == "string"):
+        if expr.op in _ON_TEXT or (expr.op == "cast" and expr.value[0].family == "string"):
             arguments = tuple(map(self.as_text, arguments))
-        elif texts and term.op in ("eq", "ne", "in"):
+        elif texts and expr.op in ("eq", "ne", "in"):
             arguments = tuple(self.as_text(each) if each.type.is_numeric else each for each in arguments)
-        if term.op not in _ACCEPT_NULL and any(each.type.family == "null" for each in arguments):
+        if expr.op not in _ACCEPT_NULL and any(each.type.family == "null" for each in arguments):
             return NULL
-        bound = _RULES[term.op](replace(term, args=arguments))
-        return self.typed(bound, _place_of(bound)) if term.op == "member" else bound
+        checked = _RULES[expr.op](replace(expr, args=arguments))
+        return self.typed(checked, _place_of(checked)) if expr.op == "member" else checked
 
-    def typed(self, value: Term, place: Place) -> Term:
+    def typed(self, value: Expr, place: Place) -> Expr:
         """The `value` found at `place`, as the type that its text stands for."""
         cast = self.casts.get(place) if value.type == STRING else None
-        return self.bind(Term("cast", (value,), cast)) if cast else value
+        return self.check(Expr("cast", (value,), cast)) if cast else value
 
-    def as_text(self, term: Term) -> Term:
-        """A CSV column as it was written, so that a rule about text can read `zip` codes; else `term`."""
-        stored = term.args[0] if term.op == "read" else term
+    def as_text(self, expr: Expr) -> Expr:
+        """A CSV column as it was written, so that a rule about text can read `zip` codes; else `expr`."""
+        stored = expr.args[0] if expr.op == "read" else expr
         if stored.op == "column" and stored.value in self.texts:
-            return Term("column", (), self.texts[stored.value], STRING)
-        return term
+            return Expr("column", (), self.texts[stored.value], STRING)
+        return expr
 
 
-def read(stored: Term) -> Term:
+def read(stored: Expr) -> Expr:
     """A stored value as rules see it: labels as text, timestamps in UTC, durations in microseconds."""
     if stored.type.family == "null":
         return NULL
-    return Term("read", (stored,), type=_HELD_AS.get(stored.type.family, stored.type))
+    return Expr("read", (stored,), type=_HELD_AS.get(stored.type.family, stored.type))
 
 
-def require(term: Term, *families: str, needs: str) -> Term:
-    if term.type.family not in (*families, "null"):
-        raise TypeMismatchError(f"{describe(term)} is not {needs}")
-    return term
+def require(expr: Expr, *families: str, needs: str) -> Expr:
+    if expr.type.family not in (*families, "null"):
+        raise TypeMismatchError(f"{describe(expr)} is not {needs}")
+    return expr
 
 
-def _place_of(term: Term) -> Place:
-    if term.op == "read":
-        return _place_of(term.args[0])
-    if term.op == "member":
-        return (*_place_of(term.args[0]), term.value)
-    return (term.value if term.op == "column" else "",)
+def _place_of(expr: Expr) -> Place:
+    if expr.op == "read":
+        return _place_of(expr.args[0])
+    if expr.op == "member":
+        return (*_place_of(expr.args[0]), expr.value)
+    return (expr.value if expr.op == "column" else "",)
 
 
 def _find(written: str, names: Iterable[str], lacking: str) -> str:
@@ -139,83 +139,83 @@ def _find(written: str, names: Iterable[str], lacking: str) -> str:
     return name
 
 
-def _require_aggregated(term: Term) -> None:
-    if term.op == "column":
-        raise RuleError(f"an AGGREGATE check reads `{term.value}` outside an aggregate such as MAX or SUM")
-    for argument in term.args:
-        if term.op not in AGGREGATES:
+def _require_aggregated(expr: Expr) -> None:
+    if expr.op == "column":
+        raise RuleError(f"an AGGREGATE check reads `{expr.value}` outside an aggregate such as MAX or SUM")
+    for argument in expr.args:
+        if expr.op not in AGGREGATES:
             _require_aggregated(argument)
         elif any(each.op in AGGREGATES for each in argument.walk()):
             raise RuleError("an aggregate cannot hold another")
 
 
-def _condition(term: Term) -> Term:
-    return convert(require(term, "boolean", needs="a true-or-false condition"), BOOLEAN)
+def _condition(expr: Expr) -> Expr:
+    return convert(require(expr, "boolean", needs="a true-or-false condition"), BOOLEAN)
 
 
-def _comparable(terms: Iterable[Term]) -> tuple[Term, ...]:
-    return unify([require(term, *ORDERED, needs="a value that can be compared") for term in terms])
+def _comparable(exprs: Iterable[Expr]) -> tuple[Expr, ...]:
+    return unify([require(expr, *ORDERED, needs="a value that can be compared") for expr in exprs])
 
 
-def _logic(term: Term) -> Term:
-    return Term(term.op, tuple(map(_condition, term.args)), type=BOOLEAN)
+def _logic(expr: Expr) -> Expr:
+    return Expr(expr.op, tuple(map(_condition, expr.args)), type=BOOLEAN)
 
 
-def _comparison(term: Term) -> Term:
-    return Term(term.op, _comparable(term.args), type=BOOLEAN)
+def _comparison(expr: Expr) -> Expr:
+    return Expr(expr.op, _comparable(expr.args), type=BOOLEAN)
 
 
-def _in(term: Term) -> Term:
-    if term.args[0].type.family == "null":
+def _in(expr: Expr) -> Expr:
+    if expr.args[0].type.family == "null":
         return NULL
-    subject, *items = _comparable(term.args)
+    subject, *items = _comparable(expr.args)
     constants = dict.fromkeys(item for item in items if item.op == "literal" and item.value is not None)
-    tests = [Term("eq", (subject, item), type=BOOLEAN) for item in items if item not in constants]
-    listed = [Term("in", (subject, *constants), type=BOOLEAN)] if constants else []
-    return Term("or", (*listed, *tests), type=BOOLEAN)
+    tests = [Expr("eq", (subject, item), type=BOOLEAN) for item in items if item not in constants]
+    listed = [Expr("in", (subject, *constants), type=BOOLEAN)] if constants else []
+    return Expr("or", (*listed, *tests), type=BOOLEAN)
 
 
-def _choice(term: Term) -> Term:
-    values = _comparable(term.args)
+def _choice(expr: Expr) -> Expr:
+    values = _comparable(expr.args)
     type_ = common_type(values)
-    return NULL if type_.family == "null" else Term(term.op, values, type=type_)
+    return NULL if type_.family == "null" else Expr(expr.op, values, type=type_)
 
 
-def _case(term: Term) -> Term:
-    *branches, otherwise = term.args
+def _case(expr: Expr) -> Expr:
+    *branches, otherwise = expr.args
     tests, values = map(_condition, branches[::2]), _comparable([*branches[1::2], otherwise])
     type_ = common_type(values)
     pairs = [each for pair in zip(tests, values, strict=False) for each in pair]
-    return NULL if type_.family == "null" else Term("case", (*pairs, values[-1]), type=type_)
+    return NULL if type_.family == "null" else Expr("case", (*pairs, values[-1]), type=type_)
 
 
-def _typed(result: DataType, *families: str, needs: str) -> Callable[[Term], Term]:
-    def rule(term: Term) -> Term:
-        for argument in term.args:
+def _typed(result: DataType, *families: str, needs: str) -> Callable[[Expr], Expr]:
+    def rule(expr: Expr) -> Expr:
+        for argument in expr.args:
             require(argument, *families, needs=needs)
-        return replace(term, type=result)
+        return replace(expr, type=result)
 
     return rule
 
 
-def _length(term: Term) -> Term:
-    subject = require(term.args[0], "string", "list", needs="text or a list")
-    return Term("list_length" if subject.type.family == "list" else "length", (subject,), type=INT64)
+def _length(expr: Expr) -> Expr:
+    subject = require(expr.args[0], "string", "list", needs="text or a list")
+    return Expr("list_length" if subject.type.family == "list" else "length", (subject,), type=INT64)
 
 
-def _member(term: Term) -> Term:
-    members = require(term.args[0], "struct", needs="a struct").type.members
-    name = _find(term.value, members, f"{describe(term.args[0])} has no member")
-    return read(Term("member", term.args, name, members[name]))
+def _member(expr: Expr) -> Expr:
+    members = require(expr.args[0], "struct", needs="a struct").type.members
+    name = _find(expr.value, members, f"{describe(expr.args[0])} has no member")
+    return read(Expr("member", expr.args, name, members[name]))
 
 
-def _part(term: Term) -> Term:
-    moment = require(term.args[0], "date", "timestamp", needs="a date or a timestamp")
-    return Term("part", (convert(moment, TIMESTAMP),), term.value, INT64)
+def _part(expr: Expr) -> Expr:
+    moment = require(expr.args[0], "date", "timestamp", needs="a date or a timestamp")
+    return Expr("part", (convert(moment, TIMESTAMP),), expr.value, INT64)
 
 
-def _cast(term: Term) -> Term:
-    (source,), (target, time_format) = term.args, term.value
+def _cast(expr: Expr) -> Expr:
+    (source,), (target, time_format) = expr.args, expr.value
     if source.op == "literal" and source.type == STRING and target.family in ("date", "time", "timestamp"):
         source = read_moment(source.value, target.family)
     require(source, *(family for family in ORDERED if family != "duration"), needs="a value that can be cast")
@@ -227,59 +227,59 @@ def _cast(term: Term) -> Term:
         target = DataType("decimal", precision=38, scale=9)
     if target.family == "timestamp":
         target = DataType("timestamp", unit="us", timezone=target.timezone)
-    return read(Term("cast", (source,), time_format, target))
+    return read(Expr("cast", (source,), time_format, target))
 
 
-def _numeric(rule: Callable[[Term], Term]) -> Callable[[Term], Term]:
-    def checked(term: Term) -> Term:
-        for argument in term.args:
+def _numeric(rule: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:
+    def checked(expr: Expr) -> Expr:
+        for argument in expr.args:
             require(argument, *NUMBERS, needs="a number")
-        return rule(term)
+        return rule(expr)
 
     return checked
 
 
-def _on_floats(result: DataType) -> Callable[[Term], Term]:
-    return _numeric(lambda term: replace(term, args=(convert(term.args[0], FLOAT64),), type=result))
+def _on_floats(result: DataType) -> Callable[[Expr], Expr]:
+    return _numeric(lambda expr: replace(expr, args=(convert(expr.args[0], FLOAT64),), type=result))
 
 
-def _add(term: Term) -> Term:
-    if all(argument.type.is_numeric for argument in term.args):
-        return coercion.add(term)
-    return coercion.add_times(term)
+def _add(expr: Expr) -> Expr:
+    if all(argument.type.is_numeric for argument in expr.args):
+        return coercion.add(expr)
+    return coercion.add_times(expr)
 
 
-def _abs(term: Term) -> Term:
-    subject = require(term.args[0], *NUMBERS, "duration", needs="a number")
+def _abs(expr: Expr) -> Expr:
+    subject = require(expr.args[0], *NUMBERS, "duration", needs="a number")
     wide = subject if subject.type == DURATION else coercion.widened(subject, by_bits=1)
-    return Term("abs", (wide,), type=wide.type)
+    return Expr("abs", (wide,), type=wide.type)
 
 
-def _count(term: Term) -> Term:
-    if term.args[0].type.family == "null":
+def _count(expr: Expr) -> Expr:
+    if expr.args[0].type.family == "null":
         return literal(0)
-    if term.op == "count_distinct":
-        _comparable(term.args)
-    return replace(term, type=INT64)
+    if expr.op == "count_distinct":
+        _comparable(expr.args)
+    return replace(expr, type=INT64)
 
 
-def _extreme(term: Term) -> Term:
-    (subject,) = _comparable(term.args)
+def _extreme(expr: Expr) -> Expr:
+    (subject,) = _comparable(expr.args)
     if subject.type != BOOLEAN:
-        return Term(term.op, (subject,), type=subject.type)
+        return Expr(expr.op, (subject,), type=subject.type)
     # Postgres has no MIN or MAX of booleans.
-    number = Term("case", (subject, literal(1), Term("not", (subject,), type=BOOLEAN), literal(0), NULL))
-    return Term("eq", (_extreme(Term(term.op, (_case(number),))), literal(1)), type=BOOLEAN)
+    number = Expr("case", (subject, literal(1), Expr("not", (subject,), type=BOOLEAN), literal(0), NULL))
+    return Expr("eq", (_extreme(Expr(expr.op, (_case(number),))), literal(1)), type=BOOLEAN)
 
 
-def _sum(term: Term) -> Term:
-    wide = coercion.widened(term.args[0], by_bits=33)
-    return Term("sum", (wide,), type=wide.type)
+def _sum(expr: Expr) -> Expr:
+    wide = coercion.widened(expr.args[0], by_bits=33)
+    return Expr("sum", (wide,), type=wide.type)
 
 
-def _concat(term: Term) -> Term:
-    texts = [require(argument, "string", needs="text") for argument in term.args]
-    return reduce(lambda left, right: Term("concat", (left, right), type=STRING), texts)
+def _concat(expr: Expr) -> Expr:
+    texts = [require(argument, "string", needs="text") for argument in expr.args]
+    return reduce(lambda left, right: Expr("concat", (left, right), type=STRING), texts)
 
 
 _ON_TEXT = ("length", "lower", "upper", "trim", "ltrim", "rtrim", "substring", "replace", "concat", "matches")
@@ -295,7 +295,7 @@ _ACCEPT_NULL = (
     "count",
     "count_distinct",
 )
-_RULES: dict[str, Callable[[Term], Term]] = {
+_RULES: dict[str, Callable[[Expr], Expr]] = {
     **dict.fromkeys(["and", "or", "not"], _logic),
     **dict.fromkeys(["eq", "ne", "lt", "le", "gt", "ge"], _comparison),
     **dict.fromkeys(["coalesce", "greatest", "least"], _choice),
@@ -306,7 +306,7 @@ _RULES: dict[str, Callable[[Term], Term]] = {
     **dict.fromkeys(["count", "count_distinct"], _count),
     **dict.fromkeys(["min", "max"], _extreme),
     **dict.fromkeys(["list_length", "distinct_length"], _typed(INT64, "list", needs="a list")),
-    "is_null": lambda term: literal(True) if term.args[0] is NULL else replace(term, type=BOOLEAN),
+    "is_null": lambda expr: literal(True) if expr.args[0] is NULL else replace(expr, type=BOOLEAN),
     "in": _in,
     "case": _case,
     "matches": _typed(BOOLEAN, "string", needs="text"),
@@ -316,12 +316,12 @@ _RULES: dict[str, Callable[[Term], Term]] = {
     "member": _member,
     "part": _part,
     "cast": _cast,
-    "months": lambda term: replace(term, type=coercion.MONTHS),
+    "months": lambda expr: replace(expr, type=coercion.MONTHS),
     "mul": _numeric(coercion.multiply),
     "div": _numeric(coercion.divide),
     "mod": _numeric(coercion.remainder),
     "abs": _abs,
     "is_nan": _on_floats(BOOLEAN),
-    "count_rows": lambda term: replace(term, type=INT64),
+    "count_rows": lambda expr: replace(expr, type=INT64),
     "sum": _numeric(_sum),
 }

@@ -20,7 +20,7 @@ from lineagekit.engines.cast_rules import (
     require_cast,
     rounding_witness,
 )
-from lineagekit.engines.polars import temporal as times
+from lineagekit.engines.polars import temporal
 from lineagekit.engines.polars.json import is_too_deep, naming, read_json
 from lineagekit.model.types import STRING, DataType
 from lineagekit.types.errors import CastError
@@ -49,11 +49,11 @@ def cast_expression(expr: pl.Expr, source: DataType, target: DataType, formats: 
         expr, source = expr.cast(pl.String) if source.family != "string" else expr, STRING
     match target.family:
         case "date":
-            return times.to_date(expr, source, format_of_value(formats))
+            return temporal.to_date(expr, source, format_of_value(formats))
         case "timestamp":
-            return times.to_timestamp(expr, source, target, format_of_value(formats))
+            return temporal.to_timestamp(expr, source, target, format_of_value(formats))
         case "time":
-            return times.to_time(expr, format_of_value(formats)) if source == STRING else expr
+            return temporal.to_time(expr, format_of_value(formats)) if source == STRING else expr
         case "list" | "map" | "struct":
             return _to_nested(expr, source, target, formats)
     return _CASTS[target.family](expr, source, target)
@@ -68,7 +68,7 @@ def shortcut(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr | Non
     if target.family == "float":
         number = expr.cast(polars_type(target), strict=False)
         return pl.when(number.abs() < _first_gap(target)).then(number)
-    return times.plain_date(expr) if target.family == "date" else None
+    return temporal.plain_date(expr) if target.family == "date" else None
 
 
 def is_bad(
@@ -87,13 +87,13 @@ def is_bad(
         before = cast_expression(expr, source, witness, formats)
         lost |= before.ne_missing(cast_expression(result, target, witness))
     if Loss.ROUNDING in counted and (pattern := excess_digits(source, target)):
-        lost |= times.matching(expr.cast(pl.String), pattern).is_not_null()
+        lost |= temporal.matching(expr.cast(pl.String), pattern).is_not_null()
     return lost if Loss.BLANK in counted else lost & ~_is_blank(expr, source, target)
 
 
 def _is_blank(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
     if source.family in TEXT_FAMILIES:
-        return times.matching(expr.cast(pl.String), blank_text(target)).is_not_null()
+        return temporal.matching(expr.cast(pl.String), blank_text(target)).is_not_null()
     return expr.is_nan().fill_null(False) if source.family == "float" else pl.lit(False)
 
 
@@ -274,5 +274,5 @@ _CASTS: dict[str, Callable[[pl.Expr, DataType, DataType], pl.Expr]] = {
     "decimal": _to_decimal,
     "boolean": _to_boolean,
     "binary": _to_binary,
-    "duration": times.to_duration,
+    "duration": temporal.to_duration,
 }

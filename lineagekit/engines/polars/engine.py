@@ -10,7 +10,7 @@ import polars as pl
 
 from lineagekit.engines.base import ROUTES, Engine, Key, Measures, Route, RowTest, Tally
 from lineagekit.engines.csv_losses import loses_part_of_a_value
-from lineagekit.engines.expr.nodes import RuleError, Term
+from lineagekit.engines.expr.nodes import Expr, RuleError
 from lineagekit.engines.polars.compiler import exact_column, for_each_row, to_polars
 from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.model.types import ANY
@@ -37,12 +37,12 @@ def polars_errors() -> Iterator[None]:
 
 
 @contextmanager
-def user_errors(terms: Sequence[Term]) -> Iterator[None]:
+def user_errors(exprs: Sequence[Expr]) -> Iterator[None]:
     """A user's own expression may call Python, and so raise anything."""
     try:
         yield
     except Exception as error:
-        if isinstance(error, RuleError) or all(term.op != "native" for term in terms):
+        if isinstance(error, RuleError) or all(expr.op != "native" for expr in exprs):
             raise
         cause = str(error).partition("\n")[0]
         raise RuleError(f"the expression raised {type(error).__name__}: {cause}") from error
@@ -85,10 +85,10 @@ class PolarsEngine(Engine):
     def frame(self) -> pl.LazyFrame:
         return self._frame.drop(pl.selectors.by_name(*self.texts.values())) if self.texts else self._frame
 
-    def measure(self, conditions: Sequence[Term], aggregates: Sequence[Term]) -> Measures:
+    def measure(self, conditions: Sequence[Expr], aggregates: Sequence[Expr]) -> Measures:
         with user_errors([*conditions, *aggregates]), polars_errors():
             names = [f"\x1f{position}" for position in range(len(conditions))]
-            flags = [for_each_row(term).alias(name) for name, term in zip(names, conditions, strict=True)]
+            flags = [for_each_row(expr).alias(name) for name, expr in zip(names, conditions, strict=True)]
             wanted = [pl.len(), *(pl.col(name).sum() for name in names)]
             wanted += [*(pl.col(name).null_count() for name in names), *map(to_polars, aggregates)]
             outputs = [expression.alias(str(position)) for position, expression in enumerate(wanted)]
@@ -111,18 +111,18 @@ class PolarsEngine(Engine):
                 self._bad_keys[key] = _repeated(keys) if key.parent is None else _orphans(keys, key)
         return self._bad_keys[key]
 
-    def _keys(self, parts: Sequence[Term]) -> pl.LazyFrame:
+    def _keys(self, parts: Sequence[Expr]) -> pl.LazyFrame:
         return self._frame.filter(_complete(parts)).select(_packed(parts).alias("key"))
 
     def _failed(self, test: RowTest) -> pl.Expr:
-        if isinstance(test.condition, Term):
+        if isinstance(test.condition, Expr):
             return failed(for_each_row(test.condition), test.nulls_fail)
         parts, bad = test.condition.parts, self._find_bad_keys(test.condition)["key"]
         found = _packed(parts).is_in(bad.implode()) if len(bad) else pl.lit(False)
         return pl.when(_complete(parts)).then(found).otherwise(test.nulls_fail)
 
-    def failing(self, test: RowTest, shown: Sequence[Term], limit: int) -> list[tuple[Any, ...]]:
-        values = {str(position): for_each_row(term) for position, term in enumerate(shown)}
+    def failing(self, test: RowTest, shown: Sequence[Expr], limit: int) -> list[tuple[Any, ...]]:
+        values = {str(position): for_each_row(expr) for position, expr in enumerate(shown)}
         distinct = self._frame.filter(self._failed(test)).select(**values).unique()
         return collect(distinct.sort(list(values), nulls_last=True).head(limit)).rows()
 
@@ -229,11 +229,11 @@ def _on_polars(table: Engine | None) -> PolarsEngine:
     return table
 
 
-def _complete(parts: Sequence[Term]) -> pl.Expr:
+def _complete(parts: Sequence[Expr]) -> pl.Expr:
     return pl.all_horizontal(for_each_row(part).is_not_null() for part in parts)
 
 
-def _packed(parts: Sequence[Term]) -> pl.Expr:
+def _packed(parts: Sequence[Expr]) -> pl.Expr:
     values = [for_each_row(part).alias(str(position)) for position, part in enumerate(parts)]
     return values[0] if len(values) == 1 else pl.struct(values)
 

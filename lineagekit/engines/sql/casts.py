@@ -7,7 +7,7 @@ looks at a `CASE`.
 from collections.abc import Callable
 
 from lineagekit.engines.cast_rules import FALSE_WORDS, NUMBER, TRUE_WORDS, require_cast
-from lineagekit.engines.sql import temporal as times
+from lineagekit.engines.sql import temporal
 from lineagekit.engines.sql.dialects import SPELLINGS, Spelling
 from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
 from lineagekit.types.errors import CastError
@@ -41,11 +41,11 @@ def cast_text(
         sql, source = f"CAST({sql} AS INT)", DataType("integer", 8)
     match target.family:
         case "date":
-            return times.to_date(sql, source, spelling, time_format)
+            return temporal.to_date(sql, source, spelling, time_format)
         case "timestamp":
-            return times.to_timestamp(sql, source, target, spelling, time_format)
+            return temporal.to_timestamp(sql, source, target, spelling, time_format)
         case "time":
-            return times.to_time(sql, target, spelling, time_format) if source == STRING else sql
+            return temporal.to_time(sql, target, spelling, time_format) if source == STRING else sql
     if target.family not in _CASTS:
         raise CastError(f"there is no cast to {target} in {dialect}'s SQL")
     return _CASTS[target.family](sql, source, target, spelling)
@@ -133,7 +133,7 @@ def _to_boolean(sql: str, source: DataType, target: DataType, spelling: Spelling
 def _to_text(sql: str, source: DataType, target: DataType, spelling: Spelling) -> str:
     text = spelling.cast(sql, STRING)
     if source.family == "timestamp":
-        text = times.timestamp_text(sql, source, spelling)
+        text = temporal.timestamp_text(sql, source, spelling)
     elif source.family == "float":
         digits = f"LOWER({_shortest_digits(sql, source, spelling)})"
         text = spelling.naming(digits, lambda name: _float_text(sql, name, source, spelling))

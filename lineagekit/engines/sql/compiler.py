@@ -1,4 +1,4 @@
-"""A bound term as SQL for DuckDB, Postgres or Spark. Every name and value is quoted here, and only here."""
+"""A typed expression as SQL for DuckDB, Postgres or Spark. Every name and value is quoted here."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from lineagekit.engines.expr.coercion import signed_bits
-from lineagekit.engines.expr.nodes import MOST_DIGITS, RuleError, Term
+from lineagekit.engines.expr.nodes import MOST_DIGITS, Expr, RuleError
 from lineagekit.engines.expr.regex import portable_pattern
 from lineagekit.engines.sql.casts import cast_text
 from lineagekit.model.types import DataType
@@ -16,7 +16,7 @@ _CHAINED = {"and": "AND", "or": "OR", "add": "+", "sub": "-", "mul": "*", "conca
 _FUNCTIONS = ("coalesce", "greatest", "least", "abs", "lower", "upper", "count", "sum", "avg", "min", "max")
 _BY_ORDER = ("lt", "le", "gt", "ge", "greatest", "least", "min", "max")
 
-# `{0}` is the first operand and `{v}` the term's value. An entry `op:family` is for that type of operand.
+# `{0}` is the first operand and `{v}` the node's value. An entry `op:family` is for that type of operand.
 _STANDARD = {
     "not": "(NOT {0})",
     "is_null": "({0} IS NULL)",
@@ -109,27 +109,27 @@ class SqlWriter:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The SQL for each column that is not simply its quoted name."""
 
-    def write(self, term: Term) -> str:
-        if term.op == "native":
+    def write(self, expr: Expr) -> str:
+        if expr.op == "native":
             raise RuleError(f"a Polars expression cannot run on {self.dialect}. Write the rule as SQL text")
-        operands = [self.write(argument) for argument in term.args]
-        if self.dialect == "postgres" and term.op in _BY_ORDER and term.args[0].type.family == "string":
+        operands = [self.write(argument) for argument in expr.args]
+        if self.dialect == "postgres" and expr.op in _BY_ORDER and expr.args[0].type.family == "string":
             # The others order text by code point; Postgres would use the database's locale.
             operands[0] = f'({operands[0]} COLLATE "C")'
-        if term.op in _CHAINED:
-            return "(" + f" {_CHAINED[term.op]} ".join(operands) + ")"
-        if term.op in _FUNCTIONS:
-            return f"{term.op.upper()}({', '.join(operands)})"
-        if term.op in _SPECIAL:
-            return _SPECIAL[term.op](self, term, operands)
-        return self.from_template(term, operands)
+        if expr.op in _CHAINED:
+            return "(" + f" {_CHAINED[expr.op]} ".join(operands) + ")"
+        if expr.op in _FUNCTIONS:
+            return f"{expr.op.upper()}({', '.join(operands)})"
+        if expr.op in _SPECIAL:
+            return _SPECIAL[expr.op](self, expr, operands)
+        return self.from_template(expr, operands)
 
-    def from_template(self, term: Term, operands: list[str]) -> str:
+    def from_template(self, expr: Expr, operands: list[str]) -> str:
         templates, names = _TEMPLATES[self.dialect], _TYPE_NAMES[self.dialect]
-        first = term.args[0].type if term.args else term.type
-        template = templates.get(f"{term.op}:{'instant' if first.timezone else first.family}")
-        return (template or templates[term.op]).format(
-            *operands, v=term.value, double=names["float"], text=names["string"]
+        first = expr.args[0].type if expr.args else expr.type
+        template = templates.get(f"{expr.op}:{'instant' if first.timezone else first.family}")
+        return (template or templates[expr.op]).format(
+            *operands, v=expr.value, double=names["float"], text=names["string"]
         )
 
     def name(self, name: str) -> str:
@@ -153,38 +153,38 @@ class SqlWriter:
         name = _TYPE_NAMES[self.dialect].get(family) or {"integer": "BIGINT"}.get(family, family.upper())
         return f"CAST({sql} AS {name.format(type_.precision or MOST_DIGITS, type_.scale or 0)})"
 
-    def constant(self, term: Term) -> str:
-        value = term.value
+    def constant(self, expr: Expr) -> str:
+        value = expr.value
         if value is None:
-            return "NULL" if term.type.family == "null" else self.cast("NULL", term.type)
+            return "NULL" if expr.type.family == "null" else self.cast("NULL", expr.type)
         if isinstance(value, bool):
             return str(value).upper()
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, float) and not math.isfinite(value):
             value = "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-        return self.cast(self.text(f"{value:f}" if term.type.family == "decimal" else str(value)), term.type)
+        return self.cast(self.text(f"{value:f}" if expr.type.family == "decimal" else str(value)), expr.type)
 
 
-def _case(writer: SqlWriter, term: Term, parts: list[str]) -> str:
+def _case(writer: SqlWriter, expr: Expr, parts: list[str]) -> str:
     branches = [f"WHEN {test} THEN {value}" for test, value in zip(parts[:-1:2], parts[1::2], strict=True)]
     return f"(CASE {' '.join(branches)} ELSE {parts[-1]} END)"
 
 
-def _with_text(writer: SqlWriter, term: Term, operands: list[str]) -> str:
-    text = portable_pattern(term.value, writer.dialect) if term.op == "matches" else term.value
-    return writer.from_template(term, [*operands, writer.text(text)])
+def _with_text(writer: SqlWriter, expr: Expr, operands: list[str]) -> str:
+    text = portable_pattern(expr.value, writer.dialect) if expr.op == "matches" else expr.value
+    return writer.from_template(expr, [*operands, writer.text(text)])
 
 
-_SPECIAL: dict[str, Callable[[SqlWriter, Term, list[str]], str]] = {
-    "literal": lambda writer, term, _: writer.constant(term),
-    "column": lambda writer, term, _: writer.columns.get(term.value) or writer.name(term.value),
-    "convert": lambda writer, term, sql: writer.cast(sql[0], term.type),
-    "cast": lambda w, term, sql: (
-        f"({cast_text(sql[0], term.args[0].type, term.type, w.dialect, term.value)})"
+_SPECIAL: dict[str, Callable[[SqlWriter, Expr, list[str]], str]] = {
+    "literal": lambda writer, expr, _: writer.constant(expr),
+    "column": lambda writer, expr, _: writer.columns.get(expr.value) or writer.name(expr.value),
+    "convert": lambda writer, expr, sql: writer.cast(sql[0], expr.type),
+    "cast": lambda w, expr, sql: (
+        f"({cast_text(sql[0], expr.args[0].type, expr.type, w.dialect, expr.value)})"
     ),
-    "in": lambda writer, term, sql: f"({sql[0]} IN ({', '.join(sql[1:])}))",
-    "replace": lambda writer, term, sql: f"REPLACE({sql[0]}, {', '.join(map(writer.text, term.value))})",
+    "in": lambda writer, expr, sql: f"({sql[0]} IN ({', '.join(sql[1:])}))",
+    "replace": lambda writer, expr, sql: f"REPLACE({sql[0]}, {', '.join(map(writer.text, expr.value))})",
     "case": _case,
     "matches": _with_text,
     "member": _with_text,

@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.engines.base import ROUTES, Engine, Key, Measures, Route, RowTest, Tally
-from lineagekit.engines.expr.nodes import RuleError, Term
+from lineagekit.engines.expr.nodes import Expr, RuleError
 from lineagekit.engines.sql.compiler import SqlWriter
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import DataType
@@ -65,9 +65,9 @@ class SqlEngine(Engine):
             raise RuleError(f"the other table is not on the same {self.name} connection. Give both on one")
         return table
 
-    def measure(self, conditions: Sequence[Term], aggregates: Sequence[Term]) -> Measures:
+    def measure(self, conditions: Sequence[Expr], aggregates: Sequence[Expr]) -> Measures:
         first, rest = conditions[:_MOST_CONDITIONS], conditions[_MOST_CONDITIONS:]
-        flags = [f"{self._writer.write(term)} AS f{position}" for position, term in enumerate(first)]
+        flags = [f"{self._writer.write(expr)} AS f{position}" for position, expr in enumerate(first)]
         counts = [f"COUNT(*) FILTER (WHERE NOT f{i}), COUNT(f{i})" for i in range(len(first))]
         outputs = ["COUNT(*)", *counts, *map(self._writer.write, aggregates)]
         flagged = f"SELECT {', '.join(['t.*', *flags])} FROM {self._table}"
@@ -77,7 +77,7 @@ class SqlEngine(Engine):
             rows, tallies + (self.measure(rest, []).tallies if rest else []), found[2 * len(first) :]
         )
 
-    def _keys(self, parts: Sequence[Term]) -> str:
+    def _keys(self, parts: Sequence[Expr]) -> str:
         """A query for each complete key, as `k0`, `k1` and so on, with its number of rows, `n`."""
         values = [self._writer.write(part) for part in parts]
         outputs = ", ".join(f"{value} AS k{position}" for position, value in enumerate(values))
@@ -101,7 +101,7 @@ class SqlEngine(Engine):
         """A table `t` of the data and, as `f0`, `f1` and so on, whether a row fails each test."""
         joins, flags = "", ["t.*"]
         for number, test in enumerate(tests):
-            if isinstance(test.condition, Term):
+            if isinstance(test.condition, Expr):
                 holds = self._writer.write(test.condition)
             else:
                 values = [self._writer.write(part) for part in test.condition.parts]
@@ -116,9 +116,9 @@ class SqlEngine(Engine):
         )
         return f"(SELECT {', '.join(flags)} FROM {table}{joins}) AS t"
 
-    def failing(self, test: RowTest, shown: Sequence[Term], limit: int) -> list[tuple[Any, ...]]:
+    def failing(self, test: RowTest, shown: Sequence[Expr], limit: int) -> list[tuple[Any, ...]]:
         collate = ' COLLATE "C"' if self.name == "postgres" else ""
-        values = [self._writer.write(term) + collate * (term.type.family == "string") for term in shown]
+        values = [self._writer.write(expr) + collate * (expr.type.family == "string") for expr in shown]
         outputs = ", ".join(f"{value} AS v{position}" for position, value in enumerate(values))
         order = ", ".join(f"v{position} NULLS LAST" for position in range(len(shown)))
         distinct = f"SELECT DISTINCT {outputs} FROM {self._flagged([test])} WHERE f0"
@@ -173,7 +173,7 @@ class SqlEngine(Engine):
         return kept
 
     def filter_of(self, test: RowTest, *, failing: bool) -> str:
-        assert isinstance(test.condition, Term)
+        assert isinstance(test.condition, Expr)
         sql = _failed(SqlWriter(self.name).write(test.condition), test.nulls_fail)
         return sql if failing else f"(NOT {sql})"
 

@@ -1,4 +1,4 @@
-"""Whether a value is within an exact type, such as `int8` or `decimal(6, 2)`, as a term."""
+"""Whether a value is within an exact type, such as `int8` or `decimal(6, 2)`, as an expression."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from math import inf
 
 from lineagekit.engines.cast_rules import NUMBER, excess_digits
 from lineagekit.engines.expr.coercion import TypeMismatchError, describe, digits
-from lineagekit.engines.expr.nodes import MOST_DIGITS, NULL, Term, call, literal
+from lineagekit.engines.expr.nodes import MOST_DIGITS, NULL, Expr, call, literal
 from lineagekit.engines.expr.typecheck import NUMBERS, TypeChecker, require
 from lineagekit.model.types import FLOAT64, INT64, STRING, DataType
 from lineagekit.types.properties import FRACTION_DIGITS, integer_range
@@ -48,7 +48,7 @@ def can_test(limit: DataType, stored: DataType) -> bool:
     return stored.family == limit.family and limit.family in ("binary", "list")
 
 
-def fits(value: Term, limit: DataType, checker: TypeChecker) -> Term:
+def fits(value: Expr, limit: DataType, checker: TypeChecker) -> Expr:
     """NULL for a null value."""
     if value.type.family == "null":
         return NULL
@@ -70,7 +70,7 @@ def fits(value: Term, limit: DataType, checker: TypeChecker) -> Term:
     return call("case", call("is_null", value), NULL, call("coalesce", test, literal(False)))
 
 
-def is_multiple(value: Term, factor: Term) -> Term:
+def is_multiple(value: Expr, factor: Expr) -> Expr:
     if require(value, *NUMBERS, needs="a number").type.family != "float":
         return call("eq", call("mod", value, factor), literal(0))
     # A float holds 0.07 only nearly, so the quotient may miss a whole number by its own precision.
@@ -82,34 +82,34 @@ def is_multiple(value: Term, factor: Term) -> Term:
     )
 
 
-def _matches(text: Term, pattern: str) -> Term:
+def _matches(text: Expr, pattern: str) -> Expr:
     return call("matches", text, value=pattern)
 
 
-def _text_fits(value: Term, limit: DataType) -> Term:
+def _text_fits(value: Expr, limit: DataType) -> Expr:
     text = value if value.type == STRING else call("cast", value, value=(STRING, None))
     if limit.family == "enum":
         return call("in", text, *map(literal, limit.names))
     return call("le", call("length", text), literal(limit.length))
 
 
-def _time_fits(value: Term, limit: DataType, checker: TypeChecker) -> Term:
+def _time_fits(value: Expr, limit: DataType, checker: TypeChecker) -> Expr:
     if value.type == STRING:
         return call("not", _matches(value, str(excess_digits(STRING, limit))))
     span = (
         value
         if limit.family == "duration"
-        else checker.bind(call("sub", value, literal(datetime(1970, 1, 1))))
+        else checker.check(call("sub", value, literal(datetime(1970, 1, 1))))
     )
     step = 10 ** (_MICROSECOND_DIGITS - FRACTION_DIGITS[limit.unit or "us"])
     return is_multiple(replace(require(span, "duration", needs="a duration"), type=INT64), literal(step))
 
 
-def _numeral_fits(text: Term, limit: DataType, checker: TypeChecker) -> Term:
+def _numeral_fits(text: Expr, limit: DataType, checker: TypeChecker) -> Expr:
     """Digits are counted in the text, as a float would round them."""
 
-    def read_as(type_: DataType) -> Term:
-        return _number_fits(checker.bind(call("cast", text, value=(type_, None))), limit, checker)
+    def read_as(type_: DataType) -> Expr:
+        return _number_fits(checker.check(call("cast", text, value=(type_, None))), limit, checker)
 
     if limit.family == "float":
         return read_as(FLOAT64)
@@ -121,7 +121,7 @@ def _numeral_fits(text: Term, limit: DataType, checker: TypeChecker) -> Term:
     return call("case", _matches(text, "[eE]"), read_as(FLOAT64), call("and", is_number, plain))
 
 
-def _number_fits(number: Term, limit: DataType, checker: TypeChecker) -> Term:
+def _number_fits(number: Expr, limit: DataType, checker: TypeChecker) -> Expr:
     if limit.family == "float":
         size = call("abs", number)
         # NaN is above infinity, and every float type holds both.
@@ -140,7 +140,7 @@ def _number_fits(number: Term, limit: DataType, checker: TypeChecker) -> Term:
     return call("case", in_range, exact, literal(False))
 
 
-def _bounds(number: Term, limit: DataType) -> Iterator[Term]:
+def _bounds(number: Expr, limit: DataType) -> Iterator[Expr]:
     """A bound that the stored type cannot reach is left out, as it may not be a value of that type."""
     if limit.family == "integer":
         least, most = integer_range(limit)

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from lineagekit.engines.base import Engine
-from lineagekit.engines.expr.nodes import RuleError, Term
+from lineagekit.engines.expr.nodes import Expr, RuleError
 from lineagekit.engines.polars.engine import PolarsEngine, polars_errors, user_errors
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.quality.rules import Rule
@@ -17,7 +17,7 @@ from lineagekit.quality.rules.definitions import PolarsRule, judges_rows
 _ROW_SCOPES = ("Over", "Window", "Rolling", "Eval", "Literal")
 
 
-def native_term(rule: Rule, engine: Engine) -> Term:
+def native_expr(rule: Rule, engine: Engine) -> Expr:
     if not isinstance(engine, PolarsEngine):
         raise RuleError(f"a Polars expression cannot run on {engine.name}. Write the rule as SQL text")
     if not isinstance(rule, PolarsRule) or rule.expression is None:
@@ -28,7 +28,7 @@ def native_term(rule: Rule, engine: Engine) -> Term:
     for name in rule.columns:
         if name not in engine.schema:
             raise RuleError(f"there is no column `{name}`.{did_you_mean(name, engine.schema)}")
-    with user_errors([Term("native")]), polars_errors():
+    with user_errors([Expr("native")]), polars_errors():
         on_no_rows = engine.frame.clear().collect().select(expression)
     if on_no_rows.dtypes not in ([pl.Boolean()], [pl.Null()]):
         raise RuleError(
@@ -40,7 +40,7 @@ def native_term(rule: Rule, engine: Engine) -> Term:
         expression = pl.repeat(expression, pl.len())
     elif judges_rows(rule) and (on_no_rows.height or _holds_aggregate(_tree(expression))):
         raise RuleError("a ROW check cannot hold an aggregate. Give it the type AGGREGATE")
-    return Term("native", (), expression.cast(pl.Boolean), BOOLEAN)
+    return Expr("native", (), expression.cast(pl.Boolean), BOOLEAN)
 
 
 def _tree(expression: pl.Expr) -> Any:

@@ -1,7 +1,7 @@
 """Kinds of text that a pattern can tell, such as a UUID."""
 
 from lineagekit.engines.cast_rules import ISO_DATE, ISO_TIME, OFFSET
-from lineagekit.engines.expr.nodes import Term, call, literal
+from lineagekit.engines.expr.nodes import Expr, call, literal
 
 _LONGEST_HOSTNAME = 253
 _HEX = "[0-9A-Fa-f]"
@@ -43,7 +43,7 @@ PATTERNS = {
 }
 
 
-def spells(text: Term, name: str) -> Term:
+def spells(text: Expr, name: str) -> Expr:
     """Whether all of `text` is of the kind called `name`."""
     matches = call("matches", text, value=f"^(?:{PATTERNS[name]})$")
     if name != "hostname":
