@@ -21,7 +21,7 @@ from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS
 from lineagekit.sql.script.interpreter import Runner
 from lineagekit.sql.state.script import Outline, SqlScript
 from lineagekit.sql.state.session import Session
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_type
 
 __all__ = ["Outline", "SqlScript", "check_dialect", "from_sql", "outline_sql", "read_query", "read_sql"]
 
@@ -133,5 +133,5 @@ def _fields(columns: Any, dialect: str | None) -> Sequence[Field]:
 @lru_cache(maxsize=1024)
 def _typed(names: tuple[Any, ...], types: tuple[Any, ...], dialect: str | None) -> Sequence[Field]:
     """Cached, because one schema is often passed with query after query."""
-    parsed = [parse_sql_type(str(type_ or ""), dialect) for type_ in types]
+    parsed = [parse_type(str(type_ or ""), dialect) for type_ in types]
     return tuple(map(Field, map(str, names), parsed))

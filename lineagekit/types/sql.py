@@ -60,13 +60,19 @@ _DIALECT_TYPES: dict[tuple[str | None, str], DataType] = {
 
 @lru_cache(maxsize=4096)
 def parse_sql_type(text: str, dialect: str | None = None) -> DataType | None:
-    """The type that `dialect` spells as `text`. A spelling that it does not know is kept as `other`."""
+    """The type that a database of this dialect calls `text`. One that is not known is kept as `other`.
+
+    Text that a person may have written goes through `parse_type`, which reads our spelling too.
+    """
     if not text.strip():
         return None
+    unknown = DataType("other", names=(text,))
     try:
-        return from_sql_type(exp.DataType.build(text, dialect=dialect), dialect)
-    except (SqlglotError, ValueError, RecursionError):
-        return DataType("other", names=(text,))
+        node = exp.DataType.build(text, dialect=dialect)
+        # sqlglot takes `list<int>(3)` for a cast, which its compiled build refuses with a `TypeError`.
+        return from_sql_type(node, dialect) if isinstance(node, exp.DataType) else unknown
+    except (SqlglotError, ValueError, TypeError, RecursionError):
+        return unknown
 
 
 def from_sql_type(node: exp.DataType, dialect: str | None = None) -> DataType | None:
@@ -74,25 +80,36 @@ def from_sql_type(node: exp.DataType, dialect: str | None = None) -> DataType | 
     name = "INTERVAL" if isinstance(node.this, exp.Interval) else str(getattr(node.this, "name", node.this))
     if name == "UNKNOWN":
         return None
-    inner = [_inner_type(item, dialect) for item in node.expressions]
-    if name in ("NULLABLE", "LOWCARDINALITY") and inner:
-        return inner[0]
+    if name in ("NULLABLE", "LOWCARDINALITY") and node.expressions:
+        return _inner_type(node.expressions[0], dialect)
     base = _DIALECT_TYPES.get((dialect, name)) or _TYPES.get(name)
     if base is None:
         return DataType("other", names=(node.sql(),))
-    sizes = [int(item.name) for item in node.expressions if item.name.isdecimal()]
-    match base.family:
-        case "decimal" if sizes:
-            return DataType("decimal", precision=sizes[0], scale=sizes[1] if len(sizes) > 1 else 0)
-        case "string" | "binary":
-            return replace(base, length=sizes[0] if sizes else None, padded=base.padded and bool(sizes))
-        case "list" | "map" if len(inner) == (1 if base.family == "list" else 2):
-            return replace(base, items=tuple(inner))
-        case "struct" if all(isinstance(item, exp.ColumnDef) for item in node.expressions):
-            return replace(base, items=tuple(inner), names=tuple(item.name for item in node.expressions))
-        case "enum":
-            labels = (item.find(exp.Literal) for item in node.expressions)
-            return replace(base, names=tuple(label.name for label in labels if label))
+    if base.family in ("list", "map", "struct"):
+        return _with_items(base, node.expressions, dialect)
+    if base.family == "enum":
+        labels = (item.find(exp.Literal) for item in node.expressions)
+        return replace(base, names=tuple(label.name for label in labels if label))
+    return _with_sizes(base, [int(item.name) for item in node.expressions if item.name.isdecimal()])
+
+
+def _with_sizes(base: DataType, sizes: list[int]) -> DataType:
+    if not sizes:
+        return replace(base, padded=False) if base.padded else base
+    if base.family == "decimal":
+        return DataType("decimal", precision=sizes[0], scale=sizes[1] if len(sizes) > 1 else 0)
+    if base.family in ("string", "binary"):
+        return replace(base, length=sizes[0])
+    return base
+
+
+def _with_items(base: DataType, items: list[exp.Expression], dialect: str | None) -> DataType:
+    types = tuple(_inner_type(item, dialect) for item in items)
+    if base.family != "struct":
+        wanted = 1 if base.family == "list" else 2
+        return replace(base, items=types) if len(types) == wanted else base
+    if all(isinstance(item, exp.ColumnDef) for item in items):
+        return replace(base, items=types, names=tuple(item.name for item in items))
     return base
 
 

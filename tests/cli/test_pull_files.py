@@ -10,8 +10,8 @@ import polars as pl
 import pytest
 
 from lineagekit.model.io.yaml_files import read_yaml
-from lineagekit.project.formats.schemas import written_type
 from lineagekit.types.polars import from_polars_type
+from lineagekit.types.text import parse_pulled_type
 from tests.support.documents import dataset_of, extracted
 from tests.support.tiers import need_module
 
@@ -117,7 +117,7 @@ TYPES = [
 def test_each_type_reads_back_as_itself(cli, project, dialect):
     frame = pl.DataFrame(schema={f"no: {n}": dtype for n, dtype in enumerate(TYPES)})
     schemas, _ = pulled(cli, project({"a.ipc": saved("ipc", frame)}), "a.ipc")
-    read = {name: written_type(text, dialect) for name, text in schemas["a.ipc"].items()}
+    read = {name: parse_pulled_type(text, dialect) for name, text in schemas["a.ipc"].items()}
     assert read == {name: from_polars_type(dtype) for name, dtype in frame.schema.items()}
 
 

@@ -7,7 +7,7 @@ from lineagekit.analysis.diff.findings import Finding, Spot
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.inputs import STAR
-from lineagekit.model.types import DataType
+from lineagekit.types.properties import types_differ
 
 
 class ColumnChanges:
@@ -75,7 +75,7 @@ class ColumnChanges:
             return None
         spot = pair.new.name, new.name
         certain = not (old.type_guessed or new.type_guessed)
-        retyped = _differ(old.type, new.type)
+        retyped = types_differ(old.type, new.type)
         inherited = any(self._retyped.get(edge[:2], -1) >= certain for edge in new.inputs)
         inherited |= same_logic and any(edge[:2] in self._restated for edge in new.inputs)
         if old.type and new.type and old.type != new.type and not retyped:
@@ -116,16 +116,6 @@ def _standing_for(column: Column, dataset: Dataset) -> list[Column]:
     if column.name != STAR:
         return [column]
     return [other for other in dataset.columns if other.fingerprint == column.fingerprint]
-
-
-def _differ(old: DataType | None, new: DataType | None) -> bool:
-    """A type that is only stated more exactly, such as `integer` as `int64`, is the same type."""
-    if old is None or new is None or {old.family, new.family} & {"any", "null"}:
-        return False
-    if "number" in (old.family, new.family):
-        return not (old.is_numeric and new.is_numeric)
-    vague = DataType(old.family) in (old, new) and old.family in ("integer", "float", "list", "struct", "map")
-    return old != new and not (vague and old.family == new.family)
 
 
 def _retyping(spot: Spot, old: Column, new: Column, certain: bool, same_logic: bool) -> Finding:

@@ -14,8 +14,8 @@ from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.lookup import find_dataset, find_node
 from lineagekit.model.names import CatalogName, is_location, split_name
-from lineagekit.project.formats.schemas import written_type
 from lineagekit.project.settings import SETTINGS_FILE, DatasetSettings, SettingsFile
+from lineagekit.types.text import parse_type
 
 
 def _is_pattern(name: str) -> bool:
@@ -59,7 +59,7 @@ class Declarations:
             fields = [field for field in fields if field.name != STAR]
             fields += [Field(name) for name in said.lineage if name not in names]
         dialect = self._catalog.project.dialect
-        types = {name.lower(): written_type(type_, dialect) for name, type_ in said.columns.items()}
+        types = {name.lower(): parse_type(type_, dialect) for name, type_ in said.columns.items()}
         for position, field in enumerate(fields):
             if (type_ := types.get(field.name.lower())) and (field.type is None or field.type_guessed):
                 fields[position] = field._replace(type=type_, type_guessed=False)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from lineagekit.model.errors import LineageError
-from lineagekit.model.io.yaml_files import read_yaml, yaml_text
+from lineagekit.model.io.files import read_text
+from lineagekit.model.io.yaml_files import SIZE_LIMIT_MB, read_yaml, yaml_text
 from lineagekit.model.types import DataType
-from lineagekit.project.formats.schemas import ONE_BYTE_INTEGER, written_type
+from lineagekit.types.text import parse_pulled_type, type_text
 
 _HEADER = "# The columns of this project's sources. `lineagekit pull` rewrites those it finds.\n"
 _UNKNOWN_TYPES = (None, "any", "null")
@@ -39,7 +40,7 @@ class PulledFile:
         pulled = {key: self._with_known_types(key, columns) for key, columns in schemas.items()}
         merged = dict(sorted({**self._held, **pulled}.items()))
         if self.path.suffix.lower() == ".json":
-            return json.dumps(merged, indent=2, ensure_ascii=False) + "\n"
+            return _json_text(merged)
         return _HEADER + yaml_text(merged)
 
     def _with_known_types(self, key: str, columns: Mapping[str, str | None]) -> dict[str, str | None]:
@@ -50,6 +51,22 @@ class PulledFile:
             name: (known.get(name) or type_) if type_ in _UNKNOWN_TYPES else type_
             for name, type_ in columns.items()
         }
+
+
+def was_pulled(path: Path) -> bool:
+    """Whether `pull` wrote this file of schemas. JSON has no comment to say so, so its layout tells."""
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        return False
+    text = read_text(path, limit_mb=SIZE_LIMIT_MB)
+    if suffix != ".json":
+        return _HEADER in text
+    held = read_yaml(path)
+    return isinstance(held, dict) and text == _json_text(dict(sorted(held.items())))
+
+
+def _json_text(schemas: Mapping[str, Any]) -> str:
+    return json.dumps(schemas, indent=2, ensure_ascii=False) + "\n"
 
 
 def stored_columns(types: Mapping[str, DataType]) -> dict[str, str | None]:
@@ -72,5 +89,5 @@ def _without_values(type_: DataType) -> DataType:
 
 def _spelt(type_: DataType) -> str | None:
     """None, which says that the type is not known, where no text would read back as `type_`."""
-    text = ONE_BYTE_INTEGER if str(type_) == "int8" else str(type_)
-    return text if written_type(text, None) == type_ else None
+    text = type_text(type_)
+    return text if parse_pulled_type(text) == type_ else None

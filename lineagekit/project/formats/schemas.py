@@ -11,12 +11,10 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.model.io.yaml_files import read_yaml
 from lineagekit.model.names import spell_part
-from lineagekit.model.types import DataType
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.project.formats.pulled_schemas import was_pulled
+from lineagekit.types.text import parse_pulled_type, parse_type
 
 CSV_LIMIT_MB = 512
-ONE_BYTE_INTEGER = "i8"
-"""No spelling of SQL's means that in every dialect."""
 EXPORT_HEADER = re.compile(
     r"^(?=.*\btable[_ ]name\b)(?=.*\bcolumn[_ ]name\b).*$", re.IGNORECASE | re.MULTILINE
 )
@@ -25,26 +23,16 @@ _TABLE_PARTS = ("table_catalog", "table_schema", "table_name")
 Columns = dict[str, str | None]
 
 
-def written_type(text: str | None, dialect: str | None) -> DataType | None:
-    """A type as a user wrote it: as `lineage.json` spells it, or as SQL does."""
-    if not text:
-        return None
-    try:
-        # Postgres' `int8` has eight bytes, and ours eight bits.
-        ours = None if text == "int8" else DataType.parse("int8" if text == ONE_BYTE_INTEGER else text)
-    except ValueError:
-        ours = None
-    return None if ours and ours.family == "any" else ours or parse_sql_type(text, dialect)
-
-
 def read_schema_file(path: Path, shown_as: str, catalog: Catalog, dialect: str | None) -> None:
     if path.suffix.lower() in (".csv", ".tsv"):
         tables = _exported_tables(read_text(path, limit_mb=CSV_LIMIT_MB, shown_as=shown_as), shown_as)
     else:
         tables = dict(_mapped_tables(read_yaml(path, shown_as) or {}, (), shown_as))
 
+    read_type = parse_pulled_type if was_pulled(path) else parse_type
+
     def load(table: str) -> list[Field]:
-        return [Field(name, written_type(type_, dialect)) for name, type_ in tables[table].items()]
+        return [Field(name, read_type(type_, dialect)) for name, type_ in tables[table].items()]
 
     catalog.add_schemas(tables, load)
 
@@ -99,8 +87,8 @@ _ABSENT = (None, "", "def", "NULL")
 
 
 def _exported_type(row: dict[str, str]) -> str | None:
-    type_ = row.get("data_type", "").upper() or None
-    if type_ in ("NUMERIC", "DECIMAL", "NUMBER") and row.get("numeric_precision", "").isdecimal():
+    type_ = row.get("data_type", "")
+    if type_.upper() in ("NUMERIC", "DECIMAL", "NUMBER") and row.get("numeric_precision", "").isdecimal():
         scale = row.get("numeric_scale", "")
         return f"{type_}({row['numeric_precision']}, {scale if scale.isdecimal() else 0})"
-    return row["data_type"] if type_ and "<" in type_ else type_
+    return type_ or None

@@ -15,6 +15,7 @@ from lineagekit.quality.contracts.odcs.java_formats import is_readable
 from lineagekit.quality.contracts.odcs.rules import rule_from
 from lineagekit.quality.contracts.sections import Section, hint
 from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_our_type
 
 API_VERSION = "v3.1.0"
 
@@ -173,7 +174,7 @@ def _type_of(field: Section) -> DataType:
     implied = "object" if "fields" in field else "array" if "items" in field else "any"
     text = field.text("type") or implied
     try:
-        return _TYPES.get(text.lower()) or DataType.parse(text)
+        return _TYPES.get(text.lower()) or parse_our_type(text)
     except ValueError as error:
         raise field.refusal(f"`{text}` is not a type.{_type_hint(text)}", "type") from error
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from lineagekit.export.catalogs.openmetadata.addresses import original_name
 from lineagekit.export.catalogs.openmetadata.bodies import MADE_IN_PART
-from lineagekit.export.catalogs.openmetadata.columns import Json, type_of
+from lineagekit.export.catalogs.openmetadata.columns import type_of
 from lineagekit.export.catalogs.openmetadata.directory import Directory
 from lineagekit.export.catalogs.openmetadata.entities import absence, find_entities
 from lineagekit.export.catalogs.openmetadata.server import Server
 from lineagekit.model.document import LineageDocument
+from lineagekit.types.text import type_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +35,5 @@ def pull_schemas(server: Server, document: LineageDocument, storage_service: str
                 "or only those that a push gave it. Ingest its metadata from the database."
             )
         else:
-            schemas[dataset.name] = {original_name(c["name"]): _spelt(c) for c in entity.columns}
+            schemas[dataset.name] = {original_name(c["name"]): type_text(type_of(c)) for c in entity.columns}
     return PulledSchemas(schemas, tuple(gaps))
-
-
-def _spelt(column: Json) -> str:
-    # A schema file may hold SQL's types, where `int8` has eight bytes.
-    text = str(type_of(column))
-    return "TINYINT" if text == "int8" else text

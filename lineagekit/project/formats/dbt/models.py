@@ -20,7 +20,7 @@ from lineagekit.project.formats.dbt.manifest import BuiltTables, Manifest, Node,
 from lineagekit.project.tasks import Task, reference
 from lineagekit.sql.reader import SqlScript, check_dialect, read_sql
 from lineagekit.types.polars import from_polars_type
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_type
 
 _DIALECTS = {
     "sqlserver": "tsql",
@@ -117,7 +117,7 @@ class DbtProject:
         # BigQuery lists each member of a struct too, as `address.city`.
         names = {column.name for column in columns}
         return [
-            Field(column.name, parse_sql_type(column.type, self.dialect))
+            Field(column.name, parse_type(column.type, self.dialect))
             for column in columns
             if "." not in column.name or column.name.partition(".")[0] not in names
         ]
@@ -137,9 +137,7 @@ class DbtProject:
             schema = pl.scan_csv(path, **options).collect_schema()  # type: ignore[arg-type]
         except (OSError, pl.exceptions.PolarsError):
             return []  # A manifest often travels without its project. What needs the columns says so.
-        stated = {
-            name: parse_sql_type(type_, self.dialect) for name, type_ in node.config.column_types.items()
-        }
+        stated = {name: parse_type(type_, self.dialect) for name, type_ in node.config.column_types.items()}
         return [
             Field(name, stated.get(name) or from_polars_type(dtype), name not in stated)
             for name, dtype in schema.items()

@@ -16,7 +16,7 @@ from lineagekit.model.secrets.text import prose_without_secrets
 from lineagekit.model.types import ANY
 from lineagekit.project.formats.dbt.manifest import Constraint, Node, Record, read_artifact
 from lineagekit.quality.rules.definitions import to_rule
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_type
 
 _DBT_ID = "dbt_id"
 _STATUSES: dict[str, Status] = {"pass": "PASS", "fail": "FAIL", "warn": "FAIL", "error": "ERROR"}
@@ -85,7 +85,7 @@ def contract_of_model(model: Node, dialect: str | None, file: str) -> ContractTe
     fields = tuple(
         ContractField(
             column.name,
-            parse_sql_type(column.data_type or "", dialect) or ANY,
+            parse_type(column.data_type or "", dialect) or ANY,
             required=True,
             nullable=column.name not in never_null,
         )

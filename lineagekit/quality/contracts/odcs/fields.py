@@ -11,7 +11,7 @@ from lineagekit.model.types import ANY, BOOLEAN, DATE, STRING, DataType
 from lineagekit.model.zones import zone_named
 from lineagekit.quality.contracts.odcs.servers import Dialects, server_type
 from lineagekit.quality.contracts.sections import Section
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_our_type, parse_type
 
 ENGINE = "lineagekit"
 LOGICAL_TYPES = {
@@ -119,7 +119,7 @@ def required_members(element: Section) -> list[str]:
 
 def _physical_type(element: Section) -> DataType | None:
     text = element.text("physicalType")
-    return parse_sql_type(text) if text else None
+    return parse_type(text) if text else None
 
 
 def _logical_type(
@@ -148,7 +148,7 @@ def _logical_type(
 
 def exact_type(section: Section, key: str) -> DataType:
     try:
-        return DataType.parse(section.needed_text(key))
+        return parse_our_type(section.needed_text(key))
     except ValueError as error:
         raise section.refusal(f"{error}.", key) from error
 

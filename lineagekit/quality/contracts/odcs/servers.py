@@ -9,7 +9,7 @@ from lineagekit.model.types import ANY, DataType, TimeUnit
 from lineagekit.quality.contracts.sections import Section
 from lineagekit.quality.rules.exact_types import has_limits
 from lineagekit.types.properties import NESTED_FAMILIES, integer_range
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_type
 
 Dialects = tuple[str, ...]
 
@@ -48,7 +48,7 @@ def server_type(physical: str | None, dialects: Dialects) -> DataType | None:
     if not physical:
         return None
     widest = _widest(_meanings(physical, dialects))
-    return None if widest == parse_sql_type(physical) else widest
+    return None if widest == parse_type(physical) else widest
 
 
 def type_name(physical: str) -> str:
@@ -128,7 +128,7 @@ def _widest(meanings: Sequence[DataType]) -> DataType:
 
 
 def _meaning(physical: str, dialect: str | None) -> DataType:
-    type_ = parse_sql_type(physical, dialect) or ANY
+    type_ = parse_type(physical, dialect) or ANY
     if type_.family in NESTED_FAMILIES and not type_.items and re.search("[<(]", physical):
         # The dialect does not know what it holds.
         return ANY
