@@ -12,9 +12,8 @@ from lineagekit.casting.results import CastResult
 from lineagekit.casting.spark.rows import chosen_rows
 from lineagekit.engines.cast_rules import Loss
 from lineagekit.engines.sql.compiler import SqlWriter
-from lineagekit.engines.sql.dialects import backquoted
+from lineagekit.engines.sql.dialects.spark import SPARK
 from lineagekit.engines.sql.spark_nested import (
-    SPARK,
     spark_cast,
     spark_has_deep_json,
     spark_is_bad,
@@ -54,7 +53,7 @@ def cast_spark(frame: DataFrame, plan: CastPlan, quarantine: bool) -> CastResult
     aliases: Aliases = dict([(None, "NULL"), *found.items()])
     frame = frame.toDF(*found.values())
     if plan.predicate is not None:
-        frame = frame.where(SqlWriter("spark", found).write(plan.predicate))
+        frame = frame.where(SqlWriter(SPARK, found).write(plan.predicate))
     wanted, quarantined = frame, None
     if quarantine:
         unfit = " OR ".join(
@@ -119,12 +118,14 @@ def _filled(sql: str, field: Field) -> str:
         return f"MAP_FROM_ENTRIES({items})" if field.dtype.family == "map" else items
     if not any(map(has_default, field.fields)):
         return sql
-    members = {m.name: _filled(f"{sql}.{backquoted(m.name)}", m) for m in field.fields}
+    members = {m.name: _filled(f"{sql}.{SPARK.identifier(m.name)}", m) for m in field.fields}
     return f"({struct_unless_null(sql, members)})"
 
 
 def _wrongly_null(sql: str, field: Field) -> str:
-    members = [_wrongly_null(f"{sql}.{backquoted(m.name)}", m) for m in field.fields if forbids_nulls(m)]
+    members = [
+        _wrongly_null(f"{sql}.{SPARK.identifier(m.name)}", m) for m in field.fields if forbids_nulls(m)
+    ]
     if field.item and forbids_nulls(field.item):
         members = [f"EXISTS({_as_array(sql, field)}, __item -> {_wrongly_null('__item', field.item)})"]
     return f"IF({sql} IS NULL, {not field.nullable}, {' OR '.join(members) or 'FALSE'})"

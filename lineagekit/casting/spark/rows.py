@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame, functions
 
 from lineagekit.casting.intervals import DAYS_SINCE_MONDAY, Step
 from lineagekit.casting.plan import CastPlan, Sampling, has_default
-from lineagekit.engines.sql.spark_nested import SPARK
+from lineagekit.engines.sql.dialects.spark import SPARK
 from lineagekit.model.hidden_columns import BAD_KEY
 
 

@@ -155,7 +155,7 @@ def _escape(node: exp.Escape, inner: Inner) -> Expr:
 
 
 def _matches(subject: Expr, pattern: str) -> Expr:
-    portable_pattern(pattern, "polars")
+    portable_pattern(pattern)
     return call("matches", subject, value=pattern)
 
 

@@ -8,6 +8,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
 
@@ -16,7 +17,6 @@ from lineagekit.engines.expr.nodes import RuleError, UnsupportedError
 Ranges = list[tuple[int, int]]
 
 MOST_REPEATS = 1000
-_POSTGRES_REPEATS = 255
 _SURROGATES = (0xD800, 0xDFFF)
 _LAST_CASED_LETTER = 0x1E943
 
@@ -41,11 +41,25 @@ _POSIX = re.compile(r"\[:(\^?)([a-z]+):\]")
 _RANGE_DASH = re.compile(r"-(?=[^\]])")
 
 
+@dataclass(frozen=True)
+class RegexSyntax:
+    """How an engine spells the few things that cannot be written as sets of characters."""
+
+    end_of_text: str = r"\z"
+    code_point: str = r"\x{{{:X}}}"
+    word_boundary: str | None = None
+    """A template for the boundary of ASCII words, or its opposite. None where lookarounds must do."""
+    most_repeats: int = MOST_REPEATS
+
+
+POLARS_REGEX = RegexSyntax(word_boundary=r"(?-u:\{letter})")
+
+
 @lru_cache(maxsize=1024)
-def portable_pattern(pattern: str, engine: str) -> str:
-    """`pattern` as `engine` must be given it. Raises `RuleError` for anything outside the subset."""
+def portable_pattern(pattern: str, syntax: RegexSyntax = POLARS_REGEX) -> str:
+    """`pattern` as an engine must be given it. Raises `RuleError` for anything outside the subset."""
     try:
-        return _Translation(pattern, engine).whole()
+        return _Translation(pattern, syntax).whole()
     except RecursionError:
         raise RuleError("the pattern nests its groups too deeply") from None
 
@@ -63,8 +77,8 @@ def like_pattern(like: str, escape: str | None) -> str:
 
 
 class _Translation:
-    def __init__(self, pattern: str, engine: str) -> None:
-        self.pattern, self.engine, self.at = pattern, engine, 0
+    def __init__(self, pattern: str, syntax: RegexSyntax) -> None:
+        self.pattern, self.syntax, self.at = pattern, syntax, 0
 
     def whole(self) -> str:
         spelt = self._alternatives(frozenset())
@@ -115,10 +129,11 @@ class _Translation:
         if self._skip("^") or self._skip(r"\A"):
             return r"\A"
         if self._skip("$") or self._skip(r"\z"):
-            return r"\Z" if self.engine == "postgres" else r"\z"
+            return self.syntax.end_of_text
         for letter, lookaround in _LOOKAROUND_BOUNDARY.items():
             if self._skip("\\" + letter):
-                return {"polars": f"(?-u:\\{letter})", "duckdb": "\\" + letter}.get(self.engine, lookaround)
+                boundary = self.syntax.word_boundary
+                return boundary.format(letter=letter) if boundary else lookaround
         return None
 
     def _repeated(self, atom: str) -> str:
@@ -130,10 +145,10 @@ class _Translation:
         if not least <= most <= MOST_REPEATS:
             error = UnsupportedError if least <= most else RuleError
             raise self._refusal(f"a repeat must be an ascending range within {MOST_REPEATS}", error)
-        if most <= _POSTGRES_REPEATS or self.engine != "postgres":
+        if most <= self.syntax.most_repeats:
             return atom + repeat[0].removesuffix("?")
-        needed = [f"{atom}{{{size}}}" for size in _batches(least)]
-        optional = [f"{atom}{{0,{size}}}" for size in _batches(most - least)]
+        needed = [f"{atom}{{{size}}}" for size in _batches(least, self.syntax.most_repeats)]
+        optional = [f"{atom}{{0,{size}}}" for size in _batches(most - least, self.syntax.most_repeats)]
         return "".join(needed + optional) + (f"{atom}*" if repeat[3] == "," else "")
 
     def _characters(self, flags: frozenset[str]) -> str:
@@ -197,16 +212,17 @@ class _Translation:
             self._point(low) if low == high else f"{self._point(low)}-{self._point(high)}"
             for low, high in (_complement(ranges) if negated else ranges)
         ]
-        return f"[{'^' * negated}{''.join(spans)}]"
+        opening = "[^" if negated else "["
+        return f"{opening}{''.join(spans)}]"
 
     def _point(self, point: int) -> str:
         if chr(point).isascii() and chr(point).isalnum():
             return chr(point)
-        return f"\\U{point:08X}" if self.engine == "postgres" else f"\\x{{{point:X}}}"
+        return self.syntax.code_point.format(point)
 
 
-def _batches(total: int) -> list[int]:
-    return [min(_POSTGRES_REPEATS, total - done) for done in range(0, total, _POSTGRES_REPEATS)]
+def _batches(total: int, largest: int) -> list[int]:
+    return [min(largest, total - done) for done in range(0, total, largest)]
 
 
 def _is_one(ranges: Ranges) -> bool:

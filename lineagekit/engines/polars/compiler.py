@@ -173,7 +173,7 @@ _COMPILERS: dict[str, Callable[..., pl.Expr]] = {
     "concat": lambda expr, left, right: left + right,
     "substring": lambda expr, x: x.str.slice(expr.value[0] - 1, expr.value[1]),
     "replace": lambda expr, x: x.str.replace_all(*expr.value, literal=True),
-    "matches": lambda expr, x: x.str.contains(portable_pattern(expr.value, "polars")),
+    "matches": lambda expr, x: x.str.contains(portable_pattern(expr.value)),
     "part": lambda expr, x: getattr(x.dt, expr.value)().cast(pl.Int64),
     "add_micros": lambda expr, x, micros: x + micros.cast(pl.Duration("us")),
     "add_months": lambda expr, x: x.dt.offset_by(f"{expr.value}mo"),

@@ -12,6 +12,7 @@ import polars as pl
 
 from lineagekit.engines.base import Engine, MissingTableError, Route, RowTest
 from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.engines.sql.dialects.duckdb import DUCKDB
 from lineagekit.engines.sql.engine import SqlEngine, name_parts, quoted_table
 from lineagekit.model.errors import LineageError
 from lineagekit.model.secrets.text import text_without_secrets
@@ -31,9 +32,7 @@ def _errors(raised: type[LineageError] = RuleError, about: str = "") -> Iterator
 
 
 class DuckdbEngine(SqlEngine):
-    name = "duckdb"
-    keeps_order = True
-    reasons_template = "list_filter([{}], lambda reason: reason IS NOT NULL)"
+    dialect = DUCKDB
 
     def __init__(
         self,
@@ -64,10 +63,10 @@ class DuckdbEngine(SqlEngine):
     def to_frame(self) -> pl.DataFrame:
         # Polars has no type for DuckDB's intervals, so they travel as microseconds.
         spans = [name for name, type_ in self.schema.items() if type_.family == "duration"]
-        outputs = [
-            f"{'epoch_us' * (name in spans)}(c{position}) AS {self._writer.name(name)}"
-            for position, name in enumerate(self.schema)
-        ]
+        outputs = []
+        for position, name in enumerate(self.schema):
+            value = f"epoch_us(c{position})" if name in spans else f"(c{position})"
+            outputs.append(f"{value} AS {DUCKDB.identifier(name)}")
         with _errors():
             frame: pl.DataFrame = self._run(f"SELECT {', '.join(outputs)} FROM {self._table}").pl()
         return frame.cast(dict.fromkeys(spans, pl.Duration("us")))
@@ -104,7 +103,7 @@ def open_relation(relation: duckdb.DuckDBPyRelation) -> Iterator[DuckdbEngine]:
 
 
 def open_table(connection: duckdb.DuckDBPyConnection, table: str, file: str | None = None) -> DuckdbEngine:
-    return DuckdbEngine(connection.sql, quoted_table(name_parts(table), "duckdb"), file=file)
+    return DuckdbEngine(connection.sql, quoted_table(name_parts(table), DUCKDB), file=file)
 
 
 def open_database(path: str, table: str) -> DuckdbEngine:

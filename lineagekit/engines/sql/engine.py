@@ -11,6 +11,7 @@ from sqlglot import exp
 from lineagekit.engines.base import ROUTES, Engine, Key, Measures, Route, RowTest, Tally
 from lineagekit.engines.expr.nodes import Expr, RuleError
 from lineagekit.engines.sql.compiler import SqlWriter
+from lineagekit.engines.sql.dialects.base import SqlDialect
 from lineagekit.model.errors import LineageError
 from lineagekit.model.types import DataType
 
@@ -27,20 +28,21 @@ def name_parts(table: str) -> list[str]:
     return [part[1:-1].replace('""', '"') if part[0] in '"`' else part for part in parts]
 
 
-def quoted_table(parts: Sequence[str], dialect: str) -> str:
-    return ".".join(map(SqlWriter(dialect).name, parts))
+def quoted_table(parts: Sequence[str], dialect: SqlDialect) -> str:
+    return ".".join(map(dialect.identifier, parts))
 
 
 class SqlEngine(Engine):
     """Queries call the columns `c0`, `c1` and so on, so no name in the data can clash with one of ours."""
 
-    keeps_order = False
-    reasons_template: str
-    """SQL for the list of those of the values `{}` that are not NULL."""
+    dialect: SqlDialect
 
     def __init__(self, source: str, schema: dict[str, DataType], home: object) -> None:
+        self.name = self.dialect.name
         self.schema, self._source, self._home = schema, source, home
-        self._writer = SqlWriter(self.name, {name: f"t.c{position}" for position, name in enumerate(schema)})
+        self._writer = SqlWriter(
+            self.dialect, {name: f"t.c{position}" for position, name in enumerate(schema)}
+        )
 
     @abstractmethod
     def _fetch(self, sql: str) -> list[tuple[Any, ...]]:
@@ -57,7 +59,7 @@ class SqlEngine(Engine):
     @property
     def _outputs(self) -> str:
         return ", ".join(
-            f"c{position} AS {self._writer.name(name)}" for position, name in enumerate(self.schema)
+            f"c{position} AS {self.dialect.identifier(name)}" for position, name in enumerate(self.schema)
         )
 
     def _beside(self, table: Engine | None) -> "SqlEngine":
@@ -117,29 +119,35 @@ class SqlEngine(Engine):
         return f"(SELECT {', '.join(flags)} FROM {table}{joins}) AS t"
 
     def failing(self, test: RowTest, shown: Sequence[Expr], limit: int) -> list[tuple[Any, ...]]:
-        collate = ' COLLATE "C"' if self.name == "postgres" else ""
-        values = [self._writer.write(expr) + collate * (expr.type.family == "string") for expr in shown]
+        values = [self._sortable(expr) for expr in shown]
         outputs = ", ".join(f"{value} AS v{position}" for position, value in enumerate(values))
         order = ", ".join(f"v{position} NULLS LAST" for position in range(len(shown)))
         distinct = f"SELECT DISTINCT {outputs} FROM {self._flagged([test])} WHERE f0"
         return self._fetch(f"{distinct} ORDER BY {order} LIMIT {int(limit)}")
+
+    def _sortable(self, expr: Expr) -> str:
+        sql = self._writer.write(expr)
+        return sql + self.dialect.code_point_collation if expr.type.family == "string" else sql
 
     def _queries(self, tests: Sequence[RowTest], reasons: str) -> dict[Route, str]:
         def goes(route: Route) -> str:
             flags = [f"f{i}" for i, test in enumerate(tests) if test.route == route]
             return f"({' OR '.join(flags) or 'FALSE'})"
 
-        labels = [f"CASE WHEN f{i} THEN {self._writer.text(test.name)} END" for i, test in enumerate(tests)]
-        listed = self.reasons_template.format(", ".join(labels) or "''")
+        labels = [
+            f"CASE WHEN f{i} THEN {self.dialect.rule_literal(test.name)} END" for i, test in enumerate(tests)
+        ]
+        listed = self.dialect.non_null_list.format(", ".join(labels) or "''")
         # Only a join disturbs the order of rows.
-        ordered = self.keeps_order and any(isinstance(test.condition, Key) for test in tests)
+        ordered = self.dialect.keeps_row_order and any(isinstance(test.condition, Key) for test in tests)
         conditions = (
             f"NOT {goes('quarantined')} AND NOT {goes('dropped')}",
             f"NOT {goes('quarantined')} AND {goes('dropped')}",
             goes("quarantined"),
         )
-        extras = ("", "", f", {listed} AS {self._writer.name(reasons)}")
-        source, order = self._flagged(tests, ordered), " ORDER BY t.place" * ordered
+        extras = ("", "", f", {listed} AS {self.dialect.identifier(reasons)}")
+        source = self._flagged(tests, ordered)
+        order = " ORDER BY t.place" if ordered else ""
         return {
             route: f"SELECT {self._outputs}{extra} FROM {source} WHERE {condition}{order}"
             for route, extra, condition in zip(ROUTES, extras, conditions, strict=True)
@@ -158,9 +166,10 @@ class SqlEngine(Engine):
                 and not isinstance(node.parent, exp.Interval)
                 and re.search(r"[$\\]", node.name)
             ):
-                node.replace(exp.Var(this=self._writer.text(node.name)))
+                node.replace(exp.Var(this=self.dialect.rule_literal(node.name)))
         sql = tree.sql(self.name, comments=False)
-        return self._fetch(f"{'WITH ' * bool(views)}{views} SELECT * FROM ({sql}) AS answer LIMIT 2")
+        with_views = f"WITH {views}" if views else ""
+        return self._fetch(f"{with_views} SELECT * FROM ({sql}) AS answer LIMIT 2")
 
     def head(self, rows: int) -> "SqlEngine":
         cut = copy.copy(self)
@@ -174,7 +183,7 @@ class SqlEngine(Engine):
 
     def filter_of(self, test: RowTest, *, failing: bool) -> str:
         assert isinstance(test.condition, Expr)
-        sql = _failed(SqlWriter(self.name).write(test.condition), test.nulls_fail)
+        sql = _failed(SqlWriter(self.dialect).write(test.condition), test.nulls_fail)
         return sql if failing else f"(NOT {sql})"
 
 

@@ -13,6 +13,7 @@ from psycopg.rows import tuple_row
 
 from lineagekit.engines.base import MissingTableError, Route, RowTest
 from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.engines.sql.dialects.postgres import POSTGRES
 from lineagekit.engines.sql.engine import SqlEngine, name_parts, quoted_table
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
@@ -52,14 +53,13 @@ def fetch_rows(
 
 
 class PostgresEngine(SqlEngine):
-    name = "postgres"
-    reasons_template = "array_remove(ARRAY[{}], NULL)"
+    dialect = POSTGRES
 
     def __init__(self, connection: Connection, table: str) -> None:
         self._connection = connection
         parts = name_parts(table)
         for spelling in (parts, [part.lower() for part in parts]):
-            source = quoted_table(spelling, "postgres")
+            source = quoted_table(spelling, POSTGRES)
             if columns := fetch_rows(connection, _COLUMNS, [source]):
                 break
         else:

@@ -14,6 +14,7 @@ from pyspark.sql import types as spark
 
 from lineagekit.engines.base import MissingTableError, Route, RowTest
 from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.engines.sql.dialects.spark import SPARK
 from lineagekit.engines.sql.engine import SqlEngine, name_parts, quoted_table
 from lineagekit.model.errors import LineageError
 from lineagekit.model.secrets.text import text_without_secrets
@@ -59,8 +60,7 @@ def from_spark_type(type_: spark.DataType) -> DataType:
 
 
 class SparkEngine(SqlEngine):
-    name = "spark"
-    reasons_template = "filter(array({}), reason -> reason IS NOT NULL)"
+    dialect = SPARK
 
     def __init__(self, frame: DataFrame, view: str) -> None:
         self._session = frame.sparkSession
@@ -103,4 +103,4 @@ def open_frame(frame: DataFrame) -> Iterator[SparkEngine]:
 
 def table_frame(session: SparkSession, table: str) -> DataFrame:
     with _errors(LineageError, "The table cannot be read. "):
-        return session.table(quoted_table(name_parts(table), "spark"))
+        return session.table(quoted_table(name_parts(table), SPARK))

@@ -22,18 +22,17 @@ from lineagekit.engines.cast_rules import (
     rounding_witness,
 )
 from lineagekit.engines.sql.casts import cast_text
-from lineagekit.engines.sql.dialects import SPELLINGS, backquoted
+from lineagekit.engines.sql.dialects.spark import SPARK
 from lineagekit.model.types import DataType
 from lineagekit.types.properties import NESTED_FAMILIES, TEXT_FAMILIES, element_of
 
-SPARK = SPELLINGS["spark"]
 _SPACES = " \t\r\n"
 _STANDARD_JSON = "MAP('allowSingleQuotes', 'false', 'allowNonNumericNumbers', 'false')"
 
 
 def spark_cast(sql: str, source: DataType, target: DataType, formats: Formats = None) -> str:
     if target.family not in NESTED_FAMILIES or source.family == "null" or source == target:
-        return cast_text(sql, source, target, "spark", format_of_value(formats))
+        return cast_text(sql, source, target, SPARK, format_of_value(formats))
     sql, source = _opened(sql, source, target)
     if target.family == "struct":
         members = {
@@ -135,7 +134,7 @@ def _members(source: DataType, target: DataType) -> Iterator[tuple[str, str, Dat
         if found is None:
             yield name, "NULL", DataType("null"), wanted
         else:
-            yield name, f"__part.{backquoted(found)}", source.members[found], wanted
+            yield name, f"__part.{SPARK.identifier(found)}", source.members[found], wanted
 
 
 def _opened(sql: str, source: DataType, target: DataType) -> tuple[str, DataType]:

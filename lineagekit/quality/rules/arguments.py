@@ -105,7 +105,7 @@ def _timezone(value: object) -> str:
 
 
 def _pattern(value: object) -> str:
-    portable_pattern(text(value), "polars")
+    portable_pattern(text(value))
     return text(value)
 
 

@@ -90,7 +90,7 @@ def kept_if_unsupported(check: Check) -> Check:
         if check["kind"] == "sql":
             parse_query(check["query"], next(iter(check.get("columns", ())), None))
         elif check["kind"] == "regex" and isinstance(check["pattern"], str):
-            portable_pattern(check["pattern"], "polars")
+            portable_pattern(check["pattern"])
         _require_supported(check)
     except UnsupportedError as error:
         return kept(cannot_run(error), check, check)
