@@ -1,7 +1,6 @@
 """One SQL statement of a project, run on frames in a DuckDB that can reach no file and no network."""
 
 from collections.abc import Mapping
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -9,6 +8,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
+from lineagekit.engines.sql.duckdb_sandbox import duckdb_sandbox
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.datasets import Step
 from lineagekit.model.errors import LineageError
@@ -55,10 +55,7 @@ class LocalStatement:
         """
         duckdb = _duckdb()
         gaps = (duckdb.ParserException, duckdb.CatalogException, duckdb.BinderException)
-        with (
-            TemporaryDirectory(prefix="lineagekit-") as spill,
-            duckdb.connect(config=_settings(spill)) as local,
-        ):
+        with duckdb_sandbox(integer_division=self._dialect.grammars[0].TYPED_DIVISION) as local:
             try:
                 return self._execute(local, frames, defaults)
             except (duckdb.PermissionException, duckdb.NotImplementedException) as error:
@@ -71,11 +68,6 @@ class LocalStatement:
     def _execute(
         self, local: Any, frames: Mapping[str, pl.DataFrame], defaults: Mapping[str, str]
     ) -> pl.DataFrame:
-        # Among the settings of `connect`, this would keep the spill folder from being set.
-        local.execute("SET enable_external_access = false; SET TimeZone = 'UTC'")
-        if self._dialect.grammars[0].TYPED_DIVISION:
-            local.execute("SET integer_division = true")
-        local.execute("SET lock_configuration = true")
         for name, frame in frames.items():
             local.register(
                 _STORED if self.changes_in_place and name == self.target else name, frame.to_arrow()
@@ -194,15 +186,6 @@ def _in_duckdb(tree: exp.Expression) -> str:
 
 def _table(dataset: str) -> exp.Table:
     return exp.Table(this=exp.to_identifier(dataset, quoted=True))
-
-
-def _settings(spill: str) -> dict[str, Any]:
-    return {
-        "temp_directory": spill,
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-        "python_enable_replacements": False,
-    }
 
 
 def _duckdb() -> Any:

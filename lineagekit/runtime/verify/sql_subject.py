@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
-from tempfile import TemporaryDirectory
 from threading import Timer
 from typing import Any
 
@@ -13,13 +12,14 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from lineagekit.engines.sql.duckdb_sandbox import duckdb_sandbox
 from lineagekit.generation.hints import Hints
 from lineagekit.generation.tables import UNLISTED, Frames
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.datasets import Dataset, Step
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part
-from lineagekit.runtime.local.sql import LocalStatement, NotRunnable, _duckdb, _first_line, _is_cte, _settings
+from lineagekit.runtime.local.sql import LocalStatement, NotRunnable, _duckdb, _first_line, _is_cte
 from lineagekit.runtime.verify.dialect_gaps import check_names
 from lineagekit.runtime.verify.sql_hints import sql_hints
 from lineagekit.runtime.verify.subjects import MOST_RESULT_ROWS, Rejected
@@ -27,6 +27,8 @@ from lineagekit.sql.dialects import find_dialect
 
 _MOST_SECONDS = 5
 _MOST_TIMEOUTS = 3
+# One thread settles ties and adds floats in the same way each time.
+_LIMITS: dict[str, str | int] = {"threads": 1, "memory_limit": "1GB", "max_temp_directory_size": "1GB"}
 _STORED = "lineagekit generated rows"
 
 
@@ -55,19 +57,11 @@ class SqlSubject(LocalStatement):
         self.has_order = self._is_query and bool(self._tree.args.get("order"))
         self.carried: Collection[str] = () if self._is_query else _carried(self._tree, self._columns)
         self._text = _prepared(self._tree)
-        self._local = self._connect(stack)
+        divides_integers = self._dialect.grammars[0].TYPED_DIVISION
+        self._local = stack.enter_context(duckdb_sandbox(integer_division=divides_integers, limits=_LIMITS))
         self._registered: dict[str, pl.DataFrame] = {}
         self._places: dict[str, int] = {}
         self._timeouts = 0
-
-    def _connect(self, stack: ExitStack) -> Any:
-        spill = stack.enter_context(TemporaryDirectory(prefix="lineagekit-"))
-        # One thread settles ties and adds floats in the same way each time.
-        limits = {"threads": 1, "memory_limit": "1GB", "max_temp_directory_size": "1GB"}
-        local = stack.enter_context(self._duckdb.connect(config=_settings(spill) | limits))
-        local.execute("SET enable_external_access = false; SET TimeZone = 'UTC'")
-        local.execute(f"SET integer_division = {bool(self._dialect.grammars[0].TYPED_DIVISION)}")
-        return local.execute("SET lock_configuration = true")
 
     def hints(self) -> Hints:
         value_of = cache(self._value_of)
