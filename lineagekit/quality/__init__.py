@@ -15,15 +15,15 @@ if TYPE_CHECKING:
         load_contract,
     )
     from lineagekit.quality.decorators import check_output
-    from lineagekit.quality.errors import (
-        CheckDefinitionError,
+    from lineagekit.quality.errors import CheckDefinitionError
+    from lineagekit.quality.expectations import DataQualityCheck, DataQualityExpectation, ExpectationTolerance
+    from lineagekit.quality.fluent import expect
+    from lineagekit.quality.report import (
         DataQualityCheckFailedError,
         DataQualityError,
         DataQualityWarning,
+        Report,
     )
-    from lineagekit.quality.expectations import DataQualityCheck, DataQualityExpectation, ExpectationTolerance
-    from lineagekit.quality.fluent import expect
-    from lineagekit.quality.report import Report
     from lineagekit.quality.splitting import Split
     from lineagekit.quality.step import QualityStep
 
@@ -62,10 +62,10 @@ _HOMES = {
     "CheckDefinitionError": "quality.errors",
     "CheckResult": "model.quality.results",
     "DataQualityCheck": "quality.expectations",
-    "DataQualityCheckFailedError": "quality.errors",
-    "DataQualityError": "quality.errors",
+    "DataQualityCheckFailedError": "quality.report",
+    "DataQualityError": "quality.report",
     "DataQualityExpectation": "quality.expectations",
-    "DataQualityWarning": "quality.errors",
+    "DataQualityWarning": "quality.report",
     "ExpectationTolerance": "quality.expectations",
     "QualityStep": "quality.step",
     "Report": "quality.report",

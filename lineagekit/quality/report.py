@@ -1,4 +1,4 @@
-"""The outcome of running some rules on one table."""
+"""The outcome of running some rules on one table, and what it raises and warns."""
 
 import json
 import os
@@ -10,10 +10,28 @@ from typing import Any, get_args
 
 from lineagekit.model.io.files import write_text
 from lineagekit.model.quality.results import CheckResult, Status
-from lineagekit.quality.errors import DataQualityError, DataQualityWarning
 
 WARNING = "Warning:"
 """Marks a message that deserves attention although its check may pass."""
+
+
+class DataQualityError(Exception):
+    """The data failed a blocking check. `report` holds every result."""
+
+    def __init__(self, message: str, report: "Report") -> None:
+        super().__init__(message, report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class DataQualityCheckFailedError(DataQualityError):
+    """The data failed a `DataQualityExpectation` whose action is `FAIL`, or it could not be evaluated."""
+
+
+class DataQualityWarning(UserWarning):
+    """The data failed a check that does not block."""
 
 
 @dataclass(frozen=True)

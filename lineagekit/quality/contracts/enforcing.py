@@ -20,8 +20,8 @@ from lineagekit.quality.contracts.contract import Contract, ContractSource, load
 from lineagekit.quality.contracts.judging import Judgement, schema_check_names
 from lineagekit.quality.contracts.sections import hint
 from lineagekit.quality.contracts.typed_text import reading_types
-from lineagekit.quality.errors import CheckDefinitionError, DataQualityError
-from lineagekit.quality.report import Report, failing_if_empty
+from lineagekit.quality.errors import CheckDefinitionError
+from lineagekit.quality.report import DataQualityError, Report, failing_if_empty
 
 F = TypeVar("F", bound=Callable[..., Any])
 Severity = Literal["error", "warn"]
