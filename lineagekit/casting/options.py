@@ -14,6 +14,7 @@ from lineagekit.casting.plan import predicate_columns, sampling_of
 from lineagekit.casting.reconciling import Mode, differ, reconciled, sources_of
 from lineagekit.casting.results import CastResult, Data
 from lineagekit.casting.schemas import as_field
+from lineagekit.casting.settings import CastSettings
 from lineagekit.engines.files.records import package_of
 from lineagekit.types.errors import CastError
 
@@ -58,7 +59,7 @@ class CastOptions:
             if (cap := getattr(self, name)) is not None and (type(cap) is not int or cap < least):
                 raise CastError(f"{name} must be a whole number of at least {least}, not {cap!r}")
         predicate_columns(self.predicate)
-        sampling_of(self, required=False)
+        sampling_of(self._settings(), required=False)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CastOptions) or type(other) is not type(self):
@@ -71,6 +72,10 @@ class CastOptions:
 
     def __hash__(self) -> int:
         return hash(self._others())
+
+    def _settings(self) -> CastSettings:
+        values = {name: getattr(self, name) for name in CastOptions.field_names()}
+        return CastSettings(**values, unless_safe=self._unless_safe)
 
     def _others(self) -> tuple[Any, ...]:
         return tuple(getattr(self, name) for name in sorted(self.field_names() - {"predicate"}))
@@ -176,12 +181,12 @@ class CastOptions:
 
     def cast(self, obj: Data) -> Data:
         """`obj` with every option applied, as the same kind of object. Lazy data stays lazy."""
-        result: CastResult[Data] = cast_any(obj, self, quarantine=False)
+        result: CastResult[Data] = cast_any(obj, self._settings(), quarantine=False)
         return result.data
 
     def cast_with_report(self, obj: Data, *, quarantine: bool = False) -> CastResult[Data]:
         """`cast(obj)` and what it lost. `quarantine` sets aside, unchanged, each row that does not fit."""
-        return cast_any(obj, self, quarantine=quarantine)
+        return cast_any(obj, self._settings(), quarantine=quarantine)
 
 
 class AnnouncingOptions(CastOptions):
@@ -209,10 +214,13 @@ def _choice(option: str, value: object, allowed: Sequence[str]) -> str:
 def _keys(option: str, value: Any) -> tuple[str | Field, ...] | None:
     if value is None:
         return None
-    keys = [value] if isinstance(value, str | Field) or package_of(value) == "pyarrow" else value
+    is_one = isinstance(value, str | Field) or package_of(value) == "pyarrow"
+    keys = [value] if is_one else value
     if not isinstance(keys, Sequence) or any(isinstance(key, pl.Expr | int) for key in keys):
         raise TypeError(f"{option} takes a list of column names or fields, not {value!r}")
-    return tuple(key if isinstance(key, str) else as_field(key) for key in keys) or None
+    if not keys:
+        return None
+    return tuple(key if isinstance(key, str) else as_field(key) for key in keys)
 
 
 def _narrowed(target: Field | None, columns: Sequence[str | Field]) -> Field:

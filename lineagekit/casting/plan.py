@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from lineagekit.casting.fields import Field, parts_of
 from lineagekit.casting.intervals import Step, read_step
 from lineagekit.casting.losses import Losses
 from lineagekit.casting.reconciling import Mode, reconciled, sources_of
+from lineagekit.casting.settings import CastSettings, KeyList
 from lineagekit.engines.cast_formats import Formats, format_of_member
 from lineagekit.engines.cast_rules import (
     MAX_JSON_NESTING,
@@ -31,9 +32,6 @@ from lineagekit.model.types import STRING, DataType
 from lineagekit.types.errors import CastError
 from lineagekit.types.polars import polars_zone
 from lineagekit.types.properties import NESTED_FAMILIES
-
-if TYPE_CHECKING:
-    from lineagekit.casting.options import CastOptions
 
 NULL = DataType("null")
 
@@ -140,34 +138,39 @@ class CastPlan:
         return bool(chosen) or self.predicate is not None or self.row_limit is not None
 
 
-def make_plan(options: "CastOptions", source: Field) -> CastPlan:
-    mode = Mode(options.schema_mode)
-    private = _private_names(source, options.source, options.target)
+def make_plan(settings: CastSettings, source: Field) -> CastPlan:
+    private = _private_names(source, settings.source, settings.target)
     source = _without_items(source)
-    if options.target is None or options.checked_cast or mode is Mode.OVERWRITE:
-        target, casts = source, [Column(m.name, m.dtype, m) for m in source.fields]
-    else:
-        target = reconciled(source, _as_table(options.target), mode)
-        typed = {m.name for m in options.target.to_schema().fields if m.dtype.family not in ("any", "null")}
-        pairs = zip(sources_of(source, target), target.fields, strict=True)
-        casts = [_column(found, wanted, wanted.name in typed) for found, wanted in pairs]
-    casts = [replace(c, shows_values=False) if _loose(c.name) in private else c for c in casts]
-    predicate = options.predicate
+    target, columns = _columns(settings, source)
     plan = CastPlan(
-        target,
-        casts,
-        Losses.REFUSED if options.safe else options._unless_safe,
-        TypeChecker(source.dtype.members).condition(parse_rule_text(predicate))
-        if isinstance(predicate, str)
-        else predicate,
-        _key_names("order_by", options.order_by, target, source),
-        _sampling(options, target),
-        _key_names("unique_by", options.unique_by, target, source),
-        options.row_limit,
+        target=target,
+        columns=[replace(c, shows_values=False) if _loose(c.name) in private else c for c in columns],
+        losses=Losses.REFUSED if settings.safe else settings.unless_safe,
+        predicate=_typed_predicate(settings.predicate, source),
+        order_by=_key_names("order_by", settings.order_by, target, source),
+        sampling=_sampling(settings, target),
+        unique_by=_key_names("unique_by", settings.unique_by, target, source),
+        row_limit=settings.row_limit,
     )
-    return replace(
-        plan, fallible_keys=[key for key in plan.keys if _lets_bad_values_pass(plan.column(key), plan.losses)]
-    )
+    fallible = [key for key in plan.keys if _lets_bad_values_pass(plan.column(key), plan.losses)]
+    return replace(plan, fallible_keys=fallible)
+
+
+def _columns(settings: CastSettings, source: Field) -> tuple[Field, list[Column]]:
+    """The schema of the output, and how each of its columns is made."""
+    if settings.target is None or settings.checked_cast or settings.schema_mode is Mode.OVERWRITE:
+        return source, [Column(field.name, field.dtype, field) for field in source.fields]
+    target = reconciled(source, _as_table(settings.target), settings.schema_mode)
+    declared = settings.target.to_schema().fields
+    typed = {field.name for field in declared if field.dtype.family not in ("any", "null")}
+    pairs = zip(sources_of(source, target), target.fields, strict=True)
+    return target, [_column(found, wanted, wanted.name in typed) for found, wanted in pairs]
+
+
+def _typed_predicate(predicate: str | pl.Expr | None, source: Field) -> Expr | pl.Expr | None:
+    if isinstance(predicate, str):
+        return TypeChecker(source.dtype.members).condition(parse_rule_text(predicate))
+    return predicate
 
 
 def _lets_bad_values_pass(column: Column, losses: Losses) -> bool:
@@ -180,10 +183,12 @@ def _lets_bad_values_pass(column: Column, losses: Losses) -> bool:
 
 def _private_names(source: Field, *others: Field | None) -> set[str]:
     """The columns that either end marks as `pii`. A mark on a table covers all that it has or gets."""
-    ends = [end for end in (source, *others) if end]
+    ends = [source, *filter(None, others)]
     columns = [column for end in ends for column in end.to_schema().fields]
-    is_all = any(is_pii(end) and (not end.name or bool(end.fields)) for end in ends)
-    return {_loose(column.name) for column in columns if is_all or holds_pii(column)}
+    tables = [end for end in ends if end.fields or not end.name]
+    if not any(map(is_pii, tables)):
+        columns = list(filter(holds_pii, columns))
+    return {_loose(column.name) for column in columns}
 
 
 def _loose(name: str) -> str:
@@ -207,21 +212,23 @@ def predicate_columns(predicate: object) -> list[str]:
     return []
 
 
-def sampling_of(options: "CastOptions", *, required: bool) -> tuple[str, Step] | None:
+def sampling_of(settings: CastSettings, *, required: bool) -> tuple[str, Step] | None:
     """The first column of `time_sample_by` that has a positive step."""
-    declared = {m.name.casefold(): m for m in options.target.to_schema().fields} if options.target else {}
-    for key in _listed(options.time_sample_by):
+    fields = settings.target.to_schema().fields if settings.target else ()
+    declared = {field.name.casefold(): field for field in fields}
+    for key in settings.time_sample_by or ():
         name = key if isinstance(key, str) else key.name
-        fields = (key, declared.get(name.casefold()))
-        steps = [
-            f.metadata["time_sampling"]
-            for f in fields
-            if isinstance(f, Field) and "time_sampling" in f.metadata
-        ]
-        if steps and (step := read_step(steps[0])).size:
-            return name, step
-        if required and not steps:
+        step = _step_of(key) or _step_of(declared.get(name.casefold()))
+        if step is None and required:
             raise CastError(f"to resample on {name!r}, give its field metadata={{'time_sampling': 'PT1H'}}")
+        if step and step.size:
+            return name, step
+    return None
+
+
+def _step_of(key: str | Field | None) -> Step | None:
+    if isinstance(key, Field) and "time_sampling" in key.metadata:
+        return read_step(key.metadata["time_sampling"])
     return None
 
 
@@ -262,10 +269,6 @@ def has_default(field: Field) -> bool:
 def forbids_nulls(field: Field) -> bool:
     """Whether a null in it, or in one of its members, is an error."""
     return (not field.nullable and field.default is None) or any(map(forbids_nulls, parts_of(field)))
-
-
-def _listed(keys: Any) -> Sequence[str | Field]:
-    return keys or ()
 
 
 def _as_table(target: Field) -> Field:
@@ -313,9 +316,9 @@ def _check_defaults(field: Field) -> None:
         _check_defaults(part)
 
 
-def _key_names(option: str, keys: Any, *schemas: Field) -> list[str]:
+def _key_names(option: str, keys: KeyList, *schemas: Field) -> list[str]:
     names = []
-    for key in _listed(keys):
+    for key in keys or ():
         name = key if isinstance(key, str) else key.name
         matches = [found for schema in schemas if (found := match_name(name, schema.names, [])) is not None]
         if not matches:
@@ -324,8 +327,8 @@ def _key_names(option: str, keys: Any, *schemas: Field) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _sampling(options: "CastOptions", target: Field) -> Sampling | None:
-    found = sampling_of(options, required=True)
+def _sampling(settings: CastSettings, target: Field) -> Sampling | None:
+    found = sampling_of(settings, required=True)
     if found is None:
         return None
     [time], step = _key_names("time_sample_by", found[:1], target), found[1]
@@ -334,7 +337,7 @@ def _sampling(options: "CastOptions", target: Field) -> Sampling | None:
         raise CastError(
             f"column {time!r} is {dtype}, which cannot be resampled by that step; make it a timestamp"
         )
-    declared = options.target.to_schema().fields if options.target else ()
+    declared = settings.target.to_schema().fields if settings.target else ()
     keys = [m for m in declared if _is_marked(m, "primary_key")]
     partition = [name for name in _key_names("primary_key", keys, target) if name != time]
-    return Sampling(time, dtype, step, partition, options.fill_strategy)
+    return Sampling(time, dtype, step, partition, settings.fill_strategy)
