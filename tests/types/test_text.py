@@ -150,7 +150,7 @@ def test_members_keep_their_names_in_either_spelling(text, meaning):
     assert str(parse_type(text, "spark")) == meaning
 
 
-@pytest.mark.parametrize("text", ["list<" * 500 + "int" + ">" * 500, "array<int64>(3)", "list<what?>"])
+@pytest.mark.parametrize("text", ["list<" * 500 + "int" + ">" * 500, "array<int64>(3)", "no such type"])
 def test_text_that_is_no_type_is_kept(text):
     assert parse_type(text) == DataType("other", names=(text.upper(),))
 
