@@ -17,6 +17,7 @@ Family = Literal[
 TimeUnit = Literal["s", "ms", "us", "ns"]
 
 MAX_NESTING = 64
+ITEM_COUNTS = {"list": 1, "map": 2}
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,16 +94,27 @@ def _quoted(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _spell(type_: DataType) -> str:
+    if type_.bits and type_.family == "float":
+        return f"float{type_.bits}"
     if type_.bits:
-        return f"{'float' if type_.family == 'float' else 'uint' if type_.unsigned else 'int'}{type_.bits}"
+        return f"uint{type_.bits}" if type_.unsigned else f"int{type_.bits}"
     if type_.items:
-        labels = [f"{_quoted(name)}: " for name in type_.names] or [""] * len(type_.items)
-        inner = ", ".join(label + _spell(item) for label, item in zip(labels, type_.items, strict=True))
-        return f"{type_.family}<{inner}>" + ("" if type_.length is None else f"({type_.length})")
-    word = ("char" if type_.family == "string" else "fixed_binary") if type_.padded else type_.family
+        return _spell_nested(type_)
+    word: str = type_.family
+    if type_.padded:
+        word = "char" if type_.family == "string" else "fixed_binary"
     numbers = [str(number) for number in (type_.precision, type_.scale, type_.length) if number is not None]
     words = [_quoted(word) for word in (type_.unit, type_.timezone, *type_.names) if word is not None]
-    return f"{word}({', '.join(numbers + words)})" if numbers or words else word
+    arguments = ", ".join(numbers + words)
+    return f"{word}({arguments})" if arguments else word
+
+
+def _spell_nested(type_: DataType) -> str:
+    items = [_spell(item) for item in type_.items]
+    if type_.names:
+        items = [f"{_quoted(name)}: {item}" for name, item in zip(type_.names, items, strict=True)]
+    size = "" if type_.length is None else f"({type_.length})"
+    return f"{type_.family}<{', '.join(items)}>{size}"
 
 
 @lru_cache(maxsize=4096)
@@ -120,38 +132,54 @@ def _parse(text: str) -> DataType:
 def _read_type(tokens: deque[str], depth: int) -> DataType:
     word = tokens.popleft()
     if sized := _SIZED.fullmatch(word):
-        return DataType("float" if sized[1] == "float" else "integer", int(sized[2]), sized[1] == "uint")
+        kind, bits = sized.groups()
+        return DataType("float" if kind == "float" else "integer", int(bits), unsigned=kind == "uint")
     if depth > MAX_NESTING or (word not in _PADDED and word not in get_args(Family)):
         raise ValueError(word)
     family = _PADDED.get(word) or cast(Family, word)
-    names: list[str] = []
-    items: list[DataType] = []
-    while _next_item(tokens, "<", ">", started=bool(items)):
-        if family == "struct":
-            names.append(_read_word(tokens))
-            if tokens.popleft() != ":":
-                raise ValueError(word)
-        items.append(_read_type(tokens, depth + 1))
-    if items and family != "struct" and len(items) != {"list": 1, "map": 2}.get(family):
-        raise ValueError(word)
+    names, items = _read_items(tokens, family, depth)
     arguments: list[str] = []
     while _next_item(tokens, "(", ")", started=bool(arguments)):
         arguments.append(_read_word(tokens))
     if family in ("enum", "other"):
         return DataType(family, names=tuple(arguments))
     if family in ("timestamp", "duration", "time"):
-        unit = cast(TimeUnit, arguments.pop(0)) if arguments and arguments[0] in get_args(TimeUnit) else None
-        return DataType(family, unit=unit, timezone=arguments[0] if arguments else None)
+        return _temporal(family, arguments)
     first, second = [*map(int, arguments), None, None][:2]
     if family == "decimal":
         return DataType(family, precision=first, scale=second)
     return DataType(family, length=first, padded=word in _PADDED, items=tuple(items), names=tuple(names))
 
 
+def _read_items(tokens: deque[str], family: Family, depth: int) -> tuple[list[str], list[DataType]]:
+    """What stands between `<` and `>`: the names of a struct's members, and the types."""
+    names: list[str] = []
+    items: list[DataType] = []
+    while _next_item(tokens, "<", ">", started=bool(items)):
+        if family == "struct":
+            names.append(_read_word(tokens))
+            if tokens.popleft() != ":":
+                raise ValueError(family)
+        items.append(_read_type(tokens, depth + 1))
+    if items and family != "struct" and len(items) != ITEM_COUNTS.get(family):
+        raise ValueError(family)
+    return names, items
+
+
+def _temporal(family: Family, arguments: list[str]) -> DataType:
+    unit = None
+    if arguments and arguments[0] in get_args(TimeUnit):
+        unit = cast(TimeUnit, arguments.pop(0))
+    return DataType(family, unit=unit, timezone=arguments[0] if arguments else None)
+
+
 def _next_item(tokens: deque[str], opening: str, closing: str, *, started: bool) -> bool:
     """Step over the bracket or comma before an item of a list, and say whether an item follows."""
     if not started:
-        return bool(tokens) and tokens[0] == opening and bool(tokens.popleft())
+        if not tokens or tokens[0] != opening:
+            return False
+        tokens.popleft()
+        return True
     mark = tokens.popleft()
     if mark not in (",", closing):
         raise ValueError(mark)

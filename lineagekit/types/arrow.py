@@ -23,6 +23,7 @@ _PLAIN: dict[pa.DataType, DataType] = {
 _WRITTEN: dict[tuple[str, int | None, bool], pa.DataType] = {
     (ours.family, ours.bits, ours.unsigned): theirs for theirs, ours in _PLAIN.items()
 }
+_STORED_AS = {**dict.fromkeys(TEXT_FAMILIES, "string"), "number": "float", "any": "null"}
 
 
 def from_arrow_type(dtype: pa.DataType) -> DataType:
@@ -70,12 +71,15 @@ def to_arrow_type(type_: DataType) -> pa.DataType:
             return pa.map_(*items)
         case "struct":
             return pa.struct(list(zip(type_.names, items, strict=True)))
-    family = (
-        "string" if type_.family in TEXT_FAMILIES else {"number": "float", "any": "null"}.get(type_.family)
-    )
-    written = _WRITTEN.get(
-        (family or type_.family, type_.bits or (64 if type_.is_numeric else None), type_.unsigned)
-    )
+    return _plain_arrow_type(type_)
+
+
+def _plain_arrow_type(type_: DataType) -> pa.DataType:
+    family = _STORED_AS.get(type_.family, type_.family)
+    bits = type_.bits
+    if bits is None and type_.is_numeric:
+        bits = 64
+    written = _WRITTEN.get((family, bits, type_.unsigned))
     if written is None:
         raise CastError(f"Arrow has no type for {type_}")
     return written

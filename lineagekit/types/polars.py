@@ -8,6 +8,7 @@ from polars.datatypes import DataTypeClass
 
 from lineagekit.model.types import BOOLEAN, DATE, STRING, DataType
 from lineagekit.model.zones import offset_minutes
+from lineagekit.types.properties import decimal_size
 
 PolarsType = pl.DataType | DataTypeClass
 
@@ -82,8 +83,8 @@ def to_polars_type(type_: DataType) -> pl.DataType | None:
             sized: pl.DataType = _BY_SIZE.get(size, pl.Float64)()
             return sized
         case "decimal":
-            precision = min(type_.precision or _WIDEST_DECIMAL, _WIDEST_DECIMAL)
-            scale = type_.scale if type_.scale is not None else 0 if type_.precision else 9
+            precision, scale = decimal_size(type_)
+            precision = min(precision, _WIDEST_DECIMAL)
             return pl.Decimal(precision, max(0, min(scale, precision)))
         case "timestamp":
             return pl.Datetime(unit, polars_zone(type_.timezone))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, INT64, STRING, DataType
+from lineagekit.model.types import ANY, BOOLEAN, DATE, FLOAT64, INT64, ITEM_COUNTS, STRING, DataType
 
 
 def _each(names: str, type_: DataType) -> dict[str, DataType]:
@@ -106,8 +106,7 @@ def _with_sizes(base: DataType, sizes: list[int]) -> DataType:
 def _with_items(base: DataType, items: list[exp.Expression], dialect: str | None) -> DataType:
     types = tuple(_inner_type(item, dialect) for item in items)
     if base.family != "struct":
-        wanted = 1 if base.family == "list" else 2
-        return replace(base, items=types) if len(types) == wanted else base
+        return replace(base, items=types) if len(types) == ITEM_COUNTS[base.family] else base
     if all(isinstance(item, exp.ColumnDef) for item in items):
         return replace(base, items=types, names=tuple(item.name for item in items))
     return base

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from zoneinfo import available_timezones
 
-from lineagekit.model.types import ANY, MAX_NESTING, DataType
+from lineagekit.model.types import ANY, ITEM_COUNTS, MAX_NESTING, DataType
 from lineagekit.types.sql import parse_sql_type
 
 _INT8 = DataType("integer", 8)
@@ -25,7 +25,6 @@ _NESTED = re.compile(
 _MEMBER = re.compile(rf"\s*(?P<name>{_QUOTED}|[\w/+-]+)\s*:(?P<type>.*)", re.S)
 _PUNCTUATION = re.compile(rf"{_QUOTED}|'[^']*'|[<>(),]")
 _WORD_AND_UNIT = re.compile(r"(?i:(?:timestamp|time|duration)\s*\(\s*(?:s|ms|us|ns)\s*[,)])|\w+")
-_ITEM_COUNTS = {"list": 1, "map": 2}
 _NOT_IN_SQL = ("any", "categorical", "duration", "other")
 
 _ScalarReader = Callable[[str], DataType | None]
@@ -142,7 +141,7 @@ def _nested(text: str, read_scalar: _ScalarReader, depth: int = 0) -> DataType |
         if members is None:
             return None
         names, parts = members
-    elif len(parts) != _ITEM_COUNTS[family]:
+    elif len(parts) != ITEM_COUNTS[family]:
         return None
     items = []
     for part in map(str.strip, parts):

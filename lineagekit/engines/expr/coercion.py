@@ -42,7 +42,8 @@ def describe(expr: Expr) -> str:
 
 def signed_bits(type_: DataType) -> int:
     """How many bits hold every value of an integer type, with a sign."""
-    return (type_.bits or 64) + type_.unsigned
+    bits = type_.bits or 64
+    return bits + 1 if type_.unsigned else bits
 
 
 def as_decimal(type_: DataType) -> DataType:
@@ -85,13 +86,19 @@ def common_type(exprs: Sequence[Expr]) -> DataType:
 
 def unify(exprs: Sequence[Expr]) -> tuple[Expr, ...]:
     """`exprs` in their common type. A literal takes its meaning from the others: `day > '2024-01-31'`."""
-    typed = [expr for expr in exprs if expr.type.family not in ("null", "string")]
-    lead = next((expr for expr in typed if expr.op != "literal"), typed[0] if typed else None)
-    exprs = [_beside(expr, lead) if lead and expr.op == "literal" else expr for expr in exprs]
+    if lead := _lead(exprs):
+        exprs = [_beside(expr, lead) if expr.op == "literal" else expr for expr in exprs]
     target = common_type(exprs)
     if target.family == "integer" and signed_bits(target) <= 64:
         return tuple(expr if expr.type.family == "integer" else convert(expr, target) for expr in exprs)
     return tuple(convert(expr, target) for expr in exprs)
+
+
+def _lead(exprs: Sequence[Expr]) -> Expr | None:
+    """The one that tells the literals what they mean."""
+    typed = [expr for expr in exprs if expr.type.family not in ("null", "string")]
+    computed = [expr for expr in typed if expr.op != "literal"]
+    return next(iter(computed or typed), None)
 
 
 def _beside(constant: Expr, lead: Expr) -> Expr:
@@ -205,21 +212,33 @@ def add_times(expr: Expr) -> Expr:
         left, right = right, left
     if right.op == "literal" and right.type.family == "string" and left.type.family in _MOMENTS:
         right = read_moment(right.value, left.type.family)
-    families = left.type.family, right.type.family
-    if families == ("duration", "duration"):
+    if left.type.family == right.type.family == "duration":
         return Expr(expr.op, (left, right), type=DURATION)
-    if families[0] in _MOMENTS and families[1] in _MOMENTS and expr.op == "sub":
-        return _difference(left, right)
-    sign = 1 if expr.op == "add" else -1
-    if families[0] in _MOMENTS and right.op == "months":
-        return Expr("add_months", (convert(left, TIMESTAMP),), sign * right.value, TIMESTAMP)
-    if families == ("date", "integer") or (families[0] in _MOMENTS and families[1] == "duration"):
-        step = sign * (literal(timedelta(days=1)).value if families[1] == "integer" else 1)
-        amount = right if families[1] == "duration" else convert(right, INT64)
-        micros = Expr("mul", (amount, convert(literal(step), INT64)), type=DURATION)
-        moved = Expr("add_micros", (convert(left, TIMESTAMP), micros), type=TIMESTAMP)
-        return moved if families[1] == "duration" else Expr("convert", (moved,), type=left.type)
+    if left.type.family in _MOMENTS:
+        if right.type.family in _MOMENTS and expr.op == "sub":
+            return _difference(left, right)
+        if moved := _moved(left, right, sign=1 if expr.op == "add" else -1):
+            return moved
     raise TypeMismatchError(f"{describe(left)} and {describe(right)} cannot be added or subtracted")
+
+
+def _moved(moment: Expr, amount: Expr, sign: int) -> Expr | None:
+    """None unless `amount` is months, a duration, or a number of days beside a date."""
+    if amount.op == "months":
+        return Expr("add_months", (convert(moment, TIMESTAMP),), sign * amount.value, TIMESTAMP)
+    if amount.type.family == "duration":
+        return _plus_microseconds(moment, amount, sign)
+    if moment.type.family == "date" and amount.type.family == "integer":
+        day = literal(timedelta(days=1)).value
+        return Expr(
+            "convert", (_plus_microseconds(moment, convert(amount, INT64), sign * day),), type=moment.type
+        )
+    return None
+
+
+def _plus_microseconds(moment: Expr, count: Expr, step: int) -> Expr:
+    micros = Expr("mul", (count, convert(literal(step), INT64)), type=DURATION)
+    return Expr("add_micros", (convert(moment, TIMESTAMP), micros), type=TIMESTAMP)
 
 
 def _difference(later: Expr, earlier: Expr) -> Expr:

@@ -143,7 +143,8 @@ def _case(node: exp.Case, inner: Inner) -> Expr:
 
 def _like(node: Any, inner: Inner, escape: str | None = None) -> Expr:
     pattern = like_pattern(_constant(inner(node.expression), str, "LIKE's pattern"), escape)
-    return _matches(inner(node.this), "(?i)" * isinstance(node, exp.ILike) + pattern)
+    flags = "(?i)" if isinstance(node, exp.ILike) else ""
+    return _matches(inner(node.this), flags + pattern)
 
 
 def _escape(node: exp.Escape, inner: Inner) -> Expr:

@@ -12,6 +12,7 @@ from lineagekit.engines.expr.nodes import AGGREGATES, Expr, RuleError, Unsupport
 from lineagekit.engines.expr.parser import filtered, parse_statement, to_expr
 
 SUBJECT = "lineagekit_object"
+_PROPERTY = "lineagekit_property"
 
 _WRITING = (exp.DML, exp.DDL, exp.Into, exp.NextValueFor)
 _ONLY_READS = "the query must be one SELECT that only reads"
@@ -25,12 +26,25 @@ def parse_query(text: str, column: str | None) -> Any:
     """The tree of one `SELECT`, in which `{object}` is the table and `{property}` is `column`."""
     if "{property}" in text and column is None:
         raise UnsupportedError("the query uses {property}, and the rule has no column")
-    for mark, name in (("{object}", SUBJECT), ("{property}", "lineagekit_property")):
+    for mark, name in (("{object}", SUBJECT), ("{property}", _PROPERTY)):
         text = text.replace("$" + mark, name).replace(mark, name)
+    tree = _parse_standard_sql(text)
+    if tree.find(*_WRITING) or _CHANGE.match(text):
+        raise RuleError(_ONLY_READS)
+    if not isinstance(tree, exp.Query) or tree.find(exp.Lock, exp.Command):
+        raise UnsupportedError(_ONLY_READS)
+    for node in list(tree.walk()):
+        _refuse_what_reaches_out(node)
+        if isinstance(node, exp.Identifier) and node.name == _PROPERTY:
+            node.replace(exp.to_identifier(column, quoted=True))
+    return tree
+
+
+def _parse_standard_sql(text: str) -> Any:
     if _PROCEDURE_CALL.match(text):
         raise UnsupportedError("the query calls a procedure")
     try:
-        tree = parse_statement(text)
+        return parse_statement(text)
     except RuleError as error:
         if "{{" in text or "{%" in text:
             raise UnsupportedError("the query is a template") from None
@@ -38,18 +52,14 @@ def parse_query(text: str, column: str | None) -> Any:
             raise UnsupportedError("the query is not standard SQL") from None
         # No parser knows all that every database accepts.
         raise UnsupportedError(str(error)) from None
-    if tree.find(*_WRITING) or _CHANGE.match(text):
-        raise RuleError(_ONLY_READS)
-    if not isinstance(tree, exp.Query) or tree.find(exp.Lock, exp.Command):
-        raise UnsupportedError(_ONLY_READS)
-    for node in list(tree.walk()):
-        if isinstance(node, exp.Identifier) and node.name == "lineagekit_property":
-            node.replace(exp.to_identifier(column, quoted=True))
-        elif isinstance(node, exp.Anonymous) and node.name.upper() != "NOW":
-            raise UnsupportedError(f"the query calls {node.name}, which is not a standard function")
-        elif node.key in _TABLE_FUNCTION_KEYS or (isinstance(node, exp.Table) and not node.name):
-            raise UnsupportedError("the query may read tables only, not files or table functions")
-    return tree
+
+
+def _refuse_what_reaches_out(node: Any) -> None:
+    if isinstance(node, exp.Anonymous) and node.name.upper() != "NOW":
+        raise UnsupportedError(f"the query calls {node.name}, which is not a standard function")
+    is_table_function = isinstance(node, exp.Table) and not node.name
+    if is_table_function or node.key in _TABLE_FUNCTION_KEYS:
+        raise UnsupportedError("the query may read tables only, not files or table functions")
 
 
 def _is_query(text: str, dialect: str) -> bool:
@@ -70,14 +80,7 @@ def resolve_tables(
         written = ".".join(part.name for part in node.parts).lower()
         if written in own and _sees_cte(node, written):
             continue
-        found = [
-            t
-            for name, t in known.items()
-            if f".{name}".endswith(f".{written}") or written.endswith(f".{name}")
-        ]
-        table = (
-            subject if written == SUBJECT else known.get(written) or (found[0] if len(found) == 1 else None)
-        )
+        table = subject if written == SUBJECT else _table_called(written, known)
         if table is None:
             raise RuleError(
                 f"the query reads `{written}`, which was not given. Call the checked table {{object}}"
@@ -87,6 +90,14 @@ def resolve_tables(
         label = node.args.get("alias") or exp.TableAlias(this=node.this.copy())
         node.replace(exp.Table(this=exp.to_identifier(name), alias=label, joins=node.args.get("joins")))
     return tables
+
+
+def _table_called(written: str, known: Mapping[str, Engine]) -> Engine | None:
+    """The table of that name, or else the only one whose name differs by a schema in front."""
+    if written in known:
+        return known[written]
+    alike = [name for name in known if name.endswith(f".{written}") or written.endswith(f".{name}")]
+    return known[alike[0]] if len(alike) == 1 else None
 
 
 def _sees_cte(table: Any, name: str) -> bool:

@@ -197,7 +197,9 @@ class _Translation:
             return [(point, point)]
         if (category := self._take(_CATEGORY)) and (members := _category(category[2] or category[3])):
             return _named(members, category[1] == "P", flags)
-        letter = "x" if code else "p" if category else self._next("it ends in a backslash")
+        if code or category:
+            raise self._refusal(f"this `\\{'x' if code else 'p'}` is not supported", UnsupportedError)
+        letter = self._next("it ends in a backslash")
         if letter in "dwsDWS":
             return _named(_pairs(_SHORTHAND[letter.lower()]), letter.isupper(), flags)
         if letter.isalnum() and letter not in _CONTROLS:

@@ -49,7 +49,9 @@ _HELD_AS = {
 def find_column(name: str, names: Iterable[str]) -> str | None:
     """`name` as the data spells it: exactly, or else the only one that differs in letter case alone."""
     alike = [other for other in names if other.casefold() == name.casefold()]
-    return name if name in alike else alike[0] if len(alike) == 1 else None
+    if name in alike:
+        return name
+    return alike[0] if len(alike) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -87,16 +89,20 @@ class TypeChecker:
             return self.typed(read(stored), (stored.value,))
         if expr.op in ("now", "today"):
             return literal(self.now if expr.op == "now" else self.now.astimezone(UTC).date())
-        arguments = tuple(self.check(argument) for argument in expr.args)
-        texts = [each for each in arguments if each.type.family == "string"]
-        if expr.op in _ON_TEXT or (expr.op == "cast" and expr.value[0].family == "string"):
-            arguments = tuple(map(self.as_text, arguments))
-        elif texts and expr.op in ("eq", "ne", "in"):
-            arguments = tuple(self.as_text(each) if each.type.is_numeric else each for each in arguments)
+        arguments = self._with_text_as_written(expr, tuple(map(self.check, expr.args)))
         if expr.op not in _ACCEPT_NULL and any(each.type.family == "null" for each in arguments):
             return NULL
         checked = _RULES[expr.op](replace(expr, args=arguments))
         return self.typed(checked, _place_of(checked)) if expr.op == "member" else checked
+
+    def _with_text_as_written(self, expr: Expr, arguments: tuple[Expr, ...]) -> tuple[Expr, ...]:
+        """The `arguments` of `expr`, with each CSV column that it treats as text back in that form."""
+        casts_to_text = expr.op == "cast" and expr.value[0].family == "string"
+        if casts_to_text or expr.op in _ON_TEXT:
+            return tuple(map(self.as_text, arguments))
+        if expr.op in ("eq", "ne", "in") and any(each.type.family == "string" for each in arguments):
+            return tuple(self.as_text(each) if each.type.is_numeric else each for each in arguments)
+        return arguments
 
     def typed(self, value: Expr, place: Place) -> Expr:
         """The `value` found at `place`, as the type that its text stands for."""

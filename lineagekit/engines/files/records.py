@@ -100,28 +100,44 @@ def _unmixed(values: list[Any], path: str, notes: dict[str, str]) -> list[Any]:
     """The values as one kind, at any depth. Unlike kinds become text: Polars would turn `True` into 1."""
     kinds = {type(value) for value in values} - {type(None)}
     if kinds == {dict}:
-        keys = dict.fromkeys(key for value in values if value for key in value)
-        members = {
-            key: iter(_unmixed([v[key] for v in values if v and key in v], f"{path}.{key}", notes))
-            for key in keys
-        }
-        return [value and {key: next(members[key]) for key in value} for value in values]
+        return _unmixed_members(values, path, notes)
     if kinds == {list}:
-        items = iter(_unmixed([item for value in values if value for item in value], f"{path}[]", notes))
-        return [value and [next(items) for _ in value] for value in values]
+        return _unmixed_items(values, path, notes)
     if all(issubclass(kind, datetime) for kind in kinds):
-        return list(map(_in_utc, values)) if any(value and value.tzinfo for value in values) else values
+        has_zones = any(value and value.tzinfo for value in values)
+        return list(map(_in_utc, values)) if has_zones else values
     if len(kinds) == 1:
         return values
-    if not all(issubclass(kind, int | float | Decimal) and kind is not bool for kind in kinds):
-        notes[path] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
-    elif not any(issubclass(kind, float) for kind in kinds):
-        return [None if value is None else Decimal(value) for value in values] if Decimal in kinds else values
-    elif any(isinstance(value, int) and abs(value) > EXACT_FLOATS for value in values):
-        notes[path] = TOO_LARGE_FOR_FLOATS
-    else:
-        return [None if value is None else float(value) for value in values]
+    if bool not in kinds and all(issubclass(kind, int | float | Decimal) for kind in kinds):
+        return _unmixed_numbers(values, kinds, path, notes)
+    notes[path] = f"it mixes values of type {' and '.join(sorted(kind.__name__ for kind in kinds))}"
     return _as_text(values)
+
+
+def _unmixed_members(records: list[Any], path: str, notes: dict[str, str]) -> list[Any]:
+    by_key: dict[Any, list[Any]] = {}
+    for record in filter(None, records):
+        for key, member in record.items():
+            by_key.setdefault(key, []).append(member)
+    members = {key: iter(_unmixed(found, f"{path}.{key}", notes)) for key, found in by_key.items()}
+    return [record and {key: next(members[key]) for key in record} for record in records]
+
+
+def _unmixed_items(lists: list[Any], path: str, notes: dict[str, str]) -> list[Any]:
+    flat = [item for each in filter(None, lists) for item in each]
+    items = iter(_unmixed(flat, f"{path}[]", notes))
+    return [each and [next(items) for _ in each] for each in lists]
+
+
+def _unmixed_numbers(values: list[Any], kinds: set[type], path: str, notes: dict[str, str]) -> list[Any]:
+    if any(issubclass(kind, float) for kind in kinds):
+        if any(isinstance(value, int) and abs(value) > EXACT_FLOATS for value in values):
+            notes[path] = TOO_LARGE_FOR_FLOATS
+            return _as_text(values)
+        return [None if value is None else float(value) for value in values]
+    if Decimal in kinds:
+        return [None if value is None else Decimal(value) for value in values]
+    return values
 
 
 def _in_utc(moment: datetime | None) -> datetime | None:

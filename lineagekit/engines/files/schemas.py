@@ -64,9 +64,7 @@ def file_columns(location: str, root: Path) -> FileColumns:
 def datasets_in(path: Path, is_one: Callable[[Path], bool]) -> Iterator[Path]:
     """Each data file under a folder, and each folder that is one dataset. Another path stands for itself."""
     children = _visible_children(path) if path.is_dir() else []
-    is_partitioned = any(child.is_dir() and "=" in child.name for child in children)
-    is_in_parts = all(child.is_file() and _PART.match(child.name) for child in children)
-    if is_partitioned or is_in_parts or _is_delta(path) or is_one(path):
+    if _are_parts_of_one(children) or _is_delta(path) or is_one(path):
         yield path
         return
     for child in children:
@@ -74,6 +72,11 @@ def datasets_in(path: Path, is_one: Callable[[Path], bool]) -> Iterator[Path]:
             yield from datasets_in(child, is_one)
         elif child.is_file() and _format_of(child):
             yield child
+
+
+def _are_parts_of_one(children: list[Path]) -> bool:
+    is_partitioned = any(child.is_dir() and "=" in child.name for child in children)
+    return is_partitioned or all(child.is_file() and _PART.match(child.name) for child in children)
 
 
 def _is_delta(path: Path) -> bool:

@@ -19,7 +19,7 @@ class TextFile:
 
     def __init__(self, path: Path, *, is_one_of_many: bool) -> None:
         self.path = path
-        self._place = f"In {path.name}: " * is_one_of_many
+        self._place = f"In {path.name}: " if is_one_of_many else ""
         self._is_packed = path.suffix.lower() == ".gz"
         with self._bytes() as stream:
             self._encoding = encoding_of(stream, "It")

@@ -146,16 +146,21 @@ def _to_integer(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
 
 def _to_float(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
     bits = target.bits or 64
-    if source.family == "decimal" and not (
-        bits == 64 and (_DECIMALS_REACH_NEAREST_FLOAT or decimal_size(source)[0] <= _EXACT_FLOAT_DIGITS)
-    ):
+    if source.family == "decimal" and not _reaches_nearest_float(source, bits):
         expr, source = expr.cast(pl.String), STRING
     number = (expr.str.strip_chars(" ") if source == STRING else expr).cast(polars_type(target), strict=False)
     if source == STRING:
         return pl.when(number.is_finite() | expr.str.contains("[nN]")).then(number)
     if source.family == "float" and (source.bits or 64) > bits:
         return pl.when(number.is_finite() | ~expr.is_finite()).then(number)
-    return pl.when(number.is_finite()).then(number) if bits == 16 and source.family == "integer" else number
+    if source.family == "integer" and bits == 16:
+        return pl.when(number.is_finite()).then(number)
+    return number
+
+
+def _reaches_nearest_float(decimal: DataType, bits: int) -> bool:
+    precision, _ = decimal_size(decimal)
+    return bits == 64 and (_DECIMALS_REACH_NEAREST_FLOAT or precision <= _EXACT_FLOAT_DIGITS)
 
 
 def _to_decimal(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:

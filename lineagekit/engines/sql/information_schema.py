@@ -111,7 +111,8 @@ def _duckdb(path: Path) -> Database:
 def _sqlite(path: Path, *, logs_ahead: bool) -> Database:
     # Even a reader leaves two files beside such a database. With no log there, nobody has it open.
     is_at_rest = logs_ahead and not Path(f"{path.resolve()}-wal").exists()
-    uri = f"{path.resolve().as_uri()}?mode=ro{'&immutable=1' * is_at_rest}"
+    options = "mode=ro&immutable=1" if is_at_rest else "mode=ro"
+    uri = f"{path.resolve().as_uri()}?{options}"
     database = Database(path.stem, ["main"], has_schemas=False)
     try:
         with closing(sqlite3.connect(uri, uri=True)) as connection:
