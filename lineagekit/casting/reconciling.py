@@ -43,12 +43,7 @@ def reconciled(source: Field, target: Field, mode: Mode) -> Field:
             f"the schema has drifted, which schema_mode={mode.name} forbids: {'; '.join(changes)}"
         )
     if not (target.fields and source.dtype.family == "struct"):
-        dtype = exact_type(target.dtype, source.dtype)
-        if dtype.family == "null" and target.default is not None:
-            dtype = as_field(pl.Series([target.default])).dtype
-        if source.fields and dtype == source.dtype:
-            return replace(target, dtype=dtype, fields=source.fields, _arrow_type=None)
-        return _with_type(target, dtype)
+        return _reconciled_column(source, target)
     sources = sources_of(source, target)
     columns = [
         reconciled(found or Field(wanted.name, DataType("null")), wanted, mode if found else Mode.AUTO)
@@ -56,6 +51,15 @@ def reconciled(source: Field, target: Field, mode: Mode) -> Field:
     ]
     extras = _extras(source, sources) if mode in (Mode.APPEND, Mode.MERGE, Mode.UPSERT) else []
     return schema_with([*columns, *extras], target)
+
+
+def _reconciled_column(source: Field, target: Field) -> Field:
+    dtype = exact_type(target.dtype, source.dtype)
+    if dtype.family == "null" and target.default is not None:
+        dtype = as_field(pl.Series([target.default])).dtype
+    if source.fields and dtype == source.dtype:
+        return replace(target, dtype=dtype, fields=source.fields, _arrow_type=None)
+    return _with_type(target, dtype)
 
 
 def _with_type(field: Field, dtype: DataType) -> Field:
@@ -83,15 +87,21 @@ def exact_type(target: DataType, source: DataType) -> DataType:
         case "timestamp" | "duration" if not target.unit:
             unit, zone = (source.unit, source.timezone) if same else ("us", None)
             return replace(target, unit=unit, timezone=target.timezone or zone)
-        case "list" | "map" | "struct" if not target.items:
-            return source if same or source.family == "null" else target
-        case "list" | "map":
-            inner = source.items if same and source.items else (ANY,) * len(target.items)
-            return replace(target, items=tuple(map(_exact_item, target.items, inner)))
-        case "struct":
-            inner = tuple(source.members.get(name, ANY) for name in target.names)
-            return replace(target, items=tuple(map(_exact_item, target.items, inner)))
+        case "list" | "map" | "struct":
+            return _exact_nested_type(target, source)
     return target
+
+
+def _exact_nested_type(target: DataType, source: DataType) -> DataType:
+    if not target.items:
+        return source if source.family in (target.family, "null") else target
+    if target.family == "struct":
+        found = tuple(source.members.get(name, ANY) for name in target.names)
+    elif source.family == target.family and source.items:
+        found = source.items
+    else:
+        found = (ANY,) * len(target.items)
+    return replace(target, items=tuple(map(_exact_item, target.items, found)))
 
 
 def _exact_item(target: DataType, source: DataType) -> DataType:
@@ -102,13 +112,17 @@ def _exact_item(target: DataType, source: DataType) -> DataType:
 def differ(
     source: Field, target: Field, *, names: bool, dtypes: bool, metadata: bool, nullable: bool
 ) -> bool:
-    if (names and source.name != target.name) or (nullable and source.nullable != target.nullable):
+    if names and source.name != target.name:
+        return True
+    if nullable and source.nullable != target.nullable:
         return True
     if metadata and source.metadata != target.metadata:
         return True
     if not (source.fields and target.fields):
         return dtypes and exact_type(target.dtype, source.dtype) != source.dtype
-    return len(source.fields) != len(target.fields) or any(
+    if len(source.fields) != len(target.fields):
+        return True
+    return any(
         differ(found, wanted, names=names or dtypes, dtypes=dtypes, metadata=metadata, nullable=nullable)
         for found, wanted in zip(source.fields, target.fields, strict=True)
     )

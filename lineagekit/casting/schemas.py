@@ -58,10 +58,16 @@ def as_field(obj: Any) -> Field:
             return as_field(obj.collect_schema())
         case Mapping():
             return schema_with(replace(as_field(dtype), name=name) for name, dtype in obj.items())
-        case list() | tuple() if all(
-            isinstance(item, Field) or package_of(item) == "pyarrow" for item in obj
-        ):
+        case list() | tuple() if all(map(_is_a_column, obj)):
             return schema_with(map(as_field, obj))
+    return _from_another_package(obj)
+
+
+def _is_a_column(item: object) -> bool:
+    return isinstance(item, Field) or package_of(item) == "pyarrow"
+
+
+def _from_another_package(obj: Any) -> Field:
     # Contracts are a layer above this one, so they describe themselves.
     if package_of(obj) == "lineagekit" and hasattr(obj, "to_field"):
         return as_field(obj.to_field())

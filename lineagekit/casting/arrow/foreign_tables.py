@@ -36,16 +36,20 @@ class Host(Protocol):
 
 def cast_hosted(host: Host, source: Field, plan: CastPlan, quarantine: bool) -> CastResult[Any]:
     worked = [column for column in plan.columns if plan.sampling or _needs_work(host, column)]
-    names = {column.name for column in worked}
+    outputs = [column.name for column in worked]
     keys = {*plan.order_by, *plan.unique_by}
-    worked += [column for column in plan.columns if column.name in keys - names]
+    worked += [column for column in plan.columns if column.name in keys and column.name not in outputs]
     needed = {*(column.source for column in worked), *keys, *_predicate_reads(plan, source)}
     frame, working = loaded(host, [name for name in source.names if name in needed], plan, worked)
-    moves = plan.chooses_rows or quarantine
-    if moves or not frame.width:
+
+    moves_rows = plan.chooses_rows or quarantine
+    if moves_rows or not frame.width:
         frame = pl.DataFrame([*frame, pl.int_range(len(host), eager=True).alias(ROW)])
-    result = cast_frame(frame, working, quarantine, [*names, *([ROW] if moves else [])])
-    data = host.build(plan, result.data, result.data[ROW] if moves else None)
+    if moves_rows:
+        outputs.append(ROW)
+    result = cast_frame(frame, working, quarantine, outputs)
+
+    data = host.build(plan, result.data, result.data[ROW] if moves_rows else None)
     quarantined = None if result.quarantined is None else host.take(result.quarantined[ROW])
     return replace(result, data=data, quarantined=quarantined)
 

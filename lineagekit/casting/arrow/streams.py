@@ -104,8 +104,11 @@ def regrouped(
             if held and not batch.schema.equals(held[0].schema):
                 count = 0
             if count or not held:
-                held.append(batch.slice(0, max(count, 1)))
-                rows, size, batch = rows + len(held[-1]), size + held[-1].nbytes, batch.slice(len(held[-1]))
+                taken = batch.slice(0, max(count, 1))
+                batch = batch.slice(len(taken))
+                held.append(taken)
+                rows += len(taken)
+                size += taken.nbytes
             if len(batch) or rows == row_size:
                 yield from _joined(held)
                 held, rows, size = [], 0, 0

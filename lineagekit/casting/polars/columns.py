@@ -107,39 +107,59 @@ def _unless(wrong: pl.Expr, message: str, example: pl.Expr | None, value: pl.Exp
 
 def eagerly(frame: pl.DataFrame, columns: Sequence[Column], losses: Losses) -> pl.DataFrame:
     """`frame` with the finished columns. Raises one `CastError` for all that do not fit."""
-    changed = [column for column in columns if column.converts or column.source != column.name]
-    quick = {
-        column.name: expr
-        for column in changed
-        if not column.formats
-        and (expr := shortcut(read(column), column.source_type, column.target.dtype)) is not None
-    }
-    casts = [quick.get(c.name, converted(read(c), c)).alias(c.name) for c in changed]
-    result = run(frame.lazy().with_columns(casts)) if casts else frame
+    result, suspects = _converted_eagerly(frame, columns)
     problems: list[str] = []
-    lossy: list[Column] = []
-    for column in changed:
-        if column.source is None:
-            continue
-        suspects, value = frame[column.source], result[column.name]
-        nulled = value.null_count() > suspects.null_count()
-        if column.name in quick and nulled:
-            rows = (value.is_null() & suspects.is_not_null()).arg_true()
-            suspects = suspects.gather(rows)
-            again = run(suspects.to_frame().lazy().select(converted(read(column), column))).to_series()
-            if again.null_count() < len(again):
-                result = result.with_columns(value.scatter(rows, again))
-        if nulled or (column.name not in quick and column.can_lose_a_part):
-            lossy.append(column)
-            problems += _bad_values(suspects, column) if losses is Losses.REFUSED else []
+    if losses is Losses.REFUSED:
+        for column, values in suspects:
+            problems += _bad_values(values, column)
     fills = [filled(exact_column(c.name), c.target).alias(c.name) for c in columns if has_default(c.target)]
-    result = result.with_columns(fills) if fills else result
-    problems = problems or [problem for column in columns for problem in _null_values(frame, result, column)]
+    if fills:
+        result = result.with_columns(fills)
+    if not problems:
+        for column in columns:
+            problems += _null_values(frame, result, column)
     if problems:
         raise CastError("\n".join(problems))
     if losses is Losses.ANNOUNCED:
-        announce_now(frame, [(column, read(column)) for column in lossy])
+        announce_now(frame, [(column, read(column)) for column, _ in suspects])
     return result
+
+
+def _converted_eagerly(
+    frame: pl.DataFrame, columns: Sequence[Column]
+) -> tuple[pl.DataFrame, list[tuple[Column, pl.Series]]]:
+    """The converted frame, and each column that may have lost something, with the values in question."""
+    changed = [column for column in columns if column.converts or column.source != column.name]
+    quick = _shortcuts(changed)
+    casts = [quick.get(c.name, converted(read(c), c)).alias(c.name) for c in changed]
+    result = run(frame.lazy().with_columns(casts)) if casts else frame
+    suspects = []
+    for column in changed:
+        if column.source is None:
+            continue
+        before, after = frame[column.source], result[column.name]
+        has_new_nulls = after.null_count() > before.null_count()
+        if column.name not in quick:
+            if has_new_nulls or column.can_lose_a_part:
+                suspects.append((column, before))
+        elif has_new_nulls:
+            # A shortcut reads only the usual spellings, so the full cast tries what it left.
+            rows = (after.is_null() & before.is_not_null()).arg_true()
+            left = before.gather(rows)
+            again = run(left.to_frame().lazy().select(converted(read(column), column))).to_series()
+            if again.null_count() < len(again):
+                result = result.with_columns(after.scatter(rows, again))
+            suspects.append((column, left))
+    return result, suspects
+
+
+def _shortcuts(columns: Sequence[Column]) -> dict[str, pl.Expr]:
+    found = {}
+    for column in columns:
+        quick = None if column.formats else shortcut(read(column), column.source_type, column.target.dtype)
+        if quick is not None:
+            found[column.name] = quick
+    return found
 
 
 def run(query: pl.LazyFrame) -> pl.DataFrame:
