@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from lineagekit.engines.base import Tally
-from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.engines.expr.nodes import NOT_FINITE_NAMES, RuleError
 from lineagekit.model.quality.results import CheckResult, Status
 from lineagekit.model.quality.rules import Rule
 from lineagekit.quality.report import WARNING
@@ -33,7 +33,7 @@ def as_json(value: Any) -> JsonValue:
     if isinstance(value, Decimal):
         value = int(value) if value.is_finite() and value == int(value) else float(value)
     if isinstance(value, float) and not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        return NOT_FINITE_NAMES[str(value)]
     if isinstance(value, date | time):
         return value.isoformat()
     if hasattr(value, "asDict"):
@@ -54,8 +54,10 @@ def expected_of(rule: Rule) -> str:
     match rule.kind:
         case "row_count" | "sql":
             return " and ".join(filter(None, [bounds, _comparisons(params.get("must") or {})]))
-        case "range" | "length":
-            return f"{'length ' * (rule.kind == 'length')}{bounds}"
+        case "range":
+            return bounds
+        case "length":
+            return f"length {bounds}"
         case "values_in":
             return f"one of {_some(params['allowed'])}"
         case "values_not_in":
@@ -146,7 +148,7 @@ def _compare(value: Any, must: Mapping[str, Any]) -> tuple[bool, str]:
     except TypeError:
         raise RuleError(f"the value is a {type(value).__name__}, and is compared with a number") from None
     on_end = any(value in _exact(ends) for sign, ends in must.items() if "between" in sign)
-    return passed, f". {WARNING} that is an end of the range, and ends are not between" * on_end
+    return passed, f". {WARNING} that is an end of the range, and ends are not between" if on_end else ""
 
 
 def row_result(rule: Rule, rows: int, tally: Tally, keys: int | None = None) -> CheckResult:
@@ -154,7 +156,7 @@ def row_result(rule: Rule, rows: int, tally: Tally, keys: int | None = None) -> 
     share = Fraction(fails, rows or 1)
     message = f"{fails:,} of {rows:,} rows ({float(share):.2%}) fail: {_demand(rule)}"
     if keys:
-        plural = "s" * (keys != 1)
+        plural = "" if keys == 1 else "s"
         message += f" ({keys:,} {'repeated' if rule.kind == 'unique' else 'missing'} key{plural})"
     if not fails:
         message = {0: "There are no rows", 1: "The only row passes"}.get(rows, f"All {rows:,} rows pass")
@@ -174,11 +176,10 @@ def _allows(rule: Rule, fails: int, share: Fraction) -> tuple[bool, str]:
             f"; the {'percentage' if percent else 'number'} failing must be {_comparisons(must)}{warning}",
         )
     if rule.tolerance and rule.tolerance.rel is not None:
-        return share <= _exact(rule.tolerance.rel), f"; the tolerance is {rule.tolerance.rel:.2%}" * bool(
-            fails
-        )
+        remark = f"; the tolerance is {rule.tolerance.rel:.2%}" if fails else ""
+        return share <= _exact(rule.tolerance.rel), remark
     most = (rule.tolerance and rule.tolerance.abs) or 0
-    return fails <= most, f"; the tolerance is {most:,}" * bool(fails and most)
+    return fails <= most, f"; the tolerance is {most:,}" if fails and most else ""
 
 
 def value_result(rule: Rule, rows: int, value: Any) -> CheckResult:

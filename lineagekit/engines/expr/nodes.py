@@ -17,6 +17,7 @@ TIMESTAMP = DataType("timestamp", unit="us")
 DURATION = DataType("duration", unit="us")
 """Every duration is held as a whole number of microseconds."""
 MOST_DIGITS = 38
+NOT_FINITE_NAMES = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 AGGREGATES = frozenset(["count_rows", "count", "count_distinct", "sum", "avg", "min", "max", "stddev"])
 

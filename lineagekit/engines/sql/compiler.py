@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from lineagekit.engines.expr.nodes import Expr, RuleError
+from lineagekit.engines.expr.nodes import NOT_FINITE_NAMES, Expr, RuleError
 from lineagekit.engines.expr.regex import portable_pattern
 from lineagekit.engines.sql.casts import cast_text
 from lineagekit.engines.sql.dialects.base import SqlDialect
@@ -13,7 +13,6 @@ from lineagekit.model.types import DataType
 _COMPARISONS = {"eq": "=", "ne": "<>", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _CHAINED = {"and": "AND", "or": "OR", "add": "+", "sub": "-", "mul": "*", "concat": "||", **_COMPARISONS}
 _FUNCTIONS = ("coalesce", "greatest", "least", "abs", "lower", "upper", "count", "sum", "avg", "min", "max")
-_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _BY_ORDER = ("lt", "le", "gt", "ge", "greatest", "least", "min", "max")
 
 
@@ -59,7 +58,7 @@ class SqlWriter:
         if isinstance(value, str):
             return self.dialect.rule_literal(value)
         if isinstance(value, float) and not math.isfinite(value):
-            text = _NOT_FINITE[str(value)]
+            text = NOT_FINITE_NAMES[str(value)]
         elif expr.type.family == "decimal":
             text = f"{value:f}"
         else:

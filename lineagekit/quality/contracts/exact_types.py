@@ -48,11 +48,24 @@ def limits_of(field: ContractField, stored: DataType, place: Place, *, has_text:
     """`field` is as `with_members` gives it. With `has_text`, the text that it was read from is at hand."""
     if stored.family == "null":
         return
+    tested, untested = _own_limits(field, stored, has_text=has_text)
+    parts = parts_of(stored)
+    hides_members = not parts and _demands_more_inside(field, stored)
+    if hides_members and not any(type_breaches(field, stored, field.name)):
+        untested.append(field.type if field.type.items else field.physical_type or field.type)
+    if tested or untested:
+        yield Limits(place, tested, untested, stored)
+    for member in field.members or _map_entries(field, stored):
+        if member.name in parts:
+            yield from limits_of(member, parts[member.name], (*place, member.name), has_text=False)
+
+
+def _own_limits(
+    field: ContractField, stored: DataType, *, has_text: bool
+) -> tuple[list[DataType], list[DataType]]:
+    """The limits that the stored type does not keep by itself: those that can be tested, and the others."""
     tested, untested = [], []
-    for promised in filter(None, (field.type, field.physical_type)):
-        limit = replace(promised, items=(), names=()) if promised.items else promised
-        if limit.family == "decimal" and limit.precision is not None:
-            limit = replace(limit, scale=limit.scale or 0)
+    for limit in map(_as_limit, filter(None, (field.type, field.physical_type))):
         if not has_limits(limit) or holds(replace(limit, timezone=stored.timezone), stored):
             continue
         if can_test(limit, stored) or (has_text and limit.family in ("string", "enum")):
@@ -60,18 +73,15 @@ def limits_of(field: ContractField, stored: DataType, place: Place, *, has_text:
         elif meets(limit, stored) or field.type == ANY:
             # Else it tells how another kind of value is stored, as `char(1)` does of a boolean.
             untested.append(limit)
-    members, parts = field.members or _map_entries(field, stored), parts_of(stored)
-    if (
-        not parts
-        and _demands_more_inside(field, stored)
-        and not any(type_breaches(field, stored, field.name))
-    ):
-        untested.append(field.type if field.type.items else field.physical_type or field.type)
-    if tested or untested:
-        yield Limits(place, tested, untested, stored)
-    for member in members:
-        if member.name in parts:
-            yield from limits_of(member, parts[member.name], (*place, member.name), has_text=False)
+    return tested, untested
+
+
+def _as_limit(promised: DataType) -> DataType:
+    if promised.items:
+        return replace(promised, items=(), names=())
+    if promised.family == "decimal" and promised.precision is not None:
+        return replace(promised, scale=promised.scale or 0)
+    return promised
 
 
 def _map_type(field: ContractField) -> DataType | None:

@@ -73,17 +73,25 @@ class Judgement:
         rules = [*self._type_rules, *self._schema_rules, *self._rules]
         not_run = {rule.name: reason for rule in rules if (reason := self._reason_not_to_run(rule))}
         not_run |= self._untested_limits()
-        runnable = [rule for rule in rules if rule.name not in not_run]
-        results = {r.name: self._undated(r) for r in runnable if r.kind == "freshness" and not r.columns}
+        results, refused = self._run([rule for rule in rules if rule.name not in not_run])
+        not_run |= refused
+        schema = [result for result in self._schema_results(results) if result.name not in not_run]
+        schema += _as_schema_results(self._schema_rules, results)
+        ruled = [results[rule.name] for rule in self._rules if rule.name in results]
+        return Report((*schema, *ruled), not_run)
+
+    def _run(self, rules: Sequence[Rule]) -> tuple[dict[str, CheckResult], dict[str, str]]:
+        """The results by name, and the reason for each rule that could not run after all."""
+        undated = [rule for rule in rules if rule.kind == "freshness" and not rule.columns]
+        results = {rule.name: self._undated(rule) for rule in undated}
+        not_run: dict[str, str] = {}
         for is_typed in (False, True):
-            if batch := [r for r in runnable if r.name not in results and self._is_typed(r) == is_typed]:
+            batch = [rule for rule in rules if rule.name not in results and self._is_typed(rule) == is_typed]
+            if batch:
                 found = run_rules(rules=batch, **self._reading(is_typed))
                 results |= {result.name: result for result in found.results}
                 not_run |= found.not_run
-        ruled = (results[rule.name] for rule in self._rules if rule.name in results)
-        schema = (result for result in self._schema_results(results) if result.name not in not_run)
-        further = (replace(results[r.name], kind=SCHEMA) for r in self._schema_rules if r.name in results)
-        return Report((*schema, *further, *ruled), not_run)
+        return results, not_run
 
     def samples(self, name: str, limit: int) -> list[dict[str, Any]]:
         """Some of the values that fail the rule, or the type, whose result is called `name`."""
@@ -175,53 +183,60 @@ class Judgement:
         return replace(result, columns=(), rows_count=None)
 
     def _schema_results(self, results: Mapping[str, CheckResult]) -> Iterator[CheckResult]:
-        listed = set(self._columns.values())
-        extras = [name for name in self._engine.schema if name not in listed]
-        has_pii = bool(self._terms and pii_columns(self._terms))
-        if extras and (len(self._fields) > 1 or has_pii) and not listed:
-            # In a file with no header, these names are the values of the first row.
-            extras = [f"column {position + 1}" for position in range(len(extras))]
+        extras = self._unlisted_columns()
         for field in self._fields:
             if field.name in self._columns:
                 yield self._type_result(field, results.get(_result_name(field)))
-                inner = (
-                    r.name for r in self._type_rules if r.columns == (field.name,) and "path" in r.params
-                )
-                yield from (replace(results[name], kind=SCHEMA) for name in inner if name in results)
+                inner = [r for r in self._type_rules if r.columns == (field.name,) and "path" in r.params]
+                yield from _as_schema_results(inner, results)
             elif field.required:
                 near = did_you_mean(field.name, extras)
-                yield _schema_result(
-                    field, "FAIL", f"The required column `{field.name}` is missing.{near}", None
-                )
+                message = f"The required column `{field.name}` is missing.{near}"
+                yield _schema_result(field, "FAIL", message, None)
         if self._terms and self._terms.strict:
-            unlisted = ", ".join(f"`{name}`" for name in extras)
-            message = f"The contract does not list {unlisted}." if extras else "Every column is listed."
-            yield CheckResult(
-                STRICT, SCHEMA, (), "fail", "FAIL" if extras else "PASS", message, [*extras], []
-            )
+            yield _strict_result(extras)
+
+    def _unlisted_columns(self) -> list[str]:
+        listed = set(self._columns.values())
+        extras = [name for name in self._engine.schema if name not in listed]
+        has_pii = bool(self._terms and pii_columns(self._terms))
+        if not listed and (len(self._fields) > 1 or has_pii):
+            # In a file with no header, these names are the values of the first row.
+            return [f"column {position + 1}" for position in range(len(extras))]
+        return extras
 
     def _type_result(self, field: ContractField, parsing: CheckResult | None) -> CheckResult:
         name = self._columns[field.name]
         actual, note = self._engine.schema[name], self._engine.notes.get(name)
         breaches = [*type_breaches(field, actual, name)]
         if parsing and parsing.status != "PASS":
-            remarks = [f"In `{name}`, {note}"] if note and parsing.fails_count else []
-            # Of text, the count of values that cannot be read says it better.
-            remarks += breaches if (name,) not in self._parsed else []
-            message = " ".join([parsing.message, *(f"{remark}." for remark in remarks)])
-            limits = self._limits.get((name,))
-            expected = str(limits.tested[0]) if limits and limits.tested else type_name(field.type)
-            return replace(parsing, kind=SCHEMA, message=message, expected=expected)
+            return self._parsing_result(field, parsing, breaches)
         if note and (breaches or field.type.family == "string"):
             breaches = [f"`{name}` is not all {type_name(field.type)}: {note}"]
-        breaches += [
-            f"`{spell_path(place)}` is not all string: {mixed}"
-            for place, member in self._texts.items()
-            if place[0] == name and place[1:] and member.type.family == "string"
-            if (mixed := self._engine.notes.get(spell_path(place)))
-        ]
-        message = "; ".join(breaches) or f"`{name}` is {actual}"
-        return _schema_result(field, "FAIL" if breaches else "PASS", f"{message}.", str(actual))
+        breaches += self._mixed_members(name)
+        if breaches:
+            return _schema_result(field, "FAIL", f"{'; '.join(breaches)}.", str(actual))
+        return _schema_result(field, "PASS", f"`{name}` is {actual}.", str(actual))
+
+    def _parsing_result(self, field: ContractField, parsing: CheckResult, breaches: list[str]) -> CheckResult:
+        name = self._columns[field.name]
+        note = self._engine.notes.get(name)
+        remarks = [f"In `{name}`, {note}"] if note and parsing.fails_count else []
+        # Of text, the count of values that cannot be read says it better.
+        if (name,) not in self._parsed:
+            remarks += breaches
+        message = " ".join([parsing.message, *(f"{remark}." for remark in remarks)])
+        limits = self._limits.get((name,))
+        expected = str(limits.tested[0]) if limits and limits.tested else type_name(field.type)
+        return replace(parsing, kind=SCHEMA, message=message, expected=expected)
+
+    def _mixed_members(self, name: str) -> Iterator[str]:
+        """A breach for each member of the column that should be text, and holds other values too."""
+        for place, member in self._texts.items():
+            column, *path = place
+            mixed = self._engine.notes.get(spell_path(place))
+            if column == name and path and member.type.family == "string" and mixed:
+                yield f"`{spell_path(place)}` is not all string: {mixed}"
 
 
 def _absent_option(
@@ -245,4 +260,17 @@ def _schema_result(field: ContractField, status: Status, message: str, observed:
     expected = type_name(field.type)
     return CheckResult(
         _result_name(field), SCHEMA, (field.name,), "fail", status, message, observed, expected
+    )
+
+
+def _as_schema_results(rules: Sequence[Rule], results: Mapping[str, CheckResult]) -> list[CheckResult]:
+    return [replace(results[rule.name], kind=SCHEMA) for rule in rules if rule.name in results]
+
+
+def _strict_result(extras: list[str]) -> CheckResult:
+    if not extras:
+        return CheckResult(STRICT, SCHEMA, (), "fail", "PASS", "Every column is listed.", [], [])
+    unlisted = ", ".join(f"`{name}`" for name in extras)
+    return CheckResult(
+        STRICT, SCHEMA, (), "fail", "FAIL", f"The contract does not list {unlisted}.", [*extras], []
     )

@@ -171,12 +171,17 @@ def _property(field: Section, name: str | None, column: str, *, is_key: bool = F
 
 
 def _type_of(field: Section) -> DataType:
-    implied = "object" if "fields" in field else "array" if "items" in field else "any"
-    text = field.text("type") or implied
+    text = field.text("type") or _implied_type(field)
     try:
         return _TYPES.get(text.lower()) or parse_our_type(text)
     except ValueError as error:
         raise field.refusal(f"`{text}` is not a type.{_type_hint(text)}", "type") from error
+
+
+def _implied_type(field: Section) -> str:
+    if "fields" in field:
+        return "object"
+    return "array" if "items" in field else "any"
 
 
 def _type_hint(text: str) -> str:

@@ -1,6 +1,6 @@
 """Turning a check, however it was written, into a `Rule`. A wrong one is refused here, before any data."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, cast, get_args
@@ -147,25 +147,34 @@ def _build(check: dict[str, Any]) -> Rule:
 def _read_arguments(name: str, given: dict[str, Any]) -> dict[str, Any]:
     kind = KINDS[name]
     accepted = arguments_of(kind)
-    for key, other in _OTHER_SPELLING.items():
-        if key in given and key not in accepted and other in accepted and other not in given:
-            given[other] = given.pop(key)
-    if isinstance(given.get("column"), list | tuple) and len(given["column"]) == 1:
-        given["column"] = given["column"][0]
+    _respell_arguments(given, accepted)
     _refuse_unknown(given, (*accepted, *_COMMON_KEYS))
     params = {}
     for key in accepted:
         if given.get(key) is not None:
+            read = arguments.READERS.get(f"{name}.{key}") or arguments.READERS[key]
             with _about(key):
-                params[key] = (arguments.READERS.get(f"{name}.{key}") or arguments.READERS[key])(given[key])
+                params[key] = read(given[key])
         elif key in kind.required:
             raise RuleError(f"a `{name}` check needs `{key}`")
     if kind.one_of and params.keys().isdisjoint(kind.one_of):
         raise RuleError(f"a `{name}` check needs {' or '.join(f'`{key}`' for key in kind.one_of)}")
-    low, high = params.get("min"), params.get("max")
+    _refuse_empty_range(params.get("min"), params.get("max"))
+    return params
+
+
+def _respell_arguments(given: dict[str, Any], accepted: Collection[str]) -> None:
+    for key, other in _OTHER_SPELLING.items():
+        if key in given and key not in accepted and other in accepted and other not in given:
+            given[other] = given.pop(key)
+    column = given.get("column")
+    if isinstance(column, list | tuple) and len(column) == 1:
+        given["column"] = column[0]
+
+
+def _refuse_empty_range(low: object, high: object) -> None:
     if isinstance(low, int | float) and isinstance(high, int | float) and low > high:
         raise RuleError(f"`min` ({low}) is above `max` ({high}), so nothing could pass")
-    return params
 
 
 def _completed(rule: Rule) -> Rule:

@@ -126,8 +126,7 @@ def _logical_type(
     element: Section, physical: DataType | None, members: tuple[ContractField, ...]
 ) -> DataType:
     options = element.section("logicalTypeOptions")
-    implied = "array" if "items" in element else "object" if members else None
-    logical = element.choice("logicalType", LOGICAL_TYPES) or implied
+    logical = element.choice("logicalType", LOGICAL_TYPES) or _implied_type(element, members)
     type_ = LOGICAL_TYPES[logical] if logical else ANY
     if logical == "date" and physical and physical.family in TEMPORAL:
         # Version 3.0 has one logical type for dates, times and timestamps.
@@ -136,6 +135,18 @@ def _logical_type(
         return NUMBER_FORMATS[size]
     if type_.family == "timestamp" and options.flag("timezone"):
         return replace(type_, timezone=zone_name(options, "defaultTimezone") or "UTC")
+    return _with_parts(type_, logical, element, members)
+
+
+def _implied_type(element: Section, members: tuple[ContractField, ...]) -> str | None:
+    if "items" in element:
+        return "array"
+    return "object" if members else None
+
+
+def _with_parts(
+    type_: DataType, logical: str | None, element: Section, members: tuple[ContractField, ...]
+) -> DataType:
     if logical == "map" and "map" in element:
         parts = (_read_field(element.section("map").section(part), part, ()) for part in ("key", "value"))
         return replace(type_, items=tuple(part.type for part in parts))

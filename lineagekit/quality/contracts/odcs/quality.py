@@ -240,7 +240,11 @@ def _allowance(entry: Section) -> Check:
     if must in ({"==": 0}, {"<=": 0}):
         return {}
     most = must.get("<=") if len(must) == 1 else None
-    if most is not None and (0 <= most <= 100 if is_percent else isinstance(most, int) and most >= 0):
-        # Rounding undoes the error of the division: 0.7 / 100 is a little under 0.007.
-        return {"tolerance": {"rel": round(most / 100, 15)} if is_percent else {"abs": most}}
-    return {"must": must, "unit": "percent"} if is_percent else {"must": must}
+    if is_percent:
+        if most is not None and 0 <= most <= 100:
+            # Rounding undoes the error of the division: 0.7 / 100 is a little under 0.007.
+            return {"tolerance": {"rel": round(most / 100, 15)}}
+        return {"must": must, "unit": "percent"}
+    if isinstance(most, int) and most >= 0:
+        return {"tolerance": {"abs": most}}
+    return {"must": must}

@@ -57,9 +57,8 @@ def owner_of(document: Section) -> str | None:
     members = document.sections("team") if is_list else document.section("team").sections("members")
     owners = [member for member in members if (member.text("role") or "").lower() == "owner"]
     current = [owner for owner in owners if "dateOut" not in owner and "replacedByUsername" not in owner]
-    return (
-        ", ".join(owner.text("username") or owner.needed_text("name") for owner in current or owners) or None
-    )
+    names = [owner.text("username") or owner.needed_text("name") for owner in current or owners]
+    return ", ".join(names) or None
 
 
 def _check_header(document: Section) -> None:
@@ -159,19 +158,32 @@ def _add_freshness(promise: Section, elements: str | None, tables: Sequence[_Tab
         for table in _concerned(elements, tables):
             table.rules.add({**kept(cannot_run(error), said, {}), "name": "freshness"}, promise)
         return
-    for element in [part.strip() for part in elements.split(",")] if elements else [t.name for t in tables]:
-        name, column = _split_reference(element)
-        if whole := next((table for table in tables if table.is_called(element)), None):
-            whole.rules.add(check, promise)
-            continue
-        holders = [t for t in tables if (t.is_called(name) if name else column in t.rules.columns)]
-        for table in holders:
-            stored = table.rules.columns.get(column, column)
-            zone = table.rules.fields[stored].timezone if stored in table.rules.fields else None
-            table.rules.add({**check, "column": stored, **({"timezone": zone} if zone else {})}, promise)
-        if not holders:
-            reason = f"Its element `{element}` is in no table of the contract."
-            tables[0].rules.add(kept(reason, {**check, "element": element}, {}), promise)
+    names = [part.strip() for part in elements.split(",")] if elements else [table.name for table in tables]
+    for element in names:
+        _add_freshness_of(element, check, promise, tables)
+
+
+def _add_freshness_of(element: str, check: Check, promise: Section, tables: Sequence[_Table]) -> None:
+    """`element` is a table, a table's column, or a column of any table that has it."""
+    for table in tables:
+        if table.is_called(element):
+            table.rules.add(check, promise)
+            return
+    name, column = _split_reference(element)
+    if name:
+        holders = [table for table in tables if table.is_called(name)]
+    else:
+        holders = [table for table in tables if column in table.rules.columns]
+    for table in holders:
+        stored = table.rules.columns.get(column, column)
+        on_column = {**check, "column": stored}
+        field = table.rules.fields.get(stored)
+        if field and field.timezone:
+            on_column["timezone"] = field.timezone
+        table.rules.add(on_column, promise)
+    if not holders:
+        reason = f"Its element `{element}` is in no table of the contract."
+        tables[0].rules.add(kept(reason, {**check, "element": element}, {}), promise)
 
 
 def _list_as_not_run(promise: Section, elements: str | None, tables: Sequence[_Table]) -> None:

@@ -117,8 +117,9 @@ def _is_known(type_: DataType) -> bool:
 def _widest(meanings: Sequence[DataType]) -> DataType:
     """A type that holds them all."""
     first = meanings[0]
-    if widest := next((each for each in meanings if all(holds(each, other) for other in meanings)), None):
-        return widest
+    for candidate in meanings:
+        if all(holds(candidate, other) for other in meanings):
+            return candidate
     if any((each.family, len(each.items)) != (first.family, len(first.items)) for each in meanings):
         return ANY
     if first.family == "integer":
