@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from lineagekit.engines.base import ROUTES, Engine, Key, Measures, Route, RowTest, Tally
-from lineagekit.engines.csv_losses import loses_part_of_a_value
 from lineagekit.engines.expr.nodes import Expr, RuleError
 from lineagekit.engines.polars.compiler import exact_column, for_each_row, to_polars
+from lineagekit.engines.polars.csv_losses import loses_part_of_a_value
 from lineagekit.model.secrets.text import text_without_secrets
 from lineagekit.model.types import ANY
 from lineagekit.types.polars import from_polars_type
