@@ -15,15 +15,10 @@ if TYPE_CHECKING:
         load_contract,
     )
     from lineagekit.quality.decorators import check_output
-    from lineagekit.quality.errors import CheckDefinitionError
+    from lineagekit.quality.errors import CheckDefinitionError, DataQualityWarning
     from lineagekit.quality.expectations import DataQualityCheck, DataQualityExpectation, ExpectationTolerance
     from lineagekit.quality.fluent import expect
-    from lineagekit.quality.report import (
-        DataQualityCheckFailedError,
-        DataQualityError,
-        DataQualityWarning,
-        Report,
-    )
+    from lineagekit.quality.report import DataQualityCheckFailedError, DataQualityError, Report
     from lineagekit.quality.splitting import Split
     from lineagekit.quality.step import QualityStep
 
@@ -65,7 +60,7 @@ _HOMES = {
     "DataQualityCheckFailedError": "quality.report",
     "DataQualityError": "quality.report",
     "DataQualityExpectation": "quality.expectations",
-    "DataQualityWarning": "quality.report",
+    "DataQualityWarning": "quality.errors",
     "ExpectationTolerance": "quality.expectations",
     "QualityStep": "quality.step",
     "Report": "quality.report",

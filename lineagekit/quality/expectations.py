@@ -12,8 +12,8 @@ from lineagekit.engines.expr.nodes import RuleError
 from lineagekit.engines.polars.engine import PolarsEngine, failed
 from lineagekit.model.quality.results import CheckResult, Status
 from lineagekit.model.quality.rules import Rule, Tolerance
-from lineagekit.quality.errors import CheckDefinitionError
-from lineagekit.quality.report import DataQualityCheckFailedError, DataQualityWarning, Report
+from lineagekit.quality.errors import CheckDefinitionError, DataQualityWarning
+from lineagekit.quality.report import DataQualityCheckFailedError, Report
 from lineagekit.quality.rules.arguments import choice
 from lineagekit.quality.rules.definitions import read_tolerance, sentence, to_rule
 from lineagekit.quality.rules.variables import substituted

@@ -1,4 +1,4 @@
-"""The outcome of running some rules on one table, and what it raises and warns."""
+"""The outcome of running some rules on one table, and the errors that hold it."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 from lineagekit.model.io.files import write_text
 from lineagekit.model.quality.results import CheckResult, Status
+from lineagekit.quality.errors import DataQualityWarning
 
 WARNING = "Warning:"
 """Marks a message that deserves attention although its check may pass."""
@@ -28,10 +29,6 @@ class DataQualityError(Exception):
 
 class DataQualityCheckFailedError(DataQualityError):
     """The data failed a `DataQualityExpectation` whose action is `FAIL`, or it could not be evaluated."""
-
-
-class DataQualityWarning(UserWarning):
-    """The data failed a check that does not block."""
 
 
 @dataclass(frozen=True)
