@@ -135,6 +135,13 @@ def test_odd_names_and_types_survive_the_file(cli, pull, project, server, shop):
     }
 
 
+def test_a_one_byte_integer_is_pulled_in_a_spelling_that_every_dialect_reads(pull, project, server, shop):
+    server.add_table("wh", "db", "raw", "flags", flag="TINYINT")
+    project({"revenue.sql": "CREATE TABLE mart.copy AS SELECT * FROM raw.flags"})
+    assert pull().code == 0
+    assert "flag: i8\n" in (shop / "lineagekit.schemas.yaml").read_text()
+
+
 def test_a_pull_keeps_what_it_cannot_find(pull, server, shop):
     pull()
     first = (shop / "lineagekit.schemas.yaml").read_bytes()

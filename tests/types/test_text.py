@@ -128,7 +128,19 @@ def by_argument(root, dialect, columns):
     return types_in(lineagekit.from_sql("SELECT * FROM raw.t", dialect, schema={"raw.t": columns}))
 
 
-@pytest.mark.parametrize("route", [by_schema_file, by_export, by_settings, by_argument])
+def by_dbt(root, dialect, columns):
+    source = {"unique_id": "source.p.raw.t", "resource_type": "source", "name": "t", "schema": "raw"}
+    manifest = {"metadata": {"adapter_type": dialect}, "nodes": {}, "sources": {"source.p.raw.t": source}}
+    listed = {
+        name: {"name": name, "type": text, "index": index}
+        for index, (name, text) in enumerate(columns.items())
+    }
+    catalog = {"nodes": {}, "sources": {"source.p.raw.t": {"columns": listed}}}
+    files = {"manifest.json": json.dumps(manifest), "catalog.json": json.dumps(catalog)}
+    return project_types(root, dialect, files, 'dbt = "manifest.json"')
+
+
+@pytest.mark.parametrize("route", [by_schema_file, by_export, by_settings, by_argument, by_dbt])
 @pytest.mark.parametrize("case", [str, str.lower, str.upper])
 @pytest.mark.parametrize("dialect", MEANINGS)
 def test_a_text_has_one_meaning(tmp_path, dialect, case, route):
