@@ -11,9 +11,9 @@ from polars.datatypes import DataTypeClass
 
 from lineagekit.casting.arrow.zones import with_offsets, with_zones_of_values, zones_in
 from lineagekit.casting.fields import Field, schema_with, with_item
-from lineagekit.engines.cast_rules import CastError
 from lineagekit.engines.files.records import package_of, to_frame
 from lineagekit.model.types import ANY, DataType
+from lineagekit.types.errors import CastError
 from lineagekit.types.polars import from_polars_type
 
 _PYTHON_TYPES = {
@@ -58,10 +58,16 @@ def as_field(obj: Any) -> Field:
             return as_field(obj.collect_schema())
         case Mapping():
             return schema_with(replace(as_field(dtype), name=name) for name, dtype in obj.items())
-        case list() | tuple() if all(
-            isinstance(item, Field) or package_of(item) == "pyarrow" for item in obj
-        ):
+        case list() | tuple() if all(map(_is_a_column, obj)):
             return schema_with(map(as_field, obj))
+    return _from_another_package(obj)
+
+
+def _is_a_column(item: object) -> bool:
+    return isinstance(item, Field) or package_of(item) == "pyarrow"
+
+
+def _from_another_package(obj: Any) -> Field:
     # Contracts are a layer above this one, so they describe themselves.
     if package_of(obj) == "lineagekit" and hasattr(obj, "to_field"):
         return as_field(obj.to_field())

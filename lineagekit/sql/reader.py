@@ -23,7 +23,7 @@ from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS
 from lineagekit.sql.script.interpreter import Runner
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_type
 
 
 def from_sql(
@@ -97,5 +97,5 @@ def _fields(columns: Mapping[str, str | None], dialect: str | None) -> Sequence[
 @lru_cache(maxsize=1024)
 def _typed(names: tuple[str, ...], types: tuple[str | None, ...], dialect: str | None) -> Sequence[Field]:
     """Cached, because one schema is often passed with query after query."""
-    parsed = [parse_sql_type(str(type_ or ""), dialect) for type_ in types]
+    parsed = [parse_type(str(type_ or ""), dialect) for type_ in types]
     return tuple(map(Field, map(str, names), parsed))

@@ -8,9 +8,7 @@ from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
-from lineagekit.model.types import DataType
-
-_MAY_BE_VAGUE = frozenset({"integer", "float", "list", "struct", "map"})
+from lineagekit.types.properties import types_differ
 
 
 class ColumnChanges:
@@ -79,7 +77,7 @@ class ColumnChanges:
             return None
         node = Node(pair.new.name, new.name)
         certain = not (old.type_guessed or new.type_guessed)
-        retyped = _differ(old.type, new.type)
+        retyped = types_differ(old.type, new.type)
         is_own_retyping = retyped and not self._inherits_type(new, certain, same_logic)
         self._note_type(node, old, new, certain)
         if is_own_retyping and (certain or same_logic):
@@ -104,7 +102,7 @@ class ColumnChanges:
     def _note_type(self, node: Node, old: Column, new: Column, certain: bool) -> None:
         if old.type == new.type:
             return
-        retyped = _differ(old.type, new.type)
+        retyped = types_differ(old.type, new.type)
         self._retyped[node] = certain and retyped
         if old.type and new.type and not retyped:
             self._restated.add(node)
@@ -138,18 +136,6 @@ def _standing_for(column: Column, dataset: Dataset) -> list[Column]:
     if column.name != STAR:
         return [column]
     return [other for other in dataset.columns if other.fingerprint == column.fingerprint]
-
-
-def _differ(old: DataType | None, new: DataType | None) -> bool:
-    """A type that is only stated more exactly, such as `integer` as `int64`, is the same type."""
-    if old is None or new is None or {old.family, new.family} & {"any", "null"}:
-        return False
-    if "number" in (old.family, new.family):
-        return not (old.is_numeric and new.is_numeric)
-    if old.family != new.family:
-        return True
-    is_vague = old.family in _MAY_BE_VAGUE and DataType(old.family) in (old, new)
-    return old != new and not is_vague
 
 
 def _retyping(node: Node, old: Column, new: Column, certain: bool, same_logic: bool) -> Finding:

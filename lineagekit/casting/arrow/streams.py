@@ -15,8 +15,8 @@ from lineagekit.casting.polars.columns import run
 from lineagekit.casting.polars.frames import cast_eagerly, filtered
 from lineagekit.casting.polars.keys import bad_keys_of
 from lineagekit.casting.polars.rows import chosen_rows, thinned
-from lineagekit.engines.cast_rules import BAD_KEY
 from lineagekit.engines.polars.compiler import exact_column
+from lineagekit.model.hidden_columns import BAD_KEY
 
 Planned = tuple[pa.Table, Field, CastPlan]
 """A batch, its schema and the plan for it. Batches of one stream may differ in schema."""
@@ -104,8 +104,11 @@ def regrouped(
             if held and not batch.schema.equals(held[0].schema):
                 count = 0
             if count or not held:
-                held.append(batch.slice(0, max(count, 1)))
-                rows, size, batch = rows + len(held[-1]), size + held[-1].nbytes, batch.slice(len(held[-1]))
+                taken = batch.slice(0, max(count, 1))
+                batch = batch.slice(len(taken))
+                held.append(taken)
+                rows += len(taken)
+                size += taken.nbytes
             if len(batch) or rows == row_size:
                 yield from _joined(held)
                 held, rows, size = [], 0, 0

@@ -7,17 +7,12 @@ import polars as pl
 from lineagekit.engines.cast_formats import Formats, format_of_member, format_of_value
 from lineagekit.engines.cast_rules import (
     FALSE_WORDS,
-    NESTED_FAMILIES,
     SIGNIFICAND_BITS,
-    TEXT_FAMILIES,
     TRUE_WORDS,
     WHOLE_NUMBER,
-    CastError,
     Loss,
     blank_text,
     can_lose_digits,
-    decimal_size,
-    element_of,
     excess_digits,
     json_shape,
     match_name,
@@ -25,10 +20,12 @@ from lineagekit.engines.cast_rules import (
     require_cast,
     rounding_witness,
 )
-from lineagekit.engines.polars import temporal as times
+from lineagekit.engines.polars import temporal
 from lineagekit.engines.polars.json import is_too_deep, naming, read_json
 from lineagekit.model.types import STRING, DataType
+from lineagekit.types.errors import CastError
 from lineagekit.types.polars import to_polars_type
+from lineagekit.types.properties import NESTED_FAMILIES, TEXT_FAMILIES, decimal_size, element_of
 
 # Polars 1 divides a decimal's digits by a power of ten, which can miss the nearest float.
 _DECIMALS_REACH_NEAREST_FLOAT = not pl.__version__.startswith("1.")
@@ -52,11 +49,11 @@ def cast_expression(expr: pl.Expr, source: DataType, target: DataType, formats: 
         expr, source = expr.cast(pl.String) if source.family != "string" else expr, STRING
     match target.family:
         case "date":
-            return times.to_date(expr, source, format_of_value(formats))
+            return temporal.to_date(expr, source, format_of_value(formats))
         case "timestamp":
-            return times.to_timestamp(expr, source, target, format_of_value(formats))
+            return temporal.to_timestamp(expr, source, target, format_of_value(formats))
         case "time":
-            return times.to_time(expr, format_of_value(formats)) if source == STRING else expr
+            return temporal.to_time(expr, format_of_value(formats)) if source == STRING else expr
         case "list" | "map" | "struct":
             return _to_nested(expr, source, target, formats)
     return _CASTS[target.family](expr, source, target)
@@ -71,7 +68,7 @@ def shortcut(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr | Non
     if target.family == "float":
         number = expr.cast(polars_type(target), strict=False)
         return pl.when(number.abs() < _first_gap(target)).then(number)
-    return times.plain_date(expr) if target.family == "date" else None
+    return temporal.plain_date(expr) if target.family == "date" else None
 
 
 def is_bad(
@@ -90,13 +87,13 @@ def is_bad(
         before = cast_expression(expr, source, witness, formats)
         lost |= before.ne_missing(cast_expression(result, target, witness))
     if Loss.ROUNDING in counted and (pattern := excess_digits(source, target)):
-        lost |= times.matching(expr.cast(pl.String), pattern).is_not_null()
+        lost |= temporal.matching(expr.cast(pl.String), pattern).is_not_null()
     return lost if Loss.BLANK in counted else lost & ~_is_blank(expr, source, target)
 
 
 def _is_blank(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
     if source.family in TEXT_FAMILIES:
-        return times.matching(expr.cast(pl.String), blank_text(target)).is_not_null()
+        return temporal.matching(expr.cast(pl.String), blank_text(target)).is_not_null()
     return expr.is_nan().fill_null(False) if source.family == "float" else pl.lit(False)
 
 
@@ -149,16 +146,21 @@ def _to_integer(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
 
 def _to_float(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
     bits = target.bits or 64
-    if source.family == "decimal" and not (
-        bits == 64 and (_DECIMALS_REACH_NEAREST_FLOAT or decimal_size(source)[0] <= _EXACT_FLOAT_DIGITS)
-    ):
+    if source.family == "decimal" and not _reaches_nearest_float(source, bits):
         expr, source = expr.cast(pl.String), STRING
     number = (expr.str.strip_chars(" ") if source == STRING else expr).cast(polars_type(target), strict=False)
     if source == STRING:
         return pl.when(number.is_finite() | expr.str.contains("[nN]")).then(number)
     if source.family == "float" and (source.bits or 64) > bits:
         return pl.when(number.is_finite() | ~expr.is_finite()).then(number)
-    return pl.when(number.is_finite()).then(number) if bits == 16 and source.family == "integer" else number
+    if source.family == "integer" and bits == 16:
+        return pl.when(number.is_finite()).then(number)
+    return number
+
+
+def _reaches_nearest_float(decimal: DataType, bits: int) -> bool:
+    precision, _ = decimal_size(decimal)
+    return bits == 64 and (_DECIMALS_REACH_NEAREST_FLOAT or precision <= _EXACT_FLOAT_DIGITS)
 
 
 def _to_decimal(expr: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
@@ -277,5 +279,5 @@ _CASTS: dict[str, Callable[[pl.Expr, DataType, DataType], pl.Expr]] = {
     "decimal": _to_decimal,
     "boolean": _to_boolean,
     "binary": _to_binary,
-    "duration": times.to_duration,
+    "duration": temporal.to_duration,
 }

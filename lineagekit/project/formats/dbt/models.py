@@ -22,7 +22,7 @@ from lineagekit.project.tasks import ReaderTask, Task
 from lineagekit.sql.reader import check_dialect, read_sql
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.types.polars import from_polars_type
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.text import parse_type
 
 _DIALECTS = {
     "sqlserver": "tsql",
@@ -118,7 +118,7 @@ class DbtProject:
         # BigQuery lists each member of a struct too, as `address.city`.
         names = {column.name for column in columns}
         return [
-            Field(column.name, parse_sql_type(column.type, self.dialect))
+            Field(column.name, parse_type(column.type, self.dialect))
             for column in columns
             if "." not in column.name or column.name.partition(".")[0] not in names
         ]
@@ -138,9 +138,7 @@ class DbtProject:
             schema = pl.scan_csv(path, **options).collect_schema()  # type: ignore[arg-type]
         except (OSError, pl.exceptions.PolarsError):
             return []  # A manifest often travels without its project. What needs the columns says so.
-        stated = {
-            name: parse_sql_type(type_, self.dialect) for name, type_ in node.config.column_types.items()
-        }
+        stated = {name: parse_type(type_, self.dialect) for name, type_ in node.config.column_types.items()}
         return [
             Field(name, stated.get(name) or from_polars_type(dtype), name not in stated)
             for name, dtype in schema.items()

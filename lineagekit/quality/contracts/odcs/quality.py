@@ -90,7 +90,7 @@ def kept_if_unsupported(check: Check) -> Check:
         if check["kind"] == "sql":
             parse_query(check["query"], next(iter(check.get("columns", ())), None))
         elif check["kind"] == "regex" and isinstance(check["pattern"], str):
-            portable_pattern(check["pattern"], "polars")
+            portable_pattern(check["pattern"])
         _require_supported(check)
     except UnsupportedError as error:
         return kept(cannot_run(error), check, check)
@@ -240,7 +240,11 @@ def _allowance(entry: Section) -> Check:
     if must in ({"==": 0}, {"<=": 0}):
         return {}
     most = must.get("<=") if len(must) == 1 else None
-    if most is not None and (0 <= most <= 100 if is_percent else isinstance(most, int) and most >= 0):
-        # Rounding undoes the error of the division: 0.7 / 100 is a little under 0.007.
-        return {"tolerance": {"rel": round(most / 100, 15)} if is_percent else {"abs": most}}
-    return {"must": must, "unit": "percent"} if is_percent else {"must": must}
+    if is_percent:
+        if most is not None and 0 <= most <= 100:
+            # Rounding undoes the error of the division: 0.7 / 100 is a little under 0.007.
+            return {"tolerance": {"rel": round(most / 100, 15)}}
+        return {"must": must, "unit": "percent"}
+    if isinstance(most, int) and most >= 0:
+        return {"tolerance": {"abs": most}}
+    return {"must": must}

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lineagekit.engines.cast_rules import NESTED_FAMILIES, integer_range
 from lineagekit.model.quality.type_fit import holds
 from lineagekit.model.types import ANY, DataType, TimeUnit
 from lineagekit.quality.contracts.sections import Section
 from lineagekit.quality.rules.exact_types import has_limits
-from lineagekit.types.sql import parse_sql_type
+from lineagekit.types.properties import NESTED_FAMILIES, integer_range
+from lineagekit.types.text import parse_type
 
 Dialects = tuple[str, ...]
 
@@ -48,7 +48,7 @@ def server_type(physical: str | None, dialects: Dialects) -> DataType | None:
     if not physical:
         return None
     widest = _widest(_meanings(physical, dialects))
-    return None if widest == parse_sql_type(physical) else widest
+    return None if widest == parse_type(physical) else widest
 
 
 def type_name(physical: str) -> str:
@@ -117,8 +117,9 @@ def _is_known(type_: DataType) -> bool:
 def _widest(meanings: Sequence[DataType]) -> DataType:
     """A type that holds them all."""
     first = meanings[0]
-    if widest := next((each for each in meanings if all(holds(each, other) for other in meanings)), None):
-        return widest
+    for candidate in meanings:
+        if all(holds(candidate, other) for other in meanings):
+            return candidate
     if any((each.family, len(each.items)) != (first.family, len(first.items)) for each in meanings):
         return ANY
     if first.family == "integer":
@@ -128,7 +129,7 @@ def _widest(meanings: Sequence[DataType]) -> DataType:
 
 
 def _meaning(physical: str, dialect: str | None) -> DataType:
-    type_ = parse_sql_type(physical, dialect) or ANY
+    type_ = parse_type(physical, dialect) or ANY
     if type_.family in NESTED_FAMILIES and not type_.items and re.search("[<(]", physical):
         # The dialect does not know what it holds.
         return ANY
