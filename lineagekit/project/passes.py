@@ -108,13 +108,18 @@ class Pass:
         for task, dependencies in self._dependencies.items():
             for name in dependencies.temporaries:
                 self.catalog.expect_temporary(name, task.file)
-            for created in dependencies.creates:
-                if not isinstance(created, str):
-                    self.catalog.declare(created)
+        self._declare_created(stated=True)
         self.declarations.tie_uris_and_columns()
         for reader in readers:
             for dataset, terms in reader.contracts():
                 self.contracts.add(dataset, terms)
+        self._declare_created(stated=False)
+
+    def _declare_created(self, *, stated: bool) -> None:
+        for task, dependencies in self._dependencies.items():
+            for created in dependencies.creates:
+                if not isinstance(created, str) and task.states(created) == stated:
+                    self.catalog.declare(created)
 
     def _rules_of(self, dataset: str) -> list[Rule]:
         terms = self.contracts.terms.get(dataset)

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.build.results import Recorder, TaskResult
+from lineagekit.model.names import TableName
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.order import Dependencies, dependencies_of, reads_what_it_writes
 
@@ -69,6 +70,10 @@ class Task(ABC):
     def dependencies(self, result: TaskResult, knowledge: Knowledge) -> Dependencies:
         """What `result` shows it to need and to give. `knowledge` is as it is after the last task."""
         return dependencies_of(result, alters=self.alters)
+
+    def states(self, created: TableName) -> bool:
+        """Whether it says outright that it creates this table, so that the settings may shorten its name."""
+        return True
 
     def was_cut_short(self, result: TaskResult) -> bool:
         """Whether it stopped for the lack of something, and so may do more than `result` shows."""

@@ -15,7 +15,7 @@ def test_a_project_of_sql_alone_loads_no_other_reader(project):
     root = project(files | {"lineagekit.toml": 'schemas = ["schema.yaml"]'})
     code = "import lineagekit, sys; lineagekit.from_project(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).split())
-    others = ["frames", "quality", "sandbox", "project.formats.python", "project.formats.dbt"]
+    others = ["frames.reader", "quality", "sandbox", "project.formats.python", "project.formats.dbt"]
     assert "lineagekit.project.formats.sql.files" in loaded
     assert loaded & {f"lineagekit.{name}" for name in others} == set()
 

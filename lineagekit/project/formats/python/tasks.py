@@ -6,6 +6,7 @@ from typing import Any
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.results import Recorder, TaskResult
+from lineagekit.model.names import TableName
 from lineagekit.project.formats.python.answers import Answers, snapshot
 from lineagekit.project.formats.python.attempts import Attempt, best_attempt
 from lineagekit.project.formats.python.made_up import without_generated_values
@@ -115,6 +116,10 @@ class PythonTask(Task):
             provides=tuple(map(_side_file, result.side_files)),
         )
         return super().dependencies(result, knowledge).joined(of_files)
+
+    def states(self, created: TableName) -> bool:
+        """A script may well write the source that the settings call `sales` to a table `mart.sales`."""
+        return isinstance(self._job, FunctionJob) and created in map(reference, self._job.outputs)
 
     def was_cut_short(self, result: TaskResult) -> bool:
         assert isinstance(result, PythonResult)
