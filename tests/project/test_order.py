@@ -14,6 +14,7 @@ from lineagekit.project.passes import Pass
 from lineagekit.project.tasks import ReaderTask
 from tests.support.split_cases import SAMPLES, case_project, split_cases, stands_apart
 from tests.support.sql_cases import lineage_of
+from tests.support.task_results import assert_pickled_results_give_the_same
 
 BASE = "CREATE TABLE src (p INT, z INT); CREATE TABLE base (k INT);"
 
@@ -124,8 +125,9 @@ def test_a_dbt_model_comes_after_a_table_that_it_names_without_ref(project):
 
     nodes = {"a": model("a", "SELECT * FROM b"), "b": model("b", "SELECT x FROM src")}
     manifest = {"metadata": {"adapter_type": "duckdb"}, "nodes": nodes}
-    graph = lineagekit.from_project(project({"manifest.json": json.dumps(manifest)}) / "manifest.json")
-    assert lineage_of(graph) == {"a": "x = b.x |", "b": "x = src.x |"}
+    path = project({"manifest.json": json.dumps(manifest)}) / "manifest.json"
+    assert lineage_of(lineagekit.from_project(path)) == {"a": "x = b.x |", "b": "x = src.x |"}
+    assert_pickled_results_give_the_same(path)
 
 
 def chain(length):
