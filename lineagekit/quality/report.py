@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from lineagekit.model.io.files import write_text
-from lineagekit.model.quality.results import CheckResult, Status
+from lineagekit.model.quality.results import CheckResult as CheckResult
+from lineagekit.model.quality.results import Status
 from lineagekit.quality.errors import DataQualityWarning
 
 WARNING = "Warning:"

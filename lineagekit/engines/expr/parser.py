@@ -1,4 +1,4 @@
-"""Reading a rule's SQL text into a `Expr`. Whatever is not listed here is refused."""
+"""Reading a rule's SQL text into an `Expr`. Whatever is not listed here is refused."""
 
 import re
 from collections.abc import Callable
