@@ -50,8 +50,11 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
-    # A build or a served document is millions of objects, which the collector would walk over and over.
-    gc.set_threshold(50_000, 20, 20)
+    # A build makes millions of objects that live on, which the collector would walk over and over.
+    # Its garbage is parse trees, which die young, so the old generations are left alone.
+    # `trace` runs the user's own script in this process, which may make any garbage.
+    if sys.argv[1:2] != ["trace"]:
+        gc.set_threshold(5_000, 10_000, 10_000)
     try:
         app(prog_name="lineagekit")
     except LineageError as error:

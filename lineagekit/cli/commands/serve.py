@@ -1,5 +1,6 @@
 """`lineagekit serve` and `lineagekit push service`."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -40,6 +41,8 @@ def serve(
             if token := Tokens(opened).create_first():
                 typer.echo(f"Your first token has every scope, and is not shown again:\n  {token}")
             typer.echo(f"Serving {opened.name} at {url_of(listener)}")
+            # The documents are millions of objects with no cycle, which the collector would keep visiting.
+            gc.set_threshold(50_000, 20, 20)
             server.run([listener])
 
 
