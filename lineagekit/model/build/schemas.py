@@ -6,6 +6,8 @@ from typing import Any
 from lineagekit.model.errors import LineageError
 
 _MOST_NAME_PARTS = 4
+_MAPPINGS = (dict, Mapping)
+"""`dict` stands first because the test for it is many times as quick, and a schema is read for each query."""
 
 
 class NestedSchema(Mapping[str, dict[str, str | None]]):
@@ -22,19 +24,20 @@ class NestedSchema(Mapping[str, dict[str, str | None]]):
 
     def __getitem__(self, table: str) -> dict[str, str | None]:
         written = self._tables[table]
-        if not isinstance(written, Mapping):
+        if not isinstance(written, _MAPPINGS):
             if not all(isinstance(column, str) for column in written):
                 raise self._not_a_schema(table)
             return dict.fromkeys(written)
-        columns = {}
-        for column, type_ in written.items():
-            if type_ is None or isinstance(type_, str):
-                columns[str(column)] = type_
-            elif isinstance(type_, Mapping | list | set | int | float):
-                raise self._not_a_type(f"{table}.{column}")
-            else:
-                columns[str(column)] = str(type_)
-        return columns
+        return {
+            str(column): type_ if type(type_) is str else self._text_of(type_, f"{table}.{column}")
+            for column, type_ in written.items()
+        }
+
+    def _text_of(self, type_: object, column: str) -> str | None:
+        """A type may be given as another library's object, such as `pl.Int64`."""
+        if isinstance(type_, Mapping | list | set | int | float):
+            raise self._not_a_type(column)
+        return None if type_ is None else str(type_)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tables)
@@ -69,7 +72,7 @@ class NestedSchema(Mapping[str, dict[str, str | None]]):
 
 def _is_table(value: object) -> bool:
     """A mapping is one if its first value is a type, and not the columns of a table within it."""
-    if isinstance(value, Mapping):
+    if isinstance(value, _MAPPINGS):
         first = next(iter(value.values()), None)
         return isinstance(first, str) or not isinstance(first, Mapping | list | tuple)
     return isinstance(value, list | tuple)

@@ -194,7 +194,7 @@ def test_an_unnamed_frame_is_skipped_and_said(server, catalog):
 
 
 TYPES = {
-    "int8": ("TINYINT", "TINYINT"),
+    "int8": ("TINYINT", "i8"),
     "int128": ("LARGEINT", "int128"),
     "uint16": ("UINT", "uint64"),
     "integer": ("BIGINT", "int64"),
