@@ -62,6 +62,9 @@ CREATE TABLE ds.c1 COPY dst; CREATE SNAPSHOT TABLE ds.c2 CLONE dst
 CREATE TABLE c1 SHALLOW CLONE dst; CREATE OR REPLACE TABLE c2 DEEP CLONE dst
 --> c1: x = dst.x; y = dst.y
 --> c2: x = dst.x; y = dst.y
+--- a replaced table has the columns of its query (spark, databricks)
+REPLACE TABLE dst USING delta AS SELECT a, b AS k FROM t WHERE c > 0
+--> dst: a = t.a; k = t.b | t.c
 --- a view into a table (clickhouse)
 CREATE MATERIALIZED VIEW mv TO dst AS SELECT a AS y, sum(b) AS x FROM t GROUP BY a
 --> dst: x = t.b; y = t.a | t.a

@@ -40,6 +40,7 @@ EXPECTED = {
     "with_the_word_column": ("postgres", {"v": "z = t.a |"}),
     "set_schema_as_rename": ("postgres", {"archive.v": "a = t.a |"}),
     "moved_rows_as_insert": ("tsql", {"dst": "x = log.p; y = log.q |"}),
+    "replace_table_as_create": ("databricks", {"v": "a = t.a |"}),
     "flow_as_its_insert": ("databricks", COPIED),
     "stream_or_synonym_as_view": ("oracle", {"v": "x = dst.x; y = dst.y |"}),
     "without_live_schema": ("databricks", {"v": "e = pipeline.events.e |"}),

@@ -71,6 +71,11 @@ def moved_rows_as_insert(span: TokenSpan, context: Context) -> TokenSpan:
     return target.followed_by(source).inserting(target.size, *EVERYTHING_FROM).inserting(0, INSERT, INTO)
 
 
+def replace_table_as_create(span: TokenSpan, context: Context) -> TokenSpan:
+    """`REPLACE TABLE` is `CREATE OR REPLACE TABLE` for a table that must exist."""
+    return span.inserting(0, CREATE, (TokenType.OR, "OR")) if span.word(1) == "TABLE" else span
+
+
 def flow_as_its_insert(span: TokenSpan, context: Context) -> TokenSpan:
     if span.word(1) != "FLOW":
         return span
@@ -128,6 +133,7 @@ REWRITES = (
         example="CREATE TABLE v AS SELECT a FROM t; ALTER TABLE v SET SCHEMA archive",
     ),
     Rewrite(moved_rows_as_insert, first_words={"ALTER"}, example="ALTER TABLE log SWITCH TO dst"),
+    Rewrite(replace_table_as_create, first_words={"REPLACE"}, example="REPLACE TABLE v AS SELECT a FROM t"),
     Rewrite(
         flow_as_its_insert,
         first_words={"CREATE"},
