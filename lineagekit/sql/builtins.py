@@ -77,4 +77,4 @@ FILE_READERS = words(
 
 def is_pseudo_column(name: str, dialect: Dialect) -> bool:
     """Whether `name`, in lower case, is a value such as `current_user` or `rownum`."""
-    return name in _PSEUDO_COLUMNS or name in dialect.pseudo_columns
+    return name in _PSEUDO_COLUMNS or name in dialect.pseudo_columns or name in dialect.quoted_pseudo_columns

@@ -47,6 +47,8 @@ class Dialect:
     """Whether the argument in `f(x -> y)` reads JSON or is a lambda, or what decides that."""
     pseudo_columns: frozenset[str] = frozenset()
     """The names, such as `rownum`, that are values although no table has such a column."""
+    quoted_pseudo_columns: frozenset[str] = frozenset()
+    """Those, such as `"$path"`, that are written in quotes. Quotes make any other an ordinary column."""
 
     # The names of tables
     default_schema: str = "public"

@@ -210,6 +210,7 @@ FAMILIES = {
         # Parsing
         client=PSQL,
         pseudo_columns=words("current_user_id sysdate user"),
+        quoted_pseudo_columns=words("$path $size $spectrum_oid"),
         declare_opens_section="in blocks",
         assigns_with_equals_sign=True,
         # Queries and expressions

@@ -316,7 +316,8 @@ class Scope:
         if lower in self.session.variables and not (needs_colon and self.parts):
             return self.session.variables[lower]
         is_quoted = isinstance(node, exp.Identifier) and node.quoted
-        if not is_quoted and is_pseudo_column(lower, self.session.dialect):
+        dialect = self.session.dialect
+        if (lower in dialect.quoted_pseudo_columns) if is_quoted else is_pseudo_column(lower, dialect):
             return Value(logic=lower)
         return None
 

@@ -231,3 +231,6 @@ SELECT (ROW(a, b)).f2 AS v FROM t
 --- members put into a struct (duckdb)
 SELECT struct_insert({'p': a}, q := b).p AS v, struct_update({'p': a, 'q': c}, Q := b).q AS w FROM t
 --> result: v = t.a; w = t.b |
+--- pseudo-columns of an external table (redshift)
+SELECT a, "$path" AS p, t."$size" AS s, "$spectrum_oid" AS o FROM t
+--> result: a = t.a; p = ; s = ; o = |
