@@ -62,18 +62,25 @@ class SqlSecrets:
         """`known` are values that are secret wherever they stand."""
         self._quoting = quoting
         self._known = sorted((value for value in known if len(value) >= _SHORTEST_SECRET), key=len)[::-1]
-        self._wrappers = ciphers_in([script]).wrappers | elsewhere.wrappers
+        self._wrappers = elsewhere.wrappers
         self._literals: set[str] = set()
         lower = script.lower()
         self._keys = {name for name in elsewhere.keys if name in lower}
         """The names that a cipher is given, each of which may stand for a key."""
         self._has_roaming_key = False
         """A cipher here gets its key by a name, so any constant of the script may reach it."""
+        self._is_clean = not (self._known or self._may_hold_any(lower))
+        if self._is_clean:
+            return
+        self._wrappers |= ciphers_in([script]).wrappers
         if has_cipher(lower) or any(name in lower for name in self._wrappers):
             # A key is set before the call that shows it to be one.
             self._hidden(script, 0)
 
     def hidden(self, text: str) -> str:
+        """`text` is a part of the script, or sqlglot's spelling of one."""
+        if self._is_clean:
+            return text
         for value in self._known:
             text = text.replace(value, HIDDEN)
         return self._hidden(text, 0)
