@@ -10,7 +10,9 @@ demo: $(VENV)/.demo
 	$(VENV)/bin/lineagekit build samples/shop --out samples/shop/lineage --strict
 	$(VENV)/bin/lineagekit upstream report.revenue_by_country.revenue samples/shop
 
+# A worker writes no bytecode, so without this each would compile the modules that only it imports.
 test: $(VENV)/.test
+	$(VENV)/bin/python -m compileall -q lineagekit
 	$(VENV)/bin/python -m pytest -n 2 --dist loadfile -m "$(TIERS)"
 
 lint: $(VENV)/.dev
