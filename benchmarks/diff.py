@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.measuring import Figure, best_times
 from lineagekit.analysis.diff import diff_documents
 from lineagekit.export.diff.markdown import diff_markdown
-from tests.support.chains import chain
+from tests.support.generated.chains import chain
 
 
 def _comparison(size):

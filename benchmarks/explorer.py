@@ -1,6 +1,6 @@
 """The explorer of a large project: its size, how fast it opens and traces, and how writing it scales.
 
-The project is made up (tests/support/large_projects.py): 2,000 datasets of 25 columns, half of the written
+The project is made up (tests/support/generated): 2,000 datasets of 25 columns, half of the written
 ones with an expression of their own. Times in Chromium are wall-clock, the least of five tries. Opening
 runs from navigation to the first painted frame. A trace runs from the click to the next painted frame
 (cards outside the window follow it), and the figure is the worst of 21 columns: the most read one, and 20
@@ -17,9 +17,9 @@ from urllib.parse import urlencode
 
 from benchmarks.measuring import Figure, best_times
 from lineagekit.export.explorer import explorer_page
-from tests.support.browser import chromium
 from tests.support.explorer import opened
-from tests.support.large_projects import chain, warehouse
+from tests.support.generated.large_projects import chain, warehouse
+from tests.support.servers.browser import chromium
 
 TRIES = 5
 PAINTED = (

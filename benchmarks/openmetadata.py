@@ -14,7 +14,7 @@ from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
 from lineagekit.export.catalogs.openmetadata.offline import offline_requests
 from lineagekit.model.document import json_pieces
 from lineagekit.model.names import CatalogName
-from tests.support.large_projects import warehouse
+from tests.support.generated.large_projects import warehouse
 from tests.support.openmetadata.server import TOKEN, StandIn
 
 TABLES = 1000

@@ -22,7 +22,7 @@ from lineagekit.model.datasets import Column, Dataset, Project
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input, RowInput
 from lineagekit.model.names import CatalogName
-from tests.support.service import Instance
+from tests.support.servers.service import Instance
 
 PROJECTS, LAYERS, WIDTH, COLUMNS = 20, 5, 100, 20
 QUERIES, READERS, UPLOADS = 600, 32, 10

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support.postgres import postgres_server
+from tests.support.servers.postgres import postgres_server
 from tests.support.tiers import need_module
 
 
@@ -58,7 +58,7 @@ def postgres_url():
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     need_module("pyspark")
-    from tests.support.spark import local_spark
+    from tests.support.servers.spark import local_spark
 
     with local_spark(tmp_path_factory.mktemp("spark")) as session:
         yield session
@@ -67,7 +67,7 @@ def spark(tmp_path_factory):
 @pytest.fixture(scope="session")
 def browser():
     need_module("playwright")
-    from tests.support.browser import chromium
+    from tests.support.servers.browser import chromium
 
     with chromium() as running:
         yield running

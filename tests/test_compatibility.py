@@ -11,7 +11,7 @@ import typer.main
 import lineagekit
 from lineagekit.cli.app import app
 from tests.support.documents import dataset_of, extracted, inputs_of, names_of
-from tests.support.service import serving
+from tests.support.servers.service import serving
 from tests.support.tiers import need_module
 
 FIXTURES = Path(__file__).parent / "fixtures"

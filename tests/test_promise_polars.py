@@ -3,8 +3,8 @@
 import pytest
 
 from lineagekit.project.loading import load
+from tests.support.generated.random_polars import TYPES, random_pipeline
 from tests.support.promise import COLUMNS, TABLES, assert_promise_holds, ddl, removed_and_caught, seeds
-from tests.support.random_polars import TYPES, random_pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore::polars.exceptions.PolarsWarning")
 

@@ -3,8 +3,8 @@
 import pytest
 
 from lineagekit.project.loading import load
+from tests.support.generated.random_sql import random_statement
 from tests.support.promise import TABLES, assert_promise_holds, ddl, removed_and_caught, seeds
-from tests.support.random_sql import random_statement
 
 
 def built(project, sql):

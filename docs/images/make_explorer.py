@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support.browser import chromium
 from tests.support.explorer import opened
+from tests.support.servers.browser import chromium
 
 COMMAND = [sys.executable, "-m", "lineagekit"]
 SHOP = Path("samples/shop").resolve()

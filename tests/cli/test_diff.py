@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support.chains import chain
 from tests.support.diffs import SHOP, commit, document_of, edited, git
+from tests.support.generated.chains import chain
 
 SQL = {
     "a.sql": "CREATE TABLE a AS SELECT x, y FROM source",

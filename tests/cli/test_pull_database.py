@@ -7,7 +7,7 @@ import pytest
 
 from lineagekit.model.io.yaml_files import read_yaml
 from tests.support.documents import dataset_of, extracted
-from tests.support.postgres import free_port
+from tests.support.servers.postgres import free_port
 from tests.support.tiers import need_module
 
 FILE = "lineagekit.schemas.yaml"

@@ -5,7 +5,7 @@ import pytest
 from tests.support.openmetadata.guarded import RUN
 from tests.support.openmetadata.server import TOKEN, StandIn
 from tests.support.openmetadata.shop import CUSTOMERS, MAPPINGS, MART, ORDERS, REVENUE, add_shop_tables
-from tests.support.web import LocalServer
+from tests.support.servers.web import LocalServer
 
 SETTINGS = 'name = "shop"\nservice = "wh"\ndatabase = "db"\ndialect = "postgres"\n'
 CONTRACT = """

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import lineagekit
 from lineagekit import LineageGraph, Node
 from lineagekit.model.edges import Network, edges_into
-from tests.support.large_projects import warehouse
+from tests.support.generated.large_projects import warehouse
 
 
 def test_an_answer_does_not_depend_on_the_walks_before_it():

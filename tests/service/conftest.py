@@ -2,7 +2,7 @@ import secrets
 
 import pytest
 
-from tests.support.service import serving
+from tests.support.servers.service import serving
 from tests.support.tiers import need_module
 
 

@@ -2,7 +2,7 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
-from tests.support.service import SHOP, Client, run_of
+from tests.support.servers.service import SHOP, Client, run_of
 
 SCOPES = {"lineage.read", "lineage.write", "runs.read", "runs.write"}
 OPEN = {("GET", "/health"), ("GET", "/openapi.json"), ("GET", "/sign-in"), ("POST", "/sign-in")}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.service import SHOP, Client
+from tests.support.servers.service import SHOP, Client
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "shop"
 

@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 from lineagekit.model.document import json_pieces
-from tests.support.large_projects import chain
-from tests.support.service import FINANCE, SHOP, Client, Instance, run_of
+from tests.support.generated.large_projects import chain
+from tests.support.servers.service import FINANCE, SHOP, Client, Instance, run_of
 
 pytestmark = pytest.mark.slow
 

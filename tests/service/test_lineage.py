@@ -9,7 +9,7 @@ from lineagekit.export.catalogs.openmetadata.offline import offline_requests
 from lineagekit.export.reports.markdown import markdown_report
 from lineagekit.model.edges import Node
 from lineagekit.model.graph import LineageGraph
-from tests.support.service import FINANCE, SHOP, document_of
+from tests.support.servers.service import FINANCE, SHOP, document_of
 
 TRIPLED = SHOP.replace("* 2", "* 3")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from lineagekit.model.quality.rules import Rule
-from tests.support.service import SHOP, document_of, run_of
+from tests.support.servers.service import SHOP, document_of, run_of
 
 pytestmark = pytest.mark.browser
 

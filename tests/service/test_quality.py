@@ -6,7 +6,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.rules import Rule
 from lineagekit.quality import expect
 from lineagekit.quality.rules.kinds import KINDS
-from tests.support.service import SHOP, document_of, run_of
+from tests.support.servers.service import SHOP, document_of, run_of
 
 
 def counts(tally):

@@ -3,7 +3,7 @@ from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
-from tests.support.service import SHOP, Client, serving
+from tests.support.servers.service import SHOP, Client, serving
 
 SAVED = Path(__file__).parents[1] / "fixtures" / "v1" / "service.sql"
 # These open only the fixture.

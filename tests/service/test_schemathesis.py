@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support.service import run_of
+from tests.support.servers.service import run_of
 from tests.support.tiers import need_module
 
 pytestmark = pytest.mark.slow

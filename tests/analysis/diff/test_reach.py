@@ -6,8 +6,8 @@ from lineagekit.analysis.diff.changes import with_elsewhere
 from lineagekit.model.datasets import Dataset, Exposure
 from lineagekit.model.quality.contracts import ContractField, ContractTerms
 from lineagekit.model.quality.rules import Rule
-from tests.support.chains import chain
 from tests.support.diffs import reached, told
+from tests.support.generated.chains import chain
 
 UNREADABLE = "CREATE TABLE b (x INT, y INT); INSERT INTO b SELECT x, y FROM a WHERE ((("
 

@@ -8,7 +8,7 @@ import pytest
 
 from lineagekit import LineageError
 from lineagekit.quality import expect
-from tests.support.postgres import free_port
+from tests.support.servers.postgres import free_port
 
 
 def statuses(checks):

@@ -8,8 +8,8 @@ import pytest
 
 from lineagekit import LineageError
 from lineagekit.export.catalogs.http import HttpClient
+from tests.support.servers.web import LocalServer
 from tests.support.tiers import lacking
-from tests.support.web import LocalServer
 
 TOKEN = "very-secret"
 

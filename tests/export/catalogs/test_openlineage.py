@@ -18,7 +18,7 @@ from lineagekit.model.names import CatalogName, table_of_uri
 from tests.support.failures import FAILURES, PROJECT, dbt_project, edit
 from tests.support.openmetadata.guarded import RUN, guarded_document
 from tests.support.openmetadata.shop import dataset_in, document_of
-from tests.support.web import LocalServer
+from tests.support.servers.web import LocalServer
 
 SAMPLE = Path(__file__).parents[3] / "samples" / "shop"
 FACETS = {

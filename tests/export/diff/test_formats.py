@@ -13,7 +13,7 @@ from lineagekit.export.diff.terminal import diff_text
 from lineagekit.model.datasets import Exposure
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.quality.rules import Rule
-from tests.support.chains import chain
+from tests.support.generated.chains import chain
 
 HOSTILE = [
     "<script>alert(1)</script>",

@@ -5,7 +5,7 @@ import pytest
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.document import LineageDocument
 from tests.support.explorer import NARROW, WIDE
-from tests.support.large_projects import warehouse
+from tests.support.generated.large_projects import warehouse
 
 pytestmark = pytest.mark.browser
 

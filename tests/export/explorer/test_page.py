@@ -12,7 +12,7 @@ import pytest
 from lineagekit.export.explorer import explorer_page, explorer_policy
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.document import LineageDocument
-from tests.support.large_projects import chain, warehouse
+from tests.support.generated.large_projects import chain, warehouse
 
 PRINT_PAGE = """
 import sys

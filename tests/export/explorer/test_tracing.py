@@ -4,7 +4,7 @@ import pytest
 
 from lineagekit.model.edges import Node
 from lineagekit.model.graph import LineageGraph
-from tests.support.large_projects import chain, warehouse
+from tests.support.generated.large_projects import chain, warehouse
 
 pytestmark = pytest.mark.browser
 

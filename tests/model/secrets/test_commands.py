@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from tests.support.secrets import Planter, sql_places
+from tests.support.servers.web import LocalServer
 from tests.support.tiers import need_module
-from tests.support.web import LocalServer
 
 FORMATS = ("table", "json", "csv", "markdown", "mermaid", "openmetadata", "openlineage")
 SETTINGS = """

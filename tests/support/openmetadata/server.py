@@ -8,7 +8,7 @@ from jsonpatch import JsonPatchException, JsonPointerException
 
 from tests.support.openmetadata.routes import NO_ROUTE, route
 from tests.support.openmetadata.store import RefusalError, Store, need, part
-from tests.support.web import LocalServer
+from tests.support.servers.web import LocalServer
 
 TOKEN = "secret-bot-token"
 

@@ -1,0 +1,1 @@
+"""Seeded queries, pipelines and projects."""
