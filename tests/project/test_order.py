@@ -80,37 +80,37 @@ def test_a_table_that_the_guess_misses_is_read_first(project):
     files = {
         "lineagekit.toml": 'dialect = "mysql"',
         "0.sql": BASE,
-        "a.sql": "CREATE TABLE out AS SELECT mid.total, mid.gone FROM base STRAIGHT_JOIN mid",
+        "a.sql": "CREATE TABLE report AS SELECT mid.total, mid.gone FROM base STRAIGHT_JOIN mid",
         "m.sql": "CREATE TABLE mid AS SELECT p AS Total FROM src",
     }
     graph = lineagekit.from_project(project(files))
-    assert graph.upstream("out.total") == [("mid", "Total"), ("src", "p")]
+    assert graph.upstream("report.total") == [("mid", "Total"), ("src", "p")]
     assert codes_of(graph) == ["unknown-column"]
 
 
 def test_a_table_that_dynamic_sql_makes_is_read_first(project):
     files = {
         "lineagekit.toml": 'dialect = "snowflake"',
-        "a.sql": "CREATE TABLE out AS SELECT * FROM mid",
+        "a.sql": "CREATE TABLE report AS SELECT * FROM mid",
         "m.sql": "SET name = 'mart.mid'; CREATE TABLE IDENTIFIER($name) AS SELECT p FROM src",
         "z.sql": BASE,
     }
     graph = lineagekit.from_project(project(files))
-    assert graph.upstream("out.p") == [("mart.mid", "p"), ("src", "p")]
+    assert graph.upstream("report.p") == [("mart.mid", "p"), ("src", "p")]
     assert codes_of(graph) == []
 
 
 def test_functions_and_alterations_are_found_without_guesses(project, stop_guessing):
     files = {
         "lineagekit.toml": 'dialect = "duckdb"',
-        "a.sql": "CREATE TABLE out AS SELECT * FROM picked()",
+        "a.sql": "CREATE TABLE report AS SELECT * FROM picked()",
         "b.sql": "CREATE MACRO picked() AS TABLE SELECT * FROM src",
         "c.sql": "ALTER TABLE src ADD COLUMN late INT",
         "d.sql": BASE,
     }
     stop_guessing()
     graph = lineagekit.from_project(project(files))
-    assert lineage_of(graph) == {"out": "p = src.p; z = src.z; late = src.late |"}
+    assert lineage_of(graph) == {"report": "p = src.p; z = src.z; late = src.late |"}
 
 
 def test_a_result_is_not_taken_for_the_source_that_it_is_named_after(project):
