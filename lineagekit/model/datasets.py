@@ -90,7 +90,10 @@ class Dataset:
     """Every rule on it, its contract's included."""
     results: tuple[CheckResult, ...] = ()
     source_fingerprints: dict[str, str] | None = None
-    """A hash of the scan options or inline values of each source that has any; left out where not known."""
+    """A hash of the scan options or inline values of each source that has any; left out where not known.
+
+    A dbt seed has that of its own content.
+    """
 
     @property
     def is_source(self) -> bool:

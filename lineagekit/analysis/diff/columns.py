@@ -80,7 +80,7 @@ class ColumnChanges:
         retyped = types_differ(old.type, new.type)
         is_own_retyping = retyped and not self._inherits_type(new, certain, same_logic)
         self._note_type(node, old, new, certain)
-        if is_own_retyping and (certain or same_logic):
+        if is_own_retyping and (certain or (same_logic and not _is_guessed_another_way(pair))):
             finding = _retyping(node, old, new, certain, same_logic)
         elif same_logic:
             return None
@@ -106,6 +106,12 @@ class ColumnChanges:
         self._retyped[node] = certain and retyped
         if old.type and new.type and not retyped:
             self._restated.add(node)
+
+
+def _is_guessed_another_way(pair: Pair) -> bool:
+    """A document that has no hash of a seed's content guessed its types by other rules."""
+    is_hashed_on_one_side = (pair.old.source_fingerprints is None) != (pair.new.source_fingerprints is None)
+    return pair.new.is_source and is_hashed_on_one_side
 
 
 def _placed(finding: Finding, dataset: Dataset) -> Finding:

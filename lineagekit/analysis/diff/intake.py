@@ -13,7 +13,7 @@ from lineagekit.model.edges import Node
 def with_intake_changes(findings: Iterable[Finding], pair: Pair, matching: Matching) -> list[Finding]:
     """The `findings` of a pair, and those of its intake. A node that has one already gets both reasons."""
     found = list(findings)
-    reasons = {source: _reason(source, matching) for source in _taken_in_otherwise(pair, matching)}
+    reasons = {source: _reason(source, pair, matching) for source in _taken_in_otherwise(pair, matching)}
     if not reasons:
         return found
     known = {finding.node: finding for finding in found if finding.kind in ("logic", "rows", "retyped")}
@@ -38,7 +38,9 @@ def _taken_in_otherwise(pair: Pair, matching: Matching) -> Iterator[str]:
             yield source
 
 
-def _reason(source: str, matching: Matching) -> str:
+def _reason(source: str, pair: Pair, matching: Matching) -> str:
+    if source == pair.new.name and pair.new.is_source:
+        return "The content of its file changed."
     dataset = matching.new.datasets.get(source)
     if dataset is None or dataset.kind == "frame":
         return "The values of an inline table changed."

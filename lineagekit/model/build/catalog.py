@@ -49,6 +49,11 @@ class CatalogEntry:
     declared: bool = False
     """A schema, a contract or a step defines it; it is not merely mentioned by a query."""
     ambiguous_between: tuple[str, ...] = ()
+    documented: tuple[Field, ...] = ()
+    """Columns that it is said to have. There may be more, in any order, so `*` does not list these."""
+
+    def documented_as(self, name: str) -> Field | None:
+        return next((field for field in self.documented if field.name.lower() == name.lower()), None)
 
     @property
     def lists_its_columns(self) -> bool:
@@ -200,6 +205,10 @@ class Catalog:
     def set_fields(self, entry: CatalogEntry, fields: Sequence[Field] | None) -> None:
         """Give a dataset these columns from now on. None says that they are not known."""
         self._update(entry, fields=None if fields is None else tuple(fields))
+
+    @changes
+    def add_documented(self, entry: CatalogEntry, fields: Sequence[Field]) -> None:
+        self._update(entry, documented=tuple(dict.fromkeys([*entry.documented, *fields])))
 
     @changes
     def set_kind(self, entry: CatalogEntry, kind: DatasetKind) -> None:

@@ -41,6 +41,9 @@ class Records:
             names |= written.rows.datasets
         datasets = {name: self._dataset(self.catalog[name]) for name in sorted(names)}
         _add_columns_that_are_read(datasets)
+        for name, dataset in datasets.items():
+            if dataset.is_source:
+                _add_documented(dataset, self.catalog[name])
         return list(datasets.values())
 
     def _dataset(self, entry: CatalogEntry) -> Dataset:
@@ -57,10 +60,10 @@ class Records:
             dataset.aliases = tuple(sorted(entry.aliases - {name}))
         if written := self.written.get(name):
             self._add_lineage(dataset, written)
-            if name in self.intake:
-                dataset.source_fingerprints = summed_intake(self.intake[name])
         elif step := self.shown.get(name):
             dataset.file, dataset.line = step.file, step.line
+        if name in self.intake and (written or name in self.shown):
+            dataset.source_fingerprints = summed_intake(self.intake[name])
         if generated := self.generated.get(name):
             self._add_generated(dataset, generated)
         return dataset
@@ -107,6 +110,15 @@ def _fill(column: Column, value: Value, step: Step) -> None:
         column.expression = constant_without_secrets(value.expression)
     column.file, column.line = step.file, value.line or step.line
     column.fingerprint = fingerprint(value.logic)
+
+
+def _add_documented(dataset: Dataset, entry: CatalogEntry) -> None:
+    for documented in entry.documented:
+        column = dataset.column(documented.name)
+        if column is None and not dataset.columns_complete:
+            dataset.columns.append(column := Column(documented.name))
+        if column and column.type is None:
+            column.type = documented.type
 
 
 def _add_columns_that_are_read(datasets: dict[str, Dataset]) -> None:

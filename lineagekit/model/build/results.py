@@ -31,6 +31,7 @@ class EntryState(NamedTuple):
     ambiguous_between: tuple[str, ...]
     is_written: bool
     automatic_columns: frozenset[str]
+    documented: tuple[Field, ...]
 
 
 class Change(NamedTuple):
@@ -164,6 +165,7 @@ class _Answers:
             found.ambiguous_between,
             self._builder.is_written(found),
             self._builder.automatic_columns(found),
+            found.documented,
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from lineagekit.model.build.catalog import Field
 from lineagekit.model.build.fingerprints import with_marks
 from lineagekit.model.build.values import NO_ROWS, Value, logic_of, source_mark, struct_of
 from lineagekit.model.diagnostics import Location
@@ -69,4 +70,15 @@ def named_in_star(star: Value, name: str, session: Session) -> Value:
             inputs.add(edge)
     logic = with_marks(star.logic, marks) if marks else logic_of(f"column {name.lower()!r}", [star.logic])
     doubts = star.doubts - unlisted(star)
-    return star._replace(inputs=frozenset(inputs), logic=logic, doubts=doubts, type=None)
+    value = star._replace(inputs=frozenset(inputs), logic=logic, doubts=doubts, type=None)
+    documented = documented_column(value, session) if marks else None
+    return value.typed(documented.type) if documented else value
+
+
+def documented_column(value: Value, session: Session) -> Field | None:
+    """The documented column of which `value` is surely a plain copy, if there is one."""
+    if len(value.inputs) != 1 or value.doubts:
+        return None
+    (edge,) = value.inputs
+    entry = session.catalog.get(edge.dataset) if edge.kind == "identity" else None
+    return entry.documented_as(edge.column) if entry else None

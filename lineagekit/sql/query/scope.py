@@ -12,7 +12,13 @@ from lineagekit.sql.builtins import SEQUENCE_WORDS, is_pseudo_column
 from lineagekit.sql.dialects import Clause, key_of
 from lineagekit.sql.names import temporary_mark
 from lineagekit.sql.query.members import member_of, members_of, nth_member, row_of
-from lineagekit.sql.query.sources import Source, inputs_without_sides, missing_from, nth_column
+from lineagekit.sql.query.sources import (
+    Source,
+    documented_among,
+    inputs_without_sides,
+    missing_from,
+    nth_column,
+)
 from lineagekit.sql.state.result import Columns, Result, RowDraft, any_of
 from lineagekit.sql.state.session import Session
 
@@ -348,7 +354,10 @@ class Scope:
             owners.append("elsewhere in the query")
         if len(values) == 1 or len(set(map(inputs_without_sides, values))) == 1:
             return values[0]
-        return any_of(values, diagnostics.unknown_owner(name, owners, self.session.place(node)))
+        either = any_of(values, diagnostics.unknown_owner(name, owners, self.session.place(node)))
+        # A column of an outer query counts only where no nearer source has it, and nothing says that.
+        nearest = self._nearest_parts()
+        return documented_among([value for part, value in possible if part in nearest], either, self.session)
 
     def _absent(self, source: Source, name: str, node: _At) -> Value:
         if is_pseudo_column(name.lower(), self.session.dialect):

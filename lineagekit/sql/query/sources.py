@@ -21,7 +21,7 @@ from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import STAR, Input, Kind, Side
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import Cased, key_of
-from lineagekit.sql.query.members import member_of, named_in_star
+from lineagekit.sql.query.members import documented_column, member_of, named_in_star
 from lineagekit.sql.state.result import Columns, Result, aligned, any_of, is_open, values_of
 from lineagekit.sql.state.session import Session, fields_of
 
@@ -156,7 +156,9 @@ class TableSource(Source):
         return columns
 
     def through_star(self, name: str, at: Location) -> Value:
-        return self._value(Field(self.session.spelling(self.entry.name, name)))
+        documented = self.entry.documented_as(name)
+        spelt = self.session.spelling(self.entry.name, name)
+        return self._value(Field(spelt, documented.type if documented else None))
 
     def _name_of(self, field: Field) -> str:
         if self.session.dialect.keeps_case and field.key and field.key.startswith('"'):
@@ -225,10 +227,22 @@ class DerivedTable(Source):
         if len({value.logic for value in values}) == 1:
             return self._as_read_here(values[0])
         owners = sorted(edge.dataset for value in values for edge in value.inputs)
-        return self._as_read_here(any_of(values, diagnostics.unknown_owner(name, owners, at)))
+        either = any_of(values, diagnostics.unknown_owner(name, owners, at))
+        return self._as_read_here(documented_among(values, either, self.session))
 
     def _listed_value(self, key: str) -> Value:
         return self._as_read_here(self.index[key])
+
+
+def documented_among(values: Sequence[Value], either: Value, session: Session) -> Value:
+    """The only one of `values` that is documented, since a second would make the name ambiguous.
+
+    Otherwise it is `either`, whose logic is kept in any case: to document a column changes no computation.
+    """
+    documented = [value for value in values if documented_column(value, session)]
+    if len(documented) != 1 or session.statement.has_trimmed_a_star:
+        return either
+    return documented[0].with_logic(either.logic)
 
 
 def inputs_without_sides(value: Value) -> frozenset[tuple[str, str, Kind]]:

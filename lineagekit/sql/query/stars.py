@@ -61,6 +61,8 @@ def _applied(node: exp.Expression, scope: Scope) -> Result:
 
 def _modified(result: Result, star: exp.Expression, scope: Scope) -> Result:
     """`result` after the ILIKE, EXCEPT, REPLACE and RENAME of its star."""
+    if is_open(result.columns) and any(map(star.args.get, ("ilike", "except_", "rename"))):
+        scope.session.statement.has_trimmed_a_star = True
     if pattern := star.args.get("ilike"):
         result = _matching(result, _as_regex(exp.ILike, pattern.name), scope)
     columns = excluding(result.columns, star.args.get("except_") or [], scope)

@@ -30,6 +30,8 @@ class Statement:
         """Above zero while the nodes being read will be read again."""
         self.mistakes: dict[Doubt, None] = {}
         """The errors in it that no stored column carries yet, in the order in which they were found."""
+        self.has_trimmed_a_star = False
+        """A `*` over unlisted columns has left some out or renamed them, and does not tell which."""
         self.last_written: CatalogEntry | None = None
 
     def line_of(self, node: exp.Expression | None) -> int:

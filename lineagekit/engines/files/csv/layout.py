@@ -21,6 +21,7 @@ from lineagekit.model.io.pasting import FENCE, REMOVE_THE_FENCE
 
 _SEPARATORS = ",;\t|"
 _RECORDS_SEEN = 200
+_EMPTY = "It is empty. A CSV file needs a header that names its columns."
 
 
 class Layout(NamedTuple):
@@ -78,6 +79,17 @@ def csv_layout(file: TextFile, expected: Collection[str]) -> Layout:
     return Layout(best.dialect, best.header, is_a_header(names, best.below), are_padded)
 
 
+def stated_layout(file: TextFile, separator: str) -> Layout:
+    """For a file whose separator is known, and whose first record is its header whatever it holds."""
+    if len(separator.encode()) != 1:
+        raise RuleError("Its separator must be one ASCII character.")
+    with file.open() as text, long_cells():
+        header = next((record for record in read_records(text, Dialect(separator)) if record.cells), None)
+    if header is None:
+        raise RuleError(_EMPTY)
+    return Layout(Dialect(separator), header, has_names=True, rows_end_in_separator=False)
+
+
 def _start(opening: str, dialect: Dialect, *, has_sep_line: bool) -> _Start:
     records: list[Record] = []
     found = read_records(StringIO(opening, newline=""), dialect)
@@ -96,7 +108,7 @@ def _best_division(starts: list[_Start], expected: Collection[str]) -> _Division
     if errors and (best is None or (len(best.header.cells) == 1 and len(errors) < len(starts))):
         raise errors[0]
     if best is None:
-        raise RuleError("It is empty. A CSV file needs a header that names its columns.")
+        raise RuleError(_EMPTY)
     return best
 
 

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_vali
 
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
-from lineagekit.model.names import spell_part
+from lineagekit.model.names import spell_part, split_name
 
 ARTIFACT_LIMIT_MB = 2048
 A = TypeVar("A", bound=BaseModel)
@@ -68,6 +68,12 @@ class Described(Record):
 
 class DocumentedColumn(Described):
     data_type: str | None = None
+    quote: bool = False
+
+    @property
+    def path(self) -> list[str]:
+        """The column's name, and after it those of the members that `address.city` leads through."""
+        return [self.name] if self.quote else [part.text for part in split_name(self.name)]
 
 
 class Dependencies(Record):
@@ -91,6 +97,7 @@ class Node(Described):
     relation_name: str | None = None
     original_file_path: str = ""
     patch_path: str | None = None
+    checksum: dict[str, str] = {}
     language: str = "sql"
     # Before dbt 1.3, these two ended in `_sql`.
     raw_code: str = Field(default="", validation_alias=AliasChoices("raw_code", "raw_sql"))

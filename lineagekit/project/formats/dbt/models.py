@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import polars as pl
-
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.fingerprints import fingerprint
@@ -16,12 +14,12 @@ from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.dbt.manifest import BuiltTables, Manifest, Node, read_artifact
+from lineagekit.project.formats.dbt.sources import read_source
 from lineagekit.project.inventory import DBT_PROJECT, Inventory
 from lineagekit.project.order import Dependencies, reference
 from lineagekit.project.tasks import ReaderTask, Task
 from lineagekit.sql.reader import check_dialect, read_sql
 from lineagekit.sql.state.script import SqlScript
-from lineagekit.types.polars import from_polars_type
 from lineagekit.types.text import parse_type
 
 _DIALECTS = {
@@ -124,25 +122,9 @@ class DbtProject:
         ]
 
     def _read_source(self, node: Node, builder: GraphBuilder) -> None:
-        entry = builder.catalog.named(node.dataset, declare=True)
-        seeded = self._seed_fields(node) if node.resource_type == "seed" else []
         built = self._built_fields(node)
-        builder.catalog.set_fields(entry, seeded or entry.fields or built or None)
-        _take_types(entry, built, builder)
-        builder.show(entry, Step("sql", self.file_of(node)))
-
-    def _seed_fields(self, node: Node) -> list[Field]:
-        path = self._inventory.root / self.file_of(node)
-        try:
-            options = {"separator": node.config.delimiter, "try_parse_dates": True, "glob": False}
-            schema = pl.scan_csv(path, **options).collect_schema()  # type: ignore[arg-type]
-        except (OSError, pl.exceptions.PolarsError):
-            return []  # A manifest often travels without its project. What needs the columns says so.
-        stated = {name: parse_type(type_, self.dialect) for name, type_ in node.config.column_types.items()}
-        return [
-            Field(name, stated.get(name) or from_polars_type(dtype), name not in stated)
-            for name, dtype in schema.items()
-        ]
+        read_source(node, self.file_of(node), built, self.dialect, builder)
+        _take_types(builder.catalog.named(node.dataset, declare=True), built, builder)
 
     def _read_model(self, node: Node, script: SqlScript | None, builder: GraphBuilder) -> None:
         entry = builder.catalog.named(node.dataset, declare=True)
