@@ -110,7 +110,7 @@ class Scope:
             for source in self.sources:
                 if source.alias == alias:
                     owners.append(source)
-        else:
+        elif not (dialect.unnest_gives_items and self._item(key)):
             for part in self.parts:
                 if key in part.index:
                     owners.append(part)
@@ -290,6 +290,8 @@ class Scope:
             return self.bound[key]
         if self.aliases_lead and self.aliases and (value := self.aliases.ahead_of_columns(key)):
             return value
+        if self.session.dialect.unnest_gives_items and (item := self._item(key)):
+            return item
         owners = self._owners(key)
         values = [part.listed(listed, name, node) for part, listed in owners]
         if not values:
@@ -299,6 +301,13 @@ class Scope:
         labels = [part.label for part, _ in owners]
         doubt = diagnostics.ambiguous_column(name, labels, self.session.place(node))
         return any_of(values, self.session.mistake(doubt))
+
+    def _item(self, key: str) -> Value | None:
+        """The `x` of `UNNEST(a) AS x`, which hides any table's column of that name."""
+        for source in self.sources:
+            if source.element and source.alias == key:
+                return source.column(key, None) if source.names() == [key] else source.element
+        return None
 
     def _owners(self, key: str) -> list[tuple[Source, str]]:
         """The parts that list a column, each with its own key for it. The very same case comes first."""
