@@ -10,7 +10,7 @@ from pathlib import Path
 from lineagekit.sandbox import audit, landlock, macos, seccomp, semaphores
 from lineagekit.sandbox.audit import Refused
 
-__all__ = ["Refused", "confine"]
+__all__ = ["Refused", "confine", "confine_in_kernel"]
 
 
 def confine(writable: Sequence[Path], on_refusal: Callable[[Refused], None]) -> None:
@@ -24,11 +24,11 @@ def confine(writable: Sequence[Path], on_refusal: Callable[[Refused], None]) -> 
     are known by their names, and raise `RuntimeError`.
     """
     folders = [folder.resolve(strict=True) for folder in writable]
-    kernel_confines = _confine_in_kernel(folders)
+    kernel_confines = confine_in_kernel(folders)
     audit.install(folders, on_refusal, allow_programs=kernel_confines)
 
 
-def _confine_in_kernel(folders: Sequence[Path]) -> bool:
+def confine_in_kernel(folders: Sequence[Path]) -> bool:
     """Applies what the system offers, and tells whether that holds other programs too."""
     if sys.platform == "darwin":
         return macos.restrict(folders)

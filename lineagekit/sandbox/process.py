@@ -51,7 +51,7 @@ class ConfinedProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=None if shows_output else log,
-                env=_environment(self.folder),
+                env=environment_for(self.folder),
                 start_new_session=True,
             )
         self._watchdog = Watchdog(self._process, limits)
@@ -108,7 +108,7 @@ def _innermost_first(dump: str) -> list[tuple[str, int]]:
     return [(file.encode().decode("unicode_escape"), int(line)) for file, line in escaped]
 
 
-def _environment(folder: Path) -> dict[str, str]:
+def environment_for(folder: Path) -> dict[str, str]:
     scratch = dict.fromkeys(["TMPDIR", "TEMP", "TMP", "POLARS_TEMP_DIR"], str(folder / "tmp"))
     # A set of names must have one order, or two builds of the same code would differ.
     variables = {**os.environ, **scratch, "PYTHONHASHSEED": "0"}
