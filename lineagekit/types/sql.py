@@ -115,3 +115,53 @@ def _with_items(base: DataType, items: list[exp.Expression], dialect: str | None
 def _inner_type(item: exp.Expression, dialect: str | None) -> DataType:
     kind = item.args.get("kind") if isinstance(item, exp.ColumnDef) else item
     return (from_sql_type(kind, dialect) if isinstance(kind, exp.DataType) else None) or ANY
+
+
+_PLAIN_SPELLINGS = {
+    "boolean": "BOOLEAN",
+    "date": "DATE",
+    "time": "TIME",
+    "duration": "INTERVAL",
+    "json": "JSON",
+}
+_INTEGER_SPELLINGS = {bits: name for name, bits in _INTEGER_BITS.items()}
+
+
+@lru_cache(maxsize=4096)
+def to_sql_type(type_: DataType, dialect: str | None = None) -> str | None:
+    """How a database of this dialect spells `type_`. None if what is known of it does not settle that."""
+    node = _type_node(type_)
+    return node.sql(dialect) if node else None
+
+
+def _type_node(type_: DataType) -> exp.DataType | None:
+    if type_.family not in ("list", "map", "struct"):
+        name = _scalar_spelling(type_)
+        return exp.DataType.build(name) if name else None
+    items: list[exp.Expression | None] = [_type_node(item) for item in type_.items]
+    if not items or not all(items):
+        return None
+    if type_.family == "struct":
+        items = [
+            exp.ColumnDef(this=exp.to_identifier(name), kind=item)
+            for name, item in zip(type_.names, items, strict=True)
+        ]
+    kind = {"list": "ARRAY", "map": "MAP", "struct": "STRUCT"}[type_.family]
+    return exp.DataType(this=exp.DataType.Type[kind], expressions=items, nested=True)
+
+
+def _scalar_spelling(type_: DataType) -> str | None:
+    match type_.family:
+        case "integer":
+            return "U" * type_.unsigned + _INTEGER_SPELLINGS.get(type_.bits or 64, "BIGINT")
+        case "float":
+            return "FLOAT" if type_.bits == 32 else "DOUBLE"
+        case "decimal":
+            return f"DECIMAL({type_.precision}, {type_.scale or 0})" if type_.precision else "DECIMAL"
+        case "string":
+            return f"{'CHAR' if type_.padded else 'VARCHAR'}({type_.length})" if type_.length else "VARCHAR"
+        case "binary":
+            return "VARBINARY"
+        case "timestamp":
+            return "TIMESTAMPTZ" if type_.timezone else "TIMESTAMP"
+    return _PLAIN_SPELLINGS.get(type_.family)
