@@ -63,6 +63,16 @@ class Column:
         return "declared" if self.declared else self.confidence
 
 
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """Another way in which a dataset's code runs, such as on an incremental run. `diff` compares it too."""
+
+    when: str
+    row_fingerprint: str
+    fingerprints: dict[str, str]
+    """Those of the columns whose logic is not the usual one."""
+
+
 @dataclass(slots=True)
 class Dataset:
     name: str
@@ -94,6 +104,8 @@ class Dataset:
 
     A dbt seed has that of its own content.
     """
+    variants: tuple[Variant, ...] | None = None
+    """Left out where they are not known."""
 
     @property
     def is_source(self) -> bool:

@@ -20,7 +20,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text, write_text
 
 DOCUMENT_LIMIT_MB = 2048
-_INTAKE = "source_fingerprints"
+_LEFT_OUT_IF_NULL = ("source_fingerprints", "variants")
 _PARAMETER_SHAPES: dict[str, type] = {"path": list, "allowed": list, "forbidden": list, "must": dict}
 
 
@@ -59,8 +59,9 @@ class LineageDocument(BaseModel):
         if self.code_fingerprints is None:
             saved.pop("code_fingerprints", None)
         for dataset in saved.get("datasets", ()):
-            if dataset.get(_INTAKE) is None:
-                dataset.pop(_INTAKE, None)
+            for key in _LEFT_OUT_IF_NULL:
+                if dataset.get(key) is None:
+                    dataset.pop(key, None)
         return saved
 
     @classmethod
@@ -100,7 +101,7 @@ def json_pieces(document: LineageDocument) -> Iterator[str]:
     before, _, after = frame.partition(_EMPTY_DATASETS)
     yield before + _EMPTY_DATASETS[:-1]
     for position, dataset in enumerate(document.datasets):
-        left_out = {_INTAKE} if dataset.source_fingerprints is None else None
+        left_out = {key for key in _LEFT_OUT_IF_NULL if getattr(dataset, key) is None}
         text = "\n" + _DATASET.dump_json(dataset, indent=2, exclude=left_out).decode()
         yield ("," if position else "") + text.replace("\n", "\n    ")
     yield ("\n  ]" if document.datasets else "]") + after + "\n"

@@ -8,6 +8,7 @@ from lineagekit.analysis.diff.intake import with_intake_changes
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.removals import Removals
 from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
+from lineagekit.analysis.diff.variants import with_variant_changes
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
@@ -30,11 +31,10 @@ class CodeChanges:
         self._old_blind_spots = _BlindSpots(self._old, self._new)
 
     def find(self) -> list[Finding]:
-        findings = [
-            finding
-            for pair in self._matching.pairs
-            for finding in with_intake_changes(self._of_pair(pair), pair, self._matching)
-        ]
+        findings = []
+        for pair in self._matching.pairs:
+            own = with_variant_changes(list(self._of_pair(pair)), pair, self._matching)
+            findings += with_intake_changes(own, pair, self._matching)
         for finding in findings:
             if finding.kind in ("removed", "renamed") and finding.node.column is not None:
                 self._removals.grade_column(finding)

@@ -9,7 +9,7 @@ from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.build.records import Records, Written
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
-from lineagekit.model.datasets import Step
+from lineagekit.model.datasets import Step, Variant
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import Input, RowInput
@@ -31,6 +31,7 @@ class GraphBuilder:
         self._dropped: dict[str, list[Field]] = {}
         self._generated: dict[str, dict[str, tuple[Value, Step]]] = {}
         self._intake: dict[str, set[tuple[str, str]]] = {}
+        self._variants: dict[str, tuple[Variant, ...]] = {}
         self._functions: dict[str, dict[str, Relation]] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         self._automatic: dict[str, frozenset[str]] = {}
@@ -114,6 +115,19 @@ class GraphBuilder:
         The keys are entries' names. An empty mapping says that no source has options. Calls add up.
         """
         self._intake.setdefault(written.name, set()).update(sources.items())
+
+    @changes
+    def note_variants(self, written: CatalogEntry, variants: tuple[Variant, ...]) -> None:
+        """Record all the other ways in which the code of `written` runs."""
+        self._variants[written.name] = variants
+
+    @changes
+    def place_column(self, written: CatalogEntry, name: str, file: str) -> None:
+        """Record that a column is computed in another file than that of its step."""
+        columns = self._written[written.name].columns
+        if name in columns:
+            value, step = columns[name]
+            columns[name] = value, replace(step, file=file)
 
     @changes
     def generate(self, entry: CatalogEntry, name: str, value: Value, step: Step) -> None:
@@ -233,7 +247,13 @@ class GraphBuilder:
     def finish(self) -> LineageGraph:
         """The graph so far. More steps may follow."""
         records = Records(
-            self.catalog, self._written, self._shown, self._dropped, self._generated, self._intake
+            self.catalog,
+            self._written,
+            self._shown,
+            self._dropped,
+            self._generated,
+            self._intake,
+            self._variants,
         )
         return LineageGraph(
             records.datasets(),

@@ -1,12 +1,12 @@
 """From what steps have written to the `Dataset` and `Column` records of a document."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.intake import summed_intake
 from lineagekit.model.build.values import Rows, Value, fingerprint, one_of
-from lineagekit.model.datasets import Column, Dataset, Step
+from lineagekit.model.datasets import Column, Dataset, Step, Variant
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.secrets.sql import constant_without_secrets
@@ -34,6 +34,7 @@ class Records:
     dropped: dict[str, list[Field]]
     generated: dict[str, dict[str, tuple[Value, Step]]]
     intake: dict[str, set[tuple[str, str]]]
+    variants: dict[str, tuple[Variant, ...]]
 
     def datasets(self) -> list[Dataset]:
         names = {*self.written, *self.shown}
@@ -60,6 +61,8 @@ class Records:
             dataset.aliases = tuple(sorted(entry.aliases - {name}))
         if written := self.written.get(name):
             self._add_lineage(dataset, written)
+            if name in self.variants:
+                dataset.variants = tuple(_unusual(self.variants[name], dataset))
         elif step := self.shown.get(name):
             dataset.file, dataset.line = step.file, step.line
         if name in self.intake and (written or name in self.shown):
@@ -97,6 +100,15 @@ class Records:
         dataset.row_fingerprint = fingerprint(rows.logic)
         if rows.doubts:
             dataset.row_confidence = weakest(doubt.confidence for doubt in rows.doubts)
+
+
+def _unusual(variants: Iterable[Variant], dataset: Dataset) -> Iterator[Variant]:
+    """Each with only what sets it apart, and once."""
+    usual = {column.name: column.fingerprint for column in dataset.columns}
+    for variant in {variant.when: variant for variant in variants}.values():
+        own = {name: logic for name, logic in variant.fingerprints.items() if logic != usual.get(name)}
+        if own or variant.row_fingerprint != dataset.row_fingerprint:
+            yield replace(variant, fingerprints=own)
 
 
 def _fill(column: Column, value: Value, step: Step) -> None:
