@@ -10,6 +10,7 @@ from lineagekit.model.io.files import read_text
 from lineagekit.project.build import Build
 from lineagekit.project.discovery import project_inventory
 from lineagekit.project.formats.dbt.manifest import ARTIFACT_LIMIT_MB
+from lineagekit.project.formats.dbt.parse.folder import folder_around
 from lineagekit.project.settings import SETTINGS_FILE
 
 _FORMATS_WITH_TAGS = ("contracts", "python", "dbt")
@@ -26,6 +27,8 @@ def may_hide_pii(build: Build) -> bool:
         return False
     whole = project_inventory(build.root)
     may_tag = [path for name in _FORMATS_WITH_TAGS for path in whole.files[name]]
+    for folder in filter(None, (folder_around(path, {}) for path in whole.files["dbt"])):
+        may_tag += (path for each in (folder, *folder.packages.values()) for path in each.code_files())
     return any(
         map(_mentions_pii, {build.root / SETTINGS_FILE, *may_tag, *build.inventory.files["contracts"]})
     )
@@ -34,4 +37,4 @@ def may_hide_pii(build: Build) -> bool:
 def _mentions_pii(path: Path) -> bool:
     with suppress(LineageError):
         return bool(_PII.search(read_text(path, limit_mb=ARTIFACT_LIMIT_MB)))
-    return path.exists()
+    return path.is_file()

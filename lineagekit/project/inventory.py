@@ -17,6 +17,8 @@ from lineagekit.project.settings import SETTINGS_FILE, Settings, SettingsFile
 PULLED_SCHEMAS = "lineagekit.schemas.yaml"
 DBT_PROJECT = "dbt_project.yml"
 DBT_MANIFEST = "target/manifest.json"
+ALWAYS_PARSE = "LINEAGEKIT_DBT_PARSE"
+"""If this variable is set, the manifest that dbt has left in a project is passed over."""
 _WHOLE_DISK = re.compile(r"/+($|\*\*)")
 _NOT_SOURCE = frozenset({"node_modules", "site-packages", "dbt_packages", "__pycache__"})
 

@@ -13,7 +13,7 @@ from lineagekit.model.io.decoding import decoded
 from lineagekit.model.io.files import write_text
 from lineagekit.project.formats.python.discovery.scripts import python_that_uses_polars
 from lineagekit.project.formats.schemas import EXPORT_HEADER
-from lineagekit.project.inventory import DBT_MANIFEST, DBT_PROJECT, files_under
+from lineagekit.project.inventory import DBT_PROJECT, files_under
 from lineagekit.project.settings import SETTINGS_FILE
 from lineagekit.sql.reader import check_dialect
 
@@ -35,7 +35,7 @@ def write_settings(folder: Path, dialect: str | None) -> Scaffold:
     if path.exists():
         raise LineageError(f"{path} exists already, and is left as it is. Edit it, or move it away first.")
     files = sorted(file for file in files_under(folder) if file.is_file())
-    dbt = next((file.parent for file in files if file.name == DBT_PROJECT), None)
+    dbt = min((file.parent for file in files if file.name == DBT_PROJECT), default=None)
     outside_dbt = [file for file in files if dbt is None or not file.is_relative_to(dbt)]
     sql = [file for file in outside_dbt if file.suffix.lower() == ".sql"]
     python = python_that_uses_polars(folder)
@@ -48,7 +48,7 @@ def write_settings(folder: Path, dialect: str | None) -> Scaffold:
         "polars": _patterns(python.steps, files, folder),
         "contracts": _patterns(contracts, files, folder),
         "schemas": _patterns(schemas, files, folder),
-        "dbt": dbt and (dbt / DBT_MANIFEST).relative_to(folder).as_posix(),
+        "dbt": dbt and dbt.relative_to(folder).as_posix(),
     }
     spelt = {key: value and _as_toml(value) for key, value in values.items()}
     scripts = [(_as_toml(" ".join([s.command, *s.required])), bool(s.required)) for s in python.scripts]

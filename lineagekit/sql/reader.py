@@ -23,6 +23,7 @@ from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS
 from lineagekit.sql.script.interpreter import Runner
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session
+from lineagekit.sql.state.writer import Writer
 from lineagekit.types.text import parse_type
 
 
@@ -53,9 +54,13 @@ def check_dialect(name: str | None) -> None:
     find_dialect(name)
 
 
-def read_sql(script: SqlScript, builder: GraphBuilder) -> None:
-    """Add to `builder` all that `script` defines and writes, and what is wrong with it."""
+def read_sql(script: SqlScript, builder: GraphBuilder, writer: Writer | None = None) -> None:
+    """Add to `builder` all that `script` defines and writes, and what is wrong with it.
+
+    A `writer` is handed those in the builder's place.
+    """
     session = Session(script, builder)
+    session.writer = writer or session.writer
     if len(script.text) > MAX_CHARACTERS:
         cause = f"This SQL has over {MAX_CHARACTERS:,} characters"
         session.report(diagnostics.over_limit(cause, session.place()))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lineagekit.project.inventory import DBT_MANIFEST, DBT_PROJECT, PULLED_SCHEMAS, Inventory, sql_files_under
+from lineagekit.project.inventory import DBT_PROJECT, PULLED_SCHEMAS, Inventory, sql_files_under
 
 
 @dataclass(frozen=True)
@@ -37,18 +37,18 @@ def _schemas(inventory: Inventory) -> list[Path]:
     return [pulled, *listed] if pulled.is_file() and pulled not in listed else listed
 
 
-def _manifests(inventory: Inventory) -> list[Path]:
+def _dbt(inventory: Inventory) -> list[Path]:
     listed = inventory.settings.dbt
     if listed or (inventory.root / DBT_PROJECT).is_file():
-        return [inventory.root / (listed or DBT_MANIFEST)]
+        return [inventory.root / (listed or DBT_PROJECT)]
     return []
 
 
 def _sql(inventory: Inventory) -> list[Path]:
     groups = inventory.settings.sql
     if groups is None:
-        # The SQL files of a dbt project are templates, which are read from its manifest.
-        return [] if _manifests(inventory) else _sql_under(inventory, inventory.root)
+        # The SQL files of a dbt project are templates, which only its own reader can fill.
+        return [] if _dbt(inventory) else _sql_under(inventory, inventory.root)
     return [path for group in groups for path in inventory.matching("sql", group.files)]
 
 
@@ -84,7 +84,7 @@ FORMATS = (
         _lists_python,
     ),
     Format("plans", "plans:SavedPlans", (".txt", ".plan", ".explain")),
-    Format("dbt", "dbt.reader:DbtManifests", (".json",), _manifests),
+    Format("dbt", "dbt.reader:DbtProjects", (".json",), _dbt),
     Format("traces", "traces:SavedTraces", (), _setting("traces")),
 )
 """Tasks that do not need each other are read in this order."""

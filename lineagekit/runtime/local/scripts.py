@@ -183,9 +183,7 @@ def _take_steps(span: TokenSpan, on_its_line: list[LocalStep]) -> list[LocalStep
 
 
 def _of_dbt_model(step: LocalStep, model: SqlScript) -> LocalStep | Effect:
-    if set(step.writes) & set(step.reads):
-        return _not_run(step, "an incremental model gives only the rows that dbt would merge")
-    return _unless_redacted(step, model.text)
+    return _not_run(step, step.obstacle) if step.obstacle else _unless_redacted(step, model.text)
 
 
 def _unless_redacted(step: LocalStep, written: str) -> LocalStep | Effect:

@@ -18,8 +18,10 @@ from lineagekit.project.formats.python.failures import cause
 from lineagekit.project.formats.python.runner import Runner
 from lineagekit.project.formats.python.tasks import PythonStep
 from lineagekit.runtime.local.defaults import Defaults
+from lineagekit.runtime.local.models import first_run
 from lineagekit.runtime.local.python import Files, compute
 from lineagekit.runtime.local.sql import LocalStatement, NotRunnable
+from lineagekit.sql.state.script import SqlScript
 
 Source = Callable[[str], pl.LazyFrame | None]
 """Gives a dataset's rows, or None if it has none."""
@@ -53,6 +55,8 @@ class LocalStep:
     runner: Runner
     records: list[Step]
     python: PythonStep | None = None
+    obstacle: str | None = None
+    """Why it cannot be run, if that is known beforehand."""
 
     @property
     def file(self) -> str | None:
@@ -91,6 +95,8 @@ class LocalStep:
         """What it makes of the rows that `source` gives. What goes wrong is a problem, never raised."""
         where = place(self.file, self.line)
         try:
+            if self.obstacle:
+                raise NotRunnable(self.obstacle)
             if self.python:
                 return self._compute(self.python, source, files)
             return self._execute(source, defaults)
@@ -198,6 +204,11 @@ def _steps(build: Build, runner: Runner) -> Iterator[LocalStep]:
     for step in build.steps:
         if not isinstance(step, PythonStep):
             statements = [record for record in by_file.pop(step.file, ()) if record.sql]
-            yield from (LocalStep(build, runner, [record]) for record in statements)
+            for record in statements:
+                if isinstance(step, SqlScript) and step.name:
+                    runnable, obstacle = first_run(record, step, build.catalog)
+                    yield LocalStep(build, runner, [runnable], obstacle=obstacle)
+                else:
+                    yield LocalStep(build, runner, [record])
         elif records := [r for name in step.writes for r in by_dataset[name] if r.file == step.file]:
             yield LocalStep(build, runner, records, step)

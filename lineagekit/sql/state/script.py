@@ -18,3 +18,5 @@ class SqlScript:
     """Values that were filled into it, and that no output may show."""
     ciphers: Ciphers = field(default_factory=Ciphers)
     """Those of the whole project."""
+    stand_ins: tuple[tuple[str, str], ...] | None = field(default=(), repr=False)
+    """Each text that stands for a value, with that value. None if one of the values is not known."""

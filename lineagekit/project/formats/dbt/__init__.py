@@ -1,1 +1,1 @@
-"""Reading what dbt compiled."""
+"""Reading a dbt project."""

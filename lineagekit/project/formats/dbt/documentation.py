@@ -1,8 +1,6 @@
 """What a dbt project says about its datasets, put on the finished graph."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.datasets import Column, Dataset, Exposure, Tag
@@ -10,15 +8,12 @@ from lineagekit.model.diagnostics import Diagnostic, did_you_mean
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.dbt.manifest import Node
-from lineagekit.project.formats.dbt.models import DbtProject
+from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.dbt.rules import rule_of_test
-
-_LinesByFile = dict[str | None, dict[int | None, int]]
 
 
 def document_datasets(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) -> None:
-    """Add descriptions, owners, tags and exposures, and turn compiled lines into the source files' lines."""
-    lines_by_file: _LinesByFile = {}
+    """Add descriptions, owners, tags and exposures."""
     for node in dbt.nodes.values():
         if not node.is_stored:
             continue
@@ -27,13 +22,6 @@ def document_datasets(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) ->
         dataset.description = node.description.strip() or dataset.description
         dataset.tags = tuple(dict.fromkeys([*dataset.tags, *node.all_tags]))
         graph.diagnostics += _document_columns(node, dataset, dbt.file_of(node, node.documented_in))
-        if node.compiled_code:
-            lines = lines_by_file[dbt.file_of(node)] = _source_lines(node)
-            dataset.line = None
-            for column in dataset.columns:
-                column.line = lines.get(column.line)
-    graph.steps = [replace(step, line=None) if step.file in lines_by_file else step for step in graph.steps]
-    graph.diagnostics = [_placed(found, lines_by_file) for found in graph.diagnostics]
     graph.exposures += _exposures(dbt, catalog)
 
 
@@ -43,12 +31,6 @@ def _owner(node: Node, dbt: DbtProject) -> str | None:
         return own
     group_owners = {group.name: group.owner.label for group in dbt.manifest.groups.values()}
     return group_owners.get(node.group or "")
-
-
-def _placed(found: Diagnostic, lines_by_file: _LinesByFile) -> Diagnostic:
-    if found.file not in lines_by_file:
-        return found
-    return replace(found, line=lines_by_file[found.file].get(found.line))
 
 
 def _exposures(dbt: DbtProject, catalog: Catalog) -> Iterator[Exposure]:
@@ -73,17 +55,6 @@ def _document_columns(node: Node, dataset: Dataset, file: str) -> Iterator[Diagn
                 f"`{name}` is documented, but {dataset.name} has no such column. Remove or rename it.{hint}"
             )
             yield Diagnostic("warning", "documented-column-missing", message, file, dataset=dataset.name)
-
-
-def _source_lines(node: Node) -> dict[int | None, int]:
-    """For each compiled line that stands exactly once in the model's file, its number there."""
-    if node.resource_type == "snapshot":
-        return {}  # Its code starts somewhere inside its file.
-    written = [line.strip() for line in node.raw_code.splitlines()]
-    counts = Counter(written)
-    numbers = {line: number for number, line in enumerate(written, 1) if line and counts[line] == 1}
-    compiled = enumerate(map(str.strip, (node.compiled_code or "").splitlines()), 1)
-    return {number: numbers[line] for number, line in compiled if line in numbers}
 
 
 def rules_of_tests(dbt: DbtProject, catalog: Catalog) -> Iterator[tuple[str, Rule]]:

@@ -4,21 +4,26 @@ import re
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, Field, SkipValidation, ValidationError, model_validator
 
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.model.names import spell_part, split_name
 
 ARTIFACT_LIMIT_MB = 2048
+_GRAPH = ("nodes", "sources", "exposures", "groups", "metrics", "semantic_models", "saved_queries")
 A = TypeVar("A", bound=BaseModel)
+
+
+def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 class Record(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, values: Any) -> Any:
-        return {key: v for key, v in values.items() if v is not None} if isinstance(values, dict) else values
+        return _without_nulls(values) if isinstance(values, dict) else values
 
 
 class Constraint(Record):
@@ -48,6 +53,7 @@ class Config(Record):
     updated_at: str | None = None
     hard_deletes: str | None = None
     snapshot_meta_column_names: dict[str, str | None] = {}
+    sql_header: str | None = None
     pre_hook: list[Hook] = Field(default=[], validation_alias="pre-hook")
     post_hook: list[Hook] = Field(default=[], validation_alias="post-hook")
 
@@ -78,6 +84,7 @@ class DocumentedColumn(Described):
 
 class Dependencies(Record):
     nodes: list[str] = []
+    macros: list[str] = []
 
 
 class GenericTest(Record):
@@ -112,11 +119,16 @@ class Node(Described):
     test_metadata: GenericTest | None = None
     column_name: str | None = None
     attached_node: str | None = None
+    stated: SkipValidation[dict[str, Any]] = Field(default={}, repr=False)
+    """All that the manifest says of it, which templates can see."""
 
     @model_validator(mode="before")
     @classmethod
-    def _schema_is_a_pydantic_name(cls, values: Any) -> Any:
-        return {**values, "schema_name": values.get("schema")} if isinstance(values, dict) else values
+    def _null_is_absent(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        # pydantic has its own use for the name `schema`.
+        return _without_nulls({**values, "schema_name": values.get("schema"), "stated": values})
 
     @property
     def is_stored(self) -> bool:
@@ -157,6 +169,22 @@ class Owned(Described):
 class Metadata(Record):
     adapter_type: str | None = None
     project_name: str | None = None
+    dbt_version: str = ""
+    invocation_id: str | None = None
+    quoting: dict[str, bool | None] = {}
+
+
+class Macro(Record):
+    name: str
+    package_name: str = ""
+    original_file_path: str = ""
+    macro_sql: str = ""
+    depends_on: Dependencies = Dependencies()
+
+
+class DisabledNode(Record):
+    package_name: str = ""
+    original_file_path: str = ""
 
 
 class Manifest(Record):
@@ -165,6 +193,25 @@ class Manifest(Record):
     sources: dict[str, Node] = {}
     exposures: dict[str, Owned] = {}
     groups: dict[str, Owned] = {}
+    macros: dict[str, Macro] = {}
+    functions: dict[str, Node] = {}
+    disabled: dict[str, list[DisabledNode]] = {}
+    stated: SkipValidation[dict[str, Any]] = Field(default={}, repr=False)
+    """What templates know as `graph`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return _without_nulls({**values, "stated": {key: values.get(key) or {} for key in _GRAPH}})
+
+
+class LastRun(Record):
+    """`run_results.json`."""
+
+    metadata: Metadata
+    args: dict[str, Any] = {}
 
 
 class BuiltColumn(Record):

@@ -1,4 +1,4 @@
-"""dbt projects, read from their manifests."""
+"""dbt projects as a format of a build."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,14 +10,15 @@ from lineagekit.model.graph import LineageGraph
 from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.dbt.documentation import document_datasets, rules_of_tests
-from lineagekit.project.formats.dbt.models import DbtProject
+from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.dbt.rules import contract_of_model
+from lineagekit.project.formats.dbt.tasks import tasks_of
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.inventory import Inventory
 from lineagekit.project.tasks import Task, Tracker
 
 
-class DbtManifests(FormatReader):
+class DbtProjects(FormatReader):
     def __init__(self, files: Sequence[Path], inventory: Inventory, dialect: str | None) -> None:
         super().__init__(files, inventory, dialect)
         self._projects: list[DbtProject] = []
@@ -34,7 +35,7 @@ class DbtManifests(FormatReader):
 
     def tasks(self, track: Tracker) -> Iterator[Task]:
         for dbt in self._projects:
-            yield from dbt.tasks()
+            yield from tasks_of(dbt)
 
     def contracts(self) -> Iterator[tuple[str, ContractTerms]]:
         for dbt in self._projects:

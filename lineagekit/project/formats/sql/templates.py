@@ -1,7 +1,7 @@
 """Filling `{{ ds }}` and `${env}` in SQL that is not dbt's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, UndefinedError
@@ -37,17 +37,17 @@ class _Placeholder(StrictUndefined):
         return self
 
 
-class _BoundedSandbox(SandboxedEnvironment):
+class BoundedSandbox(SandboxedEnvironment):
     intercepted_binops: ClassVar[frozenset[str]] = frozenset({"*", "**"})  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__(undefined=_Placeholder, keep_trailing_newline=True)
-        self._iterations = 0
+        self.iterations = 0
         self.globals["range"] = self._counted_range
 
     def _counted_range(self, *bounds: int) -> range:
-        self._iterations += len(range(*bounds))
-        if self._iterations > _MOST_ITERATIONS:
+        self.iterations += len(range(*bounds))
+        if self.iterations > _MOST_ITERATIONS:
             raise SecurityError(f"its loops run more than {_MOST_ITERATIONS:,} times")
         return range(*bounds)
 
@@ -65,14 +65,14 @@ def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> 
         return text
     if found := _DBT.search(text):
         message = (
-            "This is a dbt model, which is not SQL until dbt compiles it. "
-            "Run `dbt compile`, then give lineagekit the dbt project's folder or its target/manifest.json."
+            "This is a dbt model, which cannot be read apart from its project. "
+            "Give lineagekit the folder of dbt_project.yml, or name that under `dbt` in lineagekit.toml."
         )
         return Diagnostic("error", "dbt-not-compiled", message, file, _line_at(text, found.start()))
     text = _DOLLAR.sub(lambda found: str(variables.get(found[1], found[0])), text)
     if _JINJA.search(text):
         try:
-            text = _rendered(text, variables)
+            text = limited(BoundedSandbox().from_string(text).generate(variables))
         except (TemplateError, ArithmeticError, TypeError, ValueError, RecursionError) as error:
             # Braces that stand only inside strings, as in Postgres' '{{a,b},{c,d}}', need not be a template.
             if _placeholder_in_code(text):
@@ -83,9 +83,10 @@ def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> 
     return text
 
 
-def _rendered(text: str, variables: Mapping[str, Any]) -> str:
+def limited(output: Iterable[str]) -> str:
+    """All that a template writes, unless that is too much."""
     pieces, size = [], 0
-    for piece in _BoundedSandbox().from_string(text).generate(variables):
+    for piece in output:
         pieces.append(piece)
         if (size := size + len(piece)) > _MOST_CHARACTERS:
             raise SecurityError(f"it makes more than {_MOST_CHARACTERS >> 20} MB of SQL")

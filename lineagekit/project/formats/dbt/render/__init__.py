@@ -1,0 +1,1 @@
+"""Turning the Jinja of a model into SQL, with the graph in the place of a warehouse."""

@@ -1,0 +1,103 @@
+"""A column as a template sees it. The names of the members are dbt's."""
+
+from collections.abc import Callable
+
+from lineagekit.model.types import DataType
+from lineagekit.project.formats.dbt.render.notes import UNKNOWN_TYPE, Notes, Run
+from lineagekit.project.formats.dbt.render.relations import Relation
+from lineagekit.project.formats.dbt.render.run_values import Watched
+from lineagekit.types.sql import parse_sql_type, to_sql_type
+
+_LABELS = {
+    "bigquery": {"TEXT": "STRING", "FLOAT": "FLOAT64", "INTEGER": "INT64"},
+    **{adapter: {"STRING": "STRING"} for adapter in ("athena", "databricks", "spark")},
+    **{adapter: {"STRING": "VARCHAR(8000)"} for adapter in ("fabric", "sqlserver", "synapse")},
+    "clickhouse": {"STRING": "String", "TIMESTAMP": "DateTime", "FLOAT": "Float32", "INTEGER": "Int32"},
+    "trino": {"STRING": "VARCHAR", "FLOAT": "DOUBLE"},
+}
+_DEFAULT_LABELS = {"STRING": "TEXT"}
+_LOWER_CASE_TYPES = ("postgres", "redshift", "spark", "databricks", "tsql", "trino", "athena")
+_DEFAULT_LENGTH = 256
+
+
+class Columns:
+    """`api.Column`"""
+
+    def __init__(self, adapter: str, dialect: str | None, blank: Relation, run: Run, notes: Notes) -> None:
+        self._labels, self._dialect, self._blank = _LABELS.get(adapter, _DEFAULT_LABELS), dialect, blank
+        self._run, self._notes = run, notes
+
+    def translate_type(self, dtype: str) -> str:
+        return self._labels.get(dtype.upper(), dtype)
+
+    def create(self, name: str, label_or_dtype: str) -> "Column":
+        return self(name, self.translate_type(label_or_dtype))
+
+    def __call__(self, column: str, dtype: str, *sizes: object) -> "Column":
+        type_ = parse_sql_type(dtype, self._dialect)
+        return Column(column, self._blank.quoted(column), dtype, type_, self._unknown_answer)
+
+    from_description = __call__
+
+    def string_type(self, size: int) -> str:
+        return "string" if self._dialect == "bigquery" else f"character varying({size})"
+
+    def numeric_type(self, dtype: str, precision: object, scale: object) -> str:
+        is_sized = precision is not None and scale is not None and self._dialect != "bigquery"
+        return f"{dtype}({precision},{scale})" if is_sized else dtype
+
+    def stored(self, name: str, type_: DataType | None, *, is_guessed: bool) -> "Column":
+        spelt = to_sql_type(type_, self._dialect) if type_ else None
+        text = spelt.lower() if spelt and self._dialect in _LOWER_CASE_TYPES else spelt or UNKNOWN_TYPE
+        if spelt is None or is_guessed:
+            text = Watched(text, lambda other: self._notes.lacks("the type of a column"))
+        return Column(
+            name, self._blank.quoted(name), text, None if is_guessed else type_, self._unknown_answer
+        )
+
+    def _unknown_answer(self) -> bool:
+        self._notes.asks_unknown_types = True
+        return self._run.unknown_types_match
+
+
+class Column:
+    mode = "NULLABLE"
+    fields = ()
+
+    def __init__(
+        self, name: str, quoted: str, spelt: str, type_: DataType | None, unknown_answer: Callable[[], bool]
+    ) -> None:
+        self.name = self.column = name
+        self.quoted, self.data_type, self.expanded_data_type = quoted, spelt, spelt
+        self.dtype = spelt if isinstance(spelt, Watched) else spelt.partition("(")[0]
+        self.char_size = type_.length if type_ else None
+        self.numeric_precision = type_.precision if type_ else None
+        self.numeric_scale = type_.scale if type_ else None
+        self._type, self._unknown_answer = type_, unknown_answer
+
+    def _is(self, *families: str) -> bool:
+        return self._type.family in families if self._type else self._unknown_answer()
+
+    def is_string(self) -> bool:
+        return self._is("string")
+
+    def is_number(self) -> bool:
+        return self._is("integer", "float", "decimal", "number")
+
+    def is_integer(self) -> bool:
+        return self._is("integer")
+
+    def is_float(self) -> bool:
+        return self._is("float")
+
+    def is_numeric(self) -> bool:
+        return self._is("decimal", "number")
+
+    def string_size(self) -> int:
+        return self.char_size or _DEFAULT_LENGTH
+
+    def literal(self, value: object) -> str:
+        return f"cast({value} as {self.data_type})"
+
+    def __repr__(self) -> str:
+        return f"Column({self.name}, {self.data_type})"

@@ -1,0 +1,56 @@
+"""The circumstances in which a model is rendered, and what is learnt about the model on the way."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from lineagekit.project.formats.dbt.manifest import Node
+
+UNKNOWN_COLUMN, UNKNOWN_VALUE, UNKNOWN_TYPE = "unknown_column", "unknown_value", "unknown_type"
+"""What stands in the SQL for an answer that only a warehouse has."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """By default, the first run in a warehouse that holds all else."""
+
+    is_incremental: bool = False
+    assumed: tuple[str, str] | None = None
+    """A setting, such as `target.name`, with another value than it has."""
+    has_empty_warehouse: bool = False
+    unlisted_columns: Literal["documented", "documented and more", "unknown"] = "documented"
+    """What a table is said to have, if its columns are not all known."""
+    unknown_types_match: bool = False
+    """The answer to `is_string()` and its kin, for a column whose type is not known."""
+
+
+@dataclass
+class Notes:
+    asks_if_incremental: bool = False
+    asks_the_warehouse: bool = False
+    asks_unknown_types: bool = False
+    takes_documented_columns: bool = False
+    gaps: dict[str, None] = field(default_factory=dict)
+    """What it needs that is not known, each as the end of `It needs ...`."""
+    comparisons: dict[str, set[str]] = field(default_factory=dict)
+    """For each setting that it decides by, the values that it compares it with."""
+    run_values: list[tuple[str, Any]] = field(default_factory=list)
+    """The label and the present value of each thing in its SQL that differs from run to run."""
+    spines: list[str] = field(default_factory=list)
+    """The ends of each spine of dates. Its SQL has the right lineage, but too few of them."""
+    secrets: set[str] = field(default_factory=set)
+    config: dict[str, Any] = field(default_factory=dict)
+    """What its own `config(...)` says."""
+    queries: list[str] = field(default_factory=list)
+    """Those whose results it uses."""
+    statements: list[str] = field(default_factory=list)
+    """What else it has the warehouse run."""
+    ephemerals: dict[str, Node] = field(default_factory=dict)
+    defaults: dict[str, str] = field(default_factory=dict)
+    """The default that it gives each variable of the environment."""
+
+    def lacks(self, what: str) -> None:
+        self.gaps[what] = None
+
+    def compares(self, setting: str, other: object) -> None:
+        if type(other) is str:
+            self.comparisons.setdefault(setting, set()).add(other)
