@@ -20,7 +20,7 @@ from lineagekit.project.discovery import (
     project_inventory,
 )
 from lineagekit.project.git.repository import Repository
-from lineagekit.project.inventory import Inventory, sql_files_under
+from lineagekit.project.inventory import ALWAYS_PARSE, Inventory, sql_files_under
 from lineagekit.project.settings import SETTINGS_FILE
 
 _PIPE = "-"
@@ -43,6 +43,9 @@ class _Side:
     """Where its file names start, in the working tree."""
     is_absent: bool = False
     import_path: list[str] = field(default_factory=list)
+    unparsed: list[str] = field(default_factory=list)
+    """The dbt projects that it has only the code of, as its diagnostics would name them."""
+    has_other_packages: bool = False
 
 
 def load_sides(old: str, new: str, dialect: str | None = None) -> Comparison:
@@ -55,9 +58,16 @@ def load_sides(old: str, new: str, dialect: str | None = None) -> Comparison:
                 f"Neither {old} nor {new} holds SQL files or a lineagekit.toml. Run this in the project's "
                 "folder, or name the folder, as in `origin/main:analytics`."
             )
+        # Were one side read from what dbt compiled, the two would differ in what a warehouse told dbt.
+        variables = {ALWAYS_PARSE: "1"} if any(side.unparsed for side in sides) else {}
         with ThreadPoolExecutor(len(sides)) as pool:
-            before, after = pool.map(lambda side: _document(side, dialect), sides)
+            before, after = pool.map(lambda side: _document(side, dialect, variables), sides)
     notes = [f"{side.text} has no project there, so it counts as empty." for side in absent]
+    notes += [
+        f"{side.text} lists other dbt packages, but was read with those that are installed."
+        for side in sides
+        if side.has_other_packages
+    ]
     return Comparison(before, after, sides[1].root, notes)
 
 
@@ -108,25 +118,34 @@ def _at_revision(text: str, other: str, scratch: Path) -> _Side:
     repository.copy_out(tree, copy, scratch.with_suffix(".index"))
     path = copy / subject.relative_to(repository.top)
     inventory = _inventory(path) if path.exists() else None
-    for needed in _generated_files(path, inventory):
-        if not needed.exists():
-            raise _not_committed(revision, Path(os.path.relpath(needed, copy)))
+    if path.suffix == ".json" and not path.exists():
+        raise _not_committed(revision, path.relative_to(copy))
     if colon and not path.exists() and not subject.exists() and _is_path(other):
         raise LineageError(f"`{inner}` is neither in {revision} nor in the working tree. Check its spelling.")
     root = repository.top / inventory.root.relative_to(copy) if inventory else Path.cwd()
-    return _Side(text, path, root, _holds_nothing(path, inventory), _import_path(repository, copy))
+    side = _Side(text, path, root, _holds_nothing(path, inventory), _import_path(repository, copy))
+    if inventory and inventory.files["dbt"]:
+        _complete_dbt_projects(side, inventory, revision, copy, repository)
+    return side
 
 
-def _generated_files(path: Path, inventory: Inventory | None) -> list[Path]:
-    """What a side cannot do without, and git often ignores."""
-    if inventory:
-        return inventory.files["dbt"]
-    return [path] if path.suffix == ".json" else []
+def _complete_dbt_projects(
+    side: _Side, inventory: Inventory, revision: str, copy: Path, repository: Repository
+) -> None:
+    # Slow to import, and most projects have no use for it.
+    from lineagekit.project.git.dbt_projects import lend_ignored_files, to_be_parsed
+
+    for path in inventory.files["dbt"]:
+        if folder := to_be_parsed(path, copy):
+            side.unparsed.append(inventory.shown(path))
+            side.has_other_packages |= lend_ignored_files(folder, copy, repository.top)
+        elif not path.exists():
+            raise _not_committed(revision, Path(os.path.relpath(path, copy)))
 
 
 def _not_committed(revision: str, file: Path) -> LineageError:
     return LineageError(
-        f"{revision} has no {file.as_posix()}: a file that git ignores, such as a dbt manifest, is in no "
+        f"{revision} has no {file.as_posix()}: a file that git ignores is in no "
         "revision. Pass a saved lineage.json for that side. `lineagekit build` writes one, and "
         f"`{revision}:docs/lineage/lineage.json` names one that is committed."
     )
@@ -189,7 +208,7 @@ def _import_path(repository: Repository, copy: Path) -> list[str]:
     return [str(then) for now in inside if (then := copy / now.relative_to(repository.top)).is_dir()]
 
 
-def _document(side: _Side, dialect: str | None) -> LineageDocument:
+def _document(side: _Side, dialect: str | None, variables: dict[str, str]) -> LineageDocument:
     if side.is_absent:
         return LineageDocument(format_version=1, datasets=[])
     if _is_saved(side.path):
@@ -199,14 +218,18 @@ def _document(side: _Side, dialect: str | None) -> LineageDocument:
     done = subprocess.run(
         [*command, "--", "." if side.path.is_dir() else side.path.name],
         cwd=_folder(side.path),
-        env=_environment(side),
+        env=_environment(side) | variables,
         stdin=None if side.text == _PIPE else subprocess.DEVNULL,
         capture_output=True,
     )
     if done.returncode not in (0, 1) or not done.stdout:
         said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("error: ")
         raise LineageError(f"{side.text} could not be built: {said or f'exit code {done.returncode}.'}")
-    return parse_document(done.stdout, f"The build of {side.text}")
+    document = parse_document(done.stdout, f"The build of {side.text}")
+    for found in document.diagnostics:
+        if found.code == "unreadable-file" and found.file in side.unparsed:
+            raise LineageError(f"{side.text} could not be built: {found.message}")
+    return document
 
 
 def _environment(side: _Side) -> dict[str, str]:
