@@ -52,7 +52,17 @@ class SelectList:
     def named(self, key: str) -> Value | None:
         """The item that has this output name."""
         index = self._usable_index(key)
-        return None if index is None else self._value_at(index)
+        if index is not None:
+            return self._value_at(index)
+        return self._in_a_star(key) if self._scope.clause == "order" else None
+
+    def _in_a_star(self, key: str) -> Value | None:
+        """The columns of `a.*` are output names too, so `ORDER BY id` needs no table before it."""
+        stars = [
+            index for index, item in enumerate(self._items) if is_star(item) and index not in self._working
+        ]
+        found = [value for index in stars for name, value in self._columns_at(index) if key_of(name) == key]
+        return found[0] if len(found) == 1 else None
 
     def numbered(self, node: exp.Expression) -> Value:
         """The item that `GROUP BY 2` means."""

@@ -234,3 +234,11 @@ SELECT struct_insert({'p': a}, q := b).p AS v, struct_update({'p': a, 'q': c}, Q
 --- pseudo-columns of an external table (redshift)
 SELECT a, "$path" AS p, t."$size" AS s, "$spectrum_oid" AS o FROM t
 --> result: a = t.a; p = ; s = ; o = |
+
+--- ORDER BY takes a column of a star before another table's (postgres, snowflake, duckdb, bigquery, mysql)
+SELECT t.*, u.d FROM t JOIN u ON t.b = u.e ORDER BY a LIMIT 1
+--> result: a = t.a; b = t.b; c = t.c; d = u.d | t.a t.b u.e
+
+--- the alias of an UNNEST hides a table's column (bigquery)
+SELECT a FROM n, UNNEST(n.xs) AS a JOIN t ON a = t.b
+--> result: a = n.xs | n.xs t.b
