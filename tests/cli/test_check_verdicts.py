@@ -132,7 +132,7 @@ def test_one_that_is_there_feeds_its_models(cli, project):
 def test_the_increment_of_a_model_is_not_taken_for_its_table(cli, project):
     sql = "SELECT id FROM codes WHERE id > (SELECT MAX(id) FROM t)"
     outcome = cli("check", dbt_project(project, sql, **{"codes.csv": "id\n1\n"}), "--run")
-    assert "t: schema(id): The step at t.sql was not run: an incremental model" in outcome.out
+    assert "t: schema(id): The step at t.sql was not run: it needs the rows" in outcome.out
 
 
 def test_a_listed_contract_that_is_missing_fails(failed, project):

@@ -135,11 +135,15 @@ def test_a_side_that_cannot_be_built_is_named(cli, project):
     assert "postgres" in outcome.err
 
 
-def test_an_ignored_dbt_manifest_asks_for_a_saved_document(cli, project):
-    files = {"dbt_project.yml": "name: shop", ".gitignore": "target/", "target/manifest.json": "{}"}
-    outcome = cli("diff", "main", ".", cwd=commit(project(files | inside("models", SQL))))
+def test_an_ignored_manifest_with_no_project_asks_for_a_saved_document(cli, project):
+    files = {
+        "lineagekit.toml": 'dbt = "prod/manifest.json"',
+        ".gitignore": "prod/",
+        "prod/manifest.json": "{}",
+    }
+    outcome = cli("diff", "main", ".", cwd=commit(project(files)))
     assert outcome.code == 2
-    assert "main has no target/manifest.json" in outcome.err
+    assert "main has no prod/manifest.json" in outcome.err
     assert "Pass a saved lineage.json" in outcome.err
 
 

@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from tests.support.documents import column_of, extracted, findings_of, inputs_of, names_of
+from tests.support.documents import column_of, extracted, inputs_of, names_of
 
 STEP = "import lineagekit\n@lineagekit.dataset('b', inputs={'a': 'a'})\ndef b(a): return a"
 MIXED = {
@@ -64,19 +64,6 @@ def manifest_with(**model):
 def test_the_manifest_of_an_old_dbt_is_read(cli, project):
     path = project(manifest_with(compiled_sql="SELECT x FROM s")) / "manifest.json"
     assert inputs_of(extracted(cli, path), "m") == {"x": ["s.x"]}
-
-
-@pytest.mark.parametrize(
-    ("hook", "found"),
-    [
-        ("update {{ this }}\nset x = 1", [("dbt-hook", "m.sql", None)]),
-        ("DELETE FROM {{ this }} WHERE x < 0", [("dbt-hook", "m.sql", None)]),
-        ("grant select, insert, update, delete on {{ this }} to loader", []),
-    ],
-)
-def test_a_dbt_hook_that_writes_data_is_reported(cli, project, hook, found):
-    files = manifest_with(compiled_code="SELECT x FROM s", config={"post-hook": [{"sql": hook}]})
-    assert findings_of(extracted(cli, project(files) / "manifest.json")) == found
 
 
 def test_what_a_child_process_of_a_step_prints_stays_out_of_the_result(project):

@@ -56,7 +56,7 @@ def edit(root, files):
 
 
 def dbt_project(compiled=("one", "two"), models=("one", "two")):
-    """Models over one source, of which only `compiled` have compiled SQL."""
+    """Models over one source. Only `compiled` have compiled SQL, and the manifest lacks their macro."""
     source = {"unique_id": "source.p.raw.t", "name": "t", "resource_type": "source", "relation_name": "raw.t"}
     nodes = {
         f"model.p.{name}": {
@@ -65,7 +65,7 @@ def dbt_project(compiled=("one", "two"), models=("one", "two")):
             "resource_type": "model",
             "relation_name": f"main.{name}",
             "original_file_path": f"models/{name}.sql",
-            "raw_code": "select a as b from {{ source('raw', 't') }}",
+            "raw_code": "select {{ first_column() }} as b from {{ source('raw', 't') }}",
             "depends_on": {"nodes": ["source.p.raw.t"]},
             "compiled_code": "select a as b from raw.t" if name in compiled else None,
         }

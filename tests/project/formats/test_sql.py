@@ -130,7 +130,11 @@ def test_sql_from_a_pipe(cli, tmp_path):
             ("unknown-dialect", "lineagekit.toml", 2),
             "snowflake",
         ),
-        ({"bad.sql": "\nSELECT * FROM {{ ref('x') }}"}, ("dbt-not-compiled", "bad.sql", 2), "dbt compile"),
+        (
+            {"bad.sql": "\nSELECT * FROM {{ ref('x') }}"},
+            ("dbt-not-compiled", "bad.sql", 2),
+            "dbt_project.yml",
+        ),
         ({"bad.sql": "\nSELECT a FROM ${env}.t"}, ("unset-variable", "bad.sql", 2), "[vars]"),
         ({"bad.sql": "\nSELECT a FROM {{ params.t }}"}, ("unset-variable", "bad.sql", 2), "params.t"),
         ({"bad.sql": "\n{% if x %}SELECT 1{% endif %}"}, ("unset-variable", "bad.sql", 2), "'x'"),

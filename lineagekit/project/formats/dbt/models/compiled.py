@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from lineagekit.model.secrets.sql_tokens import Quoting, tokens_of
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.project import DbtProject
+from lineagekit.project.formats.dbt.render.notes import UNKNOWN_TYPE
 from lineagekit.types.sql import parse_sql_type
 
 _ASKS_THE_WAREHOUSE = re.compile(
@@ -17,7 +18,7 @@ _PLACEHOLDER = re.compile(r"(?:select|,)\s*(?:\*\s*/\*|/\*(?:(?!\*/).)*+\*/\s*\*
 """For a table that is not there yet, dbt_utils writes a star beside a comment."""
 _MOVING_END = re.compile(r"current_|now|today|getdate|sysdate|select|lineagekit_value", re.IGNORECASE)
 _BRANCHES = re.compile(r"\{%-?\s*if\b.*\{%-?\s*endif", re.DOTALL)
-_PARTS_OF_TYPES = frozenset({"character", "varying", "precision", "with", "without", "zone", "unknown_type"})
+_PARTS_OF_TYPES = frozenset({"character", "varying", "precision", "with", "without", "zone", UNKNOWN_TYPE})
 
 
 def words_of(sql: str, quoting: Quoting) -> list[str]:

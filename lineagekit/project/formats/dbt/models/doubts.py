@@ -71,13 +71,14 @@ def of_no_form(node: Node, rendering: Rendering, file: str) -> Doubt:
 
 def inferred(form: Form, node: Node, file: str) -> Relation:
     """The result of a form that has gaps. A column that is named after an unknown answer stands for many."""
-    result = doubted(form.result, of_gaps(node, form.gaps, file, "inferred"))
+    doubt = of_gaps(node, form.gaps, file, "inferred")
+    result = doubted(form.result, doubt)
     named = [
         (name, value) for name, value in result.columns if name != STAR and not UNKNOWN_NAME.search(name)
     ]
     unnamed = [value for name, value in result.columns if name == STAR or UNKNOWN_NAME.search(name)]
     if not unnamed and form.may_have_more_columns:
-        unnamed = [Value(doubts=frozenset([of_gaps(node, form.gaps, file, "unknown")]))]
+        unnamed = [Value(doubts=frozenset([doubt._replace(confidence="unknown")]))]
     if unnamed:
         named.append((STAR, unnamed[0] if len(unnamed) == 1 else one_of("any of", unnamed)))
     return Relation(named, result.rows)

@@ -100,7 +100,7 @@ class Adapter:
             return []
         node = self._warehouse.node_at(relation)
         keeps_case = bool(node and node.stated.get("config", {}).get("quote_columns"))
-        return self._columns(self._warehouse.fields_of(relation), relation.name, keeps_case=keeps_case)
+        return self._columns(self._warehouse.fields_of(relation), str(relation.name), keeps_case=keeps_case)
 
     def get_column_schema_from_query(self, sql: str, *arguments: Any) -> list[Column]:
         self._notes.asks_the_warehouse = True
@@ -115,16 +115,17 @@ class Adapter:
     def _columns(self, fields: list[Field] | None, owner: str, *, keeps_case: bool) -> list[Column]:
         listed = [field for field in fields or () if field.name != STAR]
         if listed != fields:
-            self._notes.lacks(f"the columns of {owner}")
+            self._notes.lacks(
+                "the result of a query" if UNKNOWN_VALUE in owner else f"the columns of {owner}"
+            )
             if self._run.unlisted_columns == "unknown":
                 listed = []
             self._notes.takes_documented_columns |= bool(listed)
             if not listed or self._run.unlisted_columns == "documented and more":
                 listed.append(Field(UNKNOWN_COLUMN))
-        names = [field.name if keeps_case else self._as_stored(field) for field in listed]
         return [
-            self.Column.stored(name, field.type, is_guessed=field.type_guessed)
-            for name, field in zip(names, listed, strict=True)
+            self.Column.stored(field, field.name if keeps_case else self._as_stored(field))
+            for field in listed
         ]
 
     def _as_stored(self, field: Field) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from lineagekit.model.build.catalog import Field
 from lineagekit.model.types import DataType
 from lineagekit.project.formats.dbt.render.notes import UNKNOWN_TYPE, Notes, Run
 from lineagekit.project.formats.dbt.render.relations import Relation
@@ -46,14 +47,15 @@ class Columns:
         is_sized = precision is not None and scale is not None and self._dialect != "bigquery"
         return f"{dtype}({precision},{scale})" if is_sized else dtype
 
-    def stored(self, name: str, type_: DataType | None, *, is_guessed: bool) -> "Column":
+    def stored(self, field: Field, name: str) -> "Column":
+        """A cast to a type that is guessed would make the guess look certain."""
+        type_ = None if field.type_guessed else field.type
         spelt = to_sql_type(type_, self._dialect) if type_ else None
-        text = spelt.lower() if spelt and self._dialect in _LOWER_CASE_TYPES else spelt or UNKNOWN_TYPE
-        if spelt is None or is_guessed:
-            text = Watched(text, lambda other: self._notes.lacks("the type of a column"))
-        return Column(
-            name, self._blank.quoted(name), text, None if is_guessed else type_, self._unknown_answer
-        )
+        if spelt is None:
+            spelt = Watched(UNKNOWN_TYPE, lambda other: self._notes.lacks("the type of a column"))
+        elif self._dialect in _LOWER_CASE_TYPES:
+            spelt = spelt.lower()
+        return Column(name, self._blank.quoted(name), spelt, type_, self._unknown_answer)
 
     def _unknown_answer(self) -> bool:
         self._notes.asks_unknown_types = True

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from lineagekit.project.formats.dbt.manifest import Node
 
-UNKNOWN_COLUMN, UNKNOWN_VALUE, UNKNOWN_TYPE = "unknown_column", "unknown_value", "unknown_type"
+UNKNOWN_COLUMN, UNKNOWN_VALUE, UNKNOWN_TYPE = "unknown_column", "unknown_value", "unknown"
 """What stands in the SQL for an answer that only a warehouse has."""
 
 
