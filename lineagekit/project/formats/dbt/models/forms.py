@@ -65,14 +65,18 @@ class Forms:
 
     def _render(self, run: Run) -> Rendering:
         rendering = self._renderer.model(self._node, self._builder, run)
-        if rendering.notes.asks_unknown_types and not self._is_same_with(
-            replace(run, unknown_types_match=True), rendering
+        notes = rendering.notes
+        # Any other guess has been noted as a gap.
+        if (
+            notes.has_guessed
+            and not (notes.gaps or run.is_contrary)
+            and self._differs(replace(run, is_contrary=True), rendering)
         ):
-            rendering.notes.lacks("the type of a column")
+            notes.lacks("the type of a column")
         return rendering
 
-    def _is_same_with(self, run: Run, rendering: Rendering) -> bool:
-        return self._renderer.model(self._node, self._builder, run).sql == rendering.sql
+    def _differs(self, run: Run, rendering: Rendering) -> bool:
+        return self.rendering(run).sql != rendering.sql
 
     def first(self) -> Form | None:
         """That of a first run. None if no form can be read."""
@@ -97,16 +101,30 @@ class Forms:
         if form and not notes.gaps:
             return form
         if form and not form.reading.has_errors and not self._reads_a_stand_in(form):
-            with_more = replace(run, unlisted_columns="documented and more")
-            form.may_have_more_columns = notes.takes_documented_columns and not self._is_same_with(
-                with_more, rendering
-            )
+            form.may_have_more_columns = self._may_have_more_columns(form, run)
             return form
         return (
             self.rendered(replace(run, unlisted_columns="unknown"))
             if notes.takes_documented_columns
             else None
         )
+
+    def _may_have_more_columns(self, form: Form, run: Run) -> bool:
+        """Whether other answers than those that were made up would give it other columns."""
+        others = [replace(run, is_contrary=True)] if form.notes.has_guessed else []
+        others += (
+            [replace(run, unlisted_columns="documented and more")]
+            if form.notes.takes_documented_columns
+            else []
+        )
+        names = {name for name, _ in form.result.columns}
+        for other in others:
+            rendering = self.rendering(other)
+            if rendering.sql and self._differs(other, self.rendering(run)):
+                theirs = self._form(rendering.sql, rendering.notes, [])
+                if theirs is None or not names.issuperset(name for name, _ in theirs.result.columns):
+                    return True
+        return False
 
     def _reads_a_stand_in(self, form: Form) -> bool:
         result = form.result

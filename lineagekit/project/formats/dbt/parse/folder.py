@@ -80,8 +80,17 @@ class DbtFolder:
     def code_files(self) -> Iterator[Path]:
         """All that dbt parses, but for seeds."""
         yield self.path / DBT_PROJECT
-        for folder in self.folders():
-            yield from (path for path in files_under(folder) if path.suffix.lower() in _CODE)
+        yield from (path for path in self.files() if path.suffix.lower() in _CODE)
+
+    def files(self, *kinds: str) -> Iterator[Path]:
+        """Those in its `folders` that `.dbtignore` does not name."""
+        listed = self.path / ".dbtignore"
+        rules = read_text(listed, limit_mb=FILE_LIMIT_MB).splitlines() if listed.is_file() else []
+        patterns = [pattern for rule in rules if (pattern := rule.strip().removesuffix("/**").strip("/"))]
+        for path in (path for folder in self.folders(*kinds) for path in files_under(folder)):
+            name = Path(os.path.relpath(path, self.path)) if patterns else path
+            if not any(part.match(pattern) for pattern in patterns for part in (name, *name.parents)):
+                yield path
 
     @cached_property
     def packages(self) -> dict[str, "DbtFolder"]:

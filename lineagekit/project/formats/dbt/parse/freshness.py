@@ -16,7 +16,6 @@ from lineagekit.model.io.decoding import with_plain_line_ends
 from lineagekit.model.io.files import read_text
 from lineagekit.project.formats.dbt.manifest import Manifest, Node
 from lineagekit.project.formats.dbt.parse.folder import FILE_LIMIT_MB, DbtFolder
-from lineagekit.project.inventory import files_under
 
 _NODE_SUFFIXES = {"model": (".sql", ".py"), "seed": (".csv",), "snapshot": (".sql",)}
 
@@ -43,11 +42,11 @@ def staleness(manifest: Manifest, folder: DbtFolder) -> Staleness:
     if not any(path.is_dir() for path in folder.folders()):
         return Staleness([], [])  # The manifest has travelled without the models.
     code = _code_by_file(manifest, folder)
-    changed = [path for path, pieces in code.items() if not _still_holds(path, pieces)]
+    written = folder.manifest_path.stat().st_mtime_ns
+    changed = [path for path, pieces in code.items() if not _still_holds(path, pieces, written)]
     was_parsed = _ParsedFiles(folder.manifest_path)
     changed += (path for path in _new_nodes(folder, code) if not was_parsed.holds(path))
     others = [path for path in folder.code_files() if path not in code or path.suffix in (".yml", ".yaml")]
-    written = folder.manifest_path.stat().st_mtime_ns
     is_older = cache(lambda path: path.exists() and path.stat().st_mtime_ns <= written)
     is_fresh_checkout = not any(map(is_older, code))
     newer = [path for path in others if not is_older(path) and not was_parsed.holds(path)]
@@ -72,9 +71,11 @@ def _code_by_file(manifest: Manifest, folder: DbtFolder) -> dict[Path, list[Node
     return found
 
 
-def _still_holds(path: Path, pieces: list[Node | str]) -> bool:
+def _still_holds(path: Path, pieces: list[Node | str], written: int) -> bool:
     if path.suffix not in (".sql", ".py"):
-        return path.is_file()  # A seed is read from its file anyway.
+        # A seed is read from its file anyway. Deleting a file renews the time of its folder.
+        nearest = next(up for up in (path, *path.parents) if up.exists())
+        return nearest == path or nearest.stat().st_mtime_ns <= written
     text = code_in(path)
     return text is not None and all(_has(piece, text) for piece in pieces)
 
@@ -86,15 +87,10 @@ def _has(piece: Node | str, text: str) -> bool:
 
 
 def _new_nodes(folder: DbtFolder, known: dict[Path, list[Node | str]]) -> Iterator[Path]:
-    ignored = (code_in(folder.path / ".dbtignore") or "").split()
     for kind, suffixes in _NODE_SUFFIXES.items():
-        for path in (path for start in folder.folders(kind) for path in files_under(start)):
-            if path.suffix in suffixes and path not in known and path.stat().st_size:
-                name = path.relative_to(folder.path)
-                if not any(
-                    part.match(rule.strip("/") or "*") for rule in ignored for part in (name, *name.parents)
-                ):
-                    yield path
+        for path in folder.files(kind):
+            if path.suffix in suffixes and path not in known and code_in(path) != "":
+                yield path
 
 
 class _ParsedFiles:

@@ -11,10 +11,11 @@ from lineagekit.model.build.catalog import Field
 from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.render.columns import Column, Columns
+from lineagekit.project.formats.dbt.render.guesses import Guesses, Unknown
 from lineagekit.project.formats.dbt.render.library import Library
 from lineagekit.project.formats.dbt.render.notes import UNKNOWN_COLUMN, UNKNOWN_VALUE, Notes, Run
 from lineagekit.project.formats.dbt.render.relations import Relation
-from lineagekit.project.formats.dbt.render.results import Table, UnknownValue
+from lineagekit.project.formats.dbt.render.results import Table
 
 _GIVES_ROWS = re.compile(
     r"(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:select|with|show|desc|describe|from|values|pragma)\b",
@@ -43,10 +44,11 @@ class Adapter:
     def __init__(self, node: Node, library: Library, warehouse: Warehouse, run: Run, notes: Notes) -> None:
         self._name, self._dialect, self._this = library.adapter, library.dialect, library.blank.of(node)
         self._warehouse, self._run, self._notes = warehouse, run, notes
+        self._guesses = Guesses(run, notes)
         self.dispatch = partial(library.macros.dispatch, node.package_name)
         self.behavior = library.behavior
         self.Relation = library.blank
-        self.Column = Columns(self._name, self._dialect.name, library.blank, run, notes)
+        self.Column = Columns(self._name, self._dialect.name, library.blank, self._guesses)
 
     def type(self) -> str:
         return self._name
@@ -69,18 +71,22 @@ class Adapter:
             return None
         if node := self._warehouse.node_at(asked):
             return self.Relation.of(node)
-        if self._warehouse.fields_of(asked) is None:
-            self._notes.lacks(f"to know whether {'.'.join(filter(None, asked.key))} exists")
-        return asked
+        if self._warehouse.fields_of(asked) is not None:
+            return asked
+        self._notes.lacks(f"to know whether {'.'.join(filter(None, asked.key))} exists")
+        return asked if self._guesses.yes() else None
 
     def already_exists(self, schema: str, name: str) -> bool:
         return self.get_relation(None, schema, name) is not None
 
     def check_schema_exists(self, database: str, schema: str) -> bool:
         self._notes.asks_the_warehouse = True
-        if not self._warehouse.relations_in(self.Relation.create(database, schema)):
-            self._notes.lacks(f"to know whether the schema {schema} exists")
-        return not self._run.has_empty_warehouse
+        if self._run.has_empty_warehouse or self._warehouse.relations_in(
+            self.Relation.create(database, schema)
+        ):
+            return not self._run.has_empty_warehouse
+        self._notes.lacks(f"to know whether the schema {schema} exists")
+        return self._guesses.yes()
 
     def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
         self._notes.asks_the_warehouse = True
@@ -116,7 +122,7 @@ class Adapter:
         listed = [field for field in fields or () if field.name != STAR]
         if listed != fields:
             self._notes.lacks(
-                "the result of a query" if UNKNOWN_VALUE in owner else f"the columns of {owner}"
+                "the result of a query" if UNKNOWN_VALUE in owner.lower() else f"the columns of {owner}"
             )
             if self._run.unlisted_columns == "unknown":
                 listed = []
@@ -164,4 +170,4 @@ class Adapter:
         ):
             return answer
         self._notes.lacks("the result of a query")
-        return Table(names, [[UnknownValue(UNKNOWN_VALUE)] * len(names)])
+        return Table(names, [[Unknown(UNKNOWN_VALUE, self._guesses)] * len(names)])

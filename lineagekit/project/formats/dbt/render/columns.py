@@ -1,12 +1,10 @@
 """A column as a template sees it. The names of the members are dbt's."""
 
-from collections.abc import Callable
-
 from lineagekit.model.build.catalog import Field
 from lineagekit.model.types import DataType
-from lineagekit.project.formats.dbt.render.notes import UNKNOWN_TYPE, Notes, Run
+from lineagekit.project.formats.dbt.render.guesses import Guesses, Unknown
+from lineagekit.project.formats.dbt.render.notes import UNKNOWN_TYPE
 from lineagekit.project.formats.dbt.render.relations import Relation
-from lineagekit.project.formats.dbt.render.run_values import Watched
 from lineagekit.types.sql import parse_sql_type, to_sql_type
 
 _LABELS = {
@@ -24,9 +22,9 @@ _DEFAULT_LENGTH = 256
 class Columns:
     """`api.Column`"""
 
-    def __init__(self, adapter: str, dialect: str | None, blank: Relation, run: Run, notes: Notes) -> None:
+    def __init__(self, adapter: str, dialect: str | None, blank: Relation, guesses: Guesses) -> None:
         self._labels, self._dialect, self._blank = _LABELS.get(adapter, _DEFAULT_LABELS), dialect, blank
-        self._run, self._notes = run, notes
+        self._guesses = guesses
 
     def translate_type(self, dtype: str) -> str:
         return self._labels.get(dtype.upper(), dtype)
@@ -36,7 +34,7 @@ class Columns:
 
     def __call__(self, column: str, dtype: str, *sizes: object) -> "Column":
         type_ = parse_sql_type(dtype, self._dialect)
-        return Column(column, self._blank.quoted(column), dtype, type_, self._unknown_answer)
+        return Column(column, self._blank.quoted(column), dtype, type_, self._guesses)
 
     from_description = __call__
 
@@ -52,33 +50,27 @@ class Columns:
         type_ = None if field.type_guessed else field.type
         spelt = to_sql_type(type_, self._dialect) if type_ else None
         if spelt is None:
-            spelt = Watched(UNKNOWN_TYPE, lambda other: self._notes.lacks("the type of a column"))
+            spelt = Unknown(UNKNOWN_TYPE, self._guesses)
         elif self._dialect in _LOWER_CASE_TYPES:
             spelt = spelt.lower()
-        return Column(name, self._blank.quoted(name), spelt, type_, self._unknown_answer)
-
-    def _unknown_answer(self) -> bool:
-        self._notes.asks_unknown_types = True
-        return self._run.unknown_types_match
+        return Column(name, self._blank.quoted(name), spelt, type_, self._guesses)
 
 
 class Column:
     mode = "NULLABLE"
     fields = ()
 
-    def __init__(
-        self, name: str, quoted: str, spelt: str, type_: DataType | None, unknown_answer: Callable[[], bool]
-    ) -> None:
+    def __init__(self, name: str, quoted: str, spelt: str, type_: DataType | None, guesses: Guesses) -> None:
         self.name = self.column = name
         self.quoted, self.data_type, self.expanded_data_type = quoted, spelt, spelt
-        self.dtype = spelt if isinstance(spelt, Watched) else spelt.partition("(")[0]
+        self.dtype = spelt if isinstance(spelt, Unknown) else spelt.partition("(")[0]
         self.char_size = type_.length if type_ else None
         self.numeric_precision = type_.precision if type_ else None
         self.numeric_scale = type_.scale if type_ else None
-        self._type, self._unknown_answer = type_, unknown_answer
+        self._type, self._guesses = type_, guesses
 
     def _is(self, *families: str) -> bool:
-        return self._type.family in families if self._type else self._unknown_answer()
+        return self._type.family in families if self._type else self._guesses.no()
 
     def is_string(self) -> bool:
         return self._is("string")

@@ -19,15 +19,15 @@ class Run:
     has_empty_warehouse: bool = False
     unlisted_columns: Literal["documented", "documented and more", "unknown"] = "documented"
     """What a table is said to have, if its columns are not all known."""
-    unknown_types_match: bool = False
-    """The answer to `is_string()` and its kin, for a column whose type is not known."""
+    is_contrary: bool = False
+    """Each yes or no that has to be guessed is the other one."""
 
 
 @dataclass
 class Notes:
     asks_if_incremental: bool = False
     asks_the_warehouse: bool = False
-    asks_unknown_types: bool = False
+    has_guessed: bool = False
     takes_documented_columns: bool = False
     gaps: dict[str, None] = field(default_factory=dict)
     """What it needs that is not known, each as the end of `It needs ...`."""

@@ -6,31 +6,6 @@ from typing import Any
 from lineagekit.project.formats.dbt.render.notes import UNKNOWN_VALUE
 
 
-class UnknownValue(str):
-    """A cell of a result that is not known. It may be of any type, so all that is done with it gives it."""
-
-    def __getattr__(self, name: str) -> "UnknownValue":
-        if name.startswith("_") or name in ("unsafe_callable", "alters_data", "jinja_pass_arg"):
-            raise AttributeError(name)
-        return self
-
-    def __call__(self, *arguments: Any, **options: Any) -> "UnknownValue":
-        return self
-
-    __sub__ = __rsub__ = __mul__ = __truediv__ = __floordiv__ = __neg__ = __round__ = __call__
-
-    def __add__(self, other: object) -> str:
-        return f"{self}{other}" if isinstance(other, str) else self
-
-    def __gt__(self, other: object) -> bool:
-        return True
-
-    def __lt__(self, other: object) -> bool:
-        return False
-
-    __ge__, __le__ = __gt__, __lt__
-
-
 class Named:
     """A row, a column or a table's columns: a sequence whose items can also be found by name."""
 

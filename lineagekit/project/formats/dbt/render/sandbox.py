@@ -123,9 +123,16 @@ class DbtSandbox(BoundedSandbox):
         )
         return macro
 
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        # The limits hold for the true values.
+        super().call_binop(context, operator, true_value(left), true_value(right))
+        return self.binop_table[operator](left, right)
+
     def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         if time.monotonic() > self._deadline:
             raise SecurityError(f"it takes over {MOST_SECONDS} seconds")
+        if isinstance(getattr(function, "__self__", None), str) and function.__name__ == "join":
+            return function(str(item) if isinstance(item, RunValue) else item for item in arguments[0])
         if _computes(function) and any(
             isinstance(given, RunValue) for given in (*arguments, *options.values())
         ):

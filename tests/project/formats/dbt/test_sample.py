@@ -1,39 +1,33 @@
 """Against the artifacts that real dbt-duckdb makes of samples/dbt."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+import lineagekit
+from tests.support.dbt_runs import run_dbt
 from tests.support.documents import column_of, dataset_of, extracted, findings_of, inputs_of, spelt
 from tests.support.task_results import assert_pickled_results_give_the_same
-from tests.support.tiers import need_module
 
 pytestmark = pytest.mark.dbt
-SAMPLE = Path(__file__).parents[3] / "samples/dbt"
+SAMPLE = Path(__file__).parents[4] / "samples/dbt"
+IGNORED = shutil.ignore_patterns("target", "logs", "*.duckdb")
 AT = "library.main."
 
 
 @pytest.fixture(scope="module")
 def stages(tmp_path_factory):
     """The project after `dbt parse`, and after `dbt build` and `dbt docs generate`."""
-    need_module("dbt")
     folder = tmp_path_factory.mktemp("dbt")
-    built = shutil.copytree(SAMPLE, folder / "built", ignore=shutil.ignore_patterns("target", "*.duckdb"))
+    built = shutil.copytree(SAMPLE, folder / "built", ignore=IGNORED)
 
-    def dbt(*arguments):
-        command = [Path(sys.executable).with_name("dbt"), "--quiet", "--no-version-check", *arguments]
-        subprocess.run(command, cwd=built, env=os.environ | {"DO_NOT_TRACK": "1"}, check=True)
-
-    dbt("parse")
+    run_dbt(built, "parse")
     shutil.copytree(built, folder / "parsed")
-    dbt("build")
+    run_dbt(built, "build")
     shutil.copy(built / "target/run_results.json", folder)
-    dbt("docs", "generate")
+    run_dbt(built, "docs", "generate")
     return folder
 
 
@@ -95,13 +89,60 @@ def test_tests_and_contracts_are_rules_with_outcomes(cli, stages, built):
     assert [rule["kind"] for rule in dataset_of(document, AT + "members")["rules"]] == ["unique"]
 
 
-def test_an_uncompiled_manifest_keeps_table_edges_and_names_the_cure(cli, stages):
-    document = extracted(cli, stages / "parsed", "--strict", code=1)
-    fines = dataset_of(document, AT + "fines")
-    assert fines["upstream"] == [AT + "stg_loans"]
-    assert {column["confidence"] for column in fines["columns"]} == {"unknown"}
-    assert "dbt compile" in next(
-        d["message"] for d in document["diagnostics"] if d["dataset"] == fines["name"]
+def edges_of(document):
+    columns = {
+        (dataset.name, column.name, column.confidence, column.inputs, column.file, column.line)
+        for dataset in document.datasets
+        for column in dataset.columns
+        if column.inputs
+    }
+    return columns, {(dataset.name, dataset.row_inputs, dataset.upstream) for dataset in document.datasets}
+
+
+@pytest.fixture(scope="module")
+def from_code(stages):
+    return lineagekit.from_project(shutil.copytree(SAMPLE, stages / "clone", ignore=IGNORED)).to_document()
+
+
+@pytest.mark.parametrize("stage", ["parsed", "built"])
+def test_every_stage_has_the_lineage_of_the_code(stages, from_code, stage):
+    assert edges_of(lineagekit.from_project(stages / stage).to_document()) == edges_of(from_code)
+
+
+def test_the_code_gives_the_edges_of_what_dbt_really_ran(stages, from_code):
+    """The other side knows nothing of templates: it is the warehouse's columns, and dbt's own SQL."""
+    import duckdb
+
+    with duckdb.connect(stages / "built/library.duckdb", read_only=True) as warehouse:
+        listed = warehouse.sql("SELECT table_name, column_name FROM information_schema.columns").fetchall()
+    schema = {AT + table: {name: None for own, name in listed if own == table} for table, _ in listed}
+    nodes = json.loads((stages / "built/target/manifest.json").read_text())["nodes"].values()
+    models = [node for node in nodes if node["resource_type"] == "model" and node["language"] == "sql"]
+    stored = {AT + node["name"]: node["compiled_code"] for node in models if node["relation_name"]}
+    assert {AT + name for name in ("all_loans", "public_members", "loans_by_branch")} < stored.keys()
+    ours = {dataset.name: dataset for dataset in from_code.datasets}
+    for name, sql in stored.items():
+        ran = lineagekit.from_sql(sql, "duckdb", schema).datasets["result"]
+        assert [column.name for column in ours[name].columns] == list(schema[name])
+        assert [column.inputs for column in ours[name].columns] == [column.inputs for column in ran.columns]
+        assert (ours[name].is_exact, set(ran.row_inputs) <= set(ours[name].row_inputs)) == (True, True)
+
+
+def test_sql_that_was_compiled_against_an_empty_warehouse_is_not_believed(stages, from_code, tmp_path):
+    root = shutil.copytree(SAMPLE, tmp_path / "empty", ignore=IGNORED)
+    run_dbt(root, "compile", "--exclude", "loans_by_branch")
+    assert edges_of(lineagekit.from_project(root).to_document()) == edges_of(from_code)
+
+
+def test_a_saved_edit_is_parsed_and_a_mere_checkout_is_not(cli, built):
+    for path in built.glob("m*/**/*.*"):
+        path.touch()
+    assert column_of(extracted(cli, built), AT + "loans", "id")["type"] == "int32"  # From catalog.json.
+    documentation = built / "models/marts/marts.yml"
+    documentation.write_text(documentation.read_text().replace("What each", "All that each"))
+    assert (
+        dataset_of(extracted(cli, built), AT + "member_balances")["description"]
+        == "All that each member owes."
     )
 
 
@@ -111,13 +152,6 @@ def test_a_documented_column_that_does_not_exist(cli, built):
     manifest["nodes"]["model.library.fines"]["columns"]["fine_cent"] = {"name": "fine_cent"}
     path.write_text(json.dumps(manifest))
     assert ("documented-column-missing", "models/marts/marts.yml", None) in findings_of(extracted(cli, built))
-
-
-def test_without_a_manifest_the_cure_is_to_compile(cli, built):
-    shutil.rmtree(built / "target")
-    outcome = cli("extract", built)
-    assert outcome.code == 1
-    assert "dbt compile" in outcome.err
 
 
 def test_the_results_of_models_can_be_kept(built):

@@ -1,0 +1,56 @@
+"""What a template is given for an answer that is not known."""
+
+from typing import Any
+
+from lineagekit.project.formats.dbt.render.notes import Notes, Run
+
+_JINJA_ASKS = ("unsafe_callable", "alters_data", "jinja_pass_arg")
+
+
+class Guesses:
+    """A model that had to be told yes or no is rendered again with the contrary, to see what hangs on it."""
+
+    def __init__(self, run: Run, notes: Notes) -> None:
+        self._run, self._notes = run, notes
+
+    def no(self) -> bool:
+        self._notes.has_guessed = True
+        return self._run.is_contrary
+
+    def yes(self) -> bool:
+        return not self.no()
+
+
+class Unknown(str):
+    """A column's type, or a cell of a result. That may be of any type, so most uses of it give it again."""
+
+    _guesses: Guesses
+
+    def __new__(cls, text: str, guesses: Guesses) -> "Unknown":
+        unknown = super().__new__(cls, text)
+        unknown._guesses = guesses
+        return unknown
+
+    def __getattr__(self, name: str) -> "Unknown":
+        if name.startswith("_") or name in _JINJA_ASKS:
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *arguments: Any, **options: Any) -> "Unknown":
+        return self
+
+    __sub__ = __rsub__ = __mul__ = __truediv__ = __floordiv__ = __neg__ = __round__ = __call__
+    lower = upper = strip = __call__
+
+    def __add__(self, other: object) -> str:
+        return f"{self}{other}" if isinstance(other, str) else self
+
+    def _no(self, *arguments: Any) -> bool:
+        return self._guesses.no()
+
+    def _yes(self, *arguments: Any) -> bool:
+        return self._guesses.yes()
+
+    __eq__ = __lt__ = __le__ = __contains__ = startswith = endswith = _no
+    __ne__ = __gt__ = __ge__ = __bool__ = _yes
+    __hash__ = str.__hash__

@@ -1,0 +1,2 @@
+select {{ columns_except(ref('stg_members'), ['email']) }}
+from {{ ref('stg_members') }}

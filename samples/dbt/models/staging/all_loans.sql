@@ -1,0 +1,1 @@
+{{ union_by_name([ref('stg_loans'), ref('paper_loans')]) }}
