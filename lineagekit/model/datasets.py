@@ -94,6 +94,8 @@ class Dataset:
 
     A dbt seed has that of its own content.
     """
+    dbt_names: tuple[str, ...] = ()
+    """What dbt calls it; left out where empty. People find it by these, but they join no two datasets."""
 
     @property
     def is_source(self) -> bool:

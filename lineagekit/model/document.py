@@ -1,7 +1,7 @@
 """The saved form of a graph: all that any exporter, `diff` or the service needs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -20,7 +20,8 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text, write_text
 
 DOCUMENT_LIMIT_MB = 2048
-_INTAKE = "source_fingerprints"
+_SAVED_UNLESS: dict[str, tuple[object, ...]] = {"source_fingerprints": (None,), "dbt_names": ((), [])}
+"""Few datasets need these keys, and without them a committed document stays as it is."""
 _PARAMETER_SHAPES: dict[str, type] = {"path": list, "allowed": list, "forbidden": list, "must": dict}
 
 
@@ -59,8 +60,8 @@ class LineageDocument(BaseModel):
         if self.code_fingerprints is None:
             saved.pop("code_fingerprints", None)
         for dataset in saved.get("datasets", ()):
-            if dataset.get(_INTAKE) is None:
-                dataset.pop(_INTAKE, None)
+            for key in _left_out(dataset):
+                dataset.pop(key, None)
         return saved
 
     @classmethod
@@ -71,6 +72,10 @@ class LineageDocument(BaseModel):
     def save(self, path: str | Path) -> None:
         """Write `lineage.json`, atomically, with the same bytes on every run."""
         write_text(Path(path), json_pieces(self))
+
+
+def _left_out(dataset: Mapping[str, Any]) -> set[str]:
+    return {key for key, defaults in _SAVED_UNLESS.items() if dataset.get(key) in defaults}
 
 
 def parse_document(text: str | bytes, origin: str) -> LineageDocument:
@@ -100,7 +105,7 @@ def json_pieces(document: LineageDocument) -> Iterator[str]:
     before, _, after = frame.partition(_EMPTY_DATASETS)
     yield before + _EMPTY_DATASETS[:-1]
     for position, dataset in enumerate(document.datasets):
-        left_out = {_INTAKE} if dataset.source_fingerprints is None else None
+        left_out = _left_out({key: getattr(dataset, key) for key in _SAVED_UNLESS})
         text = "\n" + _DATASET.dump_json(dataset, indent=2, exclude=left_out).decode()
         yield ("," if position else "") + text.replace("\n", "\n    ")
     yield ("\n  ]" if document.datasets else "]") + after + "\n"

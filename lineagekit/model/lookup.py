@@ -1,6 +1,6 @@
 """Finding the dataset or column that a person typed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import did_you_mean
@@ -11,26 +11,41 @@ _MOST_OFFERED = 5
 
 
 def find_dataset(datasets: Mapping[str, Dataset], name: str) -> Dataset | None:
-    """The dataset with this name, label, URI or catalog name in any case, else the one that ends with it."""
-    if name in datasets:
-        return datasets[name]
-    wanted = name.lower().removeprefix("./")
-    spellings = [(dataset, _spellings(dataset)) for dataset in datasets.values()]
-    found = [dataset for dataset, spelt in spellings if wanted in spelt]
-    found = found or [dataset for dataset, spelt in spellings if _ends_with(dataset, spelt, wanted)]
-    if len(found) > 1:
-        names = " or ".join(sorted(dataset.name for dataset in found))
-        raise LineageError(f"`{name}` could be {names}. Give the longer name.")
-    return found[0] if found else None
+    """The dataset with this name, label, URI or catalog name in any case.
+
+    Otherwise it is the one that dbt calls so, or else the one that ends with it.
+    """
+    return _find(datasets, name, (_is_spelt, _has_dbt_name, _ends_with))
 
 
 def find_referred(datasets: Mapping[str, Dataset], referrer: Dataset, name: str) -> Dataset | None:
-    """The dataset that a rule on `referrer` calls `name`: one in its own schema comes first."""
+    """The dataset that a rule on `referrer` calls `name`: one in its own schema comes first.
+
+    The name may stand in SQL, so any table of that name comes before a dbt name.
+    """
     schema = referrer.name.rpartition(".")[0]
     try:
-        return datasets.get(f"{schema}.{name}") or find_dataset(datasets, name)
+        in_its_schema = datasets.get(f"{schema}.{name}")
+        return in_its_schema or _find(datasets, name, (_is_spelt, _ends_with, _has_dbt_name))
     except LineageError:
         return None
+
+
+def _find(
+    datasets: Mapping[str, Dataset], name: str, tests: Sequence[Callable[[Dataset, str], bool]]
+) -> Dataset | None:
+    """By the first of `tests` that any dataset passes."""
+    if name in datasets:
+        return datasets[name]
+    wanted = name.lower().removeprefix("./")
+    for test in tests:
+        found = [dataset for dataset in datasets.values() if test(dataset, wanted)]
+        if len(found) > 1:
+            names = " or ".join(sorted(dataset.name for dataset in found))
+            raise LineageError(f"`{name}` could be {names}. Give the longer name.")
+        if found:
+            return found[0]
+    return None
 
 
 def column_node(dataset: Dataset, name: str) -> Node:
@@ -66,6 +81,8 @@ def _no_such_column(dataset: Dataset, name: str) -> LineageError:
 def _no_such_dataset(datasets: Mapping[str, Dataset], name: str) -> LineageError:
     hint = did_you_mean(name.rpartition(".")[0], datasets) if name.count(".") > 1 else ""
     hint = hint or _columns_called(datasets, name) or did_you_mean(name, datasets)
+    dbt_names = [dbt_name for dataset in datasets.values() for dbt_name in dataset.dbt_names]
+    hint = hint or did_you_mean(name, dbt_names) or did_you_mean(name.rpartition(".")[0], dbt_names)
     hint = hint or " `lineagekit extract` lists the datasets."
     return LineageError(f"No dataset is called `{name}`.{hint}")
 
@@ -83,6 +100,15 @@ def _spellings(dataset: Dataset) -> list[str]:
     return [name.lower() for name in names if name]
 
 
-def _ends_with(dataset: Dataset, spellings: list[str], wanted: str) -> bool:
+def _is_spelt(dataset: Dataset, wanted: str) -> bool:
+    return wanted in _spellings(dataset)
+
+
+def _has_dbt_name(dataset: Dataset, wanted: str) -> bool:
+    return wanted in map(str.lower, dataset.dbt_names)
+
+
+def _ends_with(dataset: Dataset, wanted: str) -> bool:
     separator = "/" if dataset.kind == "file" else "."
-    return any(name.endswith(separator + wanted) for name in spellings if ("/" in name) == (separator == "/"))
+    spellings = (name for name in _spellings(dataset) if ("/" in name) == (separator == "/"))
+    return any(name.endswith(separator + wanted) for name in spellings)

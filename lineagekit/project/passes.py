@@ -14,9 +14,11 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import Catalog
 from lineagekit.model.build.results import TaskResult
 from lineagekit.model.datasets import Project
+from lineagekit.model.diagnostics import Location
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.annotate.contracts import ProjectContracts
 from lineagekit.project.annotate.declarations import Declarations
+from lineagekit.project.dbt_names import table_meant
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.inventory import Inventory
 from lineagekit.project.order import Dependencies, changed_names, entries, in_dependency_order
@@ -64,7 +66,8 @@ class Pass:
         rules: dict[str, list[Rule]] = {}
         for reader in self._sources.readers:
             for name, rule in reader.rules():
-                rules.setdefault(self.catalog.named(name).name, []).append(rule)
+                table = table_meant(name, self.catalog, Location(rule.file, rule.line), self.builder.report)
+                rules.setdefault(self.catalog.named(table).name, []).append(rule)
         return rules
 
     def run(self, track: Tracker) -> None:

@@ -67,7 +67,9 @@ class Finder:
     @cached_property
     def _spellings(self) -> dict[str, set[str]]:
         return {
-            name: {str(each).lower() for each in (name, d.catalog_name, d.uri, *d.aliases) if each}
+            name: {
+                str(each).lower() for each in (name, d.catalog_name, d.uri, *d.aliases, *d.dbt_names) if each
+            }
             for name, d in self._datasets.items()
         }
 

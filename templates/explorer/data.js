@@ -63,6 +63,7 @@ function unpackDataset(stored, rank, values) {
     tags: NONE,
     checks: NONE,
     aliases: NONE,
+    dbtNames: NONE,
     ...stored,
     rank,
     inputs: [],

@@ -119,6 +119,7 @@ function datasetPanel(dataset, { down }) {
       "Defined in": codeOf(place(dataset)),
       URI: dataset.uri !== dataset.name && codeOf(dataset.uri),
       Aliases: dataset.aliases.join(", "),
+      "In dbt": codeOf(dataset.dbtNames[0]),
       Unguarded:
         dataset.columns.length > 0 && `${number(unguarded)} of ${counted(dataset.columns.length, "column")}`,
       Schema: dataset.incomplete && "Not known: it may have more columns",

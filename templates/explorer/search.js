@@ -6,13 +6,20 @@ const matchList = byId("matches");
 let searchIndex;
 let activeMatch = 0;
 
+/** A node under its own name, and under each name that dbt has for its dataset. */
+function searchEntries(node) {
+  const dbtNames = (node.dataset ?? node).dbtNames ?? NONE;
+  const inDbt = node.dataset ? dbtNames.map((name) => `${name}.${node.name}`) : dbtNames;
+  return [fullName(node), ...inDbt].map((name) => ({
+    node,
+    own: (node.dataset ? node.name : name.split(".").at(-1)).toLowerCase(),
+    full: name.toLowerCase(),
+  }));
+}
+
 /** Every word must be in the full name. A node's own name counts most: whole, then its start, then a part. */
 function findMatches(query) {
-  searchIndex ??= [...project.datasets, ...project.exposures, ...project.columns].map((node) => ({
-    node,
-    own: (node.dataset ? node.name : node.name.split(".").at(-1)).toLowerCase(),
-    full: fullName(node).toLowerCase(),
-  }));
+  searchIndex ??= [...project.datasets, ...project.exposures, ...project.columns].flatMap(searchEntries);
   const words = query.split(/\s+/);
   const last = words.at(-1).split(".").at(-1);
   const grades = [[], [], [], [], []];
@@ -27,7 +34,7 @@ function findMatches(query) {
     ].indexOf(true);
     grades[grade].push(node);
   }
-  return grades.flat();
+  return distinct(grades.flat());
 }
 
 function showMatches() {

@@ -67,6 +67,7 @@ class _Packer:
             "isSource": dataset.is_source,
             "uri": dataset.uri,
             "aliases": dataset.aliases,
+            "dbtNames": dataset.dbt_names,
             "file": dataset.file,
             "line": dataset.line,
             "upstream": self.positions(dataset.upstream),

@@ -77,6 +77,8 @@ class Catalog:
         self.project = project or Project()
         self.root = root
         self.journal: Journal | None = None
+        self.dbt_names: dict[str, set[str]] = {}
+        """The tables that each dbt name means, by its lower case. No lookup goes by them, as SQL does not."""
         self._defaults = (self.project.service, self.project.database, self.project.schema)
         self._entries: dict[str, CatalogEntry] = {}
         self._tables: dict[str, list[tuple[TableName, CatalogEntry]]] = {}

@@ -34,6 +34,7 @@ def _merged_dataset(first: Dataset, second: Dataset) -> Dataset:
         uri=first.uri or second.uri,
         catalog_name=first.catalog_name or second.catalog_name,
         aliases=tuple(sorted({*first.aliases, *second.aliases})),
+        dbt_names=_both(first.dbt_names, second.dbt_names),
         upstream=tuple(sorted({*first.upstream, *second.upstream})),
         columns=list(columns.values()),
         columns_complete=first.columns_complete or second.columns_complete,

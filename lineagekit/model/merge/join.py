@@ -141,7 +141,7 @@ def _less_mentions(views: list[Dataset]) -> list[Dataset]:
 
 
 def _is_a_mention(view: Dataset, lead: Dataset) -> bool:
-    is_annotated = any((view.description, view.owner, view.tags, view.rules, view.contract))
+    is_annotated = any((view.description, view.owner, view.tags, view.rules, view.contract, view.dbt_names))
     if is_annotated or not view.is_source:
         return False
     if view.uri not in (None, lead.uri) or not set(lead.aliases).issuperset(view.aliases):

@@ -10,7 +10,7 @@ from lineagekit.analysis.propagation import propagate
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.datasets import Column, Dataset, Tag
-from lineagekit.model.diagnostics import Diagnostic, by_place, did_you_mean, place
+from lineagekit.model.diagnostics import Diagnostic, Location, by_place, did_you_mean, place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import STAR
@@ -23,6 +23,7 @@ from lineagekit.model.quality.rules import Rule
 from lineagekit.model.quality.type_fit import meets
 from lineagekit.model.types import DataType
 from lineagekit.project.annotate.broken_contracts import broken_promises, stray_contracts
+from lineagekit.project.dbt_names import table_meant
 
 RESULTS_LIMIT_MB = 256
 
@@ -38,7 +39,9 @@ class ProjectContracts:
     def add(self, dataset: str, terms: ContractTerms) -> None:
         """Tie `terms` to a dataset, which takes its columns from them unless something else gives them."""
         catalog = self._builder.catalog
-        entry = catalog.named(dataset)
+        entry = catalog.named(
+            table_meant(dataset, catalog, Location(terms.file, terms.line), self._builder.report)
+        )
         if doubt := entry.ambiguity(terms.file, terms.line):
             self._builder.report(doubt.diagnostic)
         terms = _within(terms, catalog.root)

@@ -8,12 +8,13 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.fingerprints import fingerprint, source_mark
 from lineagekit.model.datasets import Column, Dataset
-from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.diagnostics import Diagnostic, Location
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.lookup import find_dataset, find_node
 from lineagekit.model.names import CatalogName, is_location, split_name
+from lineagekit.project.dbt_names import table_meant
 from lineagekit.project.settings import SETTINGS_FILE, DatasetSettings, SettingsFile
 from lineagekit.types.text import parse_type
 
@@ -32,12 +33,12 @@ class Declarations:
         """First of all, since a step may create a dataset under its alias."""
         for name, said in self._named.items():
             for alias in said.aliases:
-                self._catalog.tie_alias(alias, self._catalog.named(name, declare=True))
+                self._catalog.tie_alias(alias, self._catalog.named(self._table_meant(name), declare=True))
 
     def tie_uris_and_columns(self) -> None:
         """Once the tables that steps create are known, so that a short name finds its table."""
         for name, said in sorted(self._named.items(), key=lambda item: is_location(item[0])):
-            entry = self._catalog.named(name)
+            entry = self._catalog.named(self._table_meant(name))
             self._by_dataset[entry.name] = name, said
             if said.uri:
                 self._catalog.tie_uri(said.uri, entry)
@@ -47,6 +48,12 @@ class Declarations:
             if said.uri or said.columns or said.lineage:
                 self._catalog.mark_declared(entry)
                 self._builder.show(entry)
+
+    def _table_meant(self, name: str) -> str:
+        if not self._catalog.dbt_names:
+            return name
+        at = Location(SETTINGS_FILE, self._config.line_of("datasets", name))
+        return table_meant(name, self._catalog, at, self._builder.report)
 
     def complete(self, entry: CatalogEntry) -> None:
         """Give a dataset the declared types, and the declared columns that its step could not list."""

@@ -30,6 +30,14 @@ def test_search_puts_the_closest_names_first(explore, shop):
     assert matches("(.*") == []
 
 
+def test_search_knows_the_names_in_dbt(explore, shop):
+    shop.datasets[3].dbt_names = ("fct_income", "shop.fct_income")
+    tab = explore(shop)
+    press(tab, "/", *"fct_inc")
+    found = tab.page.get_by_role("option").locator(".name").all_text_contents()
+    assert found == ["mart.revenue", "mart.revenue.email", "mart.revenue.total"]
+
+
 def test_by_keyboard_alone(explore, shop):
     tab = explore(shop)
     press(tab, "/", *"revenue", "ArrowDown", "ArrowDown", "Enter")

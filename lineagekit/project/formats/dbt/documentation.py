@@ -11,6 +11,7 @@ from lineagekit.model.graph import LineageGraph
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models import DbtProject
+from lineagekit.project.formats.dbt.names import dbt_names
 from lineagekit.project.formats.dbt.rules import rule_of_test
 
 _LinesByFile = dict[str | None, dict[int | None, int]]
@@ -23,6 +24,7 @@ def document_datasets(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) ->
         if not node.is_stored:
             continue
         dataset = graph.datasets[catalog.named(node.dataset).name]
+        dataset.dbt_names = tuple(dict.fromkeys([*dataset.dbt_names, *dbt_names(node)]))
         dataset.owner = _owner(node, dbt) or dataset.owner
         dataset.description = node.description.strip() or dataset.description
         dataset.tags = tuple(dict.fromkeys([*dataset.tags, *node.all_tags]))

@@ -109,6 +109,8 @@ class Node(Described):
     source_meta: dict[str, Any] = {}
     group: str | None = None
     version: str | float | None = None
+    latest_version: str | float | None = None
+    source_name: str | None = None
     test_metadata: GenericTest | None = None
     column_name: str | None = None
     attached_node: str | None = None
@@ -130,6 +132,10 @@ class Node(Described):
             return path[1]
         parts = (self.database, self.schema_name, self.alias or self.name)
         return self.relation_name or ".".join(spell_part(part) for part in parts if part)
+
+    @property
+    def version_text(self) -> str | None:
+        return None if self.version is None else str(self.version).removesuffix(".0")
 
     @property
     def documented_in(self) -> str:

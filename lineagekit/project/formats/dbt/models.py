@@ -14,6 +14,7 @@ from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.dbt.manifest import BuiltTables, Manifest, Node, read_artifact
+from lineagekit.project.formats.dbt.packages import Packages
 from lineagekit.project.formats.dbt.sources import read_source
 from lineagekit.project.inventory import DBT_PROJECT, Inventory
 from lineagekit.project.order import Dependencies, reference
@@ -48,15 +49,15 @@ class DbtProject:
         self.manifest = read_artifact(Manifest, path, inventory.shown(path), "dbt compile")
         self.nodes = dict(sorted((self.manifest.nodes | self.manifest.sources).items()))
         self._folder = next((up for up in path.parents if (up / DBT_PROJECT).is_file()), inventory.root)
-        self._prefix = "".join(f"{part}/" for part in Path(inventory.shown(self._folder)).parts)
+        self._packages = Packages(self._folder)
         self._built = self._read_built_tables(path.with_name("catalog.json"))
         adapter = self.manifest.metadata.adapter_type
         self.dialect = dialect or self._known_dialect(_DIALECTS.get(adapter or "", adapter), path)
 
     def file_of(self, node: Node, path: str | None = None) -> str:
         is_own = node.package_name in ("", self.manifest.metadata.project_name or node.package_name)
-        package = "" if is_own else f"dbt_packages/{node.package_name}/"
-        return self._prefix + package + (path or node.original_file_path).replace("\\", "/")
+        folder = self._folder if is_own else self._packages.folder_of(node.package_name)
+        return self._inventory.shown(folder / (path or node.original_file_path).replace("\\", "/"))
 
     def stored_parents(self, node_ids: list[str]) -> list[Node]:
         """The datasets behind `node_ids`: an ephemeral model stands for what it reads."""

@@ -11,6 +11,7 @@ from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.dbt.documentation import document_datasets, rules_of_tests
 from lineagekit.project.formats.dbt.models import DbtProject
+from lineagekit.project.formats.dbt.names import declare_names
 from lineagekit.project.formats.dbt.rules import contract_of_model
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.inventory import Inventory
@@ -35,6 +36,10 @@ class DbtManifests(FormatReader):
     def tasks(self, track: Tracker) -> Iterator[Task]:
         for dbt in self._projects:
             yield from dbt.tasks()
+
+    def declare(self, catalog: Catalog) -> None:
+        for dbt in self._projects:
+            declare_names(dbt.nodes.values(), catalog)
 
     def contracts(self) -> Iterator[tuple[str, ContractTerms]]:
         for dbt in self._projects:

@@ -91,9 +91,13 @@ def contract_of_model(model: Node, dialect: str | None, file: str) -> ContractTe
         )
         for column in model.columns.values()
     )
-    version = None if model.version is None else str(model.version).removesuffix(".0")
     return ContractTerms(
-        model.name, version=version, strict=True, fields=fields, rules=(*rules.values(),), file=file
+        model.name,
+        version=model.version_text,
+        strict=True,
+        fields=fields,
+        rules=(*rules.values(),),
+        file=file,
     )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.diagnostics import Diagnostic, Location
 from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.rules import Rule
+from lineagekit.project.dbt_names import table_meant
 from lineagekit.project.formats.python.attempts import Attempt
 from lineagekit.project.formats.python.failures import failure_diagnostic
 from lineagekit.project.formats.python.listing import function_jobs, script_jobs, step_files
@@ -60,7 +61,7 @@ class PythonCode(FormatReader):
         conditions, outcome = self._import(job, knowledge)
         self._rules += [(name, rule) for name, rule in outcome.rules if name]
         for step in outcome.steps:
-            self._add(step, conditions)
+            self._add(self._with_tables_meant(step, knowledge), conditions)
         diagnostics = self.inventory.diagnostics
         diagnostics += [change.arguments[0] for change in outcome.changes if change.method == "report"]
         if outcome.failure:
@@ -74,7 +75,12 @@ class PythonCode(FormatReader):
         for found in outcome.steps:
             line = found.line or job.line
             job = replace(job, file=found.file, line=line, rules=found.rules, contract=found.contract)
-        self._add(job, conditions)
+        self._add(self._with_tables_meant(job, knowledge), conditions)
+
+    def _with_tables_meant(self, job: FunctionJob, knowledge: Knowledge) -> FunctionJob:
+        at, report = Location(job.file, job.line), self.inventory.diagnostics.append
+        inputs = {key: table_meant(name, knowledge.catalog, at, report) for key, name in job.inputs.items()}
+        return replace(job, inputs=inputs)
 
     def _add(self, job: FunctionJob | ScriptJob, conditions: Conditions) -> None:
         self._jobs.append((job, conditions))
