@@ -38,7 +38,7 @@ def _explained(
     starts = _nodes(dataset, result.columns)
     made, decided = _effects(graph, dataset, starts)
     names = {dataset.name, *(node.dataset for node in (*made, *decided))}
-    exposures = [exposure for exposure in graph.exposures if names.intersection(exposure.reads)]
+    exposures = [exposure for exposure in graph.exposures if exposure.may_read([*starts, *made, *decided])]
     owners = {graph.datasets[name].owner for name in names} | {exposure.owner for exposure in exposures}
     return Failure(
         dataset.name,

@@ -17,7 +17,14 @@ NOTHING_READ = Diagnostic("warning", "nothing-read", "The build found no dataset
 
 # These errors are faults in code that was read in full. An error with any other code hides something.
 _READ_IN_FULL = frozenset(
-    {"unknown-column", "ambiguous-column", "broken-contract", "duplicate-contract", "rule-unknown-column"}
+    {
+        "unknown-column",
+        "ambiguous-column",
+        "broken-contract",
+        "duplicate-contract",
+        "rule-unknown-column",
+        "metric-unknown-column",
+    }
 )
 _WARNINGS_OF_FAILURE = frozenset(
     {"dbt-not-compiled", "dbt-unreadable-model", "caught-error", "nothing-written", NOT_ASKED_FOR, NO_FILES}

@@ -6,6 +6,7 @@ from typer import style
 
 from lineagekit.cli.listing import doubt_label
 from lineagekit.cli.printing import printable
+from lineagekit.model.datasets import Exposure
 from lineagekit.model.diagnostics import place
 from lineagekit.model.edges import Direction, Hop, Node
 from lineagekit.model.graph import LineageGraph
@@ -32,6 +33,15 @@ def tree_lines(graph: LineageGraph, start: Node, hops: Sequence[Hop], direction:
         inner = (indent + {"": "", "└─ ": "   ", "├─ ": "│  "}[fork])[:_WIDEST_INDENT]
         for position, (child, edges) in enumerate(reversed(branches.get(node, {}).items())):
             stack.append((child, edges, inner, "├─ " if position else "└─ "))
+
+
+def exposure_lines(exposures: Sequence[Exposure]) -> Iterator[str]:
+    if exposures:
+        yield ""
+        yield style("Exposures", bold=True)
+    for exposure in exposures:
+        where = f"  {style(printable(exposure.file), dim=True)}" if exposure.file else ""
+        yield f"  {printable(exposure.name)}{where}"
 
 
 def _branches(start: Node, hops: Sequence[Hop], direction: Direction) -> Branches:

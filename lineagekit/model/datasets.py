@@ -1,10 +1,11 @@
 """The records that a graph holds and a document stores."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from lineagekit.model.diagnostics import Confidence
-from lineagekit.model.inputs import Input, RowInput
+from lineagekit.model.inputs import STAR, Input, RowInput
 from lineagekit.model.names import CatalogName
 from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.results import CheckResult
@@ -115,6 +116,13 @@ class Dataset:
         alike = [column for column in self.columns if column.name.lower() == name.lower()]
         return alike[0] if len(alike) == 1 else next((c for c in alike if c.name == name), None)
 
+    def presume_column(self, name: str) -> Column | None:
+        """The column, which is added on trust where the dataset's columns are not all known."""
+        if not (column := self.column(name)) and not self.columns_complete:
+            star = self.column(STAR)
+            self.columns.append(column := replace(star, name=name) if star else Column(name))
+        return column
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
@@ -137,9 +145,15 @@ class Step:
         return self.file or "", self.line or 0, self.writes
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class ColumnName:
+    dataset: str
+    column: str
+
+
 @dataclass(frozen=True, slots=True)
 class Exposure:
-    """A dashboard, model or application outside the project that reads its datasets."""
+    """A dashboard, metric, model or application outside the project's steps that reads its datasets."""
 
     name: str
     kind: str | None = None
@@ -147,3 +161,19 @@ class Exposure:
     url: str | None = None
     description: str | None = None
     reads: tuple[str, ...] = ()
+    columns: tuple[ColumnName, ...] | None = None
+    """Those that it reads; left out where it may read any."""
+    file: str | None = None
+    """Where it is defined; left out where that is not known."""
+
+    def names_column(self, dataset: str, column: str) -> bool:
+        wanted = column.lower()
+        return any(own.dataset == dataset and own.column.lower() == wanted for own in self.columns or ())
+
+    def may_read(self, nodes: Iterable[tuple[str, str | None]]) -> bool:
+        """Each of `nodes` is a dataset with one of its columns, or with None for its rows."""
+        return any(
+            self.columns is None or column is None or column == STAR or self.names_column(dataset, column)
+            for dataset, column in nodes
+            if dataset in self.reads
+        )

@@ -62,6 +62,10 @@ class LineageDocument(BaseModel):
         for dataset in saved.get("datasets", ()):
             for key in _left_out(dataset):
                 dataset.pop(key, None)
+        for exposure in saved.get("exposures", ()):
+            for key in ("columns", "file"):
+                if exposure.get(key) is None:
+                    exposure.pop(key, None)
         return saved
 
     @classmethod

@@ -96,6 +96,14 @@ class LineageGraph:
         """
         return self._walk(name, "downstream", rows, depth).nodes
 
+    def downstream_exposures(
+        self, name: str | Node, *, rows: bool = False, depth: int | None = None
+    ) -> list[Exposure]:
+        """The metrics, dashboards and the like that read a column or dataset, or what `downstream` gives."""
+        start = self.find(name) if isinstance(name, str) else name
+        nodes = [start, *self.downstream(start, rows=rows, depth=depth)]
+        return [exposure for exposure in self.exposures if exposure.may_read(nodes)]
+
     def hops(
         self, name: str | Node, direction: Direction, *, rows: bool = False, depth: int | None = None
     ) -> list[Hop]:

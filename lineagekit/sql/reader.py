@@ -83,6 +83,21 @@ def read_query(
     return unreadable(None, [], doubt, fingerprint(sql))
 
 
+def columns_read(expression: str, columns: Sequence[str], dialect: str | None) -> list[str] | None:
+    """The columns that an expression over one table names, be they among its `columns` or not.
+
+    None if it cannot be read.
+    """
+    builder = GraphBuilder(Catalog(Project(dialect=dialect)))
+    table = builder.catalog.named("subject_table", declare=True)
+    builder.catalog.set_fields(table, [Field(name) for name in columns] or None)
+    result = read_query(f"SELECT ({expression}\n) FROM {table.name}", dialect, builder, None, None)
+    if table.name not in result.rows.datasets:
+        return None
+    inputs = [edge[:2] for _, value in result.columns for edge in (*value.inputs, *value.rows.inputs)]
+    return sorted({str(column) for dataset, column in inputs if dataset == table.name} - {STAR})
+
+
 def outline_sql(script: SqlScript) -> TableReferences:
     """What `script` reads and writes, from its tokens alone. It may list too much, and reports nothing."""
     return outline(script.text, find_dialect(script.dialect), script.target, is_named=script.name is not None)

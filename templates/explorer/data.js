@@ -31,6 +31,7 @@ function unpack(packed) {
       ...stored,
       role: stored.kind,
       kind: "exposure",
+      columnsRead: stored.columnsRead?.map((position) => columns[position]),
       rank: datasets.length + at,
       inputs: [],
       outputs: NONE,
@@ -118,7 +119,11 @@ const readsColumn = (column) => (check) =>
 const checksOf = (column) => column.dataset.checks.filter(readsColumn(column));
 const failuresOf = (column) => column.dataset.failures.filter(readsColumn(column));
 const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
-const exposuresOf = (dataset) =>
-  dataset.outputs.map((edge) => edge.target).filter((node) => node.kind === "exposure");
+/** Those that may read a column, or with a dataset's `rows`, any of its columns. */
+const exposuresOf = (node) =>
+  node.dataset.outputs
+    .map((edge) => edge.target)
+    .filter((target) => target.kind === "exposure")
+    .filter(({ columnsRead }) => !columnsRead || node === node.dataset.rows || columnsRead.includes(node));
 
 const project = unpack(JSON.parse(byId("data").textContent));

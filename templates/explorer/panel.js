@@ -164,7 +164,7 @@ const CERTAINTY_NOTES = {
 function columnPanel(column, { up, down }) {
   const { dataset, certainty } = column;
   const field = dataset.contract?.fields.find(([name]) => name.toLowerCase() === column.name.toLowerCase());
-  const reached = distinct([column, ...down.nodes].map((node) => node.dataset));
+  const exposures = distinct([column, ...down.nodes].flatMap(exposuresOf));
   const inherited = column.descriptionFrom && el("span.muted", ` (from ${column.descriptionFrom})`);
   return [
     heading(
@@ -201,7 +201,7 @@ function columnPanel(column, { up, down }) {
       el("section", el("h2", "Reads no column"), hopItem([column, NONE])),
     hopSection("Upstream", up),
     hopSection("Downstream", down),
-    listSection("Exposures of these datasets", distinct(reached.flatMap(exposuresOf)), exposureItem, 10),
+    listSection("Exposures of these datasets", exposures, exposureItem, 10),
   ];
 }
 
@@ -220,6 +220,7 @@ function exposurePanel(exposure) {
     ),
     facts({
       Owner: exposure.owner,
+      "Defined in": codeOf(exposure.file),
       URL: isWebAddress ? el("a", { href: url, target: "_blank", rel: "noreferrer" }, url) : url,
     }),
     listSection(
@@ -227,5 +228,6 @@ function exposurePanel(exposure) {
       exposure.inputs.map((edge) => edge.source),
       nodeItem,
     ),
+    listSection("Columns", exposure.columnsRead ?? NONE, nodeItem),
   ];
 }

@@ -94,7 +94,7 @@ class Downstream:
         changed = [node for node in touched if node not in inert]
         names = dict.fromkeys(node.dataset for node in touched if node.dataset in self._datasets)
         is_additive = all(finding.grade == "additive" for finding in findings)
-        exposures = [] if is_additive else self._guards.exposures(names)
+        exposures = [] if is_additive else self._guards.exposures(touched, changed)
         own_rows = [finding.node for finding in findings if finding.kind == "rows"]
         return Reach(
             datasets=tuple(self._by_dataset([*own_rows, *reached])),
@@ -160,8 +160,20 @@ class _Guards:
                 names[contract.name] = None
         return tuple(names)
 
-    def exposures(self, names: Iterable[str]) -> list[Exposure]:
-        return [exposure for name in names for exposure in self._exposures.get(name, ())]
+    def exposures(self, touched: Iterable[Node], changed: Iterable[Node]) -> list[Exposure]:
+        """One that names its columns is reached only by a change in those, or in their rows."""
+        changes: dict[str, list[Node]] = {
+            node.dataset: [] for node in touched if node.dataset in self._exposures
+        }
+        for node in changed:
+            if node.dataset in changes:
+                changes[node.dataset].append(node)
+        return [
+            exposure
+            for name, nodes in changes.items()
+            for exposure in self._exposures[name]
+            if exposure.columns is None or exposure.may_read(nodes)
+        ]
 
 
 def _nodes_checked(rule: Rule, dataset: Dataset) -> Iterator[Node]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from lineagekit.analysis.diff.changes import Reader
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.sides import Side, is_unreadable, stated_columns
-from lineagekit.model.datasets import Dataset
+from lineagekit.model.datasets import Dataset, Exposure
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
@@ -28,7 +28,7 @@ class Removals:
         for name in dict.fromkeys([finding.node.dataset, *(dataset.name for dataset in remains)]):
             finding.starts.append(Node(name))
             finding.readers += self._steps_reading(name)
-            finding.readers += self._exposures_of.get(name, ())
+            finding.readers += map(_as_reader, self._exposures_of.get(name, ()))
         for dataset in remains:
             if contract := dataset.contract:
                 finding.readers.append(Reader("contract", contract.name, contract.file, contract.line))
@@ -52,8 +52,15 @@ class Removals:
             finding.starts += [Node(name, spelling) for spelling in (column, *spellings)]
             finding.readers += self._steps_using(dataset, column)
             finding.readers += _guards_using(dataset, column)
+            finding.readers += self._exposures_using(dataset, column)
             opaque |= name in self._read_opaquely
         _grade(finding, opaque)
+
+    def _exposures_using(self, dataset: Dataset, column: str) -> list[Reader]:
+        if dataset.columns_complete and dataset.column(column):
+            return []
+        exposures = self._exposures_of.get(dataset.name, ())
+        return [_as_reader(exposure) for exposure in exposures if exposure.names_column(dataset.name, column)]
 
     def _steps_using(self, dataset: Dataset, column: str) -> list[Reader]:
         """A diagnostic has the very line, and also sees a use that leaves no edge."""
@@ -97,12 +104,16 @@ class Removals:
         return found
 
     @cached_property
-    def _exposures_of(self) -> dict[str, list[Reader]]:
+    def _exposures_of(self) -> dict[str, list[Exposure]]:
         found = defaultdict(list)
         for exposure in self._side.exposures:
             for name in exposure.reads:
-                found[name].append(Reader("exposure", exposure.name))
+                found[name].append(exposure)
         return found
+
+
+def _as_reader(exposure: Exposure) -> Reader:
+    return Reader("exposure", exposure.name, exposure.file)
 
 
 def _uses(reader: Dataset) -> Iterator[tuple[str, str, str | None, int | None]]:

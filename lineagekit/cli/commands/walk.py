@@ -47,19 +47,26 @@ def _register(app: typer.Typer, direction: "Direction", help_text: str) -> None:
 
         from lineagekit.cli.loading import load_document
         from lineagekit.cli.printing import has_findings, print_lines, print_result, report_diagnostics
-        from lineagekit.cli.tree import tree_lines
+        from lineagekit.cli.tree import exposure_lines, tree_lines
 
         built, document = load_document(paths, dialect, fold_temporary, None)
         try:
             start = built.graph.find(name)
             hops = built.graph.hops(start, direction, rows=rows, depth=depth)
+            is_downstream = direction == "downstream"
+            exposures = (
+                built.graph.downstream_exposures(start, rows=rows, depth=depth) if is_downstream else []
+            )
             if format_ == WalkFormat.tree:
                 print_lines(tree_lines(built.graph, start, hops, direction))
+                print_lines(exposure_lines(exposures))
             else:
                 edges = [
                     asdict(h) | {"source": h.source._asdict(), "target": h.target._asdict()} for h in hops
                 ]
-                print_result([json.dumps({"start": start._asdict(), "hops": edges}, indent=2), "\n"])
+                readers = {"exposures": [exposure.name for exposure in exposures]} if exposures else {}
+                walked = {"start": start._asdict(), "hops": edges, **readers}
+                print_result([json.dumps(walked, indent=2), "\n"])
         finally:
             # A file that could not be read may be why the name is not found.
             report_diagnostics(document, built.root)

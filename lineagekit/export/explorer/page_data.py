@@ -11,7 +11,7 @@ from typing import Any
 
 from lineagekit.analysis.coverage import unguarded_columns
 from lineagekit.export.explorer.layout import group_labels, in_flow_order
-from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.datasets import Column, Dataset, Exposure
 from lineagekit.model.diagnostics import place
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.quality.contracts import ContractTerms
@@ -33,10 +33,7 @@ def page_data(document: LineageDocument, projects: Mapping[str, str]) -> Json:
             )
             for d, group in zip(datasets, group_labels(datasets, projects), strict=True)
         ],
-        "exposures": [
-            _filled(**asdict(exposure) | {"reads": packer.positions(exposure.reads)})
-            for exposure in document.exposures
-        ],
+        "exposures": [packer.exposure(exposure) for exposure in document.exposures],
         "diagnostics": [
             [packer.value(part) for part in (d.severity, d.code, d.message, place(d.file, d.line), d.dataset)]
             for d in document.diagnostics
@@ -58,6 +55,13 @@ class _Packer:
 
     def positions(self, names: Iterable[str]) -> list[int]:
         return [self._datasets[name] for name in names if name in self._datasets]
+
+    def exposure(self, exposure: Exposure) -> Json:
+        packed = _filled(**asdict(exposure) | {"reads": self.positions(exposure.reads), "columns": None})
+        if exposure.columns is not None:
+            keys = ((own.dataset, own.column) for own in exposure.columns)
+            packed["columnsRead"] = [self._ids[key] for key in keys if key in self._ids]
+        return packed
 
     def dataset(self, dataset: Dataset) -> Json:
         unguarded = set(unguarded_columns(dataset))

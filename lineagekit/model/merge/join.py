@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from lineagekit.model.datasets import Column, Dataset, Project
+from lineagekit.model.datasets import Column, Dataset, Exposure, Project
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.merge.datasets import merge_datasets
@@ -56,8 +56,7 @@ class Joined:
                 steps.append(
                     step.touching(self._renamed(label, step.reads), self._renamed(label, step.writes))
                 )
-            for exposure in document.exposures:
-                exposures.append(replace(exposure, reads=self._renamed(label, exposure.reads)))
+            exposures += [self._renamed_exposure(label, exposure) for exposure in document.exposures]
             for found in document.diagnostics:
                 diagnostics.append(replace(found, dataset=self._name(label, found.dataset)))
         return LineageDocument.model_construct(
@@ -68,6 +67,13 @@ class Joined:
             exposures=exposures,
             diagnostics=diagnostics,
         )
+
+    def _renamed_exposure(self, project: str, exposure: Exposure) -> Exposure:
+        names = self.names[project]
+        columns = exposure.columns and tuple(
+            replace(own, dataset=names.get(own.dataset, own.dataset)) for own in exposure.columns
+        )
+        return replace(exposure, reads=self._renamed(project, exposure.reads), columns=columns)
 
     def _renamed(self, project: str, datasets: Iterable[str]) -> tuple[str, ...]:
         names = {self._name(project, own) for own in datasets}

@@ -9,11 +9,10 @@ from pydantic import ValidationError
 from lineagekit.analysis.propagation import propagate
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
-from lineagekit.model.datasets import Column, Dataset, Tag
+from lineagekit.model.datasets import Dataset, Tag
 from lineagekit.model.diagnostics import Diagnostic, Location, by_place, did_you_mean, place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.inputs import STAR
 from lineagekit.model.io.files import read_text
 from lineagekit.model.names import file_name
 from lineagekit.model.quality.contract_changes import contract_changes
@@ -109,7 +108,7 @@ def _attach_contract(dataset: Dataset, terms: ContractTerms) -> None:
     dataset.owner = dataset.owner or terms.owner
     dataset.tags = tuple(dict.fromkeys([*dataset.tags, *terms.tags]))
     for field in terms.fields:
-        if column := _column(dataset, field.name):
+        if column := dataset.presume_column(field.name):
             column.description = column.description or field.description
             column.tags = tuple(dict.fromkeys([*column.tags, *map(Tag, _tags(field))]))
 
@@ -119,14 +118,6 @@ def _tags(field: ContractField) -> Iterator[str]:
     yield from field.tags
     for member in field.members:
         yield from _tags(member)
-
-
-def _column(dataset: Dataset, name: str) -> Column | None:
-    """The column, which is taken to exist where the dataset's columns are not all known."""
-    if not (column := dataset.column(name)) and not dataset.columns_complete:
-        star = dataset.column(STAR)
-        dataset.columns.append(column := replace(star, name=name) if star else Column(name))
-    return column
 
 
 def _named_once(rules: Iterable[Rule]) -> tuple[Rule, ...]:
@@ -148,7 +139,7 @@ def _attach_rules(dataset: Dataset) -> Iterator[Diagnostic]:
     promised = {field.name for field in dataset.contract.fields} if dataset.contract else set()
     for rule in dataset.rules:
         for name in rule.columns:
-            if column := _column(dataset, name):
+            if column := dataset.presume_column(name):
                 column.rules = tuple(dict.fromkeys([*column.rules, rule.name]))
             elif name not in promised:
                 near = did_you_mean(name, [column.name for column in dataset.columns])

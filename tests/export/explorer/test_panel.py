@@ -3,6 +3,7 @@
 import pytest
 
 from lineagekit.export.explorer import explorer_page
+from lineagekit.model.datasets import ColumnName, Exposure
 
 pytestmark = pytest.mark.browser
 
@@ -89,3 +90,15 @@ def test_links_and_project_labels_of_a_joined_graph(explore, shop):
     assert tab.page.get_by_role("link", name="Runs").get_attribute("href") == "/runs?a=1&b=2"
     assert tab.facts["Project"] == "finance"
     assert "finance" in tab.card("mart.revenue").inner_text()
+
+
+def test_a_metric_is_shown_with_the_columns_that_it_reads(explore, shop):
+    read = ColumnName("mart.revenue", "total")
+    shop.exposures.append(Exposure("metric:income", "metric", reads=(read.dataset,), columns=(read,)))
+
+    def listed(section, **selection):
+        return explore(shop, selection).section(section).locator(".name").all_inner_texts()
+
+    assert listed("Columns", exposure="metric:income") == ["mart.revenue.total"]
+    assert "metric:income" in listed("Exposures", dataset="raw.orders", column="amount")
+    assert listed("Exposures", dataset="raw.users", column="email") == ["Sales"]

@@ -1,18 +1,23 @@
 """What a dbt project says about its datasets, put on the finished graph."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from lineagekit.model.build.catalog import Catalog
-from lineagekit.model.datasets import Column, Dataset, Exposure, Tag
+from lineagekit.model.datasets import Dataset, Exposure, Tag
 from lineagekit.model.diagnostics import Diagnostic, did_you_mean
+from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models import DbtProject
 from lineagekit.project.formats.dbt.names import dbt_names
-from lineagekit.project.formats.dbt.rules import rule_of_test
+from lineagekit.project.formats.dbt.rules import Subject, rule_of_test, where_as_written, written_filters
+from lineagekit.project.formats.dbt.semantics import SemanticLayer
+from lineagekit.project.inventory import DBT_PROJECT
 
 _LinesByFile = dict[str | None, dict[int | None, int]]
 
@@ -37,6 +42,19 @@ def document_datasets(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) ->
     graph.steps = [replace(step, line=None) if step.file in lines_by_file else step for step in graph.steps]
     graph.diagnostics = [_placed(found, lines_by_file) for found in graph.diagnostics]
     graph.exposures += _exposures(dbt, catalog)
+    _add_semantic_layer(dbt, catalog, graph)
+
+
+def _add_semantic_layer(dbt: DbtProject, catalog: Catalog, graph: LineageGraph) -> None:
+    stored = {key: node for key, node in dbt.nodes.items() if node.is_stored}
+    datasets = {key: graph.datasets[catalog.named(node.dataset).name] for key, node in stored.items()}
+    try:
+        layer = SemanticLayer(dbt.manifest, datasets, dbt.dialect)
+    except LineageError as error:
+        graph.diagnostics.append(Diagnostic("error", "unreadable-file", str(error)))
+        return
+    graph.exposures += layer.exposures(dbt.file_of)
+    graph.diagnostics += layer.missing_columns(dbt.file_of)
 
 
 def _owner(node: Node, dbt: DbtProject) -> str | None:
@@ -63,13 +81,13 @@ def _exposures(dbt: DbtProject, catalog: Catalog) -> Iterator[Exposure]:
 def _document_columns(node: Node, dataset: Dataset, file: str) -> Iterator[Diagnostic]:
     for documented in node.columns.values():
         name = documented.name.strip('"`')
-        column = dataset.column(name)
-        if column is None and dataset.is_source and not dataset.columns_complete:
-            dataset.columns.append(column := Column(name))
-        if column:
-            column.description = documented.description.strip() or column.description
+        whole = dataset.column(name) or dataset.column(".".join(documented.path))
+        # A struct holds whatever its members are tagged as.
+        if column := whole or dataset.column(documented.path[0]):
             column.tags = tuple(dict.fromkeys([*column.tags, *map(Tag, documented.all_tags)]))
-        elif dataset.columns_complete and not dataset.column(name.partition(".")[0]):
+            if whole:
+                column.description = documented.description.strip() or column.description
+        elif dataset.columns_complete and not documented.is_expression:
             hint = did_you_mean(name, [column.name for column in dataset.columns])
             message = (
                 f"`{name}` is documented, but {dataset.name} has no such column. Remove or rename it.{hint}"
@@ -90,23 +108,35 @@ def _source_lines(node: Node) -> dict[int | None, int]:
 
 def rules_of_tests(dbt: DbtProject, catalog: Catalog) -> Iterator[tuple[str, Rule]]:
     """Each test, with the dataset that it is on. A singular test is on every dataset that it reads."""
+    filters_in = cache(written_filters)
     for test in dbt.nodes.values():
         if test.resource_type != "test":
             continue
-        subjects = _subjects(test)
+        subjects, file = _subjects(test, dbt), dbt.file_of(test)
         beside = [key for key in test.depends_on.nodes if key not in subjects]
         others = dbt.stored_parents(beside or subjects)
         referenced = catalog.named(others[0].dataset).name if others else None
+        where = test.config.where
+        if where and catalog.root:
+            files = file, dbt.file_of(test, DBT_PROJECT)
+            where = where_as_written(
+                where, [text for name in files for text in filters_in(catalog.root / name)]
+            )
         for key in subjects:
-            subject = dbt.nodes.get(key)
-            if subject and subject.is_stored:
-                yield catalog.named(subject.dataset).name, rule_of_test(test, referenced, dbt.file_of(test))
+            node = dbt.nodes.get(key)
+            if node and node.is_stored:
+                entry = catalog.named(node.dataset)
+                subject = Subject([field.name for field in entry.fields or ()], dbt.dialect)
+                yield entry.name, rule_of_test(test, subject, referenced, where, file)
 
 
-def _subjects(test: Node) -> list[str]:
+def _subjects(test: Node, dbt: DbtProject) -> list[str]:
     if test.attached_node:
         return [test.attached_node]
-    if test.test_metadata:
-        # A source's test names no attached node, and reads the source last.
-        return test.depends_on.nodes[-1:]
-    return test.depends_on.nodes
+    if test.test_metadata is None:
+        return test.depends_on.nodes
+    # A source's test names no attached node, but its `model` is a call of `source`.
+    called = re.findall(r"""['"](.*?)['"]""", str(test.test_metadata.kwargs.get("model")))
+    parents = [dbt.nodes[key] for key in test.depends_on.nodes if key in dbt.nodes]
+    named = [node.unique_id for node in parents if [node.source_name, node.name] == called]
+    return named or test.depends_on.nodes[-1:]

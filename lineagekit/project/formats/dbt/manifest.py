@@ -11,6 +11,7 @@ from lineagekit.model.io.files import read_text
 from lineagekit.model.names import spell_part, split_name
 
 ARTIFACT_LIMIT_MB = 2048
+_EXPRESSION = re.compile(r"""(?!["`\[])(case\s|\(|.*(\w\(|\|\||::|\s[-+*/]\s))""", re.IGNORECASE | re.DOTALL)
 A = TypeVar("A", bound=BaseModel)
 
 
@@ -69,6 +70,11 @@ class Described(Record):
 class DocumentedColumn(Described):
     data_type: str | None = None
     quote: bool = False
+
+    @property
+    def is_expression(self) -> bool:
+        """As `a || b` is, which is listed as a column only to be tested."""
+        return not self.quote and bool(_EXPRESSION.match(self.name))
 
     @property
     def path(self) -> list[str]:
@@ -171,6 +177,9 @@ class Manifest(Record):
     sources: dict[str, Node] = {}
     exposures: dict[str, Owned] = {}
     groups: dict[str, Owned] = {}
+    semantic_models: dict[str, Any] = {}
+    metrics: dict[str, Any] = {}
+    saved_queries: dict[str, Any] = {}
 
 
 class BuiltColumn(Record):

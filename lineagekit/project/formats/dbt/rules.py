@@ -1,47 +1,121 @@
 """dbt's tests and contracts as rules, and the outcomes in its `run_results.json`."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
+from lineagekit.model.io.yaml_files import read_yaml
 from lineagekit.model.quality.contracts import ContractField, ContractTerms
 from lineagekit.model.quality.results import CheckResult, CheckRun, DatasetResults, Status
 from lineagekit.model.quality.rules import Action, Rule
 from lineagekit.model.secrets.sql import sql_without_secrets
 from lineagekit.model.secrets.text import prose_without_secrets
-from lineagekit.model.types import ANY
+from lineagekit.model.types import ANY, DataType
 from lineagekit.project.formats.dbt.manifest import Constraint, Node, Record, read_artifact
 from lineagekit.quality.rules.definitions import to_rule
+from lineagekit.sql.reader import columns_read
 from lineagekit.types.text import parse_type
 
 _DBT_ID = "dbt_id"
+_JINJA_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_BARE_CALL = re.compile(r"\s*(env_var|var|ref|source|doc)\s*\(.+\)\s*")
+"""dbt renders such an argument even without braces."""
+_QUOTE_CALL = re.compile(r"""\{\{-?\s*adapter\.quote\(\s*(['"])([^'"]+)\1\s*\)\s*-?\}\}""")
 _STATUSES: dict[str, Status] = {"pass": "PASS", "fail": "FAIL", "warn": "FAIL", "error": "ERROR"}
 
 
-def rule_of_test(test: Node, referenced: str | None, file: str) -> Rule:
+class Subject(NamedTuple):
+    """The dataset that a test or a constraint is on."""
+
+    columns: Sequence[str]
+    """Those that are known."""
+    dialect: str | None
+
+    def is_read(self, column: str, sql: str) -> bool:
+        """Whether the warehouse, too, takes `column` in `sql` for the name of a column."""
+        if column.lower() in map(str.lower, self.columns):
+            return True
+        return column.lower() in map(str.lower, columns_read(sql, self.columns, self.dialect) or ())
+
+    def column_named(self, written: object) -> str | None:
+        """None for an expression, a member of a struct, Jinja, or a word such as `rowid`."""
+        name = _unquoted(str(written))
+        is_plain = name.replace(" ", "_").isidentifier()
+        return name if is_plain and (name != written or self.is_read(name, name)) else None
+
+
+def rule_of_test(test: Node, subject: Subject, referenced: str | None, where: str | None, file: str) -> Rule:
     """`referenced` is the other dataset that it depends on. A test unlike our rules is `custom`."""
     severity: Action = "warn" if test.config.severity.lower() == "warn" else "fail"
-    column = (test.column_name or "").strip('"`')
-    check = None if test.config.where else _check_of_test(test, column, referenced)
-    rule = _rule(check, test.name, [column] if column else [], file)
+    column = _with_quotes_rendered(test.column_name or "")
+    check = None if where else _check_of_test(test, column, referenced)
+    rule = _rule(check, test.name, [column] if column else [], subject, file)
     if rule.kind == "custom":
         generic = test.test_metadata
         arguments = {key: value for key, value in generic.kwargs.items() if key != "model"} if generic else {}
         what: dict[str, Any] = (
             {"test": generic.name, "arguments": arguments} if generic else {"query": test.raw_code}
         )
-        rule = replace(rule, params={"engine": "dbt", **what, "where": test.config.where})
+        rule = replace(rule, params={"engine": "dbt", **what, "where": where})
     return replace(rule, severity=severity, details={_DBT_ID: test.unique_id})
+
+
+def written_filters(path: Path) -> list[str]:
+    """Each `where` in one of dbt's YAML files."""
+    try:
+        waiting = [read_yaml(path)] if path.suffix in (".yml", ".yaml") and path.is_file() else []
+    except LineageError:
+        return []  # dbt itself says what is wrong with it.
+    filters = []
+    for value in waiting:
+        if isinstance(value, dict):
+            filters += [str(value[key]) for key in ("where", "+where") if key in value]
+        if isinstance(value, dict | list):
+            waiting += value.values() if isinstance(value, dict) else value
+    return filters
+
+
+def where_as_written(where: str, written: Sequence[str]) -> str:
+    """The template of a test's `where`, which the manifest has only with the environment's values in it."""
+    if where in written:
+        return where
+    fitting = []
+    for template in (text for text in written if "env_var" in text):
+        texts = _JINJA_TAG.split(template.strip())
+        if where.strip().startswith(texts[0]) and where.strip().endswith(texts[-1]):
+            fitting.append((sum(len(text) for text in texts if text in where), template))
+    return max(fitting)[1] if fitting else where
+
+
+def _with_quotes_rendered(argument: Any) -> Any:
+    if isinstance(argument, list):
+        return list(map(_with_quotes_rendered, argument))
+    return _QUOTE_CALL.sub(r'"\2"', argument) if isinstance(argument, str) else argument
+
+
+def _unquoted(name: str) -> str:
+    return name[1:-1] if name[:1] + name[-1:] in ('""', "``", "[]") else name
+
+
+def _holds_jinja(argument: Any) -> bool:
+    if isinstance(argument, list):
+        return any(map(_holds_jinja, argument))
+    return isinstance(argument, str) and bool(_JINJA_TAG.search(argument) or _BARE_CALL.fullmatch(argument))
 
 
 def _check_of_test(test: Node, column: str, referenced: str | None) -> dict[str, Any] | None:
     if test.test_metadata is None:
         return None
-    given = test.test_metadata.kwargs
+    kwargs = test.test_metadata.kwargs
+    nested = kwargs["arguments"] if isinstance(kwargs.get("arguments"), dict) else {}
+    given = {key: _with_quotes_rendered(value) for key, value in (kwargs | nested).items()}
+    if any(_holds_jinja(value) for key, value in given.items() if key not in ("model", "to")):
+        return None  # dbt renders it only as the test runs.
     match test.test_metadata.name:
         case "not_null" | "unique" as kind:
             return {"kind": kind, "columns": [column]}
@@ -50,7 +124,9 @@ def _check_of_test(test: Node, column: str, referenced: str | None) -> dict[str,
         case "accepted_values":
             return {"kind": "values_in", "column": column, "allowed": given.get("values")}
         case "relationships":
-            references = [str(given.get("field")).strip('"`')]
+            references = [_unquoted(str(given.get("field")))]
+            if not references[0].replace(" ", "_").isidentifier():
+                return None
             return {
                 "kind": "foreign_key",
                 "columns": [column],
@@ -62,34 +138,55 @@ def _check_of_test(test: Node, column: str, referenced: str | None) -> dict[str,
             bounds = {prefix + end: given.get(f"{end}_value") for end in ("min", "max")}
             return {"kind": "range", "column": column, **{k: v for k, v in bounds.items() if v is not None}}
         case "expression_is_true":
+            column = _unquoted(column) if _unquoted(column).isidentifier() else column
             return {"kind": "expr", "expr": f"{column} {given.get('expression')}".strip()}
     return None
 
 
-def _rule(check: Mapping[str, Any] | None, name: str, columns: list[str], file: str) -> Rule:
+def _rule(
+    check: Mapping[str, Any] | None, name: str, written: list[str], subject: Subject, file: str
+) -> Rule:
+    """`written` are the columns that it is on."""
+    columns = [subject.column_named(column) for column in written]
     try:
-        if check and all(column.replace(" ", "_").isidentifier() for column in columns):
-            return to_rule({**check, "name": name}, file=file)
+        if check and all(columns) and (plain := _with_plain_columns(check, subject)):
+            rule = to_rule({**plain, "name": name}, file=file)
+            if "expr" not in check or all(subject.is_read(read, check["expr"]) for read in rule.columns):
+                return rule
     except LineageError:
         pass  # It uses SQL that only the warehouse can run.
-    named = tuple(column for column in columns if column.isidentifier())
+    named = tuple(column for column in columns if column and column.isidentifier())
     return Rule(name, "custom", named, {"engine": "dbt", **(check or {})}, file=file)
+
+
+def _with_plain_columns(check: Mapping[str, Any], subject: Subject) -> Mapping[str, Any] | None:
+    """None where something other than a column stands for one."""
+    if "column" in check:
+        column = subject.column_named(check["column"])
+        return {**check, "column": column} if column else None
+    if isinstance(check.get("columns"), list):
+        columns = [subject.column_named(column) for column in check["columns"]]
+        return {**check, "columns": columns} if all(columns) else None
+    return check
 
 
 def contract_of_model(model: Node, dialect: str | None, file: str) -> ContractTerms:
     constraints = [*model.constraints]
+    types: dict[str, DataType] = {}
     for column in model.columns.values():
         constraints += [found.model_copy(update={"columns": [column.name]}) for found in column.constraints]
-    rules = {rule.name: rule for constraint in constraints for rule in _constraint_rules(constraint, file)}
+        name, *members = column.path
+        # BigQuery's contracts list a struct by its members, and give it only a type such as `record`.
+        is_struct = bool(members) or name in types
+        types[name] = ANY if is_struct else parse_type(column.data_type or "", dialect) or ANY
+    subject = Subject(list(types), dialect)
+    rules = {
+        rule.name: rule for constraint in constraints for rule in _constraint_rules(constraint, subject, file)
+    }
     never_null = {name for rule in rules.values() if rule.kind == "not_null" for name in rule.columns}
     fields = tuple(
-        ContractField(
-            column.name,
-            parse_type(column.data_type or "", dialect) or ANY,
-            required=True,
-            nullable=column.name not in never_null,
-        )
-        for column in model.columns.values()
+        ContractField(name, type_, required=True, nullable=name not in never_null)
+        for name, type_ in types.items()
     )
     return ContractTerms(
         model.name,
@@ -101,14 +198,14 @@ def contract_of_model(model: Node, dialect: str | None, file: str) -> ContractTe
     )
 
 
-def _constraint_rules(constraint: Constraint, file: str) -> Iterator[Rule]:
+def _constraint_rules(constraint: Constraint, subject: Subject, file: str) -> Iterator[Rule]:
     kinds = ("not_null", "unique") if constraint.type == "primary_key" else (constraint.type,)
     for kind in kinds:
         check = {"kind": kind, "columns": constraint.columns}
         if kind == "check":
             check = {"kind": "expr", "expr": constraint.expression or ""}
         name = "_".join(["constraint", kind, *(constraint.columns or [constraint.expression or ""])])
-        yield _rule(check, name, constraint.columns, file)
+        yield _rule(check, name, constraint.columns, subject, file)
 
 
 class _Outcome(Record):

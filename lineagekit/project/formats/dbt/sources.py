@@ -69,8 +69,9 @@ def seed_rows(node: Node, path: Path, dialect: str | None) -> pl.LazyFrame:
 
 
 def _documented_fields(node: Node, dialect: str | None) -> list[Field]:
-    fields = {column.path[0]: Field(column.path[0]) for column in node.columns.values()}
-    for column in node.columns.values():
+    columns = [column for column in node.columns.values() if not column.is_expression]
+    fields = {column.path[0]: Field(column.path[0]) for column in columns}
+    for column in columns:
         if column.data_type and len(column.path) == 1:
             fields[column.path[0]] = Field(column.path[0], parse_type(column.data_type, dialect))
     return list(fields.values())

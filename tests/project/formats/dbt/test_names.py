@@ -97,8 +97,8 @@ def test_the_service_takes_a_dbt_name(project, tmp_path):
     need_module("fastapi")
     with serving(tmp_path / "service.db") as service:
         service.push("p", lineagekit.from_project(project(FILES)).to_document())
-        assert service.json("/upstream", name="fct_pay.salary")["start"]["dataset"] == "db.main.pay"
-        assert service.json("/search", q="fct_pay")["items"][0]["dataset"] == "db.main.pay"
+        assert service.json("/lineage/upstream", name="fct_pay.salary")["start"]["dataset"] == "db.main.pay"
+        assert service.json("/lineage/search", q="fct_pay")["items"][0]["dataset"] == "db.main.pay"
 
 
 @pytest.mark.parametrize(
