@@ -120,6 +120,15 @@ class Node(Described):
     test_metadata: GenericTest | None = None
     column_name: str | None = None
     attached_node: str | None = None
+    unrendered_config: dict[str, Any] = {}
+    python_config: dict[str, Any] = {}
+    """The whole `config` of a Python model, whose code may ask for any key."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_python_config(cls, values: Any) -> Any:
+        is_python = isinstance(values, dict) and values.get("language") == "python"
+        return {**values, "python_config": values.get("config") or {}} if is_python else values
 
     @model_validator(mode="before")
     @classmethod

@@ -15,6 +15,7 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.dbt.manifest import BuiltTables, Manifest, Node, read_artifact
 from lineagekit.project.formats.dbt.packages import Packages
+from lineagekit.project.formats.dbt.python_models import PolarsModel, PolarsModels
 from lineagekit.project.formats.dbt.sources import read_source
 from lineagekit.project.inventory import DBT_PROJECT, Inventory
 from lineagekit.project.order import Dependencies, reference
@@ -53,6 +54,7 @@ class DbtProject:
         self._built = self._read_built_tables(path.with_name("catalog.json"))
         adapter = self.manifest.metadata.adapter_type
         self.dialect = dialect or self._known_dialect(_DIALECTS.get(adapter or "", adapter), path)
+        self.polars_models = PolarsModels(inventory, adapter)
 
     def file_of(self, node: Node, path: str | None = None) -> str:
         is_own = node.package_name in ("", self.manifest.metadata.project_name or node.package_name)
@@ -82,7 +84,9 @@ class DbtProject:
             creates=(name,),
             reads_its_result=bool(script and node.relation_name and node.relation_name in script.text),
         )
-        return ReaderTask(partial(self._read_model, node, script), file, guess, script, is_incremental=True)
+        polars = self.polars_models.of(node, file, self.stored_parents(node.depends_on.nodes))
+        reader, step = partial(self._read_model, node, script, polars), polars.step if polars else script
+        return ReaderTask(reader, file, guess, step, is_incremental=True)
 
     def _read_built_tables(self, path: Path) -> BuiltTables:
         try:
@@ -127,12 +131,15 @@ class DbtProject:
         read_source(node, self.file_of(node), built, self.dialect, builder)
         _take_types(builder.catalog.named(node.dataset, declare=True), built, builder)
 
-    def _read_model(self, node: Node, script: SqlScript | None, builder: GraphBuilder) -> None:
+    def _read_model(
+        self, node: Node, script: SqlScript | None, polars: PolarsModel | None, builder: GraphBuilder
+    ) -> None:
         entry = builder.catalog.named(node.dataset, declare=True)
         if script:
             read_sql(script, builder)
+        why = polars.read(builder) if polars else ""
         if not builder.is_written(entry):
-            self._write_unknown(node, script, entry, builder)
+            self._write_unknown(node, script, entry, builder, why)
         _take_types(entry, self._built_fields(node), builder)
         if any(_WRITES_DATA.search(hook.sql) for hook in (*node.config.pre_hook, *node.config.post_hook)):
             message = (
@@ -144,7 +151,7 @@ class DbtProject:
             builder.catalog.set_kind(entry, "view")
 
     def _write_unknown(
-        self, node: Node, script: SqlScript | None, entry: CatalogEntry, builder: GraphBuilder
+        self, node: Node, script: SqlScript | None, entry: CatalogEntry, builder: GraphBuilder, why: str
     ) -> None:
         if script:
             code = "dbt-unreadable-model"
@@ -153,7 +160,9 @@ class DbtProject:
         else:
             code = "dbt-python-model"
         file = self.file_of(node)
-        doubt = Doubt("unknown", Diagnostic("warning", code, f"`{node.name}` {_CURES[code]}", file))
+        doubt = Doubt(
+            "unknown", Diagnostic("warning", code, f"`{node.name}` {_CURES[code]} {why}".strip(), file)
+        )
         documented = [column.name for column in node.columns.values()]
         names = [field.name for field in self._built_fields(node)]
         names = names or (documented if node.config.contract.enforced else [*documented, STAR])

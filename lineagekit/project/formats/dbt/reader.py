@@ -55,3 +55,7 @@ class DbtManifests(FormatReader):
     def tests(self, catalog: Catalog) -> Iterator[tuple[str, Rule]]:
         for dbt in self._projects:
             yield from rules_of_tests(dbt, catalog)
+
+    def close(self) -> None:
+        for dbt in self._projects:
+            dbt.polars_models.close()

@@ -55,7 +55,8 @@ def _best(tried: list[Attempt]) -> Attempt:
         outcome = attempt.outcome
         if outcome.failure:
             may_be_of_no_rows = attempt.conditions.draw == NO_ROWS and not _is_plain_mistake(outcome.failure)
-            return 0, not may_be_of_no_rows, outcome.calls, len(attempt.conditions.variables)
+            cures = len(attempt.conditions.variables) + len(attempt.conditions.real_handovers)
+            return 0, not may_be_of_no_rows, outcome.calls, cures
         return 1, not outcome.met_foreign_frame, len(last_writes(outcome.changes)), -outcome.gaps
 
     return max(tried, key=merit)

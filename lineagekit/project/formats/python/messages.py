@@ -53,6 +53,23 @@ class FunctionJob:
 
 
 @dataclass(frozen=True)
+class DbtModelJob(FunctionJob):
+    """The function `model` of its file. `inputs` has keys like `ref:orders` and `source:shop.orders`."""
+
+    adapter: str | None = None
+    this: Mapping[str, str | None] = field(default_factory=dict)
+    config: Mapping[str, Any] = field(default_factory=dict)
+    is_incremental: bool = False
+
+
+class Handover(NamedTuple):
+    """Where a dbt model gets its session, a table of the warehouse, or a frame of pandas or Arrow."""
+
+    kind: Literal["session", "table", "frame"]
+    line: int | None
+
+
+@dataclass(frozen=True)
 class ScriptJob:
     file: str
     module: str | None
@@ -101,6 +118,8 @@ class Conditions:
     copies_ahead: bool = False
     imports_again: bool = False
     has_real_clock: bool = False
+    real_handovers: frozenset[Handover] = frozenset()
+    """Those at which a stand-in will not do."""
 
     @property
     def stamps(self) -> tuple[str, ...]:
@@ -206,6 +225,7 @@ class Outcome:
     """One for each write that a branch on data passed over."""
     met_foreign_frame: bool = False
     """One that an import or an earlier step had left behind."""
+    failed_handovers: frozenset[Handover] = frozenset()
     clues: Clues = field(default_factory=Clues)
     steps: list[FunctionJob] = field(default_factory=list)
     rules: list[tuple[str, Rule]] = field(default_factory=list)

@@ -23,6 +23,8 @@ def remedied(conditions: Conditions, outcome: Outcome) -> Conditions:
         return replace(conditions, imports_again=True)
     if failure is None or failure.kind in INCURABLE:
         return conditions
+    if failure.kind == "python" and not outcome.failed_handovers <= conditions.real_handovers:
+        return replace(conditions, real_handovers=conditions.real_handovers | outcome.failed_handovers)
     said = f"{failure.error} {failure.text}"
     if (variables := _made_up_variables(conditions, failure)) != conditions.variables:
         return replace(conditions, variables=variables)

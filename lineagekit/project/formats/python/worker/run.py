@@ -3,8 +3,9 @@
 import os
 import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ from lineagekit.embedded_sql import following_duckdb
 from lineagekit.embedded_sql.databases import read_query
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.files.events import FileEvent, noting_file_events
-from lineagekit.frames.tracing.hooks import calling_as
+from lineagekit.frames.tracing.hooks import Observer, calling_as
 from lineagekit.frames.tracing.io import writes
 from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.errors import LineageError
 from lineagekit.project.formats.python.messages import (
+    DbtModelJob,
     Failure,
     FunctionJob,
     ImportJob,
@@ -30,6 +32,7 @@ from lineagekit.project.formats.python.steps import Marked
 from lineagekit.project.formats.python.worker.clock import still_clock
 from lineagekit.project.formats.python.worker.clues import ClueCollector
 from lineagekit.project.formats.python.worker.code import functions, importing, lines, scripts
+from lineagekit.project.formats.python.worker.code.dbt_models import ModelCall
 from lineagekit.project.formats.python.worker.computing import Computing
 from lineagekit.project.formats.python.worker.dry_run import DryRun
 from lineagekit.project.formats.python.worker.errors import USER_CODE_FAILURES, failure_of
@@ -68,12 +71,17 @@ class Run:
         self._native = NativeFiles(self._mode.storage, rows, request.conditions.tables)
         self._notices = Notices(context, self._native, self._tracer)
         self._function: Callable[..., Any] | None = None
+        self._observers: Sequence[Observer] = [self._clues, *self._mode.observers]
+        if isinstance(job := request.job, DbtModelJob):
+            real = request.conditions.real_handovers
+            self._model_call = ModelCall(job, real, self._frame, workplace, self._observers)
+            self._observers = [self._model_call]
 
     def outcome(self) -> Outcome:
         workplace, outcome = self._workplace, self._outcome
         notices = self._notices
         with (
-            workplace.running(self._files, [self._clues, *self._mode.observers], notices),
+            workplace.running(self._files, self._observers, notices),
             ExitStack() as stack,
         ):
             self._prepare(stack)
@@ -129,6 +137,8 @@ class Run:
         match job := self._request.job:
             case ImportJob():
                 self._find_steps(job)
+            case DbtModelJob():
+                self._call_model(job)
             case FunctionJob():
                 self._twice_if_asked(lambda: self._call(job))
             case ScriptJob():
@@ -190,6 +200,22 @@ class Run:
         result = functions.call_function(step.function, job, self._frame)
         if functions.holds_frames(result) or not self._mode.take_unreturned(outputs):
             self._mode.take_results(functions.returned_frames(result, outputs, self._catalog))
+
+    def _call_model(self, job: DbtModelJob) -> None:
+        again = self._conditions.imports_again or self._conditions.has_real_clock
+        imported = self._imported(job.file, None, again=again)
+        named = [value for value in imported.values if isfunction(value) and value.__name__ == "model"]
+        if imported.error or not named:
+            raise imported.error or LineageError("It has no function `model`.")
+        self._function = function = functions.defined_function(named[-1], "model")
+        self._outcome.steps.append(FunctionJob(job.file, function.__code__.co_firstlineno, job.name))
+        self._clues.add_code([function], function.__globals__)
+        self._mode.enter_function(function)
+        try:
+            frame = self._model_call.result_of(named[-1])
+        finally:
+            self._outcome.failed_handovers = self._model_call.wanted_for_real()
+        self._mode.take_results({self._catalog.named(job.outputs[0]).name: frame})
 
     def _frame(self, dataset: str, wants_eager: bool | None) -> pl.LazyFrame | pl.DataFrame:
         is_eager = self._conditions.is_eager if wants_eager is None else wants_eager
