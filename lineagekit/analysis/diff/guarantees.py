@@ -18,7 +18,7 @@ from lineagekit.model.quality.contract_changes import (
     rule_changes,
 )
 from lineagekit.model.quality.contracts import ContractTerms
-from lineagekit.model.quality.rules import Rule
+from lineagekit.model.quality.rules import DBT_ID, Rule
 
 _WHOM = {
     (True, True): " This breaks readers and writers.",
@@ -73,6 +73,8 @@ def _rules(pair: Pair) -> Iterator[Finding]:
     names = {old.name: new.name for old, new in pair.columns}
     old = [_with_columns_renamed(rule, names) for rule in _own_rules(pair.old)]
     new = _own_rules(pair.new)
+    tests = {rule.details[DBT_ID]: rule for rule in new if DBT_ID in rule.details}
+    old = [_as_read_now(rule, tests.get(rule.details.get(DBT_ID, ""), rule)) for rule in old]
     whole = Node(pair.new.name)
     by_name = {rule.name: rule for rule in (*old, *new)}
     sifting = {rule.name for rule in (*old, *new) if rule.severity in ("drop", "quarantine")}
@@ -86,6 +88,12 @@ def _rules(pair: Pair) -> Iterator[Finding]:
             finding.grade, finding.starts = "cannot-tell", nodes
             finding.message += " Data that it stopped may now pass."
         yield finding
+
+
+def _as_read_now(old: Rule, new: Rule) -> Rule:
+    """A stored document may have taken the same dbt test for another kind of rule, as by its Jinja."""
+    is_unfiltered = not (old.params.get("where") or new.params.get("where"))
+    return replace(new, severity=old.severity) if old.kind != new.kind and is_unfiltered else old
 
 
 def _with_columns_renamed(rule: Rule, names: dict[str, str]) -> Rule:

@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import JsonValue
 
 Action = Literal["fail", "warn", "drop", "quarantine"]
+DBT_ID = "dbt_id"
+"""The key in `details` for the id of a dbt test, which dbt makes from its name and its arguments."""
 
 
 @dataclass(frozen=True, slots=True)

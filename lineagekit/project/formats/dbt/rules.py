@@ -12,7 +12,7 @@ from lineagekit.model.graph import LineageGraph
 from lineagekit.model.io.yaml_files import read_yaml
 from lineagekit.model.quality.contracts import ContractField, ContractTerms
 from lineagekit.model.quality.results import CheckResult, CheckRun, DatasetResults, Status
-from lineagekit.model.quality.rules import Action, Rule
+from lineagekit.model.quality.rules import DBT_ID, Action, Rule
 from lineagekit.model.secrets.sql import sql_without_secrets
 from lineagekit.model.secrets.text import prose_without_secrets
 from lineagekit.model.types import ANY, DataType
@@ -21,7 +21,6 @@ from lineagekit.quality.rules.definitions import to_rule
 from lineagekit.sql.reader import columns_read
 from lineagekit.types.text import parse_type
 
-_DBT_ID = "dbt_id"
 _JINJA_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _BARE_CALL = re.compile(r"\s*(env_var|var|ref|source|doc)\s*\(.+\)\s*")
 """dbt renders such an argument even without braces."""
@@ -62,7 +61,7 @@ def rule_of_test(test: Node, subject: Subject, referenced: str | None, where: st
             {"test": generic.name, "arguments": arguments} if generic else {"query": test.raw_code}
         )
         rule = replace(rule, params={"engine": "dbt", **what, "where": where})
-    return replace(rule, severity=severity, details={_DBT_ID: test.unique_id})
+    return replace(rule, severity=severity, details={DBT_ID: test.unique_id})
 
 
 def written_filters(path: Path) -> list[str]:
@@ -238,8 +237,8 @@ def dbt_check_run(path: Path, graph: LineageGraph) -> CheckRun:
     found = []
     for dataset in graph.datasets.values():
         results = DatasetResults(dataset=dataset.name)
-        for rule in (rule for rule in dataset.rules if _DBT_ID in rule.details):
-            outcome = outcomes.get(rule.details[_DBT_ID])
+        for rule in (rule for rule in dataset.rules if DBT_ID in rule.details):
+            outcome = outcomes.get(rule.details[DBT_ID])
             if outcome is None or outcome.status not in _STATUSES:
                 results.not_run[rule.name] = "dbt did not run it"
                 continue

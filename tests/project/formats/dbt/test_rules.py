@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import lineagekit
@@ -90,3 +92,11 @@ def test_a_contract_that_lists_the_members_of_a_struct(project):
     graph = built(project, PEOPLE | columns | {"config": {"contract": {"enforced": True}}})
     fields = graph.datasets["db.main.people"].contract.fields
     assert ([field.name for field in fields], codes_of(graph)) == (["id", "name", "address"], [])
+
+
+def test_a_test_that_was_stored_as_another_kind_is_no_change(project):
+    test = generic_test("accepted_values", PEOPLE, "name", values=["{{ var('name') }}"])
+    old, new = (built(project, PEOPLE, test).to_document() for _ in range(2))
+    people = old.datasets[0]
+    people.rules = (replace(people.rules[0], kind="values_in", params={"allowed": ["{{ var('name') }}"]}),)
+    assert lineagekit.diff_documents(old, new).verdict == "unchanged"
