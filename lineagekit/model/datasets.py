@@ -64,6 +64,16 @@ class Column:
         return "declared" if self.declared else self.confidence
 
 
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """Another way in which a dataset's code runs, such as on an incremental run. `diff` compares it too."""
+
+    when: str
+    row_fingerprint: str
+    fingerprints: dict[str, str]
+    """Those of the columns whose logic is not the usual one."""
+
+
 @dataclass(slots=True)
 class Dataset:
     name: str
@@ -97,6 +107,8 @@ class Dataset:
     """
     dbt_names: tuple[str, ...] = ()
     """What dbt calls it; left out where empty. People find it by these, but they join no two datasets."""
+    variants: tuple[Variant, ...] | None = None
+    """Left out where they are not known."""
 
     @property
     def is_source(self) -> bool:

@@ -20,7 +20,11 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text, write_text
 
 DOCUMENT_LIMIT_MB = 2048
-_SAVED_UNLESS: dict[str, tuple[object, ...]] = {"source_fingerprints": (None,), "dbt_names": ((), [])}
+_SAVED_UNLESS: dict[str, tuple[object, ...]] = {
+    "source_fingerprints": (None,),
+    "variants": (None,),
+    "dbt_names": ((), []),
+}
 """Few datasets need these keys, and without them a committed document stays as it is."""
 _PARAMETER_SHAPES: dict[str, type] = {"path": list, "allowed": list, "forbidden": list, "must": dict}
 

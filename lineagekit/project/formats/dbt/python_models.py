@@ -1,7 +1,7 @@
 """dbt's Python models that use Polars, which are run in the worker as any other Polars step is."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -14,9 +14,10 @@ from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import STAR, Input, RowInput
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.names import dbt_names
+from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.python.attempts import Attempt
 from lineagekit.project.formats.python.failures import cause
-from lineagekit.project.formats.python.messages import Conditions, DbtModelJob
+from lineagekit.project.formats.python.messages import Conditions, DbtModelJob, Failure
 from lineagekit.project.formats.python.recording import Recording
 from lineagekit.project.formats.python.runner import Runner, runner_for
 from lineagekit.project.formats.python.tasks import JobRuns, PythonStep
@@ -43,17 +44,37 @@ class PolarsModel:
         self.step = PythonStep(job, Conditions())
         """What `check --run` and `verify` run, which is a full refresh."""
 
-    def read(self, builder: GraphBuilder) -> str:
-        """Write its lineage, and return nothing. If it fails, write none, and return a sentence on why."""
-        parents = list(dict.fromkeys(map(builder.catalog.named, self._job.inputs.values())))
+    def read(self, builder: GraphBuilder, as_loaded: Callable[[Relation], Relation]) -> str:
+        """Write its lineage, and return nothing. If it fails, write none, and return a sentence on why.
+
+        `as_loaded` adds what dbt does with the frame that it returns.
+        """
+        catalog = builder.catalog
+        parents = list(dict.fromkeys(map(catalog.named, self._job.inputs.values())))
         documented = [entry for entry in parents if entry.fields is None and entry.documented]
         for entry in documented:
-            builder.catalog.set_fields(entry, [*entry.documented, Field(_OTHERS)])
-        try:
-            return self._write(self._attempts(builder.catalog), parents, documented, builder)
-        finally:
-            for entry in documented:
-                builder.catalog.set_fields(entry, None)
+            catalog.set_fields(entry, [*entry.documented, Field(_OTHERS)])
+        attempts = self._attempts(catalog)
+        failure = attempts[-1].outcome.failure
+        # Polars settles a name that two tables have silently, and Python may choose columns by their names.
+        may_meet_others = len(parents) > 1 or len(attempts) > 1 or self._lists_columns
+        self.step.conditions, self.step.writes = attempts[0].conditions, []
+        self.step.reads = [entry.name for entry in parents]
+        for _, outcome in () if failure else attempts:
+            ((name, made),) = outcome.results
+            if documented:
+                made = _with_star_for_others(made, _undocumented(documented), is_in_doubt=may_meet_others)
+            outcome.results = [(name, as_loaded(made))]
+            recording = Recording(replace(self._job, line=outcome.steps[0].line), outcome, builder)
+            recording.record()
+            self.step.writes = recording.written
+        for entry in documented:
+            catalog.set_fields(entry, None)
+        return self._why(failure) if failure else ""
+
+    def _why(self, failure: Failure) -> str:
+        where = f" at line {failure.line}" if failure.file == self._job.file else ""
+        return f"Its run stopped{where}. {cause(failure)}"
 
     def _attempts(self, catalog: Catalog) -> list[Attempt]:
         """A full refresh, and for an incremental model a later run, which finds the table that it made."""
@@ -66,44 +87,19 @@ class PolarsModel:
         later = JobRuns(replace(self._job, is_incremental=True), self._runner, knowledge)
         return [first, later.best(Conditions())]
 
-    def _write(
-        self,
-        attempts: list[Attempt],
-        parents: list[CatalogEntry],
-        documented: list[CatalogEntry],
-        builder: GraphBuilder,
-    ) -> str:
-        self.step.reads, self.step.writes = [], []
-        if failure := attempts[-1].outcome.failure:
-            where = f" at line {failure.line}" if failure.file == self._job.file else ""
-            return f"Its run stopped{where}. {cause(failure)}"
-        # Polars settles a name that two tables have silently, and Python may choose columns by their names.
-        may_meet_others = len(parents) > 1 or len(attempts) > 1 or self._lists_columns
-        for _, outcome in attempts:
-            ((name, made),) = outcome.results
-            if documented:
-                made = _with_star_for_others(made, _undocumented(documented), is_in_doubt=may_meet_others)
-            upstream = made.rows.datasets.union(entry.name for entry in parents)
-            outcome.results = [(name, Relation(made.columns, made.rows._replace(datasets=upstream)))]
-            recording = Recording(replace(self._job, line=outcome.steps[0].line), outcome, builder)
-            recording.record()
-            self.step.writes = recording.written
-        self.step.conditions, self.step.reads = attempts[0].conditions, [entry.name for entry in parents]
-        return ""
-
 
 class PolarsModels:
-    """Those of one project. No process is started until one of them is read."""
+    """Those of one build. No process is started until one of them is read."""
 
-    def __init__(self, inventory: Inventory, adapter: str | None) -> None:
-        self._adapter = adapter
+    def __init__(self, inventory: Inventory) -> None:
         self._runner = runner_for(inventory.root, inventory.settings, [], has_real_data=False)
 
-    def of(self, node: Node, file: str, parents: Sequence[Node]) -> PolarsModel | None:
+    def of(self, node: Node, dbt: DbtProject) -> PolarsModel | None:
         """None unless `node` is a Python model that uses Polars."""
         if node.language != "python" or not _USES_POLARS.search(node.raw_code):
             return None
         # Where two packages use a name, `ref` means the model's own.
+        parents = dbt.stored_parents(node.depends_on.nodes)
         own_last = sorted(parents, key=lambda parent: parent.package_name == node.package_name)
         inputs = {
             f"{'source' if parent.resource_type == 'source' else 'ref'}:{name}": parent.dataset
@@ -111,18 +107,20 @@ class PolarsModels:
             for name in dbt_names(parent)
         }
         job = DbtModelJob(
-            file,
+            dbt.file_of(node),
             None,
             node.name,
             (node.dataset,),
             inputs,
-            adapter=self._adapter,
+            adapter=dbt.manifest.metadata.adapter_type,
             this={
                 "database": node.database,
                 "schema": node.schema_name,
                 "identifier": node.alias or node.name,
             },
-            config=_without_variables(node.python_config, node.unrendered_config),
+            config=_without_variables(
+                *(node.stated.get(key) or {} for key in ("config", "unrendered_config"))
+            ),
         )
         return PolarsModel(node, job, self._runner)
 

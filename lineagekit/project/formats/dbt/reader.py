@@ -1,4 +1,4 @@
-"""dbt projects, read from their manifests."""
+"""dbt projects as a format of a build."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,18 +10,21 @@ from lineagekit.model.graph import LineageGraph
 from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.dbt.documentation import document_datasets, rules_of_tests
-from lineagekit.project.formats.dbt.models import DbtProject
 from lineagekit.project.formats.dbt.names import declare_names
+from lineagekit.project.formats.dbt.project import DbtProject
+from lineagekit.project.formats.dbt.python_models import PolarsModels
 from lineagekit.project.formats.dbt.rules import contract_of_model
+from lineagekit.project.formats.dbt.tasks import tasks_of
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.inventory import Inventory
 from lineagekit.project.tasks import Task, Tracker
 
 
-class DbtManifests(FormatReader):
+class DbtProjects(FormatReader):
     def __init__(self, files: Sequence[Path], inventory: Inventory, dialect: str | None) -> None:
         super().__init__(files, inventory, dialect)
         self._projects: list[DbtProject] = []
+        self._polars_models = PolarsModels(inventory)
         for path in files:
             with inventory.reporting(path):
                 self._projects.append(DbtProject(path, inventory, dialect))
@@ -35,7 +38,7 @@ class DbtManifests(FormatReader):
 
     def tasks(self, track: Tracker) -> Iterator[Task]:
         for dbt in self._projects:
-            yield from dbt.tasks()
+            yield from tasks_of(dbt, self._polars_models)
 
     def declare(self, catalog: Catalog) -> None:
         for dbt in self._projects:
@@ -57,5 +60,4 @@ class DbtManifests(FormatReader):
             yield from rules_of_tests(dbt, catalog)
 
     def close(self) -> None:
-        for dbt in self._projects:
-            dbt.polars_models.close()
+        self._polars_models.close()

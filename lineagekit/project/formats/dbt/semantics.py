@@ -127,7 +127,7 @@ class _Records(Record):
 def _records(manifest: Manifest) -> _Records:
     """They are checked apart from the rest of the manifest, so that a fault in them hides no model."""
     try:
-        return _Records.model_validate({key: getattr(manifest, key) for key in _Records.model_fields})
+        return _Records.model_validate(manifest.stated)
     except ValidationError as error:
         first = error.errors(include_url=False)[0]
         raise LineageError(

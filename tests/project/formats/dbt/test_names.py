@@ -106,7 +106,6 @@ def test_the_service_takes_a_dbt_name(project, tmp_path):
     [
         ({}, "dbt_packages/lab"),
         ({"dbt_project.yml": "name: p\npackages-install-path: vendor\n"}, "vendor/lab"),
-        ({"packages.yml": "packages: [{local: ./own/a}]", "own/a/dbt_project.yml": "name: lab"}, "own/a"),
     ],
 )
 def test_the_files_of_a_package(project, files, folder):

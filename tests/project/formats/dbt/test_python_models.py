@@ -132,6 +132,17 @@ return df{TWICE}"""
     assert_pickled_results_give_the_same(folder)
 
 
+def test_the_unique_key_of_an_incremental_model(project):
+    def keyed(key):
+        config = {"materialized": "incremental", "unique_key": key}
+        return project(
+            dbt_files(ORDERS, python_model("m", 'return dbt.ref("orders").pl()', config=config)), key
+        )
+
+    assert row_inputs_of(lineagekit.from_project(keyed("id")), "m") == ["m.id join", "orders.id join"]
+    assert diff_of(keyed("id"), keyed("day")).verdict == "changes-values"
+
+
 def configured(factor, token):
     body = """\
 scaled = pl.col("amount") * dbt.config.get("factor")
