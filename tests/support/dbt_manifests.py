@@ -72,7 +72,7 @@ def dbt_files(*nodes, adapter="duckdb"):
     files = {"dbt_project.yml": "name: p\n"}
     manifest = {"metadata": {"adapter_type": adapter, "project_name": "p"}, "nodes": {}}
     for each in map(dict, nodes):
-        content = each.pop("content", each.get("raw_code"))
+        content = each.pop("content", each.get("raw_code", ""))
         if content is not None and each["package_name"] == "p":
             files[each["original_file_path"]] = content
         manifest.setdefault(_SECTIONS.get(each["resource_type"], "nodes"), {})[each["unique_id"]] = each

@@ -11,6 +11,7 @@ from lineagekit.model.io.files import read_text
 from lineagekit.model.names import spell_part, split_name
 
 ARTIFACT_LIMIT_MB = 2048
+_EXPRESSION = re.compile(r"""(?!["`\[])(case\s|\(|.*(\w\(|\|\||::|\s[-+*/]\s))""", re.IGNORECASE | re.DOTALL)
 _GRAPH = ("nodes", "sources", "exposures", "groups", "metrics", "semantic_models", "saved_queries")
 A = TypeVar("A", bound=BaseModel)
 
@@ -77,6 +78,11 @@ class DocumentedColumn(Described):
     quote: bool = False
 
     @property
+    def is_expression(self) -> bool:
+        """As `a || b` is, which is listed as a column only to be tested."""
+        return not self.quote and bool(_EXPRESSION.match(self.name))
+
+    @property
     def path(self) -> list[str]:
         """The column's name, and after it those of the members that `address.city` leads through."""
         return [self.name] if self.quote else [part.text for part in split_name(self.name)]
@@ -116,6 +122,8 @@ class Node(Described):
     source_meta: dict[str, Any] = {}
     group: str | None = None
     version: str | float | None = None
+    latest_version: str | float | None = None
+    source_name: str | None = None
     test_metadata: GenericTest | None = None
     column_name: str | None = None
     attached_node: str | None = None
@@ -142,6 +150,10 @@ class Node(Described):
             return path[1]
         parts = (self.database, self.schema_name, self.alias or self.name)
         return self.relation_name or ".".join(spell_part(part) for part in parts if part)
+
+    @property
+    def version_text(self) -> str | None:
+        return None if self.version is None else str(self.version).removesuffix(".0")
 
     @property
     def documented_in(self) -> str:

@@ -46,7 +46,8 @@ class DbtProject:
         if package not in ("", self.manifest.metadata.project_name or package):
             installed = folder.of_package(package) if folder else None
             # dbt installs a local package as a link to the folder that people edit.
-            path = _followed(installed.path) if installed else path / "dbt_packages" / package
+            packages = folder.packages_path if folder else path / "dbt_packages"
+            path = _followed(installed.path) if installed else packages / package
         return "".join(f"{part}/" for part in Path(self._inventory.shown(path)).parts)
 
     def text_of(self, node: Node) -> str | None:

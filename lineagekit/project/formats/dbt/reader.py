@@ -10,7 +10,9 @@ from lineagekit.model.graph import LineageGraph
 from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.formats.dbt.documentation import document_datasets, rules_of_tests
+from lineagekit.project.formats.dbt.names import declare_names
 from lineagekit.project.formats.dbt.project import DbtProject
+from lineagekit.project.formats.dbt.python_models import PolarsModels
 from lineagekit.project.formats.dbt.rules import contract_of_model
 from lineagekit.project.formats.dbt.tasks import tasks_of
 from lineagekit.project.formats.reader import FormatReader
@@ -22,6 +24,7 @@ class DbtProjects(FormatReader):
     def __init__(self, files: Sequence[Path], inventory: Inventory, dialect: str | None) -> None:
         super().__init__(files, inventory, dialect)
         self._projects: list[DbtProject] = []
+        self._polars_models = PolarsModels(inventory)
         for path in files:
             with inventory.reporting(path):
                 self._projects.append(DbtProject(path, inventory, dialect))
@@ -35,7 +38,11 @@ class DbtProjects(FormatReader):
 
     def tasks(self, track: Tracker) -> Iterator[Task]:
         for dbt in self._projects:
-            yield from tasks_of(dbt)
+            yield from tasks_of(dbt, self._polars_models)
+
+    def declare(self, catalog: Catalog) -> None:
+        for dbt in self._projects:
+            declare_names(dbt.nodes.values(), catalog)
 
     def contracts(self) -> Iterator[tuple[str, ContractTerms]]:
         for dbt in self._projects:
@@ -51,3 +58,6 @@ class DbtProjects(FormatReader):
     def tests(self, catalog: Catalog) -> Iterator[tuple[str, Rule]]:
         for dbt in self._projects:
             yield from rules_of_tests(dbt, catalog)
+
+    def close(self) -> None:
+        self._polars_models.close()

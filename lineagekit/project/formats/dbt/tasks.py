@@ -9,13 +9,14 @@ from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models.hooks import hooks_of, read_hooks
 from lineagekit.project.formats.dbt.models.model import Model
 from lineagekit.project.formats.dbt.project import DbtProject
+from lineagekit.project.formats.dbt.python_models import PolarsModel, PolarsModels
 from lineagekit.project.formats.dbt.render.renderer import Renderer
 from lineagekit.project.formats.dbt.sources import read_source
 from lineagekit.project.order import Dependencies, reference
 from lineagekit.project.tasks import ReaderTask, Task
 
 
-def tasks_of(dbt: DbtProject) -> Iterator[Task]:
+def tasks_of(dbt: DbtProject, polars_models: PolarsModels) -> Iterator[Task]:
     renderer = Renderer(dbt)
     for node in dbt.nodes.values():
         file = dbt.file_of(node)
@@ -23,19 +24,19 @@ def tasks_of(dbt: DbtProject) -> Iterator[Task]:
             guess = Dependencies(creates=(reference(node.dataset),))
             yield ReaderTask(partial(_read_source, node, dbt), file, guess)
         elif node.is_stored:
-            yield _ModelTask(node, dbt, renderer)
+            yield _ModelTask(node, dbt, renderer, polars_models.of(node, dbt))
         elif node.resource_type == "operation" and node.package_name == dbt.manifest.metadata.project_name:
             yield ReaderTask(partial(_read_operation, node, dbt, renderer), file, Dependencies())
 
 
 class _ModelTask(ReaderTask):
-    def __init__(self, node: Node, dbt: DbtProject, renderer: Renderer) -> None:
+    def __init__(self, node: Node, dbt: DbtProject, renderer: Renderer, polars: PolarsModel | None) -> None:
         reads = tuple(reference(parent.dataset) for parent in dbt.stored_parents(node.depends_on.nodes))
         super().__init__(self._read, dbt.file_of(node), Dependencies(reads, (reference(node.dataset),)))
-        self._node, self._dbt, self._renderer = node, dbt, renderer
+        self._node, self._dbt, self._renderer, self._polars = node, dbt, renderer, polars
 
     def _read(self, builder: GraphBuilder) -> None:
-        self.step = Model(self._node, self._dbt, self._renderer, builder).read()
+        self.step = Model(self._node, self._dbt, self._renderer, builder).read(self._polars)
         _take_types(self._node, self._dbt.built_fields(self._node), builder)
 
 

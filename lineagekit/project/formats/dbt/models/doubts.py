@@ -25,11 +25,10 @@ def _doubt(confidence: Confidence, code: str, node: Node, message: str, at: Loca
     return Doubt(confidence, Diagnostic("warning", code, f"`{node.name}` {message}", *at))
 
 
-def of_python(node: Node, file: str) -> Doubt:
-    message = (
-        f"is a Python model, {_ONLY_TABLES}. "
-        "Declare its columns' inputs under [datasets.NAME.lineage] in lineagekit.toml."
-    )
+def of_python(node: Node, file: str, why: str) -> Doubt:
+    """`why` says what stopped one that uses Polars."""
+    cure = "Declare its columns' inputs under [datasets.NAME.lineage] in lineagekit.toml."
+    message = " ".join(filter(None, [f"is a Python model, {_ONLY_TABLES}.", why, cure]))
     return _doubt("unknown", "dbt-python-model", node, message, Location(file, None))
 
 

@@ -17,10 +17,12 @@ from lineagekit.project.formats.dbt.models.hooks import hooks_of, read_hooks
 from lineagekit.project.formats.dbt.models.loading import keeps_rows, loading_rows
 from lineagekit.project.formats.dbt.models.reading import all_rows, doubted, store
 from lineagekit.project.formats.dbt.project import DbtProject
+from lineagekit.project.formats.dbt.python_models import PolarsModel
+from lineagekit.project.formats.dbt.render.notes import Notes
 from lineagekit.project.formats.dbt.render.renderer import Renderer
+from lineagekit.project.tasks import Runnable
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.reader import read_query
-from lineagekit.sql.state.script import SqlScript
 
 
 class Model:
@@ -35,8 +37,8 @@ class Model:
         ]
         self._variants: list[Variant] = []
 
-    def read(self) -> SqlScript | None:
-        """Returns the SQL of its first run, if that is known."""
+    def read(self, polars: PolarsModel | None) -> Runnable | None:
+        """Returns the code of its first run, if that is known."""
         node, dbt, builder = self._node, self._dbt, self._builder
         before = hooks_of(node, dbt, self._renderer, builder, is_before=True)
         forms = Forms(node, self._entry, dbt, self._renderer, builder, before.setting_up)
@@ -44,7 +46,7 @@ class Model:
         if not dbt.is_trusted(node):
             self._write_unknown(doubts.of_untrusted(node, self._file), (dbt.text_of(node) or "").strip())
         elif node.language != "sql":
-            self._write_unknown(doubts.of_python(node, self._file), node.raw_code)
+            self._read_python(polars)
         elif form := self._first_form(forms):
             self._write(form, forms)
             for statement in form.notes.statements:
@@ -61,7 +63,23 @@ class Model:
             self._variants.append(variants.variant_of("before its hooks", form.result))
         read_hooks([before, after], node, dbt, builder)
         builder.note_variants(self._entry, tuple(self._variants))
+        if polars:
+            return polars.step
         return form.reading.script if form else None
+
+    def _read_python(self, polars: PolarsModel | None) -> None:
+        node = self._node
+        why = polars.read(self._builder, self._as_loaded) if polars else ""
+        if why or not polars:
+            self._write_unknown(doubts.of_python(node, self._file, why), node.raw_code)
+        self._variants += variants.of_settings(node, Notes())
+
+    def _as_loaded(self, result: Relation) -> Relation:
+        """With every parent that dbt names, and the columns by which dbt stores its rows."""
+        rows = result.rows.including(Rows(datasets=frozenset(self._parents)))
+        if keeps_rows(self._node):
+            rows = rows.including(loading_rows(self._node, result, self._entry, self._dbt, self._catalog))
+        return result._replace(rows=rows)
 
     def _first_form(self, forms: Forms) -> Form | None:
         form = forms.first()
@@ -82,10 +100,7 @@ class Model:
             if form.notes.asks_if_incremental:
                 result = self._with_incremental_run(result, forms)
             self._variants += variants.of_other_settings(node, forms)
-        rows = result.rows.including(Rows(datasets=frozenset(self._parents)))
-        if keeps_rows(node):
-            rows = rows.including(loading_rows(node, result, entry, self._dbt, self._catalog))
-        writes = [*form.reading.writes[:-1], (entry, result._replace(rows=rows), form.step)]
+        writes = [*form.reading.writes[:-1], (entry, self._as_loaded(result), form.step)]
         store(replace(form.reading, writes=writes), self._builder)
         for name, file in form.reading.files.items():
             self._builder.place_column(entry, name, file)
