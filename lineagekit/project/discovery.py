@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lineagekit.model.errors import LineageError
+from lineagekit.project.formats.sqlmesh.finding import is_configured
 from lineagekit.project.formats.table import FORMATS, Format, format_of, has_work
 from lineagekit.project.inventory import DBT_PROJECT, Inventory, files_under
 from lineagekit.project.settings import SETTINGS_FILE, SettingsFile
 
 
 def is_project(folder: Path) -> bool:
-    return (folder / SETTINGS_FILE).is_file() or (folder / DBT_PROJECT).is_file()
+    return (folder / SETTINGS_FILE).is_file() or (folder / DBT_PROJECT).is_file() or is_configured(folder)
 
 
 def project_inventory(root: Path) -> Inventory:
@@ -19,6 +20,7 @@ def project_inventory(root: Path) -> Inventory:
     inventory = _settings_at(root)
     for format_ in FORMATS:
         _add(inventory, format_, format_.in_project(inventory))
+    _hand_over(inventory)
     return inventory
 
 
@@ -39,6 +41,7 @@ def loose_inventory(paths: Sequence[Path], piped_sql: str | None) -> Inventory:
             inventory.files[format_of(path).name].append(path)
     for folder in filter(Path.is_dir, paths):
         _add_folder(inventory, folder)
+    _hand_over(inventory)
     if is_empty(inventory):
         raise nothing_to_read(common)
     return inventory
@@ -79,6 +82,11 @@ def _settings_at(root: Path) -> Inventory:
 
 def _add(inventory: Inventory, format_: Format, paths: Iterable[Path]) -> None:
     inventory.files[format_.name] = list(dict.fromkeys([*inventory.files[format_.name], *paths]))
+
+
+def _hand_over(inventory: Inventory) -> None:
+    for format_ in FORMATS:
+        format_.takes_over(inventory)
 
 
 def _add_folder(inventory: Inventory, folder: Path) -> None:

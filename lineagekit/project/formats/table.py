@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from lineagekit.project.formats.sqlmesh.finding import python_models_under, take_own_files
 from lineagekit.project.inventory import DBT_MANIFEST, DBT_PROJECT, PULLED_SCHEMAS, Inventory, sql_files_under
 
 
@@ -25,6 +26,8 @@ class Format:
     """The project's files of this format are read even if only some other files are named."""
     has_datasets: bool = True
     """False if these files alone would give an empty graph."""
+    takes_over: Callable[[Inventory], None] = lambda inventory: None
+    """Moves to it the files that were found for other formats, and whose content shows them to be its own."""
 
 
 def _setting(key: str) -> Callable[[Inventory], list[Path]]:
@@ -56,6 +59,10 @@ def _sql_under(inventory: Inventory, folder: Path) -> list[Path]:
     return inventory.included(sql_files_under(folder))
 
 
+def _sqlmesh_python(inventory: Inventory) -> list[Path]:
+    return python_models_under(inventory, inventory.root) if inventory.settings.sql is None else []
+
+
 def _python_under(inventory: Inventory, folder: Path) -> list[Path]:
     return [path for path in _setting("polars")(inventory) if path.is_relative_to(folder)]
 
@@ -85,6 +92,13 @@ FORMATS = (
     ),
     Format("plans", "plans:SavedPlans", (".txt", ".plan", ".explain")),
     Format("dbt", "dbt.reader:DbtManifests", (".json",), _manifests),
+    Format(
+        "sqlmesh",
+        "sqlmesh.reader:SqlMeshProjects",
+        in_project=_sqlmesh_python,
+        in_folder=python_models_under,
+        takes_over=take_own_files,
+    ),
     Format("traces", "traces:SavedTraces", (), _setting("traces")),
 )
 """Tasks that do not need each other are read in this order."""

@@ -11,6 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from lineagekit.model.diagnostics import Diagnostic
 
+TEMPLATE_FAULTS = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError)
 _MOST_CHARACTERS = 64 << 20
 _MOST_ITERATIONS = 1_000_000
 _SET_IT = "Set it under [vars] in lineagekit.toml."
@@ -37,7 +38,7 @@ class _Placeholder(StrictUndefined):
         return self
 
 
-class _BoundedSandbox(SandboxedEnvironment):
+class BoundedSandbox(SandboxedEnvironment):
     intercepted_binops: ClassVar[frozenset[str]] = frozenset({"*", "**"})  # type: ignore[misc]
 
     def __init__(self) -> None:
@@ -58,6 +59,14 @@ class _BoundedSandbox(SandboxedEnvironment):
             raise SecurityError(f"the result of `{operator}` is too large")
         return super().call_binop(context, operator, left, right)
 
+    def filled(self, text: str, variables: Mapping[str, Any]) -> str:
+        pieces, size = [], 0
+        for piece in self.from_string(text).generate(variables):
+            pieces.append(piece)
+            if (size := size + len(piece)) > _MOST_CHARACTERS:
+                raise SecurityError(f"it makes more than {_MOST_CHARACTERS >> 20} MB of SQL")
+        return "".join(pieces)
+
 
 def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> str | Diagnostic:
     """`text` with its variables filled in, or the reason why it is not SQL yet."""
@@ -72,8 +81,8 @@ def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> 
     text = _DOLLAR.sub(lambda found: str(variables.get(found[1], found[0])), text)
     if _JINJA.search(text):
         try:
-            text = _rendered(text, variables)
-        except (TemplateError, ArithmeticError, TypeError, ValueError, RecursionError) as error:
+            text = BoundedSandbox().filled(text, variables)
+        except TEMPLATE_FAULTS as error:
             # Braces that stand only inside strings, as in Postgres' '{{a,b},{c,d}}', need not be a template.
             if _placeholder_in_code(text):
                 return _template_failed(error, file)
@@ -81,15 +90,6 @@ def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> 
         message = f"`{found['name']}` has no value, so the file is not read. {_SET_IT}"
         return Diagnostic("error", "unset-variable", message, file, _line_at(text, found.start()))
     return text
-
-
-def _rendered(text: str, variables: Mapping[str, Any]) -> str:
-    pieces, size = [], 0
-    for piece in _BoundedSandbox().from_string(text).generate(variables):
-        pieces.append(piece)
-        if (size := size + len(piece)) > _MOST_CHARACTERS:
-            raise SecurityError(f"it makes more than {_MOST_CHARACTERS >> 20} MB of SQL")
-    return "".join(pieces)
 
 
 def _template_failed(error: Exception, file: str | None) -> Diagnostic:

@@ -1,0 +1,1 @@
+"""Turning SQL that holds `@` macros and Jinja into plain SQL."""
