@@ -1,7 +1,7 @@
 """Filling `{{ ds }}` and `${env}` in SQL that is not dbt's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, UndefinedError
@@ -11,7 +11,6 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from lineagekit.model.diagnostics import Diagnostic
 
-TEMPLATE_FAULTS = (TemplateError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError)
 _MOST_CHARACTERS = 64 << 20
 _MOST_ITERATIONS = 1_000_000
 _SET_IT = "Set it under [vars] in lineagekit.toml."
@@ -43,12 +42,12 @@ class BoundedSandbox(SandboxedEnvironment):
 
     def __init__(self) -> None:
         super().__init__(undefined=_Placeholder, keep_trailing_newline=True)
-        self._iterations = 0
+        self.iterations = 0
         self.globals["range"] = self._counted_range
 
     def _counted_range(self, *bounds: int) -> range:
-        self._iterations += len(range(*bounds))
-        if self._iterations > _MOST_ITERATIONS:
+        self.iterations += len(range(*bounds))
+        if self.iterations > _MOST_ITERATIONS:
             raise SecurityError(f"its loops run more than {_MOST_ITERATIONS:,} times")
         return range(*bounds)
 
@@ -58,14 +57,6 @@ class BoundedSandbox(SandboxedEnvironment):
         if (repeats and sizes[0] * sizes[1] > _MOST_CHARACTERS) or (operator == "**" and sizes[1] > 64):
             raise SecurityError(f"the result of `{operator}` is too large")
         return super().call_binop(context, operator, left, right)
-
-    def filled(self, text: str, variables: Mapping[str, Any]) -> str:
-        pieces, size = [], 0
-        for piece in self.from_string(text).generate(variables):
-            pieces.append(piece)
-            if (size := size + len(piece)) > _MOST_CHARACTERS:
-                raise SecurityError(f"it makes more than {_MOST_CHARACTERS >> 20} MB of SQL")
-        return "".join(pieces)
 
 
 def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> str | Diagnostic:
@@ -81,8 +72,8 @@ def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> 
     text = _DOLLAR.sub(lambda found: str(variables.get(found[1], found[0])), text)
     if _JINJA.search(text):
         try:
-            text = BoundedSandbox().filled(text, variables)
-        except TEMPLATE_FAULTS as error:
+            text = limited(BoundedSandbox().from_string(text).generate(variables))
+        except (TemplateError, ArithmeticError, TypeError, ValueError, RecursionError) as error:
             # Braces that stand only inside strings, as in Postgres' '{{a,b},{c,d}}', need not be a template.
             if _placeholder_in_code(text):
                 return _template_failed(error, file)
@@ -90,6 +81,16 @@ def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> 
         message = f"`{found['name']}` has no value, so the file is not read. {_SET_IT}"
         return Diagnostic("error", "unset-variable", message, file, _line_at(text, found.start()))
     return text
+
+
+def limited(output: Iterable[str]) -> str:
+    """All that a template writes, unless that is too much."""
+    pieces, size = [], 0
+    for piece in output:
+        pieces.append(piece)
+        if (size := size + len(piece)) > _MOST_CHARACTERS:
+            raise SecurityError(f"it makes more than {_MOST_CHARACTERS >> 20} MB of SQL")
+    return "".join(pieces)
 
 
 def _template_failed(error: Exception, file: str | None) -> Diagnostic:

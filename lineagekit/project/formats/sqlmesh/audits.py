@@ -72,7 +72,25 @@ def _length(arguments: _Arguments) -> list[Check]:
 
 
 def _for_all(arguments: _Arguments) -> list[Check]:
-    return [{"kind": "expr", "expr": text_of(item)} for item in arguments.items("criteria")]
+    criteria = arguments.items("criteria")
+    # Engines differ on dividing integers, and on what a backslash or a double quote does in text.
+    texts = [
+        token.text for item in criteria for token in item if token.kind == "string" or token.symbol == "/"
+    ]
+    if any(text[0] != "'" or "\\" in text for text in texts):
+        raise CannotExpand
+    return [{"kind": "expr", "expr": text_of(item)} for item in criteria]
+
+
+def _no_repeated_null(columns: tuple[str, ...]) -> Check:
+    names = ['"' + name.replace('"', '""') + '"' for name in columns]
+    if len(names) == 1:
+        return {"kind": "expr", "type": "AGGREGATE", "expr": f"COUNT(*) - COUNT({names[0]}) <= 1"}
+    has_null = " OR ".join(f"{name} IS NULL" for name in names)
+    repeated = (
+        f"SELECT 1 AS one FROM {{object}} WHERE {has_null} GROUP BY {', '.join(names)} HAVING COUNT(*) > 1"
+    )
+    return {"kind": "sql", "query": f"SELECT COUNT(*) FROM ({repeated}) AS repeated", "must": {"==": 0}}
 
 
 _CHECKS: dict[str, Callable[[_Arguments], list[Check]]] = {
@@ -125,6 +143,8 @@ class Audits:
         builtin = name.removesuffix(_NON_BLOCKING)
         rules = [] if audit else self._as_ours(builtin, given, line)
         severity: Action = "fail" if blocks else "warn"
+        defaults = named_items(items_of(settings.get("defaults", ())), (":=", "="))
+        given = defaults | given
         rules = rules or [self._custom(name if audit else builtin, given, audit, line)]
         return [replace(rule, severity=severity) for rule in rules]
 
@@ -154,8 +174,8 @@ class Audits:
         never_null = {name.lower() for rule in audited if rule.kind == "not_null" for name in rule.columns}
         for rule in audited:
             if rule.kind == "unique" and not never_null.issuperset(map(str.lower, rule.columns)):
-                params: dict[str, Any] = {"engine": "sqlmesh", "audit": "no key with a null repeats"}
-                yield replace(rule, name=f"{rule.name} with nulls", kind="custom", params=params)
+                check = _no_repeated_null(rule.columns) | {"name": f"{rule.name} with nulls"}
+                yield to_rule(check | {"severity": rule.severity}, file=rule.file, line=rule.line)
 
     def _of_grains(self, audited: list[Rule]) -> Iterator[Rule]:
         """SQLMesh never checks a grain, so a broken one only warns, and one that is no column is left out."""

@@ -10,10 +10,10 @@ from typing import Any
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.model.io.yaml_files import SIZE_LIMIT_MB, parse_yaml
-from lineagekit.project.formats.sql.templates import TEMPLATE_FAULTS, BoundedSandbox
 from lineagekit.project.formats.sqlmesh.finding import CONFIG_FILES, is_configured
 from lineagekit.project.formats.sqlmesh.python.source import Module, Modules, last_name
-from lineagekit.project.formats.sqlmesh.python.values import Evaluator, Unset
+from lineagekit.project.formats.sqlmesh.python.values import Evaluator, Unset, from_environment
+from lineagekit.project.formats.sqlmesh.templates import TEMPLATE_FAULTS, fill
 from lineagekit.project.inventory import Inventory
 
 _UNSET = re.compile(r"__unset__(\w*?)__end__")
@@ -33,9 +33,9 @@ class Gateway:
 class Config:
     def __init__(self, modules: Modules, inventory: Inventory) -> None:
         values: dict[str, Any] = {}
-        self.exists = is_configured(modules.folder)
-        paths = [modules.folder / name for name in CONFIG_FILES] if self.exists else []
-        for path in filter(Path.is_file, paths):
+        paths = [modules.folder / name for name in CONFIG_FILES] if is_configured(modules.folder) else []
+        self.files = list(filter(Path.is_file, paths))
+        for path in self.files:
             with inventory.reporting(path):
                 if path.suffix == ".py":
                     values |= _of_python(modules.at(path))
@@ -67,9 +67,11 @@ def _gateway(name: str, own: dict[str, Any], project: dict[str, Any], settings: 
 def _catalog(connection: dict[str, Any]) -> str | None:
     if attached := _mapping(connection.get("catalogs")):
         return next(iter(attached))
-    name = _text(connection.get("catalog") or connection.get("project") or connection.get("database"))
+    name = connection.get("catalog") or connection.get("project") or connection.get("database")
+    if isinstance(name, Unset):
+        return name.name
     # DuckDB calls a database after its file.
-    return name and PurePosixPath(name).stem
+    return PurePosixPath(name).stem if isinstance(name, str) else None
 
 
 def _mapping(value: object) -> dict[str, Any]:
@@ -94,15 +96,14 @@ def read_templated_yaml(path: Path, file: str) -> Any:
     """The environment is never read: `env_var` gives its default, or else an `Unset`."""
 
     def unset(name: str, default: object = None) -> object:
-        return "__unset__" + re.sub(r"\W", "_", name) + "__end__" if default is None else default
+        is_unset = isinstance(from_environment(name, default), Unset)
+        return "__unset__" + re.sub(r"\W", "_", name) + "__end__" if is_unset else default
 
     text = read_text(path, limit_mb=SIZE_LIMIT_MB, shown_as=file)
     if "{{" not in text and "{%" not in text:
         return parse_yaml(text, file)
     try:
-        filled = BoundedSandbox().filled(
-            text, {"env_var": unset, "var": unset, "user": lambda: unset("user")}
-        )
+        filled = fill(text, {"env_var": unset, "var": unset, "user": lambda: unset("user")})
     except TEMPLATE_FAULTS as error:
         # Jinja's own words may quote a password.
         raise LineageError(f"{file} holds Jinja that cannot be filled in. Check its `{{{{ }}}}`.") from error

@@ -60,9 +60,12 @@ class Materialization:
     def stored(self, result: Result) -> Result:
         columns = result.columns
         rows = self._rows(columns, result.rows.after(logic_of_kind(self._model)))
-        if self._model.kind.startswith("SCD_TYPE_2"):
-            columns = [*columns, *self._validity(columns)]
-        return Result(self._as_declared(columns) if self._model.columns else columns, rows)
+        added = self._validity(columns) if self._model.kind.startswith("SCD_TYPE_2") else []
+        if not self._model.columns:
+            return Result([*columns, *added], rows)
+        declared = {field.name.lower() for field in self._model.columns}
+        undeclared = [(name, value) for name, value in added if name.lower() not in declared]
+        return Result([*self._as_declared([*columns, *added]), *undeclared], rows)
 
     def _rows(self, columns: Columns, rows: Rows) -> Rows:
         options, is_by_partition = self._model.options, self._model.kind == "INCREMENTAL_BY_PARTITION"
@@ -138,9 +141,7 @@ class Materialization:
         """A view takes the declared names in order. A table takes its query's columns by name."""
         declared = self._model.columns
         selected = {name.lower(): name for name, _ in columns}
-        has_other_names = any(field.name.lower() not in selected for field in declared)
-        fits = len(columns) == len(declared) and STAR not in selected
-        if fits and (self._model.kind == "VIEW" or has_other_names):
+        if self._model.kind == "VIEW" and len(columns) == len(declared) and STAR not in selected:
             values = [value for _, value in columns]
         else:
             values = [self._column(field.name, columns, self._model.line) for field in declared]

@@ -73,6 +73,11 @@ class Model:
         name = tokens[0].content.upper() if tokens else "FULL" if self.code else "VIEW"
         return "SCD_TYPE_2_BY_TIME" if name == "SCD_TYPE_2" else name
 
+    @property
+    def is_source(self) -> bool:
+        """Whether its rows come from outside, so that it has no query."""
+        return self.kind in ("SEED", "EXTERNAL")
+
     @cached_property
     def options(self) -> Properties:
         """Those of its kind."""

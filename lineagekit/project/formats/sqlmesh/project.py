@@ -33,8 +33,11 @@ class MeshProject:
         self._modules = Modules(folder, inventory)
         self.config = Config(self._modules, inventory)
         self.dialect = find_dialect(dialect if inventory.has_dialect(dialect) else None)
-        with inventory.reporting(folder):
-            self.dialect = self._dialect(self.config.default_gateway.defaults.get("dialect"), "The config")
+        for path in self.config.files[-1:]:
+            with inventory.reporting(path):
+                self.dialect = self._dialect(
+                    self.config.default_gateway.defaults.get("dialect"), "The config"
+                )
         variables = self.config.default_gateway.variables
         self._definitions = Definitions(variables, dict(self._python_macros()), self._jinja_macros())
         self.audits: dict[str, Model] = {}
@@ -143,7 +146,7 @@ class MeshProject:
 
     def _external_files(self) -> list[Path]:
         # SQLMesh's first releases called the file `schema.yaml`, as other tools call files of their own.
-        names = ["external_models.yaml", *(["schema.yaml"] if self.config.exists else [])]
+        names = ["external_models.yaml", *(["schema.yaml"] if self.config.files else [])]
         listed = [path for name in names if (path := self.folder / name).is_file()]
         return [*self._inventory.included(listed[:1]), *self._files_in("external_models", ".yaml")]
 

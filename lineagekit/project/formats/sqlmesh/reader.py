@@ -19,7 +19,7 @@ from lineagekit.project.formats.sqlmesh.finding import home_of
 from lineagekit.project.formats.sqlmesh.models import Model
 from lineagekit.project.formats.sqlmesh.project import MeshProject
 from lineagekit.project.formats.sqlmesh.seeds import read_seed
-from lineagekit.project.formats.sqlmesh.tasks import ModelReader, tables_read
+from lineagekit.project.formats.sqlmesh.tasks import ModelTask, tables_read
 from lineagekit.project.formats.sqlmesh.tokens import is_true
 from lineagekit.project.inventory import Inventory
 from lineagekit.project.tasks import Task, Tracker
@@ -40,7 +40,7 @@ class SqlMeshProjects(FormatReader):
         for project in self._projects:
             for model in project.external_models:
                 self._models.setdefault(spell_name(model.name).lower(), (model, project))
-        self._readers: list[tuple[ModelReader, MeshProject]] = []
+        self._tasks: list[tuple[ModelTask, MeshProject]] = []
 
     def _add(self, model: Model, project: MeshProject) -> None:
         name = spell_name(model.name)
@@ -58,17 +58,16 @@ class SqlMeshProjects(FormatReader):
         name = self.inventory.settings.name or own_name or project.name
         return replace(project, name=name, dialect=project.dialect or first.dialect.name)
 
-    def tasks(self, track: Tracker) -> Iterator[Task]:
+    def tasks(self, track: Tracker) -> list[Task]:
         names = {key: model.name for key, (model, _) in self._models.items()}
         for model, project in track(list(self._models.values()), "Rendering"):
             if self.inventory.covers(model.file):
                 seed = None
                 with self.inventory.reporting(model.path):
-                    seed = read_seed(model, project.folder) if model.kind == "SEED" else None
+                    seed = read_seed(model, project.folder, self.inventory) if model.kind == "SEED" else None
                 with self.inventory.reporting(model.path):
-                    reader = ModelReader(model, names, seed)
-                    yield reader.task()
-                    self._readers.append((reader, project))
+                    self._tasks.append((ModelTask(model, names, seed), project))
+        return [task for task, _ in self._tasks]
 
     def declare(self, catalog: Catalog) -> None:
         for project in self._projects:
@@ -78,25 +77,24 @@ class SqlMeshProjects(FormatReader):
                     catalog.set_fields(entry, model.columns)
 
     def annotate(self, graph: LineageGraph, catalog: Catalog) -> None:
-        for reader, _ in self._readers:
-            model = reader.model
+        for task, _ in self._tasks:
+            model = task.model
             if dataset := graph.datasets.get(catalog.table(model.name).name):
                 with self.inventory.reporting(model.path):
-                    document(dataset, model, reader.rendering.query.tokens)
-                hashes = reader.seed.hashes if reader.seed else {}
-                for column in dataset.columns:
-                    column.fingerprint = column.fingerprint or hashes.get(column.name)
+                    document(dataset, model, task.rendering.query.tokens)
+                if task.seed:
+                    dataset.source_fingerprints = {dataset.name: task.seed.content}
 
     def tests(self, catalog: Catalog) -> Iterator[tuple[str, Rule]]:
         defined = {
             project: {name: audit.header for name, audit in project.audits.items()}
             for project in self._projects
         }
-        for reader, project in self._readers:
-            entry = catalog.table(reader.model.name)
-            with self.inventory.reporting(reader.model.path):
+        for task, project in self._tasks:
+            entry = catalog.table(task.model.name)
+            with self.inventory.reporting(task.model.path):
                 yield from (
-                    (entry.name, rule) for rule in Audits(reader.model, entry, defined[project]).rules()
+                    (entry.name, rule) for rule in Audits(task.model, entry, defined[project]).rules()
                 )
         for project in self._projects:
             for name, audit in project.audits.items():

@@ -1,6 +1,7 @@
 """A model's statements and query as plain SQL."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from lineagekit.model.build.fingerprints import fingerprint
@@ -38,6 +39,8 @@ class Rendering(NamedTuple):
 def render(model: Model, fields_of: FieldsOf) -> Rendering:
     """Raises `LineageError` past the limits of size and nesting."""
     expander, sections = model.expander(fields_of), model.sections
+    if model.is_source:
+        sections = replace(sections, query=(), after=[sections.query, *sections.after])
     before = _statements(sections.before, expander, ("creating", "evaluating"))
     query = (
         _of_python(model, model.code, expander)

@@ -1,30 +1,31 @@
-"""A seed's columns, and a hash of the values in each."""
+"""A seed's columns, and a hash of its content."""
 
+from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from lineagekit.model.build.catalog import Field
-from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.project.formats.sqlmesh.models import Model
 from lineagekit.project.formats.sqlmesh.sections import properties_of
-from lineagekit.project.formats.sqlmesh.tokens import content_of, unwrapped
+from lineagekit.project.formats.sqlmesh.tokens import content_of, text_of, unwrapped
+from lineagekit.project.inventory import Inventory
 from lineagekit.types.polars import from_polars_type
 
 _LIMIT_MB = 256
 
 
 class Seed(NamedTuple):
-    path: Path
+    file: str
     fields: list[Field]
-    hashes: dict[str, str]
-    """By the column's name."""
+    content: str
+    """A hash of its values, whatever its quotes and line ends."""
 
 
-def read_seed(model: Model, home: Path) -> Seed:
+def read_seed(model: Model, home: Path, inventory: Inventory) -> Seed:
     """`home` is the folder of its project."""
     written = content_of(model.options.get("path", ())).replace("\\", "/")
     place = f"{model.file}:{model.line}"
@@ -40,14 +41,14 @@ def read_seed(model: Model, home: Path) -> Seed:
     ):
         raise LineageError(f"{place}: {written} is outside the project and is no CSV file. Move it inside.")
     texts, typed = _frame(model, read_text(path, limit_mb=_LIMIT_MB, shown_as=f"{place}: {written}"), written)
-    spelt = {name.lower(): name for name in texts.columns}
+    present = {name.lower() for name in texts.columns}
+    if missing := [field.name for field in model.columns if field.name.lower() not in present]:
+        raise LineageError(
+            f"{place}: {written} has no column `{missing[0]}`. Correct the file, or `columns`."
+        )
     fields = model.columns or [Field(name, from_polars_type(type_), True) for name, type_ in typed.items()]
-    hashes = {
-        field.name: fingerprint(repr(texts[spelt[field.name.lower()]].to_list()).replace("~", "\\x7e"))
-        for field in fields
-        if field.name.lower() in spelt
-    }
-    return Seed(path, fields, hashes)
+    content = texts.write_csv() + text_of(model.options.get("csv_settings", ())).replace(" ", "")
+    return Seed(inventory.shown(path), fields, blake2b(content.encode(), digest_size=8).hexdigest())
 
 
 def _frame(model: Model, text: str, written: str) -> tuple[pl.DataFrame, pl.Schema]:

@@ -1,6 +1,7 @@
 """Reading one rendered model into the graph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
@@ -63,19 +64,34 @@ class ModelSession(Session):
                 self.functions.define(each.function, 0, stand_in, is_temporary=True)
         self._parents = frozenset(self.catalog.table(name).name for name in parents)
         self._run_statements(rendering.before)
-        if self._model.kind not in ("SEED", "EXTERNAL"):
+        if not self._model.is_source:
             self._read_query(rendering.query)
         self._run_statements(rendering.after)
+
+    @property
+    def stores_what_it_selects(self) -> bool:
+        """Whether running its SQL alone would give the model's columns."""
+        selected = (
+            [name.lower() for name, _ in stored_columns(self._selected.columns)] if self._selected else []
+        )
+        return selected == [field.name.lower() for field in self._entry.fields or ()]
 
     def _run(self, text: str, line: int) -> None:
         with SqlglotSilence(), CollectionPause():
             self._runner.run_script(structure_of(text, self.dialect, line))
 
+    def _note_unresolved(self, part: Rendered) -> None:
+        self._unresolved = [each for each in part.unresolved if each.reach != "schema"]
+        self._reach = {each: each.reach for each in self._unresolved}
+        for each in part.unresolved:
+            if each.reach == "schema":
+                self.report(each.doubt(), self._entry.name)
+
     def _run_statements(self, statements: Sequence[Rendered]) -> None:
         # A bare query among them is not the model's.
         self.results = []
         for statement in statements:
-            self._unresolved, self._reach = statement.unresolved, {}
+            self._note_unresolved(statement)
             if not statement.is_unknown:
                 self._run(laid_out(statement.tokens), statement.tokens[0].line)
             elif statement.unresolved[-1].may_write:
@@ -83,7 +99,7 @@ class ModelSession(Session):
         self.results, self._unresolved = None, ()
 
     def _read_query(self, query: Rendered) -> None:
-        self._unresolved, self._reach = query.unresolved, dict.fromkeys(query.unresolved, "model")
+        self._note_unresolved(query)
         self._is_in_query = True
         if query.tokens and not query.is_unknown:
             self._run(laid_out(query.tokens), query.tokens[0].line)
@@ -174,6 +190,10 @@ class ModelSession(Session):
             if self._reach.get(each) != "value" or each.covers(doubt.diagnostic.line):
                 return each.doubt()
         return super().mistake(doubt)
+
+    def step(self) -> Step:
+        """The `MERGE` is ours, so no output shows it and no check runs it."""
+        return replace(super().step(), sql=None) if self._new_rows else super().step()
 
     def table_name(self, node: exp.Expression) -> TableName:
         return shortened(super().table_name(node), self._model.gateway.catalog)

@@ -17,34 +17,28 @@ from lineagekit.project.formats.sqlmesh.seeds import Seed
 from lineagekit.project.formats.sqlmesh.session import ModelSession
 from lineagekit.project.formats.sqlmesh.tokens import Tokens, items_of, text_of, tokenize
 from lineagekit.project.order import Dependencies
-from lineagekit.project.tasks import ReaderTask, Task
+from lineagekit.project.tasks import ReaderTask
 from lineagekit.sql.reader import outline_sql
 from lineagekit.sql.state.script import SqlScript
 
 
-class ModelReader:
+class ModelTask(ReaderTask):
     def __init__(self, model: Model, names: Mapping[str, TableName], seed: Seed | None) -> None:
         """`names` are those of all models, by their spellings in lower case."""
         self.model, self.seed, self._names = model, seed, names
         self._asked: list[TableName] = []
         """The tables whose columns its macros want."""
         self.rendering = self._render(self._asked.append)
+        has_statements = bool(self.rendering.before or self.rendering.after)
+        super().__init__(self._read, model.file, self._guess(), alters=has_statements, is_incremental=True)
 
-    def task(self) -> Task:
+    def _guess(self) -> Dependencies:
         model = self.model
-        reads = [*self._asked, *self._parents()]
+        reads = [*(shortened(name, model.gateway.catalog) for name in self._asked), *self._parents()]
         for part in self.rendering.parts:
             reads += tables_read(model, part.tokens)
-        is_own = [spell_name(name).lower() == spell_name(model.name).lower() for name in reads]
-        guess = Dependencies(
-            reads=tuple(name for name, own in zip(reads, is_own, strict=True) if not own),
-            creates=(model.name,),
-            reads_its_result=any(is_own),
-        )
-        name, query = spell_name(model.name), text_of(self.rendering.query.tokens)
-        script = SqlScript(query, model.dialect.name, model.file, name, name) if query else None
-        has_statements = bool(self.rendering.before or self.rendering.after)
-        return ReaderTask(self._read, model.file, guess, script, alters=has_statements, is_incremental=True)
+        others = tuple(name for name in reads if spell_name(name).lower() != spell_name(model.name).lower())
+        return Dependencies(others, creates=(model.name,), reads_its_result=len(others) < len(reads))
 
     def _render(self, fields_of: FieldsOf) -> Rendering:
         model = self.model
@@ -64,14 +58,22 @@ class ModelReader:
 
         if self._asked:
             self.rendering = self._render(fields_of)
-        if model.kind in ("SEED", "EXTERNAL"):
-            entry = builder.catalog.declare(model.name)
-            own = self.seed.fields if self.seed else model.columns
-            builder.catalog.set_fields(
-                entry, (own if model.kind == "SEED" else entry.fields or own) or entry.fields
-            )
-            builder.show(entry, Step("sql", model.file, model.line))
-        ModelSession(model, self.rendering, builder).read(list(self._parents()))
+        if model.is_source:
+            self._show_source(builder)
+        session = ModelSession(model, self.rendering, builder)
+        session.read(list(self._parents()))
+        is_all_known = not any(part.unresolved for part in self.rendering.parts)
+        self.step = session.script if is_all_known and session.stores_what_it_selects else None
+
+    def _show_source(self, builder: GraphBuilder) -> None:
+        model, catalog = self.model, builder.catalog
+        entry = catalog.declare(model.name)
+        if self.seed:
+            catalog.set_fields(entry, self.seed.fields)
+            catalog.set_uri(entry, entry.uri or self.seed.file)
+        elif model.columns and not entry.fields:
+            catalog.set_fields(entry, model.columns)
+        builder.show(entry, Step("sql", model.file, model.line))
 
     def _parents(self) -> Iterator[TableName]:
         """Those that its header lists, and those that the code which could not be followed names."""

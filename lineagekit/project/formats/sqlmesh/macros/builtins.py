@@ -195,4 +195,7 @@ BUILTINS: dict[str, Callable[..., str]] = {
     "date_spine": _date_spine,
     "resolve_template": _resolve_template,
     "sql": lambda around, text, into=(): content_of(text),
+    "insert_seed": lambda around: "",
 }
+READ_THEIR_ARGUMENTS = ("star", "union", "pivot", "sql")
+"""These make names of their arguments, whereas the others only pass them on."""

@@ -11,18 +11,20 @@ from typing import Any, NamedTuple
 from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.errors import LineageError
-from lineagekit.project.formats.sqlmesh.macros.builtins import BUILTINS, Surroundings
+from lineagekit.project.formats.sqlmesh.macros.builtins import BUILTINS, READ_THEIR_ARGUMENTS, Surroundings
 from lineagekit.project.formats.sqlmesh.macros.conditions import CannotExpand, value_of
 from lineagekit.project.formats.sqlmesh.macros.jinja import filled_block
 from lineagekit.project.formats.sqlmesh.macros.lambdas import Lambda, lambda_in
+from lineagekit.project.formats.sqlmesh.macros.splicing import CLAUSES, JOIN_KINDS, clause_length, splice
 from lineagekit.project.formats.sqlmesh.macros.unresolved import (
     DECLARE,
+    Reach,
     Unresolved,
     columns_among,
     mentions_a_write,
 )
 from lineagekit.project.formats.sqlmesh.macros.variables import as_tokens, time_variables
-from lineagekit.project.formats.sqlmesh.python.functions import returned_sql
+from lineagekit.project.formats.sqlmesh.python.functions import Answers, returned_sql
 from lineagekit.project.formats.sqlmesh.python.source import Code
 from lineagekit.project.formats.sqlmesh.python.values import NotPlain
 from lineagekit.project.formats.sqlmesh.tokens import (
@@ -35,7 +37,6 @@ from lineagekit.project.formats.sqlmesh.tokens import (
     joined,
     named_items,
     on_line,
-    outermost,
     split,
     symbol_at,
     text_of,
@@ -44,14 +45,8 @@ from lineagekit.project.formats.sqlmesh.tokens import (
 
 _MOST_TOKENS = 2_000_000
 _MOST_DEPTH = 60
+_SET_IT = "Set it under [vars] in lineagekit.toml."
 _VARIABLE = re.compile(r"@(?:\{(\w+)\}|([^\W\d]\w*))")
-_CLAUSES = ("with", "join", "where", "group_by", "having", "order_by", "limit")
-_AFTER_A_CLAUSE = frozenset(
-    {"where", "group", "having", "qualify", "window", "order", "limit", "union", "intersect", "except", ")"}
-)
-_JOIN_KINDS = frozenset(
-    {"inner", "left", "right", "full", "outer", "cross", "natural", "semi", "anti", "asof"}
-)
 _STATEMENTS = frozenset({"alter", "create", "delete", "drop", "grant", "insert", "merge", "revoke", "update"})
 
 Locals = Mapping[str, Tokens]
@@ -104,7 +99,8 @@ class Expander:
     def python_result(self, code: Code, arguments: Sequence[Tokens], line: int) -> Tokens:
         """Raises `NotPlain`."""
         positional = [argument for argument in arguments if symbol_at(argument, 1) != ":="]
-        sql = returned_sql(code, positional, named_items(arguments), self._configured)
+        answers = Answers(self._configured, self._around.fields_of, self.stage, self._dialect)
+        sql = returned_sql(code, positional, named_items(arguments), answers)
         return on_line(tokenize(sql, self._dialect), line)
 
     def _expand(self, tokens: Tokens, names: Locals) -> list[Token]:
@@ -117,7 +113,7 @@ class Expander:
             first = tokens[index]
             if first.kind in ("macro", "template", "jinja") or "@" in first.text:
                 made, index = self._replace(tokens, index, names, done)
-                index += _add(done, made, first, tokens[index - 1], symbol_at(tokens, index))
+                index += splice(done, made, first, tokens[index - 1], symbol_at(tokens, index))
             else:
                 done.append(first)
                 index += 1
@@ -134,7 +130,7 @@ class Expander:
         elif token.kind == "macro" and symbol_at(tokens, end) == "(" and (last := closing(tokens, end)):
             call, end = _Call(tokens[index : last + 1], names), last + 1
             made, end = (
-                self._clause(call, tokens, end, done) if call.name in _CLAUSES else (self._call(call), end)
+                self._clause(call, tokens, end, done) if call.name in CLAUSES else (self._call(call), end)
             )
         elif token.kind == "macro" and not is_part_of_name:
             made = self._variable_or_stand_in(token, names, symbol_at(tokens, index - 1))
@@ -154,7 +150,7 @@ class Expander:
         if name in self._definitions.blueprint:
             return self._expand(self._definitions.blueprint[name], {})
         variables = self._definitions.variables
-        return as_tokens(variables[name], self._dialect) if name in variables else None
+        return as_tokens(variables[name], self._dialect, name) if name in variables else None
 
     def _variable(self, name: str, names: Locals) -> Tokens | None:
         name = name.lower()
@@ -182,13 +178,15 @@ class Expander:
         text, varies = self._filled(token.text, names)
         if token.kind == "quoted":
             return [token._replace(text=text)]
-        if unset := _VARIABLE.search(text):
-            if self._dialect.has_stages and token.kind == "macro":
-                return [token._replace(kind="word")]
-            self._note("", [token], _unset(unset[0]))
-            text = re.sub("[@{}]", "", text)
-        elif varies and is_last_part:
+        is_unset = "@" in text
+        if is_unset and self._dialect.has_stages and token.kind == "macro":
+            return [token._replace(kind="word")]
+        text = re.sub("[@{}]", "", text)
+        if (is_unset or varies) and is_last_part:
             self._note("", [token], _unset(token.text))
+        elif is_unset or varies:
+            message = f"`{token.text}` has no value, so `{text}` takes its place in names. {_SET_IT}"
+            self._note("", [token], message, reach="schema")
         parts = (identifier(part.strip('"`'), self._dialect) for part in text.split("."))
         return on_line(tokenize(".".join(parts), self._dialect), token.line)
 
@@ -225,11 +223,11 @@ class Expander:
         if code := self._definitions.python_macros.get(call.name):
             with suppress(NotPlain):
                 return self._expand(self.python_result(code, arguments, line), call.names)
-            raise CannotExpand("is a Python macro that does more than fill in text, and it is never run")
+            raise CannotExpand("is a Python macro that does more than put text together, and it is never run")
         if call.name not in BUILTINS:
             raise CannotExpand("is neither built in nor defined in the project's `macros` folder")
-        if any(token.text.startswith("unknown_") and token.varies for token in joined(arguments)):
-            _refuse_unknown_lists(call.name)
+        if call.name in READ_THEIR_ARGUMENTS and any(token.varies for token in joined(arguments)):
+            raise CannotExpand("has an argument that is known only when SQLMesh runs")
         positional = [argument for argument in arguments if symbol_at(argument, 1) != ":="]
         try:
             bound = signature(BUILTINS[call.name]).bind(self._around, *positional, **named_items(arguments))
@@ -324,9 +322,9 @@ class Expander:
             )
         if is_kept:
             return tokenize(call.name.upper().replace("_", " "), self._dialect, call.tokens[0].line), start
-        while call.name == "join" and done and done[-1].symbol in _JOIN_KINDS:
+        while call.name == "join" and done and done[-1].symbol in JOIN_KINDS:
             done.pop()
-        return [], start + _clause_length(call.name, tokens[start:])
+        return [], start + clause_length(call.name, tokens[start:])
 
     def _jinja(self, block: Token) -> Tokens:
         definitions = self._definitions
@@ -356,52 +354,26 @@ class Expander:
         sql = f"{function}({', '.join(columns_among(arguments, self._dialect))})"
         return [token._replace(varies=True) for token in tokenize(sql, self._dialect, tokens[0].line)]
 
-    def _note(self, function: str, tokens: Tokens, message: str, arguments: Sequence[Tokens] = ()) -> None:
+    def _note(
+        self,
+        function: str,
+        tokens: Tokens,
+        message: str,
+        arguments: Sequence[Tokens] = (),
+        reach: Reach = "model",
+    ) -> None:
         code = self._definitions.python_macros.get(tokens[0].text[1:].lower())
         texts = (text_of(tokens), *map(text_of, arguments), *(code.strings() if code else ()))
         logic = fingerprint(repr([texts, code and code.logic()]))
         diagnostic = Diagnostic("warning", "sqlmesh-macro", message, self._file, tokens[0].line)
         may_write = code is None or mentions_a_write([*texts, *code.names()])
-        self._unresolved.append(Unresolved(function, diagnostic, tokens[-1].line, logic, texts, may_write))
+        self._unresolved.append(
+            Unresolved(function, diagnostic, tokens[-1].line, logic, texts, may_write, reach)
+        )
 
 
 def _unset(variable: str) -> str:
-    return f"`{variable}` has no value, so its SQL is not known. Set it under [vars] in lineagekit.toml."
-
-
-def _refuse_unknown_lists(macro: str) -> None:
-    if macro in ("star", "union", "pivot", "deduplicate", "sql"):
-        raise CannotExpand("has an argument that is not known")
-
-
-def _add(done: list[Token], made: Tokens, first: Token, last: Token, following: str) -> int:
-    """Put `made` in the place of the tokens from `first` to `last`. Returns how many more it takes away."""
-    if not made:
-        is_item = symbol_at(done, -1 + len(done)) in (",", "select", "distinct", "by", "(", "[", "")
-        if following == "," and is_item and first.text[1:].lower() not in _CLAUSES:
-            return 1
-        if symbol_at(done, len(done) - 1) == ",":
-            done.pop()
-        return 0
-    # Side by side, `1 -` and `-1` would start a comment.
-    gap = first.gap or (" " if symbol_at(done, len(done) - 1) == "-" else "")
-    done += [made[0]._replace(gap=gap), *made[1:]]
-    done[-1] = done[-1]._replace(comments=last.comments or first.comments or done[-1].comments)
-    return 0
-
-
-def _clause_length(clause: str, tokens: Tokens) -> int:
-    ends = {"select"} if clause == "with" else _AFTER_A_CLAUSE
-    if clause == "join":
-        ends = _AFTER_A_CLAUSE | _JOIN_KINDS | {"join", ","}
-    for index, token in outermost(tokens):
-        is_name = symbol_at(tokens, index - 1) == "."
-        is_function = token.symbol in ("left", "right") and symbol_at(tokens, index + 1) == "("
-        if (token.symbol in ends and not is_name and not is_function) or (
-            token.kind == "macro" and token.text[1:].lower() in _CLAUSES
-        ):
-            return index
-    return len(tokens)
+    return f"`{variable}` has no value, so its SQL is not known. {_SET_IT}"
 
 
 _CONTROLS: dict[str, Callable[[Expander, _Call], Tokens]] = {

@@ -7,10 +7,10 @@ from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError
 
 from lineagekit.model.errors import LineageError
 from lineagekit.project.formats.sql.source_lines import source_lines
-from lineagekit.project.formats.sql.templates import TEMPLATE_FAULTS, BoundedSandbox
 from lineagekit.project.formats.sqlmesh.macros.conditions import CannotExpand
 from lineagekit.project.formats.sqlmesh.macros.variables import time_values
 from lineagekit.project.formats.sqlmesh.python.values import Unset
+from lineagekit.project.formats.sqlmesh.templates import TEMPLATE_FAULTS, fill, sandbox
 from lineagekit.project.formats.sqlmesh.tokens import Token, jinja_in, tokenize
 from lineagekit.sql.dialects import Dialect
 
@@ -22,18 +22,10 @@ class _Unknown(StrictUndefined):
         return str(self._undefined_name)
 
 
-def _sandbox() -> BoundedSandbox:
-    sandbox = BoundedSandbox()
-    sandbox.undefined = StrictUndefined
-    sandbox.add_extension("jinja2.ext.do")
-    sandbox.add_extension("jinja2.ext.loopcontrols")
-    return sandbox
-
-
 def check_macros(text: str, file: str) -> None:
     """Raise `LineageError` unless a file of the `macros` folder is Jinja."""
     try:
-        _sandbox().parse(text)
+        sandbox().parse(text)
     except (TemplateSyntaxError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
         raise LineageError(f"{file}:{line}: this is not valid Jinja. Correct it.") from error
@@ -46,7 +38,7 @@ def filled_block(
 
     def variable(name: str, default: Any = None) -> Any:
         value = variables.get(name.lower(), default)
-        return _Unknown(name=value.name) if isinstance(value, Unset) else value
+        return _Unknown(name=value.name or name) if isinstance(value, Unset) else value
 
     template = jinja_in(block)
     context = {name: variable(name) for name in variables} | {name: value for name, value, _ in time_values()}
@@ -54,7 +46,7 @@ def filled_block(
     # A macro's file may hold SQL comments around its definitions.
     boundary = "\0"
     try:
-        filled = _sandbox().filled(macros + boundary + template, context).rpartition(boundary)[2]
+        filled = fill(macros + boundary + template, context).rpartition(boundary)[2]
     except UndefinedError as error:
         raise CannotExpand(f"needs what only SQLMesh can give it ({error})") from error
     except TEMPLATE_FAULTS as error:

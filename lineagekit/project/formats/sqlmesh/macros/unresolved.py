@@ -14,8 +14,8 @@ from lineagekit.sql.dialects import Dialect
 DECLARE = 'declare the lineage under [datasets."NAME".lineage] in lineagekit.toml'
 _WRITES = re.compile(r"(?<![a-z])(insert|update|delete|merge|truncate|copy|alter)(?![a-z])", re.IGNORECASE)
 
-Reach = Literal["value", "columns", "model"]
-"""What it decides: one expression, some of the model's columns and their names, or anything at all."""
+Reach = Literal["schema", "value", "columns", "model"]
+"""What it decides: the start of a table's name, one expression, some of the model's columns, or anything."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Unresolved:
     """Its arguments and the strings of its code, which may name the tables that it reads."""
     may_write: bool = True
     """Whether it may change a table, if it is a statement."""
+    reach: Reach = "model"
+    """As far as it is known before the query is parsed."""
 
     def doubt(self, confidence: Confidence = "unknown") -> Doubt:
         return Doubt(confidence, self.diagnostic)
@@ -39,7 +41,7 @@ class Unresolved:
     def reach_in(self, tree: exp.Expression) -> Reach:
         calls = [call for call in tree.find_all(exp.Anonymous) if call.name.lower() == self.function]
         if not calls:
-            return "model"
+            return self.reach
         call, parent = calls[0], calls[0].parent
         if type(parent) is exp.Select and call.arg_key == "expressions":
             return (

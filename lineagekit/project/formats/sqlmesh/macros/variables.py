@@ -43,15 +43,15 @@ def time_variables(dialect: Dialect) -> dict[str, Tokens]:
     return variables
 
 
-def as_tokens(value: Any, dialect: Dialect) -> list[Token]:
-    """A value of the config, as the literal that SQLMesh makes of it."""
+def as_tokens(value: Any, dialect: Dialect, name: str = "") -> list[Token]:
+    """A value of the config, as the literal that SQLMesh makes of it. `name` is its variable's."""
     if isinstance(value, list):
-        items = joined(as_tokens(item, dialect) for item in value)
+        items = joined(as_tokens(item, dialect, name) for item in value)
         return [Token("mark", "(", 1), *items, Token("mark", ")", 1, "")]
     if isinstance(value, dict):
         return [Token("word", "MAP", 1), *as_tokens([list(value), list(value.values())], dialect)]
     if isinstance(value, Unset):
-        return [Token("string", string(value.name, dialect), 1, varies=True)]
+        return [Token("string", string(value.name or name, dialect), 1, varies=True)]
     if isinstance(value, Sql):
         return tokenize(value.text, dialect)
     if isinstance(value, bool | int | float | None):

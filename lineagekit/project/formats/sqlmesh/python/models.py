@@ -19,7 +19,7 @@ from lineagekit.project.formats.sqlmesh.python.values import (
 from lineagekit.project.formats.sqlmesh.tokens import Token, Tokens, on_line, quoted, string, tokenize
 from lineagekit.sql.dialects import Dialect
 
-_WORD_START = re.compile(r"(?<=[a-zD])(?=[A-Z2][a-zB]|2$)")
+_WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z]|\d)")
 
 
 def keywords_of(code: Code, decorator: ast.Call) -> dict[str, Any]:

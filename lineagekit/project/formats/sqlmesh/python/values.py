@@ -5,11 +5,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lineagekit.model.secrets.text import is_key_variable, is_secret_name
 from lineagekit.project.formats.sqlmesh.python.source import Module, last_name
 
 _MOST_STEPS = 20_000
 _MOST_ITEMS = 100_000
+_ITEMS_IN_A_STEP = 1_000
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+
+_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
+    **dict.fromkeys([ast.Eq, ast.Is], lambda left, right: left == right),
+    **dict.fromkeys([ast.NotEq, ast.IsNot], lambda left, right: left != right),
+    ast.In: lambda left, right: left in right,
+    ast.NotIn: lambda left, right: left not in right,
+}
 
 
 class NotPlain(Exception):
@@ -28,7 +37,7 @@ class Sql:
 class Unset:
     """A value that comes from the environment, or from code. It is never looked up."""
 
-    name: str = "value"
+    name: str = ""
 
 
 class Made(dict[str, Any]):
@@ -55,10 +64,11 @@ class Evaluator:
             raise NotPlain
         try:
             found = rule(self, node, names)
+            size = _size(found)
         except (TypeError, ValueError, LookupError, ArithmeticError, RecursionError) as error:
             raise NotPlain from error
-        content = found.text if isinstance(found, Sql) else found
-        if isinstance(content, str | list) and len(content) > _MOST_ITEMS:
+        self._steps += size // _ITEMS_IN_A_STEP
+        if size > _MOST_ITEMS:
             raise NotPlain
         return found
 
@@ -67,6 +77,16 @@ class Evaluator:
             return self.value(node, names)
         except NotPlain:
             return Unset()
+
+    def holds(self, test: ast.expr, names: Names) -> bool:
+        return bool(_plain(self.value(test, names)))
+
+    def items(self, node: ast.expr, names: Names) -> list[Any]:
+        found = self.value(node, names)
+        if not isinstance(found, list | dict):
+            raise NotPlain
+        self._steps += len(found)
+        return list(found)
 
     def keywords(self, call: ast.Call, names: Names) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -101,9 +121,26 @@ class Evaluator:
 
     def _comprehension(self, node: ast.ListComp | ast.GeneratorExp, names: Names) -> list[Any]:
         match node.generators:
-            case [ast.comprehension(ast.Name(name), source, [])]:
-                return [self.value(node.elt, {**names, name: item}) for item in self.value(source, names)]
+            case [ast.comprehension(target, source, tests)]:
+                rounds = ({**names, **unpacked(target, item)} for item in self.items(source, names))
+                kept = (inner for inner in rounds if all(self.holds(test, inner) for test in tests))
+                return [self.value(node.elt, inner) for inner in kept]
         raise NotPlain
+
+    def _comparison(self, node: ast.Compare, names: Names) -> bool:
+        (comparison,), (other,) = node.ops, node.comparators
+        left, right = self.value(node.left, names), self.value(other, names)
+        if not (isinstance(left, Sql) and right is None):
+            _plain([left, right])
+        return bool(_COMPARISONS[type(comparison)](left, right))
+
+    def _choice(self, node: ast.IfExp, names: Names) -> Any:
+        return self.value(node.body if self.holds(node.test, names) else node.orelse, names)
+
+    def _negation(self, node: ast.UnaryOp, names: Names) -> Any:
+        if isinstance(node.op, ast.Not):
+            return not self.holds(node.operand, names)
+        return ast.literal_eval(node)
 
     def _text(self, node: ast.JoinedStr, names: Names) -> str:
         return "".join(as_text(self.value(part, names)) for part in node.values)
@@ -126,6 +163,8 @@ class Evaluator:
         if last_name(node.value) == "ModelKindName":
             return node.attr
         owner = self.value(node.value, names)
+        if isinstance(owner, Made):
+            return owner[node.attr]
         if isinstance(owner, Sql) and owner.name is not None and node.attr in ("name", "this"):
             return owner.name
         raise NotPlain
@@ -148,6 +187,30 @@ class Evaluator:
         return self._functions["getenv" if is_environment else name](*arguments, **self.keywords(node, names))
 
 
+def _size(value: Any) -> int:
+    if isinstance(value, list | dict):
+        return 1 + sum(map(_size, value.values() if isinstance(value, dict) else value))
+    text = value.text if isinstance(value, Sql) else value
+    return len(text) if isinstance(text, str) else 1
+
+
+def _plain(value: Any) -> Any:
+    """Only such a value can decide anything: sqlglot compares its expressions in a way of its own."""
+    if isinstance(value, Sql | Unset):
+        raise NotPlain
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+def unpacked(target: ast.expr, value: Any) -> dict[str, Any]:
+    """The names that assigning `value` to `target` sets."""
+    if isinstance(target, ast.Name):
+        return {target.id: value}
+    if not (isinstance(target, ast.Tuple) and isinstance(value, list) and len(target.elts) == len(value)):
+        raise NotPlain
+    pairs = zip(target.elts, value, strict=True)
+    return {name: inner for part, item in pairs for name, inner in unpacked(part, item).items()}
+
+
 def as_text(value: Any) -> str:
     """What an f-string makes of it."""
     if isinstance(value, Sql):
@@ -167,12 +230,21 @@ def as_literal(value: Any) -> str:
 
 
 def from_environment(name: str, default: Any = None) -> Any:
-    return Unset(name) if default is None else default
+    """What stands for a variable of the environment: its default, unless that may be a secret."""
+    return Unset(name) if default is None or is_secret_name(name) or is_key_variable(name) else default
 
 
 def _column(name: Any, table: Any = None) -> Sql:
     path = as_text(name) if table is None else f"{as_text(table)}.{as_text(name)}"
+    if not path.replace(".", "_").isidentifier():
+        raise NotPlain
     return Sql(path, path.rpartition(".")[2])
+
+
+def _join(separator: str, parts: list[str]) -> str:
+    if len(separator) * len(parts) + sum(map(len, parts)) > _MOST_ITEMS:
+        raise NotPlain
+    return str.join(separator, parts)
 
 
 def _function(name: str, *arguments: Any) -> Sql:
@@ -196,7 +268,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 _METHODS: dict[str, Callable[..., Any]] = {
     "sql": lambda expression, *dialect: as_text(expression),
     "as_": lambda expression, alias: Sql(f"{as_text(expression)} AS {as_text(alias)}"),
-    "join": str.join,
+    "items": lambda mapping: [list(pair) for pair in dict.items(mapping)],
+    "keys": lambda mapping: list(dict.keys(mapping)),
+    "join": _join,
     "strip": str.strip,
     "lower": str.lower,
     "upper": str.upper,
@@ -209,6 +283,9 @@ _RULES: dict[type, Callable[[Evaluator, Any, Names], Any]] = {
     ast.Dict: Evaluator._dict,
     ast.JoinedStr: Evaluator._text,
     ast.FormattedValue: Evaluator._formatted,
+    ast.Compare: Evaluator._comparison,
+    ast.IfExp: Evaluator._choice,
+    ast.UnaryOp: Evaluator._negation,
     ast.BinOp: Evaluator._operation,
     ast.Attribute: Evaluator._attribute,
     ast.Subscript: Evaluator._subscript,
