@@ -11,6 +11,7 @@ from lineagekit.project.formats.sqlmesh.macros.unresolved import DECLARE, Unreso
 from lineagekit.project.formats.sqlmesh.models import FieldsOf, Model
 from lineagekit.project.formats.sqlmesh.python.source import Code
 from lineagekit.project.formats.sqlmesh.python.values import NotPlain
+from lineagekit.project.formats.sqlmesh.select_items import with_named_casts
 from lineagekit.project.formats.sqlmesh.tokens import Tokens, closing, is_true, text_of
 
 
@@ -53,7 +54,11 @@ def render(model: Model, fields_of: FieldsOf) -> Rendering:
     of_header = [
         each for key in ("name", "blueprints", "kind", "columns") for each in _unresolved(model, key)
     ]
-    return Rendering(before, query._replace(unresolved=[*query.unresolved, *of_header]), after)
+    return Rendering(
+        before,
+        Rendered(with_named_casts(query.tokens, model.dialect), [*query.unresolved, *of_header]),
+        after,
+    )
 
 
 def _unresolved(model: Model, key: str) -> list[Unresolved]:

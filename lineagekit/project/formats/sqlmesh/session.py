@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 from sqlglot import exp
 
@@ -12,7 +13,7 @@ from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.build.values import Rows, Value, logic_of
 from lineagekit.model.datasets import DatasetKind, Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
-from lineagekit.model.inputs import STAR, Input
+from lineagekit.model.inputs import STAR, Input, RowInput
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.project.formats.sqlmesh.kinds import Materialization, merge_statement
 from lineagekit.project.formats.sqlmesh.macros.unresolved import Reach, Unresolved
@@ -21,7 +22,7 @@ from lineagekit.project.formats.sqlmesh.names import shortened
 from lineagekit.project.formats.sqlmesh.rendering import Rendered, Rendering
 from lineagekit.project.formats.sqlmesh.tokens import identifier, laid_out, text_of
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.dialects import Implied
+from lineagekit.sql.dialects import Dialect, Implied
 from lineagekit.sql.parse.parser import CollectionPause, SqlglotSilence
 from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.tokens import TokenSpan
@@ -30,6 +31,7 @@ from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session
 
+_Edge = TypeVar("_Edge", Input, RowInput)
 _DATASET_KINDS: dict[str, DatasetKind] = {"VIEW": "view", "EMBEDDED": "temporary"}
 _NEW_ROWS = CatalogEntry("new_rows", "frame")
 """The result of the query, as the source of the `MERGE` that stores it."""
@@ -44,6 +46,7 @@ class ModelSession(Session):
         name, secrets = spell_name(model.name), model.secrets
         script = SqlScript(";\n".join(texts), model.dialect.name, model.file, name, name, secrets=secrets)
         super().__init__(script, builder)
+        self.dialect = _with_aliases_expanded(model.dialect)
         self._model, self._rendering = model, rendering
         self._entry = builder.catalog.declare(model.name)
         self._runner = Runner(self)
@@ -160,8 +163,12 @@ class ModelSession(Session):
         if self._is_in_query and entry is self._entry:
             # The query could not be parsed. Its declared columns and its parents are known all the same.
             self.create(entry, Result([(STAR, columns[0][1])], rows))
-        else:
-            super().write(entry, [(name, self._without_guesses(value)) for name, value in columns], rows)
+            return
+        if self._new_rows:
+            # After a mistake in the `MERGE`, its source is taken for a table, which it is not.
+            columns = [(name, value._replace(inputs=_of_tables(value.inputs))) for name, value in columns]
+            rows = rows._replace(inputs=_of_tables(rows.inputs), datasets=rows.datasets - {_NEW_ROWS.name})
+        super().write(entry, [(name, self._without_guesses(value)) for name, value in columns], rows)
 
     def _without_guesses(self, value: Value) -> Value:
         """A word that a macro is given need not be a column."""
@@ -180,7 +187,6 @@ class ModelSession(Session):
         except UnreadableError as error:
             raise UnreadableError(self._unresolved[0].doubt()) if self._unresolved else error from None
         if self._is_in_query:
-            _name_casts(tree)
             self._reach = {each: each.reach_in(tree) for each in self._unresolved}
         return tree
 
@@ -207,17 +213,14 @@ class ModelSession(Session):
         return self._new_rows if entry is _NEW_ROWS else None
 
 
-def _name_casts(tree: exp.Expression) -> None:
-    """SQLMesh runs `SELECT id::INT` as `SELECT id::INT AS id`, whatever the engine would call it."""
-    for select in list(tree.find_all(exp.Select)):
-        for item in list(select.expressions):
-            inner = item
-            while isinstance(inner, exp.Cast | exp.Paren):
-                inner = inner.this
-            if inner is not item and type(inner) is exp.Column and type(inner.this) is exp.Identifier:
-                alias = exp.Alias(alias=exp.to_identifier(inner.name, inner.this.quoted))
-                item.replace(alias)
-                alias.set("this", item)
+@cache
+def _with_aliases_expanded(dialect: Dialect) -> Dialect:
+    """SQLMesh writes out an alias that a query uses, so the engine need not know it."""
+    return replace(dialect, aliases_visible_in=dialect.aliases_visible_in | {"select", "where"})
+
+
+def _of_tables(edges: frozenset[_Edge]) -> frozenset[_Edge]:
+    return frozenset(edge for edge in edges if edge.dataset != _NEW_ROWS.name)
 
 
 def _opened(columns: Columns, unresolved: Unresolved, reach: Reach) -> Columns:

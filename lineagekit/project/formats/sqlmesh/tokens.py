@@ -18,6 +18,8 @@ from lineagekit.sql.state.functions import Functions
 
 _WITH_MACRO = re.compile(r"(?<!@)\w*+(?:@\{\w+\}\w*+|@[^\W\d]\w*+)++")
 _JINJA = re.compile(r"JINJA_(?:QUERY|STATEMENT)_BEGIN\s*;(.*?)(?:JINJA_END\b|\Z)", re.IGNORECASE | re.DOTALL)
+_IN_BRACKETS = re.compile(r"\[[^\[\],\n]+\]")
+"""A name in T-SQL's quotes. With a comma, it is one of SQLMesh's lists."""
 _STEPS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _STEPS_IN_TYPES = _STEPS | {"<": 1, ">": -1}
 
@@ -42,6 +44,8 @@ class Token(NamedTuple):
     @property
     def content(self) -> str:
         """Its text, less its quotes."""
+        if self.kind == "quoted" and self.text[0] == "[":
+            return self.text[1:-1]
         _, inside, quote = PlainToken(self.kind, self.text, 0, 0).parts
         return inside.replace(quote * 2, quote) if quote else inside
 
@@ -70,22 +74,29 @@ def tokenize(text: str, dialect: Dialect, line: int = 1) -> list[Token]:
 
 
 def _scan(text: str, dialect: Dialect) -> Iterator[PlainToken]:
-    start: int | None = 0
-    while start is not None:
-        offset: int = start
-        start, end = None, offset
-        for kind, written, left, right in tokens_of(text[offset:], dialect.quoting):
-            left, right = left + offset, right + offset
-            if left < end:
-                continue
-            if kind == "word" and (block := _JINJA.match(text, left)):
-                # Jinja need not be made of SQL's tokens, so the scan starts anew after it.
-                yield PlainToken("jinja", block[0], left, start := block.end())
-                break
-            if (kind == "word" or written == "@") and (name := _WITH_MACRO.match(text, left)):
-                written, right = name[0], name.end()
-                kind = "macro" if written[0] == "@" and written[1:].isidentifier() else "template"
-            yield PlainToken(kind, written, left, end := right)
+    has_bracket_quotes = ("[", "]") in dialect.tokenizer.IDENTIFIERS
+    offset, end = 0, 0
+    plain = tokens_of(text, dialect.quoting)
+    while found := next(plain, None):
+        start = found.start + offset
+        if start >= end:
+            kind, written = _at(text, start, found, has_bracket_quotes=has_bracket_quotes)
+            end = start + len(written)
+            yield PlainToken(kind, written, start, end)
+        elif found.end + offset > end:
+            # A quote inside Jinja or brackets has been taken for the start of a string.
+            offset, plain = end, tokens_of(text[end:], dialect.quoting)
+
+
+def _at(text: str, start: int, found: PlainToken, *, has_bracket_quotes: bool) -> tuple[str, str]:
+    """The kind and the text of the token that starts with `found`."""
+    if found.kind == "word" and (block := _JINJA.match(text, start)):
+        return "jinja", block[0]
+    if (found.kind == "word" or found.text == "@") and (name := _WITH_MACRO.match(text, start)):
+        return "macro" if name[0][0] == "@" and name[0][1:].isidentifier() else "template", name[0]
+    if found.text == "[" and has_bracket_quotes and (name := _IN_BRACKETS.match(text, start)):
+        return "quoted", name[0]
+    return found.kind, found.text
 
 
 def _comment(text: str) -> str:
@@ -131,13 +142,13 @@ def closing(tokens: Tokens, start: int) -> int | None:
     return None
 
 
-def outermost(tokens: Tokens, *, has_types: bool = False) -> Iterator[tuple[int, Token]]:
+def outermost(tokens: Tokens, start: int = 0, *, has_types: bool = False) -> Iterator[tuple[int, Token]]:
     """Those that are inside no bracket. Where it `has_types`, the angles of `MAP<a, b>` are brackets."""
     depth, steps = 0, _STEPS_IN_TYPES if has_types else _STEPS
-    for index, token in enumerate(tokens):
+    for index in range(start, len(tokens)):
         if depth == 0:
-            yield index, token
-        depth += steps.get(token.symbol, 0)
+            yield index, tokens[index]
+        depth += steps.get(tokens[index].symbol, 0)
 
 
 def split(tokens: Tokens, mark: str = ",", *, has_types: bool = False) -> list[Tokens]:

@@ -187,3 +187,18 @@ def test_macros_without_end_are_refused(project, definitions):
     graph = built(project, f"{definitions} SELECT @a AS a FROM raw.orders")
     assert findings(graph) == ["error too-complex models/m.sql:1"]
     assert graph.datasets["shop.m"].upstream == ("raw.orders",)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "items", "expected"),
+    [
+        ("postgres", "DISTINCT ON (id) id::TEXT, ARRAY[way] <@'{a}' AS b", {"id": "id", "b": "way"}),
+        ("postgres", "tax * 2 AS a, a + id AS b", {"a": "tax", "b": "id tax"}),
+        ("tsql", "TOP 5 CAST([id] AS TEXT), tax AS [it's @{region}]", {"id": "id", "it's eu": "tax"}),
+        ("tsql", "@EACH([id, tax], c -> c AS x_@c)", {"x_id": "id", "x_tax": "tax"}),
+        ("bigquery", "@SQL('tax AS in_@region'), `id` # Who's this?\n", {"in_eu": "tax", "id": "id"}),
+    ],
+)
+def test_other_dialects(project, dialect, items, expected):
+    graph = built(project, f"SELECT {items} FROM raw.orders", f"dialect {dialect}")
+    assert (lineage(graph), findings(graph)) == (expected, [])

@@ -225,3 +225,17 @@ def test_removing_a_column_that_an_embedded_model_passes_on(cli, project):
     old = project(with_model(QUERY, "kind EMBEDDED", reader), "old")
     new = project(with_model("SELECT id FROM raw.orders", "kind EMBEDDED", reader), "new")
     assert cli("diff", old, new).code == 1
+
+
+@pytest.mark.parametrize(
+    ("action", "code"),
+    [("EVER 1", "syntax-error"), ("MATCHED AND source.no THEN UPDATE SET t = source.no", "unknown-column")],
+)
+def test_a_mistake_in_when_matched(project, action, code):
+    graph = built(
+        project, QUERY, f"kind INCREMENTAL_BY_UNIQUE_KEY (unique_key id, when_matched (WHEN {action}))"
+    )
+    assert (sorted(graph.datasets), findings(graph)) == (
+        ["raw.orders", "raw.refunds", "shop.m"],
+        [f"error {code} models/m.sql:1"],
+    )

@@ -194,8 +194,7 @@ BUILTINS: dict[str, Callable[..., str]] = {
     "deduplicate": _deduplicate,
     "date_spine": _date_spine,
     "resolve_template": _resolve_template,
-    "sql": lambda around, text, into=(): content_of(text),
     "insert_seed": lambda around: "",
 }
-READ_THEIR_ARGUMENTS = ("star", "union", "pivot", "sql")
+READ_THEIR_ARGUMENTS = ("star", "union", "pivot")
 """These make names of their arguments, whereas the others only pass them on."""

@@ -136,7 +136,7 @@ class Expander:
             made = self._variable_or_stand_in(token, names, symbol_at(tokens, index - 1))
         elif token.kind in ("macro", "template", "quoted"):
             made = self._name(token, names, is_last_part=symbol_at(tokens, end) != ".")
-        elif token.text == "@" and end < len(tokens) and tokens[end].kind in ("string", "quoted"):
+        elif _starts_a_text(tokens, index):
             text, varies = self._filled(tokens[end].content, names)
             made, end = [as_tokens(text, self._dialect)[0]._replace(line=token.line, varies=varies)], end + 1
         self._tokens_made += 1 + sum(1 + len(each.text) // 100 for each in made)
@@ -267,6 +267,13 @@ class Expander:
         value = self._value(call.tokens[2:-1], call.names)
         return on_line(as_tokens(value, self._dialect), call.tokens[0].line)
 
+    def _sql(self, call: _Call) -> Tokens:
+        written = joined(self._arguments(call.written[:1], call.names))
+        text, varies = self._filled(content_of(written), call.names)
+        if varies or any(token.varies for token in written):
+            raise CannotExpand("depends on a value that is known only when SQLMesh runs")
+        return self._expand(on_line(tokenize(text, self._dialect), call.tokens[0].line), call.names)
+
     def _if(self, call: _Call) -> Tokens:
         if len(call.written) < 2:
             raise CannotExpand("is not given a condition and a value")
@@ -372,6 +379,15 @@ class Expander:
         )
 
 
+def _starts_a_text(tokens: Tokens, index: int) -> bool:
+    """As in `@'to @{name}'`, and not as in Postgres' `a <@'{1}'`."""
+    is_sign = tokens[index].text == "@" and (
+        tokens[index].gap or symbol_at(tokens, index - 1) not in ("<", "@")
+    )
+    following = tokens[index + 1 : index + 2]
+    return bool(is_sign) and any(token.kind in ("string", "quoted") and not token.gap for token in following)
+
+
 def _unset(variable: str) -> str:
     return f"`{variable}` has no value, so its SQL is not known. {_SET_IT}"
 
@@ -381,6 +397,7 @@ _CONTROLS: dict[str, Callable[[Expander, _Call], Tokens]] = {
     "var": Expander._var,
     "blueprint_var": Expander._var,
     "eval": Expander._eval,
+    "sql": Expander._sql,
     "if": Expander._if,
     "each": Expander._each,
     "filter": Expander._filter,

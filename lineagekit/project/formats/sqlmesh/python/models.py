@@ -60,7 +60,9 @@ def statements_in(value: Any, dialect: Dialect, line: int) -> list[Tokens]:
 def _property(key: str, value: Any, dialect: Dialect) -> str:
     match key, value:
         case "columns", dict():
-            types = {name: "" if isinstance(type_, Unset) else _sql(type_) for name, type_ in value.items()}
+            types = {
+                name: "" if isinstance(type_, Unset | None) else _sql(type_) for name, type_ in value.items()
+            }
             return _sql([f"{quoted(as_text(name), dialect)} {type_}" for name, type_ in types.items()])
         case "column_descriptions", dict():
             texts = {quoted(as_text(name), dialect): as_text(text) for name, text in value.items()}
