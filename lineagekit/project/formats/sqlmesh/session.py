@@ -33,7 +33,7 @@ from lineagekit.sql.state.session import Session
 
 _Edge = TypeVar("_Edge", Input, RowInput)
 _DATASET_KINDS: dict[str, DatasetKind] = {"VIEW": "view", "EMBEDDED": "temporary"}
-_NEW_ROWS = CatalogEntry("new_rows", "frame")
+_NEW_ROWS = CatalogEntry("sqlmesh_new_rows", "frame")
 """The result of the query, as the source of the `MERGE` that stores it."""
 
 
@@ -164,22 +164,19 @@ class ModelSession(Session):
             # The query could not be parsed. Its declared columns and its parents are known all the same.
             self.create(entry, Result([(STAR, columns[0][1])], rows))
             return
-        if self._new_rows:
-            # After a mistake in the `MERGE`, its source is taken for a table, which it is not.
-            columns = [(name, value._replace(inputs=_of_tables(value.inputs))) for name, value in columns]
-            rows = rows._replace(inputs=_of_tables(rows.inputs), datasets=rows.datasets - {_NEW_ROWS.name})
-        super().write(entry, [(name, self._without_guesses(value)) for name, value in columns], rows)
+        if self._new_rows or self._unresolved:
+            columns = [(name, value._replace(inputs=self._real(value.inputs))) for name, value in columns]
+            rows = rows._replace(inputs=self._real(rows.inputs), datasets=rows.datasets - {_NEW_ROWS.name})
+        super().write(entry, columns, rows)
 
-    def _without_guesses(self, value: Value) -> Value:
-        """A word that a macro is given need not be a column."""
-        if not self._unresolved or not value.doubts:
-            return value
+    def _real(self, edges: frozenset[_Edge]) -> frozenset[_Edge]:
+        """A word that a macro is given need not be a column, and the source of the `MERGE` is no table."""
 
-        def exists(edge: Input) -> bool:
+        def exists(edge: _Edge) -> bool:
             entry = self.catalog[edge.dataset]
             return not entry.lists_its_columns or edge.column in (field.name for field in entry.fields or ())
 
-        return value._replace(inputs=frozenset(filter(exists, value.inputs)))
+        return frozenset(edge for edge in edges if edge.dataset != _NEW_ROWS.name and exists(edge))
 
     def parse(self, span: TokenSpan) -> Any:
         try:
@@ -217,10 +214,6 @@ class ModelSession(Session):
 def _with_aliases_expanded(dialect: Dialect) -> Dialect:
     """SQLMesh writes out an alias that a query uses, so the engine need not know it."""
     return replace(dialect, aliases_visible_in=dialect.aliases_visible_in | {"select", "where"})
-
-
-def _of_tables(edges: frozenset[_Edge]) -> frozenset[_Edge]:
-    return frozenset(edge for edge in edges if edge.dataset != _NEW_ROWS.name)
 
 
 def _opened(columns: Columns, unresolved: Unresolved, reach: Reach) -> Columns:

@@ -43,7 +43,7 @@ def test_select_items(project, items, expected):
         ("@UNION(1 > 2, 'distinct', raw.orders, raw.refunds)", {"id": "id", "amount": "amount"}),
         ("WITH d AS (@DEDUPLICATE(raw.orders, [id], ['day DESC'])) SELECT tax FROM d", {"tax": "tax"}),
         ("SELECT * FROM (@DATE_SPINE('day', @start_ds, @end_ds)) AS d", {"date_day": ""}),
-        ("SELECT id FROM wh.raw.orders", {"id": "id"}),
+        ("SELECT wh.raw.orders.id FROM wh.raw.orders", {"id": "id"}),
     ],
 )
 def test_whole_queries(project, body, expected):
@@ -202,3 +202,22 @@ def test_macros_without_end_are_refused(project, definitions):
 def test_other_dialects(project, dialect, items, expected):
     graph = built(project, f"SELECT {items} FROM raw.orders", f"dialect {dialect}")
     assert (lineage(graph), findings(graph)) == (expected, [])
+
+
+def test_a_word_that_is_given_to_an_unknown_macro_need_not_be_a_column(project):
+    graph = built(project, "SELECT id FROM raw.orders WHERE @odd(tax, strictly)")
+    assert (rows(graph), findings(graph)) == (["filter tax"], ["warning sqlmesh-macro models/m.sql:2"])
+
+
+def test_one_unknown_macro_has_no_say_in_the_logic_of_another(project):
+    graphs = [
+        built(project, f"SELECT {first} AS a, @odd(tax) AS b FROM raw.orders") for first in ("id", "@odd(id)")
+    ]
+    assert len({graph.datasets["shop.m"].column("b").fingerprint for graph in graphs}) == 1
+
+
+@pytest.mark.parametrize("call", ["@UNION('all')", "@STAR()", "@EACH([1])", "@IF(TRUE)", "@SAFE_DIV(id)"])
+def test_a_built_in_macro_with_too_few_arguments(project, call):
+    assert findings(built(project, f"SELECT {call} AS a FROM raw.orders")) == [
+        "warning sqlmesh-macro models/m.sql:2"
+    ]

@@ -1,12 +1,14 @@
 """Replacing each macro and variable with its SQL. What cannot be replaced is noted as `Unresolved`."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from inspect import signature
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.diagnostics import Diagnostic
@@ -89,7 +91,8 @@ class Expander:
         self._defined: dict[str, Tokens] = {}
         self._lambdas: dict[str, Lambda] = {}
         self._unresolved: list[Unresolved] = []
-        self._tokens_made = self._depth = self._calls_stood_in = 0
+        self._tokens_made = self._depth = 0
+        self._stood_in: Counter[str] = Counter()
 
     def expanded(self, tokens: Tokens) -> tuple[Tokens, list[Unresolved]]:
         """Raises `LineageError` past the limits of size and nesting."""
@@ -232,7 +235,7 @@ class Expander:
         try:
             bound = signature(BUILTINS[call.name]).bind(self._around, *positional, **named_items(arguments))
             sql = BUILTINS[call.name](*bound.args, **bound.kwargs)
-        except (TypeError, IndexError) as error:
+        except (TypeError, IndexError, ValueError) as error:
             raise CannotExpand("is not given the arguments that it takes") from error
         return self._expand(on_line(tokenize(sql, self._dialect), line), call.names)
 
@@ -349,9 +352,11 @@ class Expander:
 
     def _stand_in(self, tokens: Tokens, message: str, names: Locals | None = None) -> Tokens:
         """A call with the columns that the macro is given. The session gives it the macro's doubt."""
-        self._calls_stood_in += 1
+        # The name is part of a value's logic, so it does not depend on the model's other macros.
+        written = text_of(tokens)
+        self._stood_in[written] += 1
         name = "jinja" if tokens[0].kind == "jinja" else tokens[0].text[1:].lower()
-        function = f"unknown_{name}_{self._calls_stood_in}"
+        function = f"unknown_{name}_{crc32(written.encode(), self._stood_in[written]):08x}"
         noted = len(self._unresolved)
         arguments = self._arguments(
             [part for part in split(tokens[2:-1]) if not lambda_in(part)], names or {}
