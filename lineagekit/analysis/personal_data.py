@@ -1,7 +1,7 @@
-"""Which columns may hold the values of personal data, and so may have none of theirs shown."""
+"""Which columns may hold the values of personal data or of a secret, and so may have none of theirs shown."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import product
 
@@ -10,8 +10,11 @@ from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.edges import Edge, Network, Node, Role
 from lineagekit.model.inputs import STAR, Input
 from lineagekit.model.lookup import find_referred
+from lineagekit.model.quality.contracts import ContractField
 from lineagekit.model.quality.rules import Rule
+from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.model.traversal import reachable
+from lineagekit.model.types import DataType
 
 _COPY = Role("identity")
 
@@ -19,6 +22,7 @@ _COPY = Role("identity")
 class PersonalData:
     """What is tagged `pii`, all that it is made from, and all that is made from either of those.
 
+    So is a column whose name marks a secret, with the columns that it copies and all that is made from them.
     A dataset's `*` stands for the columns that the graph does not list.
     """
 
@@ -34,7 +38,8 @@ class PersonalData:
     @cached_property
     def _columns(self) -> set[Node]:
         tagged = [node for dataset in self._datasets.values() for node in _tagged(dataset)]
-        if not tagged:
+        secrets = [node for dataset in self._datasets.values() for node in _secrets(dataset)]
+        if not (tagged or secrets):
             return set()
         network = Network(self._datasets, self._possible_edges_into)
         masking = columns_that_mask(self._datasets.values(), "pii")
@@ -51,7 +56,10 @@ class PersonalData:
             yield from (target for target in network.targets(node) if target not in masking)
             yield from same_keys.get(node, ())
 
-        return set(reachable(reachable(tagged, made_from), made_into))
+        def copied_from(node: Node) -> Iterator[Node]:
+            return (source for source in network.sources(node) if _is_copied(network.roles(source, node)))
+
+        return set(reachable([*reachable(tagged, made_from), *reachable(secrets, copied_from)], made_into))
 
     def _possible_edges_into(self, dataset: Dataset) -> Iterator[Edge]:
         """The known edges into its columns, and those that code which was not read may have.
@@ -109,6 +117,32 @@ def _node(dataset: Dataset, name: str) -> Node:
 
 def _all_columns(dataset: Dataset) -> list[Node]:
     return [Node(dataset.name, name) for name in (STAR, *(column.name for column in dataset.columns))]
+
+
+def _is_copied(roles: Iterable[Role]) -> bool:
+    return any(role.kind == "identity" for role in roles)
+
+
+def _secrets(dataset: Dataset) -> Iterator[Node]:
+    names = [
+        column.name
+        for column in dataset.columns
+        if is_secret_name(column.name) or _holds_a_secret(column.type)
+    ]
+    names += [
+        field.name for field in (dataset.contract.fields if dataset.contract else ()) if _is_secret(field)
+    ]
+    return (_node(dataset, name) for name in names)
+
+
+def _holds_a_secret(type_: DataType | None) -> bool:
+    return type_ is not None and (
+        any(map(is_secret_name, type_.members)) or any(map(_holds_a_secret, type_.items))
+    )
+
+
+def _is_secret(field: ContractField) -> bool:
+    return is_secret_name(field.name) or any(map(_is_secret, field.members))
 
 
 def _tagged(dataset: Dataset) -> Iterator[Node]:

@@ -1,4 +1,4 @@
-"""Keeping the values of `pii` columns out of results and errors."""
+"""Keeping the values of `pii` columns and of secrets out of results and errors."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,7 @@ from lineagekit.analysis.propagation import is_pii
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.quality.contracts import ContractField, ContractTerms
 from lineagekit.model.quality.results import CheckResult
+from lineagekit.model.secrets.text import is_secret_name
 
 # What is known to hold no data is kept. An engine's other words could be anything.
 _HARMLESS = (
@@ -22,10 +23,14 @@ _FOREIGN_TEXT = re.compile(
 
 
 def pii_columns(terms: ContractTerms) -> set[str]:
-    """In lower case. A tag on the table covers every column, and one on a member its whole column."""
+    """In lower case. A tag on the table covers every column, and one on a member its whole column.
+
+    A column whose name marks a secret counts too.
+    """
 
     def is_tagged(field: ContractField) -> bool:
-        return any(map(is_pii, (*terms.tags, *field.tags))) or any(map(is_tagged, field.members))
+        is_marked = any(map(is_pii, (*terms.tags, *field.tags))) or is_secret_name(field.name)
+        return is_marked or any(map(is_tagged, field.members))
 
     return {field.name.lower() for field in terms.fields if is_tagged(field)}
 
@@ -36,7 +41,7 @@ def without_engine_text(message: str) -> str:
     def shortened(found: re.Match[str]) -> str:
         engine, raised, harmless, rest = found.groups()
         cause = (raised or f"{engine} failed") + (f" ({harmless})" if harmless else "")
-        return f"{cause}. The rest is withheld, as it may quote pii." if rest else found[0]
+        return f"{cause}. The rest is withheld, as it may quote pii or credentials." if rest else found[0]
 
     return _FOREIGN_TEXT.sub(shortened, message)
 
@@ -62,5 +67,5 @@ def without_pii(result: CheckResult, *, reads_pii: bool) -> CheckResult:
     if not reads_pii or result.fails_count is not None or result.kind in ("schema", "row_count"):
         return result
     verb = "meets" if result.status == "PASS" else "does not meet"
-    message = f"It {verb} `{result.expected}`. Values are withheld, as it reads pii."
+    message = f"It {verb} `{result.expected}`. Values are withheld, as it reads pii or credentials."
     return replace(result, observed=None, message=message)

@@ -28,6 +28,7 @@ from lineagekit.engines.expr.nodes import Expr
 from lineagekit.engines.expr.parser import parse_rule_text
 from lineagekit.engines.expr.typecheck import TypeChecker
 from lineagekit.engines.polars.casts import cast_expression, is_bad
+from lineagekit.model.secrets.text import HIDDEN, is_secret_name
 from lineagekit.model.types import STRING, DataType
 from lineagekit.types.errors import CastError
 from lineagekit.types.polars import polars_zone
@@ -249,7 +250,7 @@ def formats_of(field: Field, inherited: Formats = None) -> Formats:
 
 
 def holds_pii(field: Field) -> bool:
-    return is_pii(field) or any(map(holds_pii, parts_of(field)))
+    return is_pii(field) or is_secret_name(field.name) or any(map(holds_pii, parts_of(field)))
 
 
 def is_pii(field: Field) -> bool:
@@ -304,14 +305,15 @@ def _check_zones(dtype: DataType) -> None:
 
 
 def _check_defaults(field: Field) -> None:
+    shown = HIDDEN if is_secret_name(field.name) else repr(field.default)
     if isinstance(field.default, bytes) and default_text(field).encode() != field.default:
-        raise CastError(f"the default {field.default!r} is not UTF-8; fill the nulls after the cast")
+        raise CastError(f"the default {shown} is not UTF-8; fill the nulls after the cast")
     if field.default is not None:
         text = pl.DataFrame({"default": [default_text(field)]})
         if text.select(
             is_bad(pl.col("default"), STRING, field.dtype, counted=Loss.BAD | Loss.ROUNDING)
         ).item():
-            raise CastError(f"the default {field.default!r} is not a valid {field.dtype}")
+            raise CastError(f"the default {shown} is not a valid {field.dtype}")
     for part in parts_of(field):
         _check_defaults(part)
 

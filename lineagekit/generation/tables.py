@@ -192,7 +192,8 @@ class Tables:
         conditions = self._hints.conditions.get(name, [])
         if not conditions and not spelling and name not in self._hints.keys:
             conditions = _equal_to_constants(self._hints.constants, dtype)
-        rules = [rule for rule in dataset.rules if column.name in rule.columns and "path" not in rule.params]
+        known = (rule for rule in dataset.rules if not rule.fingerprint)
+        rules = [rule for rule in known if column.name in rule.columns and "path" not in rule.params]
         if spelling or conditions or rules:
             return domain_of(dtype, spelling, conditions, rules)
         return _any_value(dtype)

@@ -18,6 +18,7 @@ from lineagekit.quality.rules.arguments import choice
 from lineagekit.quality.rules.definitions import read_tolerance, sentence, to_rule
 from lineagekit.quality.rules.variables import substituted
 from lineagekit.quality.running import Run, planning
+from lineagekit.quality.verdicts import expected_of
 
 
 class Node(Protocol):
@@ -112,7 +113,8 @@ class DataQualityExpectation:
         return to_rule({"kind": "expr", "nulls": nulls, **check}, where=where)
 
     def __repr__(self) -> str:
-        return f"DataQualityExpectation({self.name!r}, {str(self.expr)!r}, {self.type!r}, {self.action!r})"
+        condition = expected_of(self._rule)
+        return f"DataQualityExpectation({self.name!r}, {condition!r}, {self.type!r}, {self.action!r})"
 
     @property
     def rule(self) -> Rule:
@@ -172,12 +174,12 @@ class DataQualityExpectation:
     def log_msg(self) -> str:
         subject = f"Expectation '{self.name}'" + (f" on '{self.dataset}'" if self.dataset else "")
         if self.check is None:
-            return f"{subject} has not run: {self.expr}"
+            return f"{subject} has not run: {expected_of(self._rule)}"
         outcome = {"PASS": "passed", "FAIL": "failed", "ERROR": "gave an error"}[self.check.status]
         if self.check.failure_rate is None:
-            return f"{subject} {outcome}: {self.expr}. {self.check.message}"
+            return f"{subject} {outcome}: {expected_of(self._rule)}. {self.check.message}"
         counts = f"{self.check.fails_count} of {self.check.rows_count} rows ({self.check.failure_rate:.2%})"
-        return f"{subject} {outcome}: {self.expr}. {counts} do not meet it."
+        return f"{subject} {outcome}: {expected_of(self._rule)}. {counts} do not meet it."
 
     @property
     def pass_filter(self) -> Any:

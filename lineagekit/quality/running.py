@@ -78,6 +78,8 @@ class Run:
 def _why_not_run(rule: Rule, others: Mapping[str, Engine]) -> str | None:
     if rule.kind not in KINDS:
         return f"A `{rule.kind}` rule is kept, and not run."
+    if rule.fingerprint:
+        return "A saved document hides the secret values of this rule. Run it from its project."
     if rule.kind == "foreign_key" and rule.params.get("dataset") not in others:
         return f"The table that it refers to, {rule.params.get('dataset')}, was not given."
     return None

@@ -14,6 +14,8 @@ from lineagekit.engines.base import Tally
 from lineagekit.engines.expr.nodes import NOT_FINITE_NAMES, RuleError
 from lineagekit.model.quality.results import CheckResult, Status
 from lineagekit.model.quality.rules import Rule
+from lineagekit.model.secrets.rules import reads_a_secret, rule_without_secrets, without_values_of
+from lineagekit.model.secrets.text import HIDDEN
 from lineagekit.quality.report import WARNING
 from lineagekit.quality.rules.arguments import duration
 from lineagekit.quality.rules.definitions import sentence
@@ -47,7 +49,7 @@ def as_json(value: Any) -> JsonValue:
 
 def expected_of(rule: Rule) -> str:
     """What the rule asks, in a few words."""
-    params: Mapping[str, Any] = rule.params
+    params: Mapping[str, Any] = rule_without_secrets(rule).params
     bounds = " and ".join(
         f"{sign} {params[key]}" for key, sign in _BOUND_SIGNS.items() if params.get(key) is not None
     )
@@ -90,7 +92,7 @@ def _demand(rule: Rule) -> str:
         case "length":
             return f"the length must be {expected.removeprefix('length ')}"
         case "regex":
-            return f"the value must match {rule.params['pattern']}"
+            return f"the value must match {expected.removeprefix('matches ')}"
         case "expr":
             return f"{expected} must be true"
     return f"the value must be {expected}"
@@ -116,9 +118,8 @@ def _span(age: timedelta) -> str:
 def _result(rule: Rule, status: Status, message: str, observed: Any = None, **counts: Any) -> CheckResult:
     message, observed = sentence(message), as_json(observed)
     outcome = (status, message, observed, expected_of(rule))
-    return CheckResult(
-        rule.name, rule.kind, rule.columns, rule.severity, *outcome, details=rule.details, **counts
-    )
+    details = rule_without_secrets(rule).details
+    return CheckResult(rule.name, rule.kind, rule.columns, rule.severity, *outcome, details=details, **counts)
 
 
 def _status(passed: bool) -> Status:
@@ -126,7 +127,7 @@ def _status(passed: bool) -> Status:
 
 
 def error_result(rule: Rule, cause: str) -> CheckResult:
-    return _result(rule, "ERROR", f"It cannot be evaluated: {cause}")
+    return _result(rule, "ERROR", f"It cannot be evaluated: {without_values_of(rule, cause)}")
 
 
 def _exact(value: Any) -> Any:
@@ -188,6 +189,8 @@ def value_result(rule: Rule, rows: int, value: Any) -> CheckResult:
     bounds = {sign: params[key] for key, sign in _BOUND_SIGNS.items() if params.get(key) is not None}
     passed, warning = (False, "") if value is None else _compare(value, params.get("must") or {})
     passed = passed and _compare(value, bounds)[0]
+    if isinstance(value, str) and reads_a_secret(rule):
+        value = HIDDEN
     found = f"The row count is {rows:,}" if rule.kind == "row_count" else f"The query gives {_spelt(value)}"
     return _result(
         rule, _status(passed), f"{found}; it must be {expected_of(rule)}{warning}", value, rows_count=rows

@@ -152,7 +152,11 @@ def _explanation(failure: Failure) -> Iterator[str]:
 
 
 def _facts(failure: Failure) -> Iterator[tuple[str, str]]:
-    samples = ["withheld, as they may be pii"] if failure.samples_withheld else map(_sample, failure.samples)
+    samples = (
+        ["withheld, as they may be pii or credentials"]
+        if failure.samples_withheld
+        else map(_sample, failure.samples)
+    )
     facts: dict[str, Sequence[str]] = {
         "samples": list(samples),
         "comes from": [_cause(cause) for cause in sorted(failure.upstream, key=lambda c: not c.failing)],

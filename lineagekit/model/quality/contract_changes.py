@@ -238,7 +238,9 @@ def _guarantee_change(
         verb = _GUARANTEE_VERBS[bool(lost), bool(gained)]
     else:
         detail = before or after or str(first)
-        verb = "removed" if lost else "added"
+        # Guarantees that differ only in a hidden value read the same.
+        is_edited = lost and gained and not (before or after)
+        verb = "edited" if is_edited else "removed" if lost else "added"
     message = f"A guarantee on {_subject_text(first)} was {verb}: {detail}."
     return ContractChange(
         f"guarantee-{verb}", message, first.columns, bool(lost), bool(gained), first.rule.name

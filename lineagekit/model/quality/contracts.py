@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
 
-from lineagekit.model.quality.rules import Rule
+from lineagekit.model.quality.rules import Rule, without_null
 from lineagekit.model.types import ANY, DataType
 
 ELEMENT = "[]"
@@ -46,7 +46,7 @@ class ContractField:
 
     @model_serializer(mode="wrap")
     def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        return _without_null(serialize(self), "server_type")
+        return without_null(serialize(self), "server_type")
 
     @property
     def stored_type(self) -> DataType | None:
@@ -85,17 +85,12 @@ class ContractTerms:
 
     @model_serializer(mode="wrap")
     def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        return _without_null(serialize(self), "schema_rules")
+        return without_null(serialize(self), "schema_rules")
 
     @property
     def dataset(self) -> str:
         """The name of its dataset, as the contract spells it."""
         return f"{self.namespace}.{self.name}" if self.namespace else self.name
-
-
-def _without_null(saved: dict[str, Any], key: str) -> dict[str, Any]:
-    """Few contracts need the key, and without it a committed document stays as it is."""
-    return {name: value for name, value in saved.items() if name != key or value is not None}
 
 
 def _refines(physical: DataType, logical: DataType) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from lineagekit.model.quality.durations import parse_duration
 from lineagekit.model.quality.rules import Rule, Tolerance
+from lineagekit.model.secrets.text import HIDDEN
 from lineagekit.model.times import assume_utc
 
 _STRENGTH = {"warn": 0, "drop": 1, "quarantine": 1, "fail": 2}
@@ -66,6 +67,7 @@ class Guarantee:
             and (self.rule.nulls == "fail" or other.rule.nulls == "pass")
             and self.allowance.allows_no_more_than(other.allowance)
             and _asks_no_less(self, other)
+            and not _hide_other_values(self, other)
         )
 
     def __str__(self) -> str:
@@ -163,6 +165,12 @@ def _asks_no_less(first: Guarantee, second: Guarantee) -> bool:
         return bool(mine < theirs if first.relation.startswith("<") else mine > theirs)
     except (TypeError, ValueError):
         return False
+
+
+def _hide_other_values(first: Guarantee, second: Guarantee) -> bool:
+    """Of secret values, only a hash can be compared."""
+    hashes = {guarantee.rule.fingerprint for guarantee in (first, second) if HIDDEN in str(guarantee.value)}
+    return len(hashes - {None}) > 1
 
 
 def _members(values: list[Any]) -> set[Any]:

@@ -1,9 +1,9 @@
 """A quality rule as data, whichever way it was written."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
 
 Action = Literal["fail", "warn", "drop", "quarantine"]
 
@@ -36,3 +36,14 @@ class Rule:
     line: int | None = None
     details: dict[str, str] = field(default_factory=dict)
     """Notes for people, such as a description or a business impact. They are copied to the result."""
+    fingerprint: str | None = None
+    """A hash of the secret values that `params` no longer show. A rule that has one cannot be run."""
+
+    @model_serializer(mode="wrap")
+    def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        return without_null(serialize(self), "fingerprint")
+
+
+def without_null(saved: dict[str, Any], key: str) -> dict[str, Any]:
+    """Few records need the key, and without it a committed document stays as it is."""
+    return {name: value for name, value in saved.items() if name != key or value is not None}

@@ -21,6 +21,7 @@ from lineagekit.model.quality.contracts import ContractField, ContractTerms
 from lineagekit.model.quality.results import CheckRun
 from lineagekit.model.quality.rules import Rule
 from lineagekit.model.quality.type_fit import meets
+from lineagekit.model.secrets.records import shown_names
 from lineagekit.model.types import DataType
 from lineagekit.project.annotate.broken_contracts import broken_promises, stray_contracts
 
@@ -94,6 +95,7 @@ def annotate(
             found.extend(broken_promises(dataset, terms))
             _attach_contract(dataset, terms)
         dataset.rules = _named_once([*(terms.rules if terms else ()), *dataset.rules, *rules.get(name, ())])
+        _hide_secrets_in_names(dataset)
         found.extend(_attach_rules(dataset))
     found.extend(stray_contracts(graph))
     graph.diagnostics = by_place(found)
@@ -135,6 +137,18 @@ def _named_once(rules: Iterable[Rule]) -> tuple[Rule, ...]:
             name = f"{rule.name} #{count}"
         named.setdefault(name, replace(rule, name=name))
     return tuple(named.values())
+
+
+def _hide_secrets_in_names(dataset: Dataset) -> None:
+    """dbt names a test after the values that it lists, and each result and message goes by that name."""
+    if not (names := shown_names(dataset.rules)):
+        return
+
+    def renamed(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+        return tuple(replace(rule, name=names.get(rule.name, rule.name)) for rule in rules)
+
+    dataset.rules = renamed(dataset.rules)
+    dataset.contract = dataset.contract and replace(dataset.contract, rules=renamed(dataset.contract.rules))
 
 
 def _demand(rule: Rule) -> tuple[object, ...]:

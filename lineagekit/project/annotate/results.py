@@ -7,6 +7,7 @@ from lineagekit.analysis.redaction import results_without_pii
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.io.files import read_text
 from lineagekit.model.quality.results import CheckRun
+from lineagekit.model.secrets.records import results_without_secrets
 from lineagekit.project.annotate.contracts import load_results
 from lineagekit.project.formats.dbt.manifest import ARTIFACT_LIMIT_MB
 from lineagekit.project.formats.dbt.rules import dbt_check_run
@@ -22,5 +23,6 @@ def results_for(graph: LineageGraph, path: Path) -> CheckRun:
     personal = PersonalData(graph.datasets)
     for outcomes in run.datasets:
         if dataset := graph.datasets.get(outcomes.dataset):
-            outcomes.results = results_without_pii(outcomes.results, personal, dataset)
+            results = results_without_secrets(outcomes.results, dataset.rules)
+            outcomes.results = results_without_pii(results, personal, dataset)
     return run

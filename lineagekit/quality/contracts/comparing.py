@@ -14,6 +14,7 @@ from lineagekit.model.quality.contract_changes import (
     paired,
 )
 from lineagekit.model.quality.contracts import ContractTerms
+from lineagekit.model.secrets.records import contract_without_secrets
 from lineagekit.quality.contracts.contract import Contract, ContractSource, Lineage, as_graph, load_contract
 from lineagekit.quality.contracts.odcs.lineage import dataset_of
 
@@ -78,7 +79,8 @@ def _changes(old: Contract, new: Contract) -> Iterator[tuple[ContractTerms, Cont
     is_short = all(len(side.tables) == 1 and side.terms.form == "short" for side in (old, new))
     for before, after in [(old.terms, new.terms)] if is_short else paired(old.tables, new.tables):
         if before and after:
-            yield from ((before, change) for change in contract_changes(before, after))
+            shown = map(contract_without_secrets, (before, after))
+            yield from ((before, change) for change in contract_changes(*shown))
         elif before:
             yield before, ContractChange("table-removed", "The table was removed.", (), True, before.strict)
         elif after:

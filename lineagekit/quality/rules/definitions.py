@@ -14,6 +14,7 @@ from lineagekit.model.diagnostics import did_you_mean, place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.contracts import spell_path
 from lineagekit.model.quality.rules import Action, Rule, Tolerance
+from lineagekit.model.secrets.rules import name_of_condition, rule_without_secrets
 from lineagekit.quality.errors import CheckDefinitionError
 from lineagekit.quality.rules import arguments
 from lineagekit.quality.rules.kinds import KINDS, arguments_of
@@ -227,6 +228,6 @@ def _with_common_keys(rule: Rule, check: dict[str, Any]) -> Rule:
 
 def _made_up_name(rule: Rule) -> str:
     if rule.kind == "expr":
-        return " ".join(str(rule.params["expr"]).split())[:80]
+        return name_of_condition(rule_without_secrets(rule).params["expr"])
     path = spell_path([", ".join(rule.columns), *cast(list[str], rule.params.get("path", []))])
     return f"{rule.kind}({path})" if rule.columns else rule.kind

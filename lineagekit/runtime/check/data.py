@@ -158,7 +158,7 @@ class RunData:
         if not problem.is_error or not any(map(self.personal.is_in, touched)):
             return problem
         return problem._replace(
-            reason=_VALUE.sub(r"\1. The rest is withheld, as it reads pii.", problem.reason, 1)
+            reason=_VALUE.sub(r"\1. The rest is withheld, as it reads pii or credentials.", problem.reason, 1)
         )
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, JsonValue, field_validator
 
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.quality.results import CheckRun, Status
+from lineagekit.model.secrets.records import dataset_without_secrets
 from lineagekit.model.times import assume_utc
 from lineagekit.quality.rules.kinds import catalog
 from lineagekit.service import limits
@@ -148,7 +149,7 @@ def checks_in(flows: Mapping[str, LineageDocument]) -> list[Check]:
         )
         for flow, document in flows.items()
         for dataset in document.datasets
-        for rule in dataset.rules
+        for rule in dataset_without_secrets(dataset).rules
     ]
 
 

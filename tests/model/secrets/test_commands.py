@@ -35,6 +35,9 @@ url_env = "postgresql://me:¤@127.0.0.1:@PORT@/db"
 uri = "pay.csv"
 description = "Log in at https://me:¤@wiki.invalid/pay?page=3&token=¤"
 
+[datasets."raw.logins"]
+uri = "logins.csv"
+
 [datasets."raw.far"]
 uri = "postgres://me:¤@db.invalid/shop.main.raw.far?sslpassword=¤"
 aliases = ["s3://id:¤@bucket/far.parquet?X-Amz-Signature=¤"]
@@ -67,6 +70,25 @@ FILES = {
         name: query
         checks: [{kind: sql, query: "SELECT decrypt(a, '§') FROM", must: {">": 1}}]
     """,
+    "logins.csv": "password,api_key,pin_token,kept_secret\n@LISTED@,¤,£,¤\n",
+    "own/logins.sql": "CREATE TABLE mart.copied AS SELECT password AS word FROM raw.logins",
+    "copied.yaml": "name: mart.copied\nschema: {word: {max_length: 3}}",
+    "logins.yaml": """
+        name: raw.logins
+        schema:
+          password: {type: string, default: "§", pattern: "^(¤)$"}
+          api_key: {allowed: ["§", "§"]}
+          pin_token: {type: integer, min: £, allowed: [£]}
+          kept_secret: {type: string, max_length: 3}
+          login: {type: object, fields: {token: {allowed: ["§"], default: "§"}}}
+        checks:
+          - {kind: values_not_in, column: password, forbidden: ["@LISTED@", "§"]}
+          - {kind: values_in, column: pin_token, allowed: ["§"]}
+          - {kind: expr, expr: "password NOT IN ('§', '§') AND api_key BETWEEN '§' AND '§'"}
+          - {kind: expr, expr: "'§' = lower(password) OR pin_token = £"}
+          - {kind: sql, column: password, query: "SELECT max({property}) FROM {object}", must: {"==": "§"}}
+          - {kind: sql, query: "SELECT count(*) FROM {object} WHERE api_key NOT IN ('§')", must: {"==": 0}}
+    """,
     "malformed.yaml": "name: malformed\npassword: ¤: [",
     "pay.yaml": """
         apiVersion: v3.1.0
@@ -79,14 +101,24 @@ FILES = {
         customProperties: [{property: password, value: "§"}]
         schema:
           - name: pay
-            properties: [{name: card, description: "Opened with password=¤"}]
+            properties:
+              - {name: card, description: "Opened with password=¤"}
+              - name: api_key
+                examples: ["§"]
+                logicalTypeOptions: {pattern: "(?!¤)"}
+                quality:
+                  - {metric: invalidValues, arguments: {validValues: ["§"]}, mustBe: 0}
+                  - {metric: missingValues, arguments: {missingValues: ["§"]}, mustBe: 0}
+                  - {type: custom, engine: other, implementation: {invalid: ["§"]}}
             quality:
               - {type: sql, mustBe: 0, query: "SELECT count(*) FROM {object} WHERE decrypt(card, '§') = ''"}
               - {type: custom, engine: other, implementation: {api_key: "§", url: "https://me:¤@other.invalid"}}
     """,
     "steps.py": """
 import polars as pl
+from lineagekit.quality import check_output
 
+@check_output([{"kind": "expr", "expr": pl.col("signature").cast(pl.String) != "§"}])
 def signed(pay, signing_key):
     return pay.select("id", signature=(pl.col("card") + signing_key).hash())
 """,
@@ -128,8 +160,14 @@ MANIFEST = {
             "unique_id": "model.p.cards", "name": "cards", "resource_type": "model", "package_name": "p",
             "relation_name": "mart.cards", "original_file_path": "models/cards.sql",
             "raw_code": "select decrypt(trim(card), '§') as card from raw.pay",
-            "compiled_code": "select decrypt(trim(card), '§') as card from raw.pay",
+            "compiled_code": "select decrypt(trim(card), '§') as card, api_key as password from raw.pay",
             "config": {"post-hook": [{"sql": "insert into log select decrypt(a, '§') from t"}]},
+        },
+        "test.p.accepted_values_cards_password__@WORD@.1f": {
+            "unique_id": "test.p.accepted_values_cards_password__@WORD@.1f", "resource_type": "test",
+            "name": "accepted_values_cards_password__@WORD@", "package_name": "p", "column_name": "password",
+            "original_file_path": "models/cards.yml", "depends_on": {"nodes": ["model.p.cards"]},
+            "test_metadata": {"name": "accepted_values", "kwargs": {"values": ["@WORD@"]}},
         },
         "test.p.opens": {
             "unique_id": "test.p.opens", "name": "opens", "resource_type": "test", "package_name": "p",
@@ -147,7 +185,10 @@ MANIFEST = {
 }  # fmt: skip
 RUN_RESULTS = {
     "metadata": {"dbt_schema_version": "v6", "generated_at": "2024-01-17T12:00:00Z"},
-    "results": [{"unique_id": "test.p.opens", "status": "error", "message": "LINE 1: decrypt(card, '§')"}],
+    "results": [
+        {"unique_id": "test.p.opens", "status": "error", "message": "LINE 1: decrypt(card, '§')"},
+        {"unique_id": "test.p.accepted_values_cards_password__@WORD@.1f", "status": "fail", "failures": 1},
+    ],
 }
 
 
@@ -160,7 +201,9 @@ def planted_project(project, planter, folder, port):
         "manifest.json": json.dumps(MANIFEST, ensure_ascii=False),
         "run_results.json": json.dumps(RUN_RESULTS, ensure_ascii=False),
     }  # fmt: skip
-    return project({name: planter.planted(text) for name, text in files.items()}, folder)
+    listed, word = planter.planted("¤"), planter.planted("€")
+    texts = {name: text.replace("@LISTED@", listed).replace("@WORD@", word) for name, text in files.items()}
+    return project({name: planter.planted(text) for name, text in texts.items()}, folder)
 
 
 @pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
@@ -187,6 +230,7 @@ def test_no_command_shows_a_secret(cli, project, tmp_path, monkeypatch, caplog, 
             ),
             ["check", new, "--run", *(f"--out={out}/check.{suffix}" for suffix in ("json", "md", "xml"))],
             ["check", new, "--record", url],
+            ["build", new, "--out", out / "checked", "--results", out / "check.json"],
             ["verify", new, "--dataset", "mart.number", "--dataset", "mart.plain"],
             *(
                 ["push", catalog, saved, "--url", url]
@@ -196,7 +240,7 @@ def test_no_command_shows_a_secret(cli, project, tmp_path, monkeypatch, caplog, 
             ["pull", "openmetadata", new, "--url", url],
             ["pull", "database", new, "--dry-run"],
             ["pull", "database", new, "--dry-run", "--url-env", url],
-            ["pull", "files", new / "pay.csv", "--dry-run"],
+            ["pull", "files", new / "pay.csv", new / "logins.csv", "--dry-run"],
             ["extract", url],
             ["token", "list", "--database", planter.planted("mysql://me:¤@db.invalid/x")],
         ]
@@ -214,6 +258,14 @@ def test_no_command_shows_a_secret(cli, project, tmp_path, monkeypatch, caplog, 
     assert all(
         columns[name] for name in ("out.csv", "copied.csv", "mart.signed", "mart.cards", "mart.opened")
     )
+    checked = {
+        found["dataset"]: found["results"] for found in json.loads(shown[f"{out}/check.json"])["datasets"]
+    }
+    assert [found["fails_count"] for found in checked["raw.logins"] if found["kind"] == "values_not_in"] == [
+        1
+    ]
+    assert checked["mart.copied"][-1]["status"] == "FAIL"
+    assert "accepted_values_cards_password__***" in saved.read_text()
     assert "columnLineage" in shown["requests"]
     leaks = {where: planter.found_in(text) for where, text in shown.items()}
     assert {where: found for where, found in leaks.items() if found} == {}

@@ -48,6 +48,11 @@ DEFINITIONS = [
     (Rule("n", "unique", ("email",), nulls="fail"), OURS, {"expression": 'unique(email, nulls="fail")'}),
     (Rule("a", "row_count", (), {"min": 1, "max": None}), "tableRowCountToBeBetween", {"minValue": "1"}),
     (Rule("b", "not_null", ("EMAIL",)), "columnValuesToBeNotNull", {}),
+    (
+        Rule("h", "values_in", ("email",), {"allowed": ["***"]}, fingerprint="1f"),
+        OURS,
+        {"expression": 'values_in(email, allowed=["***"])'},
+    ),
     (Rule("c", "unique", ("email",)), "columnValuesToBeUnique", {}),
     (
         Rule("d", "values_in", ("email",), {"allowed": ["ä", 2]}),

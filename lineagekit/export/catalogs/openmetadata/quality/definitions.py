@@ -26,7 +26,7 @@ def built_in(rule: Rule) -> Definition | None:
     """The definition that OpenMetadata ships for `rule`, if one fits."""
     params = {key: value for key, value in rule.params.items() if value is not None}
     fails_nulls = rule.nulls == "fail" and rule.kind != "not_null"
-    if rule.tolerance or fails_nulls or any(key in params for key in _REFINEMENTS):
+    if rule.tolerance or rule.fingerprint or fails_nulls or any(key in params for key in _REFINEMENTS):
         return None
     if rule.kind == "row_count":
         return Definition("tableRowCountToBeBetween", _bounds(params), on_column=False)
