@@ -18,7 +18,7 @@ from pydantic import (
 from lineagekit.model.diagnostics import Diagnostic, did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
-from lineagekit.model.io.pasting import paste_mistake
+from lineagekit.model.io.pasting import lines_at, paste_mistake, with_plain_spaces, without_fence
 
 SETTINGS_FILE = "lineagekit.toml"
 
@@ -87,14 +87,14 @@ class SettingsFile:
     """The settings that are right, and a diagnostic for each that is not."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self._text = read_text(path, limit_mb=16) if path else ""
+        self._text = with_plain_spaces(without_fence(read_text(path, limit_mb=16))) if path else ""
         self.diagnostics: list[Diagnostic] = []
         try:
             values = tomllib.loads(self._text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             line = re.search(r"at line (\d+)", str(error))
             where = f"{path}:{line[1]}" if line else path
-            cure = (line and paste_mistake(self._text, int(line[1]))) or "Correct it."
+            cure = (line and paste_mistake(lines_at(self._text, int(line[1])))) or "Correct it."
             raise LineageError(f"{where}: this is not TOML: {error}. {cure}") from error
         self.settings = self._validated(values)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlglot.errors import SqlglotError
 
 from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt, Location, Severity, did_you_mean
+from lineagekit.model.io.pasting import paste_mistake
 
 UNKNOWN_SCHEMA = "unknown-schema"
 _DECLARE = 'declare the lineage under [datasets."NAME".lineage] in lineagekit.toml'
@@ -153,7 +154,9 @@ def procedure_call(name: str, at: Location) -> Doubt:
     return _doubt("unknown", "warning", "procedure-call", message, at)
 
 
-def syntax_error(cause: str, dialect: str | None, at: Location) -> Doubt:
+def syntax_error(cause: str, statement: str, dialect: str | None, at: Location) -> Doubt:
+    if mistake := paste_mistake(statement):
+        return _doubt("unknown", "error", "syntax-error", mistake, at)
     cure = f"check that it is {dialect} SQL" if dialect else "name its dialect"
     return _doubt("unknown", "error", "syntax-error", f"{cause}. Correct the SQL, or {cure}.", at)
 

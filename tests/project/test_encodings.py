@@ -51,18 +51,50 @@ def test_any_other_file_is_refused_with_the_cure(project, content):
     assert "Save it as UTF-8" in found.message
 
 
+PASTED = {
+    "lineagekit.toml": 'dialect = "duckdb"\ncontracts = "*.yaml"\n[datasets.v]\nuri = "v.csv"\n',
+    "v.yaml": "name: v\nschema:\n  - name: id\n    required: yes\n    allowed: [1, 2]\n",
+    "v.csv": "id\n1\n2\n",
+    "w.sql": "SELECT id FROM v",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *((name, f"```text\n{PASTED[name]}```\n") for name in ("lineagekit.toml", "v.yaml", "v.csv")),
+        *((name, PASTED[name].replace(" ", "\xa0")) for name in ("lineagekit.toml", "v.yaml")),
+        ("v.yaml", PASTED["v.yaml"].replace("yes", "ｙｅｓ")),
+        ("lineagekit.toml", PASTED["lineagekit.toml"].replace("duckdb", "ｄｕｃｋｄｂ")),
+    ],
+)
+def test_a_pasted_file_is_read_as_the_clean_one(cli, project, name, text):
+    clean, pasted = (cli("check", project(PASTED | changed)) for changed in ({}, {name: text}))
+    assert (pasted.code, pasted.out) == (0, clean.out)
+    assert "3 passed" in pasted.out
+
+
+def test_a_no_break_space_in_a_value_stays(project):
+    contract = "name:\xa0v\ndescription: |\n  \xa0a:\xa0b\nowner: c,\xa0d\nschema: {id: integer}"
+    settings = 'name =\xa0"e\xa0f"\ncontracts = "*.yaml"'
+    graph = lineagekit.from_project(project({"lineagekit.toml": settings, "v.yaml": contract}))
+    found = graph.datasets["v"]
+    assert (found.description, found.owner, graph.project.name) == ("a:\xa0b", "c,\xa0d", "e\xa0f")
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("v.yaml", "```yaml\nname: v\n```", "code fence"),
-        ("v.yaml", "name:\xa0v\nowner: me\n", "no-break space"),
-        ("lineagekit.toml", '```toml\nname = "v"\n```', "code fence"),
-        ("lineagekit.toml", 'name =\xa0"v"', "no-break space"),
-        ("v.csv", "```csv\nid,name\n1,a\n```", "code fence"),
+        ("v.yaml", "```yaml\nname: v\n```\nHope this helps.", "code fence"),
+        ("lineagekit.toml", '```toml\nname = "v"\n', "code fence"),
+        ("v.csv", "```csv\nid,name\n1,a\n```\nHope this helps.", "code fence"),
+        ("v.yaml", "name: v\nschema:\n\t- name: id\n", "not tabs"),
+        ("v.yaml", "\x1b[32mname\x1b[0m: v\n", "colour codes"),
+        ("w.sql", "```sql\nSELECT id FROM v\n```\n", "code fence"),
+        ("w.sql", "```sql\nSELECT id FROM v;\n```\n", "code fence"),
+        ("w.sql", "\x1b[32mSELECT id\x1b[0m FROM v", "colour codes"),
     ],
 )
-def test_what_pasting_leaves_is_named(cli, project, name, text, cause):
-    settings = 'contracts = "*.yaml"\n[datasets.v]\nuri = "v.csv"'
-    files = {"lineagekit.toml": settings, "v.yaml": "name: v\nschema: {id: integer}", "v.csv": "id\n1\n"}
-    outcome = cli("check", project(files | {name: text}))
+def test_what_cannot_be_read_is_named(cli, project, name, text, cause):
+    outcome = cli("check", project(PASTED | {name: text}))
     assert outcome.code and cause in outcome.out + outcome.err

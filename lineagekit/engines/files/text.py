@@ -2,8 +2,8 @@
 
 import gzip
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase, BufferedRandom
+from contextlib import AbstractContextManager, contextmanager
+from io import BufferedIOBase, BufferedRandom, StringIO
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TextIO
@@ -12,6 +12,10 @@ from lineagekit.engines.expr.nodes import RuleError
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.decoding import decoding, encoding_of
 from lineagekit.model.io.files import MEGABYTE
+from lineagekit.model.io.pasting import FENCE, without_fence
+
+_OPENING = 1024
+_LONGEST_PASTE = 16 * MEGABYTE
 
 
 class TextFile:
@@ -23,17 +27,31 @@ class TextFile:
         self._is_packed = path.suffix.lower() == ".gz"
         with self._bytes() as stream:
             self._encoding = encoding_of(stream, "It")
+        self._inside_a_fence = self._unfenced()
+
+    def _unfenced(self) -> str | None:
+        """Text that was copied from a chat or a web page is short enough to hold."""
+        with self._decoded() as text:
+            opening = text.read(_OPENING)
+            if not opening.lstrip().startswith(FENCE):
+                return None
+            whole = opening + text.read(_LONGEST_PASTE)
+            return None if text.read(1) else without_fence(whole)
 
     @property
     def is_plain_utf8(self) -> bool:
-        return self._encoding in ("utf_8", "utf_8_sig") and not self._is_packed
+        is_as_stored = not self._is_packed and self._inside_a_fence is None
+        return is_as_stored and self._encoding in ("utf_8", "utf_8_sig")
 
     @property
     def has_utf8_bom(self) -> bool:
         return self._encoding == "utf_8_sig"
 
+    def open(self) -> AbstractContextManager[TextIO]:
+        return self._decoded() if self._inside_a_fence is None else StringIO(self._inside_a_fence, newline="")
+
     @contextmanager
-    def open(self) -> Iterator[TextIO]:
+    def _decoded(self) -> Iterator[TextIO]:
         with self._bytes() as stream, decoding(stream, self._encoding, "It") as text:
             yield text
 

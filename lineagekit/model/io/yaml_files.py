@@ -15,14 +15,20 @@ import yaml
 
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
-from lineagekit.model.io.pasting import paste_mistake
+from lineagekit.model.io.pasting import (
+    NO_BREAK_SPACE,
+    lines_at,
+    paste_mistake,
+    with_plain_spaces,
+    without_fence,
+)
 
 SIZE_LIMIT_MB = 64
 NESTING_LIMIT = 100
 REPEATED_VALUES_LIMIT = 1_000_000
 
 _TOO_DEEP = f"it is nested over {NESTING_LIMIT} levels deep. Flatten it."
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS: dict[str, Any] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -30,6 +36,8 @@ _WORDS: dict[str, Any] = {
 }
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,400}(_[0-9]{3})*)")
 _FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+|[1-9][0-9]*(?=[eE]))([eE][-+]?[0-9]{1,3})?")
+_LINE_OPENING = re.compile(r"^[ \xa0]*+(?:-[ \xa0]++)*+(?:[^\s:#]++[ \xa0]*+:[ \xa0]++)?", re.MULTILINE)
+"""The indentation, the dashes and the key of a line, in which a no-break space stands for a plain one."""
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|timestamp)")
 
 
@@ -58,18 +66,56 @@ def read_yaml(path: Path, shown_as: str | None = None) -> Any:
 
 def parse_yaml(text: str, name: str) -> Any:
     """The value in YAML text, which came from `name`."""
+    text = as_typed_plainly(text)
     try:
-        return _Assembler(name).assemble(yaml.parse(text, Loader=_LOADER))
+        return _Assembler(name).assemble(yaml.parse(text, Loader=LOADER))
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in (error.problem or ""):
             raise LineageError(f"{name}: {_TOO_DEEP}") from error
         line = error.problem_mark.line if error.problem_mark else 0
-        has_tab = "\t" in "".join(text.split("\n")[line : line + 1])
-        cure = "Indent with spaces, not tabs." if has_tab else "Check the indentation and the quotes."
-        cure = paste_mistake(text, line + 1) or cure
+        cure = _cure(lines_at(text, line + 1))
         raise LineageError(f"{name}:{line + 1}: not valid YAML: {error.problem}. {cure}") from error
     except yaml.reader.ReaderError as error:
-        raise LineageError(f"{name} holds a control character. Save it as plain UTF-8 text.") from error
+        cure = paste_mistake(text) or "Save it as plain UTF-8 text."
+        raise LineageError(f"{name} holds a control character. {cure}") from error
+
+
+def as_typed_plainly(text: str) -> str:
+    """YAML without what pasting adds, on the same lines.
+
+    YAML takes a no-break space for a letter, so one in the indentation would quietly make another key.
+    """
+    text = without_fence(text)
+    if NO_BREAK_SPACE not in text:
+        return text
+    spaced = _LINE_OPENING.sub(lambda found: found[0].replace(NO_BREAK_SPACE, " "), text)
+    if not _is_yaml(spaced):
+        return text
+    characters = list(spaced)
+    for token in yaml.scan(spaced, Loader=LOADER):
+        # The lines of a quoted or a block scalar are a value.
+        if isinstance(token, yaml.ScalarToken) and token.style:
+            written = slice(token.start_mark.index, token.end_mark.index)
+            characters[written] = text[written]
+    with_values = "".join(characters)
+    return with_values if _is_yaml(with_values) else spaced
+
+
+def _is_yaml(text: str) -> bool:
+    try:
+        return all(yaml.parse(text, Loader=LOADER))
+    except yaml.YAMLError:
+        return False
+
+
+def _cure(lines: str) -> str:
+    if mistake := paste_mistake(lines):
+        return mistake
+    if "\t" in lines.rpartition("\n")[2]:
+        return "Indent with spaces, not tabs."
+    if NO_BREAK_SPACE in lines:
+        return "It has a no-break space here or on the line before. Type a plain space in its place."
+    return "Check the indentation and the quotes."
 
 
 def yaml_text(value: Any) -> str:
@@ -190,6 +236,8 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
     text = event.value
     if event.style or (event.tag or "").endswith(":str"):
         return text
+    # As in `[a, b]`, where the space is a no-break space.
+    text = text.strip(NO_BREAK_SPACE) or text
     if text in _WORDS:
         return _WORDS[text]
     if _INTEGER.fullmatch(text):
@@ -207,6 +255,7 @@ def _parse_json(text: str, name: str) -> Any:
         return mapping
 
     too_deep = LineageError(f"{name}: {_TOO_DEEP}")
+    text = with_plain_spaces(without_fence(text))
     try:
         value = json.loads(text, object_pairs_hook=without_repeats) if text.strip() else None
     except json.JSONDecodeError as error:

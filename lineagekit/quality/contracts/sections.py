@@ -9,7 +9,9 @@ from math import isfinite
 from typing import Any
 
 from lineagekit.model.diagnostics import did_you_mean, place
+from lineagekit.model.io.pasting import as_keyword
 from lineagekit.model.io.yaml_files import YamlMap, line_of
+from lineagekit.model.secrets.text import HIDDEN, is_secret_name
 from lineagekit.quality.errors import CheckDefinitionError
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -61,20 +63,21 @@ class Section:
         """The one of `known` that the value is, in any case."""
         text = self.text(key)
         spelt = {name.lower(): name for name in known}
-        if text is not None and text.lower() not in spelt:
+        if text is not None and as_keyword(text) not in spelt:
             raise self.refusal(f"`{text}` is not known.{hint(text, known)}", key)
-        return None if text is None else spelt[text.lower()]
+        return None if text is None else spelt[as_keyword(text)]
 
     def flag(self, key: str, default: bool = False) -> bool:
         text = self.text(key)
-        if text is not None and text.lower() not in _FLAGS:
+        if text is not None and as_keyword(text) not in _FLAGS:
             raise self.refusal(f"`{text}` must be true or false.", key)
-        return default if text is None else _FLAGS[text.lower()]
+        return default if text is None else _FLAGS[as_keyword(text)]
 
     def number(self, key: str) -> int | float | None:
         value = as_number(self.get(key))
         if value is not None and not is_number(value):
-            raise self.refusal(f"`{value}` must be a number, such as 1234.5.", key)
+            shown = HIDDEN if is_secret_name(self.text("name") or self.path) else value
+            raise self.refusal(f"`{shown}` must be a number, such as 1234.5.", key)
         return value  # type: ignore[no-any-return]
 
     def items(self, key: str) -> list[Any]:

@@ -12,6 +12,7 @@ from lineagekit.engines.expr.coercion import read_moment
 from lineagekit.engines.expr.nodes import RuleError
 from lineagekit.engines.expr.regex import portable_pattern
 from lineagekit.model.diagnostics import did_you_mean
+from lineagekit.model.io.pasting import as_keyword
 from lineagekit.model.quality.durations import parse_duration
 from lineagekit.model.types import DataType
 from lineagekit.model.zones import zone_named
@@ -30,7 +31,7 @@ def choice(value: object, options: Collection[str]) -> str:
     """The option that `value` spells, in any letter case."""
     if isinstance(value, str):
         for option in options:
-            if option.lower() == value.strip().lower():
+            if option.lower() == as_keyword(value):
                 return option
     hint = did_you_mean(value, options) if isinstance(value, str) else ""
     raise RuleError(f"{shown(value)} is not one of {', '.join(options)}.{hint}")

@@ -7,6 +7,7 @@ from sqlglot import Dialects
 
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
+from lineagekit.model.io.pasting import as_keyword
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects.clients import DUCKDB_SHELL, MYSQL_CLIENT, PSQL, SNOWSQL, SQL_PLUS, SQLCMD
 from lineagekit.sql.dialects.dialect import LATE_CLAUSES, Dialect
@@ -399,7 +400,7 @@ _SPELLINGS = {
 
 @cache
 def find_dialect(spelling: str | None) -> Dialect:
-    plain = "".join(letter for letter in (spelling or "sql").lower() if letter.isalnum())
+    plain = "".join(letter for letter in as_keyword(spelling or "sql") if letter.isalnum())
     name = _SPELLINGS.get(plain, plain)
     if name is not None and name not in _KNOWN:
         raise LineageError(

@@ -106,7 +106,7 @@ class Parser:
         line = span.line
         if first.get("line"):
             line = max(line, span.offset + first["line"])
-        return diagnostics.syntax_error(cause, self._dialect.name, Location(self._file, line))
+        return diagnostics.syntax_error(cause, span.text, self._dialect.name, Location(self._file, line))
 
 
 def _plain_cause(description: str) -> str:

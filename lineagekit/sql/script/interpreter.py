@@ -170,7 +170,8 @@ class Runner:
         session = self._session
         at = Location(session.script.file, unclosed.line)
         session.begin(unclosed.span)
-        doubt = diagnostics.syntax_error("A quote or a comment is never closed", session.dialect.name, at)
+        cause = "A quote or a comment is never closed"
+        doubt = diagnostics.syntax_error(cause, unclosed.span.text, session.dialect.name, at)
         give_up(unclosed.span, doubt, session, has_result=True)
 
     def _too_deep(self, node: TooDeep) -> None:

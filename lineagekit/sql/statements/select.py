@@ -19,7 +19,9 @@ def read_select(tree: exp.Expression, statement: Repaired, scope: Scope, *, is_l
     session = scope.session
     if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
         cause = f"`{statement.span.word(0)[:40] or 'This'}` does not start a statement"
-        raise UnreadableError(diagnostics.syntax_error(cause, session.dialect.name, session.place()))
+        raise UnreadableError(
+            diagnostics.syntax_error(cause, statement.span.text, session.dialect.name, session.place())
+        )
     first: exp.Expression = tree
     while isinstance(first, exp.SetOperation | exp.Subquery):
         first = first.this
