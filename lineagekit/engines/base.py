@@ -61,6 +61,8 @@ class Engine(ABC):
     """For a column of a file or of records, why it was left as text."""
     ambiguous: frozenset[str] = frozenset()
     """The columns whose values could be read in two ways."""
+    twins: Mapping[tuple[str, ...], str] = {}
+    """Why a key of records cannot be read, by its path, where others spell it in another letter case."""
 
     @abstractmethod
     def measure(self, conditions: Sequence[Expr], aggregates: Sequence[Expr]) -> Measures:

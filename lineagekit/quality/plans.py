@@ -1,5 +1,6 @@
 """What an engine must measure for each rule, and how the measures become its result."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
@@ -48,11 +49,25 @@ class Planner:
         for name in self.engine.ambiguous.intersection(notes):
             if rule.kind not in ("not_null", "unique", "regex", "length"):
                 raise RuleError(f"`{name}` is ambiguous: {notes[name]}")
+        self._refuse_twins(rule, names)
         try:
             return self._rows(rule) if judges_rows(rule) else _TABLE_PLANS[rule.kind](self, rule)
         except TypeMismatchError as error:
             causes = [f"`{name}` was read as text because {note}" for name, note in notes.items()]
             raise RuleError(". ".join([str(error), *causes])) from None
+
+    def _refuse_twins(self, rule: Rule, names: list[str]) -> None:
+        """The values under a key's other spelling would count as null, and so pass."""
+        path: Any = rule.params.get("path", ())
+        read = [[step.casefold() for step in (name, *path)] for name in names]
+        written = str(rule.params.get("expr") or rule.params.get("query") or "").casefold()
+        for place, cause in self.engine.twins.items():
+            steps = [step.casefold() for step in place]
+            is_written = all(
+                re.search(rf"(?<!\w){re.escape(step)}(?!\w)", written) for step in (steps[0], steps[-1])
+            )
+            if is_written or any(steps == each[: len(steps)] for each in read):
+                raise RuleError(cause)
 
     def _rows(self, rule: Rule) -> CheckPlan:
         condition = row_condition(rule, self.checker, self.engine, self.others)

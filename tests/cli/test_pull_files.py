@@ -215,7 +215,60 @@ def test_files_as_people_save_them_give_their_columns(cli, project):
 def test_an_ambiguous_column_is_text_and_a_note_says_why(cli, project):
     schemas, outcome = pulled(cli, project({"a.csv": "id,day\n1,01/02/2024\n"}), "a.csv")
     assert schemas == {"a.csv": {"id": "int64", "day": "string"}}
-    assert "`day` is stored as text: data row 1 could be read day first or month first" in outcome.err
+    assert "`day` is stored as text: the value like `99/99/9999` at line 2 could be read day" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("rows", "type_", "note"),
+    [
+        ("1,zq\n2,zq\n", "int64", ""),
+        ("１２,zq\n2,zq\n", "int64", ""),
+        ("1.5,zq\n2.0,zq\n", "float64", ""),
+        ("1.55E+01,zq\n2.0,zq\n", "float64", ""),
+        ("45664,zq\n7,zq\n", "int64", ""),
+        ("5 kg,zq\nzq,zq\nzq,zq\n", "string", ""),
+        ("1,zq\n\n2,zq\nTotal,\n", "int64", "`Total` at line 5 is a unit or the label of a total"),
+        ("kg,\n1,zq\n2,zq\n", "int64", "`kg` at line 2 is a unit or the label of a total"),
+        ("7,zq\n12.0,zq\n", "float64", "`99.0` at line 3 is a whole number"),
+        ("1.45E+03,zq\n", "float64", "`9.99E+99` at line 2 is a whole number"),
+        ("$1450,zq\n$380,zq\n", "string", "`$9999` at line 2 is a number with a unit"),
+        ("3,zq\n12 kg,zq\n", "string", "`99 kg` at line 3 is a number with a unit"),
+        ("45664,zq\n45665,zq\n", "int64", "at line 2 could be a spreadsheet's number for a date"),
+        ("45664.375,zq\n45665,zq\n", "float64", "at line 2 could be a spreadsheet's number for a date"),
+        ("20250107,zq\n", "int64", "at line 2 could be a date"),
+        ("07/01/25,zq\n", "string", "at line 2 could be a date whose year has two digits"),
+        ('1,"zq\nzq"\n#DIV/0!,zq\n', "string", "`#DIV/0!` at line 4 is not a valid integer"),
+        ("1,zq\n2,zq\nzq 3,zq\n", "string", "`xx 9` at line 4 is not a valid integer"),
+    ],
+)
+def test_a_column_has_the_type_that_is_meant_or_a_note(cli, project, rows, type_, note):
+    schemas, outcome = pulled(cli, project({"a.csv": f"n,word\n{rows}"}), "a.csv")
+    assert schemas == {"a.csv": {"n": type_, "word": "string"}}
+    assert note in outcome.err if note else outcome.err == ""
+
+
+def test_a_note_names_the_one_of_several_files(cli, project):
+    root = project({"d/a.csv": "n\n1\n2\n", "d/b.csv": "n\n3\nzq\n"})
+    assert "at line 3 of b.csv is not a valid integer" in pulled(cli, root, "d/*.csv")[1].err
+
+
+@pytest.mark.parametrize("named", [[], ["a.csv"]])
+def test_a_contract_settles_the_types_as_it_does_for_check(cli, project, named):
+    contract = "name: a\nschema: {id: integer, small: int8, day: date, code: string, price: float}"
+    settings = 'contracts = "a.yaml"\n[datasets.a]\nuri = "a.csv"'
+    rows = "ID,small,day,code,price\n1.0,2,20250107,7,3\n"
+    root = project({"lineagekit.toml": settings, "a.yaml": contract, "a.csv": rows})
+    schemas, outcome = pulled(cli, root, *named)
+    assert schemas == {
+        "a": {"ID": "int64", "small": "i8", "day": "date", "code": "string", "price": "float64"}
+    }
+    assert outcome.err == ""
+    assert cli("check", root).code == 0
+
+
+def test_a_key_in_two_spellings_gets_a_note(cli, project):
+    outcome = pulled(cli, project({"a.ndjson": '{"ID": 1}\n{"Id": 2}\n'}), "a.ndjson")[1]
+    assert "some records spell the key `ID` and others `Id`" in outcome.err
 
 
 def test_a_compressed_file_is_read_to_its_end(cli, project):
@@ -248,6 +301,20 @@ def test_what_the_file_holds_is_kept(cli, project):
     first = (root / FILE).read_bytes()
     assert cli("pull", "files", root).code == 1
     assert (root / FILE).read_bytes() == first
+
+
+def test_comments_are_kept(cli, project):
+    held = '# From sales.\nz.other: ["a #1"]\na.csv:  # Daily.\n  # The key.\n  id: int8  # Grows.\n'
+    held += "  old: date  # Soon gone.\n# End.\n"
+    root = project({"a.csv": "id\n1\n", FILE: held})
+    assert pulled(cli, root, "a.csv")[0] == {"a.csv": {"id": "int64"}, "z.other": ["a #1"]}
+    first = (root / FILE).read_text()
+    assert first.splitlines()[1:] == [
+        *("# Soon gone.", "a.csv:  # Daily.", "  # The key.", "  id: int64  # Grows."),
+        *("# From sales.", "z.other:", "- 'a #1'", "# End."),
+    ]
+    pulled(cli, root, "a.csv")
+    assert (root / FILE).read_text() == first
 
 
 def test_another_kind_of_file_is_not_overwritten(cli, project):

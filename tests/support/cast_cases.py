@@ -319,6 +319,12 @@ BEYOND_RULE_TEXT = [
             {"id": D("12345678901234567890.12"), "tags": ["a"], "at": {"on": date(2024, 1, 2)}},
         ),
         ('{"at": null}', {"id": None, "tags": None, "at": None}),
-        bad=["[]", '{"id": }', "nope"],
+        bad=["[]", '{"id": }', "nope", '{"ID": 1, "Id": 2}', '{"id": 1, "id": 2}'],
+    ),
+    case(
+        "string",
+        "struct<ID: int8, Id: int8>",
+        ('{"ID": 1, "Id": 2}', {"ID": 1, "Id": 2}),
+        ('{"ID": 1}', {"ID": 1, "Id": None}),
     ),
 ]

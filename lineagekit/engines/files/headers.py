@@ -45,13 +45,6 @@ def titles_words(caption: str, first: Sequence[str], rows: Sequence[Sequence[str
     return any(below and not any(value[0].islower() for value in below) for _, below in columns)
 
 
-def words_are_a_row(caption: str, first: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """Whether `caption` is written as a name, and each word of the `first` row is as long as one below it."""
-    if not _PLAIN_NAME.fullmatch(caption):
-        return False
-    return all(len(cell) in map(len, below) for cell, below in _columns(first, rows))
-
-
 def _columns(first: Sequence[str], rows: Sequence[Sequence[str]]) -> list[tuple[str, list[str]]]:
     # Files that were joined end to end repeat their header.
     others = [[cell.strip() for cell in row] for row in rows if row != first]

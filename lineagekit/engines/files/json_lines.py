@@ -10,6 +10,7 @@ from polars.datatypes import DataTypeClass
 
 from lineagekit.engines.files.records import EXACT_FLOATS, TOO_LARGE_FOR_FLOATS
 from lineagekit.engines.files.text import TextFile, pieces, utf8_copy
+from lineagekit.engines.files.twin_keys import twin_keys
 from lineagekit.engines.polars.compiler import exact_column
 from lineagekit.engines.polars.engine import PolarsEngine, collect
 
@@ -48,7 +49,7 @@ def open_json_lines(files: Sequence[TextFile]) -> PolarsEngine:
             found = collect(texts.select(_has_large_integer(v).alias(path) for path, v in floats.items()))
             rounded = [path for path in floats if found[path].item()]
         frame = pl.scan_ndjson(source, schema=_with_text(schema, rounded))
-    return PolarsEngine(frame, notes=dict.fromkeys(rounded, TOO_LARGE_FOR_FLOATS))
+    return PolarsEngine(frame, notes=dict.fromkeys(rounded, TOO_LARGE_FOR_FLOATS), twins=twin_keys(frame))
 
 
 def _floats(path: str, values: pl.Expr, dtype: _Type) -> Iterator[tuple[str, pl.Expr]]:

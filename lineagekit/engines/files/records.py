@@ -12,8 +12,10 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.engines.files.twin_keys import twin_keys
 from lineagekit.engines.polars.engine import Added, PolarsEngine
 from lineagekit.model.errors import LineageError
+from lineagekit.model.io.pasting import without_fence
 
 EXACT_FLOATS = 2**53
 TOO_LARGE_FOR_FLOATS = "it mixes floats with integers that are too large for a float"
@@ -51,7 +53,16 @@ def open_in_memory(data: Any) -> PolarsEngine:
 
 def parse_records(text: str, name: str) -> list[Any]:
     """A JSON array of objects, or one object on each line."""
-    decoder, records, position = json.JSONDecoder(), [], 0
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(record := dict(pairs)) < len(pairs):
+            # The key may be data, so it is not quoted.
+            line = text.count("\n", 0, start.start() if start else 0) + 1
+            raise LineageError(f"{name} gives a key twice in one object, from line {line:,} on. Keep one.")
+        return record
+
+    text = without_fence(text)
+    decoder, records, position = json.JSONDecoder(object_pairs_hook=without_repeats), [], 0
     try:
         while start := _NOT_SPACE.search(text, position):
             value, position = decoder.raw_decode(text, start.start())
@@ -79,7 +90,7 @@ def _open_records(records: Sequence[Any]) -> PolarsEngine:
         ]
 
     frame = pl.DataFrame(columns) if columns else pl.DataFrame([{}] * len(records))
-    return PolarsEngine(frame.lazy(), restore=restore, notes=notes)
+    return PolarsEngine(frame.lazy(), restore=restore, notes=notes, twins=twin_keys(frame.lazy()))
 
 
 def _from_values(name: str, values: list[Any], notes: dict[str, str]) -> pl.Series:

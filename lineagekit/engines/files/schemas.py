@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -14,12 +14,13 @@ from typing import NamedTuple
 import polars as pl
 
 from lineagekit.engines.expr.nodes import RuleError
+from lineagekit.engines.files.csv.columns import csv_columns
 from lineagekit.engines.files.csv.scans import csv_files, scan_rows
-from lineagekit.engines.files.csv.table import open_csv
 from lineagekit.engines.files.headers import are_values
 from lineagekit.engines.files.json_lines import json_source
 from lineagekit.engines.files.open import MOST_JSON_MB, open_file
 from lineagekit.engines.files.text import TextFile, text_files
+from lineagekit.engines.files.twin_keys import twin_keys
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import MEGABYTE
 from lineagekit.model.types import ANY, DataType
@@ -39,11 +40,14 @@ _NO_HEADER = "Its first row looks like data, so its columns are numbered as Pola
 
 class FileColumns(NamedTuple):
     types: Mapping[str, DataType]
-    note: str = ""
+    notes: Sequence[str] = ()
 
 
-def file_columns(location: str, root: Path) -> FileColumns:
-    """`location` is a URL, or a path from `root`. An error's text is to follow the location's name."""
+def file_columns(location: str, root: Path, expected: Mapping[str, DataType]) -> FileColumns:
+    """`location` is a URL, or a path from `root`. An error's text is to follow the location's name.
+
+    `expected` says what a CSV file should hold.
+    """
     if "://" in location:
         return _remote_columns(location)
     path = root / Path(location).expanduser()
@@ -58,7 +62,19 @@ def file_columns(location: str, root: Path) -> FileColumns:
     with _quoting_no_data(format_):
         if format_ in ("Parquet", "IPC"):
             return FileColumns(_binary_columns(files, format_, _fixed_part(path)))
-        return _csv_columns(files) if format_ == "CSV" else _json_columns(files, format_)
+        return _csv_columns(files, expected) if format_ == "CSV" else _json_columns(files, format_)
+
+
+def first_csv_columns(location: Path, most_rows: int) -> Mapping[str, DataType]:
+    """The columns of a CSV file, or of the first that a glob finds, judged by its first rows."""
+    with _quoting_no_data("CSV"):
+        return _csv_columns(_files(str(location), location.parent)[:1], {}, most_rows).types
+
+
+def csv_separator(location: Path) -> str:
+    """That of a CSV file, or of the first that a glob finds."""
+    [file] = csv_files(_files(str(location), location.parent)[:1])
+    return file.layout.dialect.separator
 
 
 def datasets_in(path: Path, is_one: Callable[[Path], bool]) -> Iterator[Path]:
@@ -177,41 +193,47 @@ def _binary_columns(files: list[Path], format_: str, base: Path) -> dict[str, Da
     return _types({name: dtype for name, dtype in whole.items() if name in own or name in keys})
 
 
-def _csv_columns(paths: list[Path]) -> FileColumns:
-    files = csv_files(paths)
+def _csv_columns(
+    paths: list[Path], expected: Mapping[str, DataType], most_rows: int | None = None
+) -> FileColumns:
+    files = csv_files(paths, expected)
     if not files[0].layout.has_names:
         # The scan leaves out the first row only after it has chosen the types.
-        rows = scan_rows(files[:1], line_by_line=False, infer_schema_length=None)
-        return FileColumns(_types(rows.collect_schema()), _NO_HEADER)
-    table = open_csv([file for file in files if file.layout.has_names], {})
-    # A column that is empty so far shows no type, and must not replace one that is known.
-    types = {name: ANY if type_.family == "null" else type_ for name, type_ in table.schema.items()}
-    notes = (f"`{name}` is stored as text: {table.notes[name]}." for name in types if name in table.ambiguous)
-    return FileColumns(types, " ".join(notes))
+        rows = scan_rows(
+            files[:1], line_by_line=bool(most_rows), most_rows=most_rows, infer_schema_length=None
+        )
+        return FileColumns(_types(rows.collect_schema()), [_NO_HEADER])
+    return FileColumns(*csv_columns([file for file in files if file.layout.has_names], expected, most_rows))
 
 
 def _json_columns(files: list[Path], format_: str) -> FileColumns:
     frames = [_json_frame(file, format_) for file in text_files(files)]
-    types = _types(pl.concat(frames, how="diagonal_relaxed").schema)
+    records = pl.concat(frames, how="diagonal_relaxed")
+    types = _types(records.collect_schema())
     if are_values(types):
         raise LineageError("Its keys look like data and not like names. Write its columns in a schema file.")
-    return FileColumns({name: _without_data_keys(type_) for name, type_ in types.items()})
+    # Deeper keys may be data, which no note shows.
+    twins = dict.fromkeys(cause for path, cause in twin_keys(records).items() if len(path) == 1)
+    notes = [f"Two columns may be one: {cause}." for cause in twins]
+    return FileColumns({name: _without_data_keys(type_) for name, type_ in types.items()}, notes)
 
 
-def _json_frame(file: TextFile, format_: str) -> pl.DataFrame:
-    """An empty frame with the file's columns. People call a file of JSON lines `.json` too."""
+def _json_frame(file: TextFile, format_: str) -> pl.LazyFrame:
+    """People call a file of JSON lines `.json` too."""
     with file.open() as text:
         has_lines = format_ == "NDJSON" or re.match(r"\s*\{.*\}\s*\n\s*\{", text.read(MEGABYTE))
     with json_source([file]) as source:
         if has_lines:
-            return pl.DataFrame(schema=pl.scan_ndjson(source, infer_schema_length=None).collect_schema())
+            return pl.scan_ndjson(
+                source, schema=pl.scan_ndjson(source, infer_schema_length=None).collect_schema()
+            )
         with source[0].open("rb") if isinstance(source, list) else source as stream:
             if stream.seek(0, os.SEEK_END) > MOST_JSON_MB * MEGABYTE:
                 raise LineageError(
                     f"It is over the limit of {MOST_JSON_MB} MB. Write its columns in a schema file."
                 )
             stream.seek(0)
-            return pl.read_json(stream, infer_schema_length=None).clear()
+            return pl.read_json(stream, infer_schema_length=None).lazy()
 
 
 def _without_data_keys(type_: DataType) -> DataType:

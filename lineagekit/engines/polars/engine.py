@@ -70,10 +70,12 @@ class PolarsEngine(Engine):
         written_names: Mapping[str, str] | None = None,
         notes: Mapping[str, str] | None = None,
         ambiguous: frozenset[str] = frozenset(),
+        twins: Mapping[tuple[str, ...], str] | None = None,
     ) -> None:
         self._frame, self._restore, self._store = frame, restore, store
         self._written_names = written_names or {}
         self.texts, self.notes, self.ambiguous = texts or {}, notes or {}, ambiguous
+        self.twins = twins or {}
         self._typed: Collection[str] = ()
         self._bad_keys: dict[Key, pl.DataFrame] = {}
         with polars_errors():

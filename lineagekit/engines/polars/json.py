@@ -49,16 +49,21 @@ def is_too_deep(text: pl.Expr) -> pl.Expr:
 
 
 def _struct(entries: pl.Expr, shape: DataType) -> pl.Expr:
-    members = [_member(entries, name).alias(name) for name in shape.names]
-    return pl.when(entries.is_not_null()).then(pl.struct(members))
+    """Null where a member could be any of several keys, as `id` could be `ID` or `Id`."""
+    found = {name: _candidates(entries, name, shape.names) for name in shape.names}
+    is_clear = pl.all_horizontal(entries.is_not_null(), *(each.list.len() < 2 for each in found.values()))
+    return pl.when(is_clear).then(pl.struct(each.list.first().alias(name) for name, each in found.items()))
 
 
-def _member(entries: pl.Expr, name: str) -> pl.Expr:
+def _candidates(entries: pl.Expr, name: str, names: tuple[str, ...]) -> pl.Expr:
+    """The values of the key `name`, else of those that differ in letter case and are no other member's."""
     key, value = pl.element().struct.field("key"), pl.element().struct.field("value")
-    exact = entries.list.eval(value.filter(key == name))
-    similar = entries.list.eval(value.filter(key.str.to_lowercase() == name.lower()))
-    only = pl.when(similar.list.len() == 1).then(similar.list.first())
-    return pl.when(exact.list.len() > 0).then(exact.list.last()).otherwise(only)
+    is_similar = key.str.to_lowercase() == name.lower()
+    for other in names:
+        if other != name and other.lower() == name.lower():
+            is_similar &= key != other
+    exact, similar = entries.list.eval(value.filter(key == name)), entries.list.eval(value.filter(is_similar))
+    return pl.when(exact.list.len() > 0).then(exact).otherwise(similar)
 
 
 def _inside(text: pl.Expr, opening: str) -> pl.Expr:

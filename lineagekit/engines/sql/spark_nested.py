@@ -153,9 +153,7 @@ def _opened(sql: str, source: DataType, target: DataType) -> tuple[str, DataType
     entries = f"TRANSFORM({pairs}, __part -> NAMED_STRUCT('key', {key}, 'value', {value}))"
     if target.family == "map":
         return entries, shape
-    return _with_part(
-        entries, struct_unless_null("__part", {name: _json_member(name) for name in target.names})
-    ), shape
+    return _with_part(entries, _json_struct(target.names)), shape
 
 
 def _tokens(sql: str, schema: str, token: str) -> str:
@@ -179,10 +177,18 @@ def _possessive(pattern: str) -> str:
     return pattern.replace(")*", ")*+")
 
 
-def _json_member(name: str) -> str:
+def _json_struct(names: tuple[str, ...]) -> str:
+    """Null where a member could be any of several keys, as `id` could be `ID` or `Id`."""
+    found = {name: _candidates(name, names) for name in names}
+    are_clear = " AND ".join(f"SIZE({entries}) < 2" for entries in found.values())
+    members = {name: f"GET({entries}, 0).value" for name, entries in found.items()}
+    return f"CASE WHEN {are_clear} THEN {struct_unless_null('__part', members)} END"
+
+
+def _candidates(name: str, names: tuple[str, ...]) -> str:
+    """The entries of the key `name`, else of those that differ in letter case and are no other member's."""
+    others = [other for other in names if other != name and other.lower() == name.lower()]
+    tests = [f"LOWER(__entry.key) = {SPARK.literal(name.lower())}"]
+    tests += [f"__entry.key <> {SPARK.literal(other)}" for other in others]
     exact = f"FILTER(__part, __entry -> __entry.key = {SPARK.literal(name)})"
-    similar = f"FILTER(__part, __entry -> LOWER(__entry.key) = {SPARK.literal(name.lower())})"
-    return (
-        f"CASE WHEN SIZE({exact}) > 0 THEN ELEMENT_AT({exact}, -1).value "
-        f"WHEN SIZE({similar}) = 1 THEN {similar}[0].value END"
-    )
+    return f"IF(SIZE({exact}) > 0, {exact}, FILTER(__part, __entry -> {' AND '.join(tests)}))"

@@ -9,6 +9,7 @@ from typing import Any
 
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
+from lineagekit.model.io.yaml_comments import with_comments_of
 from lineagekit.model.io.yaml_files import SIZE_LIMIT_MB, read_yaml, yaml_text
 from lineagekit.model.types import DataType
 from lineagekit.types.text import parse_pulled_type, type_text
@@ -28,6 +29,7 @@ class PulledFile:
                 f"{path} is not a file of schemas, so it is left as it is. Choose another with --out."
             )
         self._held: dict[str, Any] = json.loads(json.dumps(held))
+        self._text = read_text(path, limit_mb=SIZE_LIMIT_MB) if path.exists() else ""
 
     def holds(self, key: str, columns: Mapping[str, str | None]) -> bool:
         held = self._held.get(key)
@@ -41,7 +43,7 @@ class PulledFile:
         merged = dict(sorted({**self._held, **pulled}.items()))
         if self.path.suffix.lower() == ".json":
             return _json_text(merged)
-        return _HEADER + yaml_text(merged)
+        return _HEADER + with_comments_of(self._text.replace(_HEADER, ""), yaml_text(merged))
 
     def _with_known_types(self, key: str, columns: Mapping[str, str | None]) -> dict[str, str | None]:
         """A column whose type was not found this time keeps the one that it had."""

@@ -151,7 +151,7 @@ class Judgement:
             return options
         if isinstance(self._engine, PolarsEngine):
             # A query on Polars reads the frame itself, and sees no casts.
-            options["data"] = PolarsEngine(typed_frame(self._engine, self._terms))
+            options["data"] = PolarsEngine(typed_frame(self._engine, self._terms), twins=self._engine.twins)
         return options | {"casts": {place: cast_of(field) for place, field in self._parsed.items()}}
 
     def _in_its_zone(self, rule: Rule) -> Rule:

@@ -114,7 +114,7 @@ def test_the_bad_one_of_several_files_is_named(tmp_path):
         (",name\nx,ann\ny,bob\n", [["column_1", "name"], ["x", "ann"], ["y", "bob"]]),
         ("id,,\n1,,\n2,a,b\n", [["id", "column_2", "column_3"], ["1", "", ""], ["2", "a", "b"]]),
         ("a,b,,\n1,2,,\n3,4,5,\n", [["a", "b", "column_3"], ["1", "2", ""], ["3", "4", "5"]]),
-        ("name\nSmith, John\nDoe, Jane\n", [["name"], ["Smith, John"], ["Doe, Jane"]]),
+        ("```csv\na,b\n1,2\n```\n", [["a", "b"], ["1", "2"]]),
         ("a,b\n1,2,\n3,4,\n", [["a", "b"], ["1", "2"], ["3", "4"]]),
         ("a,b\n1,2\n,,,,\n3,4\n", [["a", "b"], ["1", "2"], ["3", "4"]]),
         ('a, b\n1, "x, y"\n2, z\n', [["a", "b"], ["1", "x, y"], ["2", "z"]]),
@@ -176,9 +176,9 @@ def test_large_json_lines_keep_their_text_and_their_digits(encoding, tmp_path):
 @pytest.mark.parametrize(
     ("text", "names", "rows"),
     [
-        ("name,,\nann,a,x\nbob,b,y\ncy,c,z\n", ["name", "column_2", "column_3"], 3),
-        ("tags\na;b\nc;d\ne;f\n", ["tags"], 3),
-        ("tags\na|b\nc|d\ne|f\n", ["tags"], 3),
+        ("name,,\nann,1,x\nbob,2,y\ncy,3,z\n", ["name", "column_2", "column_3"], 3),
+        ("orders\nid,name\n1,ann\n", ["id", "name"], 1),
+        ("orders,january,\nid,name,city\n1,ann,Rome\n", ["id", "name", "city"], 1),
         ("Orders,,\nid,name,city\n1,ann,Rome\n", ["id", "name", "city"], 1),
         ("Orders,,\nname,city,land\nAnn,Rome,Italy\n", ["name", "city", "land"], 1),
         ("Orders,\n,\nName,City\nAnn,Rome\n", ["Name", "City"], 1),
@@ -198,8 +198,15 @@ def test_a_title_is_told_from_a_header_of_one_name(text, names, rows, tmp_path):
         ("tags\nred|big\nblue|small\n", "tags", 2),
         ("Orders,,\nName,City,Land\nAnn,Rome,Italy\n", "City", 1),
         ("orders\nname;city\nann;rome\n", "city", 1),
+        ("people\nname,city\nanna,rome\nbert,oslo\n", "city", 2),
+        ("people,\nname,city\nanna,rome\n", "city", 1),
+        ("people\nname, city\nanna, rome\n", "city", 1),
+        ("people,january,\nname,city,land\nanna,rome,italy\n", "city", 1),
+        ("name,,\nann,a,x\nbob,b,y\ncy,c,z\n", "name", 3),
+        ("tags\na;b\nc;d\ne;f\n", "tags", 3),
+        ("name\nSmith, John\nDoe, Jane\n", "name", 2),
     ],
-    ids=range(5),
+    ids=range(12),
 )
 def test_the_expected_columns_settle_a_header_in_doubt(text, column, rows, tmp_path):
     path = saved(tmp_path, text)
@@ -217,3 +224,8 @@ def test_a_cell_with_text_after_its_quote_stays_as_it_is_written(cell, separator
     rows = [["id", "a", "b", "c", "d"], ["1", cell, '"x ""y"""', "", cell]]
     path = saved(tmp_path, "".join(separator.join(row) + "\r\n" for row in rows))
     assert expect(path).row_count(min=1).split().kept.collect().rows() == [(1, cell, 'x "y"', None, cell)]
+
+
+def test_full_width_digits_are_numbers(tmp_path):
+    split = expect(saved(tmp_path, "n,word\n１２．５,１\n3,a\n")).range("n", max=5, severity="drop").split()
+    assert (split.kept.collect().height, split.dropped.collect().rows()) == (1, [(12.5, "１")])

@@ -14,7 +14,6 @@ from lineagekit.engines.files.headers import (
     is_a_value,
     names_values,
     titles_words,
-    words_are_a_row,
 )
 from lineagekit.engines.files.text import TextFile, pieces
 from lineagekit.model.io.pasting import FENCE, REMOVE_THE_FENCE
@@ -123,6 +122,8 @@ def _header_position(records: list[Record], width: int, expected: Collection[str
         if len(record.cells) >= width or record.filled >= max(fullest, 2)
         if record.filled >= min(fullest, max(2, fullest // 2 + 1))
     )
+    if _could_be_a_padded_title(records[position:]):
+        position += 1
     above, header = records[:position], records[position]
     below = [record.cells for record in records[position + 1 :]]
     if not above or _is_a_title(above, header, below):
@@ -130,14 +131,24 @@ def _header_position(records: list[Record], width: int, expected: Collection[str
     could_be_a_title = not _holds_a_row(above)
     if could_be_a_title and (named := _naming_most([*above, header], expected)) is not None:
         return named, False
-    if all(map(_is_a_caption, above)) and _could_be_names(header, below):
-        caption = above[-1].cells[0].strip()
-        if titles_words(caption, header.cells, below):
-            return position, False
-        if len(above) > 1 or not words_are_a_row(caption, header.cells, below):
-            return position, True
+    if all(_is_a_caption(record) or _is_padded(record) for record in above) and _could_be_names(
+        header, below
+    ):
+        is_plain_title = _is_a_caption(above[-1]) and titles_words(
+            above[-1].cells[0].strip(), header.cells, below
+        )
+        return position, not is_plain_title
     # The header is above, and the rows are wider or fuller than it is.
     return next((position for position, record in enumerate(above) if not _is_a_caption(record)), 0), False
+
+
+def _could_be_a_padded_title(records: list[Record]) -> bool:
+    """As `orders,january,` is above `name,city,land`, though it fills most of its cells."""
+    if len(records) < 2 or not _is_padded(records[0]):
+        return False
+    first, second, *rest = records
+    is_fuller = first.filled < second.filled <= len(first.cells)
+    return is_fuller and _could_be_names(second, [record.cells for record in rest])
 
 
 def _is_a_title(above: list[Record], header: Record, below: list[list[str]]) -> bool:
@@ -163,14 +174,17 @@ def _naming_most(records: list[Record], expected: Collection[str]) -> int | None
 
 
 def _could_be_names(record: Record, below: list[list[str]]) -> bool:
-    # Where all is words, `name` above `Smith, John` is the header of one column.
-    if _is_spaced(record) or any(is_a_value(cell.strip()) for cell in record.cells):
+    if any(is_a_value(cell.strip()) for cell in record.cells):
         return False
     return is_a_header(record.cells, below)
 
 
 def _is_a_caption(record: Record) -> bool:
     return record.filled == 1 and bool(record.cells[0].strip())
+
+
+def _is_padded(record: Record) -> bool:
+    return bool(record.cells[0].strip()) and not record.cells[-1].strip()
 
 
 def _is_spaced(header: Record) -> bool:

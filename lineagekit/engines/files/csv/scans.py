@@ -11,7 +11,7 @@ import polars as pl
 
 from lineagekit.engines.expr.nodes import RuleError
 from lineagekit.engines.files.csv.layout import Layout, csv_layout
-from lineagekit.engines.files.csv.records import is_regular, long_cells, read_records
+from lineagekit.engines.files.csv.records import Record, is_regular, long_cells, read_records
 from lineagekit.engines.files.text import TextFile, pieces, text_files, utf8_copy
 
 _ROWS_AT_ONCE = 1000
@@ -26,10 +26,13 @@ def csv_files(paths: list[Path], expected: Collection[str] = ()) -> list[CsvFile
     return [CsvFile(file, csv_layout(file, expected)) for file in text_files(paths)]
 
 
-def scan_rows(files: Sequence[CsvFile], *, line_by_line: bool, **options: Any) -> pl.LazyFrame:
+def scan_rows(
+    files: Sequence[CsvFile], *, line_by_line: bool, most_rows: int | None = None, **options: Any
+) -> pl.LazyFrame:
     """The rows below the header that `files` share. `options` are those of `pl.scan_csv`.
 
     Python's reader, which is slower, takes the files that Polars would misread; with `line_by_line`, all.
+    It stops after `most_rows` of each file.
     """
     options |= {"has_header": False, "separator": files[0].layout.dialect.separator}
     regular = [not line_by_line and _is_regular(file) for file in files]
@@ -41,7 +44,7 @@ def scan_rows(files: Sequence[CsvFile], *, line_by_line: bool, **options: Any) -
             for file in files
         )
     # One copy serves them all, because a process may hold only so many files open.
-    with utf8_copy(_as_one_file(files, regular)) as copy:
+    with utf8_copy(_as_one_file(files, regular, most_rows)) as copy:
         return pl.scan_csv(copy, **options).slice(1)
 
 
@@ -50,7 +53,7 @@ def _is_regular(file: CsvFile) -> bool:
         return is_regular(text, file.layout.dialect.separator)
 
 
-def _as_one_file(files: Sequence[CsvFile], regular: Sequence[bool]) -> Iterator[str]:
+def _as_one_file(files: Sequence[CsvFile], regular: Sequence[bool], most_rows: int | None) -> Iterator[str]:
     separator = files[0].layout.dialect.separator
     yield _written([files[0].layout.header.cells], separator)
     for file, can_stay in zip(files, regular, strict=True):
@@ -61,7 +64,7 @@ def _as_one_file(files: Sequence[CsvFile], regular: Sequence[bool]) -> Iterator[
                 yield from pieces(text)
             yield "\n"
         else:
-            rows = _rows(file)
+            rows = (record.cells for record in islice(records_below_header(file), most_rows))
             while batch := list(islice(rows, _ROWS_AT_ONCE)):
                 yield _written(batch, separator)
 
@@ -72,11 +75,11 @@ def _written(rows: list[list[str]], separator: str) -> str:
     return text.getvalue()
 
 
-def _rows(file: CsvFile) -> Iterator[list[str]]:
+def records_below_header(file: CsvFile) -> Iterator[Record]:
     dialect, header, _, rows_end_in_separator = file.layout
     width = len(header.cells)
     with file.text.open() as text, long_cells():
-        for cells, lines_before, _ in read_records(text, dialect):
+        for cells, lines_before, last_line in read_records(text, dialect):
             if lines_before <= header.lines_before:
                 continue
             if len(cells) > width and any(map(str.strip, cells[width:] if rows_end_in_separator else cells)):
@@ -84,4 +87,4 @@ def _rows(file: CsvFile) -> Iterator[list[str]]:
                     f"The row at line {lines_before + 1:,} has {len(cells):,} cells, and the header at line "
                     f"{header.last_line:,} has {width:,}. Put quotes around a cell that holds the separator."
                 )
-            yield cells[:width]
+            yield Record(cells[:width], lines_before, last_line)

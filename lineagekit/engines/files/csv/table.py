@@ -1,8 +1,10 @@
 """CSV files as one table: naming each column, and giving it its type."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from itertools import groupby
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 
@@ -13,29 +15,53 @@ from lineagekit.engines.files.csv.types import read_columns
 from lineagekit.engines.polars.engine import PolarsEngine, collect
 from lineagekit.model.types import ANY, DataType
 
+_T = TypeVar("_T")
+_Scan = Callable[..., pl.LazyFrame]
+
+
+class TextTable(NamedTuple):
+    text: pl.LazyFrame
+    written_names: dict[str, str]
+    """The header's spelling of each column that goes by the caller's."""
+
 
 def open_csv(files: Sequence[CsvFile], types: Mapping[str, DataType]) -> PolarsEngine:
-    try:
-        return _open(files, types, line_by_line=False)
-    except RuleError as error:
-        if not isinstance(error.__cause__, pl.exceptions.PolarsError):
-            raise
-        # Polars refuses a row with too many cells, even empty ones, and does not say where it is.
-        return _open(files, types, line_by_line=True)
+    return read_table(files, types, lambda table: _typed(table, types, files[0].layout.dialect.separator))
 
 
-def _open(files: Sequence[CsvFile], types: Mapping[str, DataType], *, line_by_line: bool) -> PolarsEngine:
+def read_table(
+    files: Sequence[CsvFile],
+    names: Collection[str],
+    read: Callable[[TextTable], _T],
+    most_rows: int | None = None,
+) -> _T:
+    """What `read` makes of the files' text, whose columns are spelt as in `names`."""
+    if most_rows is None:
+        try:
+            return read(_text_table(files, names, partial(scan_rows, line_by_line=False)))
+        except RuleError as error:
+            if not isinstance(error.__cause__, pl.exceptions.PolarsError):
+                raise
+    # Polars refuses a row with too many cells, even empty ones, and does not say where it is.
+    return read(_text_table(files, names, partial(scan_rows, line_by_line=True, most_rows=most_rows)))
+
+
+def _text_table(files: Sequence[CsvFile], names: Collection[str], scan: _Scan) -> TextTable:
     frames = []
     written_names: dict[str, str] = {}
     for _, alike in groupby(files, lambda file: (file.layout.dialect, file.layout.header.cells)):
-        frame = _scan(list(alike), line_by_line)
-        respelt = _respelt(frame.collect_schema().names(), types)
+        frame = _scan(list(alike), scan)
+        respelt = _respelt(frame.collect_schema().names(), names)
         frames.append(frame.rename(respelt))
         written_names |= {name: written for written, name in respelt.items()}
-    text = pl.concat(frames, how="diagonal")
+    return TextTable(pl.concat(frames, how="diagonal"), written_names)
+
+
+def _typed(table: TextTable, types: Mapping[str, DataType], separator: str) -> PolarsEngine:
+    text, written_names = table
     names = text.collect_schema().names()
     expected = {name: types.get(name, ANY) for name in names}
-    text, readings = read_columns(text, expected, files[0].layout.dialect.separator)
+    text, readings = read_columns(text, expected, separator)
     texts = {name: f"\x1ftext of {name}" for name, reading in readings.items() if reading.converted}
     frame = text.select(
         *(reading.values.alias(name) for name, reading in readings.items()),
@@ -50,12 +76,12 @@ def _open(files: Sequence[CsvFile], types: Mapping[str, DataType], *, line_by_li
     )
 
 
-def _scan(files: Sequence[CsvFile], line_by_line: bool) -> pl.LazyFrame:
+def _scan(files: Sequence[CsvFile], scan: _Scan) -> pl.LazyFrame:
     """The columns of files with one header, as text, without their empty rows."""
     layout = files[0].layout
     header = [cell.strip() for cell in layout.header.cells]
     schema = {f"column_{position + 1}": pl.String for position in range(len(header))}
-    frame = scan_rows(files, line_by_line=line_by_line, schema=schema)
+    frame = scan(files, schema=schema)
     blank = pl.all_horizontal(_is_blank(pl.all()))
     if len(header) == 1:
         # A lone `""` is how programs write a null, so that it is not taken for an empty row.
@@ -85,7 +111,7 @@ def _names(header: list[str], rows: pl.LazyFrame) -> list[str]:
     return names
 
 
-def _respelt(names: list[str], types: Mapping[str, DataType]) -> dict[str, str]:
+def _respelt(names: list[str], callers: Collection[str]) -> dict[str, str]:
     """The caller's spelling of each name that the header spells in another letter case."""
-    found = {find_column(wanted, names): wanted for wanted in types if wanted not in names}
-    return {name: found[name] for name in names if name in found and name not in types}
+    found = {find_column(wanted, names): wanted for wanted in callers if wanted not in names}
+    return {name: found[name] for name in names if name in found and name not in callers}

@@ -16,6 +16,9 @@ UNREAD = DataType("other")
 
 _ROWS_SEEN = 1000
 _NO_VALUE = ["", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "None", "\\N"]
+_FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789+-.,/:"}
+"""What a Chinese or Japanese input method types for each character of a number or a date."""
+_NARROWING = str.maketrans(_FULL_WIDTH)
 _LEADING_ZERO = "^0[0-9]+$"
 _OFFSET = "(?i):[0-9.]+ ?(?:Z|UTC|[+-][0-9:]+)$"
 _MEANINGS = {
@@ -37,8 +40,14 @@ _PLAIN_TYPES = {
 class ParsedColumn(NamedTuple):
     values: pl.Expr
     converted: bool = False
-    note: str = ""
+    fault: str = ""
+    """Why it stays text: a clause on the value in `row`, or on the column if there is no such row."""
     ambiguous: bool = False
+    row: int | None = None
+
+    @property
+    def note(self) -> str:
+        return f"data row {self.row:,} {self.fault}" if self.row else self.fault
 
 
 class _Column:
@@ -52,7 +61,7 @@ class _Column:
         self.guessing = expected.family == "any"
         meanings = _MEANINGS.get(expected.family, ())
         known = [s for s in SPELLINGS + ([] if self.guessing else ON_REQUEST) if s.meaning in meanings]
-        seen = {value.strip() for value in start}.difference(_NO_VALUE)
+        seen = {value.strip().translate(_NARROWING) for value in start}.difference(_NO_VALUE)
         self.spellings = [s for s in known if not seen or _reads_most(s, seen, self.guessing)]
         self.counted: dict[str, int] = {}
         self.best: list[ValueFormat] = []
@@ -60,6 +69,8 @@ class _Column:
 
     def trimming(self) -> pl.Expr:
         trimmed = self.raw.str.strip_chars()
+        if self.spellings:
+            trimmed = trimmed.str.replace_many(_FULL_WIDTH)
         return pl.when(~trimmed.is_in(_NO_VALUE)).then(trimmed).alias(self._stages[0])
 
     def counts(self) -> pl.Expr:
@@ -129,16 +140,15 @@ class _Column:
             return ParsedColumn(pl.when(self.raw.is_null()).then(None))
         if self.chosen is None or faults is None:
             values = self.text if self.expected == UNREAD else self.raw
-            return ParsedColumn(values, note=self._why_text())
+            return ParsedColumn(values, fault=self._why_text())
         if faults["disputed"] and self.rival:
             ways = f"{self.chosen.rival} or {self.rival.rival}"
             cure = "1234.5, with no mark between thousands" if POINT in ways else "2024-01-31"
-            note = f"data row {faults['disputed']:,} could be read {ways}. Save the column like {cure}"
-            return ParsedColumn(self.raw, note=note, ambiguous=True)
+            fault = f"could be read {ways}. Save the column like {cure}"
+            return ParsedColumn(self.raw, fault=fault, ambiguous=True, row=faults["disputed"])
         if faults["unfit"]:
-            note = f"data row {faults['unfit']:,} is not a valid {self.chosen.meaning}"
             values = self.raw if self.guessing else pl.coalesce(self.plain, self.text)
-            return ParsedColumn(values, note=note)
+            return ParsedColumn(values, fault=f"is not a valid {self.chosen.meaning}", row=faults["unfit"])
         return ParsedColumn(self.typed(self.chosen), converted=True)
 
     def _why_text(self) -> str:

@@ -171,6 +171,24 @@ def test_another_library_finds_a_declared_file_too(cli, clone, library):
     assert [column["name"] for column in made["columns"]] == ["shop", "rate"]
 
 
+def test_an_undeclared_csv_file_has_its_columns_however_it_was_saved(exact):
+    need_module("duckdb")
+    saved = "Prices\n\ngröße;price\nklein;1,5\ngroß;２\n".encode("utf-16")
+    code = """import duckdb; duckdb.sql("SELECT * FROM 'more.csv'").pl().write_csv("out.csv")"""
+    made = dataset_of(exact(code, files={"more.csv": saved}), "out.csv")
+    assert {column["name"]: column["type"] for column in made["columns"]} == {
+        "größe": "string",
+        "price": "float64",
+    }
+
+
+def test_another_library_finds_the_separator_of_an_undeclared_file(cli, clone):
+    need_module("pandas")
+    code = 'import pandas; pl.from_pandas(pandas.read_csv("more.csv", sep=";")).write_csv("out.csv")'
+    document = extracted(cli, clone(code, files={"more.csv": "shop;price\n" + "a;1\n" * 20_000}))
+    assert [column["name"] for column in dataset_of(document, "out.csv")["columns"]] == ["shop", "price"]
+
+
 def test_a_value_that_one_script_leaves_for_another_is_data(cli, clone):
     files = {"z_fit.py": 'Path("mean.txt").write_text(str(pl.read_csv("data/rates.csv")["rate"].mean()))'}
     code = 'pl.read_parquet("data/sales.parquet").select(x=pl.col("price") / float(open("mean.txt").read()))'

@@ -8,7 +8,10 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.engines.files.schemas import csv_separator, first_csv_columns
+from lineagekit.model.errors import LineageError
 from lineagekit.project.formats.python.worker.storage.reader_options import RESHAPING
+from lineagekit.types.polars import to_polars_type
 
 _FORMATS = {
     **dict.fromkeys([".csv", ".tsv"], "csv"),
@@ -43,9 +46,17 @@ def schema_as_read(path: Path, reader: str, options: Mapping[str, Any]) -> pl.Sc
 def schema_by_suffix(path: Path) -> pl.Schema | None:
     format_ = _FORMATS.get(path.suffix.lower())
     try:
-        return schema_as_read(path, f"scan_{format_}", _options(path)) if format_ else None
-    except (pl.exceptions.PolarsError, OSError):
+        if format_ == "csv":
+            types = first_csv_columns(path, _MOST_ROWS_FOR_TYPES)
+            return pl.Schema({name: to_polars_type(type_) or pl.String() for name, type_ in types.items()})
+        return schema_as_read(path, f"scan_{format_}", {}) if format_ else None
+    except (pl.exceptions.PolarsError, LineageError, OSError):
         return None
+
+
+def separator_of(path: Path) -> str | None:
+    """For a file whose schema could be read."""
+    return csv_separator(path) if _FORMATS.get(path.suffix.lower()) == "csv" else None
 
 
 def read_by_suffix(path: Path) -> pl.DataFrame | None:

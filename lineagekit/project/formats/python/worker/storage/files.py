@@ -89,7 +89,8 @@ class RunFiles:
             elif not data_files.exists(path):
                 return True
             elif entry and (schema := data_files.schema_by_suffix(path)):
-                data_files.write_by_suffix(self._rows.rows(entry, schema).collect(), scratch_file)
+                rows = self._rows.rows(entry, schema).collect()
+                data_files.write_by_suffix(rows, scratch_file, data_files.separator_of(path))
             else:
                 return not path.is_file() or database_files.copy_without_rows(path, scratch_file)
         return True
