@@ -4,9 +4,10 @@ A note shows the form of a value and never the value, which may be personal or s
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
+from operator import or_
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -17,6 +18,8 @@ from lineagekit.engines.polars.engine import collect
 from lineagekit.model.types import ANY, STRING, DataType
 from lineagekit.types.polars import from_polars_type
 
+_ROW = "\x1frow"
+_ROWS_SEEN = 1000
 _NUMBER = r"[-+]?[0-9][0-9.,' \u00a0\u202f]*"
 _WHOLE_NUMBER = "[-+]?[0-9]+(?:[.,]0+|(?:[.,][0-9]+)?e[+]?[0-9]+)"
 _UNIT = (
@@ -32,7 +35,11 @@ _LONGEST_FORM = 24
 # Spreadsheets count days from 1900, so these are the years from 1990 to 2039.
 _SERIAL_DAY = "(?:3[3-9]|4[0-9]|50)[0-9]{3}"
 _SERIAL_DOUBT = "could be a spreadsheet's number for a date. If it is, save the column like 2024-01-31"
+_LABEL = "is a unit or the label of a total, and is left out. Remove that row"
 _CONTRACT = "give it that type in a contract"
+
+_Doubt = tuple[int, str]
+"""A row, and a clause on its value."""
 
 
 class _Lookalike(NamedTuple):
@@ -87,86 +94,106 @@ def csv_columns(
 
 def _columns(files: Sequence[CsvFile], table: TextTable, expected: Mapping[str, DataType]) -> CsvColumns:
     names = table.text.collect_schema().names()
-    labels = _labels(len(names))
-    unlabelled = (
-        pl.when(~label).then(pl.nth(position)).alias(names[position]) for position, label in enumerate(labels)
-    )
+    labels = _label_rows(table.text, len(names))
     wanted = {name: expected.get(name, ANY) for name in names}
-    text, readings = read_columns(table.text.select(unlabelled), wanted, files[0].layout.dialect.separator)
-    label_rows = _first_rows(table.text, labels)
-    found = CsvColumns({}, [])
-    for position, (name, reading) in enumerate(readings.items()):
-        type_ = _type(text, reading, wanted[name], has_label=label_rows[position] is not None)
-        written = table.written_names.get(name, name)
-        found.types[written] = type_
-        doubts = [(reading.row, reading.fault + _cure(reading))] if reading.row else []
-        if wanted[name] == ANY:
-            doubts = [*_lookalikes(text, position, reading, type_)][:1] or doubts
-        if (row := label_rows[position]) and type_ != STRING:
-            doubts.append((row, "is a unit or the label of a total, and is left out. Remove that row"))
-        stored_as = "text" if type_ == STRING else type_
-        for row, doubt in doubts:
+    separator = files[0].layout.dialect.separator
+    text, readings = read_columns(_without_labels(table.text, labels), wanted, separator)
+    read = text.select(reading.values.alias(name) for name, reading in readings.items()).collect_schema()
+    types = {
+        name: _type(read[name], readings[name], wanted[name], has_label=bool(rows))
+        for name, rows in zip(names, labels, strict=True)
+    }
+    lookalikes = _lookalikes(text, readings, {name: types[name] for name in names if wanted[name] == ANY})
+    found = CsvColumns({table.written_names.get(name, name): types[name] for name in names}, [])
+    for position, (name, (written, type_)) in enumerate(zip(names, found.types.items(), strict=True)):
+        doubts = [lookalikes.get(name) or _fault(readings[name])]
+        if labels[position] and type_ != STRING:
+            doubts.append((labels[position][0], _LABEL))
+        for row, doubt in filter(None, doubts):
             value = collect(table.text.select(pl.nth(position)).slice(row - 1, 1)).item()
             found.notes.append(
-                f"`{written}` is stored as {stored_as}: the value like `{_form(value)}` at "
-                f"{_place(files, row)} {doubt}."
+                f"`{written}` is stored as {'text' if type_ == STRING else type_}: "
+                f"the value like `{_form(value)}` at {_place(files, row)} {doubt}."
             )
     return found
 
 
-def _labels(width: int) -> list[pl.Expr]:
-    """For each column, whether a cell is in a row of units below the header, or labels a row of totals."""
-    cells = [pl.nth(position).fill_null("").str.strip_chars() for position in range(width)]
+def _label_rows(text: pl.LazyFrame, width: int) -> list[list[int]]:
+    """For each column, the rows in which it holds a unit below the header, or the label of a total."""
+    cells = [pl.nth(position + 1).fill_null("").str.strip_chars() for position in range(width)]
     are_totals = [cell.str.contains(_TOTAL_CELL) for cell in cells]
-    is_summary = pl.all_horizontal(
-        is_total | cell.str.contains(f"^(?:{_NUMBER})?$")
-        for cell, is_total in zip(cells, are_totals, strict=True)
-    )
-    holds_units = pl.all_horizontal((cell == "") | cell.str.contains(_UNIT_CELL) for cell in cells)
-    is_first = pl.int_range(pl.len()) == 0
+    are_numbers = [cell.str.contains(f"^(?:{_NUMBER})?$") for cell in cells]
+    numbered = text.with_row_index(_ROW, offset=1)
+    totals = collect(numbered.filter(pl.any_horizontal(are_totals))).filter(map(or_, are_totals, are_numbers))
+    units = collect(numbered.head(1)).filter((cell == "") | cell.str.contains(_UNIT_CELL) for cell in cells)
     return [
-        (is_total & is_summary) | (is_first & holds_units & (cell != ""))
+        [*units.filter(cell != "")[_ROW], *totals.filter(is_total)[_ROW]]
         for cell, is_total in zip(cells, are_totals, strict=True)
     ]
 
 
-def _first_rows(text: pl.LazyFrame, tests: Sequence[pl.Expr]) -> tuple[int | None, ...]:
-    """The number of the first row that passes each test."""
-    firsts = ((test.arg_true().first() + 1).alias(str(position)) for position, test in enumerate(tests))
-    return collect(text.select(firsts)).row(0)
+def _without_labels(text: pl.LazyFrame, labels: Sequence[list[int]]) -> pl.LazyFrame:
+    if not any(labels):
+        return text
+    values = (
+        pl.when(~pl.col(_ROW).is_in(rows)).then(pl.nth(position + 1))
+        for position, rows in enumerate(labels)
+        if rows
+    )
+    return text.with_row_index(_ROW, offset=1).with_columns(values).drop(_ROW)
 
 
-def _type(text: pl.LazyFrame, reading: ParsedColumn, expected: DataType, *, has_label: bool) -> DataType:
+def _type(dtype: pl.DataType, reading: ParsedColumn, expected: DataType, *, has_label: bool) -> DataType:
     if reading.converted and (expected.bits or expected.precision):
         return expected
-    type_ = from_polars_type(text.select(reading.values).collect_schema().dtypes()[0]) or ANY
-    if type_.family != "null":
-        return type_
+    if dtype != pl.Null:
+        return from_polars_type(dtype) or ANY
     # A column that is empty so far shows no type, and must not replace one that is known.
     return STRING if has_label else ANY
 
 
-def _cure(reading: ParsedColumn) -> str:
-    return "" if reading.ambiguous else ". Correct it, or leave the cell empty"
+def _fault(reading: ParsedColumn) -> _Doubt | None:
+    cure = "" if reading.ambiguous else ". Correct it, or leave the cell empty"
+    return (reading.row, reading.fault + cure) if reading.row else None
 
 
 def _lookalikes(
-    text: pl.LazyFrame, position: int, reading: ParsedColumn, type_: DataType
-) -> Iterator[tuple[int, str]]:
-    """The first row of each doubt that holds for the whole column."""
-    cell = pl.nth(position).str.strip_chars()
-    for family, pattern, doubt, others in _LOOKALIKES:
-        if family != type_.family:
-            continue
-        is_alike = cell.str.contains(f"(?i)^(?:{pattern})$")
-        fits = is_alike | cell.str.contains(f"^(?:{others})$")
-        if pattern == _WHOLE_NUMBER:
-            # An exponent hides whether there is a fraction.
-            fits &= reading.values == reading.values.floor()
-        has_value = reading.values.is_not_null() & (cell != "")
-        first, exception = _first_rows(text, [is_alike, has_value & ~fits])
-        if first and not exception:
-            yield first, doubt
+    text: pl.LazyFrame, readings: Mapping[str, ParsedColumn], guessed: Mapping[str, DataType]
+) -> dict[str, _Doubt]:
+    """For each column whose type is `guessed`, the first doubt that holds for all of its values."""
+    tests = [
+        (name, lookalike.doubt, _test(lookalike, pl.nth(position), reading.values))
+        for position, (name, reading) in enumerate(readings.items())
+        for lookalike in _LOOKALIKES
+        if name in guessed and guessed[name].family == lookalike.family
+    ]
+
+    numbered = text.with_row_index(_ROW, offset=1).select(pl.exclude(_ROW), _ROW)
+
+    def outcomes(rows: pl.LazyFrame) -> tuple[Any, ...]:
+        selected = [test.alias(str(number)) for number, (*_, test) in enumerate(tests)]
+        return collect(rows.select(selected)).row(0) if tests else ()
+
+    # The first rows end most doubts.
+    tests = [
+        test for test, found in zip(tests, outcomes(numbered.head(_ROWS_SEEN)), strict=True) if found["holds"]
+    ]
+    doubts: dict[str, _Doubt] = {}
+    for (name, doubt, _), found in zip(tests, outcomes(numbered), strict=True):
+        if found["holds"] and found["row"]:
+            doubts.setdefault(name, (found["row"], doubt))
+    return doubts
+
+
+def _test(lookalike: _Lookalike, written: pl.Expr, values: pl.Expr) -> pl.Expr:
+    """Whether it `holds` for every value, and the first `row` that shows it."""
+    cell = written.str.strip_chars()
+    is_alike = cell.str.contains(f"(?i)^(?:{lookalike.pattern})$")
+    fits = is_alike | cell.str.contains(f"^(?:{lookalike.others})?$")
+    if lookalike.pattern == _WHOLE_NUMBER:
+        # An exponent hides whether there is a fraction.
+        fits &= values == values.floor()
+    return pl.struct(holds=(values.is_null() | fits).all(), row=pl.when(is_alike).then(pl.col(_ROW)).min())
 
 
 def _form(value: str) -> str:
