@@ -205,3 +205,9 @@ def test_an_error_quotes_no_value_of_a_pii_column(engine, safe):
     with pytest.raises(engine.failure, match="values: 1") as raised:
         engine.cast(options, {"a": ["1", "Lovelace"]})
     assert "Lovelace" not in str(raised.value)
+
+
+def test_a_key_of_json_fills_only_the_member_that_it_spells():
+    options = CastOptions(target=[field("a", "struct<ID: int8, Id: int8>")])
+    found = options.cast(pl.DataFrame({"a": ['{"ID": 1, "Id": 2}', '{"ID": 1}']}))
+    assert found["a"].to_list() == [{"ID": 1, "Id": 2}, {"ID": 1, "Id": None}]

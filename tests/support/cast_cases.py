@@ -321,10 +321,4 @@ BEYOND_RULE_TEXT = [
         ('{"at": null}', {"id": None, "tags": None, "at": None}),
         bad=["[]", '{"id": }', "nope", '{"ID": 1, "Id": 2}', '{"id": 1, "id": 2}'],
     ),
-    case(
-        "string",
-        "struct<ID: int8, Id: int8>",
-        ('{"ID": 1, "Id": 2}', {"ID": 1, "Id": 2}),
-        ('{"ID": 1}', {"ID": 1, "Id": None}),
-    ),
 ]

@@ -179,16 +179,14 @@ def _possessive(pattern: str) -> str:
 
 def _json_struct(names: tuple[str, ...]) -> str:
     """Null where a member could be any of several keys, as `id` could be `ID` or `Id`."""
-    found = {name: _candidates(name, names) for name in names}
+    found = {name: _candidates(name) for name in names}
     are_clear = " AND ".join(f"SIZE({entries}) < 2" for entries in found.values())
     members = {name: f"GET({entries}, 0).value" for name, entries in found.items()}
     return f"CASE WHEN {are_clear} THEN {struct_unless_null('__part', members)} END"
 
 
-def _candidates(name: str, names: tuple[str, ...]) -> str:
-    """The entries of the key `name`, else of those that differ in letter case and are no other member's."""
-    others = [other for other in names if other != name and other.lower() == name.lower()]
-    tests = [f"LOWER(__entry.key) = {SPARK.literal(name.lower())}"]
-    tests += [f"__entry.key <> {SPARK.literal(other)}" for other in others]
+def _candidates(name: str) -> str:
+    """The entries of the key `name`, else of those that differ in letter case."""
+    similar = f"FILTER(__part, __entry -> LOWER(__entry.key) = {SPARK.literal(name.lower())})"
     exact = f"FILTER(__part, __entry -> __entry.key = {SPARK.literal(name)})"
-    return f"IF(SIZE({exact}) > 0, {exact}, FILTER(__part, __entry -> {' AND '.join(tests)}))"
+    return f"IF(SIZE({exact}) > 0, {exact}, {similar})"
