@@ -17,8 +17,9 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
-  PROJECT: . # the folder that holds lineagekit.toml
+  PROJECT: . # the folder that holds lineagekit.toml or dbt_project.yml
   DOCS: docs/lineage
+  DBT_ADAPTER: "" # for a dbt project, its adapter, such as dbt-snowflake
   LINEAGEKIT_GIT_URL: ${{ vars.LINEAGEKIT_GIT_URL }}
 
 jobs:
@@ -40,7 +41,12 @@ jobs:
       - name: Install
         id: install
         # Add whatever your Polars pipelines import.
-        run: pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL"
+        run: |
+          pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL"
+          if [ -n "$DBT_ADAPTER" ]; then
+            pip install dbt-core "$DBT_ADAPTER"
+            dbt deps --project-dir "$PROJECT"
+          fi
 
       - name: Compare with the base
         id: diff
@@ -86,7 +92,12 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install
-        run: pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL"
+        run: |
+          pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL"
+          if [ -n "$DBT_ADAPTER" ]; then
+            pip install dbt-core "$DBT_ADAPTER"
+            dbt deps --project-dir "$PROJECT"
+          fi
       - name: Push to the catalog
         env:
           LINEAGEKIT_TOKEN: ${{ secrets.LINEAGEKIT_TOKEN }}

@@ -6,11 +6,17 @@
 .lineage:
   image: python:3.12
   variables:
-    PROJECT: . # the folder that holds lineagekit.toml
+    PROJECT: . # the folder that holds lineagekit.toml or dbt_project.yml
     DOCS: docs/lineage
+    DBT_ADAPTER: "" # for a dbt project, its adapter, such as dbt-snowflake
   before_script:
     # Add whatever your Polars pipelines import.
     - pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL"
+    - |
+      if [ -n "$DBT_ADAPTER" ]; then
+        pip install dbt-core "$DBT_ADAPTER"
+        dbt deps --project-dir "$PROJECT"
+      fi
 
 lineage-diff:
   extends: .lineage

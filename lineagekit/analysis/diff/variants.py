@@ -5,11 +5,18 @@ from collections.abc import Iterator
 
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.matching import Matching, Pair
+from lineagekit.analysis.diff.sides import Side
 from lineagekit.model.datasets import Column, Dataset, Variant
 from lineagekit.model.edges import Node
 
 _OF_LOGIC = ("logic", "rows")
-_LABEL = re.compile(r"'?<(?:env |run_started_at|invocation_id|now|utcnow|today|run value)[^<>]*>'?")
+_STAND_IN = re.compile(
+    r"'?(?:<(?:env|run|invocation_id|now|utcnow|today)[^<>]*>|unknown_value)'?|(?<=as)unknown(?=\))"
+)
+"""What a model's SQL has for a value or a type that dbt would fill in. The spaces have been taken out."""
+_FILLED_IN = re.compile(r"'?[^']{0,500}'?")
+_SERIES = re.compile(r"unionedas\(selectp0\.generated_number.{0,5000}?generated_number<=\d+")
+"""dbt writes the numbers behind a spine of dates with a term for each of their bits."""
 
 
 def with_variant_changes(findings: list[Finding], pair: Pair, matching: Matching) -> list[Finding]:
@@ -61,9 +68,22 @@ def _is_one_run_of(pair: Pair, matching: Matching) -> bool:
             for both in [*logic, (pair.old.row_fingerprint, variant.row_fingerprint)]
         ):
             return True
-    old, new = (
-        " ".join(" ".join(step.sql or "" for step in side.writers[dataset.name]).split())
-        for side, dataset in ((matching.old, pair.old), (matching.new, pair.new))
-    )
-    fixed = _LABEL.split(new)
-    return len(fixed) > 1 and bool(re.fullmatch(r"'?[^']{0,500}?'?".join(map(re.escape, fixed)), old))
+    return _is_filled_in(_sql_of(pair.old, matching.old), _sql_of(pair.new, matching.new))
+
+
+def _sql_of(dataset: Dataset, side: Side) -> str:
+    return "".join("".join(step.sql or "" for step in side.writers[dataset.name]).split())
+
+
+def _is_filled_in(old: str, new: str) -> bool:
+    if not (_STAND_IN.search(new) or _SERIES.search(new)):
+        return False
+    first, *pieces = _STAND_IN.split(_SERIES.sub("", new))
+    old = _SERIES.sub("", old)
+    position = len(first)
+    for number, piece in enumerate(pieces, 1):
+        start = old.rfind(piece, position) if number == len(pieces) else old.find(piece, position)
+        if start < 0 or not _FILLED_IN.fullmatch(old, position, start):
+            return False
+        position = start + len(piece)
+    return old.startswith(first) and position == len(old)

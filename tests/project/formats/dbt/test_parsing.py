@@ -70,7 +70,7 @@ def test_the_environment_reaches_no_output(cli, project, monkeypatch):
     monkeypatch.setenv("TEAM", SECRET)
     files = {
         "models/orders.sql": "{{ config(tags=[env_var('API_TOKEN')]) }}"
-"select 1 as net, '{{ env_var('UNSET') }}' as x",
+        "select 1 as net, '{{ env_var('UNSET') }}' as x",
         "models/about.yml": "models:\n  - name: orders\n    description: \"Of {{ env_var('TEAM') }}\"\n",
     }
     document = extracted(cli, project(SHOP | files), "--dialect", "duckdb")

@@ -46,7 +46,7 @@ def expression_of(graph, column):
             "{{ sum_to(2) }}",
             {
                 "macros": "{% macro sum_to(n) %}"
-"{{ return(sum_to(n - 1) ~ ' + id' if n else '0') }}{% endmacro %}"
+                "{{ return(sum_to(n - 1) ~ ' + id' if n else '0') }}{% endmacro %}"
             },
             "0 + id + id",
         ),
@@ -218,7 +218,6 @@ def test_lines_are_those_of_the_template(graph_of):
     code = (
         "\n\n{# A note\n   of two lines. #}\n{% set names = ['id', 'salary'] -%}"
         "\nselect\n{%- for name in names %}\n"
-    )(
         "  {{ tools.double(name) }} as {{ name }},\n{%- endfor %}\n  upper(name) as name,\n  nmae\n"
     ) + FROM_STAFF
     graph = graph_of(template("m", code.strip(), STAFF) | {"content": code})

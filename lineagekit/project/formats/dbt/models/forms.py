@@ -187,7 +187,9 @@ class Forms:
             (dbt.file_of(part), part.raw_code, dbt.first_line(part))
             for part in (node, *dbt.ephemeral_parents(node))
         ]
-        return from_same_lines(compiled.without_run_values(node, dbt, self._quoting), sources)
+        text, ours = compiled.without_run_values(node, dbt, self._quoting), self.rendering(FIRST_RUN).sql
+        is_laid_out_alike = ours and len(sources) == 1 and ours.text.count("\n") == text.count("\n")
+        return ours._replace(text=text) if ours and is_laid_out_alike else from_same_lines(text, sources)
 
     # --- Reading ---
 
