@@ -8,6 +8,7 @@ from jsonpatch import apply_patch
 from tests.support.openmetadata.store import KINDS, RefusalError, columns, keep_mappings, need, ref
 
 NO_ROUTE = ("HTTP 404 Not Found", 404)
+_NARROW_EDITS = {"tags", "owners", "reviewers", "extension", "description", "displayName", "certification"}
 _PARENT_FIELDS = {field for _, field, _ in KINDS.values()}
 
 
@@ -38,14 +39,17 @@ def route(store, method, path, query, body):
             rows = store.results.get((store.named if size == 2 else store.by_id)(kind, key)["id"], [])
             return 200, {"data": rows, "paging": {"total": len(rows)}}
         case "dataContract", "GET", ["entity"]:
-            need(store.contract_of(query["entityId"]), "no data contract for this entity", 404)
-            return 200, _public(store.contract_of(query["entityId"]), "*")
+            contract = store.contract_shown_for(query["entityId"])
+            need(contract, "no data contract for this entity", 404)
+            return 200, _public(contract, "*")
         case _, "GET", []:
             return 200, _page(store, kind, query)
         case _, "GET" | "PATCH" | "DELETE", ["name", key] | [key]:
             find = store.named if len(rest) == 2 else store.by_id
             entity = find(kind, key, deleted=query.get("include") == "all")
             if method == "PATCH":
+                is_narrow = all(_NARROW_EDITS.intersection(step["path"].split("/")) for step in body)
+                need(is_narrow or store.user != "limited", "operations [EditAll] not allowed", 403)
                 entity = store.save(
                     kind, entity["fullyQualifiedName"], entity, apply_patch(entity, body), False
                 )
@@ -100,6 +104,7 @@ def _lineage(store, method, path, query, body):
         case "DELETE", [kind_a, a, kind_b, b] if kind_b != "type":
             key = store.by_id(kind_a, a)["id"], store.by_id(kind_b, b)["id"]
             need(store.edges.pop(key, None), "Lineage edge not found", 404)
+            _count_between_services(store, key, -1)
             return 200, None
         case "GET", [kind, "name", fqn]:
             return 200, _graph(store, store.named(kind, fqn), query)
@@ -124,10 +129,26 @@ def _put_edge(store, source, target, details):
         details["pipeline"] = ref(store.by_id(details["pipeline"]["type"], details["pipeline"]["id"]))
     keep_mappings(details, known(source), known(target))
     key = source["id"], target["id"]
+    if summary := _count_between_services(store, key, int(key not in store.edges)):
+        summary.pop("pipeline", None)
+        if store.release < (1, 13) and "pipeline" in details:
+            summary["pipeline"] = details["pipeline"]
     stamps = {"updatedBy": store.user, "updatedAt": int(time.time() * 1000)}
     creator = store.edges.get(key, {}).get("createdBy", store.user)
     store.edges[key] = {"source": "Manual", **details, **stamps, "createdBy": creator}
     return 200, None
+
+
+def _count_between_services(store, key, more):
+    """The server keeps an edge of its own between two services, for as long as their entities have one."""
+    services = tuple(store.entities[end].get("service", {}).get("id") for end in key)
+    if not all(services) or services[0] == services[1]:
+        return None
+    summary = store.edges.setdefault(services, {"source": "ChildAssets", "assetEdges": 0})
+    summary["assetEdges"] += more
+    if summary["assetEdges"] < 1:
+        del store.edges[services]
+    return summary
 
 
 def _graph(store, root, query):

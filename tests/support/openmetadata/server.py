@@ -11,6 +11,8 @@ from tests.support.openmetadata.store import RefusalError, Store, need, part
 from tests.support.servers.web import LocalServer
 
 TOKEN = "secret-bot-token"
+LIMITED_TOKEN = "secret-token-without-edit-all"
+_USERS = {f"Bearer {TOKEN}": "bot", f"Bearer {LIMITED_TOKEN}": "limited"}
 
 _BAD_BODY = (ValueError, TypeError, KeyError, JsonPatchException, JsonPointerException)
 
@@ -40,7 +42,7 @@ class StandIn(LocalServer):
         if not url.path.startswith("/api/"):
             return 200, "<html>The web UI answers every address outside /api</html>"
         path = [unquote(piece) for piece in url.path.split("/")[2:]]
-        known = request.headers["Authorization"] == f"Bearer {TOKEN}"
+        known = _USERS.get(request.headers["Authorization"])
         need(
             known or path == ["v1", "system", "version"], "Not Authorized! Token not present or invalid", 401
         )
@@ -50,7 +52,7 @@ class StandIn(LocalServer):
         body = json.loads(
             request.body or "{}", object_hook=lambda o: {k: o[k] for k in o if o[k] is not None}
         )
-        self.store.user = "bot"
+        self.store.user = known
         return route(self.store, request.method, path[1:], dict(parse_qsl(url.query)), body)
 
     def writes(self):
@@ -89,11 +91,15 @@ class StandIn(LocalServer):
         return {e["fullyQualifiedName"]: e for e in self.store.entities.values() if e["_type"] == kind}
 
     def edges(self):
-        """The details of each edge, by the FQNs of its ends."""
+        """The details of each edge by the FQNs of its ends, but for the record and those between services."""
         names = {key: entity["fullyQualifiedName"] for key, entity in self.store.entities.items()}
-        return {(names[source], names[target]): found for (source, target), found in self.store.edges.items()}
+        return {
+            (names[source], names[target]): found
+            for (source, target), found in self.store.edges.items()
+            if found["source"] != "ChildAssets" and self.store.entities[source]["_type"] != "pipeline"
+        }
 
     def mappings(self):
         """Every source column's FQN with that of a column that it feeds."""
-        found = (mapping for details in self.store.edges.values() for mapping in details["columnsLineage"])
+        found = (mapping for details in self.edges().values() for mapping in details["columnsLineage"])
         return {(source, mapping["toColumn"]) for mapping in found for source in mapping["fromColumns"]}

@@ -4,6 +4,8 @@ import importlib
 import re
 from uuid import uuid4
 
+from lineagekit.model.wording import words
+
 # collection: (entity type, field that holds the parent's FQN, type of the parent)
 KINDS = {
     "services/databaseServices": ("databaseService", None, None),
@@ -14,6 +16,9 @@ KINDS = {
     "tables": ("table", "databaseSchema", "databaseSchema"),
     "containers": ("container", "service", "storageService"),
     "pipelines": ("pipeline", "service", "pipelineService"),
+    "services/dashboardServices": ("dashboardService", None, None),
+    "dashboards": ("dashboard", "service", "dashboardService"),
+    "dataProducts": ("dataProduct", None, None),
     "classifications": ("classification", None, None),
     "tags": ("tag", "classification", "classification"),
     "dataQuality/testDefinitions": ("testDefinition", None, None),
@@ -31,6 +36,11 @@ BUILT_IN_TESTS = {
     "columnValuesToMatchRegex": "regex!",
 }
 BUILT_IN_TAGS = {"PII": "None NonSensitive Sensitive", "Tier": "Tier1 Tier2 Tier3 Tier4 Tier5"}
+TOPIC_TYPES = words(
+    "RECORD NULL BOOLEAN INT LONG BYTES FLOAT DOUBLE TIMESTAMP TIMESTAMPZ TIME DATE STRING ARRAY MAP "
+    "ENUM UNION FIXED ERROR UNKNOWN"
+)
+_NOT_IN_A_BODY = {"schema", "updatedBy", "id", "_type", "fullyQualifiedName", "deleted"}
 _SDK_PACKAGES = {"Service$": "services", "^test": "tests", "^(classification|tag)$": "classification"}
 
 
@@ -110,13 +120,25 @@ class Store:
     def contract_of(self, entity_id):
         return next((e for e in self.entities.values() if e.get("entity", {}).get("id") == entity_id), None)
 
+    def contract_shown_for(self, entity_id):
+        """Its own, else the approved one of its only data product."""
+        entity = self.entities[entity_id]
+        products = entity.get("dataProducts", []) if self.release >= (1, 12) else []
+        theirs = self.contract_of(products[0]["id"]) if len(products) == 1 else None
+        if self.contract_of(entity_id) or not theirs or theirs.get("entityStatus") != "Approved":
+            return self.contract_of(entity_id)
+        return theirs | {"inherited": True, "entity": ref(entity), "entityStatus": "Draft"}
+
     def write(self, method, kind, parent_field, parent_type, body):
         """PUT creates or replaces; POST only creates."""
         suite = body.pop("testSuite", None) if kind == "testCase" and self.release < (1, 8) else None
         need(self.release >= (1, 10) or "entityStatus" not in body, "Unrecognized field entityStatus")
         package = next((name for pattern, name in _SDK_PACKAGES.items() if re.search(pattern, kind)), "data")
         title = kind[0].upper() + kind[1:]
-        self.validate(body, f"api.{package}.create{title}", f"Create{title}Request")
+        if kind != "dataProduct":  # Only its name is modelled.
+            self.validate(body, f"api.{package}.create{title}", f"Create{title}Request")
+        if self.release >= (1, 13) and kind in ("table", "container") and "description" in body:
+            body["description"] = re.sub(r"[`'\"@=+]", lambda sign: f"&#{ord(sign[0])};", body["description"])
         need(0 < len(body["name"]) <= 256, "name size must be between 1 and 256")
         fqn = part(body["name"])
         if parent_field:
@@ -137,8 +159,10 @@ class Store:
         _check_columns(columns(new), fqn)
         for holder in [new, *columns(new, True)]:
             self._check_tags(holder.get("tags", []))
+        if kind == "dataContract" and old and _looks_unchanged(old, new):
+            return new  # It is answered, and not stored.
         if old and put:
-            protected = ["description"] * (self.user == "bot") + ["owners"] * (not new.get("owners"))
+            protected = ["description"] * (self.user != "human") + ["owners"] * (not new.get("owners"))
             _carry_over(old, new, protected)
         self._update_columns(old or {}, new, put)
         return self._put(kind, fqn, {**new, **({"id": old["id"]} if old else {}), "updatedBy": self.user})
@@ -169,8 +193,11 @@ class Store:
                 was.get(key) == now[name].get(key) for key in ("dataType", "arrayDataType")
             ):
                 if put:
-                    _carry_over(was, now[name], ["description", "displayName"] * (self.user == "bot"))
-            elif self.release >= (1, 8):
+                    _carry_over(was, now[name], ["description", "displayName"] * (self.user != "human"))
+                continue
+            if name in now and "description" in was:
+                now[name].setdefault("description", was["description"])
+            if self.release >= (1, 8):
                 for edge in self.edges.values():
                     keep_mappings(edge, name.__ne__, name.__ne__)
 
@@ -195,15 +222,39 @@ class Store:
         suite = self.named("testSuite", suite_name or own, required=bool(suite_name))
         suite = suite or self._put("testSuite", own, {"name": own, "basic": True})
         body.update(testDefinition=ref(definition), testSuite=ref(suite))
-        return f"{link[1]}.{part(link[2])}" if link[2] else link[1]
+        return f"{link[1]}.{link[2]}" if link[2] else link[1]  # Even a column with a dot is not quoted.
 
     def _check_contract(self, method, body):
+        for field in body.get("schema", []) if self.release == (1, 8) else ():
+            is_of_a_topic = field["dataType"] in TOPIC_TYPES and not {
+                "constraint",
+                "precision",
+                "dataLength",
+            } & set(field)
+            need(is_of_a_topic, f"Invalid request format: {field['name']} is not a Field")
+        for test in body.get("qualityExpectations", []):
+            self.by_id("testCase", test["id"])
         target = self.by_id(body["entity"]["type"], body["entity"]["id"])
         other = self.contract_of(target["id"])
         need(not other or (method, other["name"]) == ("PUT", body["name"]), "A data contract already exists")
         missing = {c["name"] for c in body.get("schema", [])} - {c["name"] for c in columns(target)}
         need(not missing, f"Schema validation failed. These fields do not exist: {sorted(missing)}")
         return f"{target['fullyQualifiedName']}.dataContract_{body['name']}"
+
+
+def _looks_unchanged(old, new):
+    """Of a contract's columns, the server compares only the names and types."""
+    before, after = (
+        {
+            (column["name"].lower(), column["dataType"], column.get("arrayDataType"))
+            for column in side.get("schema", [])
+        }
+        for side in (old, new)
+    )
+    given = new.keys() - {"schema", "updatedBy"}
+    return before == after and all(
+        old.get(key) == new.get(key) for key in given | old.keys() - _NOT_IN_A_BODY
+    )
 
 
 def _check_columns(siblings, prefix):
