@@ -13,7 +13,6 @@ from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
 from lineagekit.export.catalogs.openmetadata.lineage.edges import (
     plan_edges,
-    plan_pipeline,
     read_incoming,
     wanted_edges,
 )
@@ -122,10 +121,10 @@ def _draft(
     skip: Collection[str] = (),
 ) -> Draft:
     _check_options(document.project, prune=prune, pipeline=pipeline, skip=skip)
-    draft, lineage = Draft(server), StoredLineage(document)
+    draft, lineage = Draft(server, pipeline or document.project.name), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
     plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
-    marker = plan_pipeline(draft, pipeline or document.project.name)
+    marker = draft.pipeline.ref
     edges = wanted_edges(draft, lineage, placed)
     incoming = read_incoming(server, (edge.target for edge in edges))
     plan_edges(draft, edges, incoming, marker)

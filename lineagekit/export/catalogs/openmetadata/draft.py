@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
-from lineagekit.export.catalogs.openmetadata.addresses import Address
+from lineagekit.export.catalogs.openmetadata.addresses import Address, pipeline_address
 from lineagekit.export.catalogs.openmetadata.bodies import creation_body, creation_refs
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.directory import Directory, Entity, columns_in
 from lineagekit.export.catalogs.openmetadata.plan import Change, PushPlan
+from lineagekit.export.catalogs.openmetadata.record import read_record
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
 from lineagekit.model.datasets import Dataset
 
@@ -16,12 +17,17 @@ Placed = Sequence[tuple[Dataset, Entity]]
 
 
 class Draft:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, pipeline: str) -> None:
+        """`pipeline` names the one that marks this project's edges, and holds its record."""
         self.server = server
         self.directory = Directory(server)
         self.changes: list[Change] = []
         self.gaps: list[str] = []
         self.notes: list[str] = []
+        marker = pipeline_address(pipeline)
+        self.ensure([marker])
+        self.pipeline = self.directory[marker]
+        self.record = read_record(server, self.pipeline.ref)
 
     def ensure(self, addresses: Iterable[Address]) -> None:
         """Create whichever of these entities the catalog lacks."""
@@ -56,7 +62,11 @@ class Draft:
 
     def finish(self, url: str) -> PushPlan:
         return PushPlan(
-            url, tuple(self.changes), tuple(dict.fromkeys(self.gaps)), tuple(dict.fromkeys(self.notes))
+            url,
+            tuple(self.changes),
+            tuple(dict.fromkeys(self.gaps)),
+            tuple(dict.fromkeys(self.notes)),
+            self.record,
         )
 
 

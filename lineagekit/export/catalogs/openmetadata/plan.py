@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import Literal, get_args
 
 from lineagekit.export.catalogs.http import RefusedError
+from lineagekit.export.catalogs.openmetadata.record import Entry, Record, save_entries
 from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Server
 
 Action = Literal["create", "update", "keep", "delete"]
@@ -26,6 +28,10 @@ class Change:
     _write: Write | None = field(default=None, repr=False, compare=False)
     _depth: int = field(default=0, repr=False, compare=False)
     """Orders changes of one kind that depend on each other, such as a bucket and a file in it."""
+    _before: tuple[Entry, ...] = field(default=(), repr=False, compare=False)
+    """What the record must say before the write, so that a push that is killed disowns nothing."""
+    _after: tuple[Entry, ...] = field(default=(), repr=False, compare=False)
+    """What it says once the write has taken effect."""
 
     def __str__(self) -> str:
         return f"{self.action:6} {self.kind} {self.name}" + (f" ({self.detail})" if self.detail else "")
@@ -39,6 +45,7 @@ class PushPlan:
     changes: tuple[Change, ...]
     gaps: tuple[str, ...]
     notes: tuple[str, ...]
+    _record: Record | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
@@ -76,6 +83,8 @@ def apply_plan(plan: PushPlan, server: Server) -> PushReport:
     done: list[Change] = []
     failures: list[str] = []
     notes = list(plan.notes)
+    claims = [entry for change in plan.changes for entry in change._before]
+    is_claimed = False
     for (_, _, deletes), batch in groupby(
         plan.changes, key=lambda c: (c.kind, c._depth, c.action == "delete")
     ):
@@ -83,6 +92,9 @@ def apply_plan(plan: PushPlan, server: Server) -> PushReport:
         if deletes and failures:
             notes.append("Nothing was pruned, because an earlier write failed.")
             continue
+        if not is_claimed and any(change._before for change in changes):
+            failures += _save(plan, claims, server)
+            is_claimed = True
         writes = [change for change in changes if change._write]
         outcomes = iter(server.each(lambda change: _failure(change, server), writes))
         for change in changes:
@@ -90,7 +102,21 @@ def apply_plan(plan: PushPlan, server: Server) -> PushReport:
                 failures.append(failure)
             else:
                 done.append(change)
-    return PushReport(tuple(done), (*plan.gaps, *failures), tuple(notes))
+    failures += _save(
+        plan, [entry for change in done for entry in change._after], server, is_claimed=is_claimed
+    )
+    return PushReport(tuple(done), (*plan.gaps, *dict.fromkeys(failures)), tuple(notes))
+
+
+def _save(plan: PushPlan, entries: list[Entry], server: Server, *, is_claimed: bool = False) -> list[str]:
+    """Returns its failure, if any."""
+    record = plan._record
+    if record is None or not (is_claimed or record.found or record.news(entries)):
+        return []
+    write = partial(save_entries, pipeline=record.pipeline, entries=[*record.found, *entries])
+    return list(
+        filter(None, [_failure(Change("update", "record of", record.pipeline.fqn, "", write), server)])
+    )
 
 
 def _failure(change: Change, server: Server) -> str | None:

@@ -10,7 +10,6 @@ from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
 from lineagekit.export.catalogs.openmetadata.lineage.edges import (
     details_now,
-    plan_pipeline,
     request_body,
     wanted_edges,
 )
@@ -36,10 +35,10 @@ def openmetadata_sdk_requests(
         raise LineageError('The OpenMetadata SDK is not installed: pip install ".[openmetadata]"') from error
     transport = _SdkTransport(client.client, APIError)
     server = Server(transport, transport.get("/v1/system/version")["version"], Workers(jobs=1))
-    draft, lineage = Draft(server), StoredLineage(document)
+    draft, lineage = Draft(server, pipeline or document.project.name), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
     plan_entities(draft, placed, lineage.unread, create_missing=False)
-    marker = plan_pipeline(draft, pipeline or document.project.name)
+    marker = draft.pipeline.ref
     edges = wanted_edges(draft, lineage, placed)
     for failure in apply_plan(draft.finish(url=""), server).failures:
         warnings.warn(failure, stacklevel=2)

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from lineagekit.export.catalogs.links import Link, StoredLineage
-from lineagekit.export.catalogs.openmetadata.addresses import pipeline_address
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
@@ -41,13 +40,6 @@ class Edge(NamedTuple):
 
 Incoming = dict[str, dict[str, tuple[Ref, Json]]]
 """The catalog's edges: by the target's id, then by the source's, the source and the details."""
-
-
-def plan_pipeline(draft: Draft, name: str) -> Ref:
-    """The pipeline that marks an edge as this project's."""
-    marker = pipeline_address(name)
-    draft.ensure([marker])
-    return draft.directory[marker].ref
 
 
 def wanted_edges(draft: Draft, lineage: StoredLineage, placed: Placed) -> list[Edge]:
