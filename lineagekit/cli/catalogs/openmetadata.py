@@ -24,6 +24,7 @@ class Skipped(StrEnum):
     tags = "tags"
     tests = "tests"
     contracts = "contracts"
+    exposures = "exposures"
 
 
 CreateMissing = Annotated[
@@ -32,7 +33,7 @@ CreateMissing = Annotated[
         "--create-missing", help="Create absent services, databases, schemas, tables and containers."
     ),
 ]
-Prune = Annotated[bool, typer.Option("--prune", help="Delete this project's edges that it no longer has.")]
+Prune = Annotated[bool, typer.Option("--prune", help="Remove what this project pushed and no longer has.")]
 Pipeline = Annotated[
     str | None,
     typer.Option("--pipeline", metavar="NAME", help="What marks our edges. [default: the project's name]"),

@@ -15,6 +15,7 @@ FROM raw.orders AS o JOIN raw.customers AS c ON o.customer = c.id
 WHERE o.status = 'paid'
 GROUP BY c.email"""
 ORDERS, CUSTOMERS, MART = "wh.db.raw.orders", "wh.db.raw.customers", "wh.db.mart.revenue"
+TOTAL = "SUM(o.amount)\n-- from raw.orders.amount"
 MAPPINGS = {(f"{ORDERS}.amount", f"{MART}.total"), (f"{CUSTOMERS}.email", f"{MART}.email")}
 
 

@@ -22,6 +22,8 @@ COLLECTIONS = {
     "container": "containers",
     "pipelineService": "services/pipelineServices",
     "pipeline": "pipelines",
+    "dashboardService": "services/dashboardServices",
+    "dashboard": "dashboards",
     "classification": "classifications",
     "tag": "tags",
     "testDefinition": "dataQuality/testDefinitions",
@@ -33,6 +35,7 @@ _PARENTS = {
     "table": "databaseSchema",
     "container": "storageService",
     "pipeline": "pipelineService",
+    "dashboard": "dashboardService",
     "tag": "classification",
 }
 _DEFAULT_SCHEMAS = {

@@ -19,6 +19,7 @@ _FIXED: dict[str, Json] = {
     "databaseService": {"serviceType": "CustomDatabase"},
     "storageService": {"serviceType": "CustomStorage"},
     "pipelineService": {"serviceType": "CustomPipeline"},
+    "dashboardService": {"serviceType": "CustomDashboard"},
     "pipeline": {"description": "Marks the lineage that lineagekit pushes for this project."},
     "classification": {"description": "Tags that lineagekit found in contracts."},
     "tag": {"description": "A tag that lineagekit found in a contract."},
@@ -34,6 +35,7 @@ _PARENT_KEYS = {
     "databaseSchema": "database",
     "table": "databaseSchema",
     "pipeline": "service",
+    "dashboard": "service",
 }
 _FILE_FORMAT = re.compile(r"\.(parquet|csv|tsv|json|avro)(\.gz|\.zst)?$", re.IGNORECASE)
 

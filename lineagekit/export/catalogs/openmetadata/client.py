@@ -11,12 +11,14 @@ from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, Refused
 from lineagekit.export.catalogs.links import StoredLineage
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
+from lineagekit.export.catalogs.openmetadata.lineage.dashboards import dashboard_edges, plan_dashboards
 from lineagekit.export.catalogs.openmetadata.lineage.edges import (
     plan_edges,
-    read_incoming,
     wanted_edges,
 )
+from lineagekit.export.catalogs.openmetadata.lineage.gaps import Gaps
 from lineagekit.export.catalogs.openmetadata.lineage.pruning import plan_pruning
+from lineagekit.export.catalogs.openmetadata.lineage.requests import read_incoming
 from lineagekit.export.catalogs.openmetadata.plan import PushPlan, PushReport, apply_plan
 from lineagekit.export.catalogs.openmetadata.quality.cases import plan_cases
 from lineagekit.export.catalogs.openmetadata.quality.contracts import plan_contracts
@@ -31,7 +33,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckRun
 
-_SKIPPABLE = ("tags", "tests", "contracts")
+_SKIPPABLE = ("tags", "tests", "contracts", "exposures")
 
 
 class PushOptions(TypedDict, total=False):
@@ -124,14 +126,18 @@ def _draft(
     draft, lineage = Draft(server, pipeline or document.project.name), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
     plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
-    marker = draft.pipeline.ref
     edges = wanted_edges(draft, lineage, placed)
-    incoming = read_incoming(server, (edge.target for edge in edges))
-    plan_edges(draft, edges, incoming, marker)
+    if "exposures" not in skip:
+        edges += dashboard_edges(plan_dashboards(draft, document), placed, Gaps(lineage.unread))
+    incoming = read_incoming(server, (edge.ends.target for edge in edges if edge.ends.target.id))
+    dialect = document.project.dialect
+    plan_edges(draft, edges, incoming, dialect)
     if prune and any(found.severity == "error" for found in document.diagnostics):
         draft.notes.append("The build has errors, so no edge is pruned.")
     elif prune:
-        plan_pruning(draft, edges, incoming, marker, placed, lineage.unread)
+        plan_pruning(
+            draft, edges, incoming, placed, lineage.unread, dialect, of_exposures="exposures" not in skip
+        )
     if lineage.unread.failures:
         draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
     usable = [(dataset, entity) for dataset, entity in placed if entity.usable]

@@ -12,7 +12,8 @@ from lineagekit.export.catalogs.openmetadata.record import Entry, Record, save_e
 from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Server
 
 Action = Literal["create", "update", "keep", "delete"]
-Write = Callable[[Server], None]
+Write = Callable[[Server], list[Entry] | None]
+"""It may return what the record should say, if that is known only once it has run."""
 
 _DONE = {"create": "created", "update": "updated", "keep": "kept", "delete": "deleted"}
 
@@ -32,6 +33,9 @@ class Change:
     """What the record must say before the write, so that a push that is killed disowns nothing."""
     _after: tuple[Entry, ...] = field(default=(), repr=False, compare=False)
     """What it says once the write has taken effect."""
+    added: tuple[str, ...] = ()
+    """Of an edge, the pairs of columns that come, each as `source -> target`."""
+    dropped: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.action:6} {self.kind} {self.name}" + (f" ({self.detail})" if self.detail else "")
@@ -53,7 +57,10 @@ class PushPlan:
     def lines(self) -> list[str]:
         counts = Counter(change.action for change in self.changes)
         summary = ", ".join(f"{counts[action]} to {action}" for action in get_args(Action))
-        return [*map(str, self.changes), f"Plan: {summary}."]
+        lines = []
+        for change in self.changes:
+            lines += [str(change), *_marked("+", change.added), *_marked("-", change.dropped)]
+        return [*lines, f"Plan: {summary}."]
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,8 +81,14 @@ class PushReport:
     def lines(self) -> list[str]:
         counts = Counter(change.action for change in self.changes)
         summary = ", ".join(f"{counts[action]} {_DONE[action]}" for action in get_args(Action))
-        written = [str(change) for change in self.changes if change.action != "keep"]
+        written = []
+        for change in self.changes:
+            written += [str(change), *_marked("-", change.dropped)] if change.action != "keep" else []
         return [*written, f"Pushed: {summary}."]
+
+
+def _marked(sign: str, pairs: tuple[str, ...]) -> list[str]:
+    return [f"     {sign} {pair}" for pair in pairs]
 
 
 def apply_plan(plan: PushPlan, server: Server) -> PushReport:
@@ -84,6 +97,7 @@ def apply_plan(plan: PushPlan, server: Server) -> PushReport:
     failures: list[str] = []
     notes = list(plan.notes)
     claims = [entry for change in plan.changes for entry in change._before]
+    entries: list[Entry] = []
     is_claimed = False
     for (_, _, deletes), batch in groupby(
         plan.changes, key=lambda c: (c.kind, c._depth, c.action == "delete")
@@ -96,15 +110,15 @@ def apply_plan(plan: PushPlan, server: Server) -> PushReport:
             failures += _save(plan, claims, server)
             is_claimed = True
         writes = [change for change in changes if change._write]
-        outcomes = iter(server.each(lambda change: _failure(change, server), writes))
+        outcomes = iter(server.each(lambda change: _outcome(change, server), writes))
         for change in changes:
-            if change._write and (failure := next(outcomes)):
-                failures.append(failure)
+            outcome = next(outcomes) if change._write else []
+            if isinstance(outcome, str):
+                failures.append(outcome)
             else:
                 done.append(change)
-    failures += _save(
-        plan, [entry for change in done for entry in change._after], server, is_claimed=is_claimed
-    )
+                entries += outcome or change._after
+    failures += _save(plan, entries, server, is_claimed=is_claimed)
     return PushReport(tuple(done), (*plan.gaps, *dict.fromkeys(failures)), tuple(notes))
 
 
@@ -114,15 +128,13 @@ def _save(plan: PushPlan, entries: list[Entry], server: Server, *, is_claimed: b
     if record is None or not (is_claimed or record.found or record.news(entries)):
         return []
     write = partial(save_entries, pipeline=record.pipeline, entries=[*record.found, *entries])
-    return list(
-        filter(None, [_failure(Change("update", "record of", record.pipeline.fqn, "", write), server)])
-    )
+    outcome = _outcome(Change("update", "record of", record.pipeline.fqn, "", write), server)
+    return [outcome] if isinstance(outcome, str) else []
 
 
-def _failure(change: Change, server: Server) -> str | None:
+def _outcome(change: Change, server: Server) -> list[Entry] | str:
+    """What the write returned, or its failure."""
     try:
-        if change._write:
-            change._write(server)
+        return (change._write and change._write(server)) or []
     except (RefusedError, NotAppliedError) as error:
         return f"{change.kind} {change.name}: {error}"
-    return None

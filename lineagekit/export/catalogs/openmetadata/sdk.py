@@ -8,10 +8,14 @@ from typing import Any
 from lineagekit.export.catalogs.links import StoredLineage
 from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
-from lineagekit.export.catalogs.openmetadata.lineage.edges import (
-    details_now,
+from lineagekit.export.catalogs.openmetadata.lineage.adoption import claim_on
+from lineagekit.export.catalogs.openmetadata.lineage.claims import entry_of
+from lineagekit.export.catalogs.openmetadata.lineage.edges import merged_now, wanted_edges
+from lineagekit.export.catalogs.openmetadata.lineage.merging import merged
+from lineagekit.export.catalogs.openmetadata.lineage.requests import (
+    read_incoming,
     request_body,
-    wanted_edges,
+    with_live_mappings,
 )
 from lineagekit.export.catalogs.openmetadata.plan import apply_plan
 from lineagekit.export.catalogs.openmetadata.server import Server
@@ -25,8 +29,8 @@ def openmetadata_sdk_requests(
 ) -> Iterator[Any]:
     """An `AddLineageRequest` for each edge, with the ids and column FQNs that the SDK's `client` finds.
 
-    Each holds what another tool's edge already has, because `add_lineage` replaces the edge. The one
-    thing that this writes is the pipeline that marks our edges. What the catalog lacks is a warning.
+    Each holds what another tool's edge already has, because `add_lineage` replaces the edge. This
+    writes only our pipeline, and the record of what is ours. What the catalog lacks is a warning.
     """
     try:
         from metadata.generated.schema.api.lineage.addLineage import AddLineageRequest
@@ -38,13 +42,24 @@ def openmetadata_sdk_requests(
     draft, lineage = Draft(server, pipeline or document.project.name), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
     plan_entities(draft, placed, lineage.unread, create_missing=False)
-    marker = draft.pipeline.ref
     edges = wanted_edges(draft, lineage, placed)
+    incoming = read_incoming(server, (edge.ends.target for edge in edges))
+    claims = []
+    for edge in edges:
+        _, existing = incoming.get(edge.ends.key, (None, None))
+        claims.append(claim := claim_on(draft, edge.ends, existing, edge.details, document.project.dialect))
+        # Whether the request is ever sent is not known, so both the old and the new pairs are ours.
+        result = merged(existing, claim, edge.details, edge.gaps, draft.pipeline.ref)
+        draft.record.note(
+            entry_of(edge.ends, claim.joined(result.claim or claim) if result.changed else result.claim)
+        )
     for failure in apply_plan(draft.finish(url=""), server).failures:
         warnings.warn(failure, stacklevel=2)
-    for edge in edges:
-        details, _ = details_now(server, edge, marker)
-        yield AddLineageRequest.model_validate(request_body(server, edge, details))
+    for edge, claim in zip(edges, claims, strict=True):
+        details = merged_now(server, edge, claim, draft.pipeline.ref).details or {}
+        yield AddLineageRequest.model_validate(
+            request_body(server, edge.ends, with_live_mappings(server, edge.ends, details))
+        )
 
 
 class _SdkTransport:

@@ -12,6 +12,7 @@ from tests.support.openmetadata.shop import (
     MART,
     ORDERS,
     REVENUE,
+    TOTAL,
     dataset_in,
     document_of,
 )
@@ -35,7 +36,7 @@ def test_an_edge_holds_mappings_sql_and_what_has_no_field(shop, catalog):
     assert catalog.push(document_of()).ok
     edge = shop.edges()[ORDERS, MART]
     assert shop.mappings() == MAPPINGS
-    assert edge["columnsLineage"][0]["function"] == "SUM(o.amount)"
+    assert edge["columnsLineage"][0]["function"] == TOTAL
     assert edge["source"] == "PipelineLineage"
     assert edge["pipeline"]["fullyQualifiedName"] == "lineagekit.shop"
     assert edge["sqlQuery"] == REVENUE
@@ -50,9 +51,11 @@ def test_a_plan_writes_nothing_and_can_be_applied_later(shop, catalog):
     plan = catalog.plan(document_of())
     assert shop.writes() == []
     assert plan == catalog.plan(document_of())
-    assert str(plan).splitlines()[-3:] == [
+    assert str(plan).splitlines()[-5:] == [
         f"create edge {CUSTOMERS} -> {MART}",
+        f"     + {CUSTOMERS}.email -> {MART}.email",
         f"create edge {ORDERS} -> {MART}",
+        f"     + {ORDERS}.amount -> {MART}.total",
         "Plan: 4 to create, 0 to update, 3 to keep, 0 to delete.",
     ]
     assert catalog.apply(plan).changes == plan.changes
@@ -76,7 +79,7 @@ def test_another_tools_edge_gains_our_mappings_and_loses_nothing(shop, catalog):
     shop.add_edge(ORDERS, MART, **copy.deepcopy(THEIRS))
     assert catalog.push(document_of()).ok
     edge = shop.edges()[ORDERS, MART]
-    ours = {"fromColumns": [f"{ORDERS}.amount"], "toColumn": f"{MART}.total", "function": "SUM(o.amount)"}
+    ours = {"fromColumns": [f"{ORDERS}.amount"], "toColumn": f"{MART}.total", "function": TOTAL}
     assert {key: edge[key] for key in THEIRS} == THEIRS | {
         "columnsLineage": [*THEIRS["columnsLineage"], ours]
     }
@@ -94,7 +97,11 @@ def test_an_edge_written_between_plan_and_apply_survives(shop, catalog):
 def test_our_edge_follows_the_code_and_the_plan_shows_what_it_drops(shop, catalog):
     catalog.push(document_of())
     changed = document_of(REVENUE.replace("SUM(o.amount)", "COUNT(o.id)"))
-    assert f"adds 1 mapping; drops {ORDERS}.amount -> {MART}.total" in str(catalog.plan(changed))
+    assert catalog.plan(changed).lines()[-4:-1] == [
+        f"update edge {ORDERS} -> {MART} (adds 1 mapping; drops 1 mapping; changes sqlQuery, description)",
+        f"     + {ORDERS}.id -> {MART}.total",
+        f"     - {ORDERS}.amount -> {MART}.total",
+    ]
     catalog.push(changed)
     assert shop.mappings() == {(f"{ORDERS}.id", f"{MART}.total"), (f"{CUSTOMERS}.email", f"{MART}.email")}
 

@@ -7,7 +7,7 @@ import pytest
 import lineagekit
 from lineagekit.export.catalogs.openmetadata.offline import lineage_requests, offline_requests
 from tests.support.openmetadata.server import TOKEN
-from tests.support.openmetadata.shop import CUSTOMERS, MAPPINGS, MART, ORDERS, REVENUE, document_of
+from tests.support.openmetadata.shop import CUSTOMERS, MAPPINGS, MART, ORDERS, REVENUE, TOTAL, document_of
 
 
 def replay(server, document):
@@ -55,7 +55,7 @@ def test_a_request_for_each_source():
     ]
     assert [edge["lineageDetails"]["columnsLineage"] for edge in edges] == [
         [{"fromColumns": [f"{CUSTOMERS}.email"], "toColumn": f"{MART}.email"}],
-        [{"fromColumns": [f"{ORDERS}.amount"], "toColumn": f"{MART}.total", "function": "SUM(o.amount)"}],
+        [{"fromColumns": [f"{ORDERS}.amount"], "toColumn": f"{MART}.total", "function": TOTAL}],
     ]
 
 

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from lineagekit.export.catalogs.links import Link
 from lineagekit.export.catalogs.openmetadata.columns import Json
+from lineagekit.export.catalogs.openmetadata.record import mark_of
 from lineagekit.export.escaping import markdown_code, markdown_text
+from lineagekit.model.datasets import Column
 from lineagekit.model.inputs import STAR
 
 ColumnFqn = Callable[[str], str | None]
@@ -14,7 +17,13 @@ ColumnFqn = Callable[[str], str | None]
 
 _ROW_PHRASES = {"filter": "filtered by", "join": "joined on", "group_by": "grouped by", "sort": "sorted by"}
 _BETWEEN_STATEMENTS = ";\n\n"
+_BEFORE_INPUTS = "\n-- from "
+_BARE_NAME = re.compile(r"(?<![\w.])\w+")
 _WRITTEN_BY = re.compile(r"^- Written by (.*)\.$", re.MULTILINE)
+_OUR_LINE = re.compile(
+    r"- (Rows are|From the|Declared by|Inferred,|Unknown,|What decides|Through temporary|Written by"
+    r"|[a-z\\-]+\\?:) "
+)
 _CODE = re.compile(r"<code>.*?</code>|`[^`]*`")
 
 
@@ -38,19 +47,28 @@ def _statements(links: Sequence[Link]) -> list[str]:
     return [sql.removesuffix(";") for sql in distinct]
 
 
-def count_statements(details: Json) -> int:
-    sql = details.get("sqlQuery")
-    return len(sql.split(_BETWEEN_STATEMENTS)) if sql else 0
+class Code(NamedTuple):
+    """What an edge came from."""
+
+    sql: str = ""
+    """Its mark."""
+    statements: int = 0
+    files: frozenset[str] = frozenset()
+    """Each as Markdown."""
+
+    def is_in_any(self, files: frozenset[str]) -> bool:
+        return not self.files.isdisjoint(_as_markdown(files))
 
 
-def writing_files(details: Json) -> set[str]:
-    """The files that the description of an edge of ours names, each as Markdown."""
-    lines = _WRITTEN_BY.findall(details.get("description") or "")
-    return {file for line in lines for file in _CODE.findall(line)}
+def code_of(details: Json) -> Code:
+    """Of details that we made."""
+    sql, lines = details.get("sqlQuery"), _WRITTEN_BY.findall(details.get("description") or "")
+    files = frozenset(file for line in lines for file in _CODE.findall(line))
+    return Code(mark_of(sql), len(sql.split(_BETWEEN_STATEMENTS)), files) if sql else Code(files=files)
 
 
-def written_by_any(details: Json, files: frozenset[str]) -> bool:
-    return not writing_files(details).isdisjoint(_as_markdown(files))
+def is_our_description(text: str | None) -> bool:
+    return all(map(_OUR_LINE.match, (text or "").splitlines()))
 
 
 @lru_cache(maxsize=4)
@@ -66,8 +84,23 @@ def _mappings(links: Sequence[Link], source_column: ColumnFqn, target_column: Co
             mapping = mappings.setdefault(target, {"fromColumns": [], "toColumn": target})
             mapping["fromColumns"] = sorted(sources.union(mapping["fromColumns"]))
             if column.expression:
-                mapping["function"] = column.expression
+                mapping["function"] = _function(column)
     return list(mappings.values())
+
+
+def _function(column: Column) -> str:
+    """The catalog shows it beside one source, far from the aliases and CTEs that its names come from."""
+    expression = column.expression or ""
+    datasets = {edge.dataset for edge in column.inputs}
+    bare = {name.lower() for name in _BARE_NAME.findall(expression)}
+    if len(datasets) == 1 and all(edge.column.lower() in bare for edge in column.inputs):
+        return expression
+    names = dict.fromkeys(f"{edge.dataset}.{edge.column}" for edge in column.inputs)
+    return f"{expression}{_BEFORE_INPUTS}{', '.join(names)}"
+
+
+def formula_in(function: str) -> str:
+    return function.partition(_BEFORE_INPUTS)[0]
 
 
 def _description(link: Link) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Planning and writing lineage edges."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,18 +9,18 @@ from lineagekit.export.catalogs.links import Link, StoredLineage
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
+from lineagekit.export.catalogs.openmetadata.lineage.adoption import claim_on
+from lineagekit.export.catalogs.openmetadata.lineage.claims import Claim, Ends, entry_of, has_our_pipeline
 from lineagekit.export.catalogs.openmetadata.lineage.details import lineage_details
 from lineagekit.export.catalogs.openmetadata.lineage.gaps import Gaps, gaps_in
-from lineagekit.export.catalogs.openmetadata.lineage.merging import (
-    changed_fields,
-    is_ours,
-    merged,
-    pairs_in,
-    spell_pairs,
-)
-from lineagekit.export.catalogs.openmetadata.plan import Change
+from lineagekit.export.catalogs.openmetadata.lineage.mappings import mappings_of, pairs_in, spell_pairs
+from lineagekit.export.catalogs.openmetadata.lineage.merging import Merged, merged
+from lineagekit.export.catalogs.openmetadata.lineage.requests import Incoming, put_edge, read_edge
+from lineagekit.export.catalogs.openmetadata.plan import Action, Change
+from lineagekit.export.catalogs.openmetadata.record import Entry
 from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Ref, Server
 from lineagekit.model.inputs import STAR
+from lineagekit.model.wording import counted
 
 _TEMPORARY_TABLES_SINCE = (1, 13)
 
@@ -28,18 +28,9 @@ _TEMPORARY_TABLES_SINCE = (1, 13)
 class Edge(NamedTuple):
     """An edge that the graph has. `details` lacks the pipeline, which may not have an id yet."""
 
-    source: Ref
-    target: Ref
+    ends: Ends
     details: Json
     gaps: Gaps
-
-    @property
-    def name(self) -> str:
-        return f"{self.source.fqn} -> {self.target.fqn}"
-
-
-Incoming = dict[str, dict[str, tuple[Ref, Json]]]
-"""The catalog's edges: by the target's id, then by the source's, the source and the details."""
 
 
 def wanted_edges(draft: Draft, lineage: StoredLineage, placed: Placed) -> list[Edge]:
@@ -48,7 +39,7 @@ def wanted_edges(draft: Draft, lineage: StoredLineage, placed: Placed) -> list[E
     for (source, target), links in _links_by_ends(draft, lineage, placed).items():
         details = lineage_details(links, source.column_fqn, target.column_fqn)
         gaps = gaps_in(links, target.column_fqn, lineage.unread)
-        edges.append(Edge(source.ref, target.ref, details, gaps))
+        edges.append(Edge(Ends(source.ref, target.ref), details, gaps))
     if draft.server.release < _TEMPORARY_TABLES_SINCE:
         _drop_temporary_tables(draft, edges)
     return edges
@@ -102,87 +93,65 @@ def _report_unmapped(draft: Draft, link: Link, source: Entity, target: Entity) -
                 draft.lacks_column(source, edge.column, "its lineage")
 
 
-def read_incoming(server: Server, targets: Iterable[Ref]) -> Incoming:
-    """The edges into each of `targets` that exists, with one request for each."""
-    refs = {ref.id: ref for ref in targets if ref.id}
-    return dict(zip(refs, server.each(partial(_edges_into, server), refs.values()), strict=True))
-
-
-def _edges_into(server: Server, target: Ref) -> dict[str, tuple[Ref, Json]]:
-    graph = read_graph(server, target, downstream=0)
-    nodes = nodes_in(graph) | {str(target.id): target}
-    return {
-        edge["fromEntity"]: (nodes[edge["fromEntity"]], edge.get("lineageDetails") or {})
-        for edge in graph.get("upstreamEdges") or ()
-        if edge["toEntity"] == target.id and edge["fromEntity"] in nodes
-    }
-
-
-def read_graph(server: Server, centre: Ref, *, downstream: int) -> Json:
-    depths = {"upstreamDepth": 1, "downstreamDepth": downstream}
-    return server.get(f"/v1/lineage/{centre.type}/{centre.id}", depths) or {}
-
-
-def nodes_in(graph: Json) -> dict[str, Ref]:
-    nodes = graph.get("nodes") or ()
-    return {node["id"]: Ref(node["type"], node.get("fullyQualifiedName", ""), node["id"]) for node in nodes}
-
-
-def read_edge(server: Server, source: Ref, target: Ref) -> Json | None:
-    found = server.get(f"/v1/lineage/getLineageEdge/{server.id_of(source)}/{server.id_of(target)}")
-    return None if found is None else found.get("edge") or {}
-
-
-def plan_edges(draft: Draft, edges: list[Edge], incoming: Incoming, pipeline: Ref) -> None:
+def plan_edges(draft: Draft, edges: list[Edge], incoming: Incoming, dialect: str | None) -> None:
+    pipeline = draft.pipeline.ref
     for edge in edges:
-        _, existing = incoming.get(edge.target.id or "", {}).get(edge.source.id or "", (None, None))
-        write = partial(_write_edge, edge, pipeline)
-        if existing is None:
-            draft.changes.append(Change("create", "edge", edge.name, "", write))
-            continue
-        ours = is_ours(existing, pipeline.id)
-        whose = [] if ours else [f"not ours: {existing.get('source', 'Manual')}"]
-        if details := merged(existing, edge.details, edge.gaps, ours=ours):
-            detail = "; ".join([*whose, *_differences(existing, details)])
-            draft.changes.append(Change("update", "edge", edge.name, detail, write))
-        else:
-            draft.changes.append(Change("keep", "edge", edge.name, "".join(whose)))
+        _, existing = incoming.get(edge.ends.key, (None, None))
+        claim = claim_on(draft, edge.ends, existing, edge.details, dialect)
+        result = merged(existing, claim, edge.details, edge.gaps, pipeline)
+        action: Action = "create" if existing is None else "update" if result.changed else "keep"
+        change = edge_change(action, edge.ends, existing, result, pipeline)
+        if action != "keep":
+            claimed = entry_of(edge.ends, claim.joined(result.claim or claim))
+            change = replace(change, _write=partial(_write_edge, edge, claim, pipeline), _before=(claimed,))
+        draft.changes.append(change)
 
 
-def _differences(old: Json, new: Json) -> list[str]:
-    added, dropped = pairs_in(new) - pairs_in(old), pairs_in(old) - pairs_in(new)
-    fields = [name for name in changed_fields(old, new) if name != "columnsLineage" or not (added or dropped)]
-    return [
-        *([f"adds {len(added)} mapping{'s' * (len(added) > 1)}"] if added else []),
-        *([f"drops {spell_pairs(dropped)}"] if dropped else []),
-        *([f"changes {', '.join(fields)}"] if fields else []),
-    ]
-
-
-def details_now(server: Server, edge: Edge, pipeline: Ref) -> tuple[Json, bool]:
-    """The details that the edge should have, given what it has at this moment, and whether they differ."""
-    existing = read_edge(server, edge.source, edge.target)
-    wanted = edge.details | {"pipeline": server.reference(pipeline)}
-    details = merged(existing, wanted, edge.gaps, ours=is_ours(existing or {}, server.id_of(pipeline)))
-    return details or existing or {}, details is not None
-
-
-def request_body(server: Server, edge: Edge, details: Json) -> Json:
-    ends = {"fromEntity": server.reference(edge.source), "toEntity": server.reference(edge.target)}
-    return {"edge": {**ends, "lineageDetails": details}}
-
-
-def _write_edge(edge: Edge, pipeline: Ref, server: Server) -> None:
-    # Read again: another tool may have written the edge since the plan was made.
-    details, differs = details_now(server, edge, pipeline)
-    if not differs:
-        return
-    server.send("PUT", "/v1/lineage", request_body(server, edge, details))
-    stored = read_edge(server, edge.source, edge.target)
-    if stored is None:
-        raise NotAppliedError("The server accepted the edge but does not have it. See the server's log.")
-    if lost := pairs_in(details) - pairs_in(stored):
-        raise NotAppliedError(
-            f"The server accepted the edge but dropped {spell_pairs(lost)}. "
-            "Check that the catalog has these columns, and push again."
+def edge_change(action: Action, ends: Ends, existing: Json | None, result: Merged, pipeline: Ref) -> Change:
+    """It has no write yet."""
+    before, after = (pairs_in(mappings_of(side or {})) for side in (existing, result.details))
+    added, dropped = spell_pairs(after - before), spell_pairs(before - after)
+    remarks = []
+    if existing is not None and not has_our_pipeline(existing, pipeline):
+        remarks.append(f"not ours: {existing.get('source', 'Manual')}")
+    if action == "update":
+        remarks += (
+            f"{verb} {counted(len(pairs), 'mapping')}"
+            for verb, pairs in (("adds", added), ("drops", dropped))
+            if pairs
         )
+        if fields := [name for name in result.changed if name != "columnsLineage" or before == after]:
+            remarks.append(f"changes {', '.join(fields)}")
+    entry = entry_of(ends, result.claim)
+    return Change(
+        action,
+        "edge",
+        ends.name,
+        "; ".join(remarks),
+        added=tuple(added),
+        dropped=tuple(dropped),
+        _after=(entry,),
+    )
+
+
+def merged_now(server: Server, edge: Edge, claim: Claim, pipeline: Ref) -> Merged:
+    """With the edge as it is at this moment: another tool may have written it since the plan was made."""
+    wanted = edge.details | {"pipeline": server.reference(pipeline)}
+    return merged(
+        read_edge(server, edge.ends), claim, wanted, edge.gaps, pipeline._replace(id=server.id_of(pipeline))
+    )
+
+
+def _write_edge(edge: Edge, claim: Claim, pipeline: Ref, server: Server) -> list[Entry]:
+    result = merged_now(server, edge, claim, pipeline)
+    if result.details is not None and result.changed:
+        put_edge(server, edge.ends, result.details)
+        stored = read_edge(server, edge.ends)
+        if stored is None:
+            raise NotAppliedError("The server accepted the edge but does not have it. See the server's log.")
+        if lost := pairs_in(mappings_of(edge.details)) - pairs_in(mappings_of(stored)):
+            raise NotAppliedError(
+                f"The server accepted the edge but dropped {', '.join(spell_pairs(lost))}. "
+                "Check that the catalog has these columns, and push again."
+            )
+    return [entry_of(edge.ends, result.claim)]

@@ -1,85 +1,113 @@
 """What to write for an edge, given what is there: the server keeps one edge a pair, and a PUT replaces it."""
 
+from typing import NamedTuple
+
 from lineagekit.export.catalogs.openmetadata.columns import Json
-from lineagekit.export.catalogs.openmetadata.lineage.details import writing_files
+from lineagekit.export.catalogs.openmetadata.lineage.claims import TEXTS, Claim, has_our_pipeline, marks_of
+from lineagekit.export.catalogs.openmetadata.lineage.details import code_of
 from lineagekit.export.catalogs.openmetadata.lineage.gaps import Gaps
+from lineagekit.export.catalogs.openmetadata.lineage.mappings import (
+    by_column,
+    divided,
+    mappings_of,
+    pairs_in,
+    sources_of,
+    without,
+)
+from lineagekit.export.catalogs.openmetadata.server import Ref
 
-Pairs = set[tuple[str, str]]
-
-_OUR_FIELDS = ("source", "sqlQuery", "description", "tempLineageTables")
+_TEMPORARIES = "tempLineageTables"
 _SET_BY_SERVER = ("updatedAt", "updatedBy")
 
 
-def is_ours(details: Json, pipeline_id: str | None) -> bool:
-    return pipeline_id is not None and (details.get("pipeline") or {}).get("id") == pipeline_id
+class Merged(NamedTuple):
+    details: Json | None
+    """None if the edge should not be there."""
+    claim: Claim | None
+    changed: list[str]
+    """The fields in which it differs from the edge that is there."""
 
 
-def merged(existing: Json | None, wanted: Json, gaps: Gaps, *, ours: bool) -> Json | None:
-    """The details to PUT, or None if there is nothing to change.
-
-    Another's edge, or one whose writer could not be read, only gains the mappings that it lacks.
-    """
+def merged(existing: Json | None, claim: Claim, wanted: Json, gaps: Gaps, pipeline: Ref) -> Merged:
+    """Ours follows `wanted`, as far as the build knows. All that others wrote stays."""
+    code = code_of(wanted)
     if existing is None:
-        return wanted
-    if ours and not gaps.lacks_a_writer(existing, wanted):
-        renewed = _renewed(existing, wanted, gaps)
-        return renewed if changed_fields(existing, renewed) else None
-    added = _lacking_mappings(existing, wanted)
-    if not added:
-        return None
-    theirs = {key: value for key, value in existing.items() if key not in _SET_BY_SERVER}
-    return theirs | {"columnsLineage": [*_mappings(existing), *added]}
+        made = Claim(by_column(pairs_in(mappings_of(wanted))), marks_of(wanted), code, is_made=True)
+        return Merged(wanted, made, list(wanted))
+    claim = _still_valid(claim, existing, pipeline)
+    before, theirs = divided(mappings_of(existing), claim.sources)
+    lacks_a_writer = claim != Claim() and gaps.lacks_a_writer(claim.code, code)
+    renewed = _renewed(
+        before, mappings_of(wanted), gaps, claim.code.sql == code.sql, keeps_all=lacks_a_writer
+    )
+    ours = without(renewed, pairs_in(theirs))
+    details = _as_sent(existing) | {"columnsLineage": [*theirs, *ours]}
+    texts = frozenset(mark for mark in marks_of(existing) if mark in claim.texts)
+    if not lacks_a_writer:
+        # The description of the same code was written when more was known of it.
+        knew_more = claim.code == code and pairs_in(renewed) == pairs_in(before) != pairs_in(
+            mappings_of(wanted)
+        )
+        is_ours = has_our_pipeline(existing, pipeline)
+        own = [key for key in TEXTS if claim.owns(existing.get(key)) or (is_ours and not existing.get(key))]
+        fresh = [key for key in own if not (key == "description" and knew_more and key in existing)]
+        details = _with_fields(details, wanted, [*fresh, *([_TEMPORARIES] if is_ours else [])])
+        texts = marks_of({key: details.get(key) for key in own})
+    now = Claim(by_column(pairs_in(ours)), texts, claim.code if lacks_a_writer else code, claim.is_made)
+    changed = [
+        key for key in (*TEXTS, _TEMPORARIES) if (existing.get(key) or None) != (details.get(key) or None)
+    ]
+    is_same = pairs_in(mappings_of(existing)) == pairs_in(mappings_of(details))
+    if not is_same or _functions(without(before, pairs_in(theirs))) != _functions(ours):
+        changed.insert(0, "columnsLineage")
+    return Merged(details, now, changed)
 
 
-def _lacking_mappings(existing: Json, wanted: Json) -> list[Json]:
-    known = pairs_in(existing)
-    lacking = []
-    for mapping in wanted["columnsLineage"]:
-        sources = [source for source in mapping["fromColumns"] if (source, mapping["toColumn"]) not in known]
-        if sources:
-            lacking.append(mapping | {"fromColumns": sources})
-    return lacking
+def withdrawn(existing: Json | None, claim: Claim, pipeline: Ref) -> Merged:
+    """An edge that the project no longer has. It stays if somebody else made it, or has added to it."""
+    if existing is None:
+        return Merged(None, None, [])
+    claim = _still_valid(claim, existing, pipeline)
+    ours, theirs = divided(mappings_of(existing), claim.sources)
+    is_ours = has_our_pipeline(existing, pipeline)
+    own = [key for key in TEXTS if claim.owns(existing.get(key))]
+    own += [key for key in ("pipeline", _TEMPORARIES) if is_ours and key in existing]
+    details = _with_fields(_as_sent(existing), {}, own) | {"columnsLineage": theirs}
+    if is_ours and not theirs and not any(map(details.get, TEXTS)):
+        return Merged(None, None, list(existing))
+    return Merged(details, None, ["columnsLineage"] * bool(ours) + own)
 
 
-def _renewed(existing: Json, wanted: Json, gaps: Gaps) -> Json:
-    """`wanted`, with the mappings of `existing` that it is in no position to deny."""
-    mappings = {mapping["toColumn"]: mapping for mapping in wanted["columnsLineage"]}
-    for old in _mappings(existing):
-        column, sources = old.get("toColumn", ""), old.get("fromColumns") or ()
-        if gaps.may_lack_sources(column, existing, wanted):
+def _still_valid(claim: Claim, existing: Json, pipeline: Ref) -> Claim:
+    """An edge that we made, and that bears no sign of us now, has been replaced with all its pairs."""
+    has_a_sign = has_our_pipeline(existing, pipeline) or not claim.texts.isdisjoint(marks_of(existing))
+    return claim if has_a_sign or not claim.is_made else Claim()
+
+
+def _renewed(
+    before: list[Json], wanted: list[Json], gaps: Gaps, is_same_code: bool, *, keeps_all: bool
+) -> list[Json]:
+    """`wanted`, with those of our earlier mappings that it is in no position to deny."""
+    mappings = {mapping["toColumn"]: mapping for mapping in wanted}
+    for old in before:
+        column = old["toColumn"]
+        if keeps_all or gaps.may_lack_sources(column, is_same_code=is_same_code):
             new = mappings.get(column, {})
-            mappings[column] = old | new | {"fromColumns": sorted({*sources, *new.get("fromColumns", ())})}
-    renewed = wanted | {"columnsLineage": list(mappings.values())}
-    # The description of the same code was written when more was known of it.
-    is_same_code = existing.get("sqlQuery") == wanted.get("sqlQuery")
-    knew_more = pairs_in(renewed) == pairs_in(existing) != pairs_in(wanted)
-    is_same_place = writing_files(existing) == writing_files(wanted)
-    if is_same_code and is_same_place and knew_more and "description" in existing:
-        renewed["description"] = existing["description"]
-    return renewed
+            both = new | old if keeps_all else old | new
+            mappings[column] = both | {"fromColumns": sorted({*sources_of(old), *sources_of(new)})}
+    return list(mappings.values())
 
 
-def changed_fields(old: Json, new: Json) -> list[str]:
-    changed = [key for key in _OUR_FIELDS if (old.get(key) or None) != (new.get(key) or None)]
-    return changed if _with_functions(old) == _with_functions(new) else ["columnsLineage", *changed]
+def _as_sent(existing: Json) -> Json:
+    return {key: value for key, value in existing.items() if key not in _SET_BY_SERVER}
 
 
-def pairs_in(details: Json) -> Pairs:
-    """Each source column's FQN with that of the column that it feeds."""
-    return {(source, target) for source, target, _ in _with_functions(details)}
-
-
-def spell_pairs(pairs: Pairs) -> str:
-    return ", ".join(f"{source} -> {target}" for source, target in sorted(pairs))
-
-
-def _with_functions(details: Json) -> set[tuple[str, str, str | None]]:
-    return {
-        (source, mapping.get("toColumn", ""), mapping.get("function"))
-        for mapping in _mappings(details)
-        for source in mapping.get("fromColumns") or ()
+def _with_fields(details: Json, given: Json, keys: list[str]) -> Json:
+    """Each of `keys` is as in `given`, which may lack it."""
+    return {key: value for key, value in details.items() if key not in keys} | {
+        key: given[key] for key in keys if key in given
     }
 
 
-def _mappings(details: Json) -> list[Json]:
-    return details.get("columnsLineage") or []
+def _functions(mappings: list[Json]) -> dict[str, str | None]:
+    return {mapping["toColumn"]: mapping.get("function") for mapping in mappings}
