@@ -11,7 +11,11 @@ from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, Refused
 from lineagekit.export.catalogs.links import StoredLineage
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
-from lineagekit.export.catalogs.openmetadata.lineage.dashboards import dashboard_edges, plan_dashboards
+from lineagekit.export.catalogs.openmetadata.lineage.dashboards import (
+    dashboard_edges,
+    plan_dashboards,
+    shown_exposures,
+)
 from lineagekit.export.catalogs.openmetadata.lineage.edges import (
     plan_edges,
     wanted_edges,
@@ -127,17 +131,16 @@ def _draft(
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
     plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
     edges = wanted_edges(draft, lineage, placed)
-    if "exposures" not in skip:
-        edges += dashboard_edges(plan_dashboards(draft, document), placed, Gaps(lineage.unread))
+    dashboards = [] if "exposures" in skip else plan_dashboards(draft, document)
+    edges += dashboard_edges(dashboards, placed, Gaps(lineage.unread))
     incoming = read_incoming(server, (edge.ends.target for edge in edges if edge.ends.target.id))
     dialect = document.project.dialect
     plan_edges(draft, edges, incoming, dialect)
     if prune and any(found.severity == "error" for found in document.diagnostics):
         draft.notes.append("The build has errors, so no edge is pruned.")
     elif prune:
-        plan_pruning(
-            draft, edges, incoming, placed, lineage.unread, dialect, of_exposures="exposures" not in skip
-        )
+        are_left_out = "exposures" in skip or (shown_exposures(document) and not dashboards)
+        plan_pruning(draft, edges, incoming, placed, lineage.unread, dialect, of_exposures=not are_left_out)
     if lineage.unread.failures:
         draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
     usable = [(dataset, entity) for dataset, entity in placed if entity.usable]

@@ -16,6 +16,12 @@ from lineagekit.export.catalogs.openmetadata.addresses import (
 )
 from lineagekit.export.catalogs.openmetadata.bodies import as_far_as_read, creation_body, creation_refs
 from lineagekit.export.catalogs.openmetadata.columns import Json
+from lineagekit.export.catalogs.openmetadata.lineage.dashboards import (
+    EXPOSURE_DETAILS,
+    dashboard_address,
+    dashboard_body,
+    shown_exposures,
+)
 from lineagekit.export.catalogs.openmetadata.lineage.details import ColumnFqn, lineage_details
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.document import LineageDocument
@@ -36,7 +42,23 @@ def offline_requests(document: LineageDocument) -> dict[str, Any]:
     for source, target, details in _edges(lineage, addresses):
         request = _edge_request(source, target, is_partial=target in partly_known)
         requests.append(request | {"refs": {"pipeline": pipeline.by_name}, "body": details})
+    requests += _exposure_requests(document, addresses, pipeline)
     return {"format_version": 1, "requests": requests}
+
+
+def _exposure_requests(
+    document: LineageDocument, addresses: dict[str, Address], pipeline: Address
+) -> Iterator[Json]:
+    exposures = {dashboard_address(exposure, document): exposure for exposure in shown_exposures(document)}
+    for address in with_ancestors(list(exposures)):
+        request = _creation(address, [])
+        if address not in exposures:
+            yield request
+            continue
+        yield request | {"body": dashboard_body(address, exposures[address])}
+        for source in sorted({addresses[name] for name in exposures[address].reads if name in addresses}):
+            edge = _edge_request(source, address, is_partial=False)
+            yield edge | {"refs": {"pipeline": pipeline.by_name}, "body": dict(EXPOSURE_DETAILS)}
 
 
 def _edge_request(source: Address, target: Address, *, is_partial: bool) -> Json:

@@ -6,6 +6,7 @@ import pytest
 
 import lineagekit
 from lineagekit.export.catalogs.openmetadata.offline import lineage_requests, offline_requests
+from lineagekit.model.datasets import Exposure
 from tests.support.openmetadata.server import TOKEN
 from tests.support.openmetadata.shop import CUSTOMERS, MAPPINGS, MART, ORDERS, REVENUE, TOTAL, document_of
 
@@ -27,9 +28,11 @@ def test_the_file_makes_the_catalog_that_a_push_makes(server, catalog):
         CREATE TEMP TABLE t AS SELECT total FROM mart.revenue;
         CREATE VIEW "a b"."v1.2" AS SELECT total AS "x.y>z" FROM t"""
     document = document_of(sql)
+    document.exposures = [Exposure("weekly", reads=("mart.revenue",))]
     replay(server, document)
     replay(server, document)
     assert server.mappings() == MAPPINGS | {(f"{MART}.total", 'wh.db.a b."v1.2"."x.y__reserved__arrow__z"')}
+    assert (MART, "shop_exposures.weekly") in server.edges()
     assert {change.action for change in catalog.plan(document, prune=True).changes} == {"keep"}
 
 

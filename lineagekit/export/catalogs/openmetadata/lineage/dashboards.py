@@ -60,12 +60,21 @@ def plan_dashboards(draft: Draft, document: LineageDocument) -> list[tuple[Expos
         others = [found for found in alike if found["service"]["name"] != service]
         chosen = others[0] if len(others) == 1 else by_name.get(own.fqn)
         placed.append((exposure, Entity(_address_of(chosen), chosen) if chosen else Entity(own)))
+        if chosen and chosen["service"]["name"] == service:
+            _plan_link(draft, own, chosen, dashboard_body(own, exposure).get("sourceUrl"))
     _create_absent(draft, placed)
     return [(exposure, entity) for exposure, entity in placed if entity.usable]
 
 
 def _address_of(dashboard: Json) -> Address:
     return Address("dashboard", tuple(part.text for part in split_name(dashboard["fullyQualifiedName"])))
+
+
+def _plan_link(draft: Draft, place: Address, stored: Json, link: str | None) -> None:
+    if link and link != stored.get("sourceUrl"):
+        operations = [{"op": "add", "path": "/sourceUrl", "value": link}]
+        write = partial(Server.patch, path=f"{place.collection}/{stored['id']}", operations=operations)
+        draft.changes.append(Change("update", "dashboard", place.fqn, "changes sourceUrl", write))
 
 
 def _create_absent(draft: Draft, placed: list[tuple[Exposure, Entity]]) -> None:
