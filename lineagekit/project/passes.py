@@ -145,19 +145,24 @@ class Pass:
             self.contracts.fill_types(self.catalog[name])
 
     def _dry_run(self, group: list[Task]) -> None:
-        """Read tasks that need each other's results, keeping only the columns of what they create."""
+        """Read tasks that need each other's results, keeping only their routines and tables' columns."""
         created, changed = [], []
         for task in group:
             created += entries(self.catalog, self._dependencies[task].creates)
             changed += entries(self.catalog, self._dependencies[task].changes)
         unaltered = {entry: entry.fields for entry in set(changed).difference(created)}
+        routines = [provided.name for task in group for provided in self._dependencies[task].provides]
+
+        def found() -> object:
+            return [entry.fields for entry in created], self.builder.reach_of_routines(routines)
+
         for _ in range(min(len(group), _MOST_DRY_RUNS)):
-            before = [entry.fields for entry in created]
+            before = found()
             for task in group:
                 self._read(task, self.builder.scratch())
             for entry, fields in unaltered.items():
                 self.catalog.set_fields(entry, fields)
-            if before == [entry.fields for entry in created]:
+            if before == found():
                 break
 
 

@@ -1,5 +1,7 @@
 """Names that mean something to a database although sqlglot parses them as any column or function."""
 
+from collections.abc import Sequence
+
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 
@@ -78,3 +80,32 @@ FILE_READERS = words(
 def is_pseudo_column(name: str, dialect: Dialect) -> bool:
     """Whether `name`, in lower case, is a value such as `current_user` or `rownum`."""
     return name in _PSEUDO_COLUMNS or name in dialect.pseudo_columns or name in dialect.quoted_pseudo_columns
+
+
+METHODS = words(
+    "asbinaryzm asgml astextzm bufferwithcurves bufferwithtolerance curvetolinewithtolerance envelopeangle "
+    "envelopecenter filter getdescendant getreparentedvalue instanceof isvaliddetailed makevalid "
+    "mindbcompatibilitylevel numrings reduce reorientobject ringn shortestlineto write"
+)
+"""Those of T-SQL's spatial and hierarchy types, besides the many that start with ST."""
+
+_NAMESPACES = words("information_schema pg_catalog sys system")
+"""Those of every dialect. `Dialect.built_in_namespaces` has the others."""
+_OF_COLLECTIONS = words("count delete exists extend first last limit next prior trim")
+"""The methods of a collection in PL/SQL."""
+
+
+def is_built_in_namespace(names: Sequence[str], function: str, dialect: Dialect) -> bool:
+    """Whether the database itself provides `function` under these `names`, as it does `NET.HOST`."""
+    lower = [name.lower() for name in names]
+    if lower[0] == "safe" and len(lower) > 1 and "safe" in dialect.built_in_namespaces:
+        # `SAFE.` may stand before any function.
+        lower = lower[1:]
+    if dialect.has_packages and function.lower() in _OF_COLLECTIONS:
+        return True
+    return any(
+        name in _NAMESPACES
+        or name in dialect.built_in_namespaces
+        or name.startswith(dialect.built_in_prefixes)
+        for name in lower[:2]
+    )

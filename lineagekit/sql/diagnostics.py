@@ -1,5 +1,6 @@
 """All that the SQL reader has to say, each with its code, its cause and its cure."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from sqlglot.errors import SqlglotError
@@ -118,6 +119,24 @@ def opaque_function(name: str, at: Location) -> Doubt:
     return _doubt("unknown", "warning", "opaque-function", message, at)
 
 
+def missing_function(name: str, at: Location) -> Doubt:
+    message = (
+        f"The function {name} is not built in, and what it reads is not known, so inputs may be missing. "
+        f"Keep its definition among the project's SQL files, or {_DECLARE}."
+    )
+    return _doubt("unknown", "warning", "opaque-function", message, at)
+
+
+def is_about_missing(doubt: Doubt, routine: str) -> bool:
+    """Whether `doubt` only says that no routine whose name ends so was found."""
+    found = doubt.diagnostic
+    is_of_a_call = found.code in ("opaque-function", "procedure-call")
+    return (
+        is_of_a_call
+        and re.search(rf"[ .]{re.escape(routine)},? (is not|which|reads) ", found.message, re.I) is not None
+    )
+
+
 def ambiguous_function(name: str, at: Location) -> Doubt:
     message = (
         f"Several functions are called {name}, so what each reads is listed. Put the schema before the name."
@@ -148,7 +167,7 @@ def dynamic_sql(at: Location) -> Doubt:
 
 def procedure_call(name: str, at: Location) -> Doubt:
     message = (
-        f"This runs {name}, whose statements are read only where it is defined, without these arguments. "
+        f"This runs {name}, which the project does not define, so what it reads and writes is not known. "
         "Keep its definition among the project's SQL files."
     )
     return _doubt("unknown", "warning", "procedure-call", message, at)

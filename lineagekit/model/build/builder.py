@@ -8,6 +8,7 @@ from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.build.records import Records, Written
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.routines import Summary
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step, Variant
 from lineagekit.model.diagnostics import Diagnostic, Doubt
@@ -32,7 +33,7 @@ class GraphBuilder:
         self._generated: dict[str, dict[str, tuple[Value, Step]]] = {}
         self._intake: dict[str, set[tuple[str, str]]] = {}
         self._variants: dict[str, tuple[Variant, ...]] = {}
-        self._functions: dict[str, dict[str, Relation]] = {}
+        self._functions: dict[str, dict[str, Summary]] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         self._automatic: dict[str, frozenset[str]] = {}
 
@@ -48,13 +49,17 @@ class GraphBuilder:
         return bool(self._functions) or self.journal is not None
 
     @looks_up
-    def overloads(self, name: str) -> Mapping[str, Relation]:
-        """What the SQL functions whose names end in `name` return, by their signatures."""
+    def overloads(self, name: str) -> Mapping[str, Summary]:
+        """The SQL routines whose names end in `name`, by their keys."""
         return self._functions.get(name, {})
 
     @changes
-    def define_function(self, name: str, signature: str, returned: Relation) -> None:
-        self._functions[name] = {**self._functions.get(name, {}), signature: returned}
+    def define_function(self, name: str, key: str, routine: Summary) -> None:
+        self._functions[name] = {**self._functions.get(name, {}), key: routine}
+
+    def reach_of_routines(self, names: Iterable[str]) -> list[object]:
+        """What callers can get from the routines of these names. Dry runs go on for as long as it grows."""
+        return [routine.reach() for name in names for routine in self._functions.get(name, {}).values()]
 
     @looks_up
     def spelling(self, dataset: str, key: str, written: str) -> str:

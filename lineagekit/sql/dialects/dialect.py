@@ -1,6 +1,7 @@
 """All that can differ between dialects. Code asks what a dialect does, and never which one it is."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -15,6 +16,9 @@ from lineagekit.sql.dialects.identifiers import Cased, key_of
 
 Clause = Literal["from", "where", "group", "having", "select", "qualify", "order", "aggregate"]
 """A part of a SELECT. `aggregate` is the argument of an aggregate outside the select list."""
+
+Counted = Literal["change", "query", "statement", "fetch", "any"]
+"""The last of what a row count is about. A `statement` is a change or a query; `any` takes in FETCH too."""
 
 LATE_CLAUSES: frozenset[Clause] = frozenset({"group", "having", "qualify", "order"})
 
@@ -299,6 +303,18 @@ class Dialect:
     """`EXECUTE p` calls the procedure `p`, and does not run a prepared statement."""
     functions_return_table_rows: bool = False
     """A function that `RETURNS SETOF t` has the columns of the table `t`."""
+    parameters_are_numbered: bool = False
+    """`$1` is a routine's first parameter, which then needs no name."""
+    overloads_routines: bool = True
+    """Routines may share a name if their parameters differ."""
+    marks_output_arguments: bool = False
+    """A call says which variables it may set, as in `EXEC p @a OUTPUT`."""
+    row_counts: Mapping[str, Counted] = field(default_factory=dict)
+    """The variables and functions that tell how many rows an earlier statement had, and which that is."""
+    built_in_namespaces: frozenset[str] = frozenset()
+    """The schemas and packages, such as `net` in `NET.HOST(url)`, whose functions the database provides."""
+    built_in_prefixes: tuple[str, ...] = ()
+    """How the names of more of those start."""
     has_trigger_functions: bool = False
     """A function may use `new` and `old` without saying which table they are rows of."""
     ciphers: frozenset[str] = frozenset()

@@ -28,6 +28,7 @@ FAMILIES = {
         has_set_returning_functions=True,
         function_alias_is_value=True,
         # Statements and scripts
+        built_in_namespaces=words("main net safe"),
         from_may_repeat_target=True,
     ),
     "bigquery": Dialect(
@@ -45,6 +46,9 @@ FAMILIES = {
         unpivot_puts_values_first=True,
         unnest_gives_items=True,
         # Statements and scripts
+        overloads_routines=False,
+        row_counts={"@@row_count": "change"},
+        built_in_namespaces=words("aead ai bq hll_count keys kll_quantiles ml net obj safe vector_index"),
     ),
     "clickhouse": Dialect(
         keeps_case=True,
@@ -96,6 +100,8 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        overloads_routines=False,
+        built_in_namespaces=words("main"),
         set_declares_variables=True,
     ),
     "exasol": Dialect(
@@ -138,6 +144,8 @@ FAMILIES = {
         values_column_name="column_{index}",
         has_dual=True,
         # Statements and scripts
+        overloads_routines=False,
+        row_counts={"row_count(": "statement", "found_rows(": "query"},
         partition_clause_names_partitions=True,
         from_may_repeat_target=True,
         assigns_left_to_right=True,
@@ -173,6 +181,19 @@ FAMILIES = {
         set_operators_rank_equally=True,
         ctes_recurse_unasked=True,
         # Statements and scripts
+        row_counts=dict.fromkeys(words("sql%rowcount sql%found sql%notfound sql%bulk_rowcount"), "statement"),
+        built_in_namespaces=words("anydata ctxsys htf htp mdsys standard xmltype"),
+        built_in_prefixes=(
+            "apex_",
+            "ctx_",
+            "dbms_",
+            "json_array_t",
+            "json_element_t",
+            "json_object_t",
+            "owa_",
+            "sdo_",
+            "utl_",
+        ),
         partition_clause_names_partitions=True,
         merge_deletes_after_updating=True,
         execute_calls_procedures=True,
@@ -201,6 +222,8 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        parameters_are_numbered=True,
+        row_counts={"found": "any"},
         insert_may_be_short=True,
         global_temporaries_are_private=True,
         select_into_sets_found=True,
@@ -227,6 +250,8 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        parameters_are_numbered=True,
+        row_counts={"found": "any", "pg_last_copy_count(": "change"},
         insert_may_be_short=True,
         from_may_repeat_target=True,
         global_temporaries_are_private=True,
@@ -258,6 +283,11 @@ FAMILIES = {
         object_keys_may_be_columns=True,
         structs_are_objects=True,
         # Statements and scripts
+        row_counts={
+            **dict.fromkeys(words("sqlrowcount sqlfound sqlnotfound"), "change"),
+            "activity_count": "statement",
+        },
+        built_in_namespaces=words("snowflake"),
         rename_moves_to_current_schema=True,
         set_declares_variables=True,
     ),
@@ -281,6 +311,8 @@ FAMILIES = {
         date_difference_is_interval=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        overloads_routines=False,
+        built_in_namespaces=words("builtin"),
         copy_matches_by_name=True,
         global_temporary_schema="global_temp",
         partition_keys_go_last=True,
@@ -302,6 +334,7 @@ FAMILIES = {
         in_takes_a_table=True,
         divides_integers=True,
         # Statements and scripts
+        row_counts={"changes(": "change"},
     ),
     "teradata": Dialect(
         # Parsing
@@ -311,6 +344,8 @@ FAMILIES = {
         aliases_hide_columns_in=frozenset({"having"}),
         divides_integers=True,
         # Statements and scripts
+        row_counts={"activity_count": "any"},
+        built_in_namespaces=words("syslib sysspatial td_sysfnlib td_sysxml"),
         from_may_repeat_target=True,
     ),
     "trino": Dialect(
@@ -354,6 +389,9 @@ FAMILIES = {
         types_have_methods=True,
         divides_integers=True,
         # Statements and scripts
+        overloads_routines=False,
+        marks_output_arguments=True,
+        row_counts={"@@rowcount": "any", "rowcount_big(": "any", "@@fetch_status": "fetch"},
         insert_skips_automatic_columns=True,
         from_may_repeat_target=True,
         target_sees_through_aliases=True,

@@ -13,8 +13,8 @@ from lineagekit.sql.expressions.evaluation import value_of
 from lineagekit.sql.expressions.member_access import tuple_element
 from lineagekit.sql.expressions.references import named_by_text
 from lineagekit.sql.expressions.structs import named_struct, row, with_members_set
+from lineagekit.sql.expressions.user_functions import missing_function, read_defined_call
 from lineagekit.sql.expressions.visitor import ExpressionVisitor
-from lineagekit.sql.query.members import row_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import TableSource
 
@@ -39,7 +39,7 @@ def anonymous(visitor: ExpressionVisitor, node: exp.Expression, kind: Kind) -> N
         aggregate(visitor, node, kind)
     elif makes_rows and dialect.has_set_returning_functions:
         expanding(visitor, node, kind)
-    else:
+    elif not read_defined_call(visitor, node, kind):
         _scalar_call(visitor, node, kind)
 
 
@@ -51,6 +51,11 @@ def _scalar_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Kind) -
         operands = arguments[1:]
     if beside := _read_beside_arguments(name, node, visitor.scope):
         visitor.take(beside, node.this, kind)
+    if "." in name:
+        # BigQuery may have the whole path in one pair of quotes.
+        *path, own = node.name.split(".")
+        if missing := missing_function(path, exp.Anonymous(this=own), visitor.scope):
+            visitor.reads.append((missing, kind, node.this))
     visitor.read(operands, kind)
 
 
@@ -78,25 +83,11 @@ def _inserted_value(name: str, node: exp.Expression, scope: Scope) -> Value | No
 
 def _read_beside_arguments(name: str, call: exp.Expression, scope: Scope) -> Value | None:
     session = scope.session
-    if session.functions.knows(name.rpartition(".")[2]):
-        return _user_function(name, call, scope)
     if name in RUN_SQL:
         return Value(logic=name).doubted(diagnostics.dynamic_sql(session.place(call)))
     if session.dialect.has_dictionaries and name.startswith(DICTIONARY_READERS) and call.expressions:
         return _in_dictionary(name, call.expressions, scope)
     return None
-
-
-def _user_function(name: str, call: exp.Expression, scope: Scope) -> Value | None:
-    session, parent = scope.session, call.parent
-    qualifier = parent.this.name if type(parent) is exp.Dot and call.arg_key != "this" else ""
-    result = session.functions.result(f"{qualifier}.{name}", len(call.expressions), session.place(call))
-    if result is None:
-        return None
-    if len(result.columns) != 1:
-        return row_of(result.columns)
-    _, value = result.columns[0]
-    return value
 
 
 def _in_dictionary(function: str, arguments: list[exp.Expression], scope: Scope) -> Value:

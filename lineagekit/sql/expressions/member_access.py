@@ -7,6 +7,7 @@ from lineagekit.model.wording import words
 from lineagekit.sql.builtins import EXPANDERS
 from lineagekit.sql.expressions.evaluation import value_of
 from lineagekit.sql.expressions.type_inference import element_type, guess_type
+from lineagekit.sql.expressions.user_functions import is_method, missing_function
 from lineagekit.sql.expressions.visitor import ExpressionVisitor
 from lineagekit.sql.query.members import member_names, member_of, members_of, nth_member, row_of
 from lineagekit.sql.query.scope import Scope, qualifier_of
@@ -75,10 +76,13 @@ def _method_call(node: exp.Expression, scope: Scope) -> Value | None:
     if _is_lambda_parameter(node, names[0]):
         return None
     visitor = ExpressionVisitor(scope)
-    if _is_called_on_column(node, names, scope) or names[0].lower() in scope.session.variables:
+    is_on_value = _is_called_on_column(node, names, scope) or is_method(names, node.expression, scope)
+    if is_on_value or names[0].lower() in scope.session.variables:
         visitor.take(scope.path(names, node), node.this, "transformation")
     else:
         visitor.logic.append(".".join(names).lower())
+        if missing := missing_function(names, node.expression, scope):
+            visitor.reads.append((missing, "transformation", node.this))
     visitor.read(node.expression, "transformation")
     return visitor.value()
 

@@ -83,7 +83,7 @@ class _Outliner:
             self._add(TableReferences(reads=(heading.table,)))
             if self._dialect.triggers_assign_to_rows:
                 self._add(TableReferences(writes=(heading.table,)))
-        if heading.is_function and not heading.is_temporary:
+        if heading.kind in ("FUNCTION", "PROCEDURE") and not heading.is_temporary:
             self._functions.append(heading.name.lower().rpartition(".")[2])
 
     def _expression(self, span: TokenSpan) -> None:
@@ -103,6 +103,8 @@ class _Outliner:
             self._hidden.discard(_spelt(dropped))
         elif kind in ("assignment", "cursor", "return"):
             self._expression(span.part(span.find(["SELECT", "WITH", "("])))
+        elif kind == "call":
+            self._expression(span.part(1).as_query() if span.size > 1 else span)
 
     def _data(self, span: TokenSpan, in_block: bool) -> None:
         statement = repaired(span, self._dialect, in_block)

@@ -7,7 +7,7 @@ from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse.headers import LONGEST_PREAMBLE
 from lineagekit.sql.parse.table_names import name_at
-from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.tokens import COMMA, TokenSpan
 
 _ROUTINES = words("PROCEDURE PROC FUNCTION TRIGGER PACKAGE EVENT TASK PIPE MACRO")
 _OTHER_OBJECTS = words("TABLE VIEW INDEX SCHEMA DATABASE SEQUENCE ; AS")
@@ -15,45 +15,83 @@ _MODES = words("IN OUT INOUT VARIADIC")
 _BODY_STARTS = words(
     "BEGIN DECLARE SELECT INSERT UPDATE DELETE SET RETURN IF CALL REPLACE WITH WHILE TRUNCATE"
 )
+_AFTER_A_TYPE = words("DEFAULT := = OUT OUTPUT READONLY WITH AS COMMENT")
+_WITHIN_A_TYPE = ("(", "[", ".", "%", "DEFAULT", "=", "PRECISION", "VARYING", "WITH", "WITHOUT")
+_SAME_KINDS = {"PROC": "PROCEDURE", "MACRO": "FUNCTION"}
+
+
+class Declared(NamedTuple):
+    """A parameter."""
+
+    name: str
+    """`$2` for a second that has none."""
+    modes: frozenset[str]
+    """Which of IN, OUT, VARIADIC and READONLY it is."""
+    type: TokenSpan
+    default: TokenSpan
+    span: TokenSpan
 
 
 class Heading(NamedTuple):
     name: str
-    is_function: bool
-    parameters: list[str]
+    kind: str
+    """PROCEDURE, FUNCTION, TRIGGER, PACKAGE, EVENT, TASK or PIPE."""
+    parameters: list[Declared]
     outputs: list[str]
     """The names of a function's result: its OUT parameters, or the columns of RETURNS TABLE."""
     row_type: TableName
     """The type that a function RETURNS, which may be a table's row."""
     is_temporary: bool
+    is_local: bool
+    """It is declared in a package, a routine or a block, and not created."""
     table: TableName
     """The table that a trigger is on."""
     language: str
     body: int
     """The index of the body's first token."""
+    span: TokenSpan
+    """Its tokens before the body."""
+    clauses: TokenSpan
+    """Those of them that follow the name."""
+    quoted_body: TokenSpan | None
+    """The one token of a body that is a string."""
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind == "FUNCTION"
+
+    @property
+    def is_trigger_function(self) -> bool:
+        return self.is_function and [part.text.lower() for part in self.row_type[-1:]] == ["trigger"]
 
 
 def heading_of(span: TokenSpan, start: int, dialect: Dialect) -> Heading | None:
     """The heading of the statement at `start`, if it defines a routine."""
-    kind = _index_of_kind(span, start)
-    if kind is None or (span.word(start) == "ALTER" and not dialect.alter_replaces_routine):
+    index = _index_of_kind(span, start)
+    if index is None or (span.word(start) == "ALTER" and not dialect.alter_replaces_routine):
         return None
-    name_start = span.skip(span.skip(kind + 1, "BODY"), "IF", "NOT", "EXISTS")
+    kind = _SAME_KINDS.get(span.word(index), span.word(index))
+    name_start = span.skip(span.skip(index + 1, "BODY"), "IF", "NOT", "EXISTS")
     name, name_end = name_at(span, name_start, dialect)
     rest = span.part(name_end, span.find([";"], name_end))
-    is_trigger = span.word(kind) == "TRIGGER"
+    is_trigger = kind == "TRIGGER"
     body = _index_of_body(rest, is_trigger, dialect)
-    parameters = _parameters(rest, body)
+    is_quoted = rest.string(body) is not None
+    parameters = parameters_in(rest.part(0, body), dialect)
     return Heading(
         name=spell_name(name),
-        is_function=span.word(kind) in ("FUNCTION", "MACRO"),
-        parameters=[_declared_name(parameter) for parameter in parameters],
-        outputs=_outputs(rest, parameters),
+        kind=kind,
+        parameters=parameters,
+        outputs=_outputs(rest, parameters, dialect),
         row_type=name_at(rest, rest.skip(rest.find(["RETURNS"]) + 1, "SETOF"), dialect)[0],
-        is_temporary=any(span.word(index) in ("TEMP", "TEMPORARY") for index in range(start, kind)),
+        is_temporary=any(span.word(before) in ("TEMP", "TEMPORARY") for before in range(start, index)),
+        is_local=index == start,
         table=name_at(rest, rest.find(["ON"]) + 1, dialect)[0] if is_trigger else (),
-        language=_language(rest),
+        language="" if is_trigger else _language(rest if is_quoted else rest.part(0, body)),
         body=name_end + body,
+        span=span.part(start, name_end + body),
+        clauses=rest.part(0, body),
+        quoted_body=rest.part(body, body + 1) if is_quoted else None,
     )
 
 
@@ -67,23 +105,56 @@ def _index_of_kind(span: TokenSpan, start: int) -> int | None:
     return None
 
 
-def _parameters(rest: TokenSpan, body: int) -> list[TokenSpan]:
-    if rest.word(0) == "(":
-        return rest.inside_brackets(0).split()
-    # T-SQL needs no brackets around them.
-    return rest.part(0, body).split() if rest.word(0) == "@" else []
+def parameters_in(clauses: TokenSpan, dialect: Dialect) -> list[Declared]:
+    """The parameters that `clauses` start with."""
+    listed = []
+    if clauses.word(0) == "(":
+        listed = _items(clauses.inside_brackets(0))
+    elif clauses.word(0) == "@":
+        # T-SQL needs no brackets around them.
+        listed = [item for item in clauses.split() if item.word(0) == "@"]
+    return [_declared(item, position, dialect) for position, item in enumerate(listed, 1)]
 
 
-def _declared_name(parameter: TokenSpan) -> str:
-    name, _ = parameter.variable(parameter.skip_one_of(0, _MODES))
-    return name
+def _items(listed: TokenSpan) -> list[TokenSpan]:
+    """A comma in `STRUCT<a INT, b INT>` ends no item."""
+    items: list[TokenSpan] = []
+    depth = 0
+    for item in listed.split():
+        items.append(items.pop().appending(COMMA).followed_by(item) if depth > 0 else item)
+        typed = item.part(0, item.find(["DEFAULT", ":=", "="]))
+        marks = "".join(typed.word(index) for index in range(typed.size))
+        depth += marks.count("<") - marks.count(">")
+    return items
 
 
-def _outputs(rest: TokenSpan, parameters: list[TokenSpan]) -> list[str]:
+def _declared(item: TokenSpan, position: int, dialect: Dialect) -> Declared:
+    start = 0
+    while item.word(start) in _MODES and start + 1 < item.size:
+        start += 1
+    name, end = item.variable(start)
+    if dialect.parameters_are_numbered and (end == item.size or item.word(end) in _WITHIN_A_TYPE):
+        name, end = f"${position}", start
+    while item.word(end) in (*_MODES, "NOCOPY", "AS"):
+        end += 1
+    type_end = item.find(_AFTER_A_TYPE, end)
+    said = {item.keyword(index) for index in (*range(end), *range(type_end, item.size))}
+    modes = said & {"IN", "OUT", "VARIADIC", "READONLY"}
+    if "INOUT" in said or (dialect.marks_output_arguments and said & {"OUT", "OUTPUT"}):
+        modes = {"IN", "OUT"}
+    default = item.part(item.find(["DEFAULT", ":=", "="], end) + 1)
+    return Declared(
+        name, frozenset(modes if "OUT" in modes else {"IN", *modes}), item.part(end, type_end), default, item
+    )
+
+
+def _outputs(rest: TokenSpan, parameters: list[Declared], dialect: Dialect) -> list[str]:
     returns = rest.find(["RETURNS"])
     if rest.says(returns, "RETURNS", "TABLE", "("):
         return [column.variable(0)[0] for column in rest.inside_brackets(returns + 2).split()]
-    return [_declared_name(parameter) for parameter in parameters if parameter.word(0) in ("OUT", "INOUT")]
+    if not dialect.functions_return_table_rows:
+        return []
+    return [parameter.name for parameter in parameters if "OUT" in parameter.modes]
 
 
 def _language(rest: TokenSpan) -> str:

@@ -31,6 +31,8 @@ class Branch(NamedTuple):
 
     conditions: list[TokenSpan]
     body: list["ScriptNode"]
+    handles: TokenSpan | None = None
+    """For a handler, the words that say which errors it is for."""
 
 
 class Loop(NamedTuple):
@@ -183,8 +185,8 @@ class _Splitter:
         body = self.statements(("END", "EXCEPTION"))
         self._skip("EXCEPTION")
         while self._word() == "WHEN":
-            self._take(["THEN"])
-            body.append(Branch([], self.statements(("END", "WHEN"))))
+            errors = self._take(["THEN"])
+            body.append(Branch([], self.statements(("END", "WHEN")), errors))
         self._skip_end()
         return [Branch([], body) if is_handler else Block(body)]
 
@@ -201,7 +203,7 @@ class _Splitter:
 
     def _handler(self) -> list[ScriptNode]:
         """`DECLARE EXIT HANDLER FOR conditions statement`."""
-        self._index += 1
+        start = self._index = self._index + 1
         self._take(["FOR"])
         while self._word() in _HANDLED or self._word().isdecimal() or not self._word():
             self._index += 1
@@ -210,7 +212,8 @@ class _Splitter:
         is_named_condition = self._word() not in _RULES and self._word(1) in ("BEGIN", "SET")
         if is_named_condition:
             self._index += 1
-        return [Branch([], self._statement())]
+        errors = self._span.part(start, self._index)
+        return [Branch([], self._statement(), errors)]
 
     def _declarations(self) -> list[ScriptNode]:
         """A section of declarations, and the block after it."""

@@ -1,9 +1,18 @@
-"""A trigger's assignment to its own row, as the UPDATE that it amounts to."""
+"""The clauses of CREATE TRIGGER, and a trigger's assignment to its own row as an UPDATE."""
+
+from collections.abc import Iterator
 
 from sqlglot import TokenType
 
-from lineagekit.model.names import TableName
+from lineagekit.model.build.routines import Trigger
+from lineagekit.model.names import TableName, spell_name
+from lineagekit.model.wording import words
+from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.parse.routines import Heading
+from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import COMMA, DOT, SET, UPDATE, NewToken, TokenSpan
+
+_EVENTS = words("INSERT UPDATE DELETE TRUNCATE")
 
 
 def as_update(assignment: TokenSpan, table: TableName) -> TokenSpan | None:
@@ -36,3 +45,35 @@ def _tokens_of(table: TableName) -> list[NewToken]:
         is_quoted = part.key is not None and part.key.startswith('"')
         tokens.append((TokenType.IDENTIFIER if is_quoted else TokenType.VAR, part.text))
     return tokens
+
+
+def trigger_of(heading: Heading, dialect: Dialect) -> Trigger:
+    """What CREATE TRIGGER says, for a dialect in which a trigger runs a function."""
+    clauses = heading.clauses
+    on, execute = clauses.find(["ON"]), clauses.find(["EXECUTE"])
+    function, end = name_at(clauses, execute + 2, dialect)
+    listed = clauses.inside_brackets(end).split() if clauses.word(end) == "(" else []
+    return Trigger(
+        name=heading.name.lower(),
+        table=heading.table,
+        function=spell_name(function).lower(),
+        arguments=tuple(item.tokens[0].text for item in listed),
+        events=frozenset(clauses.word(index) for index in range(on)) & _EVENTS,
+        changes_row=clauses.word(0) in ("BEFORE", "INSTEAD") and clauses.has(["ROW"], on),
+        aliases=tuple(aliases_in(clauses)),
+        condition=condition_in(clauses).text,
+    )
+
+
+def aliases_in(clauses: TokenSpan) -> Iterator[str]:
+    """The names that REFERENCING gives to the changed row, or to the table of those."""
+    for index in clauses.outside_brackets(clauses.find(["REFERENCING"])):
+        if clauses.word(index) in ("NEW", "OLD") and clauses.word(index - 1) not in ("AS", "NEW", "OLD"):
+            name = clauses.skip(clauses.skip_one_of(index + 1, ("TABLE", "ROW")), "AS")
+            yield clauses.variable(name)[0]
+
+
+def condition_in(clauses: TokenSpan) -> TokenSpan:
+    """What follows WHEN; empty for a trigger that fires for every row."""
+    start = clauses.find(["WHEN"]) + 1
+    return clauses.part(start, clauses.find(["EXECUTE"], start))

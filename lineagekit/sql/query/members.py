@@ -8,6 +8,7 @@ from lineagekit.model.build.values import NO_ROWS, Value, logic_of, source_mark,
 from lineagekit.model.diagnostics import Location
 from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
+from lineagekit.sql.state.parameters import with_marks_narrowed
 from lineagekit.sql.state.result import Columns, stored_columns, unlisted
 from lineagekit.sql.state.session import Session
 
@@ -37,6 +38,8 @@ def member_of(value: Value, name: str, session: Session) -> Value:
             spelt = unnamed
         name = spelt or lower
     member = value.member(str(name))
+    if session.context.frames and not value.fields:
+        member = with_marks_narrowed(member, value, str(name))
     if value.rows is NO_ROWS:
         return member
     return member._replace(rows=member.rows.including(value.rows))

@@ -6,14 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from sqlglot import TokenType
+
 from lineagekit.model.build.relation import unreadable
-from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of
+from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, source_rows
 from lineagekit.model.diagnostics import Doubt, Location
-from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
-from lineagekit.sql.parse.commands import kind_of
-from lineagekit.sql.parse.rewrites import repaired
+from lineagekit.sql.parse.commands import QUERY_WORDS, kind_of
+from lineagekit.sql.parse.rewrites import Repaired, repaired
+from lineagekit.sql.parse.routines import heading_of
 from lineagekit.sql.parse.splitter import (
     Block,
     Branch,
@@ -25,20 +27,30 @@ from lineagekit.sql.parse.splitter import (
     TooDeep,
 )
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed
-from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.tokens import EVERYTHING_FROM, TokenSpan
 from lineagekit.sql.parse.triggers import as_update
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.script.calls import Calls
-from lineagekit.sql.script.routines import bind_trigger_rows, define_function
+from lineagekit.sql.script.handlers import Watch, may_find_no_row, watch_over
+from lineagekit.sql.script.nodes import owner_within
+from lineagekit.sql.script.records import define_type, index_of_type, with_record_in_brackets
+from lineagekit.sql.script.routines import Routines, drops_a_routine, read_drop
+from lineagekit.sql.script.row_counts import either
+from lineagekit.sql.script.summaries import summary_of_heading
+from lineagekit.sql.script.triggers import Triggers
 from lineagekit.sql.script.variables import Variables
+from lineagekit.sql.state.parameters import unmarked_rows
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import alter
 from lineagekit.sql.statements.dispatch import Command, command_for, read_change, read_statement
 from lineagekit.sql.statements.unreadable import give_up
 
+_CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _JUMPS = ("RETURN", "CONTINUE", "ITERATE", "EXIT", "LEAVE", "BREAK")
+_EXECUTED = "executed"
+"""What the rows of the procedure in INSERT ... EXEC are called, as a CTE."""
 
 
 class Runner:
@@ -47,18 +59,34 @@ class Runner:
         session.read_query, session.read_change, session.expand_star = read_query, read_change, expand_star
         self._variables = Variables(session)
         self._calls = Calls(session, self._variables)
-        self._returned: list[Result] | None = None
-        """What the RETURNs of the present routine have given."""
-        self._trigger_table: TableName = ()
+        self._counts = self._variables.counts
+        self._routines = Routines(session, self._variables, self._run, self._attempt)
+        self._triggers = Triggers(session, self._variables, self._routines)
+        self._watch: Watch | None = None
+        """That of the nearest block which handles a query's finding no row."""
         self._last: ScriptNode | None = None
 
     def run_script(self, nodes: list[ScriptNode]) -> None:
         self._last = nodes[-1] if nodes else None
+        self._routines.lookahead.start(nodes)
         self._run(nodes)
+        self._session.catch_up()
 
     def _run(self, nodes: Sequence[ScriptNode]) -> None:
+        session, outer = self._session, self._watch
+        own = watch_over(nodes) if session.context.in_block else None
+        watch = self._watch = own or outer
+        around = session.context
         for node in nodes:
             _RULES[type(node)](self, node)
+            if watch and watch.leaves_block:
+                session.context = session.context.also_decided_by(watch.rows)
+        if own and own.is_declared and own.rows.inputs and own.does_more_than_set_flags():
+            # They stand before the queries that set them off.
+            session.context = around
+            for handler in own.handlers:
+                self._branch(handler)
+        self._watch = outer
 
     def _attempt(self, span: TokenSpan, action: Callable[[], object]) -> None:
         """Do `action` as the reading of `span`. If it fails, the rest of the script is still read."""
@@ -80,9 +108,14 @@ class Runner:
         statement = repaired(span, session.dialect, session.context.in_block)
         give_up(statement.span, doubt, session, has_result=not statement.variables)
         self._variables.doubt([*statement.variables, *self._variables.assigned_by(span)], doubt)
-        if span.word(0) == "RETURN" and self._returned is not None:
-            columns, rows = unreadable(None, [], doubt, "unknown")
-            self._returned.append(Result(list(columns), rows))
+        columns, rows = unreadable(None, [], doubt, "unknown")
+        if span.word(0) in (*QUERY_WORDS, *_CHANGES, "PERFORM"):
+            self._counts.note("change", rows)
+        if frames := session.context.frames:
+            if span.word(0) == "RETURN":
+                frames[-1].returned.append(Result(list(columns), rows))
+            elif span.word(0) in QUERY_WORDS and not statement.variables:
+                frames[-1].selected.append(Result(list(columns), rows))
 
     # --- Structure ---
 
@@ -96,28 +129,44 @@ class Runner:
         )
         if guard is not None and guard.logic:
             session.context = session.context.also_guarded_by(guard)
+        elif guard is not None:
+            session.context = session.context.also_decided_by(guard)
         yield
         session.context = outer
 
     def _block(self, block: Block) -> None:
+        session = self._session
         with self._inside():
+            owners = owner_within(block, session.context.owners, session.script.file)
+            session.context = replace(session.context, owners=owners)
             self._run(block.body)
 
     def _branch(self, branch: Branch) -> None:
+        session = self._session
+        with self._counts.around_branch(branch):
+            own = guard = self._guard_of(branch)
+            for condition in branch.conditions:
+                guard = guard.including(self._counts.read_by(condition))
+            if self._watch and any(branch is handler for handler in self._watch.handlers):
+                guard = guard.including(self._watch.rows)
+            with self._inside(guard):
+                self._run(branch.body)
+        if session.context.in_block and (guard.inputs or guard.doubts) and _leaves(branch.body):
+            # Its condition also decides whether the rest of the block runs.
+            reads_columns = unmarked_rows(own).inputs
+            decide = session.context.also_guarded_by if reads_columns else session.context.also_decided_by
+            session.context = decide(guard)
+
+    def _guard_of(self, branch: Branch) -> Rows:
         rows = RowDraft()
 
         def decide(condition: TokenSpan) -> None:
-            rows.decide("filter", [self._variables.value(condition)])
+            rows.decide("filter", [self._variables.uncounted_value(condition)])
 
         with self._inside():
             for condition in branch.conditions:
                 self._attempt(condition, partial(decide, condition))
-        guard = rows.finish() if rows.logic else NO_ROWS
-        with self._inside(guard):
-            self._run(branch.body)
-        if guard.inputs and self._session.context.in_block and _leaves(branch.body):
-            # Its condition also decides whether the rest of the block runs.
-            self._session.context = self._session.context.also_guarded_by(guard)
+        return rows.finish() if rows.logic else NO_ROWS
 
     def _loop(self, loop: Loop) -> None:
         self._variables.settle(partial(self._one_round, loop))
@@ -135,32 +184,33 @@ class Runner:
                 self._attempt(loop.source, iterate)
             elif loop.variables:
                 self._session.variables[loop.variables[0]] = Value(logic="counter")
+        before = self._counts.last
         with self._inside(guard):
             self._run(loop.body)
+        self._counts.last = either(before, self._counts.last)
+        if loop.variables and loop.source.tokens:
+            self._counts.note("fetch", guard)
 
     def _routine(self, routine: Routine) -> None:
-        session, heading = self._session, routine.heading
-        self._calls.note_routine(heading.name)
-        outer_variables, outer_context, outer_returned = session.variables, session.context, self._returned
-        parameters = {
-            name: Value(logic=f"parameter {index}") for index, name in enumerate(heading.parameters)
-        }
-        session.variables = outer_variables | parameters
-        session.context = replace(outer_context, routine=heading.name, in_function=heading.is_function)
-        returned: list[Result] = []
-        self._returned, self._trigger_table = returned, heading.table
-        bind_trigger_rows(heading, session)
-        with self._inside():
-            self._run(routine.body)
-        if heading.is_function:
-            define_function(heading, returned, session)
-        session.variables, session.context, self._returned = outer_variables, outer_context, outer_returned
-        self._trigger_table = ()
+        outer, self._watch = self._watch, None
+        if routine.heading.kind == "TRIGGER":
+            self._triggers.read(routine)
+        elif routine.heading.is_trigger_function:
+            self._triggers.read_function(routine)
+        else:
+            self._routines.read(routine)
+        self._watch = outer
 
     def _declaration(self, declaration: Declaration) -> None:
         self._attempt(declaration.span, lambda: self._variables.declare(declaration.span))
 
     def _foreign(self, foreign: Foreign) -> None:
+        session = self._session
+        heading = heading_of(foreign.span, 0, session.dialect)
+        if heading and heading.is_function and not heading.is_trigger_function:
+            # It is the project's own, and is taken to read only its arguments.
+            summary = summary_of_heading(heading, (), session.dialect)
+            session.functions.define(summary, is_temporary=heading.is_temporary)
         what = f"A routine in {foreign.language.title()}"
         self._session.report(
             diagnostics.unsupported(what, Location(self._session.script.file, foreign.span.line))
@@ -190,6 +240,8 @@ class Runner:
     def _action_for(self, span: TokenSpan) -> Callable[[], None] | None:
         """None for a statement that has no bearing on lineage."""
         kind = kind_of(span, self._session.dialect)
+        if kind != "data" and (own := self._action_on_routines(span)):
+            return own
         # A variable may be called `exchange`.
         if kind != "assignment" and (command := command_for(span)):
             return partial(self._command, command, span)
@@ -197,50 +249,107 @@ class Runner:
             return partial(_ACTIONS[kind], self, span)
         return None
 
+    def _action_on_routines(self, span: TokenSpan) -> Callable[[], None] | None:
+        if span.word(0) == "GET" and span.has(["DIAGNOSTICS"]):
+            return partial(self._variables.get_diagnostics, span)
+        if span.says(0, "DROP", "TRIGGER"):
+            return partial(self._session.writer.change_catalog, partial(self._triggers.drop, span))
+        if drops_a_routine(span) and not self._session.context.routine:
+            return partial(self._command, read_drop, span)
+        return partial(self._command, define_type, span) if index_of_type(span) else None
+
     def _command(self, command: Command, span: TokenSpan) -> None:
         self._session.writer.change_catalog(partial(command, span, self._session))
 
     def _data(self, span: TokenSpan) -> None:
-        session = self._session
-        statement = repaired(span, session.dialect, session.context.in_block)
-        if span.word(0) == "INSERT" and span.find(["EXEC", "EXECUTE"]) < span.size:
-            raise UnreadableError(diagnostics.unsupported("What INSERT ... EXEC inserts", session.place()))
-        self._variables.note_assignments_within(span)
-        with self._at_cursor(statement.cursor):
-            result = read_statement(statement, session, is_last=span is self._last)
-        if result and statement.variables:
-            self._variables.receive(statement.variables, result)
-            if session.dialect.select_into_sets_found:
-                session.assign("found", Value(logic=logic_of("found", [result.rows.logic]), rows=result.rows))
-
-    @contextmanager
-    def _at_cursor(self, cursor: str) -> Iterator[None]:
-        """With WHERE CURRENT OF, the cursor's query decides which rows are changed."""
-        session = self._session
-        outer = session.context
-        if cursor:
-            rows = self._variables.cursors.result(cursor).rows
-            session.context = replace(outer, guard=rows.including(outer.guard))
+        session, outer = self._session, self._session.context
+        is_last = span is self._last
         try:
-            yield
+            if span.word(0) == "INSERT" and (outer.in_block or session.dialect.execute_calls_procedures):
+                span = self._with_plain_source(span)
+            statement = repaired(span, session.dialect, outer.in_block)
+            self._variables.note_assignments_within(span)
+            self._narrow(statement, span)
+            result = read_statement(statement, session, is_last=is_last)
+            if result and statement.variables:
+                self._variables.receive(statement.variables, result)
         finally:
             session.context = outer
+        self._note_rows(statement, result)
+
+    def _with_plain_source(self, insert: TokenSpan) -> TokenSpan:
+        """An INSERT of the rows of a procedure or of a collection, in a form that sqlglot reads."""
+        session = self._session
+        start = insert.find(["EXEC", "EXECUTE"])
+        if start == insert.size:
+            is_of_collection = session.dialect.has_collection_variables
+            return with_record_in_brackets(insert, session) if is_of_collection else insert
+        rows = self._calls.rows_for_insert(insert.part(start))
+        session.context = replace(session.context, ctes={**session.context.ctes, _EXECUTED: rows})
+        return insert.replacing(start, insert.size, *EVERYTHING_FROM, (TokenType.VAR, _EXECUTED))
+
+    def _narrow(self, statement: Repaired, span: TokenSpan) -> None:
+        """The row counts that a statement reads decide its rows, as does the cursor in WHERE CURRENT OF."""
+        session = self._session
+        if statement.cursor:
+            rows = self._variables.cursors.result(statement.cursor).rows
+            session.context = replace(session.context, guard=rows.including(session.context.guard))
+        session.context = session.context.also_decided_by(self._counts.read_by(span))
+
+    def _note_rows(self, statement: Repaired, result: Result | None) -> None:
+        session, span = self._session, statement.span
+        written = session.statement.last_written
+        if written and span.word(0) != "SELECT":
+            rows = session.statement.rows_written
+            changes_in_place = span.word(0) in ("UPDATE", "DELETE")
+            self._counts.note(
+                "change", rows.including(source_rows(written.name)) if changes_in_place else rows
+            )
+        elif result:
+            self._counts.note("query", session.context.guarded(result.rows))
+        if result and statement.variables:
+            if session.dialect.select_into_sets_found:
+                session.assign("found", Value(logic=logic_of("found", [result.rows.logic]), rows=result.rows))
+            needs_a_row = not session.dialect.select_into_sets_found or session.statement.span.has(["STRICT"])
+            if needs_a_row and not written and may_find_no_row(span):
+                self._note_search(result.rows)
+
+    def _note_search(self, rows: Rows) -> None:
+        if watch := self._watch:
+            watch.rows = watch.rows.including(rows)
+            self._counts.add_to(watch.flags(), rows)
 
     def _assignment(self, span: TokenSpan) -> None:
-        if update := as_update(span, self._trigger_table):
+        if self._session.dialect.triggers_assign_to_rows and (
+            update := as_update(span, self._triggers.table)
+        ):
             self._data(update)
-        self._variables.assign(span)
+        equals = span.find([":=", "=", "DEFAULT"])
+        if span.says(equals + 1, "(", "CALL"):
+            self._calls.call(span.inside_brackets(equals + 1), span.variable(span.skip(0, "LET"))[0])
+        else:
+            self._variables.assign(span)
 
     def _cursor(self, span: TokenSpan) -> None:
-        self._variables.use_cursor(span)
+        rows = self._variables.use_cursor(span)
+        if self._watch and self._watch.is_declared:
+            self._note_search(rows)
 
     def _return(self, span: TokenSpan) -> None:
+        session = self._session
         start = 2 if span.word(1) in ("QUERY", "NEXT") or span.says(1, "TABLE", "(") else 1
         if span.word(start) == "EXECUTE":
-            raise UnreadableError(diagnostics.dynamic_sql(self._session.place()))
-        if start < span.size and self._returned is not None:
+            raise UnreadableError(diagnostics.dynamic_sql(session.place()))
+        if not session.context.frames:
+            return
+        frame = session.context.frames[-1]
+        frame.note_exit(session.variables)
+        self._triggers.leave(span)
+        if start < span.size:
             result = self._variables.result(span.part(start))
-            self._returned.append(result._replace(rows=self._session.context.guarded(result.rows)))
+            frame.returned.append(result._replace(rows=session.context.guarded(result.rows)))
+            if span.word(1) == "QUERY":
+                self._counts.note("query", result.rows)
 
     def _call(self, span: TokenSpan) -> None:
         self._calls.call(span)

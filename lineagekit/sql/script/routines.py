@@ -1,64 +1,171 @@
-"""The rows that a trigger is given, and the result that a function gives."""
+"""Reading a routine where it is defined, with a mark for each of its parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from lineagekit.model.build.values import Value, one_of
-from lineagekit.sql import diagnostics
-from lineagekit.sql.parse.routines import Heading
-from lineagekit.sql.query.members import row_of
-from lineagekit.sql.query.sources import TableSource
-from lineagekit.sql.script.variables import taken_from
-from lineagekit.sql.state.result import Result, RowDraft, aligned, values_of
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.routines import Flow, Parameter, RoutineKind, Summary
+from lineagekit.model.build.values import NO_ROWS, Value
+from lineagekit.model.inputs import STAR
+from lineagekit.model.names import spell_name
+from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.parse.routines import Declared, Heading, parameters_in
+from lineagekit.sql.parse.splitter import Routine, ScriptNode
+from lineagekit.sql.parse.table_names import name_at
+from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.query.sources import stored
+from lineagekit.sql.script.lookahead import Lookahead
+from lineagekit.sql.script.nodes import owner_within
+from lineagekit.sql.script.records import members_of_type
+from lineagekit.sql.script.summaries import is_callable, signature_of, summary_of, types_of
+from lineagekit.sql.script.variables import Variables
+from lineagekit.sql.state.frames import Frame
+from lineagekit.sql.state.parameters import holds_data, parameter_value, with_marks_narrowed
+from lineagekit.sql.state.result import Result
 from lineagekit.sql.state.session import Session
 
+_DROPPED: dict[str, RoutineKind] = {
+    "FUNCTION": "function",
+    "MACRO": "function",
+    "PROCEDURE": "procedure",
+    "PROC": "procedure",
+}
 
-def bind_trigger_rows(heading: Heading, session: Session) -> None:
-    """Give a meaning to the variables `new` and `old`, and to the tables `inserted` and `deleted`."""
-    if heading.table:
-        source = TableSource(session, *session.table(heading.table))
-        rows = Result(source.columns(session.place()), source.rows, source.starred)
-        session.context = replace(session.context, ctes={"inserted": rows, "deleted": rows})
-        row = row_of(rows.columns)
-    elif heading.is_function and session.dialect.has_trigger_functions:
-        doubt = diagnostics.unsupported("A trigger function's row", session.place())
-        row = Value(logic="row").doubted(doubt)
-    else:
-        return
-    session.variables |= {"new": row, "old": row}
+Attempt = Callable[[TokenSpan, Callable[[], object]], None]
 
 
-def define_function(heading: Heading, returned: Sequence[Result], session: Session) -> None:
-    """A function gives what any of its RETURNs has `returned`, and what its output variables hold."""
-    outputs = _output_names(heading, session)
-    results = list(returned)
-    assigned = [(name, session.variables.get(name, Value())) for name in outputs]
-    if any(value.inputs or value.doubts or value.rows.datasets for _, value in assigned):
-        results.append(Result(assigned))
-    if results:
-        names = outputs or [name for name, _ in results[0].columns]
-        result = _any_result(results, names, session)
-        parameters = len(set(heading.parameters))
-        session.functions.define(heading.name, parameters, result, is_temporary=heading.is_temporary)
+class Routines:
+    def __init__(
+        self,
+        session: Session,
+        variables: Variables,
+        run: Callable[[Sequence[ScriptNode]], None],
+        attempt: Attempt,
+    ) -> None:
+        """`run` reads the statements of a block, and `attempt` does something as the reading of one."""
+        self._session, self._variables, self._run, self._attempt = session, variables, run, attempt
+        self.lookahead = Lookahead(session, self._summary)
+
+    def read(self, routine: Routine, enter: Callable[[], None] | None = None) -> None:
+        """`enter` gives a meaning to names, other than those of the parameters, before the body is read."""
+        self.lookahead.before(routine)
+        summary = self._summary(routine, enter)
+        if is_callable(routine):
+            functions, is_temporary = self._session.functions, routine.heading.is_temporary
+            functions.expect(summary)
+            self._session.writer.change_catalog(partial(functions.define, summary, is_temporary=is_temporary))
+
+    def _summary(self, routine: Routine, enter: Callable[[], None] | None = None) -> Summary:
+        session, heading = self._session, routine.heading
+        outer = session.context
+        frame = Frame(signature_of(routine, outer.owners, session))
+        session.context = replace(
+            outer,
+            in_block=True,
+            routine=heading.name,
+            in_function=heading.is_function,
+            frames=(*outer.frames, frame),
+            owners=owner_within(routine, outer.owners, session.script.file),
+        )
+        with self._variables.of_a_routine():
+            session.begin(heading.span)
+            self._bind(heading, frame)
+            if enter:
+                enter()
+            table = self._returned_table(heading)
+            columns = frame.columns = self._result_columns(heading)
+            self._run(routine.body)
+            if table:
+                source = stored(session, *session.table((session.dialect.part(table, False),)))
+                frame.returned.append(Result(source.columns(session.place()), source.rows))
+            summary = summary_of(
+                frame, columns, self._variables.counts.last.get("statement", NO_ROWS), session
+            )
+        session.context = outer
+        return summary
+
+    def _bind(self, heading: Heading, frame: Frame) -> None:
+        session = self._session
+        parameters = []
+        for index, declared in enumerate(heading.parameters):
+            parameters.append(self._with_default(frame.routine.parameters[index], declared))
+            value = Value(logic=f"parameter {index}")
+            if "IN" in declared.modes:
+                value = parameter_value(frame.mark, declared.name, value.logic)
+            members = self._variables.shapes[declared.name] = members_of_type(declared.type, session)
+            if members and value.inputs:
+                value = value._replace(fields=dict(_members(value, members)))
+            session.variables[declared.name] = value
+            self._bind_table(declared, value, frame)
+        frame.routine = frame.routine._replace(parameters=tuple(parameters))
+        if session.dialect.parameters_are_numbered:
+            counted = [each for each in heading.parameters if "IN" in each.modes or heading.language != "SQL"]
+            for number, declared in enumerate(counted, 1):
+                session.variables[f"@{number}"] = session.variables[declared.name].with_logic(
+                    f"variable {number}"
+                )
+
+    def _with_default(self, parameter: Parameter, declared: Declared) -> Parameter:
+        if not declared.default.has(["(", "."]):
+            return parameter
+        try:
+            default = self._variables.value(declared.default)
+        except UnreadableError as error:
+            default = Value().doubted(error.doubt)
+        return parameter._replace(default=default) if holds_data(default) else parameter
+
+    def _bind_table(self, declared: Declared, value: Value, frame: Frame) -> None:
+        """T-SQL copies a table argument into a table variable. BigQuery reads it like a CTE."""
+        session = self._session
+        if "READONLY" in declared.modes:
+            self._attempt(
+                declared.span, partial(self._variables.declare_of_type, declared.name, declared.type)
+            )
+            entry, _ = session.table((session.dialect.part(declared.span.part(0, 2).text, False),))
+            names = [field.name for field in entry.fields or ()] or [STAR]
+            frame.effects.append(Flow(entry.name, Relation(_members(value, names))))
+        elif declared.type.says(0, "TABLE", "<") or declared.type.says(0, "ANY", "TABLE"):
+            names = [item.variable(0)[0] for item in declared.type.part(2).split()]
+            table = Result(_members(value, names or [STAR]))
+            session.context = replace(session.context, ctes={**session.context.ctes, declared.name: table})
+            del session.variables[declared.name]
+
+    def _returned_table(self, heading: Heading) -> str:
+        """Declare the variable in `RETURNS @t TABLE (...)`, and give its name."""
+        clauses = heading.clauses
+        start = clauses.find(["RETURNS"]) + 1
+        if clauses.word(start) != "@" or not clauses.says(start + 2, "TABLE", "("):
+            return ""
+        declaration = clauses.part(start, clauses.after_brackets(start + 3))
+        self._attempt(declaration, partial(self._variables.declare, declaration))
+        return declaration.part(0, 2).text
+
+    def _result_columns(self, heading: Heading) -> list[str]:
+        session = self._session
+        if not heading.is_function:
+            return []
+        if not heading.row_type or heading.outputs or not session.dialect.functions_return_table_rows:
+            return heading.outputs
+        if table := session.catalog.find(heading.row_type):
+            return [field.name for field in table.fields or ()]
+        clauses = heading.clauses
+        return members_of_type(clauses.part(clauses.skip(clauses.find(["RETURNS"]) + 1, "SETOF")), session)
 
 
-def _output_names(heading: Heading, session: Session) -> list[str]:
-    returns_row = heading.row_type and not heading.outputs and session.dialect.functions_return_table_rows
-    if returns_row and (table := session.catalog.find(heading.row_type)):
-        return [field.name for field in table.fields or ()]
-    return heading.outputs
+def _members(record: Value, names: Sequence[str]) -> list[tuple[str, Value]]:
+    return [(name, with_marks_narrowed(record.member(name.lower()), record, name.lower())) for name in names]
 
 
-def _any_result(results: Sequence[Result], names: Sequence[str], session: Session) -> Result:
-    doubt = diagnostics.unknown_positions("A function's result", session.place())
-    draft = RowDraft()
-    branches = []
-    for result in results:
-        draft.add(result.rows)
-        if len(result.columns) == len(names):
-            branches.append(values_of(result.columns))
-        else:
-            branches.append(aligned(result.columns, names, doubt))
-    rows = draft.finish()
-    values = [taken_from(one_of("return", column), rows) for column in zip(*branches, strict=True)]
-    return Result(list(zip(names, values, strict=True)), rows)
+def drops_a_routine(span: TokenSpan) -> bool:
+    return span.word(0) == "DROP" and span.word(1) in _DROPPED
+
+
+def read_drop(span: TokenSpan, session: Session) -> None:
+    for item in span.part(span.skip(2, "IF", "EXISTS")).split():
+        name, end = name_at(item, 0, session.dialect)
+        signature = None
+        if item.word(end) == "(":
+            typed = replace(session.dialect, parameters_are_numbered=True)
+            signature = types_of(parameters_in(item.part(end), typed), session.dialect)
+        session.functions.drop(spell_name(name).lower(), _DROPPED[span.word(1)], signature)

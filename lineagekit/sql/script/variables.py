@@ -1,21 +1,27 @@
 """Declaring, setting and reading variables. A variable stands for the query that set it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlglot import TokenType
 
-from lineagekit.model.build.values import Rows, Value, computed, logic_of, one_of, struct_of
+from lineagekit.model.build.values import NO_ROWS, Rows, Value, computed, logic_of, one_of, struct_of
 from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.expressions import described
 from lineagekit.sql.parse.rewrites import Repaired
+from lineagekit.sql.parse.splitter import Declaration, structure_of
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.members import members_of, row_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.script.cursors import Cursors, is_query, query_result
+from lineagekit.sql.script.records import define_type, members_of_type, type_named
+from lineagekit.sql.script.row_counts import RowCounts
 from lineagekit.sql.script.sketches import Sketches
-from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open
+from lineagekit.sql.state.parameters import holds_data
+from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.state.writer import DiscardingWriter
 from lineagekit.sql.statements.create import declare_table
@@ -25,6 +31,8 @@ _ASSIGNING = (":=", "=", "DEFAULT")
 _KEEPING_SOME = ("+", "-", "*", "/", ")", "]")
 """Before `=`, these show that the old value counts too, as in `@a += 1` and `a[1] := 2`."""
 _MOST_DRY_RUNS = 8
+_UNSET = Value(logic="null")
+"""A member of a record that has not been given a value."""
 
 
 class Variables:
@@ -32,7 +40,21 @@ class Variables:
         self._session = session
         self.cursors = Cursors(session)
         self.sketches = Sketches()
+        self.counts = RowCounts(session)
+        self.shapes: dict[str, list[str]] = {}
+        """The members of each variable that is declared as a record, or as a collection of records."""
+        self.on_member: Callable[[str, str, Value], None] | None = None
+        """Is told each time that a member of a record is set."""
         self._is_settling = False
+
+    @contextmanager
+    def of_a_routine(self) -> Iterator[None]:
+        """What a routine declares and sets is its own."""
+        session = self._session
+        outer = session.variables, self.shapes, self.counts.last
+        session.variables, self.shapes, self.counts.last = dict(session.variables), dict(self.shapes), {}
+        yield
+        session.variables, self.shapes, self.counts.last = outer
 
     def settle(self, one_round: Callable[[], None]) -> None:
         """Make dry runs of a loop until no variable gains an input.
@@ -59,10 +81,15 @@ class Variables:
         for name, value in self._session.variables.items():
             columns = {(edge.dataset, edge.column) for edge in value.inputs}
             reach[name] = columns, value.doubts, value.rows.inputs
-        return reach
+        return reach | {"": self.counts.last}
 
     def value(self, span: TokenSpan) -> Value:
-        """The value of an expression. One that holds no query need not be parsed: it reads only variables."""
+        """The value of an expression."""
+        value = self.uncounted_value(span)
+        return value._replace(rows=value.rows.including(self.counts.read_by(span)))
+
+    def uncounted_value(self, span: TokenSpan) -> Value:
+        """As `value`, without row counts. One that holds no query need not parse: it reads only variables."""
         if not span.tokens:
             return Value()
         has_query = any(token.token_type is TokenType.SELECT for token in span.tokens)
@@ -100,6 +127,8 @@ class Variables:
         while span.word(0) in ("OR", "REPLACE", "VARIABLE", "VAR") and span.word(1) not in _ASSIGNING:
             span = span.part(1)
         if span.word(0) in ("TYPE", "PRAGMA", "SUBTYPE") and span.find(_ASSIGNING) == span.size:
+            if span.word(0) == "TYPE" and span.word(2) == "IS":
+                define_type(span, self._session)
             return
         name, end = span.variable(1 if span.word(0) == "CURSOR" else 0)
         query_start = span.find(["FOR", "IS"]) + 1
@@ -107,12 +136,31 @@ class Variables:
             self._declare_cursor(name, span, query_start)
         elif self._session.dialect.has_table_variables and span.find(["TABLE"]) < span.size:
             self._declare_table(span.part(0, end).text, span)
-        else:
+        elif span.says(end, "ALIAS", "FOR"):
+            self._session.variables[name] = self.value(span.part(end + 2))._replace(
+                expression=None, line=None
+            )
+        elif not self.declare_of_type(span.part(0, end).text, span.part(span.skip(end, "AS"))):
+            self.shapes[name] = members_of_type(span.part(end), self._session)
             names = [name]
             while span.word(end) == ",":
                 name, end = span.variable(end + 1)
                 names.append(name)
             self._declare_values(names, span.part(span.find(_ASSIGNING) + 1))
+
+    def declare_of_type(self, name: str, type_: TokenSpan) -> bool:
+        """Declare a table variable if `type_` is one of the project's table types, and say whether it is."""
+        dialect = self._session.dialect
+        defined = type_named(type_, self._session) if dialect.has_table_variables else None
+        if defined is None or defined.body is None:
+            return False
+        columns = (
+            " ".join(defined.body.text.splitlines()) if "--" not in defined.body.text else defined.body.text
+        )
+        for node in structure_of(f"DECLARE @t TABLE {columns}", dialect, type_.line):
+            if isinstance(node, Declaration):
+                self._declare_table(name, node.span)
+        return True
 
     def _declare_cursor(self, name: str, span: TokenSpan, query_start: int) -> None:
         opening = span.find(["("])
@@ -158,6 +206,23 @@ class Variables:
             self.receive(names, self._row(right))
         else:
             self._set(names[0], right, is_adding=item.word(equals - 1) in _KEEPING_SOME)
+            self.counts.reset(names[0])
+
+    def get_diagnostics(self, span: TokenSpan) -> None:
+        """`GET DIAGNOSTICS n = ROW_COUNT`."""
+        for item in span.part(span.find(["DIAGNOSTICS"]) + 1).split():
+            if item.word(item.size - 1) == "ROW_COUNT":
+                name, _ = item.variable(0)
+                logic = self._session.variable(name.removeprefix("@"), is_marked=name.startswith("@")).logic
+                rows = self.counts.last.get("statement", NO_ROWS)
+                self._session.assign(name, Value(rows=rows))
+                self._session.variables[name] = self._session.variables[name].with_logic(logic)
+
+    def take_output(self, name: str, value: Value) -> None:
+        """A routine sets a variable. One constant in the place of another changes nothing."""
+        earlier = self._session.variables.get(name.partition(".")[0])
+        if holds_data(value) or (earlier and holds_data(earlier)):
+            self._store(name, value)
 
     def assigned_by(self, span: TokenSpan) -> list[str]:
         """The variables that a statement which could not be read may have set."""
@@ -191,6 +256,13 @@ class Variables:
     def receive(self, names: Sequence[str], result: Result) -> None:
         """Put a row into variables, or into one that is a record."""
         session, columns = self._session, result.columns
+        members = self.shapes.get(names[0], ()) if len(names) == 1 else ()
+        if (
+            len(members) == len(columns)
+            and not is_open(columns)
+            and members != [n.lower() for n, _ in columns]
+        ):
+            columns = list(zip(members, values_of(columns), strict=True))
         if len(names) == 1 and (len(columns) != 1 or is_open(columns)):
             values = [row_of(columns)]
         elif len(names) == 1:
@@ -220,8 +292,8 @@ class Variables:
             self.receive(names, result)
         return result.rows
 
-    def use_cursor(self, span: TokenSpan) -> None:
-        """OPEN and FETCH."""
+    def use_cursor(self, span: TokenSpan) -> Rows:
+        """OPEN and FETCH. Returns the rows that are fetched."""
         if span.word(0) == "OPEN":
             name, end = span.variable(1)
             if (query := span.find(["FOR"]) + 1) < span.size:
@@ -232,7 +304,11 @@ class Variables:
             names = (span.variable(index)[0] for index in range(1, into))
             cursor = next((name for name in names if name in self.cursors.queries), "")
             targets = span.part(into + 1, span.find(["LIMIT"], into))
-            self.receive(self._targets(targets, is_set=False), self.cursors.result(cursor))
+            result = self.cursors.result(cursor)
+            self.receive(self._targets(targets, is_set=False), result)
+            self.counts.note("fetch", result.rows, cursor)
+            return result.rows
+        return NO_ROWS
 
     def _pass_arguments(self, cursor: str, span: TokenSpan, opening: int) -> None:
         arguments = span.inside_brackets(opening).split() if span.word(opening) == "(" else []
@@ -244,6 +320,8 @@ class Variables:
         names = []
         for item in _unbracketed(span).split():
             name, end = item.variable(0)
+            if item.word(end) == "(" and self._session.dialect.has_collection_variables:
+                end = item.after_brackets(end)
             if item.word(end) == ".":
                 name += "." + item.variable(end + 1)[0]
             names.append(name)
@@ -292,13 +370,23 @@ class Variables:
     def _store(self, name: str, value: Value, is_adding: bool = False) -> None:
         record, _, member = name.partition(".")
         if member:
-            earlier = self._session.variables.get(record, Value())
-            kept = earlier.fields or {}
-            if member in kept and self._session.context.is_conditional:
-                value = one_of("either", [kept[member], value])
-            self._session.variables[record] = struct_of({**kept, member: value})._replace(rows=earlier.rows)
+            self._store_member(record, member, value)
         else:
             self._session.assign(name, value, adding=is_adding)
+
+    def _store_member(self, record: str, member: str, value: Value) -> None:
+        session = self._session
+        if self.on_member:
+            self.on_member(record, member, value)
+        earlier = session.variables.get(record, Value())
+        kept = earlier.fields or dict.fromkeys(self.shapes.get(record, ()), _UNSET)
+        if earlier.inputs and not earlier.fields:
+            kept = {STAR: earlier}
+        member = next((name for name in kept if name.lower() == member), member)
+        value = value._replace(rows=value.rows.including(session.context.guard))
+        if kept.get(member, _UNSET) is not _UNSET and session.context.is_conditional:
+            value = one_of("either", [kept[member], value])
+        session.variables[record] = struct_of({**kept, member: value})._replace(rows=earlier.rows)
 
 
 def _unbracketed(span: TokenSpan) -> TokenSpan:

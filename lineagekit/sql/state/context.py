@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from lineagekit.model.build.values import NO_ROWS, Rows, logic_of
+from lineagekit.sql.state.frames import Frame
+from lineagekit.sql.state.parameters import decides_anything
 from lineagekit.sql.state.result import Result
 
 
@@ -12,6 +14,10 @@ class Context:
     in_function: bool = False
     routine: str = ""
     """The name of the procedure, function or trigger."""
+    frames: tuple[Frame, ...] = ()
+    """One for each routine around the statement, the outermost first."""
+    owners: tuple[str, ...] = ()
+    """The packages, routines and blocks whose own routines it can call, the nearest first."""
     ctes: dict[str, Result] = field(default_factory=dict)
     """What every query here can read, such as a trigger's `inserted`."""
     is_conditional: bool = False
@@ -23,8 +29,12 @@ class Context:
         logic = logic_of("and", [self.guard.logic, guard.logic])
         return replace(self, guard=self.guard.including(guard)._replace(logic=logic))
 
+    def also_decided_by(self, rows: Rows) -> "Context":
+        """As `also_guarded_by`, for rows whose logic belongs to another statement, such as a row count's."""
+        return replace(self, guard=self.guard.including(rows)) if decides_anything(rows) else self
+
     def guarded(self, rows: Rows) -> Rows:
         """The rows that a statement here gives, which the guard decides too."""
-        if self.guard is NO_ROWS:
-            return rows
+        if not self.guard.logic:
+            return rows.including(self.guard)
         return rows.including(self.guard)._replace(logic=logic_of("if", [self.guard.logic, rows.logic]))

@@ -1,75 +1,128 @@
-"""What the functions that a script or its project defines return."""
+"""The routines that a script or its project defines, and which of them a call means."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.values import Value
-from lineagekit.model.diagnostics import Location
-from lineagekit.sql import diagnostics
-from lineagekit.sql.state.result import Result, RowDraft, any_of
+from lineagekit.model.build.routines import Argument, Call, Parameter, RoutineKind, Summary
+from lineagekit.sql.state.result import Result
 
-Definitions = dict[str, dict[str, Relation]]
-"""Results by the last part of a function's name, then by its whole name and number of parameters."""
+_BY_BARE_NAME = ("public", "main")
+"""The schemas in which a name with none is looked for."""
+
+Summaries = dict[str, dict[str, Summary]]
+"""By the last part of a routine's name, then by its key."""
 
 
 class Functions:
     def __init__(self, builder: GraphBuilder) -> None:
         self._builder = builder
-        self._private: Definitions = {}
+        self._private: Summaries = {}
+        self._expected: Summaries = {}
 
-    def define(self, name: str, parameters: int, result: Result, *, is_temporary: bool) -> None:
-        short_name, signature = name.lower().rpartition(".")[2], f"{name.lower()}/{parameters}"
-        returned = Relation(result.columns, result.rows)
+    def define(self, routine: Summary, *, is_temporary: bool) -> None:
+        self._expected.get(routine.short_name, {}).pop(routine.key, None)
         if is_temporary:
-            self._private.setdefault(short_name, {})[signature] = returned
+            self._private.setdefault(routine.short_name, {})[routine.key] = routine
         else:
-            self._builder.define_function(short_name, signature, returned)
+            self._builder.define_function(routine.short_name, routine.key, routine)
+
+    def stand_in(self, name: str, result: Result) -> None:
+        """Make `result` that of a function which only this script can call."""
+        returned = Relation(result.columns, result.rows)
+        self.define(Summary("function", name.lower(), returned=returned), is_temporary=True)
+
+    def expect(self, routine: Summary) -> None:
+        """Note what is known so far of a routine that the script goes on to define."""
+        self._expected.setdefault(routine.short_name, {})[routine.key] = routine
+
+    def has(self, routine: Summary) -> bool:
+        """Whether some definition of it is known."""
+        return any(known.key == routine.key for known in self._overloads(routine.short_name, routine.kind))
+
+    def is_expected(self, routine: Summary) -> bool:
+        return routine.key in self._expected.get(routine.short_name, ())
+
+    def drop(self, name: str, kind: RoutineKind, signature: str | None) -> None:
+        """A dropped routine gives way to any other of its name, but a file may still run before the DROP."""
+        for routine in self._named(Call(name, kind)):
+            if signature in (None, routine.signature) and not self.is_expected(routine):
+                is_temporary = routine.short_name in self._private
+                self.define(routine._replace(is_dropped=True), is_temporary=is_temporary)
 
     @property
     def has_any(self) -> bool:
-        return bool(self._private) or self._builder.may_know_functions
+        return bool(self._private or self._expected) or self._builder.may_know_functions
+
+    def knows(self, name: str) -> bool:
+        return any(self._overloads(name, "function"))
 
     def takes_bare_call(self, name: str, arguments: int) -> bool:
         """Whether one with that many parameters is in the schema where a name with none is looked for."""
         return any(
-            key.endswith(f"/{arguments}") and (_may_be_in(key, "public") or _may_be_in(key, "main"))
-            for key in self._overloads(name)
+            len(_passed(routine)) == arguments
+            and (routine.owner or any(_may_be_in(routine, schema) for schema in _BY_BARE_NAME))
+            for routine in self._overloads(name, "function")
         )
 
-    def knows(self, name: str) -> bool:
-        return bool(self._overloads(name))
+    def meant_by(self, call: Call) -> list[Summary]:
+        """The routines that a call may mean. Types are not compared, so there can be several."""
+        named = self._named(call)
+        named = [routine for routine in named if not routine.is_dropped] or named
+        if len(named) < 2:
+            return named
+        fitting = [routine for routine in named if _fits(routine, call.arguments)] or named
+        return [routine for routine in fitting if len(_passed(routine)) == len(call.arguments)] or fitting
 
-    def result(self, written: str, arguments: int, at: Location) -> Result | None:
-        """What a call gives. `written` is the function's name, after its schema if the call names one."""
-        path, _, name = written.lower().rpartition(".")
-        qualifier = path.rpartition(".")[2]
-        known = self._overloads(name)
-        fitting = [key for key in sorted(known) if not qualifier or _may_be_in(key, qualifier)]
-        fitting = [key for key in fitting if key.endswith(f"/{arguments}")] or fitting
-        results = [Result(list(known[key].columns), known[key].rows) for key in fitting]
-        if len(results) > 1:
-            return _any_of(results, name, at)
-        return results[0] if results else None
+    def _named(self, call: Call) -> list[Summary]:
+        path, _, name = call.name.rpartition(".")
+        routines = list(self._overloads(name, call.kind))
+        if qualifier := path.rpartition(".")[2]:
+            stated = [routine for routine in routines if _qualifier(routine) == qualifier]
+            return stated or [routine for routine in routines if not _qualifier(routine)]
+        for owner in call.owners:
+            if own := [routine for routine in routines if routine.owner == owner]:
+                return own
+        return [routine for routine in routines if not routine.owner]
 
-    def _overloads(self, name: str) -> Mapping[str, Relation]:
-        return self._private.get(name) or self._builder.overloads(name)
-
-
-def _may_be_in(key: str, schema: str) -> bool:
-    *qualifiers, _ = key.split(".")
-    return not qualifiers or qualifiers[-1] == schema
+    def _overloads(self, name: str, kind: RoutineKind) -> Iterator[Summary]:
+        known = self._private.get(name) or self._builder.overloads(name)
+        if expected := self._expected.get(name):
+            known = {**known, **expected}
+        return (known[key] for key in sorted(known) if known[key].kind == kind)
 
 
-def _any_of(results: list[Result], name: str, at: Location) -> Result:
-    doubt = diagnostics.ambiguous_function(name, at)
-    rows = RowDraft()
-    values: dict[str, list[Value]] = {}
-    for result in results:
-        rows.add(result.rows)
-        for label, value in result.columns:
-            # Functions of one value share a column, whatever each calls it.
-            shared_label = label if len(result.columns) > 1 else results[0].columns[0][0]
-            values.setdefault(shared_label, []).append(value)
-    rows.doubts |= {doubt}
-    return Result([(label, any_of(candidates, doubt)) for label, candidates in values.items()], rows.finish())
+def by_parameter(routine: Summary, arguments: Sequence[Argument]) -> list[tuple[Parameter, Argument]]:
+    """Each argument with the parameter that takes it, leaving out those that none takes."""
+    passed = _passed(routine)
+    by_name = {parameter.name: parameter for parameter in passed}
+    pairs = []
+    for position, argument in enumerate(arguments):
+        if argument.name:
+            if argument.name in by_name:
+                pairs.append((by_name[argument.name], argument))
+        elif position < len(passed):
+            pairs.append((passed[position], argument))
+        elif passed and passed[-1].is_variadic:
+            pairs.append((passed[-1], argument))
+    return pairs
+
+
+def _passed(routine: Summary) -> list[Parameter]:
+    return [parameter for parameter in routine.parameters if parameter.is_passed]
+
+
+def _fits(routine: Summary, arguments: Sequence[Argument]) -> bool:
+    pairs = by_parameter(routine, arguments)
+    given = {parameter.name for parameter, _ in pairs}
+    has_all = all(parameter.is_optional or parameter.name in given for parameter in _passed(routine))
+    return has_all and len(pairs) == len(arguments)
+
+
+def _qualifier(routine: Summary) -> str:
+    """The package or the schema that it is in; empty if that is not stated."""
+    return (routine.owner or routine.name.rpartition(".")[0]).rpartition(".")[2]
+
+
+def _may_be_in(routine: Summary, schema: str) -> bool:
+    return _qualifier(routine) in ("", schema)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from sqlglot import exp
@@ -22,7 +23,9 @@ from lineagekit.sql.parse.parser import Parser
 from lineagekit.sql.parse.table_names import SearchPath
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.context import Context
+from lineagekit.sql.state.frames import note_write
 from lineagekit.sql.state.functions import Functions
+from lineagekit.sql.state.parameters import unmarked, unmarked_rows
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.statement import Statement
@@ -55,6 +58,7 @@ class Session:
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
         self.functions = Functions(builder)
+        self._put_off: list[tuple[Callable[[], None], SqlScript, Statement, Context]] = []
 
         self.statements_read = 0
         self.results_stored = 0
@@ -93,6 +97,17 @@ class Session:
 
     def report(self, doubt: Doubt, dataset: str | None = None) -> None:
         self.writer.report(replace(doubt.diagnostic, dataset=dataset))
+
+    def put_off(self, action: Callable[[], None]) -> None:
+        """Do `action` as a part of the present statement, but only when the script has been read."""
+        self._put_off.append((action, self.script, self.statement, self.context))
+
+    def catch_up(self) -> None:
+        present = self.script, self.statement, self.context
+        waiting, self._put_off = self._put_off, []
+        for action, self.script, self.statement, self.context in waiting:
+            action()
+        self.script, self.statement, self.context = present
 
     # --- Tables ---
 
@@ -224,7 +239,10 @@ class Session:
 
     def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""
-        rows = self.context.guarded(rows)
+        rows = self.statement.rows_written = self.context.guarded(rows)
+        if frames := self.context.frames:
+            self.writer.change_catalog(partial(note_write, frames, entry.name, columns, rows))
+            columns, rows = [(name, unmarked(value)) for name, value in columns], unmarked_rows(rows)
         if mistakes := self.statement.mistakes:
             # The graph reports those that reach a dataset.
             for doubt in rows.doubts.union(*(value.doubts | value.rows.doubts for _, value in columns)):

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.build.values import NO_ROWS
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS
@@ -33,6 +34,7 @@ class Statement:
         self.has_trimmed_a_star = False
         """A `*` over unlisted columns has left some out or renamed them, and does not tell which."""
         self.last_written: CatalogEntry | None = None
+        self.rows_written = NO_ROWS
 
     def line_of(self, node: exp.Expression | None) -> int:
         if isinstance(node, exp.Expression):

@@ -11,6 +11,7 @@ from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
+from lineagekit.sql.state.parameters import unmarked, unmarked_rows
 from lineagekit.sql.state.result import Result, stored_columns
 from lineagekit.sql.state.session import Session
 
@@ -33,11 +34,21 @@ def read_select(tree: exp.Expression, statement: Repaired, scope: Scope, *, is_l
     elif type(first) is exp.Select and (into := first.args.get("into")):
         entry = session.define(session.table_name(into.this), temporary=bool(into.args.get("temporary")))
         session.create(entry, result)
-    elif session.results is not None:
-        session.results.append(_on_line(result, session.only_line))
-    elif not statement.variables and _is_worth_storing(result, session, is_last):
-        session.writer.change_catalog(partial(_store, result, session))
+    elif session.results is not None or not statement.variables:
+        _send(result, session, is_last)
     return result
+
+
+def _send(result: Result, session: Session, is_last: bool) -> None:
+    """The result goes to whoever runs the script, or calls the routine."""
+    own = result
+    if frames := session.context.frames:
+        frames[-1].selected.append(result._replace(rows=session.context.guarded(result.rows)))
+        own = Result([(name, unmarked(value)) for name, value in result.columns], unmarked_rows(result.rows))
+    if session.results is not None:
+        session.results.append(_on_line(own, session.only_line))
+    elif _is_worth_storing(own, session, is_last):
+        session.writer.change_catalog(partial(_store, result, session))
 
 
 def result_entry(reads: frozenset[str], session: Session) -> CatalogEntry:

@@ -148,7 +148,8 @@ SELECT [id + 1 FOR id IN xs IF id > ys] AS l, list_transform(xs, doc -> doc.f + 
 --> result: l = n.xs n.ys; m = n.xs n.id; k = n.doc
 --- a function in a schema (postgres, bigquery, tsql, snowflake)
 SELECT util.clean(a) AS k FROM t
---> result: k = t.a
+--> result: k! = t.a
+--! opaque-function
 --- an implied name (postgres)
 SELECT s.max + s.a AS k FROM (SELECT MAX(b), a::INT FROM t GROUP BY a) AS s
 --> result: k = t.a t.b | t.a

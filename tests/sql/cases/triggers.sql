@@ -22,3 +22,79 @@ DELIMITER ;
 /*!50001 VIEW `v` AS select (`t`.`a` * 2 / `t`.`b`) AS `a` from `t` */;
 --> log: p = t.a; q = t.b
 --> v: a = t.a t.b |
+--- a function sets the row, in each of three ways (postgres)
+CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  NEW.a := NEW.b * 2; NEW.c = OLD.c + 1; SELECT d INTO NEW.b FROM u WHERE e = NEW.c; RETURN NEW;
+END $$;
+CREATE TRIGGER fill BEFORE INSERT OR UPDATE OF b ON t FOR EACH ROW EXECUTE FUNCTION fill();
+--> t: a = t.b; b = u.d; c = t.c | t.c u.e
+--- an AFTER trigger cannot change its row, and a constant is no lineage (postgres)
+CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.a := NEW.b; RETURN NEW; END $$;
+CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.d := 1; RETURN NEW; END $$;
+CREATE TRIGGER fill AFTER INSERT ON t FOR EACH ROW EXECUTE PROCEDURE fill();
+CREATE TRIGGER stamp BEFORE INSERT ON u FOR EACH ROW EXECUTE PROCEDURE stamp();
+--- one function on two tables (postgres)
+CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  IF TG_TABLE_NAME = 't' THEN INSERT INTO log (p) VALUES (NEW.a);
+  ELSIF TG_OP = 'DELETE' THEN INSERT INTO log (q) VALUES (OLD.a);
+  ELSE INSERT INTO dst VALUES (NEW.a, NEW.e); END IF;
+  IF TG_ARGV[0] = 'wide' THEN INSERT INTO log (q) VALUES (NEW.b); END IF;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER audit AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION audit('wide');
+CREATE CONSTRAINT TRIGGER audit AFTER UPDATE ON u FOR EACH ROW WHEN (OLD.d <> NEW.d) EXECUTE FUNCTION audit();
+--> log: p = t.a; q = t.b
+--> dst: x = u.a; y = u.e | u.d
+--- the whole row, transition tables and a call (postgres)
+CREATE PROCEDURE put(v INT) LANGUAGE sql AS $$ INSERT INTO n (id) VALUES (v) $$;
+CREATE FUNCTION copy_row() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN INSERT INTO u VALUES (NEW.*); CALL put(NEW.b); RETURN NULL; END $$;
+CREATE FUNCTION copy_all() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN INSERT INTO log SELECT TG_OP, f.y FROM fresh f JOIN stale s USING (x); RETURN NULL; END $$;
+CREATE TRIGGER one AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION copy_row();
+CREATE TRIGGER two AFTER UPDATE ON dst REFERENCING OLD TABLE stale NEW TABLE AS fresh
+FOR EACH STATEMENT EXECUTE FUNCTION copy_all(); -- no outline
+--> u: a = t.a; d = t.b; e = t.c
+--> n: id = t.b
+--> log: p = ; q = dst.y | dst.x
+--- RETURN NULL keeps a row out (postgres)
+CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN IF NEW.c < 0 THEN RETURN NULL; END IF; RETURN NEW; END $$;
+CREATE TRIGGER keep BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION keep();
+--> t: | t.c
+--- a replaced function, and a dropped trigger (postgres)
+CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO log (p) VALUES (NEW.a); RETURN NEW; END $$;
+CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fill();
+CREATE TRIGGER fill BEFORE INSERT ON u FOR EACH ROW EXECUTE FUNCTION fill();
+CREATE OR REPLACE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN INSERT INTO log (q) VALUES (NEW.a); RETURN NEW; END $$;
+DROP TRIGGER IF EXISTS fill ON u;
+--> log: q = t.a
+--- a dropped trigger that has fired keeps its lineage (postgres)
+CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.y := NEW.x; RETURN NEW; END $$;
+CREATE TRIGGER fill BEFORE INSERT ON dst FOR EACH ROW EXECUTE FUNCTION fill();
+INSERT INTO dst (x) SELECT a FROM t;
+DROP FUNCTION fill() CASCADE;
+--> dst: x = t.a; y = dst.x
+--- a dropped trigger (mysql, sqlite)
+CREATE TRIGGER audit AFTER UPDATE ON t FOR EACH ROW BEGIN INSERT INTO log (p) VALUES (NEW.a); END;
+DROP TRIGGER audit;
+CREATE TRIGGER audit AFTER UPDATE ON t FOR EACH ROW BEGIN INSERT INTO log (q) VALUES (NEW.b); END;
+--> log: q = t.b
+--- a trigger function that no trigger runs (postgres)
+CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO log (p) VALUES (NEW.a); RETURN NEW; END $$;
+--> log: p! =
+--! unsupported-sql
+--- a function that is elsewhere, and one that is built in (postgres)
+CREATE TRIGGER one AFTER INSERT ON u FOR EACH ROW EXECUTE FUNCTION audit.keep();
+CREATE TRIGGER two BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION tsvector_update_trigger(a, 'pg_catalog.english', b, c);
+--> t: a = t.b t.c
+--! procedure-call
+--- WHEN, another name for the row, and INTO (oracle)
+CREATE TRIGGER fill BEFORE INSERT ON t REFERENCING NEW AS r FOR EACH ROW WHEN (r.c > 0)
+BEGIN SELECT MAX(d) INTO :r.a FROM u; INSERT INTO log (p) VALUES (:r.b); END;
+--> t: a = u.d | t.c
+--> log: p = t.b | t.c
+--- a table named language (mysql)
+CREATE TRIGGER keep AFTER INSERT ON language FOR EACH ROW INSERT INTO log (p) VALUES (NEW.id)
+--> log: p = language.id

@@ -26,6 +26,7 @@ from lineagekit.sql.state.script import SqlScript
 SQL_LIMIT_MB = 16
 PIPED = "<stdin>"
 _CALL = re.compile(r"""(?<![\w$])([\w$]++)[`"\]]?\s*+\(""")
+_EXEC = re.compile(r"""\bexec(?:ute)?\s++(?:@\w+\s*=\s*)?(?:[^\s.;(]*+\.)*+["\[]?([\w$]+)""")
 
 
 class SqlFiles(FormatReader):
@@ -47,7 +48,8 @@ class SqlFiles(FormatReader):
 
 def _guess(script: SqlScript, outline: TableReferences, functions: set[str]) -> Dependencies:
     """What the tokens of `script` show, where the project defines `functions`."""
-    called = functions.intersection(_CALL.findall(script.text.lower())) if functions else ()
+    text = script.text.lower() if functions else ""
+    called = functions.intersection([*_CALL.findall(text), *_EXEC.findall(text)])
     return Dependencies(
         outline.reads,
         outline.creates,

@@ -64,7 +64,7 @@ class ModelSession(Session):
         for part in rendering.parts:
             for each in part.unresolved:
                 stand_in = Result([("", Value(logic=each.logic).doubted(each.doubt()))])
-                self.functions.define(each.function, 0, stand_in, is_temporary=True)
+                self.functions.stand_in(each.function, stand_in)
         self._parents = frozenset(self.catalog.table(name).name for name in parents)
         self._run_statements(rendering.before)
         if not self._model.is_source:

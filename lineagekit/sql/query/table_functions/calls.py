@@ -6,11 +6,12 @@ from math import ceil
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, computed, one_of
-from lineagekit.model.inputs import STAR
+from lineagekit.model.inputs import STAR, Kind
 from lineagekit.model.types import INT64
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import EXPANDERS, FILE_READERS, OPEN_EXPANDERS
 from lineagekit.sql.expressions import value_of
+from lineagekit.sql.expressions.user_functions import table_function_result
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.table_functions.expansion import (
     Expansion,
@@ -155,24 +156,28 @@ def _with_known_columns(call: exp.Expression, name: str, names: Sequence[str], s
 
 
 def _user_function(call: exp.Expression, name: str, scope: Scope) -> Expansion:
-    session, at = scope.session, scope.session.place(call)
-    if type(call) is exp.Dot:
-        inner, qualifier = call.expression, call.this.name
-    else:
-        inner, qualifier = call, call.parent.text("db") if call.parent else ""
-    handed = _handed_to(inner, scope)
-    whole = computed(inner.sql().lower(), [("transformation", value) for value in handed])
-    defined = session.functions.result(f"{qualifier}.{name}", len(inner.expressions), at)
-    if defined is None:
-        whole = whole.doubted(diagnostics.opaque_function(name or "here", at))
-        return Expansion([(STAR, whole)], [whole])
-    if not whole.inputs:
-        return Expansion(defined.columns, [whole], rows=defined.rows)
-    whole = whole.doubted(diagnostics.unknown_choice(f"the function {name}", at))
-    columns = [
-        (label, one_of("call", [value], [("transformation", whole)])) for label, value in defined.columns
+    inner = call.expression if type(call) is exp.Dot else call
+    text = inner.sql().lower()
+    if defined := table_function_result(inner, scope):
+        # The arguments have gone where the function uses them, so only their text is left to note.
+        return Expansion(defined.columns, [computed(text, _constants_in(inner, scope))], rows=defined.rows)
+    whole = computed(text, [("transformation", value) for value in _handed_to(inner, scope)])
+    whole = whole.doubted(diagnostics.opaque_function(name or "here", scope.session.place(call)))
+    return Expansion([(STAR, whole)], [whole])
+
+
+def _constants_in(call: exp.Expression, scope: Scope) -> list[tuple[Kind, Value]]:
+    """The logic of the variables in the arguments."""
+    names = [
+        node for node in call.find_all(exp.Column, exp.Parameter) if node.parent_select is call.parent_select
     ]
-    return Expansion(columns, [whole], rows=defined.rows)
+    variables = scope.session.variables
+    known = [
+        node
+        for node in names
+        if type(node) is exp.Parameter or (node.text("table") or node.name).lower() in variables
+    ]
+    return [("transformation", Value(logic=value_of(node, scope).logic)) for node in known]
 
 
 def _handed_to(call: exp.Expression, scope: Scope) -> list[Value]:

@@ -1,0 +1,201 @@
+"""Calls of functions that are not built in: those that the project defines, and those that it lacks."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from lineagekit.model.build.routines import Argument, Call, Summary
+from lineagekit.model.build.values import NO_ROWS, Rows, Value
+from lineagekit.model.inputs import Kind, kind_after
+from lineagekit.sql import diagnostics
+from lineagekit.sql.builtins import METHODS, is_built_in_namespace
+from lineagekit.sql.expressions.calls import call_here, hand_over, outcome_of, set_outputs
+from lineagekit.sql.expressions.visitor import ExpressionVisitor
+from lineagekit.sql.query.members import row_of
+from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.state.parameters import holds_data, mapped, unmarked, unmarked_rows
+from lineagekit.sql.state.result import Result, RowDraft
+from lineagekit.sql.state.session import Session
+
+_NAMED = (exp.Kwarg, exp.PropertyEQ)
+_COPIED = (exp.Column, exp.Parameter, exp.Placeholder, exp.Subquery, exp.Dot, exp.Tuple, exp.Struct)
+"""The arguments that are handed over as they are, if they are one value."""
+_SPATIAL_METHOD = re.compile(r"ST[A-Z]\w+")
+
+
+def written_name(call: exp.Expression) -> str:
+    """The name of a function after its schema or package, if the call gives one."""
+    parent = call.parent
+    if type(parent) is exp.Dot and call.arg_key != "this":
+        return f"{parent.this.name}.{call.name}"
+    schema = parent.text("db") if type(parent) is exp.Table else ""
+    return f"{schema}.{call.name}" if schema else call.name
+
+
+def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Kind) -> bool:
+    """Read a call of a function that the project defines, and say whether it is one.
+
+    Like any call it reads all of its arguments, and also what the function's body reads.
+    """
+    scope, session = visitor.scope, visitor.scope.session
+    if not session.functions.knows(node.name.lower().rpartition(".")[2]):
+        return False
+    named = [Argument(_name_of(argument), Value()) for argument in node.expressions]
+    shape = call_here(written_name(node), "function", named, session)
+    routines = session.functions.meant_by(shape)
+    if not routines:
+        return False
+    visitor.open(node)
+    readers = [_read(argument, scope) for argument in node.expressions]
+    beside = _read_by_body(shape, routines, session)
+    visitor.reads.append((beside, kind, node.this))
+    visitor.logic += [beside.logic] if beside.logic else []
+    for reader in readers:
+        visitor.reads += [(value, kind_after(part, kind), leaf) for value, part, leaf in reader.reads]
+        visitor.logic += reader.logic
+    arguments = list(map(_argument, node.expressions, readers))
+    call = call_here(shape.name, "function", arguments, session, _rows_around(node, routines, scope))
+    _make(call, routines, session)
+    return True
+
+
+def table_function_result(node: exp.Expression, scope: Scope) -> Result | None:
+    """The rows of a function in FROM, with its arguments where its body uses them. None if it is unknown."""
+    session = scope.session
+    named = [Argument(_name_of(argument), Value()) for argument in node.expressions]
+    shape = call_here(written_name(node), "function", named, session)
+    routines = session.functions.meant_by(shape)
+    if not routines:
+        return None
+    arguments = [_table_argument(argument, scope) for argument in node.expressions]
+    call = call_here(shape.name, "function", arguments, session, _rows_around(node, routines, scope))
+    _make(call, routines, session)
+    return outcome_of(call, routines, session).returned
+
+
+def _make(call: Call, routines: Sequence[Summary], session: Session) -> None:
+    if any(
+        routine.effects or routine.calls or session.functions.is_expected(routine) for routine in routines
+    ):
+        hand_over(call, session)
+    if any(routine.outputs for routine in routines):
+        set_outputs(outcome_of(call, routines, session), session)
+
+
+def _read_by_body(call: Call, routines: Sequence[Summary], session: Session) -> Value:
+    """It has no logic if that would only repeat itself, as in a recursion."""
+    plain = [
+        routine._replace(returned=routine.returned and mapped(routine.returned, unmarked, unmarked_rows))
+        for routine in routines
+    ]
+    value = outcome_of(call, plain, session).value()
+    if not any(map(session.functions.is_expected, routines)):
+        return value
+    is_recursion = any(frame.routine.key == routines[0].key for frame in session.context.frames)
+    return value if holds_data(value) and not is_recursion else value.with_logic("")
+
+
+def _read(argument: exp.Expression, scope: Scope) -> ExpressionVisitor:
+    reader = ExpressionVisitor(scope)
+    reader.read(argument, "transformation")
+    return reader
+
+
+def _name_of(argument: exp.Expression) -> str:
+    return str(argument.this.name).lower() if type(argument) in _NAMED else ""
+
+
+def _argument(node: exp.Expression, reader: ExpressionVisitor) -> Argument:
+    given = (node.expression if type(node) in _NAMED else node).unnest()
+    is_copy = len(reader.reads) == 1 and (type(given) in _COPIED or isinstance(given, exp.Query))
+    value = reader.reads[0][0] if is_copy else reader.value()
+    variable = given.name.lower() if type(given) is exp.Column and not given.table else ""
+    return Argument(_name_of(node), value, variable if variable in reader.scope.session.variables else "")
+
+
+def _table_argument(node: exp.Expression, scope: Scope) -> Argument:
+    """An argument of a table function, which may be a whole table."""
+    session = scope.session
+    given = node.expression if type(node) in _NAMED else node
+    if type(given) is exp.Parameter and session.dialect.has_table_variables:
+        if session.temporaries.get((f"@{given.name.lower()}",)):
+            given = exp.Table(this=given.copy())
+    elif type(given) is exp.Column and not given.table and not scope.lookup(given.name, given):
+        # It may as well be a table's name, so one that is no column is no mistake.
+        return Argument(_name_of(node), Value())
+    if type(given) is exp.Table or (type(given) is exp.Subquery and _selects_several(given)):
+        return Argument(_name_of(node), whole_table(session.read_query(given, scope, "table")))
+    return _argument(node, _read(node, scope))
+
+
+def _selects_several(query: exp.Subquery) -> bool:
+    return len(query.selects) > 1 or query.is_star
+
+
+def whole_table(result: Result) -> Value:
+    return row_of(result.columns)._replace(rows=result.rows)
+
+
+def _rows_around(call: exp.Expression, routines: Sequence[Summary], scope: Scope) -> Rows:
+    """What decides how often a function that writes is called."""
+    if not any(routine.effects or routine.calls for routine in routines):
+        return NO_ROWS
+    rows = RowDraft()
+    around: Scope | None = scope
+    while around:
+        drafted = around.rows
+        rows.add(Rows(frozenset(drafted.inputs), frozenset(drafted.datasets), drafted.doubts))
+        rows.logic += drafted.logic
+        around = around.outer
+    conditions = _choosing(call)
+    rows.decide("filter", [_read(condition, scope).value() for condition in conditions])
+    return rows.finish()
+
+
+def _choosing(node: Any) -> list[exp.Expression]:
+    """The conditions of each CASE that `node` is a result of."""
+    conditions = []
+    while (parent := node.parent) and not isinstance(parent, exp.Query):
+        if type(parent) is exp.If and node.arg_key != "this":
+            conditions.append(parent.this)
+        elif type(parent) is exp.Case and node.arg_key != "this":
+            earlier = parent.args["ifs"][: node.index] if node.arg_key == "ifs" else parent.args["ifs"]
+            conditions += [branch.this for branch in earlier] + ([parent.this] if parent.this else [])
+        node = parent
+    # One that calls a function itself would be read once more for each branch after it.
+    return [
+        part
+        for condition in conditions
+        for part in (condition.find_all(exp.Column) if condition.find(exp.Anonymous) else [condition])
+        if not condition.find(exp.Anonymous) or part.parent_select is condition.parent_select
+    ]
+
+
+def missing_function(names: Sequence[str], call: exp.Expression, scope: Scope) -> Value | None:
+    """The doubt about `schema.f()`, if that is neither built in nor defined. `names` come before the dot."""
+    session, name = scope.session, call.name
+    if type(call) is not exp.Anonymous or is_built_in_namespace(names, name, session.dialect):
+        return None
+    written = ".".join([*names, name])
+    if session.functions.meant_by(call_here(written, "function", [], session)):
+        return None
+    if session.dialect.has_packages and session.functions.meant_by(call_here(written, "type", [], session)):
+        return None
+    return Value().doubted(diagnostics.missing_function(written, session.place(call)))
+
+
+def is_method(names: Sequence[str], call: exp.Expression, scope: Scope) -> bool:
+    """Whether `a.f()` works on the value `a`, in a dialect where it may also name the schema `a`."""
+    dialect = scope.session.dialect
+    if not dialect.types_have_methods and not dialect.has_packages:
+        return False
+    if scope.session.functions.meant_by(call_here(f"{names[-1]}.{call.name}", "function", [], scope.session)):
+        return False
+    if len(names) > 1 and scope.source(names[:1]):
+        return True
+    if not dialect.types_have_methods or names[-1].lower() == dialect.default_schema:
+        return False
+    is_known = call.name.lower() in METHODS or _SPATIAL_METHOD.fullmatch(call.name)
+    return bool(is_known) and len(names) == 1 and scope.lookup(names[0], call) is not None

@@ -1,0 +1,47 @@
+"""What the routine that is being read does with its parameters, gathered statement by statement."""
+
+from collections.abc import Mapping, Sequence
+
+from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.routines import Call, Flow, Summary
+from lineagekit.model.build.values import Rows, Value
+from lineagekit.sql.state.parameters import holds_data, mark_of, only_marks, only_row_marks
+from lineagekit.sql.state.result import Columns, Result
+
+
+class Frame:
+    def __init__(self, routine: Summary) -> None:
+        self.routine, self.mark = routine, mark_of(routine)
+        self.columns: Sequence[str] = ()
+        """The variables that are the columns of a function's result."""
+        self.effects: list[Flow] = []
+        self.calls: list[Call] = []
+        self.returned: list[Result] = []
+        """What its RETURNs give."""
+        self.selected: list[Result] = []
+        """The results that it sends to its caller."""
+        self.exits: list[dict[str, Value]] = []
+        """Its outputs, as they are at each RETURN."""
+
+    def note_exit(self, variables: Mapping[str, Value]) -> None:
+        outputs = [parameter.name for parameter in self.routine.parameters if parameter.is_output]
+        if names := [*outputs, *self.columns]:
+            self.exits.append({name: variables[name] for name in names if name in variables})
+
+
+def note_write(frames: Sequence[Frame], dataset: str, columns: Columns, rows: Rows) -> None:
+    """The innermost routine makes the write. It may use the parameters of those around it too."""
+    for frame in frames:
+        passed = [(name, only_marks(value, frame.mark)) for name, value in columns]
+        passed = [(name, value) for name, value in passed if holds_data(value)]
+        deciding = only_row_marks(rows, frame.mark)
+        if passed or deciding.inputs or frame is frames[-1]:
+            frame.effects.append(Flow(dataset, Relation(passed, deciding)))
+
+
+def note_call(frames: Sequence[Frame], call: Call) -> None:
+    for frame in frames:
+        arguments = tuple(each._replace(value=only_marks(each.value, frame.mark)) for each in call.arguments)
+        guard = only_row_marks(call.guard, frame.mark)
+        if guard.inputs or frame is frames[-1] or any(holds_data(each.value) for each in arguments):
+            frame.calls.append(call._replace(arguments=arguments, guard=guard))
