@@ -11,8 +11,11 @@ from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
 from lineagekit.model.names import TableName
 
-RoutineKind = Literal["function", "procedure", "type"]
-"""A `type` names the columns of a record or of a table that routines hand to each other."""
+RoutineKind = Literal["function", "procedure", "type", "package"]
+"""A `type` names the columns of a record or of a table that routines hand to each other.
+
+The parameters of a `package` are the variables of its specification.
+"""
 
 
 class Parameter(NamedTuple):
@@ -23,6 +26,8 @@ class Parameter(NamedTuple):
     is_optional: bool = False
     is_variadic: bool = False
     default: Value | None = None
+    is_shared: bool = False
+    """It is a variable from outside of the routine, which no call names."""
 
 
 class Argument(NamedTuple):

@@ -17,6 +17,7 @@ from lineagekit.sql.state.functions import by_parameter
 from lineagekit.sql.state.parameters import decides_anything, holds_data, unmarked, unmarked_rows
 from lineagekit.sql.state.result import Result, RowDraft, any_of
 from lineagekit.sql.state.session import Session
+from lineagekit.sql.state.shared_variables import shared_arguments
 
 
 class Outcome(NamedTuple):
@@ -42,6 +43,11 @@ def call_here(
     return Call(name.lower(), kind, tuple(arguments), context.guarded(rows), context.owners)
 
 
+def with_shared_variables(call: Call, routines: list[Summary], session: Session) -> Call:
+    shared = shared_arguments(routines, session.context, session.variables)
+    return call._replace(arguments=(*call.arguments, *shared))
+
+
 def hand_over(call: Call, session: Session) -> None:
     """Let the arguments reach what the routine writes."""
     session.writer.change_catalog(partial(_hand_over, call, session))
@@ -64,11 +70,9 @@ def _hand_over(call: Call, session: Session) -> None:
 
 def outcome_of(call: Call, routines: Sequence[Summary], session: Session) -> Outcome:
     """What any of `routines` gives back. Where they differ in their inputs, that is in doubt."""
-    if len(routines) > 1 and all(routine.reach() == routines[0].reach() for routine in routines):
-        routines = routines[-1:]
     outcomes = [_outcome(call, routine, session) for routine in routines]
-    if len(outcomes) == 1:
-        return outcomes[0]
+    if all(_reach(outcome) == _reach(outcomes[-1]) for outcome in outcomes[:-1]):
+        return outcomes[-1]
     doubt = diagnostics.ambiguous_function(call.name.rpartition(".")[2], session.place())
     outputs: dict[str, list[Value]] = {}
     counted = NO_ROWS
@@ -82,6 +86,15 @@ def outcome_of(call: Call, routines: Sequence[Summary], session: Session) -> Out
         _any_result([outcome.selected for outcome in outcomes if outcome.selected], doubt),
         counted,
     )
+
+
+def _reach(outcome: Outcome) -> object:
+    results = [result for result in (outcome.returned, outcome.selected) if result]
+    values = [*outcome.outputs.items(), *(column for result in results for column in result.columns)]
+    of_values = [
+        (name, value.inputs, value.doubts, value.rows[:3]) for name, value in values if holds_data(value)
+    ]
+    return of_values, [result.rows[:3] for result in results if decides_anything(result.rows)]
 
 
 def _outcome(call: Call, routine: Summary, session: Session) -> Outcome:

@@ -11,11 +11,17 @@ from lineagekit.model.build.values import NO_ROWS, Rows, Value
 from lineagekit.model.inputs import Kind, kind_after
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import METHODS, is_built_in_namespace
-from lineagekit.sql.expressions.calls import call_here, hand_over, outcome_of, set_outputs
+from lineagekit.sql.expressions.calls import (
+    call_here,
+    hand_over,
+    outcome_of,
+    set_outputs,
+    with_shared_variables,
+)
 from lineagekit.sql.expressions.visitor import ExpressionVisitor
 from lineagekit.sql.query.members import row_of
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.state.parameters import holds_data, mapped, unmarked, unmarked_rows
+from lineagekit.sql.state.parameters import holds_data
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
 
@@ -49,7 +55,7 @@ def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Ki
         return False
     visitor.open(node)
     readers = [_read(argument, scope) for argument in node.expressions]
-    beside = _read_by_body(shape, routines, session)
+    beside = _read_by_body(with_shared_variables(shape, routines, session), routines, session)
     visitor.reads.append((beside, kind, node.this))
     visitor.logic += [beside.logic] if beside.logic else []
     for reader in readers:
@@ -57,7 +63,7 @@ def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Ki
         visitor.logic += reader.logic
     arguments = list(map(_argument, node.expressions, readers))
     call = call_here(shape.name, "function", arguments, session, _rows_around(node, routines, scope))
-    _make(call, routines, session)
+    _make(with_shared_variables(call, routines, session), routines, session)
     return True
 
 
@@ -71,6 +77,7 @@ def table_function_result(node: exp.Expression, scope: Scope) -> Result | None:
         return None
     arguments = [_table_argument(argument, scope) for argument in node.expressions]
     call = call_here(shape.name, "function", arguments, session, _rows_around(node, routines, scope))
+    call = with_shared_variables(call, routines, session)
     _make(call, routines, session)
     return outcome_of(call, routines, session).returned
 
@@ -86,11 +93,7 @@ def _make(call: Call, routines: Sequence[Summary], session: Session) -> None:
 
 def _read_by_body(call: Call, routines: Sequence[Summary], session: Session) -> Value:
     """It has no logic if that would only repeat itself, as in a recursion."""
-    plain = [
-        routine._replace(returned=routine.returned and mapped(routine.returned, unmarked, unmarked_rows))
-        for routine in routines
-    ]
-    value = outcome_of(call, plain, session).value()
+    value = outcome_of(call, routines, session).value()
     if not any(map(session.functions.is_expected, routines)):
         return value
     is_recursion = any(frame.routine.key == routines[0].key for frame in session.context.frames)

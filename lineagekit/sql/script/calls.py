@@ -10,7 +10,7 @@ from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.expressions.calls import Outcome, call_here, hand_over, outcome_of
+from lineagekit.sql.expressions.calls import Outcome, call_here, hand_over, outcome_of, with_shared_variables
 from lineagekit.sql.expressions.user_functions import whole_table
 from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.table_names import name_at
@@ -59,7 +59,23 @@ class Calls:
             result = query_result(span.part(1).as_query(), session)
             self._variables.counts.note("query", session.context.guarded(result.rows))
 
-    def execute(self, span: TokenSpan) -> Outcome | None:
+    def is_bare_call(self, span: TokenSpan) -> bool:
+        """Whether `refresh(1)` runs a procedure of the project's, though it starts like another statement."""
+        session = self._session
+        if not session.dialect.calls_need_no_keyword or not session.context.in_block:
+            return False
+        name, end = name_at(span, 0, session.dialect)
+        if (span.after_brackets(end) if span.word(end) == "(" else end) < span.size:
+            return False
+        return bool(session.functions.meant_by(call_here(spell_name(name), "procedure", (), session)))
+
+    def execute(self, span: TokenSpan) -> None:
+        """A procedure sends on the results of those that it runs."""
+        outcome, context = self._execute(span), self._session.context
+        if outcome and (result := outcome.selected) and context.frames:
+            context.frames[-1].selected.append(result._replace(rows=context.guarded(result.rows)))
+
+    def _execute(self, span: TokenSpan) -> Outcome | None:
         dialect = self._session.dialect
         takes_text = span.word(1) in ("IMMEDIATE", "(")
         start = 2 if takes_text else 1
@@ -80,7 +96,7 @@ class Calls:
         session = self._session
         name, _ = name_at(span, 4 if span.word(3) == "=" else 1, session.dialect)
         is_known = session.functions.meant_by(call_here(spell_name(name), "procedure", (), session))
-        outcome = self.execute(span) if is_known else None
+        outcome = self._execute(span) if is_known else None
         if outcome is None or outcome.selected is None:
             raise UnreadableError(diagnostics.unsupported("What INSERT ... EXEC inserts", session.place()))
         return outcome.selected
@@ -114,8 +130,9 @@ class Calls:
             listed = listed.inside_brackets(0)
         arguments = [self._argument(item) for item in listed.split()]
         call = call_here(written, "procedure", arguments, session)
-        hand_over(call, session)
         routines = session.functions.meant_by(call)
+        call = with_shared_variables(call, routines, session)
+        hand_over(call, session)
         if not routines:
             self._miss(diagnostics.procedure_call(written, session.place()), arguments, receivers)
             return None

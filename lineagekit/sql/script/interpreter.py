@@ -34,9 +34,10 @@ from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.script.calls import Calls
 from lineagekit.sql.script.handlers import Watch, may_find_no_row, watch_over
 from lineagekit.sql.script.nodes import owner_within
-from lineagekit.sql.script.records import define_type, index_of_type, with_record_in_brackets
+from lineagekit.sql.script.records import define_type, index_of_type, with_record_spread
 from lineagekit.sql.script.routines import Routines, drops_a_routine, read_drop
 from lineagekit.sql.script.row_counts import either
+from lineagekit.sql.script.sharing import shared_in
 from lineagekit.sql.script.summaries import summary_of_heading
 from lineagekit.sql.script.triggers import Triggers
 from lineagekit.sql.script.variables import Variables
@@ -138,7 +139,10 @@ class Runner:
         session = self._session
         with self._inside():
             owners = owner_within(block, session.context.owners, session.script.file)
-            session.context = replace(session.context, owners=owners)
+            if owners is not session.context.owners:
+                session.context = replace(
+                    session.context, owners=owners, shared=shared_in(block.body, owners, session)
+                )
             self._run(block.body)
 
     def _branch(self, branch: Branch) -> None:
@@ -240,6 +244,8 @@ class Runner:
     def _action_for(self, span: TokenSpan) -> Callable[[], None] | None:
         """None for a statement that has no bearing on lineage."""
         kind = kind_of(span, self._session.dialect)
+        if kind != "call" and self._calls.is_bare_call(span):
+            return partial(self._call, span)
         if kind != "data" and (own := self._action_on_routines(span)):
             return own
         # A variable may be called `exchange`.
@@ -265,8 +271,10 @@ class Runner:
         session, outer = self._session, self._session.context
         is_last = span is self._last
         try:
-            if span.word(0) == "INSERT" and (outer.in_block or session.dialect.execute_calls_procedures):
-                span = self._with_plain_source(span)
+            if outer.in_block and session.dialect.has_collection_variables:
+                span = with_record_spread(span, session)
+            elif span.word(0) == "INSERT":
+                span = self._with_exec_as_query(span)
             statement = repaired(span, session.dialect, outer.in_block)
             self._variables.note_assignments_within(span)
             self._narrow(statement, span)
@@ -277,13 +285,11 @@ class Runner:
             session.context = outer
         self._note_rows(statement, result)
 
-    def _with_plain_source(self, insert: TokenSpan) -> TokenSpan:
-        """An INSERT of the rows of a procedure or of a collection, in a form that sqlglot reads."""
+    def _with_exec_as_query(self, insert: TokenSpan) -> TokenSpan:
         session = self._session
         start = insert.find(["EXEC", "EXECUTE"])
         if start == insert.size:
-            is_of_collection = session.dialect.has_collection_variables
-            return with_record_in_brackets(insert, session) if is_of_collection else insert
+            return insert
         rows = self._calls.rows_for_insert(insert.part(start))
         session.context = replace(session.context, ctes={**session.context.ctes, _EXECUTED: rows})
         return insert.replacing(start, insert.size, *EVERYTHING_FROM, (TokenType.VAR, _EXECUTED))

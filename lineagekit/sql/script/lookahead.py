@@ -1,7 +1,6 @@
 """A routine may call itself, or one that the script defines later. Dry runs tell what those give back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from lineagekit.model.build.routines import Summary
 from lineagekit.model.build.values import Value
@@ -97,9 +96,7 @@ class Lookahead:
 
     def _dry_run(self, routine: Routine, owners: tuple[str, ...], around: Context) -> Summary:
         session = self._session
-        session.context = (
-            replace(around, owners=owners) if owners == around.owners else Context(owners=owners)
-        )
+        session.context = around if owners == around.owners else Context(owners=owners)
         if any(modifiers(span) & TEMPORARY_WORDS for span in spans_in(routine.body)):
             # A dry run makes no table, and would take this one for a lasting table.
             summary = signature_of(routine, owners, session)

@@ -5,11 +5,14 @@ from sqlglot import TokenType
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Body, Summary
 from lineagekit.model.build.values import Value
+from lineagekit.model.inputs import STAR
 from lineagekit.model.names import spell_name
+from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.expressions.calls import call_here
 from lineagekit.sql.parse.routines import parameters_in
 from lineagekit.sql.parse.table_names import name_at
-from lineagekit.sql.parse.tokens import CLOSE, OPEN, TokenSpan
+from lineagekit.sql.parse.tokens import CLOSE, COMMA, OPEN, TokenSpan
 from lineagekit.sql.state.session import Session
 
 
@@ -66,10 +69,28 @@ def members_of_type(span: TokenSpan, session: Session) -> list[str]:
     return [field.name.lower() for field in table.fields or ()] if table else []
 
 
-def with_record_in_brackets(span: TokenSpan, session: Session) -> TokenSpan:
-    """PL/SQL's `INSERT INTO t VALUES rows(i)`, as `VALUES (rows(i))`."""
-    start = span.find(["VALUES"]) + 1
+def with_record_spread(span: TokenSpan, session: Session) -> TokenSpan:
+    """PL/SQL's `INSERT INTO t VALUES rows(i)` and `UPDATE t SET ROW = rows(i)`, for sqlglot to read."""
+    start = span.find(["VALUES"]) + 1 if span.word(0) == "INSERT" else span.find(["SET"]) + 3
     name, end = span.variable(start)
-    if span.word(0) != "INSERT" or name not in session.variables or span.word(end) != "(":
+    if name not in session.variables or span.word(start - 1) not in ("VALUES", "="):
         return span
-    return span.inserting(span.after_brackets(end), CLOSE).inserting(start, OPEN)
+    end = span.after_brackets(end) if span.word(end) == "(" else end
+    if span.word(0) == "INSERT":
+        _note_as_record(name, session)
+        return span.inserting(end, CLOSE).inserting(start, OPEN)
+    if not span.says(start - 3, "SET", "ROW", "="):
+        return span
+    entry, _ = session.table(name_at(span, 1, session.dialect)[0])
+    if not entry.lists_its_columns:
+        raise UnreadableError(diagnostics.unsupported("SET ROW for a table with no schema", session.place()))
+    _note_as_record(name, session)
+    listed = [token for field in entry.fields or () for token in (COMMA, (TokenType.VAR, field.name))]
+    return span.replacing(start - 2, start - 1, OPEN, *listed[1:], CLOSE)
+
+
+def _note_as_record(name: str, session: Session) -> None:
+    """A variable that stands for a whole row has members, even if none is known."""
+    value = session.variables[name]
+    if not value.fields:
+        session.variables[name] = value._replace(fields={STAR: value})

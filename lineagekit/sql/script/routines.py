@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.routines import Flow, Parameter, RoutineKind, Summary
+from lineagekit.model.build.routines import Call, Flow, Parameter, RoutineKind, Summary
 from lineagekit.model.build.values import NO_ROWS, Value
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import spell_name
@@ -18,12 +18,14 @@ from lineagekit.sql.query.sources import stored
 from lineagekit.sql.script.lookahead import Lookahead
 from lineagekit.sql.script.nodes import owner_within
 from lineagekit.sql.script.records import members_of_type
+from lineagekit.sql.script.sharing import keep, share_with, shared_in
 from lineagekit.sql.script.summaries import is_callable, signature_of, summary_of, types_of
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.frames import Frame
 from lineagekit.sql.state.parameters import holds_data, parameter_value, with_marks_narrowed
 from lineagekit.sql.state.result import Result
 from lineagekit.sql.state.session import Session
+from lineagekit.sql.state.shared_variables import name_in
 
 _DROPPED: dict[str, RoutineKind] = {
     "FUNCTION": "function",
@@ -59,14 +61,16 @@ class Routines:
     def _summary(self, routine: Routine, enter: Callable[[], None] | None = None) -> Summary:
         session, heading = self._session, routine.heading
         outer = session.context
-        frame = Frame(signature_of(routine, outer.owners, session))
+        frame = Frame(signature_of(routine, outer.owners, session), outer.owners)
+        owners = owner_within(routine, outer.owners, session.script.file)
         session.context = replace(
             outer,
             in_block=True,
             routine=heading.name,
             in_function=heading.is_function,
             frames=(*outer.frames, frame),
-            owners=owner_within(routine, outer.owners, session.script.file),
+            owners=owners,
+            shared=shared_in(routine.body, owners, session),
         )
         with self._variables.of_a_routine():
             session.begin(heading.span)
@@ -75,7 +79,11 @@ class Routines:
                 enter()
             table = self._returned_table(heading)
             columns = frame.columns = self._result_columns(heading)
-            self._run(routine.body)
+            if heading.kind == "PACKAGE":
+                self._read_package(routine)
+            else:
+                share_with(routine, outer.shared, session)
+                self._run(routine.body)
             if table:
                 source = stored(session, *session.table((session.dialect.part(table, False),)))
                 frame.returned.append(Result(source.columns(session.place()), source.rows))
@@ -83,7 +91,32 @@ class Routines:
                 frame, columns, self._variables.counts.last.get("statement", NO_ROWS), session
             )
         session.context = outer
+        if outer.frames and outer.frames[-1].routine.kind == "package":
+            for key in summary.outputs.keys() & set(outer.shared):
+                keep(key, summary.outputs[key], session)
         return summary
+
+    def _read_package(self, package: Routine) -> None:
+        """Its routines may be called in any order, so each may find what any other has left in a variable."""
+        session = self._session
+        specification = session.context.frames[-1].routine
+        if not package.heading.span.has(["BODY"]):
+            outer = set(session.variables)
+            self._run(package.body)
+            declared = tuple(Parameter(name) for name in session.variables if name not in outer)
+            session.functions.define(specification._replace(parameters=declared), is_temporary=False)
+            return
+        for found in session.functions.meant_by(Call(specification.name, "package")):
+            session.variables |= {each.name: Value(logic=each.name) for each in found.parameters}
+
+        def one_round() -> None:
+            self._run(package.body)
+            for key in session.context.shared:
+                keep(key, session.variables.get(name_in(session.context, key), Value()), session)
+
+        if session.context.shared:
+            self._variables.settle(one_round)
+        self._run(package.body)
 
     def _bind(self, heading: Heading, frame: Frame) -> None:
         session = self._session

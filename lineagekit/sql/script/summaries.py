@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from lineagekit.model.build.relation import Relation, unreadable
-from lineagekit.model.build.routines import Parameter, Summary
+from lineagekit.model.build.routines import Parameter, RoutineKind, Summary
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, one_of
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
@@ -17,6 +17,8 @@ from lineagekit.sql.state.parameters import holds_data, mapped, unmarked
 from lineagekit.sql.state.result import Result, RowDraft, aligned, any_of, is_open, values_of
 from lineagekit.sql.state.session import Session
 from lineagekit.types.text import parse_type
+
+_KINDS: dict[str, RoutineKind] = {"FUNCTION": "function", "PACKAGE": "package"}
 
 
 def is_callable(routine: Routine) -> bool:
@@ -44,7 +46,7 @@ def summary_of_heading(heading: Heading, owners: Sequence[str], dialect: Dialect
         for declared in heading.parameters
     )
     return Summary(
-        "function" if heading.is_function else "procedure",
+        _KINDS.get(heading.kind, "procedure"),
         heading.name.lower(),
         owners[0] if heading.is_local and owners else "",
         types_of(heading.parameters, dialect),
@@ -73,7 +75,14 @@ def summary_of(frame: Frame, columns: Sequence[str], counted: Rows, session: Ses
         for parameter in routine.parameters
         if parameter.is_output
     }
+    shared = []
+    for key, (name, first) in frame.shared.items():
+        last = _any_value([variables.get(name, first) for variables in exits])
+        shared.append(Parameter(key, is_output=last is not first, is_passed=False, is_shared=True))
+        if last is not first:
+            outputs[key] = last
     summary = routine._replace(
+        parameters=(*routine.parameters, *shared),
         returned=_returned(frame, columns, session),
         outputs=outputs,
         selected=_selected(frame.selected, session) if routine.kind == "procedure" else None,

@@ -39,6 +39,7 @@ class Triggers:
         self._session, self._variables, self._routines = session, variables, routines
         self.table: TableName = ()
         """The table whose row the present statement may change through `NEW`."""
+        self._rows: Sequence[str] = ()
 
     def read(self, routine: Routine) -> None:
         """CREATE TRIGGER."""
@@ -132,6 +133,7 @@ class Triggers:
 
         if condition.tokens:
             routine = routine._replace(body=[Branch([condition], routine.body)])
+        self._rows = ["new", *aliases]
         outer = self.table, self._variables.on_member
         self.table, self._variables.on_member = table if changes_row else (), self._set_column
         self._routines.read(routine, enter)
@@ -146,7 +148,7 @@ class Triggers:
         session = self._session
         is_an_update = session.dialect.triggers_assign_to_rows and session.statement.last_written
         has_lineage = holds_data(value) or decides_anything(session.context.guard)
-        if record == "new" and self.table and has_lineage and not is_an_update:
+        if record in self._rows and self.table and has_lineage and not is_an_update:
             target = Target(session, *session.table(self.table))
             spelt = next((name for name in target.source.names() if name.lower() == member), member)
             target.put(spelt, value._replace(fields=None))

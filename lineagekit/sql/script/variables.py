@@ -300,7 +300,7 @@ class Variables:
                 self.cursors.queries[name] = span.part(query)
                 self.cursors.result(name)
             self._pass_arguments(name, span, end)
-        elif (into := span.find(["INTO"])) < span.size:
+        elif (into := span.find(["INTO", "BULK COLLECT INTO"])) < span.size:
             names = (span.variable(index)[0] for index in range(1, into))
             cursor = next((name for name in names if name in self.cursors.queries), "")
             targets = span.part(into + 1, span.find(["LIMIT"], into))

@@ -18,6 +18,8 @@ class Context:
     """One for each routine around the statement, the outermost first."""
     owners: tuple[str, ...] = ()
     """The packages, routines and blocks whose own routines it can call, the nearest first."""
+    shared: tuple[str, ...] = ()
+    """The keys of the variables that those owners share with their routines."""
     ctes: dict[str, Result] = field(default_factory=dict)
     """What every query here can read, such as a trigger's `inserted`."""
     is_conditional: bool = False

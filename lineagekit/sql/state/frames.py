@@ -10,8 +10,10 @@ from lineagekit.sql.state.result import Columns, Result
 
 
 class Frame:
-    def __init__(self, routine: Summary) -> None:
-        self.routine, self.mark = routine, mark_of(routine)
+    def __init__(self, routine: Summary, owners: tuple[str, ...]) -> None:
+        self.routine, self.mark, self.owners = routine, mark_of(routine), owners
+        self.shared: dict[str, tuple[str, Value]] = {}
+        """The name and the first value of each variable that it takes from outside, by its key."""
         self.columns: Sequence[str] = ()
         """The variables that are the columns of a function's result."""
         self.effects: list[Flow] = []
@@ -25,7 +27,7 @@ class Frame:
 
     def note_exit(self, variables: Mapping[str, Value]) -> None:
         outputs = [parameter.name for parameter in self.routine.parameters if parameter.is_output]
-        if names := [*outputs, *self.columns]:
+        if names := [*outputs, *self.columns, *(name for name, _ in self.shared.values())]:
             self.exits.append({name: variables[name] for name in names if name in variables})
 
 

@@ -71,8 +71,10 @@ class Functions:
         named = [routine for routine in named if not routine.is_dropped] or named
         if len(named) < 2:
             return named
-        fitting = [routine for routine in named if _fits(routine, call.arguments)] or named
-        return [routine for routine in fitting if len(_passed(routine)) == len(call.arguments)] or fitting
+        shared = {each.name for routine in named for each in routine.parameters if each.is_shared}
+        written = [argument for argument in call.arguments if argument.name not in shared]
+        fitting = [routine for routine in named if _fits(routine, written)] or named
+        return [routine for routine in fitting if len(_passed(routine)) == len(written)] or fitting
 
     def _named(self, call: Call) -> list[Summary]:
         path, _, name = call.name.rpartition(".")
@@ -95,7 +97,7 @@ class Functions:
 def by_parameter(routine: Summary, arguments: Sequence[Argument]) -> list[tuple[Parameter, Argument]]:
     """Each argument with the parameter that takes it, leaving out those that none takes."""
     passed = _passed(routine)
-    by_name = {parameter.name: parameter for parameter in passed}
+    by_name = {parameter.name: parameter for parameter in routine.parameters}
     pairs = []
     for position, argument in enumerate(arguments):
         if argument.name:

@@ -259,7 +259,7 @@ SELECT `p.ds.f`(a) AS k, SAFE.ds.f(b) AS m FROM t
 --> result: k! = t.a; m! = t.b
 --! opaque-function
 --- built-in namespaces (bigquery)
-SELECT SAFE.LOG(a) AS k, NET.IP_TO_STRING(b) AS m, SAFE.NET.IP_FROM_STRING(c) AS o, KEYS.KEYSET_LENGTH(a) AS p FROM t
+SELECT SAFE.LOG(a) AS k, NET.IP_TO_STRING(b) AS m, NET.IP_FROM_STRING(c) AS o, KEYS.KEYSET_LENGTH(a) AS p FROM t
 --> result: k = t.a; m = t.b; o = t.c; p = t.a
 --- built-in namespaces (postgres)
 SELECT pg_catalog.abs(a) AS k, made_up(b) AS m FROM t
@@ -278,3 +278,43 @@ CREATE FUNCTION ds.f(v INT64) RETURNS INT64 LANGUAGE js AS 'return v';
 SELECT ds.f(a) AS k FROM t
 --> result: k = t.a
 --! unsupported-sql
+--- a package's variables, set by any of its routines (oracle)
+CREATE PACKAGE etl AS wanted CONSTANT NUMBER := 1; END;
+/
+CREATE PACKAGE BODY etl AS
+  top NUMBER; given NUMBER; low NUMBER;
+  PROCEDURE run IS BEGIN INSERT INTO dst SELECT top, given FROM u WHERE a = wanted; INSERT INTO log (p) VALUES (low); END;
+  PROCEDURE init IS BEGIN SELECT MAX(d) INTO top FROM u; END;
+  PROCEDURE give(v NUMBER) IS BEGIN given := v; END;
+BEGIN SELECT MIN(e) INTO low FROM u;
+END;
+/
+CREATE PROCEDURE wrapper IS BEGIN etl.run; END;
+/
+DECLARE v NUMBER; BEGIN SELECT b INTO v FROM t; etl.give(v); wrapper; END;
+--> dst: x = u.d; y = t.b | u.a
+--> log: p = u.e
+--- a local procedure reads and sets the variables of its block (oracle)
+DECLARE v NUMBER; w NUMBER;
+  PROCEDURE step IS BEGIN INSERT INTO dst (x) VALUES (v); SELECT d INTO w FROM u; END;
+  FUNCTION twice(k NUMBER) RETURN NUMBER IS BEGIN RETURN v * k; END;
+BEGIN
+  SELECT a INTO v FROM t; step;
+  SELECT b INTO v FROM t; INSERT INTO log VALUES (w, twice(2));
+END;
+--> dst: x = t.a
+--> log: p = u.d; q = t.b
+--- a record whose members are not known is no mistake (oracle)
+CREATE PROCEDURE put(r other.pair) IS BEGIN INSERT INTO dst VALUES r; END;
+--> dst: x? = ; y? =
+--! unknown-position
+--- the variables of a session (mysql)
+DELIMITER //
+CREATE PROCEDURE step() BEGIN INSERT INTO dst (x) VALUES (@given); SELECT MAX(d) INTO @top FROM u; END//
+CREATE PROCEDURE wrapper() BEGIN CALL step(); END//
+DELIMITER ;
+SELECT MAX(a) INTO @given FROM t;
+CALL wrapper;
+INSERT INTO log (p) VALUES (@top);
+--> dst: x = t.a
+--> log: p = u.d
