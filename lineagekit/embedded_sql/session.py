@@ -14,6 +14,7 @@ from lineagekit.frames.tracing.tracer import Tracer
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import Rows, Value
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt
@@ -47,15 +48,19 @@ class TablesInMemory(GraphBuilder):
         self.earlier_names: dict[str, str] = {}
         self.has_generated_columns = False
 
-    def show(self, entry: CatalogEntry, defined_by: Step | None = None) -> None:
+    def show(self, entry: CatalogEntry, defined_by: Step | None = None, scope: Scope = ()) -> None:
         self.declared.append(entry)
 
-    def rename(self, old: CatalogEntry, new: CatalogEntry) -> None:
+    def rename(
+        self, old: CatalogEntry, new: CatalogEntry, scope: Scope = (), views_follow: bool = True
+    ) -> None:
         self.renamed.append((old, new))
 
-    def rename_column(self, entry: CatalogEntry, old: str, new: str) -> None:
+    def rename_column(
+        self, entry: CatalogEntry, old: str, new: str, scope: Scope, views_follow: bool
+    ) -> None:
         self.earlier_names[new] = old
-        super().rename_column(entry, old, new)
+        super().rename_column(entry, old, new, scope, views_follow)
 
     def generate(self, entry: CatalogEntry, name: str, value: Value, step: Step) -> None:
         self.has_generated_columns = True

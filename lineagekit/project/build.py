@@ -14,7 +14,7 @@ from lineagekit.model.diagnostics import by_place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.secrets.text import text_without_secrets
-from lineagekit.project.annotate.contracts import annotate
+from lineagekit.project.annotate.contracts import annotate, drop_overruled_comments
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.formats.table import FORMATS, has_work
 from lineagekit.project.inventory import Inventory
@@ -34,7 +34,7 @@ class Build:
     settings: Settings
     catalog: Catalog
     steps: Sequence[Runnable]
-    """The `step` of each task that has one, in dependency order."""
+    """The `steps` of each task, in dependency order."""
     inventory: Inventory | None = None
     """None for a saved document."""
     side_files: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
@@ -69,7 +69,7 @@ def build(inventory: Inventory, dialect: str | None = None, track: Tracker = unt
         sources = Sources(inventory, _project(inventory.settings, dialect, readers), readers)
         last = read_in_order(sources, _tasks(sources, track), track)
         graph = _annotated(last, sources)
-    steps = [task.step for task in last.results if task.step]
+    steps = [step for task in last.results for step in task.steps()]
     return Build(
         graph, inventory.root, inventory.settings, last.catalog, steps, inventory, last.knowledge.side_files
     )
@@ -106,6 +106,7 @@ def _tasks(sources: Sources, track: Tracker) -> list[Task]:
 
 def _annotated(last: Pass, sources: Sources) -> LineageGraph:
     graph, rules = last.builder.finish(), last.rules
+    drop_overruled_comments(graph, last.contracts.terms)
     for reader in sources.readers:
         reader.annotate(graph, last.catalog)
         for name, rule in reader.tests(last.catalog):

@@ -40,17 +40,21 @@ class Dependencies:
     reads_its_result: bool = False
     """As an incremental model does, so its columns must be known before it is read."""
 
-    def joined(self, other: "Dependencies") -> "Dependencies":
-        return Dependencies(
-            tuple(dict.fromkeys(self.reads + other.reads)),
-            tuple(dict.fromkeys(self.creates + other.creates)),
-            tuple(dict.fromkeys(self.changes + other.changes)),
-            tuple(dict.fromkeys(self.seeks + other.seeks)),
-            tuple(dict.fromkeys(self.temporaries + other.temporaries)),
-            tuple(dict.fromkeys(self.uses + other.uses)),
-            tuple(dict.fromkeys(self.provides + other.provides)),
-            self.reads_its_result or other.reads_its_result,
+    @classmethod
+    def of_all(cls, parts: Sequence["Dependencies"]) -> "Dependencies":
+        return cls(
+            tuple(dict.fromkeys(name for part in parts for name in part.reads)),
+            tuple(dict.fromkeys(name for part in parts for name in part.creates)),
+            tuple(dict.fromkeys(name for part in parts for name in part.changes)),
+            tuple(dict.fromkeys(name for part in parts for name in part.seeks)),
+            tuple(dict.fromkeys(name for part in parts for name in part.temporaries)),
+            tuple(dict.fromkeys(name for part in parts for name in part.uses)),
+            tuple(dict.fromkeys(name for part in parts for name in part.provides)),
+            any(part.reads_its_result for part in parts),
         )
+
+    def joined(self, other: "Dependencies") -> "Dependencies":
+        return self.of_all([self, other])
 
 
 def reference(name: str) -> Reference:
@@ -68,7 +72,7 @@ def entries(catalog: Catalog, references: Iterable[Reference]) -> list[CatalogEn
 
 # --- What a task really did ---
 
-_WRITES = ("create", "write", "rename", "swap", "rename_column", "drop_column", "generate")
+_WRITES = ("create", "write", "rename", "swap", "put_column", "rename_column", "drop_column", "generate")
 
 
 def changed_names(result: TaskResult, *, alters: bool) -> list[str]:
@@ -118,7 +122,7 @@ def dependencies_of(result: TaskResult, *, alters: bool) -> Dependencies:
 def reads_what_it_writes(change: Change) -> bool:
     if change.method not in ("create", "write"):
         return False
-    entry, relation, _ = change.arguments
+    entry, relation, *_ = change.arguments
     return any(
         entry.name in rows.datasets for rows in [relation.rows, *(v.rows for _, v in relation.columns)]
     )

@@ -60,6 +60,9 @@ class Task(ABC):
     def read(self, builder: GraphBuilder, knowledge: Knowledge) -> TaskResult:
         """Read it into `builder`, and return what that did."""
 
+    def steps(self) -> Sequence[Runnable]:
+        return [self.step] if self.step else []
+
     def holds(self, result: TaskResult, builder: GraphBuilder, knowledge: Knowledge) -> bool:
         """Whether reading it now would give `result` again."""
         return result.holds(builder)

@@ -67,6 +67,14 @@ def unknown_columns(what: str, cure: str, at: Location) -> Doubt:
     return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
 
 
+def unknown_engine(table: str, at: Location) -> Doubt:
+    message = (
+        f"FINAL merges the rows of {table} by columns that only its engine tells, so each is listed. "
+        "Add its CREATE TABLE to the project."
+    )
+    return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
+
+
 def unknown_search_path(table: str, candidates: Iterable[str], at: Location) -> Doubt:
     message = (
         f"`{table}` could be {_either(candidates)}; the first is assumed. "

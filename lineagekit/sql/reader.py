@@ -21,6 +21,7 @@ from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.table_references import TableReferences
 from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS
 from lineagekit.sql.script.interpreter import Runner
+from lineagekit.sql.state.lives import Lives
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.state.writer import Writer
@@ -60,8 +61,24 @@ def read_sql(script: SqlScript, builder: GraphBuilder, writer: Writer | None = N
     A `writer` is handed those in the builder's place.
     """
     session = Session(script, builder)
-    session.writer = writer or session.writer
-    if len(script.text) > MAX_CHARACTERS:
+    if writer:
+        session.writer = writer
+    else:
+        session.lives = Lives(script.file or "script")
+    _run_within_limit(session)
+
+
+def read_migrations(scripts: Sequence[SqlScript], builder: GraphBuilder, *, stores_results: bool) -> None:
+    """As `read_sql`, for scripts that each run once and in this order."""
+    lives = Lives(scripts[0].file, is_migration=True)
+    for script in scripts:
+        session = Session(script, builder)
+        session.lives, session.results = lives, None if stores_results else []
+        _run_within_limit(session)
+
+
+def _run_within_limit(session: Session) -> None:
+    if len(session.script.text) > MAX_CHARACTERS:
         cause = f"This SQL has over {MAX_CHARACTERS:,} characters"
         session.report(diagnostics.over_limit(cause, session.place()))
     else:

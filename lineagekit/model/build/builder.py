@@ -1,20 +1,21 @@
 """Collects what the readers find, step by step, and makes the graph of it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
+from lineagekit.model.build.history import Ending, History
 from lineagekit.model.build.journal import Journal, changes, looks_up
-from lineagekit.model.build.records import Records, Written
+from lineagekit.model.build.links import Link, LinkKind
+from lineagekit.model.build.present import Present
+from lineagekit.model.build.records import Records
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
+from lineagekit.model.build.scopes import Scope
+from lineagekit.model.build.values import Value
+from lineagekit.model.build.writes import Effect, Write
 from lineagekit.model.datasets import Step, Variant
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.graph import LineageGraph
-from lineagekit.model.inputs import Input, RowInput
-
-_Edge = TypeVar("_Edge", Input, RowInput)
 
 
 class GraphBuilder:
@@ -24,17 +25,11 @@ class GraphBuilder:
         self.catalog = catalog or Catalog()
         self.journal: Journal | None = None
         self.diagnostics: set[Diagnostic] = set()
-        self._written: dict[str, Written] = {}
-        self._steps: list[Step] = []
-        self._shown: dict[str, Step | None] = {}
-        self._readers: dict[str, list[str]] = {}
-        self._dropped: dict[str, list[Field]] = {}
-        self._generated: dict[str, dict[str, tuple[Value, Step]]] = {}
+        self._history = History(self.catalog)
         self._intake: dict[str, set[tuple[str, str]]] = {}
         self._variants: dict[str, tuple[Variant, ...]] = {}
         self._functions: dict[str, dict[str, Relation]] = {}
         self._spellings: dict[tuple[str, str], str] = {}
-        self._automatic: dict[str, frozenset[str]] = {}
 
     def scratch(self) -> "GraphBuilder":
         """A builder for a dry run: it shares the catalog and the functions, but none of the lineage."""
@@ -63,23 +58,42 @@ class GraphBuilder:
 
     def automatic_columns(self, entry: CatalogEntry) -> frozenset[str]:
         """The identity and computed columns, which an INSERT with no column list may skip."""
-        return self._automatic.get(entry.name, frozenset())
+        defined = self._history.definitions.get(entry.name)
+        return defined.automatic if defined else frozenset()
 
     @changes
     def note_automatic(self, entry: CatalogEntry, names: frozenset[str]) -> None:
-        self._automatic[entry.name] = names
+        self._history.definition(entry.name).automatic = names
 
     def is_written(self, entry: CatalogEntry) -> bool:
-        return entry.name in self._written
+        return entry.name in self._history.writes
 
     @changes
     def report(self, diagnostic: Diagnostic) -> None:
         self.diagnostics.add(diagnostic)
 
     @changes
-    def show(self, entry: CatalogEntry, defined_by: Step | None = None) -> None:
+    def show(self, entry: CatalogEntry, defined_by: Step | None = None, scope: Scope = ()) -> None:
         """Put a dataset in the graph although no step reads or writes it, as for `CREATE TABLE t (a INT)`."""
-        self._shown[entry.name] = self._shown.get(entry.name) or defined_by
+        defined = self._history.definition(entry.name)
+        defined.is_shown = True
+        if defined.step is None:
+            defined.step, defined.scope, defined.turn = defined_by, scope, next(self._history.turns)
+
+    @changes
+    def describe(self, entry: CatalogEntry, column: str, text: str) -> None:
+        """Record the comment on a column or, where `column` is empty, on the dataset."""
+        self._history.definition(entry.name).descriptions[column] = text
+
+    @changes
+    def link(self, whole: CatalogEntry, part: CatalogEntry, kind: LinkKind) -> None:
+        """Record that `whole` shows the rows of `part`."""
+        self._history.links.add(Link(whole.name, part.name, kind))
+
+    @changes
+    def unlink(self, whole: CatalogEntry, part: CatalogEntry, ending: Ending) -> None:
+        """Record that `part` is a table of its own from now on. It keeps the rows that it got."""
+        self._history.unlink(whole.name, part.name, ending)
 
     @changes
     def create(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
@@ -90,23 +104,12 @@ class GraphBuilder:
         self.write(entry, relation, step)
 
     @changes
-    def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
+    def write(
+        self, entry: CatalogEntry, relation: Relation, step: Step, scope: Scope = (), effect: Effect = "adds"
+    ) -> None:
         """Record a step that fills the named columns, each named once. Writes to a dataset add up."""
-        rows = relation.rows
-        for _, value in relation.columns:
-            if value.rows is not NO_ROWS:
-                rows = rows.including(value.rows)
-        of_columns = {edge.dataset for _, value in relation.columns for edge in value.inputs}
-        of_rows = {edge.dataset for edge in rows.inputs}
-        reads = rows.datasets | of_columns | of_rows
-        rows = Rows(rows.inputs, reads, rows.doubts, rows.logic)
-        self._steps.append(step.touching(tuple(sorted(reads)), (entry.name,)))
-        for name in reads:
-            self._readers.setdefault(name, []).append(entry.name)
-        columns = {name: (value, step) for name, value in relation.columns}
-        written = Written(step, rows, columns, [len(self._steps) - 1])
-        earlier = self._written.get(entry.name)
-        self._written[entry.name] = _joined(earlier, written) if earlier else written
+        turn = next(self._history.turns)
+        self._history.add(Write(entry.name, step, dict(relation.columns), relation.rows, turn, scope, effect))
 
     @changes
     def note_intake(self, written: CatalogEntry, sources: Mapping[str, str]) -> None:
@@ -124,179 +127,88 @@ class GraphBuilder:
     @changes
     def place_column(self, written: CatalogEntry, name: str, file: str) -> None:
         """Record that a column is computed in another file than that of its step."""
-        columns = self._written[written.name].columns
-        if name in columns:
-            value, step = columns[name]
-            columns[name] = value, replace(step, file=file)
+        for write in self._history.writes.into(written.name):
+            write.files = {**(write.files or {}), name: file}
 
     @changes
     def generate(self, entry: CatalogEntry, name: str, value: Value, step: Step) -> None:
         """Record a column that its table computes. That alone does not stop the table from being a source."""
-        self._generated.setdefault(entry.name, {})[name] = value, step
+        self._history.definition(entry.name).generated[name] = value, step
 
     @changes
     def forget_generated(self, entry: CatalogEntry) -> None:
         """Note that a table is defined anew."""
-        self._generated.pop(entry.name, None)
+        if defined := self._history.definitions.get(entry.name):
+            defined.generated = {}
 
     @changes
-    def rename(self, old: CatalogEntry, new: CatalogEntry) -> None:
+    def end_life(self, entry: CatalogEntry, ending: Ending) -> None:
+        """Record that a table is dropped or replaced."""
+        self._history.end_life(entry.name, ending)
+
+    @changes
+    def rename(
+        self, old: CatalogEntry, new: CatalogEntry, scope: Scope = (), views_follow: bool = True
+    ) -> None:
         """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
-        self.catalog.set_fields(new, old.fields)
-        self.catalog.set_kind(new, old.kind)
-        self.catalog.set_fields(old, None)
-        if old.name in self._shown:
-            self.show(new, self._shown.pop(old.name))
-        self._generated[new.name] = self._generated.pop(old.name, {})
-        self._automatic[new.name] = self._automatic.pop(old.name, frozenset())
-        self._move({old.name: new.name})
+        if old is not new:
+            self._move_intake({old: new})
+            self._history.rename(old, new, scope, views_follow=views_follow)
 
     @changes
-    def swap(self, first: CatalogEntry, second: CatalogEntry) -> None:
+    def swap(self, first: CatalogEntry, second: CatalogEntry, scope: Scope) -> None:
         """Exchange the columns and the lineage of two tables."""
-        for_first, for_second = second.fields, first.fields
-        if for_first is None or for_second is None:
-            for_first = for_second = first.fields or second.fields
-        self.catalog.set_fields(first, for_first)
-        self.catalog.set_fields(second, for_second)
-        generated = self._generated
-        generated[first.name], generated[second.name] = (generated.get(e.name, {}) for e in (second, first))
-        self._move({first.name: second.name, second.name: first.name})
+        self._move_intake({first: second, second: first})
+        self._history.swap(first, second, scope)
 
     @changes
-    def rename_column(self, entry: CatalogEntry, old: str, new: str) -> None:
+    def put_column(self, entry: CatalogEntry, field: Field, after: str | None) -> None:
+        """Add a column, or give one a new type. It goes `after` that one if any is named; "" is the start."""
+        self._history.put_column(entry, field, after)
+
+    @changes
+    def rename_column(
+        self, entry: CatalogEntry, old: str, new: str, scope: Scope, views_follow: bool
+    ) -> None:
         """Rename a column, in the steps that have read it too."""
-        if entry.fields:
-            fields = [f._replace(name=new, key=None) if f.name == old else f for f in entry.fields]
-            self.catalog.set_fields(entry, fields)
-        if written := self._written.get(entry.name):
-            written.columns = {new if name == old else name: kept for name, kept in written.columns.items()}
-        self._generated[entry.name] = {
-            new if name == old else name: (_with_column_renamed(value, old, new), step)
-            for name, (value, step) in self._generated.get(entry.name, {}).items()
-        }
-
-        def renamed(dataset: str, column: str) -> tuple[str, str]:
-            return (dataset, new) if (dataset, column) == (entry.name, old) else (dataset, column)
-
-        self._redirect(self._readers.get(entry.name, ()), renamed)
+        self._history.rename_column(entry, old, new, scope, views_follow=views_follow)
 
     @changes
-    def drop_column(self, entry: CatalogEntry, name: str) -> None:
-        """Hide a column from later steps. It stays in the graph only if an earlier step has read it."""
-        dropped = [known for known in entry.fields or () if known.name == name]
-        self.catalog.set_fields(
-            entry, entry.fields and [known for known in entry.fields if known.name != name]
-        )
-        readers = [
-            self._written[reader] for reader in self._readers.get(entry.name, ()) if reader in self._written
-        ]
-        read = {(edge.dataset, edge.column) for written in readers for edge in _edges(written)}
-        if (entry.name, name) in read:
-            self._dropped.setdefault(entry.name, []).extend(dropped)
-        elif written := self._written.get(entry.name):
-            written.columns.pop(name, None)
+    def drop_column(self, entry: CatalogEntry, name: str, ending: Ending) -> None:
+        self._history.drop_column(entry, name, ending)
 
-    def _move(self, names: dict[str, str]) -> None:
-        """Lineage moves with a table, and its readers follow it.
-
-        A table that no step wrote has none to move.
-        """
-        names = {old: new for old, new in names.items() if old in self._written and old != new}
-        self._move_intake(names)
-        readers = {old: self._readers.pop(old, []) for old in names}
-        self._redirect(
-            [reader for group in readers.values() for reader in group],
-            lambda dataset, column: (names.get(dataset, dataset), column),
-        )
-        for old, written in [(old, self._written.pop(old)) for old in names]:
-            new = names[old]
-            self._readers.setdefault(new, []).extend(readers[old])
-            for name in written.rows.datasets:
-                self._readers.setdefault(name, []).append(new)
-            for index in written.steps:
-                self._steps[index] = replace(self._steps[index], writes=(new,))
-            self._written[new] = _joined(self._written[new], written) if new in self._written else written
-
-    def _move_intake(self, names: dict[str, str]) -> None:
+    def _move_intake(self, entries: Mapping[CatalogEntry, CatalogEntry]) -> None:
+        names = {old.name: new.name for old, new in entries.items() if self.is_written(old)}
         noted, self._intake = self._intake, {}
         for name, ways in noted.items():
             moved = ((names.get(source, source), way) for source, way in ways)
             self._intake.setdefault(names.get(name, name), set()).update(moved)
 
-    def _redirect(self, readers: Iterable[str], to: Callable[[str, str], tuple[str, str]]) -> None:
-        """Make `readers` read `to(dataset, column)` wherever they read that column."""
-
-        def moved(edges: frozenset[_Edge]) -> frozenset[_Edge]:
-            found = set()
-            for edge in edges:
-                dataset, column = to(edge.dataset, edge.column)
-                found.add(edge._replace(dataset=dataset, column=column))
-            return frozenset(found)
-
-        for reader in self._written.keys() & set(readers):
-            written = self._written[reader]
-            datasets = frozenset(to(name, "")[0] for name in written.rows.datasets)
-            written.rows = written.rows._replace(inputs=moved(written.rows.inputs), datasets=datasets)
-            for name, (value, step) in written.columns.items():
-                written.columns[name] = value._replace(inputs=moved(value.inputs)), step
-            for index in written.steps:
-                reads = sorted({to(name, "")[0] for name in self._steps[index].reads})
-                self._steps[index] = replace(self._steps[index], reads=tuple(reads))
-
     def finish(self) -> LineageGraph:
         """The graph so far. More steps may follow."""
-        records = Records(
-            self.catalog,
-            self._written,
-            self._shown,
-            self._dropped,
-            self._generated,
-            self._intake,
-            self._variants,
-        )
+        present = Present(self._history)
         return LineageGraph(
-            records.datasets(),
-            steps=self._steps,
-            diagnostics=self._all_diagnostics(),
+            Records(self.catalog, present, self._intake, self._variants).datasets(),
+            steps=present.steps(),
+            diagnostics=set(self._all_diagnostics(present)),
             project=self.catalog.project,
         )
 
-    def _all_diagnostics(self) -> set[Diagnostic]:
-        diagnostics = set(self.diagnostics)
-        for name, written in self._written.items():
-            doubts = written.rows.doubts.union(*[value.doubts for value, _ in written.columns.values()])
-            diagnostics.update(_placed(doubt, name, written.step) for doubt in doubts)
-        for name, columns in self._generated.items():
-            for value, step in columns.values():
-                diagnostics.update(_placed(doubt, name, step) for doubt in value.doubts)
-        return diagnostics
+    def _all_diagnostics(self, present: Present) -> Iterator[Diagnostic]:
+        gone = {former.entry.name for former in self._history.formers.values()} - present.entries.keys()
+        for found in self.diagnostics:
+            yield replace(found, dataset=None) if found.dataset in gone else found
+        for name, writes in present.writes.items():
+            yield from (_placed(doubt, name, write.step) for write in writes for doubt in write.doubts())
+        for name, defined in present.definitions.items():
+            for value, step in defined.generated.values():
+                yield from (_placed(doubt, name, step) for doubt in value.doubts)
+        for write in present.unused:
+            # The database refuses a wrong statement even if nothing comes of it.
+            mistakes = (doubt for doubt in write.doubts() if doubt.diagnostic.severity == "error")
+            yield from (_placed(doubt, None, write.step) for doubt in mistakes if not write.is_copy)
 
 
-def _edges(written: Written) -> list[Input | RowInput]:
-    return [*written.rows.inputs, *(edge for value, _ in written.columns.values() for edge in value.inputs)]
-
-
-def _with_column_renamed(value: Value, old: str, new: str) -> Value:
-    inputs = [edge._replace(column=new) if edge.column == old else edge for edge in value.inputs]
-    return value._replace(inputs=frozenset(inputs))
-
-
-def _joined(first: Written, second: Written) -> Written:
-    """What two runs of steps have put into one dataset."""
-    logic = logic_of("then", [first.rows.logic, second.rows.logic])
-    first.rows = first.rows.including(second.rows)._replace(logic=logic)
-    first.steps += second.steps
-    for name, (later, later_step) in second.columns.items():
-        earlier = first.columns.get(name)
-        if earlier is None:
-            first.columns[name] = later, later_step
-        else:
-            value, step = earlier
-            first.columns[name] = one_of("then", [value, later]), step
-    return first
-
-
-def _placed(doubt: Doubt, dataset: str, step: Step) -> Diagnostic:
+def _placed(doubt: Doubt, dataset: str | None, step: Step) -> Diagnostic:
     found = doubt.diagnostic
     return replace(found, file=found.file or step.file, line=found.line or step.line, dataset=dataset)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.datasets import DatasetKind, Project
 from lineagekit.model.diagnostics import Diagnostic, Doubt
-from lineagekit.model.inputs import STAR
+from lineagekit.model.inputs import STAR, RowKind
 from lineagekit.model.names import (
     CatalogName,
     Part,
@@ -51,6 +51,8 @@ class CatalogEntry:
     ambiguous_between: tuple[str, ...] = ()
     documented: tuple[Field, ...] = ()
     """Columns that it is said to have. There may be more, in any order, so `*` does not list these."""
+    merge_keys: tuple[tuple[str, RowKind], ...] | None = None
+    """The columns by which ClickHouse merges its rows, if its engine is known."""
 
     def documented_as(self, name: str) -> Field | None:
         return next((field for field in self.documented if field.name.lower() == name.lower()), None)
@@ -207,6 +209,41 @@ class Catalog:
     def set_fields(self, entry: CatalogEntry, fields: Sequence[Field] | None) -> None:
         """Give a dataset these columns from now on. None says that they are not known."""
         self._update(entry, fields=None if fields is None else tuple(fields))
+
+    @changes
+    def put_field(self, entry: CatalogEntry, field: Field, after: str | None) -> None:
+        if entry.fields is None:
+            return
+        fields = list(entry.fields)
+        names = [known.name.lower() for known in fields]
+        index = len(fields)
+        if field.name.lower() in names:
+            index = names.index(field.name.lower())
+            field = fields.pop(index)._replace(type=field.type, type_guessed=False)
+            del names[index]
+        if after is not None:
+            index = names.index(after.lower()) + 1 if after.lower() in names else 0
+        self.set_fields(entry, [*fields[:index], field, *fields[index:]])
+
+    @changes
+    def rename_field(self, entry: CatalogEntry, old: str, new: str) -> None:
+        if entry.fields:
+            self.set_fields(
+                entry, [f._replace(name=new, key=None) if f.name == old else f for f in entry.fields]
+            )
+        if entry.merge_keys:
+            keys = tuple((new if name == old else name, kind) for name, kind in entry.merge_keys)
+            self.set_merge_keys(entry, keys)
+
+    @changes
+    def set_merge_keys(self, entry: CatalogEntry, keys: tuple[tuple[str, RowKind], ...] | None) -> None:
+        self._update(entry, merge_keys=keys)
+
+    @changes
+    def take_over(self, entry: CatalogEntry, old: CatalogEntry) -> None:
+        """Make `entry` the table that `old` was."""
+        self._update(entry, fields=old.fields, kind=old.kind, merge_keys=old.merge_keys)
+        self._update(old, fields=None, merge_keys=None)
 
     @changes
     def add_documented(self, entry: CatalogEntry, fields: Sequence[Field]) -> None:

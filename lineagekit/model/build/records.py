@@ -1,11 +1,14 @@
 """From what steps have written to the `Dataset` and `Column` records of a document."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
+from lineagekit.model.build.catalog import Catalog, CatalogEntry
 from lineagekit.model.build.intake import summed_intake
-from lineagekit.model.build.values import Rows, Value, fingerprint, one_of
+from lineagekit.model.build.links import add_linked_inputs, wildcard_links
+from lineagekit.model.build.present import Present
+from lineagekit.model.build.values import Value, fingerprint, one_of
+from lineagekit.model.build.writes import Written, added_up
 from lineagekit.model.datasets import Column, Dataset, Step, Variant
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
@@ -14,43 +17,30 @@ from lineagekit.model.secrets.text import is_secret_name
 
 
 @dataclass(slots=True)
-class Written:
-    """What the steps so far have put into one dataset."""
-
-    step: Step
-    rows: Rows
-    columns: dict[str, tuple[Value, Step]] = field(default_factory=dict)
-    steps: list[int] = field(default_factory=list)
-    """The indexes of its steps among all steps."""
-
-
-@dataclass(slots=True)
 class Records:
     """Makes the records of the datasets that are written, read or shown."""
 
     catalog: Catalog
-    written: dict[str, Written]
-    shown: dict[str, Step | None]
-    dropped: dict[str, list[Field]]
-    generated: dict[str, dict[str, tuple[Value, Step]]]
+    present: Present
     intake: dict[str, set[tuple[str, str]]]
     variants: dict[str, tuple[Variant, ...]]
 
     def datasets(self) -> list[Dataset]:
-        names = {*self.written, *self.shown}
-        for written in self.written.values():
-            names |= written.rows.datasets
-        datasets = {name: self._dataset(self.catalog[name]) for name in sorted(names)}
+        entries = self.present.entries
+        datasets = {name: self._dataset(entries[name]) for name in sorted(entries)}
         _add_columns_that_are_read(datasets)
+        tables = [name for name, dataset in datasets.items() if dataset.kind == "table"]
+        links = [*self.present.links, *wildcard_links(tables)]
+        while links and sum(add_linked_inputs(datasets[link.whole], datasets[link.part]) for link in links):
+            _add_columns_that_are_read(datasets)
         for name, dataset in datasets.items():
             if dataset.is_source:
-                _add_documented(dataset, self.catalog[name])
+                _add_documented(dataset, entries[name])
+            _add_descriptions(dataset, self.present.definitions[name].descriptions)
         return list(datasets.values())
 
     def _dataset(self, entry: CatalogEntry) -> Dataset:
         name, fields = entry.name, entry.fields or ()
-        if name in self.dropped:
-            fields = [*fields, *self.dropped[name]]
         names = {field.name for field in fields}
         if len(names) < len(fields):
             fields = list({field.name: field for field in fields}.values())
@@ -59,16 +49,17 @@ class Records:
         dataset.columns_complete = entry.fields is not None and STAR not in names
         if entry.aliases:
             dataset.aliases = tuple(sorted(entry.aliases - {name}))
-        if written := self.written.get(name):
-            self._add_lineage(dataset, written)
+        writes, defined = self.present.writes.get(name), self.present.definitions[name]
+        if writes:
+            self._add_lineage(dataset, added_up(writes))
             if name in self.variants:
                 dataset.variants = tuple(_unusual(self.variants[name], dataset))
-        elif step := self.shown.get(name):
-            dataset.file, dataset.line = step.file, step.line
-        if name in self.intake and (written or name in self.shown):
+        elif defined.step:
+            dataset.file, dataset.line = defined.step.file, defined.step.line
+        if name in self.intake and (writes or defined.is_shown):
             dataset.source_fingerprints = summed_intake(self.intake[name])
-        if generated := self.generated.get(name):
-            self._add_generated(dataset, generated)
+        if defined.generated:
+            self._add_generated(dataset, defined.generated)
         return dataset
 
     def _add_generated(self, dataset: Dataset, generated: dict[str, tuple[Value, Step]]) -> None:
@@ -122,6 +113,12 @@ def _fill(column: Column, value: Value, step: Step) -> None:
         column.expression = constant_without_secrets(value.expression)
     column.file, column.line = step.file, value.line or step.line
     column.fingerprint = fingerprint(value.logic)
+
+
+def _add_descriptions(dataset: Dataset, descriptions: dict[str, str]) -> None:
+    for name, text in descriptions.items():
+        if described := dataset.column(name) if name else dataset:
+            described.description = text or None
 
 
 def _add_documented(dataset: Dataset, entry: CatalogEntry) -> None:

@@ -10,6 +10,7 @@ from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.journal import CHANGES, Journal
 from lineagekit.model.datasets import DatasetKind
 from lineagekit.model.diagnostics import Diagnostic
+from lineagekit.model.inputs import RowKind
 from lineagekit.model.names import TableName
 
 
@@ -32,6 +33,7 @@ class EntryState(NamedTuple):
     is_written: bool
     automatic_columns: frozenset[str]
     documented: tuple[Field, ...]
+    merge_keys: tuple[tuple[str, RowKind], ...] | None
 
 
 class Change(NamedTuple):
@@ -166,6 +168,7 @@ class _Answers:
             self._builder.is_written(found),
             self._builder.automatic_columns(found),
             found.documented,
+            found.merge_keys,
         )
 
 

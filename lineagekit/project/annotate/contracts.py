@@ -104,6 +104,17 @@ def annotate(
     propagate(graph.datasets)
 
 
+def drop_overruled_comments(graph: LineageGraph, contracts: Mapping[str, ContractTerms]) -> None:
+    """A contract's description comes before that of a COMMENT in SQL."""
+    for name in contracts.keys() & graph.datasets.keys():
+        dataset, terms = graph.datasets[name], contracts[name]
+        if terms.description:
+            dataset.description = None
+        for field in terms.fields:
+            if field.description and (column := dataset.column(field.name)):
+                column.description = None
+
+
 def _attach_contract(dataset: Dataset, terms: ContractTerms) -> None:
     dataset.contract = terms
     dataset.description = dataset.description or terms.description

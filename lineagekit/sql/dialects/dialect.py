@@ -279,6 +279,10 @@ class Dialect:
     """A table of plain files has the columns of PARTITIONED BY at its end."""
     default_table_format: str = "parquet"
     """The format of a table that states none. It matters only where `partition_keys_go_last`."""
+    has_table_engines: bool = False
+    """`ENGINE = ...` says how rows are merged, or which other tables hold them."""
+    views_bind_early: bool = False
+    """A view means the very tables that it was made on: it follows a rename, and CASCADE drops it."""
     rename_moves_to_current_schema: bool = False
     """After `USE s`, `ALTER TABLE a.t RENAME TO u` gives `s.u`, and not `a.u`."""
 

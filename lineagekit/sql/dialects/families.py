@@ -29,6 +29,7 @@ FAMILIES = {
         function_alias_is_value=True,
         # Statements and scripts
         from_may_repeat_target=True,
+        views_bind_early=True,
     ),
     "bigquery": Dialect(
         # Parsing
@@ -67,6 +68,7 @@ FAMILIES = {
         in_takes_a_table=True,
         has_dictionaries=True,
         # Statements and scripts
+        has_table_engines=True,
         rename_moves_to_current_schema=True,
     ),
     "duckdb": Dialect(
@@ -206,6 +208,7 @@ FAMILIES = {
         select_into_sets_found=True,
         functions_return_table_rows=True,
         has_trigger_functions=True,
+        views_bind_early=True,
     ),
     "redshift": Dialect(
         # Parsing
@@ -231,6 +234,7 @@ FAMILIES = {
         from_may_repeat_target=True,
         global_temporaries_are_private=True,
         select_into_sets_found=True,
+        views_bind_early=True,
     ),
     "snowflake": Dialect(
         keeps_case=True,
@@ -302,6 +306,7 @@ FAMILIES = {
         in_takes_a_table=True,
         divides_integers=True,
         # Statements and scripts
+        views_bind_early=True,
     ),
     "teradata": Dialect(
         # Parsing

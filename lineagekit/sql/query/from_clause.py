@@ -9,6 +9,7 @@ from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.names import TableName
 from lineagekit.model.wording import words
 from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.query.final import read_final
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
@@ -34,8 +35,11 @@ def bind_from(
 ) -> None:
     """Add to `scope` the sources of `node` and `joins`. `side` is theirs in a join further out."""
     if type(node) is exp.Final:
-        node = node.this
         scope.rows.logic.append("final")
+        first = len(scope.sources)
+        bind_from(scope, node.this, joins, side)
+        read_final(scope.sources[first], node, scope)
+        return
     if nested := node.args.get("joins"):
         joins = [*nested, *joins]
     if not joins:

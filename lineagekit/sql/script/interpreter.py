@@ -35,7 +35,7 @@ from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import alter
-from lineagekit.sql.statements.dispatch import Command, command_for, read_change, read_statement
+from lineagekit.sql.statements.dispatch import Command, command_for, details_for, read_change, read_statement
 from lineagekit.sql.statements.unreadable import give_up
 
 _JUMPS = ("RETURN", "CONTINUE", "ITERATE", "EXIT", "LEAVE", "BREAK")
@@ -94,6 +94,8 @@ class Runner:
         session.context = replace(
             outer, in_block=True, is_conditional=outer.is_conditional or guard is not None
         )
+        if guard is not None:
+            session.context = replace(session.context, branches=(*outer.branches, session.lives.new_branch()))
         if guard is not None and guard.logic:
             session.context = session.context.also_guarded_by(guard)
         yield
@@ -185,6 +187,8 @@ class Runner:
         session = self._session
         if not session.search_path.follow(span) and (action := self._action_for(span)):
             self._attempt(span, action)
+        if reader := details_for(span):
+            self._attempt(span, partial(self._command, reader, span))
         session.statements_read += 1
 
     def _action_for(self, span: TokenSpan) -> Callable[[], None] | None:

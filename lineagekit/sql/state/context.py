@@ -16,6 +16,8 @@ class Context:
     """What every query here can read, such as a trigger's `inserted`."""
     is_conditional: bool = False
     """A statement here may not run at all."""
+    branches: tuple[str, ...] = ()
+    """A name for each branch and loop around it, from the outermost on."""
     guard: Rows = NO_ROWS
     """What decides whether, and how often, a statement here runs."""
 

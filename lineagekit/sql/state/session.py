@@ -8,7 +8,10 @@ from sqlglot import exp
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
+from lineagekit.model.build.history import Ending, without_script
+from lineagekit.model.build.redirects import Redirect, redirected_value
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.scopes import Scope, routine_root
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, one_of
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, Location
@@ -23,6 +26,7 @@ from lineagekit.sql.parse.table_names import SearchPath
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.context import Context
 from lineagekit.sql.state.functions import Functions
+from lineagekit.sql.state.lives import Lives
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.statement import Statement
@@ -50,6 +54,7 @@ class Session:
         self.secrets = SqlSecrets(script.text, self.dialect.quoting, script.secrets, ciphers)
 
         self.search_path = SearchPath(self.dialect)
+        self.lives = Lives()
         self.temporaries: dict[tuple[str, ...], CatalogEntry] = {}
         self.variables: dict[str, Value] = {}
         self.texts: dict[str, str] = {}
@@ -120,6 +125,8 @@ class Session:
             return self.file(path), None
         if name[-1].text[:1] in ("#", "@"):
             return self.define(name, temporary=True), None
+        if entry := self._in_default_schema(name):
+            return entry, None
         candidates = self.search_path.candidates(name)
         doubt = None
         if candidates[0] == name:
@@ -163,12 +170,46 @@ class Session:
         elif path := path_of_table(name, self.dialect):
             entry = self.file(path)
         else:
-            entry = self.catalog.declare(self.search_path.candidates(name)[0])
+            entry = self.catalog.declare(self.search_path.candidates(self._as_made(name))[0])
         return entry
+
+    def _as_made(self, name: TableName) -> TableName:
+        made = self._in_default_schema(name)
+        return made.table if made and len(made.table) != len(name) else name
 
     def forget(self, name: TableName) -> None:
         """A dropped temporary table no longer hides a persistent one of its name."""
         self.temporaries.pop(_temporary_key(name), None)
+
+    def made_here(self, name: TableName) -> CatalogEntry | None:
+        """The table of that name, if the script has made or written it. Other scripts are not asked."""
+        if not self.lives.called(name[-1].text):
+            return None
+        entry, _ = self.table(name)
+        # A short name may be taken for a table of any schema when it is read, but not when it is dropped.
+        is_guess = len(split_name(without_script(entry.name))) > len(self.search_path.candidates(name)[0])
+        is_meant = not is_guess or entry is self._in_default_schema(name)
+        return entry if is_meant and self.lives.scopes_of(entry) else None
+
+    def _in_default_schema(self, name: TableName) -> CatalogEntry | None:
+        return None if self.search_path.schemas else self.lives.spelt_as(name, self.dialect.default_schema)
+
+    @property
+    def scope(self) -> Scope:
+        """Where the present statement stands."""
+        if self.lives.root is None:
+            return ()
+        context = self.context
+        return (routine_root(context.routine) if context.routine else self.lives.root, *context.branches)
+
+    def ending(self, scope: Scope, *, cascades: bool = False) -> Ending:
+        return self.lives.ending(self.script.file, scope, cascades=cascades)
+
+    def redirect(self, to: Redirect) -> None:
+        """A variable keeps what it was set to, whatever becomes of the table that it was set from."""
+        for name, value in self.variables.items():
+            if value.inputs or value.rows is not NO_ROWS:
+                self.variables[name] = redirected_value(value, to)
 
     def spelling(self, dataset: str, name: str) -> str:
         """The one spelling of a column that no schema lists."""
@@ -231,7 +272,9 @@ class Session:
                 mistakes.pop(doubt, None)
         self.statement.last_written = entry
         self.written.add(entry.name)
-        self.writer.write(entry, Relation([(str(name), value) for name, value in columns], rows), self.step())
+        relation, scope = Relation([(str(name), value) for name, value in columns], rows), self.scope
+        self.lives.note(entry, scope)
+        self.writer.write(entry, relation, self.step(), scope, self.statement.effect)
 
 
 def fields_of(columns: Columns) -> list[Field]:

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.build.writes import Effect
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS
@@ -32,6 +33,7 @@ class Statement:
         """The errors in it that no stored column carries yet, in the order in which they were found."""
         self.has_trimmed_a_star = False
         """A `*` over unlisted columns has left some out or renamed them, and does not tell which."""
+        self.effect: Effect = "adds"
         self.last_written: CatalogEntry | None = None
 
     def line_of(self, node: exp.Expression | None) -> int:

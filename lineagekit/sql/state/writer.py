@@ -6,12 +6,16 @@ from typing import Protocol
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.scopes import Scope
+from lineagekit.model.build.writes import Effect
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic
 
 
 class Writer(Protocol):
-    def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None: ...
+    def write(
+        self, entry: CatalogEntry, relation: Relation, step: Step, scope: Scope, effect: Effect
+    ) -> None: ...
 
     def set_fields(self, entry: CatalogEntry, fields: Sequence[Field]) -> None: ...
 
@@ -25,8 +29,10 @@ class GraphWriter(Writer):
     def __init__(self, builder: GraphBuilder) -> None:
         self._builder = builder
 
-    def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
-        self._builder.write(entry, relation, step)
+    def write(
+        self, entry: CatalogEntry, relation: Relation, step: Step, scope: Scope, effect: Effect
+    ) -> None:
+        self._builder.write(entry, relation, step, scope, effect)
 
     def set_fields(self, entry: CatalogEntry, fields: Sequence[Field]) -> None:
         self._builder.catalog.set_fields(entry, fields)
@@ -41,7 +47,9 @@ class GraphWriter(Writer):
 class DiscardingWriter(Writer):
     """With this writer a statement still sets variables, but it stores and reports nothing."""
 
-    def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
+    def write(
+        self, entry: CatalogEntry, relation: Relation, step: Step, scope: Scope, effect: Effect
+    ) -> None:
         pass
 
     def set_fields(self, entry: CatalogEntry, fields: Sequence[Field]) -> None:

@@ -1,16 +1,15 @@
-"""ALTER, RENAME and DROP: what changes the name or the columns of a table."""
+"""ALTER and RENAME: what changes the name or the columns of a table."""
 
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.build.redirects import to_column, to_datasets
 from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.parse.commands import renames_in, sp_rename_kind
-from lineagekit.sql.parse.headers import created_at
-from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
@@ -19,6 +18,7 @@ from lineagekit.sql.query.sources import (
 )
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements.create import as_listed, field_of, require_table_or_view
+from lineagekit.sql.statements.endings import drop_column, renew
 from lineagekit.sql.statements.generated import note_generated
 from lineagekit.sql.statements.targets import Target, table_and_list
 
@@ -31,13 +31,14 @@ def read_alter(node: exp.Alter, scope: Scope) -> None:
     for action in node.args.get("actions") or []:
         entry = session.table(name, node.this)[0]
         if isinstance(action, exp.Query):
-            result = read_query(action, scope)
+            result = renew(entry, session, read_query(action, scope))
             session.catalog.set_kind(entry, "view")
+            session.statement.effect = "defines view"
             session.create(entry, result._replace(columns=as_listed(result.columns, listed, session)))
         elif type(action) is exp.AlterRename:
             name = _rename(name, session.table_name(action.this), session)
         elif type(action) is exp.SwapTable:
-            session.builder.swap(entry, session.table(session.table_name(action.this))[0])
+            swap(entry, session.table(session.table_name(action.this))[0], session)
         elif type(action) is exp.Delete:
             _delete_where(entry, action, scope)
         elif type(action) is exp.Command:
@@ -60,18 +61,7 @@ def read_rename(span: TokenSpan, session: Session) -> None:
 def read_exchange(span: TokenSpan, session: Session) -> None:
     """`EXCHANGE TABLES a AND b`."""
     for first, second in _pairs_of_names(span, session):
-        session.builder.swap(session.table(first)[0], session.table(second)[0])
-
-
-def read_drop(span: TokenSpan, session: Session) -> None:
-    """A dropped table keeps its lineage. All that changes is what a temporary table's name means."""
-    if session.context.is_conditional:
-        return
-    _, start = created_at(span)
-    for item in span.part(start).split():
-        name, _ = name_at(item, 0, session.dialect)
-        if name:
-            session.forget(name)
+        swap(session.table(first)[0], session.table(second)[0], session)
 
 
 def _pairs_of_names(span: TokenSpan, session: Session) -> list[tuple[TableName, TableName]]:
@@ -89,8 +79,22 @@ def _rename(old: TableName, new: TableName, session: Session) -> TableName:
         new = (*old[: max(len(old) - len(new), 0)], *new)
     is_private = entry in session.temporaries.values()
     session.forget(old)
-    session.builder.rename(entry, session.define(new, temporary=is_private))
+    move(entry, session.define(new, temporary=is_private), session)
     return new
+
+
+def move(old: CatalogEntry, new: CatalogEntry, session: Session) -> None:
+    if new is not old:
+        renew(new, session)
+        if session.lives.scopes_of(old):
+            session.redirect(to_datasets({old.name: new.name}))
+        session.lives.move(old, new, session.scope)
+        session.builder.rename(old, new, session.scope, session.dialect.views_bind_early)
+
+
+def swap(first: CatalogEntry, second: CatalogEntry, session: Session) -> None:
+    session.lives.swap(first, second)
+    session.builder.swap(first, second, session.scope)
 
 
 def _delete_where(entry: CatalogEntry, action: exp.Expression, outer: Scope) -> None:
@@ -129,7 +133,7 @@ def _drop_columns(entry: CatalogEntry, action: exp.Drop, session: Session) -> No
         columns = item.expressions if type(item) is exp.Schema else [item]
         for column in columns:
             if known := _known_name(entry, session.dialect.name_of(column), session):
-                session.builder.drop_column(entry, known)
+                drop_column(entry, known, session)
 
 
 def _alter_column(entry: CatalogEntry, action: exp.AlterColumn, outer: Scope) -> None:
@@ -147,7 +151,8 @@ def _alter_column(entry: CatalogEntry, action: exp.AlterColumn, outer: Scope) ->
 
 def _rename_column(entry: CatalogEntry, old: str, new: str, session: Session) -> None:
     if known := _known_name(entry, old, session):
-        session.builder.rename_column(entry, known, str(new))
+        session.builder.rename_column(entry, known, str(new), session.scope, session.dialect.views_bind_early)
+        session.redirect(to_column((entry.name, known), (entry.name, str(new))))
 
 
 def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
@@ -160,16 +165,8 @@ def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
 
 def _put_column(entry: CatalogEntry, definition: exp.Expression, session: Session) -> None:
     """Add a column, or give one a new type or position."""
-    if entry.fields is None:
-        return
-    field, fields = field_of(definition, session), list(entry.fields)
-    names = [known.name.lower() for known in fields]
-    index = len(fields)
-    if field.name.lower() in names:
-        index = names.index(field.name.lower())
-        field = fields.pop(index)._replace(type=field.type, type_guessed=False)
-        del names[index]
+    after = None
     if position := definition.args.get("position"):
-        after = position.this.name.lower() if position.this else ""
-        index = names.index(after) + 1 if after in names else 0
-    session.catalog.set_fields(entry, [*fields[:index], field, *fields[index:]])
+        after = position.this.name if position.this else ""
+    if entry.fields is not None:
+        session.builder.put_column(entry, field_of(definition, session), after)

@@ -17,9 +17,10 @@ from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import (
     renamed,
 )
-from lineagekit.sql.state.result import Columns, is_open, stored_columns
+from lineagekit.sql.state.result import Columns, Result, is_open, stored_columns
 from lineagekit.sql.state.session import Session, fields_of
 from lineagekit.sql.statements.copy import locations_in, read_files_as
+from lineagekit.sql.statements.endings import renew
 from lineagekit.sql.statements.generated import note_generated
 from lineagekit.sql.statements.targets import table_and_list, target_of
 from lineagekit.types.sql import from_sql_type
@@ -66,7 +67,9 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
     items, query = _items_and_query(node, session)
     if not query:
         fields = _defined_fields(items, properties, session)
-        _declare(_entry(node, properties, session), fields, items, node, session)
+        if entry := _entry(node, properties, session):
+            _begin(entry, node, properties, session)
+            _declare(entry, fields, items, node, session)
         return
     result = read_query(query, with_ctes(node, scope))
     if to := properties.get("ToTableProperty"):
@@ -75,7 +78,9 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
         target.put_by_name(result, skip_others=True)
         target.store(result.rows)
         return
-    entry = _entry(node, properties, session)
+    if not (entry := _entry(node, properties, session)):
+        return
+    result = _begin(entry, node, properties, session, result)
     columns = as_listed(result.columns, items, session)
     if _says_no_data(properties) and entry.kind != "view":
         _declare(entry, fields_of(stored_columns(columns)), [], node, session)
@@ -118,23 +123,47 @@ def _as_recursive_cte(view: exp.Expression, names: list[exp.Expression], query: 
     )
 
 
-def _entry(node: exp.Create | exp.Cache, properties: Properties, session: Session) -> CatalogEntry:
+def _is_temporary(node: exp.Create | exp.Cache, properties: Properties) -> bool:
+    is_cache_with_no_list = type(node) is exp.Cache and type(node.this) is not exp.Schema
+    return is_cache_with_no_list or any(name in properties for name in _TEMPORARY)
+
+
+def _entry(node: exp.Create | exp.Cache, properties: Properties, session: Session) -> CatalogEntry | None:
+    """None if the statement does nothing, as it makes only a table that is missing."""
     dialect = session.dialect
     table, _ = table_and_list(node.this)
-    is_cache = type(node) is exp.Cache
-    is_temporary = any(name in properties for name in _TEMPORARY) or (is_cache and table is node.this)
     # The definition of a global temporary table is persistent, so other scripts use it too.
     is_shared = "GlobalProperty" in properties and not dialect.global_temporaries_are_private
     name = session.table_name(table)
     if is_shared and dialect.global_temporary_schema:
         name = (dialect.part(dialect.global_temporary_schema, False), *name)
-    entry = session.define(name, temporary=is_temporary and not is_shared)
-    if is_temporary:
+    entry = session.define(name, temporary=_is_temporary(node, properties) and not is_shared)
+    # A migration's `IF` asks what IF NOT EXISTS does.
+    is_guarded = (
+        session.lives.is_migration and session.context.is_conditional and not node.args.get("replace")
+    )
+    if (node.args.get("exists") or is_guarded) and session.lives.surely_has(entry, session.scope):
+        return None
+    return entry
+
+
+def _begin(
+    entry: CatalogEntry,
+    node: exp.Create | exp.Cache,
+    properties: Properties,
+    session: Session,
+    result: Result | None = None,
+) -> Result:
+    """Start the table's life. Returns `result`, which may have read the life before."""
+    is_view = type(node) is exp.Cache or node.text("kind").upper() == "VIEW"
+    result = renew(entry, session, result)
+    if _is_temporary(node, properties):
         session.catalog.set_kind(entry, "temporary")
     elif entry.kind in ("table", "view"):
-        is_view = is_cache or node.text("kind").upper() == "VIEW"
         session.catalog.set_kind(entry, "view" if is_view else "table")
-    return entry
+    if is_view:
+        session.statement.effect = "defines view"
+    return result
 
 
 def as_listed(columns: Columns, items: list[exp.Expression], session: Session) -> Columns:
@@ -237,7 +266,7 @@ def _declare(
     automatic = {item.name for item in items if type(item) is exp.ColumnDef and item.find(*_AUTOMATIC)}
     if automatic:
         session.builder.note_automatic(entry, frozenset(automatic))
-    session.builder.show(entry, session.step())
+    session.builder.show(entry, session.step(), session.scope)
     if locations := locations_in(node.args.get("properties")):
         read_files_as(entry, locations, session)
 
@@ -246,4 +275,5 @@ def declare_table(name: TableName, definitions: list[exp.Expression], session: S
     """T-SQL's `DECLARE @t TABLE (...)`."""
     entry = session.define(name, temporary=True)
     fields = _defined_fields(definitions, {}, session)
+    session.writer.change_catalog(partial(renew, entry, session))
     session.writer.change_catalog(partial(_declare, entry, fields, definitions, exp.Create(), session))

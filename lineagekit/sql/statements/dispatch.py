@@ -8,6 +8,7 @@ Nothing in `parse` has to know of it, since a build corrects its order from what
 outline misses the statement's tables, give the case the comment `-- no outline`.
 """
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,14 +21,30 @@ from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.state.result import Result
 from lineagekit.sql.state.session import Session
-from lineagekit.sql.statements import alter, copy, create, insert, merge, update
+from lineagekit.sql.statements import (
+    alter,
+    copy,
+    create,
+    descriptions,
+    dictionaries,
+    endings,
+    insert,
+    links,
+    merge,
+    schemas,
+    update,
+)
 from lineagekit.sql.statements.returning import output_clause
 from lineagekit.sql.statements.select import read_select
 
 Command = Callable[[TokenSpan, Session], None]
 
+_SIGNS_OF_DETAILS = re.compile(f"{links.SIGNS}|{descriptions.SIGNS}", re.IGNORECASE)
+
 BY_FIRST_WORDS: dict[str, Command] = {
-    "DROP": alter.read_drop,
+    "ALTER DATABASE": schemas.read_alter_schema,
+    "ALTER SCHEMA": schemas.read_alter_schema,
+    "DROP": endings.read_drop,
     "EXCHANGE": alter.read_exchange,
     "RENAME": alter.read_rename,
 }
@@ -57,9 +74,25 @@ ROW_CHANGES: dict[str, Callable[[Any, Scope], Result]] = {
 
 
 def command_for(span: TokenSpan) -> Command | None:
+    if span.word(0) in ("CREATE", "REPLACE") and "DICTIONARY" in (
+        span.word(1),
+        span.says(1, "OR") and span.word(3),
+    ):
+        return dictionaries.read_dictionary
     # One token may be two words.
     words = f"{span.word(0)} {span.word(1)}".split(" ")
     return BY_FIRST_WORDS.get(" ".join(words[:2])) or BY_FIRST_WORDS.get(words[0])
+
+
+def details_for(span: TokenSpan) -> Command | None:
+    """What reads the clauses of a definition that sqlglot leaves out, after the statement itself is read."""
+    may_have_some = span.word(0) in ("CREATE", "ALTER", "COMMENT", "EXEC", "EXECUTE")
+    return _read_details if may_have_some and _SIGNS_OF_DETAILS.search(span.text) else None
+
+
+def _read_details(span: TokenSpan, session: Session) -> None:
+    links.read_links(span, session)
+    descriptions.read_descriptions(span, session)
 
 
 def read_statement(statement: Repaired, session: Session, *, is_last: bool = False) -> Result | None:

@@ -13,6 +13,7 @@ from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.state.result import Result, stored_columns
 from lineagekit.sql.state.session import Session
+from lineagekit.sql.statements.endings import renew
 
 
 def read_select(tree: exp.Expression, statement: Repaired, scope: Scope, *, is_last: bool) -> Result:
@@ -32,7 +33,7 @@ def read_select(tree: exp.Expression, statement: Repaired, scope: Scope, *, is_l
             session.assign(name, value._replace(rows=value.rows.including(result.rows)))
     elif type(first) is exp.Select and (into := first.args.get("into")):
         entry = session.define(session.table_name(into.this), temporary=bool(into.args.get("temporary")))
-        session.create(entry, result)
+        session.create(entry, renew(entry, session, result))
     elif session.results is not None:
         session.results.append(_on_line(result, session.only_line))
     elif not statement.variables and _is_worth_storing(result, session, is_last):

@@ -179,9 +179,13 @@ class ChangedTables:
 
     def store(self, operation: str) -> Rows:
         rows = self._scope.rows.finish().after(operation)
+        statement = self._scope.session.statement
+        statement.effect = "changes"
         for name, target in self.targets.items():
             # A table is upstream of itself only if the statement reads a column of it.
             target.store(rows._replace(datasets=rows.datasets - {name}))
+        # It may be a CTE of an INSERT.
+        statement.effect = "adds"
         return rows
 
     def _target(self, entry: CatalogEntry) -> Target:

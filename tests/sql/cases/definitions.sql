@@ -70,7 +70,8 @@ CREATE MATERIALIZED VIEW mv TO dst AS SELECT a AS y, sum(b) AS x FROM t GROUP BY
 --> dst: x = t.b; y = t.a | t.a
 --- an engine (clickhouse)
 CREATE TABLE w ENGINE = MergeTree ORDER BY a AS SELECT a FROM t FINAL PREWHERE b = 1 SETTINGS max_threads = 1
---> w: a = t.a | t.b
+--> w: a = t.a |? t.a t.b t.c
+--! unknown-schema
 --- storage options (oracle)
 CREATE MATERIALIZED VIEW m BUILD IMMEDIATE REFRESH FAST ON COMMIT AS SELECT a FROM t;
 CREATE TABLE w NOLOGGING PARALLEL 4 TABLESPACE big AS SELECT b FROM t;

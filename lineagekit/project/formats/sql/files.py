@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from lineagekit.model.io.files import read_text
 from lineagekit.model.secrets.sql_ciphers import ciphers_in
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.formats.reader import FormatReader
+from lineagekit.project.formats.sql.migrations.halves import up_half
+from lineagekit.project.formats.sql.migrations.series import is_never_run, series_among
+from lineagekit.project.formats.sql.migrations.task import MigrationsTask, has_history
 from lineagekit.project.formats.sql.source_lines import place_in_sources, source_lines
 from lineagekit.project.formats.sql.templates import fill_template
 from lineagekit.project.inventory import Inventory
@@ -30,19 +34,35 @@ _CALL = re.compile(r"""(?<![\w$])([\w$]++)[`"\]]?\s*+\(""")
 
 class SqlFiles(FormatReader):
     def tasks(self, track: Tracker) -> list[Task]:
-        scripts = list(_scripts(self.files, self.inventory, self.dialect))
-        outlined = [(script, outline_sql(script)) for script in track(scripts, "Parsing")]
-        defined = {name for _, outline in outlined for name in outline.functions}
-        return [
-            ReaderTask(
-                partial(read_sql, script), script.file, _guess(script, outline, defined), script, alters=True
-            )
-            for script, outline in outlined
-        ]
+        inventory = self.inventory
+        files = [path for path in self.files if not _is_left_out(path, inventory)]
+        scripts = {str(script.file): script for script in _scripts(files, inventory, self.dialect)}
+        series = list(series_among({file: script.text for file, script in scripts.items()}, inventory.root))
+        migrations = {file for each in series for file in each.files}
+        for file, script in scripts.items():
+            scripts[file] = replace(script, text=up_half(script.text, is_migration=file in migrations))
+        outlines = {file: outline_sql(scripts[file]) for file in track(list(scripts), "Parsing")}
+        defined = {name for outline in outlines.values() for name in outline.functions}
+        guesses = {file: _guess(scripts[file], outline, defined) for file, outline in outlines.items()}
+        tasks: dict[str, Task] = {
+            file: ReaderTask(partial(read_sql, script), file, guesses[file], script, alters=True)
+            for file, script in scripts.items()
+        }
+        for each in series:
+            own = [scripts[file] for file in each.files]
+            if each.is_certain or has_history(own, [outlines[file] for file in each.files]):
+                own_guesses = [guesses[file] for file in each.files]
+                task = MigrationsTask(own, own_guesses, is_pipeline=not each.is_certain)
+                tasks |= dict.fromkeys(each.files, task)
+        return list(dict.fromkeys(tasks.values()))
 
     def annotate(self, graph: LineageGraph, catalog: Catalog) -> None:
         if self.inventory.source_lines:
             place_in_sources(graph, self.inventory.source_lines)
+
+
+def _is_left_out(path: Path, inventory: Inventory) -> bool:
+    return path not in (inventory.asked or ()) and is_never_run(inventory.shown(path), inventory.root)
 
 
 def _guess(script: SqlScript, outline: TableReferences, functions: set[str]) -> Dependencies:

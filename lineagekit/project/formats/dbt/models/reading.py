@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
+from lineagekit.model.build.writes import Effect
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.project.formats.dbt.render.lines import PlacedSql
@@ -41,7 +43,9 @@ class _HoldingWriter(GraphWriter):
         super().__init__(builder)
         self._model, self._sql, self._reading = model, sql, reading
 
-    def write(self, entry: CatalogEntry, relation: Relation, step: Step) -> None:
+    def write(
+        self, entry: CatalogEntry, relation: Relation, step: Step, scope: Scope, effect: Effect
+    ) -> None:
         places = {name: self._sql.place(value.line or step.line) for name, value in relation.columns}
         self._reading.files = {
             name: place.file for name, place in places.items() if place.file and place.file != step.file

@@ -1,0 +1,62 @@
+"""A series of migrations as one task, so that nothing comes between them and nothing changes their order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from lineagekit.model.build.results import TaskResult
+from lineagekit.model.names import TableName, spell_name
+from lineagekit.project.order import Dependencies
+from lineagekit.project.tasks import Knowledge, ReaderTask
+from lineagekit.sql.parse.table_references import TableReferences
+from lineagekit.sql.reader import read_migrations
+from lineagekit.sql.state.script import SqlScript
+
+_CHANGED = re.compile(
+    r"\b(?:alter|drop|rename)\s+(?:materialized\s+)?(?:table|view)\s+(?:if\s+exists\s+)?(?:only\s+)?([^\s;,(]+)"
+    r"|\bsp_rename\s+N?'([^']+)'",
+    re.IGNORECASE,
+)
+
+
+class MigrationsTask(ReaderTask):
+    def __init__(
+        self, scripts: Sequence[SqlScript], guesses: Sequence[Dependencies], *, is_pipeline: bool
+    ) -> None:
+        """The bare queries of a pipeline are its results. Those of migrations leave nothing behind."""
+        guess = _with_no_temporaries(Dependencies.of_all(guesses))
+        reader = partial(read_migrations, scripts, stores_results=is_pipeline)
+        super().__init__(reader, scripts[0].file, guess, alters=True)
+        self._scripts = scripts
+
+    def steps(self) -> Sequence[SqlScript]:
+        return self._scripts
+
+    def dependencies(self, result: TaskResult, knowledge: Knowledge) -> Dependencies:
+        return _with_no_temporaries(super().dependencies(result, knowledge))
+
+
+def _with_no_temporaries(dependencies: Dependencies) -> Dependencies:
+    """They are noted ahead of time under the task's file, and a series has many."""
+    return replace(dependencies, temporaries=())
+
+
+def has_history(scripts: Sequence[SqlScript], outlines: Sequence[TableReferences]) -> bool:
+    """Whether one file alters, drops or remakes what another has made. Only then does their order matter."""
+    made: set[str] = set()
+    last_names: set[str] = set()
+    for script, outline in zip(scripts, outlines, strict=True):
+        own = [name for name in outline.creates if not isinstance(name, str)]
+        named = (table or renamed for table, renamed in _CHANGED.findall(script.text))
+        changed = {part.strip('"`[]') for name in named for part in name.lower().split(".")}
+        spelt = {spell_name(name).lower() for name in own}
+        if not made.isdisjoint(spelt) or not last_names.isdisjoint(changed - _last_names(own)):
+            return True
+        made |= spelt
+        last_names |= _last_names(own)
+    return False
+
+
+def _last_names(tables: Sequence[TableName]) -> set[str]:
+    return {name[-1].text.lower() for name in tables}

@@ -1,0 +1,96 @@
+"""DROP, and making a table anew: what ends the life of a table."""
+
+import re
+from collections.abc import Iterator
+
+from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.build.redirects import (
+    Redirect,
+    redirected_rows,
+    redirected_value,
+    to_column,
+    to_datasets,
+)
+from lineagekit.model.build.scopes import Scope, is_in_routine
+from lineagekit.model.names import TableName
+from lineagekit.model.wording import words
+from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.table_names import name_at
+from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.state.result import Result
+from lineagekit.sql.state.session import Session
+
+_OTHER_DATASETS = words("STREAM SYNONYM DICTIONARY")
+_SYSTEM_TABLE = re.compile(r"(^|\.)(information_schema\.|sys\.|sysobjects|pg_|(user|all|dba)_[a-z_]+$)", re.I)
+
+
+def renew(entry: CatalogEntry, session: Session, result: Result | None = None) -> Result:
+    """End the life that the table has had, before it is made again. `result` may have read that one."""
+    result = result or Result([])
+    scope = session.scope
+    if entry.kind == "temporary" and scope:
+        # A routine's temporary tables are gone once it returns.
+        roots = (earlier[:1] for earlier in session.lives.scopes_of(entry) if is_in_routine(earlier))
+        for root in sorted(set(roots) - {scope[:1]}):
+            _end(entry, root, session)
+    if to := _end(entry, scope, session):
+        columns = [(name, redirected_value(value, to)) for name, value in result.columns]
+        result = Result(columns, redirected_rows(result.rows, to))
+    session.lives.note(entry, scope)
+    return result
+
+
+def read_drop(span: TokenSpan, session: Session) -> None:
+    scope = _scope_of_a_drop(session)
+    cascades = session.dialect.views_bind_early and span.has(["CASCADE"])
+    for name in _dropped_names(span, session):
+        if entry := session.made_here(name):
+            _end(entry, scope, session, cascades=cascades)
+        if not session.context.is_conditional:
+            session.forget(name)
+    if span.word(1) in ("SCHEMA", "DATABASE"):
+        for item in span.part(span.skip(2, "IF", "EXISTS")).split():
+            for entry in tables_in(name_at(item, 0, session.dialect)[0], session):
+                _end(entry, scope, session, cascades=cascades)
+
+
+def drop_column(entry: CatalogEntry, column: str, session: Session) -> None:
+    cascades = session.dialect.views_bind_early and session.statement.span.has(["CASCADE"])
+    ending = session.ending(session.scope, cascades=cascades)
+    session.builder.drop_column(entry, column, ending)
+    session.redirect(to_column((entry.name, column), (ending.name_for(entry.name), column)))
+
+
+def tables_in(schema: TableName, session: Session) -> Iterator[CatalogEntry]:
+    """Those of a schema or a database that the script has made."""
+    for entry in session.lives.tables if schema else ():
+        holders = [part.text.lower() for part in entry.table[:-1]]
+        if entry.fields is not None and schema[-1].text.lower() in holders:
+            yield entry
+
+
+def _dropped_names(span: TokenSpan, session: Session) -> Iterator[TableName]:
+    _, start = created_at(span)
+    if (kind := span.find(_OTHER_DATASETS)) <= 2:
+        start = span.skip(kind + 1, "IF", "EXISTS")
+    names = (name_at(item, 0, session.dialect)[0] for item in span.part(start).split())
+    return filter(None, names)
+
+
+def _scope_of_a_drop(session: Session) -> Scope:
+    """A migration that first asks whether the table is there drops it as surely as one that does not."""
+    scope, guard = session.scope, session.context.guard
+    asks_only_the_catalog = all(map(_SYSTEM_TABLE.search, guard.datasets))
+    if session.lives.is_migration and asks_only_the_catalog and not is_in_routine(scope):
+        return scope[:1]
+    return scope
+
+
+def _end(entry: CatalogEntry, scope: Scope, session: Session, *, cascades: bool = False) -> Redirect | None:
+    if not session.lives.end(entry, scope):
+        return None
+    ending = session.ending(scope, cascades=cascades)
+    session.builder.end_life(entry, ending)
+    to = to_datasets({entry.name: ending.name_for(entry.name)})
+    session.redirect(to)
+    return to
