@@ -30,6 +30,7 @@ FAMILIES = {
         # Statements and scripts
         built_in_namespaces=words("main net safe"),
         from_may_repeat_target=True,
+        views_bind_early=True,
     ),
     "bigquery": Dialect(
         # Parsing
@@ -71,6 +72,7 @@ FAMILIES = {
         in_takes_a_table=True,
         has_dictionaries=True,
         # Statements and scripts
+        has_table_engines=True,
         rename_moves_to_current_schema=True,
     ),
     "duckdb": Dialect(
@@ -229,6 +231,7 @@ FAMILIES = {
         select_into_sets_found=True,
         functions_return_table_rows=True,
         has_trigger_functions=True,
+        views_bind_early=True,
     ),
     "redshift": Dialect(
         # Parsing
@@ -256,6 +259,7 @@ FAMILIES = {
         from_may_repeat_target=True,
         global_temporaries_are_private=True,
         select_into_sets_found=True,
+        views_bind_early=True,
     ),
     "snowflake": Dialect(
         keeps_case=True,
@@ -335,6 +339,7 @@ FAMILIES = {
         divides_integers=True,
         # Statements and scripts
         row_counts={"changes(": "change"},
+        views_bind_early=True,
     ),
     "teradata": Dialect(
         # Parsing
