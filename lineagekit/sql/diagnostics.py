@@ -135,6 +135,14 @@ def missing_function(name: str, at: Location) -> Doubt:
     return _doubt("unknown", "warning", "opaque-function", message, at)
 
 
+def unknown_trigger(at: Location) -> Doubt:
+    message = (
+        "No trigger runs this function, so the table of NEW and OLD is not known and inputs may be missing. "
+        "Keep its CREATE TRIGGER among the project's SQL files."
+    )
+    return _doubt("unknown", "warning", "unsupported-sql", message, at)
+
+
 def is_about_missing(doubt: Doubt, routine: str) -> bool:
     """Whether `doubt` only says that no routine whose name ends so was found."""
     found = doubt.diagnostic

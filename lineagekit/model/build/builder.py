@@ -10,7 +10,8 @@ from lineagekit.model.build.links import Link, LinkKind
 from lineagekit.model.build.present import Present
 from lineagekit.model.build.records import Records
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.routines import Summary
+from lineagekit.model.build.routine_lives import RoutineLives
+from lineagekit.model.build.routines import Summary, Trigger
 from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import Value
 from lineagekit.model.build.writes import Effect, Write
@@ -27,6 +28,7 @@ class GraphBuilder:
         self.journal: Journal | None = None
         self.diagnostics: set[Diagnostic] = set()
         self._history = History(self.catalog)
+        self._routines = RoutineLives(self._history.writes)
         self._intake: dict[str, set[tuple[str, str]]] = {}
         self._variants: dict[str, tuple[Variant, ...]] = {}
         self._functions: dict[str, dict[str, Summary]] = {}
@@ -51,6 +53,24 @@ class GraphBuilder:
     @changes
     def define_function(self, name: str, key: str, routine: Summary) -> None:
         self._functions[name] = {**self._functions.get(name, {}), key: routine}
+
+    @changes
+    def begin_routine(self, root: str, origin: str, trigger: Trigger | None) -> None:
+        """Record that the script `origin` defines a routine or a trigger, whose scopes start with `root`."""
+        self._routines.begin(root, origin, next(self._history.turns), trigger)
+
+    @changes
+    def end_routine(self, root: str, origin: str | None) -> None:
+        self._routines.end(root, origin)
+
+    @changes
+    def note_call(self, root: str) -> None:
+        self._routines.note_call(root)
+
+    @looks_up
+    def triggers(self, word: str) -> tuple[Trigger, ...]:
+        """Those that have this name, or whose function or dataset has."""
+        return self._routines.triggers(word)
 
     def reach_of_routines(self, names: Iterable[str]) -> list[object]:
         """What callers can get from the routines of these names. Dry runs go on for as long as it grows."""
@@ -114,7 +134,17 @@ class GraphBuilder:
     ) -> None:
         """Record a step that fills the named columns, each named once. Writes to a dataset add up."""
         turn = next(self._history.turns)
-        self._history.add(Write(entry.name, step, dict(relation.columns), relation.rows, turn, scope, effect))
+        write = Write(entry.name, step, dict(relation.columns), relation.rows, turn, scope, effect)
+        self._history.add(write)
+        self._routines.note_write(write)
+
+    @changes
+    def pass_into(self, table: str, relation: Relation, step: Step, scope: Scope, caller: Scope) -> None:
+        """Record what a call passes into a temporary table of its routine's, whose life may have ended."""
+        turn = next(self._history.turns)
+        self._history.add(
+            Write(table, step, dict(relation.columns), relation.rows, turn, scope, caller=caller)
+        )
 
     @changes
     def note_intake(self, written: CatalogEntry, sources: Mapping[str, str]) -> None:
@@ -149,6 +179,7 @@ class GraphBuilder:
     @changes
     def end_life(self, entry: CatalogEntry, ending: Ending) -> None:
         """Record that a table is dropped or replaced."""
+        self._routines.end_triggers_on(entry.name, ending.scope[0])
         self._history.end_life(entry.name, ending)
 
     @changes
@@ -158,6 +189,7 @@ class GraphBuilder:
         """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
         if old is not new:
             self._move_intake({old: new})
+            self._routines.rename(old, new)
             self._history.rename(old, new, scope, views_follow=views_follow)
 
     @changes
@@ -176,11 +208,13 @@ class GraphBuilder:
         self, entry: CatalogEntry, old: str, new: str, scope: Scope, views_follow: bool
     ) -> None:
         """Rename a column, in the steps that have read it too."""
-        self._history.rename_column(entry, old, new, scope, views_follow=views_follow)
+        with self._routines.following_columns_of(entry.name):
+            self._history.rename_column(entry, old, new, scope, views_follow=views_follow)
 
     @changes
     def drop_column(self, entry: CatalogEntry, name: str, ending: Ending) -> None:
-        self._history.drop_column(entry, name, ending)
+        with self._routines.following_columns_of(entry.name):
+            self._history.drop_column(entry, name, ending)
 
     def _move_intake(self, entries: Mapping[CatalogEntry, CatalogEntry]) -> None:
         names = {old.name: new.name for old, new in entries.items() if self.is_written(old)}

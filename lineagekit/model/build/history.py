@@ -125,7 +125,7 @@ class History:
     def _has_read(self, write: Write, scope: Scope) -> bool:
         """A view, a routine or another script may yet read what the name comes to mean."""
         is_over = write.target in self.formers or not write.defines_view
-        return is_over and write.scope[:1] == scope[:1]
+        return is_over and (write.caller or write.scope)[:1] == scope[:1]
 
     def _keep_former(
         self, name: str, names: Mapping[str, str], ending: Ending, *, is_ended: bool

@@ -4,10 +4,12 @@ A routine is read once, where it is defined. Its values then hold marks for its 
 replaces with its arguments.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from lineagekit.model.build.redirects import Redirect, redirected_rows, redirected_value
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
 from lineagekit.model.names import TableName
 
@@ -48,12 +50,18 @@ class Call(NamedTuple):
     owners: tuple[str, ...] = ()
     """The packages and routines that it stands in, the nearest first."""
 
+    def redirected(self, to: Redirect) -> "Call":
+        arguments = tuple(each._replace(value=redirected_value(each.value, to)) for each in self.arguments)
+        return self._replace(arguments=arguments, guard=redirected_rows(self.guard, to))
+
 
 class Flow(NamedTuple):
     """What of its parameters a routine puts into one dataset."""
 
     dataset: str
     relation: Relation
+    scope: Scope = ()
+    """For a temporary table, whose life is the routine's own, that of the statement."""
 
 
 class Body(NamedTuple):
@@ -93,6 +101,16 @@ class Summary(NamedTuple):
     def key(self) -> str:
         return f"{self.kind} {self.owner}/{self.name}({self.signature})"
 
+    def redirected(self, old: str, new: str, to: Redirect) -> "Summary":
+        """As it is once the life of one of its own tables has ended, and goes by the name `new`."""
+        return self._replace(
+            returned=self.returned and redirected_relation(self.returned, to),
+            outputs={name: redirected_value(value, to) for name, value in self.outputs.items()},
+            selected=self.selected and redirected_relation(self.selected, to),
+            counted=redirected_rows(self.counted, to),
+            effects=tuple(redirected_flows(self.effects, old, new)),
+        )
+
     def reach(self) -> object:
         """All that its callers can get from it, without the logic, which recursion makes grow for ever."""
         relations = [relation for relation in (self.returned, self.selected) if relation]
@@ -101,17 +119,33 @@ class Summary(NamedTuple):
         return [(value.inputs, value.doubts) for value in values], [each[:3] for each in rows]
 
 
-class Trigger(NamedTuple):
-    """One that runs a function."""
+def redirected_relation(relation: Relation, to: Redirect) -> Relation:
+    columns = [(name, redirected_value(value, to)) for name, value in relation.columns]
+    return Relation(columns, redirected_rows(relation.rows, to))
 
+
+def redirected_flows(flows: Iterable[Flow], old: str, new: str) -> list[Flow]:
+    return [flow._replace(dataset=new) if flow.dataset == old and flow.scope else flow for flow in flows]
+
+
+class Trigger(NamedTuple):
     name: str
+    root: str
+    """That of the scopes of its statements."""
     table: TableName
+    dataset: str
     function: str
+    """Empty for a trigger that has a body of its own."""
     arguments: tuple[str, ...]
     events: frozenset[str]
     """Which of INSERT, UPDATE, DELETE and TRUNCATE fire it."""
     changes_row: bool
     """It runs before each row is written."""
     aliases: tuple[str, ...]
-    """The names of its transition tables."""
+    """The names that it gives to the changed row, or to the table of those."""
     condition: str
+
+    @property
+    def words(self) -> tuple[str, str, str]:
+        """What it can be found by."""
+        return self.name, self.function.rpartition(".")[2], self.dataset

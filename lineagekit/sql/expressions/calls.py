@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Argument, Call, RoutineKind, Summary
+from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.sql import diagnostics
@@ -58,12 +59,13 @@ def _hand_over(call: Call, session: Session) -> None:
     arguments = tuple(each._replace(value=unmarked(each.value)) for each in call.arguments)
     call = call._replace(arguments=arguments, guard=unmarked_rows(call.guard))
     routines = session.functions.meant_by(call)
+    for routine in routines if session.lives.root else ():
+        session.builder.note_call(routine_root(routine.key))
     passes_data = any(values_by_parameter(routine, arguments) for routine in routines)
     if not passes_data and not decides_anything(call.guard):
         return
-    if session.context.frames or any(map(session.functions.is_expected, routines)):
-        # It runs later, when the routines that the script has yet to define are there too.
-        session.put_off(partial(store_effects, call, session))
+    if session.functions.expects_any:
+        session.waiting.append((call, session.script, session.statement, session.context))
     else:
         store_effects(call, session)
 

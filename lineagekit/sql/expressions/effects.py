@@ -4,15 +4,15 @@ The rest of those writes was stored where each routine is defined.
 """
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Call, Summary
+from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions.arguments import Binding, values_by_parameter
-from lineagekit.sql.state.context import Context
 from lineagekit.sql.state.parameters import decides_anything, holds_data
 from lineagekit.sql.state.session import Session
 
@@ -46,21 +46,35 @@ def _reach_of(value: Value) -> object:
 
 def store_effects(call: Call, session: Session) -> None:
     """`call` holds no parameters. Each dataset that it reaches gets one step, of the present statement."""
-    written: dict[str, list[Relation]] = {}
+    written: dict[tuple[str, Scope], list[Relation]] = {}
     for reached in _reached_by(call, session):
         binding = Binding(reached.routine, reached.values, session)
-        for dataset, relation in reached.routine.effects:
+        for dataset, relation, scope in reached.routine.effects:
             columns, rows = binding.relation(relation)
             columns = [(name, value) for name, value in columns if holds_data(value)]
             rows = _guarded(rows, reached.guard)
             if columns or decides_anything(rows):
-                written.setdefault(dataset, []).append(Relation(columns, rows))
-    outer = session.context
-    session.context = Context(in_block=True, routine=outer.routine, is_conditional=True)
-    for dataset, relations in written.items():
-        if entry := session.catalog.get(dataset):
-            _store(entry, relations, session)
-    session.context = outer
+                written.setdefault((dataset, scope[:1]), []).append(Relation(columns, rows))
+    outer, statement = session.context, session.statement
+    session.context = replace(outer, frames=(), guard=NO_ROWS)
+    # The statement may go on to store a result of its own.
+    session.begin(statement.span)
+    for (dataset, scope), relations in written.items():
+        if scope:
+            session.builder.pass_into(dataset, _added_up(relations), session.step(), scope, session.scope)
+        elif entry := session.catalog.get(dataset):
+            _store(entry, _added_up(relations), session)
+    session.context, session.statement = outer, statement
+
+
+def catch_up(session: Session) -> None:
+    """Store the effects of the calls that are waiting, each as a part of its own statement."""
+    present = session.script, session.statement, session.context
+    waiting, session.waiting = session.waiting, []
+    for call, script, statement, context in waiting:
+        session.script, session.statement, session.context = script, statement, context
+        store_effects(call, session)
+    session.script, session.statement, session.context = present
 
 
 def _reached_by(first: Call, session: Session) -> list[_Reached]:
@@ -103,17 +117,21 @@ def _guarded(rows: Rows, guard: Rows) -> Rows:
     return rows.including(guard)._replace(logic=logic_of("if", [guard.logic, rows.logic]))
 
 
-def _store(entry: CatalogEntry, relations: list[Relation], session: Session) -> None:
+def _added_up(relations: list[Relation]) -> Relation:
     values: dict[str, list[Value]] = {}
     rows = NO_ROWS
     for relation in relations:
         rows = rows.including(relation.rows)
         for name, value in relation.columns:
-            values.setdefault(name, []).append(value)
-    if entry.lists_its_columns:
-        # A column may have been dropped since the routine was defined.
-        listed = {field.name for field in entry.fields or ()}
-        values = {name: found for name, found in values.items() if name in listed}
+            values.setdefault(str(name), []).append(value)
     columns = [(name, one_of("call", found)._replace(fields=None)) for name, found in values.items()]
-    logic = logic_of("call", [relation.rows.logic for relation in relations])
-    session.write(entry, columns, rows._replace(logic=logic))
+    return Relation(columns, rows._replace(logic=logic_of("call", [each.rows.logic for each in relations])))
+
+
+def _store(entry: CatalogEntry, relation: Relation, session: Session) -> None:
+    # A column may have been dropped since the routine was defined.
+    listed = {field.name for field in entry.fields or ()}
+    columns = [
+        (name, value) for name, value in relation.columns if name in listed or not entry.lists_its_columns
+    ]
+    session.write(entry, columns, relation.rows)

@@ -105,7 +105,7 @@ def _index_of_kind(span: TokenSpan, start: int) -> int | None:
     return None
 
 
-def parameters_in(clauses: TokenSpan, dialect: Dialect) -> list[Declared]:
+def parameters_in(clauses: TokenSpan, dialect: Dialect, *, may_lack_names: bool = False) -> list[Declared]:
     """The parameters that `clauses` start with."""
     listed = []
     if clauses.word(0) == "(":
@@ -113,7 +113,8 @@ def parameters_in(clauses: TokenSpan, dialect: Dialect) -> list[Declared]:
     elif clauses.word(0) == "@":
         # T-SQL needs no brackets around them.
         listed = [item for item in clauses.split() if item.word(0) == "@"]
-    return [_declared(item, position, dialect) for position, item in enumerate(listed, 1)]
+    may_lack_names |= dialect.parameters_are_numbered
+    return [_declared(item, position, dialect, may_lack_names) for position, item in enumerate(listed, 1)]
 
 
 def _items(listed: TokenSpan) -> list[TokenSpan]:
@@ -128,12 +129,12 @@ def _items(listed: TokenSpan) -> list[TokenSpan]:
     return items
 
 
-def _declared(item: TokenSpan, position: int, dialect: Dialect) -> Declared:
+def _declared(item: TokenSpan, position: int, dialect: Dialect, may_lack_name: bool) -> Declared:
     start = 0
     while item.word(start) in _MODES and start + 1 < item.size:
         start += 1
     name, end = item.variable(start)
-    if dialect.parameters_are_numbered and (end == item.size or item.word(end) in _WITHIN_A_TYPE):
+    if may_lack_name and (end == item.size or item.word(end) in _WITHIN_A_TYPE):
         name, end = f"${position}", start
     while item.word(end) in (*_MODES, "NOCOPY", "AS"):
         end += 1

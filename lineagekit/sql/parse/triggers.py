@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from sqlglot import TokenType
 
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.routines import Trigger
+from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
@@ -47,25 +49,29 @@ def _tokens_of(table: TableName) -> list[NewToken]:
     return tokens
 
 
-def trigger_of(heading: Heading, dialect: Dialect) -> Trigger:
-    """What CREATE TRIGGER says, for a dialect in which a trigger runs a function."""
-    clauses = heading.clauses
+def trigger_of(heading: Heading, table: CatalogEntry, dialect: Dialect) -> Trigger:
+    """What CREATE TRIGGER says."""
+    clauses, name = heading.clauses, heading.name.lower().rpartition(".")[2]
     on, execute = clauses.find(["ON"]), clauses.find(["EXECUTE"])
-    function, end = name_at(clauses, execute + 2, dialect)
+    runs_function = clauses.word(execute + 1) in ("FUNCTION", "PROCEDURE")
+    function, end = name_at(clauses, execute + 2 if runs_function else clauses.size, dialect)
+    is_before_row = clauses.word(0) in ("BEFORE", "INSTEAD") and clauses.has(["ROW"], on)
     listed = clauses.inside_brackets(end).split() if clauses.word(end) == "(" else []
     return Trigger(
-        name=heading.name.lower(),
-        table=heading.table,
+        name=name,
+        root=routine_root(f"trigger {name} on {table.name}"),
+        table=table.table or heading.table,
+        dataset=table.name,
         function=spell_name(function).lower(),
         arguments=tuple(item.tokens[0].text for item in listed),
         events=frozenset(clauses.word(index) for index in range(on)) & _EVENTS,
-        changes_row=clauses.word(0) in ("BEFORE", "INSTEAD") and clauses.has(["ROW"], on),
-        aliases=tuple(aliases_in(clauses)),
+        changes_row=is_before_row or not runs_function,
+        aliases=tuple(_aliases_in(clauses)),
         condition=condition_in(clauses).text,
     )
 
 
-def aliases_in(clauses: TokenSpan) -> Iterator[str]:
+def _aliases_in(clauses: TokenSpan) -> Iterator[str]:
     """The names that REFERENCING gives to the changed row, or to the table of those."""
     for index in clauses.outside_brackets(clauses.find(["REFERENCING"])):
         if clauses.word(index) in ("NEW", "OLD") and clauses.word(index - 1) not in ("AS", "NEW", "OLD"):

@@ -13,6 +13,7 @@ from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, source
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
+from lineagekit.sql.expressions.effects import catch_up
 from lineagekit.sql.parse.commands import QUERY_WORDS, kind_of
 from lineagekit.sql.parse.rewrites import Repaired, repaired
 from lineagekit.sql.parse.routines import heading_of
@@ -71,7 +72,7 @@ class Runner:
         self._last = nodes[-1] if nodes else None
         self._routines.lookahead.start(nodes)
         self._run(nodes)
-        self._session.catch_up()
+        catch_up(self._session)
 
     def _run(self, nodes: Sequence[ScriptNode]) -> None:
         session, outer = self._session, self._watch
@@ -262,11 +263,17 @@ class Runner:
     def _action_on_routines(self, span: TokenSpan) -> Callable[[], None] | None:
         if span.word(0) == "GET" and span.has(["DIAGNOSTICS"]):
             return partial(self._variables.get_diagnostics, span)
-        if span.says(0, "DROP", "TRIGGER"):
-            return partial(self._session.writer.change_catalog, partial(self._triggers.drop, span))
-        if drops_a_routine(span) and not self._session.context.routine:
-            return partial(self._command, read_drop, span)
+        if (span.says(0, "DROP", "TRIGGER") or drops_a_routine(span)) and not self._session.context.routine:
+            return partial(self._session.writer.change_catalog, partial(self._drop, span))
         return partial(self._command, define_type, span) if index_of_type(span) else None
+
+    def _drop(self, span: TokenSpan) -> None:
+        if span.word(1) == "TRIGGER":
+            self._triggers.drop(span)
+            return
+        for routine in read_drop(span, self._session):
+            if routine.body and span.has(["CASCADE"]):
+                self._triggers.drop_those_running(routine.name)
 
     def _command(self, command: Command, span: TokenSpan) -> None:
         self._session.writer.change_catalog(partial(command, span, self._session))

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.routines import Call, Flow, Parameter, RoutineKind, Summary
+from lineagekit.model.build.routines import Call, Flow, Parameter, RoutineKind, Summary, Trigger
+from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Value
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import spell_name
@@ -49,16 +50,29 @@ class Routines:
         self._session, self._variables, self._run, self._attempt = session, variables, run, attempt
         self.lookahead = Lookahead(session, self._summary)
 
-    def read(self, routine: Routine, enter: Callable[[], None] | None = None) -> None:
+    def read(
+        self, routine: Routine, enter: Callable[[], None] | None = None, trigger: Trigger | None = None
+    ) -> None:
         """`enter` gives a meaning to names, other than those of the parameters, before the body is read."""
+        session = self._session
         self.lookahead.before(routine)
-        summary = self._summary(routine, enter)
+        root = (
+            trigger.root
+            if trigger
+            else routine_root(signature_of(routine, session.context.owners, session).key)
+        )
+        is_defined_once = not session.context.routine or routine.heading.is_local
+        if session.lives.root and is_defined_once and (routine.body or trigger):
+            session.writer.change_catalog(
+                partial(session.builder.begin_routine, root, session.lives.root, trigger)
+            )
+        summary = self._summary(routine, enter, root)
         if is_callable(routine):
-            functions, is_temporary = self._session.functions, routine.heading.is_temporary
+            functions, is_temporary = session.functions, routine.heading.is_temporary
             functions.expect(summary)
-            self._session.writer.change_catalog(partial(functions.define, summary, is_temporary=is_temporary))
+            session.writer.change_catalog(partial(functions.define, summary, is_temporary=is_temporary))
 
-    def _summary(self, routine: Routine, enter: Callable[[], None] | None = None) -> Summary:
+    def _summary(self, routine: Routine, enter: Callable[[], None] | None = None, root: str = "") -> Summary:
         session, heading = self._session, routine.heading
         outer = session.context
         frame = Frame(signature_of(routine, outer.owners, session), outer.owners)
@@ -67,6 +81,7 @@ class Routines:
             outer,
             in_block=True,
             routine=heading.name,
+            root=root or routine_root(frame.routine.key),
             in_function=heading.is_function,
             frames=(*outer.frames, frame),
             owners=owners,
@@ -157,7 +172,7 @@ class Routines:
             )
             entry, _ = session.table((session.dialect.part(declared.span.part(0, 2).text, False),))
             names = [field.name for field in entry.fields or ()] or [STAR]
-            frame.effects.append(Flow(entry.name, Relation(_members(value, names))))
+            frame.effects.append(Flow(entry.name, Relation(_members(value, names)), session.scope))
         elif declared.type.says(0, "TABLE", "<") or declared.type.says(0, "ANY", "TABLE"):
             names = [item.variable(0)[0] for item in declared.type.part(2).split()]
             table = Result(_members(value, names or [STAR]))
@@ -194,11 +209,16 @@ def drops_a_routine(span: TokenSpan) -> bool:
     return span.word(0) == "DROP" and span.word(1) in _DROPPED
 
 
-def read_drop(span: TokenSpan, session: Session) -> None:
+def read_drop(span: TokenSpan, session: Session) -> list[Summary]:
+    """Returns the routines that it drops."""
+    dropped = []
     for item in span.part(span.skip(2, "IF", "EXISTS")).split():
         name, end = name_at(item, 0, session.dialect)
         signature = None
         if item.word(end) == "(":
-            typed = replace(session.dialect, parameters_are_numbered=True)
-            signature = types_of(parameters_in(item.part(end), typed), session.dialect)
-        session.functions.drop(spell_name(name).lower(), _DROPPED[span.word(1)], signature)
+            listed = parameters_in(item.part(end), session.dialect, may_lack_names=True)
+            signature = types_of(listed, session.dialect)
+        dropped += session.functions.drop(spell_name(name).lower(), _DROPPED[span.word(1)], signature)
+    for routine in dropped if session.lives.root else ():
+        session.builder.end_routine(routine_root(routine.key), session.lives.root)
+    return dropped

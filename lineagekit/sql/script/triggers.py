@@ -1,19 +1,20 @@
 """Triggers. One that runs a function has that function read for its own table."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from lineagekit.model.build.routines import Body, Call, Summary, Trigger
+from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Value
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
+from lineagekit.sql.expressions.effects import catch_up
 from lineagekit.sql.parse.routines import Heading
 from lineagekit.sql.parse.splitter import Branch, Routine, structure_of
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.parse.triggers import aliases_in, condition_in, trigger_of
+from lineagekit.sql.parse.triggers import condition_in, trigger_of
 from lineagekit.sql.query.members import row_of
 from lineagekit.sql.query.sources import TableSource
 from lineagekit.sql.script.routines import Routines
@@ -27,132 +28,49 @@ from lineagekit.sql.statements.targets import Target
 
 _HARMLESS = ("suppress_redundant_updates_trigger", "moddatetime", "autoinc", "insert_username")
 """Postgres' own trigger functions that move no data."""
+_TEXT_SEARCH = ("tsvector_update_trigger", "tsvector_update_trigger_column")
 _FACTS = words(
     "tg_argv tg_level tg_name tg_nargs tg_op tg_relid tg_relname tg_table_name tg_table_schema tg_when"
 )
 """The variables that tell a trigger function why it runs."""
-_TEXT_SEARCH = ("tsvector_update_trigger", "tsvector_update_trigger_column")
 
 
 class Triggers:
     def __init__(self, session: Session, variables: Variables, routines: Routines) -> None:
         self._session, self._variables, self._routines = session, variables, routines
-        self.table: TableName = ()
+        self._present: Trigger | None = None
+        variables.on_member = self._set_column
+
+    @property
+    def table(self) -> TableName:
         """The table whose row the present statement may change through `NEW`."""
-        self._rows: Sequence[str] = ()
+        return self._present.table if self._present and self._present.changes_row else ()
 
     def read(self, routine: Routine) -> None:
         """CREATE TRIGGER."""
-        session, heading = self._session, routine.heading
-        session.begin(heading.span)
-        if not routine.body and heading.clauses.has(["EXECUTE"]):
-            trigger = trigger_of(heading, session.dialect)
-            table = session.table(trigger.table)[0].table or trigger.table
-            trigger = trigger._replace(table=table, condition=session.secrets.hidden(trigger.condition))
-            session.writer.change_catalog(partial(self._attach, trigger, heading))
-            return
-        self._start(heading.name.lower(), heading.table, None)
-        condition = condition_in(heading.clauses)
-        aliases = ["inserted", "deleted", *aliases_in(heading.clauses)]
-        self._fire(routine, heading.table, aliases, condition, changes_row=True)
+        self._session.begin(routine.heading.span)
+        if routine.heading.table:
+            self._session.writer.change_catalog(partial(self._create, routine))
+        else:
+            self._routines.read(routine)
 
     def read_function(self, routine: Routine) -> None:
         """A function that RETURNS trigger."""
-        session, heading = self._session, routine.heading
-        session.writer.change_catalog(partial(self._define, routine))
-        session.begin(heading.span)
+        self._session.begin(routine.heading.span)
+        self._session.writer.change_catalog(partial(self._define, routine))
 
     def drop(self, span: TokenSpan) -> None:
         session = self._session
         for item in span.part(span.skip(2, "IF", "EXISTS")).split():
             name, end = name_at(item, 0, session.dialect)
             table, _ = name_at(item, end + 1, session.dialect) if item.word(end) == "ON" else ((), 0)
-            self._stop(spell_name(name).lower(), table)
+            for trigger in self._called(spell_name(name[-1:]).lower(), table):
+                self._end(trigger.root, session.lives.root)
 
-    def _start(self, name: str, table: TableName, trigger: Trigger | None) -> None:
-        pass
-
-    def _stop(self, name: str, table: TableName) -> None:
-        pass
-
-    def _define(self, routine: Routine) -> None:
-        session, heading = self._session, routine.heading
-        quoted = heading.quoted_body
-        if quoted is None:
-            return
-        body = Body(session.secrets.hidden(quoted.tokens[0].text), session.script.file, quoted.line)
-        function = signature_of(routine, (), session)._replace(body=body)
-        session.functions.define(function, is_temporary=heading.is_temporary)
-
-    def _attach(self, trigger: Trigger, heading: Heading) -> None:
-        session = self._session
-        self._start(trigger.name, trigger.table, trigger)
-        functions = session.functions.meant_by(Call(trigger.function, "function"))
-        functions = [function for function in functions if function.body]
-        short_name = trigger.function.rpartition(".")[2]
-        if functions:
-            self._run_function(trigger, functions[-1], heading)
-        elif short_name in _TEXT_SEARCH and len(trigger.arguments) > 2:
-            self._index_text(trigger, short_name, heading)
-        elif short_name not in _HARMLESS:
-            doubt = diagnostics.procedure_call(trigger.function, session.place())
-            session.report(doubt, session.table(trigger.table)[0].name)
-
-    def _run_function(self, trigger: Trigger, function: Summary, heading: Heading) -> None:
-        session, body = self._session, function.body
-        if body is None:
-            return
-        script, session.script = session.script, replace(session.script, file=body.file)
-        entry, _ = session.table(trigger.table)
-        nodes = reachable_in(structure_of(body.text, session.dialect, body.line), trigger, entry)
-        pieces = structure_of(trigger.condition, session.dialect, body.line)
-        condition = pieces[0] if pieces and isinstance(pieces[0], TokenSpan) else heading.span.part(0, 0)
-        routine = Routine(heading._replace(name=function.name, kind="TRIGGER", parameters=[]), nodes)
-        self._fire(routine, trigger.table, trigger.aliases, condition, changes_row=trigger.changes_row)
-        session.script = script
-
-    def _fire(
-        self,
-        routine: Routine,
-        table: TableName,
-        aliases: Sequence[str],
-        condition: TokenSpan,
-        *,
-        changes_row: bool,
-    ) -> None:
-        def enter() -> None:
-            session = self._session
-            if not table:
-                return
-            source = TableSource(session, *session.table(table))
-            rows = Result(source.columns(session.place()), source.rows, source.starred)
-            session.context = replace(session.context, ctes=dict.fromkeys(aliases, rows))
-            named = [name for name in aliases if name not in ("inserted", "deleted")]
-            session.variables |= dict.fromkeys(["new", "old", *named], row_of(rows.columns))
-            self._bind_facts()
-
-        if condition.tokens:
-            routine = routine._replace(body=[Branch([condition], routine.body)])
-        self._rows = ["new", *aliases]
-        outer = self.table, self._variables.on_member
-        self.table, self._variables.on_member = table if changes_row else (), self._set_column
-        self._routines.read(routine, enter)
-        self.table, self._variables.on_member = outer
-
-    def _bind_facts(self) -> None:
-        if self._session.dialect.has_trigger_functions:
-            self._session.variables |= {name: Value(logic=name) for name in _FACTS}
-
-    def _set_column(self, record: str, member: str, value: Value) -> None:
-        """`NEW.a := 1`, or `SELECT ... INTO NEW.a`. Like a default, a constant is no lineage."""
-        session = self._session
-        is_an_update = session.dialect.triggers_assign_to_rows and session.statement.last_written
-        has_lineage = holds_data(value) or decides_anything(session.context.guard)
-        if record in self._rows and self.table and has_lineage and not is_an_update:
-            target = Target(session, *session.table(self.table))
-            spelt = next((name for name in target.source.names() if name.lower() == member), member)
-            target.put(spelt, value._replace(fields=None))
-            target.store(NO_ROWS.after("trigger"))
+    def drop_those_running(self, function: str) -> None:
+        """DROP FUNCTION ... CASCADE."""
+        for trigger in self._running(function):
+            self._end(trigger.root, self._session.lives.root)
 
     def leave(self, span: TokenSpan) -> None:
         """RETURN NULL keeps the row from being written, so what decides that decides the table's rows."""
@@ -160,12 +78,124 @@ class Triggers:
         if self.table and span.says(0, "RETURN", "NULL") and session.context.guard.inputs:
             Target(session, *session.table(self.table)).store(NO_ROWS.after("skip"))
 
-    def _index_text(self, trigger: Trigger, function: str, heading: Heading) -> None:
-        """Its arguments name the column to fill, a configuration or its column, and those of the texts."""
-        filled, configuration, *texts = (f'NEW."{name}"' for name in trigger.arguments)
-        read = ", ".join([configuration, *texts] if function.endswith("_column") else texts)
+    # --- Their lives ---
+
+    def _known_by(self, word: str) -> tuple[Trigger, ...]:
+        return self._session.builder.triggers(word) if self._session.lives.root else ()
+
+    def _called(self, name: str, table: TableName) -> list[Trigger]:
+        """An empty `table` stands for any."""
+        named = [trigger for trigger in self._known_by(name) if trigger.name == name]
+        if not named or not table:
+            return named
+        entry, _ = self._session.table(table)
+        return [trigger for trigger in named if trigger.dataset == entry.name]
+
+    def _running(self, function: str) -> list[Trigger]:
+        schema, _, name = function.rpartition(".")
+        paths = [(trigger, *trigger.function.rpartition(".")) for trigger in self._known_by(name)]
+        return [
+            each for each, own, _, last in paths if last == name and (own == schema or "" in (own, schema))
+        ]
+
+    def _end(self, root: str, origin: str | None) -> None:
+        if self._session.lives.root:
+            catch_up(self._session)
+            self._session.builder.end_routine(root, origin)
+
+    def _create(self, routine: Routine) -> None:
+        session, heading = self._session, routine.heading
+        entry, _ = session.table(heading.table)
+        trigger = trigger_of(heading, entry, session.dialect)
+        trigger = trigger._replace(condition=session.secrets.hidden(trigger.condition))
+        for earlier in self._called(trigger.name, heading.table):
+            self._end(earlier.root, session.lives.root)
+        if not trigger.function:
+            self._fire(trigger, routine, condition_in(heading.clauses))
+        elif body := self._body_of(trigger):
+            self._run_function(trigger, body, heading)
+        else:
+            self._fire(trigger, routine, heading.span.part(0, 0))
+            if trigger.function.rpartition(".")[2] not in _HARMLESS:
+                session.report(diagnostics.procedure_call(trigger.function, session.place()))
+
+    def _define(self, routine: Routine) -> None:
+        session, heading = self._session, routine.heading
+        function, quoted = signature_of(routine, (), session), heading.quoted_body
+        triggers = self._running(function.name)
+        if quoted is not None:
+            body = Body(session.secrets.hidden(quoted.tokens[0].text), session.script.file, quoted.line)
+            function = function._replace(body=body)
+            session.functions.define(function, is_temporary=heading.is_temporary)
+        for trigger in triggers:
+            self._end(trigger.root, None)
+            self._run_function(trigger, function, heading)
+        if not triggers:
+            self._routines.read(routine, self._bind_unknown_row)
+
+    def _body_of(self, trigger: Trigger) -> Summary | None:
+        session, name = self._session, trigger.function.rpartition(".")[2]
+        defined = [
+            each for each in session.functions.meant_by(Call(trigger.function, "function")) if each.body
+        ]
+        if defined or name not in _TEXT_SEARCH or len(trigger.arguments) < 3:
+            return defined[-1] if defined else None
+        # The arguments name the column to fill, a configuration or its column, and the columns of text.
+        filled, configuration, *texts = (f'NEW."{column}"' for column in trigger.arguments)
+        read = ", ".join([configuration, *texts] if name.endswith("_column") else texts)
+        text = f"BEGIN {filled} := {name}({read}); END"
+        return Summary("function", name, body=Body(text, session.script.file, session.statement.span.line))
+
+    # --- Their bodies ---
+
+    def _run_function(self, trigger: Trigger, function: Summary, heading: Heading) -> None:
+        session, body = self._session, function.body
+        if body is None:
+            return
+        # It was read with no table, in case that no trigger should come.
+        self._end(routine_root(function.key), None)
+        script, session.script = session.script, replace(session.script, file=body.file)
+        entry, _ = session.table(trigger.table)
+        nodes = reachable_in(structure_of(body.text, session.dialect, body.line), trigger, entry)
+        pieces = structure_of(trigger.condition, session.dialect, body.line)
+        condition = pieces[0] if pieces and isinstance(pieces[0], TokenSpan) else heading.span.part(0, 0)
+        as_trigger = heading._replace(name=function.name, kind="TRIGGER", parameters=[])
+        self._fire(trigger, Routine(as_trigger, nodes), condition)
+        session.script = script
+
+    def _fire(self, trigger: Trigger, routine: Routine, condition: TokenSpan) -> None:
+        if condition.tokens:
+            routine = routine._replace(body=[Branch([condition], routine.body)])
+        outer, self._present = self._present, trigger
+        self._routines.read(routine, partial(self._bind_rows, trigger), trigger)
+        self._present = outer
+
+    def _bind_rows(self, trigger: Trigger) -> None:
         session = self._session
-        body = Body(
-            f"BEGIN {filled} := {function}({read}); END", session.script.file, session.statement.span.line
-        )
-        self._run_function(trigger, Summary("function", function, body=body), heading)
+        source = TableSource(session, *session.table(trigger.table))
+        rows = Result(source.columns(session.place()), source.rows, source.starred)
+        tables = trigger.aliases if trigger.function else ("inserted", "deleted", *trigger.aliases)
+        session.context = replace(session.context, ctes=dict.fromkeys(tables, rows))
+        self._bind(row_of(rows.columns), ["new", "old", *(() if trigger.function else trigger.aliases)])
+
+    def _bind_unknown_row(self) -> None:
+        doubt = diagnostics.unknown_trigger(self._session.place())
+        self._bind(Value(logic="row").doubted(doubt), ["new", "old"])
+
+    def _bind(self, row: Value, names: list[str]) -> None:
+        session = self._session
+        session.variables |= dict.fromkeys(names, row)
+        if session.dialect.has_trigger_functions:
+            session.variables |= {name: Value(logic=name) for name in _FACTS}
+
+    def _set_column(self, record: str, member: str, value: Value) -> None:
+        """`NEW.a := 1`, or `SELECT ... INTO NEW.a`. Like a default, a constant is no lineage."""
+        session, trigger = self._session, self._present
+        if not trigger or not trigger.changes_row or record not in ("new", *trigger.aliases):
+            return
+        is_stored = session.dialect.triggers_assign_to_rows and session.statement.last_written
+        if not is_stored and (holds_data(value) or decides_anything(session.context.guard)):
+            target = Target(session, *session.table(trigger.table))
+            spelt = next((name for name in target.source.names() if name.lower() == member), member)
+            target.put(spelt, value._replace(fields=None))
+            target.store(NO_ROWS.after("trigger"))

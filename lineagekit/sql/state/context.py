@@ -14,6 +14,8 @@ class Context:
     in_function: bool = False
     routine: str = ""
     """The name of the procedure, function or trigger."""
+    root: str = ""
+    """What the scopes of that routine's statements start with."""
     frames: tuple[Frame, ...] = ()
     """One for each routine around the statement, the outermost first."""
     owners: tuple[str, ...] = ()

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from lineagekit.model.build.builder import GraphBuilder
+from lineagekit.model.build.redirects import Redirect
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Argument, Call, Parameter, RoutineKind, Summary
+from lineagekit.model.build.scopes import routine_root
 from lineagekit.sql.state.result import Result
 
 _BY_BARE_NAME = ("public", "main")
@@ -19,9 +21,15 @@ class Functions:
         self._builder = builder
         self._private: Summaries = {}
         self._expected: Summaries = {}
+        self._own: dict[str, tuple[Summary, bool]] = {}
+        """Those that the script has defined, by their roots, and whether each is temporary."""
 
     def define(self, routine: Summary, *, is_temporary: bool) -> None:
-        self._expected.get(routine.short_name, {}).pop(routine.key, None)
+        expected = self._expected.get(routine.short_name, {})
+        expected.pop(routine.key, None)
+        if not expected:
+            self._expected.pop(routine.short_name, None)
+        self._own[routine_root(routine.key)] = routine, is_temporary
         if is_temporary:
             self._private.setdefault(routine.short_name, {})[routine.key] = routine
         else:
@@ -40,15 +48,25 @@ class Functions:
         """Whether some definition of it is known."""
         return any(known.key == routine.key for known in self._overloads(routine.short_name, routine.kind))
 
+    def redirect(self, root: str, old: str, new: str, to: Redirect) -> None:
+        if root in self._own:
+            routine, is_temporary = self._own[root]
+            self.define(routine.redirected(old, new, to), is_temporary=is_temporary)
+
+    @property
+    def expects_any(self) -> bool:
+        return bool(self._expected)
+
     def is_expected(self, routine: Summary) -> bool:
         return routine.key in self._expected.get(routine.short_name, ())
 
-    def drop(self, name: str, kind: RoutineKind, signature: str | None) -> None:
+    def drop(self, name: str, kind: RoutineKind, signature: str | None) -> list[Summary]:
         """A dropped routine gives way to any other of its name, but a file may still run before the DROP."""
-        for routine in self._named(Call(name, kind)):
-            if signature in (None, routine.signature) and not self.is_expected(routine):
-                is_temporary = routine.short_name in self._private
-                self.define(routine._replace(is_dropped=True), is_temporary=is_temporary)
+        named = [routine for routine in self._named(Call(name, kind)) if not self.is_expected(routine)]
+        dropped = [routine for routine in named if signature in (None, routine.signature)]
+        for routine in dropped:
+            self.define(routine._replace(is_dropped=True), is_temporary=routine.short_name in self._private)
+        return dropped
 
     @property
     def has_any(self) -> bool:

@@ -10,9 +10,10 @@ from sqlglot import exp
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.history import Ending, without_script
-from lineagekit.model.build.redirects import Redirect, redirected_value
+from lineagekit.model.build.redirects import Redirect, redirected_value, to_datasets
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.scopes import Scope, routine_root
+from lineagekit.model.build.routines import Call, Flow
+from lineagekit.model.build.scopes import Scope, is_in_routine
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, one_of
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, Location
@@ -63,7 +64,8 @@ class Session:
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
         self.functions = Functions(builder)
-        self._put_off: list[tuple[Callable[[], None], SqlScript, Statement, Context]] = []
+        self.waiting: list[tuple[Call, SqlScript, Statement, Context]] = []
+        """The calls that may reach a routine which the script has yet to define, and where each stands."""
 
         self.statements_read = 0
         self.results_stored = 0
@@ -102,17 +104,6 @@ class Session:
 
     def report(self, doubt: Doubt, dataset: str | None = None) -> None:
         self.writer.report(replace(doubt.diagnostic, dataset=dataset))
-
-    def put_off(self, action: Callable[[], None]) -> None:
-        """Do `action` as a part of the present statement, but only when the script has been read."""
-        self._put_off.append((action, self.script, self.statement, self.context))
-
-    def catch_up(self) -> None:
-        present = self.script, self.statement, self.context
-        waiting, self._put_off = self._put_off, []
-        for action, self.script, self.statement, self.context in waiting:
-            action()
-        self.script, self.statement, self.context = present
 
     # --- Tables ---
 
@@ -215,7 +206,7 @@ class Session:
         if self.lives.root is None:
             return ()
         context = self.context
-        return (routine_root(context.routine) if context.routine else self.lives.root, *context.branches)
+        return (context.root or self.lives.root, *context.branches)
 
     def ending(self, scope: Scope, *, cascades: bool = False) -> Ending:
         return self.lives.ending(self.script.file, scope, cascades=cascades)
@@ -225,6 +216,17 @@ class Session:
         for name, value in self.variables.items():
             if value.inputs or value.rows is not NO_ROWS:
                 self.variables[name] = redirected_value(value, to)
+
+    def follow_ending(self, old: str, new: str, scope: Scope) -> None:
+        """What a routine gives back or is handed stays with the life of the table that it has used."""
+        to = to_datasets({old: new})
+        if self.context.frames and self.context.root == scope[0]:
+            self.context.frames[-1].redirect(old, new, to)
+        elif is_in_routine(scope):
+            self.functions.redirect(scope[0], old, new, to)
+        for index, (call, script, statement, context) in enumerate(self.waiting):
+            if (context.root or self.lives.root) == scope[0]:
+                self.waiting[index] = call.redirected(to), script, statement, context
 
     def spelling(self, dataset: str, name: str) -> str:
         """The one spelling of a column that no schema lists."""
@@ -282,7 +284,10 @@ class Session:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""
         rows = self.statement.rows_written = self.context.guarded(rows)
         if frames := self.context.frames:
-            self.writer.change_catalog(partial(note_write, frames, entry.name, columns, rows))
+            own = self.scope if entry.kind == "temporary" else ()
+            self.writer.change_catalog(
+                partial(note_write, frames, Flow(entry.name, Relation(columns, rows), own))
+            )
             columns, rows = [(name, unmarked(value)) for name, value in columns], unmarked_rows(rows)
         if mistakes := self.statement.mistakes:
             # The graph reports those that reach a dataset.

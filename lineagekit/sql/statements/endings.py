@@ -93,4 +93,5 @@ def _end(entry: CatalogEntry, scope: Scope, session: Session, *, cascades: bool 
     session.builder.end_life(entry, ending)
     to = to_datasets({entry.name: ending.name_for(entry.name)})
     session.redirect(to)
+    session.follow_ending(entry.name, ending.name_for(entry.name), scope)
     return to

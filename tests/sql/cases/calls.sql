@@ -318,3 +318,25 @@ CALL wrapper;
 INSERT INTO log (p) VALUES (@top);
 --> dst: x = t.a
 --> log: p = u.d
+--- two procedures whose temporary tables have one name (tsql)
+CREATE PROCEDURE one @v INT, @back INT OUTPUT AS
+CREATE TABLE #w (k INT) INSERT INTO #w VALUES (@v) INSERT INTO dst (x) SELECT k FROM #w SELECT @back = k FROM #w
+GO
+CREATE PROCEDURE two @v INT AS
+CREATE TABLE #w (k INT) INSERT INTO #w VALUES (@v) INSERT INTO dst (y) SELECT k FROM #w
+GO
+DECLARE @a INT, @b INT, @back INT
+SELECT @a = a, @b = b FROM t
+EXEC one @a, @back OUTPUT
+EXEC two @b
+INSERT INTO log (p) VALUES (@back)
+--> #w@script#1: k = t.a
+--> #w: k = t.b
+--> dst: x = #w@script#1.k; y = #w.k
+--> log: p = #w@script#1.k
+--- a replaced procedure keeps its lineage only if it was called (postgres)
+CREATE PROCEDURE p() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT a FROM t';
+CALL p();
+CREATE OR REPLACE PROCEDURE p() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT b FROM t';
+CREATE OR REPLACE PROCEDURE p() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT c FROM t';
+--> dst: x = t.a t.c

@@ -98,3 +98,10 @@ BEGIN SELECT MAX(d) INTO :r.a FROM u; INSERT INTO log (p) VALUES (:r.b); END;
 --- a table named language (mysql)
 CREATE TRIGGER keep AFTER INSERT ON language FOR EACH ROW INSERT INTO log (p) VALUES (NEW.id)
 --> log: p = language.id
+--- a trigger goes with its table (postgres)
+CREATE TABLE w (m INT); CREATE TABLE v (m INT);
+CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO log (p) VALUES (NEW.m); RETURN NEW; END $$;
+CREATE TRIGGER keep AFTER INSERT ON w FOR EACH ROW EXECUTE FUNCTION keep();
+CREATE TRIGGER keep AFTER INSERT ON v FOR EACH ROW EXECUTE FUNCTION keep();
+DROP TABLE w; ALTER TABLE v RENAME TO renamed;
+--> log: p = renamed.m
