@@ -42,7 +42,8 @@ def in_every_order(tmp_path, dialect, texts):
 def test_arguments_pass_through_procedures_in_other_files(tmp_path):
     texts = [
         TABLES,
-        "CREATE PROCEDURE dbo.put @v INT, @top INT OUT AS INSERT dst (x) VALUES (@v) SELECT @top = MAX(b) FROM t",
+        "CREATE PROCEDURE dbo.put @v INT, @top INT OUT AS "
+        "INSERT dst (x) VALUES (@v) SELECT @top = MAX(b) FROM t",
         "CREATE PROCEDURE dbo.pass @v INT AS DECLARE @top INT "
         "EXEC [dbo].[put] @v, @top OUT INSERT dst (y) VALUES (@top)",
         "DECLARE @a INT = (SELECT a FROM t WHERE c = 1) EXEC pass @a",
@@ -85,10 +86,10 @@ def test_a_trigger_and_its_function_in_other_files(tmp_path):
 
 
 def test_a_trigger_functions_lineage_and_mistakes_are_placed_in_its_own_file(tmp_path):
-    function = "\n" + FILL.format("NEW.a := NEW.b;\nINSERT INTO dst (z) VALUES (1)")
+    function = "\n" + FILL.format("NEW.a := NEW.b * 2;\nINSERT INTO dst (z) VALUES (1)")
     graph = read_project(tmp_path, "postgres", {"function.sql": function, "tables.sql": TABLES + ON_T})
     column = graph.datasets["t"].column("a")
-    assert (column.file, column.line, column.expression) == ("function.sql", 3, "NEW.b")
+    assert (column.file, column.line, column.expression) == ("function.sql", 3, "NEW.b * 2")
     assert [(each.code, each.file, each.line) for each in graph.diagnostics] == [
         ("unknown-column", "function.sql", 4)
     ]

@@ -81,7 +81,7 @@ class _Outliner:
     def _routine(self, heading: Heading) -> None:
         if heading.table:
             self._add(TableReferences(reads=(heading.table,)))
-            if self._dialect.triggers_assign_to_rows:
+            if self._dialect.triggers_assign_to_rows or heading.clauses.word(0) == "BEFORE":
                 self._add(TableReferences(writes=(heading.table,)))
         if heading.kind in ("FUNCTION", "PROCEDURE") and not heading.is_temporary:
             self._functions.append(heading.name.lower().rpartition(".")[2])

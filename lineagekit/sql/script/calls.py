@@ -109,7 +109,7 @@ class Calls:
         doubt = diagnostics.dynamic_sql(session.place())
         into = argument.find(["INTO"])
         self._variables.doubt([item.variable(0)[0] for item in argument.part(into + 1).split()], doubt)
-        self._variables.doubt(_marked_outputs(argument), doubt)
+        self._variables.may_be_set(_marked_outputs(argument), doubt)
         self._variables.counts.note("change", NO_ROWS._replace(doubts=frozenset([doubt])))
         text = self._variables.sketches.of(argument.part(0, into))
         statements = []
@@ -148,12 +148,12 @@ class Calls:
     def _miss(self, doubt: Doubt, arguments: list[Argument], receivers: list[str]) -> None:
         """Where a call does not mark its outputs, a variable that holds no data yet is taken for one."""
         session = self._session
-        outputs = [
-            argument.variable
-            for argument in arguments
-            if argument.variable and (session.dialect.marks_output_arguments or not argument.value.inputs)
-        ]
-        self._variables.doubt([*outputs, *receivers], doubt)
+        passed = [argument for argument in arguments if argument.variable]
+        if session.dialect.marks_output_arguments:
+            self._variables.doubt([argument.variable for argument in passed], doubt)
+        else:
+            self._variables.may_be_set([each.variable for each in passed if not each.value.inputs], doubt)
+        self._variables.may_be_set(receivers, doubt)
         if not session.dialect.select_into_sets_found:
             self._variables.counts.note("change", NO_ROWS._replace(doubts=frozenset([doubt])))
         session.report(doubt)

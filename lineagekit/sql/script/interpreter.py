@@ -82,7 +82,7 @@ class Runner:
         for node in nodes:
             _RULES[type(node)](self, node)
             if watch and watch.leaves_block:
-                session.context = session.context.also_decided_by(watch.rows)
+                session.context = session.context.also_decided_by(self._counts.readable(watch.rows))
         if own and own.is_declared and own.rows.inputs and own.does_more_than_set_flags():
             # They stand before the queries that set them off.
             session.context = around
@@ -155,7 +155,7 @@ class Runner:
             for condition in branch.conditions:
                 guard = guard.including(self._counts.read_by(condition))
             if self._watch and any(branch is handler for handler in self._watch.handlers):
-                guard = guard.including(self._watch.rows)
+                guard = guard.including(self._counts.readable(self._watch.rows))
             with self._inside(guard):
                 self._run(branch.body)
         if session.context.in_block and (guard.inputs or guard.doubts) and _leaves(branch.body):

@@ -37,6 +37,20 @@ class RowCounts:
         self._session = session
         self.last: Last = {}
         self._chain: _Chain | None = None
+        self._is_readable = True
+        self.was_asked = False
+        """Something read a count while they were `unread`."""
+
+    @contextmanager
+    def unread(self) -> Iterator[None]:
+        """Meanwhile a count is like a constant."""
+        self._is_readable = self.was_asked = False
+        yield
+        self._is_readable = True
+
+    def readable(self, rows: Rows) -> Rows:
+        self.was_asked |= rows is not NO_ROWS
+        return rows if self._is_readable else NO_ROWS
 
     def note(self, kind: str, rows: Rows, cursor: str = "") -> None:
         """A statement has run. `kind` is change, query or fetch."""
@@ -66,7 +80,7 @@ class RowCounts:
             if span.word(index - 1) not in (".", "@", "@@", "%") and span.word(index):
                 for spelling in self._spellings(span, index):
                     rows = rows.including(self.last.get(counts.get(spelling, spelling), NO_ROWS))
-        return rows
+        return self.readable(rows)
 
     def _may_read_any(self, text: str) -> bool:
         names = [*self._session.dialect.row_counts, *(name for name in self.last if " " in name)]

@@ -20,7 +20,7 @@ from lineagekit.sql.script.cursors import Cursors, is_query, query_result
 from lineagekit.sql.script.records import define_type, members_of_type, type_named
 from lineagekit.sql.script.row_counts import RowCounts
 from lineagekit.sql.script.sketches import Sketches
-from lineagekit.sql.state.parameters import holds_data
+from lineagekit.sql.state.parameters import holds_data, unmarked
 from lineagekit.sql.state.result import Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.state.writer import DiscardingWriter
@@ -67,21 +67,32 @@ class Variables:
         session = self._session
         writer, session.writer = session.writer, DiscardingWriter()
         self._is_settling = True
-        for _ in range(_MOST_DRY_RUNS):
-            before = self._reach()
-            one_round()
-            if self._reach() == before:
-                break
+        with self.counts.unread():
+            is_settled = self._repeat(one_round, self._columns_reached)
+        if not is_settled or self.counts.was_asked:
+            # Each round adds to the logic, which must not depend on how far a parameter or a count goes.
+            first = dict(session.variables)
+            self._repeat(one_round, self._reach)
+            for name in first.keys() & session.variables.keys():
+                session.variables[name] = _with_logic_of(first[name], session.variables[name])
         self._is_settling = False
         session.writer = writer
 
+    def _repeat(self, one_round: Callable[[], None], reach: Callable[[], object]) -> bool:
+        """Go round until `reach` stays the same. Returns whether the last round changed nothing at all."""
+        for _ in range(_MOST_DRY_RUNS):
+            before, all_before = reach(), self._reach()
+            one_round()
+            if reach() == before:
+                return self._reach() == all_before
+        return False
+
     def _reach(self) -> dict[str, object]:
         """All that can grow as a loop goes round."""
-        reach: dict[str, object] = {}
-        for name, value in self._session.variables.items():
-            columns = {(edge.dataset, edge.column) for edge in value.inputs}
-            reach[name] = columns, value.doubts, value.rows.inputs
-        return reach | {"": self.counts.last}
+        return {name: _reach_of(value) for name, value in self._session.variables.items()}
+
+    def _columns_reached(self) -> dict[str, object]:
+        return {name: _reach_of(unmarked(value)) for name, value in self._session.variables.items()}
 
     def value(self, span: TokenSpan) -> Value:
         """The value of an expression."""
@@ -214,7 +225,7 @@ class Variables:
             if item.word(item.size - 1) == "ROW_COUNT":
                 name, _ = item.variable(0)
                 logic = self._session.variable(name.removeprefix("@"), is_marked=name.startswith("@")).logic
-                rows = self.counts.last.get("statement", NO_ROWS)
+                rows = self.counts.readable(self.counts.last.get("statement", NO_ROWS))
                 self._session.assign(name, Value(rows=rows))
                 self._session.variables[name] = self._session.variables[name].with_logic(logic)
 
@@ -252,6 +263,13 @@ class Variables:
     def doubt(self, names: Iterable[str], doubt: Doubt) -> None:
         for name in names:
             self._session.assign(name, Value(logic="unknown").doubted(doubt), adding=True)
+
+    def may_be_set(self, names: Iterable[str], doubt: Doubt) -> None:
+        """As `doubt`, where nothing is known to compute them anew."""
+        variables = self._session.variables
+        for name in (name.partition(".")[0] for name in names):
+            unset = self._session.variable(name.removeprefix("@"), is_marked=name.startswith("@"))
+            variables[name] = variables.get(name, unset).doubted(doubt)
 
     def receive(self, names: Sequence[str], result: Result) -> None:
         """Put a row into variables, or into one that is a record."""
@@ -387,6 +405,19 @@ class Variables:
         if kept.get(member, _UNSET) is not _UNSET and session.context.is_conditional:
             value = one_of("either", [kept[member], value])
         session.variables[record] = struct_of({**kept, member: value})._replace(rows=earlier.rows)
+
+
+def _reach_of(value: Value) -> object:
+    return {(edge.dataset, edge.column) for edge in value.inputs}, value.doubts, value.rows.inputs
+
+
+def _with_logic_of(first: Value, value: Value) -> Value:
+    known = first.fields or {}
+    fields = value.fields and {
+        name: _with_logic_of(known[name], member) if name in known else member
+        for name, member in value.fields.items()
+    }
+    return value._replace(logic=first.logic, fields=fields)
 
 
 def _unbracketed(span: TokenSpan) -> TokenSpan:
