@@ -47,12 +47,13 @@ class GraphBuilder:
 
     @looks_up
     def overloads(self, name: str) -> Mapping[str, Summary]:
-        """The SQL routines whose names end in `name`, by their keys."""
+        """The SQL routines whose names end in `name`, by their keys and with the latest last."""
         return self._functions.get(name, {})
 
     @changes
     def define_function(self, name: str, key: str, routine: Summary) -> None:
-        self._functions[name] = {**self._functions.get(name, {}), key: routine}
+        others = {known: each for known, each in self._functions.get(name, {}).items() if known != key}
+        self._functions[name] = {**others, key: routine}
 
     @changes
     def begin_routine(self, root: str, origin: str, trigger: Trigger | None) -> None:

@@ -75,6 +75,8 @@ def outcome_of(call: Call, routines: Sequence[Summary], session: Session) -> Out
     outcomes = [_outcome(call, routine, session) for routine in routines]
     if all(_reach(outcome) == _reach(outcomes[-1]) for outcome in outcomes[:-1]):
         return outcomes[-1]
+    by_key = {routine.key: outcome for routine, outcome in zip(routines, outcomes, strict=True)}
+    outcomes = [by_key[key] for key in sorted(by_key)]
     doubt = diagnostics.ambiguous_function(call.name.rpartition(".")[2], session.place())
     outputs: dict[str, list[Value]] = {}
     counted = NO_ROWS

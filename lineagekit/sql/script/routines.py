@@ -19,7 +19,7 @@ from lineagekit.sql.query.sources import stored
 from lineagekit.sql.script.lookahead import Lookahead
 from lineagekit.sql.script.nodes import owner_within
 from lineagekit.sql.script.records import members_of_type
-from lineagekit.sql.script.sharing import keep, share_with, shared_in
+from lineagekit.sql.script.sharing import keep, share_with, shared_in, touches_tables
 from lineagekit.sql.script.summaries import is_callable, signature_of, summary_of, types_of
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.frames import Frame
@@ -129,8 +129,8 @@ class Routines:
             for key in session.context.shared:
                 keep(key, session.variables.get(name_in(session.context, key), Value()), session)
 
-        if session.context.shared:
-            self._variables.settle(one_round)
+        if session.context.shared and touches_tables(package):
+            self._variables.settle_only(session.context.shared, one_round)
         self._run(package.body)
 
     def _bind(self, heading: Heading, frame: Frame) -> None:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
+from sqlglot import TokenType
+
 from lineagekit.model.build.values import Value, one_of
 from lineagekit.sql.parse.splitter import Block, Declaration, Routine, ScriptNode
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.script.nodes import spans_in
+from lineagekit.sql.script.nodes import routines_in, spans_in
 from lineagekit.sql.state.parameters import holds_data, unmarked
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.state.shared_variables import name_in, share, shared_key
 
+_OF_TABLES = (TokenType.SELECT, TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE)
 _INTO = ("INTO", "BULK COLLECT INTO")
 
 
@@ -50,6 +53,12 @@ def keep(key: str, value: Value, session: Session) -> None:
     both = one_of("either", [earlier, value])
     if (both.inputs, both.doubts, both.rows[:3]) != (earlier.inputs, earlier.doubts, earlier.rows[:3]):
         session.variables[key] = both
+
+
+def touches_tables(package: Routine) -> bool:
+    bodies = [package.body, *(routine.body for routine, _ in routines_in(package.body, (), None))]
+    tokens = (token for body in bodies for span in spans_in(body) for token in span.tokens)
+    return any(token.token_type in _OF_TABLES for token in tokens)
 
 
 def _set_in(body: Sequence[ScriptNode]) -> Iterator[str]:

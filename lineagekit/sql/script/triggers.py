@@ -156,7 +156,7 @@ class Triggers:
         self._end(routine_root(function.key), None)
         script, session.script = session.script, replace(session.script, file=body.file)
         entry, _ = session.table(trigger.table)
-        nodes = reachable_in(structure_of(body.text, session.dialect, body.line), trigger, entry)
+        nodes = reachable_in(structure_of(body.text, session.dialect, body.line, depth=1), trigger, entry)
         pieces = structure_of(trigger.condition, session.dialect, body.line)
         condition = pieces[0] if pieces and isinstance(pieces[0], TokenSpan) else heading.span.part(0, 0)
         as_trigger = heading._replace(name=function.name, kind="TRIGGER", parameters=[])

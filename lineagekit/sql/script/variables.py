@@ -43,6 +43,7 @@ class Variables:
         self.counts = RowCounts(session)
         self.shapes: dict[str, list[str]] = {}
         """The members of each variable that is declared as a record, or as a collection of records."""
+        self._aliases: dict[str, str] = {}
         self.on_member: Callable[[str, str, Value], None] | None = None
         """Is told each time that a member of a record is set."""
         self._is_settling = False
@@ -51,10 +52,11 @@ class Variables:
     def of_a_routine(self) -> Iterator[None]:
         """What a routine declares and sets is its own."""
         session = self._session
-        outer = session.variables, self.shapes, self.counts.last
+        outer = session.variables, self.shapes, self._aliases, self.counts.last
+        self._aliases = {}
         session.variables, self.shapes, self.counts.last = dict(session.variables), dict(self.shapes), {}
         yield
-        session.variables, self.shapes, self.counts.last = outer
+        session.variables, self.shapes, self._aliases, self.counts.last = outer
 
     def settle(self, one_round: Callable[[], None]) -> None:
         """Make dry runs of a loop until no variable gains an input.
@@ -65,18 +67,29 @@ class Variables:
         if self._is_settling:
             return
         session = self._session
-        writer, session.writer = session.writer, DiscardingWriter()
-        self._is_settling = True
-        with self.counts.unread():
-            is_settled = self._repeat(one_round, self._columns_reached)
-        if not is_settled or self.counts.was_asked:
+        with self._dry_runs():
+            with self.counts.unread():
+                is_settled = self._repeat(one_round, self._columns_reached)
+            if is_settled and not self.counts.was_asked:
+                return
             # Each round adds to the logic, which must not depend on how far a parameter or a count goes.
             first = dict(session.variables)
             self._repeat(one_round, self._reach)
             for name in first.keys() & session.variables.keys():
                 session.variables[name] = _with_logic_of(first[name], session.variables[name])
-        self._is_settling = False
-        session.writer = writer
+
+    def settle_only(self, names: Sequence[str], one_round: Callable[[], None]) -> None:
+        """As `settle`, but only these variables count."""
+        variables = self._session.variables
+        with self._dry_runs():
+            self._repeat(one_round, lambda: [variables.get(name) for name in names])
+
+    @contextmanager
+    def _dry_runs(self) -> Iterator[None]:
+        session, outer = self._session, (self._session.writer, self._is_settling)
+        session.writer, self._is_settling = DiscardingWriter(), True
+        yield
+        session.writer, self._is_settling = outer
 
     def _repeat(self, one_round: Callable[[], None], reach: Callable[[], object]) -> bool:
         """Go round until `reach` stays the same. Returns whether the last round changed nothing at all."""
@@ -148,6 +161,7 @@ class Variables:
         elif self._session.dialect.has_table_variables and span.find(["TABLE"]) < span.size:
             self._declare_table(span.part(0, end).text, span)
         elif span.says(end, "ALIAS", "FOR"):
+            self._aliases[name] = span.variable(end + 2)[0]
             self._session.variables[name] = self.value(span.part(end + 2))._replace(
                 expression=None, line=None
             )
@@ -395,7 +409,7 @@ class Variables:
     def _store_member(self, record: str, member: str, value: Value) -> None:
         session = self._session
         if self.on_member:
-            self.on_member(record, member, value)
+            self.on_member(self._aliases.get(record, record), member, value)
         earlier = session.variables.get(record, Value())
         kept = earlier.fields or dict.fromkeys(self.shapes.get(record, ()), _UNSET)
         if earlier.inputs and not earlier.fields:

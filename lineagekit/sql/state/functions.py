@@ -109,7 +109,7 @@ class Functions:
         known = self._private.get(name) or self._builder.overloads(name)
         if expected := self._expected.get(name):
             known = {**known, **expected}
-        return (known[key] for key in sorted(known) if known[key].kind == kind)
+        return (routine for routine in known.values() if routine.kind == kind)
 
 
 def by_parameter(routine: Summary, arguments: Sequence[Argument]) -> list[tuple[Parameter, Argument]]:
