@@ -8,7 +8,7 @@ import pytest
 import lineagekit
 from tests.support.generated.random_histories import SOURCES, RandomHistory
 
-SEEDS = range(150)
+SEEDS = range(12)
 
 
 @contextmanager

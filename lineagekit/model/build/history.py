@@ -24,6 +24,8 @@ class Ending(NamedTuple):
     is_migration: bool = False
     cascades: bool = False
     """It also drops the views that read what it drops."""
+    has_query: bool = False
+    """It fills the table anew, from a query that has read things as they were before."""
 
     def name_for(self, dataset: str) -> str:
         return f"{without_script(dataset)}@{self.mark}"
@@ -51,12 +53,16 @@ class History:
         self.formers: dict[str, Former] = {}
         """By their own names, in the order in which they ended."""
         self.turns = count()
+        self._before_next_write: dict[str, str] = {}
 
     def definition(self, name: str) -> Definition:
         return self.definitions.setdefault(name, Definition())
 
     def add(self, write: Write) -> None:
         """A write to a view is also one to the table behind it."""
+        if self._before_next_write:
+            write.redirect(to_datasets(self._before_next_write))
+            self._before_next_write = {}
         visited = set()
         waiting = [write]
         while waiting and (write := waiting.pop()).target not in visited:
@@ -101,12 +107,14 @@ class History:
             for write in self.writes.reading(name)
             if self._has_read(write, ending.scope) and write.turn >= began
         ]
-        if not readers:
+        if not readers and not ending.has_query:
             shown = ended
         names = {name: ending.name_for(name) for name in shown}
         for name in shown:
             readers += self._keep_former(name, names, ending, is_ended=name in ended)
         self.writes.redirect(readers, to_datasets(names))
+        if ending.has_query:
+            self._before_next_write = names
         for link in dict.fromkeys(link for name in shown for link in self.links.of(name)):
             if link.whole in names:
                 self.links.add(renamed_link(link, names))

@@ -70,10 +70,10 @@ class Lives:
             self._scopes[entry] -= ended
         return bool(ended)
 
-    def ending(self, file: str | None, scope: Scope, *, cascades: bool = False) -> Ending:
+    def ending(self, file: str | None, scope: Scope) -> Ending:
         script = file or "script"
         self._endings[script] += 1
-        return Ending(f"{script}#{self._endings[script]}", scope, self.is_migration, cascades)
+        return Ending(f"{script}#{self._endings[script]}", scope, self.is_migration)
 
 
 def _is_in(table: TableName, schema: str, name: Part) -> bool:

@@ -202,8 +202,8 @@ class Session:
         context = self.context
         return (routine_root(context.routine) if context.routine else self.lives.root, *context.branches)
 
-    def ending(self, scope: Scope, *, cascades: bool = False) -> Ending:
-        return self.lives.ending(self.script.file, scope, cascades=cascades)
+    def ending(self, scope: Scope) -> Ending:
+        return self.lives.ending(self.script.file, scope)
 
     def redirect(self, to: Redirect) -> None:
         """A variable keeps what it was set to, whatever becomes of the table that it was set from."""

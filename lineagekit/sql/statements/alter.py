@@ -31,7 +31,8 @@ def read_alter(node: exp.Alter, scope: Scope) -> None:
     for action in node.args.get("actions") or []:
         entry = session.table(name, node.this)[0]
         if isinstance(action, exp.Query):
-            result = renew(entry, session, read_query(action, scope))
+            result = read_query(action, scope)
+            renew(entry, session)
             session.catalog.set_kind(entry, "view")
             session.statement.effect = "defines view"
             session.create(entry, result._replace(columns=as_listed(result.columns, listed, session)))

@@ -17,7 +17,7 @@ from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import (
     renamed,
 )
-from lineagekit.sql.state.result import Columns, Result, is_open, stored_columns
+from lineagekit.sql.state.result import Columns, is_open, stored_columns
 from lineagekit.sql.state.session import Session, fields_of
 from lineagekit.sql.statements.copy import locations_in, read_files_as
 from lineagekit.sql.statements.endings import renew
@@ -68,7 +68,8 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
     if not query:
         fields = _defined_fields(items, properties, session)
         if entry := _entry(node, properties, session):
-            _begin(entry, node, properties, session)
+            renew(entry, session)
+            _set_kind(entry, node, properties, session)
             _declare(entry, fields, items, node, session)
         return
     result = read_query(query, with_ctes(node, scope))
@@ -80,9 +81,11 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
         return
     if not (entry := _entry(node, properties, session)):
         return
-    result = _begin(entry, node, properties, session, result)
+    has_rows = _is_view(node) or not _says_no_data(properties)
+    renew(entry, session, has_query=has_rows)
+    _set_kind(entry, node, properties, session)
     columns = as_listed(result.columns, items, session)
-    if _says_no_data(properties) and entry.kind != "view":
+    if not has_rows:
         _declare(entry, fields_of(stored_columns(columns)), [], node, session)
         return
     session.builder.forget_generated(entry)
@@ -147,23 +150,20 @@ def _entry(node: exp.Create | exp.Cache, properties: Properties, session: Sessio
     return entry
 
 
-def _begin(
-    entry: CatalogEntry,
-    node: exp.Create | exp.Cache,
-    properties: Properties,
-    session: Session,
-    result: Result | None = None,
-) -> Result:
-    """Start the table's life. Returns `result`, which may have read the life before."""
-    is_view = type(node) is exp.Cache or node.text("kind").upper() == "VIEW"
-    result = renew(entry, session, result)
+def _set_kind(
+    entry: CatalogEntry, node: exp.Create | exp.Cache, properties: Properties, session: Session
+) -> None:
+    is_view = _is_view(node)
     if _is_temporary(node, properties):
         session.catalog.set_kind(entry, "temporary")
     elif entry.kind in ("table", "view"):
         session.catalog.set_kind(entry, "view" if is_view else "table")
     if is_view:
         session.statement.effect = "defines view"
-    return result
+
+
+def _is_view(node: exp.Create | exp.Cache) -> bool:
+    return type(node) is exp.Cache or node.text("kind").upper() == "VIEW"
 
 
 def as_listed(columns: Columns, items: list[exp.Expression], session: Session) -> Columns:

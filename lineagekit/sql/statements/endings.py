@@ -5,9 +5,6 @@ from collections.abc import Iterator
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.redirects import (
-    Redirect,
-    redirected_rows,
-    redirected_value,
     to_column,
     to_datasets,
 )
@@ -17,27 +14,22 @@ from lineagekit.model.wording import words
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.state.result import Result
 from lineagekit.sql.state.session import Session
 
 _OTHER_DATASETS = words("STREAM SYNONYM DICTIONARY")
 _SYSTEM_TABLE = re.compile(r"(^|\.)(information_schema\.|sys\.|sysobjects|pg_|(user|all|dba)_[a-z_]+$)", re.I)
 
 
-def renew(entry: CatalogEntry, session: Session, result: Result | None = None) -> Result:
-    """End the life that the table has had, before it is made again. `result` may have read that one."""
-    result = result or Result([])
+def renew(entry: CatalogEntry, session: Session, *, has_query: bool = False) -> None:
+    """End the life that the table has had, before it is made again."""
     scope = session.scope
     if entry.kind == "temporary" and scope:
         # A routine's temporary tables are gone once it returns.
         roots = (earlier[:1] for earlier in session.lives.scopes_of(entry) if is_in_routine(earlier))
         for root in sorted(set(roots) - {scope[:1]}):
             _end(entry, root, session)
-    if to := _end(entry, scope, session):
-        columns = [(name, redirected_value(value, to)) for name, value in result.columns]
-        result = Result(columns, redirected_rows(result.rows, to))
+    _end(entry, scope, session, has_query=has_query)
     session.lives.note(entry, scope)
-    return result
 
 
 def read_drop(span: TokenSpan, session: Session) -> None:
@@ -56,7 +48,7 @@ def read_drop(span: TokenSpan, session: Session) -> None:
 
 def drop_column(entry: CatalogEntry, column: str, session: Session) -> None:
     cascades = session.dialect.views_bind_early and session.statement.span.has(["CASCADE"])
-    ending = session.ending(session.scope, cascades=cascades)
+    ending = session.ending(session.scope)._replace(cascades=cascades)
     session.builder.drop_column(entry, column, ending)
     session.redirect(to_column((entry.name, column), (ending.name_for(entry.name), column)))
 
@@ -86,11 +78,10 @@ def _scope_of_a_drop(session: Session) -> Scope:
     return scope
 
 
-def _end(entry: CatalogEntry, scope: Scope, session: Session, *, cascades: bool = False) -> Redirect | None:
-    if not session.lives.end(entry, scope):
-        return None
-    ending = session.ending(scope, cascades=cascades)
-    session.builder.end_life(entry, ending)
-    to = to_datasets({entry.name: ending.name_for(entry.name)})
-    session.redirect(to)
-    return to
+def _end(
+    entry: CatalogEntry, scope: Scope, session: Session, *, cascades: bool = False, has_query: bool = False
+) -> None:
+    if session.lives.end(entry, scope):
+        ending = session.ending(scope)._replace(cascades=cascades, has_query=has_query)
+        session.builder.end_life(entry, ending)
+        session.redirect(to_datasets({entry.name: ending.name_for(entry.name)}))

@@ -33,7 +33,8 @@ def read_select(tree: exp.Expression, statement: Repaired, scope: Scope, *, is_l
             session.assign(name, value._replace(rows=value.rows.including(result.rows)))
     elif type(first) is exp.Select and (into := first.args.get("into")):
         entry = session.define(session.table_name(into.this), temporary=bool(into.args.get("temporary")))
-        session.create(entry, renew(entry, session, result))
+        renew(entry, session, has_query=True)
+        session.create(entry, result)
     elif session.results is not None:
         session.results.append(_on_line(result, session.only_line))
     elif not statement.variables and _is_worth_storing(result, session, is_last):

@@ -12,7 +12,7 @@ class RandomHistory:
 
     def __init__(self, seed, run):
         self._dice, self._run = random.Random(seed), run
-        self.statements = []
+        self.statements, self._tables = [], None
         for table, columns in SOURCES.items():
             self._try(f"CREATE TABLE {table} ({', '.join(f'{name} TEXT' for name in columns)})")
             self._try(f"INSERT INTO {table} VALUES ({', '.join(repr(f'<{name}>') for name in columns)})")
@@ -32,7 +32,12 @@ class RandomHistory:
             self._try(self._dice.choice(makers)(self._dice.choice(NAMES)))
 
     def tables(self):
-        """The columns of each table and view that can be read."""
+        """The columns of each table and view."""
+        if self._tables is None:
+            self._tables = self._listed_tables()
+        return self._tables
+
+    def _listed_tables(self):
         listed = self._run(
             "SELECT table_name, column_name FROM information_schema.columns "
             "WHERE table_schema = current_schema() ORDER BY table_name, ordinal_position"
@@ -50,6 +55,7 @@ class RandomHistory:
     def _try(self, sql):
         if self._run(sql) is not None:
             self.statements.append(sql)
+            self._tables = None
 
     def _column_of(self, table):
         return self._dice.choice(self.tables().get(table, COLUMNS))
@@ -85,8 +91,11 @@ class RandomHistory:
 
     def _alter(self, name):
         old, new = self._column_of(name), self._dice.choice(COLUMNS)
-        actions = [f"ADD COLUMN {new} TEXT", f"DROP COLUMN {old}", f"DROP COLUMN {old} CASCADE"]
-        return f"ALTER TABLE {name} {self._dice.choice([*actions, f'RENAME COLUMN {old} TO {new}'])}"
+        actions = [f"ADD COLUMN {new} TEXT", f"RENAME COLUMN {old} TO {new}"]
+        # Postgres would leave a table with no columns, which its own listing of columns omits.
+        if len(self.tables().get(name, ())) > 1:
+            actions += [f"DROP COLUMN {old}", f"DROP COLUMN {old} CASCADE"]
+        return f"ALTER TABLE {name} {self._dice.choice(actions)}"
 
     def _rename(self, name):
         return f"ALTER TABLE {name} RENAME TO {self._dice.choice(NAMES)}"
