@@ -1,6 +1,7 @@
 """Routines across the files of a project, and at sizes where a second reading of each would show."""
 
 import pickle
+import re
 from itertools import permutations
 
 import pytest
@@ -10,6 +11,7 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.results import Recorder
 from lineagekit.sql.reader import read_sql
 from lineagekit.sql.state.script import SqlScript
+from tests.support.generated.random_routines import RandomRoutines
 from tests.support.sql_cases import lineage_of
 
 TABLES = "CREATE TABLE t (a INT, b INT, c INT); CREATE TABLE dst (x INT, y INT);"
@@ -159,3 +161,21 @@ def test_what_is_kept_of_routines_can_be_pickled_and_holds_no_secret():
     result.apply(other)
     assert lineage_of(other.finish()) == {"t": "a = t.b |"}
     assert "hunter2" not in other.finish().to_document().model_dump_json()
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("seed", range(40))
+def test_a_column_comes_from_just_the_sources_that_postgres_puts_into_it(postgres_url, seed):
+    import psycopg
+
+    routines = RandomRoutines(seed)
+    script = routines.script()
+    graph = lineagekit.from_sql(script, "postgres")
+    assert graph.diagnostics == [], script
+    with psycopg.connect(postgres_url) as connection, connection.transaction(force_rollback=True):
+        connection.execute(f"CREATE SCHEMA routines; SET LOCAL search_path = routines; {script}")
+        for table, columns in routines.tables.items():
+            for column in columns:
+                held = str(connection.execute(f"SELECT {column} FROM {table}").fetchall())
+                found = {node.column for node in graph.upstream(f"{table}.{column}") if node.dataset == "src"}
+                assert found == set(re.findall(r"<(\w+)>", held)), f"{table}.{column} in {script}"
