@@ -155,10 +155,22 @@ def procedure_call(name: str, at: Location) -> Doubt:
 
 
 def syntax_error(cause: str, statement: str, dialect: str | None, at: Location) -> Doubt:
-    if mistake := paste_mistake(statement):
-        return _doubt("unknown", "error", "syntax-error", mistake, at)
-    cure = f"check that it is {dialect} SQL" if dialect else "name its dialect"
-    return _doubt("unknown", "error", "syntax-error", f"{cause}. Correct the SQL, or {cure}.", at)
+    """For what no database would take. `cause` is one or more whole sentences."""
+    message = paste_mistake(statement) or f"{cause} Correct the SQL, or {_check_dialect(dialect)}."
+    return _doubt("unknown", "error", "syntax-error", message, at)
+
+
+def not_parsed(cause: str, statement: str, dialect: str | None, at: Location) -> Doubt:
+    """For what may as well be valid SQL that the parser does not know."""
+    message = paste_mistake(statement) or (
+        f"{cause} This is either a slip or SQL that lineagekit does not know. "
+        f"If your database runs it, {_check_dialect(dialect)}, write it another way, or {_DECLARE}."
+    )
+    return _doubt("unknown", "error", "syntax-error", message, at)
+
+
+def _check_dialect(dialect: str | None) -> str:
+    return f"check that it is {dialect} SQL" if dialect else "name its dialect"
 
 
 def over_limit(cause: str, at: Location) -> Doubt:

@@ -101,6 +101,8 @@ class Dialect:
     """`a = 1` is a statement that sets a variable."""
     calls_need_no_keyword: bool = False
     """`p(1)` is a statement that runs a procedure."""
+    locks_lead_statements: bool = False
+    """`LOCK ROW FOR ACCESS` is the start of a query or a change, and no statement of its own."""
     into_means_variables: bool = False
     """Even outside a block, `SELECT a INTO v` sets a variable and creates no table."""
     has_output_clause: bool = False

@@ -9,7 +9,7 @@ from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.pasting import as_keyword
 from lineagekit.model.wording import words
-from lineagekit.sql.dialects.clients import DUCKDB_SHELL, MYSQL_CLIENT, PSQL, SNOWSQL, SQL_PLUS, SQLCMD
+from lineagekit.sql.dialects.clients import BTEQ, DOT_SHELL, MYSQL_CLIENT, NOTEBOOK, PSQL, SNOWSQL, SQL_PLUS, SQLCMD
 from lineagekit.sql.dialects.dialect import LATE_CLAUSES, Dialect
 
 _SESSION_WORDS = words("current_catalog current_user localtime localtimestamp session_user")
@@ -71,7 +71,7 @@ FAMILIES = {
     ),
     "duckdb": Dialect(
         # Parsing
-        client=DUCKDB_SHELL,
+        client=DOT_SHELL,
         arrow_means="by function",
         pseudo_columns=words("rowid"),
         names_may_be_files=True,
@@ -263,6 +263,7 @@ FAMILIES = {
     ),
     "spark": Dialect(
         # Parsing
+        client=NOTEBOOK,
         arrow_means="lambda",
         pseudo_columns=words("_metadata grouping__id"),
         # Queries and expressions
@@ -288,6 +289,7 @@ FAMILIES = {
     ),
     "sqlite": Dialect(
         # Parsing
+        client=DOT_SHELL,
         arrow_means="json",
         pseudo_columns=words("_rowid_ rowid"),
         body_needs_no_keyword=True,
@@ -305,7 +307,9 @@ FAMILIES = {
     ),
     "teradata": Dialect(
         # Parsing
+        client=BTEQ,
         has_database_statement=True,
+        locks_lead_statements=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),

@@ -14,7 +14,7 @@ _STARTS = words(
     "END CREATE ALTER DROP TRUNCATE EXEC "
     "EXECUTE PRINT RETURN OPEN FETCH CLOSE DEALLOCATE COMMIT ROLLBACK "
     "RAISERROR THROW USE GRANT DENY REVOKE GOTO "
-    "BREAK CONTINUE WAITFOR BULK DBCC SAVE CHECKPOINT BACKUP RESTORE ;"
+    "BREAK CONTINUE WAITFOR BULK DBCC SAVE CHECKPOINT BACKUP RESTORE RECONFIGURE KILL REVERT ;"
 )
 _DATA = words("SELECT INSERT UPDATE DELETE MERGE")
 _BEFORE_A_QUERY = words("UNION ALL EXCEPT INTERSECT AS FOR")
@@ -24,6 +24,7 @@ _OBJECTS = words(
 )
 _ACTIONS = words("INSERT UPDATE DELETE EXECUTE EXEC ALTER CREATE")
 """The words that may name a privilege, a trigger's event or what a MERGE does."""
+_PRIVILEGES = words("BULK BACKUP CHECKPOINT KILL")
 _AWAITED = {"INSERT": words("SELECT EXEC EXECUTE"), "UPDATE": words("SET"), "WITH": _DATA}
 """The words of which one must still come in a statement, and so does not start the next."""
 _NOTHING: frozenset[str] = frozenset()
@@ -88,6 +89,18 @@ def next_semicolon(span: TokenSpan, index: int) -> int:
     return len(tokens)
 
 
+def end_of_rule(span: TokenSpan, start: int) -> int | None:
+    """For CREATE RULE only, whose actions stand in brackets with semicolons between."""
+    if span.word(start) != "CREATE" or span.word(span.skip(start + 1, "OR", "REPLACE")) != "RULE":
+        return None
+    depth = 0
+    for index in range(start, span.size):
+        depth += (span.word(index) == "(") - (span.word(index) == ")")
+        if depth == 0 and span.word(index) == ";":
+            return index
+    return span.size if depth == 0 else None
+
+
 def end_of_statement(span: TokenSpan, start: int) -> int:
     """Where semicolons are optional: the index after the statement, or the IF's or WHILE's condition."""
     head = span.word(start)
@@ -97,6 +110,8 @@ def end_of_statement(span: TokenSpan, start: int) -> int:
         is_inserted_query = awaited is _AWAITED["INSERT"] and word == "(" and span.word(index + 1) == "SELECT"
         if word == "VALUES" or is_inserted_query:
             awaited = _NOTHING
+        if word == ":" and index > start + 1 and _ends_label(span, index):
+            return index - 1
         if index == start or word not in _STARTS:
             continue
         if word in awaited:
@@ -108,9 +123,16 @@ def end_of_statement(span: TokenSpan, start: int) -> int:
     return span.size
 
 
+def _ends_label(span: TokenSpan, colon: int) -> bool:
+    is_first_on_line = span.tokens[colon - 2].line < span.tokens[colon - 1].line
+    return is_first_on_line and span.touches_next(colon - 1) and span.word(colon - 1).isidentifier()
+
+
 def _goes_on(span: TokenSpan, index: int, head: str) -> bool:
     """Whether a word that can start a statement is here a part of the one that began with `head`."""
     before, word, after = span.word(index - 1), span.word(index), span.word(index + 1)
+    if head in ("GRANT", "DENY", "REVOKE") and word in _PRIVILEGES:
+        return before in (head, ",", "ADMINISTER", "DATABASE")
     if word == "WITH":
         return before in ("AS", "FOR", "RETURN") or not _opens_cte(span, index)
     if word == "SELECT":

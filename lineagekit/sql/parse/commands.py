@@ -5,11 +5,13 @@ from typing import Literal
 from lineagekit.model.names import TableName, split_name
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.parse import unread
 from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.slips import misspelt_kind
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
-Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop"]
+Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop", "unread"]
 
 QUERY_WORDS = ("SELECT", "WITH", "(", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT")
 _WRITING = words("INSERT UPDATE DELETE MERGE CREATE")
@@ -23,7 +25,10 @@ _HARMLESS = words(
     "REINDEX RELEASE REMOVE RESET RESIGNAL REVERT REVOKE ROLLBACK SAVE SAVEPOINT "
     "SHOW SIGNAL START SUMMARIZE SYSTEM THROW "
     "TRUNCATE UNCACHE UNDROP UNLISTEN UNLOCK UNSET VACUUM WAITFOR COLLECT COMPUTE INVALIDATE "
-    "CONVERT FSCK REORG"
+    "CONVERT FSCK REORG "
+    "ADMIN ASSOCIATE AUDIT BINLOG BT CANCEL CHANGE CHECK CHECKSUM CLEAR DELIMITER DISASSOCIATE ET FORCE GENERATE "
+    "HANDLER HELP IMPERSONATE NOAUDIT PAUSE PRELOAD PURGE REASSIGN RECOMPRESS RECONFIGURE REORGANIZE REPAIR "
+    "RESTART RESTORE RESUME RM SECURITY SETUSER SHUTDOWN SS STOP SYNC UNINSTALL XA"
 )
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(_HARMLESS, "harmless"),
@@ -48,7 +53,21 @@ _MOVING_ROWS = words("EXCHANGE SWITCH APPEND REPLACE ATTACH MOVE")
 
 
 def kind_of(span: TokenSpan, dialect: Dialect) -> Kind:
+    kind = _apparent_kind(span, dialect)
+    if kind == "harmless" and misspelt_kind(span):
+        return "data"
+    may_move_data = kind == "harmless" or (kind == "data" and span.word(0) in unread.FIRST_WORDS)
+    if may_move_data and unread.moves_data(span):
+        return "unread"
+    return "unread" if kind == "harmless" and unread.hides_statement(span) else kind
+
+
+def _apparent_kind(span: TokenSpan, dialect: Dialect) -> Kind:
     head = _first_word(span, 0)
+    if _sets_variable(span, dialect):
+        return "assignment"
+    if span.word(0) in ("LOCK", "LOCKING") and dialect.locks_lead_statements:
+        return "data"
     if head in _DATA:
         return "harmless" if span.word(0) == "UPDATE STATISTICS" else "data"
     if head not in ("CREATE", "CALL") and span.has([":="]):
@@ -57,7 +76,8 @@ def kind_of(span: TokenSpan, dialect: Dialect) -> Kind:
         return "data" if _bears_on_lineage(head, span, dialect) else "harmless"
     if head in ("EXEC", "EXECUTE") and _is_sp_rename(span, dialect):
         return "rename"
-    return _KINDS.get(head) or _kind_without_keyword(span, dialect)
+    is_call = dialect.calls_need_no_keyword and span.word(1) in ("(", ".") and _KINDS.get(head) == "harmless"
+    return (None if is_call else _KINDS.get(head)) or _kind_without_keyword(span, dialect)
 
 
 def _first_word(span: TokenSpan, index: int) -> str:
@@ -65,10 +85,18 @@ def _first_word(span: TokenSpan, index: int) -> str:
     return span.word(index).partition(" ")[0]
 
 
+def _sets_variable(span: TokenSpan, dialect: Dialect) -> bool:
+    """As `a = 1`, `a.b = 1` and `a[1].b = 1` do, whatever keyword `a` may be."""
+    if not dialect.assigns_with_equals_sign or span.word(0) in _DATA:
+        return False
+    _, end = name_at(span, 0, dialect)
+    while span.word(end) in ("[", "."):
+        end = span.after_brackets(end) if span.word(end) == "[" else end + 2
+    return end > 0 and span.word(end) == "="
+
+
 def _kind_without_keyword(span: TokenSpan, dialect: Dialect) -> Kind:
     _, end = name_at(span, 0, dialect)
-    if dialect.assigns_with_equals_sign and span.word(end) == "=":
-        return "assignment"
     if dialect.calls_need_no_keyword and end > 0:
         after_arguments = span.after_brackets(end) if span.word(end) == "(" else end
         if after_arguments == span.size:
@@ -83,7 +111,7 @@ def _bears_on_lineage(head: str, span: TokenSpan, dialect: Dialect) -> bool:
         return span.word(1) == "DATA"
     if span.word(0) == "CREATE":
         is_table_or_view = created_at(span).kind < span.size
-        return is_table_or_view or span.has(["CLONE", "SELECT", "STREAM", "SYNONYM", "RULE", "FLOW"])
+        return is_table_or_view or span.has(["CLONE", "SELECT", "STREAM", "SYNONYM", "FLOW"]) or span.word(span.skip(1, "OR", "REPLACE")) == "RULE"
     if span.word(1) in ("SCHEMA", "DATABASE"):
         return span.has(["RENAME", "SWAP"])
     return _alters_more_than_settings(span, dialect)

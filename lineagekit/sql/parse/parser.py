@@ -16,7 +16,10 @@ from lineagekit.sql.parse.tokenizer import MAX_NESTING, is_too_deep
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context, DefinedFunctions
 from lineagekit.sql.parse.workarounds.gaps import beyond_the_parser
-from lineagekit.sql.parse.workarounds.tables import as_meant, simpler_forms
+from lineagekit.sql.parse.workarounds.tables import as_meant, respelt, simpler_forms
+from lineagekit.sql.parse.workarounds.fallbacks import defining_query
+from lineagekit.sql.parse.slips import keyword_meant, plain_mistake
+from lineagekit.sql.parse.clients.placeholders import has_placeholders, with_placeholders_settled
 
 _MOST_UNCOLLECTED = 1_000_000
 _UNQUOTED_WORD = re.compile(r"[^'\"\s]{1,40}")
@@ -64,16 +67,36 @@ class Parser:
         at = Location(self._file, span.line)
         if is_too_deep(span):
             raise UnreadableError(diagnostics.over_limit(f"This statement nests over {MAX_NESTING} deep", at))
+        if has_placeholders(span, self._dialect):
+            span = with_placeholders_settled(span, self._dialect)
+            if has_placeholders(span, self._dialect):
+                raise UnreadableError(diagnostics.dynamic_sql(at))
         found = self._attempt(span, at, quotable)
-        if not isinstance(found, Doubt):
-            return found
-        for simpler in simpler_forms(span, self._context):
-            second = self._attempt(simpler, at, quotable)
-            if not isinstance(second, Doubt):
-                return second
+        if isinstance(found, Doubt):
+            found = plain_mistake(span, self._dialect, self._file) or self._recover(span, at, quotable, found)
+        if isinstance(found, Doubt):
+            raise UnreadableError(found)
+        return found
+
+    def _recover(self, span: TokenSpan, at: Location, quotable: str, doubt: Doubt) -> exp.Expression | Doubt:
+        """The tree of a simpler form of a refused statement; else the best account of the refusal."""
+        plain = respelt(span, self._context)
+        if plain is not span:
+            found = self._attempt(plain, at, quotable)
+            if not isinstance(found, Doubt):
+                return found
+            doubt = found
+        for simpler in simpler_forms(plain, self._context):
+            found = self._attempt(simpler, at, quotable)
+            if not isinstance(found, Doubt):
+                return found
         if what := beyond_the_parser(span, self._dialect):
-            raise UnreadableError(diagnostics.unsupported(what, at))
-        raise UnreadableError(found)
+            return diagnostics.unsupported(what, at)
+        # sqlglot keeps a CREATE as text if there is more after its query, which is how many slips look.
+        if query := defining_query(plain):
+            found = self._attempt(query, at, quotable)
+            return found if isinstance(found, Doubt) else doubt
+        return doubt
 
     def _attempt(self, span: TokenSpan, at: Location, quotable: str) -> exp.Expression | Doubt:
         """The tree from the first grammar that gives one; else the first grammar's reason."""
@@ -98,19 +121,23 @@ class Parser:
 
     def _syntax_error(self, error: ParseError, span: TokenSpan, quotable: str) -> Doubt:
         first = error.errors[0] if error.errors else {}
-        cause = _plain_cause(first.get("description") or "Invalid SQL")
+        cause = _plain_cause(first.get("description") or "")
         near = first.get("highlight") or ""
         # A string may be a secret.
         if _UNQUOTED_WORD.fullmatch(near) and near in quotable:
             cause += f" at `{near}`"
+        cause += "."
+        place = first.get("line"), first.get("col")
+        index = next((i for i, token in enumerate(span.tokens) if (token.line, token.col) == place), -1)
+        if keyword := keyword_meant(span, index):
+            cause += f" Did you mean `{keyword}`?"
         line = span.line
         if first.get("line"):
             line = max(line, span.offset + first["line"])
-        return diagnostics.syntax_error(cause, span.text, self._dialect.name, Location(self._file, line))
+        return diagnostics.not_parsed(cause, span.text, self._dialect.name, Location(self._file, line))
 
 
 def _plain_cause(description: str) -> str:
     """sqlglot's description of an error, without its own tokens and classes."""
-    if description.startswith("Required keyword"):
-        return "Something is missing"
-    return re.split(r" but got| for <class|\n", description)[0].rstrip(".")
+    expected = re.match(r"Expect(?:ed|ing) (.+?)\.?(?: but got| for <class|\n|$)", description)
+    return f"The parser expected {expected[1]}" if expected else "The parser stopped"

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.parse.clients.placeholders import with_placeholders_settled
 from lineagekit.sql.parse.headers import TEMPORARY_WORDS
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context
@@ -26,7 +27,7 @@ class Repaired(NamedTuple):
 
 
 def repaired(span: TokenSpan, dialect: Dialect, in_block: bool) -> Repaired:
-    span = rewritten(span, Context(dialect))
+    span = rewritten(with_placeholders_settled(span, dialect), Context(dialect))
     span, cursor = _without_cursor(span)
     head = span.word(0)
     if dialect.has_output_clause and head in _VERBS:

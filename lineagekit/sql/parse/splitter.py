@@ -10,7 +10,8 @@ from sqlglot import TokenType
 
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.parse.boundaries import batches, end_of_statement, next_semicolon
+from lineagekit.sql.parse.boundaries import batches, end_of_rule, end_of_statement, next_semicolon
+from lineagekit.sql.parse.compounds import statements_in, with_exec_if_call
 from lineagekit.sql.parse.routines import Heading, heading_of
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed, tokenized
 from lineagekit.sql.parse.tokens import TokenSpan
@@ -122,7 +123,7 @@ class _Splitter:
     def _end(self) -> int:
         if self._dialect.semicolons_are_optional:
             return end_of_statement(self._span, self._index)
-        return next_semicolon(self._span, self._index)
+        return end_of_rule(self._span, self._index) or next_semicolon(self._span, self._index)
 
     def _rest(self) -> TokenSpan:
         """The tokens up to the end of the statement, which are not yet taken."""
@@ -151,8 +152,11 @@ class _Splitter:
         return self._word() in _RULES or self._word() in ("SELECT", "RETURN", "CALL", "LET")
 
     def _simple(self) -> list[ScriptNode]:
+        is_first = self._index == 0
         span = self._take()
-        return [span] if span.tokens else []
+        if is_first and self._dialect.has_batches and self._dialect.execute_calls_procedures:
+            span = with_exec_if_call(span, self._dialect)
+        return list(statements_in(span)) if span.tokens else []
 
     def _skip_end(self) -> None:
         if self._word() != "END":
@@ -179,6 +183,8 @@ class _Splitter:
         self._index += 1
         while self._word() in ("TRY", "CATCH", "NOT", "ATOMIC"):
             self._index += 1
+        if self._span.says(self._index - 1, "ATOMIC", "WITH", "("):
+            self._index = self._span.after_brackets(self._index + 1)
         is_handler = self._span.word(self._index - 1) == "CATCH"
         body = self.statements(("END", "EXCEPTION"))
         self._skip("EXCEPTION")
@@ -318,11 +324,14 @@ class _Splitter:
             return []
         if self._dialect.routine_body == "declarations":
             return self._declarations()
-        if heading.is_function and self._word() not in (*_RULES, "RETURN"):
+        if heading.is_function and self._word() not in (*_RULES, "RETURN") or self._is_case_expression(heading):
             return [_returned(self._take())]
         if self._dialect.routine_body == "batch":
             return self.statements(())
         return self._statement()
+
+    def _is_case_expression(self, heading: Heading) -> bool:
+        return heading.is_function and self._word() == "CASE" and self._span.word(self._index - 1) in ("AS", "RETURN")
 
     def _in_string(self, span: TokenSpan, index: int) -> list[ScriptNode]:
         return structure_of(span.tokens[index].text, self._dialect, span.line_at(index), self._depth)

@@ -8,7 +8,8 @@ from sqlglot import TokenType
 from sqlglot.errors import TokenError
 
 from lineagekit.sql.dialects import Dialect, tools_for
-from lineagekit.sql.parse.client_commands import without_client_commands
+from lineagekit.sql.parse.clients.scanner import Scanner
+from lineagekit.sql.parse.clients.table import without_client_commands
 from lineagekit.sql.parse.tokens import TokenSpan
 
 MAX_CHARACTERS = 20_000_000
@@ -20,6 +21,7 @@ _SURELY_SHALLOW = 1_000
 """So few tokens cannot fill the stack, whatever they are."""
 
 _END_OF_STATEMENT = re.compile(r";[ \t]*$|^[ \t]*GO[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_CROWDED_PARAMETER = r"(?<![\w$])\$\d++(?=[^\s$]++\$),?"
 _STEPS = {
     **dict.fromkeys([TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE], 1),
     **dict.fromkeys([TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END], -1),
@@ -39,7 +41,9 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[TokenSpa
     """The whole of `text` as one span, unless a part of it cannot be made into tokens."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = without_client_commands(text.removeprefix("\ufeff"), dialect.client)
+    text = without_client_commands(text.removeprefix("\ufeff"), dialect)
+    if "$" in text:
+        text = _with_parameters_apart(text, dialect)
     offset = first_line - 1
     for _ in range(_MOST_RETRIES):
         tokenizer = tools_for(dialect).tokenizer
@@ -61,6 +65,16 @@ def tokenized(text: str, dialect: Dialect, first_line: int) -> Iterator[TokenSpa
         offset += text.count("\n", 0, resumed.end())
         text = text[resumed.end() :]
     yield Unclosed(TokenSpan([], text, offset), offset + 1)
+
+
+def _with_parameters_apart(text: str, dialect: Dialect) -> str:
+    """sqlglot takes the `$1,$` of `($1,$2)` for the start of a quoted string, unless it holds a space."""
+    if not dialect.tokenizer.HEREDOC_STRINGS or not re.search(_CROWDED_PARAMETER, text):
+        return text
+    scanner = Scanner(text, dialect)
+    for found in scanner.marks(_CROWDED_PARAMETER):
+        scanner.replace(found.end(), found[0] + " ")
+    return scanner.result()
 
 
 def _until_unclosed(read: TokenSpan) -> tuple[TokenSpan, Unclosed, int]:

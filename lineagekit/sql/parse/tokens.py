@@ -144,6 +144,16 @@ class TokenSpan(NamedTuple):
         next(indexes, None)
         return next(indexes, self.size)
 
+    def enclosing_bracket(self, index: int) -> int | None:
+        """The index of the innermost bracket that is open at `index`."""
+        depth = 0
+        for earlier in reversed(range(index)):
+            type_ = self.tokens[earlier].token_type
+            depth += (type_ in _CLOSING) - (type_ in _OPENING)
+            if depth < 0:
+                return earlier
+        return None
+
     def inside_brackets(self, opening: int) -> "TokenSpan":
         return self.part(opening + 1, self.after_brackets(opening) - 1)
 

@@ -27,6 +27,7 @@ from lineagekit.sql.parse.splitter import (
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.triggers import as_update
+from lineagekit.sql.parse.unread import unread_part
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.script.calls import Calls
@@ -170,7 +171,7 @@ class Runner:
         session = self._session
         at = Location(session.script.file, unclosed.line)
         session.begin(unclosed.span)
-        cause = "A quote or a comment is never closed"
+        cause = "A quote or a comment is never closed."
         doubt = diagnostics.syntax_error(cause, unclosed.span.text, session.dialect.name, at)
         give_up(unclosed.span, doubt, session, has_result=True)
 
@@ -231,6 +232,9 @@ class Runner:
             self._data(update)
         self._variables.assign(span)
 
+    def _unread(self, span: TokenSpan) -> None:
+        raise UnreadableError(diagnostics.unsupported(unread_part(span), self._session.place()))
+
     def _cursor(self, span: TokenSpan) -> None:
         self._variables.use_cursor(span)
 
@@ -285,6 +289,7 @@ _RULES: dict[type, Callable[[Runner, Any], None]] = {
 _ACTIONS: dict[str, Callable[[Runner, TokenSpan], None]] = {
     "data": Runner._data,
     "assignment": Runner._assignment,
+    "unread": Runner._unread,
     "cursor": Runner._cursor,
     "return": Runner._return,
     "execute": Runner._execute,

@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
-from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.parse.slips import unknown_start
 from lineagekit.sql.parse.rewrites import Repaired
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
@@ -18,10 +18,7 @@ from lineagekit.sql.state.session import Session
 def read_select(tree: exp.Expression, statement: Repaired, scope: Scope, *, is_last: bool) -> Result:
     session = scope.session
     if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
-        cause = f"`{statement.span.word(0)[:40] or 'This'}` does not start a statement"
-        raise UnreadableError(
-            diagnostics.syntax_error(cause, statement.span.text, session.dialect.name, session.place())
-        )
+        raise UnreadableError(unknown_start(statement.span, session.dialect, session.place()))
     first: exp.Expression = tree
     while isinstance(first, exp.SetOperation | exp.Subquery):
         first = first.this

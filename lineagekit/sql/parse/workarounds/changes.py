@@ -22,7 +22,7 @@ def explain_as_its_change(span: TokenSpan, context: Context) -> TokenSpan:
 
 
 def replace_as_insert(span: TokenSpan, context: Context) -> TokenSpan:
-    return span if span.says(0, "REPLACE", "TABLE") else span.replacing(0, 1, INSERT)
+    return span if span.word(0) == "REPLACE" and span.word(1) in ("TABLE", "VIEW", "RECURSIVE") else span.replacing(0, 1, INSERT)
 
 
 def without_column_qualifiers(span: TokenSpan, context: Context) -> TokenSpan:

@@ -72,8 +72,9 @@ def moved_rows_as_insert(span: TokenSpan, context: Context) -> TokenSpan:
 
 
 def replace_table_as_create(span: TokenSpan, context: Context) -> TokenSpan:
-    """`REPLACE TABLE` is `CREATE OR REPLACE TABLE` for a table that must exist."""
-    return span.inserting(0, CREATE, (TokenType.OR, "OR")) if span.word(1) == "TABLE" else span
+    """`REPLACE TABLE` is `CREATE OR REPLACE TABLE` for a table that must exist. Teradata has REPLACE VIEW."""
+    is_definition = span.word(1) in ("TABLE", "VIEW", "RECURSIVE")
+    return span.inserting(0, CREATE, (TokenType.OR, "OR")) if is_definition else span
 
 
 def flow_as_its_insert(span: TokenSpan, context: Context) -> TokenSpan:

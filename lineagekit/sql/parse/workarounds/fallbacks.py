@@ -1,11 +1,15 @@
 """Simpler forms of a statement that sqlglot has refused. What they leave out says nothing of lineage."""
 
+import re
 from collections.abc import Iterator
+from itertools import product
 
 from sqlglot import TokenType
 
 from lineagekit.model.wording import words
 from lineagekit.sql.parse.headers import TEMPORARY_WORDS, created_at
+from lineagekit.sql.parse.phrases import wording
+from lineagekit.sql.parse.slips import misspelt
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import CLOSE, COMMA, CREATE, EVERYTHING_FROM, FROM, OPEN, TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context, Fallback
@@ -23,6 +27,17 @@ _BEFORE_A_VALUE = words(
 ) | {"GROUP BY", "ORDER BY", "PARTITION BY"}
 _QUERY_STARTS = words("SELECT WITH ( FROM VALUES PIVOT UNPIVOT")
 _CHANGES = words("INSERT UPDATE DELETE MERGE WITH")
+_DATA_IN_OPTIONS = re.compile(r"(?:^| )(?:SELECT|INSERT INTO|MERGE INTO) |^(?:ON CLUSTER \S+ )?TO ")
+_SOURCE_AFTER_AS = re.compile(r"(?<!STORED )(?<!DEFINED )(?<!\w)AS (?!NODE |EDGE |DIRECTORIES )")
+_CLOSING_OPTION = re.compile(
+    r"DISTRIBUTED (?:BY|RANDOMLY|REPLICATED) |(?:UNIQUE |NO )?PRIMARY INDEX |(?:UNIQUE|NO) PRIMARY "
+    r"|ON COMMIT |COMMENT (?: |= )|WITH (?:OWNERACCESS|STATISTICS) "
+)
+_COMMON_TYPES = words(
+    "BIGINT BIT BOOL BOOLEAN CHAR DATE DATETIME DATETIME2 DECIMAL DOUBLE FLOAT INT INT64 INTEGER JSONB NUMBER "
+    "NUMERIC NVARCHAR REAL SMALLINT STRING TEXT TIMESTAMP TIMESTAMPTZ TINYINT UUID VARCHAR VARCHAR2"
+)
+_BEFORE_A_TYPE = words("ALIAS COMPRESS ENCODE EPHEMERAL MATERIALIZED SIGNED TTL TYPE UNSIGNED")
 
 
 def with_window_as_name(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
@@ -123,6 +138,9 @@ def without_create_options(span: TokenSpan, context: Context) -> Iterator[TokenS
     columns = span.part(end, span.after_brackets(end) if span.word(end) == "(" else end)
     origins = [index for index in span.outside_brackets(end) if span.word(index) in ("AS", "CLONE", "LIKE")]
     queries = [index for index in origins if span.word(index + 1) in _QUERY_STARTS]
+    options = span.part(end + columns.size, queries[0] if queries else span.size)
+    if _DATA_IN_OPTIONS.search(wording(options)) or _lacks_a_comma(columns):
+        return
     if queries:
         query = _query_at(span, queries[0])
         yield head.followed_by(columns, query)
@@ -130,12 +148,42 @@ def without_create_options(span: TokenSpan, context: Context) -> Iterator[TokenS
     elif origins and span.word(origins[0]) != "AS":
         _, end_of_origin = name_at(span, origins[0] + 1, context.dialect)
         yield head.followed_by(span.part(origins[0], end_of_origin))
-    elif columns.tokens and not span.has(["SELECT", "AS"], end):
-        yield head.followed_by(columns)
-        yield head.followed_by(_bare_columns(columns, with_types=True, with_formulas=True))
-        yield head.followed_by(_bare_columns(columns, with_types=False, with_formulas=True))
-        yield head.followed_by(_bare_columns(columns, with_types=True, with_formulas=False))
-        yield head.followed_by(_bare_columns(columns, with_types=False, with_formulas=False))
+    elif columns.tokens and not _SOURCE_AFTER_AS.search(wording(options)):
+        origin = _origin_in(options)
+        yield head.followed_by(columns, origin)
+        for with_formulas, with_types in product((True, False), repeat=2):
+            bare = _bare_columns(columns, with_types=with_types, with_formulas=with_formulas)
+            yield head.followed_by(bare, origin)
+
+
+def _origin_in(options: TokenSpan) -> TokenSpan:
+    """The option that says where a table's rows or further columns come from, if there is one."""
+    index = options.find(["LOCATION", "INHERITS"])
+    if options.word(index) == "INHERITS":
+        return options.part(index, options.after_brackets(index + 1))
+    return options.part(index, index + 2 if options.string(index + 1) else index)
+
+
+def _lacks_a_comma(columns: TokenSpan) -> bool:
+    """Whether a definition runs on into the next, as in `(a INT b INT)`."""
+    for definition in columns.inside_brackets(0).split():
+        for index in definition.outside_brackets(2):
+            is_name = definition.type_at(index) in (TokenType.VAR, TokenType.IDENTIFIER)
+            is_typed = definition.word(index + 1) in _COMMON_TYPES
+            if is_name and is_typed and definition.word(index) not in _BEFORE_A_TYPE:
+                return True
+    return False
+
+
+def defining_query(span: TokenSpan) -> TokenSpan | None:
+    """The query of CREATE TABLE or CREATE VIEW, even if its first word is misspelt."""
+    if span.word(0) != "CREATE":
+        return None
+    for index in span.outside_brackets(created_at(span).name):
+        first = span.word(index + 1)
+        if span.word(index) == "AS" and (first in ("SELECT", "WITH") or misspelt(first, ["SELECT"])):
+            return span.part(index + 1, _end_of_query(span, index))
+    return None
 
 
 def _plain_preamble(span: TokenSpan, kind: int) -> TokenSpan:
@@ -161,7 +209,7 @@ def _end_of_query(span: TokenSpan, start: int) -> int:
         # A table's WITH NO DATA stays, as it bears on lineage.
         if word == "WITH" and after == "NO" and is_view:
             return index
-        if word == "DISTRIBUTED" and after in ("BY", "RANDOMLY", "REPLICATED"):
+        if _CLOSING_OPTION.match(f"{word} {after} "):
             return index
     return span.size
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.parse.phrases import wording
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import is_among
 
@@ -12,17 +13,18 @@ class Gap(NamedTuple):
     what: str
     """What a message calls it."""
     dialect: str
+    """One or several, with spaces between. The example is in the first."""
     pattern: str
-    """A regular expression for the tokens in upper case, with spaces between and `_` for what is quoted."""
+    """A regular expression as `phrases` describes them."""
     example: str
     """A test fails once this can be read."""
 
 
 def beyond_the_parser(span: TokenSpan, dialect: Dialect) -> str | None:
     """What to call the part of a refused statement that is known to be valid."""
-    text = " ".join(span.word(index) or "_" for index in range(span.size))
+    text = wording(span)
     for gap in GAPS:
-        if is_among(dialect, [gap.dialect]) and re.search(gap.pattern, text):
+        if is_among(dialect, gap.dialect.split()) and re.search(gap.pattern, text):
             return gap.what
     return None
 
@@ -31,7 +33,6 @@ GAPS = (
     Gap("A WITH expression", "bigquery", r"\bWITH \(", "SELECT WITH(v AS a + 1, v * 2) FROM t"),
     Gap("This pipe operator", "bigquery", r"\|> (SET|DROP|RENAME|CALL|WINDOW|ASSERT) ", "FROM t |> DROP a"),
     Gap("APPLY without brackets", "clickhouse", r" APPLY \w", "SELECT * APPLY sum FROM t"),
-    Gap("IMPORT or EXPORT", "hive", r"^(IMPORT|EXPORT) ", "EXPORT TABLE t TO '/exports/t'"),
     Gap(
         "This form of LOAD DATA",
         "mysql",
@@ -63,7 +64,6 @@ GAPS = (
         "SELECT b FROM t PARTITION BY (c) RIGHT JOIN u ON t.a = u.a",
     ),
     Gap("A rule", "postgres", r"^CREATE (OR REPLACE )?RULE ", "CREATE RULE r AS ON INSERT TO t DO NOTHING"),
-    Gap("ORDER BY ... USING", "postgres", r" USING [<>]", "SELECT a FROM t ORDER BY b USING >"),
     Gap("The flow operator", "snowflake", r" ->> ", "SELECT a FROM t ->> SELECT a FROM $1"),
     Gap(
         "APPLY CHANGES",
@@ -71,7 +71,6 @@ GAPS = (
         r"\b(APPLY CHANGES|AUTO CDC) INTO ",
         "APPLY CHANGES INTO t FROM u KEYS (a) SEQUENCE BY d",
     ),
-    Gap("RESTORE", "spark", r"^RESTORE ", "RESTORE TABLE t TO VERSION AS OF 1"),
     Gap(
         "A change with schema evolution",
         "spark",
@@ -86,4 +85,36 @@ GAPS = (
         "UPDATE t FROM t, u SET b = u.d WHERE t.a = u.a",
     ),
     Gap("NAMED or TITLE", "teradata", r" \( (NAMED|TITLE) ", "SELECT a + 1 (NAMED v) FROM t"),
+    Gap("A model", "bigquery", r"\( MODEL \w", "SELECT * FROM ML.WEIGHTS(MODEL `p.d.m`)"),
+    Gap("APPLY with a lambda", "clickhouse", r" APPLY \( \w+ -> ", "SELECT * APPLY (v -> sum(v)) FROM t"),
+    Gap("INTERPOLATE", "clickhouse", r" WITH FILL .*\bINTERPOLATE ", "SELECT a FROM t ORDER BY a WITH FILL INTERPOLATE"),
+    Gap("PREFERRING", "exasol", r" PREFERRING ", "DELETE FROM t PREFERRING HIGH a"),
+    Gap("An import in a query", "exasol", r"\( (IMPORT|EXPLAIN) ", "SELECT * FROM (IMPORT INTO (a INT) FROM EXA AT c TABLE t)"),
+    Gap(
+        "A change to a period",
+        "mysql",
+        r" FOR PORTION OF |^DELETE HISTORY ",
+        "DELETE FROM t FOR PORTION OF p FROM '2001-01-01' TO '2002-01-01'",
+    ),
+    Gap("An assignment in a condition", "mysql", r"= @ \w+ := ", "UPDATE t SET a = 2 WHERE a = @v := 1"),
+    Gap("COPY with a program", "postgres", r"^COPY .* PROGRAM ' ", "COPY (SELECT a FROM t) TO PROGRAM 'gzip' (FORCE_NULL (a, b))"),
+    Gap(
+        "A procedure in a WITH clause",
+        "snowflake",
+        r"^WITH \w+ AS PROCEDURE ",
+        "WITH p AS PROCEDURE () RETURNS INT LANGUAGE SQL AS 'BEGIN RETURN 1; END' CALL p()",
+    ),
+    Gap(
+        "A change in a FROM clause",
+        "tsql",
+        r" FROM \( (INSERT|UPDATE|DELETE|MERGE) .* OUTPUT ",
+        "INSERT INTO log (p) SELECT x FROM (DELETE dst OUTPUT deleted.x) AS gone",
+    ),
+    Gap(
+        "This table function",
+        "tsql",
+        r" (FROM|JOIN|APPLY|,) (OPENXML|PREDICT|CONTAINSTABLE|FREETEXTTABLE|CHANGETABLE|OPENDATASOURCE) \( ",
+        "SELECT a FROM OPENXML(@doc, '/r') WITH (a INT)",
+    ),
+    Gap("A graph pattern", "tsql", r" MATCH \( \w.* (-|<-|< -) \( ", "SELECT 1 FROM t, u, n WHERE MATCH(t<-(u)-n-(u)->t)"),
 )

@@ -1,13 +1,15 @@
-"""The three moments at which workarounds are applied."""
+"""The moments at which workarounds are applied."""
 
 from collections.abc import Iterator
 
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.parse.workarounds import changes, definitions, fallbacks, misreadings, transfers
+from lineagekit.sql.parse.workarounds import changes, clauses, definitions, fallbacks, misreadings, transfers, values
 from lineagekit.sql.parse.workarounds.entries import Context, Table
 
+RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS)
+"""Applied together, and only to a statement that sqlglot has refused."""
 STATEMENT_REWRITES = Table(*changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
-EXPRESSION_REWRITES = Table(*misreadings.REWRITES)
+EXPRESSION_REWRITES = Table(*misreadings.REWRITES, *values.REWRITES, *clauses.REWRITES)
 FALLBACKS = Table(*fallbacks.FALLBACKS)
 
 
@@ -19,6 +21,11 @@ def rewritten(span: TokenSpan, context: Context) -> TokenSpan:
 def as_meant(span: TokenSpan, context: Context) -> TokenSpan:
     """The tokens to hand to the parser, whether of a statement, a condition or a simpler form."""
     return _applied(EXPRESSION_REWRITES, span, context)
+
+
+def respelt(span: TokenSpan, context: Context) -> TokenSpan:
+    """A statement that sqlglot has refused, without the phrases that it is known to stop at."""
+    return _applied(RESPELLINGS, span, context)
 
 
 def simpler_forms(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:

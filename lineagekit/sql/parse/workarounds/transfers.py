@@ -103,7 +103,7 @@ REWRITES = (
     Rewrite(unload_as_copy, first_words={"UNLOAD"}, example="UNLOAD ('SELECT a FROM t') TO 'out.csv'"),
     Rewrite(
         into_outfile_as_copy,
-        dialects={"mysql", GENERIC},
+        dialects={"mysql", "clickhouse", GENERIC},
         first_words={"SELECT", "WITH", "(", "TABLE"},
         contains="file",
         example="SELECT a INTO OUTFILE 'out.csv' FROM t",
