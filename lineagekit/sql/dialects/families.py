@@ -9,7 +9,16 @@ from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.pasting import as_keyword
 from lineagekit.model.wording import words
-from lineagekit.sql.dialects.clients import BTEQ, DOT_SHELL, MYSQL_CLIENT, NOTEBOOK, PSQL, SNOWSQL, SQL_PLUS, SQLCMD
+from lineagekit.sql.dialects.clients import (
+    BTEQ,
+    DOT_SHELL,
+    MYSQL_CLIENT,
+    NOTEBOOK,
+    PSQL,
+    SNOWSQL,
+    SQL_PLUS,
+    SQLCMD,
+)
 from lineagekit.sql.dialects.dialect import LATE_CLAUSES, Dialect
 
 _SESSION_WORDS = words("current_catalog current_user localtime localtimestamp session_user")

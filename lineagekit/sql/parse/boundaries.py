@@ -141,7 +141,8 @@ def _goes_on(span: TokenSpan, index: int, head: str) -> bool:
         ends_a_setting = head == "SET" and before == "ON"
         return not ends_a_setting
     if word == "IF":
-        return before in _OBJECTS and after in ("EXISTS", "NOT")
+        names_an_object = head == "DROP" and after == "EXISTS" and span.word(index + 2) != "("
+        return names_an_object or (before in _OBJECTS and after in ("EXISTS", "NOT"))
     if head == "ALTER" and (word, after) in _ACTIONS_OF_ALTER:
         return True
     return word in _CONTINUING_AFTER.get(before, ()) or (word, after) in _PAIRS

@@ -1,5 +1,6 @@
 """What kind of statement a span is, as its first words tell, and the commands that need no parser."""
 
+import re
 from typing import Literal
 
 from lineagekit.model.names import TableName, split_name
@@ -7,11 +8,14 @@ from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse import unread
 from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.phrases import wording
 from lineagekit.sql.parse.slips import misspelt_kind
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 
-Kind = Literal["data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop", "unread"]
+Kind = Literal[
+    "data", "harmless", "assignment", "cursor", "return", "execute", "call", "rename", "drop", "unread"
+]
 
 QUERY_WORDS = ("SELECT", "WITH", "(", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT")
 _WRITING = words("INSERT UPDATE DELETE MERGE CREATE")
@@ -26,7 +30,8 @@ _HARMLESS = words(
     "SHOW SIGNAL START SUMMARIZE SYSTEM THROW "
     "TRUNCATE UNCACHE UNDROP UNLISTEN UNLOCK UNSET VACUUM WAITFOR COLLECT COMPUTE INVALIDATE "
     "CONVERT FSCK REORG "
-    "ADMIN ASSOCIATE AUDIT BINLOG BT CANCEL CHANGE CHECK CHECKSUM CLEAR DELIMITER DISASSOCIATE ET FORCE GENERATE "
+    "ADMINISTER GIVE INITIATE MODIFY ADMIN ASSOCIATE AUDIT BINLOG BT CANCEL CHANGE CHECK CHECKSUM "
+    "CLEAR DELIMITER DISASSOCIATE ET FORCE GENERATE "
     "HANDLER HELP IMPERSONATE NOAUDIT PAUSE PRELOAD PURGE REASSIGN RECOMPRESS RECONFIGURE REORGANIZE REPAIR "
     "RESTART RESTORE RESUME RM SECURITY SETUSER SHUTDOWN SS STOP SYNC UNINSTALL XA"
 )
@@ -46,10 +51,18 @@ _DATA = words(
 _CHANGING = words(
     "RENAME SWAP ADD DROP ALTER MODIFY CHANGE AS UPDATE DELETE EXCHANGE APPEND SWITCH REPLACE ATTACH MOVE"
 )
-_ONLY_SETTINGS = words(
-    "CONSTRAINT INDEX KEY PRIMARY FOREIGN UNIQUE CHECK PARTITION PARTITIONS ROW SEARCH CLUSTERING IF"
+_NO_COLUMN = (
+    r"(CONSTRAINTS?|INDEX|KEY|PRIMARY|FOREIGN|UNIQUE|CHECK|PARTITIONS?|ROW|SEARCH|CLUSTERING|FULLTEXT|SPATIAL"
+    r"|EXCLUDE (\(|USING)|PERIOD FOR|(ALL )?(ROW ACCESS|AGGREGATION|JOIN|STORAGE LIFECYCLE) POLIC(Y"
+    r"|IES)|DATA METRIC|SUPPLEMENTAL LOG|SYSTEM VERSIONING"
+    r"|IDENTIFIER FIELDS|SCHEDULE (CRON|EVERY)|DEFAULT .* FOR) "
 )
-_MOVING_ROWS = words("EXCHANGE SWITCH APPEND REPLACE ATTACH MOVE")
+_SETTING = re.compile(
+    rf"(ADD|DROP|RENAME|MODIFY|ALTER) (\( (?=CONSTRAINT ))?(IF (NOT )?EXISTS )?{_NO_COLUMN}"
+    r"|(MODIFY|CHANGE|ALTER) (COLUMN )?\S+ ((SET|UNSET|DROP) (?!DATA |TYPE )|COMMENT ' $)"
+    r"|DROP FEATURE \w|PARTITION \( .* RENAME |(UN)?SET (?!SCHEMA )"
+)
+"""An action of ALTER TABLE that adds, drops and retypes no column."""
 
 
 def kind_of(span: TokenSpan, dialect: Dialect) -> Kind:
@@ -98,8 +111,9 @@ def _sets_variable(span: TokenSpan, dialect: Dialect) -> bool:
 def _kind_without_keyword(span: TokenSpan, dialect: Dialect) -> Kind:
     _, end = name_at(span, 0, dialect)
     if dialect.calls_need_no_keyword and end > 0:
-        after_arguments = span.after_brackets(end) if span.word(end) == "(" else end
-        if after_arguments == span.size:
+        while span.word(end) in ("(", "."):
+            end = span.after_brackets(end) if span.word(end) == "(" else end + 2
+        if end == span.size:
             return "call"
     return "data"
 
@@ -110,8 +124,14 @@ def _bears_on_lineage(head: str, span: TokenSpan, dialect: Dialect) -> bool:
     if head == "LOAD":
         return span.word(1) == "DATA"
     if span.word(0) == "CREATE":
+        if span.says(1, "MATERIALIZED", "VIEW", "LOG", "ON"):
+            return False
         is_table_or_view = created_at(span).kind < span.size
-        return is_table_or_view or span.has(["CLONE", "SELECT", "STREAM", "SYNONYM", "FLOW"]) or span.word(span.skip(1, "OR", "REPLACE")) == "RULE"
+        return (
+            is_table_or_view
+            or span.has(["CLONE", "SELECT", "STREAM", "SYNONYM", "FLOW"])
+            or span.word(span.skip(1, "OR", "REPLACE")) == "RULE"
+        )
     if span.word(1) in ("SCHEMA", "DATABASE"):
         return span.has(["RENAME", "SWAP"])
     return _alters_more_than_settings(span, dialect)
@@ -123,16 +143,29 @@ def _alters_more_than_settings(span: TokenSpan, dialect: Dialect) -> bool:
         return True
     if span.word(end) in ("ATTACH", "MOVE") and not dialect.partitions_move_rows:
         return False
-    index = span.find(_CHANGING, end)
-    if index == span.size:
+    _, actions = actions_of(span, dialect)
+    return any(_changes_columns_or_rows(action, dialect) for action in actions)
+
+
+def actions_of(span: TokenSpan, dialect: Dialect) -> tuple[TokenSpan, list[TokenSpan]]:
+    """An ALTER up to the end of its table's name, and the parts that follow with commas between."""
+    _, end = name_at(span, created_at(span).name, dialect)
+    return span.part(0, end), span.part(end).split()
+
+
+def changes_only_settings(action: TokenSpan) -> bool:
+    return _SETTING.match(wording(action)) is not None
+
+
+def _changes_columns_or_rows(action: TokenSpan, dialect: Dialect) -> bool:
+    index = action.find(_CHANGING)
+    if index == action.size or changes_only_settings(action) or changes_only_settings(action.part(index)):
         return False
-    verb, subject = span.word(index), _first_word(span, index + 1)
-    if verb == "ALTER":
-        return dialect.alter_column_sets_type or span.has(["TYPE"], index)
-    if verb in _MOVING_ROWS or subject not in _ONLY_SETTINGS:
-        return True
-    # `ADD IF NOT EXISTS a INT` leaves out the word COLUMN.
-    return span.has(["COLUMN"]) or (subject == "IF" and not span.has(["PARTITION"]))
+    if action.word(index) == "UPDATE" and action.word(index + 1) in ("INDEXES", "GLOBAL"):
+        return False
+    if action.word(index) == "ALTER":
+        return dialect.alter_column_sets_type or action.has(["TYPE"], index)
+    return True
 
 
 def explained_change(span: TokenSpan) -> TokenSpan | None:

@@ -12,14 +12,14 @@ from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
 from lineagekit.sql.dialects import Dialect, tools_for
+from lineagekit.sql.parse.clients.placeholders import has_placeholders, with_placeholders_settled
+from lineagekit.sql.parse.slips import keyword_meant, plain_mistake
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, is_too_deep
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context, DefinedFunctions
+from lineagekit.sql.parse.workarounds.fallbacks import defining_query
 from lineagekit.sql.parse.workarounds.gaps import beyond_the_parser
 from lineagekit.sql.parse.workarounds.tables import as_meant, respelt, simpler_forms
-from lineagekit.sql.parse.workarounds.fallbacks import defining_query
-from lineagekit.sql.parse.slips import keyword_meant, plain_mistake
-from lineagekit.sql.parse.clients.placeholders import has_placeholders, with_placeholders_settled
 
 _MOST_UNCOLLECTED = 1_000_000
 _UNQUOTED_WORD = re.compile(r"[^'\"\s]{1,40}")

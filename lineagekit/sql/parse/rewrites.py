@@ -40,8 +40,11 @@ def repaired(span: TokenSpan, dialect: Dialect, in_block: bool) -> Repaired:
 
 
 def _without_cursor(span: TokenSpan) -> tuple[TokenSpan, str]:
-    if span.word(0) in ("UPDATE", "DELETE") and span.says(span.size - 4, "WHERE", "CURRENT", "OF"):
-        return span.part(0, -4), span.tokens[-1].text.lower()
+    if span.word(0) in ("UPDATE", "DELETE"):
+        where = span.find(["WHERE"])
+        if span.says(where, "WHERE", "CURRENT", "OF") and where + 3 < span.size:
+            cursor, end = span.variable(span.skip(where + 3, "GLOBAL"))
+            return span.replacing(where, end), cursor
     return span, ""
 
 

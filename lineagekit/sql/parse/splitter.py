@@ -61,7 +61,8 @@ ScriptNode = TokenSpan | Declaration | Block | Branch | Loop | Routine | Foreign
 """A part of a script. A `TokenSpan` is one plain statement."""
 
 _TRANSACTION_WORDS = words(
-    "TRAN TRANSACTION WORK ISOLATION DISTRIBUTED READ NAME DEFERRED IMMEDIATE EXCLUSIVE"
+    "TRAN TRANSACTION WORK ISOLATION DISTRIBUTED READ NAME DEFERRED IMMEDIATE EXCLUSIVE "
+    "CONVERSATION DIALOG ISOLATED LOGGING QUERY"
 )
 _AFTER_END = words("IF LOOP WHILE FOR REPEAT CASE TRY CATCH")
 _HANDLED = words("SQLEXCEPTION SQLWARNING NOT FOUND SQLSTATE VALUE ,")
@@ -173,6 +174,9 @@ class _Splitter:
 
     def _stray_end(self) -> list[ScriptNode]:
         """Outside a block, END is another word for COMMIT."""
+        if self._word(1) in _TRANSACTION_WORDS:
+            self._take()
+            return []
         self._skip_end()
         return []
 
@@ -316,6 +320,14 @@ class _Splitter:
             return [Foreign(self._span.part(start, self._index), heading.language)]
         return [Routine(heading, self._body(heading))]
 
+    def _replace(self) -> list[ScriptNode]:
+        """Teradata's word for CREATE OR REPLACE."""
+        return (
+            self._create()
+            if self._word(1) in ("PROCEDURE", "FUNCTION", "MACRO", "TRIGGER")
+            else self._simple()
+        )
+
     def _body(self, heading: Heading) -> list[ScriptNode]:
         if self._span.string(self._index) is not None:
             body = self._in_string(self._take(), 0)
@@ -324,14 +336,19 @@ class _Splitter:
             return []
         if self._dialect.routine_body == "declarations":
             return self._declarations()
-        if heading.is_function and self._word() not in (*_RULES, "RETURN") or self._is_case_expression(heading):
+        if heading.is_function and (self._word() not in (*_RULES, "RETURN") or self._is_expression()):
             return [_returned(self._take())]
         if self._dialect.routine_body == "batch":
             return self.statements(())
         return self._statement()
 
-    def _is_case_expression(self, heading: Heading) -> bool:
-        return heading.is_function and self._word() == "CASE" and self._span.word(self._index - 1) in ("AS", "RETURN")
+    def _is_expression(self) -> bool:
+        """Whether a function's body is an expression that starts as some statement does."""
+        return (
+            self._word() in ("CASE", "REPLACE", "REPEAT", "IF")
+            and self._word(-1) == "AS"
+            and self._dialect.has_table_macros
+        )
 
     def _in_string(self, span: TokenSpan, index: int) -> list[ScriptNode]:
         return structure_of(span.tokens[index].text, self._dialect, span.line_at(index), self._depth)
@@ -382,4 +399,5 @@ _RULES: dict[str, Callable[[_Splitter], list[ScriptNode]]] = {
     "CASE": _Splitter._case,
     "FORALL": _Splitter._for_all,
     "DO": _Splitter._do,
+    "REPLACE": _Splitter._replace,
 }

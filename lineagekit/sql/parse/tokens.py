@@ -16,6 +16,9 @@ _CASE_STEPS = {TokenType.CASE: 1, TokenType.END: -1}
 _VARIABLE_MARKS = {"@": "@", "@@": "@@", "$": "@", ":": ""}
 """The marks that may stand before a variable, and what each adds to its name."""
 
+_NOWHERE = Token(TokenType.VAR, "")
+"""What new tokens stand beside in an empty span, such as the name that a broken statement lacks."""
+
 NewToken = tuple[TokenType, str]
 """The type and the text of a token to add. It takes the position of its neighbour in the source."""
 
@@ -84,7 +87,7 @@ class TokenSpan(NamedTuple):
 
     def replacing(self, start: int, end: int, *new: NewToken) -> "TokenSpan":
         """This span with other tokens, or none, instead of those from `start` to `end`."""
-        near = self.tokens[min(start, self.size - 1)]
+        near = self.tokens[min(start, self.size - 1)] if self.tokens else _NOWHERE
         added = [Token(type_, text, near.line, near.col, near.start, near.end) for type_, text in new]
         return TokenSpan([*self.tokens[:start], *added, *self.tokens[end:]], self.source, self.offset)
 

@@ -24,16 +24,17 @@ _MOVING_DATA = {
     r"(HANDLER \S+ READ|SUBSCRIBE|READTEXT|WRITETEXT|UPDATETEXT|RECEIVE|WAITFOR \( RECEIVE|SEND) ": (
         "What this statement moves"
     ),
+    r"EXTERNAL NAME ": "A routine in an assembly",
     r"CREATE (OR REPLACE )?SEMANTIC VIEW ": "A semantic view",
-    r"CREATE (OR REPLACE )?(SUBSCRIPTION|SOURCE|SINK|ROUTINE LOAD|IMPORT) ": "A feed from or to another system",
-    r"CREATE (OR REPLACE )?(\w+ )?(DATABASE|SCHEMA) .*\b(FROM|TEMPLATE (?!(= )?TEMPLATE[01] )|(COPY|SNAPSHOT|REPLICA) OF) ?": (
-        "A database that is made from another"
-    ),
+    r"CREATE (OR REPLACE )?(SUBSCRIPTION|SOURCE|SINK|ROUTINE LOAD"
+    r"|IMPORT) ": "A feed from or to another system",
+    r"CREATE (OR REPLACE )?(\w+ )?DATABASE .*\b(FROM|TEMPLATE (?!(= )?TEMPLATE[01] )"
+    r"|(COPY|SNAPSHOT|REPLICA) OF) ?": ("A database that is made from another"),
 }
 """By a pattern of `phrases` for a statement's start: what a message calls it."""
 FIRST_WORDS = words(
     "% BACKUP RESTORE IMPORT EXPORT CLONE COPY FLASHBACK RECOVER HANDLER SUBSCRIBE READTEXT WRITETEXT "
-    "UPDATETEXT RECEIVE SEND CREATE"
+    "EXTERNAL UPDATETEXT RECEIVE SEND CREATE"
 )
 """Those of the statements above that are not otherwise taken to be harmless."""
 _PATTERNS = {re.compile(pattern): what for pattern, what in _MOVING_DATA.items()}
@@ -55,7 +56,7 @@ def moves_data(span: TokenSpan) -> str | None:
 
 
 def hides_statement(span: TokenSpan) -> bool:
-    """Whether a query or a change is inside a statement that looks harmless, as when a semicolon is missing."""
+    """Whether one that looks harmless holds a query or a change, as when a semicolon is missing."""
     text = wording(span)
     if span.word(0) in _ONLY_LOOKING:
         return span.word(0) in ("SHOW", "PRAGMA", "PRINT") and _CHANGE.search(text) is not None

@@ -7,8 +7,8 @@ from sqlglot import exp
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.parse.slips import unknown_start
 from lineagekit.sql.parse.rewrites import Repaired
+from lineagekit.sql.parse.slips import unknown_start
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.state.result import Result, stored_columns

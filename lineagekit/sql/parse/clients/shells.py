@@ -1,4 +1,4 @@
-"""The programs whose commands are plain to see: sqlcmd, SnowSQL, BTEQ, and those of MySQL, DuckDB and SQLite."""
+"""The commands of sqlcmd, SnowSQL and BTEQ, and of the shells of MySQL, DuckDB and SQLite."""
 
 import re
 
@@ -17,6 +17,10 @@ _SNOWSQL = re.compile(
     r"|(?<!&)&(?P<brace>\{)?(?P<name>\w+)(?(brace)\})",
     BY_LINE,
 )
+_FILE_TRANSFER = re.compile(
+    r"^[ \t]*+(?:put|get\s+@\S+)\s+file://[^;\n]*+(?:\s*\n[ \t]*(?:@|\w+ *=)[^;\n]*+)*+", BY_LINE
+)
+"""Its path is in no quotes, so `//` and `/*` would start comments."""
 _DOT_COMMAND = r"^[ \t]*+\.(?P<command>[a-z]+)\b(?P<rest>.*)"
 _IMPORT = re.compile(r"""(?P<path>'[^']*'|"[^"]*"|\S+)\s+(?P<table>[\w."]+)(?:\s+--\w+(?: \d+)?)*\s*$""")
 _MOVING_DATA = ("backup", "clone", "export", "import", "restore", "save")
@@ -35,6 +39,8 @@ def as_sqlcmd_sends(text: str, dialect: Dialect) -> str:
 
 
 def as_snowsql_sends(text: str, dialect: Dialect) -> str:
+    if "file://" in text:
+        text = _FILE_TRANSFER.sub(lambda found: "PUT" + "\n" * found[0].count("\n") + ";", text)
     return _with_definitions_applied(text, _SNOWSQL) if "!" in text else text
 
 

@@ -18,21 +18,28 @@ def _abbreviations(commands: str) -> frozenset[str]:
 
 _COMMANDS = _abbreviations(
     "@ @@ ! ACCept ARCHIVE ATTRibute BREak BTItle CD CLear COLumn COMPute CONNect COPY DEFine DESCribe "
-    "DISConnect EXECute EXIT HELP HISTory HOst PASSWord PAUse PRInt PROmpt QUIT RECOVER REMark REPFooter "
+    "DISConnect EXECute EXIT HELP HISTory HOst LOAD UNLOAD PASSWord PAUse PRInt PROmpt "
+    "QUIT RECOVER REMark REPFooter "
     "REPHeader SAVe SET SHOw SHUTDOWN SPOol STArt STARTUP STORE TIMIng TTItle UNDEFine VARiable WHENEVER"
 )
-_KEPT = _abbreviations("COPY EXECute")
+_KEPT = _abbreviations("COPY EXECute LOAD UNLOAD")
 """These move data or run code, and need no semicolon."""
+_REPORTED = {"COPY": "COPY BETWEEN DATABASES", "LOAD": "IMPORT", "UNLOAD": "EXPORT"}
+"""What stands for these, whose arguments are no SQL and may hold passwords."""
 _DEFINE, _FORGETTING = _abbreviations("DEFine"), _abbreviations("ACCept UNDEFine")
 
 _VARIABLE = r"&&?(?P<name>\w++)\.?"
 _MARKS = (
-    r"^[ \t]*+(?:(?P<slash>/)[ \t]*$|(?P<word>@@?|!|[a-z]++(?![\w$#.(])))"
+    r"^[ \t]*+(?:(?P<slash>[/.])[ \t]*$|(?P<word>@@?|!|[a-z]++(?![\w$#.(])))"
     rf"|{_VARIABLE}|(?P<hyphen>(?<!-)-)(?=[ \t]*\n\s*+[,)])"
 )
+_DIRECTIVE = r"(?<![\w$])\$(?:(?:els)?if\b(?s:.{0,500}?)\$then|error\b(?s:.{0,500}?)\$end|else|end)\b"
+"""Conditional compilation. Without it, the code of every branch is read."""
 _CONTINUED_LINES = re.compile(r"(?:.*(?<!-)-[ \t]*\n)*+.*")
 _SQL = re.compile(r"\s*set\s+(?:transaction|role|constraints?)\b|\s*execute\s+immediate\b", re.IGNORECASE)
-_CODE = re.compile(r"(?!\s*(?:pro|rem)\w*\s+\w)[^\n]*:=|\s*exit\b|\s*\w+\s+\w+(?:\(.*\)|%\w+);", re.IGNORECASE)
+_CODE = re.compile(
+    r"(?!\s*(?:pro|rem)\w*\s+\w)[^\n]*:=|\s*exit\b|\s*\w+\s+\w+(?:\(.*\)|%\w+);", re.IGNORECASE
+)
 _BLOCK = re.compile(
     r"(?:declare|begin|<<|create\s+(?:or\s+replace\s+)?(?:\w*editionable\s+)?"
     r"(?:procedure|function|package|trigger|type\s+body))",
@@ -57,13 +64,13 @@ class _SqlPlus:
 
     def run(self) -> str:
         scanner = self._scanner
-        for found in scanner.marks(_MARKS):
+        for found in scanner.marks(f"{_MARKS}|(?P<directive>{_DIRECTIVE})"):
             if found["slash"]:
                 scanner.end_statement(found.end())
                 self._in_block = False
             elif found["name"]:
                 scanner.replace(found.end(), self._definitions.get(found["name"].lower(), found[0]))
-            elif found["hyphen"]:
+            elif found["hyphen"] or found["directive"]:
                 scanner.replace(found.end(), " ")
             elif self._is_command(found):
                 self._command(found)
@@ -100,9 +107,8 @@ class _SqlPlus:
 
     def _keep(self, word: str, rest: str, end: int) -> None:
         rest = self._substituted(rest)
-        if word == "COPY":
-            # Its logins hold passwords.
-            self._scanner.replace(end, "COPY BETWEEN DATABASES")
+        if word in _REPORTED:
+            self._scanner.replace(end, _REPORTED[word])
         elif rest.count("(") > rest.count(")"):
             self._scanner.replace(end, f"EXEC{rest}")
             return

@@ -22,7 +22,11 @@ def explain_as_its_change(span: TokenSpan, context: Context) -> TokenSpan:
 
 
 def replace_as_insert(span: TokenSpan, context: Context) -> TokenSpan:
-    return span if span.word(0) == "REPLACE" and span.word(1) in ("TABLE", "VIEW", "RECURSIVE") else span.replacing(0, 1, INSERT)
+    return (
+        span
+        if span.word(0) == "REPLACE" and span.word(1) in ("TABLE", "VIEW", "RECURSIVE")
+        else span.replacing(0, 1, INSERT)
+    )
 
 
 def without_column_qualifiers(span: TokenSpan, context: Context) -> TokenSpan:
@@ -122,11 +126,15 @@ REWRITES = (
     ),
     Rewrite(
         without_column_qualifiers,
-        dialects={"oracle"},
+        dialects={"oracle", "mysql"},
         first_words={"INSERT"},
         example="INSERT INTO dst d (d.y, d.x) SELECT a, b FROM t",
     ),
-    Rewrite(without_priority, first_words={"INSERT"}, example="INSERT DELAYED INTO dst SELECT a, b FROM t"),
+    Rewrite(
+        without_priority,
+        first_words={"INSERT", "REPLACE"},
+        example="INSERT DELAYED INTO dst SELECT a, b FROM t",
+    ),
     Rewrite(
         without_by_position,
         dialects={"duckdb"},

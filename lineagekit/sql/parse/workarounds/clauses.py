@@ -59,8 +59,8 @@ RESPELLINGS = (
     # Queries
     respelling(
         "without_sample_size",
-        r"TABLESAMPLE \( \d+[BKMG] \)",
-        dialects="hive spark",
+        r"TABLESAMPLE \( \d+[BKMG] \)|SAMPLE BLOCK \( [\d., ]+\)(?: SEED \( \d+ \))?",
+        dialects="hive spark oracle",
         example="SELECT a AS v FROM t TABLESAMPLE (100M)",
     ),
     respelling(
@@ -87,8 +87,8 @@ RESPELLINGS = (
     ),
     respelling(
         "without_group_order",
-        rf"(GROUP BY {NAME}(?: , {NAME})*) (?:ASC|DESC)(?= (?:WITH|HAVING|ORDER|LIMIT|\)) | $)",
-        r"\1",
+        rf"(GROUP BY {NAME})(?: ASC| DESC)?((?: , {NAME})*) (?:ASC|DESC)",
+        r"\1 \2",
         dialects="mysql",
         example="SELECT max(a) AS v FROM t GROUP BY b DESC",
     ),
@@ -106,13 +106,41 @@ RESPELLINGS = (
         dialects="tsql",
         example="SELECT a INTO #1 FROM t; SELECT a AS v FROM #1",
     ),
+    respelling(
+        "without_xml_namespaces",
+        rf"WITH XMLNAMESPACES {BRACKETS}(?! ,)",
+        dialects="tsql",
+        example="WITH XMLNAMESPACES ('urn:a' AS n) INSERT INTO dst SELECT a, b FROM t",
+    ),
+    respelling(
+        "with_system_function_in_sys",
+        r"(FROM|JOIN) ::",
+        r"\1 sys .",
+        dialects="tsql",
+        example="SELECT a AS v FROM t WHERE EXISTS (SELECT 1 FROM ::fn_helpcollations())",
+    ),
     # Changes
+    respelling(
+        "with_deleted_tables_by_name",
+        r"(\w+) \. \*(?= (?:, \w+(?: \. \*)? )*(?:FROM|USING) )",
+        r"\1",
+        dialects="mysql",
+        first_words="DELETE",
+        example="DELETE dst.* FROM dst WHERE x > 0",
+    ),
     respelling(
         "with_the_word_into",
         r"^(INSERT(?: IGNORE)?) (?!INTO |IGNORE |OVERWRITE )(\w+)",
         r"\1 INTO \2",
         dialects="mysql",
         example="REPLACE dst SET x = (SELECT a FROM t), y = (SELECT b FROM t)",
+    ),
+    respelling(
+        "without_overriding_in_merge",
+        r"OVERRIDING (?:SYSTEM|USER) VALUE",
+        dialects="postgres",
+        example="MERGE INTO dst USING t ON FALSE WHEN NOT MATCHED THEN INSERT (x, y) "
+        "OVERRIDING USER VALUE VALUES (a, b)",
     ),
     respelling(
         "without_label",
@@ -160,11 +188,20 @@ RESPELLINGS = (
     ),
     respelling(
         "without_external_functions",
-        rf"^USING(?: (?:, )?EXTERNAL FUNCTION \w+ {BRACKETS} RETURNS \w+(?: {BRACKETS})? (?:LAMBDA|SAGEMAKER) ')+",
+        rf"^USING(?: (?:, )?EXTERNAL FUNCTION \w+ {BRACKETS} RETURNS \w+(?: "
+        rf"{BRACKETS})? (?:LAMBDA|SAGEMAKER) ')+",
         dialects="athena",
-        example="USING EXTERNAL FUNCTION upper(s VARCHAR) RETURNS VARCHAR LAMBDA 'f' SELECT upper(a) AS v FROM t",
+        example="USING EXTERNAL FUNCTION upper(s VARCHAR) RETURNS VARCHAR LAMBDA 'f' "
+        "SELECT upper(a) AS v FROM t",
     ),
     # Definitions
+    respelling(
+        "without_late_if_not_exists",
+        rf"(TABLE {NAME}) IF NOT EXISTS",
+        r"\1",
+        dialects="snowflake",
+        example="CREATE TABLE v IF NOT EXISTS (z INT); INSERT INTO v SELECT a FROM t",
+    ),
     respelling(
         "with_rename_to",
         "RENAME AS",
@@ -174,7 +211,8 @@ RESPELLINGS = (
     ),
     respelling(
         "without_table_options",
-        rf"^(CREATE (?:\w+ )*?TABLE {NAME}) (?:CLUSTER BY (?:LINEAR )?{BRACKETS}|(?:, [^,()]*[^,() ] ?)+(?<! ))(?= \( | AS )",
+        rf"^(CREATE (?:\w+ )*?TABLE (?:IF NOT EXISTS )?{NAME}) (?:CLUSTER BY (?:LINEAR )?{BRACKETS}"
+        rf"|(?:, [^,()]*[^,() ] ?)+(?<! ))(?= \( | AS )",
         r"\1",
         dialects="snowflake teradata",
         example="CREATE TABLE v CLUSTER BY LINEAR (z) (z INT); INSERT INTO v SELECT a FROM t",

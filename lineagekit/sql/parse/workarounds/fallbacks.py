@@ -11,11 +11,12 @@ from lineagekit.sql.parse.headers import TEMPORARY_WORDS, created_at
 from lineagekit.sql.parse.phrases import wording
 from lineagekit.sql.parse.slips import misspelt
 from lineagekit.sql.parse.table_names import name_at
-from lineagekit.sql.parse.tokens import CLOSE, COMMA, CREATE, EVERYTHING_FROM, FROM, OPEN, TokenSpan
+from lineagekit.sql.parse.tokens import CLOSE, COMMA, CREATE, EVERYTHING_FROM, FROM, OPEN, STRINGS, TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context, Fallback
 
 _CONSTRAINTS = words(
-    "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PERIOD FULLTEXT SPATIAL EXCLUDE SUPPLEMENTAL"
+    "CONSTRAINT PRIMARY FOREIGN UNIQUE CHECK INDEX KEY PERIOD FULLTEXT SPATIAL "
+    "EXCLUDE SUPPLEMENTAL DISTRIBUTE"
 )
 _UNRESERVED = words(
     "ALTER CUBE DROP FORCE GRANT IF INSTALL LIST LOCK MAP NULLABLE OBJECT PARTITIONED_BY RANGE "
@@ -28,13 +29,14 @@ _BEFORE_A_VALUE = words(
 _QUERY_STARTS = words("SELECT WITH ( FROM VALUES PIVOT UNPIVOT")
 _CHANGES = words("INSERT UPDATE DELETE MERGE WITH")
 _DATA_IN_OPTIONS = re.compile(r"(?:^| )(?:SELECT|INSERT INTO|MERGE INTO) |^(?:ON CLUSTER \S+ )?TO ")
-_SOURCE_AFTER_AS = re.compile(r"(?<!STORED )(?<!DEFINED )(?<!\w)AS (?!NODE |EDGE |DIRECTORIES )")
+_SOURCE_AFTER_AS = re.compile(r"(?<!STORED )(?<!STORE )(?<!DEFINED )(?<!\w)AS (?!NODE |EDGE |DIRECTORIES )")
 _CLOSING_OPTION = re.compile(
     r"DISTRIBUTED (?:BY|RANDOMLY|REPLICATED) |(?:UNIQUE |NO )?PRIMARY INDEX |(?:UNIQUE|NO) PRIMARY "
-    r"|ON COMMIT |COMMENT (?: |= )|WITH (?:OWNERACCESS|STATISTICS) "
+    r"|ON COMMIT |COMMENT (?: |= |IS )|WITH (?:OWNERACCESS|STATISTICS) |GRANT "
 )
 _COMMON_TYPES = words(
-    "BIGINT BIT BOOL BOOLEAN CHAR DATE DATETIME DATETIME2 DECIMAL DOUBLE FLOAT INT INT64 INTEGER JSONB NUMBER "
+    "BIGINT BIT BOOL BOOLEAN CHAR DATE DATETIME DATETIME2 DECIMAL DOUBLE FLOAT INT "
+    "INT64 INTEGER JSONB NUMBER "
     "NUMERIC NVARCHAR REAL SMALLINT STRING TEXT TIMESTAMP TIMESTAMPTZ TINYINT UUID VARCHAR VARCHAR2"
 )
 _BEFORE_A_TYPE = words("ALIAS COMPRESS ENCODE EPHEMERAL MATERIALIZED SIGNED TTL TYPE UNSIGNED")
@@ -139,7 +141,7 @@ def without_create_options(span: TokenSpan, context: Context) -> Iterator[TokenS
     origins = [index for index in span.outside_brackets(end) if span.word(index) in ("AS", "CLONE", "LIKE")]
     queries = [index for index in origins if span.word(index + 1) in _QUERY_STARTS]
     options = span.part(end + columns.size, queries[0] if queries else span.size)
-    if _DATA_IN_OPTIONS.search(wording(options)) or _lacks_a_comma(columns):
+    if _DATA_IN_OPTIONS.search(wording(options)) or any(map(runs_on, columns.inside_brackets(0).split())):
         return
     if queries:
         query = _query_at(span, queries[0])
@@ -164,14 +166,15 @@ def _origin_in(options: TokenSpan) -> TokenSpan:
     return options.part(index, index + 2 if options.string(index + 1) else index)
 
 
-def _lacks_a_comma(columns: TokenSpan) -> bool:
-    """Whether a definition runs on into the next, as in `(a INT b INT)`."""
-    for definition in columns.inside_brackets(0).split():
-        for index in definition.outside_brackets(2):
-            is_name = definition.type_at(index) in (TokenType.VAR, TokenType.IDENTIFIER)
-            is_typed = definition.word(index + 1) in _COMMON_TYPES
-            if is_name and is_typed and definition.word(index) not in _BEFORE_A_TYPE:
-                return True
+def runs_on(definition: TokenSpan) -> bool:
+    """Whether a comma is missing, as in `a INT b INT`."""
+    for index in definition.outside_brackets(2):
+        is_name = definition.type_at(index) in (TokenType.VAR, TokenType.IDENTIFIER)
+        is_typed = (
+            definition.word(index + 1) in _COMMON_TYPES and definition.type_at(index + 2) not in STRINGS
+        )
+        if is_name and is_typed and definition.word(index) not in _BEFORE_A_TYPE:
+            return True
     return False
 
 
@@ -218,21 +221,31 @@ def _bare_columns(columns: TokenSpan, *, with_types: bool, with_formulas: bool) 
     """A list of definitions in brackets, cut down to the columns' names, and perhaps types and formulas."""
     bare = columns.part(0, 1)
     for definition in columns.inside_brackets(0).split():
-        if definition.word(0).partition(" ")[0] in _CONSTRAINTS:
-            continue
-        end = _end_of_type(definition) if with_types else 1
-        bare = bare.followed_by(definition.part(0, end))
-        formula = definition.find(["AS"], end)
-        if with_formulas and definition.word(formula + 1) == "(":
-            bare = bare.followed_by(definition.part(formula, definition.after_brackets(formula + 1)))
-        bare = bare.appending(COMMA)
+        if column := bare_column(definition, with_type=with_types, with_formula=with_formulas):
+            bare = bare.followed_by(column).appending(COMMA)
     if bare.size <= 1:
         return columns.part(0, 0)
     return bare.replacing(bare.size - 1, bare.size, CLOSE)
 
 
+def bare_column(definition: TokenSpan, *, with_type: bool, with_formula: bool) -> TokenSpan | None:
+    """None for a constraint."""
+    first = definition.word(0).partition(" ")[0]
+    if (first in _CONSTRAINTS and definition.word(1) not in _COMMON_TYPES) or definition.word(1) == "=":
+        return None
+    if first == "LIKE":
+        return definition
+    end = _end_of_type(definition) if with_type else 1
+    formula = definition.find(["AS"], end)
+    if with_formula and definition.word(formula + 1) == "(":
+        return definition.part(0, end).followed_by(
+            definition.part(formula, definition.after_brackets(formula + 1))
+        )
+    return definition.part(0, end)
+
+
 def _end_of_type(definition: TokenSpan) -> int:
-    if definition.word(1) == "AS":
+    if definition.word(1) in ("AS", "GENERATED"):
         return 1
     return definition.after_brackets(2) if definition.word(2) == "(" else 2
 

@@ -85,11 +85,102 @@ GAPS = (
         "UPDATE t FROM t, u SET b = u.d WHERE t.a = u.a",
     ),
     Gap("NAMED or TITLE", "teradata", r" \( (NAMED|TITLE) ", "SELECT a + 1 (NAMED v) FROM t"),
+    Gap(
+        "A stream of this kind",
+        "snowflake",
+        r"^CREATE VIEW \S+ (\. \S+ )*AS SELECT \* FROM $",
+        "CREATE STREAM s ON STAGE landing",
+    ),
+    Gap(
+        "This function with parameters",
+        "clickhouse",
+        r"\w \( [^()]*\) \( ",
+        "SELECT sumMapFilteredWithOverflow([1])(a, b) FROM t",
+    ),
+    Gap(
+        "This form of ALTER", "spark", r"^ALTER TABLE .* CHANGE ", "ALTER TABLE t CHANGE COLUMN a.b c STRING"
+    ),
+    Gap("A script", "hive", r" (MAP|REDUCE) \w.* USING ' ", "FROM t MAP a, b USING 'script' AS v"),
+    Gap(
+        "A virtual table",
+        "sqlite",
+        r"^CREATE VIRTUAL TABLE ",
+        "CREATE VIRTUAL TABLE v USING fts5(a, content = 't')",
+    ),
+    Gap(
+        "A second ON CONFLICT",
+        "sqlite",
+        r" ON CONFLICT .* ON CONFLICT ",
+        "INSERT INTO t VALUES (1, 2, 3) ON CONFLICT (a) DO NOTHING ON CONFLICT DO NOTHING",
+    ),
+    Gap(
+        "SEARCH or CYCLE",
+        "postgres oracle",
+        r" SEARCH (DEPTH|BREADTH) FIRST |\) CYCLE \w.* SET ",
+        "WITH RECURSIVE r AS (SELECT a, b FROM t) SEARCH DEPTH FIRST BY a, b SET o SELECT a FROM r",
+    ),
+    Gap(
+        "An alias of USING", "postgres", r" USING \( [^()]*\) AS ", "SELECT j.a FROM t JOIN u USING (a) AS j"
+    ),
+    Gap(
+        "An INSERT into a part of a column",
+        "postgres",
+        r"^INSERT INTO [^()]*\( (?!SELECT )[^()]*[.\[] [^()]*\) (VALUES|SELECT) ",
+        "INSERT INTO n (xs[1]) VALUES (1)",
+    ),
+    Gap(
+        "COPY of a change",
+        "postgres",
+        r"^COPY \( (INSERT|UPDATE|DELETE|MERGE|SUBSCRIBE) ",
+        "COPY (DELETE FROM t RETURNING a) TO 'gone.csv'",
+    ),
+    Gap("PIVOT XML", "oracle", r" PIVOT XML \( ", "SELECT * FROM t PIVOT XML (count(a) FOR b IN (ANY))"),
+    Gap(
+        "An analytic view",
+        "oracle",
+        r" ANALYTIC VIEW ",
+        "WITH v ANALYTIC VIEW AS (USING sales HIERARCHIES (h)) SELECT a FROM v",
+    ),
+    Gap(
+        "A flashback query",
+        "oracle",
+        r" (VERSIONS (BETWEEN|PERIOD FOR)|AS OF (SNAPSHOT|PERIOD FOR)) ",
+        "SELECT a FROM t VERSIONS PERIOD FOR p BETWEEN 1 AND 2",
+    ),
+    Gap(
+        "A mining function",
+        "oracle",
+        r" (PREDICTION|CLUSTER|FEATURE)\w* \( .* USING ",
+        "SELECT PREDICTION(model USING *) FROM t",
+    ),
+    Gap(
+        "This clause",
+        "teradata",
+        r" (SELECT NORMALIZE|FROM FOREIGN TABLE|EXPAND ON|NEW \w+ \() |^(SELECT NORMALIZE"
+        r"|INSERT EXPLAIN|DUMP EXPLAIN) ",
+        "SELECT NORMALIZE ON MEETS OR OVERLAPS a, b FROM t",
+    ),
+    Gap(
+        "This clause",
+        "exasol",
+        r" (VALUES BETWEEN|WITH INVALID) ",
+        "INSERT INTO t (a) VALUES BETWEEN 1 AND 9",
+    ),
     Gap("A model", "bigquery", r"\( MODEL \w", "SELECT * FROM ML.WEIGHTS(MODEL `p.d.m`)"),
     Gap("APPLY with a lambda", "clickhouse", r" APPLY \( \w+ -> ", "SELECT * APPLY (v -> sum(v)) FROM t"),
-    Gap("INTERPOLATE", "clickhouse", r" WITH FILL .*\bINTERPOLATE ", "SELECT a FROM t ORDER BY a WITH FILL INTERPOLATE"),
+    Gap(
+        "INTERPOLATE",
+        "clickhouse",
+        r" WITH FILL .*\bINTERPOLATE ",
+        "SELECT a FROM t ORDER BY a WITH FILL INTERPOLATE",
+    ),
     Gap("PREFERRING", "exasol", r" PREFERRING ", "DELETE FROM t PREFERRING HIGH a"),
-    Gap("An import in a query", "exasol", r"\( (IMPORT|EXPLAIN) ", "SELECT * FROM (IMPORT INTO (a INT) FROM EXA AT c TABLE t)"),
+    Gap(
+        "An import in a query",
+        "exasol",
+        r"\( (IMPORT|EXPLAIN) ",
+        "SELECT * FROM (IMPORT INTO (a INT) FROM EXA AT c TABLE t)",
+    ),
     Gap(
         "A change to a period",
         "mysql",
@@ -97,7 +188,12 @@ GAPS = (
         "DELETE FROM t FOR PORTION OF p FROM '2001-01-01' TO '2002-01-01'",
     ),
     Gap("An assignment in a condition", "mysql", r"= @ \w+ := ", "UPDATE t SET a = 2 WHERE a = @v := 1"),
-    Gap("COPY with a program", "postgres", r"^COPY .* PROGRAM ' ", "COPY (SELECT a FROM t) TO PROGRAM 'gzip' (FORCE_NULL (a, b))"),
+    Gap(
+        "COPY with a program",
+        "postgres",
+        r"^COPY .* PROGRAM ' ",
+        "COPY (SELECT a FROM t) TO PROGRAM 'gzip' (FORCE_NULL (a, b))",
+    ),
     Gap(
         "A procedure in a WITH clause",
         "snowflake",
@@ -113,8 +209,14 @@ GAPS = (
     Gap(
         "This table function",
         "tsql",
-        r" (FROM|JOIN|APPLY|,) (OPENXML|PREDICT|CONTAINSTABLE|FREETEXTTABLE|CHANGETABLE|OPENDATASOURCE) \( ",
+        r" (FROM|JOIN|APPLY|INTO|,) (OPENXML|PREDICT|CONTAINSTABLE|FREETEXTTABLE"
+        r"|CHANGETABLE|OPENDATASOURCE) \( ",
         "SELECT a FROM OPENXML(@doc, '/r') WITH (a INT)",
     ),
-    Gap("A graph pattern", "tsql", r" MATCH \( \w.* (-|<-|< -) \( ", "SELECT 1 FROM t, u, n WHERE MATCH(t<-(u)-n-(u)->t)"),
+    Gap(
+        "A graph pattern",
+        "tsql",
+        r" MATCH \( \w.* (-|<-|< -) \( ",
+        "SELECT 1 FROM t, u, n WHERE MATCH(t<-(u)-n-(u)->t)",
+    ),
 )

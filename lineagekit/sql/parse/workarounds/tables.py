@@ -3,14 +3,23 @@
 from collections.abc import Iterator
 
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.parse.workarounds import changes, clauses, definitions, fallbacks, misreadings, transfers, values
+from lineagekit.sql.parse.workarounds import (
+    alterations,
+    changes,
+    clauses,
+    definitions,
+    fallbacks,
+    misreadings,
+    transfers,
+    values,
+)
 from lineagekit.sql.parse.workarounds.entries import Context, Table
 
 RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS)
 """Applied together, and only to a statement that sqlglot has refused."""
 STATEMENT_REWRITES = Table(*changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
 EXPRESSION_REWRITES = Table(*misreadings.REWRITES, *values.REWRITES, *clauses.REWRITES)
-FALLBACKS = Table(*fallbacks.FALLBACKS)
+FALLBACKS = Table(*fallbacks.FALLBACKS, *alterations.FALLBACKS)
 
 
 def rewritten(span: TokenSpan, context: Context) -> TokenSpan:
