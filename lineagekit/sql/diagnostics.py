@@ -1,5 +1,6 @@
 """All that the SQL reader has to say, each with its code, its cause and its cure."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from sqlglot.errors import SqlglotError
@@ -19,6 +20,7 @@ SQLGLOT_FAULTS = (
     TypeError,
     ValueError,
     ArithmeticError,
+    re.error,
 )
 """What sqlglot has been seen to raise on SQL that it does not expect."""
 

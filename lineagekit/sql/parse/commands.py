@@ -129,7 +129,7 @@ def _bears_on_lineage(head: str, span: TokenSpan, dialect: Dialect) -> bool:
         is_table_or_view = created_at(span).kind < span.size
         return (
             is_table_or_view
-            or span.has(["CLONE", "SELECT", "STREAM", "SYNONYM", "FLOW"])
+            or span.has(["CLONE", "STREAM", "SYNONYM", "FLOW"])
             or span.word(span.skip(1, "OR", "REPLACE")) == "RULE"
         )
     if span.word(1) in ("SCHEMA", "DATABASE"):

@@ -8,6 +8,7 @@ from lineagekit.model.build.relation import unreadable
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.sql.parse.commands import QUERY_WORDS
+from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.table_references import Name, references_in
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.session import Session
@@ -57,7 +58,8 @@ def _logic(span: TokenSpan) -> str:
 
 
 def _alters_without_moving_data(span: TokenSpan) -> bool:
-    return span.word(0) == "ALTER" and span.word(1) != "VIEW" and span.find(["USING"]) == span.size
+    is_table = span.word(0) == "ALTER" and span.word(1) != "VIEW" and created_at(span).kind < span.size
+    return is_table and not span.has(["USING", "SELECT", "WHERE"])
 
 
 def _doubt_columns(altered: list[CatalogEntry], span: TokenSpan, doubt: Doubt, session: Session) -> None:

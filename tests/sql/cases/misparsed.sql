@@ -37,7 +37,7 @@ SELECT JSON_OBJECT('k' VALUE a RETURNING CLOB) AS v, XMLAGG(XMLELEMENT(e, b, ','
 UPDATE STATISTICS t; SELECT a FROM t
 --> result: a = t.a |
 --- a qualified file format (snowflake)
-UNDROP TABLE dst; COPY INTO dst FROM (SELECT $1, $2 FROM @in/day) FILE_FORMAT = db.public.csv
+COPY INTO dst FROM (SELECT $1, $2 FROM @in/day) FILE_FORMAT = db.public.csv
 --> dst: x = @in/day.$1; y = @in/day.$2 |
 --- a type in a schema is no column (postgres, tsql, oracle)
 SELECT CAST(a AS sales.mood) AS v FROM t WHERE b = CAST('x' AS sales.mood)

@@ -17,6 +17,7 @@ SCHEMA = sql_cases.SCHEMA | {
 UNKNOWN_FILES = ("unknown-schema", "unknown-position")
 """What is rightly said of a file whose columns are not known."""
 COPIED = {"dst": "x = t.a; y = t.b |"}
+V_IS_A = {"result": "v = t.a |"}
 
 EXPECTED = {
     "table_as_query": ("spark", {"result": "x = dst.x; y = dst.y |"}),
@@ -53,6 +54,69 @@ EXPECTED = {
     "with_foreign_keywords_as_names": ("sqlite", {"result": "v = w.any |"}),
     "with_defined_functions_as_plain_calls": ("duckdb", {"result": "v = t.a t.b u.d |"}),
     "with_json_arrows": ("postgres", {"result": "v = n.doc |"}),
+    "with_plain_unicode_strings": ("postgres", V_IS_A),
+    "with_empty_binary_as_number": ("tsql", V_IS_A),
+    "with_json_kind_as_string": ("tsql", V_IS_A),
+    "without_case_attributes": ("teradata", V_IS_A),
+    "with_money_as_number": ("tsql", V_IS_A),
+    "with_digits_ungrouped": ("postgres", V_IS_A),
+    "with_adjacent_strings_joined": ("postgres", V_IS_A),
+    "with_plain_parameters": ("oracle", V_IS_A),
+    "with_typed_strings_bare": ("postgres", V_IS_A),
+    "with_null_spelt_out": ("mysql", V_IS_A),
+    "with_sequence_as_call": ("mysql", V_IS_A),
+    "with_interval_keyword": ("hive", V_IS_A),
+    "with_comparisons_closed_up": ("oracle", V_IS_A),
+    "with_negated_comparisons": ("tsql", V_IS_A),
+    "with_operators_called_by_name": ("postgres", V_IS_A),
+    "with_arithmetic_in_signs": ("oracle", V_IS_A),
+    "with_multisets_joined": ("oracle", V_IS_A),
+    "with_tests_as_null_tests": ("oracle", V_IS_A),
+    "with_membership_as_comparison": ("oracle", V_IS_A),
+    "without_factorial": ("duckdb", V_IS_A),
+    "with_plain_regexp": ("hive", V_IS_A),
+    "with_subscript_after_column": ("spark", V_IS_A),
+    "without_attributes": ("teradata", V_IS_A),
+    "with_foreign_types_unknown": ("oracle", V_IS_A),
+    "without_json_options": ("postgres", V_IS_A),
+    "with_json_pairs_as_items": ("tsql", V_IS_A),
+    "without_character_set": ("oracle", V_IS_A),
+    "with_unkeyed_object_as_array": ("oracle", V_IS_A),
+    "with_computed_xml_names_as_arguments": ("oracle", V_IS_A),
+    "without_xml_options": ("oracle", V_IS_A),
+    "with_instruction_name_as_string": ("postgres", V_IS_A),
+    "without_conversion_default": ("oracle", V_IS_A),
+    "with_unique_as_distinct": ("oracle", V_IS_A),
+    "with_collation_as_call": ("postgres", V_IS_A),
+    "with_similar_as_arguments": ("postgres", V_IS_A),
+    "without_variadic": ("postgres", V_IS_A),
+    "without_select_options": ("mysql", V_IS_A),
+    "without_locking": ("teradata", V_IS_A),
+    "without_sample_size": ("hive", V_IS_A),
+    "without_external_functions": ("athena", V_IS_A),
+    "with_plain_sort_order": ("postgres", {"result": "v = t.a | t.b"}),
+    "with_plain_json_columns": ("mysql", {"result": "v = n.doc | n.doc"}),
+    "without_table_hints": ("tsql", COPIED),
+    "without_modifiers": ("mysql", {"dst": " | dst.x"}),
+    "without_settings": ("clickhouse", {"dst": "x = dst.y | dst.y"}),
+    "with_plain_join_kinds": ("clickhouse", {"result": "v = t.a | t.a u.a"}),
+    "with_as_before_lateral_columns": ("spark", {"result": "v = n.xs | n.xs"}),
+    "with_pivot_keys_bracketed": ("spark", {"result": "v = t.a t.b t.c |"}),
+    "without_group_order": ("mysql", {"result": "v = t.a | t.b"}),
+    "with_pivot_as_subquery": ("duckdb", {"result": "c = t.c; 1 = t.a t.b | t.c"}),
+    "with_numbered_temporary_as_name": ("tsql", {"#1": "a = t.a |", "result": "v = #1.a |"}),
+    "without_xml_namespaces": ("tsql", COPIED),
+    "with_deleted_tables_by_name": ("mysql", {"dst": " | dst.x"}),
+    "without_label": ("doris", COPIED),
+    "without_if_not_exists": ("hive", COPIED),
+    "without_directory_format": ("spark", {"out": "a = t.a |"}),
+    "without_star_in_delete": ("exasol", {"dst": " | dst.x"}),
+    "without_stream_options": ("postgres", {}),
+    "without_load_options": ("bigquery", {"dst": "x = in.avro.x; y = in.avro.y |"}),
+    "without_late_if_not_exists": ("snowflake", {"v": "z = t.a |"}),
+    "with_rename_to": ("mysql", {"v": "a = t.a |"}),
+    "without_table_options": ("snowflake", {"v": "z = t.a |"}),
+    "without_alter_options": ("postgres", {"v": "y = t.a; z = t.b |"}),
     "with_window_as_name": ("spark", {"result": "v = t.b | t.a"}),
     "with_paths_unnested": ("bigquery", {"result": "x = n.xs; i = n.xs | n.xs"}),
     "with_keywords_as_names": ("sqlite", {"result": "v = w.grant |"}),
@@ -69,12 +133,18 @@ EXPECTED = {
 LAST_NEEDED_BY = {
     "with_names_after_dots": (29, 0),
     "with_plain_format_name": (29, 0),
+    "with_plain_unicode_strings": (29, 0),
     "with_the_word_column": (30, 35),
     "NAMED or TITLE": (29, 0),
 }
 """The last sqlglot that is known to need an entry, which can go once only later ones are supported."""
+FIRST_NEEDED_BY = dict.fromkeys(
+    ["with_negated_comparisons", "without_factorial", "without_table_options"], (30, 0)
+)
+"""The first sqlglot that is known to need an entry."""
 VERSION = tuple(int(number) for number in sqlglot.__version__.split(".")[:2])
 FIXED = {name for name, last in LAST_NEEDED_BY.items() if last < VERSION}
+FIXED |= {name for name, first in FIRST_NEEDED_BY.items() if first > VERSION}
 
 WORKAROUNDS = [
     pytest.param(name, entry, id=entry.function.__name__)
@@ -93,6 +163,8 @@ def read(sql, dialect):
 @pytest.mark.parametrize(("table", "entry"), WORKAROUNDS)
 def test_example_is_read_rightly_only_with_its_workaround(table, entry, monkeypatch):
     name = entry.function.__name__
+    if name == "without_load_options" and VERSION < (30, 0):
+        pytest.skip("only sqlglot 30 parses BigQuery's LOAD DATA")
     dialect, lineage = EXPECTED[name]
     assert read(entry.example, dialect) == (lineage, [])
 
@@ -117,7 +189,7 @@ def test_dialects_are_spelt_as_they_are_compared(table, entry):
 def test_valid_sql_that_sqlglot_refuses_is_not_called_a_mistake(gap):
     if gap.what in FIXED:
         pytest.skip("only older versions of sqlglot refuse it")
-    diagnostics = lineagekit.from_sql(gap.example, gap.dialect, SCHEMA).diagnostics
+    diagnostics = lineagekit.from_sql(gap.example, gap.dialect.split()[0], SCHEMA).diagnostics
     causes = [found.message.partition(" cannot be read")[0] for found in diagnostics]
     assert gap.what in causes, "If sqlglot now parses this, delete the entry."
 

@@ -11,7 +11,8 @@ from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse.tokens import TokenSpan
 
-_BEFORE_A_CONSTANT = words("= <> != < > <= >= LIKE BETWEEN LIMIT TOP FIRST NEXT DEFAULT :=")
+_BEFORE_A_COUNT = words("LIMIT TOP FIRST NEXT")
+_BEFORE_A_CONSTANT = _BEFORE_A_COUNT | words("= <> != < > <= >= LIKE BETWEEN DEFAULT :=")
 _BEFORE_CONSTANTS = words("IN VALUES TOP")
 _END = attrgetter("end")
 
@@ -30,7 +31,8 @@ def with_placeholders_settled(span: TokenSpan, dialect: Dialect) -> TokenSpan:
         if span.word(end) == "." and not _is_constant(span, start):
             span = _as_one_token(span, start, end, TokenType.IDENTIFIER, text.removesuffix("."))
         elif span.word(end) != "." and _is_constant(span, start):
-            span = _as_one_token(span, start, end, TokenType.STRING, text)
+            is_count = span.word(start - 1) in _BEFORE_A_COUNT
+            span = _as_one_token(span, start, end, TokenType.NUMBER if is_count else TokenType.STRING, text)
     return span
 
 
@@ -43,7 +45,7 @@ def _words_with_variables(span: TokenSpan, dialect: Dialect) -> Iterator[tuple[i
     for found in pattern.finditer(span.source, tokens[0].start, tokens[-1].end + 1):
         start = bisect_left(tokens, found.start(), key=_END)
         is_in_comment = start == span.size or tokens[start].start > found.start()
-        if is_in_comment or not span.word(start) or start < end:
+        if is_in_comment or start < end or not span.word(start) or span.type_at(start) is TokenType.NUMBER:
             continue
         if start > end and span.touches_next(start - 1) and span.word(start - 1).isidentifier():
             start -= 1

@@ -51,8 +51,8 @@ def without_by_position(span: TokenSpan, context: Context) -> TokenSpan:
 
 
 def without_overriding(span: TokenSpan, context: Context) -> TokenSpan:
-    index = span.find(["OVERRIDING", "SELECT", "VALUES"])
-    return span.replacing(index, index + 3) if span.word(index) == "OVERRIDING" else span
+    index = span.find(["OVERRIDING"])
+    return span.replacing(index, index + 3) if span.word(index + 2) == "VALUE" else span
 
 
 def updated_query_as_cte(span: TokenSpan, context: Context) -> TokenSpan:
@@ -144,7 +144,8 @@ REWRITES = (
     Rewrite(
         without_overriding,
         dialects={"postgres"},
-        first_words={"INSERT"},
+        first_words={"INSERT", "MERGE", "WITH"},
+        contains="overriding",
         example="INSERT INTO dst OVERRIDING SYSTEM VALUE SELECT a, b FROM t",
     ),
     Rewrite(updated_query_as_cte, first_words={"UPDATE"}, example="UPDATE (SELECT x, y FROM dst) SET x = y"),

@@ -37,12 +37,6 @@ RESPELLINGS = (
         example="INSERT INTO dst WITH (TABLOCK) (x, y) SELECT a, b FROM t",
     ),
     respelling(
-        "without_index_hints",
-        rf"(?:USE|FORCE|IGNORE) (?:INDEX|KEY)(?: FOR (?:JOIN|ORDER BY|GROUP BY))? {BRACKETS}",
-        dialects="mysql",
-        example="SELECT a AS v FROM t USE INDEX FOR GROUP BY (i) IGNORE KEY ()",
-    ),
-    respelling(
         "without_modifiers",
         r"^(\w+)(?: LOW_PRIORITY| QUICK| IGNORE)+",
         r"\1",
@@ -97,7 +91,7 @@ RESPELLINGS = (
         r"^((?:UN)?PIVOT .*?) ((?:ORDER BY|LIMIT) [^()]*[^() ])(?= $)",
         r"FROM ( \1 ) \2",
         dialects="duckdb",
-        example="PIVOT t ON b IN (1 AS v) USING sum(a) GROUP BY c ORDER BY c",
+        example="PIVOT t ON b IN (1) USING sum(a) GROUP BY c ORDER BY c",
     ),
     respelling(
         "with_numbered_temporary_as_name",
@@ -112,13 +106,6 @@ RESPELLINGS = (
         dialects="tsql",
         example="WITH XMLNAMESPACES ('urn:a' AS n) INSERT INTO dst SELECT a, b FROM t",
     ),
-    respelling(
-        "with_system_function_in_sys",
-        r"(FROM|JOIN) ::",
-        r"\1 sys .",
-        dialects="tsql",
-        example="SELECT a AS v FROM t WHERE EXISTS (SELECT 1 FROM ::fn_helpcollations())",
-    ),
     # Changes
     respelling(
         "with_deleted_tables_by_name",
@@ -127,20 +114,6 @@ RESPELLINGS = (
         dialects="mysql",
         first_words="DELETE",
         example="DELETE dst.* FROM dst WHERE x > 0",
-    ),
-    respelling(
-        "with_the_word_into",
-        r"^(INSERT(?: IGNORE)?) (?!INTO |IGNORE |OVERWRITE )(\w+)",
-        r"\1 INTO \2",
-        dialects="mysql",
-        example="REPLACE dst SET x = (SELECT a FROM t), y = (SELECT b FROM t)",
-    ),
-    respelling(
-        "without_overriding_in_merge",
-        r"OVERRIDING (?:SYSTEM|USER) VALUE",
-        dialects="postgres",
-        example="MERGE INTO dst USING t ON FALSE WHEN NOT MATCHED THEN INSERT (x, y) "
-        "OVERRIDING USER VALUE VALUES (a, b)",
     ),
     respelling(
         "without_label",

@@ -94,8 +94,8 @@ GAPS = (
     Gap(
         "This function with parameters",
         "clickhouse",
-        r"\w \( [^()]*\) \( ",
-        "SELECT sumMapFilteredWithOverflow([1])(a, b) FROM t",
+        r"\w \( [^()]*\) \( (?!SELECT )[^()]*, ",
+        "SELECT studentTTestOneSample(0.95)(a, 20.0) FROM t",
     ),
     Gap(
         "This form of ALTER", "spark", r"^ALTER TABLE .* CHANGE ", "ALTER TABLE t CHANGE COLUMN a.b c STRING"
@@ -116,7 +116,7 @@ GAPS = (
     Gap(
         "SEARCH or CYCLE",
         "postgres oracle",
-        r" SEARCH (DEPTH|BREADTH) FIRST |\) CYCLE \w.* SET ",
+        r" SEARCH (DEPTH|BREADTH) FIRST BY \w+ , | CYCLE \w.* SET ",
         "WITH RECURSIVE r AS (SELECT a, b FROM t) SEARCH DEPTH FIRST BY a, b SET o SELECT a FROM r",
     ),
     Gap(
@@ -166,6 +166,12 @@ GAPS = (
         r" (VALUES BETWEEN|WITH INVALID) ",
         "INSERT INTO t (a) VALUES BETWEEN 1 AND 9",
     ),
+    Gap(
+        "This form of LOAD DATA",
+        "bigquery",
+        r"^LOAD DATA .*\b(PARTITIONS|WITH PARTITION COLUMNS) \( ",
+        "LOAD DATA INTO t PARTITIONS (a = 1) FROM FILES (uris = ['in.avro'])",
+    ),
     Gap("A model", "bigquery", r"\( MODEL \w", "SELECT * FROM ML.WEIGHTS(MODEL `p.d.m`)"),
     Gap("APPLY with a lambda", "clickhouse", r" APPLY \( \w+ -> ", "SELECT * APPLY (v -> sum(v)) FROM t"),
     Gap(
@@ -192,7 +198,7 @@ GAPS = (
         "COPY with a program",
         "postgres",
         r"^COPY .* PROGRAM ' ",
-        "COPY (SELECT a FROM t) TO PROGRAM 'gzip' (FORCE_NULL (a, b))",
+        "COPY (SELECT a FROM t) TO PROGRAM 'gzip' (ESCAPE '\\')",
     ),
     Gap(
         "A procedure in a WITH clause",
@@ -210,7 +216,7 @@ GAPS = (
         "This table function",
         "tsql",
         r" (FROM|JOIN|APPLY|INTO|,) (OPENXML|PREDICT|CONTAINSTABLE|FREETEXTTABLE"
-        r"|CHANGETABLE|OPENDATASOURCE) \( ",
+        r"|CHANGETABLE|OPENDATASOURCE) \( | FROM :: ",
         "SELECT a FROM OPENXML(@doc, '/r') WITH (a INT)",
     ),
     Gap(

@@ -48,7 +48,7 @@ def with_foreign_types_unknown(span: TokenSpan, context: Context) -> TokenSpan:
                 index + 3 + span.inside_brackets(index + 1).find(["AS"]),
                 span.after_brackets(index + 1) - 1,
             )
-        elif span.word(index) == "::":
+        elif span.word(index) == "::" and span.word(index + 1) not in ("AS", "FROM"):
             start = index + 1
             end = span.after_brackets(start + 1) if span.word(start + 1) == "(" else start + 1
         else:
@@ -72,19 +72,44 @@ def _is_known_type(type_: TokenSpan, context: Context) -> bool:
 
 REWRITES = (
     respelling(
+        "with_empty_binary_as_number",
+        "0X",
+        "0",
+        dialects="tsql",
+        contains="0x",
+        example="SELECT a + 0x AS v FROM t",
+    ),
+    respelling(
+        "with_json_kind_as_string",
+        r"(?<=, )(VALUE|ARRAY|OBJECT|SCALAR)(?= \))",
+        r"'\1'",
+        inside="ISJSON",
+        dialects="tsql",
+        contains="isjson",
+        example="SELECT ISJSON(a, SCALAR) AS v FROM t",
+    ),
+    respelling(
+        "without_case_attributes",
+        r"\( (?:UPPERCASE|(?:NOT )?CASESPECIFIC) \)",
+        dialects="teradata",
+        contains="case",
+        example="SELECT a (NOT CASESPECIFIC) AS v FROM t",
+    ),
+    respelling(
+        "with_plain_unicode_strings",
+        r"U & (')(?: UESCAPE ')?",
+        r"\1",
+        dialects="postgres",
+        contains="u&'",
+        example="SELECT U&'d!0061t' UESCAPE '!' || a AS v FROM t",
+    ),
+    respelling(
         "with_money_as_number",
         r"\$(\d+)(?: \. (\d+))?",
         r"\1.\2",
         dialects="tsql",
         contains="$",
         example="SELECT a + $20.50 AS v FROM t",
-    ),
-    respelling(
-        "without_own_escape",
-        r"(') UESCAPE '",
-        r"\1",
-        contains="uescape",
-        example="SELECT U&'abc' UESCAPE '?' || a FROM t",
     ),
 )
 RESPELLINGS = (
@@ -206,11 +231,11 @@ RESPELLINGS = (
     # Types
     respelling(
         "without_attributes",
-        r"\( (?:(?:NOT )?CASESPECIFIC|UPPERCASE|(?:DATE )?(?:TITLE|FORMAT) '"
+        r"\( (?:(?:DATE )?(?:TITLE|FORMAT) '"
         r"|(?:VAR)?CHAR \( \d+ \))(?: , (?:UC|CS|(?:TITLE|FORMAT) '))* \)"
         r"|(?:NOT )?CASESPECIFIC|CHARACTER SET \w+",
         dialects="teradata",
-        example="SELECT a (NOT CASESPECIFIC) AS v FROM t",
+        example="SELECT '2024' (DATE FORMAT 'YYYY') || a AS v FROM t",
     ),
     Rewrite(with_foreign_types_unknown, example="SELECT CAST(a AS INTERVAL DAY(2) TO SECOND(6)) AS v FROM t"),
     # Calls
@@ -232,7 +257,7 @@ RESPELLINGS = (
         rf"JSON_OBJECTAGG \( ((?:[^():]|{BRACKETS})+) :",
         r"JSON_ARRAYAGG ( \1 +",
         dialects="tsql",
-        example="SELECT JSON_OBJECTAGG('k' : a) AS v FROM t",
+        example="SELECT JSON_OBJECTAGG('k' + a : a) AS v FROM t",
     ),
     respelling(
         "with_plain_json_columns",
@@ -281,10 +306,11 @@ RESPELLINGS = (
         example="SELECT TO_BINARY_DOUBLE(a DEFAULT 0 ON CONVERSION ERROR) AS v FROM t",
     ),
     respelling(
-        "without_overflow",
-        r"ON OVERFLOW (?:ERROR|TRUNCATE(?: ')?(?: WITH(?:OUT)? COUNT)?)",
+        "with_unique_as_distinct",
+        r"(?<=\( )UNIQUE",
+        "DISTINCT",
         inside="LISTAGG",
-        example="SELECT LISTAGG(a, ',' ON OVERFLOW TRUNCATE) AS v FROM t",
+        example="SELECT LISTAGG(UNIQUE a, ',') AS v FROM t",
     ),
     respelling(
         "with_collation_as_call",
