@@ -209,6 +209,8 @@ class Dialect:
     """INTERSECT binds no tighter than UNION."""
     ctes_recurse_unasked: bool = False
     """A CTE may read itself without the word RECURSIVE."""
+    pipes_assign_left_to_right: bool = False
+    """In `|> SET a = 1, b = a`, `b` gets the new `a`."""
 
     # Functions and structs
     in_takes_a_table: bool = False

@@ -276,6 +276,7 @@ FAMILIES = {
         explode_column_name="col",
         range_column_name="id",
         has_time_windows=True,
+        pipes_assign_left_to_right=True,
         date_parts_are_strings=True,
         unit_comes_last_in="DateTrunc",
         date_difference_is_interval=True,

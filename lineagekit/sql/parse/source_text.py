@@ -13,6 +13,7 @@ _DEPTHS = {
     **dict.fromkeys([TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE], 1),
     **dict.fromkeys([TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE], -1),
     **dict.fromkeys([TokenType.COMMA, TokenType.SELECT], 0),
+    **dict.fromkeys([TokenType.PIPE_GT, TokenType.GROUP_BY, TokenType.ORDER_BY], 0),
 }
 """How a token changes the depth, going backwards. Those of 0 may stand before an item."""
 _COMMA, _SELECT, _AS = TokenType.COMMA, TokenType.SELECT, TokenType.ALIAS

@@ -22,7 +22,7 @@ UNKNOWN_PART = "lineagekit_unknown"
 """What stands in the sketch of dynamic SQL for a part that is only known when it runs."""
 
 _CLAUSES = "WHERE GROUP_BY ORDER_BY HAVING QUALIFY WINDOW LIMIT UNION EXCEPT INTERSECT SET RETURNING VALUES"
-_LEAVING_FROM = frozenset(getattr(TokenType, name) for name in _CLAUSES.split())
+_LEAVING_FROM = frozenset(getattr(TokenType, name) for name in [*_CLAUSES.split(), "PIPE_GT"])
 _VERBS = frozenset({TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE, TokenType.MERGE})
 _WATCHED = _LEAVING_FROM | _VERBS | {
     TokenType.L_PAREN, TokenType.R_PAREN, TokenType.COMMA, TokenType.WITH, TokenType.SELECT, TokenType.FROM,

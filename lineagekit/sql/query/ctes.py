@@ -8,6 +8,7 @@ from lineagekit.model.build.values import Value, one_of
 from lineagekit.model.inputs import Kind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.query.clauses import is_pipeline
 from lineagekit.sql.query.order_by import with_modifiers
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import branches, read_set_operation
@@ -67,24 +68,41 @@ def _in_order_of_use(ctes: dict[str, exp.Expression], scope: Scope) -> list[str]
 
 def _reads_itself(cte: exp.Expression, key: str, scope: Scope) -> bool:
     body = cte.this.unnest()
+    if is_pipeline(body):
+        return 0 < _first_step_reading(body, key, scope) < len(body.expressions)
     if not isinstance(body, exp.SetOperation):
         return False
     _, operators = branches(body)
     return any(key in _tables_named(operator.expression, scope) for operator in operators)
 
 
+def _first_step_reading(pipeline: exp.Expression, key: str, scope: Scope) -> int:
+    steps = pipeline.expressions
+    return next((index for index, step in enumerate(steps) if key in _tables_named(step, scope)), len(steps))
+
+
+def _anchor(body: exp.Expression, key: str, scope: Scope) -> exp.Expression:
+    """The part of a recursive CTE that comes before it reads itself."""
+    if not is_pipeline(body):
+        return branches(body)[0]
+    steps = body.expressions[: _first_step_reading(body, key, scope)]
+    return exp.Select(expressions=[step.copy() for step in steps])
+
+
 def _recursive(cte: exp.Expression, key: str, scope: Scope) -> Result:
     """Feed the CTE to itself until its inputs stop growing."""
     session, body = scope.session, cte.this.unnest()
     inner = with_ctes(body, scope)
-    anchor, _ = branches(body)
-    first = session.read_query(anchor, inner, "table")
+    first = session.read_query(_anchor(body, key, scope), inner, "table")
     result = _with_names(cte, first, scope)
     session.statement.rereading += 1
     while True:
         inner.ctes[key] = before = result
-        combined = read_set_operation(body, inner, "table", first)
-        result = _with_names(cte, with_modifiers(body, combined, inner), scope)
+        if is_pipeline(body):
+            combined = session.read_query(body, inner, "table")
+        else:
+            combined = with_modifiers(body, read_set_operation(body, inner, "table", first), inner)
+        result = _with_names(cte, combined, scope)
         if _reach(result) == _reach(before):
             break
     session.statement.rereading -= 1

@@ -45,13 +45,26 @@ def bind_from(
     first_side, *sides = _sides(joins)
     left_part = len(scope.parts)
     _bind_one(scope, node, side or first_side)
-    for join, own_side in zip(joins, sides, strict=True):
+    _join(scope, joins, [side or own_side for own_side in sides], left_part)
+
+
+def bind_joins(scope: Scope, joins: Sequence[exp.Join]) -> None:
+    """Join more sources to all that `scope` has."""
+    first_side, *sides = _sides(joins)
+    for source in {*scope.sources, *scope.parts}:
+        if first_side and source.label != EXPANSION:
+            source.move_to(first_side)
+    _join(scope, joins, sides, 0)
+
+
+def _join(scope: Scope, joins: Sequence[exp.Join], sides: Sequence[Side | None], left_part: int) -> None:
+    for join, side in zip(joins, sides, strict=True):
         if join.args.get("kind") == "ARRAY":
             array_join(scope, join)
             continue
         right_part, right_source = len(scope.parts), len(scope.sources)
         is_comma = len(list(filter(None, join.args.values()))) == 1
-        bind_from(scope, join.this, (), side or own_side)
+        bind_from(scope, join.this, (), side)
         if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
             left_part = right_part

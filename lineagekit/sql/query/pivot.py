@@ -1,6 +1,6 @@
 """PIVOT and UNPIVOT: each makes a new source of one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, product
 from typing import NamedTuple, cast
 
@@ -26,10 +26,12 @@ class _Cell(NamedTuple):
     measure: Value
 
 
-def pivoted(node: exp.Expression, source: Source, outer: Scope) -> Result:
+def pivoted(node: exp.Expression, source: Source, outer: Scope, joined: Sequence[Source] = ()) -> Result:
+    """`joined` are the sources that `source` is made of, whose aliases may qualify its columns."""
     scope = Scope(outer.session, outer.outer)
     scope.ctes = outer.ctes
     scope.add(source)
+    scope.sources += joined
     scope.group_logic = scope.rows.logic_so_far()
     columns = _unpivot(node, scope) if node.args.get("unpivot") else _pivot(node, scope)
     return Result(columns, scope.rows.finish())

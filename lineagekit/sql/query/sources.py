@@ -68,6 +68,11 @@ class Source:
         for dataset in self.rows.datasets:
             copies[dataset] = self.copy + 1
 
+    def move_to(self, side: Side) -> None:
+        """Put it on one side of a join, although columns of it have been read already."""
+        self.side = side
+        self.found = {key: value.from_side(side) for key, value in self.found.items()}
+
     def overrule(self, name: str, value: Value) -> None:
         """Make `name` mean `value` from now on."""
         self.found = {**self.found, key_of(name): value}

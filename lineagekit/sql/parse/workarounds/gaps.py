@@ -29,7 +29,9 @@ def beyond_the_parser(span: TokenSpan, dialect: Dialect) -> str | None:
 
 GAPS = (
     Gap("A WITH expression", "bigquery", r"\bWITH \(", "SELECT WITH(v AS a + 1, v * 2) FROM t"),
-    Gap("This pipe operator", "bigquery", r"\|> (SET|DROP|RENAME|CALL|WINDOW|ASSERT) ", "FROM t |> DROP a"),
+    Gap(
+        "This pipe operator", "bigquery", r"\|> (DESCRIBE|FORK|IF|LOG|RECURSIVE|TEE)\b", "FROM t |> DESCRIBE"
+    ),
     Gap("APPLY without brackets", "clickhouse", r" APPLY \w", "SELECT * APPLY sum FROM t"),
     Gap("IMPORT or EXPORT", "hive", r"^(IMPORT|EXPORT) ", "EXPORT TABLE t TO '/exports/t'"),
     Gap(
@@ -78,7 +80,6 @@ GAPS = (
         r"^\w+ WITH SCHEMA EVOLUTION ",
         "INSERT WITH SCHEMA EVOLUTION INTO t SELECT * FROM u",
     ),
-    Gap("This pipe operator", "spark", r"\|> (SET|DROP) ", "FROM t |> DROP a"),
     Gap(
         "UPDATE ... FROM ... SET",
         "teradata",

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.parse.workarounds import changes, definitions, fallbacks, misreadings, transfers
+from lineagekit.sql.parse.workarounds import changes, definitions, fallbacks, misreadings, pipes, transfers
 from lineagekit.sql.parse.workarounds.entries import Context, Table
 
 STATEMENT_REWRITES = Table(*changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
-EXPRESSION_REWRITES = Table(*misreadings.REWRITES)
-FALLBACKS = Table(*fallbacks.FALLBACKS)
+EXPRESSION_REWRITES = Table(*misreadings.REWRITES, *pipes.REWRITES)
+FALLBACKS = Table(*fallbacks.FALLBACKS, *pipes.FALLBACKS)
 
 
 def rewritten(span: TokenSpan, context: Context) -> TokenSpan:
