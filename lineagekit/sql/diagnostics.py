@@ -125,6 +125,14 @@ def ambiguous_function(name: str, at: Location) -> Doubt:
     return _doubt("inferred", "warning", "unresolved-column", message, at)
 
 
+def unknown_engine(clause: str, table: str, at: Location) -> Doubt:
+    message = (
+        f"{clause} chooses rows by the keys of {table}, which are not known, so each column is listed. "
+        "Keep the table's CREATE TABLE among the project's SQL files."
+    )
+    return _doubt("inferred", "warning", "unresolved-column", message, at)
+
+
 def unknown_key(dictionary: str, at: Location) -> Doubt:
     message = (
         f"The key of the dictionary {dictionary} is not known, so each of its other columns is listed. "

@@ -88,7 +88,7 @@ class Sources:
         name, rows = entry.name, source_rows(entry.name)
         columns = {}
         for field in _fields(node, entry, self._builder.catalog):
-            column, type_, is_guess, _ = field
+            column, type_, is_guess = field.name, field.type, field.type_guessed
             columns[column] = source_value(name, column, type_, is_guess)
             if is_guess or (type_ is None and _is_placeholder(node)):
                 self.uncertain[name, column] = field

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.datasets import DatasetKind, Project
@@ -24,6 +24,9 @@ from lineagekit.model.names import (
 )
 from lineagekit.model.types import DataType
 
+Role = Literal["sort key", "merge key", "sample key", "version", "sign"]
+"""What a table's engine uses a column for. Rows of one merge key become one, by their versions or signs."""
+
 
 class Field(NamedTuple):
     """A column of a stored dataset. `key` is as in `Part`. One named `*` says that there are more."""
@@ -32,6 +35,7 @@ class Field(NamedTuple):
     type: DataType | None = None
     type_guessed: bool = False
     key: str | None = None
+    roles: tuple[Role, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -121,6 +121,8 @@ class Dialect:
     """The clauses in which a select item's alias hides a column of the same name."""
     aliases_are_macros: bool = False
     """Any part of an expression may be named, as in `(a + 1 AS b) * 2`, and used in any clause."""
+    outputs_settle_shared_names: bool = False
+    """After `SELECT a.k FROM a, b`, `k` in GROUP BY, HAVING or QUALIFY is `a.k` although `b` has one too."""
     first_table_wins: bool = False
     """A column that two tables have is that of the first, and not a mistake."""
     variables_hide_columns: bool = False
@@ -177,6 +179,8 @@ class Dialect:
     """
     unpivot_puts_values_first: bool = False
     """UNPIVOT gives the column of values before the column of names."""
+    has_table_engines: bool = False
+    """FINAL and SAMPLE read the columns that the table's ENGINE names."""
 
     # Table functions
     unnest_gives_items: bool = False
@@ -277,6 +281,8 @@ class Dialect:
     """The word GLOBAL in `CREATE GLOBAL TEMPORARY TABLE` means nothing."""
     global_temporary_schema: str = ""
     """The schema that a global temporary view is put in."""
+    has_pipelines: bool = False
+    """A table may be LIVE or STREAMING, and have expectations."""
     partition_keys_go_last: bool = False
     """A table of plain files has the columns of PARTITIONED BY at its end."""
     default_table_format: str = "parquet"

@@ -38,6 +38,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES,
+        outputs_settle_shared_names=True,
         has_struct_paths=True,
         has_row_values=True,
         array_paths_start_at="any table",
@@ -64,6 +65,7 @@ FAMILIES = {
         has_columns_expression=True,
         using_keeps_keys_in_place=True,
         semi_joins_keep_both_sides=True,
+        has_table_engines=True,
         in_takes_a_table=True,
         has_dictionaries=True,
         # Statements and scripts
@@ -134,6 +136,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
+        outputs_settle_shared_names=True,
         variables_hide_columns=True,
         values_column_name="column_{index}",
         has_dual=True,
@@ -155,6 +158,8 @@ FAMILIES = {
         client=SQL_PLUS,
         pseudo_columns=words(
             "connect_by_iscycle connect_by_isleaf dbtimezone level ora_rowscn rowid rownum "
+            "versions_endscn versions_endtime versions_operation versions_startscn "
+            "versions_starttime versions_xid "
             "sessiontimezone sqlcode sqlerrm sysdate systimestamp uid user"
         ),
         declare_opens_section="always",
@@ -249,6 +254,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having", "order"}),
+        outputs_settle_shared_names=True,
         variables_need_colon=True,
         dollar_numbers_are_columns=True,
         has_dual=True,
@@ -284,6 +290,7 @@ FAMILIES = {
         # Statements and scripts
         copy_matches_by_name=True,
         global_temporary_schema="global_temp",
+        has_pipelines=True,
         partition_keys_go_last=True,
         set_takes_a_list=True,
     ),

@@ -5,7 +5,7 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value, computed, struct_of
 from lineagekit.model.types import DataType
 from lineagekit.sql.expressions.evaluation import value_of
-from lineagekit.sql.query.members import member_names, member_of
+from lineagekit.sql.query.members import member_names, member_of, members_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.state.result import Columns, stored_columns
 
@@ -69,8 +69,9 @@ def with_members_set(arguments: list[exp.Expression], scope: Scope) -> Value | N
     new = {setting.name.lower(): (setting.name, value_of(setting.expression, scope)) for setting in settings}
     names = member_names(whole)
     if not names:
-        # Giving None here would have the arguments read again, at every level of a nest.
         operands = [whole, *(value for _, value in new.values())]
-        return computed(f"with members {list(new)!r}", [("transformation", value) for value in operands])
+        value = computed(f"with members {list(new)!r}", [("transformation", value) for value in operands])
+        others = members_of(whole, scope.session, scope.session.place())
+        return value._replace(fields=dict([*others, *new.values()]))
     old = {name.lower(): (name, member_of(whole, name, scope.session)) for name in names}
     return typed_struct(list((old | new).values()))

@@ -7,7 +7,6 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.names import TableName
-from lineagekit.model.wording import words
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
@@ -23,10 +22,8 @@ from lineagekit.sql.query.table_functions.sources import (
     path_source,
     super_source,
 )
+from lineagekit.sql.query.table_options import READ_TIME, read_engine_options, read_options
 from lineagekit.sql.state.result import Result
-
-_READ_TIME = words("sample when version system_time changes only partition pattern")
-"""The options of a table that change which of its rows are read."""
 
 
 def bind_from(
@@ -223,9 +220,10 @@ def _is_array_path(name: TableName, scope: Scope) -> bool:
 def _stored_table(node: exp.Expression, name: TableName, scope: Scope) -> Source:
     session, args = scope.session, node.args
     source = stored(session, *session.table(name, node))
-    if any(map(args.get, _READ_TIME)):
-        options = [str(args.get(option) or "") for option in sorted(_READ_TIME)]
-        source.rows = source.rows.after(" ".join(options).lower())
+    if any(map(args.get, READ_TIME)):
+        read_options(node, source, scope)
+    if session.dialect.has_table_engines:
+        read_engine_options(node, source)
     if args.get("alias"):
         return aliased(source, node)
     source.path = tuple([part.text.lower() for part in name])

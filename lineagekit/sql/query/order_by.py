@@ -69,8 +69,10 @@ def decide_by_output(scope: Scope, items: SelectList, kind: RowKind, keys: list[
 def _outputs_meant(key: exp.Expression, scope: Scope, items: SelectList) -> list[Value] | None:
     """The output columns that a name, a number or ALL stands for; None for any other key."""
     is_bare = type(key) is exp.Column and not key.args.get("table")
-    if is_bare and (value := items.named(scope.session.dialect.key(key.this))):
-        return [value]
+    if is_bare:
+        name = scope.session.dialect.key(key.this)
+        if value := items.named(name) or items.in_an_open_star(name, key):
+            return [value]
     if is_position(key):
         return [items.numbered(key)]
     if is_word(key, "ALL"):

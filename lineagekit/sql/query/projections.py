@@ -6,14 +6,16 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
+from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import Clause, Implied, key_of
+from lineagekit.sql.dialects.dialect import LATE_CLAUSES
 from lineagekit.sql.expressions import described, is_aggregate, unaliased, value_of
 from lineagekit.sql.expressions.references import keyword_as_column
 from lineagekit.sql.query.scope import AliasMatch, Scope
 from lineagekit.sql.query.sources import nth_column
 from lineagekit.sql.query.stars import expand_star, is_star
 from lineagekit.sql.query.table_functions.calls import function_name, generated_columns, is_generator
-from lineagekit.sql.state.result import Columns, is_open, values_of
+from lineagekit.sql.state.result import Columns, any_of, is_open, values_of
 
 _BEFORE_AGGREGATION = ("from", "where", "group", "aggregate")
 """The clauses that cannot use an aggregate."""
@@ -62,7 +64,29 @@ class SelectList:
             index for index, item in enumerate(self._items) if is_star(item) and index not in self._working
         ]
         found = [value for index in stars for name, value in self._columns_at(index) if key_of(name) == key]
-        return found[0] if len(found) == 1 else None
+        return found[0] if len({value.logic for value in found}) == 1 else None
+
+    def among_outputs(self, key: str) -> Value | None:
+        clause = self._scope.clause
+        if clause not in LATE_CLAUSES or not self._dialect.outputs_settle_shared_names:
+            return None
+        index = self._usable_index(key)
+        return self._in_a_star(key) if index is None else self._value_at(index)
+
+    def in_an_open_star(self, key: str, node: exp.Expression) -> Value | None:
+        """`ORDER BY k` after `SELECT a.*`, where only a table that is not selected is known to have `k`."""
+        scope = self._scope
+        qualifiers = [item.table for item in self._items if type(item) is exp.Column and is_star(item)]
+        starred = [source for name in qualifiers if (source := scope.source([name])) and source.is_open]
+        if not starred or not any(part.listed_as(key) for part in scope.parts):
+            return None
+        if any(type(item) is exp.Star for item in self._items):
+            return None
+        if shown := [source.found[key] for source in starred if key in source.found]:
+            return shown[0]
+        at = scope.session.place(node)
+        values = [scope.column(node), *(source.through_star(node.name, at) for source in starred)]
+        return any_of(values, diagnostics.unknown_owner(node.name, [part.label for part in scope.parts], at))
 
     def numbered(self, node: exp.Expression) -> Value:
         """The item that `GROUP BY 2` means."""

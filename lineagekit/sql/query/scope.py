@@ -47,6 +47,9 @@ class Aliases(Protocol):
     def behind_columns(self, key: str) -> AliasMatch | None:
         """The item with this alias, if the present clause may use it where no column has that name."""
 
+    def among_outputs(self, key: str) -> Value | None:
+        """The one output column of this name, if the present clause takes it for a name that tables share."""
+
 
 class Scope:
     """The sources of one SELECT, inside the scopes of the queries around it."""
@@ -194,14 +197,14 @@ class Scope:
         key = key_of(name)
         possible: _Possible = []
         for scope in self._chain():
-            sure = scope._surely(name, key, node)
+            sure = scope._surely(name, key, node, is_hidden=bool(possible))
             if not sure and scope is self:
                 sure = self._not_a_column(name, node)
             sure = sure or scope._alias(name, key, node, possible) or scope._whole_row(name, key, node)
             if sure:
                 return self._among(name, possible, sure, node)
             possible += scope._possibly(name, node)
-            if possible and scope.keeps_names:
+            if possible and (scope.keeps_names or len(scope._owners(key)) > 1):
                 break
         if possible:
             return self._among(name, possible, None, node)
@@ -285,7 +288,8 @@ class Scope:
     def is_listed(self, key: str) -> bool:
         return any(part.listed_as(key) for scope in self._chain() for part in scope.parts)
 
-    def _surely(self, name: str, key: str, node: _At) -> Value | None:
+    def _surely(self, name: str, key: str, node: _At, *, is_hidden: bool) -> Value | None:
+        """`is_hidden` says that a source of a nearer scope may have the name too."""
         if key in self.bound:
             return self.bound[key]
         if self.aliases_lead and self.aliases and (value := self.aliases.ahead_of_columns(key)):
@@ -298,6 +302,11 @@ class Scope:
             return self._proven(key)
         if len(values) == 1 or self.session.dialect.first_table_wins:
             return values[0]
+        if is_hidden:
+            # The name would be ambiguous here, so a valid query means the nearer one.
+            return None
+        if self.aliases and (selected := self.aliases.among_outputs(key)):
+            return selected
         labels = [part.label for part, _ in owners]
         doubt = diagnostics.ambiguous_column(name, labels, self.session.place(node))
         return any_of(values, self.session.mistake(doubt))

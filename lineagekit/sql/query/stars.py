@@ -9,6 +9,7 @@ from lineagekit.model.inputs import STAR, Kind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import described, is_aggregate, star_columns
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.query.sources import DerivedTable
 from lineagekit.sql.state.result import Columns, Result, is_open, values_of
 
 _PATTERN_TESTS = (exp.Like, exp.ILike, exp.Glob, exp.SimilarTo)
@@ -129,10 +130,24 @@ def _changed(
         index = indexes[0]
         _, before = columns[index]
         return [*columns[:index], (name, value or before), *columns[index + 1 :]]
-    own = scope.bare(scope.session.dialect.name_of(old), old)
+    own = _unlisted(columns, old, scope)
     # It is among the unlisted columns, so its position is unknown: a `*` stays on either side of it.
     stars = [(STAR, star) for spelt, star in columns if spelt == STAR]
     return [*columns, (name, value or own), *stars[-1:]]
+
+
+def _is_qualified(name: exp.Expression) -> bool:
+    """Whether `name` is in a modifier of `t.*` or `struct.*`, and not of a bare `*`."""
+    star = name.find_ancestor(exp.Star)
+    return star is not None and type(star.parent) in (exp.Column, exp.Dot)
+
+
+def _unlisted(columns: Columns, old: exp.Expression, scope: Scope) -> Value:
+    """A column that a modifier names and `columns` do not list. Looking it up reports it if it is missing."""
+    name = scope.session.dialect.name_of(old)
+    if _is_qualified(old) and is_open(columns):
+        return DerivedTable(scope.session, Result(columns)).through_star(name, scope.session.place(old))
+    return scope.bare(name, old)
 
 
 def _chosen_columns(choice: exp.Expression, scope: Scope) -> Result:

@@ -11,6 +11,7 @@ from lineagekit.model.names import TableName
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
+from lineagekit.sql.parse.workarounds.pipelines import is_pipeline_table
 from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
@@ -20,7 +21,9 @@ from lineagekit.sql.query.sources import (
 from lineagekit.sql.state.result import Columns, is_open, stored_columns
 from lineagekit.sql.state.session import Session, fields_of
 from lineagekit.sql.statements.copy import locations_in, read_files_as
+from lineagekit.sql.statements.engines import note_engine
 from lineagekit.sql.statements.generated import note_generated
+from lineagekit.sql.statements.pipelines import as_expected, in_declared_order, note_expectations
 from lineagekit.sql.statements.targets import table_and_list, target_of
 from lineagekit.types.sql import from_sql_type
 
@@ -65,8 +68,10 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
         raise UnreadableError(diagnostics.dynamic_sql(session.place()))
     items, query = _items_and_query(node, session)
     if not query:
-        fields = _defined_fields(items, properties, session)
-        _declare(_entry(node, properties, session), fields, items, node, session)
+        fields, entry = _defined_fields(items, properties, session), _entry(node, properties, session)
+        _declare(entry, fields, items, node, session)
+        note_engine(entry, node, session)
+        note_expectations(entry, session)
         return
     result = read_query(query, with_ctes(node, scope))
     if to := properties.get("ToTableProperty"):
@@ -83,7 +88,8 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
     session.builder.forget_generated(entry)
     ranks = {key: rank for rank, key in enumerate(_keys_moved_last(properties, session), 1)}
     columns = sorted(columns, key=lambda column: ranks.get(column[0].lower(), 0))
-    session.create(entry, result._replace(columns=columns))
+    session.create(entry, as_expected(result._replace(columns=columns), session))
+    note_engine(entry, node, session)
 
 
 def _items_and_query(
@@ -126,7 +132,7 @@ def _entry(node: exp.Create | exp.Cache, properties: Properties, session: Sessio
     # The definition of a global temporary table is persistent, so other scripts use it too.
     is_shared = "GlobalProperty" in properties and not dialect.global_temporaries_are_private
     name = session.table_name(table)
-    if is_shared and dialect.global_temporary_schema:
+    if is_shared and dialect.global_temporary_schema and not is_pipeline_table(session.statement.span):
         name = (dialect.part(dialect.global_temporary_schema, False), *name)
     entry = session.define(name, temporary=is_temporary and not is_shared)
     if is_temporary:
@@ -142,7 +148,9 @@ def as_listed(columns: Columns, items: list[exp.Expression], session: Session) -
     listed = [item for item in items if type(item) in (exp.Identifier, exp.ColumnDef, exp.Column)]
     if not listed:
         return columns
-    if session.dialect.create_matches_by_name and any(item.args.get("kind") for item in listed):
+    if declared := in_declared_order(columns, listed, session):
+        columns = declared
+    elif session.dialect.create_matches_by_name and any(item.args.get("kind") for item in listed):
         selected = {name.lower() for name, _ in columns}
         unfilled = [item.name for item in listed if item.name.lower() not in selected]
         columns = [(name, Value(logic="default")) for name in unfilled] + columns

@@ -24,7 +24,7 @@ _FORMULAS = {
 def note_generated(entry: CatalogEntry, definitions: Sequence[exp.Expression], session: Session) -> None:
     """Give each column with a formula that reads other columns those as its inputs."""
     for definition in definitions:
-        formula = _formula(definition) if type(definition) is exp.ColumnDef else None
+        formula = formula_of(definition) if type(definition) is exp.ColumnDef else None
         if formula is None or not formula.find(exp.Column):
             continue
         value = _value_of_formula(formula, entry, session)
@@ -53,7 +53,7 @@ def _is_readable(column: exp.Column, source: TableSource, session: Session) -> b
     return any(source.listed_as(session.dialect.key(part)) for part in parts)
 
 
-def _formula(definition: exp.ColumnDef) -> exp.Expression | None:
+def formula_of(definition: exp.Expression) -> exp.Expression | None:
     for constraint in definition.args.get("constraints") or ():
         kind = constraint.args.get("kind") or constraint
         formula = kind.args.get(_FORMULAS.get(type(kind), ""))

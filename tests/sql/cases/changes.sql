@@ -121,10 +121,6 @@ INSERT INTO dst BY POSITION SELECT b AS y, c AS x FROM t
 --- a flow (databricks)
 CREATE FLOW f AS INSERT INTO dst BY NAME SELECT a AS y FROM STREAM(t)
 --> dst: y = t.a
---- apply changes (databricks)
-APPLY CHANGES INTO dst FROM STREAM(t) KEYS (a) SEQUENCE BY b
---> dst: x! =; y! = |!
---! unsupported-sql
 --- a rule (postgres)
 CREATE RULE r AS ON INSERT TO t DO ALSO INSERT INTO log VALUES (NEW.a, NEW.b)
 --> log: p! =; q! = |!

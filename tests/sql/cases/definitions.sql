@@ -69,7 +69,7 @@ REPLACE TABLE dst USING delta AS SELECT a, b AS k FROM t WHERE c > 0
 CREATE MATERIALIZED VIEW mv TO dst AS SELECT a AS y, sum(b) AS x FROM t GROUP BY a
 --> dst: x = t.b; y = t.a | t.a
 --- an engine (clickhouse)
-CREATE TABLE w ENGINE = MergeTree ORDER BY a AS SELECT a FROM t FINAL PREWHERE b = 1 SETTINGS max_threads = 1
+CREATE TABLE w ENGINE = MergeTree ORDER BY a AS SELECT a FROM t PREWHERE b = 1 SETTINGS max_threads = 1
 --> w: a = t.a | t.b
 --- storage options (oracle)
 CREATE MATERIALIZED VIEW m BUILD IMMEDIATE REFRESH FAST ON COMMIT AS SELECT a FROM t;

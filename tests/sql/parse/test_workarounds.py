@@ -11,7 +11,7 @@ from lineagekit.sql.parse.workarounds.gaps import GAPS
 from tests.support import sql_cases
 
 SCHEMA = sql_cases.SCHEMA | {
-    "w": dict.fromkeys(["any", "current_date", "grant", "interval"], "INT"),
+    "w": dict.fromkeys(["any", "cross", "current_date", "grant", "interval"], "INT"),
     "pipeline.events": {"e": "INT"},
 }
 UNKNOWN_FILES = ("unknown-schema", "unknown-position")
@@ -41,10 +41,24 @@ EXPECTED = {
     "set_schema_as_rename": ("postgres", {"archive.v": "a = t.a |"}),
     "moved_rows_as_insert": ("tsql", {"dst": "x = log.p; y = log.q |"}),
     "replace_table_as_create": ("databricks", {"v": "a = t.a |"}),
-    "flow_as_its_insert": ("databricks", COPIED),
     "stream_or_synonym_as_view": ("oracle", {"v": "x = dst.x; y = dst.y |"}),
     "without_live_schema": ("databricks", {"v": "e = pipeline.events.e |"}),
     "without_streams": ("databricks", {"result": "a = t.a |"}),
+    "with_variables_in_names": ("databricks", {"result": "a = t_${env}.a |"}),
+    "flow_as_its_change": ("databricks", COPIED),
+    "own_flow_as_query": ("databricks", {"v": "a = t.a |"}),
+    "pipeline_table_as_plain": ("databricks", {"v": "a = t.a |"}),
+    "without_expectations": ("databricks", {"v": "a = t.a; z = t.a | t.a"}),
+    "changes_as_insert": ("databricks", {"v": "a = t.a; c = t.c | t.a t.b"}),
+    "watermark_as_filter": ("databricks", {"result": "a = t.a | t.b"}),
+    "openrowset_as_file_reader": ("tsql", {"result": "a = in.csv.a |"}),
+    "with_match_recognize_as_keyword": ("bigquery", {"result": "m = t.b | t.a t.c"}),
+    "with_keywords_as_columns": ("sqlite", {"result": "v = w.cross |"}),
+    "with_pipelines_as_steps": ("bigquery", {"result": "b = t.c; c = t.c |"}),
+    "with_bars_as_pipes": ("spark", {"result": "a = t.a | t.c"}),
+    "with_table_arguments_as_queries": ("bigquery", {"result": "a = t.a |"}),
+    "with_limit_among_the_keys": ("clickhouse", {"result": "a = t.a | t.b"}),
+    "versions_as_one_moment": ("oracle", {"result": "a = t.a | u.d"}),
     "with_names_after_dots": ("postgres", {"result": "v = w.current_date |"}),
     "with_interval_as_operand": ("trino", {"result": "v = w.interval |"}),
     "with_interval_as_summand": ("postgres", {"result": "v = w.interval |"}),
@@ -69,6 +83,7 @@ EXPECTED = {
 LAST_NEEDED_BY = {
     "with_names_after_dots": (29, 0),
     "with_plain_format_name": (29, 0),
+    "with_table_arguments_as_queries": (29, 0),
     "with_the_word_column": (30, 35),
     "NAMED or TITLE": (29, 0),
 }

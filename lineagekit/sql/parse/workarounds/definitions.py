@@ -76,13 +76,6 @@ def replace_table_as_create(span: TokenSpan, context: Context) -> TokenSpan:
     return span.inserting(0, CREATE, (TokenType.OR, "OR")) if span.word(1) == "TABLE" else span
 
 
-def flow_as_its_insert(span: TokenSpan, context: Context) -> TokenSpan:
-    if span.word(1) != "FLOW":
-        return span
-    body = span.find(["AS"]) + 1
-    return span.part(body) if span.word(body) == "INSERT" else span
-
-
 def stream_or_synonym_as_view(span: TokenSpan, context: Context) -> TokenSpan:
     """Each shows another table's columns, as a view does."""
     kinds = ("STREAM", "SYNONYM", "TABLE", "VIEW")
@@ -93,31 +86,6 @@ def stream_or_synonym_as_view(span: TokenSpan, context: Context) -> TokenSpan:
     view = name_tokens(span, start, context.dialect).inserting(0, CREATE, (TokenType.VIEW, "VIEW"))
     source = name_tokens(span, span.find(["FOR", "TABLE", "VIEW"], start) + 1, context.dialect)
     return view.followed_by(source).inserting(view.size, AS, *EVERYTHING_FROM)
-
-
-def without_live_schema(span: TokenSpan, context: Context) -> TokenSpan:
-    """In a Databricks pipeline, `LIVE.t` is `t`."""
-    header = range(min(created_at(span).kind, _LONGEST_HEADER))
-    if not any(span.word(index) in ("LIVE", "STREAMING", "REFRESH") for index in header):
-        return span
-    for index in reversed(range(span.size)):
-        if span.says(index, "LIVE", ".") and span.word(index - 1) in ("FROM", "JOIN", "(", "STREAM", "INTO"):
-            span = span.replacing(index, index + 2)
-    return span
-
-
-def without_streams(span: TokenSpan, context: Context) -> TokenSpan:
-    """`STREAM(t)` and `STREAM t` both read `t`."""
-    for index in reversed(range(span.size)):
-        if span.word(index) != "STREAM" or span.word(index - 1) not in ("FROM", "JOIN"):
-            continue
-        has_bracket = span.word(index + 1) == "("
-        if has_bracket and span.word(index + 2) not in ("SELECT", "WITH"):
-            end = span.after_brackets(index + 1)
-            span = span.replacing(end - 1, end).replacing(index, index + 2)
-        elif has_bracket or span.type_at(index + 1) in (TokenType.VAR, TokenType.IDENTIFIER):
-            span = span.replacing(index, index + 1)
-    return span
 
 
 REWRITES = (
@@ -134,18 +102,5 @@ REWRITES = (
     ),
     Rewrite(moved_rows_as_insert, first_words={"ALTER"}, example="ALTER TABLE log SWITCH TO dst"),
     Rewrite(replace_table_as_create, first_words={"REPLACE"}, example="REPLACE TABLE v AS SELECT a FROM t"),
-    Rewrite(
-        flow_as_its_insert,
-        first_words={"CREATE"},
-        example="CREATE FLOW f AS INSERT INTO dst SELECT a, b FROM t",
-    ),
     Rewrite(stream_or_synonym_as_view, first_words={"CREATE"}, example="CREATE SYNONYM v FOR dst"),
-    Rewrite(
-        without_live_schema,
-        dialects={"databricks"},
-        first_words={"CREATE"},
-        contains="live",
-        example="CREATE LIVE TABLE v AS SELECT e FROM LIVE.events",
-    ),
-    Rewrite(without_streams, dialects={"databricks"}, contains="stream", example="SELECT a FROM STREAM(t)"),
 )

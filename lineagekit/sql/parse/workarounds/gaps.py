@@ -68,10 +68,10 @@ GAPS = (
     Gap("ORDER BY ... USING", "postgres", r" USING [<>]", "SELECT a FROM t ORDER BY b USING >"),
     Gap("The flow operator", "snowflake", r" ->> ", "SELECT a FROM t ->> SELECT a FROM $1"),
     Gap(
-        "APPLY CHANGES",
+        "AUTO CDC from snapshots",
         "spark",
-        r"\b(APPLY CHANGES|AUTO CDC) INTO ",
-        "APPLY CHANGES INTO t FROM u KEYS (a) SEQUENCE BY d",
+        r"\b(APPLY CHANGES|AUTO CDC) .*\bFROM SNAPSHOT ",
+        "AUTO CDC INTO t FROM SNAPSHOT (SELECT * FROM u) KEYS (a)",
     ),
     Gap("RESTORE", "spark", r"^RESTORE ", "RESTORE TABLE t TO VERSION AS OF 1"),
     Gap(

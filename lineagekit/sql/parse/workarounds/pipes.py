@@ -111,6 +111,9 @@ def _opens_query(span: TokenSpan, index: int) -> bool:
 def _head(span: TokenSpan) -> _Step:
     """Only a bare FROM clause, in any of its spellings, passes its tables' aliases on."""
     first = span.word(0)
+    if first == "SELECT" and span.text.upper().startswith("TABLE"):
+        # An earlier rewrite has spelt `TABLE t` out.
+        return _Step("FROM", span)
     if span.has(_AFTER_FROM):
         return _Step("QUERY", span)
     tables = span.part(1) if first in ("FROM", "TABLE") else span
@@ -160,6 +163,10 @@ def _clause(span: TokenSpan) -> TokenSpan:
 
 
 def _select(span: TokenSpan) -> TokenSpan:
+    """A comma may close the list, even before a WINDOW clause."""
+    window = span.find(["WINDOW"], 1)
+    if span.word(window - 1) == "," and span.word(window + 2) == "AS":
+        span = span.replacing(window - 1, window)
     return span.replacing(0, 1, SELECT)
 
 

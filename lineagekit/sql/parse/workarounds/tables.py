@@ -3,12 +3,24 @@
 from collections.abc import Iterator
 
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.parse.workarounds import changes, definitions, fallbacks, misreadings, pipes, transfers
+from lineagekit.sql.parse.workarounds import (
+    changes,
+    definitions,
+    fallbacks,
+    keywords,
+    misreadings,
+    pipelines,
+    pipes,
+    sources,
+    transfers,
+)
 from lineagekit.sql.parse.workarounds.entries import Context, Table
 
-STATEMENT_REWRITES = Table(*changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
-EXPRESSION_REWRITES = Table(*misreadings.REWRITES, *pipes.REWRITES)
-FALLBACKS = Table(*fallbacks.FALLBACKS, *pipes.FALLBACKS)
+STATEMENT_REWRITES = Table(
+    *pipelines.REWRITES, *changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES, *sources.REWRITES
+)
+EXPRESSION_REWRITES = Table(*misreadings.REWRITES, *keywords.REWRITES, *pipes.REWRITES)
+FALLBACKS = Table(*fallbacks.FALLBACKS, *pipes.FALLBACKS, *sources.FALLBACKS)
 
 
 def rewritten(span: TokenSpan, context: Context) -> TokenSpan:

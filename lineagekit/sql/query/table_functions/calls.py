@@ -12,6 +12,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import EXPANDERS, FILE_READERS, OPEN_EXPANDERS
 from lineagekit.sql.expressions import value_of
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.query.table_functions.change_feeds import CHANGE_FEEDS, read_changes
 from lineagekit.sql.query.table_functions.expansion import (
     Expansion,
     arguments_of,
@@ -36,12 +37,23 @@ def function_name(call: exp.Expression | None) -> str:
     return call.sql_name().lower() if isinstance(call, exp.Func) else ""
 
 
+def written_name(call: exp.Expression | None, scope: Scope) -> str:
+    """As `function_name`, for a built-in that sqlglot calls something else than the query does."""
+    if call is not None and (start := call.meta.get("start")) is not None and isinstance(call, exp.Func):
+        return scope.session.statement.span.source[start : call.meta["end"] + 1].strip('"`').lower()
+    return _WRITTEN_NAMES.get(type(call).__name__) or function_name(call)
+
+
 def expand(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
     """The rows of a table function. `names` are those that the query gives its columns."""
     name = function_name(call)
     if name in FILE_READERS:
         return read_files(call, name, scope)
-    rule = _RULES.get(type(call).__name__, _by_name)
+    if name in CHANGE_FEEDS and (changes := read_changes(call, name, scope)):
+        return changes
+    is_built_in = type(call) is not exp.Anonymous and isinstance(call, exp.Func)
+    is_scalar = is_built_in and scope.session.dialect.function_alias_names_column
+    rule = _RULES.get(type(call).__name__, _scalar if is_scalar else _by_name)
     return rule(call, names, scope)
 
 
@@ -83,6 +95,15 @@ def _series(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansi
     is_range = call.args.get("is_end_exclusive") or function_name(call) == "range"
     name = dialect.range_column_name if is_range else dialect.series_column_name
     return Expansion([(name, value)], [bounds], None if names else value)
+
+
+def _scalar(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
+    """Postgres lets any function stand in FROM, where it gives one row."""
+    name = function_name(call)
+    if name in EXPANDERS or name in OPEN_EXPANDERS:
+        return _by_name(call, names, scope)
+    value = value_of(call, scope)
+    return Expansion([(written_name(call, scope), value)], (), None if names else value)
 
 
 def _declared(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
@@ -198,6 +219,11 @@ _RULES: dict[str, Callable[[exp.Expression, Sequence[str], Scope], Expansion]] =
     "Inline": inline,
     "Stack": _stack,
     "QueryTransform": _transform,
+}
+_WRITTEN_NAMES = {
+    "ExplodingGenerateSeries": "generate_series",
+    "JSONTable": "json_table",
+    "XMLTable": "xmltable",
 }
 _NAMED_GENERATORS = ("json_tuple", "parse_url_tuple", "inline_outer")
 _GENERATORS = frozenset([*_EXPLODES, "Inline", "Stack", "QueryTransform"])

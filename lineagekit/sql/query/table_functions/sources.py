@@ -10,7 +10,7 @@ from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import value_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source, renamed
-from lineagekit.sql.query.table_functions.calls import expand, function_name
+from lineagekit.sql.query.table_functions.calls import expand, written_name
 from lineagekit.sql.query.table_functions.expansion import (
     Expansion,
     as_defined,
@@ -47,8 +47,14 @@ def function_source(node: exp.Expression, call: exp.Expression | None, scope: Sc
         source.alias = key_of(names[0])
     else:
         source = expanded_source(holder, expansion, listed, scope)
-        source.alias = source.alias or function_name(call)
+        source.alias = source.alias or written_name(call or _first_call(node), scope)
     return source
+
+
+def _first_call(node: exp.Expression) -> exp.Expression | None:
+    items = node.args.get("rows_from") or [None]
+    first: exp.Expression | None = items[0].this if type(items[0]) is exp.Table else items[0]
+    return first
 
 
 def _rows_from(node: exp.Expression, scope: Scope) -> Expansion:
