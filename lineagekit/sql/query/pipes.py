@@ -20,7 +20,7 @@ from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import branches, read_set_operation
 from lineagekit.sql.query.sources import DerivedTable, aliased
 from lineagekit.sql.query.stars import expand_star
-from lineagekit.sql.state.result import Result, is_open, values_of
+from lineagekit.sql.state.result import Result, RowDraft, is_open, values_of
 from lineagekit.sql.state.session import Use
 
 
@@ -82,11 +82,6 @@ class _Pipeline:
             rows.logic_so_far()
         self._conditions, self._closing_logic, self._is_cut = [], [], False
 
-    def _close_stage(self) -> None:
-        """Make all that has decided the rows so far what a window function works on."""
-        self._note_logic()
-        self._scope.group_logic = self._scope.window_logic = self._scope.rows.logic_so_far()
-
     def _hold_back(self, start: int) -> None:
         """Move the logic from `start` on to the closing clauses."""
         logic = self._scope.rows.logic
@@ -136,6 +131,7 @@ class _Pipeline:
         self._note_logic()
         select.set("pivots", select.args["from_"].this.args.get("pivots") or select.args.get("pivots"))
         reshape(select, self._scope)
+        self._scope.rows = RowDraft(self._scope.parts[0].rows)
         self.is_struct = False
 
     # --- Operators that keep the tables' aliases ---
@@ -164,7 +160,7 @@ class _Pipeline:
         if not any(map(args.get, SORTS + CUTS)):
             return
         if any(clause.find(exp.Window) for clause in map(args.get, SORTS) if clause):
-            self._close_stage()
+            self._note_logic()
         start = len(scope.rows.logic)
         sort_and_limit(select, scope, SelectList([exp.Star()], scope))
         scope.aliases, scope.aliases_lead = None, False
@@ -173,8 +169,8 @@ class _Pipeline:
 
     def _filter(self, condition: exp.Expression) -> None:
         if self._is_cut or condition.find(exp.Window):
-            self._close_stage()
-        self._scope.clause = "where"
+            self._note_logic()
+        self._scope.clause, self._scope.window_logic = "where", ""
         visitor = ExpressionVisitor(self._scope)
         visitor.read(condition, "transformation")
         self._scope.rows.read("filter", [value for value, _, _ in visitor.reads])
@@ -200,9 +196,9 @@ class _Pipeline:
 
     def _modify(self, select: exp.Expression) -> None:
         """SET, DROP and RENAME. An alias still gives the columns as they were."""
-        self._close_stage()
+        self._note_logic()
         scope = self._scope
-        scope.clause = "select"
+        scope.clause, scope.window_logic = "select", scope.rows.logic_so_far()
         result = expand_star(select.expressions[0], scope)
         scope.parts = [DerivedTable(self._session, result, "the input of this pipe operator")]
 

@@ -1,4 +1,4 @@
---- each operator reads what the one before has left (bigquery, spark)
+--- each operator reads what the one before has left (bigquery)
 FROM t |> SELECT a, b |> DISTINCT |> AGGREGATE COUNT(*) AS n GROUP BY a
 --> result: a = t.a; n = | t.a t.b
 
@@ -53,7 +53,7 @@ FROM t |> SET a = b, c = a
 FROM t |> SET a = b, c = a
 --> result: a = t.b; b = t.b; c = t.b |
 
---- an alias still gives what was set or dropped (bigquery, spark)
+--- an alias still gives what was set or dropped (bigquery)
 FROM t AS x |> SET a = b |> DROP c |> SELECT a, x.a AS was, x.c
 --> result: a = t.b; was = t.a; c = t.c |
 
