@@ -67,6 +67,14 @@ def unknown_columns(what: str, cure: str, at: Location) -> Doubt:
     return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
 
 
+def unknown_engine(table: str, at: Location) -> Doubt:
+    message = (
+        f"FINAL merges the rows of {table} by columns that only its engine tells, so each is listed. "
+        "Add its CREATE TABLE to the project."
+    )
+    return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
+
+
 def unknown_search_path(table: str, candidates: Iterable[str], at: Location) -> Doubt:
     message = (
         f"`{table}` could be {_either(candidates)}; the first is assumed. "
@@ -125,12 +133,12 @@ def ambiguous_function(name: str, at: Location) -> Doubt:
     return _doubt("inferred", "warning", "unresolved-column", message, at)
 
 
-def unknown_engine(clause: str, table: str, at: Location) -> Doubt:
+def unknown_sample(table: str, at: Location) -> Doubt:
     message = (
-        f"{clause} chooses rows by the keys of {table}, which are not known, so each column is listed. "
-        "Keep the table's CREATE TABLE among the project's SQL files."
+        f"SAMPLE chooses the rows of {table} by a key that is not known, so each column is listed. "
+        "Add its CREATE TABLE to the project."
     )
-    return _doubt("inferred", "warning", "unresolved-column", message, at)
+    return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
 
 
 def unknown_key(dictionary: str, at: Location) -> Doubt:

@@ -181,8 +181,6 @@ class Dialect:
     """
     unpivot_puts_values_first: bool = False
     """UNPIVOT gives the column of values before the column of names."""
-    has_table_engines: bool = False
-    """FINAL and SAMPLE read the columns that the table's ENGINE names."""
 
     # Table functions
     unnest_gives_items: bool = False
@@ -289,6 +287,10 @@ class Dialect:
     """A table of plain files has the columns of PARTITIONED BY at its end."""
     default_table_format: str = "parquet"
     """The format of a table that states none. It matters only where `partition_keys_go_last`."""
+    has_table_engines: bool = False
+    """`ENGINE = ...` says how rows are merged, or which other tables hold them."""
+    views_bind_early: bool = False
+    """A view means the very tables that it was made on: it follows a rename, and CASCADE drops it."""
     rename_moves_to_current_schema: bool = False
     """After `USE s`, `ALTER TABLE a.t RENAME TO u` gives `s.u`, and not `a.u`."""
 

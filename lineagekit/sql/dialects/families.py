@@ -9,7 +9,16 @@ from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.pasting import as_keyword
 from lineagekit.model.wording import words
-from lineagekit.sql.dialects.clients import BTEQ, DOT_SHELL, MYSQL_CLIENT, NOTEBOOK, PSQL, SNOWSQL, SQL_PLUS, SQLCMD
+from lineagekit.sql.dialects.clients import (
+    BTEQ,
+    DOT_SHELL,
+    MYSQL_CLIENT,
+    NOTEBOOK,
+    PSQL,
+    SNOWSQL,
+    SQL_PLUS,
+    SQLCMD,
+)
 from lineagekit.sql.dialects.dialect import LATE_CLAUSES, Dialect
 
 _SESSION_WORDS = words("current_catalog current_user localtime localtimestamp session_user")
@@ -29,6 +38,7 @@ FAMILIES = {
         function_alias_is_value=True,
         # Statements and scripts
         from_may_repeat_target=True,
+        views_bind_early=True,
     ),
     "bigquery": Dialect(
         # Parsing
@@ -65,10 +75,10 @@ FAMILIES = {
         has_columns_expression=True,
         using_keeps_keys_in_place=True,
         semi_joins_keep_both_sides=True,
-        has_table_engines=True,
         in_takes_a_table=True,
         has_dictionaries=True,
         # Statements and scripts
+        has_table_engines=True,
         rename_moves_to_current_schema=True,
     ),
     "duckdb": Dialect(
@@ -211,6 +221,7 @@ FAMILIES = {
         select_into_sets_found=True,
         functions_return_table_rows=True,
         has_trigger_functions=True,
+        views_bind_early=True,
     ),
     "redshift": Dialect(
         # Parsing
@@ -236,6 +247,7 @@ FAMILIES = {
         from_may_repeat_target=True,
         global_temporaries_are_private=True,
         select_into_sets_found=True,
+        views_bind_early=True,
     ),
     "snowflake": Dialect(
         keeps_case=True,
@@ -312,6 +324,7 @@ FAMILIES = {
         in_takes_a_table=True,
         divides_integers=True,
         # Statements and scripts
+        views_bind_early=True,
     ),
     "teradata": Dialect(
         # Parsing

@@ -8,6 +8,7 @@ from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.names import TableName
 from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.query.final import read_final
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
@@ -22,7 +23,7 @@ from lineagekit.sql.query.table_functions.sources import (
     path_source,
     super_source,
 )
-from lineagekit.sql.query.table_options import READ_TIME, read_engine_options, read_options
+from lineagekit.sql.query.table_options import READ_TIME, read_options, read_sampling_key
 from lineagekit.sql.state.result import Result
 
 
@@ -31,8 +32,11 @@ def bind_from(
 ) -> None:
     """Add to `scope` the sources of `node` and `joins`. `side` is theirs in a join further out."""
     if type(node) is exp.Final:
-        node = node.this
         scope.rows.logic.append("final")
+        first = len(scope.sources)
+        bind_from(scope, node.this, joins, side)
+        read_final(scope.sources[first], node, scope)
+        return
     if nested := node.args.get("joins"):
         joins = [*nested, *joins]
     if not joins:
@@ -223,7 +227,7 @@ def _stored_table(node: exp.Expression, name: TableName, scope: Scope) -> Source
     if any(map(args.get, READ_TIME)):
         read_options(node, source, scope)
     if session.dialect.has_table_engines:
-        read_engine_options(node, source)
+        read_sampling_key(node, source)
     if args.get("alias"):
         return aliased(source, node)
     source.path = tuple([part.text.lower() for part in name])

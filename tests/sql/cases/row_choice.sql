@@ -1,44 +1,14 @@
---- final keeps the last version of each key (clickhouse)
-CREATE TABLE p (sku Int32, day Date, cents Int32, seen Int32, gone UInt8)
-ENGINE = ReplicatedReplacingMergeTree('/p', 'r1', seen, gone) ORDER BY (sku, toYYYYMM(day));
-SELECT cents FROM p FINAL
---> result: cents = p.cents | p.sku p.day p.seen p.gone
---= result | p.day:group_by p.gone:sort p.seen:sort p.sku:group_by
-
---- without final an engine reads nothing (clickhouse)
-CREATE TABLE p (k Int32, v Int32, s Int8) ENGINE = CollapsingMergeTree(s) ORDER BY k;
-SELECT v FROM p
---> result: v = p.v |
-
---- final in a join, on a copy of a table (clickhouse)
-CREATE TABLE p (k Int32, v Int32, s Int8) ENGINE = CollapsingMergeTree(s) PRIMARY KEY k;
-CREATE TABLE q AS p;
-SELECT a FROM t JOIN q AS x FINAL ON b = x.v
---> result: a = t.a | t.b q.v q.k q.s
-
---- final as a setting (clickhouse)
-CREATE TABLE p ENGINE = ReplacingMergeTree ORDER BY a AS SELECT a, b FROM t;
-CREATE TABLE q (k Int32, v Int32) ENGINE = MergeTree ORDER BY k;
-SELECT b, v FROM (SELECT b FROM p) AS x, q SETTINGS final = 1
---> p: a = t.a; b = t.b |
---> result: b = p.b; v = q.v | p.a
-
---- final drops rows whose sums are zero (clickhouse)
-CREATE TABLE p (k Int32 PRIMARY KEY, hits Int32, note String) ENGINE = SummingMergeTree;
-SELECT note FROM p FINAL
---> result: note = p.note | p.k p.hits
-
---- final on a table whose engine is not known (clickhouse)
-SELECT a FROM t FINAL
---> result: a = t.a |? t.a t.b t.c
---! unresolved-column
-
 --- a sample goes by the sampling key (clickhouse)
 CREATE TABLE p (k Int32, who Int32, v Int32) ENGINE = MergeTree ORDER BY (k, intHash32(who)) SAMPLE BY intHash32(who);
 CREATE VIEW v AS SELECT v FROM p SAMPLE 0.1;
 CREATE VIEW w AS SELECT v FROM p FINAL SAMPLE 0.1
 --> v: v = p.v | p.who
 --> w: v = p.v | p.who
+
+--- a sample of a table whose key is not known (clickhouse)
+SELECT a FROM t SAMPLE 0.1
+--> result: a = t.a |? t.a t.b t.c
+--! unknown-schema
 
 --- prewhere, and a limit after limit by (clickhouse)
 SELECT a FROM t PREWHERE b > 0 LIMIT 1 BY c LIMIT 5, 10

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds import (
+    alterations,
     changes,
     clauses,
     definitions,
@@ -23,8 +24,10 @@ RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS)
 STATEMENT_REWRITES = Table(
     *pipelines.REWRITES, *changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES, *sources.REWRITES
 )
-EXPRESSION_REWRITES = Table(*misreadings.REWRITES, *values.REWRITES, *clauses.REWRITES, *keywords.REWRITES, *pipes.REWRITES)
-FALLBACKS = Table(*fallbacks.FALLBACKS, *pipes.FALLBACKS, *sources.FALLBACKS)
+EXPRESSION_REWRITES = Table(
+    *misreadings.REWRITES, *values.REWRITES, *clauses.REWRITES, *keywords.REWRITES, *pipes.REWRITES
+)
+FALLBACKS = Table(*fallbacks.FALLBACKS, *alterations.FALLBACKS, *pipes.FALLBACKS, *sources.FALLBACKS)
 
 
 def rewritten(span: TokenSpan, context: Context) -> TokenSpan:
