@@ -125,6 +125,10 @@ class Dialect:
     """Any part of an expression may be named, as in `(a + 1 AS b) * 2`, and used in any clause."""
     outputs_settle_shared_names: bool = False
     """After `SELECT a.k FROM a, b`, `k` in GROUP BY, HAVING or QUALIFY is `a.k` although `b` has one too."""
+    repeated_columns_are_numbered: bool = False
+    """Of a subquery's two columns called `k`, the first is `k` and the second `k_1`."""
+    qualifiers_reach_outward: bool = False
+    """`t.a` may mean an outer query's `t`, where the nearer `t` has no such column."""
     first_table_wins: bool = False
     """A column that two tables have is that of the first, and not a mistake."""
     variables_hide_columns: bool = False
@@ -197,6 +201,8 @@ class Dialect:
     """The name of the column of `generate_series`."""
     range_column_name: str = "range"
     """The name of the column of `range`."""
+    json_each_walks: bool = False
+    """`json_each` has the columns of `json_tree`, and not only a key and a value."""
     function_alias_is_value: bool = False
     """In `FROM json_object_keys(a) AS k`, `k` alone means the one column."""
     function_alias_names_column: bool = False

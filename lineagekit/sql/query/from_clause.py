@@ -12,7 +12,7 @@ from lineagekit.sql.query.final import read_final
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import DerivedTable, Source, aliased, stored
+from lineagekit.sql.query.sources import DerivedTable, Source, Subquery, aliased, stored
 from lineagekit.sql.query.table_functions.calls import function_name
 from lineagekit.sql.query.table_functions.expansion import Expansion
 from lineagekit.sql.query.table_functions.sources import (
@@ -141,7 +141,7 @@ def source_of(node: exp.Expression, scope: Scope) -> Source:
         return aliased(_values(node, scope), node)
     if isinstance(node, exp.Query):
         result = session.read_query(_query_in(node), _beside(scope), "table")
-        return aliased(DerivedTable(session, result), node)
+        return aliased(Subquery(session, result), node)
     if cls is exp.TableFromRows and session.constant_text(node.this):
         return _table(node, scope)
     if cls.__name__ in ("AtIndex", "Pivot"):
@@ -198,7 +198,7 @@ def _cte_or_dual(node: exp.Expression, scope: Scope) -> Source | None:
     session, identifier = scope.session, node.this
     key = session.dialect.key(identifier)
     if key in scope.ctes and not identifier.args.get("temporary"):
-        return aliased(DerivedTable(session, scope.ctes[key], identifier.name), node, key)
+        return aliased(Subquery(session, scope.ctes[key], identifier.name), node, key)
     if key == "dual" and session.dialect.has_dual:
         return aliased(DerivedTable(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
     return None

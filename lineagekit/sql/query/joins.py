@@ -21,9 +21,11 @@ def apply_join(scope: Scope, join: exp.Join, left_part: int, right_part: int, ri
     kind, method, side = join.kind, join.method, join.side
     stated_kind = "" if kind in ("INNER", "OUTER") else kind
     scope.rows.logic.append(f"{method} {side} {stated_kind} join")
+    scope.first_joined = left_part
     for key in ("on", "match_condition", "nearest"):
         if condition := join.args.get(key):
             decide_rows(scope, "join", condition)
+    scope.first_joined = 0
 
     left, right = scope.parts[left_part:right_part], scope.parts[right_part:]
     if join.args.get("using") or method == "NATURAL":

@@ -1,15 +1,17 @@
 """ORDER BY, LIMIT and the like: the clauses that see a query's output."""
 
+from collections.abc import Iterator
+
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value
-from lineagekit.model.inputs import RowKind
+from lineagekit.model.inputs import STAR, RowKind
 from lineagekit.sql.expressions import ExpressionVisitor, decide_rows
 from lineagekit.sql.query.clauses import CUTS, SORTS
 from lineagekit.sql.query.projections import SelectList, is_position, is_word
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable
-from lineagekit.sql.state.result import Result, values_of
+from lineagekit.sql.state.result import Result, is_open, values_of
 
 _MODIFIERS = (*SORTS, *CUTS, "where")
 
@@ -28,8 +30,49 @@ def with_modifiers(node: exp.Expression, result: Result, outer: Scope) -> Result
             # Some databases let a column keep the qualifier that it had in the first branch.
             for column in clause.find_all(exp.Column):
                 column.set("table", None)
+            if isinstance(node, exp.SetOperation) and not is_open(result.columns):
+                _number_keys_of_branches(clause, node, result)
     sort_and_limit(node, scope, SelectList([exp.Star()], scope))
     return Result(result.columns, scope.rows.finish(), result.starred)
+
+
+def _number_keys_of_branches(order: exp.Expression, operation: exp.Expression, result: Result) -> None:
+    """Some databases sort a UNION by a select item of any branch, named by its alias or its expression."""
+    outputs = {name.lower() for name, _ in result.columns}
+    for key in order.expressions:
+        names = {column.name.lower() for column in key.find_all(exp.Column)}
+        if type(key) is exp.Ordered and not names <= outputs:
+            positions = (_position_in(branch, key.this) for branch in _selects_of(operation))
+            if position := next(filter(None, positions), None):
+                key.set("this", exp.Literal.number(position))
+
+
+def _selects_of(operation: exp.Expression) -> Iterator[exp.Expression]:
+    """The branches from left to right, without their subqueries and CTEs."""
+    nodes = operation.dfs(prune=lambda node: not isinstance(node, exp.SetOperation | exp.Subquery))
+    return (node for node in nodes if type(node) is exp.Select)
+
+
+def _position_in(select: exp.Expression, key: exp.Expression) -> int | None:
+    wanted = key.sql().lower()
+    for position, item in enumerate(select.expressions, 1):
+        if item.is_star:
+            break
+        if wanted in (item.alias_or_name.lower(), item.unalias().sql().lower()):
+            return position
+    return None
+
+
+def move_order_inside(brackets: exp.Expression) -> None:
+    """`(SELECT a FROM t) ORDER BY b` may sort by a column that is not selected, as if it had no brackets."""
+    select, order = brackets.unnest(), brackets.args.get("order")
+    if not order or type(select) is not exp.Select or any(map(select.args.get, (*SORTS, *CUTS, "distinct"))):
+        return
+    outputs = {item.alias_or_name.lower() for item in select.expressions}
+    if STAR not in outputs and any(
+        column.name.lower() not in outputs for column in order.find_all(exp.Column)
+    ):
+        select.set("order", brackets.args.pop("order"))
 
 
 def sort_and_limit(node: exp.Expression, scope: Scope, items: SelectList) -> None:
@@ -38,6 +81,8 @@ def sort_and_limit(node: exp.Expression, scope: Scope, items: SelectList) -> Non
             decide_by_output(scope, items, "sort", clause.expressions)
     for key in CUTS:
         if clause := node.args.get(key):
+            if (count := clause.args.get("expression")) and is_word(count, "ALL"):
+                clause.set("expression", exp.Var(this="ALL"))
             visitor = ExpressionVisitor(scope)
             visitor.read(visitor.open(clause, leaving=["expressions"]), "identity")
             visitor.decide_rows("filter")

@@ -64,6 +64,8 @@ class SelectList:
             index for index, item in enumerate(self._items) if is_star(item) and index not in self._working
         ]
         found = [value for index in stars for name, value in self._columns_at(index) if key_of(name) == key]
+        if self._dialect.repeated_columns_are_numbered:
+            found = found[:1]
         return found[0] if len({value.logic for value in found}) == 1 else None
 
     def among_outputs(self, key: str) -> Value | None:

@@ -19,6 +19,7 @@ from lineagekit.sql.query.sources import (
     missing_from,
     nth_column,
 )
+from lineagekit.sql.query.unnamed import among_unnamed
 from lineagekit.sql.state.result import Columns, Result, RowDraft, any_of
 from lineagekit.sql.state.session import Session
 
@@ -63,6 +64,8 @@ class Scope:
         """What a qualifier can name."""
         self.parts: list[Source] = []
         """What a bare name and `*` see: the sources, with each `USING` join as one."""
+        self.first_joined = 0
+        """While an ON is read, the first of the parts that it joins. Those before make no name ambiguous."""
         self.bound: dict[str, Value] = {}
         """Names that hide columns, such as the `x` of `[x + 1 FOR x IN items]`."""
         self.macros: dict[str, exp.Expression] = outer.macros if outer else {}
@@ -197,14 +200,17 @@ class Scope:
         key = key_of(name)
         possible: _Possible = []
         for scope in self._chain():
-            sure = scope._surely(name, key, node, is_hidden=bool(possible))
+            if possible and scope._is_ambiguous(key):
+                # A valid query can only mean a column of a nearer source.
+                break
+            sure = scope._surely(name, key, node)
             if not sure and scope is self:
                 sure = self._not_a_column(name, node)
             sure = sure or scope._alias(name, key, node, possible) or scope._whole_row(name, key, node)
             if sure:
                 return self._among(name, possible, sure, node)
             possible += scope._possibly(name, node)
-            if possible and (scope.keeps_names or len(scope._owners(key)) > 1):
+            if possible and scope.keeps_names:
                 break
         if possible:
             return self._among(name, possible, None, node)
@@ -244,9 +250,20 @@ class Scope:
             if source := self.source(names[:length]):
                 if value := source.column(names[length], node):
                     return value, names[length + 1 :]
+                if value := self._further_out(source, names[length], node):
+                    return value, names[length + 1 :]
                 if not self.is_listed(key_of(names[0])):
                     return self._absent(source, names[length], node), ()
         return self._start_without_table(names, node)
+
+    def _further_out(self, nearest: Source, name: str, node: _At) -> Value | None:
+        """The column of an outer query's source that has the same alias."""
+        if not self.session.dialect.qualifiers_reach_outward:
+            return None
+        alike = (
+            source for scope in self._chain() for source in scope.sources if source.alias == nearest.alias
+        )
+        return next(filter(None, (source.column(name, node) for source in alike)), None)
 
     def _start_without_table(self, names: Sequence[str], node: _At) -> tuple[Value, Sequence[str]]:
         """As `_start_of_path`, where the path begins with a variable, a sequence, a routine or a struct."""
@@ -288,8 +305,7 @@ class Scope:
     def is_listed(self, key: str) -> bool:
         return any(part.listed_as(key) for scope in self._chain() for part in scope.parts)
 
-    def _surely(self, name: str, key: str, node: _At, *, is_hidden: bool) -> Value | None:
-        """`is_hidden` says that a source of a nearer scope may have the name too."""
+    def _surely(self, name: str, key: str, node: _At) -> Value | None:
         if key in self.bound:
             return self.bound[key]
         if self.aliases_lead and self.aliases and (value := self.aliases.ahead_of_columns(key)):
@@ -302,9 +318,6 @@ class Scope:
             return self._proven(key)
         if len(values) == 1 or self.session.dialect.first_table_wins:
             return values[0]
-        if is_hidden:
-            # The name would be ambiguous here, so a valid query means the nearer one.
-            return None
         if self.aliases and (selected := self.aliases.among_outputs(key)):
             return selected
         labels = [part.label for part, _ in owners]
@@ -320,9 +333,16 @@ class Scope:
 
     def _owners(self, key: str) -> list[tuple[Source, str]]:
         """The parts that list a column, each with its own key for it. The very same case comes first."""
-        if exact := [(part, key) for part in self.parts if key in part.index]:
-            return exact
+        for parts in (self.parts[self.first_joined :], self.parts):
+            if exact := [(part, key) for part in parts if key in part.index]:
+                return exact
         return [(part, listed) for part in self.parts if (listed := part.listed_as(key))]
+
+    def _is_ambiguous(self, key: str) -> bool:
+        if self.session.dialect.first_table_wins or key in self.bound or self._item(key):
+            return False
+        owners = self._owners(key)
+        return len(owners) > 1 or any(part.repeats and part.has_several(listed) for part, listed in owners)
 
     def _proven(self, key: str) -> Value | None:
         """The column of the one open source that is known to have it: a second would make it ambiguous."""
@@ -383,6 +403,8 @@ class Scope:
         return self._missing(name, [source], node)
 
     def _missing(self, name: str, sources: Sequence[Source], node: _At) -> Value:
+        if unnamed := among_unnamed(name, sources, self.session, node):
+            return unnamed
         known = [spelt for source in sources for spelt in source.names()]
         labels = [source.label for source in sources]
         doubt = diagnostics.missing_column(name, labels, known, self.session.place(node))

@@ -10,7 +10,7 @@ from lineagekit.sql.query.block import read_block
 from lineagekit.sql.query.clauses import is_pipeline
 from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.from_clause import bind_from, source_of
-from lineagekit.sql.query.order_by import with_modifiers
+from lineagekit.sql.query.order_by import move_order_inside, with_modifiers
 from lineagekit.sql.query.pipes import read_pipeline
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
@@ -30,6 +30,7 @@ def read_query(node: Any, outer: Scope, use: Use = "table") -> Result:
         _restore_closing_order(node)
         result = read_set_operation(node, outer, use)
     elif cls in (exp.Subquery, exp.Paren):
+        move_order_inside(node)
         result = read_query(node.this, outer, use)
     elif cls is exp.Values:
         result = read_values(node, outer)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, count
 
 from sqlglot import exp
 
@@ -121,6 +122,12 @@ class Source:
     def names(self) -> list[str]:
         return [name for name, _ in self.columns(self.session.place()) if name and name != STAR]
 
+    def has_several(self, key: str) -> bool:
+        return (
+            len({value.logic for name, value in self.columns(self.session.place()) if key_of(name) == key})
+            > 1
+        )
+
     def _one_of_several(self, key: str, name: str, at: Location) -> Value:
         alike = [(spelt, value) for spelt, value in self.columns(at) if key_of(spelt) == key]
         exact = [value for spelt, value in alike if spelt == name]
@@ -237,6 +244,19 @@ class DerivedTable(Source):
 
     def _listed_value(self, key: str) -> Value:
         return self._as_read_here(self.index[key])
+
+
+class Subquery(DerivedTable):
+    """A subquery or a CTE in FROM. Some databases tell its columns of one name apart."""
+
+    def __init__(self, session: Session, result: Result, label: str = "a subquery") -> None:
+        super().__init__(session, result, label)
+        if not (self.repeats and session.dialect.repeated_columns_are_numbered):
+            return
+        self.index, self.repeats = {}, False
+        for name, value in result.columns:
+            keys = chain([name.lower()], (f"{name.lower()}_{number}" for number in count(1)))
+            self.index[next(key for key in keys if key not in self.index)] = value
 
 
 def documented_among(values: Sequence[Value], either: Value, session: Session) -> Value:

@@ -61,3 +61,65 @@ INSERT INTO k (cross, like, left) SELECT a, b, c FROM t;
 SELECT k.cross, like + 1 AS glob FROM k CROSS JOIN log WHERE NOT left AND like NOT LIKE 'a%' ORDER BY cross
 --> k: cross = t.a; like = t.b; left = t.c |
 --> result: cross = k.cross; glob = k.like | k.left k.like k.cross
+
+--- a name that a subquery repeats is its first column (duckdb, sqlite)
+WITH c AS (SELECT * FROM t JOIN u ON b = d) SELECT a FROM c
+--> result: a = t.a | t.b u.d
+
+--- and the second has a number (duckdb)
+SELECT s.a_1 FROM (SELECT t.a, u.a FROM t, u) AS s
+--> result: a_1 = u.a |
+
+--- elsewhere it is ambiguous (postgres)
+SELECT a FROM (SELECT t.a, u.a FROM t, u) AS s
+--> result: a? = t.a u.a |
+--! ambiguous-column
+
+--- but not inside a subquery whose table may have it (postgres)
+SELECT b FROM (SELECT * FROM t, u) AS s WHERE EXISTS (SELECT 1 FROM raw WHERE a > 0)
+--> result: b = t.b | raw.a
+
+--- order by takes the first output of a name (sqlite)
+SELECT u.*, t.* FROM t, u ORDER BY a
+--> result: a = u.a; d = u.d; e = u.e; a_4 = t.a; b = t.b; c = t.c | u.a
+
+--- a join's condition means the tables that it joins (duckdb, postgres, mysql)
+SELECT b FROM u, t JOIN log ON a = p
+--> result: b = t.b | t.a log.p
+
+--- so it does in brackets (postgres)
+SELECT b FROM u JOIN (t JOIN log ON a = p) ON d = q
+--> result: b = t.b | t.a log.p u.d log.q
+
+--- a union is sorted by an item of any branch (duckdb, sqlite)
+SELECT a AS v, b + 1 AS w, c FROM t UNION ALL SELECT d, e, 0 FROM u ORDER BY d, b + 1
+--> result: v = t.a u.d; w = t.b u.e; c = t.c | t.a t.b u.d u.e
+
+--- a bracketed query is sorted by a column that it does not select (duckdb, postgres)
+(SELECT a FROM t) ORDER BY t.b LIMIT 1
+--> result: a = t.a | t.b
+
+--- an alias that an inner query reuses (duckdb, sqlite, mysql)
+SELECT a FROM t AS x WHERE EXISTS (SELECT 1 FROM u AS x WHERE x.b = x.d)
+--> result: a = t.a | t.b u.d
+
+--- a column that is named after its expression (duckdb, sqlite)
+SELECT "max(b)" AS v FROM (SELECT min(a), max(b) FROM t)
+--> result: v = t.b |
+
+--- one whose name we cannot work out (duckdb)
+SELECT "count_star()" AS v FROM (SELECT count(*), max(b) FROM t)
+--> result: v? = t.b |
+--! unresolved-column
+
+--- the members of an unnested struct with no known type (duckdb)
+SELECT town FROM (SELECT id, unnest(doc) FROM n)
+--> result: town = n.doc | n.doc
+
+--- all the columns of json_each (sqlite, duckdb)
+SELECT j.fullkey, j.atom FROM n, json_each(doc) AS j
+--> result: fullkey = n.doc; atom = n.doc | n.doc
+
+--- limit all (bigquery, postgres, spark, trino)
+SELECT z FROM raw LIMIT ALL
+--> result: z = raw.z |

@@ -193,7 +193,7 @@ CREATE VIEW w AS (SELECT p, q FROM log) |> WHERE q > 0
 --> dst: y = v.a |
 --> w: p = log.p; q = log.q | log.q
 
---- an operator that does not exist (bigquery)
+--- an operator that does not exist (bigquery, new)
 FROM t |> FILTER a > 0
 --> result: *! = |!
 --! syntax-error

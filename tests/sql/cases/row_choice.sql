@@ -41,7 +41,7 @@ SET since = (SELECT MAX(d) FROM u);
 SELECT a FROM t AT (TIMESTAMP => $since)
 --> result: a = t.a | u.d
 
---- a moment from the other table of a join (risingwave)
+--- a moment from the other table of a join (risingwave, new)
 SELECT d FROM t JOIN u FOR SYSTEM_TIME AS OF t.b ON t.a = u.a
 --> result: d = u.d | t.a t.b u.a
 

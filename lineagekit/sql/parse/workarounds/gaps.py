@@ -30,7 +30,6 @@ def beyond_the_parser(span: TokenSpan, dialect: Dialect) -> str | None:
 
 
 GAPS = (
-    Gap("A WITH expression", "bigquery", r"\bWITH \(", "SELECT WITH(v AS a + 1, v * 2) FROM t"),
     Gap(
         "This pipe operator", "bigquery", r"\|> (DESCRIBE|FORK|IF|LOG|RECURSIVE|TEE)\b", "FROM t |> DESCRIBE"
     ),

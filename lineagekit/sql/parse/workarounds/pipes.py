@@ -69,6 +69,23 @@ def with_bars_as_pipes(span: TokenSpan, context: Context) -> Iterator[TokenSpan]
         yield piped
 
 
+def with_expressions_as_pipelines(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
+    """`WITH(v AS a + 1, w AS v * 2, w)` is `(SELECT a + 1 AS v |> EXTEND v * 2 AS w |> SELECT w)`."""
+    piped, pipe = span, (TokenType.PIPE_GT, PIPE)
+    for index in reversed(range(span.size)):
+        if not span.says(index, "WITH", "(") or span.word(index + 3) != "AS":
+            continue
+        *variables, result = _items(piped.inside_brackets(index + 1))
+        items = [_bracketed(item.part(2)).appending(AS).followed_by(item.part(0, 1)) for item in variables]
+        if items:
+            steps = [item.inserting(0, pipe, (TokenType.VAR, "EXTEND")) for item in items[1:]]
+            query = items[0].as_query().followed_by(*steps, result.inserting(0, pipe, SELECT))
+            rest = piped.part(piped.after_brackets(index + 1))
+            piped = piped.part(0, index).followed_by(_bracketed(query), rest)
+    if piped is not span:
+        yield with_pipelines_as_steps(piped, context)
+
+
 def _as_steps(span: TokenSpan) -> TokenSpan:
     """What is no pipeline, or has an operator that is not known, is left for sqlglot to judge."""
     pipes = [index for index in span.outside_brackets() if span.type_at(index) is TokenType.PIPE_GT]
@@ -295,4 +312,11 @@ _STEPS: dict[str, tuple[str, Callable[[TokenSpan], TokenSpan]]] = {
 """By an operator's word: the name of its step, and what makes a query of it."""
 
 REWRITES = (Rewrite(with_pipelines_as_steps, contains=PIPE, example="FROM t |> DROP a |> SET b = c"),)
-FALLBACKS = (Fallback(with_bars_as_pipes, dialects={"spark"}, example="FROM t | WHERE c > 0 | SELECT a"),)
+FALLBACKS = (
+    Fallback(
+        with_expressions_as_pipelines,
+        dialects={"bigquery"},
+        example="SELECT WITH(x AS a + 1, y AS x * b, z AS c, y) AS v FROM t",
+    ),
+    Fallback(with_bars_as_pipes, dialects={"spark"}, example="FROM t | WHERE c > 0 | SELECT a"),
+)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from sqlglot import TokenType
 
+from lineagekit.sql.dialects import tools_for
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import AS, CLOSE, COMMA, EVERYTHING_FROM, FROM, OPEN, SELECT, TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context, Fallback, Rewrite
 
+_PRIVACY = ("AGGREGATION_THRESHOLD", "DIFFERENTIAL_PRIVACY")
 _MINUS = (TokenType.DASH, "-")
 
 
@@ -101,14 +103,61 @@ def with_limit_among_the_keys(span: TokenSpan, context: Context) -> Iterator[Tok
         yield rewritten
 
 
-def versions_as_one_moment(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
-    """Oracle's `VERSIONS BETWEEN SCN a AND b` reads what `AS OF SCN a + b` does."""
+def privacy_unit_as_key(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
+    """`SELECT WITH AGGREGATION_THRESHOLD` and its kin keep or drop a group by the people who are in it."""
     rewritten = span
     for index in reversed(range(span.size)):
-        if span.says(index, "VERSIONS", "BETWEEN"):
-            between = index + rewritten.part(index).find(["AND"])
-            rewritten = rewritten.replacing(between, between + 1, (TokenType.PLUS, "+"))
-            rewritten = rewritten.replacing(index, index + 2, AS, (TokenType.VAR, "OF"))
+        if not span.says(index - 1, "SELECT", "WITH") or span.word(index + 1) not in _PRIVACY:
+            continue
+        has_options = span.says(index + 2, "OPTIONS", "(")
+        options = span.inside_brackets(index + 3).split() if has_options else []
+        end = span.after_brackets(index + 3) if has_options else index + 2
+        units = [
+            option.replacing(0, 2, (TokenType.DISTINCT, "DISTINCT"), (TokenType.ON, "ON"), OPEN).appending(
+                CLOSE
+            )
+            for option in options
+            if option.word(0) == "PRIVACY_UNIT_COLUMN"
+        ]
+        rewritten = rewritten.part(0, index).followed_by(*units, rewritten.part(end))
+    if rewritten is not span:
+        yield rewritten
+
+
+def inner_where_as_filter(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
+    """BigQuery's `SUM(a WHERE b)` is `SUM(a) FILTER (WHERE b)`."""
+    rewritten = span
+    for index in reversed(range(span.size)):
+        opening = rewritten.enclosing_bracket(index) if span.word(index) == "WHERE" else None
+        if opening is None or rewritten.part(opening + 1, index + 1).has(
+            ["SELECT", "FROM", "DELETE", "UPDATE"]
+        ):
+            continue
+        if index > opening + 1:
+            closing = rewritten.after_brackets(opening) - 1
+            end = index + rewritten.part(index, closing).find(["ORDER BY", "LIMIT", "HAVING"])
+            clause = (
+                rewritten.part(index, end).inserting(0, (TokenType.FILTER, "FILTER"), OPEN).appending(CLOSE)
+            )
+            after = rewritten.part(end, closing + 1), clause, rewritten.part(closing + 1)
+            rewritten = rewritten.part(0, index).followed_by(*after)
+    if rewritten is not span:
+        yield rewritten
+
+
+def flashback_as_time_travel(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
+    """Oracle's `VERSIONS BETWEEN SCN a AND b` reads what `AS OF SCN a + b` does."""
+    rewritten = span
+    tokens = tools_for(context.dialect).tokenizer.tokenize("FOR TIMESTAMP AS OF")
+    for index in reversed(range(span.size)):
+        is_period = span.says(index, "VERSIONS", "BETWEEN")
+        if (is_period or span.says(index, "AS", "OF")) and span.word(index + 2) in ("SCN", "TIMESTAMP"):
+            if is_period:
+                between = index + rewritten.part(index).find(["AND"])
+                rewritten = rewritten.replacing(between, between + 1, (TokenType.PLUS, "+"))
+            rewritten = rewritten.replacing(
+                index, index + 3, *[(token.token_type, token.text) for token in tokens]
+            )
     if rewritten is not span:
         yield rewritten
 
@@ -137,9 +186,15 @@ FALLBACKS = (
         example="SELECT a FROM t LIMIT 1 BY b LIMIT 10",
     ),
     Fallback(
-        versions_as_one_moment,
+        privacy_unit_as_key,
+        dialects={"bigquery"},
+        example="SELECT WITH AGGREGATION_THRESHOLD OPTIONS (threshold = 3, privacy_unit_column = c) "
+        "SUM(b) AS v FROM t GROUP BY a",
+    ),
+    Fallback(inner_where_as_filter, dialects={"bigquery"}, example="SELECT SUM(a WHERE b > 0) AS v FROM t"),
+    Fallback(
+        flashback_as_time_travel,
         dialects={"oracle"},
-        contains="versions",
         example="SELECT a FROM t VERSIONS BETWEEN SCN MINVALUE AND (SELECT MAX(d) FROM u)",
     ),
 )

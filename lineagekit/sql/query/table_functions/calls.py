@@ -168,6 +168,8 @@ def _with_known_columns(call: exp.Expression, name: str, names: Sequence[str], s
     labels = list(EXPANDERS[name])
     if name == "string_split" and len(call.expressions) > 2:
         labels.append("ordinal")
+    if name == "json_each" and scope.session.dialect.json_each_walks:
+        labels += ["type", "atom", "id", "parent", "fullkey", "path"]
     columns = [(label, part_of(whole, label)) for label in labels]
     element = None
     if len(columns) == 1 and not names and scope.session.dialect.function_alias_is_value:
