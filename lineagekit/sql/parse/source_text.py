@@ -7,6 +7,7 @@ from operator import attrgetter
 from sqlglot import Token, TokenType, exp
 
 from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.workarounds.pipes import is_pipeline
 
 _START = attrgetter("start")
 _DEPTHS = {
@@ -39,6 +40,19 @@ def written_before(alias: exp.Expression, span: TokenSpan) -> tuple[str, int] | 
     if "\n" in text or "/*" in text:
         return _on_one_line(text, span.part(start, end)), span.line_at(start)
     return text, span.offset + first.line
+
+
+def with_pipes_as_written(node: exp.Expression, span: TokenSpan) -> exp.Expression:
+    """A copy of `node` with the user's text for each query in pipe syntax, whose tree is of our making."""
+    holder = exp.Paren(this=node.copy())
+    for select in list(holder.find_all(exp.Select)):
+        if is_pipeline(select):
+            place = select.expressions[0].args["alias"].meta
+            start = bisect_left(span.tokens, place["start"], key=_START)
+            written = span.part(start, bisect_left(span.tokens, place["end"] + 1, key=_START))
+            select.replace(exp.Var(this=_on_one_line(written.text, written)))
+    shown: exp.Expression = holder.this
+    return shown
 
 
 def _end_of_item(alias: exp.Expression, span: TokenSpan) -> int | None:

@@ -8,7 +8,7 @@ from lineagekit.model.build.values import Value, one_of
 from lineagekit.model.inputs import Kind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.query.clauses import is_pipeline
+from lineagekit.sql.parse.workarounds.pipes import is_pipeline
 from lineagekit.sql.query.order_by import with_modifiers
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import branches, read_set_operation

@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
+from lineagekit.sql.parse.workarounds.pipes import is_pipeline
 from lineagekit.sql.query.block import read_block
-from lineagekit.sql.query.clauses import is_pipeline
 from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.from_clause import bind_from, source_of
 from lineagekit.sql.query.order_by import move_order_inside, with_modifiers

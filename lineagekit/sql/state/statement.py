@@ -8,8 +8,9 @@ from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS
 from lineagekit.sql.dialects import Dialect, tools_for
-from lineagekit.sql.parse.source_text import written_before
+from lineagekit.sql.parse.source_text import with_pipes_as_written, written_before
 from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.workarounds.pipes import PIPE
 
 _LONGEST_EXPRESSION = 4_000
 
@@ -49,6 +50,8 @@ class Statement:
         """`node` on one line. Writing it may change it, so it is copied if it will be read again."""
         try:
             text = tools_for(self._dialect).generator.sql(node.copy() if self.rereading else node)
+            if PIPE in text:
+                text = tools_for(self._dialect).generator.sql(with_pipes_as_written(node, self.span))
         except (*SQLGLOT_FAULTS, RecursionError):
             return None
         return self._fit_to_store(text)

@@ -10,7 +10,7 @@ A pipeline becomes one SELECT, whose items are its steps in standard syntax, eac
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from sqlglot import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from lineagekit.model.wording import words
 from lineagekit.sql.parse.tokens import (
@@ -79,9 +79,11 @@ def with_expressions_as_pipelines(span: TokenSpan, context: Context) -> Iterator
         items = [_bracketed(item.part(2)).appending(AS).followed_by(item.part(0, 1)) for item in variables]
         if items:
             steps = [item.inserting(0, pipe, (TokenType.VAR, "EXTEND")) for item in items[1:]]
-            query = items[0].as_query().followed_by(*steps, result.inserting(0, pipe, SELECT))
-            rest = piped.part(piped.after_brackets(index + 1))
-            piped = piped.part(0, index).followed_by(_bracketed(query), rest)
+            end = piped.after_brackets(index + 1)
+            select = piped.part(index, index + 1).replacing(0, 1, SELECT)
+            last = result.inserting(0, pipe, SELECT, OPEN).followed_by(piped.part(end - 1, end))
+            query = select.followed_by(items[0], *steps, last)
+            piped = piped.part(0, index).followed_by(_bracketed(query), piped.part(end))
     if piped is not span:
         yield with_pipelines_as_steps(piped, context)
 
@@ -100,7 +102,16 @@ def _as_steps(span: TokenSpan) -> TokenSpan:
         _bracketed(query).appending(AS, (TokenType.IDENTIFIER, PIPE + operator))
         for operator, query in [_head(span.part(start, pipes[0])), *steps]
     ]
+    # The first step's name spans the whole pipeline, which lets it be shown as it was written.
+    items[0].tokens[-1].start, items[0].tokens[-1].end = span.tokens[start].start, span.tokens[-1].end
     return span.part(0, start).followed_by(_listed(items).as_query())
+
+
+def is_pipeline(node: exp.Expression) -> bool:
+    """Whether this SELECT only lists the steps of a query in pipe syntax."""
+    if type(node) is not exp.Select or node.args.get("from_") or not node.expressions:
+        return False
+    return bool(node.expressions[0].alias in (f"{PIPE}FROM", f"{PIPE}QUERY"))
 
 
 def _start_of_query(before: TokenSpan) -> int | None:
