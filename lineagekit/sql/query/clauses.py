@@ -1,6 +1,5 @@
 """The keys under which sqlglot keeps the clauses of a query."""
 
-
 from lineagekit.model.wording import words
 
 SORTS = ("distribute", "cluster", "sort", "order")

@@ -34,7 +34,7 @@ class Cursors:
 
 
 def is_query(span: TokenSpan) -> bool:
-    return span.word(0) in ("SELECT", "WITH")
+    return span.word(0) in ("SELECT", "WITH", "FROM") or span.has(["|>"])
 
 
 def query_result(span: TokenSpan, session: Session) -> Result:

@@ -9,6 +9,7 @@ from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows, described
+from lineagekit.sql.parse.headers import modifiers
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context
 from lineagekit.sql.parse.workarounds.pipelines import definitions_in, is_expectation, is_pipeline_table
@@ -21,7 +22,10 @@ from lineagekit.sql.statements.generated import formula_of
 
 def in_declared_order(columns: Columns, listed: list[exp.Expression], session: Session) -> Columns | None:
     """A pipeline fills the columns that have types by name. None for a list that is not such a schema."""
-    definitions = _definitions(session) if is_pipeline_table(session.statement.span) else []
+    span = session.statement.span
+    definitions = (
+        _definitions(session) if is_pipeline_table(span) or "MATERIALIZED" in modifiers(span) else []
+    )
     has_types = any(
         item.size > 1 and item.word(1) != "COMMENT" for item in definitions if item.word(0) != "CONSTRAINT"
     )

@@ -46,14 +46,17 @@ SELECT s.k, s.other FROM (SELECT struct_insert(doc, k := id) AS s FROM n)
 SELECT * FROM OPENROWSET(BULK ('a.csv', 'b.csv'), FORMAT = 'CSV', FIRSTROW = 2)
 WITH (fare MONEY, tip DECIMAL(9, 2) 3, town VARCHAR(9) COLLATE Latin1_General_BIN2 '$.place.town') AS r
 --> result: fare = a.csv.fare b.csv.fare; tip = a.csv.c3 b.csv.c3; town = a.csv.place b.csv.place |
+-- no outline
 
 --- openrowset reads a whole file (tsql)
 SELECT j.[key] FROM OPENROWSET(BULK N'in.json', SINGLE_CLOB) AS f CROSS APPLY OPENJSON(BulkColumn) AS j
 --> result: key = in.json.bulkcolumn | in.json.bulkcolumn
+-- no outline
 
 --- the path of a file of openrowset is no column (tsql)
 SELECT r.filepath(1) AS part, r.fare FROM OPENROWSET(BULK 'lake/*.parquet', DATA_SOURCE = 's', FORMAT = 'PARQUET') AS r
 --> result: part =; fare = lake/*.parquet.fare |
+-- no outline
 
 --- columns named like keywords (sqlite)
 CREATE TABLE k (cross INT, like INT, left INT);
@@ -123,3 +126,15 @@ SELECT j.fullkey, j.atom FROM n, json_each(doc) AS j
 --- limit all (bigquery, postgres, spark, trino)
 SELECT z FROM raw LIMIT ALL
 --> result: z = raw.z |
+
+--- openrowset in a variable's value (tsql)
+DECLARE @j NVARCHAR(MAX) = (SELECT BulkColumn FROM OPENROWSET(BULK 'in.json', SINGLE_CLOB) AS f);
+INSERT INTO dst (x) VALUES (@j)
+--> dst: x = in.json.bulkcolumn |
+-- no outline
+
+--- a table that an unknown function is handed (bigquery)
+SELECT guess FROM guesses(TABLE log, 3)
+--> result: guess! = log.p log.q |! log.p log.q
+--! opaque-function
+-- no outline

@@ -71,3 +71,19 @@ CREATE MATERIALIZED VIEW v AS SELECT z FROM live.scores
 --- variables in names (databricks, hive)
 CREATE TABLE mart_${env}.v AS SELECT z FROM raw.${source}_2024 WHERE y > ${least}
 --> mart_${env}.v: z = raw.${source}_2024.z | raw.${source}_2024.y
+
+--- variables with dots (databricks)
+CREATE LIVE TABLE v AS SELECT z FROM ${pipeline.db}.raw WHERE y > ${pipeline.least}0 AND x = '${pipeline.x}'
+--> v: z = "${pipeline.db}".raw.z | "${pipeline.db}".raw.y "${pipeline.db}".raw.x
+
+--- a materialized view's schema, and expectations with no comma between (databricks)
+CREATE MATERIALIZED VIEW v (
+  b INT, a INT,
+  CONSTRAINT j EXPECT (a > 0) ON VIOLATION DROP ROW
+  CONSTRAINT k EXPECT (b > 0)
+) AS SELECT a, b FROM t
+--> v: b = t.b; a = t.a | t.a
+
+--- a table called stream (spark)
+SELECT s.z FROM stream s
+--> result: z = stream.z |

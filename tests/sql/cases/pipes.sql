@@ -197,3 +197,12 @@ CREATE VIEW w AS (SELECT p, q FROM log) |> WHERE q > 0
 FROM t |> FILTER a > 0
 --> result: *! = |!
 --! syntax-error
+
+--- closing commas (bigquery)
+FROM t |> AGGREGATE COUNT(b) AS n, GROUP BY a, |> EXTEND n + 1 AS m, |> SET a = m, |> DROP n, |> ORDER BY 1
+--> result: a = t.b; m = t.b | t.a t.b
+
+--- the body of a table function (bigquery)
+CREATE TABLE FUNCTION f() AS FROM t |> WHERE a > 0 |> DROP a;
+SELECT * FROM f()
+--> result: b = t.b; c = t.c | t.a

@@ -45,6 +45,7 @@ EXPECTED = {
     "stream_or_synonym_as_view": ("oracle", {"v": "x = dst.x; y = dst.y |"}),
     "without_live_schema": ("databricks", {"v": "e = pipeline.events.e |"}),
     "without_streams": ("databricks", {"result": "a = t.a |"}),
+    "without_streams_of_a_pipeline": ("spark", {"v": "a = t.a |"}),
     "with_variables_in_names": ("databricks", {"result": "a = t_${env}.a |"}),
     "flow_as_its_change": ("databricks", COPIED),
     "own_flow_as_query": ("databricks", {"v": "a = t.a |"}),

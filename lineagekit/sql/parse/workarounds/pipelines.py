@@ -1,7 +1,9 @@
 """The SQL of Databricks' and Spark's declarative pipelines: live tables, streams and flows."""
 
 import re
+from bisect import bisect_left
 from itertools import pairwise
+from operator import attrgetter
 
 from sqlglot import TokenType
 
@@ -27,8 +29,10 @@ _PIPELINE_WORDS = words("LIVE STREAMING REFRESH PRIVATE")
 _BEFORE_A_TABLE = words("FROM JOIN ( STREAM INTO ,")
 _STAR = (TokenType.STAR, "*")
 _WHERE = (TokenType.WHERE, "WHERE")
-_VARIABLE = re.compile(r"\$\{[\w.:]+\}")
-_NAME_WITH_VARIABLES = re.compile(rf"\w*(?:{_VARIABLE.pattern}\w*)+")
+_PLAIN_VARIABLE = re.compile(r"\$\{[\w:]+\}")
+_WORD_WITH_VARIABLES = re.compile(r"(?<!\w)\w*+(?:\$\{[\w.:]+\}\w*)+")
+_BEFORE_A_NAME = words("FROM JOIN INTO TABLE VIEW EXISTS STREAM UPDATE USING")
+_SIGNS_OF_STREAMING = re.compile(r"\b(streaming|by\s+name|sequence\s+by)\b", re.IGNORECASE)
 _AFTER_A_WATERMARK = words("WHERE JOIN INNER LEFT RIGHT FULL CROSS NATURAL ON USING UNION LATERAL")
 _CDC_CLAUSES: tuple[tuple[str, ...], ...] = (
     ("KEYS", "("),
@@ -53,7 +57,12 @@ def definitions_in(span: TokenSpan, context: Context) -> tuple[int, list[TokenSp
     """The index after the name in a CREATE, and the columns and constraints in the brackets there."""
     start = created_at(span).name
     end = start + name_tokens(span, start, context.dialect).size
-    return end, span.inside_brackets(end).split() if span.word(end) == "(" else []
+    listed = span.inside_brackets(end) if span.word(end) == "(" else span.part(0, 0)
+    for index in reversed(range(1, listed.size)):
+        # The comma before an expectation is sometimes left out.
+        if listed.word(index) == "CONSTRAINT" and is_expectation(listed.part(index)):
+            listed = listed.inserting(index, COMMA)
+    return end, listed.split()
 
 
 def is_expectation(definition: TokenSpan) -> bool:
@@ -61,16 +70,19 @@ def is_expectation(definition: TokenSpan) -> bool:
 
 
 def with_variables_in_names(span: TokenSpan, context: Context) -> TokenSpan:
-    """`sales_${env}` is one name. sqlglot reads a variable only where it is a whole part of a name."""
-    for index in reversed(range(span.size)):
-        first = span.tokens[index]
-        follows_a_word = (
-            index > 0 and span.touches_next(index - 1) and span.source[first.start - 1] not in "(,.=<>"
-        )
-        found = _NAME_WITH_VARIABLES.match(span.source, first.start) if span.word(index) else None
-        if found and not follows_a_word and not _VARIABLE.fullmatch(found[0]):
-            ends = (end for end in range(index, span.size) if span.tokens[end].start >= found.end())
-            span = span.replacing(index, next(ends, span.size), (TokenType.IDENTIFIER, found[0]))
+    """`sales_${env}` is one name. sqlglot reads a variable only if it stands alone and has no dot."""
+    for found in reversed(
+        list(_WORD_WITH_VARIABLES.finditer(span.source, span.tokens[0].start, span.tokens[-1].end + 1))
+    ):
+        start, end = (bisect_left(span.tokens, edge, key=attrgetter("start")) for edge in found.span())
+        is_code = start < end and span.tokens[start].start == found.start() and span.word(start)
+        if not is_code or _PLAIN_VARIABLE.fullmatch(found[0]):
+            continue
+        is_name = "." in (span.word(start - 1), span.word(end)) or span.word(start - 1) in _BEFORE_A_NAME
+        if is_name or found[0][0].isalpha():
+            span = span.replacing(start, end, (TokenType.IDENTIFIER, found[0]))
+        else:
+            span = span.replacing(start, end, (TokenType.COLON, ":"), (TokenType.VAR, found[0]))
     return span
 
 
@@ -236,6 +248,11 @@ def without_streams(span: TokenSpan, context: Context) -> TokenSpan:
     return span
 
 
+def without_streams_of_a_pipeline(span: TokenSpan, context: Context) -> TokenSpan:
+    """Outside a pipeline, Spark's `FROM stream s` reads a table of that name."""
+    return without_streams(span, context) if _SIGNS_OF_STREAMING.search(span.text) else span
+
+
 def _starts_table(span: TokenSpan, index: int) -> bool:
     if span.word(index - 1) != ",":
         return span.word(index - 1) in ("FROM", "JOIN")
@@ -340,7 +357,13 @@ REWRITES = (
         contains="keys",
         example="APPLY CHANGES INTO v FROM t KEYS (a) SEQUENCE BY b COLUMNS a, c",
     ),
-    Rewrite(without_streams, dialects={"spark"}, contains="stream", example="SELECT a FROM STREAM(t)"),
+    Rewrite(without_streams, dialects={"databricks"}, contains="stream", example="SELECT a FROM STREAM(t)"),
+    Rewrite(
+        without_streams_of_a_pipeline,
+        dialects={"spark"},
+        contains="stream",
+        example="CREATE STREAMING TABLE v AS SELECT a FROM STREAM t",
+    ),
     Rewrite(
         watermark_as_filter,
         dialects={"spark"},

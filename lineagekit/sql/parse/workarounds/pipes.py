@@ -193,7 +193,7 @@ def _clause(span: TokenSpan) -> TokenSpan:
 def _select(span: TokenSpan) -> TokenSpan:
     """A comma may close the list, even before a WINDOW clause."""
     window = span.find(["WINDOW"], 1)
-    if span.word(window - 1) == "," and span.word(window + 2) == "AS":
+    if span.word(window - 1) == "," and (window == span.size or span.word(window + 2) == "AS"):
         span = span.replacing(window - 1, window)
     return span.replacing(0, 1, SELECT)
 

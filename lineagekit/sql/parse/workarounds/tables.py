@@ -21,11 +21,14 @@ from lineagekit.sql.parse.workarounds.entries import Context, Table
 
 RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS, *pipelines.RESPELLINGS)
 """Applied together, and only to a statement that sqlglot has refused."""
-STATEMENT_REWRITES = Table(
-    *pipelines.REWRITES, *changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES, *sources.REWRITES
-)
+STATEMENT_REWRITES = Table(*pipelines.REWRITES, *changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
 EXPRESSION_REWRITES = Table(
-    *misreadings.REWRITES, *values.REWRITES, *clauses.REWRITES, *keywords.REWRITES, *pipes.REWRITES
+    *misreadings.REWRITES,
+    *values.REWRITES,
+    *clauses.REWRITES,
+    *keywords.REWRITES,
+    *sources.REWRITES,
+    *pipes.REWRITES,
 )
 FALLBACKS = Table(*fallbacks.FALLBACKS, *alterations.FALLBACKS, *pipes.FALLBACKS, *sources.FALLBACKS)
 

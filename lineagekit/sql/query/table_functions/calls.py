@@ -199,9 +199,13 @@ def _user_function(call: exp.Expression, name: str, scope: Scope) -> Expansion:
 
 
 def _handed_to(call: exp.Expression, scope: Scope) -> list[Value]:
-    """The columns, variables and subqueries in the arguments of a user's function."""
+    """The tables, columns, variables and subqueries in the arguments of a user's function."""
     around = call.find_ancestor(exp.Subquery)
-    values = []
+    values = [
+        value_of(exp.Select(expressions=[exp.Star()], from_=exp.From(this=argument.this.copy())), scope)
+        for argument in call.iter_expressions()
+        if type(argument).__name__ == "TableArgument"
+    ]
     for node in call.find_all(exp.Column, exp.Parameter, exp.Subquery):
         if node.find_ancestor(exp.Subquery) is not around:
             continue
