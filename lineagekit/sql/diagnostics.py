@@ -161,6 +161,14 @@ def ambiguous_function(name: str, at: Location) -> Doubt:
     return _doubt("inferred", "warning", "unresolved-column", message, at)
 
 
+def unknown_sample(table: str, at: Location) -> Doubt:
+    message = (
+        f"SAMPLE chooses the rows of {table} by a key that is not known, so each column is listed. "
+        "Add its CREATE TABLE to the project."
+    )
+    return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
+
+
 def unknown_key(dictionary: str, at: Location) -> Doubt:
     message = (
         f"The key of the dictionary {dictionary} is not known, so each of its other columns is listed. "

@@ -53,6 +53,8 @@ class CatalogEntry:
     """Columns that it is said to have. There may be more, in any order, so `*` does not list these."""
     merge_keys: tuple[tuple[str, RowKind], ...] | None = None
     """The columns by which ClickHouse merges its rows, if its engine is known."""
+    sample_keys: tuple[str, ...] = ()
+    """The columns in its SAMPLE BY."""
 
     def documented_as(self, name: str) -> Field | None:
         return next((field for field in self.documented if field.name.lower() == name.lower()), None)
@@ -240,10 +242,16 @@ class Catalog:
         self._update(entry, merge_keys=keys)
 
     @changes
+    def set_sample_keys(self, entry: CatalogEntry, keys: tuple[str, ...]) -> None:
+        self._update(entry, sample_keys=keys)
+
+    @changes
     def take_over(self, entry: CatalogEntry, old: CatalogEntry) -> None:
         """Make `entry` the table that `old` was."""
-        self._update(entry, fields=old.fields, kind=old.kind, merge_keys=old.merge_keys)
-        self._update(old, fields=None, merge_keys=None)
+        self._update(
+            entry, fields=old.fields, kind=old.kind, merge_keys=old.merge_keys, sample_keys=old.sample_keys
+        )
+        self._update(old, fields=None, merge_keys=None, sample_keys=())
 
     @changes
     def add_documented(self, entry: CatalogEntry, fields: Sequence[Field]) -> None:

@@ -34,6 +34,7 @@ class EntryState(NamedTuple):
     automatic_columns: frozenset[str]
     documented: tuple[Field, ...]
     merge_keys: tuple[tuple[str, RowKind], ...] | None
+    sample_keys: tuple[str, ...]
 
 
 class Change(NamedTuple):
@@ -169,6 +170,7 @@ class _Answers:
             self._builder.automatic_columns(found),
             found.documented,
             found.merge_keys,
+            found.sample_keys,
         )
 
 

@@ -127,6 +127,12 @@ class Dialect:
     """The clauses in which a select item's alias hides a column of the same name."""
     aliases_are_macros: bool = False
     """Any part of an expression may be named, as in `(a + 1 AS b) * 2`, and used in any clause."""
+    outputs_settle_shared_names: bool = False
+    """After `SELECT a.k FROM a, b`, `k` in GROUP BY, HAVING or QUALIFY is `a.k` although `b` has one too."""
+    repeated_columns_are_numbered: bool = False
+    """Of a subquery's two columns called `k`, the first is `k` and the second `k_1`."""
+    qualifiers_reach_outward: bool = False
+    """`t.a` may mean an outer query's `t`, where the nearer `t` has no such column."""
     first_table_wins: bool = False
     """A column that two tables have is that of the first, and not a mistake."""
     variables_hide_columns: bool = False
@@ -199,6 +205,8 @@ class Dialect:
     """The name of the column of `generate_series`."""
     range_column_name: str = "range"
     """The name of the column of `range`."""
+    json_each_walks: bool = False
+    """`json_each` has the columns of `json_tree`, and not only a key and a value."""
     function_alias_is_value: bool = False
     """In `FROM json_object_keys(a) AS k`, `k` alone means the one column."""
     function_alias_names_column: bool = False
@@ -215,6 +223,8 @@ class Dialect:
     """INTERSECT binds no tighter than UNION."""
     ctes_recurse_unasked: bool = False
     """A CTE may read itself without the word RECURSIVE."""
+    pipes_assign_left_to_right: bool = False
+    """In `|> SET a = 1, b = a`, `b` gets the new `a`."""
 
     # Functions and structs
     in_takes_a_table: bool = False
@@ -281,6 +291,8 @@ class Dialect:
     """The word GLOBAL in `CREATE GLOBAL TEMPORARY TABLE` means nothing."""
     global_temporary_schema: str = ""
     """The schema that a global temporary view is put in."""
+    has_pipelines: bool = False
+    """A table may be LIVE or STREAMING, and have expectations."""
     partition_keys_go_last: bool = False
     """A table of plain files has the columns of PARTITIONED BY at its end."""
     default_table_format: str = "parquet"

@@ -49,6 +49,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES,
+        outputs_settle_shared_names=True,
         has_struct_paths=True,
         has_row_values=True,
         array_paths_start_at="any table",
@@ -100,6 +101,9 @@ FAMILIES = {
         has_columns_expression=True,
         has_set_returning_functions=True,
         values_column_name="col{index}",
+        repeated_columns_are_numbered=True,
+        qualifiers_reach_outward=True,
+        json_each_walks=True,
         subqueries_are_lateral=True,
         column_lists_may_be_short=True,
         using_keeps_keys_in_place=True,
@@ -151,6 +155,8 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
+        outputs_settle_shared_names=True,
+        qualifiers_reach_outward=True,
         variables_hide_columns=True,
         values_column_name="column_{index}",
         has_dual=True,
@@ -174,6 +180,8 @@ FAMILIES = {
         client=SQL_PLUS,
         pseudo_columns=words(
             "connect_by_iscycle connect_by_isleaf dbtimezone level ora_rowscn rowid rownum "
+            "versions_endscn versions_endtime versions_operation versions_startscn "
+            "versions_starttime versions_xid "
             "sessiontimezone sqlcode sqlerrm sysdate systimestamp uid user"
         ),
         declare_opens_section="always",
@@ -287,6 +295,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having", "order"}),
+        outputs_settle_shared_names=True,
         variables_need_colon=True,
         dollar_numbers_are_columns=True,
         has_dual=True,
@@ -320,6 +329,7 @@ FAMILIES = {
         explode_column_name="col",
         range_column_name="id",
         has_time_windows=True,
+        pipes_assign_left_to_right=True,
         date_parts_are_strings=True,
         unit_comes_last_in="DateTrunc",
         date_difference_is_interval=True,
@@ -329,6 +339,7 @@ FAMILIES = {
         built_in_namespaces=words("builtin"),
         copy_matches_by_name=True,
         global_temporary_schema="global_temp",
+        has_pipelines=True,
         partition_keys_go_last=True,
         set_takes_a_list=True,
     ),
@@ -342,6 +353,9 @@ FAMILIES = {
         aliases_visible_in=LATE_CLAUSES | {"from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
         columns_hide_keywords=_SESSION_WORDS | {"true", "false"},
+        repeated_columns_are_numbered=True,
+        qualifiers_reach_outward=True,
+        json_each_walks=True,
         using_keeps_keys_in_place=True,
         series_column_name="value",
         set_operators_rank_equally=True,

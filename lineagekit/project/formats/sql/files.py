@@ -23,6 +23,7 @@ from lineagekit.project.formats.sql.templates import fill_template
 from lineagekit.project.inventory import Inventory
 from lineagekit.project.order import Dependencies, function
 from lineagekit.project.tasks import ReaderTask, Task, Tracker
+from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.parse.table_references import TableReferences
 from lineagekit.sql.reader import outline_sql, read_sql
 from lineagekit.sql.state.script import SqlScript
@@ -101,7 +102,8 @@ def _scripts(files: Sequence[Path], inventory: Inventory, default_dialect: str |
     secrets = tuple(str(value) for name, value in _leaves(variables) if is_secret_name(name))
     ciphers = ciphers_in(text for _, text, _, _ in texts)
     for file, text, dialect, target in texts:
-        filled = fill_template(text, variables, file)
+        quotes_text = dialect in usable and find_dialect(dialect).quoting.double_quotes_make_text
+        filled = fill_template(text, variables, file, double_quotes_make_text=quotes_text)
         if isinstance(filled, Diagnostic):
             inventory.diagnostics.append(filled)
         elif dialect in usable:

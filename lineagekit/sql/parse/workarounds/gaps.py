@@ -30,8 +30,9 @@ def beyond_the_parser(span: TokenSpan, dialect: Dialect) -> str | None:
 
 
 GAPS = (
-    Gap("A WITH expression", "bigquery", r"\bWITH \(", "SELECT WITH(v AS a + 1, v * 2) FROM t"),
-    Gap("This pipe operator", "bigquery", r"\|> (SET|DROP|RENAME|CALL|WINDOW|ASSERT) ", "FROM t |> DROP a"),
+    Gap(
+        "This pipe operator", "bigquery", r"\|> (DESCRIBE|FORK|IF|LOG|RECURSIVE|TEE)\b", "FROM t |> DESCRIBE"
+    ),
     Gap("APPLY without brackets", "clickhouse", r" APPLY \w", "SELECT * APPLY sum FROM t"),
     Gap(
         "This form of LOAD DATA",
@@ -66,10 +67,10 @@ GAPS = (
     Gap("A rule", "postgres", r"^CREATE (OR REPLACE )?RULE ", "CREATE RULE r AS ON INSERT TO t DO NOTHING"),
     Gap("The flow operator", "snowflake", r" ->> ", "SELECT a FROM t ->> SELECT a FROM $1"),
     Gap(
-        "APPLY CHANGES",
+        "AUTO CDC from snapshots",
         "spark",
-        r"\b(APPLY CHANGES|AUTO CDC) INTO ",
-        "APPLY CHANGES INTO t FROM u KEYS (a) SEQUENCE BY d",
+        r"\b(APPLY CHANGES|AUTO CDC) .*\bFROM SNAPSHOT ",
+        "AUTO CDC INTO t FROM SNAPSHOT (SELECT * FROM u) KEYS (a)",
     ),
     Gap(
         "A change with schema evolution",
@@ -77,7 +78,6 @@ GAPS = (
         r"^\w+ WITH SCHEMA EVOLUTION ",
         "INSERT WITH SCHEMA EVOLUTION INTO t SELECT * FROM u",
     ),
-    Gap("This pipe operator", "spark", r"\|> (SET|DROP) ", "FROM t |> DROP a"),
     Gap(
         "UPDATE ... FROM ... SET",
         "teradata",
