@@ -52,6 +52,8 @@ class History:
         self.definitions: dict[str, Definition] = {}
         self.formers: dict[str, Former] = {}
         """By their own names, in the order in which they ended."""
+        self.successors: dict[str, str] = {}
+        """For each name that was given up, the one that its table got."""
         self.turns = count()
         self._before_next_write: dict[str, str] = {}
 
@@ -113,6 +115,7 @@ class History:
         for name in shown:
             readers += self._keep_former(name, names, ending, is_ended=name in ended)
         self.writes.redirect(readers, to_datasets(names))
+        self.successors.update((name, names[name]) for name in ended)
         if ending.has_query:
             self._before_next_write = names
         for link in dict.fromkeys(link for name in shown for link in self.links.of(name)):
@@ -197,6 +200,7 @@ class History:
     def _move(self, names: Mapping[str, str], scope: Scope, *, views_follow: bool) -> None:
         readers = [write for old in names for write in self._following(old, scope, views_follow=views_follow)]
         self.writes.redirect(readers, to_datasets(names))
+        self.successors.update(names)
         moved = {old: self.writes.into(old) for old in names}
         for old, writes in moved.items():
             self.writes.take(old, writes)

@@ -9,6 +9,7 @@ from lineagekit.model.build.definitions import Definition
 from lineagekit.model.build.history import History
 from lineagekit.model.build.links import Links, passed_to_parts, renamed_link
 from lineagekit.model.build.redirects import to_datasets
+from lineagekit.model.build.scopes import is_in_routine
 from lineagekit.model.build.writes import Write
 from lineagekit.model.datasets import Step
 from lineagekit.model.traversal import reachable
@@ -28,8 +29,9 @@ class Present:
         """By the names that they get back."""
         names_back = {name: own_name for own_name, name in self._last_lives.items()}
         self.writes: dict[str, list[Write]] = defaultdict(list)
+        given_up = _given_up(history, alive)
         for write in _all_writes(history):
-            renamed = _renamed(write, names_back)
+            renamed = _renamed(_renamed(write, given_up) if is_in_routine(write.scope) else write, names_back)
             self.writes[renamed.target].append(renamed)
         self._links = Links(renamed_link(link, names_back) for link in history.links)
         # A temporary table is always gone in the end, so to drop it makes no difference.
@@ -72,6 +74,12 @@ def _alive(history: History) -> set[str]:
     shown = (name for name, defined in history.definitions.items() if defined.is_shown)
     written = (write.target for write in history.writes)
     return {*written, *shown, *(link.whole for link in history.links)}.difference(history.formers)
+
+
+def _given_up(history: History, alive: set[str]) -> dict[str, str]:
+    """A routine goes by names. Where one means nothing in the end, it has only read what that last meant."""
+    successors = {name: later for name, later in history.successors.items() if name not in alive}
+    return {name: reachable([name], lambda each: [successors.get(each, each)])[-1] for name in successors}
 
 
 def _all_writes(history: History) -> Iterator[Write]:

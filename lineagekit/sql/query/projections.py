@@ -235,12 +235,18 @@ class SelectList:
             return self._name_if_identifier(item.this)
         if name := keyword_as_column(item, self._scope):
             return name
-        if dialect.functions_name_columns:
-            while type(item) in (exp.Window, exp.Filter, exp.WithinGroup):
-                item = item.this
-            if isinstance(item, exp.Func) and not isinstance(item, exp.Binary):
-                return Implied(function_name(item))
+        if dialect.functions_name_columns and (name := self._implied_name(item)):
+            return Implied(name)
         return self._name_if_identifier(item.expression) if type(item) is exp.Dot else ""
+
+    def _implied_name(self, item: exp.Expression) -> str:
+        """A call goes by its function, and a subquery by what it selects."""
+        while type(item) in (exp.Window, exp.Filter, exp.WithinGroup):
+            item = item.this
+        if type(item) is exp.Subquery and type(item.this) is exp.Select and item.this.expressions:
+            return self._name(item.this.expressions[0])
+        is_call = isinstance(item, exp.Func) and not isinstance(item, exp.Binary)
+        return function_name(item) if is_call else ""
 
     def _name_if_identifier(self, node: exp.Expression) -> str:
         return self._dialect.name_of(node) if type(node) is exp.Identifier else ""

@@ -21,9 +21,9 @@ from lineagekit.model.build.values import (
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import STAR, Input, Kind, Side
 from lineagekit.sql import diagnostics
-from lineagekit.sql.dialects import Cased, key_of
+from lineagekit.sql.dialects import Cased, Implied, key_of
 from lineagekit.sql.query.members import documented_column, member_of, named_in_star
-from lineagekit.sql.state.result import Columns, Result, aligned, any_of, is_open, values_of
+from lineagekit.sql.state.result import UNNAMED, Columns, Result, aligned, any_of, is_open, values_of
 from lineagekit.sql.state.session import Session, fields_of
 
 
@@ -175,6 +175,8 @@ class TableSource(Source):
     def _name_of(self, field: Field) -> str:
         if self.session.dialect.keeps_case and field.key and field.key.startswith('"'):
             return Cased(field.name)
+        if field.key and field.name.startswith(UNNAMED) and not field.key.startswith(UNNAMED):
+            return Implied(field.key)
         return field.name
 
     def _matches_any_case(self, key: str) -> bool:

@@ -9,6 +9,9 @@ from lineagekit.model.inputs import STAR, RowInput, RowKind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import Implied
 
+UNNAMED = "_col_"
+"""How the name of a stored column starts where its query gave it none."""
+
 Columns = list[tuple[str, Value]]
 """An unnamed column has the name "". Each `*` stands for the columns of one table that has no schema."""
 
@@ -106,7 +109,7 @@ def stored_columns(columns: Columns) -> Columns:
         if name == STAR and STAR in named:
             named[STAR] = one_of("any of", [named[STAR], value])
             continue
-        label = name if name and type(name) is not Implied else f"_col_{position}"
+        label = name if name and type(name) is not Implied else f"{UNNAMED}{position}"
         while label in named:
             label = f"{label}_{position}"
         named[label] = value

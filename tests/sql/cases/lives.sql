@@ -96,3 +96,12 @@ RENAME TABLE w TO w0, w2 TO w
 CREATE TABLE w (a INT); CREATE VIEW v AS SELECT a FROM w; ALTER TABLE w RENAME TO z
 -- no outline
 --> v: a = z.a
+--- a procedure whose table is renamed has read that table (mysql)
+CREATE TABLE w AS SELECT a FROM t; CREATE PROCEDURE p() INSERT INTO dst (x) SELECT a FROM w; RENAME TABLE w TO z
+-- no outline
+--> z: a = t.a
+--> dst: x = z.a
+--- a subquery's column is found by the name of what it selects (postgres)
+CREATE VIEW v AS SELECT (SELECT d FROM u) FROM t; SELECT d FROM (SELECT * FROM v) AS w
+--> v: _col_1 = u.d
+--> result: d = v._col_1
