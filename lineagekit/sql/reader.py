@@ -1,6 +1,6 @@
 """Column-level lineage of SQL: sqlglot parses, and one pass over its tree resolves the names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -68,9 +68,11 @@ def read_sql(script: SqlScript, builder: GraphBuilder, writer: Writer | None = N
     _run_within_limit(session)
 
 
-def read_migrations(scripts: Sequence[SqlScript], builder: GraphBuilder, *, stores_results: bool) -> None:
+def read_migrations(
+    scripts: Sequence[SqlScript], builder: GraphBuilder, *, altered: Collection[str], stores_results: bool
+) -> None:
     """As `read_sql`, for scripts that each run once and in this order."""
-    lives = Lives(scripts[0].file, is_migration=True)
+    lives = Lives(scripts[0].file, is_migration=True, altered=altered)
     for script in scripts:
         session = Session(script, builder)
         session.lives, session.results = lives, None if stores_results else []

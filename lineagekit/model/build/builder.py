@@ -227,6 +227,8 @@ class GraphBuilder:
     def finish(self) -> LineageGraph:
         """The graph so far. More steps may follow."""
         present = Present(self._history)
+        for entry in present.ended():
+            self.catalog.remember(entry)
         return LineageGraph(
             Records(self.catalog, present, self._intake, self._variants).datasets(),
             steps=present.steps(),

@@ -275,6 +275,10 @@ class Catalog:
     def mark_declared(self, entry: CatalogEntry) -> None:
         self._update(entry, declared=True)
 
+    def remember(self, former: CatalogEntry) -> None:
+        """Let what runs the steps of a finished build find a life that has ended."""
+        self._update(self._entries.setdefault(former.name, former), fields=former.fields)
+
     def _update(self, entry: CatalogEntry, **values: object) -> None:
         """The one place where an entry changes. To all other code it is frozen."""
         for name, value in values.items():

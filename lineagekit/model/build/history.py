@@ -1,5 +1,6 @@
 """The datasets of a build as they are after the statements so far, and the lives that have ended."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
@@ -14,12 +15,16 @@ from lineagekit.model.build.values import NO_ROWS
 from lineagekit.model.build.writes import Write, Writes
 from lineagekit.model.traversal import reachable
 
+_FORMER = re.compile(r".@.*#\d+$")
+
 
 class Ending(NamedTuple):
     """A statement that ends the life of a table or of a column."""
 
-    mark: str
-    """What sets the names of the lives that it ends apart, such as `load.sql#1`."""
+    table: str
+    script: str
+    number: int
+    """It counts the endings of that table in that script, so that those of other tables change no name."""
     scope: Scope
     is_migration: bool = False
     cascades: bool = False
@@ -28,7 +33,13 @@ class Ending(NamedTuple):
     """It fills the table anew, from a query that has read things as they were before."""
 
     def name_for(self, dataset: str) -> str:
-        return f"{without_script(dataset)}@{self.mark}"
+        """That of the former life of the table, or of a view that showed it."""
+        cause = "" if dataset == self.table else f"#{without_script(self.table)}"
+        return f"{without_script(dataset)}@{self.script}{cause}#{self.number}"
+
+
+def is_former(dataset: str) -> bool:
+    return bool(_FORMER.search(dataset))
 
 
 def without_script(dataset: str) -> str:

@@ -58,6 +58,10 @@ class Present:
             return CatalogEntry(name, "temporary", fields=formers[name].entry.fields)
         return self._history.catalog[name]
 
+    def ended(self) -> Iterator[CatalogEntry]:
+        names = self._last_lives.keys() | self._history.formers.keys()
+        return (entry for name, entry in self.entries.items() if name in names)
+
     def steps(self) -> list[Step]:
         """In order. Each writes the dataset that it names or, if that is gone, one that it reached."""
         by_turn: dict[int, Write] = {}

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 from typing import Literal
 
+from lineagekit.model.build.history import is_former
 from lineagekit.model.diagnostics import place
 from lineagekit.model.names import TableName
 from lineagekit.model.secrets.text import HIDDEN
@@ -48,6 +49,9 @@ class Scripts:
         self._build = build
         self.defaults: dict[str, Defaults] = {}
         self.steps: list[LocalStep | Effect] = []
+        self._formers: dict[str, list[str]] = defaultdict(list)
+        for name in filter(is_former, build.graph.datasets):
+            self._formers[bare_name(name)].append(name)
         by_file = {file: list(own) for file, own in groupby(steps, lambda step: step.python or step.file)}
         with SqlglotSilence():
             for source in build.steps:
@@ -117,14 +121,18 @@ class Scripts:
         names = []
         for item in listed:
             name, _ = name_at(item, 0, dialect)
-            if dataset := self._dataset(name, written):
+            if dataset := self._dataset(name, filterfalse(is_former, written)):
                 names.append(dataset)
+            # An earlier life has been read by now, and a later one has no rows yet, so all may be named.
+            names += self._formers.get(bare_name(name[-1].text), ()) if name else ()
         return tuple(names)
 
     def _note_defaults(self, span: TokenSpan, script: SqlScript, names: tuple[str, ...]) -> None:
         if span.word(0) == "CREATE":
             dialect = find_dialect(script.dialect)
-            self.defaults |= {name: read_defaults(span.text, dialect) for name in names}
+            self.defaults |= {
+                name: read_defaults(span.text, dialect) for name in filterfalse(is_former, names)
+            }
         elif span.word(0) == "ALTER" and span.find(_SIGNS_OF_A_DEFAULT) < span.size:
             self.defaults |= dict.fromkeys(names, Defaults())
 

@@ -10,6 +10,7 @@ from sqlglot.errors import ErrorLevel, SqlglotError
 
 from lineagekit.engines.sql.duckdb_sandbox import duckdb_sandbox
 from lineagekit.model.build.catalog import Catalog, CatalogEntry
+from lineagekit.model.build.history import is_former
 from lineagekit.model.datasets import Step
 from lineagekit.model.errors import LineageError
 from lineagekit.model.names import Part, file_name, is_location
@@ -102,7 +103,13 @@ class LocalStatement:
         known = [self._catalog[name] for name in (*self._step.reads, *self._step.writes)]
         if is_location(text):
             return self._file_among(known, text)
-        return self._table_among(known, table, text)
+        # A statement that makes a table anew may read the one before, under the same name.
+        own = [
+            entry
+            for entry in known
+            if entry.name in (self._step.writes if is_target(table) else self._step.reads)
+        ]
+        return self._table_among(own, table, text) or self._table_among(known, table, text)
 
     def _file_among(self, known: list[CatalogEntry], location: str) -> str | None:
         path = file_name(location, self._catalog.root)
@@ -115,6 +122,8 @@ class LocalStatement:
         parts = tuple(Part(part.name) for part in table.parts)
         alike = [entry for entry in known if bare_name(entry.name) == short_name.lower()]
         temporary = [entry for entry in alike if entry.kind == "temporary"]
+        if len(alike) > 1 and any(is_former(entry.name) for entry in alike):
+            raise NotRunnable(f"it reads a part of {short_name} that a later statement drops")
         if temporary and len(parts) == 1:
             return temporary[0].name
         found = self._catalog.find(parts) if parts else None

@@ -152,7 +152,7 @@ class TableSource(Source):
         else:
             self.index = {field.name.lower(): field for field in fields}
         self.repeats = len(self.index) < len(fields)
-        self.is_open = entry.fields is None or STAR in self.index
+        self.is_open = entry.fields is None or STAR in self.index or session.lives.may_be_seen_too_late(entry)
         self._doubts = NO_DOUBTS
         if doubt:
             self._doubts = frozenset([doubt])

@@ -11,13 +11,20 @@ from lineagekit.model.names import Part, TableName, split_name
 
 
 class Lives:
-    def __init__(self, root: str | None = None, *, is_migration: bool = False) -> None:
-        """`root` names what runs in order. With none, no life is ended, and all writes to a table add up."""
+    def __init__(
+        self, root: str | None = None, *, is_migration: bool = False, altered: Collection[str] = ()
+    ) -> None:
+        """`root` names what runs in order. With none, no life is ended, and all writes to a table add up.
+
+        `altered` are the last names, in lower case, of the tables that some migration alters.
+        """
+        self._altered = altered
+        self._defined: set[CatalogEntry] = set()
         self.root, self.is_migration = root, is_migration
         self._scopes: dict[CatalogEntry, set[Scope]] = {}
         self._by_last_name: dict[str, dict[CatalogEntry, None]] = {}
         self._branches = count()
-        self._endings: Counter[str] = Counter()
+        self._endings: Counter[tuple[str, str]] = Counter()
 
     @property
     def tables(self) -> list[CatalogEntry]:
@@ -48,6 +55,16 @@ class Lives:
             self._by_last_name.setdefault(own_name[-1].text.lower(), {})[entry] = None
             self._scopes.setdefault(entry, set()).add(scope)
 
+    def note_defined(self, entry: CatalogEntry, scope: Scope) -> None:
+        self.note(entry, scope)
+        self._defined.add(entry)
+
+    def may_be_seen_too_late(self, entry: CatalogEntry) -> bool:
+        """Whether its columns come from a schema that may show it as it is after later migrations."""
+        if not self._altered or not entry.table or entry in self._defined:
+            return False
+        return entry.table[-1].text.lower() in self._altered
+
     def move(self, old: CatalogEntry, new: CatalogEntry, scope: Scope) -> None:
         for each in (*self._scopes.pop(old, ()), scope):
             self.note(new, each)
@@ -70,10 +87,11 @@ class Lives:
             self._scopes[entry] -= ended
         return bool(ended)
 
-    def ending(self, file: str | None, scope: Scope) -> Ending:
+    def ending(self, entry: CatalogEntry, file: str | None, scope: Scope) -> Ending:
         script = file or "script"
-        self._endings[script] += 1
-        return Ending(f"{script}#{self._endings[script]}", scope, self.is_migration)
+        key = without_script(entry.name), script
+        self._endings[key] += 1
+        return Ending(entry.name, script, self._endings[key], scope, self.is_migration)
 
 
 def _is_in(table: TableName, schema: str, name: Part) -> bool:

@@ -208,8 +208,8 @@ class Session:
         context = self.context
         return (context.root or self.lives.root, *context.branches)
 
-    def ending(self, scope: Scope) -> Ending:
-        return self.lives.ending(self.script.file, scope)
+    def ending(self, entry: CatalogEntry, scope: Scope) -> Ending:
+        return self.lives.ending(entry, self.script.file, scope)
 
     def redirect(self, to: Redirect) -> None:
         """A variable keeps what it was set to, whatever becomes of the table that it was set from."""

@@ -29,7 +29,7 @@ def renew(entry: CatalogEntry, session: Session, *, has_query: bool = False) -> 
         for root in sorted(set(roots) - {scope[:1]}):
             _end(entry, root, session)
     _end(entry, scope, session, has_query=has_query)
-    session.lives.note(entry, scope)
+    session.lives.note_defined(entry, scope)
 
 
 def read_drop(span: TokenSpan, session: Session) -> None:
@@ -48,7 +48,7 @@ def read_drop(span: TokenSpan, session: Session) -> None:
 
 def drop_column(entry: CatalogEntry, column: str, session: Session) -> None:
     cascades = session.dialect.views_bind_early and session.statement.span.has(["CASCADE"])
-    ending = session.ending(session.scope)._replace(cascades=cascades)
+    ending = session.ending(entry, session.scope)._replace(cascades=cascades)
     session.builder.drop_column(entry, column, ending)
     session.redirect(to_column((entry.name, column), (ending.name_for(entry.name), column)))
 
@@ -82,7 +82,7 @@ def _end(
     entry: CatalogEntry, scope: Scope, session: Session, *, cascades: bool = False, has_query: bool = False
 ) -> None:
     if session.lives.end(entry, scope):
-        ending = session.ending(scope)._replace(cascades=cascades, has_query=has_query)
+        ending = session.ending(entry, scope)._replace(cascades=cascades, has_query=has_query)
         session.builder.end_life(entry, ending)
         session.redirect(to_datasets({entry.name: ending.name_for(entry.name)}))
         session.follow_ending(entry.name, ending.name_for(entry.name), scope)

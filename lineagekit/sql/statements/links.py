@@ -71,11 +71,11 @@ def _read_new_parent(name: TableName, action: TokenSpan, session: Session) -> No
         if part and verb == "ATTACH":
             session.builder.link(whole, part, "partition")
         elif part:
-            session.builder.unlink(whole, part, session.ending(session.scope))
+            session.builder.unlink(whole, part, session.ending(whole, session.scope))
     elif verb == "INHERIT" and (parent := _table_at(action, 1, session)):
         session.builder.link(parent, session.table(name)[0], "heir")
     elif action.says(0, "NO", "INHERIT") and (parent := _table_at(action, 2, session)):
-        session.builder.unlink(parent, session.table(name)[0], session.ending(session.scope))
+        session.builder.unlink(parent, session.table(name)[0], session.ending(parent, session.scope))
 
 
 def _read_engine(name: TableName, clauses: TokenSpan, session: Session) -> None:

@@ -136,3 +136,17 @@ def test_a_partition_in_another_file_gets_its_tables_rows(project):
         "c.sql": f"{START} PARTITION BY LIST (a)",
     }
     assert read(project, files).upstream("w1.a") == [lineagekit.Node("raw", "a")]
+
+
+def test_a_schema_of_today_does_not_judge_an_earlier_migration(project):
+    files = {
+        "V1__a.sql": "ALTER TABLE w ADD c INT; UPDATE w SET c = b; SELECT nope FROM fixed",
+        "V2__b.sql": DROP,
+        "schema.yaml": "w: {a: INT, c: INT}\nfixed: {a: INT}",
+        "lineagekit.toml": 'schemas = ["schema.yaml"]',
+    }
+    graph = read(project, files)
+    assert [found.message.partition(".")[0] for found in graph.diagnostics] == [
+        "`nope` is not a column of fixed"
+    ]
+    assert columns(graph) == {"w": ["a", "c"], "w@V2__b.sql#1": ["b"]}

@@ -34,15 +34,15 @@ CREATE TABLE w AS SELECT a, b FROM t; CREATE OR REPLACE TABLE w AS SELECT b AS a
 --- a table that is made anew from a view on it (duckdb)
 CREATE TABLE w AS SELECT a FROM t; CREATE VIEW v AS SELECT a FROM w; CREATE OR REPLACE TABLE w AS SELECT a FROM v
 --> w@script#1: a = t.a
---> v@script#1: a = w@script#1.a
---> w: a = v@script#1.a
+--> v@script#w#1: a = w@script#1.a
+--> w: a = v@script#w#1.a
 --> v: a = w.a
 --- a view shows the new life, and what read the view keeps the old (snowflake)
 CREATE TABLE w AS SELECT a FROM t; CREATE VIEW v AS SELECT a FROM w; INSERT INTO dst (x) SELECT a FROM v;
 CREATE OR REPLACE TABLE w AS SELECT d AS a FROM u
 --> w@script#1: a = t.a
---> v@script#1: a = w@script#1.a
---> dst: x = v@script#1.a
+--> v@script#w#1: a = w@script#1.a
+--> dst: x = v@script#w#1.a
 --> w: a = u.d
 --> v: a = w.a
 --- a script's work table keeps its name (postgres)

@@ -17,6 +17,7 @@ from lineagekit.generation.hints import Hints
 from lineagekit.generation.sql_hints import sql_hints
 from lineagekit.generation.tables import UNLISTED, Frames
 from lineagekit.model.build.catalog import Catalog
+from lineagekit.model.build.history import is_former
 from lineagekit.model.datasets import Dataset, Step
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import Part
@@ -26,6 +27,7 @@ from lineagekit.runtime.local.sql import (
     _duckdb,
     _first_line,
     _is_cte,
+    bare_name,
     is_target,
 )
 from lineagekit.runtime.verify.subjects.base import MOST_RESULT_ROWS, Rejected, column_names
@@ -46,7 +48,9 @@ class SqlSubject(LocalStatement):
         self._duckdb = _duckdb()
         try:
             written = sqlglot.parse_one(step.sql or "", read=find_dialect(step.dialect).grammars[0])
-            self.reads: Sequence[str] = sorted({*step.reads, *_mentioned(written, catalog)})
+            ended = {bare_name(name) for name in (*step.reads, *step.writes) if is_former(name)}
+            mentioned = (name for name in _mentioned(written, catalog) if bare_name(name) not in ended)
+            self.reads: Sequence[str] = sorted({*step.reads, *mentioned})
             super().__init__(replace(step, reads=tuple(self.reads)), catalog)
             self._tree: Any = sqlglot.parse_one(self._inserted or self._sql, read="duckdb")
         except (SqlglotError, RecursionError) as error:

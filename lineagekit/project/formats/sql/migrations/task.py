@@ -26,7 +26,8 @@ class MigrationsTask(ReaderTask):
     ) -> None:
         """The bare queries of a pipeline are its results. Those of migrations leave nothing behind."""
         guess = _with_no_temporaries(Dependencies.of_all(guesses))
-        reader = partial(read_migrations, scripts, stores_results=is_pipeline)
+        altered = set().union(*map(_changed_by, scripts))
+        reader = partial(read_migrations, scripts, altered=altered, stores_results=is_pipeline)
         super().__init__(reader, scripts[0].file, guess, alters=True)
         self._scripts = scripts
 
@@ -48,14 +49,18 @@ def has_history(scripts: Sequence[SqlScript], outlines: Sequence[TableReferences
     last_names: set[str] = set()
     for script, outline in zip(scripts, outlines, strict=True):
         own = [name for name in outline.creates if not isinstance(name, str)]
-        named = (table or renamed for table, renamed in _CHANGED.findall(script.text))
-        changed = {part.strip('"`[]') for name in named for part in name.lower().split(".")}
         spelt = {spell_name(name).lower() for name in own}
-        if not made.isdisjoint(spelt) or not last_names.isdisjoint(changed - _last_names(own)):
+        if not made.isdisjoint(spelt) or not last_names.isdisjoint(_changed_by(script) - _last_names(own)):
             return True
         made |= spelt
         last_names |= _last_names(own)
     return False
+
+
+def _changed_by(script: SqlScript) -> set[str]:
+    """Each part of each name that it alters, drops or renames, in lower case."""
+    named = (table or renamed for table, renamed in _CHANGED.findall(script.text))
+    return {part.strip('"`[]') for name in named for part in name.lower().split(".")}
 
 
 def _last_names(tables: Sequence[TableName]) -> set[str]:
