@@ -58,7 +58,7 @@ def push(
     from lineagekit.cli.printing import progress
     from lineagekit.cli.sending import finish_push, load_to_send
     from lineagekit.export.catalogs.openlineage.events import openlineage_events
-    from lineagekit.export.catalogs.openlineage.push import push_openlineage
+    from lineagekit.export.catalogs.openlineage.push import may_be_marquez, push_openlineage
     from lineagekit.model.wording import counted
 
     document, run = load_to_send(paths, dialect, results)
@@ -66,6 +66,10 @@ def push(
     namespaces = _namespaces(namespace or [])
     events = openlineage_events(document, namespace=namespaces, results=run, event_time=time, static=static)
     notes = _partial_outputs(events)
+    if static and may_be_marquez(url):
+        notes.append(
+            "Marquez links columns only for an event with a run. Leave out --static to see them there."
+        )
     if dry_run:
         lines = [f"send job {event['job']['name']}" for event in events]
         finish_push(document, [*lines, f"Plan: {counted(len(events), 'event')} to send."], notes)

@@ -12,6 +12,8 @@ from uuid import NAMESPACE_URL, uuid5
 from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.analysis.unread import Unread, what_is_unread
 from lineagekit.export.catalogs.openlineage.names import EVERY_SERVICE, identities
+from lineagekit.export.catalogs.openlineage.order import in_waves
+from lineagekit.export.catalogs.openlineage.spellings import field_name, listable, not_blank, without_nul
 from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.document import LineageDocument
@@ -35,6 +37,8 @@ _FACETS = {
     "sql": ("1-1-0", "SQLJobFacet"),
 }
 _DIRECT = ("identity", "transformation", "aggregation")
+# The facet has no field that says so, so this ends its `_producer`.
+_PARTIAL = "#partial"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -56,20 +60,38 @@ def openlineage_events(
     checked = results_by_dataset(document, results) if results else {}
     time = event_time or (results.started_at if results else _EPOCH)
     jobs = _Jobs(fold_temporaries(document), namespaces, what_is_unread(document))
-    return [_event(job, time, static) for job in jobs.all(checked)]
+    return [_event(job, time, static) for wave in in_waves(jobs.all(checked)) for job in wave]
+
+
+def without_partial_schemas(event: Json) -> Json:
+    """For a server that would replace a table's schema with the part of it that we know."""
+    return event | {
+        side: list(map(_without_partial_schema, event[side]))
+        for side in ("inputs", "outputs")
+        if side in event
+    }
+
+
+def _without_partial_schema(dataset: Json) -> Json:
+    facets = dataset.get("facets", {})
+    if not facets.get("schema", {}).get("_producer", "").endswith(_PARTIAL):
+        return dataset
+    return dataset | {"facets": {key: facet for key, facet in facets.items() if key != "schema"}}
 
 
 class _Jobs:
     """The `job`, `inputs` and `outputs` of each event.
 
-    A facet replaces the one that the server has, so one that is known only in part is left out.
+    A facet replaces the one that the server has, so one that is known only in part is left out. The
+    exception is the schema at either end of column lineage, as Marquez links only the fields of a schema.
     """
 
     def __init__(self, document: LineageDocument, namespaces: Mapping[str, str], unread: Unread) -> None:
         self._project, self._unread = document.project, unread
         self._datasets = {dataset.name: dataset for dataset in document.datasets}
         self._names = {
-            dataset.name: identities(dataset, document.project, namespaces) for dataset in document.datasets
+            dataset.name: list(map(listable, identities(dataset, document.project, namespaces)))
+            for dataset in document.datasets
         }
         self._steps: dict[str, list[Step]] = defaultdict(list)
         for step in document.steps:
@@ -84,17 +106,21 @@ class _Jobs:
                 yield self._checking(dataset, results)
 
     def _writing(self, dataset: Dataset) -> Json:
-        job: Json = {"namespace": self._project.name, "name": dataset.name}
+        job: Json = {"namespace": self._project.name, "name": not_blank(dataset.name)}
         statements = [step for step in self._steps[dataset.name] if step.sql]
         if statements and not self._is_unread(dataset) and dataset.name not in self._unread.may_lack_writers:
             query = ";\n\n".join(
                 dict.fromkeys(str(step.sql).strip().removesuffix(";") for step in statements)
             )
             job["facets"] = _facet("sql", query=query, dialect=statements[0].dialect)
-        output = self._described(dataset)
-        if not self._unread.may_lack_lineage(dataset):
+        has_lineage = not self._unread.may_lack_lineage(dataset)
+        output = self._described(dataset, is_linked=has_lineage)
+        if has_lineage:
             output["facets"] |= self._column_lineage(dataset)
-        inputs = [self._described(self._datasets[name]) for name in dataset.upstream]
+        linked = {source for source, column in dataset.columns_read() if has_lineage and column != STAR}
+        inputs = [
+            self._described(self._datasets[name], is_linked=name in linked) for name in dataset.upstream
+        ]
         return {"job": job, "inputs": inputs, "outputs": [output]}
 
     def _checking(self, dataset: Dataset, results: Sequence[CheckResult]) -> Json:
@@ -103,9 +129,9 @@ class _Jobs:
         job = {"namespace": self._project.name, "name": f"{dataset.name}.checks"}
         return {"job": job, "inputs": [self._described(dataset) | {"inputFacets": facets}], "outputs": []}
 
-    def _described(self, dataset: Dataset) -> Json:
+    def _described(self, dataset: Dataset, *, is_linked: bool = False) -> Json:
         own, *others = self._names[dataset.name]
-        facets = self._schema(dataset)
+        facets = self._schema(dataset, is_linked)
         if others:
             links = [{**other._asdict(), "type": "TABLE"} for other in others]
             facets |= _facet("symlinks", identifiers=links)
@@ -116,21 +142,28 @@ class _Jobs:
         facets |= self._tags(dataset)
         return {**own._asdict(), "facets": facets}
 
-    def _schema(self, dataset: Dataset) -> Json:
+    def _schema(self, dataset: Dataset, is_linked: bool) -> Json:
         columns = _named_columns(dataset)
-        if not columns or not dataset.columns_complete or self._is_unread(dataset):
+        may_lack_types = self._unread.may_lack_annotations(dataset) and any(
+            column.type is None for column in columns
+        )
+        is_partial = may_lack_types or not dataset.columns_complete or self._is_unread(dataset)
+        if not columns or (is_partial and not is_linked):
             return {}
-        if self._unread.may_lack_annotations(dataset) and any(column.type is None for column in columns):
-            return {}
-        fields = [_field(column.name, column.type, column.description) for column in columns]
-        return _facet("schema", fields=fields)
+        fields = [_field(field_name(column.name), column.type, column.description) for column in columns]
+        facet = _facet("schema", fields=fields)
+        if is_partial:
+            facet["schema"]["_producer"] += _PARTIAL
+        return facet
 
     def _tags(self, dataset: Dataset) -> Json:
         if self._unread.may_lack_annotations(dataset):
             return {}
         tags = [{"key": tag, "value": "true"} for tag in dataset.tags]
         for column in _named_columns(dataset):
-            tags += [{"key": tag.name, "value": "true", "field": column.name} for tag in column.tags]
+            tags += [
+                {"key": tag.name, "value": "true", "field": field_name(column.name)} for tag in column.tags
+            ]
         return _facet("tags", tags=tags) if tags else {}
 
     def _is_unread(self, dataset: Dataset) -> bool:
@@ -138,7 +171,7 @@ class _Jobs:
 
     def _column_lineage(self, dataset: Dataset) -> Json:
         fields = {
-            column.name: {"inputFields": self._input_fields(column.inputs, _explanation(column))}
+            field_name(column.name): {"inputFields": self._input_fields(column.inputs, _explanation(column))}
             for column in _named_columns(dataset)
         }
         doubt = None if dataset.row_confidence == "exact" else f"({dataset.row_confidence})"
@@ -152,7 +185,7 @@ class _Jobs:
         return [
             {
                 **self._names[dataset][0]._asdict(),
-                "field": column,
+                "field": field_name(column),
                 "transformations": [_transformation(kind, description) for kind in its_kinds],
             }
             for (dataset, column), its_kinds in kinds.items()
@@ -167,12 +200,13 @@ def _event(job: Json, time: datetime, static: bool) -> Json:
     stamp = assume_utc(time).astimezone(UTC).isoformat()
     schema = f"{_SPEC}/2-0-2/OpenLineage.json#/$defs/{'JobEvent' if static else 'RunEvent'}"
     head: Json = {"eventTime": stamp, "producer": _producer(), "schemaURL": schema}
+    content = json.dumps([stamp, job])
     if not static:
         head |= {
             "eventType": "COMPLETE",
-            "run": {"runId": str(uuid5(NAMESPACE_URL, json.dumps([stamp, job])))},
+            "run": {"runId": str(uuid5(NAMESPACE_URL, content))},
         }
-    return head | job
+    return head | (without_nul(job) if r"\u0000" in content else job)
 
 
 @cache
@@ -190,7 +224,8 @@ def _field(name: str, type_: DataType | None, description: str | None = None) ->
     members = type_.members if type_ and type_.items else {}
     return _present(
         name=name,
-        type=str(type_) if type_ and type_.family != "any" else None,
+        # Marquez tells fields apart by name and type, and takes one with no type for a new one each time.
+        type=str(type_) if type_ and type_.family != "any" else "unknown",
         description=description,
         fields=[_field(member, inner) for member, inner in members.items()] or None,
     )
@@ -211,7 +246,7 @@ def _assertion(result: CheckResult) -> Json:
     return _present(
         assertion=result.kind,
         success=result.status == "PASS",
-        column=result.columns[0] if len(result.columns) == 1 else None,
+        column=field_name(result.columns[0]) if len(result.columns) == 1 else None,
         name=result.name,
         severity="error" if result.severity == "fail" else "warn",
         expected=_text(result.expected),

@@ -1,15 +1,22 @@
 """Sending OpenLineage events to a server."""
 
 from collections.abc import Iterable
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, RefusedError
-from lineagekit.export.catalogs.openlineage.events import Json
+from lineagekit.export.catalogs.openlineage.events import Json, without_partial_schemas
+from lineagekit.export.catalogs.openlineage.order import in_waves
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
 
 _USUAL_PATH = "/api/v1/lineage"
+_PATHS_OF_DATAHUB_AND_OPENMETADATA = ("/openapi/openlineage/", "/v1/openlineage/")
+
+
+def may_be_marquez(url: str) -> bool:
+    return not any(path in url for path in _PATHS_OF_DATAHUB_AND_OPENMETADATA)
 
 
 def push_openlineage(
@@ -23,6 +30,8 @@ def push_openlineage(
     progress: Progress | None = None,
 ) -> list[str]:
     """POST each event to `url`, or to `/api/v1/lineage` if it has no path. Returns what did not arrive."""
+    if not may_be_marquez(url):
+        events = map(without_partial_schemas, events)
     example = f"http://localhost:5000{_USUAL_PATH}"
     with HttpClient(
         url,
@@ -33,7 +42,8 @@ def push_openlineage(
         timeout=timeout,
     ) as client:
         path = "" if client.url.count("/") > 2 else _USUAL_PATH
-        outcomes = Workers(jobs, progress).each(lambda event: _failure(client, path, event), events)
+        workers, send = Workers(jobs, progress), partial(_failure, client, path)
+        outcomes = [outcome for wave in in_waves(events) for outcome in workers.each(send, wave)]
     return [failure for failure in outcomes if failure]
 
 

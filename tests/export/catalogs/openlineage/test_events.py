@@ -11,7 +11,7 @@ from openlineage.client.naming import dataset as naming
 from openlineage.client.serde import Serde
 
 import lineagekit
-from lineagekit.export.catalogs.openlineage.events import openlineage_events
+from lineagekit.export.catalogs.openlineage.events import openlineage_events, without_partial_schemas
 from lineagekit.export.catalogs.openlineage.push import push_openlineage
 from lineagekit.model.datasets import Dataset, Project
 from lineagekit.model.names import CatalogName, table_of_uri
@@ -20,7 +20,7 @@ from tests.support.openmetadata.guarded import RUN, guarded_document
 from tests.support.openmetadata.shop import dataset_in, document_of
 from tests.support.servers.web import LocalServer
 
-SAMPLE = Path(__file__).parents[3] / "samples" / "shop"
+SAMPLE = Path(__file__).parents[4] / "samples" / "shop"
 FACETS = {
     "columnLineage": facet_v2.column_lineage_dataset.ColumnLineageDatasetFacet,
     "dataQualityAssertions": facet_v2.data_quality_assertions_dataset.DataQualityAssertionsDatasetFacet,
@@ -71,9 +71,15 @@ def rich_document():
 
 
 @pytest.mark.parametrize("static", [False, True])
-@pytest.mark.parametrize("source", ["by hand", "sample"])
+@pytest.mark.parametrize("source", ["by hand", "no schemas", "sample"])
 def test_the_official_client_takes_every_event_and_writes_it_back_the_same(source, static):
-    document = rich_document() if source == "by hand" else lineagekit.from_project(SAMPLE).to_document()
+    document = {
+        "by hand": rich_document,
+        "no schemas": lambda: document_of(
+            "CREATE TABLE b AS SELECT x FROM a; INSERT INTO c (y) SELECT x FROM b"
+        ),
+        "sample": lambda: lineagekit.from_project(SAMPLE).to_document(),
+    }[source]()
     events = openlineage_events(document, results=RUN if source == "by hand" else None, static=static)
     assert len(events) >= 2
     for event in events:
@@ -107,19 +113,18 @@ def test_a_column_with_two_parts_is_one_field_and_temporaries_are_folded():
     assert (field["name"], field["field"], len(field["transformations"])) == ("db.raw.orders", "id", 2)
 
 
-def test_a_guess_says_so_and_a_partial_schema_is_not_sent():
+def test_a_guess_says_so():
     (event,) = openlineage_events(document_of("CREATE TABLE s.c AS SELECT x FROM s.a, s.b", schema=None))
     fields = event["outputs"][0]["facets"]["columnLineage"]["fields"]
     assert [field["transformations"][0]["description"] for field in fields["x"]["inputFields"]] == [
         "(inferred)"
     ] * 2
-    assert [dataset["facets"] for dataset in event["inputs"]] == [{}, {}]
 
 
 @pytest.mark.parametrize("failure", [name for name in FAILURES if "matches nothing" not in name])
 def test_a_facet_is_whole_or_left_out(project, failure):
     def facets(root):
-        events = openlineage_events(lineagekit.from_project(root).to_document())
+        events = map(without_partial_schemas, openlineage_events(lineagekit.from_project(root).to_document()))
         holders = [
             holder for event in events for holder in (event["job"], *event["inputs"], *event["outputs"])
         ]
@@ -138,7 +143,8 @@ def test_a_facet_is_whole_or_left_out(project, failure):
 def test_an_uncompiled_model_has_its_inputs_and_no_column_lineage(project):
     one, two = openlineage_events(lineagekit.from_project(project(dbt_project(["one"]))).to_document())
     assert list(one["outputs"][0]["facets"]["columnLineage"]["fields"]) == ["b"]
-    assert (two["inputs"], two["outputs"][0]["facets"]) == (one["inputs"], {})
+    assert two["inputs"] == [{"namespace": "duckdb://shop", "name": "raw.t", "facets": {}}]
+    assert two["outputs"][0]["facets"] == {}
 
 
 def test_results_are_assertions_on_an_input():
