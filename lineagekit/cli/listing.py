@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from typer import style
 
-from lineagekit.cli.printing import printable
+from lineagekit.export.escaping import printable
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import place
 from lineagekit.model.document import LineageDocument

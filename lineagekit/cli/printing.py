@@ -11,6 +11,7 @@ from typing import TypeVar
 import typer
 
 from lineagekit.cli.annotations import github_annotations
+from lineagekit.export.escaping import printable
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.wording import counted
 
@@ -18,12 +19,6 @@ T = TypeVar("T")
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _STYLES = re.compile(r"\x1b\[\d+m")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """Users' text on one line, with nothing in it that a terminal or a CI log would obey."""
-    return _CONTROLS.sub(" ", text)
 
 
 def print_result(text: str | Iterable[str]) -> None:

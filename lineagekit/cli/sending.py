@@ -6,30 +6,23 @@ from pathlib import Path
 import typer
 
 from lineagekit.cli.loading import load_build
-from lineagekit.cli.printing import has_findings, print_result, printable, report_diagnostics
+from lineagekit.cli.printing import has_findings, print_result, report_diagnostics
+from lineagekit.export.escaping import printable
 from lineagekit.model.document import LineageDocument
-from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckRun
 from lineagekit.project.annotate.results import results_for
-from lineagekit.project.discovery import is_project
-from lineagekit.project.settings import SETTINGS_FILE
+from lineagekit.project.loading import refuse_a_part
 
 
 def load_to_send(
     paths: list[str] | None, dialect: str | None, results: Path | None, *, harm_of_a_part: str | None = None
 ) -> tuple[LineageDocument, CheckRun | None]:
     built = load_build(paths, dialect)
-    if harm_of_a_part and is_project(built.root) and (parts := [p for p in paths or () if _is_part(Path(p))]):
-        raise LineageError(
-            f"{parts[0]} is only a part of its project, so {harm_of_a_part}. Give the project's folder."
-        )
+    if harm_of_a_part:
+        refuse_a_part(built, paths or [], harm_of_a_part)
     document = built.graph.to_document()
     report_diagnostics(document, built.root)
     return document, results_for(built.graph, results) if results else None
-
-
-def _is_part(path: Path) -> bool:
-    return not (is_project(path) if path.is_dir() else path.name == SETTINGS_FILE or path.suffix == ".json")
 
 
 def finish_push(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typer import style
 
 from lineagekit.cli.listing import doubt_label
-from lineagekit.cli.printing import printable
+from lineagekit.export.escaping import printable
 from lineagekit.model.datasets import Exposure
 from lineagekit.model.diagnostics import place
 from lineagekit.model.edges import Direction, Hop, Node

@@ -1,8 +1,9 @@
-"""Keeping users' text as text in Markdown and Mermaid."""
+"""Keeping users' text as text in logs, Markdown and Mermaid."""
 
 import re
 
 _LINE_BREAKS = re.compile(r"\s*[\r\n\x0b\x0c\x85\u2028\u2029]\s*")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= )")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
 _MERMAID_UNSAFE = re.compile(r"[^\w ./,+=?!-]")
@@ -10,6 +11,11 @@ _MERMAID_UNSAFE = re.compile(r"[^\w ./,+=?!-]")
 
 def one_line(text: str) -> str:
     return _LINE_BREAKS.sub(" ", text)
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing in it that a terminal or a CI log would obey."""
+    return _CONTROLS.sub(" ", text)
 
 
 def markdown_text(text: str) -> str:

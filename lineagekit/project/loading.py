@@ -70,6 +70,16 @@ def load(
     return builds[0]
 
 
+def refuse_a_part(built: Build, paths: Sequence[str], harm: str) -> None:
+    """For what is safe only with a whole project. `harm` says what it would do with less."""
+    if is_project(built.root) and (parts := [path for path in paths if _is_part(Path(path))]):
+        raise LineageError(f"{parts[0]} is only a part of its project, so {harm}. Give the project's folder.")
+
+
+def _is_part(path: Path) -> bool:
+    return not (is_project(path) if path.is_dir() else path.name == SETTINGS_FILE or path.suffix == ".json")
+
+
 def _joined(graphs: list[LineageGraph]) -> LineageGraph:
     names = [graph.project.name for graph in graphs]
     labels = [name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)]

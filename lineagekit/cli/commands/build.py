@@ -43,7 +43,8 @@ def build(
       lineagekit build --out docs/lineage --check --strict
     """
     from lineagekit.cli.loading import load_document
-    from lineagekit.cli.printing import has_findings, printable, report_diagnostics, track
+    from lineagekit.cli.printing import has_findings, report_diagnostics, track
+    from lineagekit.export.escaping import printable
     from lineagekit.model.wording import counted
 
     built, document = load_document(paths, dialect, fold_temporary, results)

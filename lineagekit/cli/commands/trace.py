@@ -46,7 +46,8 @@ def trace(
     from contextlib import redirect_stdout
 
     from lineagekit.cli.formats import print_document
-    from lineagekit.cli.printing import printable, report_diagnostics
+    from lineagekit.cli.printing import report_diagnostics
+    from lineagekit.export.escaping import printable
     from lineagekit.model.errors import LineageError
     from lineagekit.model.io.files import replacing
     from lineagekit.runtime.trace.scripts import trace_script

@@ -56,10 +56,10 @@ def verify(
         has_findings,
         print_lines,
         print_result,
-        printable,
         report_diagnostics,
         track,
     )
+    from lineagekit.export.escaping import printable
     from lineagekit.runtime.verify import verifier
     from lineagekit.runtime.verify.terminal import verification_lines
 
