@@ -1,10 +1,12 @@
 """Lineage for people who already run OpenMetadata's SDK, as its own objects."""
 
+import json
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
+from lineagekit.export.catalogs.http import RefusedError
 from lineagekit.export.catalogs.links import StoredLineage
 from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
@@ -75,4 +77,13 @@ class _SdkTransport:
         took_effect: Callable[[], object] | None = None,
     ) -> Any:
         call = getattr(self._rest, method.lower())
-        return call(path.removeprefix("/v1"), json=body)
+        try:
+            # Its `patch` takes only text, and sets the content type of a JSON Patch itself.
+            return call(path.removeprefix("/v1"), data=None if body is None else json.dumps(body))
+        except self._api_error as error:
+            status = getattr(error, "status_code", None)
+            if status in (None, HTTPStatus.UNAUTHORIZED):
+                raise
+            raise RefusedError(
+                f"The server answered {status} ({error}) to {method} {path}.", status
+            ) from error

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 import lineagekit
+from lineagekit.export.catalogs.http import RefusedError
 from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
 from lineagekit.export.catalogs.openmetadata.offline import offline_requests
-from lineagekit.export.catalogs.openmetadata.sdk import openmetadata_sdk_requests
+from lineagekit.export.catalogs.openmetadata.sdk import _SdkTransport, openmetadata_sdk_requests
 from tests.support.openmetadata.guarded import RUN, guarded_document
 from tests.support.openmetadata.server import TOKEN, StandIn
 from tests.support.openmetadata.shop import MAPPINGS, MART, ORDERS, REVENUE, add_shop_tables, document_of
@@ -94,6 +95,19 @@ def test_its_own_requests_add_our_lineage_and_keep_anothers(server, sdk):
     assert server.edges()[ORDERS, MART]["source"] == "QueryLineage"
     plan = OpenMetadataCatalog(server.url, token=TOKEN).plan(document_of())
     assert {change.action for change in plan.changes} == {"keep"}
+
+
+def test_its_client_sends_a_json_patch_and_reports_a_refusal(server, sdk):
+    from metadata.ingestion.ometa.client import APIError
+
+    add_shop_tables(server)
+    transport, path = _SdkTransport(sdk.client, APIError), f"/v1/tables/{server.table(MART)['id']}"
+    patch = [{"op": "add", "path": "/description", "value": "Revenue in €"}]
+    transport.send("PATCH", path, patch, content_type="application/json-patch+json")
+    assert server.table(MART)["description"] == "Revenue in €"
+    with pytest.raises(RefusedError) as refusal:
+        transport.send("PATCH", path, [{"op": "test", "path": "/name", "value": "other"}])
+    assert refusal.value.status == 400
 
 
 def test_an_absent_table_is_a_warning(server, sdk):
