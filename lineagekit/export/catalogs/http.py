@@ -26,6 +26,7 @@ LONGEST_PAUSE = 120.0
 _BUSY = (408, 429, 502, 503, 504)
 _FIRST_PAUSE = 0.25
 _LONGEST_QUOTE = 300
+_SHORTEST_SECRET = 8
 
 
 class RefusedError(LineageError):
@@ -40,7 +41,7 @@ class HttpClient:
     """Sends JSON to the server at `url`, from any number of threads.
 
     The token, by default that in `LINEAGEKIT_TOKEN`, goes to that server alone: no redirect is followed.
-    `product` and `example` word the cure for a wrong URL.
+    `product` and `example` word the cure for a wrong URL. `tls` takes the place of `ca_file`.
     """
 
     def __init__(
@@ -52,15 +53,20 @@ class HttpClient:
         token: str | None = None,
         ca_file: str | Path | None = None,
         timeout: float = DEFAULT_TIMEOUT,
+        headers: Mapping[str, str] | None = None,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
         self._url_cure = f"Give the address of {product}, such as {example}."
         self.url = _checked_url(url, self._url_cure)
         self._token = _checked_token(os.environ.get(TOKEN_VARIABLE, "") if token is None else token)
         self._timeout = timeout
-        headers = {"Accept": "application/json", "User-Agent": "lineagekit"}
+        self._secrets = [value for value in (headers or {}).values() if len(value) >= _SHORTEST_SECRET]
+        sent = httpx.Headers({"Accept": "application/json", "User-Agent": "lineagekit"})
         if self._token:
-            headers["Authorization"] = f"Bearer {self._token}"
-        self._client = httpx.Client(headers=headers, timeout=timeout, verify=_trust(self.url, ca_file))
+            sent["Authorization"] = f"Bearer {self._token}"
+            self._secrets.append(self._token)
+        sent.update(headers)
+        self._client = httpx.Client(headers=sent, timeout=timeout, verify=tls or _trust(self.url, ca_file))
 
     def __enter__(self) -> Self:
         return self
@@ -183,7 +189,9 @@ class HttpClient:
 
     def _hidden(self, text: str) -> str:
         """`text` from a server, which may quote the request's headers."""
-        return text.replace(self._token, "***") if self._token else text
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text
 
 
 def _checked_url(url: str, cure: str) -> str:

@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -8,8 +6,7 @@ import pytest
 
 from lineagekit import LineageError
 from lineagekit.export.catalogs.http import HttpClient
-from tests.support.servers.web import LocalServer
-from tests.support.tiers import lacking
+from tests.support.servers.web import LocalServer, self_signed
 
 TOKEN = "very-secret"
 
@@ -128,14 +125,7 @@ def test_a_server_that_does_not_answer():
 
 
 def test_tls_is_verified_and_a_private_ca_can_be_trusted(tmp_path, pauses):
-    if not shutil.which("openssl"):
-        lacking("openssl")
-    pem = tmp_path / "server.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout -"
-    made = subprocess.run(
-        [*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], capture_output=True, check=True
-    )
-    pem.write_bytes(made.stdout)
+    pem = self_signed(tmp_path)
     with LocalServer(lambda request: (200, [1]), certificate=pem) as server:
         assert "--ca-file" in failure(server.url)
         assert server.received == [] and pauses == []

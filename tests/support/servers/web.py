@@ -1,10 +1,14 @@
 """A web server on this machine, for one test."""
 
 import json
+import shutil
 import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+from tests.support.tiers import lacking
 
 
 class Request(NamedTuple):
@@ -33,6 +37,19 @@ class LocalServer(ThreadingHTTPServer):
     def __exit__(self, *failure):
         self.shutdown()
         self.server_close()
+
+
+def self_signed(folder):
+    """A PEM file with a key and a certificate for this machine."""
+    if not shutil.which("openssl"):
+        lacking("openssl")
+    pem = folder / "server.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout -"
+    made = subprocess.run(
+        [*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], capture_output=True, check=True
+    )
+    pem.write_bytes(made.stdout)
+    return pem
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,7 @@
 """`OpenMetadataCatalog`: push and pull from Python."""
 
-from collections.abc import Callable, Collection, Iterator
+import ssl
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
@@ -55,6 +56,8 @@ class OpenMetadataCatalog:
         jobs: int = DEFAULT_JOBS,
         storage_service: str | None = None,
         progress: Progress | None = None,
+        headers: Mapping[str, str] | None = None,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
         # A closure, so that no `repr` or `vars` of this object shows the token.
         self._connect: Callable[[], HttpClient] = lambda: HttpClient(
@@ -64,6 +67,8 @@ class OpenMetadataCatalog:
             token=token,
             ca_file=ca_file,
             timeout=timeout,
+            headers=headers,
+            tls=tls,
         )
         self._workers = partial(Workers, jobs, progress)
         self._storage_service = storage_service

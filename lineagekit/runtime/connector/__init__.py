@@ -1,0 +1,1 @@
+"""A source for `metadata ingest`, the command of OpenMetadata's ingestion framework."""
