@@ -22,7 +22,7 @@ class Marquez:
 
     def take(self, event):
         assert r"\u0000" not in json.dumps(event).replace(r"\\", "")
-        assert event["job"]["name"].strip()  # It mends a job's namespace by itself.
+        assert _is_name(event["job"]["name"])  # It mends a job's namespace by itself.
         read = set()
         for dataset in event["inputs"]:
             read |= self._store(dataset)
@@ -39,7 +39,7 @@ class Marquez:
         for other in facets.get("symlinks", {}).get("identifiers", ()):
             _identity(other)
         for field in facets.get("schema", {}).get("fields", ()):
-            assert field["name"].strip() and len(field["name"]) <= 255
+            assert _is_name(field["name"]) and len(field["name"]) <= 255
             row = field["name"], field.get("type")
             if row not in self.fields[identity] or "type" not in field:
                 self.fields[identity].append(row)
@@ -57,6 +57,11 @@ def stated_links(events):
     }
 
 
+def _is_name(text):
+    """Its `NodeId` must match `.*`, in which Java takes no line break."""
+    return text.strip() and not re.search("[\n\r\x85\u2028\u2029]", text)
+
+
 def _identity(named):
-    assert _NAMESPACE.fullmatch(named["namespace"]) and named["name"].strip()
+    assert _NAMESPACE.fullmatch(named["namespace"]) and _is_name(named["name"])
     return named["namespace"], named["name"]

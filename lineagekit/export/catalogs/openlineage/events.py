@@ -13,7 +13,7 @@ from lineagekit.analysis.temporaries import fold_temporaries
 from lineagekit.analysis.unread import Unread, what_is_unread
 from lineagekit.export.catalogs.openlineage.names import EVERY_SERVICE, identities
 from lineagekit.export.catalogs.openlineage.order import in_waves
-from lineagekit.export.catalogs.openlineage.spellings import field_name, listable, not_blank, without_nul
+from lineagekit.export.catalogs.openlineage.spellings import field_name, listable, node_name, without_nul
 from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.model.datasets import Column, Dataset, Step
 from lineagekit.model.document import LineageDocument
@@ -106,7 +106,7 @@ class _Jobs:
                 yield self._checking(dataset, results)
 
     def _writing(self, dataset: Dataset) -> Json:
-        job: Json = {"namespace": self._project.name, "name": not_blank(dataset.name)}
+        job: Json = {"namespace": self._project.name, "name": node_name(dataset.name)}
         statements = [step for step in self._steps[dataset.name] if step.sql]
         if statements and not self._is_unread(dataset) and dataset.name not in self._unread.may_lack_writers:
             query = ";\n\n".join(
@@ -126,7 +126,7 @@ class _Jobs:
     def _checking(self, dataset: Dataset, results: Sequence[CheckResult]) -> Json:
         # Assertions belong on an input, and a final table is the input of no job that writes.
         facets = _facet("dataQualityAssertions", assertions=[_assertion(result) for result in results])
-        job = {"namespace": self._project.name, "name": f"{dataset.name}.checks"}
+        job = {"namespace": self._project.name, "name": node_name(f"{dataset.name}.checks")}
         return {"job": job, "inputs": [self._described(dataset) | {"inputFacets": facets}], "outputs": []}
 
     def _described(self, dataset: Dataset, *, is_linked: bool = False) -> Json:

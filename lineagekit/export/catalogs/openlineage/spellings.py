@@ -14,19 +14,23 @@ _NOT_IN_A_NAMESPACE = re.compile(r"[^\w:;=/.@+-]", re.ASCII)
 _LONGEST_NAMESPACE = 1024
 _LONGEST_FIELD = 255
 _BLANK = re.compile(r"[\x01- ]*")
+_LINE_BREAK = re.compile(r"[\n\r\x85\u2028\u2029]")
 
 
 def listable(identity: Identity) -> Identity:
-    return Identity(_namespace(identity.namespace), not_blank(identity.name))
+    return Identity(_namespace(identity.namespace), node_name(identity.name))
 
 
-def not_blank(name: str) -> str:
-    """A blank name, such as that of a CSV file's index column, in quotes."""
-    return json.dumps(name) if _BLANK.fullmatch(name) else name
+def node_name(name: str) -> str:
+    """A blank name, such as that of a CSV file's index column, or one of several lines, as a JSON string.
+
+    Marquez makes the id of a node from the name, and fails to draw any graph whose ids hold a line break.
+    """
+    return json.dumps(name) if _BLANK.fullmatch(name) or _LINE_BREAK.search(name) else name
 
 
 def field_name(name: str) -> str:
-    shown = not_blank(name)
+    shown = node_name(name)
     return shown if len(shown) <= _LONGEST_FIELD else _with_hash(shown, name, _LONGEST_FIELD)
 
 

@@ -16,7 +16,7 @@ from tests.support.openmetadata.shop import document_of
 from tests.support.servers.web import LocalServer
 
 SAMPLES = Path(__file__).parents[4] / "samples"
-COPY = "CREATE TABLE s.out AS SELECT a AS b FROM s.t"
+COPY = "CREATE TABLE s.made AS SELECT a AS b FROM s.t"
 
 
 def events_of(root, **options):
@@ -30,11 +30,14 @@ def links(events):
 @pytest.mark.parametrize(
     ("sql", "expected"),
     [
-        (COPY, {"t.a > out.b"}),
-        ("INSERT INTO s.out (b) SELECT a FROM s.t", {"t.a > out.b"}),
+        (COPY, {"t.a > made.b"}),
+        ("INSERT INTO s.made (b) SELECT a FROM s.t", {"t.a > made.b"}),
         ("UPDATE s.t SET b = a", {"t.a > t.b"}),
-        ("CREATE TEMP TABLE q AS SELECT a FROM s.t; CREATE TABLE s.out AS SELECT a FROM q", {"t.a > out.a"}),
-        (f"{COPY}; CREATE TABLE s.last AS SELECT A AS c FROM s.t", {"t.a > out.b", "t.a > last.c"}),
+        (
+            "CREATE TEMP TABLE q AS SELECT a FROM s.t; CREATE TABLE s.made AS SELECT a FROM q",
+            {"t.a > made.a"},
+        ),
+        (f"{COPY}; CREATE TABLE s.last AS SELECT A AS c FROM s.t", {"t.a > made.b", "t.a > last.c"}),
         ("CREATE TABLE s.v AS SELECT * FROM s.t; CREATE TABLE s.w AS SELECT a FROM s.v", {"v.a > w.a"}),
         (
             "INSERT INTO s.t (a) SELECT b FROM s.u; INSERT INTO s.u (b) SELECT a FROM s.t",
@@ -89,7 +92,7 @@ def test_a_project_with_a_space_keeps_its_jobs_and_gets_a_namespace_that_can_be_
     )
     assert event["job"]["namespace"] == "Sales Mart"
     namespace = "postgres://Sales_Mart-9d99c4c1"
-    assert Marquez([event]).links == {((namespace, "s.t", "a"), (namespace, "s.out", "b"))}
+    assert Marquez([event]).links == {((namespace, "s.t", "a"), (namespace, "s.made", "b"))}
 
 
 def test_namespaces_stay_apart_and_good_ones_stay_as_they_are():
@@ -114,7 +117,7 @@ def test_a_bucket_and_a_symlink_can_be_listed():
     document = document_of(COPY, schema=None)
     for dataset in document.datasets:
         dataset.uri = f"s3://{{bucket}}/{dataset.name}.parquet"
-    assert links(openlineage_events(document, namespace="my db")) == {"s.t.parquet.a > s.out.parquet.b"}
+    assert links(openlineage_events(document, namespace="my db")) == {"s.t.parquet.a > s.made.parquet.b"}
 
 
 def test_blank_and_long_column_names_and_a_nul_are_stored_and_stay_apart():
@@ -123,6 +126,11 @@ def test_blank_and_long_column_names_and_a_nul_are_stored_and_stay_apart():
     found = Marquez(openlineage_events(lineagekit.from_polars(frame).to_document())).links
     fields = {target[2] for source, target in found if source[2] == target[2]}
     assert len(fields) == len(names) and fields > {'""', '" "', "a\ufffdb", "x" * 255}
+
+
+def test_names_of_several_lines_are_linked():
+    sql = 'CREATE TABLE s."x\ny" AS SELECT "Net\nsales" AS "a\u2028b" FROM s.t'
+    assert links(openlineage_events(document_of(sql, schema=None))) == {r't."Net\nsales" > "x\ny"."a\u2028b"'}
 
 
 def test_a_writer_comes_before_its_readers():
