@@ -9,15 +9,14 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.io.decoding import decoded, with_plain_line_ends
 from lineagekit.model.io.files import MEGABYTE
 from lineagekit.project.build import Build
-from lineagekit.project.loading import folded, load
+from lineagekit.project.loading import folded, folded_if_set, load
 
 
 def load_build(paths: list[str] | None, dialect: str | None = None, fold_temporary: bool = False) -> Build:
     paths = paths or []
     piped_sql = _standard_input() if "-" in paths else None
     built = load([path for path in paths if path != "-"], dialect, piped_sql=piped_sql, track=track)
-    if fold_temporary or built.settings.fold_temporary:
-        built.graph = folded(built.graph)
+    built.graph = folded(built.graph) if fold_temporary else folded_if_set(built)
     return built
 
 

@@ -31,7 +31,10 @@ def from_project(*paths: str | os.PathLike[str], dialect: str | None = None) -> 
 
     With no path, of the current folder. `dialect` overrides the project's.
     """
-    built = load([os.fspath(path) for path in paths], dialect)
+    return folded_if_set(load([os.fspath(path) for path in paths], dialect))
+
+
+def folded_if_set(built: Build) -> LineageGraph:
     return folded(built.graph) if built.settings.fold_temporary else built.graph
 
 

@@ -3,6 +3,8 @@
 import json
 import logging
 import os
+import re
+import shlex
 import subprocess
 import sys
 import uuid
@@ -62,7 +64,9 @@ def ingest(server, monkeypatch, caplog):
 
 
 def metadata_ingest():
-    command = [Path(sys.executable).with_name("metadata"), "ingest", "-c", WORKFLOW]
+    """Runs the command that the manual shows."""
+    (shown,) = re.findall(r"^metadata (.*)", (REPOSITORY / "docs/connector.md").read_text(), re.MULTILINE)
+    command = [Path(sys.executable).with_name("metadata"), *shlex.split(shown)]
     environment = {**os.environ, "DO_NOT_TRACK": "1"}
     done = subprocess.run(
         command, cwd=REPOSITORY, env=environment, capture_output=True, text=True, timeout=600
@@ -166,7 +170,24 @@ def test_an_older_server_works_without_version_validation(ingest, shop):
 def test_a_dry_run_writes_nothing_and_warns_of_gaps(server, ingest, shop):
     status = ingest(shop, dry_run="true")
     assert (server.writes(), status.records, status.failures) == ([], [], [])
-    assert status.filtered and f"Will not arrive: table {MART} is not in the catalog" in str(status.warnings)
+    gaps = [warning["Will not arrive"] for warning in status.warnings]
+    assert status.filtered and len(gaps) == 3 and f"table {MART} is not in the catalog" in str(gaps)
+
+
+def test_one_failure_among_many_records_is_no_full_success(ingest, shop):
+    status = ingest(shop, create_missing="true")
+    status.increment_record_count(100_000)
+    assert status.calculate_success() == 100
+    status.add_failure("Did not arrive", "one edge")
+    assert status.calculate_success() == 99.99
+
+
+def test_a_build_warning_is_counted_once_and_fails_nothing(ingest, shop, caplog):
+    (shop / "vague.sql").write_text("CREATE TABLE mart.vague AS SELECT x FROM raw.a, raw.b")
+    status = ingest(shop, create_missing="true")
+    (warning,) = status.warnings
+    assert warning["Build warning"].startswith("vague.sql:1:") and status.failures == []
+    assert caplog.text.count(warning["Build warning"]) == 1
 
 
 def test_an_absent_table_is_a_failure_that_names_the_option(ingest, shop):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, TOKEN_VARIABLE
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS
+from lineagekit.export.escaping import printable
 from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 
@@ -60,6 +61,6 @@ _SETTINGS = {
 _FLAG_OR_VARIABLE = re.compile(rf"(?<![\w-])`?({'|'.join(_SETTINGS)})(?![\w-])`?")
 
 
-def in_workflow_words(message: str) -> str:
+def for_the_log(message: str) -> str:
     """A message of `push`, whose cure names the workflow's setting and not the command's flag."""
-    return _FLAG_OR_VARIABLE.sub(lambda found: _SETTINGS[found[1]], message)
+    return printable(_FLAG_OR_VARIABLE.sub(lambda found: _SETTINGS[found[1]], message))
