@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 
 from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, RefusedError
 from lineagekit.export.catalogs.links import StoredLineage
-from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
+from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
 from lineagekit.export.catalogs.openmetadata.lineage.edges import (
     plan_edges,
@@ -18,13 +18,9 @@ from lineagekit.export.catalogs.openmetadata.lineage.edges import (
 )
 from lineagekit.export.catalogs.openmetadata.lineage.pruning import plan_pruning
 from lineagekit.export.catalogs.openmetadata.plan import PushPlan, PushReport, apply_plan
-from lineagekit.export.catalogs.openmetadata.quality.cases import plan_cases
-from lineagekit.export.catalogs.openmetadata.quality.contracts import plan_contracts
-from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_results, plan_contract_results
-from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
+from lineagekit.export.catalogs.openmetadata.quality.planning import plan_quality
 from lineagekit.export.catalogs.openmetadata.schemas import PulledSchemas, pull_schemas
 from lineagekit.export.catalogs.openmetadata.server import Server
-from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
@@ -134,10 +130,7 @@ def _draft(
         plan_pruning(draft, edges, incoming, marker, placed, lineage.unread)
     if lineage.unread.failures:
         draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
-    usable = [(dataset, entity) for dataset, entity in placed if entity.usable]
-    if "tags" not in skip:
-        plan_tags(draft, usable, lineage)
-    _plan_quality(draft, document, usable, results, skip)
+    plan_quality(draft, document, lineage, placed, prune=prune, run=results, skip=skip)
     return draft
 
 
@@ -149,14 +142,3 @@ def _check_options(project: Project, *, prune: bool, pipeline: str | None, skip:
             "The project has no name, so pruning could delete the edges of another that has none. "
             "Set `name` in lineagekit.toml, or pass --pipeline NAME."
         )
-
-
-def _plan_quality(
-    draft: Draft, document: LineageDocument, placed: Placed, run: CheckRun | None, skip: Collection[str]
-) -> None:
-    cases = [] if "tests" in skip else plan_cases(draft, placed)
-    contracts = [] if "contracts" in skip else plan_contracts(draft, placed)
-    if run:
-        checked = results_by_dataset(document, run)
-        plan_case_results(draft, cases, checked, run.started_at)
-        plan_contract_results(draft, contracts, checked, run.started_at)

@@ -11,6 +11,7 @@ from lineagekit.export.catalogs.parallel import Workers
 from lineagekit.model.errors import LineageError
 
 _PAGE = 1000
+_OLDEST_RELEASE = (1, 7)
 
 
 class Transport(Protocol):
@@ -46,6 +47,10 @@ class Server:
         self.get, self.send, self.each = transport.get, transport.send, workers.each
         self.version = version
         self.release = tuple(map(int, re.findall(r"\d+", version)[:2]))
+        if self.release < _OLDEST_RELEASE:
+            raise LineageError(
+                f"The server runs OpenMetadata {version}, and lineagekit needs 1.7 or later. Upgrade the server."
+            )
         self._created: dict[tuple[str, str], str] = {}
 
     def listing(self, path: str, params: Mapping[str, str]) -> Iterator[Json]:
@@ -69,8 +74,8 @@ class Server:
 
     def patch(
         self, path: str, operations: list[Json], took_effect: Callable[[], object] | None = None
-    ) -> None:
-        self.send(
+    ) -> Any:
+        return self.send(
             "PATCH", path, operations, content_type="application/json-patch+json", took_effect=took_effect
         )
 

@@ -45,6 +45,10 @@ class Config(Record):
     materialized: str = ""
     severity: str = "error"
     where: str | None = None
+    error_if: str | int = "!= 0"
+    warn_if: str | int = "!= 0"
+    fail_calc: str | int = "count(*)"
+    limit: str | int | None = None
     tags: list[str] | str = []
     meta: dict[str, Any] = {}
     contract: ContractSwitch = ContractSwitch()

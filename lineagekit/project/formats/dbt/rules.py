@@ -52,7 +52,7 @@ def rule_of_test(test: Node, subject: Subject, referenced: str | None, where: st
     """`referenced` is the other dataset that it depends on. A test unlike our rules is `custom`."""
     severity: Action = "warn" if test.config.severity.lower() == "warn" else "fail"
     column = _with_quotes_rendered(test.column_name or "")
-    check = None if where else _check_of_test(test, column, referenced)
+    check = None if where or _has_own_verdict(test) else _check_of_test(test, column, referenced)
     rule = _rule(check, test.name, [column] if column else [], subject, file)
     if rule.kind == "custom":
         generic = test.test_metadata
@@ -62,6 +62,14 @@ def rule_of_test(test: Node, subject: Subject, referenced: str | None, where: st
         )
         rule = replace(rule, params={"engine": "dbt", **what, "where": where})
     return replace(rule, severity=severity, details={DBT_ID: test.unique_id})
+
+
+def _has_own_verdict(test: Node) -> bool:
+    """Whether its settings make it more than a test that any one bad row fails."""
+    config = test.config
+    conditions = {str(text).replace(" ", "") for text in (config.error_if, config.warn_if)}
+    counts_rows = str(config.fail_calc).replace(" ", "").lower() == "count(*)" and config.limit is None
+    return not (counts_rows and conditions <= {"!=0", "<>0", ">0", ">=1"})
 
 
 def written_filters(path: Path) -> list[str]:

@@ -1,20 +1,38 @@
 """Contracts, in OpenMetadata's own form. A table has at most one, and another's is left alone."""
 
+import html
+import re
 from functools import partial
+from http import HTTPStatus
 
-from lineagekit.export.catalogs.openmetadata.addresses import OUR_NAME
+from lineagekit.export.catalogs.http import RefusedError
+from lineagekit.export.catalogs.openmetadata.addresses import OUR_NAME, in_path
 from lineagekit.export.catalogs.openmetadata.columns import Json, column_body
 from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
 from lineagekit.export.catalogs.openmetadata.plan import Change
-from lineagekit.export.catalogs.openmetadata.server import Ref, Server
+from lineagekit.export.catalogs.openmetadata.record import Entry
+from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Ref, Server
 from lineagekit.export.escaping import markdown_text
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.quality.contracts import ContractTerms
+from lineagekit.model.wording import words
 
 CONTRACTS = "/v1/dataContracts"
 
+_CONTRACT = "dataContract"
 _CONTRACTS_SINCE = (1, 8)
+_COLUMNS_SINCE = (1, 9)
+_REVISION = re.compile(r"\n- Revision of the schema: (\d+)\Z")
+_FIELD_TYPES = {
+    **{name: name for name in words("NULL BOOLEAN INT BYTES FLOAT DOUBLE STRING ENUM ARRAY MAP")},
+    **{name: name for name in words("DATE TIME TIMESTAMP TIMESTAMPZ")},
+    **dict.fromkeys(("TINYINT", "SMALLINT"), "INT"),
+    **dict.fromkeys(("CHAR", "VARCHAR"), "STRING"),
+    **dict.fromkeys(("BINARY", "VARBINARY"), "BYTES"),
+    "BIGINT": "LONG",
+    "STRUCT": "RECORD",
+}
 _COMPARED = ("name", "dataType", "dataTypeDisplay", "description", "constraint")
 
 
@@ -31,11 +49,32 @@ def plan_contracts(draft: Draft, placed: Placed) -> list[tuple[Dataset, Ref]]:
                 "so ours is skipped."
             )
             continue
-        ref = Ref("dataContract", f"{table.address.fqn}.dataContract_{OUR_NAME}", (existing or {}).get("id"))
+        ref = Ref(_CONTRACT, _fqn(table), (existing or {}).get("id"))
+        if existing and existing.get("deleted"):
+            draft.notes.append(f"The contract {ref.fqn} is soft-deleted, and stays so. Restore it to use it.")
+            continue
+        draft.record.note(Entry(_CONTRACT, ref.fqn, True))
         content = {"description": _description(terms), "schema": _schema(draft, terms, table)}
         draft.changes.append(_change(ref, table.ref, content, existing))
         ours.append((dataset, ref))
     return ours
+
+
+def note_contracts_gone(draft: Draft, placed: Placed) -> None:
+    """A contract is never pruned: people approve it, add terms to it, and rely on it."""
+    server = draft.server
+    kept = {_fqn(entity) for dataset, entity in placed if dataset.contract}
+    gone = sorted(draft.record.of(_CONTRACT).keys() - kept)
+    found = server.each(lambda fqn: server.get(f"{CONTRACTS}/name/{in_path(fqn)}"), gone)
+    for fqn, existing in zip(gone, found, strict=True):
+        if existing:
+            draft.notes.append(f"The project no longer has the contract {fqn}. Delete it in the catalog.")
+        else:
+            draft.record.note(Entry(_CONTRACT, fqn, None))
+
+
+def _fqn(table: Entity) -> str:
+    return f"{table.address.fqn}.dataContract_{OUR_NAME}"
 
 
 def _tables_with_contracts(draft: Draft, placed: Placed) -> dict[Entity, tuple[Dataset, ContractTerms]]:
@@ -55,7 +94,9 @@ def _tables_with_contracts(draft: Draft, placed: Placed) -> dict[Entity, tuple[D
 
 
 def _contract_of(server: Server, table_id: str) -> Json | None:
-    return server.get(f"{CONTRACTS}/entity", {"entityId": table_id, "entityType": "table"}) or None
+    """A table that has none shows its data product's, which one of its own overrides."""
+    found: Json | None = server.get(f"{CONTRACTS}/entity", {"entityId": table_id, "entityType": "table"})
+    return found if found and not found.get("inherited") else None
 
 
 def _description(terms: ContractTerms) -> str:
@@ -72,7 +113,13 @@ def _schema(draft: Draft, terms: ContractTerms, table: Entity) -> list[Json]:
             columns.append(body if field.nullable else body | {"constraint": "NOT_NULL"})
         elif field.required:
             draft.lacks_column(table, field.name, "that field of its contract")
-    return columns
+    return columns if draft.server.release >= _COLUMNS_SINCE else list(map(_as_field, columns))
+
+
+def _as_field(column: Json) -> Json:
+    """In 1.8 a contract's schema holds a topic's fields, which have fewer types and no constraint."""
+    kept = {key: column[key] for key in ("name", "dataTypeDisplay", "description") if key in column}
+    return kept | {"dataType": _FIELD_TYPES.get(column["dataType"], "UNKNOWN")}
 
 
 def _change(ref: Ref, table: Ref, content: Json, existing: Json | None) -> Change:
@@ -81,16 +128,19 @@ def _change(ref: Ref, table: Ref, content: Json, existing: Json | None) -> Chang
     changed = {key: value for key, value in content.items() if _essence(value) != _essence(existing.get(key))}
     if not changed:
         return Change("keep", ref.type, ref.fqn)
-    return Change(
-        "update", ref.type, ref.fqn, f"changes {', '.join(changed)}", partial(_update, ref, changed)
-    )
+    detail = f"changes {', '.join(changed)}"
+    # The server stores a schema with the same names and types only if another field changes too.
+    revision = _REVISION.search(existing.get("description") or "")
+    number = (int(revision[1]) if revision else 1) + ("schema" in changed)
+    changed["description"] = content["description"] + (f"\n- Revision of the schema: {number}" * (number > 1))
+    return Change("update", ref.type, ref.fqn, detail, partial(_update, ref, changed))
 
 
 def _essence(value: str | list[Json] | None) -> object:
-    """A description, or a schema less what the server adds to it."""
+    """A text or a schema, less what the server adds or escapes."""
     if isinstance(value, list):
-        return [[column.get(key) for key in _COMPARED] for column in value] or None
-    return value
+        return [[_essence(column.get(key)) for key in _COMPARED] for column in value] or None
+    return value and html.unescape(_REVISION.sub("", value))
 
 
 def _create(ref: Ref, table: Ref, content: Json, server: Server) -> None:
@@ -104,4 +154,9 @@ def _create(ref: Ref, table: Ref, content: Json, server: Server) -> None:
 def _update(ref: Ref, changed: Json, server: Server) -> None:
     # A PUT would reset the status, the owners and the terms that people added in the catalog.
     operations = [{"op": "add", "path": f"/{key}", "value": value} for key, value in changed.items()]
-    server.patch(f"{CONTRACTS}/{ref.id}", operations)
+    try:
+        server.patch(f"{CONTRACTS}/{ref.id}", operations)
+    except RefusedError as error:
+        if error.status != HTTPStatus.FORBIDDEN:
+            raise
+        raise NotAppliedError(f"{error} Allow the bot `EditAll` on data contracts.") from error

@@ -9,9 +9,10 @@ from lineagekit.export.catalogs.openmetadata.addresses import in_path
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.plan import Change
-from lineagekit.export.catalogs.openmetadata.quality.cases import CASES, Case
+from lineagekit.export.catalogs.openmetadata.quality.cases import Case
 from lineagekit.export.catalogs.openmetadata.quality.contracts import CONTRACTS
 from lineagekit.export.catalogs.openmetadata.quality.definitions import result_body
+from lineagekit.export.catalogs.openmetadata.quality.stored_cases import CASES
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.quality.results import CheckResult
@@ -27,6 +28,8 @@ class _Result(NamedTuple):
     of: Ref
     status: str
     body: Json
+    is_name_unsure: bool = False
+    """It is of a case that is yet to be made, and whose name servers spell in two ways."""
 
 
 def plan_case_results(draft: Draft, cases: list[Case], checked: Checked, time: datetime) -> None:
@@ -35,7 +38,8 @@ def plan_case_results(draft: Draft, cases: list[Case], checked: Checked, time: d
     for case in cases:
         if result := named.get((case.dataset, case.rule.name)):
             body = result_body(result, case.definition.name, _milliseconds(time))
-            results.append(_Result(case.ref, body["testCaseStatus"], body))
+            is_name_unsure = case.found is None and len(case.place.fqns) > 1
+            results.append(_Result(case.ref, body["testCaseStatus"], body, is_name_unsure))
     _plan(draft, results)
 
 
@@ -118,6 +122,9 @@ def _is_there(server: Server, result: _Result) -> bool:
 
 
 def _send(result: _Result, server: Server) -> None:
+    if result.is_name_unsure:
+        made = server.send("GET", f"{CASES}/{server.id_of(result.of)}")
+        result = result._replace(of=result.of._replace(fqn=made["fullyQualifiedName"]))
     method, path = "POST" if result.of.type == "testCase" else "PUT", _path(server, result.of)
     if result.of.type == "testCase" and server.release < _POSTED_SINCE:
         method, path = "PUT", f"{CASES}/{in_path(result.of.fqn)}/testCaseResult"

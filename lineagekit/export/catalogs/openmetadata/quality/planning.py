@@ -1,0 +1,59 @@
+"""The part of a push that is about tags, rules, contracts and their results."""
+
+from collections.abc import Collection
+
+from lineagekit.analysis.unread import NO_FILES, NOTHING_READ, Unread
+from lineagekit.export.catalogs.links import StoredLineage
+from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
+from lineagekit.export.catalogs.openmetadata.quality.blind_spots import BlindSpots
+from lineagekit.export.catalogs.openmetadata.quality.cases import PlannedCases, plan_cases
+from lineagekit.export.catalogs.openmetadata.quality.contracts import note_contracts_gone, plan_contracts
+from lineagekit.export.catalogs.openmetadata.quality.labels import TAG
+from lineagekit.export.catalogs.openmetadata.quality.projects import OtherProjects, note_recorded_in_full
+from lineagekit.export.catalogs.openmetadata.quality.pruning import Pruning
+from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_results, plan_contract_results
+from lineagekit.export.catalogs.openmetadata.quality.stored_cases import CASE
+from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
+from lineagekit.export.catalogs.outcomes import results_by_dataset
+from lineagekit.model.document import LineageDocument
+from lineagekit.model.quality.results import CheckRun
+
+
+def plan_quality(
+    draft: Draft,
+    document: LineageDocument,
+    lineage: StoredLineage,
+    placed: Placed,
+    *,
+    prune: bool,
+    run: CheckRun | None,
+    skip: Collection[str],
+) -> None:
+    usable = [(dataset, entity) for dataset, entity in placed if entity.usable]
+    blind_spots, others = BlindSpots(document, placed, lineage.unread), OtherProjects(draft)
+    stale_tags = {} if "tags" in skip else plan_tags(draft, usable, lineage, blind_spots, others)
+    cases = PlannedCases([], {}) if "tests" in skip else plan_cases(draft, usable, blind_spots, others)
+    contracts = [] if "contracts" in skip else plan_contracts(draft, usable)
+    if run:
+        checked = results_by_dataset(document, run)
+        plan_case_results(draft, cases.in_use, checked, run.started_at)
+        plan_contract_results(draft, contracts, checked, run.started_at)
+    has_seen_all = not lineage.unread.failures
+    for part, kind in {"tags": TAG, "tests": CASE}.items():
+        if draft.pipeline.found is None or (has_seen_all and part not in skip):
+            note_recorded_in_full(draft, kind)
+    if prune and _is_whole(document, lineage.unread):
+        pruning = Pruning(draft, placed, blind_spots, others)
+        pruning.plan_cases(cases.stale)
+        pruning.plan_tags(stale_tags)
+        if "contracts" not in skip:
+            note_contracts_gone(draft, placed)
+    elif prune and (cases.stale or stale_tags):
+        draft.notes.append("The build is not whole, so no test case or tag is pruned.")
+
+
+def _is_whole(document: LineageDocument, unread: Unread) -> bool:
+    has_errors = any(found.severity == "error" for found in document.diagnostics)
+    return not has_errors and not any(
+        found.code in (NO_FILES, NOTHING_READ.code) for found in unread.failures
+    )
