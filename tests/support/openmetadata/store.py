@@ -2,7 +2,8 @@
 
 import importlib
 import re
-from uuid import uuid4
+from collections import Counter
+from uuid import NAMESPACE_OID, uuid5
 
 from lineagekit.model.wording import words
 
@@ -84,7 +85,7 @@ class Store:
         self.release = tuple(map(int, version.split(".")[:2]))
         self.entities, self.edges, self.results, self.user = {}, {}, {}, "bot"
         self.largest_page = 1_000_000
-        self._ids = {}
+        self._ids, self._made = {}, Counter()
         for name, parameters in BUILT_IN_TESTS.items():
             definition = {
                 "name": name,
@@ -168,7 +169,10 @@ class Store:
         return self._put(kind, fqn, {**new, **({"id": old["id"]} if old else {}), "updatedBy": self.user})
 
     def _put(self, kind, fqn, entity):
-        fresh = {"id": str(uuid4())} | ({"tags": []} if "service" in entity else {})
+        # Two catalogs that were filled alike hold the same ids.
+        self._made[kind, fqn] += "id" not in entity
+        fresh_id = uuid5(NAMESPACE_OID, f"{kind} {fqn} {self._made[kind, fqn]}")
+        fresh = {"id": str(fresh_id)} | ({"tags": []} if "service" in entity else {})
         entity = fresh | entity | {"_type": kind, "fullyQualifiedName": fqn, "deleted": False}
         self.entities[entity["id"]], self._ids[kind, fqn] = entity, entity["id"]
         return entity

@@ -49,7 +49,7 @@ class Server:
         self.release = tuple(map(int, re.findall(r"\d+", version)[:2]))
         if self.release < _OLDEST_RELEASE:
             raise LineageError(
-                f"The server runs OpenMetadata {version}, and lineagekit needs 1.7 or later. Upgrade the server."
+                f"The server runs OpenMetadata {version}, and lineagekit needs 1.7 or later. Upgrade it."
             )
         self._created: dict[tuple[str, str], str] = {}
 
@@ -62,15 +62,17 @@ class Server:
                 return
             after = {"after": cursor}
 
-    def create(self, ref: Ref, collection: str, body: Json, look_up: Callable[[], Json | None]) -> None:
+    def create(self, ref: Ref, collection: str, body: Json, look_up: Callable[[], Json | None]) -> Json:
         """POST an entity. A PUT would replace one that somebody made meanwhile; this finds it instead."""
         try:
-            made = self.send("POST", collection, body)
+            made: Json = self.send("POST", collection, body)
         except RefusedError as error:
-            made = look_up() if error.status in (HTTPStatus.CONFLICT, HTTPStatus.BAD_REQUEST) else None
-            if not made:
+            found = look_up() if error.status in (HTTPStatus.CONFLICT, HTTPStatus.BAD_REQUEST) else None
+            if not found:
                 raise
+            made = found
         self._created[ref.type, ref.fqn] = made["id"]
+        return made
 
     def patch(
         self, path: str, operations: list[Json], took_effect: Callable[[], object] | None = None
@@ -78,6 +80,9 @@ class Server:
         return self.send(
             "PATCH", path, operations, content_type="application/json-patch+json", took_effect=took_effect
         )
+
+    def set_fields(self, path: str, fields: Json) -> Any:
+        return self.patch(path, [{"op": "add", "path": f"/{key}", "value": fields[key]} for key in fields])
 
     def id_of(self, ref: Ref) -> str:
         if found := ref.id or self._created.get((ref.type, ref.fqn)):

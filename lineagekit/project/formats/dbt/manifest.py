@@ -45,10 +45,11 @@ class Config(Record):
     materialized: str = ""
     severity: str = "error"
     where: str | None = None
-    error_if: str | int = "!= 0"
-    warn_if: str | int = "!= 0"
-    fail_calc: str | int = "count(*)"
-    limit: str | int | None = None
+    # These four are a test's. A model may use the same names for anything.
+    error_if: Any = "!= 0"
+    warn_if: Any = "!= 0"
+    fail_calc: Any = "count(*)"
+    limit: Any = None
     tags: list[str] | str = []
     meta: dict[str, Any] = {}
     contract: ContractSwitch = ContractSwitch()

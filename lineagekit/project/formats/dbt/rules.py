@@ -52,7 +52,8 @@ def rule_of_test(test: Node, subject: Subject, referenced: str | None, where: st
     """`referenced` is the other dataset that it depends on. A test unlike our rules is `custom`."""
     severity: Action = "warn" if test.config.severity.lower() == "warn" else "fail"
     column = _with_quotes_rendered(test.column_name or "")
-    check = None if where or _has_own_verdict(test) else _check_of_test(test, column, referenced)
+    is_plain = not where and _one_row_fails(test, severity)
+    check = _check_of_test(test, column, referenced) if is_plain else None
     rule = _rule(check, test.name, [column] if column else [], subject, file)
     if rule.kind == "custom":
         generic = test.test_metadata
@@ -64,12 +65,12 @@ def rule_of_test(test: Node, subject: Subject, referenced: str | None, where: st
     return replace(rule, severity=severity, details={DBT_ID: test.unique_id})
 
 
-def _has_own_verdict(test: Node) -> bool:
-    """Whether its settings make it more than a test that any one bad row fails."""
+def _one_row_fails(test: Node, severity: Action) -> bool:
+    """Its settings may let some bad rows pass, or judge something other than their number."""
     config = test.config
-    conditions = {str(text).replace(" ", "") for text in (config.error_if, config.warn_if)}
-    counts_rows = str(config.fail_calc).replace(" ", "").lower() == "count(*)" and config.limit is None
-    return not (counts_rows and conditions <= {"!=0", "<>0", ">0", ">=1"})
+    settings = config.warn_if if severity == "warn" else config.error_if, config.fail_calc, config.limit
+    condition, measure, limit = (str(value).replace(" ", "").lower() for value in settings)
+    return condition in ("!=0", "<>0", ">0", ">=1") and measure == "count(*)" and limit != "0"
 
 
 def written_filters(path: Path) -> list[str]:

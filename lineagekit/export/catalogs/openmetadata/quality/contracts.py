@@ -2,7 +2,6 @@
 
 import html
 import re
-from functools import partial
 from http import HTTPStatus
 
 from lineagekit.export.catalogs.http import RefusedError
@@ -11,6 +10,7 @@ from lineagekit.export.catalogs.openmetadata.columns import Json, column_body
 from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
 from lineagekit.export.catalogs.openmetadata.plan import Change
+from lineagekit.export.catalogs.openmetadata.quality.texts import text_mark
 from lineagekit.export.catalogs.openmetadata.record import Entry
 from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Ref, Server
 from lineagekit.export.escaping import markdown_text
@@ -24,6 +24,7 @@ _CONTRACT = "dataContract"
 _CONTRACTS_SINCE = (1, 8)
 _COLUMNS_SINCE = (1, 9)
 _REVISION = re.compile(r"\n- Revision of the schema: (\d+)\Z")
+_FACTS = re.compile(r"^- Contract: .*(?:\n- (?:Version|Owner|File): .*)*\Z", re.MULTILINE)
 _FIELD_TYPES = {
     **{name: name for name in words("NULL BOOLEAN INT BYTES FLOAT DOUBLE STRING ENUM ARRAY MAP")},
     **{name: name for name in words("DATE TIME TIMESTAMP TIMESTAMPZ")},
@@ -53,9 +54,10 @@ def plan_contracts(draft: Draft, placed: Placed) -> list[tuple[Dataset, Ref]]:
         if existing and existing.get("deleted"):
             draft.notes.append(f"The contract {ref.fqn} is soft-deleted, and stays so. Restore it to use it.")
             continue
-        draft.record.note(Entry(_CONTRACT, ref.fqn, True))
         content = {"description": _description(terms), "schema": _schema(draft, terms, table)}
-        draft.changes.append(_change(ref, table.ref, content, existing))
+        draft.changes.append(
+            _change(draft, ref, content, existing) if existing else _creation(ref, table.ref, content)
+        )
         ours.append((dataset, ref))
     return ours
 
@@ -122,41 +124,69 @@ def _as_field(column: Json) -> Json:
     return kept | {"dataType": _FIELD_TYPES.get(column["dataType"], "UNKNOWN")}
 
 
-def _change(ref: Ref, table: Ref, content: Json, existing: Json | None) -> Change:
-    if existing is None:
-        return Change("create", ref.type, ref.fqn, "", partial(_create, ref, table, content))
-    changed = {key: value for key, value in content.items() if _essence(value) != _essence(existing.get(key))}
+def _creation(ref: Ref, table: Ref, content: Json) -> Change:
+    def write(server: Server) -> list[Entry]:
+        def look_up() -> Json | None:
+            found = _contract_of(server, server.id_of(table))
+            return found if found and found["name"] == OUR_NAME else None
+
+        body = {"name": OUR_NAME, "entity": server.reference(table), **content}
+        return [_entry(ref, content, server.create(ref, CONTRACTS, body, look_up))]
+
+    return Change("create", ref.type, ref.fqn, "", write)
+
+
+def _change(draft: Draft, ref: Ref, content: Json, existing: Json) -> Change:
+    text, revision = _without_revision(existing)
+    sent, stored = draft.record.of(_CONTRACT).get(ref.fqn) or (None, None)
+    wanted, there = text_mark(content["description"]), text_mark(text)
+    is_current = there == wanted or (sent, stored) == (wanted, there)
+    is_ours = is_current or not text or (there == stored if stored else bool(_FACTS.search(text)))
+    if not is_ours and sent != wanted:
+        draft.notes.append(f"Someone has edited the description of {ref.fqn}, so it stays as it is.")
+    changed = {"description": content["description"]} if is_ours and not is_current else {}
+    if _essence(content["schema"]) != _essence(existing.get("schema") or []):
+        # The server stores a schema with the same names and types only if another field changes too.
+        changed["schema"], revision = content["schema"], revision + 1
+    theirs = Entry(_CONTRACT, ref.fqn, [sent, stored or wanted])
     if not changed:
-        return Change("keep", ref.type, ref.fqn)
-    detail = f"changes {', '.join(changed)}"
-    # The server stores a schema with the same names and types only if another field changes too.
-    revision = _REVISION.search(existing.get("description") or "")
-    number = (int(revision[1]) if revision else 1) + ("schema" in changed)
-    changed["description"] = content["description"] + (f"\n- Revision of the schema: {number}" * (number > 1))
-    return Change("update", ref.type, ref.fqn, detail, partial(_update, ref, changed))
+        return Change(
+            "keep", ref.type, ref.fqn, _after=(_entry(ref, content, existing) if is_ours else theirs,)
+        )
+    ending = f"\n- Revision of the schema: {revision}" if revision > 1 else ""
+    fields = changed | {"description": changed.get("description", text) + ending}
+
+    def write(server: Server) -> list[Entry]:
+        answer = _update(server, ref, fields)
+        return [_entry(ref, content, answer) if is_ours else theirs]
+
+    return Change("update", ref.type, ref.fqn, f"changes {', '.join(changed)}", write)
 
 
-def _essence(value: str | list[Json] | None) -> object:
-    """A text or a schema, less what the server adds or escapes."""
-    if isinstance(value, list):
-        return [[_essence(column.get(key)) for key in _COMPARED] for column in value] or None
-    return value and html.unescape(_REVISION.sub("", value))
+def _entry(ref: Ref, content: Json, stored: Json) -> Entry:
+    """The description as we sent it, and as the server stored it: that takes out some HTML."""
+    marks = text_mark(content["description"]), text_mark(_without_revision(stored)[0])
+    return Entry(_CONTRACT, ref.fqn, list(marks))
 
 
-def _create(ref: Ref, table: Ref, content: Json, server: Server) -> None:
-    def look_up() -> Json | None:
-        found = _contract_of(server, server.id_of(table))
-        return found if found and found["name"] == OUR_NAME else None
+def _without_revision(contract: Json) -> tuple[str, int]:
+    """Its description, and the revision of its schema."""
+    text = contract.get("description") or ""
+    found = _REVISION.search(text)
+    return (text[: found.start()], int(found[1])) if found else (text, 1)
 
-    server.create(ref, CONTRACTS, {"name": OUR_NAME, "entity": server.reference(table), **content}, look_up)
+
+def _essence(schema: list[Json]) -> list[list[str]]:
+    """Less what the server adds or escapes."""
+    return [[html.unescape(column.get(key) or "") for key in _COMPARED] for column in schema]
 
 
-def _update(ref: Ref, changed: Json, server: Server) -> None:
+def _update(server: Server, ref: Ref, fields: Json) -> Json:
     # A PUT would reset the status, the owners and the terms that people added in the catalog.
-    operations = [{"op": "add", "path": f"/{key}", "value": value} for key, value in changed.items()]
     try:
-        server.patch(f"{CONTRACTS}/{ref.id}", operations)
+        answer: Json = server.set_fields(f"{CONTRACTS}/{ref.id}", fields)
     except RefusedError as error:
         if error.status != HTTPStatus.FORBIDDEN:
             raise
         raise NotAppliedError(f"{error} Allow the bot `EditAll` on data contracts.") from error
+    return answer

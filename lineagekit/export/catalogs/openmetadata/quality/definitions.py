@@ -113,6 +113,13 @@ def our_definition(rule: Rule) -> Definition:
     return Definition(OUR_DEFINITION, {"expression": expression})
 
 
+def definition_of(found: Json) -> Definition:
+    """That of a case in the catalog, less the parameters that people added."""
+    given = {parameter["name"]: parameter.get("value") for parameter in found.get("parameterValues") or ()}
+    ours = {name: value for name, value in given.items() if name in OUR_PARAMETERS}
+    return Definition(found["testDefinition"].get("name"), ours)
+
+
 def result_body(result: CheckResult, definition: str, timestamp: int) -> Json:
     measured = _measures(result, definition)
     body = {

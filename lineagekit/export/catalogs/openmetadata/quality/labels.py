@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lineagekit.export.catalogs.openmetadata.addresses import Address
+from lineagekit.export.catalogs.openmetadata.addresses import OUR_NAME, Address
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.directory import Entity, columns_in, fetch
 from lineagekit.export.catalogs.openmetadata.quality.blind_spots import Files
@@ -70,8 +70,12 @@ def labels_of(holder: Json) -> dict[str, Json]:
 
 
 def is_like_ours(label: Json) -> bool:
-    """Connectors and the classifier suggest tags in the same form."""
-    return _SUGGESTED.items() <= label.items()
+    """Connectors suggest tags in the same form. So does the classifier, unless it gives its reason."""
+    return _SUGGESTED.items() <= label.items() and not label.get("reason")
+
+
+def is_of_our_classification(tag: str) -> bool:
+    return tag.startswith(f"{OUR_NAME}.")
 
 
 def edit_labels(server: Server, at: Address, new: Sequence[Spot], gone: Sequence[Spot]) -> Json:

@@ -9,11 +9,15 @@ from lineagekit.export.catalogs.openmetadata.quality.blind_spots import BlindSpo
 from lineagekit.export.catalogs.openmetadata.quality.cases import PlannedCases, plan_cases
 from lineagekit.export.catalogs.openmetadata.quality.contracts import note_contracts_gone, plan_contracts
 from lineagekit.export.catalogs.openmetadata.quality.labels import TAG
-from lineagekit.export.catalogs.openmetadata.quality.projects import OtherProjects, note_recorded_in_full
+from lineagekit.export.catalogs.openmetadata.quality.projects import (
+    OtherProjects,
+    note_current_recorded,
+    note_leftovers_recorded,
+)
 from lineagekit.export.catalogs.openmetadata.quality.pruning import Pruning
 from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_results, plan_contract_results
 from lineagekit.export.catalogs.openmetadata.quality.stored_cases import CASE
-from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
+from lineagekit.export.catalogs.openmetadata.quality.tags import PlannedTags, plan_tags
 from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.quality.results import CheckRun
@@ -31,24 +35,44 @@ def plan_quality(
 ) -> None:
     usable = [(dataset, entity) for dataset, entity in placed if entity.usable]
     blind_spots, others = BlindSpots(document, placed, lineage.unread), OtherProjects(draft)
-    stale_tags = {} if "tags" in skip else plan_tags(draft, usable, lineage, blind_spots, others)
-    cases = PlannedCases([], {}) if "tests" in skip else plan_cases(draft, usable, blind_spots, others)
+    is_whole = _is_whole(document, lineage.unread)
+    pruning = Pruning(draft, placed, blind_spots, others) if prune and is_whole else None
+    is_pruned = pruning.removes if pruning else lambda *_: False
+    tags = None if "tags" in skip else plan_tags(draft, usable, lineage, blind_spots, is_pruned)
+    cases = None if "tests" in skip else plan_cases(draft, usable, blind_spots, others)
     contracts = [] if "contracts" in skip else plan_contracts(draft, usable)
     if run:
         checked = results_by_dataset(document, run)
-        plan_case_results(draft, cases.in_use, checked, run.started_at)
+        plan_case_results(draft, cases.in_use if cases else [], checked, run.started_at)
         plan_contract_results(draft, contracts, checked, run.started_at)
-    has_seen_all = not lineage.unread.failures
+    _note_what_is_recorded(draft, lineage.unread, skip)
+    if pruning is None:
+        _keep_stale(draft, cases, tags, is_asked_to_prune=prune)
+        return
+    if cases:
+        pruning.plan_cases(cases)
+    if tags:
+        pruning.plan_tags(tags)
+    if "contracts" not in skip:
+        note_contracts_gone(draft, placed)
+
+
+def _note_what_is_recorded(draft: Draft, unread: Unread, skip: Collection[str]) -> None:
+    is_first_push = draft.pipeline.found is None
     for part, kind in {"tags": TAG, "tests": CASE}.items():
-        if draft.pipeline.found is None or (has_seen_all and part not in skip):
-            note_recorded_in_full(draft, kind)
-    if prune and _is_whole(document, lineage.unread):
-        pruning = Pruning(draft, placed, blind_spots, others)
-        pruning.plan_cases(cases.stale)
-        pruning.plan_tags(stale_tags)
-        if "contracts" not in skip:
-            note_contracts_gone(draft, placed)
-    elif prune and (cases.stale or stale_tags):
+        if is_first_push:
+            note_leftovers_recorded(draft, kind)
+        if is_first_push or not (unread.failures or part in skip):
+            note_current_recorded(draft, kind)
+
+
+def _keep_stale(
+    draft: Draft, cases: PlannedCases | None, tags: PlannedTags | None, *, is_asked_to_prune: bool
+) -> None:
+    stale_cases = cases.stale if cases else {}
+    for place, claim in stale_cases.items():
+        draft.record.note(claim.entry(place))
+    if is_asked_to_prune and (stale_cases or (tags and tags.stale)):
         draft.notes.append("The build is not whole, so no test case or tag is pruned.")
 
 

@@ -9,10 +9,10 @@ from lineagekit.export.catalogs.openmetadata.addresses import in_path
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.plan import Change
-from lineagekit.export.catalogs.openmetadata.quality.cases import Case
 from lineagekit.export.catalogs.openmetadata.quality.contracts import CONTRACTS
 from lineagekit.export.catalogs.openmetadata.quality.definitions import result_body
 from lineagekit.export.catalogs.openmetadata.quality.stored_cases import CASES
+from lineagekit.export.catalogs.openmetadata.quality.wanted_cases import Case
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.quality.results import CheckResult

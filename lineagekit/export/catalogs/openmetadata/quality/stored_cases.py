@@ -16,8 +16,7 @@ CASES = "/v1/dataQuality/testCases"
 CASE = "testCase"
 
 _LINK = re.compile(r"<#E::table::(.+?)(?:::columns::(.+))?>")
-_REVIEWERS_SINCE = (1, 10)
-# All that people can set of a case and that a PUT resets if it is left out.
+# All that people can set of a case, and that a request to make one takes.
 _SETTINGS = (
     "displayName",
     "description",
@@ -55,10 +54,14 @@ class Place(NamedTuple):
 
 
 class CaseClaim(NamedTuple):
-    """What the record says of a case. One that we pruned may be restored, unlike one that a person deleted."""
+    """What the record says of a case. We restore one that we pruned, and none that a person deleted."""
 
     state: Literal["used", "pruning", "pruned"]
-    files: Files
+    files: Files = None
+    shape: str | None = None
+    """That of its rule, until another case succeeds it."""
+    texts: dict[str, str] | None = None
+    """The marks of those that we gave it."""
 
     def entry(self, place: Place) -> Entry:
         return Entry(CASE, place.key, list(self))
@@ -73,9 +76,8 @@ def place_of(found: Json) -> Place | None:
     return Place(link[1], link[2], found["name"]) if link else None
 
 
-def fetch_case(server: Server, place: Place) -> Json | None:
+def fetch_case(server: Server, place: Place, fields: str = "testDefinition") -> Json | None:
     """Even one that is soft-deleted."""
-    fields = "testDefinition,owners,tags" + (",reviewers" if server.release >= _REVIEWERS_SINCE else "")
     for fqn in place.fqns:
         found: Json | None = server.get(f"{CASES}/name/{in_path(fqn)}", {"fields": fields, "include": "all"})
         if found:
@@ -83,30 +85,34 @@ def fetch_case(server: Server, place: Place) -> Json | None:
     return None
 
 
-def settings_of(found: Json) -> Json:
-    """What a case shows only because its table has it is not its own."""
+def read_settings(server: Server, place: Place) -> Json:
+    """The owners and reviewers that a case inherits are not its own."""
+    found = fetch_case(server, place, "*") or {}
     settings = {key: found[key] for key in _SETTINGS if found.get(key)}
     for key in settings.keys() & {"owners", "reviewers"}:
         settings[key] = [{"id": r["id"], "type": r["type"]} for r in found[key] if not r.get("inherited")]
-    if "tags" in settings:
-        settings["tags"] = [label for label in found["tags"] if label.get("labelType") != "Derived"]
     return settings
 
 
-def create_case(ref: Ref, place: Place, body: Json, server: Server) -> None:
+def create_case(server: Server, ref: Ref, place: Place, body: Json) -> None:
     server.create(ref, CASES, body, lambda: fetch_case(server, place))
 
 
 def replace_case(place: Place, body: Json, server: Server) -> None:
-    """Only a PUT changes the definition, or restores the case."""
-    server.send("PUT", CASES, body | settings_of(fetch_case(server, place) or {}))
+    """Only a PUT changes the definition, or restores the case. It resets all that it leaves out, but tags."""
+    settings = read_settings(server, place)
+    settings.pop("tags", None)
+    server.send("PUT", CASES, body | settings)
+
+
+def set_fields(case_id: str, fields: Json, server: Server) -> None:
+    server.set_fields(f"{CASES}/{case_id}", fields)
 
 
 def set_parameters(case_id: str, place: Place, body: Json, server: Server) -> None:
     """A patch touches nothing else, but a bot without `EditAll` may be allowed only the PUT."""
-    operation = {"op": "add", "path": "/parameterValues", "value": body["parameterValues"]}
     try:
-        server.patch(f"{CASES}/{case_id}", [operation])
+        set_fields(case_id, {"parameterValues": body["parameterValues"]}, server)
     except RefusedError as error:
         if error.status != HTTPStatus.FORBIDDEN:
             raise

@@ -1,15 +1,14 @@
 """Tags, as suggestions beside whatever people have set. One that a person removed stays removed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from typing import NamedTuple
 
 from lineagekit.export.catalogs.links import StoredLineage
-from lineagekit.export.catalogs.openmetadata.addresses import OUR_NAME, Address
-from lineagekit.export.catalogs.openmetadata.directory import Entity, fetch
+from lineagekit.export.catalogs.openmetadata.addresses import Address
+from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
-from lineagekit.export.catalogs.openmetadata.lineage.edges import nodes_in, read_graph
 from lineagekit.export.catalogs.openmetadata.plan import Change
 from lineagekit.export.catalogs.openmetadata.quality.blind_spots import BlindSpots
 from lineagekit.export.catalogs.openmetadata.quality.classifying import (
@@ -29,11 +28,12 @@ from lineagekit.export.catalogs.openmetadata.quality.labels import (
     holders_in,
     identity,
     is_like_ours,
+    is_of_our_classification,
     labels_of,
     recorded_tags,
 )
-from lineagekit.export.catalogs.openmetadata.quality.projects import OtherProjects, may_be_unrecorded
-from lineagekit.export.catalogs.openmetadata.record import Entry, Record
+from lineagekit.export.catalogs.openmetadata.quality.projects import may_be_unrecorded
+from lineagekit.export.catalogs.openmetadata.record import Entry
 from lineagekit.export.catalogs.openmetadata.server import Server
 from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
@@ -54,26 +54,46 @@ Wanted = dict[int | None, _Wish]
 """By the column's position, and under None for the entity itself."""
 
 
+IsPruned = Callable[[Spot, TagClaim], bool]
+"""Whether this push removes a suggestion of ours that the project no longer has."""
+
+
+class PlannedTags(NamedTuple):
+    planned: set[Spot]
+    """Those that the project has, and those that give way to them."""
+    stale: dict[Spot, TagClaim]
+    """Those in the record that the project no longer has."""
+
+
 def plan_tags(
-    draft: Draft, placed: Placed, lineage: StoredLineage, blind_spots: BlindSpots, others: OtherProjects
-) -> dict[Spot, TagClaim]:
-    """Returns those in the record that the project no longer has."""
+    draft: Draft, placed: Placed, lineage: StoredLineage, blind_spots: BlindSpots, is_pruned: IsPruned
+) -> PlannedTags:
     wanted = _wanted(draft, placed, lineage)
     wishes = (wish for by_place in wanted.values() for wish in by_place.values())
     tags = [tag for wish in wishes for tag in catalog_tags(wish.names)]
     draft.directory.look_up(map(_classification, tags))
     draft.ensure(tags)
-    claims = recorded_tags(draft.record)
-    if may_be_unrecorded(draft, TAG) and not others.pipelines:
-        claims = dict(_unrecorded_tags(draft, placed)) | claims
+    claims = _claims_on_what_is_there(draft, placed)
+    spots: set[Spot] = set()
     for entity, by_place in wanted.items():
         files = blind_spots.writing_files(entity.address.fqn)
-        holders = [_Holder(draft, entity, position, wish, claims) for position, wish in by_place.items()]
+        holders = [_Holder(draft, entity, place, wish, claims, is_pruned) for place, wish in by_place.items()]
         for holder in holders:
             holder.plan(files)
-        draft.changes.append(_change(draft.record, entity.address, holders, files))
-    for spot, claim in claims.items():
-        draft.record.note(claim.entry(spot))
+            spots.update(holder.wanted, holder.gone)
+        draft.changes.append(_change(entity.address, holders, files))
+    return PlannedTags(spots, claims)
+
+
+def _claims_on_what_is_there(draft: Draft, placed: Placed) -> dict[Spot, TagClaim]:
+    """A column that is dropped takes its tags along, and gets them again if it comes back."""
+    columns = {entity.address.fqn: {column["name"] for column in entity.columns} for _, entity in placed}
+    claims = {}
+    for spot, claim in recorded_tags(draft.record).items():
+        if spot.column and spot.fqn in columns and spot.column not in columns[spot.fqn]:
+            draft.record.note(Entry(TAG, spot.key, None))
+        else:
+            claims[spot] = claim
     return claims
 
 
@@ -98,33 +118,20 @@ def _classification(tag: Address) -> Address:
     return Address("classification", tag.parts[:1])
 
 
-def _is_of_our_classification(tag: str) -> bool:
-    return tag.startswith(f"{OUR_NAME}.")
-
-
-def _unrecorded_tags(draft: Draft, placed: Placed) -> Iterator[tuple[Spot, TagClaim]]:
-    """The suggestions that only lineagekit makes, on the project's entities and on those that its edges touch."""
-    server = draft.server
-    entities = {entity.address: entity.found for _, entity in placed}
-    touched = nodes_in(read_graph(server, draft.pipeline.ref, downstream=1)).values()
-    addresses = (address_of(ref.type, ref.fqn) for ref in touched if ref.type in ("table", "container"))
-    departed = [address for address in addresses if address not in entities]
-    entities.update(zip(departed, server.each(partial(fetch, server), departed), strict=True))
-    for address, found in entities.items():
-        for column, holder in holders_in(found or {}).items():
-            for tag, label in labels_of(holder).items():
-                if _is_of_our_classification(tag) and is_like_ours(label):
-                    claim = TagClaim(True, identity(found or {}, holder), None)
-                    yield Spot(address.type, address.fqn, column, tag), claim
-
-
 class _Holder:
     """One column or entity, and the tags that it gains and loses. It takes those out of `claims`."""
 
     def __init__(
-        self, draft: Draft, entity: Entity, position: int | None, wish: _Wish, claims: dict[Spot, TagClaim]
+        self,
+        draft: Draft,
+        entity: Entity,
+        position: int | None,
+        wish: _Wish,
+        claims: dict[Spot, TagClaim],
+        is_pruned: IsPruned,
     ) -> None:
         self._draft, self._address, self._wish, self._claims = draft, entity.address, wish, claims
+        self._is_pruned = is_pruned
         found = entity.found or {}
         planned = found if position is None else entity.columns[position]
         self._column = None if position is None else planned["name"]
@@ -132,6 +139,7 @@ class _Holder:
         self._identity_before = identity(found, holders_in(found).get(self._column, {}))
         self._labels = labels_of(planned)
         self._tags = {draft.directory[tag].address.fqn: tag for tag in catalog_tags(wish.names)}
+        self.wanted = list(map(self._spot, self._tags))
         self.new: list[Spot] = []
         self.gone: list[Spot] = []
 
@@ -164,7 +172,10 @@ class _Holder:
     def _gives_way(self, other: str, tag: Address) -> bool:
         if tag == SENSITIVE:
             return self._labels[other].get("state") == "Suggested"
-        return other != SENSITIVE.fqn and self._is_outdated(other) and not self._wish.may_lack_tags
+        if self._wish.may_lack_tags or not self._is_outdated(other):
+            return False
+        spot = self._spot(other)
+        return other != SENSITIVE.fqn or self._is_pruned(spot, self._claims[spot])
 
     def _is_outdated(self, fqn: str) -> bool:
         return fqn not in self._tags and self._is_ours(fqn)
@@ -174,7 +185,11 @@ class _Holder:
             return False
         if claim := self._claims.get(self._spot(fqn)):
             return claim.is_ours
-        return _is_of_our_classification(fqn) or may_be_unrecorded(self._draft, TAG)
+        if is_of_our_classification(fqn):
+            return True
+        # Release 0.1 may have suggested it. `PII.Sensitive` masks samples, so it is never ours on a guess.
+        is_likely = fqn in self._tags or is_built_in(address_of(TAG, fqn))
+        return is_likely and fqn != SENSITIVE.fqn and may_be_unrecorded(self._draft, TAG)
 
     def _withdraw(self, fqns: list[str]) -> None:
         for fqn in fqns:
@@ -191,7 +206,7 @@ class _Holder:
         return Spot(self._address.type, self._address.fqn, self._column, tag)
 
 
-def _change(record: Record, at: Address, holders: list[_Holder], files: list[str]) -> Change:
+def _change(at: Address, holders: list[_Holder], files: list[str]) -> Change:
     new = [spot for holder in holders for spot in holder.new]
     gone = [spot for holder in holders for spot in holder.gone]
     if not (new or gone):
@@ -199,13 +214,12 @@ def _change(record: Record, at: Address, holders: list[_Holder], files: list[str
     said = {"suggests": new, "withdraws": gone}
     detail = "; ".join(f"{verb} {', '.join(map(str, spots))}" for verb, spots in said.items() if spots)
 
-    def write(server: Server) -> None:
+    def write(server: Server) -> list[Entry]:
         found = edit_labels(server, at, new, gone)
         by_name = holders_in(found)
-        for spot in new:
-            record.note(TagClaim(True, identity(found, by_name[spot.column]), files).entry(spot))
+        seen = [TagClaim(True, identity(found, by_name[spot.column]), files).entry(spot) for spot in new]
+        return [*seen, *(Entry(TAG, spot.key, None) for spot in gone)]
 
     # If the push is killed, a tag that is absent must not pass for one that a person removed.
     unsure = tuple(TagClaim(True, None, files).entry(spot) for spot in (*new, *gone))
-    forgotten = tuple(Entry(TAG, spot.key, None) for spot in gone)
-    return Change("update", "tags", at.fqn, detail, write, _before=unsure, _after=forgotten)
+    return Change("update", "tags", at.fqn, detail, write, _before=unsure)
