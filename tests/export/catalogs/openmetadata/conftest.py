@@ -1,6 +1,7 @@
 import pytest
 
 from lineagekit.export.catalogs.openmetadata.client import OpenMetadataCatalog
+from tests.support.openmetadata.quality import files, push_twice
 from tests.support.openmetadata.server import TOKEN, StandIn
 from tests.support.openmetadata.shop import add_shop_tables
 from tests.support.tiers import need_module
@@ -40,3 +41,14 @@ def pauses(monkeypatch):
     made = []
     monkeypatch.setattr("lineagekit.export.catalogs.http.sleep", made.append)
     return made
+
+
+@pytest.fixture
+def push_contract(server, catalog, project):
+    """Pushes the project of `quality.files`, and sees that a second push writes nothing."""
+
+    def push(*checks, name="shop", prune=False, skip=(), **terms):
+        root = project(files(*checks, name=name, **terms), name)
+        return push_twice(server, catalog, root, prune=prune, skip=skip)
+
+    return push

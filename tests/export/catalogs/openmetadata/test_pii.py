@@ -14,7 +14,7 @@ CREATE TABLE main.copy AS SELECT label FROM main.labels"""
 
 @pytest.fixture
 def push(catalog, project):
-    def run(a, b=(), table=()):
+    def run(a, b=(), table=(), prune=False):
         fields = [
             {"name": name, "type": "string", "tags": list(tags)} for name, tags in {"a": a, "b": b}.items()
         ]
@@ -22,9 +22,9 @@ def push(catalog, project):
         settings = 'name = "shop"\nservice = "wh"\ndatabase = "db"\ncontracts = ["*.yaml"]'
         root = project({"lineagekit.toml": settings, "a.sql": SQL, "people.yaml": json.dumps(contract)})
         document = lineagekit.from_project(root).to_document()
-        report = catalog.push(document, create_missing=True)
+        report = catalog.push(document, create_missing=True, prune=prune)
         assert report.ok
-        assert {change.action for change in catalog.plan(document).changes} == {"keep"}
+        assert {change.action for change in catalog.plan(document, prune=prune).changes} == {"keep"}
         return report
 
     return run
@@ -75,10 +75,27 @@ def test_an_earlier_suggestion_gives_way(server, push, earlier):
     assert tags(server, LABEL) == {SENSITIVE}
 
 
-def test_sensitive_never_gives_way(server, push):
+def test_sensitive_gives_way_only_to_pruning(server, push):
     push([SENSITIVE])
     push([HARMLESS], [HARMLESS])
     assert tags(server, LABEL) == {SENSITIVE}
+    push([HARMLESS], [HARMLESS], prune=True)
+    assert tags(server, LABEL) == {HARMLESS}
+
+
+def test_pruning_leaves_the_classifiers_sensitive(server, push):
+    push([])
+    set_label(server, SENSITIVE, "Suggested")
+    push([SENSITIVE])
+    push([], prune=True)
+    assert (tags(server, LABEL), tags(server, COPY)) == ({SENSITIVE}, set())
+
+
+def test_a_connectors_tier_does_not_give_way(server, push):
+    push([])
+    set_label(server, "Tier.Tier3", "Suggested")
+    push(["Tier.Tier1"], prune=True)
+    assert (tags(server, LABEL), tags(server, COPY)) == ({"Tier.Tier3"}, {"Tier.Tier1"})
 
 
 def test_a_tier_follows_the_project(server, push):

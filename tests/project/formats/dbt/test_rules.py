@@ -100,3 +100,21 @@ def test_a_test_that_was_stored_as_another_kind_is_no_change(project):
     people = old.datasets[0]
     people.rules = (replace(people.rules[0], kind="values_in", params={"allowed": ["{{ var('name') }}"]}),)
     assert lineagekit.diff_documents(old, new).verdict == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("config", "kind"),
+    [
+        ({"error_if": ">10", "warn_if": ">10"}, "custom"),
+        ({"error_if": ">10"}, "custom"),
+        ({"severity": "WARN", "warn_if": ">10"}, "custom"),
+        ({"fail_calc": "sum(id)"}, "custom"),
+        ({"limit": 0}, "custom"),
+        ({"warn_if": ">10"}, "not_null"),
+        ({"severity": "warn", "error_if": ">10"}, "not_null"),
+        ({"error_if": "> 0", "fail_calc": "COUNT(*)", "limit": 100}, "not_null"),
+    ],
+)
+def test_a_test_that_lets_a_bad_row_pass_is_left_to_dbt(project, config, kind):
+    graph = built(project, PEOPLE, generic_test("not_null", PEOPLE, "id", config))
+    assert [rule.kind for rule in graph.datasets["db.main.people"].rules] == [kind]

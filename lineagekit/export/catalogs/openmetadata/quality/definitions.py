@@ -4,7 +4,9 @@ import json
 from dataclasses import asdict
 from decimal import Decimal
 from typing import NamedTuple
+from urllib.parse import unquote_plus
 
+from lineagekit.export.catalogs.openmetadata.addresses import original_name
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.model.datasets import Dataset
@@ -49,7 +51,8 @@ def built_in(rule: Rule, dataset: Dataset, table: Entity) -> Definition | None:
     if rule.kind == "row_count":
         return Definition("tableRowCountToBeBetween", _bounds(rule.params))
     column = table.column(rule.columns[0]) if is_on_a_column(rule) else None
-    if column is None:
+    # The runner decodes a column's name as if it were part of a URL.
+    if column is None or unquote_plus(column["name"]) != original_name(column["name"]):
         return None
     if rule.kind == "not_null":
         return Definition("columnValuesToBeNotNull", {})
