@@ -94,7 +94,7 @@ def test_an_inherited_contract_does_not_block_ours(server, push_contract):
 def test_in_1_8_its_schema_holds_fields(server, push_contract):
     types = {
         "n": "integer",
-        "s": "varchar(9)",
+        "s": "string(9)",
         "d": "decimal(9, 2)",
         "l": "list<string>",
         "r": "struct<a: int>",

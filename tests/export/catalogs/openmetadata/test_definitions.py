@@ -1,4 +1,4 @@
-"""OpenMetadata runs a case of one of its own definitions, so a rule gets one only where the verdicts agree."""
+"""OpenMetadata runs the cases of its own definitions, so a rule gets one only where the verdicts agree."""
 
 import importlib
 import itertools

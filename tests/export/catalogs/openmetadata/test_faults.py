@@ -14,9 +14,9 @@ from tests.support.openmetadata.guarded import RUN, guarded_document
 from tests.support.openmetadata.server import TOKEN, StandIn
 
 
-def push(server, jobs=1):
+def push(server, jobs=1, prune=False):
     catalog = OpenMetadataCatalog(server.url, token=TOKEN, jobs=jobs)
-    return catalog.push(guarded_document(), results=RUN, create_missing=True)
+    return catalog.push(guarded_document(), results=RUN, create_missing=True, prune=prune)
 
 
 def content(server):
@@ -69,7 +69,7 @@ def test_a_push_that_dies_after_any_write_is_finished_by_the_next(quiet):
             with pytest.raises(LineageError):
                 push(server)
             server.interfere = lambda request, serve: serve()
-            assert push(server).ok
+            assert push(server, prune=True).ok
             assert content(server) == content(quiet)
 
 
