@@ -97,7 +97,7 @@ def test_in_1_8_its_schema_holds_fields(server, push_contract):
         "s": "string(9)",
         "d": "decimal(9, 2)",
         "l": "list<string>",
-        "r": "struct<a: int>",
+        "r": "struct<a: int32>",
     }
     push_contract(schema=[{"name": name, "type": type_} | NEVER_NULL for name, type_ in types.items()])
     assert [field["dataType"] for field in ours(server)["schema"]] == [
