@@ -25,6 +25,8 @@ class Skipped(StrEnum):
     tests = "tests"
     contracts = "contracts"
     exposures = "exposures"
+    descriptions = "descriptions"
+    owners = "owners"
 
 
 CreateMissing = Annotated[

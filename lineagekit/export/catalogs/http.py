@@ -26,6 +26,8 @@ LONGEST_PAUSE = 120.0
 _BUSY = (408, 429, 502, 503, 504)
 _FIRST_PAUSE = 0.25
 _LONGEST_QUOTE = 300
+NOT_ALLOWED = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_IMPLEMENTED)
+"""The statuses with which a server says that it will never do this for us."""
 
 
 class RefusedError(LineageError):

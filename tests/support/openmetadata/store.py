@@ -1,5 +1,6 @@
 """The stand-in's entities, and what a write does to them."""
 
+import html
 import importlib
 import re
 from uuid import uuid4
@@ -19,6 +20,8 @@ KINDS = {
     "services/dashboardServices": ("dashboardService", None, None),
     "dashboards": ("dashboard", "service", "dashboardService"),
     "dataProducts": ("dataProduct", None, None),
+    "teams": ("team", None, None),
+    "users": ("user", None, None),
     "classifications": ("classification", None, None),
     "tags": ("tag", "classification", "classification"),
     "dataQuality/testDefinitions": ("testDefinition", None, None),
@@ -41,7 +44,13 @@ TOPIC_TYPES = words(
     "ENUM UNION FIXED ERROR UNKNOWN"
 )
 _NOT_IN_A_BODY = {"schema", "updatedBy", "id", "_type", "fullyQualifiedName", "deleted"}
-_SDK_PACKAGES = {"Service$": "services", "^test": "tests", "^(classification|tag)$": "classification"}
+_SDK_PACKAGES = {
+    "Service$": "services",
+    "^test": "tests",
+    "^(classification|tag)$": "classification",
+    "^(team|user)$": "teams",
+}
+_DESCRIBED = ("table", "container", "dashboard")
 
 
 class RefusalError(Exception):
@@ -137,8 +146,6 @@ class Store:
         title = kind[0].upper() + kind[1:]
         if kind != "dataProduct":  # Only its name is modelled.
             self.validate(body, f"api.{package}.create{title}", f"Create{title}Request")
-        if self.release >= (1, 13) and kind in ("table", "container") and "description" in body:
-            body["description"] = re.sub(r"[`'\"@=+]", lambda sign: f"&#{ord(sign[0])};", body["description"])
         need(0 < len(body["name"]) <= 256, "name size must be between 1 and 256")
         fqn = part(body["name"])
         if parent_field:
@@ -159,6 +166,13 @@ class Store:
         _check_columns(columns(new), fqn)
         for holder in [new, *columns(new, True)]:
             self._check_tags(holder.get("tags", []))
+        if kind in _DESCRIBED:
+            self._check_owners(new.get("owners", []))
+            for holder in [new, *columns(new, True)] if self.release >= (1, 13) else ():
+                _sanitise(holder)
+            if old and not put and _in_any_order(old) == _in_any_order(new):
+                return new  # No change is recorded, so it is not stored.
+            new["version"] = round(old["version"] + 0.1, 1) if old else 0.1
         if kind == "dataContract" and old and _looks_unchanged(old, new):
             return new  # It is answered, and not stored.
         if old and put:
@@ -207,6 +221,11 @@ class Store:
             exclusive = self.entities[group].get("mutuallyExclusive")
             need(not exclusive or groups.count(group) == 1, "Tag labels are mutually exclusive")
 
+    def _check_owners(self, owners):
+        found = [self.by_id(owner["type"], owner["id"]) for owner in owners]
+        need(all(one.get("teamType", "Group") == "Group" for one in found), "Only a Group can own entities")
+        need(len(found) < 2 or all(one["_type"] == "user" for one in found), "Only one team is allowed")
+
     def _check_test_case(self, body, suite_name):
         link = re.fullmatch(r"<#E::table::([^<>|]+?)(?:::columns::([^<>|]+))?>", body["entityLink"])
         need(link, "entityLink must be <#E::table::FQN> or <#E::table::FQN::columns::NAME>")
@@ -240,6 +259,18 @@ class Store:
         missing = {c["name"] for c in body.get("schema", [])} - {c["name"] for c in columns(target)}
         need(not missing, f"Schema validation failed. These fields do not exist: {sorted(missing)}")
         return f"{target['fullyQualifiedName']}.dataContract_{body['name']}"
+
+
+def _sanitise(holder):
+    """What is like an HTML tag goes, and signs become entities."""
+    if "description" in holder:
+        text = html.escape(html.unescape(re.sub(r"<[A-Za-z/!][^>]*>?", "", holder["description"])), False)
+        holder["description"] = re.sub(r"[`'\"@=+]", lambda sign: f"&#{ord(sign[0])};", text)
+
+
+def _in_any_order(entity):
+    rest = {key: value for key, value in entity.items() if key not in ("columns", "dataModel")}
+    return rest, sorted(columns(entity), key=lambda column: column["name"])
 
 
 def _looks_unchanged(old, new):

@@ -63,6 +63,11 @@ class Address(NamedTuple):
         return ".".join(map(quoted, self.parts))
 
     @property
+    def key(self) -> str:
+        """What the record calls it."""
+        return f"{self.type} {self.fqn}"
+
+    @property
     def parent(self) -> "Address | None":
         if len(self.parts) == 1:
             return None

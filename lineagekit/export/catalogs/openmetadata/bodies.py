@@ -1,5 +1,6 @@
 """The request that creates each type of entity."""
 
+import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.inputs import STAR
 
 # The `sourceHash` of what we create, with all of its columns or only those that steps name.
+# Once its columns have changed, a whole one has their mark after a colon.
 # A connector that takes the entity over puts its own hash there, and then it is no longer ours.
 MADE_WHOLE = OUR_NAME
 MADE_IN_PART = f"{OUR_NAME}-partial"
@@ -38,6 +40,8 @@ _PARENT_KEYS = {
     "dashboard": "service",
 }
 _FILE_FORMAT = re.compile(r"\.(parquet|csv|tsv|json|avro)(\.gz|\.zst)?$", re.IGNORECASE)
+_START_OF_HTML = re.compile(r"<(?=[A-Za-z/!?#])")
+_LIKE_AN_ENTITY = re.compile(r"&#?\w+;?")
 
 
 def creation_body(address: Address, datasets: Sequence[Dataset] = ()) -> Json:
@@ -53,10 +57,34 @@ def creation_body(address: Address, datasets: Sequence[Dataset] = ()) -> Json:
             body["parent"] = parent.fqn
     if datasets:
         body |= _table(datasets) if address.type == "table" else _container(datasets)
-        body["sourceHash"] = MADE_WHOLE if datasets[0].columns_complete else MADE_IN_PART
-        if description := datasets[0].description:
+        body["sourceHash"] = MADE_WHOLE if are_whole(datasets) else MADE_IN_PART
+        if description := description_text(datasets[0].description):
             body["description"] = description
     return body
+
+
+def are_whole(datasets: Iterable[Dataset]) -> bool:
+    return all(dataset.columns_complete for dataset in datasets)
+
+
+def is_made_by_us(found: Json | None) -> bool:
+    return ((found or {}).get("sourceHash") or "").partition(":")[0] in (MADE_WHOLE, MADE_IN_PART)
+
+
+def description_text(description: str | None) -> str | None:
+    """Markdown stays. What the catalog would take for HTML or a mention, and drop or obey, becomes text."""
+
+    def as_text(found: re.Match[str]) -> str:
+        return found[0] if html.unescape(found[0]) == found[0] else html.escape(found[0])
+
+    return _START_OF_HTML.sub("&lt;", _LIKE_AN_ENTITY.sub(as_text, (description or "").strip())) or None
+
+
+def without_descriptions(dataset: Dataset) -> Dataset:
+    columns = [
+        replace(column, description=None) if column.description else column for column in dataset.columns
+    ]
+    return replace(dataset, description=None, columns=columns)
 
 
 def as_far_as_read(dataset: Dataset, unread: Unread) -> Dataset:
@@ -77,7 +105,9 @@ def column_bodies(datasets: Iterable[Dataset]) -> list[Json]:
     for dataset in datasets:
         for column in dataset.columns:
             if column.name not in (STAR, "") and column.name not in bodies:
-                bodies[column.name] = column_body(column.name, column.type, column.description)
+                bodies[column.name] = column_body(
+                    column.name, column.type, description_text(column.description)
+                )
     return list(bodies.values())
 
 

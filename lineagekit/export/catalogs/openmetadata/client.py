@@ -9,6 +9,9 @@ from typing import TypedDict, Unpack
 
 from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, RefusedError
 from lineagekit.export.catalogs.links import StoredLineage
+from lineagekit.export.catalogs.openmetadata.about.descriptions import plan_descriptions
+from lineagekit.export.catalogs.openmetadata.about.owners import plan_owners
+from lineagekit.export.catalogs.openmetadata.about.subjects import subjects_by_entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
 from lineagekit.export.catalogs.openmetadata.lineage.dashboards import dashboard_edges, plan_dashboards
@@ -26,6 +29,7 @@ from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_re
 from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
 from lineagekit.export.catalogs.openmetadata.schemas import PulledSchemas, pull_schemas
 from lineagekit.export.catalogs.openmetadata.server import Server
+from lineagekit.export.catalogs.openmetadata.structure.following import plan_structures
 from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
 from lineagekit.model.datasets import Project
@@ -33,7 +37,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckRun
 
-_SKIPPABLE = ("tags", "tests", "contracts", "exposures")
+_SKIPPABLE = ("tags", "tests", "contracts", "exposures", "descriptions", "owners")
 
 
 class PushOptions(TypedDict, total=False):
@@ -125,10 +129,18 @@ def _draft(
     _check_options(document.project, prune=prune, pipeline=pipeline, skip=skip)
     draft, lineage = Draft(server, pipeline or document.project.name), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
-    plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
+    held = plan_entities(
+        draft, placed, lineage.unread, create_missing=create_missing, describe="descriptions" not in skip
+    )
+    plan_structures(draft, held, lineage.unread, document.steps, may_add=create_missing)
     edges = wanted_edges(draft, lineage, placed)
-    if "exposures" not in skip:
-        edges += dashboard_edges(plan_dashboards(draft, document), placed, Gaps(lineage.unread))
+    dashboards = [] if "exposures" in skip else plan_dashboards(draft, document)
+    edges += dashboard_edges(dashboards, placed, Gaps(lineage.unread))
+    subjects = subjects_by_entity([*placed, *dashboards])
+    if "descriptions" not in skip:
+        plan_descriptions(draft, subjects, lineage.unread)
+    if "owners" not in skip:
+        plan_owners(draft, subjects, lineage.unread)
     incoming = read_incoming(server, (edge.ends.target for edge in edges if edge.ends.target.id))
     dialect = document.project.dialect
     plan_edges(draft, edges, incoming, dialect)

@@ -8,7 +8,11 @@ from lineagekit.export.catalogs.openmetadata.addresses import Address, quoted, s
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.server import Ref, Server
 
-_FIELDS = {"table": "columns,tags,sourceHash", "container": "dataModel,tags,sourceHash"}
+_FIELDS = {
+    "table": "columns,tags,owners,sourceHash",
+    "container": "dataModel,tags,owners,sourceHash",
+    "dashboard": "owners",
+}
 # The types whose names match in any case, each with the parameter that lists a parent's children.
 _LISTED_BY = {
     "databaseService": "",
@@ -30,6 +34,10 @@ class Entity:
     obstacle: str | None = None
     """Why it can be neither used nor created, with the cure."""
     planned: bool = False
+    body: Json = field(default_factory=dict)
+    """What it is to be created with."""
+    follows_us: bool = False
+    """lineagekit created it, and this project is the one that says what its columns are."""
     columns: list[Json] = field(default_factory=list)
     claimed: set[str] = field(default_factory=set)
     """The stored names of our own columns: none of them stands for another in a different case."""
@@ -48,10 +56,10 @@ class Entity:
         """Where a JSON Patch finds its columns."""
         return "/dataModel/columns" if self.address.type == "container" else "/columns"
 
-    def add_columns(self, columns: Iterable[Json]) -> None:
-        for column in columns:
-            self._positions.setdefault(column["name"].lower(), []).append(len(self.columns))
-            self.columns.append(column)
+    def set_columns(self, columns: Iterable[Json]) -> None:
+        self.columns, self._positions = list(columns), {}
+        for position, column in enumerate(self.columns):
+            self._positions.setdefault(column["name"].lower(), []).append(position)
 
     def position(self, name: str) -> int | None:
         """The place of the column with this name, else of the only one that has it in another case."""
@@ -181,5 +189,5 @@ class Directory:
                 address, obstacle=f"{address.fqn} is soft-deleted. Restore it, or delete it for good."
             )
         entity = Entity(address, found)
-        entity.add_columns(columns_in(found or {}))
+        entity.set_columns(columns_in(found or {}))
         return entity

@@ -48,8 +48,8 @@ class Draft:
                 absent.append(parent)
         for entity in sorted(absent, key=lambda entity: entity.address.creation_order()):
             address = entity.address
-            body = creation_body(address, held.get(entity, ()))
-            entity.add_columns(columns_in(body))
+            body = entity.body = creation_body(address, held.get(entity, ()))
+            entity.set_columns(columns_in(body))
             refs = {key: self.directory[other].ref for key, other in creation_refs(address).items()}
             write = partial(_create, address, body, refs)
             self.changes.append(Change("create", address.type, address.fqn, "", write, len(address.parts)))

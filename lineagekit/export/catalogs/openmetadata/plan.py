@@ -7,7 +7,7 @@ from functools import partial
 from itertools import groupby
 from typing import Literal, get_args
 
-from lineagekit.export.catalogs.http import RefusedError
+from lineagekit.export.catalogs.http import NOT_ALLOWED, RefusedError
 from lineagekit.export.catalogs.openmetadata.record import Entry, Record, save_entries
 from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Server
 
@@ -36,6 +36,8 @@ class Change:
     added: tuple[str, ...] = ()
     """Of an edge, the pairs of columns that come, each as `source -> target`."""
     dropped: tuple[str, ...] = ()
+    _if_forbidden: str = field(default="", repr=False, compare=False)
+    """The note to give, in place of a failure, if the server does not allow the write."""
 
     def __str__(self) -> str:
         return f"{self.action:6} {self.kind} {self.name}" + (f" ({self.detail})" if self.detail else "")
@@ -115,11 +117,13 @@ def apply_plan(plan: PushPlan, server: Server) -> PushReport:
             outcome = next(outcomes) if change._write else []
             if isinstance(outcome, str):
                 failures.append(outcome)
+            elif outcome is None:
+                notes.append(change._if_forbidden)
             else:
                 done.append(change)
                 entries += outcome or change._after
     failures += _save(plan, entries, server, is_claimed=is_claimed)
-    return PushReport(tuple(done), (*plan.gaps, *dict.fromkeys(failures)), tuple(notes))
+    return PushReport(tuple(done), (*plan.gaps, *dict.fromkeys(failures)), tuple(dict.fromkeys(notes)))
 
 
 def _save(plan: PushPlan, entries: list[Entry], server: Server, *, is_claimed: bool = False) -> list[str]:
@@ -132,9 +136,11 @@ def _save(plan: PushPlan, entries: list[Entry], server: Server, *, is_claimed: b
     return [outcome] if isinstance(outcome, str) else []
 
 
-def _outcome(change: Change, server: Server) -> list[Entry] | str:
-    """What the write returned, or its failure."""
+def _outcome(change: Change, server: Server) -> list[Entry] | str | None:
+    """What the write returned, or its failure. None if it may be left out, and was not allowed."""
     try:
         return (change._write and change._write(server)) or []
     except (RefusedError, NotAppliedError) as error:
+        if change._if_forbidden and isinstance(error, RefusedError) and error.status in NOT_ALLOWED:
+            return None
         return f"{change.kind} {change.name}: {error}"

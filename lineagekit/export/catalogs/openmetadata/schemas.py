@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from lineagekit.export.catalogs.openmetadata.addresses import original_name
-from lineagekit.export.catalogs.openmetadata.bodies import MADE_IN_PART
+from lineagekit.export.catalogs.openmetadata.bodies import MADE_IN_PART, is_made_by_us
 from lineagekit.export.catalogs.openmetadata.columns import type_of
 from lineagekit.export.catalogs.openmetadata.directory import Directory
 from lineagekit.export.catalogs.openmetadata.entities import absence, find_entities
 from lineagekit.export.catalogs.openmetadata.server import Server
+from lineagekit.export.catalogs.openmetadata.structure.outdated import OutdatedColumns
 from lineagekit.model.document import LineageDocument
 from lineagekit.types.text import type_text
 
@@ -23,6 +24,7 @@ class PulledSchemas:
 def pull_schemas(server: Server, document: LineageDocument, storage_service: str | None) -> PulledSchemas:
     sources = [found for found in document.datasets if found.is_source and found.kind != "temporary"]
     schemas, gaps = {}, []
+    outdated = OutdatedColumns(server)
     for dataset, entity in find_entities(Directory(server), sources, document.project, storage_service):
         if not entity.found:
             # A file that the project reads by itself needs no catalog.
@@ -33,6 +35,11 @@ def pull_schemas(server: Server, document: LineageDocument, storage_service: str
             gaps.append(
                 f"The catalog does not know all the columns of {entity.address.fqn}: it has none, "
                 "or only those that a push gave it. Ingest its metadata from the database."
+            )
+        elif is_made_by_us(entity.found) and (pipeline := outdated.according_to(entity)):
+            gaps.append(
+                f"The columns of {entity.address.fqn} in the catalog are out of date. "
+                f"The notes of the last push of {pipeline} say why."
             )
         else:
             schemas[dataset.name] = {original_name(c["name"]): type_text(type_of(c)) for c in entity.columns}

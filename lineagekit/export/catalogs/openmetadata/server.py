@@ -69,8 +69,8 @@ class Server:
 
     def patch(
         self, path: str, operations: list[Json], took_effect: Callable[[], object] | None = None
-    ) -> None:
-        self.send(
+    ) -> Any:
+        return self.send(
             "PATCH", path, operations, content_type="application/json-patch+json", took_effect=took_effect
         )
 

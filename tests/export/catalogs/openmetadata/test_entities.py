@@ -73,7 +73,8 @@ def test_a_table_that_we_created_gains_new_columns_and_keeps_edits(server, catal
     assert not catalog.push(wider).ok
     assert catalog.push(wider, create_missing=True).ok
     assert server.mappings() == MAPPINGS | {(f"{ORDERS}.id", f"{MART}.last")}
-    assert server.table(MART)["columns"][0]["description"] == "Curated"
+    described = [(column["name"], column.get("description")) for column in server.table(MART)["columns"]]
+    assert described == [("last", None), ("email", "Curated"), ("total", None)]
 
 
 def test_a_table_created_by_another_since_the_plan_is_not_replaced(server, catalog):

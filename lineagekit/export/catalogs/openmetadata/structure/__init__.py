@@ -1,0 +1,1 @@
+"""Making the tables and containers that lineagekit created follow their models."""
