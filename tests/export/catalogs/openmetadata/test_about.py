@@ -100,6 +100,7 @@ def test_a_column_that_moves_under_the_patch_gets_its_own_description_back(shop,
             shop.add_table("wh", "db", "mart", "revenue", total="DOUBLE", email=email)
         return serve()
 
+    curate(shop, "/columns/0/description", "Curated")
     catalog.push(saying())
     patched = len(shop.writes()) + 2
     shop.interfere = move_the_columns
