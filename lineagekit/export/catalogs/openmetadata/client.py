@@ -14,7 +14,11 @@ from lineagekit.export.catalogs.openmetadata.about.owners import plan_owners
 from lineagekit.export.catalogs.openmetadata.about.subjects import subjects_by_entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
-from lineagekit.export.catalogs.openmetadata.lineage.dashboards import dashboard_edges, plan_dashboards
+from lineagekit.export.catalogs.openmetadata.lineage.dashboards import (
+    dashboard_edges,
+    plan_dashboards,
+    shown_exposures,
+)
 from lineagekit.export.catalogs.openmetadata.lineage.edges import (
     plan_edges,
     wanted_edges,
@@ -147,9 +151,8 @@ def _draft(
     if prune and any(found.severity == "error" for found in document.diagnostics):
         draft.notes.append("The build has errors, so no edge is pruned.")
     elif prune:
-        plan_pruning(
-            draft, edges, incoming, placed, lineage.unread, dialect, of_exposures="exposures" not in skip
-        )
+        are_left_out = "exposures" in skip or (shown_exposures(document) and not dashboards)
+        plan_pruning(draft, edges, incoming, placed, lineage.unread, dialect, of_exposures=not are_left_out)
     if lineage.unread.failures:
         draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
     usable = [(dataset, entity) for dataset, entity in placed if entity.usable]
