@@ -33,6 +33,7 @@ from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_re
 from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
 from lineagekit.export.catalogs.openmetadata.schemas import PulledSchemas, pull_schemas
 from lineagekit.export.catalogs.openmetadata.server import Server
+from lineagekit.export.catalogs.openmetadata.sight import sight_of
 from lineagekit.export.catalogs.openmetadata.structure.following import plan_structures
 from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
@@ -136,15 +137,16 @@ def _draft(
     held = plan_entities(
         draft, placed, lineage.unread, create_missing=create_missing, describe="descriptions" not in skip
     )
-    plan_structures(draft, held, lineage.unread, document.steps, may_add=create_missing)
+    sight = sight_of(draft, placed, lineage.unread, prune=prune)
+    plan_structures(draft, held, sight, document.steps, may_add=create_missing)
     edges = wanted_edges(draft, lineage, placed)
     dashboards = [] if "exposures" in skip else plan_dashboards(draft, document)
     edges += dashboard_edges(dashboards, placed, Gaps(lineage.unread))
     subjects = subjects_by_entity([*placed, *dashboards])
     if "descriptions" not in skip:
-        plan_descriptions(draft, subjects, lineage.unread)
+        plan_descriptions(draft, subjects, sight)
     if "owners" not in skip:
-        plan_owners(draft, subjects, lineage.unread)
+        plan_owners(draft, subjects, sight)
     incoming = read_incoming(server, (edge.ends.target for edge in edges if edge.ends.target.id))
     dialect = document.project.dialect
     plan_edges(draft, edges, incoming, dialect)

@@ -233,3 +233,12 @@ def test_a_container_and_its_columns_are_described(server):
         "Export",
         "Key",
     )
+
+
+def test_a_push_of_some_files_removes_nothing(shop, people):
+    push(shop, saying("Revenue", "Net", "ann"))
+    part = document_of("CREATE TABLE mart.top AS SELECT total FROM mart.revenue", None)
+    push(shop, part)
+    assert (descriptions(shop), owners(shop.table(MART), shop)) == (("Revenue", "Net"), ["ann"])
+    push(shop, part, prune=True)
+    assert (descriptions(shop), owners(shop.table(MART), shop)) == ((None, None), [])

@@ -222,3 +222,14 @@ def test_a_reader_from_before_the_record_takes_nothing_over(server, catalog):
     replay(server, reader)
     push(catalog, reader)
     assert names(server) == ["a", "b"]
+
+
+def test_a_push_of_some_files_drops_no_column_that_another_adds(server, catalog, project):
+    root = project(PROJECT | {"sql/z.sql": "ALTER TABLE main.good ADD COLUMN late INT"})
+    push(catalog, lineagekit.from_project(root).to_document())
+    edit(root, {"sql/z.sql": None, "sql/star.sql": None})
+    part = lineagekit.from_project(root).to_document()
+    assert "pass --prune" in push(catalog, part).notes[0]
+    assert names(server, "wh.db.main.good") == ["g", "late"] and pulled(catalog, "main.good") is None
+    push(catalog, part, prune=True)
+    assert [name for name, _ in pulled(catalog, "main.good")] == ["g"]

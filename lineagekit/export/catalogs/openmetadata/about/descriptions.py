@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Mapping, Sequence
 
-from lineagekit.analysis.unread import Unread
 from lineagekit.export.catalogs.openmetadata.about.fields import (
     ITSELF,
     Claims,
@@ -19,6 +18,7 @@ from lineagekit.export.catalogs.openmetadata.bodies import description_text
 from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.record import mark_of
+from lineagekit.export.catalogs.openmetadata.sight import Sight
 from lineagekit.export.catalogs.openmetadata.structure.roles import predates_record
 from lineagekit.model.datasets import Dataset
 
@@ -37,15 +37,15 @@ def _mark(description: str | None) -> str | None:
 _DESCRIPTION = Field("descriptions", "description", "EditDescription", _mark)
 
 
-def plan_descriptions(draft: Draft, subjects: Mapping[Entity, Sequence[Subject]], unread: Unread) -> None:
+def plan_descriptions(draft: Draft, subjects: Mapping[Entity, Sequence[Subject]], sight: Sight) -> None:
     for entity, described in subjects.items():
-        wishes = _wishes(entity, described, unread)
+        wishes = _wishes(entity, described, sight)
         claims = {**recorded_claims(draft, _DESCRIPTION, entity), **_given_at_creation(draft, entity, wishes)}
         plan_field(draft, _DESCRIPTION, entity, wishes, claims)
 
 
-def _wishes(entity: Entity, subjects: Sequence[Subject], unread: Unread) -> dict[str, Wish]:
-    is_read = is_fully_read(subjects, unread)
+def _wishes(entity: Entity, subjects: Sequence[Subject], sight: Sight) -> dict[str, Wish]:
+    is_read = is_fully_read(subjects, sight)
     datasets = [subject for subject in subjects if isinstance(subject, Dataset)]
     # A column behind a `*` may inherit a description that this build cannot see.
     sees_all = is_read and all(dataset.is_source or dataset.columns_complete for dataset in datasets)
@@ -54,12 +54,12 @@ def _wishes(entity: Entity, subjects: Sequence[Subject], unread: Unread) -> dict
     }
     for subject in reversed(subjects):
         if text := description_text(subject.description):
-            wishes[ITSELF] = Wish(text, not unread.hides_annotations)
+            wishes[ITSELF] = Wish(text, not sight.unread.hides_annotations)
     for column in (column for dataset in reversed(datasets) for column in dataset.columns):
         if not (stored := entity.column(column.name)):
             continue
         if text := description_text(column.description):
-            is_sure = is_read if column.description_from else not unread.hides_annotations
+            is_sure = is_read if column.description_from else not sight.unread.hides_annotations
             wishes[stored["name"]] = Wish(text, is_sure)
         elif not wishes[stored["name"]].value:
             wishes[stored["name"]] = Wish(None, is_read and column.confidence == "exact")

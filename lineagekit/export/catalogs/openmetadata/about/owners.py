@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from lineagekit.analysis.unread import Unread
 from lineagekit.export.catalogs.http import NOT_ALLOWED, RefusedError
 from lineagekit.export.catalogs.openmetadata.about.fields import (
     ITSELF,
@@ -18,6 +17,7 @@ from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.record import mark_of
+from lineagekit.export.catalogs.openmetadata.sight import Sight
 
 _MATCHED_BY = ("name", "email", "displayName")
 
@@ -31,7 +31,7 @@ def _mark(owners: list[Json] | None) -> str | None:
 _OWNERS = Field("owners", "owners", "EditOwners", _mark)
 
 
-def plan_owners(draft: Draft, subjects: Mapping[Entity, Sequence[Subject]], unread: Unread) -> None:
+def plan_owners(draft: Draft, subjects: Mapping[Entity, Sequence[Subject]], sight: Sight) -> None:
     people = _People(draft)
     for entity, owned in subjects.items():
         claims = recorded_claims(draft, _OWNERS, entity)
@@ -40,10 +40,10 @@ def plan_owners(draft: Draft, subjects: Mapping[Entity, Sequence[Subject]], unre
         if there and there not in claims.get(ITSELF, ()):
             wishes = {}
         elif label is None:
-            wishes = {ITSELF: Wish(None, is_fully_read(owned, unread))}
+            wishes = {ITSELF: Wish(None, is_fully_read(owned, sight))}
         else:
             owners = people.called(label)
-            wishes = {ITSELF: Wish(owners, owners is not None and not unread.hides_annotations)}
+            wishes = {ITSELF: Wish(owners, owners is not None and not sight.unread.hides_annotations)}
         plan_field(draft, _OWNERS, entity, wishes, claims)
 
 

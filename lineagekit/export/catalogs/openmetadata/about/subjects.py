@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from lineagekit.analysis.unread import Unread
 from lineagekit.export.catalogs.openmetadata.addresses import Address
 from lineagekit.export.catalogs.openmetadata.directory import Entity
+from lineagekit.export.catalogs.openmetadata.sight import Sight
 from lineagekit.model.datasets import Dataset, Exposure
 
 Subject = Dataset | Exposure
@@ -20,7 +20,8 @@ def subjects_by_entity(placed: Iterable[tuple[Subject, Entity]]) -> dict[Entity,
     return subjects
 
 
-def is_fully_read(subjects: Sequence[Subject], unread: Unread) -> bool:
+def is_fully_read(subjects: Sequence[Subject], sight: Sight) -> bool:
     """Whether what the build does not say of them is not said anywhere in the project."""
     datasets = (subject for subject in subjects if isinstance(subject, Dataset))
-    return not unread.hides_files and not any(map(unread.may_lack_annotations, datasets))
+    hides_some = sight.may_be_a_part or sight.unread.hides_files
+    return not hides_some and not any(map(sight.unread.may_lack_annotations, datasets))

@@ -72,9 +72,12 @@ def _address_of(dashboard: Json) -> Address:
 
 def _plan_link(draft: Draft, place: Address, stored: Json, link: str | None) -> None:
     if link and link != stored.get("sourceUrl"):
-        operations = [{"op": "add", "path": "/sourceUrl", "value": link}]
-        write = partial(Server.patch, path=f"{place.collection}/{stored['id']}", operations=operations)
+        write = partial(_set_link, f"{place.collection}/{stored['id']}", link)
         draft.changes.append(Change("update", "dashboard", place.fqn, "changes sourceUrl", write))
+
+
+def _set_link(path: str, link: str, server: Server) -> None:
+    server.patch(path, [{"op": "add", "path": "/sourceUrl", "value": link}])
 
 
 def _create_absent(draft: Draft, placed: list[tuple[Exposure, Entity]]) -> None:

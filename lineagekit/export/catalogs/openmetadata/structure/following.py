@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from lineagekit.analysis.unread import Unread
 from lineagekit.export.catalogs.openmetadata.addresses import stored_name
 from lineagekit.export.catalogs.openmetadata.bodies import (
     MADE_IN_PART,
@@ -21,6 +20,7 @@ from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.plan import Change
 from lineagekit.export.catalogs.openmetadata.record import mark_of
 from lineagekit.export.catalogs.openmetadata.server import NotAppliedError, Server
+from lineagekit.export.catalogs.openmetadata.sight import Sight
 from lineagekit.export.catalogs.openmetadata.structure.fitting import (
     Model,
     differences,
@@ -43,7 +43,7 @@ _NOT_PULLED = "Until then, `pull` leaves it out."
 def plan_structures(
     draft: Draft,
     held: Mapping[Entity, Sequence[Dataset]],
-    unread: Unread,
+    sight: Sight,
     steps: Iterable[Step],
     *,
     may_add: bool,
@@ -58,7 +58,7 @@ def plan_structures(
         change = Change("keep", entity.address.type, entity.address.fqn)
         if entity.planned or is_made_by_us(entity.found):
             code = mark_of(";".join(sql for dataset in datasets for sql in statements[dataset.name]))
-            change = _Follower(draft, entity, datasets, unread, code).plan(may_add=may_add) or change
+            change = _Follower(draft, entity, datasets, sight, code).plan(may_add=may_add) or change
         if entity.found:
             draft.changes.append(change)
         if change.action == "update":
@@ -67,50 +67,59 @@ def plan_structures(
 
 
 class _Follower:
-    """One entity that lineagekit created, and the datasets that it stands for."""
+    """One entity that lineagekit created, with its datasets and the mark of the SQL that writes them."""
 
     def __init__(
-        self, draft: Draft, entity: Entity, datasets: Sequence[Dataset], unread: Unread, code: str
+        self, draft: Draft, entity: Entity, datasets: Sequence[Dataset], sight: Sight, code: str
     ) -> None:
-        self._draft, self._entity, self._datasets, self._code = draft, entity, datasets, code
-        self._stored = list(entity.columns)
+        self._draft, self._entity, self._stored = draft, entity, list(entity.columns)
         self._was_whole = (entity.found or {}).get("sourceHash") != MADE_IN_PART
-        self._has_failed = any(dataset.name in unread.datasets for dataset in datasets)
-        self._is_in_doubt = any(map(unread.may_lack_annotations, datasets))
-        self._earlier = recorded_standing(draft, entity)
+        self._is_source = all(dataset.is_source for dataset in datasets)
+        self._earlier = recorded_standing(draft, entity) or Standing("reader")
+        self._code = code
+        self._has_failed = any(dataset.name in sight.unread.datasets for dataset in datasets)
         sure = (column for dataset in datasets for column in dataset.columns if not column.type_guessed)
         self._claimed = Model(
             column_bodies(map(without_descriptions, datasets)),
             is_whole=are_whole(datasets),
             typed=frozenset(stored_name(column.name) for column in sure),
         )
+        # A push of some files may leave out the one that adds a column.
+        names = {column["name"].lower() for column in self._claimed.columns}
+        self._may_lack_a_file = sight.may_be_a_part and any(
+            c["name"].lower() not in names for c in self._stored
+        )
+        self._is_in_doubt = self._may_lack_a_file or any(map(sight.unread.may_lack_annotations, datasets))
 
     def plan(self, *, may_add: bool) -> Change | None:
+        entity, record = self._entity, self._draft.record
         role = self._role()
-        self._entity.follows_us = role != "reader"
+        entity.follows_us = role != "reader"
         is_known = self._claimed.is_whole and not self._is_in_doubt
-        code = self._earlier.code if self._earlier and not is_known else self._code
-        self._draft.record.note(Standing(role, code if role == "writer" else "").entry(self._entity))
-        if self._entity.planned:
+        record.note(self._standing(role, is_known=is_known).entry(entity))
+        if entity.planned:
             return None
         model = self._model(role, may_add=may_add)
         columns = fitted(self._stored, model)
-        was_outdated = role != "reader" and is_outdated(self._draft.record, self._entity)
-        stays_outdated = self._stays_outdated(role, model, columns) or (was_outdated and not is_known)
-        left = outdated_entry(self._entity, columns if stays_outdated else None)
-        change = self._change(model, columns)
-        if change:
-            self._entity.set_columns(columns)
-            return replace(change, _before=(outdated_entry(self._entity, self._stored),), _after=(left,))
-        self._draft.record.note(left)
+        is_settled = is_known or (role == "reader" and not self._is_in_doubt)
+        was_outdated = is_outdated(record, entity) and not is_settled
+        stays_outdated = self._stays_outdated(role, model, columns) or was_outdated
+        left = outdated_entry(entity, columns if stays_outdated else None)
+        if change := self._change(model, columns):
+            entity.set_columns(columns)
+            return replace(change, _before=(outdated_entry(entity, self._stored),), _after=(left,))
+        record.note(left)
         return None
 
     def _role(self) -> Role:
-        if not all(dataset.is_source for dataset in self._datasets):
-            return "writer"
-        if self._is_in_doubt and self._earlier and self._earlier.role == "writer":
+        if not self._is_source:
             return "writer"
         return role_in_source(self._draft, self._entity, would_change=self._differs(self._stored))
+
+    def _standing(self, role: Role, *, is_known: bool) -> Standing:
+        if self._earlier.role == "writer" and (self._is_in_doubt or (role == "writer" and not is_known)):
+            return self._earlier
+        return Standing(role, self._code) if role == "writer" else Standing(role)
 
     def _differs(self, columns: list[Json]) -> bool:
         return structure_mark(fitted(columns, self._claimed)) != structure_mark(columns)
@@ -119,9 +128,7 @@ class _Follower:
         if role != "reader" and not self._is_in_doubt:
             return self._claimed._replace(may_add=may_add)
         # What readers ask of a table is no news to one that was made whole: it may have been dropped.
-        is_blank = not self._claimed.is_whole and (
-            self._has_failed or all(dataset.is_source for dataset in self._datasets)
-        )
+        is_blank = not self._claimed.is_whole and (self._has_failed or self._is_source)
         may_add &= not (self._was_whole and (role == "reader" or is_blank))
         return Model(self._claimed.columns, is_whole=False, may_add=may_add, typed=frozenset())
 
@@ -131,6 +138,8 @@ class _Follower:
             return False
         if self._differs(columns) and not self._is_in_doubt:
             reason = "lacks columns that the project has. Pass --create-missing to add them"
+        elif self._differs(columns) and self._claimed.is_whole and self._may_lack_a_file:
+            reason = "keeps its columns, as this may be only a part of the project. If not, pass --prune"
         elif self._differs(columns) and self._claimed.is_whole:
             reason = "keeps its columns, as the build could not read everything. Correct that, and push again"
         elif role == "writer" and not self._claimed.is_whole and self._has_other_code():
@@ -141,8 +150,7 @@ class _Follower:
         return True
 
     def _has_other_code(self) -> bool:
-        earlier = self._earlier
-        return not self._is_in_doubt and earlier is not None and earlier.code not in ("", self._code)
+        return not self._is_in_doubt and self._earlier.code not in ("", self._code)
 
     def _change(self, model: Model, columns: list[Json]) -> Change | None:
         address = self._entity.address
