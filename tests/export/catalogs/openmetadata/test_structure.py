@@ -1,6 +1,7 @@
 """A table that a push created follows its model, and `pull` returns its columns or none."""
 
 import copy
+from random import Random
 
 import pytest
 
@@ -233,3 +234,19 @@ def test_a_push_of_some_files_drops_no_column_that_another_adds(server, catalog,
     assert names(server, "wh.db.main.good") == ["g", "late"] and pulled(catalog, "main.good") is None
     push(catalog, part, prune=True)
     assert [name for name, _ in pulled(catalog, "main.good")] == ["g"]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_any_run_of_changes_ends_in_the_model_with_peoples_words(server, catalog):
+    random, words = Random(17), {}
+    types = {"a": "int32", "b": "string", "c": "date"}
+    for turn in range(12):
+        sources = {name: random.choice("abc") for name in random.sample("vwxyz", random.randint(1, 5))}
+        push(catalog, model(", ".join(f"{source} AS {name}" for name, source in sources.items())))
+        words = {name: words.get(name) for name in sources}
+        assert pulled(catalog) == [(name, types[source]) for name, source in sources.items()]
+        assert {c["name"]: c.get("description") for c in server.table(OUT)["columns"]} == words
+        assert server.mappings() == {(f"{SOURCE}.{sources[name]}", f"{OUT}.{name}") for name in sources}
+        position = random.randrange(len(sources))
+        words[list(sources)[position]] = f"Turn {turn}"
+        curate(server, position, description=f"Turn {turn}")
