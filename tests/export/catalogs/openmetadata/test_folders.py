@@ -4,11 +4,11 @@ import pytest
 
 from tests.support.openmetadata.shop import document_of
 
-OUT = "wh.db.mart.out"
+MADE = "wh.db.mart.made"
 
 
 def reading(key):
-    sql = f"CREATE TABLE mart.out AS SELECT id FROM read_parquet('s3://lake/{key}')"
+    sql = f"CREATE TABLE mart.made AS SELECT id FROM read_parquet('s3://lake/{key}')"
     return document_of(sql, None, dialect="duckdb")
 
 
@@ -42,7 +42,7 @@ def test_the_connectors_container_is_found(server, catalog, key, names):
     container = ingest(server, *names)
     before = set(server.all("container"))
     assert catalog.push(reading(key), create_missing=True).ok
-    assert server.mappings() == {(f"{container}.id", f"{OUT}.id")}
+    assert server.mappings() == {(f"{container}.id", f"{MADE}.id")}
     assert set(server.all("container")) == before
     assert list(catalog.pull(reading(key)).schemas.values()) == [{"id": "int32"}]
 
@@ -51,11 +51,11 @@ def test_the_connectors_container_is_found(server, catalog, key, names):
 def test_a_folder_of_other_things_does_not_stand_for_some_of_them(server, catalog, key):
     ingest(server, "data", is_structured=False)
     assert catalog.push(reading(key), create_missing=True).ok
-    assert set(server.edges()) == {(f's3.lake."{key}"', OUT)}
+    assert set(server.edges()) == {(f's3.lake."{key}"', MADE)}
 
 
 def test_our_container_gives_way_to_one_that_a_connector_makes_later(server, catalog):
     catalog.push(reading("orders/*.parquet"), create_missing=True)
     container = ingest(server, "orders")
     assert catalog.push(reading("orders/*.parquet"), prune=True).ok
-    assert set(server.edges()) == {(container, OUT)}
+    assert set(server.edges()) == {(container, MADE)}

@@ -12,15 +12,15 @@ from tests.support.failures import PROJECT, edit
 from tests.support.openmetadata.server import LIMITED_TOKEN
 from tests.support.openmetadata.shop import document_of
 
-OUT, SOURCE = "wh.db.mart.out", "wh.db.raw.t"
+MADE, SOURCE = "wh.db.mart.made", "wh.db.raw.t"
 SCHEMA = {"raw.t": {"a": "INT", "b": "TEXT", "c": "DATE"}}
-READ = "CREATE TABLE mart.copied AS SELECT * FROM mart.out"
+READ = "CREATE TABLE mart.copied AS SELECT * FROM mart.made"
 VERSIONS = ["1.7.7", "1.8.12", "2.0.7"]
 LABEL = {"tagFQN": "PII.Sensitive", "source": "Classification", "labelType": "Manual", "state": "Confirmed"}
 
 
 def model(columns, schema=SCHEMA):
-    return document_of(f"CREATE TABLE mart.out AS SELECT {columns} FROM raw.t", schema)
+    return document_of(f"CREATE TABLE mart.made AS SELECT {columns} FROM raw.t", schema)
 
 
 def push(catalog, document, **options):
@@ -32,19 +32,19 @@ def push(catalog, document, **options):
     return report
 
 
-def pulled(catalog, table="mart.out"):
-    reader = document_of(READ.replace("mart.out", table), None, name="reader")
+def pulled(catalog, table="mart.made"):
+    reader = document_of(READ.replace("mart.made", table), None, name="reader")
     schema = catalog.pull(reader).schemas.get(table)
     return schema and list(schema.items())
 
 
-def names(server, fqn=OUT):
+def names(server, fqn=MADE):
     return [column["name"] for column in server.table(fqn)["columns"]]
 
 
 def curate(server, path, **fields):
     edits = [{"op": "add", "path": f"/columns/{path}/{key}", "value": fields[key]} for key in fields]
-    server.curate("PATCH", "tables", server.table(OUT)["id"], body=edits)
+    server.curate("PATCH", "tables", server.table(MADE)["id"], body=edits)
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -62,9 +62,9 @@ def curate(server, path, **fields):
 def test_pull_returns_the_model_as_it_is_now(server, catalog, columns, detail, expected):
     push(catalog, model("a, b"))
     report = push(catalog, model(columns))
-    assert [change.detail for change in report.changes if change.name == OUT] == [detail]
+    assert [change.detail for change in report.changes if change.name == MADE] == [detail]
     assert pulled(catalog) == expected
-    assert {target for _, target in server.mappings()} == {f"{OUT}.{name}" for name, _ in expected}
+    assert {target for _, target in server.mappings()} == {f"{MADE}.{name}" for name, _ in expected}
 
 
 def test_what_people_set_stays_with_its_column(server, catalog):
@@ -73,20 +73,20 @@ def test_what_people_set_stays_with_its_column(server, catalog):
     theirs = {"description": "Curated", "displayName": "Bee", "tags": [LABEL], "constraint": "NOT_NULL"}
     curate(server, 1, **theirs)
     assert catalog.apply(plan).ok
-    first, second = server.table(OUT)["columns"]
+    first, second = server.table(MADE)["columns"]
     assert first.items() >= (theirs | {"name": "b", "dataType": "DATE"}).items()
     assert (second["name"], second["tags"], second.get("description")) == ("a", [], None)
 
 
 def test_the_members_of_a_struct_follow_too(server, catalog):
     def struct(members):
-        return document_of(f"CREATE TABLE mart.out (s STRUCT({members}))", None, dialect="duckdb")
+        return document_of(f"CREATE TABLE mart.made (s STRUCT({members}))", None, dialect="duckdb")
 
     push(catalog, struct("x INT, y INT"))
     curate(server, "0/children/1", description="Curated")
     push(catalog, struct("y DATE, z INT"))
     assert pulled(catalog) == [("s", "struct<y: date, z: int32>")]
-    assert server.table(OUT)["columns"][0]["children"][0]["description"] == "Curated"
+    assert server.table(MADE)["columns"][0]["children"][0]["description"] == "Curated"
 
 
 def test_a_container_follows(server, catalog):
@@ -103,20 +103,20 @@ def reported(server, catalog):
     push(catalog, model("a, b, c"))
     server.add_table("wh", "db", "bi", "report", x="INT", y="INT")
     mappings = [
-        {"fromColumns": [f"{OUT}.a", f"{OUT}.b"], "toColumn": "wh.db.bi.report.x", "function": "a + b"},
-        {"fromColumns": [f"{OUT}.b"], "toColumn": "wh.db.bi.report.y"},
+        {"fromColumns": [f"{MADE}.a", f"{MADE}.b"], "toColumn": "wh.db.bi.report.x", "function": "a + b"},
+        {"fromColumns": [f"{MADE}.b"], "toColumn": "wh.db.bi.report.y"},
     ]
-    server.add_edge(OUT, "wh.db.bi.report", source="ViewLineage", columnsLineage=copy.deepcopy(mappings))
+    server.add_edge(MADE, "wh.db.bi.report", source="ViewLineage", columnsLineage=copy.deepcopy(mappings))
     return mappings
 
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_new_type_loses_nobodys_mappings(server, catalog, reported):
     push(catalog, model("a, b", {"raw.t": SCHEMA["raw.t"] | {"a": "BIGINT"}}))
-    edge = server.edges()[OUT, "wh.db.bi.report"]
+    edge = server.edges()[MADE, "wh.db.bi.report"]
     assert (edge["source"], edge["columnsLineage"]) == ("ViewLineage", reported)
     assert {pair for pair in server.mappings() if SOURCE in pair[0]} == {
-        (f"{SOURCE}.{name}", f"{OUT}.{name}") for name in "ab"
+        (f"{SOURCE}.{name}", f"{MADE}.{name}") for name in "ab"
     }
 
 
@@ -128,19 +128,19 @@ def test_the_mappings_come_back_after_a_push_that_died(server, catalog, reported
     server.interfere = die_after_the_patch
     with pytest.raises(lineagekit.LineageError):
         catalog.push(retyped)
-    assert (f"{OUT}.a", "wh.db.bi.report.x") not in server.mappings()
+    assert (f"{MADE}.a", "wh.db.bi.report.x") not in server.mappings()
     server.interfere = lambda request, serve: serve()
     push(catalog, retyped)
-    assert server.edges()[OUT, "wh.db.bi.report"]["columnsLineage"] == reported
+    assert server.edges()[MADE, "wh.db.bi.report"]["columnsLineage"] == reported
 
 
 def test_a_table_that_a_connector_took_over_is_left_alone(server, catalog):
     push(catalog, model("a, b"))
     plan = catalog.plan(model("a"))
-    theirs = copy.deepcopy(server.add_table("wh", "db", "mart", "out", b="TEXT", a="INT", more="INT"))
+    theirs = copy.deepcopy(server.add_table("wh", "db", "mart", "made", b="TEXT", a="INT", more="INT"))
     assert "taken it over" in catalog.apply(plan).failures[0]
     push(catalog, model("c AS a"))
-    assert server.table(OUT)["columns"] == theirs["columns"]
+    assert server.table(MADE)["columns"] == theirs["columns"]
 
 
 def test_a_source_follows_the_schema_of_the_project_that_made_it(server, catalog):
@@ -150,9 +150,9 @@ def test_a_source_follows_the_schema_of_the_project_that_made_it(server, catalog
 
 
 @pytest.mark.parametrize("reader_is_first", [False, True])
-@pytest.mark.parametrize("schema", [None, {"mart.out": {"a": "INT", "b": "TEXT"}}], ids=["none", "old"])
+@pytest.mark.parametrize("schema", [None, {"mart.made": {"a": "INT", "b": "TEXT"}}], ids=["none", "old"])
 def test_a_project_that_reads_the_table_does_not_turn_it_back(server, catalog, schema, reader_is_first):
-    reader = document_of("CREATE TABLE mart.copied AS SELECT a, b FROM mart.out", schema, name="reader")
+    reader = document_of("CREATE TABLE mart.copied AS SELECT a, b FROM mart.made", schema, name="reader")
     if reader_is_first:
         catalog.push(reader, create_missing=True)
     push(catalog, model("c, a"))
@@ -188,7 +188,7 @@ def test_a_star_with_no_schema_keeps_the_columns_and_is_pulled_only_if_the_code_
     push(catalog, model("*"))
     push(catalog, model("*", None))
     assert [name for name, _ in pulled(catalog)] == ["a", "b", "c"]
-    push(catalog, document_of("CREATE TABLE mart.out AS SELECT * FROM raw.other", None))
+    push(catalog, document_of("CREATE TABLE mart.made AS SELECT * FROM raw.other", None))
     assert names(server) == ["a", "b", "c"] and pulled(catalog) is None
 
 
@@ -218,7 +218,7 @@ def test_tables_from_before_the_record_are_taken_over(server, catalog):
 
 
 def test_a_reader_from_before_the_record_takes_nothing_over(server, catalog):
-    reader = document_of(READ, {"mart.out": {"a": "INT"}}, name="reader")
+    reader = document_of(READ, {"mart.made": {"a": "INT"}}, name="reader")
     replay(server, model("a, b"))
     replay(server, reader)
     push(catalog, reader)
@@ -245,8 +245,8 @@ def test_any_run_of_changes_ends_in_the_model_with_peoples_words(server, catalog
         push(catalog, model(", ".join(f"{source} AS {name}" for name, source in sources.items())))
         words = {name: words.get(name) for name in sources}
         assert pulled(catalog) == [(name, types[source]) for name, source in sources.items()]
-        assert {c["name"]: c.get("description") for c in server.table(OUT)["columns"]} == words
-        assert server.mappings() == {(f"{SOURCE}.{sources[name]}", f"{OUT}.{name}") for name in sources}
+        assert {c["name"]: c.get("description") for c in server.table(MADE)["columns"]} == words
+        assert server.mappings() == {(f"{SOURCE}.{sources[name]}", f"{MADE}.{name}") for name in sources}
         position = random.randrange(len(sources))
         words[list(sources)[position]] = f"Turn {turn}"
         curate(server, position, description=f"Turn {turn}")
