@@ -12,7 +12,7 @@ from lineagekit.export.catalogs.links import StoredLineage
 from lineagekit.export.catalogs.openmetadata.about.descriptions import plan_descriptions
 from lineagekit.export.catalogs.openmetadata.about.owners import plan_owners
 from lineagekit.export.catalogs.openmetadata.about.subjects import subjects_by_entity
-from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
+from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
 from lineagekit.export.catalogs.openmetadata.lineage.dashboards import (
     dashboard_edges,
@@ -27,15 +27,11 @@ from lineagekit.export.catalogs.openmetadata.lineage.gaps import Gaps
 from lineagekit.export.catalogs.openmetadata.lineage.pruning import plan_pruning
 from lineagekit.export.catalogs.openmetadata.lineage.requests import read_incoming
 from lineagekit.export.catalogs.openmetadata.plan import PushPlan, PushReport, apply_plan
-from lineagekit.export.catalogs.openmetadata.quality.cases import plan_cases
-from lineagekit.export.catalogs.openmetadata.quality.contracts import plan_contracts
-from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_results, plan_contract_results
-from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
+from lineagekit.export.catalogs.openmetadata.quality.planning import plan_quality
 from lineagekit.export.catalogs.openmetadata.schemas import PulledSchemas, pull_schemas
 from lineagekit.export.catalogs.openmetadata.server import Server
 from lineagekit.export.catalogs.openmetadata.sight import sight_of
 from lineagekit.export.catalogs.openmetadata.structure.following import plan_structures
-from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
@@ -157,10 +153,7 @@ def _draft(
         plan_pruning(draft, edges, incoming, placed, lineage.unread, dialect, of_exposures=not are_left_out)
     if lineage.unread.failures:
         draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
-    usable = [(dataset, entity) for dataset, entity in placed if entity.usable]
-    if "tags" not in skip:
-        plan_tags(draft, usable, lineage)
-    _plan_quality(draft, document, usable, results, skip)
+    plan_quality(draft, document, lineage, placed, prune=prune, run=results, skip=skip)
     return draft
 
 
@@ -172,14 +165,3 @@ def _check_options(project: Project, *, prune: bool, pipeline: str | None, skip:
             "The project has no name, so pruning could delete the edges of another that has none. "
             "Set `name` in lineagekit.toml, or pass --pipeline NAME."
         )
-
-
-def _plan_quality(
-    draft: Draft, document: LineageDocument, placed: Placed, run: CheckRun | None, skip: Collection[str]
-) -> None:
-    cases = [] if "tests" in skip else plan_cases(draft, placed)
-    contracts = [] if "contracts" in skip else plan_contracts(draft, placed)
-    if run:
-        checked = results_by_dataset(document, run)
-        plan_case_results(draft, cases, checked, run.started_at)
-        plan_contract_results(draft, contracts, checked, run.started_at)
