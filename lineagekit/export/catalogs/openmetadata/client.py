@@ -10,6 +10,9 @@ from typing import TypedDict, Unpack
 
 from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, RefusedError
 from lineagekit.export.catalogs.links import StoredLineage
+from lineagekit.export.catalogs.openmetadata.about.descriptions import plan_descriptions
+from lineagekit.export.catalogs.openmetadata.about.owners import plan_owners
+from lineagekit.export.catalogs.openmetadata.about.subjects import subjects_by_entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
 from lineagekit.export.catalogs.openmetadata.lineage.dashboards import (
@@ -28,13 +31,15 @@ from lineagekit.export.catalogs.openmetadata.plan import PushPlan, PushReport, a
 from lineagekit.export.catalogs.openmetadata.quality.planning import plan_quality
 from lineagekit.export.catalogs.openmetadata.schemas import PulledSchemas, pull_schemas
 from lineagekit.export.catalogs.openmetadata.server import Server
+from lineagekit.export.catalogs.openmetadata.sight import sight_of
+from lineagekit.export.catalogs.openmetadata.structure.following import plan_structures
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckRun
 
-_SKIPPABLE = ("tags", "tests", "contracts", "exposures")
+_SKIPPABLE = ("tags", "tests", "contracts", "exposures", "descriptions", "owners")
 
 
 class PushOptions(TypedDict, total=False):
@@ -130,10 +135,19 @@ def _draft(
     _check_options(document.project, prune=prune, pipeline=pipeline, skip=skip)
     draft, lineage = Draft(server, pipeline or document.project.name), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
-    plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
+    held = plan_entities(
+        draft, placed, lineage.unread, create_missing=create_missing, describe="descriptions" not in skip
+    )
+    sight = sight_of(draft, placed, lineage.unread, prune=prune)
+    plan_structures(draft, held, sight, document.steps, may_add=create_missing)
     edges = wanted_edges(draft, lineage, placed)
     dashboards = [] if "exposures" in skip else plan_dashboards(draft, document)
     edges += dashboard_edges(dashboards, placed, Gaps(lineage.unread))
+    subjects = subjects_by_entity([*placed, *dashboards])
+    if "descriptions" not in skip:
+        plan_descriptions(draft, subjects, sight)
+    if "owners" not in skip:
+        plan_owners(draft, subjects, sight)
     incoming = read_incoming(server, (edge.ends.target for edge in edges if edge.ends.target.id))
     dialect = document.project.dialect
     plan_edges(draft, edges, incoming, dialect)
