@@ -10,7 +10,7 @@ from lineagekit.analysis.propagation import propagate
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.datasets import Dataset, Tag
-from lineagekit.model.diagnostics import Diagnostic, Location, by_place, did_you_mean, place
+from lineagekit.model.diagnostics import Diagnostic, Location, Severity, by_place, did_you_mean, place
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.io.files import read_text
@@ -161,7 +161,10 @@ def _attach_rules(dataset: Dataset) -> Iterator[Diagnostic]:
                     f"The rule `{rule.name}` reads `{name}`, which {dataset.name} does not have."
                     f"{near or ' Correct the rule, or add the column.'}"
                 )
-                yield Diagnostic("error", "rule-unknown-column", message, rule.file, rule.line, dataset.name)
+                # A rule that another engine runs may only ask whether the column is there.
+                only_warns = rule.kind == "custom" and rule.severity == "warn"
+                severity: Severity = "warning" if only_warns else "error"
+                yield Diagnostic(severity, "rule-unknown-column", message, rule.file, rule.line, dataset.name)
 
 
 def attach_results(graph: LineageGraph, run: CheckRun) -> None:

@@ -60,6 +60,17 @@ def test_a_column_that_is_missing_is_still_an_error(project, test):
     assert codes_of(built(project, PEOPLE, test)) == ["rule-unknown-column"]
 
 
+@pytest.mark.parametrize(
+    ("name", "stated", "severity"),
+    [("exists", "warn", "warning"), ("exists", "error", "error"), ("not_null", "warn", "error")],
+)
+def test_a_custom_test_that_only_warns_does_so_for_a_missing_column(project, name, stated, severity):
+    graph = built(project, PEOPLE, generic_test(name, PEOPLE, "nmae", {"severity": stated}))
+    assert [(found.severity, found.code) for found in graph.diagnostics] == [
+        (severity, "rule-unknown-column")
+    ]
+
+
 def test_a_source_that_refers_to_a_model(project):
     arguments = {"to": "ref('people')", "field": "id", "model": "{{ source('hr', 'staff') }}"}
     test = generic_test("relationships", STAFF, "boss", **arguments) | reading(STAFF, PEOPLE)
