@@ -61,11 +61,15 @@ def seed_rows(node: Node, path: Path, dialect: str | None) -> pl.LazyFrame:
     with _reading(path.name):
         text = _text_rows(node, TextFile(path, is_one_of_many=False))
         types = _types_of(text)
-    for name, stated in node.config.column_types.items():
+    for name, stated in _stated_types(node).items():
         if name in types:
             type_ = parse_type(stated, dialect)
             types[name] = (type_ and to_polars_type(type_)) or pl.String()
     return text.select(_converted(pl.nth(position), dtype) for position, dtype in enumerate(types.values()))
+
+
+def _stated_types(seed: Node) -> dict[str, str]:
+    return {_unquoted(name): type_ for name, type_ in seed.config.column_types.items()}
 
 
 def _documented_fields(node: Node, dialect: str | None) -> list[Field]:
@@ -90,7 +94,7 @@ def _read_seed(node: Node, file: str, dialect: str | None, builder: GraphBuilder
     except LineageError as error:
         builder.report(Diagnostic("error", "unreadable-file", str(error), file))
         return [], ""
-    stated = {name: parse_type(type_, dialect) for name, type_ in node.config.column_types.items()}
+    stated = {name: parse_type(type_, dialect) for name, type_ in _stated_types(node).items()}
     fields = [
         Field(name, stated.get(name) or from_polars_type(dtype), name not in stated)
         for name, dtype in guessed.items()
@@ -141,13 +145,18 @@ def _column_names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for position, cell in enumerate(header):
         rounds, letter = divmod(position, len(ascii_lowercase))
-        name = stem = cell or ascii_lowercase[letter] * (rounds + 1)
+        name = stem = _unquoted(cell) or ascii_lowercase[letter] * (rounds + 1)
         number = 1
         while name in names:
             number += 1
             name = f"{stem}_{number}"
         names[name] = None
     return list(names)
+
+
+def _unquoted(cell: str) -> str:
+    """Where dbt does not quote a seed's columns, the header does, as for a keyword."""
+    return cell[1:-1] if len(cell) > 2 and cell[0] + cell[-1] in ('""', "``") else cell
 
 
 def _types_of(text: pl.LazyFrame) -> dict[str, pl.DataType]:

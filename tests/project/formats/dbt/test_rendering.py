@@ -103,7 +103,23 @@ def test_a_cast_to_a_columns_own_type_keeps_it_or_leaves_it_unknown(graph_of, ad
     assert (codes_of(graph), types[:2]) == ([], ["decimal(9, 2)", None])
 
 
-@pytest.mark.parametrize("test", ["c.is_string()", "c.dtype | lower == 'varchar'", "'CHAR' in c.data_type"])
+@pytest.mark.parametrize(
+    "test",
+    [
+        "c.is_string()",
+        "c.dtype | lower == 'varchar'",
+        "'CHAR' in c.data_type",
+        "c.data_type | replace(' ', '') == 'VARCHAR'",
+        "c.data_type.split('(')[0] == 'VARCHAR'",
+        "c.data_type[:3] == 'VAR'",
+        "c.data_type in {'VARCHAR': 1}",
+        "modules.re.match('VAR', c.data_type)",
+        "modules.re.compile('VAR').match(c.data_type)",
+        "c.numeric_scale",
+        "c.mode == 'REPEATED'",
+        "c.fields",
+    ],
+)
 def test_a_choice_by_a_type_that_is_not_known_is_not_exact(graph_of, test):
     code = (
         "select 1 as n {%% for c in adapter.get_columns_in_relation(ref('staff')) if %s %%}, "
@@ -111,6 +127,41 @@ def test_a_choice_by_a_type_that_is_not_known_is_not_exact(graph_of, test):
     )
     graph = graph_of(template("m", code % test + FROM_STAFF, STAFF))
     assert (codes_of(graph), lineage_of(graph, "m")["n"]) == (["dbt-needs-warehouse"], ("inferred",))
+
+
+def test_a_type_that_is_not_known_may_be_passed_on(graph_of):
+    code = (
+        "select 1 as n {% for c in adapter.get_columns_in_relation(ref('staff')) if c.name == 'id' %}, "
+        "cast(id as {{ api.Column.create(c.name, c.data_type).data_type }}) as id{% endfor %}"
+    )
+    assert lineage_of(graph_of(template("m", code + FROM_STAFF, STAFF)), "m")["id"] == ("exact", "staff.id")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "run_query('call names()').columns[0].values()",
+        "run_query('execute immediate $$ select 1 $$').columns[0].values()",
+        "run_query('set n = 1; select name from db.raw.people').columns[0].values_distinct()",
+        "adapter.list_schemas('db')",
+    ],
+)
+def test_any_answer_of_the_warehouse_may_give_columns(graph_of, names):
+    code = "select id {%% for name in %s %%}, salary as {{ name }}{%% endfor %%}"
+    assert lineage_of(graph_of(template("m", code % names + FROM_STAFF, STAFF)), "m") == {
+        "id": ("inferred", "staff.id"),
+        "*": ("inferred", "staff.salary"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("header", "name"), [('"""default"""', "default"), ("`default`", "default"), ("Team", "Team")]
+)
+def test_a_seeds_columns_have_the_names_that_the_warehouse_gives_them(graph_of, header, name):
+    brands = seed("brands", f"{header}\nred\n")
+    star = template("m", "select {{ tools.star(ref('brands')) }} from {{ ref('brands') }}", brands)
+    graph = graph_of(brands, star, adapter="postgres")
+    assert (codes_of(graph), lineage_of(graph, "m")) == ([], {name: ("exact", f"brands.{name}")})
 
 
 def test_a_choice_by_a_type_that_is_not_known_may_leave_columns_out(graph_of):

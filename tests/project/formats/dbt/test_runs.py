@@ -102,6 +102,7 @@ def test_a_key_in_a_list_and_a_setting_of_no_effect_are_no_change(changes):
     ("test", "when"),
     [
         ("is_incremental()", "on an incremental run"),
+        ("flags.FULL_REFRESH", "where flags.FULL_REFRESH is `true`"),
         ("target.name == 'ci'", "where target.name is `ci`"),
         ("target.name != 'prod'", "where target.name has another value"),
         ("target.name | lower in ['ci']", "where target.name is `ci`"),
@@ -139,6 +140,7 @@ def test_an_edit_that_all_runs_share_is_one_change(changes):
         ),
         "{{ env_var('DAYS') }}",
         "{{ env_var('DAYS') | int * 24 }}",
+        "'{{ env_var('REGION') | replace('-', '_') }} {{ local_md5(env_var('REGION')) }}'",
         "'{{ var('region') }}'",
         "'{{ invocation_id }}'",
         "'{{ run_started_at }}'",
@@ -171,6 +173,55 @@ def test_the_environment_decides_a_branch_and_names_a_database(graph_of, monkeyp
 def test_sql_from_the_environment_is_not_exact(graph_of, monkeypatch, code):
     monkeypatch.setenv("COLUMN", "salary")
     assert lineage_of(graph_of(template("m", code)), "m")["x"][0] == "inferred"
+
+
+@pytest.mark.parametrize(
+    ("test", "x"),
+    [
+        ("env_var('STAGE') | replace('-', '_') == 'a_b'", ("exact", "staff.salary")),
+        ("'a-b' in fromjson(env_var('STAGES'))", ("exact", "staff.salary")),
+        ("var(env_var('STAGE'), false)", ("exact", "staff.salary")),
+        ("'in ' ~ env_var('STAGE') != 'in c'", ("exact", "staff.salary")),
+        ("'in ' ~ env_var('STAGE') == 'in a-b'", ("inferred", "staff.id")),
+    ],
+)
+def test_a_branch_by_what_is_made_of_the_environment_is_right_or_not_exact(graph_of, monkeypatch, test, x):
+    monkeypatch.setenv("STAGE", "a-b")
+    monkeypatch.setenv("STAGES", '["a-b"]')
+    model = template("m", f"select {{{{ 'salary' if {test} else 'id' }}}} as x{FROM_STAFF}", STAFF)
+    assert lineage_of(graph_of(model, settings="vars: {a-b: true}"), "m")["x"] == x
+
+
+def test_columns_from_the_environment_are_no_error_in_a_reader(graph_of):
+    model = template("m", "select id, {{ env_var('MORE', 'salary') }}" + FROM_STAFF, STAFF)
+    graph = graph_of(model, template("reader", "select salary from {{ ref('m') }}", model))
+    assert [(found.code, "Use `var`" in found.message) for found in graph.diagnostics] == [
+        ("dbt-needs-warehouse", True)
+    ]
+
+
+def test_a_failure_does_not_quote_the_environment(graph_of, monkeypatch):
+    monkeypatch.setenv("DAY", SECRET)
+    code = "select '{{ modules.datetime.datetime.strptime(env_var('DAY'), '%Y') }}' as x"
+    (found,) = graph_of(template("m", code)).diagnostics
+    assert "(`strptime` fails for <env DAY>)" in found.message
+
+
+def test_a_target_does_not_show_the_environment(project, monkeypatch):
+    monkeypatch.setenv("LOADER", SECRET)
+    profile = """p: {target: a, outputs: {a: {type: duckdb, user: "{{ env_var('LOADER') }}"}}}"""
+    model = template("m", "select '{{ target.user }}' as x")
+    graph = lineagekit.from_project(project({"profiles.yml": profile} | parsed(model)))
+    assert graph.datasets["db.main.m"].column("x").expression == "'<env LOADER>'"
+
+
+def test_a_hook_that_is_put_together_in_the_parse_shows_no_run_value(graph_of):
+    start = "insert into db.main.log (run) select "
+    config = f"""{{{{ config(post_hook="{start}'" ~ invocation_id ~ "'") }}}}"""
+    of_the_project = "insert into db.main.sizes (n) select count(id) from {{ this }}"
+    graph = graph_of(hooked("post", of_the_project, f"{start}'4711'", code=f"{config} select 1 as id"))
+    assert graph.datasets["db.main.log"].column("run").expression == "'<invocation_id>'"
+    assert lineage_of(graph, "sizes") == {"n": ("exact", "m.id")}
 
 
 def test_another_default_for_the_environment_is_a_change(changes):

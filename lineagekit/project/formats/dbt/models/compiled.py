@@ -43,6 +43,10 @@ def may_ask_the_warehouse(node: Node, dbt: DbtProject) -> bool:
     return dbt.mentions(node, _ASKS_THE_WAREHOUSE)
 
 
+def may_differ_by_run(node: Node, dbt: DbtProject) -> bool:
+    return dbt.mentions(node, _DIFFERS_BY_RUN)
+
+
 def has_placeholder(compiled: str) -> bool:
     return bool(_PLACEHOLDER.search(compiled))
 
@@ -60,7 +64,7 @@ def branches_of(code: str) -> str:
 def without_run_values(node: Node, dbt: DbtProject, quoting: Quoting) -> str:
     """Its compiled SQL. If it may hold a run value, every string that is not in its code is taken for one."""
     compiled = node.compiled_code or ""
-    if not dbt.mentions(node, _DIFFERS_BY_RUN):
+    if not may_differ_by_run(node, dbt):
         return compiled
     pieces, position = [], 0
     for token in tokens_of(compiled, quoting):

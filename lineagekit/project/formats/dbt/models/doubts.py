@@ -11,6 +11,7 @@ from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models.forms import Form
 from lineagekit.project.formats.dbt.models.loading import named_in
 from lineagekit.project.formats.dbt.models.reading import doubted
+from lineagekit.project.formats.dbt.render.notes import GapOfARun
 from lineagekit.project.formats.dbt.render.renderer import Rendering
 from lineagekit.project.formats.dbt.render.stand_ins import UNKNOWN_NAME
 
@@ -44,11 +45,13 @@ def of_gaps(node: Node, gaps: Sequence[str], file: str, confidence: Confidence) 
         if len(gaps) > 2
         else "".join(f" and {gap}" for gap in gaps[1:])
     )
+    is_of_a_run = all(isinstance(gap, GapOfARun) for gap in gaps)
+    cure = f"Use `var` for that, or {_DECLARE}." if is_of_a_run else _ASK
     return _doubt(
         confidence,
         "dbt-needs-warehouse",
         node,
-        f"needs {gaps[0]}{more}, {effect}. {_ASK}",
+        f"needs {gaps[0]}{more}, {effect}. {cure}",
         Location(file, None),
     )
 

@@ -12,6 +12,7 @@ from lineagekit.project.formats.dbt.models import compiled
 from lineagekit.project.formats.dbt.models.loading import with_snapshot_columns
 from lineagekit.project.formats.dbt.models.reading import Reading, read_held
 from lineagekit.project.formats.dbt.project import DbtProject
+from lineagekit.project.formats.dbt.render.guesses import TYPE_OF_A_COLUMN
 from lineagekit.project.formats.dbt.render.lines import (
     PlacedSql,
     from_same_lines,
@@ -72,7 +73,7 @@ class Forms:
             and not (notes.gaps or run.is_contrary)
             and self._differs(replace(run, is_contrary=True), rendering)
         ):
-            notes.lacks("the type of a column")
+            notes.lacks(TYPE_OF_A_COLUMN)
         return rendering
 
     def _differs(self, run: Run, rendering: Rendering) -> bool:
@@ -111,6 +112,8 @@ class Forms:
 
     def _may_have_more_columns(self, form: Form, run: Run) -> bool:
         """Whether other answers than those that were made up would give it other columns."""
+        if form.notes.has_lost_track:
+            return True
         others = [replace(run, is_contrary=True)] if form.notes.has_guessed else []
         others += (
             [replace(run, unlisted_columns="documented and more")]

@@ -1,18 +1,21 @@
 """The statements that dbt runs around a model, or around a whole run, as far as they move data."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.diagnostics import Diagnostic
-from lineagekit.model.secrets.sql_tokens import Quoting, tokens_of
+from lineagekit.model.secrets.sql_tokens import Quoting
 from lineagekit.project.formats.dbt.manifest import Node
+from lineagekit.project.formats.dbt.models.compiled import may_differ_by_run
 from lineagekit.project.formats.dbt.models.reading import read_held, store
 from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.dbt.render.lines import unplaced
-from lineagekit.project.formats.dbt.render.notes import Run
+from lineagekit.project.formats.dbt.render.notes import Notes, Run
 from lineagekit.project.formats.dbt.render.renderer import Renderer
+from lineagekit.project.formats.dbt.render.run_values import MARK
+from lineagekit.project.formats.dbt.render.statements import statements_of
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.state.script import SqlScript
 
@@ -35,7 +38,7 @@ class Hooks:
     """False if one that may write could not be rendered."""
 
     def add(self, sql: str, quoting: Quoting, *, is_before: bool) -> None:
-        for statement in _statements(sql, quoting):
+        for statement in statements_of(sql, quoting):
             if is_before and _DEFINES.match(statement):
                 self.setting_up.append(statement)
             elif _WRITES.match(statement) or _DEFINES.match(statement):
@@ -48,9 +51,15 @@ def hooks_of(
     hooks, quoting = Hooks(), find_dialect(dbt.dialect).quoting
     listed = node.config.pre_hook if is_before else node.config.post_hook
     codes = [node.raw_code] if node.resource_type == "operation" else [hook.sql for hook in listed]
+    run_values = []
+    if listed and may_differ_by_run(node, dbt):
+        notes = renderer.model(node, builder, Run()).notes
+        codes, run_values = _as_written(codes, notes, "pre" if is_before else "post"), notes.run_values
     # A hook runs when the table is there, as on an incremental run.
     for code in codes:
-        rendering = renderer.hook(code, node, builder, Run(is_incremental=True))
+        rendering = renderer.hook(
+            code, node, builder, Run(is_incremental=True), Notes(run_values=[*run_values])
+        )
         made = [*rendering.notes.statements, rendering.sql.text if rendering.sql else code]
         if rendering.sql and not rendering.notes.gaps:
             hooks.secrets |= rendering.notes.secrets
@@ -59,6 +68,16 @@ def hooks_of(
         elif any(map(_MAY_WRITE.search, made)) or (not rendering.sql and dbt.mentions(node, _MAY_WRITE)):
             hooks.is_whole = False
     return hooks
+
+
+def _as_written(codes: list[str], notes: Notes, when: str) -> list[str]:
+    """The manifest lists those of the model's `config(...)` last, with the values of the parse filled in."""
+    given = notes.config.get(f"{when}_hook") or notes.config.get(f"{when}-hook") or []
+    own = [
+        str(hook.get("sql") if isinstance(hook, dict) else hook)
+        for hook in (given if isinstance(given, list | tuple) else [given])
+    ]
+    return [*codes[: -len(own)], *own] if any(map(MARK.search, own)) else codes
 
 
 def read_hooks(groups: Sequence[Hooks], node: Node, dbt: DbtProject, builder: GraphBuilder) -> None:
@@ -76,14 +95,3 @@ def read_hooks(groups: Sequence[Hooks], node: Node, dbt: DbtProject, builder: Gr
         )
         dataset = builder.catalog.named(node.dataset).name if node.is_stored else None
         builder.report(Diagnostic("warning", "dbt-hook", message, file, dataset=dataset))
-
-
-def _statements(sql: str, quoting: Quoting) -> Iterator[str]:
-    start, end = None, 0
-    for token in tokens_of(f"{sql}\n;", quoting):
-        if token.symbol == ";":
-            if start is not None:
-                yield sql[start:end]
-            start = None
-        elif token.kind != "comment":
-            start, end = token.start if start is None else start, token.end

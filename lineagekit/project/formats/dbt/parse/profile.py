@@ -1,14 +1,16 @@
 """The target that dbt builds for: that of the user's profile, or a made-up one that leads nowhere."""
 
 import os
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.formats.dbt.parse.folder import DbtFolder, filled, read_dbt_yaml
 
 PROFILES = "profiles.yml"
+_VARIABLE = re.compile(r"""env_var\(\s*['"](\w+)""")
 _DATABASE_KEYS = ("database", "dbname", "project", "catalog")
 _DIALECTS = {
     "sqlserver": "tsql",
@@ -40,6 +42,13 @@ def dialect_of(adapter: str | None) -> str | None:
     return _DIALECTS.get(adapter or "", adapter)
 
 
+class FromEnvironment(NamedTuple):
+    """A setting of a target that is made of a variable."""
+
+    variable: str
+    value: str
+
+
 @dataclass(frozen=True)
 class Profile:
     name: str
@@ -48,6 +57,8 @@ class Profile:
     """The target's settings, with no secrets."""
     file: Path | None = None
     """None if it is made up."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """For each setting that is made of a variable of the environment, that variable."""
 
     @property
     def as_target(self) -> dict[str, Any]:
@@ -60,7 +71,8 @@ class Profile:
             database, schema = database or PurePath(file.strip(":").rpartition(":")[2]).stem, schema or "main"
         names = dict.fromkeys(_DATABASE_KEYS, database) | {"schema": schema, "dataset": schema}
         own = {"name": self.target, "target_name": self.target, "profile_name": self.name}
-        return {"threads": 1, **output, **names, **own}
+        hidden = {key: FromEnvironment(name, output[key]) for key, name in self.variables.items()}
+        return {"threads": 1, **output, **hidden, **names, **own, "type": output.get("type")}
 
     @property
     def as_file(self) -> dict[str, Any]:
@@ -81,7 +93,10 @@ def users_profile(folder: DbtFolder, target: str | None = None) -> Profile | Non
     output = profile["outputs"].get(target)
     stated = output.items() if isinstance(output, dict) else ()
     shown = {key: filled(value, folder.given_vars) for key, value in stated if not is_secret_name(str(key))}
-    return Profile(folder.profile, str(target), shown, file)
+    variables = {
+        key: found[1] for key, value in stated if key in shown and (found := _VARIABLE.search(str(value)))
+    }
+    return Profile(folder.profile, str(target), shown, file, variables)
 
 
 def made_up_profile(

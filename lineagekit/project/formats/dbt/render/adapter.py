@@ -16,11 +16,13 @@ from lineagekit.project.formats.dbt.render.library import Library
 from lineagekit.project.formats.dbt.render.notes import UNKNOWN_COLUMN, UNKNOWN_VALUE, Notes, Run
 from lineagekit.project.formats.dbt.render.relations import Relation
 from lineagekit.project.formats.dbt.render.results import Table
+from lineagekit.project.formats.dbt.render.statements import statements_of
 
-_GIVES_ROWS = re.compile(
+_IS_A_QUERY = re.compile(
     r"(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:select|with|show|desc|describe|from|values|pragma)\b",
     re.I | re.DOTALL,
 )
+_MAY_GIVE_ROWS = re.compile(r"(?:call|exec|execute|explain|list|ls|summarize|table|pivot|unpivot)\b", re.I)
 _FOLDS_TO_LOWER = ("postgres", "redshift", "trino", "athena")
 
 
@@ -88,6 +90,11 @@ class Adapter:
         self._notes.lacks(f"to know whether the schema {schema} exists")
         return self._guesses.yes()
 
+    def list_schemas(self, database: str) -> list[str]:
+        self._notes.asks_the_warehouse = True
+        self._notes.lacks("a list of the warehouse's schemas")
+        return [] if self._run.has_empty_warehouse else [Unknown(UNKNOWN_VALUE, self._guesses)]
+
     def list_relations_without_caching(self, schema_relation: Relation) -> list[Relation]:
         self._notes.asks_the_warehouse = True
         self._notes.lacks("a list of the warehouse's tables")
@@ -105,8 +112,15 @@ class Adapter:
         if relation.is_cte or self._run.has_empty_warehouse:
             return []
         node = self._warehouse.node_at(relation)
-        keeps_case = bool(node and node.stated.get("config", {}).get("quote_columns"))
+        keeps_case = node is not None and self._quotes_its_columns(node)
         return self._columns(self._warehouse.fields_of(relation), str(relation.name), keeps_case=keeps_case)
+
+    def _quotes_its_columns(self, node: Node) -> bool:
+        """By default dbt quotes a seed's. Of the warehouses that fold names, Postgres then keeps the case."""
+        stated = node.stated.get("config", {}).get("quote_columns")
+        if stated is None:
+            return node.resource_type == "seed" and self._name == "postgres"
+        return bool(stated)
 
     def get_column_schema_from_query(self, sql: str, *arguments: Any) -> list[Column]:
         self._notes.asks_the_warehouse = True
@@ -146,10 +160,14 @@ class Adapter:
         self, sql: str, auto_begin: bool = False, fetch: bool = False, **options: Any
     ) -> tuple[Any, Table]:
         response = {"code": "OK", "_message": "OK", "rows_affected": 0}
-        if not _GIVES_ROWS.match(sql):
-            self._notes.statements.append(sql)
-        elif fetch:
-            return response, self._result_of(sql)
+        statements = list(statements_of(sql, self._dialect.quoting))
+        self._notes.statements += (statement for statement in statements if not _IS_A_QUERY.match(statement))
+        if (
+            fetch
+            and statements
+            and (_IS_A_QUERY.match(statements[-1]) or _MAY_GIVE_ROWS.match(statements[-1]))
+        ):
+            return response, self._result_of(sql if len(statements) == 1 else statements[-1])
         return response, Table([], [])
 
     def _result_of(self, sql: str) -> Table:

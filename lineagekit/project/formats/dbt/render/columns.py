@@ -27,13 +27,13 @@ class Columns:
         self._guesses = guesses
 
     def translate_type(self, dtype: str) -> str:
-        return self._labels.get(dtype.upper(), dtype)
+        return dtype if isinstance(dtype, Unknown) else self._labels.get(dtype.upper(), dtype)
 
     def create(self, name: str, label_or_dtype: str) -> "Column":
         return self(name, self.translate_type(label_or_dtype))
 
     def __call__(self, column: str, dtype: str, *sizes: object) -> "Column":
-        type_ = parse_sql_type(dtype, self._dialect)
+        type_ = None if isinstance(dtype, Unknown) else parse_sql_type(dtype, self._dialect)
         return Column(column, self._blank.quoted(column), dtype, type_, self._guesses)
 
     from_description = __call__
@@ -57,17 +57,29 @@ class Columns:
 
 
 class Column:
-    mode = "NULLABLE"
-    fields = ()
-
     def __init__(self, name: str, quoted: str, spelt: str, type_: DataType | None, guesses: Guesses) -> None:
         self.name = self.column = name
         self.quoted, self.data_type, self.expanded_data_type = quoted, spelt, spelt
         self.dtype = spelt if isinstance(spelt, Unknown) else spelt.partition("(")[0]
-        self.char_size = type_.length if type_ else None
-        self.numeric_precision = type_.precision if type_ else None
-        self.numeric_scale = type_.scale if type_ else None
         self._type, self._guesses = type_, guesses
+
+    char_size = property(lambda self: self._size("length"))
+    numeric_precision = property(lambda self: self._size("precision"))
+    numeric_scale = property(lambda self: self._size("scale"))
+    mode = property(lambda self: "REPEATED" if self._is("list") else "NULLABLE")
+
+    @property
+    def fields(self) -> tuple[()]:
+        """The members of a struct on BigQuery, which are not listed here."""
+        if self._type is None or self._type.items:
+            self._guesses.give_up()
+        return ()
+
+    def _size(self, name: str) -> int | None:
+        if self._type is None:
+            return _DEFAULT_LENGTH if self._guesses.no() else None
+        size: int | None = getattr(self._type, name)
+        return size
 
     def _is(self, *families: str) -> bool:
         return self._type.family in families if self._type else self._guesses.no()
@@ -88,7 +100,7 @@ class Column:
         return self._is("decimal", "number")
 
     def string_size(self) -> int:
-        return self.char_size or _DEFAULT_LENGTH
+        return (self._type and self._type.length) or _DEFAULT_LENGTH
 
     def literal(self, value: object) -> str:
         return f"cast({value} as {self.data_type})"

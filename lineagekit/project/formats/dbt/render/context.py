@@ -11,15 +11,23 @@ from jinja2 import TemplateRuntimeError
 
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.formats.dbt.manifest import Node
+from lineagekit.project.formats.dbt.parse.profile import FromEnvironment
 from lineagekit.project.formats.dbt.render.adapter import Adapter, Warehouse
 from lineagekit.project.formats.dbt.render.functions import FUNCTIONS, modules
 from lineagekit.project.formats.dbt.render.library import Library
 from lineagekit.project.formats.dbt.render.notes import Notes, Run
 from lineagekit.project.formats.dbt.render.relations import Relation
 from lineagekit.project.formats.dbt.render.results import Table
-from lineagekit.project.formats.dbt.render.run_values import ENVIRONMENT, RunValue, Watched, as_run_value
+from lineagekit.project.formats.dbt.render.run_values import (
+    ENVIRONMENT,
+    RunValue,
+    Watched,
+    as_run_value,
+    true_value,
+)
 
 _NOT_GIVEN: Any = object()
+_FULL_REFRESH = ("flags.FULL_REFRESH", "true")
 _DECIDING = ("name", "target_name", "profile_name", "database", "schema", "project", "dataset")
 """The settings of a target that models have branches for."""
 
@@ -53,6 +61,21 @@ class _Config:
     meta_require = require
 
 
+class _Flags:
+    """`flags`"""
+
+    STORE_FAILURES = EMPTY = False
+
+    def __init__(self, command: str, run: Run, notes: Notes) -> None:
+        self.WHICH, self._run, self._notes = command, run, notes
+
+    @property
+    def FULL_REFRESH(self) -> bool:
+        if not self._run.is_incremental:  # A full refresh is a first run.
+            self._notes.compares(*_FULL_REFRESH)
+        return self._run.assumed == _FULL_REFRESH
+
+
 class _Var:
     """`var`"""
 
@@ -68,7 +91,7 @@ class _Var:
             value = as_run_value(self._library.sandbox.text_of(value), self._notes)
         elif value is _NOT_GIVEN and (value := default) is _NOT_GIVEN:
             raise TemplateRuntimeError(f"the variable `{var_name}` has no value")
-        if isinstance(value, str) and is_secret_name(var_name):
+        if isinstance(value, str) and is_secret_name(true_value(var_name)):
             self._notes.secrets.add(value)
         return value
 
@@ -108,7 +131,10 @@ class ModelContext:
     def _of_the_run(self) -> dict[str, Any]:
         metadata, notes = self._library.manifest.metadata, self._notes
         command = "compile" if self._run.has_empty_warehouse else "run"
-        target = dict(self._library.target)
+        target = {
+            key: self._of_the_environment(*value) if isinstance(value, FromEnvironment) else value
+            for key, value in self._library.target.items()
+        }
         for key in _DECIDING:
             if isinstance(value := self._assumed(f"target.{key}", target.get(key)), str):
                 target[key] = Watched(value, partial(notes.compares, f"target.{key}"))
@@ -116,7 +142,7 @@ class ModelContext:
             "target": target,
             "project_name": metadata.project_name,
             "dbt_version": metadata.dbt_version,
-            "flags": {"WHICH": command, "FULL_REFRESH": False, "STORE_FAILURES": False, "EMPTY": False},
+            "flags": _Flags(command, self._run, notes),
             "invocation_args_dict": {"which": command, "vars": {}},
             "selected_resources": self._library.manifest.nodes.keys(),
             "env_var": self._env_var,
@@ -130,12 +156,15 @@ class ModelContext:
         assumed = self._run.assumed
         return assumed[1] if assumed and assumed[0] == setting else value
 
-    def _env_var(self, var: str, default: Any = None) -> RunValue:
-        setting = f"{ENVIRONMENT}{var}"
+    def _env_var(self, var: str, default: Any = None) -> Any:
         if default is not None:
-            self._notes.defaults[setting] = str(default)
-        value = self._assumed(setting, os.environ.get(var, "" if default is None else default))
-        return RunValue(value, setting, self._notes, setting)
+            self._notes.defaults[f"{ENVIRONMENT}{var}"] = str(default)
+        return self._of_the_environment(var, os.environ.get(var, "" if default is None else default))
+
+    def _of_the_environment(self, variable: str, value: Any) -> Any:
+        setting = f"{ENVIRONMENT}{variable}"
+        value = self._assumed(setting, value)
+        return value if self._run.has_plain_environment else RunValue(value, setting, self._notes, setting)
 
     def _is_incremental(self) -> bool:
         """For a manifest that lacks dbt's own macro."""

@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from hashlib import md5
 from typing import Any, NoReturn
 from zoneinfo import ZoneInfo
@@ -13,7 +14,7 @@ import yaml
 from jinja2 import TemplateRuntimeError
 
 from lineagekit.project.formats.dbt.render.notes import Notes
-from lineagekit.project.formats.dbt.render.run_values import RunValue
+from lineagekit.project.formats.dbt.render.run_values import RunValue, passed_through
 from lineagekit.project.formats.dbt.render.sandbox import Returned
 
 _NOW = ("now", "utcnow", "today")
@@ -70,6 +71,10 @@ def _set(items: Iterable[Any]) -> _OrderedSet:
     return _OrderedSet(dict.fromkeys(items))
 
 
+def _md5(text: str) -> str:
+    return md5(text.encode(), usedforsecurity=False).hexdigest()
+
+
 def _zip(*sequences: Iterable[Any], default: Any = None) -> Any:
     return _or_default(lambda parts: list(zip(*parts, strict=False)))(sequences, default)
 
@@ -82,15 +87,15 @@ FUNCTIONS: dict[str, Any] = {
         **dict.fromkeys(["raise_compiler_error", "raise_database_error", "raise_not_implemented"], _refuse),
     },
     "try_or_compiler_error": lambda message, function, *arguments, **options: function(*arguments, **options),
-    "fromjson": _or_default(json.loads),
+    "fromjson": partial(passed_through, "fromjson", _or_default(json.loads)),
     "tojson": _or_default(lambda value, sort_keys=False: json.dumps(value, sort_keys=sort_keys, default=str)),
-    "fromyaml": _or_default(yaml.safe_load),
+    "fromyaml": partial(passed_through, "fromyaml", _or_default(yaml.safe_load)),
     "toyaml": _or_default(lambda value, sort_keys=False: yaml.safe_dump(value, sort_keys=sort_keys)),
     "set": _or_default(_set),
     "set_strict": _set,
     "zip": _zip,
     "zip_strict": _zip,
-    "local_md5": lambda value: md5(value.encode(), usedforsecurity=False).hexdigest(),
+    "local_md5": partial(passed_through, "local_md5", _md5),
     "execute": True,
     "dbt_metadata_envs": {},
     "defer_relation": None,

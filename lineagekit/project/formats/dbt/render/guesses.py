@@ -1,9 +1,11 @@
 """What a template is given for an answer that is not known."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from lineagekit.project.formats.dbt.render.notes import Notes, Run
 
+TYPE_OF_A_COLUMN = "the type of a column"
 _JINJA_ASKS = ("unsafe_callable", "alters_data", "jinja_pass_arg")
 
 
@@ -19,6 +21,10 @@ class Guesses:
 
     def yes(self) -> bool:
         return not self.no()
+
+    def give_up(self) -> None:
+        """For a question with more answers than yes and no."""
+        self._notes.loses_track(next(iter(self._notes.gaps), TYPE_OF_A_COLUMN))
 
 
 class Unknown(str):
@@ -40,7 +46,8 @@ class Unknown(str):
         return self
 
     __sub__ = __rsub__ = __mul__ = __truediv__ = __floordiv__ = __neg__ = __round__ = __call__
-    lower = upper = strip = __call__
+    lower = upper = strip = lstrip = rstrip = replace = split = partition = __call__  # type: ignore[assignment]
+    __getitem__ = __call__
 
     def __add__(self, other: object) -> str:
         return f"{self}{other}" if isinstance(other, str) else self
@@ -53,4 +60,15 @@ class Unknown(str):
 
     __eq__ = __lt__ = __le__ = __contains__ = startswith = endswith = _no
     __ne__ = __gt__ = __ge__ = __bool__ = _yes
-    __hash__ = str.__hash__
+
+    def __hash__(self) -> int:
+        """It is being looked up in a mapping."""
+        self._guesses.give_up()
+        return super().__hash__()
+
+
+def note_use_of(values: Iterable[object]) -> None:
+    """They are given to a function that knows nothing of unknown answers."""
+    for value in values:
+        if isinstance(value, Unknown):
+            value._guesses.give_up()

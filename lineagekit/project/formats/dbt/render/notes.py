@@ -21,6 +21,12 @@ class Run:
     """What a table is said to have, if its columns are not all known."""
     is_contrary: bool = False
     """Each yes or no that has to be guessed is the other one."""
+    has_plain_environment: bool = False
+    """`env_var` gives plain text, as in dbt. The SQL of such a run must reach no output."""
+
+
+class GapOfARun(str):
+    """One that no warehouse would fill, as it is in what differs from run to run."""
 
 
 @dataclass
@@ -28,6 +34,8 @@ class Notes:
     asks_if_incremental: bool = False
     asks_the_warehouse: bool = False
     has_guessed: bool = False
+    has_lost_track: bool = False
+    """It hangs on something whose other values cannot be tried, so it may have any other columns."""
     takes_documented_columns: bool = False
     gaps: dict[str, None] = field(default_factory=dict)
     """What it needs that is not known, each as the end of `It needs ...`."""
@@ -50,6 +58,10 @@ class Notes:
 
     def lacks(self, what: str) -> None:
         self.gaps[what] = None
+
+    def loses_track(self, what: str) -> None:
+        self.has_lost_track = True
+        self.lacks(what)
 
     def compares(self, setting: str, other: object) -> None:
         if type(other) is str:

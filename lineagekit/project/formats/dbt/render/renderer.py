@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lineagekit.model.build.builder import GraphBuilder
@@ -13,10 +13,10 @@ from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.dbt.render.context import ModelContext
 from lineagekit.project.formats.dbt.render.library import Library
 from lineagekit.project.formats.dbt.render.lines import PlacedSql, from_marks, one_after_another, unplaced
-from lineagekit.project.formats.dbt.render.notes import Notes, Run
-from lineagekit.project.formats.dbt.render.run_values import as_run_value
+from lineagekit.project.formats.dbt.render.notes import GapOfARun, Notes, Run
+from lineagekit.project.formats.dbt.render.run_values import ENVIRONMENT, as_run_value
 from lineagekit.project.formats.dbt.render.sandbox import FAILURES
-from lineagekit.project.formats.dbt.render.stand_ins import readable, with_labels
+from lineagekit.project.formats.dbt.render.stand_ins import outline, readable, with_labels
 from lineagekit.project.formats.dbt.render.warehouse import GraphWarehouse
 from lineagekit.sql.parse.parser import SqlglotSilence
 
@@ -49,13 +49,16 @@ class Renderer:
 
     def model(self, node: Node, builder: GraphBuilder, run: Run) -> Rendering:
         """With the ephemeral models that it reads."""
-        return self._attempt(node, builder, run, None)
+        return self._attempt(node, builder, run, Notes(), None)
 
-    def hook(self, code: str, node: Node, builder: GraphBuilder, run: Run) -> Rendering:
-        return self._attempt(node, builder, run, code)
+    def hook(self, code: str, node: Node, builder: GraphBuilder, run: Run, notes: Notes) -> Rendering:
+        """`notes` has the run values that are in `code` already."""
+        return self._attempt(node, builder, run, notes, code)
 
-    def _attempt(self, node: Node, builder: GraphBuilder, run: Run, hook: str | None) -> Rendering:
-        notes, sandbox = Notes(), self._library.sandbox
+    def _attempt(
+        self, node: Node, builder: GraphBuilder, run: Run, notes: Notes, hook: str | None
+    ) -> Rendering:
+        sandbox = self._library.sandbox
         sandbox.start()
         try:
             with SqlglotSilence():
@@ -68,6 +71,8 @@ class Renderer:
             return Rendering(
                 None, notes, cause, Location(self._dbt.file_of(node), line and first and first + line - 1)
             )
+        if hook is None:
+            self._check_the_branches(sql, node, builder, run, notes)
         make_readable = partial(readable, quoting=self._library.dialect.quoting, notes=notes)
         notes.queries[:], notes.statements[:] = (
             map(make_readable, notes.queries),
@@ -76,6 +81,22 @@ class Renderer:
         if header := notes.config.get("sql_header"):
             notes.config["sql_header"] = make_readable(str(header))
         return Rendering(sql._replace(text=make_readable(sql.text)), notes)
+
+    def _check_the_branches(
+        self, sql: PlacedSql, node: Node, builder: GraphBuilder, run: Run, notes: Notes
+    ) -> None:
+        """Text that a variable is only a part of holds its mark, so a choice by that text may be wrong."""
+        if not any(label.startswith(ENVIRONMENT) for label, _ in notes.run_values):
+            return
+        plain_run, plain_notes = replace(run, has_plain_environment=True), Notes()
+        quoting = self._library.dialect.quoting
+        self._library.sandbox.start()
+        with suppress(*FAILURES), SqlglotSilence():
+            plain = self._sql(node, builder, plain_run, plain_notes)
+            plain = self._with_ephemerals(plain, builder, plain_run, plain_notes)
+            if outline(plain.text, quoting, plain_notes) == outline(sql.text, quoting, notes):
+                return
+        notes.loses_track(GapOfARun("text that it makes of a variable of the environment"))
 
     def _sql(
         self, node: Node, builder: GraphBuilder, run: Run, notes: Notes, hook: str | None = None

@@ -36,6 +36,9 @@ class Named:
     def values(self) -> tuple[Any, ...]:
         return self._values
 
+    def values_distinct(self) -> tuple[Any, ...]:
+        return tuple(dict.fromkeys(self._values))
+
     def keys(self) -> tuple[str, ...]:
         return self._names
 

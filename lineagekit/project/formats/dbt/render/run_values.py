@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from jinja2 import TemplateRuntimeError
+
 from lineagekit.project.formats.dbt.render.notes import Notes
 
 MARK = re.compile(r"lineagekit_value_(\d+)_", re.IGNORECASE)
@@ -117,11 +119,15 @@ def passed_through(name: str, function: Callable[..., Any], /, *arguments: Any, 
     """The result of a function that knows nothing of run values."""
     given = [*arguments, *options.values()]
     first = next((value for value in given if isinstance(value, RunValue)), None)
-    result = function(
-        *map(true_value, arguments), **{key: true_value(value) for key, value in options.items()}
-    )
     if first is None:
-        return result
+        return function(*arguments, **options)
+    try:
+        result = function(
+            *map(true_value, arguments), **{key: true_value(value) for key, value in options.items()}
+        )
+    except (ValueError, LookupError, re.error):
+        # Python's own message may quote the value.
+        raise TemplateRuntimeError(f"`{name}` fails for {first}") from None
     others = [value for value in given if value is not first]
     if name in _COMPARING:
         first._compared(others[0])

@@ -13,6 +13,7 @@ from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from sqlglot.errors import SqlglotError
 
+from lineagekit.project.formats.dbt.render.guesses import note_use_of
 from lineagekit.project.formats.dbt.render.lines import mark_lines
 from lineagekit.project.formats.dbt.render.run_values import RunValue, passed_through, true_value
 from lineagekit.project.formats.sql.templates import BoundedSandbox, limited
@@ -76,6 +77,7 @@ class DbtSandbox(BoundedSandbox):
         self.filters.update(
             {name: partial(passed_through, name, self.filters[name]) for name in _OF_ONE_VALUE}
         )
+        self.filters["replace"] = partial(passed_through, "replace", _replace)
         self.tests.update({name: _of_true_value(self.tests[name]) for name in _TESTS_OF_TYPE})
         self.names: Mapping[str, Any] = {}
         self._shared: Any = _Names(self)
@@ -133,6 +135,8 @@ class DbtSandbox(BoundedSandbox):
             raise SecurityError(f"it takes over {MOST_SECONDS} seconds")
         if isinstance(getattr(function, "__self__", None), str) and function.__name__ == "join":
             return function(str(item) if isinstance(item, RunValue) else item for item in arguments[0])
+        if _is_of_patterns(function):
+            note_use_of(arguments)
         if _computes(function) and any(
             isinstance(given, RunValue) for given in (*arguments, *options.values())
         ):
@@ -143,8 +147,19 @@ class DbtSandbox(BoundedSandbox):
         return super().call(context, function, *arguments, **options)
 
 
+def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> str:
+    """Jinja's own makes plain text of an unknown answer."""
+    kept = text if isinstance(text, str) else str(text)
+    return kept.replace(str(old), str(new), -1 if count is None else count)
+
+
 def _of_true_value(test: Any) -> Callable[[Any], bool]:
     return lambda value: test(true_value(value))
+
+
+def _is_of_patterns(function: Any) -> bool:
+    is_a_method = isinstance(function, BuiltinFunctionType) and isinstance(function.__self__, re.Pattern)
+    return is_a_method or getattr(function, "__module__", None) == "re"
 
 
 def _computes(function: Any) -> bool:

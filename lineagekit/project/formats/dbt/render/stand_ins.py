@@ -7,7 +7,7 @@ from functools import partial
 
 from lineagekit.model.secrets.sql_tokens import Quoting, Token, tokens_of
 from lineagekit.model.secrets.text import is_secret_variable
-from lineagekit.project.formats.dbt.render.notes import UNKNOWN_COLUMN, UNKNOWN_VALUE, Notes
+from lineagekit.project.formats.dbt.render.notes import UNKNOWN_COLUMN, UNKNOWN_VALUE, GapOfARun, Notes
 from lineagekit.project.formats.dbt.render.run_values import ENVIRONMENT, MARK
 
 UNKNOWN_NAME = re.compile(f"{UNKNOWN_COLUMN}|{UNKNOWN_VALUE}", re.IGNORECASE)
@@ -42,6 +42,13 @@ def readable(sql: str, quoting: Quoting, notes: Notes) -> str:
     return sql
 
 
+def outline(sql: str, quoting: Quoting, notes: Notes) -> list[str]:
+    """Its words with the true values filled in, less its constants. That must reach no output."""
+    filled = MARK.sub(lambda mark: str(notes.run_values[int(mark[1])][1]), sql)
+    words = (token.text.lower() for token in _code(filled, quoting) if token.kind != "string")
+    return [word for word in words if not _CONSTANT.fullmatch(word)]
+
+
 def _code(sql: str, quoting: Quoting) -> list[Token]:
     return [token for token in tokens_of(sql, quoting) if token.kind != "comment"]
 
@@ -66,11 +73,12 @@ def _run_values(tokens: Sequence[Token], notes: Notes) -> Iterator[_Edit]:
         if whole and not is_in_a_table:
             label, value = notes.run_values[int(whole[1])]
             if label.startswith(ENVIRONMENT) and not _CONSTANT.fullmatch(str(value)):
-                notes.lacks(f"SQL from the variable {label.removeprefix(ENVIRONMENT)}")
+                notes.lacks(GapOfARun(f"SQL from the variable {label.removeprefix(ENVIRONMENT)}"))
+                notes.has_lost_track |= after in (",", "from")  # It may be a list of columns.
             yield token.start, token.end, f"'{shown(label)}'"
             continue
         if not is_in_a_table:
-            notes.lacks("a column's name that differs from run to run")
+            notes.lacks(GapOfARun("a column's name that differs from run to run"))
         yield token.start, token.end, MARK.sub(partial(_as_name, notes, is_in_a_table), token.text)
 
 
@@ -80,7 +88,7 @@ def _as_name(notes: Notes, is_in_a_table: bool, mark: re.Match[str]) -> str:
     if is_in_a_table and label.startswith(ENVIRONMENT):
         if may_be_shown(label) and value:
             return str(value)
-        notes.lacks(f"the variable {label.removeprefix(ENVIRONMENT)}")
+        notes.lacks(GapOfARun(f"the variable {label.removeprefix(ENVIRONMENT)}"))
     return re.sub(r"\W+", "_", label).strip("_")
 
 
