@@ -109,6 +109,14 @@ def test_a_key_in_a_list_and_a_setting_of_no_effect_are_no_change(changes):
         ("target.schema.startswith('dev')", "where target.schema is `dev`"),
         ("env_var('STAGE', 'dev') == 'live'", "where env STAGE is `live`"),
         ("var('stage') | lower == 'live'", "where env STAGE is `live`"),
+        ("env_var('BACKFILL', '')", "where env BACKFILL has another value"),
+        ("env_var('DAYS', '0') | int > 5", "where env DAYS is `6`"),
+        ("target.name.startswith(('ci',))", "where target.name is `ci`"),
+        ("{'ci': true}.get(target.name)", "where target.name is `ci`"),
+        ("{'live': true}[env_var('STAGE', 'dev')]", "where env STAGE is `live`"),
+        ("target.name != 'prod' and target.name == 'ci'", "where target.name is `ci`"),
+        ("target.name == 'ci' and env_var('A', '') == 'x'", "where env A is `x` and target.name is `ci`"),
+        ("not adapter.get_relation('a', 'b', 'c')", "where the warehouse gives other answers"),
     ],
 )
 def test_an_edit_in_a_branch_that_is_not_taken_is_a_change_of_that_column(changes, test, when):
@@ -301,9 +309,31 @@ def test_only_a_hook_that_may_write_unseen_is_reported(graph_of, hook, codes):
     assert codes_of(graph_of(hooked("post", hook))) == codes
 
 
-def test_an_edited_hook_is_a_change(changes):
-    old, new = (hooked("post", f"delete from {{{{ this }}}} where salary < {n}") for n in (0, 1))
-    assert [column for column, _ in changes(old, new)] == [None]
+@pytest.mark.parametrize(
+    ("hook", "changed"),
+    [
+        ("delete from {{ this }} where salary < N", [None]),
+        ("{% if target.name == 'ci' %}delete from {{ this }} where salary < N{% endif %}", [None]),
+        ("truncate table db.main.log_N", [None]),
+        ("{% if target.name == 'ci' %}grant select on {{ this }} to team_N{% endif %}", []),
+    ],
+)
+def test_an_edited_hook_is_a_change_if_it_moves_data(changes, hook, changed):
+    old, new = (hooked("post", hook.replace("N", n)) for n in "01")
+    assert [column for column, _ in changes(old, new)] == changed
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new"),
+    [
+        ("where id > {{ run_query('select max(id) from db.raw.t')[0][0] - EDIT }}", "2", "3"),
+        ("where name > '{{ run_started_at.replace(EDIT=1) }}'", "day", "hour"),
+        ("{% do run_query('delete from ' ~ this ~ ' where id < EDIT') if is_incremental() %}", "2", "3"),
+    ],
+)
+def test_an_edit_that_the_first_runs_sql_does_not_show_is_a_change(changes, code, old, new):
+    sides = (incremental(f"select id{FROM_STAFF} {code.replace('EDIT', edit)}") for edit in (old, new))
+    assert [column for column, _ in changes(*sides)] == [None]
 
 
 @pytest.mark.parametrize(

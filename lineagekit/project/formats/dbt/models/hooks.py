@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.diagnostics import Diagnostic
@@ -10,19 +11,23 @@ from lineagekit.model.secrets.sql_tokens import Quoting
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models.compiled import may_differ_by_run
 from lineagekit.project.formats.dbt.models.reading import read_held, store
+from lineagekit.project.formats.dbt.models.settings import other_runs
 from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.dbt.render.lines import unplaced
 from lineagekit.project.formats.dbt.render.notes import Notes, Run
-from lineagekit.project.formats.dbt.render.renderer import Renderer
+from lineagekit.project.formats.dbt.render.renderer import Renderer, Rendering
 from lineagekit.project.formats.dbt.render.run_values import MARK
 from lineagekit.project.formats.dbt.render.statements import statements_of
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.state.script import SqlScript
 
+_WITH_THE_TABLE = Run(is_incremental=True)
+"""A hook runs when the table is there, as on an incremental run."""
 _ANY = re.IGNORECASE | re.DOTALL
 _WRITING = r"(insert\s+(into|overwrite)|merge\s+into|delete\s+from|update\s[^;]{0,300}?\sset)\s"
 _MAY_WRITE = re.compile(rf"\b{_WRITING}", _ANY)
 _WRITES = re.compile(rf"(insert|merge|update|delete|copy)\s|with\s.*\b{_WRITING}", _ANY)
+_EMPTIES = re.compile(r"truncate\s", _ANY)
 _DEFINES = re.compile(r"create\s+(\w+\s+){0,4}?(table|view)\s.*\bselect\b|declare\s|set\s.*\bselect\b", _ANY)
 
 
@@ -33,6 +38,8 @@ class Hooks:
     setting_up: list[str] = field(default_factory=list)
     """Those before the model that make a table or set a variable, which the model may read."""
     writing: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Those that count in a diff but give no lineage: they empty a table, or run only for other settings."""
     secrets: set[str] = field(default_factory=set)
     is_whole: bool = True
     """False if one that may write could not be rendered."""
@@ -43,6 +50,8 @@ class Hooks:
                 self.setting_up.append(statement)
             elif _WRITES.match(statement) or _DEFINES.match(statement):
                 self.writing.append(statement)
+            elif _EMPTIES.match(statement):
+                self.unread.append(statement)
 
 
 def hooks_of(
@@ -55,11 +64,15 @@ def hooks_of(
     if listed and may_differ_by_run(node, dbt):
         notes = renderer.model(node, builder, Run()).notes
         codes, run_values = _as_written(codes, notes, "pre" if is_before else "post"), notes.run_values
-    # A hook runs when the table is there, as on an incremental run.
+
+    def render(code: str, run: Run) -> Rendering:
+        return renderer.hook(code, node, builder, run, Notes(run_values=[*run_values]))
+
     for code in codes:
-        rendering = renderer.hook(
-            code, node, builder, Run(is_incremental=True), Notes(run_values=[*run_values])
-        )
+        rendered = cache(partial(render, code))
+        rendering = rendered(_WITH_THE_TABLE)
+        for _, other in other_runs(_WITH_THE_TABLE, rendered):
+            hooks.unread += _moving_data(other, quoting)
         made = [*rendering.notes.statements, rendering.sql.text if rendering.sql else code]
         if rendering.sql and not rendering.notes.gaps:
             hooks.secrets |= rendering.notes.secrets
@@ -68,6 +81,13 @@ def hooks_of(
         elif any(map(_MAY_WRITE.search, made)) or (not rendering.sql and dbt.mentions(node, _MAY_WRITE)):
             hooks.is_whole = False
     return hooks
+
+
+def _moving_data(rendering: Rendering, quoting: Quoting) -> list[str]:
+    found = Hooks()
+    for sql in [*rendering.notes.statements, rendering.sql.text] if rendering.sql else ():
+        found.add(sql, quoting, is_before=False)
+    return [*found.writing, *found.unread]
 
 
 def _as_written(codes: list[str], notes: Notes, when: str) -> list[str]:

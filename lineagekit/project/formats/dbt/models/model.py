@@ -49,7 +49,7 @@ class Model:
             self._read_python(polars)
         elif form := self._first_form(forms):
             self._write(form, forms)
-            for statement in form.notes.statements:
+            for statement in _statements_of(form, forms):
                 before.add(statement, find_dialect(dbt.dialect).quoting, is_before=False)
         else:
             rendering = forms.rendering(FIRST_RUN)
@@ -61,6 +61,7 @@ class Model:
         after = hooks_of(node, dbt, self._renderer, builder, is_before=False)
         if form and (before.writing or after.writing):
             self._variants.append(variants.variant_of("before its hooks", form.result))
+        self._variants += variants.of_hooks([*before.unread, *after.unread])
         read_hooks([before, after], node, dbt, builder)
         builder.note_variants(self._entry, tuple(self._variants))
         if polars:
@@ -99,7 +100,7 @@ class Model:
         else:
             if form.notes.asks_if_incremental:
                 result = self._with_incremental_run(result, forms)
-            self._variants += variants.of_other_settings(node, forms)
+            self._variants += variants.of_other_runs(node, forms)
         writes = [*form.reading.writes[:-1], (entry, self._as_loaded(result), form.step)]
         store(replace(form.reading, writes=writes), self._builder)
         for name, file in form.reading.files.items():
@@ -159,6 +160,12 @@ class Model:
         names = names or (documented if node.config.contract.enforced else [*documented, STAR])
         step = Step("sql" if node.language == "sql" else "python", self._file, name=node.name)
         self._builder.create(self._entry, unreadable(names, self._parents, doubt, fingerprint(code)), step)
+
+
+def _statements_of(first: Form, forms: Forms) -> list[str]:
+    """What its template has the warehouse run, on either kind of run."""
+    later = forms.rendering(INCREMENTAL_RUN).notes.statements if first.notes.asks_if_incremental else []
+    return list(dict.fromkeys([*first.notes.statements, *later]))
 
 
 def _fields_of(result: Relation, form: Form) -> list[Field]:

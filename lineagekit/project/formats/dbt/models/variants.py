@@ -1,6 +1,6 @@
 """The other ways in which a model runs, so that a diff sees an edit in a branch that is not taken here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lineagekit.model.build.fingerprints import fingerprint
@@ -11,13 +11,12 @@ from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models.compiled import branches_of
 from lineagekit.project.formats.dbt.models.forms import FIRST_RUN, INCREMENTAL_RUN, Forms
 from lineagekit.project.formats.dbt.models.loading import keeps_rows, loading_logic
+from lineagekit.project.formats.dbt.models.settings import ANY_OTHER, other_runs
 from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.dbt.render.notes import Notes, Run
 from lineagekit.project.formats.dbt.render.stand_ins import may_be_shown
 
 ON_AN_INCREMENTAL_RUN = "on an incremental run"
-_MOST_VALUES = 8
-_ANY_OTHER = "other"
 
 
 def variant_of(when: str, result: Relation) -> Variant:
@@ -48,29 +47,36 @@ def of_unrendered_code(node: Node, dbt: DbtProject, *, is_compiled: bool) -> Ite
 
 
 def of_queries(notes: Notes) -> Iterator[Variant]:
-    yield from _of_text("in a query that it runs", " ".join(notes.queries))
+    yield from _of_text("in a query that it runs", " ".join([*notes.queries, *notes.uses_of_results]))
 
 
-def of_other_settings(node: Node, forms: Forms) -> Iterator[Variant]:
-    """For each value that it compares its target or its environment with."""
+def of_hooks(statements: Sequence[str]) -> Iterator[Variant]:
+    yield from _of_text("in a hook", " ; ".join(statements))
+
+
+def of_other_runs(node: Node, forms: Forms) -> Iterator[Variant]:
+    """For each value that it compares its target or its environment with, and for the guesses not made."""
     is_incremental = forms.rendering(FIRST_RUN).notes.asks_if_incremental
-    for run in (FIRST_RUN, INCREMENTAL_RUN) if is_incremental else (FIRST_RUN,):
-        usual = forms.rendering(run)
-        seen = {usual.sql and usual.sql.text: None}
-        for setting, values in sorted(usual.notes.comparisons.items()):
-            for value in [*sorted(values)[:_MOST_VALUES], _ANY_OTHER]:
-                other = replace(run, assumed=(setting, value))
-                sql = forms.rendering(other).sql
-                if (sql and sql.text) not in seen:
-                    yield _of_run(node, forms, other, setting, value)
+    for usual in (FIRST_RUN, INCREMENTAL_RUN) if is_incremental else (FIRST_RUN,):
+        runs = [run for run, _ in other_runs(usual, forms.rendering)]
+        rendering, contrary = forms.rendering(usual), replace(usual, is_contrary=True)
+        if rendering.notes.has_guessed and forms.rendering(contrary).sql not in (None, rendering.sql):
+            runs.append(contrary)
+        for run in runs:
+            form, when = forms.rendered(run), _when(run)
+            yield (
+                variant_of(when, form.result)
+                if form
+                else Variant(when, fingerprint(branches_of(node.raw_code)), {})
+            )
 
 
-def _of_run(node: Node, forms: Forms, run: Run, setting: str, value: str) -> Variant:
-    named = (
-        "has another value" if value == _ANY_OTHER else f"is `{value if may_be_shown(setting) else HIDDEN}`"
-    )
-    when = f"where {setting} {named}" + (f", {ON_AN_INCREMENTAL_RUN}" if run.is_incremental else "")
-    form = forms.rendered(run)
-    return (
-        variant_of(when, form.result) if form else Variant(when, fingerprint(branches_of(node.raw_code)), {})
-    )
+def _when(run: Run) -> str:
+    conditions = [
+        f"{setting} has another value"
+        if value == ANY_OTHER
+        else f"{setting} is `{value if may_be_shown(setting) else HIDDEN}`"
+        for setting, value in run.assumed
+    ]
+    when = f"where {' and '.join(conditions) or 'the warehouse gives other answers'}"
+    return f"{when}, {ON_AN_INCREMENTAL_RUN}" if run.is_incremental else when

@@ -28,7 +28,17 @@ from lineagekit.project.formats.dbt.render.run_values import (
 
 _NOT_GIVEN: Any = object()
 _FULL_REFRESH = ("flags.FULL_REFRESH", "true")
-_DECIDING = ("name", "target_name", "profile_name", "database", "schema", "project", "dataset")
+_DECIDING = (
+    "name",
+    "target_name",
+    "profile_name",
+    "database",
+    "schema",
+    "project",
+    "dataset",
+    "role",
+    "warehouse",
+)
 """The settings of a target that models have branches for."""
 
 
@@ -73,7 +83,7 @@ class _Flags:
     def FULL_REFRESH(self) -> bool:
         if not self._run.is_incremental:  # A full refresh is a first run.
             self._notes.compares(*_FULL_REFRESH)
-        return self._run.assumed == _FULL_REFRESH
+        return _FULL_REFRESH in self._run.assumed
 
 
 class _Var:
@@ -153,8 +163,7 @@ class ModelContext:
         }
 
     def _assumed(self, setting: str, value: Any) -> Any:
-        assumed = self._run.assumed
-        return assumed[1] if assumed and assumed[0] == setting else value
+        return dict(self._run.assumed).get(setting, value)
 
     def _env_var(self, var: str, default: Any = None) -> Any:
         if default is not None:

@@ -1,6 +1,7 @@
 """What a template is given for an answer that is not known."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any
 
 from lineagekit.project.formats.dbt.render.notes import Notes, Run
@@ -21,6 +22,11 @@ class Guesses:
 
     def yes(self) -> bool:
         return not self.no()
+
+    def note_constants(self, given: Iterable[object]) -> None:
+        self._notes.uses_of_results += (
+            str(one) for one in given if type(one) in (str, int, float, timedelta)
+        )
 
     def give_up(self) -> None:
         """For a question with more answers than yes and no."""
@@ -43,6 +49,7 @@ class Unknown(str):
         return self
 
     def __call__(self, *arguments: Any, **options: Any) -> "Unknown":
+        self._guesses.note_constants([*arguments, *options.values()])
         return self
 
     __sub__ = __rsub__ = __mul__ = __truediv__ = __floordiv__ = __neg__ = __round__ = __call__
@@ -50,13 +57,14 @@ class Unknown(str):
     __getitem__ = __call__
 
     def __add__(self, other: object) -> str:
-        return f"{self}{other}" if isinstance(other, str) else self
+        return f"{self}{other}" if isinstance(other, str) else self(other)
 
     def _no(self, *arguments: Any) -> bool:
+        self._guesses.note_constants(arguments)
         return self._guesses.no()
 
     def _yes(self, *arguments: Any) -> bool:
-        return self._guesses.yes()
+        return not self._no(*arguments)
 
     __eq__ = __lt__ = __le__ = __contains__ = startswith = endswith = _no
     __ne__ = __gt__ = __ge__ = __bool__ = _yes

@@ -14,8 +14,8 @@ class Run:
     """By default, the first run in a warehouse that holds all else."""
 
     is_incremental: bool = False
-    assumed: tuple[str, str] | None = None
-    """A setting, such as `target.name`, with another value than it has."""
+    assumed: tuple[tuple[str, str], ...] = ()
+    """Settings, such as `target.name`, each with another value than it has."""
     has_empty_warehouse: bool = False
     unlisted_columns: Literal["documented", "documented and more", "unknown"] = "documented"
     """What a table is said to have, if its columns are not all known."""
@@ -50,6 +50,8 @@ class Notes:
     """What its own `config(...)` says."""
     queries: list[str] = field(default_factory=list)
     """Those whose results it uses."""
+    uses_of_results: list[str] = field(default_factory=list)
+    """The constants with which it works on, or compares, a result that is not known."""
     statements: list[str] = field(default_factory=list)
     """What else it has the warehouse run."""
     ephemerals: dict[str, Node] = field(default_factory=dict)
@@ -66,3 +68,9 @@ class Notes:
     def compares(self, setting: str, other: object) -> None:
         if type(other) is str:
             self.comparisons.setdefault(setting, set()).add(other)
+        elif type(other) is int:
+            # Whatever the operator, one of these gives each outcome.
+            self.compares(setting, (str(other - 1), str(other), str(other + 1)))
+        elif isinstance(other, tuple | dict):
+            for one in other:
+                self.compares(setting, one)

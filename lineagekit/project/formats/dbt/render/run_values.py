@@ -80,6 +80,7 @@ class RunValue:
         return len(self._value)
 
     def __bool__(self) -> bool:
+        self._compared("")
         return bool(self._value)
 
     def __hash__(self) -> int:
@@ -135,7 +136,17 @@ def passed_through(name: str, function: Callable[..., Any], /, *arguments: Any, 
         return result
     if name in _SAME_SETTING or name in ("int", "float"):
         return RunValue(result, first._label, first._notes, first._setting)
-    return first._derived(result, f"{first._label}.{name}({', '.join(map(_label, others))})")
+    labels = [_label(value) for value in arguments if value is not first]
+    labels += (f"{key}={_label(value)}" for key, value in options.items() if value is not first)
+    return first._derived(result, f"{first._label}.{name}({', '.join(labels)})")
+
+
+def note_lookup(key: Any, table: Any) -> None:
+    """To look a setting up in a mapping is to compare it with each key."""
+    if isinstance(table, dict) and isinstance(key, RunValue):
+        key._compared(table)
+    elif isinstance(table, dict) and isinstance(key, Watched):
+        key._listener(table)
 
 
 def as_run_value(text: Any, notes: Notes) -> Any:

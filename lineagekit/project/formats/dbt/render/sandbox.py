@@ -15,7 +15,7 @@ from sqlglot.errors import SqlglotError
 
 from lineagekit.project.formats.dbt.render.guesses import note_use_of
 from lineagekit.project.formats.dbt.render.lines import mark_lines
-from lineagekit.project.formats.dbt.render.run_values import RunValue, passed_through, true_value
+from lineagekit.project.formats.dbt.render.run_values import RunValue, note_lookup, passed_through, true_value
 from lineagekit.project.formats.sql.templates import BoundedSandbox, limited
 
 MOST_SECONDS = 60
@@ -125,6 +125,10 @@ class DbtSandbox(BoundedSandbox):
         )
         return macro
 
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        note_lookup(argument, obj)
+        return super().getitem(obj, argument)
+
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         # The limits hold for the true values.
         super().call_binop(context, operator, true_value(left), true_value(right))
@@ -135,6 +139,8 @@ class DbtSandbox(BoundedSandbox):
             raise SecurityError(f"it takes over {MOST_SECONDS} seconds")
         if isinstance(getattr(function, "__self__", None), str) and function.__name__ == "join":
             return function(str(item) if isinstance(item, RunValue) else item for item in arguments[0])
+        if isinstance(function, BuiltinFunctionType) and function.__name__ == "get" and arguments:
+            note_lookup(arguments[0], function.__self__)
         if _is_of_patterns(function):
             note_use_of(arguments)
         if _computes(function) and any(
