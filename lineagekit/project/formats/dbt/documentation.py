@@ -87,7 +87,9 @@ def rules_of_tests(dbt: DbtProject, catalog: Catalog) -> Iterator[tuple[str, Rul
         beside = [key for key in test.depends_on.nodes if key not in subjects]
         others = dbt.stored_parents(beside or subjects)
         referenced = catalog.named(others[0].dataset).name if others else None
-        where = test.config.where
+        # A singular test's own code says it, without the values that the manifest has in it.
+        is_in_its_code = test.test_metadata is None and "env_var" in test.raw_code
+        where = None if is_in_its_code else test.config.where
         if where and catalog.root:
             files = file, dbt.file_of(test, DBT_PROJECT)
             where = where_as_written(

@@ -14,6 +14,7 @@ from lineagekit.model.io.files import read_text
 from lineagekit.model.traversal import reachable
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.parse.folder import FILE_LIMIT_MB
+from lineagekit.project.formats.dbt.parse.labels import Labels
 from lineagekit.project.formats.dbt.parse.origin import find_origin
 from lineagekit.project.formats.dbt.parse.profile import dialect_of
 from lineagekit.project.inventory import Inventory
@@ -27,6 +28,9 @@ class DbtProject:
         self._inventory = inventory
         self.origin = find_origin(path, inventory, dialect)
         self.manifest = self.origin.manifest
+        self.labels = Labels(self.origin.folder, self.origin.target) if self.origin.folder else None
+        if self.labels:
+            self.labels.put_on(self.manifest)
         self.nodes = dict(sorted((self.manifest.nodes | self.manifest.sources).items()))
         self.dialect = dialect or self._known_dialect(dialect_of(self.manifest.metadata.adapter_type), path)
         self._prefix = cache(self._prefix_of)

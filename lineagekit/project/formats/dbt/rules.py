@@ -16,7 +16,7 @@ from lineagekit.model.secrets.sql import sql_without_secrets
 from lineagekit.model.secrets.text import prose_without_secrets
 from lineagekit.model.types import ANY, DataType
 from lineagekit.project.formats.dbt.manifest import Constraint, Node, Record, read_artifact
-from lineagekit.project.formats.dbt.parse.folder import read_dbt_yaml
+from lineagekit.project.formats.dbt.parse.folder import settings_in
 from lineagekit.quality.rules.definitions import to_rule
 from lineagekit.sql.reader import columns_read
 from lineagekit.types.text import parse_type
@@ -66,23 +66,8 @@ def rule_of_test(test: Node, subject: Subject, referenced: str | None, where: st
 
 def written_filters(path: Path) -> list[str]:
     """Each `where` in one of dbt's YAML files."""
-    try:
-        waiting: list[Any] = (
-            [read_dbt_yaml(path)] if path.suffix in (".yml", ".yaml") and path.is_file() else []
-        )
-    except LineageError:
-        return []  # dbt itself says what is wrong with it.
-    filters, seen = [], set()
-    for value in waiting:
-        # An anchor lets a value stand in many places, even inside itself.
-        if id(value) in seen:
-            continue
-        seen.add(id(value))
-        if isinstance(value, dict):
-            filters += [str(value[key]) for key in ("where", "+where") if key in value]
-        if isinstance(value, dict | list):
-            waiting += value.values() if isinstance(value, dict) else value
-    return filters
+    is_yaml = path.suffix in (".yml", ".yaml") and path.is_file()
+    return [text for key, text in settings_in(path) if key == "where"] if is_yaml else []
 
 
 def where_as_written(where: str, written: Sequence[str]) -> str:

@@ -81,6 +81,43 @@ def test_the_environment_reaches_no_output(cli, project, monkeypatch):
     )
 
 
+ABOUT_A_REGION = """\
+models:
+  - name: orders
+    description: |
+      Sold in
+      {{ env_var('REGION') }}, says {{ var('who', 'Sales') }}
+    config:
+      contract: {enforced: true}
+      tags: ["{{ env_var('REGION') }}", daily]
+      meta: {owner: "team-{{ env_var('REGION') }}", region: "{{ env_var('REGION') }}"}
+    columns:
+      - name: net
+        data_type: text
+        description: "In {{ target.external_root }}"
+        constraints: [{type: check, expression: "net <> '{{ env_var('REGION') }}'"}]
+exposures:
+  - {name: board, type: dashboard, url: "https://{{ env_var('REGION') }}.test", owner: {name: Sales}}
+"""
+
+
+def test_a_variable_that_also_decides_a_branch_reaches_no_output(cli, project, monkeypatch):
+    monkeypatch.setenv("REGION", SECRET)
+    files = {
+        "profiles.yml": PROFILE % "main, external_root: \"{{ env_var('REGION') }}\"",
+        "dbt_project.yml": SHOP["dbt_project.yml"] + "models: {+meta: {area: \"{{ env_var('REGION') }}\"}}",
+        "models/about.yml": ABOUT_A_REGION,
+        "models/orders.sql": "select '{{ config.get('meta').region }} {{ model.meta.area }}' as net",
+        "models/totals.sql": "select {{ 'net' if env_var('REGION') | length > 9 else 0 }} as net "
+        "from {{ ref('orders') }}",
+        "tests/far.sql": "{{ config(where=env_var('REGION')) }} select * from {{ ref('orders') }}",
+    }
+    document = extracted(cli, project(SHOP | files))
+    assert (findings_of(document), SECRET in str(document)) == ([], False)
+    assert inputs_of(document, "store.main.totals") == {"net": ["store.main.orders.net"]}
+    assert "'Sold in\\n<env REGION>, says Sales'" in str(document)
+
+
 @pytest.mark.parametrize(
     ("files", "arguments", "cure"),
     [

@@ -34,6 +34,25 @@ def read_dbt_yaml(path: Path) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
+def settings_in(path: Path) -> Iterator[tuple[str, str]]:
+    """Each text in one of dbt's YAML files, at any depth, with the key that it stands under."""
+    try:
+        waiting: list[tuple[str, Any]] = [("", read_dbt_yaml(path))]
+    except LineageError:
+        return  # dbt itself says what is wrong with it.
+    seen = set()
+    for key, value in waiting:
+        if isinstance(value, str):
+            yield key, value
+        # An anchor lets a value stand in many places, even inside itself.
+        elif id(value) not in seen:
+            seen.add(id(value))
+            if isinstance(value, dict):
+                waiting += ((str(name).removeprefix("+"), inner) for name, inner in value.items())
+            elif isinstance(value, list):
+                waiting += ((key, item) for item in value)
+
+
 def filled(setting: Any, variables: Mapping[str, Any]) -> Any:
     """A setting with its `env_var` and `var` filled in. A wrong one is left for dbt to refuse."""
     if not isinstance(setting, str) or "{" not in setting:

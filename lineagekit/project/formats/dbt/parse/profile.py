@@ -1,16 +1,15 @@
 """The target that dbt builds for: that of the user's profile, or a made-up one that leads nowhere."""
 
 import os
-import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.formats.dbt.parse.folder import DbtFolder, filled, read_dbt_yaml
+from lineagekit.project.formats.dbt.parse.variables import variable_in
 
 PROFILES = "profiles.yml"
-_VARIABLE = re.compile(r"""env_var\(\s*['"](\w+)""")
 _DATABASE_KEYS = ("database", "dbname", "project", "catalog")
 _DIALECTS = {
     "sqlserver": "tsql",
@@ -93,9 +92,7 @@ def users_profile(folder: DbtFolder, target: str | None = None) -> Profile | Non
     output = profile["outputs"].get(target)
     stated = output.items() if isinstance(output, dict) else ()
     shown = {key: filled(value, folder.given_vars) for key, value in stated if not is_secret_name(str(key))}
-    variables = {
-        key: found[1] for key, value in stated if key in shown and (found := _VARIABLE.search(str(value)))
-    }
+    variables = {key: name for key, value in stated if key in shown and (name := variable_in(value))}
     return Profile(folder.profile, str(target), shown, file, variables)
 
 

@@ -49,15 +49,27 @@ def stand_ins(files: Iterable[Path]) -> dict[str, str]:
     return values
 
 
-def _lines_with_variables(file: Path) -> list[str]:
+def variable_in(setting: object) -> str | None:
+    """The first that a setting reads."""
+    found = _READ.search(setting) if isinstance(setting, str) else None
+    return found["name"] if found else None
+
+
+def mentions_any(file: Path, words: Iterable[str]) -> bool:
+    return any(map(_text_of(file).__contains__, words))
+
+
+def _text_of(file: Path) -> str:
     # dbt itself reports a file that cannot be read.
     with suppress(LineageError):
-        text = read_text(file, limit_mb=FILE_LIMIT_MB)
-        if "env_var" in text:
-            return [
-                line for line in re.sub(r"env_var\(\s+", "env_var(", text).splitlines() if "env_var" in line
-            ]
-    return []
+        return read_text(file, limit_mb=FILE_LIMIT_MB)
+    return ""
+
+
+def _lines_with_variables(file: Path) -> list[str]:
+    if "env_var" not in (text := _text_of(file)):
+        return []
+    return [line for line in re.sub(r"env_var\(\s+", "env_var(", text).splitlines() if "env_var" in line]
 
 
 def _is_secret(name: str) -> bool:

@@ -112,17 +112,18 @@ class ModelContext:
         self._results: dict[str, dict[str, Any]] = {}
         adapter = Adapter(node, library, warehouse, run, notes)
         is_read_by_another = node.config.materialized == "ephemeral"
+        stated = self._with_variables_in_meta(node.stated)
         own = {
             **FUNCTIONS,
             **self._of_the_run(),
             "adapter": adapter,
             "api": {"Relation": adapter.Relation, "Column": adapter.Column},
             "column": adapter.Column,
-            "config": _Config(node.stated.get("config") or {}, {} if is_read_by_another else notes.config),
+            "config": _Config(stated.get("config") or {}, {} if is_read_by_another else notes.config),
             "database": node.database,
             "schema": node.schema_name,
             "this": library.blank.of(node),
-            "model": node.stated,
+            "model": stated,
             "graph": library.graph,
             "ref": self._ref,
             "source": self._source,
@@ -160,6 +161,22 @@ class ModelContext:
             "run_started_at": RunValue(datetime.now(UTC), "run_started_at", notes),
             "invocation_id": RunValue(metadata.invocation_id or "0", "invocation_id", notes),
             "thread_id": RunValue("MainThread", "thread_id", notes),
+        }
+
+    def _with_variables_in_meta(self, stated: dict[str, Any]) -> dict[str, Any]:
+        """dbt has filled them in, and a model may write its `meta` into its SQL."""
+        config, labels = stated.get("config") or {}, self._library.labels
+        meta = config.get("meta") or {}
+        given = {
+            key: self._of_the_environment(variable, value)
+            for key, value in meta.items()
+            if labels and (variable := labels.variable_behind(key, value))
+        }
+        if not given:
+            return stated
+        return stated | {
+            "meta": (stated.get("meta") or {}) | given,
+            "config": config | {"meta": meta | given},
         }
 
     def _assumed(self, setting: str, value: Any) -> Any:

@@ -43,7 +43,7 @@ class Library:
         self.adapter, self.dialect = dbt.manifest.metadata.adapter_type or "", find_dialect(dbt.dialect)
         self.sandbox = DbtSandbox()
         self.macros = Macros(dbt.manifest, dbt.origin.folder, self.sandbox, tidy)
-        self.graph = dbt.manifest.stated
+        self.graph, self.labels = dbt.manifest.stated, dbt.labels
         self.blank = self._blank_relation()
         self.behavior = _Behavior(dbt.origin.folder)
         self.vars_for = cache(self._vars_for)
