@@ -149,6 +149,8 @@ def test_an_edit_that_all_runs_share_is_one_change(changes):
         "{{ env_var('DAYS') }}",
         "{{ env_var('DAYS') | int * 24 }}",
         "'{{ env_var('REGION') | replace('-', '_') }} {{ local_md5(env_var('REGION')) }}'",
+        """{{ "name || 'X'" | replace('X', env_var('REGION')) }}""",
+        """{{ "name || 'X'".replace('X', env_var('REGION')) }}""",
         "'{{ var('region') }}'",
         "'{{ invocation_id }}'",
         "'{{ run_started_at }}'",

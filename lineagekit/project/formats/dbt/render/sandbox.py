@@ -77,7 +77,7 @@ class DbtSandbox(BoundedSandbox):
         self.filters.update(
             {name: partial(passed_through, name, self.filters[name]) for name in _OF_ONE_VALUE}
         )
-        self.filters["replace"] = partial(passed_through, "replace", _replace)
+        self.filters["replace"] = _replace
         self.tests.update({name: _of_true_value(self.tests[name]) for name in _TESTS_OF_TYPE})
         self.names: Mapping[str, Any] = {}
         self._shared: Any = _Names(self)
@@ -139,6 +139,8 @@ class DbtSandbox(BoundedSandbox):
             raise SecurityError(f"it takes over {MOST_SECONDS} seconds")
         if isinstance(getattr(function, "__self__", None), str) and function.__name__ == "join":
             return function(str(item) if isinstance(item, RunValue) else item for item in arguments[0])
+        if type(getattr(function, "__self__", None)) is str and function.__name__ == "replace":
+            arguments = tuple(str(given) if isinstance(given, RunValue) else given for given in arguments)
         if isinstance(function, BuiltinFunctionType) and function.__name__ == "get" and arguments:
             note_lookup(arguments[0], function.__self__)
         if _is_of_patterns(function):
@@ -153,8 +155,10 @@ class DbtSandbox(BoundedSandbox):
         return super().call(context, function, *arguments, **options)
 
 
-def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> str:
-    """Jinja's own makes plain text of an unknown answer."""
+def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> Any:
+    """Jinja's own makes plain text of a run value or an unknown answer."""
+    if isinstance(text, RunValue):
+        return passed_through("replace", _replace, text, old, new, *([] if count is None else [count]))
     kept = text if isinstance(text, str) else str(text)
     return kept.replace(str(old), str(new), -1 if count is None else count)
 
