@@ -129,6 +129,25 @@ def test_a_choice_by_a_type_that_is_not_known_is_not_exact(graph_of, test):
     assert (codes_of(graph), lineage_of(graph, "m")["n"]) == (["dbt-needs-warehouse"], ("inferred",))
 
 
+@pytest.mark.parametrize(
+    ("other", "confidence"),
+    [
+        ("", "exact"),
+        ("{% elif c.is_number() %}salary", "inferred"),
+    ],
+)
+def test_a_type_that_only_chooses_how_to_cast_leaves_a_model_exact(graph_of, other, confidence):
+    code = (
+        "{% set c = adapter.get_columns_in_relation(ref('staff'))[0] %}"
+        "select cast({% if c.data_type == 'boolean' %}cast(id as int)"
+        + other
+        + "{% else %}id{% endif %} as text) as x"
+    )
+    assert lineage_of(graph_of(template("m", code + FROM_STAFF, STAFF)), "m") == {
+        "x": (confidence, "staff.id")
+    }
+
+
 def test_a_type_that_is_not_known_may_be_passed_on(graph_of):
     code = (
         "select 1 as n {% for c in adapter.get_columns_in_relation(ref('staff')) if c.name == 'id' %}, "

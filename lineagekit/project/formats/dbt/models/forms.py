@@ -10,7 +10,7 @@ from lineagekit.model.datasets import Step
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models import compiled
 from lineagekit.project.formats.dbt.models.loading import with_snapshot_columns
-from lineagekit.project.formats.dbt.models.reading import Reading, read_held
+from lineagekit.project.formats.dbt.models.reading import Reading, all_rows, read_held
 from lineagekit.project.formats.dbt.project import DbtProject
 from lineagekit.project.formats.dbt.render.guesses import TYPE_OF_A_COLUMN
 from lineagekit.project.formats.dbt.render.lines import (
@@ -48,6 +48,11 @@ class Form:
         return self.reading.writes[-1][2]
 
 
+def _lineage_of(form: Form) -> object:
+    columns = [(name, value.inputs, value.type, value.doubts) for name, value in form.result.columns]
+    return columns, all_rows(form.result).inputs, form.reading.has_errors
+
+
 class Forms:
     def __init__(
         self,
@@ -68,13 +73,23 @@ class Forms:
         rendering = self._renderer.model(self._node, self._builder, run)
         notes = rendering.notes
         # Any other guess has been noted as a gap.
-        if (
-            notes.has_guessed
-            and not (notes.gaps or run.is_contrary)
-            and self._differs(replace(run, is_contrary=True), rendering)
-        ):
-            notes.lacks(TYPE_OF_A_COLUMN)
+        if notes.guesses and not (notes.gaps or run.is_contrary):
+            contrary = self.rendering(replace(run, is_contrary=True))
+            if contrary.sql != rendering.sql and not self._have_one_lineage(rendering, contrary):
+                notes.lacks(TYPE_OF_A_COLUMN)
         return rendering
+
+    def _have_one_lineage(self, first: Rendering, second: Rendering) -> bool:
+        """As where a type only chooses how to cast. If one was asked more often, there is a third branch."""
+        if (
+            not first.sql
+            or not second.sql
+            or second.notes.gaps
+            or first.notes.guesses != second.notes.guesses
+        ):
+            return False
+        one, other = self._form(first.sql, first.notes, []), self._form(second.sql, second.notes, [])
+        return one is not None and other is not None and _lineage_of(one) == _lineage_of(other)
 
     def _differs(self, run: Run, rendering: Rendering) -> bool:
         return self.rendering(run).sql != rendering.sql
@@ -114,7 +129,7 @@ class Forms:
         """Whether other answers than those that were made up would give it other columns."""
         if form.notes.has_lost_track:
             return True
-        others = [replace(run, is_contrary=True)] if form.notes.has_guessed else []
+        others = [replace(run, is_contrary=True)] if form.notes.guesses else []
         others += (
             [replace(run, unlisted_columns="documented and more")]
             if form.notes.takes_documented_columns

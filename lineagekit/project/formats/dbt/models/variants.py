@@ -60,7 +60,7 @@ def of_other_runs(node: Node, forms: Forms) -> Iterator[Variant]:
     for usual in (FIRST_RUN, INCREMENTAL_RUN) if is_incremental else (FIRST_RUN,):
         runs = [run for run, _ in other_runs(usual, forms.rendering)]
         rendering, contrary = forms.rendering(usual), replace(usual, is_contrary=True)
-        if rendering.notes.has_guessed and forms.rendering(contrary).sql not in (None, rendering.sql):
+        if rendering.notes.guesses and forms.rendering(contrary).sql not in (None, rendering.sql):
             runs.append(contrary)
         for run in runs:
             form, when = forms.rendered(run), _when(run)

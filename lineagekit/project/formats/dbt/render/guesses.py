@@ -17,7 +17,7 @@ class Guesses:
         self._run, self._notes = run, notes
 
     def no(self) -> bool:
-        self._notes.has_guessed = True
+        self._notes.guesses += 1
         return self._run.is_contrary
 
     def yes(self) -> bool:

@@ -33,7 +33,8 @@ class GapOfARun(str):
 class Notes:
     asks_if_incremental: bool = False
     asks_the_warehouse: bool = False
-    has_guessed: bool = False
+    guesses: int = 0
+    """How often it was told a yes or no that is not known."""
     has_lost_track: bool = False
     """It hangs on something whose other values cannot be tried, so it may have any other columns."""
     takes_documented_columns: bool = False

@@ -128,7 +128,7 @@ class Renderer:
         if rendering is None or rendering.sql is None:
             return None
         notes = rendering.notes
-        return None if notes.gaps or notes.run_values or notes.spines else rendering.sql.text
+        return None if notes.gaps or notes.guesses or notes.run_values or notes.spines else rendering.sql.text
 
     def _with_ephemerals(self, sql: PlacedSql, builder: GraphBuilder, run: Run, notes: Notes) -> PlacedSql:
         """As CTEs, each after those that it reads."""
