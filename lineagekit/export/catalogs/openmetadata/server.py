@@ -11,6 +11,7 @@ from lineagekit.export.catalogs.parallel import Workers
 from lineagekit.model.errors import LineageError
 
 _PAGE = 1000
+_OLDEST_RELEASE = (1, 7)
 
 
 class Transport(Protocol):
@@ -46,6 +47,10 @@ class Server:
         self.get, self.send, self.each = transport.get, transport.send, workers.each
         self.version = version
         self.release = tuple(map(int, re.findall(r"\d+", version)[:2]))
+        if self.release < _OLDEST_RELEASE:
+            raise LineageError(
+                f"The server runs OpenMetadata {version}, and lineagekit needs 1.7 or later. Upgrade it."
+            )
         self._created: dict[tuple[str, str], str] = {}
 
     def listing(self, path: str, params: Mapping[str, str]) -> Iterator[Json]:
@@ -57,22 +62,27 @@ class Server:
                 return
             after = {"after": cursor}
 
-    def create(self, ref: Ref, collection: str, body: Json, look_up: Callable[[], Json | None]) -> None:
+    def create(self, ref: Ref, collection: str, body: Json, look_up: Callable[[], Json | None]) -> Json:
         """POST an entity. A PUT would replace one that somebody made meanwhile; this finds it instead."""
         try:
-            made = self.send("POST", collection, body)
+            made: Json = self.send("POST", collection, body)
         except RefusedError as error:
-            made = look_up() if error.status in (HTTPStatus.CONFLICT, HTTPStatus.BAD_REQUEST) else None
-            if not made:
+            found = look_up() if error.status in (HTTPStatus.CONFLICT, HTTPStatus.BAD_REQUEST) else None
+            if not found:
                 raise
+            made = found
         self._created[ref.type, ref.fqn] = made["id"]
+        return made
 
     def patch(
         self, path: str, operations: list[Json], took_effect: Callable[[], object] | None = None
-    ) -> None:
-        self.send(
+    ) -> Any:
+        return self.send(
             "PATCH", path, operations, content_type="application/json-patch+json", took_effect=took_effect
         )
+
+    def set_fields(self, path: str, fields: Json) -> Any:
+        return self.patch(path, [{"op": "add", "path": f"/{key}", "value": fields[key]} for key in fields])
 
     def id_of(self, ref: Ref) -> str:
         if found := ref.id or self._created.get((ref.type, ref.fqn)):
