@@ -148,6 +148,16 @@ def test_a_type_that_only_chooses_how_to_cast_leaves_a_model_exact(graph_of, oth
     }
 
 
+def test_the_columns_beside_the_documented_ones_come_from_the_source(graph_of):
+    teams = source("teams", "id", unique_id="source.p.hr.teams")
+    code = "select {{ tools.star(source('hr', 'teams')) }} from {{ source('hr', 'teams') }}"
+    star = template("m", code, teams)
+    graph = graph_of(teams, star, template("reader", "select lead from {{ ref('m') }}", star))
+    assert codes_of(graph) == ["dbt-needs-warehouse"]
+    assert lineage_of(graph, "m")["*"] == ("inferred", "teams.*")
+    assert lineagekit.Node("db.raw.teams", "lead") in graph.upstream("db.main.reader.lead")
+
+
 def test_a_type_that_is_not_known_may_be_passed_on(graph_of):
     code = (
         "select 1 as n {% for c in adapter.get_columns_in_relation(ref('staff')) if c.name == 'id' %}, "

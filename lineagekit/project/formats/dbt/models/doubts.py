@@ -79,7 +79,9 @@ def inferred(form: Form, node: Node, file: str) -> Relation:
         (name, value) for name, value in result.columns if name != STAR and not UNKNOWN_NAME.search(name)
     ]
     unnamed = [value for name, value in result.columns if name == STAR or UNKNOWN_NAME.search(name)]
-    if not unnamed and form.may_have_more_columns:
+    if not unnamed and form.undocumented:
+        unnamed = [form.undocumented._replace(doubts=frozenset([doubt]))]
+    elif not unnamed and form.may_have_more_columns:
         unnamed = [Value(doubts=frozenset([doubt._replace(confidence="unknown")]))]
     if unnamed:
         named.append((STAR, unnamed[0] if len(unnamed) == 1 else one_of("any of", unnamed)))

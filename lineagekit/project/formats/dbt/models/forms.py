@@ -6,7 +6,9 @@ from functools import cache, cached_property
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Value
 from lineagekit.model.datasets import Step
+from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models import compiled
 from lineagekit.project.formats.dbt.models.loading import with_snapshot_columns
@@ -36,6 +38,8 @@ class Form:
     gaps: list[str]
     """What it needs that is not known, so that it is no more than inferred."""
     may_have_more_columns: bool = False
+    undocumented: Value | None = None
+    """What it makes of the columns that a table has beside its documented ones."""
     is_only_compiled: bool = False
     """Its template could not be rendered in full, so its other branches are not known."""
 
@@ -118,6 +122,8 @@ class Forms:
             return form
         if form and not form.reading.has_errors and not self._reads_a_stand_in(form):
             form.may_have_more_columns = self._may_have_more_columns(form, run)
+            if form.may_have_more_columns and notes.takes_documented_columns:
+                form.undocumented = self._star_of(replace(run, unlisted_columns="documented and more"))
             return form
         return (
             self.rendered(replace(run, unlisted_columns="unknown"))
@@ -143,6 +149,13 @@ class Forms:
                 if theirs is None or not names.issuperset(name for name, _ in theirs.result.columns):
                     return True
         return False
+
+    def _star_of(self, run: Run) -> Value | None:
+        rendering = self.rendering(run)
+        form = self._form(rendering.sql, rendering.notes, []) if rendering.sql else None
+        if form is None or form.reading.has_errors or self._reads_a_stand_in(form):
+            return None
+        return dict(form.result.columns).get(STAR)
 
     def _reads_a_stand_in(self, form: Form) -> bool:
         result = form.result
