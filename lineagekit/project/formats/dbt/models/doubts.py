@@ -11,6 +11,7 @@ from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models.forms import Form
 from lineagekit.project.formats.dbt.models.loading import named_in
 from lineagekit.project.formats.dbt.models.reading import doubted
+from lineagekit.project.formats.dbt.render.notes import GapOfARun
 from lineagekit.project.formats.dbt.render.renderer import Rendering
 from lineagekit.project.formats.dbt.render.stand_ins import UNKNOWN_NAME
 
@@ -44,11 +45,13 @@ def of_gaps(node: Node, gaps: Sequence[str], file: str, confidence: Confidence) 
         if len(gaps) > 2
         else "".join(f" and {gap}" for gap in gaps[1:])
     )
+    is_of_a_run = all(isinstance(gap, GapOfARun) for gap in gaps)
+    cure = f"Use `var` for that, or {_DECLARE}." if is_of_a_run else _ASK
     return _doubt(
         confidence,
         "dbt-needs-warehouse",
         node,
-        f"needs {gaps[0]}{more}, {effect}. {_ASK}",
+        f"needs {gaps[0]}{more}, {effect}. {cure}",
         Location(file, None),
     )
 
@@ -76,7 +79,9 @@ def inferred(form: Form, node: Node, file: str) -> Relation:
         (name, value) for name, value in result.columns if name != STAR and not UNKNOWN_NAME.search(name)
     ]
     unnamed = [value for name, value in result.columns if name == STAR or UNKNOWN_NAME.search(name)]
-    if not unnamed and form.may_have_more_columns:
+    if not unnamed and form.undocumented:
+        unnamed = [form.undocumented._replace(doubts=frozenset([doubt]))]
+    elif not unnamed and form.may_have_more_columns:
         unnamed = [Value(doubts=frozenset([doubt._replace(confidence="unknown")]))]
     if unnamed:
         named.append((STAR, unnamed[0] if len(unnamed) == 1 else one_of("any of", unnamed)))

@@ -13,8 +13,9 @@ from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from sqlglot.errors import SqlglotError
 
+from lineagekit.project.formats.dbt.render.guesses import note_use_of
 from lineagekit.project.formats.dbt.render.lines import mark_lines
-from lineagekit.project.formats.dbt.render.run_values import RunValue, passed_through, true_value
+from lineagekit.project.formats.dbt.render.run_values import RunValue, note_lookup, passed_through, true_value
 from lineagekit.project.formats.sql.templates import BoundedSandbox, limited
 
 MOST_SECONDS = 60
@@ -76,6 +77,7 @@ class DbtSandbox(BoundedSandbox):
         self.filters.update(
             {name: partial(passed_through, name, self.filters[name]) for name in _OF_ONE_VALUE}
         )
+        self.filters["replace"] = _replace
         self.tests.update({name: _of_true_value(self.tests[name]) for name in _TESTS_OF_TYPE})
         self.names: Mapping[str, Any] = {}
         self._shared: Any = _Names(self)
@@ -123,6 +125,10 @@ class DbtSandbox(BoundedSandbox):
         )
         return macro
 
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        note_lookup(argument, obj)
+        return super().getitem(obj, argument)
+
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         # The limits hold for the true values.
         super().call_binop(context, operator, true_value(left), true_value(right))
@@ -133,6 +139,12 @@ class DbtSandbox(BoundedSandbox):
             raise SecurityError(f"it takes over {MOST_SECONDS} seconds")
         if isinstance(getattr(function, "__self__", None), str) and function.__name__ == "join":
             return function(str(item) if isinstance(item, RunValue) else item for item in arguments[0])
+        if type(getattr(function, "__self__", None)) is str and function.__name__ == "replace":
+            arguments = tuple(str(given) if isinstance(given, RunValue) else given for given in arguments)
+        if isinstance(function, BuiltinFunctionType) and function.__name__ == "get" and arguments:
+            note_lookup(arguments[0], function.__self__)
+        if _is_of_patterns(function):
+            note_use_of(arguments)
         if _computes(function) and any(
             isinstance(given, RunValue) for given in (*arguments, *options.values())
         ):
@@ -143,8 +155,21 @@ class DbtSandbox(BoundedSandbox):
         return super().call(context, function, *arguments, **options)
 
 
+def _replace(text: Any, old: Any, new: Any, count: int | None = None) -> Any:
+    """Jinja's own makes plain text of a run value or an unknown answer."""
+    if isinstance(text, RunValue):
+        return passed_through("replace", _replace, text, old, new, *([] if count is None else [count]))
+    kept = text if isinstance(text, str) else str(text)
+    return kept.replace(str(old), str(new), -1 if count is None else count)
+
+
 def _of_true_value(test: Any) -> Callable[[Any], bool]:
     return lambda value: test(true_value(value))
+
+
+def _is_of_patterns(function: Any) -> bool:
+    is_a_method = isinstance(function, BuiltinFunctionType) and isinstance(function.__self__, re.Pattern)
+    return is_a_method or getattr(function, "__module__", None) == "re"
 
 
 def _computes(function: Any) -> bool:
