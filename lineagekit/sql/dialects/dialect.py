@@ -109,6 +109,8 @@ class Dialect:
     """A change may store the rows that it touches with `OUTPUT ... INTO t`."""
     alter_column_sets_type: bool = False
     """`ALTER COLUMN a INT` changes the type without the word TYPE."""
+    one_add_takes_a_list: bool = False
+    """`ALTER TABLE t ADD a INT, b INT` adds two columns."""
     partitions_move_rows: bool = False
     """ATTACH PARTITION and MOVE PARTITION may take rows from one table to another."""
     create_as_takes_a_table: bool = False

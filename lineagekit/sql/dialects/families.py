@@ -361,6 +361,7 @@ FAMILIES = {
         trigger_body_follows_as=True,
         has_output_clause=True,
         alter_column_sets_type=True,
+        one_add_takes_a_list=True,
         # Queries and expressions
         aliases_visible_in=frozenset({"qualify"}),
         equals_sign_gives_alias=True,

@@ -58,7 +58,7 @@ _NO_COLUMN = (
     r"|IDENTIFIER FIELDS|SCHEDULE (CRON|EVERY)|DEFAULT .* FOR) "
 )
 _SETTING = re.compile(
-    rf"(ADD|DROP|RENAME|MODIFY|ALTER) (\( (?=CONSTRAINT ))?(IF (NOT )?EXISTS )?{_NO_COLUMN}"
+    rf"(ADD|DROP|RENAME|MODIFY|ALTER) (IF (NOT )?EXISTS )?{_NO_COLUMN}"
     r"|(MODIFY|CHANGE|ALTER) (COLUMN )?\S+ ((SET|UNSET|DROP) (?!DATA |TYPE )|COMMENT ' $)"
     r"|DROP FEATURE \w|PARTITION \( .* RENAME |(UN)?SET (?!SCHEMA )"
 )
@@ -148,9 +148,17 @@ def _alters_more_than_settings(span: TokenSpan, dialect: Dialect) -> bool:
 
 
 def actions_of(span: TokenSpan, dialect: Dialect) -> tuple[TokenSpan, list[TokenSpan]]:
-    """An ALTER up to the end of its table's name, and the parts that follow with commas between."""
+    """An ALTER up to the end of its table's name, and its actions. Each ADD adds one thing."""
     _, end = name_at(span, created_at(span).name, dialect)
-    return span.part(0, end), span.part(end).split()
+    actions: list[TokenSpan] = []
+    for item in span.part(end).split():
+        if item.says(0, "ADD", "(") and item.after_brackets(1) == item.size:
+            actions += [item.part(0, 1).followed_by(added) for added in item.inside_brackets(1).split()]
+        elif dialect.one_add_takes_a_list and actions and actions[-1].word(0) == "ADD":
+            actions.append(actions[-1].part(0, 1).followed_by(item))
+        else:
+            actions.append(item)
+    return span.part(0, end), actions
 
 
 def changes_only_settings(action: TokenSpan) -> bool:

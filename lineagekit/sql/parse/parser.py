@@ -19,7 +19,7 @@ from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context, DefinedFunctions
 from lineagekit.sql.parse.workarounds.fallbacks import defining_query
 from lineagekit.sql.parse.workarounds.gaps import beyond_the_parser
-from lineagekit.sql.parse.workarounds.tables import as_meant, respelt, simpler_forms
+from lineagekit.sql.parse.workarounds.tables import as_meant, respelt, simpler_forms, values_respelt
 
 _MOST_UNCOLLECTED = 1_000_000
 _UNQUOTED_WORD = re.compile(r"[^'\"\s]{1,40}")
@@ -56,6 +56,8 @@ class Parser:
         self._dialect, self._file = dialect, file
         self._context = Context(dialect, functions)
         self._parsers = tools_for(dialect).parsers
+        self.lost_words: list[str] = []
+        """Those that bear on a value, though on no lineage, and that the trees lack."""
 
     def parse(self, span: TokenSpan, quotable: str) -> Any:
         """The tree of a statement. Raises `UnreadableError`.
@@ -82,6 +84,7 @@ class Parser:
         """The tree of a simpler form of a refused statement; else the best account of the refusal."""
         plain = respelt(span, self._context)
         if plain is not span:
+            self.lost_words += values_respelt(span, plain, self._context)
             found = self._attempt(plain, at, quotable)
             if not isinstance(found, Doubt):
                 return found

@@ -12,7 +12,7 @@ from lineagekit.model.build.history import Ending, without_script
 from lineagekit.model.build.redirects import Redirect, redirected_value
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.scopes import Scope, routine_root
-from lineagekit.model.build.values import NO_ROWS, Rows, Value, one_of
+from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.names import TableName, spell_name, split_name
@@ -86,7 +86,10 @@ class Session:
 
     def parse(self, span: TokenSpan) -> Any:
         """The tree of the present statement, or of a part of it. Raises `UnreadableError`."""
-        return Parser(self.dialect, self.script.file, self.functions).parse(span, self.statement.sql)
+        parser = Parser(self.dialect, self.script.file, self.functions)
+        tree = parser.parse(span, self.statement.sql)
+        self.statement.lost_words += parser.lost_words
+        return tree
 
     def place(self, node: exp.Expression | None = None) -> Location:
         return Location(self.script.file, self.only_line or self.statement.line_of(node))
@@ -266,6 +269,8 @@ class Session:
     def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""
         rows = self.context.guarded(rows)
+        if lost_words := self.statement.lost_words:
+            rows = rows._replace(logic=logic_of("respelt", [rows.logic, *lost_words]))
         if mistakes := self.statement.mistakes:
             # The graph reports those that reach a dataset.
             for doubt in rows.doubts.union(*(value.doubts | value.rows.doubts for _, value in columns)):

@@ -27,6 +27,8 @@ class Statement:
         """Only then need each select item be searched for `COLUMNS(...)`."""
         # The comma in `STRUCT<a INT, b INT>` would be taken for the end of an item.
         self._has_angled_types = "struct<" in lower or "map<" in lower
+        self.lost_words: list[str] = []
+        """What its tree lacks, such as `NULL ON ERROR`. A change in these is still a change of logic."""
         self.rereading = 0
         """Above zero while the nodes being read will be read again."""
         self.mistakes: dict[Doubt, None] = {}
@@ -47,6 +49,8 @@ class Statement:
 
     def text_of(self, node: exp.Expression) -> str | None:
         """`node` on one line. Writing it may change it, so it is copied if it will be read again."""
+        if self.lost_words and type(node) is not exp.Column:
+            return None
         try:
             text = tools_for(self._dialect).generator.sql(node.copy() if self.rereading else node)
         except (*SQLGLOT_FAULTS, RecursionError):

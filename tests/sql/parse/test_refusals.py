@@ -138,3 +138,18 @@ def test_a_secret_in_a_variable_is_not_put_into_stored_sql(dialect, definition, 
 def test_what_follows_a_command_keeps_its_line():
     sql = "COLUMN a -\n FORMAT a9\nPROMPT go\nSELECT a,\n missing FROM t;"
     assert [(found.code, found.line) for found in findings(sql, "oracle")] == [("unknown-column", 5)]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "old", "new"),
+    [
+        ("oracle", "a MULTISET UNION b", "a MULTISET EXCEPT b"),
+        ("postgres", "a <@ box '(0,0,1,1)'", "a <@ polygon '(0,0,1,1)'"),
+    ],
+)
+def test_words_that_the_parser_is_not_given_still_count_as_logic(dialect, old, new):
+    before, after = (
+        lineagekit.from_sql(f"SELECT {item} FROM t", dialect, SCHEMA).to_document() for item in (old, new)
+    )
+    assert lineagekit.diff_documents(before, after).changes
+    assert not lineagekit.diff_documents(before, before).changes

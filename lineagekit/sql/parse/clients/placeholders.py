@@ -28,9 +28,9 @@ def with_placeholders_settled(span: TokenSpan, dialect: Dialect) -> TokenSpan:
     """
     for start, end in reversed(list(_words_with_variables(span, dialect))):
         text = span.part(start, end).text
-        if span.word(end) == "." and not _is_constant(span, start):
+        if span.word(end) == ".":
             span = _as_one_token(span, start, end, TokenType.IDENTIFIER, text.removesuffix("."))
-        elif span.word(end) != "." and _is_constant(span, start):
+        elif _is_constant(span, start):
             is_count = span.word(start - 1) in _BEFORE_A_COUNT
             span = _as_one_token(span, start, end, TokenType.NUMBER if is_count else TokenType.STRING, text)
     return span

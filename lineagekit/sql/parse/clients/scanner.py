@@ -9,7 +9,7 @@ from lineagekit.sql.dialects import Dialect
 BY_LINE = re.IGNORECASE | re.MULTILINE
 
 _NAMES = r'"[^"]*+"|`[^`\n]*+`'
-_DOLLAR_STRING = r"(?<![\w$])(?P<tag>\$(?:[^\W\d]\w*+)?\$)(?s:.*?)(?P=tag)"
+_DOLLAR_STRING = r"(?<![\w$])(?P<tag>\$(?:[^\W\d]\w*+)?\$)(?s:.*?)(?:(?P=tag)|\Z)"
 _DELIMITED_STRING = r"\bn?q'(?s:\[.*?\]|\(.*?\)|\{.*?\}|<.*?>|(?P<delimiter>\W).*?(?P=delimiter))'"
 _ESCAPING_STRING = r"'(?:[^'\\]|\\[\s\S])*+'"
 

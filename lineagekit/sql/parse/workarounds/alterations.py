@@ -13,7 +13,7 @@ def without_alter_options(span: TokenSpan, context: Context) -> Iterator[TokenSp
     kept = [action for action in actions if not changes_only_settings(action)]
     if not kept:
         return
-    if len(kept) < len(actions) and kept[0].word(0) == actions[0].word(0):
+    if len(kept) < len(actions):
         yield _joined(head, kept)
     added = [_added_columns(action) for action in kept]
     if all(added):

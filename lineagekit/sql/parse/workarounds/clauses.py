@@ -13,6 +13,15 @@ _NAMES = r"\w+(?: , \w+)*"
 
 REWRITES = (
     respelling(
+        "with_column_after_drop",
+        rf"^(ALTER TABLE (?:IF EXISTS )?(?:ONLY )?{NAME} DROP) ((?:IF EXISTS )?(?!SCHEDULE |PRIMARY "
+        rf"|CLUSTERING |COLUMN )\w+)(?= (?:CASCADE |RESTRICT )?(?:, |$))",
+        r"\1 COLUMN \2",
+        first_words="ALTER",
+        contains="drop",
+        example="CREATE TABLE v AS SELECT a, b FROM t; ALTER TABLE v DROP IF EXISTS b",
+    ),
+    respelling(
         "without_select_options",
         r"SQL_CACHE",
         dialects="mysql",

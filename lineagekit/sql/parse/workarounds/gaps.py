@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.parse.phrases import wording
+from lineagekit.sql.parse.phrases import BRACKETS, wording
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import is_among
 
@@ -171,6 +171,12 @@ GAPS = (
         "bigquery",
         r"^LOAD DATA .*\b(PARTITIONS|WITH PARTITION COLUMNS) \( ",
         "LOAD DATA INTO t PARTITIONS (a = 1) FROM FILES (uris = ['in.avro'])",
+    ),
+    Gap(
+        "OPENJSON with a computed path",
+        "tsql",
+        rf" OPENJSON \( (?:[^(),]|{BRACKETS})+, \w+ \( ",
+        "SELECT a FROM OPENJSON(@doc, ISNULL(@path, '$')) WITH (a INT)",
     ),
     Gap("A model", "bigquery", r"\( MODEL \w", "SELECT * FROM ML.WEIGHTS(MODEL `p.d.m`)"),
     Gap("APPLY with a lambda", "clickhouse", r" APPLY \( \w+ -> ", "SELECT * APPLY (v -> sum(v)) FROM t"),

@@ -37,6 +37,16 @@ def respelt(span: TokenSpan, context: Context) -> TokenSpan:
     return _applied(RESPELLINGS, span, context)
 
 
+def values_respelt(span: TokenSpan, plain: TokenSpan, context: Context) -> list[str]:
+    """The words that `plain` has lost, if some were a part of a value and not only of a clause."""
+    if _applied(Table(*values.RESPELLINGS), span, context) is span:
+        return []
+    kept = set(map(id, plain.tokens))
+    return [
+        span.word(index) or token.text for index, token in enumerate(span.tokens) if id(token) not in kept
+    ]
+
+
 def simpler_forms(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
     """What to try in turn instead of a statement that sqlglot has refused."""
     for fallback in FALLBACKS.matching(span, context.dialect):

@@ -40,6 +40,16 @@ def with_operators_called_by_name(span: TokenSpan, context: Context) -> TokenSpa
     return span
 
 
+def with_empty_binary_as_string(span: TokenSpan, context: Context) -> TokenSpan:
+    """sqlglot takes `0x` for a name."""
+    empty = [
+        index
+        for index, token in enumerate(span.tokens)
+        if token.text == "0x" and token.end == token.start + 1
+    ]
+    return span.with_names_at(empty, TokenType.STRING)
+
+
 def with_foreign_types_unknown(span: TokenSpan, context: Context) -> TokenSpan:
     """The type in a cast names no column, so one that sqlglot lacks need not be read."""
     for index in reversed(range(span.size)):
@@ -71,13 +81,8 @@ def _is_known_type(type_: TokenSpan, context: Context) -> bool:
 
 
 REWRITES = (
-    respelling(
-        "with_empty_binary_as_number",
-        "0X",
-        "0",
-        dialects="tsql",
-        contains="0x",
-        example="SELECT a + 0x AS v FROM t",
+    Rewrite(
+        with_empty_binary_as_string, dialects={"tsql"}, contains="0x", example="SELECT a + 0x AS v FROM t"
     ),
     respelling(
         "with_json_kind_as_string",

@@ -1,0 +1,34 @@
+--- a natively compiled procedure (tsql)
+CREATE PROCEDURE p WITH NATIVE_COMPILATION, SCHEMABINDING AS
+BEGIN ATOMIC WITH (TRANSACTION ISOLATION LEVEL = SNAPSHOT, LANGUAGE = N'English')
+  INSERT dst WITH (TABLOCK) (x) SELECT a FROM t WITH (INDEX = by_a)
+done:
+  DROP USER IF EXISTS loader;
+END
+--> dst: x = t.a
+--- an item of an array is set with an equals sign (postgres)
+DO $$ DECLARE slots INT[]; BEGIN slots[1] = (SELECT max(d) FROM u); INSERT INTO dst (x) VALUES (slots[1]); END $$
+--> dst: x = u.d
+--- a dynamic table with a refresh of its own (snowflake)
+CREATE DYNAMIC TABLE w (k INT, v INT) TARGET_LAG = '1 minute' WAREHOUSE = small
+REFRESH USING (MERGE INTO SELF USING u ON SELF.k = u.a WHEN MATCHED THEN UPDATE SET v = u.d)
+--> w: v = u.d | u.a w.k
+--- a statement after a DROP with no semicolon (snowflake)
+DROP TABLE IF EXISTS w
+CREATE TABLE w AS SELECT a FROM t
+--> w: a = t.a
+--- a column is added after a constraint (tsql)
+CREATE TABLE w (k INT)
+ALTER TABLE w ADD CONSTRAINT zero DEFAULT 0 FOR k, v INT
+INSERT INTO w SELECT a, b FROM t
+--> w: k = t.a; v = t.b
+--- a column is added in brackets with a constraint (oracle)
+CREATE TABLE w (k INT);
+ALTER TABLE w ADD (CONSTRAINT one UNIQUE (k) ENABLE NOVALIDATE, v INT);
+INSERT INTO w SELECT a, b FROM t
+--> w: k = t.a; v = t.b
+--- a column is added beside a constraint (postgres)
+CREATE TABLE w (k INT);
+ALTER TABLE w ADD CONSTRAINT positive CHECK (k > 0), ADD v INT;
+INSERT INTO w SELECT a, b FROM t
+--> w: k = t.a; v = t.b
