@@ -128,11 +128,45 @@ def opaque_function(name: str, at: Location) -> Doubt:
     return _doubt("unknown", "warning", "opaque-function", message, at)
 
 
+def missing_function(name: str, at: Location) -> Doubt:
+    message = (
+        f"The function {name} is not built in, and what it reads is not known, so inputs may be missing. "
+        f"Keep its definition among the project's SQL files, or {_DECLARE}."
+    )
+    return _doubt("unknown", "warning", "opaque-function", message, at)
+
+
+def unknown_trigger(at: Location) -> Doubt:
+    message = (
+        "No trigger runs this function, so the table of NEW and OLD is not known and inputs may be missing. "
+        "Keep its CREATE TRIGGER among the project's SQL files."
+    )
+    return _doubt("unknown", "warning", "unsupported-sql", message, at)
+
+
+def is_about_missing(doubt: Doubt, routine: str) -> bool:
+    """Whether `doubt` only says that no routine whose name ends so was found."""
+    found = doubt.diagnostic
+    is_of_a_call = found.code in ("opaque-function", "procedure-call")
+    return (
+        is_of_a_call
+        and re.search(rf"[ .]{re.escape(routine)},? (is not|which|reads) ", found.message, re.I) is not None
+    )
+
+
 def ambiguous_function(name: str, at: Location) -> Doubt:
     message = (
         f"Several functions are called {name}, so what each reads is listed. Put the schema before the name."
     )
     return _doubt("inferred", "warning", "unresolved-column", message, at)
+
+
+def unknown_sample(table: str, at: Location) -> Doubt:
+    message = (
+        f"SAMPLE chooses the rows of {table} by a key that is not known, so each column is listed. "
+        "Add its CREATE TABLE to the project."
+    )
+    return _doubt("inferred", "warning", UNKNOWN_SCHEMA, message, at)
 
 
 def unknown_key(dictionary: str, at: Location) -> Doubt:
@@ -158,7 +192,7 @@ def dynamic_sql(at: Location) -> Doubt:
 
 def procedure_call(name: str, at: Location) -> Doubt:
     message = (
-        f"This runs {name}, whose statements are read only where it is defined, without these arguments. "
+        f"This runs {name}, which the project does not define, so what it reads and writes is not known. "
         "Keep its definition among the project's SQL files."
     )
     return _doubt("unknown", "warning", "procedure-call", message, at)

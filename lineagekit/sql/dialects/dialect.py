@@ -1,6 +1,7 @@
 """All that can differ between dialects. Code asks what a dialect does, and never which one it is."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -15,6 +16,9 @@ from lineagekit.sql.dialects.identifiers import Cased, key_of
 
 Clause = Literal["from", "where", "group", "having", "select", "qualify", "order", "aggregate"]
 """A part of a SELECT. `aggregate` is the argument of an aggregate outside the select list."""
+
+Counted = Literal["change", "query", "statement", "fetch", "any"]
+"""The last of what a row count is about. A `statement` is a change or a query; `any` takes in FETCH too."""
 
 LATE_CLAUSES: frozenset[Clause] = frozenset({"group", "having", "qualify", "order"})
 
@@ -125,6 +129,12 @@ class Dialect:
     """The clauses in which a select item's alias hides a column of the same name."""
     aliases_are_macros: bool = False
     """Any part of an expression may be named, as in `(a + 1 AS b) * 2`, and used in any clause."""
+    outputs_settle_shared_names: bool = False
+    """After `SELECT a.k FROM a, b`, `k` in GROUP BY, HAVING or QUALIFY is `a.k` although `b` has one too."""
+    repeated_columns_are_numbered: bool = False
+    """Of a subquery's two columns called `k`, the first is `k` and the second `k_1`."""
+    qualifiers_reach_outward: bool = False
+    """`t.a` may mean an outer query's `t`, where the nearer `t` has no such column."""
     first_table_wins: bool = False
     """A column that two tables have is that of the first, and not a mistake."""
     variables_hide_columns: bool = False
@@ -197,6 +207,8 @@ class Dialect:
     """The name of the column of `generate_series`."""
     range_column_name: str = "range"
     """The name of the column of `range`."""
+    json_each_walks: bool = False
+    """`json_each` has the columns of `json_tree`, and not only a key and a value."""
     function_alias_is_value: bool = False
     """In `FROM json_object_keys(a) AS k`, `k` alone means the one column."""
     function_alias_names_column: bool = False
@@ -213,6 +225,8 @@ class Dialect:
     """INTERSECT binds no tighter than UNION."""
     ctes_recurse_unasked: bool = False
     """A CTE may read itself without the word RECURSIVE."""
+    pipes_assign_left_to_right: bool = False
+    """In `|> SET a = 1, b = a`, `b` gets the new `a`."""
 
     # Functions and structs
     in_takes_a_table: bool = False
@@ -279,6 +293,8 @@ class Dialect:
     """The word GLOBAL in `CREATE GLOBAL TEMPORARY TABLE` means nothing."""
     global_temporary_schema: str = ""
     """The schema that a global temporary view is put in."""
+    has_pipelines: bool = False
+    """A table may be LIVE or STREAMING, and have expectations."""
     partition_keys_go_last: bool = False
     """A table of plain files has the columns of PARTITIONED BY at its end."""
     default_table_format: str = "parquet"
@@ -307,6 +323,18 @@ class Dialect:
     """`EXECUTE p` calls the procedure `p`, and does not run a prepared statement."""
     functions_return_table_rows: bool = False
     """A function that `RETURNS SETOF t` has the columns of the table `t`."""
+    parameters_are_numbered: bool = False
+    """`$1` is a routine's first parameter, which then needs no name."""
+    overloads_routines: bool = True
+    """Routines may share a name if their parameters differ."""
+    marks_output_arguments: bool = False
+    """A call says which variables it may set, as in `EXEC p @a OUTPUT`."""
+    row_counts: Mapping[str, Counted] = field(default_factory=dict)
+    """The variables and functions that tell how many rows an earlier statement had, and which that is."""
+    built_in_namespaces: frozenset[str] = frozenset()
+    """The schemas and packages, such as `net` in `NET.HOST(url)`, whose functions the database provides."""
+    built_in_prefixes: tuple[str, ...] = ()
+    """How the names of more of those start."""
     has_trigger_functions: bool = False
     """A function may use `new` and `old` without saying which table they are rows of."""
     ciphers: frozenset[str] = frozenset()

@@ -37,6 +37,7 @@ FAMILIES = {
         has_set_returning_functions=True,
         function_alias_is_value=True,
         # Statements and scripts
+        built_in_namespaces=words("main net safe"),
         from_may_repeat_target=True,
         views_bind_early=True,
     ),
@@ -48,6 +49,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES,
+        outputs_settle_shared_names=True,
         has_struct_paths=True,
         has_row_values=True,
         array_paths_start_at="any table",
@@ -55,6 +57,9 @@ FAMILIES = {
         unpivot_puts_values_first=True,
         unnest_gives_items=True,
         # Statements and scripts
+        overloads_routines=False,
+        row_counts={"@@row_count": "change"},
+        built_in_namespaces=words("aead ai bq hll_count keys kll_quantiles ml net obj safe vector_index"),
     ),
     "clickhouse": Dialect(
         keeps_case=True,
@@ -96,6 +101,9 @@ FAMILIES = {
         has_columns_expression=True,
         has_set_returning_functions=True,
         values_column_name="col{index}",
+        repeated_columns_are_numbered=True,
+        qualifiers_reach_outward=True,
+        json_each_walks=True,
         subqueries_are_lateral=True,
         column_lists_may_be_short=True,
         using_keeps_keys_in_place=True,
@@ -107,6 +115,8 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        overloads_routines=False,
+        built_in_namespaces=words("main"),
         set_declares_variables=True,
     ),
     "exasol": Dialect(
@@ -145,10 +155,14 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
+        outputs_settle_shared_names=True,
+        qualifiers_reach_outward=True,
         variables_hide_columns=True,
         values_column_name="column_{index}",
         has_dual=True,
         # Statements and scripts
+        overloads_routines=False,
+        row_counts={"row_count(": "statement", "found_rows(": "query"},
         partition_clause_names_partitions=True,
         from_may_repeat_target=True,
         assigns_left_to_right=True,
@@ -166,6 +180,8 @@ FAMILIES = {
         client=SQL_PLUS,
         pseudo_columns=words(
             "connect_by_iscycle connect_by_isleaf dbtimezone level ora_rowscn rowid rownum "
+            "versions_endscn versions_endtime versions_operation versions_startscn "
+            "versions_starttime versions_xid "
             "sessiontimezone sqlcode sqlerrm sysdate systimestamp uid user"
         ),
         declare_opens_section="always",
@@ -184,6 +200,19 @@ FAMILIES = {
         set_operators_rank_equally=True,
         ctes_recurse_unasked=True,
         # Statements and scripts
+        row_counts=dict.fromkeys(words("sql%rowcount sql%found sql%notfound sql%bulk_rowcount"), "statement"),
+        built_in_namespaces=words("anydata ctxsys htf htp mdsys standard xmltype"),
+        built_in_prefixes=(
+            "apex_",
+            "ctx_",
+            "dbms_",
+            "json_array_t",
+            "json_element_t",
+            "json_object_t",
+            "owa_",
+            "sdo_",
+            "utl_",
+        ),
         partition_clause_names_partitions=True,
         merge_deletes_after_updating=True,
         execute_calls_procedures=True,
@@ -212,6 +241,8 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        parameters_are_numbered=True,
+        row_counts={"found": "any"},
         insert_may_be_short=True,
         global_temporaries_are_private=True,
         select_into_sets_found=True,
@@ -239,6 +270,8 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        parameters_are_numbered=True,
+        row_counts={"found": "any", "pg_last_copy_count(": "change"},
         insert_may_be_short=True,
         from_may_repeat_target=True,
         global_temporaries_are_private=True,
@@ -262,6 +295,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having", "order"}),
+        outputs_settle_shared_names=True,
         variables_need_colon=True,
         dollar_numbers_are_columns=True,
         has_dual=True,
@@ -271,6 +305,11 @@ FAMILIES = {
         object_keys_may_be_columns=True,
         structs_are_objects=True,
         # Statements and scripts
+        row_counts={
+            **dict.fromkeys(words("sqlrowcount sqlfound sqlnotfound"), "change"),
+            "activity_count": "statement",
+        },
+        built_in_namespaces=words("snowflake"),
         rename_moves_to_current_schema=True,
         set_declares_variables=True,
     ),
@@ -290,13 +329,17 @@ FAMILIES = {
         explode_column_name="col",
         range_column_name="id",
         has_time_windows=True,
+        pipes_assign_left_to_right=True,
         date_parts_are_strings=True,
         unit_comes_last_in="DateTrunc",
         date_difference_is_interval=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        overloads_routines=False,
+        built_in_namespaces=words("builtin"),
         copy_matches_by_name=True,
         global_temporary_schema="global_temp",
+        has_pipelines=True,
         partition_keys_go_last=True,
         set_takes_a_list=True,
     ),
@@ -310,6 +353,9 @@ FAMILIES = {
         aliases_visible_in=LATE_CLAUSES | {"from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
         columns_hide_keywords=_SESSION_WORDS | {"true", "false"},
+        repeated_columns_are_numbered=True,
+        qualifiers_reach_outward=True,
+        json_each_walks=True,
         using_keeps_keys_in_place=True,
         series_column_name="value",
         set_operators_rank_equally=True,
@@ -317,6 +363,7 @@ FAMILIES = {
         in_takes_a_table=True,
         divides_integers=True,
         # Statements and scripts
+        row_counts={"changes(": "change"},
         views_bind_early=True,
     ),
     "teradata": Dialect(
@@ -329,6 +376,8 @@ FAMILIES = {
         aliases_hide_columns_in=frozenset({"having"}),
         divides_integers=True,
         # Statements and scripts
+        row_counts={"activity_count": "any"},
+        built_in_namespaces=words("syslib sysspatial td_sysfnlib td_sysxml"),
         from_may_repeat_target=True,
     ),
     "trino": Dialect(
@@ -373,6 +422,9 @@ FAMILIES = {
         types_have_methods=True,
         divides_integers=True,
         # Statements and scripts
+        overloads_routines=False,
+        marks_output_arguments=True,
+        row_counts={"@@rowcount": "any", "rowcount_big(": "any", "@@fetch_status": "fetch"},
         insert_skips_automatic_columns=True,
         from_may_repeat_target=True,
         target_sees_through_aliases=True,

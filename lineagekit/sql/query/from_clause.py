@@ -7,13 +7,12 @@ from sqlglot import exp
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.names import TableName
-from lineagekit.model.wording import words
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.query.final import read_final
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import DerivedTable, Source, aliased, stored
+from lineagekit.sql.query.sources import DerivedTable, Source, Subquery, aliased, stored
 from lineagekit.sql.query.table_functions.calls import function_name
 from lineagekit.sql.query.table_functions.expansion import Expansion
 from lineagekit.sql.query.table_functions.sources import (
@@ -24,10 +23,8 @@ from lineagekit.sql.query.table_functions.sources import (
     path_source,
     super_source,
 )
+from lineagekit.sql.query.table_options import READ_TIME, read_options, read_sampling_key
 from lineagekit.sql.state.result import Result
-
-_READ_TIME = words("sample when version system_time changes only partition pattern")
-"""The options of a table that change which of its rows are read."""
 
 
 def bind_from(
@@ -49,13 +46,26 @@ def bind_from(
     first_side, *sides = _sides(joins)
     left_part = len(scope.parts)
     _bind_one(scope, node, side or first_side)
-    for join, own_side in zip(joins, sides, strict=True):
+    _join(scope, joins, [side or own_side for own_side in sides], left_part)
+
+
+def bind_joins(scope: Scope, joins: Sequence[exp.Join]) -> None:
+    """Join more sources to all that `scope` has."""
+    first_side, *sides = _sides(joins)
+    for source in {*scope.sources, *scope.parts}:
+        if first_side and source.label != EXPANSION:
+            source.move_to(first_side)
+    _join(scope, joins, sides, 0)
+
+
+def _join(scope: Scope, joins: Sequence[exp.Join], sides: Sequence[Side | None], left_part: int) -> None:
+    for join, side in zip(joins, sides, strict=True):
         if join.args.get("kind") == "ARRAY":
             array_join(scope, join)
             continue
         right_part, right_source = len(scope.parts), len(scope.sources)
         is_comma = len(list(filter(None, join.args.values()))) == 1
-        bind_from(scope, join.this, (), side or own_side)
+        bind_from(scope, join.this, (), side)
         if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
             left_part = right_part
@@ -131,7 +141,7 @@ def source_of(node: exp.Expression, scope: Scope) -> Source:
         return aliased(_values(node, scope), node)
     if isinstance(node, exp.Query):
         result = session.read_query(_query_in(node), _beside(scope), "table")
-        return aliased(DerivedTable(session, result), node)
+        return aliased(Subquery(session, result), node)
     if cls is exp.TableFromRows and session.constant_text(node.this):
         return _table(node, scope)
     if cls.__name__ in ("AtIndex", "Pivot"):
@@ -188,7 +198,7 @@ def _cte_or_dual(node: exp.Expression, scope: Scope) -> Source | None:
     session, identifier = scope.session, node.this
     key = session.dialect.key(identifier)
     if key in scope.ctes and not identifier.args.get("temporary"):
-        return aliased(DerivedTable(session, scope.ctes[key], identifier.name), node, key)
+        return aliased(Subquery(session, scope.ctes[key], identifier.name), node, key)
     if key == "dual" and session.dialect.has_dual:
         return aliased(DerivedTable(session, Result([("dummy", Value(logic="'X'"))]), "dual"), node, key)
     return None
@@ -214,9 +224,10 @@ def _is_array_path(name: TableName, scope: Scope) -> bool:
 def _stored_table(node: exp.Expression, name: TableName, scope: Scope) -> Source:
     session, args = scope.session, node.args
     source = stored(session, *session.table(name, node))
-    if any(map(args.get, _READ_TIME)):
-        options = [str(args.get(option) or "") for option in sorted(_READ_TIME)]
-        source.rows = source.rows.after(" ".join(options).lower())
+    if any(map(args.get, READ_TIME)):
+        read_options(node, source, scope)
+    if session.dialect.has_table_engines:
+        read_sampling_key(node, source)
     if args.get("alias"):
         return aliased(source, node)
     source.path = tuple([part.text.lower() for part in name])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from sqlglot import exp
@@ -9,9 +10,10 @@ from sqlglot import exp
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.history import Ending, without_script
-from lineagekit.model.build.redirects import Redirect, redirected_value
+from lineagekit.model.build.redirects import Redirect, redirected_value, to_datasets
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.scopes import Scope, routine_root
+from lineagekit.model.build.routines import Call, Flow
+from lineagekit.model.build.scopes import Scope, is_in_routine
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, Location
@@ -25,8 +27,10 @@ from lineagekit.sql.parse.parser import Parser
 from lineagekit.sql.parse.table_names import SearchPath
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.context import Context
+from lineagekit.sql.state.frames import note_write
 from lineagekit.sql.state.functions import Functions
 from lineagekit.sql.state.lives import Lives
+from lineagekit.sql.state.parameters import unmarked, unmarked_rows
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.statement import Statement
@@ -60,6 +64,8 @@ class Session:
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
         self.functions = Functions(builder)
+        self.waiting: list[tuple[Call, SqlScript, Statement, Context]] = []
+        """The calls that may reach a routine which the script has yet to define, and where each stands."""
 
         self.statements_read = 0
         self.results_stored = 0
@@ -203,7 +209,7 @@ class Session:
         if self.lives.root is None:
             return ()
         context = self.context
-        return (routine_root(context.routine) if context.routine else self.lives.root, *context.branches)
+        return (context.root or self.lives.root, *context.branches)
 
     def ending(self, scope: Scope) -> Ending:
         return self.lives.ending(self.script.file, scope)
@@ -213,6 +219,17 @@ class Session:
         for name, value in self.variables.items():
             if value.inputs or value.rows is not NO_ROWS:
                 self.variables[name] = redirected_value(value, to)
+
+    def follow_ending(self, old: str, new: str, scope: Scope) -> None:
+        """What a routine gives back or is handed stays with the life of the table that it has used."""
+        to = to_datasets({old: new})
+        if self.context.frames and self.context.root == scope[0]:
+            self.context.frames[-1].redirect(old, new, to)
+        elif is_in_routine(scope):
+            self.functions.redirect(scope[0], old, new, to)
+        for index, (call, script, statement, context) in enumerate(self.waiting):
+            if (context.root or self.lives.root) == scope[0]:
+                self.waiting[index] = call.redirected(to), script, statement, context
 
     def spelling(self, dataset: str, name: str) -> str:
         """The one spelling of a column that no schema lists."""
@@ -268,9 +285,15 @@ class Session:
 
     def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""
-        rows = self.context.guarded(rows)
         if lost_words := self.statement.lost_words:
             rows = rows._replace(logic=logic_of("respelt", [rows.logic, *lost_words]))
+        rows = self.statement.rows_written = self.context.guarded(rows)
+        if frames := self.context.frames:
+            own = self.scope if entry.kind == "temporary" else ()
+            self.writer.change_catalog(
+                partial(note_write, frames, Flow(entry.name, Relation(columns, rows), own))
+            )
+            columns, rows = [(name, unmarked(value)) for name, value in columns], unmarked_rows(rows)
         if mistakes := self.statement.mistakes:
             # The graph reports those that reach a dataset.
             for doubt in rows.doubts.union(*(value.doubts | value.rows.doubts for _, value in columns)):

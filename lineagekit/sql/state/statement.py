@@ -3,13 +3,15 @@
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.build.values import NO_ROWS
 from lineagekit.model.build.writes import Effect
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS
 from lineagekit.sql.dialects import Dialect, tools_for
-from lineagekit.sql.parse.source_text import written_before
+from lineagekit.sql.parse.source_text import with_pipes_as_written, written_before
 from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.workarounds.pipes import PIPE
 
 _LONGEST_EXPRESSION = 4_000
 
@@ -37,6 +39,7 @@ class Statement:
         """A `*` over unlisted columns has left some out or renamed them, and does not tell which."""
         self.effect: Effect = "adds"
         self.last_written: CatalogEntry | None = None
+        self.rows_written = NO_ROWS
 
     def line_of(self, node: exp.Expression | None) -> int:
         if isinstance(node, exp.Expression):
@@ -53,6 +56,8 @@ class Statement:
             return None
         try:
             text = tools_for(self._dialect).generator.sql(node.copy() if self.rereading else node)
+            if PIPE in text:
+                text = tools_for(self._dialect).generator.sql(with_pipes_as_written(node, self.span))
         except (*SQLGLOT_FAULTS, RecursionError):
             return None
         return self._fit_to_store(text)

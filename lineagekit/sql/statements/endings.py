@@ -85,3 +85,4 @@ def _end(
         ending = session.ending(scope)._replace(cascades=cascades, has_query=has_query)
         session.builder.end_life(entry, ending)
         session.redirect(to_datasets({entry.name: ending.name_for(entry.name)}))
+        session.follow_ending(entry.name, ending.name_for(entry.name), scope)

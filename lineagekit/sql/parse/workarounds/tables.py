@@ -9,17 +9,28 @@ from lineagekit.sql.parse.workarounds import (
     clauses,
     definitions,
     fallbacks,
+    keywords,
     misreadings,
+    pipelines,
+    pipes,
+    sources,
     transfers,
     values,
 )
 from lineagekit.sql.parse.workarounds.entries import Context, Table
 
-RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS)
+RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS, *pipelines.RESPELLINGS)
 """Applied together, and only to a statement that sqlglot has refused."""
-STATEMENT_REWRITES = Table(*changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
-EXPRESSION_REWRITES = Table(*misreadings.REWRITES, *values.REWRITES, *clauses.REWRITES)
-FALLBACKS = Table(*fallbacks.FALLBACKS, *alterations.FALLBACKS)
+STATEMENT_REWRITES = Table(*pipelines.REWRITES, *changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
+EXPRESSION_REWRITES = Table(
+    *misreadings.REWRITES,
+    *values.REWRITES,
+    *clauses.REWRITES,
+    *keywords.REWRITES,
+    *sources.REWRITES,
+    *pipes.REWRITES,
+)
+FALLBACKS = Table(*fallbacks.FALLBACKS, *alterations.FALLBACKS, *pipes.FALLBACKS, *sources.FALLBACKS)
 
 
 def rewritten(span: TokenSpan, context: Context) -> TokenSpan:

@@ -6,12 +6,14 @@ from math import ceil
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, computed, one_of
-from lineagekit.model.inputs import STAR
+from lineagekit.model.inputs import STAR, Kind
 from lineagekit.model.types import INT64
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import EXPANDERS, FILE_READERS, OPEN_EXPANDERS
 from lineagekit.sql.expressions import value_of
+from lineagekit.sql.expressions.user_functions import table_function_result
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.query.table_functions.change_feeds import CHANGE_FEEDS, read_changes
 from lineagekit.sql.query.table_functions.expansion import (
     Expansion,
     arguments_of,
@@ -36,12 +38,23 @@ def function_name(call: exp.Expression | None) -> str:
     return call.sql_name().lower() if isinstance(call, exp.Func) else ""
 
 
+def written_name(call: exp.Expression | None, scope: Scope) -> str:
+    """As `function_name`, for a built-in that sqlglot calls something else than the query does."""
+    if call is not None and (start := call.meta.get("start")) is not None and isinstance(call, exp.Func):
+        return scope.session.statement.span.source[start : call.meta["end"] + 1].strip('"`').lower()
+    return _WRITTEN_NAMES.get(type(call).__name__) or function_name(call)
+
+
 def expand(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
     """The rows of a table function. `names` are those that the query gives its columns."""
     name = function_name(call)
     if name in FILE_READERS:
         return read_files(call, name, scope)
-    rule = _RULES.get(type(call).__name__, _by_name)
+    if name in CHANGE_FEEDS and (changes := read_changes(call, name, scope)):
+        return changes
+    is_built_in = type(call) is not exp.Anonymous and isinstance(call, exp.Func)
+    is_scalar = is_built_in and scope.session.dialect.function_alias_names_column
+    rule = _RULES.get(type(call).__name__, _scalar if is_scalar else _by_name)
     return rule(call, names, scope)
 
 
@@ -83,6 +96,15 @@ def _series(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansi
     is_range = call.args.get("is_end_exclusive") or function_name(call) == "range"
     name = dialect.range_column_name if is_range else dialect.series_column_name
     return Expansion([(name, value)], [bounds], None if names else value)
+
+
+def _scalar(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
+    """Postgres lets any function stand in FROM, where it gives one row."""
+    name = function_name(call)
+    if name in EXPANDERS or name in OPEN_EXPANDERS:
+        return _by_name(call, names, scope)
+    value = value_of(call, scope)
+    return Expansion([(written_name(call, scope), value)], (), None if names else value)
 
 
 def _declared(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:
@@ -147,6 +169,8 @@ def _with_known_columns(call: exp.Expression, name: str, names: Sequence[str], s
     labels = list(EXPANDERS[name])
     if name == "string_split" and len(call.expressions) > 2:
         labels.append("ordinal")
+    if name == "json_each" and scope.session.dialect.json_each_walks:
+        labels += ["type", "atom", "id", "parent", "fullkey", "path"]
     columns = [(label, part_of(whole, label)) for label in labels]
     element = None
     if len(columns) == 1 and not names and scope.session.dialect.function_alias_is_value:
@@ -155,30 +179,38 @@ def _with_known_columns(call: exp.Expression, name: str, names: Sequence[str], s
 
 
 def _user_function(call: exp.Expression, name: str, scope: Scope) -> Expansion:
-    session, at = scope.session, scope.session.place(call)
-    if type(call) is exp.Dot:
-        inner, qualifier = call.expression, call.this.name
-    else:
-        inner, qualifier = call, call.parent.text("db") if call.parent else ""
-    handed = _handed_to(inner, scope)
-    whole = computed(inner.sql().lower(), [("transformation", value) for value in handed])
-    defined = session.functions.result(f"{qualifier}.{name}", len(inner.expressions), at)
-    if defined is None:
-        whole = whole.doubted(diagnostics.opaque_function(name or "here", at))
-        return Expansion([(STAR, whole)], [whole])
-    if not whole.inputs:
-        return Expansion(defined.columns, [whole], rows=defined.rows)
-    whole = whole.doubted(diagnostics.unknown_choice(f"the function {name}", at))
-    columns = [
-        (label, one_of("call", [value], [("transformation", whole)])) for label, value in defined.columns
+    inner = call.expression if type(call) is exp.Dot else call
+    text = inner.sql().lower()
+    if defined := table_function_result(inner, scope):
+        # The arguments have gone where the function uses them, so only their text is left to note.
+        return Expansion(defined.columns, [computed(text, _constants_in(inner, scope))], rows=defined.rows)
+    whole = computed(text, [("transformation", value) for value in _handed_to(inner, scope)])
+    whole = whole.doubted(diagnostics.opaque_function(name or "here", scope.session.place(call)))
+    return Expansion([(STAR, whole)], [whole])
+
+
+def _constants_in(call: exp.Expression, scope: Scope) -> list[tuple[Kind, Value]]:
+    """The logic of the variables in the arguments."""
+    names = [
+        node for node in call.find_all(exp.Column, exp.Parameter) if node.parent_select is call.parent_select
     ]
-    return Expansion(columns, [whole], rows=defined.rows)
+    variables = scope.session.variables
+    known = [
+        node
+        for node in names
+        if type(node) is exp.Parameter or (node.text("table") or node.name).lower() in variables
+    ]
+    return [("transformation", Value(logic=value_of(node, scope).logic)) for node in known]
 
 
 def _handed_to(call: exp.Expression, scope: Scope) -> list[Value]:
-    """The columns, variables and subqueries in the arguments of a user's function."""
+    """The tables, columns, variables and subqueries in the arguments of a user's function."""
     around = call.find_ancestor(exp.Subquery)
-    values = []
+    values = [
+        value_of(exp.Select(expressions=[exp.Star()], from_=exp.From(this=argument.this.copy())), scope)
+        for argument in call.iter_expressions()
+        if type(argument).__name__ == "TableArgument"
+    ]
     for node in call.find_all(exp.Column, exp.Parameter, exp.Subquery):
         if node.find_ancestor(exp.Subquery) is not around:
             continue
@@ -198,6 +230,11 @@ _RULES: dict[str, Callable[[exp.Expression, Sequence[str], Scope], Expansion]] =
     "Inline": inline,
     "Stack": _stack,
     "QueryTransform": _transform,
+}
+_WRITTEN_NAMES = {
+    "ExplodingGenerateSeries": "generate_series",
+    "JSONTable": "json_table",
+    "XMLTable": "xmltable",
 }
 _NAMED_GENERATORS = ("json_tuple", "parse_url_tuple", "inline_outer")
 _GENERATORS = frozenset([*_EXPLODES, "Inline", "Stack", "QueryTransform"])
