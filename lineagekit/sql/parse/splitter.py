@@ -69,6 +69,8 @@ _TRANSACTION_WORDS = words(
 _AFTER_END = words("IF LOOP WHILE FOR REPEAT CASE TRY CATCH")
 _HANDLED = words("SQLEXCEPTION SQLWARNING NOT FOUND SQLSTATE VALUE ,")
 _CHANGES = words("INSERT UPDATE DELETE MERGE")
+_METHOD_WORDS = words("MEMBER STATIC CONSTRUCTOR MAP ORDER OVERRIDING FINAL INSTANTIABLE NOT")
+_AFTER_A_SECTIONS_WORD = words("AS IS EACH STATEMENT OF")
 _ELSE = words("ELSE ELSIF ELSEIF")
 
 
@@ -229,13 +231,29 @@ class _Splitter:
         """A section of declarations, and the block after it."""
         nodes: list[ScriptNode] = []
         while self._index < self._size and (word := self._word()) not in ("BEGIN", "END"):
-            if word in (";", "DECLARE"):
+            if word in (";", "DECLARE") or self._is_before_method():
                 self._index += 1
+            elif word in ("RESULT", "BEFORE", "AFTER", "INSTEAD") and self._word(1) in _AFTER_A_SECTIONS_WORD:
+                nodes += self._section()
             elif word in ("PROCEDURE", "FUNCTION"):
                 nodes += self._create()
             else:
                 nodes.append(Declaration(self._take()))
         return nodes + (self._begin() if self._word() == "BEGIN" else self._stray_end())
+
+    def _is_before_method(self) -> bool:
+        return self._word() in _METHOD_WORDS and self._word(1) in (*_METHOD_WORDS, "FUNCTION", "PROCEDURE")
+
+    def _section(self) -> list[ScriptNode]:
+        """A compound trigger's `AFTER EACH ROW IS ... END AFTER EACH ROW`, or a constructor's `RESULT IS`."""
+        if self._word() == "RESULT":
+            self._index += 2
+            return []
+        self._take(["IS"])
+        nodes = self._declarations()
+        if self._word() != ";":
+            self._take()
+        return [Block(nodes)]
 
     def _if(self) -> list[ScriptNode]:
         if self._dialect.branches_hold_one_statement:
@@ -316,12 +334,30 @@ class _Splitter:
     def _create(self) -> list[ScriptNode]:
         heading = heading_of(self._span, self._index, self._dialect)
         if heading is None:
-            return self._simple()
-        start, self._index = self._index, heading.body
+            return self._type_body() or self._simple()
+        start, self._index = self._index, self._after_compound(heading) or heading.body
         if heading.language not in ("", "SQL", "PLPGSQL"):
             self._take()
             return [Foreign(self._span.part(start, self._index), heading.language)]
         return [Routine(heading, self._body(heading))]
+
+    def _after_compound(self, heading: Heading) -> int | None:
+        if heading.kind != "TRIGGER":
+            return None
+        before_body = range(self._index, heading.body)
+        return next(
+            (index + 2 for index in before_body if self._span.says(index, "COMPOUND", "TRIGGER")), None
+        )
+
+    def _type_body(self) -> list[ScriptNode]:
+        """The methods of an object type. What they give back is not followed, but what they store is."""
+        kind = self._span.skip(self._index + 1, "OR", "REPLACE")
+        if not self._span.says(
+            self._span.skip_one_of(kind, ("EDITIONABLE", "NONEDITIONABLE")), "TYPE", "BODY"
+        ):
+            return []
+        self._take(["AS", "IS"])
+        return [Block(self._declarations())]
 
     def _replace(self) -> list[ScriptNode]:
         """Teradata's word for CREATE OR REPLACE."""

@@ -32,3 +32,24 @@ CREATE TABLE w (k INT);
 ALTER TABLE w ADD CONSTRAINT positive CHECK (k > 0), ADD v INT;
 INSERT INTO w SELECT a, b FROM t
 --> w: k = t.a; v = t.b
+--- a compound trigger (oracle)
+CREATE TRIGGER keep FOR UPDATE OF a ON t COMPOUND TRIGGER
+  TYPE numbers IS TABLE OF NUMBER;
+  seen NUMBER;
+  AFTER EACH ROW IS BEGIN seen := :NEW.a; END AFTER EACH ROW;
+  AFTER STATEMENT IS BEGIN INSERT INTO log (p) VALUES (seen); END AFTER STATEMENT;
+END keep;
+/
+INSERT INTO dst (x) SELECT d FROM u;
+--> log: p = t.a
+--> dst: x = u.d
+--- the methods of an object type (oracle)
+CREATE TYPE BODY loader AS
+  CONSTRUCTOR FUNCTION loader (k NUMBER) RETURN SELF AS RESULT IS BEGIN RETURN; END;
+  MEMBER PROCEDURE fill IS top NUMBER; BEGIN SELECT max(a) INTO top FROM t; INSERT INTO log (p) VALUES (top); END;
+END;
+/
+--> log: p = t.a
+--- a conflict that rolls back (sqlite)
+INSERT OR ROLLBACK INTO dst SELECT a, b FROM t
+--> dst: x = t.a; y = t.b

@@ -42,6 +42,8 @@ def _is_place_for_name(span: TokenSpan, index: int, names: set[int]) -> bool:
 def _is_keyword(span: TokenSpan, index: int) -> bool:
     """Whether what follows makes it a call, the start of a query, or a part of `COLUMN IF EXISTS`."""
     word, after = span.word(index), span.word(index + 1)
+    if word == "ROLLBACK" and span.word(index - 2) in ("INSERT", "UPDATE", "RAISE"):
+        return True
     if word == "WITH":
         is_cte = after == "RECURSIVE" or (span.word(index + 2) == "AS" and span.word(index + 3) in _AFTER_AS)
         has_list = span.word(index + 2) == "(" and span.says(span.after_brackets(index + 2), "AS", "(")
