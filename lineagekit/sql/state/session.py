@@ -14,7 +14,7 @@ from lineagekit.model.build.redirects import Redirect, redirected_value, to_data
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Call, Flow
 from lineagekit.model.build.scopes import Scope, is_in_routine
-from lineagekit.model.build.values import NO_ROWS, Rows, Value, one_of
+from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.names import TableName, spell_name, split_name
@@ -92,7 +92,10 @@ class Session:
 
     def parse(self, span: TokenSpan) -> Any:
         """The tree of the present statement, or of a part of it. Raises `UnreadableError`."""
-        return Parser(self.dialect, self.script.file, self.functions).parse(span, self.statement.sql)
+        parser = Parser(self.dialect, self.script.file, self.functions)
+        tree = parser.parse(span, self.statement.sql)
+        self.statement.lost_words += parser.lost_words
+        return tree
 
     def place(self, node: exp.Expression | None = None) -> Location:
         return Location(self.script.file, self.only_line or self.statement.line_of(node))
@@ -282,6 +285,8 @@ class Session:
 
     def write(self, entry: CatalogEntry, columns: Columns, rows: Rows) -> None:
         """Store what a statement puts into the named columns, each spelt as the dataset spells it."""
+        if lost_words := self.statement.lost_words:
+            rows = rows._replace(logic=logic_of("respelt", [rows.logic, *lost_words]))
         rows = self.statement.rows_written = self.context.guarded(rows)
         if frames := self.context.frames:
             own = self.scope if entry.kind == "temporary" else ()
