@@ -21,7 +21,8 @@ KEYWORDS = {
 
 
 def variable(node: exp.Expression, scope: Scope) -> Value:
-    name = node.name.lower()
+    # In sqlglot 29, the name of `{{ town }}` is a node.
+    name = str(node.name).lower()
     if name.isdecimal() and scope.session.dialect.dollar_numbers_are_columns:
         return positional_column(node, scope)
     return scope.session.variable(name, is_marked=type(node) is exp.Parameter)

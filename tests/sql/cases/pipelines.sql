@@ -84,6 +84,6 @@ CREATE MATERIALIZED VIEW v (
 ) AS SELECT a, b FROM t
 --> v: b = t.b; a = t.a | t.a
 
---- a table called stream (spark)
+--- a table called stream (spark, new)
 SELECT s.z FROM stream s
 --> result: z = stream.z |

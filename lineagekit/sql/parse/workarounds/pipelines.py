@@ -23,7 +23,6 @@ from lineagekit.sql.parse.tokens import (
     TokenSpan,
 )
 from lineagekit.sql.parse.workarounds.entries import Context, Rewrite
-from lineagekit.sql.parse.workarounds.respellings import respelling
 
 _PIPELINE_WORDS = words("LIVE STREAMING REFRESH PRIVATE")
 _BEFORE_A_TABLE = words("FROM JOIN ( STREAM INTO ,")
@@ -304,15 +303,6 @@ def _end_of_interval(span: TokenSpan, start: int) -> int:
     return end
 
 
-RESPELLINGS = (
-    respelling(
-        "with_widgets_as_parameters",
-        r"\{ \{ (\w+)(?: \. \w+)? \} \}",
-        r": \1",
-        dialects="spark",
-        example="SELECT a FROM t WHERE b IN ({{ towns }})",
-    ),
-)
 REWRITES = (
     Rewrite(
         with_variables_in_names, dialects={"spark", "hive"}, contains="${", example="SELECT a FROM t_${env}"

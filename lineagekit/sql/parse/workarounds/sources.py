@@ -146,17 +146,14 @@ def inner_where_as_filter(span: TokenSpan, context: Context) -> Iterator[TokenSp
 
 
 def flashback_as_time_travel(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
-    """Oracle's `VERSIONS BETWEEN SCN a AND b` reads what `AS OF SCN a + b` does."""
-    rewritten = span
-    tokens = tools_for(context.dialect).tokenizer.tokenize("FOR TIMESTAMP AS OF")
+    """Oracle's `AS OF SCN a` and `VERSIONS BETWEEN SCN a AND b`."""
+    rewritten, tokenizer = span, tools_for(context.dialect).tokenizer
     for index in reversed(range(span.size)):
         is_period = span.says(index, "VERSIONS", "BETWEEN")
         if (is_period or span.says(index, "AS", "OF")) and span.word(index + 2) in ("SCN", "TIMESTAMP"):
-            if is_period:
-                between = index + rewritten.part(index).find(["AND"])
-                rewritten = rewritten.replacing(between, between + 1, (TokenType.PLUS, "+"))
+            tokens = tokenizer.tokenize("FOR TIMESTAMP BETWEEN" if is_period else "FOR TIMESTAMP AS OF")
             rewritten = rewritten.replacing(
-                index, index + 3, *[(token.token_type, token.text) for token in tokens]
+                index, index + 3, *[(each.token_type, each.text) for each in tokens]
             )
     if rewritten is not span:
         yield rewritten

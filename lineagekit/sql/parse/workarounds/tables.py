@@ -19,7 +19,7 @@ from lineagekit.sql.parse.workarounds import (
 )
 from lineagekit.sql.parse.workarounds.entries import Context, Table
 
-RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS, *pipelines.RESPELLINGS)
+RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS)
 """Applied together, and only to a statement that sqlglot has refused."""
 STATEMENT_REWRITES = Table(*pipelines.REWRITES, *changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
 EXPRESSION_REWRITES = Table(
