@@ -1,5 +1,6 @@
 """The datasets of a build as they are after the statements so far, and the lives that have ended."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
@@ -14,12 +15,16 @@ from lineagekit.model.build.values import NO_ROWS
 from lineagekit.model.build.writes import Write, Writes
 from lineagekit.model.traversal import reachable
 
+_FORMER = re.compile(r".@.*#\d+$")
+
 
 class Ending(NamedTuple):
     """A statement that ends the life of a table or of a column."""
 
-    mark: str
-    """What sets the names of the lives that it ends apart, such as `load.sql#1`."""
+    table: str
+    script: str
+    number: int
+    """It counts the endings of that table in that script, so that those of other tables change no name."""
     scope: Scope
     is_migration: bool = False
     cascades: bool = False
@@ -28,7 +33,13 @@ class Ending(NamedTuple):
     """It fills the table anew, from a query that has read things as they were before."""
 
     def name_for(self, dataset: str) -> str:
-        return f"{without_script(dataset)}@{self.mark}"
+        """That of the former life of the table, or of a view that showed it."""
+        cause = "" if dataset == self.table else f"#{without_script(self.table)}"
+        return f"{without_script(dataset)}@{self.script}{cause}#{self.number}"
+
+
+def is_former(dataset: str) -> bool:
+    return bool(_FORMER.search(dataset))
 
 
 def without_script(dataset: str) -> str:
@@ -52,6 +63,8 @@ class History:
         self.definitions: dict[str, Definition] = {}
         self.formers: dict[str, Former] = {}
         """By their own names, in the order in which they ended."""
+        self.successors: dict[str, str] = {}
+        """For each name that was given up, the one that its table got."""
         self.turns = count()
         self._before_next_write: dict[str, str] = {}
 
@@ -113,6 +126,7 @@ class History:
         for name in shown:
             readers += self._keep_former(name, names, ending, is_ended=name in ended)
         self.writes.redirect(readers, to_datasets(names))
+        self.successors.update((name, names[name]) for name in ended)
         if ending.has_query:
             self._before_next_write = names
         for link in dict.fromkeys(link for name in shown for link in self.links.of(name)):
@@ -197,6 +211,7 @@ class History:
     def _move(self, names: Mapping[str, str], scope: Scope, *, views_follow: bool) -> None:
         readers = [write for old in names for write in self._following(old, scope, views_follow=views_follow)]
         self.writes.redirect(readers, to_datasets(names))
+        self.successors.update(names)
         moved = {old: self.writes.into(old) for old in names}
         for old, writes in moved.items():
             self.writes.take(old, writes)

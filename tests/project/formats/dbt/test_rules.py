@@ -60,6 +60,17 @@ def test_a_column_that_is_missing_is_still_an_error(project, test):
     assert codes_of(built(project, PEOPLE, test)) == ["rule-unknown-column"]
 
 
+@pytest.mark.parametrize(
+    ("name", "stated", "severity"),
+    [("exists", "warn", "warning"), ("exists", "error", "error"), ("not_null", "warn", "error")],
+)
+def test_a_custom_test_that_only_warns_does_so_for_a_missing_column(project, name, stated, severity):
+    graph = built(project, PEOPLE, generic_test(name, PEOPLE, "nmae", {"severity": stated}))
+    assert [(found.severity, found.code) for found in graph.diagnostics] == [
+        (severity, "rule-unknown-column")
+    ]
+
+
 def test_a_source_that_refers_to_a_model(project):
     arguments = {"to": "ref('people')", "field": "id", "model": "{{ source('hr', 'staff') }}"}
     test = generic_test("relationships", STAFF, "boss", **arguments) | reading(STAFF, PEOPLE)
@@ -100,3 +111,21 @@ def test_a_test_that_was_stored_as_another_kind_is_no_change(project):
     people = old.datasets[0]
     people.rules = (replace(people.rules[0], kind="values_in", params={"allowed": ["{{ var('name') }}"]}),)
     assert lineagekit.diff_documents(old, new).verdict == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("config", "kind"),
+    [
+        ({"error_if": ">10", "warn_if": ">10"}, "custom"),
+        ({"error_if": ">10"}, "custom"),
+        ({"severity": "WARN", "warn_if": ">10"}, "custom"),
+        ({"fail_calc": "sum(id)"}, "custom"),
+        ({"limit": 0}, "custom"),
+        ({"warn_if": ">10"}, "not_null"),
+        ({"severity": "warn", "error_if": ">10"}, "not_null"),
+        ({"error_if": "> 0", "fail_calc": "COUNT(*)", "limit": 100}, "not_null"),
+    ],
+)
+def test_a_test_that_lets_a_bad_row_pass_is_left_to_dbt(project, config, kind):
+    graph = built(project, PEOPLE, generic_test("not_null", PEOPLE, "id", config))
+    assert [rule.kind for rule in graph.datasets["db.main.people"].rules] == [kind]

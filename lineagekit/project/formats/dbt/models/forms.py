@@ -6,12 +6,15 @@ from functools import cache, cached_property
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Value
 from lineagekit.model.datasets import Step
+from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.dbt.manifest import Node
 from lineagekit.project.formats.dbt.models import compiled
 from lineagekit.project.formats.dbt.models.loading import with_snapshot_columns
-from lineagekit.project.formats.dbt.models.reading import Reading, read_held
+from lineagekit.project.formats.dbt.models.reading import Reading, all_rows, read_held
 from lineagekit.project.formats.dbt.project import DbtProject
+from lineagekit.project.formats.dbt.render.guesses import TYPE_OF_A_COLUMN
 from lineagekit.project.formats.dbt.render.lines import (
     PlacedSql,
     from_same_lines,
@@ -35,6 +38,8 @@ class Form:
     gaps: list[str]
     """What it needs that is not known, so that it is no more than inferred."""
     may_have_more_columns: bool = False
+    undocumented: Value | None = None
+    """What it makes of the columns that a table has beside its documented ones."""
     is_only_compiled: bool = False
     """Its template could not be rendered in full, so its other branches are not known."""
 
@@ -45,6 +50,11 @@ class Form:
     @property
     def step(self) -> Step:
         return self.reading.writes[-1][2]
+
+
+def _lineage_of(form: Form) -> object:
+    columns = [(name, value.inputs, value.type, value.doubts) for name, value in form.result.columns]
+    return columns, all_rows(form.result).inputs, form.reading.has_errors
 
 
 class Forms:
@@ -67,13 +77,23 @@ class Forms:
         rendering = self._renderer.model(self._node, self._builder, run)
         notes = rendering.notes
         # Any other guess has been noted as a gap.
-        if (
-            notes.has_guessed
-            and not (notes.gaps or run.is_contrary)
-            and self._differs(replace(run, is_contrary=True), rendering)
-        ):
-            notes.lacks("the type of a column")
+        if notes.guesses and not (notes.gaps or run.is_contrary):
+            contrary = self.rendering(replace(run, is_contrary=True))
+            if contrary.sql != rendering.sql and not self._have_one_lineage(rendering, contrary):
+                notes.lacks(TYPE_OF_A_COLUMN)
         return rendering
+
+    def _have_one_lineage(self, first: Rendering, second: Rendering) -> bool:
+        """As where a type only chooses how to cast. If one was asked more often, there is a third branch."""
+        if (
+            not first.sql
+            or not second.sql
+            or second.notes.gaps
+            or first.notes.guesses != second.notes.guesses
+        ):
+            return False
+        one, other = self._form(first.sql, first.notes, []), self._form(second.sql, second.notes, [])
+        return one is not None and other is not None and _lineage_of(one) == _lineage_of(other)
 
     def _differs(self, run: Run, rendering: Rendering) -> bool:
         return self.rendering(run).sql != rendering.sql
@@ -102,6 +122,8 @@ class Forms:
             return form
         if form and not form.reading.has_errors and not self._reads_a_stand_in(form):
             form.may_have_more_columns = self._may_have_more_columns(form, run)
+            if form.may_have_more_columns and notes.takes_documented_columns:
+                form.undocumented = self._star_of(replace(run, unlisted_columns="documented and more"))
             return form
         return (
             self.rendered(replace(run, unlisted_columns="unknown"))
@@ -111,7 +133,9 @@ class Forms:
 
     def _may_have_more_columns(self, form: Form, run: Run) -> bool:
         """Whether other answers than those that were made up would give it other columns."""
-        others = [replace(run, is_contrary=True)] if form.notes.has_guessed else []
+        if form.notes.has_lost_track:
+            return True
+        others = [replace(run, is_contrary=True)] if form.notes.guesses else []
         others += (
             [replace(run, unlisted_columns="documented and more")]
             if form.notes.takes_documented_columns
@@ -125,6 +149,13 @@ class Forms:
                 if theirs is None or not names.issuperset(name for name, _ in theirs.result.columns):
                     return True
         return False
+
+    def _star_of(self, run: Run) -> Value | None:
+        rendering = self.rendering(run)
+        form = self._form(rendering.sql, rendering.notes, []) if rendering.sql else None
+        if form is None or form.reading.has_errors or self._reads_a_stand_in(form):
+            return None
+        return dict(form.result.columns).get(STAR)
 
     def _reads_a_stand_in(self, form: Form) -> bool:
         result = form.result
