@@ -14,6 +14,8 @@ from lineagekit.sql.query.scope import Scope, qualifier_of
 from lineagekit.sql.state.result import Result
 
 _TYPE_METHODS = words("value query exist nodes modify tostring getancestor getlevel isdescendantof")
+_FILE_METHODS = words("filename filepath")
+"""Called on the alias of OPENROWSET, they tell which file a row is from."""
 _BUILT_IN_SCHEMAS = words("main pg_catalog system")
 _HOLD_NAMES = (
     exp.Column,
@@ -81,7 +83,8 @@ def _method_call(node: exp.Expression, scope: Scope) -> Value | None:
         visitor.take(scope.path(names, node), node.this, "transformation")
     else:
         visitor.logic.append(".".join(names).lower())
-        if missing := missing_function(names, node.expression, scope):
+        names_its_file = node.expression.name.lower() in _FILE_METHODS and scope.source(names)
+        if not names_its_file and (missing := missing_function(names, node.expression, scope)):
             visitor.reads.append((missing, "transformation", node.this))
     visitor.read(node.expression, "transformation")
     return visitor.value()

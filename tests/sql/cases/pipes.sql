@@ -206,3 +206,4 @@ FROM t |> AGGREGATE COUNT(b) AS n, GROUP BY a, |> EXTEND n + 1 AS m, |> SET a = 
 CREATE TABLE FUNCTION f() AS FROM t |> WHERE a > 0 |> DROP a;
 SELECT * FROM f()
 --> result: b = t.b; c = t.c | t.a
+-- no outline
