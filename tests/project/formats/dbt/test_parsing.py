@@ -110,6 +110,8 @@ def test_a_variable_that_also_decides_a_branch_reaches_no_output(cli, project, m
         "models/orders.sql": "select '{{ config.get('meta').region }} {{ model.meta.area }}' as net",
         "models/totals.sql": "select {{ 'net' if env_var('REGION') | length > 9 else 0 }} as net "
         "from {{ ref('orders') }}",
+        "models/own.sql": "{{ config(tags=['a', 'in_' ~ env_var('REGION')], "
+        "meta={'owner': env_var('REGION', 'eu')}) }} select 1 as x",
         "tests/far.sql": "{{ config(where=env_var('REGION')) }} select * from {{ ref('orders') }}",
     }
     document = extracted(cli, project(SHOP | files))

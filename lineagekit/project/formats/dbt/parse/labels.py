@@ -8,10 +8,23 @@ from typing import Any, NamedTuple
 from lineagekit.project.formats.dbt.manifest import Described, Manifest, Node, Owned
 from lineagekit.project.formats.dbt.parse.folder import DbtFolder, filled, settings_in
 from lineagekit.project.formats.dbt.parse.profile import FromEnvironment
-from lineagekit.project.formats.dbt.parse.variables import mentions_any, variable_in
+from lineagekit.project.formats.dbt.parse.variables import mentions_any, text_of, variable_in
 
 _TAG = re.compile(r"(\{\{.*?\}\})", re.DOTALL)
 _OF_THE_TARGET = re.compile(r"\{\{\s*target\.(\w+)\s*\}\}")
+_PIECE = re.compile(r"""env_var\([^()]*\)|'[^']*'|"[^"]*\"""")
+_JOINED = re.compile(rf"(?:{_PIECE.pattern})(?:\s*[~+]\s*(?:{_PIECE.pattern}))*")
+_IN_A_CONFIG = re.compile(rf"""\b(tags|owner|description)['"]?\s*[=:]\s*(\[[^\]]*\]|{_JOINED.pattern})""")
+
+
+def _settings_in_config(code: str) -> Iterator[tuple[str, str]]:
+    """Those of a model's own `config(...)`, each as a YAML file would have it."""
+    for key, given in _IN_A_CONFIG.findall(code):
+        for pieces in map(_PIECE.findall, _JOINED.findall(given)):
+            yield (
+                key,
+                "".join(f"{{{{ {one} }}}}" if one.startswith("env_var") else one[1:-1] for one in pieces),
+            )
 
 
 class _Template(NamedTuple):
@@ -47,6 +60,8 @@ class Labels:
             for file in folder.code_files():
                 if file.suffix in (".yml", ".yaml") and mentions_any(file, signs):
                     yield from settings_in(file)
+                elif file.suffix == ".sql" and mentions_any(file, ["env_var"]):
+                    yield from _settings_in_config(text_of(file))
 
     def _template(self, text: str) -> _Template:
         pattern, variables = "", []

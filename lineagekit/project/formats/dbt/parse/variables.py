@@ -56,10 +56,10 @@ def variable_in(setting: object) -> str | None:
 
 
 def mentions_any(file: Path, words: Iterable[str]) -> bool:
-    return any(map(_text_of(file).__contains__, words))
+    return any(map(text_of(file).__contains__, words))
 
 
-def _text_of(file: Path) -> str:
+def text_of(file: Path) -> str:
     # dbt itself reports a file that cannot be read.
     with suppress(LineageError):
         return read_text(file, limit_mb=FILE_LIMIT_MB)
@@ -67,7 +67,7 @@ def _text_of(file: Path) -> str:
 
 
 def _lines_with_variables(file: Path) -> list[str]:
-    if "env_var" not in (text := _text_of(file)):
+    if "env_var" not in (text := text_of(file)):
         return []
     return [line for line in re.sub(r"env_var\(\s+", "env_var(", text).splitlines() if "env_var" in line]
 
