@@ -91,7 +91,11 @@ class Summary(NamedTuple):
     effects: tuple[Flow, ...] = ()
     calls: tuple[Call, ...] = ()
     body: Body | None = None
+    is_collection: bool = False
+    """For a type: its columns are those of each item."""
     is_dropped: bool = False
+    first_key: str = ""
+    """The key that it had before it was renamed."""
 
     @property
     def short_name(self) -> str:
@@ -100,6 +104,11 @@ class Summary(NamedTuple):
     @property
     def key(self) -> str:
         return f"{self.kind} {self.owner}/{self.name}({self.signature})"
+
+    @property
+    def identity(self) -> str:
+        """Its key where it was defined."""
+        return self.first_key or self.key
 
     def redirected(self, old: str, new: str, to: Redirect) -> "Summary":
         """As it is once the life of one of its own tables has ended, and goes by the name `new`."""

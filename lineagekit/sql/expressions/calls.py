@@ -60,7 +60,7 @@ def _hand_over(call: Call, session: Session) -> None:
     call = call._replace(arguments=arguments, guard=unmarked_rows(call.guard))
     routines = session.functions.meant_by(call)
     for routine in routines if session.lives.root else ():
-        session.builder.note_call(routine_root(routine.key))
+        session.builder.note_call(routine_root(routine.identity))
     passes_data = any(values_by_parameter(routine, arguments) for routine in routines)
     if not passes_data and not decides_anything(call.guard):
         return

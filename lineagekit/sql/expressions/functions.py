@@ -13,7 +13,7 @@ from lineagekit.sql.expressions.evaluation import value_of
 from lineagekit.sql.expressions.member_access import tuple_element
 from lineagekit.sql.expressions.references import named_by_text
 from lineagekit.sql.expressions.structs import named_struct, row, with_members_set
-from lineagekit.sql.expressions.user_functions import missing_function, read_defined_call
+from lineagekit.sql.expressions.user_functions import constructed, missing_function, read_defined_call
 from lineagekit.sql.expressions.visitor import ExpressionVisitor
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import TableSource
@@ -73,7 +73,7 @@ def function_value(node: exp.Expression, scope: Scope) -> Value | None:
             return session.variables[name]
     if name in _STRUCT_FUNCTIONS:
         return _STRUCT_FUNCTIONS[name](arguments, scope)
-    return None
+    return constructed(node, scope) if session.dialect.has_packages and session.functions.has_any else None
 
 
 def _inserted_value(name: str, node: exp.Expression, scope: Scope) -> Value | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.routines import Argument, Call, Summary
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
 from lineagekit.model.inputs import Kind, kind_after
@@ -19,9 +20,10 @@ from lineagekit.sql.expressions.calls import (
     with_shared_variables,
 )
 from lineagekit.sql.expressions.visitor import ExpressionVisitor
-from lineagekit.sql.query.members import row_of
+from lineagekit.sql.query.members import members_of, row_of
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.state.parameters import holds_data
+from lineagekit.sql.query.sources import stored
+from lineagekit.sql.state.parameters import holds_data, unmarked
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
 
@@ -67,19 +69,60 @@ def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Ki
     return True
 
 
+def call_without_brackets(name: str, scope: Scope) -> Value | None:
+    """In PL/SQL a function's name alone calls it. None if the project has no such function."""
+    session = scope.session
+    call = call_here(name, "function", (), session)
+    routines = session.functions.meant_by(call)
+    if not routines:
+        return None
+    call = with_shared_variables(call, routines, session)
+    value = _read_by_body(call, routines, session)
+    _make(call, routines, session)
+    return value if holds_data(unmarked(value)) else Value(value.inputs, name.lower(), rows=value.rows)
+
+
+def constructed(call: exp.Expression, scope: Scope) -> Value | None:
+    """The value of `pair(a, b)`, where the project defines that as the type of a record."""
+    session = scope.session
+    types = session.functions.meant_by(call_here(written_name(call), "type", (), session))
+    members = [name for name, _ in types[-1].returned.columns] if types and types[-1].returned else []
+    if len(members) != len(call.expressions) or not members or types[-1].is_collection:
+        return None
+    readers = [_read(argument, scope) for argument in call.expressions]
+    arguments = map(_argument, call.expressions, readers)
+    given = {
+        argument.name or member: argument.value for member, argument in zip(members, arguments, strict=True)
+    }
+    whole = ExpressionVisitor(scope)
+    whole.open(call)
+    for reader in readers:
+        whole.reads += reader.reads
+        whole.logic += reader.logic
+    return whole.value()._replace(fields={member: given.get(member, Value()) for member in members})
+
+
 def table_function_result(node: exp.Expression, scope: Scope) -> Result | None:
     """The rows of a function in FROM, with its arguments where its body uses them. None if it is unknown."""
     session = scope.session
     named = [Argument(_name_of(argument), Value()) for argument in node.expressions]
     shape = call_here(written_name(node), "function", named, session)
-    routines = session.functions.meant_by(shape)
+    if not (routines := session.functions.meant_by(shape)):
+        # Snowflake selects from a procedure in the same way.
+        shape = shape._replace(kind="procedure")
+        routines = session.functions.meant_by(shape)
     if not routines:
         return None
     arguments = [_table_argument(argument, scope) for argument in node.expressions]
-    call = call_here(shape.name, "function", arguments, session, _rows_around(node, routines, scope))
+    call = call_here(shape.name, shape.kind, arguments, session, _rows_around(node, routines, scope))
     call = with_shared_variables(call, routines, session)
     _make(call, routines, session)
-    return outcome_of(call, routines, session).returned
+    result = outcome_of(call, routines, session).returned
+    if result is None or not session.dialect.has_collection_variables or len(result.columns) != 1:
+        return result
+    [(_, items)] = result.columns
+    columns = members_of(items, session, session.place(node)) if items.fields else [("column_value", items)]
+    return result._replace(columns=columns)
 
 
 def _make(call: Call, routines: Sequence[Summary], session: Session) -> None:
@@ -112,24 +155,26 @@ def _name_of(argument: exp.Expression) -> str:
 
 def _argument(node: exp.Expression, reader: ExpressionVisitor) -> Argument:
     given = (node.expression if type(node) in _NAMED else node).unnest()
+    session = reader.scope.session
+    if type(given) is exp.Parameter and (table := session.temporaries.get((f"@{given.name.lower()}",))):
+        return Argument("", stored_table(table, session))
     is_copy = len(reader.reads) == 1 and (type(given) in _COPIED or isinstance(given, exp.Query))
     value = reader.reads[0][0] if is_copy else reader.value()
     variable = given.name.lower() if type(given) is exp.Column and not given.table else ""
-    return Argument(_name_of(node), value, variable if variable in reader.scope.session.variables else "")
+    return Argument(_name_of(node), value, variable if variable in session.variables else "")
 
 
 def _table_argument(node: exp.Expression, scope: Scope) -> Argument:
     """An argument of a table function, which may be a whole table."""
     session = scope.session
     given = node.expression if type(node) in _NAMED else node
-    if type(given) is exp.Parameter and session.dialect.has_table_variables:
-        if session.temporaries.get((f"@{given.name.lower()}",)):
-            given = exp.Table(this=given.copy())
+    if type(given).__name__ == "TableArgument":
+        given = given.this
     elif type(given) is exp.Column and not given.table and not scope.lookup(given.name, given):
         # It may as well be a table's name, so one that is no column is no mistake.
         return Argument(_name_of(node), Value())
     if type(given) is exp.Table or (type(given) is exp.Subquery and _selects_several(given)):
-        return Argument(_name_of(node), whole_table(session.read_query(given, scope, "table")))
+        return Argument(_name_of(node), _whole_table(session.read_query(given, scope, "table")))
     return _argument(node, _read(node, scope))
 
 
@@ -137,7 +182,13 @@ def _selects_several(query: exp.Subquery) -> bool:
     return len(query.selects) > 1 or query.is_star
 
 
-def whole_table(result: Result) -> Value:
+def stored_table(entry: CatalogEntry, session: Session) -> Value:
+    """A table variable as an argument."""
+    source = stored(session, entry)
+    return _whole_table(Result(source.columns(session.place()), source.rows))
+
+
+def _whole_table(result: Result) -> Value:
     return row_of(result.columns)._replace(rows=result.rows)
 
 

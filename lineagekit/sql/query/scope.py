@@ -131,6 +131,8 @@ class Scope:
     def bare(self, name: str, node: _At) -> Value:
         if value := self.lookup(name, node):
             return value
+        if self.session.dialect.has_packages and (value := self.session.call_without_brackets(name, self)):
+            return value
         parts = self._nearest_parts()
         if not parts and self.session.context.in_block:
             # With no table in sight, it is one of the many names that a procedural language provides.
@@ -255,6 +257,8 @@ class Scope:
             return record, names[1:]
         if names[-1].lower() in SEQUENCE_WORDS:
             return Value(logic=dotted), ()
+        if dialect.has_packages and (value := session.call_without_brackets(dotted, self)):
+            return value, ()
         if first == session.context.routine.lower().rpartition(".")[2]:
             return session.variables.get(names[1].lower(), Value(logic=dotted)), names[2:]
         may_be_struct = dialect.has_struct_paths or self.is_listed(key_of(names[0]))

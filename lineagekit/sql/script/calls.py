@@ -11,12 +11,11 @@ from lineagekit.model.names import TableName, spell_name
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.expressions.calls import Outcome, call_here, hand_over, outcome_of, with_shared_variables
-from lineagekit.sql.expressions.user_functions import whole_table
+from lineagekit.sql.expressions.user_functions import stored_table
 from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokenizer import Unclosed
 from lineagekit.sql.parse.tokens import TokenSpan
-from lineagekit.sql.query.sources import stored
 from lineagekit.sql.script.cursors import query_result
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.parameters import holds_data
@@ -185,8 +184,7 @@ class Calls:
         session = self._session
         name, end = item.variable(0)
         if end == item.size and name.startswith("@") and (table := session.temporaries.get((name,))):
-            source = stored(session, table)
-            return whole_table(Result(source.columns(session.place()), source.rows))
+            return stored_table(table, session)
         may_read = any(token.token_type is TokenType.L_PAREN for token in item.tokens)
         if not may_read and not holds_data(self._variables.mentioned(item)):
             return Value(rows=self._variables.counts.read_by(item))

@@ -6,16 +6,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sqlglot import TokenType
-
 from lineagekit.model.build.relation import unreadable
-from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, source_rows
+from lineagekit.model.build.values import NO_ROWS, Rows, Value
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS, UnreadableError
 from lineagekit.sql.expressions.effects import catch_up
+from lineagekit.sql.expressions.user_functions import call_without_brackets
 from lineagekit.sql.parse.commands import QUERY_WORDS, kind_of
-from lineagekit.sql.parse.rewrites import Repaired, repaired
+from lineagekit.sql.parse.rewrites import repaired
 from lineagekit.sql.parse.routines import heading_of
 from lineagekit.sql.parse.splitter import (
     Block,
@@ -28,15 +27,17 @@ from lineagekit.sql.parse.splitter import (
     TooDeep,
 )
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed
-from lineagekit.sql.parse.tokens import EVERYTHING_FROM, TokenSpan
+from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.triggers import as_update
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.script.calls import Calls
-from lineagekit.sql.script.handlers import Watch, may_find_no_row, watch_over
+from lineagekit.sql.script.data import CHANGES, DataStatements
+from lineagekit.sql.script.handlers import watch_over
 from lineagekit.sql.script.nodes import owner_within
-from lineagekit.sql.script.records import define_type, index_of_type, with_record_spread
-from lineagekit.sql.script.routines import Routines, drops_a_routine, read_drop
+from lineagekit.sql.script.records import define_type, index_of_type
+from lineagekit.sql.script.routine_changes import drops_a_routine, read_drop, read_rename, renames_a_routine
+from lineagekit.sql.script.routines import Routines
 from lineagekit.sql.script.row_counts import either
 from lineagekit.sql.script.sharing import shared_in
 from lineagekit.sql.script.summaries import summary_of_heading
@@ -46,26 +47,23 @@ from lineagekit.sql.state.parameters import unmarked_rows
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements import alter
-from lineagekit.sql.statements.dispatch import Command, command_for, details_for, read_change, read_statement
+from lineagekit.sql.statements.dispatch import Command, command_for, details_for, read_change
 from lineagekit.sql.statements.unreadable import give_up
 
-_CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _JUMPS = ("RETURN", "CONTINUE", "ITERATE", "EXIT", "LEAVE", "BREAK")
-_EXECUTED = "executed"
-"""What the rows of the procedure in INSERT ... EXEC are called, as a CTE."""
 
 
 class Runner:
     def __init__(self, session: Session) -> None:
         self._session = session
+        session.call_without_brackets = call_without_brackets
         session.read_query, session.read_change, session.expand_star = read_query, read_change, expand_star
         self._variables = Variables(session)
         self._calls = Calls(session, self._variables)
         self._counts = self._variables.counts
         self._routines = Routines(session, self._variables, self._run, self._attempt)
         self._triggers = Triggers(session, self._variables, self._routines)
-        self._watch: Watch | None = None
-        """That of the nearest block which handles a query's finding no row."""
+        self._statements = DataStatements(session, self._variables, self._calls)
         self._last: ScriptNode | None = None
 
     def run_script(self, nodes: list[ScriptNode]) -> None:
@@ -75,9 +73,9 @@ class Runner:
         catch_up(self._session)
 
     def _run(self, nodes: Sequence[ScriptNode]) -> None:
-        session, outer = self._session, self._watch
+        session, outer = self._session, self._counts.watch
         own = watch_over(nodes) if session.context.in_block else None
-        watch = self._watch = own or outer
+        watch = self._counts.watch = own or outer
         around = session.context
         for node in nodes:
             _RULES[type(node)](self, node)
@@ -88,7 +86,7 @@ class Runner:
             session.context = around
             for handler in own.handlers:
                 self._branch(handler)
-        self._watch = outer
+        self._counts.watch = outer
 
     def _attempt(self, span: TokenSpan, action: Callable[[], object]) -> None:
         """Do `action` as the reading of `span`. If it fails, the rest of the script is still read."""
@@ -111,7 +109,7 @@ class Runner:
         give_up(statement.span, doubt, session, has_result=not statement.variables)
         self._variables.doubt([*statement.variables, *self._variables.assigned_by(span)], doubt)
         columns, rows = unreadable(None, [], doubt, "unknown")
-        if span.word(0) in (*QUERY_WORDS, *_CHANGES, "PERFORM"):
+        if span.word(0) in (*QUERY_WORDS, *CHANGES, "PERFORM"):
             self._counts.note("change", rows)
         if frames := session.context.frames:
             if span.word(0) == "RETURN":
@@ -154,8 +152,8 @@ class Runner:
             own = guard = self._guard_of(branch)
             for condition in branch.conditions:
                 guard = guard.including(self._counts.read_by(condition))
-            if self._watch and any(branch is handler for handler in self._watch.handlers):
-                guard = guard.including(self._counts.readable(self._watch.rows))
+            if self._counts.watch and any(branch is handler for handler in self._counts.watch.handlers):
+                guard = guard.including(self._counts.readable(self._counts.watch.rows))
             with self._inside(guard):
                 self._run(branch.body)
         if session.context.in_block and (guard.inputs or guard.doubts) and _leaves(branch.body):
@@ -199,14 +197,14 @@ class Runner:
             self._counts.note("fetch", guard)
 
     def _routine(self, routine: Routine) -> None:
-        outer, self._watch = self._watch, None
+        outer, self._counts.watch = self._counts.watch, None
         if routine.heading.kind == "TRIGGER":
             self._triggers.read(routine)
         elif routine.heading.is_trigger_function:
             self._triggers.read_function(routine)
         else:
             self._routines.read(routine)
-        self._watch = outer
+        self._counts.watch = outer
 
     def _declaration(self, declaration: Declaration) -> None:
         self._attempt(declaration.span, lambda: self._variables.declare(declaration.span))
@@ -251,7 +249,7 @@ class Runner:
         kind = kind_of(span, self._session.dialect)
         if kind != "call" and self._calls.is_bare_call(span):
             return partial(self._call, span)
-        if kind != "data" and (own := self._action_on_routines(span)):
+        if (kind != "data" or span.word(0) == "ALTER") and (own := self._action_on_routines(span)):
             return own
         # A variable may be called `exchange`.
         if kind != "assignment" and (command := command_for(span)):
@@ -261,6 +259,10 @@ class Runner:
         return None
 
     def _action_on_routines(self, span: TokenSpan) -> Callable[[], None] | None:
+        if span.says(0, "PIPE", "ROW"):
+            return partial(self._pipe, span)
+        if renames_a_routine(span):
+            return partial(self._command, read_rename, span)
         if span.word(0) == "GET" and span.has(["DIAGNOSTICS"]):
             return partial(self._variables.get_diagnostics, span)
         if (span.says(0, "DROP", "TRIGGER") or drops_a_routine(span)) and not self._session.context.routine:
@@ -279,62 +281,7 @@ class Runner:
         self._session.writer.change_catalog(partial(command, span, self._session))
 
     def _data(self, span: TokenSpan) -> None:
-        session, outer = self._session, self._session.context
-        is_last = span is self._last
-        try:
-            if outer.in_block and session.dialect.has_collection_variables:
-                span = with_record_spread(span, session)
-            elif span.word(0) == "INSERT":
-                span = self._with_exec_as_query(span)
-            statement = repaired(span, session.dialect, outer.in_block)
-            self._variables.note_assignments_within(span)
-            self._narrow(statement, span)
-            result = read_statement(statement, session, is_last=is_last)
-            if result and statement.variables:
-                self._variables.receive(statement.variables, result)
-        finally:
-            session.context = outer
-        self._note_rows(statement, result)
-
-    def _with_exec_as_query(self, insert: TokenSpan) -> TokenSpan:
-        session = self._session
-        start = insert.find(["EXEC", "EXECUTE"])
-        if start == insert.size:
-            return insert
-        rows = self._calls.rows_for_insert(insert.part(start))
-        session.context = replace(session.context, ctes={**session.context.ctes, _EXECUTED: rows})
-        return insert.replacing(start, insert.size, *EVERYTHING_FROM, (TokenType.VAR, _EXECUTED))
-
-    def _narrow(self, statement: Repaired, span: TokenSpan) -> None:
-        """The row counts that a statement reads decide its rows, as does the cursor in WHERE CURRENT OF."""
-        session = self._session
-        if statement.cursor:
-            rows = self._variables.cursors.result(statement.cursor).rows
-            session.context = replace(session.context, guard=rows.including(session.context.guard))
-        session.context = session.context.also_decided_by(self._counts.read_by(span))
-
-    def _note_rows(self, statement: Repaired, result: Result | None) -> None:
-        session, span = self._session, statement.span
-        written = session.statement.last_written
-        if written and span.word(0) != "SELECT":
-            rows = session.statement.rows_written
-            changes_in_place = span.word(0) in ("UPDATE", "DELETE")
-            self._counts.note(
-                "change", rows.including(source_rows(written.name)) if changes_in_place else rows
-            )
-        elif result:
-            self._counts.note("query", session.context.guarded(result.rows))
-        if result and statement.variables:
-            if session.dialect.select_into_sets_found:
-                session.assign("found", Value(logic=logic_of("found", [result.rows.logic]), rows=result.rows))
-            needs_a_row = not session.dialect.select_into_sets_found or session.statement.span.has(["STRICT"])
-            if needs_a_row and not written and may_find_no_row(span):
-                self._note_search(result.rows)
-
-    def _note_search(self, rows: Rows) -> None:
-        if watch := self._watch:
-            watch.rows = watch.rows.including(rows)
-            self._counts.add_to(watch.flags(), rows)
+        self._statements.read(span, is_last=span is self._last)
 
     def _assignment(self, span: TokenSpan) -> None:
         if self._session.dialect.triggers_assign_to_rows and (
@@ -349,8 +296,8 @@ class Runner:
 
     def _cursor(self, span: TokenSpan) -> None:
         rows = self._variables.use_cursor(span)
-        if self._watch and self._watch.is_declared:
-            self._note_search(rows)
+        if self._counts.watch and self._counts.watch.is_declared:
+            self._counts.note_search(rows)
 
     def _return(self, span: TokenSpan) -> None:
         session = self._session
@@ -367,6 +314,13 @@ class Runner:
             frame.returned.append(result._replace(rows=session.context.guarded(result.rows)))
             if span.word(1) == "QUERY":
                 self._counts.note("query", result.rows)
+
+    def _pipe(self, span: TokenSpan) -> None:
+        """PIPE ROW is PL/SQL's RETURN NEXT."""
+        context = self._session.context
+        if context.frames:
+            row = self._variables.value(span.inside_brackets(2))
+            context.frames[-1].returned.append(Result([("", row)], context.guarded(NO_ROWS)))
 
     def _call(self, span: TokenSpan) -> None:
         self._calls.call(span)

@@ -38,7 +38,8 @@ def define_type(span: TokenSpan, session: Session) -> None:
         summary = summary._replace(returned=Relation([(each.name, Value()) for each in listed]))
     elif shape.has(["OF"]):
         members = members_of_type(shape.part(shape.find(["OF"]) + 1), session)
-        summary = summary._replace(returned=Relation([(member, Value()) for member in members]))
+        columns = [(member, Value()) for member in members]
+        summary = summary._replace(returned=Relation(columns), is_collection=True)
     else:
         return
     session.functions.define(summary, is_temporary=start is None and not owners)

@@ -4,36 +4,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from sqlglot import TokenType
+
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.routines import Call, Flow, Parameter, RoutineKind, Summary, Trigger
+from lineagekit.model.build.routines import Call, Flow, Parameter, Summary, Trigger
 from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Value
 from lineagekit.model.inputs import STAR
-from lineagekit.model.names import spell_name
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.parse.routines import Declared, Heading, parameters_in
-from lineagekit.sql.parse.splitter import Routine, ScriptNode
-from lineagekit.sql.parse.table_names import name_at
+from lineagekit.sql.parse.routines import Declared, Heading
+from lineagekit.sql.parse.splitter import Block, Routine, ScriptNode
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.sources import stored
+from lineagekit.sql.script.cursors import is_query
 from lineagekit.sql.script.lookahead import Lookahead
 from lineagekit.sql.script.nodes import owner_within
 from lineagekit.sql.script.records import members_of_type
 from lineagekit.sql.script.sharing import keep, share_with, shared_in, touches_tables
-from lineagekit.sql.script.summaries import is_callable, signature_of, summary_of, types_of
+from lineagekit.sql.script.summaries import is_callable, signature_of, summary_of
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.frames import Frame
 from lineagekit.sql.state.parameters import holds_data, parameter_value, with_marks_narrowed
 from lineagekit.sql.state.result import Result
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.state.shared_variables import name_in
-
-_DROPPED: dict[str, RoutineKind] = {
-    "FUNCTION": "function",
-    "MACRO": "function",
-    "PROCEDURE": "procedure",
-    "PROC": "procedure",
-}
 
 Attempt = Callable[[TokenSpan, Callable[[], object]], None]
 
@@ -87,6 +81,7 @@ class Routines:
             owners=owners,
             shared=shared_in(routine.body, owners, session),
         )
+        cursors = dict(self._variables.cursors.queries)
         with self._variables.of_a_routine():
             session.begin(heading.span)
             self._bind(heading, frame)
@@ -98,7 +93,11 @@ class Routines:
                 self._read_package(routine)
             else:
                 share_with(routine, outer.shared, session)
-                self._run(routine.body)
+                self._run(
+                    _returning_its_query(routine)
+                    if session.dialect.functions_return_table_rows
+                    else routine.body
+                )
             if table:
                 source = stored(session, *session.table((session.dialect.part(table, False),)))
                 frame.returned.append(Result(source.columns(session.place()), source.rows))
@@ -106,6 +105,8 @@ class Routines:
                 frame, columns, self._variables.counts.last.get("statement", NO_ROWS), session
             )
         session.context = outer
+        if heading.kind != "PACKAGE":
+            self._variables.cursors.queries = cursors
         if outer.frames and outer.frames[-1].routine.kind == "package":
             for key in summary.outputs.keys() & set(outer.shared):
                 keep(key, summary.outputs[key], session)
@@ -191,34 +192,25 @@ class Routines:
 
     def _result_columns(self, heading: Heading) -> list[str]:
         session = self._session
-        if not heading.is_function:
+        clauses = heading.clauses
+        returns = clauses.find(["RETURNS"]) + 1
+        if not heading.is_function and clauses.word(returns) != "TABLE":
             return []
         if not heading.row_type or heading.outputs or not session.dialect.functions_return_table_rows:
             return heading.outputs
         if table := session.catalog.find(heading.row_type):
             return [field.name for field in table.fields or ()]
-        clauses = heading.clauses
-        return members_of_type(clauses.part(clauses.skip(clauses.find(["RETURNS"]) + 1, "SETOF")), session)
+        return members_of_type(clauses.part(clauses.skip(returns, "SETOF")), session)
+
+
+def _returning_its_query(routine: Routine) -> list[ScriptNode]:
+    """A function's BEGIN ATOMIC returns its last query."""
+    body = routine.body[0].body if len(routine.body) == 1 and isinstance(routine.body[0], Block) else []
+    last = body[-1] if body and routine.heading.is_function and not routine.heading.quoted_body else None
+    if not isinstance(last, TokenSpan) or not is_query(last):
+        return routine.body
+    return [Block([*body[:-1], last.inserting(0, (TokenType.VAR, "RETURN"))])]
 
 
 def _members(record: Value, names: Sequence[str]) -> list[tuple[str, Value]]:
     return [(name, with_marks_narrowed(record.member(name.lower()), record, name.lower())) for name in names]
-
-
-def drops_a_routine(span: TokenSpan) -> bool:
-    return span.word(0) == "DROP" and span.word(1) in _DROPPED
-
-
-def read_drop(span: TokenSpan, session: Session) -> list[Summary]:
-    """Returns the routines that it drops."""
-    dropped = []
-    for item in span.part(span.skip(2, "IF", "EXISTS")).split():
-        name, end = name_at(item, 0, session.dialect)
-        signature = None
-        if item.word(end) == "(":
-            listed = parameters_in(item.part(end), session.dialect, may_lack_names=True)
-            signature = types_of(listed, session.dialect)
-        dropped += session.functions.drop(spell_name(name).lower(), _DROPPED[span.word(1)], signature)
-    for routine in dropped if session.lives.root else ():
-        session.builder.end_routine(routine_root(routine.key), session.lives.root)
-    return dropped

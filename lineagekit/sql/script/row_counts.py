@@ -1,12 +1,13 @@
 """`@@ROWCOUNT`, `FOUND` and their kin: what decides a statement's rows also decides what reads its count."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from lineagekit.model.build.values import NO_ROWS, Rows
 from lineagekit.sql.parse.splitter import Branch
 from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.script.handlers import Watch
 from lineagekit.sql.state.session import Session
 
 _COUNTED_AS = {
@@ -36,6 +37,8 @@ class RowCounts:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.last: Last = {}
+        self.watch: Watch | None = None
+        """That of the nearest block which handles a query's finding no row."""
         self._chain: _Chain | None = None
         self._is_readable = True
         self.was_asked = False
@@ -60,9 +63,12 @@ class RowCounts:
         if self._session.dialect.select_into_sets_found and "found" in variables:
             variables["found"] = variables["found"]._replace(rows=NO_ROWS)
 
-    def add_to(self, flags: Iterable[str], rows: Rows) -> None:
-        """A handler sets these variables if `rows` are none."""
-        self.last = self.last | {f"flag {flag}": rows.including(self._of_flag(flag)) for flag in flags}
+    def note_search(self, rows: Rows) -> None:
+        """A query has run that sets off a handler if it finds no row."""
+        if watch := self.watch:
+            watch.rows = watch.rows.including(rows)
+            flags = {f"flag {flag}": rows.including(self._of_flag(flag)) for flag in watch.flags()}
+            self.last = self.last | flags
 
     def reset(self, variable: str) -> None:
         if f"flag {variable}" in self.last:

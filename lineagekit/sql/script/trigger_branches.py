@@ -32,8 +32,14 @@ class _Pruner:
         previous: ScriptNode | None = None
         for node in nodes:
             if isinstance(node, Branch):
-                if self._may_run(node, previous):
+                runs = self._runs(node, previous)
+                if runs is not False:
                     kept.append(node._replace(body=self.pruned(node.body, is_conditional=True)))
+                last = node.body[-1] if node.body else None
+                if isinstance(last, TokenSpan) and last.word(0) == "RETURN":
+                    if runs:
+                        break
+                    is_conditional = True
             elif isinstance(node, Block | Loop):
                 kept.append(node._replace(body=self.pruned(node.body, is_conditional=is_conditional)))
             elif not (is_conditional and isinstance(node, TokenSpan) and self._names_missing_column(node)):
@@ -41,28 +47,31 @@ class _Pruner:
             previous = node
         return kept
 
-    def _may_run(self, branch: Branch, previous: ScriptNode | None) -> bool:
+    def _runs(self, branch: Branch, previous: ScriptNode | None) -> bool | None:
+        """None unless the trigger alone settles it."""
         conditions = branch.conditions
         if not conditions:
-            return True
+            return None
         is_else = isinstance(previous, Branch) and previous.conditions is conditions
         if conditions[0].size == 1 and len(conditions) > 1 and conditions[0].word(0) in self._possible:
             # CASE TG_OP WHEN 'INSERT' THEN
             truths = [self._is_among(conditions[0].word(0), each) for each in conditions[1:]]
         else:
             truths = [self._truth(each) for each in conditions]
-        earlier, own = (truths, None) if is_else else (truths[:-1], truths[-1])
-        has_all_columns = not any(map(self._names_missing_column, conditions))
-        return True not in earlier and own is not False and has_all_columns
+        earlier, own = (truths, True) if is_else else (truths[:-1], truths[-1])
+        if True in earlier or own is False:
+            return False
+        return own if None not in earlier else None
 
     def _truth(self, condition: TokenSpan) -> bool | None:
-        """None unless the trigger alone settles it."""
         while condition.word(0) == "(" and condition.after_brackets(0) == condition.size:
             condition = condition.inside_brackets(0)
         for joint, settling in (("OR", True), ("AND", False)):
             if (index := condition.find([joint])) < condition.size:
                 both = {self._truth(condition.part(0, index)), self._truth(condition.part(index + 1))}
                 return settling if settling in both else None if None in both else not settling
+        if self._names_missing_column(condition):
+            return False
         if condition.word(0) not in self._possible or condition.word(1) not in (*_EQUAL, *_UNEQUAL):
             return None
         is_among = self._is_among(condition.word(0), condition.part(condition.skip(2, "IN")))

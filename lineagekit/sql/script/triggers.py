@@ -3,9 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
+from sqlglot import TokenType
+
 from lineagekit.model.build.routines import Body, Call, Summary, Trigger
 from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Value
+from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
@@ -22,7 +25,7 @@ from lineagekit.sql.script.summaries import signature_of
 from lineagekit.sql.script.trigger_branches import reachable_in
 from lineagekit.sql.script.variables import Variables
 from lineagekit.sql.state.parameters import decides_anything, holds_data
-from lineagekit.sql.state.result import Result
+from lineagekit.sql.state.result import Columns, Result, aligned, values_of
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.statements.targets import Target
 
@@ -73,10 +76,15 @@ class Triggers:
             self._end(trigger.root, self._session.lives.root)
 
     def leave(self, span: TokenSpan) -> None:
-        """RETURN NULL keeps the row from being written, so what decides that decides the table's rows."""
-        session = self._session
-        if self.table and span.says(0, "RETURN", "NULL") and session.context.guard.inputs:
-            Target(session, *session.table(self.table)).store(NO_ROWS.after("skip"))
+        """The row that RETURN gives is the one that is written, and with NULL none is."""
+        session, trigger = self._session, self._present
+        if not trigger or not trigger.function or not trigger.changes_row:
+            return
+        if span.says(1, "NULL") and session.context.guard.inputs:
+            Target(session, *session.table(trigger.table)).store(NO_ROWS.after("skip"))
+        elif span.size == 2 and (name := self._variables.meant_by(span.variable(1)[0])) not in ("new", "old"):
+            if row := session.variables.get(name):
+                self._set_row(trigger, row)
 
     # --- Their lives ---
 
@@ -189,13 +197,50 @@ class Triggers:
             session.variables |= {name: Value(logic=name) for name in _FACTS}
 
     def _set_column(self, record: str, member: str, value: Value) -> None:
-        """`NEW.a := 1`, or `SELECT ... INTO NEW.a`. Like a default, a constant is no lineage."""
+        """`NEW.a := 1`, `SELECT ... INTO NEW.a`, or `NEW := r` where `member` is empty."""
         session, trigger = self._session, self._present
         if not trigger or not trigger.changes_row or record not in ("new", *trigger.aliases):
             return
-        is_stored = session.dialect.triggers_assign_to_rows and session.statement.last_written
-        if not is_stored and (holds_data(value) or decides_anything(session.context.guard)):
-            target = Target(session, *session.table(trigger.table))
-            spelt = next((name for name in target.source.names() if name.lower() == member), member)
-            target.put(spelt, value._replace(fields=None))
+        if not member:
+            self._set_row(trigger, value)
+        elif not (session.dialect.triggers_assign_to_rows and session.statement.last_written):
+            token = next(
+                (each for each in session.statement.span.tokens if each.text.lower() == member), None
+            )
+            name = (
+                session.dialect.spelt(token.text, token.token_type is TokenType.IDENTIFIER)
+                if token
+                else member
+            )
+            self._store(trigger, [(name, value)])
+
+    def _set_row(self, trigger: Trigger, row: Value) -> None:
+        session = self._session
+        own = TableSource(session, *session.table(trigger.table)).columns(session.place())
+        present = session.variables["new"].fields or {}
+        if row.logic == session.variables["old"].logic:
+            return
+        doubt = diagnostics.unknown_positions("The trigger's row", session.place())
+        given = list(row.fields.items()) if row.fields else [(STAR, row.used_as("transformation"))]
+        values = (
+            values_of(given)
+            if len(given) == len(own) and row.fields
+            else aligned(given, list(dict(own)), doubt)
+        )
+        pairs = zip(own, values, strict=True)
+        changed = [
+            (name, value._replace(rows=value.rows.including(row.rows)))
+            for (name, source), value in pairs
+            if value.inputs != source.inputs and value is not present.get(name)
+        ]
+        self._store(trigger, changed)
+
+    def _store(self, trigger: Trigger, columns: Columns) -> None:
+        """Like a default, a constant is no lineage."""
+        session = self._session
+        target = Target(session, *session.table(trigger.table))
+        for name, value in columns:
+            if holds_data(value) or decides_anything(session.context.guard):
+                target.put(name, value._replace(fields=None))
+        if target.values:
             target.store(NO_ROWS.after("trigger"))

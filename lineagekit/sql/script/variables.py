@@ -45,7 +45,7 @@ class Variables:
         """The members of each variable that is declared as a record, or as a collection of records."""
         self._aliases: dict[str, str] = {}
         self.on_member: Callable[[str, str, Value], None] | None = None
-        """Is told each time that a member of a record is set."""
+        """Is told each time that a member of a record is set. An empty name stands for all of it."""
         self._is_settling = False
 
     @contextmanager
@@ -57,6 +57,10 @@ class Variables:
         session.variables, self.shapes, self.counts.last = dict(session.variables), dict(self.shapes), {}
         yield
         session.variables, self.shapes, self._aliases, self.counts.last = outer
+
+    def meant_by(self, name: str) -> str:
+        """The variable that `name` is an ALIAS FOR, or else that name."""
+        return self._aliases.get(name, name)
 
     def settle(self, one_round: Callable[[], None]) -> None:
         """Make dry runs of a loop until no variable gains an input.
@@ -330,17 +334,29 @@ class Variables:
             name, end = span.variable(1)
             if (query := span.find(["FOR"]) + 1) < span.size:
                 self.cursors.queries[name] = span.part(query)
-                self.cursors.result(name)
+                result = self.cursors.result(name)
+                if name in self._session.variables:
+                    # A routine may hand the cursor to its caller.
+                    self._session.assign(name, taken_from(row_of(result.columns), result.rows))
             self._pass_arguments(name, span, end)
         elif (into := span.find(["INTO", "BULK COLLECT INTO"])) < span.size:
-            names = (span.variable(index)[0] for index in range(1, into))
+            names = [span.variable(index)[0] for index in range(1, into)]
             cursor = next((name for name in names if name in self.cursors.queries), "")
             targets = span.part(into + 1, span.find(["LIMIT"], into))
-            result = self.cursors.result(cursor)
+            result = self.cursors.result(cursor) if cursor else self._handed_cursor(names)
             self.receive(self._targets(targets, is_set=False), result)
             self.counts.note("fetch", result.rows, cursor)
             return result.rows
         return NO_ROWS
+
+    def _handed_cursor(self, names: Sequence[str]) -> Result:
+        """The rows of a cursor that another routine has opened."""
+        session = self._session
+        value = next((session.variables[name] for name in names if name in session.variables), Value())
+        if value.fields:
+            return Result(members_of(value, session, session.place()), value.rows)
+        doubt = diagnostics.unsupported("A cursor that is not declared here", session.place())
+        return Result([(STAR, value.doubted(doubt))], Rows(doubts=frozenset([doubt])))
 
     def _pass_arguments(self, cursor: str, span: TokenSpan, opening: int) -> None:
         arguments = span.inside_brackets(opening).split() if span.word(opening) == "(" else []
@@ -404,12 +420,14 @@ class Variables:
         if member:
             self._store_member(record, member, value)
         else:
+            if self.on_member:
+                self.on_member(self.meant_by(name), "", value)
             self._session.assign(name, value, adding=is_adding)
 
     def _store_member(self, record: str, member: str, value: Value) -> None:
         session = self._session
         if self.on_member:
-            self.on_member(self._aliases.get(record, record), member, value)
+            self.on_member(self.meant_by(record), member, value)
         earlier = session.variables.get(record, Value())
         kept = earlier.fields or dict.fromkeys(self.shapes.get(record, ()), _UNSET)
         if earlier.inputs and not earlier.fields:

@@ -103,7 +103,11 @@ class Functions:
         for owner in call.owners:
             if own := [routine for routine in routines if routine.owner == owner]:
                 return own
-        return [routine for routine in routines if not routine.owner]
+        outside = [routine for routine in routines if not routine.owner]
+        # A package whose structure could not be made out may seem to have ended.
+        return outside or [
+            each for each in routines if each.kind == "procedure" and routine_root(each.key) in self._own
+        ]
 
     def _overloads(self, name: str, kind: RoutineKind) -> Iterator[Summary]:
         known = self._private.get(name) or self._builder.overloads(name)

@@ -20,7 +20,7 @@ _Edge = TypeVar("_Edge", Input, RowInput)
 
 
 def mark_of(routine: Summary) -> str:
-    return _MARK + routine.key
+    return _MARK + routine.identity
 
 
 def is_mark(dataset: str) -> bool:

@@ -49,6 +49,7 @@ class Session:
     read_query: Callable[[exp.Expression, Any, Use], Result]
     read_change: Callable[[exp.Expression, Any], Result]
     expand_star: Callable[[exp.Expression, Any], Result]
+    call_without_brackets: Callable[[str, Any], Value | None]
 
     def __init__(self, script: SqlScript, builder: GraphBuilder) -> None:
         self.script, self.builder, self.catalog = script, builder, builder.catalog

@@ -340,3 +340,59 @@ CALL p();
 CREATE OR REPLACE PROCEDURE p() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT b FROM t';
 CREATE OR REPLACE PROCEDURE p() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT c FROM t';
 --> dst: x = t.a t.c
+--- a function's name alone calls it (oracle)
+CREATE FUNCTION top_d RETURN NUMBER IS v NUMBER; BEGIN SELECT MAX(d) INTO v FROM u; RETURN v; END;
+/
+CREATE PACKAGE BODY k AS FUNCTION top_e RETURN NUMBER IS v NUMBER; BEGIN SELECT MAX(e) INTO v FROM u; RETURN v; END; END;
+/
+INSERT INTO log SELECT top_d, k.top_e FROM t
+--> log: p = u.d; q = u.e
+--- a pipelined function (oracle)
+CREATE TYPE pair AS OBJECT (m NUMBER, o NUMBER);
+/
+CREATE FUNCTION f(k NUMBER) RETURN pairs PIPELINED IS
+BEGIN FOR r IN (SELECT d, e FROM u WHERE a = k) LOOP PIPE ROW (pair(r.d, r.e)); END LOOP; RETURN; END;
+/
+INSERT INTO dst SELECT o, m FROM t, TABLE(f(t.a))
+--> dst: x = u.e; y = u.d | t.a u.a
+--- a cursor that is handed out, and a collection that is handed in (oracle)
+CREATE PROCEDURE give(c OUT SYS_REFCURSOR) IS BEGIN OPEN c FOR SELECT d FROM u WHERE e = 1; END;
+/
+CREATE PROCEDURE take(l numbers) IS BEGIN FORALL i IN 1..l.COUNT INSERT INTO log (p) VALUES (l(i)); END;
+/
+DECLARE rows_given SYS_REFCURSOR; v NUMBER; l numbers;
+BEGIN
+  give(rows_given); FETCH rows_given INTO v; INSERT INTO dst (x) VALUES (v);
+  SELECT a BULK COLLECT INTO l FROM t; take(l);
+END;
+--> dst: x = u.d | u.e
+--> log: p = t.a
+--- RETURNING and BEGIN ATOMIC give a function its value (postgres)
+CREATE FUNCTION f(k INT) RETURNS INT AS $$ INSERT INTO dst (x) VALUES (k) RETURNING y $$ LANGUAGE sql;
+CREATE FUNCTION g() RETURNS INT LANGUAGE sql BEGIN ATOMIC SELECT max(d) FROM u; END;
+SELECT f(a) AS p, g() AS q FROM t
+--> dst: x = t.a
+--> result: p = dst.y t.a; q = u.d
+--- a routine that is renamed and moved (postgres)
+CREATE PROCEDURE s.f(v INT) LANGUAGE sql AS 'INSERT INTO dst (x) VALUES (v)';
+ALTER PROCEDURE s.f(int) RENAME TO g; ALTER PROCEDURE s.g SET SCHEMA other;
+CALL other.g((SELECT max(d) FROM u))
+--> dst: x = u.d
+--- a table as the argument of a function (tsql)
+CREATE TYPE batch AS TABLE (m INT)
+GO
+CREATE FUNCTION dbo.top_of (@r batch READONLY) RETURNS INT AS BEGIN RETURN (SELECT MAX(m) FROM @r) END
+GO
+DECLARE @todo batch INSERT @todo SELECT a FROM t INSERT dst (x) VALUES (dbo.top_of(@todo))
+--> @todo: m = t.a
+--> @r: m = @todo.m
+--> dst: x = @r.m
+--- a table as the argument of a function (bigquery, new)
+CREATE TABLE FUNCTION ds.f(r TABLE<d INT64, e INT64>, k INT64) AS SELECT e FROM r WHERE d = k;
+SELECT e FROM ds.f(TABLE u, 1) -- no outline
+--> result: e = u.e | u.d
+--- selecting from a procedure (snowflake)
+CREATE PROCEDURE p(k INT) RETURNS TABLE (m INT) LANGUAGE SQL AS $$
+DECLARE rs RESULTSET DEFAULT (SELECT d FROM u WHERE e = :k); BEGIN RETURN TABLE(rs); END $$;
+SELECT m FROM TABLE(p((SELECT a FROM t)))
+--> result: m = u.d | t.a u.e

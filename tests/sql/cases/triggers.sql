@@ -105,3 +105,25 @@ CREATE TRIGGER keep AFTER INSERT ON w FOR EACH ROW EXECUTE FUNCTION keep();
 CREATE TRIGGER keep AFTER INSERT ON v FOR EACH ROW EXECUTE FUNCTION keep();
 DROP TABLE w; ALTER TABLE v RENAME TO renamed;
 --> log: p = renamed.m
+--- what follows a return is for the other table (postgres)
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE fresh ALIAS FOR new; BEGIN
+  IF TG_TABLE_NAME = 'u' THEN INSERT INTO log (q) VALUES (NEW.d); RETURN NEW; END IF;
+  fresh.a := fresh.a + 1; RETURN fresh;
+END $$;
+CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f();
+CREATE TRIGGER g BEFORE INSERT ON u FOR EACH ROW EXECUTE FUNCTION f();
+--> log: q = u.d
+--> t: a = t.a
+--- another row is returned (postgres)
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ DECLARE r t; BEGIN SELECT * INTO r FROM u; RETURN r; END $$;
+CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f();
+--> t: a = u.a; b = u.d; c = u.e
+--- a table with no schema (postgres)
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW."Total" := NEW.price * 2; RETURN NEW; END $$;
+CREATE TRIGGER g BEFORE INSERT ON sale FOR EACH ROW EXECUTE FUNCTION f();
+--> sale: total = sale.price
+--= sale.Total = sale.price:transformation
+--- a call sets the row (mysql)
+CREATE PROCEDURE p(IN k INT, OUT o INT) SELECT d INTO o FROM u WHERE e = k;
+CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW CALL p(NEW.a, NEW.b);
+--> t: b = u.d | t.a u.e

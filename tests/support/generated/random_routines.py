@@ -7,7 +7,7 @@ _PARAMETERS = ["p", "q", "r"]
 
 
 class RandomRoutines:
-    """Routine `n` fills the table `out_n`, which may have a trigger, and calls routines with higher numbers."""
+    """Routine `n` fills the table `out_n`, which may have a trigger, and calls those with higher numbers."""
 
     def __init__(self, seed, count=4):
         self._random, self._count = random.Random(seed), count
