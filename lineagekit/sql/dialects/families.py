@@ -9,7 +9,16 @@ from lineagekit.model.diagnostics import did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.pasting import as_keyword
 from lineagekit.model.wording import words
-from lineagekit.sql.dialects.clients import DUCKDB_SHELL, MYSQL_CLIENT, PSQL, SNOWSQL, SQL_PLUS, SQLCMD
+from lineagekit.sql.dialects.clients import (
+    BTEQ,
+    DOT_SHELL,
+    MYSQL_CLIENT,
+    NOTEBOOK,
+    PSQL,
+    SNOWSQL,
+    SQL_PLUS,
+    SQLCMD,
+)
 from lineagekit.sql.dialects.dialect import LATE_CLAUSES, Dialect
 
 _SESSION_WORDS = words("current_catalog current_user localtime localtimestamp session_user")
@@ -40,6 +49,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES,
+        outputs_settle_shared_names=True,
         has_struct_paths=True,
         has_row_values=True,
         array_paths_start_at="any table",
@@ -77,7 +87,7 @@ FAMILIES = {
     ),
     "duckdb": Dialect(
         # Parsing
-        client=DUCKDB_SHELL,
+        client=DOT_SHELL,
         arrow_means="by function",
         pseudo_columns=words("rowid"),
         names_may_be_files=True,
@@ -91,6 +101,9 @@ FAMILIES = {
         has_columns_expression=True,
         has_set_returning_functions=True,
         values_column_name="col{index}",
+        repeated_columns_are_numbered=True,
+        qualifiers_reach_outward=True,
+        json_each_walks=True,
         subqueries_are_lateral=True,
         column_lists_may_be_short=True,
         using_keeps_keys_in_place=True,
@@ -142,6 +155,8 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
+        outputs_settle_shared_names=True,
+        qualifiers_reach_outward=True,
         variables_hide_columns=True,
         values_column_name="column_{index}",
         has_dual=True,
@@ -165,6 +180,8 @@ FAMILIES = {
         client=SQL_PLUS,
         pseudo_columns=words(
             "connect_by_iscycle connect_by_isleaf dbtimezone level ora_rowscn rowid rownum "
+            "versions_endscn versions_endtime versions_operation versions_startscn "
+            "versions_starttime versions_xid "
             "sessiontimezone sqlcode sqlerrm sysdate systimestamp uid user"
         ),
         declare_opens_section="always",
@@ -278,6 +295,7 @@ FAMILIES = {
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having", "order"}),
+        outputs_settle_shared_names=True,
         variables_need_colon=True,
         dollar_numbers_are_columns=True,
         has_dual=True,
@@ -297,6 +315,7 @@ FAMILIES = {
     ),
     "spark": Dialect(
         # Parsing
+        client=NOTEBOOK,
         arrow_means="lambda",
         pseudo_columns=words("_metadata grouping__id"),
         # Queries and expressions
@@ -310,6 +329,7 @@ FAMILIES = {
         explode_column_name="col",
         range_column_name="id",
         has_time_windows=True,
+        pipes_assign_left_to_right=True,
         date_parts_are_strings=True,
         unit_comes_last_in="DateTrunc",
         date_difference_is_interval=True,
@@ -319,11 +339,13 @@ FAMILIES = {
         built_in_namespaces=words("builtin"),
         copy_matches_by_name=True,
         global_temporary_schema="global_temp",
+        has_pipelines=True,
         partition_keys_go_last=True,
         set_takes_a_list=True,
     ),
     "sqlite": Dialect(
         # Parsing
+        client=DOT_SHELL,
         arrow_means="json",
         pseudo_columns=words("_rowid_ rowid"),
         body_needs_no_keyword=True,
@@ -331,6 +353,9 @@ FAMILIES = {
         aliases_visible_in=LATE_CLAUSES | {"from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
         columns_hide_keywords=_SESSION_WORDS | {"true", "false"},
+        repeated_columns_are_numbered=True,
+        qualifiers_reach_outward=True,
+        json_each_walks=True,
         using_keeps_keys_in_place=True,
         series_column_name="value",
         set_operators_rank_equally=True,
@@ -343,7 +368,9 @@ FAMILIES = {
     ),
     "teradata": Dialect(
         # Parsing
+        client=BTEQ,
         has_database_statement=True,
+        locks_lead_statements=True,
         # Queries and expressions
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),

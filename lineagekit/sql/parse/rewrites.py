@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
+from lineagekit.sql.parse.clients.placeholders import with_placeholders_settled
 from lineagekit.sql.parse.headers import TEMPORARY_WORDS
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.entries import Context
@@ -26,7 +27,7 @@ class Repaired(NamedTuple):
 
 
 def repaired(span: TokenSpan, dialect: Dialect, in_block: bool) -> Repaired:
-    span = rewritten(span, Context(dialect))
+    span = rewritten(with_placeholders_settled(span, dialect), Context(dialect))
     span, cursor = _without_cursor(span)
     head = span.word(0)
     if dialect.has_output_clause and head in _VERBS:
@@ -39,8 +40,11 @@ def repaired(span: TokenSpan, dialect: Dialect, in_block: bool) -> Repaired:
 
 
 def _without_cursor(span: TokenSpan) -> tuple[TokenSpan, str]:
-    if span.word(0) in ("UPDATE", "DELETE") and span.says(span.size - 4, "WHERE", "CURRENT", "OF"):
-        return span.part(0, -4), span.tokens[-1].text.lower()
+    if span.word(0) in ("UPDATE", "DELETE"):
+        where = span.find(["WHERE"])
+        if span.says(where, "WHERE", "CURRENT", "OF") and where + 3 < span.size:
+            cursor, end = span.variable(span.skip(where + 3, "GLOBAL"))
+            return span.replacing(where, end), cursor
     return span, ""
 
 

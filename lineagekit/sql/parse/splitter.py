@@ -10,7 +10,8 @@ from sqlglot import TokenType
 
 from lineagekit.model.wording import words
 from lineagekit.sql.dialects import Dialect
-from lineagekit.sql.parse.boundaries import batches, end_of_statement, next_semicolon
+from lineagekit.sql.parse.boundaries import batches, end_of_rule, end_of_statement, next_semicolon
+from lineagekit.sql.parse.compounds import statements_in, with_exec_if_call
 from lineagekit.sql.parse.routines import Heading, heading_of
 from lineagekit.sql.parse.tokenizer import MAX_NESTING, Unclosed, tokenized
 from lineagekit.sql.parse.tokens import TokenSpan
@@ -62,7 +63,8 @@ ScriptNode = TokenSpan | Declaration | Block | Branch | Loop | Routine | Foreign
 """A part of a script. A `TokenSpan` is one plain statement."""
 
 _TRANSACTION_WORDS = words(
-    "TRAN TRANSACTION WORK ISOLATION DISTRIBUTED READ NAME DEFERRED IMMEDIATE EXCLUSIVE"
+    "TRAN TRANSACTION WORK ISOLATION DISTRIBUTED READ NAME DEFERRED IMMEDIATE EXCLUSIVE "
+    "CONVERSATION DIALOG ISOLATED LOGGING QUERY"
 )
 _AFTER_END = words("IF LOOP WHILE FOR REPEAT CASE TRY CATCH")
 _HANDLED = words("SQLEXCEPTION SQLWARNING NOT FOUND SQLSTATE VALUE ,")
@@ -124,7 +126,7 @@ class _Splitter:
     def _end(self) -> int:
         if self._dialect.semicolons_are_optional:
             return end_of_statement(self._span, self._index)
-        return next_semicolon(self._span, self._index)
+        return end_of_rule(self._span, self._index) or next_semicolon(self._span, self._index)
 
     def _rest(self) -> TokenSpan:
         """The tokens up to the end of the statement, which are not yet taken."""
@@ -153,8 +155,11 @@ class _Splitter:
         return self._word() in _RULES or self._word() in ("SELECT", "RETURN", "CALL", "LET")
 
     def _simple(self) -> list[ScriptNode]:
+        is_first = self._index == 0
         span = self._take()
-        return [span] if span.tokens else []
+        if is_first and self._dialect.has_batches and self._dialect.execute_calls_procedures:
+            span = with_exec_if_call(span, self._dialect)
+        return list(statements_in(span)) if span.tokens else []
 
     def _skip_end(self) -> None:
         if self._word() != "END":
@@ -171,6 +176,9 @@ class _Splitter:
 
     def _stray_end(self) -> list[ScriptNode]:
         """Outside a block, END is another word for COMMIT."""
+        if self._word(1) in _TRANSACTION_WORDS:
+            self._take()
+            return []
         self._skip_end()
         return []
 
@@ -181,6 +189,8 @@ class _Splitter:
         self._index += 1
         while self._word() in ("TRY", "CATCH", "NOT", "ATOMIC"):
             self._index += 1
+        if self._span.says(self._index - 1, "ATOMIC", "WITH", "("):
+            self._index = self._span.after_brackets(self._index + 1)
         is_handler = self._span.word(self._index - 1) == "CATCH"
         body = self.statements(("END", "EXCEPTION"))
         self._skip("EXCEPTION")
@@ -313,6 +323,14 @@ class _Splitter:
             return [Foreign(self._span.part(start, self._index), heading.language)]
         return [Routine(heading, self._body(heading))]
 
+    def _replace(self) -> list[ScriptNode]:
+        """Teradata's word for CREATE OR REPLACE."""
+        return (
+            self._create()
+            if self._word(1) in ("PROCEDURE", "FUNCTION", "MACRO", "TRIGGER")
+            else self._simple()
+        )
+
     def _body(self, heading: Heading) -> list[ScriptNode]:
         if self._span.string(self._index) is not None:
             body = self._in_string(self._take(), 0)
@@ -321,11 +339,19 @@ class _Splitter:
             return []
         if self._dialect.routine_body == "declarations":
             return self._declarations()
-        if heading.is_function and self._word() not in (*_RULES, "RETURN"):
+        if heading.is_function and (self._word() not in (*_RULES, "RETURN") or self._is_expression()):
             return [_returned(self._take())]
         if self._dialect.routine_body == "batch":
             return self.statements(())
         return self._statement()
+
+    def _is_expression(self) -> bool:
+        """Whether a function's body is an expression that starts as some statement does."""
+        return (
+            self._word() in ("CASE", "REPLACE", "REPEAT", "IF")
+            and self._word(-1) == "AS"
+            and self._dialect.has_table_macros
+        )
 
     def _in_string(self, span: TokenSpan, index: int) -> list[ScriptNode]:
         return structure_of(span.tokens[index].text, self._dialect, span.line_at(index), self._depth)
@@ -376,4 +402,5 @@ _RULES: dict[str, Callable[[_Splitter], list[ScriptNode]]] = {
     "CASE": _Splitter._case,
     "FORALL": _Splitter._for_all,
     "DO": _Splitter._do,
+    "REPLACE": _Splitter._replace,
 }

@@ -88,6 +88,7 @@ def _read_engine(name: TableName, clauses: TokenSpan, session: Session) -> None:
     arguments = clauses.inside_brackets(called + 1).split() if clauses.word(called + 1) == "(" else []
     if engine.endswith("MERGETREE"):
         session.catalog.set_merge_keys(table, _merge_keys(table, engine, arguments, clauses.part(called)))
+        session.catalog.set_sample_keys(table, _sample_keys(table, clauses.part(called)))
     elif engine in ("DISTRIBUTED", "BUFFER", "MERGE"):
         _read_tables_behind(name, engine, arguments[engine == "DISTRIBUTED" :][:2], session)
 
@@ -108,11 +109,20 @@ def _read_tables_behind(name: TableName, engine: str, place: list[TokenSpan], se
     part, _ = session.table(behind[1:] if _is_known_without_database(behind, session) else behind)
     session.builder.link(table, part, "match" if engine == "MERGE" else "shard")
     session.catalog.set_merge_keys(table, part.merge_keys)
+    session.catalog.set_sample_keys(table, part.sample_keys)
 
 
 def _is_known_without_database(name: TableName, session: Session) -> bool:
     """The engine must name a database, where the script's other statements need not."""
     return len(name) == 2 and not session.made_here(name) and bool(session.made_here(name[1:]))
+
+
+def _sample_keys(table: CatalogEntry, clauses: TokenSpan) -> tuple[str, ...]:
+    start = clauses.find(["SAMPLE"]) + 1
+    key = clauses.part(start, clauses.find([*_AFTER_THE_KEY, "ORDER BY"], start))
+    return tuple(
+        field.name for field in table.fields or () if field.name in {token.text for token in key.tokens}
+    )
 
 
 def _merge_keys(

@@ -20,6 +20,10 @@ _DOLLAR = re.compile(r"\$\{(?:(?:hivevar|hiveconf|var):)?([A-Za-z_][\w.]*)\}")
 _TEXT_OR_PLACEHOLDER = re.compile(
     r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z)|(?:\{\{-?|\$\{)\s*(?P<name>[A-Za-z_][\w.:]*)|(?P<tag>\{%)", re.DOTALL
 )
+_ALSO_IN_DOUBLE_QUOTES = re.compile(
+    r'""".*?"""|"(?:[^"\\]|\\.)*+"|' + _TEXT_OR_PLACEHOLDER.pattern, re.DOTALL
+)
+_NOTEBOOK = "-- Databricks notebook source"
 
 
 class _Placeholder(StrictUndefined):
@@ -59,7 +63,9 @@ class BoundedSandbox(SandboxedEnvironment):
         return super().call_binop(context, operator, left, right)
 
 
-def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> str | Diagnostic:
+def fill_template(
+    text: str, variables: Mapping[str, Any], file: str | None, *, double_quotes_make_text: bool
+) -> str | Diagnostic:
     """`text` with its variables filled in, or the reason why it is not SQL yet."""
     if "{" not in text:
         return text
@@ -69,15 +75,17 @@ def fill_template(text: str, variables: Mapping[str, Any], file: str | None) -> 
             "Give lineagekit the folder of dbt_project.yml, or name that under `dbt` in lineagekit.toml."
         )
         return Diagnostic("error", "dbt-not-compiled", message, file, _line_at(text, found.start()))
+    pattern = _ALSO_IN_DOUBLE_QUOTES if double_quotes_make_text else _TEXT_OR_PLACEHOLDER
     text = _DOLLAR.sub(lambda found: str(variables.get(found[1], found[0])), text)
     if _JINJA.search(text):
         try:
             text = limited(BoundedSandbox().from_string(text).generate(variables))
         except (TemplateError, ArithmeticError, TypeError, ValueError, RecursionError) as error:
             # Braces that stand only inside strings, as in Postgres' '{{a,b},{c,d}}', need not be a template.
-            if _placeholder_in_code(text):
+            if _placeholder_in_code(text, pattern):
                 return _template_failed(error, file)
-    if found := _placeholder_in_code(text):
+    # A notebook's own parameters get their values when it runs, and are read as such.
+    if not text.startswith(_NOTEBOOK) and (found := _placeholder_in_code(text, pattern)):
         message = f"`{found['name']}` has no value, so the file is not read. {_SET_IT}"
         return Diagnostic("error", "unset-variable", message, file, _line_at(text, found.start()))
     return text
@@ -106,8 +114,8 @@ def _template_failed(error: Exception, file: str | None) -> Diagnostic:
     return Diagnostic("error", "bad-template", message, file, line)
 
 
-def _placeholder_in_code(text: str) -> re.Match[str] | None:
-    return next((found for found in _TEXT_OR_PLACEHOLDER.finditer(text) if found.lastgroup), None)
+def _placeholder_in_code(text: str, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    return next((found for found in pattern.finditer(text) if found.lastgroup), None)
 
 
 def _line_at(text: str, position: int) -> int:

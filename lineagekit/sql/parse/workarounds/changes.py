@@ -22,7 +22,11 @@ def explain_as_its_change(span: TokenSpan, context: Context) -> TokenSpan:
 
 
 def replace_as_insert(span: TokenSpan, context: Context) -> TokenSpan:
-    return span if span.says(0, "REPLACE", "TABLE") else span.replacing(0, 1, INSERT)
+    return (
+        span
+        if span.word(0) == "REPLACE" and span.word(1) in ("TABLE", "VIEW", "RECURSIVE")
+        else span.replacing(0, 1, INSERT)
+    )
 
 
 def without_column_qualifiers(span: TokenSpan, context: Context) -> TokenSpan:
@@ -47,8 +51,8 @@ def without_by_position(span: TokenSpan, context: Context) -> TokenSpan:
 
 
 def without_overriding(span: TokenSpan, context: Context) -> TokenSpan:
-    index = span.find(["OVERRIDING", "SELECT", "VALUES"])
-    return span.replacing(index, index + 3) if span.word(index) == "OVERRIDING" else span
+    index = span.find(["OVERRIDING"])
+    return span.replacing(index, index + 3) if span.word(index + 2) == "VALUE" else span
 
 
 def updated_query_as_cte(span: TokenSpan, context: Context) -> TokenSpan:
@@ -122,11 +126,15 @@ REWRITES = (
     ),
     Rewrite(
         without_column_qualifiers,
-        dialects={"oracle"},
+        dialects={"oracle", "mysql"},
         first_words={"INSERT"},
         example="INSERT INTO dst d (d.y, d.x) SELECT a, b FROM t",
     ),
-    Rewrite(without_priority, first_words={"INSERT"}, example="INSERT DELAYED INTO dst SELECT a, b FROM t"),
+    Rewrite(
+        without_priority,
+        first_words={"INSERT", "REPLACE"},
+        example="INSERT DELAYED INTO dst SELECT a, b FROM t",
+    ),
     Rewrite(
         without_by_position,
         dialects={"duckdb"},
@@ -136,7 +144,8 @@ REWRITES = (
     Rewrite(
         without_overriding,
         dialects={"postgres"},
-        first_words={"INSERT"},
+        first_words={"INSERT", "MERGE", "WITH"},
+        contains="overriding",
         example="INSERT INTO dst OVERRIDING SYSTEM VALUE SELECT a, b FROM t",
     ),
     Rewrite(updated_query_as_cte, first_words={"UPDATE"}, example="UPDATE (SELECT x, y FROM dst) SET x = y"),
