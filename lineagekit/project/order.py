@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
@@ -39,6 +39,8 @@ class Dependencies:
     provides: tuple[Resource, ...] = ()
     reads_its_result: bool = False
     """As an incremental model does, so its columns must be known before it is read."""
+    procedures: tuple[Resource, ...] = ()
+    """Those of `provides` that give a query no value."""
 
     @classmethod
     def of_all(cls, parts: Sequence["Dependencies"]) -> "Dependencies":
@@ -51,6 +53,7 @@ class Dependencies:
             tuple(dict.fromkeys(name for part in parts for name in part.uses)),
             tuple(dict.fromkeys(name for part in parts for name in part.provides)),
             any(part.reads_its_result for part in parts),
+            tuple(dict.fromkeys(name for part in parts for name in part.procedures)),
         )
 
     def joined(self, other: "Dependencies") -> "Dependencies":
@@ -107,15 +110,19 @@ def dependencies_of(result: TaskResult, *, alters: bool) -> Dependencies:
             creates.append(dataset.whole_name)
         else:
             changes += dataset.read_as
-    defined = (change.arguments[0] for change in result.changes if change.method == "define_function")
+    routines = [change.arguments[2] for change in result.changes if change.method == "define_function"]
+    defined = dict.fromkeys(routine.short_name for routine in routines)
+    defined |= dict.fromkeys(name for routine in routines for name in routine.longer_names)
+    valued = {routine.short_name for routine in routines if routine.gives_a_value}
     return Dependencies(
         tuple(dict.fromkeys(reads)),
         tuple(creates),
         tuple(changes),
         seeks=tuple(_asked(result, "find")),
         temporaries=tuple(_asked(result, "temporary")),
-        uses=tuple(map(function, _asked(result, "overloads"))),
-        provides=tuple(map(function, dict.fromkeys(defined))),
+        uses=tuple(map(function, [*_asked(result, "overloads"), *_asked(result, "seek_routine")])),
+        provides=tuple(map(function, defined)),
+        procedures=tuple(function(name) for name in defined if name not in valued),
     )
 
 
@@ -190,6 +197,25 @@ def in_dependency_order(tasks: Sequence[Dependencies], catalog: Catalog) -> list
     }
     order = nx.lexicographical_topological_sort(cycles, key=lambda cycle: min(groups[cycle], default=-1))
     return [groups[cycle] for cycle in order if groups[cycle]]
+
+
+def ranks_of(tasks: Sequence[Dependencies], catalog: Catalog) -> dict[int, int]:
+    """The order in which the tasks' writes add up, by their indexes; empty if it is that of reading.
+
+    A procedure is read before its callers. But a new call must not change the fingerprint of each table that
+    both files write.
+    """
+    if not any(task.procedures for task in tasks):
+        return {}
+    plain = [replace(task, provides=tuple(set(task.provides).difference(task.procedures))) for task in tasks]
+    order = (index for group in in_dependency_order(plain, catalog) for index in group)
+    return {index: rank for rank, index in enumerate(order)}
+
+
+def callees_first(tasks: Sequence[Dependencies], catalog: Catalog) -> list[int]:
+    """The indexes of tasks that need each other, each after those whose routines it calls, if possible."""
+    calls = [Dependencies(uses=task.uses, provides=task.provides) for task in tasks]
+    return [index for group in in_dependency_order(calls, catalog) for index in group]
 
 
 def _needs(tasks: Sequence[Dependencies], catalog: Catalog) -> Iterator[tuple[int, int]]:

@@ -21,7 +21,14 @@ from lineagekit.project.annotate.declarations import Declarations
 from lineagekit.project.dbt_names import table_meant
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.inventory import Inventory
-from lineagekit.project.order import Dependencies, changed_names, entries, in_dependency_order
+from lineagekit.project.order import (
+    Dependencies,
+    callees_first,
+    changed_names,
+    entries,
+    in_dependency_order,
+    ranks_of,
+)
 from lineagekit.project.tasks import Knowledge, Task, Tracker
 
 _MOST_DRY_RUNS = 8
@@ -72,11 +79,15 @@ class Pass:
 
     def run(self, track: Tracker) -> None:
         tasks = list(self._dependencies)
-        for indexes in track(in_dependency_order(list(self._dependencies.values()), self.catalog), "Reading"):
+        dependencies = list(self._dependencies.values())
+        order, ranks = in_dependency_order(dependencies, self.catalog), ranks_of(dependencies, self.catalog)
+        for indexes in track(order, "Reading"):
             group = [tasks[index] for index in indexes]
             if len(group) > 1 or self._dependencies[group[0]].reads_its_result:
-                self._dry_run(group)
-            for task in group:
+                turns = callees_first([dependencies[index] for index in indexes], self.catalog)
+                self._dry_run([group[turn] for turn in turns])
+            for index, task in zip(indexes, group, strict=True):
+                self.builder.rank = ranks.get(index, 0)
                 self._read(task, self.builder)
 
     def dependencies_found(self) -> dict[Task, Dependencies]:

@@ -60,6 +60,27 @@ def test_functions_in_three_files_call_each_other(tmp_path):
     assert in_every_order(tmp_path, "tsql", texts) == {"v": "p = t.a t.b t.c; q = t.a t.b t.c |"}
 
 
+def test_a_routine_calls_its_namesakes_in_other_files(tmp_path):
+    texts = [
+        "CREATE PROCEDURE a.put(v INT) LANGUAGE sql AS 'CALL b.put(v)'",
+        "CREATE PROCEDURE b.put(v INT) LANGUAGE sql AS 'CALL b.put(1, v)'",
+        "CREATE PROCEDURE b.put(v INT, w INT) LANGUAGE sql AS 'INSERT INTO dst (x, y) VALUES (v, w)'",
+        "CALL a.put((SELECT a FROM t))",
+    ]
+    assert in_every_order(tmp_path, "postgres", texts) == {"dst": "x =; y = t.a |"}
+
+
+def test_a_call_of_a_later_file_changes_no_fingerprint(tmp_path):
+    def fingerprint(call):
+        files = {
+            "a.sql": f"INSERT INTO dst (x) SELECT a FROM t; {call}",
+            "b.sql": "CREATE PROCEDURE put() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT b FROM t'",
+        }
+        return read_project(tmp_path, "postgres", files).datasets["dst"].column("x").fingerprint
+
+    assert fingerprint("CALL put()") == fingerprint("")
+
+
 def test_a_table_argument_whose_type_is_in_another_file(tmp_path):
     texts = [
         "CREATE TYPE dbo.batch AS TABLE (m INT, o INT)",

@@ -26,6 +26,8 @@ class GraphBuilder:
     def __init__(self, catalog: Catalog | None = None) -> None:
         self.catalog = catalog or Catalog()
         self.journal: Journal | None = None
+        self.rank = 0
+        """Writes add up in the order of their ranks, which need not be that in which they are read."""
         self.diagnostics: set[Diagnostic] = set()
         self._history = History(self.catalog)
         self._routines = RoutineLives(self._history.writes)
@@ -49,6 +51,10 @@ class GraphBuilder:
     def overloads(self, name: str) -> Mapping[str, Summary]:
         """The SQL routines whose names end in `name`, by their keys and with the latest last."""
         return self._functions.get(name, {})
+
+    @looks_up
+    def seek_routine(self, longer_name: str) -> None:
+        """Tell the journal which routine a call means. A file's own routine may be a namesake of another's."""
 
     @changes
     def define_function(self, name: str, key: str, routine: Summary) -> None:
@@ -135,17 +141,22 @@ class GraphBuilder:
     ) -> None:
         """Record a step that fills the named columns, each named once. Writes to a dataset add up."""
         turn = next(self._history.turns)
-        write = Write(entry.name, step, dict(relation.columns), relation.rows, turn, scope, effect)
-        self._history.add(write)
-        self._routines.note_write(write)
+        self._add(Write(entry.name, step, dict(relation.columns), relation.rows, turn, scope, effect))
 
     @changes
     def pass_into(self, table: str, relation: Relation, step: Step, scope: Scope, caller: Scope) -> None:
-        """Record what a call passes into a temporary table of its routine's, whose life may have ended."""
-        turn = next(self._history.turns)
-        self._history.add(
-            Write(table, step, dict(relation.columns), relation.rows, turn, scope, caller=caller)
-        )
+        """Record what a call passes into a table that its routine writes, whose life may have ended."""
+        columns, entry = dict(relation.columns), self.catalog.get(table)
+        if entry and entry.lists_its_columns:
+            # A column may have been dropped since the routine was defined.
+            listed = {field.name for field in entry.fields or ()}
+            columns = {name: value for name, value in columns.items() if name in listed}
+        self._add(Write(table, step, columns, relation.rows, next(self._history.turns), scope, caller=caller))
+
+    def _add(self, write: Write) -> None:
+        write.rank = self.rank
+        self._history.add(write)
+        self._routines.note_write(write)
 
     @changes
     def note_intake(self, written: CatalogEntry, sources: Mapping[str, str]) -> None:

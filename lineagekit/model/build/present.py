@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from operator import attrgetter
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.definitions import Definition
@@ -28,7 +29,7 @@ class Present:
         """By the names that they get back."""
         names_back = {name: own_name for own_name, name in self._last_lives.items()}
         self.writes: dict[str, list[Write]] = defaultdict(list)
-        for write in _all_writes(history):
+        for write in sorted(_all_writes(history), key=attrgetter("rank")):
             renamed = _renamed(write, names_back)
             self.writes[renamed.target].append(renamed)
         self._links = Links(renamed_link(link, names_back) for link in history.links)

@@ -50,6 +50,11 @@ class Call(NamedTuple):
     owners: tuple[str, ...] = ()
     """The packages and routines that it stands in, the nearest first."""
 
+    @property
+    def longer_name(self) -> str:
+        path, _, name = self.name.rpartition(".")
+        return f"{path.rpartition('.')[2]}.{name}/{len(self.arguments)}"
+
     def redirected(self, to: Redirect) -> "Call":
         arguments = tuple(each._replace(value=redirected_value(each.value, to)) for each in self.arguments)
         return self._replace(arguments=arguments, guard=redirected_rows(self.guard, to))
@@ -102,6 +107,22 @@ class Summary(NamedTuple):
         return self.name.rpartition(".")[2]
 
     @property
+    def qualifier(self) -> str:
+        """The package or the schema that it is in; empty if that is not stated."""
+        return (self.owner or self.name.rpartition(".")[0]).rpartition(".")[2]
+
+    @property
+    def longer_names(self) -> list[str]:
+        """The `Call.longer_name` of each call that may mean it."""
+        passed = [parameter for parameter in self.parameters if parameter.is_passed]
+        counts = range(sum(not parameter.is_optional for parameter in passed), len(passed) + 1)
+        return [
+            f"{qualifier}.{self.short_name}/{count}"
+            for qualifier in sorted({"", self.qualifier})
+            for count in counts
+        ]
+
+    @property
     def key(self) -> str:
         return f"{self.kind} {self.owner}/{self.name}({self.signature})"
 
@@ -109,6 +130,11 @@ class Summary(NamedTuple):
     def identity(self) -> str:
         """Its key where it was defined."""
         return self.first_key or self.key
+
+    @property
+    def gives_a_value(self) -> bool:
+        columns = self.returned.columns if self.returned and self.kind == "function" else ()
+        return not self.is_dropped and any(value.logic for _, value in columns)
 
     def redirected(self, old: str, new: str, to: Redirect) -> "Summary":
         """As it is once the life of one of its own tables has ended, and goes by the name `new`."""

@@ -29,8 +29,9 @@ class Write:
     """The same step is also a write to the dataset that it names."""
     files: dict[str, str] | None = None
     """For each column that is computed in another file than that of the step, that file."""
+    rank: int = 0
     caller: Scope = ()
-    """For the arguments that a routine puts into a table of its own, the scope of the call."""
+    """For the arguments that a routine writes, the scope of the call."""
 
     def __post_init__(self) -> None:
         self.rows = _with_all_reads(self.rows, self.columns.values())

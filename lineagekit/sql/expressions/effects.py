@@ -4,9 +4,8 @@ The rest of those writes was stored where each routine is defined.
 """
 
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Call, Summary
 from lineagekit.model.build.scopes import Scope
@@ -55,16 +54,9 @@ def store_effects(call: Call, session: Session) -> None:
             rows = _guarded(rows, reached.guard)
             if columns or decides_anything(rows):
                 written.setdefault((dataset, scope[:1]), []).append(Relation(columns, rows))
-    outer, statement = session.context, session.statement
-    session.context = replace(outer, frames=(), guard=NO_ROWS)
-    # The statement may go on to store a result of its own.
-    session.begin(statement.span)
+    step, caller = session.step(), session.scope
     for (dataset, scope), relations in written.items():
-        if scope:
-            session.builder.pass_into(dataset, _added_up(relations), session.step(), scope, session.scope)
-        elif entry := session.catalog.get(dataset):
-            _store(entry, _added_up(relations), session)
-    session.context, session.statement = outer, statement
+        session.builder.pass_into(dataset, _added_up(relations), step, scope or caller, caller)
 
 
 def catch_up(session: Session) -> None:
@@ -126,12 +118,3 @@ def _added_up(relations: list[Relation]) -> Relation:
             values.setdefault(str(name), []).append(value)
     columns = [(name, one_of("call", found)._replace(fields=None)) for name, found in values.items()]
     return Relation(columns, rows._replace(logic=logic_of("call", [each.rows.logic for each in relations])))
-
-
-def _store(entry: CatalogEntry, relation: Relation, session: Session) -> None:
-    # A column may have been dropped since the routine was defined.
-    listed = {field.name for field in entry.fields or ()}
-    columns = [
-        (name, value) for name, value in relation.columns if name in listed or not entry.lists_its_columns
-    ]
-    session.write(entry, columns, relation.rows)

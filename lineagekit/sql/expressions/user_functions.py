@@ -48,7 +48,7 @@ def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Ki
     Like any call it reads all of its arguments, and also what the function's body reads.
     """
     scope, session = visitor.scope, visitor.scope.session
-    if not session.functions.knows(node.name.lower().rpartition(".")[2]):
+    if not session.functions.has_any:
         return False
     named = [Argument(_name_of(argument), Value()) for argument in node.expressions]
     shape = call_here(written_name(node), "function", named, session)

@@ -82,9 +82,9 @@ class Triggers:
             return
         if span.says(1, "NULL") and session.context.guard.inputs:
             Target(session, *session.table(trigger.table)).store(NO_ROWS.after("skip"))
-        elif span.size == 2 and (name := self._variables.meant_by(span.variable(1)[0])) not in ("new", "old"):
-            if row := session.variables.get(name):
-                self._set_row(trigger, row)
+        name = self._variables.meant_by(span.variable(1)[0])
+        if span.size == 2 and name not in ("new", "old") and name in session.variables:
+            self._set_row(trigger, session.variables[name])
 
     # --- Their lives ---
 

@@ -85,6 +85,7 @@ class Functions:
 
     def meant_by(self, call: Call) -> list[Summary]:
         """The routines that a call may mean. Types are not compared, so there can be several."""
+        self._builder.seek_routine(call.longer_name)
         named = self._named(call)
         named = [routine for routine in named if not routine.is_dropped] or named
         if len(named) < 2:
@@ -98,8 +99,8 @@ class Functions:
         path, _, name = call.name.rpartition(".")
         routines = list(self._overloads(name, call.kind))
         if qualifier := path.rpartition(".")[2]:
-            stated = [routine for routine in routines if _qualifier(routine) == qualifier]
-            return stated or [routine for routine in routines if not _qualifier(routine)]
+            stated = [routine for routine in routines if routine.qualifier == qualifier]
+            return stated or [routine for routine in routines if not routine.qualifier]
         for owner in call.owners:
             if own := [routine for routine in routines if routine.owner == owner]:
                 return own
@@ -143,10 +144,5 @@ def _fits(routine: Summary, arguments: Sequence[Argument]) -> bool:
     return has_all and len(pairs) == len(arguments)
 
 
-def _qualifier(routine: Summary) -> str:
-    """The package or the schema that it is in; empty if that is not stated."""
-    return (routine.owner or routine.name.rpartition(".")[0]).rpartition(".")[2]
-
-
 def _may_be_in(routine: Summary, schema: str) -> bool:
-    return _qualifier(routine) in ("", schema)
+    return routine.qualifier in ("", schema)
