@@ -54,7 +54,7 @@ class GraphBuilder:
 
     @looks_up
     def seek_routine(self, longer_name: str) -> None:
-        """Tell the journal which routine a call means. A file's own routine may be a namesake of another's."""
+        """Tell the journal which routine a call means. A file may have a namesake of it."""
 
     @changes
     def define_function(self, name: str, key: str, routine: Summary) -> None:
