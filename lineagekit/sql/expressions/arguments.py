@@ -7,7 +7,7 @@ from lineagekit.model.build.routines import Argument, Summary
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, inputs_as, logic_of, one_of, row_inputs_as
 from lineagekit.sql.query.members import member_of
 from lineagekit.sql.state.functions import by_parameter
-from lineagekit.sql.state.parameters import holds_data, mapped, mark_of
+from lineagekit.sql.state.parameters import holds_data, mapped, mark_of, unmarked
 from lineagekit.sql.state.session import Session
 
 
@@ -61,8 +61,9 @@ class Binding:
         return rows
 
     def _logic(self, logic: str, paths: Iterable[str]) -> str:
+        arguments = [(path, self._argument(path)) for path in sorted(set(paths))]
         passed = [
-            f"{path}={argument.logic}" for path in sorted(set(paths)) if (argument := self._argument(path))
+            f"{path}={value.logic}" for path, value in arguments if value and holds_data(unmarked(value))
         ]
         return logic_of("passed", [logic, *passed]) if passed else logic
 

@@ -335,6 +335,7 @@ INSERT INTO log (p) VALUES (@back)
 --> dst: x = #w@script#1.k; y = #w.k
 --> log: p = #w@script#1.k
 --- a replaced procedure keeps its lineage only if it was called (postgres)
+BEGIN;
 CREATE PROCEDURE p() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT a FROM t';
 CALL p();
 CREATE OR REPLACE PROCEDURE p() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT b FROM t';

@@ -136,6 +136,7 @@ INSERT log (p) VALUES (@@row_count);
 --> u: | u.d
 --> log: p = | u.d
 --- changes (sqlite)
+BEGIN;
 DELETE FROM u WHERE d = 0;
 INSERT INTO log (p) VALUES (changes());
 --> u: | u.d
