@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from operator import attrgetter
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.definitions import Definition
@@ -31,7 +30,7 @@ class Present:
         names_back = {name: own_name for own_name, name in self._last_lives.items()}
         self.writes: dict[str, list[Write]] = defaultdict(list)
         given_up = _given_up(history, alive)
-        for write in sorted(_all_writes(history), key=attrgetter("rank")):
+        for write in sorted(_all_writes(history), key=_place_in_sum):
             renamed = _renamed(_renamed(write, given_up) if is_in_routine(write.scope) else write, names_back)
             self.writes[renamed.target].append(renamed)
         self._links = Links(renamed_link(link, names_back) for link in history.links)
@@ -81,6 +80,11 @@ def _given_up(history: History, alive: set[str]) -> dict[str, str]:
     """A routine goes by names. Where one means nothing in the end, it has only read what that last meant."""
     successors = {name: later for name, later in history.successors.items() if name not in alive}
     return {name: reachable([name], lambda each: [successors.get(each, each)])[-1] for name in successors}
+
+
+def _place_in_sum(write: Write) -> tuple[bool, int]:
+    """Arguments come last, so that a column is placed at the routine's statement and not at a call."""
+    return bool(write.caller), write.rank
 
 
 def _all_writes(history: History) -> Iterator[Write]:

@@ -40,7 +40,8 @@ class DataStatements:
                 self._variables.receive(statement.variables, result)
         finally:
             session.context = outer
-        self._note_rows(statement, result)
+        if not is_last:
+            self._note_rows(statement, result)
         if (
             result
             and result.columns

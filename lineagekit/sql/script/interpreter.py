@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from lineagekit.model.build.relation import unreadable
@@ -62,14 +62,22 @@ class Runner:
         self._variables = Variables(session)
         self._calls = Calls(session, self._variables)
         self._counts = self._variables.counts
-        self._routines = Routines(session, self._variables, self._run, self._attempt)
-        self._triggers = Triggers(session, self._variables, self._routines)
         self._statements = DataStatements(session, self._variables, self._calls)
         self._last: ScriptNode | None = None
 
+    # These hold the runner in turn. Made for every script, they would leave each to the cycle collector.
+    @cached_property
+    def _routines(self) -> Routines:
+        return Routines(self._session, self._variables, self._run, self._attempt)
+
+    @cached_property
+    def _triggers(self) -> Triggers:
+        return Triggers(self._session, self._variables, self._routines)
+
     def run_script(self, nodes: list[ScriptNode]) -> None:
         self._last = nodes[-1] if nodes else None
-        self._routines.lookahead.start(nodes)
+        if any(type(node) is not TokenSpan for node in nodes):
+            self._routines.lookahead.start(nodes)
         self._run(nodes)
         catch_up(self._session)
 
