@@ -1,5 +1,6 @@
 """Column-level lineage of SQL: sqlglot parses, and one pass over its tree resolves the names."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -21,11 +22,15 @@ from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.table_references import TableReferences
 from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS
 from lineagekit.sql.script.interpreter import Runner
+from lineagekit.sql.script.lookahead import note_unread
 from lineagekit.sql.state.lives import Lives
+from lineagekit.sql.state.outlook import Outlook
 from lineagekit.sql.state.script import SqlScript
 from lineagekit.sql.state.session import Session
 from lineagekit.sql.state.writer import Writer
 from lineagekit.types.text import parse_type
+
+_ROUTINE_WORD = re.compile("function|proc", re.IGNORECASE)
 
 
 def from_sql(
@@ -71,10 +76,22 @@ def read_sql(script: SqlScript, builder: GraphBuilder, writer: Writer | None = N
 def read_migrations(scripts: Sequence[SqlScript], builder: GraphBuilder, *, stores_results: bool) -> None:
     """As `read_sql`, for scripts that each run once and in this order."""
     lives = Lives(scripts[0].file, is_migration=True)
+    outlook = _outlook_over(scripts)
     for script in scripts:
-        session = Session(script, builder)
+        outlook.has_more_scripts = script is not scripts[-1]
+        session = Session(script, builder, outlook)
         session.lives, session.results = lives, None if stores_results else []
         _run_within_limit(session)
+
+
+def _outlook_over(scripts: Sequence[SqlScript]) -> Outlook:
+    """A routine may call one that a later migration defines."""
+    outlook = Outlook()
+    for script in scripts:
+        if len(script.text) <= MAX_CHARACTERS and _ROUTINE_WORD.search(script.text):
+            nodes = structure_of(script.text, find_dialect(script.dialect), script.first_line)
+            note_unread(nodes, script, outlook)
+    return outlook
 
 
 def _run_within_limit(session: Session) -> None:

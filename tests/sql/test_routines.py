@@ -136,6 +136,17 @@ def test_migrations_replace_a_triggers_function_and_drop_what_it_read(tmp_path):
     assert lineage_of(read_project(tmp_path, "postgres", {"V3__end.sql": "DROP TRIGGER fill ON t;"})) == {}
 
 
+def test_a_routine_calls_those_of_later_migrations(tmp_path):
+    files = {
+        "V1__start.sql": TABLES + FILL.format("CALL s.put(NEW.a + s.top())") + ON_T,
+        "R__a.sql": "CREATE PROCEDURE s.put(v INT) LANGUAGE plpgsql AS 'BEGIN CALL s.store(v); END'",
+        "R__b.sql": "CREATE PROCEDURE s.store(v INT) LANGUAGE sql AS 'INSERT INTO dst (x) VALUES (v)'",
+        "R__c.sql": "CREATE FUNCTION s.top() RETURNS INT LANGUAGE sql AS 'SELECT max(b) FROM t'",
+    }
+    graph = read_project(tmp_path, "postgres", files)
+    assert (lineage_of(graph), graph.diagnostics) == ({"dst": "x = t.a t.b |"}, [])
+
+
 def test_a_trigger_that_has_fired_follows_a_renamed_column(tmp_path):
     files = {
         "V1__start.sql": TABLES + FILL.format("NEW.a := NEW.b") + ON_T + "INSERT INTO t (b) VALUES (1);",

@@ -15,6 +15,7 @@ from lineagekit.sql.expressions.effects import store_effects
 from lineagekit.sql.query.members import row_of
 from lineagekit.sql.state.frames import note_call
 from lineagekit.sql.state.functions import by_parameter
+from lineagekit.sql.state.outlook import WaitingCall
 from lineagekit.sql.state.parameters import decides_anything, holds_data, unmarked, unmarked_rows
 from lineagekit.sql.state.result import Result, RowDraft, any_of
 from lineagekit.sql.state.session import Session
@@ -65,7 +66,7 @@ def _hand_over(call: Call, session: Session) -> None:
     if not passes_data and not decides_anything(call.guard):
         return
     if session.functions.expects_any:
-        session.waiting.append((call, session.script, session.statement, session.context))
+        session.outlook.calls.append(WaitingCall(call, session.script, session.statement, session.context))
     else:
         store_effects(call, session)
 

@@ -59,13 +59,16 @@ def store_effects(call: Call, session: Session) -> None:
         session.builder.pass_into(dataset, _added_up(relations), step, scope or caller, caller)
 
 
-def catch_up(session: Session) -> None:
-    """Store the effects of the calls that are waiting, each as a part of its own statement."""
+def catch_up(session: Session, root: str | None = None) -> None:
+    """Store the effects of the calls that wait, or of those in one routine. "" is the script's own root."""
     present = session.script, session.statement, session.context
-    waiting, session.waiting = session.waiting, []
-    for call, script, statement, context in waiting:
-        session.script, session.statement, session.context = script, statement, context
-        store_effects(call, session)
+    calls, session.outlook.calls = session.outlook.calls, []
+    for waiting in calls:
+        if root in (None, waiting.context.root):
+            call, session.script, session.statement, session.context = waiting
+            store_effects(call, session)
+        else:
+            session.outlook.calls.append(waiting)
     session.script, session.statement, session.context = present
 
 

@@ -30,6 +30,8 @@ from lineagekit.sql.state.session import Session
 _NAMED = (exp.Kwarg, exp.PropertyEQ)
 _COPIED = (exp.Column, exp.Parameter, exp.Placeholder, exp.Subquery, exp.Dot, exp.Tuple, exp.Struct)
 """The arguments that are handed over as they are, if they are one value."""
+_OF_A_FILE = ("filename", "filepath")
+"""What T-SQL can ask of the alias of OPENROWSET."""
 _SPATIAL_METHOD = re.compile(r"ST[A-Z]\w+")
 
 
@@ -231,6 +233,8 @@ def missing_function(names: Sequence[str], call: exp.Expression, scope: Scope) -
     """The doubt about `schema.f()`, if that is neither built in nor defined. `names` come before the dot."""
     session, name = scope.session, call.name
     if type(call) is not exp.Anonymous or is_built_in_namespace(names, name, session.dialect):
+        return None
+    if name.lower() in _OF_A_FILE and scope.source(names):
         return None
     written = ".".join([*names, name])
     if session.functions.meant_by(call_here(written, "function", [], session)):

@@ -101,6 +101,8 @@ class _Outliner:
         elif kind == "drop" and not in_block:
             dropped, _ = name_at(span, created_at(span).name, self._dialect)
             self._hidden.discard(_spelt(dropped))
+        elif span.says(0, "RETURN", "FROM"):
+            self._expression(span.part(1))
         elif kind in ("assignment", "cursor", "return"):
             self._expression(span.part(span.find(["SELECT", "WITH", "("])))
         elif kind == "call":

@@ -35,6 +35,7 @@ from lineagekit.sql.query.stars import expand_star
 from lineagekit.sql.script.calls import Calls
 from lineagekit.sql.script.data import CHANGES, DataStatements
 from lineagekit.sql.script.handlers import watch_over
+from lineagekit.sql.script.lookahead import note_unread
 from lineagekit.sql.script.nodes import owner_within
 from lineagekit.sql.script.records import define_type, index_of_type
 from lineagekit.sql.script.routine_changes import drops_a_routine, read_drop, read_rename, renames_a_routine
@@ -76,10 +77,12 @@ class Runner:
 
     def run_script(self, nodes: list[ScriptNode]) -> None:
         self._last = nodes[-1] if nodes else None
-        if any(type(node) is not TokenSpan for node in nodes):
-            self._routines.lookahead.start(nodes)
+        session = self._session
+        note_unread(nodes, session.script, session.outlook)
         self._run(nodes)
-        catch_up(self._session)
+        if session.outlook.calls:
+            routines_wait = session.outlook.has_more_scripts and session.functions.expects_any
+            catch_up(session, "" if routines_wait else None)
 
     def _run(self, nodes: Sequence[ScriptNode]) -> None:
         session, outer = self._session, self._counts.watch

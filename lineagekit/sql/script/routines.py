@@ -42,14 +42,14 @@ class Routines:
     ) -> None:
         """`run` reads the statements of a block, and `attempt` does something as the reading of one."""
         self._session, self._variables, self._run, self._attempt = session, variables, run, attempt
-        self.lookahead = Lookahead(session, self._summary)
+        self._lookahead = Lookahead(session, self._summary)
 
     def read(
         self, routine: Routine, enter: Callable[[], None] | None = None, trigger: Trigger | None = None
     ) -> None:
         """`enter` gives a meaning to names, other than those of the parameters, before the body is read."""
         session = self._session
-        self.lookahead.before(routine)
+        self._lookahead.before(routine)
         root = (
             trigger.root
             if trigger

@@ -108,7 +108,7 @@ class Triggers:
 
     def _end(self, root: str, origin: str | None) -> None:
         if self._session.lives.root:
-            catch_up(self._session)
+            catch_up(self._session, root)
             self._session.builder.end_routine(root, origin)
 
     def _create(self, routine: Routine) -> None:

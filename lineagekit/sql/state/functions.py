@@ -17,10 +17,10 @@ Summaries = dict[str, dict[str, Summary]]
 
 
 class Functions:
-    def __init__(self, builder: GraphBuilder) -> None:
+    def __init__(self, builder: GraphBuilder, expected: Summaries | None = None) -> None:
         self._builder = builder
         self._private: Summaries = {}
-        self._expected: Summaries = {}
+        self._expected = {} if expected is None else expected
         self._own: dict[str, tuple[Summary, bool]] = {}
         """Those that the script has defined, by their roots, and whether each is temporary."""
 

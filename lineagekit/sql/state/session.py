@@ -12,7 +12,7 @@ from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.history import Ending, without_script
 from lineagekit.model.build.redirects import Redirect, redirected_value, to_datasets
 from lineagekit.model.build.relation import Relation
-from lineagekit.model.build.routines import Call, Flow
+from lineagekit.model.build.routines import Flow
 from lineagekit.model.build.scopes import Scope, is_in_routine
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, one_of
 from lineagekit.model.datasets import Step
@@ -30,6 +30,7 @@ from lineagekit.sql.state.context import Context
 from lineagekit.sql.state.frames import note_write
 from lineagekit.sql.state.functions import Functions
 from lineagekit.sql.state.lives import Lives
+from lineagekit.sql.state.outlook import Outlook
 from lineagekit.sql.state.parameters import unmarked, unmarked_rows
 from lineagekit.sql.state.result import Columns, Result, stored_columns
 from lineagekit.sql.state.script import SqlScript
@@ -51,7 +52,7 @@ class Session:
     expand_star: Callable[[exp.Expression, Any], Result]
     call_without_brackets: Callable[[str, Any], Value | None]
 
-    def __init__(self, script: SqlScript, builder: GraphBuilder) -> None:
+    def __init__(self, script: SqlScript, builder: GraphBuilder, outlook: Outlook | None = None) -> None:
         self.script, self.builder, self.catalog = script, builder, builder.catalog
         self.writer: Writer = GraphWriter(builder)
         self.dialect = find_dialect(script.dialect)
@@ -64,9 +65,8 @@ class Session:
         self.variables: dict[str, Value] = {}
         self.texts: dict[str, str] = {}
         """The variables that hold a known string."""
-        self.functions = Functions(builder)
-        self.waiting: list[tuple[Call, SqlScript, Statement, Context]] = []
-        """The calls that may reach a routine which the script has yet to define, and where each stands."""
+        self.outlook = outlook or Outlook()
+        self.functions = Functions(builder, self.outlook.expected)
 
         self.statements_read = 0
         self.results_stored = 0
@@ -225,9 +225,9 @@ class Session:
             self.context.frames[-1].redirect(old, new, to)
         elif is_in_routine(scope):
             self.functions.redirect(scope[0], old, new, to)
-        for index, (call, script, statement, context) in enumerate(self.waiting):
-            if (context.root or self.lives.root) == scope[0]:
-                self.waiting[index] = call.redirected(to), script, statement, context
+        for index, waiting in enumerate(self.outlook.calls):
+            if (waiting.context.root or self.lives.root) == scope[0]:
+                self.outlook.calls[index] = waiting._replace(call=waiting.call.redirected(to))
 
     def spelling(self, dataset: str, name: str) -> str:
         """The one spelling of a column that no schema lists."""
