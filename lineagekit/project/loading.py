@@ -31,7 +31,10 @@ def from_project(*paths: str | os.PathLike[str], dialect: str | None = None) -> 
 
     With no path, of the current folder. `dialect` overrides the project's.
     """
-    built = load([os.fspath(path) for path in paths], dialect)
+    return folded_if_set(load([os.fspath(path) for path in paths], dialect))
+
+
+def folded_if_set(built: Build) -> LineageGraph:
     return folded(built.graph) if built.settings.fold_temporary else built.graph
 
 
@@ -68,6 +71,16 @@ def load(
     if len(builds) > 1:
         builds[0].graph = _joined([built.graph for built in builds])
     return builds[0]
+
+
+def refuse_a_part(built: Build, paths: Sequence[str], harm: str) -> None:
+    """For what is safe only with a whole project. `harm` says what it would do with less."""
+    if is_project(built.root) and (parts := [path for path in paths if _is_part(Path(path))]):
+        raise LineageError(f"{parts[0]} is only a part of its project, so {harm}. Give the project's folder.")
+
+
+def _is_part(path: Path) -> bool:
+    return not (is_project(path) if path.is_dir() else path.name == SETTINGS_FILE or path.suffix == ".json")
 
 
 def _joined(graphs: list[LineageGraph]) -> LineageGraph:

@@ -1,7 +1,7 @@
 """Column-level lineage of SQL: sqlglot parses, and one pass over its tree resolves the names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -73,10 +73,12 @@ def read_sql(script: SqlScript, builder: GraphBuilder, writer: Writer | None = N
     _run_within_limit(session)
 
 
-def read_migrations(scripts: Sequence[SqlScript], builder: GraphBuilder, *, stores_results: bool) -> None:
+def read_migrations(
+    scripts: Sequence[SqlScript], builder: GraphBuilder, *, altered: Collection[str], stores_results: bool
+) -> None:
     """As `read_sql`, for scripts that each run once and in this order."""
-    lives = Lives(scripts[0].file, is_migration=True)
     outlook = _outlook_over(scripts)
+    lives = Lives(scripts[0].file, is_migration=True, altered=altered)
     for script in scripts:
         outlook.has_more_scripts = script is not scripts[-1]
         session = Session(script, builder, outlook)

@@ -1,6 +1,7 @@
 """`OpenMetadataCatalog`: push and pull from Python."""
 
-from collections.abc import Callable, Collection, Iterator
+import ssl
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
@@ -9,7 +10,10 @@ from typing import TypedDict, Unpack
 
 from lineagekit.export.catalogs.http import DEFAULT_TIMEOUT, HttpClient, RefusedError
 from lineagekit.export.catalogs.links import StoredLineage
-from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
+from lineagekit.export.catalogs.openmetadata.about.descriptions import plan_descriptions
+from lineagekit.export.catalogs.openmetadata.about.owners import plan_owners
+from lineagekit.export.catalogs.openmetadata.about.subjects import subjects_by_entity
+from lineagekit.export.catalogs.openmetadata.draft import Draft
 from lineagekit.export.catalogs.openmetadata.entities import find_entities, plan_entities
 from lineagekit.export.catalogs.openmetadata.lineage.dashboards import (
     dashboard_edges,
@@ -24,20 +28,18 @@ from lineagekit.export.catalogs.openmetadata.lineage.gaps import Gaps
 from lineagekit.export.catalogs.openmetadata.lineage.pruning import plan_pruning
 from lineagekit.export.catalogs.openmetadata.lineage.requests import read_incoming
 from lineagekit.export.catalogs.openmetadata.plan import PushPlan, PushReport, apply_plan
-from lineagekit.export.catalogs.openmetadata.quality.cases import plan_cases
-from lineagekit.export.catalogs.openmetadata.quality.contracts import plan_contracts
-from lineagekit.export.catalogs.openmetadata.quality.results import plan_case_results, plan_contract_results
-from lineagekit.export.catalogs.openmetadata.quality.tags import plan_tags
+from lineagekit.export.catalogs.openmetadata.quality.planning import plan_quality
 from lineagekit.export.catalogs.openmetadata.schemas import PulledSchemas, pull_schemas
 from lineagekit.export.catalogs.openmetadata.server import Server
-from lineagekit.export.catalogs.outcomes import results_by_dataset
+from lineagekit.export.catalogs.openmetadata.sight import sight_of
+from lineagekit.export.catalogs.openmetadata.structure.following import plan_structures
 from lineagekit.export.catalogs.parallel import DEFAULT_JOBS, Progress, Workers
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckRun
 
-_SKIPPABLE = ("tags", "tests", "contracts", "exposures")
+_SKIPPABLE = ("tags", "tests", "contracts", "exposures", "descriptions", "owners")
 
 
 class PushOptions(TypedDict, total=False):
@@ -61,6 +63,8 @@ class OpenMetadataCatalog:
         jobs: int = DEFAULT_JOBS,
         storage_service: str | None = None,
         progress: Progress | None = None,
+        headers: Mapping[str, str] | None = None,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
         # A closure, so that no `repr` or `vars` of this object shows the token.
         self._connect: Callable[[], HttpClient] = lambda: HttpClient(
@@ -70,6 +74,8 @@ class OpenMetadataCatalog:
             token=token,
             ca_file=ca_file,
             timeout=timeout,
+            headers=headers,
+            tls=tls,
         )
         self._workers = partial(Workers, jobs, progress)
         self._storage_service = storage_service
@@ -129,10 +135,19 @@ def _draft(
     _check_options(document.project, prune=prune, pipeline=pipeline, skip=skip)
     draft, lineage = Draft(server, pipeline or document.project.name), StoredLineage(document)
     placed = find_entities(draft.directory, lineage.datasets.values(), document.project, storage_service)
-    plan_entities(draft, placed, lineage.unread, create_missing=create_missing)
+    held = plan_entities(
+        draft, placed, lineage.unread, create_missing=create_missing, describe="descriptions" not in skip
+    )
+    sight = sight_of(draft, placed, lineage.unread, prune=prune)
+    plan_structures(draft, held, sight, document.steps, may_add=create_missing)
     edges = wanted_edges(draft, lineage, placed)
     dashboards = [] if "exposures" in skip else plan_dashboards(draft, document)
     edges += dashboard_edges(dashboards, placed, Gaps(lineage.unread))
+    subjects = subjects_by_entity([*placed, *dashboards])
+    if "descriptions" not in skip:
+        plan_descriptions(draft, subjects, sight)
+    if "owners" not in skip:
+        plan_owners(draft, subjects, sight)
     incoming = read_incoming(server, (edge.ends.target for edge in edges if edge.ends.target.id))
     dialect = document.project.dialect
     plan_edges(draft, edges, incoming, dialect)
@@ -143,10 +158,7 @@ def _draft(
         plan_pruning(draft, edges, incoming, placed, lineage.unread, dialect, of_exposures=not are_left_out)
     if lineage.unread.failures:
         draft.notes.append("The lineage of what could not be read stays as the catalog has it.")
-    usable = [(dataset, entity) for dataset, entity in placed if entity.usable]
-    if "tags" not in skip:
-        plan_tags(draft, usable, lineage)
-    _plan_quality(draft, document, usable, results, skip)
+    plan_quality(draft, document, lineage, placed, prune=prune, run=results, skip=skip)
     return draft
 
 
@@ -158,14 +170,3 @@ def _check_options(project: Project, *, prune: bool, pipeline: str | None, skip:
             "The project has no name, so pruning could delete the edges of another that has none. "
             "Set `name` in lineagekit.toml, or pass --pipeline NAME."
         )
-
-
-def _plan_quality(
-    draft: Draft, document: LineageDocument, placed: Placed, run: CheckRun | None, skip: Collection[str]
-) -> None:
-    cases = [] if "tests" in skip else plan_cases(draft, placed)
-    contracts = [] if "contracts" in skip else plan_contracts(draft, placed)
-    if run:
-        checked = results_by_dataset(document, run)
-        plan_case_results(draft, cases, checked, run.started_at)
-        plan_contract_results(draft, contracts, checked, run.started_at)

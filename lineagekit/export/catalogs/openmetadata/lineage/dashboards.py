@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from http import HTTPStatus
 
-from lineagekit.export.catalogs.http import RefusedError
+from lineagekit.export.catalogs.http import NOT_ALLOWED, RefusedError
 from lineagekit.export.catalogs.openmetadata.addresses import Address, address
 from lineagekit.export.catalogs.openmetadata.bodies import creation_body
 from lineagekit.export.catalogs.openmetadata.columns import Json
@@ -44,7 +43,7 @@ def plan_dashboards(draft: Draft, document: LineageDocument) -> list[tuple[Expos
     try:
         listed = list(draft.server.listing("/v1/dashboards", {"fields": "owners"})) if exposures else []
     except RefusedError as error:
-        if error.status not in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_IMPLEMENTED):
+        if error.status not in NOT_ALLOWED:
             raise
         draft.notes.append(f"Exposures are skipped, as dashboards cannot be listed: {error}")
         return []
@@ -72,9 +71,12 @@ def _address_of(dashboard: Json) -> Address:
 
 def _plan_link(draft: Draft, place: Address, stored: Json, link: str | None) -> None:
     if link and link != stored.get("sourceUrl"):
-        operations = [{"op": "add", "path": "/sourceUrl", "value": link}]
-        write = partial(Server.patch, path=f"{place.collection}/{stored['id']}", operations=operations)
+        write = partial(_set_link, f"{place.collection}/{stored['id']}", link)
         draft.changes.append(Change("update", "dashboard", place.fqn, "changes sourceUrl", write))
+
+
+def _set_link(path: str, link: str, server: Server) -> None:
+    server.patch(path, [{"op": "add", "path": "/sourceUrl", "value": link}])
 
 
 def _create_absent(draft: Draft, placed: list[tuple[Exposure, Entity]]) -> None:

@@ -1,169 +1,165 @@
-"""Rules as test cases."""
+"""Rules as test cases. A rule keeps its case, results and settings, whatever its definition becomes."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from lineagekit.export.catalogs.openmetadata.addresses import OUR_NAME, Address, entity_name, in_path, quoted
+from lineagekit.export.catalogs.openmetadata.addresses import Address
 from lineagekit.export.catalogs.openmetadata.columns import Json
-from lineagekit.export.catalogs.openmetadata.directory import Entity
 from lineagekit.export.catalogs.openmetadata.draft import Draft, Placed
-from lineagekit.export.catalogs.openmetadata.plan import Change
+from lineagekit.export.catalogs.openmetadata.plan import Action, Change
+from lineagekit.export.catalogs.openmetadata.quality.blind_spots import BlindSpots
 from lineagekit.export.catalogs.openmetadata.quality.definitions import (
     OUR_DEFINITION,
-    Definition,
-    built_in,
-    our_definition,
+    OUR_PARAMETERS,
+    definition_of,
 )
-from lineagekit.export.catalogs.openmetadata.server import Ref, Server
-from lineagekit.model.build.values import fingerprint
-from lineagekit.model.datasets import Dataset
-from lineagekit.model.quality.rules import Rule
+from lineagekit.export.catalogs.openmetadata.quality.labels import holders_in, labels_of
+from lineagekit.export.catalogs.openmetadata.quality.locating import Claims, locate
+from lineagekit.export.catalogs.openmetadata.quality.projects import OtherProjects
+from lineagekit.export.catalogs.openmetadata.quality.stored_cases import (
+    CASE,
+    CaseClaim,
+    Place,
+    create_case,
+    read_settings,
+    recorded_cases,
+    replace_case,
+    set_fields,
+    set_parameters,
+)
+from lineagekit.export.catalogs.openmetadata.quality.suites import (
+    SUITES_MADE_FOR_US_SINCE,
+    plan_suites,
+    suite_fqn,
+)
+from lineagekit.export.catalogs.openmetadata.quality.texts import text_mark
+from lineagekit.export.catalogs.openmetadata.quality.wanted_cases import (
+    DESCRIPTION,
+    Case,
+    case_names,
+    cases_of,
+)
+from lineagekit.export.catalogs.openmetadata.server import Server
 
-CASES = "/v1/dataQuality/testCases"
 
-_SUITES = "/v1/dataQuality/testSuites"
-_SUITES_MADE_FOR_US_SINCE = (1, 8)
-_LINKABLE = re.compile(r"(?:[^:<>|]|:[^:<>|])+")
-_LONGEST_SLUG = 200
-
-
-class Case(NamedTuple):
-    """The test case for one rule. `ref` has an id if the catalog has the case."""
-
-    dataset: str
-    rule: Rule
-    table: Entity
-    definition: Definition
-    ref: Ref
-    body: Json
+class PlannedCases(NamedTuple):
+    in_use: list[Case]
+    stale: Claims
+    """Ours, for which the project has no rule."""
+    has_rule: Callable[[Place], bool]
 
 
-def plan_cases(draft: Draft, placed: Placed) -> list[Case]:
-    server = draft.server
-    by_fqn = {case.ref.fqn: case for dataset, entity in placed for case in _cases(draft, dataset, entity)}
-    cases = list(by_fqn.values())
+def plan_cases(draft: Draft, placed: Placed, blind_spots: BlindSpots, others: OtherProjects) -> PlannedCases:
+    claims = recorded_cases(draft.record)
+    wanted = {case.place: case for dataset, entity in placed for case in cases_of(draft, dataset, entity)}
+    cases, doubles = locate(draft.server, list(wanted.values()), claims)
     if any(case.definition.name == OUR_DEFINITION for case in cases):
         draft.ensure([Address("testDefinition", (OUR_DEFINITION,))])
-    if server.release < _SUITES_MADE_FOR_US_SINCE:
-        _plan_suites(draft, list(dict.fromkeys(case.table for case in cases)))
-        cases = [case._replace(body=case.body | {"testSuite": _suite_fqn(case.table)}) for case in cases]
-    return _plan_changes(draft, cases)
-
-
-def _plan_changes(draft: Draft, cases: list[Case]) -> list[Case]:
-    """Gives those that will be in use, with the ids that the catalog already has."""
-    server = draft.server
-    found = server.each(lambda case: _fetch(server, case.ref.fqn) if case.table.found else None, cases)
-    kept = []
-    for case, existing in zip(cases, found, strict=True):
-        if existing and existing.get("deleted"):
+    if draft.server.release < SUITES_MADE_FOR_US_SINCE:
+        plan_suites(draft, list(dict.fromkeys(case.table for case in cases)))
+    in_use = []
+    for case in cases:
+        marks = {key: text_mark(text) for key, text in case.texts.items()}
+        claim = CaseClaim("used", blind_spots.writing_files(case.place.table), case.shape, marks)
+        before, found = claims.get(case.place), case.found
+        if found and found.get("deleted") and not _was_pruned(case.place, before, others):
+            draft.record.note((before or claim).entry(case.place))
             draft.notes.append(
                 f"The test case {case.ref.fqn} is soft-deleted, and stays so. Restore it to use it."
             )
-        else:
-            draft.changes.append(_change(case, existing))
-            kept.append(case._replace(ref=case.ref._replace(id=existing["id"])) if existing else case)
-    return kept
+            continue
+        change = (
+            _update(draft, case, found, claim, before) if found else _creation(draft, case, claim, claims)
+        )
+        draft.changes.append(change)
+        in_use.append(case)
+    has_rule = _having_rules(placed, cases)
+    ours = dict.fromkeys(doubles, CaseClaim("used")) | claims
+    return PlannedCases(in_use, {place: ours[place] for place in ours if not has_rule(place)}, has_rule)
 
 
-def _cases(draft: Draft, dataset: Dataset, table: Entity) -> Iterator[Case]:
-    if not dataset.rules:
-        return
-    if obstacle := _obstacle(table):
-        draft.notes.append(f"The rules of {dataset.name} are skipped: {obstacle}.")
-        return
-    for rule, name in zip(dataset.rules, _names(dataset.rules), strict=True):
-        definition = built_in(rule) or our_definition(rule)
-        if not definition.on_column:
-            yield _case(dataset, rule, name, table, definition, None)
-        elif (column := table.column(rule.columns[0])) is None:
-            draft.lacks_column(table, rule.columns[0], f"the rule `{rule.name}`")
-        elif _LINKABLE.fullmatch(column["name"]):
-            yield _case(dataset, rule, name, table, definition, column["name"])
-        else:
-            yield _case(dataset, rule, name, table, our_definition(rule), None)
+def _having_rules(placed: Placed, cases: list[Case]) -> Callable[[Place], bool]:
+    """A rule that is left out, as when the catalog lacks its column, keeps whatever case has its name."""
+    places = {case.place for case in cases}
+    named = {(entity.address.fqn, name) for dataset, entity in placed for name in case_names(dataset.rules)}
+    left_out = named - {(place.table, place.name) for place in places}
+    return lambda place: place in places or (place.table, place.name) in left_out
 
 
-def _obstacle(table: Entity) -> str | None:
-    if table.address.type != "table":
-        return "OpenMetadata tests tables, not files"
-    if not _LINKABLE.fullmatch(table.address.fqn):
-        return "a test cannot link to a name with < or |"
-    return None
+def _was_pruned(place: Place, before: CaseClaim | None, others: OtherProjects) -> bool:
+    """A rule may come to us from another project."""
+    claims = [before] if before else [CaseClaim(*value) for value in others.values(CASE, place.key)]
+    return any(claim.state != "used" for claim in claims)
 
 
-def _names(rules: tuple[Rule, ...]) -> list[str]:
-    slugs = [re.sub(r"\W+", "_", rule.name).strip("_")[:_LONGEST_SLUG] for rule in rules]
-    uses = Counter(slugs)
-    return [
-        f"{OUR_NAME}_{slug}" + (f"_{fingerprint(rule.name)}" if uses[slug] > 1 and slug != rule.name else "")
-        for rule, slug in zip(rules, slugs, strict=True)
-    ]
+def _creation(draft: Draft, case: Case, claim: CaseClaim, claims: Claims) -> Change:
+    former, body = case.former, _body(draft.server, case)
+    before = claims.get(former) if former else None
 
+    def write(server: Server) -> None:
+        settings = _settings_to_carry(server, case, former, before) if former else {}
+        create_case(server, case.ref, case.place, body | settings)
 
-def _case(
-    dataset: Dataset, rule: Rule, name: str, table: Entity, definition: Definition, column: str | None
-) -> Case:
-    fqn = table.address.fqn
-    body = {
-        "name": name,
-        "displayName": rule.name,
-        "description": rule.details.get("description") or "Run by `lineagekit check`.",
-        "testDefinition": definition.name,
-        "entityLink": f"<#E::table::{fqn}::columns::{column}>" if column else f"<#E::table::{fqn}>",
-        "parameterValues": [{"name": key, "value": value} for key, value in definition.parameters.items()],
-    }
-    ref = Ref("testCase", f"{fqn}.{quoted(column)}.{name}" if column else f"{fqn}.{name}", None)
-    return Case(dataset.name, rule, table, definition, ref, body)
-
-
-def _fetch(server: Server, fqn: str) -> Json | None:
-    found: Json | None = server.get(
-        f"{CASES}/name/{in_path(fqn)}", {"fields": "testDefinition", "include": "all"}
+    succeeded = (before._replace(shape=None).entry(former),) if former and before else ()
+    detail = f"takes the settings of {former.fqns[0]}" if former else ""
+    return Change(
+        "create", CASE, case.ref.fqn, detail, write, _before=(claim.entry(case.place),), _after=succeeded
     )
-    return found
 
 
-def _change(case: Case, existing: Json | None) -> Change:
-    if existing is None:
-        return Change("create", "testCase", case.ref.fqn, "", partial(_create, case.ref, case.body))
-    parameters = {given["name"]: given.get("value") for given in existing.get("parameterValues") or ()}
-    if (existing["testDefinition"].get("name"), parameters) == case.definition[:2]:
-        return Change("keep", "testCase", case.ref.fqn)
-    # Only a PUT can change the definition, and it would overwrite what people wrote.
-    theirs = {key: existing[key] for key in ("description", "displayName") if existing.get(key)}
-    detail = ", ".join(f"{key} = {value}" for key, value in case.definition.parameters.items())
-    return Change("update", "testCase", case.ref.fqn, detail, partial(_replace, case.body | theirs))
+def _settings_to_carry(server: Server, case: Case, former: Place, before: CaseClaim | None) -> Json:
+    settings = read_settings(server, former)
+    for key in _our_texts(settings, case, before):
+        settings.pop(key, None)
+    # A case shows the tags of its table and its column as if they were its own.
+    holders = holders_in(case.table.found or {})
+    shown = {tag for name in (None, former.column) for tag in labels_of(holders.get(name, {}))}
+    tags = [label for label in settings.pop("tags", ()) if label["tagFQN"] not in shown]
+    return settings | {"tags": tags} if tags else settings
 
 
-def _create(ref: Ref, body: Json, server: Server) -> None:
-    server.create(ref, CASES, body, lambda: _fetch(server, ref.fqn))
+def _our_texts(found: Json, case: Case, before: CaseClaim | None) -> list[str]:
+    """The fields whose text is still as a push wrote it."""
+    marks = (before and before.texts) or {"description": text_mark(DESCRIPTION)}
+    return [key for key in case.texts if text_mark(found.get(key)) == marks.get(key)]
 
 
-def _replace(body: Json, server: Server) -> None:
-    server.send("PUT", CASES, body)
+def _update(draft: Draft, case: Case, found: Json, claim: CaseClaim, before: CaseClaim | None) -> Change:
+    was, now = definition_of(found), case.definition
+    body = _body(draft.server, case)
+    if was.name == now.name:
+        theirs = [
+            given for given in found.get("parameterValues") or () if given["name"] not in OUR_PARAMETERS
+        ]
+        body["parameterValues"] += theirs
+    writes: dict[str, Callable[[Server], None]] = {}
+    if found.get("deleted") or was.name != now.name:
+        detail = "restores it" if found.get("deleted") else f"becomes a {now.name}"
+        writes[detail] = partial(replace_case, case.place, body)
+    elif was != now:
+        detail = ", ".join(f"{key} = {value}" for key, value in now.parameters.items())
+        writes[detail] = partial(set_parameters, found["id"], case.place, body)
+    ours = _our_texts(found, case, before)
+    if texts := {key: body[key] for key in ours if text_mark(body[key]) != text_mark(found.get(key))}:
+        writes[f"changes {', '.join(texts)}"] = partial(set_fields, found["id"], texts)
+
+    def write(server: Server) -> None:
+        for step in writes.values():
+            step(server)
+
+    action: Action = "update" if writes else "keep"
+    after = (claim.entry(case.place),)
+    return Change(action, CASE, case.ref.fqn, "; ".join(writes), write if writes else None, _after=after)
 
 
-def _suite_fqn(table: Entity) -> str:
-    return f"{table.address.fqn}.testSuite"
-
-
-def _plan_suites(draft: Draft, tables: list[Entity]) -> None:
-    server = draft.server
-    found = server.each(lambda table: table.found and _fetch_suite(server, _suite_fqn(table)), tables)
-    for table in (table for table, suite in zip(tables, found, strict=True) if not suite):
-        fqn = _suite_fqn(table)
-        body = {"name": entity_name(fqn), "basicEntityReference": table.address.fqn}
-        draft.changes.append(Change("create", "testSuite", fqn, "", partial(_create_suite, fqn, body)))
-
-
-def _fetch_suite(server: Server, fqn: str) -> Json | None:
-    found: Json | None = server.get(f"{_SUITES}/name/{in_path(fqn)}")
-    return found
-
-
-def _create_suite(fqn: str, body: Json, server: Server) -> None:
-    server.create(Ref("testSuite", fqn, None), f"{_SUITES}/basic", body, lambda: _fetch_suite(server, fqn))
+def _body(server: Server, case: Case) -> Json:
+    parameters = case.definition.parameters
+    body = {
+        "name": case.place.name,
+        **case.texts,
+        "testDefinition": case.definition.name,
+        "entityLink": case.place.link,
+        "parameterValues": [{"name": key, "value": value} for key, value in parameters.items()],
+    }
+    return body | {"testSuite": suite_fqn(case.table)} if server.release < SUITES_MADE_FOR_US_SINCE else body

@@ -1,9 +1,12 @@
 """What a template is given for an answer that is not known."""
 
+from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any
 
 from lineagekit.project.formats.dbt.render.notes import Notes, Run
 
+TYPE_OF_A_COLUMN = "the type of a column"
 _JINJA_ASKS = ("unsafe_callable", "alters_data", "jinja_pass_arg")
 
 
@@ -14,11 +17,20 @@ class Guesses:
         self._run, self._notes = run, notes
 
     def no(self) -> bool:
-        self._notes.has_guessed = True
+        self._notes.guesses += 1
         return self._run.is_contrary
 
     def yes(self) -> bool:
         return not self.no()
+
+    def note_constants(self, given: Iterable[object]) -> None:
+        self._notes.uses_of_results += (
+            str(one) for one in given if type(one) in (str, int, float, timedelta)
+        )
+
+    def give_up(self) -> None:
+        """For a question with more answers than yes and no."""
+        self._notes.loses_track(next(iter(self._notes.gaps), TYPE_OF_A_COLUMN))
 
 
 class Unknown(str):
@@ -37,20 +49,34 @@ class Unknown(str):
         return self
 
     def __call__(self, *arguments: Any, **options: Any) -> "Unknown":
+        self._guesses.note_constants([*arguments, *options.values()])
         return self
 
     __sub__ = __rsub__ = __mul__ = __truediv__ = __floordiv__ = __neg__ = __round__ = __call__
-    lower = upper = strip = __call__
+    lower = upper = strip = lstrip = rstrip = replace = split = partition = __call__  # type: ignore[assignment]
+    __getitem__ = __call__
 
     def __add__(self, other: object) -> str:
-        return f"{self}{other}" if isinstance(other, str) else self
+        return f"{self}{other}" if isinstance(other, str) else self(other)
 
     def _no(self, *arguments: Any) -> bool:
+        self._guesses.note_constants(arguments)
         return self._guesses.no()
 
     def _yes(self, *arguments: Any) -> bool:
-        return self._guesses.yes()
+        return not self._no(*arguments)
 
     __eq__ = __lt__ = __le__ = __contains__ = startswith = endswith = _no
     __ne__ = __gt__ = __ge__ = __bool__ = _yes
-    __hash__ = str.__hash__
+
+    def __hash__(self) -> int:
+        """It is being looked up in a mapping."""
+        self._guesses.give_up()
+        return super().__hash__()
+
+
+def note_use_of(values: Iterable[object]) -> None:
+    """They are given to a function that knows nothing of unknown answers."""
+    for value in values:
+        if isinstance(value, Unknown):
+            value._guesses.give_up()
