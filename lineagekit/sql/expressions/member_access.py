@@ -23,6 +23,7 @@ _HOLD_NAMES = (
     exp.ColumnDef,
     exp.DataType,
     exp.Schema,
+    exp.ScopeResolution,
     exp.Parameter,
 )
 _BEGIN_WITH_A_NAME = (exp.PropertyEQ, exp.Anonymous, exp.Window, exp.XMLElement)

@@ -164,6 +164,8 @@ def _language(rest: TokenSpan) -> str:
 
 
 def _index_of_body(rest: TokenSpan, is_trigger: bool, dialect: Dialect) -> int:
+    if is_trigger and rest.says(compound := rest.find(["COMPOUND"]), "COMPOUND", "TRIGGER"):
+        return compound + 2
     # In the heading of most triggers, AS only names a row: `REFERENCING NEW AS n`.
     may_follow_as = not is_trigger or dialect.trigger_body_follows_as
     start = 0 if may_follow_as else _after_events(rest)

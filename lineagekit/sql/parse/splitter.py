@@ -233,6 +233,11 @@ class _Splitter:
                 self._index += 1
             elif word in ("PROCEDURE", "FUNCTION"):
                 nodes += self._create()
+            elif word in ("BEFORE", "AFTER", "INSTEAD") and self._word(1) in ("EACH", "STATEMENT", "OF"):
+                # One section of a compound trigger. Its END repeats these words.
+                self._take(["IS"])
+                nodes.append(Block(self._declarations()))
+                self._take()
             else:
                 nodes.append(Declaration(self._take()))
         return nodes + (self._begin() if self._word() == "BEGIN" else self._stray_end())

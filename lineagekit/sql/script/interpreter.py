@@ -254,6 +254,12 @@ class Runner:
             self._attempt(span, action)
         if reader := details_for(span):
             self._attempt(span, partial(self._command, reader, span))
+        if (
+            session.dialect.has_trigger_functions
+            and span.says(0, "ALTER", "TABLE")
+            and _adds_a_column(span, session)
+        ):
+            session.writer.change_catalog(partial(self._triggers.follow_new_columns, span))
         session.statements_read += 1
 
     def _action_for(self, span: TokenSpan) -> Callable[[], None] | None:
@@ -356,6 +362,10 @@ class Runner:
         else:
             self._calls.run_text(span, span.part(start))
         self._calls.prepared.add(span.variable(1)[0])
+
+
+def _adds_a_column(alter: TokenSpan, session: Session) -> bool:
+    return alter.has(["ADD"]) and kind_of(alter, session.dialect) == "data"
 
 
 def _leaves(body: Sequence[ScriptNode]) -> bool:

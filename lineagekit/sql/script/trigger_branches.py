@@ -17,6 +17,13 @@ def reachable_in(nodes: Sequence[ScriptNode], trigger: Trigger, table: CatalogEn
     return _Pruner(trigger, table).pruned(nodes, is_conditional=False)
 
 
+def members_named_in(span: TokenSpan) -> list[str]:
+    """The `a` of each `NEW.a` and `OLD.a`."""
+    starts = (index for index in range(span.size) if span.word(index) in ("NEW", "OLD"))
+    names = (span.variable(index + 2)[0] for index in starts if span.word(index + 1) == ".")
+    return [name for name in names if name != "*"]
+
+
 class _Pruner:
     def __init__(self, trigger: Trigger, table: CatalogEntry) -> None:
         name = trigger.table[-1].text
@@ -85,9 +92,4 @@ class _Pruner:
 
     def _names_missing_column(self, span: TokenSpan) -> bool:
         """Such a statement fails whenever it runs, so a branch must be keeping it from this table."""
-        return self._columns is not None and any(
-            span.word(index) in ("NEW", "OLD")
-            and span.word(index + 1) == "."
-            and span.variable(index + 2)[0] not in (*self._columns, "*")
-            for index in range(span.size)
-        )
+        return self._columns is not None and not self._columns.issuperset(members_named_in(span))

@@ -8,22 +8,26 @@ from sqlglot import TokenType
 from lineagekit.model.build.routines import Body, Call, Summary, Trigger
 from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Value
+from lineagekit.model.diagnostics import Location
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions.effects import catch_up
-from lineagekit.sql.parse.routines import Heading
+from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.routines import Heading, heading_of
 from lineagekit.sql.parse.splitter import Branch, Routine, structure_of
 from lineagekit.sql.parse.table_names import name_at
-from lineagekit.sql.parse.tokens import TokenSpan
+from lineagekit.sql.parse.tokens import CREATE, TokenSpan
 from lineagekit.sql.parse.triggers import condition_in, trigger_of
 from lineagekit.sql.query.members import row_of
-from lineagekit.sql.query.sources import TableSource
+from lineagekit.sql.query.sources import TableSource, missing_from
+from lineagekit.sql.script.nodes import spans_in
 from lineagekit.sql.script.routines import Routines
 from lineagekit.sql.script.summaries import signature_of
-from lineagekit.sql.script.trigger_branches import reachable_in
+from lineagekit.sql.script.trigger_branches import members_named_in, reachable_in
 from lineagekit.sql.script.variables import Variables
+from lineagekit.sql.state.context import Context
 from lineagekit.sql.state.parameters import decides_anything, holds_data
 from lineagekit.sql.state.result import Columns, Result, aligned, values_of
 from lineagekit.sql.state.session import Session
@@ -69,6 +73,20 @@ class Triggers:
             table, _ = name_at(item, end + 1, session.dialect) if item.word(end) == "ON" else ((), 0)
             for trigger in self._called(spell_name(name[-1:]).lower(), table):
                 self._end(trigger.root, session.lives.root)
+
+    def follow_new_columns(self, alter: TokenSpan) -> None:
+        """After ALTER TABLE ... ADD, the table's triggers have a wider row."""
+        session = self._session
+        name, _ = name_at(alter, created_at(alter).name, session.dialect)
+        dataset = session.table(name)[0].name if name else ""
+        for trigger in self._known_by(dataset):
+            function = self._body_of(trigger) if trigger.dataset == dataset and trigger.function else None
+            tokens = CREATE, (TokenType.VAR, "TRIGGER"), (TokenType.VAR, trigger.name)
+            if function and (
+                heading := heading_of(alter.replacing(0, alter.size, *tokens), 0, session.dialect)
+            ):
+                self._end(trigger.root, None)
+                self._run_function(trigger, function, heading)
 
     def drop_those_running(self, function: str) -> None:
         """DROP FUNCTION ... CASCADE."""
@@ -116,8 +134,10 @@ class Triggers:
         entry, _ = session.table(heading.table)
         trigger = trigger_of(heading, entry, session.dialect)
         trigger = trigger._replace(condition=session.secrets.hidden(trigger.condition))
-        for earlier in self._called(trigger.name, heading.table):
-            self._end(earlier.root, session.lives.root)
+        # Both are asked first, as the journal can check only what a script finds before it makes a change.
+        for earlier in {*self._known_by(trigger.dataset), *self._known_by(trigger.name)}:
+            if (earlier.name, earlier.dataset) == (trigger.name, trigger.dataset):
+                self._end(earlier.root, session.lives.root)
         if not trigger.function:
             self._fire(trigger, routine, condition_in(heading.clauses))
         elif body := self._body_of(trigger):
@@ -168,23 +188,43 @@ class Triggers:
         pieces = structure_of(trigger.condition, session.dialect, body.line)
         condition = pieces[0] if pieces and isinstance(pieces[0], TokenSpan) else heading.span.part(0, 0)
         as_trigger = heading._replace(name=function.name, kind="TRIGGER", parameters=[])
+        # What decides whether the trigger is made does not decide what it does.
+        outer, session.context = session.context, Context()
         self._fire(trigger, Routine(as_trigger, nodes), condition)
-        session.script = script
+        session.script, session.context = script, outer
 
     def _fire(self, trigger: Trigger, routine: Routine, condition: TokenSpan) -> None:
         if condition.tokens:
             routine = routine._replace(body=[Branch([condition], routine.body)])
         outer, self._present = self._present, trigger
-        self._routines.read(routine, partial(self._bind_rows, trigger), trigger)
+        self._routines.read(routine, partial(self._bind_rows, trigger, routine), trigger)
         self._present = outer
 
-    def _bind_rows(self, trigger: Trigger) -> None:
+    def _bind_rows(self, trigger: Trigger, routine: Routine) -> None:
         session = self._session
         source = TableSource(session, *session.table(trigger.table))
         rows = Result(source.columns(session.place()), source.rows, source.starred)
         tables = trigger.aliases if trigger.function else ("inserted", "deleted", *trigger.aliases)
         session.context = replace(session.context, ctes=dict.fromkeys(tables, rows))
-        self._bind(row_of(rows.columns), ["new", "old", *(() if trigger.function else trigger.aliases)])
+        missing = self._missing_columns(source, routine) if trigger.function else []
+        self._bind(
+            row_of([*rows.columns, *missing]), ["new", "old", *(() if trigger.function else trigger.aliases)]
+        )
+
+    def _missing_columns(self, source: TableSource, routine: Routine) -> Columns:
+        """Those that the body reads and the table lacks. A later migration may yet add them."""
+        session, known = self._session, {name.lower() for name in source.names()}
+        lines = {
+            name: span.line
+            for span in (() if source.is_open else spans_in(routine.body))
+            for name in members_named_in(span)
+            if name not in known
+        }
+        doubts = {
+            name: diagnostics.missing_column(name, [source.label], known, Location(session.script.file, line))
+            for name, line in lines.items()
+        }
+        return [(name, missing_from([source.label], name, doubt)) for name, doubt in doubts.items()]
 
     def _bind_unknown_row(self) -> None:
         doubt = diagnostics.unknown_trigger(self._session.place())

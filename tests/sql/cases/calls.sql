@@ -282,9 +282,9 @@ SELECT ds.f(a) AS k FROM t
 CREATE PACKAGE etl AS wanted CONSTANT NUMBER := 1; END;
 /
 CREATE PACKAGE BODY etl AS
-  top NUMBER; given NUMBER; low NUMBER;
-  PROCEDURE run IS BEGIN INSERT INTO dst SELECT top, given FROM u WHERE a = wanted; INSERT INTO log (p) VALUES (low); END;
-  PROCEDURE init IS BEGIN SELECT MAX(d) INTO top FROM u; END;
+  high NUMBER; given NUMBER; low NUMBER;
+  PROCEDURE run IS BEGIN INSERT INTO dst SELECT high, given FROM u WHERE a = wanted; INSERT INTO log (p) VALUES (low); END;
+  PROCEDURE init IS BEGIN SELECT MAX(d) INTO high FROM u; END;
   PROCEDURE give(v NUMBER) IS BEGIN given := v; END;
 BEGIN SELECT MIN(e) INTO low FROM u;
 END;
@@ -397,3 +397,6 @@ CREATE PROCEDURE p(k INT) RETURNS TABLE (m INT) LANGUAGE SQL AS $$
 DECLARE rs RESULTSET DEFAULT (SELECT d FROM u WHERE e = :k); BEGIN RETURN TABLE(rs); END $$;
 SELECT m FROM TABLE(p((SELECT a FROM t)))
 --> result: m = u.d | t.a u.e
+--- a method of what a type's own function gives (tsql)
+SELECT geography::Point(a, b, 4326).STAsText() AS k FROM t
+--> result: k = t.a t.b

@@ -127,3 +127,24 @@ CREATE TRIGGER g BEFORE INSERT ON sale FOR EACH ROW EXECUTE FUNCTION f();
 CREATE PROCEDURE p(IN k INT, OUT o INT) SELECT d INTO o FROM u WHERE e = k;
 CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW CALL p(NEW.a, NEW.b);
 --> t: b = u.d | t.a u.e
+--- a trigger that is made if it is missing, and a column that is added later (postgres)
+CREATE TABLE w (m INT);
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN INSERT INTO log VALUES (to_jsonb(NEW), NEW.late); RETURN NEW; END $$;
+DO $$ BEGIN IF NOT EXISTS (SELECT 1 FROM pg_trigger WHERE tgname = 'g') THEN
+  CREATE TRIGGER g AFTER INSERT ON w FOR EACH ROW EXECUTE FUNCTION f();
+END IF; END $$;
+ALTER TABLE w ADD COLUMN late INT;
+--> log: p = w.late w.m; q = w.late
+--- a column that the table lacks (postgres)
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO log (p) VALUES (NEW.z); RETURN NEW; END $$;
+CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION f();
+--> log: p? = t.z
+--! unknown-column
+--- a compound trigger (oracle)
+CREATE TRIGGER c FOR INSERT ON t COMPOUND TRIGGER
+  v NUMBER;
+  AFTER EACH ROW IS BEGIN v := :NEW.a; END AFTER EACH ROW;
+  AFTER STATEMENT IS BEGIN INSERT INTO log (p) VALUES (v); END AFTER STATEMENT;
+END c;
+--> log: p = t.a
