@@ -19,7 +19,7 @@ from lineagekit.sql.parse.workarounds import (
 )
 from lineagekit.sql.parse.workarounds.entries import Context, Table
 
-RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS, *pipelines.RESPELLINGS)
+RESPELLINGS = Table(*clauses.RESPELLINGS, *values.RESPELLINGS)
 """Applied together, and only to a statement that sqlglot has refused."""
 STATEMENT_REWRITES = Table(*pipelines.REWRITES, *changes.REWRITES, *transfers.REWRITES, *definitions.REWRITES)
 EXPRESSION_REWRITES = Table(
@@ -46,6 +46,16 @@ def as_meant(span: TokenSpan, context: Context) -> TokenSpan:
 def respelt(span: TokenSpan, context: Context) -> TokenSpan:
     """A statement that sqlglot has refused, without the phrases that it is known to stop at."""
     return _applied(RESPELLINGS, span, context)
+
+
+def values_respelt(span: TokenSpan, plain: TokenSpan, context: Context) -> list[str]:
+    """The words that `plain` has lost, if some were a part of a value and not only of a clause."""
+    if _applied(Table(*values.RESPELLINGS), span, context) is span:
+        return []
+    kept = set(map(id, plain.tokens))
+    return [
+        span.word(index) or token.text for index, token in enumerate(span.tokens) if id(token) not in kept
+    ]
 
 
 def simpler_forms(span: TokenSpan, context: Context) -> Iterator[TokenSpan]:
