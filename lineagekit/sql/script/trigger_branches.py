@@ -7,25 +7,30 @@ from collections.abc import Sequence
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.routines import Trigger
+from lineagekit.sql.builtins import is_pseudo_column
+from lineagekit.sql.dialects import Dialect
 from lineagekit.sql.parse.splitter import Block, Branch, Loop, ScriptNode
 from lineagekit.sql.parse.tokens import TokenSpan
 
 _EQUAL, _UNEQUAL = ("=", "IN"), ("<>", "!=", "NOT")
 
 
-def reachable_in(nodes: Sequence[ScriptNode], trigger: Trigger, table: CatalogEntry) -> list[ScriptNode]:
-    return _Pruner(trigger, table).pruned(nodes, is_conditional=False)
+def reachable_in(
+    nodes: Sequence[ScriptNode], trigger: Trigger, table: CatalogEntry, dialect: Dialect
+) -> list[ScriptNode]:
+    return _Pruner(trigger, table, dialect).pruned(nodes, is_conditional=False)
 
 
-def members_named_in(span: TokenSpan) -> list[str]:
+def members_named_in(span: TokenSpan, dialect: Dialect) -> list[str]:
     """The `a` of each `NEW.a` and `OLD.a`."""
     starts = (index for index in range(span.size) if span.word(index) in ("NEW", "OLD"))
     names = (span.variable(index + 2)[0] for index in starts if span.word(index + 1) == ".")
-    return [name for name in names if name != "*"]
+    return [name for name in names if name != "*" and not is_pseudo_column(name, dialect)]
 
 
 class _Pruner:
-    def __init__(self, trigger: Trigger, table: CatalogEntry) -> None:
+    def __init__(self, trigger: Trigger, table: CatalogEntry, dialect: Dialect) -> None:
+        self._dialect = dialect
         name = trigger.table[-1].text
         self._possible = {"TG_TABLE_NAME": {name.lower()}, "TG_RELNAME": {name.lower()}}
         self._possible["TG_OP"] = {event.lower() for event in trigger.events}
@@ -92,4 +97,6 @@ class _Pruner:
 
     def _names_missing_column(self, span: TokenSpan) -> bool:
         """Such a statement fails whenever it runs, so a branch must be keeping it from this table."""
-        return self._columns is not None and not self._columns.issuperset(members_named_in(span))
+        return self._columns is not None and not self._columns.issuperset(
+            members_named_in(span, self._dialect)
+        )

@@ -184,7 +184,9 @@ class Triggers:
         self._end(routine_root(function.key), None)
         script, session.script = session.script, replace(session.script, file=body.file)
         entry, _ = session.table(trigger.table)
-        nodes = reachable_in(structure_of(body.text, session.dialect, body.line, depth=1), trigger, entry)
+        nodes = reachable_in(
+            structure_of(body.text, session.dialect, body.line, depth=1), trigger, entry, session.dialect
+        )
         pieces = structure_of(trigger.condition, session.dialect, body.line)
         condition = pieces[0] if pieces and isinstance(pieces[0], TokenSpan) else heading.span.part(0, 0)
         as_trigger = heading._replace(name=function.name, kind="TRIGGER", parameters=[])
@@ -217,7 +219,7 @@ class Triggers:
         lines = {
             name: span.line
             for span in (() if source.is_open else spans_in(routine.body))
-            for name in members_named_in(span)
+            for name in members_named_in(span, session.dialect)
             if name not in known
         }
         doubts = {
