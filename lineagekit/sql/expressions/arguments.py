@@ -7,7 +7,7 @@ from lineagekit.model.build.routines import Argument, Summary
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, inputs_as, logic_of, one_of, row_inputs_as
 from lineagekit.sql.query.members import member_of
 from lineagekit.sql.state.functions import by_parameter
-from lineagekit.sql.state.parameters import holds_data, mapped, mark_of, unmarked
+from lineagekit.sql.state.parameters import holds_data, holds_more_than_marks, mapped, mark_of
 from lineagekit.sql.state.session import Session
 
 
@@ -29,6 +29,7 @@ class Binding:
 
     def __init__(self, routine: Summary, values: Mapping[str, Value], session: Session) -> None:
         self._mark, self._values, self._session = mark_of(routine), values, session
+        self._by_path: dict[str, Value | None] = {}
 
     def relation(self, relation: Relation) -> Relation:
         return mapped(relation, self.value, self.rows)
@@ -63,13 +64,15 @@ class Binding:
     def _logic(self, logic: str, paths: Iterable[str]) -> str:
         arguments = [(path, self._argument(path)) for path in sorted(set(paths))]
         passed = [
-            f"{path}={value.logic}" for path, value in arguments if value and holds_data(unmarked(value))
+            f"{path}={value.logic}" for path, value in arguments if value and holds_more_than_marks(value)
         ]
         return logic_of("passed", [logic, *passed]) if passed else logic
 
     def _argument(self, path: str) -> Value | None:
-        name, *members = path.split(".")
-        value = self._values.get(name)
-        for member in members:
-            value = value and member_of(value, member, self._session)
-        return value
+        if path not in self._by_path:
+            name, *members = path.split(".")
+            value = self._values.get(name)
+            for member in members:
+                value = value and member_of(value, member, self._session)
+            self._by_path[path] = value
+        return self._by_path[path]

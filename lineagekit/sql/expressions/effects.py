@@ -45,6 +45,8 @@ def _reach_of(value: Value) -> object:
 
 def store_effects(call: Call, session: Session) -> None:
     """`call` holds no parameters. Each dataset that it reaches gets one step, of the present statement."""
+    if not _leads_to_a_write(call, session):
+        return
     written: dict[tuple[str, Scope], list[Relation]] = {}
     for reached in _reached_by(call, session):
         binding = Binding(reached.routine, reached.values, session)
@@ -70,6 +72,20 @@ def catch_up(session: Session, root: str | None = None) -> None:
         else:
             session.outlook.calls.append(waiting)
     session.script, session.statement, session.context = present
+
+
+def _leads_to_a_write(first: Call, session: Session) -> bool:
+    """Many routines only compute, and this costs far less than to pass their arguments on."""
+    seen: set[str] = set()
+    calls = [first]
+    while calls:
+        for routine in session.functions.meant_by(calls.pop()):
+            if routine.effects:
+                return True
+            if routine.key not in seen:
+                seen.add(routine.key)
+                calls += routine.calls
+    return False
 
 
 def _reached_by(first: Call, session: Session) -> list[_Reached]:

@@ -23,7 +23,7 @@ from lineagekit.sql.expressions.visitor import ExpressionVisitor
 from lineagekit.sql.query.members import members_of, row_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import stored
-from lineagekit.sql.state.parameters import holds_data, unmarked
+from lineagekit.sql.state.parameters import holds_data, holds_more_than_marks
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
 
@@ -81,7 +81,7 @@ def call_without_brackets(name: str, scope: Scope) -> Value | None:
     call = with_shared_variables(call, routines, session)
     value = _read_by_body(call, routines, session)
     _make(call, routines, session)
-    return value if holds_data(unmarked(value)) else Value(value.inputs, name.lower(), rows=value.rows)
+    return value if holds_more_than_marks(value) else Value(value.inputs, name.lower(), rows=value.rows)
 
 
 def constructed(call: exp.Expression, scope: Scope) -> Value | None:

@@ -13,7 +13,7 @@ from lineagekit.sql.parse.routines import Declared, Heading
 from lineagekit.sql.parse.splitter import Routine
 from lineagekit.sql.script.variables import taken_from
 from lineagekit.sql.state.frames import Frame
-from lineagekit.sql.state.parameters import holds_data, mapped, unmarked
+from lineagekit.sql.state.parameters import holds_data, holds_more_than_marks, mapped
 from lineagekit.sql.state.result import Result, RowDraft, aligned, any_of, is_open, values_of
 from lineagekit.sql.state.session import Session
 from lineagekit.types.text import parse_type
@@ -103,7 +103,7 @@ def _returned(frame: Frame, columns: Sequence[str], session: Session) -> Relatio
     exits = [*frame.exits, session.variables] if columns else []
     assigned = [(name, _any_value([each.get(name, Value()) for each in exits])) for name in columns]
     results = list(frame.returned)
-    if any(holds_data(unmarked(value)) for _, value in assigned):
+    if any(holds_more_than_marks(value) for _, value in assigned):
         results.append(
             Result([(name, value.with_logic(_last_logic(name, session))) for name, value in assigned])
         )

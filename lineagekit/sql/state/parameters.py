@@ -49,6 +49,14 @@ def holds_data(value: Value) -> bool:
     return bool(value.inputs or value.doubts or decides_anything(value.rows))
 
 
+def holds_more_than_marks(value: Value) -> bool:
+    """As `holds_data`, where each parameter is a constant."""
+    rows = value.rows
+    if value.doubts or rows.datasets or rows.doubts:
+        return True
+    return not all(is_mark(edge[0]) for edges in (value.inputs, rows.inputs) for edge in edges)
+
+
 def decides_anything(rows: Rows) -> bool:
     return bool(rows.inputs or rows.datasets or rows.doubts)
 
