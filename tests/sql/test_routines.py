@@ -60,6 +60,27 @@ def test_functions_in_three_files_call_each_other(tmp_path):
     assert in_every_order(tmp_path, "tsql", texts) == {"v": "p = t.a t.b t.c; q = t.a t.b t.c |"}
 
 
+def test_a_routine_calls_its_namesakes_in_other_files(tmp_path):
+    texts = [
+        "CREATE PROCEDURE a.put(v INT) LANGUAGE sql AS 'CALL b.put(v)'",
+        "CREATE PROCEDURE b.put(v INT) LANGUAGE sql AS 'CALL b.put(1, v)'",
+        "CREATE PROCEDURE b.put(v INT, w INT) LANGUAGE sql AS 'INSERT INTO dst (x, y) VALUES (v, w)'",
+        "CALL a.put((SELECT a FROM t))",
+    ]
+    assert in_every_order(tmp_path, "postgres", texts) == {"dst": "x =; y = t.a |"}
+
+
+def test_a_call_of_a_later_file_changes_no_fingerprint(tmp_path):
+    def fingerprint(call):
+        files = {
+            "a.sql": f"INSERT INTO dst (x) SELECT a FROM t; {call}",
+            "b.sql": "CREATE PROCEDURE put() LANGUAGE sql AS 'INSERT INTO dst (x) SELECT b FROM t'",
+        }
+        return read_project(tmp_path, "postgres", files).datasets["dst"].column("x").fingerprint
+
+    assert fingerprint("CALL put()") == fingerprint("")
+
+
 def test_a_table_argument_whose_type_is_in_another_file(tmp_path):
     texts = [
         "CREATE TYPE dbo.batch AS TABLE (m INT, o INT)",
@@ -113,6 +134,17 @@ def test_migrations_replace_a_triggers_function_and_drop_what_it_read(tmp_path):
     assert (lineage_of(graph), graph.diagnostics) == ({"t": "a = t.c |"}, [])
     assert [column.name for column in graph.datasets["t"].columns] == ["a", "c"]
     assert lineage_of(read_project(tmp_path, "postgres", {"V3__end.sql": "DROP TRIGGER fill ON t;"})) == {}
+
+
+def test_a_routine_calls_those_of_later_migrations(tmp_path):
+    files = {
+        "V1__start.sql": TABLES + FILL.format("CALL s.put(NEW.a + s.top())") + ON_T,
+        "R__a.sql": "CREATE PROCEDURE s.put(v INT) LANGUAGE plpgsql AS 'BEGIN CALL s.store(v); END'",
+        "R__b.sql": "CREATE PROCEDURE s.store(v INT) LANGUAGE sql AS 'INSERT INTO dst (x) VALUES (v)'",
+        "R__c.sql": "CREATE FUNCTION s.top() RETURNS INT LANGUAGE sql AS 'SELECT max(b) FROM t'",
+    }
+    graph = read_project(tmp_path, "postgres", files)
+    assert (lineage_of(graph), graph.diagnostics) == ({"dst": "x = t.a t.b |"}, [])
 
 
 def test_a_trigger_that_has_fired_follows_a_renamed_column(tmp_path):

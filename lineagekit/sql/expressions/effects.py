@@ -4,9 +4,8 @@ The rest of those writes was stored where each routine is defined.
 """
 
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Call, Summary
 from lineagekit.model.build.scopes import Scope
@@ -46,6 +45,8 @@ def _reach_of(value: Value) -> object:
 
 def store_effects(call: Call, session: Session) -> None:
     """`call` holds no parameters. Each dataset that it reaches gets one step, of the present statement."""
+    if not _leads_to_a_write(call, session):
+        return
     written: dict[tuple[str, Scope], list[Relation]] = {}
     for reached in _reached_by(call, session):
         binding = Binding(reached.routine, reached.values, session)
@@ -55,26 +56,36 @@ def store_effects(call: Call, session: Session) -> None:
             rows = _guarded(rows, reached.guard)
             if columns or decides_anything(rows):
                 written.setdefault((dataset, scope[:1]), []).append(Relation(columns, rows))
-    outer, statement = session.context, session.statement
-    session.context = replace(outer, frames=(), guard=NO_ROWS)
-    # The statement may go on to store a result of its own.
-    session.begin(statement.span)
+    step, caller = session.step(), session.scope
     for (dataset, scope), relations in written.items():
-        if scope:
-            session.builder.pass_into(dataset, _added_up(relations), session.step(), scope, session.scope)
-        elif entry := session.catalog.get(dataset):
-            _store(entry, _added_up(relations), session)
-    session.context, session.statement = outer, statement
+        session.builder.pass_into(dataset, _added_up(relations), step, scope or caller, caller)
 
 
-def catch_up(session: Session) -> None:
-    """Store the effects of the calls that are waiting, each as a part of its own statement."""
+def catch_up(session: Session, root: str | None = None) -> None:
+    """Store the effects of the calls that wait, or of those in one routine. "" is the script's own root."""
     present = session.script, session.statement, session.context
-    waiting, session.waiting = session.waiting, []
-    for call, script, statement, context in waiting:
-        session.script, session.statement, session.context = script, statement, context
-        store_effects(call, session)
+    calls, session.outlook.calls = session.outlook.calls, []
+    for waiting in calls:
+        if root in (None, waiting.context.root):
+            call, session.script, session.statement, session.context = waiting
+            store_effects(call, session)
+        else:
+            session.outlook.calls.append(waiting)
     session.script, session.statement, session.context = present
+
+
+def _leads_to_a_write(first: Call, session: Session) -> bool:
+    """Many routines only compute, and this costs far less than to pass their arguments on."""
+    seen: set[str] = set()
+    calls = [first]
+    while calls:
+        for routine in session.functions.meant_by(calls.pop()):
+            if routine.effects:
+                return True
+            if routine.key not in seen:
+                seen.add(routine.key)
+                calls += routine.calls
+    return False
 
 
 def _reached_by(first: Call, session: Session) -> list[_Reached]:
@@ -126,12 +137,3 @@ def _added_up(relations: list[Relation]) -> Relation:
             values.setdefault(str(name), []).append(value)
     columns = [(name, one_of("call", found)._replace(fields=None)) for name, found in values.items()]
     return Relation(columns, rows._replace(logic=logic_of("call", [each.rows.logic for each in relations])))
-
-
-def _store(entry: CatalogEntry, relation: Relation, session: Session) -> None:
-    # A column may have been dropped since the routine was defined.
-    listed = {field.name for field in entry.fields or ()}
-    columns = [
-        (name, value) for name, value in relation.columns if name in listed or not entry.lists_its_columns
-    ]
-    session.write(entry, columns, relation.rows)

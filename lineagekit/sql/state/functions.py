@@ -17,10 +17,10 @@ Summaries = dict[str, dict[str, Summary]]
 
 
 class Functions:
-    def __init__(self, builder: GraphBuilder) -> None:
+    def __init__(self, builder: GraphBuilder, expected: Summaries | None = None) -> None:
         self._builder = builder
         self._private: Summaries = {}
-        self._expected: Summaries = {}
+        self._expected = {} if expected is None else expected
         self._own: dict[str, tuple[Summary, bool]] = {}
         """Those that the script has defined, by their roots, and whether each is temporary."""
 
@@ -85,6 +85,7 @@ class Functions:
 
     def meant_by(self, call: Call) -> list[Summary]:
         """The routines that a call may mean. Types are not compared, so there can be several."""
+        self._builder.seek_routine(call.longer_name)
         named = self._named(call)
         named = [routine for routine in named if not routine.is_dropped] or named
         if len(named) < 2:
@@ -98,12 +99,16 @@ class Functions:
         path, _, name = call.name.rpartition(".")
         routines = list(self._overloads(name, call.kind))
         if qualifier := path.rpartition(".")[2]:
-            stated = [routine for routine in routines if _qualifier(routine) == qualifier]
-            return stated or [routine for routine in routines if not _qualifier(routine)]
+            stated = [routine for routine in routines if routine.qualifier == qualifier]
+            return stated or [routine for routine in routines if not routine.qualifier]
         for owner in call.owners:
             if own := [routine for routine in routines if routine.owner == owner]:
                 return own
-        return [routine for routine in routines if not routine.owner]
+        outside = [routine for routine in routines if not routine.owner]
+        # A package whose structure could not be made out may seem to have ended.
+        return outside or [
+            each for each in routines if each.kind == "procedure" and routine_root(each.key) in self._own
+        ]
 
     def _overloads(self, name: str, kind: RoutineKind) -> Iterator[Summary]:
         known = self._private.get(name) or self._builder.overloads(name)
@@ -139,10 +144,5 @@ def _fits(routine: Summary, arguments: Sequence[Argument]) -> bool:
     return has_all and len(pairs) == len(arguments)
 
 
-def _qualifier(routine: Summary) -> str:
-    """The package or the schema that it is in; empty if that is not stated."""
-    return (routine.owner or routine.name.rpartition(".")[0]).rpartition(".")[2]
-
-
 def _may_be_in(routine: Summary, schema: str) -> bool:
-    return _qualifier(routine) in ("", schema)
+    return routine.qualifier in ("", schema)

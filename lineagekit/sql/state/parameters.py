@@ -20,7 +20,7 @@ _Edge = TypeVar("_Edge", Input, RowInput)
 
 
 def mark_of(routine: Summary) -> str:
-    return _MARK + routine.key
+    return _MARK + routine.identity
 
 
 def is_mark(dataset: str) -> bool:
@@ -47,6 +47,14 @@ def with_marks_narrowed(member: Value, whole: Value, name: str) -> Value:
 def holds_data(value: Value) -> bool:
     """Whether anything but constants goes into it."""
     return bool(value.inputs or value.doubts or decides_anything(value.rows))
+
+
+def holds_more_than_marks(value: Value) -> bool:
+    """As `holds_data`, where each parameter is a constant."""
+    rows = value.rows
+    if value.doubts or rows.datasets or rows.doubts:
+        return True
+    return not all(is_mark(edge[0]) for edges in (value.inputs, rows.inputs) for edge in edges)
 
 
 def decides_anything(rows: Rows) -> bool:
