@@ -8,7 +8,6 @@ from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.names import TableName
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.query.final import read_final
 from lineagekit.sql.query.joins import apply_join
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
@@ -23,7 +22,7 @@ from lineagekit.sql.query.table_functions.sources import (
     path_source,
     super_source,
 )
-from lineagekit.sql.query.table_options import READ_TIME, read_options, read_sampling_key
+from lineagekit.sql.query.table_options import READ_TIME, read_final, read_options, read_sampling_key
 from lineagekit.sql.state.result import Result
 
 

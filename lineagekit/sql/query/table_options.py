@@ -1,4 +1,4 @@
-"""The options after a table's name that choose among its rows: time travel and samples."""
+"""The options after a table's name that choose among its rows: time travel, samples and FINAL."""
 
 from copy import copy
 
@@ -10,7 +10,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import value_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import Source, TableSource
-from lineagekit.sql.state.result import RowDraft
+from lineagekit.sql.state.result import RowDraft, values_of
 
 READ_TIME = words("sample when version system_time changes only partition pattern")
 """The options of a table that change which of its rows are read."""
@@ -61,3 +61,15 @@ def read_sampling_key(table: exp.Expression, source: TableSource) -> None:
     if not keys:
         rows.doubts |= {diagnostics.unknown_sample(source.label, at)}
     source.rows = rows.finish()
+
+
+def read_final(source: Source, node: exp.Expression, scope: Scope) -> None:
+    """ClickHouse's FINAL merges a table's rows as its engine would."""
+    keys = source.entry and source.entry.merge_keys
+    if keys is None:
+        at = scope.session.place(node)
+        candidates = values_of(source.columns(at))
+        scope.rows.read("group_by", candidates)
+        scope.rows.doubts |= {diagnostics.unknown_engine(source.label, at)}
+    for name, kind in keys or ():
+        scope.rows.read(kind, [source.column(name, node) or Value()])

@@ -120,7 +120,10 @@ def edge_change(action: Action, ends: Ends, existing: Json | None, result: Merge
             for verb, pairs in (("adds", added), ("drops", dropped))
             if pairs
         )
-        if fields := [name for name in result.changed if name != "columnsLineage" or before == after]:
+        fields = [name for name in result.changed if name != "columnsLineage"]
+        if before == after and "columnsLineage" in result.changed:
+            fields.insert(0, "function")
+        if fields:
             remarks.append(f"changes {', '.join(fields)}")
     entry = entry_of(ends, result.claim)
     return Change(
