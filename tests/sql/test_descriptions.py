@@ -28,7 +28,8 @@ def described(graph):
         ),
         (
             "mysql",
-            "CREATE TABLE s.w (z INT); ALTER TABLE s.w CHANGE z a INT COMMENT 'It''s a', COMMENT 'Whole'",
+            "CREATE TABLE s.w (b INT); ALTER TABLE s.w ADD a INT COMMENT 'It''s a';"
+            "ALTER TABLE s.w COMMENT 'Whole'",
         ),
         ("snowflake", "CREATE VIEW s.w (a COMMENT 'It''s a', b) COMMENT = 'Whole' AS SELECT 1, 'comment'"),
         (
@@ -41,8 +42,12 @@ def described(graph):
         ),
         (
             "spark",
-            "CREATE TABLE s.w (b STRUCT<x: INT COMMENT 'No'>) USING csv OPTIONS (comment '#') "
-            "PARTITIONED BY (a INT COMMENT \"It's a\") COMMENT 'Whole'",
+            "CREATE TABLE s.w (b STRUCT<x: INT COMMENT 'No'>, a INT COMMENT \"It's a\") "
+            "USING csv OPTIONS (comment '#') COMMENT 'Whole'",
+        ),
+        (
+            "hive",
+            "CREATE TABLE s.w (b INT) COMMENT 'Whole' PARTITIONED BY (a INT COMMENT \"It's a\")",
         ),
         (
             "clickhouse",

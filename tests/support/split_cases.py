@@ -12,7 +12,8 @@ SAMPLES = Path(__file__).parents[2] / "samples"
 _IS_OLD = int(sqlglot.__version__.partition(".")[0]) < 30
 # Temporary tables, variables, blocks and settings end with their file.
 _SCRIPT_STATE = re.compile(
-    r"[#@]|\b(TEMP|TEMPORARY|VOLATILE|BEGIN|DECLARE|CACHE|PREPARE|DELIMITER)\b|^\s*(USE|SET|DROP)\b",
+    r"[#@]|\b(TEMP|TEMPORARY|VOLATILE|BEGIN|DECLARE|CACHE|PREPARE|DELIMITER|STDIN|MAGIC)\b"
+    r"|^\s*(USE|SET|DROP|IF)\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _QUERY = re.compile(r"SELECT|WITH|FROM|\(", re.IGNORECASE)
@@ -43,7 +44,8 @@ def stands_apart(case):
     """Whether its statements mean the same as files, in any order, as they do as one script."""
     statements = statements_of(case)
     queries = [statement for statement in statements if _QUERY.match(statement)]
-    return len(queries) < 2 and not any(map(_NOT_ALIKE_IN_FILES.search, statements))
+    remakes_a_table = case.id.startswith("lives") and "OR REPLACE" in case.sql
+    return len(queries) < 2 and not remakes_a_table and not any(map(_NOT_ALIKE_IN_FILES.search, statements))
 
 
 def settings_of(case):

@@ -114,7 +114,12 @@ def _read_tables_behind(name: TableName, engine: str, place: list[TokenSpan], se
 
 def _is_known_without_database(name: TableName, session: Session) -> bool:
     """The engine must name a database, where the script's other statements need not."""
-    return len(name) == 2 and not session.made_here(name) and bool(session.made_here(name[1:]))
+    whole, short = (session.catalog.find(each) for each in (name, name[-1:]))
+    return (
+        len(name) == 2
+        and not (whole and whole.declared)
+        and bool(short and short.declared and len(short.table) == 1)
+    )
 
 
 def _sample_keys(table: CatalogEntry, clauses: TokenSpan) -> tuple[str, ...]:

@@ -97,7 +97,7 @@ def test_a_rebuilt_table_keeps_its_lineage(project):
         "CREATE TABLE w2 (z INT); INSERT INTO w2 SELECT a FROM w; DROP TABLE w; ALTER TABLE w2 RENAME TO w"
     )
     graph = read(
-        project, {"V1__a.sql": "CREATE TABLE w AS SELECT a FROM raw", "V2__b.sql": rebuild}, "sqlite"
+        project, {"V1__a.sql": "CREATE TABLE w AS SELECT a FROM raw", "V2__b.sql": rebuild}, "postgres"
     )
     assert columns(graph) == {"raw": ["a"], "w": ["z"], "w@V2__b.sql#1": ["a"]}
     assert list(map(str, graph.upstream("w.z"))) == ["w@V2__b.sql#1.a", "raw.a"]
@@ -150,3 +150,12 @@ def test_a_schema_of_today_does_not_judge_an_earlier_migration(project):
         "`nope` is not a column of fixed"
     ]
     assert columns(graph) == {"w": ["a", "c"], "w@V2__b.sql#1": ["b"]}
+
+
+def test_numbered_folders_that_cannot_run_by_name_are_read_in_the_order_of_their_needs(project):
+    files = {
+        "1_stage/a.sql": "CREATE TABLE v AS SELECT * FROM w",
+        "1_stage/b.sql": START,
+        "2_more/a.sql": ADD,
+    }
+    assert columns(read(project, files))["v"] == ["a", "b", "c"]

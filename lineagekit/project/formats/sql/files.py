@@ -17,7 +17,7 @@ from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.formats.sql.migrations.halves import up_half
 from lineagekit.project.formats.sql.migrations.series import is_never_run, series_among
-from lineagekit.project.formats.sql.migrations.task import MigrationsTask, has_history
+from lineagekit.project.formats.sql.migrations.task import MigrationsTask, is_a_history
 from lineagekit.project.formats.sql.source_lines import place_in_sources, source_lines
 from lineagekit.project.formats.sql.templates import fill_template
 from lineagekit.project.inventory import Inventory
@@ -52,7 +52,7 @@ class SqlFiles(FormatReader):
         }
         for each in series:
             own = [scripts[file] for file in each.files]
-            if each.is_certain or has_history(own, [outlines[file] for file in each.files]):
+            if each.is_certain or is_a_history(own, [outlines[file] for file in each.files]):
                 own_guesses = [guesses[file] for file in each.files]
                 task = MigrationsTask(own, own_guesses, is_pipeline=not each.is_certain)
                 tasks |= dict.fromkeys(each.files, task)

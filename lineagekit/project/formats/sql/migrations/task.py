@@ -9,7 +9,7 @@ from lineagekit.model.build.results import TaskResult
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.project.order import Dependencies
 from lineagekit.project.tasks import Knowledge, ReaderTask
-from lineagekit.sql.parse.table_references import TableReferences
+from lineagekit.sql.parse.table_references import Name, TableReferences
 from lineagekit.sql.reader import read_migrations
 from lineagekit.sql.state.script import SqlScript
 
@@ -18,6 +18,7 @@ _CHANGED = re.compile(
     r"|\bsp_rename\s+N?'([^']+)'",
     re.IGNORECASE,
 )
+_ROUTINE = re.compile(r"\b(?:function|procedure|trigger)\b", re.IGNORECASE)
 
 
 class MigrationsTask(ReaderTask):
@@ -43,13 +44,32 @@ def _with_no_temporaries(dependencies: Dependencies) -> Dependencies:
     return replace(dependencies, temporaries=())
 
 
-def has_history(scripts: Sequence[SqlScript], outlines: Sequence[TableReferences]) -> bool:
-    """Whether one file alters, drops or remakes what another has made. Only then does their order matter."""
+def is_a_history(scripts: Sequence[SqlScript], outlines: Sequence[TableReferences]) -> bool:
+    """Whether files that are merely numbered must run in that order, and can."""
+    return _changes_earlier_tables(scripts, outlines) and not _reads_later_tables(scripts, outlines)
+
+
+def _reads_later_tables(scripts: Sequence[SqlScript], outlines: Sequence[TableReferences]) -> bool:
+    """A routine may, as it runs later."""
+    to_come = {_spelt(name) for outline in outlines for name in outline.creates}
+    for script, outline in zip(scripts, outlines, strict=True):
+        to_come -= {_spelt(name) for name in (*outline.creates, *outline.writes)}
+        if not to_come.isdisjoint(map(_spelt, outline.reads)) and not _ROUTINE.search(script.text):
+            return True
+    return False
+
+
+def _spelt(name: Name) -> str:
+    return name if isinstance(name, str) else spell_name(name).lower()
+
+
+def _changes_earlier_tables(scripts: Sequence[SqlScript], outlines: Sequence[TableReferences]) -> bool:
+    """Whether one file alters, drops or remakes what another has made."""
     made: set[str] = set()
     last_names: set[str] = set()
     for script, outline in zip(scripts, outlines, strict=True):
         own = [name for name in outline.creates if not isinstance(name, str)]
-        spelt = {spell_name(name).lower() for name in own}
+        spelt = set(map(_spelt, own))
         if not made.isdisjoint(spelt) or not last_names.isdisjoint(_changed_by(script) - _last_names(own)):
             return True
         made |= spelt
