@@ -51,16 +51,12 @@ class TablesInMemory(GraphBuilder):
     def show(self, entry: CatalogEntry, defined_by: Step | None = None, scope: Scope = ()) -> None:
         self.declared.append(entry)
 
-    def rename(
-        self, old: CatalogEntry, new: CatalogEntry, scope: Scope = (), views_follow: bool = True
-    ) -> None:
+    def rename(self, old: CatalogEntry, new: CatalogEntry, scope: Scope = ()) -> None:
         self.renamed.append((old, new))
 
-    def rename_column(
-        self, entry: CatalogEntry, old: str, new: str, scope: Scope, views_follow: bool
-    ) -> None:
+    def rename_column(self, entry: CatalogEntry, old: str, new: str, scope: Scope) -> None:
         self.earlier_names[new] = old
-        super().rename_column(entry, old, new, scope, views_follow)
+        super().rename_column(entry, old, new, scope)
 
     def generate(self, entry: CatalogEntry, name: str, value: Value, step: Step) -> None:
         self.has_generated_columns = True

@@ -195,14 +195,12 @@ class GraphBuilder:
         self._history.end_life(entry.name, ending)
 
     @changes
-    def rename(
-        self, old: CatalogEntry, new: CatalogEntry, scope: Scope = (), views_follow: bool = True
-    ) -> None:
+    def rename(self, old: CatalogEntry, new: CatalogEntry, scope: Scope = ()) -> None:
         """Give `new` the columns and the lineage of `old`. What `new` had been given before is kept."""
         if old is not new:
             self._move_intake({old: new})
             self._routines.rename(old, new)
-            self._history.rename(old, new, scope, views_follow=views_follow)
+            self._history.rename(old, new, scope)
 
     @changes
     def swap(self, first: CatalogEntry, second: CatalogEntry, scope: Scope) -> None:
@@ -211,17 +209,20 @@ class GraphBuilder:
         self._history.swap(first, second, scope)
 
     @changes
+    def renew_mirrors(self, entry: CatalogEntry) -> None:
+        """Give the synonyms of a table that was made anew its present columns."""
+        self._history.renew_mirrors(entry)
+
+    @changes
     def put_column(self, entry: CatalogEntry, field: Field, after: str | None) -> None:
         """Add a column, or give one a new type. It goes `after` that one if any is named; "" is the start."""
         self._history.put_column(entry, field, after)
 
     @changes
-    def rename_column(
-        self, entry: CatalogEntry, old: str, new: str, scope: Scope, views_follow: bool
-    ) -> None:
+    def rename_column(self, entry: CatalogEntry, old: str, new: str, scope: Scope) -> None:
         """Rename a column, in the steps that have read it too."""
         with self._routines.following_columns_of(entry.name):
-            self._history.rename_column(entry, old, new, scope, views_follow=views_follow)
+            self._history.rename_column(entry, old, new, scope)
 
     @changes
     def drop_column(self, entry: CatalogEntry, name: str, ending: Ending) -> None:

@@ -106,7 +106,7 @@ class History:
 
     def _views_on(self, names: Iterable[str]) -> list[str]:
         def views(name: str) -> Iterator[str]:
-            return (write.target for write in self.writes.reading(name) if write.defines_view)
+            return (write.target for write in self.writes.reading(name) if write.is_bound)
 
         return [name for name in reachable(names, views) if name not in self.formers]
 
@@ -182,7 +182,7 @@ class History:
 
     # --- Names ---
 
-    def rename(self, old: CatalogEntry, new: CatalogEntry, scope: Scope, *, views_follow: bool) -> None:
+    def rename(self, old: CatalogEntry, new: CatalogEntry, scope: Scope) -> None:
         self.catalog.take_over(new, old)
         defined = self.definitions.pop(old.name, Definition())
         is_made_here = bool(scope) and defined.scope[:1] == scope[:1]
@@ -194,7 +194,7 @@ class History:
             scope=defined.scope if is_made_here else scope,
         )
         if is_made_here or old.name in self.writes:
-            self._move({old.name: new.name}, scope, views_follow=views_follow)
+            self._move({old.name: new.name}, scope)
 
     def swap(self, first: CatalogEntry, second: CatalogEntry, scope: Scope) -> None:
         for_first, for_second = second.fields, first.fields
@@ -206,10 +206,10 @@ class History:
         one.generated, other.generated = other.generated, one.generated
         one.descriptions, other.descriptions = other.descriptions, one.descriptions
         names = {first.name: second.name, second.name: first.name}
-        self._move({old: new for old, new in names.items() if old in self.writes}, scope, views_follow=False)
+        self._move({old: new for old, new in names.items() if old in self.writes}, scope)
 
-    def _move(self, names: Mapping[str, str], scope: Scope, *, views_follow: bool) -> None:
-        readers = [write for old in names for write in self._following(old, scope, views_follow=views_follow)]
+    def _move(self, names: Mapping[str, str], scope: Scope) -> None:
+        readers = [write for old in names for write in self._following(old, scope)]
         self.writes.redirect(readers, to_datasets(names))
         self.successors.update(names)
         moved = {old: self.writes.into(old) for old in names}
@@ -224,12 +224,12 @@ class History:
                 self.links.remove(link)
                 self.links.add(renamed_link(link, names))
 
-    def _following(self, name: str, scope: Scope, *, views_follow: bool) -> Iterator[Write]:
+    def _following(self, name: str, scope: Scope) -> Iterator[Write]:
         """The readers that mean this very table, and not whichever has its name."""
         for write in self.writes.reading(name):
             is_view = write.defines_view and write.target not in self.formers
             runs_later = is_in_routine(write.scope) and write.scope[:1] != scope[:1]
-            if views_follow if is_view else not runs_later:
+            if write.is_bound if is_view else not runs_later:
                 yield write
 
     # --- Columns ---
@@ -238,13 +238,18 @@ class History:
         for table in self._with_followers(entry):
             self.catalog.put_field(table, field, after)
 
+    def renew_mirrors(self, entry: CatalogEntry) -> None:
+        names = {field.name for field in entry.fields or ()}
+        for mirror in self._with_followers(entry)[1:]:
+            self.catalog.set_fields(mirror, entry.fields)
+            for write in self.writes.into(mirror.name):
+                write.columns = {name: value for name, value in write.columns.items() if name in names}
+
     def _with_followers(self, entry: CatalogEntry) -> list[CatalogEntry]:
         _, *followers = self.links.with_followers(entry.name)
         return [entry, *(self.catalog[name] for name in followers if name not in self.formers)]
 
-    def rename_column(
-        self, entry: CatalogEntry, old: str, new: str, scope: Scope, *, views_follow: bool
-    ) -> None:
+    def rename_column(self, entry: CatalogEntry, old: str, new: str, scope: Scope) -> None:
         tables = {table.name: table for table in self._with_followers(entry)}
         for name, table in tables.items():
             self.catalog.rename_field(table, old, new)
@@ -252,14 +257,14 @@ class History:
             for write in self.writes.into(name):
                 write.columns = with_key_renamed(write.columns, old, new)
             mirrors = [write for write in self.writes.reading(name) if write.target in tables]
-            readers = [*self._following(name, scope, views_follow=views_follow), *mirrors]
+            readers = [*self._following(name, scope), *mirrors]
             self.writes.redirect(readers, to_column((name, old), (name, new)))
 
     def drop_column(self, entry: CatalogEntry, column: str, ending: Ending) -> None:
         for table in reversed(self._with_followers(entry)):
             name = table.name
             readers = self.writes.reading(name)
-            views = [w.target for w in readers if w.defines_view and w.reads_column(name, column)]
+            views = [w.target for w in readers if w.is_bound and w.reads_column(name, column)]
             if ending.cascades and (dropped := self._views_on(views)):
                 self._end(dropped, ending)
             self._keep_former_column(table, column, ending)
@@ -278,6 +283,7 @@ class History:
                 self.writes.add(
                     replace(write, target=former, columns={column: value}, rows=NO_ROWS, is_copy=True)
                 )
-        following = self._following(name, ending.scope, views_follow=False)
-        readers = [write for write in following if write.reads_column(name, column)]
+        following = self._following(name, ending.scope)
+        over = (write for write in following if not write.is_bound or write.target in self.formers)
+        readers = [write for write in over if write.reads_column(name, column)]
         self.writes.redirect(readers, to_column((name, column), (former, column)))

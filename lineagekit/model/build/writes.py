@@ -10,8 +10,11 @@ from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt
 
-Effect = Literal["adds", "changes", "defines view"]
-"""A step adds rows, changes or deletes those that are there, or says what a view shows."""
+Effect = Literal["adds", "changes", "defines view", "defines bound view"]
+"""A step adds rows, changes or deletes those that are there, or says what a view shows.
+
+A bound view means the very tables that it was made on, and any other view whichever have their names.
+"""
 
 
 @dataclass(slots=True, eq=False)
@@ -38,7 +41,11 @@ class Write:
 
     @property
     def defines_view(self) -> bool:
-        return self.effect == "defines view"
+        return self.effect == "defines view" or self.is_bound
+
+    @property
+    def is_bound(self) -> bool:
+        return self.effect == "defines bound view"
 
     def copied_to(self, target: str, columns: dict[str, Value] | None = None) -> "Write":
         held = dict(self.columns) if columns is None else columns

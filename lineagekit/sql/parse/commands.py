@@ -139,7 +139,7 @@ def _bears_on_lineage(head: str, span: TokenSpan, dialect: Dialect) -> bool:
 
 def _alters_more_than_settings(span: TokenSpan, dialect: Dialect) -> bool:
     _, end = name_at(span, created_at(span).name, dialect)
-    if span.says(end, "SET", "SCHEMA"):
+    if span.says(end, "SET", "SCHEMA") or span.says(end, "SET", "UNUSED"):
         return True
     if span.word(end) in ("ATTACH", "MOVE") and not dialect.partitions_move_rows:
         return False

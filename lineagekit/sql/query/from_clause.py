@@ -22,7 +22,13 @@ from lineagekit.sql.query.table_functions.sources import (
     path_source,
     super_source,
 )
-from lineagekit.sql.query.table_options import READ_TIME, read_final, read_options, read_sampling_key
+from lineagekit.sql.query.table_options import (
+    READ_TIME,
+    is_final_by_setting,
+    read_final,
+    read_options,
+    read_sampling_key,
+)
 from lineagekit.sql.state.result import Result
 
 
@@ -227,6 +233,8 @@ def _stored_table(node: exp.Expression, name: TableName, scope: Scope) -> Source
         read_options(node, source, scope)
     if session.dialect.has_table_engines:
         read_sampling_key(node, source)
+        if source.entry.merge_keys and is_final_by_setting(node):
+            read_final(source, node, scope)
     if args.get("alias"):
         return aliased(source, node)
     source.path = tuple([part.text.lower() for part in name])

@@ -4,7 +4,7 @@ from copy import copy
 
 from sqlglot import exp
 
-from lineagekit.model.build.values import Value
+from lineagekit.model.build.values import Value, source_value
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import value_of
@@ -63,13 +63,22 @@ def read_sampling_key(table: exp.Expression, source: TableSource) -> None:
     source.rows = rows.finish()
 
 
+def is_final_by_setting(table: exp.Expression) -> bool:
+    """`SETTINGS final = 1` holds for each table of its query."""
+    select = table.parent_select
+    settings = (select.args.get("settings") or ()) if select else ()
+    is_on = {setting.this.name.lower(): setting.expression.sql() in ("1", "TRUE") for setting in settings}
+    return is_on.get("final", False)
+
+
 def read_final(source: Source, node: exp.Expression, scope: Scope) -> None:
     """ClickHouse's FINAL merges a table's rows as its engine would."""
-    keys = source.entry and source.entry.merge_keys
-    if keys is None:
+    entry = source.entry
+    if entry and entry.merge_keys is not None:
+        for name, kind in entry.merge_keys:
+            scope.rows.read(kind, [source_value(entry.name, name)])
+    else:
         at = scope.session.place(node)
         candidates = values_of(source.columns(at))
         scope.rows.read("group_by", candidates)
         scope.rows.doubts |= {diagnostics.unknown_engine(source.label, at)}
-    for name, kind in keys or ():
-        scope.rows.read(kind, [source.column(name, node) or Value()])

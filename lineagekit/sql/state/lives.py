@@ -23,6 +23,8 @@ class Lives:
         self.root, self.is_migration = root, is_migration
         self._scopes: dict[CatalogEntry, set[Scope]] = {}
         self._by_last_name: dict[str, dict[CatalogEntry, None]] = {}
+        self.mirrored: set[CatalogEntry] = set()
+        """The tables that it has given a synonym or a stream."""
         self._branches = count()
         self._endings: Counter[tuple[str, str]] = Counter()
 

@@ -41,6 +41,13 @@ class Statement:
         self.last_written: CatalogEntry | None = None
         self.rows_written = NO_ROWS
 
+    def note_view(self) -> None:
+        """It defines a view. Redshift's `WITH NO SCHEMA BINDING` makes one that goes by names."""
+        is_bound = self._dialect.views_bind_early and not self.span.says(
+            self.span.size - 2, "SCHEMA", "BINDING"
+        )
+        self.effect = "defines bound view" if is_bound else "defines view"
+
     def line_of(self, node: exp.Expression | None) -> int:
         if isinstance(node, exp.Expression):
             if line := node.meta.get("line"):

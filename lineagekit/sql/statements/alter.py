@@ -34,7 +34,7 @@ def read_alter(node: exp.Alter, scope: Scope) -> None:
             result = read_query(action, scope)
             renew(entry, session)
             session.catalog.set_kind(entry, "view")
-            session.statement.effect = "defines view"
+            session.statement.note_view()
             session.create(entry, result._replace(columns=as_listed(result.columns, listed, session)))
         elif type(action) is exp.AlterRename:
             name = _rename(name, session.table_name(action.this), session)
@@ -90,7 +90,7 @@ def move(old: CatalogEntry, new: CatalogEntry, session: Session) -> None:
         if session.lives.scopes_of(old):
             session.redirect(to_datasets({old.name: new.name}))
         session.lives.move(old, new, session.scope)
-        session.builder.rename(old, new, session.scope, session.dialect.views_bind_early)
+        session.builder.rename(old, new, session.scope)
 
 
 def swap(first: CatalogEntry, second: CatalogEntry, session: Session) -> None:
@@ -111,8 +111,7 @@ def _alter_columns(entry: CatalogEntry, action: exp.Expression, scope: Scope) ->
         for definition in action.expressions:
             _alter_columns(entry, definition, scope)
     elif type(action) is exp.ColumnDef:
-        _put_column(entry, action, session)
-        note_generated(entry, [action], session)
+        _add_column(entry, action, session)
     elif type(action) is exp.RenameColumn:
         _rename_column(entry, session.dialect.name_of(action.this), args["to"].name, session)
     elif type(action) is exp.Drop and action.text("kind").upper() in ("COLUMN", "COLUMNS"):
@@ -123,6 +122,13 @@ def _alter_columns(entry: CatalogEntry, action: exp.Expression, scope: Scope) ->
         _put_column(entry, action.this, session)
     elif type(action) is exp.AlterColumn:
         _alter_column(entry, action, scope)
+
+
+def _add_column(entry: CatalogEntry, definition: exp.ColumnDef, session: Session) -> None:
+    is_there = TableSource(session, entry).listed_as(session.dialect.key(definition.this))
+    if not (is_there and definition.args.get("exists")):
+        _put_column(entry, definition, session)
+        note_generated(entry, [definition], session)
 
 
 def _drop_columns(entry: CatalogEntry, action: exp.Drop, session: Session) -> None:
@@ -152,7 +158,7 @@ def _alter_column(entry: CatalogEntry, action: exp.AlterColumn, outer: Scope) ->
 
 def _rename_column(entry: CatalogEntry, old: str, new: str, session: Session) -> None:
     if known := _known_name(entry, old, session):
-        session.builder.rename_column(entry, known, str(new), session.scope, session.dialect.views_bind_early)
+        session.builder.rename_column(entry, known, str(new), session.scope)
         session.redirect(to_column((entry.name, known), (entry.name, str(new))))
 
 

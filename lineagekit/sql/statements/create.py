@@ -70,9 +70,12 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
     if not query:
         fields = _defined_fields(items, properties, session)
         if entry := _entry(node, properties, session):
-            renew(entry, session)
+            # Snowflake's CREATE OR ALTER TABLE keeps the rows.
+            if not session.statement.span.says(1, "OR", "ALTER"):
+                renew(entry, session)
             _set_kind(entry, node, properties, session)
             _declare(entry, fields, items, node, session)
+            _renew_mirrors(entry, session)
             note_expectations(entry, session)
         return
     result = read_query(query, with_ctes(node, scope))
@@ -95,6 +98,12 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
     ranks = {key: rank for rank, key in enumerate(_keys_moved_last(properties, session), 1)}
     columns = sorted(columns, key=lambda column: ranks.get(column[0].lower(), 0))
     session.create(entry, as_expected(result._replace(columns=columns), session))
+    _renew_mirrors(entry, session)
+
+
+def _renew_mirrors(entry: CatalogEntry, session: Session) -> None:
+    if entry in session.lives.mirrored:
+        session.builder.renew_mirrors(entry)
 
 
 def _items_and_query(
@@ -162,7 +171,7 @@ def _set_kind(
     elif entry.kind in ("table", "view"):
         session.catalog.set_kind(entry, "view" if is_view else "table")
     if is_view:
-        session.statement.effect = "defines view"
+        session.statement.note_view()
 
 
 def _is_view(node: exp.Create | exp.Cache) -> bool:

@@ -31,7 +31,7 @@ def read_dictionary(span: TokenSpan, session: Session) -> None:
         result = _result_of(query, span.line, session)
         target = Target(session, entry)
         target.put_by_position(result.columns, [])
-        session.statement.effect = "defines view"
+        session.statement.note_view()
         target.store(result.rows)
     elif source.word(0) != "NULL":
         what = f"A dictionary's {source.word(0) or 'missing'} source"

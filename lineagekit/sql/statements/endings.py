@@ -34,7 +34,7 @@ def renew(entry: CatalogEntry, session: Session, *, has_query: bool = False) -> 
 
 def read_drop(span: TokenSpan, session: Session) -> None:
     scope = _scope_of_a_drop(session)
-    cascades = session.dialect.views_bind_early and span.has(["CASCADE"])
+    cascades = span.has(["CASCADE"])
     for name in _dropped_names(span, session):
         if entry := session.made_here(name):
             _end(entry, scope, session, cascades=cascades)
@@ -47,7 +47,7 @@ def read_drop(span: TokenSpan, session: Session) -> None:
 
 
 def drop_column(entry: CatalogEntry, column: str, session: Session) -> None:
-    cascades = session.dialect.views_bind_early and session.statement.span.has(["CASCADE"])
+    cascades = session.statement.span.has(["CASCADE"])
     ending = session.ending(entry, session.scope)._replace(cascades=cascades)
     session.builder.drop_column(entry, column, ending)
     session.redirect(to_column((entry.name, column), (ending.name_for(entry.name), column)))

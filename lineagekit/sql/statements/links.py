@@ -50,6 +50,7 @@ def _read_mirror(span: TokenSpan, session: Session) -> None:
     shown = _table_at(span, span.find(["FOR", "TABLE", "VIEW"], start) + 1, session)
     if mirror and shown:
         session.builder.link(mirror, shown, "mirror")
+        session.lives.mirrored.add(shown)
 
 
 def _read_parents(name: TableName, clauses: TokenSpan, session: Session) -> None:
@@ -59,6 +60,10 @@ def _read_parents(name: TableName, clauses: TokenSpan, session: Session) -> None
     if (inherits := clauses.find(["INHERITS"])) < clauses.find(["AS"]):
         listed = clauses.inside_brackets(inherits + 1).split()
         parents += [(_table_at(item, 0, session), "heir") for item in listed]
+    if clauses.has(["MERGE", "MRG_MYISAM"]) and (union := clauses.find(["UNION"])) < clauses.size:
+        for item in clauses.inside_brackets(clauses.skip(union + 1, "=")).split():
+            if part := _table_at(item, 0, session):
+                session.builder.link(session.table(name)[0], part, "shard")
     for parent, kind in parents:
         if parent:
             session.builder.link(parent, session.table(name)[0], kind)

@@ -105,3 +105,16 @@ CREATE TABLE w AS SELECT a FROM t; CREATE PROCEDURE p() INSERT INTO dst (x) SELE
 CREATE VIEW v AS SELECT (SELECT d FROM u) FROM t; SELECT d FROM (SELECT * FROM v) AS w
 --> v: _col_1 = u.d
 --> result: d = v._col_1
+--- a view with no binding stays with the name (redshift)
+CREATE TABLE w (a INT); CREATE VIEW v AS SELECT a FROM w WITH NO SCHEMA BINDING; CREATE TABLE w2 AS SELECT a FROM t;
+ALTER TABLE w RENAME TO w0; ALTER TABLE w2 RENAME TO w; DROP TABLE w0 CASCADE
+--> w: a = t.a
+--> v: a = w.a
+--- create or alter keeps the rows (snowflake)
+CREATE TABLE w AS SELECT a FROM t; CREATE OR ALTER TABLE w (a INT, z INT); SELECT * FROM w
+--> w: a = t.a
+--> result: a = w.a; z = w.z
+--- an unused column is gone (oracle)
+CREATE TABLE w AS SELECT a, b FROM t; ALTER TABLE w SET UNUSED COLUMN b; SELECT * FROM w
+--> w: a = t.a
+--> result: a = w.a

@@ -95,3 +95,15 @@ ENGINE = ReplicatedReplacingMergeTree('/w', '{replica}', seen) ORDER BY (k, toYe
 SELECT v FROM t JOIN w FINAL ON a = v
 --> result: v = w.v | t.a w.day w.k w.seen w.v
 --= result | t.a:join w.day:group_by w.k:group_by w.seen:filter w.v:join
+--- final as a setting (clickhouse)
+CREATE TABLE w (k Int32, v Int32, seen Int32) ENGINE = ReplacingMergeTree(seen) ORDER BY k;
+SELECT v FROM w SETTINGS final = 1
+--> result: v = w.v | w.k w.seen
+--- a synonym has the columns of its table's new life (oracle)
+CREATE TABLE w (k INT); CREATE SYNONYM s FOR w; DROP TABLE w; CREATE TABLE w (z INT); SELECT * FROM s
+--> s:
+--> result: z = s.z
+--= s.z = w.z:identity
+--- a merge table (mysql)
+CREATE TABLE m (x INT, y INT) ENGINE = MERGE UNION = (dst)
+--= m.y = dst.y:identity

@@ -24,6 +24,7 @@ EXPECTED = {
     "explain_as_its_change": ("postgres", COPIED),
     "replace_as_insert": ("mysql", COPIED),
     "without_column_qualifiers": ("oracle", {"dst": "x = t.b; y = t.a |"}),
+    "with_each_dropped_column_apart": ("oracle", {"v": "a = t.a |"}),
     "without_priority": ("mysql", COPIED),
     "without_by_position": ("duckdb", COPIED),
     "without_overriding": ("postgres", COPIED),

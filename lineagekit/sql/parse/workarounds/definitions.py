@@ -6,6 +6,7 @@ from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.table_names import name_tokens
 from lineagekit.sql.parse.tokens import (
     AS,
+    COMMA,
     CREATE,
     DOT,
     EVERYTHING_FROM,
@@ -46,6 +47,20 @@ def with_the_word_column(span: TokenSpan, context: Context) -> TokenSpan:
     if is_rename and span.word(verb + 1) not in ("TO", "AS", "COLUMN"):
         return span.inserting(verb + 1, (TokenType.COLUMN, "COLUMN"))
     return span
+
+
+def with_each_dropped_column_apart(span: TokenSpan, context: Context) -> TokenSpan:
+    """Oracle's `DROP (a, b)`, and `SET UNUSED`, after which a column is as good as gone."""
+    _, verb = _altered(span, context)
+    if not (span.says(verb, "DROP", "(") or span.says(verb, "SET", "UNUSED")):
+        return span
+    start = span.skip(span.skip(verb + 1, "UNUSED"), "COLUMN")
+    names = span.inside_brackets(start).split() if span.word(start) == "(" else [span.part(start, start + 1)]
+    rewritten = span.part(0, verb)
+    for name in names:
+        rewritten = rewritten.appending((TokenType.DROP, "DROP"), (TokenType.COLUMN, "COLUMN"))
+        rewritten = rewritten.followed_by(name).appending(COMMA)
+    return rewritten.part(0, -1)
 
 
 def set_schema_as_rename(span: TokenSpan, context: Context) -> TokenSpan:
@@ -95,6 +110,12 @@ REWRITES = (
         with_the_word_column,
         first_words={"ALTER"},
         example="CREATE TABLE v AS SELECT a FROM t; ALTER TABLE v RENAME a TO z",
+    ),
+    Rewrite(
+        with_each_dropped_column_apart,
+        dialects={"oracle"},
+        first_words={"ALTER"},
+        example="CREATE TABLE v AS SELECT a, b, c FROM t; ALTER TABLE v DROP (b, c)",
     ),
     Rewrite(
         set_schema_as_rename,
