@@ -44,7 +44,7 @@ def stands_apart(case):
     """Whether its statements mean the same as files, in any order, as they do as one script."""
     statements = statements_of(case)
     queries = [statement for statement in statements if _QUERY.match(statement)]
-    remakes_a_table = case.id.startswith("lives") and "OR REPLACE" in case.sql
+    remakes_a_table = case.id.startswith("lives") and "CREATE OR" in case.sql
     return len(queries) < 2 and not remakes_a_table and not any(map(_NOT_ALIKE_IN_FILES.search, statements))
 
 

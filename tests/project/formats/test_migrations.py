@@ -159,3 +159,22 @@ def test_numbered_folders_that_cannot_run_by_name_are_read_in_the_order_of_their
         "2_more/a.sql": ADD,
     }
     assert columns(read(project, files))["v"] == ["a", "b", "c"]
+
+
+def test_a_placeholder_needs_a_value_only_where_it_could_change_the_lineage(project):
+    files = {
+        "V1__a.sql": "CREATE SCHEMA ${app}; CREATE TABLE ${app}.w (a INT) TABLESPACE ${disk};"
+        'GRANT SELECT ON "${app}".w TO ${reader}; CREATE TABLE ${flyway:defaultSchema}.v (a INT);'
+        "CREATE TABLE ${given}.u (a INT)",
+        "V2__b.sql": "ALTER TABLE v ${change}",
+        "lineagekit.toml": 'vars = {given = "set"}',
+    }
+    graph = read(project, files)
+    assert list(graph.datasets) == ["app.w", "set.u", "v"]
+    assert [(found.code, found.file) for found in graph.diagnostics] == [("unset-variable", "V2__b.sql")]
+
+
+def test_gooses_mark_ends_a_statement(project):
+    block = "-- +goose StatementBegin\n{}\n-- +goose StatementEnd\n"
+    text = "-- +goose Up\n" + block.format(START) + block.format(ADD)
+    assert columns(read(project, {"1_a.sql": text})) == {"w": ["a", "b", "c"]}

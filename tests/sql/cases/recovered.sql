@@ -53,3 +53,8 @@ END;
 --- a conflict that rolls back (sqlite)
 INSERT OR ROLLBACK INTO dst SELECT a, b FROM t
 --> dst: x = t.a; y = t.b
+--- a statement is not taken for the options of the one before (postgres)
+CREATE TABLE w (a INT)
+CREATE TABLE v (a INT)
+--> w: *! = |!
+--! unsupported-sql

@@ -16,6 +16,7 @@ from lineagekit.model.secrets.sql_ciphers import ciphers_in
 from lineagekit.model.secrets.text import is_secret_name
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.formats.sql.migrations.halves import up_half
+from lineagekit.project.formats.sql.migrations.placeholders import with_names_for_placeholders
 from lineagekit.project.formats.sql.migrations.series import is_never_run, series_among
 from lineagekit.project.formats.sql.migrations.task import MigrationsTask, is_a_history
 from lineagekit.project.formats.sql.source_lines import place_in_sources, source_lines
@@ -103,7 +104,8 @@ def _scripts(files: Sequence[Path], inventory: Inventory, default_dialect: str |
     ciphers = ciphers_in(text for _, text, _, _ in texts)
     for file, text, dialect, target in texts:
         quotes_text = dialect in usable and find_dialect(dialect).quoting.double_quotes_make_text
-        filled = fill_template(text, variables, file, double_quotes_make_text=quotes_text)
+        named = with_names_for_placeholders(text, file, variables)
+        filled = fill_template(named, variables, file, double_quotes_make_text=quotes_text)
         if isinstance(filled, Diagnostic):
             inventory.diagnostics.append(filled)
         elif dialect in usable:

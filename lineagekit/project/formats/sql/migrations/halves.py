@@ -15,6 +15,7 @@ _MARK = re.compile(
     r")$",
     _FLAGS,
 )
+_END_OF_STATEMENT = re.compile(rf"{_COMMENT}\+(?:goose|migrate)[ \t]+StatementEnd\b", _FLAGS)
 _DOWN = words("down downs undo below")
 _NODE_DOWN = re.compile(rf"{_COMMENT}up migration\s*$.*?({_COMMENT}down migration\s*$)", _FLAGS | re.DOTALL)
 _LIQUIBASE = re.compile(r"\s*--[ \t]*liquibase formatted sql", _FLAGS)
@@ -39,6 +40,7 @@ def up_half(text: str, *, is_migration: bool) -> str:
     # node-pg-migrate marks the halves with plain words, which mean this only in a migration.
     if is_migration and (found := _NODE_DOWN.search(text)):
         return text[: found.start(1)]
+    text = _END_OF_STATEMENT.sub(";", text)
     pieces, start, is_up = [], 0, True
     for mark in _MARK.finditer(text):
         piece = text[start : mark.start()]

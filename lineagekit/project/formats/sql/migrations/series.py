@@ -29,6 +29,10 @@ class Series(NamedTuple):
     """False for files that are merely numbered, as a pipeline's may be too."""
 
 
+def is_flyway(file: File) -> bool:
+    return bool(_FLYWAY.match(file.name))
+
+
 def is_never_run(file: str, root: Path) -> bool:
     """Whether it takes a migration back."""
     path = File(file)
@@ -52,7 +56,7 @@ def series_among(texts: Mapping[str, str], root: Path) -> Iterator[Series]:
     """`texts` are the files' own, by their paths from `root`."""
     left = dict.fromkeys(map(File, texts))
     liquibase = [file for file in left if is_liquibase(texts[str(file)])]
-    flyway = [file for file in left if _FLYWAY.match(file.name)]
+    flyway = list(filter(is_flyway, left))
     ordered = [*_flyway_series(flyway, 0), *listed_in_changelogs(root, left, liquibase)]
     for files in ordered:
         if own := [file for file in files if file in left]:
