@@ -11,8 +11,9 @@ from lineagekit.model.edges import Node
 
 Grade = Literal["breaking", "cannot-tell", "changes-values", "additive"]
 ChangeKind = Literal[
-    "added", "removed", "renamed", "retyped", "logic", "rows", "contract", "rule", "pii", "unknown"
-]
+    "added", "removed", "renamed", "retyped", "logic", "rows", "refused", "rebound", "contract", "rule",
+    "pii", "unknown",
+]  # fmt: skip
 
 GRADES: tuple[Grade, ...] = ("breaking", "cannot-tell", "changes-values", "additive")
 """Gravest first. What cannot be told might be anything, so it ranks above a known change of values."""

@@ -29,6 +29,8 @@ GRADE_WORDS = {
 _HAPPENINGS = {
     "logic": "logic changed",
     "rows": "rows changed",
+    "refused": "step would be refused",
+    "rebound": "other columns in the same place",
     "contract": "contract changed",
     "rule": "rule changed",
     "pii": "pii in a new place",
