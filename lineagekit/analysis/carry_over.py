@@ -52,6 +52,7 @@ def keep_known(old: LineageDocument, new: LineageDocument) -> Kept:
         exposures=_exposures(old, new, untraceable),
         # The name and the dialect may come from the very file that was not read.
         project=old.project if untraceable else new.project,
+        needs=new.needs,
     )
     propagate(graph.datasets)
     return Kept(graph.to_document(), causes)

@@ -149,9 +149,12 @@ class Step:
     dialect: str | None = None
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    code_fingerprint: str | None = None
+    """A hash of a Polars function's code, by which `diff` knows that it was not edited; else left out."""
 
     def touching(self, reads: tuple[str, ...], writes: tuple[str, ...]) -> "Step":
-        return Step(self.language, self.file, self.line, self.name, self.sql, self.dialect, reads, writes)
+        code = self.language, self.file, self.line, self.name, self.sql, self.dialect
+        return Step(*code, reads, writes, self.code_fingerprint)
 
     def sort_key(self) -> tuple[str, int, tuple[str, ...]]:
         return self.file or "", self.line or 0, self.writes

@@ -1,7 +1,7 @@
 """The saved form of a graph: all that any exporter, `diff` or the service needs."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -18,6 +18,7 @@ from lineagekit.model.datasets import Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text, write_text
+from lineagekit.model.needs import Need
 
 DOCUMENT_LIMIT_MB = 2048
 _SAVED_UNLESS: dict[str, tuple[object, ...]] = {
@@ -38,6 +39,8 @@ class LineageDocument(BaseModel):
     steps: list[Step] = []
     exposures: list[Exposure] = []
     diagnostics: list[Diagnostic] = []
+    needs: list[Need] | None = None
+    """Left out where they are not known."""
     code_fingerprints: dict[str, str] | None = None
     """In a saved trace, a hash of each of the project's files that ran; left out of any other document."""
 
@@ -61,15 +64,13 @@ class LineageDocument(BaseModel):
     @model_serializer(mode="wrap")
     def _saved_form(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         saved: dict[str, Any] = serialize(self)
-        if self.code_fingerprints is None:
-            saved.pop("code_fingerprints", None)
+        _leave_out_nulls([saved], ("needs", "code_fingerprints"))
         for dataset in saved.get("datasets", ()):
             for key in _left_out(dataset):
                 dataset.pop(key, None)
-        for exposure in saved.get("exposures", ()):
-            for key in ("columns", "file"):
-                if exposure.get(key) is None:
-                    exposure.pop(key, None)
+        _leave_out_nulls(saved.get("exposures", ()), ("columns", "file"))
+        _leave_out_nulls(saved.get("steps", ()), ("code_fingerprint",))
+        _leave_out_nulls(saved.get("needs", ()), Need.__slots__)
         return saved
 
     @classmethod
@@ -80,6 +81,13 @@ class LineageDocument(BaseModel):
     def save(self, path: str | Path) -> None:
         """Write `lineage.json`, atomically, with the same bytes on every run."""
         write_text(Path(path), json_pieces(self))
+
+
+def _leave_out_nulls(records: Iterable[dict[str, Any]], keys: Iterable[str]) -> None:
+    for record in records:
+        for key in keys:
+            if record.get(key) is None:
+                record.pop(key, None)
 
 
 def _left_out(dataset: Mapping[str, Any]) -> set[str]:

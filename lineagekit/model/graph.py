@@ -11,6 +11,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Direction, Hop, Network, Node, multigraph
 from lineagekit.model.lookup import find_node
 from lineagekit.model.merge.join import merge_documents
+from lineagekit.model.needs import Need
 from lineagekit.model.secrets.records import dataset_without_secrets, exposure_without_secrets
 from lineagekit.model.traversal import Walk, walk
 
@@ -29,12 +30,14 @@ class LineageGraph:
         diagnostics: Iterable[Diagnostic] = (),
         exposures: Iterable[Exposure] = (),
         project: Project | None = None,
+        needs: Iterable[Need] | None = None,
     ) -> None:
         self.datasets = {dataset.name: dataset for dataset in datasets}
         self.steps = list(steps)
         self.diagnostics = by_place(diagnostics)
         self.exposures = list(exposures)
         self.project = project or Project()
+        self.needs = None if needs is None else list(needs)
         self.code_fingerprints: dict[str, str] | None = None
         """As in a document: only the graph of one trace has them."""
 
@@ -46,6 +49,7 @@ class LineageGraph:
             diagnostics=document.diagnostics,
             exposures=document.exposures,
             project=document.project,
+            needs=document.needs,
         )
         graph.code_fingerprints = document.code_fingerprints
         return graph
@@ -61,6 +65,7 @@ class LineageGraph:
                 key=lambda exposure: (exposure.name, exposure.reads),
             ),
             diagnostics=by_place(self.diagnostics),
+            needs=self.needs and sorted(set(self.needs), key=Need.sort_key),
             code_fingerprints=self.code_fingerprints,
         )
 
@@ -126,6 +131,7 @@ class LineageGraph:
             steps=self.steps,
             exposures=self.exposures,
             diagnostics=self.diagnostics,
+            needs=self.needs,
         )
 
     def _walk(self, name: str | Node, direction: Direction, rows: bool, depth: int | None) -> Walk:

@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator
 
-from lineagekit.analysis.diff.changes import ChangeKind, Grade
+from lineagekit.analysis.diff.changes import ChangeKind
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.matching import Matching, Pair
+from lineagekit.analysis.diff.retyping import (
+    Verdict,
+    is_of_another_sort,
+    is_widened,
+    of_certain_change,
+    of_widening,
+)
+from lineagekit.analysis.diff.sides import stated_columns
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
@@ -20,7 +28,7 @@ class ColumnChanges:
         self._retyped: dict[Node, bool] = {}
         """For each column whose type differs, whether that is certain."""
         self._restated: set[Node] = set()
-        """The columns whose type is the same, but is stated more exactly on one side."""
+        """The columns whose type is wider, or is the same but stated more exactly on one side."""
 
     def of(self, pair: Pair, *, rows_changed: bool = False) -> Iterator[Finding]:
         for old, new in pair.columns:
@@ -31,8 +39,28 @@ class ColumnChanges:
                 yield finding
 
     def removed(self, pair: Pair, old: Column) -> Iterator[Finding]:
-        finding = Finding("removed", "cannot-tell", Node(pair.new.name, old.name), "", old.file, old.line)
-        yield from self._unless_a_copy(_placed(finding, pair.old), old)
+        node = Node(pair.new.name, old.name)
+        if not self._stays_in_star(pair, old):
+            finding = Finding("removed", "cannot-tell", node, "", old.file, old.line)
+            yield from self._unless_a_copy(_placed(finding, pair.old), old)
+        elif not _copied_from(old):
+            message = "It is no longer computed, and can only come through `*`."
+            yield Finding(
+                "logic", "changes-values", node, message, pair.new.file, pair.new.line, starts=[node]
+            )
+
+    def _stays_in_star(self, pair: Pair, old: Column) -> bool:
+        """Whether a column that is no longer listed may be among those that cannot be."""
+        star = stated_columns(pair.new).get(STAR)
+        if star is None or old.name == STAR:
+            return False
+        starred = {self._matching.old_name(edge.dataset) for edge in star.inputs}
+        is_swapped = not starred <= set(pair.old.upstream)
+        return any(
+            (edge.dataset in starred or is_swapped) and ("removed", Node(*edge[:2])) not in self._causes
+            for edge in old.inputs
+            if edge.column.lower() == old.name.lower()
+        )
 
     def added(self, pair: Pair, new: Column) -> Iterator[Finding]:
         finding = Finding("added", "additive", Node(pair.new.name, new.name), "", new.file, new.line)
@@ -80,8 +108,10 @@ class ColumnChanges:
         retyped = types_differ(old.type, new.type)
         is_own_retyping = retyped and not self._inherits_type(new, certain, same_logic)
         self._note_type(node, old, new, certain)
-        if is_own_retyping and (certain or (same_logic and not _is_guessed_another_way(pair))):
-            finding = _retyping(node, old, new, certain, same_logic)
+        if is_own_retyping and (verdict := self._of_retyping(pair, old, new, same_logic)):
+            message = verdict.message + ("" if same_logic else " Its logic changed too.")
+            types = str(old.type), str(new.type)
+            finding = Finding("retyped", verdict.grade, node, message, new.file, new.line, *types)
         elif same_logic:
             return None
         else:
@@ -89,11 +119,27 @@ class ColumnChanges:
         finding.starts = [Node(pair.new.name, column.name) for column in _standing_for(new, pair.new)]
         return _placed(finding, pair.new)
 
+    def _of_retyping(self, pair: Pair, old: Column, new: Column, same_logic: bool) -> Verdict | None:
+        """None where the change of type says less than that of the logic."""
+        node, side = Node(pair.new.name, new.name), self._matching.new
+        is_guess = old.type_guessed or new.type_guessed
+        if is_guess and same_logic:
+            is_told = not _is_guessed_another_way(pair)
+            return Verdict("cannot-tell", "The type is a guess. A CAST would settle it.") if is_told else None
+        if old.type and new.type and is_widened(old.type, new.type):
+            return of_widening(old.type, new.type) if same_logic else None
+        if not is_guess:
+            return of_certain_change(node, side)
+        if is_of_another_sort(old.type, new.type) and side.network.edges_carrying(node):
+            return Verdict("breaking", "Its readers get another sort of value.")
+        return None
+
     def _inherits_type(self, column: Column, certain: bool, same_logic: bool) -> bool:
         """Whether an input's new type explains that of `column`. A guess does not explain what is certain."""
         for edge in column.inputs:
             source = Node(edge.dataset, edge.column)
-            if source in self._retyped and (self._retyped[source] or not certain):
+            is_guess_explained = not certain and (same_logic or source not in self._restated)
+            if source in self._retyped and (self._retyped[source] or is_guess_explained):
                 return True
             if same_logic and source in self._restated:
                 return True
@@ -102,7 +148,7 @@ class ColumnChanges:
     def _note_type(self, node: Node, old: Column, new: Column, certain: bool) -> None:
         if old.type == new.type:
             return
-        retyped = types_differ(old.type, new.type)
+        retyped = types_differ(old.type, new.type) and not is_widened(old.type, new.type)
         self._retyped[node] = certain and retyped
         if old.type and new.type and not retyped:
             self._restated.add(node)
@@ -142,14 +188,6 @@ def _standing_for(column: Column, dataset: Dataset) -> list[Column]:
     if column.name != STAR:
         return [column]
     return [other for other in dataset.columns if other.fingerprint == column.fingerprint]
-
-
-def _retyping(node: Node, old: Column, new: Column, certain: bool, same_logic: bool) -> Finding:
-    grade: Grade = "breaking" if certain else "cannot-tell"
-    message = "Its readers get another type." if certain else "The type is a guess. A CAST would settle it."
-    if not same_logic:
-        message += " Its logic changed too."
-    return Finding("retyped", grade, node, message, new.file, new.line, str(old.type), str(new.type))
 
 
 def _new_logic(node: Node, old: Column, new: Column, retyped: bool) -> Finding:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from lineagekit.analysis.diff.changes import ChangeKind, Grade, Reader
 from lineagekit.model.edges import Node
+from lineagekit.model.needs import Need
 
 
 @dataclass(slots=True)
@@ -22,3 +23,8 @@ class Finding:
     copies: dict[Node, Node] = field(default_factory=dict)
     """Each copy that shares its fate, with what that is a copy of."""
     readers: list[Reader] = field(default_factory=list)
+
+
+def reader_of(need: Need) -> Reader:
+    """A statement that writes nothing, such as an index, goes by its file."""
+    return Reader("step", need.reader or need.file or "script", need.file, need.line)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
 
-from lineagekit.analysis.diff.sides import Side, is_defined, is_unreadable, stated_columns
+from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
 from lineagekit.model.build.fingerprints import source_mark, with_marks
+from lineagekit.model.build.history import is_former
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.edges import upstream_first
 from lineagekit.model.inputs import STAR
@@ -107,7 +108,9 @@ class Matching:
         alike = self._by_content.get(_content(new, self._marks), [])
         while alike and alike[-1].name not in self._left:
             alike.pop()
-        return alike[-1] if alike else None
+        # What a table was before it was dropped is no new name of it.
+        is_dropped = alike and is_former(new.name) and not is_private(alike[-1])
+        return alike[-1] if alike and not is_dropped else None
 
     def _pair(self, old: Dataset, new: Dataset, *, renamed: bool) -> None:
         self._left.pop(old.name, None)

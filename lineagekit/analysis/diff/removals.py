@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from lineagekit.analysis.diff.changes import Reader
-from lineagekit.analysis.diff.findings import Finding
+from lineagekit.analysis.diff.findings import Finding, reader_of
+from lineagekit.analysis.diff.mentions import has_name, has_star
+from lineagekit.analysis.diff.rebinding import MEANINGS, Rebinding
 from lineagekit.analysis.diff.sides import Side, is_unreadable, stated_columns
-from lineagekit.model.datasets import Dataset, Exposure
+from lineagekit.model.build.history import is_former, without_script
+from lineagekit.model.datasets import Dataset, Exposure, Step
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.edges import Node
-from lineagekit.model.inputs import STAR
+from lineagekit.model.needs import Need
 
 _UNREAD = "No step, check or contract in this project uses it. Readers outside the project cannot be seen."
 _OPAQUE = "A step that could not be read has it as an input, and may still use it."
@@ -20,19 +23,34 @@ _OPAQUE = "A step that could not be read has it as an input, and may still use i
 class Removals:
     """Looks for readers in the new side."""
 
-    def __init__(self, side: Side) -> None:
-        self._side = side
+    def __init__(self, side: Side, rebinding: Rebinding) -> None:
+        self._side, self._rebinding = side, rebinding
 
     def grade_dataset(self, finding: Finding, remains: list[Dataset]) -> None:
         """`remains` holds the sources that its readers are left with."""
         for name in dict.fromkeys([finding.node.dataset, *(dataset.name for dataset in remains)]):
             finding.starts.append(Node(name))
             finding.readers += self._steps_reading(name)
+            finding.readers += self._others_reading.get(name.lower(), ())
             finding.readers += map(_as_reader, self._exposures_of.get(name, ()))
         for dataset in remains:
             if contract := dataset.contract:
                 finding.readers.append(Reader("contract", contract.name, contract.file, contract.line))
-        _grade(finding, opaque=False)
+        _grade(finding)
+
+    @cached_property
+    def _others_reading(self) -> dict[str, list[Reader]]:
+        """The statements that need a table which is gone, and that no edge leads to from its name."""
+        found = defaultdict(list)
+        for need in self._side.needs("table", "unread"):
+            if need.name and not need.is_met:
+                found[need.name.lower()].append(reader_of(need))
+        # A routine goes by names, but its edges lead from what a table was before a migration dropped it.
+        for name, steps in self._side.writers.items():
+            for step in (step for step in steps if step.name and step.language == "sql"):
+                for former in filter(is_former, step.reads):
+                    found[without_script(former).lower()].append(Reader("step", name, step.file, step.line))
+        return found
 
     def _steps_reading(self, name: str) -> Iterator[Reader]:
         for reader in self._side.network.datasets_reading(name):
@@ -44,7 +62,8 @@ class Removals:
                 yield Reader("step", reader, dataset.file, dataset.line)
 
     def grade_column(self, finding: Finding) -> None:
-        opaque = False
+        unsure: list[Reader] = []
+        meanings: dict[str, None] = {}
         for name, column in (finding.node, *finding.copies):
             assert column is not None
             dataset = self._side.datasets[name]
@@ -53,8 +72,46 @@ class Removals:
             finding.readers += self._steps_using(dataset, column)
             finding.readers += _guards_using(dataset, column)
             finding.readers += self._exposures_using(dataset, column)
-            opaque |= name in self._read_opaquely
-        _grade(finding, opaque)
+            for need in self._needs_of.get(Node(name, column.lower()), ()):
+                if need.kind == "column" or self._rebinding.still_falls_back(need):
+                    finding.readers.append(reader_of(need))
+                    meanings.update({MEANINGS[need.detail]: None} if need.detail else {})
+            unsure += self._unread_using(name, column)
+        _grade(finding)
+        if meanings:
+            finding.message += f" The name would now mean {' or '.join(meanings)}."
+        if unsure and not finding.readers:
+            finding.grade, finding.message, finding.readers = "breaking", _OPAQUE, list(dict.fromkeys(unsure))
+
+    @cached_property
+    def _needs_of(self) -> dict[Node, list[Need]]:
+        found = defaultdict(list)
+        for need in self._side.needs("column", "fallback"):
+            found[Node(need.name or "", (need.column or "").lower())].append(need)
+        return found
+
+    def _unread_using(self, name: str, column: str) -> Iterator[Reader]:
+        """SQL that cannot be read still shows its words. Python may come by a column's name in any way."""
+        for reader in self._unreadable_readers.get(name, ()):
+            for step in self._side.writers[reader.name]:
+                if name in step.reads and self._may_use(step, reader, column):
+                    yield Reader("step", reader.name, step.file, step.line)
+        for need in self._unread_needs.get(name, ()):
+            if has_name(need.detail or "", column):
+                yield reader_of(need)
+
+    def _may_use(self, step: Step, reader: Dataset, column: str) -> bool:
+        if step.sql is None:
+            return True
+        hands_it_on = has_star(step.sql) and reader.column(column) is not None
+        return hands_it_on or has_name(step.sql, column)
+
+    @cached_property
+    def _unread_needs(self) -> dict[str | None, list[Need]]:
+        found = defaultdict(list)
+        for need in self._side.needs("unread"):
+            found[need.name].append(need)
+        return found
 
     def _exposures_using(self, dataset: Dataset, column: str) -> list[Reader]:
         if dataset.columns_complete and dataset.column(column):
@@ -81,15 +138,19 @@ class Removals:
         found: dict[Node, dict[str, list[Reader]]] = defaultdict(lambda: defaultdict(list))
         for reader in self._side.datasets.values():
             for name, column, file, line in _uses(reader):
-                if column not in stated[name] and STAR not in stated[name]:
+                if column not in stated[name]:
                     found[Node(name, column.lower())][column].append(Reader("step", reader.name, file, line))
         return found
 
     @cached_property
-    def _read_opaquely(self) -> set[str]:
-        return {
-            name for reader in filter(is_unreadable, self._side.datasets.values()) for name in reader.upstream
-        }
+    def _unreadable_readers(self) -> dict[str, list[Dataset]]:
+        """A step whose rows are in doubt only for a function that it calls has all its edges."""
+        found = defaultdict(list)
+        for reader in filter(is_unreadable, self._side.datasets.values()):
+            codes = {one.code for one in self._side.diagnostics.get(reader.name, ())}
+            for name in reader.upstream if codes != {"opaque-function"} else ():
+                found[name].append(reader)
+        return found
 
     @cached_property
     def _complaints_about(self) -> dict[str, list[tuple[str, Diagnostic]]]:
@@ -137,12 +198,12 @@ def _guards_using(dataset: Dataset, column: str) -> Iterator[Reader]:
             yield Reader("check", rule.name, rule.file, rule.line)
 
 
-def _grade(finding: Finding, opaque: bool) -> None:
+def _grade(finding: Finding) -> None:
     finding.readers = list(dict.fromkeys(finding.readers))
     if finding.readers:
         finding.grade = "breaking"
         finding.message = "The old name is still used." if finding.kind == "renamed" else "It is still used."
     else:
-        finding.message = _OPAQUE if opaque else _UNREAD
+        finding.message = _UNREAD
         if finding.kind == "renamed":
             finding.message = finding.message.replace("uses it", "uses the old name")

@@ -8,6 +8,7 @@ from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Network
 from lineagekit.model.inputs import STAR
+from lineagekit.model.needs import Need
 from lineagekit.model.secrets.records import dataset_without_secrets
 
 
@@ -26,6 +27,10 @@ class Side:
         self.diagnostics: dict[str | None, list[Diagnostic]] = defaultdict(list)
         for found in document.diagnostics:
             self.diagnostics[found.dataset].append(found)
+        self.knows_needs = document.needs is not None
+        self._needs: dict[str, list[Need]] = defaultdict(list)
+        for need in document.needs or ():
+            self._needs[need.kind].append(need)
         self.unread = [error for error in self.errors if not self._is_about_a_known_dataset(error)]
         """The errors of code that left no other trace in the document."""
 
@@ -36,6 +41,18 @@ class Side:
     def _is_about_a_known_dataset(self, error: Diagnostic) -> bool:
         dataset = self.datasets.get(error.dataset or "")
         return dataset is not None and (is_defined(dataset) or dataset.contract is not None)
+
+    def needs(self, *kinds: str) -> list[Need]:
+        return [need for kind in kinds for need in self._needs[kind]]
+
+    def sql_of(self, dataset: str) -> str:
+        return "\n".join(step.sql or "" for step in self.writers.get(dataset, ()))
+
+    def code_of(self, dataset: str) -> list[str] | None:
+        """What its steps say, whatever their layout. None if that is not known of each."""
+        steps = self.writers.get(dataset, ())
+        codes = [step.code_fingerprint or "".join((step.sql or "").lower().split()) for step in steps]
+        return sorted(codes) if all(codes) else None
 
     def files(self) -> set[str | None]:
         of_steps = {step.file for steps in self.writers.values() for step in steps}

@@ -6,6 +6,8 @@ from lineagekit.analysis.diff.columns import ColumnChanges
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.intake import with_intake_changes
 from lineagekit.analysis.diff.matching import Matching, Pair
+from lineagekit.analysis.diff.rebinding import Rebinding
+from lineagekit.analysis.diff.refusals import Refusals
 from lineagekit.analysis.diff.removals import Removals
 from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
 from lineagekit.analysis.diff.variants import with_variant_changes
@@ -22,7 +24,8 @@ class CodeChanges:
         self._matching = matching
         self._old, self._new = matching.old, matching.new
         self._columns = ColumnChanges(matching)
-        self._removals = Removals(matching.new)
+        self._rebinding = Rebinding(matching)
+        self._removals = Removals(matching.new, self._rebinding)
         self._obscured = {source.name for sources in matching.remains.values() for source in sources}
         """Datasets whose columns are known on one side alone, which leaves their readers in the dark too."""
         self._newly_listed: set[str] = set()
@@ -35,12 +38,28 @@ class CodeChanges:
         for pair in self._matching.pairs:
             own = with_variant_changes(list(self._of_pair(pair)), pair, self._matching)
             findings += with_intake_changes(own, pair, self._matching)
+        findings += self._newly_excluded()
         for finding in findings:
             if finding.kind in ("removed", "renamed") and finding.node.column is not None:
                 self._removals.grade_column(finding)
         findings += map(self._removed, filter(_is_announced, self._matching.removed))
         findings += map(self._added, filter(_is_announced, self._matching.added))
+        findings += self._rebinding.find()
+        self._rebinding.mark(findings)
+        findings += Refusals(self._matching, findings).find()
         return list(filter(self._matters, findings))
+
+    def _newly_excluded(self) -> Iterator[Finding]:
+        """A `*` over a table with no schema lists no column that it could be seen to lose."""
+        known = {(need.reader, need.column) for need in self._old.needs("exclusion")}
+        for need in self._new.needs("exclusion") if self._old.knows_needs else ():
+            was, new = self._matching.old_name(need.reader or ""), self._new.datasets.get(need.reader or "")
+            if new and need.column and was in self._old.datasets and (was, need.column) not in known:
+                stated = [*stated_columns(new), *stated_columns(self._old.datasets[was])]
+                if need.column.lower() not in map(str.lower, stated):
+                    yield Finding(
+                        "removed", "cannot-tell", Node(new.name, need.column), "", need.file, need.line
+                    )
 
     def _matters(self, finding: Finding) -> bool:
         """A temporary table's names are as private as a CTE's."""
@@ -147,6 +166,8 @@ class CodeChanges:
         self._obscured.add(new.name)
         if _can_be_listed(old):
             yield _unknown(new, "Its columns can no longer be listed, so some may be gone.")
+            for column in pair.removed if STAR in stated_columns(new) else ():
+                yield from self._columns.removed(pair, column)
             return
         if old.is_source:
             self._newly_listed.add(new.name)

@@ -7,6 +7,7 @@ from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.history import Ending, History
 from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.build.links import Link, LinkKind
+from lineagekit.model.build.needs import Fact, Judge, Noted
 from lineagekit.model.build.present import Present
 from lineagekit.model.build.records import Records
 from lineagekit.model.build.relation import Relation
@@ -18,6 +19,7 @@ from lineagekit.model.build.writes import Effect, Write
 from lineagekit.model.datasets import Step, Variant
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.graph import LineageGraph
+from lineagekit.model.needs import Need
 
 
 class GraphBuilder:
@@ -35,6 +37,8 @@ class GraphBuilder:
         self._variants: dict[str, tuple[Variant, ...]] = {}
         self._functions: dict[str, dict[str, Summary]] = {}
         self._spellings: dict[tuple[str, str], str] = {}
+        self._needs: list[Noted] = []
+        self._facts: list[tuple[int, Fact]] = []
 
     def scratch(self) -> "GraphBuilder":
         """A builder for a dry run: it shares the catalog and the functions, but none of the lineage."""
@@ -105,6 +109,14 @@ class GraphBuilder:
         self.diagnostics.add(diagnostic)
 
     @changes
+    def note_needs(self, needs: tuple[Noted, ...]) -> None:
+        self._needs += [noted for noted in needs if not self._routines.keep(noted)]
+
+    @changes
+    def note_fact(self, fact: Fact) -> None:
+        self._facts.append((next(self._history.turns), fact))
+
+    @changes
     def show(self, entry: CatalogEntry, defined_by: Step | None = None, scope: Scope = ()) -> None:
         """Put a dataset in the graph although no step reads or writes it, as for `CREATE TABLE t (a INT)`."""
         defined = self._history.definition(entry.name)
@@ -133,6 +145,7 @@ class GraphBuilder:
         self.catalog.set_fields(
             entry, [Field(name, value.type, value.type_guessed) for name, value in relation.columns]
         )
+        self.note_fact(Fact("created", entry.name))
         self.write(entry, relation, step)
 
     @changes
@@ -246,7 +259,15 @@ class GraphBuilder:
             steps=present.steps(),
             diagnostics=set(self._all_diagnostics(present)),
             project=self.catalog.project,
+            needs=self._judged_needs(present),
         )
+
+    def _judged_needs(self, present: Present) -> list[Need]:
+        routines = (each for overloads in self._functions.values() for each in overloads.values())
+        judge = Judge(
+            self.catalog, present, self._facts, {each.key for each in routines if not each.is_dropped}
+        )
+        return judge.needs([*self._needs, *self._routines.needs()])
 
     def _all_diagnostics(self, present: Present) -> Iterator[Diagnostic]:
         gone = {former.entry.name for former in self._history.formers.values()} - present.entries.keys()

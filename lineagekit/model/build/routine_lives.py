@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.build.needs import Noted
 from lineagekit.model.build.redirects import to_datasets
 from lineagekit.model.build.routines import Trigger
 from lineagekit.model.build.scopes import is_in_routine
@@ -18,6 +19,7 @@ class _Life:
     turn: int
     trigger: Trigger | None
     writes: list[Write] = field(default_factory=list)
+    needs: list[Noted] = field(default_factory=list)
     is_called: bool = False
 
 
@@ -39,6 +41,15 @@ class RoutineLives:
     def note_write(self, write: Write) -> None:
         if write.scope and (life := self._lives.get(write.scope[0])):
             life.writes.append(write)
+
+    def keep(self, noted: Noted) -> bool:
+        """Hold a need for as long as its routine lasts. Returns whether it has such a routine."""
+        if life := self._lives.get(noted.root):
+            life.needs.append(noted)
+        return life is not None
+
+    def needs(self) -> Iterator[Noted]:
+        return (noted for life in self._lives.values() for noted in life.needs)
 
     def note_call(self, root: str) -> None:
         if life := self._lives.get(root):

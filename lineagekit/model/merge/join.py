@@ -11,6 +11,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.merge.datasets import merge_datasets
 from lineagekit.model.merge.identity import Identities, Member
 from lineagekit.model.merge.renaming import Renaming
+from lineagekit.model.needs import Need
 
 
 @dataclass(frozen=True, order=True)
@@ -66,7 +67,19 @@ class Joined:
             steps=steps,
             exposures=exposures,
             diagnostics=diagnostics,
+            needs=self._needs(),
         )
+
+    def _needs(self) -> list[Need] | None:
+        if any(document.needs is None for document in self.documents.values()):
+            return None
+        return [
+            replace(
+                need, name=self._name(label, need.name) or need.name, reader=self._name(label, need.reader)
+            )
+            for label, document in self.documents.items()
+            for need in document.needs or ()
+        ]
 
     def _renamed_exposure(self, project: str, exposure: Exposure) -> Exposure:
         names = self.names[project]

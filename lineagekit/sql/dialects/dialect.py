@@ -45,6 +45,9 @@ class Dialect:
     """The grammars of sqlglot to try in turn, where they are not the one of the dialect's own name."""
     takes_either_quote: bool = False
     """Both `"a"` and a name in backquotes are identifiers."""
+    takes_trailing_commas: bool = False
+    values_may_be_left_out: bool = False
+    """`VALUES (1,,3)` has a null in the middle."""
     client: Client = NO_CLIENT
     """The program that runs its scripts, and takes some of their lines for itself."""
     arrow_means: Literal["json", "lambda", "by function", "by key"] = "by key"
@@ -133,6 +136,8 @@ class Dialect:
     """After `SELECT a.k FROM a, b`, `k` in GROUP BY, HAVING or QUALIFY is `a.k` although `b` has one too."""
     repeated_columns_are_numbered: bool = False
     """Of a subquery's two columns called `k`, the first is `k` and the second `k_1`."""
+    selects_ungrouped: Literal["none", "by key", "any"] = "none"
+    """What a grouped query may select besides its keys. `by key` is what a primary key determines."""
     qualifiers_reach_outward: bool = False
     """`t.a` may mean an outer query's `t`, where the nearer `t` has no such column."""
     first_table_wins: bool = False

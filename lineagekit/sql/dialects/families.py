@@ -26,10 +26,12 @@ _SESSION_WORDS = words("current_catalog current_user localtime localtimestamp se
 FAMILIES = {
     "": Dialect(
         # Parsing
+        takes_trailing_commas=True,
         takes_either_quote=True,
         names_may_be_files=True,
         has_batches=True,
         # Queries and expressions
+        selects_ungrouped="any",
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
         has_struct_paths=True,
@@ -43,6 +45,7 @@ FAMILIES = {
     ),
     "bigquery": Dialect(
         # Parsing
+        takes_trailing_commas=True,
         pseudo_columns=words("_file_name _partitiondate _partitiontime _table_suffix"),
         quotes_whole_paths=True,
         names_may_hold_dashes=True,
@@ -65,12 +68,14 @@ FAMILIES = {
         keeps_case=True,
         never_folds=True,
         # Parsing
+        takes_trailing_commas=True,
         arrow_means="lambda",
         pseudo_columns=words("_file _part _partition_id _path _shard_num _table"),
         names_may_be_files=True,
         partitions_move_rows=True,
         create_as_takes_a_table=True,
         # Queries and expressions
+        selects_ungrouped="any",
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_are_macros=True,
@@ -87,6 +92,7 @@ FAMILIES = {
     ),
     "duckdb": Dialect(
         # Parsing
+        takes_trailing_commas=True,
         client=DOT_SHELL,
         arrow_means="by function",
         pseudo_columns=words("rowid"),
@@ -153,6 +159,7 @@ FAMILIES = {
         triggers_assign_to_rows=True,
         into_means_variables=True,
         # Queries and expressions
+        selects_ungrouped="any",
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
         outputs_settle_shared_names=True,
@@ -226,6 +233,7 @@ FAMILIES = {
         declare_opens_section="in blocks",
         assigns_with_equals_sign=True,
         # Queries and expressions
+        selects_ungrouped="by key",
         aliases_visible_in=frozenset({"group", "qualify"}),
         has_row_values=True,
         casts_keep_names=True,
@@ -282,6 +290,7 @@ FAMILIES = {
         keeps_case=True,
         folds_to_upper=True,
         # Parsing
+        takes_trailing_commas=True,
         client=SNOWSQL,
         arrow_means="lambda",
         pseudo_columns=words(
@@ -350,6 +359,7 @@ FAMILIES = {
         pseudo_columns=words("_rowid_ rowid"),
         body_needs_no_keyword=True,
         # Queries and expressions
+        selects_ungrouped="any",
         aliases_visible_in=LATE_CLAUSES | {"from", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
         columns_hide_keywords=_SESSION_WORDS | {"true", "false"},
@@ -368,6 +378,7 @@ FAMILIES = {
     ),
     "teradata": Dialect(
         # Parsing
+        values_may_be_left_out=True,
         client=BTEQ,
         has_database_statement=True,
         locks_lead_statements=True,

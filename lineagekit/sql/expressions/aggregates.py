@@ -19,7 +19,7 @@ def _hashed(rows_logic: str) -> str:
 
 def aggregate(visitor: ExpressionVisitor, node: exp.Expression, kind: Kind) -> None:
     scope = visitor.scope
-    clause = scope.clause
+    clause, scope.has_aggregates = scope.clause, True
     if clause != "select":
         scope.clause = "aggregate"
     visitor.logic.append(_hashed(scope.group_logic))

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from lineagekit.model.build.needs import Noted
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Argument, Call, RoutineKind, Summary
 from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
 from lineagekit.model.diagnostics import Doubt
+from lineagekit.model.needs import Need
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions.arguments import Binding, values_by_parameter
 from lineagekit.sql.expressions.effects import store_effects
 from lineagekit.sql.query.members import row_of
 from lineagekit.sql.state.frames import note_call
-from lineagekit.sql.state.functions import by_parameter
+from lineagekit.sql.state.functions import by_parameter, fits
 from lineagekit.sql.state.outlook import WaitingCall
 from lineagekit.sql.state.parameters import decides_anything, holds_data, unmarked, unmarked_rows
 from lineagekit.sql.state.result import Result, RowDraft, any_of
@@ -43,6 +45,17 @@ def call_here(
     """A call in the present statement, made once for each of `rows`."""
     context = session.context
     return Call(name.lower(), kind, tuple(arguments), context.guarded(rows), context.owners)
+
+
+def note_need(call: Call, routines: Sequence[Summary], session: Session) -> None:
+    """`routines` are those that the call means, if the project has any."""
+    if routines and not any(fits(routine, call.arguments) for routine in routines):
+        detail = f"No `{call.name}` takes these arguments."
+        session.need(Need("validity", None, call.name, False, detail))
+    need = Need("routine", call.name, is_met=any(not routine.is_dropped for routine in routines))
+    keys = tuple(routine.key for routine in routines if not session.functions.is_private(routine))
+    is_own = session.lives.is_migration or any(map(session.functions.is_own, routines))
+    session.statement.needs.noted.append(Noted(need, routines=keys, is_in_turn=is_own))
 
 
 def with_shared_variables(call: Call, routines: list[Summary], session: Session) -> Call:

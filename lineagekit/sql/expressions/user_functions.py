@@ -15,6 +15,7 @@ from lineagekit.sql.builtins import METHODS, is_built_in_namespace
 from lineagekit.sql.expressions.calls import (
     call_here,
     hand_over,
+    note_need,
     outcome_of,
     set_outputs,
     with_shared_variables,
@@ -50,11 +51,10 @@ def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Ki
     Like any call it reads all of its arguments, and also what the function's body reads.
     """
     scope, session = visitor.scope, visitor.scope.session
-    if not session.functions.has_any:
-        return False
     named = [Argument(_name_of(argument), Value()) for argument in node.expressions]
     shape = call_here(written_name(node), "function", named, session)
-    routines = session.functions.meant_by(shape)
+    routines = session.functions.meant_by(shape) if session.functions.has_any else []
+    note_need(shape, routines, session)
     if not routines:
         return False
     visitor.open(node)
@@ -113,6 +113,7 @@ def table_function_result(node: exp.Expression, scope: Scope) -> Result | None:
         # Snowflake selects from a procedure in the same way.
         shape = shape._replace(kind="procedure")
         routines = session.functions.meant_by(shape)
+    note_need(shape, routines, session)
     if not routines:
         return None
     arguments = [_table_argument(argument, scope) for argument in node.expressions]

@@ -1,11 +1,15 @@
 """One SELECT, clause by clause, in the order in which a database applies them."""
 
+from contextlib import suppress
+
 from sqlglot import exp
 
 from lineagekit.model.build.values import fingerprint
 from lineagekit.sql import diagnostics
+from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import Clause
 from lineagekit.sql.expressions import decide_rows
+from lineagekit.sql.expressions.grouping import note_ungrouped
 from lineagekit.sql.query.clauses import UNDERSTOOD
 from lineagekit.sql.query.from_clause import bind_from
 from lineagekit.sql.query.group_by import group_by
@@ -53,6 +57,8 @@ def read_clauses(node: exp.Expression, scope: Scope, items: SelectList, use: Use
     scope.window_logic = scope.rows.logic_so_far()
 
     columns = _output(node, scope, items, use)
+    if group or scope.has_aggregates:
+        note_ungrouped(node, scope)
     if scope.expanded:
         scope.rows.decide("filter", scope.expanded, "unnest")
     _filter(args.get("qualify"), "qualify", scope, items)
@@ -110,7 +116,7 @@ def _filter(node: exp.Expression | None, clause: Clause, scope: Scope, items: Se
 
 def _output(select: exp.Expression, scope: Scope, items: SelectList, use: Use) -> Columns:
     scope.keeps_names = use == "scalar" and _selects_one_name(select)
-    columns = [] if use == "exists" else items.columns()
+    columns = _checked_only(select, scope, items) if use == "exists" else items.columns()
     scope.keeps_names = False
     if select.args.get("kind") == "VALUE" and use == "table" and len(columns) == 1:
         # BigQuery's SELECT AS VALUE makes a table of a struct's members.
@@ -120,6 +126,15 @@ def _output(select: exp.Expression, scope: Scope, items: SelectList, use: Use) -
     if excluded := select.args.get("exclude"):
         columns = excluding(columns, excluded, scope)
     return columns
+
+
+def _checked_only(select: exp.Expression, scope: Scope, items: SelectList) -> Columns:
+    """The items of EXISTS give nothing, but a database still looks their names up."""
+    if any(item.find(exp.Column) for item in select.expressions):
+        with suppress(UnreadableError):
+            items.columns()
+        scope.expanded = []
+    return []
 
 
 def _selects_one_name(select: exp.Expression) -> bool:

@@ -12,7 +12,7 @@ from lineagekit.sql.parse.workarounds.pipes import is_pipeline
 from lineagekit.sql.query.order_by import with_modifiers
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import branches, read_set_operation
-from lineagekit.sql.query.sources import DerivedTable, inputs_without_sides, renamed
+from lineagekit.sql.query.sources import DerivedTable, inputs_without_sides, note_layout, renamed
 from lineagekit.sql.state.result import Columns, Result
 
 _GIVE_ROWS = (exp.Query, exp.DML, exp.Values, exp.Pivot)
@@ -45,6 +45,7 @@ def _with_names(cte: exp.Expression, result: Result, scope: Scope) -> Result:
     listed = cte.args["alias"].args.get("columns")
     if not listed:
         return result
+    note_layout(result.starred, scope.session)
     return Result(renamed(result.columns, listed, scope.session), result.rows)
 
 

@@ -229,6 +229,8 @@ def _is_array_path(name: TableName, scope: Scope) -> bool:
 def _stored_table(node: exp.Expression, name: TableName, scope: Scope) -> Source:
     session, args = scope.session, node.args
     source = stored(session, *session.table(name, node))
+    if source.entry.table:
+        session.statement.needs.tables[source.label] = source.entry.fields is not None
     if any(map(args.get, READ_TIME)):
         read_options(node, source, scope)
     if session.dialect.has_table_engines:

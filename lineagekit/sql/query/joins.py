@@ -9,7 +9,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import DerivedTable, Source
+from lineagekit.sql.query.sources import DerivedTable, Source, note_layout
 from lineagekit.sql.state.result import Columns, Result, is_open, values_of
 
 _MOST_LABELS = 4
@@ -50,6 +50,7 @@ def _merged(scope: Scope, left: list[Source], right: list[Source], join: exp.Joi
     names = [dialect.name_of(name) for name in join.args.get("using") or ()]
     if not names:
         names = _shared_names(first, second)
+        note_layout(first_starred + second_starred, session)
         if is_open(first) or is_open(second):
             doubt = diagnostics.unknown_choice("a NATURAL join", session.place(join))
             scope.rows.decide("join", values_of(_doubted(_possible_keys(first, second), doubt)))

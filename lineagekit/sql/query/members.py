@@ -7,6 +7,7 @@ from lineagekit.model.build.fingerprints import with_marks
 from lineagekit.model.build.values import NO_ROWS, Value, logic_of, source_mark, struct_of
 from lineagekit.model.diagnostics import Location
 from lineagekit.model.inputs import STAR
+from lineagekit.model.needs import Need
 from lineagekit.sql import diagnostics
 from lineagekit.sql.state.parameters import with_marks_narrowed
 from lineagekit.sql.state.result import Columns, stored_columns, unlisted
@@ -36,6 +37,8 @@ def member_of(value: Value, name: str, session: Session) -> Value:
         unnamed = f"_col_{lower.removeprefix('f')}"
         if session.dialect.row_members_are_numbered and unnamed in names:
             spelt = unnamed
+        if spelt is None and names and not session.context.frames:
+            _note_missing(value, name, session)
         name = spelt or lower
     member = value.member(str(name))
     if session.context.frames and not value.fields:
@@ -43,6 +46,13 @@ def member_of(value: Value, name: str, session: Session) -> Value:
     if value.rows is NO_ROWS:
         return member
     return member._replace(rows=member.rows.including(value.rows))
+
+
+def _note_missing(struct: Value, member: str, session: Session) -> None:
+    """It is no error, since a schema may list only some members, and an object may lack any."""
+    if struct.type is None or struct.type.family == "struct":
+        columns = sorted({f"{edge.dataset}.{edge.column}" for edge in struct.inputs})
+        session.need(Need("member", columns[0] if len(columns) == 1 else None, str(member), False))
 
 
 def nth_member(value: Value, position: int, session: Session) -> Value:
@@ -67,6 +77,7 @@ def named_in_star(star: Value, name: str, session: Session) -> Value:
     for edge in star.inputs:
         if edge.column == STAR:
             column = session.spelling(edge.dataset, name)
+            session.statement.needs.presumed.setdefault((edge.dataset, column), None)
             marks[source_mark(edge.dataset, STAR)] = source_mark(edge.dataset, column)
             inputs.add(edge._replace(column=column))
         else:

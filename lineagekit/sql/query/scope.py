@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value
 from lineagekit.model.diagnostics import Location
+from lineagekit.model.needs import Fallback
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import SEQUENCE_WORDS, is_pseudo_column
 from lineagekit.sql.dialects import Clause, key_of
@@ -17,6 +18,7 @@ from lineagekit.sql.query.sources import (
     documented_among,
     inputs_without_sides,
     missing_from,
+    note_fallback,
     nth_column,
 )
 from lineagekit.sql.query.unnamed import among_unnamed
@@ -89,6 +91,7 @@ class Scope:
         """What functions such as `explode` in the select list turn into rows."""
         self.rows = RowDraft()
         self.group_logic = self.window_logic = ""
+        self.has_aggregates = False
 
     def add(self, source: Source) -> None:
         source.register(self.copies)
@@ -201,25 +204,41 @@ class Scope:
             return variable
         key = key_of(name)
         possible: _Possible = []
+        passed: list[Source] = []
         for scope in self._chain():
             if possible and scope._is_ambiguous(key):
                 # A valid query can only mean a column of a nearer source.
                 break
-            sure = scope._surely(name, key, node)
-            if not sure and scope is self:
-                sure = self._not_a_column(name, node)
-            sure = sure or scope._alias(name, key, node, possible) or scope._whole_row(name, key, node)
+            sure, fallback = scope._meaning(name, key, node, possible, is_nearest=scope is self)
+            if fallback or not sure:
+                passed += scope.parts
             if sure:
+                note_fallback(name, passed, fallback or "outer", self.session, node)
                 return self._among(name, possible, sure, node)
             possible += scope._possibly(name, node)
             if possible and scope.keeps_names:
                 break
         if possible:
+            note_fallback(name, passed, "unlisted", self.session, node)
             return self._among(name, possible, None, node)
         for scope in self._chain():
             if scope.siblings:
                 return scope.siblings.lookup(name, node)
         return None
+
+    def _meaning(
+        self, name: str, key: str, node: _At, possible: _Possible, *, is_nearest: bool
+    ) -> tuple[Value | None, Fallback | None]:
+        """What a name means in this scope alone, and what that is if a listed column would go before it."""
+        if value := self._surely(name, key, node):
+            return value, None
+        if value := self._proven(key):
+            return value, "unlisted"
+        if is_nearest and (value := self._not_a_column(name, node)):
+            return value, "variable"
+        if value := self._alias(name, key, node, possible):
+            return value, "alias"
+        return self._whole_row(name, key, node), "row"
 
     def _alias(self, name: str, key: str, node: _At, possible: _Possible) -> Value | None:
         """The select item of this name. The open sources that may hide it are added to `possible`."""
@@ -319,7 +338,7 @@ class Scope:
         owners = self._owners(key)
         values = [part.listed(listed, name, node) for part, listed in owners]
         if not values:
-            return self._proven(key)
+            return None
         if len(values) == 1 or self.session.dialect.first_table_wins:
             return values[0]
         if self.aliases and (selected := self.aliases.among_outputs(key)):

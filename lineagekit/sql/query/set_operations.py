@@ -12,7 +12,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.query.clauses import CUTS, SORTS
 from lineagekit.sql.query.scope import Scope
-from lineagekit.sql.query.sources import DerivedTable
+from lineagekit.sql.query.sources import DerivedTable, note_layout
 from lineagekit.sql.state.result import Columns, Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import Session, Use
 
@@ -78,6 +78,7 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
         table = [_by_names(operand, names, session) for operand in operands]
     else:
         names = [name for name, _ in operands[0].columns]
+        note_layout((dataset for operand in operands for dataset in operand.starred), session)
         table = [_by_position(operand, operands[0], operator, session) for operand in operands]
     rows = RowDraft()
     for operand in operands:

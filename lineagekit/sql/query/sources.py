@@ -1,6 +1,6 @@
 """What a FROM clause reads: a table or a derived table, under the names that the query gives it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count
@@ -20,6 +20,7 @@ from lineagekit.model.build.values import (
 )
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import STAR, Input, Kind, Side
+from lineagekit.model.needs import Fallback, Need
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import Cased, Implied, key_of
 from lineagekit.sql.query.members import documented_column, member_of, named_in_star
@@ -170,6 +171,7 @@ class TableSource(Source):
     def through_star(self, name: str, at: Location) -> Value:
         documented = self.entry.documented_as(name)
         spelt = self.session.spelling(self.entry.name, name)
+        self.session.statement.needs.presumed.setdefault((self.entry.name, spelt), at.line)
         return self._value(Field(spelt, documented.type if documented else None))
 
     def _name_of(self, field: Field) -> str:
@@ -284,12 +286,30 @@ def missing_from(datasets: list[str], name: str, doubt: Doubt) -> Value:
     return any_of([source_value(dataset, str(name)) for dataset in datasets] or [Value()], doubt)
 
 
+def note_fallback(
+    name: str, passed: Sequence[Source], fallback: Fallback, session: Session, node: exp.Expression | None
+) -> None:
+    """Record that a bare name would have been a column of one of the `passed`, had that listed it."""
+    for source in passed:
+        # A subquery's own list matters only where no error would tell that it has lost a column.
+        own_list = [None] if fallback == "unlisted" else []
+        for dataset in () if source.is_open else source.starred or own_list:
+            session.need(Need("fallback", dataset, str(name), None, fallback, line=session.place(node).line))
+
+
+def note_layout(starred: Iterable[str], session: Session) -> None:
+    """Record that the statement depends on which columns these datasets have, and in which order."""
+    for dataset in starred:
+        session.need(Need("layout", dataset))
+
+
 def aliased(source: Source, node: exp.Expression, default: str = "") -> Source:
     """`source` under the alias, and the column names, that `node` gives it."""
     if not (alias := node.args.get("alias")):
         source.alias = default
         return source
     if listed := alias.args.get("columns"):
+        note_layout(source.starred, source.session)
         columns = renamed(source.columns(source.session.place(alias)), listed, source.session)
         source = DerivedTable(source.session, Result(columns, source.rows), source.label)
     name = alias.args.get("this")

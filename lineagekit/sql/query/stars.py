@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import NO_ROWS, Value, computed, struct_of
 from lineagekit.model.inputs import STAR, Kind
+from lineagekit.model.needs import Need
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import described, is_aggregate, star_columns
 from lineagekit.sql.query.scope import Scope
@@ -64,6 +65,8 @@ def _modified(result: Result, star: exp.Expression, scope: Scope) -> Result:
     """`result` after the ILIKE, EXCEPT, REPLACE and RENAME of its star."""
     if is_open(result.columns) and any(map(star.args.get, ("ilike", "except_", "rename"))):
         scope.session.statement.has_trimmed_a_star = True
+        for item in (*(star.args.get("except_") or ()), *(star.args.get("rename") or ())):
+            scope.session.need(Need("exclusion", None, item.unalias().name))
     if pattern := star.args.get("ilike"):
         result = _matching(result, _as_regex(exp.ILike, pattern.name), scope)
     columns = excluding(result.columns, star.args.get("except_") or [], scope)

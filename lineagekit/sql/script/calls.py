@@ -10,7 +10,14 @@ from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.expressions.calls import Outcome, call_here, hand_over, outcome_of, with_shared_variables
+from lineagekit.sql.expressions.calls import (
+    Outcome,
+    call_here,
+    hand_over,
+    note_need,
+    outcome_of,
+    with_shared_variables,
+)
 from lineagekit.sql.expressions.user_functions import stored_table
 from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.table_names import name_at
@@ -130,6 +137,7 @@ class Calls:
         arguments = [self._argument(item) for item in listed.split()]
         call = call_here(written, "procedure", arguments, session)
         routines = session.functions.meant_by(call)
+        note_need(call, routines, session)
         call = with_shared_variables(call, routines, session)
         hand_over(call, session)
         if not routines:

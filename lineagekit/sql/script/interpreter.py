@@ -1,7 +1,7 @@
 """Going through a script in order, as a database would, but taking every branch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -45,10 +45,11 @@ from lineagekit.sql.script.sharing import shared_in
 from lineagekit.sql.script.summaries import summary_of_heading
 from lineagekit.sql.script.triggers import Triggers
 from lineagekit.sql.script.variables import Variables
+from lineagekit.sql.state.needs import StatementNeeds
 from lineagekit.sql.state.parameters import unmarked_rows
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
-from lineagekit.sql.statements import alter
+from lineagekit.sql.statements import alter, constraints
 from lineagekit.sql.statements.dispatch import Command, command_for, details_for, read_change
 from lineagekit.sql.statements.unreadable import give_up
 
@@ -254,6 +255,8 @@ class Runner:
             self._attempt(span, action)
         if reader := details_for(span):
             self._attempt(span, partial(self._command, reader, span))
+        if span.word(0) in constraints.FIRST_WORDS:
+            self._mentions(span)
         if (
             session.dialect.has_trigger_functions
             and span.says(0, "ALTER", "TABLE")
@@ -261,6 +264,16 @@ class Runner:
         ):
             session.writer.change_catalog(partial(self._triggers.follow_new_columns, span))
         session.statements_read += 1
+
+    def _mentions(self, span: TokenSpan) -> None:
+        """They bear on no lineage, so one that cannot be made out puts nothing in doubt."""
+        session = self._session
+        if session.statement.span is not span:
+            session.begin(span)
+        session.statement.needs, session.statement.mistakes = StatementNeeds(), {}
+        with suppress(RecursionError, *SQLGLOT_FAULTS):
+            constraints.read_mentions(span, session)
+        session.end()
 
     def _action_for(self, span: TokenSpan) -> Callable[[], None] | None:
         """None for a statement that has no bearing on lineage."""

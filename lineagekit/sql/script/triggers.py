@@ -13,6 +13,7 @@ from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName, spell_name
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
+from lineagekit.sql.expressions.calls import note_need
 from lineagekit.sql.expressions.effects import catch_up
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.routines import Heading, heading_of
@@ -138,6 +139,12 @@ class Triggers:
         for earlier in {*self._known_by(trigger.dataset), *self._known_by(trigger.name)}:
             if (earlier.name, earlier.dataset) == (trigger.name, trigger.dataset):
                 self._end(earlier.root, session.lives.root)
+        session.need_table(entry)
+        if trigger.function:
+            call = Call(trigger.function, "function")
+            note_need(call, session.functions.meant_by(call), session)
+        session.end()
+        session.begin(heading.span)
         if not trigger.function:
             self._fire(trigger, routine, condition_in(heading.clauses))
         elif body := self._body_of(trigger):

@@ -57,6 +57,12 @@ class Functions:
     def expects_any(self) -> bool:
         return bool(self._expected)
 
+    def is_own(self, routine: Summary) -> bool:
+        return routine_root(routine.key) in self._own
+
+    def is_private(self, routine: Summary) -> bool:
+        return routine.short_name in self._private
+
     def is_expected(self, routine: Summary) -> bool:
         return routine.key in self._expected.get(routine.short_name, ())
 
@@ -65,7 +71,7 @@ class Functions:
         named = [routine for routine in self._named(Call(name, kind)) if not self.is_expected(routine)]
         dropped = [routine for routine in named if signature in (None, routine.signature)]
         for routine in dropped:
-            self.define(routine._replace(is_dropped=True), is_temporary=routine.short_name in self._private)
+            self.define(routine._replace(is_dropped=True), is_temporary=self.is_private(routine))
         return dropped
 
     @property
@@ -92,7 +98,7 @@ class Functions:
             return named
         shared = {each.name for routine in named for each in routine.parameters if each.is_shared}
         written = [argument for argument in call.arguments if argument.name not in shared]
-        fitting = [routine for routine in named if _fits(routine, written)] or named
+        fitting = [routine for routine in named if fits(routine, written)] or named
         return [routine for routine in fitting if len(_passed(routine)) == len(written)] or fitting
 
     def _named(self, call: Call) -> list[Summary]:
@@ -106,9 +112,7 @@ class Functions:
                 return own
         outside = [routine for routine in routines if not routine.owner]
         # A package whose structure could not be made out may seem to have ended.
-        return outside or [
-            each for each in routines if each.kind == "procedure" and routine_root(each.key) in self._own
-        ]
+        return outside or [each for each in routines if each.kind == "procedure" and self.is_own(each)]
 
     def _overloads(self, name: str, kind: RoutineKind) -> Iterator[Summary]:
         known = self._private.get(name) or self._builder.overloads(name)
@@ -137,7 +141,7 @@ def _passed(routine: Summary) -> list[Parameter]:
     return [parameter for parameter in routine.parameters if parameter.is_passed]
 
 
-def _fits(routine: Summary, arguments: Sequence[Argument]) -> bool:
+def fits(routine: Summary, arguments: Sequence[Argument]) -> bool:
     pairs = by_parameter(routine, arguments)
     given = {parameter.name for parameter, _ in pairs}
     has_all = all(parameter.is_optional or parameter.name in given for parameter in _passed(routine))

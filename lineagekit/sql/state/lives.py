@@ -61,6 +61,9 @@ class Lives:
         self.note(entry, scope)
         self._defined.add(entry)
 
+    def has_defined(self, entry: CatalogEntry) -> bool:
+        return entry in self._defined
+
     def may_be_seen_too_late(self, entry: CatalogEntry) -> bool:
         """Whether its columns come from a schema that may show it as it is after later migrations."""
         if not self._altered or not entry.table or entry in self._defined:

@@ -1,5 +1,6 @@
 """What a script has set up so far, and the way from its statements to the graph."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from sqlglot import exp
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.history import Ending, without_script
+from lineagekit.model.build.needs import Fact, FactKind, Noted
 from lineagekit.model.build.redirects import Redirect, redirected_value, to_datasets
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Flow
@@ -17,13 +19,16 @@ from lineagekit.model.build.scopes import Scope, is_in_routine
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Doubt, Location
+from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName, spell_name, split_name
+from lineagekit.model.needs import Need
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of
 from lineagekit.sql.names import name_of_table, path_of_table
 from lineagekit.sql.parse.parser import Parser
+from lineagekit.sql.parse.slips import stray_comma
 from lineagekit.sql.parse.table_names import SearchPath
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.context import Context
@@ -87,15 +92,22 @@ class Session:
 
     def end(self) -> None:
         """Report the mistakes that reached no stored column, such as those in an unused CTE."""
-        written = self.statement.last_written
-        for mistake in self.statement.mistakes:
-            self.report(mistake, written.name if written else None)
+        statement = self.statement
+        written = statement.last_written.name if statement.last_written else None
+        for mistake in statement.mistakes:
+            self.report(mistake, written)
+        if needs := statement.needs.placed(written, self.place(), self.context.root, statement.effect):
+            self.writer.note_needs(needs)
 
     def parse(self, span: TokenSpan) -> Any:
         """The tree of the present statement, or of a part of it. Raises `UnreadableError`."""
         parser = Parser(self.dialect, self.script.file, self.functions)
         tree = parser.parse(span, self.statement.sql)
         self.statement.lost_words += parser.lost_words
+        if (comma := stray_comma(span, self.dialect)) is not None:
+            self.need(
+                Need("validity", None, ",", False, "A list has a comma too many.", line=span.line_at(comma))
+            )
         return tree
 
     def place(self, node: exp.Expression | None = None) -> Location:
@@ -108,6 +120,27 @@ class Session:
 
     def report(self, doubt: Doubt, dataset: str | None = None) -> None:
         self.writer.report(replace(doubt.diagnostic, dataset=dataset))
+
+    def need(self, need: Need) -> None:
+        self.statement.needs.noted.append(Noted(need))
+
+    def need_table(self, entry: CatalogEntry) -> None:
+        # A migration that looks before it acts does not mind if the table is missing.
+        if entry.table and not (self.lives.is_migration and self.context.is_conditional):
+            self.need(Need("table", entry.name, is_met=entry.fields is not None))
+
+    def need_distinct(self, names: list[str]) -> None:
+        """The names of a table's columns. An unnamed one gets a name of its own, in some databases."""
+        if len(set(map(str.lower, names))) == len(names):
+            return
+        counts = Counter(key_of(name) for name in names if name not in ("", STAR))
+        for name in names:
+            if counts[key_of(name)] > 1:
+                self.need(Need("validity", None, str(name), False, f"Two columns are called `{name}`."))
+
+    def note_fact(self, kind: FactKind, table: str | TableName, column: str = "") -> None:
+        fact = Fact(kind, table, column, self.lives.root, self.script.file)
+        self.writer.change_catalog(partial(self.builder.note_fact, fact))
 
     # --- Tables ---
 
@@ -181,6 +214,7 @@ class Session:
             entry = self.file(path)
         else:
             entry = self.catalog.declare(self.search_path.candidates(self._as_made(name))[0])
+            self.note_fact("created", entry.name)
         return entry
 
     def _as_made(self, name: TableName) -> TableName:
@@ -300,6 +334,7 @@ class Session:
             for doubt in rows.doubts.union(*(value.doubts | value.rows.doubts for _, value in columns)):
                 mistakes.pop(doubt, None)
         self.statement.last_written = entry
+        self.statement.needs.written.append((columns, rows))
         self.written.add(entry.name)
         relation, scope = Relation([(str(name), value) for name, value in columns], rows), self.scope
         self.lives.note(entry, scope)

@@ -12,6 +12,7 @@ from lineagekit.sql.dialects import Dialect, tools_for
 from lineagekit.sql.parse.source_text import with_pipes_as_written, written_before
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.pipes import PIPE
+from lineagekit.sql.state.needs import StatementNeeds
 
 _LONGEST_EXPRESSION = 4_000
 
@@ -35,6 +36,7 @@ class Statement:
         """Above zero while the nodes being read will be read again."""
         self.mistakes: dict[Doubt, None] = {}
         """The errors in it that no stored column carries yet, in the order in which they were found."""
+        self.needs = StatementNeeds()
         self.has_trimmed_a_star = False
         """A `*` over unlisted columns has left some out or renamed them, and does not tell which."""
         self.effect: Effect = "adds"

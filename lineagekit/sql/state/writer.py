@@ -5,6 +5,7 @@ from typing import Protocol
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
+from lineagekit.model.build.needs import Noted
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.writes import Effect
@@ -20,6 +21,8 @@ class Writer(Protocol):
     def set_fields(self, entry: CatalogEntry, fields: Sequence[Field]) -> None: ...
 
     def report(self, diagnostic: Diagnostic) -> None: ...
+
+    def note_needs(self, needs: tuple[Noted, ...]) -> None: ...
 
     def change_catalog(self, change: Callable[[], object]) -> None:
         """Do what may define, alter or rename datasets, and so change what later statements mean."""
@@ -40,6 +43,9 @@ class GraphWriter(Writer):
     def report(self, diagnostic: Diagnostic) -> None:
         self._builder.report(diagnostic)
 
+    def note_needs(self, needs: tuple[Noted, ...]) -> None:
+        self._builder.note_needs(needs)
+
     def change_catalog(self, change: Callable[[], object]) -> None:
         change()
 
@@ -56,6 +62,9 @@ class DiscardingWriter(Writer):
         pass
 
     def report(self, diagnostic: Diagnostic) -> None:
+        pass
+
+    def note_needs(self, needs: tuple[Noted, ...]) -> None:
         pass
 
     def change_catalog(self, change: Callable[[], object]) -> None:

@@ -5,6 +5,7 @@ from sqlglot import exp
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.redirects import to_column, to_datasets
 from lineagekit.model.names import TableName
+from lineagekit.model.needs import Need
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
@@ -30,6 +31,8 @@ def read_alter(node: exp.Alter, scope: Scope) -> None:
     name = session.table_name(table)
     for action in node.args.get("actions") or []:
         entry = session.table(name, node.this)[0]
+        if type(action) is exp.AlterRename and not node.args.get("exists"):
+            session.need_table(entry)
         if isinstance(action, exp.Query):
             result = read_query(action, scope)
             renew(entry, session)
@@ -126,6 +129,8 @@ def _alter_columns(entry: CatalogEntry, action: exp.Expression, scope: Scope) ->
 
 def _add_column(entry: CatalogEntry, definition: exp.ColumnDef, session: Session) -> None:
     is_there = TableSource(session, entry).listed_as(session.dialect.key(definition.this))
+    if is_there and not definition.args.get("exists") and _is_sure_of(entry, session):
+        session.need_distinct([definition.name] * 2)
     if not (is_there and definition.args.get("exists")):
         _put_column(entry, definition, session)
         note_generated(entry, [definition], session)
@@ -153,6 +158,7 @@ def _alter_column(entry: CatalogEntry, action: exp.AlterColumn, outer: Scope) ->
     if new := args.get("rename_to"):
         _rename_column(entry, action.name, new.name, session)
     if kind := args.get("dtype"):
+        _known_name(entry, session.dialect.name_of(new or action.this), session)
         _put_column(entry, exp.ColumnDef(this=new or action.this, kind=kind), session)
 
 
@@ -167,7 +173,16 @@ def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
     source = TableSource(session, entry)
     if key := source.listed_as(key_of(name)):
         return str(source.index[key].name)
-    return session.spelling(entry.name, name) if source.is_open else None
+    if source.is_open:
+        return session.spelling(entry.name, name)
+    if _is_sure_of(entry, session) and not session.statement.span.has(["EXISTS"]):
+        session.need(Need("column", entry.name, str(name), False))
+    return None
+
+
+def _is_sure_of(entry: CatalogEntry, session: Session) -> bool:
+    """Whether the statement surely runs, on the table as the script has made it."""
+    return session.lives.has_defined(entry) and not session.context.is_conditional
 
 
 def _put_column(entry: CatalogEntry, definition: exp.Expression, session: Session) -> None:

@@ -16,6 +16,7 @@ from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import (
+    note_layout,
     renamed,
 )
 from lineagekit.sql.state.result import Columns, is_open, stored_columns
@@ -87,10 +88,14 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
         return
     if not (entry := _entry(node, properties, session)):
         return
+    if not items and not session.dialect.repeated_columns_are_numbered:
+        session.need_distinct([name for name, _ in result.columns])
     has_rows = _is_view(node) or not _says_no_data(properties)
     renew(entry, session, has_query=has_rows)
     _set_kind(entry, node, properties, session)
     columns = as_listed(result.columns, items, session)
+    if items:
+        note_layout(result.starred, session)
     if not has_rows:
         _declare(entry, fields_of(stored_columns(columns)), [], node, session)
         return
@@ -228,6 +233,7 @@ def _defined_fields(items: list[exp.Expression], properties: Properties, session
     parts += [properties[name] for name in ("LikeProperty", "PartitionedOfProperty") if name in properties]
     parts += items
     parts += [key for key in _partition_keys(properties) if type(key) is exp.ColumnDef]
+    session.need_distinct([session.dialect.name_of(item) for item in items if type(item) is exp.ColumnDef])
     fields: dict[str, Field] = {}
     for part in parts:
         for field in _fields_from(part, session):
@@ -247,6 +253,7 @@ def _fields_from(part: exp.Expression, session: Session) -> list[Field]:
     if table is None:
         raise UnreadableError(diagnostics.unsupported("This statement", session.place()))
     entry, _ = session.table(session.table_name(table), table)
+    session.need_table(entry)
     return list(entry.fields or [Field(STAR)])
 
 

@@ -38,6 +38,10 @@ def read_drop(span: TokenSpan, session: Session) -> None:
     for name in _dropped_names(span, session):
         if entry := session.made_here(name):
             _end(entry, scope, session, cascades=cascades)
+        if not is_in_routine(scope) and not (
+            entry and (entry.kind == "temporary" or session.lives.is_migration)
+        ):
+            session.note_fact("dropped", entry.name if entry else session.search_path.candidates(name)[0])
         if not session.context.is_conditional:
             session.forget(name)
     if span.word(1) in ("SCHEMA", "DATABASE"):

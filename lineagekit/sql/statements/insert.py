@@ -11,6 +11,7 @@ from lineagekit.sql.query.select import read_query
 from lineagekit.sql.query.sources import (
     DerivedTable,
     aliased,
+    note_layout,
 )
 from lineagekit.sql.state.result import Columns, Result, RowDraft, is_open
 from lineagekit.sql.statements.assignments import assignments
@@ -49,6 +50,7 @@ def _fill(
     if node.args.get("by_name"):
         target.put_by_name(result)
     elif result.columns:
+        note_layout(result.starred, scope.session)
         _put_around_partitions(target, result.columns, listed, list(static), dynamic)
     for name, value in static.items():
         target.put(name, described(value, scope), value)

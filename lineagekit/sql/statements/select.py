@@ -31,6 +31,7 @@ def read_select(tree: exp.Expression, statement: Repaired, scope: Scope, *, is_l
             session.assign(name, value._replace(rows=value.rows.including(result.rows)))
     elif type(first) is exp.Select and (into := first.args.get("into")):
         entry = session.define(session.table_name(into.this), temporary=bool(into.args.get("temporary")))
+        session.need_distinct([name for name, _ in result.columns])
         renew(entry, session, has_query=True)
         session.create(entry, result)
     elif session.results is not None or not statement.variables:
@@ -64,6 +65,9 @@ def result_entry(reads: frozenset[str], session: Session) -> CatalogEntry:
 
 
 def _store(result: Result, session: Session) -> None:
+    # A model's result is made into a table or a view.
+    if session.script.name is not None and not session.dialect.repeated_columns_are_numbered:
+        session.need_distinct([name for name, _ in result.columns])
     session.create(result_entry(result.rows.datasets, session), result)
 
 

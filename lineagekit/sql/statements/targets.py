@@ -132,6 +132,7 @@ def target_of(node: exp.Expression, session: Session) -> tuple[Target, list[exp.
     if type(table) is not exp.Table:
         raise UnreadableError(diagnostics.unsupported("The target of this statement", session.place(node)))
     target = Target(session, *session.table(session.table_name(table), table))
+    session.need_table(target.entry)
     alias = table.args.get("alias")
     target.source.alias = session.dialect.key(alias.this if alias and alias.this else table.this)
     target.source.path = tuple(part.text.lower() for part in target.entry.table)
@@ -190,5 +191,6 @@ class ChangedTables:
 
     def _target(self, entry: CatalogEntry) -> Target:
         if entry.name not in self.targets:
+            self._scope.session.need_table(entry)
             self.targets[entry.name] = Target(self._scope.session, entry)
         return self.targets[entry.name]

@@ -7,6 +7,7 @@ from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.build.relation import unreadable
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
+from lineagekit.model.needs import Need
 from lineagekit.sql.parse.commands import QUERY_WORDS
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.table_references import Name, references_in
@@ -24,6 +25,8 @@ def give_up(span: TokenSpan, doubt: Doubt, session: Session, *, has_result: bool
 
 def _mark_unknown(span: TokenSpan, doubt: Doubt, session: Session, has_result: bool) -> None:
     found = references_in(span, session.dialect)
+    if doubt.diagnostic.code == "unsupported-sql":
+        session.need(Need("unread", is_met=False))
     reads = [_entry(name, session).name for name in found.reads]
     made = [_new_entry(name, session) for name in found.creates]
     made += [session.define(name, temporary=True) for name in found.temporaries if isinstance(name, tuple)]
@@ -42,6 +45,8 @@ def _mark_unknown(span: TokenSpan, doubt: Doubt, session: Session, has_result: b
                 _leave_open(entry, session)
     else:
         session.report(doubt)
+        for name in reads:
+            session.need(Need("unread", name, detail=session.statement.sql))
 
 
 def _entry(name: Name, session: Session) -> CatalogEntry:

@@ -198,6 +198,7 @@ class Outcome:
     """The columns of uncertain type that it computed with."""
     entries: list[CatalogEntry] = field(default_factory=list)
     logic: str = ""
+    """A hash of the function's code."""
     reads: set[str] = field(default_factory=set)
     """The datasets that it was given rows of."""
     sought: set[str] = field(default_factory=set)

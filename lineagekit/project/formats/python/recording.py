@@ -44,7 +44,9 @@ _NOT_REACHED = (
 class Recording:
     def __init__(self, job: FunctionJob | ScriptJob, outcome: Outcome, builder: GraphBuilder) -> None:
         self._job, self._outcome, self._builder, self._catalog = job, outcome, builder, builder.catalog
-        self._step = Step("polars", job.file, job.line, job.name) if isinstance(job, FunctionJob) else None
+        self._step = None
+        if isinstance(job, FunctionJob):
+            self._step = Step("polars", job.file, job.line, job.name, code_fingerprint=outcome.logic or None)
         self._doubts = list(outcome.doubts)
         if not outcome.failure:
             self._doubts += [Doubt("inferred", passed_over(*missing)) for missing in outcome.missing]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
+from lineagekit.model.build.needs import Noted
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
@@ -24,6 +25,7 @@ class Reading:
     script: SqlScript
     writes: list[Write] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    needs: list[Noted] = field(default_factory=list)
     fields: Sequence[Field] | None = None
     """Those that it gives the model's table."""
     files: dict[str, str] = field(default_factory=dict)
@@ -66,6 +68,11 @@ class _HoldingWriter(GraphWriter):
     def report(self, diagnostic: Diagnostic) -> None:
         self._reading.diagnostics.append(self._placed(diagnostic))
 
+    def note_needs(self, needs: tuple[Noted, ...]) -> None:
+        for noted in needs:
+            file, line = self._sql.place(noted.need.line)
+            self._reading.needs.append(noted._replace(need=replace(noted.need, file=file, line=line)))
+
     def _value(self, value: Value) -> Value:
         return value._replace(doubts=self._doubts(value.doubts), rows=self._rows(value.rows))
 
@@ -96,6 +103,8 @@ def store(reading: Reading, builder: GraphBuilder) -> None:
         builder.write(*write)
     for found in reading.diagnostics:
         builder.report(found)
+    if reading.needs:
+        builder.note_needs(tuple(reading.needs))
 
 
 def doubts_of(relation: Relation) -> frozenset[Doubt]:

@@ -120,5 +120,5 @@ class DryRun:
             outcome.missing += [
                 (self._files.spelling(glob), None, None) for glob in sorted(self._files.listings.series)
             ]
-        if outcome.failure and self._code:
+        if self._code:
             outcome.logic = self._code.whole

@@ -1,0 +1,40 @@
+"""What a statement needs in order to run as it does, beyond the columns that flow through it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+NeedKind = Literal[
+    "table", "column", "member", "routine", "validity", "value", "kept", "fallback", "layout", "exclusion",
+    "unread",
+]  # fmt: skip
+Fallback = Literal["alias", "outer", "row", "variable", "unlisted"]
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """One thing that a statement relies on and that no edge shows. Only `diff` reads these.
+
+    - `table`, `routine`: it names one. That is met if the project defines it.
+    - `column`, `member`: it names a column of `name`, or a struct's member.
+    - `validity`: it breaks a rule of SQL that has no bearing on lineage.
+    - `value`: it inserts rows with no value for a column that demands one.
+    - `kept`: it reads a table that the file `detail` drops.
+    - `fallback`: the table `name`, or a subquery, lacks the bare name `column`, which so means `detail`.
+    - `layout`: it takes the columns of `name` by position, or joins on all that share a name.
+    - `exclusion`: it leaves `column` out of a `*` whose columns are not known.
+    - `unread`: it could not be read. If it writes nothing, `name` is what it reads and `detail` its text.
+    """
+
+    kind: NeedKind
+    name: str | None = None
+    column: str | None = None
+    is_met: bool | None = None
+    """Null where that is not known, or does not apply."""
+    detail: str | None = None
+    reader: str | None = None
+    """The dataset that the statement writes."""
+    file: str | None = None
+    line: int | None = None
+
+    def sort_key(self) -> tuple[str, int, str]:
+        return self.file or "", self.line or 0, repr(self)
