@@ -8,6 +8,7 @@ from lineagekit.analysis.diff.findings import Finding, reader_of
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.mentions import calls_in, ctes_in, has_bare_name, is_one_slip_from
 from lineagekit.analysis.diff.sides import is_defined, is_unreadable, stated_columns
+from lineagekit.model.datasets import Step
 from lineagekit.model.edges import Node
 from lineagekit.model.needs import Need
 
@@ -45,6 +46,7 @@ class Refusals:
             yield from self._newly_dropped()
             yield from self._lost_from_a_subquery()
         yield from ((need, _UNREADABLE) for need in self._new.needs("unread") if self._was_readable(need))
+        yield from self._new_slips()
         yield from self._misspelt_tables()
         yield from self._misspelt_functions()
 
@@ -122,6 +124,16 @@ class Refusals:
                 gone.append(pair.old)
         return {file for dataset in gone for file in self._old.files_of(dataset)}
 
+    def _new_slips(self) -> Iterator[tuple[Need, str]]:
+        for pair in self._matching.pairs:
+            before = self._old.writers.get(pair.old.name, ())
+            known = {step.sql for step in before}
+            for step in self._new.writers.get(pair.new.name, ()) if before else ():
+                if step.sql and step.sql not in known and (causes := _slips_in(step)):
+                    need = Need("validity", reader=pair.new.name, file=step.file, line=step.line)
+                    earlier = {cause for old in before for cause in _slips_in(old)}
+                    yield from ((need, cause) for cause in causes if cause not in earlier)
+
     def _misspelt_tables(self) -> Iterator[tuple[Need, str]]:
         strangers = {d.name for d in self._matching.added if d.catalog_name and not d.columns_complete}
         for need in self._new.needs("table"):
@@ -161,6 +173,13 @@ class Refusals:
             before = Counter(calls_in(self._old.sql_of(pair.old.name)))
             if (need.name or "").rpartition(".")[2] not in before:
                 yield from _slip(need, before - Counter(calls_in(self._new.sql_of(pair.new.name))))
+
+
+def _slips_in(step: Step) -> list[str]:
+    # This brings in sqlglot, which a diff with no edit to SQL does without.
+    from lineagekit.sql.parse.leniency import slips_in_text
+
+    return slips_in_text(step.sql or "", step.dialect)
 
 
 def _slip(need: Need, known: Collection[str]) -> Iterator[tuple[Need, str]]:

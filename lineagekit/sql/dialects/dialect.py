@@ -45,9 +45,6 @@ class Dialect:
     """The grammars of sqlglot to try in turn, where they are not the one of the dialect's own name."""
     takes_either_quote: bool = False
     """Both `"a"` and a name in backquotes are identifiers."""
-    takes_trailing_commas: bool = False
-    values_may_be_left_out: bool = False
-    """`VALUES (1,,3)` has a null in the middle."""
     client: Client = NO_CLIENT
     """The program that runs its scripts, and takes some of their lines for itself."""
     arrow_means: Literal["json", "lambda", "by function", "by key"] = "by key"

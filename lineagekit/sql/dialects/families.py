@@ -26,7 +26,6 @@ _SESSION_WORDS = words("current_catalog current_user localtime localtimestamp se
 FAMILIES = {
     "": Dialect(
         # Parsing
-        takes_trailing_commas=True,
         takes_either_quote=True,
         names_may_be_files=True,
         has_batches=True,
@@ -45,7 +44,6 @@ FAMILIES = {
     ),
     "bigquery": Dialect(
         # Parsing
-        takes_trailing_commas=True,
         pseudo_columns=words("_file_name _partitiondate _partitiontime _table_suffix"),
         quotes_whole_paths=True,
         names_may_hold_dashes=True,
@@ -68,7 +66,6 @@ FAMILIES = {
         keeps_case=True,
         never_folds=True,
         # Parsing
-        takes_trailing_commas=True,
         arrow_means="lambda",
         pseudo_columns=words("_file _part _partition_id _path _shard_num _table"),
         names_may_be_files=True,
@@ -92,7 +89,6 @@ FAMILIES = {
     ),
     "duckdb": Dialect(
         # Parsing
-        takes_trailing_commas=True,
         client=DOT_SHELL,
         arrow_means="by function",
         pseudo_columns=words("rowid"),
@@ -290,7 +286,6 @@ FAMILIES = {
         keeps_case=True,
         folds_to_upper=True,
         # Parsing
-        takes_trailing_commas=True,
         client=SNOWSQL,
         arrow_means="lambda",
         pseudo_columns=words(
@@ -378,7 +373,6 @@ FAMILIES = {
     ),
     "teradata": Dialect(
         # Parsing
-        values_may_be_left_out=True,
         client=BTEQ,
         has_database_statement=True,
         locks_lead_statements=True,

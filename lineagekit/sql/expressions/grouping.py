@@ -55,7 +55,7 @@ def _grouped_names(group: exp.Expression | None, items: list[exp.Expression]) ->
         is_aggregated = any(call.find_ancestor(exp.Window, exp.Select) is items[0].parent for call in calls)
         return set() if is_aggregated else None
     names = {node.name.lower() for node in group.find_all(exp.Column, exp.Literal, exp.Var)}
-    if group.args.get("all") or "all" in names or any(item.is_star for item in items):
+    if group.args.get("all") or names & {"all", "auto"} or any(item.is_star for item in items):
         return None
     for position, item in enumerate(items, 1):
         if str(position) in names or item.alias.lower() in names:

@@ -1,6 +1,5 @@
 """Mistakes that are plain whatever the dialect, so that a message may call them mistakes."""
 
-import re
 from collections.abc import Collection
 from difflib import get_close_matches
 
@@ -15,10 +14,6 @@ from lineagekit.sql.parse.tokens import TokenSpan
 VERBS = words("SELECT INSERT UPDATE DELETE MERGE CREATE ALTER DROP WITH TRUNCATE")
 _CLAUSE_WORDS = words("SELECT FROM WHERE GROUP ORDER HAVING JOIN UNION VALUES INTO LIMIT DISTINCT")
 _LEAST_LIKENESS = 0.75
-_AFTER_A_LIST = words("FROM WHERE GROUP ORDER HAVING UNION )")
-_SIGN_OF_STRAY_COMMA = re.compile(
-    r",\s*(?:[,)]|--|/\*|$|(?i:FROM|WHERE|GROUP|ORDER|HAVING|UNION)\b)|(?i:SELECT)\s*,"
-)
 
 
 def misspelt(word: str, keywords: Collection[str]) -> str | None:
@@ -31,7 +26,7 @@ def misspelt(word: str, keywords: Collection[str]) -> str | None:
 
 
 def plain_mistake(span: TokenSpan, dialect: Dialect, file: str | None) -> Doubt | None:
-    if found := _misspelt_start(span) or _stray_bracket(span):
+    if found := _misspelt_start(span) or stray_bracket(span):
         cause, index = found
         return diagnostics.syntax_error(cause, span.text, dialect.name, Location(file, span.line_at(index)))
     return None
@@ -59,7 +54,7 @@ def _misspelt_start(span: TokenSpan) -> tuple[str, int] | None:
     return None
 
 
-def _stray_bracket(span: TokenSpan) -> tuple[str, int] | None:
+def stray_bracket(span: TokenSpan) -> tuple[str, int] | None:
     openings = []
     for index, token in enumerate(span.tokens):
         if token.token_type is TokenType.L_PAREN:
@@ -69,19 +64,6 @@ def _stray_bracket(span: TokenSpan) -> tuple[str, int] | None:
                 return "A bracket is closed that was never opened.", index
             openings.pop()
     return ("A bracket is never closed.", openings[-1]) if openings else None
-
-
-def stray_comma(span: TokenSpan, dialect: Dialect) -> int | None:
-    """The index of a comma with nothing before or after it. sqlglot passes over those."""
-    if not _SIGN_OF_STRAY_COMMA.search(span.text):
-        return None
-    for index, token in enumerate(span.tokens):
-        if token.token_type is TokenType.COMMA:
-            is_last = index + 1 == span.size or span.keyword(index + 1).partition(" ")[0] in _AFTER_A_LIST
-            is_first = span.word(index - 1) in (",", "SELECT") and not dialect.values_may_be_left_out
-            if is_first or (is_last and not dialect.takes_trailing_commas):
-                return index
-    return None
 
 
 def keyword_meant(span: TokenSpan, index: int) -> str | None:

@@ -28,7 +28,6 @@ from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import Cased, Implied, find_dialect, key_of
 from lineagekit.sql.names import name_of_table, path_of_table
 from lineagekit.sql.parse.parser import Parser
-from lineagekit.sql.parse.slips import stray_comma
 from lineagekit.sql.parse.table_names import SearchPath
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.state.context import Context
@@ -104,10 +103,6 @@ class Session:
         parser = Parser(self.dialect, self.script.file, self.functions)
         tree = parser.parse(span, self.statement.sql)
         self.statement.lost_words += parser.lost_words
-        if (comma := stray_comma(span, self.dialect)) is not None:
-            self.need(
-                Need("validity", None, ",", False, "A list has a comma too many.", line=span.line_at(comma))
-            )
         return tree
 
     def place(self, node: exp.Expression | None = None) -> Location:

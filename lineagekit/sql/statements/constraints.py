@@ -15,6 +15,7 @@ from lineagekit.sql.builtins import is_pseudo_column
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.parse.commands import actions_of
 from lineagekit.sql.parse.headers import created_at
+from lineagekit.sql.parse.leniency import slips_in
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.sources import TableSource
@@ -30,6 +31,10 @@ _FILLS_ITSELF = re.compile(r"DEFAULT|GENERATED|IDENTITY|AUTO_?INCREMENT|\w*SERIA
 
 def read_mentions(span: TokenSpan, session: Session) -> None:
     first, header = span.word(0), created_at(span)
+    # `diff` finds the slips of a statement that writes, since the document has its text.
+    if first in ("ALTER", "CREATE") and not session.statement.last_written:
+        for cause in slips_in(span, session.dialect):
+            session.need(Need("validity", is_met=False, detail=cause))
     if first == "CREATE" and header.kind < span.size:
         if span.word(header.kind) == "TABLE":
             _read_definition(span, header.name, session)

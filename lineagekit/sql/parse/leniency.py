@@ -1,0 +1,82 @@
+"""Slips that a database refuses but that the parser, which is lenient, reads past.
+
+They leave the lineage as it was meant, so a build does not report them. `diff` fails on one that is new.
+"""
+
+import re
+from typing import NamedTuple
+
+from lineagekit.model.wording import words
+from lineagekit.sql.dialects import Dialect, find_dialect
+from lineagekit.sql.parse.phrases import BRACKETS, LITERAL, NAME, wording
+from lineagekit.sql.parse.slips import stray_bracket
+from lineagekit.sql.parse.tokenizer import tokenized
+from lineagekit.sql.parse.tokens import TokenSpan
+
+
+class _Slip(NamedTuple):
+    pattern: str
+    """As in `phrases`."""
+    cause: str
+    valid_in: str = ""
+    """The families of dialects that take it. Generic SQL takes what any of them does."""
+
+
+_CREATE = r"^CREATE (?:OR REPLACE )?(?:TEMP |TEMPORARY |MATERIALIZED )?(?:TABLE|VIEW) (?:IF NOT EXISTS )?"
+_TYPE = (
+    r"(?:(?:BIG|SMALL)?INT|INTEGER|INT64|TEXT|STRING|N?(?:VAR)?CHAR|VARCHAR2|NUMERIC|DECIMAL|NUMBER|FLOAT"
+    rf"|DOUBLE|REAL|BOOLEAN|DATE|TIMESTAMP|UUID|JSONB?)(?: {BRACKETS})?"
+)
+_AFTER_A_TYPE = "AS|DEFAULT|ALIAS|MATERIALIZED|EPHEMERAL|FOR|OF|TO|TTL|COMPRESS|REFERENCES|COLLATE|CONSTRAINT"
+_CLAUSE = "FROM|WHERE|GROUP BY|ORDER BY|HAVING|UNION"
+_SLIPS = [
+    _Slip(
+        r"(?<!AS )(CREATE|ALTER|TABLE|VIEW|INDEX|UPDATE|DELETE|FROM|AS|ON|ADD|COLUMN|PRIMARY|DEFAULT) \1 ",
+        "A keyword stands twice.",
+    ),
+    _Slip(r"(?:,|\(|SELECT) , ", "A list has a comma too many.", "teradata"),
+    _Slip(rf", (?:{_CLAUSE}) |, $", "A list ends in a comma.", "bigquery clickhouse duckdb snowflake"),
+    _Slip(r", \) ", "A list ends in a comma.", "bigquery clickhouse duckdb snowflake teradata tsql"),
+    _Slip(r"AS [,)] ", "AS is followed by no name."),
+    _Slip(rf"{_CREATE}{NAME} SELECT ", "AS is missing before the query.", "mysql spark"),
+    _Slip(r"WITH (?!DATA |CHECK )\w+ \( SELECT ", "AS is missing before a CTE's query.", "spark"),
+    _Slip(r"SELECT FROM ", "Nothing is selected.", "postgres redshift"),
+    _Slip(r"FROM (?:(?:LEFT|RIGHT|INNER) )?JOIN ", "FROM names no table."),
+    _Slip(r"USING \( \) |PARTITION BY (?:ORDER BY|\)) ", "A list of keys is empty."),
+    _Slip(
+        rf"(?<!CROSS )(?<!NATURAL )(?<!POSITIONAL )(?<!NATURAL LEFT )(?<!NATURAL FULL )(?<!NATURAL RIGHT )"
+        rf"(?<!NATURAL INNER )(?<!OUTER )JOIN {NAME} (?:AS )?(?:\w+ )?(?:WHERE |GROUP BY |ORDER BY |$)",
+        "A join has no condition.",
+        "bigquery clickhouse hive mysql snowflake spark sqlite",
+    ),
+    _Slip(rf"WHEN {NAME} (?:=|<|>|<=|>=|<>) {LITERAL} {LITERAL} (?:WHEN|ELSE|END) ", "THEN is missing."),
+    _Slip(r"THEN ' ' END ", "ELSE is missing.", "bigquery mysql spark"),
+    _Slip(rf"BETWEEN {LITERAL} \d", "AND is missing after BETWEEN."),
+    _Slip(rf"^INSERT .* VALUES {BRACKETS} \( ", "A comma is missing between two rows.", "clickhouse"),
+    _Slip(
+        rf"{_CREATE}.* [(,] \w+ {_TYPE} (?:NOT NULL |PRIMARY KEY )?"
+        rf"(?!(?:{_AFTER_A_TYPE}) )\w+ {_TYPE} (?:[,)]|NOT) ",
+        "A comma is missing between two columns.",
+        "sqlite",
+    ),
+]
+_COMPILED = [(re.compile(rf"(?<![^ ])(?<!\. )(?:{slip.pattern})"), slip) for slip in _SLIPS]
+
+
+def slips_in(span: TokenSpan, dialect: Dialect) -> list[str]:
+    """A sentence for each."""
+    text = wording(span)
+    causes = [
+        slip.cause
+        for pattern, slip in _COMPILED
+        if not (slip.valid_in and dialect.family in ("", *words(slip.valid_in)))
+        for _ in pattern.finditer(text)
+    ]
+    bracket = stray_bracket(span)
+    return [*causes, bracket[0]] if bracket else causes
+
+
+def slips_in_text(sql: str, dialect: str | None) -> list[str]:
+    own = find_dialect(dialect)
+    spans = (span for span in tokenized(sql, own, 1) if isinstance(span, TokenSpan))
+    return [cause for span in spans for cause in slips_in(span, own)]
