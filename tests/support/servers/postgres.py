@@ -17,11 +17,15 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def find_initdb():
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return shutil.which("initdb") or (debian[-1] if debian else None)
+
+
 @contextmanager
 def postgres_server():
     """Yields the server's URL."""
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    initdb = shutil.which("initdb") or (debian[-1] if debian else lacking("Postgres"))
+    initdb = find_initdb() or lacking("Postgres")
     # Postgres refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:
