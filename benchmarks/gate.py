@@ -108,14 +108,13 @@ def main() -> None:
     if arguments.project:
         _print_project(arguments.project)
         return
-    every: list[Trial] = []
     for name in arguments.corpus or CORPORA:
-        for trial in CORPORA[name](arguments.cases):
-            every.append(trial)
+        done = list(CORPORA[name](arguments.cases))
+        for trial in done:
             if trial.missed or not arguments.misses:
-                print(trial, flush=True)
-    for figure in _figures_of("these", every, None) if every else ():
-        print(f"{figure.name}: {figure.value:.4g} {figure.unit} ({figure.detail})")
+                print(trial)
+        for figure in _figures_of(name, done, most_false_alarms=None) if done else ():
+            print(f"{figure.name}: {figure.value:.4g} {figure.unit} ({figure.detail})", flush=True)
 
 
 def _print_project(name: str) -> None:
