@@ -18,7 +18,7 @@ class Need:
     - `column`, `member`: it names a column of `name`, or a struct's member.
     - `validity`: it breaks a rule of SQL that has no bearing on lineage.
     - `value`: it inserts rows with no value for a column that demands one.
-    - `kept`: it reads a table that the file `detail` drops.
+    - `kept`: it uses a table that the file `detail` drops.
     - `fallback`: the table `name`, or a subquery, lacks the bare name `column`, which so means `detail`.
     - `layout`: it takes the columns of `name` by position, or joins on all that share a name.
     - `exclusion`: it leaves `column` out of a `*` whose columns are not known.

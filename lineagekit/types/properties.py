@@ -6,6 +6,13 @@ from lineagekit.model.types import DataType
 
 TEXT_FAMILIES = ("string", "json", "categorical", "enum")
 NESTED_FAMILIES = ("list", "struct", "map")
+SORTS = {
+    **dict.fromkeys(["integer", "float", "decimal", "number"], "number"),
+    **dict.fromkeys(["string", "categorical", "enum"], "text"),
+    **dict.fromkeys(["date", "timestamp"], "moment"),
+    **{family: family for family in ("boolean", "list", "struct", "map")},
+}
+"""By family. Few operations take values of more than one of these, and a guess seldom errs between them."""
 FRACTION_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 
 

@@ -22,8 +22,8 @@ def diff_documents(old: LineageDocument, new: LineageDocument) -> LineageDiff:
     """What changed from `old` to `new`, how grave each change is, and what it reaches."""
     before, after = Side(old), Side(new)
     matching = Matching(before, after)
-    findings = [*CodeChanges(matching).find(), *guarantee_changes(matching)]
     new_errors = _new_errors(before.errors, after.errors)
+    findings = [*CodeChanges(matching).find(new_errors), *guarantee_changes(matching)]
     diff = LineageDiff(
         project=new.project.name,
         verdict=verdict_of([], doubted=bool(new_errors or before.unread)),

@@ -6,6 +6,9 @@ from lineagekit.analysis.diff.changes import ChangeKind, Grade, Reader
 from lineagekit.model.edges import Node
 from lineagekit.model.needs import Need
 
+Refusal = tuple[Need, str]
+"""Where a database would refuse a statement, and why."""
+
 
 @dataclass(slots=True)
 class Finding:

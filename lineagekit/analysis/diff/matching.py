@@ -51,6 +51,16 @@ class Matching:
         for dataset in upstream_first(new.datasets.values()):
             self._match(dataset)
         self.removed = list(self._left.values())
+        self._by_new_name: dict[str | None, Pair] = {pair.new.name: pair for pair in self.pairs}
+
+    def pair_of(self, name: str | None) -> Pair | None:
+        """By the name that the new side has for it."""
+        return self._by_new_name.get(name)
+
+    def is_unedited(self, pair: Pair) -> bool:
+        """Whether its steps surely say the same on both sides."""
+        code = self.old.code_of(pair.old.name)
+        return code is not None and code == self.new.code_of(pair.new.name)
 
     def same_logic(self, old: str | None, new: str | None) -> bool:
         """Whether two fingerprints differ in nothing but the names of what was renamed."""

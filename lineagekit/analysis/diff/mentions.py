@@ -35,12 +35,7 @@ def calls_in(sql: str) -> list[str]:
     return [name.lower() for name in _CALL.findall(sql)]
 
 
-def is_one_slip_from(word: str, other: str) -> bool:
-    """One letter is added, lost or changed, or two are swapped. `sales_2024` is no slip for `sales_2025`."""
-    start = next((i for i, pair in enumerate(zip(word, other, strict=False)) if pair[0] != pair[1]), None)
-    start = min(len(word), len(other)) if start is None else start
-    own, theirs = word[start:], other[start:]
-    while own and theirs and own[-1] == theirs[-1]:
-        own, theirs = own[:-1], theirs[:-1]
-    is_near = max(len(own), len(theirs)) == 1 or (len(own) == 2 and own == theirs[::-1])
-    return is_near and not re.search(r"\d", own + theirs)
+def endings_of(name: str) -> list[str]:
+    """`a.b` and `b`, for `a.b`."""
+    parts = name.lower().split(".")
+    return [".".join(parts[start:]) for start in range(len(parts))]

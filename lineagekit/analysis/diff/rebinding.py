@@ -25,7 +25,6 @@ _OTHER_COLUMNS = "Its step still says the same, but an input has other columns, 
 class Rebinding:
     def __init__(self, matching: Matching) -> None:
         self._matching, self._old, self._new = matching, matching.old, matching.new
-        self._pairs = {pair.new.name: pair for pair in matching.pairs}
         self._reshaped = {pair.old.name for pair in matching.pairs if _is_reshaped(pair)}
         """By their old names, as are all the nodes here."""
 
@@ -33,7 +32,7 @@ class Rebinding:
         """Make breaking each change of logic that nobody wrote, unless its step is listed as broken."""
         broken = {reader.name for finding in findings for reader in finding.readers}
         for finding in findings if self._reshaped else ():
-            pair = None if finding.node.dataset in broken else self._pairs.get(finding.node.dataset)
+            pair = None if finding.node.dataset in broken else self._matching.pair_of(finding.node.dataset)
             if pair and finding.kind in ("logic", "rows", "retyped") and finding.grade != "breaking":
                 self._mark(finding, pair)
 
@@ -44,8 +43,8 @@ class Rebinding:
 
     def still_falls_back(self, need: Need) -> bool:
         """Whether a name in a new step meant something else before, and not by an edit to that step."""
-        pair = self._pairs.get(need.reader or "")
-        if pair is None or self._is_unedited(pair):
+        pair = self._matching.pair_of(need.reader)
+        if pair is None or self._matching.is_unedited(pair):
             return need.reader is None or pair is not None
         before, name = self._old.sql_of(pair.old.name), need.column or ""
         return has_bare_name(before, name) and (need.detail != "alias" or has_alias(before, name))
@@ -62,13 +61,14 @@ class Rebinding:
             old, new = next(both for both in pair.columns if both[1].name == finding.node.column)
             lost, gained = self._column_shift(old, new)
         involved = {node.dataset for node in (*lost, *gained)}
-        if involved and not causes.isdisjoint([*involved, pair.old.name]):
+        is_explained = self._matching.is_unedited(pair) or not causes.isdisjoint(involved) or _has_moved(pair)
+        if involved and is_explained:
             finding.kind, finding.grade, finding.message = "rebound", "breaking", _OTHER_COLUMNS
             finding.before, finding.after = _listed(lost), _listed(gained)
 
     def _causes(self, pair: Pair) -> set[str]:
         """The reshaped datasets that may have changed what its steps read, with no edit to those."""
-        if not self._is_unedited(pair) or pair.new.name in self._callers:
+        if not self._matching.is_unedited(pair) or pair.new.name in self._callers:
             return self._reshaped & self._layouts(pair)
         own = {pair.old.name} if _is_filled_in(pair, self._new) else set()
         return self._reshaped & {*pair.old.upstream, *own}
@@ -94,7 +94,7 @@ class Rebinding:
         after = {(row.kind, self._as_before(row.dataset, row.column)) for row in pair.new.row_inputs}
         lost, gained = ({node for _, node in rows} for rows in (before - after, after - before))
         has_other_keys = any(kind == "join" for kind, _ in before ^ after)
-        if self._is_unedited(pair):
+        if self._matching.is_unedited(pair):
             is_shift = has_other_keys or not self._follows_a_star(lost, gained)
         else:
             is_shift = has_other_keys and has_name(self._new.sql_of(pair.new.name), "NATURAL")
@@ -125,7 +125,7 @@ class Rebinding:
         pair = self._old_pairs.get(need.reader or "")
         if pair is None:
             return need.reader is None and need.file in self._files_with_needs
-        if self._is_unedited(pair):
+        if self._matching.is_unedited(pair):
             return True
         now, name = self._new.sql_of(pair.new.name), need.column or ""
         reads_the_same = set(map(self._matching.old_name, pair.new.upstream)) >= set(pair.old.upstream)
@@ -136,7 +136,7 @@ class Rebinding:
     def _shifted_blindly(self) -> Iterator[Finding]:
         """A `*` is matched by position with columns that are not known, and so were right only before."""
         for name, found in self._new.diagnostics.items():
-            pair = self._pairs.get(name or "")
+            pair = self._matching.pair_of(name)
             blind = next((one for one in found if one.code == "unknown-position"), None)
             if not pair or not blind:
                 continue
@@ -151,10 +151,6 @@ class Rebinding:
                 yield Finding("rebound", "breaking", node, message, blind.file, blind.line, starts=[node])
 
     # --- Both sides ---
-
-    def _is_unedited(self, pair: Pair) -> bool:
-        code = self._old.code_of(pair.old.name)
-        return code is not None and code == self._new.code_of(pair.new.name)
 
     def _layouts(self, pair: Pair) -> set[str]:
         before, after = self._layouts_by_reader

@@ -8,15 +8,7 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.edges import Node
 from lineagekit.model.quality.type_fit import TEXT_FAMILIES, holds
 from lineagekit.model.types import DataType
-from lineagekit.types.properties import types_differ
-
-_SORTS = {
-    **dict.fromkeys(["integer", "float", "decimal", "number"], "number"),
-    **dict.fromkeys(TEXT_FAMILIES, "text"),
-    **dict.fromkeys(["date", "timestamp"], "moment"),
-    **{family: family for family in ("boolean", "list", "struct", "map")},
-}
-"""Few operations take values of more than one of these, and a guess seldom errs between them."""
+from lineagekit.types.properties import SORTS, types_differ
 
 
 class Verdict(NamedTuple):
@@ -36,7 +28,7 @@ def is_widened(old: DataType | None, new: DataType | None) -> bool:
 
 
 def is_of_another_sort(old: DataType | None, new: DataType | None) -> bool:
-    sorts = {_SORTS.get(type_.family) if type_ else None for type_ in (old, new)}
+    sorts = {SORTS.get(type_.family) if type_ else None for type_ in (old, new)}
     return len(sorts) == 2 and None not in sorts
 
 

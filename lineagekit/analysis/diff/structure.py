@@ -1,17 +1,18 @@
 """What changed in the code: datasets, their rows and their columns."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from lineagekit.analysis.diff.columns import ColumnChanges
 from lineagekit.analysis.diff.findings import Finding
 from lineagekit.analysis.diff.intake import with_intake_changes
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.rebinding import Rebinding
-from lineagekit.analysis.diff.refusals import Refusals
+from lineagekit.analysis.diff.refusals import refusals
 from lineagekit.analysis.diff.removals import Removals
 from lineagekit.analysis.diff.sides import Side, is_defined, is_private, is_unreadable, stated_columns
 from lineagekit.analysis.diff.variants import with_variant_changes
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
 
@@ -33,7 +34,7 @@ class CodeChanges:
         self._new_blind_spots = _BlindSpots(self._new, self._old)
         self._old_blind_spots = _BlindSpots(self._old, self._new)
 
-    def find(self) -> list[Finding]:
+    def find(self, new_errors: Collection[Diagnostic]) -> list[Finding]:
         findings = []
         for pair in self._matching.pairs:
             own = with_variant_changes(list(self._of_pair(pair)), pair, self._matching)
@@ -46,7 +47,7 @@ class CodeChanges:
         findings += map(self._added, filter(_is_announced, self._matching.added))
         findings += self._rebinding.find()
         self._rebinding.mark(findings)
-        findings += Refusals(self._matching, findings).find()
+        findings += refusals(self._matching, findings, new_errors)
         return list(filter(self._matters, findings))
 
     def _newly_excluded(self) -> Iterator[Finding]:

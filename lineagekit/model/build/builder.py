@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
-from lineagekit.model.build.history import Ending, History
+from lineagekit.model.build.history import Ending, History, is_former
 from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.build.links import Link, LinkKind
 from lineagekit.model.build.needs import Fact, Judge, Noted
@@ -103,6 +103,12 @@ class GraphBuilder:
 
     def is_written(self, entry: CatalogEntry) -> bool:
         return entry.name in self._history.writes
+
+    def views_bound_to(self, entry: CatalogEntry, column: str, origin: str | None) -> list[str]:
+        """Those that the script `origin` has made and not dropped. No other script bears on the answer."""
+        views = (write for write in self._history.writes.reading(entry.name) if write.is_bound)
+        own = (write for write in views if write.scope[:1] == (origin,) and not is_former(write.target))
+        return [write.target for write in own if write.reads_column(entry.name, column)]
 
     @changes
     def report(self, diagnostic: Diagnostic) -> None:

@@ -25,13 +25,17 @@ class Noted(NamedTuple):
     """The call's own script defines them, and may drop them once it has run."""
     unless_keyed: str = ""
     """The table whose primary key would make the statement valid."""
+    if_referred_to: str = ""
+    """The table that would make the statement invalid, were a foreign key to refer to it."""
+    if_unlike: tuple[tuple[str | TableName, str], ...] = ()
+    """Two tables' columns, which would make it invalid were they integers of different sizes."""
     root: str = ""
     """That of the routine that the statement is in."""
     view_line: int | None = None
     """The line of the statement, if it defines a view."""
 
 
-FactKind = Literal["created", "dropped", "keyed", "required", "optional"]
+FactKind = Literal["created", "dropped", "keyed", "required", "optional", "referred to"]
 
 
 class Fact(NamedTuple):
@@ -51,11 +55,11 @@ class _Tables:
     def __init__(self, facts: Iterable[tuple[int, Fact]], catalog: Catalog) -> None:
         self.created: set[str] = set()
         self.keyed: set[str] = set()
+        self.referred_to: set[str] = set()
         self.drops: dict[str, dict[str | None, Fact]] = {}
         self.required: dict[str, dict[str, tuple[int, Fact]]] = {}
         for turn, fact in facts:
-            entry = catalog.get(fact.table) if isinstance(fact.table, str) else catalog.find(fact.table)
-            if entry:
+            if entry := _entry(fact.table, catalog):
                 self._take(entry.name, turn, fact)
 
     def _take(self, name: str, turn: int, fact: Fact) -> None:
@@ -67,6 +71,8 @@ class _Tables:
             self.drops.setdefault(name, {})[fact.origin] = fact
         elif fact.kind == "keyed":
             self.keyed.add(name)
+        elif fact.kind == "referred to":
+            self.referred_to.add(name)
         elif fact.kind == "required":
             self.required.setdefault(name, {})[fact.column.lower()] = turn, fact
         else:
@@ -83,7 +89,7 @@ class Judge:
 
     def needs(self, noted: Iterable[Noted]) -> list[Need]:
         judged = [need for one in noted if (need := self._judged(one))]
-        return [*judged, *self._missing_values(), *self._reads_of_dropped()]
+        return [*judged, *self._missing_values(), *self._uses_of_dropped()]
 
     def _judged(self, noted: Noted) -> Need | None:
         need, tables = noted.need, self._tables
@@ -95,8 +101,15 @@ class Judge:
             return replace(need, is_met=need.name in tables.created and not is_gone)
         if noted.routines and (not noted.is_in_turn or self._lasts(noted)):
             return replace(need, is_met=any(key in self._routines for key in noted.routines))
-        table = noted.unless_keyed
-        return None if table and (table in tables.keyed or table not in tables.created) else need
+        return need if self._applies(noted) else None
+
+    def _applies(self, noted: Noted) -> bool:
+        if table := noted.unless_keyed:
+            return table in self._tables.created and table not in self._tables.keyed
+        if noted.if_unlike:
+            sizes = {_bits(_entry(table, self._catalog), column) for table, column in noted.if_unlike}
+            return len(sizes) > 1 and None not in sizes
+        return not noted.if_referred_to or noted.if_referred_to in self._tables.referred_to
 
     def _on_table(self, need: Need, entry: CatalogEntry | None, written: TableName) -> Need | None:
         need = replace(need, name=entry.name if entry else ".".join(part.text for part in written))
@@ -128,13 +141,27 @@ class Judge:
                     if write.turn > turn or write.scope[:1] != (fact.origin,):
                         yield Need("value", name, fact.column, False, None, name, *_place(write))
 
-    def _reads_of_dropped(self) -> Iterator[Need]:
+    def _uses_of_dropped(self) -> Iterator[Need]:
         drops = {name: facts for name, facts in self._tables.drops.items() if facts}
         for write in (w for writes in self._present.writes.values() for w in writes) if drops else ():
-            for name in sorted(drops.keys() & write.rows.datasets - {write.target}):
+            used = write.rows.datasets - {write.target}
+            if _inserts(write) or write.effect == "changes":
+                used |= {write.target}
+            for name in sorted(drops.keys() & used):
                 for origin, fact in drops[name].items():
                     if write.scope[:1] != (origin,):
                         yield Need("kept", name, None, False, fact.file, write.target, *_place(write))
+
+
+def _entry(table: str | TableName, catalog: Catalog) -> CatalogEntry | None:
+    return catalog.get(table) if isinstance(table, str) else catalog.find(table)
+
+
+def _bits(entry: CatalogEntry | None, column: str) -> int | None:
+    fields = (
+        field for field in (entry.fields or () if entry else ()) if field.name.lower() == column.lower()
+    )
+    return next((field.type.bits for field in fields if field.type), None)
 
 
 def _inserts(write: Write) -> bool:

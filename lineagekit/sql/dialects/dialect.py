@@ -135,6 +135,10 @@ class Dialect:
     """Of a subquery's two columns called `k`, the first is `k` and the second `k_1`."""
     selects_ungrouped: Literal["none", "by key", "any"] = "none"
     """What a grouped query may select besides its keys. `by key` is what a primary key determines."""
+    casts_text: Literal["always", "to match", "never"] = "always"
+    """When text may stand beside a number or a date. `to match` is under `=`, in a union and in an INSERT."""
+    subqueries_give_tuples: bool = False
+    """One that selects several columns is one value."""
     qualifiers_reach_outward: bool = False
     """`t.a` may mean an outer query's `t`, where the nearer `t` has no such column."""
     first_table_wins: bool = False
@@ -269,6 +273,10 @@ class Dialect:
     # --- Statements and scripts ---
 
     # Writing rows
+    foreign_keys_need_one_type: bool = False
+    """An INT cannot refer to a BIGINT."""
+    foreign_keys_freeze_columns: bool = False
+    """No column of a table that another refers to can be dropped, renamed or retyped."""
     insert_may_be_short: bool = False
     """An INSERT with no column list may leave out the last columns."""
     insert_skips_automatic_columns: bool = False

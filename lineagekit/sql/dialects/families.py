@@ -48,6 +48,7 @@ FAMILIES = {
         quotes_whole_paths=True,
         names_may_hold_dashes=True,
         # Queries and expressions
+        casts_text="never",
         aliases_visible_in=LATE_CLAUSES | {"aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES,
         outputs_settle_shared_names=True,
@@ -72,6 +73,7 @@ FAMILIES = {
         partitions_move_rows=True,
         create_as_takes_a_table=True,
         # Queries and expressions
+        subqueries_give_tuples=True,
         selects_ungrouped="any",
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=LATE_CLAUSES | {"select", "where", "aggregate"},
@@ -95,6 +97,7 @@ FAMILIES = {
         names_may_be_files=True,
         has_table_macros=True,
         # Queries and expressions
+        casts_text="to match",
         aliases_visible_in=LATE_CLAUSES | {"select", "where", "aggregate"},
         aliases_hide_columns_in=frozenset({"having"}),
         has_struct_paths=True,
@@ -117,6 +120,8 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        foreign_keys_freeze_columns=True,
+        foreign_keys_need_one_type=True,
         overloads_routines=False,
         built_in_namespaces=words("main"),
         set_declares_variables=True,
@@ -164,6 +169,7 @@ FAMILIES = {
         values_column_name="column_{index}",
         has_dual=True,
         # Statements and scripts
+        foreign_keys_need_one_type=True,
         overloads_routines=False,
         row_counts={"row_count(": "statement", "found_rows(": "query"},
         partition_clause_names_partitions=True,
@@ -229,6 +235,7 @@ FAMILIES = {
         declare_opens_section="in blocks",
         assigns_with_equals_sign=True,
         # Queries and expressions
+        casts_text="never",
         selects_ungrouped="by key",
         aliases_visible_in=frozenset({"group", "qualify"}),
         has_row_values=True,
@@ -389,6 +396,7 @@ FAMILIES = {
         # Parsing
         arrow_means="lambda",
         # Queries and expressions
+        casts_text="never",
         aliases_visible_in=frozenset({"group", "qualify", "order", "aggregate"}),
         aliases_hide_columns_in=frozenset({"order"}),
         has_struct_paths=True,
@@ -427,6 +435,7 @@ FAMILIES = {
         types_have_methods=True,
         divides_integers=True,
         # Statements and scripts
+        foreign_keys_need_one_type=True,
         overloads_routines=False,
         marks_output_arguments=True,
         row_counts={"@@rowcount": "any", "rowcount_big(": "any", "@@fetch_status": "fetch"},

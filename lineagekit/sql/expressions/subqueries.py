@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, logic_of
+from lineagekit.model.needs import Need
 from lineagekit.model.types import BOOLEAN
 from lineagekit.sql.expressions.structs import typed_struct
 from lineagekit.sql.query.scope import Scope
@@ -15,6 +16,11 @@ def subquery(node: exp.Expression, scope: Scope) -> Value:
         _, value = result.columns[0]
     else:
         value = typed_struct(result.columns)
+        if not any(map(clauses.get, ("kind", "for_", "options"))) and _stands_for_one_value(node, scope):
+            detail = "A subquery that must give one column gives more."
+            scope.session.need(
+                Need("validity", None, None, False, detail, line=scope.session.place(node).line)
+            )
     logic = logic_of("subquery", [value.logic, result.rows.logic])
     rows = result.rows.including(value.rows)
     if clauses.get("for_") or clauses.get("options"):
@@ -25,6 +31,16 @@ def subquery(node: exp.Expression, scope: Scope) -> Value:
         for name, member in value.fields.items()
     }
     return value._replace(logic=logic, rows=rows, fields=fields)
+
+
+def _stands_for_one_value(node: exp.Expression, scope: Scope) -> bool:
+    around = node.parent
+    if scope.session.dialect.subqueries_give_tuples or around is None:
+        return False
+    if type(around) in (exp.Alias, exp.Mul, exp.Div, exp.Add, exp.Sub):
+        return True
+    is_compared = type(around) in (exp.In, exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
+    return is_compared and type(around.this) not in (exp.Tuple, exp.Struct, exp.Anonymous, exp.Subquery)
 
 
 def exists(node: exp.Expression, scope: Scope) -> Value | None:

@@ -14,6 +14,7 @@ from lineagekit.model.inputs import Input, Kind, RowKind
 from lineagekit.model.types import DataType
 from lineagekit.model.wording import words
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.state.clashes import note_operands
 
 Rule = Callable[["ExpressionVisitor", exp.Expression, Kind], None]
 Argument = exp.Expression | list[Any] | None
@@ -113,6 +114,7 @@ class ExpressionVisitor:
 
     def value(self, type_: DataType | None = None, guessed: bool = True) -> Value:
         """All that was read, as one computed value."""
+        note_operands(self.reads, self.scope.session)
         parts: list[frozenset[Input]] = []
         doubts, rows = NO_DOUBTS, NO_ROWS
         for value, kind, _ in self.reads:
@@ -131,6 +133,7 @@ class ExpressionVisitor:
 
     def decide_rows(self, kind: RowKind) -> None:
         """Make all that was read a row input of the scope's query."""
+        note_operands(self.reads, self.scope.session)
         rows = self.scope.rows
         rows.read(kind, [value for value, _, _ in self.reads])
         rows.logic.append(f"{kind} {';'.join(self.logic)}")

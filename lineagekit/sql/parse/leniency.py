@@ -6,7 +6,9 @@ They leave the lineage as it was meant, so a build does not report them. `diff` 
 import re
 from typing import NamedTuple
 
-from lineagekit.model.wording import words
+from sqlglot import TokenType
+
+from lineagekit.model.wording import is_one_slip_from, words
 from lineagekit.sql.dialects import Dialect, find_dialect
 from lineagekit.sql.parse.phrases import BRACKETS, LITERAL, NAME, wording
 from lineagekit.sql.parse.slips import stray_bracket
@@ -23,11 +25,6 @@ class _Slip(NamedTuple):
 
 
 _CREATE = r"^CREATE (?:OR REPLACE )?(?:TEMP |TEMPORARY |MATERIALIZED )?(?:TABLE|VIEW) (?:IF NOT EXISTS )?"
-_TYPE = (
-    r"(?:(?:BIG|SMALL)?INT|INTEGER|INT64|TEXT|STRING|N?(?:VAR)?CHAR|VARCHAR2|NUMERIC|DECIMAL|NUMBER|FLOAT"
-    rf"|DOUBLE|REAL|BOOLEAN|DATE|TIMESTAMP|UUID|JSONB?)(?: {BRACKETS})?"
-)
-_AFTER_A_TYPE = "AS|DEFAULT|ALIAS|MATERIALIZED|EPHEMERAL|FOR|OF|TO|TTL|COMPRESS|REFERENCES|COLLATE|CONSTRAINT"
 _CLAUSE = "FROM|WHERE|GROUP BY|ORDER BY|HAVING|UNION"
 _SLIPS = [
     _Slip(
@@ -53,13 +50,14 @@ _SLIPS = [
     _Slip(r"THEN ' ' END ", "ELSE is missing.", "bigquery mysql spark"),
     _Slip(rf"BETWEEN {LITERAL} \d", "AND is missing after BETWEEN."),
     _Slip(rf"^INSERT .* VALUES {BRACKETS} \( ", "A comma is missing between two rows.", "clickhouse"),
-    _Slip(
-        rf"{_CREATE}.* [(,] \w+ {_TYPE} (?:NOT NULL |PRIMARY KEY )?"
-        rf"(?!(?:{_AFTER_A_TYPE}) )\w+ {_TYPE} (?:[,)]|NOT) ",
-        "A comma is missing between two columns.",
-        "sqlite",
-    ),
 ]
+_TYPES = words(
+    "BIGINT BOOLEAN DATE DECIMAL DOUBLE FLOAT INT INTEGER NUMERIC SMALLINT STRING TEXT TIMESTAMP VARCHAR"
+)
+_CONSTRAINT_WORDS = words("CHECK DEFAULT PRIMARY REFERENCES UNIQUE")
+_BEFORE_A_NAME = words(". COLLATE CONSTRAINT DEFAULT REFERENCES")
+_NO_SLIPS = words("DEFAULTS INET NTEXT NVARCHAR UBIGINT UINT UINTEGER USMALLINT VARWCHAR")
+"""Real words that some grammars of sqlglot do not know."""
 _COMPILED = [(re.compile(rf"(?<![^ ])(?<!\. )(?:{slip.pattern})"), slip) for slip in _SLIPS]
 
 
@@ -74,6 +72,28 @@ def slips_in(span: TokenSpan, dialect: Dialect) -> list[str]:
     ]
     bracket = stray_bracket(span)
     return [*causes, bracket[0]] if bracket else causes
+
+
+def misspelt_in_definition(item: TokenSpan) -> str | None:
+    """A word in a column's definition or a constraint that is no keyword, but one slip from one."""
+    for index in item.outside_brackets(1):
+        word, before, after = item.word(index), item.word(index - 1), item.word(index + 1)
+        if index == 1:
+            meant = _TYPES if not item.says(0, "CONSTRAINT") else frozenset()
+        elif before in ("PRIMARY", "FOREIGN", "NOT"):
+            meant = words("KEY NULL")
+        else:
+            meant = words("NOT") if after == "NULL" else _CONSTRAINT_WORDS
+        is_name = index > 1 and before in _BEFORE_A_NAME
+        is_unknown = item.type_at(index) in (TokenType.VAR, TokenType.IN) and word not in _NO_SLIPS
+        if (
+            is_unknown
+            and not is_name
+            and word not in meant
+            and any(is_one_slip_from(word, one) for one in meant)
+        ):
+            return item.tokens[index].text
+    return None
 
 
 def slips_in_text(sql: str, dialect: str | None) -> list[str]:

@@ -13,6 +13,7 @@ from lineagekit.sql.dialects import key_of
 from lineagekit.sql.query.clauses import CUTS, SORTS
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, note_layout
+from lineagekit.sql.state.clashes import note_branches
 from lineagekit.sql.state.result import Columns, Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import Session, Use
 
@@ -80,6 +81,8 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
         names = [name for name, _ in operands[0].columns]
         note_layout((dataset for operand in operands for dataset in operand.starred), session)
         table = [_by_position(operand, operands[0], operator, session) for operand in operands]
+    for values in zip(*table, strict=True):
+        note_branches(values, session, operator.expression)
     rows = RowDraft()
     for operand in operands:
         rows.add(operand.rows)

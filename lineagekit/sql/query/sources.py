@@ -311,7 +311,7 @@ def aliased(source: Source, node: exp.Expression, default: str = "") -> Source:
     if listed := alias.args.get("columns"):
         note_layout(source.starred, source.session)
         columns = renamed(source.columns(source.session.place(alias)), listed, source.session)
-        source = DerivedTable(source.session, Result(columns, source.rows), source.label)
+        source = Subquery(source.session, Result(columns, source.rows), source.label)
     name = alias.args.get("this")
     source.alias = source.session.dialect.key(name) if name else default
     if name and not source.entry:

@@ -65,8 +65,11 @@ def _modified(result: Result, star: exp.Expression, scope: Scope) -> Result:
     """`result` after the ILIKE, EXCEPT, REPLACE and RENAME of its star."""
     if is_open(result.columns) and any(map(star.args.get, ("ilike", "except_", "rename"))):
         scope.session.statement.has_trimmed_a_star = True
-        for item in (*(star.args.get("except_") or ()), *(star.args.get("rename") or ())):
-            scope.session.need(Need("exclusion", None, item.unalias().name))
+    if is_open(result.columns):
+        left_out = [*(star.args.get("except_") or ()), *(star.args.get("rename") or ())]
+        replaced = [item.alias for item in star.args.get("replace") or ()]
+        for name in (*(item.unalias().name for item in left_out), *replaced):
+            scope.session.need(Need("exclusion", None, name))
     if pattern := star.args.get("ilike"):
         result = _matching(result, _as_regex(exp.ILike, pattern.name), scope)
     columns = excluding(result.columns, star.args.get("except_") or [], scope)

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
+from lineagekit.model.build.needs import Noted
 from lineagekit.model.build.redirects import to_column, to_datasets
 from lineagekit.model.names import TableName
 from lineagekit.model.needs import Need
@@ -150,16 +151,25 @@ def _drop_columns(entry: CatalogEntry, action: exp.Drop, session: Session) -> No
 
 def _alter_column(entry: CatalogEntry, action: exp.AlterColumn, outer: Scope) -> None:
     session, args = outer.session, action.args
-    if using := args.get("using"):
-        scope, target = Scope(session, outer), Target(session, entry)
-        scope.add(target.source)
-        target.put(session.dialect.name_of(action.this), described(using, scope), action.this)
+    name, scope = session.dialect.name_of(action.this), Scope(session, outer)
+    scope.add(TableSource(session, entry))
+    value = described(using, scope) if (using := args.get("using")) else None
+    if kind := args.get("dtype"):
+        if known := _known_name(entry, name, session):
+            _note_views_in_the_way(entry, known, session)
+        _put_column(entry, exp.ColumnDef(this=action.this, kind=kind), session)
+    if value:
+        target = Target(session, entry)
+        target.put(name, value, action.this)
         target.store(scope.rows.finish())
     if new := args.get("rename_to"):
         _rename_column(entry, action.name, new.name, session)
-    if kind := args.get("dtype"):
-        _known_name(entry, session.dialect.name_of(new or action.this), session)
-        _put_column(entry, exp.ColumnDef(this=new or action.this, kind=kind), session)
+
+
+def _note_views_in_the_way(entry: CatalogEntry, column: str, session: Session) -> None:
+    for view in session.builder.views_bound_to(entry, column, session.lives.root):
+        detail = f"The view `{view}` uses `{column}`, so its type cannot be altered. Drop the view first."
+        session.need(Need("validity", entry.name, column, False, detail))
 
 
 def _rename_column(entry: CatalogEntry, old: str, new: str, session: Session) -> None:
@@ -171,6 +181,10 @@ def _rename_column(entry: CatalogEntry, old: str, new: str, session: Session) ->
 def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
     """None is no mistake: a schema from outside may show the table as it is after this very statement."""
     source = TableSource(session, entry)
+    if session.dialect.foreign_keys_freeze_columns:
+        detail = f"A foreign key refers to `{entry.name}`, so its columns cannot be altered."
+        need = Need("validity", entry.name, str(name), False, detail)
+        session.statement.needs.noted.append(Noted(need, if_referred_to=entry.name))
     if key := source.listed_as(key_of(name)):
         return str(source.index[key].name)
     if source.is_open:

@@ -15,7 +15,7 @@ from lineagekit.sql.builtins import is_pseudo_column
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.parse.commands import actions_of
 from lineagekit.sql.parse.headers import created_at
-from lineagekit.sql.parse.leniency import slips_in
+from lineagekit.sql.parse.leniency import misspelt_in_definition, slips_in
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.query.sources import TableSource
@@ -117,6 +117,7 @@ class _Mentions:
         self._name = session.search_path.candidates(name)[0]
         self._entry = session.made_here(name)
         """A table that the script has made is judged as it is now, and any other as it is in the end."""
+        self._table = self._entry.name if self._entry else self._name
 
     def table(self) -> None:
         if self._entry:
@@ -136,7 +137,7 @@ class _Mentions:
             session.need(Need("column", self._entry.name, name, None if source.is_open else False, line=line))
 
     def fact(self, kind: FactKind, column: str = "") -> None:
-        self._session.note_fact(kind, self._entry.name if self._entry else self._name, column)
+        self._session.note_fact(kind, self._table, column)
 
     def item(self, item: TokenSpan) -> None:
         """A column's definition, or a constraint."""
@@ -146,6 +147,9 @@ class _Mentions:
         outside = list(item.outside_brackets())
         if not starts:
             return
+        if word := misspelt_in_definition(item):
+            detail = f"`{word}` looks like a misspelt type or keyword."
+            self._session.need(Need("validity", None, word, False, detail, line=item.line))
         if starts[0] in _LISTS_KEYS:
             self.keys(item.inside_brackets(item.find(["("])))
         elif starts[0] not in _CONSTRAINTS:
@@ -154,7 +158,11 @@ class _Mentions:
             if starts[index] == "PRIMARY":
                 self.fact("keyed")
             elif starts[index] == "REFERENCES":
-                self._references(item, index + 1)
+                self._references(
+                    item,
+                    index + 1,
+                    item.inside_brackets(item.find(["("])) if starts[0] == "FOREIGN" else item,
+                )
             elif item.word(index + 1) == "(" and (starts[index] == "CHECK" or item.says(index - 1, "ALWAYS")):
                 self.expression(item.inside_brackets(index + 1))
 
@@ -167,13 +175,22 @@ class _Mentions:
         elif self._session.statement.span.word(0) == "ALTER":
             self.fact("optional", definition.tokens[0].text)
 
-    def _references(self, item: TokenSpan, start: int) -> None:
-        name, end = name_at(item, start, self._session.dialect)
-        if name:
-            other = _Mentions(name, self._session)
-            other.table()
-            if item.word(end) == "(":
-                other.keys(item.inside_brackets(end))
+    def _references(self, item: TokenSpan, start: int, own: TokenSpan) -> None:
+        """`own` starts with the first column that refers."""
+        session = self._session
+        name, end = name_at(item, start, session.dialect)
+        if not name:
+            return
+        other = _Mentions(name, session)
+        other.table()
+        other.fact("referred to")
+        if item.word(end) == "(" and (keys := item.inside_brackets(end)).size:
+            other.keys(keys)
+            if session.dialect.foreign_keys_need_one_type:
+                ends = (self._table, own.tokens[0].text), (other._table, keys.tokens[0].text)
+                detail = f"The foreign key `{ends[0][1]}` has another type than the column that it refers to."
+                need = Need("validity", None, ends[0][1], False, detail, line=item.line)
+                session.statement.needs.noted.append(Noted(need, if_unlike=ends))
 
     def options(self, options: TokenSpan) -> None:
         """PARTITION BY RANGE (a), CLUSTER BY (a) and the like."""

@@ -16,6 +16,7 @@ from lineagekit.sql.query.members import members_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source, stored
 from lineagekit.sql.query.table_functions.calls import function_name
+from lineagekit.sql.state.clashes import note_assignment
 from lineagekit.sql.state.result import Columns, Result, aligned, is_open, stored_columns, values_of
 from lineagekit.sql.state.session import Session
 
@@ -31,7 +32,9 @@ class Target:
     def put(self, name: str, value: Value, node: exp.Expression | None = None) -> None:
         if name != STAR:
             if key := self.source.listed_as(key_of(name)):
-                name = name if self.source.repeats else self.source.index[key].name
+                field = self.source.index[key]
+                name = name if self.source.repeats else field.name
+                note_assignment(name, None if field.type_guessed else field.type, value, self.session)
             elif self.source.is_open:
                 name = self.session.spelling(self.entry.name, name)
             else:
