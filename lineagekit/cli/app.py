@@ -38,7 +38,7 @@ def _overview(
     Examples:
       lineagekit build --out docs/lineage       write the lineage docs
       lineagekit upstream mart.revenue.total    where does this column come from?
-      lineagekit diff origin/main .             what does my change break?
+      lineagekit diff origin/main...            what does my change break?
 
     \b
     Exit codes: 0 fine, 1 a finding, 2 it could not run.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lineagekit.model.errors import LineageError
-from lineagekit.project.formats.sqlmesh.finding import is_configured
+from lineagekit.project.formats.sqlmesh.finding import CONFIG_FILES, is_configured
 from lineagekit.project.formats.table import FORMATS, Format, format_of, has_work
 from lineagekit.project.inventory import DBT_PROJECT, Inventory, files_under
 from lineagekit.project.settings import SETTINGS_FILE, SettingsFile
@@ -67,6 +67,13 @@ def project_around(folder: Path) -> Path | None:
         if (candidate / ".git").exists():
             break
     return None
+
+
+def projects_under(folder: Path) -> list[Path]:
+    """The folders of the projects below `folder`, each before those that are inside it."""
+    marks = {SETTINGS_FILE, DBT_PROJECT, *CONFIG_FILES}
+    marked = {path.parent for path in files_under(folder) if path.name in marks}
+    return sorted(filter(is_project, marked - {folder}))
 
 
 def _plain_root(paths: Sequence[Path], common: Path) -> Path:

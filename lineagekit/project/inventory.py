@@ -1,6 +1,7 @@
 """The files that one build reads, and the settings by which they are found."""
 
 import glob
+import json
 import os
 import re
 from collections import defaultdict
@@ -19,6 +20,8 @@ DBT_PROJECT = "dbt_project.yml"
 DBT_MANIFEST = "target/manifest.json"
 ALWAYS_PARSE = "LINEAGEKIT_DBT_PARSE"
 """If this variable is set, the manifest that dbt has left in a project is passed over."""
+LEFT_OUT = "LINEAGEKIT_LEFT_OUT"
+"""This variable names a JSON list of files not to read, which a diff compares apart or not at all."""
 _WHOLE_DISK = re.compile(r"/+($|\*\*)")
 _NOT_SOURCE = frozenset({"node_modules", "site-packages", "dbt_packages", "__pycache__"})
 
@@ -97,6 +100,8 @@ class Inventory:
 
     def included(self, paths: Iterable[Path]) -> list[Path]:
         """`paths` in order, less those that `exclude` names or that lie in a folder it names."""
+        if listing := os.environ.get(LEFT_OUT):
+            paths = set(paths).difference(map(Path, json.loads(Path(listing).read_bytes())))
         # These are not git's patterns: each starts at the root, and its `*` also matches `/`.
         spellings: set[str] = set()
         for written in self.settings.exclude:
@@ -113,10 +118,11 @@ def sql_files_under(folder: Path) -> Iterator[Path]:
     return (path for path in files_under(folder) if path.suffix.lower() == ".sql")
 
 
-def files_under(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path, *, with_folders: bool = False) -> Iterator[Path]:
     """All but hidden files and installed packages."""
     for parent, folders, files in os.walk(folder):
         if "pyvenv.cfg" in files:
             folders.clear()
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_SOURCE]
+        files += folders if with_folders else []
         yield from (Path(parent, name) for name in files if not name.startswith("."))

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -19,8 +20,13 @@ from lineagekit.model.diagnostics import Diagnostic, did_you_mean
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text
 from lineagekit.model.io.pasting import lines_at, paste_mistake, with_plain_spaces, without_fence
+from lineagekit.model.secrets.text import text_without_secrets
 
 SETTINGS_FILE = "lineagekit.toml"
+# The heading of an acceptance, and its `change` if that follows before the next heading.
+_ACCEPT = re.compile(
+    r"^[ \t]*\[\[ *accept *\]\](?:.*\n(?:(?![ \t]*\[).*\n)*?[ \t]*(change)\b)?", re.MULTILINE
+)
 
 T = TypeVar("T")
 OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
@@ -55,6 +61,11 @@ class Connection(_Table):
     url_env: str
 
 
+class Accept(_Table):
+    change: str = ""
+    reason: str = ""
+
+
 def _as_table(value: Any) -> Any:
     return {"files": value} if isinstance(value, str) else value
 
@@ -81,6 +92,7 @@ class Settings(_Table):
     vars: dict[str, Any] = {}
     datasets: dict[str, DatasetSettings] = {}
     connections: dict[str, Connection] = {}
+    accept: OneOrMore[Accept] = []
 
 
 class SettingsFile:
@@ -97,6 +109,8 @@ class SettingsFile:
             cure = (line and paste_mistake(lines_at(self._text, int(line[1])))) or "Correct it."
             raise LineageError(f"{where}: this is not TOML: {error}. {cure}") from error
         self.settings = self._validated(values)
+        self.acceptances = list(self._acceptances())
+        """Those that are whole, each with its line."""
 
     def line_of(self, *words: str) -> int | None:
         """The line of the last of `words`, each being looked for after the one before."""
@@ -110,6 +124,24 @@ class SettingsFile:
 
     def problem(self, code: str, message: str, *words: str) -> Diagnostic:
         return Diagnostic("error", code, message, SETTINGS_FILE, self.line_of(*words))
+
+    def _acceptances(self) -> Iterator[tuple[Accept, int | None]]:
+        starts = [found.start(found.lastindex or 0) for found in _ACCEPT.finditer(self._text)]
+        for number, entry in enumerate(self.settings.accept):
+            name, reason = entry.change.strip(), entry.reason.strip()
+            if len(starts) == len(self.settings.accept):
+                line: int | None = self._text.count("\n", 0, starts[number]) + 1
+            else:
+                line = self.line_of("accept", name or "accept")
+            if name and reason:
+                yield Accept(change=name, reason=text_without_secrets(reason)), line
+                continue
+            message = (
+                f"The acceptance of `{name}` has no `reason`, so it is ignored. Say why the change is meant."
+                if name
+                else "This acceptance has no `change`, so it is ignored. Give the name that `diff` prints."
+            )
+            self.diagnostics.append(Diagnostic("error", "bad-setting", message, SETTINGS_FILE, line))
 
     def _validated(self, values: dict[str, Any]) -> Settings:
         while True:
@@ -136,6 +168,7 @@ def _unknown_key(keys: list[str]) -> str:
         "sql": SqlFiles,
         "datasets": DatasetSettings,
         "connections": Connection,
+        "accept": Accept,
     }
     table = tables[keys[0]] if len(keys) > 1 else Settings
     known = [field.alias or name for name, field in table.model_fields.items()]

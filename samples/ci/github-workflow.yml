@@ -32,8 +32,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          # HEAD is the pull request merged into its base, so HEAD^1 is that base.
-          fetch-depth: 2
+          fetch-depth: 0 # the merge base needs the history of both branches
+          # submodules: recursive # if the project reads files in submodules
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
@@ -52,7 +52,7 @@ jobs:
         id: diff
         run: |
           status=0
-          lineagekit diff 'HEAD^1' "$PROJECT" --format markdown > "$RUNNER_TEMP/lineage.md" || status=$?
+          lineagekit diff "origin/$GITHUB_BASE_REF..." "$PROJECT" --format markdown > "$RUNNER_TEMP/lineage.md" || status=$?
           if [ -s "$RUNNER_TEMP/lineage.md" ]; then
             cat "$RUNNER_TEMP/lineage.md" >> "$GITHUB_STEP_SUMMARY"
             echo "report=true" >> "$GITHUB_OUTPUT"

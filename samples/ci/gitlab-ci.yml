@@ -23,12 +23,13 @@ lineage-diff:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
-    GIT_DEPTH: "0"
+    GIT_DEPTH: "0" # the merge base needs the history
+    # GIT_SUBMODULE_STRATEGY: recursive # if the project reads files in submodules
   script:
     - |
       # A merged-results pipeline runs on top of the target's newest commit; any other, of the merge base.
       base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
-      lineagekit diff "$base" "$PROJECT" --format markdown > lineage.md
+      lineagekit diff "$base..." "$PROJECT" --format markdown > lineage.md
   after_script:
     - cat lineage.md
     - |

@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 from tests.support.diffs import commit, git
+from tests.support.repositories import clone
 from tests.support.tiers import lacking
 
 pytestmark = pytest.mark.slow
@@ -70,10 +71,22 @@ def test_actionlint_accepts_the_workflow():
     assert (linted.returncode, linted.stdout) == (0, "")
 
 
-def test_the_workflow_writes_its_summary_and_then_fails(broken, tmp_path):
+def test_the_workflow_writes_its_summary_and_then_fails(project, broken, tmp_path):
+    git(broken, "switch", "--create", "target", "HEAD~1")
+    commit(project({"c.sql": "CREATE TABLE gained_since AS SELECT x FROM a"}))
+    depth = recipe("github-workflow.yml")["jobs"]["review"]["steps"][0]["with"]["fetch-depth"]
+    checkout = clone(broken, "--branch=main", *([f"--depth={depth}"] if depth else []))
     files = {"GITHUB_STEP_SUMMARY": tmp_path / "summary", "GITHUB_OUTPUT": tmp_path / "output"}
-    done = shell(github_step("Compare with the base"), broken, PROJECT=".", RUNNER_TEMP=tmp_path, **files)
+    done = shell(
+        github_step("Compare with the base"),
+        checkout,
+        PROJECT=".",
+        GITHUB_BASE_REF="target",
+        RUNNER_TEMP=tmp_path,
+        **files,
+    )
     assert done.returncode == 1
+    assert "gained_since" not in (tmp_path / "summary").read_text()
     assert (tmp_path / "summary").read_text().startswith("## 🔴 Lineage: breaking")
     assert (tmp_path / "output").read_text() == "report=true\n"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -10,6 +10,7 @@ from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.edges import Node
 
 Grade = Literal["breaking", "cannot-tell", "changes-values", "additive"]
+Verdict = Grade | Literal["accepted", "unchanged"]
 ChangeKind = Literal[
     "added", "removed", "renamed", "retyped", "logic", "rows", "refused", "rebound", "contract", "rule",
     "pii", "unknown",
@@ -85,6 +86,8 @@ class Change:
     readers: tuple[Reader, ...] = ()
     reach: Reach = Reach()
     elsewhere: tuple[Elsewhere, ...] = ()
+    accepted: str | None = None
+    """The reason for which the team accepts it. It then counts for no verdict."""
 
     @property
     def place(self) -> Node:
@@ -99,12 +102,18 @@ class Edge:
     target: Node
 
 
+@dataclass(frozen=True, slots=True)
+class AcceptedError:
+    error: Diagnostic
+    reason: str
+
+
 class LineageDiff(BaseModel, frozen=True):
     """The changes between two documents, gravest first."""
 
     format_version: Literal[1] = 1
     project: str
-    verdict: Grade | Literal["unchanged"]
+    verdict: Verdict
     changes: tuple[Change, ...] = ()
     new_errors: tuple[Diagnostic, ...] = ()
     """Errors that only the new side has."""
@@ -113,10 +122,28 @@ class LineageDiff(BaseModel, frozen=True):
     reach: Reach = Reach()
     """All that the changes reach together."""
     edges: tuple[Edge, ...] = ()
+    left_out: tuple[Diagnostic, ...] = ()
+    """Files that could not be compared, each with the cure. It is an error where they are known to differ."""
+    accepted_errors: tuple[AcceptedError, ...] = ()
+    """What would be in `new_errors` or `left_out`, had the team not accepted it."""
+    unused_acceptances: tuple[Diagnostic, ...] = ()
 
     def fails(self, bar: Grade = "breaking") -> bool:
-        """Whether the verdict is `bar` or graver, or the new side has errors that the old one lacks."""
-        return bool(self.new_errors) or self.verdict in GRADES[: GRADES.index(bar) + 1]
+        """Whether the verdict is `bar` or graver, the new side has new errors, or a change was left out."""
+        misses_a_change = any(gap.severity == "error" for gap in self.left_out)
+        return bool(self.new_errors) or misses_a_change or is_at_least(self.verdict, bar)
+
+
+def is_at_least(verdict: Verdict, bar: Grade) -> bool:
+    return verdict in GRADES[: GRADES.index(bar) + 1]
+
+
+def regraded(diff: LineageDiff, **fields: Any) -> LineageDiff:
+    """`diff` with other `fields`, and the verdict that follows from them."""
+    diff = diff.model_copy(update=fields)
+    verdict = verdict_of(diff.changes, doubted=bool(diff.new_errors or diff.not_compared or diff.left_out))
+    is_all_accepted = verdict == "unchanged" and bool(diff.changes or diff.accepted_errors)
+    return diff.model_copy(update={"verdict": "accepted" if is_all_accepted else verdict})
 
 
 def with_elsewhere(diff: LineageDiff, find: Callable[[Change], Iterable[Elsewhere]]) -> LineageDiff:
@@ -125,8 +152,7 @@ def with_elsewhere(diff: LineageDiff, find: Callable[[Change], Iterable[Elsewher
     A removal or a rename that reaches another project becomes breaking.
     """
     changes = gravest_first(_reaching(change, tuple(find(change))) for change in diff.changes)
-    verdict = verdict_of(changes, doubted=bool(diff.new_errors or diff.not_compared))
-    return diff.model_copy(update={"changes": changes, "verdict": verdict})
+    return regraded(diff, changes=changes)
 
 
 def gravest_first(changes: Iterable[Change]) -> tuple[Change, ...]:
@@ -136,7 +162,9 @@ def gravest_first(changes: Iterable[Change]) -> tuple[Change, ...]:
 
 
 def verdict_of(changes: Iterable[Change], *, doubted: bool) -> Grade | Literal["unchanged"]:
-    grades = {change.grade for change in changes} | ({"cannot-tell"} if doubted else set())
+    grades = {change.grade for change in changes if not change.accepted} | (
+        {"cannot-tell"} if doubted else set()
+    )
     return next((grade for grade in GRADES if grade in grades), "unchanged")
 
 

@@ -1,12 +1,13 @@
 """A diff as a pull request comment, always within GitHub's limits."""
 
 import re
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from lineagekit.analysis.diff.changes import Change, LineageDiff
 from lineagekit.export.diff import wording
 from lineagekit.export.diff.diagram import Diagram, diff_diagram
-from lineagekit.export.escaping import markdown_block, markdown_code, markdown_text, one_line
+from lineagekit.export.escaping import markdown_block, markdown_code, markdown_text, one_line, printable
 from lineagekit.export.templating import render
 from lineagekit.model.diagnostics import place
 
@@ -21,10 +22,11 @@ _LONGEST_TEXT = 600
 _QUOTED = re.compile(r"`([^`]+)`")
 
 
-def diff_markdown(diff: LineageDiff) -> str:
+def diff_markdown(diff: LineageDiff, to_accept: Mapping[str, Sequence[str]] | None = None) -> str:
     """The verdict, a diagram, then the changes, gravest first, for as long as there is room."""
-    page = partial(_page, diff, diff_diagram(diff))
-    entries = min(max(len(diff.changes), len(diff.new_errors), len(diff.not_compared)), _MOST_ENTRIES)
+    page = partial(_page, diff, diff_diagram(diff), wording.advice(to_accept or {}))
+    errors = diff.new_errors, diff.not_compared, diff.left_out, diff.accepted_errors, diff.unused_acceptances
+    entries = min(max(map(len, (diff.changes, *errors))), _MOST_ENTRIES)
     text = page(_ITEMS_IF_ROOM, entries)
     if _size(text) > _MOST_BYTES:
         text = page(_ITEMS_OTHERWISE, entries)
@@ -38,7 +40,9 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _page(diff: LineageDiff, diagram: Diagram | None, items: int, entries: int) -> str:
+def _page(
+    diff: LineageDiff, diagram: Diagram | None, advice: list[wording.Advice], items: int, entries: int
+) -> str:
     shown, hidden = diff.changes[:entries], diff.changes[entries:]
     return render(
         "diff.md.j2",
@@ -46,11 +50,16 @@ def _page(diff: LineageDiff, diagram: Diagram | None, items: int, entries: int) 
         wording=wording,
         diagram=diagram,
         shown=shown,
+        advice=advice[:entries],
         left_out=wording.tally(hidden) if hidden else "",
         items=items,
         errors=max(entries // 4, min(entries, 10)),
         name=_name,
         remark=lambda text: markdown_text(_clipped(text, _LONGEST_NAME)),
+        reason=lambda text: markdown_text(_clipped(printable(text), _LONGEST_TEXT)),
+        toml=lambda lines: markdown_block(
+            "\n".join(_clipped(one_line(line), _LONGEST_TEXT) for line in lines), "toml"
+        ),
         prose=_prose,
         code=_code,
         place=place,

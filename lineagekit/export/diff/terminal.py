@@ -1,30 +1,58 @@
 """A diff as text for a terminal or a CI log."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from lineagekit.analysis.diff.changes import Change, LineageDiff
-from lineagekit.export.diff.wording import GRADE_WORDS, Listing, happening, listings, shows_code, summary
+from lineagekit.export.diff.wording import (
+    GRADE_WORDS,
+    Listing,
+    advice,
+    happening,
+    headline,
+    listings,
+    shows_code,
+    standing,
+    summary,
+)
 from lineagekit.model.diagnostics import place
 
 _MOST_ITEMS = 20
 _WIDTH = 96
-_COLOURS = {"breaking": 31, "cannot-tell": 35, "changes-values": 33, "additive": 32, "unchanged": 32}
+_COLOURS = {
+    "breaking": 31,
+    "cannot-tell": 35,
+    "changes-values": 33,
+    "additive": 32,
+    "accepted": 36,
+    "unchanged": 32,
+}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def diff_text(diff: LineageDiff, *, colour: bool = False) -> str:
-    """The verdict, then a paragraph for each change."""
-    verdict = _painted(GRADE_WORDS[diff.verdict].capitalize(), diff.verdict, colour)
+def diff_text(
+    diff: LineageDiff, *, colour: bool = False, to_accept: Mapping[str, Sequence[str]] | None = None
+) -> str:
+    """The verdict, a paragraph for each change, then the lines that would accept `to_accept`."""
+    verdict = _painted(headline(diff).capitalize(), diff.verdict, colour)
     paragraphs = [f"{verdict}. {summary(diff)}"]
     for change in diff.changes:
-        grade = _painted(GRADE_WORDS[change.grade], change.grade, colour)
+        words = GRADE_WORDS[change.grade] + (", accepted" if change.accepted else "")
+        grade = _painted(words, standing(change), colour)
         heading, *details = map(_printable, _lines(change))
         paragraphs.append("\n    ".join([f"{grade}: {heading}", *details]))
     errors = [f"new error: {error}" for error in diff.new_errors]
     errors += [f"not compared: {error}" for error in diff.not_compared]
+    errors += [f"left out: {gap}" for gap in diff.left_out]
+    for found in diff.accepted_errors:
+        errors += [f"accepted error: {found.error}", f"    reason: {found.reason}"]
+    errors += [f"note: {unused}" for unused in diff.unused_acceptances]
     if errors:
         paragraphs.append("\n".join(map(_printable, errors)))
+    for file, lines, more in advice(to_accept or {}):
+        rest = [f"and so on, for {more:,} more"] if more else []
+        opening = f"If this is meant, add to the end of {file}, with a reason:"
+        paragraphs.append("\n    ".join(map(_printable, [opening, *lines, *rest])))
     return "\n\n".join(paragraphs) + "\n"
 
 
@@ -39,6 +67,8 @@ def _headline(change: Change) -> str:
 
 def _lines(change: Change) -> Iterator[str]:
     yield _headline(change)
+    if change.accepted:
+        yield f"reason: {change.accepted}"
     if change.message:
         yield change.message
     if shows_code(change):

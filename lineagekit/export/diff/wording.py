@@ -1,13 +1,13 @@
 """The words that the terminal and the Markdown forms of a diff share."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
 from lineagekit.analysis.diff.changes import (
-    GRADES,
     Change,
     Elsewhere,
     LineageDiff,
@@ -24,8 +24,10 @@ GRADE_WORDS = {
     "cannot-tell": "cannot tell",
     "changes-values": "changes values",
     "additive": "additive",
+    "accepted": "accepted",
     "unchanged": "no change",
 }
+_MOST_TO_ACCEPT = 5
 _HAPPENINGS = {
     "logic": "logic changed",
     "rows": "rows changed",
@@ -57,10 +59,39 @@ class Listing(NamedTuple):
         return self.total - len(self.items)
 
 
+class Advice(NamedTuple):
+    """The lines of TOML that accept what fails, and how many more names would need such lines."""
+
+    file: str
+    lines: list[str]
+    more: int
+
+
+def advice(to_accept: Mapping[str, Sequence[str]]) -> list[Advice]:
+    """`to_accept` has the names for each file of settings. The reason is blank, for the team to give."""
+    found = []
+    for file, names in islice(to_accept.items(), _MOST_TO_ACCEPT):
+        quoted = [json.dumps(name, ensure_ascii=False) for name in names[:_MOST_TO_ACCEPT]]
+        lines = [line for name in quoted for line in ("[[accept]]", f"change = {name}", 'reason = ""')]
+        found.append(Advice(file, lines, len(names) - len(quoted)))
+    return found
+
+
+def standing(change: Change) -> str:
+    """A key of `GRADE_WORDS`."""
+    return "accepted" if change.accepted else change.grade
+
+
+def headline(diff: LineageDiff) -> str:
+    has_accepted = diff.accepted_errors or any(change.accepted for change in diff.changes)
+    besides = ", besides what is accepted" if has_accepted and diff.verdict != "accepted" else ""
+    return GRADE_WORDS[diff.verdict] + besides
+
+
 def tally(changes: Sequence[Change]) -> str:
     """`3 changes (1 breaking, 2 additive)`."""
-    counts = Counter(change.grade for change in changes)
-    grades = ", ".join(f"{counts[grade]:,} {GRADE_WORDS[grade]}" for grade in GRADES if counts[grade])
+    counts = Counter(map(standing, changes))
+    grades = ", ".join(f"{counts[grade]:,} {words}" for grade, words in GRADE_WORDS.items() if counts[grade])
     return f"{counted(len(changes), 'change')} ({grades})"
 
 
@@ -76,6 +107,11 @@ def summary(diff: LineageDiff) -> str:
         sentences.append(f"The new side has {counted(len(diff.new_errors), 'new error')}.")
     if diff.not_compared:
         sentences.append("Part of the old side could not be read, and was not compared.")
+    if diff.accepted_errors:
+        sentences.append(f"The team accepts {counted(len(diff.accepted_errors), 'error')}.")
+    if diff.left_out:
+        has_changed = any(gap.severity == "error" for gap in diff.left_out)
+        sentences.append(f"Some files{' that changed' * has_changed} were left out, and were not compared.")
     return " ".join(sentences) or "Both sides have the same lineage and logic."
 
 

@@ -1,1 +1,1 @@
-"""Projects as they were at a git revision."""
+"""The sides of a diff: finding them in git, building them, and naming what could not be compared."""
