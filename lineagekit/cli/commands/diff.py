@@ -44,7 +44,7 @@ def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help=f"Before: {_SIDE} {_RANGES}")],
     new: Annotated[
         str | None,
-        typer.Argument(metavar="[NEW]", help="After: any of the same. By default, the current folder."),
+        typer.Argument(metavar="NEW", help="After: any of the same. By default, the current folder."),
     ] = None,
     format_: Annotated[
         Format,

@@ -61,9 +61,12 @@ def load_sides(old: str, new: str | None, dialect: str | None = None) -> Compari
         for side in (before, after):
             if side.path.suffix == ".json" and not restore_from_lfs(side, side.path):
                 raise LineageError(f"{side.text} is only a pointer to Git LFS. Run `git lfs fetch --all`.")
-        before, after = followed(before, after), followed(after, before)
-        leave_out_absent_submodules(before, after)
-        comparison = _compared(before, after, dialect)
+        try:
+            before, after = followed(before, after), followed(after, before)
+            leave_out_absent_submodules(before, after)
+            comparison = _compared(before, after, dialect)
+        except LineageError as error:
+            raise LineageError(_said(error, (before, after))) from error
         comparison.notes.extend(_notes_on_history(first, before, after))
     return comparison
 
@@ -149,11 +152,18 @@ def _unbuilt(pair: Pair, error: LineageError) -> Gap:
         for name in names
         if (old.path / name).is_file() and (new.path / name).is_file()
     )
+    message = f"{_said(error, pair)} `{_command(pair)}` compares this project alone."
+    return Gap(new.present(new.path), "unbuilt-project", message, has_changed)
+
+
+def _said(error: LineageError, pair: Pair) -> str:
+    """A copy is gone by the time that the user reads of it, so its files are named as git names them."""
     said = str(error)
     for side in pair:
-        said = said.replace(f"{side.path}{os.sep}", "")
-    message = f"{said} `{_command(pair)}` compares this project alone."
-    return Gap(new.present(new.path), "unbuilt-project", message, has_changed)
+        if side.checkout and side.checkout.scratch:
+            start = f"{side.text.partition(':')[0]}:" if side.is_revision else ""
+            said = said.replace(f"{side.checkout.folder}{os.sep}", start)
+    return said
 
 
 def _beside_a_document(old: Side, new: Side) -> Iterator[Gap]:

@@ -18,6 +18,7 @@ from lineagekit.analysis.diff.changes import (
     with_elsewhere,
 )
 from lineagekit.analysis.diff.elsewhere import diff_across_projects
+from lineagekit.analysis.diff.sides import is_defined
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
@@ -63,34 +64,40 @@ def _told(gap: Gap, root: Path) -> Diagnostic:
 
 
 def _made(document: LineageDocument) -> dict[str, Dataset]:
-    return {dataset.name: dataset for dataset in document.datasets if not dataset.is_source}
+    return {dataset.name: dataset for dataset in document.datasets if is_defined(dataset)}
 
 
 def _among(diff: LineageDiff, project: Versions, others: Sequence[Versions], top: Path) -> LineageDiff:
     """`diff`, with what its changes reach in the other projects as they now are."""
-    changed = {change.dataset for change in diff.changes if change.grade != "additive"}
-    # A project that makes a dataset of the same name reads its own.
-    readers = {
-        _from(top, o.root): o.new for o in others if o.new.datasets and changed.isdisjoint(_made(o.old))
-    }
-    if not changed or not readers:
+    beside = {_from(top, other.root): other for other in others if other.new.datasets}
+    if not beside or all(change.grade == "additive" for change in diff.changes):
         return diff
-    across = diff_across_projects(_from(top, project.root), project.old, project.new, readers)
-    reached = {(change.kind, change.place): change.elsewhere for change in across.changes}
+    before = {folder: _made(other.old) for folder, other in beside.items()}
+    after = {folder: _made(other.new) for folder, other in beside.items()}
+    documents = {folder: other.new for folder, other in beside.items()}
+    across = diff_across_projects(_from(top, project.root), project.old, project.new, documents)
+    # A project that makes a dataset of the same name reads its own.
+    reached = {
+        (c.kind, c.place): [found for found in c.elsewhere if c.dataset not in after[found.project]]
+        for c in across.changes
+    }
     diff = with_elsewhere(diff, lambda c: _each([c.elsewhere, reached.get((c.kind, c.place), ())]))
-    changes = (_handed_over(change, project.old, readers) for change in diff.changes)
+    gained = {name: (f, made) for f in beside for name, made in after[f].items() if name not in before[f]}
+    own = _made(project.old)
+    changes = (
+        _handed_over(c, own[c.dataset], *gained[c.dataset]) if c.dataset in own and c.dataset in gained else c
+        for c in diff.changes
+    )
     return regraded(diff, changes=gravest_first(changes))
 
 
-def _handed_over(change: Change, old: LineageDocument, others: dict[str, LineageDocument]) -> Change:
-    """A dataset that another project now makes, with all of its columns, breaks no reader."""
-    if change.kind != "removed" or change.column is not None or not (was := _made(old).get(change.dataset)):
+def _handed_over(change: Change, was: Dataset, folder: str, now: Dataset) -> Change:
+    """A dataset that the project in `folder` now makes, with all of its columns, breaks no reader."""
+    is_removal = change.kind == "removed" and change.column is None
+    if not is_removal or not all(now.column(column.name) for column in was.columns):
         return change
-    for folder, document in others.items():
-        if (now := _made(document).get(was.name)) and all(now.column(column.name) for column in was.columns):
-            message = f"The project in `{folder}` now makes it, so its logic was not compared."
-            return replace(change, grade="cannot-tell", message=message, readers=(), elsewhere=())
-    return change
+    message = f"The project in `{folder}` now makes it, so its logic was not compared."
+    return replace(change, grade="cannot-tell", message=message, readers=(), elsewhere=())
 
 
 def _under(folder: str, diff: LineageDiff) -> LineageDiff:

@@ -121,6 +121,7 @@ def test_a_project_that_cannot_be_built_is_named_and_fails_if_it_changed(cli, pr
     result = diffed(cli, root, "main")
     assert (result.code, result.left_out) == (1, ["error unbuilt-project one"])
     assert "`lineagekit diff main:./one one`" in result.diff["left_out"][0]["message"]
+    assert cli("diff", "main:./one", "one", cwd=root).err.startswith("error: main:one/lineagekit.toml")
 
 
 def test_beside_a_saved_document_a_nested_project_is_named(cli, project, tmp_path):
