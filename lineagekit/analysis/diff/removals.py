@@ -10,7 +10,6 @@ from lineagekit.analysis.diff.findings import Finding, reader_of
 from lineagekit.analysis.diff.mentions import has_name, has_star
 from lineagekit.analysis.diff.rebinding import MEANINGS, Rebinding
 from lineagekit.analysis.diff.sides import Side, is_unreadable, stated_columns
-from lineagekit.model.build.history import is_former, without_script
 from lineagekit.model.datasets import Dataset, Exposure, Step
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.edges import Node
@@ -45,11 +44,6 @@ class Removals:
         for need in self._side.needs("table", "unread"):
             if need.name and not need.is_met:
                 found[need.name.lower()].append(reader_of(need))
-        # A routine goes by names, but its edges lead from what a table was before a migration dropped it.
-        for name, steps in self._side.writers.items():
-            for step in (step for step in steps if step.name and step.language == "sql"):
-                for former in filter(is_former, step.reads):
-                    found[without_script(former).lower()].append(Reader("step", name, step.file, step.line))
         return found
 
     def _steps_reading(self, name: str) -> Iterator[Reader]:

@@ -71,9 +71,10 @@ class Slips:
         added = {
             one.name: one for one in self._matching.added if one.catalog_name and not one.columns_complete
         }
+        named = {need.name for need in self._old.needs("table")}
         for need in self._new.needs("table"):
-            if need.name in added and not need.is_met and need.reader == need.name:
-                yield from _misspelt(need, self._defined_before[need.file])
+            if not need.is_met and need.name not in self._old.datasets and need.name not in named:
+                yield from _misspelt(need, self._named_less[need.file])
         strangers = {name for name, dataset in added.items() if not is_defined(dataset)}
         for pair in self._matching.pairs if strangers else ():
             for name in sorted(strangers.intersection(pair.new.upstream)):
@@ -86,12 +87,15 @@ class Slips:
                 yield from _misspelt(need, [*known, *ctes])
 
     @cached_property
-    def _defined_before(self) -> dict[str | None, list[str]]:
-        """For each file, the project's own tables that it wrote or named."""
+    def _named_less(self) -> dict[str | None, list[str]]:
+        """For each file, the project's own tables that it writes or names less often than before."""
+        before, after = (
+            Counter((need.file, need.name) for need in side.needs("table") if need.is_met)
+            for side in (self._old, self._new)
+        )
         found: dict[str | None, list[str]] = defaultdict(list)
-        for need in self._old.needs("table"):
-            if need.is_met and need.name:
-                found[need.file].append(need.name)
+        for file, name in before - after:
+            found[file].append(name or "")
         return found
 
     def _misspelt_functions(self) -> Iterator[Refusal]:

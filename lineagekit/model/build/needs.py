@@ -89,7 +89,7 @@ class Judge:
 
     def needs(self, noted: Iterable[Noted]) -> list[Need]:
         judged = [need for one in noted if (need := self._judged(one))]
-        return [*judged, *self._missing_values(), *self._uses_of_dropped()]
+        return [*judged, *self._missing_values(), *self._uses_of_dropped(), *self._stale_names()]
 
     def _judged(self, noted: Noted) -> Need | None:
         need, tables = noted.need, self._tables
@@ -140,6 +140,11 @@ class Judge:
                     turn, fact = required[column]
                     if write.turn > turn or write.scope[:1] != (fact.origin,):
                         yield Need("value", name, fact.column, False, None, name, *_place(write))
+
+    def _stale_names(self) -> Iterator[Need]:
+        for write, name in self._present.stale:
+            if self._catalog[name].table:
+                yield Need("table", name, None, False, None, write.target, *_place(write))
 
     def _uses_of_dropped(self) -> Iterator[Need]:
         drops = {name: facts for name, facts in self._tables.drops.items() if facts}

@@ -30,7 +30,13 @@ class Present:
         names_back = {name: own_name for own_name, name in self._last_lives.items()}
         self.writes: dict[str, list[Write]] = defaultdict(list)
         given_up = _given_up(history, alive)
+        self.stale: list[tuple[Write, str]] = []
+        """Each write of a routine that is still there, with a name in it that means nothing any more."""
         for write in sorted(_all_writes(history), key=_place_in_sum):
+            if given_up and is_in_routine(write.scope) and not write.caller:
+                self.stale += [
+                    (write, name) for name in given_up.keys() & {write.target, *write.rows.datasets}
+                ]
             renamed = _renamed(_renamed(write, given_up) if is_in_routine(write.scope) else write, names_back)
             self.writes[renamed.target].append(renamed)
         self._links = Links(renamed_link(link, names_back) for link in history.links)

@@ -28,11 +28,13 @@ _CREATE = r"^CREATE (?:OR REPLACE )?(?:TEMP |TEMPORARY |MATERIALIZED )?(?:TABLE|
 _CLAUSE = "FROM|WHERE|GROUP BY|ORDER BY|HAVING|UNION"
 _SLIPS = [
     _Slip(
-        r"(?<!AS )(CREATE|ALTER|TABLE|VIEW|INDEX|UPDATE|DELETE|FROM|AS|ON|ADD|COLUMN|PRIMARY|DEFAULT) \1 ",
+        r"(?<!AS )(CREATE|ALTER|TABLE|VIEW|INDEX|UPDATE|DELETE|FROM|AS|ADD|COLUMN|PRIMARY) \1 ",
         "A keyword stands twice.",
     ),
     _Slip(r"(?:,|\(|SELECT) , ", "A list has a comma too many.", "teradata"),
-    _Slip(rf", (?:{_CLAUSE}) |, $", "A list ends in a comma.", "bigquery clickhouse duckdb snowflake"),
+    _Slip(
+        rf", (?:{_CLAUSE}) |, $", "A list ends in a comma.", "bigquery clickhouse duckdb redshift snowflake"
+    ),
     _Slip(r", \) ", "A list ends in a comma.", "bigquery clickhouse duckdb snowflake teradata tsql"),
     _Slip(r"AS [,)] ", "AS is followed by no name."),
     _Slip(rf"{_CREATE}{NAME} SELECT ", "AS is missing before the query.", "mysql spark"),
@@ -48,6 +50,7 @@ _SLIPS = [
     ),
     _Slip(rf"WHEN {NAME} (?:=|<|>|<=|>=|<>) {LITERAL} {LITERAL} (?:WHEN|ELSE|END) ", "THEN is missing."),
     _Slip(r"THEN ' ' END ", "ELSE is missing.", "bigquery mysql spark"),
+    _Slip(r"\( \d+ \d+ \) ", "A comma is missing between two numbers."),
     _Slip(rf"BETWEEN {LITERAL} \d", "AND is missing after BETWEEN."),
     _Slip(rf"^INSERT .* VALUES {BRACKETS} \( ", "A comma is missing between two rows.", "clickhouse"),
 ]

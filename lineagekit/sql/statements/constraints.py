@@ -23,6 +23,8 @@ from lineagekit.sql.state.session import Session
 
 FIRST_WORDS = words("ALTER ANALYZE COMMENT CREATE GRANT REFRESH TRUNCATE")
 _CONSTRAINTS = words("CHECK CONSTRAINT EXCLUDE FOREIGN FULLTEXT INDEX KEY LIKE PERIOD PRIMARY SPATIAL UNIQUE")
+_LATEST_KIND = 4
+"""The index of TABLE in `CREATE OR REPLACE TEMP TABLE`."""
 _LISTS_KEYS = words("FOREIGN PRIMARY UNIQUE")
 _OPTIONS_WITH_KEYS = words("CLUSTER DISTKEY SORTKEY RANGE LIST HASH")
 _FILLS_ITSELF = re.compile(r"DEFAULT|GENERATED|IDENTITY|AUTO_?INCREMENT|\w*SERIAL\d?|AS|ROWVERSION|TIMESTAMP")
@@ -32,7 +34,10 @@ _FILLS_ITSELF = re.compile(r"DEFAULT|GENERATED|IDENTITY|AUTO_?INCREMENT|\w*SERIA
 def read_mentions(span: TokenSpan, session: Session) -> None:
     first, header = span.word(0), created_at(span)
     # `diff` finds the slips of a statement that writes, since the document has its text.
-    if first in ("ALTER", "CREATE") and not session.statement.last_written:
+    is_of_a_table = header.kind <= _LATEST_KIND or (
+        first == "CREATE" and "INDEX" in (span.word(1), span.word(2))
+    )
+    if first in ("ALTER", "CREATE") and is_of_a_table and not session.statement.last_written:
         for cause in slips_in(span, session.dialect):
             session.need(Need("validity", is_met=False, detail=cause))
     if first == "CREATE" and header.kind < span.size:
@@ -207,7 +212,7 @@ class _Mentions:
                 self.expression(key.inside_brackets(0))
             elif key.word(1) == "(" and not has_length:
                 self.expression(key.part(0, key.after_brackets(1)))
-            elif key.size and key.string(0) is None and key.word(1) != ".":
+            elif key.size and key.string(0) is None and key.word(1) not in (".", "WITHOUT"):
                 self.column(key.tokens[0].text, key.line)
 
     def expression(self, span: TokenSpan) -> None:
@@ -217,5 +222,6 @@ class _Mentions:
             query = session.parse(span.as_query()) if span.size else exp.Null()
             for column in query.find_all(exp.Column):
                 is_own = not column.table and column.find_ancestor(exp.Select, exp.Lambda) is query
-                if is_own and not is_pseudo_column(column.name.lower(), session.dialect):
+                is_word = type(column.parent) is exp.Is and column.arg_key == "expression"
+                if is_own and not is_word and not is_pseudo_column(column.name.lower(), session.dialect):
                     self.column(column.name, span.line)

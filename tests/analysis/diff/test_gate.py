@@ -71,6 +71,8 @@ def test_a_document_with_no_needs_shows_no_false_change(case, tmp_path):
         "SELECT a FROM t WHERE a BETWEEN 1 [[AND|]] 2",
         "INSERT INTO t VALUES (1, 2)[[,|]] (3, 4)",
         "CREATE INDEX i ON t (a[[)|]]",
+        "CREATE TABLE v (a DECIMAL(9[[,|]] 2))",
+        "CREATE TABLE keys (a INT PRIMARY KEY); CREATE TABLE v (a INT REFERENCES [[keys|kyes]] (a))",
         "CREATE VIEW v AS SELECT t.a[[,|]] t.b FROM t",
     ],
 )
@@ -101,7 +103,8 @@ def named(orders, customers):
 
 def test_a_new_column_takes_the_place_of_one_that_polars_now_gives_a_suffix(tmp_path):
     case = (
-        ": duckdb: rebound named.name\nCREATE TABLE s AS SELECT customer_id[[|, status AS name]] FROM raw.orders\n"
+        ": duckdb: rebound named.name\n"
+        "CREATE TABLE s AS SELECT customer_id[[|, status AS name]] FROM raw.orders\n"
         f'-- lineagekit.toml\npolars = ["step.py"]\n-- step.py\n{STEP}'
     )
     old, new, _ = sides(case, tmp_path)
