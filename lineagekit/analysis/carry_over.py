@@ -14,6 +14,7 @@ from lineagekit.model.document import LineageDocument
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.inputs import STAR
 from lineagekit.model.merge.datasets import merge_datasets
+from lineagekit.model.needs import Need
 from lineagekit.model.traversal import breadth_first_edges
 
 KEPT = "kept-lineage"
@@ -52,7 +53,7 @@ def keep_known(old: LineageDocument, new: LineageDocument) -> Kept:
         exposures=_exposures(old, new, untraceable),
         # The name and the dialect may come from the very file that was not read.
         project=old.project if untraceable else new.project,
-        needs=new.needs,
+        needs=_needs(old, new, causes),
     )
     propagate(graph.datasets)
     return Kept(graph.to_document(), causes)
@@ -238,6 +239,13 @@ def _steps(old: LineageDocument, new: LineageDocument, causes: Causes) -> list[S
     renewed = [step for step in new.steps if causes.keys().isdisjoint(step.writes)]
     kept = [step for step in old.steps if not causes.keys().isdisjoint(step.writes)]
     return renewed + kept
+
+
+def _needs(old: LineageDocument, new: LineageDocument, causes: Causes) -> list[Need] | None:
+    if old.needs is None or new.needs is None:
+        return None
+    renewed = [need for need in new.needs if need.reader not in causes]
+    return renewed + [need for need in old.needs if need.reader in causes]
 
 
 def _diagnostics(old: LineageDocument, new: LineageDocument, causes: Causes) -> Iterator[Diagnostic]:

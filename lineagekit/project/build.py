@@ -21,6 +21,7 @@ from lineagekit.project.inventory import Inventory
 from lineagekit.project.passes import Pass, Sources, read_in_order
 from lineagekit.project.settings import Settings
 from lineagekit.project.tasks import Knowledge, Runnable, Task, Tracker, untracked
+from lineagekit.project.unread_files import needs_of_unread_files
 from lineagekit.sql.dialects import find_dialect
 
 if TYPE_CHECKING:
@@ -115,4 +116,5 @@ def _annotated(last: Pass, sources: Sources) -> LineageGraph:
     annotate(graph, last.contracts.terms, rules)
     found = {*graph.diagnostics, *sources.inventory.diagnostics}
     graph.diagnostics = by_place(replace(one, message=text_without_secrets(one.message)) for one in found)
+    graph.needs = [*(graph.needs or ()), *needs_of_unread_files(graph, sources.inventory.root)]
     return graph

@@ -9,7 +9,7 @@ NESTED_FAMILIES = ("list", "struct", "map")
 SORTS = {
     **dict.fromkeys(["integer", "float", "decimal", "number"], "number"),
     **dict.fromkeys(["string", "categorical", "enum"], "text"),
-    **dict.fromkeys(["date", "timestamp"], "moment"),
+    **dict.fromkeys(["date", "timestamp"], "date"),
     **{family: family for family in ("boolean", "list", "struct", "map")},
 }
 """By family. Few operations take values of more than one of these, and a guess seldom errs between them."""

@@ -142,7 +142,9 @@ class Rebinding:
                 continue
             layouts = self._layouts(pair)
             moved = sorted(name for name in layouts & self._reshaped if _has_moved(self._old_pairs[name]))
-            if moved and (len(layouts) == 1 or len(moved) < len(layouts)):
+            if not layouts and self._matching.is_unedited(pair) and _is_filled_in(pair, self._new):
+                moved = [pair.old.name] if pair.old.name in self._reshaped and _has_moved(pair) else []
+            if moved and (len(layouts) <= 1 or len(moved) < len(layouts)):
                 node = Node(pair.new.name)
                 message = (
                     f"It takes the columns of `{moved[0]}` by position, and those have changed. "
@@ -212,7 +214,8 @@ def _has_moved(pair: Pair) -> bool:
 
 def _is_filled_in(pair: Pair, side: Side) -> bool:
     """Whether it has its columns from a definition, and not from the step that writes it."""
-    return any((step.sql or "")[:6].upper() in ("INSERT", "MERGE ") for step in side.writers[pair.new.name])
+    steps = side.writers.get(pair.new.name, ())
+    return any((step.sql or "")[:6].upper().startswith(("INSERT", "MERGE", "COPY")) for step in steps)
 
 
 def _spelt(pair: Pair, name: str) -> str:

@@ -39,6 +39,7 @@ class _UnmetNeeds:
     def find(self) -> Iterator[Refusal]:
         yield from self._newly_unmet()
         yield from self._no_longer_defined()
+        yield from self._lost_keys()
         yield from self._newly_dropped()
         yield from self._lost_from_a_subquery()
         yield from self._repeated_beside_a_star()
@@ -56,7 +57,7 @@ class _UnmetNeeds:
                 yield need, _message(need)
 
     def _no_longer_defined(self) -> Iterator[Refusal]:
-        for kind in ("table", "routine"):
+        for kind in ("table", "routine", "object"):
             before = self._old.needs(kind)
             missed = {(need.name or "").lower() for need in before if not need.is_met}
             # Once `staging.orders` is gone, a statement's `orders` is no longer completed to that name.
@@ -66,6 +67,12 @@ class _UnmetNeeds:
             for need in self._new.needs(kind):
                 if not need.is_met and (need.name or "").lower() in met:
                     yield need, f"It needs `{need.name}`, which the project no longer defines at that point."
+
+    def _lost_keys(self) -> Iterator[Refusal]:
+        met = {(need.name, need.column) for need in self._old.needs("key") if need.is_met}
+        for need in self._new.needs("key"):
+            if not need.is_met and (self._matching.old_name(need.name or ""), need.column) in met:
+                yield need, f"It needs a unique key on `{need.column}`, which `{need.name}` no longer has."
 
     def _newly_dropped(self) -> Iterator[Refusal]:
         # A file that dropped tables in use before is one that tears down, and does not run before readers.

@@ -13,7 +13,7 @@ from lineagekit.analysis.diff.sides import Side, is_unreadable, stated_columns
 from lineagekit.model.datasets import Dataset, Exposure, Step
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.edges import Node
-from lineagekit.model.needs import Need
+from lineagekit.model.needs import Need, may_say
 
 _UNREAD = "No step, check or contract in this project uses it. Readers outside the project cannot be seen."
 _OPAQUE = "A step that could not be read has it as an input, and may still use it."
@@ -31,6 +31,7 @@ class Removals:
             finding.starts.append(Node(name))
             finding.readers += self._steps_reading(name)
             finding.readers += self._others_reading.get(name.lower(), ())
+            finding.readers += self._unread_saying(name)
             finding.readers += map(_as_reader, self._exposures_of.get(name, ()))
         for dataset in remains:
             if contract := dataset.contract:
@@ -41,7 +42,7 @@ class Removals:
     def _others_reading(self) -> dict[str, list[Reader]]:
         """The statements that need a table which is gone, and that no edge leads to from its name."""
         found = defaultdict(list)
-        for need in self._side.needs("table", "unread"):
+        for need in self._side.needs("table"):
             if need.name and not need.is_met:
                 found[need.name.lower()].append(reader_of(need))
         return found
@@ -90,9 +91,7 @@ class Removals:
             for step in self._side.writers[reader.name]:
                 if name in step.reads and self._may_use(step, reader, column):
                     yield Reader("step", reader.name, step.file, step.line)
-        for need in self._unread_needs.get(name, ()):
-            if has_name(need.detail or "", column):
-                yield reader_of(need)
+        yield from self._unread_saying(name, column)
 
     def _may_use(self, step: Step, reader: Dataset, column: str) -> bool:
         if step.sql is None:
@@ -100,12 +99,13 @@ class Removals:
         hands_it_on = has_star(step.sql) and reader.column(column) is not None
         return hands_it_on or has_name(step.sql, column)
 
-    @cached_property
-    def _unread_needs(self) -> dict[str | None, list[Need]]:
-        found = defaultdict(list)
+    def _unread_saying(self, dataset: str, column: str = "") -> Iterator[Reader]:
+        """The files and statements that left no step, but that have these words."""
+        words = " ".join([*dataset.rpartition("/")[2].split(".")[-2:], column])
         for need in self._side.needs("unread"):
-            found[need.name].append(need)
-        return found
+            is_its_own = (need.reader or "").lower() == dataset.rpartition(".")[2].lower()
+            if need.detail and not is_its_own and may_say(need.detail, words):
+                yield Reader("step", need.file or "script", need.file, need.line)
 
     def _exposures_using(self, dataset: Dataset, column: str) -> list[Reader]:
         if dataset.columns_complete and dataset.column(column):

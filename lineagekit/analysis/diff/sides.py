@@ -8,7 +8,7 @@ from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Network
 from lineagekit.model.inputs import STAR
-from lineagekit.model.needs import Need
+from lineagekit.model.needs import Need, word_marks
 from lineagekit.model.secrets.records import dataset_without_secrets
 
 
@@ -47,6 +47,14 @@ class Side:
 
     def sql_of(self, dataset: str) -> str:
         return "\n".join(step.sql or "" for step in self.writers.get(dataset, ()))
+
+    def words_of(self, dataset: Dataset) -> str:
+        """The marks of the words in the SQL that makes it, read or not. Empty if there is none."""
+        if sql := self.sql_of(dataset.name).strip():
+            return word_marks(sql)
+        name = dataset.name.rpartition(".")[2].lower()
+        own = (need for need in self._needs["unread"] if (need.reader or "").lower() == name)
+        return next((need.detail for need in own if need.detail), "")
 
     def code_of(self, dataset: str) -> list[str] | None:
         """What its steps say, whatever their layout. None if that is not known of each."""

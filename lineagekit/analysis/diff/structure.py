@@ -15,6 +15,7 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.edges import Node
 from lineagekit.model.inputs import STAR
+from lineagekit.model.needs import may_say
 
 _ROW_WORDS = {"filter": "filters on", "join": "joins on", "group_by": "groups by", "sort": "sorts by"}
 _MOST_NAMED = 5
@@ -40,6 +41,7 @@ class CodeChanges:
             own = with_variant_changes(list(self._of_pair(pair)), pair, self._matching)
             findings += with_intake_changes(own, pair, self._matching)
         findings += self._newly_excluded()
+        findings += self._lost_from_unread_code()
         for finding in findings:
             if finding.kind in ("removed", "renamed") and finding.node.column is not None:
                 self._removals.grade_column(finding)
@@ -61,6 +63,19 @@ class CodeChanges:
                     yield Finding(
                         "removed", "cannot-tell", Node(new.name, need.column), "", need.file, need.line
                     )
+
+    def _lost_from_unread_code(self) -> Iterator[Finding]:
+        """Code that cannot be read lists no columns, but one that it no longer names is surely gone."""
+        for pair in self._matching.pairs:
+            is_in_the_dark = is_unreadable(pair.new) or not is_defined(pair.new)
+            if pair.new.columns_complete or not is_in_the_dark or pair.old.columns_complete:
+                continue
+            before, after = self._old.words_of(pair.old), self._new.words_of(pair.new)
+            if before and after and not may_say(after, "* FROM"):
+                for column in pair.new.columns:
+                    if may_say(before, column.name) and not may_say(after, column.name):
+                        node = Node(pair.new.name, column.name)
+                        yield Finding("removed", "cannot-tell", node, "", pair.new.file, pair.new.line)
 
     def _matters(self, finding: Finding) -> bool:
         """A temporary table's names are as private as a CTE's."""

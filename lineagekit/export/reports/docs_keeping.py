@@ -56,7 +56,8 @@ def _with_a_document(
     if not causes:
         return Update(new)
     # With nothing new to show, committed files stay the same to the byte.
-    has_news = shown.model_dump(exclude={"diagnostics"}) != old.model_dump(exclude={"diagnostics"})
+    unseen = {"diagnostics", "needs"}
+    has_news = shown.model_dump(exclude=unseen) != old.model_dump(exclude=unseen)
     return Update(shown if has_news else old, list(what_was_kept(causes)))
 
 

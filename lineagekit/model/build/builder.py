@@ -7,7 +7,8 @@ from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.history import Ending, History, is_former
 from lineagekit.model.build.journal import Journal, changes, looks_up
 from lineagekit.model.build.links import Link, LinkKind
-from lineagekit.model.build.needs import Fact, Judge, Noted
+from lineagekit.model.build.needs.facts import Fact
+from lineagekit.model.build.needs.judge import Judge, Noted
 from lineagekit.model.build.present import Present
 from lineagekit.model.build.records import Records
 from lineagekit.model.build.relation import Relation
@@ -269,10 +270,8 @@ class GraphBuilder:
         )
 
     def _judged_needs(self, present: Present) -> list[Need]:
-        routines = (each for overloads in self._functions.values() for each in overloads.values())
-        judge = Judge(
-            self.catalog, present, self._facts, {each.key for each in routines if not each.is_dropped}
-        )
+        routines = [each for overloads in self._functions.values() for each in overloads.values()]
+        judge = Judge(self.catalog, present, self._facts, routines)
         return judge.needs([*self._needs, *self._routines.needs()])
 
     def _all_diagnostics(self, present: Present) -> Iterator[Diagnostic]:

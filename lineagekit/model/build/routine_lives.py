@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from lineagekit.model.build.catalog import CatalogEntry
-from lineagekit.model.build.needs import Noted
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.redirects import to_datasets
 from lineagekit.model.build.routines import Trigger
 from lineagekit.model.build.scopes import is_in_routine

@@ -277,6 +277,11 @@ class Dialect:
     """An INT cannot refer to a BIGINT."""
     foreign_keys_freeze_columns: bool = False
     """No column of a table that another refers to can be dropped, renamed or retyped."""
+    replaced_views_only_grow: bool = False
+    """CREATE OR REPLACE VIEW must keep the columns that the view had, in their order."""
+    views_take_writes: bool = True
+    views_take_indexes: bool = False
+    """Even those that are not materialized."""
     insert_may_be_short: bool = False
     """An INSERT with no column list may leave out the last columns."""
     insert_skips_automatic_columns: bool = False

@@ -38,6 +38,7 @@ FAMILIES = {
         has_set_returning_functions=True,
         function_alias_is_value=True,
         # Statements and scripts
+        views_take_indexes=True,
         built_in_namespaces=words("main net safe"),
         from_may_repeat_target=True,
         views_bind_early=True,
@@ -59,6 +60,7 @@ FAMILIES = {
         unpivot_puts_values_first=True,
         unnest_gives_items=True,
         # Statements and scripts
+        views_take_writes=False,
         overloads_routines=False,
         row_counts={"@@row_count": "change"},
         built_in_namespaces=words("aead ai bq hll_count keys kll_quantiles ml net obj safe vector_index"),
@@ -120,6 +122,7 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        views_take_writes=False,
         foreign_keys_freeze_columns=True,
         foreign_keys_need_one_type=True,
         overloads_routines=False,
@@ -254,6 +257,7 @@ FAMILIES = {
         # Statements and scripts
         parameters_are_numbered=True,
         row_counts={"found": "any"},
+        replaced_views_only_grow=True,
         insert_may_be_short=True,
         global_temporaries_are_private=True,
         select_into_sets_found=True,
@@ -281,6 +285,7 @@ FAMILIES = {
         date_plus_interval_is_timestamp=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        views_take_writes=False,
         parameters_are_numbered=True,
         row_counts={"found": "any", "pg_last_copy_count(": "change"},
         insert_may_be_short=True,
@@ -316,6 +321,7 @@ FAMILIES = {
         object_keys_may_be_columns=True,
         structs_are_objects=True,
         # Statements and scripts
+        views_take_writes=False,
         row_counts={
             **dict.fromkeys(words("sqlrowcount sqlfound sqlnotfound"), "change"),
             "activity_count": "statement",
@@ -346,6 +352,7 @@ FAMILIES = {
         date_difference_is_interval=True,
         date_trunc_gives_timestamp=True,
         # Statements and scripts
+        views_take_writes=False,
         overloads_routines=False,
         built_in_namespaces=words("builtin"),
         copy_matches_by_name=True,
@@ -406,6 +413,7 @@ FAMILIES = {
         divides_integers=True,
         date_difference_is_interval=True,
         # Statements and scripts
+        views_take_writes=False,
     ),
     "tsql": Dialect(
         # Parsing
@@ -435,6 +443,7 @@ FAMILIES = {
         types_have_methods=True,
         divides_integers=True,
         # Statements and scripts
+        views_take_indexes=True,
         foreign_keys_need_one_type=True,
         overloads_routines=False,
         marks_output_arguments=True,

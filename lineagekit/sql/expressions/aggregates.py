@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import fingerprint
 from lineagekit.model.inputs import Kind, kind_after
+from lineagekit.model.needs import Need
 from lineagekit.sql.builtins import AGGREGATES
 from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, Argument, ExpressionVisitor
 
@@ -20,6 +21,8 @@ def _hashed(rows_logic: str) -> str:
 def aggregate(visitor: ExpressionVisitor, node: exp.Expression, kind: Kind) -> None:
     scope = visitor.scope
     clause, scope.has_aggregates = scope.clause, True
+    if clause == "where" and not (scope.outer and scope.outer.clause in ("having", "select")):
+        scope.session.need(Need("validity", is_met=False, detail="An aggregate stands in WHERE."))
     if clause != "select":
         scope.clause = "aggregate"
     visitor.logic.append(_hashed(scope.group_logic))
@@ -48,6 +51,8 @@ def window(visitor: ExpressionVisitor, node: exp.Expression, kind: Kind) -> None
     if RULES_BY_CLASS[type(function)] is aggregate and type(function) is not exp.Count:
         function = visitor.open(function)
     visitor.read(function, kind_after("aggregation", kind))
+    if (name := node.alias) and name.lower() not in scope.windows and node.text("over").upper() != "KEEP":
+        scope.session.need(Need("validity", None, name, False, f"No window is called `{name}`."))
     clauses = _clauses_of(node, scope.windows)
     for key in ("partition_by", "order", "spec", "first"):
         visitor.read_labelled(key, clauses.get(key), kind_after("window", kind))

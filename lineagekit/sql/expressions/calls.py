@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from lineagekit.model.build.needs import Noted
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Argument, Call, RoutineKind, Summary
 from lineagekit.model.build.scopes import routine_root

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from lineagekit.model.build.needs import Noted
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.needs import Need
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import Source

@@ -37,7 +37,7 @@ def member_of(value: Value, name: str, session: Session) -> Value:
         unnamed = f"_col_{lower.removeprefix('f')}"
         if session.dialect.row_members_are_numbered and unnamed in names:
             spelt = unnamed
-        if spelt is None and names and not session.context.frames:
+        if spelt is None and names and (value.fields or not session.context.frames):
             _note_missing(value, name, session)
         name = spelt or lower
     member = value.member(str(name))

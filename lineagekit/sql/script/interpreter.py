@@ -49,8 +49,9 @@ from lineagekit.sql.state.needs import StatementNeeds
 from lineagekit.sql.state.parameters import unmarked_rows
 from lineagekit.sql.state.result import Result, RowDraft
 from lineagekit.sql.state.session import Session
-from lineagekit.sql.statements import alter, constraints
+from lineagekit.sql.statements import alter
 from lineagekit.sql.statements.dispatch import Command, command_for, details_for, read_change
+from lineagekit.sql.statements.mentions.reader import MENTIONING, read_mentions
 from lineagekit.sql.statements.unreadable import give_up
 
 _JUMPS = ("RETURN", "CONTINUE", "ITERATE", "EXIT", "LEAVE", "BREAK")
@@ -255,7 +256,7 @@ class Runner:
             self._attempt(span, action)
         if reader := details_for(span):
             self._attempt(span, partial(self._command, reader, span))
-        if span.word(0) in constraints.FIRST_WORDS:
+        if span.word(0) in MENTIONING:
             self._mentions(span)
         if (
             session.dialect.has_trigger_functions
@@ -272,7 +273,7 @@ class Runner:
             session.begin(span)
         session.statement.needs, session.statement.mistakes = StatementNeeds(), {}
         with suppress(RecursionError, *SQLGLOT_FAULTS):
-            constraints.read_mentions(span, session)
+            read_mentions(span, session)
         session.end()
 
     def _action_for(self, span: TokenSpan) -> Callable[[], None] | None:

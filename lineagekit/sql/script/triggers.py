@@ -5,19 +5,21 @@ from functools import partial
 
 from sqlglot import TokenType
 
+from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.routines import Body, Call, Summary, Trigger
 from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Value
 from lineagekit.model.diagnostics import Location
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName, spell_name
+from lineagekit.model.needs import Need
 from lineagekit.model.wording import words
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions.calls import note_need
 from lineagekit.sql.expressions.effects import catch_up
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.routines import Heading, heading_of
-from lineagekit.sql.parse.splitter import Branch, Routine, structure_of
+from lineagekit.sql.parse.splitter import Branch, Routine, ScriptNode, structure_of
 from lineagekit.sql.parse.table_names import name_at
 from lineagekit.sql.parse.tokens import CREATE, TokenSpan
 from lineagekit.sql.parse.triggers import condition_in, trigger_of
@@ -32,6 +34,7 @@ from lineagekit.sql.state.context import Context
 from lineagekit.sql.state.parameters import decides_anything, holds_data
 from lineagekit.sql.state.result import Columns, Result, aligned, values_of
 from lineagekit.sql.state.session import Session
+from lineagekit.sql.statements.mentions.constraints import TableClauses
 from lineagekit.sql.statements.targets import Target
 
 _HARMLESS = ("suppress_redundant_updates_trigger", "moddatetime", "autoinc", "insert_username")
@@ -143,6 +146,11 @@ class Triggers:
         if trigger.function:
             call = Call(trigger.function, "function")
             note_need(call, session.functions.meant_by(call), session)
+        if (start := heading.span.find(["OF"])) < heading.span.size and heading.span.word(
+            start - 1
+        ) == "UPDATE":
+            columns = heading.span.part(start + 1, heading.span.find(["ON", "OR"], start))
+            TableClauses(heading.table, session).keys(columns)
         session.end()
         session.begin(heading.span)
         if not trigger.function:
@@ -191,16 +199,27 @@ class Triggers:
         self._end(routine_root(function.key), None)
         script, session.script = session.script, replace(session.script, file=body.file)
         entry, _ = session.table(trigger.table)
-        nodes = reachable_in(
-            structure_of(body.text, session.dialect, body.line, depth=1), trigger, entry, session.dialect
-        )
+        whole = structure_of(body.text, session.dialect, body.line, depth=1)
+        nodes = reachable_in(whole, trigger, entry, session.dialect)
         pieces = structure_of(trigger.condition, session.dialect, body.line)
         condition = pieces[0] if pieces and isinstance(pieces[0], TokenSpan) else heading.span.part(0, 0)
         as_trigger = heading._replace(name=function.name, kind="TRIGGER", parameters=[])
         # What decides whether the trigger is made does not decide what it does.
         outer, session.context = session.context, Context()
         self._fire(trigger, Routine(as_trigger, nodes), condition)
+        session.context = Context(root=trigger.root)
+        self._need_columns(entry, whole, heading.span)
         session.script, session.context = script, outer
+
+    def _need_columns(self, table: CatalogEntry, body: list[ScriptNode], heading: TokenSpan) -> None:
+        """A branch that names a missing column is taken to be for another table, unless this one had it."""
+        session = self._session
+        session.begin(heading)
+        known = {field.name.lower() for field in table.fields or ()}
+        for span in spans_in(body):
+            for name in set(members_named_in(span, session.dialect)) - known:
+                session.need(Need("column", table.name, name, line=span.line))
+        session.end()
 
     def _fire(self, trigger: Trigger, routine: Routine, condition: TokenSpan) -> None:
         if condition.tokens:

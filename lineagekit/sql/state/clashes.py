@@ -1,6 +1,6 @@
 """Values whose types a database would refuse to compare, to combine or to compute with.
 
-Only text, numbers and moments are told apart, and only by types that are no guess.
+Only text, numbers and dates are told apart, and only by types that are no guess.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from lineagekit.model.types import DataType
 from lineagekit.sql.state.session import Session
 from lineagekit.types.properties import SORTS
 
-_JUDGED = {family: sort for family, sort in SORTS.items() if sort in ("text", "number", "moment")}
+_JUDGED = {family: sort for family, sort in SORTS.items() if sort in ("text", "number", "date")}
 _EQUALITIES: frozenset[type] = frozenset([exp.EQ, exp.NEQ])
 _COMPARISONS = _EQUALITIES | {exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In}
 _ARITHMETIC = frozenset([exp.Add, exp.Mul, exp.Div, exp.Sum, exp.Avg])

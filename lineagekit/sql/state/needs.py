@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lineagekit.model.build.needs import Noted
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.values import Rows
 from lineagekit.model.build.writes import Effect
 from lineagekit.model.diagnostics import Location

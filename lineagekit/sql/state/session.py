@@ -11,7 +11,8 @@ from sqlglot import exp
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.history import Ending, without_script
-from lineagekit.model.build.needs import Fact, FactKind, Noted
+from lineagekit.model.build.needs.facts import Fact, FactKind
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.redirects import Redirect, redirected_value, to_datasets
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.routines import Flow
@@ -133,8 +134,8 @@ class Session:
             if counts[key_of(name)] > 1:
                 self.need(Need("validity", None, str(name), False, f"Two columns are called `{name}`."))
 
-    def note_fact(self, kind: FactKind, table: str | TableName, column: str = "") -> None:
-        fact = Fact(kind, table, column, self.lives.root, self.script.file)
+    def note_fact(self, kind: FactKind, table: str | TableName, column: str = "", name: str = "") -> None:
+        fact = Fact(kind, table, column, self.lives.root, self.script.file, name)
         self.writer.change_catalog(partial(self.builder.note_fact, fact))
 
     # --- Tables ---

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
-from lineagekit.model.build.needs import Noted
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.redirects import to_column, to_datasets
 from lineagekit.model.names import TableName
 from lineagekit.model.needs import Need

@@ -8,6 +8,7 @@ from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName
+from lineagekit.model.needs import Need
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import key_of
@@ -19,7 +20,7 @@ from lineagekit.sql.query.sources import (
     note_layout,
     renamed,
 )
-from lineagekit.sql.state.result import Columns, is_open, stored_columns
+from lineagekit.sql.state.result import UNNAMED, Columns, is_open, stored_columns
 from lineagekit.sql.state.session import Session, fields_of
 from lineagekit.sql.statements.copy import locations_in, read_files_as
 from lineagekit.sql.statements.endings import renew
@@ -90,6 +91,8 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
         return
     if not items and not session.dialect.repeated_columns_are_numbered:
         session.need_distinct([name for name, _ in result.columns])
+    if node.args.get("replace") and _is_view(node):
+        _note_replacing(entry, [item.name for item in items] or [name for name, _ in result.columns], session)
     has_rows = _is_view(node) or not _says_no_data(properties)
     renew(entry, session, has_query=has_rows)
     _set_kind(entry, node, properties, session)
@@ -104,6 +107,15 @@ def _create(node: exp.Create | exp.Cache, scope: Scope) -> None:
     columns = sorted(columns, key=lambda column: ranks.get(column[0].lower(), 0))
     session.create(entry, as_expected(result._replace(columns=columns), session))
     _renew_mirrors(entry, session)
+
+
+def _note_replacing(view: CatalogEntry, names: list[str], session: Session) -> None:
+    if session.dialect.replaced_views_only_grow and session.lives.surely_has(view, session.scope):
+        before = [field.name.lower() for field in view.fields or () if not field.name.startswith(UNNAMED)]
+        is_listed = STAR not in before and STAR not in names and len(before) == len(view.fields or ())
+        if is_listed and [name.lower() for name in names[: len(before)]] != before:
+            detail = "A view that is replaced can only gain columns at its end. Drop it first."
+            session.need(Need("validity", is_met=False, detail=detail))
 
 
 def _renew_mirrors(entry: CatalogEntry, session: Session) -> None:
@@ -164,6 +176,15 @@ def _entry(node: exp.Create | exp.Cache, properties: Properties, session: Sessio
     )
     if (node.args.get("exists") or is_guarded) and session.lives.surely_has(entry, session.scope):
         return None
+    may_exist = node.args.get("exists") or node.args.get("replace") or session.statement.span.says(1, "OR")
+    is_persistent = session.lives.is_migration and not session.context.root and entry.kind != "temporary"
+    if (
+        is_persistent
+        and not may_exist
+        and session.lives.has_defined(entry)
+        and session.lives.surely_has(entry, session.scope)
+    ):
+        session.need(Need("validity", entry.name, None, False, "An earlier migration has made it already."))
     return entry
 
 

@@ -2,7 +2,9 @@
 
 from sqlglot import exp
 
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.values import Value
+from lineagekit.model.needs import Need, key_of_columns
 from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.query.ctes import with_ctes
 from lineagekit.sql.query.from_clause import bind_from
@@ -91,6 +93,10 @@ def _upsert(conflict: exp.OnConflict, target: Target, query: exp.Expression | No
         bind_from(scope.outer, from_.this, query.args.get("joins") or ())
     keys = [_conflict_key(key) for key in args.get("conflict_keys") or []]
     decide_rows(scope, "join", keys)
+    if keys and target.entry.table and all(type(key) is exp.Column for key in keys):
+        is_in_turn = scope.session.lives.is_migration and not scope.session.context.root
+        need = Need("key", None, key_of_columns(key.name for key in keys), is_in_turn or None)
+        scope.session.statement.needs.noted.append(Noted(need, target.entry.table))
     proposed_keys = [scope.path(["excluded", key.name], key) for key in keys if key.name in target.values]
     scope.rows.read("join", proposed_keys)
     scope.rows.logic.append(conflict.text("action").upper())

@@ -8,6 +8,7 @@ from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import Rows, Value, one_of
 from lineagekit.model.diagnostics import Doubt, Location
 from lineagekit.model.inputs import STAR
+from lineagekit.model.needs import Need
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import FILE_READERS
 from lineagekit.sql.diagnostics import UnreadableError
@@ -90,6 +91,9 @@ class Target:
                 self.put(name, value)
 
     def store(self, rows: Rows) -> None:
+        session = self.session
+        if self.entry.kind == "view" and not session.dialect.views_take_writes:
+            session.need(Need("validity", self.entry.name, None, False, "It writes to a view."))
         rows = rows._replace(doubts=rows.doubts | self.source.rows.doubts)
         self.session.write(self.entry, list(self.values.items()), rows)
 

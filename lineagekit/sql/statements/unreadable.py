@@ -7,7 +7,7 @@ from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.build.relation import unreadable
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
-from lineagekit.model.needs import Need
+from lineagekit.model.needs import Need, word_marks
 from lineagekit.sql.parse.commands import QUERY_WORDS
 from lineagekit.sql.parse.headers import created_at
 from lineagekit.sql.parse.table_references import Name, references_in
@@ -45,8 +45,8 @@ def _mark_unknown(span: TokenSpan, doubt: Doubt, session: Session, has_result: b
                 _leave_open(entry, session)
     else:
         session.report(doubt)
-        for name in reads:
-            session.need(Need("unread", name, detail=session.statement.sql))
+        if reads:
+            session.need(Need("unread", detail=word_marks(span.text)))
 
 
 def _entry(name: Name, session: Session) -> CatalogEntry:

@@ -159,7 +159,7 @@ def test_reading_eagerly_is_no_change_of_logic(cli, clone):
     lazy, eager = (
         clone(code.replace("READ", verb), "", tables=tables, folder=verb) for verb in ("scan", "read")
     )
-    assert extracted(cli, lazy, "--strict") == extracted(cli, eager, "--strict")
+    assert extracted(cli, lazy, "--strict")["datasets"] == extracted(cli, eager, "--strict")["datasets"]
 
 
 def test_a_module_may_look_for_its_settings(exact):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
-from lineagekit.model.build.needs import Noted
+from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import NO_ROWS, Rows, Value

@@ -1,22 +1,28 @@
 """The needs of a build's statements. Some can be judged only once every file has been read."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry
+from lineagekit.model.build.needs.facts import Fact, Facts, entry_of
 from lineagekit.model.build.present import Present
+from lineagekit.model.build.routines import Summary
 from lineagekit.model.build.scopes import is_in_routine
 from lineagekit.model.build.writes import Write
 from lineagekit.model.inputs import STAR
 from lineagekit.model.names import TableName
 from lineagekit.model.needs import Need
 
+_PLAIN_VIEW = re.compile(r"CREATE\s+(OR\s+REPLACE\s+)?VIEW\b", re.IGNORECASE)
+
 
 class Noted(NamedTuple):
     """A need as its statement saw it."""
 
     need: Need
+    """An `object` or a `key` that is noted as met was needed only in its turn, and not in the end."""
     table: TableName = ()
     """The table, where it is looked up only in the end. To look now would tie the order of files to it."""
     routines: tuple[str, ...] = ()
@@ -25,6 +31,8 @@ class Noted(NamedTuple):
     """The call's own script defines them, and may drop them once it has run."""
     unless_keyed: str = ""
     """The table whose primary key would make the statement valid."""
+    if_a_view: str | TableName = ""
+    """The dataset that would make the statement invalid, were it a view that is not materialized."""
     if_referred_to: str = ""
     """The table that would make the statement invalid, were a foreign key to refer to it."""
     if_unlike: tuple[tuple[str | TableName, str], ...] = ()
@@ -35,57 +43,19 @@ class Noted(NamedTuple):
     """The line of the statement, if it defines a view."""
 
 
-FactKind = Literal["created", "dropped", "keyed", "required", "optional", "referred to"]
-
-
-class Fact(NamedTuple):
-    """What a statement did to a table, that another may rely on."""
-
-    kind: FactKind
-    table: str | TableName
-    column: str = ""
-    origin: str | None = None
-    """The script, or the series of migrations."""
-    file: str | None = None
-
-
-class _Tables:
-    """What the facts come to."""
-
-    def __init__(self, facts: Iterable[tuple[int, Fact]], catalog: Catalog) -> None:
-        self.created: set[str] = set()
-        self.keyed: set[str] = set()
-        self.referred_to: set[str] = set()
-        self.drops: dict[str, dict[str | None, Fact]] = {}
-        self.required: dict[str, dict[str, tuple[int, Fact]]] = {}
-        for turn, fact in facts:
-            if entry := _entry(fact.table, catalog):
-                self._take(entry.name, turn, fact)
-
-    def _take(self, name: str, turn: int, fact: Fact) -> None:
-        if fact.kind == "created":
-            self.created.add(name)
-            self.drops.get(name, {}).pop(fact.origin, None)
-            self.required.pop(name, None)
-        elif fact.kind == "dropped":
-            self.drops.setdefault(name, {})[fact.origin] = fact
-        elif fact.kind == "keyed":
-            self.keyed.add(name)
-        elif fact.kind == "referred to":
-            self.referred_to.add(name)
-        elif fact.kind == "required":
-            self.required.setdefault(name, {})[fact.column.lower()] = turn, fact
-        else:
-            self.required.get(name, {}).pop(fact.column.lower(), None)
-
-
 class Judge:
     def __init__(
-        self, catalog: Catalog, present: Present, facts: Iterable[tuple[int, Fact]], routines: Collection[str]
+        self,
+        catalog: Catalog,
+        present: Present,
+        facts: Iterable[tuple[int, Fact]],
+        routines: Collection[Summary],
     ) -> None:
-        """Each fact comes with its turn. `routines` are the keys of those that have not been dropped."""
-        self._catalog, self._present, self._routines = catalog, present, routines
-        self._tables = _Tables(facts, catalog)
+        """Each fact comes with its turn."""
+        self._catalog, self._present = catalog, present
+        self._routines = {routine.key for routine in routines if not routine.is_dropped}
+        self._functions = {routine.short_name for routine in routines}
+        self._tables = Facts(facts, catalog)
 
     def needs(self, noted: Iterable[Noted]) -> list[Need]:
         judged = [need for one in noted if (need := self._judged(one))]
@@ -96,6 +66,11 @@ class Judge:
         if noted.table:
             entry = self._catalog.find(noted.table)
             return self._on_table(need, entry, noted.table)
+        if need.kind == "object":
+            is_met = need.name in self._functions or tables.has_object(
+                need.name or "", ever=bool(need.is_met)
+            )
+            return replace(need, is_met=is_met)
         if need.kind == "table" and need.name and need.is_met:
             is_gone = self._lasts(noted) and self._catalog[need.name].fields is None
             return replace(need, is_met=need.name in tables.created and not is_gone)
@@ -106,13 +81,20 @@ class Judge:
     def _applies(self, noted: Noted) -> bool:
         if table := noted.unless_keyed:
             return table in self._tables.created and table not in self._tables.keyed
+        if noted.if_a_view:
+            entry = entry_of(noted.if_a_view, self._catalog)
+            writes = self._present.writes.get(entry.name, ()) if entry else ()
+            return any(write.defines_view and _PLAIN_VIEW.match(write.step.sql or "") for write in writes)
         if noted.if_unlike:
-            sizes = {_bits(_entry(table, self._catalog), column) for table, column in noted.if_unlike}
+            sizes = {_bits(entry_of(table, self._catalog), column) for table, column in noted.if_unlike}
             return len(sizes) > 1 and None not in sizes
         return not noted.if_referred_to or noted.if_referred_to in self._tables.referred_to
 
     def _on_table(self, need: Need, entry: CatalogEntry | None, written: TableName) -> Need | None:
         need = replace(need, name=entry.name if entry else ".".join(part.text for part in written))
+        if need.kind == "key":
+            has_key = self._tables.has_key(need.name or "", need.column or "", ever=bool(need.is_met))
+            return replace(need, is_met=has_key)
         if need.column is None:
             is_there = entry is not None and entry.fields is not None and entry.name in self._tables.created
             return replace(need, is_met=is_there)
@@ -135,8 +117,9 @@ class Judge:
             by_triggers = {
                 c for w in writes if is_in_routine(w.scope) and not _inserts(w) for c in _filled(w)
             }
+            demanded = (required.keys() & listed) - self._tables.filled.get(name, set())
             for write in filter(_inserts, writes):
-                for column in sorted((required.keys() & listed) - by_triggers - _filled(write)):
+                for column in sorted(demanded - by_triggers - _filled(write)):
                     turn, fact = required[column]
                     if write.turn > turn or write.scope[:1] != (fact.origin,):
                         yield Need("value", name, fact.column, False, None, name, *_place(write))
@@ -156,10 +139,6 @@ class Judge:
                 for origin, fact in drops[name].items():
                     if write.scope[:1] != (origin,):
                         yield Need("kept", name, None, False, fact.file, write.target, *_place(write))
-
-
-def _entry(table: str | TableName, catalog: Catalog) -> CatalogEntry | None:
-    return catalog.get(table) if isinstance(table, str) else catalog.find(table)
 
 
 def _bits(entry: CatalogEntry | None, column: str) -> int | None:

@@ -1,0 +1,1 @@
+"""What statements name, demand and provide without moving any data."""
