@@ -61,7 +61,9 @@ class Rebinding:
             old, new = next(both for both in pair.columns if both[1].name == finding.node.column)
             lost, gained = self._column_shift(old, new)
         involved = {node.dataset for node in (*lost, *gained)}
-        is_explained = self._matching.is_unedited(pair) or not causes.isdisjoint(involved) or _has_moved(pair)
+        is_explained = (
+            self._matching.is_unedited(pair) or not causes.isdisjoint(involved) or _is_shuffle(pair, gained)
+        )
         if involved and is_explained:
             finding.kind, finding.grade, finding.message = "rebound", "breaking", _OTHER_COLUMNS
             finding.before, finding.after = _listed(lost), _listed(gained)
@@ -210,6 +212,12 @@ def _has_moved(pair: Pair) -> bool:
     """Whether some position holds another column. A rename moves none."""
     old_names = {new.name: old.name for old, new in pair.columns}
     return list(stated_columns(pair.old)) != [old_names.get(name) for name in stated_columns(pair.new)]
+
+
+def _is_shuffle(pair: Pair, gained: set[Node]) -> bool:
+    """Whether its columns have moved, and one of them now gets what another got."""
+    read = {Node(edge.dataset, edge.column) for column in pair.old.columns for edge in column.inputs}
+    return bool(gained) and gained <= read and _has_moved(pair)
 
 
 def _is_filled_in(pair: Pair, side: Side) -> bool:

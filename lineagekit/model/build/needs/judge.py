@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry
+from lineagekit.model.build.history import is_former
 from lineagekit.model.build.needs.facts import Fact, Facts, entry_of
 from lineagekit.model.build.present import Present
 from lineagekit.model.build.routines import Summary
@@ -126,7 +127,7 @@ class Judge:
 
     def _stale_names(self) -> Iterator[Need]:
         for write, name in self._present.stale:
-            if self._catalog[name].table:
+            if self._catalog[name].table and not is_former(write.target):
                 yield Need("table", name, None, False, None, write.target, *_place(write))
 
     def _uses_of_dropped(self) -> Iterator[Need]:
