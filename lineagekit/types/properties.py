@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from lineagekit.model.quality import type_fit
 from lineagekit.model.types import DataType
 
 TEXT_FAMILIES = ("string", "json", "categorical", "enum")
 NESTED_FAMILIES = ("list", "struct", "map")
 SORTS = {
     **dict.fromkeys(["integer", "float", "decimal", "number"], "number"),
-    **dict.fromkeys(["string", "categorical", "enum"], "text"),
+    **dict.fromkeys(type_fit.TEXT_FAMILIES, "text"),
     **dict.fromkeys(["date", "timestamp"], "date"),
     **{family: family for family in ("boolean", "list", "struct", "map")},
 }

@@ -39,6 +39,8 @@ class Matching:
         self.remains: dict[str, list[Dataset]] = defaultdict(list)
         """For an old dataset that the code no longer makes, the sources that its readers now read."""
         self._marks: dict[str, str] = {}
+        self._unedited: dict[str, bool] = {}
+        """It is asked for each changed column, and takes a pass over the steps' text."""
         self._old_names: dict[str, str] = {}
         self._left = {name: dataset for name, dataset in old.datasets.items() if self._is_lost(dataset)}
         self._by_spelling = {key: dataset for dataset in self._left.values() for key in _spellings(dataset)}
@@ -59,8 +61,10 @@ class Matching:
 
     def is_unedited(self, pair: Pair) -> bool:
         """Whether its steps surely say the same on both sides."""
-        code = self.old.code_of(pair.old.name)
-        return code is not None and code == self.new.code_of(pair.new.name)
+        if pair.new.name not in self._unedited:
+            code = self.old.code_of(pair.old.name)
+            self._unedited[pair.new.name] = code is not None and code == self.new.code_of(pair.new.name)
+        return self._unedited[pair.new.name]
 
     def same_logic(self, old: str | None, new: str | None) -> bool:
         """Whether two fingerprints differ in nothing but the names of what was renamed."""

@@ -46,8 +46,7 @@ class Rebinding:
         pair = self._matching.pair_of(need.reader)
         if pair is None or self._matching.is_unedited(pair):
             return need.reader is None or pair is not None
-        before, name = self._old.sql_of(pair.old.name), need.column or ""
-        return has_bare_name(before, name) and (need.detail != "alias" or has_alias(before, name))
+        return _has_fallback(self._old.sql_of(pair.old.name), need)
 
     # --- Other inputs for the same code ---
 
@@ -129,11 +128,8 @@ class Rebinding:
             return need.reader is None and need.file in self._files_with_needs
         if self._matching.is_unedited(pair):
             return True
-        now, name = self._new.sql_of(pair.new.name), need.column or ""
         reads_the_same = set(map(self._matching.old_name, pair.new.upstream)) >= set(pair.old.upstream)
-        return (
-            reads_the_same and has_bare_name(now, name) and (need.detail != "alias" or has_alias(now, name))
-        )
+        return reads_the_same and _has_fallback(self._new.sql_of(pair.new.name), need)
 
     def _shifted_blindly(self) -> Iterator[Finding]:
         """A `*` is matched by position with columns that are not known, and so were right only before."""
@@ -201,6 +197,12 @@ class Rebinding:
     @cached_property
     def _added(self) -> set[Node]:
         return {Node(pair.old.name, column.name) for pair in self._matching.pairs for column in pair.added}
+
+
+def _has_fallback(sql: str, need: Need) -> bool:
+    """Whether `sql` has the bare name, and the alias too if that is what it falls back to."""
+    name = need.column or ""
+    return has_bare_name(sql, name) and (need.detail != "alias" or has_alias(sql, name))
 
 
 def _is_reshaped(pair: Pair) -> bool:

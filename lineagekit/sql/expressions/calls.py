@@ -55,7 +55,7 @@ def note_need(call: Call, routines: Sequence[Summary], session: Session) -> None
     need = Need("routine", call.name, is_met=any(not routine.is_dropped for routine in routines))
     keys = tuple(routine.key for routine in routines if not session.functions.is_private(routine))
     is_own = session.lives.is_migration or any(map(session.functions.is_own, routines))
-    session.statement.needs.noted.append(Noted(need, routines=keys, is_in_turn=is_own))
+    session.need_in_the_end(Noted(need, routines=keys, is_in_turn=is_own))
 
 
 def with_shared_variables(call: Call, routines: list[Summary], session: Session) -> Call:

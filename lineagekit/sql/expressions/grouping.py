@@ -33,9 +33,7 @@ def note_ungrouped(select: exp.Expression, scope: Scope) -> None:
             may_follow_key = group and source.entry and session.dialect.selects_ungrouped == "by key"
             detail = f"`{column.name}` is neither in GROUP BY nor inside an aggregate."
             need = Need("validity", None, column.name, False, detail, line=session.place(column).line)
-            session.statement.needs.noted.append(
-                Noted(need, unless_keyed=source.label if may_follow_key else "")
-            )
+            session.need_in_the_end(Noted(need, unless_keyed=source.label if may_follow_key else ""))
 
 
 def _bare_columns(items: list[exp.Expression]) -> Iterator[exp.Column]:

@@ -120,6 +120,10 @@ class Session:
     def need(self, need: Need) -> None:
         self.statement.needs.noted.append(Noted(need))
 
+    def need_in_the_end(self, noted: Noted) -> None:
+        """For a need that can be judged only once every file has been read."""
+        self.statement.needs.noted.append(noted)
+
     def need_table(self, entry: CatalogEntry) -> None:
         # A migration that looks before it acts does not mind if the table is missing.
         if entry.table and not (self.lives.is_migration and self.context.is_conditional):

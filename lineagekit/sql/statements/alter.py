@@ -184,7 +184,7 @@ def _known_name(entry: CatalogEntry, name: str, session: Session) -> str | None:
     if session.dialect.foreign_keys_freeze_columns:
         detail = f"A foreign key refers to `{entry.name}`, so its columns cannot be altered."
         need = Need("validity", entry.name, str(name), False, detail)
-        session.statement.needs.noted.append(Noted(need, if_referred_to=entry.name))
+        session.need_in_the_end(Noted(need, if_referred_to=entry.name))
     if key := source.listed_as(key_of(name)):
         return str(source.index[key].name)
     if source.is_open:

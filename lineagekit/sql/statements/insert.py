@@ -96,7 +96,7 @@ def _upsert(conflict: exp.OnConflict, target: Target, query: exp.Expression | No
     if keys and target.entry.table and all(type(key) is exp.Column for key in keys):
         is_in_turn = scope.session.lives.is_migration and not scope.session.context.root
         need = Need("key", None, key_of_columns(key.name for key in keys), is_in_turn or None)
-        scope.session.statement.needs.noted.append(Noted(need, target.entry.table))
+        scope.session.need_in_the_end(Noted(need, target.entry.table))
     proposed_keys = [scope.path(["excluded", key.name], key) for key in keys if key.name in target.values]
     scope.rows.read("join", proposed_keys)
     scope.rows.logic.append(conflict.text("action").upper())

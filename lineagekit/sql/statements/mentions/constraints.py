@@ -43,14 +43,14 @@ class TableClauses:
         if self._entry:
             self._session.need_table(self._entry)
         elif not self._session.lives.is_migration:
-            self._session.statement.needs.noted.append(Noted(Need("table"), self._name))
+            self._session.need_in_the_end(Noted(Need("table"), self._name))
 
     def column(self, name: str, line: int) -> None:
         session = self._session
         if self._entry is None:
             # A schema from outside shows a table as it is after later migrations.
             if not session.lives.is_migration:
-                session.statement.needs.noted.append(Noted(Need("column", None, name, line=line), self._name))
+                session.need_in_the_end(Noted(Need("column", None, name, line=line), self._name))
             return
         source = TableSource(session, self._entry)
         if name.lower() not in map(str.lower, source.names()):
@@ -59,7 +59,7 @@ class TableClauses:
     def refuse_a_view(self, detail: str) -> None:
         if not self._session.lives.is_migration:
             need = Need("validity", is_met=False, detail=detail)
-            self._session.statement.needs.noted.append(Noted(need, if_a_view=self._table))
+            self._session.need_in_the_end(Noted(need, if_a_view=self._table))
 
     def fact(self, kind: FactKind, column: str = "") -> None:
         self._session.note_fact(kind, self._table, column)
@@ -123,12 +123,12 @@ class TableClauses:
         if item.word(end) == "(" and (keys := item.inside_brackets(end)).size:
             other.keys(keys)
             need = Need("key", None, key_of_columns(_first_words(keys)), session.lives.is_migration or None)
-            session.statement.needs.noted.append(Noted(need, other._name))
+            session.need_in_the_end(Noted(need, other._name))
             if session.dialect.foreign_keys_need_one_type:
                 ends = (self._table, own.tokens[0].text), (other._table, keys.tokens[0].text)
                 detail = f"The foreign key `{ends[0][1]}` has another type than the column that it refers to."
                 need = Need("validity", None, ends[0][1], False, detail, line=item.line)
-                session.statement.needs.noted.append(Noted(need, if_unlike=ends))
+                session.need_in_the_end(Noted(need, if_unlike=ends))
 
     def options(self, options: TokenSpan) -> None:
         """PARTITION BY RANGE (a), CLUSTER BY (a) and the like."""
