@@ -14,6 +14,9 @@ from lineagekit.model.diagnostics import Doubt
 Schema = Mapping[str, pl.DataType | None]
 """Column names in order, with their types where the plan shows them."""
 
+Settings = Mapping[str, Any]
+"""The options that the plan shows, by the names of Polars' parameters. They are for people, and no logic."""
+
 ANY_WIDTH = sys.maxsize
 """The `width` of a source whose text does not even count its columns."""
 
@@ -107,6 +110,7 @@ class Filter(PlanNode):
 class Sort(PlanNode):
     keys: list[Expr]
     options: str
+    settings: Settings = field(default_factory=dict)
 
     def expressions(self) -> list[Expr]:
         return self.keys
@@ -115,12 +119,14 @@ class Sort(PlanNode):
 @dataclass(slots=True, eq=False)
 class Slice(PlanNode):
     options: str
+    settings: Settings = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
 class Distinct(PlanNode):
     subset: Sequence[str] | None
     options: str
+    settings: Settings = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -131,6 +137,7 @@ class GroupBy(PlanNode):
     over_time: Literal["no", "rolling", "dynamic", "perhaps"] = "no"
     index: str = ""
     boundaries: bool | None = False
+    settings: Settings = field(default_factory=dict)
 
     def expressions(self) -> list[Expr]:
         return [expr for _, expr in (*self.keys, *self.aggregates)]
@@ -150,6 +157,7 @@ class Join(PlanNode):
     predicate: Expr | None = None
     is_asof: bool = False
     by: Sequence[tuple[str, str]] | None = ()
+    settings: Settings = field(default_factory=dict)
 
     def expressions(self) -> list[Expr]:
         return [*self.left_on, *self.right_on, *([] if self.predicate is None else [self.predicate])]
@@ -160,6 +168,7 @@ class Union(PlanNode):
     """With `sorted_by`, a `merge_sorted`."""
 
     sorted_by: Sequence[str] = ()
+    settings: Settings = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -171,11 +180,14 @@ class SideBySide(PlanNode):
 class Gather(PlanNode):
     """The rows of the first input at the positions in the second."""
 
+    settings: Settings = field(default_factory=dict)
+
 
 @dataclass(slots=True, eq=False)
 class Explode(PlanNode):
     names: Sequence[str]
     options: str
+    settings: Settings = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)

@@ -10,6 +10,7 @@ from typing import Any
 from lineagekit.frames.plan.functions import OPERATORS, PYTHON_FUNCTION, REDACTED
 from lineagekit.frames.plan.nodes import Call, Constant, Expr
 from lineagekit.model.build.values import Value
+from lineagekit.model.hidden_columns import ALARM, BAD_KEY
 from lineagekit.model.secrets.sql_ciphers import has_cipher
 from lineagekit.model.secrets.text import HIDDEN, is_secret_name, text_without_secrets
 from lineagekit.model.wording import words
@@ -83,7 +84,15 @@ def _interval(months: int, weeks: int, days: int, rest: int, counts_rows: bool, 
 
 
 def render(expr: Expr, columns: Mapping[str, Value]) -> str:
-    text = f"lit({expr.text})" if isinstance(expr, Constant) else _Renderer(columns).text(expr)
+    return cut(f"lit({expr.text})" if isinstance(expr, Constant) else _Renderer(columns).text(expr))
+
+
+def is_internal(column: str) -> bool:
+    """Whether Polars or a cast made the column for its own use."""
+    return "_POLARS_" in column or column.startswith((ALARM, BAD_KEY))
+
+
+def cut(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
 
 
@@ -127,10 +136,10 @@ class _Renderer:
         return _FORMS.get(expr.name, _Renderer._call)(self, expr)
 
     def _column(self, name: str) -> str:
-        if "_POLARS_" in name and name in self._columns:
+        if is_internal(name):
             # Polars numbers its own temporary columns differently on each run.
-            value = self._columns[name]
-            return f"({value.expression})" if value.expression else "col(…)"
+            value = self._columns.get(name)
+            return f"({value.expression})" if value and value.expression else "col(…)"
         return f'col("{name}")' if name.isidentifier() else f"col({spell(name)})"
 
     def _operand(self, expr: Expr) -> str:
@@ -200,7 +209,7 @@ class _Renderer:
     def _over(self, call: Call) -> str:
         mapping, partitions, *order = call.options
         keys = [
-            spell(arg) if isinstance(arg, str) and "_POLARS_" not in arg else self.text(arg)
+            spell(arg) if isinstance(arg, str) and not is_internal(arg) else self.text(arg)
             for arg in call.args[1:]
         ]
         keys[partitions:] = [f"order_by={key}" for key in keys[partitions:]]

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import cast, get_args
+from typing import Literal, cast, get_args
 
 from lineagekit.frames import diagnostics
 from lineagekit.frames.markers import label_of
 from lineagekit.frames.plan import nodes
 from lineagekit.frames.plan.explain.expressions import ExpressionParser, quoted_names
 from lineagekit.frames.plan.explain.scanner import PlanTextError, Scanner
+from lineagekit.frames.plan.explain.settings import settings_in
 from lineagekit.frames.plan.nodes import Expr, PlanNode
 from lineagekit.model.build.relation import JoinType
 
@@ -182,19 +183,20 @@ class _PlanParser:
         return nodes.Filter([self.step()], predicate)
 
     def _sort(self, head: str) -> PlanNode:
-        options = self.scan.matches(_SORT_OPTIONS)
+        options = found[1] if (found := self.scan.matches(_SORT_OPTIONS)) else ""
         keys = self._expressions.exprs()
-        return nodes.Sort([self.step()], keys, options[1] if options else "")
+        return nodes.Sort([self.step()], keys, options, settings_in(options))
 
     def _slice(self, head: str) -> PlanNode:
         options = self.scan.rest_of_line()
-        return nodes.Slice([self.step()], options)
+        return nodes.Slice([self.step()], options, settings_in(options))
 
     def _unique(self, head: str) -> PlanNode:
         options, _, subset = self.scan.rest_of_line().partition("] BY ")
         if not re.fullmatch(r"None|Some\(\[.*\]\)", subset):
             raise self.scan.fail("the columns to compare")
-        return nodes.Distinct([self.step()], None if subset == "None" else quoted_names(subset), options)
+        names = None if subset == "None" else quoted_names(subset)
+        return nodes.Distinct([self.step()], names, options, settings_in(options))
 
     def _aggregate(self, head: str) -> PlanNode:
         scan = self.scan
@@ -209,8 +211,10 @@ class _PlanParser:
             scan.takes("FROM")
             keys_only = [key for _, key in keys]
             return nodes.Opaque([self.step()], diagnostics.opaque_function("map_groups"), keys=keys_only)
-        over_time = "perhaps" if "true" in options or not keys else "no"
-        return nodes.GroupBy([self.step()], keys, aggregates, options, over_time)  # type: ignore[arg-type]
+        over_time: Literal["no", "perhaps"] = "perhaps" if "true" in options or not keys else "no"
+        return nodes.GroupBy(
+            [self.step()], keys, aggregates, options, over_time, settings=settings_in(options)
+        )
 
     def _join(self, head: str) -> PlanNode:
         scan, word = self.scan, head.split()[0].lower()
@@ -239,16 +243,15 @@ class _PlanParser:
         self.scan.rest_of_line()
 
     def _merge_sorted(self, head: str) -> PlanNode:
-        keys = (
-            self.scan.rest_of_line()
-            .partition(" ON ")[2]
-            .removesuffix(":")
-            .removeprefix("[")
-            .removesuffix("]")
-        )
+        options, _, keys = self.scan.rest_of_line().partition(" ON ")
+        keys = keys.removesuffix(":").removeprefix("[").removesuffix("]")
         inputs = [self._side("LEFT")[1], self._side("RIGHT")[1]]
         self._end()
-        return nodes.Union(inputs, self._names_in(keys, "'"))
+        return nodes.Union(inputs, self._names_in(keys, "'"), settings_in(options))
+
+    def _gather(self, head: str) -> PlanNode:
+        settings = settings_in(self.scan.rest_of_line())
+        return nodes.Gather([self.step(), self.step()], settings)
 
     def _branches(self, head: str) -> PlanNode:
         self.scan.rest_of_line()
@@ -267,7 +270,8 @@ class _PlanParser:
 
     def _explode(self, head: str) -> PlanNode:
         names, _, options = self.scan.rest_of_line().rpartition("]")
-        return nodes.Explode([self.step()], self._names_in(names), options)
+        settings = {"empty_as_null": True} | settings_in(options)
+        return nodes.Explode([self.step()], self._names_in(names), options, settings)
 
     def _unnest(self, head: str) -> PlanNode:
         line = self.scan.rest_of_line()
@@ -320,6 +324,7 @@ _RULES: dict[str, Callable[[_PlanParser, str], PlanNode]] = {
     "EXPLODE [": _PlanParser._explode,
     "EXTERNAL_CONTEXT": _PlanParser._with_context,
     "FILTER ": _PlanParser._filter,
+    "GATHER[": _PlanParser._gather,
     "MERGE SORTED": _PlanParser._merge_sorted,
     RESOLVER: _PlanParser._resolver,
     "ROW INDEX name: ": _PlanParser._row_index,
@@ -335,7 +340,6 @@ _RULES: dict[str, Callable[[_PlanParser, str], PlanNode]] = {
     **dict.fromkeys(["join", "loop"], _PlanParser._join),
     **dict.fromkeys(["HCONCAT", "SINK_MULTIPLE", "UNION"], _PlanParser._branches),
     **dict.fromkeys(["RECHUNK", "hint.sorted"], lambda self, _: PlanNode(self._input())),
-    "GATHER[": lambda self, _: nodes.Gather([*self._input(), self.step()]),
     "OPAQUE_PYTHON": lambda self, _: nodes.Opaque(self._input(), diagnostics.opaque_function("map_batches")),
     "SINK": lambda self, _: nodes.Sink(self._input()),
 }

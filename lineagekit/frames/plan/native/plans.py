@@ -184,19 +184,35 @@ class _Converter:
 
     def _sort(self, node: Any, id_: int) -> PlanNode:
         options = f"{node.sort_options} {node.slice}"
-        return nodes.Sort([self.convert(node.input)], self._exprs(node.by_column, node.input), options)
+        settings = dict(zip(("maintain_order", "nulls_last", "descending"), node.sort_options, strict=False))
+        inputs = [self.convert(node.input)]
+        return nodes.Sort(inputs, self._exprs(node.by_column, node.input), options, settings)
+
+    def _slice(self, node: Any, id_: int) -> PlanNode:
+        settings = {"offset": node.offset, "len": node.len}
+        return nodes.Slice(self._inputs(id_), str((node.offset, node.len)), settings)
+
+    def _gather(self, node: Any, id_: int) -> PlanNode:
+        inputs = [self.convert(node.input), self.convert(node.idxs)]
+        return nodes.Gather(inputs, {"null_on_oob": node.null_on_oob})
+
+    def _merge_sorted(self, node: Any, id_: int) -> PlanNode:
+        return nodes.Union(self._inputs(id_), node.key, {"maintain_order": node.maintain_order})
 
     def _distinct(self, node: Any, id_: int) -> PlanNode:
         keep, subset, *others = node.options
-        return nodes.Distinct([self.convert(node.input)], subset, f"{keep} {others}")
+        settings = {"keep": keep, "maintain_order": others[0]}
+        return nodes.Distinct([self.convert(node.input)], subset, f"{keep} {others}", settings)
 
     def _group_by(self, node: Any, id_: int) -> PlanNode:
         inputs, options = [self.convert(node.input)], node.options
         keys, aggregates = self._outputs(node.keys, node.input), self._outputs(node.aggs, node.input)
         grouping = nodes.GroupBy(inputs, keys, aggregates, str(node.maintain_order))
+        grouping.settings = {"maintain_order": node.maintain_order}
         if window := options.dynamic or options.rolling:
-            settings = ("every", "period", "offset", "closed_window", "label", "start_by")
-            grouping.options = str([getattr(window, name, None) for name in settings])
+            names = ("every", "period", "offset", "closed_window", "label", "start_by")
+            grouping.settings = {name.removesuffix("_window"): getattr(window, name, None) for name in names}
+            grouping.options = str(list(grouping.settings.values()))
             grouping.over_time = "dynamic" if options.dynamic else "rolling"
             grouping.index = window.index_column
             grouping.boundaries = getattr(window, "include_boundaries", False)
@@ -214,8 +230,15 @@ class _Converter:
         join = nodes.Join(
             inputs, cast(JoinType, how), *keys, suffix=suffix, coalesce=coalesce, is_asof=is_asof
         )
+        join.settings = {"maintain_order": order}
         if is_asof:
             join.by = list(zip(details.pop(3) or (), details.pop(3) or (), strict=True))
+            strategy, tolerance, as_written, is_inclusive, *_ = details
+            join.settings = {
+                "strategy": strategy,
+                "tolerance": as_written or tolerance,
+                "allow_exact_matches": is_inclusive,
+            }
         join.nulls_equal = nulls_equal
         join.options = f"{details} {nulls_equal} {order}"
         if (predicate := getattr(node, "predicate", None)) is not None:
@@ -232,7 +255,8 @@ class _Converter:
             return self._unknown(id_, name)
         inputs = [self.convert(node.input)]
         if name == "explode":
-            return nodes.Explode(inputs, options[0], str(options[1:]))
+            settings = dict(zip(("empty_as_null", "keep_nulls"), options[1:], strict=False))
+            return nodes.Explode(inputs, options[0], str(options[1:]), settings)
         if name == "unnest":
             schema = self._schema(node.input)
             members = {column: [member.name for member in schema[column].fields] for column in options[0]}
@@ -259,20 +283,20 @@ _CONVERTERS: dict[str, Callable[[_Converter, Any, int], PlanNode | None]] = {
     "DataFrameScan": _Converter._in_memory,
     "Distinct": _Converter._distinct,
     "Filter": _Converter._filter,
+    "Gather": _Converter._gather,
     "GroupBy": _Converter._group_by,
     "HStack": _Converter._with_columns,
     "Join": _Converter._join,
     "MapFunction": _Converter._map_function,
+    "MergeSorted": _Converter._merge_sorted,
     "Scan": _Converter._scan,
     "Select": _Converter._select,
     "SimpleProjection": _Converter._projection,
     "Sink": _Converter._sink,
+    "Slice": _Converter._slice,
     "Sort": _Converter._sort,
     "ExtContext": lambda self, node, id_: nodes.SideBySide(self._inputs(id_)),
-    "Gather": lambda self, node, id_: nodes.Gather([self.convert(node.input), self.convert(node.idxs)]),
     "HConcat": lambda self, node, id_: nodes.SideBySide(self._inputs(id_), str(node.options[1:])),
-    "MergeSorted": lambda self, node, id_: nodes.Union(self._inputs(id_), node.key),
     "PythonScan": lambda self, node, id_: nodes.Source([], self._schema(id_)),
-    "Slice": lambda self, node, id_: nodes.Slice(self._inputs(id_), str((node.offset, node.len))),
     "Union": lambda self, node, id_: nodes.Union(self._inputs(id_)),
 }
