@@ -35,7 +35,7 @@ def columns_that_mask(datasets: Iterable[Dataset], tag: str) -> set[Node]:
 
 def propagate(datasets: Mapping[str, Dataset]) -> None:
     """Give each column the tags and the description that reach it, in place. Safe to repeat."""
-    if not any(column.tags or column.description for d in datasets.values() for column in d.columns):
+    if not any(c.tags or c.masked or c.description for d in datasets.values() for c in d.columns):
         return
     by_name = dict(sorted(datasets.items()))
     columns = {Node(name, column.name): column for name in by_name for column in by_name[name].columns}
@@ -57,6 +57,7 @@ def _edges_into_undescribed_copies(dataset: Dataset) -> Iterator[Edge]:
 
 
 def _forget_inherited(column: Column) -> None:
+    column.masked = ()
     if column.tags:
         column.tags = tuple(tag for tag in column.tags if not tag.origins)
     if column.description_from:
@@ -79,25 +80,34 @@ def _spread_tags(
         # `public` lifts a restriction, and a column made from several may not have it lifted.
         if name.lower() == "public":
             continue
-        stops = _masking(masks, name).union(starts)
+        stops = _masking(masks, name)
         for node, origins in _nearest_origins(starts, stops, readers).items():
-            columns[node].tags += (Tag(name, tuple(sorted(map(str, origins)))),)
+            tag = Tag(name, tuple(sorted(map(str, origins))))
+            if node in stops:
+                columns[node].masked += (tag,)
+            else:
+                columns[node].tags += (tag,)
 
 
 def _nearest_origins(
     starts: list[Node], stops: set[Node], readers: Callable[[Node], list[Node]]
 ) -> dict[Node, list[Node]]:
-    """For each column that a tag reaches, the nearest of the `starts` that it comes from."""
+    """For each column that a tag reaches, the nearest of the `starts` that it comes from.
+
+    It reaches the `stops`, and goes no further.
+    """
     origins: dict[Node, list[Node]] = defaultdict(list)
+    declared = set(starts)
 
     def passed_on(arrival: _Arrival) -> Iterator[_Arrival]:
         for reader in readers(arrival.node):
-            if reader in stops:
+            if reader in declared:
                 continue
             known = origins[reader]
             if len(known) < MOST_ORIGINS and arrival.origin not in known:
                 known.append(arrival.origin)
-                yield _Arrival(reader, arrival.origin)
+                if reader not in stops:
+                    yield _Arrival(reader, arrival.origin)
 
     reachable((_Arrival(start, start) for start in starts), passed_on)
     return origins

@@ -53,8 +53,12 @@ def _mermaid(document: "LineageDocument", templates: Path | None) -> Iterable[st
 
 def _openmetadata(document: "LineageDocument", templates: Path | None) -> Iterable[str]:
     from lineagekit.export.catalogs.openmetadata.offline import offline_requests
+    from lineagekit.model.io.json_layout import line_pieces, object_pieces, one_line
 
-    return _json_text(offline_requests(document))
+    return object_pieces(
+        (key, line_pieces(value) if key == "requests" else [one_line(value)])
+        for key, value in offline_requests(document).items()
+    )
 
 
 def _openlineage(document: "LineageDocument", templates: Path | None) -> Iterable[str]:

@@ -57,6 +57,8 @@ class Column:
     tags: tuple[Tag, ...] = ()
     rules: tuple[str, ...] = ()
     """The names of the dataset's rules that read it."""
+    masked: tuple[Tag, ...] = ()
+    """The tags that reach it and stop, because its contract says that it masks them; left out where empty."""
 
     @property
     def certainty(self) -> str:

@@ -1,7 +1,8 @@
 """The saved form of a graph: all that any exporter, `diff` or the service needs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -14,19 +15,35 @@ from pydantic import (
     model_validator,
 )
 
-from lineagekit.model.datasets import Dataset, Exposure, Project, Step
+from lineagekit.model.datasets import Column, Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text, write_text
+from lineagekit.model.io.json_layout import object_pieces, one_line, run_pieces
 from lineagekit.model.needs import Need
+from lineagekit.model.wording import words
 
 DOCUMENT_LIMIT_MB = 2048
-_SAVED_UNLESS: dict[str, tuple[object, ...]] = {
-    "source_fingerprints": (None,),
-    "variants": (None,),
-    "dbt_names": ((), []),
+_ALWAYS_SAVED = {
+    Dataset: words(
+        "name kind uri catalog_name aliases file line upstream columns columns_complete row_inputs "
+        "row_confidence row_fingerprint description owner tags contract rules results"
+    ),
+    Column: words(
+        "name type type_guessed confidence declared inputs expression file line fingerprint description "
+        "description_from tags rules"
+    ),
 }
-"""Few datasets need these keys, and without them a committed document stays as it is."""
+"""Programs count on these keys. Any other field is left out where it is null or empty by default."""
+_LEFT_OUT_IF = {
+    record: {
+        field.name: (None,) if field.default is None else ((), [], {})
+        for field in fields(record)
+        if field.name not in keys
+    }
+    for record, keys in _ALWAYS_SAVED.items()
+}
+_RUNS_BY = {"steps": "file", "exposures": "name", "diagnostics": "file", "needs": "file"}
 _PARAMETER_SHAPES: dict[str, type] = {"path": list, "allowed": list, "forbidden": list, "must": dict}
 
 
@@ -66,8 +83,7 @@ class LineageDocument(BaseModel):
         saved: dict[str, Any] = serialize(self)
         _leave_out_nulls([saved], ("needs", "code_fingerprints"))
         for dataset in saved.get("datasets", ()):
-            for key in _left_out(dataset):
-                dataset.pop(key, None)
+            _leave_out_defaults(dataset)
         _leave_out_nulls(saved.get("exposures", ()), ("columns", "file"))
         _leave_out_nulls(saved.get("steps", ()), ("code_fingerprint",))
         _leave_out_nulls(saved.get("needs", ()), Need.__slots__)
@@ -90,8 +106,13 @@ def _leave_out_nulls(records: Iterable[dict[str, Any]], keys: Iterable[str]) -> 
                 record.pop(key, None)
 
 
-def _left_out(dataset: Mapping[str, Any]) -> set[str]:
-    return {key for key, defaults in _SAVED_UNLESS.items() if dataset.get(key) in defaults}
+def _leave_out_defaults(dataset: dict[str, Any]) -> dict[str, Any]:
+    for kind, records in ((Dataset, [dataset]), (Column, dataset.get("columns", ()))):
+        for key, defaults in _LEFT_OUT_IF[kind].items():
+            for record in records:
+                if key in record and record[key] in defaults:
+                    del record[key]
+    return dataset
 
 
 def parse_document(text: str | bytes, origin: str) -> LineageDocument:
@@ -112,19 +133,18 @@ def parse_document(text: str | bytes, origin: str) -> LineageDocument:
 
 
 _DATASET = TypeAdapter(Dataset)
-_EMPTY_DATASETS = '\n  "datasets": []'
 
 
 def json_pieces(document: LineageDocument) -> Iterator[str]:
     """The document as JSON, a dataset at a time, so that a large one is never in memory twice."""
-    frame = document.model_copy(update={"datasets": []}).model_dump_json(indent=2)
-    before, _, after = frame.partition(_EMPTY_DATASETS)
-    yield before + _EMPTY_DATASETS[:-1]
-    for position, dataset in enumerate(document.datasets):
-        left_out = _left_out({key: getattr(dataset, key) for key in _SAVED_UNLESS})
-        text = "\n" + _DATASET.dump_json(dataset, indent=2, exclude=left_out).decode()
-        yield ("," if position else "") + text.replace("\n", "\n    ")
-    yield ("\n  ]" if document.datasets else "]") + after + "\n"
+    saved = document.model_copy(update={"datasets": []}).model_dump(mode="json")
+    members = {
+        key: run_pieces(value, _RUNS_BY[key]) if key in _RUNS_BY else [one_line(value)]
+        for key, value in saved.items()
+    }
+    datasets = (_DATASET.dump_python(dataset, mode="json") for dataset in document.datasets)
+    members["datasets"] = run_pieces(map(_leave_out_defaults, datasets), "name")
+    return object_pieces(members.items())
 
 
 def count_confidences(document: LineageDocument) -> dict[Confidence, int]:

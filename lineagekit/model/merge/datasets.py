@@ -67,6 +67,7 @@ def _merged_column(first: Column, second: Column) -> Column:
         description_from=described.description_from,
         tags=_both(first.tags, second.tags),
         rules=_both(first.rules, second.rules),
+        masked=_both(first.masked, second.masked),
     )
 
 
