@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from lineagekit.model.build.intake import merged_intake, summed_intake
 from lineagekit.model.build.values import fingerprint
-from lineagekit.model.datasets import Column, Dataset, Step
+from lineagekit.model.build.work.restoring import Restored, as_stored, renumber
+from lineagekit.model.build.work.steps import NO_INPUTS, NO_WORK, Work
+from lineagekit.model.datasets import Column, ColumnName, Dataset, Step
 from lineagekit.model.diagnostics import Diagnostic, weakest
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Network, Node
@@ -78,15 +80,37 @@ class _Folder:
                 passed += on_the_way
         confidences = [*(part.row_confidence for part in parts), *(column.confidence for column in passed)]
         logic = [*(part.row_fingerprint for part in parts), *(column.fingerprint for column in passed)]
-        return replace(
+        folded = replace(
             dataset,
             upstream=self._persistent(dataset.upstream),
-            columns=[self._folded_column(column) for column in dataset.columns],
+            columns=[self._folded_column(replace(column)) for column in dataset.columns],
             row_inputs=tuple(sorted(row_inputs)),
             row_confidence=weakest(confidences),
             row_fingerprint=fingerprint(repr(logic)),
             source_fingerprints=merged_intake(map(self._persistent_intake, parts)),
         )
+        self._fold_derivation(folded, parts)
+        return folded
+
+    def _fold_derivation(self, folded: Dataset, parts: list[Dataset]) -> None:
+        """The formulas of a temporary table become inner steps, and its conditions come first."""
+        # Each is filled in below, as temporary tables may read one another in a circle.
+        unfilled = (("", NO_INPUTS, NO_WORK),)
+        keys = [(part.name, column.name) for part in parts[1:] for column in part.columns]
+        steps = {key: Work("choice", None, unfilled) for key in keys}
+
+        def meaning(source: ColumnName) -> tuple[frozenset[Input], Work]:
+            inputs, _ = as_stored(source)
+            return inputs, steps.get((source.dataset, source.column), NO_WORK)
+
+        own, *behind = [Restored(part, meaning) for part in parts]
+        for part, restored in zip(parts[1:], behind, strict=True):
+            for column in part.columns:
+                steps[part.name, column.name].uses = (
+                    ("", frozenset(column.inputs), restored.column(column)),
+                )
+        writings = {column.name: [own.writing(column)] for column in parts[0].columns}
+        renumber(folded, writings, [restored.rows() for restored in (*reversed(behind), own)])
 
     def _persistent_intake(self, dataset: Dataset) -> dict[str, str] | None:
         """The way in which a temporary table is taken in passes to what that was made from, if anything."""

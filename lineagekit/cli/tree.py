@@ -1,15 +1,18 @@
 """A walk up or down the graph as a tree for the terminal."""
 
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from typer import style
 
 from lineagekit.cli.listing import doubt_label
 from lineagekit.export.escaping import printable
 from lineagekit.model.datasets import Exposure
+from lineagekit.model.derivation import derivation_of, derivation_of_rows
 from lineagekit.model.diagnostics import place
 from lineagekit.model.edges import Direction, Hop, Node
 from lineagekit.model.graph import LineageGraph
+from lineagekit.model.inputs import RowKind
 
 _WIDEST_INDENT = 160
 Branches = dict[Node, dict[Node, list[Hop]]]
@@ -17,6 +20,7 @@ Branches = dict[Node, dict[Node, list[Hop]]]
 
 def tree_lines(graph: LineageGraph, start: Node, hops: Sequence[Hop], direction: Direction) -> Iterator[str]:
     branches = _branches(start, hops, direction)
+    has_rows = any(hop.kind in get_args(RowKind) for hop in hops)
     shown: set[Node] = set()
     stack: list[tuple[Node, list[Hop], str, str]] = [(start, [], "", "")]
     while stack:
@@ -29,8 +33,10 @@ def tree_lines(graph: LineageGraph, start: Node, hops: Sequence[Hop], direction:
             yield line + (style("  (see above)", dim=True) if node in branches else "")
             continue
         shown.add(node)
-        yield line + _details(graph, node)
         inner = (indent + {"": "", "└─ ": "   ", "├─ ": "│  "}[fork])[:_WIDEST_INDENT]
+        steps = _steps(graph, node, has_rows=has_rows) if direction == "upstream" else []
+        yield line + _details(graph, node, has_steps=bool(steps))
+        yield from (f"{inner}{'│' if node in branches else ' '}  {step}" for step in steps)
         for position, (child, edges) in enumerate(reversed(branches.get(node, {}).items())):
             stack.append((child, edges, inner, "├─ " if position else "└─ "))
 
@@ -59,7 +65,24 @@ def _branches(start: Node, hops: Sequence[Hop], direction: Direction) -> Branche
     return branches
 
 
-def _details(graph: LineageGraph, node: Node) -> str:
+def _steps(graph: LineageGraph, node: Node, *, has_rows: bool) -> list[str]:
+    """How a column is worked out, if one line does not say it; or the conditions on a dataset's rows."""
+    dataset = graph.datasets[node.dataset]
+    column = dataset.column(node.column) if node.column is not None else None
+    if column and column.formulas:
+        derivation = derivation_of(dataset, column)
+    elif node.column is None and has_rows:
+        derivation = derivation_of_rows(dataset)
+    else:
+        return []
+    lines = []
+    for text, formula in zip(derivation.lines(), [*derivation.steps, *derivation.last], strict=True):
+        where = [place(formula.file, formula.line), formula.within and f"in {formula.within}"]
+        lines.append(f"{printable(text)}  {style(printable(', '.join(filter(None, where))), dim=True)}")
+    return lines
+
+
+def _details(graph: LineageGraph, node: Node, *, has_steps: bool) -> str:
     dataset = graph.datasets[node.dataset]
     column = dataset.column(node.column) if node.column is not None else None
     certainty: str
@@ -69,6 +92,6 @@ def _details(graph: LineageGraph, node: Node) -> str:
         file, line, expression, certainty = dataset.file, dataset.line, None, dataset.row_confidence
     else:
         file, line, expression, certainty = column.file, column.line, column.expression, column.certainty
-    text = f"  = {printable('; '.join(expression.splitlines()))}" if expression else ""
+    text = f"  = {printable('; '.join(expression.splitlines()))}" if expression and not has_steps else ""
     where = f"  {style(printable(place(file, line)), dim=True)}" if file else ""
     return text + where + doubt_label(certainty)

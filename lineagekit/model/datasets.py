@@ -34,6 +34,48 @@ class Tag:
     origins: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class ColumnName:
+    dataset: str
+    column: str
+
+    def __str__(self) -> str:
+        return f"{self.dataset}.{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    """What a name in a formula stands for. Several steps or columns are alternatives, as in a union."""
+
+    name: str
+    """As the formula writes it; empty if it does not."""
+    steps: tuple[int, ...] = ()
+    """Positions in the dataset's `formulas`, counted from 1."""
+    columns: tuple[ColumnName, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """One step in working out a value, or a condition on rows."""
+
+    name: str
+    """What the code calls the value. A condition has its kind here: filter, join, group_by or sort."""
+    text: str
+    operands: tuple[Operand, ...] = ()
+    within: str | None = None
+    """The CTE, subquery or kind of statement that it is part of."""
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def is_copy(self) -> bool:
+        """It is a branch that passes a stored column on."""
+        if len(self.operands) != 1:
+            return False
+        [operand] = self.operands
+        return operand.name == self.text and len(operand.columns) == 1 and not operand.steps
+
+
 @dataclass(slots=True)
 class Column:
     """A column of a stored dataset. Its inputs are one hop away."""
@@ -59,6 +101,8 @@ class Column:
     """The names of the dataset's rules that read it."""
     masked: tuple[Tag, ...] = ()
     """The tags that reach it and stop, because its contract says that it masks them; left out where empty."""
+    formulas: tuple[Formula, ...] = ()
+    """One for each branch or writer; left out where `expression` and `inputs` say it all."""
 
     @property
     def certainty(self) -> str:
@@ -111,6 +155,10 @@ class Dataset:
     """What dbt calls it; left out where empty. People find it by these, but they join no two datasets."""
     variants: tuple[Variant, ...] | None = None
     """Left out where they are not known."""
+    formulas: tuple[Formula, ...] = ()
+    """The inner steps of its columns and conditions, each after those that it uses; left out where empty."""
+    conditions: tuple[Formula, ...] = ()
+    """Its filters, joins, groupings, sorts and limits, in order; left out where empty."""
 
     @property
     def is_source(self) -> bool:
@@ -160,12 +208,6 @@ class Step:
 
     def sort_key(self) -> tuple[str, int, tuple[str, ...]]:
         return self.file or "", self.line or 0, self.writes
-
-
-@dataclass(frozen=True, slots=True, order=True)
-class ColumnName:
-    dataset: str
-    column: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from lineagekit.model.datasets import Column, Dataset, Exposure, Project, Step
+from lineagekit.model.derivation import steps_are_in_order
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text, write_text
@@ -35,7 +36,7 @@ _ALWAYS_SAVED = {
     ),
 }
 """Programs count on these keys. Any other field is left out where it is null or empty by default."""
-_LEFT_OUT_IF = {
+_LEFT_OUT_IF: dict[type, dict[str, tuple[object, ...]]] = {
     record: {
         field.name: (None,) if field.default is None else ((), [], {})
         for field in fields(record)
@@ -71,6 +72,8 @@ class LineageDocument(BaseModel):
             if missing := [name for name in read if name not in names]:
                 raise ValueError(f"`{dataset.name}` reads `{min(missing)}`, which is not listed")
             dataset.upstream = tuple(sorted(read))
+            if not steps_are_in_order(dataset):
+                raise ValueError(f"a formula of `{dataset.name}` uses a step that does not come before it")
             for rule in (*dataset.rules, *(dataset.contract.rules if dataset.contract else ())):
                 for key, shape in _PARAMETER_SHAPES.items():
                     if not isinstance(rule.params.get(key), shape | None) and rule.kind != "custom":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lineagekit.analysis.diff.changes import ChangeKind
 from lineagekit.analysis.diff.findings import Finding
+from lineagekit.analysis.diff.formulas import differing_steps
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.retyping import (
     Verdict,
@@ -115,7 +116,7 @@ class ColumnChanges:
         elif same_logic:
             return None
         else:
-            finding = _new_logic(node, old, new, retyped)
+            finding = _new_logic(node, pair, old, new, retyped)
         finding.starts = [Node(pair.new.name, column.name) for column in _standing_for(new, pair.new)]
         return _placed(finding, pair.new)
 
@@ -190,9 +191,9 @@ def _standing_for(column: Column, dataset: Dataset) -> list[Column]:
     return [other for other in dataset.columns if other.fingerprint == column.fingerprint]
 
 
-def _new_logic(node: Node, old: Column, new: Column, retyped: bool) -> Finding:
+def _new_logic(node: Node, pair: Pair, old: Column, new: Column, retyped: bool) -> Finding:
     finding = Finding("logic", "changes-values", node, "", new.file, new.line)
-    before, after = _formula(old), _formula(new)
+    before, after = differing_steps(pair.old, old, pair.new, new) or (_formula(old), _formula(new))
     if "unknown" in (old.confidence, new.confidence):
         finding.grade, finding.message = "cannot-tell", "The code that computes it could not be read."
     elif new.fingerprint is None:

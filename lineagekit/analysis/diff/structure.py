@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from lineagekit.analysis.diff.columns import ColumnChanges
 from lineagekit.analysis.diff.findings import Finding
+from lineagekit.analysis.diff.formulas import differing_conditions
 from lineagekit.analysis.diff.intake import with_intake_changes
 from lineagekit.analysis.diff.matching import Matching, Pair
 from lineagekit.analysis.diff.rebinding import Rebinding
@@ -205,6 +206,7 @@ class CodeChanges:
             finding.message = "A step in this project now writes it."
         else:
             finding.message = _row_differences(old, new)
+            finding.before, finding.after = differing_conditions(old, new) or (None, None)
         yield finding
 
 

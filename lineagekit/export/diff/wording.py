@@ -134,7 +134,7 @@ def happening(change: Change) -> str:
 
 def shows_code(change: Change) -> bool:
     """Whether `before` and `after` are expressions, as against names or types."""
-    return change.kind in ("logic", "added")
+    return change.kind in ("logic", "added", "rows")
 
 
 def listings(change: Change, most: int) -> list[Listing]:

@@ -57,6 +57,8 @@ class PlanNode:
     """A step. As it stands, one that hands on its input unchanged."""
 
     inputs: list["PlanNode"]
+    line: int | None = field(default=None, kw_only=True)
+    """That of the call that made it, where a trace saw that."""
 
     def expressions(self) -> list[Expr]:
         return []

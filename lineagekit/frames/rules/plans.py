@@ -1,22 +1,25 @@
 """The lineage rules for the steps of a plan."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from lineagekit.frames import diagnostics
 from lineagekit.frames.plan import nodes
 from lineagekit.frames.plan.nodes import Call, Expr, Outputs, PlanNode
 from lineagekit.frames.plan.render import render, spell
+from lineagekit.frames.plan.step_text import step_text
 from lineagekit.frames.rules import structs
+from lineagekit.frames.rules.explaining import uses_in, uses_of_join
 from lineagekit.frames.rules.expressions import Scope, evaluate
 from lineagekit.frames.rules.frame import Frame, HiddenLogic, Question, Unsure, any_of, doubted_rows
 from lineagekit.frames.rules.joins import join
 from lineagekit.frames.rules.row_count import rows_of_select
 from lineagekit.frames.rules.sources import Sources, another_copy
 from lineagekit.model.build.relation import combined_rows
-from lineagekit.model.build.values import Value, computed, logic_of
+from lineagekit.model.build.values import Rows, Value, computed, logic_of
+from lineagekit.model.build.work.steps import Use, Work
 from lineagekit.model.hidden_columns import ALARM, BAD_KEY
-from lineagekit.model.inputs import STAR
+from lineagekit.model.inputs import STAR, RowKind
 
 _BOUNDARIES = ("_lower_boundary", "_upper_boundary")
 _OVER_TIME = diagnostics.left_out_of_text(
@@ -47,24 +50,33 @@ class PlanVisitor:
             self.has_learnt |= getattr(node, name) != value
             setattr(node, name, value)
 
-    def described(self, value: Value, text: str) -> Value:
-        return value.placed(text, self.line)
+    def described(self, value: Value, text: str, node: PlanNode, uses: tuple[Use, ...] = ()) -> Value:
+        return value.computed_by(Work("value", text, uses, None, node.line or self.line))
 
-    def outputs(self, outputs: Outputs, scope: Scope) -> dict[str, Value]:
+    def explained(
+        self, rows: Rows, kind: RowKind, node: PlanNode, frame: Frame, keys: Iterable[Expr]
+    ) -> Rows:
+        """`rows` with `node` as their last condition. Its `keys` name columns of `frame`."""
+        text = step_text(node, frame.columns)
+        condition = Work(kind, text, uses_in(keys, frame), None, node.line or self.line)
+        return rows.explained_by(condition) if text else rows
+
+    def outputs(self, outputs: Outputs, scope: Scope, node: PlanNode) -> dict[str, Value]:
         frame, columns = scope.frame, {}
         for name, expr in outputs:
             if isinstance(expr, str):
                 columns[name] = frame.column(expr)
             else:
-                columns[name] = evaluate(expr, scope).placed(render(expr, frame.columns), self.line)
+                value, text = evaluate(expr, scope), render(expr, frame.columns)
+                columns[name] = self.described(value, text, node, uses_in([expr], frame))
         return columns
 
 
 def _select(node: nodes.Select, visitor: PlanVisitor) -> Frame:
     scope = visitor.scope(node)
     if copies := _reversed_together(node, scope.frame):
-        return Frame(visitor.outputs(copies, scope), scope.frame.rows.after("reverse"))
-    columns = visitor.outputs(node.outputs, scope)
+        return Frame(visitor.outputs(copies, scope, node), scope.frame.rows.after("reverse"))
+    columns = visitor.outputs(node.outputs, scope, node)
     if node.keeps_others:
         return Frame(scope.frame.columns | columns, scope.frame.rows)
     return Frame(columns, rows_of_select(node.expressions(), scope))
@@ -98,11 +110,13 @@ def _filter(node: nodes.Filter, visitor: PlanVisitor) -> Frame:
     if node.predicate == ALARM:
         return scope.frame
     rows = scope.frame.rows
+    kind: RowKind = "filter"
     for condition in _conditions(node.predicate):
         value = evaluate(condition, scope)
         is_join = len({edge.side for edge in value.inputs}) > 1 and _is_on_a_cross_join(node)
         rows = rows.decided_by("join" if is_join else "filter", [value])
-    return Frame(scope.frame.columns, rows)
+        kind = "join" if is_join else kind
+    return Frame(scope.frame.columns, visitor.explained(rows, kind, node, scope.frame, [node.predicate]))
 
 
 def _is_on_a_cross_join(step: PlanNode) -> bool:
@@ -127,12 +141,14 @@ def _conditions(predicate: Expr) -> list[Expr]:
 def _sort(node: nodes.Sort, visitor: PlanVisitor) -> Frame:
     scope = visitor.scope(node)
     keys = [evaluate(key, scope) for key in node.keys]
-    return Frame(scope.frame.columns, scope.frame.rows.decided_by("sort", keys, node.options))
+    rows = scope.frame.rows.decided_by("sort", keys, node.options)
+    return Frame(scope.frame.columns, visitor.explained(rows, "sort", node, scope.frame, node.keys))
 
 
 def _slice(node: nodes.Slice, visitor: PlanVisitor) -> Frame:
     frame = visitor.frame(node.inputs[0])
-    return Frame(frame.columns, frame.rows.after(f"slice {node.options}"))
+    rows = frame.rows.after(f"slice {node.options}")
+    return Frame(frame.columns, visitor.explained(rows, "filter", node, frame, ()))
 
 
 def _distinct(node: nodes.Distinct, visitor: PlanVisitor) -> Frame:
@@ -142,19 +158,20 @@ def _distinct(node: nodes.Distinct, visitor: PlanVisitor) -> Frame:
     else:
         frame = visitor.frame(below)
     if node.subset is None:
-        keys = [*frame.columns.values()]
+        names, keys = [], [*frame.columns.values()]
     else:
         # A cast's bad key is part of the key that it stands beside.
-        keys = [frame.column(name) for name in node.subset if not name.startswith(BAD_KEY)]
+        names = [name for name in node.subset if not name.startswith(BAD_KEY)]
+        keys = [frame.column(name) for name in names]
     rows = frame.rows.decided_by("group_by", keys, f"unique {node.options}")
     if node.subset is None and STAR in frame.columns:
         rows = doubted_rows(rows, diagnostics.unknown_schema())
-    return Frame(frame.columns, rows)
+    return Frame(frame.columns, visitor.explained(rows, "group_by", node, frame, names))
 
 
 def _group_by(node: nodes.GroupBy, visitor: PlanVisitor, aggregates: Outputs | None = None) -> Frame:
     scope = visitor.scope(node)
-    columns = visitor.outputs(node.keys, scope)
+    columns = visitor.outputs(node.keys, scope, node)
     keys, rows = list(columns.values()), scope.frame.rows
     if node.over_time == "perhaps":
         candidates = _possible_indexes(node, scope.frame, visitor)
@@ -165,20 +182,22 @@ def _group_by(node: nodes.GroupBy, visitor: PlanVisitor, aggregates: Outputs | N
         keys.append(scope.frame.column(node.index))
         columns |= _window_columns(node, keys[-1], visitor)
     rows = rows.decided_by("group_by", keys, node.options)
+    index = [node.index] if node.index else []
+    rows = visitor.explained(rows, "group_by", node, scope.frame, [*(key for _, key in node.keys), *index])
     scope.rows_logic = rows.logic
-    return Frame(columns | visitor.outputs(aggregates or node.aggregates, scope), rows)
+    return Frame(columns | visitor.outputs(aggregates or node.aggregates, scope, node), rows)
 
 
 def _window_columns(node: nodes.GroupBy, index: Value, visitor: PlanVisitor) -> dict[str, Value]:
     if node.over_time == "rolling":
         return {node.index: index}
-    columns = {}
+    columns, uses = {}, ((node.index, index.inputs, index.work),)
     for name in (*(_BOUNDARIES if node.boundaries is not False else ()), node.index):
         edge = name if name in _BOUNDARIES else "label"
         value = computed(f"{edge} {node.options}", [("transformation", index)])
         if name in _BOUNDARIES and node.boundaries is None:
             name = Unsure.perhaps(name, _OVER_TIME)
-        columns[name] = visitor.described(value, f"group_by_dynamic({spell(node.index)})")
+        columns[name] = visitor.described(value, f"group_by_dynamic({spell(node.index)})", node, uses)
     return columns
 
 
@@ -215,7 +234,10 @@ def _possible_indexes(node: nodes.GroupBy, frame: Frame, visitor: PlanVisitor) -
 
 def _join(node: nodes.Join, visitor: PlanVisitor, is_unique: bool = False) -> Frame:
     left, right = visitor.frame(node.inputs[0]), visitor.frame(node.inputs[1])
-    return join(node, left, right, visitor.hidden_logic, visitor.settle, is_unique)
+    joined = join(node, left, right, visitor.hidden_logic, visitor.settle, is_unique)
+    text = step_text(node, left.columns | right.columns)
+    condition = Work("join", text, uses_of_join(node, left, right), None, node.line or visitor.line)
+    return Frame(joined.columns, joined.rows.explained_by(condition))
 
 
 def _union(node: nodes.Union, visitor: PlanVisitor) -> Frame:
@@ -224,7 +246,8 @@ def _union(node: nodes.Union, visitor: PlanVisitor) -> Frame:
     merged = Frame(columns, combined_rows("union", [frame.rows for frame in frames]))
     if not node.sorted_by:
         return merged
-    return Frame(columns, merged.rows.decided_by("sort", [merged.column(name) for name in node.sorted_by]))
+    rows = merged.rows.decided_by("sort", [merged.column(name) for name in node.sorted_by])
+    return Frame(columns, visitor.explained(rows, "sort", node, merged, node.sorted_by))
 
 
 def _stacked(frames: Sequence[Frame]) -> dict[str, Value]:
@@ -257,24 +280,30 @@ def _beside_each_other(parts: Sequence[dict[str, Value]]) -> dict[str, Value]:
 def _gather(node: nodes.Gather, visitor: PlanVisitor) -> Frame:
     frame, positions = visitor.frame(node.inputs[0]), visitor.frame(node.inputs[1])
     rows = combined_rows("gather", [frame.rows, positions.rows])
-    return Frame(frame.columns, rows.decided_by("filter", list(positions.columns.values())))
+    rows = rows.decided_by("filter", list(positions.columns.values()))
+    return Frame(frame.columns, visitor.explained(rows, "filter", node, positions, positions.columns))
 
 
 def _explode(node: nodes.Explode, visitor: PlanVisitor) -> Frame:
     below = node.inputs[0]
     if isinstance(below, nodes.GroupBy) and (kept := _rows_kept_of_each_group(below, node.names)):
         frame = _group_by(below, visitor, [(name, name) for name in node.names])
-        return Frame(frame.columns, frame.rows.after(f"of each group {kept}"))
+        text = f"slice({kept.replace(' ', ', ')}) of each group"
+        rows = frame.rows.explained_by(Work("filter", text, (), None, node.line or visitor.line))
+        return Frame(frame.columns, rows.after(f"of each group {kept}"))
     frame = visitor.frame(below)
     lists = {name: frame.column(name) for name in node.names}
     items = {
         name: visitor.described(
             structs.carried("explode", "transformation", value, ()),
             f"{render(name, frame.columns)}.explode()",
+            node,
+            uses_in([name], frame),
         )
         for name, value in lists.items()
     }
-    return Frame(frame.columns | items, frame.rows.decided_by("filter", list(lists.values()), node.options))
+    rows = frame.rows.decided_by("filter", list(lists.values()), node.options)
+    return Frame(frame.columns | items, visitor.explained(rows, "filter", node, frame, node.names))
 
 
 def _rows_kept_of_each_group(node: nodes.GroupBy, exploded: Sequence[str]) -> str | None:
@@ -310,7 +339,8 @@ def _members(name: str, node: nodes.Unnest, frame: Frame, visitor: PlanVisitor) 
     for member in [n for n in struct.fields or () if n[:1] != "\0"] if names is None else names:
         value = structs.member(struct, member)
         if not struct.fields or member not in struct.fields:
-            value = visitor.described(value, f"{render(name, frame.columns)}.struct.field({spell(member)})")
+            text = f"{render(name, frame.columns)}.struct.field({spell(member)})"
+            value = visitor.described(value, text, node, uses_in([name], frame))
         columns[prefix + member] = value
     if names is None:
         columns[STAR] = structs.member(struct, structs.REST)
@@ -321,9 +351,10 @@ def _unpivot(node: nodes.Unpivot, visitor: PlanVisitor) -> Frame:
     frame = visitor.frame(node.inputs[0])
     columns = {name: frame.column(name) for name in node.index}
     text = f"unpivot({spell(node.on)})"
-    columns[node.variable_name] = visitor.described(Value(logic=logic_of("names", map(repr, node.on))), text)
+    labels = Value(logic=logic_of("names", map(repr, node.on)))
+    columns[node.variable_name] = visitor.described(labels, text, node)
     values = structs.either("unpivot", [frame.column(name).used_as("transformation") for name in node.on])
-    columns[node.value_name] = visitor.described(values, text)
+    columns[node.value_name] = visitor.described(values, text, node, uses_in(node.on, frame))
     return Frame(columns, frame.rows.after(f"unpivot {len(node.on)}"))
 
 
@@ -331,7 +362,7 @@ def _row_index(node: nodes.RowIndex, visitor: PlanVisitor) -> Frame:
     frame = visitor.frame(node.inputs[0])
     value = Value(logic=logic_of(f"row index {node.offset}", [frame.rows.logic]))
     text = f"row_index() + {node.offset}" if node.offset else "row_index()"
-    return Frame({node.name: visitor.described(value, text), **frame.columns}, frame.rows)
+    return Frame({node.name: visitor.described(value, text, node), **frame.columns}, frame.rows)
 
 
 def _cache(node: nodes.Cache, visitor: PlanVisitor) -> Frame:
@@ -344,7 +375,7 @@ def _sink(node: nodes.Sink, visitor: PlanVisitor) -> Frame:
     frames = [visitor.frame(part) for part in node.inputs]
     frame = frames[0]
     if node.keys:
-        keys = visitor.outputs(node.keys, Scope(frame, visitor.hidden_logic, frame.rows.logic))
+        keys = visitor.outputs(node.keys, Scope(frame, visitor.hidden_logic, frame.rows.logic), node)
         frame = Frame(frame.columns | keys, frame.rows)
     if node.path is not None:
         visitor.sinks.append((node.path, frame))

@@ -21,6 +21,7 @@ from lineagekit.frames.plan.nodes import PlanNode, sources_of
 from lineagekit.frames.reader import FrameLineage, read_frame
 from lineagekit.frames.rules.frame import any_of, doubted_rows
 from lineagekit.frames.tracing import diagnostics
+from lineagekit.frames.tracing.call_lines import place_steps
 from lineagekit.frames.tracing.callsite import Script
 from lineagekit.frames.tracing.escapes.python_values import PythonValues
 from lineagekit.frames.tracing.files.trail import FileTrail
@@ -32,6 +33,7 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.relation import Relation, combined_rows, source_relation
 from lineagekit.model.build.values import Value, fingerprint
+from lineagekit.model.build.work.steps import Work
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.types import DataType
 from lineagekit.types.polars import from_polars_type
@@ -184,6 +186,10 @@ class Tracer:
         return relation
 
     def lineage(self, placeholder: pl.LazyFrame, *, is_from_before: bool = False) -> FrameLineage:
+        def revise(plan: PlanNode) -> None:
+            (self._resolve if is_from_before else self._revise)(plan)
+            place_steps(plan, placeholder)
+
         found = read_frame(
             placeholder,
             self.builder,
@@ -191,7 +197,7 @@ class Tracer:
             line=self.script.line(),
             known=self._known,
             hidden_logic=lambda: self.script.logic,
-            revise=self._resolve if is_from_before else self._revise,
+            revise=revise,
         )
         sinks = tuple((path, self.secrets.hidden_in(relation)) for path, relation in found.sinks)
         return found._replace(relation=self.secrets.hidden_in(found.relation), sinks=sinks)
@@ -284,7 +290,7 @@ class Tracer:
         return Value(logic=repr(data) if isinstance(data, SCALARS) else f"literal {self.script.logic}")
 
     def described(self, value: Value, text: str) -> Value:
-        return value.placed(text, self.script.line())
+        return value.computed_by(Work("value", text, value.uses(), None, self.script.line()))
 
     def opaque(self, names: Iterable[str], sources: Sequence[Relation], doubt: Doubt) -> Relation:
         """A result in which any column of `sources` may feed any column, and decide the rows."""

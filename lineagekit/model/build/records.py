@@ -1,6 +1,6 @@
 """From what steps have written to the `Dataset` and `Column` records of a document."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from lineagekit.model.build.catalog import Catalog, CatalogEntry
@@ -8,7 +8,9 @@ from lineagekit.model.build.intake import summed_intake
 from lineagekit.model.build.links import add_linked_inputs, wildcard_links
 from lineagekit.model.build.present import Present
 from lineagekit.model.build.values import Value, fingerprint, one_of
-from lineagekit.model.build.writes import Written, added_up
+from lineagekit.model.build.work.numbering import Numbering, Writing
+from lineagekit.model.build.work.steps import NO_WORK
+from lineagekit.model.build.writes import Write, Written, added_up
 from lineagekit.model.datasets import Column, Dataset, Step, Variant
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
@@ -36,6 +38,8 @@ class Records:
         for name, dataset in datasets.items():
             if dataset.is_source:
                 _add_documented(dataset, entries[name])
+            else:
+                _add_derivation(dataset, self.present.writes.get(name, ()))
             _add_descriptions(dataset, self.present.definitions[name].descriptions)
         return list(datasets.values())
 
@@ -91,6 +95,26 @@ class Records:
         dataset.row_fingerprint = fingerprint(rows.logic)
         if rows.doubts:
             dataset.row_confidence = weakest(doubt.confidence for doubt in rows.doubts)
+
+
+def _add_derivation(dataset: Dataset, writes: Sequence[Write]) -> None:
+    numbering = Numbering(dataset)
+    worked_out = {
+        name for write in writes for name, value in write.columns.items() if value.work is not NO_WORK
+    }
+    for column in dataset.columns:
+        if column.name in worked_out:
+            writings = [_writing(write, column.name) for write in writes if column.name in write.columns]
+            column.formulas = numbering.formulas_for(column, writings)
+    for write in writes:
+        numbering.add_conditions(write.rows.work, write.step.file)
+    numbering.finish()
+
+
+def _writing(write: Write, column: str) -> Writing:
+    value = write.columns[column]
+    file = write.files.get(column, write.step.file) if write.files else write.step.file
+    return Writing(value.inputs, value.work, file, value.line or write.step.line)
 
 
 def _unusual(variants: Iterable[Variant], dataset: Dataset) -> Iterator[Variant]:

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import NO_ROWS, Rows, Value, logic_of, one_of, source_rows, source_value
+from lineagekit.model.build.work.steps import gathered
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
 
@@ -37,8 +38,9 @@ def unreadable(names: Sequence[str] | None, datasets: Sequence[str], doubt: Doub
 
 def combined_rows(operation: str, parts: Sequence[Rows]) -> Rows:
     """The rows of a join or a union of `parts`, before any key is compared."""
-    inputs, datasets, doubts, logics = zip(*parts, strict=True) if parts else ((), (), (), ())
-    return Rows(_union(*inputs), _union(*datasets), _union(*doubts), logic_of(operation, logics))
+    inputs, datasets, doubts, logics, works = zip(*parts, strict=True) if parts else ((), (), (), (), ())
+    logic = logic_of(operation, logics)
+    return Rows(_union(*inputs), _union(*datasets), _union(*doubts), logic, gathered(works))
 
 
 def union_by_name(branches: Sequence[Relation]) -> Relation:

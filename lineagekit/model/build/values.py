@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from lineagekit.model.build import fingerprints
 from lineagekit.model.build.fingerprints import fingerprint as fingerprint
+from lineagekit.model.build.work.steps import NO_INPUTS, NO_WORK, Use, Work, gathered
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import Input, Kind, RowInput, RowKind, Side, kind_after
 from lineagekit.model.types import DataType
@@ -43,13 +44,16 @@ class Rows(NamedTuple):
     datasets: frozenset[str] = frozenset()
     doubts: frozenset[Doubt] = frozenset()
     logic: str = ""
+    work: Work = NO_WORK
+    """Its conditions, as people read them."""
 
     def including(self, other: "Rows") -> "Rows":
-        """These rows, with the inputs, datasets and doubts of `other`. The logic stays as it is."""
+        """These rows, with all that `other` has but its logic."""
         if other is NO_ROWS or other is self:
             return self
         inputs, datasets = self.inputs | other.inputs, self.datasets | other.datasets
-        return _new(Rows, (inputs, datasets, self.doubts | other.doubts, self.logic))
+        work = self.work if other.work is NO_WORK else gathered([self.work, other.work])
+        return _new(Rows, (inputs, datasets, self.doubts | other.doubts, self.logic, work))
 
     def decided_by(self, kind: RowKind, values: Sequence["Value"], operation: str = "") -> "Rows":
         """The rows after a filter, join, grouping or sort on `values`. `operation` holds its options."""
@@ -62,11 +66,18 @@ class Rows(NamedTuple):
             if value.rows is not NO_ROWS:
                 rows = rows.including(value.rows)
         decided = logic_of(f"{kind} {operation}", logic)
-        return _new(Rows, (rows.inputs.union(*inputs), rows.datasets, rows.doubts | doubts, decided))
+        return _new(
+            Rows, (rows.inputs.union(*inputs), rows.datasets, rows.doubts | doubts, decided, rows.work)
+        )
 
     def after(self, operation: str) -> "Rows":
         """The rows after a step that reads no column, such as `LIMIT 10`."""
-        return _new(Rows, (self.inputs, self.datasets, self.doubts, logic_of(operation, [self.logic])))
+        return _new(
+            Rows, (self.inputs, self.datasets, self.doubts, logic_of(operation, [self.logic]), self.work)
+        )
+
+    def explained_by(self, condition: Work) -> "Rows":
+        return _new(Rows, (*self[:4], gathered([self.work, condition])))
 
 
 NO_ROWS = Rows()
@@ -87,6 +98,8 @@ class Value(NamedTuple):
     """Row inputs that count only if this value is used, such as the `WHERE` of a scalar subquery."""
     fields: Mapping[str, "Value"] | None = None
     """The members of a struct that the query itself built. `inputs` holds theirs too."""
+    work: Work = NO_WORK
+    """Every step that computed it, as people read them."""
 
     def used_as(self, kind: Kind) -> "Value":
         """The same value, its inputs and its members' now playing the part `kind`."""
@@ -97,19 +110,38 @@ class Value(NamedTuple):
 
     def from_side(self, side: Side) -> "Value":
         """The same value, having passed through a join."""
-        inputs, logic, type_, guessed, text, line, doubts, rows, fields = self
+        inputs, logic, type_, guessed, text, line, doubts, rows, fields, work = self
         inputs = _inputs_from(side, inputs)
         fields = fields and {name: member.from_side(side) for name, member in fields.items()}
-        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields))
+        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields, work))
 
     def placed(self, expression: str | None, line: int | None) -> "Value":
         """The same value, written as `expression` on `line`."""
-        inputs, logic, type_, guessed, _, _, doubts, rows, fields = self
-        return _new(Value, (inputs, logic, type_, guessed, expression, line, doubts, rows, fields))
+        inputs, logic, type_, guessed, _, _, doubts, rows, fields, work = self
+        return _new(Value, (inputs, logic, type_, guessed, expression, line, doubts, rows, fields, work))
+
+    def computed_by(self, step: Work) -> "Value":
+        """The same value, with `step` as the last in working it out."""
+        inputs, logic, type_, guessed, _, _, doubts, rows, fields, _ = self
+        fields = fields and {name: member._built_by(step) for name, member in fields.items()}
+        return _new(Value, (inputs, logic, type_, guessed, step.text, step.line, doubts, rows, fields, step))
+
+    def _built_by(self, step: Work) -> "Value":
+        """A member has no text of its own. Unless it is a plain copy, that of its struct explains it."""
+        if self.inputs and not self.work and all(edge.kind == "identity" for edge in self.inputs):
+            return self
+        fields = self.fields and {name: member._built_by(step) for name, member in self.fields.items()}
+        return self._replace(work=step, fields=fields)
+
+    def uses(self) -> tuple[Use, ...]:
+        """What a step uses whose text stands for this value."""
+        if self.work.uses and self.work.is_gathering:
+            return self.work.uses
+        return (("", self.inputs, self.work),) if self.inputs or self.work else ()
 
     def typed(self, type_: DataType | None, guessed: bool = False) -> "Value":
-        inputs, logic, _, _, text, line, doubts, rows, fields = self
-        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields))
+        inputs, logic, _, _, text, line, doubts, rows, fields, work = self
+        return _new(Value, (inputs, logic, type_, guessed, text, line, doubts, rows, fields, work))
 
     def with_logic(self, logic: str) -> "Value":
         return _new(Value, (self.inputs, logic, *self[2:]))
@@ -129,7 +161,7 @@ class Value(NamedTuple):
 
 @lru_cache(maxsize=1 << 12)
 def source_rows(dataset: str) -> Rows:
-    return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset)))
+    return _new(Rows, (NO_ROWS.inputs, frozenset([dataset]), NO_DOUBTS, source_mark(dataset), NO_WORK))
 
 
 @lru_cache(maxsize=_MOST_CACHED)
@@ -154,12 +186,12 @@ def _inputs_from(side: Side, inputs: frozenset[Input]) -> frozenset[Input]:
 def source_value(dataset: str, column: str, type_: DataType | None = None, guessed: bool = False) -> Value:
     inputs = frozenset([_new(Input, (dataset, column, "identity", None))])
     logic = source_mark(dataset, column)
-    return _new(Value, (inputs, logic, type_, guessed, None, None, NO_DOUBTS, NO_ROWS, None))
+    return _new(Value, (inputs, logic, type_, guessed, None, None, NO_DOUBTS, NO_ROWS, None, NO_WORK))
 
 
 def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
     """The result of `operation`, which names a function with its options, or a literal."""
-    parts, logic, doubts, rows = [], [], NO_DOUBTS, NO_ROWS
+    parts, logic, doubts, rows, work = [], [], NO_DOUBTS, NO_ROWS, NO_WORK
     for kind, value in operands:
         logic.append(value.logic)
         if value.inputs:
@@ -168,8 +200,11 @@ def computed(operation: str, operands: Sequence[tuple[Kind, Value]]) -> Value:
             doubts |= value.doubts
         if value.rows is not NO_ROWS:
             rows = rows.including(value.rows)
-    inputs = parts[0] if len(parts) == 1 else frozenset().union(*parts)
-    return _new(Value, (inputs, logic_of(operation, logic), None, False, None, None, doubts, rows, None))
+        if work is NO_WORK and value.work is not NO_WORK:
+            work = Work("value", None, tuple([("", each.inputs, each.work) for _, each in operands]))
+    inputs = parts[0] if len(parts) == 1 else NO_INPUTS.union(*parts)
+    made = logic_of(operation, logic)
+    return _new(Value, (inputs, made, None, False, None, None, doubts, rows, None, work))
 
 
 def struct_of(members: Mapping[str, Value]) -> Value:
@@ -222,5 +257,12 @@ def one_of(operation: str, branches: Sequence[Value], beside: Sequence[tuple[Kin
         doubts,
         rows,
         fields or None,
+        _choice_of(branches),
     )
     return _new(Value, parts)
+
+
+def _choice_of(branches: Sequence[Value]) -> Work:
+    if not any(branch.work for branch in branches):
+        return NO_WORK
+    return Work("choice", None, tuple([("", branch.inputs, branch.work) for branch in branches]))

@@ -70,7 +70,7 @@ def _with_all_reads(rows: Rows, values: Iterable[Value]) -> Rows:
             rows = rows.including(value.rows)
         of_columns.update([edge.dataset for edge in value.inputs])
     of_rows = {edge.dataset for edge in rows.inputs}
-    return Rows(rows.inputs, rows.datasets | of_columns | of_rows, rows.doubts, rows.logic)
+    return Rows(rows.inputs, rows.datasets | of_columns | of_rows, rows.doubts, rows.logic, rows.work)
 
 
 class Writes:

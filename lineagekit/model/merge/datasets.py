@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from lineagekit.model.build.intake import merged_intake
 from lineagekit.model.build.values import fingerprint
+from lineagekit.model.build.work.numbering import Writing
+from lineagekit.model.build.work.restoring import Restored, renumber
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import in_order
@@ -29,7 +31,7 @@ def _merged_dataset(first: Dataset, second: Dataset) -> Dataset:
         columns[column.name] = _merged_column(columns.get(column.name, column), column)
     rules = {rule.name: rule for rule in (*first.rules, *second.rules)}
     results = {result.name: result for result in (*first.results, *second.results)}
-    return replace(
+    merged = replace(
         first,
         uri=first.uri or second.uri,
         catalog_name=first.catalog_name or second.catalog_name,
@@ -49,6 +51,18 @@ def _merged_dataset(first: Dataset, second: Dataset) -> Dataset:
         results=tuple(results.values()),
         source_fingerprints=merged_intake([first.source_fingerprints, second.source_fingerprints]),
     )
+    if second is not first and not second.is_source:
+        _merge_derivations(merged, [first, second])
+    return merged
+
+
+def _merge_derivations(merged: Dataset, parts: list[Dataset]) -> None:
+    writings: dict[str, list[Writing]] = {}
+    restored = [Restored(part) for part in parts]
+    for part, steps in zip(parts, restored, strict=True):
+        for column in part.columns:
+            writings.setdefault(column.name, []).append(steps.writing(column))
+    renumber(merged, writings, [steps.rows() for steps in restored])
 
 
 def _merged_column(first: Column, second: Column) -> Column:

@@ -4,7 +4,8 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from lineagekit.model.build.intake import summed_intake
-from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.datasets import Column, ColumnName, Dataset
+from lineagekit.model.derivation import with_sources
 from lineagekit.model.inputs import STAR, Input, RowInput, in_order
 from lineagekit.model.merge.identity import Member
 
@@ -31,7 +32,7 @@ class Renaming:
             return dataset
         named = self._named_copies(dataset)
         written = [column for column in dataset.columns if not self._lacks(own, column.name)]
-        return replace(
+        renamed = replace(
             dataset,
             name=name,
             aliases=tuple(sorted({own, *dataset.aliases} - {name})),
@@ -40,6 +41,10 @@ class Renaming:
             row_inputs=self._row_inputs(dataset),
             source_fingerprints=self._intake(dataset),
         )
+        return with_sources(renamed, self._source)
+
+    def _source(self, old: ColumnName) -> ColumnName:
+        return ColumnName(self._names.get(old.dataset, old.dataset), self._column(old.dataset, old.column))
 
     def read_in_vain(self, dataset: Dataset) -> Iterator[tuple[str, str, str]]:
         """The dataset, name and writer of each column that `dataset` reads and no project writes."""

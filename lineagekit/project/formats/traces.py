@@ -10,9 +10,12 @@ from lineagekit.model.build.catalog import Catalog, CatalogEntry, Field
 from lineagekit.model.build.fingerprints import source_mark, with_marks
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value
-from lineagekit.model.datasets import Column, Dataset, Step
+from lineagekit.model.build.work.restoring import Restored, as_stored
+from lineagekit.model.build.work.steps import Work
+from lineagekit.model.datasets import Column, ColumnName, Dataset, Step
 from lineagekit.model.diagnostics import Confidence, Diagnostic, Doubt
 from lineagekit.model.document import LineageDocument
+from lineagekit.model.inputs import Input
 from lineagekit.model.names import Part
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.formats.traced_code import changes_since
@@ -84,14 +87,25 @@ class _SavedTrace:
         pairs = {(name, "") for name in sources} | dataset.columns_read()
         marks = {source_mark(name, column): source_mark(sources[name].name, column) for name, column in pairs}
         stale = self._staleness(builder.catalog.root)
+
+        def meaning(source: ColumnName) -> tuple[frozenset[Input], Work]:
+            entry = sources.get(source.dataset)
+            return as_stored(ColumnName(entry.name, source.column) if entry else source)
+
+        restored = Restored(dataset, meaning)
         rows = Rows(
             frozenset(row._replace(dataset=sources[row.dataset].name) for row in dataset.row_inputs),
             frozenset(entry.name for entry in sources.values()),
             self._doubts(dataset, dataset.row_confidence) | stale,
             with_marks(dataset.row_fingerprint or "", marks),
+            restored.rows(),
         )
-        columns = [(column.name, self._value(dataset, column, sources, marks)) for column in dataset.columns]
-        columns = [(name, value._replace(doubts=value.doubts | stale)) for name, value in columns]
+        columns = []
+        for column in dataset.columns:
+            value = self._value(dataset, column, sources, marks)
+            columns.append(
+                (column.name, value._replace(doubts=value.doubts | stale, work=restored.column(column)))
+            )
         entry = self._entry(dataset, builder.catalog, declare=True)
         first, *later = self._steps.get(dataset.name) or [Step("polars", dataset.file, dataset.line)]
         builder.create(entry, Relation(columns, rows), first)

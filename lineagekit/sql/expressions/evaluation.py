@@ -9,6 +9,7 @@ from lineagekit.sql.expressions.struct_propagation import with_members
 from lineagekit.sql.expressions.type_inference import cast_type, guess_type
 from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, WHOLE_VALUES, ExpressionVisitor
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.state.explaining import written_as
 
 
 def value_of(node: exp.Expression, scope: Scope) -> Value:
@@ -52,7 +53,7 @@ def described(node: exp.Expression, scope: Scope, alias: exp.Expression | None =
     else:
         value = value_of(node, scope)
     text, line = scope.session.statement.text_and_line(node, alias)
-    return value.placed(text, line)
+    return written_as(value, text, line, scope.session)
 
 
 def unaliased(node: exp.Expression) -> exp.Expression:

@@ -3,17 +3,21 @@
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, logic_of
+from lineagekit.model.build.work.steps import Work
 from lineagekit.model.needs import Need
 from lineagekit.model.types import BOOLEAN
 from lineagekit.sql.expressions.structs import typed_struct
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.state.explaining import named_uses
+
+_SUBQUERY = "subquery"
 
 
 def subquery(node: exp.Expression, scope: Scope) -> Value:
-    result = scope.session.read_query(node, scope, "scalar")
+    result = scope.session.read_part(_SUBQUERY, node, scope, "scalar")
     clauses = node.unnest().args
     if len(result.columns) == 1 and clauses.get("kind") != "STRUCT":
-        _, value = result.columns[0]
+        value = _as_part_of_a_formula(*result.columns[0], node.unnest())
     else:
         value = typed_struct(result.columns)
         if not any(map(clauses.get, ("kind", "for_", "options"))) and _stands_for_one_value(node, scope):
@@ -33,6 +37,15 @@ def subquery(node: exp.Expression, scope: Scope) -> Value:
     return value._replace(logic=logic, rows=rows, fields=fields)
 
 
+def _as_part_of_a_formula(name: str, value: Value, query: object) -> Value:
+    """The formula around a subquery spells out its select item, which so is no step of its own."""
+    if type(query) is not exp.Select or not value.work.text:
+        return value
+    is_passed_on = query.is_star or type(query.expressions[0].unalias()) is exp.Column
+    uses = named_uses([(name, value)]) if is_passed_on else value.work.uses
+    return value._replace(work=Work("value", None, uses))
+
+
 def _stands_for_one_value(node: exp.Expression, scope: Scope) -> bool:
     around = node.parent
     if scope.session.dialect.subqueries_give_tuples or around is None:
@@ -46,5 +59,5 @@ def _stands_for_one_value(node: exp.Expression, scope: Scope) -> bool:
 def exists(node: exp.Expression, scope: Scope) -> Value | None:
     if not isinstance(node.this, exp.Query):
         return None
-    rows = scope.session.read_query(node.args["this"], scope, "exists").rows
+    rows = scope.session.read_part(_SUBQUERY, node.args["this"], scope, "exists").rows
     return Value(logic=logic_of("exists", [rows.logic]), type=BOOLEAN, type_guessed=True, rows=rows)

@@ -10,11 +10,13 @@ from typing import Any
 from sqlglot import exp
 
 from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, Value, inputs_as, shortened
+from lineagekit.model.build.work.steps import NO_WORK, Use, Work
 from lineagekit.model.inputs import Input, Kind, RowKind
 from lineagekit.model.types import DataType
 from lineagekit.model.wording import words
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.state.clashes import note_operands
+from lineagekit.sql.state.explaining import clause, name_as_written
 
 Rule = Callable[["ExpressionVisitor", exp.Expression, Kind], None]
 Argument = exp.Expression | list[Any] | None
@@ -129,7 +131,16 @@ class ExpressionVisitor:
             type_guessed=guessed and type_ is not None,
             doubts=doubts,
             rows=rows,
+            work=Work("value", None, self.uses()) if self.reads else NO_WORK,
         )
+
+    def uses(self) -> tuple[Use, ...]:
+        return tuple([(name_as_written(node), value.inputs, value.work) for value, _, node in self.reads])
+
+    def explain_rows(self, kind: RowKind, keyword: str, nodes: Sequence[exp.Expression]) -> None:
+        """Note the clause that was read, which is `nodes` after `keyword`, as a condition."""
+        if nodes:
+            self.scope.rows.work.append(clause(keyword, nodes, kind, self.uses(), self.scope.session))
 
     def decide_rows(self, kind: RowKind) -> None:
         """Make all that was read a row input of the scope's query."""
@@ -139,8 +150,12 @@ class ExpressionVisitor:
         rows.logic.append(f"{kind} {';'.join(self.logic)}")
 
 
-def decide_rows(scope: Scope, kind: RowKind, argument: Argument) -> None:
+def decide_rows(scope: Scope, kind: RowKind, keyword: str, argument: Argument) -> None:
     """Make all that a node, or a list of them, reads a row input of the scope's query."""
     visitor = ExpressionVisitor(scope)
     visitor.read(argument, "transformation")
     visitor.decide_rows(kind)
+    nodes = argument if isinstance(argument, list) else [argument]
+    visitor.explain_rows(
+        kind, keyword, [node.this if type(node) is exp.Where else node for node in nodes if node]
+    )

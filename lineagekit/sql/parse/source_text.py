@@ -38,7 +38,7 @@ def written_before(alias: exp.Expression, span: TokenSpan) -> tuple[str, int] | 
     if not text:
         return None
     if "\n" in text or "/*" in text:
-        return _on_one_line(text, span.part(start, end)), span.line_at(start)
+        return on_one_line(text, span.part(start, end)), span.line_at(start)
     return text, span.offset + first.line
 
 
@@ -50,7 +50,7 @@ def with_pipes_as_written(node: exp.Expression, span: TokenSpan) -> exp.Expressi
             place = select.expressions[0].args["alias"].meta
             start = bisect_left(span.tokens, place["start"], key=_START)
             written = span.part(start, bisect_left(span.tokens, place["end"] + 1, key=_START))
-            select.replace(exp.Var(this=_on_one_line(written.text, written)))
+            select.replace(exp.Var(this=on_one_line(written.text, written)))
     shown: exp.Expression = holder.this
     return shown
 
@@ -83,7 +83,7 @@ def _start_of_item(tokens: list[Token], end: int) -> int | None:
     return None
 
 
-def _on_one_line(text: str, item: TokenSpan) -> str:
+def on_one_line(text: str, item: TokenSpan) -> str:
     if not _COMMENT_MARK.search(text):
         return " ".join(map(str.strip, text.splitlines()))
     pieces = []

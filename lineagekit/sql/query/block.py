@@ -22,6 +22,7 @@ from lineagekit.sql.query.projections import SelectList
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, aliased
 from lineagekit.sql.query.stars import excluding
+from lineagekit.sql.state.explaining import step
 from lineagekit.sql.state.result import Columns, Result, values_of
 from lineagekit.sql.state.session import Use
 
@@ -63,7 +64,13 @@ def read_clauses(node: exp.Expression, scope: Scope, items: SelectList, use: Use
         scope.rows.decide("filter", scope.expanded, "unnest")
     _filter(args.get("qualify"), "qualify", scope, items)
     if distinct := args.get("distinct"):
-        _distinct(distinct, columns, scope, items)
+        _distinct(
+            distinct,
+            scope.session.statement.line_of(next(iter(node.expressions), None)),
+            columns,
+            scope,
+            items,
+        )
     sort_and_limit(node, scope, items)
 
     # The scope and its select list hold each other, which would leave both to the collector.
@@ -111,7 +118,7 @@ def _start_over(scope: Scope, result: Result, node: exp.Expression) -> None:
 def _filter(node: exp.Expression | None, clause: Clause, scope: Scope, items: SelectList) -> None:
     if node:
         items.enter(clause)
-        decide_rows(scope, "filter", node.this)
+        decide_rows(scope, "filter", node.key.upper(), node.this)
 
 
 def _output(select: exp.Expression, scope: Scope, items: SelectList, use: Use) -> Columns:
@@ -145,10 +152,11 @@ def _selects_one_name(select: exp.Expression) -> bool:
     return type(items[0]) is exp.Column or len(list(items[0].find_all(exp.Column))) == 1
 
 
-def _distinct(distinct: exp.Expression, columns: Columns, scope: Scope, items: SelectList) -> None:
+def _distinct(distinct: exp.Expression, line: int, columns: Columns, scope: Scope, items: SelectList) -> None:
     on = distinct.args.get("on")
     if not on:
         scope.rows.decide("group_by", values_of(columns), "distinct")
+        scope.rows.work.append(step(scope.session, "group_by", "SELECT DISTINCT", line))
         return
     keys = on.expressions if type(on) is exp.Tuple else [on.unnest()]
-    decide_by_output(scope, items, "group_by", keys)
+    decide_by_output(scope, items, "group_by", "DISTINCT ON", keys)

@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, one_of
+from lineagekit.model.build.work.steps import NO_WORK
 from lineagekit.model.inputs import Kind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.diagnostics import UnreadableError
@@ -35,9 +36,12 @@ def with_ctes(node: exp.Expression, outer: Scope) -> Scope:
         if cte.args.get("scalar") or not isinstance(cte.this, _GIVE_ROWS):
             scope.macros = scope.macros | {key: cte.this}
         elif may_recurse and _reads_itself(cte, key, scope):
-            scope.ctes[key] = _with_search_columns(_recursive(cte, key, scope), with_, scope)
+            with session.statement.inside(f"recursive {cte.alias}"):
+                scope.ctes[key] = _with_search_columns(_recursive(cte, key, scope), with_, scope)
         else:
-            scope.ctes[key] = _with_names(cte, session.read_query(cte.args["this"], scope, "table"), scope)
+            scope.ctes[key] = _with_names(
+                cte, session.read_part(cte.alias, cte.args["this"], scope, "table"), scope
+            )
     return scope
 
 
@@ -98,7 +102,8 @@ def _recursive(cte: exp.Expression, key: str, scope: Scope) -> Result:
     result = _with_names(cte, first, scope)
     session.statement.rereading += 1
     while True:
-        inner.ctes[key] = before = result
+        # Each round meets the same conditions, which are to be listed once.
+        inner.ctes[key] = before = result._replace(rows=result.rows._replace(work=NO_WORK))
         if is_pipeline(body):
             combined = session.read_query(body, inner, "table")
         else:

@@ -8,7 +8,7 @@ from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.names import TableName
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.query.joins import apply_join
+from lineagekit.sql.query.joins import apply_join, explain_commas
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source, Subquery, aliased, stored
@@ -64,6 +64,7 @@ def bind_joins(scope: Scope, joins: Sequence[exp.Join]) -> None:
 
 
 def _join(scope: Scope, joins: Sequence[exp.Join], sides: Sequence[Side | None], left_part: int) -> None:
+    first_source, has_commas = max(len(scope.sources) - 1, 0), False
     for join, side in zip(joins, sides, strict=True):
         if join.args.get("kind") == "ARRAY":
             array_join(scope, join)
@@ -73,9 +74,11 @@ def _join(scope: Scope, joins: Sequence[exp.Join], sides: Sequence[Side | None],
         bind_from(scope, join.this, (), side)
         if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
-            left_part = right_part
+            left_part, has_commas = right_part, has_commas or not _is_expansion(join)
         else:
             apply_join(scope, join, left_part, right_part, right_source)
+    if has_commas:
+        explain_commas(scope, first_source, joins[0])
 
 
 def _sides(joins: Sequence[exp.Join]) -> list[Side | None]:
@@ -140,12 +143,12 @@ def source_of(node: exp.Expression, scope: Scope) -> Source:
     if cls is exp.Lateral and isinstance(node.this, exp.Query | exp.Values):
         scope.rows.logic.append(f"lateral {node.args.get('cross_apply')}")
         query = node.args["this"]
-        result = session.read_query(_query_in(query), scope, "table")
+        result = session.read_part(node.alias or query.alias or "subquery", _query_in(query), scope, "table")
         return aliased(DerivedTable(session, result), node if node.args.get("alias") else query)
     if cls is exp.Values:
         return aliased(_values(node, scope), node)
     if isinstance(node, exp.Query):
-        result = session.read_query(_query_in(node), _beside(scope), "table")
+        result = session.read_part(node.alias or "subquery", _query_in(node), _beside(scope), "table")
         return aliased(Subquery(session, result), node)
     if cls is exp.TableFromRows and session.constant_text(node.this):
         return _table(node, scope)

@@ -7,8 +7,10 @@ from lineagekit.sql.expressions import ExpressionVisitor, value_of
 from lineagekit.sql.query.projections import SelectList, is_position, is_word
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.table_functions.calls import function_name
+from lineagekit.sql.state.explaining import step_of
 
 _GROUPS_OF_KEYS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
+_MODIFIERS = ("rollup", "cube", "grouping_sets", "totals", "all")
 _TIME_WINDOWS = words("window session_window")
 """Grouping by one of these gives Spark's select list a struct of that name."""
 
@@ -40,3 +42,7 @@ def group_by(group: exp.Expression, scope: Scope, items: SelectList) -> None:
         else:
             visitor.read(key, "identity")
     visitor.decide_rows("group_by")
+    if group.expressions and not any(map(group.args.get, _MODIFIERS)):
+        visitor.explain_rows("group_by", "GROUP BY", group.expressions)
+    else:
+        scope.rows.work.append(step_of(group, "group_by", visitor.uses(), scope.session))

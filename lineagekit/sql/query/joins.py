@@ -1,5 +1,7 @@
 """What a join compares, and the keys that USING and NATURAL merge."""
 
+from collections.abc import Sequence
+
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, one_of
@@ -10,6 +12,7 @@ from lineagekit.sql.dialects import key_of
 from lineagekit.sql.expressions import decide_rows
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source, note_layout
+from lineagekit.sql.state.explaining import named_uses, step
 from lineagekit.sql.state.result import Columns, Result, is_open, values_of
 
 _MOST_LABELS = 4
@@ -21,15 +24,20 @@ def apply_join(scope: Scope, join: exp.Join, left_part: int, right_part: int, ri
     kind, method, side = join.kind, join.method, join.side
     stated_kind = "" if kind in ("INNER", "OUTER") else kind
     scope.rows.logic.append(f"{method} {side} {stated_kind} join")
+    heading = " ".join(
+        filter(None, [method, side, stated_kind, "JOIN", _named(scope.sources[right_source:])])
+    )
     scope.first_joined = left_part
     for key in ("on", "match_condition", "nearest"):
         if condition := join.args.get(key):
-            decide_rows(scope, "join", condition)
+            decide_rows(scope, "join", f"{heading} {key.upper()}", condition)
     scope.first_joined = 0
+    if not any(map(join.args.get, ("on", "using", "match_condition", "nearest"))) and method != "NATURAL":
+        _explain(scope, heading, join)
 
     left, right = scope.parts[left_part:right_part], scope.parts[right_part:]
     if join.args.get("using") or method == "NATURAL":
-        scope.parts[left_part:] = [_merged(scope, left, right, join)]
+        scope.parts[left_part:] = [_merged(scope, left, right, join, heading)]
     if kind in ("SEMI", "ANTI") and not scope.session.dialect.semi_joins_keep_both_sides:
         if side == "RIGHT":
             scope.parts[left_part:] = right
@@ -39,7 +47,27 @@ def apply_join(scope: Scope, join: exp.Join, left_part: int, right_part: int, ri
             del scope.sources[right_source:]
 
 
-def _merged(scope: Scope, left: list[Source], right: list[Source], join: exp.Join) -> Source:
+def explain_commas(scope: Scope, first_source: int, join: exp.Join) -> None:
+    """Note that every row of each source from this index on meets every row of the others."""
+    _explain(scope, f"FROM {_named(scope.sources[first_source:])}", join)
+
+
+def _explain(scope: Scope, text: str, join: exp.Join, keys: Sequence[tuple[str, Value]] = ()) -> None:
+    statement = scope.session.statement
+    line = statement.line_of(join)
+    scope.rows.work.append(step(scope.session, "join", statement.fit_to_store(text), line, named_uses(keys)))
+
+
+def _named(sources: Sequence[Source]) -> str:
+    names = []
+    for source in sources:
+        alias = source.alias.lstrip('"')
+        has_alias = alias and not source.path and alias.lower() != source.origin.lower()
+        names.append(f"{source.origin} AS {alias}" if has_alias else source.origin)
+    return ", ".join(names)
+
+
+def _merged(scope: Scope, left: list[Source], right: list[Source], join: exp.Join, heading: str) -> Source:
     """The two sides of a USING or NATURAL join as one source, which has each key once."""
     session, dialect = scope.session, scope.session.dialect
     left_scope, right_scope = Scope(session), Scope(session)
@@ -57,10 +85,13 @@ def _merged(scope: Scope, left: list[Source], right: list[Source], join: exp.Joi
             first, second = _doubted(first, doubt), _doubted(second, doubt)
 
     keys: dict[str, tuple[str, Value]] = {}
+    compared: Columns = []
     for name in names:
         left_key, right_key = left_scope.bare(name, join), right_scope.bare(name, join)
         scope.rows.decide("join", [left_key, right_key], "using")
         keys[name.lower()] = name, _merged_key(left_key, right_key, join.side)
+        compared += [("", left_key), ("", right_key)]
+    _explain(scope, f"{heading} USING ({', '.join(names)})" if names else heading, join, compared)
     if dialect.using_reorders_each_table:
         scope.leading |= dict.fromkeys([*scope.sources, *left, *right], tuple(keys))
 
@@ -115,5 +146,5 @@ def _as_one_source(result: Result, sources: list[Source], scope: Scope) -> Sourc
 def connect_by(scope: Scope, connect: exp.Expression) -> None:
     if not scope.is_listed("level"):
         scope.bound["level"] = Value(logic="level")
-    decide_rows(scope, "filter", connect.args.get("start") or [])
-    decide_rows(scope, "join", connect.args.get("connect") or [])
+    decide_rows(scope, "filter", "START WITH", connect.args.get("start") or [])
+    decide_rows(scope, "join", "CONNECT BY", connect.args.get("connect") or [])

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from lineagekit.sql.expressions import decide_rows, described, value_of
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.state.explaining import named_uses, step_of
 from lineagekit.sql.state.result import Columns, Result, values_of
 
 
@@ -23,9 +24,10 @@ def matched(node: exp.Expression, scope: Scope) -> Result:
     keys = [(dialect.name_of(item), value_of(item, scope)) for item in args.get("partition_by") or []]
     options = " ".join(node.text(key) for key in ("pattern", "rows", "after"))
     scope.rows.decide("group_by", values_of(keys), options)
+    scope.rows.work.append(step_of(node, "group_by", named_uses(keys), scope.session))
     if order := args.get("order"):
-        decide_rows(scope, "sort", order.expressions)
-    decide_rows(scope, "filter", args.get("define") or [])
+        decide_rows(scope, "sort", "ORDER BY", order.expressions)
+    decide_rows(scope, "filter", "DEFINE", args.get("define") or [])
     scope.group_logic = scope.window_logic = scope.rows.logic_so_far()
 
     measures: Columns = []

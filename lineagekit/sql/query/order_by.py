@@ -11,6 +11,7 @@ from lineagekit.sql.query.clauses import CUTS, SORTS
 from lineagekit.sql.query.projections import SelectList, is_position, is_word
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable
+from lineagekit.sql.state.explaining import step_of
 from lineagekit.sql.state.result import Result, is_open, values_of
 
 _MODIFIERS = (*SORTS, *CUTS, "where")
@@ -24,7 +25,7 @@ def with_modifiers(node: exp.Expression, result: Result, outer: Scope) -> Result
     scope.add(DerivedTable(outer.session, result))
     scope.keeps_names = True
     if where := node.args.get("where"):
-        decide_rows(scope, "filter", where.this)
+        decide_rows(scope, "filter", "WHERE", where.this)
     for key in SORTS:
         if clause := node.args.get(key):
             # Some databases let a column keep the qualifier that it had in the first branch.
@@ -78,7 +79,7 @@ def move_order_inside(brackets: exp.Expression) -> None:
 def sort_and_limit(node: exp.Expression, scope: Scope, items: SelectList) -> None:
     for key in SORTS:
         if clause := node.args.get(key):
-            decide_by_output(scope, items, "sort", clause.expressions)
+            decide_by_output(scope, items, "sort", f"{key.upper()} BY", clause.expressions)
     for key in CUTS:
         if clause := node.args.get(key):
             if (count := clause.args.get("expression")) and is_word(count, "ALL"):
@@ -86,12 +87,15 @@ def sort_and_limit(node: exp.Expression, scope: Scope, items: SelectList) -> Non
             visitor = ExpressionVisitor(scope)
             visitor.read(visitor.open(clause, leaving=["expressions"]), "identity")
             visitor.decide_rows("filter")
+            scope.rows.work.append(step_of(clause, "filter", visitor.uses(), scope.session))
             if clause.expressions:
                 # ClickHouse's `LIMIT 1 BY a`.
-                decide_by_output(scope, items, "group_by", clause.expressions)
+                decide_by_output(scope, items, "group_by", "LIMIT BY", clause.expressions)
 
 
-def decide_by_output(scope: Scope, items: SelectList, kind: RowKind, keys: list[exp.Expression]) -> None:
+def decide_by_output(
+    scope: Scope, items: SelectList, kind: RowKind, keyword: str, keys: list[exp.Expression]
+) -> None:
     """ORDER BY and DISTINCT ON, in which a bare name or a number means an output column first."""
     items.enter("order")
     visitor = ExpressionVisitor(scope)
@@ -109,6 +113,7 @@ def decide_by_output(scope: Scope, items: SelectList, kind: RowKind, keys: list[
         for value in outputs:
             visitor.take(value, key, "identity")
     visitor.decide_rows(kind)
+    visitor.explain_rows(kind, keyword, keys)
 
 
 def _outputs_meant(key: exp.Expression, scope: Scope, items: SelectList) -> list[Value] | None:

@@ -20,6 +20,7 @@ from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.set_operations import branches, read_set_operation
 from lineagekit.sql.query.sources import DerivedTable, aliased
 from lineagekit.sql.query.stars import expand_star
+from lineagekit.sql.state.explaining import step
 from lineagekit.sql.state.result import Result, RowDraft, is_open, values_of
 from lineagekit.sql.state.session import Use
 
@@ -174,12 +175,16 @@ class _Pipeline:
         visitor = ExpressionVisitor(self._scope)
         visitor.read(condition, "transformation")
         self._scope.rows.read("filter", [value for value, _, _ in visitor.reads])
+        visitor.explain_rows("filter", "WHERE", [condition])
         self._conditions.append(";".join(visitor.logic))
 
     def _distinct(self, select: exp.Expression) -> None:
         columns, _ = self._scope.star((), select)
         start = len(self._scope.rows.logic)
         self._scope.rows.decide("group_by", values_of(columns), "distinct")
+        self._scope.rows.work.append(
+            step(self._session, "group_by", "DISTINCT", self._session.statement.line_of(select))
+        )
         self._hold_back(start)
 
     def _assert(self, select: exp.Expression) -> None:

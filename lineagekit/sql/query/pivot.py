@@ -1,6 +1,7 @@
 """PIVOT and UNPIVOT: each makes a new source of one."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, product
 from typing import NamedTuple, cast
 
@@ -15,6 +16,7 @@ from lineagekit.sql.expressions import described, unaliased, value_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import Source
 from lineagekit.sql.query.stars import expand_star, is_star
+from lineagekit.sql.state.explaining import name_as_written, named_uses, step, step_of
 from lineagekit.sql.state.result import Columns, Result, is_open, values_of
 
 
@@ -34,6 +36,9 @@ def pivoted(node: exp.Expression, source: Source, outer: Scope, joined: Sequence
     scope.sources += joined
     scope.group_logic = scope.rows.logic_so_far()
     columns = _unpivot(node, scope) if node.args.get("unpivot") else _pivot(node, scope)
+    scope.rows.work.append(
+        step_of(node, "filter" if node.args.get("unpivot") else "group_by", (), scope.session)
+    )
     return Result(columns, scope.rows.finish())
 
 
@@ -101,10 +106,19 @@ def _pivoted_columns(
     names = [session.dialect.name_of(name) for name in node.args.get("columns") or []]
     if len(names) != len(cells):
         names = [_joined_name(cell) for cell in cells]
+    keys = [field.this for field in fields]
+    otherwise = f" DEFAULT ON NULL ({default_text})" if default else ""
+    chooser_uses = named_uses(
+        (name_as_written(key), value) for key, (_, value) in zip(tested, choosers, strict=True)
+    )
     columns: Columns = []
     for name, cell in zip(names, cells, strict=True):
         chosen = [value.unalias().sql() for value in cell.values]
         value = one_of(f"pivot {chosen!r} {default_text}", [cell.measure], choosers)
+        if (measure := cell.measure.work).text:
+            among = " AND ".join(f"{key.sql()} = {one}" for key, one in zip(keys, chosen, strict=False))
+            text = session.statement.fit_to_store(f"{measure.text} FOR {among}{otherwise}")
+            value = value._replace(work=replace(measure, text=text, uses=(*measure.uses, *chooser_uses)))
         columns.append((_name_in(session.dialect, name, cell, len(measures)), value))
     return columns
 
@@ -153,6 +167,9 @@ def _unpivot(node: exp.Expression, scope: Scope) -> Columns:
 
     texts = [entry.sql().lower() for entry in entries]
     names = Value(logic=f"unpivot {texts}", type=STRING, type_guessed=True)
+    listed = scope.session.statement.fit_to_store(", ".join(entry.sql() for entry in entries))
+    line = scope.session.statement.line_of(node)
+    names = names._replace(work=step(scope.session, "value", f"the label of one of {listed}", line))
     label_columns = [(dialect.name_of(label), names) for label in labels]
     value_columns: Columns = []
     for index, output in enumerate(outputs):

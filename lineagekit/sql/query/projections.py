@@ -15,6 +15,7 @@ from lineagekit.sql.query.scope import AliasMatch, Scope
 from lineagekit.sql.query.sources import nth_column
 from lineagekit.sql.query.stars import expand_star, is_star
 from lineagekit.sql.query.table_functions.calls import function_name, generated_columns, is_generator
+from lineagekit.sql.state.explaining import written_as
 from lineagekit.sql.state.result import Columns, any_of, is_open, values_of
 
 _BEFORE_AGGREGATION = ("from", "where", "group", "aggregate")
@@ -265,7 +266,7 @@ class SelectList:
         statement = scope.session.statement
         expression = item.this if isinstance(item, exp.Alias) else item
         line, text = statement.line_of(item), statement.text_of(expression.copy())
-        return [(name, value.placed(text, line)) for name, value in columns]
+        return [(name, written_as(value, text, line, scope.session)) for name, value in columns]
 
     def _is_aggregated(self, index: int) -> bool:
         for node in self._items[index].walk(prune=_is_query):

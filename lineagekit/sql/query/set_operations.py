@@ -7,13 +7,15 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineagekit.model.build.values import Value, one_of
-from lineagekit.model.inputs import STAR
+from lineagekit.model.build.work.steps import Work
+from lineagekit.model.inputs import STAR, RowKind
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import key_of
 from lineagekit.sql.query.clauses import CUTS, SORTS
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, note_layout
 from lineagekit.sql.state.clashes import note_branches
+from lineagekit.sql.state.explaining import step
 from lineagekit.sql.state.result import Columns, Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import Session, Use
 
@@ -89,11 +91,18 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
     rows.logic.append(_operation(operator))
     if type(operator) is not exp.Union or operator.args.get("distinct"):
         rows.decide("group_by", list(chain.from_iterable(table)))
+        rows.work.append(_condition(operator, session))
     if type(operator) is exp.Except:
         rows.read("filter", chain.from_iterable(table[1:]))
         return Result(list(zip(names, table[0], strict=True)), rows.finish(), operands[0].starred)
     columns = [(name, one_of("union", values)) for name, *values in zip(names, *table, strict=True)]
     return Result(columns, rows.finish(), operands[0].starred)
+
+
+def _condition(operator: exp.Expression, session: Session) -> Work:
+    text = f"{operator.key.upper()} {'DISTINCT' if operator.args.get('distinct') else 'ALL'}"
+    kind: RowKind = "filter" if type(operator) is exp.Except else "group_by"
+    return step(session, kind, text, session.statement.line_of(operator.expression))
 
 
 def _by_position(operand: Result, first: Result, operator: exp.Expression, session: Session) -> list[Value]:

@@ -35,6 +35,8 @@ class Source:
         self.session = session
         self.label = label
         """What to call it in a message."""
+        self.origin = label
+        """The same, but never its alias."""
         self.rows = rows
         self.starred = starred
         self.alias = ""

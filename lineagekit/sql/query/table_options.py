@@ -10,6 +10,7 @@ from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import value_of
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import Source, TableSource
+from lineagekit.sql.state.explaining import step_of
 from lineagekit.sql.state.result import RowDraft, values_of
 
 READ_TIME = words("sample when version system_time changes only partition pattern")
@@ -28,6 +29,8 @@ def read_options(table: exp.Expression, source: TableSource, scope: Scope) -> No
             rows.read("filter", _values_in(option, scope))
     if (sample := args.get("sample")) and (bucket := sample.args.get("bucket_field")):
         rows.read("filter", _bucketed_by(bucket, source))
+    given = [option for key in sorted(READ_TIME) if isinstance(option := args.get(key), exp.Expression)]
+    rows.work += [step_of(option, "filter", (), scope.session) for option in given]
     source.rows = rows.finish()
 
 

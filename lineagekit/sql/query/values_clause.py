@@ -3,6 +3,8 @@
 from sqlglot import exp
 
 from lineagekit.model.build.values import NO_ROWS, Value, one_of
+from lineagekit.model.build.work.steps import Work
+from lineagekit.model.derivation import NOT_SHOWN
 from lineagekit.sql import diagnostics
 from lineagekit.sql.expressions import described, value_of
 from lineagekit.sql.query.scope import Scope
@@ -19,6 +21,9 @@ def read_values(node: exp.Expression, outer: Scope) -> Result:
     for index, row in enumerate(rows):
         read = described if index < _ROWS_DESCRIBED else value_of
         table.append([read(cell, outer) for cell in _cells_of(row)])
+    if len(rows) > _ROWS_DESCRIBED:
+        later = table[_ROWS_DESCRIBED]
+        later[:] = [cell._replace(work=Work("value", NOT_SHOWN, cell.uses())) for cell in later]
     for index, row in enumerate(rows):
         table[index] = _of_width(table[index], len(table[0]), row, session)
 

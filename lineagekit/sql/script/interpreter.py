@@ -180,7 +180,10 @@ class Runner:
         rows = RowDraft()
 
         def decide(condition: TokenSpan) -> None:
-            rows.decide("filter", [self._variables.uncounted_value(condition)])
+            value = self._variables.uncounted_value(condition)
+            rows.decide("filter", [value])
+            if value.work.text and (value.inputs or value.rows.datasets):
+                rows.work.append(replace(value.work, role="filter", text=f"depending on {value.work.text}"))
 
         with self._inside():
             for condition in branch.conditions:

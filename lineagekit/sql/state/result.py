@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lineagekit.model.build.values import NO_DOUBTS, NO_ROWS, Rows, Value, logic_of, one_of, row_inputs_as
+from lineagekit.model.build.work.steps import NO_WORK, Work, gathered
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR, RowInput, RowKind
 from lineagekit.sql import diagnostics
@@ -26,13 +27,14 @@ class Result(NamedTuple):
 class RowDraft:
     """What decides a query's rows, gathered clause by clause."""
 
-    __slots__ = ("datasets", "doubts", "inputs", "logic")
+    __slots__ = ("datasets", "doubts", "inputs", "logic", "work")
 
     def __init__(self, start: Rows | None = None) -> None:
         self.inputs: set[RowInput] = set()
         self.datasets: set[str] = set()
         self.doubts = NO_DOUBTS
         self.logic: list[str] = []
+        self.work: list[Work] = []
         if start:
             self.add(start)
 
@@ -43,6 +45,8 @@ class RowDraft:
             self.doubts |= rows.doubts
         self.datasets |= rows.datasets
         self.logic.append(rows.logic)
+        if rows.work is not NO_WORK:
+            self.work.append(rows.work)
 
     def read(self, kind: RowKind, values: Iterable[Value]) -> None:
         """Make `values` row inputs, leaving the logic to the caller."""
@@ -55,6 +59,7 @@ class RowDraft:
                 inputs |= rows.inputs
                 self.datasets |= rows.datasets
                 self.doubts |= rows.doubts
+                self.work.append(rows.work)
 
     def decide(self, kind: RowKind, values: Sequence[Value], operation: str = "") -> None:
         self.read(kind, values)
@@ -67,7 +72,8 @@ class RowDraft:
         return self.logic[0]
 
     def finish(self) -> Rows:
-        return Rows(frozenset(self.inputs), frozenset(self.datasets), self.doubts, self.logic_so_far())
+        inputs, datasets = frozenset(self.inputs), frozenset(self.datasets)
+        return Rows(inputs, datasets, self.doubts, self.logic_so_far(), gathered(self.work))
 
 
 def values_of(columns: Columns) -> list[Value]:

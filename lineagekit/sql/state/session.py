@@ -109,6 +109,11 @@ class Session:
     def place(self, node: exp.Expression | None = None) -> Location:
         return Location(self.script.file, self.only_line or self.statement.line_of(node))
 
+    def read_part(self, name: str, node: exp.Expression, scope: Any, use: Use) -> Result:
+        """The result of the CTE or subquery `name`."""
+        with self.statement.inside(name):
+            return self.read_query(node, scope, use)
+
     def mistake(self, doubt: Doubt) -> Doubt:
         """Note an error in the user's SQL, to be reported whether or not it reaches a column."""
         self.statement.mistakes[doubt] = None

@@ -1,14 +1,19 @@
 """What is known of the statement being read. Each statement starts with a new one."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 from sqlglot import exp
 
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.values import NO_ROWS
 from lineagekit.model.build.writes import Effect
+from lineagekit.model.derivation import NOT_SHOWN
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.secrets.sql import SqlSecrets
 from lineagekit.sql.diagnostics import SQLGLOT_FAULTS
 from lineagekit.sql.dialects import Dialect, tools_for
+from lineagekit.sql.parse.clause_text import written_clause
 from lineagekit.sql.parse.source_text import with_pipes_as_written, written_before
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.parse.workarounds.pipes import PIPE
@@ -39,6 +44,8 @@ class Statement:
         self.needs = StatementNeeds()
         self.has_trimmed_a_star = False
         """A `*` over unlisted columns has left some out or renamed them, and does not tell which."""
+        self.within: str | None = None
+        """The CTE, subquery or kind of change that is being read."""
         self.effect: Effect = "adds"
         self.last_written: CatalogEntry | None = None
         self.rows_written = NO_ROWS
@@ -49,6 +56,15 @@ class Statement:
             self.span.size - 2, "SCHEMA", "BINDING"
         )
         self.effect = "defines bound view" if is_bound else "defines view"
+
+    @contextmanager
+    def inside(self, part: str) -> Iterator[None]:
+        """The formulas and conditions that are read meanwhile say that they are in `part`."""
+        around, self.within = self.within, part
+        try:
+            yield
+        finally:
+            self.within = around
 
     def line_of(self, node: exp.Expression | None) -> int:
         if isinstance(node, exp.Expression):
@@ -69,17 +85,25 @@ class Statement:
                 text = tools_for(self._dialect).generator.sql(with_pipes_as_written(node, self.span))
         except (*SQLGLOT_FAULTS, RecursionError):
             return None
-        return self._fit_to_store(text)
+        return self.fit_to_store(text)
 
     def text_and_line(self, node: exp.Expression, alias: exp.Expression | None) -> tuple[str | None, int]:
         """As the user wrote it if an alias tells where it ends; else as sqlglot writes it."""
         if alias and not self._has_angled_types and (written := written_before(alias, self.span)):
             text, line = written
-            return self._fit_to_store(text), line
+            return self.fit_to_store(text), line
         line = self.line_of(node)
         return self.text_of(node), line
 
-    def _fit_to_store(self, text: str) -> str:
+    def clause_and_line(self, keyword: str, nodes: Sequence[exp.Expression]) -> tuple[str, int]:
+        """What follows `keyword`, which is `nodes`: as the user wrote it if it is found, as it is quicker."""
+        if written := written_clause(keyword, nodes[0], self.span):
+            text, line = written
+            return self.fit_to_store(text), line
+        texts = [self.text_of(node.copy()) or NOT_SHOWN for node in nodes]
+        return self.fit_to_store(", ".join(texts)), self.line_of(nodes[0])
+
+    def fit_to_store(self, text: str) -> str:
         if self._has_secrets:
             text = self._secrets.hidden(text)
         if "\n" in text:

@@ -105,7 +105,8 @@ def swap(first: CatalogEntry, second: CatalogEntry, session: Session) -> None:
 def _delete_where(entry: CatalogEntry, action: exp.Expression, outer: Scope) -> None:
     scope = Scope(outer.session, outer)
     scope.add(TableSource(scope.session, entry))
-    decide_rows(scope, "filter", action.args.get("where"))
+    with scope.session.statement.inside("DELETE"):
+        decide_rows(scope, "filter", "WHERE", action.args.get("where"))
     Target(scope.session, entry).store(scope.rows.finish().after("delete"))
 
 

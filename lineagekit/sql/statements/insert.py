@@ -36,7 +36,7 @@ def read_insert(node: exp.Insert, scope: Scope) -> Result:
     if conflict := args.get("conflict"):
         _upsert(conflict, target, query, inner)
     if where := args.get("where"):
-        decide_rows(inner, "filter", where)
+        decide_rows(inner, "filter", "REPLACE WHERE", where)
     inner.rows.logic += [key for key in ("overwrite", "ignore", "alternative") if args.get(key)]
     target.store(inner.rows.finish())
     return returned(node, target, inner)
@@ -92,7 +92,7 @@ def _upsert(conflict: exp.OnConflict, target: Target, query: exp.Expression | No
         scope.outer = Scope(scope.session, scope.outer)
         bind_from(scope.outer, from_.this, query.args.get("joins") or ())
     keys = [_conflict_key(key) for key in args.get("conflict_keys") or []]
-    decide_rows(scope, "join", keys)
+    decide_rows(scope, "join", "ON CONFLICT", keys)
     if keys and target.entry.table and all(type(key) is exp.Column for key in keys):
         is_in_turn = scope.session.lives.is_migration and not scope.session.context.root
         need = Need("key", None, key_of_columns(key.name for key in keys), is_in_turn or None)
@@ -102,8 +102,10 @@ def _upsert(conflict: exp.OnConflict, target: Target, query: exp.Expression | No
     scope.rows.logic.append(conflict.text("action").upper())
     for clause in ("where", "index_predicate"):
         if condition := args.get(clause):
-            decide_rows(scope, "filter", condition)
-    for assignment in assignments(conflict.expressions, scope):
+            decide_rows(scope, "filter", "ON CONFLICT … WHERE", condition)
+    with scope.session.statement.inside("ON CONFLICT"):
+        updated = assignments(conflict.expressions, scope)
+    for assignment in updated:
         target.put(assignment.path[-1], assignment.value, assignment.node)
 
 
@@ -153,15 +155,17 @@ def _insert_all(node: exp.MultitableInserts, scope: Scope) -> None:
     takes_first_match = node.text("kind").upper() == "FIRST"
     conditions = [branch.expression for branch in node.expressions if branch.expression]
     deciding: list[exp.Expression] = []
+    keyword = "WHEN"
     for branch in node.expressions:
         # An INTO with no WHEN of its own belongs to the one before it.
         if branch.args.get("else_"):
-            deciding = conditions
+            keyword, deciding = "WHEN none of", conditions
         elif branch.expression:
             deciding = [*deciding, branch.expression] if takes_first_match else [branch.expression]
+            keyword = "WHEN only the last of" if len(deciding) > 1 else "WHEN"
         inner = Scope(session, scope)
         inner.add(DerivedTable(session, result))
-        decide_rows(inner, "filter", deciding)
+        decide_rows(inner, "filter", keyword, deciding)
         values = branch.this.expression
         target, listed = target_of(branch.this.this, session)
         target.put_by_position(read_query(values, inner).columns if values else result.columns, listed)

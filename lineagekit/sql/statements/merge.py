@@ -7,6 +7,7 @@ from sqlglot import exp
 from lineagekit.sql.expressions import decide_rows, described
 from lineagekit.sql.query.from_clause import bind_from
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.state.explaining import step
 from lineagekit.sql.state.result import Columns, Result
 from lineagekit.sql.statements.assignments import set_columns
 from lineagekit.sql.statements.returning import returned
@@ -37,12 +38,19 @@ def _read_when(when: exp.When, target: Target, changed: ChangedTables, scope: Sc
     if is_word and scope.session.dialect.merge_deletes_after_updating:
         _see_new_values(branch, target)
     scope.rows.logic.append(f"when {is_matched} {is_by_source} {action.key}")
-    for condition in (when.args.get("condition"), action.args.get("where")):
-        if condition:
-            decide_rows(branch, "filter", condition)
+    conditions = [each for each in (when.args.get("condition"), action.args.get("where")) if each]
+    matching = "MATCHED" if is_matched else "NOT MATCHED BY SOURCE" if is_by_source else "NOT MATCHED"
+    heading = f"{(action.name if is_word else action.key).upper()} WHEN {matching}"
+    for condition in conditions:
+        decide_rows(branch, "filter", f"{heading} AND", condition)
+    if not conditions:
+        scope.rows.work.append(
+            step(scope.session, "filter", heading, scope.session.statement.line_of(action))
+        )
     if is_word:
         scope.rows.logic.append(action.name.upper())
-    else:
+        return
+    with scope.session.statement.inside(heading):
         _read_action(action, target, changed, branch)
 
 

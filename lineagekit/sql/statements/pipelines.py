@@ -72,7 +72,7 @@ def _filtered(source: Callable[[], Source], session: Session) -> Scope | None:
     scope = Scope(session)
     scope.add(source())
     for condition in dropping:
-        decide_rows(scope, "filter", session.parse(condition.as_query()).expressions)
+        decide_rows(scope, "filter", "EXPECT", session.parse(condition.as_query()).expressions)
     return scope
 
 

@@ -21,9 +21,10 @@ from lineagekit.sql.statements.targets import ChangedTables
 def read_update(node: exp.Update, outer: Scope) -> Result:
     scope, from_ = Scope(outer.session, outer), node.args.get("from_")
     main = _bind_changed(scope, node.this, [from_.this] if from_ else [])
-    _narrow(node, scope)
     changed = ChangedTables(scope)
-    set_columns(node.expressions, main, changed, scope)
+    with scope.session.statement.inside("UPDATE"):
+        _narrow(node, scope)
+        set_columns(node.expressions, main, changed, scope)
     changed.store("update")
     return returned(node, next(iter(changed.targets.values()), None), scope)
 
@@ -39,7 +40,8 @@ def read_delete(node: exp.Delete, outer: Scope) -> Result:
         sources = [_named_source(scope, table) for table in tables]
     else:
         sources = [_bind_changed(scope, node.this or tables[0], others)]
-    _narrow(node, scope)
+    with scope.session.statement.inside("DELETE"):
+        _narrow(node, scope)
     changed = ChangedTables(scope)
     targets = [changed.table(source) for source in sources]
     changed.store("delete")
@@ -48,7 +50,7 @@ def read_delete(node: exp.Delete, outer: Scope) -> Result:
 
 def _narrow(node: exp.Expression, scope: Scope) -> None:
     if where := node.args.get("where"):
-        decide_rows(scope, "filter", where.this)
+        decide_rows(scope, "filter", "WHERE", where.this)
     sort_and_limit(node, scope, SelectList([], scope))
     scope.group_logic = scope.window_logic = scope.rows.logic_so_far()
 

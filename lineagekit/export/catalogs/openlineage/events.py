@@ -16,6 +16,7 @@ from lineagekit.export.catalogs.openlineage.order import in_waves
 from lineagekit.export.catalogs.openlineage.spellings import field_name, listable, node_name, without_nul
 from lineagekit.export.catalogs.outcomes import results_by_dataset
 from lineagekit.model.datasets import Column, Dataset, Step
+from lineagekit.model.derivation import worked_out
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import STAR, Input, RowInput
 from lineagekit.model.names import without_secrets
@@ -171,7 +172,9 @@ class _Jobs:
 
     def _column_lineage(self, dataset: Dataset) -> Json:
         fields = {
-            field_name(column.name): {"inputFields": self._input_fields(column.inputs, _explanation(column))}
+            field_name(column.name): {
+                "inputFields": self._input_fields(column.inputs, _explanation(dataset, column))
+            }
             for column in _named_columns(dataset)
         }
         doubt = None if dataset.row_confidence == "exact" else f"({dataset.row_confidence})"
@@ -231,9 +234,11 @@ def _field(name: str, type_: DataType | None, description: str | None = None) ->
     )
 
 
-def _explanation(column: Column) -> str | None:
+def _explanation(dataset: Dataset, column: Column) -> str | None:
     doubt = None if column.certainty == "exact" else f"({column.certainty})"
-    return " ".join(filter(None, (doubt, column.expression))) or None
+    return (
+        " ".join(filter(None, (doubt, "\n".join(worked_out(dataset, column)) or column.expression))) or None
+    )
 
 
 def _transformation(kind: str, description: str | None) -> Json:

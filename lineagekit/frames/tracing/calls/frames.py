@@ -1,6 +1,6 @@
 """The lineage of DataFrame methods that no LazyFrame method of the same name describes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import polars as pl
 
 from lineagekit.frames.rules.structs import built
 from lineagekit.frames.tracing import diagnostics
+from lineagekit.frames.tracing.call_lines import note_call
 from lineagekit.frames.tracing.calls.callbacks import brought
 from lineagekit.frames.tracing.calls.escapes import Watched, as_one, escaped, note_named_by_data
 from lineagekit.frames.tracing.hooks import GROUPINGS, Call
@@ -20,24 +21,32 @@ from lineagekit.model.inputs import Kind
 Rule = Callable[[Tracer, Call, Any], Any]
 """Notes the lineage of a call's result. It gives None, or an iterator to take the result's place."""
 
+_MAKES_COLUMNS = ("agg", "select", "with_columns")
+
 
 def mirrored(tracer: Tracer, call: Call, result: Any) -> None:
     """The same call on the placeholders."""
     own, *args = call.args
-    method = getattr(tracer.placeholder(own), call.name)
+    receiver, args = tracer.placeholder(own), [tracer.placeholders(arg) for arg in args]
     kwargs = {name: tracer.placeholders(value) for name, value in call.kwargs.items()}
-    placeholder = method(*map(tracer.placeholders, args), **kwargs)
-    tracer.follow(result, placeholder, None if isinstance(result, pl.DataFrame) else _lines(tracer, call))
+    placeholder = getattr(receiver, call.name)(*args, **kwargs)
+    if isinstance(result, pl.DataFrame):
+        tracer.follow(result, placeholder)
+        return
+    others = [each for each in (*args, *kwargs.values()) if isinstance(each, pl.LazyFrame)]
+    outputs = _names_computed(call) if call.name in _MAKES_COLUMNS else ()
+    note_call(placeholder, call.name, tracer.script.line(), [receiver, *others], outputs)
+    tracer.follow(result, placeholder, _lines(tracer, call, outputs))
 
 
-def _lines(tracer: Tracer, call: Call) -> dict[str, int]:
+def _lines(tracer: Tracer, call: Call, outputs: Sequence[str] = ()) -> dict[str, int]:
     """A lazy query is read only when it runs, so the line of each column is noted as it is written."""
     lines: dict[str, int] = {}
     for operand in reversed(call.operands):
         if isinstance(operand, (pl.LazyFrame, *GROUPINGS)) and (note := tracer.note(operand)):
             lines |= note.lines
-    if call.name in ("agg", "select", "with_columns") and (line := tracer.script.line()):
-        lines |= dict.fromkeys(_names_computed(call), line)
+    if outputs and (line := tracer.script.line()):
+        lines |= dict.fromkeys(outputs, line)
     return lines
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from lineagekit.frames.tracing.call_lines import note_call
 from lineagekit.frames.tracing.calls import series
 from lineagekit.frames.tracing.hooks import (
     Call,
@@ -17,8 +18,10 @@ def combined(tracer: Tracer, call: Call, result: Any) -> None:
         series.joined(tracer, frames_in(call.operands), result)
     elif not isinstance(result, pl.Expr):
         kwargs = {name: tracer.placeholders(_with_columns(value)) for name, value in call.kwargs.items()}
-        placeholders = call.real(*[tracer.placeholders(_with_columns(arg)) for arg in call.args], **kwargs)
+        args = [tracer.placeholders(_with_columns(arg)) for arg in call.args]
+        placeholders = call.real(*args, **kwargs)
         for made, placeholder in zip(frames_in([result]), frames_in([placeholders]), strict=True):
+            note_call(placeholder, call.name, tracer.script.line(), frames_in([*args, *kwargs.values()]))
             tracer.follow(made, placeholder)
 
 

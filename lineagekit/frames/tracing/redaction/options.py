@@ -9,8 +9,10 @@ from lineagekit.frames.rules.frame import columns_read
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.decisions import chosen_by
 from lineagekit.frames.tracing.redaction.constants import Redaction
+from lineagekit.frames.tracing.redaction.queries import with_label_for_literals
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Rows, Value, logic_of
+from lineagekit.model.build.work.rewriting import reworded, steps_of
 
 
 @dataclass
@@ -32,8 +34,19 @@ class RedactedOptions:
         # Data that shows in no column may still have decided the rows.
         is_unaccounted_for = self.redaction.label == DATA and columns == list(relation.columns)
         if has_changed_rows or is_unaccounted_for:
-            return Relation(columns, self._reworded_rows(relation.rows))
-        return Relation(columns, relation.rows)
+            return self._with_steps_hidden(Relation(columns, self._reworded_rows(relation.rows)))
+        return self._with_steps_hidden(Relation(columns, relation.rows))
+
+    def _with_steps_hidden(self, relation: Relation) -> Relation:
+        # A lazy frame is read anew each time, so its earlier steps are known by their text.
+        earlier = {step.text for step in steps_of(*self.before)}
+
+        def hidden(text: str) -> str:
+            return (
+                text if text in earlier else self.text or with_label_for_literals(text, self.redaction.label)
+            )
+
+        return reworded(relation, hidden, keeping=self.before)
 
     @cached_property
     def _earlier(self) -> list[Value]:

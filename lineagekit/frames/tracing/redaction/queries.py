@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.frames.tracing.decisions import chosen_by, logic_by_code
 from lineagekit.frames.tracing.redaction.constants import Redaction
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.values import Value
+from lineagekit.model.build.work import rewriting
 
 _LITERAL = re.compile(
     r"""
@@ -36,7 +38,12 @@ def with_literals_hidden(
 
     columns = [(name, reworded(name, v, v.expression) if v.expression else v) for name, v in query.columns]
     rows = query.rows._replace(logic=logic_by_code(code_logic, query.rows.inputs))
-    return Relation(columns, rows.decided_by("filter", [redaction.value]))
+    hiding = Relation(columns, rows.decided_by("filter", [redaction.value]))
+    return rewriting.reworded(hiding, partial(_LITERAL.sub, hidden))
+
+
+def with_label_for_literals(text: str, label: str) -> str:
+    return _LITERAL.sub(lambda literal: literal[0] if literal["name"] else label, text)
 
 
 def _bare(literal: str) -> str:

@@ -12,6 +12,7 @@ from lineagekit.frames.tracing.callsite import Script, calling_frames
 from lineagekit.frames.tracing.dataflow.codebase import PACKAGE, is_installed
 from lineagekit.frames.tracing.operands import leaves
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.work.rewriting import reworded
 from lineagekit.model.secrets.text import is_secret_name
 
 _KEY_OF_A_RESULT = re.compile(r"""\)(?:\[["']\w+["']\])*?(?:\[|\.get\()["'](\w+)["'][\])](?!\[)""")
@@ -56,7 +57,7 @@ class SecretValues:
         for name, value in relation.columns:
             shown = value.expression and without_literals(value.expression, self.found)
             columns.append((name, value._replace(expression=shown)))
-        return Relation(columns, relation.rows)
+        return reworded(Relation(columns, relation.rows), lambda text: without_literals(text, self.found))
 
     def _names_a_secret(self, frame: FrameType) -> bool:
         return self._script.is_own(frame.f_code.co_filename) and _has_a_secret_name(frame.f_code)

@@ -12,6 +12,8 @@ from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.results import Change
 from lineagekit.model.build.values import Value, one_of
+from lineagekit.model.build.work.rewriting import reworded, steps_of
+from lineagekit.model.build.work.steps import NO_WORK
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.python.messages import Outcome
@@ -54,10 +56,13 @@ def _settled(relation: Relation, other: Relation) -> Relation:
     columns = [(name, _settled_value(v, theirs[name])) for name, v in relation.columns if name in theirs]
     if named_by_data := [value for name, value in relation.columns if name not in theirs]:
         star = one_of("named by data", named_by_data).with_logic(named_by_data[0].logic)
-        columns.append((STAR, star._replace(expression=None, fields=None).doubted(_doubt(_NAMES))))
+        columns.append(
+            (STAR, star._replace(expression=None, fields=None, work=NO_WORK).doubted(_doubt(_NAMES)))
+        )
     if rows.logic != other.rows.logic and not rows.doubts:
         rows = doubted_rows(rows, _doubt(_VALUES))
-    return Relation(columns, rows)
+    steady = {step.text for step in steps_of(other)}
+    return reworded(Relation(columns, rows), lambda text: text if text in steady else DATA)
 
 
 def _settled_value(value: Value, other: Value) -> Value:

@@ -24,6 +24,7 @@ from lineagekit.sql.query.table_functions.expansion import (
 )
 from lineagekit.sql.query.table_functions.file_readers import read_files
 from lineagekit.sql.query.table_functions.unnest import explode, inline, unnest
+from lineagekit.sql.state.explaining import written_as
 from lineagekit.sql.state.result import Columns
 
 _COLUMN_DEFINITIONS = (exp.JSONColumnDef, exp.OpenJSONColumnDef, exp.ColumnDef)
@@ -73,7 +74,7 @@ def generated_columns(item: exp.Expression, scope: Scope) -> Columns:
     scope.expanded += expansion.expanded
     columns = named_as(expansion.columns, names)
     line, text = session.statement.line_of(call), session.statement.text_of(call)
-    return [(name, value.placed(text, line)) for name, value in columns]
+    return [(name, written_as(value, text, line, session)) for name, value in columns]
 
 
 def _stack(call: exp.Expression, names: Sequence[str], scope: Scope) -> Expansion:

@@ -1,6 +1,7 @@
 """Table functions and array paths as sources of a FROM clause."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
@@ -19,6 +20,7 @@ from lineagekit.sql.query.table_functions.expansion import (
     position_in,
 )
 from lineagekit.sql.query.table_functions.unnest import items_of
+from lineagekit.sql.state.explaining import step_of
 from lineagekit.sql.state.result import Columns, Result, RowDraft
 
 EXPANSION = "a table function"
@@ -34,6 +36,8 @@ def function_source(node: exp.Expression, call: exp.Expression | None, scope: Sc
     names = [dialect.name_of(name) for name in listed]
 
     expansion = _rows_from(node, scope) if call is None else expand(call, names, scope)
+    if call is not None and not expansion.starred:
+        expansion = _explained(expansion, call, scope)
     if node.args.get("outer"):
         scope.rows.logic.append("outer")
     offset = unnest.args.get("offset") if unnest else None
@@ -49,6 +53,22 @@ def function_source(node: exp.Expression, call: exp.Expression | None, scope: Sc
         source = expanded_source(holder, expansion, listed, scope)
         source.alias = source.alias or written_name(call or _first_call(node), scope)
     return source
+
+
+def _explained(expansion: Expansion, call: exp.Expression, scope: Scope) -> Expansion:
+    """The call is the last step of each column that it makes, and says which rows there are."""
+    uses = tuple(use for value in expansion.expanded for use in value.uses())
+    condition = step_of(call, "filter", uses, scope.session)
+
+    def made(value: Value) -> Value:
+        if value.work.text:
+            return value
+        last = replace(condition, role="value", uses=value.uses())
+        return value.computed_by(last).placed(value.expression, value.line)
+
+    columns = [(name, made(value)) for name, value in expansion.columns]
+    element = expansion.element and made(expansion.element)
+    return expansion._replace(columns=columns, element=element, rows=expansion.rows.explained_by(condition))
 
 
 def _first_call(node: exp.Expression) -> exp.Expression | None:

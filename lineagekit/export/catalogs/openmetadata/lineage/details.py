@@ -9,7 +9,8 @@ from lineagekit.export.catalogs.links import Link
 from lineagekit.export.catalogs.openmetadata.columns import Json
 from lineagekit.export.catalogs.openmetadata.record import mark_of
 from lineagekit.export.escaping import markdown_code, markdown_text
-from lineagekit.model.datasets import Column
+from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.derivation import worked_out
 from lineagekit.model.inputs import STAR
 
 ColumnFqn = Callable[[str], str | None]
@@ -78,25 +79,26 @@ def _as_markdown(files: frozenset[str]) -> frozenset[str]:
 
 def _mappings(links: Sequence[Link], source_column: ColumnFqn, target_column: ColumnFqn) -> list[Json]:
     mappings: dict[str, Json] = {}
-    for column, inputs in (feed for link in links for feed in link.feeds):
+    for dataset, (column, inputs) in ((link.target, feed) for link in links for feed in link.feeds):
         sources = {fqn for edge in inputs if edge.column != STAR and (fqn := source_column(edge.column))}
         if sources and column.name != STAR and (target := target_column(column.name)):
             mapping = mappings.setdefault(target, {"fromColumns": [], "toColumn": target})
             mapping["fromColumns"] = sorted(sources.union(mapping["fromColumns"]))
             if column.expression:
-                mapping["function"] = _function(column)
+                mapping["function"] = _function(dataset, column)
     return list(mappings.values())
 
 
-def _function(column: Column) -> str:
+def _function(dataset: Dataset, column: Column) -> str:
     """The catalog shows it beside one source, far from the aliases and CTEs that its names come from."""
     expression = column.expression or ""
+    steps = "".join(f"\n-- {line}" for line in worked_out(dataset, column))
     datasets = {edge.dataset for edge in column.inputs}
     bare = {name.lower() for name in _BARE_NAME.findall(expression)}
-    if len(datasets) == 1 and all(edge.column.lower() in bare for edge in column.inputs):
+    if not steps and len(datasets) == 1 and all(edge.column.lower() in bare for edge in column.inputs):
         return expression
     names = dict.fromkeys(f"{edge.dataset}.{edge.column}" for edge in column.inputs)
-    return f"{expression}{_BEFORE_INPUTS}{', '.join(names)}"
+    return f"{expression}{_BEFORE_INPUTS}{', '.join(names)}{steps}"
 
 
 def formula_in(function: str) -> str:

@@ -7,6 +7,8 @@ from lineagekit.model.build.catalog import CatalogEntry, Field
 from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.build.values import NO_ROWS, Rows, one_of
+from lineagekit.model.build.work.rewriting import rewritten, steps_of
+from lineagekit.model.build.work.steps import Work
 from lineagekit.model.datasets import Step, Variant
 from lineagekit.model.diagnostics import Doubt
 from lineagekit.model.inputs import STAR
@@ -140,7 +142,7 @@ class Model:
                 "a warehouse for its incremental run"
             ]
             return doubted(first, doubts.of_gaps(node, gaps, self._file, "inferred"))
-        later = self._result_of(form)
+        later = _on_later_runs(self._result_of(form), first)
         self._variants.append(variants.variant_of(variants.ON_AN_INCREMENTAL_RUN, later))
         for found in form.reading.diagnostics:
             self._builder.report(found)
@@ -150,6 +152,8 @@ class Model:
             if (other := others.get(name.lower())) and other != value:
                 both = one_of("then", [value, other])
                 value = value._replace(inputs=both.inputs, doubts=both.doubts, expression=both.expression)
+            if other:
+                value = value._replace(work=one_of("then", [value, other]).work)
             columns.append((name, value))
         return Relation(columns, first.rows.including(all_rows(later)))
 
@@ -171,3 +175,15 @@ def _statements_of(first: Form, forms: Forms) -> list[str]:
 def _fields_of(result: Relation, form: Form) -> list[Field]:
     read = {field.name: field for field in form.reading.fields or ()}
     return [read.get(name) or Field(name) for name, _ in result.columns]
+
+
+def _on_later_runs(later: Relation, first: Relation) -> Relation:
+    """Each step that only an incremental run takes says so."""
+    usual = {(step.text, step.file, step.line) for step in steps_of(first)}
+
+    def marked(step: Work) -> Work:
+        if (step.text, step.file, step.line) in usual:
+            return step
+        return replace(step, within=", ".join(filter(None, [step.within, "incremental runs"])))
+
+    return rewritten(later, marked)

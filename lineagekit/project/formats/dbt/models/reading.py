@@ -9,6 +9,8 @@ from lineagekit.model.build.needs.judge import Noted
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.scopes import Scope
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
+from lineagekit.model.build.work.rewriting import rewritten
+from lineagekit.model.build.work.steps import Work
 from lineagekit.model.build.writes import Effect
 from lineagekit.model.datasets import Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
@@ -52,6 +54,7 @@ class _HoldingWriter(GraphWriter):
         self._reading.files = {
             name: place.file for name, place in places.items() if place.file and place.file != step.file
         }
+        relation = rewritten(relation, self._placed_step)
         columns = [
             (name, self._value(value)._replace(line=places[name].line)) for name, value in relation.columns
         ]
@@ -72,6 +75,12 @@ class _HoldingWriter(GraphWriter):
         for noted in needs:
             file, line = self._sql.place(noted.need.line)
             self._reading.needs.append(noted._replace(need=replace(noted.need, file=file, line=line)))
+
+    def _placed_step(self, step: Work) -> Work:
+        if step.file != self._reading.script.file:
+            return step
+        file, line = self._sql.place(step.line)
+        return replace(step, file=file, line=line)
 
     def _value(self, value: Value) -> Value:
         return value._replace(doubts=self._doubts(value.doubts), rows=self._rows(value.rows))

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from lineagekit.model.build.relation import Relation
+from lineagekit.model.build.values import Value
 
 _MAKES_COLUMNS = frozenset({"select", "with_columns", "agg", "group_by", "select_seq", "with_columns_seq"})
 
@@ -26,11 +27,17 @@ def with_lines(function: Callable[..., Any], relation: Relation) -> Relation:
                 lines[name] = max(lines.get(name, 0), given.lineno)
             case ast.Call(ast.Attribute(attr=method), keywords=keywords) if method in _MAKES_COLUMNS:
                 lines |= {keyword.arg: max(lines.get(keyword.arg, 0), keyword.lineno) for keyword in keywords}
-    columns = [
-        (name, value.placed(value.expression, lines[name]) if value.expression and name in lines else value)
-        for name, value in relation.columns
-    ]
-    return Relation(columns, relation.rows)
+    return Relation(
+        [(name, _moved(value, lines.get(name))) for name, value in relation.columns], relation.rows
+    )
+
+
+def _moved(value: Value, line: int | None) -> Value:
+    """A later step may keep the name without writing it, as `pl.col("a").sum()` does."""
+    if not (value.expression and line):
+        return value
+    is_of_an_earlier_step = line < (value.line or 0) and any(used for _, _, used in value.work.uses)
+    return value if is_of_an_earlier_step else value.placed(value.expression, line)
 
 
 def _body(function: Callable[..., Any]) -> Iterator[ast.AST]:
