@@ -204,6 +204,7 @@ def _rows_around(call: exp.Expression, routines: Sequence[Summary], scope: Scope
     while around:
         drafted = around.rows
         rows.add(Rows(frozenset(drafted.inputs), frozenset(drafted.datasets), drafted.doubts))
+        rows.work += drafted.work
         rows.logic += drafted.logic
         around = around.outer
     conditions = _choosing(call)

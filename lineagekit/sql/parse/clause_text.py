@@ -38,7 +38,7 @@ _PARTS_OF_AN_EXPRESSION = (
     "WITH CUBE",
     "WITH TIME",
     "WITH LOCAL",
-    "WITH FILL",
+    "WITH FILL", "WITH UNIQUE",
     "LEFT (",
     "RIGHT (",
 )
@@ -97,7 +97,7 @@ def _end_of_clause(span: TokenSpan, start: int, *, is_list: bool) -> int:
         elif type_ in (TokenType.CASE, TokenType.END):
             cases = max(cases + (1 if type_ is TokenType.CASE else -1), 0)
         elif not cases and _starts_another(span, index, is_list=is_list):
-            return index
+            return index - span.says(index - 1, "START", "WITH")
     return len(tokens)
 
 

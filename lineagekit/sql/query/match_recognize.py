@@ -26,8 +26,8 @@ def matched(node: exp.Expression, scope: Scope) -> Result:
     scope.rows.decide("group_by", values_of(keys), options)
     scope.rows.work.append(step_of(node, "group_by", named_uses(keys), scope.session))
     if order := args.get("order"):
-        decide_rows(scope, "sort", "ORDER BY", order.expressions)
-    decide_rows(scope, "filter", "DEFINE", args.get("define") or [])
+        decide_rows(scope, "sort", "MATCH_RECOGNIZE … ORDER BY", order.expressions)
+    decide_rows(scope, "filter", "MATCH_RECOGNIZE … DEFINE", args.get("define") or [])
     scope.group_logic = scope.window_logic = scope.rows.logic_so_far()
 
     measures: Columns = []

@@ -182,7 +182,7 @@ class Runner:
         def decide(condition: TokenSpan) -> None:
             value = self._variables.uncounted_value(condition)
             rows.decide("filter", [value])
-            if value.work.text and (value.inputs or value.rows.datasets):
+            if value.work.text:
                 rows.work.append(replace(value.work, role="filter", text=f"depending on {value.work.text}"))
 
         with self._inside():
