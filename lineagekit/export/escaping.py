@@ -4,8 +4,10 @@ import re
 
 _LINE_BREAKS = re.compile(r"\s*[\r\n\x0b\x0c\x85\u2028\u2029]\s*")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= )")
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
+_MARKUP = re.compile(r"[\\`*\[\]|]|(?<![^\W_])_|_(?![^\W_])|^[#+!-]|#$|(?<=\d)[.)](?= )")
+# MkDocs shows a backslash before some of these. To MDX, a brace or a first word `import` starts code.
+_SPELT_BY_NUMBER = re.compile(r"[~${}]|^[=:]|^(?=(?:import|export)\b).")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _MERMAID_UNSAFE = re.compile(r"[^\w ./,+=?!-]")
 
 
@@ -20,14 +22,16 @@ def printable(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     """`text` for a paragraph, heading, link label or table cell. An `@name` in it notifies nobody."""
-    return _MARKUP.sub(r"\\\g<0>", one_line(text).strip()).translate(_ENTITIES)
+    text = _MARKUP.sub(r"\\\g<0>", one_line(text).strip()).translate(_ENTITIES)
+    return _SPELT_BY_NUMBER.sub(lambda found: f"&#{ord(found[0])};", text).replace("@", "@&#8203;")
 
 
 def markdown_code(text: str) -> str:
     """`text` as inline code that is safe in a table cell, and anywhere else."""
     text = one_line(text)
-    if "|" in text or "`" in text or "<" in text:
-        # In a code span no spelling of a pipe is right both inside and outside a table.
+    if "|" in text or "`" in text or "<" in text or text.endswith("\\"):
+        # In a code span no spelling of a pipe is right both inside and outside a table. In a table, MkDocs
+        # takes a last backslash for an escape.
         return f"<code>{markdown_text(text)}</code>"
     return f"`{text}`" if text.strip() else ""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -19,7 +19,7 @@ from lineagekit.model.datasets import Column, Dataset, Exposure, Project, Step
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.errors import LineageError
 from lineagekit.model.io.files import read_text, write_text
-from lineagekit.model.io.json_layout import object_pieces, one_line, run_pieces
+from lineagekit.model.io.json_layout import Lines, object_pieces, one_line, run_pieces
 from lineagekit.model.needs import Need
 from lineagekit.model.wording import words
 
@@ -35,7 +35,7 @@ _ALWAYS_SAVED = {
     ),
 }
 """Programs count on these keys. Any other field is left out where it is null or empty by default."""
-_LEFT_OUT_IF = {
+_LEFT_OUT_IF: dict[type, dict[str, tuple[object, ...]]] = {
     record: {
         field.name: (None,) if field.default is None else ((), [], {})
         for field in fields(record)
@@ -83,7 +83,8 @@ class LineageDocument(BaseModel):
         saved: dict[str, Any] = serialize(self)
         _leave_out_nulls([saved], ("needs", "code_fingerprints"))
         for dataset in saved.get("datasets", ()):
-            _leave_out_defaults(dataset)
+            _leave_out_defaults(Dataset, [dataset])
+            _leave_out_defaults(Column, dataset.get("columns", ()))
         _leave_out_nulls(saved.get("exposures", ()), ("columns", "file"))
         _leave_out_nulls(saved.get("steps", ()), ("code_fingerprint",))
         _leave_out_nulls(saved.get("needs", ()), Need.__slots__)
@@ -106,13 +107,11 @@ def _leave_out_nulls(records: Iterable[dict[str, Any]], keys: Iterable[str]) -> 
                 record.pop(key, None)
 
 
-def _leave_out_defaults(dataset: dict[str, Any]) -> dict[str, Any]:
-    for kind, records in ((Dataset, [dataset]), (Column, dataset.get("columns", ()))):
+def _leave_out_defaults(kind: type, records: Iterable[dict[str, Any]]) -> None:
+    for record in records:
         for key, defaults in _LEFT_OUT_IF[kind].items():
-            for record in records:
-                if key in record and record[key] in defaults:
-                    del record[key]
-    return dataset
+            if key in record and record[key] in defaults:
+                del record[key]
 
 
 def parse_document(text: str | bytes, origin: str) -> LineageDocument:
@@ -132,7 +131,7 @@ def parse_document(text: str | bytes, origin: str) -> LineageDocument:
         raise LineageError(f"{origin} {cause}") from error
 
 
-_DATASET = TypeAdapter(Dataset)
+_DATASET, _COLUMN = TypeAdapter(Dataset).serializer, TypeAdapter(Column).serializer
 
 
 def json_pieces(document: LineageDocument) -> Iterator[str]:
@@ -142,9 +141,22 @@ def json_pieces(document: LineageDocument) -> Iterator[str]:
         key: run_pieces(value, _RUNS_BY[key]) if key in _RUNS_BY else [one_line(value)]
         for key, value in saved.items()
     }
-    datasets = (_DATASET.dump_python(dataset, mode="json") for dataset in document.datasets)
-    members["datasets"] = run_pieces(map(_leave_out_defaults, datasets), "name")
+    members["datasets"] = run_pieces(map(_saved_dataset, document.datasets), "name")
     return object_pieces(members.items())
+
+
+def _saved_dataset(dataset: Dataset) -> dict[str, Any]:
+    """Columns are most of a document, so they go straight to text."""
+    saved: dict[str, Any] = _DATASET.to_python(replace(dataset, columns=[]), mode="json")
+    _leave_out_defaults(Dataset, [saved])
+    optional = _LEFT_OUT_IF[Column].items()
+    saved["columns"] = Lines(
+        _COLUMN.to_json(
+            column, exclude={key for key, empty in optional if getattr(column, key) in empty}
+        ).decode()
+        for column in dataset.columns
+    )
+    return saved
 
 
 def count_confidences(document: LineageDocument) -> dict[Confidence, int]:

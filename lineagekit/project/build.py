@@ -40,6 +40,8 @@ class Build:
     """None for a saved document."""
     side_files: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
     """What the project's Python wrote beside datasets, when it ran on generated rows."""
+    is_joined: bool = False
+    """The graph holds other projects too, whose files do not start at `root`."""
 
     def runner(self, *, has_real_data: bool) -> "Runner":
         """For running the project's Python again. Close it afterwards."""

@@ -70,6 +70,7 @@ def load(
         builds.append(build(loose_inventory(loose, piped_sql), dialect, track))
     if len(builds) > 1:
         builds[0].graph = _joined([built.graph for built in builds])
+        builds[0].is_joined = True
     return builds[0]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -15,6 +16,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
 )
+from pydantic_core import PydanticCustomError
 
 from lineagekit.model.diagnostics import Diagnostic, did_you_mean
 from lineagekit.model.errors import LineageError
@@ -70,6 +72,17 @@ def _as_table(value: Any) -> Any:
     return {"files": value} if isinstance(value, str) else value
 
 
+def _web_address(url: str) -> str:
+    """The message does not repeat the value, which may hold a password."""
+    if not re.fullmatch(r"(?i)https?://[\w.-]+(:\d+)?(/[^?#\\]*)?", url):
+        raise PydanticCustomError(
+            "web_address",
+            "it must be the address at which a browser shows the project's files, such as "
+            "`https://github.com/OWNER/REPOSITORY/blob/main`, with no user, password, `?` or `#`",
+        )
+    return url
+
+
 class Settings(_Table):
     name: str | None = None
     dialect: str | None = None
@@ -88,6 +101,7 @@ class Settings(_Table):
     exclude: OneOrMore[str] = []
     allow: OneOrMore[str] = []
     templates: str | None = None
+    source_url: Annotated[str, AfterValidator(_web_address)] | None = None
     fold_temporary: bool = False
     vars: dict[str, Any] = {}
     datasets: dict[str, DatasetSettings] = {}

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from markdown_it import MarkdownIt
 from tests.support.documents import extracted
 
 SHOP = Path(__file__).parents[2] / "samples/shop"
+NOT_COMMITTED = ("explorer.html", "lineage.json", "openmetadata.json")
 FILES = {
     "a.sql": "CREATE TABLE a AS SELECT x + 1 AS y FROM src",
     "b.sql": "CREATE TABLE b AS SELECT y FROM a",
@@ -33,8 +35,8 @@ def test_build_writes_the_docs_and_check_notices_a_change(cli, project):
     assert (outcome.code, outcome.err) == (0, "3 datasets; columns: 2 exact, 0 inferred, 0 unknown\n")
     written = contents(root / "docs")
     pages = {f"datasets/{name}.md" for name in ("a", "b", "src")}
-    assert set(written) == {"README.md", "index.html", "lineage.json", "openmetadata.json", *pages}
-    assert b"| `y` |  | `a.y` identity |  | `src.x` |" in written["datasets/b.md"]
+    assert set(written) == {"README.md", *NOT_COMMITTED, ".gitignore", ".gitattributes", *pages}
+    assert b"| `y` |  | [`a.y`](a.md) identity |  | `src.x` |" in written["datasets/b.md"]
     assert json.loads(written["lineage.json"]) == extracted(cli, root)
     (root / "docs/README.md").write_bytes(written["README.md"].replace(b"\n", b"\r\n"))
     assert cli("build", "--out", "docs", "--check", cwd=root).code == 0
@@ -80,10 +82,11 @@ def test_output_is_the_same_under_any_hash_seed(cli, tmp_path):
     pl.__version__ < "2" or sqlglot.__version__ < "30", reason="the pages are made with the newest libraries"
 )
 def test_the_committed_pages_of_the_sample_are_fresh(cli, tmp_path):
-    assert cli("build", SHOP, "--out", tmp_path, "--strict").code == 0
+    copy = shutil.copytree(SHOP, tmp_path / "shop", ignore=shutil.ignore_patterns("lineage"))
+    assert cli("build", "--strict", cwd=copy).code == 0
     fresh, committed = (
-        {name: text for name, text in contents(folder).items() if name.endswith(".md")}
-        for folder in (tmp_path, SHOP / "lineage")
+        {name: text for name, text in contents(folder).items() if name not in NOT_COMMITTED}
+        for folder in (copy / "lineage", SHOP / "lineage")
     )
     assert fresh == committed, "run `make demo`"
 

@@ -9,6 +9,7 @@ import typer
 from lineagekit.cli.options import Dialect, FoldTemporary, Paths, Results, Strict, Templates
 
 if TYPE_CHECKING:
+    from lineagekit.export.reports.docs_folder import Differences
     from lineagekit.project.inventory import Inventory
 
 _MOST_LISTED = 20
@@ -45,41 +46,30 @@ def build(
     from lineagekit.cli.loading import load_document
     from lineagekit.cli.printing import has_findings, report_diagnostics, track
     from lineagekit.export.escaping import printable
-    from lineagekit.model.wording import counted
 
     built, document = load_document(paths, dialect, fold_temporary, results)
-    from lineagekit.export.reports.docs_folder import (
-        folder_contents,
-        own_pages,
-        refuse_to_overwrite,
-        synchronise,
-    )
+    from lineagekit.export.reports import docs_folder
     from lineagekit.export.reports.docs_keeping import plan_update
+    from lineagekit.export.reports.git_files import write_git_files
+    from lineagekit.export.reports.source_links import no_address, source_addresses
     from lineagekit.project.formats.python.listing import unlisted_files
 
-    update = plan_update(out, document, _passed_over(built.inventory))
-    contents = folder_contents(update.document, built.templates_folder(templates))
-    left_over = set(own_pages(out)).difference(contents)
+    templates = built.templates_folder(templates)
+    update = plan_update(out, document, _passed_over(built.inventory), templates)
+    has_files = built.inventory and not built.is_joined
+    address = source_addresses(built.root, out, built.settings.source_url) if has_files else no_address
+    contents = docs_folder.folder_contents(update.document, templates, address)
+    left_over = docs_folder.removable_files(out).difference(contents)
     if update.only is not None:
         contents, left_over = {name: contents[name] for name in sorted(update.only)}, set()
-    if not check:
-        refuse_to_overwrite(out, contents)
-    found = synchronise(
-        out, track(list(contents.items()), "Checking" if check else "Writing"), left_over, write=not check
-    )
-    stale = [*found.changed, *found.left_over]
-    if not stale and update.kept:
-        typer.echo(f"{out} {'cannot be checked in full' if check else 'is left as it was'}.")
-    elif not stale:
-        typer.echo(f"{out} is up to date.")
-    elif check:
-        more = f", and {len(stale) - _MOST_LISTED:,} more" if len(stale) > _MOST_LISTED else ""
-        typer.echo(
-            f"{out} is stale: {', '.join(stale[:_MOST_LISTED])}{more}. Run this again without --check."
-        )
+    if check:
+        found = docs_folder.stale_files(out, track(list(contents.items()), "Checking"), left_over)
     else:
-        removed = f" and removed {counted(len(found.left_over), 'old page')}" if found.left_over else ""
-        typer.echo(f"Wrote {counted(len(found.changed), 'file')}{removed}. Open {out / 'index.html'}")
+        docs_folder.refuse_to_overwrite(out, contents)
+        for_git = write_git_files(out) if update.only is None else []
+        found = docs_folder.synchronise(out, track(list(contents.items()), "Writing"), left_over)
+        found.changed += for_git
+    typer.echo(_outcome(out, found, check=check, is_partial=bool(update.kept)))
     for sentence in update.kept:
         typer.echo(printable(sentence))
     if built.inventory and (unread := unlisted_files(built.inventory, built.graph)):
@@ -91,9 +81,26 @@ def build(
             err=True,
         )
     report_diagnostics(document, built.root)
-    fails_check = check and bool(stale or update.kept)
+    fails_check = check and bool(found.changed or found.left_over or update.kept)
     if fails_check or has_findings(document, strict=strict, allow=built.settings.allow):
         raise typer.Exit(1)
+
+
+def _outcome(out: Path, found: "Differences", *, check: bool, is_partial: bool) -> str:
+    from lineagekit.export.reports.page_names import EXPLORER
+    from lineagekit.model.wording import counted
+
+    stale = [*found.changed, *found.left_over]
+    if not stale and is_partial:
+        return f"{out} {'cannot be checked in full' if check else 'is left as it was'}."
+    if not stale:
+        return f"{out} is up to date."
+    if check:
+        more = f", and {len(stale) - _MOST_LISTED:,} more" if len(stale) > _MOST_LISTED else ""
+        return f"{out} is stale: {', '.join(stale[:_MOST_LISTED])}{more}. Run this again without --check."
+    removed = f" and removed {counted(len(found.left_over), 'old page')}" if found.left_over else ""
+    advice = f" Open {out / EXPLORER}" if (out / EXPLORER).exists() else ""
+    return f"Wrote {counted(len(found.changed), 'file')}{removed}.{advice}"
 
 
 def _passed_over(inventory: "Inventory | None") -> Callable[[str], bool] | None:

@@ -1,6 +1,5 @@
 """The diagrams of the lineage docs. Each falls back to a coarser one that fits, and says so."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,12 +21,12 @@ def project_diagram(datasets: Sequence[Dataset]) -> Diagram:
     links = dataset_links(datasets)
     if text := Flowchart(links, [Node(dataset.name) for dataset in datasets]).draw():
         return Diagram(text)
-    size = f"{len(datasets):,} datasets with {len(links):,} edges are more than GitHub can draw"
+    # Counts would change with every new model, and so conflict between any two branches.
+    size = "The datasets and their edges are more than GitHub can draw"
     groups = {dataset.name: _group_of(dataset) for dataset in datasets}
-    sizes = Counter(groups.values())
-    boxes = {group: Node(f"{group} ({count:,})") for group, count in sorted(sizes.items())}
-    counts = Counter((groups[link.source.dataset], groups[link.target.dataset]) for link in links)
-    between = [Link(boxes[a], boxes[b], f"{count:,}") for (a, b), count in sorted(counts.items()) if a != b]
+    boxes = {group: Node(group) for group in sorted(set(groups.values()))}
+    joined = {(groups[link.source.dataset], groups[link.target.dataset]) for link in links}
+    between = [Link(boxes[a], boxes[b]) for a, b in sorted(joined) if a != b]
     if len(boxes) > 1 and (text := Flowchart(between, list(boxes.values())).draw()):
         return Diagram(text, f"{size}, so they are grouped by schema and folder.")
     return Diagram(None, f"{size}, so the diagram is left out.")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from lineagekit.analysis.carry_over import keep_known, may_lose, what_was_kept
 from lineagekit.analysis.diff.sides import Side, is_defined
 from lineagekit.analysis.unread import NOT_ASKED_FOR, what_is_unread
-from lineagekit.export.escaping import markdown_message
-from lineagekit.export.reports.docs_folder import DOCUMENT, OVERVIEW, own_pages, page_names
+from lineagekit.export.reports.committed_pages import CommittedPages
+from lineagekit.export.reports.git_files import ignored_in
+from lineagekit.export.reports.page_names import DOCUMENT, page_names
 from lineagekit.model.datasets import Project
 from lineagekit.model.diagnostics import Diagnostic
-from lineagekit.model.document import DOCUMENT_LIMIT_MB, LineageDocument
+from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
-from lineagekit.model.io.files import read_text
 
 
 class Update(NamedTuple):
@@ -25,23 +25,29 @@ class Update(NamedTuple):
     """If given, no other file is written and none is removed."""
 
 
-def plan_update(folder: Path, new: LineageDocument, is_passed_over: Callable[[str], bool] | None) -> Update:
+def plan_update(
+    folder: Path, new: LineageDocument, is_passed_over: Callable[[str], bool] | None, templates: Path | None
+) -> Update:
     """For a build of a part of a project, `is_passed_over` is true of the files of the rest."""
-    pages, wanted = set(own_pages(folder)), set(page_names(new).values())
-    is_first = not pages and not (folder / DOCUMENT).exists()
-    if is_first or (pages <= wanted and not is_passed_over and not may_lose(new)):
+    pages, wanted = CommittedPages(folder), set(page_names(new.datasets).values())
+    is_first = not pages.names and not (folder / DOCUMENT).exists()
+    is_whole = not is_passed_over and not may_lose(new)
+    if is_first or (is_whole and pages.names <= wanted):
         return Update(new)
     old = _saved_document(folder)
-    if old is None:
-        return _without_a_document(folder, new, pages) if pages else Update(new)
-    return _with_a_document(folder, old, new, _not_asked_for(old, is_passed_over))
+    may_be_outdated = pages.names and not is_whole and ignored_in(folder)(DOCUMENT)
+    if old and not (may_be_outdated and not pages.agree_with(old, templates)):
+        return _with_a_document(folder, old, new, _not_asked_for(_files(old), is_passed_over))
+    if not pages.names:
+        return Update(new)
+    return _without_a_document(folder, new, pages, _not_asked_for(pages.files(), is_passed_over))
 
 
-def _not_asked_for(old: LineageDocument, is_passed_over: Callable[[str], bool] | None) -> list[Diagnostic]:
+def _not_asked_for(known: set[str], is_passed_over: Callable[[str], bool] | None) -> list[Diagnostic]:
     if is_passed_over is None:
         return []
     message = "It was not asked for. Give the project's folder."
-    files = filter(is_passed_over, sorted(_files(old)))
+    files = filter(is_passed_over, sorted(known))
     return [Diagnostic("warning", NOT_ASKED_FOR, message, file) for file in files]
 
 
@@ -58,7 +64,7 @@ def _with_a_document(
     # With nothing new to show, committed files stay the same to the byte.
     unseen = {"diagnostics", "needs"}
     has_news = shown.model_dump(exclude=unseen) != old.model_dump(exclude=unseen)
-    return Update(shown if has_news else old, list(what_was_kept(causes)))
+    return Update(shown, list(what_was_kept(causes)), None if has_news else ())
 
 
 def _saved_document(folder: Path) -> LineageDocument | None:
@@ -72,23 +78,26 @@ def _files(document: LineageDocument) -> set[str]:
     return set(filter(None, Side(document).files()))
 
 
-def _without_a_document(folder: Path, new: LineageDocument, pages: set[str]) -> Update:
+def _without_a_document(
+    folder: Path, new: LineageDocument, pages: CommittedPages, passed_over: list[Diagnostic]
+) -> Update:
     """Only the pages were committed, so nothing can be carried over, and only sure pages are written."""
-    unread, names = what_is_unread(new), page_names(new)
-    overview = folder / OVERVIEW
-    shown = read_text(overview, limit_mb=DOCUMENT_LIMIT_MB) if overview.is_file() else ""
-    fresh = [failure for failure in unread.failures if markdown_message(failure.message) not in shown]
-    if not fresh:
-        if pages.isdisjoint(names.values()):
-            raise _another_project(folder)
+    unread, names = what_is_unread(new), page_names(new.datasets)
+    if passed_over:
+        # Any page may lack its readers, and what its inputs are made of.
+        return Update(new, [f"Kept every page, because of {passed_over[0]}"], ())
+    causes = pages.causes_of_loss(new, unread)
+    if pages.names.isdisjoint(names.values()) and (not causes or any(map(is_defined, new.datasets))):
+        raise _another_project(folder)
+    if not causes:
         return Update(new)
     sure = {
         names[dataset.name]
         for dataset in new.datasets
         if not (dataset.is_source or dataset.name in unread.affected or unread.may_lack_lineage(dataset))
     }
-    only = sure | (set(names.values()) - pages)
-    return Update(new, [f"Kept the overview and the pages that may know more, because of {fresh[0]}"], only)
+    only = sure | (set(names.values()) - pages.names)
+    return Update(new, [f"Kept the overview and the pages that may know more, because of {causes[0]}"], only)
 
 
 def _is_another_project(old: LineageDocument, new: LineageDocument) -> bool:

@@ -1,26 +1,24 @@
 """The lineage docs: an overview, and a page for each dataset."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
+from lineagekit.analysis.causes import by_cause
 from lineagekit.analysis.coverage import coverage, unguarded_columns
 from lineagekit.analysis.origins import original_sources
 from lineagekit.export.escaping import markdown_code
 from lineagekit.export.reports.diagrams import dataset_diagram, project_diagram
+from lineagekit.export.reports.page_names import PAGES_FOLDER, page_names
+from lineagekit.export.reports.source_links import Address, no_address
 from lineagekit.export.templating import render
-from lineagekit.model.datasets import Dataset
+from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import place, weakest
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.edges import Node, dataset_graph
-
-PAGES_FOLDER = "datasets"
-_LONGEST_STEM = 100
-_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+from lineagekit.model.quality.demands import demand
 
 
 def markdown_report(document: LineageDocument, templates: Path | None = None) -> str:
@@ -30,8 +28,16 @@ def markdown_report(document: LineageDocument, templates: Path | None = None) ->
 
 
 class MarkdownDocs:
-    def __init__(self, document: LineageDocument, templates: Path | None, *, linked: bool = True) -> None:
-        self._document, self._templates, self._linked = document, templates, linked
+    def __init__(
+        self,
+        document: LineageDocument,
+        templates: Path | None,
+        address: Address = no_address,
+        *,
+        linked: bool = True,
+    ) -> None:
+        self._document, self._templates, self._address, self._linked = document, templates, address, linked
+        self._pages = page_names(document.datasets) if linked else {}
         self._origins = original_sources(document.datasets)
         self._datasets = {dataset.name: dataset for dataset in document.datasets}
         self._graph = dataset_graph(document.datasets)
@@ -39,53 +45,57 @@ class MarkdownDocs:
         self._exposures = _grouped(document.exposures, lambda exposure: exposure.reads)
         self._diagnostics = _grouped(document.diagnostics, lambda found: [found.dataset])
 
-    @cached_property
-    def file_names(self) -> dict[str, str]:
-        """Each page's file. No two are alike, also where file names ignore case."""
-        stems = {dataset.name: _stem(dataset.name) for dataset in self._document.datasets}
-        claims = Counter(stem.lower() for stem in stems.values())
-        return {
-            name: f"{stem}.md" if claims[stem.lower()] == 1 else f"{stem}-{crc32(name.encode()):08x}.md"
-            for name, stem in stems.items()
-        }
-
     def overview(self) -> str:
         datasets = self._document.datasets
         return self._render(
             "markdown/overview.md.j2",
-            f"{PAGES_FOLDER}/",
+            "",
             counts=count_confidences(self._document),
             coverage=coverage(datasets),
             diagram=project_diagram(datasets),
         )
 
     def page(self, dataset: Dataset) -> str:
-        name = dataset.name
+        name, folder = dataset.name, f"{PAGES_FOLDER}/"
         readers = [self._datasets[reader] for reader in self._graph.successors(name)]
         return self._render(
             "markdown/dataset.md.j2",
-            "",
+            folder,
             dataset=dataset,
             diagram=dataset_diagram(dataset, readers),
             origins={column.name: self._origins[Node(name, column.name)] for column in dataset.columns},
             readers=readers,
             steps=self._steps[name],
+            unlinked_steps=[s for s in self._steps[name] if not (s.file and self._address(s.file, folder))],
             exposures=self._exposures[name],
             diagnostics=self._diagnostics[name],
             unguarded=unguarded_columns(dataset),
+            declaration=partial(_declaration, dataset),
         )
 
-    def _render(self, template: str, pages: str, **context: Any) -> str:
-        def link(name: str) -> str:
-            has_page = self._linked and name in self.file_names
-            return (
-                f"[{markdown_code(name)}]({pages}{self.file_names[name]})"
-                if has_page
-                else markdown_code(name)
-            )
+    def _render(self, template: str, folder: str, **context: Any) -> str:
+        shared = {
+            "document": self._document,
+            "linked": self._linked,
+            "link": partial(self._link, folder),
+            "source": partial(self._source, folder),
+            "place": place,
+            "certainty": _certainty,
+            "demand": demand,
+            "by_cause": by_cause,
+        }
+        return render(template, self._templates, **shared, **context).strip() + "\n"
 
-        shared = {"document": self._document, "linked": self._linked, "place": place, "certainty": _certainty}
-        return render(template, self._templates, link=link, **shared, **context).strip() + "\n"
+    def _link(self, folder: str, name: str, column: str | None = None) -> str:
+        label = markdown_code(name if column is None else f"{name}.{column}")
+        return f"[{label}]({self._pages[name].removeprefix(folder)})" if name in self._pages else label
+
+    def _source(self, folder: str, file: str | None, line: int | None = None) -> str:
+        label = markdown_code(place(file, line))
+        if not (file and (address := self._address(file, folder))):
+            return label
+        # MkDocs and Docusaurus refuse a Markdown link that leaves the docs, and pass HTML as it is.
+        return f'<a href="{address}{f"#L{line}" if line else ""}">{label}</a>'
 
 
 def _certainty(dataset: Dataset) -> str:
@@ -93,9 +103,14 @@ def _certainty(dataset: Dataset) -> str:
     return "declared" if least == "exact" and any(column.declared for column in dataset.columns) else least
 
 
-def _stem(name: str) -> str:
-    stem = re.sub(r"[^A-Za-z0-9._-]+", "_", name)[-_LONGEST_STEM:].strip("._-") or "dataset"
-    return f"_{stem}" if _WINDOWS_DEVICES.match(stem) else stem
+def _declaration(dataset: Dataset, column: Column, tag: str) -> tuple[str, int | None] | None:
+    """The file and line at which the dataset's contract gives the column the tag."""
+    if not (dataset.contract and dataset.contract.file):
+        return None
+    for field in dataset.contract.fields:
+        if tag in field.tags and dataset.column(field.name) is column:
+            return dataset.contract.file, field.line
+    return None
 
 
 def _grouped(items: Iterable[Any], keys: Callable[[Any], Iterable[Any]]) -> defaultdict[str, list[Any]]:

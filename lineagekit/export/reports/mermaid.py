@@ -1,8 +1,10 @@
 """Mermaid flowcharts that GitHub can draw."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from zlib import crc32
 
 from lineagekit.export.escaping import mermaid_text
 from lineagekit.model.datasets import Dataset
@@ -12,6 +14,8 @@ from lineagekit.model.edges import Node
 MOST_CHARACTERS = 49_000
 MOST_EDGES = 490
 _LONGEST_LABEL = 80
+_GROUP = "\0"
+"""In place of a column's name, for the frame around a dataset's columns."""
 
 
 class Link(NamedTuple):
@@ -37,31 +41,45 @@ class Flowchart:
             return None
         ends = [end for link in self.links for end in (link.source, link.target)]
         nodes = dict.fromkeys([*self.nodes, *ends])
-        ids = {node: f"n{number}" for number, node in enumerate(nodes)}
-        lines = ["flowchart LR", *self._boxes(ids)]
+        ids = _ids([*nodes, *(Node(node.dataset, _GROUP) for node in nodes if node.column is not None)])
+        arrows: dict[Node, list[str]] = defaultdict(list)
         for link in self.links:
             label = f'|"{_label(link.label)}"|' if link.label else ""
             arrow = "-.->" if link.dotted else "-->"
-            lines.append(f"  {ids[link.source]} {arrow}{label} {ids[link.target]}")
+            arrows[link.target].append(f"  {ids[link.source]} {arrow}{label} {ids[link.target]}")
+        lines = ["flowchart LR", *_boxes(nodes, ids, arrows)]
         lines += [f"  style {ids[node]} {style}" for node, style in self.styles.items() if node in ids]
         text = "\n".join(lines)
         return text if len(text.encode("utf-16-le")) <= 2 * most_characters else None
 
-    @staticmethod
-    def _boxes(ids: Mapping[Node, str]) -> Iterable[str]:
-        groups: dict[str, list[Node]] = {}
-        for node in ids:
-            groups.setdefault(node.dataset, []).append(node)
-        for number, (dataset, nodes) in enumerate(groups.items()):
-            if nodes == [Node(dataset)]:
-                yield f'  {ids[nodes[0]]}["{_label(dataset)}"]'
-                continue
-            yield f'  subgraph g{number}["{_label(dataset)}"]'
-            for node in nodes:
-                yield f"    {ids[node]}" + (
-                    '(["rows"])' if node.column is None else f'["{_label(node.column)}"]'
-                )
+
+def _ids(nodes: Iterable[Node]) -> dict[Node, str]:
+    """An id comes from the name alone, so that a new box changes no other line."""
+    taken: dict[str, Node] = {}
+    for node in dict.fromkeys(nodes):
+        id_ = f"n{crc32(ascii(tuple(node)).encode()):08x}"
+        while id_ in taken:
+            id_ += "_"
+        taken[id_] = node
+    return {node: id_ for id_, node in taken.items()}
+
+
+def _boxes(nodes: Iterable[Node], ids: Mapping[Node, str], arrows: Mapping[Node, list[str]]) -> Iterator[str]:
+    """Each dataset and the arrows into it. An empty line keeps git from joining its changes to the next's."""
+    groups: dict[str, list[Node]] = defaultdict(list)
+    for node in nodes:
+        groups[node.dataset].append(node)
+    for dataset, members in groups.items():
+        if members == [Node(dataset)]:
+            yield f'  {ids[members[0]]}["{_label(dataset)}"]'
+        else:
+            yield f'  subgraph {ids[Node(dataset, _GROUP)]}["{_label(dataset)}"]'
+            for node in members:
+                shape = '(["rows"])' if node.column is None else f'["{_label(node.column)}"]'
+                yield f"    {ids[node]}{shape}"
             yield "  end"
+        yield from (arrow for node in members for arrow in arrows.get(node, ()))
+        yield ""
 
 
 def _label(text: str) -> str:

@@ -12,6 +12,10 @@ from pydantic_core import to_json
 Record = Mapping[str, Any]
 
 
+class Lines(list[str]):
+    """A list of records that are JSON text already."""
+
+
 def object_pieces(members: Iterable[tuple[str, Iterable[str]]]) -> Iterator[str]:
     """A whole file, from each key and the pieces of its value."""
     opening = "{"
@@ -64,8 +68,8 @@ def _members(record: Record, indent: str) -> str:
 
 def _laid_out(value: Any, indent: str) -> str | None:
     """None for a value that needs no lines of its own."""
-    if _is_records(value):
-        return f"[\n{indent}" + f"\n{indent},\n{indent}".join(map(one_line, value)) + f"\n{indent[1:]}]"
+    if lines := value if isinstance(value, Lines) else _is_records(value) and list(map(one_line, value)):
+        return f"[\n{indent}" + f"\n{indent},\n{indent}".join(lines) + f"\n{indent[1:]}]"
     if isinstance(value, dict) and any(map(_is_records, value.values())):
         return f"{{{_members(value, indent)}}}"
     return None
