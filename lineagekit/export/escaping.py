@@ -26,6 +26,11 @@ def markdown_text(text: str) -> str:
     return _SPELT_BY_NUMBER.sub(lambda found: f"&#{ord(found[0])};", text).replace("@", "@&#8203;")
 
 
+def markdown_heading(text: str) -> str:
+    """`text` for a page's title. Docusaurus would run a backslash there as code, so it gets a look-alike."""
+    return markdown_text(text.replace("\\", "⧵"))
+
+
 def markdown_code(text: str) -> str:
     """`text` as inline code that is safe in a table cell, and anywhere else."""
     text = one_line(text)

@@ -12,6 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from lineagekit.export.escaping import (
     markdown_block,
     markdown_code,
+    markdown_heading,
     markdown_message,
     markdown_text,
     mermaid_text,
@@ -49,6 +50,7 @@ def _environment(overrides: Path | None) -> SandboxedEnvironment:
     )
     environment.filters.update(
         text=markdown_text,
+        heading=markdown_heading,
         message=markdown_message,
         code=markdown_code,
         block=markdown_block,

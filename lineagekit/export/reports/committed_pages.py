@@ -16,7 +16,7 @@ from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import DOCUMENT_LIMIT_MB, LineageDocument
 from lineagekit.model.io.files import read_text
 
-_DEFINED_IN = re.compile(r"^[|-] \[.*?\.md\) .*?[ >]`([^`]+?)(?::\d+)?`", re.MULTILINE)
+_DEFINED_IN = re.compile(r"^[|-] \[.*?\.md\)\s.*?[ >]`([^`]+?)(?::\d+)?`", re.MULTILINE)
 _TAG = re.compile(r"</?(?:a|code)\b[^>]*>")
 _NO_SCHEMA = "its schema is not known"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lineagekit.export.reports.mermaid import Flowchart, Link, column_links, dataset_links
+from lineagekit.export.reports.mermaid import CommittedFlowchart, Flowchart, Link, column_links, dataset_links
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.edges import Node
 
@@ -19,7 +19,7 @@ class Diagram(NamedTuple):
 
 def project_diagram(datasets: Sequence[Dataset]) -> Diagram:
     links = dataset_links(datasets)
-    if text := Flowchart(links, [Node(dataset.name) for dataset in datasets]).draw():
+    if text := CommittedFlowchart(links, [Node(dataset.name) for dataset in datasets]).draw():
         return Diagram(text)
     # Counts would change with every new model, and so conflict between any two branches.
     size = "The datasets and their edges are more than GitHub can draw"
@@ -27,7 +27,7 @@ def project_diagram(datasets: Sequence[Dataset]) -> Diagram:
     boxes = {group: Node(group) for group in sorted(set(groups.values()))}
     joined = {(groups[link.source.dataset], groups[link.target.dataset]) for link in links}
     between = [Link(boxes[a], boxes[b]) for a, b in sorted(joined) if a != b]
-    if len(boxes) > 1 and (text := Flowchart(between, list(boxes.values())).draw()):
+    if len(boxes) > 1 and (text := CommittedFlowchart(between, list(boxes.values())).draw()):
         return Diagram(text, f"{size}, so they are grouped by schema and folder.")
     return Diagram(None, f"{size}, so the diagram is left out.")
 

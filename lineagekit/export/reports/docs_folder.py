@@ -152,6 +152,6 @@ def _holds_as_merged(path: Path, content: Content) -> bool:
 
 
 def _with_entries_sorted(page: str) -> list[str]:
-    lines = filter(None, page.splitlines())
+    lines = filter(None, page.replace("\n  · ", " · ").splitlines())
     runs = groupby(lines, lambda line: bool(_UNORDERED_LINE.match(line)))
     return [line for is_unordered, run in runs for line in (sorted(run) if is_unordered else run)]

@@ -9,6 +9,7 @@ from typing import Any
 from lineagekit.analysis.causes import by_cause
 from lineagekit.analysis.coverage import coverage, unguarded_columns
 from lineagekit.analysis.origins import original_sources
+from lineagekit.analysis.unread import what_is_unread
 from lineagekit.export.escaping import markdown_code
 from lineagekit.export.reports.diagrams import dataset_diagram, project_diagram
 from lineagekit.export.reports.page_names import PAGES_FOLDER, page_names
@@ -51,6 +52,7 @@ class MarkdownDocs:
             "markdown/overview.md.j2",
             "",
             counts=count_confidences(self._document),
+            is_partial=bool(what_is_unread(self._document).failures),
             coverage=coverage(datasets),
             diagram=project_diagram(datasets),
         )

@@ -1,7 +1,7 @@
 """Mermaid flowcharts that GitHub can draw."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from zlib import crc32
@@ -14,8 +14,6 @@ from lineagekit.model.edges import Node
 MOST_CHARACTERS = 49_000
 MOST_EDGES = 490
 _LONGEST_LABEL = 80
-_GROUP = "\0"
-"""In place of a column's name, for the frame around a dataset's columns."""
 
 
 class Link(NamedTuple):
@@ -40,46 +38,57 @@ class Flowchart:
         if len(self.links) > most_edges:
             return None
         ends = [end for link in self.links for end in (link.source, link.target)]
-        nodes = dict.fromkeys([*self.nodes, *ends])
-        ids = _ids([*nodes, *(Node(node.dataset, _GROUP) for node in nodes if node.column is not None)])
-        arrows: dict[Node, list[str]] = defaultdict(list)
-        for link in self.links:
-            label = f'|"{_label(link.label)}"|' if link.label else ""
-            arrow = "-.->" if link.dotted else "-->"
-            arrows[link.target].append(f"  {ids[link.source]} {arrow}{label} {ids[link.target]}")
-        lines = ["flowchart LR", *_boxes(nodes, ids, arrows)]
-        lines += [f"  style {ids[node]} {style}" for node, style in self.styles.items() if node in ids]
-        text = "\n".join(lines)
+        ids = self._ids(dict.fromkeys([*self.nodes, *ends]))
+        styles = [f"  style {ids[node]} {style}" for node, style in self.styles.items() if node in ids]
+        text = "\n".join(["flowchart LR", *self._lines(ids), *styles])
         return text if len(text.encode("utf-16-le")) <= 2 * most_characters else None
 
+    def _ids(self, nodes: Iterable[Node]) -> dict[Node, str]:
+        return {node: f"n{number}" for number, node in enumerate(nodes)}
 
-def _ids(nodes: Iterable[Node]) -> dict[Node, str]:
-    """An id comes from the name alone, so that a new box changes no other line."""
-    taken: dict[str, Node] = {}
-    for node in dict.fromkeys(nodes):
-        id_ = f"n{crc32(ascii(tuple(node)).encode()):08x}"
-        while id_ in taken:
-            id_ += "_"
-        taken[id_] = node
-    return {node: id_ for id_, node in taken.items()}
+    def _lines(self, ids: Mapping[Node, str]) -> Iterable[str]:
+        return [*self._boxes(ids), *(_arrow(link, ids) for link in self.links)]
 
-
-def _boxes(nodes: Iterable[Node], ids: Mapping[Node, str], arrows: Mapping[Node, list[str]]) -> Iterator[str]:
-    """Each dataset and the arrows into it. An empty line keeps git from joining its changes to the next's."""
-    groups: dict[str, list[Node]] = defaultdict(list)
-    for node in nodes:
-        groups[node.dataset].append(node)
-    for dataset, members in groups.items():
-        if members == [Node(dataset)]:
-            yield f'  {ids[members[0]]}["{_label(dataset)}"]'
-        else:
-            yield f'  subgraph {ids[Node(dataset, _GROUP)]}["{_label(dataset)}"]'
-            for node in members:
-                shape = '(["rows"])' if node.column is None else f'["{_label(node.column)}"]'
-                yield f"    {ids[node]}{shape}"
+    @staticmethod
+    def _boxes(ids: Mapping[Node, str]) -> Iterable[str]:
+        groups: dict[str, list[Node]] = {}
+        for node in ids:
+            groups.setdefault(node.dataset, []).append(node)
+        for number, (dataset, nodes) in enumerate(groups.items()):
+            if nodes == [Node(dataset)]:
+                yield f'  {ids[nodes[0]]}["{_label(dataset)}"]'
+                continue
+            yield f'  subgraph g{number}["{_label(dataset)}"]'
+            for node in nodes:
+                yield f"    {ids[node]}" + (
+                    '(["rows"])' if node.column is None else f'["{_label(node.column)}"]'
+                )
             yield "  end"
-        yield from (arrow for node in members for arrow in arrows.get(node, ()))
-        yield ""
+
+
+class CommittedFlowchart(Flowchart):
+    """Of datasets only. A change to one touches no line of another, so that branches merge."""
+
+    def _ids(self, nodes: Iterable[Node]) -> dict[Node, str]:
+        taken: dict[str, Node] = {}
+        for node in nodes:
+            id_ = f"n{crc32(ascii(node.dataset).encode()):08x}"
+            while id_ in taken:
+                id_ += "_"
+            taken[id_] = node
+        return {node: id_ for id_, node in taken.items()}
+
+    def _lines(self, ids: Mapping[Node, str]) -> Iterable[str]:
+        arrows = defaultdict(list)
+        for link in self.links:
+            arrows[link.target].append(_arrow(link, ids))
+        for node, id_ in ids.items():
+            yield from [*self._boxes({node: id_}), *arrows[node], ""]
+
+
+def _arrow(link: Link, ids: Mapping[Node, str]) -> str:
+    label = f'|"{_label(link.label)}"|' if link.label else ""
+    return f"  {ids[link.source]} {'-.->' if link.dotted else '-->'}{label} {ids[link.target]}"
 
 
 def _label(text: str) -> str:
