@@ -1,8 +1,10 @@
 """Mermaid flowcharts that GitHub can draw."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from zlib import crc32
 
 from lineagekit.export.escaping import mermaid_text
 from lineagekit.model.datasets import Dataset
@@ -36,16 +38,16 @@ class Flowchart:
         if len(self.links) > most_edges:
             return None
         ends = [end for link in self.links for end in (link.source, link.target)]
-        nodes = dict.fromkeys([*self.nodes, *ends])
-        ids = {node: f"n{number}" for number, node in enumerate(nodes)}
-        lines = ["flowchart LR", *self._boxes(ids)]
-        for link in self.links:
-            label = f'|"{_label(link.label)}"|' if link.label else ""
-            arrow = "-.->" if link.dotted else "-->"
-            lines.append(f"  {ids[link.source]} {arrow}{label} {ids[link.target]}")
-        lines += [f"  style {ids[node]} {style}" for node, style in self.styles.items() if node in ids]
-        text = "\n".join(lines)
+        ids = self._ids(dict.fromkeys([*self.nodes, *ends]))
+        styles = [f"  style {ids[node]} {style}" for node, style in self.styles.items() if node in ids]
+        text = "\n".join(["flowchart LR", *self._lines(ids), *styles])
         return text if len(text.encode("utf-16-le")) <= 2 * most_characters else None
+
+    def _ids(self, nodes: Iterable[Node]) -> dict[Node, str]:
+        return {node: f"n{number}" for number, node in enumerate(nodes)}
+
+    def _lines(self, ids: Mapping[Node, str]) -> Iterable[str]:
+        return [*self._boxes(ids), *(_arrow(link, ids) for link in self.links)]
 
     @staticmethod
     def _boxes(ids: Mapping[Node, str]) -> Iterable[str]:
@@ -62,6 +64,31 @@ class Flowchart:
                     '(["rows"])' if node.column is None else f'["{_label(node.column)}"]'
                 )
             yield "  end"
+
+
+class CommittedFlowchart(Flowchart):
+    """Of datasets only. A change to one touches no line of another, so that branches merge."""
+
+    def _ids(self, nodes: Iterable[Node]) -> dict[Node, str]:
+        taken: dict[str, Node] = {}
+        for node in nodes:
+            id_ = f"n{crc32(ascii(node.dataset).encode()):08x}"
+            while id_ in taken:
+                id_ += "_"
+            taken[id_] = node
+        return {node: id_ for id_, node in taken.items()}
+
+    def _lines(self, ids: Mapping[Node, str]) -> Iterable[str]:
+        arrows = defaultdict(list)
+        for link in self.links:
+            arrows[link.target].append(_arrow(link, ids))
+        for node, id_ in ids.items():
+            yield from [*self._boxes({node: id_}), *arrows[node], ""]
+
+
+def _arrow(link: Link, ids: Mapping[Node, str]) -> str:
+    label = f'|"{_label(link.label)}"|' if link.label else ""
+    return f"  {ids[link.source]} {'-.->' if link.dotted else '-->'}{label} {ids[link.target]}"
 
 
 def _label(text: str) -> str:
