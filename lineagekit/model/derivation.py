@@ -124,20 +124,20 @@ def equation(formula: Formula) -> str:
     return f"{formula.name} = {spelt_out(formula)}" if formula.name else spelt_out(formula)
 
 
-def spelt_out(formula: Formula, code: Callable[[str], str] = str) -> str:
-    """Its text, and what its operands stand for. `code` marks what is not prose."""
+def spelt_out(formula: Formula) -> str:
+    """Its text, and what its operands stand for."""
     if formula.is_copy:
-        return code(str(formula.operands[0].columns[0]))
-    return " — ".join(filter(None, [code(formula.text), meanings(formula.operands, code)]))
+        return str(formula.operands[0].columns[0])
+    return " — ".join(filter(None, [formula.text, meanings(formula.operands)]))
 
 
-def meanings(operands: Iterable[Operand], code: Callable[[str], str] = str) -> str:
-    """As in `t.v is from step 2 or raw.sales.net; x is from step 1`."""
-    sentences = []
-    for operand in operands:
-        meant = [*(f"step {number}" for number in operand.steps), *(code(str(c)) for c in operand.columns)]
-        if operand.name:
-            sentences.append(f"{code(operand.name)} is from {' or '.join(meant)}")
-        else:
-            sentences.append(f"it uses {' and '.join(meant)}")
-    return "; ".join(sentences)
+def meanings(operands: Iterable[Operand]) -> str:
+    return "; ".join(map(meaning, operands))
+
+
+def meaning(operand: Operand, code: Callable[[str], str] = str) -> str:
+    """As in `t.v is from step 2 or raw.sales.net`. `code` marks what is not prose."""
+    meant = [*(f"step {number}" for number in operand.steps), *(code(str(each)) for each in operand.columns)]
+    if operand.name:
+        return f"{code(operand.name)} is from {' or '.join(meant)}"
+    return f"it uses {' and '.join(meant)}"

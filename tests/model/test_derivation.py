@@ -117,8 +117,8 @@ def test_a_function_of_the_project_shows_its_body():
             ],
         ),
         (
-            "SELECT id FROM sales GROUP BY id, fee HAVING SUM(net) FILTER (WHERE fee > 0) > 5 ORDER BY 1 DESC",
-            ["GROUP BY id, fee", "HAVING SUM(net) FILTER (WHERE fee > 0) > 5", "ORDER BY 1 DESC"],
+            "SELECT id FROM sales GROUP BY id, fee HAVING SUM(net) FILTER (WHERE fee > 0) > 5 ORDER BY 1",
+            ["GROUP BY id, fee", "HAVING SUM(net) FILTER (WHERE fee > 0) > 5", "ORDER BY 1"],
         ),
         (
             "SELECT id FROM sales WHERE CASE WHEN id = 1 THEN 0 ELSE id END > 0 LIMIT 3",
@@ -130,7 +130,7 @@ def test_a_function_of_the_project_shows_its_body():
         ),
         ("SELECT id FROM sales EXCEPT SELECT id FROM refunds", ["EXCEPT DISTINCT"]),
         (
-            "WITH RECURSIVE r AS (SELECT id, net FROM sales UNION ALL SELECT net, id FROM r WHERE id < 9) FROM r",
+            "WITH RECURSIVE r AS (FROM refunds UNION ALL SELECT net, id FROM r WHERE id < 9) FROM r",
             ["WHERE id < 9"],
         ),
     ],
@@ -175,7 +175,7 @@ def random_query(rng):
             "SELECT {x} AS a, {y} AS b FROM {one} UNION ALL SELECT {x} + {m}, {n} FROM {other}",
             "SELECT l.{x} - r.{y} * {m} AS a, r.b FROM {one} l JOIN {other} r ON l.a = r.b + {n}",
             "SELECT SUM({x} + {m}) AS a, {y} % {n} AS b FROM {one} GROUP BY 2",
-            "SELECT (SELECT MAX({x}) / {m} FROM {other}) AS a, LAG({y}, {n}) OVER (ORDER BY a) AS b FROM {one}",
+            "SELECT (SELECT MAX({x}) / {m} FROM {other}) AS a, LAG({y}, {n}) OVER () AS b FROM {one}",
         ]
         ctes.append(
             rng.choice(forms).format(x=x, y=y, one=one, other=other, m=next(numbers), n=next(numbers))

@@ -12,10 +12,12 @@ from lineagekit.analysis.origins import original_sources
 from lineagekit.analysis.unread import what_is_unread
 from lineagekit.export.escaping import markdown_code
 from lineagekit.export.reports.diagrams import dataset_diagram, project_diagram
+from lineagekit.export.reports.page_formulas import PageFormulas
 from lineagekit.export.reports.page_names import PAGES_FOLDER, page_names
 from lineagekit.export.reports.source_links import Address, no_address
 from lineagekit.export.templating import render
 from lineagekit.model.datasets import Column, Dataset
+from lineagekit.model.derivation import meaning
 from lineagekit.model.diagnostics import place, weakest
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.edges import Node, dataset_graph
@@ -66,6 +68,8 @@ class MarkdownDocs:
             dataset=dataset,
             diagram=dataset_diagram(dataset, readers),
             origins={column.name: self._origins[Node(name, column.name)] for column in dataset.columns},
+            derivation=PageFormulas(dataset),
+            meaning=partial(meaning, code=markdown_code),
             readers=readers,
             steps=self._steps[name],
             unlinked_steps=[s for s in self._steps[name] if not (s.file and self._address(s.file, folder))],

@@ -38,7 +38,8 @@ _PARTS_OF_AN_EXPRESSION = (
     "WITH CUBE",
     "WITH TIME",
     "WITH LOCAL",
-    "WITH FILL", "WITH UNIQUE",
+    "WITH FILL",
+    "WITH UNIQUE",
     "LEFT (",
     "RIGHT (",
 )
