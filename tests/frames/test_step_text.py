@@ -32,6 +32,7 @@ IN_BOTH_VIEWS = [
     'join(how="anti", on=["a", "b"])',
     'join(how="full", on="a")',
     'join(left_on=col("a") + 1, right_on="b")',
+    'join(left_on=col("api_key").cast(Int64, strict=False), right_on="b")',
     'join(how="cross")',
     'join_where(col("a") > col("b_right"), how="left")',
     'explode("xs")',
@@ -63,7 +64,7 @@ def texts_of(frame, columns=None):
 
 def applied(text):
     code = text.replace("(", "(frame, ", 1) if text.startswith(("join", "merge")) else text
-    result = eval(f"frame.{code}", {"frame": FRAME, "col": col})
+    result = eval(f"frame.{code}", {"frame": FRAME, "col": col, "Int64": pl.Int64})
     return result if isinstance(result, pl.LazyFrame) else result.agg(pl.len())
 
 

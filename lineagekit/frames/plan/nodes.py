@@ -44,6 +44,12 @@ class Call:
     doubt: Doubt | None = None
     written: tuple[str, list["Expr"]] | None = None
     """A template for its text, and the expressions that fill it."""
+    shown: tuple[Any, ...] | None = None
+    """Its options for people, where more is known than `options`, which are logic, hold.
+
+    They are in the order of the typed view, with `...` for one that is not known. Those of a cast that
+    was written out are `strict` and `wrap_numerical`.
+    """
 
 
 Expr = str | Constant | Call

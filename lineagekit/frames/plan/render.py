@@ -2,13 +2,25 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, islice, pairwise, repeat
 from typing import Any
 
 from lineagekit.frames.plan.functions import OPERATORS, PYTHON_FUNCTION, REDACTED
-from lineagekit.frames.plan.nodes import Call, Constant, Expr
+from lineagekit.frames.plan.nodes import Call, Constant, Expr, calls_in
+from lineagekit.frames.plan.signatures import (
+    LISTED,
+    POSITIONAL,
+    UNWRITTEN,
+    Parameter,
+    Written,
+    as_written,
+    has_options,
+    parameters_of,
+    public_name,
+)
 from lineagekit.model.build.values import Value
 from lineagekit.model.hidden_columns import ALARM, BAD_KEY
 from lineagekit.model.secrets.sql_ciphers import has_cipher
@@ -16,52 +28,23 @@ from lineagekit.model.secrets.text import HIDDEN, is_secret_name, text_without_s
 from lineagekit.model.wording import words
 
 _LONGEST = 2000
+MOST_ITEMS = 200
+_LONGEST_LIST = 1500
+"""It leaves room for what follows a list."""
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 _STRING = re.compile(r'(?P<column>\bcol\()?"(?:[^"\\]|\\.)*+"?')
 _FREE_STANDING = words("""
-    all_horizontal any_horizontal arctan2 business_day_count coalesce concat_arr concat_list concat_str corr
-    cum_fold cum_reduce date_range date_ranges datetime datetime_range datetime_ranges fold int_range
-    int_ranges linear_space linear_spaces list max_horizontal mean_horizontal min_horizontal reduce repeat
-    sum_horizontal time_range time_ranges
+    all_horizontal any_horizontal arctan2 arg_where business_day_count coalesce concat_arr concat_list
+    concat_str corr cov cum_fold cum_reduce date_diff date_range date_ranges datetime datetime_range
+    datetime_ranges duration fold int_range int_ranges linear_space linear_spaces list max_horizontal
+    mean_horizontal min_horizontal reduce repeat rolling_corr rolling_cov sum_horizontal time_range
+    time_ranges
 """)
-_DURATION_PARTS = (
-    "weeks",
-    "days",
-    "hours",
-    "minutes",
-    "seconds",
-    "milliseconds",
-    "microseconds",
-    "nanoseconds",
-)
 _TIME_UNITS = (("h", 3600 * 10**9), ("m", 60 * 10**9), ("s", 10**9), ("ms", 10**6), ("us", 1000), ("ns", 1))
-_FRIENDLY_NAMES = {"fill_null_with_strategy": "fill_null", "shift_and_fill": "shift"}
-# A plan gives options by position. `_` marks one that is not shown, and a flag shows only when it is set.
-_OPTION_NAMES = {
-    **dict.fromkeys(["cum_count", "cum_max", "cum_min", "cum_prod", "cum_sum"], "reverse"),
-    **dict.fromkeys(["arg_sort", "list.sort", "arr.sort"], "descending nulls_last"),
-    **dict.fromkeys(["rolling_max", "rolling_mean", "rolling_min", "rolling_sum"], "window_size min_samples"),
-    **dict.fromkeys(["rolling_std", "rolling_var", "rolling_quantile"], "window_size min_samples"),
-    **dict.fromkeys(["diff", "hash", "int_range", "int_ranges", "std", "var", "is_in"], "_"),
-    **dict.fromkeys(["cum_fold", "cum_reduce"], "_"),
-    "rolling": "period",
-    "gather_every": "offset n",
-    "concat_str": "separator ignore_nulls",
-    "fill_null_with_strategy": "strategy limit",
-    "rank": "method descending",
-    "round": "decimals",
-    "sort": "_ nulls_last descending",
-    "sort_by": "_ nulls_last descending",
-    "str.contains": "literal",
-    "str.replace": "n literal",
-    "str.strptime": "format",
-    "top_k": "reverse",
-    "top_k_by": "reverse",
-}
 
 
 def spell(value: Any) -> str:
-    """A literal or an option."""
+    """A literal or an option, in short. A trace puts this text into logic, so it must stay as it is."""
     if isinstance(value, str):
         return _quoted(text_without_secrets(value))
     if isinstance(value, int | float):
@@ -74,6 +57,22 @@ def spell(value: Any) -> str:
     return "…" if callable(value) else text_without_secrets(repr(value)).replace("datetime.", "")
 
 
+def spell_out(value: Any) -> str:
+    """A literal or an option, with as much of a list as can be read."""
+    if isinstance(value, list):
+        return f"[{_first_of(map(spell_out, value))}]"
+    return value.__name__ if isinstance(value, type) else spell(value)
+
+
+def _first_of(texts: Iterator[str]) -> str:
+    shown, length = [], 0
+    for text in islice(texts, MOST_ITEMS):
+        shown.append(text)
+        if (length := length + len(text) + 2) > _LONGEST_LIST:
+            break
+    return ", ".join(shown if next(texts, None) is None else [*shown, "…"])
+
+
 def _interval(months: int, weeks: int, days: int, rest: int, counts_rows: bool, is_negative: bool) -> str:
     """A length of time as Polars spells it, such as `1d12h`."""
     parts = [(months, "mo"), (weeks, "w"), (days, "d")]
@@ -84,7 +83,7 @@ def _interval(months: int, weeks: int, days: int, rest: int, counts_rows: bool, 
 
 
 def render(expr: Expr, columns: Mapping[str, Value]) -> str:
-    return cut(f"lit({expr.text})" if isinstance(expr, Constant) else _Renderer(columns).text(expr))
+    return cut(f"lit({expr.text})" if isinstance(expr, Constant) else _Renderer(expr, columns).text(expr))
 
 
 def is_internal(column: str) -> bool:
@@ -121,8 +120,12 @@ def _without_secrets(call: Call) -> Call:
 
 
 class _Renderer:
-    def __init__(self, columns: Mapping[str, Value]) -> None:
-        self._columns = columns
+    def __init__(self, whole: Expr, columns: Mapping[str, Value]) -> None:
+        self._whole, self._columns = whole, columns
+
+    @cached_property
+    def _has_redactions(self) -> bool:
+        return any(call.name == REDACTED for call in calls_in(self._whole))
 
     def text(self, expr: Expr) -> str:
         expr = _without_redactions(expr)
@@ -143,7 +146,7 @@ class _Renderer:
         return f'col("{name}")' if name.isidentifier() else f"col({spell(name)})"
 
     def _operand(self, expr: Expr) -> str:
-        if isinstance(expr, Call) and expr.name == "cast" and not expr.options[1]:
+        if isinstance(expr, Call) and expr.name == "cast" and not (expr.options[1] or expr.shown):
             expr = expr.args[0]  # Polars puts these in to bring both sides to one type.
         expr = _without_redactions(expr)
         return (
@@ -163,15 +166,40 @@ class _Renderer:
         is_string = isinstance(expr, Constant) and expr.text.startswith('"')
         return self._receiver(expr) if is_string else self.text(expr)
 
+    def _options(self, call: Call) -> Sequence[Any] | None:
+        """None where the plan does not show them."""
+        # A trace takes hidden values out of `options` alone.
+        if call.shown is not None and (
+            all(type(option) is bool or option is ... for option in call.shown) or not self._has_redactions
+        ):
+            return call.shown
+        return None if call.hidden is not None and not call.options else call.options
+
     def _call(self, call: Call) -> str:
-        if call.name in _FREE_STANDING or not call.args:
-            return f"{call.name}({', '.join([*[self._argument(arg) for arg in call.args], *_options(call)])})"
-        arguments = [*map(self.text, call.args[1:]), *_options(call)]
-        name = _FRIENDLY_NAMES.get(call.name, call.name)
-        return f"{self._receiver(call.args[0])}.{name}({', '.join(arguments)})"
+        known = self._options(call)
+        name, args, options = as_written(Written(call.name, call.args, known or ()))
+        is_method = bool(args) and public_name(name) not in _FREE_STANDING
+        takes_names = name == "is_between" if is_method else name != "datetime"
+        text_of = self._argument if takes_names else self.text
+        for_args, for_options = parameters_of(name)
+        values = list(map(text_of, args[is_method:]))
+        if name in ("replace", "replace_strict") and (mapping := _mapping(args[1:3])):
+            values[:2], for_args = [mapping], for_args[1:]
+        arguments = [*_given(for_args[is_method:], values), *_given(for_options, _spelt(options))]
+        arguments.sort(key=lambda argument: argument[0] != POSITIONAL)
+        texts = [text if label == POSITIONAL else f"{label}={text}" for label, text in arguments]
+        is_open = known is None and not options and has_options(name)
+        texts += ["…"] if is_open or any(option is ... for option in options) else []
+        receiver = f"{self._receiver(args[0])}." if is_method else ""
+        return f"{receiver}{public_name(name)}({', '.join(texts)})"
+
+    def _listed(self, call: Call) -> str:
+        return f"[{', '.join(map(self._argument, call.args))}]"
 
     def _cast(self, call: Call) -> str:
-        return f"{self._receiver(call.args[0])}.cast({call.options[0]})"
+        strict, wraps = call.shown or (True, False)
+        option = ", wrap_numerical=True" if wraps else "" if strict else ", strict=False"
+        return f"{self._receiver(call.args[0])}.cast({call.options[0]}{option})"
 
     def _written(self, call: Call) -> str:
         template, operands = call.written or ("", [])
@@ -186,16 +214,14 @@ class _Renderer:
             return f"{self._receiver(call.args[0])}.map_batches(<Python function>)"
         return f"map_batches([{', '.join([self._argument(arg) for arg in call.args])}], <Python function>)"
 
-    def _duration(self, call: Call) -> str:
-        parts = zip(_DURATION_PARTS, [self.text(arg) for arg in call.args], strict=False)
-        return f"duration({', '.join([f'{name}={text}' for name, text in parts if text != '0'])})"
-
     def _format(self, call: Call) -> str:
         arguments = [self._argument(arg) for arg in call.args]
         match call.options:
             case (str(text), list(offsets)):
                 pieces = [text.encode()[start:end] for start, end in pairwise([0, *offsets, None])]
                 arguments.insert(0, spell(b"{}".join(pieces).decode(errors="replace")))
+            case ():
+                arguments.insert(0, "…")
         return f"format({', '.join(arguments)})"
 
     def _when(self, call: Call) -> str:
@@ -213,8 +239,11 @@ class _Renderer:
             for arg in call.args[1:]
         ]
         keys[partitions:] = [f"order_by={key}" for key in keys[partitions:]]
-        keys += ["descending=True"] if order and order[0] else []
+        flags = zip(("descending", "nulls_last"), order, strict=False)
+        is_open = mapping is None or (len(keys) > partitions and not order)
+        keys += [f"{name}=True" for name, is_set in flags if is_set]
         keys += [f'mapping_strategy="{mapping}"'] if mapping in ("explode", "join") else []
+        keys += ["…"] if is_open else []
         return f"{self._receiver(call.args[0])}.over({', '.join(keys)})"
 
     def _struct(self, call: Call) -> str:
@@ -234,24 +263,35 @@ def _without_redactions(expr: Expr) -> Expr:
     return expr
 
 
-def _options(call: Call) -> list[str]:
-    if not call.options:
-        return []
-    if call.name not in _OPTION_NAMES:
-        return [spell(option) for option in call.options if option is not None and type(option) is not bool]
-    named = zip(_OPTION_NAMES[call.name].split(), call.options, strict=False)
-    return [f"{name}={spell(option)}" for name, option in named if name != "_" and _is_set(option)]
+def _spelt(options: Sequence[Any]) -> list[str | None]:
+    return [None if option is ... else spell_out(option) for option in options]
 
 
-def _is_set(option: Any) -> bool:
-    return any(option) if isinstance(option, list) else option is not None and option is not False
+def _given(parameters: Sequence[Parameter], texts: Iterable[str | None]) -> list[tuple[str, str]]:
+    """The texts that are known and are not the default, each with the name of its parameter."""
+    return [
+        (name, text)
+        for (name, default), text in zip(chain(parameters, repeat((POSITIONAL, None))), texts, strict=False)
+        if text is not None and text != default and name != UNWRITTEN
+    ]
+
+
+def _mapping(sides: Sequence[Expr]) -> str | None:
+    """The old and the new values of `replace` in pairs, unless a trace has hidden either."""
+    match sides:
+        case [Constant(data=list(old), value=None), Constant(data=list(new), value=None)] if len(old) == len(
+            new
+        ):
+            pairs = (f"{spell_out(key)}: {spell_out(value)}" for key, value in zip(old, new, strict=True))
+            return f"{{{_first_of(pairs)}}}"
+    return None
 
 
 _FORMS: dict[str, Callable[[_Renderer, Call], str]] = {
     "cast": _Renderer._cast,
     REDACTED: _Renderer._written,
     "when": _Renderer._when,
-    "duration": _Renderer._duration,
+    LISTED: _Renderer._listed,
     "format": _Renderer._format,
     PYTHON_FUNCTION: _Renderer._python,
     "over": _Renderer._over,

@@ -1,14 +1,12 @@
 """The steps that decide rows as text for people, close to how they are written in Polars."""
 
 from collections.abc import Callable, Mapping, Sequence
-from inspect import signature
 from typing import Any
-
-import polars as pl
 
 from lineagekit.frames.plan import nodes
 from lineagekit.frames.plan.nodes import Call, Expr, PlanNode, Settings
-from lineagekit.frames.plan.render import cut, is_internal, render, spell
+from lineagekit.frames.plan.render import cut, is_internal, render, spell_out
+from lineagekit.frames.plan.signatures import EMPTY_AS_NULL, looks_back, once
 from lineagekit.model.build.values import Value
 from lineagekit.model.hidden_columns import ALARM, BAD_KEY
 
@@ -16,8 +14,6 @@ Columns = Mapping[str, Value]
 
 _ALL_ROWS = 2**32 - 1
 _NO_TIME = (0, 0, 0, 0)
-# Polars 2 changed this default.
-_EMPTY_AS_NULL = signature(pl.LazyFrame.explode).parameters["empty_as_null"].default is not False
 
 
 def step_text(node: PlanNode, columns: Columns) -> str:
@@ -36,7 +32,7 @@ def _call(name: str, *arguments: str) -> str:
 def _changed(settings: Settings, **defaults: Any) -> list[str]:
     """Those of `settings` that are known, and differ from their defaults."""
     return [
-        f"{name}={spell(value)}"
+        f"{name}={spell_out(value)}"
         for name, default in defaults.items()
         if (value := settings.get(name)) is not None and value != default
     ]
@@ -48,7 +44,7 @@ def _key(expr: Expr, columns: Columns) -> str:
     if is_internal(expr):
         value = columns.get(expr)
         return (value and value.expression) or "…"
-    return spell(expr)
+    return spell_out(expr)
 
 
 def _keys(exprs: Sequence[Expr], columns: Columns) -> list[str]:
@@ -68,10 +64,7 @@ def _filter(node: nodes.Filter, columns: Columns) -> str:
 
 
 def _sort(node: nodes.Sort, columns: Columns) -> str:
-    settings = {
-        name: value[0] if isinstance(value, list) and len(set(value)) == 1 else value
-        for name, value in node.settings.items()
-    }
+    settings = {name: once(value) for name, value in node.settings.items()}
     options = _changed(settings, descending=False, nulls_last=False, maintain_order=False)
     return _call("sort", *[_key(key, columns) for key in node.keys], *options)
 
@@ -107,7 +100,7 @@ def _named_key(name: str, key: Expr, columns: Columns) -> str:
         first = first.args[1 if first.name == "when" else 0]
     if name == first or is_internal(name):
         return _key(key, columns)
-    return render(Call("alias", [key, nodes.Constant(spell(name), "")]), columns)
+    return render(Call("alias", [key, nodes.Constant(spell_out(name), "")]), columns)
 
 
 def _window(node: nodes.GroupBy) -> list[str]:
@@ -116,8 +109,8 @@ def _window(node: nodes.GroupBy) -> list[str]:
         return ["…"]
     period, offset = settings["period"], settings["offset"]
     if node.over_time == "rolling":
-        looks_back = offset[:4] == period[:4] and offset[-1] != period[-1]
-        return _changed(settings, period=None, offset=offset if looks_back else None, closed="right")
+        usual = offset if looks_back(period, offset) else None
+        return _changed(settings, period=None, offset=usual, closed="right")
     start = {"window_bound": "window", "data_point": "datapoint"}
     named = {name: start.get(settings[name], settings[name]) for name in ("label", "start_by")}
     return _changed(
@@ -133,7 +126,8 @@ def _window(node: nodes.GroupBy) -> list[str]:
 
 
 def _join(node: nodes.Join, columns: Columns) -> str:
-    left, right = ([*map(_as_written, keys)] for keys in (node.left_on, node.right_on))
+    left = list(map(_as_written, node.left_on, node.right_on))
+    right = list(map(_as_written, node.right_on, node.left_on))
     keys = _sides(_keys(left, columns), _keys(right, columns), "on", "left_on", "right_on")
     settings = {**node.settings, "nulls_equal": node.nulls_equal, "suffix": node.suffix}
     # Only keys that are columns can be merged, and only where the result has both sides.
@@ -164,13 +158,21 @@ def _sides(left: list[str], right: list[str], both: str, left_name: str, right_n
     return [f"{left_name}={_listed(left)}", f"{right_name}={_listed(right)}"]
 
 
-def _as_written(key: Expr) -> Expr:
+def _as_written(key: Expr, other: Expr) -> Expr:
     """Without the cast with which Polars brings both sides to one type."""
-    return key.args[0] if isinstance(key, Call) and key.name == "cast" and not key.options[1] else key
+    match key, other:
+        case Call("cast", [inner], (_, False), shown=(True, False)), _:
+            return inner
+        # The text does not tell which casts can fail, but Polars adds its own to both sides.
+        case Call("cast", [inner], (_, False, dtype)), Call("cast", _, (_, False, its_dtype)) if (
+            dtype == its_dtype
+        ):
+            return inner
+    return key
 
 
 def _explode(node: nodes.Explode, columns: Columns) -> str:
-    options = _changed(node.settings, empty_as_null=_EMPTY_AS_NULL, keep_nulls=True)
+    options = _changed(node.settings, empty_as_null=EMPTY_AS_NULL, keep_nulls=True)
     return _call("explode", *_keys(node.names, columns), *options)
 
 

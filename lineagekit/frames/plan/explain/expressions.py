@@ -14,6 +14,7 @@ import polars as pl
 
 from lineagekit.frames import diagnostics
 from lineagekit.frames.plan.explain.scanner import OPERATOR, Scanner
+from lineagekit.frames.plan.explain.settings import options_shown
 from lineagekit.frames.plan.functions import PLUGIN, canonical
 from lineagekit.frames.plan.nodes import Call, Constant, Expr, Outputs
 from lineagekit.model.secrets.text import text_without_secrets
@@ -72,6 +73,7 @@ class ExpressionParser:
             else:
                 method = scan.matches(_METHOD) or scan.match(_NAMED_FUNCTION, "a method")
                 expr = _METHODS.get(method[1], ExpressionParser._function)(self, method[1], expr)
+                expr.shown = options_shown(method[1], expr.options)
                 name = expr.options[0] if expr.name == "struct.field" else name
                 if expr.name in ("struct", "cum_fold", "cum_reduce"):
                     expr.options = (name, *expr.options)

@@ -1,7 +1,7 @@
 """Our expression nodes from those of Polars' private plan."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache, lru_cache
@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lineagekit.frames.plan.functions import canonical
+from lineagekit.frames.plan.native.casts import cannot_fail
 from lineagekit.frames.plan.nodes import Call, Constant, Expr
-from lineagekit.frames.plan.render import spell
+from lineagekit.frames.plan.render import MOST_ITEMS, spell_out
 
 UNVIEWABLE = "unviewable"
 """Stands for an expression that Polars will not show. Its one option is the expression's id."""
 
 _MOST_HASHED = 100_000
+_STRICT, _WRAPPING = 0, 2
 _PER_MICROSECOND = {"ms": 0.001, "us": 1, "ns": 1000}
 _NAMESPACES = {
     "ArrayFunction": "arr.", "BitwiseFunction": "bitwise_", "EwmFunction": "ewm_", "ListFunction": "list.",
@@ -39,6 +41,8 @@ class Inside(NamedTuple):
     logic: str
     """The options that the expression's text leaves out."""
     has_exploding_window: bool
+    options: Mapping[str, tuple[Any, ...]]
+    """Those of each function whose calls all have the same."""
 
 
 class Expressions:
@@ -49,6 +53,7 @@ class Expressions:
         self._view = visitor.view_expression
         self.reached: set[int] = set()
         self.has_gaps = False
+        self._added: set[int] = set()
 
     def convert(self, id_: int) -> Expr:
         self.reached.add(id_)
@@ -71,6 +76,7 @@ class Expressions:
         Ids are in post-order, so what is inside has the ids just below that nothing else reaches.
         """
         columns, logic, mappings = set(), [], set()
+        calls: list[tuple[str, tuple[Any, ...]]] = []
         while (id_ := id_ - 1) >= 0 and id_ not in self.reached:
             try:
                 node = self._view(id_)
@@ -80,15 +86,22 @@ class Expressions:
             if kind == "Column":
                 columns.add(node.name)
             elif kind == "Function":
-                logic.append(repr(_name_and_options(node)).partition(" at 0x")[0])
+                calls.append(_name_and_options(node))
+                logic.append(repr(calls[-1]).partition(" at 0x")[0])
             elif kind == "Literal" and isinstance(node.value, list | pl.Series | _PY_SERIES):
                 logic.append(self._literal(node, id_).logic)
             elif kind in ("Agg", "Sort"):
+                calls.append(
+                    ("sort", tuple(node.options)) if kind == "Sort" else (node.name, (node.options,))
+                )
                 logic.append(repr(node.options))
             elif kind == "Window":
                 mappings.add(node.options.kind)
                 logic.append(f"{node.options.kind} {node.order_by_descending} {node.order_by_nulls_last}")
-        return Inside(columns, " ".join(logic), "explode" in mappings)
+        last = dict(calls)
+        varied = {name for name, options in calls if options != last[name]}
+        agreed = {name: options for name, options in last.items() if name not in varied}
+        return Inside(columns, " ".join(logic), "explode" in mappings, agreed)
 
     def _all(self, ids: list[int]) -> list[Expr]:
         return [self.convert(id_) for id_ in ids]
@@ -100,10 +113,39 @@ class Expressions:
         if type(value) is int and abs(value) >= 1000 and isinstance(dtype := node.dtype, pl.Duration):
             value = timedelta(microseconds=value / _PER_MICROSECOND[dtype.time_unit])
         shown = _sampled(value) if type(value) is list else value
-        return Constant(spell(shown), repr(shown), data=value)
+        return Constant(spell_out(shown), repr(shown), data=value)
 
     def _binary(self, node: Any, id_: int) -> Call:
-        return Call(_operator_name(node.op), [self.convert(node.left), self.convert(node.right)])
+        left, right = node.left, node.right
+        if left > id_ or right > id_:
+            # Ids are in post-order, so a later one is what Polars added to bring both sides to one type.
+            self._added.update(side for side in (left, right) if side > id_)
+        return Call(_operator_name(node.op), [self.convert(left), self.convert(right)])
+
+    def _cast(self, node: Any, id_: int) -> Call:
+        dtype, mode = node.dtype, node.options
+        call = Call("cast", [self.convert(node.expr)], (dtype, mode == _STRICT))
+        if id_ not in self._added:
+            is_plain = mode == _STRICT or bool(
+                (source := self._type(node.expr)) and cannot_fail(source, dtype)
+            )
+            call.shown = (True, False) if is_plain else (False, mode == _WRAPPING)
+        return call
+
+    def _type(self, id_: int) -> pl.DataType | None:
+        try:
+            return self._visitor.get_dtype(id_)  # type: ignore[no-any-return]
+        except pl.exceptions.PolarsError:
+            return None
+
+    def _with_type(self, name: str, options: tuple[Any, ...], node: Any, id_: int) -> tuple[Any, ...] | None:
+        """The options of a function whose `dtype` the plan shows only as the type of its result."""
+        if name not in ("str.to_integer", "replace_strict") or (dtype := self._type(id_)) is None:
+            return None
+        if name == "replace_strict" and dtype == getattr(self._type(node.input[2]), "inner", dtype):
+            return None
+        # An Enum's members may be data, which a trace hides only in `options`.
+        return *options, dtype.base_type() if "Enum(" in str(dtype) else dtype
 
     def _aggregate(self, node: Any, id_: int) -> Call:
         name, option = node.name, node.options
@@ -127,7 +169,9 @@ class Expressions:
         args = self._all(node.input)
         if name == "is_in" and isinstance(args[1], Constant) and args[1].text.startswith("["):
             args[1] = _unordered(args[1].data)
-        return Call(name, args, options)
+        if name in ("hist", "is_in", "replace", "replace_strict"):
+            args[1:3] = map(_spelt_out, args[1:3])
+        return Call(name, args, options, shown=self._with_type(name, options, node, id_))
 
     def _window(self, node: Any, id_: int) -> Call:
         order = [] if node.order_by is None else [node.order_by]
@@ -186,6 +230,16 @@ def _series(series: pl.Series) -> Constant:
     return Constant(f"Series({len(series)} values)", f"series {len(series)} {digest}", False, series)
 
 
+def _spelt_out(argument: Expr) -> Expr:
+    """A Series that stands for a list of choices or positions. One that is long or has a name may be data."""
+    match argument:
+        case Constant(data=pl.Series(name="") as series) if (
+            len(series) <= MOST_ITEMS and series.dtype != pl.Object
+        ):
+            argument.text = f"Series({spell_out(series.to_list())})"
+    return argument
+
+
 def _sampled(values: list[Any]) -> list[Any]:
     return values[:: len(values) // _MOST_HASHED * 100 + 1]
 
@@ -196,23 +250,23 @@ def _unordered(values: list[Any]) -> Constant:
         ordered = _sampled(sorted(values))
     else:
         ordered = sorted(values, key=lambda item: (0, item, "") if type(item) is int else (1, 0, repr(item)))
-    return Constant(spell(ordered), repr(ordered), data=values)
+    return Constant(spell_out(ordered), repr(ordered), data=values)
 
 
 _PY_SERIES: type[Any] = type(pl.Series()._s)
 _CONVERTERS: dict[str, Callable[[Expressions, Any, int], Expr | None]] = {
     "Agg": Expressions._aggregate,
     "BinaryExpr": Expressions._binary,
+    "Cast": Expressions._cast,
     "Function": Expressions._function,
     "Literal": Expressions._literal,
     "Rolling": Expressions._rolling,
     "StructEval": Expressions._with_fields,
     "Window": Expressions._window,
-    "Cast": lambda self, node, _: Call("cast", [self.convert(node.expr)], (node.dtype, node.options == 0)),
     "Explode": lambda self, node, _: Call("explode", [self.convert(node.expr)], tuple(node.options)),
     "Filter": lambda self, node, _: Call("filter", self._all([node.input, node.by])),
     "Gather": lambda self, node, _: Call(
-        "get" if node.scalar else "gather", self._all([node.expr, node.idx])
+        "get" if node.scalar else "gather", [self.convert(node.expr), _spelt_out(self.convert(node.idx))]
     ),
     "Len": lambda self, node, _: Call("len", []),
     "Slice": lambda self, node, _: Call("slice", self._all([node.input, node.offset, node.length])),

@@ -9,6 +9,7 @@ from lineagekit.frames.plan.explain.plans import parse_plan
 from lineagekit.frames.plan.explain.scanner import PlanTextError
 from lineagekit.frames.plan.native.expressions import UNVIEWABLE, Expressions
 from lineagekit.frames.plan.nodes import Call, Expr, PlanNode, calls_in, columns_in
+from lineagekit.frames.plan.signatures import has_options
 
 
 def fill_gaps(plan: PlanNode, text: str, expressions: Expressions, names: Collection[str]) -> None:
@@ -68,10 +69,13 @@ def _fill_expression(gap: Call, printed: Expr | None, expressions: Expressions) 
     if isinstance(printed, Call) and printed.name in ("field", "element"):
         gap.name, gap.options = printed.name, printed.options
         return
-    columns, logic, has_exploding_window = expressions.below(gap.options[0])
+    columns, logic, has_exploding_window, options = expressions.below(gap.options[0])
     for call in calls_in(printed) if printed and not has_exploding_window else ():
         if call.name == "over":
             call.options = ("groups_to_rows", *call.options[1:])
+    for call in calls_in(printed)[1:] if printed else ():
+        if call.name in options and has_options(call.name) and ... in (call.shown or [...]):
+            call.shown = options[call.name]
     gap.options, gap.hidden = (), logic
     if isinstance(printed, nodes.Constant):
         gap.name, gap.args = "lit", [printed]
@@ -82,6 +86,7 @@ def _fill_expression(gap: Call, printed: Expr | None, expressions: Expressions) 
             printed.options,
             printed.doubt,
         )
+        gap.shown = printed.shown
     else:
         gap.args = [*sorted(columns | columns_in(printed or gap))]
         gap.doubt = diagnostics.unclear_expression()
