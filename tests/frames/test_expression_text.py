@@ -53,7 +53,8 @@ def test_the_text_gives_the_same_result(line, request):
     is_open = any(name in line for name in NOT_IN_THE_TYPED_PLAN) or "- element().std()" in line
     for code, result in expected.items():
         text = text_of(code)
-        assert "…" in text if is_open else outcome(text) == result, (code, text)
+        is_salted = "hash(" in code and "seed" in code
+        assert "…" in text if is_open or is_salted else outcome(text) == result, (code, text)
     request.getfixturevalue("text_only")
     for code, result in expected.items():
         text = text_of(code)
@@ -84,7 +85,6 @@ ONLY_IN_THE_TYPED_VIEW = [
     'col("a").cast(Int8, wrap_numerical=True)',
     'col("a").is_between(1, 2, closed="left")',
     'col("a").is_between(1, 2)',
-    'col("a").hash(seed=7)',
     'col("a").replace_strict({1: 3, 2: 4}, default=0, return_dtype=Float32)',
     'col("x").round(decimals=1, mode="half_away_from_zero")',
     'col("x").rolling_std(window_size=3, center=True, ddof=0)',

@@ -15,6 +15,8 @@ from lineagekit.export.formats import EXPORTERS
 from lineagekit.model.build.work.steps import NO_INPUTS, Work, earliest_first
 from lineagekit.model.derivation import derivation_of, derivation_of_rows
 from lineagekit.model.document import parse_document
+from tests.support.mutations.derivations import polars_findings, sql_findings
+from tests.support.polars_cases import tables
 
 SCHEMA = {
     "sales": {"id": "INT", "net": "DOUBLE", "fee": "DOUBLE", "xs": "INT[]"},
@@ -247,3 +249,85 @@ def test_merged_graphs_keep_the_steps_of_both():
 def test_a_constant_under_a_secret_name_is_hidden_in_an_inner_step():
     graph = read("SELECT password || id AS v FROM (SELECT 'hunter2' AS password, id FROM sales)")
     assert "hunter2" not in exported(graph, "json")
+
+
+@pytest.mark.parametrize("case", tables.load(), ids=lambda case: case.id)
+def test_a_page_follows_every_edit_that_changes_a_polars_column(case):
+    assert [
+        found for found in polars_findings(case.build, tables.named_sources()) if not found.is_shown
+    ] == []
+
+
+def test_the_edits_of_a_query_find_its_literals_and_functions():
+    assert {(found.edit, found.is_shown) for found in sql_findings(TAXED, SCHEMA)} == {
+        ("1.19", True),
+        ("ROUND", True),
+        ("2", True),
+    }
+
+
+STEPS = """\
+import polars as pl
+
+import lineagekit
+
+
+@lineagekit.dataset("mart.out", inputs={"sales": "raw.sales", "refunds": "raw.refunds"})
+def out(sales, refunds):
+    return (
+        sales.with_columns(gross=pl.col("net") * 1.19)
+        .filter(pl.col("gross") > 4321)
+        .join(refunds.filter(pl.col("id") < 3), on="id", how="left")
+        .group_by("id")
+        .agg(pl.col("gross").sum())
+        .select("id", pl.col("gross").floor())
+    )
+"""
+SOURCES = "CREATE TABLE raw.sales (id INT, net DOUBLE); CREATE TABLE raw.refunds (id INT);"
+
+
+def test_each_step_of_a_lazy_query_has_its_own_line(cli, project):
+    folder = project({"raw.sql": SOURCES, "steps.py": STEPS, "lineagekit.toml": 'polars = ["steps.py"]'})
+    assert cli("upstream", "mart.out.gross", cwd=folder).out.splitlines()[:4] == [
+        "mart.out.gross  steps.py:14",
+        '│  1. gross = col("net") * 1.19  steps.py:9',
+        '│  2. gross = col("gross").sum() — gross is from step 1  steps.py:13',
+        '│  gross = col("gross").floor() — gross is from step 2  steps.py:14',
+    ]
+    document = parse_document(cli("extract", "--format", "json", cwd=folder).out, "extract")
+    assert [(each.name, each.line) for each in document.datasets[0].conditions] == [
+        ("filter", 10),
+        ("filter", 11),
+        ("join", 11),
+        ("group_by", 13),
+    ]
+
+
+def test_a_folded_temporary_table_becomes_inner_steps(cli, project):
+    script = (
+        "CREATE TEMP TABLE t AS SELECT net * 7 AS n FROM raw.sales WHERE id > 1;\n"
+        "CREATE TABLE mart.out AS SELECT n + 1 AS v FROM t"
+    )
+    folder = project({"raw.sql": SOURCES, "out.sql": script})
+    saved = cli("extract", "--format", "json", "--fold-temporary", cwd=folder).out
+    graph = lineagekit.LineageGraph.from_document(parse_document(saved, "extract"))
+    assert steps(graph, dataset="mart.out") == ["1. n = net * 7", "v = n + 1"]
+    assert conditions(graph, "mart.out") == ["WHERE id > 1"]
+
+
+def test_a_diff_shows_the_step_and_the_condition_that_changed(cli, project):
+    old = f"{SOURCES} CREATE VIEW mart.out AS {TAXED.replace('sales', 'raw.sales')} WHERE gross > 5"
+    new = old.replace("1.19", "1.07").replace("> 5", "> 6")
+    lines = cli("diff", project({"a.sql": old}, "old"), project({"a.sql": new}, "new")).out.splitlines()
+    assert {line.strip() for line in lines if line.strip()[:2] in ("- ", "+ ")} == {
+        "- gross = net * 1.19",
+        "+ gross = net * 1.07",
+        "- WHERE gross > 5",
+        "+ WHERE gross > 6",
+    }
+
+
+def test_a_hash_does_not_show_its_seed():
+    sales = pl.LazyFrame({"id": [1]}).lineage.add_source(name="sales", uri="sales.csv")
+    graph = lineagekit.from_polars(sales.select(v=pl.col("id").hash(seed=98765)), "result")
+    assert steps(graph) == ['v = col("id").hash(…)']

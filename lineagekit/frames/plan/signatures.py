@@ -98,7 +98,7 @@ _OPTIONS = {
     "ewm_sum": "alpha, min_samples=1, ignore_nulls=False",
     "fill_null_with_strategy": "strategy, limit=None",
     "gather_every": "offset=0, n",
-    "hash": "seed=0, seed_1=None, seed_2=None, seed_3=None",
+    "hash": "seed=0",
     "hist": "bin_count=None, include_category=False, include_breakpoint=False",
     "implode": "maintain_order=True",
     "int_range": "step=1, dtype=Int64",
@@ -283,12 +283,9 @@ def _sample(call: Written) -> Written | None:
     return None
 
 
-def _hash(call: Written) -> Written | None:
-    """Polars 1 has three more seeds, which default to the first."""
-    match call.options:
-        case [seed, *others]:
-            return call._replace(options=[seed, *[None if other == seed else other for other in others]])
-    return None
+def _hash(call: Written) -> Written:
+    """A seed may be the salt that keeps a hash from being undone, so only that there is one shows."""
+    return call._replace(options=[...] if any(call.options) else [])
 
 
 def _strptime(call: Written) -> Written | None:

@@ -6,13 +6,14 @@ from typing import Any
 from lineagekit.frames import diagnostics
 from lineagekit.frames.plan import nodes
 from lineagekit.frames.plan.nodes import Call, Expr, Outputs, PlanNode
-from lineagekit.frames.plan.render import render, spell
+from lineagekit.frames.plan.render import cut, render, spell
 from lineagekit.frames.plan.step_text import step_text
 from lineagekit.frames.rules import structs
 from lineagekit.frames.rules.explaining import uses_in, uses_of_join
 from lineagekit.frames.rules.expressions import Scope, evaluate
 from lineagekit.frames.rules.frame import Frame, HiddenLogic, Question, Unsure, any_of, doubted_rows
 from lineagekit.frames.rules.joins import join
+from lineagekit.frames.rules.lengths import length_of
 from lineagekit.frames.rules.row_count import rows_of_select
 from lineagekit.frames.rules.sources import Sources, another_copy
 from lineagekit.model.build.relation import combined_rows
@@ -53,13 +54,15 @@ class PlanVisitor:
     def described(self, value: Value, text: str, node: PlanNode, uses: tuple[Use, ...] = ()) -> Value:
         return value.computed_by(Work("value", text, uses, None, node.line or self.line))
 
+    def condition(self, kind: RowKind, text: str, node: PlanNode, uses: tuple[Use, ...] = ()) -> Work:
+        return Work(kind, text, uses, None, node.line or self.line)
+
     def explained(
         self, rows: Rows, kind: RowKind, node: PlanNode, frame: Frame, keys: Iterable[Expr]
     ) -> Rows:
         """`rows` with `node` as their last condition. Its `keys` name columns of `frame`."""
         text = step_text(node, frame.columns)
-        condition = Work(kind, text, uses_in(keys, frame), None, node.line or self.line)
-        return rows.explained_by(condition) if text else rows
+        return rows.explained_by(self.condition(kind, text, node, uses_in(keys, frame))) if text else rows
 
     def outputs(self, outputs: Outputs, scope: Scope, node: PlanNode) -> dict[str, Value]:
         frame, columns = scope.frame, {}
@@ -75,11 +78,18 @@ class PlanVisitor:
 def _select(node: nodes.Select, visitor: PlanVisitor) -> Frame:
     scope = visitor.scope(node)
     if copies := _reversed_together(node, scope.frame):
-        return Frame(visitor.outputs(copies, scope, node), scope.frame.rows.after("reverse"))
+        rows = scope.frame.rows.explained_by(visitor.condition("sort", "reverse()", node))
+        return Frame(visitor.outputs(copies, scope, node), rows.after("reverse"))
     columns = visitor.outputs(node.outputs, scope, node)
     if node.keeps_others:
         return Frame(scope.frame.columns | columns, scope.frame.rows)
-    return Frame(columns, rows_of_select(node.expressions(), scope))
+    rows = rows_of_select(node.expressions(), scope)
+    if rows is not scope.frame.rows and (
+        resizing := [expr for expr in node.expressions() if length_of(expr)]
+    ):
+        text = cut(f"select({', '.join(render(expr, scope.frame.columns) for expr in resizing)})")
+        rows = rows.explained_by(visitor.condition("filter", text, node, uses_in(resizing, scope.frame)))
+    return Frame(columns, rows)
 
 
 def _reversed_together(node: nodes.Select, frame: Frame) -> Outputs:
@@ -236,7 +246,7 @@ def _join(node: nodes.Join, visitor: PlanVisitor, is_unique: bool = False) -> Fr
     left, right = visitor.frame(node.inputs[0]), visitor.frame(node.inputs[1])
     joined = join(node, left, right, visitor.hidden_logic, visitor.settle, is_unique)
     text = step_text(node, left.columns | right.columns)
-    condition = Work("join", text, uses_of_join(node, left, right), None, node.line or visitor.line)
+    condition = visitor.condition("join", text, node, uses_of_join(node, left, right))
     return Frame(joined.columns, joined.rows.explained_by(condition))
 
 
@@ -289,7 +299,7 @@ def _explode(node: nodes.Explode, visitor: PlanVisitor) -> Frame:
     if isinstance(below, nodes.GroupBy) and (kept := _rows_kept_of_each_group(below, node.names)):
         frame = _group_by(below, visitor, [(name, name) for name in node.names])
         text = f"slice({kept.replace(' ', ', ')}) of each group"
-        rows = frame.rows.explained_by(Work("filter", text, (), None, node.line or visitor.line))
+        rows = frame.rows.explained_by(visitor.condition("filter", text, node))
         return Frame(frame.columns, rows.after(f"of each group {kept}"))
     frame = visitor.frame(below)
     lists = {name: frame.column(name) for name in node.names}

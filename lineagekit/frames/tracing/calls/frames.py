@@ -15,7 +15,8 @@ from lineagekit.frames.tracing.hooks import GROUPINGS, Call
 from lineagekit.frames.tracing.operands import flattened
 from lineagekit.frames.tracing.tracer import Data, Tracer, names_of
 from lineagekit.model.build.relation import Relation, combined_rows, union_by_name
-from lineagekit.model.build.values import Value, computed, logic_of
+from lineagekit.model.build.values import Rows, Value, computed, logic_of
+from lineagekit.model.build.work.steps import Work
 from lineagekit.model.inputs import Kind
 
 Rule = Callable[[Tracer, Call, Any], Any]
@@ -88,7 +89,12 @@ def some_rows(tracer: Tracer, call: Call, result: Any) -> None:
     own, *options = call.operands
     relation = tracer.relation(own)
     counts = [tracer.value(option) for option in options]
-    tracer.assign(result, Relation(relation.columns, relation.rows.decided_by("filter", counts, call.name)))
+    rows = relation.rows.decided_by("filter", counts, call.name)
+    tracer.assign(result, Relation(relation.columns, _picked(tracer, rows, f"{call.name}(…)")))
+
+
+def _picked(tracer: Tracer, rows: Rows, text: str) -> Rows:
+    return rows.explained_by(Work("filter", text, line=tracer.script.line()))
 
 
 def gathered(tracer: Tracer, call: Call, result: Any) -> None:
@@ -115,6 +121,7 @@ def indexed(tracer: Tracer, call: Call, result: Any) -> None:
         rows = rows if by == slice(None) or is_of_names else rows.after(repr(by))
     elif not isinstance(by, str) and not (len(parts) == 1 and _holds_names(by)):
         rows = rows.decided_by("filter", [tracer.value(by)], repr(by) if isinstance(by, list) else "")
+    rows = rows if rows is relation.rows else _picked(tracer, rows, "the rows at […]")
     tracer.assign(result, Relation(relation.columns, rows))
 
 
