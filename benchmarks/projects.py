@@ -80,6 +80,11 @@ def figures(cases):
         yield Figure("`extract` of 10,000 models / parsing them", many / parse, 5, detail=f"{many:.1f} s")
         yield Figure("`extract` of 10,000 models, peak memory", peak, 1000, "MB")
         yield Figure("`extract` of 10,000 models / of 1,000", many / few, 15)
+        lineagekit("build", small, "--out", small / "docs")
+        sizes = {path: path.stat().st_size / 1e6 for path in (small / "docs").rglob("*") if path.is_file()}
+        committed = sum(size for path, size in sizes.items() if path.suffix not in (".json", ".html"))
+        yield Figure("What is committed of the docs of 1,000 models", committed, 10, "MB")
+        yield Figure("Their whole folder", sum(sizes.values()), None, "MB")
         for shape in ("wide", "deep"):
             folders = (generate(Path(scratch, f"{shape}{n}"), n, deep=shape == "deep") for n in (500, 5_000))
             few, many = (lineagekit("build", folder, "--out", folder / "docs")[0] for folder in folders)

@@ -89,7 +89,7 @@ def what_is_unread(document: LineageDocument) -> Unread:
         opaque=tuple(found for found in document.diagnostics if found.code in _OPAQUE_STATEMENTS),
         misread=frozenset(_misread_columns(document)),
         datasets=frozenset(failed),
-        affected=_with_downstream(failed, document),
+        affected=with_downstream(failed, document),
         hides_files=bool(nameless),
         may_lack_writers=_filled_in_steps(document) if hides_code else frozenset(),
         hides_annotations=bool(nameless_errors),
@@ -142,7 +142,7 @@ def _is_failure(found: Diagnostic, unreadable: set[str]) -> bool:
     return stopped_a_step or found.code in _WARNINGS_OF_FAILURE
 
 
-def _with_downstream(names: set[str], document: LineageDocument) -> frozenset[str]:
+def with_downstream(names: set[str], document: LineageDocument) -> frozenset[str]:
     if not names:
         return frozenset()
     graph = dataset_graph(document.datasets)

@@ -71,4 +71,5 @@ def _details(graph: LineageGraph, node: Node) -> str:
         file, line, expression, certainty = column.file, column.line, column.expression, column.certainty
     text = f"  = {printable('; '.join(expression.splitlines()))}" if expression else ""
     where = f"  {style(printable(place(file, line)), dim=True)}" if file else ""
-    return text + where + doubt_label(certainty)
+    masks = "".join(f"  masks {printable(tag.name)}" for tag in column.masked) if column else ""
+    return text + where + masks + doubt_label(certainty)

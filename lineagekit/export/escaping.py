@@ -28,7 +28,9 @@ def markdown_text(text: str) -> str:
 
 def markdown_heading(text: str) -> str:
     """`text` for a page's title. Docusaurus would run a backslash there as code, so it gets a look-alike."""
-    return markdown_text(text.replace("\\", "⧵"))
+    escaped = markdown_text(text.replace("\\", "⧵"))
+    # Its sidebar shows escapes, and dbt's `stg_shop__orders` needs none.
+    return re.sub(r"(?<=[^\W_])\\_\\_(?=[^\W_])", "__", escaped)
 
 
 def markdown_code(text: str) -> str:

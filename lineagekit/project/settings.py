@@ -74,7 +74,7 @@ def _as_table(value: Any) -> Any:
 
 def _web_address(url: str) -> str:
     """The message does not repeat the value, which may hold a password."""
-    if not re.fullmatch(r"(?i)https?://[\w.-]+(:\d+)?(/[^?#\\]*)?", url):
+    if not re.fullmatch(r"(?i)https?://[\w.-]+(:\d+)?(/[^@?#\\]*)?", url):
         raise PydanticCustomError(
             "web_address",
             "it must be the address at which a browser shows the project's files, such as "

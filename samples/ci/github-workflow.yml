@@ -2,6 +2,8 @@
 #   variable LINEAGEKIT_GIT_URL   the git URL of lineagekit, ending in @<tag or commit>
 #   variable OPENMETADATA_URL     optional: the catalog that main is pushed to
 #   secret   LINEAGEKIT_TOKEN     that catalog's token
+#   variable LINEAGE_SITE         optional: `true` publishes the pages and the explorer on GitHub Pages, in place
+#                                 of any site that is there. First see who may read it, under Settings > Pages
 name: Lineage
 
 on:
@@ -103,3 +105,51 @@ jobs:
           LINEAGEKIT_TOKEN: ${{ secrets.LINEAGEKIT_TOKEN }}
           OPENMETADATA_URL: ${{ vars.OPENMETADATA_URL }}
         run: lineagekit push openmetadata "$PROJECT" --url "$OPENMETADATA_URL"
+
+  site:
+    # Off unless you turn it on: a Pages site may be public even where its repository is private.
+    if: github.event_name == 'push' && vars.LINEAGE_SITE == 'true'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install
+        run: |
+          pip install "lineagekit[fast] @ git+$LINEAGEKIT_GIT_URL" "mkdocs<2" "mkdocs-material<10"
+          if [ -n "$DBT_ADAPTER" ]; then
+            pip install dbt-core "$DBT_ADAPTER"
+            dbt deps --project-dir "$PROJECT"
+          fi
+      - name: Make the site
+        env:
+          SITE: ${{ runner.temp }}/site
+        run: |
+          # Outside the repository, the pages link to `source_url` or else show the SQL.
+          work=$(mktemp -d)
+          lineagekit build "$PROJECT" --out "$work/docs"
+          cat > "$work/mkdocs.yml" <<'YAML'
+          site_name: Lineage
+          theme: {name: material, font: false}
+          nav: [Datasets: README.md, Explorer: explorer.html]
+          exclude_docs: "*.json"
+          markdown_extensions:
+            - pymdownx.superfences:
+                custom_fences: [{name: mermaid, class: mermaid}]
+          YAML
+          mkdocs build --strict --config-file "$work/mkdocs.yml" --site-dir "$SITE"
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: ${{ runner.temp }}/site
+      - id: deploy
+        uses: actions/deploy-pages@v4

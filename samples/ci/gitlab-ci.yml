@@ -3,6 +3,8 @@
 #   COMMENT_TOKEN        optional, masked: a project access token with the Reporter role and the `api` scope
 #   OPENMETADATA_URL     optional: the catalog that the default branch is pushed to
 #   LINEAGEKIT_TOKEN     masked and protected: that catalog's token
+#   LINEAGE_SITE         optional: `true` publishes the pages and the explorer on GitLab Pages, in place of any site
+#                        that is there. First see who may read it, under Settings > General > Visibility
 .lineage:
   image: python:3.12
   variables:
@@ -66,3 +68,30 @@ lineage-publish:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $OPENMETADATA_URL
   script:
     - lineagekit push openmetadata "$PROJECT" --url "$OPENMETADATA_URL"
+
+lineage-site:
+  extends: .lineage
+  stage: deploy
+  # Off unless you turn it on: a Pages site may be public even where its project is private.
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $LINEAGE_SITE == "true"
+  variables:
+    SITE: $CI_PROJECT_DIR/lineage-site
+  script:
+    - pip install "mkdocs<2" "mkdocs-material<10"
+    - |
+      # Outside the repository, the pages link to `source_url` or else show the SQL.
+      work=$(mktemp -d)
+      lineagekit build "$PROJECT" --out "$work/docs"
+      cat > "$work/mkdocs.yml" <<'YAML'
+      site_name: Lineage
+      theme: {name: material, font: false}
+      nav: [Datasets: README.md, Explorer: explorer.html]
+      exclude_docs: "*.json"
+      markdown_extensions:
+        - pymdownx.superfences:
+            custom_fences: [{name: mermaid, class: mermaid}]
+      YAML
+      mkdocs build --strict --config-file "$work/mkdocs.yml" --site-dir "$SITE"
+  pages: # needs GitLab 17.10
+    publish: lineage-site

@@ -175,3 +175,55 @@ def test_a_statement_that_no_longer_says_what_it_writes(cli, built):
     edit(built, {"sql/good.sql": PROJECT["sql/good.sql"].replace("TABLE", "TABEL")})
     assert "Kept main.good as an earlier build had it" in cli("build", cwd=built).out
     assert contents(built / "lineage") == before
+
+
+def clone_of_pages(root):
+    for name in ("explorer.html", "lineage.json", "openmetadata.json"):
+        (root / "lineage" / name).unlink()
+    return contents(root / "lineage")
+
+
+@pytest.mark.parametrize("failure", FAILURES)
+def test_a_failed_build_in_a_fresh_clone_loses_nothing(cli, built, failure):
+    before = clone_of_pages(built)
+    edit(built, FAILURES[failure])
+    assert "Kept the overview" in cli("build", cwd=built).out
+    assert contents(built / "lineage") == before
+    assert cli("build", "--check", cwd=built).code == 1
+
+
+def test_a_part_of_the_project_in_a_fresh_clone(cli, built):
+    before = clone_of_pages(built)
+    assert "Give the project's folder" in cli("build", "sql/good.sql", cwd=built).out
+    assert contents(built / "lineage") == before
+
+
+def test_a_statement_that_no_longer_says_what_it_writes_in_a_fresh_clone(cli, built):
+    before = clone_of_pages(built)
+    edit(built, {"sql/good.sql": PROJECT["sql/good.sql"].replace("TABLE", "TABEL")})
+    assert "Kept the overview" in cli("build", cwd=built).out
+    assert contents(built / "lineage") == before
+
+
+def test_pages_that_were_committed_as_kept_stay_in_a_fresh_clone(cli, built):
+    edit(built, FAILURES["an unset variable"] | CHANGE)
+    cli("build", cwd=built)
+    before = clone_of_pages(built)
+    cli("build", cwd=built)
+    assert contents(built / "lineage") == before
+
+
+def test_a_deleted_model_and_a_new_unknown_table_in_a_fresh_clone(cli, built):
+    clone_of_pages(built)
+    edit(built, {"sql/good.sql": None, "sql/new.sql": "CREATE TABLE main.new AS SELECT * FROM raw.other"})
+    assert "Kept" not in cli("build", cwd=built).out
+    assert not (built / "lineage/datasets/main.good.md").exists()
+
+
+def test_an_ignored_document_from_before_a_pull_is_not_carried_over(cli, built):
+    outdated = (built / "lineage/lineage.json").read_text()
+    edit(built, CHANGE)
+    cli("build", cwd=built)
+    edit(built, {"lineage/lineage.json": outdated, "sql/good.sql": "{% if %}", "sql/n.sql": "SELECT 1 AS n"})
+    cli("build", cwd=built)
+    assert "raw.other.y" in (built / "lineage/datasets/main.good.md").read_text()

@@ -58,9 +58,9 @@ def shell(script, folder, **variables):
     )
 
 
-def github_step(name):
+def github_step(name, job="review"):
     return next(
-        s["run"] for s in recipe("github-workflow.yml")["jobs"]["review"]["steps"] if s.get("name") == name
+        s["run"] for s in recipe("github-workflow.yml")["jobs"][job]["steps"] if s.get("name") == name
     )
 
 
@@ -108,6 +108,26 @@ def test_the_docs_check_passes_only_on_current_docs(cli, project):
     assert shell(script, root, PROJECT=".", DOCS="docs").returncode == 0
     project({"c.sql": "SELECT 1 AS one"})
     assert shell(script, root, PROJECT=".", DOCS="docs").returncode == 1
+
+
+def test_no_site_is_published_unless_it_is_turned_on():
+    assert recipe("github-workflow.yml")["jobs"]["site"]["if"].endswith("&& vars.LINEAGE_SITE == 'true'")
+    [rule] = recipe("gitlab-ci.yml")["lineage-site"]["rules"]
+    assert rule["if"].endswith('&& $LINEAGE_SITE == "true"')
+
+
+def test_the_site_has_the_pages_and_the_explorer(project, tmp_path):
+    if not shutil.which("mkdocs"):
+        lacking("mkdocs")
+    script, site = github_step("Make the site", "site"), tmp_path / "site"
+    assert recipe("gitlab-ci.yml")["lineage-site"]["script"][-1] == script
+    done = shell(script, commit(project(SQL)), PROJECT=".", SITE=site, TMPDIR=tmp_path)
+    assert done.returncode == 0, done.stderr
+    overview = (site / "index.html").read_text()
+    assert 'href="explorer.html"' in overview and 'class="mermaid"' in overview
+    assert (site / "explorer.html").exists() and not (site / "lineage.json").exists()
+    page = (site / "datasets/b/index.html").read_text()
+    assert "CREATE" in page and 'b.sql#L1"' not in page
 
 
 class GitLab(BaseHTTPRequestHandler):

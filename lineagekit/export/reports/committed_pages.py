@@ -17,6 +17,7 @@ from lineagekit.model.document import DOCUMENT_LIMIT_MB, LineageDocument
 from lineagekit.model.io.files import read_text
 
 _DEFINED_IN = re.compile(r"^[|-] \[.*?\.md\)\s.*?[ >]`([^`]+?)(?::\d+)?`", re.MULTILINE)
+_PLACES = re.compile(r"^- \*\*(?:Defined in|Written in|Contract):.*?`([^`]+?)(?::\d+)?`", re.MULTILINE)
 _TAG = re.compile(r"</?(?:a|code)\b[^>]*>")
 _NO_SCHEMA = "its schema is not known"
 
@@ -53,6 +54,15 @@ class CommittedPages:
         nameless = [found for found in unread.opaque if found.dataset is None]
         hiding = [found for found in nameless if any(_letters(found.file or "") in page for page in gone)]
         return [*self._unseen([*unread.failures, *hiding]), *self._lost_schemas(new, names)]
+
+    def knowing_more(self, new: LineageDocument) -> Iterator[str]:
+        """The datasets whose page has a schema, a writer or a contract that `new` lacks."""
+        names, docs = page_names(new.datasets), MarkdownDocs(new, None)
+        for dataset in new.datasets:
+            old = self._text(names[dataset.name])
+            has_lost_a_file = set(_PLACES.findall(old)) - set(_PLACES.findall(docs.page(dataset)))
+            if has_lost_a_file or (old and _NO_SCHEMA not in old and not dataset.columns_complete):
+                yield dataset.name
 
     def _unseen(self, failures: list[Diagnostic]) -> Iterator[Diagnostic]:
         """Pages that were written in spite of a failure know no more than a build with it does."""

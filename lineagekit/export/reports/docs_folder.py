@@ -34,8 +34,8 @@ _SIGNATURE = re.compile(rb"(?:\A<!-- |^\[//\]: # \()lineagekit build wrote (\S+)
 _OUR_JSON = re.compile(rb'\A\{\s*"format_version"')
 # Site generators find a page's front matter and its title only at the very start.
 _BEFORE_SIGNATURE = re.compile(r"(?:---\n(?s:.{0,600}?)\n---\n\s*)?(?:# .{0,200}\n)?")
-_UNORDERED_LINE = re.compile(r"- \[.*\]\([\w./-]+\.md\)|  n[0-9a-f]{8}")
-"""An entry in a list of datasets, or a line of a diagram."""
+_UNORDERED_LINE = re.compile(r"- \[.*\]\([\w./-]+\.md\)|  · |- \*\*\w+\*\* `|    - |  n[0-9a-f]{8}")
+"""A line of the lists of datasets and of diagnostics, or of the overview's diagram."""
 
 
 @dataclass
@@ -152,6 +152,6 @@ def _holds_as_merged(path: Path, content: Content) -> bool:
 
 
 def _with_entries_sorted(page: str) -> list[str]:
-    lines = filter(None, page.replace("\n  · ", " · ").splitlines())
+    lines = filter(None, page.splitlines())
     runs = groupby(lines, lambda line: bool(_UNORDERED_LINE.match(line)))
     return [line for is_unordered, run in runs for line in (sorted(run) if is_unordered else run)]

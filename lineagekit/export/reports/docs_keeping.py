@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lineagekit.analysis.carry_over import keep_known, may_lose, what_was_kept
 from lineagekit.analysis.diff.sides import Side, is_defined
-from lineagekit.analysis.unread import NOT_ASKED_FOR, what_is_unread
+from lineagekit.analysis.unread import NOT_ASKED_FOR, what_is_unread, with_downstream
 from lineagekit.export.reports.committed_pages import CommittedPages
 from lineagekit.export.reports.git_files import ignored_in
 from lineagekit.export.reports.page_names import DOCUMENT, page_names
@@ -91,10 +91,11 @@ def _without_a_document(
         raise _another_project(folder)
     if not causes:
         return Update(new)
+    doubted = unread.affected | with_downstream(set(pages.knowing_more(new)), new)
     sure = {
         names[dataset.name]
         for dataset in new.datasets
-        if not (dataset.is_source or dataset.name in unread.affected or unread.may_lack_lineage(dataset))
+        if not (dataset.is_source or dataset.name in doubted or unread.may_lack_lineage(dataset))
     }
     only = sure | (set(names.values()) - pages.names)
     return Update(new, [f"Kept the overview and the pages that may know more, because of {causes[0]}"], only)

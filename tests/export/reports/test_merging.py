@@ -22,8 +22,9 @@ class Model:
 def files_of(name, model):
     ddl = f"CREATE TABLE {model.source} (id INT, v INT);\n" if model.source == f"raw.{name}" else ""
     columns = ",\n  ".join(model.columns)
+    query = f"SELECT\n  {columns}\nFROM {model.source} s {model.rest}"
     return {
-        f"sql/{name}.sql": f"{ddl}CREATE VIEW mart.{name} AS SELECT\n  {columns}\nFROM {model.source} s {model.rest}",
+        f"sql/{name}.sql": f"{ddl}CREATE VIEW mart.{name} AS {query}",
         f"contracts/{name}.yaml": f"name: {name}\nnamespace: mart\n"
         + (model.contract or "schema: [{name: id, type: integer}]\n"),
     }
@@ -114,6 +115,12 @@ def test_two_new_readers_of_one_source_with_neighbouring_names(cli, merge, names
     assert conflicts == []
     assert_current(cli, root)
     assert (root / "lineage/datasets/raw.shared.md").read_text().count("- [`mart.new_") == 2
+
+
+def test_two_new_warnings(cli, merge):
+    conflicts, root = merge(*map(SHARING_EDITS["unknown schema"], ["m0", "m4"]), with_document=False)
+    assert conflicts == []
+    assert_current(cli, root)
 
 
 def test_a_build_settles_a_conflict_in_the_document(cli, merge):
