@@ -16,6 +16,6 @@ with tempfile.TemporaryDirectory() as folder, chromium() as browser:
     # The faulty data fails its checks on purpose, so this one exits 1.
     subprocess.run([*COMMAND, "check", SHOP, "--run", "--data", SHOP / "data-faulty", "--out", results])
     subprocess.run([*COMMAND, "build", SHOP, "--results", results, "--out", site], check=True)
-    url = f"{(site / 'index.html').as_uri()}#dataset=mart.customer_value&column=lifetime_value"
+    url = f"{(site / 'explorer.html').as_uri()}#dataset=mart.customer_value&column=lifetime_value"
     with opened(browser, url, viewport={"width": 1440, "height": 640}) as tab:
         tab.page.screenshot(path=Path(__file__).with_name("explorer.png"))
