@@ -115,8 +115,9 @@ def test_a_lasting_error_does_not_freeze_pages_without_the_document(cli, project
         {"lineagekit.toml": "name = '", "x.sql": "SELECT 1"},
     ],
 )
-def test_an_empty_or_wrong_folder(cli, project, built, files):
-    before = contents(built / "lineage")
+@pytest.mark.parametrize("is_clone", [False, True])
+def test_an_empty_or_wrong_folder(cli, project, built, files, is_clone):
+    before = clone_of_pages(built) if is_clone else contents(built / "lineage")
     other = project(files, "other")
     cli("build", other, "--out", built / "lineage")
     assert contents(built / "lineage") == before

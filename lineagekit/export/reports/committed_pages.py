@@ -8,10 +8,12 @@ from pathlib import Path
 
 from lineagekit.analysis.carry_over import KEPT
 from lineagekit.analysis.causes import by_cause
+from lineagekit.analysis.diff.sides import is_defined
 from lineagekit.analysis.unread import Unread
 from lineagekit.export.reports.docs_folder import own_pages
 from lineagekit.export.reports.markdown import MarkdownDocs
 from lineagekit.export.reports.page_names import OVERVIEW, page_names
+from lineagekit.model.datasets import Project
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import DOCUMENT_LIMIT_MB, LineageDocument
 from lineagekit.model.io.files import read_text
@@ -38,6 +40,15 @@ class CommittedPages:
     def files(self) -> set[str]:
         """Those that define a dataset."""
         return set(_DEFINED_IN.findall(self._overview))
+
+    def are_of_another_project(self, new: LineageDocument) -> bool:
+        """Two projects may share sources, but neither defines a dataset of the other's."""
+        names = page_names(new.datasets)
+        title = re.search(r"^# Lineage of (.+)", self._overview, re.MULTILINE)
+        if _letters(title[1] if title else Project().name) != _letters(new.project.name):
+            return self.names.isdisjoint(names[each.name] for each in new.datasets if is_defined(each))
+        files = {dataset.file for dataset in new.datasets}
+        return not title and self.names.isdisjoint(names.values()) and self.files().isdisjoint(files)
 
     def agree_with(self, document: LineageDocument, templates: Path | None) -> bool:
         """Whether they have its datasets and columns. Git does not renew an ignored document with them."""

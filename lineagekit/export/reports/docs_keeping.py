@@ -87,7 +87,7 @@ def _without_a_document(
         # Any page may lack its readers, and what its inputs are made of.
         return Update(new, [f"Kept every page, because of {passed_over[0]}"], ())
     causes = pages.causes_of_loss(new, unread)
-    if pages.names.isdisjoint(names.values()) and (not causes or any(map(is_defined, new.datasets))):
+    if (not causes or any(map(is_defined, new.datasets))) and pages.are_of_another_project(new):
         raise _another_project(folder)
     if not causes:
         return Update(new)
