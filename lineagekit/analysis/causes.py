@@ -52,6 +52,12 @@ class Cause:
         return list(dict.fromkeys(filter(None, (place(d.file, d.line) for d in self.diagnostics))))
 
     @property
+    def first_places(self) -> list[str]:
+        """The first `file:line` in each file."""
+        firsts = {found.file: place(found.file, found.line) for found in reversed(self.diagnostics)}
+        return list(filter(None, reversed(firsts.values())))
+
+    @property
     def datasets(self) -> list[str]:
         return sorted({found.dataset for found in self.diagnostics if found.dataset})
 
@@ -75,7 +81,11 @@ def table_without_schema(found: Diagnostic) -> str | None:
 
 def _shared_cause(found: Diagnostic) -> str | None:
     match = _SHARED[found.code].search(found.message) if found.code in _SHARED else None
-    return match["cause"] if match else None
+    if match is None:
+        return None
+    # A short name may be that of a CTE, which means something else in each file.
+    is_local = found.code == "unresolved-column" and not all("." in n for n in match["cause"].split(" or "))
+    return f"{match['cause']} in {found.file}" if is_local else match["cause"]
 
 
 def _grouped(diagnostics: Iterable[Diagnostic], cause: Callable[[Diagnostic], Hashable]) -> list[Cause]:

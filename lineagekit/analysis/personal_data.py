@@ -26,9 +26,12 @@ class PersonalData:
     A dataset's `*` stands for the columns that the graph does not list.
     """
 
-    def __init__(self, datasets: Mapping[str, Dataset], *, may_be_anywhere: bool = False) -> None:
+    def __init__(
+        self, datasets: Mapping[str, Dataset], *, may_be_anywhere: bool = False, with_secrets: bool = True
+    ) -> None:
         """`may_be_anywhere` is for a graph that may lack tags or edges."""
         self._datasets, self._may_be_anywhere = datasets, may_be_anywhere
+        self._with_secrets = with_secrets
 
     def is_in(self, dataset: Dataset, names: Sequence[str] = ()) -> bool:
         """Whether one of these columns may hold some; with no names, any column."""
@@ -37,8 +40,9 @@ class PersonalData:
 
     @cached_property
     def _columns(self) -> set[Node]:
-        tagged = [node for dataset in self._datasets.values() for node in _tagged(dataset)]
-        secrets = [node for dataset in self._datasets.values() for node in _secrets(dataset)]
+        tagged = [node for dataset in self._datasets.values() for node in tagged_columns(dataset)]
+        searched = self._datasets.values() if self._with_secrets else ()
+        secrets = [node for dataset in searched for node in _secrets(dataset)]
         if not (tagged or secrets):
             return set()
         network = Network(self._datasets, self._possible_edges_into)
@@ -145,7 +149,7 @@ def _is_secret(field: ContractField) -> bool:
     return is_secret_name(field.name) or any(map(_is_secret, field.members))
 
 
-def _tagged(dataset: Dataset) -> Iterator[Node]:
+def tagged_columns(dataset: Dataset) -> Iterator[Node]:
     """A tag that has flowed to a column says nothing of that column's other inputs, so it does not count."""
     if any(map(is_pii, dataset.tags)):
         yield from _all_columns(dataset)

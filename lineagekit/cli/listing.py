@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from typer import style
 
+from lineagekit.analysis.selection.narrowed import not_selected
 from lineagekit.export.escaping import printable
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import place
@@ -17,11 +18,14 @@ def doubt_label(certainty: str) -> str:
 
 
 def table_lines(document: LineageDocument) -> Iterator[str]:
+    left_out = not_selected(document)
     for dataset in document.datasets:
-        if not dataset.is_source:
+        if not dataset.is_source and dataset.name not in left_out:
             yield from _dataset_lines(dataset)
     if sources := [printable(dataset.name) for dataset in document.datasets if dataset.is_source]:
         yield f"{style('sources', bold=True)}  {', '.join(sources)}"
+    if left_out:
+        yield f"{style('not selected', bold=True)}  {printable(', '.join(sorted(left_out)))}"
 
 
 def _dataset_lines(dataset: Dataset) -> Iterator[str]:

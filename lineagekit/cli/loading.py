@@ -10,6 +10,7 @@ from lineagekit.model.io.decoding import decoded, with_plain_line_ends
 from lineagekit.model.io.files import MEGABYTE
 from lineagekit.project.build import Build
 from lineagekit.project.loading import folded, folded_if_set, load
+from lineagekit.project.parts import true_of_a_part
 
 
 def load_build(paths: list[str] | None, dialect: str | None = None, fold_temporary: bool = False) -> Build:
@@ -29,6 +30,7 @@ def load_document(
         from lineagekit.project.annotate.results import results_for
 
         attach_results(built.graph, results_for(built.graph, results))
+        built.graph.diagnostics = true_of_a_part(built.graph, built.inventory)
     return built, built.graph.to_document()
 
 

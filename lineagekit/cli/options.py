@@ -29,6 +29,19 @@ Templates = Annotated[
     Path | None,
     typer.Option("--templates", metavar="DIR", help="Templates to use in place of the built-in ones."),
 ]
+Select = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--select", "-s", metavar="SELECTOR", help="Only these datasets, as in dbt: +mart.orders, tag:pii."
+    ),
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option("--exclude", metavar="SELECTOR", help="Not these datasets.")
+]
+AllDiagnostics = Annotated[
+    bool,
+    typer.Option("--all-diagnostics", help="Print every diagnostic of the project, each on its own line."),
+]
 
 if TYPE_CHECKING:
     FormatName = StrEnum

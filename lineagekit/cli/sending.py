@@ -5,10 +5,12 @@ from pathlib import Path
 
 import typer
 
+from lineagekit.analysis.selection.narrowed import is_narrowed
 from lineagekit.cli.loading import load_build
 from lineagekit.cli.printing import has_findings, print_result, report_diagnostics
 from lineagekit.export.escaping import printable
 from lineagekit.model.document import LineageDocument
+from lineagekit.model.errors import LineageError
 from lineagekit.model.quality.results import CheckRun
 from lineagekit.project.annotate.results import results_for
 from lineagekit.project.loading import refuse_a_part
@@ -21,6 +23,11 @@ def load_to_send(
     if harm_of_a_part:
         refuse_a_part(built, paths or [], harm_of_a_part)
     document = built.graph.to_document()
+    if is_narrowed(document):
+        raise LineageError(
+            "This document was written with --select, and a catalog would lose what it leaves out. "
+            "Push the project, or a lineage.json of all of it."
+        )
     report_diagnostics(document, built.root)
     return document, results_for(built.graph, results) if results else None
 

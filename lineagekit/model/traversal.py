@@ -34,6 +34,14 @@ def reachable(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> li
     return list(reached)
 
 
+def distances(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> dict[T, int]:
+    """`starts` and all that they lead to, nearest first, each with the fewest hops that reach it."""
+    found = dict.fromkeys(starts, 0)
+    for node, other in breadth_first_edges(list(found), neighbours):
+        found.setdefault(other, found[node] + 1)
+    return found
+
+
 class Walk(NamedTuple):
     hops: list[Hop]
     nodes: list[Node]

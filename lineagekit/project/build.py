@@ -18,6 +18,7 @@ from lineagekit.project.annotate.contracts import annotate, drop_overruled_comme
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.formats.table import FORMATS, has_work
 from lineagekit.project.inventory import Inventory
+from lineagekit.project.parts import true_of_a_part
 from lineagekit.project.passes import Pass, Sources, read_in_order
 from lineagekit.project.settings import Settings
 from lineagekit.project.tasks import Knowledge, Runnable, Task, Tracker, untracked
@@ -114,7 +115,7 @@ def _annotated(last: Pass, sources: Sources) -> LineageGraph:
             rules.setdefault(name, []).append(rule)
     last.declarations.apply(graph)
     annotate(graph, last.contracts.terms, rules)
-    found = {*graph.diagnostics, *sources.inventory.diagnostics}
+    found = {*true_of_a_part(graph, sources.inventory), *sources.inventory.diagnostics}
     graph.diagnostics = by_place(replace(one, message=text_without_secrets(one.message)) for one in found)
     graph.needs = [*(graph.needs or ()), *needs_of_unread_files(graph, sources.inventory.root)]
     return graph

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineagekit.cli.options import Dialect, FoldTemporary, Paths, Results, Strict, Templates
+from lineagekit.cli.options import Dialect, Exclude, FoldTemporary, Paths, Results, Select, Strict, Templates
 
 if TYPE_CHECKING:
     from lineagekit.project.inventory import Inventory
@@ -28,6 +28,8 @@ def build(
         "lineage"
     ),
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is stale.")] = False,
+    select: Select = None,
+    exclude: Exclude = None,
     strict: Strict = False,
     dialect: Dialect = None,
     fold_temporary: FoldTemporary = False,
@@ -43,6 +45,7 @@ def build(
       lineagekit build --out docs/lineage --check --strict
     """
     from lineagekit.cli.loading import load_document
+    from lineagekit.cli.narrowing import narrow, refuse_to_narrow_docs, selected
     from lineagekit.cli.printing import has_findings, report_diagnostics, track
     from lineagekit.export.escaping import printable
     from lineagekit.model.wording import counted
@@ -57,7 +60,10 @@ def build(
     from lineagekit.export.reports.docs_keeping import plan_update
     from lineagekit.project.formats.python.listing import unlisted_files
 
-    update = plan_update(out, document, _passed_over(built.inventory))
+    answer = selected(built, document, select, exclude)
+    shown = narrow(document, answer)
+    refuse_to_narrow_docs(out, shown)
+    update = plan_update(out, shown, _passed_over(built.inventory))
     contents = folder_contents(update.document, built.templates_folder(templates))
     left_over = set(own_pages(out)).difference(contents)
     if update.only is not None:
@@ -90,9 +96,9 @@ def build(
             ),
             err=True,
         )
-    report_diagnostics(document, built.root)
+    report_diagnostics(document, built.root, answer=answer)
     fails_check = check and bool(stale or update.kept)
-    if fails_check or has_findings(document, strict=strict, allow=built.settings.allow):
+    if fails_check or has_findings(document, strict=strict, allow=built.settings.allow, answer=answer):
         raise typer.Exit(1)
 
 

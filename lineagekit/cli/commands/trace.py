@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineagekit.cli.options import JSON, TABLE, FormatName
+from lineagekit.cli.options import JSON, TABLE, AllDiagnostics, FormatName
 
 if TYPE_CHECKING:
     from lineagekit.model.diagnostics import Diagnostic
@@ -31,6 +31,7 @@ def trace(
     format_: Annotated[
         FormatName | None, typer.Option("--format", "-f", case_sensitive=False, help=_FORMAT_HELP)
     ] = None,
+    all_diagnostics: AllDiagnostics = False,
 ) -> None:
     """Run a Polars script unchanged, and give its lineage.
 
@@ -62,7 +63,7 @@ def trace(
             print_document(run.document, format_ or JSON)
     else:
         print_document(run.document, format_ or TABLE)
-    report_diagnostics(run.document, run.root)
+    report_diagnostics(run.document, run.root, every=all_diagnostics)
     raise typer.Exit(run.exit_code)
 
 

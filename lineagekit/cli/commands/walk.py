@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineagekit.cli.options import Dialect, FoldTemporary, Paths
+from lineagekit.cli.options import AllDiagnostics, Dialect, FoldTemporary, Paths
 
 if TYPE_CHECKING:
     from lineagekit.model.edges import Direction
@@ -41,34 +41,33 @@ def _register(app: typer.Typer, direction: "Direction", help_text: str) -> None:
         ] = WalkFormat.tree,
         dialect: Dialect = None,
         fold_temporary: FoldTemporary = False,
+        all_diagnostics: AllDiagnostics = False,
     ) -> None:
         import json
         from dataclasses import asdict
 
+        from lineagekit.analysis.bearing import bearing_on
         from lineagekit.cli.loading import load_document
-        from lineagekit.cli.printing import has_findings, print_lines, print_result, report_diagnostics
+        from lineagekit.cli.narrowing import finish, looking_up
+        from lineagekit.cli.printing import Answer, print_lines, print_result
         from lineagekit.cli.tree import exposure_lines, tree_lines
 
         built, document = load_document(paths, dialect, fold_temporary, None)
-        try:
+        with looking_up(built, document, every=all_diagnostics):
             start = built.graph.find(name)
-            hops = built.graph.hops(start, direction, rows=rows, depth=depth)
-            is_downstream = direction == "downstream"
-            exposures = (
-                built.graph.downstream_exposures(start, rows=rows, depth=depth) if is_downstream else []
-            )
-            if format_ == WalkFormat.tree:
-                print_lines(tree_lines(built.graph, start, hops, direction))
-                print_lines(exposure_lines(exposures))
-            else:
-                edges = [
-                    asdict(h) | {"source": h.source._asdict(), "target": h.target._asdict()} for h in hops
-                ]
-                readers = {"exposures": [exposure.name for exposure in exposures]} if exposures else {}
-                walked = {"start": start._asdict(), "hops": edges, **readers}
-                print_result([json.dumps(walked, indent=2), "\n"])
-        finally:
-            # A file that could not be read may be why the name is not found.
-            report_diagnostics(document, built.root)
-        if has_findings(document):
-            raise typer.Exit(1)
+        hops = built.graph.hops(start, direction, rows=rows, depth=depth)
+        is_downstream = direction == "downstream"
+        exposures = built.graph.downstream_exposures(start, rows=rows, depth=depth) if is_downstream else []
+        if format_ == WalkFormat.tree:
+            print_lines(tree_lines(built.graph, start, hops, direction))
+            print_lines(exposure_lines(exposures))
+        else:
+            edges = [asdict(h) | {"source": h.source._asdict(), "target": h.target._asdict()} for h in hops]
+            readers = {"exposures": [exposure.name for exposure in exposures]} if exposures else {}
+            walked = {"start": start._asdict(), "hops": edges, **readers}
+            print_result([json.dumps(walked, indent=2), "\n"])
+        nodes = [start, *(end for hop in hops for end in (hop.source, hop.target))]
+        if rows and not is_downstream:
+            # Rows that are in doubt may have no row input to show for it.
+            nodes += [node._replace(column=None) for node in nodes]
+        finish(built, document, Answer(bearing_on(document, nodes, [direction])), every=all_diagnostics)

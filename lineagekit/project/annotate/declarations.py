@@ -110,12 +110,14 @@ class Declarations:
     ) -> None:
         if not any(field.name == STAR for field in self._catalog[dataset.name].fields or ()):
             dataset.columns = [column for column in dataset.columns if column.name != STAR]
+        # Where its own code was not read, what it is declared to read may not have been either.
+        problems = graph.diagnostics if self._whole or dataset.file else []
         for name, sources in said.lineage.items():
             try:
                 column = _column(dataset, name)
                 found = [self._source(source, dataset, graph) for source in sources]
             except LineageError as error:
-                graph.diagnostics.append(self._config.problem("bad-declaration", str(error), written, name))
+                problems.append(self._config.problem("bad-declaration", str(error), written, name))
                 continue
             column.inputs = in_order({Input(*source, "transformation") for source in found})
             column.confidence, column.declared = "exact", True
@@ -129,9 +131,7 @@ class Declarations:
                 dataset.row_confidence = "exact"
                 dataset.row_fingerprint = _declared_logic(dataset.row_fingerprint, found)
         except LineageError as error:
-            graph.diagnostics.append(
-                self._config.problem("bad-declaration", str(error), written, "row_inputs")
-            )
+            problems.append(self._config.problem("bad-declaration", str(error), written, "row_inputs"))
         dataset.row_fingerprint = dataset.row_fingerprint or fingerprint("declared")
         _withdraw_doubts(dataset, written, graph)
 

@@ -1,0 +1,1 @@
+"""The questions that `lineagekit report` answers, as plain values."""

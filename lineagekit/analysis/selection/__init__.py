@@ -1,0 +1,1 @@
+"""`--select`: which datasets are meant, and a document of those alone."""
