@@ -33,7 +33,7 @@ def check_command(cli, line, shown):
     words = shlex.split(line, comments=True)
     saved = Path(words[-1]) if words[-2:-1] == [">"] else None
     outcome = cli(*(words[:-2] if saved else words))
-    assert outcome.code == int(line.endswith("# exits 1")), f"{line}\n{outcome.err}"
+    assert outcome.code == int(line.partition("# exits ")[2] or 0), f"{line}\n{outcome.err}"
     if saved:
         saved.write_text(outcome.out)
     printed = " ".join((outcome.out + outcome.err).split())

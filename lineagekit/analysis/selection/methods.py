@@ -131,13 +131,17 @@ def _exposures(graph: LineageGraph) -> Labels:
 def _sources(graph: LineageGraph) -> Labels:
     """`source:raw` is each table of that dbt source or schema."""
     for name, dataset in graph.datasets.items():
-        is_a_seed = bool(dataset.dbt_names) and "." not in dataset.dbt_names[0]
-        if not dataset.is_source or is_a_seed:
+        if not dataset.is_source or (dataset.dbt_names and not _is_a_dbt_source(dataset)):
             continue
         for label in _spellings(dataset):
             yield label, name
             if dataset.kind != "file" and "." in label:
                 yield label.rpartition(".")[0], name
+
+
+def _is_a_dbt_source(dataset: Dataset) -> bool:
+    """Its longest name is `package.source.table`, where a seed's is `package.seed`."""
+    return any(name.count(".") > 1 for name in dataset.dbt_names)
 
 
 _METHODS = {
