@@ -12,6 +12,8 @@ from lineagekit.model.edges import Direction, Node
 # Each of these makes some columns or the rows of its dataset `inferred`, and says nothing of the others.
 _DOUBTS = frozenset({"unknown-schema", "unresolved-column", "unknown-position"})
 _NOT_ABOUT_EDGES = frozenset({"documented-column-missing", "optional-column-missing"})
+# Each tells of code that runs unseen, whichever dataset it is placed at.
+_UNSEEN = frozenset({"dbt-hook", "not-followed", "needs-data", "dbt-stale-manifest"})
 # Whatever else is not known of such a model, dbt has named the tables that it reads.
 _TABLES_ARE_KNOWN = ("dbt-python-model", "dbt-not-compiled", "dbt-unreadable-model", "dbt-needs-warehouse")
 
@@ -30,8 +32,8 @@ def bearing_on(
 def hiding_readers(document: LineageDocument) -> list[Diagnostic]:
     """Those about code that may read any table, since not even its tables are known for sure."""
     unread = what_is_unread(document)
-    blind = {dataset.name for dataset in document.datasets if has_unknown_inputs(dataset)}
-    hiding = {*unread.failures, *unread.opaque}
+    blind = {dataset.name for dataset in document.datasets if _has_unknown_inputs(dataset)}
+    hiding = {*unread.failures, *unread.opaque, *(d for d in document.diagnostics if d.code in _UNSEEN)}
     return [
         found
         for found in document.diagnostics
@@ -40,7 +42,7 @@ def hiding_readers(document: LineageDocument) -> list[Diagnostic]:
     ]
 
 
-def has_unknown_inputs(dataset: Dataset) -> bool:
+def _has_unknown_inputs(dataset: Dataset) -> bool:
     return dataset.row_confidence == "unknown" or any(c.confidence == "unknown" for c in dataset.columns)
 
 
@@ -62,7 +64,7 @@ class _Judge:
 
     def bears(self, found: Diagnostic) -> bool:
         dataset = self._datasets.get(found.dataset or "")
-        if dataset is None:
+        if dataset is None or found.code == "dbt-hook":
             # Code that names no target may write or read anything, and settings hold for all.
             return found in self._hiding or found.file not in self._other_files
         if dataset.name in self._asked and self._is_about_the_answer(found, dataset):
@@ -89,4 +91,6 @@ class _Judge:
         if found.code == "ambiguous-table":
             return any(name in found.message for name in self._asked)
         is_a_reader = not self._asked.keys().isdisjoint(reader.upstream)
-        return is_a_reader and has_unknown_inputs(reader) and found.code not in _NOT_ABOUT_EDGES
+        # Where a name is only in doubt, each column that it could mean is listed as an input.
+        lists_all = reader.is_exact or (found.code in _DOUBTS and not _has_unknown_inputs(reader))
+        return is_a_reader and not lists_all and found.code not in _NOT_ABOUT_EDGES

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from lineagekit.analysis.causes import Cause, by_cause
-from lineagekit.model.diagnostics import Diagnostic, Severity
+from lineagekit.model.diagnostics import Diagnostic, Severity, place
 from lineagekit.model.wording import counted
 
 # Past this many entries of one code, the next tells a reader nothing new. Each error needs a fix of its own.
@@ -58,7 +58,7 @@ def _entry(cause: Cause) -> str:
     lines = dict.fromkeys(
         str(found.line) for found in cause.diagnostics if found.line not in (None, first.line)
     )
-    if others := cause.first_places[1:]:
+    if others := [each for each in cause.first_places if each != place(first.file, first.line)]:
         where = f", at {_first_few(others)}"
     else:
         where = f", on {'line' if len(lines) == 1 else 'lines'} {_first_few(list(lines))}" if lines else ""

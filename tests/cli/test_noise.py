@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.dbt_manifests import dbt_files, model
+
 PAY = "CREATE TABLE raw.staff (id INT, pay INT); CREATE VIEW pay AS SELECT id, pay FROM raw.staff;"
 
 
@@ -29,6 +31,22 @@ def test_warnings_about_other_datasets_are_counted(cli, project, command):
         "With no bearing on this answer: 30 warnings. Add --all-diagnostics to list all."
     ]
     assert cli(*command, root, "--all-diagnostics").err.count("unknown-schema") == 30
+
+
+def test_a_strict_build_of_a_selection_passes_over_warnings_elsewhere(cli, project, tmp_path):
+    root = project({"pay.sql": PAY} | stars(1, "raw.t{}".format))
+    assert cli("build", root, "--out", tmp_path / "some", "--strict", "--select", "pay").code == 0
+    assert cli("build", root, "--out", tmp_path / "all", "--strict").code == 1
+
+
+def test_a_hook_that_runs_unseen_bears_on_every_answer(cli, project):
+    hook = {"post-hook": [{"sql": "insert into {{ run_query('select 1').columns[0][0] }} select 1"}]}
+    staff = model("staff", "select 1 as id, 2 as pay")
+    ids = model("ids", "select id from db.main.staff", staff)
+    root = project(dbt_files(staff, ids, model("other", "select 1 as a", config=hook)))
+    assert "dbt-hook" in cli("upstream", "ids.id", root).err
+    assert "dbt-hook" in cli("downstream", "staff.pay", root).err
+    assert "staff,pay,cannot tell" in cli("report", "unused", root, "--format", "csv").out
 
 
 def test_a_doubt_about_one_column_is_not_printed_for_another(cli, project):

@@ -153,6 +153,7 @@ def test_a_reader_outside_the_selection_still_counts(rows, saved):
             "CREATE VIEW w AS WITH c AS (SELECT a, b FROM t) SELECT a FROM c",
             "unread | its name is in the SQL of `w`",
         ),
+        ("CREATE VIEW w AS SELECT x.* FROM t, x", "cannot tell | "),
         ("SELEC 1", "cannot tell | "),
         ("DO $$ BEGIN EXECUTE 'x' || y; END $$", "cannot tell | "),
         ("CREATE VIEW w AS SELECT a FROM t WHERE (", "cannot tell | "),

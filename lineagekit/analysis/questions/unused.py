@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from lineagekit.analysis.bearing import has_unknown_inputs
 from lineagekit.model.datasets import Column, Dataset, Exposure
 from lineagekit.model.edges import Node
 from lineagekit.model.graph import LineageGraph
@@ -75,8 +74,8 @@ class _Usage:
         for reader in readers:
             if Node(name, STAR) in self._read and (name, STAR) in reader.columns_read():
                 return "cannot tell", f"`{reader.name}` reads it with `*`, and its columns are not all known."
-            if has_unknown_inputs(reader):
-                return "cannot tell", f"`{reader.name}` reads it with code that is not fully understood."
+            if not reader.is_exact:
+                return "cannot tell", f"`{reader.name}` reads it, and its lineage is not exact."
         if readers or exposures:
             return "unread", "Other columns of it are read."
         if dataset.is_source or dataset.kind == "temporary":
