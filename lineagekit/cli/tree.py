@@ -76,9 +76,11 @@ def _steps(graph: LineageGraph, node: Node, *, has_rows: bool) -> list[str]:
     else:
         return []
     lines = []
-    for text, formula in zip(derivation.lines(), [*derivation.steps, *derivation.last], strict=True):
+    for formula in derivation.spelt_out():
         where = [place(formula.file, formula.line), formula.within and f"in {formula.within}"]
-        lines.append(f"{printable(text)}  {style(printable(', '.join(filter(None, where))), dim=True)}")
+        lines.append(
+            f"{printable(formula.text)}  {style(printable(', '.join(filter(None, where))), dim=True)}"
+        )
     return lines
 
 

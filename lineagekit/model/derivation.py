@@ -101,6 +101,11 @@ class Derivation:
         steps = [f"{number}. {equation(step)}" for number, step in enumerate(self.steps, 1)]
         return [*steps, *map(equation, self.last)]
 
+    def spelt_out(self) -> list[Formula]:
+        """The same, each line as the text of its formula."""
+        formulas = zip(self.lines(), [*self.steps, *self.last], strict=True)
+        return [replace(formula, text=line, operands=()) for line, formula in formulas]
+
 
 def derivation_of(dataset: Dataset, column: Column) -> Derivation:
     return Derivation(dataset, formulas_of(column), {edge[:2] for edge in column.inputs})

@@ -6,21 +6,16 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from lineagekit.model.datasets import Column, Dataset, Exposure
+from lineagekit.model.datasets import Column, Dataset, Exposure, Formula
+from lineagekit.model.derivation import derivation_of, derivation_of_rows, formulas_of
 from lineagekit.model.edges import Hop, Node
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 
 
-class Formula(NamedTuple):
-    text: str
-    file: str | None
-    line: int | None
-
-
-def formulas(column: Column) -> list[Formula]:
+def formulas(dataset: Dataset, column: Column) -> list[Formula]:
     """How a column is worked out from its inputs, in order. A plain copy has none."""
-    return [Formula(text, column.file, column.line) for text in (column.expression or "").splitlines()]
+    return derivation_of(dataset, column).spelt_out() if column.formulas else list(formulas_of(column))
 
 
 class Stop(NamedTuple):
@@ -36,7 +31,7 @@ class Stop(NamedTuple):
 
     @property
     def formulas(self) -> list[Formula]:
-        return formulas(self.column)
+        return formulas(self.dataset, self.column)
 
     @property
     def inputs(self) -> dict[Node, list[str]]:
@@ -80,6 +75,14 @@ class Journey:
     @property
     def sources(self) -> list[Stop]:
         return [stop for stop in self.upstream if stop.is_source]
+
+    @property
+    def conditions(self) -> dict[str, list[Formula]]:
+        """Those of each dataset that the value passes through on its way here, with their inner steps."""
+        datasets = {stop.dataset.name: stop.dataset for stop in (*self.upstream, self.subject)}
+        return {
+            name: derivation_of_rows(each).spelt_out() for name, each in datasets.items() if each.conditions
+        }
 
     @property
     def doubts(self) -> list[Stop]:

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from lineagekit.analysis.personal_data import PersonalData, tagged_columns
 from lineagekit.analysis.propagation import columns_that_mask, is_pii
-from lineagekit.analysis.questions.column import Formula, Reader, RowUse, formulas, readers_of, row_uses
-from lineagekit.model.datasets import Column, Dataset
+from lineagekit.analysis.questions.column import Reader, RowUse, formulas, readers_of, row_uses
+from lineagekit.model.datasets import Column, Dataset, Formula
 from lineagekit.model.edges import Network, Node, upstream_first
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.traversal import breadth_first_edges
@@ -30,7 +30,7 @@ class Holder(NamedTuple):
 
     @property
     def formulas(self) -> list[Formula]:
-        return formulas(self.column)
+        return formulas(self.dataset, self.column)
 
     @property
     def tags(self) -> list[str]:
