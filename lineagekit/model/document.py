@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -135,6 +136,9 @@ def parse_document(text: str | bytes, origin: str) -> LineageDocument:
 
 
 _DATASET, _COLUMN = TypeAdapter(Dataset).serializer, TypeAdapter(Column).serializer
+_OPTIONAL = set(_LEFT_OUT_IF[Column])
+_optional_values = attrgetter(*_OPTIONAL)
+_DEFAULTS = _optional_values(Column(""))
 
 
 def json_pieces(document: LineageDocument) -> Iterator[str]:
@@ -152,14 +156,15 @@ def _saved_dataset(dataset: Dataset) -> dict[str, Any]:
     """Columns are most of a document, so they go straight to text."""
     saved: dict[str, Any] = _DATASET.to_python(replace(dataset, columns=[]), mode="json")
     _leave_out_defaults(Dataset, [saved])
-    optional = _LEFT_OUT_IF[Column].items()
-    saved["columns"] = Lines(
-        _COLUMN.to_json(
-            column, exclude={key for key, empty in optional if getattr(column, key) in empty}
-        ).decode()
-        for column in dataset.columns
-    )
+    saved["columns"] = Lines(map(_column_line, dataset.columns))
     return saved
+
+
+def _column_line(column: Column) -> str:
+    left_out = _OPTIONAL
+    if _optional_values(column) != _DEFAULTS:
+        left_out = {key for key, empty in _LEFT_OUT_IF[Column].items() if getattr(column, key) in empty}
+    return _COLUMN.to_json(column, exclude=left_out).decode()
 
 
 def count_confidences(document: LineageDocument) -> dict[Confidence, int]:
