@@ -1,7 +1,7 @@
 """The lineage docs: an overview, and a page for each dataset."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.edges import Node, dataset_graph
 from lineagekit.model.quality.demands import demand
 
+_LONGEST_NAME = 32
+
 
 def markdown_report(document: LineageDocument, templates: Path | None = None) -> str:
     """The overview and every page, as one document."""
@@ -41,6 +43,7 @@ class MarkdownDocs:
     ) -> None:
         self._document, self._templates, self._address, self._linked = document, templates, address, linked
         self._pages = page_names(document.datasets) if linked else {}
+        self._short_names = _short_names(document.datasets)
         self._origins = original_sources(document.datasets)
         self._datasets = {dataset.name: dataset for dataset in document.datasets}
         self._graph = dataset_graph(document.datasets)
@@ -84,6 +87,7 @@ class MarkdownDocs:
             "document": self._document,
             "linked": self._linked,
             "link": partial(self._link, folder),
+            "column_name": self._column,
             "source": partial(self._source, folder),
             "place": place,
             "certainty": _certainty,
@@ -93,15 +97,30 @@ class MarkdownDocs:
         return render(template, self._templates, **shared, **context).strip() + "\n"
 
     def _link(self, folder: str, name: str, column: str | None = None) -> str:
-        label = markdown_code(name if column is None else f"{name}.{column}")
+        label = markdown_code(name) if column is None else self._column(name, column)
         return f"[{label}]({self._pages[name].removeprefix(folder)})" if name in self._pages else label
 
-    def _source(self, folder: str, file: str | None, line: int | None = None) -> str:
-        label = markdown_code(place(file, line))
+    def _column(self, name: str, column: str) -> str:
+        return markdown_code(f"{self._short_names.get(name, name)}.{column}")
+
+    def _source(self, folder: str, file: str | None, line: int | None = None, home: str | None = None) -> str:
+        """In the file `home`, which the page has named already, the line is enough."""
+        label = f"line {line}" if line and file == home else markdown_code(place(file, line))
         if not (file and (address := self._address(file, folder))):
             return label
         # MkDocs and Docusaurus refuse a Markdown link that leaves the docs, and pass HTML as it is.
         return f'<a href="{address}{f"#L{line}" if line else ""}">{label}</a>'
+
+
+def _short_names(datasets: Sequence[Dataset]) -> dict[str, str]:
+    """A long name stands in every row of a table. Its last part will do, if no other dataset has that."""
+    tables = {each.name: each.catalog_name.parts[-1] for each in datasets if each.catalog_name}
+    claims = Counter(table.lower() for table in tables.values())
+    return {
+        name: table
+        for name, table in tables.items()
+        if len(name) > _LONGEST_NAME and claims[table.lower()] == 1
+    }
 
 
 def _certainty(dataset: Dataset) -> str:

@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 import pytest
 
+import lineagekit
+from lineagekit.export.reports.markdown import markdown_report
 from tests.support.diffs import commit, git
 from tests.support.documents import column_of, extracted
 from tests.support.hostile_project import FILE, hostile_files
@@ -204,3 +206,15 @@ def test_a_large_projects_overview_holds_no_count(cli, project):
     project({"all.sql": "CREATE TABLE s1.new AS SELECT a FROM raw.src;\n" + sql})
     cli("build", cwd=root)
     assert before < set((root / "lineage/README.md").read_text().splitlines())
+
+
+def test_a_long_name_is_shortened_only_where_it_stays_clear():
+    tables = [
+        "a_long_warehouse_name.a_long_schema.sales",
+        "a_long_warehouse_name.a_long_schema.fees",
+        "old.fees",
+    ]
+    query = "SELECT a.x, b.y, c.z FROM {} a, {} b, {} c".format(*tables)
+    report = markdown_report(lineagekit.from_sql(query, target="out").to_document())
+    assert "| `sales.x` identity" in report
+    assert f"| `{tables[1]}.y` identity" in report

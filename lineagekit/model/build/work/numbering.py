@@ -12,8 +12,10 @@ from lineagekit.model.inputs import Input, RowKind
 from lineagekit.model.secrets.sql import constant_without_secrets
 from lineagekit.model.secrets.text import is_secret_name
 
-_MOST_CONSTANTS = 12
-"""More alternatives than this that read nothing are data, such as the rows of a VALUES."""
+_MOST_CONSTANTS = 100
+"""More alternatives than this that read nothing are data, and no longer logic."""
+_MOST_INSERTED_CONSTANTS = 12
+"""The same, for a column that more statements than this fill."""
 _LEFT_OUT = Work("value", NOT_SHOWN)
 
 
@@ -46,7 +48,8 @@ class Numbering:
             for writing in writings
             for inputs, step in _branches(writing.inputs, writing.work)
         ]
-        shown = _with_few_constants([step for _, _, step in branches])
+        most = _MOST_INSERTED_CONSTANTS if len(writings) > _MOST_INSERTED_CONSTANTS else _MOST_CONSTANTS
+        shown = _with_few_constants([step for _, _, step in branches], most)
         formulas: list[Formula] = []
         for (writing, inputs, _), step in zip(branches, shown, strict=True):
             if step:
@@ -172,17 +175,17 @@ def _branches(inputs: frozenset[Input], work: Work) -> list[tuple[frozenset[Inpu
     return found
 
 
-def _with_few_constants(steps: Sequence[Work]) -> list[Work | None]:
+def _with_few_constants(steps: Sequence[Work], most: int = _MOST_CONSTANTS) -> list[Work | None]:
     """None in the place of each constant past the limit, and a mark for the first of those."""
     shown: list[Work | None] = []
     constants = 0
     for step in steps:
         is_constant = bool(step) and not step.uses
         constants += is_constant
-        if not is_constant or constants <= _MOST_CONSTANTS:
+        if not is_constant or constants <= most:
             shown.append(step)
         else:
-            shown.append(_LEFT_OUT if constants == _MOST_CONSTANTS + 1 else None)
+            shown.append(_LEFT_OUT if constants == most + 1 else None)
     return shown
 
 
