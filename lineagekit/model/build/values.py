@@ -52,7 +52,7 @@ class Rows(NamedTuple):
         if other is NO_ROWS or other is self:
             return self
         inputs, datasets = self.inputs | other.inputs, self.datasets | other.datasets
-        work = self.work if other.work is NO_WORK else gathered([self.work, other.work])
+        work = self.work if other.work is self.work else gathered([self.work, other.work])
         return _new(Rows, (inputs, datasets, self.doubts | other.doubts, self.logic, work))
 
     def decided_by(self, kind: RowKind, values: Sequence["Value"], operation: str = "") -> "Rows":

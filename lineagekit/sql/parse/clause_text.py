@@ -86,8 +86,7 @@ def _after_keyword(tokens: list[Token], inside: int, keyword: TokenType) -> int 
 def _end_of_clause(span: TokenSpan, start: int, *, is_list: bool) -> int:
     tokens, depth, cases = span.tokens, 0, 0
     for index in range(start, len(tokens)):
-        type_ = tokens[index].token_type
-        if type_ not in _NOTABLE:
+        if (type_ := tokens[index].token_type) not in _NOTABLE:
             continue
         if type_ in _DEPTHS:
             depth += _DEPTHS[type_]

@@ -43,7 +43,8 @@ def name_as_written(node: object) -> str:
     """That of a column, a variable or a position; empty for any other node."""
     if type(node) is exp.Column:
         this, table = node.args["this"], node.args.get("table")
-        return f"{table.name}.{this.name}" if table else str(this.name)
+        name = this.args["this"] if type(this) is exp.Identifier else this.name
+        return f"{table.name}.{name}" if table else str(name)
     if type(node) is exp.Parameter:
         return f"@{node.name}"
     if type(node) is exp.Literal:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from lineagekit.model.build.work.steps import NO_WORK, Use, Work, earliest_first
 from lineagekit.model.datasets import Column, ColumnName, Dataset, Formula, Operand
 from lineagekit.model.derivation import NOT_SHOWN, bare_name
-from lineagekit.model.inputs import Input, RowKind
+from lineagekit.model.inputs import Input
 from lineagekit.model.secrets.sql import constant_without_secrets
 from lineagekit.model.secrets.text import is_secret_name
 
@@ -34,15 +34,18 @@ class Numbering:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._formulas: list[Formula] = []
-        self._by_content: dict[Formula, int] = {}
+        self._by_content: dict[object, int] = {}
+        self._stored_operands: dict[tuple[str, frozenset[Input]], Operand | None] = {}
         self._numbers: dict[int, int] = {}
-        self._conditions: dict[Formula, None] = {}
+        self._conditions: dict[object, Formula] = {}
         self._visited: dict[int, Work] = {}
 
     def formulas_for(self, column: Column, writings: Sequence[Writing]) -> tuple[Formula, ...]:
         """Those that give `column`; none where its expression and its inputs say it all."""
         if _says_it_all(column, writings):
             return ()
+        if len(writings) == 1 and column.expression and (only := writings[0]).work.text:
+            return (_at(column, self._formula(only.work, column.name, only.file)),)
         branches = [
             (writing, inputs, step)
             for writing in writings
@@ -59,8 +62,8 @@ class Numbering:
         if all(formula.is_copy for formula in formulas):
             return ()
         if len(formulas) == 1 and column.expression:
-            formulas = [replace(formulas[0], file=column.file, line=column.line)]
-        return tuple(dict.fromkeys(formulas))
+            formulas = [_at(column, formulas[0])]
+        return tuple(dict.fromkeys(formulas) if len(formulas) > 1 else formulas)
 
     def add_conditions(self, rows: Work, file: str | None) -> None:
         stack = [rows]
@@ -72,10 +75,19 @@ class Numbering:
             if step.is_gathering:
                 stack += [used for _, _, used in reversed(step.uses)]
             else:
-                self._conditions[self._formula(step, cast("RowKind", step.role), file)] = None
+                self._add_condition(self._formula(step, step.role, file))
+
+    def _add_condition(self, new: Formula) -> None:
+        """Hashing operands is slow, and only conditions of one text and place need it."""
+        site = new.text, new.within, new.file, new.line
+        if (first := self._conditions.setdefault(site, new)) is not new and first != new:
+            self._conditions[new] = new
 
     def finish(self) -> None:
-        self._dataset.formulas, self._dataset.conditions = tuple(self._formulas), tuple(self._conditions)
+        self._dataset.formulas, self._dataset.conditions = (
+            tuple(self._formulas),
+            tuple(self._conditions.values()),
+        )
 
     def _copies(self, inputs: frozenset[Input], name: str, writing: Writing) -> Iterator[Formula]:
         is_copy = all(edge.kind == "identity" for edge in inputs)
@@ -85,55 +97,75 @@ class Numbering:
             yield Formula(name, text, (operand,), None, writing.file, writing.line)
 
     def _formula(self, step: Work, name: str, file: str | None) -> Formula:
-        """That of `step`, once all that is behind it has its number."""
-        stack = [(step, name, False)]
-        started: set[int] = set()
-        while True:
-            current, called, is_ready = stack.pop()
+        uses = _operands(step)
+        self._number_all(uses, file)
+        return self._made(step, uses, name, file)
+
+    def _number_all(self, uses: Sequence[Use], file: str | None) -> None:
+        """Number each step behind `uses`, after those that it uses in turn."""
+        started: dict[int, Sequence[Use]] = {}
+        stack = [(name, step, False) for name, _, step in reversed(uses) if step is not NO_WORK]
+        while stack:
+            name, step, is_ready = stack.pop()
             if is_ready:
-                formula = self._made(current, called, file)
-                if not stack:
-                    return formula
-                self._number(current, formula)
-            elif id(current) not in started and (current is step or id(current) not in self._numbers):
-                started.add(id(current))
-                stack.append((current, called, True))
-                behind = [(used, bare_name(as_), False) for as_, _, used in _operands(current) if used]
-                stack += reversed(behind)
+                self._number(step, self._made(step, started[id(step)], bare_name(name), file))
+            elif id(step) not in started and id(step) not in self._numbers:
+                started[id(step)] = behind = _operands(step)
+                stack.append((name, step, True))
+                stack += [(as_, used, False) for as_, _, used in reversed(behind) if used is not NO_WORK]
 
     def _number(self, step: Work, formula: Formula) -> None:
         """A frame that is read twice gives the same steps twice."""
-        number = self._by_content.setdefault(replace(formula, name=""), len(self._formulas) + 1)
+        content = formula.text, formula.operands, formula.within, formula.file, formula.line
+        number = self._numbers[id(step)] = self._by_content.setdefault(content, len(self._formulas) + 1)
         if number > len(self._formulas):
             self._formulas.append(formula)
-        self._numbers[id(step)] = number
 
-    def _made(self, step: Work, name: str, file: str | None) -> Formula:
-        steps: dict[str, dict[int, None]] = {}
-        sources: dict[str, dict[ColumnName, None]] = {}
-        for called, inputs, used in _operands(step):
-            steps.setdefault(called, {})
-            if number := self._numbers.get(id(used)):
-                steps[called][number] = None
-            elif not used:
-                sources.setdefault(called, {}).update(dict.fromkeys(self._sources(inputs)))
-        operands = tuple(
-            Operand(called, tuple(numbers), tuple(sources.get(called, ())))
-            for called, numbers in steps.items()
-            if numbers or sources.get(called)
-        )
+    def _made(self, step: Work, uses: Sequence[Use], name: str, file: str | None) -> Formula:
+        operands: dict[str, Operand] = {}
+        alternatives: dict[str, list[Operand]] = {}
+        for called, inputs, used in uses:
+            operand = self._stored(called, inputs) if used is NO_WORK else self._computed(called, used)
+            if operand and (first := operands.setdefault(called, operand)) is not operand:
+                alternatives.setdefault(called, [first]).append(operand)
+        for called, parts in alternatives.items():
+            numbers = dict.fromkeys(number for part in parts for number in part.steps)
+            sources = dict.fromkeys(source for part in parts for source in part.columns)
+            operands[called] = Operand(called, tuple(numbers), tuple(sources))
         text = step.text or NOT_SHOWN
-        if not any(inputs for _, inputs, _ in step.uses) and is_secret_name(name):
+        if not operands and is_secret_name(name):
             text = constant_without_secrets(text)
-        return Formula(name, text, operands, step.within, step.file or file, step.line)
+        return Formula(name, text, tuple(operands.values()), step.within, step.file or file, step.line)
 
-    def _sources(self, inputs: Iterable[Input]) -> list[ColumnName]:
+    def _computed(self, name: str, step: Work) -> Operand | None:
+        """None for a step that is behind itself, as when temporary tables read one another."""
+        number = self._numbers.get(id(step))
+        return Operand(name, (number,)) if number else None
+
+    def _stored(self, name: str, inputs: frozenset[Input]) -> Operand | None:
+        key = name, inputs
+        if key not in self._stored_operands:
+            sources = self._sources(inputs)
+            self._stored_operands[key] = Operand(name, (), sources) if sources else None
+        return self._stored_operands[key]
+
+    def _sources(self, inputs: Iterable[Input]) -> tuple[ColumnName, ...]:
         """An input may have been renamed since it was read, or be a routine's parameter."""
-        return [ColumnName(*key) for key in sorted({edge[:2] for edge in inputs} & self._read)]
+        keys = [edge[:2] for edge in inputs]
+        return tuple(
+            [ColumnName(*key) for key in (keys if len(keys) == 1 else sorted(set(keys))) if key in self._read]
+        )
 
     @cached_property
     def _read(self) -> set[tuple[str, str]]:
         return self._dataset.columns_read()
+
+
+def _at(column: Column, formula: Formula) -> Formula:
+    """A column may know its line better than its last step does."""
+    if (formula.file, formula.line) == (column.file, column.line):
+        return formula
+    return replace(formula, file=column.file, line=column.line)
 
 
 def _says_it_all(column: Column, writings: Sequence[Writing]) -> bool:
@@ -145,7 +177,7 @@ def _says_it_all(column: Column, writings: Sequence[Writing]) -> bool:
     if work.role == "choice" or work.text != column.expression:
         return False
     for name, inputs, used in work.uses:
-        if used or (name and not all(_is_plain(name, edge, column.inputs) for edge in inputs)):
+        if used is not NO_WORK or (name and not all(_is_plain(name, edge, column.inputs) for edge in inputs)):
             return False
     return True
 
@@ -189,8 +221,15 @@ def _with_few_constants(steps: Sequence[Work], most: int = _MOST_CONSTANTS) -> l
     return shown
 
 
-def _operands(step: Work) -> list[Use]:
+def _operands(step: Work) -> Sequence[Use]:
     """Its uses, with each choice taken apart. So is a nameless gathering, which is part of its text."""
+    for _, _, used in step.uses:
+        if used is not NO_WORK and not used.text:
+            return _taken_apart(step)
+    return step.uses
+
+
+def _taken_apart(step: Work) -> list[Use]:
     found: list[Use] = []
     seen, stack = set(), list(reversed(step.uses))
     while stack:

@@ -63,10 +63,10 @@ NO_WORK = Work()
 
 def gathered(parts: Iterable[Work]) -> Work:
     """All of `parts`, in order."""
-    present = list({id(part): part for part in parts if part}.values())
-    if len(present) > 1:
-        return Work("value", None, tuple([("", NO_INPUTS, part) for part in present]))
-    return present[0] if present else NO_WORK
+    uses = tuple([("", NO_INPUTS, part) for part in parts if part is not NO_WORK])
+    if len(uses) > 1:
+        return Work("value", None, uses)
+    return uses[0][2] if uses else NO_WORK
 
 
 def earliest_first(roots: Iterable[Work], known: Container[int] = ()) -> Iterator[Work]:
