@@ -67,6 +67,17 @@ def sources_behind(dataset: Dataset, formula: Formula) -> set[ColumnName]:
     return {source for each in formulas for operand in each.operands for source in operand.columns}
 
 
+def is_a_clear_column(operand: Operand, namesakes: Counter[str]) -> bool:
+    """Whether it needs no note. `namesakes` counts what each name, in lower case, could mean."""
+    if operand.steps or not operand.name:
+        return not operand.steps
+    if len(operand.columns) != 1:
+        return False
+    name, [source] = operand.name.lower(), operand.columns
+    is_unique = bare_name(name) == source.column.lower() and namesakes[bare_name(name)] == 1
+    return is_unique or name == str(source).lower()
+
+
 class Derivation:
     """Some formulas with the inner steps behind them, numbered from 1, and with only the unclear operands."""
 
@@ -89,12 +100,10 @@ class Derivation:
         return replace(formula, operands=tuple(operands))
 
     def _is_clear(self, operand: Operand) -> bool:
+        if len(operand.steps) != 1 or operand.columns:
+            return is_a_clear_column(operand, self._meanings)
         name = bare_name(operand.name).lower()
-        if not operand.steps and not name:
-            return True
-        meant = [self._dataset.formulas[number - 1].name for number in operand.steps]
-        meant += [source.column for source in operand.columns]
-        return [each.lower() for each in meant] == [name] and self._meanings[name] == 1
+        return self._dataset.formulas[operand.steps[0] - 1].name.lower() == name and self._meanings[name] == 1
 
     def lines(self) -> list[str]:
         """One for each step and last formula, as in `1. gross = net * 1.19`."""

@@ -71,7 +71,7 @@ def exported(graph, format_):
         ),
         (
             "SELECT s.a + 1 AS v FROM (SELECT {'a': net * 5} AS s FROM sales)",
-            ["1. a = {'a': net * 5}", "v = s.a + 1"],
+            ["1. a = net * 5", "v = s.a + 1"],
         ),
         (
             "SELECT n * 2 AS v FROM generate_series(1, 9) AS g(n)",
@@ -103,7 +103,7 @@ def test_each_writer_of_a_column_has_its_own_formula_and_line():
 
 def test_a_function_of_the_project_shows_its_body():
     graph = read("CREATE MACRO vat(x) AS x * 1.19; SELECT vat(net) AS v FROM sales")
-    assert steps(graph) == ["1. vat() = x * 1.19", "v = vat(net)"]
+    assert steps(graph) == ["1. vat() = (x) → x * 1.19", "v = vat(net)"]
 
 
 @pytest.mark.parametrize(
@@ -331,3 +331,90 @@ def test_a_hash_does_not_show_its_seed():
     sales = pl.LazyFrame({"id": [1]}).lineage.add_source(name="sales", uri="sales.csv")
     graph = lineagekit.from_polars(sales.select(v=pl.col("id").hash(seed=98765)), "result")
     assert steps(graph) == ['v = col("id").hash(…)']
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "expected"),
+    [
+        (
+            "tsql",
+            "DECLARE @r INT = 5; SET @r *= 1 + 2; SELECT net * @r AS v FROM sales",
+            ["1. @r = 5", "2. @r = @r * (1 + 2) — @r is from step 1", "v = net * @r — @r is from step 2"],
+        ),
+        (
+            "duckdb",
+            "SELECT SUM(net) OVER w AS v FROM sales WINDOW w AS (ORDER BY id ROWS 6 PRECEDING)",
+            ["1. w = w OVER (ORDER BY id ROWS BETWEEN 6 PRECEDING AND CURRENT ROW)", "v = SUM(net) OVER w"],
+        ),
+        (
+            "postgres",
+            "CREATE FUNCTION f(a INT, r FLOAT DEFAULT 0.19) RETURNS FLOAT AS 'SELECT a * r' LANGUAGE sql;"
+            "SELECT f(id) AS v FROM sales",
+            ["1. f() = (a, r = 0.19) → a * r", "v = f(id)"],
+        ),
+        (
+            "duckdb",
+            "SELECT x + 1 AS v FROM (SELECT * FROM t UNION ALL SELECT * REPLACE (x * 2 AS x) FROM t)",
+            ["1. x = x * 2 — x is from t.x", "v = x + 1 — x is from step 1 or t.x"],
+        ),
+    ],
+)
+def test_what_a_formula_only_names_is_a_step(dialect, sql, expected):
+    assert steps(read(sql, dialect)) == expected
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "expected"),
+    [
+        (
+            "tsql",
+            "SELECT s.id FROM sales s OUTER APPLY (SELECT 1 AS a) AS c",
+            ["OUTER APPLY a subquery AS c"],
+        ),
+        ("clickhouse", "SELECT id FROM sales LIMIT 2 BY id, fee", ["LIMIT 2 BY id, fee"]),
+    ],
+)
+def test_a_dialects_own_conditions(dialect, sql, expected):
+    assert conditions(read(sql, dialect)) == expected
+
+
+def test_a_diamond_of_unions_stays_linear():
+    def size(levels):
+        ctes = [f"s{n + 1} AS (SELECT net + {n} AS net FROM s{n} UNION ALL FROM s{n})" for n in range(levels)]
+        return len(
+            exported(read(f"WITH s0 AS (SELECT net FROM sales), {', '.join(ctes)} FROM s{levels}"), "json")
+        )
+
+    assert size(400) < 4.3 * size(100)
+
+
+def test_each_member_of_a_polars_struct_has_its_own_formula():
+    sales = pl.LazyFrame({"v": [1], "w": [1]}).lineage.add_source(name="sales", uri="sales.csv")
+    graph = lineagekit.from_polars(sales.select(s=pl.struct(pl.all() * 2)).unnest("s"), "result")
+    assert steps(graph) == ['v = col("v") * 2']
+
+
+def test_a_trace_shows_the_steps_of_a_series_and_of_a_pivot(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame({"k": ["a"], "id": [1], "x": [2.0]}).write_parquet("t.parquet")
+    with lineagekit.trace() as traced:
+        t = pl.read_parquet("t.parquet")
+        t.select(v=t["x"] * 1.19).head(2).write_parquet("series.parquet")
+        t.pivot("k", index="id", values="x", aggregate_function="sum").select(v="a").write_parquet(
+            "p.parquet"
+        )
+    graph = traced.graph()
+    assert "1.19" in steps(graph, dataset="series.parquet")[0]
+    assert conditions(graph, "series.parquet") == ["head(2)"]
+    assert steps(graph, dataset="p.parquet") == ["v = pivot('k', aggregate_function='sum')"]
+
+
+def test_generated_values_do_not_name_the_steps_of_a_build(cli, project):
+    body = (
+        'sales.collect().pivot("who", index="id", values="net").select(v=pl.sum_horizontal(pl.exclude("id")))'
+    )
+    code = STEPS.partition("    return")[0] + f"    return {body}"
+    sources = SOURCES.replace("net DOUBLE", "net DOUBLE, who TEXT")
+    folder = project({"raw.sql": sources, "steps.py": code, "lineagekit.toml": 'polars = ["steps.py"]'})
+    result = parse_document(cli("extract", "--format", "json", cwd=folder).out, "extract").datasets[0]
+    assert {step.name for step in result.formulas} == {"<data>"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from lineagekit.model.datasets import Column, Dataset, Formula, Operand
-from lineagekit.model.derivation import bare_name
+from lineagekit.model.derivation import is_a_clear_column
 
 
 class PageFormulas:
@@ -24,10 +24,7 @@ def _clarified(formulas: Iterable[Formula], sources: set[tuple[str, str]]) -> li
     namesakes = Counter(column.lower() for _, column in sources)
 
     def needs_a_note(operand: Operand) -> bool:
-        if operand.steps or not operand.name:
-            return bool(operand.steps)
-        name = bare_name(operand.name).lower()
-        return namesakes[name] != 1 or [source.column.lower() for source in operand.columns] != [name]
+        return not is_a_clear_column(operand, namesakes)
 
     return [
         formula

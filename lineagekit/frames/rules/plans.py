@@ -70,9 +70,18 @@ class PlanVisitor:
             if isinstance(expr, str):
                 columns[name] = frame.column(expr)
             else:
-                value, text = evaluate(expr, scope), render(expr, frame.columns)
-                columns[name] = self.described(value, text, node, uses_in([expr], frame))
+                columns[name] = self._computed(evaluate(expr, scope), expr, frame, node)
         return columns
+
+    def _computed(self, value: Value, expr: Expr, frame: Frame, node: PlanNode) -> Value:
+        if value.fields and isinstance(expr, Call) and expr.name == "struct":
+            members = dict(value.fields)
+            for name, arg in zip(expr.options, expr.args, strict=False):
+                if name in members and not isinstance(arg, str):
+                    work = self._computed(members[name], arg, frame, node).work
+                    members[name] = members[name]._replace(work=work)
+            value = value._replace(fields=members)
+        return self.described(value, render(expr, frame.columns), node, uses_in([expr], frame))
 
 
 def _select(node: nodes.Select, visitor: PlanVisitor) -> Frame:

@@ -30,6 +30,7 @@ class Parameter(NamedTuple):
     default: Value | None = None
     is_shared: bool = False
     """It is a variable from outside of the routine, which no call names."""
+    written_default: str = ""
 
 
 class Argument(NamedTuple):

@@ -127,8 +127,9 @@ class Value(NamedTuple):
         return _new(Value, (inputs, logic, type_, guessed, step.text, step.line, doubts, rows, fields, step))
 
     def _built_by(self, step: Work) -> "Value":
-        """A member has no text of its own. Unless it is a plain copy, that of its struct explains it."""
-        if self.inputs and not self.work and all(edge.kind == "identity" for edge in self.inputs):
+        """A member that is no plain copy, and has no step of its own, is explained by that of its struct."""
+        is_copy = self.inputs and not self.work and all(edge.kind == "identity" for edge in self.inputs)
+        if is_copy or self.work.text:
             return self
         fields = self.fields and {name: member._built_by(step) for name, member in self.fields.items()}
         return self._replace(work=step, fields=fields)
@@ -265,4 +266,6 @@ def one_of(operation: str, branches: Sequence[Value], beside: Sequence[tuple[Kin
 def _choice_of(branches: Sequence[Value]) -> Work:
     if not any(branch.work for branch in branches):
         return NO_WORK
+    if len(branches) == 1:
+        return branches[0].work
     return Work("choice", None, tuple([("", branch.inputs, branch.work) for branch in branches]))

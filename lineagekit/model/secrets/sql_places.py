@@ -53,6 +53,8 @@ def named_values(code: Code, keys: Collection[str]) -> Iterator[range]:
             continue
         if code.symbol(index - 1) == "as":
             yield _constant_before(code, index - 1)
+        elif is_label and code.symbol(code.start_of_name(index + 1) - 1) == "case":
+            yield from _cases_after(code, index)
         elif is_label or _is_assigned(code, index):
             yield _value_after(code, index)
 
@@ -134,7 +136,9 @@ def _value_after(code: Code, name: int) -> range:
     is_in_a_list = code.symbol(code.enclosing[name] - 1) == "in"
     follows_text = code.tokens[name].kind == "string" and not is_in_a_list
     continues_text = follows_text and code.symbol(start) in (",", *_JOINS_TEXT)
-    if code.symbol(start) in _GIVES_A_VALUE or continues_text:
+    if code.symbol(start) == "is" and "distinct" in (code.symbol(start + 1), code.symbol(start + 2)):
+        start += 4 if code.symbol(start + 1) == "not" else 3
+    elif code.symbol(start) in _GIVES_A_VALUE or continues_text:
         start += 1
     elif code.symbol(start) not in ("(", "") or code.symbol(name - 1) in _BEFORE_A_TABLE:
         return range(0)
@@ -143,6 +147,15 @@ def _value_after(code: Code, name: int) -> range:
         end = code.after_operand(end + 1)
     is_query = code.symbol(start + 1) in ("select", "with")
     return range(0) if is_query else range(start, min(end, len(code.tokens)))
+
+
+def _cases_after(code: Code, name: int) -> Iterator[range]:
+    """What `CASE password WHEN 'x' THEN` compares it with."""
+    for index in range(name, min(name + LONGEST_VALUE, len(code.tokens) - 1)):
+        if code.symbol(index) == "end":
+            return
+        if code.symbol(index) == "when":
+            yield range(index + 1, index + 2)
 
 
 def _constant_before(code: Code, end: int) -> range:

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 from sqlglot import exp
 
-from lineagekit.model.build.values import fingerprint
+from lineagekit.model.build.values import Value, fingerprint
 from lineagekit.model.inputs import Kind, kind_after
 from lineagekit.model.needs import Need
 from lineagekit.sql.builtins import AGGREGATES
 from lineagekit.sql.expressions.visitor import RULES_BY_CLASS, Argument, ExpressionVisitor
+from lineagekit.sql.state.explaining import step_of
 
 
 @lru_cache(maxsize=16)
@@ -54,8 +55,18 @@ def window(visitor: ExpressionVisitor, node: exp.Expression, kind: Kind) -> None
     if (name := node.alias) and name.lower() not in scope.windows and node.text("over").upper() != "KEEP":
         scope.session.need(Need("validity", None, name, False, f"No window is called `{name}`."))
     clauses = _clauses_of(node, scope.windows)
+    if scope.windows:
+        _explain_named_windows(visitor, node)
     for key in ("partition_by", "order", "spec", "first"):
         visitor.read_labelled(key, clauses.get(key), kind_after("window", kind))
+
+
+def _explain_named_windows(visitor: ExpressionVisitor, window: exp.Expression) -> None:
+    unused = dict(visitor.scope.windows)
+    while (name := window.args.get("alias")) and name.name.lower() in unused:
+        window = unused.pop(name.name.lower())
+        definition = Value(work=step_of(window, "value", (), visitor.scope.session))
+        visitor.reads.append((definition, "window", name))
 
 
 def _clauses_of(window: exp.Expression, named: Mapping[str, exp.Expression]) -> dict[str, Argument]:

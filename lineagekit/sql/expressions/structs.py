@@ -4,9 +4,10 @@ from sqlglot import exp
 
 from lineagekit.model.build.values import Value, computed, struct_of
 from lineagekit.model.types import DataType
-from lineagekit.sql.expressions.evaluation import value_of
+from lineagekit.sql.expressions.evaluation import unaliased, value_of
 from lineagekit.sql.query.members import member_names, member_of, members_of
 from lineagekit.sql.query.scope import Scope
+from lineagekit.sql.state.explaining import step_of
 from lineagekit.sql.state.result import Columns, stored_columns
 
 
@@ -18,13 +19,20 @@ def struct(node: exp.Expression, scope: Scope) -> Value | None:
                 item.set("this", exp.Column(this=item.this))
             if not isinstance(item.this, exp.Identifier | exp.Literal):
                 return None
-            members.append((item.name, value_of(item.expression, scope)))
+            members.append((item.name, _member(item.expression, scope)))
         elif item.is_star and not isinstance(item, exp.Query):
             members += scope.session.expand_star(item, scope).columns
         else:
             name = "" if type(item) is exp.Literal else item.output_name
-            members.append((name, value_of(item.unalias(), scope)))
+            members.append((name, _member(unaliased(item), scope)))
     return typed_struct(members)
+
+
+def _member(node: exp.Expression, scope: Scope) -> Value:
+    value = value_of(node, scope)
+    if type(node) is exp.Column or not scope.is_shown:
+        return value
+    return value._replace(work=step_of(node, "value", value.uses(), scope.session))
 
 
 def _is_column_as_key(key: exp.Expression, scope: Scope) -> bool:
@@ -48,7 +56,7 @@ def row(arguments: list[exp.Expression], scope: Scope) -> Value | None:
     """`ROW(a, b)`."""
     if not arguments:
         return None
-    return typed_struct([("", value_of(argument, scope)) for argument in arguments])
+    return typed_struct([("", _member(argument, scope)) for argument in arguments])
 
 
 def named_struct(arguments: list[exp.Expression], scope: Scope) -> Value | None:
@@ -57,7 +65,7 @@ def named_struct(arguments: list[exp.Expression], scope: Scope) -> Value | None:
     if len(keys) != len(members) or not all(key.is_string for key in keys):
         return None
     pairs = zip(keys, members, strict=True)
-    return typed_struct([(key.name, value_of(member, scope)) for key, member in pairs])
+    return typed_struct([(key.name, _member(member, scope)) for key, member in pairs])
 
 
 def with_members_set(arguments: list[exp.Expression], scope: Scope) -> Value | None:

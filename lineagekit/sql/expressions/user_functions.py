@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
@@ -9,6 +10,7 @@ from sqlglot import exp
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.routines import Argument, Call, Summary
 from lineagekit.model.build.values import NO_ROWS, Rows, Value
+from lineagekit.model.build.work.steps import Work
 from lineagekit.model.inputs import Kind, kind_after
 from lineagekit.sql import diagnostics
 from lineagekit.sql.builtins import METHODS, is_built_in_namespace
@@ -60,7 +62,7 @@ def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Ki
     visitor.open(node)
     readers = [_read(argument, scope) for argument in node.expressions]
     beside = _read_by_body(with_shared_variables(shape, routines, session), routines, session)
-    visitor.reads.append((beside, kind, node.this))
+    visitor.reads.append((_with_parameters(beside, routines[-1]), kind, node.this))
     visitor.logic += [beside.logic] if beside.logic else []
     for reader in readers:
         visitor.reads += [(value, kind_after(part, kind), leaf) for value, part, leaf in reader.reads]
@@ -69,6 +71,19 @@ def read_defined_call(visitor: ExpressionVisitor, node: exp.Expression, kind: Ki
     call = call_here(shape.name, "function", arguments, session, _rows_around(node, routines, scope))
     _make(with_shared_variables(call, routines, session), routines, session)
     return True
+
+
+def _with_parameters(returned: Value, routine: Summary) -> Value:
+    """The body speaks of parameters, which a reader has to match with the arguments of the call."""
+    passed = [each for each in routine.parameters if each.is_passed and not each.is_shared]
+    if not (passed and (body := returned.work)):
+        return returned
+    heading = ", ".join(" = ".join(filter(None, [each.name, each.written_default])) for each in passed)
+    if body.text:
+        return returned._replace(work=replace(body, text=f"({heading}) → {body.text}"))
+    return returned._replace(
+        work=Work("value", f"({heading}) → result", (("result", returned.inputs, body),))
+    )
 
 
 def call_without_brackets(name: str, scope: Scope) -> Value | None:

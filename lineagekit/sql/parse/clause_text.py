@@ -17,9 +17,9 @@ def _types(names: str) -> frozenset[TokenType]:
 _START = attrgetter("start")
 _KEYWORDS = {
     keyword: TokenType[keyword.replace(" ", "_")]
-    for keyword in ("WHERE", "PREWHERE", "HAVING", "QUALIFY", "ON", "GROUP BY", "ORDER BY")
+    for keyword in ("WHERE", "PREWHERE", "HAVING", "QUALIFY", "ON", "GROUP BY", "ORDER BY", "LIMIT")
 }
-_LISTS = ("GROUP BY", "ORDER BY")
+_LISTS = ("GROUP BY", "ORDER BY", "LIMIT")
 _DEPTHS = dict.fromkeys(_types("L_PAREN L_BRACKET L_BRACE"), 1)
 _DEPTHS |= dict.fromkeys(_types("R_PAREN R_BRACKET R_BRACE"), -1)
 _NEXT_CLAUSES = _types("""

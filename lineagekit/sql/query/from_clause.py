@@ -8,7 +8,7 @@ from lineagekit.model.build.values import Value
 from lineagekit.model.inputs import STAR, Side
 from lineagekit.model.names import TableName
 from lineagekit.sql.diagnostics import UnreadableError
-from lineagekit.sql.query.joins import apply_join, explain_commas
+from lineagekit.sql.query.joins import apply_join, explain_sources
 from lineagekit.sql.query.pivot import pivoted
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, Source, Subquery, aliased, stored
@@ -74,11 +74,17 @@ def _join(scope: Scope, joins: Sequence[exp.Join], sides: Sequence[Side | None],
         bind_from(scope, join.this, (), side)
         if is_comma:
             # A comma binds less tightly than JOIN: a later USING does not see the sources before it.
-            left_part, has_commas = right_part, has_commas or not _is_expansion(join)
+            left_part = right_part
+            if (keeps_only_matches := join.this.args.get("cross_apply")) is not None:
+                explain_sources(
+                    scope, "CROSS APPLY" if keeps_only_matches else "OUTER APPLY", right_source, join
+                )
+            else:
+                has_commas = has_commas or not _is_expansion(join)
         else:
             apply_join(scope, join, left_part, right_part, right_source)
     if has_commas:
-        explain_commas(scope, first_source, joins[0])
+        explain_sources(scope, "FROM", first_source, joins[0])
 
 
 def _sides(joins: Sequence[exp.Join]) -> list[Side | None]:

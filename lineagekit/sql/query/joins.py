@@ -47,9 +47,9 @@ def apply_join(scope: Scope, join: exp.Join, left_part: int, right_part: int, ri
             del scope.sources[right_source:]
 
 
-def explain_commas(scope: Scope, first_source: int, join: exp.Join) -> None:
-    """Note that every row of each source from this index on meets every row of the others."""
-    _explain(scope, f"FROM {_named(scope.sources[first_source:])}", join)
+def explain_sources(scope: Scope, keyword: str, first_source: int, join: exp.Join) -> None:
+    """Note a join with no condition of the sources from this index on."""
+    _explain(scope, f"{keyword} {_named(scope.sources[first_source:])}", join)
 
 
 def _explain(scope: Scope, text: str, join: exp.Join, keys: Sequence[tuple[str, Value]] = ()) -> None:

@@ -87,10 +87,11 @@ def sort_and_limit(node: exp.Expression, scope: Scope, items: SelectList) -> Non
             visitor = ExpressionVisitor(scope)
             visitor.read(visitor.open(clause, leaving=["expressions"]), "identity")
             visitor.decide_rows("filter")
-            scope.rows.work.append(step_of(clause, "filter", visitor.uses(), scope.session))
-            if clause.expressions:
+            if not clause.expressions:
+                scope.rows.work.append(step_of(clause, "filter", visitor.uses(), scope.session))
+            else:
                 # ClickHouse's `LIMIT 1 BY a`.
-                decide_by_output(scope, items, "group_by", "LIMIT BY", clause.expressions)
+                decide_by_output(scope, items, "group_by", "LIMIT", clause.expressions)
 
 
 def decide_by_output(

@@ -11,6 +11,7 @@ from lineagekit.model.build.routines import Call, Flow, Parameter, Summary, Trig
 from lineagekit.model.build.scopes import routine_root
 from lineagekit.model.build.values import NO_ROWS, Value
 from lineagekit.model.inputs import STAR
+from lineagekit.model.secrets.text import HIDDEN, is_secret_name
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.parse.routines import Declared, Heading
 from lineagekit.sql.parse.splitter import Block, Routine, ScriptNode
@@ -156,6 +157,10 @@ class Routines:
                 )
 
     def _with_default(self, parameter: Parameter, declared: Declared) -> Parameter:
+        written = self._session.statement.fit_to_store(declared.default.text)
+        parameter = parameter._replace(
+            written_default=HIDDEN if written and is_secret_name(parameter.name) else written
+        )
         if not declared.default.has(["(", "."]):
             return parameter
         try:

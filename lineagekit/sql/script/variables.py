@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from sqlglot import TokenType
 
@@ -28,7 +29,8 @@ from lineagekit.sql.statements.create import declare_table
 from lineagekit.sql.statements.dispatch import read_statement
 
 _ASSIGNING = (":=", "=", "DEFAULT")
-_KEEPING_SOME = ("+", "-", "*", "/", ")", "]")
+_ARITHMETIC = ("+", "-", "*", "/")
+_KEEPING_SOME = (*_ARITHMETIC, ")", "]")
 """Before `=`, these show that the old value counts too, as in `@a += 1` and `a[1] := 2`."""
 _MOST_DRY_RUNS = 8
 _UNSET = Value(logic="null")
@@ -234,8 +236,22 @@ class Variables:
         if len(names) > 1:
             self.receive(names, self._row(right))
         else:
-            self._set(names[0], right, is_adding=item.word(equals - 1) in _KEEPING_SOME)
+            earlier, operator = self._session.variables.get(names[0]), item.word(equals - 1)
+            self._set(names[0], right, is_adding=operator in _KEEPING_SOME)
+            if earlier and operator in _ARITHMETIC:
+                self._explain_arithmetic(names[0], operator, earlier)
             self.counts.reset(names[0])
+
+    def _explain_arithmetic(self, name: str, operator: str, earlier: Value) -> None:
+        """`@a += 1` has been stored as either of the old value and 1, which have its inputs."""
+        value = self._session.variables[name]
+        if value.work.role != "choice" or not (right := value.work.uses[-1][2]).text:
+            return
+        uses = (name, earlier.inputs, earlier.work), *right.uses
+        work = replace(right, text=f"{name} {operator} ({right.text})", uses=uses)
+        if self._session.context.is_conditional:
+            work = one_of("either", [earlier, value._replace(work=work)]).work
+        self._session.variables[name] = value._replace(work=work)
 
     def get_diagnostics(self, span: TokenSpan) -> None:
         """`GET DIAGNOSTICS n = ROW_COUNT`."""

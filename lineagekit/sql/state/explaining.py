@@ -40,13 +40,15 @@ def named_uses(columns: Iterable[tuple[str, Value]]) -> tuple[Use, ...]:
 
 
 def name_as_written(node: object) -> str:
-    """That of a column, a variable or a position; empty for any other node."""
+    """That of a column, a variable, a window, a function or a position; empty for any other node."""
     if type(node) is exp.Column:
         this, table = node.args["this"], node.args.get("table")
         name = this.args["this"] if type(this) is exp.Identifier else this.name
         return f"{table.name}.{name}" if table else str(name)
     if type(node) is exp.Parameter:
         return f"@{node.name}"
+    if type(node) is exp.Identifier:
+        return node.name
     if type(node) is exp.Literal:
         return f"item {node.name}"
     return f"{node}()" if type(node) is str else ""

@@ -90,7 +90,12 @@ def some_rows(tracer: Tracer, call: Call, result: Any) -> None:
     relation = tracer.relation(own)
     counts = [tracer.value(option) for option in options]
     rows = relation.rows.decided_by("filter", counts, call.name)
-    tracer.assign(result, Relation(relation.columns, _picked(tracer, rows, f"{call.name}(…)")))
+    is_plain = all(
+        type(option) is int and count.logic == repr(option)
+        for option, count in zip(options, counts, strict=True)
+    )
+    text = f"{call.name}({', '.join(map(repr, options)) if is_plain and not call.kwargs else '…'})"
+    tracer.assign(result, Relation(relation.columns, _picked(tracer, rows, text)))
 
 
 def _picked(tracer: Tracer, rows: Rows, text: str) -> Rows:
@@ -211,9 +216,16 @@ def _pivot(tracer: Tracer, call: Call, result: pl.DataFrame) -> None:
     options["on_columns"] = own.clear(1).select(options["on"])
     one = tracer.read(tracer.placeholder(own).pivot(**options))
     index = [(name, value) for name, value in one.columns if name in own.columns and name in result.columns]
-    pivoted = [value.placed(None, None) for _, value in one.columns[len(index) :]]
+    # Their own formulas compare with that one value, which is made up.
+    pivoted = [value._replace(work=Work(uses=value.work.uses)) for _, value in one.columns[len(index) :]]
     names = result.columns[len(index) :]
-    text = f"pivot({options['on']!r})"
+    aggregate = options.get("aggregate_function")
+    how = (
+        f", aggregate_function={aggregate!r}"
+        if isinstance(aggregate, str)
+        else ", …" * (aggregate is not None)
+    )
+    text = f"pivot({options['on']!r}{how})"
     made = [(name, pivoted[n * len(pivoted) // len(names)]) for n, name in enumerate(names)]
     made = [(name, tracer.described(v.with_logic(logic_of(repr(name), [v.logic])), text)) for name, v in made]
     tracer.assign(result, Relation([*index, *made], one.rows))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from lineagekit.model.build.work.steps import NO_WORK, Use, Work, earliest_first
 from lineagekit.model.datasets import Column, ColumnName, Dataset, Formula, Operand
 from lineagekit.model.derivation import NOT_SHOWN, bare_name
-from lineagekit.model.inputs import Input
+from lineagekit.model.inputs import STAR, Input
+from lineagekit.model.secrets.formulas import steps_without_secrets
 from lineagekit.model.secrets.sql import constant_without_secrets
 from lineagekit.model.secrets.text import is_secret_name
 
@@ -16,6 +17,8 @@ _MOST_CONSTANTS = 100
 """More alternatives than this that read nothing are data, and no longer logic."""
 _MOST_INSERTED_CONSTANTS = 12
 """The same, for a column that more statements than this fill."""
+_MOST_ALTERNATIVES = 8
+_BRANCH = "branch"
 _LEFT_OUT = Work("value", NOT_SHOWN)
 
 
@@ -84,10 +87,10 @@ class Numbering:
             self._conditions[new] = new
 
     def finish(self) -> None:
-        self._dataset.formulas, self._dataset.conditions = (
-            tuple(self._formulas),
-            tuple(self._conditions.values()),
-        )
+        dataset = self._dataset
+        dataset.formulas, dataset.conditions = tuple(self._formulas), tuple(self._conditions.values())
+        if dataset.formulas:
+            dataset.formulas = steps_without_secrets(dataset)
 
     def _copies(self, inputs: frozenset[Input], name: str, writing: Writing) -> Iterator[Formula]:
         is_copy = all(edge.kind == "identity" for edge in inputs)
@@ -132,7 +135,7 @@ class Numbering:
             numbers = dict.fromkeys(number for part in parts for number in part.steps)
             sources = dict.fromkeys(source for part in parts for source in part.columns)
             operands[called] = Operand(called, tuple(numbers), tuple(sources))
-        text = step.text or NOT_SHOWN
+        text = step.text or (f"any {_BRANCH}" if step.role == "choice" else NOT_SHOWN)
         if not operands and is_secret_name(name):
             text = constant_without_secrets(text)
         return Formula(name, text, tuple(operands.values()), step.within, step.file or file, step.line)
@@ -145,7 +148,7 @@ class Numbering:
     def _stored(self, name: str, inputs: frozenset[Input]) -> Operand | None:
         key = name, inputs
         if key not in self._stored_operands:
-            sources = self._sources(inputs)
+            sources = self._sources(inputs) or self._named_in_star(bare_name(name), inputs)
             self._stored_operands[key] = Operand(name, (), sources) if sources else None
         return self._stored_operands[key]
 
@@ -155,6 +158,9 @@ class Numbering:
         return tuple(
             [ColumnName(*key) for key in (keys if len(keys) == 1 else sorted(set(keys))) if key in self._read]
         )
+
+    def _named_in_star(self, name: str, inputs: Iterable[Input]) -> tuple[ColumnName, ...]:
+        return self._sources(edge._replace(column=name) for edge in inputs if edge.column == STAR)
 
     @cached_property
     def _read(self) -> set[tuple[str, str]]:
@@ -223,6 +229,8 @@ def _with_few_constants(steps: Sequence[Work], most: int = _MOST_CONSTANTS) -> l
 
 def _operands(step: Work) -> Sequence[Use]:
     """Its uses, with each choice taken apart. So is a nameless gathering, which is part of its text."""
+    if step.role == "choice":
+        return _taken_apart(Work("value", None, tuple([(_BRANCH, *use[1:]) for use in step.uses])))
     for _, _, used in step.uses:
         if used is not NO_WORK and not used.text:
             return _taken_apart(step)
@@ -239,8 +247,20 @@ def _taken_apart(step: Work) -> list[Use]:
         elif used.is_gathering and not name:
             stack += () if id(used) in seen else reversed(used.uses)
             seen.add(id(used))
+        elif _is_a_wide_choice(used):
+            found.append((name, inputs, used))
         else:
-            branches = _branches(inputs, used)
-            shown = zip(branches, _with_few_constants([each for _, each in branches]), strict=True)
-            found += [(name, own, each) for (own, _), each in shown if each is not None]
-    return found
+            found += [(name, *branch) for branch in _branches(inputs, used)]
+    shown = zip(found, _with_few_constants([used for _, _, used in found]), strict=True)
+    return [(name, inputs, kept) for (name, inputs, _), kept in shown if kept is not None]
+
+
+def _is_a_wide_choice(work: Work) -> bool:
+    """Such a one is a step of its own. Listing its branches at each use would grow faster than the code."""
+    choices, branches = [work] if work.role == "choice" else [], 0
+    for choice in choices:
+        branches += len(choice.uses)
+        if branches > _MOST_ALTERNATIVES:
+            return True
+        choices += [used for _, _, used in choice.uses if used.role == "choice"]
+    return False

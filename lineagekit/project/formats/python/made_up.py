@@ -12,8 +12,8 @@ from lineagekit.frames.tracing.dataflow.ambient import DATA
 from lineagekit.model.build.relation import Relation
 from lineagekit.model.build.results import Change
 from lineagekit.model.build.values import Value, one_of
-from lineagekit.model.build.work.rewriting import reworded, steps_of
-from lineagekit.model.build.work.steps import NO_WORK
+from lineagekit.model.build.work.rewriting import rewritten, steps_of
+from lineagekit.model.build.work.steps import NO_WORK, Work
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import STAR
 from lineagekit.project.formats.python.messages import Outcome
@@ -61,8 +61,18 @@ def _settled(relation: Relation, other: Relation) -> Relation:
         )
     if rows.logic != other.rows.logic and not rows.doubts:
         rows = doubted_rows(rows, _doubt(_VALUES))
-    steady = {step.text for step in steps_of(other)}
-    return reworded(Relation(columns, rows), lambda text: text if text in steady else DATA)
+    return _with_steady_steps(Relation(columns, rows), other)
+
+
+def _with_steady_steps(relation: Relation, other: Relation) -> Relation:
+    steps = list(steps_of(other))
+    texts, names = {step.text for step in steps}, {name for step in steps for name, _, _ in step.uses}
+
+    def steady(step: Work) -> Work:
+        uses = tuple((name if name in names else DATA, inputs, used) for name, inputs, used in step.uses)
+        return replace(step, text=step.text if step.text in texts else DATA, uses=uses)
+
+    return rewritten(relation, steady)
 
 
 def _settled_value(value: Value, other: Value) -> Value:

@@ -80,7 +80,9 @@ class _HoldingWriter(GraphWriter):
         if step.file != self._reading.script.file:
             return step
         file, line = self._sql.place(step.line)
-        return replace(step, file=file, line=line)
+        return replace(
+            step, file=file, line=line, within=step.within and step.within.removeprefix("__dbt__cte__")
+        )
 
     def _value(self, value: Value) -> Value:
         return value._replace(doubts=self._doubts(value.doubts), rows=self._rows(value.rows))
