@@ -4,19 +4,17 @@ Columns are nearly all of a large page, so each is a short list of numbers: posi
 values, and for its inputs, positions among all columns.
 """
 
-import json
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from lineagekit.analysis.coverage import unguarded_columns
+from lineagekit.export.explorer.checks import packed_checks
 from lineagekit.export.explorer.layout import group_labels, in_flow_order
 from lineagekit.model.datasets import Column, Dataset, Exposure
 from lineagekit.model.diagnostics import place
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.quality.contracts import ContractTerms
-from lineagekit.model.quality.results import CheckResult
-from lineagekit.model.quality.rules import Rule
 
 Json = dict[str, Any]
 
@@ -83,7 +81,7 @@ class _Packer:
             "owner": dataset.owner,
             "tags": dataset.tags,
             "contract": dataset.contract and _contract(dataset.contract),
-            "checks": _checks(dataset),
+            "checks": packed_checks(dataset),
         }
 
     def _column(self, column: Column, dataset: Dataset, unguarded: bool) -> list[Any]:
@@ -133,49 +131,6 @@ def _contract(contract: ContractTerms) -> Json:
         strict=contract.strict,
         file=contract.file,
     ) | {"fields": fields}
-
-
-def _checks(dataset: Dataset) -> list[Json]:
-    """Each rule with its result, if it has one, and each result whose rule is not in the document."""
-    checks = {rule.name: _rule(rule) for rule in dataset.rules}
-    for result in dataset.results:
-        checks[result.name] = checks.get(result.name, {}) | _result(result)
-    return list(checks.values())
-
-
-def _rule(rule: Rule) -> Json:
-    terms = {name: value for name, value in rule.params.items() if value is not None}
-    if rule.tolerance:
-        terms["tolerance"] = {name: most for name, most in asdict(rule.tolerance).items() if most is not None}
-    return _filled(
-        name=rule.name,
-        kind=rule.kind,
-        columns=rule.columns,
-        severity=rule.severity,
-        terms=", ".join(f"{name}: {_shown(value)}" for name, value in terms.items()),
-        place=place(rule.file, rule.line),
-    )
-
-
-def _result(result: CheckResult) -> Json:
-    return _filled(
-        name=result.name,
-        kind=result.kind,
-        columns=result.columns,
-        severity=result.severity,
-        status=result.status,
-        blocks=result.blocks,
-        message=result.message,
-        observed=_shown(result.observed),
-        expected=_shown(result.expected),
-        rowCount=result.rows_count,
-        failCount=result.fails_count,
-    )
-
-
-def _shown(value: object) -> str | None:
-    """As text, since JavaScript would round a large integer and cannot parse a NaN."""
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _filled(**parts: Any) -> Json:
