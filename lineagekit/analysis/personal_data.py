@@ -13,7 +13,7 @@ from lineagekit.model.lookup import find_referred
 from lineagekit.model.quality.contracts import ContractField
 from lineagekit.model.quality.rules import Rule
 from lineagekit.model.secrets.text import is_secret_name
-from lineagekit.model.traversal import reachable
+from lineagekit.model.traversal import breadth_first_edges, reachable
 from lineagekit.model.types import DataType
 
 _COPY = Role("identity")
@@ -35,10 +35,37 @@ class PersonalData:
         nodes = [_node(dataset, name) for name in names] or _all_columns(dataset)
         return self._may_be_anywhere or not self._columns.isdisjoint(nodes)
 
+    def holders(self) -> dict[Node, str | None]:
+        """The columns that a `pii` tag reaches. Where that tag is a whole dataset's, each has its name."""
+        datasets = self._datasets.values()
+        holders: dict[Node, str | None] = {
+            Node(d.name, column.name): d.name for d in datasets if _is_tagged(d) for column in d.columns
+        }
+        if holders:
+            network, masking = Network(self._datasets), columns_that_mask(datasets, "pii")
+
+            def made_into(node: Node) -> Iterator[Node]:
+                targets = (target for _, target in network.edges_carrying(node))
+                return (target for target in targets if target.column is not None and target not in masking)
+
+            for source, target in breadth_first_edges(list(holders), made_into):
+                holders.setdefault(target, holders[source])
+        for dataset in datasets:
+            for column in dataset.columns:
+                if any(is_pii(tag.name) for tag in column.tags):
+                    holders[Node(dataset.name, column.name)] = None
+        return holders
+
+    def possible_holders(self) -> set[Node]:
+        """The columns that may hold personal data, whether or not a tag reaches them, but no secrets."""
+        return self._spread(secrets=[])
+
     @cached_property
     def _columns(self) -> set[Node]:
+        return self._spread([node for dataset in self._datasets.values() for node in _secrets(dataset)])
+
+    def _spread(self, secrets: list[Node]) -> set[Node]:
         tagged = [node for dataset in self._datasets.values() for node in _tagged(dataset)]
-        secrets = [node for dataset in self._datasets.values() for node in _secrets(dataset)]
         if not (tagged or secrets):
             return set()
         network = Network(self._datasets, self._possible_edges_into)
@@ -145,9 +172,13 @@ def _is_secret(field: ContractField) -> bool:
     return is_secret_name(field.name) or any(map(_is_secret, field.members))
 
 
+def _is_tagged(dataset: Dataset) -> bool:
+    return any(map(is_pii, dataset.tags))
+
+
 def _tagged(dataset: Dataset) -> Iterator[Node]:
     """A tag that has flowed to a column says nothing of that column's other inputs, so it does not count."""
-    if any(map(is_pii, dataset.tags)):
+    if _is_tagged(dataset):
         yield from _all_columns(dataset)
         return
     for column in dataset.columns:

@@ -4,11 +4,11 @@
 const NONE = Object.freeze([]);
 const isDoubtful = (certainty) => certainty === "inferred" || certainty === "unknown";
 const hasFailed = (check) => check.status === "FAIL" || check.status === "ERROR";
-const isPii = (tag) => /^pii\b/i.test(tag);
 
 function unpack(packed) {
   const { values } = packed;
-  const datasets = packed.datasets.map((dataset, rank) => unpackDataset(dataset, rank, values));
+  const tags = new Map(packed.tags.map((tag) => [tag.name, { ...tag, kind: "tag" }]));
+  const datasets = packed.datasets.map((dataset, rank) => unpackDataset(dataset, rank, values, tags));
   const columns = datasets.flatMap((dataset) => dataset.columns);
   const connectAll = (numbers, from, target, list) => {
     for (let at = from; at < numbers.length; at += 2) {
@@ -55,10 +55,11 @@ function unpack(packed) {
     columns,
     exposures,
     diagnostics,
+    tags,
   };
 }
 
-function unpackDataset(stored, rank, values) {
+function unpackDataset(stored, rank, values, tags) {
   const dataset = {
     name: "",
     tags: NONE,
@@ -72,10 +73,11 @@ function unpackDataset(stored, rank, values) {
     diagnostics: [],
   };
   dataset.certainty = stored.rowCertainty ?? "exact";
+  dataset.checks = dataset.checks.map((check) => ({ ...check, dataset }));
   dataset.failures = dataset.checks.filter(hasFailed);
   dataset.columns = (stored.columns ?? NONE).map((numbers) => unpackColumn(numbers, dataset, values));
   dataset.star = dataset.columns.find((column) => column.name === "*");
-  dataset.pii = dataset.tags.some(isPii) || dataset.columns.some((column) => column.pii);
+  dataset.pii = dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);
   dataset.doubt = ["unknown", "inferred"].find(
     (doubt) => dataset.certainty === doubt || dataset.columns.some((column) => column.certainty === doubt),
   );
@@ -85,8 +87,9 @@ function unpackDataset(stored, rank, values) {
 }
 
 function unpackColumn([name, type, expression, line, details], dataset, values) {
-  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded] =
+  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded, ...privacy] =
     values[details];
+  const [personal, personalFrom] = privacy;
   return {
     dataset,
     line,
@@ -97,11 +100,13 @@ function unpackColumn([name, type, expression, line, details], dataset, values) 
     tags,
     rules,
     unguarded,
+    personal,
+    personalFrom,
     name: values[name],
     type: values[type],
     expression: values[expression],
     file: file ?? dataset.file,
-    pii: tags.some(([tag]) => isPii(tag)),
+    pii: personal === "tagged",
     inputs: [],
     outputs: [],
     rowOutputs: [],
@@ -118,6 +123,8 @@ const readsColumn = (column) => (check) =>
   check.columns?.includes(column.name) || column.rules.includes(check.name);
 const checksOf = (column) => column.dataset.checks.filter(readsColumn(column));
 const failuresOf = (column) => column.dataset.failures.filter(readsColumn(column));
+const columnsOf = (check) => check.dataset.columns.filter((column) => readsColumn(column)(check));
+const tagsOf = (node) => (node.dataset ? node.tags.map(([name]) => name) : (node.tags ?? NONE));
 const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
 /** Those that may read a column, or with a dataset's `rows`, any of its columns. */
 const exposuresOf = (node) =>

@@ -51,6 +51,7 @@ const ICONS = {
   exposure: "M2.5 2.5v11h11M6 10.5v-3M9 10.5v-6M12 10.5v-4",
   group: "M8 2l6 3-6 3-6-3zM2 8l6 3 6-3M2 11l6 3 6-3",
   shield: "M8 2l5 2v4c0 3-2.2 5-5 6-2.8-1-5-3-5-6V4z",
+  tag: "M2.5 2.5h5l6 6-5 5-6-6zM5.5 5.5h.01",
   column: "M5.5 2h5v12h-5zM5.5 6h5",
 };
 

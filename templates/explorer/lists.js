@@ -2,29 +2,40 @@
 
 const writtenColumns = (certainty) => () =>
   project.columns.filter((column) => !column.dataset.isSource && column.certainty === certainty);
-const checksWhere = (test) => () =>
-  project.datasets.flatMap((dataset) => dataset.checks.filter(test).map((check) => ({ check, dataset })));
-const drawCheck = ({ check, dataset }) => checkItem(check, dataset);
+const checksWhere = (test) => () => project.datasets.flatMap((dataset) => dataset.checks.filter(test));
 
 const LISTS = new Map([
   ["datasets", { title: "Datasets", find: () => project.datasets.toSorted(byName) }],
-  ["failed", { title: "Failed checks", tone: "bad", find: checksWhere(hasFailed), draw: drawCheck }],
+  ["failed", { title: "Failed checks", tone: "bad", find: checksWhere(hasFailed), draw: checkItem }],
   [
     "passed",
     {
       title: "Passed checks",
       tone: "good",
       find: checksWhere((check) => check.status === "PASS"),
-      draw: drawCheck,
+      draw: checkItem,
     },
   ],
   [
     "not-run",
-    { title: "Checks with no result", find: checksWhere((check) => !check.status), draw: drawCheck },
+    { title: "Checks with no result", find: checksWhere((check) => !check.status), draw: checkItem },
   ],
   [
     "pii",
-    { title: "Columns with pii", tone: "pii", find: () => project.columns.filter((column) => column.pii) },
+    {
+      title: "Columns with pii",
+      tone: "pii",
+      note: "They are tagged, or their dataset is, or they are made from such a column.",
+      find: () => project.columns.filter((column) => column.pii),
+    },
+  ],
+  [
+    "possible-pii",
+    {
+      title: "Columns that may hold pii",
+      note: POSSIBLE_PII,
+      find: () => project.columns.filter((column) => column.personal === "possible"),
+    },
   ],
   [
     "unguarded",
@@ -68,12 +79,17 @@ function itemsOf(list) {
   return (list.items ??= list.find());
 }
 
-function listOf({ node, list, group }) {
+function listOf({ node, list, group, tag }) {
   if (node) return null;
   if (group)
     return {
       title: group,
       find: () => project.datasets.filter((dataset) => dataset.group === group).sort(byName),
+    };
+  if (tag)
+    return {
+      title: `Tagged ${tag}`,
+      find: () => [...project.datasets, ...project.columns].filter((node) => tagsOf(node).includes(tag)),
     };
   return LISTS.get(list);
 }
@@ -81,9 +97,8 @@ function listOf({ node, list, group }) {
 /** What the stage lights while a list is open. */
 function listedNodes(chosen) {
   const list = listOf(chosen);
-  const columnsOf = ({ check, dataset }) =>
-    check ? dataset.columns.filter((column) => readsColumn(column)(check)) : NONE;
+  const checked = (item) => (list.draw === checkItem ? columnsOf(item) : NONE);
   return list && itemsOf(list).length
-    ? new Set(itemsOf(list).flatMap((item) => [item, item.dataset, ...columnsOf(item)]))
+    ? new Set(itemsOf(list).flatMap((item) => [item, item.dataset, ...checked(item)]))
     : null;
 }

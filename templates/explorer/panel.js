@@ -10,6 +10,18 @@ function showPanel(path) {
   else fill(panel, node.kind === "exposure" ? exposurePanel(node) : datasetPanel(node, path));
 }
 
+const BROWSED = [
+  "failed",
+  "diagnostics",
+  "pii",
+  "possible-pii",
+  "unguarded",
+  "declared",
+  "passed",
+  "not-run",
+  "datasets",
+];
+
 function projectPanel() {
   const { datasets, columns, exposures } = project;
   const listLink = (name) => {
@@ -39,9 +51,7 @@ function projectPanel() {
       el(
         "section",
         el("h2", "Browse"),
-        ["failed", "diagnostics", "pii", "unguarded", "declared", "passed", "not-run", "datasets"].map(
-          listLink,
-        ),
+        BROWSED.map(listLink),
       ),
     listSection("Exposures", exposures, exposureItem, 6),
     mostRead.length > 0 && el("section", el("h2", "Most read"), mostRead.slice(0, 5).map(readersItem)),
@@ -188,6 +198,7 @@ function columnPanel(column, { up, down }) {
       Tags: column.tags.map(([tag, origins]) =>
         el("div", tagBadge(tag), origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`)),
       ),
+      Personal: personalNote(column),
       Contract: field && promiseOf(field),
       Checks: column.unguarded && el("span.muted", "Unguarded by any rule or contract"),
     }),

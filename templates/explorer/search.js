@@ -1,4 +1,4 @@
-// The search box: finds datasets, columns and exposures as one types.
+// The search box: finds datasets, columns, exposures and tags as one types.
 
 const MOST_MATCHES = 40;
 const searchBox = byId("search");
@@ -10,31 +10,43 @@ let activeMatch = 0;
 function searchEntries(node) {
   const dbtNames = (node.dataset ?? node).dbtNames ?? NONE;
   const inDbt = node.dataset ? dbtNames.map((name) => `${name}.${node.name}`) : dbtNames;
+  const tags = [...tagsOf(node), node.dataset && node.pii ? "pii" : ""].join(" ").toLowerCase();
   return [fullName(node), ...inDbt].map((name) => ({
     node,
     own: (node.dataset ? node.name : name.split(".").at(-1)).toLowerCase(),
     full: name.toLowerCase(),
+    tags,
   }));
 }
 
-/** Every word must be in the full name. A node's own name counts most: whole, then its start, then a part. */
+/** Every word must be in the full name or a tag. A node's own name counts most: whole, its start, a part. */
 function findMatches(query) {
-  searchIndex ??= [...project.datasets, ...project.exposures, ...project.columns].flatMap(searchEntries);
+  searchIndex ??= [project.datasets, project.exposures, [...project.tags.values()], project.columns]
+    .flat()
+    .flatMap(searchEntries);
   const words = query.split(/\s+/);
   const last = words.at(-1).split(".").at(-1);
-  const grades = [[], [], [], [], []];
-  for (const { node, own, full } of searchIndex) {
-    if (!words.every((word) => full.includes(word))) continue;
+  const grades = [[], [], [], [], [], []];
+  for (const { node, own, full, tags } of searchIndex) {
+    if (!words.every((word) => full.includes(word) || tags.includes(word))) continue;
+    const isByName = words.every((word) => full.includes(word));
     const grade = [
       full === query,
       own === last,
       own.startsWith(last),
-      !node.dataset || own.includes(last),
+      (isByName && !node.dataset) || own.includes(last),
+      isByName,
       true,
     ].indexOf(true);
     grades[grade].push(node);
   }
   return distinct(grades.flat());
+}
+
+/** The tags that explain a match. The status already says `pii`. */
+function matchingTags(node, query) {
+  const isAsked = (name) => query.split(/\s+/).some((word) => name.toLowerCase().includes(word));
+  return tagsOf(node).filter((name) => name !== "pii" && isAsked(name));
 }
 
 function showMatches() {
@@ -48,6 +60,7 @@ function showMatches() {
       icon(node.kind ?? "column"),
       nodeName(node),
       statusBadges(node),
+      matchingTags(node, query).map((name) => badge(name, "outline")),
       el("span.type", node.kind ?? typeText(node)),
     );
     setAttributes(option, { id: `match-${at}`, role: "option", tabindex: -1 });
@@ -60,7 +73,7 @@ function showMatches() {
     (left || !options.length) &&
       el(
         "p.muted",
-        left ? `${number(left)} more. Add a word to narrow it.` : "No dataset or column has that name.",
+        left ? `${number(left)} more. Add a word to narrow it.` : "No dataset, column or tag has that name.",
       ),
   );
   matchList.hidden = false;

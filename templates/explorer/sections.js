@@ -39,7 +39,21 @@ function facts(pairs) {
 const codeOf = (text) => text && el("code", text);
 const withCode = (message) =>
   message && message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
-const tagBadge = (tag) => badge(tag, isPii(tag) ? "pii" : "");
+
+function tagBadge(name) {
+  const tag = project.tags.get(name);
+  return linkTo(tag, tag.pii ? "a.badge.pii" : "a.badge", name);
+}
+
+const POSSIBLE_PII =
+  "No tag says so, but a column with pii shares its source or its key, or is made from it, " +
+  "or may reach it through code that was not read.";
+
+function personalNote({ personal, personalFrom, dataset }) {
+  if (personal === "possible") return ["Possibly. ", el("span.muted", POSSIBLE_PII)];
+  const origin = personalFrom === dataset.name ? "as its dataset is tagged" : `from ${personalFrom}`;
+  return personalFrom && [badge("pii", "pii"), el("span.muted", origin)];
+}
 
 function nodeName(node) {
   if (node.isRows) return el("span.name", el("span.muted", "rows of "), node.dataset.name);
@@ -71,7 +85,15 @@ function columnItem(column) {
   );
 }
 
-function checkItem(check, dataset) {
+/** Links to the columns that a check reads, or else to its dataset, but not to what is selected. */
+function checkedLinks(check) {
+  const columns = columnsOf(check);
+  return (columns.length ? columns : [check.dataset])
+    .filter((node) => node !== selection.node)
+    .map((node) => linkTo(node, "a.checked", node.dataset === selection.node ? node.name : fullName(node)));
+}
+
+function checkItem(check) {
   const tone = hasFailed(check) ? failureTone([check]) : check.status ? "good" : "";
   const status = { PASS: "passed", FAIL: "failed", ERROR: "error" }[check.status] ?? "not run";
   const rule = `${check.kind}${check.columns ? `(${check.columns.join(", ")})` : ""}`;
@@ -90,14 +112,14 @@ function checkItem(check, dataset) {
       el("span.name", check.name),
       check.severity !== "fail" && badge(check.severity, "outline", "What a failure does"),
     ),
-    dataset && linkTo(dataset, "a", dataset.name),
+    (hasFailed(check) || !selection.node) && checkedLinks(check),
     definition && el("code", definition),
     hasFailed(check) && el("p", withCode(check.message) || measures.filter(Boolean).join(", ")),
     check.place && el("code.place", check.place),
   );
 }
 
-const checkSection = (title, checks) => listSection(title, checks, (check) => checkItem(check), 10);
+const checkSection = (title, checks) => listSection(title, checks, checkItem, 10);
 
 function diagnosticItem({ severity, code, message, place, dataset }) {
   const elsewhere = dataset && dataset !== (selection.node?.dataset ?? selection.node);
@@ -127,7 +149,8 @@ function hopItem([target, edges]) {
 const bySource = (edges) => [...grouped(edges, (edge) => edge.source)];
 
 function sourceItem([source, edges]) {
-  return linkTo(source, "a.item.edge", nodeName(source), el("span.kinds", edges.map(kindBadge)));
+  const signs = el("span.kinds", statusBadges(source), edges.map(kindBadge));
+  return linkTo(source, "a.item.edge", nodeName(source), signs);
 }
 
 function hopSection(title, { edges, nodes }) {

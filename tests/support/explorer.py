@@ -68,6 +68,11 @@ class Tab:
         self.settle()
         return self.page.locator(".card .head .name").all_text_contents()
 
+    def search(self, query):
+        """The names that the search box offers."""
+        self.page.get_by_role("combobox").fill(query)
+        return self.page.get_by_role("option").locator(".name").all_text_contents()
+
     def card(self, name):
         return self.page.locator(".card", has=self.page.locator(".head").get_by_text(name, exact=True))
 

@@ -10,10 +10,13 @@ from dataclasses import asdict
 from typing import Any
 
 from lineagekit.analysis.coverage import unguarded_columns
+from lineagekit.analysis.personal_data import PersonalData
+from lineagekit.analysis.propagation import is_pii
 from lineagekit.export.explorer.layout import group_labels, in_flow_order
 from lineagekit.model.datasets import Column, Dataset, Exposure
 from lineagekit.model.diagnostics import place
 from lineagekit.model.document import LineageDocument, count_confidences
+from lineagekit.model.edges import Node
 from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.results import CheckResult
 from lineagekit.model.quality.rules import Rule
@@ -38,6 +41,7 @@ def page_data(document: LineageDocument, projects: Mapping[str, str]) -> Json:
             [packer.value(part) for part in (d.severity, d.code, d.message, place(d.file, d.line), d.dataset)]
             for d in document.diagnostics
         ],
+        "tags": [{"name": name, "pii": is_pii(name)} for name in _tag_names(datasets)],
         "values": list(packer.values),
     }
 
@@ -49,6 +53,8 @@ class _Packer:
         self._columns = _columns_with_those_read(datasets)
         keys = ((name, column.name) for name, columns in self._columns.items() for column in columns)
         self._ids = {key: position for position, key in enumerate(keys)}
+        personal = PersonalData({dataset.name: dataset for dataset in datasets})
+        self._holders, self._possible_holders = personal.holders(), personal.possible_holders()
 
     def value(self, value: Hashable) -> int:
         return self.values.setdefault(value, len(self.values))
@@ -96,6 +102,7 @@ class _Packer:
             tuple((tag.name, tag.origins) for tag in column.tags),
             column.rules,
             unguarded,
+            *self._personal(Node(dataset.name, column.name)),
         )
         return [
             self.value(column.name),
@@ -105,6 +112,12 @@ class _Packer:
             self.value(details),
             *self._edges(column.inputs),
         ]
+
+    def _personal(self, node: Node) -> tuple[str | None, str | None]:
+        """How sure it is that the column holds personal data, and the tagged dataset that this comes from."""
+        if node in self._holders:
+            return "tagged", self._holders[node]
+        return "possible" if node in self._possible_holders else None, None
 
     def _edges(self, edges: Iterable[tuple[str, str, str, str | None]]) -> list[int]:
         """Two numbers for each edge: its source column, then its kind and side."""
@@ -120,6 +133,11 @@ def _columns_with_those_read(datasets: Sequence[Dataset]) -> dict[str, list[Colu
     for dataset, column in sorted(read):
         columns[dataset].append(Column(column, confidence="unknown"))
     return columns
+
+
+def _tag_names(datasets: Sequence[Dataset]) -> list[str]:
+    of_columns = {tag.name for dataset in datasets for column in dataset.columns for tag in column.tags}
+    return sorted(of_columns.union(*(dataset.tags for dataset in datasets)))
 
 
 def _contract(contract: ContractTerms) -> Json:

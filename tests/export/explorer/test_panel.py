@@ -20,6 +20,7 @@ def test_the_overview_counts_certainty_and_what_needs_attention(explore, shop):
         "Failed checks": "1",
         "Diagnostics": "1",
         "Columns with pii": "2",
+        "Columns that may hold pii": "2",
         "Unguarded columns": "11",
         "Declared columns": "1",
         "Checks with no result": "1",
@@ -53,7 +54,7 @@ def test_a_dataset(explore, shop):
         "Defined in": "sql/mart.revenue.sql:1",
         "Unguarded": "1 of 2 columns",
     }
-    failed = ["failed", "total_range", "range(total) min: 0", "3 rows are below 0"]
+    failed = ["failed", "total_range", "total", "range(total) min: 0", "3 rows are below 0"]
     assert lines(tab.section("Failed checks"))[1:] == failed
     assert lines(tab.section("Other checks"))[1:] == ["not run", "not_empty", "row_count"]
     assert lines(tab.section("Contract"))[-2:] == ["1.2.0", "total\tfloat64, required"]
