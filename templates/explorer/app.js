@@ -2,35 +2,44 @@
 
 const FIRST_CARDS = 60;
 
+/** The trace of the selected node, and its reach. */
+let path;
+
 function go(address) {
   if (!isEmbedded && address !== (location.hash || "#")) history.pushState(null, "", address);
-  show(address);
+  show(address, false);
 }
 
-function show(address) {
-  const focused = document.activeElement;
-  const wasInPanel = byId("panel").contains(focused);
-  const wasOnStage = viewport.contains(focused);
+function show(address, isReturn) {
+  markPlace();
+  const region = bookmark.focus?.region;
   selection = selectionAt(address);
+  openBookmark(addressOf(selection), isReturn);
   const { node, rows } = selection;
-  const path = node && trace(node, rows);
+  path = node && trace(node, rows);
+  if (path) path.reach = reachOf(path);
   document.title = `${node ? fullName(node) : project.name} · lineage`;
   byId("rows").checked = rows;
   byId("rows-switch").hidden = !node?.dataset;
   fill(byId("crumbs"), crumbsOf(node));
   fill(world);
   showPanel(path);
-  showStage(path, FIRST_CARDS);
-  if (wasInPanel) byId("panel").focus();
-  else if (wasOnStage) (drawn.elementsOf.get(node)?.[0] ?? viewport).focus({ preventScroll: true });
+  scrollPanelToBookmark();
+  showStage();
+  if (document.activeElement === byId("rows") && node?.dataset) return;
+  if (bookmark.focus) focusOn(bookmark.focus);
+  else if (region === "panel") focusOn({ region });
+  else if (region) focusOnGraph();
 }
 
-function showStage(path, mostCards) {
-  const scene = path ? traceScene(path, mostCards) : overviewScene(selection.view);
-  fill(byId("notice"), noticeOf(scene, path, mostCards));
+const focusOnGraph = () => focusOn({ region: "viewport", href: addressOf({ node: selection.node }) });
+
+function showStage() {
+  const scene = path ? traceScene(path, bookmark.mostCards ?? FIRST_CARDS) : overviewScene(selection.view);
+  fill(byId("notice"), noticeOf(scene));
   fill(byId("views"), !path && viewLinks(scene));
-  camera.frame(scene, path ? pointOf(path.start, scene) : { x: 0, y: 0 });
-  if (!path && scene.links.length) camera.fit();
+  if (path) camera.frame(scene, pointOf(path.start, scene), TRACE_SCALE);
+  else camera.frame(scene, { x: 0, y: 0 }, OVERVIEW_SCALE);
   drawScene(scene, path?.start);
 }
 
@@ -53,17 +62,37 @@ function viewLinks({ isGrouped }) {
   );
 }
 
-function noticeOf({ part }, path, mostCards) {
+function noticeOf({ part }) {
   if (selection.missing) return `There is no ${selection.missing} in this project.`;
   if (!project.datasets.length) return "No datasets were found.";
-  if (!part || part.nodes.size === part.total) return null;
-  return [
-    `Showing the nearest ${number(part.nodes.size)} of ${counted(part.total, path.start.dataset ? "column" : "dataset")}.`,
-    button("Show more", () => {
-      showStage(path, mostCards * 3);
-      viewport.focus();
-    }),
-  ];
+  if (!part) return null;
+  if (part.nodes.size < part.whole.length)
+    return [`Showing the nearest ${shareOf(part)}.`, button("Show more", showMoreCards)];
+  const { columns, decided } = path.reach;
+  const looksUnused = !selection.rows && !columns.length && decided.size > 0;
+  return (
+    looksUnused && [
+      `No column is made from it, but it decides the rows of ${counted(decided.size, "dataset")}.`,
+      button("Show them", toggleRows),
+    ]
+  );
+}
+
+function shareOf({ nodes, whole }) {
+  const nounOf = (node) => (node.isRows ? "rows" : node.dataset ? "column" : "dataset");
+  const shown = grouped(nodes, nounOf);
+  const share = ([noun, { length }]) => {
+    const count = number(shown.get(noun)?.length ?? 0);
+    if (noun === "rows") return `the rows of ${count} of ${counted(length, "dataset")}`;
+    return `${count} of ${counted(length, noun)}`;
+  };
+  return [...grouped(whole, nounOf)].map(share).join(", and ");
+}
+
+function showMoreCards() {
+  bookmark.mostCards = (bookmark.mostCards ?? FIRST_CARDS) * 3;
+  showStage();
+  focusOnGraph();
 }
 
 function crumbsOf(node) {
@@ -74,8 +103,8 @@ function crumbsOf(node) {
     ];
   return [
     el("a", { href: addressOf({}) }, "Overview"),
-    node.dataset && linkTo(node.dataset, "a", node.dataset.name),
-    el("b", node.name),
+    node.dataset && linkTo(node.dataset, "a", shortened(node.dataset.name)),
+    el("b", shortened(node.name)),
   ];
 }
 
@@ -92,6 +121,7 @@ const KEYS = new Map([
   ["/", () => searchBox.focus()],
   ["f", () => camera.fit()],
   ["r", toggleRows],
+  ["p", () => (panel.contains(document.activeElement) ? focusOnGraph() : panel.focus())],
   ["+", () => camera.zoomBy(1.25)],
   ["=", () => camera.zoomBy(1.25)],
   ["-", () => camera.zoomBy(0.8)],
@@ -108,9 +138,16 @@ addEventListener("keydown", (event) => {
   const action = isCommand
     ? key === "k" && KEYS.get("/")
     : !event.altKey && event.target !== searchBox && KEYS.get(key);
-  if (!action || (key.startsWith("arrow") && byId("panel").contains(event.target))) return;
+  if (!action || (key.startsWith("arrow") && panel.contains(event.target))) return;
   event.preventDefault();
   action();
+});
+
+// The arrows move among the cards, so Tab leaves them in one step.
+world.addEventListener("keydown", (event) => {
+  if (event.key !== "Tab") return;
+  event.preventDefault();
+  (event.shiftKey ? viewport : (byId("notice").querySelector("button") ?? byId("zoom-out"))).focus();
 });
 
 addEventListener("click", (event) => {
@@ -120,36 +157,29 @@ addEventListener("click", (event) => {
   go(address);
 });
 
-/** Storage is refused in sandboxed frames and by some privacy settings. The theme then lasts one visit. */
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch (error) {
-    if (!(error instanceof DOMException)) throw error;
-    return null;
-  }
-}
-
 byId("theme").addEventListener("click", () => {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme
     ? dataset.theme === "dark"
     : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
-  withStorage((storage) => storage.setItem("lineagekit-theme", dataset.theme));
+  withStorage(() => localStorage.setItem("lineagekit-theme", dataset.theme));
 });
 
 setAttributes(document.documentElement, {
-  "data-theme": withStorage((storage) => storage.getItem("lineagekit-theme")),
+  "data-theme": withStorage(() => localStorage.getItem("lineagekit-theme")),
 });
 byId("rows").addEventListener("change", toggleRows);
-addEventListener("popstate", () => show(location.hash));
-show(location.hash);
+addEventListener("popstate", () => show(location.hash, true));
+show(location.hash, true);
 
-// A phone's keyboard changes only the height, and must not lose the reader's place.
+// A phone's keyboard changes only the height, which needs no new layout.
 let stageWidth = viewport.clientWidth;
 addEventListener("resize", () => {
   if (stageWidth === viewport.clientWidth) return;
   stageWidth = viewport.clientWidth;
-  showStage(selection.node && trace(selection.node, selection.rows), FIRST_CARDS);
+  const focus = focusMark();
+  showStage();
+  scrollPanelToBookmark();
+  if (focus && document.activeElement === document.body) focusOn(focus);
 });

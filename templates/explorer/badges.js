@@ -29,4 +29,4 @@ function statusOf(node) {
 }
 
 const statusBadges = (node) => statusOf(node).map(([text, tone]) => badge(text, tone));
-const statusWidth = (status) => sum(status, ([text]) => textWidth(text) * 0.87 + 18);
+const statusWidth = (status) => sum(status, ([text]) => textWidth(text) * SMALL_TEXT + 18);

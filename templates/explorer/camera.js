@@ -3,7 +3,9 @@
 const viewport = byId("viewport");
 const world = byId("world");
 const MARGIN = 24;
-const READABLE_SCALE = 0.62;
+// The least scales that a scene opens at. The overview's smallest text is then 10 pixels high.
+const OVERVIEW_SCALE = 0.85;
+const TRACE_SCALE = 0.75;
 const DRAG_THRESHOLD = 4;
 
 const camera = {
@@ -18,13 +20,23 @@ const camera = {
   },
 
   panBy(right, down) {
+    if (!right && !down) return;
     this.moveTo(this.x + right, this.y + down);
+    this.mark();
   },
 
   zoomBy(factor, x = viewport.clientWidth / 2, y = viewport.clientHeight / 2) {
     const scale = clamp(this.scale * factor, Math.min(0.2, this.scaleToFit(this.size)), 2.5);
     const ratio = scale / this.scale;
     this.moveTo(x - (x - this.x) * ratio, y - (y - this.y) * ratio, scale);
+    this.mark();
+  },
+
+  /** Bookmarks the point in the middle of the window, which means the same in a window of another size. */
+  mark() {
+    const { x, y, scale, size } = this;
+    const middle = { x: (viewport.clientWidth / 2 - x) / scale, y: (viewport.clientHeight / 2 - y) / scale };
+    bookmark.camera = { ...middle, scale, width: size.width, height: size.height };
   },
 
   room() {
@@ -39,16 +51,19 @@ const camera = {
 
   fit() {
     this.centre(this.scaleToFit(this.size), { x: 0, y: 0 });
+    this.mark();
   },
 
-  /** Shows everything if that is readable, and otherwise the surroundings of `point`. */
-  frame(size, point) {
+  /** Shows what the reader last moved to; else everything, if that is readable; else what is around `point`. */
+  frame(size, point, leastScale) {
     this.size = size;
+    if (bookmark.camera?.width === size.width && bookmark.camera.height === size.height) {
+      const { x, y, scale } = bookmark.camera;
+      this.moveTo(viewport.clientWidth / 2 - x * scale, viewport.clientHeight / 2 - y * scale, scale);
+      return;
+    }
     const [whole, across] = [size, { ...size, height: 0 }].map((part) => this.scaleToFit(part));
-    this.centre(
-      [whole, Math.min(across, 0.9), 0.8].find((scale) => scale >= READABLE_SCALE),
-      point,
-    );
+    this.centre(whole >= leastScale ? whole : clamp(across, leastScale, 0.9), point);
   },
 
   centre(scale, point) {

@@ -23,7 +23,7 @@ function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
   const status = statusOf(dataset).slice(0, withLogic ? Math.min(dataset.failures.length, 1) : undefined);
   const widths = [
     textWidth(dataset.name, 600) + 48,
-    Math.min(textWidth(subtitle) * 0.87, 190) + statusWidth(status) + 28,
+    Math.min(textWidth(subtitle) * SMALL_TEXT, 190) + statusWidth(status) + 28,
     largest(rows, (node) => rowWidth(node, logicOf(node))),
   ];
   card.width = clamp(Math.max(...widths), 150, withLogic ? 290 : 340);
@@ -63,7 +63,7 @@ const logicHeight = ({ length }) => length && CARD_FOOT + LOGIC_HEIGHT * (length
 function rowWidth(node, logic) {
   const first =
     textWidth(node.name ?? "which rows") +
-    Math.min(textWidth(typeText(node)) * 0.87, 90) +
+    Math.min(textWidth(typeText(node)) * SMALL_TEXT, 90) +
     statusWidth(statusOf(node)) +
     58;
   return Math.max(first, Math.min(logic.length * 6.7 + 66, 256));
@@ -73,7 +73,7 @@ function cardHead(dataset, subtitle, status) {
   return linkTo(
     dataset,
     "a.head",
-    el("span.line", icon(dataset.kind), el("span.name", { title: dataset.name }, dataset.name)),
+    el("span.line", icon(dataset.kind), shortened(dataset.name)),
     el(
       "span.line",
       el("span.subtitle", { title: dataset.file }, subtitle),
@@ -91,7 +91,7 @@ function cardRow(node, logic, withSigns) {
     el(
       "span.line",
       signs,
-      el("span.name", { title: name }, name),
+      shortened(name),
       statusBadges(node),
       el("span.type", typeText(node)),
     ),

@@ -42,6 +42,14 @@ function button(label, action) {
   return element;
 }
 
+/** A name that loses its middle where it does not fit, since names tend to differ at their ends. */
+function shortened(name, kept = 10) {
+  // The parts do not meet at a space, which would not be drawn.
+  const [, start, end] = name.match(new RegExp(`^(.{0,${kept - 1}}\\S)(\\S.{5,})$`, "su")) ?? NONE;
+  if (!end) return el("span.name", { title: name }, name);
+  return el("span.name.parted", { title: name }, el("span", start), el("span.end", el("bdi", end)));
+}
+
 const ICONS = {
   table: "M2 3h12v10H2zM2 6.5h12M6.5 6.5V13",
   view: "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8zM8 6.3a1.7 1.7 0 1 0 .01 0",
@@ -75,6 +83,8 @@ function textWidth(text, weight = 400) {
   return ruler.measureText(text).width;
 }
 
+// Types, subtitles and badges are this much smaller than names.
+const SMALL_TEXT = 12 / 13;
 const SANS = getComputedStyle(document.body).fontFamily;
 const number = new Intl.NumberFormat("en-US").format;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -4,6 +4,13 @@ const CHIP_HEIGHT = 24;
 const CELLS_AREA = 50_000;
 const GROUP_PADDING = 10;
 const MOST_NAMED = 160;
+// From roomy to narrow: the widest chip, and the most chips in one stack.
+const GROUP_SHAPES = [
+  { widest: 220, tallest: 25 },
+  { widest: 176, tallest: 25 },
+  { widest: 150, tallest: 40 },
+  { widest: 130, tallest: 40 },
+];
 
 /** The order in which datasets deserve to be named: failing ones, then the most connected. */
 function byInterest(a, b) {
@@ -11,7 +18,7 @@ function byInterest(a, b) {
   return b.failures.length - a.failures.length || links(b) - links(a) || byName(a, b);
 }
 
-function groupScene() {
+function groupScene(shape) {
   const members = grouped(project.datasets, (dataset) => dataset.group);
   const depths = new Map();
   for (const dataset of project.datasets) {
@@ -27,7 +34,7 @@ function groupScene() {
   const mostMembers = largest([...members.values()], ({ length }) => length);
   const cell = clamp(Math.floor(Math.sqrt(CELLS_AREA / mostMembers)), 3, 14);
   const cards = new Map(
-    names.map(([, name], rank) => [name, groupCard(name, members.get(name), rank, namesAll, cell)]),
+    names.map(([, name], rank) => [name, groupCard(name, members.get(name), rank, { namesAll, cell, ...shape })]),
   );
   return { cards: [...cards.values()], links: groupLinks(cards), isGrouped: true };
 }
@@ -57,13 +64,13 @@ function groupLinks(cards) {
   return links;
 }
 
-function groupCard(name, datasets, rank, namesAll, cell) {
+function groupCard(name, datasets, rank, { namesAll, cell, widest, tallest }) {
   const named = namesAll ? datasets.toSorted(byName) : datasets.toSorted(byInterest).slice(0, 6);
-  const across = namesAll ? Math.ceil(named.length / 25) : 1;
+  const across = namesAll ? Math.ceil(named.length / tallest) : 1;
   const chipWidth = clamp(
     largest(named, (dataset) => textWidth(shortName(dataset))) + 38,
     across > 1 ? 84 : namesAll ? 150 : 176,
-    220,
+    widest,
   );
   const cells = named.length < datasets.length ? datasets.toSorted(byName) : NONE;
   const inner = Math.ceil(across * chipWidth);
@@ -98,7 +105,7 @@ function groupHead(name, datasets, href) {
   return el(
     "a.head",
     { href },
-    el("span.line", icon("group"), el("span.name", { title: name }, name)),
+    el("span.line", icon("group"), shortened(name)),
     el(
       "span.line",
       el("span.subtitle", counted(datasets.length, "dataset")),
@@ -116,4 +123,4 @@ function marked(dataset) {
 }
 
 const datasetCell = (dataset) => el("a.cell", { ...marked(dataset), tabindex: -1 });
-const datasetChip = (dataset) => el("a.chip", marked(dataset), el("span.name", shortName(dataset)));
+const datasetChip = (dataset) => el("a.chip", marked(dataset), shortened(shortName(dataset), 3));

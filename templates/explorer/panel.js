@@ -3,13 +3,13 @@
 function showPanel(path) {
   const { node } = selection;
   const list = listOf(selection);
-  const panel = byId("panel");
   panel.scrollTop = 0;
   if (!node) fill(panel, list ? listPanel(list) : projectPanel());
   else if (node.dataset) fill(panel, columnPanel(node, path));
   else fill(panel, node.kind === "exposure" ? exposurePanel(node) : datasetPanel(node, path));
 }
 
+const KEY_HINTS = { "/": "search", P: "panel", F: "fit", R: "row inputs", Esc: "back" };
 const BROWSED = [
   "failed",
   "diagnostics",
@@ -57,14 +57,7 @@ function projectPanel() {
     mostRead.length > 0 && el("section", el("h2", "Most read"), mostRead.slice(0, 5).map(readersItem)),
     el(
       "p.keys",
-      el("kbd", "/"),
-      " search ",
-      el("kbd", "F"),
-      " fit ",
-      el("kbd", "R"),
-      " row inputs ",
-      el("kbd", "Esc"),
-      " back",
+      Object.entries(KEY_HINTS).map(([key, action]) => el("span", el("kbd", key), ` ${action}`)),
     ),
   ];
 }
@@ -106,11 +99,11 @@ function listPanel(list) {
       [list.title, el("span.count", number(items.length))],
       list.note && el("p.muted", list.note),
     ),
-    el("section", paged(items, list.draw ?? nodeItem, 100)),
+    el("section", paged("List", items, list.draw ?? nodeItem, 100)),
   ];
 }
 
-function datasetPanel(dataset, { down }) {
+function datasetPanel(dataset, { reach }) {
   const kind = [dataset.isSource ? "source" : LANGUAGES[dataset.language], dataset.kind]
     .filter(Boolean)
     .join(" ");
@@ -156,12 +149,7 @@ function datasetPanel(dataset, { down }) {
       10,
     ),
     listSection("Read by", readers, nodeItem, 10),
-    listSection(
-      "Exposures downstream",
-      down.nodes.filter((node) => node.kind === "exposure"),
-      exposureItem,
-      10,
-    ),
+    reachSection(reach),
   ];
 }
 
@@ -171,10 +159,9 @@ const CERTAINTY_NOTES = {
   declared: "Stated, not read from code.",
 };
 
-function columnPanel(column, { up, down }) {
+function columnPanel(column, { up, down, reach }) {
   const { dataset, certainty } = column;
   const field = dataset.contract?.fields.find(([name]) => name.toLowerCase() === column.name.toLowerCase());
-  const exposures = distinct([column, ...down.nodes].flatMap(exposuresOf));
   const inherited = column.descriptionFrom && el("span.muted", ` (from ${column.descriptionFrom})`);
   return [
     heading(
@@ -193,6 +180,7 @@ function columnPanel(column, { up, down }) {
         badge(certainty, { exact: "good", declared: "" }[certainty] ?? "warn"),
         el("span.muted", CERTAINTY_NOTES[certainty]),
       ],
+      Reaches: reachSummary(reach),
       Project: dataset.project,
       Owner: dataset.owner,
       Tags: column.tags.map(([tag, origins]) =>
@@ -211,8 +199,8 @@ function columnPanel(column, { up, down }) {
       column.expression &&
       el("section", el("h2", "Reads no column"), hopItem([column, NONE])),
     hopSection("Upstream", up),
+    reachSection(reach),
     hopSection("Downstream", down),
-    listSection("Exposures of these datasets", exposures, exposureItem, 10),
   ];
 }
 

@@ -4,9 +4,9 @@ const MOST_DRAWN_WHOLE = 300;
 const FEW_DATASETS = 20;
 const MOST_COLUMNS_ON_CARD = 24;
 
-const laidOut = (scene) => Object.assign(scene, layOut(scene, camera.room().width / 0.75));
+const laidOut = (scene) => Object.assign(scene, layOut(scene, camera.room().width / OVERVIEW_SCALE));
 
-const isReadable = (scene) => camera.scaleToFit(scene) >= READABLE_SCALE;
+const isReadable = (scene) => camera.scaleToFit(scene) >= OVERVIEW_SCALE;
 
 /** The most detailed overview that is still readable in the window, unless the reader chose a `view`. */
 function overviewScene(view) {
@@ -16,10 +16,13 @@ function overviewScene(view) {
     const edges = nodes.flatMap((node) => node.inputs);
     const shut = laidOut(datasetScene(nodes, edges, () => false));
     if (isReadable(shut)) return [laidOut(datasetScene(nodes, edges, () => true)), shut].find(isReadable);
-    if (view === "graph" || (length <= FEW_DATASETS && camera.scaleToFit(shut) >= 0.45)) return shut;
+    if (view === "graph" || (length <= FEW_DATASETS && camera.scaleToFit(shut) >= 0.55)) return shut;
   }
-  const linked = laidOut(groupScene());
-  return camera.scaleToFit(linked) >= 0.55 ? linked : laidOut({ ...groupScene(), links: NONE });
+  for (const shape of GROUP_SHAPES) {
+    const linked = laidOut(groupScene(shape));
+    if (isReadable({ ...linked, height: 0 })) return linked;
+  }
+  return laidOut({ ...groupScene(GROUP_SHAPES[0]), links: NONE });
 }
 
 function traceScene(path, mostCards) {

@@ -67,15 +67,11 @@ function showMatches() {
     return option;
   });
   const left = matches.length - options.length;
-  fill(
-    matchList,
-    options,
-    (left || !options.length) &&
-      el(
-        "p.muted",
-        left ? `${number(left)} more. Add a word to narrow it.` : "No dataset, column or tag has that name.",
-      ),
-  );
+  const remark = left
+    ? `${number(left)} more. Add a word to narrow it.`
+    : !options.length && "No dataset, column or tag has that name.";
+  // A list box may hold nothing but options.
+  fill(matchList, options, remark && el("p.muted", { role: "option", "aria-disabled": "true" }, remark));
   matchList.hidden = false;
   searchBox.setAttribute("aria-expanded", "true");
   activateMatch(0);
@@ -90,7 +86,7 @@ function hideMatches() {
 
 function activateMatch(position) {
   const options = matchList.querySelectorAll("a");
-  if (!options.length) return;
+  if (!options.length) return searchBox.removeAttribute("aria-activedescendant");
   activeMatch = (position + options.length) % options.length;
   options.forEach((option, at) => option.setAttribute("aria-selected", at === activeMatch));
   options[activeMatch].scrollIntoView({ block: "nearest" });

@@ -1,23 +1,32 @@
 // The pieces that the side panel is made of.
 
 const PAGE_LENGTH = 30;
+const MOST_AT_ONCE = 2000;
 
-/** The first items, and a button for more, so that a list of any length costs little. */
-function paged(items, draw, length = PAGE_LENGTH) {
-  const first = items.slice(0, length).map(draw);
-  if (items.length <= length) return first;
-  const more = button(`Show more (${number(items.length - length)} left)`, () => {
-    const rest = paged(items.slice(length), draw, length * 3);
-    more.replaceWith(...rest);
-    (rest[0].querySelector("a") ?? rest[0]).focus({ preventScroll: true });
-  });
-  more.className = "more";
-  return [...first, more];
+/** The first items, and a button for more, so that any list costs little. The bookmark knows it by `key`. */
+function paged(key, items, draw, length = PAGE_LENGTH) {
+  const page = (from, to) => {
+    const elements = items.slice(from, to).map(draw);
+    const left = items.length - to;
+    if (left <= 0) return elements;
+    const label = left > MOST_AT_ONCE ? `Show more (${number(left)} left)` : `Show all ${number(items.length)}`;
+    const more = button(label, () => {
+      bookmark.shown[key] = to + MOST_AT_ONCE;
+      const rest = page(to, to + MOST_AT_ONCE);
+      more.replaceWith(...rest);
+      if (!rest[0].href) rest[0].tabIndex = -1;
+      rest[0].focus({ preventScroll: true });
+    });
+    more.className = "more";
+    return [...elements, more];
+  };
+  return page(0, bookmark.shown[key] ?? length);
 }
 
 function listSection(title, items, draw, length, count = number(items.length)) {
   return (
-    items.length > 0 && el("section", el("h2", title, el("span.count", count)), paged(items, draw, length))
+    items.length > 0 &&
+    el("section", el("h2", title, el("span.count", count)), paged(title, items, draw, length))
   );
 }
 
@@ -37,6 +46,13 @@ function facts(pairs) {
 }
 
 const codeOf = (text) => text && el("code", text);
+
+/** A long one scrolls, so the keyboard must be able to reach it. */
+function codeBlock(text) {
+  const isLong = text.length > 300 || text.split("\n").length > 9;
+  return isLong ? el("pre.long", { tabindex: 0 }, text) : el("pre", text);
+}
+
 const withCode = (message) =>
   message && message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
 
@@ -140,8 +156,8 @@ function hopItem([target, edges]) {
   return el(
     "div.entry.hop",
     el("div.line", linkTo(target, "a.target", nodeName(target)), statusBadges(target)),
-    target.expression && el("pre", target.expression),
-    paged(bySource(edges), sourceItem, 8),
+    target.expression && codeBlock(target.expression),
+    paged(`Inputs of ${fullName(target)}`, bySource(edges), sourceItem, 8),
     place(target) && el("code.place", place(target)),
   );
 }
@@ -149,8 +165,8 @@ function hopItem([target, edges]) {
 const bySource = (edges) => [...grouped(edges, (edge) => edge.source)];
 
 function sourceItem([source, edges]) {
-  const signs = el("span.kinds", statusBadges(source), edges.map(kindBadge));
-  return linkTo(source, "a.item.edge", nodeName(source), signs);
+  const name = el("span.marked", nodeName(source), statusBadges(source));
+  return linkTo(source, "a.item.edge", name, el("span.kinds", edges.map(kindBadge)));
 }
 
 function hopSection(title, { edges, nodes }) {

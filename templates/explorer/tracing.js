@@ -36,15 +36,19 @@ function rowOutputsOf(node) {
   return node.rowOutputs.concat(star?.rowOutputs.map((edge) => ({ ...edge, source: node })) ?? NONE);
 }
 
+function upstream(start, withRows) {
+  const rowsOf = ({ dataset }) => (withRows && dataset.rows.inputs.length ? dataset.rows : null);
+  return walk(start, (node) => node.inputs, "source", rowsOf);
+}
+
+function downstream(start, withRows) {
+  const outputsOf = (node) => node.outputs.concat(throughStar(node), withRows ? rowOutputsOf(node) : NONE);
+  return walk(start, outputsOf, "target");
+}
+
 function trace(start, withRows) {
   const followsRows = withRows && start.dataset;
-  const rowsOf = ({ dataset }) => (followsRows && dataset.rows.inputs.length ? dataset.rows : null);
-  const outputsOf = (node) => node.outputs.concat(throughStar(node), followsRows ? rowOutputsOf(node) : NONE);
-  return {
-    start,
-    up: walk(start, (node) => node.inputs, "source", rowsOf),
-    down: walk(start, outputsOf, "target"),
-  };
+  return { start, up: upstream(start, followsRows), down: downstream(start, followsRows) };
 }
 
 /** The part of a trace nearest to its start that fits on `mostCards` cards, with a few rows on each. */
@@ -72,6 +76,6 @@ function nearest({ up, down }, mostCards) {
     else if (hasSource) part.cutBelow.add(edge.source);
     else if (hasTarget) part.cutAbove.add(edge.target);
   }
-  part.total = up.distances.size + down.nodes.filter((node) => !up.distances.has(node)).length;
+  part.whole = [...up.distances.keys(), ...down.nodes.filter((node) => !up.distances.has(node))];
   return part;
 }

@@ -48,6 +48,12 @@ class Tab:
         self.page.evaluate("(address) => { location.hash = address }", urlencode(selection))
         self.settle()
 
+    def resize(self, viewport):
+        self.page.set_viewport_size(viewport)
+        # The page hears of a new size in the next frame.
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        self.settle()
+
     def settle(self):
         """Wait for the cards outside the window too."""
         self.page.wait_for_selector("#world[aria-busy=false]", state="attached")
@@ -67,6 +73,15 @@ class Tab:
     def cards(self):
         self.settle()
         return self.page.locator(".card .head .name").all_text_contents()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def reach(self, title):
+        """The names in one list of the panel's reach."""
+        heading = self.page.locator("h3", has_text=title)
+        return self.section("Reach").locator("> div", has=heading).locator(".name").all_text_contents()
 
     def search(self, query):
         """The names that the search box offers."""

@@ -9,14 +9,9 @@ pytestmark = pytest.mark.browser
 TOTAL = {"dataset": "mart.revenue", "column": "total"}
 
 
-def press(tab, *keys):
-    for key in keys:
-        tab.page.keyboard.press(key)
-
-
 def test_search_puts_the_closest_names_first(explore, shop):
     tab = explore(shop)
-    press(tab, "Control+k")
+    tab.press("Control+k")
 
     def matches(query):
         tab.page.locator(":focus").fill(query)
@@ -33,20 +28,20 @@ def test_search_puts_the_closest_names_first(explore, shop):
 def test_search_knows_the_names_in_dbt(explore, shop):
     shop.datasets[3].dbt_names = ("fct_income", "shop.fct_income")
     tab = explore(shop)
-    press(tab, "/", *"fct_inc")
+    tab.press("/", *"fct_inc")
     found = tab.page.get_by_role("option").locator(".name").all_text_contents()
     assert found == ["mart.revenue", "mart.revenue.email", "mart.revenue.total"]
 
 
 def test_by_keyboard_alone(explore, shop):
     tab = explore(shop)
-    press(tab, "/", *"revenue", "ArrowDown", "ArrowDown", "Enter")
+    tab.press("/", *"revenue", "ArrowDown", "ArrowDown", "Enter")
     assert tab.selection == TOTAL
-    press(tab, "ArrowLeft", "ArrowLeft", "Enter", "r")
+    tab.press("ArrowLeft", "ArrowLeft", "Enter", "r")
     assert tab.selection == {"dataset": "raw.orders", "column": "amount", "rows": "1"}
-    press(tab, "r", "Escape")
+    tab.press("r", "Escape")
     assert tab.selection == {"dataset": "raw.orders"}
-    press(tab, "Escape")
+    tab.press("Escape")
     assert tab.selection == {}
 
 
@@ -84,7 +79,7 @@ def test_pan_zoom_and_fit(explore, shop):
     assert tab.selection == {}, "a drag that starts on a card is no click"
     tab.page.get_by_label("Zoom in").click()
     assert card.bounding_box()["width"] == pytest.approx(start["width"] * 1.25, abs=1)
-    press(tab, "f")
+    tab.press("f")
     assert card.bounding_box() == pytest.approx(start, abs=1)
 
 

@@ -4,10 +4,32 @@ import pytest
 
 from lineagekit.export.explorer import explorer_page
 from lineagekit.model.document import LineageDocument
+from lineagekit.sql.reader import from_sql
 from tests.support.explorer import NARROW, WIDE
 from tests.support.generated.large_projects import warehouse
 
 pytestmark = pytest.mark.browser
+
+SMALLEST_TEXT = """() => {
+  const scale = new DOMMatrix(getComputedStyle(document.getElementById("world")).transform).a;
+  const sizes = [...document.querySelectorAll(".card *")].map((part) => getComputedStyle(part).fontSize);
+  return scale * Math.min(...sizes.map(parseFloat));
+}"""
+VISIBLE_TEXTS = """(names) => names.map((name) => {
+  const texts = document.createTreeWalker(name, NodeFilter.SHOW_TEXT);
+  let seen = "";
+  for (let text; (text = texts.nextNode()); ) {
+    const frame = text.parentElement.closest("span").getBoundingClientRect();
+    for (let at = 0; at < text.length; at++) {
+      const letter = new Range();
+      letter.setStart(text, at);
+      letter.setEnd(text, at + 1);
+      const { left, right } = letter.getBoundingClientRect();
+      if (left >= frame.left - 1 && right <= frame.right + 1) seen += text.data[at];
+    }
+  }
+  return seen;
+})"""
 
 
 @pytest.mark.parametrize("name", ["shop", "tangle"])
@@ -62,6 +84,23 @@ def test_on_a_narrow_screen_the_panel_is_under_the_traced_column(explore, shop):
     assert 0 <= row["x"] <= NARROW["width"] - row["width"]
     assert row["y"] + row["height"] < panel["y"]
     assert panel["width"] == NARROW["width"]
+
+
+@pytest.mark.parametrize("size", [15, 100, 400])
+def test_the_overview_can_be_read_in_any_window(explore, size):
+    tab = explore(warehouse(size, width=5))
+    for viewport in (WIDE, {"width": 1024, "height": 600}, NARROW):
+        tab.resize(viewport)
+        assert tab.page.evaluate(SMALLEST_TEXT) >= 10
+
+
+def test_long_names_keep_their_ends(explore):
+    start = "customer_lifetime_value_by_region_and_channel_for_the_last_twelve_months"
+    sql = f"CREATE TABLE {start}_v1 AS SELECT x AS {start}_net, x AS {start}_gross FROM {start}_v2"
+    tab = explore(from_sql(sql).to_document(), {"dataset": f"{start}_v1"})
+    seen = tab.page.locator(".card .name").evaluate_all(VISIBLE_TEXTS)
+    assert all(text.startswith("customer_l") and len(text) < len(start) for text in seen)
+    assert [text.rpartition("months_")[2] for text in seen] == ["v2", "v1", "net", "gross"]
 
 
 def test_an_empty_project_says_so(explore):

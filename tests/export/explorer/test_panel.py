@@ -58,7 +58,7 @@ def test_a_dataset(explore, shop):
     assert lines(tab.section("Failed checks"))[1:] == failed
     assert lines(tab.section("Other checks"))[1:] == ["not run", "not_empty", "row_count"]
     assert lines(tab.section("Contract"))[-2:] == ["1.2.0", "total\tfloat64, required"]
-    assert lines(tab.section("Exposures"))[1:] == ["Sales", "bi@example.com"]
+    assert (tab.reach("Exposures"), tab.reach("Owners")) == (["Sales"], ["bi@example.com"])
 
 
 def test_columns(explore, shop):
@@ -97,9 +97,25 @@ def test_a_metric_is_shown_with_the_columns_that_it_reads(explore, shop):
     read = ColumnName("mart.revenue", "total")
     shop.exposures.append(Exposure("metric:income", "metric", reads=(read.dataset,), columns=(read,)))
 
-    def listed(section, **selection):
-        return explore(shop, selection).section(section).locator(".name").all_inner_texts()
+    tab = explore(shop, {"exposure": "metric:income"})
+    assert tab.section("Columns").locator(".name").all_inner_texts() == ["mart.revenue.total"]
+    tab.go(dataset="raw.orders", column="amount")
+    assert "metric:income" in tab.reach("Exposures")
+    tab.go(dataset="raw.users", column="email")
+    assert tab.reach("Exposures") == ["Sales"]
 
-    assert listed("Columns", exposure="metric:income") == ["mart.revenue.total"]
-    assert "metric:income" in listed("Exposures", dataset="raw.orders", column="amount")
-    assert listed("Exposures", dataset="raw.users", column="email") == ["Sales"]
+
+def test_a_failed_check_links_to_its_column(explore, shop):
+    tab = explore(shop, {"list": "failed"})
+    tab.panel.get_by_role("link", name="mart.revenue.total").click()
+    assert tab.selection == {"dataset": "mart.revenue", "column": "total"}
+
+
+def test_hops_mark_the_sources_that_fail_or_are_personal(explore, shop):
+    tab = explore(shop)
+    for column, source in {
+        "score": ["mart.revenue.total", "failed"],
+        "band": ["mart.revenue.email", "pii"],
+    }.items():
+        tab.go(dataset="mart.scores", column=column)
+        assert lines(tab.section("Upstream").locator(".edge").first) == [*source, "transformation"]

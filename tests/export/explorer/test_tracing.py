@@ -74,6 +74,17 @@ def test_a_long_path_says_what_it_left_out_and_can_be_shown_whole(explore):
     assert (len(tab.cards), notice.inner_text()) == (150, "")
 
 
+def test_which_rows_is_not_counted_as_a_column(explore):
+    document = chain(100, width=2)
+    start = Node("step99", next(d for d in document.datasets if d.name == "step99").columns[1].name)
+    total = 1 + len(LineageGraph.from_document(document).upstream(start, rows=True))
+    tab = explore(document, {"dataset": start.dataset, "column": start.column, "rows": 1})
+    columns, rows = len(tab.columns), tab.page.locator(".row.rows").count()
+    assert tab.page.locator("#notice").inner_text().splitlines()[0] == (
+        f"Showing the nearest {columns} of {total} columns, and the rows of {rows} of 99 datasets."
+    )
+
+
 def test_pointing_at_a_dataset_in_a_large_overview_lights_its_lineage(explore):
     document = warehouse(400, width=1)
     graph, tab = LineageGraph.from_document(document), explore(document)
