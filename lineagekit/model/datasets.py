@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Literal
 
 from lineagekit.model.diagnostics import Confidence
@@ -10,6 +11,7 @@ from lineagekit.model.names import CatalogName
 from lineagekit.model.quality.contracts import ContractTerms
 from lineagekit.model.quality.results import CheckResult
 from lineagekit.model.quality.rules import Rule
+from lineagekit.model.quality.states import CheckState, states_of
 from lineagekit.model.types import DataType
 
 DatasetKind = Literal["table", "view", "temporary", "file", "frame"]
@@ -159,6 +161,14 @@ class Dataset:
     """The inner steps of its columns and conditions, each after those that it uses; left out where empty."""
     conditions: tuple[Formula, ...] = ()
     """Its filters, joins, groupings, sorts and limits, in order; left out where empty."""
+    not_run: dict[str, str] = field(default_factory=dict)
+    """For each check that the run of `results` could not make, the reason; left out where empty."""
+    checked_at: datetime | None = None
+    """When that run began; left out where there was none."""
+
+    @property
+    def checks(self) -> list[CheckState]:
+        return states_of(self.rules, self.results, self.not_run, self.checked_at)
 
     @property
     def is_source(self) -> bool:

@@ -75,8 +75,13 @@ def load(
 
 def refuse_a_part(built: Build, paths: Sequence[str], harm: str) -> None:
     """For what is safe only with a whole project. `harm` says what it would do with less."""
-    if is_project(built.root) and (parts := [path for path in paths if _is_part(Path(path))]):
+    if parts := parts_among(built, paths):
         raise LineageError(f"{parts[0]} is only a part of its project, so {harm}. Give the project's folder.")
+
+
+def parts_among(built: Build, paths: Sequence[str]) -> list[str]:
+    """The paths that name less than the whole of their project."""
+    return [path for path in paths if _is_part(Path(path))] if is_project(built.root) else []
 
 
 def _is_part(path: Path) -> bool:

@@ -39,7 +39,7 @@ def _needs(scope: Scope) -> Any:
 
 
 def check_project(caller: Caller, project: str | None) -> None:
-    if project is not None and caller.project not in (None, project):
+    if project is not None and not caller.may_see(project):
         raise HTTPException(HTTPStatus.FORBIDDEN, f"The token is limited to the project {caller.project}.")
 
 

@@ -1,13 +1,14 @@
 """The FastAPI application: its routes, its answers to mistakes, and its description."""
 
 import logging
+from collections.abc import Mapping
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 from sqlalchemy.exc import OperationalError
@@ -17,7 +18,9 @@ from starlette.exceptions import HTTPException
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.errors import LineageError
 from lineagekit.service.database import Database
-from lineagekit.service.routes import lineage, pages, projects, quality
+from lineagekit.service.pages import checks, explorer, sign_in, versions
+from lineagekit.service.pages.refusals import refusal_page
+from lineagekit.service.routes import lineage, projects, quality
 from lineagekit.service.store import Store, TheStore
 
 _BODIES = (LineageDocument, projects.Candidate, lineage.PostedSql, quality.PostedRun)
@@ -46,7 +49,8 @@ def create_app(database: Database) -> FastAPI:
     app.get("/health", tags=["health"])(health)
     for router in (lineage.router, projects.router, quality.router):
         app.include_router(router, responses={"4XX": {"model": Refusal, "description": "Refused"}})
-    app.include_router(pages.router)
+    for router in (explorer.router, checks.router, versions.router, sign_in.router):
+        app.include_router(router)
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(LineageError)(_mistaken)
@@ -62,28 +66,29 @@ def health(store: TheStore) -> dict[str, str]:
 
 
 async def _refused(request: Request, error: HTTPException) -> Response:
-    name = getattr(request.scope.get("route"), "name", None)
-    if name not in pages.GUARDED:
-        return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
-    if error.status_code == HTTPStatus.UNAUTHORIZED and "text/html" in request.headers.get("Accept", ""):
-        return RedirectResponse(f"sign-in?next={name}", HTTPStatus.SEE_OTHER)
-    response = pages.page("refused", error.status_code, message=error.detail)
-    response.headers.update(error.headers or {})
-    return response
+    return _refusal(request, error.status_code, error.detail, error.headers)
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
     """FastAPI's own answer would repeat the input, however large."""
     mistakes = error.errors()[:_MOST_MISTAKES_TOLD]
     detail = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in mistakes)
-    return JSONResponse({"detail": detail}, HTTPStatus.UNPROCESSABLE_ENTITY)
+    return _refusal(request, HTTPStatus.UNPROCESSABLE_ENTITY, detail)
 
 
 async def _mistaken(request: Request, error: LineageError) -> Response:
-    return JSONResponse({"detail": str(error)}, HTTPStatus.UNPROCESSABLE_ENTITY)
+    return _refusal(request, HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
 
 
 async def _unavailable(request: Request, error: Exception) -> Response:
     logging.getLogger("uvicorn.error").error("The database failed: %s", getattr(error, "orig", error))
     detail = "The database does not answer. Try again soon."
-    return JSONResponse({"detail": detail}, HTTPStatus.SERVICE_UNAVAILABLE, {"Retry-After": "1"})
+    return _refusal(request, HTTPStatus.SERVICE_UNAVAILABLE, detail, {"Retry-After": "1"})
+
+
+def _refusal(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    response = refusal_page(request, status, detail) or JSONResponse({"detail": detail}, status)
+    response.headers.update(headers or {})
+    return response

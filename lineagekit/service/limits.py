@@ -1,5 +1,7 @@
 """What the service refuses, with a 413 or a 422."""
 
+from datetime import timedelta
+
 from lineagekit.model.io.files import MEGABYTE
 
 DOCUMENT_BYTES = 128 * MEGABYTE
@@ -17,3 +19,5 @@ PROJECT_PATTERN = r"^[^/\x00-\x1f\x7f]+$"
 
 FLOWS = 200
 RECORDED_CHECKS = 5000
+CLOCK_SKEW = timedelta(minutes=5)
+"""How far ahead of the service a run may be dated."""

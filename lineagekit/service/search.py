@@ -1,13 +1,15 @@
-"""Finding datasets and columns by name among many thousands."""
+"""Finding datasets and columns by name or tag among many thousands."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
+from lineagekit.analysis.personal_data import PersonalData
+from lineagekit.analysis.propagation import is_pii
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.edges import Node
 from lineagekit.model.errors import LineageError
@@ -80,6 +82,34 @@ class Finder:
             for spelling in spellings:
                 names[_SEPARATOR.split(spelling)[-1]].append(name)
         return names
+
+
+class Tagged:
+    """`flowed` gives the datasets once tags have crossed projects. That is slow, so most searches skip it."""
+
+    def __init__(self, datasets: Iterable[Dataset], flowed: Callable[[], list[Dataset]]) -> None:
+        self._tags = {tag for dataset in datasets for _, tag in _tags_of(dataset)}
+        self._flowed = flowed
+
+    def search(self, text: str) -> dict[Node, str]:
+        """Each dataset and column with a tag that holds `text`, and that tag."""
+        wanted = text.strip().lower()
+        # `PII.None` holds the word, and says the opposite.
+        tags = {tag for tag in self._tags if (is_pii(tag) if wanted == "pii" else wanted in tag.lower())}
+        datasets = self._flowed() if tags else []
+        found = {node: tag for dataset in datasets for node, tag in _tags_of(dataset) if tag in tags}
+        if wanted == "pii":
+            # A tag on a whole dataset is on none of its columns, nor on their copies.
+            holders = PersonalData({dataset.name: dataset for dataset in datasets}).holders()
+            found |= {node: found[Node(tagged)] for node, tagged in holders.items() if tagged}
+        return found
+
+
+def _tags_of(dataset: Dataset) -> Iterator[tuple[Node, str]]:
+    yield from ((Node(dataset.name), tag) for tag in dataset.tags)
+    for column in dataset.columns:
+        for tag in column.tags:
+            yield Node(dataset.name, column.name), tag.name
 
 
 def _rank(name: str, wanted: str) -> int:

@@ -1,26 +1,19 @@
 """The current version of every project, joined, and kept in memory until one of them changes."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from threading import Lock
 from typing import NamedTuple
 
 from lineagekit.analysis.projects import joined_graph
-from lineagekit.export.explorer import explorer_page
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument, parse_document
 from lineagekit.model.edges import Direction, Hop, Network, Node
 from lineagekit.model.lookup import column_node
 from lineagekit.model.merge.join import join_documents
-from lineagekit.model.quality.results import CheckResult
 from lineagekit.model.traversal import walk
 from lineagekit.service.documents import Documents
-from lineagekit.service.runs import Recorded
-from lineagekit.service.search import Finder
-
-LINKS = (("Lineage", "./"), ("Checks", "checks"), ("Sign out", "sign-in"))
+from lineagekit.service.search import Finder, Tagged
 
 
 class Snapshot:
@@ -32,7 +25,7 @@ class Snapshot:
         self.finder = Finder(self.joined.datasets)
         self._finders = {name: Finder({d.name: d for d in own.datasets}) for name, own in documents.items()}
         self._network = Network(self.joined.datasets)
-        self._page: tuple[list[str], bytes] | None = None
+        self._pages: dict[bool, tuple[int | None, bytes]] = {}
         self._drawing = Lock()
 
     def find(self, name: str, project: str | None) -> Node:
@@ -50,30 +43,17 @@ class Snapshot:
     def document(self) -> LineageDocument:
         return joined_graph(self.joined, Project("lineagekit")).to_document()
 
-    def explorer(self, runs: Sequence[Recorded]) -> bytes:
-        """The page, with each check's first result among `runs`. The last page made is kept."""
-        ids = [run.id for run in runs]
-        with self._drawing:
-            if self._page is None or self._page[0] != ids:
-                homes = {name: self.joined.home(name) for name in self.joined.datasets}
-                self._page = (
-                    ids,
-                    explorer_page(self._with_results(runs), links=LINKS, projects=homes).encode(),
-                )
-            return self._page[1]
+    @cached_property
+    def tagged(self) -> Tagged:
+        return Tagged(self.joined.datasets.values(), lambda: self.document.datasets)
 
-    def _with_results(self, runs: Sequence[Recorded]) -> LineageDocument:
-        newest: dict[str | None, dict[str, CheckResult]] = defaultdict(dict)
-        for _, run, results in runs:
-            for own, result in results:
-                newest[self.joined.names[run.project].get(own)].setdefault(result.name, result)
-        datasets = [
-            replace(dataset, results=tuple(newest[dataset.name].values()))
-            if dataset.name in newest
-            else dataset
-            for dataset in self.document.datasets
-        ]
-        return self.document.model_copy(update={"datasets": datasets})
+    def page(self, marks: int | None, draw: Callable[[], bytes]) -> bytes:
+        """The explorer as of the ledger's `marks`, or with no results. The last of each kind is kept."""
+        with self._drawing:
+            kept = self._pages.get(marks is None)
+            if kept is None or kept[0] != marks:
+                kept = self._pages[marks is None] = marks, draw()
+            return kept[1]
 
 
 class _State(NamedTuple):

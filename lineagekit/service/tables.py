@@ -35,8 +35,14 @@ class Instant(TypeDecorator[datetime]):
 
 metadata = MetaData()
 
-# One row. It counts the changes to the current documents, so that an instance knows when to join them again.
-state = Table("lineagekit_state", metadata, Column("revision", BigInteger, nullable=False))
+# One row. It counts the changes to the current documents, so that an instance knows when to join them again,
+# and those to the states of checks, so that it knows when to draw the explorer again.
+state = Table(
+    "lineagekit_state",
+    metadata,
+    Column("revision", BigInteger, nullable=False),
+    Column("marks", BigInteger, nullable=False, server_default="0"),
+)
 
 projects = Table(
     "lineagekit_projects",
@@ -68,6 +74,51 @@ runs = Table(
     Column("run", LargeBinary, nullable=False),
     Index("lineagekit_runs_of_project", "project", "started_at"),
     Index("lineagekit_runs_in_time", "started_at"),
+)
+
+# A row for each run, small enough to sum over any window.
+tallies = Table(
+    "lineagekit_tallies",
+    metadata,
+    Column("run", String, ForeignKey(runs.c.id), primary_key=True),
+    Column("project", String, nullable=False),
+    Column("started_at", Instant, nullable=False),
+    Column("extent", String, nullable=False),
+    Column("ok", Boolean, nullable=False),
+    Column("has_errors", Boolean, nullable=False),
+    Column("passed", Integer, nullable=False),
+    Column("failed", Integer, nullable=False),
+    Column("not_run", Integer, nullable=False),
+    Index("lineagekit_tallies_of_project", "project", "started_at"),
+    Index("lineagekit_tallies_of_extent", "project", "extent", "started_at"),
+)
+
+checks = Table(
+    "lineagekit_checks",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("project", String, nullable=False),
+    Column("entry", LargeBinary, nullable=False),
+    Index("lineagekit_checks_of_project", "project"),
+)
+
+# A row for each check in each run.
+outcomes = Table(
+    "lineagekit_outcomes",
+    metadata,
+    Column("check_id", String, primary_key=True),
+    Column("started_at", Instant, primary_key=True),
+    Column("run", String, primary_key=True),
+    Column("state", String, nullable=False),
+    Column("tone", String, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+dropped = Table(
+    "lineagekit_dropped",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("writer", String, nullable=False),
 )
 
 tokens = Table(

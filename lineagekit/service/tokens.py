@@ -43,6 +43,9 @@ class Caller:
     revision: int
     """How far the documents had got when it arrived. It is read with the token, to save a query."""
 
+    def may_see(self, project: str) -> bool:
+        return self.project in (None, project)
+
 
 _CALLER = select(
     tokens.c.id, tokens.c.name, tokens.c.scopes, tokens.c.project, select(state.c.revision).scalar_subquery()
@@ -102,6 +105,15 @@ class Tokens:
 
     def holder_of(self, session: str) -> Caller | None:
         return self._caller(_BY_SESSION, digest=_digest(session), now=datetime.now(UTC))
+
+    def revoked_behind(self, secret: str) -> str | None:
+        """The name of the revoked token that `secret` is, or is a session of."""
+        digest = _digest(secret)
+        of_session = select(sessions.c.token).where(sessions.c.digest == digest)
+        is_meant = (tokens.c.digest == digest) | tokens.c.id.in_(of_session)
+        with self._database.reading() as connection:
+            name: str | None = connection.scalar(select(tokens.c.name).where(tokens.c.revoked, is_meant))
+        return name
 
     def open_session(self, caller: Caller) -> str:
         session, now = secrets.token_urlsafe(32), datetime.now(UTC)

@@ -1,4 +1,4 @@
-// Ties the parts together: shows the selection, follows links, and handles keys and the theme.
+// Ties the parts together: shows the selection, follows links, and handles keys.
 
 const FIRST_CARDS = 60;
 
@@ -63,7 +63,7 @@ function viewLinks({ isGrouped }) {
 }
 
 function noticeOf({ part }) {
-  if (selection.missing) return `There is no ${selection.missing} in this project.`;
+  if (selection.missing) return `There is no ${selection.missing} in ${project.members ? "any" : "this"} project.`;
   if (!project.datasets.length) return "No datasets were found.";
   if (!part) return null;
   if (part.nodes.size < part.whole.length)
@@ -157,18 +157,6 @@ addEventListener("click", (event) => {
   go(address);
 });
 
-byId("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme
-    ? dataset.theme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-  withStorage(() => localStorage.setItem("lineagekit-theme", dataset.theme));
-});
-
-setAttributes(document.documentElement, {
-  "data-theme": withStorage(() => localStorage.getItem("lineagekit-theme")),
-});
 byId("rows").addEventListener("change", toggleRows);
 addEventListener("popstate", () => show(location.hash, true));
 show(location.hash, true);

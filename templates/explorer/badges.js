@@ -3,7 +3,7 @@
 const KIND_SIGNS = { identity: "=", transformation: "ƒ", aggregation: "Σ", conditional: "?", window: "W" };
 
 const badge = (text, tone, title) => el(tone ? `span.badge.${tone}` : "span.badge", { title }, text);
-const failureTone = (failures) => (failures.some((check) => check.blocks) ? "bad" : "warn");
+const failureTone = (failures) => (failures.some((check) => check.tone === "bad") ? "bad" : "warn");
 const kindsOf = (node) => distinct(node.inputs.map((edge) => edge.kind));
 const kindClass = (kind) => (kind in KIND_SIGNS ? kind : "row-input");
 const typeText = ({ type, typeGuessed }) => (type ? `${typeGuessed ? "~" : ""}${type}` : "");
@@ -23,6 +23,7 @@ function statusOf(node) {
   const certainty = node.dataset ? node.certainty : node.doubt;
   return [
     failures.length && [node.dataset ? "failed" : `${failures.length} failed`, failureTone(failures)],
+    node.gone && ["source gone", "bad"],
     node.pii && ["pii", "pii"],
     certainty && certainty !== "exact" && [certainty, isDoubtful(certainty) ? "warn" : ""],
   ].filter(Boolean);

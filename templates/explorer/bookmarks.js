@@ -4,16 +4,6 @@ const MOST_BOOKMARKS = 100;
 const BOOKMARKS_KEY = `lineagekit-places ${location.pathname}`;
 const panel = byId("panel");
 
-/** Storage is refused in sandboxed frames and by some privacy settings. What it keeps then lasts one visit. */
-function withStorage(use) {
-  try {
-    return use();
-  } catch (error) {
-    if (!(error instanceof DOMException)) throw error;
-    return null;
-  }
-}
-
 const bookmarks = new Map(JSON.parse(withStorage(() => sessionStorage.getItem(BOOKMARKS_KEY))));
 
 /** Of the present view: `shown` items of each list, `mostCards`, the `camera`, the `top` item and the `focus`. */

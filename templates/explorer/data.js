@@ -3,7 +3,7 @@
 
 const NONE = Object.freeze([]);
 const isDoubtful = (certainty) => certainty === "inferred" || certainty === "unknown";
-const hasFailed = (check) => check.status === "FAIL" || check.status === "ERROR";
+const hasFailed = (check) => check.state === "failed" || check.state === "error";
 
 function unpack(packed) {
   const { values } = packed;
@@ -50,6 +50,8 @@ function unpack(packed) {
   return {
     name: byId("home").textContent.trim(),
     counts: packed.counts,
+    members: packed.projects,
+    unseen: packed.unseen,
     datasets,
     named,
     columns,
@@ -76,6 +78,10 @@ function unpackDataset(stored, rank, values, tags) {
   dataset.checks = dataset.checks.map((check) => ({ ...check, dataset }));
   dataset.failures = dataset.checks.filter(hasFailed);
   dataset.columns = (stored.columns ?? NONE).map((numbers) => unpackColumn(numbers, dataset, values));
+  if (stored.gone) {
+    const notes = new Map(stored.gone);
+    for (const column of dataset.columns) column.gone = notes.get(column.name);
+  }
   dataset.star = dataset.columns.find((column) => column.name === "*");
   dataset.pii = dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);
   dataset.doubt = ["unknown", "inferred"].find(

@@ -12,13 +12,17 @@ const LISTS = new Map([
     {
       title: "Passed checks",
       tone: "good",
-      find: checksWhere((check) => check.status === "PASS"),
+      find: checksWhere((check) => check.state === "passed"),
       draw: checkItem,
     },
   ],
   [
     "not-run",
-    { title: "Checks with no result", find: checksWhere((check) => !check.status), draw: checkItem },
+    {
+      title: project.unseen ? "Checks" : "Checks not run",
+      find: checksWhere((check) => check.tone === "plain"),
+      draw: checkItem,
+    },
   ],
   [
     "pii",

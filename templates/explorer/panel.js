@@ -23,7 +23,7 @@ const BROWSED = [
 ];
 
 function projectPanel() {
-  const { datasets, columns, exposures } = project;
+  const { datasets, columns, exposures, members } = project;
   const listLink = (name) => {
     const list = LISTS.get(name);
     const { length } = itemsOf(list);
@@ -42,10 +42,12 @@ function projectPanel() {
     .sort((a, b) => b.outputs.length - a.outputs.length);
   return [
     heading(
-      "Project",
-      project.name,
+      members ? `${counted(members.length, "project")}, joined` : "Project",
+      members ? "All projects" : project.name,
       el("p.muted", `${counted(datasets.length, "dataset")}, ${counted(columns.length, "column")}`),
+      project.unseen && el("p", project.unseen),
     ),
+    members && listSection("Projects", members, memberItem, 10),
     certaintySection(),
     datasets.length + project.diagnostics.length > 0 &&
       el(
@@ -60,6 +62,14 @@ function projectPanel() {
       Object.entries(KEY_HINTS).map(([key, action]) => el("span", el("kbd", key), ` ${action}`)),
     ),
   ];
+}
+
+function memberItem({ name, address, verdict, tone, errors }) {
+  return el(
+    "div",
+    el("a.item", { href: address }, el("span.name", name), verdict && badge(verdict, tone)),
+    errors.map((error) => el("p", withCode(error))),
+  );
 }
 
 function readersItem(dataset) {
@@ -168,6 +178,7 @@ function columnPanel(column, { up, down, reach }) {
       linkTo(dataset, "a", icon(dataset.kind), dataset.name),
       column.name,
       column.description && el("p", column.description, inherited),
+      column.gone && el("p.gone", withCode(column.gone)),
     ),
     facts({
       Type: column.type
@@ -204,7 +215,8 @@ function columnPanel(column, { up, down, reach }) {
   ];
 }
 
-function originOf({ dataset, certainty }) {
+function originOf({ dataset, certainty, gone }) {
+  if (gone) return badge("source gone", "bad");
   return dataset.isSource && certainty === "exact" ? "Starts here, in a source" : null;
 }
 

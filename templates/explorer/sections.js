@@ -110,27 +110,20 @@ function checkedLinks(check) {
 }
 
 function checkItem(check) {
-  const tone = hasFailed(check) ? failureTone([check]) : check.status ? "good" : "";
-  const status = { PASS: "passed", FAIL: "failed", ERROR: "error" }[check.status] ?? "not run";
-  const rule = `${check.kind}${check.columns ? `(${check.columns.join(", ")})` : ""}`;
-  const definition = [rule !== check.name && rule, check.terms].filter(Boolean).join(" ");
-  const measures = [
-    check.failCount &&
-      `${number(check.failCount)}${check.rowCount ? ` of ${number(check.rowCount)}` : ""} rows bad`,
-    check.observed && `observed ${check.observed}`,
-    check.expected && `expected ${check.expected}`,
-  ];
+  const source = [check.project, check.at].filter(Boolean).join(" · ");
   return el(
     "div.entry.check",
     el(
       "div.line",
-      badge(status, tone),
+      badge(check.state, check.tone),
       el("span.name", check.name),
-      check.severity !== "fail" && badge(check.severity, "outline", "What a failure does"),
+      check.severity && badge(check.severity, "outline", "What a failure does"),
     ),
     (hasFailed(check) || !selection.node) && checkedLinks(check),
-    definition && el("code", definition),
-    hasFailed(check) && el("p", withCode(check.message) || measures.filter(Boolean).join(", ")),
+    check.demand && el("p.muted", withCode(check.demand)),
+    check.message && el("p", withCode(check.message)),
+    check.reason && el("p", hasFailed(check) && "Not run since: ", withCode(check.reason)),
+    source && el(check.history ? "a.checked" : "p.muted", { href: check.history }, source),
     check.place && el("code.place", check.place),
   );
 }

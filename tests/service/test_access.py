@@ -18,7 +18,7 @@ def routes_of(routes):
 
 
 def scope_of(method, path):
-    if path.startswith(("/quality", "/checks")):
+    if re.search("^/quality|/checks|/runs", path):
         return "runs.read" if method == "GET" else "runs.write"
     return "lineage.read" if method == "GET" or path.endswith(("/impact", "/sql")) else "lineage.write"
 
@@ -64,13 +64,16 @@ def test_a_token_limited_to_a_project_learns_nothing_of_the_others(on_sqlite):
         assert shop.record(run_of("shop", ["PASS"])).status_code == 201
         assert shop.record(run_of("finance", ["PASS"])).status_code == 403
         assert shop.get(f"/quality/runs/{theirs}").status_code == 404
+        assert shop.get(f"/runs/{theirs}").status_code == 404
         assert shop.get("/quality/summary?flow_name=finance").status_code == 403
+        for method in ("GET", "DELETE"):
+            assert shop.request(method, "/quality/state?flow_name=finance&dataset=x").status_code == 403
         assert shop.post("/projects/shop/impact", content=b"{}").status_code == 403
         for method, path in guarded(service):
             if "{project}" in path:
                 assert shop.request(method, filled(path, "finance")).status_code == 403
             elif method == "GET" and "{" not in path:
-                answer = shop.get(path, params={"name": "raw.orders", "q": "e"})
+                answer = shop.get(path, params={"name": "raw.orders", "q": "e", "flow_name": "shop"})
                 assert answer.status_code == 200
                 assert not re.search(r"finance|revenue|thousands", answer.text), path
         pushed = shop.push("shop", "CREATE TABLE fin.revenue AS SELECT 1 AS revenue")

@@ -47,6 +47,22 @@ def test_check_records_its_run(cli, on_sqlite, monkeypatch):
     assert (refused.code, refused.out, "LINEAGEKIT_TOKEN" in refused.err) == (2, outcome.out, True)
 
 
+def test_a_recorded_run_needs_a_project_and_says_how_much_it_covers(cli, on_sqlite, project):
+    def counts():
+        return on_sqlite.json("/quality/state", flow_name="mine")["counts"]
+
+    files = {"t.yaml": "name: t\nschema: {a: integer}", "t.csv": "a\nx\n", "a.sql": "SELECT 1 AS a"}
+    root = project(files | {"lineagekit.toml": 'contracts = "*.yaml"\n[datasets.t]\nuri = "t.csv"'})
+    refused = cli("check", root, "--record", on_sqlite.url)
+    assert (refused.code, refused.out, "or give --project" in refused.err) == (2, "", True)
+    assert cli("check", root, "--record", on_sqlite.url, "--project", "mine").code == 1
+    project({"t.yaml": "name: t\nschema: {A: string}"})
+    cli("check", root / "t.yaml", "--record", on_sqlite.url, "--project", "mine")
+    assert counts()["failed"] == 1
+    cli("check", root, "--record", on_sqlite.url, "--project", "mine")
+    assert counts() == {"passed": 1, "failed": 0, "error": 0, "not run": 0}
+
+
 def test_a_recorded_run_names_the_error_of_its_build(cli, on_sqlite, project):
     files = {"t.yaml": "name: t\nschema: {a: integer}", "t.csv": "a\n1\n", "wrong.yaml": "nme: x"}
     settings = 'name = "p"\ncontracts = "*.yaml"\n[datasets.t]\nuri = "t.csv"'

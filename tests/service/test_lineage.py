@@ -7,6 +7,7 @@ import pytest
 from lineagekit.export.catalogs.openlineage.events import openlineage_events
 from lineagekit.export.catalogs.openmetadata.offline import offline_requests
 from lineagekit.export.reports.markdown import markdown_report
+from lineagekit.model.datasets import Tag
 from lineagekit.model.edges import Node
 from lineagekit.model.graph import LineageGraph
 from tests.support.servers.service import FINANCE, SHOP, document_of
@@ -214,3 +215,23 @@ def test_limits_and_mistakes(on_sqlite, announce):
         answer = service.post("/projects/a/versions", content=body)
         assert (answer.status_code, cause in answer.text) == (422, True)
     assert service.json("/projects")["total"] == 0
+
+
+def test_search_finds_tags_also_where_they_flowed_to_another_project(service):
+    def found(text):
+        items = service.json("/lineage/search", q=text)["items"]
+        return {(item["dataset"], item["column"]): item["tag"] for item in items}
+
+    shop = document_of(SHOP, "shop")
+    orders = next(dataset for dataset in shop.datasets if dataset.name == "mart.orders")
+    orders.tags = ("Gold",)
+    orders.column("total").tags, orders.column("note").tags = (Tag("pii_money"),), (Tag("PII.None"),)
+    service.push_three()
+    service.push("shop", shop)
+    reached = [("mart.orders", "total"), ("fin.revenue", "revenue"), ("board.kpi", "thousands")]
+    assert found("PII") == found("money") == dict.fromkeys(reached, "pii_money")
+    assert found("gold") == {("mart.orders", None): "Gold"}
+    assert found("thousands") == {("board.kpi", "thousands"): None}
+    orders.tags, orders.column("total").tags = ("pii",), ()
+    service.push("shop", shop)
+    assert found("pii").keys() > {("mart.orders", None), *reached}

@@ -10,6 +10,7 @@ import typer
 
 from lineagekit.cli.options import Dialect, OnePath
 from lineagekit.cli.server_options import CaFile
+from lineagekit.cli.service_options import ProjectName
 
 
 class Format(StrEnum):
@@ -63,6 +64,7 @@ def check(
             "--record", metavar="URL", help="Store the run, without sample values, in this service."
         ),
     ] = None,
+    project: ProjectName = None,
     ca_file: CaFile = None,
 ) -> None:
     """Run the project's contracts and rules on its data.
@@ -79,7 +81,7 @@ def check(
     from lineagekit.export.reports.checks import check_report, check_table
     from lineagekit.model.errors import LineageError
     from lineagekit.model.io.files import write_text
-    from lineagekit.project.loading import load
+    from lineagekit.project.loading import load, parts_among
     from lineagekit.runtime.check.checker import check_project
 
     files = {file: format_ or _BY_SUFFIX.get(file.suffix.lower()) for file in out or ()}
@@ -87,9 +89,17 @@ def check(
         raise LineageError(
             f"The name {unknown[0]} tells no format. End it in .json, .md or .xml, or give --format."
         )
-    build = load([path] if path else [], dialect, track=track)
-    report_diagnostics(build.graph.to_document(), build.root)
+    paths = [path] if path else []
+    build = load(paths, dialect, track=track)
+    document = build.graph.to_document()
+    report_diagnostics(document, build.root)
+    name = project or document.project.name
+    if record:
+        from lineagekit.export.catalogs.service import project_name, record_run
+
+        name = project_name(document, project)
     outcome = check_project(build, data=data, run=run, samples=samples, strict=strict, track=track)
+    outcome.project, outcome.extent = name, "part" if parts_among(build, paths) else "project"
     if format_ is None or format_ is Format.TABLE or files:
         print_result(check_table(outcome, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
     else:
@@ -97,8 +107,6 @@ def check(
     for file, kind in files.items():
         write_text(file, check_report(outcome, str(kind)))
     if record:
-        from lineagekit.export.catalogs.service import record_run
-
         typer.echo(f"Recorded as run {record_run(outcome, record, ca_file=ca_file)}.", err=True)
     if not outcome.ok:
         raise typer.Exit(1)

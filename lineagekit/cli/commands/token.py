@@ -22,6 +22,7 @@ def register(app: typer.Typer) -> None:
 
 @token_app.command()
 def create(
+    context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="What it is for.")],
     scope: Scopes,
     project: Annotated[
@@ -36,13 +37,21 @@ def create(
       lineagekit token create shop-ci --scope lineage.write --scope runs.write --project shop
       lineagekit token create analysts --scope lineage.read,runs.read
     """
-    with open_database(database) as opened:
+    # A database that is named may be meant for a service yet to start. The default one is then a slip.
+    source = context.get_parameter_source("database")
+    with open_database(database, must_exist=source is not None and source.name == "DEFAULT") as opened:
         from lineagekit.service.tokens import Tokens
 
-        typer.echo(
-            Tokens(opened).create(name, [s.strip() for each in scope for s in each.split(",")], project)
-        )
+        tokens = Tokens(opened)
+        is_unused = not tokens.all()
+        typer.echo(tokens.create(name, [s.strip() for each in scope for s in each.split(",")], project))
         typer.echo(f"Its hash is in {opened.name}. It is not shown again.", err=True)
+        if is_unused:
+            typer.echo(
+                f"warning: {opened.name} is a new database. The token opens only a service that is started "
+                "on it, and none that is running now.",
+                err=True,
+            )
 
 
 @token_app.command("list")

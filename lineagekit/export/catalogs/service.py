@@ -56,10 +56,11 @@ def record_run(
             started_at=run.started_at,
             datasets=run.datasets,
             errors=run.errors,
+            extent=run.extent,
         )
     elif project and dataset:
         results = DatasetResults(dataset=dataset, results=list(run.results), not_run=dict(run.not_run))
-        run = CheckRun(project=project, started_at=datetime.now(UTC), datasets=[results])
+        run = CheckRun(project=project, started_at=datetime.now(UTC), datasets=[results], extent="table")
     else:
         raise LineageError("A report does not say what it is about. Pass `project=` and `dataset=`.")
     with _connect(url, ca_file, timeout, token) as client:

@@ -1,59 +1,48 @@
-"""A dataset's checks, as the page's script draws them."""
+"""Checks, as the page's script draws them."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 from lineagekit.model.datasets import Dataset
 from lineagekit.model.diagnostics import place
+from lineagekit.model.quality.demands import demand
 from lineagekit.model.quality.results import CheckResult
-from lineagekit.model.quality.rules import Rule
+from lineagekit.model.quality.states import CheckState
+from lineagekit.model.times import to_the_minute
 
 Json = dict[str, Any]
 
 
 def packed_checks(dataset: Dataset) -> list[Json]:
-    """Each rule with its result, if it has one, and each result whose rule is not in the document."""
-    checks = {rule.name: _rule(rule) for rule in dataset.rules}
-    for result in dataset.results:
-        checks[result.name] = checks.get(result.name, {}) | _result(result)
-    return list(checks.values())
+    return [packed_check(check) for check in dataset.checks]
 
 
-def _rule(rule: Rule) -> Json:
-    terms = {name: value for name, value in rule.params.items() if value is not None}
-    if rule.tolerance:
-        terms["tolerance"] = {name: most for name, most in asdict(rule.tolerance).items() if most is not None}
-    return _filled(
-        name=rule.name,
-        kind=rule.kind,
-        columns=rule.columns,
-        severity=rule.severity,
-        terms=", ".join(f"{name}: {_shown(value)}" for name, value in terms.items()),
-        place=place(rule.file, rule.line),
-    )
+def packed_check(check: CheckState) -> Json:
+    rule, result = check.rule, check.result
+    about = result or rule
+    packed = {
+        "name": check.name,
+        "state": check.state,
+        "tone": check.tone,
+        "reason": check.reason,
+        "at": check.at and to_the_minute(check.at),
+        "project": check.project,
+        "columns": about and about.columns,
+        "severity": about and about.severity != "fail" and about.severity,
+        "demand": rule and demand(rule),
+        "place": rule and place(rule.file, rule.line),
+        "message": result and result.status != "PASS" and (result.message or _measures(result)),
+    }
+    return {name: part for name, part in packed.items() if part}
 
 
-def _result(result: CheckResult) -> Json:
-    return _filled(
-        name=result.name,
-        kind=result.kind,
-        columns=result.columns,
-        severity=result.severity,
-        status=result.status,
-        blocks=result.blocks,
-        message=result.message,
-        observed=_shown(result.observed),
-        expected=_shown(result.expected),
-        rowCount=result.rows_count,
-        failCount=result.fails_count,
-    )
-
-
-def _shown(value: object) -> str | None:
-    """As text, since JavaScript would round a large integer and cannot parse a NaN."""
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _filled(**parts: Any) -> Json:
-    return {name: part for name, part in parts.items() if part}
+def _measures(result: CheckResult) -> str:
+    """For a failure that has no message of its own."""
+    rows = f" of {result.rows_count:,}" if result.rows_count else ""
+    measures = [f"{result.fails_count:,}{rows} rows bad"] if result.fails_count else []
+    for label, value in {"observed": result.observed, "expected": result.expected}.items():
+        if value is not None:
+            measures.append(
+                f"{label} {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+            )
+    return ", ".join(measures)

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from lineagekit.export.explorer.page_data import page_data
+from lineagekit.export.explorer.served import Served
 from lineagekit.export.templating import render
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
@@ -19,6 +20,7 @@ def explorer_page(
     *,
     links: Sequence[tuple[str, str]] = (),
     projects: Mapping[str, str] | None = None,
+    served: Served | None = None,
 ) -> str:
     """The explorer as one HTML file that fetches nothing.
 
@@ -26,7 +28,10 @@ def explorer_page(
     of each dataset, by name, where the document joins several.
     """
     script, style = _script_and_style(templates)
-    data = json.dumps(page_data(document, projects or {}), separators=(",", ":"), allow_nan=False)
+    packed = page_data(document, projects or {})
+    if served:
+        served.add_to(packed)
+    data = json.dumps(packed, separators=(",", ":"), allow_nan=False)
     return render(
         "explorer.html.j2",
         templates,
@@ -59,10 +64,10 @@ def _script_and_style(templates: Path | None) -> tuple[str, str]:
 
 def _policy(script: str, style: str) -> str:
     return (
-        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
+        f"default-src 'none'; script-src {policy_digest(script)}; style-src {policy_digest(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
 
 
-def _digest(source: str) -> str:
+def policy_digest(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

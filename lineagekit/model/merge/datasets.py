@@ -49,6 +49,8 @@ def _merged_dataset(first: Dataset, second: Dataset) -> Dataset:
         contract=first.contract or second.contract,
         rules=tuple(rules.values()),
         results=tuple(results.values()),
+        not_run=first.not_run | second.not_run,
+        checked_at=first.checked_at or second.checked_at,
         source_fingerprints=merged_intake([first.source_fingerprints, second.source_fingerprints]),
     )
     if second is not first and not second.is_source:

@@ -9,6 +9,11 @@ from pydantic import BaseModel, JsonValue
 from lineagekit.model.quality.rules import Action
 
 Status = Literal["PASS", "FAIL", "ERROR"]
+Extent = Literal["project", "part", "table"]
+"""What a run set out to check: a whole project, some of its files, or one table from Python."""
+
+DATA = "data"
+"""The name and kind of the result that says a dataset could not be read or computed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,8 @@ class CheckRun(BaseModel):
     datasets: list[DatasetResults] = []
     errors: list[str] = []
     """What fails the run apart from any result, such as an error of the build."""
+    extent: Extent | None = None
+    """Only a run of the whole project shows that a check which it leaves out is gone. Null if not known."""
 
     @property
     def ok(self) -> bool:

@@ -24,6 +24,7 @@ def dataset_without_secrets(dataset: Dataset) -> Dataset:
         rules=_rules(dataset.rules, names),
         contract=dataset.contract and _contract(dataset.contract, names),
         results=dataset.results and tuple(results_without_secrets(dataset.results, dataset.rules)),
+        not_run=dataset.not_run and reasons_without_secrets(dataset.not_run, dataset.rules),
     )
     return dataset if shown == dataset else shown
 
@@ -62,6 +63,16 @@ def results_without_secrets(results: Iterable[CheckResult], rules: Iterable[Rule
         )
 
     return [shown(result, by_name[result.name]) if result.name in by_name else result for result in results]
+
+
+def reasons_without_secrets(not_run: Mapping[str, str], rules: Iterable[Rule]) -> dict[str, str]:
+    """The same, for why checks did not run."""
+    by_name = {rule.name: rule for rule in rules}
+    names = shown_names(by_name.values())
+    return {
+        names.get(name, name): without_values_of(by_name[name], reason) if name in by_name else reason
+        for name, reason in not_run.items()
+    }
 
 
 def _described(text: str | None) -> str | None:

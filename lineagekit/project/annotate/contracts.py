@@ -21,6 +21,7 @@ from lineagekit.model.quality.results import CheckRun
 from lineagekit.model.quality.rules import Rule
 from lineagekit.model.quality.type_fit import meets
 from lineagekit.model.secrets.records import shown_names
+from lineagekit.model.times import assume_utc
 from lineagekit.model.types import DataType
 from lineagekit.project.annotate.broken_contracts import broken_promises, stray_contracts
 from lineagekit.project.dbt_names import table_meant
@@ -182,8 +183,12 @@ def attach_results(graph: LineageGraph, run: CheckRun) -> None:
     """Put each outcome on its dataset. Outcomes of datasets that the graph lacks are reported."""
     for outcomes in run.datasets:
         if dataset := graph.datasets.get(outcomes.dataset):
-            merged = {result.name: result for result in (*dataset.results, *outcomes.results)}
+            earlier = (result for result in dataset.results if result.name not in outcomes.not_run)
+            merged = {result.name: result for result in (*earlier, *outcomes.results)}
             dataset.results = tuple(merged.values())
+            reasons = dataset.not_run | outcomes.not_run
+            dataset.not_run = {name: reason for name, reason in reasons.items() if name not in merged}
+            dataset.checked_at = assume_utc(run.started_at)
         elif outcomes.results:
             message = (
                 f"The results for {outcomes.dataset} are left out, as the project has no such dataset. "

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from lineagekit.analysis.personal_data import PersonalData
-from lineagekit.analysis.redaction import results_without_pii
+from lineagekit.analysis.redaction import results_without_pii, without_engine_text
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.io.files import read_text
 from lineagekit.model.quality.results import CheckRun
-from lineagekit.model.secrets.records import results_without_secrets
+from lineagekit.model.secrets.records import reasons_without_secrets, results_without_secrets
 from lineagekit.project.annotate.contracts import load_results
 from lineagekit.project.formats.dbt.manifest import ARTIFACT_LIMIT_MB
 from lineagekit.project.formats.dbt.rules import dbt_check_run
@@ -25,4 +25,7 @@ def results_for(graph: LineageGraph, path: Path) -> CheckRun:
         if dataset := graph.datasets.get(outcomes.dataset):
             results = results_without_secrets(outcomes.results, dataset.rules)
             outcomes.results = results_without_pii(results, personal, dataset)
+            outcomes.not_run = reasons_without_secrets(outcomes.not_run, dataset.rules)
+            if personal.is_in(dataset):
+                outcomes.not_run = {name: without_engine_text(why) for name, why in outcomes.not_run.items()}
     return run

@@ -20,7 +20,7 @@ from lineagekit.model.datasets import Dataset
 from lineagekit.model.errors import LineageError
 from lineagekit.model.lookup import find_referred
 from lineagekit.model.quality.failures import ExplainedRun, Failure
-from lineagekit.model.quality.results import CheckResult, DatasetResults
+from lineagekit.model.quality.results import DATA, CheckResult, DatasetResults
 from lineagekit.model.quality.rules import Rule
 from lineagekit.project.build import Build
 from lineagekit.project.tasks import Tracker, untracked
@@ -30,8 +30,6 @@ from lineagekit.runtime.check.data import RunData
 from lineagekit.runtime.check.sources import Sources
 from lineagekit.runtime.local.steps import NoData
 
-DATA = "data"
-"""The name and kind of the result that says a dataset could not be read or computed."""
 _NO_DEFAULT = "A step leaves `{}` to the database, and its default is not known locally."
 
 

@@ -41,6 +41,8 @@ class Match(Place):
     type: str | None
     description: str | None
     owner: str | None
+    tag: str | None
+    """A tag of it that holds what was searched for."""
 
 
 class Link(BaseModel):
@@ -72,14 +74,17 @@ def search(
     limit: Limit = DEFAULT_LIMIT,
     offset: Offset = 0,
 ) -> Any:
-    """The datasets and columns whose names hold `q`, in any case, best first."""
+    """The datasets and columns whose names hold `q`, in any case, best first; then those whose tags do."""
     check_project(caller, project)
     snapshot = store.seen_by(caller)
-    found = snapshot.finder.search(q)
+    tagged = snapshot.tagged.search(q)
+    found = list(dict.fromkeys([*snapshot.finder.search(q), *tagged]))
     if project:
         own = set(snapshot.joined.names.get(project, {}).values())
         found = [node for node in found if node.dataset in own]
-    return page_of(found, limit, offset, lambda node: _match(snapshot.joined, node))
+    return page_of(
+        found, limit, offset, lambda node: _match(snapshot.joined, node) | {"tag": tagged.get(node)}
+    )
 
 
 @router.get("/conflicts", response_model=Page[Conflict])

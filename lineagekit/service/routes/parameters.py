@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 
 _PROJECT_NAME: dict[str, Any] = {"max_length": limits.PROJECT_CHARACTERS, "pattern": limits.PROJECT_PATTERN}
 ProjectInPath = Annotated[str, Path(**_PROJECT_NAME)]
+ProjectInQuery = Annotated[str, Query(**_PROJECT_NAME)]
 ProjectFilter = Annotated[str | None, Query(**_PROJECT_NAME)]
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_SIZE, description="The most items on a page.")]
 Offset = Annotated[int, Query(ge=0, le=limits.LARGEST_NUMBER, description="How many items to skip.")]

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Path, Query, Response
 from pydantic import BaseModel
 
 from lineagekit.analysis.carry_over import KEPT, what_was_kept
-from lineagekit.analysis.diff import LineageDiff, diff_documents
+from lineagekit.analysis.diff import LineageDiff
 from lineagekit.analysis.diff.elsewhere import diff_across_projects
 from lineagekit.export.diff.markdown import diff_markdown
 from lineagekit.export.formats import JSON, MARKDOWN
@@ -22,6 +22,7 @@ from lineagekit.service.documents import Version
 from lineagekit.service.routes.exports import JSON_OR_MARKDOWN, ExportFormat, exported
 from lineagekit.service.routes.parameters import DEFAULT_LIMIT, Limit, Offset, Page, ProjectInPath, page_of
 from lineagekit.service.store import Store, TheStore
+from lineagekit.service.tokens import Caller
 
 router = APIRouter(prefix="/projects", tags=["projects"])
 
@@ -53,9 +54,10 @@ def list_projects(
 
 @router.delete("/{project}", status_code=HTTPStatus.NO_CONTENT)
 def delete_project(caller: LineageWriter, store: TheStore, project: ProjectInPath) -> None:
-    """Forget a project's documents. Its runs stay."""
+    """Forget a project's documents. Its runs stay, and its checks are no longer listed."""
     if not store.documents.delete(project):
         raise no_such_project(project)
+    store.ledger.retire(project, store.ledger.entries(project))
 
 
 @router.post(
@@ -72,7 +74,7 @@ def push(
     response: Response,
 ) -> Pushed:
     """Store a `lineage.json` as the project's current version. What it could not read is kept."""
-    version, created, revision, kept = store.documents.store(project, parse_document(body, "The body"))
+    version, created, revision, kept = store.push(caller, project, parse_document(body, "The body"))
     if not created:
         response.status_code = HTTPStatus.OK
     sees_all = caller.project is None and "lineage.read" in caller.scopes
@@ -119,9 +121,11 @@ def diff_versions(
     new: Annotated[int | None, Query(ge=1, le=limits.LARGEST_NUMBER)] = None,
     format_: DiffFormat = "json",
 ) -> Any:
-    """What changed between two versions. `new` is by default the current one."""
-    before, after = (parse_document(_text(store, project, version), project) for version in (old, new))
-    return _shown(diff_documents(before, after), format_)
+    """What changed between two versions, and what that reaches in the other projects that the token sees.
+
+    `new` is by default the current one.
+    """
+    return _shown(compare_versions(store, caller, project, old, new), format_)
 
 
 @router.post(
@@ -146,6 +150,11 @@ def impact(
     if not (old := candidate.old or documents.get(project)):
         raise no_such_project(project)
     return _shown(diff_across_projects(project, old, candidate.new, documents), format_)
+
+
+def compare_versions(store: Store, caller: Caller, project: str, old: int, new: int | None) -> LineageDiff:
+    before, after = (parse_document(_text(store, project, version), project) for version in (old, new))
+    return diff_across_projects(project, before, after, store.seen_by(caller).documents)
 
 
 def no_such_project(project: str) -> HTTPException:

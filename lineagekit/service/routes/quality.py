@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from http import HTTPStatus
 from itertools import islice
 from typing import Annotated, Any, get_args
@@ -12,15 +12,16 @@ from pydantic import BaseModel, Field, JsonValue, field_validator
 
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.quality.results import CheckRun, Status
+from lineagekit.model.quality.states import State
 from lineagekit.model.secrets.records import dataset_without_secrets
 from lineagekit.model.times import assume_utc
 from lineagekit.quality.rules.kinds import catalog
 from lineagekit.service import limits
 from lineagekit.service.access import RunReader, RunWriter, check_project
 from lineagekit.service.bodies import described_as, parsed, up_to
-from lineagekit.service.history import DEFAULT_WINDOW, EARLIEST, Summary, start_of, summarise
-from lineagekit.service.routes.parameters import ProjectFilter
-from lineagekit.service.runs import Recorded
+from lineagekit.service.quality.history import DEFAULT_WINDOW, EARLIEST, Summary, start_of, summarise
+from lineagekit.service.quality.runs import Recorded
+from lineagekit.service.routes.parameters import ProjectFilter, ProjectInQuery
 from lineagekit.service.store import TheStore
 
 router = APIRouter(prefix="/quality", tags=["quality"])
@@ -53,9 +54,9 @@ class PostedRun(CheckRun):
     @classmethod
     def _in_utc(cls, time: datetime) -> datetime:
         time = assume_utc(time)
-        # A run from the future would be the newest in every window until then.
-        if not EARLIEST <= time <= datetime.now(UTC) + timedelta(days=1):
-            raise ValueError("it must lie between 1970 and tomorrow; check the sender's clock")
+        # A run from the future would hide those that follow it.
+        if not EARLIEST <= time <= datetime.now(UTC) + limits.CLOCK_SKEW:
+            raise ValueError("it lies in the future, or before 1970; check the sender's clock and time zone")
         return time.astimezone(UTC)
 
 
@@ -76,6 +77,28 @@ class Run(BaseModel):
     not_run: list[dict[str, str]]
     errors: list[str]
     """What failed the run apart from any result, such as an error of the build."""
+
+
+class StateOfCheck(BaseModel):
+    dataset: str
+    name: str
+    state: State
+    blocks: bool
+    message: str | None
+    reason: str | None
+    """Why it did not run. For a failure, why it has not run since."""
+    at: datetime | None
+    run_id: str | None
+
+
+class StateOfFlow(BaseModel):
+    flow_name: str
+    ok: bool
+    """No check blocks, and there are no `errors`. Some checks may not have run."""
+    counts: dict[State, int]
+    errors: list[str]
+    checks: list[StateOfCheck]
+    """Gravest first."""
 
 
 @router.get("/catalog")
@@ -115,7 +138,7 @@ def record_run(
 def fetch_run(caller: RunReader, store: TheStore, run_id: str) -> Any:
     """A run's results, summary and verdict."""
     found = store.runs.find(run_id)
-    if not found or caller.project not in (None, found.run.project):
+    if not found or not caller.may_see(found.run.project):
         raise HTTPException(HTTPStatus.NOT_FOUND, "No run has that id. GET /quality/summary lists the runs.")
     return _shown(found)
 
@@ -127,6 +150,48 @@ def summary(
     """The pass rate of a flow, or of all, over at most the newest 5,000 checks in the window."""
     check_project(caller, flow_name)
     return summarise(store.runs, flow_name or caller.project, window, window_start(window))
+
+
+@router.get("/state")
+def current_state(caller: RunReader, store: TheStore, flow_name: ProjectInQuery) -> StateOfFlow:
+    """The current state of each of a flow's checks, however old it is."""
+    check_project(caller, flow_name)
+    snapshot = store.seen_by(caller)
+    health = store.health(flow_name, snapshot)
+    if flow_name not in snapshot.documents and health.last_run is None:
+        raise HTTPException(HTTPStatus.NOT_FOUND, f"`{flow_name}` has neither a version nor a run.")
+    checks = [
+        StateOfCheck(
+            dataset=dataset,
+            name=check.name,
+            state=check.state,
+            blocks=check.tone == "bad",
+            message=check.result.message if check.result else None,
+            reason=check.reason,
+            at=check.at,
+            run_id=run,
+        )
+        for _, dataset, check, run in health.checks
+    ]
+    errors = [error.message for error in health.errors]
+    return StateOfFlow(
+        flow_name=flow_name, ok=health.tone != "bad", counts=health.counts, errors=errors, checks=checks
+    )
+
+
+@router.delete("/state", status_code=HTTPStatus.NO_CONTENT)
+def forget_state(
+    caller: RunWriter, store: TheStore, flow_name: ProjectInQuery, dataset: str, name: str | None = None
+) -> None:
+    """Stop listing a dataset's checks, or the one called `name`, unless the current version defines them."""
+    check_project(caller, flow_name)
+    entries = store.ledger.entries(flow_name)
+    ids = [id_ for id_, entry in entries.items() if entry.dataset == dataset and name in (None, entry.name)]
+    if not ids:
+        raise HTTPException(
+            HTTPStatus.NOT_FOUND, "No such check was recorded. GET /quality/state lists them."
+        )
+    store.ledger.retire(flow_name, ids)
 
 
 def window_start(window: str) -> datetime:

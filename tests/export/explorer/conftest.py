@@ -62,7 +62,10 @@ def shop():
         owner="finance@example.com",
         tags=("gold",),
         contract=ContractTerms("revenue", "mart", "1.2.0", fields=(ContractField("total", FLOAT64, True),)),
-        rules=(Rule("total_range", "range", ("total",), {"min": 0}), Rule("not_empty", "row_count")),
+        rules=(
+            Rule("total_range", "range", ("total",), {"min": 0}),
+            Rule("not_empty", "row_count", (), {"min": 1}),
+        ),
         results=(CheckResult("total_range", "range", ("total",), "fail", "FAIL", "3 rows are below 0"),),
     )
     datasets = [

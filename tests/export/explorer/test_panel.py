@@ -23,7 +23,7 @@ def test_the_overview_counts_certainty_and_what_needs_attention(explore, shop):
         "Columns that may hold pii": "2",
         "Unguarded columns": "11",
         "Declared columns": "1",
-        "Checks with no result": "1",
+        "Checks not run": "1",
         "Datasets": "5",
     }
     tab.panel.get_by_text("Columns with pii").click()
@@ -54,9 +54,13 @@ def test_a_dataset(explore, shop):
         "Defined in": "sql/mart.revenue.sql:1",
         "Unguarded": "1 of 2 columns",
     }
-    failed = ["failed", "total_range", "total", "range(total) min: 0", "3 rows are below 0"]
+    failed = ["failed", "total_range", "total", "total is at least 0.", "3 rows are below 0"]
     assert lines(tab.section("Failed checks"))[1:] == failed
-    assert lines(tab.section("Other checks"))[1:] == ["not run", "not_empty", "row_count"]
+    assert lines(tab.section("Other checks"))[1:] == [
+        "not run",
+        "not_empty",
+        "The number of rows is at least 1.",
+    ]
     assert lines(tab.section("Contract"))[-2:] == ["1.2.0", "total\tfloat64, required"]
     assert (tab.reach("Exposures"), tab.reach("Owners")) == (["Sales"], ["bi@example.com"])
 

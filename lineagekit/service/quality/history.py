@@ -1,4 +1,4 @@
-"""Pass rates over a window of time."""
+"""The answer of `/quality/summary`, which lists every result and so has a limit."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from lineagekit.model.quality.durations import parse_duration
 from lineagekit.model.quality.results import Status
-from lineagekit.service.runs import Recorded, Runs
+from lineagekit.service.quality.runs import Recorded, Runs
 
 DEFAULT_WINDOW = "7d"
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
