@@ -13,6 +13,7 @@ from lineagekit.model.lookup import column_node
 from lineagekit.model.merge.join import join_documents
 from lineagekit.model.traversal import walk
 from lineagekit.service.documents import Documents
+from lineagekit.service.quality.health import Standing, defined_checks
 from lineagekit.service.search import Finder, Tagged
 
 
@@ -27,6 +28,7 @@ class Snapshot:
         self._network = Network(self.joined.datasets)
         self._pages: dict[bool, tuple[int | None, bytes]] = {}
         self._drawing = Lock()
+        self._defined: dict[str, Mapping[str, Standing]] = {}
 
     def find(self, name: str, project: str | None) -> Node:
         """What `NAME[.COLUMN]` means in the joined graph, or to `project`."""
@@ -46,6 +48,12 @@ class Snapshot:
     @cached_property
     def tagged(self) -> Tagged:
         return Tagged(self.joined.datasets.values(), lambda: self.document.datasets)
+
+    def checks(self, project: str) -> Mapping[str, Standing]:
+        """Those that the project defines, by id."""
+        if project not in self._defined and project in self.documents:
+            self._defined[project] = defined_checks(project, self.documents[project])
+        return self._defined.get(project, {})
 
     def page(self, marks: int | None, draw: Callable[[], bytes]) -> bytes:
         """The explorer as of the ledger's `marks`, or with no results. The last of each kind is kept."""

@@ -35,13 +35,12 @@ class Store:
     def push(self, caller: Caller, project: str, document: LineageDocument) -> Stored:
         """What the document takes away is noted first. That has no effect until it is the current one."""
         before = self.snapshots.at(caller.revision)
-        defined = defined_checks(project, before.documents.get(project))
-        self.ledger.retire(project, defined.keys() - defined_checks(project, document).keys())
+        self.ledger.retire(project, before.checks(project).keys() - defined_checks(project, document).keys())
         self.dropped.note(before.joined, project, document)
         return self.documents.store(project, document)
 
     def health(self, project: str, snapshot: Snapshot) -> Health:
-        return health_of(project, snapshot.documents.get(project), self.runs, self.rates, self.ledger)
+        return health_of(project, snapshot.checks(project), self.runs, self.rates, self.ledger)
 
     def healths(self, caller: Caller, snapshot: Snapshot, also: Iterable[str] = ()) -> list[Health]:
         """Of each project that has a version or a recorded check, or is in `also`, the gravest first."""

@@ -20,10 +20,10 @@ function kindBadge({ kind, side }) {
 /** What needs attention on a node, most urgent first, each as `[text, tone]`. */
 function statusOf(node) {
   const failures = node.isRows ? NONE : node.dataset ? failuresOf(node) : (node.failures ?? NONE);
-  const certainty = node.dataset ? node.certainty : node.doubt;
+  const certainty = node.dataset ? !node.gone && node.certainty : node.doubt;
   return [
     failures.length && [node.dataset ? "failed" : `${failures.length} failed`, failureTone(failures)],
-    node.gone && ["source gone", "bad"],
+    node.gone && [node.gone.label, "bad"],
     node.pii && ["pii", "pii"],
     certainty && certainty !== "exact" && [certainty, isDoubtful(certainty) ? "warn" : ""],
   ].filter(Boolean);

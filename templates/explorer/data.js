@@ -78,9 +78,10 @@ function unpackDataset(stored, rank, values, tags) {
   dataset.checks = dataset.checks.map((check) => ({ ...check, dataset }));
   dataset.failures = dataset.checks.filter(hasFailed);
   dataset.columns = (stored.columns ?? NONE).map((numbers) => unpackColumn(numbers, dataset, values));
-  if (stored.gone) {
-    const notes = new Map(stored.gone);
-    for (const column of dataset.columns) column.gone = notes.get(column.name);
+  if (stored.goneColumns) {
+    const gone = new Map(stored.goneColumns);
+    for (const column of dataset.columns) column.gone = gone.get(column.name);
+    dataset.gone = [...gone.values()].find(({ label }) => label === "source gone");
   }
   dataset.star = dataset.columns.find((column) => column.name === "*");
   dataset.pii = dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);

@@ -178,7 +178,7 @@ function columnPanel(column, { up, down, reach }) {
       linkTo(dataset, "a", icon(dataset.kind), dataset.name),
       column.name,
       column.description && el("p", column.description, inherited),
-      column.gone && el("p.gone", withCode(column.gone)),
+      column.gone && el("p.gone", withCode(column.gone.note)),
     ),
     facts({
       Type: column.type
@@ -216,7 +216,7 @@ function columnPanel(column, { up, down, reach }) {
 }
 
 function originOf({ dataset, certainty, gone }) {
-  if (gone) return badge("source gone", "bad");
+  if (gone) return badge(gone.label, "bad");
   return dataset.isSource && certainty === "exact" ? "Starts here, in a source" : null;
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lineagekit.export.explorer.checks import Json, packed_check
 from lineagekit.model.quality.states import CheckState, Tone
@@ -24,13 +24,20 @@ class ListedCheck(NamedTuple):
     """The address of its past runs."""
 
 
+class Gone(NamedTuple):
+    """A column that its project no longer writes, or one that is made from it."""
+
+    label: Literal["gone", "source gone"]
+    note: str
+
+
 @dataclass(frozen=True)
 class Served:
     projects: Sequence[ListedProject]
     checks: Mapping[str, Sequence[ListedCheck]]
     """By dataset. They take the place of the document's, in which two projects' rules of one name are one."""
-    gone: Mapping[str, Mapping[str, str]]
-    """By dataset and column, a note on each that its project no longer writes, or is made from such a one."""
+    gone: Mapping[str, Mapping[str, Gone]]
+    """By dataset and column."""
     shows_results: bool
 
     def add_to(self, data: Json) -> None:
@@ -41,7 +48,7 @@ class Served:
             if checks := self.checks.get(dataset["name"]):
                 dataset["checks"] = [self._packed(*listed) for listed in checks]
             if gone := self.gone.get(dataset["name"]):
-                dataset["gone"] = list(gone.items())
+                dataset["goneColumns"] = [[column, found._asdict()] for column, found in gone.items()]
 
     def _packed(self, check: CheckState, history: str | None) -> Json:
         if self.shows_results:

@@ -55,7 +55,9 @@ def all_checks(
     healths = [
         health
         for health in store.healths(caller, snapshot, also=recent)
-        if health.checks or health.errors or health.project in recent
+        if health.checks
+        or health.project in recent
+        or (health.errors and health.project in snapshot.documents)
     ]
     shown = healths[offset : offset + _PROJECTS_ON_A_PAGE]
     return page(
@@ -95,12 +97,16 @@ def history(
 ) -> Response:
     health = _health(store, caller, project)
     standings = [standing for standing in health.checks if standing.id == check_id]
-    if not standings:
-        message = f"{project} has no such check now. Its rule may have been renamed or deleted."
-        raise HTTPException(HTTPStatus.NOT_FOUND, message)
+    is_listed = bool(standings)
+    if not is_listed:
+        if not (entry := store.ledger.entries(project).get(check_id)):
+            raise HTTPException(HTTPStatus.NOT_FOUND, f"{project} has no such check.")
+        standings = [Standing(check_id, entry.dataset, CheckState(entry.name))]
     (row,) = _rows(store.seen_by(caller), caller, project, standings)
     outcomes = store.rates.history(check_id, PAGE_LENGTH + 1, offset)
-    return page(request, "check", project=project, row=row, outcomes=outcomes, offset=offset)
+    return page(
+        request, "check", project=project, row=row, is_listed=is_listed, outcomes=outcomes, offset=offset
+    )
 
 
 @router.get("/projects/{project}/runs")

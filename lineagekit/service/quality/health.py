@@ -1,7 +1,7 @@
 """The one current state of each of a project's checks, and the badge that follows from them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple, get_args
@@ -69,15 +69,15 @@ class Health:
 
 
 def health_of(
-    project: str, document: LineageDocument | None, runs: Runs, rates: Rates, ledger: Ledger
+    project: str, defined: Mapping[str, Standing], runs: Runs, rates: Rates, ledger: Ledger
 ) -> Health:
-    """`document` is the project's current version, if it has one."""
+    """`defined` are the checks of the project's current version."""
     # The runs are read before the entries, so that one recorded in between seems to leave nothing out.
     newest = {extent: run for extent in get_args(Extent) if (run := rates.newest(project, extent))}
     whole = newest.get("project")
     clean = rates.newest(project, "project", without_errors=True) if whole and whole.has_errors else whole
     entries = ledger.entries(project)
-    checks = defined_checks(project, document)
+    checks = dict(defined)
     ends = _Ends(entries.values(), whole, clean)
     for id_, entry in entries.items():
         if id_ in checks or not ends.has_ended(entry):
@@ -98,10 +98,10 @@ def gravest_first(checks: Iterable[Standing]) -> list[Standing]:
     return sorted(checks, key=lambda each: (TONES.index(each.check.tone), each.dataset, each.check.name))
 
 
-def defined_checks(project: str, document: LineageDocument | None) -> dict[str, Standing]:
+def defined_checks(project: str, document: LineageDocument) -> dict[str, Standing]:
     """By id, each as the document has it: not run, unless it was built with results."""
     found = {}
-    for dataset in document.datasets if document else ():
+    for dataset in document.datasets:
         if not (dataset.rules or dataset.contract or dataset.results):
             continue
         shown = dataset_without_secrets(dataset)

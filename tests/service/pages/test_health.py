@@ -119,6 +119,10 @@ def test_a_fixed_step_and_a_deleted_rule_clear(user, service, cli, project):
     push_and_record(SMALL | {"t.yaml": "name: t\nschema: {a: integer}"})
     assert user.standing() == ("good", "all checks passed", "2 passed.")
     assert "Failed checks" not in user.explore()
+    user.open("/projects/p/runs")
+    user.follow(user.page.locator("tbody a").last)
+    user.follow("schema(b)")
+    assert (user.verdict[1], user.texts("tbody .badge")) == ("no longer listed", ["failed"])
 
 
 def test_a_week_of_hourly_runs_is_rated_and_drawn_whole(user, service, shop):
