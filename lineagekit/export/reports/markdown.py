@@ -20,6 +20,7 @@ from lineagekit.model.diagnostics import place, weakest
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.edges import Node, dataset_graph
 from lineagekit.model.quality.demands import demand
+from lineagekit.model.times import to_the_minute
 
 
 def markdown_report(document: LineageDocument, templates: Path | None = None) -> str:
@@ -84,6 +85,7 @@ class MarkdownDocs:
             "place": place,
             "certainty": _certainty,
             "demand": demand,
+            "minute": to_the_minute,
             "by_cause": by_cause,
         }
         return render(template, self._templates, **shared, **context).strip() + "\n"
