@@ -3,12 +3,11 @@
 Without this, such a table would look like any other source of the project that reads it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from sqlalchemy import bindparam, delete, insert, select
 
 from lineagekit.analysis.diff.sides import is_defined
-from lineagekit.model.document import LineageDocument
 from lineagekit.model.merge.join import Joined
 from lineagekit.service.database import Database
 from lineagekit.service.quality.ledger import id_of
@@ -19,11 +18,14 @@ class Dropped:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def note(self, joined: Joined, project: str, document: LineageDocument) -> None:
-        """Before `document` takes the place of the version that `joined` has of `project`."""
-        if ids := set(_left_behind(joined, project, document)):
+    def note(self, joined: Joined, project: str, lost: Iterable[str]) -> None:
+        """`lost` are the datasets that `project` writes in `joined`, and is about to stop writing."""
+        names = joined.names.get(project, {})
+        members = (member for own in lost if own in names for member in joined.members[names[own]])
+        # They are known by each reader's own name, which outlasts the writer's.
+        ids = {id_of(reader, read.name) for reader, read in members if reader != project}
+        if rows := [{"id": id_, "writer": project} for id_ in ids]:
             with self._database.writing() as connection:
-                rows = [{"id": id_, "writer": project} for id_ in ids]
                 connection.execute(delete(dropped).where(dropped.c.id == bindparam("id")), rows)
                 connection.execute(insert(dropped), rows)
 
@@ -41,13 +43,3 @@ class Dropped:
             # A project that still defines it has only left the writing to something else.
             and not any(project == writer and is_defined(own) for project, own in members)
         }
-
-
-def _left_behind(joined: Joined, project: str, document: LineageDocument) -> Iterator[str]:
-    """An id for each reader's own name of each such dataset."""
-    written = {dataset.name for dataset in document.datasets if not dataset.is_source}
-    for own, name in joined.names.get(project, {}).items():
-        if own not in written and project in joined.writers(name):
-            yield from (
-                id_of(reader, read.name) for reader, read in joined.members[name] if reader != project
-            )

@@ -91,6 +91,14 @@ class Snapshots:
             alone[only] = Snapshot({name: d for name, d in whole.documents.items() if name == only})
         return alone[only]
 
+    def current(self, project: str) -> LineageDocument | None:
+        """The project's current version, without waiting for a join."""
+        for head in self._documents.current_versions(project):
+            if held := self._state.parsed.get(head.digest):
+                return held
+        text = self._documents.text(project, None)
+        return parse_document(text, project) if text else None
+
     def _load(self) -> _State:
         # The revision is read first: a push in between then costs another load, and is never missed.
         revision, known = self._documents.revision(), self._state.parsed

@@ -34,9 +34,12 @@ class Store:
 
     def push(self, caller: Caller, project: str, document: LineageDocument) -> Stored:
         """What the document takes away is noted first. That has no effect until it is the current one."""
-        before = self.snapshots.at(caller.revision)
-        self.ledger.retire(project, before.checks(project).keys() - defined_checks(project, document).keys())
-        self.dropped.note(before.joined, project, document)
+        if before := self.snapshots.current(project):
+            self.ledger.retire(
+                project, defined_checks(project, before).keys() - defined_checks(project, document)
+            )
+            if lost := _written(before) - _written(document):
+                self.dropped.note(self.snapshots.at(caller.revision).joined, project, lost)
         return self.documents.store(project, document)
 
     def health(self, project: str, snapshot: Snapshot) -> Health:
@@ -47,6 +50,10 @@ class Store:
         names = filter(caller.may_see, sorted({*snapshot.documents, *self.ledger.projects(), *also}))
         healths = (self.health(name, snapshot) for name in names)
         return sorted(healths, key=lambda health: TONES.index(health.tone))
+
+
+def _written(document: LineageDocument) -> set[str]:
+    return {dataset.name for dataset in document.datasets if not dataset.is_source}
 
 
 async def store_of(request: Request) -> Store:
