@@ -1,7 +1,9 @@
 """The explorer of a large project: its size, how fast it opens and traces, and how writing it scales.
 
 The project is made up (tests/support/generated): 2,000 datasets of 25 columns, half of the written
-ones with an expression of their own. Times in Chromium are wall-clock, the least of five tries. Opening
+ones with an expression of their own, and a quarter of those with an inner step.
+
+Times in Chromium are wall-clock, the least of five tries. Opening
 runs from navigation to the first painted frame. A trace runs from the click to the next painted frame
 (cards outside the window follow it), and the figure is the worst of 21 columns: the most read one, and 20
 spread over the project, each with and without row inputs. Scaling is CPU time for each dataset at 10,000
@@ -42,7 +44,7 @@ TRACE = """async (address) => {
 def figures(cases):
     document = warehouse(2000)
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        file = Path(folder, "index.html")
+        file = Path(folder, "explorer.html")
         size = file.write_bytes(explorer_page(document).encode())
         yield Figure("Explorer of 2,000 datasets: size", size / 1e6, 5, "MB")
         opening = min(_opening_time(browser, file) for _ in range(TRIES))

@@ -2,7 +2,7 @@
 
 const FIRST_CARDS = 60;
 
-/** The trace of the selected node, and its reach. */
+/** The trace of the selected node, with its reach. */
 let path;
 
 function go(address) {
@@ -38,6 +38,7 @@ function showStage() {
   const scene = path ? traceScene(path, bookmark.mostCards ?? FIRST_CARDS) : overviewScene(selection.view);
   fill(byId("notice"), noticeOf(scene));
   fill(byId("views"), !path && viewLinks(scene));
+  fill(byId("legend"), legendOf(scene));
   if (path) camera.frame(scene, pointOf(path.start, scene), TRACE_SCALE);
   else camera.frame(scene, { x: 0, y: 0 }, OVERVIEW_SCALE);
   drawScene(scene, path?.start);
@@ -101,10 +102,11 @@ function crumbsOf(node) {
       el("b", "Overview"),
       project.datasets.length > 0 && el("span.hint", "Choose a dataset or column to trace it"),
     ];
+  const crumb = ({ name }) => shortened(name, textWidth(name, 600) < viewport.clientWidth / 4);
   return [
     el("a", { href: addressOf({}) }, "Overview"),
-    node.dataset && linkTo(node.dataset, "a", shortened(node.dataset.name)),
-    el("b", shortened(node.name)),
+    node.dataset && linkTo(node.dataset, "a", crumb(node.dataset)),
+    el("b", crumb(node)),
   ];
 }
 

@@ -16,7 +16,7 @@ function withStorage(use) {
 
 const bookmarks = new Map(JSON.parse(withStorage(() => sessionStorage.getItem(BOOKMARKS_KEY))));
 
-/** Of the present view: `shown` items of each list, `mostCards`, the `camera`, the `top` item and the `focus`. */
+/** Of the present view: `shown` items of each list, `mostCards`, `camera`, the `top` item and `focus`. */
 let bookmark = {};
 
 function openBookmark(address, isReturn) {
@@ -29,7 +29,7 @@ function markPlace() {
   Object.assign(bookmark, { top: topOfPanel(), focus: focusMark() });
 }
 
-const landmarks = () => [...panel.querySelectorAll("header, h2, dl, .item, .entry")];
+const landmarks = () => [...panel.querySelectorAll("header, h2, dl, .item, .entry, .formula")];
 const depthInPanel = (element) => element.getBoundingClientRect().top - panel.getBoundingClientRect().top;
 
 /** An item and not a distance, since text wraps anew at another width. */

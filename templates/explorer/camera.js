@@ -54,7 +54,7 @@ const camera = {
     this.mark();
   },
 
-  /** Shows what the reader last moved to; else everything, if that is readable; else what is around `point`. */
+  /** Shows what the reader last moved to; else everything, if readable; else what is around `point`. */
   frame(size, point, leastScale) {
     this.size = size;
     if (bookmark.camera?.width === size.width && bookmark.camera.height === size.height) {

@@ -31,8 +31,10 @@ function datasetCard(dataset, rows, { withLogic = false, hidden = 0 } = {}) {
     el(
       `div.card.${dataset.kind}`,
       { "data-tone": (dataset.failures?.length && failureTone(dataset.failures)) || null },
-      register(dataset, cardHead(dataset, subtitle, status), HEAD_HEIGHT),
-      rows.map((node) => register(node, cardRow(node, logicOf(node), withLogic), rowHeight(node))),
+      register(dataset, cardHead(dataset, subtitle, status, widths[0] <= card.width), HEAD_HEIGHT),
+      rows.map((node) =>
+        register(node, cardRow(node, logicOf(node), withLogic, card.width), rowHeight(node)),
+      ),
       hidden > 0 && el("div.row.rest", `and ${counted(hidden, "more column")}`),
     );
   return card;
@@ -69,11 +71,11 @@ function rowWidth(node, logic) {
   return Math.max(first, Math.min(logic.length * 6.7 + 66, 256));
 }
 
-function cardHead(dataset, subtitle, status) {
+function cardHead(dataset, subtitle, status, fits) {
   return linkTo(
     dataset,
     "a.head",
-    el("span.line", icon(dataset.kind), shortened(dataset.name)),
+    el("span.line", icon(dataset.kind), shortened(dataset.name, fits)),
     el(
       "span.line",
       el("span.subtitle", { title: dataset.file }, subtitle),
@@ -82,7 +84,7 @@ function cardHead(dataset, subtitle, status) {
   );
 }
 
-function cardRow(node, logic, withSigns) {
+function cardRow(node, logic, withSigns, width) {
   const signs = withSigns && !node.isRows && kindsOf(node).map(kindSign);
   const name = node.isRows ? "which rows" : node.name;
   return linkTo(
@@ -91,7 +93,7 @@ function cardRow(node, logic, withSigns) {
     el(
       "span.line",
       signs,
-      shortened(name),
+      shortened(name, rowWidth(node, "") <= width),
       statusBadges(node),
       el("span.type", typeText(node)),
     ),
@@ -99,7 +101,7 @@ function cardRow(node, logic, withSigns) {
       el(
         logic.length > LOGIC_LINE_LENGTH ? "span.line.logic.long" : "span.line.logic",
         el("code", { title: logic }, logic),
-        node.line && el("span.where", { title: place(node) }, `:${node.line}`),
+        !node.isRows && node.line && el("span.where", { title: place(node) }, `:${node.line}`),
       ),
   );
 }

@@ -56,6 +56,7 @@ function unpack(packed) {
     exposures,
     diagnostics,
     tags,
+    formulaAt: (position) => unpackFormula(values[position], values),
   };
 }
 
@@ -77,19 +78,29 @@ function unpackDataset(stored, rank, values, tags) {
   dataset.failures = dataset.checks.filter(hasFailed);
   dataset.columns = (stored.columns ?? NONE).map((numbers) => unpackColumn(numbers, dataset, values));
   dataset.star = dataset.columns.find((column) => column.name === "*");
-  dataset.pii = dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);
+  dataset.pii =
+    dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);
   dataset.doubt = ["unknown", "inferred"].find(
     (doubt) => dataset.certainty === doubt || dataset.columns.some((column) => column.certainty === doubt),
   );
-  const { certainty, file, line } = dataset;
-  dataset.rows = { isRows: true, dataset, certainty, file, line, inputs: [], outputs: NONE, rowOutputs: [] };
+  dataset.rows = {
+    isRows: true,
+    dataset,
+    certainty: dataset.certainty,
+    file: stored.file,
+    line: stored.line,
+    derivation: stored.rowDerivation,
+    conditionReads: stored.conditionReads,
+    inputs: [],
+    outputs: NONE,
+    rowOutputs: [],
+  };
   return dataset;
 }
 
 function unpackColumn([name, type, expression, line, details], dataset, values) {
-  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded, ...privacy] =
-    values[details];
-  const [personal, personalFrom] = privacy;
+  const [certainty, typeGuessed, file, description, descriptionFrom, ...more] = values[details];
+  const [tags, masked, rules, unguarded, derivation, personal, personalFrom] = more;
   return {
     dataset,
     line,
@@ -98,8 +109,10 @@ function unpackColumn([name, type, expression, line, details], dataset, values) 
     description,
     descriptionFrom,
     tags,
+    masked,
     rules,
     unguarded,
+    derivation,
     personal,
     personalFrom,
     name: values[name],
@@ -111,6 +124,11 @@ function unpackColumn([name, type, expression, line, details], dataset, values) 
     outputs: [],
     rowOutputs: [],
   };
+}
+
+function unpackFormula(positions, values) {
+  const [name, text, meanings, within, file] = positions.map((position) => values[position]);
+  return { name, text, meanings, within, place: place({ file, line: positions.at(-1) }) };
 }
 
 function connect(source, target, kind, side, list) {

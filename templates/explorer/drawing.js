@@ -27,7 +27,6 @@ function drawScene(scene, selected) {
     sees(card) ? draw(card) : entry(waiting, card, () => document.createComment("")),
   );
   fill(world, svg("svg", { class: "links", "aria-hidden": "true" }, scene.links.map(drawLink)), cards);
-  fill(byId("legend"), legendOf(scene));
   light(listedNodes(selection));
   world.ariaBusy = waiting.size > 0;
   if (waiting.size) afterPaint(() => drawn.scene === scene && drawWaiting(waiting, draw));

@@ -43,9 +43,9 @@ function button(label, action) {
 }
 
 /** A name that loses its middle where it does not fit, since names tend to differ at their ends. */
-function shortened(name, kept = 10) {
+function shortened(name, fits, kept = 10) {
   // The parts do not meet at a space, which would not be drawn.
-  const [, start, end] = name.match(new RegExp(`^(.{0,${kept - 1}}\\S)(\\S.{5,})$`, "su")) ?? NONE;
+  const [, start, end] = (!fits && name.match(new RegExp(`^(.{0,${kept - 1}}\\S)(\\S.{5,})$`, "su"))) || NONE;
   if (!end) return el("span.name", { title: name }, name);
   return el("span.name.parted", { title: name }, el("span", start), el("span.end", el("bdi", end)));
 }

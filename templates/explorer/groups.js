@@ -34,7 +34,10 @@ function groupScene(shape) {
   const mostMembers = largest([...members.values()], ({ length }) => length);
   const cell = clamp(Math.floor(Math.sqrt(CELLS_AREA / mostMembers)), 3, 14);
   const cards = new Map(
-    names.map(([, name], rank) => [name, groupCard(name, members.get(name), rank, { namesAll, cell, ...shape })]),
+    names.map(([, name], rank) => [
+      name,
+      groupCard(name, members.get(name), rank, { namesAll, cell, ...shape }),
+    ]),
   );
   return { cards: [...cards.values()], links: groupLinks(cards), isGrouped: true };
 }
@@ -67,11 +70,7 @@ function groupLinks(cards) {
 function groupCard(name, datasets, rank, { namesAll, cell, widest, tallest }) {
   const named = namesAll ? datasets.toSorted(byName) : datasets.toSorted(byInterest).slice(0, 6);
   const across = namesAll ? Math.ceil(named.length / tallest) : 1;
-  const chipWidth = clamp(
-    largest(named, (dataset) => textWidth(shortName(dataset))) + 38,
-    across > 1 ? 84 : namesAll ? 150 : 176,
-    widest,
-  );
+  const chipWidth = clamp(largest(named, chipWidthOf), across > 1 ? 84 : namesAll ? 150 : 176, widest);
   const cells = named.length < datasets.length ? datasets.toSorted(byName) : NONE;
   const inner = Math.ceil(across * chipWidth);
   const cellsAcross = Math.floor(inner / cell);
@@ -90,22 +89,22 @@ function groupCard(name, datasets, rank, { namesAll, cell, widest, tallest }) {
     );
     const chips = el(
       "div.chips",
-      named.map((dataset) => register(dataset, datasetChip(dataset))),
+      named.map((dataset) => register(dataset, datasetChip(dataset, chipWidth))),
     );
     map.style.grid = `auto-flow ${cell}px / repeat(${cellsAcross}, ${cell}px)`;
     chips.style.grid = `repeat(${down}, ${CHIP_HEIGHT}px) / auto-flow minmax(0, 1fr)`;
     const rest = cells.length > 0 && el("a.row.rest", { href }, `All ${number(datasets.length)} →`);
-    return el("div.card.group", groupHead(name, datasets, href), cells.length > 0 && map, chips, rest);
+    return el("div.card.group", groupHead(name, datasets, href, inner), cells.length > 0 && map, chips, rest);
   };
   return card;
 }
 
-function groupHead(name, datasets, href) {
+function groupHead(name, datasets, href, width) {
   const failures = datasets.flatMap((dataset) => dataset.failures);
   return el(
     "a.head",
     { href },
-    el("span.line", icon("group"), shortened(name)),
+    el("span.line", icon("group"), shortened(name, textWidth(name, 600) + 28 <= width, 3)),
     el(
       "span.line",
       el("span.subtitle", counted(datasets.length, "dataset")),
@@ -115,6 +114,7 @@ function groupHead(name, datasets, href) {
 }
 
 const shortName = ({ name, group }) => (name.startsWith(`${group}.`) ? name.slice(group.length + 1) : name);
+const chipWidthOf = (dataset) => textWidth(shortName(dataset)) + 38;
 
 function marked(dataset) {
   const status = statusOf(dataset);
@@ -123,4 +123,8 @@ function marked(dataset) {
 }
 
 const datasetCell = (dataset) => el("a.cell", { ...marked(dataset), tabindex: -1 });
-const datasetChip = (dataset) => el("a.chip", marked(dataset), shortened(shortName(dataset), 3));
+
+function datasetChip(dataset, width) {
+  const name = shortName(dataset);
+  return el("a.chip", marked(dataset), shortened(name, chipWidthOf(dataset) <= width, 3));
+}

@@ -48,11 +48,7 @@ function projectPanel() {
     ),
     certaintySection(),
     datasets.length + project.diagnostics.length > 0 &&
-      el(
-        "section",
-        el("h2", "Browse"),
-        BROWSED.map(listLink),
-      ),
+      el("section", el("h2", "Browse"), BROWSED.map(listLink)),
     listSection("Exposures", exposures, exposureItem, 6),
     mostRead.length > 0 && el("section", el("h2", "Most read"), mostRead.slice(0, 5).map(readersItem)),
     el(
@@ -136,12 +132,7 @@ function datasetPanel(dataset, { reach }) {
       dataset.checks.filter((check) => !hasFailed(check)),
     ),
     contractSection(dataset),
-    listSection(
-      "Row inputs",
-      bySource(dataset.rows.inputs.filter((edge) => edge.kind !== "reads")),
-      sourceItem,
-      10,
-    ),
+    rowsSection(dataset),
     listSection(
       "Reads",
       dataset.inputs.map((edge) => edge.source),
@@ -183,9 +174,8 @@ function columnPanel(column, { up, down, reach }) {
       Reaches: reachSummary(reach),
       Project: dataset.project,
       Owner: dataset.owner,
-      Tags: column.tags.map(([tag, origins]) =>
-        el("div", tagBadge(tag), origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`)),
-      ),
+      Tags: column.tags.map(([tag, origins]) => withOrigins(tagBadge(tag), origins)),
+      Masks: column.masked.map(([tag, origins]) => withOrigins(badge(tag, "outline"), origins)),
       Personal: personalNote(column),
       Contract: field && promiseOf(field),
       Checks: column.unguarded && el("span.muted", "Unguarded by any rule or contract"),
@@ -200,6 +190,7 @@ function columnPanel(column, { up, down, reach }) {
       el("section", el("h2", "Reads no column"), hopItem([column, NONE])),
     hopSection("Upstream", up),
     reachSection(reach),
+    conditionSection(column),
     hopSection("Downstream", down),
   ];
 }

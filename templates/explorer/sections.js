@@ -9,7 +9,8 @@ function paged(key, items, draw, length = PAGE_LENGTH) {
     const elements = items.slice(from, to).map(draw);
     const left = items.length - to;
     if (left <= 0) return elements;
-    const label = left > MOST_AT_ONCE ? `Show more (${number(left)} left)` : `Show all ${number(items.length)}`;
+    const label =
+      left > MOST_AT_ONCE ? `Show more (${number(left)} left)` : `Show all ${number(items.length)}`;
     const more = button(label, () => {
       bookmark.shown[key] = to + MOST_AT_ONCE;
       const rest = page(to, to + MOST_AT_ONCE);
@@ -47,18 +48,16 @@ function facts(pairs) {
 
 const codeOf = (text) => text && el("code", text);
 
-/** A long one scrolls, so the keyboard must be able to reach it. */
-function codeBlock(text) {
-  const isLong = text.length > 300 || text.split("\n").length > 9;
-  return isLong ? el("pre.long", { tabindex: 0 }, text) : el("pre", text);
-}
-
 const withCode = (message) =>
   message && message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
 
 function tagBadge(name) {
   const tag = project.tags.get(name);
   return linkTo(tag, tag.pii ? "a.badge.pii" : "a.badge", name);
+}
+
+function withOrigins(sign, origins) {
+  return el("div", sign, origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`));
 }
 
 const POSSIBLE_PII =
@@ -156,9 +155,8 @@ function hopItem([target, edges]) {
   return el(
     "div.entry.hop",
     el("div.line", linkTo(target, "a.target", nodeName(target)), statusBadges(target)),
-    target.expression && codeBlock(target.expression),
+    formulasOf(target),
     paged(`Inputs of ${fullName(target)}`, bySource(edges), sourceItem, 8),
-    place(target) && el("code.place", place(target)),
   );
 }
 

@@ -13,7 +13,15 @@ from lineagekit.analysis.coverage import unguarded_columns
 from lineagekit.analysis.personal_data import PersonalData
 from lineagekit.analysis.propagation import is_pii
 from lineagekit.export.explorer.layout import group_labels, in_flow_order
-from lineagekit.model.datasets import Column, Dataset, Exposure
+from lineagekit.model.datasets import Column, ColumnName, Dataset, Exposure, Formula
+from lineagekit.model.derivation import (
+    Derivation,
+    derivation_of,
+    derivation_of_rows,
+    meanings,
+    sources_behind,
+    spelt_out,
+)
 from lineagekit.model.diagnostics import place
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.edges import Node
@@ -65,8 +73,7 @@ class _Packer:
     def exposure(self, exposure: Exposure) -> Json:
         packed = _filled(**asdict(exposure) | {"reads": self.positions(exposure.reads), "columns": None})
         if exposure.columns is not None:
-            keys = ((own.dataset, own.column) for own in exposure.columns)
-            packed["columnsRead"] = [self._ids[key] for key in keys if key in self._ids]
+            packed["columnsRead"] = self._known(exposure.columns)
         return packed
 
     def dataset(self, dataset: Dataset) -> Json:
@@ -84,6 +91,8 @@ class _Packer:
             "columns": [self._column(c, dataset, c.name in unguarded) for c in self._columns[dataset.name]],
             "incomplete": not dataset.columns_complete,
             "rowInputs": self._edges((*edge, None) for edge in dataset.row_inputs),
+            "rowDerivation": dataset.conditions and self._derivation(derivation_of_rows(dataset)),
+            "conditionReads": [self._known(sources_behind(dataset, each)) for each in dataset.conditions],
             "rowCertainty": None if dataset.row_confidence == "exact" else dataset.row_confidence,
             "description": dataset.description,
             "owner": dataset.owner,
@@ -100,8 +109,10 @@ class _Packer:
             column.description,
             column.description_from,
             tuple((tag.name, tag.origins) for tag in column.tags),
+            tuple((tag.name, tag.origins) for tag in column.masked),
             column.rules,
             unguarded,
+            self._derivation(derivation_of(dataset, column)) if column.formulas else None,
             *self._personal(Node(dataset.name, column.name)),
         )
         return [
@@ -112,6 +123,19 @@ class _Packer:
             self.value(details),
             *self._edges(column.inputs),
         ]
+
+    def _derivation(self, derivation: Derivation) -> tuple[tuple[int, ...], ...]:
+        return tuple(tuple(map(self._formula, formulas)) for formulas in (derivation.steps, derivation.last))
+
+    def _formula(self, formula: Formula) -> int:
+        """A step that many columns share is stored once."""
+        texts = (spelt_out(formula), None) if formula.is_copy else (formula.text, meanings(formula.operands))
+        parts = (formula.name, *texts, formula.within, formula.file)
+        return self.value((*map(self.value, parts), formula.line or 0))
+
+    def _known(self, columns: Iterable[ColumnName]) -> list[int]:
+        keys = ((own.dataset, own.column) for own in columns)
+        return sorted(self._ids[key] for key in keys if key in self._ids)
 
     def _personal(self, node: Node) -> tuple[str | None, str | None]:
         """How sure it is that the column holds personal data, and the tagged dataset that this comes from."""

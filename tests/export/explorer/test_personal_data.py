@@ -7,9 +7,9 @@ import lineagekit
 pytestmark = pytest.mark.browser
 
 SQL = """
-CREATE TABLE raw.users (email TEXT, phone TEXT, plan TEXT, api_token TEXT);
+CREATE TABLE raw.users (email TEXT, phone TEXT, plan TEXT, born DATE, api_token TEXT);
 CREATE TABLE raw.patients (name TEXT, illness TEXT);
-CREATE TABLE users AS SELECT email, TRIM(phone) AS phone, plan FROM raw.users;
+CREATE TABLE users AS SELECT email, TRIM(phone) AS phone, plan, YEAR(born) AS hidden FROM raw.users;
 CREATE TABLE patients AS SELECT name, MD5(illness) AS code FROM raw.patients;
 CREATE TABLE letters AS SELECT name, code FROM patients;
 CREATE TABLE plans AS SELECT plan FROM users JOIN raw.patients ON name = email;
@@ -21,9 +21,13 @@ FILES = {
 name: raw.users
 schema:
   - {name: email, type: string, tags: [pii_email]}
+  - {name: born, tags: [pii]}
   - {name: plan, type: string, tags: [PII.None]}
 """,
-    "contracts/users.yaml": "{name: users, schema: [{name: phone, type: string, tags: [PII]}]}",
+    "contracts/users.yaml": """
+name: users
+schema: [{name: phone, tags: [PII]}, {name: hidden, masks: [pii]}]
+""",
     "contracts/raw_patients.yaml": "{name: raw.patients, tags: [pii, gold], schema: [{name: name}]}",
     "contracts/patients.yaml": "{name: patients, schema: [{name: code, type: string, masks: [pii]}]}",
 }
@@ -46,6 +50,7 @@ def test_personal_columns_are_those_that_a_tag_of_a_column_or_dataset_reaches(ex
         "patients.name",
         "raw.patients.illness",
         "raw.patients.name",
+        "raw.users.born",
         "raw.users.email",
         "users.email",
         "users.phone",
@@ -53,6 +58,8 @@ def test_personal_columns_are_those_that_a_tag_of_a_column_or_dataset_reaches(ex
     assert listed(tab, list="possible-pii") == ["raw.users.phone"]
     tab.go(dataset="letters", column="name")
     assert tab.facts["Personal"] == "piifrom raw.patients"
+    tab.go(dataset="users", column="hidden")
+    assert (tab.facts["Masks"], "Personal" in tab.facts) == ("pii from raw.users.born", False)
     tab.go(dataset="raw.users", column="plan")
     assert (tab.facts["Tags"], tab.page.locator(".badge.pii").count()) == ("PII.None", 0)
 

@@ -6,7 +6,7 @@ Every tab also fails its test if the page requests anything or logs an error: se
 import pytest
 
 from lineagekit.export.explorer import explorer_page, explorer_policy, notebook_html
-from lineagekit.model.datasets import Column, Dataset, Exposure, Project, Tag
+from lineagekit.model.datasets import Column, ColumnName, Dataset, Exposure, Formula, Operand, Project, Tag
 from lineagekit.model.diagnostics import Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input
@@ -26,6 +26,7 @@ NAMES = [
 
 
 def everywhere(text):
+    formula = Formula(text, text, (Operand(f"t.{text}", (), (ColumnName("other", text),)),), text, text, 1)
     column = Column(
         text,
         inputs=(Input("source", text, "transformation"),),
@@ -33,6 +34,8 @@ def everywhere(text):
         description=text,
         description_from=text,
         tags=(Tag(text, (text,)),),
+        masked=(Tag(text, (text,)),),
+        formulas=(formula,),
     )
     dataset = Dataset(
         text,
@@ -40,6 +43,7 @@ def everywhere(text):
         file=text,
         columns=[column],
         row_fingerprint="0",
+        conditions=(formula,),
         description=text,
         owner=text,
         tags=(text,),

@@ -34,9 +34,9 @@ def test_each_hop_has_its_kind_expression_file_and_line(explore, shop):
     assert [
         hop.replace("\n", " | ") for hop in tab.section("Upstream").locator(".hop").all_inner_texts()
     ] == [
-        "mart.revenue.total | failed | SUM(net) | stage.orders.net | aggregation · left | "
-        "sql/mart.revenue.sql:4",
-        "stage.orders.net | amount / 100 | raw.orders.amount | transformation | sql/stage.orders.sql:3",
+        "mart.revenue.total | failed | SUM(net) | sql/mart.revenue.sql:4 | "
+        "stage.orders.net | aggregation · left",
+        "stage.orders.net | amount / 100 | sql/stage.orders.sql:3 | raw.orders.amount | transformation",
     ]
     assert "amount / 100" in tab.card("stage.orders").inner_text()
 

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from lineagekit.model.datasets import Column, Dataset, Project, Step, Tag
+from lineagekit.model.datasets import Column, ColumnName, Dataset, Formula, Operand, Project, Step, Tag
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.inputs import Input, RowInput
 from lineagekit.model.quality.results import CheckResult
@@ -76,10 +76,11 @@ def _dataset(name, parents, width, random):
 
 
 def _compute(dataset, parents, random):
-    """Half of the columns are copies. Each of the others has an expression of its own."""
+    """Half of the columns are copies. Each of the others has an expression, and some an inner step."""
     dataset.file, dataset.line = f"models/{dataset.name.replace('.', '/')}.sql", 1
     dataset.row_fingerprint = "0"
     dataset.row_inputs = tuple(sorted({RowInput(p.name, p.columns[0].name, "join") for p in parents}))
+    dataset.conditions = tuple(_join(dataset, parents[0], parent) for parent in parents[1:])
     confidence = "inferred" if random.random() < 0.02 else "exact"
     for line, column in enumerate(dataset.columns, 2):
         column.file, column.line, column.confidence = dataset.file, line, confidence
@@ -92,5 +93,24 @@ def _compute(dataset, parents, random):
             column.inputs = tuple(Input(*source, kind) for source, kind in zip(read, kinds, strict=True))
             column.expression = text.format(read[0][1], read[1][1], n=random.randrange(1000))
             column.type_guessed = True
+            if line % 10 == 3:
+                _add_inner_step(dataset, column)
         else:
             column.inputs = (Input(*read[1], "identity"),)
+
+
+def _operand(alias, dataset, column):
+    return Operand(f"{alias}.{column}", (), (ColumnName(dataset, column),))
+
+
+def _join(dataset, left, right):
+    a, b = (_operand(alias, side.name, side.columns[0].name) for alias, side in (("a", left), ("b", right)))
+    return Formula("join", f"JOIN {right.name} ON {a.name} = {b.name}", (a, b), None, dataset.file, 1)
+
+
+def _add_inner_step(dataset, column):
+    operands = tuple(_operand(alias, *edge[:2]) for alias, edge in zip("ab", column.inputs, strict=True))
+    dataset.formulas += (Formula("part", column.expression, operands, "parts", column.file, 1),)
+    column.expression = "COALESCE(part, 0)"
+    step = Operand("part", (len(dataset.formulas),))
+    column.formulas = (Formula(column.name, column.expression, (step,), None, column.file, column.line),)
