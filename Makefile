@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= fast,duckdb,pandas,postgres,serve,test
-# The other tiers need Postgres, Spark, Chromium or dbt; `.ci/run` installs those and sets TIERS to nothing.
+# The other tiers need Postgres, Spark, browsers or dbt; `.ci/run` installs those and sets TIERS to nothing.
 TIERS ?= not (postgres or spark or browser or sdk or dbt or slow)
 
 .PHONY: demo test lint bench schema

@@ -71,3 +71,12 @@ def browser():
 
     with chromium() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def firefox():
+    need_module("selenium")
+    from tests.support.servers.firefox import headless_firefox
+
+    with headless_firefox() as running:
+        yield running

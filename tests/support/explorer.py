@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlencode
 WIDE = {"width": 1440, "height": 860}
 NARROW = {"width": 390, "height": 800}
 
-_COLLISIONS = """() => {
+COLLISIONS = """() => {
   const found = [];
   const boxOf = (element) => element.getBoundingClientRect();
   const overlap = (a, b) =>
@@ -102,7 +102,7 @@ class Tab:
     def collisions(self):
         """Each place where cards or labels overlap, or a link crosses a card."""
         self.settle()
-        return self.page.evaluate(_COLLISIONS)
+        return self.page.evaluate(COLLISIONS)
 
 
 def _selection(url):
