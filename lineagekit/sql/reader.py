@@ -10,6 +10,7 @@ from lineagekit.model.build.catalog import Catalog, Field
 from lineagekit.model.build.fingerprints import fingerprint
 from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.build.schemas import NestedSchema
+from lineagekit.model.collection_pause import CollectionPause
 from lineagekit.model.datasets import Project
 from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
@@ -17,7 +18,7 @@ from lineagekit.model.inputs import STAR
 from lineagekit.sql import diagnostics
 from lineagekit.sql.dialects import find_dialect
 from lineagekit.sql.parse.outline import outline
-from lineagekit.sql.parse.parser import CollectionPause, SqlglotSilence
+from lineagekit.sql.parse.parser import SqlglotSilence
 from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.table_references import TableReferences
 from lineagekit.sql.parse.tokenizer import MAX_CHARACTERS

@@ -36,8 +36,10 @@ function unpack(packed) {
       inputs: [],
       outputs: NONE,
     };
-    for (const position of stored.reads ?? NONE)
+    for (const position of stored.reads ?? NONE) {
       connect(datasets[position], exposure, "reads", null, "outputs");
+      datasets[position].exposures.push(exposure);
+    }
     return exposure;
   });
   const named = new Map(datasets.map((dataset) => [dataset.name, dataset]));
@@ -71,6 +73,7 @@ function unpackDataset(stored, rank, values, tags) {
     rank,
     inputs: [],
     outputs: [],
+    exposures: [],
     diagnostics: [],
   };
   dataset.certainty = stored.rowCertainty ?? "exact";
@@ -146,9 +149,8 @@ const tagsOf = (node) => (node.dataset ? node.tags.map(([name]) => name) : (node
 const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
 /** Those that may read a column, or with a dataset's `rows`, any of its columns. */
 const exposuresOf = (node) =>
-  node.dataset.outputs
-    .map((edge) => edge.target)
-    .filter((target) => target.kind === "exposure")
-    .filter(({ columnsRead }) => !columnsRead || node === node.dataset.rows || columnsRead.includes(node));
+  node.dataset.exposures.filter(
+    ({ columnsRead }) => !columnsRead || node.isRows || columnsRead.includes(node),
+  );
 
 const project = unpack(JSON.parse(byId("data").textContent));

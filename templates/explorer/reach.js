@@ -1,24 +1,31 @@
 // What a change to a column or dataset can touch. It is worked out whole, however little the stage draws.
 
 const FIRST_REACHED = 6;
+const LONGEST_NOTE = 80;
+
+function reachOf({ start, down }) {
+  const reach = start.dataset ? reachOfColumn(start, down) : reachOfDataset(down);
+  const { datasets, decided, exposures } = reach;
+  const owned = distinct([...datasets, ...decided.keys(), ...exposures]).filter((node) => node.owner);
+  const owners = grouped(owned, (node) => node.owner);
+  return { ...reach, start, owners };
+}
+
+function reachOfDataset({ nodes }) {
+  const exposures = nodes.filter((node) => node.kind === "exposure");
+  const datasets = nodes.filter((node) => node.kind !== "exposure");
+  return { columns: NONE, columnsIn: new Map(), datasets, decided: new Map(), exposures };
+}
 
 /** Row inputs always count: a column that only filters is still in use. */
-function reachOf({ start, down }) {
-  const { nodes, edges } = start.dataset && !selection.rows ? downstream(start, true) : down;
-  const columns = nodes.filter((node) => node.dataset && !node.isRows);
+function reachOfColumn(start, { nodes }) {
+  const columns = nodes.filter((node) => !node.isRows);
   const columnsIn = grouped(columns, (column) => column.dataset);
-  const isExposure = (node) => node.kind === "exposure";
-  const datasets = start.dataset ? [...columnsIn.keys()] : nodes.filter((node) => !isExposure(node));
-  const decided = grouped(
-    edges.filter((edge) => edge.target.isRows),
-    (edge) => edge.target.dataset,
-  );
-  const exposures = start.dataset
-    ? distinct([start, ...nodes].flatMap(exposuresOf))
-    : nodes.filter(isExposure);
-  const owned = distinct([...datasets, ...decided.keys(), ...exposures]).filter((node) => node.owner);
-  const owners = [...grouped(owned, (node) => node.owner)];
-  return { start, columns, columnsIn, datasets, decided, exposures, owners };
+  const direct = [start, ...columns].flatMap(rowOutputsOf);
+  const rows = walk(start, (node) => (node === start ? direct : node.rowOutputs), "target");
+  const decided = grouped(rows.edges, (edge) => edge.target.dataset);
+  const exposures = distinct([start, ...columns, ...rows.nodes].flatMap(exposuresOf));
+  return { columns, columnsIn, datasets: [...columnsIn.keys()], decided, exposures };
 }
 
 function reachSummary({ columns, datasets, decided, exposures }) {
@@ -40,15 +47,14 @@ function howDecided(edges) {
 function reachLists({ columnsIn, datasets, decided, exposures, owners }) {
   const names = (nodes) => nodes?.map((node) => node.name).join(", ");
   const list = (title, nodes, noteOf) => ({ title, nodes, noteOf });
-  const ownedBy = new Map(owners);
   return [
     list("Datasets", datasets, (dataset) => names(columnsIn.get(dataset))),
     list("Decides the rows of", [...decided.keys()], (dataset) => howDecided(decided.get(dataset))),
     list("Exposures", exposures, (exposure) => exposure.owner),
     list(
       "Owners",
-      owners.map(([name]) => ({ name })),
-      ({ name }) => names(ownedBy.get(name)),
+      [...owners.keys()].map((name) => ({ name })),
+      ({ name }) => names(owners.get(name)),
     ),
   ].filter(({ nodes }) => nodes.length);
 }
@@ -62,7 +68,9 @@ function reachText(start, lists) {
 }
 
 function reachedItem(node, note) {
-  const text = [el("span.name", node.name), note && el("span.note", { title: note }, note)];
+  // A note may name thousands of datasets, and laying out what is cut off would slow each trace.
+  const start = note?.length > LONGEST_NOTE ? `${note.slice(0, LONGEST_NOTE)}…` : note;
+  const text = [el("span.name", node.name), note && el("span.note", { title: note }, start)];
   return node.kind ? linkTo(node, "a.item.reached", icon(node.kind), text) : el("div.item.reached", text);
 }
 

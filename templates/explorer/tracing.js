@@ -33,22 +33,19 @@ function throughStar(node) {
 
 function rowOutputsOf(node) {
   const star = node.isRows || node === node.dataset.star ? null : node.dataset.star;
-  return node.rowOutputs.concat(star?.rowOutputs.map((edge) => ({ ...edge, source: node })) ?? NONE);
-}
-
-function upstream(start, withRows) {
-  const rowsOf = ({ dataset }) => (withRows && dataset.rows.inputs.length ? dataset.rows : null);
-  return walk(start, (node) => node.inputs, "source", rowsOf);
-}
-
-function downstream(start, withRows) {
-  const outputsOf = (node) => node.outputs.concat(throughStar(node), withRows ? rowOutputsOf(node) : NONE);
-  return walk(start, outputsOf, "target");
+  if (!star) return node.rowOutputs;
+  return node.rowOutputs.concat(star.rowOutputs.map((edge) => ({ ...edge, source: node })));
 }
 
 function trace(start, withRows) {
   const followsRows = withRows && start.dataset;
-  return { start, up: upstream(start, followsRows), down: downstream(start, followsRows) };
+  const rowsOf = ({ dataset }) => (followsRows && dataset.rows.inputs.length ? dataset.rows : null);
+  const outputsOf = (node) => node.outputs.concat(throughStar(node), followsRows ? rowOutputsOf(node) : NONE);
+  return {
+    start,
+    up: walk(start, (node) => node.inputs, "source", rowsOf),
+    down: walk(start, outputsOf, "target"),
+  };
 }
 
 /** The part of a trace nearest to its start that fits on `mostCards` cards, with a few rows on each. */

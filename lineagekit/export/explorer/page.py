@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lineagekit.export.explorer.page_data import page_data
 from lineagekit.export.templating import render
+from lineagekit.model.collection_pause import CollectionPause
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
 
@@ -26,7 +27,8 @@ def explorer_page(
     of each dataset, by name, where the document joins several.
     """
     script, style = _script_and_style(templates)
-    data = json.dumps(page_data(document, projects or {}), separators=(",", ":"), allow_nan=False)
+    with CollectionPause():
+        data = json.dumps(page_data(document, projects or {}), separators=(",", ":"), allow_nan=False)
     return render(
         "explorer.html.j2",
         templates,

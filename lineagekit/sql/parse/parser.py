@@ -39,18 +39,6 @@ class SqlglotSilence:
         _LOGGER.removeFilter(self)
 
 
-class CollectionPause:
-    """A tree is garbage once it is read. Until then, each pass of the cycle collector over it is wasted."""
-
-    def __enter__(self) -> None:
-        self._was_enabled = gc.isenabled()
-        gc.disable()
-
-    def __exit__(self, *_: object) -> None:
-        if self._was_enabled:
-            gc.enable()
-
-
 class Parser:
     def __init__(self, dialect: Dialect, file: str | None, functions: DefinedFunctions) -> None:
         self._dialect, self._file = dialect, file

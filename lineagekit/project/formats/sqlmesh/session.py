@@ -11,6 +11,7 @@ from lineagekit.model.build.builder import GraphBuilder
 from lineagekit.model.build.catalog import CatalogEntry
 from lineagekit.model.build.relation import Relation, unreadable
 from lineagekit.model.build.values import Rows, Value, logic_of
+from lineagekit.model.collection_pause import CollectionPause
 from lineagekit.model.datasets import DatasetKind, Step
 from lineagekit.model.diagnostics import Diagnostic, Doubt
 from lineagekit.model.inputs import STAR, Input, RowInput
@@ -23,7 +24,7 @@ from lineagekit.project.formats.sqlmesh.rendering import Rendered, Rendering
 from lineagekit.project.formats.sqlmesh.tokens import identifier, laid_out, text_of
 from lineagekit.sql.diagnostics import UnreadableError
 from lineagekit.sql.dialects import Dialect, Implied
-from lineagekit.sql.parse.parser import CollectionPause, SqlglotSilence
+from lineagekit.sql.parse.parser import SqlglotSilence
 from lineagekit.sql.parse.splitter import structure_of
 from lineagekit.sql.parse.tokens import TokenSpan
 from lineagekit.sql.script.interpreter import Runner
