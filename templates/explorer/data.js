@@ -36,8 +36,10 @@ function unpack(packed) {
       inputs: [],
       outputs: NONE,
     };
-    for (const position of stored.reads ?? NONE)
+    for (const position of stored.reads ?? NONE) {
       connect(datasets[position], exposure, "reads", null, "outputs");
+      datasets[position].exposures.push(exposure);
+    }
     return exposure;
   });
   const named = new Map(datasets.map((dataset) => [dataset.name, dataset]));
@@ -58,6 +60,7 @@ function unpack(packed) {
     exposures,
     diagnostics,
     tags,
+    formulaAt: (position) => unpackFormula(values[position], values),
   };
 }
 
@@ -72,6 +75,7 @@ function unpackDataset(stored, rank, values, tags) {
     rank,
     inputs: [],
     outputs: [],
+    exposures: [],
     diagnostics: [],
   };
   dataset.certainty = stored.rowCertainty ?? "exact";
@@ -84,19 +88,29 @@ function unpackDataset(stored, rank, values, tags) {
     dataset.gone = [...gone.values()].find(({ label }) => label === "source gone");
   }
   dataset.star = dataset.columns.find((column) => column.name === "*");
-  dataset.pii = dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);
+  dataset.pii =
+    dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);
   dataset.doubt = ["unknown", "inferred"].find(
     (doubt) => dataset.certainty === doubt || dataset.columns.some((column) => column.certainty === doubt),
   );
-  const { certainty, file, line } = dataset;
-  dataset.rows = { isRows: true, dataset, certainty, file, line, inputs: [], outputs: NONE, rowOutputs: [] };
+  dataset.rows = {
+    isRows: true,
+    dataset,
+    certainty: dataset.certainty,
+    file: stored.file,
+    line: stored.line,
+    derivation: stored.rowDerivation,
+    conditionReads: stored.conditionReads,
+    inputs: [],
+    outputs: NONE,
+    rowOutputs: [],
+  };
   return dataset;
 }
 
 function unpackColumn([name, type, expression, line, details], dataset, values) {
-  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded, ...privacy] =
-    values[details];
-  const [personal, personalFrom] = privacy;
+  const [certainty, typeGuessed, file, description, descriptionFrom, ...more] = values[details];
+  const [tags, masked, rules, unguarded, derivation, personal, personalFrom] = more;
   return {
     dataset,
     line,
@@ -105,8 +119,10 @@ function unpackColumn([name, type, expression, line, details], dataset, values) 
     description,
     descriptionFrom,
     tags,
+    masked,
     rules,
     unguarded,
+    derivation,
     personal,
     personalFrom,
     name: values[name],
@@ -118,6 +134,11 @@ function unpackColumn([name, type, expression, line, details], dataset, values) 
     outputs: [],
     rowOutputs: [],
   };
+}
+
+function unpackFormula(positions, values) {
+  const [name, text, meanings, within, file] = positions.map((position) => values[position]);
+  return { name, text, meanings, within, place: place({ file, line: positions.at(-1) }) };
 }
 
 function connect(source, target, kind, side, list) {
@@ -135,9 +156,8 @@ const tagsOf = (node) => (node.dataset ? node.tags.map(([name]) => name) : (node
 const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
 /** Those that may read a column, or with a dataset's `rows`, any of its columns. */
 const exposuresOf = (node) =>
-  node.dataset.outputs
-    .map((edge) => edge.target)
-    .filter((target) => target.kind === "exposure")
-    .filter(({ columnsRead }) => !columnsRead || node === node.dataset.rows || columnsRead.includes(node));
+  node.dataset.exposures.filter(
+    ({ columnsRead }) => !columnsRead || node.isRows || columnsRead.includes(node),
+  );
 
 const project = unpack(JSON.parse(byId("data").textContent));

@@ -10,6 +10,7 @@ from pathlib import Path
 from lineagekit.export.explorer.page_data import page_data
 from lineagekit.export.explorer.served import Served
 from lineagekit.export.templating import render
+from lineagekit.model.collection_pause import CollectionPause
 from lineagekit.model.datasets import Project
 from lineagekit.model.document import LineageDocument
 
@@ -28,10 +29,11 @@ def explorer_page(
     of each dataset, by name, where the document joins several.
     """
     script, style = _script_and_style(templates)
-    packed = page_data(document, projects or {})
-    if served:
-        served.add_to(packed)
-    data = json.dumps(packed, separators=(",", ":"), allow_nan=False)
+    with CollectionPause():
+        packed = page_data(document, projects or {})
+        if served:
+            served.add_to(packed)
+        data = json.dumps(packed, separators=(",", ":"), allow_nan=False)
     return render(
         "explorer.html.j2",
         templates,
