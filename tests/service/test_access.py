@@ -75,7 +75,7 @@ def test_a_token_limited_to_a_project_learns_nothing_of_the_others(on_sqlite):
             elif method == "GET" and "{" not in path:
                 answer = shop.get(path, params={"name": "raw.orders", "q": "e", "flow_name": "shop"})
                 assert answer.status_code == 200
-                assert not re.search(r"finance|revenue|thousands", answer.text), path
+                assert not re.search(r"finance|revenue|board\.kpi", answer.text), path
         pushed = shop.push("shop", "CREATE TABLE fin.revenue AS SELECT 1 AS revenue")
         assert "claimed-twice" in pushed.text and "finance" not in pushed.text
 

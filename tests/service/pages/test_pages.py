@@ -1,5 +1,6 @@
 import pytest
 
+from lineagekit.model.datasets import Tag
 from lineagekit.model.quality.rules import Rule
 from tests.support.accessibility import serious_faults
 from tests.support.explorer import NARROW, WIDE
@@ -88,6 +89,16 @@ def test_the_joined_overview_lists_the_projects(user, service):
     assert (user.text("#panel h1"), user.text("#panel .above")) == ("All projects", "3 projects, joined")
     user.follow(user.page.get_by_role("link", name="shop 1 check failing"))
     assert user.address == "/projects/shop"
+
+
+def test_search_finds_a_tag_that_flowed_from_another_project(user, service):
+    shop = document_of(SHOP, "shop")
+    shop.datasets[0].column("total").tags = (Tag("ledger"),)
+    service.push_three(), service.push("shop", shop)
+    user.explore()
+    user.page.fill("#search", "ledger")
+    user.page.get_by_role("option").first.click()
+    assert "board.kpi.thousands" in user.text("#panel")
 
 
 def test_the_theme_holds_across_pages(user, service):
