@@ -76,9 +76,11 @@ def _steps(graph: LineageGraph, node: Node, *, has_rows: bool) -> list[str]:
     else:
         return []
     lines = []
-    for text, formula in zip(derivation.lines(), [*derivation.steps, *derivation.last], strict=True):
+    for formula in derivation.spelt_out():
         where = [place(formula.file, formula.line), formula.within and f"in {formula.within}"]
-        lines.append(f"{printable(text)}  {style(printable(', '.join(filter(None, where))), dim=True)}")
+        lines.append(
+            f"{printable(formula.text)}  {style(printable(', '.join(filter(None, where))), dim=True)}"
+        )
     return lines
 
 
@@ -94,4 +96,5 @@ def _details(graph: LineageGraph, node: Node, *, has_steps: bool) -> str:
         file, line, expression, certainty = column.file, column.line, column.expression, column.certainty
     text = f"  = {printable('; '.join(expression.splitlines()))}" if expression and not has_steps else ""
     where = f"  {style(printable(place(file, line)), dim=True)}" if file else ""
-    return text + where + doubt_label(certainty)
+    masks = "".join(f"  masks {printable(tag.name)}" for tag in column.masked) if column else ""
+    return text + where + masks + doubt_label(certainty)

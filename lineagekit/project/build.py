@@ -18,6 +18,7 @@ from lineagekit.project.annotate.contracts import annotate, drop_overruled_comme
 from lineagekit.project.formats.reader import FormatReader
 from lineagekit.project.formats.table import FORMATS, has_work
 from lineagekit.project.inventory import Inventory
+from lineagekit.project.parts import true_of_a_part
 from lineagekit.project.passes import Pass, Sources, read_in_order
 from lineagekit.project.settings import Settings
 from lineagekit.project.tasks import Knowledge, Runnable, Task, Tracker, untracked
@@ -40,6 +41,8 @@ class Build:
     """None for a saved document."""
     side_files: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
     """What the project's Python wrote beside datasets, when it ran on generated rows."""
+    is_joined: bool = False
+    """The graph holds other projects too, whose files do not start at `root`."""
 
     def runner(self, *, has_real_data: bool) -> "Runner":
         """For running the project's Python again. Close it afterwards."""
@@ -114,7 +117,7 @@ def _annotated(last: Pass, sources: Sources) -> LineageGraph:
             rules.setdefault(name, []).append(rule)
     last.declarations.apply(graph)
     annotate(graph, last.contracts.terms, rules)
-    found = {*graph.diagnostics, *sources.inventory.diagnostics}
+    found = {*true_of_a_part(graph, sources.inventory), *sources.inventory.diagnostics}
     graph.diagnostics = by_place(replace(one, message=text_without_secrets(one.message)) for one in found)
     graph.needs = [*(graph.needs or ()), *needs_of_unread_files(graph, sources.inventory.root)]
     return graph

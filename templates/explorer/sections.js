@@ -64,10 +64,11 @@ const POSSIBLE_PII =
   "No tag says so, but a column with pii shares its source or its key, or is made from it, " +
   "or may reach it through code that was not read.";
 
-function personalNote({ personal, personalFrom, dataset }) {
-  if (personal === "possible") return ["Possibly. ", el("span.muted", POSSIBLE_PII)];
-  const origin = personalFrom === dataset.name ? "as its dataset is tagged" : `from ${personalFrom}`;
-  return personalFrom && [badge("pii", "pii"), el("span.muted", origin)];
+/** Says what the column's tags do not. */
+function personalNote({ personal, personalFrom }) {
+  if (personal === "may hold") return ["Possibly. ", el("span.muted", POSSIBLE_PII)];
+  if (personal === "tagged") return [badge("pii", "pii"), el("span.muted", "as its dataset is tagged")];
+  return personal === "carries" && personalFrom.length > 0 && withOrigins(badge("pii", "pii"), personalFrom);
 }
 
 function nodeName(node) {

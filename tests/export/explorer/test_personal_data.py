@@ -57,7 +57,7 @@ def test_personal_columns_are_those_that_a_tag_of_a_column_or_dataset_reaches(ex
     ]
     assert listed(tab, list="possible-pii") == ["raw.users.phone"]
     tab.go(dataset="letters", column="name")
-    assert tab.facts["Personal"] == "piifrom raw.patients"
+    assert tab.facts["Personal"] == "pii from raw.patients.name"
     tab.go(dataset="users", column="hidden")
     assert (tab.facts["Masks"], "Personal" in tab.facts) == ("pii from raw.users.born", False)
     tab.go(dataset="raw.users", column="plan")
@@ -72,3 +72,9 @@ def test_search_finds_tags_and_what_has_them(explore, clinic):
     tab.page.keyboard.press("Enter")
     assert tab.selection == {"tag": "gold"}
     assert listed(tab, tag="PII.None") == ["plans.plan", "raw.users.plan", "users.plan"]
+
+
+def test_a_tag_counts_where_the_column_that_it_came_from_is_left_out(explore, shop):
+    source = next(dataset for dataset in shop.datasets if dataset.name == "raw.users")
+    source.column("email").tags = ()
+    assert listed(explore(shop), list="pii") == ["mart.revenue.email"]
