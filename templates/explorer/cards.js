@@ -57,7 +57,7 @@ function logicText(node) {
       .filter((kind) => kind !== "reads")
       .join(", ")
       .replace("_", " ");
-  return node.expression?.slice(0, 200) ?? "";
+  return node.expression?.slice(0, 200).replaceAll("\n", "; ") ?? "";
 }
 
 const logicHeight = ({ length }) => length && CARD_FOOT + LOGIC_HEIGHT * (length > LOGIC_LINE_LENGTH ? 2 : 1);
