@@ -8,11 +8,13 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from lineagekit.analysis.personal_data import PersonalData
 from lineagekit.analysis.propagation import is_pii
+from lineagekit.analysis.questions.personal import spread
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Node
 from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
 from lineagekit.model.lookup import find_node
 
 _SEPARATOR = re.compile(r"[./]")
@@ -85,9 +87,9 @@ class Finder:
 
 
 class Tagged:
-    """`flowed` gives the datasets once tags have crossed projects. That is slow, so most searches skip it."""
+    """`flowed` gives the document once tags have crossed projects. That is slow, so most searches skip it."""
 
-    def __init__(self, datasets: Iterable[Dataset], flowed: Callable[[], list[Dataset]]) -> None:
+    def __init__(self, datasets: Iterable[Dataset], flowed: Callable[[], LineageDocument]) -> None:
         self._tags = {tag for dataset in datasets for _, tag in _tags_of(dataset)}
         self._flowed = flowed
 
@@ -96,12 +98,15 @@ class Tagged:
         wanted = text.strip().lower()
         # `PII.None` holds the word, and says the opposite.
         tags = {tag for tag in self._tags if (is_pii(tag) if wanted == "pii" else wanted in tag.lower())}
-        datasets = self._flowed() if tags else []
-        found = {node: tag for dataset in datasets for node, tag in _tags_of(dataset) if tag in tags}
+        if not tags:
+            return {}
+        document = self._flowed()
+        found = {node: tag for dataset in document.datasets for node, tag in _tags_of(dataset) if tag in tags}
         if wanted == "pii":
             # A tag on a whole dataset is on none of its columns, nor on their copies.
-            holders = PersonalData({dataset.name: dataset for dataset in datasets}).holders()
-            found |= {node: found[Node(tagged)] for node, tagged in holders.items() if tagged}
+            for holder in spread(LineageGraph.from_document(document)).holders:
+                if holder.status in ("tagged", "carries"):
+                    found.setdefault(holder.node, wanted)
         return found
 
 

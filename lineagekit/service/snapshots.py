@@ -47,7 +47,7 @@ class Snapshot:
 
     @cached_property
     def tagged(self) -> Tagged:
-        return Tagged(self.joined.datasets.values(), lambda: self.document.datasets)
+        return Tagged(self.joined.datasets.values(), lambda: self.document)
 
     def checks(self, project: str) -> Mapping[str, Standing]:
         """Those that the project defines, by id."""

@@ -129,7 +129,7 @@ function unpackColumn([name, type, expression, line, details], dataset, values) 
     type: values[type],
     expression: values[expression],
     file: file ?? dataset.file,
-    pii: personal === "tagged",
+    pii: personal === "tagged" || personal === "carries",
     inputs: [],
     outputs: [],
     rowOutputs: [],

@@ -38,7 +38,7 @@ const LISTS = new Map([
     {
       title: "Columns that may hold pii",
       note: POSSIBLE_PII,
-      find: () => project.columns.filter((column) => column.personal === "possible"),
+      find: () => project.columns.filter((column) => column.personal === "may hold"),
     },
   ],
   [

@@ -81,7 +81,8 @@ def check(
     from lineagekit.export.reports.checks import check_report, check_table
     from lineagekit.model.errors import LineageError
     from lineagekit.model.io.files import write_text
-    from lineagekit.project.loading import load, parts_among
+    from lineagekit.project.loading import load
+    from lineagekit.project.parts import is_a_part
     from lineagekit.runtime.check.checker import check_project
 
     files = {file: format_ or _BY_SUFFIX.get(file.suffix.lower()) for file in out or ()}
@@ -89,8 +90,7 @@ def check(
         raise LineageError(
             f"The name {unknown[0]} tells no format. End it in .json, .md or .xml, or give --format."
         )
-    paths = [path] if path else []
-    build = load(paths, dialect, track=track)
+    build = load([path] if path else [], dialect, track=track)
     document = build.graph.to_document()
     report_diagnostics(document, build.root)
     name = project or document.project.name
@@ -99,7 +99,7 @@ def check(
 
         name = project_name(document, project)
     outcome = check_project(build, data=data, run=run, samples=samples, strict=strict, track=track)
-    outcome.project, outcome.extent = name, "part" if parts_among(build, paths) else "project"
+    outcome.project, outcome.extent = name, "part" if is_a_part(build.inventory) else "project"
     if format_ is None or format_ is Format.TABLE or files:
         print_result(check_table(outcome, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
     else:

@@ -9,8 +9,8 @@ from dataclasses import asdict
 from typing import Any
 
 from lineagekit.analysis.coverage import unguarded_columns
-from lineagekit.analysis.personal_data import PersonalData
-from lineagekit.analysis.propagation import is_pii
+from lineagekit.analysis.propagation import MOST_ORIGINS, is_pii
+from lineagekit.analysis.questions.personal import Holder, spread
 from lineagekit.export.explorer.checks import packed_checks
 from lineagekit.export.explorer.layout import group_labels, in_flow_order
 from lineagekit.model.datasets import Column, ColumnName, Dataset, Exposure, Formula
@@ -25,6 +25,7 @@ from lineagekit.model.derivation import (
 from lineagekit.model.diagnostics import place
 from lineagekit.model.document import LineageDocument, count_confidences
 from lineagekit.model.edges import Node
+from lineagekit.model.graph import LineageGraph
 from lineagekit.model.quality.contracts import ContractTerms
 
 Json = dict[str, Any]
@@ -32,7 +33,7 @@ Json = dict[str, Any]
 
 def page_data(document: LineageDocument, projects: Mapping[str, str]) -> Json:
     datasets = in_flow_order(document.datasets)
-    packer = _Packer(datasets)
+    packer = _Packer(datasets, spread(LineageGraph.from_document(document)).holders)
     languages = {name: step.language for step in document.steps for name in step.writes}
     return {
         "counts": count_confidences(document),
@@ -53,14 +54,13 @@ def page_data(document: LineageDocument, projects: Mapping[str, str]) -> Json:
 
 
 class _Packer:
-    def __init__(self, datasets: Sequence[Dataset]) -> None:
+    def __init__(self, datasets: Sequence[Dataset], holders: Iterable[Holder]) -> None:
         self.values: dict[Hashable, int] = {None: 0}
         self._datasets = {dataset.name: position for position, dataset in enumerate(datasets)}
         self._columns = _columns_with_those_read(datasets)
         keys = ((name, column.name) for name, columns in self._columns.items() for column in columns)
         self._ids = {key: position for position, key in enumerate(keys)}
-        personal = PersonalData({dataset.name: dataset for dataset in datasets})
-        self._holders, self._possible_holders = personal.holders(), personal.possible_holders()
+        self._holders = {holder.node: holder for holder in holders}
 
     def value(self, value: Hashable) -> int:
         return self.values.setdefault(value, len(self.values))
@@ -111,7 +111,7 @@ class _Packer:
             column.rules,
             unguarded,
             self._derivation(derivation_of(dataset, column)) if column.formulas else None,
-            *self._personal(Node(dataset.name, column.name)),
+            *_personal(column, self._holders.get(Node(dataset.name, column.name))),
         )
         return [
             self.value(column.name),
@@ -135,12 +135,6 @@ class _Packer:
         keys = ((own.dataset, own.column) for own in columns)
         return sorted(self._ids[key] for key in keys if key in self._ids)
 
-    def _personal(self, node: Node) -> tuple[str | None, str | None]:
-        """How sure it is that the column holds personal data, and the tagged dataset that this comes from."""
-        if node in self._holders:
-            return "tagged", self._holders[node]
-        return "possible" if node in self._possible_holders else None, None
-
     def _edges(self, edges: Iterable[tuple[str, str, str, str | None]]) -> list[int]:
         """Two numbers for each edge: its source column, then its kind and side."""
         return [number for edge in edges for number in (self._ids[edge[:2]], self.value(edge[2:]))]
@@ -155,6 +149,16 @@ def _columns_with_those_read(datasets: Sequence[Dataset]) -> dict[str, list[Colu
     for dataset, column in sorted(read):
         columns[dataset].append(Column(column, confidence="unknown"))
     return columns
+
+
+def _personal(column: Column, holder: Holder | None) -> tuple[str | None, tuple[str, ...]]:
+    """Its status as in `report pii`, and where no tag of its own explains that, the columns that do."""
+    # In a part of a project, the column that a tag flowed from may be missing.
+    if any(is_pii(tag.name) for tag in column.tags):
+        return "carries", ()
+    if holder is None:
+        return None, ()
+    return holder.status, tuple(map(str, holder.origins[:MOST_ORIGINS]))
 
 
 def _tag_names(datasets: Sequence[Dataset]) -> list[str]:

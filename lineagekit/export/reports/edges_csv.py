@@ -1,9 +1,8 @@
 """Every edge as a row of CSV."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 
+from lineagekit.export.spreadsheets import Cell, csv_text
 from lineagekit.model.datasets import Dataset, Formula
 from lineagekit.model.derivation import sources_behind
 from lineagekit.model.document import LineageDocument
@@ -11,16 +10,14 @@ from lineagekit.model.document import LineageDocument
 _HEADER = "dataset,column,source_dataset,source_column,kind,side,confidence,expression,file,line\n"
 _MOST_FORMULAS = 8
 
-Row = tuple[str | int | None, ...]
+Row = tuple[Cell, ...]
 
 
 def csv_pieces(document: LineageDocument) -> Iterator[str]:
     """A row input has no `column`, and a column with no inputs has no source."""
     yield _HEADER
     for dataset in document.datasets:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in _rows(dataset))
-        yield text.getvalue()
+        yield csv_text(_rows(dataset))
 
 
 def _rows(dataset: Dataset) -> Iterator[Row]:
@@ -68,8 +65,3 @@ def _dataset_edges(dataset: Dataset) -> Iterator[Row]:
     for upstream in dataset.upstream:
         if upstream not in named:
             yield dataset.name, None, upstream, None, "reads", *certainty, *about
-
-
-def _as_text(cell: str | int | None) -> str | int | None:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

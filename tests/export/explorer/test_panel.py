@@ -19,15 +19,19 @@ def test_the_overview_counts_certainty_and_what_needs_attention(explore, shop):
     assert counts == {
         "Failed checks": "1",
         "Diagnostics": "1",
-        "Columns with pii": "2",
-        "Columns that may hold pii": "2",
+        "Columns with pii": "3",
+        "Columns that may hold pii": "1",
         "Unguarded columns": "11",
         "Declared columns": "1",
         "Checks not run": "1",
         "Datasets": "5",
     }
     tab.panel.get_by_text("Columns with pii").click()
-    assert tab.panel.locator(".item .name").all_inner_texts() == ["raw.users.email", "mart.revenue.email"]
+    assert tab.panel.locator(".item .name").all_inner_texts() == [
+        "raw.users.email",
+        "mart.revenue.email",
+        "mart.scores.band",
+    ]
 
 
 def test_failures_pii_and_doubt_show_on_the_graph(explore, shop):
@@ -36,10 +40,11 @@ def test_failures_pii_and_doubt_show_on_the_graph(explore, shop):
     assert {name: texts for name, texts in badges.items() if texts} == {
         "raw.users": ["pii"],
         "mart.revenue": ["1 failed", "pii"],
-        "mart.scores": ["unknown"],
+        "mart.scores": ["pii", "unknown"],
     }
     assert tab.card("mart.scores").locator(".row .badge").all_inner_texts() == [
         "inferred",
+        "pii",
         "declared",
         "unknown",
     ]

@@ -89,7 +89,7 @@ def test_a_build_and_a_trace_agree(cli, project, monkeypatch, file, read):
     outcome = cli("trace", "--format", "json", "job.py")
     assert outcome.code == 0, outcome.err
     # A trace reads no settings, so it calls a file by its path.
-    traced = json.loads(outcome.out.replace(f'"dataset": "{file}"', '"dataset": "sales"'))
+    traced = json.loads(outcome.out.replace(f'"dataset":"{file}"', '"dataset":"sales"'))
     assert lineage_of(traced) == lineage_of(built)
 
 
