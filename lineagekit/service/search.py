@@ -1,16 +1,20 @@
-"""Finding datasets and columns by name among many thousands."""
+"""Finding datasets and columns by name or tag among many thousands."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
+from lineagekit.analysis.propagation import is_pii
+from lineagekit.analysis.questions.personal import spread
 from lineagekit.model.datasets import Dataset
+from lineagekit.model.document import LineageDocument
 from lineagekit.model.edges import Node
 from lineagekit.model.errors import LineageError
+from lineagekit.model.graph import LineageGraph
 from lineagekit.model.lookup import find_node
 
 _SEPARATOR = re.compile(r"[./]")
@@ -80,6 +84,37 @@ class Finder:
             for spelling in spellings:
                 names[_SEPARATOR.split(spelling)[-1]].append(name)
         return names
+
+
+class Tagged:
+    """`flowed` gives the document once tags have crossed projects. That is slow, so most searches skip it."""
+
+    def __init__(self, datasets: Iterable[Dataset], flowed: Callable[[], LineageDocument]) -> None:
+        self._tags = {tag for dataset in datasets for _, tag in _tags_of(dataset)}
+        self._flowed = flowed
+
+    def search(self, text: str) -> dict[Node, str]:
+        """Each dataset and column with a tag that holds `text`, and that tag."""
+        wanted = text.strip().lower()
+        # `PII.None` holds the word, and says the opposite.
+        tags = {tag for tag in self._tags if (is_pii(tag) if wanted == "pii" else wanted in tag.lower())}
+        if not tags:
+            return {}
+        document = self._flowed()
+        found = {node: tag for dataset in document.datasets for node, tag in _tags_of(dataset) if tag in tags}
+        if wanted == "pii":
+            # A tag on a whole dataset is on none of its columns, nor on their copies.
+            for holder in spread(LineageGraph.from_document(document)).holders:
+                if holder.status in ("tagged", "carries"):
+                    found.setdefault(holder.node, wanted)
+        return found
+
+
+def _tags_of(dataset: Dataset) -> Iterator[tuple[Node, str]]:
+    yield from ((Node(dataset.name), tag) for tag in dataset.tags)
+    for column in dataset.columns:
+        for tag in column.tags:
+            yield Node(dataset.name, column.name), tag.name
 
 
 def _rank(name: str, wanted: str) -> int:

@@ -3,7 +3,7 @@
 const KIND_SIGNS = { identity: "=", transformation: "ƒ", aggregation: "Σ", conditional: "?", window: "W" };
 
 const badge = (text, tone, title) => el(tone ? `span.badge.${tone}` : "span.badge", { title }, text);
-const failureTone = (failures) => (failures.some((check) => check.blocks) ? "bad" : "warn");
+const failureTone = (failures) => (failures.some((check) => check.tone === "bad") ? "bad" : "warn");
 const kindsOf = (node) => distinct(node.inputs.map((edge) => edge.kind));
 const kindClass = (kind) => (kind in KIND_SIGNS ? kind : "row-input");
 const typeText = ({ type, typeGuessed }) => (type ? `${typeGuessed ? "~" : ""}${type}` : "");
@@ -20,13 +20,14 @@ function kindBadge({ kind, side }) {
 /** What needs attention on a node, most urgent first, each as `[text, tone]`. */
 function statusOf(node) {
   const failures = node.isRows ? NONE : node.dataset ? failuresOf(node) : (node.failures ?? NONE);
-  const certainty = node.dataset ? node.certainty : node.doubt;
+  const certainty = node.dataset ? !node.gone && node.certainty : node.doubt;
   return [
     failures.length && [node.dataset ? "failed" : `${failures.length} failed`, failureTone(failures)],
+    node.gone && [node.gone.label, "bad"],
     node.pii && ["pii", "pii"],
     certainty && certainty !== "exact" && [certainty, isDoubtful(certainty) ? "warn" : ""],
   ].filter(Boolean);
 }
 
 const statusBadges = (node) => statusOf(node).map(([text, tone]) => badge(text, tone));
-const statusWidth = (status) => sum(status, ([text]) => textWidth(text) * 0.87 + 18);
+const statusWidth = (status) => sum(status, ([text]) => textWidth(text) * SMALL_TEXT + 18);

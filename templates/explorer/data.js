@@ -3,12 +3,12 @@
 
 const NONE = Object.freeze([]);
 const isDoubtful = (certainty) => certainty === "inferred" || certainty === "unknown";
-const hasFailed = (check) => check.status === "FAIL" || check.status === "ERROR";
-const isPii = (tag) => /^pii\b/i.test(tag);
+const hasFailed = (check) => check.state === "failed" || check.state === "error";
 
 function unpack(packed) {
   const { values } = packed;
-  const datasets = packed.datasets.map((dataset, rank) => unpackDataset(dataset, rank, values));
+  const tags = new Map(packed.tags.map((tag) => [tag.name, { ...tag, kind: "tag" }]));
+  const datasets = packed.datasets.map((dataset, rank) => unpackDataset(dataset, rank, values, tags));
   const columns = datasets.flatMap((dataset) => dataset.columns);
   const connectAll = (numbers, from, target, list) => {
     for (let at = from; at < numbers.length; at += 2) {
@@ -36,8 +36,10 @@ function unpack(packed) {
       inputs: [],
       outputs: NONE,
     };
-    for (const position of stored.reads ?? NONE)
+    for (const position of stored.reads ?? NONE) {
       connect(datasets[position], exposure, "reads", null, "outputs");
+      datasets[position].exposures.push(exposure);
+    }
     return exposure;
   });
   const named = new Map(datasets.map((dataset) => [dataset.name, dataset]));
@@ -50,15 +52,19 @@ function unpack(packed) {
   return {
     name: byId("home").textContent.trim(),
     counts: packed.counts,
+    members: packed.projects,
+    unseen: packed.unseen,
     datasets,
     named,
     columns,
     exposures,
     diagnostics,
+    tags,
+    formulaAt: (position) => unpackFormula(values[position], values),
   };
 }
 
-function unpackDataset(stored, rank, values) {
+function unpackDataset(stored, rank, values, tags) {
   const dataset = {
     name: "",
     tags: NONE,
@@ -69,24 +75,42 @@ function unpackDataset(stored, rank, values) {
     rank,
     inputs: [],
     outputs: [],
+    exposures: [],
     diagnostics: [],
   };
   dataset.certainty = stored.rowCertainty ?? "exact";
+  dataset.checks = dataset.checks.map((check) => ({ ...check, dataset }));
   dataset.failures = dataset.checks.filter(hasFailed);
   dataset.columns = (stored.columns ?? NONE).map((numbers) => unpackColumn(numbers, dataset, values));
+  if (stored.goneColumns) {
+    const gone = new Map(stored.goneColumns);
+    for (const column of dataset.columns) column.gone = gone.get(column.name);
+    dataset.gone = [...gone.values()].find(({ label }) => label === "source gone");
+  }
   dataset.star = dataset.columns.find((column) => column.name === "*");
-  dataset.pii = dataset.tags.some(isPii) || dataset.columns.some((column) => column.pii);
+  dataset.pii =
+    dataset.tags.some((name) => tags.get(name).pii) || dataset.columns.some((column) => column.pii);
   dataset.doubt = ["unknown", "inferred"].find(
     (doubt) => dataset.certainty === doubt || dataset.columns.some((column) => column.certainty === doubt),
   );
-  const { certainty, file, line } = dataset;
-  dataset.rows = { isRows: true, dataset, certainty, file, line, inputs: [], outputs: NONE, rowOutputs: [] };
+  dataset.rows = {
+    isRows: true,
+    dataset,
+    certainty: dataset.certainty,
+    file: stored.file,
+    line: stored.line,
+    derivation: stored.rowDerivation,
+    conditionReads: stored.conditionReads,
+    inputs: [],
+    outputs: NONE,
+    rowOutputs: [],
+  };
   return dataset;
 }
 
 function unpackColumn([name, type, expression, line, details], dataset, values) {
-  const [certainty, typeGuessed, file, description, descriptionFrom, tags, rules, unguarded] =
-    values[details];
+  const [certainty, typeGuessed, file, description, descriptionFrom, ...more] = values[details];
+  const [tags, masked, rules, unguarded, derivation, personal, personalFrom] = more;
   return {
     dataset,
     line,
@@ -95,17 +119,26 @@ function unpackColumn([name, type, expression, line, details], dataset, values) 
     description,
     descriptionFrom,
     tags,
+    masked,
     rules,
     unguarded,
+    derivation,
+    personal,
+    personalFrom,
     name: values[name],
     type: values[type],
     expression: values[expression],
     file: file ?? dataset.file,
-    pii: tags.some(([tag]) => isPii(tag)),
+    pii: personal === "tagged" || personal === "carries",
     inputs: [],
     outputs: [],
     rowOutputs: [],
   };
+}
+
+function unpackFormula(positions, values) {
+  const [name, text, meanings, within, file] = positions.map((position) => values[position]);
+  return { name, text, meanings, within, place: place({ file, line: positions.at(-1) }) };
 }
 
 function connect(source, target, kind, side, list) {
@@ -118,12 +151,13 @@ const readsColumn = (column) => (check) =>
   check.columns?.includes(column.name) || column.rules.includes(check.name);
 const checksOf = (column) => column.dataset.checks.filter(readsColumn(column));
 const failuresOf = (column) => column.dataset.failures.filter(readsColumn(column));
+const columnsOf = (check) => check.dataset.columns.filter((column) => readsColumn(column)(check));
+const tagsOf = (node) => (node.dataset ? node.tags.map(([name]) => name) : (node.tags ?? NONE));
 const fullName = (node) => (node.dataset ? `${node.dataset.name}.${node.name}` : node.name);
 /** Those that may read a column, or with a dataset's `rows`, any of its columns. */
 const exposuresOf = (node) =>
-  node.dataset.outputs
-    .map((edge) => edge.target)
-    .filter((target) => target.kind === "exposure")
-    .filter(({ columnsRead }) => !columnsRead || node === node.dataset.rows || columnsRead.includes(node));
+  node.dataset.exposures.filter(
+    ({ columnsRead }) => !columnsRead || node.isRows || columnsRead.includes(node),
+  );
 
 const project = unpack(JSON.parse(byId("data").textContent));

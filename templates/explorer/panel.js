@@ -3,15 +3,27 @@
 function showPanel(path) {
   const { node } = selection;
   const list = listOf(selection);
-  const panel = byId("panel");
   panel.scrollTop = 0;
   if (!node) fill(panel, list ? listPanel(list) : projectPanel());
   else if (node.dataset) fill(panel, columnPanel(node, path));
   else fill(panel, node.kind === "exposure" ? exposurePanel(node) : datasetPanel(node, path));
 }
 
+const KEY_HINTS = { "/": "search", P: "panel", F: "fit", R: "row inputs", Esc: "back" };
+const BROWSED = [
+  "failed",
+  "diagnostics",
+  "pii",
+  "possible-pii",
+  "unguarded",
+  "declared",
+  "passed",
+  "not-run",
+  "datasets",
+];
+
 function projectPanel() {
-  const { datasets, columns, exposures } = project;
+  const { datasets, columns, exposures, members } = project;
   const listLink = (name) => {
     const list = LISTS.get(name);
     const { length } = itemsOf(list);
@@ -30,33 +42,30 @@ function projectPanel() {
     .sort((a, b) => b.outputs.length - a.outputs.length);
   return [
     heading(
-      "Project",
-      project.name,
+      members ? `${counted(members.length, "project")}, joined` : "Project",
+      members ? "All projects" : project.name,
       el("p.muted", `${counted(datasets.length, "dataset")}, ${counted(columns.length, "column")}`),
+      project.unseen && el("p", project.unseen),
     ),
+    members && listSection("Projects", members, memberItem, 10),
     certaintySection(),
     datasets.length + project.diagnostics.length > 0 &&
-      el(
-        "section",
-        el("h2", "Browse"),
-        ["failed", "diagnostics", "pii", "unguarded", "declared", "passed", "not-run", "datasets"].map(
-          listLink,
-        ),
-      ),
+      el("section", el("h2", "Browse"), BROWSED.map(listLink)),
     listSection("Exposures", exposures, exposureItem, 6),
     mostRead.length > 0 && el("section", el("h2", "Most read"), mostRead.slice(0, 5).map(readersItem)),
     el(
       "p.keys",
-      el("kbd", "/"),
-      " search ",
-      el("kbd", "F"),
-      " fit ",
-      el("kbd", "R"),
-      " row inputs ",
-      el("kbd", "Esc"),
-      " back",
+      Object.entries(KEY_HINTS).map(([key, action]) => el("span", el("kbd", key), ` ${action}`)),
     ),
   ];
+}
+
+function memberItem({ name, address, verdict, tone, errors }) {
+  return el(
+    "div",
+    el("a.item", { href: address }, el("span.name", name), verdict && badge(verdict, tone)),
+    errors.map((error) => el("p", withCode(error))),
+  );
 }
 
 function readersItem(dataset) {
@@ -96,11 +105,11 @@ function listPanel(list) {
       [list.title, el("span.count", number(items.length))],
       list.note && el("p.muted", list.note),
     ),
-    el("section", paged(items, list.draw ?? nodeItem, 100)),
+    el("section", paged("List", items, list.draw ?? nodeItem, 100)),
   ];
 }
 
-function datasetPanel(dataset, { down }) {
+function datasetPanel(dataset, { reach }) {
   const kind = [dataset.isSource ? "source" : LANGUAGES[dataset.language], dataset.kind]
     .filter(Boolean)
     .join(" ");
@@ -133,12 +142,7 @@ function datasetPanel(dataset, { down }) {
       dataset.checks.filter((check) => !hasFailed(check)),
     ),
     contractSection(dataset),
-    listSection(
-      "Row inputs",
-      bySource(dataset.rows.inputs.filter((edge) => edge.kind !== "reads")),
-      sourceItem,
-      10,
-    ),
+    rowsSection(dataset),
     listSection(
       "Reads",
       dataset.inputs.map((edge) => edge.source),
@@ -146,12 +150,7 @@ function datasetPanel(dataset, { down }) {
       10,
     ),
     listSection("Read by", readers, nodeItem, 10),
-    listSection(
-      "Exposures downstream",
-      down.nodes.filter((node) => node.kind === "exposure"),
-      exposureItem,
-      10,
-    ),
+    reachSection(reach),
   ];
 }
 
@@ -161,16 +160,16 @@ const CERTAINTY_NOTES = {
   declared: "Stated, not read from code.",
 };
 
-function columnPanel(column, { up, down }) {
+function columnPanel(column, { up, down, reach }) {
   const { dataset, certainty } = column;
   const field = dataset.contract?.fields.find(([name]) => name.toLowerCase() === column.name.toLowerCase());
-  const exposures = distinct([column, ...down.nodes].flatMap(exposuresOf));
   const inherited = column.descriptionFrom && el("span.muted", ` (from ${column.descriptionFrom})`);
   return [
     heading(
       linkTo(dataset, "a", icon(dataset.kind), dataset.name),
       column.name,
       column.description && el("p", column.description, inherited),
+      column.gone && el("p.gone", withCode(column.gone.note)),
     ),
     facts({
       Type: column.type
@@ -183,11 +182,12 @@ function columnPanel(column, { up, down }) {
         badge(certainty, { exact: "good", declared: "" }[certainty] ?? "warn"),
         el("span.muted", CERTAINTY_NOTES[certainty]),
       ],
+      Reaches: reachSummary(reach),
       Project: dataset.project,
       Owner: dataset.owner,
-      Tags: column.tags.map(([tag, origins]) =>
-        el("div", tagBadge(tag), origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`)),
-      ),
+      Tags: column.tags.map(([tag, origins]) => withOrigins(tagBadge(tag), origins)),
+      Masks: column.masked.map(([tag, origins]) => withOrigins(badge(tag, "outline"), origins)),
+      Personal: personalNote(column),
       Contract: field && promiseOf(field),
       Checks: column.unguarded && el("span.muted", "Unguarded by any rule or contract"),
     }),
@@ -200,12 +200,14 @@ function columnPanel(column, { up, down }) {
       column.expression &&
       el("section", el("h2", "Reads no column"), hopItem([column, NONE])),
     hopSection("Upstream", up),
+    reachSection(reach),
+    conditionSection(column),
     hopSection("Downstream", down),
-    listSection("Exposures of these datasets", exposures, exposureItem, 10),
   ];
 }
 
-function originOf({ dataset, certainty }) {
+function originOf({ dataset, certainty, gone }) {
+  if (gone) return badge(gone.label, "bad");
   return dataset.isSource && certainty === "exact" ? "Starts here, in a source" : null;
 }
 

@@ -1,23 +1,33 @@
 // The pieces that the side panel is made of.
 
 const PAGE_LENGTH = 30;
+const MOST_AT_ONCE = 2000;
 
-/** The first items, and a button for more, so that a list of any length costs little. */
-function paged(items, draw, length = PAGE_LENGTH) {
-  const first = items.slice(0, length).map(draw);
-  if (items.length <= length) return first;
-  const more = button(`Show more (${number(items.length - length)} left)`, () => {
-    const rest = paged(items.slice(length), draw, length * 3);
-    more.replaceWith(...rest);
-    (rest[0].querySelector("a") ?? rest[0]).focus({ preventScroll: true });
-  });
-  more.className = "more";
-  return [...first, more];
+/** The first items, and a button for more, so that any list costs little. The bookmark knows it by `key`. */
+function paged(key, items, draw, length = PAGE_LENGTH) {
+  const page = (from, to) => {
+    const elements = items.slice(from, to).map(draw);
+    const left = items.length - to;
+    if (left <= 0) return elements;
+    const label =
+      left > MOST_AT_ONCE ? `Show more (${number(left)} left)` : `Show all ${number(items.length)}`;
+    const more = button(label, () => {
+      bookmark.shown[key] = to + MOST_AT_ONCE;
+      const rest = page(to, to + MOST_AT_ONCE);
+      more.replaceWith(...rest);
+      if (!rest[0].href) rest[0].tabIndex = -1;
+      rest[0].focus({ preventScroll: true });
+    });
+    more.className = "more";
+    return [...elements, more];
+  };
+  return page(0, bookmark.shown[key] ?? length);
 }
 
 function listSection(title, items, draw, length, count = number(items.length)) {
   return (
-    items.length > 0 && el("section", el("h2", title, el("span.count", count)), paged(items, draw, length))
+    items.length > 0 &&
+    el("section", el("h2", title, el("span.count", count)), paged(title, items, draw, length))
   );
 }
 
@@ -37,9 +47,29 @@ function facts(pairs) {
 }
 
 const codeOf = (text) => text && el("code", text);
+
 const withCode = (message) =>
   message && message.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
-const tagBadge = (tag) => badge(tag, isPii(tag) ? "pii" : "");
+
+function tagBadge(name) {
+  const tag = project.tags.get(name);
+  return linkTo(tag, tag.pii ? "a.badge.pii" : "a.badge", name);
+}
+
+function withOrigins(sign, origins) {
+  return el("div", sign, origins.length > 0 && el("span.muted", ` from ${origins.join(", ")}`));
+}
+
+const POSSIBLE_PII =
+  "No tag says so, but a column with pii shares its source or its key, or is made from it, " +
+  "or may reach it through code that was not read.";
+
+/** Says what the column's tags do not. */
+function personalNote({ personal, personalFrom }) {
+  if (personal === "may hold") return ["Possibly. ", el("span.muted", POSSIBLE_PII)];
+  if (personal === "tagged") return [badge("pii", "pii"), el("span.muted", "as its dataset is tagged")];
+  return personal === "carries" && personalFrom.length > 0 && withOrigins(badge("pii", "pii"), personalFrom);
+}
 
 function nodeName(node) {
   if (node.isRows) return el("span.name", el("span.muted", "rows of "), node.dataset.name);
@@ -71,33 +101,34 @@ function columnItem(column) {
   );
 }
 
-function checkItem(check, dataset) {
-  const tone = hasFailed(check) ? failureTone([check]) : check.status ? "good" : "";
-  const status = { PASS: "passed", FAIL: "failed", ERROR: "error" }[check.status] ?? "not run";
-  const rule = `${check.kind}${check.columns ? `(${check.columns.join(", ")})` : ""}`;
-  const definition = [rule !== check.name && rule, check.terms].filter(Boolean).join(" ");
-  const measures = [
-    check.failCount &&
-      `${number(check.failCount)}${check.rowCount ? ` of ${number(check.rowCount)}` : ""} rows bad`,
-    check.observed && `observed ${check.observed}`,
-    check.expected && `expected ${check.expected}`,
-  ];
+/** Links to the columns that a check reads, or else to its dataset, but not to what is selected. */
+function checkedLinks(check) {
+  const columns = columnsOf(check);
+  return (columns.length ? columns : [check.dataset])
+    .filter((node) => node !== selection.node)
+    .map((node) => linkTo(node, "a.checked", node.dataset === selection.node ? node.name : fullName(node)));
+}
+
+function checkItem(check) {
+  const source = [check.project, check.at].filter(Boolean).join(" · ");
   return el(
     "div.entry.check",
     el(
       "div.line",
-      badge(status, tone),
+      badge(check.state, check.tone),
       el("span.name", check.name),
-      check.severity !== "fail" && badge(check.severity, "outline", "What a failure does"),
+      check.severity && badge(check.severity, "outline", "What a failure does"),
     ),
-    dataset && linkTo(dataset, "a", dataset.name),
-    definition && el("code", definition),
-    hasFailed(check) && el("p", withCode(check.message) || measures.filter(Boolean).join(", ")),
+    (hasFailed(check) || !selection.node) && checkedLinks(check),
+    check.demand && el("p.muted", withCode(check.demand)),
+    check.message && el("p", withCode(check.message)),
+    check.reason && el("p", hasFailed(check) && "Not run since: ", withCode(check.reason)),
+    source && el(check.history ? "a.checked" : "p.muted", { href: check.history }, source),
     check.place && el("code.place", check.place),
   );
 }
 
-const checkSection = (title, checks) => listSection(title, checks, (check) => checkItem(check), 10);
+const checkSection = (title, checks) => listSection(title, checks, checkItem, 10);
 
 function diagnosticItem({ severity, code, message, place, dataset }) {
   const elsewhere = dataset && dataset !== (selection.node?.dataset ?? selection.node);
@@ -118,16 +149,16 @@ function hopItem([target, edges]) {
   return el(
     "div.entry.hop",
     el("div.line", linkTo(target, "a.target", nodeName(target)), statusBadges(target)),
-    target.expression && el("pre", target.expression),
-    paged(bySource(edges), sourceItem, 8),
-    place(target) && el("code.place", place(target)),
+    formulasOf(target),
+    paged(`Inputs of ${fullName(target)}`, bySource(edges), sourceItem, 8),
   );
 }
 
 const bySource = (edges) => [...grouped(edges, (edge) => edge.source)];
 
 function sourceItem([source, edges]) {
-  return linkTo(source, "a.item.edge", nodeName(source), el("span.kinds", edges.map(kindBadge)));
+  const name = el("span.marked", nodeName(source), statusBadges(source));
+  return linkTo(source, "a.item.edge", name, el("span.kinds", edges.map(kindBadge)));
 }
 
 function hopSection(title, { edges, nodes }) {

@@ -33,7 +33,8 @@ function throughStar(node) {
 
 function rowOutputsOf(node) {
   const star = node.isRows || node === node.dataset.star ? null : node.dataset.star;
-  return node.rowOutputs.concat(star?.rowOutputs.map((edge) => ({ ...edge, source: node })) ?? NONE);
+  if (!star) return node.rowOutputs;
+  return node.rowOutputs.concat(star.rowOutputs.map((edge) => ({ ...edge, source: node })));
 }
 
 function trace(start, withRows) {
@@ -72,6 +73,6 @@ function nearest({ up, down }, mostCards) {
     else if (hasSource) part.cutBelow.add(edge.source);
     else if (hasTarget) part.cutAbove.add(edge.target);
   }
-  part.total = up.distances.size + down.nodes.filter((node) => !up.distances.has(node)).length;
+  part.whole = [...up.distances.keys(), ...down.nodes.filter((node) => !up.distances.has(node))];
   return part;
 }

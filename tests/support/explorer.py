@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlencode
 WIDE = {"width": 1440, "height": 860}
 NARROW = {"width": 390, "height": 800}
 
-_COLLISIONS = """() => {
+COLLISIONS = """() => {
   const found = [];
   const boxOf = (element) => element.getBoundingClientRect();
   const overlap = (a, b) =>
@@ -48,6 +48,12 @@ class Tab:
         self.page.evaluate("(address) => { location.hash = address }", urlencode(selection))
         self.settle()
 
+    def resize(self, viewport):
+        self.page.set_viewport_size(viewport)
+        # The page hears of a new size in the next frame.
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        self.settle()
+
     def settle(self):
         """Wait for the cards outside the window too."""
         self.page.wait_for_selector("#world[aria-busy=false]", state="attached")
@@ -68,6 +74,20 @@ class Tab:
         self.settle()
         return self.page.locator(".card .head .name").all_text_contents()
 
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def reach(self, title):
+        """The names in one list of the panel's reach."""
+        heading = self.page.locator("h3", has_text=title)
+        return self.section("Reach").locator("> div", has=heading).locator(".name").all_text_contents()
+
+    def search(self, query):
+        """The names that the search box offers."""
+        self.page.get_by_role("combobox").fill(query)
+        return self.page.get_by_role("option").locator(".name").all_text_contents()
+
     def card(self, name):
         return self.page.locator(".card", has=self.page.locator(".head").get_by_text(name, exact=True))
 
@@ -82,7 +102,7 @@ class Tab:
     def collisions(self):
         """Each place where cards or labels overlap, or a link crosses a card."""
         self.settle()
-        return self.page.evaluate(_COLLISIONS)
+        return self.page.evaluate(COLLISIONS)
 
 
 def _selection(url):

@@ -19,14 +19,19 @@ def test_the_overview_counts_certainty_and_what_needs_attention(explore, shop):
     assert counts == {
         "Failed checks": "1",
         "Diagnostics": "1",
-        "Columns with pii": "2",
+        "Columns with pii": "3",
+        "Columns that may hold pii": "1",
         "Unguarded columns": "11",
         "Declared columns": "1",
-        "Checks with no result": "1",
+        "Checks not run": "1",
         "Datasets": "5",
     }
     tab.panel.get_by_text("Columns with pii").click()
-    assert tab.panel.locator(".item .name").all_inner_texts() == ["raw.users.email", "mart.revenue.email"]
+    assert tab.panel.locator(".item .name").all_inner_texts() == [
+        "raw.users.email",
+        "mart.revenue.email",
+        "mart.scores.band",
+    ]
 
 
 def test_failures_pii_and_doubt_show_on_the_graph(explore, shop):
@@ -35,10 +40,11 @@ def test_failures_pii_and_doubt_show_on_the_graph(explore, shop):
     assert {name: texts for name, texts in badges.items() if texts} == {
         "raw.users": ["pii"],
         "mart.revenue": ["1 failed", "pii"],
-        "mart.scores": ["unknown"],
+        "mart.scores": ["pii", "unknown"],
     }
     assert tab.card("mart.scores").locator(".row .badge").all_inner_texts() == [
         "inferred",
+        "pii",
         "declared",
         "unknown",
     ]
@@ -53,11 +59,15 @@ def test_a_dataset(explore, shop):
         "Defined in": "sql/mart.revenue.sql:1",
         "Unguarded": "1 of 2 columns",
     }
-    failed = ["failed", "total_range", "range(total) min: 0", "3 rows are below 0"]
+    failed = ["failed", "total_range", "total", "total is at least 0.", "3 rows are below 0"]
     assert lines(tab.section("Failed checks"))[1:] == failed
-    assert lines(tab.section("Other checks"))[1:] == ["not run", "not_empty", "row_count"]
+    assert lines(tab.section("Other checks"))[1:] == [
+        "not run",
+        "not_empty",
+        "The number of rows is at least 1.",
+    ]
     assert lines(tab.section("Contract"))[-2:] == ["1.2.0", "total\tfloat64, required"]
-    assert lines(tab.section("Exposures"))[1:] == ["Sales", "bi@example.com"]
+    assert (tab.reach("Exposures"), tab.reach("Owners")) == (["Sales"], ["bi@example.com"])
 
 
 def test_columns(explore, shop):
@@ -96,9 +106,25 @@ def test_a_metric_is_shown_with_the_columns_that_it_reads(explore, shop):
     read = ColumnName("mart.revenue", "total")
     shop.exposures.append(Exposure("metric:income", "metric", reads=(read.dataset,), columns=(read,)))
 
-    def listed(section, **selection):
-        return explore(shop, selection).section(section).locator(".name").all_inner_texts()
+    tab = explore(shop, {"exposure": "metric:income"})
+    assert tab.section("Columns").locator(".name").all_inner_texts() == ["mart.revenue.total"]
+    tab.go(dataset="raw.orders", column="amount")
+    assert "metric:income" in tab.reach("Exposures")
+    tab.go(dataset="raw.users", column="email")
+    assert tab.reach("Exposures") == ["Sales"]
 
-    assert listed("Columns", exposure="metric:income") == ["mart.revenue.total"]
-    assert "metric:income" in listed("Exposures", dataset="raw.orders", column="amount")
-    assert listed("Exposures", dataset="raw.users", column="email") == ["Sales"]
+
+def test_a_failed_check_links_to_its_column(explore, shop):
+    tab = explore(shop, {"list": "failed"})
+    tab.panel.get_by_role("link", name="mart.revenue.total").click()
+    assert tab.selection == {"dataset": "mart.revenue", "column": "total"}
+
+
+def test_hops_mark_the_sources_that_fail_or_are_personal(explore, shop):
+    tab = explore(shop)
+    for column, source in {
+        "score": ["mart.revenue.total", "failed"],
+        "band": ["mart.revenue.email", "pii"],
+    }.items():
+        tab.go(dataset="mart.scores", column=column)
+        assert lines(tab.section("Upstream").locator(".edge").first) == [*source, "transformation"]

@@ -34,9 +34,9 @@ def test_each_hop_has_its_kind_expression_file_and_line(explore, shop):
     assert [
         hop.replace("\n", " | ") for hop in tab.section("Upstream").locator(".hop").all_inner_texts()
     ] == [
-        "mart.revenue.total | failed | SUM(net) | stage.orders.net | aggregation · left | "
-        "sql/mart.revenue.sql:4",
-        "stage.orders.net | amount / 100 | raw.orders.amount | transformation | sql/stage.orders.sql:3",
+        "mart.revenue.total | failed | SUM(net) | sql/mart.revenue.sql:4 | "
+        "stage.orders.net | aggregation · left",
+        "stage.orders.net | amount / 100 | sql/stage.orders.sql:3 | raw.orders.amount | transformation",
     ]
     assert "amount / 100" in tab.card("stage.orders").inner_text()
 
@@ -72,6 +72,17 @@ def test_a_long_path_says_what_it_left_out_and_can_be_shown_whole(explore):
     assert "Showing the nearest 60 of 150 datasets." in notice.inner_text()
     notice.get_by_role("button").click()
     assert (len(tab.cards), notice.inner_text()) == (150, "")
+
+
+def test_which_rows_is_not_counted_as_a_column(explore):
+    document = chain(100, width=2)
+    start = Node("step99", next(d for d in document.datasets if d.name == "step99").columns[1].name)
+    total = 1 + len(LineageGraph.from_document(document).upstream(start, rows=True))
+    tab = explore(document, {"dataset": start.dataset, "column": start.column, "rows": 1})
+    columns, rows = len(tab.columns), tab.page.locator(".row.rows").count()
+    assert tab.page.locator("#notice").inner_text().splitlines()[0] == (
+        f"Showing the nearest {columns} of {total} columns, and the rows of {rows} of 99 datasets."
+    )
 
 
 def test_pointing_at_a_dataset_in_a_large_overview_lights_its_lineage(explore):
