@@ -35,7 +35,7 @@ def tree_lines(graph: LineageGraph, start: Node, hops: Sequence[Hop], direction:
         shown.add(node)
         inner = (indent + {"": "", "└─ ": "   ", "├─ ": "│  "}[fork])[:_WIDEST_INDENT]
         steps = _steps(graph, node, has_rows=has_rows) if direction == "upstream" else []
-        yield line + _details(graph, node, has_steps=bool(steps))
+        yield line + _details(graph, node)
         yield from (f"{inner}{'│' if node in branches else ' '}  {step}" for step in steps)
         for position, (child, edges) in enumerate(reversed(branches.get(node, {}).items())):
             stack.append((child, edges, inner, "├─ " if position else "└─ "))
@@ -75,8 +75,11 @@ def _steps(graph: LineageGraph, node: Node, *, has_rows: bool) -> list[str]:
         derivation = derivation_of_rows(dataset)
     else:
         return []
+    formulas = derivation.spelt_out()
+    if column and column.expression and len(derivation.last) == 1 and not derivation.last[0].operands:
+        formulas.pop()  # The column's own line has it.
     lines = []
-    for formula in derivation.spelt_out():
+    for formula in formulas:
         where = [place(formula.file, formula.line), formula.within and f"in {formula.within}"]
         lines.append(
             f"{printable(formula.text)}  {style(printable(', '.join(filter(None, where))), dim=True)}"
@@ -84,7 +87,7 @@ def _steps(graph: LineageGraph, node: Node, *, has_rows: bool) -> list[str]:
     return lines
 
 
-def _details(graph: LineageGraph, node: Node, *, has_steps: bool) -> str:
+def _details(graph: LineageGraph, node: Node) -> str:
     dataset = graph.datasets[node.dataset]
     column = dataset.column(node.column) if node.column is not None else None
     certainty: str
@@ -94,7 +97,9 @@ def _details(graph: LineageGraph, node: Node, *, has_steps: bool) -> str:
         file, line, expression, certainty = dataset.file, dataset.line, None, dataset.row_confidence
     else:
         file, line, expression, certainty = column.file, column.line, column.expression, column.certainty
-    text = f"  = {printable('; '.join(expression.splitlines()))}" if expression and not has_steps else ""
+    # The expression of a column with several branches leaves out those that copy.
+    is_whole = column is not None and len(column.formulas) <= 1
+    text = f"  = {printable('; '.join(expression.splitlines()))}" if expression and is_whole else ""
     where = f"  {style(printable(place(file, line)), dim=True)}" if file else ""
     masks = "".join(f"  masks {printable(tag.name)}" for tag in column.masked) if column else ""
     return text + where + masks + doubt_label(certainty)

@@ -289,7 +289,7 @@ SOURCES = "CREATE TABLE raw.sales (id INT, net DOUBLE); CREATE TABLE raw.refunds
 def test_each_step_of_a_lazy_query_has_its_own_line(cli, project):
     folder = project({"raw.sql": SOURCES, "steps.py": STEPS, "lineagekit.toml": 'polars = ["steps.py"]'})
     assert cli("upstream", "mart.out.gross", cwd=folder).out.splitlines()[:4] == [
-        "mart.out.gross  steps.py:14",
+        'mart.out.gross  = col("gross").floor()  steps.py:14',
         '│  1. gross = col("net") * 1.19  steps.py:9',
         '│  2. gross = col("gross").sum() — gross is from step 1  steps.py:13',
         '│  gross = col("gross").floor() — gross is from step 2  steps.py:14',
