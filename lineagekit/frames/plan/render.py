@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice, pairwise, repeat
 from typing import Any
 
@@ -108,11 +108,16 @@ def without_literals(expression: str, secrets: Collection[str]) -> str:
     return _STRING.sub(hidden, expression)
 
 
+@lru_cache(maxsize=1024)
+def _is_cipher(function: str) -> bool:
+    return has_cipher(function.lower())
+
+
 def _without_secrets(call: Call) -> Call:
     """Less the strings that a cipher is given, or that a column such as `api_key` is compared with."""
     is_comparison = call.name in ("==", "!=", "is_in")
-    has_secret_column = any(isinstance(arg, str) and is_secret_name(arg) for arg in call.args)
-    if not (has_cipher(call.name.lower()) or (is_comparison and has_secret_column)):
+    tests_a_secret = is_comparison and any(isinstance(arg, str) and is_secret_name(arg) for arg in call.args)
+    if not (tests_a_secret or _is_cipher(call.name)):
         return call
     hidden = Constant(_quoted(HIDDEN), "")
     args = [hidden if isinstance(arg, Constant) and '"' in arg.text else arg for arg in call.args]

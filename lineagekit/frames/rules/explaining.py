@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lineagekit.frames.plan.nodes import Constant, Expr, Join, calls_in, columns_in
+from lineagekit.frames.plan.nodes import Call, Expr, Join, columns_in
 from lineagekit.frames.plan.render import is_internal
 from lineagekit.frames.rules.frame import Frame
 from lineagekit.model.build.work.steps import Use
@@ -10,12 +10,16 @@ from lineagekit.model.build.work.steps import Use
 
 def uses_in(exprs: Iterable[Expr], frame: Frame) -> tuple[Use, ...]:
     """The columns of `frame` that `exprs` name, and the Series in them whose making a trace saw."""
-    leaves = [
-        leaf for expr in exprs for leaf in (expr, *(arg for call in calls_in(expr) for arg in call.args))
-    ]
-    made = [(leaf.text, leaf.value) for leaf in leaves if isinstance(leaf, Constant) and leaf.value]
-    uses: list[Use] = [(text, value.inputs, value.work) for text, value in made]
-    for name in sorted({leaf for leaf in leaves if isinstance(leaf, str)}):
+    uses: list[Use] = []
+    names, parts = set(), list(exprs)
+    for part in parts:
+        if isinstance(part, str):
+            names.add(part)
+        elif isinstance(part, Call):
+            parts += part.args
+        elif part.value:
+            uses.append((part.text, part.value.inputs, part.value.work))
+    for name in sorted(names):
         value = frame.column(name)
         if is_internal(name):
             # The text spells out a temporary column's formula in place of its name.

@@ -33,16 +33,12 @@ _BEFORE_AN_OPERAND = _types("""
 """) | frozenset(_KEYWORDS.values())
 """After one of these, a word such as `offset` or `left` is a column or a function."""
 _NOTABLE = _NEXT_CLAUSES | _types("CASE END COMMA") | _DEPTHS.keys()
-_PARTS_OF_AN_EXPRESSION = (
-    "WITH ROLLUP",
-    "WITH CUBE",
-    "WITH TIME",
-    "WITH LOCAL",
-    "WITH FILL",
-    "WITH UNIQUE",
-    "LEFT (",
-    "RIGHT (",
-)
+_GOES_ON_WITH = {
+    TokenType.WITH: words("CUBE FILL LOCAL ROLLUP TIME UNIQUE"),
+    TokenType.LEFT: words("("),
+    TokenType.RIGHT: words("("),
+}
+"""Before one of its words, the keyword is still a part of the clause."""
 
 
 def written_clause(keyword: str, node: exp.Expression, span: TokenSpan) -> tuple[str, int] | None:
@@ -56,9 +52,10 @@ def written_clause(keyword: str, node: exp.Expression, span: TokenSpan) -> tuple
     start = _after_keyword(tokens, inside, _KEYWORDS[keyword])
     if start is None or (end := _end_of_clause(span, start, is_list=keyword in _LISTS)) <= inside:
         return None
-    clause = span.part(start, end)
-    text = clause.text
-    return on_one_line(text, clause) if "\n" in text or "/*" in text else text, span.line_at(start - 1)
+    text = span.source[tokens[start].start : tokens[end - 1].end + 1]
+    if "\n" in text or "/*" in text:
+        text = on_one_line(text, span.part(start, end))
+    return text, span.offset + tokens[start - 1].line
 
 
 def _a_position_in(node: exp.Expression | None) -> int | None:
@@ -102,8 +99,9 @@ def _end_of_clause(span: TokenSpan, start: int, *, is_list: bool) -> int:
 
 
 def _starts_another(span: TokenSpan, index: int, *, is_list: bool) -> bool:
-    if span.tokens[index].token_type is TokenType.COMMA:
+    type_ = span.tokens[index].token_type
+    if type_ is TokenType.COMMA:
         return not is_list
     if span.tokens[index - 1].token_type in _BEFORE_AN_OPERAND:
         return False
-    return f"{span.word(index)} {span.word(index + 1)}" not in _PARTS_OF_AN_EXPRESSION
+    return type_ not in _GOES_ON_WITH or span.word(index + 1) not in _GOES_ON_WITH[type_]

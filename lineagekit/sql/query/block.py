@@ -22,7 +22,7 @@ from lineagekit.sql.query.projections import SelectList
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, aliased
 from lineagekit.sql.query.stars import excluding
-from lineagekit.sql.state.explaining import step
+from lineagekit.sql.state.explaining import without_repeats
 from lineagekit.sql.state.result import Columns, Result, values_of
 from lineagekit.sql.state.session import Use
 
@@ -156,7 +156,7 @@ def _distinct(distinct: exp.Expression, line: int, columns: Columns, scope: Scop
     on = distinct.args.get("on")
     if not on:
         scope.rows.decide("group_by", values_of(columns), "distinct")
-        scope.rows.work.append(step(scope.session, "group_by", "SELECT DISTINCT", line))
+        scope.rows.work.append(without_repeats("SELECT DISTINCT", "group_by", line, columns, scope.session))
         return
     keys = on.expressions if type(on) is exp.Tuple else [on.unnest()]
     decide_by_output(scope, items, "group_by", "DISTINCT ON", keys)

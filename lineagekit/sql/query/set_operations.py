@@ -15,7 +15,7 @@ from lineagekit.sql.query.clauses import CUTS, SORTS
 from lineagekit.sql.query.scope import Scope
 from lineagekit.sql.query.sources import DerivedTable, note_layout
 from lineagekit.sql.state.clashes import note_branches
-from lineagekit.sql.state.explaining import step
+from lineagekit.sql.state.explaining import without_repeats
 from lineagekit.sql.state.result import Columns, Result, RowDraft, aligned, is_open, values_of
 from lineagekit.sql.state.session import Session, Use
 
@@ -91,7 +91,9 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
     rows.logic.append(_operation(operator))
     if type(operator) is not exp.Union or operator.args.get("distinct"):
         rows.decide("group_by", list(chain.from_iterable(table)))
-        rows.work.append(_condition(operator, session))
+        rows.work.append(
+            _condition(operator, [each for row in table for each in zip(names, row, strict=True)], session)
+        )
     if type(operator) is exp.Except:
         rows.read("filter", chain.from_iterable(table[1:]))
         return Result(list(zip(names, table[0], strict=True)), rows.finish(), operands[0].starred)
@@ -99,10 +101,10 @@ def _apply(operator: exp.Expression, operands: Sequence[Result], session: Sessio
     return Result(columns, rows.finish(), operands[0].starred)
 
 
-def _condition(operator: exp.Expression, session: Session) -> Work:
+def _condition(operator: exp.Expression, compared: Columns, session: Session) -> Work:
     text = f"{operator.key.upper()} {'DISTINCT' if operator.args.get('distinct') else 'ALL'}"
     kind: RowKind = "filter" if type(operator) is exp.Except else "group_by"
-    return step(session, kind, text, session.statement.line_of(operator.expression))
+    return without_repeats(text, kind, session.statement.line_of(operator.expression), compared, session)
 
 
 def _by_position(operand: Result, first: Result, operator: exp.Expression, session: Session) -> list[Value]:

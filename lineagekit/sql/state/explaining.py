@@ -35,6 +35,14 @@ def clause(
     return step(session, role, f"{keyword} {text}", line, uses)
 
 
+def without_repeats(
+    text: str, kind: Role, line: int, columns: Iterable[tuple[str, Value]], session: Session
+) -> Work:
+    """A condition that compares whole rows. Inside a query, a column may be computed for that alone."""
+    computed = [(name, value) for name, value in columns if value.work] if session.statement.within else []
+    return step(session, kind, text, line, named_uses(computed))
+
+
 def named_uses(columns: Iterable[tuple[str, Value]]) -> tuple[Use, ...]:
     return tuple([(str(name), value.inputs, value.work) for name, value in columns])
 

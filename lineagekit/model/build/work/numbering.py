@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from lineagekit.model.build.work.steps import NO_WORK, Use, Work, earliest_first
@@ -35,7 +34,7 @@ class Numbering:
     """Fills in the formulas and conditions of a dataset whose columns and inputs are known."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
+        self._dataset, self._read = dataset, dataset.columns_read()
         self._formulas: list[Formula] = []
         self._by_content: dict[object, int] = {}
         self._stored_operands: dict[tuple[str, frozenset[Input]], Operand | None] = {}
@@ -161,10 +160,6 @@ class Numbering:
 
     def _named_in_star(self, name: str, inputs: Iterable[Input]) -> tuple[ColumnName, ...]:
         return self._sources(edge._replace(column=name) for edge in inputs if edge.column == STAR)
-
-    @cached_property
-    def _read(self) -> set[tuple[str, str]]:
-        return self._dataset.columns_read()
 
 
 def _at(column: Column, formula: Formula) -> Formula:
