@@ -128,11 +128,11 @@ id = ["staging.sales.total"]
     ],
 )
 def test_one_file_gets_no_warning_that_the_whole_project_disproves(cli, project, query):
-    root = project(PARTS | {"out.sql": f"CREATE VIEW mart.out AS {query};"})
+    root = project(PARTS | {"out.sql": f"CREATE VIEW mart.own AS {query};"})
     assert cli("extract", "--strict", cwd=root).code == 0
     outcome = cli("extract", "out.sql", "--strict", cwd=root)
     assert (outcome.code, len(outcome.err.splitlines())) == (0, 1), outcome.err
-    assert outcome.out.startswith("mart.out")
+    assert outcome.out.startswith("mart.own")
 
 
 def test_one_file_keeps_its_own_error_and_takes_on_no_other(cli, project):

@@ -12,7 +12,7 @@ SQL = """CREATE TABLE raw.people (id INT, email TEXT, age INT, fax TEXT, active 
 CREATE VIEW stg.people AS SELECT id, LOWER(email) AS email, age * 12 AS months FROM raw.people WHERE active;
 CREATE VIEW mart.safe AS SELECT MD5(email) AS token, email AS fake, months FROM stg.people;
 CREATE VIEW mart.adults AS SELECT id FROM stg.people WHERE months > 216 AND email LIKE '%.org';
-CREATE VIEW mart.out AS SELECT token, months + 1 AS next FROM mart.safe;
+CREATE VIEW mart.own AS SELECT token, months + 1 AS next FROM mart.safe;
 CREATE VIEW mart.leak AS SELECT email FROM raw.people;
 """
 FILES = {
@@ -25,7 +25,7 @@ schema:
   - {name: fake, type: string, masks: [pii]}
 """,
     "lineagekit.toml": """contracts = ["*.yaml"]
-[datasets."mart.out"]
+[datasets."mart.own"]
 owner = "finance"
 [datasets."raw.*"]
 owner = "crm"
@@ -47,8 +47,8 @@ def saved(project, tmp_path):
 
     def save(files=FILES):
         graph = lineagekit.from_project(project(files))
-        if "mart.out" in graph.datasets:
-            metric = Exposure("growth", reads=("mart.out",), columns=(ColumnName("mart.out", "next"),))
+        if "mart.own" in graph.datasets:
+            metric = Exposure("growth", reads=("mart.own",), columns=(ColumnName("mart.own", "next"),))
             graph.exposures += [metric, Exposure("board", "dashboard", "sales", reads=("mart.adults",))]
         graph.to_document().save(tmp_path / "lineage.json")
         return tmp_path / "lineage.json"
@@ -70,10 +70,10 @@ def test_a_column_from_end_to_end(rows, saved):
         "source | raw.people | age |  |  | ",
         "column | stg.people | months | raw.people.age | age * 12 | transformation",
         "downstream | mart.safe | months | stg.people.months |  | identity",
-        "downstream | mart.out | next | mart.safe.months | months + 1 | transformation",
+        "downstream | mart.own | next | mart.safe.months | months + 1 | transformation",
         "upstream rows | stg.people |  | raw.people.active |  | filter",
         "downstream rows | mart.adults |  | stg.people.months |  | filter",
-        "exposure | growth |  | mart.out |  | reads it",
+        "exposure | growth |  | mart.own |  | reads it",
         "exposure | board |  | mart.adults |  | reads rows that it decides",
     ]
 
@@ -104,8 +104,8 @@ def test_personal_data_and_its_masks(cli, rows, saved):
 def test_a_tag_on_a_dataset_is_followed_to_an_exposure(rows, saved):
     files = {"q.sql": SQL, "lineagekit.toml": '[datasets."stg.people"]\ntags = ["PII.Sensitive"]'}
     found = rows("status dataset column comes_from", "pii", saved(files))
-    assert "carries | mart.out | next | stg.people.months" in found
-    assert "exposure | growth |  | mart.out.next" in found
+    assert "carries | mart.own | next | stg.people.months" in found
+    assert "exposure | growth |  | mart.own.next" in found
 
 
 def test_no_tag_is_not_taken_for_no_personal_data(cli, project):
@@ -115,7 +115,7 @@ def test_no_tag_is_not_taken_for_no_personal_data(cli, project):
 
 def test_an_owner_needs_the_columns_that_feed_it_or_decide_its_rows(rows, saved):
     assert rows("dataset hops owner columns read_by", "owner", "Finance", saved()) == [
-        "mart.safe | 1 |  | token; months | mart.out",
+        "mart.safe | 1 |  | token; months | mart.own",
         "stg.people | 2 |  | email; months | mart.safe",
         "raw.people | 3 | crm | email; age; active | stg.people",
     ]
@@ -123,7 +123,7 @@ def test_an_owner_needs_the_columns_that_feed_it_or_decide_its_rows(rows, saved)
 
 def test_an_exposure_that_names_its_columns_needs_only_those(rows, saved):
     assert rows("dataset columns", "exposure", "growth", saved()) == [
-        "mart.out | next",
+        "mart.own | next",
         "mart.safe | months",
         "stg.people | months",
         "raw.people | age; active",
@@ -135,7 +135,7 @@ def test_columns_that_nothing_reads(rows, saved):
     assert rows("dataset column verdict notes", "unused", saved()) == [
         "mart.adults | id | cannot tell | ",
         "mart.leak | email | final | ",
-        "mart.out | token | unread | ",
+        "mart.own | token | unread | ",
         "mart.safe | fake | unread | in its contract",
         "raw.people | fax | unread | ",
     ]
@@ -220,8 +220,8 @@ def test_a_selection_counts_its_own_columns_wherever_their_cause_lies(rows, proj
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["column", "mart.out.nxt"], "Did you mean `next`?"),
-        (["column", "mart.out"], "as in `mart.out.token`"),
+        (["column", "mart.own.nxt"], "Did you mean `next`?"),
+        (["column", "mart.own"], "as in `mart.own.token`"),
         (["owner", "finanse"], "Did you mean `finance`?"),
         (["exposure", "bord"], "Did you mean `board`?"),
         (["unsed"], "Did you mean 'unused'?"),

@@ -225,7 +225,7 @@ def test_each_branch_has_its_own_formula_in_csv():
 
 @pytest.mark.parametrize("format_", ["json", "markdown", "openmetadata", "openlineage"])
 def test_every_output_has_the_inner_steps(format_):
-    assert "net * 1.19" in exported(read(f"CREATE TABLE db.mart.out AS {TAXED}"), format_).replace(TAXED, "")
+    assert "net * 1.19" in exported(read(f"CREATE TABLE db.mart.own AS {TAXED}"), format_).replace(TAXED, "")
 
 
 def test_a_saved_document_keeps_its_derivation():
@@ -272,7 +272,7 @@ import polars as pl
 import lineagekit
 
 
-@lineagekit.dataset("mart.out", inputs={"sales": "raw.sales", "refunds": "raw.refunds"})
+@lineagekit.dataset("mart.own", inputs={"sales": "raw.sales", "refunds": "raw.refunds"})
 def out(sales, refunds):
     return (
         sales.with_columns(gross=pl.col("net") * 1.19)
@@ -288,8 +288,8 @@ SOURCES = "CREATE TABLE raw.sales (id INT, net DOUBLE); CREATE TABLE raw.refunds
 
 def test_each_step_of_a_lazy_query_has_its_own_line(cli, project):
     folder = project({"raw.sql": SOURCES, "steps.py": STEPS, "lineagekit.toml": 'polars = ["steps.py"]'})
-    assert cli("upstream", "mart.out.gross", cwd=folder).out.splitlines()[:4] == [
-        'mart.out.gross  = col("gross").floor()  steps.py:14',
+    assert cli("upstream", "mart.own.gross", cwd=folder).out.splitlines()[:4] == [
+        'mart.own.gross  = col("gross").floor()  steps.py:14',
         '│  1. gross = col("net") * 1.19  steps.py:9',
         '│  2. gross = col("gross").sum() — gross is from step 1  steps.py:13',
         '│  gross = col("gross").floor() — gross is from step 2  steps.py:14',
@@ -306,17 +306,17 @@ def test_each_step_of_a_lazy_query_has_its_own_line(cli, project):
 def test_a_folded_temporary_table_becomes_inner_steps(cli, project):
     script = (
         "CREATE TEMP TABLE t AS SELECT net * 7 AS n FROM raw.sales WHERE id > 1;\n"
-        "CREATE TABLE mart.out AS SELECT n + 1 AS v FROM t"
+        "CREATE TABLE mart.own AS SELECT n + 1 AS v FROM t"
     )
     folder = project({"raw.sql": SOURCES, "out.sql": script})
     saved = cli("extract", "--format", "json", "--fold-temporary", cwd=folder).out
     graph = lineagekit.LineageGraph.from_document(parse_document(saved, "extract"))
-    assert steps(graph, dataset="mart.out") == ["1. n = net * 7", "v = n + 1"]
-    assert conditions(graph, "mart.out") == ["WHERE id > 1"]
+    assert steps(graph, dataset="mart.own") == ["1. n = net * 7", "v = n + 1"]
+    assert conditions(graph, "mart.own") == ["WHERE id > 1"]
 
 
 def test_a_diff_shows_the_step_and_the_condition_that_changed(cli, project):
-    old = f"{SOURCES} CREATE VIEW mart.out AS {TAXED.replace('sales', 'raw.sales')} WHERE gross > 5"
+    old = f"{SOURCES} CREATE VIEW mart.own AS {TAXED.replace('sales', 'raw.sales')} WHERE gross > 5"
     new = old.replace("1.19", "1.07").replace("> 5", "> 6")
     lines = cli("diff", project({"a.sql": old}, "old"), project({"a.sql": new}, "new")).out.splitlines()
     assert {line.strip() for line in lines if line.strip()[:2] in ("- ", "+ ")} == {
