@@ -1,10 +1,15 @@
 """`lineagekit token create`, `list` and `revoke`."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lineagekit.cli.service_options import DATABASE, DatabaseUrl, open_database
+
+_SQLITE_ENDINGS = (".db", ".sqlite", ".sqlite3")
+_SCHEMA_BYTES = 1 << 20
 
 token_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -29,6 +34,9 @@ def create(
         str | None, typer.Option("--project", metavar="NAME", help="Limit it to this project.")
     ] = None,
     database: DatabaseUrl = DATABASE,
+    existing: Annotated[
+        bool, typer.Option("--existing", help="Fail if the SQLite file is not there yet.")
+    ] = False,
 ) -> None:
     """Make a token and print it. Only its hash is stored.
 
@@ -37,9 +45,10 @@ def create(
       lineagekit token create shop-ci --scope lineage.write --scope runs.write --project shop
       lineagekit token create analysts --scope lineage.read,runs.read
     """
-    # A database that is named may be meant for a service yet to start. The default one is then a slip.
     source = context.get_parameter_source("database")
-    with open_database(database, must_exist=source is not None and source.name == "DEFAULT") as opened:
+    # A new database may be meant for a service yet to start, but hardly beside that of another.
+    is_a_slip = source is not None and source.name == "DEFAULT" and _has_a_database(Path.cwd())
+    with open_database(database, must_exist=existing or is_a_slip) as opened:
         from lineagekit.service.tokens import Tokens
 
         tokens = Tokens(opened)
@@ -52,6 +61,16 @@ def create(
                 "on it, and none that is running now.",
                 err=True,
             )
+
+
+def _has_a_database(folder: Path) -> bool:
+    """The tables of a running service may so far be only in its write-ahead log."""
+    for path in folder.iterdir():
+        if path.name.removesuffix("-wal").endswith(_SQLITE_ENDINGS) and path.is_file():
+            with suppress(OSError), path.open("rb") as file:
+                if b"lineagekit_tokens" in file.read(_SCHEMA_BYTES):
+                    return True
+    return False
 
 
 @token_app.command("list")

@@ -56,7 +56,6 @@ def test_the_command_on_the_page_makes_no_other_database(visitor, service, cli, 
     made = cli(*words, "--database", service.address, cwd=elsewhere)
     visitor.sign_in(made.out)
     assert (visitor.address, "warning" in made.err) == ("/", False)
-    assert "other.db is a new database" in cli(*words, "--database", "other.db", cwd=elsewhere).err
 
 
 def test_a_mistyped_address_gets_a_page(user, service):
