@@ -1,14 +1,14 @@
 """Carrying over, from the document that a new one replaces, what the new one could not read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from lineagekit.analysis.diff.sides import Side, is_defined
 from lineagekit.analysis.propagation import propagate
 from lineagekit.analysis.unread import what_is_unread
-from lineagekit.model.datasets import Column, Dataset, Exposure, Step
+from lineagekit.model.datasets import Column, Dataset, Exposure, Step, columns_read_by
 from lineagekit.model.diagnostics import CONFIDENCES, Confidence, Diagnostic
 from lineagekit.model.document import LineageDocument
 from lineagekit.model.graph import LineageGraph
@@ -271,22 +271,11 @@ def _datasets(old: LineageDocument, new: LineageDocument, causes: Causes) -> lis
     earlier = {dataset.name: dataset for dataset in old.datasets}
     kept = {name: earlier[name] for name in causes}
     chosen = {dataset.name: dataset for dataset in new.datasets} | kept
-    for name, columns in _columns_read(kept.values()).items():
+    for name, columns in columns_read_by(kept.values()).items():
         was = earlier[name]
         now = chosen.get(name) or _as_source(was)
         chosen[name] = _with_columns_read(now, was, columns)
     return merge_datasets(chosen.values())
-
-
-def _columns_read(readers: Iterable[Dataset]) -> dict[str, set[str]]:
-    """For each dataset that they read, which of its columns."""
-    read: dict[str, set[str]] = {}
-    for reader in readers:
-        for source in reader.upstream:
-            read.setdefault(source, set())
-        for source, column in reader.columns_read():
-            read[source].add(column)
-    return read
 
 
 def _as_source(was: Dataset) -> Dataset:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from lineagekit.model.build.intake import merged_intake, summed_intake
 from lineagekit.model.build.values import fingerprint
-from lineagekit.model.build.work.restoring import Restored, as_stored, renumber
+from lineagekit.model.build.work.numbering import number_steps
+from lineagekit.model.build.work.restoring import Restored, as_stored
 from lineagekit.model.build.work.steps import NO_INPUTS, NO_WORK, Work
 from lineagekit.model.datasets import Column, ColumnName, Dataset, Step
 from lineagekit.model.diagnostics import Diagnostic, weakest
@@ -110,7 +111,9 @@ class _Folder:
                     ("", frozenset(column.inputs), restored.column(column)),
                 )
         writings = {column.name: [own.writing(column)] for column in parts[0].columns}
-        renumber(folded, writings, [restored.rows() for restored in (*reversed(behind), own)])
+        number_steps(
+            folded, writings, [(restored.rows(), folded.file) for restored in (*reversed(behind), own)]
+        )
 
     def _persistent_intake(self, dataset: Dataset) -> dict[str, str] | None:
         """The way in which a temporary table is taken in passes to what that was made from, if anything."""

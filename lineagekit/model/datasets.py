@@ -196,6 +196,17 @@ class Dataset:
         return column
 
 
+def columns_read_by(readers: Iterable[Dataset]) -> dict[str, set[str]]:
+    """For each dataset that they read, which of its columns."""
+    read: dict[str, set[str]] = {}
+    for reader in readers:
+        for source in reader.upstream:
+            read.setdefault(source, set())
+        for source, column in reader.columns_read():
+            read[source].add(column)
+    return read
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """One SQL statement, Polars function or traced write."""

@@ -13,17 +13,12 @@ from lineagekit.model.errors import LineageError
 from lineagekit.model.graph import LineageGraph
 
 
-def formulas(dataset: Dataset, column: Column) -> list[Formula]:
-    """How a column is worked out from its inputs, in order. A plain copy has none."""
-    return derivation_of(dataset, column).spelt_out() if column.formulas else list(formulas_of(column))
-
-
-class Stop(NamedTuple):
-    """A column on the way, `hops` from the one that was asked about."""
+@dataclass(frozen=True)
+class ShownColumn:
+    """A column of a report, with the dataset that it belongs to."""
 
     dataset: Dataset
     column: Column
-    hops: int
 
     @property
     def node(self) -> Node:
@@ -31,7 +26,17 @@ class Stop(NamedTuple):
 
     @property
     def formulas(self) -> list[Formula]:
-        return formulas(self.dataset, self.column)
+        """How it is worked out from its inputs, in order. A plain copy has none."""
+        if self.column.formulas:
+            return derivation_of(self.dataset, self.column).spelt_out()
+        return list(formulas_of(self.column))
+
+
+@dataclass(frozen=True)
+class Stop(ShownColumn):
+    """A column on the way, `hops` from the one that was asked about."""
+
+    hops: int
 
     @property
     def inputs(self) -> dict[Node, list[str]]:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from lineagekit.analysis.personal_data import PersonalData, tagged_columns
 from lineagekit.analysis.propagation import columns_that_mask, is_pii
-from lineagekit.analysis.questions.column import Reader, RowUse, formulas, readers_of, row_uses
-from lineagekit.model.datasets import Column, Dataset, Formula
+from lineagekit.analysis.questions.column import Reader, RowUse, ShownColumn, readers_of, row_uses
+from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.edges import Network, Node, upstream_first
 from lineagekit.model.graph import LineageGraph
 from lineagekit.model.traversal import breadth_first_edges
@@ -17,20 +17,11 @@ from lineagekit.model.traversal import breadth_first_edges
 Status = Literal["tagged", "carries", "masked", "may hold"]
 
 
-class Holder(NamedTuple):
-    dataset: Dataset
-    column: Column
+@dataclass(frozen=True)
+class Holder(ShownColumn):
     status: Status
     origins: list[Node]
     """The nearest tagged columns that reach it."""
-
-    @property
-    def node(self) -> Node:
-        return Node(self.dataset.name, self.column.name)
-
-    @property
-    def formulas(self) -> list[Formula]:
-        return formulas(self.dataset, self.column)
 
     @property
     def tags(self) -> list[str]:

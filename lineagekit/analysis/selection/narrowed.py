@@ -1,11 +1,10 @@
 """A document of some datasets alone, which says that it is one."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from lineagekit.analysis.unread import NOT_ASKED_FOR
-from lineagekit.model.datasets import Column, Dataset, Exposure, Step
+from lineagekit.model.datasets import Column, Dataset, Exposure, Step, columns_read_by
 from lineagekit.model.diagnostics import Diagnostic, by_place
 from lineagekit.model.document import LineageDocument
 
@@ -26,7 +25,7 @@ def narrowed(
     What is cut off is `unknown`, so that nobody takes it for a source. For a catalog it is a plain input,
     since a catalog would take an `unknown` dataset for a job that has lost its lineage.
     """
-    read = _columns_read(dataset for dataset in document.datasets if dataset.name in names)
+    read = columns_read_by(dataset for dataset in document.datasets if dataset.name in names)
     datasets, notes = [], [NARROWED]
     for dataset in document.datasets:
         is_whole = dataset.is_source and set(dataset.upstream) <= {dataset.name}
@@ -58,16 +57,6 @@ def is_narrowed(document: LineageDocument) -> bool:
 def not_selected(document: LineageDocument) -> set[str]:
     """The datasets that are listed only because a selected one reads them, and that are no sources."""
     return {found.dataset for found in document.diagnostics if found.code == NOT_SELECTED and found.dataset}
-
-
-def _columns_read(readers: Iterable[Dataset]) -> dict[str, set[str]]:
-    read: dict[str, set[str]] = defaultdict(set)
-    for reader in readers:
-        for name in reader.upstream:
-            read.setdefault(name, set())
-        for name, column in reader.columns_read():
-            read[name].add(column)
-    return read
 
 
 def _as_input(dataset: Dataset) -> Dataset:

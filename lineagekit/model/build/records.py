@@ -8,7 +8,7 @@ from lineagekit.model.build.intake import summed_intake
 from lineagekit.model.build.links import add_linked_inputs, wildcard_links
 from lineagekit.model.build.present import Present
 from lineagekit.model.build.values import Value, fingerprint, one_of
-from lineagekit.model.build.work.numbering import Numbering, Writing
+from lineagekit.model.build.work.numbering import Writing, number_steps
 from lineagekit.model.build.work.steps import NO_WORK
 from lineagekit.model.build.writes import Write, Written, added_up
 from lineagekit.model.datasets import Column, Dataset, Step, Variant
@@ -98,17 +98,13 @@ class Records:
 
 
 def _add_derivation(dataset: Dataset, writes: Sequence[Write]) -> None:
-    numbering = Numbering(dataset)
     worked_out = {
         name for write in writes for name, value in write.columns.items() if value.work is not NO_WORK
     }
-    for column in dataset.columns:
-        if column.name in worked_out:
-            writings = [_writing(write, column.name) for write in writes if column.name in write.columns]
-            column.formulas = numbering.formulas_for(column, writings)
-    for write in writes:
-        numbering.add_conditions(write.rows.work, write.step.file)
-    numbering.finish()
+    writings = {
+        name: [_writing(write, name) for write in writes if name in write.columns] for name in worked_out
+    }
+    number_steps(dataset, writings, [(write.rows.work, write.step.file) for write in writes])
 
 
 def _writing(write: Write, column: str) -> Writing:

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from lineagekit.model.build.intake import merged_intake
 from lineagekit.model.build.values import fingerprint
-from lineagekit.model.build.work.numbering import Writing
-from lineagekit.model.build.work.restoring import Restored, renumber
+from lineagekit.model.build.work.numbering import Writing, number_steps
+from lineagekit.model.build.work.restoring import Restored
 from lineagekit.model.datasets import Column, Dataset
 from lineagekit.model.diagnostics import weakest
 from lineagekit.model.inputs import in_order
@@ -64,7 +64,7 @@ def _merge_derivations(merged: Dataset, parts: list[Dataset]) -> None:
     for part, steps in zip(parts, restored, strict=True):
         for column in part.columns:
             writings.setdefault(column.name, []).append(steps.writing(column))
-    renumber(merged, writings, [steps.rows() for steps in restored])
+    number_steps(merged, writings, [(steps.rows(), merged.file) for steps in restored])
 
 
 def _merged_column(first: Column, second: Column) -> Column:

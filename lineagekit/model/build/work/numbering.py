@@ -1,6 +1,6 @@
 """From linked steps to the numbered formulas of one dataset."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -30,9 +30,23 @@ class Writing(NamedTuple):
     line: int | None
 
 
-class Numbering:
-    """Fills in the formulas and conditions of a dataset whose columns and inputs are known."""
+def number_steps(
+    dataset: Dataset, writings: Mapping[str, Sequence[Writing]], rows: Iterable[tuple[Work, str | None]]
+) -> None:
+    """Give a dataset whose inputs are known its conditions, and formulas for the columns in `writings`.
 
+    Each of `rows` comes with the file of the step that stored them.
+    """
+    numbering = _Numbering(dataset)
+    for column in dataset.columns:
+        if column.name in writings:
+            column.formulas = numbering.formulas_for(column, writings[column.name])
+    for work, file in rows:
+        numbering.add_conditions(work, file)
+    numbering.finish()
+
+
+class _Numbering:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset, self._read = dataset, dataset.columns_read()
         self._formulas: list[Formula] = []

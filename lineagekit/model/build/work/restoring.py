@@ -1,9 +1,9 @@
 """From a dataset's numbered formulas back to linked steps, to be joined with others and numbered anew."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import cast
 
-from lineagekit.model.build.work.numbering import Numbering, Writing
+from lineagekit.model.build.work.numbering import Writing
 from lineagekit.model.build.work.steps import NO_INPUTS, NO_WORK, Role, Use, Work, gathered
 from lineagekit.model.datasets import Column, ColumnName, Dataset, Formula
 from lineagekit.model.derivation import formulas_of
@@ -50,14 +50,3 @@ class Restored:
             uses += [(operand.name, NO_INPUTS, self._steps[number - 1]) for number in operand.steps]
             uses += [(operand.name, *self._meaning(source)) for source in operand.columns]
         return Work(role, formula.text, tuple(uses), formula.file, formula.line, formula.within)
-
-
-def renumber(dataset: Dataset, writings: dict[str, list[Writing]], rows: Iterable[Work]) -> None:
-    """Give `dataset`, and those of its columns that `writings` names, these steps in place of their own."""
-    numbering = Numbering(dataset)
-    for column in dataset.columns:
-        if column.name in writings:
-            column.formulas = numbering.formulas_for(column, writings[column.name])
-    for work in rows:
-        numbering.add_conditions(work, dataset.file)
-    numbering.finish()
