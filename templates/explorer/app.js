@@ -5,6 +5,9 @@ const FIRST_CARDS = 60;
 /** The trace of the selected node, with its reach. */
 let path;
 
+/** The width that the graph was laid out for. A notebook's frame may get its size only while that is under way. */
+let stageWidth;
+
 function go(address) {
   if (!isEmbedded && address !== (location.hash || "#")) history.pushState(null, "", address);
   show(address, false);
@@ -35,6 +38,7 @@ function show(address, isReturn) {
 const focusOnGraph = () => focusOn({ region: "viewport", href: addressOf({ node: selection.node }) });
 
 function showStage() {
+  stageWidth = viewport.clientWidth;
   const scene = path ? traceScene(path, bookmark.mostCards ?? FIRST_CARDS) : overviewScene(selection.view);
   fill(byId("notice"), noticeOf(scene));
   fill(byId("views"), !path && viewLinks(scene));
@@ -163,13 +167,12 @@ byId("rows").addEventListener("change", toggleRows);
 addEventListener("popstate", () => show(location.hash, true));
 show(location.hash, true);
 
-// A phone's keyboard changes only the height, which needs no new layout.
-let stageWidth = viewport.clientWidth;
-addEventListener("resize", () => {
+// The window tells of no resize that came before its first drawing. An observer always reports once.
+new ResizeObserver(() => {
+  // A phone's keyboard changes only the height, which needs no new layout.
   if (stageWidth === viewport.clientWidth) return;
-  stageWidth = viewport.clientWidth;
   const focus = focusMark();
   showStage();
   scrollPanelToBookmark();
   if (focus && document.activeElement === document.body) focusOn(focus);
-});
+}).observe(document.documentElement);
